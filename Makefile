@@ -1,0 +1,79 @@
+# `make` builds build/fpab and installs nothing. `make demo`, `make test`, `make lint` and
+# `make bench` first install the packages that they lack, and say so.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+
+LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wmissing-prototypes -Wvla
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
+SETUP = harness/packaging/install-packages
+SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+
+SOURCES := $(wildcard analysis/*/*.c harness/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+CORE := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
+UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
+SCRIPTS = .ci/run $(SETUP)
+
+.PHONY: all libraries demo test check unit-tests lint tidy format bench clean
+.SECONDARY:
+
+all: $(BUILD)/fpab
+
+libraries:
+	@$(PKG_CONFIG) --exists --print-errors $(LIBRARIES) || \
+	    { echo "Libraries are missing. To install them: $(SETUP) build" >&2; exit 1; }
+
+$(BUILD)/fpab: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+demo:
+	@$(SETUP) build
+	@$(SUBMAKE) -s all
+	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
+
+# Every test, on the ordinary build and again under ASan and UBSan.
+test:
+	@$(SETUP) build test
+	@$(SUBMAKE) -s check
+	@$(SUBMAKE) -s check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
+
+unit-tests: $(UNIT_TESTS)
+
+check: all unit-tests
+	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
+	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
+
+lint:
+	@$(SETUP) build test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SCRIPTS)
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	@! grep -rn '#include "harness/' analysis || { echo 'analysis/ must not include harness/' >&2; exit 1; }
+	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+	@$(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)

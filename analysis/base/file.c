@@ -1,0 +1,178 @@
+#include "analysis/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/text.h"
+
+char *path_join(const char *dir, const char *name)
+{
+    if (name[0] == '/')
+        return xstrdup(name);
+    return xasprintf("%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", name);
+}
+
+char *path_dir(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? xstrndup(path, slash == path ? 1 : (size_t)(slash - path)) : xstrdup(".");
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_below(const char *path, const char *dir)
+{
+    const char *rest = text_after(path, dir);
+    return rest && *rest == '/' ? rest + 1 : NULL;
+}
+
+bool path_exists(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
+bool path_is_dir(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool path_is_file(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool fd_read_all(int fd, struct strbuf *content)
+{
+    char chunk[16384];
+    for (;;) {
+        ssize_t got = read(fd, chunk, sizeof(chunk));
+        if (got > 0)
+            strbuf_add(content, chunk, (size_t)got);
+        else if (got == 0 || errno != EINTR)
+            return got == 0;
+    }
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t wrote = write(fd, (const char *)bytes + done, length - done);
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_read(const char *path, struct strbuf *content, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 && fd_read_all(fd, content)) || error_errno(err, "cannot read %s", path);
+}
+
+char *file_peek(const char *path)
+{
+    AUTO(strbuf) content = {0};
+    struct error ignored;
+    return file_read(path, &content, &ignored) ? text_chomp(strbuf_take(&content)) : NULL;
+}
+
+bool file_has_magic(const char *path, const char *magic)
+{
+    char head[16] = {0};
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && text_starts_with(head, magic);
+}
+
+static bool put(const char *path, int flags, const char *text, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, 0666);
+    if (fd < 0)
+        return error_errno(err, "cannot create %s", path);
+    bool ok = fd_write_all(fd, text, strlen(text)) || error_errno(err, "cannot write %s", path);
+    if (close(fd) != 0 && ok)
+        return error_errno(err, "cannot write %s", path);
+    return ok;
+}
+
+bool file_write(const char *path, const char *text, struct error *err)
+{
+    return put(path, O_TRUNC, text, err);
+}
+
+bool file_commit(const char *path, const char *text, struct error *err)
+{
+    AUTO_FREE char *draft = xasprintf("%s.new", path);
+    if (put(draft, O_TRUNC | O_DSYNC, text, err) &&
+        (rename(draft, path) == 0 || error_errno(err, "cannot replace %s", path)))
+        return true;
+    unlink(draft);
+    return false;
+}
+
+bool file_append(const char *path, const char *text, struct error *err)
+{
+    return put(path, O_APPEND, text, err);
+}
+
+bool file_copy(const char *from, const char *to, struct error *err)
+{
+    AUTO_CLOSE int in = open(from, O_RDONLY | O_CLOEXEC);
+    struct stat info;
+    if (in < 0 || fstat(in, &info) != 0)
+        return error_errno(err, "cannot read %s", from);
+    unlink(to);
+    mode_t mode = (info.st_mode & 0777) | S_IWUSR;
+    AUTO_CLOSE int out = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (out < 0)
+        return error_errno(err, "cannot create %s", to);
+    for (ssize_t sent; (sent = sendfile(out, in, NULL, 1 << 30)) != 0;)
+        if (sent < 0 && errno != EINTR)
+            return error_errno(err, "cannot copy %s to %s", from, to);
+    const struct timespec times[2] = {info.st_atim, info.st_mtim};
+    return futimens(out, times) == 0 || error_errno(err, "cannot set the times of %s", to);
+}
+
+bool file_link(const char *from, const char *to, struct error *err)
+{
+    unlink(to);
+    return linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 || file_copy(from, to, err);
+}
+
+bool dir_create(const char *path, struct error *err)
+{
+    if (path_is_dir(path))
+        return true;
+    AUTO_FREE char *parent = path_dir(path);
+    if (!text_equal(parent, path) && !path_exists(parent) && !dir_create(parent, err))
+        return false;
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_dir(path)) ||
+           error_errno(err, "cannot create the folder %s", path);
+}
+
+bool dir_list(const char *path, struct strlist *names, struct error *err)
+{
+    DIR *dir = opendir(path);
+    if (!dir)
+        return error_errno(err, "cannot list %s", path);
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strlist_add(names, entry->d_name);
+    closedir(dir);
+    strlist_sort(names);
+    return true;
+}

@@ -1,0 +1,41 @@
+/* Whole files and paths. */
+#pragma once
+
+#include "analysis/base/error.h"
+#include "analysis/base/strbuf.h"
+#include "analysis/base/strlist.h"
+
+/* @name itself if it is absolute. */
+char *path_join(const char *dir, const char *name);
+char *path_dir(const char *path);
+const char *path_base(const char *path);
+/* The part of @path below @dir, or NULL if it lies elsewhere. */
+const char *path_below(const char *path, const char *dir);
+bool path_exists(const char *path);
+bool path_is_dir(const char *path);
+bool path_is_file(const char *path);
+
+/* Appends all that is left to read of @fd. On failure errno tells why. */
+bool fd_read_all(int fd, struct strbuf *content);
+bool fd_write_all(int fd, const void *bytes, size_t length);
+
+bool file_read(const char *path, struct strbuf *content, struct error *err);
+/* The content without trailing white space, or NULL if it cannot be read. */
+char *file_peek(const char *path);
+/* Whether the file starts with @magic. */
+bool file_has_magic(const char *path, const char *magic);
+/* For files that can be made again. */
+bool file_write(const char *path, const char *text, struct error *err);
+/* After a crash or a full disk, @path holds either its old content or all of @text. */
+bool file_commit(const char *path, const char *text, struct error *err);
+/* A single write, so that parallel writers do not interleave. */
+bool file_append(const char *path, const char *text, struct error *err);
+/* Keeps the times and the mode, and adds the owner's right to write. */
+bool file_copy(const char *from, const char *to, struct error *err);
+/* Replaces @to with a hard link to @from, or with a copy where links are impossible. */
+bool file_link(const char *from, const char *to, struct error *err);
+
+/* Creates the missing parents too. */
+bool dir_create(const char *path, struct error *err);
+/* The entries' names, sorted. */
+bool dir_list(const char *path, struct strlist *names, struct error *err);

@@ -1,0 +1,131 @@
+#include "analysis/base/json.h"
+
+#include <cjson/cJSON.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analysis/base/text.h"
+
+json *json_object(void)
+{
+    return cJSON_CreateObject();
+}
+
+json *json_array(void)
+{
+    return cJSON_CreateArray();
+}
+
+json *json_string(const char *text)
+{
+    if (!text)
+        return cJSON_CreateNull();
+    AUTO_FREE char *valid = text_valid_utf8(text);
+    return cJSON_CreateString(valid);
+}
+
+json *json_number(double number)
+{
+    if (!isfinite(number))
+        return cJSON_CreateNull();
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof(text), "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    return cJSON_CreateRaw(text);
+}
+
+json *json_bool(bool value)
+{
+    return cJSON_CreateBool(value);
+}
+
+json *json_set(json *object, const char *key, json *value)
+{
+    cJSON_AddItemToObject(object, key, value);
+    return value;
+}
+
+json *json_push(json *array, json *value)
+{
+    cJSON_AddItemToArray(array, value);
+    return value;
+}
+
+char *json_print(const json *value, bool indented)
+{
+    AUTO_FREE char *text = indented ? cJSON_Print(value) : cJSON_PrintUnformatted(value);
+    if (!text)
+        abort();
+    return xasprintf("%s\n", text);
+}
+
+void json_free_at(json **value)
+{
+    cJSON_Delete(*value);
+}
+
+bool json_parse(const char *text, json **value, struct error *err)
+{
+    const char *end = text;
+    *value = cJSON_ParseWithOpts(text, &end, true);
+    return *value || error_set(err, "not valid JSON at byte %td", end - text);
+}
+
+const json *json_get(const json *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const json *json_first(const json *parent)
+{
+    return parent ? parent->child : NULL;
+}
+
+const json *json_next(const json *item)
+{
+    return item ? item->next : NULL;
+}
+
+const char *json_key(const json *item)
+{
+    return item ? item->string : NULL;
+}
+
+const char *json_as_string(const json *value)
+{
+    return cJSON_GetStringValue(value);
+}
+
+double json_as_number(const json *value)
+{
+    return cJSON_IsNumber(value) && isfinite(value->valuedouble) ? value->valuedouble : NAN;
+}
+
+bool json_is_null(const json *value)
+{
+    return !value || cJSON_IsNull(value);
+}
+
+bool json_is_true(const json *value)
+{
+    return cJSON_IsTrue(value);
+}
+
+bool json_is_bool(const json *value)
+{
+    return cJSON_IsBool(value);
+}
+
+bool json_is_array(const json *value)
+{
+    return cJSON_IsArray(value);
+}
+
+bool json_is_object(const json *value)
+{
+    return cJSON_IsObject(value);
+}

@@ -1,0 +1,40 @@
+/* JSON trees. The only user of cJSON; unlike it, numbers survive a round trip, strings are
+ * always UTF-8, keys are case-sensitive and trailing junk is an error. */
+#pragma once
+
+#include "analysis/base/error.h"
+
+typedef struct cJSON json;
+
+#define AUTO_JSON __attribute__((cleanup(json_free_at)))
+#define JSON_EACH(item, parent)                                                                    \
+    for (const json *(item) = json_first(parent); (item); (item) = json_next(item))
+
+json *json_object(void);
+json *json_array(void);
+/* NULL becomes null. */
+json *json_string(const char *text);
+/* NaN and infinities become null. */
+json *json_number(double number);
+json *json_bool(bool value);
+/* Both take @value over, and return it. */
+json *json_set(json *object, const char *key, json *value);
+json *json_push(json *array, json *value);
+/* Ends in a newline. */
+char *json_print(const json *value, bool indented);
+void json_free_at(json **value);
+
+bool json_parse(const char *text, json **value, struct error *err);
+/* All of these accept NULL, and values of the wrong type. */
+const json *json_get(const json *object, const char *key);
+const json *json_first(const json *parent);
+const json *json_next(const json *item);
+const char *json_key(const json *item);
+const char *json_as_string(const json *value);
+/* NaN unless it is a finite number. */
+double json_as_number(const json *value);
+bool json_is_null(const json *value);
+bool json_is_true(const json *value);
+bool json_is_bool(const json *value);
+bool json_is_array(const json *value);
+bool json_is_object(const json *value);

@@ -1,0 +1,20 @@
+/* A growing string. Zero-initialised is empty; once anything is added, @data ends in a NUL. */
+#pragma once
+
+#include "analysis/base/mem.h"
+
+struct strbuf {
+    char *data;
+    size_t length;
+    size_t capacity;
+};
+
+void strbuf_add(struct strbuf *buf, const void *bytes, size_t length);
+void strbuf_puts(struct strbuf *buf, const char *text);
+void strbuf_putc(struct strbuf *buf, char byte);
+void strbuf_printf(struct strbuf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Never NULL; valid until the next change. */
+const char *strbuf_text(const struct strbuf *buf);
+/* Hands the string to the caller and leaves @buf empty. */
+char *strbuf_take(struct strbuf *buf);
+void strbuf_release(struct strbuf *buf);

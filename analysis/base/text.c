@@ -1,0 +1,190 @@
+#include "analysis/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/base/strbuf.h"
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return text_after(text, prefix) != NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+int text_index(const char *text, const char *const *names)
+{
+    for (int i = 0; names[i]; i++)
+        if (text_equal(text, names[i]))
+            return i;
+    return -1;
+}
+
+char *text_chomp(char *text)
+{
+    for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
+        text[end - 1] = '\0';
+    return text;
+}
+
+char *text_replace(const char *text, const char *from, const char *to)
+{
+    struct strbuf out = {0};
+    for (const char *hit; *from && (hit = strstr(text, from)); text = hit + strlen(from)) {
+        strbuf_add(&out, text, (size_t)(hit - text));
+        strbuf_puts(&out, to);
+    }
+    strbuf_puts(&out, text);
+    return strbuf_take(&out);
+}
+
+char *text_tail(const char *text, size_t lines)
+{
+    AUTO(strlist) all = {0};
+    strlist_split(&all, text, "\r\n");
+    struct strbuf out = {0};
+    for (size_t i = all.count > lines ? all.count - lines : 0; i < all.count; i++)
+        strbuf_printf(&out, "\n    | %.200s", all.items[i]);
+    return strbuf_take(&out);
+}
+
+/* The length of the well-formed UTF-8 sequence at @s, or 0. */
+static size_t sequence_length(const unsigned char *s)
+{
+    if (s[0] < 0x80)
+        return 1;
+    if (s[0] < 0xc2 || s[0] > 0xf4)
+        return 0;
+    size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if ((s[i] & 0xc0) != 0x80)
+            return 0;
+    bool overlong = (s[0] == 0xe0 && s[1] < 0xa0) || (s[0] == 0xf0 && s[1] < 0x90);
+    bool no_character = (s[0] == 0xed && s[1] > 0x9f) || (s[0] == 0xf4 && s[1] > 0x8f);
+    return overlong || no_character ? 0 : length;
+}
+
+static char *sanitise(const char *text, bool keep_controls)
+{
+    struct strbuf out = {0};
+    for (const unsigned char *s = (const unsigned char *)text; *s;) {
+        size_t length = sequence_length(s);
+        bool control =
+            (*s < ' ' && *s != '\n' && *s != '\t') || *s == 0x7f || (*s == 0xc2 && s[1] < 0xa0);
+        if (length == 0 || (control && !keep_controls))
+            strbuf_putc(&out, '?');
+        else
+            strbuf_add(&out, s, length);
+        s += length ? length : 1;
+    }
+    return strbuf_take(&out);
+}
+
+char *text_valid_utf8(const char *text)
+{
+    return sanitise(text, true);
+}
+
+char *text_printable(const char *text)
+{
+    return sanitise(text, false);
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t length = strlen(b);
+    AUTO_FREE size_t *row = xcalloc(length + 1, sizeof(*row));
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t swap =
+                diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(swap, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+char *text_suggest(const char *word, const struct strlist *known)
+{
+    const char *best = NULL;
+    size_t limit = strlen(word) < 4 ? 2 : 3;
+    for (size_t i = 0; i < known->count; i++) {
+        size_t distance = edit_distance(word, known->items[i]);
+        if (distance < limit) {
+            limit = distance;
+            best = known->items[i];
+        }
+    }
+    if (best)
+        return xasprintf("did you mean '%s'?", best);
+    AUTO_FREE char *all = strlist_join(known, ", ");
+    return xasprintf("choose from %s", all);
+}
+
+bool text_to_count(const char *text, uint64_t *count)
+{
+    if (!isdigit((unsigned char)*text))
+        return false;
+    char *end;
+    errno = 0;
+    *count = strtoull(text, &end, 10);
+    return !errno && !*end;
+}
+
+/* Returns the unit that follows the number, or NULL. */
+static const char *positive_number(const char *text, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    if (end == text || !isfinite(*number) || *number <= 0 || strpbrk(text, "xX"))
+        return NULL;
+    return end + strspn(end, " ");
+}
+
+bool text_to_percent(const char *text, double *percent)
+{
+    const char *unit = positive_number(text, percent);
+    return text_equal(unit, "") || text_equal(unit, "%");
+}
+
+bool text_to_seconds(const char *text, double *seconds)
+{
+    static const char *const units[] = {"", "s", "ms", "m", "min", "h", NULL};
+    static const double scales[] = {1, 1, 1e-3, 60, 60, 3600};
+    int unit = text_index(positive_number(text, seconds), units);
+    if (unit < 0)
+        return false;
+    *seconds *= scales[unit];
+    return *seconds <= 1e9;
+}

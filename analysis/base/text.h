@@ -1,0 +1,32 @@
+/* Small questions about strings, and the numbers that people type. */
+#pragma once
+
+#include "analysis/base/strlist.h"
+
+/* NULL equals only NULL. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* What follows @prefix, or NULL if @text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+/* The place of @text among the NULL-terminated @names, or -1. */
+int text_index(const char *text, const char *const *names);
+/* Cuts trailing white space in place, and returns @text. */
+char *text_chomp(char *text);
+char *text_replace(const char *text, const char *from, const char *to);
+/* The last @lines lines of @text, indented, with long lines cut. */
+char *text_tail(const char *text, size_t lines);
+/* A copy with '?' for each byte that is not UTF-8. */
+char *text_valid_utf8(const char *text);
+/* Valid UTF-8, with '?' for each control character but newline and tab. */
+char *text_printable(const char *text);
+/* Columns on a terminal, taking one for each code point. */
+size_t text_width(const char *text);
+/* "did you mean 'x'?" if one of @known is close to @word, otherwise "choose from ...". */
+char *text_suggest(const char *word, const struct strlist *known);
+
+bool text_to_count(const char *text, uint64_t *count);
+/* Positive and finite: "2" or "2%". */
+bool text_to_percent(const char *text, double *percent);
+/* Positive and finite: "90", "90s", "500ms", "2m" or "1h". */
+bool text_to_seconds(const char *text, double *seconds);

@@ -1,0 +1,158 @@
+#include "analysis/policy/findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/base/text.h"
+#include "analysis/stats/geomean.h"
+#include "analysis/study/pairing.h"
+
+static const struct figure no_figure = {.interval = {NAN, NAN, NAN}, .more_pairs = NAN};
+
+/* The estimates that go into one mean. */
+struct parts {
+    struct estimate *items;
+    size_t count;
+    size_t left_out;
+    bool unproven;
+    bool single_layout;
+};
+
+static void parts_release(struct parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        estimate_release(&parts->items[i]);
+    free(parts->items);
+}
+
+static struct figure figure_of(const struct estimate *estimate, double margin_pct)
+{
+    struct figure figure = {estimate->pairs, estimate->units, estimate_interval(estimate),
+                            VERDICT_INCONCLUSIVE, NAN};
+    figure.verdict = verdict_of(&figure.interval, margin_pct);
+    if (figure.verdict == VERDICT_INCONCLUSIVE && estimate->pairs)
+        figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
+    return figure;
+}
+
+static struct comparison *add_comparison(struct findings *findings,
+                                         const struct target_record *target,
+                                         const struct workload_record *workload, size_t side,
+                                         const char *metric)
+{
+    struct comparison *comparison = ARRAY_PUSH(findings->comparisons, findings->comparison_count);
+    *comparison = (struct comparison){.target = target,
+                                      .workload = workload,
+                                      .side = side,
+                                      .metric = metric,
+                                      .figure = no_figure,
+                                      .baseline_median = NAN,
+                                      .variant_median = NAN,
+                                      .default_link = no_figure,
+                                      .spread = {NAN, NAN}};
+    return comparison;
+}
+
+static struct estimate fill_figure(struct comparison *comparison, double margin_pct)
+{
+    const struct series *series = &comparison->workload->series;
+    bool drawn = !comparison->workload->single_layout;
+    AUTO(pairing) pairing = pairing_of(series, comparison->metric, comparison->side, drawn);
+    struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    comparison->has_zeros = pairing.has_zeros;
+    comparison->figure = figure_of(&estimate, margin_pct);
+    comparison->baseline_median = pairing_median(series, comparison->metric, 0, drawn);
+    comparison->variant_median =
+        pairing_median(series, comparison->metric, comparison->side, drawn);
+    return estimate;
+}
+
+static void fill_layout_figures(struct comparison *comparison, double margin_pct)
+{
+    const struct series *series = &comparison->workload->series;
+    AUTO(pairing) fixed = pairing_of(series, comparison->metric, comparison->side, false);
+    AUTO(pairing) all = pairing_by_layout(series, comparison->metric, comparison->side);
+    AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
+    comparison->default_link = figure_of(&estimate, margin_pct);
+    comparison->spread = spread_split(all.pairs, all.count, fixed.count);
+}
+
+static void add_workload(struct findings *findings, struct parts *parts,
+                         const struct target_record *target, const struct workload_record *workload,
+                         size_t side)
+{
+    const char *metric = workload->primary ? workload->primary : "cpu_time";
+    struct comparison *primary = add_comparison(findings, target, workload, side, metric);
+    primary->primary = true;
+    if (workload_has_failed(workload, target) || workload->proof == PROOF_INVALID) {
+        primary->figure.verdict = VERDICT_INVALID;
+        parts->left_out++;
+        return;
+    }
+    struct estimate estimate = fill_figure(primary, findings->margin_pct);
+    fill_layout_figures(primary, findings->margin_pct);
+    if (estimate.pairs) {
+        *ARRAY_PUSH(parts->items, parts->count) = estimate;
+        parts->unproven |= workload->proof != PROOF_PROVEN;
+        parts->single_layout |= workload->single_layout != NULL;
+    } else {
+        parts->left_out++;
+    }
+    for (size_t i = 0; i < workload->series.column_count; i++) {
+        const char *other = workload->series.columns[i].metric;
+        if (text_equal(other, metric))
+            continue;
+        estimate = fill_figure(add_comparison(findings, target, workload, side, other),
+                               findings->margin_pct);
+        estimate_release(&estimate);
+    }
+}
+
+static void add_mean(struct findings *findings, const struct target_record *target, size_t side,
+                     const struct parts *parts, const struct estimate *estimate)
+{
+    *ARRAY_PUSH(findings->means, findings->mean_count) =
+        (struct mean){.target = target,
+                      .side = side,
+                      .parts = parts->count,
+                      .left_out = parts->left_out,
+                      .proven = !parts->unproven,
+                      .single_layout = parts->single_layout,
+                      .figure = figure_of(estimate, findings->margin_pct)};
+}
+
+static void add_target(struct findings *findings, struct parts *suite,
+                       const struct target_record *target, size_t side)
+{
+    AUTO(parts) parts = {0};
+    for (size_t w = 0; w < target->workload_count; w++)
+        add_workload(findings, &parts, target, &target->workloads[w], side);
+    suite->left_out += parts.left_out;
+    if (!parts.count)
+        return;
+    struct estimate mean = geomean_shared(parts.items, parts.count);
+    add_mean(findings, target, side, &parts, &mean);
+    *ARRAY_PUSH(suite->items, suite->count) = mean;
+    suite->unproven |= parts.unproven;
+    suite->single_layout |= parts.single_layout;
+}
+
+void findings_compute(struct findings *findings, const struct study *study, double margin_pct)
+{
+    *findings = (struct findings){.study = study, .margin_pct = margin_pct};
+    for (size_t side = 1; side < study->plan.variants.count; side++) {
+        AUTO(parts) suite = {0};
+        for (size_t t = 0; t < study->target_count; t++)
+            add_target(findings, &suite, &study->targets[t], side);
+        struct estimate mean = geomean_independent(suite.items, suite.count);
+        if (suite.count)
+            add_mean(findings, NULL, side, &suite, &mean);
+    }
+}
+
+void findings_release(struct findings *findings)
+{
+    free(findings->comparisons);
+    free(findings->means);
+    *findings = (struct findings){0};
+}

@@ -1,0 +1,15 @@
+/* Whether the code that a workload really mapped bears out the variants' names. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+enum frame_intent { FRAMES_OMITTED, FRAMES_KEPT };
+
+struct proof_side {
+    const char *variant;
+    enum frame_intent intent;
+    const struct side_record *record;
+};
+
+/* The first side is the baseline. *@reason is NULL if proven, and otherwise the caller's. */
+enum proof_status proof_judge(const struct proof_side *sides, size_t count, char **reason);

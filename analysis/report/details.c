@@ -1,0 +1,138 @@
+#include "analysis/report/details.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/notes.h"
+#include "analysis/report/table.h"
+
+static const char *or_unknown(const char *text)
+{
+    return text ? text : "unknown";
+}
+
+static void render_machine(struct strbuf *out, const struct study *study, size_t width)
+{
+    const struct machine *machine = &study->machine;
+    AUTO_FREE char *text = xasprintf(
+        "%s, %" PRIu64 " CPUs, %s, Linux %s. Seed %" PRIu64 ".", or_unknown(machine->cpu_model),
+        machine->cpu_count, or_unknown(machine->os), or_unknown(machine->kernel), study->plan.seed);
+    paragraph_render(out, "\nMachine: ", text, width);
+    for (size_t i = 0; i < machine->condition_count; i++) {
+        const struct condition *condition = &machine->conditions[i];
+        AUTO_FREE char *line = xasprintf("%s: %s", condition->name, condition->value);
+        if (condition->remedy)
+            paragraph_render(out, "  - ", line, width);
+    }
+}
+
+static void render_target(struct strbuf *out, const struct target_record *target, size_t width)
+{
+    const struct source_record *source = &target->source;
+    if (!source->kind)
+        return;
+    AUTO_FREE char *origin = xasprintf(
+        "%s: %s %s %s, sha256 %s", target->name, source->kind, or_unknown(source->location),
+        source->version ? source->version : "", or_unknown(source->sha256));
+    strbuf_putc(out, '\n');
+    paragraph_render(out, "", origin, width);
+    for (size_t i = 0; i < target->build_count; i++) {
+        const struct build_record *build = &target->builds[i];
+        AUTO_FREE char *base = strlist_join(&build->base_flags, " ");
+        AUTO_FREE char *own = strlist_join(&build->variant_flags, " ");
+        AUTO_FREE char *line =
+            xasprintf("%s: %s; %s ... %s", build->variant, build->compiler, base, own);
+        paragraph_render(out, "  - ", line, width);
+    }
+}
+
+static void render_census(struct strbuf *out, const struct workload_record *workload,
+                          const struct plan *plan)
+{
+    AUTO(table) table = {.alignment = "llrrrr"};
+    STRLIST_ADD(&table.cells, "  rebuilt object", "variant", "frame", "needs none",
+                "reuses register", "code bytes");
+    size_t header = table.cells.count;
+    for (size_t side = 0; side < workload->side_count; side++)
+        for (size_t i = 0; i < workload->sides[side].object_count; i++) {
+            const struct object_record *object = &workload->sides[side].objects[i];
+            if (!object->rebuilt || object->census.unknown)
+                continue;
+            table_add(&table, "  %s", object->path);
+            table_add(&table, "%s", plan->variants.items[side]);
+            table_add(&table, "%" PRIu64, object->census.framed);
+            table_add(&table, "%" PRIu64, object->census.frameless);
+            table_add(&table, "%" PRIu64, object->census.reused);
+            table_add(&table, "%" PRIu64, object->census.code_bytes);
+        }
+    if (table.cells.count > header)
+        table_render(&table, out);
+}
+
+static void add_amount(struct table *table, const char *metric, double value)
+{
+    if (isnan(value))
+        table_add(table, "-");
+    else if (text_ends_with(metric, "_time") || text_ends_with(metric, "_clock"))
+        table_add(table, "%.2f ms", value / 1e6);
+    else
+        table_add(table, "%.0f%s", value, text_equal(metric, "max_rss") ? " KiB" : "");
+}
+
+static void add_metric(struct table *table, const struct comparison *comparison)
+{
+    const struct interval *interval = &comparison->figure.interval;
+    table_add(table, "  %s%s", comparison->metric, comparison->primary ? " (primary)" : "");
+    add_amount(table, comparison->metric, comparison->baseline_median);
+    add_amount(table, comparison->metric, comparison->variant_median);
+    if (!isnan(interval->change_pct))
+        table_add(table, "%+.2f%%", interval->change_pct);
+    if (!isnan(interval->low_pct))
+        table_add(table, "%+.2f to %+.2f", interval->low_pct, interval->high_pct);
+    table_end_row(table);
+}
+
+/* Renders the comparisons that start at @primary, and returns how many there were. */
+static size_t render_workload(struct strbuf *out, const struct comparison *primary, size_t left,
+                              const struct plan *plan, size_t width)
+{
+    const struct workload_record *workload = primary->workload;
+    AUTO(strbuf) head = {0};
+    strbuf_printf(&head, "%s/%s: %s on CPU %s (%s).", primary->target->name, workload->name,
+                  schedule_names[workload->schedule], or_unknown(workload->cpus),
+                  or_unknown(workload->schedule_reason));
+    if (!isnan(primary->spread.layout_sd))
+        strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
+                      100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);
+    AUTO(table) table = {.alignment = "lrrrr"};
+    table_add(&table, "  median of");
+    table_add(&table, "%s", plan->variants.items[0]);
+    table_add(&table, "%s", plan->variants.items[primary->side]);
+    STRLIST_ADD(&table.cells, "change", "95% interval");
+    size_t count = 0;
+    do
+        add_metric(&table, &primary[count++]);
+    while (count < left && !primary[count].primary);
+    if (primary->figure.pairs) {
+        strbuf_putc(out, '\n');
+        paragraph_render(out, "", head.data, width);
+        table_render(&table, out);
+    }
+    render_census(out, workload, plan);
+    return count;
+}
+
+void details_render(struct strbuf *out, const struct findings *findings, size_t width)
+{
+    render_machine(out, findings->study, width);
+    const struct target_record *last = NULL;
+    for (size_t i = 0; i < findings->comparison_count;) {
+        const struct comparison *primary = &findings->comparisons[i];
+        if (primary->target != last)
+            render_target(out, primary->target, width);
+        last = primary->target;
+        i += render_workload(out, primary, findings->comparison_count - i, &findings->study->plan,
+                             width);
+    }
+}

@@ -1,0 +1,22 @@
+/* Aligned columns of text, and wrapped paragraphs. Control characters never get through. */
+#pragma once
+
+#include "analysis/base/strbuf.h"
+#include "analysis/base/strlist.h"
+
+struct table {
+    const char *alignment; /* 'l' or 'r' for each column */
+    struct strlist cells;  /* row by row */
+};
+
+void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fills the rest of the row with empty cells. */
+void table_end_row(struct table *table);
+size_t table_width(const struct table *table);
+/* Columns that are empty throughout take no room. */
+void table_render(const struct table *table, struct strbuf *out);
+void table_release(struct table *table);
+
+/* Writes @lead and @text, folded at @width under a hanging indent. Lines after @text's first
+ * are quotations from logs, and stay as they are. */
+void paragraph_render(struct strbuf *out, const char *lead, const char *text, size_t width);

@@ -1,0 +1,102 @@
+#include "analysis/stats/estimate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/stats/numeric.h"
+
+enum {
+    /* Below this, the degree of freedom that the order effect costs is worth more. */
+    MIN_PAIRS_EACH_ORDER = 4,
+    /* Six equal values are the fewest whose range is a 95% interval for their median. */
+    MIN_UNITS_ALL_EQUAL = 6,
+};
+
+static struct trimmed trim_fifths(const double *values, size_t count)
+{
+    return numeric_trim(values, count, count / 5);
+}
+
+/* What going first adds to the log ratio. False if too few pairs went each way. */
+static bool order_effect(const struct pair *pairs, size_t count, double *effect)
+{
+    AUTO_FREE double *values = xcalloc(count, sizeof(double));
+    size_t first = 0, second = 0;
+    for (size_t i = 0; i < count; i++)
+        values[pairs[i].variant_first ? first++ : count - ++second] = pairs[i].log_ratio;
+    *effect = 0;
+    if (first < MIN_PAIRS_EACH_ORDER || second < MIN_PAIRS_EACH_ORDER)
+        return false;
+    *effect = (trim_fifths(values, first).mean - trim_fifths(values + first, second).mean) / 2;
+    return true;
+}
+
+/* Gives each unit one value, and returns the share of the order effect's own error that is left
+ * in those values: 1 if each is a single pair, 0 if both orders balance within each. */
+static double reduce_to_units(struct estimate *estimate, double *values, const struct pair *pairs,
+                              double effect)
+{
+    double imbalance = 0;
+    for (size_t start = 0, end = 0; start < estimate->pairs; start = end) {
+        double balance = 0;
+        for (; end < estimate->pairs && pairs[end].unit == pairs[start].unit; end++) {
+            double sign = pairs[end].variant_first ? 1 : -1;
+            values[end] = pairs[end].log_ratio - sign * effect;
+            balance += sign;
+        }
+        size_t size = end - start;
+        imbalance += balance * balance / (double)size;
+        estimate->influences[estimate->units].unit = pairs[start].unit;
+        values[estimate->units++] =
+            size == 1 ? values[start] : numeric_trim(values + start, size, (size + 2) / 5).mean;
+    }
+    return imbalance / (double)estimate->pairs;
+}
+
+struct estimate estimate_pairs(const struct pair *pairs, size_t count)
+{
+    struct estimate estimate = {.pairs = count, .value = NAN, .error = NAN, .df = NAN};
+    if (!count)
+        return estimate;
+    AUTO_FREE double *values = xcalloc(count, sizeof(double));
+    estimate.influences = xcalloc(count, sizeof(*estimate.influences));
+    double effect;
+    bool adjusted = order_effect(pairs, count, &effect);
+    double imbalance = reduce_to_units(&estimate, values, pairs, effect);
+
+    struct trimmed trimmed = trim_fifths(values, estimate.units);
+    /* Ties can leave no spread after trimming although the values differ. */
+    if (trimmed.low == trimmed.high)
+        trimmed = numeric_trim(values, estimate.units, 0);
+    estimate.value = trimmed.mean;
+    if (estimate.units < (trimmed.low == trimmed.high ? MIN_UNITS_ALL_EQUAL : MIN_UNITS)) {
+        estimate_release(&estimate);
+        return estimate;
+    }
+    estimate.df = (double)trimmed.kept - 1 - (adjusted ? imbalance : 0);
+    double scale = 1 / sqrt((double)trimmed.kept * estimate.df);
+    estimate.error = scale * sqrt(trimmed.winsorized_squares);
+    for (size_t i = 0; i < estimate.units; i++)
+        estimate.influences[i].share =
+            scale * (fmin(fmax(values[i], trimmed.low), trimmed.high) - trimmed.winsorized_mean);
+    return estimate;
+}
+
+struct interval estimate_interval(const struct estimate *estimate)
+{
+    double reach = isnan(estimate->error) ? NAN : numeric_t95(estimate->df) * estimate->error;
+    return (struct interval){100 * expm1(estimate->value), 100 * expm1(estimate->value - reach),
+                             100 * expm1(estimate->value + reach)};
+}
+
+double estimate_half_width(const struct estimate *estimate)
+{
+    struct interval interval = estimate_interval(estimate);
+    return isnan(interval.low_pct) ? INFINITY : (interval.high_pct - interval.low_pct) / 2;
+}
+
+void estimate_release(struct estimate *estimate)
+{
+    free(estimate->influences);
+    estimate->influences = NULL;
+}

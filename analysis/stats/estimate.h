@@ -1,0 +1,40 @@
+/* The paired log ratio and its 95% interval. docs/method.md gives the formulas and the reasons. */
+#pragma once
+
+#include "analysis/base/mem.h"
+
+struct pair {
+    double log_ratio; /* ln(variant / baseline) */
+    uint32_t unit;    /* pairs of one unit (a layout) are adjacent, and not independent */
+    bool variant_first;
+};
+
+/* A unit's signed share of the standard error: the squares of all shares sum to its square. */
+struct influence {
+    uint32_t unit;
+    double share;
+};
+
+struct estimate {
+    size_t pairs;
+    size_t units;
+    double value; /* NaN without pairs */
+    double error; /* NaN when the data cannot support an interval */
+    double df;
+    struct influence *influences; /* one a unit, in the pairs' order; NULL without an interval */
+};
+
+/* In percent. Whatever is unknown is NaN. */
+struct interval {
+    double change_pct;
+    double low_pct;
+    double high_pct;
+};
+
+enum { MIN_UNITS = 3 };
+
+struct estimate estimate_pairs(const struct pair *pairs, size_t count);
+struct interval estimate_interval(const struct estimate *estimate);
+/* In percentage points; infinite without an interval. */
+double estimate_half_width(const struct estimate *estimate);
+void estimate_release(struct estimate *estimate);

@@ -1,0 +1,59 @@
+#include "analysis/stats/geomean.h"
+
+#include <math.h>
+
+struct estimate geomean_independent(const struct estimate *parts, size_t count)
+{
+    struct estimate mean = {.value = count ? 0 : NAN};
+    double variance = 0, uncertainty = 0;
+    for (size_t i = 0; i < count; i++) {
+        double own = parts[i].error * parts[i].error;
+        mean.pairs += parts[i].pairs;
+        mean.units += parts[i].units;
+        mean.value += parts[i].value / (double)count;
+        variance += own;
+        uncertainty += own * own / parts[i].df;
+    }
+    mean.error = count ? sqrt(variance) / (double)count : NAN;
+    /* Welch and Satterthwaite. Without any spread, the degrees of freedom do not matter. */
+    mean.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
+    return mean;
+}
+
+/* The lowest unit that some part has not given yet. False when all have given all. */
+static bool next_unit(const struct estimate *parts, size_t count, const size_t *next,
+                      uint32_t *unit)
+{
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        if (next[i] < parts[i].units && (!found || parts[i].influences[next[i]].unit < *unit)) {
+            *unit = parts[i].influences[next[i]].unit;
+            found = true;
+        }
+    return found;
+}
+
+struct estimate geomean_shared(const struct estimate *parts, size_t count)
+{
+    struct estimate mean = geomean_independent(parts, count);
+    if (isnan(mean.error))
+        return mean;
+    AUTO_FREE size_t *next = xcalloc(count, sizeof(*next));
+    double variance = 0, weights = 0, weighted_df = 0;
+    mean.units = 0;
+    for (uint32_t unit = 0; next_unit(parts, count, next, &unit); mean.units++) {
+        double share = 0;
+        for (size_t i = 0; i < count; i++)
+            if (next[i] < parts[i].units && parts[i].influences[next[i]].unit == unit)
+                share += parts[i].influences[next[i]++].share;
+        variance += share * share;
+    }
+    mean.error = sqrt(variance) / (double)count;
+    /* The workloads do not add degrees of freedom: there are only so many layouts. */
+    for (size_t i = 0; i < count; i++) {
+        weights += parts[i].error * parts[i].error;
+        weighted_df += parts[i].error * parts[i].error / parts[i].df;
+    }
+    mean.df = weights > 0 ? weights / weighted_df : 1;
+    return mean;
+}

@@ -1,0 +1,58 @@
+#include "analysis/stats/numeric.h"
+
+#include <assert.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/mem.h"
+
+struct trimmed numeric_trim(const double *values, size_t count, size_t cut)
+{
+    assert(2 * cut < count);
+    AUTO_FREE double *scratch =
+        memcpy(xcalloc(count, sizeof(double)), values, count * sizeof(double));
+    struct trimmed trimmed = {.kept = count - 2 * cut};
+    trimmed.low = gsl_stats_select(scratch, 1, count, cut);
+    trimmed.high = gsl_stats_select(scratch, 1, count, count - 1 - cut);
+
+    /* Summing distances from a kept value makes equal values give exactly zero spread. */
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i] < trimmed.low ? trimmed.low : values[i];
+        scratch[i] = (value > trimmed.high ? trimmed.high : value) - trimmed.low;
+        sum += scratch[i];
+    }
+    double centre = sum / (double)count;
+    for (size_t i = 0; i < count; i++)
+        trimmed.winsorized_squares += (scratch[i] - centre) * (scratch[i] - centre);
+    trimmed.winsorized_mean = trimmed.low + centre;
+    trimmed.mean =
+        trimmed.low + (sum - (double)cut * (trimmed.high - trimmed.low)) / (double)trimmed.kept;
+    return trimmed;
+}
+
+double numeric_median(const double *values, size_t count)
+{
+    return count ? numeric_trim(values, count, (count - 1) / 2).mean : NAN;
+}
+
+double numeric_t95(double df)
+{
+    assert(df > 0);
+    return gsl_cdf_tdist_Pinv(0.975, df);
+}
+
+double numeric_normal_quantile(double probability)
+{
+    return gsl_cdf_ugaussian_Pinv(probability);
+}
+
+void numeric_proportion(size_t hits, size_t trials, double *low, double *high)
+{
+    double yes = (double)hits, no = (double)(trials - hits);
+    *low = hits ? gsl_cdf_beta_Pinv(0.025, yes, no + 1) : 0;
+    *high = hits < trials ? gsl_cdf_beta_Pinv(0.975, yes + 1, no) : 1;
+}

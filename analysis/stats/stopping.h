@@ -1,0 +1,13 @@
+/* When enough pairs have been taken. Only the interval's width counts, never where it lies. */
+#pragma once
+
+#include "analysis/stats/estimate.h"
+
+enum { MIN_UNITS_TO_STOP = 16 };
+
+/* How many pairs a half-width of @precision_pct needs, judging by these. Measuring may stop
+ * when that is at most @count. */
+double stopping_pairs_needed(const struct pair *pairs, size_t count, double precision_pct);
+/* Whether to ask after @count pairs: both orders have had equal turns, and late in a long
+ * series only now and then, so that asking stays cheap. */
+bool stopping_is_due(size_t count);

@@ -1,0 +1,103 @@
+#include "analysis/study/load.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+
+char *study_target_path(const char *dir, const char *target, const char *file)
+{
+    return xasprintf("%s/targets/%s/%s", dir, target, file);
+}
+
+static bool add_sample(struct target_record *target, const char *text, struct error *err)
+{
+    AUTO_JSON json *line = NULL;
+    if (!json_parse(text, &line, err))
+        return false;
+    const char *name = json_as_string(json_get(line, "workload"));
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (text_equal(target->workloads[i].name, name))
+            return series_add_json(&target->workloads[i].series, line, err);
+    return error_set(err, "a sample of a workload that " TARGET_FILE " does not list");
+}
+
+static bool load_samples(struct target_record *target, const char *path, struct error *err)
+{
+    if (!path_exists(path))
+        return true;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_errno(err, "cannot read %s", path);
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0, number = 0;
+    bool ok = true;
+    for (ssize_t length; ok && (length = getline(&line, &capacity, file)) > 0;) {
+        number++;
+        if (line[length - 1] == '\n' && !add_sample(target, line, err))
+            ok = error_context(err, "%s:%zu", path, number);
+    }
+    if (ok && ferror(file))
+        ok = error_errno(err, "cannot read %s", path);
+    fclose(file);
+    return ok;
+}
+
+static bool load_target(struct target_record *target, const char *dir, const char *name,
+                        size_t sides, struct error *err)
+{
+    if (!study_name_is_valid(name))
+        return error_set(err, "%s/" STUDY_FILE ": '%s' is not a target's name", dir, name);
+    AUTO_FREE char *path = study_target_path(dir, name, TARGET_FILE);
+    if (!record_load(&target_record_type, target, path, err))
+        return false;
+    if (!text_equal(target->name, name))
+        return error_set(err, "%s describes '%s', not '%s'", path, target->name, name);
+    for (size_t i = 0; i < target->workload_count; i++) {
+        struct workload_record *workload = &target->workloads[i];
+        bool measured = workload->state == WORKLOAD_MEASURING ||
+                        (workload->state == WORKLOAD_DONE && workload->proof != PROOF_INVALID);
+        if ((workload->side_count && workload->side_count != sides) ||
+            (measured &&
+             (!workload->side_count || !workload->primary || !workload->pairs_per_layout)))
+            return error_set(err, "%s: the record of '%s' is incomplete", path, workload->name);
+        workload->series.sides = sides;
+    }
+    AUTO_FREE char *samples = study_target_path(dir, name, SAMPLES_FILE);
+    return load_samples(target, samples, err);
+}
+
+static bool load_header(struct study *study, const char *dir, struct error *err)
+{
+    AUTO_FREE char *path = path_join(dir, STUDY_FILE);
+    if (!path_exists(path))
+        return error_set(err,
+                         "%s is not a study: it has no " STUDY_FILE
+                         " (give the folder that 'fpab run -o' wrote)",
+                         dir);
+    bool loaded = record_load(&study_type, study, path, err);
+    /* A later format may fail to load for any reason; its number is the real one. */
+    if (study->format > STUDY_FORMAT)
+        return error_set(err,
+                         "%s has format %" PRIu64 ", and this fpab reads up to %d: "
+                         "use a newer fpab",
+                         path, study->format, STUDY_FORMAT);
+    if (!loaded)
+        return false;
+    size_t sides = study->plan.variants.count;
+    if (!study->format || sides < 2 || sides > MAX_SIDES || !(study->plan.margin_pct > 0))
+        return error_set(err, "%s: the format number or the plan is missing or damaged", path);
+    return true;
+}
+
+bool study_load(struct study *study, const char *dir, struct error *err)
+{
+    if (!load_header(study, dir, err))
+        return false;
+    for (size_t i = 0; i < study->plan.targets.count; i++)
+        if (!load_target(ARRAY_PUSH(study->targets, study->target_count), dir,
+                         study->plan.targets.items[i], study->plan.variants.count, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Reads a study folder. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+#define STUDY_FILE "study.json"
+#define TARGET_FILE "target.json"
+#define SAMPLES_FILE "samples.jsonl"
+
+/* The path of one of a target's files. */
+char *study_target_path(const char *dir, const char *target, const char *file);
+
+/* An unfinished study loads too: a last sample without its newline was cut short, and is left
+ * out. @study starts zeroed, and needs study_release() even after a failure. */
+bool study_load(struct study *study, const char *dir, struct error *err);

@@ -1,0 +1,71 @@
+#include "analysis/study/pairing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/stats/numeric.h"
+
+enum { ON_DEFAULT = 1, ON_DRAWN = 2 };
+
+static bool is_selected(const struct round *round, unsigned selection)
+{
+    return selection & (round->layout == DEFAULT_LAYOUT ? ON_DEFAULT : ON_DRAWN);
+}
+
+static bool precedes_baseline(const struct round *round, size_t side)
+{
+    size_t i = 0;
+    while (round->order[i] != 0 && round->order[i] != side)
+        i++;
+    return round->order[i] == side;
+}
+
+static struct pairing collect(const struct series *series, const char *metric, size_t side,
+                              unsigned selection)
+{
+    const struct column *column = series_column(series, metric);
+    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair))};
+    for (size_t i = 0; column && i < series->count; i++) {
+        const struct round *round = &series->rounds[i];
+        const double *row = column->values + i * series->sides;
+        if (!is_selected(round, selection) || isnan(row[0]) || isnan(row[side]))
+            continue;
+        double log_ratio = log(row[side] / row[0]);
+        pairing.has_zeros |= !isfinite(log_ratio);
+        pairing.pairs[pairing.count++] =
+            (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
+                          precedes_baseline(round, side)};
+    }
+    if (pairing.has_zeros)
+        pairing.count = 0;
+    return pairing;
+}
+
+struct pairing pairing_of(const struct series *series, const char *metric, size_t side, bool drawn)
+{
+    return collect(series, metric, side, drawn ? ON_DRAWN : ON_DEFAULT);
+}
+
+struct pairing pairing_by_layout(const struct series *series, const char *metric, size_t side)
+{
+    return collect(series, metric, side, ON_DEFAULT | ON_DRAWN);
+}
+
+double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn)
+{
+    const struct column *column = series_column(series, metric);
+    AUTO_FREE double *values = xcalloc(series->count, sizeof(double));
+    size_t count = 0;
+    for (size_t i = 0; column && i < series->count; i++) {
+        double value = column->values[i * series->sides + side];
+        if (is_selected(&series->rounds[i], drawn ? ON_DRAWN : ON_DEFAULT) && !isnan(value))
+            values[count++] = value;
+    }
+    return numeric_median(values, count);
+}
+
+void pairing_release(struct pairing *pairing)
+{
+    free(pairing->pairs);
+    *pairing = (struct pairing){0};
+}

@@ -1,0 +1,21 @@
+/* Turns a workload's rounds into the pairs that the statistics take. */
+#pragma once
+
+#include "analysis/stats/estimate.h"
+#include "analysis/study/series.h"
+
+struct pairing {
+    struct pair *pairs;
+    size_t count;
+    /* A zero has no ratio, and dropping only those pairs would bias the rest: there are none. */
+    bool has_zeros;
+};
+
+/* The baseline against @side, on the drawn layouts (each a unit) or on the default link (each
+ * pair a unit). Rounds that did not count @metric on both sides are skipped. */
+struct pairing pairing_of(const struct series *series, const char *metric, size_t side, bool drawn);
+/* Every round, with the default link as one unit. */
+struct pairing pairing_by_layout(const struct series *series, const char *metric, size_t side);
+/* NaN if it was never counted. */
+double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn);
+void pairing_release(struct pairing *pairing);

@@ -1,0 +1,141 @@
+#include "analysis/study/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_blank_row(struct column *column, size_t row, size_t sides)
+{
+    column->values = array_grow(column->values, row, sides * sizeof(double));
+    for (size_t side = 0; side < sides; side++)
+        column->values[row * sides + side] = NAN;
+}
+
+void series_add_round(struct series *series, const struct round *round)
+{
+    for (size_t i = 0; i < series->column_count; i++)
+        add_blank_row(&series->columns[i], series->count, series->sides);
+    *ARRAY_PUSH(series->rounds, series->count) = *round;
+}
+
+const struct column *series_column(const struct series *series, const char *metric)
+{
+    for (size_t i = 0; i < series->column_count; i++)
+        if (strcmp(series->columns[i].metric, metric) == 0)
+            return &series->columns[i];
+    return NULL;
+}
+
+/* The last round's values of @metric, one for each side. */
+static double *last_row(struct series *series, const char *metric)
+{
+    const struct column *column = series_column(series, metric);
+    if (!column) {
+        struct column *fresh = ARRAY_PUSH(series->columns, series->column_count);
+        fresh->metric = xstrdup(metric);
+        for (size_t row = 0; row < series->count; row++)
+            add_blank_row(fresh, row, series->sides);
+        column = fresh;
+    }
+    return column->values + (series->count - 1) * series->sides;
+}
+
+void series_set(struct series *series, const char *metric, size_t side, double value)
+{
+    last_row(series, metric)[side] = value;
+}
+
+size_t series_count(const struct series *series, bool drawn)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < series->count; i++)
+        count += (series->rounds[i].layout != DEFAULT_LAYOUT) == drawn;
+    return count;
+}
+
+void series_release(struct series *series)
+{
+    for (size_t i = 0; i < series->column_count; i++) {
+        free(series->columns[i].metric);
+        free(series->columns[i].values);
+    }
+    free(series->columns);
+    free(series->rounds);
+    *series = (struct series){0};
+}
+
+char *series_print_last(const struct series *series, const char *workload)
+{
+    size_t row = series->count - 1;
+    AUTO_JSON json *line = json_object();
+    json_set(line, "workload", json_string(workload));
+    json_set(line, "round", json_number((double)row));
+    json_set(line, "layout", json_number(series->rounds[row].layout));
+    json *order = json_set(line, "order", json_array());
+    for (size_t i = 0; i < series->sides; i++)
+        json_push(order, json_number(series->rounds[row].order[i]));
+    json_set(line, "spent_ms", json_number(round(series->spent_s * 1e3)));
+    json *values = json_set(line, "values", json_object());
+    for (size_t i = 0; i < series->column_count; i++) {
+        json *sides = json_set(values, series->columns[i].metric, json_array());
+        for (size_t side = 0; side < series->sides; side++)
+            json_push(sides, json_number(series->columns[i].values[row * series->sides + side]));
+    }
+    return json_print(line, false);
+}
+
+static bool is_index(double number, double bound)
+{
+    return number >= 0 && number < bound && number == floor(number);
+}
+
+static bool read_order(struct round *round, size_t sides, const json *order)
+{
+    unsigned seen = 0;
+    size_t count = 0;
+    JSON_EACH (item, order) {
+        double side = json_as_number(item);
+        if (count == sides || !is_index(side, (double)sides))
+            return false;
+        round->order[count++] = (uint8_t)side;
+        seen |= 1U << (unsigned)side;
+    }
+    return seen == (1U << sides) - 1;
+}
+
+static bool read_values(double *row, size_t sides, const json *values)
+{
+    size_t count = 0;
+    JSON_EACH (item, values) {
+        double value = json_as_number(item);
+        if (count == sides || !(value >= 0 || json_is_null(item)))
+            return false;
+        row[count++] = value;
+    }
+    return count == sides;
+}
+
+bool series_add_json(struct series *series, const json *line, struct error *err)
+{
+    if (json_as_number(json_get(line, "round")) != (double)series->count)
+        return error_set(err, "expected round %zu: a line is missing or repeated", series->count);
+    double layout = json_as_number(json_get(line, "layout"));
+    if (!is_index(layout, UINT32_MAX) ||
+        (series->count && layout < series->rounds[series->count - 1].layout))
+        return error_set(err, "'layout' must be a count that never falls");
+    struct round round = {.layout = (uint32_t)layout};
+    if (!read_order(&round, series->sides, json_get(line, "order")))
+        return error_set(err, "'order' must name each variant once");
+    const json *values = json_get(line, "values");
+    if (!json_is_object(values))
+        return error_set(err, "'values' is missing");
+    series_add_round(series, &round);
+    series->spent_s = fmax(series->spent_s, json_as_number(json_get(line, "spent_ms")) / 1e3);
+    JSON_EACH (metric, values) {
+        if (!read_values(last_row(series, json_key(metric)), series->sides, metric))
+            return error_set(err, "'%s' needs one amount for each variant", json_key(metric));
+        if (series->column_count > MAX_METRICS)
+            return error_set(err, "more than %d metrics", MAX_METRICS);
+    }
+    return true;
+}

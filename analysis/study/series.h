@@ -1,0 +1,45 @@
+/* The raw samples of one workload, in the order they were taken. */
+#pragma once
+
+#include "analysis/base/json.h"
+
+enum {
+    MAX_SIDES = 8,
+    MAX_METRICS = 64,
+    /* The binaries as the package's own build linked them. Drawn layouts count from 1. */
+    DEFAULT_LAYOUT = 0,
+};
+
+/* One run of every side. With two sides, that is a pair. */
+struct round {
+    uint32_t layout;
+    uint8_t order[MAX_SIDES]; /* the sides, first to start first */
+};
+
+struct column {
+    char *metric;
+    double *values; /* [round * sides + side]; NaN where it was not counted */
+};
+
+struct series {
+    size_t sides;
+    struct round *rounds;
+    size_t count;
+    struct column *columns;
+    size_t column_count;
+    double spent_s; /* measuring time so far, pilot and relinks included */
+};
+
+/* Adds a round in which nothing has been counted yet. */
+void series_add_round(struct series *series, const struct round *round);
+/* Sets a value of the last round. */
+void series_set(struct series *series, const char *metric, size_t side, double value);
+const struct column *series_column(const struct series *series, const char *metric);
+/* Rounds on drawn layouts, or on the default link. */
+size_t series_count(const struct series *series, bool drawn);
+void series_release(struct series *series);
+
+/* The last round, as a line of samples.jsonl. */
+char *series_print_last(const struct series *series, const char *workload);
+/* Adds the round that such a line holds. */
+bool series_add_json(struct series *series, const json *line, struct error *err);

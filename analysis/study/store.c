@@ -1,0 +1,111 @@
+#include "analysis/study/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/study/load.h"
+
+static bool lock(struct store *store, const char *dir, struct error *err)
+{
+    store->dir = xstrdup(dir);
+    store->lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->lock < 0)
+        return error_errno(err, "cannot open the study %s", dir);
+    /* A file system without locks is no reason to refuse. */
+    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(err, "another fpab is writing %s: wait for it, or choose another -o", dir);
+    return true;
+}
+
+bool store_create(struct store *store, const char *dir, const struct study *study,
+                  struct error *err)
+{
+    AUTO(strlist) entries = {0};
+    if (!dir_create(dir, err) || !lock(store, dir, err) || !dir_list(dir, &entries, err))
+        return false;
+    if (strlist_has(&entries, STUDY_FILE))
+        return error_set(err,
+                         "%s already holds a study, and fpab never overwrites one: "
+                         "choose another -o, or add --resume to go on with it",
+                         dir);
+    if (entries.count)
+        return error_set(err, "%s is not empty: choose a new or empty folder with -o", dir);
+    for (size_t i = 0; i < study->target_count; i++) {
+        AUTO_FREE char *folder = study_target_path(dir, study->targets[i].name, "");
+        if (!dir_create(folder, err) || !store_target(store, &study->targets[i], err))
+            return false;
+    }
+    /* Last, so that a folder with this file is a whole study. */
+    AUTO_FREE char *path = path_join(dir, STUDY_FILE);
+    AUTO_FREE char *text = record_print(&study_type, study, true);
+    return file_commit(path, text, err);
+}
+
+static bool drop_torn_line(const char *path, struct error *err)
+{
+    AUTO(strbuf) samples = {0};
+    if (!path_exists(path))
+        return true;
+    if (!file_read(path, &samples, err))
+        return false;
+    size_t whole = samples.length;
+    while (whole && samples.data[whole - 1] != '\n')
+        whole--;
+    return whole == samples.length || truncate(path, (off_t)whole) == 0 ||
+           error_errno(err, "cannot cut the unfinished line from %s", path);
+}
+
+bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err)
+{
+    if (!lock(store, dir, err) || !study_load(study, dir, err))
+        return false;
+    for (size_t i = 0; i < study->target_count; i++) {
+        AUTO_FREE char *path = study_target_path(dir, study->targets[i].name, SAMPLES_FILE);
+        if (!drop_torn_line(path, err))
+            return false;
+    }
+    return true;
+}
+
+bool store_log(const struct store *store, const char *target, const char *file, const char *text,
+               struct error *err)
+{
+    if (!store->dir)
+        return true;
+    AUTO_FREE char *path = study_target_path(store->dir, target, file);
+    return file_commit(path, text, err);
+}
+
+bool store_target(const struct store *store, const struct target_record *target, struct error *err)
+{
+    if (!store->dir)
+        return true;
+    /* The samples reach the disk before a record that may call them complete. */
+    AUTO_FREE char *path = study_target_path(store->dir, target->name, SAMPLES_FILE);
+    AUTO_CLOSE int samples = open(path, O_RDONLY | O_CLOEXEC);
+    if (samples >= 0 && fdatasync(samples) != 0)
+        return error_errno(err, "cannot write %s", path);
+    AUTO_FREE char *text = record_print(&target_record_type, target, true);
+    return store_log(store, target->name, TARGET_FILE, text, err);
+}
+
+bool store_round(const struct store *store, const char *target,
+                 const struct workload_record *workload, struct error *err)
+{
+    if (!store->dir)
+        return true;
+    AUTO_FREE char *path = study_target_path(store->dir, target, SAMPLES_FILE);
+    AUTO_FREE char *line = series_print_last(&workload->series, workload->name);
+    return file_append(path, line, err);
+}
+
+void store_release(struct store *store)
+{
+    string_replace(&store->dir, NULL);
+    fd_close_at(&store->lock);
+}

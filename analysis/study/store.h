@@ -1,0 +1,27 @@
+/* Writes a study folder, so that every finished round survives a crash or a full disk. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+struct store {
+    char *dir; /* NULL: nothing is written */
+    int lock;
+};
+
+#define STORE_INIT                                                                                 \
+    {                                                                                              \
+        .lock = -1                                                                                 \
+    }
+
+/* Starts a study in @dir, which must be new or empty, and stores the plan and every target. */
+bool store_create(struct store *store, const char *dir, const struct study *study,
+                  struct error *err);
+/* Loads the study in @dir into @study, to add to it. One process at a time may do so. */
+bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
+bool store_target(const struct store *store, const struct target_record *target, struct error *err);
+/* Appends @workload's last round. */
+bool store_round(const struct store *store, const char *target,
+                 const struct workload_record *workload, struct error *err);
+bool store_log(const struct store *store, const char *target, const char *file, const char *text,
+               struct error *err);
+void store_release(struct store *store);

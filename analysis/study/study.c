@@ -1,0 +1,217 @@
+#include "analysis/study/study.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+
+const char *const schedule_names[] = {"auto", "lockstep", "sequential", NULL};
+const char *const layout_mode_names[] = {"auto", "off", NULL};
+const char *const proof_status_names[] = {"unproven", "proven", "invalid", NULL};
+const char *const workload_state_names[] = {"pending", "measuring", "done", "failed", NULL};
+const char *const stop_reason_names[] = {"none", "pairs", "precision", "time", NULL};
+
+/* clang-format off */
+const struct record_type plan_type = RECORD_TYPE(plan,
+    FIELD(plan, seed, SEED),
+    FIELD(plan, variants, STRINGS),
+    FIELD(plan, targets, STRINGS),
+    FIELD(plan, only, STRINGS),
+    FIELD(plan, events, STRINGS),
+    FIELD(plan, pairs, COUNT),
+    FIELD(plan, precision_pct, NUMBER),
+    FIELD(plan, time_limit_s, NUMBER),
+    FIELD(plan, margin_pct, NUMBER),
+    FIELD_OF(plan, schedule, ENUM, schedule_names),
+    FIELD_OF(plan, layouts, ENUM, layout_mode_names),
+    FIELD(plan, cpus, STRING),
+    FIELD(plan, strict_counters, BOOL));
+
+static const struct record_type condition_type = RECORD_TYPE(condition,
+    FIELD(condition, name, NAME),
+    FIELD(condition, value, NAME),
+    FIELD(condition, remedy, STRING));
+
+const struct record_type machine_type = RECORD_TYPE(machine,
+    FIELD(machine, id, STRING),
+    FIELD(machine, arch, STRING),
+    FIELD(machine, kernel, STRING),
+    FIELD(machine, os, STRING),
+    FIELD(machine, cpu_model, STRING),
+    FIELD(machine, cpu_count, COUNT),
+    FIELD_LIST(machine, conditions, condition_count, &condition_type));
+
+const struct record_type source_record_type = RECORD_TYPE(source_record,
+    FIELD(source_record, kind, STRING),
+    FIELD(source_record, location, STRING),
+    FIELD(source_record, version, STRING),
+    FIELD(source_record, sha256, STRING),
+    FIELD(source_record, patched, BOOL));
+
+const struct record_type build_record_type = RECORD_TYPE(build_record,
+    FIELD(build_record, variant, NAME),
+    FIELD(build_record, key, NAME),
+    FIELD(build_record, compiler, NAME),
+    FIELD(build_record, base_flags, STRINGS),
+    FIELD(build_record, variant_flags, STRINGS),
+    FIELD(build_record, compilations, COUNT),
+    FIELD(build_record, own_frame_flags, STRINGS));
+
+const struct record_type census_type = RECORD_TYPE(census,
+    FIELD(census, arch, STRING),
+    FIELD(census, unknown, STRING),
+    FIELD(census, framed, COUNT),
+    FIELD(census, frameless, COUNT),
+    FIELD(census, reused, COUNT),
+    FIELD(census, code_bytes, COUNT),
+    FIELD(census, code_sha256, STRING));
+
+static const struct record_type object_record_type = RECORD_TYPE(object_record,
+    FIELD(object_record, path, NAME),
+    FIELD(object_record, rebuilt, BOOL),
+    FIELD(object_record, shadows_rebuilt, BOOL),
+    FIELD(object_record, prebuilt_code, BOOL),
+    FIELD_OF(object_record, census, RECORD, &census_type));
+
+const struct record_type side_record_type = RECORD_TYPE(side_record,
+    FIELD(side_record, command, NAME),
+    FIELD(side_record, output_sha256, STRING),
+    FIELD(side_record, sampled, BOOL),
+    FIELD_LIST(side_record, objects, object_count, &object_record_type));
+
+const struct record_type absence_type = RECORD_TYPE(absence,
+    FIELD(absence, metric, NAME),
+    FIELD(absence, reason, NAME));
+
+const struct record_type workload_record_type = RECORD_TYPE(workload_record,
+    FIELD(workload_record, name, NAME),
+    FIELD(workload_record, about, STRING),
+    FIELD(workload_record, definition_sha256, STRING),
+    FIELD_OF(workload_record, state, ENUM, workload_state_names),
+    FIELD(workload_record, failure, STRING),
+    FIELD_OF(workload_record, proof, ENUM, proof_status_names),
+    FIELD(workload_record, proof_reason, STRING),
+    FIELD_LIST(workload_record, sides, side_count, &side_record_type),
+    FIELD_OF(workload_record, schedule, ENUM, schedule_names),
+    FIELD(workload_record, schedule_reason, STRING),
+    FIELD(workload_record, turn_us, COUNT),
+    FIELD(workload_record, primary, STRING),
+    FIELD(workload_record, cpus, STRING),
+    FIELD(workload_record, single_layout, STRING),
+    FIELD(workload_record, pairs_per_layout, COUNT),
+    FIELD_LIST(workload_record, absent, absent_count, &absence_type),
+    FIELD(workload_record, warnings, STRINGS),
+    FIELD_OF(workload_record, stopped_by, ENUM, stop_reason_names));
+
+const struct record_type target_record_type = RECORD_TYPE(target_record,
+    FIELD(target_record, name, NAME),
+    FIELD(target_record, failure, STRING),
+    FIELD_OF(target_record, source, RECORD, &source_record_type),
+    FIELD_LIST(target_record, builds, build_count, &build_record_type),
+    FIELD_LIST(target_record, workloads, workload_count, &workload_record_type));
+
+const struct record_type study_type = RECORD_TYPE(study,
+    FIELD(study, format, COUNT),
+    FIELD(study, fpab_version, STRING),
+    FIELD(study, started, STRING),
+    FIELD_OF(study, plan, RECORD, &plan_type),
+    FIELD_OF(study, machine, RECORD, &machine_type));
+/* clang-format on */
+
+bool study_name_is_valid(const char *name)
+{
+    AUTO_FREE char *printable = text_printable(name);
+    return name[0] && name[0] != '.' && strlen(name) <= 100 && !strpbrk(name, "/\n\t") &&
+           text_equal(name, printable);
+}
+
+bool study_has_failures(const struct study *study)
+{
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct target_record *target = &study->targets[t];
+        if (target->failure)
+            return true;
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (target->workloads[w].state == WORKLOAD_FAILED ||
+                target->workloads[w].proof == PROOF_INVALID)
+                return true;
+    }
+    return false;
+}
+
+bool workload_has_failed(const struct workload_record *workload, const struct target_record *target)
+{
+    return workload->state == WORKLOAD_FAILED ||
+           (target->failure && workload->state != WORKLOAD_DONE);
+}
+
+uint64_t census_functions(const struct census *census)
+{
+    return census->framed + census->frameless + census->reused;
+}
+
+struct census side_record_total(const struct side_record *side)
+{
+    struct census total = {0};
+    for (size_t i = 0; i < side->object_count; i++) {
+        const struct census *census = &side->objects[i].census;
+        total.framed += census->framed;
+        total.frameless += census->frameless;
+        total.reused += census->reused;
+        total.code_bytes += census->code_bytes;
+    }
+    return total;
+}
+
+void workload_record_absent(struct workload_record *workload, const char *metric,
+                            const char *reason)
+{
+    for (size_t i = 0; i < workload->absent_count; i++)
+        if (text_equal(workload->absent[i].metric, metric))
+            return;
+    *ARRAY_PUSH(workload->absent, workload->absent_count) =
+        (struct absence){xstrdup(metric), xstrdup(reason)};
+}
+
+void plan_release(struct plan *plan)
+{
+    record_release(&plan_type, plan);
+}
+
+void machine_release(struct machine *machine)
+{
+    record_release(&machine_type, machine);
+}
+
+void census_release(struct census *census)
+{
+    record_release(&census_type, census);
+}
+
+void source_record_release(struct source_record *source)
+{
+    record_release(&source_record_type, source);
+}
+
+void side_record_release(struct side_record *side)
+{
+    record_release(&side_record_type, side);
+}
+
+void workload_record_release(struct workload_record *workload)
+{
+    series_release(&workload->series);
+    record_release(&workload_record_type, workload);
+}
+
+void study_release(struct study *study)
+{
+    for (size_t t = 0; t < study->target_count; t++) {
+        struct target_record *target = &study->targets[t];
+        for (size_t w = 0; w < target->workload_count; w++)
+            series_release(&target->workloads[w].series);
+        record_release(&target_record_type, target);
+    }
+    free(study->targets);
+    record_release(&study_type, study);
+}

@@ -1,0 +1,176 @@
+/* A study in memory: the facts that measuring stored. docs/study-format.md describes each one. */
+#pragma once
+
+#include "analysis/base/record.h"
+#include "analysis/study/series.h"
+
+#define FPAB_VERSION "0.1.0"
+enum { STUDY_FORMAT = 1 };
+
+enum schedule { SCHEDULE_AUTO, SCHEDULE_LOCKSTEP, SCHEDULE_SEQUENTIAL };
+enum layout_mode { LAYOUTS_AUTO, LAYOUTS_OFF };
+enum proof_status { PROOF_UNPROVEN, PROOF_PROVEN, PROOF_INVALID };
+enum workload_state { WORKLOAD_PENDING, WORKLOAD_MEASURING, WORKLOAD_DONE, WORKLOAD_FAILED };
+enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME };
+
+extern const char *const schedule_names[];
+extern const char *const layout_mode_names[];
+extern const char *const proof_status_names[];
+extern const char *const workload_state_names[];
+extern const char *const stop_reason_names[];
+
+/* Everything that is decided before the first run. */
+struct plan {
+    uint64_t seed;
+    struct strlist variants; /* the first is the baseline */
+    struct strlist targets;
+    struct strlist only;
+    struct strlist events;
+    uint64_t pairs;       /* 0: run to @precision_pct */
+    double precision_pct; /* NaN with a fixed count */
+    double time_limit_s;  /* NaN: none */
+    double margin_pct;
+    enum schedule schedule;
+    enum layout_mode layouts;
+    char *cpus; /* NULL: fpab chooses */
+    bool strict_counters;
+};
+
+/* One thing about the machine that can hurt a measurement. */
+struct condition {
+    char *name;
+    char *value;
+    char *remedy; /* NULL if it does no harm */
+};
+
+struct machine {
+    char *id;
+    char *arch;
+    char *kernel;
+    char *os;
+    char *cpu_model;
+    uint64_t cpu_count;
+    struct condition *conditions;
+    size_t condition_count;
+};
+
+struct source_record {
+    char *kind;
+    char *location;
+    char *version;
+    char *sha256;
+    bool patched;
+};
+
+struct build_record {
+    char *variant;
+    char *key;
+    char *compiler;
+    struct strlist base_flags;
+    struct strlist variant_flags;
+    uint64_t compilations;
+    struct strlist own_frame_flags; /* "FLAG FILE", as the package passed them */
+};
+
+/* An ELF file's functions, by what they do with the frame-pointer register. */
+struct census {
+    char *arch;
+    char *unknown; /* why the counts could not be taken, or NULL */
+    uint64_t framed;
+    uint64_t frameless;
+    uint64_t reused;
+    uint64_t code_bytes;
+    char *code_sha256;
+};
+
+struct object_record {
+    char *path;
+    bool rebuilt;
+    bool shadows_rebuilt; /* the system's copy of a library that the target built */
+    bool prebuilt_code;   /* rebuilt, but with static libraries of the system linked in */
+    struct census census; /* of rebuilt objects only */
+};
+
+/* What one variant's run of a workload showed. */
+struct side_record {
+    char *command;
+    char *output_sha256;
+    bool sampled; /* its mappings were polled, not traced, so some may be missing */
+    struct object_record *objects;
+    size_t object_count;
+};
+
+struct absence {
+    char *metric;
+    char *reason;
+};
+
+struct workload_record {
+    char *name;
+    char *about;
+    char *definition_sha256;
+    enum workload_state state;
+    char *failure;
+    enum proof_status proof;
+    char *proof_reason;
+    struct side_record *sides;
+    size_t side_count;
+    enum schedule schedule;
+    char *schedule_reason;
+    uint64_t turn_us;
+    char *primary;
+    char *cpus;
+    char *single_layout; /* why layouts were not varied, or NULL */
+    uint64_t pairs_per_layout;
+    struct absence *absent;
+    size_t absent_count;
+    struct strlist warnings;
+    enum stop_reason stopped_by;
+    struct series series; /* stored in samples.jsonl */
+};
+
+struct target_record {
+    char *name;
+    char *failure;
+    struct source_record source;
+    struct build_record *builds;
+    size_t build_count;
+    struct workload_record *workloads;
+    size_t workload_count;
+};
+
+struct study {
+    uint64_t format;
+    char *fpab_version;
+    char *started;
+    struct plan plan;
+    struct machine machine;
+    struct target_record *targets; /* each stored in a folder of its own */
+    size_t target_count;
+};
+
+extern const struct record_type plan_type, machine_type, source_record_type, build_record_type,
+    census_type, side_record_type, absence_type, workload_record_type, target_record_type,
+    study_type;
+
+/* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
+bool study_name_is_valid(const char *name);
+/* Whether a target failed, or a workload, or its proof. */
+bool study_has_failures(const struct study *study);
+/* Whether @workload failed, or @target did before @workload was done. */
+bool workload_has_failed(const struct workload_record *workload,
+                         const struct target_record *target);
+uint64_t census_functions(const struct census *census);
+/* The sum over the rebuilt objects. It owns no strings. */
+struct census side_record_total(const struct side_record *side);
+/* Keeps the first reason given for each metric. */
+void workload_record_absent(struct workload_record *workload, const char *metric,
+                            const char *reason);
+
+void plan_release(struct plan *plan);
+void machine_release(struct machine *machine);
+void census_release(struct census *census);
+void source_record_release(struct source_record *source);
+void side_record_release(struct side_record *side);
+void workload_record_release(struct workload_record *workload);
+void study_release(struct study *study);

@@ -1,0 +1,120 @@
+#include "harness/build/toolchain.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "harness/system/command.h"
+#include "harness/system/env.h"
+
+char *toolchain_stamp(const char *path)
+{
+    struct stat info = {0};
+    stat(path, &info);
+    return xasprintf("%lld %lld.%ld %s", (long long)info.st_size, (long long)info.st_mtim.tv_sec,
+                     info.st_mtim.tv_nsec, path);
+}
+
+char *toolchain_helper(const struct toolchain *toolchain, const char *name)
+{
+    AUTO_FREE char *option = xasprintf("-print-prog-name=%s", name);
+    AUTO_FREE char *answer = command_output(ARGV(toolchain->cc, option));
+    return answer ? env_find_program(NULL, NULL, answer) : NULL;
+}
+
+/* gcc-12 becomes g++-12, clang becomes clang++; the one beside the C compiler comes first. */
+static char *find_cxx(const char *cc)
+{
+    static const char *const forms[][2] = {{"clang", "clang++"}, {"gcc", "g++"}, {"cc", "c++"}};
+    const char *base = path_base(cc);
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (!strstr(base, forms[i][0]))
+            continue;
+        AUTO_FREE char *name = text_replace(base, forms[i][0], forms[i][1]);
+        AUTO_FREE char *sibling = xasprintf("%.*s%s", (int)(base - cc), cc, name);
+        char *found = env_find_program(NULL, NULL, sibling);
+        return found ? found : env_find_program(NULL, NULL, name);
+    }
+    return NULL;
+}
+
+static bool accepts(const char *cc, const char *const *flags, struct error *err)
+{
+    AUTO(strlist) argv = {0};
+    STRLIST_ADD(&argv, cc, "-S", "-o", "/dev/null", "-x", "c", "/dev/null");
+    strlist_add_all(&argv, flags);
+    return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
+}
+
+static void add_stamp(struct hash *hash, char *owned_path)
+{
+    AUTO_FREE char *path = owned_path;
+    AUTO_FREE char *stamp = path ? toolchain_stamp(path) : NULL;
+    hash_add_text(hash, stamp);
+}
+
+static char *identify(const struct toolchain *toolchain)
+{
+    static const char *const helpers[] = {"cc1", "cc1plus", "as", "ld"};
+    static const char *const tools[] = {"make", "cmake", "meson", "ninja"};
+    struct hash hash;
+    hash_init(&hash);
+    hash_add_text(&hash, toolchain->version);
+    add_stamp(&hash, xstrdup(toolchain->cc));
+    add_stamp(&hash, xstrdup(toolchain->cxx));
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        add_stamp(&hash, toolchain_helper(toolchain, helpers[i]));
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        add_stamp(&hash, env_find_program(NULL, NULL, tools[i]));
+    return hash_finish(&hash);
+}
+
+static bool probe(struct toolchain *toolchain, const struct target *target, struct error *err)
+{
+    const char *name = target->compiler ? target->compiler : "cc";
+    toolchain->cc = env_find_program(NULL, target->dir, name);
+    if (!toolchain->cc)
+        return error_set(err,
+                         "the compiler '%s' is not installed (install it, or set 'compiler' "
+                         "to a program without flags)",
+                         name);
+    toolchain->cxx =
+        target->cxx ? env_find_program(NULL, target->dir, target->cxx) : find_cxx(toolchain->cc);
+    if (target->cxx && !toolchain->cxx)
+        return error_set(err,
+                         "the C++ compiler '%s' is not installed (install it, or change 'cxx')",
+                         target->cxx);
+    toolchain->version = command_output(ARGV(toolchain->cc, "--version"));
+    toolchain->triplet = command_output(ARGV(toolchain->cc, "-dumpmachine"));
+    if (!toolchain->version || !toolchain->triplet)
+        return error_set(err, "'%s' does not answer like GCC or Clang (change 'compiler')", name);
+    toolchain->version[strcspn(toolchain->version, "\n")] = '\0';
+    toolchain->is_clang = strstr(toolchain->version, "clang") != NULL;
+    /* A header named by -include may lie in the source, which is not here yet. */
+    if (target->flags.count && !strlist_has(&target->flags, "-include") &&
+        !accepts(toolchain->cc, (const char *const *)target->flags.items, err))
+        return error_context(err, "the compiler refuses the 'flags'");
+    toolchain->takes_leaf_flag =
+        accepts(toolchain->cc, ARGV("-Werror", "-mno-omit-leaf-frame-pointer"), err);
+    toolchain->identity = identify(toolchain);
+    return true;
+}
+
+bool toolchain_init(struct toolchain *toolchain, const struct target *target, struct error *err)
+{
+    return probe(toolchain, target, err) ||
+           error_context(err, "%s:%zu", target->file, target->line);
+}
+
+void toolchain_release(struct toolchain *toolchain)
+{
+    free(toolchain->cc);
+    free(toolchain->cxx);
+    free(toolchain->version);
+    free(toolchain->triplet);
+    free(toolchain->identity);
+    *toolchain = (struct toolchain){0};
+}

@@ -1,0 +1,29 @@
+#include "harness/build/variant.h"
+
+#include "analysis/base/text.h"
+
+static const struct variant variants[] = {
+    {"omit", FRAMES_OMITTED, "-fomit-frame-pointer", false},
+    {"fp", FRAMES_KEPT, "-fno-omit-frame-pointer", true},
+};
+
+bool variant_find(const struct variant **variant, const char *name, struct error *err)
+{
+    AUTO(strlist) known = {0};
+    for (size_t i = 0; i < COUNT_OF(variants); i++) {
+        *variant = &variants[i];
+        if (text_equal(variants[i].name, name))
+            return true;
+        strlist_add(&known, variants[i].name);
+    }
+    AUTO_FREE char *hint = text_suggest(name, &known);
+    return error_set(err, "unknown variant '%s' (%s)", name, hint);
+}
+
+void variant_flags(const struct variant *variant, struct strlist *flags,
+                   const struct toolchain *toolchain)
+{
+    strlist_add(flags, variant->flag);
+    if (variant->leaf_frames && toolchain->takes_leaf_flag)
+        strlist_add(flags, "-mno-omit-leaf-frame-pointer");
+}

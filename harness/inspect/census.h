@@ -1,0 +1,9 @@
+/* Counts an ELF file's functions by what they do with the frame-pointer register. */
+#pragma once
+
+#include "analysis/study/study.h"
+#include "harness/inspect/image.h"
+
+/* Leaves out what no flag governs, and what is no function of its own: PLT stubs, start-up code
+ * and split-off cold parts. Where it cannot tell, @census->unknown says why. */
+void census_take(struct census *census, const struct image *image);

@@ -1,0 +1,148 @@
+#include "harness/inspect/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/rng.h"
+#include "analysis/base/text.h"
+
+static bool begin(struct image *image, const char *path, struct error *err)
+{
+    image->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (image->fd < 0)
+        return error_errno(err, "cannot read %s", path);
+    if (!path_is_file(path))
+        return error_set(err, "%s is not a file: give an executable or a shared library", path);
+    elf_version(EV_CURRENT);
+    image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+    return image->elf || error_set(err, "%s is damaged: %s", path, elf_errmsg(-1));
+}
+
+bool image_open(struct image *image, const char *path, struct error *err)
+{
+    if (!begin(image, path, err))
+        return false;
+    if (gelf_getehdr(image->elf, &image->header))
+        return true;
+    if (file_has_magic(path, "#!"))
+        return error_set(
+            err, "%s is a script, not an ELF file (libtool keeps the real program in .libs/)",
+            path);
+    return error_set(err, "%s is not an ELF file: give an executable or a shared library", path);
+}
+
+void image_release(struct image *image)
+{
+    elf_end(image->elf);
+    image->elf = NULL;
+    fd_close_at(&image->fd);
+}
+
+bool image_is_linked(const struct image *image)
+{
+    return image->header.e_type == ET_EXEC || image->header.e_type == ET_DYN;
+}
+
+bool image_next_section(const struct image *image, struct section *section)
+{
+    size_t names;
+    if (elf_getshdrstrndx(image->elf, &names) != 0)
+        return false;
+    section->handle = elf_nextscn(image->elf, section->handle);
+    if (!section->handle || !gelf_getshdr(section->handle, &section->header))
+        return false;
+    const char *name = elf_strptr(image->elf, names, section->header.sh_name);
+    section->name = name ? name : "";
+    section->data = elf_getdata(section->handle, NULL);
+    if (section->data && !section->data->d_buf)
+        section->data = NULL;
+    return true;
+}
+
+char *image_build_id(const struct image *image)
+{
+    const void *bytes;
+    ssize_t length = dwelf_elf_gnu_build_id(image->elf, &bytes);
+    struct strbuf hex = {0};
+    for (ssize_t i = 0; i < length; i++)
+        strbuf_printf(&hex, "%02x", ((const unsigned char *)bytes)[i]);
+    return hex.data;
+}
+
+char *image_soname(const struct image *image)
+{
+    for (struct section s = {0}; image_next_section(image, &s);) {
+        GElf_Dyn entry;
+        for (int i = 0; s.header.sh_type == SHT_DYNAMIC && gelf_getdyn(s.data, i, &entry); i++)
+            if (entry.d_tag == DT_SONAME)
+                return xstrdup(elf_strptr(image->elf, s.header.sh_link, entry.d_un.d_val));
+    }
+    return NULL;
+}
+
+char *image_code_hash(const struct image *image, uint64_t *bytes)
+{
+    struct hash hash;
+    hash_init(&hash);
+    *bytes = 0;
+    for (struct section s = {0}; image_next_section(image, &s);)
+        if ((s.header.sh_flags & SHF_EXECINSTR) && s.data) {
+            hash_add(&hash, s.data->d_buf, s.data->d_size);
+            *bytes += s.data->d_size;
+        }
+    return hash_finish(&hash);
+}
+
+static void add_object(struct object_code *code, Elf *elf)
+{
+    size_t length = 0;
+    const char *bytes = elf_rawfile(elf, &length);
+    code->has_ir |= bytes && length >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0;
+    struct image object = {.fd = -1, .elf = elf};
+    int native = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB;
+    if (!gelf_getehdr(elf, &object.header) || object.header.e_type != ET_REL ||
+        object.header.e_ident[EI_CLASS] != ELFCLASS64 || object.header.e_ident[EI_DATA] != native)
+        return;
+    for (struct section s = {0}; image_next_section(&object, &s);) {
+        code->has_ir |= text_starts_with(s.name, ".gnu.lto_");
+        bool is_text = text_equal(s.name, ".text") || text_starts_with(s.name, ".text.");
+        if (!is_text || !s.data || !s.header.sh_size ||
+            s.header.sh_offset + s.header.sh_size > length)
+            continue;
+        *ARRAY_PUSH(code->sections, code->count) = (struct code_section){
+            .size_field = (uint64_t)elf_getbase(elf) + object.header.e_shoff +
+                          elf_ndxscn(s.handle) * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_size),
+            .size = s.header.sh_size,
+            .alignment = s.header.sh_addralign ? s.header.sh_addralign : 1,
+            .spare = length - s.header.sh_offset - s.header.sh_size,
+            .name_hash = rng_derive(0, s.name, 0)};
+    }
+}
+
+bool object_code_read(struct object_code *code, const char *path, struct error *err)
+{
+    AUTO(image) file = IMAGE_INIT;
+    if (!begin(&file, path, err))
+        return false;
+    if (elf_kind(file.elf) != ELF_K_AR) {
+        add_object(code, file.elf);
+        return true;
+    }
+    Elf_Cmd next = ELF_C_READ_MMAP;
+    for (Elf *member; (member = elf_begin(file.fd, next, file.elf));) {
+        add_object(code, member);
+        next = elf_next(member);
+        elf_end(member);
+    }
+    return true;
+}
+
+void object_code_release(struct object_code *code)
+{
+    free(code->sections);
+    *code = (struct object_code){0};
+}

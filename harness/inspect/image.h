@@ -1,0 +1,58 @@
+/* An ELF file, and the facts that its headers give. With unwind.c, the only user of elfutils. */
+#pragma once
+
+#include <gelf.h>
+
+#include "analysis/base/error.h"
+
+#define ELF_MAGIC "\177ELF"
+
+struct image {
+    int fd;
+    Elf *elf;
+    GElf_Ehdr header;
+};
+
+#define IMAGE_INIT                                                                                 \
+    {                                                                                              \
+        .fd = -1                                                                                   \
+    }
+
+struct section {
+    GElf_Shdr header;
+    const char *name;
+    Elf_Data *data; /* NULL if it has no bytes in the file */
+    Elf_Scn *handle;
+};
+
+/* A section of code in an object file, whose size field says how much room the linker leaves. */
+struct code_section {
+    uint64_t size_field; /* its place in the file or archive */
+    uint64_t size;
+    uint64_t alignment;
+    uint64_t spare; /* bytes that follow it in its object */
+    uint64_t name_hash;
+};
+
+struct object_code {
+    struct code_section *sections;
+    size_t count;
+    bool has_ir; /* some code is only generated at link time */
+};
+
+bool image_open(struct image *image, const char *path, struct error *err);
+void image_release(struct image *image);
+/* Whether it is an executable or a shared library. */
+bool image_is_linked(const struct image *image);
+/* `for (struct section s = {0}; image_next_section(image, &s);)` */
+bool image_next_section(const struct image *image, struct section *section);
+/* Both return NULL if there is none. */
+char *image_build_id(const struct image *image);
+char *image_soname(const struct image *image);
+/* The size and the hash of its executable sections. */
+char *image_code_hash(const struct image *image, uint64_t *bytes);
+
+/* Lists the .text sections of an object file, or of an archive's members. Objects that are not
+ * 64-bit in this machine's byte order add none. */
+bool object_code_read(struct object_code *code, const char *path, struct error *err);
+void object_code_release(struct object_code *code);

@@ -1,0 +1,153 @@
+#include "harness/inspect/unwind.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+
+/* libdw decodes a function's rules but does not list the functions, so that is done here. */
+struct cursor {
+    const uint8_t *at, *end;
+};
+
+/* Reads a little-endian value of the fixed-size forms, which are all that toolchains use here. */
+static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
+{
+    static const size_t sizes[8] = {
+        [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
+    size_t size = sizes[encoding & 7];
+    if (!size || cursor->end - cursor->at < (ptrdiff_t)size)
+        return false;
+    *value = (encoding & DW_EH_PE_signed) && (cursor->at[size - 1] & 0x80) ? UINT64_MAX : 0;
+    for (size_t i = size; i-- > 0;)
+        *value = *value << 8 | cursor->at[i];
+    cursor->at += size;
+    return true;
+}
+
+static uint8_t address_encoding(const Dwarf_CIE *cie)
+{
+    if (cie->augmentation[0] != 'z' || !cie->augmentation_data)
+        return DW_EH_PE_absptr;
+    struct cursor data = {cie->augmentation_data,
+                          cie->augmentation_data + cie->augmentation_data_size};
+    for (const char *letter = cie->augmentation + 1; *letter && data.at < data.end; letter++) {
+        uint64_t personality;
+        if (*letter == 'R')
+            return *data.at;
+        if (*letter == 'L')
+            data.at++;
+        else if (*letter == 'P' && !read_encoded(&data, *data.at++, &personality))
+            break;
+    }
+    return DW_EH_PE_absptr;
+}
+
+static void add_function(struct unwind *unwind, const struct section *section, const Dwarf_FDE *fde,
+                         uint8_t encoding)
+{
+    struct cursor cursor = {fde->start, fde->end};
+    uint64_t start, length;
+    if (!read_encoded(&cursor, encoding, &start) || !read_encoded(&cursor, encoding, &length))
+        return;
+    if ((encoding & 0x70) == DW_EH_PE_pcrel)
+        start += section->header.sh_addr +
+                 (uint64_t)(fde->start - (const uint8_t *)section->data->d_buf);
+    if (start + length > start)
+        *ARRAY_PUSH(unwind->functions, unwind->count) =
+            (struct address_range){start, start + length};
+}
+
+static void list_functions(struct unwind *unwind, const struct image *image, const char *name)
+{
+    bool eh = text_equal(name, ".eh_frame");
+    const unsigned char *ident = image->header.e_ident;
+    for (struct section s = {0}; unwind->cfi && image_next_section(image, &s);) {
+        if (!text_equal(s.name, name) || !s.data)
+            continue;
+        Dwarf_CFI_Entry entry, cie;
+        for (Dwarf_Off at = 0, next, unused;
+             dwarf_next_cfi(ident, s.data, eh, at, &next, &entry) == 0 && next > at; at = next)
+            if (!dwarf_cfi_cie_p(&entry) &&
+                dwarf_next_cfi(ident, s.data, eh, entry.fde.CIE_pointer, &unused, &cie) == 0 &&
+                dwarf_cfi_cie_p(&cie))
+                add_function(unwind, &s, &entry.fde, address_encoding(&cie.cie));
+    }
+}
+
+static bool has_section(const struct image *image, const char *name)
+{
+    for (struct section s = {0}; image_next_section(image, &s);)
+        if (text_equal(s.name, name))
+            return true;
+    return false;
+}
+
+void unwind_init(struct unwind *unwind, const struct image *image)
+{
+    *unwind = (struct unwind){.cfi = dwarf_getcfi_elf(image->elf)};
+    list_functions(unwind, image, ".eh_frame");
+    if (!has_section(image, ".debug_frame"))
+        return;
+    struct unwind debug = {.dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)};
+    debug.cfi = dwarf_getcfi(debug.dwarf);
+    list_functions(&debug, image, ".debug_frame");
+    if (debug.count > unwind->count) {
+        unwind_release(unwind);
+        *unwind = debug;
+    } else {
+        unwind_release(&debug);
+    }
+}
+
+static void read_cfa(struct unwind_row *row, Dwarf_Frame *frame)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    row->cfa_register = -1;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return;
+    if (ops[0].atom == DW_OP_bregx) {
+        row->cfa_register = (int)ops[0].number;
+        row->cfa_offset = (int64_t)ops[0].number2;
+    } else if (ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31) {
+        row->cfa_register = ops[0].atom - DW_OP_breg0;
+        row->cfa_offset = (int64_t)ops[0].number;
+        row->cfa_indirect = true;
+    }
+}
+
+bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
+                   int frame_register)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    if (dwarf_cfi_addrframe(unwind->cfi, address, &frame) != 0)
+        return false;
+    /* The start that libdw gives is stale after DW_CFA_restore_state; only the end holds. */
+    Dwarf_Addr end;
+    int return_register = dwarf_frame_info(frame, NULL, &end, NULL);
+    *row = (struct unwind_row){.range = {address, end}};
+    read_cfa(row, frame);
+
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, frame_register, room, &ops, &count) == 0 && count) {
+        row->frame_register_saved = true;
+        if (count > 1 && ops[1].atom == DW_OP_plus_uconst)
+            row->saved_offset = (int64_t)ops[1].number;
+    }
+    row->outermost =
+        dwarf_frame_register(frame, return_register, room, &ops, &count) == 0 && !count && ops;
+    return end > address;
+}
+
+void unwind_release(struct unwind *unwind)
+{
+    if (unwind->dwarf)
+        dwarf_end(unwind->dwarf);
+    else
+        dwarf_cfi_end(unwind->cfi);
+    free(unwind->functions);
+    *unwind = (struct unwind){0};
+}

@@ -1,0 +1,21 @@
+/* The names of metrics, and the perf events behind those that are counters. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "analysis/base/error.h"
+#include "analysis/base/strlist.h"
+
+/* These come from the clock and from wait4(), so every run has them. */
+#define METRIC_CPU_TIME "cpu_time"
+#define METRIC_WALL_TIME "wall_time"
+#define METRIC_MAX_RSS "max_rss"
+#define METRIC_SWITCHES "context_switches"
+
+void events_default(struct strlist *names);
+/* Turns what a user typed (ours, perf's spelling, or a raw rNNNN) into the metric's name. */
+bool events_resolve(char **metric, const char *typed, struct error *err);
+bool events_is_counter(const char *metric);
+/* Counts user space, from the next exec on, in all descendants. @hybrid_pmu is the type of the
+ * PMU that owns the CPU on a hybrid machine, otherwise 0. False if @metric is no counter. */
+bool events_attr(struct perf_event_attr *attr, const char *metric, uint32_t hybrid_pmu);

@@ -1,0 +1,67 @@
+#include "harness/measure/job.h"
+
+#include <math.h>
+
+#include "analysis/base/text.h"
+
+static const char *const mode_names[] = {"sequential", "lockstep", "trace", NULL};
+
+/* clang-format off */
+const struct record_type launch_type = RECORD_TYPE(launch,
+    FIELD(launch, program, NAME),
+    FIELD(launch, argv, STRINGS),
+    FIELD(launch, dir, NAME),
+    FIELD(launch, env, STRINGS),
+    FIELD(launch, input, STRING),
+    FIELD(launch, mask, STRING));
+
+const struct record_type job_type = RECORD_TYPE(job,
+    FIELD_OF(job, mode, ENUM, mode_names),
+    FIELD_LIST(job, launches, count, &launch_type),
+    FIELD(job, cpus, NAME),
+    FIELD(job, events, STRINGS),
+    FIELD(job, timeout_s, NUMBER),
+    FIELD(job, turn_us, COUNT),
+    FIELD(job, first_turn_us, COUNT));
+
+static const struct record_type reading_type = RECORD_TYPE(reading,
+    FIELD(reading, metric, NAME),
+    FIELD(reading, value, NUMBER),
+    FIELD(reading, reason, STRING));
+
+static const struct record_type outcome_type = RECORD_TYPE(outcome,
+    FIELD(outcome, failure, STRING),
+    FIELD(outcome, overran, BOOL),
+    FIELD(outcome, output_sha256, STRING),
+    FIELD_LIST(outcome, readings, reading_count, &reading_type),
+    FIELD(outcome, mapped, STRINGS),
+    FIELD(outcome, sampled, BOOL),
+    FIELD(outcome, left_group, BOOL));
+
+const struct record_type reply_type = RECORD_TYPE(reply,
+    FIELD(reply, error, STRING),
+    FIELD_LIST(reply, outcomes, count, &outcome_type));
+/* clang-format on */
+
+double outcome_value(const struct outcome *outcome, const char *metric)
+{
+    for (size_t i = 0; i < outcome->reading_count; i++)
+        if (text_equal(outcome->readings[i].metric, metric))
+            return outcome->readings[i].value;
+    return NAN;
+}
+
+void launch_release(struct launch *launch)
+{
+    record_release(&launch_type, launch);
+}
+
+void job_release(struct job *job)
+{
+    record_release(&job_type, job);
+}
+
+void reply_release(struct reply *reply)
+{
+    record_release(&reply_type, reply);
+}

@@ -1,0 +1,63 @@
+/* What the runner is asked to do, and what it answers. */
+#pragma once
+
+#include "analysis/base/record.h"
+
+enum job_mode {
+    JOB_SEQUENTIAL,
+    JOB_LOCKSTEP,
+    JOB_TRACE, /* one after another, noting what each maps; the times mean nothing */
+};
+
+struct launch {
+    char *program; /* absolute */
+    struct strlist argv;
+    char *dir;
+    struct strlist env;
+    char *input; /* NULL: /dev/null */
+    char
+        *mask; /* text that differs between sides by design, and is left out of the output's hash */
+};
+
+struct job {
+    enum job_mode mode;
+    struct launch *launches; /* in the order in which they start */
+    size_t count;
+    char *cpus;
+    struct strlist events;
+    double timeout_s;
+    uint64_t turn_us;
+    uint64_t first_turn_us;
+};
+
+struct reading {
+    char *metric;
+    double value; /* NaN if absent */
+    char *reason; /* why it is absent */
+};
+
+struct outcome {
+    char *failure; /* NULL if it exited with 0, or was cut short because another failed */
+    bool overran;  /* the failure is a timeout or a flood */
+    char *output_sha256;
+    struct reading *readings;
+    size_t reading_count;
+    /* From a trace only: */
+    struct strlist mapped;
+    bool sampled;
+    bool left_group; /* some process left the process group, so signals to it would miss that one */
+};
+
+struct reply {
+    char *error; /* the runner's own failure */
+    struct outcome *outcomes;
+    size_t count;
+};
+
+extern const struct record_type launch_type, job_type, reply_type;
+
+/* NaN if there is none. */
+double outcome_value(const struct outcome *outcome, const char *metric);
+void launch_release(struct launch *launch);
+void job_release(struct job *job);
+void reply_release(struct reply *reply);

@@ -1,0 +1,109 @@
+/* Finds out which files a process tree maps as code, however briefly. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/measure/schedule.h"
+#include "harness/system/clock.h"
+#include "harness/system/process.h"
+
+static void look_at(struct outcome *outcome, pid_t pid, pid_t group)
+{
+    pid_t now = getpgid(pid);
+    outcome->left_group |= now > 0 && now != group;
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    AUTO_FREE char *maps = file_peek(path);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, maps ? maps : "", "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        /* "START-END r-xp OFFSET DEVICE INODE PATH" */
+        const char *rights = strchr(lines.items[i], ' '), *file = strchr(lines.items[i], '/');
+        if (rights && file && file > rights + 4 && rights[3] == 'x' &&
+            !text_ends_with(file, " (deleted)"))
+            strlist_add_unique(&outcome->mapped, file);
+    }
+}
+
+static void handle_stop(struct outcome *outcome, pid_t pid, int status, pid_t group)
+{
+    int event = status >> 16, signal = WSTOPSIG(status);
+    bool call_returned = signal == (SIGTRAP | 0x80);
+    if (call_returned || event == PTRACE_EVENT_EXEC)
+        look_at(outcome, pid, group);
+    if (event == PTRACE_EVENT_SECCOMP)
+        ptrace(PTRACE_SYSCALL, pid, 0L, 0L);
+    else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+        ptrace(PTRACE_LISTEN, pid, 0L, 0L);
+    else
+        ptrace(PTRACE_CONT, pid, 0L, event || call_returned ? 0L : (long)signal);
+}
+
+static void serve_tracees(struct child *child, struct outcome *outcome, int signals)
+{
+    struct signalfd_siginfo unused;
+    while (read(signals, &unused, sizeof(unused)) > 0)
+        continue;
+    struct rusage usage;
+    int status;
+    pid_t pid = wait4(-1, &status, WNOHANG | __WALL, &usage);
+    if (pid <= 0)
+        return;
+    child_account(child, pid, status, &usage);
+    if (WIFSTOPPED(status))
+        handle_stop(outcome, pid, status, child->pid);
+    /* More may be waiting behind this one signal; going round again keeps the limits checked. */
+    raise(SIGCHLD);
+}
+
+/* Where ptrace is refused. This can miss what is mapped only for a moment. */
+static void poll_tree(const struct child *child, struct outcome *outcome)
+{
+    AUTO(pids) tree = {0};
+    process_descendants(&tree, getpid());
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    for (size_t i = 0; i < tree.count; i++) {
+        /* Until its exec, the child is a copy of fpab. */
+        AUTO_FREE char *link = xasprintf("/proc/%d/exe", tree.items[i]);
+        AUTO_FREE char *program = realpath(link, NULL);
+        if (!text_equal(program, self))
+            look_at(outcome, tree.items[i], child->pid);
+    }
+}
+
+bool schedule_traced(struct child *child, struct outcome *outcome, int abandon)
+{
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    AUTO_CLOSE int signals = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+    long options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
+                   PTRACE_O_EXITKILL;
+    bool traced = signals >= 0 && prctl(PR_GET_SECCOMP) >= 0 &&
+                  ptrace(PTRACE_SEIZE, child->pid, 0L, options) == 0;
+    outcome->sampled = !traced;
+
+    double start = clock_seconds();
+    child_resume(child, traced);
+    bool ok = true;
+    while (ok && child->state == CHILD_RUNNING) {
+        ok = child_wait(child, traced ? 0.05 : 0.001, traced ? signals : -1, abandon);
+        if (traced)
+            serve_tracees(child, outcome, signals);
+        else
+            poll_tree(child, outcome);
+        child->wall_s = clock_seconds() - start;
+    }
+    child_reap(child);
+    sigprocmask(SIG_UNBLOCK, &child_signal, NULL);
+    strlist_sort(&outcome->mapped);
+    return ok;
+}

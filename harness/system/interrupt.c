@@ -1,0 +1,52 @@
+#include "harness/system/interrupt.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t caught;
+
+static void remember(int number)
+{
+    caught = number;
+}
+
+void interrupt_catch(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction old;
+        sigaction(numbers[i], NULL, &old);
+        /* Honour nohup. */
+        if (numbers[i] != SIGHUP || old.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = remember}, NULL);
+    }
+    /* A file size limit should read as a failed write, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    /* If it was inherited as ignored, children could not be waited for. */
+    signal(SIGCHLD, SIG_DFL);
+}
+
+int interrupt_signal(void)
+{
+    return caught;
+}
+
+bool interrupt_check(struct error *err)
+{
+    return !caught || error_set(err, "interrupted");
+}
+
+bool interrupt_nap(struct error *err)
+{
+    usleep(50000);
+    return interrupt_check(err);
+}
+
+void interrupt_reset(void)
+{
+    for (int number = 1; number <= SIGSYS; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}

@@ -1,0 +1,15 @@
+/* Ctrl-C, SIGTERM and SIGHUP, as a flag that long operations poll. */
+#pragma once
+
+#include "analysis/base/error.h"
+
+/* From now on those signals set the flag and make blocking calls fail with EINTR. */
+void interrupt_catch(void);
+/* The signal that arrived, or 0. */
+int interrupt_signal(void);
+/* Fails if a signal has arrived. */
+bool interrupt_check(struct error *err);
+/* Sleeps briefly, for loops that wait on a lock. Fails if a signal has arrived. */
+bool interrupt_nap(struct error *err);
+/* For a forked child: default handling of every signal, and none blocked. */
+void interrupt_reset(void);

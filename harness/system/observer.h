@@ -1,0 +1,16 @@
+/* How long operations tell the command line what they are doing. */
+#pragma once
+
+#include "analysis/base/mem.h"
+
+struct observer {
+    /* An event worth a line of its own. */
+    void (*note)(void *context, const char *text);
+    /* The present state, which replaces the last one. */
+    void (*status)(void *context, const char *text);
+    void *context;
+};
+
+/* Both accept a NULL @observer. */
+void observer_note(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
+void observer_status(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,63 @@
+#include "harness/system/process.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+
+static pid_t parent_of(const char *pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%s/stat", pid);
+    AUTO_FREE char *stat = file_peek(path);
+    /* "PID (NAME) S PARENT ...", where the name may hold anything. */
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+void process_descendants(struct pids *pids, pid_t root)
+{
+    AUTO(strlist) names = {0};
+    struct error ignored;
+    dir_list("/proc", &names, &ignored);
+    AUTO_FREE pid_t *parents = xcalloc(names.count, sizeof(*parents));
+    uint64_t pid;
+    for (size_t i = 0; i < names.count; i++)
+        if (text_to_count(names.items[i], &pid))
+            parents[i] = parent_of(names.items[i]);
+    for (size_t next = pids->count;; root = pids->items[next++]) {
+        for (size_t i = 0; i < names.count; i++)
+            if (parents[i] == root && text_to_count(names.items[i], &pid)) {
+                *ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
+                parents[i] = 0;
+            }
+        if (next == pids->count)
+            return;
+    }
+}
+
+void process_kill_descendants(void)
+{
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
+        if (reaped)
+            continue;
+        AUTO(pids) alive = {0};
+        process_descendants(&alive, getpid());
+        size_t killed = 0;
+        for (size_t i = 0; i < alive.count; i++)
+            killed += kill(alive.items[i], SIGKILL) == 0;
+        /* What runs as another user is beyond our reach. */
+        if (!killed)
+            return;
+        usleep(1000);
+    }
+}
+
+void pids_release(struct pids *pids)
+{
+    free(pids->items);
+    *pids = (struct pids){0};
+}

@@ -1,0 +1,29 @@
+/* Folders with all that is in them. Symbolic links are never followed. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "analysis/base/error.h"
+
+/* Marks a folder as a cache, by the Cache Directory Tagging convention. */
+#define CACHE_TAG "CACHEDIR.TAG"
+
+struct tree_entry {
+    const char *path;
+    const char *relative;
+    struct stat info;
+};
+
+typedef bool tree_visitor(void *context, const struct tree_entry *entry, struct error *err);
+
+/* Visits what is below @root in sorted order, a folder before its content. Skips what is no
+ * part of a source: .git, studies and caches. So do tree_hash() and tree_copy(). */
+bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err);
+/* Covers names, content, link targets and the execute bit. @root may be a file. */
+bool tree_hash(const char *root, char **hex, struct error *err);
+/* Keeps files' times, since make goes by them. */
+bool tree_copy(const char *from, const char *to, struct error *err);
+/* A missing @path is no error. */
+bool tree_remove(const char *path, struct error *err);
+/* Leaves @path an empty folder. */
+bool tree_reset(const char *path, struct error *err);
