@@ -60,6 +60,14 @@ check: all unit-tests
 	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
 
+$(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/measure/spin.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+bench:
+	@$(SETUP) build bench
+	@$(SUBMAKE) -s all $(BUILD)/planted
+	$(PYTHON) -B tests/bench/bench.py $(BUILD)/fpab $(BUILD)/planted $(BUILD)/bench --page docs/benchmarks.md $(BENCH_FLAGS)
+
 lint:
 	@$(SETUP) build test lint
 	clang-format --dry-run --Werror $(C_FILES)

@@ -138,7 +138,7 @@ static size_t edit_distance(const char *a, const char *b)
 char *text_suggest(const char *word, const struct strlist *known)
 {
     const char *best = NULL;
-    size_t limit = strlen(word) < 4 ? 2 : 3;
+    size_t limit = strlen(word) < 3 ? 2 : 3;
     for (size_t i = 0; i < known->count; i++) {
         size_t distance = edit_distance(word, known->items[i]);
         if (distance < limit) {

@@ -5,6 +5,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/stats/geomean.h"
+#include "analysis/stats/stopping.h"
 #include "analysis/study/pairing.h"
 
 static const struct figure no_figure = {.interval = {NAN, NAN, NAN}, .more_pairs = NAN};
@@ -53,14 +54,16 @@ static struct comparison *add_comparison(struct findings *findings,
     return comparison;
 }
 
-static struct estimate fill_figure(struct comparison *comparison, double margin_pct)
+static struct estimate fill_figure(struct comparison *comparison, const struct findings *findings)
 {
     const struct series *series = &comparison->workload->series;
     bool drawn = !comparison->workload->single_layout;
     AUTO(pairing) pairing = pairing_of(series, comparison->metric, comparison->side, drawn);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    if (findings->study->plan.precision_pct > 0)
+        stopping_compensate(&estimate);
     comparison->has_zeros = pairing.has_zeros;
-    comparison->figure = figure_of(&estimate, margin_pct);
+    comparison->figure = figure_of(&estimate, findings->margin_pct);
     comparison->baseline_median = pairing_median(series, comparison->metric, 0, drawn);
     comparison->variant_median =
         pairing_median(series, comparison->metric, comparison->side, drawn);
@@ -89,7 +92,7 @@ static void add_workload(struct findings *findings, struct parts *parts,
         parts->left_out++;
         return;
     }
-    struct estimate estimate = fill_figure(primary, findings->margin_pct);
+    struct estimate estimate = fill_figure(primary, findings);
     fill_layout_figures(primary, findings->margin_pct);
     if (estimate.pairs) {
         *ARRAY_PUSH(parts->items, parts->count) = estimate;
@@ -102,8 +105,7 @@ static void add_workload(struct findings *findings, struct parts *parts,
         const char *other = workload->series.columns[i].metric;
         if (text_equal(other, metric))
             continue;
-        estimate = fill_figure(add_comparison(findings, target, workload, side, other),
-                               findings->margin_pct);
+        estimate = fill_figure(add_comparison(findings, target, workload, side, other), findings);
         estimate_release(&estimate);
     }
 }

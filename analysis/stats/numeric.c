@@ -42,7 +42,7 @@ double numeric_median(const double *values, size_t count)
 double numeric_t95(double df)
 {
     assert(df > 0);
-    return gsl_cdf_tdist_Pinv(0.975, df);
+    return gsl_cdf_tdist_Pinv(0.975, fmin(df, 1e6));
 }
 
 double numeric_normal_quantile(double probability)
@@ -50,9 +50,20 @@ double numeric_normal_quantile(double probability)
     return gsl_cdf_ugaussian_Pinv(probability);
 }
 
+/* By bisection: GSL's own inverse gives up, and aborts, for large counts. */
+static double beta_quantile(double probability, double a, double b)
+{
+    double low = 0, high = 1;
+    for (int step = 0; step < 40; step++) {
+        double middle = (low + high) / 2;
+        *(gsl_cdf_beta_P(middle, a, b) < probability ? &low : &high) = middle;
+    }
+    return (low + high) / 2;
+}
+
 void numeric_proportion(size_t hits, size_t trials, double *low, double *high)
 {
     double yes = (double)hits, no = (double)(trials - hits);
-    *low = hits ? gsl_cdf_beta_Pinv(0.025, yes, no + 1) : 0;
-    *high = hits < trials ? gsl_cdf_beta_Pinv(0.975, yes + 1, no) : 1;
+    *low = hits ? beta_quantile(0.025, yes, no + 1) : 0;
+    *high = hits < trials ? beta_quantile(0.975, yes + 1, no) : 1;
 }

@@ -64,6 +64,14 @@ static bool pad_input(const struct padded_input *input, struct rng *rng, struct 
     return true;
 }
 
+static bool pad_inputs(const struct relink *relink, struct rng *rng, struct error *err)
+{
+    for (size_t i = 0; i < relink->input_count; i++)
+        if (!pad_input(&relink->inputs[i], rng, err))
+            return false;
+    return true;
+}
+
 /* Links to a new file: the last output may still be in the tree under another name. */
 static bool run_linker(const struct relink *relink, const char *output, uint64_t lead,
                        struct error *err)
@@ -121,9 +129,12 @@ static bool prepare(struct relink *relink, const char *tree, struct error *err)
     AUTO_FREE char *built = path_join(tree, link->paths.items[0]);
     if (!run_linker(relink, output, 0, err) || !same_code(output, built, err))
         return false;
+    if (!pad_inputs(relink, &(struct rng){0}, err))
+        return false;
+    /* A package's own linker script may leave no place for ours. */
     relink->takes_lead = true;
     relink->takes_lead = run_linker(relink, output, 0, err);
-    return true;
+    return relink->takes_lead || run_linker(relink, output, 0, err);
 }
 
 static void relink_release(struct relink *relink)
@@ -157,11 +168,9 @@ static bool apply(const struct relink *relink, const char *tree, uint64_t seed, 
 {
     struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
     uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
-    for (size_t i = 0; i < relink->input_count; i++)
-        if (!pad_input(&relink->inputs[i], &rng, err))
-            return false;
     AUTO_FREE char *output = path_join(relink->folder, "output");
-    return run_linker(relink, output, lead, err) && link_place(relink->link, tree, output, err);
+    return pad_inputs(relink, &rng, err) && run_linker(relink, output, lead, err) &&
+           link_place(relink->link, tree, output, err);
 }
 
 bool layouts_apply(const struct layouts *layouts, uint64_t seed, struct error *err)

@@ -3,7 +3,8 @@
  * Every function is compiled into a section of its own. A layout enlarges the size that each
  * section's header states, in private copies of the objects, and runs the build's own link
  * command again. The linker then leaves a gap after each function and keeps their order, and
- * this works with any linker, inside archives too. The gaps are never executed. */
+ * this works inside archives too. The gaps hold whatever follows in the object, and are never
+ * executed. GNU ld and lld accept such objects; gold does not. */
 #pragma once
 
 #include "harness/build/build.h"

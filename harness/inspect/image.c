@@ -7,7 +7,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
-#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 
 static bool begin(struct image *image, const char *path, struct error *err)
@@ -118,8 +117,7 @@ static void add_object(struct object_code *code, Elf *elf)
                           elf_ndxscn(s.handle) * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_size),
             .size = s.header.sh_size,
             .alignment = s.header.sh_addralign ? s.header.sh_addralign : 1,
-            .spare = length - s.header.sh_offset - s.header.sh_size,
-            .name_hash = rng_derive(0, s.name, 0)};
+            .spare = length - s.header.sh_offset - s.header.sh_size};
     }
 }
 

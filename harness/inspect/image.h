@@ -31,7 +31,6 @@ struct code_section {
     uint64_t size;
     uint64_t alignment;
     uint64_t spare; /* bytes that follow it in its object */
-    uint64_t name_hash;
 };
 
 struct object_code {

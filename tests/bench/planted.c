@@ -1,42 +1,35 @@
 /* Programs whose time is proportional to a number, so that an effect of known size can be planted.
  *
- *   planted compute STEPS     a dependent chain of multiplications
+ *   planted compute STEPS     the work of `fpab calibrate`
  *   planted memory STEPS      a random walk over 8 MiB
- *   planted threads STEPS     the chain, split over three threads
- *   planted filter STEPS      the chain, in pieces, each piece waiting for a byte on standard
- *                             input (if there is any) and passing one on */
+ *   planted threads STEPS     that work, split over three threads
+ *   planted filter STEPS      that work in pieces, each of which waits for a byte on standard
+ *                             input (if there is any) and passes one on */
 #include <pthread.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { THREADS = 3, PIECES = 100, LINES = 8 << 14 };
+#include "harness/measure/spin.h"
 
-static volatile uint64_t sink;
+enum { THREADS = 3, PIECES = 100, LINES = 8 << 14 };
 
 static void *compute(void *steps)
 {
-    uint64_t x = 1;
-    for (uint64_t i = *(uint64_t *)steps; i; i--)
-        x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9U;
-    sink = x;
+    spin(*(uint64_t *)steps);
     return NULL;
 }
 
 static void walk(uint64_t steps)
 {
-    static struct {
+    static volatile struct {
         _Alignas(64) uint32_t next;
     } lines[LINES];
     /* A full-period generator visits every line once, in an order that no prefetcher follows. */
     for (uint32_t i = 0; i < LINES; i++)
         lines[i].next = (i * 1664525U + 1013904223U) % LINES;
-    uint32_t at = 0;
-    while (steps--)
+    for (uint32_t at = 0; steps; steps--)
         at = lines[at].next;
-    sink = at;
 }
 
 static void threads(uint64_t steps)
@@ -52,12 +45,11 @@ static void threads(uint64_t steps)
 
 static void filter(uint64_t steps)
 {
-    steps /= PIECES;
     for (int i = 0; i < PIECES; i++) {
         char byte = '.';
         if (read(0, &byte, 1) < 0)
             abort();
-        compute(&steps);
+        spin(steps / PIECES);
         if (write(1, &byte, 1) != 1)
             abort();
     }
@@ -75,6 +67,6 @@ int main(int argc, char **argv)
     else if (strcmp(argv[1], "filter") == 0)
         filter(steps);
     else
-        compute(&steps);
+        spin(steps);
     return 0;
 }

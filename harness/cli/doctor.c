@@ -1,0 +1,58 @@
+#include <inttypes.h>
+
+#include "analysis/report/table.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/measure/machine.h"
+
+static void render(struct strbuf *out, const struct machine *machine)
+{
+    size_t width = terminal_width();
+    AUTO_FREE char *head = xasprintf("%s, %" PRIu64 " CPUs, Linux %s",
+                                     machine->cpu_model ? machine->cpu_model : machine->arch,
+                                     machine->cpu_count, machine->kernel);
+    paragraph_render(out, "", head, width);
+    strbuf_putc(out, '\n');
+    for (size_t i = 0; i < machine->condition_count; i++) {
+        const struct condition *condition = &machine->conditions[i];
+        AUTO_FREE char *lead =
+            xasprintf("%-4s  %-18s ", condition->remedy ? "warn" : "ok", condition->name);
+        paragraph_render(out, lead, condition->value, width);
+        if (condition->remedy)
+            paragraph_render(out, "                         ", condition->remedy, width);
+    }
+    paragraph_render(out, "\n",
+                     "A warning costs time or counters; it does not stop a study. "
+                     "'fpab calibrate' shows how exact this machine is.",
+                     width);
+}
+
+static int run(const struct cli_command *command, char **args)
+{
+    bool as_json = false;
+    AUTO(strlist) none = {0};
+    int status;
+    if (!command_line_parse(command, args, &as_json, &none, &status))
+        return status;
+    AUTO(machine) machine = {0};
+    machine_describe(&machine);
+    AUTO(strbuf) out = {0};
+    AUTO_FREE char *text = as_json ? record_print(&machine_type, &machine, true) : NULL;
+    if (text)
+        strbuf_puts(&out, text);
+    else
+        render(&out, &machine);
+    return terminal_print(&out);
+}
+
+const struct cli_command doctor_command = {
+    .name = "doctor",
+    .operands = "",
+    .summary = "say what about this machine would hurt a measurement",
+    .description = "Checks counters and their permissions, the governor, boost, SMT, isolated "
+                   "CPUs, quotas, steal time, load and tools, and gives a remedy for each problem. "
+                   "It changes nothing. Every study records the same facts.",
+    .example = "fpab doctor",
+    .options = (const struct option[]){{"json", 0, OPTION_FLAG, 0, NULL, "print JSON"}, {0}},
+    .run = run,
+};

@@ -1,0 +1,92 @@
+#include <inttypes.h>
+
+#include "analysis/report/table.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/inspect/census.h"
+
+static void add_json(json *files, const char *path, const struct census *census)
+{
+    json *file = json_push(files, json_object());
+    json_set(file, "path", json_string(path));
+    json_set(file, "arch", json_string(census->arch));
+    json_set(file, "unknown", json_string(census->unknown));
+    const char *const keys[] = {"functions", "framed", "frameless", "reused"};
+    const uint64_t counts[] = {census_functions(census), census->framed, census->frameless,
+                               census->reused};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_set(file, keys[i],
+                 census->unknown ? json_string(NULL) : json_number((double)counts[i]));
+    json_set(file, "code_bytes", json_number((double)census->code_bytes));
+}
+
+static void add_row(struct table *table, struct strbuf *notes, const char *path,
+                    const struct census *census)
+{
+    table_add(table, "%s", path);
+    table_add(table, "%s", census->arch);
+    if (census->unknown) {
+        STRLIST_ADD(&table->cells, "-", "-", "-", "-");
+        AUTO_FREE char *note = xasprintf("%s: cannot tell: %s", path, census->unknown);
+        paragraph_render(notes, notes->length ? "- " : "\n- ", note, terminal_width());
+    } else {
+        uint64_t functions = census_functions(census);
+        const uint64_t counts[] = {census->framed, census->frameless, census->reused};
+        table_add(table, "%" PRIu64, functions);
+        for (size_t i = 0; i < COUNT_OF(counts); i++)
+            table_add(table, "%" PRIu64 " (%.0f%%)", counts[i],
+                      100 * (double)counts[i] / (double)functions);
+    }
+    table_add(table, "%" PRIu64, census->code_bytes);
+}
+
+static int run(const struct cli_command *command, char **args)
+{
+    bool as_json = false;
+    AUTO(strlist) paths = {0};
+    int status = EXIT_DONE;
+    if (!command_line_parse(command, args, &as_json, &paths, &status))
+        return status;
+    AUTO_JSON json *root = json_object();
+    json_set(root, "format", json_number(1));
+    json *files = json_set(root, "files", json_array());
+    AUTO(table) table = {.alignment = "llrrrrr"};
+    AUTO(strbuf) notes = {0};
+    STRLIST_ADD(&table.cells, "file", "arch", "functions", "has a frame", "needs none",
+                "reuses register", "code bytes");
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO(image) image = IMAGE_INIT;
+        AUTO(census) census = {0};
+        struct error err;
+        if (!image_open(&image, paths.items[i], &err)) {
+            status = terminal_fail(&err, EXIT_USAGE);
+            continue;
+        }
+        census_take(&census, &image);
+        add_json(files, paths.items[i], &census);
+        add_row(&table, &notes, paths.items[i], &census);
+    }
+    AUTO(strbuf) out = {0};
+    if (as_json) {
+        AUTO_FREE char *text = json_print(root, true);
+        strbuf_puts(&out, text);
+    } else if (json_first(files)) {
+        table_render(&table, &out);
+        strbuf_puts(&out, strbuf_text(&notes));
+    }
+    return terminal_print(&out) == EXIT_DONE ? status : EXIT_USAGE;
+}
+
+const struct cli_command inspect_command = {
+    .name = "inspect",
+    .operands = "ELF...",
+    .summary = "count the functions of any binary that have a frame",
+    .description = "Reads the unwind tables of x86-64 and aarch64 programs and libraries, stripped "
+                   "or not. A function has a frame; or needs none, as it leaves the frame-pointer "
+                   "register alone; or reuses that register, which breaks a profiler's chain.",
+    .example = "fpab inspect /usr/bin/python3",
+    .options = (const struct option[]){{"json", 0, OPTION_FLAG, 0, NULL, "print JSON"}, {0}},
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};

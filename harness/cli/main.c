@@ -1,0 +1,85 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "analysis/base/text.h"
+#include "harness/build/shim.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/measure/spin.h"
+#include "harness/system/interrupt.h"
+
+static const struct cli_command *const commands[] = {
+    &run_command,    &compare_command,   &report_command, &inspect_command,
+    &doctor_command, &calibrate_command, &clean_command,
+};
+
+static void overview(struct strbuf *out)
+{
+    strbuf_puts(
+        out, "Usage: fpab COMMAND [OPTION]...\n\n"
+             "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        strbuf_printf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    strbuf_printf(out,
+                  "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
+                  "Exit status: 0 done, 2 bad usage or input, 3 a target or its proof failed.\n"
+                  "\nExample:\n  %s\n",
+                  run_command.example);
+}
+
+static int dispatch(const char *name, char **args)
+{
+    AUTO(strlist) names = {0};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(commands[i]->name, name))
+            return commands[i]->run(commands[i], args);
+        strlist_add(&names, commands[i]->name);
+    }
+    AUTO_FREE char *hint = text_suggest(name, &names);
+    struct error err;
+    error_format(&err, "unknown command '%s' (%s)", name, hint);
+    return terminal_fail(&err, EXIT_USAGE);
+}
+
+static int run(char **args)
+{
+    struct error err;
+    int status;
+    if (text_equal(args[0], SHIM_COMMAND))
+        return shim_run(args + 1, &status, &err) ? status : terminal_fail(&err, EXIT_FAILED);
+    uint64_t steps;
+    if (text_equal(args[0], SPIN_COMMAND) && args[1] && text_to_count(args[1], &steps)) {
+        spin(steps);
+        return EXIT_DONE;
+    }
+    if (text_equal(args[0], "help") && args[1])
+        return dispatch(args[1], (char *[]){"--help", NULL});
+    AUTO(strbuf) out = {0};
+    if (text_equal(args[0], "--version"))
+        strbuf_puts(&out, "fpab " FPAB_VERSION "\n");
+    else if (!args[0] ||
+             text_index(args[0], (const char *const[]){"--help", "-h", "help", NULL}) >= 0)
+        overview(&out);
+    else
+        return dispatch(args[0], args + 1);
+    if (args[0])
+        return terminal_print(&out);
+    fputs(strbuf_text(&out), stderr);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    /* If a standard stream were closed, the next file opened would take its place. */
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return EXIT_USAGE;
+    int status = run(argv + (argc > 0));
+    /* Dying of the signal tells a calling script to stop too. */
+    if (interrupt_signal()) {
+        signal(interrupt_signal(), SIG_DFL);
+        raise(interrupt_signal());
+    }
+    return status;
+}

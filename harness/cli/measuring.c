@@ -1,0 +1,173 @@
+#include "harness/cli/measuring.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/report.h"
+#include "harness/measure/cpus.h"
+#include "harness/measure/events.h"
+#include "harness/system/clock.h"
+#include "harness/system/interrupt.h"
+
+#define AT(member) offsetof(struct measuring, member)
+
+const struct option measuring_options[] = {
+    {"pairs", 0, OPTION_COUNT, AT(pairs), "N", "measure this many pairs"},
+    {"precision", 0, OPTION_PERCENT, AT(precision_pct), "PCT",
+     "or go on until the interval's half-width is PCT points (default 0.5)"},
+    {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
+     "measuring time for each workload (default 60; none with --pairs)"},
+    {"margin", 0, OPTION_PERCENT, AT(margin_pct), "PCT",
+     "a change within this is negligible (default 1)"},
+    {"schedule", 0, OPTION_TEXT, AT(schedule), "MODE",
+     "auto (default: a pilot decides), lockstep or sequential"},
+    {"layouts", 0, OPTION_TEXT, AT(layouts), "MODE",
+     "auto (default: relink for each pair where possible) or off"},
+    {"cpus", 0, OPTION_TEXT, AT(cpus), "LIST",
+     "pin workloads to these CPUs, as in 3 or 2-3 (default: one that no other fpab uses)"},
+    {"seed", 0, OPTION_TEXT, AT(seed), "N",
+     "fixes the layouts and the order of runs (default: random)"},
+    {"events", 0, OPTION_LIST, AT(events), "LIST",
+     "counters, as in cycles,branch-misses,r01c2, or none (default: a set of ten)"},
+    {"strict-counters", 0, OPTION_FLAG, AT(strict_counters), NULL,
+     "make a counter that cannot be counted an error"},
+    {"resume", 0, OPTION_FLAG, AT(resume), NULL, "go on with the unfinished study in -o DIR"},
+    {0},
+};
+
+static void replace_list(struct strlist *list, const struct strlist *given)
+{
+    if (given->count) {
+        strlist_release(list);
+        strlist_extend(list, given);
+    }
+}
+
+static bool apply_events(struct plan *plan, const struct strlist *typed, struct error *err)
+{
+    if (typed->count)
+        strlist_release(&plan->events);
+    for (size_t i = 0; i < typed->count; i++) {
+        AUTO_FREE char *metric = NULL;
+        if (text_equal(typed->items[i], "none"))
+            continue;
+        if (!events_resolve(&metric, typed->items[i], err))
+            return error_context(err, "--events");
+        if (events_is_counter(metric))
+            strlist_add_unique(&plan->events, metric);
+    }
+    return plan->events.count <= MAX_METRICS / 2 ||
+           error_set(err, "--events takes up to %d counters", MAX_METRICS / 2);
+}
+
+static bool apply_words(struct plan *plan, const struct measuring *options, struct error *err)
+{
+    int schedule = (int)plan->schedule, layouts = (int)plan->layouts;
+    if ((options->schedule &&
+         !command_line_choose(&schedule, "--schedule", options->schedule, schedule_names, err)) ||
+        (options->layouts &&
+         !command_line_choose(&layouts, "--layouts", options->layouts, layout_mode_names, err)))
+        return false;
+    plan->schedule = (enum schedule)schedule;
+    plan->layouts = (enum layout_mode)layouts;
+    if (options->seed && !text_to_count(options->seed, &plan->seed))
+        return error_set(err, "--seed takes a whole number below 2^64, not '%s'", options->seed);
+    cpu_set_t cpus;
+    if (options->cpus && !cpus_parse(&cpus, options->cpus))
+        return error_set(err, "--cpus takes a list such as 3 or 0,2-3, not '%s'", options->cpus);
+    if (options->cpus)
+        string_replace(&plan->cpus, cpus_format(&cpus));
+    return apply_events(plan, &options->events, err);
+}
+
+static bool apply(struct plan *plan, const struct measuring *options, struct error *err)
+{
+    if (options->pairs && options->precision_pct > 0)
+        return error_set(err, "--pairs and --precision exclude each other: keep one");
+    if (options->variants.count == 1 || options->variants.count > MAX_SIDES)
+        return error_set(err, "--variants takes 2 to %d names, the baseline first, as in omit,fp",
+                         MAX_SIDES);
+    if (options->pairs || options->precision_pct > 0) {
+        plan->pairs = options->pairs;
+        plan->precision_pct = options->pairs ? NAN : options->precision_pct;
+    }
+    if (options->time_limit_s > 0)
+        plan->time_limit_s = options->time_limit_s;
+    if (options->margin_pct > 0)
+        plan->margin_pct = options->margin_pct;
+    plan->strict_counters |= options->strict_counters;
+    replace_list(&plan->variants, &options->variants);
+    replace_list(&plan->only, &options->only);
+    return apply_words(plan, options, err);
+}
+
+bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err)
+{
+    *plan = (struct plan){
+        .precision_pct = 0.5, .time_limit_s = options->pairs ? NAN : 60, .margin_pct = 1};
+    uint32_t seed;
+    if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
+        seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
+    plan->seed = seed;
+    STRLIST_ADD(&plan->variants, "omit", "fp");
+    events_default(&plan->events);
+    return apply(plan, options, err);
+}
+
+bool measuring_resume(struct session *session, const struct measuring *options, struct error *err)
+{
+    if (!options->output)
+        return error_set(err, "--resume needs -o DIR, the study to go on with");
+    if (!session_resume(session, options->output, err))
+        return false;
+    AUTO(plan) asked = {0};
+    record_copy(&plan_type, &asked, &session->study.plan);
+    if (!apply(&asked, options, err))
+        return false;
+    AUTO_JSON json *then = record_to_json(&plan_type, &session->study.plan);
+    AUTO_JSON json *now = record_to_json(&plan_type, &asked);
+    JSON_EACH (field, then) {
+        AUTO_FREE char *was = text_chomp(json_print(field, false));
+        AUTO_FREE char *is = text_chomp(json_print(json_get(now, json_key(field)), false));
+        if (!text_equal(was, is))
+            return error_set(err,
+                             "cannot resume %s: its plan has %s %s, not %s; leave the option "
+                             "out, or start a new study with another -o",
+                             options->output, json_key(field), was, is);
+    }
+    return true;
+}
+
+int measuring_finish(struct session *session, bool ok, const struct error *err)
+{
+    runner_release(session->runner);
+    const char *dir = session->store.dir;
+    if (!ok) {
+        int status = terminal_fail(err, session->refused ? EXIT_USAGE : EXIT_FAILED);
+        if (dir && !session->refused)
+            fprintf(stderr,
+                    "Every finished pair is stored. To go on, repeat the command with: -o %s "
+                    "--resume\n",
+                    dir);
+        return status;
+    }
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, &session->study, session->study.plan.margin_pct);
+    AUTO(strbuf) out = {0};
+    observer_note(session->observer, "%s", "");
+    report_text(&out, &findings, &(struct report_options){.width = terminal_width()});
+    int status = terminal_print(&out);
+    if (dir)
+        fprintf(stderr, "\nStored. For the proof and every metric: fpab report %s --details\n",
+                dir);
+    return study_has_failures(&session->study) ? EXIT_FAILED : status;
+}
+
+void measuring_release(struct measuring *options)
+{
+    strlist_release(&options->events);
+    strlist_release(&options->variants);
+    strlist_release(&options->only);
+}

@@ -1,0 +1,39 @@
+/* What the commands that measure have in common: their options, and how they end. */
+#pragma once
+
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/run/session.h"
+
+/* The options as they were typed. Zero means not given. */
+struct measuring {
+    const char *output;
+    uint64_t pairs;
+    double precision_pct;
+    double time_limit_s;
+    double margin_pct;
+    const char *schedule;
+    const char *layouts;
+    const char *cpus;
+    const char *seed;
+    struct strlist events;
+    bool strict_counters;
+    bool resume;
+    /* `run` only: */
+    struct strlist variants;
+    struct strlist only;
+    /* `compare` only: */
+    double timeout_s;
+    bool check_output;
+    const char *metric;
+};
+
+extern const struct option measuring_options[];
+
+/* A new plan: the options, and defaults for the rest. */
+bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err);
+/* Opens the study to resume. Options may repeat its plan, but not contradict it. */
+bool measuring_resume(struct session *session, const struct measuring *options, struct error *err);
+/* Ends the runner, prints the result or (unless @ok) the error, and returns the exit status. */
+int measuring_finish(struct session *session, bool ok, const struct error *err);
+void measuring_release(struct measuring *options);

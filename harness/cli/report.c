@@ -1,0 +1,61 @@
+#include "analysis/report/report.h"
+
+#include "analysis/study/load.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+
+struct settings {
+    const char *format;
+    double margin_pct;
+    bool details;
+};
+
+static const struct report_format formats[] = {{"text", report_text}, {"json", report_json}};
+
+static int run(const struct cli_command *command, char **args)
+{
+    struct settings settings = {.format = formats[0].name};
+    AUTO(strlist) operands = {0};
+    int status;
+    if (!command_line_parse(command, args, &settings, &operands, &status))
+        return status;
+    const char *names[COUNT_OF(formats) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i].name;
+    int format;
+    struct error err;
+    AUTO(study) study = {0};
+    if (!command_line_choose(&format, "--format", settings.format, names, &err) ||
+        !study_load(&study, operands.items[0], &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, &study,
+                     settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
+    AUTO(strbuf) out = {0};
+    formats[format].render(&out, &findings,
+                           &(struct report_options){terminal_width(), settings.details});
+    return terminal_print(&out);
+}
+
+static const struct option options[] = {
+    {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+     "text (default) or json"},
+    {"details", 0, OPTION_FLAG, offsetof(struct settings, details), NULL,
+     "add the machine, sources, proofs and every metric to the text"},
+    {"margin", 0, OPTION_PERCENT, offsetof(struct settings, margin_pct), "PCT",
+     "a change within this is negligible (default: as planned)"},
+    {0},
+};
+
+const struct cli_command report_command = {
+    .name = "report",
+    .operands = "DIR",
+    .summary = "print a stored study",
+    .description = "Computes every figure afresh from the study's raw samples. It needs no builds, "
+                   "and works on any machine and on an unfinished study.",
+    .example = "fpab report lua-study --format json",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

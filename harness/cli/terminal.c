@@ -1,0 +1,80 @@
+#include "harness/cli/terminal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/cli/command_line.h"
+#include "harness/system/clock.h"
+
+enum { DEFAULT_WIDTH = 110 };
+
+int terminal_print(const struct strbuf *text)
+{
+    struct error err;
+    if (fd_write_all(STDOUT_FILENO, text->data, text->length))
+        return EXIT_DONE;
+    error_format_errno(&err, "cannot write the result");
+    return terminal_fail(&err, EXIT_USAGE);
+}
+
+int terminal_fail(const struct error *err, int status)
+{
+    AUTO_FREE char *text = text_printable(err->text);
+    fprintf(stderr, "fpab: %s\n", text);
+    return status;
+}
+
+static size_t width_of(int fd)
+{
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+}
+
+size_t terminal_width(void)
+{
+    return width_of(STDOUT_FILENO);
+}
+
+void progress_release(struct progress *progress)
+{
+    if (progress->line_open)
+        fputs("\r\033[K", stderr);
+    progress->line_open = false;
+}
+
+static void show_note(void *context, const char *text)
+{
+    progress_release(context);
+    AUTO_FREE char *safe = text_printable(text);
+    fprintf(stderr, "%s\n", safe);
+}
+
+static void show_status(void *context, const char *text)
+{
+    struct progress *progress = context;
+    double now = clock_seconds();
+    if (progress->live ? progress->line_open && now - progress->last_s < 0.2
+                       : now - progress->last_s < 10)
+        return;
+    progress->last_s = now;
+    if (!progress->live) {
+        show_note(context, text);
+        return;
+    }
+    AUTO_FREE char *cut = xstrndup(text, width_of(STDERR_FILENO) - 1);
+    AUTO_FREE char *safe = text_printable(cut);
+    fprintf(stderr, "\r%s\033[K", safe);
+    progress->line_open = true;
+}
+
+void progress_init(struct progress *progress)
+{
+    *progress =
+        (struct progress){.observer = {show_note, show_status, progress},
+                          .live = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+                          .last_s = clock_seconds()};
+}

@@ -1,0 +1,118 @@
+#include "harness/measure/pilot.h"
+
+#include <math.h>
+
+#include "analysis/stats/numeric.h"
+
+enum { EARLY_STEPS = 3, MAX_STEPS = 7 };
+
+static const uint64_t turns_us[] = {SHORTEST_TURN_US, 4 * (uint64_t)SHORTEST_TURN_US,
+                                    16 * (uint64_t)SHORTEST_TURN_US};
+
+/* Time lost to the other side's evictions can dilute an effect by up to the same share. */
+static const double max_inflation = 0.10;
+/* Far less CPU time in lockstep than alone means that the program works by the clock. */
+static const double min_inflation = -0.25;
+static const double min_busy_share = 0.9;
+
+struct flight {
+    const struct pilot *pilot;
+    struct choice *choice;
+    double spent_s;
+    double busy_share; /* the best seen: noise only ever lowers it */
+};
+
+static bool out_of_time(const struct flight *flight)
+{
+    return flight->spent_s > flight->pilot->budget_s;
+}
+
+static bool fly(struct flight *flight, uint64_t turn_us, struct probe *probe, struct error *err)
+{
+    if (!flight->pilot->probe(flight->pilot->context, turn_us, probe, err))
+        return false;
+    flight->spent_s += probe->wall_s;
+    if (!turn_us && probe->wall_s > 0)
+        flight->busy_share = fmax(flight->busy_share, probe->cpu_s / probe->wall_s);
+    if (probe->broke)
+        flight->choice->reason = xstrdup(turn_us ? "it fails or prints something else beside a "
+                                                   "second copy; do they share a file or a port?"
+                                                 : "it failed in the pilot");
+    return true;
+}
+
+/* What rules lockstep out without trying it. Leaves the last solo round in @alone. */
+static bool check_alone(struct flight *flight, struct probe *alone, struct error *err)
+{
+    struct choice *choice = flight->choice;
+    for (int step = 0; step < EARLY_STEPS && !choice->reason; step++) {
+        if (!fly(flight, 0, alone, err))
+            return false;
+        if (flight->busy_share >= min_busy_share || out_of_time(flight))
+            break;
+    }
+    if (choice->reason)
+        return true;
+    if (flight->busy_share < min_busy_share)
+        choice->reason = xasprintf(
+            "it waits for %.0f%% of its time, and stopping a process does not stop its waits",
+            100 * (1 - flight->busy_share));
+    else if (alone->rss_kib > 0.8 * flight->pilot->available_kib)
+        choice->reason = xstrdup("the sides do not fit in memory together");
+    return true;
+}
+
+/* Lockstep's CPU time over that of the solo round just before or after it, less one. The
+ * machine's speed jumps between rounds, so this is a median, and doubtful cases get more steps.
+ * A workload that has failed a shorter turn is always doubtful, and its fastest rounds must
+ * agree too. */
+static bool measure_inflation(struct flight *flight, uint64_t turn_us, struct probe *alone,
+                              double *inflation, struct error *err)
+{
+    double ratios[MAX_STEPS], least_alone_s = INFINITY, least_together_s = INFINITY;
+    for (size_t steps = 0; steps < MAX_STEPS;) {
+        struct probe together;
+        if ((steps && !fly(flight, 0, alone, err)) ||
+            (!flight->choice->reason && !fly(flight, turn_us, &together, err)))
+            return false;
+        if (flight->choice->reason)
+            break;
+        ratios[steps++] = together.cpu_s / alone->cpu_s;
+        *inflation = numeric_median(ratios, steps) - 1;
+        least_alone_s = fmin(least_alone_s, alone->cpu_s);
+        least_together_s = fmin(least_together_s, together.cpu_s);
+        if (turn_us > SHORTEST_TURN_US)
+            *inflation = fmax(*inflation, least_together_s / least_alone_s - 1);
+        bool clear = (turn_us == SHORTEST_TURN_US && fabs(*inflation) < max_inflation * 0.6) ||
+                     *inflation > 6 * max_inflation;
+        if (out_of_time(flight) || (clear && steps >= EARLY_STEPS && steps % 2))
+            break;
+    }
+    return true;
+}
+
+bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err)
+{
+    *choice = (struct choice){0};
+    struct flight flight = {.pilot = pilot, .choice = choice};
+    struct probe alone;
+    if (!check_alone(&flight, &alone, err))
+        return false;
+    for (size_t i = 0; !choice->reason; i++) {
+        double inflation = 0;
+        if (!measure_inflation(&flight, turns_us[i], &alone, &inflation, err))
+            return false;
+        if (choice->reason)
+            break;
+        bool sound = inflation >= min_inflation && inflation <= max_inflation;
+        if (!sound && inflation > 0 && i + 1 < COUNT_OF(turns_us) && !out_of_time(&flight))
+            continue;
+        choice->turn_us = sound ? turns_us[i] : 0;
+        choice->reason = xasprintf("turns of %g ms changed its CPU time by %+.0f%% in the pilot%s",
+                                   (double)turns_us[i] / 1000, 100 * inflation,
+                                   sound           ? ""
+                                   : inflation > 0 ? ", as the sides evict each other's cache"
+                                                   : ", as it works by the clock");
+    }
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Finds out whether lockstep is sound for a workload, and with how long a turn. It looks at the
+ * sides' total time only, never at their difference, so it cannot steer a result. */
+#pragma once
+
+#include "analysis/base/error.h"
+
+enum { SHORTEST_TURN_US = 2000 };
+
+/* One round of all sides, summed. */
+struct probe {
+    double cpu_s;
+    double wall_s;
+    double rss_kib;
+    bool broke; /* a side failed, or printed something else than it does alone */
+};
+
+struct pilot {
+    /* Runs a round: in lockstep, or with a @turn_us of 0 one side after another. */
+    bool (*probe)(void *context, uint64_t turn_us, struct probe *probe, struct error *err);
+    void *context;
+    double budget_s; /* NaN: no limit */
+    double available_kib;
+};
+
+struct choice {
+    uint64_t turn_us; /* 0: sequential */
+    char *reason;     /* the caller's */
+};
+
+bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err);

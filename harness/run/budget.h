@@ -1,0 +1,22 @@
+/* How many rounds a workload gets. Everything here follows from the plan and the stored samples,
+ * so a resumed study goes on as an uninterrupted one would. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+struct budget {
+    enum stop_reason stop; /* STOP_NONE: go on */
+    size_t pairs;
+    double half_width_pct; /* infinite if unknown */
+    double seconds_left;   /* a forecast */
+};
+
+/* @round_s is what one more round would cost. */
+struct budget budget_of(const struct plan *plan, const struct workload_record *workload,
+                        double round_s);
+/* Whether the default link, which is shown beside the average, needs another round. */
+bool budget_wants_default_link(const struct plan *plan, const struct series *series);
+/* How many pairs should share a layout that takes @relink_s to make. */
+uint64_t budget_pairs_per_layout(const struct plan *plan, double relink_s, double round_s);
+/* The layout that the next round belongs on. */
+uint32_t budget_next_layout(const struct workload_record *workload);

@@ -1,0 +1,176 @@
+/* From the files that a workload mapped to its proof, and to the links that layouts must vary. */
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/inspect/census.h"
+#include "harness/run/trial.h"
+#include "harness/system/clock.h"
+#include "harness/system/interrupt.h"
+
+#define TREE_PREFIX "$BUILD/"
+
+static bool is_rebuilt_name(const struct build *build, const char *soname)
+{
+    for (size_t i = 0; soname && i < build->links.count; i++)
+        if (text_equal(build->links.items[i].soname, soname))
+            return true;
+    return false;
+}
+
+static const struct link *link_with_id(const struct build *build, const char *build_id)
+{
+    for (size_t i = 0; i < build->links.count; i++)
+        if (text_equal(build->links.items[i].build_id, build_id))
+            return &build->links.items[i];
+    return NULL;
+}
+
+static void describe_object(struct object_record *object, const char *path,
+                            const struct build *build, const struct session *session)
+{
+    const char *relative = build ? path_below(path, build->tree) : NULL;
+    object->path = relative ? xasprintf(TREE_PREFIX "%s", relative) : session_redact(session, path);
+    AUTO(image) image = IMAGE_INIT;
+    struct error ignored;
+    if (!build || !image_open(&image, path, &ignored))
+        return;
+    AUTO_FREE char *build_id = image_build_id(&image);
+    AUTO_FREE char *soname = image_soname(&image);
+    const struct link *link = link_with_id(build, build_id);
+    /* What lies in the tree is judged even if the shim never saw it: its frames will tell. */
+    object->rebuilt = link || (relative && !is_rebuilt_name(build, soname));
+    object->shadows_rebuilt = !object->rebuilt && is_rebuilt_name(build, soname);
+    object->prebuilt_code = link && link->prebuilt_code;
+    if (object->rebuilt)
+        census_take(&object->census, &image);
+}
+
+static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
+                          const struct outcome *outcome)
+{
+    const char *command = trial->sides[side].command;
+    record->command = session_redact(trial->session, command ? command : trial->workload->run);
+    record->output_sha256 = xstrdup(outcome->output_sha256);
+    record->sampled = outcome->sampled;
+    for (size_t i = 0; i < outcome->mapped.count; i++)
+        describe_object(ARRAY_PUSH(record->objects, record->object_count), outcome->mapped.items[i],
+                        trial->sides[side].build, trial->session);
+}
+
+static char *rebuilt_code(const struct side_record *side)
+{
+    struct strbuf hashes = {0};
+    for (size_t i = 0; i < side->object_count; i++)
+        if (side->objects[i].census.code_sha256)
+            strbuf_puts(&hashes, side->objects[i].census.code_sha256);
+    return strbuf_take(&hashes);
+}
+
+/* Samples already stored must have come from the very code that runs now. */
+static bool check_unchanged(struct trial *trial, const struct reply *reply, struct error *err)
+{
+    for (size_t side = 0; side < trial->side_count; side++) {
+        AUTO(side_record) now = {0};
+        describe_side(&now, trial, side, &reply->outcomes[side]);
+        const struct side_record *then = &trial->record->sides[side];
+        AUTO_FREE char *code_then = rebuilt_code(then);
+        AUTO_FREE char *code_now = rebuilt_code(&now);
+        if (!text_equal(then->command, now.command) ||
+            (!then->sampled && !now.sampled && !text_equal(code_then, code_now)))
+            return session_refuse(trial->session, err,
+                                  "cannot resume: what %s runs has changed; "
+                                  "start a new study with another -o",
+                                  trial->label);
+    }
+    return true;
+}
+
+static void judge(struct trial *trial)
+{
+    struct workload_record *record = trial->record;
+    if (!trial->sides[0].build) {
+        record->proof_reason = xstrdup("fpab did not build these commands");
+        return;
+    }
+    struct proof_side sides[MAX_SIDES];
+    for (size_t i = 0; i < trial->side_count; i++)
+        sides[i] = (struct proof_side){trial->sides[i].variant->name,
+                                       trial->sides[i].variant->intent, &record->sides[i]};
+    AUTO_FREE char *reason = NULL;
+    record->proof = proof_judge(sides, trial->side_count, &reason);
+    if (record->proof == PROOF_INVALID)
+        trial_invalidate(trial, reason);
+    else
+        record->proof_reason = xstrdup(reason);
+}
+
+static bool vary_object(const struct side *side, const char *path, struct error *err)
+{
+    const char *relative = text_after(path, TREE_PREFIX);
+    for (size_t i = 0; relative && i < side->build->links.count; i++)
+        if (strlist_has(&side->build->links.items[i].paths, relative))
+            return layouts_add(side->layouts, &side->build->links.items[i], err);
+    return error_set(err, "cannot relink %s: the build did not link it there through the compiler",
+                     path);
+}
+
+static bool vary_layouts(struct trial *trial, struct error *why_not)
+{
+    if (!trial->sides[0].build)
+        return error_set(why_not, "ready commands cannot be relinked");
+    if (trial->session->study.plan.layouts == LAYOUTS_OFF)
+        return error_set(why_not, "--layouts off");
+    for (size_t side = 0; side < trial->side_count; side++) {
+        const struct side_record *record = &trial->record->sides[side];
+        size_t varied = 0;
+        for (size_t i = 0; i < record->object_count; i++) {
+            if (record->objects[i].rebuilt &&
+                !vary_object(&trial->sides[side], record->objects[i].path, why_not))
+                return false;
+            varied += record->objects[i].rebuilt;
+        }
+        if (!varied)
+            return error_set(why_not, "it is not known which programs ran");
+    }
+    return true;
+}
+
+static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)
+{
+    struct error why_not;
+    if (trial->record->single_layout || vary_layouts(trial, &why_not))
+        return true;
+    if (!interrupt_check(err))
+        return false;
+    if (resumed)
+        trial_fail(trial, "%s", why_not.text);
+    else
+        trial->record->single_layout = session_redact(trial->session, why_not.text);
+    return true;
+}
+
+bool trial_prove(struct trial *trial, struct error *err)
+{
+    struct workload_record *record = trial->record;
+    AUTO(reply) reply = {0};
+    uint8_t order[MAX_SIDES];
+    double start = clock_seconds();
+    if (!trial_run(trial, &(struct round_spec){JOB_TRACE, 0, "proof", 0}, &reply, order, err))
+        return false;
+    trial->round_s = clock_seconds() - start;
+    bool resumed = record->state == WORKLOAD_MEASURING, all_ran = true;
+    for (size_t side = 0; side < reply.count; side++) {
+        all_ran &= reply.outcomes[side].reading_count > 0;
+        trial->left_group |= reply.outcomes[side].left_group;
+    }
+    if (all_ran && resumed && !check_unchanged(trial, &reply, err))
+        return false;
+    if (all_ran && !resumed) {
+        for (size_t side = 0; side < reply.count; side++)
+            describe_side(ARRAY_PUSH(record->sides, record->side_count), trial, side,
+                          &reply.outcomes[side]);
+        judge(trial);
+    }
+    return !trial_accept(trial, &reply, "") || set_up_layouts(trial, resumed, err);
+}

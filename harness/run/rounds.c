@@ -1,0 +1,258 @@
+#include "harness/run/rounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/base/rng.h"
+#include "harness/measure/cpus.h"
+#include "harness/run/budget.h"
+#include "harness/system/clock.h"
+#include "harness/system/pool.h"
+
+struct rounds {
+    struct session *session;
+    struct target_record *record;
+    const struct side *sides;
+    struct claim claim;
+    struct trial *trials;
+    double *seconds_left; /* for each trial */
+    size_t count;
+    size_t later_workloads; /* in the targets after this one */
+    uint32_t layout;
+    double relink_s;
+    bool relink_failed;
+    struct error relink_failure;
+};
+
+static void rounds_release(struct rounds *rounds)
+{
+    for (size_t i = 0; i < rounds->count; i++)
+        trial_release(&rounds->trials[i]);
+    free(rounds->trials);
+    free(rounds->seconds_left);
+    claim_release(&rounds->claim);
+}
+
+bool rounds_are_due(const struct target_record *target)
+{
+    for (size_t i = 0; i < target->workload_count && !target->failure; i++)
+        if (target->workloads[i].state == WORKLOAD_PENDING ||
+            target->workloads[i].state == WORKLOAD_MEASURING)
+            return true;
+    return false;
+}
+
+bool rounds_fail_target(struct session *session, struct target_record *target, const char *message,
+                        struct error *err)
+{
+    observer_note(session->observer, "%s: %s", target->name, message);
+    string_replace(&target->failure, session_redact(session, message));
+    return store_target(&session->store, target, err);
+}
+
+static bool relink_side(void *context, size_t side, struct error *err)
+{
+    const struct rounds *rounds = context;
+    uint64_t seed =
+        rng_derive(rounds->session->study.plan.seed, rounds->record->name, rounds->layout);
+    return layouts_apply(rounds->sides[side].layouts, rng_derive(seed, "side", side), err);
+}
+
+static void relinked(void *context, size_t side, const struct error *failure)
+{
+    (void)side;
+    struct rounds *rounds = context;
+    if (failure) {
+        rounds->relink_failed = true;
+        rounds->relink_failure = *failure;
+    }
+}
+
+/* Nothing is being timed, so the sides are linked in parallel, on our CPUs and any idle ones. */
+static bool relink(struct rounds *rounds, uint32_t layout, struct error *err)
+{
+    double start = clock_seconds();
+    AUTO(claim) spare = {0};
+    claim_shared(&spare);
+    cpu_set_t cpus;
+    CPU_OR(&cpus, &spare.cpus, &rounds->claim.cpus);
+    rounds->layout = layout;
+    struct pool pool = {rounds->session->study.plan.variants.count, &cpus, relink_side, relinked,
+                        rounds};
+    if (!pool_run(&pool, err))
+        return false;
+    rounds->relink_s = clock_seconds() - start;
+    return !rounds->relink_failed ||
+           rounds_fail_target(rounds->session, rounds->record, rounds->relink_failure.text, err);
+}
+
+static size_t live_count(const struct rounds *rounds)
+{
+    size_t live = 0;
+    for (size_t i = 0; i < rounds->count; i++)
+        live += trial_is_live(&rounds->trials[i]);
+    return live;
+}
+
+static void show_progress(struct rounds *rounds, size_t index, const struct budget *budget)
+{
+    rounds->seconds_left[index] = budget->stop ? 0 : budget->seconds_left;
+    double left = 0, whole = 0;
+    for (size_t i = 0; i < rounds->count; i++) {
+        double own = trial_is_live(&rounds->trials[i]) ? rounds->seconds_left[i] : 0;
+        left += own;
+        whole += own + rounds->trials[i].record->series.spent_s;
+    }
+    left = ceil(left + whole / (double)rounds->count * (double)rounds->later_workloads);
+    AUTO_FREE char *width = isfinite(budget->half_width_pct)
+                                ? xasprintf(", +/-%.2f points", budget->half_width_pct)
+                                : xstrdup("");
+    const char *label = rounds->trials[index].label;
+    if (budget->stop)
+        observer_note(rounds->session->observer, "%s: done, %zu pairs%s", label, budget->pairs,
+                      width);
+    else
+        observer_status(rounds->session->observer, "%s: %zu pairs%s; about %.0f:%02.0f left", label,
+                        budget->pairs, width, floor(left / 60), fmod(left, 60));
+}
+
+/* Ends the trial if its budget is used up, and stores any end. */
+static bool review(struct rounds *rounds, size_t index, struct error *err)
+{
+    struct trial *trial = &rounds->trials[index];
+    struct workload_record *record = trial->record;
+    if (trial_is_live(trial)) {
+        double relink_s =
+            record->single_layout
+                ? 0
+                : rounds->relink_s / (double)(live_count(rounds) * record->pairs_per_layout);
+        struct budget budget =
+            budget_of(&rounds->session->study.plan, record, trial->round_s + relink_s);
+        show_progress(rounds, index, &budget);
+        record->stopped_by = budget.stop;
+        if (budget.stop)
+            record->state = WORKLOAD_DONE;
+    }
+    return trial_is_live(trial) || store_target(&rounds->session->store, rounds->record, err);
+}
+
+/* Times a first relink, to learn whether layouts must be reused. */
+static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *err)
+{
+    struct workload_record *record = trial->record;
+    record->pairs_per_layout = record->single_layout ? 1 : trial->workload->pairs_per_layout;
+    if (record->pairs_per_layout)
+        return true;
+    if (!relink(rounds, DEFAULT_LAYOUT, err))
+        return false;
+    record->pairs_per_layout =
+        budget_pairs_per_layout(&rounds->session->study.plan, rounds->relink_s,
+                                trial->round_s * (double)live_count(rounds));
+    for (size_t side = 0; side < trial->side_count; side++)
+        if (!layouts_restore(trial->sides[side].layouts, err))
+            return false;
+    return true;
+}
+
+static bool start_trial(struct rounds *rounds, struct trial *trial, struct error *err)
+{
+    const struct observer *observer = rounds->session->observer;
+    struct workload_record *record = trial->record;
+    observer_status(observer, "%s: warming up", trial->label);
+    if (!trial_prepare(trial, &rounds->claim.cpus, err) ||
+        (trial_is_live(trial) && !trial_prove(trial, err)))
+        return false;
+    if (record->state == WORKLOAD_PENDING && !trial_choose_schedule(trial, err))
+        return false;
+    if (record->state == WORKLOAD_PENDING) {
+        if (!fix_reuse(rounds, trial, err))
+            return false;
+        record->state = WORKLOAD_MEASURING;
+    }
+    if (trial_is_live(trial))
+        observer_note(observer, "%s: %s; %s on CPU %s (%s)", trial->label,
+                      proof_status_names[record->proof], schedule_names[record->schedule],
+                      trial->cpus, record->schedule_reason);
+    return store_target(&rounds->session->store, rounds->record, err);
+}
+
+static bool wants_default_link(const struct trial *trial)
+{
+    return trial_is_live(trial) &&
+           (trial->record->single_layout ||
+            budget_wants_default_link(&trial->session->study.plan, &trial->record->series));
+}
+
+static bool measure_default_link(struct rounds *rounds, size_t index, struct error *err)
+{
+    struct trial *trial = &rounds->trials[index];
+    if (!review(rounds, index, err))
+        return false;
+    while (wants_default_link(trial))
+        if (!trial_measure(trial, DEFAULT_LAYOUT, err) || !review(rounds, index, err))
+            return false;
+    return true;
+}
+
+static bool measure_next_layout(struct rounds *rounds, struct error *err)
+{
+    uint32_t layout = UINT32_MAX;
+    for (size_t i = 0; i < rounds->count; i++)
+        if (trial_is_live(&rounds->trials[i]))
+            layout = MIN(layout, budget_next_layout(rounds->trials[i].record));
+    if (!relink(rounds, layout, err))
+        return false;
+    double share_s = rounds->relink_s / (double)live_count(rounds);
+    for (size_t i = 0; i < rounds->count && !rounds->record->failure; i++) {
+        struct trial *trial = &rounds->trials[i];
+        if (trial_is_live(trial))
+            trial->record->series.spent_s += share_s;
+        while (trial_is_live(trial) && budget_next_layout(trial->record) == layout)
+            if (!trial_measure(trial, layout, err) || !review(rounds, i, err))
+                return false;
+    }
+    return true;
+}
+
+static bool claim_cpus(struct rounds *rounds, const struct target *target, struct error *err)
+{
+    const struct plan *plan = &rounds->session->study.plan;
+    size_t count = 1;
+    for (size_t i = 0; i < target->workload_count; i++)
+        count = MAX(count, session_cpus_for(plan, &target->workloads[i]));
+    cpu_set_t candidates = cpus_candidates(plan->cpus);
+    return claim_exclusive(&rounds->claim, &candidates, count, rounds->session->observer, err);
+}
+
+bool rounds_run(struct session *session, const struct target *target, size_t index,
+                const struct side *sides, struct error *err)
+{
+    struct study *study = &session->study;
+    AUTO(rounds) rounds = {.session = session, .record = &study->targets[index], .sides = sides};
+    for (size_t t = index + 1; t < study->target_count; t++)
+        if (rounds_are_due(&study->targets[t]))
+            rounds.later_workloads += study->targets[t].workload_count;
+    rounds.seconds_left = xcalloc(target->workload_count, sizeof(double));
+    for (size_t i = 0; i < target->workload_count; i++)
+        *ARRAY_PUSH(rounds.trials, rounds.count) =
+            (struct trial){.session = session,
+                           .target = target,
+                           .workload = &target->workloads[i],
+                           .record = &rounds.record->workloads[i],
+                           .sides = sides,
+                           .side_count = study->plan.variants.count,
+                           .label = xasprintf("%s/%s", target->name, target->workloads[i].name)};
+    if (!claim_cpus(&rounds, target, err))
+        return false;
+    for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
+        if (trial_is_live(&rounds.trials[i]) && !start_trial(&rounds, &rounds.trials[i], err))
+            return false;
+    for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
+        if (!measure_default_link(&rounds, i, err))
+            return false;
+    while (rounds_are_due(rounds.record))
+        if (!measure_next_layout(&rounds, err))
+            return false;
+    return true;
+}

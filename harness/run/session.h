@@ -1,0 +1,40 @@
+/* One study being made: what every step of a run shares. */
+#pragma once
+
+#include "analysis/study/store.h"
+#include "harness/build/cache.h"
+#include "harness/measure/runner.h"
+#include "harness/suite/suite.h"
+
+struct session {
+    struct study study;
+    struct store store;
+    struct cache cache;
+    struct runner *runner;           /* borrowed */
+    const struct observer *observer; /* borrowed; may be NULL */
+    bool refused;                    /* the error is in what the user asked for */
+};
+
+#define SESSION_INIT(runner_, observer_)                                                           \
+    {                                                                                              \
+        .store = STORE_INIT, .cache = CACHE_INIT, .runner = (runner_), .observer = (observer_)     \
+    }
+
+/* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only). */
+bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
+                    const char *dir, struct error *err);
+/* Opens the study in @dir to go on with it, unless the machine has changed. */
+bool session_resume(struct session *session, const char *dir, struct error *err);
+/* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
+bool session_check(const struct plan *plan, const struct suite *suite, struct error *err);
+/* Checks that @suite is the one that the study was made from, and puts what failed, or has no
+ * samples yet, back in line. Stores nothing. */
+bool session_match(struct session *session, const struct suite *suite, struct error *err);
+/* How many CPUs @workload runs on. */
+size_t session_cpus_for(const struct plan *plan, const struct workload *workload);
+/* @text without this user's paths, to be stored. */
+char *session_redact(const struct session *session, const char *text);
+void session_release(struct session *session);
+
+/* Sets the error, and notes that it is a refusal. */
+#define session_refuse(session, err, ...) ((session)->refused = true, error_set((err), __VA_ARGS__))

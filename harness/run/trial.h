@@ -1,0 +1,61 @@
+/* One workload on all its sides, from its set-up to its last round.
+ *
+ * These functions fail only when the whole run must end: an interrupt, a dead runner, a study
+ * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
+#pragma once
+
+#include "harness/build/layout.h"
+#include "harness/measure/passes.h"
+#include "harness/run/session.h"
+
+/* One side of a target: a build, or for `fpab compare` a ready command. */
+struct side {
+    const char *command;           /* NULL: the workload's own */
+    const struct variant *variant; /* NULL without a build, like the next two */
+    const struct build *build;
+    struct layouts *layouts;
+};
+
+struct trial {
+    struct session *session;
+    const struct target *target;
+    const struct workload *workload;
+    struct workload_record *record;
+    const struct side *sides;
+    size_t side_count;
+    char *label; /* "target/workload" */
+    char *cpus;
+    struct launch launches[MAX_SIDES];
+    struct passes passes;
+    bool left_group;
+    double round_s; /* what one round takes */
+};
+
+/* How to run one round. */
+struct round_spec {
+    enum job_mode mode;
+    uint64_t turn_us;
+    const char *stream; /* names the random draws, with @number */
+    uint64_t number;
+};
+
+/* Runs the set-up and prepares the commands. The members up to @side_count must be set. */
+bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err);
+/* Whether it still has rounds to run. */
+bool trial_is_live(const struct trial *trial);
+/* Runs every side once. The outcomes come back by side; @order tells how they ran. */
+bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
+               uint8_t *order, struct error *err);
+/* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
+ * is still live. */
+bool trial_accept(struct trial *trial, const struct reply *reply, const char *when);
+/* Measures one more round on @layout, and stores it. */
+bool trial_measure(struct trial *trial, uint32_t layout, struct error *err);
+void trial_fail(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);
+void trial_invalidate(struct trial *trial, const char *reason);
+void trial_release(struct trial *trial);
+
+/* Runs each side traced, which also warms it up, then judges the proof and sets up layouts. */
+bool trial_prove(struct trial *trial, struct error *err);
+/* Fixes the schedule and the primary metric, before any sample is taken. */
+bool trial_choose_schedule(struct trial *trial, struct error *err);

@@ -1,0 +1,148 @@
+"""A sandbox in which the tests drive the real binary, as a user would."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = Path(__file__).parent / "fixtures"
+BINARY = Path(os.environ.get("FPAB", ROOT / "build/fpab"))
+# A fixed count and schedule keep the machine's speed out of every outcome.
+QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+
+
+def flat(text):
+    """Undoes line wrapping."""
+    return " ".join(text.split())
+
+
+class Sandbox:
+    def __init__(self, path):
+        self.path = path
+        self.binary = BINARY
+        self.user = {}
+        self.env = {**os.environ, "HOME": str(path / "home"), "XDG_CACHE_HOME": str(path / "cache")}
+        shutil.copytree(FIXTURES / "package", path / "package")
+
+    def drop_privileges(self):
+        """From here on fpab runs as an ordinary user, even if the tests run as root."""
+        if os.geteuid() != 0:
+            return
+        nobody = pwd.getpwnam("nobody")
+        self.binary = Path(shutil.copy(BINARY, self.path / "fpab"))
+        self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self.env["PATH"] = "/usr/bin:/bin"
+        self.sh(f"chown -R {nobody.pw_uid} .")
+
+    def sh(self, script):
+        return subprocess.run(["sh", "-ec", script], cwd=self.path, check=True, text=True,
+                              stdout=subprocess.PIPE).stdout.strip()
+
+    def write(self, name, text):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def suite(self, *targets, **top):
+        """Writes suite.yaml. Each target is a dict of what differs from a working one."""
+        full = [{"name": "pkg", "source": {"path": "package"}, "build": "make -s",
+                 "workloads": [{"name": "main", "run": "./prog"}], **target}
+                for target in targets or [{}]]
+        return self.write("suite.yaml", json.dumps({**top, "targets": full}, indent=1))
+
+    def workload(self, run, build="make -s", **keys):
+        self.suite({"build": build, "workloads": [{"name": "main", "run": run, **keys}]})
+
+    def start(self, *args, prefix=(), **options):
+        return subprocess.Popen([*prefix, self.binary, *map(str, args)], cwd=self.path, env=self.env,
+                                text=True, stdin=subprocess.DEVNULL,
+                                **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.user, **options})
+
+    def fpab(self, *args, status=0, **options):
+        process = self.start(*args, **options)
+        out, err = process.communicate(timeout=300)
+        assert process.returncode == status, f"{out}\n{err}"
+        assert "Sanitizer" not in err and "runtime error" not in err, err
+        return subprocess.CompletedProcess(args, status, out, err)
+
+    def report(self, study="study"):
+        def refuse(constant):
+            raise AssertionError(f"{constant} in JSON")
+        return json.loads(self.fpab("report", study, "--format", "json").stdout, parse_constant=refuse)
+
+    def run(self, *args, status=0, study="study", **options):
+        """Runs suite.yaml, and returns the JSON report with the printed text added."""
+        done = self.fpab("run", "suite.yaml", "-o", study, *QUICK, *args, status=status, **options)
+        return {**self.report(study), "text": flat(done.stdout), "progress": flat(done.stderr)}
+
+    def samples(self, target="pkg", study="study"):
+        path = self.path / study / "targets" / target / "samples.jsonl"
+        lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+        return [json.loads(line) for line in lines if line.endswith("\n")]
+
+    def refusing(self, call):
+        """A prefix under which the system call fails, as under a container's filter."""
+        self.sh(f"cc -o refuse-{call} -DCALL=SYS_{call} {FIXTURES}/refuse.c")
+        return [self.path / f"refuse-{call}"]
+
+    def survivors(self):
+        """The processes that were started inside this sandbox."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if (entry / "cwd").readlink().is_relative_to(self.path):
+                    found.append(int(entry.name))
+            except OSError:
+                pass
+        return found
+
+
+def primary(report, target="pkg", workload=None):
+    return next(c for c in report["comparisons"]
+                if c["primary"] and c["target"] == target and workload in (None, c["workload"]))
+
+
+def record(report):
+    return report["targets"][0]["workloads"][0]
+
+
+def rebuilt(report, side):
+    return {o["path"]: o["census"] for o in record(report)["sides"][side]["objects"] if o["rebuilt"]}
+
+
+def assert_proven_over_layouts(report):
+    result = primary(report)
+    assert (result["proof"], result["single_layout"], result["layouts"]) == ("proven", False, 4), report["text"]
+    assert result["low_pct"] <= result["change_pct"] <= result["high_pct"]
+
+
+@pytest.fixture
+def box():
+    with tempfile.TemporaryDirectory(prefix="fpab-test-") as path:
+        sandbox = Sandbox(Path(path).resolve())
+        yield sandbox
+        left = sandbox.survivors()
+        for pid in left:
+            os.kill(pid, 9)
+        assert not left, "processes were left behind"

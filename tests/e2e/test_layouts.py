@@ -1,0 +1,95 @@
+"""What the workload really sees of the layouts."""
+
+import pytest
+from conftest import assert_proven_over_layouts, need, primary
+
+LOGGED = "./prog $BUILD/places"
+
+
+def places(box):
+    """For each build, the functions' offsets in every run; the logs are then emptied."""
+    found = []
+    for log in sorted(box.path.glob("cache/fpab/builds/*/src/places")):
+        found.append([tuple(map(int, line.split())) for line in log.read_text().splitlines()])
+        log.unlink()
+    assert len(found) == 2
+    return found
+
+
+@pytest.mark.parametrize("build", [
+    "make -s",
+    "cc -o prog main.c work.c",
+    "cc -shared -fPIC -o libwork.so work.c; cc -o prog main.c -L. -lwork -Wl,-rpath,$BUILD",
+    "make -s; mv prog built; strip -o prog built; rm *.o *.a",
+    "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=lld",
+], ids=["archive", "one step", "shared", "stripped copy without objects", "lld"])
+def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
+    if "lld" in build:
+        need("ld.lld")
+    box.workload(LOGGED, build)
+    assert box.run("--pairs", "8")["comparisons"][0]["layouts"] == 8
+    for runs in places(box):
+        default, drawn = runs[:-8], runs[-8:]
+        assert len(set(default)) == 1 and len(set(drawn)) == 8
+        assert len({second - first for first, second, _ in drawn}) > 1
+        assert max(run[0] for run in drawn) - min(run[0] for run in drawn) > 512
+        for run in drawn:
+            for i in (0, 1):
+                assert 0 <= (run[i + 1] - run[i]) - (default[0][i + 1] - default[0][i]) <= 64
+
+
+def test_a_linker_that_refuses_the_gaps_leaves_a_single_layout(box):
+    need("ld.gold")
+    box.workload("./prog", "cc -o prog main.c work.c -fuse-ld=gold")
+    report = box.run()
+    assert primary(report)["single_layout"] and "cannot relink prog: ld.gold" in report["text"]
+
+
+def test_a_packages_own_linker_script(box):
+    box.workload(LOGGED, "ld --verbose -pie | sed -n '/^====/,/^====/{//!p}' >own.ld; cc -o prog main.c work.c -T own.ld")
+    assert_proven_over_layouts(box.run())
+    assert len(set(places(box)[0])) > 2
+
+
+def test_the_seed_fixes_the_layouts_and_the_order(box):
+    box.workload(LOGGED)
+    seen = []
+    for number, seed in enumerate([5, 5, 6]):
+        box.run("--seed", seed, "--pairs", "8", study=f"s{number}")
+        orders = [sample["order"] for sample in box.samples(study=f"s{number}")]
+        assert all(a == b[::-1] for a, b in zip(orders[::2], orders[1::2]))
+        seen.append((places(box), orders))
+    assert seen[0] == seen[1] and seen[0][0] != seen[2][0] and seen[0][1] != seen[2][1]
+
+
+def test_the_sides_of_an_a_a_run_get_independent_layouts(box):
+    box.workload(LOGGED)
+    box.run("--variants", "omit,omit")
+    left, right = places(box)
+    assert left[0] == right[0] and all(a != b for a, b in zip(left[-4:], right[-4:]))
+
+
+def test_reused_layouts_stay_the_unit(box):
+    box.workload(LOGGED, pairs_per_layout=3)
+    result = primary(box.run("--pairs", "12"))
+    assert (result["n"], result["layouts"], result["default_link"]["n"]) == (12, 4, 8)
+    assert len(set(places(box)[0][-12:])) == 4
+
+
+def test_disk_use_does_not_grow_with_layouts(box):
+    box.workload(f"./prog; find $BUILD/.. -type f | wc -l >>{box.path}/files")
+    box.run("--pairs", "10")
+    assert len(set((box.path / "files").read_text().split()[-20:])) == 1
+
+
+@pytest.mark.parametrize("build,run,flags,reason", [
+    ("make -s", "./prog", ["--layouts", "off"], "--layouts off"),
+    ("cc -flto -o prog main.c work.c", "./prog", [], "link-time optimisation"),
+    ("make -s", "cp prog copy; ./copy", [], "did not link it there"),
+], ids=["off", "lto", "copied"])
+def test_without_relinking_the_result_is_marked(box, build, run, flags, reason):
+    box.workload(run, build)
+    report = box.run(*flags)
+    result = primary(report)
+    assert (result["single_layout"], result["layouts"], result["n"], result["proof"]) == (True, 1, 4, "proven")
+    assert "single layout" in report["text"] and reason in report["text"]

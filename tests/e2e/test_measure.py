@@ -1,0 +1,206 @@
+"""What a workload is given, what is counted, and what happens when it misbehaves."""
+
+import json
+import os
+import pty
+import resource
+
+import pytest
+from conftest import QUICK, assert_proven_over_layouts, flat, primary, record, wait_until
+
+CPUS = sorted(os.sched_getaffinity(0))
+
+
+def test_setup_env_and_stdin(box):
+    box.write("expected", "hello\n")
+    box.workload('./prog; cmp - "$FILE"', setup="echo hello >input", stdin="input", env={"FILE": "$SUITE/expected"})
+    assert_proven_over_layouts(box.run())
+
+
+def test_a_plain_command_is_run_without_a_shell(box):
+    def programs(report):
+        return [o["path"] for o in record(report)["sides"][0]["objects"] if ".so" not in o["path"]]
+    box.workload("./prog /dev/null '$x' $SUITE")
+    assert programs(box.run()) == ["$BUILD/prog"]
+    box.workload("./prog >out")
+    assert len(programs(box.run(study="shell"))) == 2
+
+
+def test_both_sides_are_pinned_with_equal_environments(box):
+    box.workload(f"./prog; grep -x 'Cpus_allowed_list:.{CPUS[0]}' /proc/self/status; env | wc -c")
+    assert record(box.run("--cpus", CPUS[0]))["cpus"] == str(CPUS[0])
+
+
+def test_a_cpu_that_cannot_be_had_is_refused(box):
+    box.suite()
+    assert "cannot pin" in box.fpab("run", "suite.yaml", "--cpus", f"{CPUS[0]},1023", status=2).stderr
+
+
+@pytest.mark.parametrize("schedule,metric,expected", [
+    ("lockstep", None, "cpu_time"), ("sequential", None, "wall_time"), ("lockstep", "max-rss", "max_rss")])
+def test_the_primary_metric(box, schedule, metric, expected):
+    box.workload("./prog", **({"metric": metric} if metric else {}))
+    result = primary(box.run("--schedule", schedule))
+    assert (result["metric"], result["schedule"]) == (expected, schedule)
+
+
+def test_lockstep_stops_the_whole_tree_of_the_other_side(box):
+    # Each side's grandchild waits until it has seen the other's stopped, or seen that one finish.
+    box.write("watch.sh", """echo $$ >pid.$1
+        until [ -e done.$2 ] || grep -qs '^State:.T' /proc/$(cat pid.$2 2>/dev/null)/status; do :; done
+        touch done.$1""")
+    box.write("side.sh", """[ -e warm.$1 ] || exec touch warm.$1
+        sh watch.sh $1 $2; true""")
+    box.fpab("compare", "sh side.sh a b", "sh side.sh b a", "--pairs", "1", "--schedule", "lockstep", "--timeout", "60")
+    assert (box.path / "done.a").exists() and (box.path / "done.b").exists()
+
+
+def test_childrens_memory_is_counted_and_the_harness_is_not(box):
+    box.fpab("compare", "true", "dd if=/dev/zero of=/dev/null bs=200M count=1 iflag=fullblock; true", *QUICK, "-o", "study")
+    small, large = box.samples("compare")[0]["values"]["max_rss"]
+    assert small < 100_000 and large > 200 * 1024
+
+
+def test_a_missing_counter_is_absent_and_never_zero(box):
+    box.suite()
+    box.drop_privileges()
+    report = box.run()
+    absent = {a["metric"] for a in record(report)["absent"]}
+    counted = {c["metric"] for c in report["comparisons"]}
+    assert absent.isdisjoint(counted) and {"instructions", "task_clock"} <= absent | counted
+    assert all(0 not in s["values"].get("instructions", []) for s in box.samples())
+
+
+def test_with_perf_refused_it_still_measures_unless_strict(box):
+    box.suite()
+    refusing = box.refusing("perf_event_open")
+    report = box.run(prefix=refusing)
+    assert_proven_over_layouts(report)
+    assert set(box.samples()[0]["values"]) == {"cpu_time", "wall_time", "max_rss", "context_switches"}
+    assert report["text"].count("perf_event_open is refused") == 1
+    done = box.fpab("run", "suite.yaml", "--strict-counters", "-o", "strict", prefix=refusing, status=2)
+    assert "cannot count cycles" in done.stderr and not (box.path / "strict").exists()
+
+
+def test_events_take_perfs_spellings_and_raw_codes(box):
+    box.suite()
+    assert box.run("--events", "faults,Branch-Misses,r01c2")["plan"]["events"] == ["page_faults", "branch_misses", "r01c2"]
+
+
+LATER = "./prog; echo >>runs; test $(wc -l <runs) -lt 4 || "
+
+
+@pytest.mark.parametrize("keys,message", [
+    ({"run": "./absent"}, "could not run ./absent: No such file"),
+    ({"run": "echo oops >&2; exit 7"}, "exited with status 7 | oops"),
+    ({"run": "./prog", "setup": "false"}, "its setup under 'omit' exited"),
+    ({"run": "./prog", "stdin": "absent"}, "could not read its stdin absent"),
+    ({"run": "setsid sleep 999 & sleep 999", "timeout": "0.5s"}, "timed out after 0.5 s"),
+    ({"run": "yes"}, "more than 256 MiB"),
+    ({"run": LATER + "kill -SEGV $$"}, "in round 2, it was killed by signal 11"),
+    ({"run": LATER + "{ setsid sleep 999 & sleep 999; }", "timeout": 2}, "in round 2, it timed out"),
+    ({"run": LATER + "yes >&2"}, "in round 2, it wrote more"),
+], ids=["missing", "status", "setup", "stdin", "hang", "flood", "later crash", "later hang", "later flood"])
+def test_a_bad_workload_is_named_and_the_others_still_run(box, keys, message):
+    box.suite({"name": "bad", "workloads": [{"name": "w", **keys}]}, {})
+    report = box.run(status=3)
+    assert "- bad/w: " in report["text"] and message in report["text"]
+    assert primary(report, "bad")["change_pct"] is None
+    assert_proven_over_layouts(report)
+
+
+def test_a_daemon_does_not_outlive_its_run(box):
+    box.workload("./prog; test ! -e pid || test ! -e /proc/$(cat pid); setsid sleep 999 & echo $! >pid")
+    assert_proven_over_layouts(box.run())
+
+
+def test_a_workload_keeps_its_signals_and_gets_no_descriptors(box):
+    box.workload("./prog; grep -c 'SigBlk:.0*$' /proc/self/status; test $(ls /proc/self/fd | wc -l) = 4; yes | head -1")
+    assert_proven_over_layouts(box.run())
+
+
+def test_precision_ends_at_the_earliest_honest_count(box):
+    box.suite()
+    box.fpab("run", "suite.yaml", "--precision", "1000%", "--time-limit", "10m", "--schedule", "lockstep", "-o", "study")
+    report = box.report()
+    assert (record(report)["stopped_by"], primary(report)["n"]) == ("precision", 16)
+
+
+def test_the_time_limit_ends_a_precision_out_of_reach(box):
+    done = box.fpab("compare", "true", "true", "--precision", "0.00001", "--time-limit", "0.2", "-o", "study")
+    assert record(box.report())["stopped_by"] == "time" and "time limit came before" in flat(done.stdout)
+
+
+def test_compare_is_unproven_and_single_layout(box):
+    done = box.fpab("compare", "echo a", "echo b", *QUICK, "-o", "study")
+    result = primary(box.report(), "compare")
+    assert (result["proof"], result["single_layout"], result["n"]) == ("unproven", True, 4)
+    assert "the outputs differ" in flat(done.stdout)
+    assert "invalid" in box.fpab("compare", "echo a", "echo b", "--check-output", status=3).stdout
+
+
+@pytest.mark.parametrize("command,flags,reason", [
+    ("setsid true; true", [], "leave its process group"),
+    ("true", ["--metric", "wall_time"], "primary metric is distorted"),
+    ("true", ["--cpus", ",".join(map(str, CPUS))], "several CPUs"),
+], ids=["escapes", "wall time", "several CPUs"])
+def test_auto_declines_lockstep_where_it_is_unsound(box, command, flags, reason):
+    if "--cpus" in flags and len(CPUS) < 2:
+        pytest.skip("there is only one CPU")
+    done = box.fpab("compare", command, command, "--pairs", "2", *flags, "-o", "study")
+    assert record(box.report())["schedule"] == "sequential" and reason in flat(done.stdout)
+
+
+def test_auto_records_the_pilots_choice_and_keeps_its_runs_out_of_the_samples(box):
+    box.suite()
+    report = box.run("--schedule", "auto")
+    chosen = record(report)
+    assert chosen["schedule_reason"] not in (None, "asked for") and len(box.samples()) == 8
+    assert chosen["primary"] == {"lockstep": "cpu_time", "sequential": "wall_time"}[chosen["schedule"]]
+
+
+def test_calibrate_reports_on_every_planted_effect(box):
+    args = ("calibrate", "--repeats", "2", "--pairs", "3", "--schedule", "lockstep")
+    result = json.loads(box.fpab(*args, "--json").stdout)
+    assert [(e["planted_pct"], e["studies"]) for e in result["effects"]] == [(0, 2), (0.5, 2), (1, 2), (2, 2)]
+    assert result["effects"][0]["covered"] + result["effects"][0]["excluded_zero"] == 2
+    seconds = [t["seconds"] for t in result["time_to_resolve"]]
+    assert seconds[0] >= seconds[1] >= seconds[2] > 0
+    assert "False-alarm rate" in box.fpab(*args).stdout
+
+
+def test_two_runs_never_share_a_cpu(box):
+    first = box.start("compare", "touch started; until [ -e go ]; do sleep 0.01; done", "true", *QUICK, "--cpus", CPUS[-1])
+    wait_until((box.path / "started").exists, "the first run")
+    conditions = json.loads(box.fpab("doctor", "--json").stdout)["conditions"]
+    assert next(c for c in conditions if c["name"] == "other fpab runs")["remedy"]
+    second = box.start("compare", "touch second", "true", *QUICK, "--cpus", CPUS[-1])
+    assert f"another fpab is using CPU {CPUS[-1]}" in second.stderr.readline()
+    assert not (box.path / "second").exists()
+    box.write("go", "")
+    for process in (first, second):
+        process.communicate(timeout=120)
+        assert process.returncode == 0
+
+
+def test_progress_is_live_on_a_terminal_and_plain_elsewhere(box):
+    box.suite()
+    box.env["TERM"] = "xterm"
+    plain = box.fpab("run", "suite.yaml", *QUICK)
+    assert "\033" not in plain.stderr and "\r" not in plain.stderr and "pkg/main: done" in plain.stderr
+    ours, theirs = pty.openpty()
+    process = box.start("run", "suite.yaml", *QUICK, stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    with pytest.raises(OSError):
+        while True:
+            shown += os.read(ours, 4096)
+    os.close(ours)
+    process.communicate()
+    assert b"\rpkg/main: 0 pairs; about " in shown and b" left\033[K" in shown
+
+
+def test_a_long_run_leaks_no_descriptors(box):
+    box.suite()
+    report = box.run("--pairs", "60", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (56, 56)))
+    assert primary(report)["n"] == 60

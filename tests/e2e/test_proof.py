@@ -1,0 +1,106 @@
+"""No figure is offered unless the right code ran."""
+
+import shutil
+
+import pytest
+from conftest import assert_proven_over_layouts, primary, rebuilt, record
+
+LIBRARY = "cc -shared -fPIC -Wl,-soname,libwork.so.1 -o libwork.so.1 work.c"
+SHARED = f"{LIBRARY}; cc -o prog main.c libwork.so.1"
+LOADER = """#include <dlfcn.h>
+#include <pthread.h>
+static void *load(void *name) { void *h = dlopen(name, RTLD_NOW); return h && !dlclose(h) ? name : 0; }
+int main(int argc, char **argv) {
+    pthread_t t; void *ok;
+    return pthread_create(&t, 0, load, argv[1]) || pthread_join(t, &ok) || !ok;
+}
+"""
+
+
+def assert_invalid(report, reason):
+    result = primary(report)
+    assert (result["verdict"], result["change_pct"], result["low_pct"]) == ("invalid", None, None)
+    assert reason in result["reason"] and reason in report["text"]
+    assert report["geometric_means"] == [] and len(report["comparisons"]) == 1
+
+
+def test_no_rebuilt_code_ran(box):
+    box.workload("true")
+    assert_invalid(box.run(status=3), "no rebuilt code ran")
+
+
+def test_the_systems_copy_of_a_rebuilt_library_was_loaded(box):
+    box.sh(f"cp -r package system; cd system; {LIBRARY}")
+    rpath = f"-Wl,--disable-new-dtags,-rpath,{box.path}/system"
+    box.workload("./prog", f"{SHARED} {rpath}", env={"LD_LIBRARY_PATH": "$BUILD"})
+    assert_invalid(box.run(status=3), "loaded the system's")
+    box.workload("./prog", SHARED, env={"LD_LIBRARY_PATH": "$BUILD"})
+    assert_proven_over_layouts(box.run(study="right"))
+
+
+def test_a_build_that_goes_round_the_shim(box):
+    box.workload("./prog", f"{shutil.which('cc')} -O2 -o prog main.c work.c")
+    assert_invalid(box.run(status=3), "do not differ as the variants say")
+
+
+def test_objects_that_came_with_the_source(box):
+    box.sh("make -sC package OWN=-O2")
+    box.suite()
+    assert_invalid(box.run(status=3), "do not differ as the variants say")
+
+
+def test_different_outputs_unless_switched_off(box):
+    box.workload("./prog; cksum <prog")
+    assert_invalid(box.run(status=3), "outputs of 'omit' and 'fp' differ")
+    box.workload("./prog; cksum <prog", check_output=False)
+    assert_proven_over_layouts(box.run(study="off"))
+
+
+def test_outputs_that_begin_to_differ_later(box):
+    box.workload("./prog; echo >>runs; test $(wc -l <runs) -lt 8 || cksum <prog")
+    assert_invalid(box.run(status=3), "differ in round 6")
+
+
+def test_printing_the_builds_own_path_is_no_difference(box):
+    box.workload("./prog; pwd")
+    assert_proven_over_layouts(box.run())
+
+
+def test_a_library_loaded_for_a_moment_by_a_thread_of_a_grandchild(box):
+    box.write("loader.c", LOADER)
+    box.sh("cc -o loader loader.c -pthread -ldl")
+    box.workload("sh -c '$SUITE/loader ./libwork.so.1; true'; true", LIBRARY)
+    report = box.run()
+    assert_proven_over_layouts(report)
+    assert list(rebuilt(report, 1)) == ["$BUILD/libwork.so.1"]
+
+
+def test_a_static_program_is_not_blamed_for_libcs_frames(box):
+    box.workload("./prog", "cc -static -o prog main.c work.c")
+    assert_proven_over_layouts(box.run())
+
+
+def test_without_unwind_tables_it_is_measured_but_unproven(box):
+    box.workload("./prog", "cc -fno-asynchronous-unwind-tables -fno-unwind-tables -o prog main.c work.c")
+    report = box.run()
+    assert primary(report)["proof"] == "unproven" and primary(report)["n"] == 4
+    assert report["geometric_means"][-1]["proof"] == "unproven"
+    assert "unproven: cannot tell" in report["text"]
+
+
+def test_where_tracing_is_refused_mappings_are_polled(box):
+    # The program stays mapped until its log, a pipe, gets a reader.
+    box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.3; cat log >/dev/null; wait")
+    box.env["ASAN_OPTIONS"] = "detect_leaks=0"  # the leak checker needs ptrace too
+    report = box.run("--pairs", "1", prefix=box.refusing("ptrace"))
+    assert primary(report)["proof"] == "proven" and record(report)["sides"][0]["sampled"]
+
+
+@pytest.mark.parametrize("variants", ["omit,omit", "fp,omit", "omit,fp,fp"])
+def test_other_lists_of_variants(box, variants):
+    box.suite()
+    report = box.run("--variants", variants)
+    assert_proven_over_layouts(report)
+    names = variants.split(",")
+    assert [(c["baseline"], c["variant"]) for c in report["comparisons"] if c["primary"]] == [
+        (names[0], name) for name in names[1:]]

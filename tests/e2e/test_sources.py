@@ -1,0 +1,150 @@
+"""Every kind of source, from files and a loopback server that the tests set up."""
+
+import functools
+import http.server
+import shutil
+import threading
+
+import pytest
+from conftest import assert_proven_over_layouts, need
+
+SPEC = """Name: pkg
+Version: 1.0
+Release: 3
+Summary: x
+License: MIT
+Source0: pkg-1.0.tar.gz
+Patch0: mark.patch
+%description
+x
+%prep
+%autosetup -p1 -n package
+"""
+PATCH = "--- /dev/null\n+++ b/patched\n@@ -0,0 +1 @@\n+yes\n"
+CONTROL = """Source: pkg
+Maintainer: fpab tests <tests@example.invalid>
+
+Package: pkg
+Architecture: any
+"""
+
+
+def pack(box, name="pkg.tar.gz"):
+    return box.sh(f"tar czf {name} package; sha256sum {name}").split()[0]
+
+
+def source_of(report):
+    assert_proven_over_layouts(report)
+    return report["targets"][0]["source"]
+
+
+@pytest.fixture
+def server(box):
+    requests = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    httpd = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=box.path))
+    threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+    box.env["no_proxy"] = "127.0.0.1"
+    yield f"127.0.0.1:{httpd.server_port}", requests
+    httpd.shutdown()
+    httpd.server_close()
+
+
+def test_an_archive_is_downloaded_once_and_its_password_is_not_stored(box, server):
+    need("curl")
+    host, requests = server
+    digest = pack(box)
+    box.suite({"source": {"archive": f"http://user:secret@{host}/pkg.tar.gz", "sha256": digest.upper()}})
+    source = source_of(box.run())
+    assert (source["kind"], source["sha256"], source["location"]) == ("archive", digest, f"http://{host}/pkg.tar.gz")
+    box.run(study="again")
+    assert requests == ["/pkg.tar.gz"]
+
+
+def test_a_zip_without_a_top_folder(box):
+    need("unzip")
+
+    shutil.make_archive(box.path / "pkg", "zip", box.path / "package")
+    box.suite({"source": {"archive": "pkg.zip", "sha256": box.sh("sha256sum pkg.zip").split()[0]}})
+    assert source_of(box.run())["kind"] == "archive"
+
+
+def test_a_wrong_checksum_stops_even_with_an_alternative(box):
+    digest = pack(box)
+    box.suite({"source": [{"archive": "pkg.tar.gz", "sha256": "0" * 64}, {"path": "package"}]})
+    assert f"wrong checksum: its sha256 is {digest}" in box.run(status=3)["text"]
+    assert not list(box.path.glob("cache/fpab/builds/*"))
+
+
+def test_the_first_alternative_that_works_is_used_and_recorded(box, server):
+    box.suite({"source": [{"path": "absent"}, {"archive": f"http://{server[0]}/gone.tar", "sha256": "0" * 64},
+                          {"path": "package"}]})
+    source = source_of(box.run())
+    assert (source["kind"], source["location"], len(source["sha256"])) == ("path", "package", 64)
+
+
+def test_git_follows_a_branch_and_keeps_a_tag(box):
+    need("git")
+    git = "git -C package -c user.name=test -c user.email=test@example.invalid"
+    old = box.sh(f"{git} init -q; {git} add .; {git} commit -qm one; {git} tag v1; {git} rev-parse HEAD")
+    box.suite({"source": {"git": "package"}})
+    assert source_of(box.run())["version"] == old
+    new = box.sh(f"echo >>package/main.c; {git} commit -qam two; {git} rev-parse HEAD")
+    assert source_of(box.run(study="moved"))["version"] == new
+    box.suite({"source": {"git": "package", "ref": "v1"}})
+    assert source_of(box.run(study="tag"))["version"] == old
+    box.suite({"source": {"git": "package", "ref": "v9"}})
+    assert "no branch, tag or commit 'v9'" in box.run(status=3, study="none")["text"]
+
+
+@pytest.mark.parametrize("patches", [False, True])
+def test_a_source_rpm(box, patches):
+    need("rpmbuild")
+    pack(box, "pkg-1.0.tar.gz")
+    box.write("pkg.spec", SPEC)
+    box.write("mark.patch", PATCH)
+    box.sh('rpmbuild -bs --nodeps -D "_topdir $PWD/rpm" -D "_sourcedir $PWD" -D "_srcrpmdir $PWD" pkg.spec')
+    box.suite({"source": {"srpm": "pkg-1.0-3.src.rpm", "patches": patches},
+               "build": f"test {'' if patches else '!'} -e patched; make -s"})
+    box.drop_privileges()
+    source = source_of(box.run())
+    assert (source["kind"], source["version"], source["patched"]) == ("srpm", "1.0-3", patches)
+
+
+def publish_debian(box, version):
+    box.write("package/debian/changelog", f"pkg ({version}) unstable; urgency=low\n\n  * Test.\n\n"
+              " -- fpab tests <tests@example.invalid>  Thu, 01 Jan 2026 00:00:00 +0000\n")
+    box.sh("dpkg-source -b package")
+
+
+@pytest.mark.parametrize("patches", [False, True])
+def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, patches):
+    need("apt-get", "dpkg-source", "dpkg-scansources")
+    pack(box, "pkg_1.0.orig.tar.gz")
+    for name, text in {"control": CONTROL, "source/format": "3.0 (quilt)\n", "rules": "",
+                       "patches/series": "mark.patch\n", "patches/mark.patch": PATCH}.items():
+        box.write(f"package/debian/{name}", text)
+    for version in ("1.0-2", "1.0-10", "1.0-11"):
+        publish_debian(box, version)
+    box.sh("dpkg-scansources . >Sources 2>/dev/null; rm pkg_1.0-11.dsc")
+    # A system whose only repository is ours, without deb-src lines, and with a hook.
+    box.write("etc/sources.list", f"deb http://{server[0]}/ ./\n")
+    box.env["APT_CONFIG"] = str(box.write("etc/apt.conf", f"""
+        Dir::Etc::SourceList "{box.path}/etc/sources.list"; Dir::Etc::SourceParts "/dev/null";
+        Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";
+        Acquire::http::Proxy::127.0.0.1 "DIRECT";
+        APT::Update::Post-Invoke {{"touch {box.path}/hook-ran";}};"""))
+    box.suite({"source": {"debian": "pkg", "patches": patches},
+               "build": f"test {'' if patches else '!'} -e patched; make -s"},
+              {"name": "typo", "source": {"debian": "pgk"}})
+    box.drop_privileges()
+    report = box.run(status=3)
+    source = source_of(report)
+    assert source["version"] == "1.0-10"
+    assert source["sha256"] == box.sh("sha256sum pkg_1.0-10.dsc").split()[0]
+    assert "there is no source package 'pgk'" in report["text"]
+    assert not (box.path / "hook-ran").exists()

@@ -1,0 +1,153 @@
+"""No finished pair is lost, and a study is never overwritten or mixed."""
+
+import json
+import os
+import resource
+import signal
+
+import pytest
+from conftest import QUICK, flat, primary, wait_until
+
+# Its tenth run, the fifth pair on a drawn layout, does not end while the file `hold` exists.
+HELD = "./prog; echo >>runs; while [ $(wc -l <runs) = 14 -a -e $SUITE/hold ]; do touch $SUITE/held; done"
+RUN = ("run", "suite.yaml", "-o", "study", *QUICK, "--pairs", "12")
+
+
+def start_and_hold(box):
+    box.write("hold", "")
+    box.workload(HELD.replace("$SUITE", str(box.path)))
+    process = box.start(*RUN, start_new_session=True)
+    wait_until((box.path / "held").exists, "the held round")
+    return process
+
+
+def interrupt(box, number=signal.SIGKILL):
+    process = start_and_hold(box)
+    os.killpg(process.pid, number)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == -number
+    wait_until(lambda: not box.survivors(), "the workloads to be killed")
+    (box.path / "hold").unlink()
+    return errors
+
+
+def assert_resumes(box):
+    before = box.samples()
+    box.fpab("run", "suite.yaml", "-o", "study", "--resume")
+    after = box.samples()
+    assert after[:len(before)] == before
+    assert [s["round"] for s in after] == list(range(20))
+    assert [s["layout"] for s in after] == [0] * 8 + list(range(1, 13))
+    assert primary(box.report())["n"] == 12
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_keeps_its_pairs_and_resumes(box, number):
+    errors = interrupt(box, number)
+    assert ("--resume" in errors) == (number != signal.SIGKILL)
+    assert primary(box.report())["n"] == 4
+    assert "unfinished" in box.fpab("report", "study").stdout
+    assert_resumes(box)
+
+
+def test_a_killed_runner_leaves_nothing_behind(box):
+    process = start_and_hold(box)
+    box.sh(f"kill -9 $(cat /proc/{process.pid}/task/*/children)")
+    assert "has died" in process.communicate(timeout=60)[1] and process.returncode == 3
+
+
+def test_a_kill_during_the_build_ends_the_build(box):
+    box.workload("./prog", f"touch {box.path}/building; setsid sleep 999 & sleep 999")
+    process = box.start(*RUN)
+    wait_until((box.path / "building").exists, "the build")
+    process.kill()
+    process.communicate(timeout=60)
+    wait_until(lambda: not box.survivors(), "the build to be killed")
+
+
+def test_a_torn_last_line_is_dropped_and_the_cache_may_be_gone(box):
+    interrupt(box)
+    box.sh("""printf '{"workload":"main","rou' >>study/targets/pkg/samples.jsonl""")
+    assert primary(box.report())["n"] == 4
+    box.fpab("clean")
+    assert_resumes(box)
+
+
+def test_a_full_disk_loses_no_finished_pair(box):
+    args = ("compare", "true", "true", *QUICK, "--pairs", "100", "-o", "study")
+    done = box.fpab(*args, status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)))
+    assert "cannot write" in done.stderr and "--resume" in done.stderr
+    kept = box.samples("compare")
+    assert 5 < len(kept) < 100 and primary(box.report(), "compare")["n"] == len(kept)
+    box.fpab(*args, "--resume")
+    assert box.samples("compare")[:len(kept)] == kept and len(box.samples("compare")) == 100
+
+
+def change_kernel(box):
+    path = box.path / "study/study.json"
+    study = json.loads(path.read_text())
+    study["machine"]["kernel"] = "2.6.32"
+    path.write_text(json.dumps(study))
+
+
+@pytest.mark.parametrize("change,flags,message", [
+    (lambda box: box.sh("echo >>package/work.c"), [], "builds of 'pkg' have changed (its source)"),
+    (lambda box: box.sh("sed -i 's/make -s/make/' suite.yaml"), [], "builds of 'pkg' have changed (its build script"),
+    (lambda box: box.workload("./prog /dev/null"), [], "the workload pkg/main has changed"),
+    (change_kernel, [], "the machine has changed (its kernel was '2.6.32'"),
+    (lambda box: None, ["--seed", "2"], "its plan has seed"),
+], ids=["source", "script", "workload", "machine", "plan"])
+def test_resume_refuses_what_has_changed(box, change, flags, message):
+    interrupt(box)
+    change(box)
+    before = box.sh("cat study/study.json study/targets/*/*")
+    assert message in flat(box.fpab("run", "suite.yaml", "-o", "study", "--resume", *flags, status=2).stderr)
+    assert box.sh("cat study/study.json study/targets/*/*") == before
+
+
+def test_resume_tries_a_failed_target_again_and_leaves_a_done_one(box):
+    box.suite({"name": "good"}, {"build": "false"})
+    box.run(status=3)
+    good = box.samples("good")
+    box.suite({"name": "good"}, {})
+    assert primary(box.run("--resume"))["n"] == 4 and box.samples("good") == good
+
+
+def test_a_study_in_use_is_left_alone(box):
+    process = start_and_hold(box)
+    assert "another fpab is writing" in box.fpab(*RUN, "--resume", status=2).stderr
+    assert "another fpab is using" in box.fpab("clean", status=2).stderr
+    (box.path / "hold").unlink()
+    process.communicate(timeout=120)
+    assert process.returncode == 0
+
+
+def test_nothing_is_ever_overwritten(box):
+    box.suite()
+    box.run()
+    before = box.samples()
+    assert "never overwrites" in box.fpab(*RUN, status=2).stderr and box.samples() == before
+    assert "is not empty" in box.fpab("run", "suite.yaml", "-o", "package", status=2).stderr
+
+
+def test_the_printed_result_is_the_report_and_needs_no_cache(box):
+    box.suite()
+    printed = box.fpab(*RUN).stdout
+    box.sh("rm -r cache package; mv study moved")
+    assert box.fpab("report", "moved").stdout == printed
+    assert "$BUILD/prog" in box.fpab("report", "moved", "--details").stdout
+    assert str(box.path) not in box.sh("cat moved/study.json moved/targets/*/*")
+
+
+@pytest.mark.parametrize("damage,message", [
+    ("sed -i 2d targets/compare/samples.jsonl", "samples.jsonl:2: expected round 1"),
+    ("sed -i '3s/^/x/' targets/compare/samples.jsonl", "samples.jsonl:3: not valid JSON"),
+    ("""sed -i 's/"order":.[01],[01]./"order":[1,1]/' targets/compare/samples.jsonl""", "'order' must name"),
+    ("""sed -i 's/"format":.1/"format": 99/' study.json""", "use a newer fpab"),
+    ("""sed -i 's/"compare"/"..\\/x"/' study.json""", "is not a target's name"),
+    ("rm study.json", "is not a study"),
+])
+def test_a_damaged_study_is_refused_with_the_place(box, damage, message):
+    box.fpab("compare", "true", "true", *QUICK, "-o", "study")
+    box.sh(f"cd study; {damage}")
+    assert message in box.fpab("report", "study", status=2).stderr

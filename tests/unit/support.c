@@ -1,0 +1,50 @@
+#include "tests/unit/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "harness/system/tree.h"
+
+void check_near(double actual, double expected, double tolerance, const char *what,
+                const char *file, int line)
+{
+    if (!(fabs(actual - expected) <= tolerance))
+        fail_msg("%s:%d: %s is %.12g, not %.12g +/- %g", file, line, what, actual, expected,
+                 tolerance);
+}
+
+void check_contains(const char *text, const char *part, const char *file, int line)
+{
+    if (!text || !strstr(text, part))
+        fail_msg("%s:%d: '%s' lacks '%s'", file, line, text ? text : "(null)", part);
+}
+
+double draw_normal(struct rng *rng)
+{
+    double radius = sqrt(-2 * log(rng_unit(rng)));
+    return radius * cos(2 * M_PI * rng_unit(rng));
+}
+
+struct scratch scratch_make(void)
+{
+    struct scratch scratch = {xstrdup("/tmp/fpab-test-XXXXXX")};
+    assert_non_null(mkdtemp(scratch.dir));
+    return scratch;
+}
+
+void scratch_write(const struct scratch *scratch, const char *name, const char *text)
+{
+    AUTO_FREE char *path = path_join(scratch->dir, name);
+    AUTO_FREE char *dir = path_dir(path);
+    struct error err;
+    assert_true(dir_create(dir, &err) && file_write(path, text, &err));
+}
+
+void scratch_release(struct scratch *scratch)
+{
+    struct error err;
+    assert_true(tree_remove(scratch->dir, &err));
+    free(scratch->dir);
+}
