@@ -14,20 +14,18 @@ void stopping_compensate(struct estimate *estimate)
         estimate->influences[i].share *= factor;
 }
 
-double stopping_pairs_needed(const struct pair *pairs, size_t count, double precision_pct)
+double stopping_pairs_needed(const struct estimate *estimate, double precision_pct)
 {
-    AUTO(estimate) all = estimate_pairs(pairs, count);
-    stopping_compensate(&all);
-    double pairs_per_unit = all.units ? (double)count / (double)all.units : 1;
-    double least = MIN_UNITS_TO_STOP * pairs_per_unit;
-    if (isnan(all.error))
-        return fmax(least, (double)count + 1);
-    return fmax(least, (double)count * pow(estimate_half_width(&all) / precision_pct, 2));
+    double pairs = (double)estimate->pairs;
+    double least = MIN_UNITS_TO_STOP * (estimate->units ? pairs / (double)estimate->units : 1);
+    if (isnan(estimate->error))
+        return fmax(least, pairs + 1);
+    return fmax(least, pairs * pow(estimate_half_width(estimate) / precision_pct, 2));
 }
 
-bool stopping_is_due(size_t count)
+bool stopping_is_due(size_t count, size_t pairs_per_unit)
 {
-    size_t step = 2;
+    size_t step = pairs_per_unit % 2 ? 2 * pairs_per_unit : pairs_per_unit;
     while (step * 32 < count)
         step *= 2;
     return count % step == 0;

@@ -47,10 +47,13 @@ void series_set(struct series *series, const char *metric, size_t side, double v
 
 size_t series_count(const struct series *series, bool drawn)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < series->count; i++)
-        count += (series->rounds[i].layout != DEFAULT_LAYOUT) == drawn;
-    return count;
+    /* Layouts never fall, so the default link's rounds come first. */
+    if (series->count && series->rounds[series->count - 1].layout == DEFAULT_LAYOUT)
+        return drawn ? 0 : series->count;
+    size_t fixed = 0;
+    while (fixed < series->count && series->rounds[fixed].layout == DEFAULT_LAYOUT)
+        fixed++;
+    return drawn ? series->count - fixed : fixed;
 }
 
 void series_release(struct series *series)

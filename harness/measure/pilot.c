@@ -13,6 +13,7 @@ static const uint64_t turns_us[] = {SHORTEST_TURN_US, 4 * (uint64_t)SHORTEST_TUR
 static const double max_inflation = 0.10;
 /* Far less CPU time in lockstep than alone means that the program works by the clock. */
 static const double min_inflation = -0.25;
+static const double max_projected_inflation = 0.6;
 static const double min_busy_share = 0.9;
 
 struct flight {
@@ -62,33 +63,63 @@ static bool check_alone(struct flight *flight, struct probe *alone, struct error
     return true;
 }
 
-/* Lockstep's CPU time over that of the solo round just before or after it, less one. The
- * machine's speed jumps between rounds, so this is a median, and doubtful cases get more steps.
- * A workload that has failed a shorter turn is always doubtful, and its fastest rounds must
- * agree too. */
-static bool measure_inflation(struct flight *flight, uint64_t turn_us, struct probe *alone,
+/* The turn that would be sound if a turn's cost stayed the same as turns grow, or 0. That holds
+ * once a side refills the cache early in its turn, so large inflations are not carried over. */
+static uint64_t projected_turn(size_t tried, double inflation)
+{
+    if (inflation < min_inflation || inflation > max_projected_inflation)
+        return 0;
+    for (size_t i = tried; i < COUNT_OF(turns_us); i++)
+        if (inflation * (double)turns_us[tried] / (double)turns_us[i] <= max_inflation)
+            return turns_us[i];
+    return 0;
+}
+
+static bool has_seen_enough(const struct flight *flight, size_t tried, size_t steps,
+                            double inflation)
+{
+    if (steps == MAX_STEPS || inflation > 2 * max_projected_inflation)
+        return true;
+    /* Sequential pairs cost so much precision that one stray round should not choose them. */
+    if (out_of_time(flight))
+        return projected_turn(tried, inflation) || steps >= EARLY_STEPS ||
+               flight->spent_s > 2 * flight->pilot->budget_s;
+    /* A workload that has failed a shorter turn gets no benefit of the doubt. */
+    bool clear =
+        (!tried && fabs(inflation) < 0.6 * max_inflation) || inflation > max_projected_inflation;
+    return clear && steps >= EARLY_STEPS && steps % 2;
+}
+
+/* Lockstep's CPU time over that of the solo rounds on either side of it, less one. The machine's
+ * speed jumps between rounds, so this is the median of several. */
+static bool measure_inflation(struct flight *flight, size_t tried, struct probe *alone,
                               double *inflation, struct error *err)
 {
-    double ratios[MAX_STEPS], least_alone_s = INFINITY, least_together_s = INFINITY;
-    for (size_t steps = 0; steps < MAX_STEPS;) {
-        struct probe together;
-        if ((steps && !fly(flight, 0, alone, err)) ||
-            (!flight->choice->reason && !fly(flight, turn_us, &together, err)))
+    double ratios[MAX_STEPS];
+    size_t steps = 0;
+    do {
+        struct probe together, before = *alone;
+        if (!fly(flight, turns_us[tried], &together, err) ||
+            (!flight->choice->reason && !fly(flight, 0, alone, err)))
             return false;
         if (flight->choice->reason)
             break;
-        ratios[steps++] = together.cpu_s / alone->cpu_s;
+        ratios[steps++] = together.cpu_s / sqrt(before.cpu_s * alone->cpu_s);
         *inflation = numeric_median(ratios, steps) - 1;
-        least_alone_s = fmin(least_alone_s, alone->cpu_s);
-        least_together_s = fmin(least_together_s, together.cpu_s);
-        if (turn_us > SHORTEST_TURN_US)
-            *inflation = fmax(*inflation, least_together_s / least_alone_s - 1);
-        bool clear = (turn_us == SHORTEST_TURN_US && fabs(*inflation) < max_inflation * 0.6) ||
-                     *inflation > 6 * max_inflation;
-        if (out_of_time(flight) || (clear && steps >= EARLY_STEPS && steps % 2))
-            break;
-    }
+    } while (!has_seen_enough(flight, tried, steps, *inflation));
     return true;
+}
+
+static void conclude(struct choice *choice, size_t tried, double inflation)
+{
+    choice->turn_us = projected_turn(tried, inflation);
+    const char *meaning = choice->turn_us > turns_us[tried]
+                              ? ", which had no time to try the longer turns that it chose"
+                          : choice->turn_us ? ""
+                          : inflation > 0   ? ", as the sides evict each other's cache"
+                                            : ", as it works by the clock";
+    choice->reason = xasprintf("turns of %g ms changed its CPU time by %+.0f%% in the pilot%s",
+                               (double)turns_us[tried] / 1000, 100 * inflation, meaning);
 }
 
 bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err)
@@ -100,19 +131,11 @@ bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error
         return false;
     for (size_t i = 0; !choice->reason; i++) {
         double inflation = 0;
-        if (!measure_inflation(&flight, turns_us[i], &alone, &inflation, err))
+        if (!measure_inflation(&flight, i, &alone, &inflation, err))
             return false;
-        if (choice->reason)
-            break;
-        bool sound = inflation >= min_inflation && inflation <= max_inflation;
-        if (!sound && inflation > 0 && i + 1 < COUNT_OF(turns_us) && !out_of_time(&flight))
-            continue;
-        choice->turn_us = sound ? turns_us[i] : 0;
-        choice->reason = xasprintf("turns of %g ms changed its CPU time by %+.0f%% in the pilot%s",
-                                   (double)turns_us[i] / 1000, 100 * inflation,
-                                   sound           ? ""
-                                   : inflation > 0 ? ", as the sides evict each other's cache"
-                                                   : ", as it works by the clock");
+        if (!choice->reason &&
+            (inflation <= max_inflation || i + 1 == COUNT_OF(turns_us) || out_of_time(&flight)))
+            conclude(choice, i, inflation);
     }
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/base/error.h"
 
-enum { SHORTEST_TURN_US = 2000 };
+enum { SHORTEST_TURN_US = 1000 };
 
 /* One round of all sides, summed. */
 struct probe {

@@ -7,37 +7,42 @@
 
 enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
 
-struct budget budget_of(const struct plan *plan, const struct workload_record *workload,
-                        double round_s)
+static void look(struct budget *budget, const struct plan *plan,
+                 const struct workload_record *workload)
 {
-    const struct series *series = &workload->series;
-    bool drawn = !workload->single_layout;
-    struct budget budget = {.pairs = series_count(series, drawn)};
-    double needed = (double)plan->pairs;
-    for (size_t side = 1; side < series->sides; side++) {
-        AUTO(pairing) pairing = pairing_of(series, workload->primary, side, drawn);
+    budget->half_width_pct = 0;
+    budget->pairs_needed = (double)plan->pairs;
+    for (size_t side = 1; side < workload->series.sides; side++) {
+        AUTO(pairing)
+        pairing = pairing_of(&workload->series, workload->primary, side, !workload->single_layout);
         AUTO(estimate) estimate = estimate_pairs(pairing.pairs, pairing.count);
-        if (!plan->pairs)
+        if (!plan->pairs) {
             stopping_compensate(&estimate);
-        budget.half_width_pct = fmax(budget.half_width_pct, estimate_half_width(&estimate));
-        if (!plan->pairs)
-            needed =
-                fmax(needed, pairing.has_zeros ? INFINITY
-                                               : stopping_pairs_needed(pairing.pairs, pairing.count,
-                                                                       plan->precision_pct));
+            double needed = pairing.has_zeros
+                                ? INFINITY
+                                : stopping_pairs_needed(&estimate, plan->precision_pct);
+            budget->pairs_needed = fmax(budget->pairs_needed, needed);
+        }
+        budget->half_width_pct = fmax(budget->half_width_pct, estimate_half_width(&estimate));
     }
-    double time_left = plan->time_limit_s - series->spent_s;
-    budget.seconds_left = fmax(0, fmin(time_left, (needed - (double)budget.pairs) * round_s));
+}
 
-    bool layout_finished = !drawn || budget.pairs % workload->pairs_per_layout == 0;
-    if (plan->pairs && budget.pairs >= plan->pairs)
-        budget.stop = STOP_PAIRS;
-    else if (!plan->pairs && needed <= (double)budget.pairs && layout_finished &&
-             stopping_is_due(budget.pairs))
-        budget.stop = STOP_PRECISION;
-    else if (budget.pairs && time_left < round_s / 2)
-        budget.stop = STOP_TIME;
-    return budget;
+void budget_update(struct budget *budget, const struct plan *plan,
+                   const struct workload_record *workload, double round_s)
+{
+    budget->pairs = series_count(&workload->series, !workload->single_layout);
+    double time_left = plan->time_limit_s - workload->series.spent_s;
+    if (plan->pairs && budget->pairs >= plan->pairs)
+        budget->stop = STOP_PAIRS;
+    else if (budget->pairs && time_left < round_s / 2)
+        budget->stop = STOP_TIME;
+    bool due = stopping_is_due(budget->pairs, workload->pairs_per_layout);
+    if (due || budget->stop || !(budget->pairs_needed > 0))
+        look(budget, plan, workload);
+    double pairs_left = budget->pairs_needed - (double)budget->pairs;
+    if (due && !plan->pairs && pairs_left <= 0)
+        budget->stop = STOP_PRECISION;
+    budget->seconds_left = fmax(0, fmin(time_left, pairs_left * round_s));
 }
 
 bool budget_wants_default_link(const struct plan *plan, const struct series *series)

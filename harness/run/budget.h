@@ -8,12 +8,14 @@ struct budget {
     enum stop_reason stop; /* STOP_NONE: go on */
     size_t pairs;
     double half_width_pct; /* infinite if unknown */
-    double seconds_left;   /* a forecast */
+    double pairs_needed;   /* a forecast, like the next */
+    double seconds_left;
 };
 
-/* @round_s is what one more round would cost. */
-struct budget budget_of(const struct plan *plan, const struct workload_record *workload,
-                        double round_s);
+/* Call it after each round, starting from a zeroed @budget. @round_s is what one more would cost.
+ */
+void budget_update(struct budget *budget, const struct plan *plan,
+                   const struct workload_record *workload, double round_s);
 /* Whether the default link, which is shown beside the average, needs another round. */
 bool budget_wants_default_link(const struct plan *plan, const struct series *series);
 /* How many pairs should share a layout that takes @relink_s to make. */

@@ -16,7 +16,7 @@ struct rounds {
     const struct side *sides;
     struct claim claim;
     struct trial *trials;
-    double *seconds_left; /* for each trial */
+    struct budget *budgets; /* for each trial */
     size_t count;
     size_t later_workloads; /* in the targets after this one */
     uint32_t layout;
@@ -30,7 +30,7 @@ static void rounds_release(struct rounds *rounds)
     for (size_t i = 0; i < rounds->count; i++)
         trial_release(&rounds->trials[i]);
     free(rounds->trials);
-    free(rounds->seconds_left);
+    free(rounds->budgets);
     claim_release(&rounds->claim);
 }
 
@@ -95,12 +95,12 @@ static size_t live_count(const struct rounds *rounds)
     return live;
 }
 
-static void show_progress(struct rounds *rounds, size_t index, const struct budget *budget)
+static void show_progress(const struct rounds *rounds, size_t index)
 {
-    rounds->seconds_left[index] = budget->stop ? 0 : budget->seconds_left;
+    const struct budget *budget = &rounds->budgets[index];
     double left = 0, whole = 0;
     for (size_t i = 0; i < rounds->count; i++) {
-        double own = trial_is_live(&rounds->trials[i]) ? rounds->seconds_left[i] : 0;
+        double own = trial_is_live(&rounds->trials[i]) ? rounds->budgets[i].seconds_left : 0;
         left += own;
         whole += own + rounds->trials[i].record->series.spent_s;
     }
@@ -127,11 +127,11 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
             record->single_layout
                 ? 0
                 : rounds->relink_s / (double)(live_count(rounds) * record->pairs_per_layout);
-        struct budget budget =
-            budget_of(&rounds->session->study.plan, record, trial->round_s + relink_s);
-        show_progress(rounds, index, &budget);
-        record->stopped_by = budget.stop;
-        if (budget.stop)
+        budget_update(&rounds->budgets[index], &rounds->session->study.plan, record,
+                      trial->round_s + relink_s);
+        show_progress(rounds, index);
+        record->stopped_by = rounds->budgets[index].stop;
+        if (record->stopped_by)
             record->state = WORKLOAD_DONE;
     }
     return trial_is_live(trial) || store_target(&rounds->session->store, rounds->record, err);
@@ -233,7 +233,7 @@ bool rounds_run(struct session *session, const struct target *target, size_t ind
     for (size_t t = index + 1; t < study->target_count; t++)
         if (rounds_are_due(&study->targets[t]))
             rounds.later_workloads += study->targets[t].workload_count;
-    rounds.seconds_left = xcalloc(target->workload_count, sizeof(double));
+    rounds.budgets = xcalloc(target->workload_count, sizeof(*rounds.budgets));
     for (size_t i = 0; i < target->workload_count; i++)
         *ARRAY_PUSH(rounds.trials, rounds.count) =
             (struct trial){.session = session,

@@ -51,13 +51,17 @@ TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)
 {
     assert_int_equal(turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, NAN, "pilot"),
                      4 * SHORTEST_TURN_US);
-    assert_int_equal(turn_for(&(struct model){.refill_us = 10000}, NAN, "evict each other"), 0);
+    assert_int_equal(
+        turn_for(&(struct model){.refill_us = 5 * SHORTEST_TURN_US}, NAN, "evict each other"), 0);
 }
 
-TEST(without_time_to_try_a_longer_turn_it_goes_sequential)
+TEST(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn)
 {
     assert_int_equal(
-        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, 0.1, "evict each other"), 0);
+        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, 0.1, "had no time"),
+        4 * SHORTEST_TURN_US);
+    assert_int_equal(
+        turn_for(&(struct model){.refill_us = 0.8 * SHORTEST_TURN_US}, 0.1, "evict each other"), 0);
 }
 
 TEST(what_cannot_be_stopped_or_doubled_goes_sequential)
@@ -73,13 +77,15 @@ TEST(what_cannot_be_stopped_or_doubled_goes_sequential)
 TEST(a_jumpy_machine_rarely_misleads_it)
 {
     struct model light = {.refill_us = 30, .slow_chance = 0.2, .rng = {1}};
-    struct model heavy = {.refill_us = 10000, .slow_chance = 0.2, .rng = {2}};
-    int declined = 0, accepted = 0;
+    struct model heavy = {.refill_us = 5 * SHORTEST_TURN_US, .slow_chance = 0.2, .rng = {2}};
+    int declined = 0, declined_in_haste = 0, accepted = 0;
     for (int i = 0; i < 1000; i++) {
         declined += turn_for(&light, NAN, "pilot") == 0;
+        declined_in_haste += turn_for(&light, 0.5, "pilot") == 0;
         accepted += turn_for(&heavy, NAN, "pilot") != 0;
     }
     assert_in_range(declined, 0, 30);
+    assert_in_range(declined_in_haste, 0, 30);
     assert_in_range(accepted, 0, 10);
 }
 
@@ -88,7 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot),
         cmocka_unit_test(eviction_lengthens_the_turn_and_then_rules_lockstep_out),
-        cmocka_unit_test(without_time_to_try_a_longer_turn_it_goes_sequential),
+        cmocka_unit_test(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn),
         cmocka_unit_test(what_cannot_be_stopped_or_doubled_goes_sequential),
         cmocka_unit_test(a_jumpy_machine_rarely_misleads_it),
     };

@@ -125,13 +125,15 @@ static struct estimate study(struct world *world, const struct scenario *scenari
     struct pair pairs[MAX_PAIRS];
     size_t limit = world->size < MIN_UNITS_TO_STOP ? world->size : 2 * world->size, count = 0;
     draw_pairs(pairs, limit, world, scenario, shared);
-    while (++count < limit)
-        if (count % scenario->pairs_per_layout == 0 && stopping_is_due(count) &&
-            stopping_pairs_needed(pairs, count, precision_pct) <= (double)count)
-            break;
-    struct estimate estimate = estimate_pairs(pairs, count);
-    stopping_compensate(&estimate);
-    return estimate;
+    for (;;) {
+        if (++count < limit && !stopping_is_due(count, scenario->pairs_per_layout))
+            continue;
+        struct estimate estimate = estimate_pairs(pairs, count);
+        stopping_compensate(&estimate);
+        if (count == limit || stopping_pairs_needed(&estimate, precision_pct) <= (double)count)
+            return estimate;
+        estimate_release(&estimate);
+    }
 }
 
 static void draw_shared(double *shared, struct world *world)

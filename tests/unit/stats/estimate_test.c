@@ -74,11 +74,14 @@ TEST(stopping_depends_on_the_spread_and_never_on_the_effect)
     struct pair none[60], large[60];
     fill(none, 60, 0, 0.01);
     fill(large, 60, 0.05, 0.01);
-    double needed = stopping_pairs_needed(none, 60, 0.1);
+    AUTO(estimate) of_none = estimate_pairs(none, 60);
+    AUTO(estimate) of_large = estimate_pairs(large, 60);
+    AUTO(estimate) of_few = estimate_pairs(large, 10);
+    double needed = stopping_pairs_needed(&of_none, 0.1);
     assert_true(needed > 300);
     /* The same width of the log ratio is 5% more points around +5%. */
-    assert_near(stopping_pairs_needed(large, 60, 0.1 * exp(0.05)), needed, 1e-6);
-    assert_true(stopping_pairs_needed(large, 10, 50) > 10);
+    assert_near(stopping_pairs_needed(&of_large, 0.1 * exp(0.05)), needed, 1e-6);
+    assert_true(stopping_pairs_needed(&of_few, 50) > 10);
 }
 
 TEST(the_variance_splits_into_layout_and_run)
