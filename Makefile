@@ -24,7 +24,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP)
 
-.PHONY: all libraries demo test check unit-tests lint tidy format bench clean
+.PHONY: all libraries demo test check unit-tests lint format bench clean
 .SECONDARY:
 
 all: $(BUILD)/fpab

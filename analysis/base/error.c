@@ -38,6 +38,7 @@ void error_format_context(struct error *err, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    compose(err, err->text, format, args);
+    const struct error cause = *err;
+    compose(err, cause.text, format, args);
     va_end(args);
 }

@@ -149,8 +149,14 @@ bool file_copy(const char *from, const char *to, struct error *err)
 
 bool file_link(const char *from, const char *to, struct error *err)
 {
-    unlink(to);
-    return linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 || file_copy(from, to, err);
+    AUTO_FREE char *draft = xasprintf("%s.new-link", to);
+    unlink(draft);
+    bool ok = (linkat(AT_FDCWD, from, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0 ||
+               file_copy(from, draft, err)) &&
+              (rename(draft, to) == 0 || error_errno(err, "cannot replace %s", to));
+    /* Renaming does nothing if both are the same file already. */
+    unlink(draft);
+    return ok;
 }
 
 bool dir_create(const char *path, struct error *err)

@@ -32,7 +32,7 @@ bool file_commit(const char *path, const char *text, struct error *err);
 bool file_append(const char *path, const char *text, struct error *err);
 /* Keeps the times and the mode, and adds the owner's right to write. */
 bool file_copy(const char *from, const char *to, struct error *err);
-/* Replaces @to with a hard link to @from, or with a copy where links are impossible. */
+/* Replaces @to atomically with a hard link to @from, or with a copy where links are impossible. */
 bool file_link(const char *from, const char *to, struct error *err);
 
 /* Creates the missing parents too. */

@@ -25,10 +25,11 @@ double verdict_more_pairs(const struct estimate *estimate, double margin_pct)
     double size = fabs(estimate->value);
     double room = fmax(size, log1p(margin_pct / 100) - size);
     double more = 2;
-    for (; more < 1e9; more = ceil(more * 1.1)) {
+    while (more < 1e9) {
         double growth = 1 + more / pairs;
         if (numeric_t95(estimate->df * growth) * estimate->error / sqrt(growth) < room)
             break;
+        more = ceil(more * 1.1);
     }
     return more;
 }

@@ -18,7 +18,8 @@ static void render_machine(struct strbuf *out, const struct study *study, size_t
     AUTO_FREE char *text = xasprintf(
         "%s, %" PRIu64 " CPUs, %s, Linux %s. Seed %" PRIu64 ".", or_unknown(machine->cpu_model),
         machine->cpu_count, or_unknown(machine->os), or_unknown(machine->kernel), study->plan.seed);
-    paragraph_render(out, "\nMachine: ", text, width);
+    strbuf_putc(out, '\n');
+    paragraph_render(out, "Machine: ", text, width);
     for (size_t i = 0; i < machine->condition_count; i++) {
         const struct condition *condition = &machine->conditions[i];
         AUTO_FREE char *line = xasprintf("%s: %s", condition->name, condition->value);
@@ -126,12 +127,10 @@ static size_t render_workload(struct strbuf *out, const struct comparison *prima
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)
 {
     render_machine(out, findings->study, width);
-    const struct target_record *last = NULL;
     for (size_t i = 0; i < findings->comparison_count;) {
         const struct comparison *primary = &findings->comparisons[i];
-        if (primary->target != last)
+        if (!i || primary->target != primary[-1].target)
             render_target(out, primary->target, width);
-        last = primary->target;
         i += render_workload(out, primary, findings->comparison_count - i, &findings->study->plan,
                              width);
     }

@@ -150,7 +150,9 @@ static void render_heading(struct strbuf *out, const struct findings *findings, 
     AUTO_FREE char *heading = xasprintf(
         "%s against %s%s%s. Positive is worse; ':' marks the %g%% margin.", variants[side],
         variants[0], metrics.count ? ", by " : "", names, findings->margin_pct);
-    paragraph_render(out, side > 1 ? "\n" : "", heading, width);
+    if (side > 1)
+        strbuf_putc(out, '\n');
+    paragraph_render(out, "", heading, width);
     strbuf_putc(out, '\n');
 }
 

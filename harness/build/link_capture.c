@@ -116,7 +116,7 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
         capture->archives_only = !text_equal(arg, "-Bdynamic");
 
     const char *library = option_value(args, index, "-l");
-    const char *script = is_one_of("?(-)-@(version-script|dynamic-list|script)=*", arg)
+    const char *script = arg && is_one_of("?(-)-@(version-script|dynamic-list|script)=*", arg)
                              ? strchr(arg, '=') + 1
                              : NULL;
     AUTO_FREE char *path =

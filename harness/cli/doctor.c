@@ -21,7 +21,8 @@ static void render(struct strbuf *out, const struct machine *machine)
         if (condition->remedy)
             paragraph_render(out, "                         ", condition->remedy, width);
     }
-    paragraph_render(out, "\n",
+    strbuf_putc(out, '\n');
+    paragraph_render(out, "",
                      "A warning costs time or counters; it does not stop a study. "
                      "'fpab calibrate' shows how exact this machine is.",
                      width);

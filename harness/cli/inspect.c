@@ -28,7 +28,9 @@ static void add_row(struct table *table, struct strbuf *notes, const char *path,
     if (census->unknown) {
         STRLIST_ADD(&table->cells, "-", "-", "-", "-");
         AUTO_FREE char *note = xasprintf("%s: cannot tell: %s", path, census->unknown);
-        paragraph_render(notes, notes->length ? "- " : "\n- ", note, terminal_width());
+        if (!notes->length)
+            strbuf_putc(notes, '\n');
+        paragraph_render(notes, "- ", note, terminal_width());
     } else {
         uint64_t functions = census_functions(census);
         const uint64_t counts[] = {census->framed, census->frameless, census->reused};

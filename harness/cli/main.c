@@ -51,7 +51,7 @@ static int run(char **args)
     uint64_t steps;
     if (text_equal(args[0], SPIN_COMMAND) && args[1] && text_to_count(args[1], &steps)) {
         spin(steps);
-        return EXIT_DONE;
+        _exit(EXIT_DONE); /* exit handlers would be timed too */
     }
     if (text_equal(args[0], "help") && args[1])
         return dispatch(args[1], (char *[]){"--help", NULL});

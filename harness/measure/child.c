@@ -241,7 +241,6 @@ void child_report(struct child *child, struct outcome *outcome)
 {
     if (child_failed(child)) {
         outcome->failure = describe_failure(child);
-        outcome->overran = child->state != CHILD_EXITED;
     }
     if (outcome->failure || child->state != CHILD_EXITED)
         return;

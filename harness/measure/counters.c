@@ -115,8 +115,9 @@ const char *reading_explain(enum reading_state state)
     static const char *const reasons[] = {
         [READING_COUNTED] = NULL,
         [READING_UNSUPPORTED] = "this machine has no such hardware counter",
-        [READING_FORBIDDEN] = "perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
-                              "allow it in the container",
+        [READING_FORBIDDEN] =
+            ("perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
+             "allow it in the container"),
         [READING_NEVER_SCHEDULED] =
             "the kernel never scheduled the counter: stop other users of the PMU",
         [READING_MULTIPLEXED] =

@@ -31,7 +31,6 @@ static const struct record_type reading_type = RECORD_TYPE(reading,
 
 static const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, failure, STRING),
-    FIELD(outcome, overran, BOOL),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
     FIELD(outcome, mapped, STRINGS),

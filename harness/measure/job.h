@@ -38,7 +38,6 @@ struct reading {
 
 struct outcome {
     char *failure; /* NULL if it exited with 0, or was cut short because another failed */
-    bool overran;  /* the failure is a timeout or a flood */
     char *output_sha256;
     struct reading *readings;
     size_t reading_count;

@@ -91,11 +91,12 @@ static bool has_seen_enough(const struct flight *flight, size_t tried, size_t st
 }
 
 /* Lockstep's CPU time over that of the solo rounds on either side of it, less one. The machine's
- * speed jumps between rounds, so this is the median of several. */
+ * speed jumps between rounds, so this is the median of several. A slow solo round hides the
+ * inflation of both its neighbours, so once a turn has failed, the fastest rounds must agree. */
 static bool measure_inflation(struct flight *flight, size_t tried, struct probe *alone,
                               double *inflation, struct error *err)
 {
-    double ratios[MAX_STEPS];
+    double ratios[MAX_STEPS], least_together_s = INFINITY, least_alone_s = alone->cpu_s;
     size_t steps = 0;
     do {
         struct probe together, before = *alone;
@@ -105,7 +106,11 @@ static bool measure_inflation(struct flight *flight, size_t tried, struct probe 
         if (flight->choice->reason)
             break;
         ratios[steps++] = together.cpu_s / sqrt(before.cpu_s * alone->cpu_s);
+        least_together_s = fmin(least_together_s, together.cpu_s);
+        least_alone_s = fmin(least_alone_s, alone->cpu_s);
         *inflation = numeric_median(ratios, steps) - 1;
+        if (tried)
+            *inflation = fmax(*inflation, least_together_s / least_alone_s - 1);
     } while (!has_seen_enough(flight, tried, steps, *inflation));
     return true;
 }
@@ -129,7 +134,7 @@ bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error
     struct probe alone;
     if (!check_alone(&flight, &alone, err))
         return false;
-    for (size_t i = 0; !choice->reason; i++) {
+    for (size_t i = 0; i < COUNT_OF(turns_us) && !choice->reason; i++) {
         double inflation = 0;
         if (!measure_inflation(&flight, i, &alone, &inflation, err))
             return false;

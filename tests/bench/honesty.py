@@ -57,7 +57,7 @@ def planted_effects(lab: Lab) -> list[Row]:
     """`fpab compare` for 10 s, pilot included, on a 100 ms program against itself with more steps
     of the same work. The extra steps are a share of the whole run, start-up included."""
     rows = []
-    for effect, count in ((0.5, 10), (1, 5), (2, 5)):
+    for effect, count in ((0.5, 10), (1, 8), (2, 8)):
         results = [lab.once(f"planted-{effect}-{i}", plant, "compute", effect, 10) for i in lab.repeats(count)]
         misses = [r["change_pct"] - effect for r in results]
         bias, reach = statistics.mean(misses), stats.t.ppf(0.975, len(misses) - 1) * stats.sem(misses)

@@ -18,6 +18,11 @@ BINARY = Path(os.environ.get("FPAB", ROOT / "build/fpab"))
 QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
 
 
+# What make passed down is for building fpab, not for the packages in the tests.
+for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAGS"):
+    os.environ.pop(name, None)
+
+
 def need(*programs):
     for program in programs:
         if not shutil.which(program):

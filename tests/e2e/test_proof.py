@@ -91,7 +91,9 @@ def test_without_unwind_tables_it_is_measured_but_unproven(box):
 def test_where_tracing_is_refused_mappings_are_polled(box):
     # The program stays mapped until its log, a pipe, gets a reader.
     box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.3; cat log >/dev/null; wait")
-    box.env["ASAN_OPTIONS"] = "detect_leaks=0"  # the leak checker needs ptrace too
+    # The leak checker needs ptrace too, and cannot be switched off inside a build.
+    box.run("--pairs", "1", study="built")
+    box.env["ASAN_OPTIONS"] = "detect_leaks=0"
     report = box.run("--pairs", "1", prefix=box.refusing("ptrace"))
     assert primary(report)["proof"] == "proven" and record(report)["sides"][0]["sampled"]
 

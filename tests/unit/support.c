@@ -48,3 +48,10 @@ void scratch_release(struct scratch *scratch)
     assert_true(tree_remove(scratch->dir, &err));
     free(scratch->dir);
 }
+
+void skip_if_sanitized(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+}

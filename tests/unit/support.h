@@ -22,6 +22,9 @@ void check_contains(const char *text, const char *part, const char *file, int li
 
 double draw_normal(struct rng *rng);
 
+/* Skips a long simulation under the sanitizers, where it would give the same figures again. */
+void skip_if_sanitized(void);
+
 /* A temporary folder that goes away with its scope. */
 struct scratch {
     char *dir;

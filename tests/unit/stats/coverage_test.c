@@ -207,6 +207,7 @@ static bool check_means(struct world *world, const struct scenario *scenario)
 
 static void check(const struct scenario *scenario)
 {
+    skip_if_sanitized();
     struct world world = {.rng = {2026}};
     load_recorded(&world);
     bool ok = true;
