@@ -13,6 +13,9 @@ char *study_target_path(const char *dir, const char *target, const char *file)
 
 static bool add_sample(struct target_record *target, const char *text, struct error *err)
 {
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (series_add_usual(&target->workloads[i].series, target->workloads[i].name, text))
+            return true;
     AUTO_JSON json *line = NULL;
     if (!json_parse(text, &line, err))
         return false;

@@ -92,16 +92,22 @@ static bool is_index(double number, double bound)
     return number >= 0 && number < bound && number == floor(number);
 }
 
-static bool read_order(struct round *round, size_t sides, const json *order)
+static bool set_layout(struct round *round, const struct series *series, double layout)
+{
+    if (!is_index(layout, UINT32_MAX))
+        return false;
+    round->layout = (uint32_t)layout;
+    return !series->count || round->layout >= series->rounds[series->count - 1].layout;
+}
+
+static bool set_order(struct round *round, size_t sides, const double *order)
 {
     unsigned seen = 0;
-    size_t count = 0;
-    JSON_EACH (item, order) {
-        double side = json_as_number(item);
-        if (count == sides || !is_index(side, (double)sides))
+    for (size_t i = 0; i < sides; i++) {
+        if (!is_index(order[i], (double)sides))
             return false;
-        round->order[count++] = (uint8_t)side;
-        seen |= 1U << (unsigned)side;
+        round->order[i] = (uint8_t)order[i];
+        seen |= 1U << round->order[i];
     }
     return seen == (1U << sides) - 1;
 }
@@ -122,12 +128,12 @@ bool series_add_json(struct series *series, const json *line, struct error *err)
 {
     if (json_as_number(json_get(line, "round")) != (double)series->count)
         return error_set(err, "expected round %zu: a line is missing or repeated", series->count);
-    double layout = json_as_number(json_get(line, "layout"));
-    if (!is_index(layout, UINT32_MAX) ||
-        (series->count && layout < series->rounds[series->count - 1].layout))
+    struct round round = {0};
+    if (!set_layout(&round, series, json_as_number(json_get(line, "layout"))))
         return error_set(err, "'layout' must be a count that never falls");
-    struct round round = {.layout = (uint32_t)layout};
-    if (!read_order(&round, series->sides, json_get(line, "order")))
+    double order[MAX_SIDES];
+    if (!read_values(order, series->sides, json_get(line, "order")) ||
+        !set_order(&round, series->sides, order))
         return error_set(err, "'order' must name each variant once");
     const json *values = json_get(line, "values");
     if (!json_is_object(values))
@@ -140,5 +146,73 @@ bool series_add_json(struct series *series, const json *line, struct error *err)
         if (series->column_count > MAX_METRICS)
             return error_set(err, "more than %d metrics", MAX_METRICS);
     }
+    return true;
+}
+
+/* Each of these moves *@at past what it expects, or sets it to NULL for good. */
+static void skip_text(const char **at, const char *text)
+{
+    while (*at && *text)
+        *at = **at == *text++ ? *at + 1 : NULL;
+}
+
+static void skip_name(const char **at, const char *name)
+{
+    for (; *at && *name; name++)
+        *at = **at == *name && *name != '"' && *name != '\\' ? *at + 1 : NULL;
+}
+
+static double scan_count(const char **at)
+{
+    uint64_t count = 0;
+    size_t digits = 0;
+    for (; *at && (*at)[digits] >= '0' && (*at)[digits] <= '9'; digits++)
+        count = 10 * count + (uint64_t)((*at)[digits] - '0');
+    *at = digits && digits <= 15 ? *at + digits : NULL;
+    return (double)count;
+}
+
+/* "[1,null]" */
+static void scan_row(const char **at, double *row, size_t sides)
+{
+    for (size_t side = 0; side < sides; side++) {
+        skip_text(at, side ? "," : "[");
+        bool absent = *at && **at == 'n';
+        skip_text(at, absent ? "null" : "");
+        row[side] = absent ? NAN : scan_count(at);
+    }
+    skip_text(at, "]");
+}
+
+bool series_add_usual(struct series *series, const char *workload, const char *line)
+{
+    double order[MAX_SIDES], rows[32][MAX_SIDES];
+    const char *at = series->count && series->column_count <= COUNT_OF(rows) ? line : NULL;
+    skip_text(&at, "{\"workload\":\"");
+    skip_name(&at, workload);
+    skip_text(&at, "\",\"round\":");
+    double number = scan_count(&at);
+    skip_text(&at, ",\"layout\":");
+    double layout = scan_count(&at);
+    skip_text(&at, ",\"order\":");
+    scan_row(&at, order, series->sides);
+    skip_text(&at, ",\"spent_ms\":");
+    double spent_ms = scan_count(&at);
+    for (size_t i = 0; at && i < series->column_count; i++) {
+        skip_text(&at, i ? ",\"" : ",\"values\":{\"");
+        skip_name(&at, series->columns[i].metric);
+        skip_text(&at, "\":");
+        scan_row(&at, rows[i], series->sides);
+    }
+    skip_text(&at, "}}\n");
+    struct round round = {0};
+    if (!at || !series->column_count || number != (double)series->count ||
+        !set_layout(&round, series, layout) || !set_order(&round, series->sides, order))
+        return false;
+    series_add_round(series, &round);
+    series->spent_s = fmax(series->spent_s, spent_ms / 1e3);
+    for (size_t i = 0; i < series->column_count; i++)
+        memcpy(series->columns[i].values + (series->count - 1) * series->sides, rows[i],
+               series->sides * sizeof(double));
     return true;
 }

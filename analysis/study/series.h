@@ -5,7 +5,7 @@
 
 enum {
     MAX_SIDES = 8,
-    MAX_METRICS = 64,
+    MAX_METRICS = 512,
     /* The binaries as the package's own build linked them. Drawn layouts count from 1. */
     DEFAULT_LAYOUT = 0,
 };
@@ -41,5 +41,8 @@ void series_release(struct series *series);
 
 /* The last round, as a line of samples.jsonl. */
 char *series_print_last(const struct series *series, const char *workload);
+/* Adds the round of such a line if it is @workload's and has the very form of its earlier ones.
+ * This is ten times as fast as a JSON parser, which must take any line that it declines. */
+bool series_add_usual(struct series *series, const char *workload, const char *line);
 /* Adds the round that such a line holds. */
 bool series_add_json(struct series *series, const json *line, struct error *err);

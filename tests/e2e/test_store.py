@@ -151,3 +151,10 @@ def test_a_damaged_study_is_refused_with_the_place(box, damage, message):
     box.fpab("compare", "true", "true", *QUICK, "-o", "study")
     box.sh(f"cd study; {damage}")
     assert message in box.fpab("report", "study", status=2).stderr
+
+
+def test_samples_read_the_same_however_their_json_is_spaced(box):
+    box.suite()
+    report = box.run()
+    box.write("study/targets/pkg/samples.jsonl", "".join(json.dumps(sample) + "\n" for sample in box.samples()))
+    assert box.report()["comparisons"] == report["comparisons"]
