@@ -70,13 +70,14 @@ bench:
 
 lint:
 	@$(SETUP) build test lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench suites/cpython/*.py
 	@! grep -rn '#include "harness/' analysis || { echo 'analysis/ must not include harness/' >&2; exit 1; }
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) -fno-caret-diagnostics
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
+	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics
 
 format:
 	clang-format -i $(C_FILES)

@@ -4,7 +4,7 @@ targets:
     source:
       - debian: sqlite3
       - srpm: sqlite
-    # Making the amalgamation needs tclsh, from the package tcl.
+    needs: tcl
     build: |
       ./configure --disable-tcl
       make sqlite3.c sqlite3.h

@@ -58,7 +58,8 @@ static struct estimate fill_figure(struct comparison *comparison, const struct f
 {
     const struct series *series = &comparison->workload->series;
     bool drawn = !comparison->workload->single_layout;
-    AUTO(pairing) pairing = pairing_of(series, comparison->metric, comparison->side, drawn);
+    AUTO(pairing)
+    pairing = pairing_of(comparison->workload, comparison->metric, comparison->side, drawn);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
     if (findings->study->plan.precision_pct > 0)
         stopping_compensate(&estimate);
@@ -72,9 +73,10 @@ static struct estimate fill_figure(struct comparison *comparison, const struct f
 
 static void fill_layout_figures(struct comparison *comparison, double margin_pct)
 {
-    const struct series *series = &comparison->workload->series;
-    AUTO(pairing) fixed = pairing_of(series, comparison->metric, comparison->side, false);
-    AUTO(pairing) all = pairing_by_layout(series, comparison->metric, comparison->side);
+    AUTO(pairing)
+    fixed = pairing_of(comparison->workload, comparison->metric, comparison->side, false);
+    AUTO(pairing)
+    all = pairing_by_layout(comparison->workload, comparison->metric, comparison->side);
     AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
     comparison->default_link = figure_of(&estimate, margin_pct);
     comparison->spread = spread_split(all.pairs, all.count, fixed.count);

@@ -22,7 +22,7 @@ static enum proof_status judge_mapped(const struct proof_side *side, char **reas
                                 side->variant, object->path);
             return PROOF_INVALID;
         }
-        rebuilt += object->rebuilt;
+        rebuilt += object->rebuilt && !object->library;
         if (object->rebuilt && object->census.unknown)
             unknown = object;
     }
@@ -37,7 +37,7 @@ static enum proof_status judge_mapped(const struct proof_side *side, char **reas
         return PROOF_INVALID;
     }
     /* A library of data alone has no unwind tables, and hides nothing. */
-    struct census total = side_record_total(record);
+    struct census total = side_record_total(record, unknown ? unknown->library : NULL);
     if (unknown &&
         (!census_functions(&total) || unknown->census.code_bytes * 10 > total.code_bytes)) {
         *reason = xasprintf("cannot tell for %s: %s", unknown->path, unknown->census.unknown);
@@ -67,10 +67,11 @@ static const char *flag_missed(const struct census *kept, const struct census *o
     return NULL;
 }
 
-static char *judge_contrast(const struct proof_side *kept, const struct proof_side *omitted)
+static char *judge_contrast(const struct proof_side *kept, const struct proof_side *omitted,
+                            const char *library)
 {
-    struct census with = side_record_total(kept->record);
-    struct census without = side_record_total(omitted->record);
+    struct census with = side_record_total(kept->record, library);
+    struct census without = side_record_total(omitted->record, library);
     if (with.framed <= without.framed)
         return xasprintf("the builds do not differ as the variants say (%" PRIu64 " functions "
                          "have a frame in '%s', %" PRIu64 " in '%s'): " BYPASS_ADVICE,
@@ -78,8 +79,9 @@ static char *judge_contrast(const struct proof_side *kept, const struct proof_si
     for (size_t i = 0; i < kept->record->object_count; i++) {
         const struct object_record *object = &kept->record->objects[i];
         const struct census *other = find_census(omitted->record, object->path);
-        const char *sign =
-            other && !object->prebuilt_code ? flag_missed(&object->census, other) : NULL;
+        const char *sign = other && !object->prebuilt_code && text_equal(object->library, library)
+                               ? flag_missed(&object->census, other)
+                               : NULL;
         if (sign)
             return xasprintf(
                 "the builds do not differ as the variants say in %s (%s): " BYPASS_ADVICE,
@@ -88,16 +90,31 @@ static char *judge_contrast(const struct proof_side *kept, const struct proof_si
     return NULL;
 }
 
-static char *judge_pair(const struct proof_side *baseline, const struct proof_side *other)
+static char *judge_part(const struct proof_side *baseline, const struct proof_side *other,
+                        const char *library)
 {
-    if (baseline->intent != other->intent)
-        return other->intent == FRAMES_KEPT ? judge_contrast(other, baseline)
-                                            : judge_contrast(baseline, other);
-    struct census a = side_record_total(baseline->record), b = side_record_total(other->record);
+    enum frame_intent intent = library ? other->library_intent : other->intent;
+    if (intent != (library ? baseline->library_intent : baseline->intent))
+        return intent == FRAMES_KEPT ? judge_contrast(other, baseline, library)
+                                     : judge_contrast(baseline, other, library);
+    struct census a = side_record_total(baseline->record, library),
+                  b = side_record_total(other->record, library);
     if (a.framed == b.framed && a.reused == b.reused)
         return NULL;
     return xasprintf("two builds of '%s' differ in their frames: make the build repeatable",
                      other->variant);
+}
+
+/* The package and each library must bear the flag out for themselves. */
+static char *judge_pair(const struct proof_side *baseline, const struct proof_side *other)
+{
+    char *reason = judge_part(baseline, other, NULL);
+    for (size_t i = 0; i < other->record->object_count && !reason; i++) {
+        const char *library = other->record->objects[i].library;
+        AUTO_FREE char *why = library ? judge_part(baseline, other, library) : NULL;
+        reason = why ? xasprintf("in the library '%s', %s", library, why) : NULL;
+    }
+    return reason;
 }
 
 enum proof_status proof_judge(const struct proof_side *sides, size_t count, char **reason)

@@ -9,6 +9,7 @@ struct proof_side {
     const char *variant;
     enum frame_intent intent;
     const struct side_record *record;
+    enum frame_intent library_intent; /* for the targets that the package uses */
 };
 
 /* The first side is the baseline. *@reason is NULL if proven, and otherwise the caller's. */

@@ -28,16 +28,24 @@ static void render_machine(struct strbuf *out, const struct study *study, size_t
     }
 }
 
+static void render_source(struct strbuf *out, const char *lead, const char *name,
+                          const struct source_record *source, size_t width)
+{
+    AUTO_FREE char *origin =
+        xasprintf("%s: %s %s%s%s, sha256 %.16s...", name, or_unknown(source->kind),
+                  or_unknown(source->location), source->version ? " " : "",
+                  source->version ? source->version : "", or_unknown(source->sha256));
+    paragraph_render(out, lead, origin, width);
+}
+
 static void render_target(struct strbuf *out, const struct target_record *target, size_t width)
 {
-    const struct source_record *source = &target->source;
-    if (!source->kind)
+    if (!target->source.kind)
         return;
-    AUTO_FREE char *origin = xasprintf(
-        "%s: %s %s %s, sha256 %s", target->name, source->kind, or_unknown(source->location),
-        source->version ? source->version : "", or_unknown(source->sha256));
     strbuf_putc(out, '\n');
-    paragraph_render(out, "", origin, width);
+    render_source(out, "", target->name, &target->source, width);
+    for (size_t i = 0; i < target->use_count; i++)
+        render_source(out, "  - uses ", target->uses[i].name, &target->uses[i].source, width);
     for (size_t i = 0; i < target->build_count; i++) {
         const struct build_record *build = &target->builds[i];
         AUTO_FREE char *base = strlist_join(&build->base_flags, " ");
@@ -71,10 +79,14 @@ static void render_census(struct strbuf *out, const struct workload_record *work
         table_render(&table, out);
 }
 
-static void add_amount(struct table *table, const char *metric, double value)
+static void add_amount(struct table *table, const struct comparison *comparison, double value)
 {
+    const char *metric = comparison->metric;
+    const struct reported_metric *reported = workload_reported(comparison->workload, metric);
     if (isnan(value))
         table_add(table, "-");
+    else if (reported)
+        table_add(table, "%.*f %s", value < 1000 ? 3 : 0, value, reported->unit);
     else if (text_ends_with(metric, "_time") || text_ends_with(metric, "_clock"))
         table_add(table, "%.2f ms", value / 1e6);
     else
@@ -85,8 +97,8 @@ static void add_metric(struct table *table, const struct comparison *comparison)
 {
     const struct interval *interval = &comparison->figure.interval;
     table_add(table, "  %s%s", comparison->metric, comparison->primary ? " (primary)" : "");
-    add_amount(table, comparison->metric, comparison->baseline_median);
-    add_amount(table, comparison->metric, comparison->variant_median);
+    add_amount(table, comparison, comparison->baseline_median);
+    add_amount(table, comparison, comparison->variant_median);
     if (!isnan(interval->change_pct))
         table_add(table, "%+.2f%%", interval->change_pct);
     if (!isnan(interval->low_pct))

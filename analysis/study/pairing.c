@@ -20,9 +20,12 @@ static bool precedes_baseline(const struct round *round, size_t side)
     return round->order[i] == side;
 }
 
-static struct pairing collect(const struct series *series, const char *metric, size_t side,
-                              unsigned selection)
+static struct pairing collect(const struct workload_record *workload, const char *metric,
+                              size_t side, unsigned selection)
 {
+    const struct series *series = &workload->series;
+    const struct reported_metric *reported = workload_reported(workload, metric);
+    bool inverted = reported && reported->higher_is_better;
     const struct column *column = series_column(series, metric);
     struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair))};
     for (size_t i = 0; column && i < series->count; i++) {
@@ -30,7 +33,7 @@ static struct pairing collect(const struct series *series, const char *metric, s
         const double *row = column->values + i * series->sides;
         if (!is_selected(round, selection) || isnan(row[0]) || isnan(row[side]))
             continue;
-        double log_ratio = log(row[side] / row[0]);
+        double log_ratio = log(inverted ? row[0] / row[side] : row[side] / row[0]);
         pairing.has_zeros |= !isfinite(log_ratio);
         pairing.pairs[pairing.count++] =
             (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
@@ -41,14 +44,16 @@ static struct pairing collect(const struct series *series, const char *metric, s
     return pairing;
 }
 
-struct pairing pairing_of(const struct series *series, const char *metric, size_t side, bool drawn)
+struct pairing pairing_of(const struct workload_record *workload, const char *metric, size_t side,
+                          bool drawn)
 {
-    return collect(series, metric, side, drawn ? ON_DRAWN : ON_DEFAULT);
+    return collect(workload, metric, side, drawn ? ON_DRAWN : ON_DEFAULT);
 }
 
-struct pairing pairing_by_layout(const struct series *series, const char *metric, size_t side)
+struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
+                                 size_t side)
 {
-    return collect(series, metric, side, ON_DEFAULT | ON_DRAWN);
+    return collect(workload, metric, side, ON_DEFAULT | ON_DRAWN);
 }
 
 double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn)

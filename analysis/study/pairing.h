@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stats/estimate.h"
-#include "analysis/study/series.h"
+#include "analysis/study/study.h"
 
 struct pairing {
     struct pair *pairs;
@@ -12,10 +12,13 @@ struct pairing {
 };
 
 /* The baseline against @side, on the drawn layouts (each a unit) or on the default link (each
- * pair a unit). Rounds that did not count @metric on both sides are skipped. */
-struct pairing pairing_of(const struct series *series, const char *metric, size_t side, bool drawn);
+ * pair a unit). Rounds that did not count @metric on both sides are skipped. Where higher is
+ * better the ratio is inverted, so that positive always means worse. */
+struct pairing pairing_of(const struct workload_record *workload, const char *metric, size_t side,
+                          bool drawn);
 /* Every round, with the default link as one unit. */
-struct pairing pairing_by_layout(const struct series *series, const char *metric, size_t side);
+struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
+                                 size_t side);
 /* NaN if it was never counted. */
 double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn);
 void pairing_release(struct pairing *pairing);

@@ -68,6 +68,7 @@ const struct record_type census_type = RECORD_TYPE(census,
 
 static const struct record_type object_record_type = RECORD_TYPE(object_record,
     FIELD(object_record, path, NAME),
+    FIELD(object_record, library, STRING),
     FIELD(object_record, rebuilt, BOOL),
     FIELD(object_record, shadows_rebuilt, BOOL),
     FIELD(object_record, prebuilt_code, BOOL),
@@ -82,6 +83,11 @@ const struct record_type side_record_type = RECORD_TYPE(side_record,
 const struct record_type absence_type = RECORD_TYPE(absence,
     FIELD(absence, metric, NAME),
     FIELD(absence, reason, NAME));
+
+static const struct record_type reported_metric_type = RECORD_TYPE(reported_metric,
+    FIELD(reported_metric, name, NAME),
+    FIELD(reported_metric, unit, NAME),
+    FIELD(reported_metric, higher_is_better, BOOL));
 
 const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, name, NAME),
@@ -100,14 +106,21 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, single_layout, STRING),
     FIELD(workload_record, pairs_per_layout, COUNT),
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
+    FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
     FIELD(workload_record, warnings, STRINGS),
     FIELD_OF(workload_record, stopped_by, ENUM, stop_reason_names));
+
+static const struct record_type library_record_type = RECORD_TYPE(library_record,
+    FIELD(library_record, name, NAME),
+    FIELD_OF(library_record, source, RECORD, &source_record_type),
+    FIELD_LIST(library_record, builds, build_count, &build_record_type));
 
 const struct record_type target_record_type = RECORD_TYPE(target_record,
     FIELD(target_record, name, NAME),
     FIELD(target_record, failure, STRING),
     FIELD_OF(target_record, source, RECORD, &source_record_type),
     FIELD_LIST(target_record, builds, build_count, &build_record_type),
+    FIELD_LIST(target_record, uses, use_count, &library_record_type),
     FIELD_LIST(target_record, workloads, workload_count, &workload_record_type));
 
 const struct record_type study_type = RECORD_TYPE(study,
@@ -150,10 +163,12 @@ uint64_t census_functions(const struct census *census)
     return census->framed + census->frameless + census->reused;
 }
 
-struct census side_record_total(const struct side_record *side)
+struct census side_record_total(const struct side_record *side, const char *library)
 {
     struct census total = {0};
     for (size_t i = 0; i < side->object_count; i++) {
+        if (!text_equal(side->objects[i].library, library))
+            continue;
         const struct census *census = &side->objects[i].census;
         total.framed += census->framed;
         total.frameless += census->frameless;
@@ -161,6 +176,15 @@ struct census side_record_total(const struct side_record *side)
         total.code_bytes += census->code_bytes;
     }
     return total;
+}
+
+const struct reported_metric *workload_reported(const struct workload_record *workload,
+                                                const char *metric)
+{
+    for (size_t i = 0; i < workload->reported_count; i++)
+        if (text_equal(workload->reported[i].name, metric))
+            return &workload->reported[i];
+    return NULL;
 }
 
 void workload_record_absent(struct workload_record *workload, const char *metric,

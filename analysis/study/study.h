@@ -85,6 +85,7 @@ struct census {
 
 struct object_record {
     char *path;
+    char *library; /* the used target that built it; NULL for the package's own and the system's */
     bool rebuilt;
     bool shadows_rebuilt; /* the system's copy of a library that the target built */
     bool prebuilt_code;   /* rebuilt, but with static libraries of the system linked in */
@@ -103,6 +104,13 @@ struct side_record {
 struct absence {
     char *metric;
     char *reason;
+};
+
+/* A metric that the workload gave itself. */
+struct reported_metric {
+    char *name;
+    char *unit;
+    bool higher_is_better;
 };
 
 struct workload_record {
@@ -124,9 +132,19 @@ struct workload_record {
     uint64_t pairs_per_layout;
     struct absence *absent;
     size_t absent_count;
+    struct reported_metric *reported;
+    size_t reported_count;
     struct strlist warnings;
     enum stop_reason stopped_by;
     struct series series; /* stored in samples.jsonl */
+};
+
+/* A target that another one uses. */
+struct library_record {
+    char *name;
+    struct source_record source;
+    struct build_record *builds; /* for each side */
+    size_t build_count;
 };
 
 struct target_record {
@@ -135,6 +153,8 @@ struct target_record {
     struct source_record source;
     struct build_record *builds;
     size_t build_count;
+    struct library_record *uses;
+    size_t use_count;
     struct workload_record *workloads;
     size_t workload_count;
 };
@@ -161,8 +181,11 @@ bool study_has_failures(const struct study *study);
 bool workload_has_failed(const struct workload_record *workload,
                          const struct target_record *target);
 uint64_t census_functions(const struct census *census);
-/* The sum over the rebuilt objects. It owns no strings. */
-struct census side_record_total(const struct side_record *side);
+/* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
+struct census side_record_total(const struct side_record *side, const char *library);
+/* NULL if @metric is one of fpab's own. */
+const struct reported_metric *workload_reported(const struct workload_record *workload,
+                                                const char *metric);
 /* Keeps the first reason given for each metric. */
 void workload_record_absent(struct workload_record *workload, const char *metric,
                             const char *reason);

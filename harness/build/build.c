@@ -5,6 +5,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/build/packaging.h"
+#include "harness/build/prefix.h"
 #include "harness/build/shim.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
@@ -61,8 +63,15 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     const struct source_record *source = &recipe->source->record;
     AUTO(strlist) parts = {0};
     STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
-                source->patched ? "patched" : "", recipe->toolchain->identity, target->build);
+                source->patched ? "patched" : "", recipe->toolchain->identity,
+                target->build ? target->build : "");
+    if (target->packaging)
+        strlist_add(&parts, packaging_script);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strlist_add(&parts, recipe->uses[i]->record.key);
     variant_flags(recipe->variant, &parts, recipe->toolchain);
+    if (recipe->variant->libraries)
+        strlist_add(&parts, recipe->variant->libraries);
     add_passed_variables(&parts);
     struct hash hash;
     hash_init(&hash);
@@ -77,7 +86,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     return true;
 }
 
-static bool load_manifest(struct build *build)
+bool build_reload(struct build *build)
 {
     AUTO_FREE char *path = path_join(build->dir, MANIFEST_FILE);
     struct build found = {0};
@@ -92,6 +101,7 @@ static bool load_manifest(struct build *build)
         return false;
     }
     record_release(&build_record_type, &build->record);
+    links_release(&build->links);
     build->record = found.record;
     build->links = found.links;
     return true;
@@ -102,15 +112,21 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
 {
     if (!recipe_key(recipe, &build->record.key, err))
         return false;
+    /* A program holds the paths of its libraries. */
+    AUTO(strbuf) places = {0};
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strbuf_puts(&places, recipe->uses[i]->dir);
     for (unsigned attempt = 0; build->lock < 0; attempt++) {
-        AUTO_FREE char *entry = xasprintf("%s %u %u", build->record.key, recipe->copy, attempt);
+        AUTO_FREE char *entry =
+            xasprintf("%s %u %u%s", build->record.key, recipe->copy, attempt, strbuf_text(&places));
         string_replace(&build->dir, cache_path(cache, "builds", entry));
         if (!cache_lock(build->dir, &build->lock, false, err))
             return false;
     }
     build->tree = path_join(build->dir, "src");
     build->log = path_join(build->dir, "build.log");
-    *built = load_manifest(build);
+    build->prefix = path_join(build->tree, "_prefix");
+    *built = build_reload(build);
     return true;
 }
 
@@ -118,25 +134,26 @@ static void describe(struct build_record *record, const struct recipe *recipe)
 {
     record->variant = xstrdup(recipe->variant->name);
     record->compiler = xstrdup(recipe->toolchain->version);
-    /* Build systems drop their -O2 all too easily, and no distribution ships without it. */
-    strlist_add(&record->base_flags, "-O2");
-    strlist_extend(&record->base_flags, &recipe->target->flags);
+    variant_base_flags(&record->base_flags, recipe->target);
     variant_flags(recipe->variant, &record->variant_flags, recipe->toolchain);
 }
 
-static void make_env(struct strlist *env, const struct build *build, const struct target *target,
+static void make_env(struct strlist *env, const struct build *build, const struct recipe *recipe,
                      const char *scratch, unsigned jobs)
 {
     const char *path = getenv("PATH"), *home = getenv("HOME");
     env_set(env, "PATH", path ? path : "/usr/bin:/bin");
     env_set(env, "HOME", home ? home : scratch);
     env_set(env, "TMPDIR", scratch);
-    env_set(env, "SUITE", target->dir);
+    env_set(env, "SUITE", recipe->target->dir);
+    env_set(env, "PREFIX", build->prefix);
     env_set(env, "BUILD", build->tree);
     strlist_take(env, xasprintf("JOBS=%u", jobs));
     STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1");
     add_passed_variables(env);
-    env_apply(env, &target->env);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        prefix_export_for_building(env, recipe->uses[i]->prefix);
+    env_apply(env, &recipe->target->env);
 }
 
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
@@ -146,12 +163,18 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     AUTO_FREE char *links = path_join(build->dir, "links");
     AUTO_FREE char *manifest = path_join(build->dir, MANIFEST_FILE);
     AUTO(strlist) env = {0};
-    make_env(&env, build, recipe->target, scratch, jobs);
+    make_env(&env, build, recipe, scratch, jobs);
+    AUTO(strlist) link_flags = {0};
+    for (size_t i = 0; i < recipe->use_count; i++)
+        prefix_link_flags(&link_flags, recipe->uses[i]->prefix);
     if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
         !dir_create(links, err) || !tree_copy(recipe->source->tree, build->tree, err) ||
-        !shim_install(build->dir, &env, recipe->toolchain, &build->record, err))
+        !shim_install(build->dir, &env, recipe->toolchain, &build->record, &link_flags, err))
         return false;
-    struct command script = {.argv = ARGV("/bin/sh", "-e", "-c", recipe->target->build),
+    const struct target *target = recipe->target;
+    AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
+                                         target->build ? target->build : "");
+    struct command script = {.argv = ARGV("/bin/sh", "-e", "-c", commands),
                              .dir = build->tree,
                              .env = &env,
                              .log = build->log};
@@ -168,6 +191,7 @@ void build_release(struct build *build)
 {
     free(build->dir);
     free(build->tree);
+    free(build->prefix);
     free(build->log);
     fd_close_at(&build->lock);
     record_release(&manifest_type, build);

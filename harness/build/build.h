@@ -6,20 +6,25 @@
 #include "harness/build/source.h"
 #include "harness/build/variant.h"
 
+struct build;
+
 /* Everything that goes into a build. It only borrows. */
 struct recipe {
     const struct target *target;
     const struct toolchain *toolchain;
     const struct fetched *source;
     const struct variant *variant;
-    unsigned copy; /* tells apart the two builds of an A/A run */
+    unsigned copy;                   /* tells apart the two builds of an A/A run */
+    const struct build *const *uses; /* the open builds of its libraries, and of theirs */
+    size_t use_count;
 };
 
 struct build {
     struct build_record record;
     struct links links;
     char *dir;
-    char *tree; /* the copy of the source; its length is the same for every build */
+    char *tree;   /* the copy of the source; its length is the same for every build */
+    char *prefix; /* in the tree: where it may install itself */
     char *log;
     int lock;
 };
@@ -39,6 +44,8 @@ bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *su
  * another fpab has the entry, takes a new one. A built tree holds its default links. */
 bool build_open(struct build *build, bool *built, const struct recipe *recipe,
                 const struct cache *cache, struct error *err);
+/* Whether another process has made the open @build by now. */
+bool build_reload(struct build *build);
 /* Runs the build script, with up to @jobs processes if the script uses $JOBS. */
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
 void build_release(struct build *build);

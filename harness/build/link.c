@@ -1,6 +1,8 @@
 #include "harness/build/link.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
@@ -82,6 +84,14 @@ bool links_are_current(const struct links *links)
                 return false;
         }
     return true;
+}
+
+void links_release(struct links *links)
+{
+    for (size_t i = 0; i < links->count; i++)
+        record_release(&link_type, &links->items[i]);
+    free(links->items);
+    *links = (struct links){0};
 }
 
 bool link_place(const struct link *link, const char *tree, const char *file, struct error *err)

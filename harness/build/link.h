@@ -29,5 +29,6 @@ bool link_capture(const char *dir, char *const *argv, int *exit_status, struct e
 bool links_collect(struct links *links, const char *dir, const char *tree, struct error *err);
 /* Whether the system's libraries are still the ones that were linked against. */
 bool links_are_current(const struct links *links);
+void links_release(struct links *links);
 /* Puts @file, or with NULL the build's own output, at each of the link's paths. */
 bool link_place(const struct link *link, const char *tree, const char *file, struct error *err);

@@ -89,7 +89,8 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
 }
 
 bool shim_install(const char *dir, struct strlist *env, const struct toolchain *toolchain,
-                  const struct build_record *record, struct error *err)
+                  const struct build_record *record, const struct strlist *link_flags,
+                  struct error *err)
 {
     AUTO(settings) settings = {.path = xstrdup(env_get(env, "PATH"))};
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
@@ -97,6 +98,7 @@ bool shim_install(const char *dir, struct strlist *env, const struct toolchain *
     if (toolchain->is_clang)
         strlist_add(&settings.before, "-Qunused-arguments");
     strlist_extend(&settings.before, &record->base_flags);
+    strlist_extend(&settings.after, link_flags);
     strlist_extend(&settings.after, &record->variant_flags);
     strlist_add(&settings.after, "-ffunction-sections");
 

@@ -8,7 +8,8 @@
 
 /* Writes the scripts under the build folder @dir, and points @env at them. */
 bool shim_install(const char *dir, struct strlist *env, const struct toolchain *toolchain,
-                  const struct build_record *record, struct error *err);
+                  const struct build_record *record, const struct strlist *link_flags,
+                  struct error *err);
 /* Runs what a script asked for: @args is DIR, cc|ld, the real program, then its arguments. */
 bool shim_run(char *const *args, int *exit_status, struct error *err);
 /* Fills in what the shim saw: the compilations, and the package's own frame-pointer flags. */

@@ -3,8 +3,9 @@
 #include "analysis/base/text.h"
 
 static const struct variant variants[] = {
-    {"omit", FRAMES_OMITTED, "-fomit-frame-pointer", false},
-    {"fp", FRAMES_KEPT, "-fno-omit-frame-pointer", true},
+    {"omit", FRAMES_OMITTED, "-fomit-frame-pointer", false, NULL},
+    {"fp", FRAMES_KEPT, "-fno-omit-frame-pointer", true, NULL},
+    {"fp-package", FRAMES_KEPT, "-fno-omit-frame-pointer", true, "omit"},
 };
 
 bool variant_find(const struct variant **variant, const char *name, struct error *err)
@@ -18,6 +19,21 @@ bool variant_find(const struct variant **variant, const char *name, struct error
     }
     AUTO_FREE char *hint = text_suggest(name, &known);
     return error_set(err, "unknown variant '%s' (%s)", name, hint);
+}
+
+const struct variant *variant_of_libraries(const struct variant *variant)
+{
+    struct error impossible;
+    if (variant->libraries)
+        variant_find(&variant, variant->libraries, &impossible);
+    return variant;
+}
+
+void variant_base_flags(struct strlist *flags, const struct target *target)
+{
+    /* Build systems drop their -O2 all too easily, and no distribution ships without it. */
+    strlist_add(flags, "-O2");
+    strlist_extend(flags, &target->flags);
 }
 
 void variant_flags(const struct variant *variant, struct strlist *flags,

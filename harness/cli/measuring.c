@@ -11,6 +11,8 @@
 #include "harness/system/clock.h"
 #include "harness/system/interrupt.h"
 
+enum { MAX_EVENTS = 32 };
+
 #define AT(member) offsetof(struct measuring, member)
 
 const struct option measuring_options[] = {
@@ -58,8 +60,8 @@ static bool apply_events(struct plan *plan, const struct strlist *typed, struct 
         if (events_is_counter(metric))
             strlist_add_unique(&plan->events, metric);
     }
-    return plan->events.count <= MAX_METRICS / 2 ||
-           error_set(err, "--events takes up to %d counters", MAX_METRICS / 2);
+    return plan->events.count <= MAX_EVENTS ||
+           error_set(err, "--events takes up to %d counters", MAX_EVENTS);
 }
 
 static bool apply_words(struct plan *plan, const struct measuring *options, struct error *err)

@@ -22,6 +22,7 @@ struct measuring {
     /* `run` only: */
     struct strlist variants;
     struct strlist only;
+    bool dry_run;
     /* `compare` only: */
     double timeout_s;
     bool check_output;

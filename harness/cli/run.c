@@ -1,8 +1,9 @@
 #include <time.h>
 
 #include "analysis/base/file.h"
+#include "harness/cli/dry_run.h"
 #include "harness/cli/measuring.h"
-#include "harness/run/campaign.h"
+#include "harness/run/rounds.h"
 #include "harness/system/interrupt.h"
 
 static char *fresh_folder(void)
@@ -18,24 +19,31 @@ static char *fresh_folder(void)
 }
 
 /* Everything that can be wrong with the request shows here, before a study folder is made. */
-static bool prepare(struct campaign *campaign, struct session *session, struct suite *suite,
-                    const struct strlist *paths, const struct measuring *options, struct error *err)
+static bool check(struct campaign *campaign, struct session *session, struct suite *suite,
+                  struct plan *fresh, const struct strlist *paths, const struct measuring *options,
+                  struct error *err)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        if (!suite_load(suite, paths->items[i], err))
-            return false;
-    AUTO(plan) fresh = {0};
-    if (!(options->resume ? measuring_resume(session, options, err)
-                          : measuring_plan(&fresh, options, err)))
+    if (!suite_load(suite, paths, err))
         return false;
-    const struct plan *plan = options->resume ? &session->study.plan : &fresh;
-    if (!suite_select(suite, &plan->only, err) || !session_check(plan, suite, err) ||
-        !campaign_init(campaign, session, suite, plan, err) || !cache_open(&session->cache, err))
+
+    if (!(options->resume ? measuring_resume(session, options, err)
+                          : measuring_plan(fresh, options, err)))
+        return false;
+    const struct plan *plan = options->resume ? &session->study.plan : fresh;
+    return suite_select(suite, &plan->only, err) && session_check(plan, suite, err) &&
+           campaign_init(campaign, session, suite, plan, err) &&
+           (!options->resume || session_match(session, suite, err));
+}
+
+static bool open_study(struct session *session, const struct suite *suite, struct plan *fresh,
+                       const struct measuring *options, struct error *err)
+{
+    if (!cache_open(&session->cache, err))
         return false;
     if (options->resume)
-        return session_match(session, suite, err);
+        return true;
     AUTO_FREE char *dir = options->output ? xstrdup(options->output) : fresh_folder();
-    return session_create(session, &fresh, suite, dir, err);
+    return session_create(session, fresh, suite, dir, err);
 }
 
 static int run(const struct cli_command *command, char **args)
@@ -55,8 +63,16 @@ static int run(const struct cli_command *command, char **args)
     AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
     AUTO(suite) suite = {0};
     AUTO(campaign) campaign = {0};
-    session.refused = !prepare(&campaign, &session, &suite, &paths, &options, &err);
-    bool ok = !session.refused && campaign_run(&campaign, &err);
+    AUTO(plan) fresh = {0};
+    bool sound = check(&campaign, &session, &suite, &fresh, &paths, &options, &err);
+    if (sound && options.dry_run) {
+        AUTO(strbuf) out = {0};
+        dry_run_render(&out, &campaign, options.resume ? &session.study.plan : &fresh);
+        return terminal_print(&out);
+    }
+    session.refused = !sound || !open_study(&session, &suite, &fresh, &options, &err);
+    bool ok = !session.refused &&
+              campaign_run(&campaign, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
     progress_release(&progress);
     return measuring_finish(&session, ok, &err);
 }
@@ -65,9 +81,12 @@ static const struct option options[] = {
     {"output", 'o', OPTION_TEXT, offsetof(struct measuring, output), "DIR",
      "the study's folder (default: results/run-DATE-TIME)"},
     {"variants", 0, OPTION_LIST, offsetof(struct measuring, variants), "A,B",
-     "the first is the baseline (default omit,fp; omit,omit is an A/A run)"},
+     "omit, fp or fp-package; the first is the baseline (default omit,fp; omit,omit is an A/A "
+     "run)"},
     {"only", 0, OPTION_LIST, offsetof(struct measuring, only), "GLOB",
      "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
+    {"dry-run", 0, OPTION_FLAG, offsetof(struct measuring, dry_run), NULL,
+     "check the suites and print the plan, but do nothing"},
     {0},
 };
 

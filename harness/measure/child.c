@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
@@ -97,6 +98,7 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
 {
     child->launch = launch;
     child->timeout_s = job->timeout_s;
+    child->keep_output = job->keep_output;
     child->output = capture_file();
     child->errors = capture_file();
     int ends[2];
@@ -239,12 +241,15 @@ static void add_reading(struct outcome *outcome, const char *metric, double valu
 
 void child_report(struct child *child, struct outcome *outcome)
 {
-    if (child_failed(child)) {
+    if (child_failed(child))
         outcome->failure = describe_failure(child);
-    }
     if (outcome->failure || child->state != CHILD_EXITED)
         return;
     outcome->output_sha256 = hash_output(child);
+    struct strbuf output = {0};
+    if (child->keep_output && lseek(child->output, 0, SEEK_SET) == 0)
+        fd_read_all(child->output, &output);
+    outcome->output = output.data;
     add_reading(outcome, METRIC_CPU_TIME, child->cpu_s * 1e9, NULL);
     add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
     add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);

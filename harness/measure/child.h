@@ -17,6 +17,7 @@ struct child {
     int output;
     int errors;
     struct counters counters;
+    bool keep_output;
     double timeout_s;
     double wall_s; /* the time for which it was let run */
     int status;

@@ -22,18 +22,23 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, events, STRINGS),
     FIELD(job, timeout_s, NUMBER),
     FIELD(job, turn_us, COUNT),
-    FIELD(job, first_turn_us, COUNT));
+    FIELD(job, first_turn_us, COUNT),
+    FIELD(job, keep_output, BOOL),
+    FIELD_LIST(job, clients, client_count, &launch_type),
+    FIELD(job, client_cpus, STRING));
 
 static const struct record_type reading_type = RECORD_TYPE(reading,
     FIELD(reading, metric, NAME),
     FIELD(reading, value, NUMBER),
     FIELD(reading, reason, STRING));
 
-static const struct record_type outcome_type = RECORD_TYPE(outcome,
+const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, failure, STRING),
+    FIELD(outcome, output, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
     FIELD(outcome, mapped, STRINGS),
+    FIELD(outcome, mapped_beside, STRINGS),
     FIELD(outcome, sampled, BOOL),
     FIELD(outcome, left_group, BOOL));
 
@@ -58,6 +63,11 @@ void launch_release(struct launch *launch)
 void job_release(struct job *job)
 {
     record_release(&job_type, job);
+}
+
+void outcome_release(struct outcome *outcome)
+{
+    record_release(&outcome_type, outcome);
 }
 
 void reply_release(struct reply *reply)

@@ -28,6 +28,12 @@ struct job {
     double timeout_s;
     uint64_t turn_us;
     uint64_t first_turn_us;
+    bool keep_output;
+    /* If set, each launch is a server, and these are its client and its readiness check, if it
+     * has one. Their environment holds $SOCKET and $PORT. */
+    struct launch *clients;
+    size_t client_count;
+    char *client_cpus;
 };
 
 struct reading {
@@ -38,11 +44,13 @@ struct reading {
 
 struct outcome {
     char *failure; /* NULL if it exited with 0, or was cut short because another failed */
+    char *output;  /* if the job asks for it */
     char *output_sha256;
     struct reading *readings;
     size_t reading_count;
     /* From a trace only: */
     struct strlist mapped;
+    struct strlist mapped_beside; /* those that shared a process with a file under the mask */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };
@@ -53,10 +61,11 @@ struct reply {
     size_t count;
 };
 
-extern const struct record_type launch_type, job_type, reply_type;
+extern const struct record_type launch_type, job_type, outcome_type, reply_type;
 
 /* NaN if there is none. */
 double outcome_value(const struct outcome *outcome, const char *metric);
 void launch_release(struct launch *launch);
 void job_release(struct job *job);
+void outcome_release(struct outcome *outcome);
 void reply_release(struct reply *reply);

@@ -14,6 +14,7 @@
 #include "analysis/base/strbuf.h"
 #include "analysis/study/series.h"
 #include "harness/measure/cpus.h"
+#include "harness/measure/driver.h"
 #include "harness/measure/schedule.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/process.h"
@@ -51,6 +52,21 @@ static bool receive_record(int socket, const struct record_type *type, void *rec
     return record_parse(type, record, line.data, err);
 }
 
+/* A server is reported at once, and other workloads when all have run. */
+static bool run_alone(struct child *child, const struct job *job, struct outcome *outcome,
+                      int socket, struct error *err)
+{
+    AUTO(driver) driver = DRIVER_INIT;
+    if (job->client_count && !driver_start(&driver, job, child, err))
+        return false;
+    bool wanted = job->mode == JOB_TRACE ? schedule_traced(child, outcome, socket)
+                                         : schedule_alone(child, socket);
+    process_kill_descendants();
+    if (job->client_count)
+        driver_report(&driver, child, outcome);
+    return wanted;
+}
+
 static bool run_children(struct child *children, const struct job *job, struct reply *reply,
                          int socket, struct error *err)
 {
@@ -63,12 +79,10 @@ static bool run_children(struct child *children, const struct job *job, struct r
             return false;
         if (job->mode == JOB_LOCKSTEP)
             continue;
-        bool wanted = job->mode == JOB_TRACE
-                          ? schedule_traced(&children[i], &reply->outcomes[i], socket)
-                          : schedule_alone(&children[i], socket);
-        if (!wanted || child_failed(&children[i]))
-            return wanted;
-        process_kill_descendants();
+        if (!run_alone(&children[i], job, &reply->outcomes[i], socket, err))
+            return false;
+        if (child_failed(&children[i]) || reply->outcomes[i].failure)
+            return true;
     }
     return job->mode != JOB_LOCKSTEP || schedule_lockstep(children, job, socket);
 }
@@ -87,7 +101,8 @@ static void run_job(const struct job *job, struct reply *reply, int socket)
         child_reap(&children[i]);
     process_kill_descendants();
     for (size_t i = 0; i < job->count; i++) {
-        child_report(&children[i], &reply->outcomes[i]);
+        if (!job->client_count)
+            child_report(&children[i], &reply->outcomes[i]);
         child_release(&children[i]);
     }
 }

@@ -14,29 +14,33 @@
 #include "harness/system/clock.h"
 #include "harness/system/process.h"
 
-static void look_at(struct outcome *outcome, pid_t pid, pid_t group)
+static void look_at(struct outcome *outcome, pid_t pid, const struct child *child)
 {
     pid_t now = getpgid(pid);
-    outcome->left_group |= now > 0 && now != group;
+    outcome->left_group |= now > 0 && now != child->pid;
     AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
     AUTO_FREE char *maps = file_peek(path);
+    bool is_ours = maps && child->launch->mask && strstr(maps, child->launch->mask);
     AUTO(strlist) lines = {0};
     strlist_split(&lines, maps ? maps : "", "\n");
     for (size_t i = 0; i < lines.count; i++) {
         /* "START-END r-xp OFFSET DEVICE INODE PATH" */
         const char *rights = strchr(lines.items[i], ' '), *file = strchr(lines.items[i], '/');
-        if (rights && file && file > rights + 4 && rights[3] == 'x' &&
-            !text_ends_with(file, " (deleted)"))
-            strlist_add_unique(&outcome->mapped, file);
+        if (!rights || !file || file <= rights + 4 || rights[3] != 'x' ||
+            text_ends_with(file, " (deleted)"))
+            continue;
+        strlist_add_unique(&outcome->mapped, file);
+        if (is_ours)
+            strlist_add_unique(&outcome->mapped_beside, file);
     }
 }
 
-static void handle_stop(struct outcome *outcome, pid_t pid, int status, pid_t group)
+static void handle_stop(struct outcome *outcome, pid_t pid, int status, const struct child *child)
 {
     int event = status >> 16, signal = WSTOPSIG(status);
     bool call_returned = signal == (SIGTRAP | 0x80);
     if (call_returned || event == PTRACE_EVENT_EXEC)
-        look_at(outcome, pid, group);
+        look_at(outcome, pid, child);
     if (event == PTRACE_EVENT_SECCOMP)
         ptrace(PTRACE_SYSCALL, pid, 0L, 0L);
     else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
@@ -57,7 +61,7 @@ static void serve_tracees(struct child *child, struct outcome *outcome, int sign
         return;
     child_account(child, pid, status, &usage);
     if (WIFSTOPPED(status))
-        handle_stop(outcome, pid, status, child->pid);
+        handle_stop(outcome, pid, status, child);
     /* More may be waiting behind this one signal; going round again keeps the limits checked. */
     raise(SIGCHLD);
 }
@@ -73,7 +77,7 @@ static void poll_tree(const struct child *child, struct outcome *outcome)
         AUTO_FREE char *link = xasprintf("/proc/%d/exe", tree.items[i]);
         AUTO_FREE char *program = realpath(link, NULL);
         if (!text_equal(program, self))
-            look_at(outcome, tree.items[i], child->pid);
+            look_at(outcome, tree.items[i], child);
     }
 }
 

@@ -14,7 +14,7 @@ static void look(struct budget *budget, const struct plan *plan,
     budget->pairs_needed = (double)plan->pairs;
     for (size_t side = 1; side < workload->series.sides; side++) {
         AUTO(pairing)
-        pairing = pairing_of(&workload->series, workload->primary, side, !workload->single_layout);
+        pairing = pairing_of(workload, workload->primary, side, !workload->single_layout);
         AUTO(estimate) estimate = estimate_pairs(pairing.pairs, pairing.count);
         if (!plan->pairs) {
             stopping_compensate(&estimate);

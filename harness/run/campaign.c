@@ -1,55 +1,28 @@
 #include "harness/run/campaign.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/study/load.h"
-#include "harness/measure/cpus.h"
-#include "harness/run/rounds.h"
+#include "harness/build/packaging.h"
+#include "harness/run/building.h"
 #include "harness/system/interrupt.h"
-#include "harness/system/pool.h"
 
 bool campaign_init(struct campaign *campaign, struct session *session, const struct suite *suite,
                    const struct plan *plan, struct error *err)
 {
-    *campaign = (struct campaign){.session = session,
-                                  .suite = suite,
-                                  .toolchains = xcalloc(suite->count, sizeof(struct toolchain)),
-                                  .sources = xcalloc(suite->count, sizeof(struct fetched))};
-    for (size_t side = 0; side < plan->variants.count; side++)
-        if (!variant_find(&campaign->variants[side], plan->variants.items[side], err))
-            return false;
-    for (size_t t = 0; t < suite->count; t++)
-        if (!source_check(&suite->targets[t], err) ||
-            !toolchain_init(&campaign->toolchains[t], &suite->targets[t], err))
-            return false;
-    return true;
+    *campaign = (struct campaign){.session = session};
+    return stacks_init(&campaign->stacks, suite, &session->cache, plan, err);
 }
 
 void campaign_release(struct campaign *campaign)
 {
-    for (size_t t = 0; campaign->suite && t < campaign->suite->count; t++) {
-        toolchain_release(&campaign->toolchains[t]);
-        fetched_release(&campaign->sources[t]);
-    }
-    free(campaign->toolchains);
-    free(campaign->sources);
+    stacks_release(&campaign->stacks);
 }
 
-static size_t side_count(const struct campaign *campaign)
+bool campaign_is_due(const struct campaign *campaign, size_t index)
 {
-    return campaign->session->study.plan.variants.count;
-}
-
-static struct recipe recipe_for(const struct campaign *campaign, size_t target, size_t side)
-{
-    struct recipe recipe = {&campaign->suite->targets[target], &campaign->toolchains[target],
-                            &campaign->sources[target], campaign->variants[side], 0};
-    for (size_t earlier = 0; earlier < side; earlier++)
-        recipe.copy += campaign->variants[earlier] == recipe.variant;
-    return recipe;
+    const struct target_record *record = &campaign->session->study.targets[index];
+    return !record->failure && campaign->errand->is_due(record);
 }
 
 static bool has_samples(const struct target_record *record)
@@ -63,19 +36,45 @@ static bool has_samples(const struct target_record *record)
 static bool check_same_builds(struct campaign *campaign, size_t target, struct error *err)
 {
     const struct target_record *record = &campaign->session->study.targets[target];
-    for (size_t side = 0; side < side_count(campaign); side++) {
-        struct recipe recipe = recipe_for(campaign, target, side);
-        AUTO_FREE char *key = NULL;
-        if (!recipe_key(&recipe, &key, err))
+    for (size_t i = 0; i < campaign->stacks.side_count; i++) {
+        AUTO(side) side = {0};
+        if (!stacks_open_side(&campaign->stacks, &side, target, i, err))
             return false;
-        if (side < record->build_count && text_equal(key, record->builds[side].key))
+        if (i < record->build_count && text_equal(side.build->record.key, record->builds[i].key))
             continue;
-        bool same_source = text_equal(record->source.sha256, recipe.source->record.sha256);
+        bool same_source = text_equal(record->source.sha256,
+                                      campaign->stacks.packages[target].source.record.sha256);
         return session_refuse(campaign->session, err,
-                              "cannot resume: the builds of '%s' have "
-                              "changed (its %s); undo that, or start a new study with another -o",
+                              "cannot resume: the builds of '%s' have changed (its %s); undo that, "
+                              "or start a new study with another -o",
                               record->name,
-                              same_source ? "build script, flags or tools" : "source");
+                              same_source ? "build script, flags, libraries or tools" : "source");
+    }
+    return true;
+}
+
+static bool fetch_package(const struct session *session, struct package *package, struct error *err)
+{
+    const struct target *target = package->target;
+    if (package->failure)
+        return error_set(err, "%s", package->failure);
+    if (package->source.tree)
+        return true;
+    observer_status(session->observer, "%s: getting the source", target->name);
+    if (source_fetch(&package->source, target, &session->cache, session->observer, err) &&
+        (!target->packaging || packaging_check(target, package->source.tree, err)))
+        return true;
+    package->failure = xstrdup(err->text);
+    return false;
+}
+
+static bool fetch_lineage(struct campaign *campaign, size_t target, struct error *err)
+{
+    AUTO(lineage) lineage = stacks_lineage(&campaign->stacks, target);
+    for (size_t i = 0; i < lineage.count; i++) {
+        struct package *package = &campaign->stacks.packages[lineage.items[i]];
+        if (!fetch_package(campaign->session, package, err))
+            return i && error_context(err, "its library '%s'", package->target->name);
     }
     return true;
 }
@@ -83,184 +82,76 @@ static bool check_same_builds(struct campaign *campaign, size_t target, struct e
 static bool fetch_all(struct campaign *campaign, struct error *err)
 {
     struct session *session = campaign->session;
-    for (size_t t = 0; t < campaign->suite->count; t++) {
+    for (size_t t = 0; t < session->study.target_count; t++) {
         struct target_record *record = &session->study.targets[t];
         struct error failure;
-        if (!rounds_are_due(record))
+        if (!campaign_is_due(campaign, t))
             continue;
-        observer_status(session->observer, "%s: getting the source", record->name);
-        if (source_fetch(&campaign->sources[t], &campaign->suite->targets[t], &session->cache,
-                         session->observer, &failure)) {
+        if (fetch_lineage(campaign, t, &failure)) {
             if (has_samples(record) && !check_same_builds(campaign, t, err))
                 return false;
         } else if (!interrupt_check(err) ||
-                   !rounds_fail_target(session, record, failure.text, err)) {
+                   !session_fail_target(session, record, failure.text, err)) {
             return false;
         }
     }
     return true;
 }
 
-/* Copies a build's log into the study, and returns where it is. */
-static char *keep_log(const struct campaign *campaign, const struct build *build, size_t target,
-                      size_t side)
+static void record_layer(struct source_record *source, struct build_record **builds, size_t *count,
+                         const struct campaign *campaign, const struct side *sides, size_t depth)
 {
-    const struct session *session = campaign->session;
-    const char *name = session->study.targets[target].name;
-    AUTO_FREE char *file = xasprintf("build-%zu-%s.log", side, campaign->variants[side]->name);
-    AUTO_FREE char *log = file_peek(build->log);
-    AUTO_FREE char *text = session_redact(session, log ? log : "");
-    struct error ignored;
-    return store_log(&session->store, name, file, text, &ignored)
-               ? study_target_path(session->store.dir, name, file)
-               : xstrdup(build->log);
-}
-
-/* Opens a build, and makes it unless it is cached. */
-static bool ensure_build(const struct campaign *campaign, struct build *build, size_t target,
-                         size_t side, unsigned jobs, struct error *err)
-{
-    struct recipe recipe = recipe_for(campaign, target, side);
-    bool built;
-    if (!build_open(build, &built, &recipe, &campaign->session->cache, err))
-        return false;
-    if (built || build_make(build, &recipe, jobs, err))
-        return true;
-    AUTO_FREE char *log = keep_log(campaign, build, target, side);
-    return error_set(err, "the '%s' build failed: %s\n    The whole log is in %s",
-                     recipe.variant->name, err->text, log);
-}
-
-/* The builds that are not cached. */
-struct queue {
-    struct campaign *campaign;
-    size_t *builds; /* target * sides + side */
-    size_t count;
-    size_t finished;
-    unsigned jobs_each;
-    bool store_failed;
-    struct error store_failure;
-};
-
-static bool build_queued(void *context, size_t job, struct error *err)
-{
-    const struct queue *queue = context;
-    size_t sides = side_count(queue->campaign), target = queue->builds[job] / sides;
-    AUTO(build) build = BUILD_INIT;
-    return queue->campaign->session->study.targets[target].failure ||
-           ensure_build(queue->campaign, &build, target, queue->builds[job] % sides,
-                        queue->jobs_each, err);
-}
-
-static void build_finished(void *context, size_t job, const struct error *failure)
-{
-    struct queue *queue = context;
-    struct session *session = queue->campaign->session;
-    size_t sides = side_count(queue->campaign);
-    struct target_record *record = &session->study.targets[queue->builds[job] / sides];
-    queue->finished++;
-    if (failure && !record->failure)
-        queue->store_failed |=
-            !rounds_fail_target(session, record, failure->text, &queue->store_failure);
-    else if (!record->failure)
-        observer_note(session->observer, "%s: built '%s'", record->name,
-                      queue->campaign->variants[queue->builds[job] % sides]->name);
-    observer_status(session->observer, "building: %zu of %zu done", queue->finished, queue->count);
-}
-
-static void fill_queue(struct queue *queue)
-{
-    const struct campaign *campaign = queue->campaign;
-    const struct session *session = campaign->session;
-    size_t sides = side_count(campaign);
-    for (size_t i = 0; i < campaign->suite->count * sides; i++) {
-        if (!rounds_are_due(&session->study.targets[i / sides]))
-            continue;
-        struct recipe recipe = recipe_for(campaign, i / sides, i % sides);
-        AUTO(build) build = BUILD_INIT;
-        struct error met_again_later;
-        bool built = false;
-        if (build_open(&build, &built, &recipe, &session->cache, &met_again_later) && built)
-            observer_note(session->observer, "%s: '%s' is cached", recipe.target->name,
-                          recipe.variant->name);
-        else
-            *ARRAY_PUSH(queue->builds, queue->count) = i;
+    record_copy(&source_record_type, source, &sides[0].layers[depth]->recipe.source->record);
+    for (size_t side = 0; side < campaign->stacks.side_count; side++) {
+        const struct layer *layer = sides[side].layers[depth];
+        if (side == *count)
+            (void)ARRAY_PUSH(*builds, *count);
+        record_copy(&build_record_type, &(*builds)[side], &layer->build.record);
     }
 }
 
-static bool build_all(struct campaign *campaign, struct error *err)
+static void record_builds(const struct campaign *campaign, struct target_record *record,
+                          const struct side *sides)
 {
-    const struct observer *observer = campaign->session->observer;
-    struct queue queue = {.campaign = campaign};
-    fill_queue(&queue);
-    AUTO_FREE size_t *builds = queue.builds;
-    if (!builds)
-        return true;
-    AUTO(claim) claim = {0};
-    for (claim_shared(&claim); !CPU_COUNT(&claim.cpus); claim_shared(&claim)) {
-        observer_status(observer, "other fpab runs are measuring on every CPU: waiting to build");
-        if (!interrupt_nap(err))
-            return false;
+    record_layer(&record->source, &record->builds, &record->build_count, campaign, sides, 0);
+    for (size_t depth = 1; depth < sides[0].layer_count; depth++) {
+        if (depth > record->use_count)
+            (void)ARRAY_PUSH(record->uses, record->use_count);
+        struct library_record *library = &record->uses[depth - 1];
+        string_replace(&library->name, xstrdup(sides[0].layers[depth]->recipe.target->name));
+        record_layer(&library->source, &library->builds, &library->build_count, campaign, sides,
+                     depth);
     }
-    size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
-    queue.jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue.count));
-    observer_status(observer, "building: 0 of %zu done", queue.count);
-    struct pool pool = {queue.count, &claim.cpus, build_queued, build_finished, &queue};
-    return pool_run(&pool, err) &&
-           (!queue.store_failed || error_set(err, "%s", queue.store_failure.text));
+    for (size_t side = 0; side < campaign->stacks.side_count; side++)
+        free(building_keep_log(campaign->session, &sides[side], side));
 }
 
-static void record_builds(const struct campaign *campaign, size_t target,
-                          const struct build *builds)
+static bool visit_target(struct campaign *campaign, size_t target, struct error *err)
 {
     struct target_record *record = &campaign->session->study.targets[target];
-    if (has_samples(record))
-        return;
-    record_copy(&source_record_type, &record->source, &campaign->sources[target].record);
-    for (size_t side = 0; side < side_count(campaign); side++) {
-        if (side == record->build_count)
-            (void)ARRAY_PUSH(record->builds, record->build_count);
-        record_copy(&build_record_type, &record->builds[side], &builds[side].record);
-        free(keep_log(campaign, &builds[side], target, side));
-    }
-}
-
-static bool measure_target(struct campaign *campaign, size_t target, struct error *err)
-{
-    struct session *session = campaign->session;
-    struct build builds[MAX_SIDES];
-    struct layouts layouts[MAX_SIDES];
-    struct side sides[MAX_SIDES];
-    size_t opened = 0;
+    struct side sides[MAX_SIDES] = {0};
     bool ok = true;
-    for (; ok && opened < side_count(campaign); opened++) {
-        builds[opened] = (struct build)BUILD_INIT;
-        layouts[opened] = (struct layouts){.build = &builds[opened]};
-        sides[opened] =
-            (struct side){NULL, campaign->variants[opened], &builds[opened], &layouts[opened]};
-        ok = ensure_build(campaign, &builds[opened], target, opened, 1, err);
-    }
-    if (ok) {
-        record_builds(campaign, target, builds);
-        ok = rounds_run(session, &campaign->suite->targets[target], target, sides, err);
-    } else {
-        ok = interrupt_check(err) &&
-             rounds_fail_target(session, &session->study.targets[target], err->text, err);
-    }
-    while (opened--) {
-        layouts_release(&layouts[opened]);
-        build_release(&builds[opened]);
-    }
+    for (size_t i = 0; ok && i < campaign->stacks.side_count; i++)
+        ok = building_ensure(campaign, &sides[i], target, i, 1, err);
+    if (ok && !has_samples(record))
+        record_builds(campaign, record, sides);
+    if (ok)
+        ok = campaign->errand->visit(campaign->errand->context,
+                                     &campaign->stacks.suite->targets[target], target, sides, err);
+    else
+        ok = interrupt_check(err) && session_fail_target(campaign->session, record, err->text, err);
+    for (size_t i = 0; i < MAX_SIDES; i++)
+        side_release(&sides[i]);
     return ok;
 }
 
-bool campaign_run(struct campaign *campaign, struct error *err)
+bool campaign_run(struct campaign *campaign, const struct errand *errand, struct error *err)
 {
-    if (!fetch_all(campaign, err) || !build_all(campaign, err))
+    campaign->errand = errand;
+    if (!fetch_all(campaign, err) || !building_run(campaign, err))
         return false;
-    for (size_t t = 0; t < campaign->suite->count; t++)
-        if (rounds_are_due(&campaign->session->study.targets[t]) &&
-            !measure_target(campaign, t, err))
+    for (size_t t = 0; t < campaign->session->study.target_count; t++)
+        if (campaign_is_due(campaign, t) && !visit_target(campaign, t, err))
             return false;
     return true;
 }

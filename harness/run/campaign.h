@@ -1,21 +1,32 @@
-/* A suite's targets, taken from their sources to their samples. All are built before any is
- * measured, so that no build disturbs a measurement. */
+/* A suite's targets, taken from their sources to what is done with their builds. All are built
+ * before any is visited, so that no build disturbs a measurement. */
 #pragma once
 
-#include "harness/build/build.h"
 #include "harness/run/session.h"
+#include "harness/run/side.h"
+#include "harness/run/stacks.h"
+
+/* What is done with each target: measuring it, or profiling it. */
+struct errand {
+    bool (*is_due)(const struct target_record *target);
+    /* Works on target number @index, whose sides are built. */
+    bool (*visit)(void *context, const struct target *target, size_t index,
+                  const struct side *sides, struct error *err);
+    void *context;
+};
 
 struct campaign {
     struct session *session;
-    const struct suite *suite;
-    const struct variant *variants[MAX_SIDES];
-    struct toolchain *toolchains; /* one for each target, like @sources */
-    struct fetched *sources;
+    struct stacks stacks;
+    const struct errand *errand;
 };
 
-/* Checks the variants, compilers and local sources. Changes nothing. */
+/* Checks the variants, compilers, local sources and needed packages. Changes nothing. */
 bool campaign_init(struct campaign *campaign, struct session *session, const struct suite *suite,
                    const struct plan *plan, struct error *err);
 /* A target that fails is recorded as such, and the others go on. */
-bool campaign_run(struct campaign *campaign, struct error *err);
+bool campaign_run(struct campaign *campaign, const struct errand *errand, struct error *err);
 void campaign_release(struct campaign *campaign);
+
+/* Whether target number @index has neither failed nor been finished. */
+bool campaign_is_due(const struct campaign *campaign, size_t index);

@@ -57,6 +57,13 @@ static bool choose(struct trial *trial, struct choice *choice, struct error *err
     const struct plan *plan = &trial->session->study.plan;
     enum schedule asked =
         plan->schedule != SCHEDULE_AUTO ? plan->schedule : trial->workload->schedule;
+    if (trial->workload->server || trial->workload->report.name) {
+        *choice = (struct choice){
+            0, xstrdup(trial->workload->server
+                           ? "a server cannot be stopped while its client waits"
+                           : "it times itself, and its clock does not stop with it")};
+        return true;
+    }
     const char *obstacle = known_obstacle(trial);
     if (asked == SCHEDULE_LOCKSTEP && obstacle)
         strlist_take(&trial->record->warnings,

@@ -12,7 +12,7 @@ bool commands_compare(struct session *session, struct plan *plan,
                                 .check_output = ready->check_output,
                                 .metric = (char *)ready->metric};
     struct target target = {.name = "compare", .workloads = &workload, .workload_count = 1};
-    struct suite suite = {&target, 1};
+    struct suite suite = {.targets = &target, .count = 1};
     if (!session_check(plan ? plan : &session->study.plan, &suite, err) ||
         !(plan ? session_create(session, plan, &suite, dir, err)
                : session_match(session, &suite, err))) {

@@ -1,14 +1,10 @@
 /* From the files that a workload mapped to its proof, and to the links that layouts must vary. */
-#include <string.h>
-
-#include "analysis/base/file.h"
+#include "analysis/base/strbuf.h"
 #include "analysis/base/text.h"
 #include "harness/inspect/census.h"
 #include "harness/run/trial.h"
 #include "harness/system/clock.h"
 #include "harness/system/interrupt.h"
-
-#define TREE_PREFIX "$BUILD/"
 
 static bool is_rebuilt_name(const struct build *build, const char *soname)
 {
@@ -26,21 +22,30 @@ static const struct link *link_with_id(const struct build *build, const char *bu
     return NULL;
 }
 
-static void describe_object(struct object_record *object, const char *path,
-                            const struct build *build, const struct session *session)
+static void describe_object(struct object_record *object, const char *path, const struct side *side,
+                            const struct outcome *outcome, const struct session *session)
 {
-    const char *relative = build ? path_below(path, build->tree) : NULL;
-    object->path = relative ? xasprintf(TREE_PREFIX "%s", relative) : session_redact(session, path);
+    object->path = side_name_path(side, path);
+    if (!object->path)
+        object->path = session_redact(session, path);
     AUTO(image) image = IMAGE_INIT;
     struct error ignored;
-    if (!build || !image_open(&image, path, &ignored))
+    if (!side->build || !image_open(&image, path, &ignored))
         return;
+    const struct layer *layer = side_layer_of(side, path);
+    const struct build *build = layer ? &layer->build : side->build;
+    if (build != side->build)
+        object->library = xstrdup(layer->recipe.target->name);
     AUTO_FREE char *build_id = image_build_id(&image);
     AUTO_FREE char *soname = image_soname(&image);
     const struct link *link = link_with_id(build, build_id);
     /* What lies in the tree is judged even if the shim never saw it: its frames will tell. */
-    object->rebuilt = link || (relative && !is_rebuilt_name(build, soname));
+    object->rebuilt = link || (layer && !is_rebuilt_name(build, soname));
     object->shadows_rebuilt = !object->rebuilt && is_rebuilt_name(build, soname);
+    /* A shell or a tool beside the package may well use the system's libc. */
+    if (!object->rebuilt && strlist_has(&outcome->mapped_beside, path))
+        for (size_t i = 1; i < side->layer_count; i++)
+            object->shadows_rebuilt |= is_rebuilt_name(&side->layers[i]->build, soname);
     object->prebuilt_code = link && link->prebuilt_code;
     if (object->rebuilt)
         census_take(&object->census, &image);
@@ -49,13 +54,12 @@ static void describe_object(struct object_record *object, const char *path,
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
                           const struct outcome *outcome)
 {
-    const char *command = trial->sides[side].command;
-    record->command = session_redact(trial->session, command ? command : trial->workload->run);
+    record->command = session_redact(trial->session, trial_command(trial, side));
     record->output_sha256 = xstrdup(outcome->output_sha256);
     record->sampled = outcome->sampled;
     for (size_t i = 0; i < outcome->mapped.count; i++)
         describe_object(ARRAY_PUSH(record->objects, record->object_count), outcome->mapped.items[i],
-                        trial->sides[side].build, trial->session);
+                        &trial->sides[side], outcome, trial->session);
 }
 
 static char *rebuilt_code(const struct side_record *side)
@@ -86,6 +90,17 @@ static bool check_unchanged(struct trial *trial, const struct reply *reply, stru
     return true;
 }
 
+static void note_unused_libraries(struct trial *trial)
+{
+    for (size_t i = 1; i < trial->sides[0].layer_count; i++) {
+        const char *name = trial->sides[0].layers[i]->recipe.target->name;
+        if (!side_record_total(&trial->record->sides[0], name).code_bytes)
+            strlist_take(
+                &trial->record->warnings,
+                xasprintf("it loads no shared library of '%s', so that part is not proven", name));
+    }
+}
+
 static void judge(struct trial *trial)
 {
     struct workload_record *record = trial->record;
@@ -96,7 +111,9 @@ static void judge(struct trial *trial)
     struct proof_side sides[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
         sides[i] = (struct proof_side){trial->sides[i].variant->name,
-                                       trial->sides[i].variant->intent, &record->sides[i]};
+                                       trial->sides[i].variant->intent, &record->sides[i],
+                                       variant_of_libraries(trial->sides[i].variant)->intent};
+    note_unused_libraries(trial);
     AUTO_FREE char *reason = NULL;
     record->proof = proof_judge(sides, trial->side_count, &reason);
     if (record->proof == PROOF_INVALID)
@@ -107,10 +124,11 @@ static void judge(struct trial *trial)
 
 static bool vary_object(const struct side *side, const char *path, struct error *err)
 {
-    const char *relative = text_after(path, TREE_PREFIX);
-    for (size_t i = 0; relative && i < side->build->links.count; i++)
-        if (strlist_has(&side->build->links.items[i].paths, relative))
-            return layouts_add(side->layouts, &side->build->links.items[i], err);
+    const char *relative;
+    struct layer *layer = side_layer_named(side, path, &relative);
+    for (size_t i = 0; layer && i < layer->build.links.count; i++)
+        if (strlist_has(&layer->build.links.items[i].paths, relative))
+            return layouts_add(&layer->layouts, &layer->build.links.items[i], err);
     return error_set(err, "cannot relink %s: the build did not link it there through the compiler",
                      path);
 }

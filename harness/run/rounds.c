@@ -13,7 +13,8 @@
 struct rounds {
     struct session *session;
     struct target_record *record;
-    const struct side *sides;
+    struct layer **layers; /* each once, although sides may share a library */
+    size_t layer_count;
     struct claim claim;
     struct trial *trials;
     struct budget *budgets; /* for each trial */
@@ -31,6 +32,7 @@ static void rounds_release(struct rounds *rounds)
         trial_release(&rounds->trials[i]);
     free(rounds->trials);
     free(rounds->budgets);
+    free(rounds->layers);
     claim_release(&rounds->claim);
 }
 
@@ -43,25 +45,29 @@ bool rounds_are_due(const struct target_record *target)
     return false;
 }
 
-bool rounds_fail_target(struct session *session, struct target_record *target, const char *message,
-                        struct error *err)
+static void gather_layers(struct rounds *rounds, const struct side *sides, size_t count)
 {
-    observer_note(session->observer, "%s: %s", target->name, message);
-    string_replace(&target->failure, session_redact(session, message));
-    return store_target(&session->store, target, err);
+    for (size_t depth = 0; depth < sides[0].layer_count; depth++)
+        for (size_t side = 0; side < count; side++) {
+            size_t first = 0;
+            while (sides[first].layers[depth] != sides[side].layers[depth])
+                first++;
+            if (first == side)
+                *ARRAY_PUSH(rounds->layers, rounds->layer_count) = sides[side].layers[depth];
+        }
 }
 
-static bool relink_side(void *context, size_t side, struct error *err)
+static bool relink_layer(void *context, size_t layer, struct error *err)
 {
     const struct rounds *rounds = context;
     uint64_t seed =
         rng_derive(rounds->session->study.plan.seed, rounds->record->name, rounds->layout);
-    return layouts_apply(rounds->sides[side].layouts, rng_derive(seed, "side", side), err);
+    return layouts_apply(&rounds->layers[layer]->layouts, rng_derive(seed, "side", layer), err);
 }
 
-static void relinked(void *context, size_t side, const struct error *failure)
+static void relinked(void *context, size_t layer, const struct error *failure)
 {
-    (void)side;
+    (void)layer;
     struct rounds *rounds = context;
     if (failure) {
         rounds->relink_failed = true;
@@ -78,13 +84,12 @@ static bool relink(struct rounds *rounds, uint32_t layout, struct error *err)
     cpu_set_t cpus;
     CPU_OR(&cpus, &spare.cpus, &rounds->claim.cpus);
     rounds->layout = layout;
-    struct pool pool = {rounds->session->study.plan.variants.count, &cpus, relink_side, relinked,
-                        rounds};
+    struct pool pool = {rounds->layer_count, &cpus, relink_layer, relinked, rounds};
     if (!pool_run(&pool, err))
         return false;
     rounds->relink_s = clock_seconds() - start;
     return !rounds->relink_failed ||
-           rounds_fail_target(rounds->session, rounds->record, rounds->relink_failure.text, err);
+           session_fail_target(rounds->session, rounds->record, rounds->relink_failure.text, err);
 }
 
 static size_t live_count(const struct rounds *rounds)
@@ -149,8 +154,8 @@ static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *
     record->pairs_per_layout =
         budget_pairs_per_layout(&rounds->session->study.plan, rounds->relink_s,
                                 trial->round_s * (double)live_count(rounds));
-    for (size_t side = 0; side < trial->side_count; side++)
-        if (!layouts_restore(trial->sides[side].layouts, err))
+    for (size_t i = 0; i < rounds->layer_count; i++)
+        if (!layouts_restore(&rounds->layers[i]->layouts, err))
             return false;
     return true;
 }
@@ -220,16 +225,19 @@ static bool claim_cpus(struct rounds *rounds, const struct target *target, struc
     const struct plan *plan = &rounds->session->study.plan;
     size_t count = 1;
     for (size_t i = 0; i < target->workload_count; i++)
-        count = MAX(count, session_cpus_for(plan, &target->workloads[i]));
+        count = MAX(count, session_cpus_for(plan, &target->workloads[i]) +
+                               (target->workloads[i].server != NULL));
     cpu_set_t candidates = cpus_candidates(plan->cpus);
     return claim_exclusive(&rounds->claim, &candidates, count, rounds->session->observer, err);
 }
 
-bool rounds_run(struct session *session, const struct target *target, size_t index,
-                const struct side *sides, struct error *err)
+bool rounds_run(void *context, const struct target *target, size_t index, const struct side *sides,
+                struct error *err)
 {
+    struct session *session = context;
     struct study *study = &session->study;
-    AUTO(rounds) rounds = {.session = session, .record = &study->targets[index], .sides = sides};
+    AUTO(rounds) rounds = {.session = session, .record = &study->targets[index]};
+    gather_layers(&rounds, sides, study->plan.variants.count);
     for (size_t t = index + 1; t < study->target_count; t++)
         if (rounds_are_due(&study->targets[t]))
             rounds.later_workloads += study->targets[t].workload_count;

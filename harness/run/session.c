@@ -13,8 +13,10 @@ static bool hash_definition(char **hex, const struct workload *workload,
                             const struct target *target, struct error *err)
 {
     AUTO_FREE char *env = strlist_join(&workload->env, "\n");
-    const char *const parts[] = {workload->run, workload->setup, workload->input, workload->metric,
-                                 env};
+    const struct self_report *report = &workload->report;
+    const char *const parts[] = {workload->run, workload->setup,  workload->input, workload->metric,
+                                 env,           workload->server, report->name,    report->regex,
+                                 report->json,  report->format};
     struct hash hash;
     hash_init(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -22,7 +24,8 @@ static bool hash_definition(char **hex, const struct workload *workload,
         if (target->dir && !recipe_hash_suite_files(&hash, parts[i], target->dir, err))
             return false;
     }
-    hash_add(&hash, &(char){(char)workload->cpus}, 1);
+    hash_add(&hash, &workload->cpus, sizeof(workload->cpus));
+    hash_add(&hash, &report->better, sizeof(report->better));
     *hex = hash_finish(&hash);
     return true;
 }
@@ -128,7 +131,22 @@ size_t session_cpus_for(const struct plan *plan, const struct workload *workload
     cpu_set_t listed;
     if (workload->cpus)
         return workload->cpus;
-    return plan->cpus && cpus_parse(&listed, plan->cpus) ? (size_t)CPU_COUNT(&listed) : 1;
+    size_t count = plan->cpus && cpus_parse(&listed, plan->cpus) ? (size_t)CPU_COUNT(&listed) : 1;
+    return count - (workload->server && count > 1);
+}
+
+bool session_primary_for(char **metric, const struct workload *workload, struct error *err)
+{
+    const char *reported = workload->report.name;
+    AUTO_FREE char *own = NULL;
+    if (reported && events_resolve(&own, reported, err))
+        return error_set(err, "fpab has a metric '%s' of its own (give the report another 'name')",
+                         reported);
+    if (workload->metric && !text_equal(workload->metric, reported))
+        return events_resolve(metric, workload->metric, err);
+    if (reported)
+        string_replace(metric, xstrdup(reported));
+    return true;
 }
 
 static bool check_counters(const struct strlist *events, struct error *err)
@@ -151,10 +169,14 @@ static bool check_workload(const struct plan *plan, const struct workload *workl
         return error_set(err, "'%s' asks for more CPUs than the %d at hand (lower its 'cpus')",
                          workload->name, CPU_COUNT(cpus));
     AUTO_FREE char *metric = NULL;
-    if (!workload->metric)
-        return true;
-    if (!events_resolve(&metric, workload->metric, err))
+    if (workload->server && session_cpus_for(plan, workload) == (size_t)CPU_COUNT(cpus))
+        return error_set(
+            err, "'%s' needs one more CPU for its client (widen --cpus, or lower its 'cpus')",
+            workload->name);
+    if (!session_primary_for(&metric, workload, err))
         return false;
+    if (!metric)
+        return true;
     AUTO(strlist) needed = {0};
     strlist_add(&needed, metric);
     return !events_is_counter(metric) || check_counters(&needed, err) ||
@@ -177,6 +199,14 @@ bool session_check(const struct plan *plan, const struct suite *suite, struct er
                        error_context(err, "%s:%zu", target->file, target->workloads[w].line);
     }
     return true;
+}
+
+bool session_fail_target(struct session *session, struct target_record *target, const char *message,
+                         struct error *err)
+{
+    observer_note(session->observer, "%s: %s", target->name, message);
+    string_replace(&target->failure, session_redact(session, message));
+    return store_target(&session->store, target, err);
 }
 
 char *session_redact(const struct session *session, const char *text)

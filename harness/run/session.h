@@ -30,8 +30,13 @@ bool session_check(const struct plan *plan, const struct suite *suite, struct er
 /* Checks that @suite is the one that the study was made from, and puts what failed, or has no
  * samples yet, back in line. Stores nothing. */
 bool session_match(struct session *session, const struct suite *suite, struct error *err);
-/* How many CPUs @workload runs on. */
+/* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
+bool session_primary_for(char **metric, const struct workload *workload, struct error *err);
+/* How many CPUs @workload runs on. A server's client takes one more. */
 size_t session_cpus_for(const struct plan *plan, const struct workload *workload);
+/* Records why @target cannot go on. Fails only if that cannot be stored. */
+bool session_fail_target(struct session *session, struct target_record *target, const char *message,
+                         struct error *err);
 /* @text without this user's paths, to be stored. */
 char *session_redact(const struct session *session, const char *text);
 void session_release(struct session *session);

@@ -10,7 +10,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "harness/build/prefix.h"
 #include "harness/measure/cpus.h"
+#include "harness/run/reported.h"
 #include "harness/system/clock.h"
 #include "harness/system/env.h"
 #include "harness/system/words.h"
@@ -21,6 +23,13 @@ static const double min_setup_timeout_s = 600;
 static const char *side_name(const struct trial *trial, size_t side)
 {
     return trial->session->study.plan.variants.items[side];
+}
+
+const char *trial_command(const struct trial *trial, size_t side)
+{
+    if (trial->sides[side].command)
+        return trial->sides[side].command;
+    return trial->workload->server ? trial->workload->server : trial->workload->run;
 }
 
 bool trial_is_live(const struct trial *trial)
@@ -72,11 +81,14 @@ static bool set_surroundings(struct launch *launch, const struct trial *trial,
         return error_errno(err, "cannot find the current folder");
     env_inherit(&launch->env);
     env_set(&launch->env, "PWD", launch->dir);
+    endpoint_export(&trial->endpoint, &launch->env);
     if (build) {
         AUTO_FREE char *scratch = path_join(build->dir, "tmp");
         env_set(&launch->env, "TMPDIR", scratch);
         env_set(&launch->env, "BUILD", build->tree);
         env_set(&launch->env, "SUITE", trial->target->dir);
+        env_set(&launch->env, "PREFIX", build->prefix);
+        prefix_export_for_running(&launch->env, build->prefix);
         launch->mask = xstrdup(path_base(build->dir));
     }
     env_apply(&launch->env, &trial->workload->env);
@@ -110,7 +122,7 @@ static void note_absence(struct trial *trial, const char *metric, const char *re
 static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error *err)
 {
     char **primary = &trial->record->primary;
-    if (trial->workload->metric && !events_resolve(primary, trial->workload->metric, err))
+    if (!session_primary_for(primary, trial->workload, err))
         return false;
     cpu_set_t before = cpus_allowed();
     struct pmu pmu = pmu_for(cpus, "/sys/devices");
@@ -123,24 +135,46 @@ static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error
     return cpus_pin(&before, err);
 }
 
+static bool add_client(struct trial *trial, const char *command, struct error *err)
+{
+    struct launch *client = &trial->clients[trial->client_count++];
+    if (!set_surroundings(client, trial, trial->sides[0].build, err))
+        return false;
+    set_command(client, command);
+    return true;
+}
+
+static bool prepare_clients(struct trial *trial, const cpu_set_t *claimed, const cpu_set_t *used,
+                            struct error *err)
+{
+    cpu_set_t rest;
+    CPU_XOR(&rest, claimed, used);
+    rest = cpus_take(&rest, 1);
+    trial->client_cpus = cpus_format(&rest);
+    if (!add_client(trial, trial->workload->run, err))
+        return false;
+    trial->clients[0].input = xstrdup(trial->launches[0].input);
+    return !trial->workload->ready || add_client(trial, trial->workload->ready, err);
+}
+
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err)
 {
     const struct workload *workload = trial->workload;
     cpu_set_t cpus = cpus_take(claimed, session_cpus_for(&trial->session->study.plan, workload));
     trial->cpus = cpus_format(&cpus);
     string_replace(&trial->record->cpus, xstrdup(trial->cpus));
-    if (!plan_passes(trial, &cpus, err))
+    if (!plan_passes(trial, &cpus, err) ||
+        (workload->server && !endpoint_init(&trial->endpoint, err)))
         return false;
     for (size_t side = 0; side < trial->side_count && trial_is_live(trial); side++) {
         struct launch *launch = &trial->launches[side];
         if (!set_surroundings(launch, trial, trial->sides[side].build, err) ||
             (workload->setup && !run_setup(trial, side, err)))
             return false;
-        set_command(launch,
-                    trial->sides[side].command ? trial->sides[side].command : workload->run);
+        set_command(launch, trial_command(trial, side));
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
-    return true;
+    return !workload->server || prepare_clients(trial, claimed, &cpus, err);
 }
 
 /* Rounds come in twos, a random order and then its reverse, so that going first evens out. */
@@ -175,6 +209,10 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .events = trial->passes.sets[spec->number / 2 % trial->passes.count],
         .timeout_s = trial->workload->timeout_s,
         .turn_us = spec->turn_us,
+        .keep_output = trial->workload->report.name && !trial->workload->report.file,
+        .clients = trial->clients,
+        .client_count = trial->client_count,
+        .client_cpus = trial->client_cpus,
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
     if (!runner_run(trial->session->runner, &job, reply, err))
@@ -203,7 +241,7 @@ static void note_other_output(struct trial *trial, size_t side, const char *when
     trial_invalidate(trial, reason);
 }
 
-bool trial_accept(struct trial *trial, const struct reply *reply, const char *when)
+bool trial_accept(struct trial *trial, struct reply *reply, const char *when)
 {
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
         if (reply->outcomes[side].failure)
@@ -212,6 +250,13 @@ bool trial_accept(struct trial *trial, const struct reply *reply, const char *wh
     for (size_t side = 1; side < reply->count && trial_is_live(trial); side++)
         if (!text_equal(reply->outcomes[side].output_sha256, reply->outcomes[0].output_sha256))
             note_other_output(trial, side, when);
+    const struct self_report *report = &trial->workload->report;
+    struct error why;
+    for (size_t side = 0; report->name && side < reply->count && trial_is_live(trial); side++)
+        if (!reported_collect(&reply->outcomes[side], trial->record, report,
+                              trial->launches[side].dir, &why))
+            trial_fail(trial, "under '%s'%s, its own result cannot be read: %s",
+                       side_name(trial, side), when, why.text);
     return trial_is_live(trial);
 }
 
@@ -248,5 +293,9 @@ void trial_release(struct trial *trial)
     free(trial->cpus);
     for (size_t side = 0; side < trial->side_count; side++)
         launch_release(&trial->launches[side]);
+    for (size_t i = 0; i < trial->client_count; i++)
+        launch_release(&trial->clients[i]);
+    free(trial->client_cpus);
+    endpoint_release(&trial->endpoint);
     passes_release(&trial->passes);
 }

@@ -4,17 +4,10 @@
  * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
 #pragma once
 
-#include "harness/build/layout.h"
 #include "harness/measure/passes.h"
+#include "harness/run/endpoint.h"
 #include "harness/run/session.h"
-
-/* One side of a target: a build, or for `fpab compare` a ready command. */
-struct side {
-    const char *command;           /* NULL: the workload's own */
-    const struct variant *variant; /* NULL without a build, like the next two */
-    const struct build *build;
-    struct layouts *layouts;
-};
+#include "harness/run/side.h"
 
 struct trial {
     struct session *session;
@@ -26,6 +19,11 @@ struct trial {
     char *label; /* "target/workload" */
     char *cpus;
     struct launch launches[MAX_SIDES];
+    /* For a server: its client and readiness check, which are the baseline's for every side. */
+    struct launch clients[2];
+    size_t client_count;
+    char *client_cpus;
+    struct endpoint endpoint;
     struct passes passes;
     bool left_group;
     double round_s; /* what one round takes */
@@ -41,14 +39,16 @@ struct round_spec {
 
 /* Runs the set-up and prepares the commands. The members up to @side_count must be set. */
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err);
+/* What is measured on @side. */
+const char *trial_command(const struct trial *trial, size_t side);
 /* Whether it still has rounds to run. */
 bool trial_is_live(const struct trial *trial);
 /* Runs every side once. The outcomes come back by side; @order tells how they ran. */
 bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err);
 /* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
- * is still live. */
-bool trial_accept(struct trial *trial, const struct reply *reply, const char *when);
+ * is still live, and then @reply holds what the workload reported itself too. */
+bool trial_accept(struct trial *trial, struct reply *reply, const char *when);
 /* Measures one more round on @layout, and stores it. */
 bool trial_measure(struct trial *trial, uint32_t layout, struct error *err);
 void trial_fail(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);

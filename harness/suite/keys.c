@@ -116,7 +116,7 @@ bool value_seconds(void *into, const struct value *value, struct error *err)
                         value->key, value->node->text));
 }
 
-static bool add_flags(struct strlist *flags, const struct value *value, struct error *err)
+static bool add_flags(void *flags, const struct value *value, struct error *err)
 {
     const char *text = value->node->text;
     if (!expect_text(value, err))
@@ -136,15 +136,41 @@ static bool add_flags(struct strlist *flags, const struct value *value, struct e
            value_error(value, err, "a quote is left open in '%s'", value->key);
 }
 
-bool value_flags(void *into, const struct value *value, struct error *err)
+bool value_each(void *into, value_reader *read, const struct value *value, struct error *err)
 {
     if (value->node->kind != NODE_LIST)
-        return add_flags(into, value, err);
+        return read(into, value, err);
     for (size_t i = 0; i < value->node->count; i++)
-        if (!add_flags(into, &(struct value){value->document, value->key, value->node->items[i]},
-                       err))
+        if (!read(into, &(struct value){value->document, value->key, value->node->items[i]}, err))
             return false;
     return true;
+}
+
+bool value_list(void *into, value_reader *read, const struct value *list, struct error *err)
+{
+    if (list->node->kind != NODE_LIST || !list->node->count)
+        return value_error(list, err,
+                           "'%s' must be a list of at least one item (start each with '- ')",
+                           list->key);
+    return value_each(into, read, list, err);
+}
+
+bool value_flags(void *into, const struct value *value, struct error *err)
+{
+    return value_each(into, add_flags, value, err);
+}
+
+static bool add_words(void *into, const struct value *value, struct error *err)
+{
+    if (!expect_text(value, err))
+        return false;
+    strlist_split(into, value->node->text, " ,\t\n");
+    return true;
+}
+
+bool value_words(void *into, const struct value *value, struct error *err)
+{
+    return value_each(into, add_words, value, err);
 }
 
 bool value_env(void *into, const struct value *value, struct error *err)

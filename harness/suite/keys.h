@@ -34,7 +34,12 @@ value_reader value_bool;    /* bool */
 value_reader value_count;   /* uint64_t, at least 1 */
 value_reader value_seconds; /* double */
 value_reader value_flags;   /* struct strlist, from a line or a list */
+value_reader value_words;   /* struct strlist, from a line or a list */
 value_reader value_env;     /* struct strlist of NAME=VALUE, from a map */
+/* Calls @read on each item of a list, or once on anything else. */
+bool value_each(void *into, value_reader *read, const struct value *value, struct error *err);
+/* Calls @read on each item of what must be a list, and not an empty one. */
+bool value_list(void *into, value_reader *read, const struct value *list, struct error *err);
 /* Stores the index of one of the NULL-terminated @names. */
 bool value_choice(int *index, const char *const *names, const struct value *value,
                   struct error *err);

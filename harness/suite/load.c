@@ -1,151 +1,13 @@
-#include <ctype.h>
+/* Suite files, and the other files that they name. */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/suite/keys.h"
-#include "harness/suite/suite.h"
+#include "harness/suite/target.h"
 
-static bool read_location(void *into, const struct value *value, struct error *err)
-{
-    struct source *source = into;
-    if (source->location)
-        return value_error(value, err,
-                           "a source is either '%s' or '%s' (list alternatives as "
-                           "items that start with '- ')",
-                           source_kind_names[source->kind], value->key);
-    source->kind = (enum source_kind)text_index(value->key, source_kind_names);
-    return value_text(&source->location, value, err);
-}
-
-static bool read_sha256(void *into, const struct value *value, struct error *err)
-{
-    if (!value_text(into, value, err))
-        return false;
-    char *hex = *(char **)into;
-    for (char *c = hex; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return (strlen(hex) == 64 && strspn(hex, "0123456789abcdef") == 64) ||
-           value_error(value, err, "'sha256' must be 64 hexadecimal digits (as sha256sum prints)");
-}
-
-static const struct key source_keys[] = {
-    {"path", read_location, 0, NULL},
-    {"archive", read_location, 0, NULL},
-    {"git", read_location, 0, NULL},
-    {"debian", read_location, 0, NULL},
-    {"srpm", read_location, 0, NULL},
-    {"sha256", read_sha256, offsetof(struct source, sha256), NULL},
-    {"ref", value_text, offsetof(struct source, ref), NULL},
-    {"patches", value_bool, offsetof(struct source, patches), NULL},
-    {0},
-};
-
-static const char *source_mistake(const struct source *source)
-{
-    if (!source->location)
-        return "a source needs one of 'path', 'archive', 'git', 'debian' or 'srpm'";
-    bool is_file = source->kind == SOURCE_ARCHIVE || source->kind == SOURCE_SRPM;
-    if (!source->sha256 &&
-        (source->kind == SOURCE_ARCHIVE || (is_file && strstr(source->location, "://"))))
-        return "this source needs 'sha256' (run sha256sum on the file)";
-    if (source->sha256 && !is_file)
-        return "'sha256' goes only with 'archive' or 'srpm' (remove it)";
-    if (source->ref && source->kind != SOURCE_GIT)
-        return "'ref' goes only with 'git' (remove it)";
-    if (source->patches && source->kind != SOURCE_DEBIAN && source->kind != SOURCE_SRPM)
-        return "'patches' goes only with 'debian' or 'srpm' (remove it)";
-    if (source->location[0] == '-' || (source->ref && source->ref[0] == '-'))
-        return "a source cannot start with '-' (write a path as ./-name)";
-    if (source->kind == SOURCE_DEBIAN && strpbrk(source->location, "/ *?"))
-        return "'debian' takes a source package, as NAME or NAME=VERSION";
-    return NULL;
-}
-
-static bool read_source(void *into, const struct value *value, struct error *err)
-{
-    struct target *target = into;
-    struct source *source = ARRAY_PUSH(target->sources, target->source_count);
-    source->line = value->node->line;
-    if (!keys_read(source, source_keys, "a source", value, err))
-        return false;
-    const char *mistake = source_mistake(source);
-    return !mistake || value_error(value, err, "%s", mistake);
-}
-
-static bool read_each(void *into, value_reader *read, const struct value *list, struct error *err)
-{
-    if (list->node->kind != NODE_LIST || !list->node->count)
-        return value_error(list, err,
-                           "'%s' must be a list of at least one item (start each with '- ')",
-                           list->key);
-    for (size_t i = 0; i < list->node->count; i++)
-        if (!read(into, &(struct value){list->document, list->key, list->node->items[i]}, err))
-            return false;
-    return true;
-}
-
-static bool read_sources(void *into, const struct value *value, struct error *err)
-{
-    return value->node->kind == NODE_LIST ? read_each(into, read_source, value, err)
-                                          : read_source(into, value, err);
-}
-
-static bool read_schedule(void *into, const struct value *value, struct error *err)
-{
-    return value_choice(into, schedule_names, value, err);
-}
-
-static const struct key workload_keys[] = {
-    {"name", value_name, offsetof(struct workload, name), "calls"},
-    {"run", value_text, offsetof(struct workload, run), "./prog input"},
-    {"about", value_text, offsetof(struct workload, about), NULL},
-    {"setup", value_text, offsetof(struct workload, setup), NULL},
-    {"stdin", value_text, offsetof(struct workload, input), NULL},
-    {"env", value_env, offsetof(struct workload, env), NULL},
-    {"timeout", value_seconds, offsetof(struct workload, timeout_s), NULL},
-    {"check_output", value_bool, offsetof(struct workload, check_output), NULL},
-    {"metric", value_text, offsetof(struct workload, metric), NULL},
-    {"schedule", read_schedule, offsetof(struct workload, schedule), NULL},
-    {"cpus", value_count, offsetof(struct workload, cpus), NULL},
-    {"pairs_per_layout", value_count, offsetof(struct workload, pairs_per_layout), NULL},
-    {0},
-};
-
-static bool read_workload(void *into, const struct value *value, struct error *err)
-{
-    struct target *target = into;
-    struct workload *workload = ARRAY_PUSH(target->workloads, target->workload_count);
-    *workload = (struct workload){
-        .timeout_s = DEFAULT_TIMEOUT_S, .check_output = true, .line = value->node->line};
-    if (!keys_read(workload, workload_keys, "a workload", value, err))
-        return false;
-    for (const struct workload *other = target->workloads; other < workload; other++)
-        if (text_equal(other->name, workload->name))
-            return value_error(value, err, "line %zu has a workload '%s' already (rename one)",
-                               other->line, workload->name);
-    return true;
-}
-
-static bool read_workloads(void *into, const struct value *value, struct error *err)
-{
-    return read_each(into, read_workload, value, err);
-}
-
-static const struct key target_keys[] = {
-    {"name", value_name, offsetof(struct target, name), "lua"},
-    {"source", read_sources, 0, "{path: .}"},
-    {"build", value_text, offsetof(struct target, build), "make"},
-    {"workloads", read_workloads, 0, "[{name: main, run: ./prog}]"},
-    {"train", value_text, offsetof(struct target, train), NULL},
-    {"compiler", value_text, offsetof(struct target, compiler), NULL},
-    {"cxx", value_text, offsetof(struct target, cxx), NULL},
-    {"flags", value_flags, offsetof(struct target, flags), NULL},
-    {"env", value_env, offsetof(struct target, env), NULL},
-    {0},
-};
+enum { MAX_FILE_DEPTH = 32 };
 
 /* The top level of one file. */
 struct header {
@@ -154,8 +16,10 @@ struct header {
     char *cxx;
     struct strlist flags;
     struct value targets;
+    struct value include;
     char *dir;
     struct suite *suite;
+    unsigned depth;
 };
 
 static void header_release(struct header *header)
@@ -177,22 +41,74 @@ static bool defer(void *into, const struct value *value, struct error *err)
 
 static const struct key header_keys[] = {
     {"name", value_text, offsetof(struct header, name), NULL},
-    {"targets", defer, offsetof(struct header, targets), "[...]"},
+    {"targets", defer, offsetof(struct header, targets), NULL},
+    {"include", defer, offsetof(struct header, include), NULL},
     {"compiler", value_text, offsetof(struct header, compiler), NULL},
     {"cxx", value_text, offsetof(struct header, cxx), NULL},
     {"flags", value_flags, offsetof(struct header, flags), NULL},
     {0},
 };
 
+static bool load_file(struct suite *suite, const char *path, unsigned depth, struct error *err);
+
+/* Loads the file that @value names, relative to the one that it stands in. */
+static bool load_named(struct suite *suite, const struct value *value, unsigned depth,
+                       struct error *err)
+{
+    AUTO_FREE char *name = NULL;
+    if (!value_text(&name, value, err))
+        return false;
+    AUTO_FREE char *dir = path_dir(value->document->path);
+    AUTO_FREE char *path = text_equal(dir, ".") ? xstrdup(name) : path_join(dir, name);
+    if (!path_is_file(path))
+        return value_error(value, err, "there is no file %s ('%s' is relative to the suite file)",
+                           path, value->key);
+    if (depth == MAX_FILE_DEPTH)
+        return value_error(value, err,
+                           "files name each other more than %d deep (is there a circle?)",
+                           MAX_FILE_DEPTH);
+    return load_file(suite, path, depth + 1, err);
+}
+
+static bool read_include(void *into, const struct value *value, struct error *err)
+{
+    const struct header *header = into;
+    return load_named(header->suite, value, header->depth, err);
+}
+
+/* Moves a target out of @suite. */
+static struct target take(struct suite *suite, size_t index)
+{
+    struct target target = suite->targets[index];
+    suite->targets[index] = (struct target){0};
+    return target;
+}
+
+static bool read_model(struct target *target, const struct value *value, unsigned depth,
+                       struct error *err)
+{
+    AUTO(suite) other = {0};
+    if (!load_named(&other, value, depth, err))
+        return false;
+    if (other.count != 1)
+        return value_error(value, err, "'like' needs a file with one target, not %zu", other.count);
+    *target = take(&other, 0);
+    return true;
+}
+
 static bool read_target(void *into, const struct value *value, struct error *err)
 {
     const struct header *header = into;
     struct target *target = ARRAY_PUSH(header->suite->targets, header->suite->count);
-    target->file = xstrdup(value->document->path);
+    struct value like = {value->document, "like", node_get(value->node, "like")};
+    if (like.node && !read_model(target, &like, header->depth, err))
+        return false;
+    string_replace(&target->file, xstrdup(value->document->path));
     target->line = value->node->line;
-    target->dir = xstrdup(header->dir);
+    if (!target->dir)
+        target->dir = xstrdup(header->dir);
     strlist_extend(&target->flags, &header->flags);
-    if (!keys_read(target, target_keys, "a target", value, err))
+    if (!target_read(target, value, err))
         return false;
     if (!target->compiler) {
         target->compiler = xstrdup(header->compiler);
@@ -200,6 +116,45 @@ static bool read_target(void *into, const struct value *value, struct error *err
             target->cxx = xstrdup(header->cxx);
     }
     return true;
+}
+
+static bool load_file(struct suite *suite, const char *path, unsigned depth, struct error *err)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (real && strlist_has(&suite->files, real))
+        return true;
+    strlist_add(&suite->files, real ? real : path);
+    AUTO(document) document = {0};
+    if (!document_load(&document, path, err))
+        return false;
+    AUTO_FREE char *dir = path_dir(path);
+    AUTO(header) header = {.suite = suite, .dir = realpath(dir, NULL), .depth = depth};
+    if (!header.dir)
+        return error_errno(err, "cannot resolve %s", dir);
+    struct value root = {&document, "suite", document.root};
+    if (!keys_read(&header, header_keys, "a suite", &root, err))
+        return false;
+    if (!header.targets.node && !header.include.node)
+        return value_error(&root, err, "a suite needs 'targets' (as in 'targets: [...]')");
+    return (!header.include.node || value_each(&header, read_include, &header.include, err)) &&
+           (!header.targets.node || value_list(&header, read_target, &header.targets, err));
+}
+
+static bool load_folder(struct suite *suite, const char *path, struct error *err)
+{
+    AUTO(strlist) names = {0};
+    if (!dir_list(path, &names, err))
+        return false;
+    bool found = false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *file = path_join(path, names.items[i]);
+        if (!text_ends_with(file, ".yaml"))
+            continue;
+        found = true;
+        if (!load_file(suite, file, 0, err))
+            return false;
+    }
+    return found || error_set(err, "%s holds no suite (no file ends in .yaml)", path);
 }
 
 static int by_name(const void *a, const void *b)
@@ -228,37 +183,75 @@ static bool check_names(const struct suite *suite, struct error *err)
     return ok;
 }
 
-static bool load_file(struct suite *suite, const char *path, struct error *err)
+/* Adds the target @name of NAME.yaml beside target number @user, without its workloads. */
+static bool load_library(struct suite *suite, size_t user, const char *name, struct error *err)
 {
-    AUTO(document) document = {0};
-    if (!document_load(&document, path, err))
+    const struct target *target = &suite->targets[user];
+    AUTO_FREE char *dir = path_dir(target->file);
+    AUTO_FREE char *path = xasprintf("%s/%s.yaml", dir, name);
+    AUTO(suite) other = {0};
+    if (path_is_file(path) && !load_file(&other, path, 0, err))
         return false;
-    AUTO_FREE char *dir = path_dir(path);
-    AUTO(header) header = {.suite = suite, .dir = realpath(dir, NULL)};
-    if (!header.dir)
-        return error_errno(err, "cannot resolve %s", dir);
-    struct value root = {&document, "suite", document.root};
-    return keys_read(&header, header_keys, "a suite", &root, err) &&
-           read_each(&header, read_target, &header.targets, err);
+    size_t index = suite_find(&other, name);
+    if (index == other.count)
+        return error_set(
+            err, "%s:%zu: '%s' uses '%s', but there is no such target (add it, or put it in %s)",
+            target->file, target->line, target->name, name, path);
+    target_drop_workloads(&other.targets[index]);
+    *ARRAY_PUSH(suite->targets, suite->count) = take(&other, index);
+    return true;
 }
 
-static bool load_folder(struct suite *suite, const char *path, struct error *err)
+enum visit { UNSEEN, OPEN, USED };
+
+static bool check_uses(const struct suite *suite, size_t index, enum visit *visits,
+                       struct error *err)
 {
-    AUTO(strlist) names = {0};
-    if (!dir_list(path, &names, err))
-        return false;
-    size_t before = suite->count;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *file = path_join(path, names.items[i]);
-        if (text_ends_with(file, ".yaml") && !load_file(suite, file, err))
+    const struct target *target = &suite->targets[index];
+    if (visits[index] == OPEN)
+        return error_set(err, "%s:%zu: '%s' ends up using itself (break the circle of 'uses')",
+                         target->file, target->line, target->name);
+    if (visits[index] == USED)
+        return true;
+    visits[index] = OPEN;
+    for (size_t i = 0; i < target->uses.count; i++)
+        if (!check_uses(suite, suite_find(suite, target->uses.items[i]), visits, err))
+            return false;
+    visits[index] = USED;
+    return true;
+}
+
+static bool resolve_uses(struct suite *suite, struct error *err)
+{
+    for (size_t t = 0; t < suite->count; t++)
+        for (size_t i = 0; i < suite->targets[t].uses.count; i++) {
+            const char *name = suite->targets[t].uses.items[i];
+            if (suite_find(suite, name) == suite->count && !load_library(suite, t, name, err))
+                return false;
+        }
+    AUTO_FREE enum visit *visits = xcalloc(suite->count, sizeof(*visits));
+    for (size_t t = 0; t < suite->count; t++)
+        if (suite->targets[t].workload_count && !check_uses(suite, t, visits, err))
+            return false;
+    for (size_t t = 0; t < suite->count; t++)
+        if (visits[t] == UNSEEN)
+            return error_set(err,
+                             "%s:%zu: a target needs 'workloads' (as in 'workloads: [{name: main, "
+                             "run: ./prog}]'), unless another one uses it",
+                             suite->targets[t].file, suite->targets[t].line);
+    suite_arrange(suite);
+    return true;
+}
+
+bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (!(path_is_dir(path) ? load_folder(suite, path, err) : load_file(suite, path, 0, err)))
             return false;
     }
-    return suite->count > before ||
-           error_set(err, "%s holds no suite (no file ends in .yaml)", path);
-}
-
-bool suite_load(struct suite *suite, const char *path, struct error *err)
-{
-    return (path_is_dir(path) ? load_folder(suite, path, err) : load_file(suite, path, err)) &&
-           check_names(suite, err);
+    if (!suite->count)
+        return error_set(err, "%s has no targets (list some, or include a file that has)",
+                         paths->items[0]);
+    return check_names(suite, err) && resolve_uses(suite, err);
 }

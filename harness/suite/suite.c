@@ -12,23 +12,47 @@ static void workload_release(struct workload *workload)
     free(workload->name);
     free(workload->about);
     free(workload->run);
+    free(workload->server);
+    free(workload->ready);
+    free(workload->report.regex);
+    free(workload->report.json);
+    free(workload->report.format);
+    free(workload->report.file);
+    free(workload->report.name);
+    free(workload->report.unit);
     free(workload->setup);
     free(workload->input);
     free(workload->metric);
     strlist_release(&workload->env);
 }
 
-static void target_release(struct target *target)
+void target_drop_sources(struct target *target)
 {
     for (size_t i = 0; i < target->source_count; i++) {
         free(target->sources[i].location);
         free(target->sources[i].sha256);
         free(target->sources[i].ref);
     }
+    free(target->sources);
+    target->sources = NULL;
+    target->source_count = 0;
+}
+
+void target_drop_workloads(struct target *target)
+{
     for (size_t i = 0; i < target->workload_count; i++)
         workload_release(&target->workloads[i]);
-    free(target->sources);
     free(target->workloads);
+    target->workloads = NULL;
+    target->workload_count = 0;
+}
+
+static void target_release(struct target *target)
+{
+    target_drop_sources(target);
+    target_drop_workloads(target);
+    for (size_t i = 0; i < PACKAGE_MANAGERS; i++)
+        strlist_release(&target->needs[i]);
     free(target->name);
     free(target->file);
     free(target->dir);
@@ -36,16 +60,60 @@ static void target_release(struct target *target)
     free(target->train);
     free(target->compiler);
     free(target->cxx);
+    strlist_release(&target->uses);
     strlist_release(&target->flags);
     strlist_release(&target->env);
 }
 
 void suite_release(struct suite *suite)
 {
-    for (size_t i = 0; i < suite->count; i++)
+    for (size_t i = 0; i < suite->count + suite->library_count; i++)
         target_release(&suite->targets[i]);
     free(suite->targets);
+    strlist_release(&suite->files);
     *suite = (struct suite){0};
+}
+
+size_t suite_find(const struct suite *suite, const char *name)
+{
+    size_t i = 0;
+    while (i < suite->count + suite->library_count && !text_equal(suite->targets[i].name, name))
+        i++;
+    return i;
+}
+
+static void mark_used(const struct suite *suite, size_t index, bool *used)
+{
+    const struct strlist *uses = &suite->targets[index].uses;
+    for (size_t i = 0; i < uses->count; i++) {
+        size_t other = suite_find(suite, uses->items[i]);
+        if (!used[other]) {
+            used[other] = true;
+            mark_used(suite, other, used);
+        }
+    }
+}
+
+void suite_arrange(struct suite *suite)
+{
+    size_t total = suite->count + suite->library_count;
+    AUTO_FREE bool *used = xcalloc(total, sizeof(*used));
+    for (size_t i = 0; i < total; i++)
+        if (suite->targets[i].workload_count)
+            mark_used(suite, i, used);
+    AUTO_FREE struct target *all = suite->targets;
+    suite->targets = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < total; i++)
+        if (all[i].workload_count)
+            *ARRAY_PUSH(suite->targets, kept) = all[i];
+    suite->count = kept;
+    for (size_t i = 0; i < total; i++)
+        if (!all[i].workload_count && used[i])
+            *ARRAY_PUSH(suite->targets, kept) = all[i];
+        else if (!all[i].workload_count)
+            target_release(&all[i]);
+    suite->library_count = kept - suite->count;
 }
 
 /* Marks in @used each glob that matches. */
@@ -67,7 +135,6 @@ bool suite_select(struct suite *suite, const struct strlist *globs, struct error
         return true;
     AUTO_FREE bool *used = xcalloc(globs->count, sizeof(*used));
     AUTO(strlist) names = {0};
-    size_t targets = 0;
     for (size_t t = 0; t < suite->count; t++) {
         struct target *target = &suite->targets[t];
         size_t kept = 0;
@@ -80,12 +147,8 @@ bool suite_select(struct suite *suite, const struct strlist *globs, struct error
                 workload_release(workload);
         }
         target->workload_count = kept;
-        if (kept)
-            suite->targets[targets++] = *target;
-        else
-            target_release(target);
     }
-    suite->count = targets;
+    suite_arrange(suite);
     for (size_t i = 0; i < globs->count; i++)
         if (!used[i]) {
             AUTO_FREE char *hint = text_suggest(globs->items[i], &names);

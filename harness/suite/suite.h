@@ -22,10 +22,30 @@ struct source {
     size_t line;
 };
 
+enum better { BETTER_LOWER, BETTER_HIGHER };
+
+/* How to find the result that a workload gives itself. One of the first three is set. */
+struct self_report {
+    char *regex;
+    char *json;
+    char *format;
+    char *file; /* NULL: standard output */
+    char *name; /* NULL if the workload reports nothing */
+    char *unit;
+    enum better better;
+};
+
+enum package_manager { MANAGER_APT, MANAGER_DNF, MANAGER_PACMAN, PACKAGE_MANAGERS };
+
+enum packaging { PACKAGING_NONE, PACKAGING_DEBIAN };
+
 struct workload {
     char *name;
     char *about;
     char *run;
+    char *server; /* if set, this is what is measured, and @run is its client */
+    char *ready;
+    struct self_report report;
     char *setup;
     char *input;
     struct strlist env;
@@ -46,25 +66,39 @@ struct target {
     char *dir; /* the suite file's folder, absolute */
     struct source *sources;
     size_t source_count;
-    char *build;
+    enum packaging packaging;
+    char *build; /* may be NULL with a packaging */
+    struct strlist uses;
     char *train;
     char *compiler;
     char *cxx;
     struct strlist flags;
     struct strlist env;
+    struct strlist needs[PACKAGE_MANAGERS];
     struct workload *workloads;
     size_t workload_count;
 };
 
 struct suite {
-    struct target *targets;
+    struct target *targets; /* @count that are measured, then those that are only used */
     size_t count;
+    size_t library_count;
+    struct strlist files; /* absolute */
 };
 
 enum { DEFAULT_TIMEOUT_S = 300 };
 
-/* Adds the targets of a suite file, or of every *.yaml in a folder. */
-bool suite_load(struct suite *suite, const char *path, struct error *err);
+/* What is wrong with @source, or NULL. */
+const char *source_mistake(const struct source *source);
+/* Loads suite files or folders of them, with what they include and use. */
+bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
+/* The place of a target, or the number of all targets if there is none. */
+size_t suite_find(const struct suite *suite, const char *name);
+/* Puts the targets with workloads first, and of the rest keeps those that they use. */
+void suite_arrange(struct suite *suite);
 /* Keeps what matches one of @globs, as TARGET, WORKLOAD or TARGET/WORKLOAD. */
 bool suite_select(struct suite *suite, const struct strlist *globs, struct error *err);
 void suite_release(struct suite *suite);
+
+void target_drop_sources(struct target *target);
+void target_drop_workloads(struct target *target);

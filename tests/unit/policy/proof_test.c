@@ -16,8 +16,8 @@ static void expect(struct object_record *omit, struct object_record *fp, size_t 
 {
     struct side_record records[] = {{.objects = omit, .object_count = count},
                                     {.objects = fp, .object_count = count}};
-    struct proof_side sides[] = {{"omit", FRAMES_OMITTED, &records[0]},
-                                 {"fp", FRAMES_KEPT, &records[1]}};
+    struct proof_side sides[] = {{"omit", FRAMES_OMITTED, &records[0], FRAMES_OMITTED},
+                                 {"fp", FRAMES_KEPT, &records[1], FRAMES_KEPT}};
     /* Which is the baseline must not matter. */
     for (int swapped = 0; swapped < 2; swapped++) {
         AUTO_FREE char *reason = NULL;

@@ -1,0 +1,208 @@
+#include "analysis/study/readers.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/json.h"
+#include "analysis/base/strbuf.h"
+#include "analysis/base/text.h"
+
+static bool add_time(struct benchmarks *benchmarks, const char *name, double time_ns,
+                     struct error *err)
+{
+    if (!name || !(time_ns > 0) || isinf(time_ns))
+        return error_set(err, "'%s' has no name or no positive time", name ? name : "a benchmark");
+    struct benchmark *benchmark = NULL;
+    for (size_t i = benchmarks->count; i-- > 0 && !benchmark;)
+        if (text_equal(benchmarks->items[i].name, name))
+            benchmark = &benchmarks->items[i];
+    if (!benchmark) {
+        benchmark = ARRAY_PUSH(benchmarks->items, benchmarks->count);
+        benchmark->name = xstrdup(name);
+    }
+    *ARRAY_PUSH(benchmark->times_ns, benchmark->count) = time_ns;
+    return true;
+}
+
+/* Google Benchmark and Python write NaN and Infinity bare, which JSON does not allow. */
+static bool parse_lenient_json(const char *text, json **root, struct error *err)
+{
+    static const char *const words[] = {"-Infinity", "Infinity", "-NaN", "NaN"};
+    AUTO(strbuf) strict = {0};
+    for (bool quoted = false; *text;) {
+        const char *rest = NULL;
+        for (size_t i = 0; i < COUNT_OF(words) && !quoted && !rest; i++)
+            rest = text_after(text, words[i]);
+        size_t length = quoted && text[0] == '\\' && text[1] ? 2 : 1;
+        quoted ^= *text == '"';
+        strbuf_add(&strict, rest ? "null" : text, rest ? strlen("null") : length);
+        text = rest ? rest : text + length;
+    }
+    return json_parse(strbuf_text(&strict), root, err);
+}
+
+static bool read_gbench(struct benchmarks *benchmarks, const char *text, struct error *err)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    AUTO_JSON json *root = NULL;
+    if (!parse_lenient_json(text, &root, err))
+        return error_set(err, "%s (pass --benchmark_format=json)", err->text);
+    JSON_EACH (row, json_get(root, "benchmarks")) {
+        const json *run_name = json_get(row, "run_name");
+        const char *name = json_as_string(run_name ? run_name : json_get(row, "name"));
+        if (text_equal(json_as_string(json_get(row, "run_type")), "aggregate") ||
+            json_is_true(json_get(row, "skipped")))
+            continue;
+        if (json_is_true(json_get(row, "error_occurred")))
+            return error_set(err, "'%s' reports an error", name ? name : "a benchmark");
+        int unit = text_index(json_as_string(json_get(row, "time_unit")), units);
+        if (!add_time(benchmarks, name,
+                      unit < 0 ? NAN : json_as_number(json_get(row, "real_time")) * pow(1000, unit),
+                      err))
+            return false;
+    }
+    return true;
+}
+
+/* What all of a file's benchmarks share is moved to the top level. */
+static const char *pyperf_metadata(const json *root, const json *benchmark, const char *key)
+{
+    const json *own = json_get(json_get(benchmark, "metadata"), key);
+    return json_as_string(own ? own : json_get(json_get(root, "metadata"), key));
+}
+
+static bool read_pyperf(struct benchmarks *benchmarks, const char *text, struct error *err)
+{
+    AUTO_JSON json *root = NULL;
+    if (!parse_lenient_json(text, &root, err))
+        return false;
+    JSON_EACH (benchmark, json_get(root, "benchmarks")) {
+        const char *unit = pyperf_metadata(root, benchmark, "unit");
+        if (unit && !text_equal(unit, "second"))
+            return error_set(err, "its values are in '%s', and not times", unit);
+        /* A run is a process, and so one sample. Calibration runs have no values. */
+        JSON_EACH (run, json_get(benchmark, "runs")) {
+            double sum = 0, count = 0;
+            JSON_EACH (value, json_get(run, "values")) {
+                sum += json_as_number(value);
+                count++;
+            }
+            if (count > 0 && !add_time(benchmarks, pyperf_metadata(root, benchmark, "name"),
+                                       1e9 * sum / count, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static double whole_number(const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+    return end == text || *end ? NAN : number;
+}
+
+/* "BenchmarkName-8  ITERATIONS  VALUE UNIT [VALUE UNIT...]", among other lines. */
+static bool read_go(struct benchmarks *benchmarks, const char *text, struct error *err)
+{
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, text, "\r\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO(strlist) words = {0};
+        strlist_split(&words, lines.items[i], " \t");
+        const char *name =
+            text_after(lines.items[i], "Benchmark") ? words.items[0] + strlen("Benchmark") : NULL;
+        for (size_t unit = 3; name && *name && !islower((unsigned char)*name) && unit < words.count;
+             unit += 2)
+            if (text_equal(words.items[unit], "ns/op") &&
+                !add_time(benchmarks, name, whole_number(words.items[unit - 1]), err))
+                return false;
+    }
+    return true;
+}
+
+const char *const reader_names[] = {"gbench", "pyperf", "go", NULL};
+static bool (*const readers[])(struct benchmarks *, const char *,
+                               struct error *) = {read_gbench, read_pyperf, read_go};
+
+bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
+                   struct error *err)
+{
+    int index = text_index(format, reader_names);
+    if (index < 0)
+        return error_set(err, "unknown format '%s'", format);
+    return readers[index](benchmarks, text, err) &&
+           (benchmarks->count || error_set(err, "it holds no result in the '%s' format", format));
+}
+
+void benchmarks_release(struct benchmarks *benchmarks)
+{
+    for (size_t i = 0; i < benchmarks->count; i++) {
+        free(benchmarks->items[i].name);
+        free(benchmarks->items[i].times_ns);
+    }
+    free(benchmarks->items);
+    *benchmarks = (struct benchmarks){0};
+}
+
+static const json *step_into(const json *parent, const char *step)
+{
+    uint64_t index;
+    if (!json_is_array(parent) || !text_to_count(step, &index))
+        return json_get(parent, step);
+    const json *item = json_first(parent);
+    while (item && index--)
+        item = json_next(item);
+    return item;
+}
+
+bool readers_json_number(double *number, const char *path, const char *text, struct error *err)
+{
+    AUTO_JSON json *root = NULL;
+    if (!parse_lenient_json(text, &root, err))
+        return false;
+    AUTO(strlist) steps = {0};
+    strlist_split(&steps, path + (*path == '$'), ".[]");
+    const json *at = root;
+    for (size_t i = 0; i < steps.count; i++)
+        if (!(at = step_into(at, steps.items[i])))
+            return error_set(err, "it has no '%s' on the path '%s'", steps.items[i], path);
+    *number = json_as_string(at) ? whole_number(json_as_string(at)) : json_as_number(at);
+    return !isnan(*number) || error_set(err, "'%s' is not a number", path);
+}
+
+bool readers_regex_number(double *number, const char *pattern, const char *text, struct error *err)
+{
+    regex_t regex;
+    int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE);
+    if (status) {
+        char cause[128];
+        regerror(status, &regex, cause, sizeof(cause));
+        return error_set(err, "'%s' is not an extended regular expression: %s", pattern, cause);
+    }
+    bool has_group = regex.re_nsub > 0;
+    AUTO_FREE char *found = NULL;
+    regmatch_t match[2];
+    for (const char *at = text; has_group && at && regexec(&regex, at, 2, match, 0) == 0;) {
+        if (match[1].rm_so >= 0)
+            string_replace(
+                &found, xstrndup(at + match[1].rm_so, (size_t)(match[1].rm_eo - match[1].rm_so)));
+        at = strpbrk(at + match[0].rm_eo, "\r\n");
+        at += at != NULL;
+    }
+    regfree(&regex);
+    if (!has_group || strstr(pattern, "\\d"))
+        return error_set(err,
+                         "'%s' needs a group around the number, as in ([0-9.]+); \\d is not known",
+                         pattern);
+    if (!text)
+        return true;
+    if (!found)
+        return error_set(err, "nothing matches '%s'", pattern);
+    *number = whole_number(found);
+    return !isnan(*number) ||
+           error_set(err, "'%s' matched '%s', which is not a plain number", pattern, found);
+}

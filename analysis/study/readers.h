@@ -1,0 +1,30 @@
+/* Results as benchmark programs print them. */
+#pragma once
+
+#include "analysis/base/error.h"
+
+/* The samples of one benchmark, as nanoseconds for each operation. */
+struct benchmark {
+    char *name;
+    double *times_ns;
+    size_t count;
+};
+
+struct benchmarks {
+    struct benchmark *items;
+    size_t count;
+};
+
+/* The formats, by the names that suites use: "gbench", "pyperf", "go". */
+extern const char *const reader_names[];
+
+/* Fails unless @text holds at least one result. */
+bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
+                   struct error *err);
+void benchmarks_release(struct benchmarks *benchmarks);
+
+/* The number at @path ("results.0.rate") in the JSON @text. */
+bool readers_json_number(double *number, const char *path, const char *text, struct error *err);
+/* The number in the first group of the last line-wise match of the extended regular expression
+ * @pattern. With a NULL @text, only checks the pattern. */
+bool readers_regex_number(double *number, const char *pattern, const char *text, struct error *err);

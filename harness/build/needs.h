@@ -1,0 +1,8 @@
+/* The system packages that recipes say they need. */
+#pragma once
+
+#include "harness/suite/suite.h"
+
+/* Fails with the one command that installs all that is missing. On a system without apt, dnf or
+ * pacman it cannot tell, and succeeds. */
+bool needs_check(const struct suite *suite, struct error *err);

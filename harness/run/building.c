@@ -1,0 +1,190 @@
+#include "harness/run/building.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/base/file.h"
+#include "analysis/study/load.h"
+#include "harness/measure/cpus.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/pool.h"
+
+char *building_keep_log(const struct session *session, const struct side *side, size_t index)
+{
+    const char *name = side->layers[0]->recipe.target->name;
+    AUTO_FREE char *file = xasprintf("build-%zu-%s.log", index, side->variant->name);
+    AUTO_FREE char *log = file_peek(side->build->log);
+    AUTO_FREE char *text = session_redact(session, log ? log : "");
+    struct error ignored;
+    return session->store.dir && store_log(&session->store, name, file, text, &ignored)
+               ? study_target_path(session->store.dir, name, file)
+               : xstrdup(side->build->log);
+}
+
+static bool explain(const struct layer *layer, const char *log, struct error *err)
+{
+    return error_set(err, "the '%s' build failed: %s\n    The whole log is in %s",
+                     layer->recipe.variant->name, err->text, log);
+}
+
+static struct package *package_of(const struct campaign *campaign, const struct layer *layer)
+{
+    return &campaign->stacks.packages[layer->recipe.target - campaign->stacks.suite->targets];
+}
+
+static bool open_side(struct campaign *campaign, struct side *side, size_t target, size_t index,
+                      struct error *err)
+{
+    if (!stacks_open_side(&campaign->stacks, side, target, index, err))
+        return false;
+    for (size_t i = 1; i < side->layer_count; i++) {
+        const struct package *library = package_of(campaign, side->layers[i]);
+        if (library->failure)
+            return error_set(err, "its library '%s': %s", library->target->name, library->failure);
+    }
+    return true;
+}
+
+bool building_ensure(struct campaign *campaign, struct side *side, size_t target, size_t index,
+                     unsigned jobs, struct error *err)
+{
+    if (!open_side(campaign, side, target, index, err))
+        return false;
+    struct layer *own = side->layers[0];
+    if (own->built || build_make(&own->build, &own->recipe, jobs, err))
+        return true;
+    AUTO_FREE char *log = building_keep_log(campaign->session, side, index);
+    return explain(own, log, err);
+}
+
+struct task {
+    struct layer *library; /* if NULL, it is a package: */
+    size_t target;
+    size_t side;
+};
+
+struct queue {
+    struct campaign *campaign;
+    struct task *tasks;
+    size_t count;
+    size_t finished;
+    unsigned jobs_each;
+    bool store_failed;
+    struct error store_failure;
+};
+
+static void queue_release(struct queue *queue)
+{
+    free(queue->tasks);
+}
+
+static bool make_library(struct layer *layer, unsigned jobs, struct error *err)
+{
+    return build_make(&layer->build, &layer->recipe, jobs, err) ||
+           explain(layer, layer->build.log, err);
+}
+
+static bool work(void *context, size_t job, struct error *err)
+{
+    const struct queue *queue = context;
+    const struct task *task = &queue->tasks[job];
+    if (task->library)
+        return make_library(task->library, queue->jobs_each, err);
+    if (!campaign_is_due(queue->campaign, task->target))
+        return true;
+    AUTO(side) side = {0};
+    return building_ensure(queue->campaign, &side, task->target, task->side, queue->jobs_each, err);
+}
+
+static void finish_library(const struct queue *queue, struct layer *layer,
+                           const struct error *failure)
+{
+    layer->built = !failure && build_reload(&layer->build);
+    if (layer->built)
+        observer_note(queue->campaign->session->observer, "%s: built '%s'",
+                      layer->recipe.target->name, layer->recipe.variant->name);
+    else
+        string_replace(&package_of(queue->campaign, layer)->failure,
+                       xstrdup(failure ? failure->text : "its build is gone from the cache"));
+}
+
+static void finish(void *context, size_t job, const struct error *failure)
+{
+    struct queue *queue = context;
+    const struct task *task = &queue->tasks[job];
+    struct session *session = queue->campaign->session;
+    struct target_record *record = &session->study.targets[task->target];
+    if (task->library)
+        finish_library(queue, task->library, failure);
+    else if (failure && !record->failure)
+        queue->store_failed |=
+            !session_fail_target(session, record, failure->text, &queue->store_failure);
+    else if (!record->failure)
+        observer_note(session->observer, "%s: built '%s'", record->name,
+                      queue->campaign->stacks.variants[task->side]->name);
+    observer_status(session->observer, "building: %zu of %zu done", ++queue->finished,
+                    queue->count);
+}
+
+static bool queue_run(struct queue *queue, struct error *err)
+{
+    const struct observer *observer = queue->campaign->session->observer;
+    if (!queue->count)
+        return true;
+    AUTO(claim) claim = {0};
+    for (claim_shared(&claim); !CPU_COUNT(&claim.cpus); claim_shared(&claim)) {
+        observer_status(observer, "other fpab runs are measuring on every CPU: waiting to build");
+        if (!interrupt_nap(err))
+            return false;
+    }
+    size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
+    queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
+    observer_status(observer, "building: 0 of %zu done", queue->count);
+    struct pool pool = {queue->count, &claim.cpus, work, finish, queue};
+    return pool_run(&pool, err) &&
+           (!queue->store_failed || error_set(err, "%s", queue->store_failure.text));
+}
+
+/* Opening every side also opens the libraries. What goes wrong here is met again by its task. */
+static void queue_packages(struct queue *queue)
+{
+    struct campaign *campaign = queue->campaign;
+    const struct session *session = campaign->session;
+    for (size_t t = 0; t < session->study.target_count; t++)
+        for (size_t i = 0; i < campaign->stacks.side_count && campaign_is_due(campaign, t); i++) {
+            AUTO(side) side = {0};
+            struct error later;
+            if (stacks_open_side(&campaign->stacks, &side, t, i, &later) && side.layers[0]->built)
+                observer_note(session->observer, "%s: '%s' is cached",
+                              session->study.targets[t].name, side.variant->name);
+            else
+                *ARRAY_PUSH(queue->tasks, queue->count) = (struct task){NULL, t, i};
+        }
+}
+
+static bool can_be_made(const struct campaign *campaign, const struct layer *layer)
+{
+    size_t ready = 0;
+    for (size_t i = 0; i < campaign->stacks.library_count; i++)
+        for (size_t j = 0; j < layer->recipe.use_count; j++)
+            ready += campaign->stacks.libraries[i]->built &&
+                     layer->recipe.uses[j] == &campaign->stacks.libraries[i]->build;
+    return !layer->built && !package_of(campaign, layer)->failure &&
+           ready == layer->recipe.use_count;
+}
+
+bool building_run(struct campaign *campaign, struct error *err)
+{
+    AUTO(queue) packages = {.campaign = campaign};
+    queue_packages(&packages);
+    for (bool more = true; more;) {
+        AUTO(queue) wave = {.campaign = campaign};
+        for (size_t i = 0; i < campaign->stacks.library_count; i++)
+            if (can_be_made(campaign, campaign->stacks.libraries[i]))
+                ARRAY_PUSH(wave.tasks, wave.count)->library = campaign->stacks.libraries[i];
+        if (!queue_run(&wave, err))
+            return false;
+        more = wave.count > 0;
+    }
+    return queue_run(&packages, err);
+}

@@ -1,0 +1,8 @@
+/* A target's keys. */
+#pragma once
+
+#include "harness/suite/keys.h"
+#include "harness/suite/suite.h"
+
+/* Reads them over what @target holds already. */
+bool target_read(struct target *target, const struct value *value, struct error *err);

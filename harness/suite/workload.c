@@ -1,0 +1,114 @@
+#include "harness/suite/workload.h"
+
+#include "analysis/base/text.h"
+#include "analysis/study/readers.h"
+#include "harness/suite/suite.h"
+
+static bool read_regex(void *into, const struct value *value, struct error *err)
+{
+    double unused;
+    return value_text(into, value, err) &&
+           (readers_regex_number(&unused, *(char **)into, NULL, err) ||
+            document_locate(value->document, value->node->line, err));
+}
+
+static bool read_format(void *into, const struct value *value, struct error *err)
+{
+    int index;
+    if (!value_choice(&index, reader_names, value, err))
+        return false;
+    *(char **)into = xstrdup(reader_names[index]);
+    return true;
+}
+
+static bool read_better(void *into, const struct value *value, struct error *err)
+{
+    return value_choice(into, (const char *const[]){"lower", "higher", NULL}, value, err);
+}
+
+static const struct key report_keys[] = {
+    {"regex", read_regex, offsetof(struct self_report, regex), NULL},
+    {"json", value_text, offsetof(struct self_report, json), NULL},
+    {"format", read_format, offsetof(struct self_report, format), NULL},
+    {"file", value_text, offsetof(struct self_report, file), NULL},
+    {"name", value_name, offsetof(struct self_report, name), NULL},
+    {"unit", value_text, offsetof(struct self_report, unit), NULL},
+    {"better", read_better, offsetof(struct self_report, better), NULL},
+    {0},
+};
+
+static bool read_report(void *into, const struct value *value, struct error *err)
+{
+    struct self_report *report = into;
+    if (!keys_read(report, report_keys, "a report", value, err))
+        return false;
+    if (!report->regex + !report->json + !report->format != 2)
+        return value_error(value, err, "a report needs exactly one of 'regex', 'json' or 'format'");
+    /* A guessed direction would turn a loss into a gain. */
+    bool has_direction = node_get(value->node, "better") != NULL;
+    if (!report->format && !(report->unit && has_direction))
+        return value_error(
+            value, err,
+            "this report needs 'unit' and 'better' (as in 'unit: MB/s', 'better: higher')");
+    if (report->format && (report->unit || has_direction))
+        return value_error(value, err, "a 'format' gives times (remove 'unit' and 'better')");
+    if (!report->name)
+        report->name = xstrdup("reported");
+    return true;
+}
+
+static bool read_schedule(void *into, const struct value *value, struct error *err)
+{
+    return value_choice(into, schedule_names, value, err);
+}
+
+static const struct key workload_keys[] = {
+    {"name", value_name, offsetof(struct workload, name), "calls"},
+    {"run", value_text, offsetof(struct workload, run), "./prog input"},
+    {"about", value_text, offsetof(struct workload, about), NULL},
+    {"server", value_text, offsetof(struct workload, server), NULL},
+    {"ready", value_text, offsetof(struct workload, ready), NULL},
+    {"report", read_report, offsetof(struct workload, report), NULL},
+    {"setup", value_text, offsetof(struct workload, setup), NULL},
+    {"stdin", value_text, offsetof(struct workload, input), NULL},
+    {"env", value_env, offsetof(struct workload, env), NULL},
+    {"timeout", value_seconds, offsetof(struct workload, timeout_s), NULL},
+    {"check_output", value_bool, offsetof(struct workload, check_output), NULL},
+    {"metric", value_text, offsetof(struct workload, metric), NULL},
+    {"schedule", read_schedule, offsetof(struct workload, schedule), NULL},
+    {"cpus", value_count, offsetof(struct workload, cpus), NULL},
+    {"pairs_per_layout", value_count, offsetof(struct workload, pairs_per_layout), NULL},
+    {0},
+};
+
+static const char *workload_mistake(const struct workload *workload)
+{
+    if (workload->ready && !workload->server)
+        return "'ready' goes only with 'server' (remove it)";
+    if (workload->server && workload->report.file)
+        return "a server's client must report on standard output (remove 'file')";
+    if ((workload->server || workload->report.name) && workload->schedule == SCHEDULE_LOCKSTEP)
+        return "a workload with 'server' or 'report' cannot run in lockstep (remove 'schedule')";
+    return NULL;
+}
+
+bool workload_read(void *into, const struct value *value, struct error *err)
+{
+    struct target *target = into;
+    struct workload *workload = ARRAY_PUSH(target->workloads, target->workload_count);
+    *workload = (struct workload){
+        .timeout_s = DEFAULT_TIMEOUT_S, .check_output = true, .line = value->node->line};
+    if (!keys_read(workload, workload_keys, "a workload", value, err))
+        return false;
+    const char *mistake = workload_mistake(workload);
+    if (mistake)
+        return value_error(value, err, "%s", mistake);
+    /* What a workload reports is different every time. */
+    if (workload->report.name && !workload->report.file && !node_get(value->node, "check_output"))
+        workload->check_output = false;
+    for (const struct workload *other = target->workloads; other < workload; other++)
+        if (text_equal(other->name, workload->name))
+            return value_error(value, err, "line %zu has a workload '%s' already (rename one)",
+                               other->line, workload->name);
+    return true;
+}

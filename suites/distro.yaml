@@ -1,0 +1,11 @@
+# A cross-section of a distribution: interpreters, databases, compressors, libraries and tools.
+name: distro
+include:
+  - quick.yaml
+  - cpython.yaml
+  - redis.yaml
+  - zstd.yaml
+  - openssl.yaml
+  - glib.yaml
+  - jq.yaml
+  - ninja.yaml

@@ -1,0 +1,33 @@
+name: redis
+targets:
+  - name: redis
+    source:
+      - debian: redis
+      - srpm: redis
+    needs: {apt: pkgconf, dnf: pkgconf-pkg-config, pacman: pkgconf}
+    build: make -C src -j"$JOBS" redis-server redis-benchmark OPTIMIZATION=-O2 DEBUG=
+    # The client can be the slower end, so the server's own CPU time is the metric.
+    x-served: &served
+      server: src/redis-server --port 0 --unixsocket $SOCKET --save '' --loglevel warning
+      metric: cpu_time
+      check_output: false
+    workloads:
+      - name: cache
+        about: A cache in front of a web application, with pipelined reads and writes.
+        <<: *served
+        run: src/redis-benchmark -s $SOCKET -q -c 8 -P 64 -n 100000 -d 64 -t set,get
+      - name: lists
+        about: Queues and timelines, which push to lists and read ranges of them.
+        <<: *served
+        run: src/redis-benchmark -s $SOCKET -q -c 8 -P 16 -n 12000 -t lpush,lrange_100
+      - name: scripts
+        about: A rate limiter in Lua, by the throughput that its clients see.
+        server: src/redis-server --port 0 --unixsocket $SOCKET --save '' --loglevel warning
+        run: >-
+          src/redis-benchmark -s $SOCKET --csv -c 8 -P 32 -n 60000 eval
+          "if redis.call('incr', KEYS[1]) > 100 then redis.call('del', KEYS[1]) end" 1 limit
+        report:
+          name: throughput
+          regex: '^"eval[^"]*","([0-9.]+)"'
+          unit: requests/s
+          better: higher

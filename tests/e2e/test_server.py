@@ -1,0 +1,72 @@
+"""A server under test, driven by a client."""
+
+import os
+import signal
+
+import pytest
+from conftest import QUICK, assert_proven_over_layouts, primary, rebuilt, record, wait_until
+
+BUILD = "cc -D_GNU_SOURCE -o server echo.c work.c; cp server client"
+CPUS = sorted(os.sched_getaffinity(0))
+pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="a client needs a second CPU")
+
+
+def serve(box, run="./client ask $SOCKET", server="./server serve $SOCKET", **keys):
+    box.workload(run, BUILD, server=server, **keys)
+
+
+@pytest.mark.parametrize("address", ["$SOCKET", "$PORT"])
+def test_a_server_is_started_driven_and_stopped_cleanly(box, address):
+    serve(box, f"./client ask {address}", f"sleep 0.05; exec ./server serve {address}")
+    box.drop_privileges()
+    report = box.run()
+    assert_proven_over_layouts(report)
+    assert (primary(report)["schedule"], primary(report)["metric"]) == ("sequential", "wall_time")
+    assert list(rebuilt(report, 1)) == ["$BUILD/server"]
+    # The proof, four pairs on the default link, and four on layouts.
+    assert [log.read_text() for log in box.path.glob("cache/fpab/builds/*/src/stopped")] == ["cleanly\n" * 9] * 2
+
+
+def test_the_client_is_the_same_for_both_pinned_elsewhere_and_not_counted(box):
+    where = "grep Cpus_allowed_list /proc/self/status | cut -f2"
+    serve(box, f"./client ask $SOCKET; echo $PWD $({where}) >>{box.path}/clients; "
+               "dd if=/dev/zero of=/dev/null bs=200M count=1 iflag=fullblock")
+    report = box.run("--pairs", "1")
+    clients = set((box.path / "clients").read_text().splitlines())
+    assert len(clients) == 1 and clients.pop().split()[1] != record(report)["cpus"]
+    assert max(box.samples()[0]["values"]["max_rss"]) < 100_000
+
+
+def test_a_ready_command_and_a_result_from_the_client(box):
+    serve(box, "test -e $SUITE/ready; rm $SUITE/ready; ./client ask $SOCKET",
+          "./server serve $SOCKET & sleep 0.05; touch $SUITE/ready; wait",
+          ready="test -e $SUITE/ready && test -S $SOCKET", report={"regex": "answer ([0-9]+)", "unit": "x", "better": "higher"})
+    result = primary(box.run())
+    assert (result["metric"], result["change_pct"]) == ("reported", 0)
+
+
+@pytest.mark.parametrize("keys,message", [
+    ({"server": "echo no config >&2; exit 4"}, "exited with status 4 | no config"),
+    ({"server": "./server serve $PORT &"}, "must stay in the foreground"),
+    ({"server": "sleep 999", "timeout": 1}, "was not ready after 0.5 s"),
+    ({"run": "echo refused >&2; false"}, "had a client that exited with status 1 | refused"),
+    ({"run": "sleep 999", "timeout": 1}, "timed out after 1 s"),
+    ({"server": "trap '' TERM; sleep 999", "ready": "true", "run": "sleep 0.2", "timeout": 1}, "timed out after 1 s"),
+], ids=["crash", "daemon", "never ready", "client fails", "client hangs", "ignores SIGTERM"])
+def test_whatever_goes_wrong_nothing_is_left(box, keys, message):
+    serve(box, **keys)
+    assert message in box.run(status=3)["text"]
+
+
+def test_a_killed_harness_takes_server_and_client_along(box):
+    serve(box, f"touch {box.path}/driving; sleep 999")
+    process = box.start("run", "suite.yaml", *QUICK)
+    wait_until((box.path / "driving").exists, "the client")
+    process.send_signal(signal.SIGKILL)
+    process.communicate(timeout=60)
+    wait_until(lambda: not box.survivors(), "both to be killed")
+
+
+def test_one_cpu_is_too_few(box):
+    serve(box)
+    assert "one more CPU for its client" in box.fpab("run", "suite.yaml", "--cpus", CPUS[0], status=2).stderr
