@@ -10,7 +10,8 @@ JOBS ?= $(shell nproc)
 LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wmissing-prototypes -Wvla
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
-LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+# libstdc++ is for demangling, and is named so that it needs no development package.
+LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -l:libstdc++.so.6 -lm
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 SETUP = harness/packaging/install-packages
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)

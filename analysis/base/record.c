@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/numbers.h"
 #include "analysis/base/text.h"
 
 static json *strings_to_json(const struct strlist *list)
@@ -13,6 +14,14 @@ static json *strings_to_json(const struct strlist *list)
     json *array = json_array();
     for (size_t i = 0; i < list->count; i++)
         json_push(array, json_string(list->items[i]));
+    return array;
+}
+
+static json *numbers_to_json(const struct numbers *list)
+{
+    json *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_push(array, json_number(list->items[i]));
     return array;
 }
 
@@ -33,6 +42,8 @@ static json *field_to_json(const struct field *field, const char *record)
         return json_string(*(char *const *)at);
     case FIELD_STRINGS:
         return strings_to_json(at);
+    case FIELD_NUMBERS:
+        return numbers_to_json(at);
     case FIELD_BOOL:
         return json_bool(*(const bool *)at);
     case FIELD_COUNT:
@@ -72,6 +83,16 @@ static bool strings_from_json(struct strlist *list, const json *array)
     return json_is_array(array);
 }
 
+static bool numbers_from_json(struct numbers *list, const json *array)
+{
+    JSON_EACH (item, array) {
+        if (isnan(json_as_number(item)))
+            return false;
+        numbers_add(list, json_as_number(item));
+    }
+    return json_is_array(array);
+}
+
 static bool array_from_json(const struct record_type *type, char **items, size_t *count,
                             const json *array, struct error *err)
 {
@@ -96,6 +117,8 @@ static bool field_from_json(const struct field *field, char *record, const json 
         return text || error_set(err, "expected a string");
     case FIELD_STRINGS:
         return strings_from_json(at, value) || error_set(err, "expected a list of strings");
+    case FIELD_NUMBERS:
+        return numbers_from_json(at, value) || error_set(err, "expected a list of numbers");
     case FIELD_BOOL:
         *(bool *)at = json_is_true(value);
         return json_is_bool(value) || error_set(err, "expected true or false");
@@ -175,6 +198,8 @@ void record_release(const struct record_type *type, void *record)
             free(*(char **)at);
         } else if (field->kind == FIELD_STRINGS) {
             strlist_release(at);
+        } else if (field->kind == FIELD_NUMBERS) {
+            numbers_release(at);
         } else if (field->kind == FIELD_RECORD) {
             record_release(field->detail, at);
         } else if (field->kind == FIELD_ARRAY) {

@@ -4,12 +4,14 @@
 #pragma once
 
 #include "analysis/base/json.h"
+#include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
 enum field_kind {
     FIELD_STRING,  /* char *, may be NULL */
     FIELD_NAME,    /* char *, must be present */
     FIELD_STRINGS, /* struct strlist */
+    FIELD_NUMBERS, /* struct numbers */
     FIELD_BOOL,
     FIELD_COUNT,  /* uint64_t below 2^53 */
     FIELD_SEED,   /* uint64_t, as a string so that no reader rounds it */

@@ -117,6 +117,16 @@ size_t text_width(const char *text)
     return width;
 }
 
+char *text_shorten(const char *text, size_t width)
+{
+    if (text_width(text) <= width)
+        return xstrdup(text);
+    int length = 0;
+    for (size_t kept = 2; kept < width || (text[length] & 0xc0) == 0x80; length++)
+        kept += (text[length] & 0xc0) != 0x80;
+    return xasprintf("%.*s..", length, text);
+}
+
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);

@@ -22,6 +22,8 @@ char *text_valid_utf8(const char *text);
 char *text_printable(const char *text);
 /* Columns on a terminal, taking one for each code point. */
 size_t text_width(const char *text);
+/* At most @width code points, ending in ".." if it was cut. */
+char *text_shorten(const char *text, size_t width);
 /* "did you mean 'x'?" if one of @known is close to @word, otherwise "choose from ...". */
 char *text_suggest(const char *word, const struct strlist *known);
 

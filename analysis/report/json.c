@@ -1,4 +1,5 @@
 #include "analysis/report/notes.h"
+#include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
 
 static json *put_figure(json *object, const struct figure *figure)
@@ -71,6 +72,7 @@ void report_json(struct strbuf *out, const struct findings *findings,
     json *means = json_set(root, "geometric_means", json_array());
     for (size_t i = 0; i < findings->mean_count; i++)
         json_push(means, mean_json(&findings->means[i], &study->plan));
+    json_set(root, "profiles", profiles_json(study));
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < study->target_count; i++)
         json_push(targets, record_to_json(&target_record_type, &study->targets[i]));

@@ -2,9 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/policy/cost.h"
 
 struct note {
     char *text;
@@ -80,6 +80,13 @@ static void note_method(struct notebook *book, const char *subject,
     for (size_t i = 0; i < workload->warnings.count; i++)
         jot(book, subject, xstrdup(workload->warnings.items[i]));
     note_absences(book, subject, workload);
+    AUTO(cost)
+    cost = workload->profile ? cost_of(workload->profile, 0) : (struct cost){.rebuilt_pct = NAN};
+    if (cost.rebuilt_pct < MIN_REBUILT_PCT)
+        jot(book, subject,
+            xasprintf("only %.0f%% of its time is in rebuilt code, so the result says little about "
+                      "the package",
+                      cost.rebuilt_pct));
 }
 
 static void note_comparison(struct notebook *book, const struct comparison *comparison,

@@ -60,7 +60,7 @@ void table_render(const struct table *table, struct strbuf *out)
                 strbuf_printf(&line, "%*s%s%*s", before, "", cell, slack - before + GAP, "");
         }
         AUTO_FREE char *text = text_chomp(strbuf_take(&line));
-        strbuf_printf(out, "%s\n", text);
+        strbuf_printf(out, "%*s%s\n", table->indent, "", text);
     }
 }
 

@@ -1,15 +1,21 @@
 /* Aligned columns of text, and wrapped paragraphs. Control characters never get through. */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/base/strbuf.h"
 #include "analysis/base/strlist.h"
 
 struct table {
     const char *alignment; /* 'l' or 'r' for each column */
     struct strlist cells;  /* row by row */
+    int indent;
 };
 
 void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A dash unless @number is finite. @format takes one double. */
+#define table_add_number(table, format, number)                                                    \
+    (isfinite(number) ? table_add((table), format, (number)) : table_add((table), "-"))
 /* Fills the rest of the row with empty cells. */
 void table_end_row(struct table *table);
 size_t table_width(const struct table *table);

@@ -1,10 +1,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/base/text.h"
 #include "analysis/report/details.h"
 #include "analysis/report/notes.h"
-#include "analysis/report/report.h"
+#include "analysis/report/profiles.h"
 #include "analysis/report/table.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
@@ -182,6 +181,8 @@ void report_text(struct strbuf *out, const struct findings *findings,
         strbuf_putc(out, '\n');
     for (size_t i = 0; i < notes.count; i++)
         paragraph_render(out, "- ", notes.items[i], options->width);
-    if (options->details)
+    if (options->details) {
         details_render(out, findings, options->width);
+        profiles_text(out, findings->study, &(struct strlist){0}, options->width);
+    }
 }

@@ -39,10 +39,15 @@ double numeric_median(const double *values, size_t count)
     return count ? numeric_trim(values, count, (count - 1) / 2).mean : NAN;
 }
 
-double numeric_t95(double df)
+double numeric_t(double df, double alpha)
 {
     assert(df > 0);
-    return gsl_cdf_tdist_Pinv(0.975, fmin(df, 1e6));
+    return gsl_cdf_tdist_Qinv(alpha / 2, fmin(df, 1e6));
+}
+
+double numeric_t95(double df)
+{
+    return numeric_t(df, 0.05);
 }
 
 double numeric_normal_quantile(double probability)

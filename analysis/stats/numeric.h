@@ -16,7 +16,9 @@ struct trimmed {
 struct trimmed numeric_trim(const double *values, size_t count, size_t cut);
 double numeric_median(const double *values, size_t count);
 
-/* The multiple of a standard error that gives a 95% interval. @df must be positive. */
+/* The multiple of a standard error that gives an interval which errs with the chance @alpha, and
+ * the same for 95%. @df must be positive. */
+double numeric_t(double df, double alpha);
 double numeric_t95(double df);
 double numeric_normal_quantile(double probability);
 /* The exact (Clopper-Pearson) 95% interval of a proportion. */

@@ -47,6 +47,19 @@ static bool load_samples(struct target_record *target, const char *path, struct 
     return ok;
 }
 
+static bool load_profile(struct workload_record *workload, const char *dir, const char *target,
+                         struct error *err)
+{
+    AUTO_FREE char *file = profile_file(workload->name);
+    AUTO_FREE char *path = study_target_path(dir, target, file);
+    if (!path_exists(path))
+        return true;
+    workload->profile = xcalloc(1, sizeof(*workload->profile));
+    return record_load(&profile_type, workload->profile, path, err) &&
+           (profile_check(workload->profile, workload->series.sides, err) ||
+            error_context(err, "%s", path));
+}
+
 static bool load_target(struct target_record *target, const char *dir, const char *name,
                         size_t sides, struct error *err)
 {
@@ -65,7 +78,11 @@ static bool load_target(struct target_record *target, const char *dir, const cha
             (measured &&
              (!workload->side_count || !workload->primary || !workload->pairs_per_layout)))
             return error_set(err, "%s: the record of '%s' is incomplete", path, workload->name);
+        if (!study_name_is_valid(workload->name))
+            return error_set(err, "%s: '%s' is not a workload's name", path, workload->name);
         workload->series.sides = sides;
+        if (!load_profile(workload, dir, name, err))
+            return false;
     }
     AUTO_FREE char *samples = study_target_path(dir, name, SAMPLES_FILE);
     return load_samples(target, samples, err);
@@ -91,6 +108,10 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
     size_t sides = study->plan.variants.count;
     if (!study->format || sides < 2 || sides > MAX_SIDES || !(study->plan.margin_pct > 0))
         return error_set(err, "%s: the format number or the plan is missing or damaged", path);
+    for (size_t i = 0; i < sides; i++)
+        if (!study_name_is_valid(study->plan.variants.items[i]))
+            return error_set(err, "%s: '%s' is not a variant's name", path,
+                             study->plan.variants.items[i]);
     return true;
 }
 

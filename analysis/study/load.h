@@ -6,6 +6,7 @@
 #define STUDY_FILE "study.json"
 #define TARGET_FILE "target.json"
 #define SAMPLES_FILE "samples.jsonl"
+#define FLAMES_FOLDER "flames"
 
 /* The path of one of a target's files. */
 char *study_target_path(const char *dir, const char *target, const char *file);

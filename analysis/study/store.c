@@ -94,6 +94,14 @@ bool store_target(const struct store *store, const struct target_record *target,
     return store_log(store, target->name, TARGET_FILE, text, err);
 }
 
+bool store_profile(const struct store *store, const char *target, const char *workload,
+                   const struct profile *profile, struct error *err)
+{
+    AUTO_FREE char *file = profile_file(workload);
+    AUTO_FREE char *text = record_print(&profile_type, profile, false);
+    return store_log(store, target, file, text, err);
+}
+
 bool store_round(const struct store *store, const char *target,
                  const struct workload_record *workload, struct error *err)
 {

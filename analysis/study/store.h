@@ -22,6 +22,8 @@ bool store_target(const struct store *store, const struct target_record *target,
 /* Appends @workload's last round. */
 bool store_round(const struct store *store, const char *target,
                  const struct workload_record *workload, struct error *err);
+bool store_profile(const struct store *store, const char *target, const char *workload,
+                   const struct profile *profile, struct error *err);
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
 void store_release(struct store *store);

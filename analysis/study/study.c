@@ -1,5 +1,6 @@
 #include "analysis/study/study.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ const char *const stop_reason_names[] = {"none", "pairs", "precision", "time", N
 /* clang-format off */
 const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, seed, SEED),
+    FIELD(plan, suites, STRINGS),
     FIELD(plan, variants, STRINGS),
     FIELD(plan, targets, STRINGS),
     FIELD(plan, only, STRINGS),
@@ -138,6 +140,20 @@ bool study_name_is_valid(const char *name)
            text_equal(name, printable);
 }
 
+bool study_glob_matches(const char *glob, const char *target, const char *workload)
+{
+    AUTO_FREE char *both = xasprintf("%s/%s", target, workload);
+    return !fnmatch(glob, target, 0) || !fnmatch(glob, workload, 0) || !fnmatch(glob, both, 0);
+}
+
+bool study_selects(const struct strlist *globs, const char *target, const char *workload)
+{
+    for (size_t i = 0; i < globs->count; i++)
+        if (study_glob_matches(globs->items[i], target, workload))
+            return true;
+    return !globs->count;
+}
+
 bool study_has_failures(const struct study *study)
 {
     for (size_t t = 0; t < study->target_count; t++) {
@@ -225,6 +241,9 @@ void side_record_release(struct side_record *side)
 void workload_record_release(struct workload_record *workload)
 {
     series_release(&workload->series);
+    if (workload->profile)
+        profile_release(workload->profile);
+    free(workload->profile);
     record_release(&workload_record_type, workload);
 }
 
@@ -233,7 +252,7 @@ void study_release(struct study *study)
     for (size_t t = 0; t < study->target_count; t++) {
         struct target_record *target = &study->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
-            series_release(&target->workloads[w].series);
+            workload_record_release(&target->workloads[w]);
         record_release(&target_record_type, target);
     }
     free(study->targets);

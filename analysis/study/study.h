@@ -1,7 +1,8 @@
 /* A study in memory: the facts that measuring stored. docs/study-format.md describes each one. */
 #pragma once
 
-#include "analysis/base/record.h"
+#include "analysis/base/strlist.h"
+#include "analysis/study/profile.h"
 #include "analysis/study/series.h"
 
 #define FPAB_VERSION "0.1.0"
@@ -22,6 +23,7 @@ extern const char *const stop_reason_names[];
 /* Everything that is decided before the first run. */
 struct plan {
     uint64_t seed;
+    struct strlist suites;   /* as they were typed */
     struct strlist variants; /* the first is the baseline */
     struct strlist targets;
     struct strlist only;
@@ -136,7 +138,8 @@ struct workload_record {
     size_t reported_count;
     struct strlist warnings;
     enum stop_reason stopped_by;
-    struct series series; /* stored in samples.jsonl */
+    struct series series;    /* stored in samples.jsonl */
+    struct profile *profile; /* stored in a file of its own; may be NULL */
 };
 
 /* A target that another one uses. */
@@ -175,6 +178,10 @@ extern const struct record_type plan_type, machine_type, source_record_type, bui
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);
+/* Whether @glob matches TARGET, WORKLOAD or TARGET/WORKLOAD. */
+bool study_glob_matches(const char *glob, const char *target, const char *workload);
+/* Whether one of @globs does, or there is none. */
+bool study_selects(const struct strlist *globs, const char *target, const char *workload);
 /* Whether a target failed, or a workload, or its proof. */
 bool study_has_failures(const struct study *study);
 /* Whether @workload failed, or @target did before @workload was done. */

@@ -12,7 +12,7 @@
 #include "harness/system/interrupt.h"
 #include "harness/system/tree.h"
 
-static const char *const areas[] = {"downloads", "sources", "builds"};
+static const char *const areas[] = {"downloads", "sources", "builds", "studies"};
 
 static char *configured_root(void)
 {

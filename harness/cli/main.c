@@ -10,7 +10,7 @@
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {
-    &run_command,  &compare_command, &report_command,    &inspect_command,
+    &run_command,  &compare_command, &report_command,    &profile_command, &inspect_command,
     &init_command, &doctor_command,  &calibrate_command, &clean_command,
 };
 

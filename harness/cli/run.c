@@ -36,14 +36,20 @@ static bool check(struct campaign *campaign, struct session *session, struct sui
 }
 
 static bool open_study(struct session *session, const struct suite *suite, struct plan *fresh,
-                       const struct measuring *options, struct error *err)
+                       const struct strlist *paths, const struct measuring *options,
+                       struct error *err)
 {
     if (!cache_open(&session->cache, err))
         return false;
     if (options->resume)
         return true;
     AUTO_FREE char *dir = options->output ? xstrdup(options->output) : fresh_folder();
-    return session_create(session, fresh, suite, dir, err);
+    for (size_t i = 0; i < paths->count; i++)
+        strlist_take(&fresh->suites, session_redact(session, paths->items[i]));
+    if (!session_create(session, fresh, suite, dir, err))
+        return false;
+    session_note_suites(session, paths);
+    return true;
 }
 
 static int run(const struct cli_command *command, char **args)
@@ -70,7 +76,7 @@ static int run(const struct cli_command *command, char **args)
         dry_run_render(&out, &campaign, options.resume ? &session.study.plan : &fresh);
         return terminal_print(&out);
     }
-    session.refused = !sound || !open_study(&session, &suite, &fresh, &options, &err);
+    session.refused = !sound || !open_study(&session, &suite, &fresh, &paths, &options, &err);
     bool ok = !session.refused &&
               campaign_run(&campaign, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
     progress_release(&progress);

@@ -23,4 +23,9 @@ static bool has_frame(const struct unwind_row *row, const uint8_t *code)
     return false;
 }
 
-const struct arch arch_aarch64 = {"aarch64", EM_AARCH64, X29, SP, 0, has_frame};
+static const int sampled[] = {0,  1,  2,  3,  4,  5,  6,  7,   8,  9,  10,
+                              11, 12, 13, 14, 15, 16, 17, 18,  19, 20, 21,
+                              22, 23, 24, 25, 26, 27, 28, X29, 30, SP, SAMPLED_PC};
+
+const struct arch arch_aarch64 = {"aarch64", EM_AARCH64,       X29, SP, 0, has_frame, 0x1ffffffff,
+                                  sampled,   COUNT_OF(sampled)};

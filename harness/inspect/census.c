@@ -18,14 +18,22 @@ static const struct {
     {EM_X86_64, "x32"},  {EM_AARCH64, "aarch64_be or ilp32"},
 };
 
-static const struct arch *identify(struct census *census, const GElf_Ehdr *header)
+static const struct arch *arch_of(const GElf_Ehdr *header)
 {
     for (size_t i = 0; i < COUNT_OF(arches); i++)
         if (arches[i]->machine == header->e_machine && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-            header->e_ident[EI_DATA] == ELFDATA2LSB) {
-            census->arch = xstrdup(arches[i]->name);
+            header->e_ident[EI_DATA] == ELFDATA2LSB)
             return arches[i];
-        }
+    return NULL;
+}
+
+static const struct arch *identify(struct census *census, const GElf_Ehdr *header)
+{
+    const struct arch *arch = arch_of(header);
+    if (arch) {
+        census->arch = xstrdup(arch->name);
+        return arch;
+    }
     census->arch = xasprintf("ELF machine %d", header->e_machine);
     for (size_t i = 0; i < COUNT_OF(other_arches); i++)
         if (other_arches[i].machine == header->e_machine)
@@ -33,30 +41,49 @@ static const struct arch *identify(struct census *census, const GElf_Ehdr *heade
     return NULL;
 }
 
-static void count_function(struct census *census, const struct arch *arch,
-                           const struct unwind *unwind, const struct address_range *function,
-                           const uint8_t *code)
+static enum frame_class classify(const struct arch *arch, const struct unwind *unwind,
+                                 const struct address_range *function, const uint8_t *code)
 {
     struct unwind_row row;
     if (!unwind_row_at(unwind, &row, function->start, arch->frame_register) || row.outermost ||
         row.cfa_register != arch->stack_register || row.cfa_offset != arch->entry_cfa_offset)
-        return;
+        return FRAME_UNKNOWN;
     /* Shrink-wrapping can put the prologue anywhere, so every row counts. */
     bool saved = false;
     do {
         if (row.range.end > function->end)
             row.range.end = function->end;
-        if (arch->has_frame(&row, code + (row.range.start - function->start))) {
-            census->framed++;
-            return;
-        }
+        if (arch->has_frame(&row, code + (row.range.start - function->start)))
+            return FRAME_PRESENT;
         saved |= row.frame_register_saved;
     } while (row.range.end < function->end &&
              unwind_row_at(unwind, &row, row.range.end, arch->frame_register));
-    if (saved)
-        census->reused++;
-    else
-        census->frameless++;
+    return saved ? FRAME_REUSED : FRAME_NEEDLESS;
+}
+
+/* Unknown unless @function lies in @section. */
+static enum frame_class classify_in(const struct section *section, const struct arch *arch,
+                                    const struct unwind *unwind,
+                                    const struct address_range *function)
+{
+    uint64_t base = section->header.sh_addr;
+    if (!(section->header.sh_flags & SHF_EXECINSTR) || !section->data || function->start < base ||
+        function->end <= function->start || function->end - base > section->data->d_size)
+        return FRAME_UNKNOWN;
+    return classify(arch, unwind, function,
+                    (const uint8_t *)section->data->d_buf + (function->start - base));
+}
+
+enum frame_class census_classify(const struct image *image, const struct unwind *unwind,
+                                 const struct address_range *range)
+{
+    const struct arch *arch = image->elf ? arch_of(&image->header) : NULL;
+    enum frame_class class = FRAME_UNKNOWN;
+    for (struct section s = {0}; arch && !class && image_next_section(image, &s);)
+        class = text_starts_with(s.name, ".plt") && range->start == s.header.sh_addr
+                    ? FRAME_NEEDLESS
+                    : classify_in(&s, arch, unwind, range);
+    return class;
 }
 
 static void count_functions(struct census *census, const struct arch *arch,
@@ -65,15 +92,13 @@ static void count_functions(struct census *census, const struct arch *arch,
     AUTO(unwind) unwind = {0};
     unwind_init(&unwind, image);
     for (struct section s = {0}; image_next_section(image, &s);) {
-        if (!(s.header.sh_flags & SHF_EXECINSTR) || !s.data || text_starts_with(s.name, ".plt") ||
-            text_equal(s.name, ".iplt"))
+        if (text_starts_with(s.name, ".plt") || text_equal(s.name, ".iplt"))
             continue;
-        uint64_t base = s.header.sh_addr;
         for (size_t i = 0; i < unwind.count; i++) {
-            const struct address_range *function = &unwind.functions[i];
-            if (function->start >= base && function->end - base <= s.data->d_size)
-                count_function(census, arch, &unwind, function,
-                               (const uint8_t *)s.data->d_buf + (function->start - base));
+            enum frame_class class = classify_in(&s, arch, &unwind, &unwind.functions[i]);
+            census->framed += class == FRAME_PRESENT;
+            census->frameless += class == FRAME_NEEDLESS;
+            census->reused += class == FRAME_REUSED;
         }
     }
 }

@@ -1,9 +1,13 @@
 /* Counts an ELF file's functions by what they do with the frame-pointer register. */
 #pragma once
 
+#include "analysis/study/profile.h"
 #include "analysis/study/study.h"
-#include "harness/inspect/image.h"
+#include "harness/inspect/unwind.h"
 
 /* Leaves out what no flag governs, and what is no function of its own: PLT stubs, start-up code
  * and split-off cold parts. Where it cannot tell, @census->unknown says why. */
 void census_take(struct census *census, const struct image *image);
+/* The class of the one function at @range. */
+enum frame_class census_classify(const struct image *image, const struct unwind *unwind,
+                                 const struct address_range *range);

@@ -83,6 +83,16 @@ char *image_soname(const struct image *image)
     return NULL;
 }
 
+uint64_t image_code_address(const struct image *image, uint64_t offset)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            offset < segment.p_offset + segment.p_filesz)
+            return offset - segment.p_offset + segment.p_vaddr;
+    return offset;
+}
+
 char *image_code_hash(const struct image *image, uint64_t *bytes)
 {
     struct hash hash;

@@ -1,4 +1,4 @@
-/* An ELF file, and the facts that its headers give. With unwind.c, the only user of elfutils. */
+/* An ELF file, and the facts that its headers give. Only this folder uses libelf. */
 #pragma once
 
 #include <gelf.h>
@@ -48,6 +48,8 @@ bool image_next_section(const struct image *image, struct section *section);
 /* Both return NULL if there is none. */
 char *image_build_id(const struct image *image);
 char *image_soname(const struct image *image);
+/* The address of the code that is mapped from @offset in the file. */
+uint64_t image_code_address(const struct image *image, uint64_t offset);
 /* The size and the hash of its executable sections. */
 char *image_code_hash(const struct image *image, uint64_t *bytes);
 

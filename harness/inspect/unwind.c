@@ -59,6 +59,34 @@ static void add_function(struct unwind *unwind, const struct section *section, c
             (struct address_range){start, start + length};
 }
 
+void *address_range_find(const void *items, size_t count, size_t size, uint64_t address)
+{
+    const struct address_range *last = NULL;
+    for (size_t low = 0, high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct address_range *range = (const void *)((const char *)items + middle * size);
+        if (range->start <= address) {
+            last = range;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return last && address < last->end ? (void *)last : NULL;
+}
+
+bool unwind_covers(const struct unwind *unwind, uint64_t address)
+{
+    return address_range_find(unwind->functions, unwind->count, sizeof(*unwind->functions),
+                              address);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct address_range *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
 static void list_functions(struct unwind *unwind, const struct image *image, const char *name)
 {
     bool eh = text_equal(name, ".eh_frame");
@@ -74,6 +102,8 @@ static void list_functions(struct unwind *unwind, const struct image *image, con
                 dwarf_cfi_cie_p(&cie))
                 add_function(unwind, &s, &entry.fde, address_encoding(&cie.cie));
     }
+    if (unwind->count)
+        qsort(unwind->functions, unwind->count, sizeof(*unwind->functions), by_start);
 }
 
 static bool has_section(const struct image *image, const char *name)

@@ -9,6 +9,9 @@ struct address_range {
     uint64_t start, end;
 };
 
+/* The item that holds @address. Items are @size bytes, start with a range, and are sorted by it. */
+void *address_range_find(const void *items, size_t count, size_t size, uint64_t address);
+
 /* The rules that hold over one range of addresses. */
 struct unwind_row {
     struct address_range range;
@@ -22,8 +25,8 @@ struct unwind_row {
 
 struct unwind {
     Dwarf_CFI *cfi;
-    Dwarf *dwarf; /* set if the tables come from .debug_frame */
-    struct address_range *functions;
+    Dwarf *dwarf;                    /* set if the tables come from .debug_frame */
+    struct address_range *functions; /* sorted */
     size_t count;
 };
 
@@ -31,4 +34,5 @@ struct unwind {
 void unwind_init(struct unwind *unwind, const struct image *image);
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
                    int frame_register);
+bool unwind_covers(const struct unwind *unwind, uint64_t address);
 void unwind_release(struct unwind *unwind);

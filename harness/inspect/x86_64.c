@@ -10,4 +10,8 @@ static bool has_frame(const struct unwind_row *row, const uint8_t *code)
     return row->cfa_register == RBP && (row->cfa_offset == 16 || row->cfa_indirect);
 }
 
-const struct arch arch_x86_64 = {"x86-64", EM_X86_64, RBP, RSP, 8, has_frame};
+/* ax, bx, cx, dx, si, di, bp, sp, ip, then r8 to r15. */
+static const int sampled[] = {0, 3, 2, 1, 4, 5, RBP, RSP, SAMPLED_PC, 8, 9, 10, 11, 12, 13, 14, 15};
+
+const struct arch arch_x86_64 = {"x86-64", EM_X86_64,        RBP, RSP, 8, has_frame, 0xff01ff,
+                                 sampled,  COUNT_OF(sampled)};

@@ -164,6 +164,7 @@ void child_account(struct child *child, pid_t pid, int status, const struct rusa
         child->status = status;
     child->cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
                     (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
+    child->kernel_s += (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec * 1e-6;
     child->max_rss_kib = fmax(child->max_rss_kib, (double)usage->ru_maxrss);
     child->switches += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
 }
@@ -250,6 +251,7 @@ void child_report(struct child *child, struct outcome *outcome)
     if (child->keep_output && lseek(child->output, 0, SEEK_SET) == 0)
         fd_read_all(child->output, &output);
     outcome->output = output.data;
+    outcome->kernel_s = child->kernel_s;
     add_reading(outcome, METRIC_CPU_TIME, child->cpu_s * 1e9, NULL);
     add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
     add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);

@@ -22,6 +22,7 @@ struct child {
     double wall_s; /* the time for which it was let run */
     int status;
     double cpu_s;
+    double kernel_s;
     double max_rss_kib;
     double switches;
 };

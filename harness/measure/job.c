@@ -24,6 +24,7 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, turn_us, COUNT),
     FIELD(job, first_turn_us, COUNT),
     FIELD(job, keep_output, BOOL),
+    FIELD(job, attended, BOOL),
     FIELD_LIST(job, clients, client_count, &launch_type),
     FIELD(job, client_cpus, STRING));
 
@@ -37,12 +38,14 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, output, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
+    FIELD(outcome, kernel_s, NUMBER),
     FIELD(outcome, mapped, STRINGS),
     FIELD(outcome, mapped_beside, STRINGS),
     FIELD(outcome, sampled, BOOL),
     FIELD(outcome, left_group, BOOL));
 
 const struct record_type reply_type = RECORD_TYPE(reply,
+    FIELD(reply, held, COUNT),
     FIELD(reply, error, STRING),
     FIELD_LIST(reply, outcomes, count, &outcome_type));
 /* clang-format on */

@@ -29,6 +29,7 @@ struct job {
     uint64_t turn_us;
     uint64_t first_turn_us;
     bool keep_output;
+    bool attended; /* each launch is announced while it is held, and waits for a byte in answer */
     /* If set, each launch is a server, and these are its client and its readiness check, if it
      * has one. Their environment holds $SOCKET and $PORT. */
     struct launch *clients;
@@ -48,6 +49,7 @@ struct outcome {
     char *output_sha256;
     struct reading *readings;
     size_t reading_count;
+    double kernel_s;
     /* From a trace only: */
     struct strlist mapped;
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
@@ -56,7 +58,8 @@ struct outcome {
 };
 
 struct reply {
-    char *error; /* the runner's own failure */
+    uint64_t held; /* if set, this only announces a process */
+    char *error;   /* the runner's own failure */
     struct outcome *outcomes;
     size_t count;
 };

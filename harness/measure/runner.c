@@ -33,12 +33,14 @@ static bool send_record(int socket, const struct record_type *type, const void *
 }
 
 static bool receive_record(int socket, const struct record_type *type, void *record,
-                           struct error *err)
+                           const struct attendant *attendant, struct error *err)
 {
     AUTO(strbuf) line = {0};
     while (!line.length || line.data[line.length - 1] != '\n') {
+        if (attendant)
+            attendant->attend(attendant->context, socket);
         /* The timeout covers a signal that lands just before the poll. */
-        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, 1000);
+        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, attendant ? 0 : 1000);
         if (!interrupt_check(err))
             return false;
         if (ready <= 0)
@@ -67,6 +69,13 @@ static bool run_alone(struct child *child, const struct job *job, struct outcome
     return wanted;
 }
 
+static bool announce(const struct child *child, int socket)
+{
+    char answer;
+    return send_record(socket, &reply_type, &(struct reply){.held = (uint64_t)child->pid}) &&
+           recv(socket, &answer, 1, 0) == 1;
+}
+
 static bool run_children(struct child *children, const struct job *job, struct reply *reply,
                          int socket, struct error *err)
 {
@@ -75,7 +84,8 @@ static bool run_children(struct child *children, const struct job *job, struct r
         return false;
     struct pmu pmu = pmu_for(&cpus, "/sys/devices");
     for (size_t i = 0; i < job->count; i++) {
-        if (!child_hold(&children[i], &job->launches[i], job, &pmu, err))
+        if (!child_hold(&children[i], &job->launches[i], job, &pmu, err) ||
+            (job->attended && !announce(&children[i], socket)))
             return false;
         if (job->mode == JOB_LOCKSTEP)
             continue;
@@ -147,7 +157,7 @@ static _Noreturn void serve(int socket)
         AUTO(job) job = {0};
         AUTO(reply) reply = {0};
         struct error err;
-        if (!receive_record(socket, &job_type, &job, &err))
+        if (!receive_record(socket, &job_type, &job, NULL, &err))
             _exit(0);
         run_job(&job, &reply, socket);
         if (!send_record(socket, &reply_type, &reply))
@@ -172,14 +182,22 @@ bool runner_start(struct runner *runner, struct error *err)
     return runner->pid > 0 || error_errno(err, "cannot start the runner");
 }
 
-bool runner_run(struct runner *runner, const struct job *job, struct reply *reply,
-                struct error *err)
+bool runner_run(struct runner *runner, const struct job *job, const struct attendant *attendant,
+                struct reply *reply, struct error *err)
 {
-    if (!send_record(runner->socket, &job_type, job))
+    struct job request = *job;
+    request.attended = attendant != NULL;
+    if (!send_record(runner->socket, &job_type, &request))
         return interrupt_check(err) &&
                error_errno(err, "cannot reach the process that runs the workloads");
-    return receive_record(runner->socket, &reply_type, reply, err) &&
-           (!reply->error || error_set(err, "%s", reply->error));
+    for (size_t launch = 0; receive_record(runner->socket, &reply_type, reply, attendant, err);
+         launch++) {
+        if (!reply->held || !attendant)
+            return !reply->error || error_set(err, "%s", reply->error);
+        attendant->held(attendant->context, launch, (pid_t)reply->held);
+        send(runner->socket, "", 1, MSG_NOSIGNAL);
+    }
+    return false;
 }
 
 void runner_release(struct runner *runner)

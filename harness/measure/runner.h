@@ -17,10 +17,19 @@ struct runner {
         .socket = -1                                                                               \
     }
 
+/* Something that watches a job's processes from the harness. */
+struct attendant {
+    /* Launch number @launch has been forked, and will not exec before this returns. */
+    void (*held)(void *context, size_t launch, pid_t pid);
+    /* Works for a while, and returns at the latest soon after @socket is readable. */
+    void (*attend)(void *context, int socket);
+    void *context;
+};
+
 /* Call it early: the runner is a fork, and keeps whatever is open. */
 bool runner_start(struct runner *runner, struct error *err);
 /* A workload's failure is in its outcome. This fails on an interrupt, or if the runner does. */
-bool runner_run(struct runner *runner, const struct job *job, struct reply *reply,
-                struct error *err);
+bool runner_run(struct runner *runner, const struct job *job, const struct attendant *attendant,
+                struct reply *reply, struct error *err);
 /* Returns once no workload is left. */
 void runner_release(struct runner *runner);

@@ -22,7 +22,7 @@ void campaign_release(struct campaign *campaign)
 bool campaign_is_due(const struct campaign *campaign, size_t index)
 {
     const struct target_record *record = &campaign->session->study.targets[index];
-    return !record->failure && campaign->errand->is_due(record);
+    return !record->failure && campaign->errand->is_due(campaign->errand->context, record);
 }
 
 static bool has_samples(const struct target_record *record)
@@ -44,11 +44,11 @@ static bool check_same_builds(struct campaign *campaign, size_t target, struct e
             continue;
         bool same_source = text_equal(record->source.sha256,
                                       campaign->stacks.packages[target].source.record.sha256);
-        return session_refuse(campaign->session, err,
-                              "cannot resume: the builds of '%s' have changed (its %s); undo that, "
-                              "or start a new study with another -o",
-                              record->name,
-                              same_source ? "build script, flags, libraries or tools" : "source");
+        return session_refuse(
+            campaign->session, err,
+            "cannot add to the study: the builds of '%s' have changed (its %s); undo that, "
+            "or start a new study with another -o",
+            record->name, same_source ? "build script, flags, libraries or tools" : "source");
     }
     return true;
 }

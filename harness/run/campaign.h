@@ -8,7 +8,7 @@
 
 /* What is done with each target: measuring it, or profiling it. */
 struct errand {
-    bool (*is_due)(const struct target_record *target);
+    bool (*is_due)(void *context, const struct target_record *target);
     /* Works on target number @index, whose sides are built. */
     bool (*visit)(void *context, const struct target *target, size_t index,
                   const struct side *sides, struct error *err);

@@ -17,8 +17,10 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
 {
     struct prober *prober = context;
     struct trial *trial = prober->trial;
-    struct round_spec spec = {turn_us ? JOB_LOCKSTEP : JOB_SEQUENTIAL, turn_us, "pilot",
-                              prober->rounds++};
+    struct round_spec spec = {.mode = turn_us ? JOB_LOCKSTEP : JOB_SEQUENTIAL,
+                              .turn_us = turn_us,
+                              .stream = "pilot",
+                              .number = prober->rounds++};
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
     if (!trial_run(trial, &spec, &reply, order, err))

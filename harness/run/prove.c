@@ -83,7 +83,7 @@ static bool check_unchanged(struct trial *trial, const struct reply *reply, stru
         if (!text_equal(then->command, now.command) ||
             (!then->sampled && !now.sampled && !text_equal(code_then, code_now)))
             return session_refuse(trial->session, err,
-                                  "cannot resume: what %s runs has changed; "
+                                  "cannot add to the study: what %s runs has changed; "
                                   "start a new study with another -o",
                                   trial->label);
     }
@@ -174,7 +174,8 @@ bool trial_prove(struct trial *trial, struct error *err)
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
     double start = clock_seconds();
-    if (!trial_run(trial, &(struct round_spec){JOB_TRACE, 0, "proof", 0}, &reply, order, err))
+    if (!trial_run(trial, &(struct round_spec){.mode = JOB_TRACE, .stream = "proof"}, &reply, order,
+                   err))
         return false;
     trial->round_s = clock_seconds() - start;
     bool resumed = record->state == WORKLOAD_MEASURING, all_ran = true;

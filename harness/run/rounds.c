@@ -5,25 +5,20 @@
 #include <sys/param.h>
 
 #include "analysis/base/rng.h"
-#include "harness/measure/cpus.h"
 #include "harness/run/budget.h"
+#include "harness/run/relinker.h"
 #include "harness/system/clock.h"
-#include "harness/system/pool.h"
 
 struct rounds {
     struct session *session;
     struct target_record *record;
-    struct layer **layers; /* each once, although sides may share a library */
-    size_t layer_count;
+    struct relinker relinker;
     struct claim claim;
     struct trial *trials;
     struct budget *budgets; /* for each trial */
     size_t count;
     size_t later_workloads; /* in the targets after this one */
-    uint32_t layout;
     double relink_s;
-    bool relink_failed;
-    struct error relink_failure;
 };
 
 static void rounds_release(struct rounds *rounds)
@@ -32,12 +27,13 @@ static void rounds_release(struct rounds *rounds)
         trial_release(&rounds->trials[i]);
     free(rounds->trials);
     free(rounds->budgets);
-    free(rounds->layers);
+    relinker_release(&rounds->relinker);
     claim_release(&rounds->claim);
 }
 
-bool rounds_are_due(const struct target_record *target)
+bool rounds_are_due(void *context, const struct target_record *target)
 {
+    (void)context;
     for (size_t i = 0; i < target->workload_count && !target->failure; i++)
         if (target->workloads[i].state == WORKLOAD_PENDING ||
             target->workloads[i].state == WORKLOAD_MEASURING)
@@ -45,51 +41,15 @@ bool rounds_are_due(const struct target_record *target)
     return false;
 }
 
-static void gather_layers(struct rounds *rounds, const struct side *sides, size_t count)
-{
-    for (size_t depth = 0; depth < sides[0].layer_count; depth++)
-        for (size_t side = 0; side < count; side++) {
-            size_t first = 0;
-            while (sides[first].layers[depth] != sides[side].layers[depth])
-                first++;
-            if (first == side)
-                *ARRAY_PUSH(rounds->layers, rounds->layer_count) = sides[side].layers[depth];
-        }
-}
-
-static bool relink_layer(void *context, size_t layer, struct error *err)
-{
-    const struct rounds *rounds = context;
-    uint64_t seed =
-        rng_derive(rounds->session->study.plan.seed, rounds->record->name, rounds->layout);
-    return layouts_apply(&rounds->layers[layer]->layouts, rng_derive(seed, "side", layer), err);
-}
-
-static void relinked(void *context, size_t layer, const struct error *failure)
-{
-    (void)layer;
-    struct rounds *rounds = context;
-    if (failure) {
-        rounds->relink_failed = true;
-        rounds->relink_failure = *failure;
-    }
-}
-
-/* Nothing is being timed, so the sides are linked in parallel, on our CPUs and any idle ones. */
 static bool relink(struct rounds *rounds, uint32_t layout, struct error *err)
 {
     double start = clock_seconds();
-    AUTO(claim) spare = {0};
-    claim_shared(&spare);
-    cpu_set_t cpus;
-    CPU_OR(&cpus, &spare.cpus, &rounds->claim.cpus);
-    rounds->layout = layout;
-    struct pool pool = {rounds->layer_count, &cpus, relink_layer, relinked, rounds};
-    if (!pool_run(&pool, err))
+    uint64_t seed = rng_derive(rounds->session->study.plan.seed, rounds->record->name, layout);
+    if (!relinker_draw(&rounds->relinker, seed, &rounds->claim.cpus, err))
         return false;
     rounds->relink_s = clock_seconds() - start;
-    return !rounds->relink_failed ||
-           session_fail_target(rounds->session, rounds->record, rounds->relink_failure.text, err);
+    return !rounds->relinker.failed ||
+           session_fail_target(rounds->session, rounds->record, rounds->relinker.failure.text, err);
 }
 
 static size_t live_count(const struct rounds *rounds)
@@ -154,10 +114,7 @@ static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *
     record->pairs_per_layout =
         budget_pairs_per_layout(&rounds->session->study.plan, rounds->relink_s,
                                 trial->round_s * (double)live_count(rounds));
-    for (size_t i = 0; i < rounds->layer_count; i++)
-        if (!layouts_restore(&rounds->layers[i]->layouts, err))
-            return false;
-    return true;
+    return relinker_restore(&rounds->relinker, err);
 }
 
 static bool start_trial(struct rounds *rounds, struct trial *trial, struct error *err)
@@ -220,38 +177,20 @@ static bool measure_next_layout(struct rounds *rounds, struct error *err)
     return true;
 }
 
-static bool claim_cpus(struct rounds *rounds, const struct target *target, struct error *err)
-{
-    const struct plan *plan = &rounds->session->study.plan;
-    size_t count = 1;
-    for (size_t i = 0; i < target->workload_count; i++)
-        count = MAX(count, session_cpus_for(plan, &target->workloads[i]) +
-                               (target->workloads[i].server != NULL));
-    cpu_set_t candidates = cpus_candidates(plan->cpus);
-    return claim_exclusive(&rounds->claim, &candidates, count, rounds->session->observer, err);
-}
-
 bool rounds_run(void *context, const struct target *target, size_t index, const struct side *sides,
                 struct error *err)
 {
     struct session *session = context;
     struct study *study = &session->study;
     AUTO(rounds) rounds = {.session = session, .record = &study->targets[index]};
-    gather_layers(&rounds, sides, study->plan.variants.count);
+    rounds.relinker = relinker_for(sides, study->plan.variants.count);
     for (size_t t = index + 1; t < study->target_count; t++)
-        if (rounds_are_due(&study->targets[t]))
+        if (rounds_are_due(session, &study->targets[t]))
             rounds.later_workloads += study->targets[t].workload_count;
     rounds.budgets = xcalloc(target->workload_count, sizeof(*rounds.budgets));
     for (size_t i = 0; i < target->workload_count; i++)
-        *ARRAY_PUSH(rounds.trials, rounds.count) =
-            (struct trial){.session = session,
-                           .target = target,
-                           .workload = &target->workloads[i],
-                           .record = &rounds.record->workloads[i],
-                           .sides = sides,
-                           .side_count = study->plan.variants.count,
-                           .label = xasprintf("%s/%s", target->name, target->workloads[i].name)};
-    if (!claim_cpus(&rounds, target, err))
+        *ARRAY_PUSH(rounds.trials, rounds.count) = trial_for(session, target, index, i, sides);
+    if (!session_claim(session, &rounds.claim, target, err))
         return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (trial_is_live(&rounds.trials[i]) && !start_trial(&rounds, &rounds.trials[i], err))
@@ -259,7 +198,7 @@ bool rounds_run(void *context, const struct target *target, size_t index, const 
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (!measure_default_link(&rounds, i, err))
             return false;
-    while (rounds_are_due(rounds.record))
+    while (rounds_are_due(session, rounds.record))
         if (!measure_next_layout(&rounds, err))
             return false;
     return true;

@@ -1,12 +1,12 @@
 #include "harness/run/session.h"
 
 #include <time.h>
+#include <unistd.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/build/build.h"
-#include "harness/measure/cpus.h"
 #include "harness/measure/machine.h"
-#include "harness/measure/passes.h"
 
 /* Covers what decides the work that a run does, but not the limits on it. */
 static bool hash_definition(char **hex, const struct workload *workload,
@@ -64,33 +64,69 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
     return !dir || store_create(&session->store, dir, study, err);
 }
 
-bool session_resume(struct session *session, const char *dir, struct error *err)
+bool session_same_machine(const struct session *session, const char *dir, struct error *err)
 {
-    if (!store_reopen(&session->store, &session->study, dir, err))
-        return false;
     AUTO(machine) now = {0};
     machine_describe(&now);
     AUTO_FREE char *difference = machine_difference(&session->study.machine, &now);
     return !difference || error_set(err,
-                                    "cannot resume %s: the machine has changed (%s); start a "
+                                    "cannot add to %s: the machine has changed (%s); start a "
                                     "new study with another -o",
                                     dir, difference);
 }
 
-static bool match_workload(struct workload_record *record, const struct workload *workload,
+bool session_resume(struct session *session, const char *dir, struct error *err)
+{
+    return store_reopen(&session->store, &session->study, dir, err) &&
+           session_same_machine(session, dir, err);
+}
+
+static bool match_workload(const struct workload_record *record, const struct workload *workload,
                            const struct target *target, struct error *err)
 {
-    AUTO(workload_record) fresh = {0};
-    if (!describe_workload(&fresh, workload, target, record->series.sides, err))
+    AUTO_FREE char *definition = NULL;
+    if (!hash_definition(&definition, workload, target, err))
         return false;
-    if (!text_equal(record->name, fresh.name) ||
-        (record->series.count && !text_equal(record->definition_sha256, fresh.definition_sha256)))
-        return error_set(err, "the workload %s/%s has changed", target->name, record->name);
+    return (text_equal(record->name, workload->name) &&
+            (!record->series.count || text_equal(record->definition_sha256, definition))) ||
+           error_set(err, "the workload %s/%s has changed", target->name, record->name);
+}
+
+static bool match_targets(const struct study *study, const struct suite *suite, struct error *err)
+{
+    if (suite->count != study->target_count)
+        return error_set(err, "it has %zu targets, and the suite has %zu", study->target_count,
+                         suite->count);
+    for (size_t t = 0; t < suite->count; t++) {
+        const struct target *target = &suite->targets[t];
+        const struct target_record *record = &study->targets[t];
+        if (!text_equal(record->name, target->name) ||
+            record->workload_count != target->workload_count)
+            return error_set(err, "the target '%s' has changed", record->name);
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (!match_workload(&record->workloads[w], &target->workloads[w], target, err))
+                return false;
+    }
+    return true;
+}
+
+bool session_same_suite(const struct session *session, const struct suite *suite, const char *dir,
+                        struct error *err)
+{
+    return match_targets(&session->study, suite, err) ||
+           error_set(err, "cannot add to %s: %s; undo that, or start a new study with another -o",
+                     dir, err->text);
+}
+
+static bool requeue(struct workload_record *record, const struct workload *workload,
+                    const struct target *target, struct error *err)
+{
     if (!record->series.count) {
-        struct workload_record old = *record;
-        *record = fresh;
-        fresh = old;
-    } else if (record->state == WORKLOAD_FAILED) {
+        size_t sides = record->series.sides;
+        workload_record_release(record);
+        return describe_workload(record, workload, target, sides, err);
+    }
+    if (record->state == WORKLOAD_FAILED) {
         /* Trying again until it works selects runs, so the reader is told. */
         strlist_take(&record->warnings, xasprintf("resumed after a failure: %s",
                                                   record->failure ? record->failure : "unknown"));
@@ -100,105 +136,47 @@ static bool match_workload(struct workload_record *record, const struct workload
     return true;
 }
 
-static bool match_targets(struct study *study, const struct suite *suite, struct error *err)
+bool session_match(struct session *session, const struct suite *suite, struct error *err)
 {
-    if (suite->count != study->target_count)
-        return error_set(err, "it has %zu targets, and the suite has %zu", study->target_count,
-                         suite->count);
+    if (!session_same_suite(session, suite, session->store.dir, err))
+        return false;
     for (size_t t = 0; t < suite->count; t++) {
-        const struct target *target = &suite->targets[t];
-        struct target_record *record = &study->targets[t];
-        if (!text_equal(record->name, target->name) ||
-            record->workload_count != target->workload_count)
-            return error_set(err, "the target '%s' has changed", record->name);
+        struct target_record *record = &session->study.targets[t];
         string_replace(&record->failure, NULL);
-        for (size_t w = 0; w < target->workload_count; w++)
-            if (!match_workload(&record->workloads[w], &target->workloads[w], target, err))
+        for (size_t w = 0; w < record->workload_count; w++)
+            if (!requeue(&record->workloads[w], &suite->targets[t].workloads[w], &suite->targets[t],
+                         err))
                 return false;
     }
     return true;
 }
 
-bool session_match(struct session *session, const struct suite *suite, struct error *err)
+static char *suites_note(const struct session *session)
 {
-    return match_targets(&session->study, suite, err) ||
-           error_set(err, "cannot resume %s: %s; undo that, or start a new study with another -o",
-                     session->store.dir, err->text);
+    AUTO_FREE char *key = record_print(&study_type, &session->study, false);
+    return cache_path(&session->cache, "studies", key);
 }
 
-size_t session_cpus_for(const struct plan *plan, const struct workload *workload)
+void session_note_suites(const struct session *session, const struct strlist *paths)
 {
-    cpu_set_t listed;
-    if (workload->cpus)
-        return workload->cpus;
-    size_t count = plan->cpus && cpus_parse(&listed, plan->cpus) ? (size_t)CPU_COUNT(&listed) : 1;
-    return count - (workload->server && count > 1);
-}
-
-bool session_primary_for(char **metric, const struct workload *workload, struct error *err)
-{
-    const char *reported = workload->report.name;
-    AUTO_FREE char *own = NULL;
-    if (reported && events_resolve(&own, reported, err))
-        return error_set(err, "fpab has a metric '%s' of its own (give the report another 'name')",
-                         reported);
-    if (workload->metric && !text_equal(workload->metric, reported))
-        return events_resolve(metric, workload->metric, err);
-    if (reported)
-        string_replace(metric, xstrdup(reported));
-    return true;
-}
-
-static bool check_counters(const struct strlist *events, struct error *err)
-{
-    struct pmu pmu = {&perf_calls_kernel, 0};
-    AUTO(passes) passes = {0};
-    passes_plan(&passes, &pmu, events, NULL);
-    /* On a hybrid, whether a counter runs depends on the CPU; measuring will tell. */
-    for (size_t i = 0; i < passes.absent_count; i++)
-        if (!text_equal(passes.absent[i].reason, reading_explain(READING_NEVER_SCHEDULED)))
-            return error_set(err, "cannot count %s: %s", passes.absent[i].metric,
-                             passes.absent[i].reason);
-    return true;
-}
-
-static bool check_workload(const struct plan *plan, const struct workload *workload,
-                           const cpu_set_t *cpus, struct error *err)
-{
-    if (session_cpus_for(plan, workload) > (size_t)CPU_COUNT(cpus))
-        return error_set(err, "'%s' asks for more CPUs than the %d at hand (lower its 'cpus')",
-                         workload->name, CPU_COUNT(cpus));
-    AUTO_FREE char *metric = NULL;
-    if (workload->server && session_cpus_for(plan, workload) == (size_t)CPU_COUNT(cpus))
-        return error_set(
-            err, "'%s' needs one more CPU for its client (widen --cpus, or lower its 'cpus')",
-            workload->name);
-    if (!session_primary_for(&metric, workload, err))
-        return false;
-    if (!metric)
-        return true;
-    AUTO(strlist) needed = {0};
-    strlist_add(&needed, metric);
-    return !events_is_counter(metric) || check_counters(&needed, err) ||
-           error_set(err, "%s (choose another 'metric')", err->text);
-}
-
-bool session_check(const struct plan *plan, const struct suite *suite, struct error *err)
-{
-    cpu_set_t cpus = cpus_candidates(plan->cpus);
-    if (!cpus_check(&cpus, err))
-        return false;
-    if (plan->strict_counters && !check_counters(&plan->events, err))
-        return error_set(err, "%s (choose others with --events, or drop --strict-counters)",
-                         err->text);
-    for (size_t t = 0; t < suite->count; t++) {
-        const struct target *target = &suite->targets[t];
-        for (size_t w = 0; w < target->workload_count; w++)
-            if (!check_workload(plan, &target->workloads[w], &cpus, err))
-                return target->file &&
-                       error_context(err, "%s:%zu", target->file, target->workloads[w].line);
+    AUTO(strbuf) lines = {0};
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    for (size_t i = 0; here && i < paths->count; i++) {
+        AUTO_FREE char *absolute = path_join(here, paths->items[i]);
+        strbuf_printf(&lines, "%s\n", absolute);
     }
-    return true;
+    AUTO_FREE char *note = suites_note(session);
+    AUTO_FREE char *folder = path_dir(note);
+    struct error dispensable;
+    if (dir_create(folder, &dispensable))
+        file_write(note, strbuf_text(&lines), &dispensable);
+}
+
+void session_recall_suites(const struct session *session, struct strlist *paths)
+{
+    AUTO_FREE char *note = suites_note(session);
+    AUTO_FREE char *lines = file_peek(note);
+    strlist_split(paths, lines ? lines : "", "\n");
 }
 
 bool session_fail_target(struct session *session, struct target_record *target, const char *message,

@@ -3,6 +3,7 @@
 
 #include "analysis/study/store.h"
 #include "harness/build/cache.h"
+#include "harness/measure/cpus.h"
 #include "harness/measure/runner.h"
 #include "harness/suite/suite.h"
 
@@ -25,6 +26,13 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
                     const char *dir, struct error *err);
 /* Opens the study in @dir to go on with it, unless the machine has changed. */
 bool session_resume(struct session *session, const char *dir, struct error *err);
+/* Both check that the study in @dir was made here, and from this. */
+bool session_same_machine(const struct session *session, const char *dir, struct error *err);
+bool session_same_suite(const struct session *session, const struct suite *suite, const char *dir,
+                        struct error *err);
+/* The cache remembers where a study's suites are, since the study must not tell. */
+void session_note_suites(const struct session *session, const struct strlist *paths);
+void session_recall_suites(const struct session *session, struct strlist *paths);
 /* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
 bool session_check(const struct plan *plan, const struct suite *suite, struct error *err);
 /* Checks that @suite is the one that the study was made from, and puts what failed, or has no
@@ -34,6 +42,9 @@ bool session_match(struct session *session, const struct suite *suite, struct er
 bool session_primary_for(char **metric, const struct workload *workload, struct error *err);
 /* How many CPUs @workload runs on. A server's client takes one more. */
 size_t session_cpus_for(const struct plan *plan, const struct workload *workload);
+/* Takes the CPUs that @target's workloads need, waiting for other runs if it must. */
+bool session_claim(const struct session *session, struct claim *claim, const struct target *target,
+                   struct error *err);
 /* Records why @target cannot go on. Fails only if that cannot be stored. */
 bool session_fail_target(struct session *session, struct target_record *target, const char *message,
                          struct error *err);

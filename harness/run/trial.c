@@ -25,6 +25,19 @@ static const char *side_name(const struct trial *trial, size_t side)
     return trial->session->study.plan.variants.items[side];
 }
 
+struct trial trial_for(struct session *session, const struct target *target, size_t index,
+                       size_t workload, const struct side *sides)
+{
+    return (struct trial){.session = session,
+                          .target = target,
+                          .workload = &target->workloads[workload],
+                          .record = &session->study.targets[index].workloads[workload],
+                          .sides = sides,
+                          .side_count = session->study.plan.variants.count,
+                          .label =
+                              xasprintf("%s/%s", target->name, target->workloads[workload].name)};
+}
+
 const char *trial_command(const struct trial *trial, size_t side)
 {
     if (trial->sides[side].command)
@@ -104,7 +117,7 @@ static bool run_setup(struct trial *trial, size_t side, struct error *err)
                       .cpus = trial->cpus,
                       .timeout_s = fmax(trial->workload->timeout_s, min_setup_timeout_s)};
     AUTO(reply) reply = {0};
-    if (!runner_run(trial->session->runner, &job, &reply, err))
+    if (!runner_run(trial->session->runner, &job, NULL, &reply, err))
         return false;
     if (reply.outcomes[0].failure)
         trial_fail(trial, "its setup under '%s' %s", side_name(trial, side),
@@ -200,14 +213,15 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
     draw_order(order, trial->side_count, seed, spec->number);
     struct launch launches[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
-        launches[i] = trial->launches[order[i]];
+        launches[i] = (spec->launches ? spec->launches : trial->launches)[order[i]];
     struct job job = {
         .mode = spec->mode,
         .launches = launches,
         .count = trial->side_count,
         .cpus = trial->cpus,
-        .events = trial->passes.sets[spec->number / 2 % trial->passes.count],
-        .timeout_s = trial->workload->timeout_s,
+        .events = spec->attendant ? (struct strlist){0}
+                                  : trial->passes.sets[spec->number / 2 % trial->passes.count],
+        .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
         .clients = trial->clients,
@@ -215,7 +229,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .client_cpus = trial->client_cpus,
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
-    if (!runner_run(trial->session->runner, &job, reply, err))
+    if (!runner_run(trial->session->runner, &job, spec->attendant, reply, err))
         return false;
     struct outcome by_side[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
@@ -263,8 +277,11 @@ bool trial_accept(struct trial *trial, struct reply *reply, const char *when)
 bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
 {
     struct workload_record *record = trial->record;
-    struct round_spec spec = {record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP : JOB_SEQUENTIAL,
-                              record->turn_us, "samples", record->series.count};
+    struct round_spec spec = {.mode = record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
+                                                                            : JOB_SEQUENTIAL,
+                              .turn_us = record->turn_us,
+                              .stream = "samples",
+                              .number = record->series.count};
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};
     double start = clock_seconds();

@@ -35,9 +35,17 @@ struct round_spec {
     uint64_t turn_us;
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
+    /* For a round that is no sample: */
+    const struct attendant *attendant;
+    const struct launch *launches; /* by side, in place of the trial's */
+    double timeout_s;
 };
 
-/* Runs the set-up and prepares the commands. The members up to @side_count must be set. */
+/* The trial of workload number @workload of target number @index. */
+struct trial trial_for(struct session *session, const struct target *target, size_t index,
+                       size_t workload, const struct side *sides);
+
+/* Runs the set-up and prepares the commands. */
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err);
 /* What is measured on @side. */
 const char *trial_command(const struct trial *trial, size_t side);

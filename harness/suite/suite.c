@@ -1,6 +1,5 @@
 #include "harness/suite/suite.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
@@ -118,14 +117,12 @@ void suite_arrange(struct suite *suite)
 
 /* Marks in @used each glob that matches. */
 static bool matches(const struct strlist *globs, bool *used, const char *target,
-                    const char *workload, const char *both)
+                    const char *workload)
 {
     bool any = false;
-    for (size_t i = 0; i < globs->count; i++) {
-        const char *glob = globs->items[i];
-        if (!fnmatch(glob, target, 0) || !fnmatch(glob, workload, 0) || !fnmatch(glob, both, 0))
+    for (size_t i = 0; i < globs->count; i++)
+        if (study_glob_matches(globs->items[i], target, workload))
             any = used[i] = true;
-    }
     return any;
 }
 
@@ -141,7 +138,7 @@ bool suite_select(struct suite *suite, const struct strlist *globs, struct error
         for (size_t w = 0; w < target->workload_count; w++) {
             struct workload *workload = &target->workloads[w];
             strlist_take(&names, xasprintf("%s/%s", target->name, workload->name));
-            if (matches(globs, used, target->name, workload->name, names.items[names.count - 1]))
+            if (matches(globs, used, target->name, workload->name))
                 target->workloads[kept++] = *workload;
             else
                 workload_release(workload);

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import honesty
+import stacks
 import speed
 from lab import Lab, run
 
@@ -25,6 +26,8 @@ MEASURES = {
     "Harness time": speed.harness_time,
     "Reporting": speed.reporting,
 }
+# Only on request, since docs/profiles.md holds its figures.
+EXTRAS = {"Stacks": stacks.against_perf}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 
@@ -37,11 +40,11 @@ def measure(lab: Lab, names: list[str]) -> str:
              "Changes are in percentage points, and ± is a 95% interval.",
              "", "| measure | target | result | met |", "|---|---|---|---|"]
     for name in names:
-        for row in MEASURES[name](lab):
+        for row in (MEASURES | EXTRAS)[name](lab):
             lines.append(f"| {row.measure} | {row.target} | {row.result} | {'yes' if row.met else '**no**'} |")
             print(lines[-1], file=sys.stderr, flush=True)
     lines += ["", "## How each is measured", ""]
-    lines += [f"- **{name}.** " + (inspect.getdoc(MEASURES[name]) or "").replace("\n", "\n  ") for name in names]
+    lines += [f"- **{name}.** " + (inspect.getdoc((MEASURES | EXTRAS)[name]) or "").replace("\n", "\n  ") for name in names]
     return "\n".join(lines)
 
 
@@ -52,7 +55,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="keeps the measurements, apart for each build of fpab")
     parser.add_argument("--page", type=Path, help="the page to update after a full run")
     parser.add_argument("--scale", type=float, default=1, help="the share of the repeats to run")
-    parser.add_argument("--only", action="append", choices=MEASURES)
+    parser.add_argument("--only", action="append", choices=MEASURES | EXTRAS)
     args = parser.parse_args()
     build = hashlib.sha256(args.fpab.read_bytes()).hexdigest()[:12]
     lab = Lab(str(args.fpab.resolve()), str(args.planted.resolve()), args.folder.resolve() / f"{build}-{args.scale:g}", args.scale)

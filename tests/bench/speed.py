@@ -22,13 +22,16 @@ PROGRAMS = {
 }
 
 
+def cached_tree(key: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fpab/builds"
+    trees = [m.parent / "src" for m in cache.glob("*/build.json") if json.loads(m.read_text())["record"]["key"] == key]
+    return max(trees, key=lambda path: path.stat().st_ctime)
+
+
 def built_command(lab: Lab, recipe: str) -> Json:
     """The command for the recipe's `omit` build in the cache, and the time that it takes."""
     study = lab.study("run", RECIPES[recipe], "--pairs", 2, "--layouts", "off", "--schedule", "sequential")
-    key = study.report["targets"][0]["builds"][0]["key"]
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fpab/builds"
-    trees = [m.parent / "src" for m in cache.glob("*/build.json") if json.loads(m.read_text())["record"]["key"] == key]
-    tree = max(trees, key=lambda path: path.stat().st_ctime)
+    tree = cached_tree(study.report["targets"][0]["builds"][0]["key"])
     return {"command": PROGRAMS[recipe].replace("$BUILD", str(tree)), "run_s": study.result["baseline_median"] / 1e9}
 
 

@@ -1,0 +1,17 @@
+/* A growing list of numbers. Zero-initialised is empty. */
+#pragma once
+
+#include <stddef.h>
+
+struct numbers {
+    double *items;
+    size_t count;
+};
+
+void numbers_add(struct numbers *list, double number);
+/* Element number @index, after growing the list with zeros to hold it. */
+double *numbers_slot(struct numbers *list, size_t index);
+/* Zero beyond the end. */
+double numbers_at(const struct numbers *list, size_t index);
+double numbers_sum(const struct numbers *list);
+void numbers_release(struct numbers *list);

@@ -1,0 +1,140 @@
+#include "analysis/policy/cost.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/stats/share.h"
+
+const char *const cause_names[] = {"unclear", "prologue", "register", "no_more_work"};
+const char *const cause_phrases[] = {"cannot tell", "prologue", "lost a register", "no extra work"};
+
+/* Rarer functions have too few samples for an interval, and would only widen the others'. */
+static const double min_tested_share = 0.005;
+/* A push, a move and a pop, and now and then a stack adjustment on the way in and out. */
+static const double max_prologue_instructions = 5;
+static const double min_extra_share = 0.001;
+/* A prologue cannot matter to a call this long. */
+static const double long_call_instructions = 500;
+
+static bool is_tested(const struct profile *profile, const struct profile_function *function,
+                      size_t side)
+{
+    double own = numbers_sum(&function_on(function, 0)->samples) +
+                 numbers_sum(&function_on(function, side)->samples);
+    return own > min_tested_share * (numbers_sum(&profile->sides[0].samples) +
+                                     numbers_sum(&profile->sides[side].samples));
+}
+
+static enum cause cause_of(const struct payer *payer)
+{
+    const struct function_side *before = payer->before, *after = payer->after;
+    bool had_register = before->frame == FRAME_REUSED && after->frame == FRAME_PRESENT;
+    bool gained_frame = before->frame == FRAME_NEEDLESS && after->frame == FRAME_PRESENT;
+    if (isnan(payer->extra_instructions) || !before->instructions || !after->instructions)
+        return gained_frame ? CAUSE_PROLOGUE : CAUSE_UNCLEAR;
+    double calls = fmax((double)after->calls, 1);
+    bool long_calls = (double)before->instructions > long_call_instructions * calls;
+    /* A spilled value can be an operand in memory, which costs no instruction of its own. */
+    double extra =
+        fmax(payer->extra_instructions, (double)after->accesses - (double)before->accesses);
+    bool beyond_prologue = extra > max_prologue_instructions * calls &&
+                           extra > min_extra_share * (double)before->instructions;
+    if (had_register && beyond_prologue)
+        return CAUSE_REGISTER;
+    if (payer->extra_instructions <= 0 || (long_calls && !beyond_prologue))
+        return CAUSE_NO_MORE_WORK;
+    return !beyond_prologue && (had_register || gained_frame) ? CAUSE_PROLOGUE : CAUSE_UNCLEAR;
+}
+
+static void test(struct payer *payer, const struct numbers *before, const struct numbers *after,
+                 double alpha)
+{
+    AUTO(numbers) shares = {0};
+    AUTO(numbers) times = {0};
+    for (size_t i = 0; i < before->count; i++) {
+        double a = numbers_at(&payer->before->samples, i), all_a = before->items[i];
+        double b = numbers_at(&payer->after->samples, i), all_b = numbers_at(after, i);
+        if (all_a > 0 && all_b > 0) {
+            numbers_add(&shares, 100 * (b / all_b - a / all_a));
+            /* One divisor for all rounds: each round's own would bias the quotient upwards. */
+            numbers_add(&times, 100 * (b - a) * (double)before->count / numbers_sum(before));
+        }
+    }
+    payer->share_change = share_mean(&shares, alpha);
+    payer->time_change = share_mean(&times, alpha);
+    payer->pays = payer->time_change.low_pct > 0 ||
+                  (payer->share_change.low_pct > 0 && payer->time_change.change_pct > 0);
+}
+
+static int falling(double a, double b, const struct payer *left, const struct payer *right)
+{
+    a = isnan(a) ? -INFINITY : a;
+    b = isnan(b) ? -INFINITY : b;
+    return a != b ? (a < b) - (a > b)
+                  : (left->function > right->function) - (left->function < right->function);
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct payer *a = left, *b = right;
+    return falling(a->time_change.change_pct, b->time_change.change_pct, a, b);
+}
+
+static int by_instructions(const void *left, const void *right)
+{
+    const struct payer *a = left, *b = right;
+    return falling(a->extra_instructions, b->extra_instructions, a, b);
+}
+
+struct cost cost_of(const struct profile *profile, size_t side)
+{
+    const struct profile_side *before = &profile->sides[0], *after = &profile->sides[side];
+    double samples = numbers_sum(&before->samples), tested = 0;
+    struct cost cost = {
+        .kernel_pct = 100 * before->kernel_s / before->cpu_s,
+        .instructions_pct =
+            profile->uncounted
+                ? NAN
+                : 100 * ((double)after->instructions / (double)before->instructions - 1)};
+    cost.rebuilt_pct = (100 - cost.kernel_pct) * (double)before->rebuilt_samples / samples;
+    for (size_t i = 0; i < profile->function_count; i++)
+        tested += is_tested(profile, &profile->functions[i], side);
+
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const struct profile_function *function = &profile->functions[i];
+        struct payer payer = {function, function_on(function, 0), function_on(function, side),
+                              .share_change = {NAN, NAN, NAN}, .time_change = {NAN, NAN, NAN}};
+        payer.share_pct = 100 * numbers_sum(&payer.before->samples) / samples;
+        payer.extra_instructions = profile->uncounted ? NAN
+                                                      : (double)payer.after->instructions -
+                                                            (double)payer.before->instructions;
+        payer.cause = cause_of(&payer);
+        /* Two tests for each function, by Bonferroni. Only their lower ends can accuse. */
+        if (is_tested(profile, function, side))
+            test(&payer, &before->samples, &after->samples, 0.05 / tested);
+        else if (!(payer.extra_instructions > 1e-4 * (double)before->instructions))
+            continue;
+        *ARRAY_PUSH(cost.payers, cost.count) = payer;
+    }
+    if (cost.count)
+        qsort(cost.payers, cost.count, sizeof(struct payer), by_time);
+    return cost;
+}
+
+struct cost cost_by_instructions(const struct cost *cost)
+{
+    struct cost counted = *cost;
+    counted.payers = NULL;
+    counted.count = 0;
+    for (size_t i = 0; i < cost->count; i++)
+        if (cost->payers[i].extra_instructions > 0)
+            *ARRAY_PUSH(counted.payers, counted.count) = cost->payers[i];
+    if (counted.count)
+        qsort(counted.payers, counted.count, sizeof(struct payer), by_instructions);
+    return counted;
+}
+
+void cost_release(struct cost *cost)
+{
+    free(cost->payers);
+}

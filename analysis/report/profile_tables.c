@@ -1,0 +1,243 @@
+#include "analysis/report/profile_tables.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/policy/benefit.h"
+#include "analysis/policy/cost.h"
+
+enum { NAME_WIDTH = 34 };
+
+static const char *const frame_phrases[] = {"-", "frame", "none", "reused"};
+
+static struct table *begin(struct profile_tables *tables, const char *alignment, char *caption)
+{
+    struct section_of_profile *section = ARRAY_PUSH(tables->items, tables->count);
+    *section = (struct section_of_profile){caption, {.alignment = alignment}};
+    return &section->table;
+}
+
+static void add_share(struct table *table, const struct interval *share)
+{
+    if (isnan(share->change_pct))
+        table_add(table, "-");
+    else
+        table_add(table, "%.1f (%.0f-%.0f)", share->change_pct, floor(share->low_pct),
+                  ceil(share->high_pct));
+}
+
+static void add_change(struct table *table, const struct interval *change)
+{
+    if (isnan(change->low_pct))
+        table_add_number(table, "%+.2f", change->change_pct);
+    else
+        table_add(table, "%+.2f +/-%.2f", change->change_pct,
+                  (change->high_pct - change->low_pct) / 2);
+}
+
+static void add_name(struct table *table, const char *name)
+{
+    AUTO_FREE char *shorter = text_shorten(name, NAME_WIDTH);
+    table_add(table, "%s", shorter);
+}
+
+static void add_stacks(struct profile_tables *tables, const struct profile *profile,
+                       const struct plan *plan)
+{
+    struct table *table = begin(tables, "lrrrrrr",
+                                xasprintf("Stacks walked by frame pointers and judged by DWARF, in "
+                                          "percent with 95%% intervals (%s):",
+                                          profile->event));
+    STRLIST_ADD(&table->cells, "variant", "exact", "skip a caller", "broken", "depth cap",
+                "not judged", "samples");
+    for (size_t side = 0; side < profile->side_count; side++) {
+        AUTO(benefit) benefit = benefit_of(profile, side);
+        table_add(table, "%s", plan->variants.items[side]);
+        for (size_t i = 0; i < STACK_CLASSES; i++)
+            add_share(table, &benefit.classes[i]);
+        table_add(table, "%.0f", benefit.stacks);
+    }
+}
+
+static void add_culprit(struct table *table, const struct culprit *culprit)
+{
+    static const char *const reasons[] = {"", "caught entering or leaving", "has no frame",
+                                          "reuses the register"};
+    add_name(table, path_base(culprit->object));
+    add_name(table, culprit->name ? culprit->name : "(all of it)");
+    table_add(table, "%.1f", culprit->breaks_pct);
+    table_add(table, "%.1f", culprit->skips_pct);
+    table_add(table, "%s", reasons[culprit->frame]);
+}
+
+static void add_culprits(struct profile_tables *tables, const struct profile *profile,
+                         const char *variant, size_t side, size_t rows)
+{
+    AUTO(benefit) benefit = benefit_of(profile, side);
+    if (!benefit.function_count)
+        return;
+    struct table *table = begin(
+        tables, "llrrl", xasprintf("What spoils stacks under '%s', in percent of all:", variant));
+    STRLIST_ADD(&table->cells, "object", "function", "breaks", "skips", "why");
+    for (size_t o = 0; o < MIN(benefit.object_count, rows / 2); o++) {
+        add_culprit(table, &benefit.objects[o]);
+        for (size_t i = 0, shown = 0; i < benefit.function_count && shown < rows / 2; i++) {
+            const struct culprit *culprit = &benefit.functions[i];
+            if (text_equal(culprit->object, benefit.objects[o].object) &&
+                culprit->breaks_pct + culprit->skips_pct >= 0.2) {
+                add_culprit(table, culprit);
+                shown++;
+            }
+        }
+    }
+}
+
+static char *describe_need(const struct profile *profile)
+{
+    double need = benefit_needed_bytes(profile);
+    if (isnan(need))
+        return xstrdup("");
+    if (isinf(need))
+        return xasprintf(" DWARF needs more than %" PRIu64
+                         " bytes of stack for 99%% of the samples.",
+                         profile->costs[profile->cost_count - 1].stack_bytes);
+    return xasprintf(" DWARF needs --stack-sample-size %.0f for 99%% of the samples.", need);
+}
+
+static void add_prices(struct profile_tables *tables, const struct profile *profile)
+{
+    AUTO_FREE char *need = describe_need(profile);
+    struct table *table =
+        begin(tables, "lrrrrr",
+              xasprintf("What sampling costs at %" PRIu64 " Hz.%s", profile->frequency, need));
+    STRLIST_ADD(&table->cells, "unwinding by", "bytes a sample", "us to unwind", "slowdown, %",
+                "lost, %", "truncated, %");
+    for (size_t i = 0; i < profile->cost_count; i++) {
+        struct price price = benefit_price(&profile->costs[i]);
+        if (profile->costs[i].stack_bytes)
+            table_add(table, "DWARF, %" PRIu64 " bytes", profile->costs[i].stack_bytes);
+        else
+            table_add(table, "frame pointers");
+        table_add_number(table, "%.0f", price.bytes);
+        table_add_number(table, "%.1f", price.unwind_us);
+        add_change(table, &price.slowdown);
+        table_add_number(table, "%.1f", price.lost_pct);
+        table_add_number(table, "%.1f", price.truncated_pct);
+    }
+}
+
+static void add_code(struct table *table, const struct payer *payer)
+{
+    if (payer->before->bytes && payer->after->bytes)
+        table_add(table, "%+.0f", (double)payer->after->bytes - (double)payer->before->bytes);
+    else
+        table_add(table, "-");
+    table_add(table, "%s>%s", frame_phrases[payer->before->frame],
+              frame_phrases[payer->after->frame]);
+    table_add(table, "%s", cause_phrases[payer->cause]);
+}
+
+static void add_payers(struct profile_tables *tables, const struct cost *cost, const char *variant,
+                       size_t rounds, size_t rows)
+{
+    size_t paying = 0;
+    for (size_t i = 0; i < cost->count; i++)
+        paying += cost->payers[i].pays;
+    if (!paying) {
+        begin(tables, "l",
+              xasprintf("In %zu rounds, no function's time under '%s' rose beyond the noise.",
+                        rounds, variant));
+        return;
+    }
+    struct table *table =
+        begin(tables, "lrrrrll",
+              xasprintf("Functions that pay under '%s', in points of the baseline's samples over "
+                        "%zu rounds. The intervals hold for all functions together:",
+                        variant, rounds));
+    STRLIST_ADD(&table->cells, "function", "share", "change of share", "change of time", "bytes",
+                "frame", "why");
+    for (size_t i = 0, shown = 0; i < cost->count && shown < rows; i++) {
+        const struct payer *payer = &cost->payers[i];
+        if (!payer->pays)
+            continue;
+        shown++;
+        add_name(table, payer->function->name);
+        table_add(table, "%.1f", payer->share_pct);
+        add_change(table, &payer->share_change);
+        add_change(table, &payer->time_change);
+        add_code(table, payer);
+    }
+}
+
+static void add_counts(struct profile_tables *tables, const struct profile *profile,
+                       const struct cost *cost, const char *variant, size_t side, size_t rows)
+{
+    AUTO(cost) counted = cost_by_instructions(cost);
+    struct table *table =
+        begin(tables, "lrrrrll",
+              xasprintf("Instruction counts from Valgrind, which are not times: %" PRIu64
+                        " in the baseline, %" PRIu64 " under '%s' (%+.2f%%).",
+                        profile->sides[0].instructions, profile->sides[side].instructions, variant,
+                        cost->instructions_pct));
+    if (counted.count)
+        STRLIST_ADD(&table->cells, "function", "more instructions", "calls", "for each", "bytes",
+                    "frame", "why");
+    for (size_t i = 0; i < MIN(counted.count, rows); i++) {
+        const struct payer *payer = &counted.payers[i];
+        add_name(table, payer->function->name);
+        table_add(table, "%+.0f", payer->extra_instructions);
+        table_add(table, "%" PRIu64, payer->after->calls);
+        table_add_number(table, "%+.1f", payer->extra_instructions / (double)payer->after->calls);
+        add_code(table, payer);
+    }
+}
+
+static void add_reach(struct profile_tables *tables, const struct cost *cost)
+{
+    if (isnan(cost->rebuilt_pct))
+        begin(tables, "l", xstrdup("Warning: the workload is too short to be sampled."));
+    else
+        begin(tables, "l",
+              xasprintf(
+                  "%.0f%% of the CPU time is in rebuilt code, and %.0f%% in the kernel.%s",
+                  cost->rebuilt_pct, cost->kernel_pct,
+                  cost->rebuilt_pct < MIN_REBUILT_PCT
+                      ? " Warning: that is too little for the result to say much about the "
+                        "package; choose a workload that keeps it busy, or rebuild what it 'uses'."
+                      : ""));
+}
+
+struct profile_tables profile_tables_of(const struct profile *profile, const struct plan *plan,
+                                        size_t rows)
+{
+    struct profile_tables tables = {0};
+    add_stacks(&tables, profile, plan);
+    for (size_t side = 1; side < profile->side_count; side++)
+        add_culprits(&tables, profile, plan->variants.items[side], side, rows);
+    add_prices(&tables, profile);
+    for (size_t side = 1; side < profile->side_count; side++) {
+        AUTO(cost) cost = cost_of(profile, side);
+        if (side == 1)
+            add_reach(&tables, &cost);
+        add_payers(&tables, &cost, plan->variants.items[side], profile->sides[0].samples.count,
+                   rows);
+        if (!profile->uncounted)
+            add_counts(&tables, profile, &cost, plan->variants.items[side], side, rows);
+    }
+    if (profile->uncounted)
+        begin(&tables, "l", xasprintf("Instructions were not counted: %s", profile->uncounted));
+    return tables;
+}
+
+void profile_tables_release(struct profile_tables *tables)
+{
+    for (size_t i = 0; i < tables->count; i++) {
+        free(tables->items[i].caption);
+        table_release(&tables->items[i].table);
+    }
+    free(tables->items);
+}

@@ -1,0 +1,154 @@
+#include "analysis/report/profiles.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "analysis/policy/benefit.h"
+#include "analysis/policy/cost.h"
+#include "analysis/report/profile_tables.h"
+
+enum { TEXT_ROWS = 8, JSON_ROWS = 50 };
+
+static void render_profile(struct strbuf *out, const struct profile *profile,
+                           const struct plan *plan, size_t width)
+{
+    AUTO(profile_tables) tables = profile_tables_of(profile, plan, TEXT_ROWS);
+    for (size_t i = 0; i < tables.count; i++) {
+        strbuf_putc(out, '\n');
+        paragraph_render(out, "", tables.items[i].caption, width);
+        tables.items[i].table.indent = 2;
+        table_render(&tables.items[i].table, out);
+    }
+}
+
+void profiles_text(struct strbuf *out, const struct study *study, const struct strlist *only,
+                   size_t width)
+{
+    for (size_t t = 0; t < study->target_count; t++)
+        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
+            const struct workload_record *workload = &study->targets[t].workloads[w];
+            if (!workload->profile || !study_selects(only, study->targets[t].name, workload->name))
+                continue;
+            AUTO_FREE char *title =
+                xasprintf("Profile of %s/%s", study->targets[t].name, workload->name);
+            if (out->length)
+                strbuf_putc(out, '\n');
+            paragraph_render(out, "== ", title, width);
+            render_profile(out, workload->profile, &study->plan, width);
+        }
+}
+
+static void put(json *object, const char *key, double number)
+{
+    json_set(object, key, json_number(number));
+}
+
+static void put_interval(json *object, const char *key, const struct interval *interval)
+{
+    json *inner = json_set(object, key, json_object());
+    put(inner, "pct", interval->change_pct);
+    put(inner, "low_pct", interval->low_pct);
+    put(inner, "high_pct", interval->high_pct);
+}
+
+static void put_culprits(json *side, const char *key, const struct culprit *culprits, size_t count)
+{
+    json *list = json_set(side, key, json_array());
+    for (size_t i = 0; i < MIN(count, JSON_ROWS); i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "object", json_string(culprits[i].object));
+        if (culprits[i].name) {
+            json_set(item, "function", json_string(culprits[i].name));
+            json_set(item, "frame", json_string(frame_class_names[culprits[i].frame]));
+        }
+        put(item, "breaks_pct", culprits[i].breaks_pct);
+        put(item, "skips_pct", culprits[i].skips_pct);
+    }
+}
+
+static void put_benefit(json *object, const struct profile *profile, size_t side)
+{
+    AUTO(benefit) benefit = benefit_of(profile, side);
+    put(object, "stacks", benefit.stacks);
+    for (size_t i = 0; i < STACK_CLASSES; i++)
+        put_interval(object, stack_class_names[i], &benefit.classes[i]);
+    put_interval(object, "whole", &benefit.whole);
+    put(object, "main_by_frames_pct", benefit.main_by_frames_pct);
+    put(object, "main_by_dwarf_pct", benefit.main_by_dwarf_pct);
+    put_culprits(object, "culprit_objects", benefit.objects, benefit.object_count);
+    put_culprits(object, "culprit_functions", benefit.functions, benefit.function_count);
+}
+
+static json *payer_json(const struct payer *payer)
+{
+    json *item = json_object();
+    json_set(item, "object", json_string(payer->function->object));
+    json_set(item, "function", json_string(payer->function->name));
+    json_set(item, "pays", json_bool(payer->pays));
+    json_set(item, "cause", json_string(cause_names[payer->cause]));
+    put(item, "share_pct", payer->share_pct);
+    put_interval(item, "share_change", &payer->share_change);
+    put_interval(item, "time_change", &payer->time_change);
+    put(item, "baseline_bytes", payer->before->bytes ? (double)payer->before->bytes : NAN);
+    put(item, "variant_bytes", payer->after->bytes ? (double)payer->after->bytes : NAN);
+    json_set(item, "baseline_frame", json_string(frame_class_names[payer->before->frame]));
+    json_set(item, "variant_frame", json_string(frame_class_names[payer->after->frame]));
+    put(item, "extra_instructions", payer->extra_instructions);
+    put(item, "calls", isnan(payer->extra_instructions) ? NAN : (double)payer->after->calls);
+    return item;
+}
+
+static void put_prices(json *object, const struct profile *profile)
+{
+    json *list = json_set(object, "sampling", json_array());
+    for (size_t i = 0; i < profile->cost_count; i++) {
+        struct price price = benefit_price(&profile->costs[i]);
+        json *item = json_push(list, json_object());
+        put(item, "stack_bytes", (double)profile->costs[i].stack_bytes);
+        put(item, "bytes_per_sample", price.bytes);
+        put(item, "unwind_us", price.unwind_us);
+        put(item, "lost_pct", price.lost_pct);
+        put(item, "truncated_pct", price.truncated_pct);
+        put_interval(item, "slowdown", &price.slowdown);
+    }
+    put(object, "needed_stack_bytes", benefit_needed_bytes(profile));
+}
+
+static void put_profile(json *object, const struct profile *profile, const struct plan *plan)
+{
+    json_set(object, "event", json_string(profile->event));
+    json_set(object, "uncounted", json_string(profile->uncounted));
+    put_prices(object, profile);
+    json *sides = json_set(object, "variants", json_array());
+    for (size_t side = 0; side < profile->side_count; side++) {
+        json *item = json_push(sides, json_object());
+        json_set(item, "variant", json_string(plan->variants.items[side]));
+        put(item, "instructions",
+            profile->uncounted ? NAN : (double)profile->sides[side].instructions);
+        put_benefit(item, profile, side);
+        AUTO(cost) cost = cost_of(profile, side);
+        if (!side) {
+            put(object, "rebuilt_pct", cost.rebuilt_pct);
+            put(object, "kernel_pct", cost.kernel_pct);
+        }
+        json *payers = json_set(item, "functions", json_array());
+        for (size_t i = 0; side && i < cost.count; i++)
+            json_push(payers, payer_json(&cost.payers[i]));
+    }
+}
+
+json *profiles_json(const struct study *study)
+{
+    json *list = json_array();
+    for (size_t t = 0; t < study->target_count; t++)
+        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
+            const struct workload_record *workload = &study->targets[t].workloads[w];
+            if (!workload->profile)
+                continue;
+            json *item = json_push(list, json_object());
+            json_set(item, "target", json_string(study->targets[t].name));
+            json_set(item, "workload", json_string(workload->name));
+            put_profile(item, workload->profile, &study->plan);
+        }
+    return list;
+}

@@ -1,0 +1,10 @@
+/* A study's profiles, in the text and JSON reports. */
+#pragma once
+
+#include "analysis/base/strbuf.h"
+#include "analysis/study/study.h"
+
+/* Those that match one of @only as TARGET, WORKLOAD or TARGET/WORKLOAD; all if it is empty. */
+void profiles_text(struct strbuf *out, const struct study *study, const struct strlist *only,
+                   size_t width);
+json *profiles_json(const struct study *study);

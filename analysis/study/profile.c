@@ -1,0 +1,106 @@
+#include "analysis/study/profile.h"
+
+const char *const stack_class_names[] = {"exact", "skipped", "broken", "capped", "unjudged", NULL};
+const char *const frame_class_names[] = {"unknown", "framed", "frameless", "reused", NULL};
+
+/* clang-format off */
+static const struct record_type function_side_type = RECORD_TYPE(function_side,
+    FIELD(function_side, bytes, COUNT),
+    FIELD_OF(function_side, frame, ENUM, frame_class_names),
+    FIELD(function_side, samples, NUMBERS),
+    FIELD(function_side, instructions, COUNT),
+    FIELD(function_side, accesses, COUNT),
+    FIELD(function_side, calls, COUNT),
+    FIELD(function_side, skips, COUNT),
+    FIELD(function_side, breaks, COUNT));
+
+static const struct record_type profile_function_type = RECORD_TYPE(profile_function,
+    FIELD(profile_function, object, NAME),
+    FIELD(profile_function, name, NAME),
+    FIELD(profile_function, rebuilt, BOOL),
+    FIELD_LIST(profile_function, sides, side_count, &function_side_type));
+
+static const struct record_type call_tree_type = RECORD_TYPE(call_tree,
+    FIELD(call_tree, parents, NUMBERS),
+    FIELD(call_tree, functions, NUMBERS),
+    FIELD(call_tree, samples, NUMBERS));
+
+static const struct record_type profile_side_type = RECORD_TYPE(profile_side,
+    FIELD(profile_side, samples, NUMBERS),
+    FIELD(profile_side, rebuilt_samples, COUNT),
+    FIELD(profile_side, cpu_s, NUMBER),
+    FIELD(profile_side, kernel_s, NUMBER),
+    FIELD(profile_side, instructions, COUNT),
+    FIELD(profile_side, stacks, NUMBERS),
+    FIELD(profile_side, main_by_frames, COUNT),
+    FIELD(profile_side, main_by_dwarf, COUNT),
+    FIELD(profile_side, needs, NUMBERS),
+    FIELD_OF(profile_side, by_frames, RECORD, &call_tree_type),
+    FIELD_OF(profile_side, by_dwarf, RECORD, &call_tree_type));
+
+static const struct record_type sampling_cost_type = RECORD_TYPE(sampling_cost,
+    FIELD(sampling_cost, stack_bytes, COUNT),
+    FIELD(sampling_cost, samples, COUNT),
+    FIELD(sampling_cost, lost, COUNT),
+    FIELD(sampling_cost, truncated, COUNT),
+    FIELD(sampling_cost, bytes, COUNT),
+    FIELD(sampling_cost, unwind_s, NUMBER),
+    FIELD(sampling_cost, slowdowns, NUMBERS));
+
+const struct record_type profile_type = RECORD_TYPE(profile,
+    FIELD(profile, event, NAME),
+    FIELD(profile, frequency, COUNT),
+    FIELD(profile, uncounted, STRING),
+    FIELD_LIST(profile, sides, side_count, &profile_side_type),
+    FIELD_LIST(profile, costs, cost_count, &sampling_cost_type),
+    FIELD_LIST(profile, functions, function_count, &profile_function_type));
+/* clang-format on */
+
+char *profile_file(const char *workload)
+{
+    return xasprintf("profile-%s.json", workload);
+}
+
+static bool are_counts(const struct numbers *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!(list->items[i] >= 0 && list->items[i] < 1e12))
+            return false;
+    return true;
+}
+
+static bool tree_is_sound(const struct call_tree *tree, size_t functions)
+{
+    size_t count = tree->parents.count;
+    bool sound = tree->functions.count == count && tree->samples.count == count &&
+                 are_counts(&tree->parents) && are_counts(&tree->functions) &&
+                 are_counts(&tree->samples);
+    for (size_t i = 1; sound && i < count; i++)
+        sound = tree->parents.items[i] < (double)i && tree->functions.items[i] < (double)functions;
+    return sound;
+}
+
+bool profile_check(const struct profile *profile, size_t sides, struct error *err)
+{
+    bool sound = profile->side_count == sides && profile->cost_count;
+    for (size_t i = 0; sound && i < sides; i++) {
+        const struct profile_side *side = &profile->sides[i];
+        sound = are_counts(&side->samples) && are_counts(&side->stacks) &&
+                are_counts(&side->needs) &&
+                tree_is_sound(&side->by_frames, profile->function_count) &&
+                tree_is_sound(&side->by_dwarf, profile->function_count);
+    }
+    return sound ||
+           error_set(err, "the profile is damaged (remove the file, and run 'fpab profile' again)");
+}
+
+const struct function_side *function_on(const struct profile_function *function, size_t side)
+{
+    static const struct function_side nothing;
+    return side < function->side_count ? &function->sides[side] : &nothing;
+}
+
+void profile_release(struct profile *profile)
+{
+    record_release(&profile_type, profile);
+}

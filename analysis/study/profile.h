@@ -1,0 +1,94 @@
+/* What sampling a workload found, as raw counts. docs/study-format.md describes each one. */
+#pragma once
+
+#include "analysis/base/numbers.h"
+#include "analysis/base/record.h"
+
+/* A stack walked by frame pointers, judged against the same sample unwound by DWARF. */
+enum stack_class {
+    STACK_EXACT,
+    STACK_SKIPPED,
+    STACK_BROKEN,
+    STACK_CAPPED,
+    STACK_UNJUDGED,
+    STACK_CLASSES
+};
+enum frame_class { FRAME_UNKNOWN, FRAME_PRESENT, FRAME_NEEDLESS, FRAME_REUSED };
+enum { NEED_STEP = 1024 };
+
+extern const char *const stack_class_names[];
+extern const char *const frame_class_names[];
+
+struct function_side {
+    uint64_t bytes;
+    enum frame_class frame;
+    struct numbers samples; /* in each round of the cost runs; left out zeros at the end */
+    uint64_t instructions;
+    uint64_t accesses; /* reads and writes of data */
+    uint64_t calls;
+    uint64_t skips; /* stacks that lost a caller through it */
+    uint64_t breaks;
+};
+
+struct profile_function {
+    char *object;
+    char *name;
+    bool rebuilt;
+    struct function_side *sides; /* none if it is only named in a call tree */
+    size_t side_count;
+};
+
+/* Three lists with an entry for each node. Node 0 is the root; a parent precedes its children. */
+struct call_tree {
+    struct numbers parents;
+    struct numbers functions;
+    struct numbers samples; /* that end there */
+};
+
+struct profile_side {
+    struct numbers samples; /* in each round of the cost runs */
+    uint64_t rebuilt_samples;
+    double cpu_s;
+    double kernel_s;
+    uint64_t instructions;
+    /* From the runs with the largest copy of the stack: */
+    struct numbers stacks; /* [round * STACK_CLASSES + class] */
+    uint64_t main_by_frames;
+    uint64_t main_by_dwarf;
+    struct numbers needs; /* whole stacks, by the bytes that unwinding read over NEED_STEP */
+    struct call_tree by_frames;
+    struct call_tree by_dwarf;
+};
+
+/* What one way of sampling cost, over all sides. */
+struct sampling_cost {
+    uint64_t stack_bytes; /* 0: frame pointers alone */
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t truncated;
+    uint64_t bytes;
+    double unwind_s;
+    struct numbers slowdowns; /* a log ratio for each round */
+};
+
+struct profile {
+    char *event;
+    uint64_t frequency;
+    char *uncounted; /* why there are no instruction counts, or NULL */
+    struct profile_side *sides;
+    size_t side_count;
+    struct sampling_cost *costs; /* by rising size */
+    size_t cost_count;
+    struct profile_function *functions;
+    size_t function_count;
+};
+
+extern const struct record_type profile_type;
+
+/* The name of @workload's profile in its target's folder. */
+char *profile_file(const char *workload);
+/* Checks what readers rely on: the number of sides, and the trees' links. */
+bool profile_check(const struct profile *profile, size_t sides, struct error *err);
+/* Zeros if nothing is known. */
+const struct function_side *function_on(const struct profile_function *function, size_t side);
+void profile_release(struct profile *profile);

@@ -1,0 +1,225 @@
+#include <stdio.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/report/flame.h"
+#include "analysis/report/profiles.h"
+#include "analysis/study/load.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/profile/profiler.h"
+#include "harness/profile/records.h"
+#include "harness/run/campaign.h"
+#include "harness/system/interrupt.h"
+
+struct settings {
+    struct strlist sizes;
+    struct strlist only;
+    uint64_t frequency;
+    uint64_t rounds;
+    double time_limit_s;
+    const char *instructions;
+    bool again;
+};
+
+static void settings_release(struct settings *settings)
+{
+    strlist_release(&settings->sizes);
+    strlist_release(&settings->only);
+}
+
+static void profiler_release(struct profiler *profiler)
+{
+    numbers_release(&profiler->stack_sizes);
+}
+
+static bool configure(struct profiler *profiler, struct settings *settings, struct error *err)
+{
+    if (!settings->sizes.count)
+        strlist_add(&settings->sizes, "32000");
+    bool asked[MAX_STACK_BYTES / 8 + 1] = {true};
+    for (size_t i = 0; i < settings->sizes.count; i++) {
+        uint64_t size;
+        if (!text_to_count(settings->sizes.items[i], &size) || !size || size % 8 ||
+            size > MAX_STACK_BYTES)
+            return error_set(err, "--stack-sample-size takes multiples of 8 from 8 to %d, not '%s'",
+                             MAX_STACK_BYTES, settings->sizes.items[i]);
+        asked[size / 8] = true;
+    }
+    for (size_t i = 0; i < COUNT_OF(asked); i++)
+        if (asked[i])
+            numbers_add(&profiler->stack_sizes, 8 * (double)i);
+    int counting;
+    if (!command_line_choose(&counting, "--instructions", settings->instructions,
+                             (const char *const[]){"auto", "on", "off", NULL}, err))
+        return false;
+    profiler->counting = (enum counting)counting;
+    profiler->only = &settings->only;
+    profiler->frequency = settings->frequency;
+    profiler->rounds = settings->rounds;
+    profiler->time_limit_s = settings->time_limit_s;
+    profiler->again = settings->again;
+    return true;
+}
+
+static bool has_work(struct profiler *profiler)
+{
+    const struct study *study = &profiler->session->study;
+    for (size_t t = 0; t < study->target_count; t++)
+        if (!study->targets[t].failure && profiler_is_due(profiler, &study->targets[t]))
+            return true;
+    return false;
+}
+
+/* A study is only data, so the paths in it are never followed to a suite. */
+static bool load_suite(struct suite *suite, const struct session *session,
+                       const struct strlist *operands, struct error *err)
+{
+    const struct plan *plan = &session->study.plan;
+    AUTO(strlist) paths = {0};
+    strlist_add_all(&paths, (const char *const *)operands->items + 1);
+    if (!paths.count)
+        session_recall_suites(session, &paths);
+    AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
+    if (!plan->suites.count)
+        return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'",
+                         operands->items[0]);
+    if (!paths.count)
+        return error_set(err,
+                         "the cache does not know where the suites of %s are: name them, as in "
+                         "'fpab profile %s %s'",
+                         operands->items[0], operands->items[0], typed);
+    return suite_load(suite, &paths, err) && suite_select(suite, &plan->only, err);
+}
+
+static bool sample(struct profiler *profiler, const struct strlist *operands, struct error *err)
+{
+    struct session *session = profiler->session;
+    AUTO(suite) suite = {0};
+    AUTO(campaign) campaign = {0};
+    session->refused = !cache_open(&session->cache, err) ||
+                       !load_suite(&suite, session, operands, err) ||
+                       !session_same_machine(session, operands->items[0], err) ||
+                       !session_same_suite(session, &suite, operands->items[0], err) ||
+                       !profiler_check(profiler, err) ||
+                       !campaign_init(&campaign, session, &suite, &session->study.plan, err);
+    bool failed_before = study_has_failures(&session->study);
+    if (session->refused ||
+        !campaign_run(&campaign, &(struct errand){profiler_is_due, profiler_run, profiler}, err))
+        return false;
+    profiler->failed |= !failed_before && study_has_failures(&session->study);
+    return true;
+}
+
+static bool write_pictures(const char *folder, const char *label,
+                           const struct workload_record *workload, const struct plan *plan,
+                           struct error *err)
+{
+    const struct profile *profile = workload->profile;
+    for (size_t i = 0; i < 2 * profile->side_count; i++) {
+        const char *variant = plan->variants.items[i / 2];
+        const struct call_tree *tree =
+            i % 2 ? &profile->sides[i / 2].by_frames : &profile->sides[i / 2].by_dwarf;
+        AUTO_FREE char *title = xasprintf("%s/%s under %s, unwound by %s", label, workload->name,
+                                          variant, i % 2 ? "frame pointers" : "DWARF");
+        AUTO_FREE char *stem = xasprintf("%s/%s.%zu-%s.%s", folder, workload->name, i / 2, variant,
+                                         i % 2 ? "frames" : "dwarf");
+        AUTO_FREE char *svg_path = xasprintf("%s.svg", stem);
+        AUTO_FREE char *folded_path = xasprintf("%s.folded", stem);
+        AUTO(strbuf) svg = {0};
+        AUTO(strbuf) folded = {0};
+        flame_svg(&svg, profile, tree, title, 0.05);
+        flame_folded(&folded, profile, tree);
+        if (!dir_create(folder, err) || !file_commit(svg_path, strbuf_text(&svg), err) ||
+            !file_commit(folded_path, strbuf_text(&folded), err))
+            return false;
+    }
+    return true;
+}
+
+static bool show(struct strbuf *out, const char *dir, const struct strlist *only, struct error *err)
+{
+    AUTO(study) study = {0};
+    if (!study_load(&study, dir, err))
+        return false;
+    for (size_t t = 0; t < study.target_count; t++) {
+        const struct target_record *target = &study.targets[t];
+        AUTO_FREE char *folder = xasprintf("%s/" FLAMES_FOLDER "/%s", dir, target->name);
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (target->workloads[w].profile &&
+                !write_pictures(folder, target->name, &target->workloads[w], &study.plan, err))
+                return false;
+    }
+    profiles_text(out, &study, only, terminal_width());
+    return true;
+}
+
+static int run(const struct cli_command *command, char **args)
+{
+    AUTO(settings) settings = {.frequency = 997, .time_limit_s = 30, .instructions = "auto"};
+    AUTO(strlist) operands = {0};
+    int status;
+    if (!command_line_parse(command, args, &settings, &operands, &status))
+        return status;
+    AUTO(runner) runner = RUNNER_INIT;
+    struct error err;
+    if (!runner_start(&runner, &err))
+        return terminal_fail(&err, EXIT_FAILED);
+    interrupt_catch();
+    struct progress progress;
+    progress_init(&progress);
+    AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
+    AUTO(store) store = STORE_INIT;
+    AUTO(profiler) profiler = {.session = &session, .store = &store};
+    const char *dir = operands.items[0];
+    if (!configure(&profiler, &settings, &err) || !store_reopen(&store, &session.study, dir, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    bool fresh = has_work(&profiler), ok = !fresh || sample(&profiler, &operands, &err);
+    progress_release(&progress);
+    AUTO(strbuf) out = {0};
+    if (!ok || !show(&out, dir, &settings.only, &err))
+        return terminal_fail(&err, session.refused ? EXIT_USAGE : EXIT_FAILED);
+    if (!fresh && !out.length) {
+        error_format(&err, "%s has no valid, measured workload%s to profile", dir,
+                     settings.only.count ? " that matches --only" : "");
+        return terminal_fail(&err, EXIT_USAGE);
+    }
+    status = terminal_print(&out);
+    if (out.length)
+        fprintf(stderr, "\n%sFlame graphs and folded stacks are in %s/" FLAMES_FOLDER "\n",
+                fresh ? "" : "These profiles were stored already; --again replaces them.\n", dir);
+    return profiler.failed ? EXIT_FAILED : status;
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option options[] = {
+    {"stack-sample-size", 0, OPTION_LIST, AT(sizes), "LIST",
+     "bytes of stack to copy for DWARF; several to compare them (default 32000)"},
+    {"frequency", 0, OPTION_COUNT, AT(frequency), "HZ", "stacks a second (default 997)"},
+    {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
+     "sampling time for each workload (default 30)"},
+    {"rounds", 0, OPTION_COUNT, AT(rounds), "N",
+     "or this many rounds for stacks, and for functions"},
+    {"instructions", 0, OPTION_TEXT, AT(instructions), "MODE",
+     "count them through Valgrind: auto (default: without a PMU), on or off"},
+    {"only", 0, OPTION_LIST, AT(only), "GLOB",
+     "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
+    {"again", 0, OPTION_FLAG, AT(again), NULL, "replace profiles that the study has already"},
+    {0},
+};
+
+const struct cli_command profile_command = {
+    .name = "profile",
+    .operands = "DIR [SUITE...]",
+    .summary = "show what frame pointers buy, and where their cost comes from",
+    .description =
+        "Samples a study's workloads, unwinds each sample by frame pointers and by DWARF, and "
+        "names the functions that break stacks and those that pay. The findings and flame graphs "
+        "go into the study. Name the suites only if they have moved, or after 'fpab clean'.",
+    .example = "fpab profile lua-study --stack-sample-size 8192,32000",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};

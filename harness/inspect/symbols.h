@@ -1,0 +1,24 @@
+/* The functions of an ELF file, by address. */
+#pragma once
+
+#include "harness/inspect/unwind.h"
+
+struct symbol {
+    struct address_range range;
+    const char *name; /* as mangled, and owned by the image; NULL if it has none */
+    size_t tag;       /* for the user; starts at 0 */
+};
+
+struct symbols {
+    struct image debug; /* the separate file that the names come from, if any */
+    struct symbol *items;
+    size_t count;
+};
+
+/* Code that only the unwind tables know becomes nameless symbols. */
+void symbols_init(struct symbols *symbols, const struct image *image, const struct unwind *unwind);
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+void symbols_release(struct symbols *symbols);
+
+/* Demangled, and with a split-off cold part named as its function. */
+char *symbol_display_name(const char *mangled);

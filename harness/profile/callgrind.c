@@ -1,0 +1,179 @@
+#include "harness/profile/callgrind.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/profile/watch.h"
+#include "harness/system/env.h"
+#include "harness/system/tree.h"
+
+enum { SLOWDOWN = 200 };
+#define OUTPUT_FOLDER "fpab-counts"
+
+struct position {
+    char *object, *function, *called_object, *called_function;
+    bool in_call; /* the next cost is that of a call, and not the function's own */
+};
+
+static void position_release(struct position *position)
+{
+    free(position->object);
+    free(position->function);
+    free(position->called_object);
+    free(position->called_function);
+}
+
+static struct counted read_line(struct position *at, const char *line)
+{
+    const char *const keys[] = {"ob=", "fn=", "cob=", "cfn="};
+    char **names[] = {&at->object, &at->function, &at->called_object, &at->called_function};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (text_starts_with(line, keys[i]))
+            string_replace(names[i], xstrdup(line + strlen(keys[i])));
+    if (text_starts_with(line, "calls=")) {
+        at->in_call = true;
+        return (struct counted){at->called_object ? at->called_object : at->object,
+                                at->called_function, 0, 0,
+                                strtoull(line + strlen("calls="), NULL, 10)};
+    }
+    /* "POSITION INSTRUCTIONS READS WRITES ...", without zeros at the end. */
+    char *cost = isdigit((unsigned char)*line) ? strchr(line, ' ') : NULL;
+    if (cost && !at->in_call) {
+        uint64_t instructions = strtoull(cost, &cost, 10), reads = strtoull(cost, &cost, 10);
+        return (struct counted){at->object, at->function, instructions,
+                                reads + strtoull(cost, NULL, 10), 0};
+    }
+    if (isdigit((unsigned char)*line)) {
+        at->in_call = false;
+        string_replace(&at->called_object, NULL);
+    }
+    return (struct counted){0};
+}
+
+bool callgrind_read(const char *path, void (*add)(void *context, const struct counted *counted),
+                    void *context, struct error *err)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_errno(err, "cannot read %s", path);
+    AUTO(position) position = {0};
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        struct counted counted = read_line(&position, text_chomp(line));
+        if (counted.object && counted.function)
+            add(context, &counted);
+    }
+    fclose(file);
+    return true;
+}
+
+struct collection {
+    struct watch watch;
+    struct strlist objects;
+};
+
+static void collection_release(struct collection *collection)
+{
+    watch_release(&collection->watch);
+    strlist_release(&collection->objects);
+}
+
+static void add_count(void *context, const struct counted *counted)
+{
+    struct collection *collection = context;
+    const struct watch *watch = &collection->watch;
+    /* Nameless code, such as a PLT stub, lies at another address on each side. */
+    const char *name =
+        text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
+    struct function_side *own =
+        ledger_entry(watch->ledger, watch_name(watch, counted->object, name), watch->index);
+    own->instructions += counted->instructions;
+    own->accesses += counted->accesses;
+    own->calls += counted->calls;
+    watch->ledger->profile.sides[watch->index].instructions += counted->instructions;
+    if (side_layer_of(watch->side, counted->object))
+        strlist_add_unique(&collection->objects, counted->object);
+}
+
+static char *output_folder(const struct trial *trial, size_t side)
+{
+    return xasprintf("%s/" OUTPUT_FOLDER, trial->sides[side].build->dir);
+}
+
+static bool collect(struct ledger *ledger, const struct trial *trial, size_t side,
+                    struct error *err)
+{
+    AUTO(collection)
+    collection = {.watch = {.ledger = ledger,
+                            .session = trial->session,
+                            .side = &trial->sides[side],
+                            .index = side}};
+    AUTO_FREE char *folder = output_folder(trial, side);
+    AUTO(strlist) files = {0};
+    if (!dir_list(folder, &files, err))
+        return false;
+    for (size_t i = 0; i < files.count; i++) {
+        AUTO_FREE char *path = path_join(folder, files.items[i]);
+        if (!callgrind_read(path, add_count, &collection, err))
+            return false;
+    }
+    for (size_t i = 0; i < collection.objects.count; i++)
+        watch_describe(&collection.watch, collection.objects.items[i]);
+    if (!ledger->profile.sides[side].instructions)
+        string_replace(&ledger->profile.uncounted, xstrdup("Valgrind wrote no counts"));
+    return tree_remove(folder, err);
+}
+
+static bool wrap(struct launch *wrapped, const struct trial *trial, size_t side,
+                 const char *valgrind, struct error *err)
+{
+    const struct launch *launch = &trial->launches[side];
+    AUTO_FREE char *folder = output_folder(trial, side);
+    record_copy(&launch_type, wrapped, launch);
+    strlist_release(&wrapped->argv);
+    env_set(&wrapped->env, "FPAB_COUNTS", folder);
+    env_set(&wrapped->env, "DEBUGINFOD_URLS", "");
+    string_replace(&wrapped->program, xstrdup(valgrind));
+    /* A forked child would otherwise report its parent's counts again. */
+    STRLIST_ADD(&wrapped->argv, "valgrind", "--quiet", "--tool=callgrind", "--trace-children=yes",
+                "--vgdb=no", "--callgrind-out-file=%q{FPAB_COUNTS}/%p", "--compress-strings=no",
+                "--compress-pos=no", "--dump-line=no", "--demangle=no", "--separate-recs=1",
+                "--show-below-main=yes", "--skip-plt=no", "--cache-sim=yes", "--dump-before=_Fork",
+                "--dump-before=fork", launch->program);
+    strlist_add_all(&wrapped->argv, (const char *const *)launch->argv.items + 1);
+    return tree_reset(folder, err);
+}
+
+bool callgrind_count(struct ledger *ledger, struct trial *trial, struct error *err)
+{
+    char **uncounted = &ledger->profile.uncounted;
+    AUTO_FREE char *valgrind = env_find_program(NULL, NULL, "valgrind");
+    if (!valgrind) {
+        *uncounted = xstrdup("install valgrind, and profile again");
+        return true;
+    }
+    struct launch wrapped[MAX_SIDES] = {0};
+    struct round_spec spec = {.stream = "counts",
+                              .launches = wrapped,
+                              .timeout_s = trial->workload->timeout_s * SLOWDOWN};
+    AUTO(reply) reply = {0};
+    uint8_t order[MAX_SIDES];
+    bool ok = true;
+    for (size_t side = 0; ok && side < trial->side_count; side++)
+        ok = wrap(&wrapped[side], trial, side, valgrind, err);
+    ok = ok && trial_run(trial, &spec, &reply, order, err);
+    for (size_t side = 0; ok && side < trial->side_count; side++)
+        if (reply.outcomes[side].failure) {
+            AUTO_FREE char *why = xasprintf("under Valgrind it %s", reply.outcomes[side].failure);
+            string_replace(uncounted, session_redact(trial->session, why));
+        }
+    for (size_t side = 0; side < trial->side_count; side++) {
+        ok = ok && (*uncounted || collect(ledger, trial, side, err));
+        launch_release(&wrapped[side]);
+    }
+    return ok;
+}

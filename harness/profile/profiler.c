@@ -1,0 +1,300 @@
+#include "harness/profile/profiler.h"
+
+#include <math.h>
+#include <poll.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/rng.h"
+#include "analysis/base/text.h"
+#include "harness/profile/callgrind.h"
+#include "harness/profile/watch.h"
+#include "harness/run/relinker.h"
+#include "harness/system/clock.h"
+
+/* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
+enum { COST_FREQUENCY = 9973, MIN_ROUNDS = 4 };
+
+/* One way of sampling, as this machine allows it. */
+struct method {
+    struct sampling sampling;
+    size_t ring_bytes;
+};
+
+struct sitting {
+    const struct profiler *profiler;
+    struct trial trial;
+    struct relinker *relinker;
+    struct ledger ledger;
+    cpu_set_t cpus;
+    uint64_t runs;
+    /* Of the run under way: */
+    struct method method;
+    struct watch watches[MAX_SIDES]; /* without a ledger, that side is not sampled */
+    uint8_t order[MAX_SIDES];
+    bool unsampled;
+    struct error why_unsampled;
+};
+
+static void sitting_release(struct sitting *sitting)
+{
+    trial_release(&sitting->trial);
+    ledger_release(&sitting->ledger);
+}
+
+static void attach(void *context, size_t launch, pid_t pid)
+{
+    struct sitting *sitting = context;
+    struct watch *watch = &sitting->watches[sitting->order[launch]];
+    if (watch->ledger &&
+        !sampler_open(&watch->sampler, &sitting->method.sampling, sitting->method.ring_bytes, pid,
+                      &sitting->cpus, &sitting->why_unsampled)) {
+        sampler_release(&watch->sampler);
+        sitting->unsampled = true;
+    }
+}
+
+static void attend(void *context, int socket)
+{
+    struct sitting *sitting = context;
+    AUTO_FREE struct pollfd *waits = NULL;
+    size_t count = 0;
+    *ARRAY_PUSH(waits, count) = (struct pollfd){socket, POLLIN, 0};
+    for (size_t side = 0; side < sitting->trial.side_count; side++)
+        for (size_t i = 0; i < sitting->watches[side].sampler.count; i++) {
+            /* The ring of a side that has ended would wake us without pause. */
+            struct pollfd ring = {sitting->watches[side].sampler.rings[i].fd, POLLIN, 0};
+            if (poll(&ring, 1, 0) == 0 || !(ring.revents & POLLHUP))
+                *ARRAY_PUSH(waits, count) = ring;
+        }
+    poll(waits, count, 20);
+    for (size_t side = 0; side < sitting->trial.side_count; side++)
+        watch_drain(&sitting->watches[side]);
+}
+
+static size_t read_depth_cap(void)
+{
+    AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
+    uint64_t cap;
+    return text && text_to_count(text, &cap) ? cap : PERF_MAX_STACK_DEPTH;
+}
+
+/* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
+static bool run_sampled(struct sitting *sitting, struct reply *reply, unsigned sampled,
+                        struct sampling_cost *cost, size_t round, struct error *err)
+{
+    struct trial *trial = &sitting->trial;
+    const struct profile *profile = &sitting->ledger.profile;
+    for (size_t side = 0; side < trial->side_count; side++)
+        sitting->watches[side] =
+            (struct watch){.ledger = sampled >> side & 1 ? &sitting->ledger : NULL,
+                           .session = trial->session,
+                           .side = &trial->sides[side],
+                           .index = side,
+                           .round = round,
+                           .cost = cost,
+                           .judges = cost == &profile->costs[profile->cost_count - 1],
+                           .depth_cap = read_depth_cap()};
+    struct attendant attendant = {attach, attend, sitting};
+    struct round_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
+                                                                                   : JOB_SEQUENTIAL,
+                              .turn_us = trial->record->turn_us,
+                              .stream = "profile",
+                              .number = sitting->runs++,
+                              .attendant = &attendant};
+    bool ok = trial_run(trial, &spec, reply, sitting->order, err);
+    for (size_t side = 0; side < trial->side_count; side++) {
+        watch_drain(&sitting->watches[side]);
+        if (cost)
+            cost->lost += sampler_lost(&sitting->watches[side].sampler);
+        watch_release(&sitting->watches[side]);
+    }
+    if (ok && trial_accept(trial, reply, " while it was sampled") && sitting->unsampled)
+        trial_fail(trial, "%s", sitting->why_unsampled.text);
+    return ok;
+}
+
+static bool plan_method(struct method *method, const cpu_set_t *cpus, size_t copies,
+                        struct error *err)
+{
+    method->sampling.arch = arch_native();
+    if (!method->sampling.arch)
+        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
+    return sampler_plan(&method->sampling, &method->ring_bytes, cpus, copies, err);
+}
+
+static struct method stack_method(const struct profiler *profiler, size_t size)
+{
+    return (struct method){
+        .sampling = {.frequency = profiler->frequency,
+                     .chain = true,
+                     .stack_bytes = (uint32_t)profiler->stack_sizes.items[size]}};
+}
+
+/* The even sides are sampled beside unsampled odd ones, and then the other way round. The
+ * difference between the two runs' ratios is free of the variants and of the machine's speed. */
+static bool price_method(struct sitting *sitting, struct sampling_cost *cost, size_t round,
+                         struct error *err)
+{
+    size_t sides = sitting->trial.side_count, of_parity[2] = {(sides + 1) / 2, sides / 2};
+    double slowdown = 0;
+    for (unsigned parity = 0; parity < 2; parity++) {
+        AUTO(reply) reply = {0};
+        if (!run_sampled(sitting, &reply, 0x55U << parity, cost, round, err))
+            return false;
+        if (!trial_is_live(&sitting->trial))
+            return true;
+        for (size_t side = 0; side < sides; side++)
+            slowdown += (side % 2 == parity ? 0.5 : -0.5) *
+                        log(outcome_value(&reply.outcomes[side], METRIC_WALL_TIME)) /
+                        (double)of_parity[side % 2];
+    }
+    numbers_add(&cost->slowdowns, slowdown);
+    return true;
+}
+
+static bool stack_round(struct sitting *sitting, size_t round, struct error *err)
+{
+    struct profile *profile = &sitting->ledger.profile;
+    for (size_t i = 0; i < profile->cost_count && trial_is_live(&sitting->trial); i++) {
+        sitting->method = stack_method(sitting->profiler, i);
+        if (!plan_method(&sitting->method, &sitting->cpus, (profile->side_count + 1) / 2, err) ||
+            !price_method(sitting, &profile->costs[i], round, err))
+            return false;
+    }
+    profile->frequency = sitting->method.sampling.frequency;
+    return true;
+}
+
+static bool cost_round(struct sitting *sitting, size_t round, struct error *err)
+{
+    struct profile *profile = &sitting->ledger.profile;
+    sitting->method = (struct method){.sampling.frequency = COST_FREQUENCY};
+    AUTO(reply) reply = {0};
+    if (!plan_method(&sitting->method, &sitting->cpus, profile->side_count, err) ||
+        !run_sampled(sitting, &reply, ~0U, NULL, round, err))
+        return false;
+    for (size_t side = 0; side < reply.count; side++) {
+        (void)numbers_slot(&profile->sides[side].samples, round);
+        profile->sides[side].cpu_s += outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
+        profile->sides[side].kernel_s += reply.outcomes[side].kernel_s;
+    }
+    return true;
+}
+
+/* Repeats @one_round on fresh layouts, for half of the time. */
+static bool repeat(struct sitting *sitting, const char *what,
+                   bool (*one_round)(struct sitting *, size_t, struct error *), struct error *err)
+{
+    const struct profiler *profiler = sitting->profiler;
+    struct trial *trial = &sitting->trial;
+    double end = clock_seconds() + profiler->time_limit_s / 2;
+    for (size_t round = 0;
+         trial_is_live(trial) && (profiler->rounds ? round < profiler->rounds
+                                                   : round < MIN_ROUNDS || clock_seconds() < end);
+         round++) {
+        observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
+                        round + 1);
+        uint64_t seed =
+            rng_derive(rng_derive(trial->session->study.plan.seed, trial->label, 0), what, round);
+        if (!trial->record->single_layout &&
+            !relinker_draw(sitting->relinker, seed, &sitting->cpus, err))
+            return false;
+        if (sitting->relinker->failed)
+            trial_fail(trial, "%s", sitting->relinker->failure.text);
+        else if (!one_round(sitting, round, err))
+            return false;
+    }
+    return true;
+}
+
+static bool count_instructions(struct sitting *sitting, struct error *err)
+{
+    enum counting counting = sitting->profiler->counting;
+    struct profile *profile = &sitting->ledger.profile;
+    profile->event = xstrdup(sitting->method.sampling.by_cycles ? "cycles" : "cpu-clock");
+    if (counting == COUNTING_OFF ||
+        (counting == COUNTING_AUTO && sitting->method.sampling.by_cycles)) {
+        profile->uncounted = xstrdup("--instructions on counts them by function, through Valgrind");
+        return true;
+    }
+    observer_status(sitting->trial.session->observer, "%s: counting instructions",
+                    sitting->trial.label);
+    /* A drawn layout has symbols, even where the package ships stripped. */
+    return callgrind_count(&sitting->ledger, &sitting->trial, err);
+}
+
+static bool sit(struct sitting *sitting, const cpu_set_t *claimed, struct error *err)
+{
+    const struct profiler *profiler = sitting->profiler;
+    struct trial *trial = &sitting->trial;
+    struct profile *profile = &sitting->ledger.profile;
+    while (profile->side_count < trial->side_count)
+        (void)ARRAY_PUSH(profile->sides, profile->side_count);
+    for (size_t i = 0; i < profiler->stack_sizes.count; i++)
+        ARRAY_PUSH(profile->costs, profile->cost_count)->stack_bytes =
+            (uint64_t)profiler->stack_sizes.items[i];
+    /* As when resuming, the trace then checks that the same code runs. */
+    trial->record->state = WORKLOAD_MEASURING;
+    if (!relinker_restore(sitting->relinker, err) || !trial_prepare(trial, claimed, err) ||
+        (trial_is_live(trial) && !trial_prove(trial, err)))
+        return false;
+    cpus_parse(&sitting->cpus, trial->cpus);
+    if (!repeat(sitting, "stacks", stack_round, err) ||
+        !repeat(sitting, "functions", cost_round, err) ||
+        (trial_is_live(trial) && !count_instructions(sitting, err)))
+        return false;
+    if (!trial_is_live(trial))
+        return true;
+    ledger_prune(&sitting->ledger);
+    observer_note(trial->session->observer, "%s: profiled", trial->label);
+    return store_profile(profiler->store, trial->target->name, trial->record->name, profile, err);
+}
+
+static bool wants(const struct profiler *profiler, const struct target_record *target,
+                  const struct workload_record *workload)
+{
+    return workload->series.count && workload->state != WORKLOAD_FAILED &&
+           workload->proof != PROOF_INVALID && (profiler->again || !workload->profile) &&
+           study_selects(profiler->only, target->name, workload->name);
+}
+
+bool profiler_is_due(void *context, const struct target_record *target)
+{
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (wants(context, target, &target->workloads[i]))
+            return true;
+    return false;
+}
+
+bool profiler_run(void *context, const struct target *target, size_t index,
+                  const struct side *sides, struct error *err)
+{
+    struct profiler *profiler = context;
+    struct session *session = profiler->session;
+    struct target_record *record = &session->study.targets[index];
+    AUTO(claim) claim = {0};
+    AUTO(relinker) relinker = relinker_for(sides, session->study.plan.variants.count);
+    if (!session_claim(session, &claim, target, err))
+        return false;
+    for (size_t i = 0; i < record->workload_count; i++) {
+        if (!wants(profiler, record, &record->workloads[i]))
+            continue;
+        AUTO(sitting)
+        sitting = {.profiler = profiler,
+                   .trial = trial_for(session, target, index, i, sides),
+                   .relinker = &relinker};
+        if (!sit(&sitting, &claim.cpus, err))
+            return false;
+        profiler->failed |= !trial_is_live(&sitting.trial);
+    }
+    return true;
+}
+
+bool profiler_check(const struct profiler *profiler, struct error *err)
+{
+    const struct plan *plan = &profiler->session->study.plan;
+    cpu_set_t cpus = cpus_candidates(plan->cpus);
+    cpus = cpus_take(&cpus, 1);
+    struct method largest = stack_method(profiler, profiler->stack_sizes.count - 1);
+    return plan_method(&largest, &cpus, (plan->variants.count + 1) / 2, err);
+}

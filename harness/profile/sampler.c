@@ -1,0 +1,193 @@
+#include "harness/profile/sampler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/study/series.h"
+#include "harness/measure/counters.h"
+#include "harness/system/clock.h"
+
+enum {
+    MIN_SAMPLES = 8,
+    WANTED_SAMPLES = 120,
+    MAX_RECORD = 65536,
+    FORMAT_LOST = 1 << 4 /* Linux 6.0 */
+};
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static int open_event(struct sampler *sampler, pid_t pid, size_t cpu)
+{
+    struct perf_event_attr attr = records_attr(&sampler->sampling);
+    attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)(sampler->ring_bytes / 4);
+    attr.read_format = sampler->counts_losses ? FORMAT_LOST : 0;
+    return (int)syscall(SYS_perf_event_open, &attr, pid, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
+                  pid_t pid, const cpu_set_t *cpus, struct error *err)
+{
+    *sampler =
+        (struct sampler){.sampling = *sampling, .ring_bytes = ring_bytes, .counts_losses = true};
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, cpus))
+            continue;
+        struct ring *ring = ARRAY_PUSH(sampler->rings, sampler->count);
+        ring->next = xcalloc(MAX_RECORD, 1);
+        ring->fd = open_event(sampler, pid, cpu);
+        if (ring->fd < 0 && errno == EINVAL) {
+            sampler->counts_losses = false;
+            ring->fd = open_event(sampler, pid, cpu);
+        }
+        if (ring->fd < 0)
+            return error_errno(err, "cannot sample: perf_event_open");
+        void *map =
+            mmap(NULL, page_size() + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+        if (map == MAP_FAILED)
+            return error_errno(err, "cannot map a sampling ring");
+        ring->page = map;
+    }
+    return true;
+}
+
+static void copy_out(void *to, const struct sampler *sampler, const struct ring *ring, size_t size)
+{
+    const char *data = (const char *)ring->page + page_size();
+    size_t start = ring->page->data_tail % sampler->ring_bytes,
+           first = MIN(size, sampler->ring_bytes - start);
+    memcpy(to, data + start, first);
+    memcpy((char *)to + first, data, size - first);
+}
+
+static void refill(const struct sampler *sampler, struct ring *ring)
+{
+    if (ring->record.size ||
+        __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) == ring->page->data_tail)
+        return;
+    struct perf_event_header header;
+    copy_out(&header, sampler, ring, sizeof(header));
+    copy_out(ring->next, sampler, ring, header.size);
+    __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
+    ring->record = records_parse(&sampler->sampling, ring->next, header.size);
+}
+
+void sampler_drain(struct sampler *sampler,
+                   void (*handle)(void *context, const struct perf_record *record), void *context)
+{
+    /* A later record could still be overtaken by the mapping that it needs, on another CPU. */
+    double now_ns = clock_seconds() * 1e9;
+    for (;;) {
+        struct perf_record *oldest = NULL;
+        for (size_t i = 0; i < sampler->count; i++) {
+            struct perf_record *record = &sampler->rings[i].record;
+            refill(sampler, &sampler->rings[i]);
+            if (record->size && (!oldest || record->time_ns < oldest->time_ns))
+                oldest = record;
+        }
+        if (!oldest || (sampler->count > 1 && (double)oldest->time_ns > now_ns))
+            return;
+        sampler->lost += oldest->lost;
+        handle(context, oldest);
+        oldest->size = 0;
+    }
+}
+
+/* Losses at the very end are never followed by a record that tells of them. */
+uint64_t sampler_lost(const struct sampler *sampler)
+{
+    uint64_t lost = 0, values[2];
+    for (size_t i = 0; sampler->counts_losses && i < sampler->count; i++)
+        if (read(sampler->rings[i].fd, values, sizeof(values)) == sizeof(values))
+            lost += values[1];
+    return MAX(lost, sampler->lost);
+}
+
+void sampler_release(struct sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->count; i++) {
+        if (sampler->rings[i].page)
+            munmap(sampler->rings[i].page, page_size() + sampler->ring_bytes);
+        fd_close_at(&sampler->rings[i].fd);
+        free(sampler->rings[i].next);
+    }
+    free(sampler->rings);
+    *sampler = (struct sampler){0};
+}
+
+static size_t ring_for(size_t samples, const struct sampling *sampling)
+{
+    size_t bytes = page_size();
+    while (bytes < samples * records_largest(sampling))
+        bytes *= 2;
+    return bytes;
+}
+
+bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size_t rings,
+                       bool (*fits)(void *context, size_t ring_bytes), void *context,
+                       struct error *err)
+{
+    size_t least = ring_for(MIN_SAMPLES, sampling);
+    for (*ring_bytes = ring_for(WANTED_SAMPLES, sampling); *ring_bytes >= least; *ring_bytes /= 2)
+        if (fits(context, *ring_bytes))
+            return true;
+    return error_set(err,
+                     "rings that hold %d samples need %zu KiB of locked memory, and the limit is "
+                     "lower: raise 'ulimit -l' or kernel.perf_event_mlock_kb by that much, or "
+                     "choose a smaller --stack-sample-size",
+                     MIN_SAMPLES, rings * (least + page_size()) / 1024);
+}
+
+struct attempt {
+    const struct sampling *sampling;
+    const cpu_set_t *cpus;
+    size_t copies;
+};
+
+static bool all_copies_fit(void *context, size_t ring_bytes)
+{
+    const struct attempt *attempt = context;
+    struct sampler samplers[MAX_SIDES] = {0};
+    struct error ignored;
+    bool ok = true;
+    for (size_t i = 0; ok && i < attempt->copies; i++)
+        ok = sampler_open(&samplers[i], attempt->sampling, ring_bytes, 0, attempt->cpus, &ignored);
+    for (size_t i = 0; i < attempt->copies; i++)
+        sampler_release(&samplers[i]);
+    return ok;
+}
+
+static bool is_allowed(const struct sampling *sampling, const cpu_set_t *cpus, struct error *err)
+{
+    AUTO(sampler) sampler = {0};
+    return sampler_open(&sampler, sampling, page_size(), 0, cpus, err) || sampler.rings[0].fd >= 0;
+}
+
+bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
+                  size_t copies, struct error *err)
+{
+    AUTO_FREE char *limit = file_peek("/proc/sys/kernel/perf_event_max_sample_rate");
+    uint64_t most;
+    if (limit && text_to_count(limit, &most))
+        sampling->frequency = MIN(sampling->frequency, most);
+    sampling->hybrid_pmu = pmu_for(cpus, "/sys/devices").hybrid_type;
+    sampling->by_cycles = true;
+    sampling->by_cycles = is_allowed(sampling, cpus, err);
+    if (!is_allowed(sampling, cpus, err))
+        return error_set(
+            err,
+            "%s (set kernel.perf_event_paranoid to 2, or allow perf_event_open in the container)",
+            err->text);
+    return sampler_size_ring(ring_bytes, sampling, copies * (size_t)CPU_COUNT(cpus), all_copies_fit,
+                             &(struct attempt){sampling, cpus, copies}, err);
+}

@@ -1,0 +1,40 @@
+/* Samples one process tree, through a ring for each CPU that it may run on. */
+#pragma once
+
+#include <sched.h>
+
+#include "analysis/base/error.h"
+#include "harness/profile/records.h"
+
+struct ring {
+    int fd;
+    struct perf_event_mmap_page *page; /* the data follows it */
+    uint64_t *next;                    /* a copy of its oldest record */
+    struct perf_record record;         /* parsed from that; its size is 0 if there is none */
+};
+
+struct sampler {
+    struct sampling sampling;
+    size_t ring_bytes;
+    struct ring *rings;
+    size_t count;
+    bool counts_losses;
+    uint64_t lost; /* as far as records told */
+};
+
+/* Sets errno on failure. @sampler needs sampler_release() even then. */
+bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
+                  pid_t pid, const cpu_set_t *cpus, struct error *err);
+/* Hands over what has arrived, in the order of time across the rings. */
+void sampler_drain(struct sampler *sampler,
+                   void (*handle)(void *context, const struct perf_record *record), void *context);
+uint64_t sampler_lost(const struct sampler *sampler);
+void sampler_release(struct sampler *sampler);
+
+/* Finds the largest useful ring for which @fits, and fails if that holds under 8 samples. */
+bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size_t rings,
+                       bool (*fits)(void *context, size_t ring_bytes), void *context,
+                       struct error *err);
+/* Tries @sampling on this process: chooses its event, and a ring of which @copies fit at once. */
+bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
+                  size_t copies, struct error *err);

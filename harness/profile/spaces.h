@@ -1,0 +1,50 @@
+/* The address spaces of a sampled process tree, followed through its records. */
+#pragma once
+
+#include "harness/inspect/symbols.h"
+#include "harness/profile/records.h"
+
+/* A mapped file. Code without one, such as a JIT's, is an object without an image. */
+struct object {
+    char *path;
+    struct image image;
+    struct unwind unwind;
+    struct symbols symbols;
+    struct symbol rest; /* stands for whatever no symbol covers */
+};
+
+struct mapping {
+    struct address_range range;
+    uint64_t bias; /* an address, less this, is the file's own */
+    struct object *object;
+};
+
+struct process {
+    uint32_t pid;
+    size_t threads;
+    struct mapping *mappings; /* a later one hides an earlier one */
+    size_t count;
+    struct unwinder *unwinder; /* made on demand, and dropped when the mappings change */
+};
+
+struct spaces {
+    struct process *processes;
+    size_t process_count;
+    struct object **objects;
+    size_t object_count;
+};
+
+/* Where an address lies. */
+struct site {
+    struct object *object; /* NULL if it is not code, and then there is no symbol */
+    struct symbol *symbol;
+    uint64_t address; /* the file's own */
+};
+
+/* Follows a mapping, exec, fork or exit. */
+void spaces_follow(struct spaces *spaces, const struct perf_record *record);
+/* Valid until the next call of either function. */
+struct process *spaces_process(struct spaces *spaces, uint32_t pid);
+void spaces_release(struct spaces *spaces);
+
+struct site process_locate(const struct process *process, uint64_t address);

@@ -1,0 +1,31 @@
+/* One sampled run of one side: turns its records into counts as they arrive, and keeps no stack. */
+#pragma once
+
+#include "harness/profile/ledger.h"
+#include "harness/profile/sampler.h"
+#include "harness/profile/spaces.h"
+#include "harness/profile/unwinder.h"
+#include "harness/run/session.h"
+#include "harness/run/side.h"
+
+struct watch {
+    struct ledger *ledger;
+    const struct session *session;
+    const struct side *side;
+    size_t index; /* of the side */
+    size_t round;
+    struct sampling_cost *cost; /* NULL in a cost run, where only the sampled function counts */
+    bool judges;                /* its stacks go into the profile */
+    size_t depth_cap;
+    struct sampler sampler;
+    struct spaces spaces;
+    struct backtrace *trace;
+};
+
+void watch_drain(struct watch *watch);
+void watch_release(struct watch *watch);
+
+/* The number of a function in @path, under the names that all sides share. */
+size_t watch_name(const struct watch *watch, const char *path, const char *mangled);
+/* Notes the size and the frame of the functions in @path that the ledger holds counts for. */
+void watch_describe(struct watch *watch, const char *path);
