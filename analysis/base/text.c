@@ -127,6 +127,17 @@ char *text_shorten(const char *text, size_t width)
     return xasprintf("%.*s..", length, text);
 }
 
+char *text_shell_word(const char *text)
+{
+    const char *c = text_starts_with(text, "~/") ? text + 1 : text;
+    while (isalnum((unsigned char)*c) || (*c && strchr("_-+.,/:@%", *c)))
+        c++;
+    if (*text && !*c)
+        return xstrdup(text);
+    AUTO_FREE char *inner = text_replace(text, "'", "'\\''");
+    return xasprintf("'%s'", inner);
+}
+
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);

@@ -24,6 +24,8 @@ char *text_printable(const char *text);
 size_t text_width(const char *text);
 /* At most @width code points, ending in ".." if it was cut. */
 char *text_shorten(const char *text, size_t width);
+/* @text as one word of a shell script, in quotes if it needs them. */
+char *text_shell_word(const char *text);
 /* "did you mean 'x'?" if one of @known is close to @word, otherwise "choose from ...". */
 char *text_suggest(const char *word, const struct strlist *known);
 

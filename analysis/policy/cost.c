@@ -86,6 +86,13 @@ static int by_instructions(const void *left, const void *right)
     return falling(a->extra_instructions, b->extra_instructions, a, b);
 }
 
+double cost_rebuilt_pct(const struct profile *profile)
+{
+    const struct profile_side *side = &profile->sides[0];
+    return 100 * (1 - side->kernel_s / side->cpu_s) * (double)side->rebuilt_samples /
+           numbers_sum(&side->samples);
+}
+
 struct cost cost_of(const struct profile *profile, size_t side)
 {
     const struct profile_side *before = &profile->sides[0], *after = &profile->sides[side];
@@ -96,7 +103,7 @@ struct cost cost_of(const struct profile *profile, size_t side)
             profile->uncounted
                 ? NAN
                 : 100 * ((double)after->instructions / (double)before->instructions - 1)};
-    cost.rebuilt_pct = (100 - cost.kernel_pct) * (double)before->rebuilt_samples / samples;
+    cost.rebuilt_pct = cost_rebuilt_pct(profile);
     for (size_t i = 0; i < profile->function_count; i++)
         tested += is_tested(profile, &profile->functions[i], side);
 

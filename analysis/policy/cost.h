@@ -32,6 +32,8 @@ struct cost {
 
 enum { MIN_REBUILT_PCT = 50 };
 
+/* The share of the baseline's CPU time that is spent in rebuilt code. */
+double cost_rebuilt_pct(const struct profile *profile);
 struct cost cost_of(const struct profile *profile, size_t side);
 /* Copies of the payers that run more instructions, most first. */
 struct cost cost_by_instructions(const struct cost *cost);

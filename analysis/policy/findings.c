@@ -28,8 +28,10 @@ static void parts_release(struct parts *parts)
 
 static struct figure figure_of(const struct estimate *estimate, double margin_pct)
 {
-    struct figure figure = {estimate->pairs, estimate->units, estimate_interval(estimate),
-                            VERDICT_INCONCLUSIVE, NAN};
+    struct figure figure = {
+        estimate->pairs, estimate->units, estimate_interval(estimate), VERDICT_INCONCLUSIVE, NAN,
+        *estimate};
+    figure.estimate.influences = NULL;
     figure.verdict = verdict_of(&figure.interval, margin_pct);
     if (figure.verdict == VERDICT_INCONCLUSIVE && estimate->pairs)
         figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
@@ -152,6 +154,29 @@ void findings_compute(struct findings *findings, const struct study *study, doub
         if (suite.count)
             add_mean(findings, NULL, side, &suite, &mean);
     }
+}
+
+struct span findings_span(const struct findings *findings, size_t target, size_t side)
+{
+    const struct target_record *record = &findings->study->targets[target];
+    struct span span = {0};
+    for (size_t i = 0; i < findings->comparison_count; i++)
+        if (findings->comparisons[i].target == record && findings->comparisons[i].side == side) {
+            span.first = span.first ? span.first : &findings->comparisons[i];
+            span.end = &findings->comparisons[i + 1];
+        }
+    for (size_t i = 0; i < findings->mean_count; i++)
+        if (findings->means[i].target == record && findings->means[i].side == side)
+            span.mean = &findings->means[i];
+    return span;
+}
+
+const struct mean *findings_overall(const struct findings *findings, size_t side)
+{
+    for (size_t i = 0; i < findings->mean_count; i++)
+        if (!findings->means[i].target && findings->means[i].side == side)
+            return &findings->means[i];
+    return NULL;
 }
 
 void findings_release(struct findings *findings)

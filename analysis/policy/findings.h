@@ -10,7 +10,8 @@ struct figure {
     size_t units;
     struct interval interval;
     enum verdict verdict;
-    double more_pairs; /* NaN unless inconclusive */
+    double more_pairs;        /* NaN unless inconclusive */
+    struct estimate estimate; /* without its influences */
 };
 
 /* One metric of one workload, between the baseline and one other side. */
@@ -50,6 +51,16 @@ struct findings {
     struct mean *means; /* the targets' in order, then the suite's */
     size_t mean_count;
 };
+
+/* What there is on one target and side. */
+struct span {
+    const struct comparison *first, *end;
+    const struct mean *mean; /* NULL if no workload has a figure */
+};
+
+struct span findings_span(const struct findings *findings, size_t target, size_t side);
+/* The suite's mean, or NULL. */
+const struct mean *findings_overall(const struct findings *findings, size_t side);
 
 void findings_compute(struct findings *findings, const struct study *study, double margin_pct);
 void findings_release(struct findings *findings);

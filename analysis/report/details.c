@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/notes.h"
-#include "analysis/report/table.h"
 
 static const char *or_unknown(const char *text)
 {
@@ -47,36 +46,36 @@ static void render_target(struct strbuf *out, const struct target_record *target
     for (size_t i = 0; i < target->use_count; i++)
         render_source(out, "  - uses ", target->uses[i].name, &target->uses[i].source, width);
     for (size_t i = 0; i < target->build_count; i++) {
-        const struct build_record *build = &target->builds[i];
-        AUTO_FREE char *base = strlist_join(&build->base_flags, " ");
-        AUTO_FREE char *own = strlist_join(&build->variant_flags, " ");
-        AUTO_FREE char *line =
-            xasprintf("%s: %s; %s ... %s", build->variant, build->compiler, base, own);
+        AUTO_FREE char *line = details_build(&target->builds[i]);
         paragraph_render(out, "  - ", line, width);
     }
 }
 
-static void render_census(struct strbuf *out, const struct workload_record *workload,
-                          const struct plan *plan)
+char *details_build(const struct build_record *build)
 {
-    AUTO(table) table = {.alignment = "llrrrr"};
-    STRLIST_ADD(&table.cells, "  rebuilt object", "variant", "frame", "needs none",
-                "reuses register", "code bytes");
-    size_t header = table.cells.count;
+    AUTO_FREE char *base = strlist_join(&build->base_flags, " ");
+    AUTO_FREE char *own = strlist_join(&build->variant_flags, " ");
+    return xasprintf("%s: %s; %s ... %s", build->variant, build->compiler, base, own);
+}
+
+struct table details_census(const struct workload_record *workload, const struct plan *plan)
+{
+    struct table table = {.alignment = "llrrrr", .indent = 2};
+    STRLIST_ADD(&table.cells, "rebuilt object", "variant", "frame", "needs none", "reuses register",
+                "code bytes");
     for (size_t side = 0; side < workload->side_count; side++)
         for (size_t i = 0; i < workload->sides[side].object_count; i++) {
             const struct object_record *object = &workload->sides[side].objects[i];
             if (!object->rebuilt || object->census.unknown)
                 continue;
-            table_add(&table, "  %s", object->path);
+            table_add(&table, "%s", object->path);
             table_add(&table, "%s", plan->variants.items[side]);
             table_add(&table, "%" PRIu64, object->census.framed);
             table_add(&table, "%" PRIu64, object->census.frameless);
             table_add(&table, "%" PRIu64, object->census.reused);
             table_add(&table, "%" PRIu64, object->census.code_bytes);
         }
-    if (table.cells.count > header)
-        table_render(&table, out);
+    return table;
 }
 
 static void add_amount(struct table *table, const struct comparison *comparison, double value)
@@ -96,7 +95,7 @@ static void add_amount(struct table *table, const struct comparison *comparison,
 static void add_metric(struct table *table, const struct comparison *comparison)
 {
     const struct interval *interval = &comparison->figure.interval;
-    table_add(table, "  %s%s", comparison->metric, comparison->primary ? " (primary)" : "");
+    table_add(table, "%s%s", comparison->metric, comparison->primary ? " (primary)" : "");
     add_amount(table, comparison, comparison->baseline_median);
     add_amount(table, comparison, comparison->variant_median);
     if (!isnan(interval->change_pct))
@@ -106,9 +105,19 @@ static void add_metric(struct table *table, const struct comparison *comparison)
     table_end_row(table);
 }
 
-/* Renders the comparisons that start at @primary, and returns how many there were. */
-static size_t render_workload(struct strbuf *out, const struct comparison *primary, size_t left,
-                              const struct plan *plan, size_t width)
+struct table details_metrics(const struct comparison *primary, const struct comparison *end,
+                             const struct plan *plan)
+{
+    struct table table = {.alignment = "lrrrr", .indent = 2};
+    STRLIST_ADD(&table.cells, "median of", plan->variants.items[0],
+                plan->variants.items[primary->side], "change", "95% interval");
+    for (const struct comparison *at = primary; at < end && (at == primary || !at->primary); at++)
+        add_metric(&table, at);
+    return table;
+}
+
+static void render_workload(struct strbuf *out, const struct comparison *primary,
+                            const struct comparison *end, const struct plan *plan, size_t width)
 {
     const struct workload_record *workload = primary->workload;
     AUTO(strbuf) head = {0};
@@ -118,32 +127,26 @@ static size_t render_workload(struct strbuf *out, const struct comparison *prima
     if (!isnan(primary->spread.layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);
-    AUTO(table) table = {.alignment = "lrrrr"};
-    table_add(&table, "  median of");
-    table_add(&table, "%s", plan->variants.items[0]);
-    table_add(&table, "%s", plan->variants.items[primary->side]);
-    STRLIST_ADD(&table.cells, "change", "95% interval");
-    size_t count = 0;
-    do
-        add_metric(&table, &primary[count++]);
-    while (count < left && !primary[count].primary);
+    AUTO(table) metrics = details_metrics(primary, end, plan);
+    AUTO(table) census = details_census(workload, plan);
     if (primary->figure.pairs) {
         strbuf_putc(out, '\n');
         paragraph_render(out, "", head.data, width);
-        table_render(&table, out);
+        table_render(&metrics, out);
     }
-    render_census(out, workload, plan);
-    return count;
+    if (census.cells.count > strlen(census.alignment))
+        table_render(&census, out);
 }
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)
 {
     render_machine(out, findings->study, width);
-    for (size_t i = 0; i < findings->comparison_count;) {
-        const struct comparison *primary = &findings->comparisons[i];
-        if (!i || primary->target != primary[-1].target)
-            render_target(out, primary->target, width);
-        i += render_workload(out, primary, findings->comparison_count - i, &findings->study->plan,
-                             width);
+    for (size_t i = 0; i < findings->comparison_count; i++) {
+        const struct comparison *at = &findings->comparisons[i];
+        if (!i || at->target != at[-1].target)
+            render_target(out, at->target, width);
+        if (at->primary)
+            render_workload(out, at, findings->comparisons + findings->comparison_count,
+                            &findings->study->plan, width);
     }
 }

@@ -1,6 +1,13 @@
 /* The long part of the text report: sources, builds, proofs and every metric. */
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/policy/findings.h"
+#include "analysis/report/table.h"
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width);
+
+/* Its parts, which the HTML page shows too. The metrics are those that follow @primary. */
+struct table details_metrics(const struct comparison *primary, const struct comparison *end,
+                             const struct plan *plan);
+struct table details_census(const struct workload_record *workload, const struct plan *plan);
+char *details_build(const struct build_record *build);

@@ -72,21 +72,24 @@ static void note_method(struct notebook *book, const char *subject,
                       workload->single_layout));
     if (workload->schedule == SCHEDULE_SEQUENTIAL && workload->schedule_reason)
         jot(book, subject, xasprintf("sequential pairs: %s", workload->schedule_reason));
-    if (workload->stopped_by == STOP_TIME && plan->pairs)
+    bool timed_out = workload->stopped_by == STOP_TIME && !workload->doublings;
+    if (timed_out && plan->pairs)
         jot(book, subject, xstrdup("the time limit came before the last pair"));
-    else if (workload->stopped_by == STOP_TIME)
+    else if (timed_out)
         jot(book, subject,
             xasprintf("the time limit came before +/-%g points was assured", plan->precision_pct));
     for (size_t i = 0; i < workload->warnings.count; i++)
         jot(book, subject, xstrdup(workload->warnings.items[i]));
     note_absences(book, subject, workload);
-    AUTO(cost)
-    cost = workload->profile ? cost_of(workload->profile, 0) : (struct cost){.rebuilt_pct = NAN};
-    if (cost.rebuilt_pct < MIN_REBUILT_PCT)
+    if (workload->doublings)
+        jot(book, subject,
+            xstrdup("extended after its result was seen, which only the intervals of 'fpab decide' "
+                    "allow for"));
+    if (workload->profile && cost_rebuilt_pct(workload->profile) < MIN_REBUILT_PCT)
         jot(book, subject,
             xasprintf("only %.0f%% of its time is in rebuilt code, so the result says little about "
                       "the package",
-                      cost.rebuilt_pct));
+                      cost_rebuilt_pct(workload->profile)));
 }
 
 static void note_comparison(struct notebook *book, const struct comparison *comparison,

@@ -3,19 +3,16 @@
 
 #include "analysis/base/strbuf.h"
 #include "analysis/policy/findings.h"
+#include "analysis/policy/policy.h"
 
 struct report_options {
     size_t width;
     bool details;
+    const struct policy *policy; /* for the formats that show decisions */
 };
 
-struct report_format {
-    const char *name;
-    void (*render)(struct strbuf *out, const struct findings *findings,
-                   const struct report_options *options);
-};
+typedef void renderer(struct strbuf *out, const struct findings *findings,
+                      const struct report_options *options);
 
-void report_text(struct strbuf *out, const struct findings *findings,
-                 const struct report_options *options);
-void report_json(struct strbuf *out, const struct findings *findings,
-                 const struct report_options *options);
+renderer report_text, report_json, report_markdown, report_html, report_svg, report_csv,
+    report_samples;

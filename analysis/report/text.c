@@ -4,7 +4,7 @@
 #include "analysis/report/details.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/profiles.h"
-#include "analysis/report/table.h"
+#include "analysis/report/report.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 

@@ -84,7 +84,12 @@ struct estimate estimate_pairs(const struct pair *pairs, size_t count)
 
 struct interval estimate_interval(const struct estimate *estimate)
 {
-    double reach = isnan(estimate->error) ? NAN : numeric_t95(estimate->df) * estimate->error;
+    return estimate_interval_at(estimate, 0.05);
+}
+
+struct interval estimate_interval_at(const struct estimate *estimate, double alpha)
+{
+    double reach = isnan(estimate->error) ? NAN : numeric_t(estimate->df, alpha) * estimate->error;
     return (struct interval){100 * expm1(estimate->value), 100 * expm1(estimate->value - reach),
                              100 * expm1(estimate->value + reach)};
 }

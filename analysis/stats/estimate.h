@@ -35,6 +35,8 @@ enum { MIN_UNITS = 3 };
 
 struct estimate estimate_pairs(const struct pair *pairs, size_t count);
 struct interval estimate_interval(const struct estimate *estimate);
+/* The interval that errs with the chance @alpha. */
+struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
 /* In percentage points; infinite without an interval. */
 double estimate_half_width(const struct estimate *estimate);
 void estimate_release(struct estimate *estimate);

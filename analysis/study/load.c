@@ -74,7 +74,7 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         struct workload_record *workload = &target->workloads[i];
         bool measured = workload->state == WORKLOAD_MEASURING ||
                         (workload->state == WORKLOAD_DONE && workload->proof != PROOF_INVALID);
-        if ((workload->side_count && workload->side_count != sides) ||
+        if (workload->doublings > 32 || (workload->side_count && workload->side_count != sides) ||
             (measured &&
              (!workload->side_count || !workload->primary || !workload->pairs_per_layout)))
             return error_set(err, "%s: the record of '%s' is incomplete", path, workload->name);

@@ -2,13 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/study/load.h"
+#include "analysis/study/seal.h"
 
 static bool lock(struct store *store, const char *dir, struct error *err)
 {
@@ -46,7 +45,7 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
     return file_commit(path, text, err);
 }
 
-static bool drop_torn_line(const char *path, struct error *err)
+static bool drop_torn_line(const char *dir, const char *path, struct error *err)
 {
     AUTO(strbuf) samples = {0};
     if (!path_exists(path))
@@ -56,8 +55,10 @@ static bool drop_torn_line(const char *path, struct error *err)
     size_t whole = samples.length;
     while (whole && samples.data[whole - 1] != '\n')
         whole--;
-    return whole == samples.length || truncate(path, (off_t)whole) == 0 ||
-           error_errno(err, "cannot cut the unfinished line from %s", path);
+    return whole == samples.length ||
+           (seal_break(dir, err) &&
+            (truncate(path, (off_t)whole) == 0 ||
+             error_errno(err, "cannot cut the unfinished line from %s", path)));
 }
 
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err)
@@ -66,7 +67,7 @@ bool store_reopen(struct store *store, struct study *study, const char *dir, str
         return false;
     for (size_t i = 0; i < study->target_count; i++) {
         AUTO_FREE char *path = study_target_path(dir, study->targets[i].name, SAMPLES_FILE);
-        if (!drop_torn_line(path, err))
+        if (!drop_torn_line(dir, path, err))
             return false;
     }
     return true;
@@ -78,7 +79,7 @@ bool store_log(const struct store *store, const char *target, const char *file, 
     if (!store->dir)
         return true;
     AUTO_FREE char *path = study_target_path(store->dir, target, file);
-    return file_commit(path, text, err);
+    return seal_break(store->dir, err) && file_commit(path, text, err);
 }
 
 bool store_target(const struct store *store, const struct target_record *target, struct error *err)
@@ -109,7 +110,12 @@ bool store_round(const struct store *store, const char *target,
         return true;
     AUTO_FREE char *path = study_target_path(store->dir, target, SAMPLES_FILE);
     AUTO_FREE char *line = series_print_last(&workload->series, workload->name);
-    return file_append(path, line, err);
+    return seal_break(store->dir, err) && file_append(path, line, err);
+}
+
+bool store_seal(const struct store *store, struct error *err)
+{
+    return !store->dir || seal_write(store->dir, err);
 }
 
 void store_release(struct store *store)

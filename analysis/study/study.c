@@ -110,6 +110,8 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
     FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
     FIELD(workload_record, warnings, STRINGS),
+    FIELD(workload_record, first_pairs, COUNT),
+    FIELD(workload_record, doublings, COUNT),
     FIELD_OF(workload_record, stopped_by, ENUM, stop_reason_names));
 
 static const struct record_type library_record_type = RECORD_TYPE(library_record,

@@ -138,6 +138,8 @@ struct workload_record {
     size_t reported_count;
     struct strlist warnings;
     enum stop_reason stopped_by;
+    uint64_t first_pairs;    /* how many it had then */
+    uint64_t doublings;      /* of those, asked for later */
     struct series series;    /* stored in samples.jsonl */
     struct profile *profile; /* stored in a file of its own; may be NULL */
 };

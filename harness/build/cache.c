@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/redact.h"
 #include "harness/system/tree.h"
 
 static const char *const areas[] = {"downloads", "sources", "builds", "studies"};
@@ -91,11 +91,7 @@ char *cache_redact(const struct cache *cache, const char *text)
 {
     AUTO_FREE char *shorter =
         cache->root ? text_replace(text, cache->root, "$CACHE") : xstrdup(text);
-    const char *home = getenv("HOME");
-    if (!home || strlen(home) < 2)
-        return xstrdup(shorter);
-    AUTO_FREE char *prefix = path_join(home, "");
-    return text_replace(shorter, prefix, "~/");
+    return redact_person(shorter);
 }
 
 void cache_release(struct cache *cache)

@@ -24,6 +24,6 @@ char *cache_path(const struct cache *cache, const char *area, const char *key);
 /* Takes the entry at @path for this process, until *@lock is closed. If another has it, waits,
  * or without @wait succeeds with *@lock at -1. */
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err);
-/* @text without the paths that belong to this user: "$CACHE" and "~" stand in. */
+/* @text with "$CACHE" for the cache's folder, and without this user's name and paths. */
 char *cache_redact(const struct cache *cache, const char *text);
 void cache_release(struct cache *cache);

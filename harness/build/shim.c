@@ -36,9 +36,9 @@ static bool write_script(const char *dir, const char *role, const char *name, co
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return error_errno(err, "cannot find fpab's own program");
-    AUTO_FREE char *quoted_self = words_quote(self);
-    AUTO_FREE char *quoted_dir = words_quote(dir);
-    AUTO_FREE char *quoted_real = words_quote(real);
+    AUTO_FREE char *quoted_self = text_shell_word(self);
+    AUTO_FREE char *quoted_dir = text_shell_word(dir);
+    AUTO_FREE char *quoted_real = text_shell_word(real);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s " SHIM_COMMAND " %s %s %s \"$@\"\n",
                                        quoted_self, quoted_dir, role, quoted_real);
     AUTO_FREE char *folder = xasprintf("%s/shim/%s", dir, role);

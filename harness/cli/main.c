@@ -10,8 +10,9 @@
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {
-    &run_command,  &compare_command, &report_command,    &profile_command, &inspect_command,
-    &init_command, &doctor_command,  &calibrate_command, &clean_command,
+    &run_command,    &compare_command,   &report_command,  &profile_command,
+    &decide_command, &verify_command,    &inspect_command, &init_command,
+    &doctor_command, &calibrate_command, &clean_command,
 };
 
 static void overview(struct strbuf *out)
@@ -21,11 +22,12 @@ static void overview(struct strbuf *out)
              "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         strbuf_printf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    strbuf_printf(out,
-                  "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
-                  "Exit status: 0 done, 2 bad usage or input, 3 a target or its proof failed.\n"
-                  "\nExample:\n  %s\n",
-                  run_command.example);
+    strbuf_printf(
+        out,
+        "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
+        "Exit status: 0 done, 1 a check failed, 2 bad usage or input, 3 a target failed.\n"
+        "\nExample:\n  %s\n",
+        run_command.example);
 }
 
 static int dispatch(const char *name, char **args)

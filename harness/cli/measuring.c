@@ -101,7 +101,8 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
         plan->margin_pct = options->margin_pct;
     plan->strict_counters |= options->strict_counters;
     replace_list(&plan->variants, &options->variants);
-    replace_list(&plan->only, &options->only);
+    if (!options->extend)
+        replace_list(&plan->only, &options->only);
     return apply_words(plan, options, err);
 }
 
@@ -121,7 +122,8 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
 bool measuring_resume(struct session *session, const struct measuring *options, struct error *err)
 {
     if (!options->output)
-        return error_set(err, "--resume needs -o DIR, the study to go on with");
+        return error_set(err, "%s needs -o DIR, the study to go on with",
+                         options->extend ? "--extend" : "--resume");
     if (!session_resume(session, options->output, err))
         return false;
     AUTO(plan) asked = {0};
@@ -146,6 +148,11 @@ int measuring_finish(struct session *session, bool ok, const struct error *err)
 {
     runner_release(session->runner);
     const char *dir = session->store.dir;
+    struct error unsealed;
+    if (!session->refused && !store_seal(&session->store, &unsealed) && ok) {
+        ok = false;
+        err = &unsealed;
+    }
     if (!ok) {
         int status = terminal_fail(err, session->refused ? EXIT_USAGE : EXIT_FAILED);
         if (dir && !session->refused)

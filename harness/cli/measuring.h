@@ -23,6 +23,7 @@ struct measuring {
     struct strlist variants;
     struct strlist only;
     bool dry_run;
+    uint64_t extend;
     /* `compare` only: */
     double timeout_s;
     bool check_output;

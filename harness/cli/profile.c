@@ -176,6 +176,9 @@ static int run(const struct cli_command *command, char **args)
         return terminal_fail(&err, EXIT_USAGE);
     bool fresh = has_work(&profiler), ok = !fresh || sample(&profiler, &operands, &err);
     progress_release(&progress);
+    struct error unsealed;
+    if (fresh && !session.refused && !store_seal(&store, &unsealed))
+        return terminal_fail(&unsealed, EXIT_FAILED);
     AUTO(strbuf) out = {0};
     if (!ok || !show(&out, dir, &settings.only, &err))
         return terminal_fail(&err, session.refused ? EXIT_USAGE : EXIT_FAILED);

@@ -1,16 +1,22 @@
 #include "analysis/report/report.h"
-
 #include "analysis/study/load.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
+#include "harness/suite/policy_file.h"
 
 struct settings {
     const char *format;
+    const char *policy;
     double margin_pct;
     bool details;
 };
 
-static const struct report_format formats[] = {{"text", report_text}, {"json", report_json}};
+static const struct {
+    const char *name;
+    renderer *render;
+} formats[] = {{"text", report_text},      {"json", report_json}, {"md", report_markdown},
+               {"html", report_html},      {"svg", report_svg},   {"csv", report_csv},
+               {"samples", report_samples}};
 
 static int run(const struct cli_command *command, char **args)
 {
@@ -25,7 +31,9 @@ static int run(const struct cli_command *command, char **args)
     int format;
     struct error err;
     AUTO(study) study = {0};
+    AUTO(policy) policy = POLICY_INIT;
     if (!command_line_choose(&format, "--format", settings.format, names, &err) ||
+        !policy_file_load(&policy, settings.policy, &err) ||
         !study_load(&study, operands.items[0], &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = {0};
@@ -33,13 +41,16 @@ static int run(const struct cli_command *command, char **args)
                      settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
     AUTO(strbuf) out = {0};
     formats[format].render(&out, &findings,
-                           &(struct report_options){terminal_width(), settings.details});
+                           &(struct report_options){terminal_width(), settings.details, &policy});
     return terminal_print(&out);
 }
 
 static const struct option options[] = {
     {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
-     "text (default) or json"},
+     "text (default), json, md, html, svg (the forest plot), csv (comparisons) or samples (raw, as "
+     "CSV)"},
+    {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
+     "the budgets by which md, html and svg decide"},
     {"details", 0, OPTION_FLAG, offsetof(struct settings, details), NULL,
      "add the machine, sources, proofs and every metric to the text"},
     {"margin", 0, OPTION_PERCENT, offsetof(struct settings, margin_pct), "PCT",
@@ -53,7 +64,7 @@ const struct cli_command report_command = {
     .summary = "print a stored study",
     .description = "Computes every figure afresh from the study's raw samples. It needs no builds, "
                    "and works on any machine and on an unfinished study.",
-    .example = "fpab report lua-study --format json",
+    .example = "fpab report lua-study --format html >lua.html",
     .options = options,
     .min_operands = 1,
     .max_operands = 1,

@@ -32,7 +32,8 @@ static bool check(struct campaign *campaign, struct session *session, struct sui
     const struct plan *plan = options->resume ? &session->study.plan : fresh;
     return suite_select(suite, &plan->only, err) && session_check(plan, suite, err) &&
            campaign_init(campaign, session, suite, plan, err) &&
-           (!options->resume || session_match(session, suite, err));
+           (!options->resume || session_match(session, suite, err)) &&
+           (!options->extend || session_extend(session, &options->only, options->extend, err));
 }
 
 static bool open_study(struct session *session, const struct suite *suite, struct plan *fresh,
@@ -59,6 +60,7 @@ static int run(const struct cli_command *command, char **args)
     int status;
     if (!command_line_parse(command, args, &options, &paths, &status))
         return status;
+    options.resume |= options.extend > 0;
     AUTO(runner) runner = RUNNER_INIT;
     struct error err;
     if (!runner_start(&runner, &err))
@@ -91,6 +93,8 @@ static const struct option options[] = {
      "run)"},
     {"only", 0, OPTION_LIST, offsetof(struct measuring, only), "GLOB",
      "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
+    {"extend", 0, OPTION_COUNT, offsetof(struct measuring, extend), "FACTOR",
+     "bring the targets of the study in -o DIR to 2, 4, 8... times their first pairs"},
     {"dry-run", 0, OPTION_FLAG, offsetof(struct measuring, dry_run), NULL,
      "check the suites and print the plan, but do nothing"},
     {0},

@@ -6,6 +6,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "analysis/study/draws.h"
 #include "harness/profile/callgrind.h"
 #include "harness/profile/watch.h"
 #include "harness/run/relinker.h"
@@ -194,8 +195,8 @@ static bool repeat(struct sitting *sitting, const char *what,
          round++) {
         observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
                         round + 1);
-        uint64_t seed =
-            rng_derive(rng_derive(trial->session->study.plan.seed, trial->label, 0), what, round);
+        uint64_t seed = rng_derive(draws_seed(trial->session->study.plan.seed, trial->label, what),
+                                   "layout", round);
         if (!trial->record->single_layout &&
             !relinker_draw(sitting->relinker, seed, &sitting->cpus, err))
             return false;

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/measure/cpus.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/pool.h"
 
@@ -14,6 +14,10 @@ char *building_keep_log(const struct session *session, const struct side *side, 
     const char *name = side->layers[0]->recipe.target->name;
     AUTO_FREE char *file = xasprintf("build-%zu-%s.log", index, side->variant->name);
     AUTO_FREE char *log = file_peek(side->build->log);
+    const char *suite_dir = side->layers[0]->recipe.target->dir;
+    AUTO_FREE char *folder = path_join(suite_dir, "");
+    if (log && !path_below(session->cache.root, suite_dir))
+        string_replace(&log, text_replace(log, folder, "$SUITE/"));
     AUTO_FREE char *text = session_redact(session, log ? log : "");
     struct error ignored;
     return session->store.dir && store_log(&session->store, name, file, text, &ignored)

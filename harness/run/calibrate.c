@@ -102,7 +102,7 @@ bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t re
         return error_errno(err, "cannot find fpab's own program");
     AUTO(bench)
     bench = {.runner = runner,
-             .program = words_quote(self),
+             .program = text_shell_word(self),
              .observer = {pass_on_waits, NULL, (void *)observer}};
     record_copy(&plan_type, &bench.plan, plan);
     double begun = clock_seconds(), steps, startup_steps;

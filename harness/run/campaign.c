@@ -107,6 +107,9 @@ static void record_layer(struct source_record *source, struct build_record **bui
         if (side == *count)
             (void)ARRAY_PUSH(*builds, *count);
         record_copy(&build_record_type, &(*builds)[side], &layer->build.record);
+        struct strlist *flags = &(*builds)[side].base_flags;
+        for (size_t i = 0; i < flags->count; i++)
+            string_replace(&flags->items[i], session_redact(campaign->session, flags->items[i]));
     }
 }
 

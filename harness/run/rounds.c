@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/base/rng.h"
-#include "harness/run/budget.h"
+#include "analysis/policy/budget.h"
 #include "harness/run/relinker.h"
 #include "harness/system/clock.h"
 
@@ -95,9 +95,13 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
         budget_update(&rounds->budgets[index], &rounds->session->study.plan, record,
                       trial->round_s + relink_s);
         show_progress(rounds, index);
-        record->stopped_by = rounds->budgets[index].stop;
-        if (record->stopped_by)
+        const struct budget *budget = &rounds->budgets[index];
+        if (budget->stop)
             record->state = WORKLOAD_DONE;
+        if (budget->stop && !record->doublings) {
+            record->stopped_by = budget->stop;
+            record->first_pairs = budget->pairs;
+        }
     }
     return trial_is_live(trial) || store_target(&rounds->session->store, rounds->record, err);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/policy/ruling.h"
 #include "harness/build/build.h"
 #include "harness/measure/machine.h"
 
@@ -149,6 +150,42 @@ bool session_match(struct session *session, const struct suite *suite, struct er
                 return false;
     }
     return true;
+}
+
+static bool is_selected(const struct target_record *target, const struct strlist *only)
+{
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (study_selects(only, target->name, target->workloads[i].name))
+            return true;
+    return false;
+}
+
+bool session_extend(struct session *session, const struct strlist *only, uint64_t factor,
+                    struct error *err)
+{
+    uint64_t doublings = 1;
+    while (doublings < MAX_DOUBLINGS && 1ULL << doublings < factor)
+        doublings++;
+    if (1ULL << doublings != factor)
+        return error_set(
+            err, "--extend takes 2, 4, 8 and so on up to %d: only those sizes keep the error rate",
+            1 << MAX_DOUBLINGS);
+    size_t selected = 0;
+    for (size_t t = 0; t < session->study.target_count; t++) {
+        struct target_record *target = &session->study.targets[t];
+        for (size_t w = 0; is_selected(target, only) && w < target->workload_count; w++) {
+            struct workload_record *workload = &target->workloads[w];
+            if (!workload->first_pairs || workload->proof == PROOF_INVALID)
+                continue;
+            selected++;
+            if (doublings > workload->doublings) {
+                workload->doublings = doublings;
+                workload->state = WORKLOAD_MEASURING;
+            }
+        }
+    }
+    return selected || error_set(err, "%s has no finished, valid workload%s to extend",
+                                 session->store.dir, only->count ? " that matches --only" : "");
 }
 
 static char *suites_note(const struct session *session)

@@ -38,6 +38,10 @@ bool session_check(const struct plan *plan, const struct suite *suite, struct er
 /* Checks that @suite is the one that the study was made from, and puts what failed, or has no
  * samples yet, back in line. Stores nothing. */
 bool session_match(struct session *session, const struct suite *suite, struct error *err);
+/* Puts the finished targets that match @only back in line, until they have @factor times the pairs
+ * with which they first stopped. */
+bool session_extend(struct session *session, const struct strlist *only, uint64_t factor,
+                    struct error *err);
 /* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
 bool session_primary_for(char **metric, const struct workload *workload, struct error *err);
 /* How many CPUs @workload runs on. A server's client takes one more. */

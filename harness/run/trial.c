@@ -10,8 +10,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "analysis/study/draws.h"
 #include "harness/build/prefix.h"
-#include "harness/measure/cpus.h"
 #include "harness/run/reported.h"
 #include "harness/system/clock.h"
 #include "harness/system/env.h"
@@ -190,27 +190,12 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
     return !workload->server || prepare_clients(trial, claimed, &cpus, err);
 }
 
-/* Rounds come in twos, a random order and then its reverse, so that going first evens out. */
-static void draw_order(uint8_t *order, size_t count, uint64_t seed, uint64_t round)
-{
-    struct rng rng = {rng_derive(seed, "order", round / 2)};
-    uint8_t drawn[MAX_SIDES] = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t place = rng_below(&rng, i + 1);
-        drawn[i] = drawn[place];
-        drawn[place] = (uint8_t)i;
-    }
-    for (size_t i = 0; i < count; i++)
-        order[i] = drawn[round % 2 ? count - 1 - i : i];
-}
-
 bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err)
 {
-    uint64_t seed =
-        rng_derive(rng_derive(trial->session->study.plan.seed, trial->label, 0), spec->stream, 0);
+    uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, spec->stream);
     struct rng rng = {rng_derive(seed, "round", spec->number)};
-    draw_order(order, trial->side_count, seed, spec->number);
+    draws_order(order, trial->side_count, seed, spec->number);
     struct launch launches[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
         launches[i] = (spec->launches ? spec->launches : trial->launches)[order[i]];
@@ -280,7 +265,7 @@ bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
     struct round_spec spec = {.mode = record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
                                                                             : JOB_SEQUENTIAL,
                               .turn_us = record->turn_us,
-                              .stream = "samples",
+                              .stream = SAMPLES_STREAM,
                               .number = record->series.count};
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};

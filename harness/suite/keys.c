@@ -116,6 +116,15 @@ bool value_seconds(void *into, const struct value *value, struct error *err)
                         value->key, value->node->text));
 }
 
+bool value_percent(void *into, const struct value *value, struct error *err)
+{
+    return expect_text(value, err) &&
+           (text_to_percent(value->node->text, into) ||
+            value_error(value, err,
+                        "'%s' must be a positive percentage such as 2%% or 1.5, not '%s'",
+                        value->key, value->node->text));
+}
+
 static bool add_flags(void *flags, const struct value *value, struct error *err)
 {
     const char *text = value->node->text;

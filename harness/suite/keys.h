@@ -33,6 +33,7 @@ value_reader value_name;    /* char *, fit to name a folder */
 value_reader value_bool;    /* bool */
 value_reader value_count;   /* uint64_t, at least 1 */
 value_reader value_seconds; /* double */
+value_reader value_percent; /* double */
 value_reader value_flags;   /* struct strlist, from a line or a list */
 value_reader value_words;   /* struct strlist, from a line or a list */
 value_reader value_env;     /* struct strlist of NAME=VALUE, from a map */

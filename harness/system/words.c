@@ -78,17 +78,6 @@ bool words_of_command(struct strlist *argv, const char *command, const struct st
     return !(strchr(first, '=') && env_name_is_valid(name));
 }
 
-char *words_quote(const char *text)
-{
-    bool plain = *text;
-    for (const char *c = text; *c; c++)
-        plain = plain && (isalnum((unsigned char)*c) || strchr("_-+=.,/:@%", *c));
-    if (plain)
-        return xstrdup(text);
-    AUTO_FREE char *inner = text_replace(text, "'", "'\\''");
-    return xasprintf("'%s'", inner);
-}
-
 static void expand(struct strlist *out, char *const *args, int depth)
 {
     for (; args && *args; args++) {

@@ -7,7 +7,5 @@
 bool words_split(struct strlist *words, const char *text);
 /* The argv of a plain command, with variables from @env. False if only a shell can run it. */
 bool words_of_command(struct strlist *argv, const char *command, const struct strlist *env);
-/* @text as one word of a shell script. */
-char *words_quote(const char *text);
 /* Copies @args, with each readable @FILE replaced by its words, as compilers and linkers do. */
 void words_expand_response_files(struct strlist *out, char *const *args);

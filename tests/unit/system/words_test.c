@@ -1,5 +1,5 @@
+#include "analysis/base/text.h"
 #include "harness/system/words.h"
-
 #include "tests/unit/support.h"
 
 static void expect_argv(const char *command, const char *expected)
@@ -30,7 +30,7 @@ TEST(anything_else_goes_to_the_shell)
 TEST(a_quoted_word_splits_back_to_itself)
 {
     const char *word = "it's \"$odd\" \\";
-    AUTO_FREE char *quoted = words_quote(word);
+    AUTO_FREE char *quoted = text_shell_word(word);
     AUTO(strlist) words = {0};
     assert_true(words_split(&words, quoted));
     assert_int_equal(words.count, 1);

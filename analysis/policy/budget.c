@@ -1,4 +1,4 @@
-#include "harness/run/budget.h"
+#include "analysis/policy/budget.h"
 
 #include <math.h>
 
@@ -31,6 +31,11 @@ void budget_update(struct budget *budget, const struct plan *plan,
                    const struct workload_record *workload, double round_s)
 {
     budget->pairs = series_count(&workload->series, !workload->single_layout);
+    /* An extension has a fixed size, whatever the plan says. */
+    struct plan extension = {.pairs = workload->first_pairs << workload->doublings,
+                             .time_limit_s = NAN};
+    if (workload->doublings)
+        plan = &extension;
     double time_left = plan->time_limit_s - workload->series.spent_s;
     if (plan->pairs && budget->pairs >= plan->pairs)
         budget->stop = STOP_PAIRS;

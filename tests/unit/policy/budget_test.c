@@ -1,4 +1,4 @@
-#include "harness/run/budget.h"
+#include "analysis/policy/budget.h"
 
 #include <math.h>
 

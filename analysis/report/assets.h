@@ -1,0 +1,4 @@
+/* The style sheets and the script beside this file, embedded at build time. */
+#pragma once
+
+extern const char asset_plot_css[], asset_page_css[], asset_page_js[];

@@ -1,0 +1,146 @@
+#include "analysis/report/forest.h"
+
+#include <math.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/assets.h"
+#include "analysis/report/markup.h"
+#include "analysis/report/phrases.h"
+#include "analysis/report/report.h"
+
+enum { WIDTH = 860, PLOT_LEFT = 420, ROW = 24, HEAD = 78 };
+
+struct scale scale_over(double low, double high)
+{
+    double rough = fmax(high - low, 0.01) / 6, power = pow(10, floor(log10(rough)));
+    double step = power * (rough <= power       ? 1
+                           : rough <= 2 * power ? 2
+                           : rough <= 5 * power ? 5
+                                                : 10);
+    return (struct scale){low - step / 4, high + step / 4, step};
+}
+
+double scale_place(const struct scale *scale, double value)
+{
+    return 100 * fmin(fmax((value - scale->low) / (scale->high - scale->low), 0), 1);
+}
+
+struct scale forest_scale(const struct decisions *decisions)
+{
+    double budget = decisions->policy->budget_pct, low = 0, high = budget, least = 0, most = budget;
+    for (size_t i = 0; i < decisions->count; i++) {
+        const struct interval *interval = &decisions->items[i].overall;
+        least = fmin(least, fmax(interval->change_pct, isnan(interval->change_pct) ? 0 : -50));
+        most = fmax(most, fmin(interval->change_pct, isnan(interval->change_pct) ? 0 : 100));
+        low = fmin(low, interval->low_pct);
+        high = fmax(high, interval->high_pct);
+    }
+    double slack = (most - least) / 3;
+    return scale_over(fmax(low, least - slack), fmin(high, most + slack));
+}
+
+void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct)
+{
+    for (int tick = (int)ceil(scale->low / scale->step); tick * scale->step < scale->high; tick++)
+        markup(out,
+               tick ? "<text class=\"tick\" x=\"%.2f%%\" y=\"28\">%+g%%</text>"
+                    : "<text class=\"tick\" x=\"%.2f%%\" y=\"28\">%g</text>",
+               scale_place(scale, tick * scale->step), tick * scale->step);
+    markup(out, "<text class=\"tick limit\" x=\"%.2f%%\" y=\"12\">budget</text>",
+           scale_place(scale, budget_pct));
+}
+
+static void draw_rule(struct strbuf *out, const char *class, double place)
+{
+    markup(out, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>", class, place,
+           place);
+}
+
+static void draw_span(struct strbuf *out, const struct scale *scale, const char *class, double low,
+                      double high)
+{
+    if (!isnan(low))
+        markup(out, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"50%%\" y2=\"50%%\"/>",
+               class, scale_place(scale, low), scale_place(scale, high));
+}
+
+void forest_row(struct strbuf *out, const struct scale *scale, const char *class, double budget_pct,
+                const struct interval *inner, const struct interval *outer)
+{
+    draw_rule(out, "zero", scale_place(scale, 0));
+    draw_rule(out, "budget", scale_place(scale, budget_pct));
+    if (isnan(inner->change_pct))
+        return;
+    outer = outer ? outer : inner;
+    markup(out, "<g class=\"%s\">", class);
+    draw_span(out, scale, "outer", outer->low_pct, outer->high_pct);
+    draw_span(out, scale, "inner", fmax(inner->low_pct, outer->low_pct),
+              fmin(inner->high_pct, outer->high_pct));
+    if (outer->low_pct < scale->low)
+        markup(out, "<text class=\"more\" y=\"50%%\" dx=\"-1\">&#8249;</text>");
+    if (outer->high_pct > scale->high)
+        markup(out, "<text class=\"more\" x=\"100%%\" y=\"50%%\" dx=\"-4\">&#8250;</text>");
+    markup(out, "<circle cx=\"%.2f%%\" cy=\"50%%\" r=\"4\"/></g>",
+           scale_place(scale, inner->change_pct));
+}
+
+static void begin_row(struct strbuf *out, size_t row, const char *name, const char *ruling,
+                      const struct interval *interval)
+{
+    AUTO_FREE char *label = text_shorten(name, 19);
+    AUTO_FREE char *change = phrase_change(interval);
+    AUTO_FREE char *range = phrase_interval(interval);
+    size_t top = HEAD + row * ROW, base = top + 16;
+    markup(
+        out,
+        "<text x=\"16\" y=\"%zu\">%s</text><text class=\"%s\" x=\"160\" y=\"%zu\">%s</text><text "
+        "class=\"number\" x=\"295\" y=\"%zu\">%s</text><text class=\"number faint\" x=\"405\" "
+        "y=\"%zu\">%s</text><svg x=\"%d\" y=\"%zu\" width=\"%d\" height=\"%d\">",
+        base, label, ruling, base, ruling, base, change, base, range, PLOT_LEFT, top,
+        WIDTH - PLOT_LEFT - 16, ROW);
+}
+
+void report_svg(struct strbuf *out, const struct findings *findings,
+                const struct report_options *options)
+{
+    AUTO(decisions) decisions = decisions_of(findings, options->policy);
+    AUTO_FREE struct decision *ranked = decisions_ranked(&decisions);
+    struct scale scale = forest_scale(&decisions);
+    char *const *variants = findings->study->plan.variants.items;
+    const struct mean *overall = findings_overall(findings, decisions.side);
+    size_t height = HEAD + (decisions.count + 1) * ROW + 40;
+    markup(out,
+           "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%zu\" "
+           "viewBox=\"0 0 %d %zu\" font-family=\"system-ui,sans-serif\" "
+           "font-size=\"13\"><title>Overhead of each package</title>\n",
+           WIDTH, height, WIDTH, height);
+    strbuf_printf(out, "<style>%s</style>\n", asset_plot_css);
+    markup(out,
+           "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
+           "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%d\" "
+           "y=\"%d\" width=\"%d\" height=\"32\">",
+           variants[decisions.side], variants[0], PLOT_LEFT, HEAD - 34, WIDTH - PLOT_LEFT - 16);
+    forest_axis(out, &scale, options->policy->budget_pct);
+    markup(out, "</svg>\n");
+    for (size_t i = 0; i < decisions.count; i++) {
+        const struct decision *decision = &ranked[i];
+        begin_row(out, i, decision->target->name, ruling_names[decision->ruling],
+                  &decision->overall);
+        forest_row(out, &scale, ruling_names[decision->ruling], decision->terms.budget_pct,
+                   decision->mean ? &decision->mean->figure.interval : &decision->overall,
+                   &decision->overall);
+        markup(out, "</svg>\n");
+    }
+    if (overall) {
+        markup(out, "<g font-weight=\"600\">");
+        begin_row(out, decisions.count, "all packages", "", &overall->figure.interval);
+        forest_row(out, &scale, "all", options->policy->budget_pct, &overall->figure.interval,
+                   NULL);
+        markup(out, "</svg></g>\n");
+    }
+    markup(out,
+           "<text class=\"faint\" x=\"16\" y=\"%zu\" font-size=\"12\">Thick bars are 95%% "
+           "intervals. Thin lines, and the packages' printed intervals, are the wider ones that "
+           "decide.</text></svg>\n",
+           height - 14);
+}

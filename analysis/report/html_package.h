@@ -1,0 +1,11 @@
+/* One package's part of the evidence page. */
+#pragma once
+
+#include "analysis/policy/decisions.h"
+#include "analysis/report/table.h"
+
+/* With @compact, as for a large study, it starts folded, plots fewer pairs and has no flame graphs.
+ */
+void html_package(struct strbuf *out, const struct decisions *decisions,
+                  const struct decision *decision, bool compact);
+void html_table(struct strbuf *out, const struct table *table);

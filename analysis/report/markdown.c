@@ -1,0 +1,130 @@
+/* A report that fits in a ticket or a pull request, however large the study. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/phrases.h"
+#include "analysis/report/report.h"
+#include "analysis/report/threats.h"
+#include "analysis/report/verdicts.h"
+
+enum { MAX_PACKAGES = 25, MAX_WORKLOADS = 40, MAX_REASONS = 10 };
+
+static void add_text(struct strbuf *out, const char *text)
+{
+    AUTO_FREE char *printable = text_printable(text);
+    for (const char *c = printable; *c; c++) {
+        /* Forges turn these into mentions, references and links even after a backslash. */
+        bool links = (*c == '@' || *c == '#') || (*c == ':' && c[1] == '/') ||
+                     (*c == '.' && c - printable >= 3 && text_starts_with(c - 3, "www"));
+        strbuf_printf(out, strchr("\\`*_[]<>|~&$#", *c) ? "\\%c" : "%c", *c == '\n' ? ' ' : *c);
+        if (links)
+            strbuf_puts(out, "&#8203;");
+    }
+}
+
+static void add_line(struct strbuf *out, const char *lead, char *owned, const char *end)
+{
+    strbuf_puts(out, lead);
+    add_text(out, owned);
+    strbuf_puts(out, end);
+    free(owned);
+}
+
+static void add_table(struct strbuf *out, const struct table *table)
+{
+    size_t columns = strlen(table->alignment);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        add_line(out, "| ", xstrdup(table->cells.items[i]),
+                 i % columns + 1 == columns ? " |\n" : " ");
+        for (size_t j = 0; i + 1 == columns && j <= columns; j++)
+            strbuf_puts(out, j == columns ? "|\n" : table->alignment[j] == 'r' ? "|--:" : "|---");
+    }
+    strbuf_putc(out, '\n');
+}
+
+static void add_overall(struct strbuf *out, const struct findings *findings)
+{
+    char *const *variants = findings->study->plan.variants.items;
+    for (size_t i = 0; i < findings->mean_count; i++) {
+        const struct mean *mean = &findings->means[i];
+        if (mean->target)
+            continue;
+        AUTO_FREE char *interval = phrase_interval(&mean->figure.interval);
+        add_line(out, "**",
+                 xasprintf("%s against %s: %+.2f%%", variants[mean->side], variants[0],
+                           mean->figure.interval.change_pct),
+                 "**");
+        strbuf_printf(
+            out, " (95%% interval %s; geometric mean of %zu package%s%s). Positive is worse.\n\n",
+            interval, mean->parts, mean->parts == 1 ? "" : "s",
+            mean->left_out ? ", with failures left out" : "");
+    }
+}
+
+static void add_decisions(struct strbuf *out, const struct decisions *decisions)
+{
+    AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
+    strbuf_printf(out, "%zu keep, %zu opt-out, %zu undecided.", decisions->tally[RULING_KEEP],
+                  decisions->tally[RULING_OPT_OUT], decisions->tally[RULING_UNDECIDED]);
+    add_line(out, " ", phrase_policy(decisions), "\n\n");
+    AUTO(table) table = {0};
+    verdicts_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
+    add_table(out, &table);
+    if (decisions->count > MAX_PACKAGES)
+        strbuf_printf(out, "The HTML and CSV reports hold the other %zu packages.\n\n",
+                      decisions->count - MAX_PACKAGES);
+    for (size_t i = 0, shown = 0; i < decisions->count && shown < MAX_REASONS; i++) {
+        if (ranked[i].ruling == RULING_KEEP && !ranked[i].opted_out)
+            continue;
+        AUTO_FREE char *grounds = phrase_decision(&ranked[i]);
+        AUTO_FREE char *loss = phrase_loss(&ranked[i], decisions->side);
+        add_line(out, "- **", xstrdup(ranked[i].target->name), "**: ");
+        add_line(out, "", text_chomp(xasprintf("%s %s", grounds, loss ? loss : "")), "\n");
+        shown++;
+    }
+}
+
+static void add_workloads(struct strbuf *out, const struct findings *findings)
+{
+    AUTO(table) table = {.alignment = "llrrllr"};
+    STRLIST_ADD(&table.cells, "workload", "variant", "change", "95% interval", "verdict", "proof",
+                "pairs");
+    size_t rows = 0;
+    for (size_t i = 0; i < findings->comparison_count; i++) {
+        const struct comparison *row = &findings->comparisons[i];
+        if (!row->primary)
+            continue;
+        if (++rows > MAX_WORKLOADS)
+            return;
+        table_add(&table, "%s/%s", row->target->name, row->workload->name);
+        table_add(&table, "%s", findings->study->plan.variants.items[row->side]);
+        strlist_take(&table.cells, phrase_change(&row->figure.interval));
+        strlist_take(&table.cells, phrase_interval(&row->figure.interval));
+        STRLIST_ADD(&table.cells, verdict_names[row->figure.verdict],
+                    proof_status_names[row->workload->proof]);
+        table_add(&table, "%zu", row->figure.pairs);
+    }
+    strbuf_puts(out, "\n<details><summary>Workloads</summary>\n\n");
+    add_table(out, &table);
+    strbuf_puts(out, "</details>\n");
+}
+
+void report_markdown(struct strbuf *out, const struct findings *findings,
+                     const struct report_options *options)
+{
+    AUTO(decisions) decisions = decisions_of(findings, options->policy);
+    add_overall(out, findings);
+    add_decisions(out, &decisions);
+    add_workloads(out, findings);
+    add_line(out, "\nMeasured on ", phrase_setting(findings->study), ". Threats to validity:\n\n");
+    AUTO(strlist) threats = {0};
+    threats_collect(&threats, findings->study);
+    for (size_t i = 0; i < threats.count; i++)
+        add_line(out, "- ", xstrdup(threats.items[i]), "\n");
+    AUTO_FREE char *command = phrase_command(findings->study);
+    AUTO_FREE char *printable = text_printable(command);
+    AUTO_FREE char *indented = text_replace(printable, "\n", "\n    ");
+    strbuf_printf(out, "\nTo repeat it:\n\n    %s\n", indented);
+}

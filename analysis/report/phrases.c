@@ -1,0 +1,200 @@
+#include "analysis/report/phrases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/strbuf.h"
+#include "analysis/base/text.h"
+#include "analysis/policy/benefit.h"
+
+char *phrase_change(const struct interval *interval)
+{
+    return isnan(interval->change_pct) ? xstrdup("-") : xasprintf("%+.2f%%", interval->change_pct);
+}
+
+char *phrase_interval(const struct interval *interval)
+{
+    if (interval->high_pct > 1e4)
+        return xasprintf("%+.2f to over +10000", interval->low_pct);
+    return isnan(interval->low_pct)
+               ? xstrdup("-")
+               : xasprintf("%+.2f to %+.2f", interval->low_pct, interval->high_pct);
+}
+
+char *phrase_policy(const struct decisions *decisions)
+{
+    struct exception terms = policy_for(decisions->policy, NULL);
+    return xasprintf("The budget is %g%% for a package's geometric mean and %g%% for its worst "
+                     "workload. The intervals of decisions are widened so that, with %g%% "
+                     "confidence, not one decision is wrong.",
+                     terms.budget_pct, terms.worst_budget_pct, decisions->policy->confidence_pct);
+}
+
+static void add_duration(struct strbuf *out, double seconds)
+{
+    if (seconds < 100)
+        strbuf_printf(out, "%.0f s", ceil(seconds));
+    else
+        strbuf_printf(out, seconds < 6000 ? "%.0f min" : "%.1f h",
+                      seconds < 6000 ? seconds / 60 : seconds / 3600);
+}
+
+static void add_grounds(struct strbuf *out, const struct decision *decision)
+{
+    const struct exception *terms = &decision->terms;
+    AUTO_FREE char *overall = phrase_interval(&decision->overall);
+    AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
+    bool mean_over = decision->overall.low_pct > terms->budget_pct,
+         mean_within = decision->overall.high_pct <= terms->budget_pct;
+    bool worst_over = decision->worst_interval.low_pct > terms->worst_budget_pct,
+         worst_within = decision->worst_interval.high_pct <= terms->worst_budget_pct;
+    if (isnan(decision->overall.low_pct)) {
+        strbuf_puts(out, "It has too few pairs for an interval.");
+        return;
+    }
+    strbuf_printf(out, "Its overhead (%s) %s the %g%% budget", overall,
+                  mean_over     ? "is over"
+                  : mean_within ? "is within"
+                                : "may lie on either side of",
+                  terms->budget_pct);
+    if (worst_over ? !mean_over || decision->mean->parts > 1
+                   : !mean_over && (mean_within || !worst_within) &&
+                         (decision->mean->parts > 1 || !worst_within))
+        strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload",
+                      mean_within && !worst_within ? "but" : "and", decision->worst->workload->name,
+                      worst,
+                      worst_over     ? "is over"
+                      : worst_within ? "is within"
+                                     : "may exceed",
+                      terms->worst_budget_pct);
+    strbuf_putc(out, '.');
+}
+
+char *phrase_decision(const struct decision *decision)
+{
+    struct strbuf out = {0};
+    if (decision->obstacle)
+        strbuf_printf(&out, "No decision is possible, because %s.", decision->obstacle);
+    else
+        add_grounds(&out, decision);
+    if (decision->extend) {
+        strbuf_puts(&out, " About ");
+        add_duration(&out, decision->extend_s);
+        strbuf_puts(&out, " more of measuring would settle it, if the estimate holds.");
+    } else if (decision->ruling == RULING_UNDECIDED && !decision->obstacle) {
+        strbuf_printf(&out, " It is too close to the budget for %d times the pairs to settle.",
+                      1 << MAX_DOUBLINGS);
+    }
+    if (decision->opted_out)
+        strbuf_puts(&out, decision->ruling == RULING_KEEP
+                              ? " It has opted out, and could come back."
+                              : " It has opted out already.");
+    if (decision->terms.reason)
+        strbuf_printf(&out, " Its budget is an exception (%s).", decision->terms.reason);
+    return strbuf_take(&out);
+}
+
+char *phrase_loss(const struct decision *decision, size_t side)
+{
+    double whole[2] = {0}, profiles = 0;
+    for (size_t i = 0; i < decision->target->workload_count; i++) {
+        const struct profile *profile = decision->target->workloads[i].profile;
+        if (!profile)
+            continue;
+        AUTO(benefit) without = benefit_of(profile, 0);
+        AUTO(benefit) with = benefit_of(profile, side);
+        if (with.stacks > 0 && without.stacks > 0) {
+            whole[0] += without.whole.change_pct;
+            whole[1] += with.whole.change_pct;
+            profiles++;
+        }
+    }
+    return profiles > 0 ? xasprintf("With frame pointers a profiler gets %.0f%% of its stacks "
+                                    "whole; opting out leaves %.0f%%.",
+                                    whole[1] / profiles, whole[0] / profiles)
+                        : NULL;
+}
+
+static void add_word(struct strbuf *out, const char *option, const char *word)
+{
+    AUTO_FREE char *quoted = text_shell_word(word);
+    strbuf_printf(out, "%s %s", option, quoted);
+}
+
+static void add_suites(struct strbuf *out, const struct plan *plan)
+{
+    strbuf_puts(out, "fpab run");
+    for (size_t i = 0; i < plan->suites.count; i++)
+        add_word(out, "", plan->suites.items[i]);
+}
+
+char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir)
+{
+    if (!decision->extend)
+        return NULL;
+    struct strbuf out = {0};
+    AUTO(strbuf) glob = {0};
+    for (const char *c = decision->target->name; *c; c++)
+        strbuf_printf(&glob, strchr("*?[\\", *c) ? "\\%c" : "%c", *c == ',' ? '?' : *c);
+    strbuf_puts(&glob, "/*");
+    add_suites(&out, plan);
+    add_word(&out, " -o", dir);
+    strbuf_printf(&out, " --extend %" PRIu64, decision->extend);
+    add_word(&out, " --only", glob.data);
+    return strbuf_take(&out);
+}
+
+static void add_list(struct strbuf *out, const char *option, const struct strlist *list)
+{
+    AUTO_FREE char *joined = strlist_join(list, ",");
+    if (list->count)
+        add_word(out, option, joined);
+}
+
+char *phrase_command(const struct study *study)
+{
+    const struct plan *plan = &study->plan;
+    const struct workload_record *first = study->target_count && study->targets[0].workload_count
+                                              ? study->targets[0].workloads
+                                              : NULL;
+    struct strbuf out = {0};
+    if (plan->suites.count) {
+        add_suites(&out, plan);
+        add_list(&out, " --variants", &plan->variants);
+        add_list(&out, " --only", &plan->only);
+    } else {
+        strbuf_puts(&out, "fpab compare");
+        for (size_t i = 0; first && i < first->side_count; i++)
+            add_word(&out, "", first->sides[i].command);
+    }
+    if (plan->pairs)
+        strbuf_printf(&out, " --pairs %" PRIu64, plan->pairs);
+    else
+        strbuf_printf(&out, " --precision %g", plan->precision_pct);
+    if (plan->time_limit_s > 0)
+        strbuf_printf(&out, " --time-limit %g", plan->time_limit_s);
+    if (plan->margin_pct != 1)
+        strbuf_printf(&out, " --margin %g", plan->margin_pct);
+    if (plan->schedule != SCHEDULE_AUTO)
+        add_word(&out, " --schedule", schedule_names[plan->schedule]);
+    if (plan->layouts != LAYOUTS_AUTO)
+        add_word(&out, " --layouts", layout_mode_names[plan->layouts]);
+    if (plan->cpus)
+        add_word(&out, " --cpus", plan->cpus);
+    strbuf_printf(&out, " --seed %" PRIu64, plan->seed);
+    return strbuf_take(&out);
+}
+
+char *phrase_setting(const struct study *study)
+{
+    const char *const facts[] = {study->machine.cpu_model, study->machine.arch, study->machine.os};
+    AUTO(strlist) parts = {0};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i])
+            strlist_add(&parts, facts[i]);
+    for (size_t t = 0; t < study->target_count; t++)
+        for (size_t i = 0; i < study->targets[t].build_count; i++)
+            strlist_add_unique(&parts, study->targets[t].builds[i].compiler);
+    return strlist_join(&parts, ", ");
+}

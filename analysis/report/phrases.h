@@ -1,0 +1,20 @@
+/* Sentences about decisions and the study, which all formats share. Each is the caller's. */
+#pragma once
+
+#include "analysis/policy/decisions.h"
+
+/* "+1.23%" and "+0.50 to +1.90", or a dash. */
+char *phrase_change(const struct interval *interval);
+char *phrase_interval(const struct interval *interval);
+/* The budgets, and what the confidence covers. */
+char *phrase_policy(const struct decisions *decisions);
+/* Why a package got its ruling, and what follows from it. */
+char *phrase_decision(const struct decision *decision);
+/* What its profiles say that opting out loses, or NULL. */
+char *phrase_loss(const struct decision *decision, size_t side);
+/* The command that adds the pairs which would settle it, or NULL. */
+char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir);
+/* The command that makes such a study again. */
+char *phrase_command(const struct study *study);
+/* The CPU, the system and the compilers. */
+char *phrase_setting(const struct study *study);

@@ -1,0 +1,136 @@
+#include "analysis/study/seal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "analysis/study/load.h"
+
+#define ALTERED_FILE "altered.txt"
+enum { NAME_START = 66 };
+
+static void add_line(struct strlist *lines, const char *dir, const char *relative)
+{
+    AUTO_FREE char *path = path_join(dir, relative);
+    AUTO_FREE char *hex = NULL;
+    struct stat info;
+    struct error unreadable;
+    if (lstat(path, &info) != 0)
+        return;
+    if (!S_ISREG(info.st_mode) || !hash_of_file(path, &hex, &unreadable))
+        string_replace(&hex, xasprintf("%064d", 0));
+    strlist_take(lines, xasprintf("%s  %s", hex, relative));
+}
+
+static void add_folder(struct strlist *lines, const char *dir, const char *relative, int depth)
+{
+    AUTO_FREE char *path = path_join(dir, relative);
+    AUTO(strlist) names = {0};
+    struct stat info;
+    struct error unreadable;
+    if (!depth || lstat(path, &info) != 0 || !S_ISDIR(info.st_mode) ||
+        !dir_list(path, &names, &unreadable))
+        add_line(lines, dir, relative);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *below = path_join(relative, names.items[i]);
+        /* File managers leave these behind, and no name of a study starts so. */
+        if (names.items[i][0] != '.')
+            add_folder(lines, dir, below, depth - 1);
+    }
+}
+
+static struct strlist take_lines(const char *dir)
+{
+    struct strlist lines = {0};
+    add_line(&lines, dir, STUDY_FILE);
+    add_line(&lines, dir, ALTERED_FILE);
+    add_folder(&lines, dir, "targets", 2);
+    return lines;
+}
+
+bool seal_write(const char *dir, struct error *err)
+{
+    AUTO_FREE char *path = path_join(dir, SEAL_FILE);
+    if (path_exists(path))
+        return true;
+    AUTO(strlist) lines = take_lines(dir);
+    strlist_add(&lines, "");
+    AUTO_FREE char *text = strlist_join(&lines, "\n");
+    return file_commit(path, text, err);
+}
+
+static const char *name_in(const char *line)
+{
+    return strlen(line) > NAME_START ? line + NAME_START : line;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(name_in(*(char *const *)a), name_in(*(char *const *)b));
+}
+
+static void compare(struct strlist *problems, struct strlist *then, struct strlist *now)
+{
+    if (then->count)
+        qsort(then->items, then->count, sizeof(char *), by_name);
+    if (now->count)
+        qsort(now->items, now->count, sizeof(char *), by_name);
+    for (size_t i = 0, j = 0; i < then->count || j < now->count;) {
+        int order = i == then->count  ? 1
+                    : j == now->count ? -1
+                                      : by_name(&then->items[i], &now->items[j]);
+        if (order < 0)
+            strlist_take(problems, xasprintf("%s is missing", name_in(then->items[i])));
+        else if (order > 0)
+            strlist_take(problems,
+                         xasprintf("%s has no recorded checksum", name_in(now->items[j])));
+        else if (!text_equal(then->items[i], now->items[j]))
+            strlist_take(problems,
+                         xasprintf("%s differs from its checksum", name_in(now->items[j])));
+        i += order <= 0;
+        j += order >= 0;
+    }
+}
+
+static size_t check_files(struct strlist *problems, const char *dir, const char *seal)
+{
+    AUTO_FREE char *text = file_peek(seal);
+    AUTO(strlist) then = {0};
+    AUTO(strlist) now = take_lines(dir);
+    strlist_split(&then, text ? text : "", "\r\n");
+    compare(problems, &then, &now);
+    return now.count;
+}
+
+bool seal_break(const char *dir, struct error *err)
+{
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    if (!path_exists(seal))
+        return true;
+    AUTO(strlist) problems = {0};
+    check_files(&problems, dir, seal);
+    strlist_add(&problems, "");
+    AUTO_FREE char *altered = path_join(dir, ALTERED_FILE);
+    AUTO_FREE char *text = strlist_join(&problems, "\n");
+    return (!*text || file_append(altered, text, err)) &&
+           (unlink(seal) == 0 || errno == ENOENT || error_errno(err, "cannot remove %s", seal));
+}
+
+size_t seal_check(struct strlist *problems, const char *dir)
+{
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    AUTO_FREE char *altered = path_join(dir, ALTERED_FILE);
+    if (path_exists(altered))
+        strlist_add(problems, "files had been changed when fpab last added to it: " ALTERED_FILE
+                              " names them");
+    if (path_is_file(seal))
+        return check_files(problems, dir, seal);
+    strlist_add(problems, SEAL_FILE " is missing: the study is being written, or its run was "
+                                    "killed (finish it with --resume), or the file was removed");
+    return 0;
+}

@@ -1,0 +1,66 @@
+#include "analysis/report/distro.h"
+#include "analysis/report/verdicts.h"
+#include "analysis/study/load.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+#include "harness/suite/policy_file.h"
+
+struct settings {
+    const char *policy;
+    const char *distro;
+    const char *format;
+};
+
+static int run(const struct cli_command *command, char **args)
+{
+    struct settings settings = {.format = "text"};
+    AUTO(strlist) operands = {0};
+    int status, as_json, distro = -1;
+    if (!command_line_parse(command, args, &settings, &operands, &status))
+        return status;
+    AUTO(policy) policy = POLICY_INIT;
+    AUTO(study) study = {0};
+    struct error err = {"--distro gives text (remove --format)"};
+    if (!command_line_choose(&as_json, "--format", settings.format,
+                             (const char *const[]){"text", "json", NULL}, &err) ||
+        (settings.distro && (as_json || !command_line_choose(&distro, "--distro", settings.distro,
+                                                             distro_names, &err))) ||
+        !policy_file_load(&policy, settings.policy, &err) ||
+        !study_load(&study, operands.items[0], &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, &study, study.plan.margin_pct);
+    AUTO(decisions) decisions = decisions_of(&findings, &policy);
+    AUTO(strbuf) out = {0};
+    if (as_json)
+        verdicts_json(&out, &decisions, operands.items[0]);
+    else
+        verdicts_text(&out, &decisions, operands.items[0], terminal_width());
+    if (distro >= 0)
+        distro_render(&out, &decisions, (size_t)distro, terminal_width());
+    return terminal_print(&out);
+}
+
+static const struct option options[] = {
+    {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
+     "budgets and exceptions (default: 2% a package, 5% a workload)"},
+    {"distro", 0, OPTION_TEXT, offsetof(struct settings, distro), "NAME",
+     "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
+    {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+     "text (default) or json"},
+    {0},
+};
+
+const struct cli_command decide_command = {
+    .name = "decide",
+    .operands = "DIR",
+    .summary = "keep frame pointers or opt out, for each package",
+    .description = "Judges each package of a study against an overhead budget, with the chance of "
+                   "any wrong decision held to the policy's confidence. For a package that is "
+                   "undecided, it gives the command that would settle it.",
+    .example = "fpab decide lua-study --distro fedora",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

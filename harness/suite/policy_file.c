@@ -1,0 +1,74 @@
+#include "harness/suite/policy_file.h"
+
+#include <string.h>
+
+#include "harness/suite/keys.h"
+
+static bool read_confidence(void *into, const struct value *value, struct error *err)
+{
+    const double *percent = into;
+    return value_percent(into, value, err) &&
+           ((*percent >= 50 && *percent <= 99.99) ||
+            value_error(value, err,
+                        "'confidence' must lie between 50%% and 99.99%%, as in 95%%, not '%s'",
+                        value->node->text));
+}
+
+static const struct key exception_keys[] = {
+    {"budget", value_percent, offsetof(struct exception, budget_pct), NULL},
+    {"worst_budget", value_percent, offsetof(struct exception, worst_budget_pct), NULL},
+    {"reason", value_text, offsetof(struct exception, reason), "profiled in production"},
+    {0},
+};
+
+static bool read_exceptions(void *into, const struct value *value, struct error *err)
+{
+    struct policy *policy = into;
+    if (value->node->kind != NODE_MAP)
+        return value_error(value, err,
+                           "'packages' must be a map (as in 'lua: {budget: 3%%, reason: ...}')");
+    for (size_t i = 0; i < value->node->count; i += 2) {
+        struct exception *exception = ARRAY_PUSH(policy->exceptions, policy->exception_count);
+        exception->package = xstrdup(value->node->items[i]->text);
+        if (!keys_read(
+                exception, exception_keys, "a package",
+                &(struct value){value->document, exception->package, value->node->items[i + 1]},
+                err))
+            return false;
+    }
+    return true;
+}
+
+static bool add_name(void *list, const struct value *value, struct error *err)
+{
+    AUTO_FREE char *name = NULL;
+    if (!value_name(&name, value, err))
+        return false;
+    if (strchr(name, ',') && value->node->kind == NODE_SCALAR)
+        return value_error(value, err, "'%s' looks like several names (put them in [brackets])",
+                           name);
+    strlist_add(list, name);
+    return true;
+}
+
+static bool read_names(void *list, const struct value *value, struct error *err)
+{
+    return value_each(list, add_name, value, err);
+}
+
+static const struct key policy_keys[] = {
+    {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
+    {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},
+    {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL},
+    {"packages", read_exceptions, 0, NULL},
+    {"opted_out", read_names, offsetof(struct policy, opted_out), NULL},
+    {0},
+};
+
+bool policy_file_load(struct policy *policy, const char *path, struct error *err)
+{
+    AUTO(document) document = {0};
+    return !path || (document_load(&document, path, err) &&
+                     keys_read(policy, policy_keys, "a policy",
+                               &(struct value){&document, "policy", document.root}, err));
+}

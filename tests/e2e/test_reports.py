@@ -1,0 +1,129 @@
+"""The report formats, as their readers see them."""
+
+import csv
+import io
+import os
+import re
+import shutil
+import xml.etree.ElementTree as xml
+
+import pytest
+from conftest import ROOT, need, primary
+from synthetic import write_study
+
+NAMES = ["<img src=x onerror=alert(1)>", "=SUM(A1)", 'a|b *c* [d](e) `f` "g", @h', "é & ü"]
+NASTY = "\x1b[2J</pre><script>document.title='owned'</script>\n# heading"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("chromium", "chromedriver")
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", *["no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(service=webdriver.chrome.service.Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+def show(browser, box, width=1280, scripts=True):
+    page = box.write("page.html", box.fpab("report", "study", "--format", "html").stdout)
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
+    browser.get(page.as_uri())
+    assert browser.get_log("browser") == [] and not re.search(r"(src|href)=\"(?!#|data:)|url\(|@import", page.read_text())
+
+
+def visible_names(browser):
+    return browser.execute_script("return [...document.querySelectorAll('#forest tbody tr:not([hidden]) a')].map(a => a.textContent)")
+
+
+def hostile_study(box):
+    packages = {name: {"effects": {name: 3}, "workloads": {"about": NASTY, "warnings": [NASTY]}} for name in NAMES}
+    write_study(box.path / "study", {**packages, "broken": {"effects": {"main": 0}, "workloads": {"state": "failed", "failure": NASTY}}},
+                machine={"cpu_model": NASTY})
+
+
+def test_the_page_of_a_real_study_in_a_browser(browser, box):
+    box.suite({}, {"name": "demo", "source": {"path": str(ROOT / "suites/demo")}, "build": "cc -o calls calls.c",
+                   "workloads": [{"name": "calls", "run": "./calls"}]}, {"name": "broken", "build": "false"})
+    report = box.run(status=3)
+    profiled = box.start("profile", "study", "--rounds", "1", "--instructions", "off", "--only", "demo")
+    profiled.communicate()
+    for width, scripts in ((1280, True), (1280, False), (360, True)):
+        show(browser, box, width, scripts)
+        assert browser.find_element("id", "overall").text == f"{report['geometric_means'][-1]['change_pct']:+.2f}%"
+        forest = browser.find_element("id", "forest")
+        assert forest.rect["y"] + forest.rect["height"] < 800, "the answer is on the first screen"
+        assert len(forest.find_elements("css selector", "td .zero")) == len(forest.find_elements("css selector", "td .budget")) == 4
+        assert browser.find_element("id", "search").is_displayed() == scripts
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+    assert len(browser.find_elements("css selector", "#p0 .pairs circle")) == len(box.samples())
+    assert len(browser.find_elements("css selector", "#p1 .flame")) == (3 if profiled.returncode == 0 else 0)
+    text = browser.find_element("tag name", "body").text
+    for part in ("fpab run suite.yaml --variants omit,fp --pairs 4 --schedule lockstep --seed 1", "build failed",
+                 "left out of every mean, and may differ from the rest (broken/main)", "system's own libc", "$BUILD/prog"):
+        assert part in text
+
+    colours = []
+    for scheme in ("dark", "light"):
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        colours.append(browser.find_element("tag name", "body").value_of_css_property("background-color"))
+    assert colours[0] != colours[1] == "rgba(255, 255, 255, 1)"
+
+
+def test_a_thousand_packages_can_be_sorted_and_filtered(browser, box):
+    write_study(box.path / "study", {f"p{i}": 9 if i == 500 else -5 if i == 77 else 0 for i in range(1000)}, sd=0.3)
+    show(browser, box)
+    assert visible_names(browser)[0] == "p500" and (box.path / "page.html").stat().st_size < 10e6
+    browser.find_element("xpath", "//button[.='overhead']").click()
+    assert visible_names(browser)[0] == "p77"
+    browser.find_element("id", "search").send_keys("p50")
+    assert len(visible_names(browser)) == 11
+    browser.find_element("xpath", "//option[.='opt-out']").click()
+    assert visible_names(browser) == ["p500"] and browser.find_element("id", "count").text == "1 of 1000 packages"
+    browser.find_element("link text", "p500").click()
+    assert browser.find_element("css selector", "#p500 .pairs").is_displayed()
+    assert len(box.fpab("report", "study", "--format", "md").stdout) < 8000
+
+
+def test_names_and_logs_stay_text_in_html(browser, box):
+    hostile_study(box)
+    show(browser, box)
+    assert set(visible_names(browser)) == {*NAMES, "broken"} and browser.title != "owned"
+    assert not browser.find_elements("tag name", "img") and len(browser.find_elements("tag name", "script")) == 1
+
+
+def test_names_stay_text_in_svg_csv_and_on_the_terminal(box):
+    hostile_study(box)
+    picture = xml.fromstring(box.fpab("report", "study", "--format", "svg").stdout)
+    assert {"=SUM(A1)", "é & ü", "all packages"} <= {text.text for text in picture.iter("{http://www.w3.org/2000/svg}text")}
+    for form in ("csv", "samples"):
+        rows = list(csv.DictReader(io.StringIO(box.fpab("report", "study", "--format", form).stdout)))
+        assert {row["target"] for row in rows} == {*NAMES, "broken", "'=SUM(A1)"} - {"=SUM(A1)"}
+    for command in (("report", "study", "--details"), ("decide", "study", "--distro", "nix"), ("report", "study", "--format", "md")):
+        assert "\x1b" not in box.fpab(*command).stdout
+
+
+def test_names_stay_text_in_markdown(box):
+    parser = pytest.importorskip("markdown_it").MarkdownIt().enable("table")
+    hostile_study(box)
+    tokens = parser.parse(box.fpab("report", "study", "--format", "md").stdout)
+    inline = [child for token in tokens for child in token.children or []]
+    assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
+    assert "heading_open" not in {token.type for token in tokens}
+    cells = {"".join(c.content for c in token.children).replace("\u200b", "") for token in tokens if token.children}
+    assert set(NAMES) <= cells
+
+
+def test_csv_holds_the_figures_and_every_raw_value(box):
+    box.suite()
+    report = box.run()
+    row = next(csv.DictReader(io.StringIO(box.fpab("report", "study", "--format", "csv").stdout)))
+    assert (row["primary"], float(row["low_pct"])) == ("true", pytest.approx(primary(report)["low_pct"]))
+    raw = list(csv.DictReader(io.StringIO(box.fpab("report", "study", "--format", "samples").stdout)))
+    assert {(int(r["round"]), r["metric"], int(r["side"]), int(r["value"])) for r in raw} == {
+        (s["round"], metric, side, value) for s in box.samples() for metric, values in s["values"].items()
+        for side, value in enumerate(values) if value is not None}
