@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle
+LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wmissing-prototypes -Wvla
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 # libstdc++ is for demangling, and is named so that it needs no development package.
@@ -23,9 +23,9 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
-SCRIPTS = .ci/run $(SETUP)
+SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
 
-.PHONY: all libraries demo test check unit-tests lint format bench clean
+.PHONY: all libraries demo test check unit-tests lint format bench slurm clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -70,6 +70,12 @@ bench:
 	@$(SETUP) build bench
 	@$(SUBMAKE) -s all $(BUILD)/planted
 	$(PYTHON) -B tests/bench/bench.py $(BUILD)/fpab $(BUILD)/planted $(BUILD)/bench --page docs/benchmarks.md $(BENCH_FLAGS)
+
+# Runs docs/examples/slurm.sh on a cluster of one node, in a network namespace of its own.
+slurm:
+	@$(SETUP) build slurm
+	@$(SUBMAKE) -s all
+	tests/slurm/cluster.sh $(abspath $(BUILD))/fpab
 
 lint:
 	@$(SETUP) build test lint

@@ -14,5 +14,5 @@ targets:
         run: pcre2grep --no-jit -c '\b(\w+)_(\w+)\s*\(.*\b\2\b|[\w.]+@[\w.]+' corpus
       - name: compile
         about: Compiling and trying many different patterns, as a spam filter or highlighter does.
-        setup: cat testdata/testinput1 testdata/testinput1 testdata/testinput1 >patterns
+        setup: for i in 1 2 3 4 5; do grep -av '^#perltest' testdata/testinput1; done >patterns
         run: pcre2test -q patterns

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +126,29 @@ char *text_shorten(const char *text, size_t width)
     for (size_t kept = 2; kept < width || (text[length] & 0xc0) == 0x80; length++)
         kept += (text[length] & 0xc0) != 0x80;
     return xasprintf("%.*s..", length, text);
+}
+
+char *text_decode(const char *bytes, size_t length)
+{
+    const char *plain = text_after(bytes, "\xef\xbb\xbf");
+    if (!text_starts_with(bytes, "\xff\xfe") && !text_starts_with(bytes, "\xfe\xff"))
+        return xstrdup(plain ? plain : bytes);
+    size_t room = 2 * length;
+    char *text = xcalloc(room + 1, 1), *to = text, *from = (char *)bytes;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &from, &length, &to, &room);
+        iconv_close(converter);
+    }
+    return text;
+}
+
+char *text_literal_glob(const char *text)
+{
+    struct strbuf glob = {0};
+    for (; *text; text++)
+        strbuf_printf(&glob, strchr("*?[\\", *text) ? "\\%c" : "%c", *text == ',' ? '?' : *text);
+    return strbuf_take(&glob);
 }
 
 char *text_shell_word(const char *text)

@@ -24,6 +24,10 @@ char *text_printable(const char *text);
 size_t text_width(const char *text);
 /* At most @width code points, ending in ".." if it was cut. */
 char *text_shorten(const char *text, size_t width);
+/* A file's bytes as UTF-8, without a byte-order mark. UTF-16 is known by its mark. */
+char *text_decode(const char *bytes, size_t length);
+/* A pattern for fnmatch() that matches @text, and holds no comma. */
+char *text_literal_glob(const char *text);
 /* @text as one word of a shell script, in quotes if it needs them. */
 char *text_shell_word(const char *text);
 /* "did you mean 'x'?" if one of @known is close to @word, otherwise "choose from ...". */

@@ -7,8 +7,7 @@
 #include "analysis/policy/budget.h"
 #include "analysis/study/draws.h"
 
-static char *audit_draws(const struct plan *plan, const char *label,
-                         const struct workload_record *workload)
+static char *audit_draws(uint64_t seed, const char *label, const struct workload_record *workload)
 {
     const struct series *series = &workload->series;
     const struct column *primary =
@@ -18,7 +17,7 @@ static char *audit_draws(const struct plan *plan, const char *label,
         return xstrdup("it has samples, but not of its primary metric");
     for (size_t i = 0; i < series->count; i++) {
         uint8_t order[MAX_SIDES];
-        draws_order(order, series->sides, draws_seed(plan->seed, label, SAMPLES_STREAM), i);
+        draws_order(order, series->sides, draws_seed(seed, label, SAMPLES_STREAM), i);
         if (memcmp(order, series->rounds[i].order, series->sides) != 0)
             return xasprintf("round %zu did not run in the order that the seed gives", i);
         if (i >= fixed &&
@@ -59,9 +58,9 @@ static char *audit_count(const struct plan *plan, const struct workload_record *
         return xasprintf("it has %zu pairs, but ended with %" PRIu64, pairs,
                          workload->first_pairs << workload->doublings);
     size_t due = replay(plan, workload, workload->first_pairs);
-    if (workload->stopped_by == STOP_TIME
-            ? isnan(plan->time_limit_s) || (due && due < workload->first_pairs)
-            : due != workload->first_pairs)
+    if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
+                                                (due && due < workload->first_pairs)
+                                          : due != workload->first_pairs)
         return xasprintf("it stopped at %" PRIu64 " pairs, which is not where its plan stops",
                          workload->first_pairs);
     return NULL;
@@ -73,7 +72,11 @@ void audit_study(struct strlist *problems, const struct study *study)
         for (size_t w = 0; w < study->targets[t].workload_count; w++) {
             const struct workload_record *workload = &study->targets[t].workloads[w];
             AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);
-            AUTO_FREE char *problem = audit_draws(&study->plan, label, workload);
+            if (workload->unpaired && study->plan.imports.count)
+                continue;
+            AUTO_FREE char *problem =
+                audit_draws(study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
+                            label, workload);
             if (!problem)
                 problem = audit_count(&study->plan, workload);
             if (problem)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/stats/geomean.h"
@@ -56,13 +57,36 @@ static struct comparison *add_comparison(struct findings *findings,
     return comparison;
 }
 
+/* Each side's runs give a trimmed mean of their own, and the errors add (Yuen, Welch). */
+static struct estimate estimate_unpaired(const struct comparison *comparison, bool *has_zeros)
+{
+    struct estimate sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        AUTO(pairing)
+        runs = pairing_of_side(&comparison->workload->series, comparison->metric,
+                               i ? comparison->side : 0);
+        *has_zeros |= runs.has_zeros;
+        sides[i] = estimate_pairs(runs.pairs, runs.count);
+        estimate_release(&sides[i]);
+    }
+    struct estimate both = geomean_independent(sides, 2);
+    size_t runs = MIN(sides[0].pairs, sides[1].pairs);
+    return (struct estimate){.pairs = runs,
+                             .units = runs,
+                             .value = sides[1].value - sides[0].value,
+                             .error = 2 * both.error,
+                             .df = both.df};
+}
+
 static struct estimate fill_figure(struct comparison *comparison, const struct findings *findings)
 {
     const struct series *series = &comparison->workload->series;
     bool drawn = !comparison->workload->single_layout;
     AUTO(pairing)
     pairing = pairing_of(comparison->workload, comparison->metric, comparison->side, drawn);
-    struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    struct estimate estimate = comparison->workload->unpaired
+                                   ? estimate_unpaired(comparison, &pairing.has_zeros)
+                                   : estimate_pairs(pairing.pairs, pairing.count);
     if (findings->study->plan.precision_pct > 0)
         stopping_compensate(&estimate);
     comparison->has_zeros = pairing.has_zeros;
@@ -97,7 +121,8 @@ static void add_workload(struct findings *findings, struct parts *parts,
         return;
     }
     struct estimate estimate = fill_figure(primary, findings);
-    fill_layout_figures(primary, findings->margin_pct);
+    if (!workload->unpaired)
+        fill_layout_figures(primary, findings->margin_pct);
     if (estimate.pairs) {
         *ARRAY_PUSH(parts->items, parts->count) = estimate;
         parts->unproven |= workload->proof != PROOF_PROVEN;
@@ -136,7 +161,11 @@ static void add_target(struct findings *findings, struct parts *suite,
     suite->left_out += parts.left_out;
     if (!parts.count)
         return;
-    struct estimate mean = geomean_shared(parts.items, parts.count);
+    bool unpaired = false;
+    for (size_t w = 0; w < target->workload_count; w++)
+        unpaired |= target->workloads[w].unpaired;
+    struct estimate mean =
+        (unpaired ? geomean_independent : geomean_shared)(parts.items, parts.count);
     add_mean(findings, target, side, &parts, &mean);
     *ARRAY_PUSH(suite->items, suite->count) = mean;
     suite->unproven |= parts.unproven;

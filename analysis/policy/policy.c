@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/study/study.h"
 
 static const double default_worst_budget_pct = 5;
 
@@ -24,8 +26,26 @@ struct exception policy_for(const struct policy *policy, const char *package)
     return terms;
 }
 
+const char *policy_acknowledges(const struct policy *policy, const char *target,
+                                const char *workload, const char *started)
+{
+    for (size_t i = 0; i < policy->acknowledgement_count; i++) {
+        const struct acknowledgement *entry = &policy->acknowledgements[i];
+        if (strncmp(started, entry->until, strlen(entry->until)) <= 0 &&
+            study_glob_matches(entry->workload, target, workload))
+            return entry->reason;
+    }
+    return NULL;
+}
+
 void policy_release(struct policy *policy)
 {
+    for (size_t i = 0; i < policy->acknowledgement_count; i++) {
+        free(policy->acknowledgements[i].workload);
+        free(policy->acknowledgements[i].until);
+        free(policy->acknowledgements[i].reason);
+    }
+    free(policy->acknowledgements);
     for (size_t i = 0; i < policy->exception_count; i++) {
         free(policy->exceptions[i].package);
         free(policy->exceptions[i].reason);

@@ -11,6 +11,13 @@ struct exception {
     char *reason;
 };
 
+/* Changes up to a day, which are to raise no alarm. */
+struct acknowledgement {
+    char *workload; /* a pattern for TARGET, WORKLOAD or TARGET/WORKLOAD */
+    char *until;    /* YYYY-MM-DD */
+    char *reason;
+};
+
 struct policy {
     double budget_pct;       /* for a package's geometric mean */
     double worst_budget_pct; /* for each of its workloads; 0: not set */
@@ -18,13 +25,19 @@ struct policy {
     struct exception *exceptions;
     size_t exception_count;
     struct strlist opted_out;
+    double min_step_pct;
+    struct acknowledgement *acknowledgements;
+    size_t acknowledgement_count;
 };
 
 #define POLICY_INIT                                                                                \
     {                                                                                              \
-        .budget_pct = 2, .confidence_pct = 95                                                      \
+        .budget_pct = 2, .confidence_pct = 95, .min_step_pct = 0.5                                 \
     }
 
 /* The budgets that hold for @package, or with NULL for those without an exception. It borrows. */
 struct exception policy_for(const struct policy *policy, const char *package);
+/* The reason given for a change in the study that was @started then, or NULL. */
+const char *policy_acknowledges(const struct policy *policy, const char *target,
+                                const char *workload, const char *started);
 void policy_release(struct policy *policy);

@@ -73,8 +73,9 @@ static char *judge_contrast(const struct proof_side *kept, const struct proof_si
     struct census with = side_record_total(kept->record, library);
     struct census without = side_record_total(omitted->record, library);
     if (with.framed <= without.framed)
-        return xasprintf("the builds do not differ as the variants say (%" PRIu64 " functions "
-                         "have a frame in '%s', %" PRIu64 " in '%s'): " BYPASS_ADVICE,
+        return xasprintf(PROOF_FLAG_MISSED " (%" PRIu64 " functions "
+                                           "have a frame in '%s', %" PRIu64
+                                           " in '%s'): " BYPASS_ADVICE,
                          with.framed, kept->variant, without.framed, omitted->variant);
     for (size_t i = 0; i < kept->record->object_count; i++) {
         const struct object_record *object = &kept->record->objects[i];
@@ -83,9 +84,7 @@ static char *judge_contrast(const struct proof_side *kept, const struct proof_si
                                ? flag_missed(&object->census, other)
                                : NULL;
         if (sign)
-            return xasprintf(
-                "the builds do not differ as the variants say in %s (%s): " BYPASS_ADVICE,
-                object->path, sign);
+            return xasprintf(PROOF_FLAG_MISSED " in %s (%s): " BYPASS_ADVICE, object->path, sign);
     }
     return NULL;
 }

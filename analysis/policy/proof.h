@@ -5,6 +5,9 @@
 
 enum frame_intent { FRAMES_OMITTED, FRAMES_KEPT };
 
+/* Part of the reason where a flag did not take effect. */
+#define PROOF_FLAG_MISSED "the builds do not differ as the variants say"
+
 struct proof_side {
     const char *variant;
     enum frame_intent intent;

@@ -11,12 +11,20 @@ static const char *or_unknown(const char *text)
     return text ? text : "unknown";
 }
 
+char *details_machine(const struct machine *machine)
+{
+    return xasprintf("%s, %" PRIu64 " CPUs, %s, %s, Linux %s (machine %.8s)",
+                     or_unknown(machine->cpu_model), machine->cpu_count, or_unknown(machine->arch),
+                     or_unknown(machine->os), or_unknown(machine->kernel), or_unknown(machine->id));
+}
+
 static void render_machine(struct strbuf *out, const struct study *study, size_t width)
 {
     const struct machine *machine = &study->machine;
-    AUTO_FREE char *text = xasprintf(
-        "%s, %" PRIu64 " CPUs, %s, Linux %s. Seed %" PRIu64 ".", or_unknown(machine->cpu_model),
-        machine->cpu_count, or_unknown(machine->os), or_unknown(machine->kernel), study->plan.seed);
+    if (!machine->id)
+        return;
+    AUTO_FREE char *description = details_machine(machine);
+    AUTO_FREE char *text = xasprintf("%s. Seed %" PRIu64 ".", description, study->plan.seed);
     strbuf_putc(out, '\n');
     paragraph_render(out, "Machine: ", text, width);
     for (size_t i = 0; i < machine->condition_count; i++) {
@@ -43,6 +51,9 @@ static void render_target(struct strbuf *out, const struct target_record *target
         return;
     strbuf_putc(out, '\n');
     render_source(out, "", target->name, &target->source, width);
+    AUTO_FREE char *where = details_machine(&target->machine);
+    if (target->merged)
+        paragraph_render(out, "  - measured on ", where, width);
     for (size_t i = 0; i < target->use_count; i++)
         render_source(out, "  - uses ", target->uses[i].name, &target->uses[i].source, width);
     for (size_t i = 0; i < target->build_count; i++) {
@@ -121,9 +132,11 @@ static void render_workload(struct strbuf *out, const struct comparison *primary
 {
     const struct workload_record *workload = primary->workload;
     AUTO(strbuf) head = {0};
-    strbuf_printf(&head, "%s/%s: %s on CPU %s (%s).", primary->target->name, workload->name,
-                  schedule_names[workload->schedule], or_unknown(workload->cpus),
-                  or_unknown(workload->schedule_reason));
+    strbuf_printf(&head, "%s/%s: %s", primary->target->name, workload->name,
+                  workload->unpaired ? "unpaired." : schedule_names[workload->schedule]);
+    if (!workload->unpaired)
+        strbuf_printf(&head, " on CPU %s (%s).", or_unknown(workload->cpus),
+                      or_unknown(workload->schedule_reason));
     if (!isnan(primary->spread.layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);

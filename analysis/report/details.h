@@ -10,4 +10,5 @@ void details_render(struct strbuf *out, const struct findings *findings, size_t 
 struct table details_metrics(const struct comparison *primary, const struct comparison *end,
                              const struct plan *plan);
 struct table details_census(const struct workload_record *workload, const struct plan *plan);
+char *details_machine(const struct machine *machine);
 char *details_build(const struct build_record *build);

@@ -120,8 +120,8 @@ static void add_machine(struct strbuf *out, const struct machine *machine)
     STRLIST_ADD(&table.cells, "condition", "when the study began");
     for (size_t i = 0; i < machine->condition_count; i++)
         STRLIST_ADD(&table.cells, machine->conditions[i].name, machine->conditions[i].value);
-    markup(out, "<h2>Machine</h2><p>%s, %zu CPUs, %s, %s, Linux %s.</p>", machine->cpu_model,
-           (size_t)machine->cpu_count, machine->arch, machine->os, machine->kernel);
+    AUTO_FREE char *description = details_machine(machine);
+    markup(out, "<h2>Machine</h2><p>%s.</p>", machine->id ? description : "Unknown");
     html_table(out, &table);
 }
 
@@ -168,6 +168,14 @@ static void add_sources(struct strbuf *out, const struct study *study)
 static void add_method(struct strbuf *out, const struct findings *findings)
 {
     AUTO_FREE char *command = phrase_command(findings->study);
+    if (findings->study->plan.imports.count) {
+        markup(out,
+               "<h2>Method</h2><p>Another tool took these samples. A figure is the difference "
+               "between the two sides' 20%% trimmed means of log times, with Yuen's "
+               "interval.</p><pre>%s</pre>\n",
+               command);
+        return;
+    }
     markup(out,
            "<h2>Method</h2><p>Each package is built once for each variant, and the unwind tables "
            "of the code that ran prove that the flag took effect. A pair is one run of each "
@@ -200,13 +208,8 @@ void report_html(struct strbuf *out, const struct findings *findings,
     AUTO_FREE char *title = is_frames
                                 ? xstrdup("What frame pointers cost")
                                 : xasprintf("%s against %s", variants[decisions.side], variants[0]);
-    markup(out,
-           "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta "
-           "name=\"viewport\" content=\"width=device-width,initial-scale=1\"><link rel=\"icon\" "
-           "href=\"data:,\"><title>%s</title>\n",
-           title);
-    strbuf_printf(out, "<style>\n%s%s</style></head>\n", asset_plot_css, asset_page_css);
-    markup(out, "<body><main><h1>%s</h1><p class=\"small\">%s, %s</p>\n", title, setting, date);
+    html_begin(out, title);
+    markup(out, "<p class=\"small\">%s, %s</p>\n", setting, date);
     add_answer(out, &decisions);
     add_forest(out, &decisions, ranked);
     markup(out, "<h2>Packages</h2>\n");

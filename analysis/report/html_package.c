@@ -18,22 +18,6 @@ enum { PLOT_HEIGHT = 130, BINS = 20, PROFILE_ROWS = 6 };
 /* Across the plot, in percent: the pairs, then their histogram. */
 static const double pairs_left = 9, pairs_width = 75, bars_left = 86, bars_width = 14;
 
-void html_table(struct strbuf *out, const struct table *table)
-{
-    size_t columns = strlen(table->alignment);
-    if (table->cells.count <= columns)
-        return;
-    markup(out, "<div class=\"scroll\"><table>");
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const char *tag = i < columns ? "th" : "td";
-        if (i % columns == 0)
-            markup(out, "<tr>");
-        markup(out, table->alignment[i % columns] == 'r' ? "<%s class=\"r\">" : "<%s>", tag);
-        markup(out, "%s</%s>", table->cells.items[i], tag);
-    }
-    markup(out, "</table></div>\n");
-}
-
 static double height_of(const struct scale *scale, double pct)
 {
     return PLOT_HEIGHT * (1 - scale_place(scale, pct) / 100);
@@ -75,7 +59,7 @@ static void draw_histogram(struct strbuf *out, const struct scale *scale, const 
 static void draw_pairs(struct strbuf *out, const struct comparison *primary, size_t most)
 {
     AUTO(pairing) all = pairing_by_layout(primary->workload, primary->metric, primary->side);
-    if (!all.count)
+    if (!all.count || primary->workload->unpaired)
         return;
     AUTO_FREE double *changes = xcalloc(all.count, sizeof(double));
     for (size_t i = 0; i < all.count; i++)
@@ -113,10 +97,11 @@ static void add_result(struct strbuf *out, const struct comparison *primary,
     const struct figure *figure = &primary->figure;
     AUTO_FREE char *interval = phrase_interval(&figure->interval);
     AUTO_FREE char *link = phrase_interval(&primary->default_link.interval);
-    markup(out, "<p><b>%+.2f%%</b> in %s under %s (95%% interval %s): %s. %zu %s pairs",
+    markup(out, "<p><b>%+.2f%%</b> in %s under %s (95%% interval %s): %s. %zu %s %s",
            figure->interval.change_pct, primary->metric, plan->variants.items[primary->side],
            interval, verdict_names[figure->verdict], figure->pairs,
-           schedule_names[workload->schedule]);
+           workload->unpaired ? "unpaired" : schedule_names[workload->schedule],
+           workload->unpaired ? "runs a side" : "pairs");
     markup(out, workload->single_layout ? " on a single layout" : " over %zu layouts",
            figure->units);
     markup(out, "; %s.", proof_status_names[workload->proof]);
@@ -204,6 +189,9 @@ void html_package(struct strbuf *out, const struct decisions *decisions,
            "class=\"%s\">%s</span><span>%s</span></summary>\n<p>%s %s</p>",
            index, compact ? "" : " open", target->name, ruling_names[decision->ruling],
            ruling_names[decision->ruling], change, grounds, loss ? loss : "");
+    AUTO_FREE char *where = details_machine(&target->machine);
+    if (target->merged)
+        markup(out, "<p class=\"small\">Measured on %s.</p>", where);
     if (command)
         markup(out, "<pre>%s</pre>", command);
     for (size_t i = 0; i < target->workload_count; i++)

@@ -8,4 +8,3 @@
  */
 void html_package(struct strbuf *out, const struct decisions *decisions,
                   const struct decision *decision, bool compact);
-void html_table(struct strbuf *out, const struct table *table);

@@ -34,6 +34,7 @@ static json *comparison_json(const struct comparison *comparison, const struct p
     json_set(object, "variant_median", json_number(comparison->variant_median));
     json_set(object, "proof", json_string(proof_status_names[workload->proof]));
     json_set(object, "schedule", json_string(schedule_names[workload->schedule]));
+    json_set(object, "paired", json_bool(!workload->unpaired));
     json_set(object, "single_layout", json_bool(workload->single_layout != NULL));
     json_set(object, "layouts",
              json_number(workload->single_layout ? 1 : (double)comparison->figure.units));

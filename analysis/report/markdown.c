@@ -1,48 +1,14 @@
 /* A report that fits in a ticket or a pull request, however large the study. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
 #include "analysis/report/threats.h"
 #include "analysis/report/verdicts.h"
 
 enum { MAX_PACKAGES = 25, MAX_WORKLOADS = 40, MAX_REASONS = 10 };
-
-static void add_text(struct strbuf *out, const char *text)
-{
-    AUTO_FREE char *printable = text_printable(text);
-    for (const char *c = printable; *c; c++) {
-        /* Forges turn these into mentions, references and links even after a backslash. */
-        bool links = (*c == '@' || *c == '#') || (*c == ':' && c[1] == '/') ||
-                     (*c == '.' && c - printable >= 3 && text_starts_with(c - 3, "www"));
-        strbuf_printf(out, strchr("\\`*_[]<>|~&$#", *c) ? "\\%c" : "%c", *c == '\n' ? ' ' : *c);
-        if (links)
-            strbuf_puts(out, "&#8203;");
-    }
-}
-
-static void add_line(struct strbuf *out, const char *lead, char *owned, const char *end)
-{
-    strbuf_puts(out, lead);
-    add_text(out, owned);
-    strbuf_puts(out, end);
-    free(owned);
-}
-
-static void add_table(struct strbuf *out, const struct table *table)
-{
-    size_t columns = strlen(table->alignment);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        add_line(out, "| ", xstrdup(table->cells.items[i]),
-                 i % columns + 1 == columns ? " |\n" : " ");
-        for (size_t j = 0; i + 1 == columns && j <= columns; j++)
-            strbuf_puts(out, j == columns ? "|\n" : table->alignment[j] == 'r' ? "|--:" : "|---");
-    }
-    strbuf_putc(out, '\n');
-}
 
 static void add_overall(struct strbuf *out, const struct findings *findings)
 {
@@ -52,10 +18,10 @@ static void add_overall(struct strbuf *out, const struct findings *findings)
         if (mean->target)
             continue;
         AUTO_FREE char *interval = phrase_interval(&mean->figure.interval);
-        add_line(out, "**",
-                 xasprintf("%s against %s: %+.2f%%", variants[mean->side], variants[0],
-                           mean->figure.interval.change_pct),
-                 "**");
+        markdown_line(out, "**",
+                      xasprintf("%s against %s: %+.2f%%", variants[mean->side], variants[0],
+                                mean->figure.interval.change_pct),
+                      "**");
         strbuf_printf(
             out, " (95%% interval %s; geometric mean of %zu package%s%s). Positive is worse.\n\n",
             interval, mean->parts, mean->parts == 1 ? "" : "s",
@@ -68,10 +34,10 @@ static void add_decisions(struct strbuf *out, const struct decisions *decisions)
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     strbuf_printf(out, "%zu keep, %zu opt-out, %zu undecided.", decisions->tally[RULING_KEEP],
                   decisions->tally[RULING_OPT_OUT], decisions->tally[RULING_UNDECIDED]);
-    add_line(out, " ", phrase_policy(decisions), "\n\n");
+    markdown_line(out, " ", phrase_policy(decisions), "\n\n");
     AUTO(table) table = {0};
     verdicts_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
-    add_table(out, &table);
+    markdown_table(out, &table);
     if (decisions->count > MAX_PACKAGES)
         strbuf_printf(out, "The HTML and CSV reports hold the other %zu packages.\n\n",
                       decisions->count - MAX_PACKAGES);
@@ -80,8 +46,8 @@ static void add_decisions(struct strbuf *out, const struct decisions *decisions)
             continue;
         AUTO_FREE char *grounds = phrase_decision(&ranked[i]);
         AUTO_FREE char *loss = phrase_loss(&ranked[i], decisions->side);
-        add_line(out, "- **", xstrdup(ranked[i].target->name), "**: ");
-        add_line(out, "", text_chomp(xasprintf("%s %s", grounds, loss ? loss : "")), "\n");
+        markdown_line(out, "- **", xstrdup(ranked[i].target->name), "**: ");
+        markdown_line(out, "", text_chomp(xasprintf("%s %s", grounds, loss ? loss : "")), "\n");
         shown++;
     }
 }
@@ -107,7 +73,7 @@ static void add_workloads(struct strbuf *out, const struct findings *findings)
         table_add(&table, "%zu", row->figure.pairs);
     }
     strbuf_puts(out, "\n<details><summary>Workloads</summary>\n\n");
-    add_table(out, &table);
+    markdown_table(out, &table);
     strbuf_puts(out, "</details>\n");
 }
 
@@ -118,11 +84,12 @@ void report_markdown(struct strbuf *out, const struct findings *findings,
     add_overall(out, findings);
     add_decisions(out, &decisions);
     add_workloads(out, findings);
-    add_line(out, "\nMeasured on ", phrase_setting(findings->study), ". Threats to validity:\n\n");
+    markdown_line(out, "\nMeasured on ", phrase_setting(findings->study),
+                  ". Threats to validity:\n\n");
     AUTO(strlist) threats = {0};
     threats_collect(&threats, findings->study);
     for (size_t i = 0; i < threats.count; i++)
-        add_line(out, "- ", xstrdup(threats.items[i]), "\n");
+        markdown_line(out, "- ", xstrdup(threats.items[i]), "\n");
     AUTO_FREE char *command = phrase_command(findings->study);
     AUTO_FREE char *printable = text_printable(command);
     AUTO_FREE char *indented = text_replace(printable, "\n", "\n    ");

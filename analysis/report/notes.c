@@ -9,6 +9,7 @@
 struct note {
     char *text;
     struct strlist subjects;
+    bool is_failure;
 };
 
 struct notebook {
@@ -17,7 +18,7 @@ struct notebook {
 };
 
 /* Takes @text over. */
-static void jot(struct notebook *book, const char *subject, char *text)
+static struct note *jot(struct notebook *book, const char *subject, char *text)
 {
     struct note *note = NULL;
     for (size_t i = 0; i < book->count && !note; i++)
@@ -29,6 +30,7 @@ static void jot(struct notebook *book, const char *subject, char *text)
     if (!note->subjects.count ||
         !text_equal(note->subjects.items[note->subjects.count - 1], subject))
         strlist_add(&note->subjects, subject);
+    return note;
 }
 
 const char *notes_why_no_figure(const struct comparison *comparison)
@@ -61,6 +63,10 @@ static void note_absences(struct notebook *book, const char *subject,
 static void note_method(struct notebook *book, const char *subject,
                         const struct workload_record *workload, const struct plan *plan)
 {
+    if (workload->unpaired)
+        jot(book, subject,
+            xstrdup("unpaired: the interval takes the runs as independent, and cannot see what "
+                    "changed on the machine between the two sets"));
     if (workload->state != WORKLOAD_DONE)
         jot(book, subject, xstrdup("unfinished: repeat the command with --resume"));
     if (workload->proof == PROOF_UNPROVEN && workload->proof_reason)
@@ -99,18 +105,35 @@ static void note_comparison(struct notebook *book, const struct comparison *comp
     AUTO_FREE char *subject =
         xasprintf("%s/%s", comparison->target->name, comparison->workload->name);
     if (figure->verdict == VERDICT_INVALID) {
-        jot(book, subject, xstrdup(notes_why_no_figure(comparison)));
+        jot(book, subject, xstrdup(notes_why_no_figure(comparison)))->is_failure = true;
         return;
     }
     if (comparison->has_zeros)
         jot(book, subject,
             xasprintf("%s: %s", comparison->metric, notes_why_no_figure(comparison)));
-    if (!isnan(figure->more_pairs))
+    if (comparison->workload->unpaired && isnan(figure->interval.low_pct))
         jot(book, subject,
-            xasprintf("about %.0f more pairs would settle '%s'", figure->more_pairs,
-                      plan->variants.items[comparison->side]));
+            xstrdup("an interval needs at least three runs a side (repetitions, -count, or perf "
+                    "stat with --append or --table)"));
     if (comparison->side == 1)
         note_method(book, subject, comparison->workload, plan);
+}
+
+static void note_more_pairs(struct strlist *notes, const struct findings *findings, size_t side)
+{
+    const struct plan *plan = &findings->study->plan;
+    AUTO(strlist) needs = {0};
+    for (size_t i = 0; i < findings->comparison_count; i++) {
+        const struct comparison *at = &findings->comparisons[i];
+        if (at->primary && at->side == side && !isnan(at->figure.more_pairs))
+            strlist_take(&needs, xasprintf("%s/%s %.0f", at->target->name, at->workload->name,
+                                           at->figure.more_pairs));
+    }
+    AUTO_FREE char *list = strlist_join(&needs, ", ");
+    if (needs.count)
+        strlist_take(notes, xasprintf("about this many more %s would settle '%s': %s",
+                                      plan->imports.count ? "runs a side" : "pairs",
+                                      plan->variants.items[side], list));
 }
 
 static void note_own_flags(struct strlist *notes, const struct target_record *target)
@@ -129,17 +152,23 @@ void notes_collect(struct strlist *notes, const struct findings *findings)
 {
     const struct study *study = findings->study;
     struct notebook book = {0};
-    size_t workloads = 0;
+    size_t workloads = 0, measured = 0;
+    for (size_t side = 1; side < study->plan.variants.count; side++)
+        note_more_pairs(notes, findings, side);
     for (size_t i = 0; i < findings->comparison_count; i++)
         if (findings->comparisons[i].primary) {
-            workloads += findings->comparisons[i].side == 1;
+            const struct comparison *at = &findings->comparisons[i];
+            workloads += at->side == 1;
+            measured += at->side == 1 && at->figure.verdict != VERDICT_INVALID;
             note_comparison(&book, &findings->comparisons[i], &study->plan);
         }
     for (size_t i = 0; i < book.count; i++) {
         struct note *note = &book.notes[i];
-        AUTO_FREE char *subjects = workloads > 1 && note->subjects.count >= workloads
-                                       ? xstrdup("all")
-                                       : strlist_join(&note->subjects, ", ");
+        AUTO_FREE char *subjects =
+            workloads > 1 && note->subjects.count >= workloads ? xstrdup("all")
+            : measured > 2 && note->subjects.count == measured && !note->is_failure
+                ? xstrdup("all that ran")
+                : strlist_join(&note->subjects, ", ");
         strlist_take(notes, xasprintf("%s: %s", subjects, note->text));
         free(note->text);
         strlist_release(&note->subjects);

@@ -134,14 +134,12 @@ char *phrase_extension(const struct decision *decision, const struct plan *plan,
     if (!decision->extend)
         return NULL;
     struct strbuf out = {0};
-    AUTO(strbuf) glob = {0};
-    for (const char *c = decision->target->name; *c; c++)
-        strbuf_printf(&glob, strchr("*?[\\", *c) ? "\\%c" : "%c", *c == ',' ? '?' : *c);
-    strbuf_puts(&glob, "/*");
+    AUTO_FREE char *name = text_literal_glob(decision->target->name);
+    AUTO_FREE char *glob = xasprintf("%s/*", name);
     add_suites(&out, plan);
     add_word(&out, " -o", dir);
     strbuf_printf(&out, " --extend %" PRIu64, decision->extend);
-    add_word(&out, " --only", glob.data);
+    add_word(&out, " --only", glob);
     return strbuf_take(&out);
 }
 
@@ -159,6 +157,12 @@ char *phrase_command(const struct study *study)
                                               ? study->targets[0].workloads
                                               : NULL;
     struct strbuf out = {0};
+    if (plan->imports.count) {
+        strbuf_puts(&out, "fpab import");
+        for (size_t i = 0; i < plan->imports.count; i++)
+            add_word(&out, "", plan->imports.items[i]);
+        return strbuf_take(&out);
+    }
     if (plan->suites.count) {
         add_suites(&out, plan);
         add_list(&out, " --variants", &plan->variants);
@@ -174,6 +178,10 @@ char *phrase_command(const struct study *study)
         strbuf_printf(&out, " --precision %g", plan->precision_pct);
     if (plan->time_limit_s > 0)
         strbuf_printf(&out, " --time-limit %g", plan->time_limit_s);
+    if (plan->total_time_s > 0)
+        strbuf_printf(&out, " --total-time %g", plan->total_time_s);
+    if (plan->shard)
+        strbuf_printf(&out, " --shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shards);
     if (plan->margin_pct != 1)
         strbuf_printf(&out, " --margin %g", plan->margin_pct);
     if (plan->schedule != SCHEDULE_AUTO)
@@ -188,11 +196,16 @@ char *phrase_command(const struct study *study)
 
 char *phrase_setting(const struct study *study)
 {
-    const char *const facts[] = {study->machine.cpu_model, study->machine.arch, study->machine.os};
     AUTO(strlist) parts = {0};
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i])
-            strlist_add(&parts, facts[i]);
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct machine *machine = target_machine(study, &study->targets[t]);
+        const char *const facts[] = {machine->cpu_model ? machine->cpu_model
+                                                        : "an unknown processor",
+                                     machine->arch, machine->os};
+        for (size_t i = 0; i < COUNT_OF(facts); i++)
+            if (facts[i])
+                strlist_add_unique(&parts, facts[i]);
+    }
     for (size_t t = 0; t < study->target_count; t++)
         for (size_t i = 0; i < study->targets[t].build_count; i++)
             strlist_add_unique(&parts, study->targets[t].builds[i].compiler);

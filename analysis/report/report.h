@@ -15,4 +15,4 @@ typedef void renderer(struct strbuf *out, const struct findings *findings,
                       const struct report_options *options);
 
 renderer report_text, report_json, report_markdown, report_html, report_svg, report_csv,
-    report_samples;
+    report_samples, report_junit, report_bencher, report_go;

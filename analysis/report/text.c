@@ -114,7 +114,8 @@ static void fill_table(struct table *table, const struct findings *findings, siz
 {
     STRLIST_ADD(&table->cells, "workload", "change", "95% interval");
     add_plot(table, axis, NULL);
-    STRLIST_ADD(&table->cells, "verdict", "proof", "pairs", "default link");
+    STRLIST_ADD(&table->cells, "verdict", "proof",
+                findings->study->plan.imports.count ? "runs" : "pairs", "default link");
     const struct comparison *comparison = findings->comparisons;
     const struct mean *mean = findings->means;
     const struct comparison *comparisons_end = comparison + findings->comparison_count;

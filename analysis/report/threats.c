@@ -35,9 +35,14 @@ static bool is_on_stock_libc(const struct workload_record *workload)
     return false;
 }
 
+static bool is_unpaired(const struct workload_record *workload)
+{
+    return workload->unpaired;
+}
+
 static bool is_sequential(const struct workload_record *workload)
 {
-    return workload->schedule == SCHEDULE_SEQUENTIAL;
+    return workload->schedule == SCHEDULE_SEQUENTIAL && !workload->unpaired;
 }
 
 static bool is_extended(const struct workload_record *workload)
@@ -65,6 +70,8 @@ static const struct {
     {has_one_layout, "On a single layout, the luck of the link can outweigh the flag"},
     {is_on_stock_libc,
      "The system's own libc was used, so the cost of rebuilding it is not included"},
+    {is_unpaired, "Imported samples are unpaired: whatever changed on the machine between the two "
+                  "sets looks like an effect"},
     {is_sequential,
      "Sequential pairs are exposed to the machine's noise, and have wider intervals"},
     {is_extended, "Pairs were added after the result had been seen, which only the decisions' "
@@ -95,7 +102,7 @@ static void add_kind(struct strlist *threats, const struct study *study, size_t 
                                         hits == total ? "all workloads" : list));
 }
 
-static void add_conditions(struct strlist *threats, const struct machine *machine)
+static void add_conditions(struct strlist *threats, const struct machine *machine, bool in_full)
 {
     AUTO(strlist) others = {0};
     for (size_t i = 0; i < machine->condition_count; i++) {
@@ -103,17 +110,18 @@ static void add_conditions(struct strlist *threats, const struct machine *machin
         if (!condition->remedy || text_equal(condition->name, "missing tools"))
             continue;
         if (text_equal(condition->name, "virtual machine"))
-            strlist_add(threats, "The machine is virtual. What its neighbours do can change the "
-                                 "cost itself, which no interval covers.");
+            strlist_add_unique(threats,
+                               "The machine is virtual. What its neighbours do can change the "
+                               "cost itself, which no interval covers.");
         else if (text_equal(condition->name, "hardware counters"))
-            strlist_add(
+            strlist_add_unique(
                 threats,
                 "There was no PMU, so times are not backed by counts of cycles or cache misses.");
         else
             strlist_take(&others, xasprintf("%s: %s", condition->name, condition->value));
     }
     AUTO_FREE char *list = strlist_join(&others, "; ");
-    if (others.count)
+    if (others.count && in_full)
         strlist_take(threats,
                      xasprintf("The machine was not ideal when the study began (%s).", list));
 }
@@ -122,7 +130,22 @@ void threats_collect(struct strlist *threats, const struct study *study)
 {
     strlist_add(threats, "The figures hold for this processor, this compiler and these workloads. "
                          "The packages are no random sample of a distribution.");
-    add_conditions(threats, &study->machine);
+    AUTO(strlist) machines = {0};
+    AUTO(strlist) models = {0};
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct machine *machine = target_machine(study, &study->targets[t]);
+        if (!machine->id || strlist_has(&machines, machine->id))
+            continue;
+        strlist_add(&machines, machine->id);
+        strlist_add_unique(&models, machine->cpu_model ? machine->cpu_model : "unknown");
+        add_conditions(threats, machine, machines.count == 1);
+    }
+    if (machines.count > 1)
+        strlist_take(
+            threats,
+            xasprintf("The packages were measured on %zu machines, each on one. %s", machines.count,
+                      models.count > 1 ? "Their processors differ, and the overall mean mixes them."
+                                       : "They have the same processor."));
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         add_kind(threats, study, kind);
 }

@@ -56,6 +56,21 @@ struct pairing pairing_by_layout(const struct workload_record *workload, const c
     return collect(workload, metric, side, ON_DEFAULT | ON_DRAWN);
 }
 
+struct pairing pairing_of_side(const struct series *series, const char *metric, size_t side)
+{
+    const struct column *column = series_column(series, metric);
+    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair))};
+    for (size_t i = 0; column && i < series->count; i++) {
+        double value = column->values[i * series->sides + side];
+        pairing.has_zeros |= value == 0;
+        if (value > 0)
+            pairing.pairs[pairing.count++] = (struct pair){log(value), (uint32_t)i, false};
+    }
+    if (pairing.has_zeros)
+        pairing.count = 0;
+    return pairing;
+}
+
 double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn)
 {
     const struct column *column = series_column(series, metric);

@@ -19,6 +19,8 @@ struct pairing pairing_of(const struct workload_record *workload, const char *me
 /* Every round, with the default link as one unit. */
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
                                  size_t side);
+/* One side's runs alone, each as a log of its own, for samples that are unpaired. */
+struct pairing pairing_of_side(const struct series *series, const char *metric, size_t side);
 /* NaN if it was never counted. */
 double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn);
 void pairing_release(struct pairing *pairing);

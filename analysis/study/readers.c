@@ -9,21 +9,35 @@
 #include "analysis/base/json.h"
 #include "analysis/base/strbuf.h"
 #include "analysis/base/text.h"
+#include "analysis/study/perf_stat.h"
+
+struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
+                                  const char *metric)
+{
+    for (size_t i = benchmarks->count; i-- > 0;)
+        if (text_equal(benchmarks->items[i].name, name) &&
+            text_equal(benchmarks->items[i].metric, metric))
+            return &benchmarks->items[i];
+    return NULL;
+}
+
+void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char *metric,
+                    double value)
+{
+    struct benchmark *benchmark = benchmarks_find(benchmarks, name, metric);
+    if (!benchmark) {
+        benchmark = ARRAY_PUSH(benchmarks->items, benchmarks->count);
+        *benchmark = (struct benchmark){.name = xstrdup(name), .metric = xstrdup(metric)};
+    }
+    *ARRAY_PUSH(benchmark->values, benchmark->count) = value;
+}
 
 static bool add_time(struct benchmarks *benchmarks, const char *name, double time_ns,
                      struct error *err)
 {
     if (!name || !(time_ns > 0) || isinf(time_ns))
         return error_set(err, "'%s' has no name or no positive time", name ? name : "a benchmark");
-    struct benchmark *benchmark = NULL;
-    for (size_t i = benchmarks->count; i-- > 0 && !benchmark;)
-        if (text_equal(benchmarks->items[i].name, name))
-            benchmark = &benchmarks->items[i];
-    if (!benchmark) {
-        benchmark = ARRAY_PUSH(benchmarks->items, benchmarks->count);
-        benchmark->name = xstrdup(name);
-    }
-    *ARRAY_PUSH(benchmark->times_ns, benchmark->count) = time_ns;
+    benchmarks_add(benchmarks, name, "wall_time", time_ns);
     return true;
 }
 
@@ -124,25 +138,61 @@ static bool read_go(struct benchmarks *benchmarks, const char *text, struct erro
     return true;
 }
 
+static bool read_hyperfine(struct benchmarks *benchmarks, const char *text, struct error *err)
+{
+    AUTO_JSON json *root = NULL;
+    if (!json_parse(text, &root, err))
+        return false;
+    JSON_EACH (result, json_get(root, "results")) {
+        const char *command = json_as_string(json_get(result, "command"));
+        AUTO_FREE char *name = command && benchmarks_find(benchmarks, command, "wall_time")
+                                   ? xasprintf("%s #%zu", command, benchmarks->count + 1)
+                                   : xstrdup(command);
+        JSON_EACH (code, json_get(result, "exit_codes"))
+            if (json_as_number(code) != 0)
+                return error_set(err, "'%s' failed in some runs, so its times mean nothing",
+                                 name ? name : "a command");
+        JSON_EACH (time, json_get(result, "times"))
+            if (!add_time(benchmarks, name, 1e9 * json_as_number(time), err))
+                return false;
+    }
+    return true;
+}
+
 const char *const reader_names[] = {"gbench", "pyperf", "go", NULL};
-static bool (*const readers[])(struct benchmarks *, const char *,
-                               struct error *) = {read_gbench, read_pyperf, read_go};
+
+const char *readers_detect(const char *text)
+{
+    if (text[strspn(text, " \t\r\n")] == '{' && !strstr(text, "\"counter-value\""))
+        return !strstr(text, "\"benchmarks\"") ? "hyperfine"
+               : strstr(text, "\"runs\"")      ? "pyperf"
+                                               : "gbench";
+    return strstr(text, "ns/op") ? "go" : "perf";
+}
 
 bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
                    struct error *err)
 {
-    int index = text_index(format, reader_names);
-    if (index < 0)
-        return error_set(err, "unknown format '%s'", format);
-    return readers[index](benchmarks, text, err) &&
-           (benchmarks->count || error_set(err, "it holds no result in the '%s' format", format));
+    static const struct {
+        const char *name;
+        bool (*read)(struct benchmarks *, const char *, struct error *);
+    } readers[] = {{"gbench", read_gbench},
+                   {"pyperf", read_pyperf},
+                   {"go", read_go},
+                   {"hyperfine", read_hyperfine},
+                   {"perf", perf_stat_read}};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (text_equal(readers[i].name, format) && !readers[i].read(benchmarks, text, err))
+            return false;
+    return benchmarks->count || error_set(err, "it holds no result in the '%s' format", format);
 }
 
 void benchmarks_release(struct benchmarks *benchmarks)
 {
     for (size_t i = 0; i < benchmarks->count; i++) {
         free(benchmarks->items[i].name);
-        free(benchmarks->items[i].times_ns);
+        free(benchmarks->items[i].metric);
+        free(benchmarks->items[i].values);
     }
     free(benchmarks->items);
     *benchmarks = (struct benchmarks){0};

@@ -3,10 +3,11 @@
 
 #include "analysis/base/error.h"
 
-/* The samples of one benchmark, as nanoseconds for each operation. */
+/* The samples of one benchmark and metric. Times are nanoseconds for each operation. */
 struct benchmark {
     char *name;
-    double *times_ns;
+    char *metric; /* "wall_time", except from perf */
+    double *values;
     size_t count;
 };
 
@@ -15,12 +16,19 @@ struct benchmarks {
     size_t count;
 };
 
-/* The formats, by the names that suites use: "gbench", "pyperf", "go". */
+/* The formats that a workload can report in. Files can also be from "hyperfine" or "perf". */
 extern const char *const reader_names[];
+
+/* The format that @text looks most like. */
+const char *readers_detect(const char *text);
 
 /* Fails unless @text holds at least one result. */
 bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
                    struct error *err);
+struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
+                                  const char *metric);
+void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char *metric,
+                    double value);
 void benchmarks_release(struct benchmarks *benchmarks);
 
 /* The number at @path ("results.0.rate") in the JSON @text. */

@@ -10,6 +10,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
+#include "analysis/study/summary.h"
 
 #define ALTERED_FILE "altered.txt"
 enum { NAME_START = 66 };
@@ -48,6 +49,7 @@ static struct strlist take_lines(const char *dir)
 {
     struct strlist lines = {0};
     add_line(&lines, dir, STUDY_FILE);
+    add_line(&lines, dir, SUMMARY_FILE);
     add_line(&lines, dir, ALTERED_FILE);
     add_folder(&lines, dir, "targets", 2);
     return lines;
@@ -56,8 +58,6 @@ static struct strlist take_lines(const char *dir)
 bool seal_write(const char *dir, struct error *err)
 {
     AUTO_FREE char *path = path_join(dir, SEAL_FILE);
-    if (path_exists(path))
-        return true;
     AUTO(strlist) lines = take_lines(dir);
     strlist_add(&lines, "");
     AUTO_FREE char *text = strlist_join(&lines, "\n");
@@ -107,6 +107,14 @@ static size_t check_files(struct strlist *problems, const char *dir, const char 
     return now.count;
 }
 
+bool seal_note_altered(const char *dir, const struct strlist *problems, struct error *err)
+{
+    AUTO_FREE char *altered = path_join(dir, ALTERED_FILE);
+    AUTO_FREE char *lines = strlist_join(problems, "\n");
+    AUTO_FREE char *text = xasprintf("%s\n", lines);
+    return !problems->count || file_append(altered, text, err);
+}
+
 bool seal_break(const char *dir, struct error *err)
 {
     AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
@@ -114,10 +122,7 @@ bool seal_break(const char *dir, struct error *err)
         return true;
     AUTO(strlist) problems = {0};
     check_files(&problems, dir, seal);
-    strlist_add(&problems, "");
-    AUTO_FREE char *altered = path_join(dir, ALTERED_FILE);
-    AUTO_FREE char *text = strlist_join(&problems, "\n");
-    return (!*text || file_append(altered, text, err)) &&
+    return seal_note_altered(dir, &problems, err) &&
            (unlink(seal) == 0 || errno == ENOENT || error_errno(err, "cannot remove %s", seal));
 }
 

@@ -7,10 +7,11 @@
 
 #define SEAL_FILE "SHA256SUMS"
 
-/* Does nothing if @dir is sealed already. */
 bool seal_write(const char *dir, struct error *err);
 /* Removes the seal before a write. What it showed to be changed stays on record. */
 bool seal_break(const char *dir, struct error *err);
+/* Puts @problems, if there are any, on that record. */
+bool seal_note_altered(const char *dir, const struct strlist *problems, struct error *err);
 /* Adds a sentence for each file that is changed, missing or new, and returns how many it read.
  * It opens no path that the seal names. */
 size_t seal_check(struct strlist *problems, const char *dir);

@@ -26,8 +26,8 @@ const struct column *series_column(const struct series *series, const char *metr
     return NULL;
 }
 
-/* The last round's values of @metric, one for each side. */
-static double *last_row(struct series *series, const char *metric)
+/* A round's values of @metric, one for each side. */
+static double *row_of(struct series *series, size_t round, const char *metric)
 {
     const struct column *column = series_column(series, metric);
     if (!column) {
@@ -37,12 +37,12 @@ static double *last_row(struct series *series, const char *metric)
             add_blank_row(fresh, row, series->sides);
         column = fresh;
     }
-    return column->values + (series->count - 1) * series->sides;
+    return column->values + round * series->sides;
 }
 
-void series_set(struct series *series, const char *metric, size_t side, double value)
+void series_set(struct series *series, size_t round, const char *metric, size_t side, double value)
 {
-    last_row(series, metric)[side] = value;
+    row_of(series, round, metric)[side] = value;
 }
 
 size_t series_count(const struct series *series, bool drawn)
@@ -67,9 +67,8 @@ void series_release(struct series *series)
     *series = (struct series){0};
 }
 
-char *series_print_last(const struct series *series, const char *workload)
+char *series_print(const struct series *series, size_t row, const char *workload)
 {
-    size_t row = series->count - 1;
     AUTO_JSON json *line = json_object();
     json_set(line, "workload", json_string(workload));
     json_set(line, "round", json_number((double)row));
@@ -141,7 +140,8 @@ bool series_add_json(struct series *series, const json *line, struct error *err)
     series_add_round(series, &round);
     series->spent_s = fmax(series->spent_s, json_as_number(json_get(line, "spent_ms")) / 1e3);
     JSON_EACH (metric, values) {
-        if (!read_values(last_row(series, json_key(metric)), series->sides, metric))
+        if (!read_values(row_of(series, series->count - 1, json_key(metric)), series->sides,
+                         metric))
             return error_set(err, "'%s' needs one amount for each variant", json_key(metric));
         if (series->column_count > MAX_METRICS)
             return error_set(err, "more than %d metrics", MAX_METRICS);

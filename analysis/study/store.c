@@ -109,13 +109,21 @@ bool store_round(const struct store *store, const char *target,
     if (!store->dir)
         return true;
     AUTO_FREE char *path = study_target_path(store->dir, target, SAMPLES_FILE);
-    AUTO_FREE char *line = series_print_last(&workload->series, workload->name);
+    AUTO_FREE char *line =
+        series_print(&workload->series, workload->series.count - 1, workload->name);
     return seal_break(store->dir, err) && file_append(path, line, err);
 }
 
-bool store_seal(const struct store *store, struct error *err)
+bool store_series(const struct store *store, const struct target_record *target, struct error *err)
 {
-    return !store->dir || seal_write(store->dir, err);
+    AUTO(strbuf) lines = {0};
+    for (size_t w = 0; w < target->workload_count; w++)
+        for (size_t row = 0; row < target->workloads[w].series.count; row++) {
+            AUTO_FREE char *line =
+                series_print(&target->workloads[w].series, row, target->workloads[w].name);
+            strbuf_puts(&lines, line);
+        }
+    return store_log(store, target->name, SAMPLES_FILE, strbuf_text(&lines), err);
 }
 
 void store_release(struct store *store)

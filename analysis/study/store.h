@@ -26,6 +26,6 @@ bool store_profile(const struct store *store, const char *target, const char *wo
                    const struct profile *profile, struct error *err);
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
-/* Records the checksums, which the next write removes again. */
-bool store_seal(const struct store *store, struct error *err);
+/* Writes all the rounds of @target at once. */
+bool store_series(const struct store *store, const struct target_record *target, struct error *err);
 void store_release(struct store *store);

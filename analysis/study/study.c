@@ -17,12 +17,17 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, seed, SEED),
     FIELD(plan, suites, STRINGS),
     FIELD(plan, variants, STRINGS),
+    FIELD(plan, imports, STRINGS),
     FIELD(plan, targets, STRINGS),
+    FIELD(plan, shard, COUNT),
+    FIELD(plan, shards, COUNT),
+    FIELD(plan, all_targets, STRINGS),
     FIELD(plan, only, STRINGS),
     FIELD(plan, events, STRINGS),
     FIELD(plan, pairs, COUNT),
     FIELD(plan, precision_pct, NUMBER),
     FIELD(plan, time_limit_s, NUMBER),
+    FIELD(plan, total_time_s, NUMBER),
     FIELD(plan, margin_pct, NUMBER),
     FIELD_OF(plan, schedule, ENUM, schedule_names),
     FIELD_OF(plan, layouts, ENUM, layout_mode_names),
@@ -107,6 +112,7 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, cpus, STRING),
     FIELD(workload_record, single_layout, STRING),
     FIELD(workload_record, pairs_per_layout, COUNT),
+    FIELD(workload_record, unpaired, BOOL),
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
     FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
     FIELD(workload_record, warnings, STRINGS),
@@ -124,6 +130,9 @@ const struct record_type target_record_type = RECORD_TYPE(target_record,
     FIELD(target_record, failure, STRING),
     FIELD_OF(target_record, source, RECORD, &source_record_type),
     FIELD_LIST(target_record, builds, build_count, &build_record_type),
+    FIELD(target_record, merged, BOOL),
+    FIELD_OF(target_record, machine, RECORD, &machine_type),
+    FIELD(target_record, seed, SEED),
     FIELD_LIST(target_record, uses, use_count, &library_record_type),
     FIELD_LIST(target_record, workloads, workload_count, &workload_record_type));
 
@@ -168,6 +177,11 @@ bool study_has_failures(const struct study *study)
                 return true;
     }
     return false;
+}
+
+const struct machine *target_machine(const struct study *study, const struct target_record *target)
+{
+    return target->merged ? &target->machine : &study->machine;
 }
 
 bool workload_has_failed(const struct workload_record *workload, const struct target_record *target)

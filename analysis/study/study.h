@@ -25,12 +25,16 @@ struct plan {
     uint64_t seed;
     struct strlist suites;   /* as they were typed */
     struct strlist variants; /* the first is the baseline */
+    struct strlist imports;  /* the files, if it was imported */
     struct strlist targets;
+    uint64_t shard, shards;     /* from 1; 0 of 0 if it is whole, 0 of N if it was merged */
+    struct strlist all_targets; /* of all the shards */
     struct strlist only;
     struct strlist events;
     uint64_t pairs;       /* 0: run to @precision_pct */
     double precision_pct; /* NaN with a fixed count */
     double time_limit_s;  /* NaN: none */
+    double total_time_s;  /* for the whole run; NaN: none */
     double margin_pct;
     enum schedule schedule;
     enum layout_mode layouts;
@@ -132,6 +136,7 @@ struct workload_record {
     char *cpus;
     char *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
+    bool unpaired; /* imported: a round only holds each side's nth run */
     struct absence *absent;
     size_t absent_count;
     struct reported_metric *reported;
@@ -158,6 +163,9 @@ struct target_record {
     struct source_record source;
     struct build_record *builds;
     size_t build_count;
+    bool merged; /* from another study, which had this machine and seed: */
+    struct machine machine;
+    uint64_t seed;
     struct library_record *uses;
     size_t use_count;
     struct workload_record *workloads;
@@ -186,6 +194,7 @@ bool study_glob_matches(const char *glob, const char *target, const char *worklo
 bool study_selects(const struct strlist *globs, const char *target, const char *workload);
 /* Whether a target failed, or a workload, or its proof. */
 bool study_has_failures(const struct study *study);
+const struct machine *target_machine(const struct study *study, const struct target_record *target);
 /* Whether @workload failed, or @target did before @workload was done. */
 bool workload_has_failed(const struct workload_record *workload,
                          const struct target_record *target);

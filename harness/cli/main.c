@@ -10,9 +10,9 @@
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {
-    &run_command,    &compare_command,   &report_command,  &profile_command,
-    &decide_command, &verify_command,    &inspect_command, &init_command,
-    &doctor_command, &calibrate_command, &clean_command,
+    &run_command,    &compare_command, &report_command,    &profile_command, &decide_command,
+    &verify_command, &trend_command,   &merge_command,     &import_command,  &inspect_command,
+    &init_command,   &doctor_command,  &calibrate_command, &clean_command,
 };
 
 static void overview(struct strbuf *out)

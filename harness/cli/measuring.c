@@ -5,11 +5,8 @@
 #include <sys/random.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/report.h"
-#include "harness/measure/cpus.h"
+#include "analysis/policy/summarise.h"
 #include "harness/measure/events.h"
-#include "harness/system/clock.h"
-#include "harness/system/interrupt.h"
 
 enum { MAX_EVENTS = 32 };
 
@@ -84,6 +81,16 @@ static bool apply_words(struct plan *plan, const struct measuring *options, stru
     return apply_events(plan, &options->events, err);
 }
 
+static bool apply_shard(struct plan *plan, const char *text, struct error *err)
+{
+    AUTO(strlist) parts = {0};
+    strlist_split(&parts, text, "/");
+    return (parts.count == 2 && text_to_count(parts.items[0], &plan->shard) &&
+            text_to_count(parts.items[1], &plan->shards) && plan->shard >= 1 &&
+            plan->shard <= plan->shards && plan->shards <= 1000000) ||
+           error_set(err, "--shard takes I/N with I from 1 to N, as in 2/8, not '%s'", text);
+}
+
 static bool apply(struct plan *plan, const struct measuring *options, struct error *err)
 {
     if (options->pairs && options->precision_pct > 0)
@@ -97,6 +104,10 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
     }
     if (options->time_limit_s > 0)
         plan->time_limit_s = options->time_limit_s;
+    if (options->total_time_s > 0)
+        plan->total_time_s = options->total_time_s;
+    if (options->shard && !apply_shard(plan, options->shard, err))
+        return false;
     if (options->margin_pct > 0)
         plan->margin_pct = options->margin_pct;
     plan->strict_counters |= options->strict_counters;
@@ -108,8 +119,10 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
 
 bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err)
 {
-    *plan = (struct plan){
-        .precision_pct = 0.5, .time_limit_s = options->pairs ? NAN : 60, .margin_pct = 1};
+    *plan = (struct plan){.precision_pct = 0.5,
+                          .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN : 60,
+                          .total_time_s = NAN,
+                          .margin_pct = 1};
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
@@ -149,7 +162,8 @@ int measuring_finish(struct session *session, bool ok, const struct error *err)
     runner_release(session->runner);
     const char *dir = session->store.dir;
     struct error unsealed;
-    if (!session->refused && !store_seal(&session->store, &unsealed) && ok) {
+    if (!session->refused && !summarise_and_seal(&session->store, &session->study, &unsealed) &&
+        ok) {
         ok = false;
         err = &unsealed;
     }
@@ -162,12 +176,9 @@ int measuring_finish(struct session *session, bool ok, const struct error *err)
                     dir);
         return status;
     }
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, &session->study, session->study.plan.margin_pct);
-    AUTO(strbuf) out = {0};
-    observer_note(session->observer, "%s", "");
-    report_text(&out, &findings, &(struct report_options){.width = terminal_width()});
-    int status = terminal_print(&out);
+    observer_note(session->observer, "%s",
+                  session->study.target_count ? "" : "This shard has no targets.");
+    int status = terminal_report(&session->study);
     if (dir)
         fprintf(stderr, "\nStored. For the proof and every metric: fpab report %s --details\n",
                 dir);

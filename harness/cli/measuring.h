@@ -24,6 +24,9 @@ struct measuring {
     struct strlist only;
     bool dry_run;
     uint64_t extend;
+    const char *into;
+    const char *shard;
+    double total_time_s;
     /* `compare` only: */
     double timeout_s;
     bool check_output;

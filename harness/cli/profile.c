@@ -2,6 +2,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/policy/summarise.h"
 #include "analysis/report/flame.h"
 #include "analysis/report/profiles.h"
 #include "analysis/study/load.h"
@@ -89,7 +90,11 @@ static bool load_suite(struct suite *suite, const struct session *session,
                          "the cache does not know where the suites of %s are: name them, as in "
                          "'fpab profile %s %s'",
                          operands->items[0], operands->items[0], typed);
-    return suite_load(suite, &paths, err) && suite_select(suite, &plan->only, err);
+    if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err))
+        return false;
+    if (plan->shard)
+        suite_shard(suite, plan->shard, plan->shards);
+    return true;
 }
 
 static bool sample(struct profiler *profiler, const struct strlist *operands, struct error *err)
@@ -109,6 +114,13 @@ static bool sample(struct profiler *profiler, const struct strlist *operands, st
         return false;
     profiler->failed |= !failed_before && study_has_failures(&session->study);
     return true;
+}
+
+/* From the files, since profiling has used the records in memory as scratch. */
+static bool reseal(const struct store *store, struct error *err)
+{
+    AUTO(study) study = {0};
+    return study_load(&study, store->dir, err) && summarise_and_seal(store, &study, err);
 }
 
 static bool write_pictures(const char *folder, const char *label,
@@ -169,6 +181,7 @@ static int run(const struct cli_command *command, char **args)
     struct progress progress;
     progress_init(&progress);
     AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
+    session.unhurried = true;
     AUTO(store) store = STORE_INIT;
     AUTO(profiler) profiler = {.session = &session, .store = &store};
     const char *dir = operands.items[0];
@@ -177,7 +190,7 @@ static int run(const struct cli_command *command, char **args)
     bool fresh = has_work(&profiler), ok = !fresh || sample(&profiler, &operands, &err);
     progress_release(&progress);
     struct error unsealed;
-    if (fresh && !session.refused && !store_seal(&store, &unsealed))
+    if (fresh && !session.refused && !reseal(&store, &unsealed))
         return terminal_fail(&unsealed, EXIT_FAILED);
     AUTO(strbuf) out = {0};
     if (!ok || !show(&out, dir, &settings.only, &err))

@@ -14,9 +14,11 @@ struct settings {
 static const struct {
     const char *name;
     renderer *render;
-} formats[] = {{"text", report_text},      {"json", report_json}, {"md", report_markdown},
-               {"html", report_html},      {"svg", report_svg},   {"csv", report_csv},
-               {"samples", report_samples}};
+} formats[] = {{"text", report_text},       {"json", report_json},
+               {"md", report_markdown},     {"html", report_html},
+               {"svg", report_svg},         {"csv", report_csv},
+               {"samples", report_samples}, {"junit", report_junit},
+               {"bencher", report_bencher}, {"go", report_go}};
 
 static int run(const struct cli_command *command, char **args)
 {
@@ -47,8 +49,8 @@ static int run(const struct cli_command *command, char **args)
 
 static const struct option options[] = {
     {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
-     "text (default), json, md, html, svg (the forest plot), csv (comparisons) or samples (raw, as "
-     "CSV)"},
+     "text (default), json, md, html, svg (the forest plot), csv, samples (raw, as CSV), junit, "
+     "bencher or go"},
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
      "the budgets by which md, html and svg decide"},
     {"details", 0, OPTION_FLAG, offsetof(struct settings, details), NULL,

@@ -1,3 +1,6 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <time.h>
 
 #include "analysis/base/file.h"
@@ -6,16 +9,43 @@
 #include "harness/run/rounds.h"
 #include "harness/system/interrupt.h"
 
-static char *fresh_folder(void)
+static char *fresh_folder(const char *parent)
 {
     char name[48];
     struct tm local;
-    strftime(name, sizeof(name), "results/run-%Y%m%d-%H%M%S",
-             localtime_r(&(time_t){time(NULL)}, &local));
-    char *dir = xstrdup(name);
+    strftime(name, sizeof(name), "run-%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
+    char *dir = path_join(parent, name);
     for (unsigned attempt = 2; path_exists(dir); attempt++)
-        string_replace(&dir, xasprintf("%s-%u", name, attempt));
+        string_replace(&dir, xasprintf("%s/%s-%u", parent, name, attempt));
     return dir;
+}
+
+/* Holds the folder of a series of runs, so that one never measures beside the last. */
+static bool lock_series(int *lock, const struct measuring *options, struct error *err)
+{
+    if (!options->into)
+        return true;
+    if (options->output)
+        return error_set(err, "--into and -o exclude each other: keep one");
+    if (!dir_create(options->into, err))
+        return false;
+    *lock = open(options->into, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           error_set(err,
+                     "an earlier run into %s has not ended: wait for it, and bound runs with "
+                     "--total-time",
+                     options->into);
+}
+
+static bool select_targets(struct suite *suite, struct plan *fresh, const struct plan *plan,
+                           struct error *err)
+{
+    if (!suite_select(suite, &plan->only, err))
+        return false;
+    for (size_t i = 0; fresh->shards && i < suite->count; i++)
+        strlist_add(&fresh->all_targets, suite->targets[i].name);
+    suite_shard(suite, plan->shard, plan->shards);
+    return true;
 }
 
 /* Everything that can be wrong with the request shows here, before a study folder is made. */
@@ -30,7 +60,7 @@ static bool check(struct campaign *campaign, struct session *session, struct sui
                           : measuring_plan(fresh, options, err)))
         return false;
     const struct plan *plan = options->resume ? &session->study.plan : fresh;
-    return suite_select(suite, &plan->only, err) && session_check(plan, suite, err) &&
+    return select_targets(suite, fresh, plan, err) && session_check(plan, suite, err) &&
            campaign_init(campaign, session, suite, plan, err) &&
            (!options->resume || session_match(session, suite, err)) &&
            (!options->extend || session_extend(session, &options->only, options->extend, err));
@@ -44,7 +74,8 @@ static bool open_study(struct session *session, const struct suite *suite, struc
         return false;
     if (options->resume)
         return true;
-    AUTO_FREE char *dir = options->output ? xstrdup(options->output) : fresh_folder();
+    AUTO_FREE char *dir = options->output ? xstrdup(options->output)
+                                          : fresh_folder(options->into ? options->into : "results");
     for (size_t i = 0; i < paths->count; i++)
         strlist_take(&fresh->suites, session_redact(session, paths->items[i]));
     if (!session_create(session, fresh, suite, dir, err))
@@ -78,7 +109,9 @@ static int run(const struct cli_command *command, char **args)
         dry_run_render(&out, &campaign, options.resume ? &session.study.plan : &fresh);
         return terminal_print(&out);
     }
-    session.refused = !sound || !open_study(&session, &suite, &fresh, &paths, &options, &err);
+    AUTO_CLOSE int series = -1;
+    session.refused = !sound || !lock_series(&series, &options, &err) ||
+                      !open_study(&session, &suite, &fresh, &paths, &options, &err);
     bool ok = !session.refused &&
               campaign_run(&campaign, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
     progress_release(&progress);
@@ -88,6 +121,12 @@ static int run(const struct cli_command *command, char **args)
 static const struct option options[] = {
     {"output", 'o', OPTION_TEXT, offsetof(struct measuring, output), "DIR",
      "the study's folder (default: results/run-DATE-TIME)"},
+    {"into", 0, OPTION_TEXT, offsetof(struct measuring, into), "DIR",
+     "or a new folder in DIR, unless an earlier run into it is still going"},
+    {"total-time", 0, OPTION_SECONDS, offsetof(struct measuring, total_time_s), "SECONDS",
+     "fit the whole run into this, sharing it among the workloads"},
+    {"shard", 0, OPTION_TEXT, offsetof(struct measuring, shard), "I/N",
+     "only every Nth target, from the Ith on; 'fpab merge' joins the shards"},
     {"variants", 0, OPTION_LIST, offsetof(struct measuring, variants), "A,B",
      "omit, fp or fp-package; the first is the baseline (default omit,fp; omit,omit is an A/A "
      "run)"},

@@ -7,6 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/report/report.h"
 #include "harness/cli/command_line.h"
 #include "harness/system/clock.h"
 
@@ -19,6 +20,15 @@ int terminal_print(const struct strbuf *text)
         return EXIT_DONE;
     error_format_errno(&err, "cannot write the result");
     return terminal_fail(&err, EXIT_USAGE);
+}
+
+int terminal_report(const struct study *study)
+{
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, study, study->plan.margin_pct);
+    AUTO(strbuf) out = {0};
+    report_text(&out, &findings, &(struct report_options){.width = terminal_width()});
+    return terminal_print(&out);
 }
 
 int terminal_fail(const struct error *err, int status)

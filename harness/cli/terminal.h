@@ -1,12 +1,14 @@
 /* Results on standard output; errors and progress on standard error. */
 #pragma once
 
-#include "analysis/base/error.h"
 #include "analysis/base/strbuf.h"
+#include "analysis/study/study.h"
 #include "harness/system/observer.h"
 
 /* Returns the exit status: done, unless the write fails. */
 int terminal_print(const struct strbuf *text);
+/* The same for @study's table. */
+int terminal_report(const struct study *study);
 /* Prints @err and returns @status. */
 int terminal_fail(const struct error *err, int status);
 /* The columns that results may take. */

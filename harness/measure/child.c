@@ -208,7 +208,7 @@ static char *describe_failure(const struct child *child)
         return xasprintf("wrote more than %d MiB of output (print less, or send it to a file)",
                          OUTPUT_LIMIT_MIB);
     AUTO_FREE char *how = command_describe_status(child->status);
-    AUTO_FREE char *tail = command_tail(child->errors);
+    AUTO_FREE char *tail = command_tail(size_of(child->errors) ? child->errors : child->output);
     return xasprintf("%s%s", how, tail);
 }
 

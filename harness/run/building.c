@@ -55,6 +55,8 @@ bool building_ensure(struct campaign *campaign, struct side *side, size_t target
     if (!open_side(campaign, side, target, index, err))
         return false;
     struct layer *own = side->layers[0];
+    if (session_time_left(campaign->session) <= 0)
+        return error_set(err, OUT_OF_TIME);
     if (own->built || build_make(&own->build, &own->recipe, jobs, err))
         return true;
     AUTO_FREE char *log = building_keep_log(campaign->session, side, index);
@@ -92,6 +94,8 @@ static bool work(void *context, size_t job, struct error *err)
 {
     const struct queue *queue = context;
     const struct task *task = &queue->tasks[job];
+    if (session_time_left(queue->campaign->session) <= 0)
+        return error_set(err, OUT_OF_TIME);
     if (task->library)
         return make_library(task->library, queue->jobs_each, err);
     if (!campaign_is_due(queue->campaign, task->target))

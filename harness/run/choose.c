@@ -76,7 +76,8 @@ static bool choose(struct trial *trial, struct choice *choice, struct error *err
         return true;
     }
     struct prober prober = {.trial = trial};
-    struct pilot pilot = {probe_trial, &prober, plan->time_limit_s / 3, machine_available_kib()};
+    struct pilot pilot = {probe_trial, &prober, session_plan(trial->session).time_limit_s / 3,
+                          machine_available_kib()};
     return pilot_choose(&pilot, choice, err);
 }
 

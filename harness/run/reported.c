@@ -43,7 +43,7 @@ static bool add_benchmarks(struct collector *collector, const struct self_report
     double log_sum = 0;
     for (size_t i = 0; i < benchmarks.count; i++) {
         const struct benchmark *benchmark = &benchmarks.items[i];
-        double time_ns = numeric_median(benchmark->times_ns, benchmark->count);
+        double time_ns = numeric_median(benchmark->values, benchmark->count);
         AUTO_FREE char *valid = text_valid_utf8(benchmark->name);
         AUTO_FREE char *name = xasprintf("%s/%s", report->name, valid);
         if (benchmarks.count > 1 && !add(collector, name, time_ns, "ns", false, err))

@@ -82,6 +82,17 @@ static void show_progress(const struct rounds *rounds, size_t index)
                         budget->pairs, width, floor(left / 60), fmod(left, 60));
 }
 
+/* Divides what is left of the total time among the workloads that have not ended. */
+static void share_time(const struct rounds *rounds)
+{
+    double available_s = 0.98 * session_time_left(rounds->session);
+    for (size_t i = 0; i < rounds->count; i++)
+        if (trial_is_live(&rounds->trials[i]))
+            available_s += rounds->trials[i].record->series.spent_s;
+    rounds->session->share_s =
+        fmax(available_s / (double)(live_count(rounds) + rounds->later_workloads), 1e-3);
+}
+
 /* Ends the trial if its budget is used up, and stores any end. */
 static bool review(struct rounds *rounds, size_t index, struct error *err)
 {
@@ -92,8 +103,9 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
             record->single_layout
                 ? 0
                 : rounds->relink_s / (double)(live_count(rounds) * record->pairs_per_layout);
-        budget_update(&rounds->budgets[index], &rounds->session->study.plan, record,
-                      trial->round_s + relink_s);
+        share_time(rounds);
+        struct plan plan = session_plan(rounds->session);
+        budget_update(&rounds->budgets[index], &plan, record, trial->round_s + relink_s);
         show_progress(rounds, index);
         const struct budget *budget = &rounds->budgets[index];
         if (budget->stop)
@@ -115,9 +127,9 @@ static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *
         return true;
     if (!relink(rounds, DEFAULT_LAYOUT, err))
         return false;
-    record->pairs_per_layout =
-        budget_pairs_per_layout(&rounds->session->study.plan, rounds->relink_s,
-                                trial->round_s * (double)live_count(rounds));
+    struct plan plan = session_plan(rounds->session);
+    record->pairs_per_layout = budget_pairs_per_layout(&plan, rounds->relink_s,
+                                                       trial->round_s * (double)live_count(rounds));
     return relinker_restore(&rounds->relinker, err);
 }
 
@@ -126,6 +138,7 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
     const struct observer *observer = rounds->session->observer;
     struct workload_record *record = trial->record;
     observer_status(observer, "%s: warming up", trial->label);
+    share_time(rounds);
     if (!trial_prepare(trial, &rounds->claim.cpus, err) ||
         (trial_is_live(trial) && !trial_prove(trial, err)))
         return false;
@@ -145,9 +158,9 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
 
 static bool wants_default_link(const struct trial *trial)
 {
-    return trial_is_live(trial) &&
-           (trial->record->single_layout ||
-            budget_wants_default_link(&trial->session->study.plan, &trial->record->series));
+    struct plan plan = session_plan(trial->session);
+    return trial_is_live(trial) && (trial->record->single_layout ||
+                                    budget_wants_default_link(&plan, &trial->record->series));
 }
 
 static bool measure_default_link(struct rounds *rounds, size_t index, struct error *err)

@@ -1,6 +1,6 @@
 #include "harness/run/session.h"
 
-#include <time.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -47,10 +47,7 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
     *study = (struct study){
         .format = STUDY_FORMAT, .fpab_version = xstrdup(FPAB_VERSION), .plan = *plan};
     *plan = (struct plan){0};
-    char started[32];
-    struct tm utc;
-    strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    study->started = xstrdup(started);
+    study->started = clock_stamp();
     machine_describe(&study->machine);
     for (size_t t = 0; t < suite->count; t++) {
         const struct target *target = &suite->targets[t];
@@ -67,6 +64,12 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
 
 bool session_same_machine(const struct session *session, const char *dir, struct error *err)
 {
+    for (size_t t = 0; t < session->study.target_count; t++)
+        if (session->study.targets[t].merged)
+            return error_set(err,
+                             "cannot add to %s, which was merged: add to the shard where it ran, "
+                             "and merge again",
+                             dir);
     AUTO(machine) now = {0};
     machine_describe(&now);
     AUTO_FREE char *difference = machine_difference(&session->study.machine, &now);
@@ -170,6 +173,7 @@ bool session_extend(struct session *session, const struct strlist *only, uint64_
         return error_set(
             err, "--extend takes 2, 4, 8 and so on up to %d: only those sizes keep the error rate",
             1 << MAX_DOUBLINGS);
+    session->unhurried = true;
     size_t selected = 0;
     for (size_t t = 0; t < session->study.target_count; t++) {
         struct target_record *target = &session->study.targets[t];
@@ -214,6 +218,21 @@ void session_recall_suites(const struct session *session, struct strlist *paths)
     AUTO_FREE char *note = suites_note(session);
     AUTO_FREE char *lines = file_peek(note);
     strlist_split(paths, lines ? lines : "", "\n");
+}
+
+double session_time_left(const struct session *session)
+{
+    double total_s = session->study.plan.total_time_s;
+    return total_s > 0 && !session->unhurried ? session->begun_s + total_s - clock_seconds()
+                                              : INFINITY;
+}
+
+struct plan session_plan(const struct session *session)
+{
+    struct plan plan = session->study.plan;
+    if (isfinite(session_time_left(session)))
+        plan.time_limit_s = fmin(plan.time_limit_s, session->share_s);
+    return plan;
 }
 
 bool session_fail_target(struct session *session, struct target_record *target, const char *message,

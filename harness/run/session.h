@@ -6,6 +6,7 @@
 #include "harness/measure/cpus.h"
 #include "harness/measure/runner.h"
 #include "harness/suite/suite.h"
+#include "harness/system/clock.h"
 
 struct session {
     struct study study;
@@ -13,12 +14,16 @@ struct session {
     struct cache cache;
     struct runner *runner;           /* borrowed */
     const struct observer *observer; /* borrowed; may be NULL */
+    double begun_s;                  /* by clock_seconds() */
+    double share_s;                  /* of the total time, for each workload now being measured */
+    bool unhurried;                  /* the total time does not bind: extending, or profiling */
     bool refused;                    /* the error is in what the user asked for */
 };
 
 #define SESSION_INIT(runner_, observer_)                                                           \
     {                                                                                              \
-        .store = STORE_INIT, .cache = CACHE_INIT, .runner = (runner_), .observer = (observer_)     \
+        .store = STORE_INIT, .cache = CACHE_INIT, .begun_s = clock_seconds(), .runner = (runner_), \
+        .observer = (observer_)                                                                    \
     }
 
 /* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only). */
@@ -49,6 +54,12 @@ size_t session_cpus_for(const struct plan *plan, const struct workload *workload
 /* Takes the CPUs that @target's workloads need, waiting for other runs if it must. */
 bool session_claim(const struct session *session, struct claim *claim, const struct target *target,
                    struct error *err);
+/* What is left of the plan's total time; infinite without one. */
+double session_time_left(const struct session *session);
+#define OUT_OF_TIME                                                                                \
+    "the total time ran out before its turn (raise --total-time, or go on with --resume)"
+/* A borrowed copy of the plan, whose time limit allows for the total time. */
+struct plan session_plan(const struct session *session);
 /* Records why @target cannot go on. Fails only if that cannot be stored. */
 bool session_fail_target(struct session *session, struct target_record *target, const char *message,
                          struct error *err);

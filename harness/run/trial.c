@@ -282,7 +282,8 @@ bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
         for (size_t i = 0; i < reply.outcomes[side].reading_count; i++) {
             const struct reading *reading = &reply.outcomes[side].readings[i];
             if (!reading->reason)
-                series_set(&record->series, reading->metric, side, reading->value);
+                series_set(&record->series, record->series.count - 1, reading->metric, side,
+                           reading->value);
             else if (trial_is_live(trial))
                 note_absence(trial, reading->metric, reading->reason);
         }

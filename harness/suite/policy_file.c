@@ -1,5 +1,6 @@
 #include "harness/suite/policy_file.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "harness/suite/keys.h"
@@ -56,7 +57,37 @@ static bool read_names(void *list, const struct value *value, struct error *err)
     return value_each(list, add_name, value, err);
 }
 
+static bool read_date(void *into, const struct value *value, struct error *err)
+{
+    return value_text(into, value, err) &&
+           (fnmatch("[0-9][0-9][0-9][0-9]-@(0[1-9]|1[0-2])-[0-3][0-9]", *(char **)into,
+                    FNM_EXTMATCH) == 0 ||
+            value_error(value, err, "'%s' must be a date as YYYY-MM-DD, not '%s'", value->key,
+                        value->node->text));
+}
+
+static const struct key acknowledgement_keys[] = {
+    {"workload", value_text, offsetof(struct acknowledgement, workload), "lua/calls"},
+    {"until", read_date, offsetof(struct acknowledgement, until), "2026-01-31"},
+    {"reason", value_text, offsetof(struct acknowledgement, reason), "a new release"},
+    {0},
+};
+
+static bool read_acknowledgement(void *into, const struct value *value, struct error *err)
+{
+    struct policy *policy = into;
+    return keys_read(ARRAY_PUSH(policy->acknowledgements, policy->acknowledgement_count),
+                     acknowledgement_keys, "an acknowledgement", value, err);
+}
+
+static bool read_acknowledgements(void *into, const struct value *value, struct error *err)
+{
+    return value_each(into, read_acknowledgement, value, err);
+}
+
 static const struct key policy_keys[] = {
+    {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL},
+    {"acknowledged", read_acknowledgements, 0, NULL},
     {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},
     {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL},

@@ -115,6 +115,14 @@ void suite_arrange(struct suite *suite)
     suite->library_count = kept - suite->count;
 }
 
+void suite_shard(struct suite *suite, uint64_t shard, uint64_t shards)
+{
+    for (size_t i = 0; shards && i < suite->count; i++)
+        if (i % shards + 1 != shard)
+            target_drop_workloads(&suite->targets[i]);
+    suite_arrange(suite);
+}
+
 /* Marks in @used each glob that matches. */
 static bool matches(const struct strlist *globs, bool *used, const char *target,
                     const char *workload)

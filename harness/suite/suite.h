@@ -92,6 +92,8 @@ enum { DEFAULT_TIMEOUT_S = 300 };
 const char *source_mistake(const struct source *source);
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
+/* Keeps every @shards-th target, starting with number @shard (from 1). */
+void suite_shard(struct suite *suite, uint64_t shard, uint64_t shards);
 /* The place of a target, or the number of all targets if there is none. */
 size_t suite_find(const struct suite *suite, const char *name);
 /* Puts the targets with workloads first, and of the rest keeps those that they use. */

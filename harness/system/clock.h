@@ -1,7 +1,9 @@
-/* Monotonic time. */
+/* Monotonic time, and the date. */
 #pragma once
 
 #include <time.h>
+
+#include "analysis/base/mem.h"
 
 static inline double clock_seconds(void)
 {
@@ -16,4 +18,13 @@ static inline struct timespec clock_span(double seconds)
         seconds = 0;
     time_t whole = (time_t)seconds;
     return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
+/* Now, in UTC and ISO 8601. */
+static inline char *clock_stamp(void)
+{
+    char stamp[32];
+    struct tm utc;
+    strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    return xstrdup(stamp);
 }

@@ -11,6 +11,7 @@ import re
 import sys
 from pathlib import Path
 
+import history
 import honesty
 import stacks
 import speed
@@ -26,8 +27,8 @@ MEASURES = {
     "Harness time": speed.harness_time,
     "Reporting": speed.reporting,
 }
-# Only on request, since docs/profiles.md holds its figures.
-EXTRAS = {"Stacks": stacks.against_perf}
+# Only on request, since other pages hold their figures.
+EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 

@@ -1,0 +1,143 @@
+/* Formats that other tools read: JUnit XML, Bencher's JSON, and Go's benchmark text. */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/markup.h"
+#include "analysis/report/notes.h"
+#include "analysis/report/phrases.h"
+#include "analysis/report/report.h"
+
+static void add_case(struct strbuf *out, const struct comparison *row,
+                     const struct findings *findings)
+{
+    const struct plan *plan = &findings->study->plan;
+    const struct figure *figure = &row->figure;
+    static const char *const elements[] = {[VERDICT_INCONCLUSIVE] = "skipped",
+                                           [VERDICT_SLOWER] = "failure",
+                                           [VERDICT_INVALID] = "error"};
+    AUTO_FREE char *interval = phrase_interval(&figure->interval);
+    AUTO_FREE char *message =
+        figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
+                                  verdict_names[figure->verdict], figure->interval.change_pct,
+                                  row->metric, interval, proof_status_names[row->workload->proof])
+                      : xstrdup(notes_why_no_figure(row));
+    markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">",
+           row->target->name, row->workload->name, plan->variants.items[row->side],
+           plan->variants.items[0], row->workload->series.spent_s);
+    if (elements[figure->verdict])
+        markup(out,
+               figure->verdict == VERDICT_INCONCLUSIVE ? "<%s message=\"%s\"/>"
+                                                       : "<%s message=\"%s\" type=\"%s\"/>",
+               elements[figure->verdict], message, verdict_names[figure->verdict]);
+    markup(out, "<system-out>%s</system-out></testcase>\n", message);
+}
+
+void report_junit(struct strbuf *out, const struct findings *findings,
+                  const struct report_options *options)
+{
+    (void)options;
+    size_t tally[VERDICT_INVALID + 1] = {0}, tests = 0;
+    AUTO(strbuf) cases = {0};
+    for (size_t i = 0; i < findings->comparison_count; i++)
+        if (findings->comparisons[i].primary) {
+            tests++;
+            tally[findings->comparisons[i].figure.verdict]++;
+            add_case(&cases, &findings->comparisons[i], findings);
+        }
+    strbuf_printf(out,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite "
+                  "name=\"fpab\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
+                  "skipped=\"%zu\">\n%s</testsuite>\n</testsuites>\n",
+                  tests, tally[VERDICT_SLOWER], tally[VERDICT_INVALID], tally[VERDICT_INCONCLUSIVE],
+                  strbuf_text(&cases));
+}
+
+void report_bencher(struct strbuf *out, const struct findings *findings,
+                    const struct report_options *options)
+{
+    (void)options;
+    AUTO_JSON json *root = json_object();
+    for (size_t i = 0; i < findings->comparison_count; i++) {
+        const struct comparison *row = &findings->comparisons[i];
+        const struct interval *interval = &row->figure.interval;
+        if (!row->primary || !isfinite(interval->change_pct))
+            continue;
+        AUTO_FREE char *name = xasprintf("%s/%s/%s", row->target->name, row->workload->name,
+                                         findings->study->plan.variants.items[row->side]);
+        if (json_get(root, name))
+            string_replace(&name, xasprintf("%s-%zu", name, row->side));
+        json *measure = json_set(json_set(root, name, json_object()), "overhead", json_object());
+        json_set(measure, "value", json_number(interval->change_pct));
+        if (isfinite(interval->high_pct)) {
+            json_set(measure, "lower_value", json_number(interval->low_pct));
+            json_set(measure, "upper_value", json_number(interval->high_pct));
+        }
+    }
+    AUTO_FREE char *text = json_print(root, true);
+    strbuf_puts(out, text);
+}
+
+/* Fields of that format end at white space, and names are cut at '/' and '='. */
+static void add_go_word(struct strbuf *out, const char *lead, const char *word)
+{
+    AUTO_FREE char *printable = text_printable(word);
+    strbuf_puts(out, lead);
+    for (const char *c = printable; *c; c++)
+        strbuf_putc(out, strchr(" \t\n/=", *c) ? '_' : *c);
+}
+
+static void add_go_value(struct strbuf *out, const struct workload_record *workload,
+                         const char *metric, double value)
+{
+    static const char *const units[][2] = {
+        {"cpu_time", "cpu-ns"},    {"wall_time", "wall-ns"}, {"task_clock", "task-ns"},
+        {"instructions", "insns"}, {"max_rss", "rss-KiB"},   {"context_switches", "switches"},
+        {"page_faults", "faults"}};
+    const struct reported_metric *reported = workload_reported(workload, metric);
+    bool is_time = reported ? text_equal(reported->unit, "ns") : text_ends_with(metric, "_time");
+    const char *unit = metric;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        unit = text_equal(metric, units[i][0]) ? units[i][1] : unit;
+    AUTO_FREE char *dashed =
+        text_replace(is_time && text_equal(metric, workload->primary) ? "ns" : unit, "_", "-");
+    strbuf_printf(out, "\t%.15g", value);
+    add_go_word(out, " ", dashed);
+    strbuf_puts(out, reported && !is_time ? "" : "/op");
+}
+
+static void add_go_lines(struct strbuf *out, const struct plan *plan, const char *target,
+                         const struct workload_record *workload)
+{
+    const struct series *series = &workload->series;
+    for (size_t run = (workload->single_layout ? 0 : series_count(series, false)) * series->sides;
+         run < series->count * series->sides; run++) {
+        AUTO(strbuf) values = {0};
+        for (size_t i = 0; i < series->column_count; i++)
+            if (!isnan(series->columns[i].values[run]))
+                add_go_value(&values, workload, series->columns[i].metric,
+                             series->columns[i].values[run]);
+        if (!values.length)
+            continue;
+        add_go_word(out, "BenchmarkFpab/", target);
+        add_go_word(out, "/", workload->name);
+        add_go_word(out, "/variant=", plan->variants.items[run % series->sides]);
+        /* Without a count of threads, a name that ends in digits would lose them. */
+        strbuf_printf(out, "-1\t1%s\n", values.data);
+    }
+}
+
+void report_go(struct strbuf *out, const struct findings *findings,
+               const struct report_options *options)
+{
+    (void)options;
+    const struct study *study = findings->study;
+    strbuf_puts(out, "goos: linux\n");
+    for (size_t t = 0; t < study->target_count; t++)
+        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
+            const struct workload_record *workload = &study->targets[t].workloads[w];
+            if (!workload_has_failed(workload, &study->targets[t]) &&
+                workload->proof != PROOF_INVALID)
+                add_go_lines(out, &study->plan, study->targets[t].name, workload);
+        }
+}

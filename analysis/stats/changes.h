@@ -1,0 +1,30 @@
+/* Change points in a series of nightly estimates. docs/nightly.md gives the method. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct night {
+    double value; /* a log ratio */
+    double error;
+    bool marked; /* something is known to have changed since the night before */
+};
+
+/* A run of nights without a change. */
+struct level {
+    size_t start, end;
+    double value;
+    double error;
+};
+
+struct levels {
+    struct level *items; /* at least one, given a night */
+    size_t count;
+    double spread; /* the sd between nights, beyond their own errors */
+    double df;
+};
+
+/* A change is at least @min_step, and noise yields one near the end with about the chance @alpha.
+ */
+struct levels changes_find(const struct night *nights, size_t count, double alpha, double min_step);
+void levels_release(struct levels *levels);

@@ -1,0 +1,168 @@
+#include "analysis/study/merge.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/study/load.h"
+#include "analysis/study/seal.h"
+
+struct merger {
+    struct study whole;
+    struct strlist origins; /* the folder of each target */
+    struct strlist altered;
+    const char *first;
+};
+
+static void merger_release(struct merger *merger)
+{
+    study_release(&merger->whole);
+    strlist_release(&merger->origins);
+    strlist_release(&merger->altered);
+}
+
+static bool check_plan(const struct merger *merger, const struct plan *plan, const char *dir,
+                       struct error *err)
+{
+    static const char *const shared[] = {"variants",     "pairs",      "precision_pct",
+                                         "time_limit_s", "margin_pct", "schedule",
+                                         "layouts",      "shards",     "all_targets"};
+    AUTO_JSON json *ours = record_to_json(&plan_type, &merger->whole.plan);
+    AUTO_JSON json *theirs = record_to_json(&plan_type, plan);
+    for (size_t i = 0; i < COUNT_OF(shared); i++) {
+        AUTO_FREE char *a = text_chomp(json_print(json_get(ours, shared[i]), false));
+        AUTO_FREE char *b = text_chomp(json_print(json_get(theirs, shared[i]), false));
+        if (!text_equal(a, b))
+            return error_set(err,
+                             "%s is incompatible with %s: its %s is %.200s, not %.200s (run it "
+                             "again with the same suites and options)",
+                             dir, merger->first, shared[i], b, a);
+    }
+    return true;
+}
+
+static bool take_targets(struct merger *merger, struct study *part, const char *dir,
+                         struct error *err)
+{
+    struct study *whole = &merger->whole;
+    for (size_t t = 0; t < part->target_count; t++) {
+        struct target_record *target = &part->targets[t];
+        int twin = whole->target_count
+                       ? text_index(target->name, (const char *const *)whole->plan.targets.items)
+                       : -1;
+        if (twin >= 0)
+            return error_set(err,
+                             "duplicate: both %s and %s have the target '%s' (leave one out, "
+                             "without regard to its result)",
+                             merger->origins.items[twin], dir, target->name);
+        if (!target->merged) {
+            record_copy(&machine_type, &target->machine, &part->machine);
+            target->seed = part->plan.seed;
+            target->merged = true;
+        }
+        strlist_add(&whole->plan.targets, target->name);
+        strlist_add(&merger->origins, dir);
+        *ARRAY_PUSH(whole->targets, whole->target_count) = *target;
+        *target = (struct target_record){0};
+    }
+    return true;
+}
+
+static bool add_study(struct merger *merger, const char *dir, struct error *err)
+{
+    AUTO(study) part = {0};
+    struct study *whole = &merger->whole;
+    if (!study_load(&part, dir, err))
+        return false;
+    if (!merger->first) {
+        merger->first = dir;
+        record_copy(&study_type, whole, &part);
+        strlist_release(&whole->plan.targets);
+    }
+    if (part.started && whole->started && strcmp(part.started, whole->started) < 0)
+        string_replace(&whole->started, xstrdup(part.started));
+    for (size_t i = 0; i < part.plan.suites.count; i++)
+        strlist_add_unique(&whole->plan.suites, part.plan.suites.items[i]);
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    if (path_exists(seal))
+        seal_check(&merger->altered, dir);
+    return check_plan(merger, &part.plan, dir, err) && take_targets(merger, &part, dir, err);
+}
+
+static struct target_record stand_in(const struct plan *plan, size_t index)
+{
+    struct target_record target = {.name = xstrdup(plan->all_targets.items[index]),
+                                   .failure = xasprintf("shard %zu of %" PRIu64 " is missing",
+                                                        index % plan->shards + 1, plan->shards)};
+    *ARRAY_PUSH(target.workloads, target.workload_count) =
+        (struct workload_record){.name = xstrdup("all"), .series.sides = plan->variants.count};
+    return target;
+}
+
+/* Puts the targets back in the suite's order, with stand-ins for those that are missing. */
+static bool restore_order(struct merger *merger, struct strlist *missing, struct error *err)
+{
+    struct study *whole = &merger->whole;
+    const struct strlist *all = &whole->plan.all_targets;
+    for (size_t i = 0; i < all->count; i++) {
+        size_t found = i;
+        while (found < whole->target_count &&
+               !text_equal(whole->targets[found].name, all->items[i]))
+            found++;
+        if (!study_name_is_valid(all->items[i]))
+            return error_set(err, "%s: '%s' is not a target's name", merger->first, all->items[i]);
+        if (found == whole->target_count) {
+            *ARRAY_PUSH(whole->targets, whole->target_count) = stand_in(&whole->plan, i);
+            strlist_add(&merger->origins, "");
+            strlist_take(missing,
+                         xasprintf("%s: %s", all->items[i], whole->targets[found].failure));
+        }
+        struct target_record target = whole->targets[found];
+        char *origin = merger->origins.items[found];
+        whole->targets[found] = whole->targets[i];
+        merger->origins.items[found] = merger->origins.items[i];
+        whole->targets[i] = target;
+        merger->origins.items[i] = origin;
+    }
+    strlist_release(&whole->plan.targets);
+    for (size_t t = 0; t < whole->target_count; t++)
+        strlist_add(&whole->plan.targets, whole->targets[t].name);
+    whole->plan.shard = 0;
+    return true;
+}
+
+static bool copy_files(const char *from, const char *to, const char *target, struct error *err)
+{
+    AUTO_FREE char *folder = study_target_path(from, target, "");
+    AUTO(strlist) names = {0};
+    if (!dir_list(folder, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *source = study_target_path(from, target, names.items[i]);
+        AUTO_FREE char *copy = study_target_path(to, target, names.items[i]);
+        struct stat info;
+        if (!text_equal(names.items[i], TARGET_FILE) && lstat(source, &info) == 0 &&
+            S_ISREG(info.st_mode) && !file_copy(source, copy, err))
+            return false;
+    }
+    return true;
+}
+
+bool merge_studies(struct store *store, struct strlist *missing, const struct strlist *dirs,
+                   const char *output, struct error *err)
+{
+    AUTO(merger) merger = {0};
+    for (size_t i = 0; i < dirs->count; i++)
+        if (!add_study(&merger, dirs->items[i], err))
+            return false;
+    if ((merger.whole.plan.shards && !restore_order(&merger, missing, err)) ||
+        !store_create(store, output, &merger.whole, err))
+        return false;
+    for (size_t t = 0; t < merger.whole.target_count; t++)
+        if (*merger.origins.items[t] &&
+            !copy_files(merger.origins.items[t], output, merger.whole.targets[t].name, err))
+            return false;
+    return seal_note_altered(output, &merger.altered, err);
+}

@@ -1,0 +1,53 @@
+/* A study's primary results in brief, which is all that a history needs. It is stored beside the
+ * samples only because reading a thousand studies whole would be slow. */
+#pragma once
+
+#include "analysis/base/record.h"
+
+#define SUMMARY_FILE "summary.json"
+
+/* What can explain a change. */
+enum trait {
+    TRAIT_SOURCE,
+    TRAIT_COMPILER,
+    TRAIT_FLAGS,
+    TRAIT_KERNEL,
+    TRAIT_MACHINE,
+    TRAIT_WORKLOAD,
+    TRAITS
+};
+enum result_state { RESULT_NONE, RESULT_MEASURED, RESULT_FAILED, RESULT_FLAG_MISSED };
+
+extern const char *const trait_names[];
+
+struct summary_result {
+    char *workload;   /* NULL for the target's geometric mean */
+    char *comparison; /* "fp against omit" */
+    char *definition; /* changes with the workload's commands or its metric */
+    enum result_state state;
+    double value; /* the log ratio */
+    double error; /* such that 1.96 of them make the 95% interval */
+    double framed_pct;
+};
+
+struct summary_target {
+    char *name;
+    char *model;           /* of the machine: results of different ones are never pooled */
+    struct strlist traits; /* up to TRAIT_MACHINE */
+    bool omits_itself;     /* its build passes -fomit-frame-pointer */
+    struct summary_result *results;
+    size_t result_count;
+};
+
+struct summary {
+    char *started;
+    uint64_t seed;
+    struct summary_target *targets;
+    size_t target_count;
+};
+
+extern const struct record_type summary_type;
+
+/* Reads the stored one of the study in @dir. False if there is none, or the study is newer. */
+bool summary_read(struct summary *summary, const char *dir);
+void summary_release(struct summary *summary);

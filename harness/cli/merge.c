@@ -1,0 +1,43 @@
+#include "analysis/study/merge.h"
+#include "analysis/policy/summarise.h"
+#include "analysis/study/load.h"
+#include "harness/cli/command_line.h"
+#include "harness/cli/terminal.h"
+
+static int run(const struct cli_command *command, char **args)
+{
+    const char *output = NULL;
+    AUTO(strlist) dirs = {0};
+    int status;
+    if (!command_line_parse(command, args, &output, &dirs, &status))
+        return status;
+    AUTO(store) store = STORE_INIT;
+    AUTO(strlist) missing = {0};
+    AUTO(study) study = {0};
+    struct error err = {"'merge' needs -o DIR, a new folder for the whole study"};
+    if (!output || !merge_studies(&store, &missing, &dirs, output, &err) ||
+        !study_load(&study, output, &err) || !summarise_and_seal(&store, &study, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    status = terminal_report(&study);
+    for (size_t i = 0; i < missing.count; i++) {
+        error_format(&err, "%s (run it, and merge into a new folder)", missing.items[i]);
+        terminal_fail(&err, EXIT_FAILED);
+    }
+    return study_has_failures(&study) ? EXIT_FAILED : status;
+}
+
+const struct cli_command merge_command = {
+    .name = "merge",
+    .operands = "DIR...",
+    .summary = "join the shards of a run into one study",
+    .description = "Copies studies of different targets into a new one, in which each target keeps "
+                   "its machine. Duplicate or incompatible shards are refused; a missing one is "
+                   "named, and its targets count as failed.",
+    .example = "fpab merge shards/* -o whole",
+    .options =
+        (const struct option[]){{"output", 'o', OPTION_TEXT, 0, "DIR", "the new study's folder"},
+                                {0}},
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};
