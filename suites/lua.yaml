@@ -5,6 +5,7 @@ targets:
       - debian: lua5.4
       - srpm: lua
     build: make -C src -j"$JOBS" linux
+    train: src/lua $SUITE/lua/train.lua
     workloads:
       - name: calls
         about: Game and configuration scripts, made of many small functions, methods and closures.

@@ -6,6 +6,10 @@ targets:
       - srpm: redis
     needs: {apt: pkgconf, dnf: pkgconf-pkg-config, pacman: pkgconf}
     build: make -C src -j"$JOBS" redis-server redis-benchmark OPTIMIZATION=-O2 DEBUG=
+    # Other commands than the measured ones.
+    train:
+      server: src/redis-server --port 0 --unixsocket $SOCKET --save '' --loglevel warning
+      run: src/redis-benchmark -s $SOCKET -q -c 4 -P 16 -n 30000 -t ping,incr,mset,rpush,rpop,sadd,hset,zadd
     # The client can be the slower end, so the server's own CPU time is the metric.
     x-served: &served
       server: src/redis-server --port 0 --unixsocket $SOCKET --save '' --loglevel warning

@@ -114,6 +114,12 @@ bool file_write(const char *path, const char *text, struct error *err)
     return put(path, O_TRUNC, text, err);
 }
 
+bool file_write_script(const char *path, const char *text, struct error *err)
+{
+    return file_write(path, text, err) &&
+           (chmod(path, 0755) == 0 || error_errno(err, "cannot make %s executable", path));
+}
+
 bool file_commit(const char *path, const char *text, struct error *err)
 {
     AUTO_FREE char *draft = xasprintf("%s.new", path);

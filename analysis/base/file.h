@@ -26,6 +26,7 @@ char *file_peek(const char *path);
 bool file_has_magic(const char *path, const char *magic);
 /* For files that can be made again. */
 bool file_write(const char *path, const char *text, struct error *err);
+bool file_write_script(const char *path, const char *text, struct error *err);
 /* After a crash or a full disk, @path holds either its old content or all of @text. */
 bool file_commit(const char *path, const char *text, struct error *err);
 /* A single write, so that parallel writers do not interleave. */

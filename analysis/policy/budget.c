@@ -2,20 +2,23 @@
 
 #include <math.h>
 
+#include "analysis/policy/design.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/study/pairing.h"
 
 enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
 
 static void look(struct budget *budget, const struct plan *plan,
-                 const struct workload_record *workload)
+                 const struct workload_record *workload, size_t others)
 {
     budget->half_width_pct = 0;
     budget->pairs_needed = (double)plan->pairs;
     for (size_t side = 1; side < workload->series.sides; side++) {
         AUTO(pairing)
-        pairing = pairing_of(workload, workload->primary, side, !workload->single_layout);
+        pairing = pairing_of(workload, workload->primary, (struct quotient){.side = side},
+                             !workload->single_layout);
         AUTO(estimate) estimate = estimate_pairs(pairing.pairs, pairing.count);
+        estimate.others = others;
         if (!plan->pairs) {
             stopping_compensate(&estimate);
             double needed = pairing.has_zeros
@@ -31,6 +34,7 @@ void budget_update(struct budget *budget, const struct plan *plan,
                    const struct workload_record *workload, double round_s)
 {
     budget->pairs = series_count(&workload->series, !workload->single_layout);
+    size_t others = design_comparisons(plan) - 1;
     /* An extension has a fixed size, whatever the plan says. */
     struct plan extension = {.pairs = workload->first_pairs << workload->doublings,
                              .time_limit_s = NAN};
@@ -43,7 +47,7 @@ void budget_update(struct budget *budget, const struct plan *plan,
         budget->stop = STOP_TIME;
     bool due = stopping_is_due(budget->pairs, workload->pairs_per_layout);
     if (due || budget->stop || !(budget->pairs_needed > 0))
-        look(budget, plan, workload);
+        look(budget, plan, workload, others);
     double pairs_left = budget->pairs_needed - (double)budget->pairs;
     if (due && !plan->pairs && pairs_left <= 0)
         budget->stop = STOP_PRECISION;

@@ -1,11 +1,13 @@
 #include "analysis/policy/decisions.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/policy/design.h"
 
 static const struct interval unknown = {NAN, NAN, NAN};
 
@@ -14,7 +16,18 @@ static size_t side_to_judge(const struct plan *plan)
 {
     const char *const *variants = (const char *const *)plan->variants.items;
     int own = text_index("fp-package", variants + 1), whole = text_index("fp", variants + 1);
+    for (int i = 0; whole < 0 && variants[1 + i]; i++)
+        whole = design_keeps_frames(variants[1 + i]) ? i : -1;
     return 1 + (size_t)(own >= 0 ? own : MAX(whole, 0));
+}
+
+/* Whether @side is the baseline with frame pointers and nothing else, as fp+lto is to omit+lto. */
+static bool differs_in_frames_only(const struct plan *plan, size_t side)
+{
+    const char *baseline = plan->variants.items[0], *other = plan->variants.items[side];
+    return fnmatch("@(omit|default)?(+*)", baseline, FNM_EXTMATCH) == 0 &&
+           text_starts_with(other, "fp") && design_keeps_frames(other) &&
+           text_equal(strchr(baseline, '+'), strchr(other, '+'));
 }
 
 static const char *workload_obstacle(const struct workload_record *workload,
@@ -39,10 +52,9 @@ static const char *find_obstacle(const struct target_record *target, const struc
     for (size_t i = 0; i < target->workload_count; i++)
         if (workload_obstacle(&target->workloads[i], target))
             return workload_obstacle(&target->workloads[i], target);
-    if (!text_equal(plan->variants.items[0], "omit") ||
-        !(text_equal(plan->variants.items[side], "fp") ||
-          text_equal(plan->variants.items[side], "fp-package")))
-        return "the study does not compare 'fp' with the baseline 'omit'";
+    if (!differs_in_frames_only(plan, side))
+        return "the study does not compare 'fp' with a baseline of 'omit' or 'default', all else "
+               "equal";
     return NULL;
 }
 
@@ -111,12 +123,36 @@ static void decide(struct decision *decision, const struct decisions *decisions,
         return;
     decision->ruling = ruling_of(&hearing);
     if (decision->ruling == RULING_OPT_OUT && decision->target->use_count &&
-        text_equal(study->plan.variants.items[decisions->side], "fp")) {
+        !text_starts_with(study->plan.variants.items[decisions->side], "fp-package")) {
         decision->ruling = RULING_UNDECIDED;
         decision->obstacle = "it is over budget with its libraries' cost, which opting out would "
                              "not save: measure --variants omit,fp-package";
     } else if (decision->ruling == RULING_UNDECIDED) {
         forecast(decision, &hearing);
+    }
+}
+
+static void find_way_out(struct decision *decision, const struct decisions *decisions,
+                         size_t target)
+{
+    const struct study *study = decisions->findings->study;
+    const struct strlist *variants = &study->plan.variants;
+    double alpha = (1 - decisions->policy->confidence_pct / 100) /
+                   (double)(study->target_count * (variants->count - 1));
+    for (size_t side = 1; side < variants->count; side++) {
+        struct span span = findings_span(decisions->findings, target, side);
+        if (side == decisions->side || !design_keeps_frames(variants->items[side]) || !span.mean)
+            continue;
+        struct decision other = {
+            .target = decision->target, .terms = decision->terms, .mean = span.mean};
+        AUTO(hearing) hearing = {.alpha = alpha};
+        hear(&other, &hearing, span.first, span.end);
+        if (ruling_of(&hearing) == RULING_KEEP &&
+            (!decision->way_out ||
+             other.overall.change_pct < decision->way_out_interval.change_pct)) {
+            decision->way_out = variants->items[side];
+            decision->way_out_interval = other.overall;
+        }
     }
 }
 
@@ -142,6 +178,8 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
                               .overall = unknown,
                               .worst_interval = unknown};
         decide(&decisions.items[t], &decisions, span.first, span.end);
+        if (!decisions.items[t].obstacle && decisions.items[t].ruling != RULING_KEEP)
+            find_way_out(&decisions.items[t], &decisions, t);
         decisions.tally[decisions.items[t].ruling]++;
     }
     return decisions;

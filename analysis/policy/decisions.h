@@ -19,6 +19,8 @@ struct decision {
     struct interval worst_interval;
     uint64_t extend; /* the factor of its first pairs that would settle it; 0 if none would */
     double extend_s;
+    const char *way_out; /* another variant that keeps frame pointers within budget, or NULL */
+    struct interval way_out_interval;
 };
 
 struct decisions {

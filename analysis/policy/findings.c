@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/policy/design.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/study/pairing.h"
@@ -78,18 +79,28 @@ static struct estimate estimate_unpaired(const struct comparison *comparison, bo
                              .df = both.df};
 }
 
+static struct estimate estimate_paired(const struct plan *plan,
+                                       const struct workload_record *workload, const char *metric,
+                                       struct quotient of, bool *has_zeros)
+{
+    AUTO(pairing) pairing = pairing_of(workload, metric, of, !workload->single_layout);
+    struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    if (plan->precision_pct > 0)
+        stopping_compensate(&estimate);
+    estimate.others = design_comparisons(plan) - 1;
+    *has_zeros = pairing.has_zeros;
+    return estimate;
+}
+
 static struct estimate fill_figure(struct comparison *comparison, const struct findings *findings)
 {
     const struct series *series = &comparison->workload->series;
     bool drawn = !comparison->workload->single_layout;
-    AUTO(pairing)
-    pairing = pairing_of(comparison->workload, comparison->metric, comparison->side, drawn);
-    struct estimate estimate = comparison->workload->unpaired
-                                   ? estimate_unpaired(comparison, &pairing.has_zeros)
-                                   : estimate_pairs(pairing.pairs, pairing.count);
-    if (findings->study->plan.precision_pct > 0)
-        stopping_compensate(&estimate);
-    comparison->has_zeros = pairing.has_zeros;
+    struct estimate estimate =
+        comparison->workload->unpaired
+            ? estimate_unpaired(comparison, &comparison->has_zeros)
+            : estimate_paired(&findings->study->plan, comparison->workload, comparison->metric,
+                              (struct quotient){.side = comparison->side}, &comparison->has_zeros);
     comparison->figure = figure_of(&estimate, findings->margin_pct);
     comparison->baseline_median = pairing_median(series, comparison->metric, 0, drawn);
     comparison->variant_median =
@@ -100,7 +111,8 @@ static struct estimate fill_figure(struct comparison *comparison, const struct f
 static void fill_layout_figures(struct comparison *comparison, double margin_pct)
 {
     AUTO(pairing)
-    fixed = pairing_of(comparison->workload, comparison->metric, comparison->side, false);
+    fixed = pairing_of(comparison->workload, comparison->metric,
+                       (struct quotient){.side = comparison->side}, false);
     AUTO(pairing)
     all = pairing_by_layout(comparison->workload, comparison->metric, comparison->side);
     AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
@@ -172,9 +184,46 @@ static void add_target(struct findings *findings, struct parts *suite,
     suite->single_layout |= parts.single_layout;
 }
 
+static void add_crossings(struct findings *findings, const struct target_record *target,
+                          struct square square)
+{
+    const struct quotient quotients[CROSSED_KINDS] = {
+        {square.other, 0, 0},
+        {square.other_plus, square.baseline_plus, 0},
+        {square.other_plus, square.baseline_plus, square.other},
+        {square.other_plus, 0, 0}};
+    struct parts parts[CROSSED_KINDS] = {0};
+    for (size_t w = 0; w < target->workload_count; w++) {
+        const struct workload_record *workload = &target->workloads[w];
+        if (workload_has_failed(workload, target) || workload->proof == PROOF_INVALID ||
+            !workload->primary || !workload->series.count)
+            continue;
+        struct crossing *crossing = ARRAY_PUSH(findings->crossings, findings->crossing_count);
+        *crossing = (struct crossing){.target = target, .workload = workload};
+        for (size_t kind = 0; kind < CROSSED_KINDS; kind++) {
+            bool has_zeros;
+            struct estimate estimate = estimate_paired(
+                &findings->study->plan, workload, workload->primary, quotients[kind], &has_zeros);
+            crossing->figures[kind] = figure_of(&estimate, findings->margin_pct);
+            *ARRAY_PUSH(parts[kind].items, parts[kind].count) = estimate;
+        }
+    }
+    struct crossing whole = {.target = target};
+    for (size_t kind = 0; kind < CROSSED_KINDS; kind++) {
+        struct estimate mean = geomean_shared(parts[kind].items, parts[kind].count);
+        whole.figures[kind] = figure_of(&mean, findings->margin_pct);
+        parts_release(&parts[kind]);
+    }
+    if (parts[0].count > 1)
+        *ARRAY_PUSH(findings->crossings, findings->crossing_count) = whole;
+}
+
 void findings_compute(struct findings *findings, const struct study *study, double margin_pct)
 {
     *findings = (struct findings){.study = study, .margin_pct = margin_pct};
+    struct square square = design_square(&study->plan);
+    for (size_t t = 0; square.other && t < study->target_count; t++)
+        add_crossings(findings, &study->targets[t], square);
     for (size_t side = 1; side < study->plan.variants.count; side++) {
         AUTO(parts) suite = {0};
         for (size_t t = 0; t < study->target_count; t++)
@@ -212,5 +261,6 @@ void findings_release(struct findings *findings)
 {
     free(findings->comparisons);
     free(findings->means);
+    free(findings->crossings);
     *findings = (struct findings){0};
 }

@@ -41,6 +41,16 @@ struct mean {
     struct figure figure;
 };
 
+enum { CROSSED_COST, CROSSED_COST_PLUS, CROSSED_DIFFERENCE, CROSSED_OVERALL, CROSSED_KINDS };
+
+/* Of a two-by-two study: fp against omit, the same with the addition, the second less the first,
+ * and fp with the addition against plain omit. */
+struct crossing {
+    const struct target_record *target;
+    const struct workload_record *workload; /* NULL for the target's mean */
+    struct figure figures[CROSSED_KINDS];
+};
+
 /* Points into the study, which must outlive it. Every workload has a primary comparison for
  * each side but the baseline, even if it has no figure. */
 struct findings {
@@ -50,6 +60,8 @@ struct findings {
     size_t comparison_count;
     struct mean *means; /* the targets' in order, then the suite's */
     size_t mean_count;
+    struct crossing *crossings;
+    size_t crossing_count;
 };
 
 /* What there is on one target and side. */

@@ -89,11 +89,33 @@ static char *judge_contrast(const struct proof_side *kept, const struct proof_si
     return NULL;
 }
 
+/* Where no other side tells what it would look like without the flag. */
+static char *judge_alone(const struct proof_side *side, enum frame_intent intent,
+                         const char *library)
+{
+    struct census total = side_record_total(side->record, library);
+    for (size_t i = 0; i < side->record->object_count; i++)
+        if (side->record->objects[i].prebuilt_code &&
+            text_equal(side->record->objects[i].library, library))
+            return NULL;
+    const struct census unknown = {0};
+    const char *sign = intent == FRAMES_KEPT ? flag_missed(&total, &unknown) : NULL;
+    return sign ? xasprintf(PROOF_FLAG_MISSED " in '%s' (%s): " BYPASS_ADVICE, side->variant, sign)
+                : NULL;
+}
+
 static char *judge_part(const struct proof_side *baseline, const struct proof_side *other,
                         const char *library)
 {
     enum frame_intent intent = library ? other->library_intent : other->intent;
-    if (intent != (library ? baseline->library_intent : baseline->intent))
+    enum frame_intent first = library ? baseline->library_intent : baseline->intent;
+    /* Other flags can change the code in any way, so only two builds of one variant must agree. */
+    if (intent == FRAMES_UNSAID || first == FRAMES_UNSAID ||
+        (intent == first && !text_equal(baseline->variant, other->variant))) {
+        char *reason = judge_alone(other, intent, library);
+        return reason ? reason : judge_alone(baseline, first, library);
+    }
+    if (intent != first)
         return intent == FRAMES_KEPT ? judge_contrast(other, baseline, library)
                                      : judge_contrast(baseline, other, library);
     struct census a = side_record_total(baseline->record, library),

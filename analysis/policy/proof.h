@@ -3,7 +3,7 @@
 
 #include "analysis/study/study.h"
 
-enum frame_intent { FRAMES_OMITTED, FRAMES_KEPT };
+enum frame_intent { FRAMES_OMITTED, FRAMES_KEPT, FRAMES_UNSAID };
 
 /* Part of the reason where a flag did not take effect. */
 #define PROOF_FLAG_MISSED "the builds do not differ as the variants say"

@@ -27,7 +27,9 @@ double verdict_more_pairs(const struct estimate *estimate, double margin_pct)
     double more = 2;
     while (more < 1e9) {
         double growth = 1 + more / pairs;
-        if (numeric_t95(estimate->df * growth) * estimate->error / sqrt(growth) < room)
+        if (numeric_t(estimate->df * growth, estimate_alpha(estimate)) * estimate->error /
+                sqrt(growth) <
+            room)
             break;
         more = ceil(more * 1.1);
     }

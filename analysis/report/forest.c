@@ -138,6 +138,10 @@ void report_svg(struct strbuf *out, const struct findings *findings,
                    NULL);
         markup(out, "</svg></g>\n");
     }
+    AUTO_FREE char *warning = phrase_warning(findings->study);
+    if (warning)
+        markup(out, "<text class=\"opt-out\" x=\"16\" y=\"50\">Two compilers: this is not a "
+                    "frame-pointer effect.</text>");
     markup(out,
            "<text class=\"faint\" x=\"16\" y=\"%zu\" font-size=\"12\">Thick bars are 95%% "
            "intervals. Thin lines, and the packages' printed intervals, are the wider ones that "

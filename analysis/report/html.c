@@ -10,6 +10,7 @@
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
+#include "analysis/report/square.h"
 #include "analysis/report/threats.h"
 
 enum { MAX_ROOMY = 30, MAX_NOTES = 100 };
@@ -203,15 +204,23 @@ void report_html(struct strbuf *out, const struct findings *findings,
     AUTO_FREE char *setting = phrase_setting(study);
     AUTO_FREE char *date = xasprintf("%.10s", study->started ? study->started : "");
     char *const *variants = study->plan.variants.items;
-    bool is_frames =
-        text_equal(variants[0], "omit") && text_starts_with(variants[decisions.side], "fp");
+    AUTO_FREE char *warning = phrase_warning(study);
+    bool is_frames = !warning && text_equal(variants[0], "omit") &&
+                     text_starts_with(variants[decisions.side], "fp");
     AUTO_FREE char *title = is_frames
                                 ? xstrdup("What frame pointers cost")
                                 : xasprintf("%s against %s", variants[decisions.side], variants[0]);
     html_begin(out, title);
     markup(out, "<p class=\"small\">%s, %s</p>\n", setting, date);
+    if (warning)
+        markup(out, "<p class=\"opt-out\"><b>%s</b></p>\n", warning);
     add_answer(out, &decisions);
     add_forest(out, &decisions, ranked);
+    AUTO_FREE char *caption = square_caption(findings);
+    AUTO(table) square = square_table(findings);
+    if (caption)
+        markup(out, "<h2>Two by two</h2><p>%s</p>", caption);
+    html_table(out, &square);
     markup(out, "<h2>Packages</h2>\n");
     for (size_t i = 0; i < decisions.count; i++)
         html_package(out, &decisions, &ranked[i], decisions.count > MAX_ROOMY);

@@ -1,4 +1,5 @@
 #include "analysis/report/notes.h"
+#include "analysis/report/phrases.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
 
@@ -60,6 +61,18 @@ static json *mean_json(const struct mean *mean, const struct plan *plan)
     return object;
 }
 
+static json *crossing_json(const struct crossing *crossing)
+{
+    static const char *const keys[CROSSED_KINDS] = {"cost", "cost_with_addition", "difference",
+                                                    "against_baseline"};
+    json *object = json_object();
+    json_set(object, "target", json_string(crossing->target->name));
+    json_set(object, "workload", json_string(crossing->workload ? crossing->workload->name : NULL));
+    for (size_t kind = 0; kind < CROSSED_KINDS; kind++)
+        json_set(object, keys[kind], put_figure(json_object(), &crossing->figures[kind]));
+    return object;
+}
+
 void report_json(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
@@ -67,12 +80,17 @@ void report_json(struct strbuf *out, const struct findings *findings,
     const struct study *study = findings->study;
     AUTO_JSON json *root = record_to_json(&study_type, study);
     json_set(root, "margin_pct", json_number(findings->margin_pct));
+    AUTO_FREE char *warning = phrase_warning(study);
+    json_set(root, "warning", json_string(warning));
     json *comparisons = json_set(root, "comparisons", json_array());
     for (size_t i = 0; i < findings->comparison_count; i++)
         json_push(comparisons, comparison_json(&findings->comparisons[i], &study->plan));
     json *means = json_set(root, "geometric_means", json_array());
     for (size_t i = 0; i < findings->mean_count; i++)
         json_push(means, mean_json(&findings->means[i], &study->plan));
+    json *crossings = json_set(root, "two_by_two", json_array());
+    for (size_t i = 0; i < findings->crossing_count; i++)
+        json_push(crossings, crossing_json(&findings->crossings[i]));
     json_set(root, "profiles", profiles_json(study));
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < study->target_count; i++)

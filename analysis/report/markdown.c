@@ -5,6 +5,7 @@
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
+#include "analysis/report/square.h"
 #include "analysis/report/threats.h"
 #include "analysis/report/verdicts.h"
 
@@ -81,7 +82,15 @@ void report_markdown(struct strbuf *out, const struct findings *findings,
                      const struct report_options *options)
 {
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
+    AUTO_FREE char *warning = phrase_warning(findings->study);
+    if (warning)
+        markdown_line(out, "**", xstrdup(warning), "**\n\n");
     add_overall(out, findings);
+    AUTO(table) square = square_table(findings);
+    if (findings->crossing_count && findings->crossing_count <= MAX_WORKLOADS) {
+        markdown_line(out, "", square_caption(findings), "\n\n");
+        markdown_table(out, &square);
+    }
     add_decisions(out, &decisions);
     add_workloads(out, findings);
     markdown_line(out, "\nMeasured on ", phrase_setting(findings->study),

@@ -1,10 +1,12 @@
 #include "analysis/report/notes.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
 #include "analysis/policy/cost.h"
+#include "analysis/policy/design.h"
 
 struct note {
     char *text;
@@ -148,6 +150,20 @@ static void note_own_flags(struct strlist *notes, const struct target_record *ta
                                   flags->items[0]));
 }
 
+static void note_profiles(struct strlist *notes, const struct target_record *target)
+{
+    AUTO(strlist) counts = {0};
+    for (size_t i = 0; i < target->build_count; i++)
+        if (target->builds[i].profiled_functions)
+            strlist_take(&counts,
+                         xasprintf("%" PRIu64 " under '%s'", target->builds[i].profiled_functions,
+                                   target->builds[i].variant));
+    AUTO_FREE char *list = strlist_join(&counts, ", ");
+    if (counts.count)
+        strlist_take(
+            notes, xasprintf("%s: functions with a profile from training: %s", target->name, list));
+}
+
 void notes_collect(struct strlist *notes, const struct findings *findings)
 {
     const struct study *study = findings->study;
@@ -174,6 +190,14 @@ void notes_collect(struct strlist *notes, const struct findings *findings)
         strlist_release(&note->subjects);
     }
     free(book.notes);
-    for (size_t i = 0; i < study->target_count; i++)
+    for (size_t i = 0; i < study->target_count; i++) {
         note_own_flags(notes, &study->targets[i]);
+        note_profiles(notes, &study->targets[i]);
+    }
+    if (design_comparisons(&study->plan) > 1)
+        strlist_take(
+            notes,
+            xasprintf(
+                "the intervals are widened so that each workload's %zu comparisons hold together",
+                design_comparisons(&study->plan)));
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "analysis/base/strbuf.h"
 #include "analysis/base/text.h"
@@ -86,6 +85,11 @@ char *phrase_decision(const struct decision *decision)
         strbuf_printf(&out, " It is too close to the budget for %d times the pairs to settle.",
                       1 << MAX_DOUBLINGS);
     }
+    if (decision->way_out)
+        strbuf_printf(&out,
+                      " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
+                      decision->way_out, decision->way_out_interval.low_pct,
+                      decision->way_out_interval.high_pct);
     if (decision->opted_out)
         strbuf_puts(&out, decision->ruling == RULING_KEEP
                               ? " It has opted out, and could come back."
@@ -178,6 +182,8 @@ char *phrase_command(const struct study *study)
         strbuf_printf(&out, " --precision %g", plan->precision_pct);
     if (plan->time_limit_s > 0)
         strbuf_printf(&out, " --time-limit %g", plan->time_limit_s);
+    if (plan->flag_set)
+        add_word(&out, " --flag-set", flag_set_names[plan->flag_set]);
     if (plan->total_time_s > 0)
         strbuf_printf(&out, " --total-time %g", plan->total_time_s);
     if (plan->shard)
@@ -192,6 +198,20 @@ char *phrase_command(const struct study *study)
         add_word(&out, " --cpus", plan->cpus);
     strbuf_printf(&out, " --seed %" PRIu64, plan->seed);
     return strbuf_take(&out);
+}
+
+char *phrase_warning(const struct study *study)
+{
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct build_record *builds = study->targets[t].builds;
+        for (size_t i = 1; i < study->targets[t].build_count; i++)
+            if (!text_equal(builds[i].compiler, builds[0].compiler))
+                return xasprintf("The difference is not a frame-pointer effect: '%s' was built by "
+                                 "%s, and '%s' by %s.",
+                                 builds[0].variant, builds[0].compiler, builds[i].variant,
+                                 builds[i].compiler);
+    }
+    return NULL;
 }
 
 char *phrase_setting(const struct study *study)

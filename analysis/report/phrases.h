@@ -16,5 +16,7 @@ char *phrase_loss(const struct decision *decision, size_t side);
 char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir);
 /* The command that makes such a study again. */
 char *phrase_command(const struct study *study);
+/* What a reader must know before any figure, or NULL. */
+char *phrase_warning(const struct study *study);
 /* The CPU, the system and the compilers. */
 char *phrase_setting(const struct study *study);

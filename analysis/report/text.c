@@ -3,8 +3,10 @@
 
 #include "analysis/report/details.h"
 #include "analysis/report/notes.h"
+#include "analysis/report/phrases.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
+#include "analysis/report/square.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 
@@ -173,9 +175,22 @@ static void render_side(struct strbuf *out, const struct findings *findings, siz
 void report_text(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
-    for (size_t side = 1; findings->comparison_count && side < findings->study->plan.variants.count;
-         side++)
+    const struct plan *plan = &findings->study->plan;
+    AUTO_FREE char *warning = phrase_warning(findings->study);
+    if (warning) {
+        paragraph_render(out, "", warning, options->width);
+        strbuf_putc(out, '\n');
+    }
+    for (size_t side = 1; findings->comparison_count && side < plan->variants.count; side++)
         render_side(out, findings, side, options->width);
+    AUTO_FREE char *caption = square_caption(findings);
+    AUTO(table) square = square_table(findings);
+    if (caption) {
+        strbuf_putc(out, '\n');
+        paragraph_render(out, "", caption, options->width);
+        strbuf_putc(out, '\n');
+        table_render(&square, out);
+    }
     AUTO(strlist) notes = {0};
     notes_collect(&notes, findings);
     if (notes.count)

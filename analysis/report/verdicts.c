@@ -108,6 +108,7 @@ void verdicts_json(struct strbuf *out, const struct decisions *decisions, const 
         json_set(item, "opted_out", json_bool(decision->opted_out));
         json_set(item, "could_return",
                  json_bool(decision->opted_out && decision->ruling == RULING_KEEP));
+        json_set(item, "within_budget_as", json_string(decision->way_out));
         put_text(item, "reason", phrase_decision(decision));
         put_text(item, "loses", phrase_loss(decision, decisions->side));
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));

@@ -82,9 +82,14 @@ struct estimate estimate_pairs(const struct pair *pairs, size_t count)
     return estimate;
 }
 
+double estimate_alpha(const struct estimate *estimate)
+{
+    return 0.05 / (double)(estimate->others + 1);
+}
+
 struct interval estimate_interval(const struct estimate *estimate)
 {
-    return estimate_interval_at(estimate, 0.05);
+    return estimate_interval_at(estimate, estimate_alpha(estimate));
 }
 
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha)

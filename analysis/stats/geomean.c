@@ -8,6 +8,7 @@ struct estimate geomean_independent(const struct estimate *parts, size_t count)
     double variance = 0, uncertainty = 0;
     for (size_t i = 0; i < count; i++) {
         double own = parts[i].error * parts[i].error;
+        mean.others = parts[i].others;
         mean.pairs += parts[i].pairs;
         mean.units += parts[i].units;
         mean.value += parts[i].value / (double)count;

@@ -26,9 +26,9 @@ static void merger_release(struct merger *merger)
 static bool check_plan(const struct merger *merger, const struct plan *plan, const char *dir,
                        struct error *err)
 {
-    static const char *const shared[] = {"variants",     "pairs",      "precision_pct",
-                                         "time_limit_s", "margin_pct", "schedule",
-                                         "layouts",      "shards",     "all_targets"};
+    static const char *const shared[] = {
+        "variants", "pairs",   "precision_pct", "time_limit_s", "margin_pct",
+        "schedule", "layouts", "flag_set",      "shards",       "all_targets"};
     AUTO_JSON json *ours = record_to_json(&plan_type, &merger->whole.plan);
     AUTO_JSON json *theirs = record_to_json(&plan_type, plan);
     for (size_t i = 0; i < COUNT_OF(shared); i++) {

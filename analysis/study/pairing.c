@@ -12,16 +12,16 @@ static bool is_selected(const struct round *round, unsigned selection)
     return selection & (round->layout == DEFAULT_LAYOUT ? ON_DEFAULT : ON_DRAWN);
 }
 
-static bool precedes_baseline(const struct round *round, size_t side)
+static bool precedes(const struct round *round, size_t side, size_t other)
 {
     size_t i = 0;
-    while (round->order[i] != 0 && round->order[i] != side)
+    while (round->order[i] != other && round->order[i] != side)
         i++;
     return round->order[i] == side;
 }
 
 static struct pairing collect(const struct workload_record *workload, const char *metric,
-                              size_t side, unsigned selection)
+                              struct quotient of, unsigned selection)
 {
     const struct series *series = &workload->series;
     const struct reported_metric *reported = workload_reported(workload, metric);
@@ -31,29 +31,31 @@ static struct pairing collect(const struct workload_record *workload, const char
     for (size_t i = 0; column && i < series->count; i++) {
         const struct round *round = &series->rounds[i];
         const double *row = column->values + i * series->sides;
-        if (!is_selected(round, selection) || isnan(row[0]) || isnan(row[side]))
+        double above = row[of.side] * (of.less ? row[0] : 1),
+               below = row[of.baseline] * (of.less ? row[of.less] : 1);
+        if (!is_selected(round, selection) || isnan(above) || isnan(below))
             continue;
-        double log_ratio = log(inverted ? row[0] / row[side] : row[side] / row[0]);
+        double log_ratio = log(inverted ? below / above : above / below);
         pairing.has_zeros |= !isfinite(log_ratio);
         pairing.pairs[pairing.count++] =
             (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
-                          precedes_baseline(round, side)};
+                          precedes(round, of.side, of.baseline)};
     }
     if (pairing.has_zeros)
         pairing.count = 0;
     return pairing;
 }
 
-struct pairing pairing_of(const struct workload_record *workload, const char *metric, size_t side,
-                          bool drawn)
+struct pairing pairing_of(const struct workload_record *workload, const char *metric,
+                          struct quotient of, bool drawn)
 {
-    return collect(workload, metric, side, drawn ? ON_DRAWN : ON_DEFAULT);
+    return collect(workload, metric, of, drawn ? ON_DRAWN : ON_DEFAULT);
 }
 
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
                                  size_t side)
 {
-    return collect(workload, metric, side, ON_DEFAULT | ON_DRAWN);
+    return collect(workload, metric, (struct quotient){.side = side}, ON_DEFAULT | ON_DRAWN);
 }
 
 struct pairing pairing_of_side(const struct series *series, const char *metric, size_t side)

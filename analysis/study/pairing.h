@@ -11,11 +11,16 @@ struct pairing {
     bool has_zeros;
 };
 
-/* The baseline against @side, on the drawn layouts (each a unit) or on the default link (each
+/* @side over @baseline; with @less, divided in turn by that side's ratio to the first. */
+struct quotient {
+    size_t side, baseline, less;
+};
+
+/* The pairs of @of, on the drawn layouts (each a unit) or on the default link (each
  * pair a unit). Rounds that did not count @metric on both sides are skipped. Where higher is
  * better the ratio is inverted, so that positive always means worse. */
-struct pairing pairing_of(const struct workload_record *workload, const char *metric, size_t side,
-                          bool drawn);
+struct pairing pairing_of(const struct workload_record *workload, const char *metric,
+                          struct quotient of, bool drawn);
 /* Every round, with the default link as one unit. */
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
                                  size_t side);

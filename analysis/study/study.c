@@ -8,6 +8,7 @@
 
 const char *const schedule_names[] = {"auto", "lockstep", "sequential", NULL};
 const char *const layout_mode_names[] = {"auto", "off", NULL};
+const char *const flag_set_names[] = {"none", "fedora", "ubuntu", NULL};
 const char *const proof_status_names[] = {"unproven", "proven", "invalid", NULL};
 const char *const workload_state_names[] = {"pending", "measuring", "done", "failed", NULL};
 const char *const stop_reason_names[] = {"none", "pairs", "precision", "time", NULL};
@@ -31,6 +32,7 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, margin_pct, NUMBER),
     FIELD_OF(plan, schedule, ENUM, schedule_names),
     FIELD_OF(plan, layouts, ENUM, layout_mode_names),
+    FIELD_OF(plan, flag_set, ENUM, flag_set_names),
     FIELD(plan, cpus, STRING),
     FIELD(plan, strict_counters, BOOL));
 
@@ -62,6 +64,8 @@ const struct record_type build_record_type = RECORD_TYPE(build_record,
     FIELD(build_record, base_flags, STRINGS),
     FIELD(build_record, variant_flags, STRINGS),
     FIELD(build_record, compilations, COUNT),
+    FIELD(build_record, profiled_functions, COUNT),
+    FIELD(build_record, trained, STRINGS),
     FIELD(build_record, own_frame_flags, STRINGS));
 
 const struct record_type census_type = RECORD_TYPE(census,

@@ -10,12 +10,14 @@ enum { STUDY_FORMAT = 1 };
 
 enum schedule { SCHEDULE_AUTO, SCHEDULE_LOCKSTEP, SCHEDULE_SEQUENTIAL };
 enum layout_mode { LAYOUTS_AUTO, LAYOUTS_OFF };
+enum flag_set { FLAG_SET_NONE, FLAG_SET_FEDORA, FLAG_SET_UBUNTU };
 enum proof_status { PROOF_UNPROVEN, PROOF_PROVEN, PROOF_INVALID };
 enum workload_state { WORKLOAD_PENDING, WORKLOAD_MEASURING, WORKLOAD_DONE, WORKLOAD_FAILED };
 enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME };
 
 extern const char *const schedule_names[];
 extern const char *const layout_mode_names[];
+extern const char *const flag_set_names[];
 extern const char *const proof_status_names[];
 extern const char *const workload_state_names[];
 extern const char *const stop_reason_names[];
@@ -38,7 +40,8 @@ struct plan {
     double margin_pct;
     enum schedule schedule;
     enum layout_mode layouts;
-    char *cpus; /* NULL: fpab chooses */
+    enum flag_set flag_set; /* unless none, in place of the targets' own */
+    char *cpus;             /* NULL: fpab chooses */
     bool strict_counters;
 };
 
@@ -75,6 +78,8 @@ struct build_record {
     struct strlist base_flags;
     struct strlist variant_flags;
     uint64_t compilations;
+    uint64_t profiled_functions;    /* by PGO or BOLT */
+    struct strlist trained;         /* the files in its tree that the training ran */
     struct strlist own_frame_flags; /* "FLAG FILE", as the package passed them */
 };
 

@@ -5,9 +5,12 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/build/bolt.h"
 #include "harness/build/packaging.h"
+#include "harness/build/pgo.h"
 #include "harness/build/prefix.h"
 #include "harness/build/shim.h"
+#include "harness/build/train.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 #include "harness/system/tree.h"
@@ -71,13 +74,25 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
         strlist_add(&parts, recipe->uses[i]->record.key);
     variant_flags(recipe->variant, &parts, recipe->toolchain);
     if (recipe->variant->libraries)
-        strlist_add(&parts, recipe->variant->libraries);
+        strlist_add(&parts, recipe->variant->libraries->name);
+    strlist_extend(&parts, &recipe->variant->env);
+    strlist_extend(&parts, &recipe->toolchain->set_flags);
+    const char *const training[] = {recipe->variant->pgo ? "pgo" : NULL, target->train.run,
+                                    target->train.server, target->train.ready};
+    AUTO_FREE char *bolt = recipe->variant->bolt ? bolt_find() : NULL;
+    if (bolt)
+        strlist_take(&parts, toolchain_stamp(bolt));
     add_passed_variables(&parts);
     struct hash hash;
     hash_init(&hash);
     hash_add_list(&hash, &parts);
     hash_add_list(&hash, &target->flags);
     hash_add_list(&hash, &target->env);
+    for (size_t i = 0; (recipe->variant->pgo || bolt) && i < COUNT_OF(training); i++) {
+        hash_add_text(&hash, training[i]);
+        if (!recipe_hash_suite_files(&hash, training[i], target->dir, err))
+            return false;
+    }
     AUTO_FREE char *values = strlist_join(&target->env, " ");
     if (!recipe_hash_suite_files(&hash, target->build, target->dir, err) ||
         !recipe_hash_suite_files(&hash, values, target->dir, err))
@@ -134,7 +149,7 @@ static void describe(struct build_record *record, const struct recipe *recipe)
 {
     record->variant = xstrdup(recipe->variant->name);
     record->compiler = xstrdup(recipe->toolchain->version);
-    variant_base_flags(&record->base_flags, recipe->target);
+    variant_base_flags(&record->base_flags, recipe->target, recipe->toolchain);
     variant_flags(recipe->variant, &record->variant_flags, recipe->toolchain);
 }
 
@@ -153,35 +168,81 @@ static void make_env(struct strlist *env, const struct build *build, const struc
     add_passed_variables(env);
     for (size_t i = 0; i < recipe->use_count; i++)
         prefix_export_for_building(env, recipe->uses[i]->prefix);
+    /* These say where Rust is; its version is in the key. */
+    for (const char *const *name = ARGV("CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"); *name;
+         name++)
+        if (getenv(*name))
+            env_set(env, *name, getenv(*name));
     env_apply(env, &recipe->target->env);
+    env_apply(env, &recipe->variant->env);
 }
 
-bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
+/* Runs the build script in a fresh copy of the source. @env is the one without the shim. */
+static bool compile(struct build *build, const struct recipe *recipe, const struct strlist *env,
+                    const struct strlist *stage_flags, struct error *err)
 {
-    describe(&build->record, recipe);
-    AUTO_FREE char *scratch = path_join(build->dir, "tmp");
     AUTO_FREE char *links = path_join(build->dir, "links");
-    AUTO_FREE char *manifest = path_join(build->dir, MANIFEST_FILE);
-    AUTO(strlist) env = {0};
-    make_env(&env, build, recipe, scratch, jobs);
-    AUTO(strlist) link_flags = {0};
+    AUTO_FREE char *shim = path_join(build->dir, "shim");
+    AUTO(strlist) shimmed = {0};
+    AUTO(strlist) flags = {0};
+    strlist_extend(&shimmed, env);
+    strlist_extend(&flags, stage_flags);
     for (size_t i = 0; i < recipe->use_count; i++)
-        prefix_link_flags(&link_flags, recipe->uses[i]->prefix);
-    if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
-        !dir_create(links, err) || !tree_copy(recipe->source->tree, build->tree, err) ||
-        !shim_install(build->dir, &env, recipe->toolchain, &build->record, &link_flags, err))
-        return false;
+        prefix_link_flags(&flags, recipe->uses[i]->prefix);
     const struct target *target = recipe->target;
     AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
                                          target->build ? target->build : "");
     struct command script = {.argv = ARGV("/bin/sh", "-e", "-c", commands),
                              .dir = build->tree,
-                             .env = &env,
+                             .env = &shimmed,
                              .log = build->log};
-    if (!command_run(&script, err))
+    return tree_reset(links, err) && tree_remove(shim, err) && tree_remove(build->tree, err) &&
+           tree_copy(recipe->source->tree, build->tree, err) &&
+           shim_install(build->dir, &shimmed, recipe, &build->record, &flags, err) &&
+           command_run(&script, err);
+}
+
+/* Both builds have the same path, since GCC names profiles after objects' paths. */
+static bool compile_with_profile(struct build *build, const struct recipe *recipe,
+                                 const struct strlist *env, struct error *err)
+{
+    AUTO(pgo) pgo = pgo_for(recipe->toolchain, build->dir);
+    AUTO(strlist) instrument = {0};
+    AUTO(strlist) use = {0};
+    pgo_instrument_flags(&pgo, &instrument);
+    pgo_use_flags(&pgo, &use);
+    bool ok = compile(build, recipe, env, &instrument, err) && pgo_clear(&pgo, err) &&
+              train_run(build, recipe->target, env, err) && pgo_collect(&pgo, err) &&
+              compile(build, recipe, env, &use, err) && pgo_confirm(&pgo, build->log, err);
+    build->record.profiled_functions = pgo.functions;
+    return ok;
+}
+
+static bool check_lto(const struct links *links, struct error *err)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (links->items[i].lto)
+            return true;
+    return error_set(err, "no link was optimised, so this would be a plain build: the build must "
+                          "link through the compiler");
+}
+
+bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
+{
+    const struct variant *variant = recipe->variant;
+    describe(&build->record, recipe);
+    AUTO_FREE char *scratch = path_join(build->dir, "tmp");
+    AUTO_FREE char *manifest = path_join(build->dir, MANIFEST_FILE);
+    AUTO(strlist) env = {0};
+    make_env(&env, build, recipe, scratch, jobs);
+    if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
+        !(variant->pgo ? compile_with_profile(build, recipe, &env, err)
+                       : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
     shim_summarise(&build->record, build->dir);
-    if (!links_collect(&build->links, build->dir, build->tree, err))
+    if (!links_collect(&build->links, build->dir, build->tree, err) ||
+        (variant->lto && !check_lto(&build->links, err)) ||
+        (variant->bolt && !bolt_apply(build, recipe->target, &env, err)))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);

@@ -41,8 +41,8 @@ static bool add_input(struct relink *relink, const char *original, struct error 
                                               : file_copy(original, input->path, err)) ||
         !object_code_read(&input->code, input->path, err))
         return false;
-    return !input->code.has_ir ||
-           error_set(err, "it uses link-time optimisation, so a relink would compile it again");
+    return !input->code.has_ir || relink->link->lto ||
+           error_set(err, "the objects of its link-time optimisation could not be kept");
 }
 
 static bool pad_input(const struct padded_input *input, struct rng *rng, struct error *err)
@@ -110,6 +110,8 @@ static bool same_code(const char *first, const char *second, struct error *err)
 static bool prepare(struct relink *relink, const char *tree, struct error *err)
 {
     const struct link *link = relink->link;
+    if (link->frozen)
+        return error_set(err, "%s", link->frozen);
     strlist_extend(&relink->argv, &link->argv);
     /* Debug information and hashing are most of a link's time, and neither is ever loaded. */
     if (!strlist_has(&relink->argv, "-s") && !strlist_has(&relink->argv, "--strip-all"))

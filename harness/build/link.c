@@ -18,6 +18,8 @@ const struct record_type link_type = RECORD_TYPE(link,
     FIELD(link, objects, STRINGS),
     FIELD(link, system_inputs, STRINGS),
     FIELD(link, prebuilt_code, BOOL),
+    FIELD(link, lto, BOOL),
+    FIELD(link, frozen, STRING),
     FIELD(link, build_id, NAME),
     FIELD(link, soname, STRING),
     FIELD(link, paths, STRINGS));
@@ -92,6 +94,32 @@ void links_release(struct links *links)
         record_release(&link_type, &links->items[i]);
     free(links->items);
     *links = (struct links){0};
+}
+
+bool link_is_among(const struct link *link, const struct strlist *paths)
+{
+    for (size_t i = 0; i < link->paths.count; i++)
+        if (strlist_has(paths, link->paths.items[i]))
+            return true;
+    return false;
+}
+
+bool link_freeze(struct link *link, const char *tree, const char *file, const char *why,
+                 struct error *err)
+{
+    AUTO(image) image = IMAGE_INIT;
+    if (!image_open(&image, file, err))
+        return false;
+    char *build_id = image_build_id(&image);
+    if (build_id)
+        string_replace(&link->build_id, build_id);
+    link->frozen = xstrdup(why);
+    for (size_t i = 0; i < link->paths.count; i++) {
+        AUTO_FREE char *original = original_path(link, i);
+        if (!file_link(file, original, err))
+            return false;
+    }
+    return link_place(link, tree, NULL, err);
 }
 
 bool link_place(const struct link *link, const char *tree, const char *file, struct error *err)

@@ -10,6 +10,8 @@ struct link {
     struct strlist objects; /* those of @argv that are the package's own objects and archives */
     struct strlist system_inputs; /* stamps of the libraries that it took from the system */
     bool prebuilt_code;           /* it took static libraries from there, beyond start-up code */
+    bool lto;                     /* @argv names the objects that it generated */
+    char *frozen;                 /* why it must not be repeated, or NULL */
     char *build_id;
     char *soname;
     struct strlist paths; /* where the output and its copies lie in the source tree */
@@ -30,5 +32,10 @@ bool links_collect(struct links *links, const char *dir, const char *tree, struc
 /* Whether the system's libraries are still the ones that were linked against. */
 bool links_are_current(const struct links *links);
 void links_release(struct links *links);
+/* Whether its output lies at one of @paths, which are relative to the tree. */
+bool link_is_among(const struct link *link, const struct strlist *paths);
+/* Makes @file the build's own output for good. */
+bool link_freeze(struct link *link, const char *tree, const char *file, const char *why,
+                 struct error *err);
 /* Puts @file, or with NULL the build's own output, at each of the link's paths. */
 bool link_place(const struct link *link, const char *tree, const char *file, struct error *err);

@@ -10,6 +10,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/build/link.h"
+#include "harness/build/lto.h"
 #include "harness/build/toolchain.h"
 #include "harness/inspect/image.h"
 #include "harness/system/words.h"
@@ -19,12 +20,14 @@ struct capture {
     struct link link;
     struct strlist search; /* the -L folders */
     bool archives_only;
+    struct strlist generated; /* by link-time optimisation, and not yet placed */
 };
 
 static void capture_release(struct capture *capture)
 {
     record_release(&link_type, &capture->link);
     strlist_release(&capture->search);
+    strlist_release(&capture->generated);
 }
 
 /* If the argument at *@index is the one-letter @option, returns its value and steps past it. */
@@ -96,6 +99,20 @@ static bool is_one_of(const char *pattern, const char *arg)
     return fnmatch(pattern, arg, FNM_EXTMATCH) == 0;
 }
 
+/* The generated objects take the place of the first input that held intermediate code. Returns
+ * whether they replace the one at @path; an archive may still have ordinary members to give. */
+static bool is_replaced(struct capture *capture, const char *path)
+{
+    AUTO(object_code) code = {0};
+    struct error not_code;
+    if (!capture->link.lto || !path || !object_code_read(&code, path, &not_code) || !code.has_ir)
+        return false;
+    strlist_extend(&capture->link.argv, &capture->generated);
+    strlist_extend(&capture->link.objects, &capture->generated);
+    strlist_release(&capture->generated);
+    return !file_has_magic(path, "!<");
+}
+
 static bool add_argument(struct capture *capture, const struct strlist *args, size_t *index,
                          struct error *err)
 {
@@ -122,6 +139,8 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     AUTO_FREE char *path =
         library ? find_library(capture, library) : xstrdup(script ? script : arg);
     AUTO_FREE char *kept = NULL;
+    if (is_replaced(capture, path))
+        return true;
     if (!keep_input(capture, path, &kept, err))
         return false;
     if (kept)
@@ -131,9 +150,10 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     return true;
 }
 
-static bool keep_link(const char *dir, const struct strlist *args, struct error *err)
+static bool keep_link(const char *dir, const char *kept_in, const struct strlist *args,
+                      struct error *err)
 {
-    AUTO(capture) capture = {.dir = dir};
+    AUTO(capture) capture = {.dir = dir, .generated = lto_objects(kept_in)};
     const char *output = "a.out";
     for (size_t i = 1; i < args->count; i++) {
         const char *folder = option_value(args, &i, "-L");
@@ -149,8 +169,9 @@ static bool keep_link(const char *dir, const struct strlist *args, struct error 
         return true;
     link->soname = image_soname(&image);
     link->cwd = getcwd(NULL, 0);
-    link->folder = xasprintf("%s/links/XXXXXX", dir);
-    if (!link->cwd || !mkdtemp(link->folder))
+    link->folder = xstrdup(kept_in);
+    link->lto = capture.generated.count > 0;
+    if (!link->cwd)
         return error_errno(err, "cannot keep the link of %s", output);
     strlist_add(&link->argv, args->items[0]);
     for (size_t i = 1; i < args->count; i++)
@@ -167,6 +188,11 @@ bool link_capture(const char *dir, char *const *argv, int *exit_status, struct e
     words_expand_response_files(&args, argv);
     AUTO(strlist) command = {0};
     strlist_add_all(&command, (const char *const *)argv);
+    AUTO_FREE char *folder = xasprintf("%s/links/XXXXXX", dir);
+    if (!mkdtemp(folder))
+        return error_errno(err, "cannot create %s", folder);
+    if (!lto_keep_objects(&command, folder, err))
+        return false;
     /* The build ID lets us know the output again after it is renamed, installed or stripped. */
     if (!strlist_has(&args, "-r") && !strlist_has(&args, "--relocatable"))
         strlist_add(&command, "--build-id=sha1");
@@ -176,5 +202,5 @@ bool link_capture(const char *dir, char *const *argv, int *exit_status, struct e
     if (errno || waitpid(pid, &status, 0) < 0)
         return error_errno(err, "cannot run %s", argv[0]);
     *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    return *exit_status != 0 || keep_link(dir, &args, err);
+    return *exit_status != 0 || keep_link(dir, folder, &args, err);
 }

@@ -30,6 +30,24 @@ static void settings_release(struct settings *settings)
     record_release(&settings_type, settings);
 }
 
+/* rustc links through cc. Left to itself it would use its own lld, whose links we could not keep.
+ */
+static bool install_rustc(const char *dir, struct strlist *env, const struct recipe *recipe,
+                          struct error *err)
+{
+    static const char *const flags[] = {[FRAMES_OMITTED] = "-C force-frame-pointers=no",
+                                        [FRAMES_KEPT] = "-C force-frame-pointers=yes",
+                                        [FRAMES_UNSAID] = ""};
+    if (!recipe->toolchain->rustc)
+        return true;
+    AUTO_FREE char *real = text_shell_word(recipe->toolchain->rustc);
+    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\" %s -C link-arg=-fuse-ld=bfd\n",
+                                       real, flags[recipe->variant->intent]);
+    AUTO_FREE char *path = path_join(dir, "shim/cc/rustc");
+    env_set(env, "RUSTC", path);
+    return file_write_script(path, script, err);
+}
+
 static bool write_script(const char *dir, const char *role, const char *name, const char *real,
                          struct error *err)
 {
@@ -43,8 +61,7 @@ static bool write_script(const char *dir, const char *role, const char *name, co
                                        quoted_self, quoted_dir, role, quoted_real);
     AUTO_FREE char *folder = xasprintf("%s/shim/%s", dir, role);
     AUTO_FREE char *path = path_join(folder, name);
-    return dir_create(folder, err) && file_write(path, script, err) &&
-           (chmod(path, 0755) == 0 || error_errno(err, "cannot make %s executable", path));
+    return dir_create(folder, err) && file_write_script(path, script, err);
 }
 
 /* Adds the names under which @search holds a native compiler: gcc-12, x86_64-linux-gnu-g++. */
@@ -88,17 +105,18 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     return true;
 }
 
-bool shim_install(const char *dir, struct strlist *env, const struct toolchain *toolchain,
-                  const struct build_record *record, const struct strlist *link_flags,
+bool shim_install(const char *dir, struct strlist *env, const struct recipe *recipe,
+                  const struct build_record *record, const struct strlist *more_flags,
                   struct error *err)
 {
+    const struct toolchain *toolchain = recipe->toolchain;
     AUTO(settings) settings = {.path = xstrdup(env_get(env, "PATH"))};
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
     strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
     if (toolchain->is_clang)
         strlist_add(&settings.before, "-Qunused-arguments");
     strlist_extend(&settings.before, &record->base_flags);
-    strlist_extend(&settings.after, link_flags);
+    strlist_extend(&settings.after, more_flags);
     strlist_extend(&settings.after, &record->variant_flags);
     strlist_add(&settings.after, "-ffunction-sections");
 
@@ -109,7 +127,8 @@ bool shim_install(const char *dir, struct strlist *env, const struct toolchain *
         env_set(env, "CXX", toolchain->is_clang ? "clang++" : "g++");
     AUTO_FREE char *path = path_join(dir, SETTINGS_FILE);
     AUTO_FREE char *text = record_print(&settings_type, &settings, true);
-    return write_scripts(dir, settings.path, toolchain, err) && file_write(path, text, err);
+    return write_scripts(dir, settings.path, toolchain, err) &&
+           install_rustc(dir, env, recipe, err) && file_write(path, text, err);
 }
 
 static bool matches(const char *pattern, const char *text)

@@ -1,5 +1,6 @@
 #include "harness/build/toolchain.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "harness/build/flag_set.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 
@@ -41,10 +43,22 @@ static char *find_cxx(const char *cc)
     return NULL;
 }
 
-static bool accepts(const char *cc, const char *const *flags, struct error *err)
+bool toolchain_accepts(const struct toolchain *toolchain, const char *const *flags,
+                       struct error *err)
 {
     AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, cc, "-S", "-o", "/dev/null", "-x", "c", "/dev/null");
+    STRLIST_ADD(&argv, toolchain->cc, "-S", "-o", "/dev/null", "-x", "c", "/dev/null");
+    strlist_add_all(&argv, flags);
+    return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
+}
+
+bool toolchain_links(const struct toolchain *toolchain, const char *const *flags, struct error *err)
+{
+    AUTO(strlist) argv = {0};
+    STRLIST_ADD(&argv, "sh", "-ec",
+                "dir=$(mktemp -d); trap 'rm -r \"$dir\"' EXIT; cd \"$dir\"; printf '#include "
+                "<string.h>\\nint main(void) { return 0; }\\n' >probe.c; \"$@\" probe.c",
+                "sh", toolchain->cc);
     strlist_add_all(&argv, flags);
     return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
 }
@@ -72,21 +86,35 @@ static char *identify(const struct toolchain *toolchain)
     return hash_finish(&hash);
 }
 
-static bool probe(struct toolchain *toolchain, const struct target *target, struct error *err)
+static bool find_rust(struct toolchain *toolchain, const struct target *target, struct error *err)
 {
-    const char *name = target->compiler ? target->compiler : "cc";
+    toolchain->rustc = env_find_program(NULL, NULL, "rustc");
+    if (!target->build ||
+        fnmatch("?(*[!a-z_/.-])@(cargo|rustc) *", target->build, FNM_EXTMATCH) != 0)
+        return true;
+    toolchain->rust_version =
+        toolchain->rustc ? command_output(ARGV(toolchain->rustc, "--version")) : NULL;
+    if (!toolchain->rust_version)
+        return error_set(err, "rustc is not installed: install cargo and rustc");
+    string_replace(&toolchain->version,
+                   xasprintf("%s with %s", toolchain->rust_version, toolchain->version));
+    return true;
+}
+
+static bool probe(struct toolchain *toolchain, const struct target *target, const char *compiler,
+                  const char *cxx, struct error *err)
+{
+    const char *name = compiler ? compiler : "cc";
     toolchain->cc = env_find_program(NULL, target->dir, name);
     if (!toolchain->cc)
         return error_set(err,
                          "the compiler '%s' is not installed (install it, or set 'compiler' "
                          "to a program without flags)",
                          name);
-    toolchain->cxx =
-        target->cxx ? env_find_program(NULL, target->dir, target->cxx) : find_cxx(toolchain->cc);
-    if (target->cxx && !toolchain->cxx)
-        return error_set(err,
-                         "the C++ compiler '%s' is not installed (install it, or change 'cxx')",
-                         target->cxx);
+    toolchain->cxx = cxx ? env_find_program(NULL, target->dir, cxx) : find_cxx(toolchain->cc);
+    if (cxx && !toolchain->cxx)
+        return error_set(
+            err, "the C++ compiler '%s' is not installed (install it, or change 'cxx')", cxx);
     toolchain->version = command_output(ARGV(toolchain->cc, "--version"));
     toolchain->triplet = command_output(ARGV(toolchain->cc, "-dumpmachine"));
     if (!toolchain->version || !toolchain->triplet)
@@ -95,17 +123,22 @@ static bool probe(struct toolchain *toolchain, const struct target *target, stru
     toolchain->is_clang = strstr(toolchain->version, "clang") != NULL;
     /* A header named by -include may lie in the source, which is not here yet. */
     if (target->flags.count && !strlist_has(&target->flags, "-include") &&
-        !accepts(toolchain->cc, (const char *const *)target->flags.items, err))
+        !toolchain_accepts(toolchain, (const char *const *)target->flags.items, err))
         return error_context(err, "the compiler refuses the 'flags'");
     toolchain->takes_leaf_flag =
-        accepts(toolchain->cc, ARGV("-Werror", "-mno-omit-leaf-frame-pointer"), err);
+        toolchain_accepts(toolchain, ARGV("-Werror", "-mno-omit-leaf-frame-pointer"), err);
+    if (!find_rust(toolchain, target, err))
+        return false;
+    flag_set_add(&toolchain->set_flags, target->flag_set, toolchain);
     toolchain->identity = identify(toolchain);
     return true;
 }
 
-bool toolchain_init(struct toolchain *toolchain, const struct target *target, struct error *err)
+bool toolchain_init(struct toolchain *toolchain, const struct target *target, const char *compiler,
+                    const char *cxx, struct error *err)
 {
-    return probe(toolchain, target, err) ||
+    return probe(toolchain, target, compiler ? compiler : target->compiler,
+                 compiler || cxx ? cxx : target->cxx, err) ||
            error_context(err, "%s:%zu", target->file, target->line);
 }
 
@@ -116,5 +149,8 @@ void toolchain_release(struct toolchain *toolchain)
     free(toolchain->version);
     free(toolchain->triplet);
     free(toolchain->identity);
+    free(toolchain->rustc);
+    free(toolchain->rust_version);
+    strlist_release(&toolchain->set_flags);
     *toolchain = (struct toolchain){0};
 }

@@ -1,20 +1,33 @@
-/* The ways to build a target. */
+/* The ways to build a target. docs/variants.md describes them. */
 #pragma once
 
 #include "analysis/policy/proof.h"
 #include "harness/build/toolchain.h"
 
 struct variant {
-    const char *name;
+    char *name;
     enum frame_intent intent;
-    const char *flag;
-    bool leaf_frames;
-    const char *libraries; /* the variant of what a target uses; NULL: the same */
+    bool nonleaf;
+    bool lto, pgo, bolt;
+    const char *compiler; /* from the suite; NULL: the target's, like the next */
+    const char *cxx;
+    struct strlist flags;
+    struct strlist env;
+    struct variant *libraries; /* for what a target uses; NULL: this one */
 };
 
-bool variant_find(const struct variant **variant, const char *name, struct error *err);
+/* @name is parts joined by '+', each built in or defined by @suite, which must outlive it. */
+bool variant_parse(struct variant **variant, const char *name, const struct suite *suite,
+                   struct error *err);
+void variant_free(struct variant *variant);
 const struct variant *variant_of_libraries(const struct variant *variant);
+
+/* Fails, with what to install or to add to the suite, if @variant cannot be built for @target. */
+bool variant_check(const struct variant *variant, const struct target *target,
+                   const struct toolchain *toolchain, struct error *err);
 /* What every variant of @target starts from. The package's own flags come after these. */
-void variant_base_flags(struct strlist *flags, const struct target *target);
+void variant_base_flags(struct strlist *flags, const struct target *target,
+                        const struct toolchain *toolchain);
+/* Without those of a profile, which depend on the stage of the build. */
 void variant_flags(const struct variant *variant, struct strlist *flags,
                    const struct toolchain *toolchain);

@@ -23,16 +23,18 @@ static void render_target(struct strbuf *out, const struct campaign *campaign, s
                  xasprintf("%s %s%s", source_kind_names[target->sources[i].kind],
                            target->sources[i].location,
                            target->sources[i].patches ? ", patched" : ""));
-    const struct toolchain *toolchain = &campaign->stacks.packages[index].toolchain;
+    struct toolchain *const *toolchains = campaign->stacks.packages[index].toolchains;
     if (target->packaging)
         add_line(out, "  build     ", xstrdup("dpkg-buildpackage"));
     if (target->uses.count)
         add_line(out, "  uses      ", strlist_join(&target->uses, ", "));
-    add_line(out, "  compiler  ", xstrdup(toolchain->version));
     for (size_t side = 0; side < plan->variants.count; side++) {
+        const struct toolchain *toolchain = toolchains[side];
+        if (!side || toolchain != toolchains[side - 1])
+            add_line(out, "  compiler  ", xstrdup(toolchain->version));
         AUTO(strlist) flags = {0};
         strlist_take(&flags, xasprintf("%s:", campaign->stacks.variants[side]->name));
-        variant_base_flags(&flags, target);
+        variant_base_flags(&flags, target, toolchain);
         strlist_add(&flags, "...");
         variant_flags(campaign->stacks.variants[side], &flags, toolchain);
         add_line(out, "  variant   ", strlist_join(&flags, " "));

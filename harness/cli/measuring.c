@@ -69,6 +69,11 @@ static bool apply_words(struct plan *plan, const struct measuring *options, stru
         (options->layouts &&
          !command_line_choose(&layouts, "--layouts", options->layouts, layout_mode_names, err)))
         return false;
+    int flag_set = (int)plan->flag_set;
+    if (options->flag_set &&
+        !command_line_choose(&flag_set, "--flag-set", options->flag_set, flag_set_names, err))
+        return false;
+    plan->flag_set = (enum flag_set)flag_set;
     plan->schedule = (enum schedule)schedule;
     plan->layouts = (enum layout_mode)layouts;
     if (options->seed && !text_to_count(options->seed, &plan->seed))

@@ -26,6 +26,7 @@ struct measuring {
     uint64_t extend;
     const char *into;
     const char *shard;
+    const char *flag_set;
     double total_time_s;
     /* `compare` only: */
     double timeout_s;

@@ -92,8 +92,7 @@ static bool load_suite(struct suite *suite, const struct session *session,
                          operands->items[0], operands->items[0], typed);
     if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err))
         return false;
-    if (plan->shard)
-        suite_shard(suite, plan->shard, plan->shards);
+    suite_follow(suite, plan);
     return true;
 }
 

@@ -44,7 +44,7 @@ static bool select_targets(struct suite *suite, struct plan *fresh, const struct
         return false;
     for (size_t i = 0; fresh->shards && i < suite->count; i++)
         strlist_add(&fresh->all_targets, suite->targets[i].name);
-    suite_shard(suite, plan->shard, plan->shards);
+    suite_follow(suite, plan);
     return true;
 }
 
@@ -128,8 +128,10 @@ static const struct option options[] = {
     {"shard", 0, OPTION_TEXT, offsetof(struct measuring, shard), "I/N",
      "only every Nth target, from the Ith on; 'fpab merge' joins the shards"},
     {"variants", 0, OPTION_LIST, offsetof(struct measuring, variants), "A,B",
-     "omit, fp or fp-package; the first is the baseline (default omit,fp; omit,omit is an A/A "
-     "run)"},
+     "the first is the baseline (default omit,fp). Join omit, fp, fp-package, fp-nonleaf or "
+     "default with lto, pgo, bolt or the suite's own, as in fp+pgo"},
+    {"flag-set", 0, OPTION_TEXT, offsetof(struct measuring, flag_set), "NAME",
+     "build with the base flags of fedora or ubuntu"},
     {"only", 0, OPTION_LIST, offsetof(struct measuring, only), "GLOB",
      "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
     {"extend", 0, OPTION_COUNT, offsetof(struct measuring, extend), "FACTOR",

@@ -115,15 +115,21 @@ bool driver_start(struct driver *driver, const struct job *job, const struct chi
     return pid > 0 || error_errno(err, "cannot start a client");
 }
 
-void driver_report(const struct driver *driver, struct child *server, struct outcome *outcome)
+void driver_report(const struct driver *driver, const struct job *job, struct child *server,
+                   struct outcome *outcome)
 {
     AUTO(strbuf) text = {0};
     AUTO(outcome) client = {0};
     struct error ignored;
     bool driven = fd_read_all(driver->result, &text) &&
                   record_parse(&outcome_type, &client, strbuf_text(&text), &ignored);
-    if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM)
+    if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM) {
         server->status = 0;
+        if (job->must_exit && !client.failure)
+            client.failure =
+                xstrdup("has a server that dies of SIGTERM, and so writes no profile (it must "
+                        "handle the signal, and be started by a plain command or with exec)");
+    }
     server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     if (client.failure) {
         AUTO_FREE char *tail = command_tail(server->errors);

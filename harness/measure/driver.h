@@ -19,5 +19,6 @@ bool driver_start(struct driver *driver, const struct job *job, const struct chi
                   struct error *err);
 /* Once the server has ended: fills @outcome with the server's counts and the client's wall time
  * and output, or with what went wrong on either side. */
-void driver_report(const struct driver *driver, struct child *server, struct outcome *outcome);
+void driver_report(const struct driver *driver, const struct job *job, struct child *server,
+                   struct outcome *outcome);
 void driver_release(struct driver *driver);

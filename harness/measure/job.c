@@ -1,8 +1,12 @@
 #include "harness/measure/job.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/system/env.h"
+#include "harness/system/words.h"
 
 static const char *const mode_names[] = {"sequential", "lockstep", "trace", NULL};
 
@@ -26,7 +30,8 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, keep_output, BOOL),
     FIELD(job, attended, BOOL),
     FIELD_LIST(job, clients, client_count, &launch_type),
-    FIELD(job, client_cpus, STRING));
+    FIELD(job, client_cpus, STRING),
+    FIELD(job, must_exit, BOOL));
 
 static const struct record_type reading_type = RECORD_TYPE(reading,
     FIELD(reading, metric, NAME),
@@ -56,6 +61,22 @@ double outcome_value(const struct outcome *outcome, const char *metric)
         if (text_equal(outcome->readings[i].metric, metric))
             return outcome->readings[i].value;
     return NAN;
+}
+
+void launch_set_command(struct launch *launch, const char *command)
+{
+    strlist_release(&launch->argv);
+    string_replace(&launch->program, NULL);
+    if (words_of_command(&launch->argv, command, &launch->env)) {
+        const char *name = launch->argv.items[0];
+        launch->program = strchr(name, '/') ? path_join(launch->dir, name)
+                                            : env_find_program(&launch->env, launch->dir, name);
+    }
+    if (launch->program)
+        return;
+    strlist_release(&launch->argv);
+    STRLIST_ADD(&launch->argv, "sh", "-e", "-c", command);
+    launch->program = xstrdup("/bin/sh");
 }
 
 void launch_release(struct launch *launch)

@@ -35,6 +35,7 @@ struct job {
     struct launch *clients;
     size_t client_count;
     char *client_cpus;
+    bool must_exit; /* a server that just dies of SIGTERM has failed */
 };
 
 struct reading {
@@ -68,6 +69,8 @@ extern const struct record_type launch_type, job_type, outcome_type, reply_type;
 
 /* NaN if there is none. */
 double outcome_value(const struct outcome *outcome, const char *metric);
+/* A plain command is executed directly, and anything else by the shell. @dir and @env are set. */
+void launch_set_command(struct launch *launch, const char *command);
 void launch_release(struct launch *launch);
 void job_release(struct job *job);
 void outcome_release(struct outcome *outcome);

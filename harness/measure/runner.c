@@ -65,7 +65,7 @@ static bool run_alone(struct child *child, const struct job *job, struct outcome
                                          : schedule_alone(child, socket);
     process_kill_descendants();
     if (job->client_count)
-        driver_report(&driver, child, outcome);
+        driver_report(&driver, job, child, outcome);
     return wanted;
 }
 

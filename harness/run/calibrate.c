@@ -55,7 +55,8 @@ static bool study(struct bench *bench, struct result *result, double steps_a, do
     const struct workload_record *workload = &session.study.targets[0].workloads[0];
     if (workload->failure)
         return error_set(err, "the built-in workload failed: %s", workload->failure);
-    AUTO(pairing) pairing = pairing_of(workload, workload->primary, 1, false);
+    AUTO(pairing)
+    pairing = pairing_of(workload, workload->primary, (struct quotient){.side = 1}, false);
     result->estimate = estimate_pairs(pairing.pairs, pairing.count);
     estimate_release(&result->estimate);
     for (size_t side = 0; side < 2; side++)

@@ -98,6 +98,12 @@ static bool fetch_all(struct campaign *campaign, struct error *err)
     return true;
 }
 
+static void redact_all(struct strlist *list, const struct session *session)
+{
+    for (size_t i = 0; i < list->count; i++)
+        string_replace(&list->items[i], session_redact(session, list->items[i]));
+}
+
 static void record_layer(struct source_record *source, struct build_record **builds, size_t *count,
                          const struct campaign *campaign, const struct side *sides, size_t depth)
 {
@@ -107,9 +113,10 @@ static void record_layer(struct source_record *source, struct build_record **bui
         if (side == *count)
             (void)ARRAY_PUSH(*builds, *count);
         record_copy(&build_record_type, &(*builds)[side], &layer->build.record);
-        struct strlist *flags = &(*builds)[side].base_flags;
-        for (size_t i = 0; i < flags->count; i++)
-            string_replace(&flags->items[i], session_redact(campaign->session, flags->items[i]));
+        /* Variants with the same flags share a cached build. */
+        string_replace(&(*builds)[side].variant, xstrdup(layer->recipe.variant->name));
+        redact_all(&(*builds)[side].base_flags, campaign->session);
+        redact_all(&(*builds)[side].variant_flags, campaign->session);
     }
 }
 

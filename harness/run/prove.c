@@ -1,9 +1,10 @@
 /* From the files that a workload mapped to its proof, and to the links that layouts must vary. */
-#include "analysis/base/strbuf.h"
+#include <string.h>
+
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/inspect/census.h"
 #include "harness/run/trial.h"
-#include "harness/system/clock.h"
 #include "harness/system/interrupt.h"
 
 static bool is_rebuilt_name(const struct build *build, const char *soname)
@@ -101,6 +102,43 @@ static void note_unused_libraries(struct trial *trial)
     }
 }
 
+static void note_rust(struct trial *trial)
+{
+    if (trial->sides[0].layers[0]->recipe.toolchain->rust_version)
+        strlist_add(&trial->record->warnings,
+                    "Rust's standard library is prebuilt, so it is the same in every variant");
+}
+
+/* Returns why @side's training was of no use to this workload, or NULL. */
+static char *judge_training(struct trial *trial, size_t side)
+{
+    const struct variant *variant = trial->sides[side].variant;
+    const struct training *train = &trial->target->train;
+    if (!variant->pgo && !variant->bolt)
+        return NULL;
+    const char *same = strstr(train->run, trial->workload->run);
+    if (same &&
+        strchr(
+            ";&|<>\n",
+            same[strlen(trial->workload->run) + strspn(same + strlen(trial->workload->run), " ")]))
+        strlist_add_unique(
+            &trial->record->warnings,
+            "it was trained on the very command that is measured, which flatters PGO and BOLT");
+    const struct build *build = trial->sides[side].build;
+    const struct side_record *record = &trial->record->sides[side];
+    for (size_t i = 0; i < record->object_count; i++) {
+        const char *relative = path_below(record->objects[i].path, "$BUILD");
+        for (size_t j = 0; relative && j < build->links.count; j++)
+            if (strlist_has(&build->links.items[j].paths, relative) &&
+                link_is_among(&build->links.items[j], &build->record.trained))
+                return NULL;
+    }
+    return build->record.trained.count ? xasprintf("the training of '%s' ran none of the files "
+                                                   "that this workload runs: add them to 'train'",
+                                                   variant->name)
+                                       : NULL;
+}
+
 static void judge(struct trial *trial)
 {
     struct workload_record *record = trial->record;
@@ -116,6 +154,10 @@ static void judge(struct trial *trial)
     note_unused_libraries(trial);
     AUTO_FREE char *reason = NULL;
     record->proof = proof_judge(sides, trial->side_count, &reason);
+    note_rust(trial);
+    for (size_t i = 0; i < trial->side_count && record->proof == PROOF_PROVEN; i++)
+        if ((reason = judge_training(trial, i)))
+            record->proof = PROOF_INVALID;
     if (record->proof == PROOF_INVALID)
         trial_invalidate(trial, reason);
     else

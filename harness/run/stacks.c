@@ -2,7 +2,37 @@
 
 #include <stdlib.h>
 
+#include "analysis/base/text.h"
 #include "harness/build/needs.h"
+
+/* The first side with the same compiler as @side. */
+static size_t first_alike(const struct stacks *stacks, size_t side)
+{
+    size_t first = 0;
+    while (!text_equal(stacks->variants[first]->compiler, stacks->variants[side]->compiler) ||
+           !text_equal(stacks->variants[first]->cxx, stacks->variants[side]->cxx))
+        first++;
+    return first;
+}
+
+static bool check_package(const struct stacks *stacks, struct package *package, struct error *err)
+{
+    const struct target *target = package->target;
+    if (!source_check(target, err))
+        return false;
+    for (size_t side = 0; side < stacks->side_count; side++) {
+        const struct variant *variant = stacks->variants[side];
+        size_t first = first_alike(stacks, side);
+        package->toolchains[side] =
+            first < side ? package->toolchains[first] : xcalloc(1, sizeof(struct toolchain));
+        if ((first == side && !toolchain_init(package->toolchains[side], target, variant->compiler,
+                                              variant->cxx, err)) ||
+            !variant_check(target->workload_count ? variant : variant_of_libraries(variant), target,
+                           package->toolchains[side], err))
+            return false;
+    }
+    return true;
+}
 
 bool stacks_init(struct stacks *stacks, const struct suite *suite, const struct cache *cache,
                  const struct plan *plan, struct error *err)
@@ -13,13 +43,12 @@ bool stacks_init(struct stacks *stacks, const struct suite *suite, const struct 
                               .side_count = plan->variants.count,
                               .packages = xcalloc(total, sizeof(struct package))};
     for (size_t side = 0; side < stacks->side_count; side++)
-        if (!variant_find(&stacks->variants[side], plan->variants.items[side], err))
+        if (!variant_parse(&stacks->variants[side], plan->variants.items[side], suite, err))
             return false;
     for (size_t t = 0; t < total; t++) {
         struct package *package = &stacks->packages[t];
         package->target = &suite->targets[t];
-        if (!source_check(package->target, err) ||
-            !toolchain_init(&package->toolchain, package->target, err))
+        if (!check_package(stacks, package, err))
             return false;
     }
     return needs_check(suite, err);
@@ -39,10 +68,16 @@ void stacks_release(struct stacks *stacks)
         layer_free(stacks->libraries[i]);
     for (size_t t = 0; stacks->suite && t < stacks->suite->count + stacks->suite->library_count;
          t++) {
-        toolchain_release(&stacks->packages[t].toolchain);
+        for (size_t side = 0; side < MAX_SIDES && stacks->packages[t].toolchains[side]; side++)
+            if (first_alike(stacks, side) == side) {
+                toolchain_release(stacks->packages[t].toolchains[side]);
+                free(stacks->packages[t].toolchains[side]);
+            }
         fetched_release(&stacks->packages[t].source);
         free(stacks->packages[t].failure);
     }
+    for (size_t side = 0; side < stacks->side_count; side++)
+        variant_free(stacks->variants[side]);
     free(stacks->libraries);
     free(stacks->packages);
 }
@@ -69,27 +104,36 @@ void lineage_release(struct lineage *lineage)
     free(lineage->items);
 }
 
+/* Which build of a target is meant. */
+struct choice_of_build {
+    const struct variant *variant;
+    size_t side; /* whose compiler it takes */
+    unsigned copy;
+};
+
 static bool open_library(struct stacks *stacks, struct layer **layer, size_t target,
-                         const struct variant *variant, unsigned copy, struct error *err);
+                         struct choice_of_build choice, struct error *err);
 
 /* Fills @side with a new layer for @target, over the shared ones that it uses. */
 static bool open_stack(struct stacks *stacks, struct side *side, size_t target,
-                       const struct variant *variant, unsigned copy, struct error *err)
+                       struct choice_of_build choice, struct error *err)
 {
+    const struct variant *variant = choice.variant;
     AUTO(lineage) lineage = stacks_lineage(stacks, target);
     const struct package *package = &stacks->packages[target];
     const struct build **uses = xcalloc(lineage.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
-    *own = (struct layer){.recipe = {package->target, &package->toolchain, &package->source,
-                                     variant, copy, uses, lineage.count - 1},
-                          .build = BUILD_INIT,
-                          .layouts = {.build = &own->build}};
+    *own =
+        (struct layer){.recipe = {package->target, package->toolchains[choice.side],
+                                  &package->source, variant, choice.copy, uses, lineage.count - 1},
+                       .build = BUILD_INIT,
+                       .layouts = {.build = &own->build}};
     *side =
         (struct side){NULL, variant, &own->build, xcalloc(lineage.count, sizeof(*side->layers)), 1};
     side->layers[0] = own;
+    choice.variant = variant_of_libraries(variant);
     for (size_t i = 1; i < lineage.count; i++) {
-        if (!open_library(stacks, &side->layers[i], lineage.items[i], variant_of_libraries(variant),
-                          copy, err))
+        if (!open_library(stacks, &side->layers[i], lineage.items[i], choice, err))
             return false;
         uses[i - 1] = &side->layers[side->layer_count++]->build;
     }
@@ -97,17 +141,17 @@ static bool open_stack(struct stacks *stacks, struct side *side, size_t target,
 }
 
 static bool open_library(struct stacks *stacks, struct layer **layer, size_t target,
-                         const struct variant *variant, unsigned copy, struct error *err)
+                         struct choice_of_build choice, struct error *err)
 {
     for (size_t i = 0; i < stacks->library_count; i++) {
         *layer = stacks->libraries[i];
         const struct recipe *recipe = &(*layer)->recipe;
-        if (recipe->target == stacks->packages[target].target && recipe->variant == variant &&
-            recipe->copy == copy)
+        if (recipe->target == stacks->packages[target].target &&
+            text_equal(recipe->variant->name, choice.variant->name) && recipe->copy == choice.copy)
             return true;
     }
     struct side stack = {0};
-    if (!open_stack(stacks, &stack, target, variant, copy, err)) {
+    if (!open_stack(stacks, &stack, target, choice, err)) {
         side_release(&stack);
         return false;
     }
@@ -121,8 +165,9 @@ bool stacks_open_side(struct stacks *stacks, struct side *side, size_t target, s
 {
     unsigned copy = 0;
     for (size_t earlier = 0; earlier < index; earlier++)
-        copy += stacks->variants[earlier] == stacks->variants[index];
-    return open_stack(stacks, side, target, stacks->variants[index], copy, err);
+        copy += text_equal(stacks->variants[earlier]->name, stacks->variants[index]->name);
+    return open_stack(stacks, side, target,
+                      (struct choice_of_build){stacks->variants[index], index, copy}, err);
 }
 
 void side_release(struct side *side)

@@ -8,7 +8,7 @@
 
 struct package {
     const struct target *target;
-    struct toolchain toolchain;
+    struct toolchain *toolchains[MAX_SIDES]; /* sides with one compiler share one */
     struct fetched source;
     char *failure; /* why it cannot be used as a library */
 };
@@ -16,7 +16,7 @@ struct package {
 struct stacks {
     const struct suite *suite;
     const struct cache *cache;
-    const struct variant *variants[MAX_SIDES];
+    struct variant *variants[MAX_SIDES];
     size_t side_count;
     struct package *packages; /* in the suite's order */
     struct layer **libraries; /* each after those that it uses */

@@ -13,9 +13,7 @@
 #include "analysis/study/draws.h"
 #include "harness/build/prefix.h"
 #include "harness/run/reported.h"
-#include "harness/system/clock.h"
 #include "harness/system/env.h"
-#include "harness/system/words.h"
 
 /* Set-up may generate large inputs, so a tight limit on the run does not bind it. */
 static const double min_setup_timeout_s = 600;
@@ -70,22 +68,6 @@ void trial_invalidate(struct trial *trial, const char *reason)
     observer_note(trial->session->observer, "%s: invalid: %s", trial->label, reason);
 }
 
-static void set_command(struct launch *launch, const char *command)
-{
-    strlist_release(&launch->argv);
-    string_replace(&launch->program, NULL);
-    if (words_of_command(&launch->argv, command, &launch->env)) {
-        const char *name = launch->argv.items[0];
-        launch->program = strchr(name, '/') ? path_join(launch->dir, name)
-                                            : env_find_program(&launch->env, launch->dir, name);
-    }
-    if (launch->program)
-        return;
-    strlist_release(&launch->argv);
-    STRLIST_ADD(&launch->argv, "sh", "-e", "-c", command);
-    launch->program = xstrdup("/bin/sh");
-}
-
 static bool set_surroundings(struct launch *launch, const struct trial *trial,
                              const struct build *build, struct error *err)
 {
@@ -111,7 +93,7 @@ static bool set_surroundings(struct launch *launch, const struct trial *trial,
 static bool run_setup(struct trial *trial, size_t side, struct error *err)
 {
     struct launch *launch = &trial->launches[side];
-    set_command(launch, trial->workload->setup);
+    launch_set_command(launch, trial->workload->setup);
     struct job job = {.launches = launch,
                       .count = 1,
                       .cpus = trial->cpus,
@@ -153,7 +135,7 @@ static bool add_client(struct trial *trial, const char *command, struct error *e
     struct launch *client = &trial->clients[trial->client_count++];
     if (!set_surroundings(client, trial, trial->sides[0].build, err))
         return false;
-    set_command(client, command);
+    launch_set_command(client, command);
     return true;
 }
 
@@ -184,7 +166,7 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
         if (!set_surroundings(launch, trial, trial->sides[side].build, err) ||
             (workload->setup && !run_setup(trial, side, err)))
             return false;
-        set_command(launch, trial_command(trial, side));
+        launch_set_command(launch, trial_command(trial, side));
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
     return !workload->server || prepare_clients(trial, claimed, &cpus, err);

@@ -4,8 +4,8 @@
  * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
 #pragma once
 
+#include "harness/measure/endpoint.h"
 #include "harness/measure/passes.h"
-#include "harness/run/endpoint.h"
 #include "harness/run/session.h"
 #include "harness/run/side.h"
 

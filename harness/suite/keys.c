@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
@@ -137,10 +138,6 @@ static bool add_flags(void *flags, const struct value *value, struct error *err)
                            text);
     if (text_equal(text, "-Wl") || text_equal(text, "-Wp") || text_equal(text, "-Wa"))
         return value_error(value, err, "a comma cut '%s,...' short (quote the flag)", text);
-    if (strstr(text, "omit-frame-pointer") || strstr(text, "omit-leaf-frame-pointer"))
-        return value_error(value, err,
-                           "the variants set the frame-pointer flags (remove it from '%s')",
-                           value->key);
     return words_split(flags, text) ||
            value_error(value, err, "a quote is left open in '%s'", value->key);
 }
@@ -164,9 +161,27 @@ bool value_list(void *into, value_reader *read, const struct value *list, struct
     return value_each(into, read, list, err);
 }
 
-bool value_flags(void *into, const struct value *value, struct error *err)
+bool value_any_flags(void *into, const struct value *value, struct error *err)
 {
     return value_each(into, add_flags, value, err);
+}
+
+bool value_flags(void *into, const struct value *value, struct error *err)
+{
+    const struct strlist *flags = into;
+    if (!value_any_flags(into, value, err))
+        return false;
+    for (size_t i = 0; i < flags->count; i++)
+        if (text_ends_with(flags->items[i], "-frame-pointer"))
+            return value_error(value, err,
+                               "the variants set the frame-pointer flags (remove it from '%s')",
+                               value->key);
+    return true;
+}
+
+bool value_flag_set(void *into, const struct value *value, struct error *err)
+{
+    return value_choice(into, flag_set_names, value, err);
 }
 
 static bool add_words(void *into, const struct value *value, struct error *err)

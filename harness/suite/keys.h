@@ -28,15 +28,17 @@ struct key {
 bool keys_read(void *object, const struct key *keys, const char *what, const struct value *map,
                struct error *err);
 
-value_reader value_text;    /* char *, not empty */
-value_reader value_name;    /* char *, fit to name a folder */
-value_reader value_bool;    /* bool */
-value_reader value_count;   /* uint64_t, at least 1 */
-value_reader value_seconds; /* double */
-value_reader value_percent; /* double */
-value_reader value_flags;   /* struct strlist, from a line or a list */
-value_reader value_words;   /* struct strlist, from a line or a list */
-value_reader value_env;     /* struct strlist of NAME=VALUE, from a map */
+value_reader value_text;      /* char *, not empty */
+value_reader value_name;      /* char *, fit to name a folder */
+value_reader value_bool;      /* bool */
+value_reader value_count;     /* uint64_t, at least 1 */
+value_reader value_seconds;   /* double */
+value_reader value_percent;   /* double */
+value_reader value_flags;     /* struct strlist, from a line or a list */
+value_reader value_any_flags; /* the same, and they may set the frame pointers */
+value_reader value_flag_set;  /* enum flag_set */
+value_reader value_words;     /* struct strlist, from a line or a list */
+value_reader value_env;       /* struct strlist of NAME=VALUE, from a map */
 /* Calls @read on each item of a list, or once on anything else. */
 bool value_each(void *into, value_reader *read, const struct value *value, struct error *err);
 /* Calls @read on each item of what must be a list, and not an empty one. */

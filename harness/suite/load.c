@@ -15,6 +15,7 @@ struct header {
     char *compiler;
     char *cxx;
     struct strlist flags;
+    enum flag_set flag_set;
     struct value targets;
     struct value include;
     char *dir;
@@ -39,9 +40,40 @@ static bool defer(void *into, const struct value *value, struct error *err)
     return true;
 }
 
+static const struct key definition_keys[] = {
+    {"compiler", value_text, offsetof(struct definition, compiler), NULL},
+    {"cxx", value_text, offsetof(struct definition, cxx), NULL},
+    {"flags", value_any_flags, offsetof(struct definition, flags), NULL},
+    {"env", value_env, offsetof(struct definition, env), NULL},
+    {0},
+};
+
+static bool read_definitions(void *into, const struct value *value, struct error *err)
+{
+    struct suite *suite = ((struct header *)into)->suite;
+    if (value->node->kind != NODE_MAP)
+        return value_error(
+            value, err,
+            "'variants' defines them in a map (as in 'o3: {flags: -O3}'); --variants chooses them");
+    for (size_t i = 0; i < value->node->count; i += 2) {
+        struct definition *definition = ARRAY_PUSH(suite->definitions, suite->definition_count);
+        struct value name = {value->document, "variants", value->node->items[i]};
+        if (!value_name(&definition->name, &name, err) ||
+            (strpbrk(definition->name, "+,") &&
+             !value_error(&name, err, "a variant's name cannot hold '+' or ','")) ||
+            !keys_read(
+                definition, definition_keys, "a variant",
+                &(struct value){value->document, definition->name, value->node->items[i + 1]}, err))
+            return false;
+    }
+    return true;
+}
+
 static const struct key header_keys[] = {
     {"name", value_text, offsetof(struct header, name), NULL},
     {"targets", defer, offsetof(struct header, targets), NULL},
+    {"variants", read_definitions, 0, NULL},
+    {"flag_set", value_flag_set, offsetof(struct header, flag_set), NULL},
     {"include", defer, offsetof(struct header, include), NULL},
     {"compiler", value_text, offsetof(struct header, compiler), NULL},
     {"cxx", value_text, offsetof(struct header, cxx), NULL},
@@ -108,6 +140,8 @@ static bool read_target(void *into, const struct value *value, struct error *err
     if (!target->dir)
         target->dir = xstrdup(header->dir);
     strlist_extend(&target->flags, &header->flags);
+    if (header->flag_set)
+        target->flag_set = header->flag_set;
     if (!target_read(target, value, err))
         return false;
     if (!target->compiler) {

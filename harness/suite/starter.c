@@ -14,6 +14,7 @@ static const struct build_system {
     const char *needs;
     const char *programs; /* where they end up */
 } systems[] = {
+    {"Cargo", "Cargo.toml", "cargo build --release -j \"$JOBS\"", NULL, "target/release"},
     {"Meson", "meson.build",
      "meson setup --buildtype=plain _build\nmeson compile -C _build -j \"$JOBS\"", "meson",
      "_build"},

@@ -56,7 +56,9 @@ static void target_release(struct target *target)
     free(target->file);
     free(target->dir);
     free(target->build);
-    free(target->train);
+    free(target->train.run);
+    free(target->train.server);
+    free(target->train.ready);
     free(target->compiler);
     free(target->cxx);
     strlist_release(&target->uses);
@@ -69,6 +71,15 @@ void suite_release(struct suite *suite)
     for (size_t i = 0; i < suite->count + suite->library_count; i++)
         target_release(&suite->targets[i]);
     free(suite->targets);
+    for (size_t i = 0; i < suite->definition_count; i++) {
+        struct definition *definition = &suite->definitions[i];
+        free(definition->name);
+        free(definition->compiler);
+        free(definition->cxx);
+        strlist_release(&definition->flags);
+        strlist_release(&definition->env);
+    }
+    free(suite->definitions);
     strlist_release(&suite->files);
     *suite = (struct suite){0};
 }
@@ -115,10 +126,12 @@ void suite_arrange(struct suite *suite)
     suite->library_count = kept - suite->count;
 }
 
-void suite_shard(struct suite *suite, uint64_t shard, uint64_t shards)
+void suite_follow(struct suite *suite, const struct plan *plan)
 {
-    for (size_t i = 0; shards && i < suite->count; i++)
-        if (i % shards + 1 != shard)
+    for (size_t i = 0; plan->flag_set && i < suite->count + suite->library_count; i++)
+        suite->targets[i].flag_set = plan->flag_set;
+    for (size_t i = 0; plan->shard && plan->shards && i < suite->count; i++)
+        if (i % plan->shards + 1 != plan->shard)
             target_drop_workloads(&suite->targets[i]);
     suite_arrange(suite);
 }

@@ -58,6 +58,21 @@ struct workload {
     size_t line;
 };
 
+struct training {
+    char *run; /* NULL if there is none */
+    char *server;
+    char *ready;
+};
+
+/* A variant of the suite's own. */
+struct definition {
+    char *name;
+    char *compiler;
+    char *cxx;
+    struct strlist flags;
+    struct strlist env;
+};
+
 /* Holds the suite's settings too, where it does not set its own. */
 struct target {
     char *name;
@@ -69,7 +84,8 @@ struct target {
     enum packaging packaging;
     char *build; /* may be NULL with a packaging */
     struct strlist uses;
-    char *train;
+    struct training train;
+    enum flag_set flag_set;
     char *compiler;
     char *cxx;
     struct strlist flags;
@@ -83,6 +99,8 @@ struct suite {
     struct target *targets; /* @count that are measured, then those that are only used */
     size_t count;
     size_t library_count;
+    struct definition *definitions;
+    size_t definition_count;
     struct strlist files; /* absolute */
 };
 
@@ -92,8 +110,8 @@ enum { DEFAULT_TIMEOUT_S = 300 };
 const char *source_mistake(const struct source *source);
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
-/* Keeps every @shards-th target, starting with number @shard (from 1). */
-void suite_shard(struct suite *suite, uint64_t shard, uint64_t shards);
+/* Keeps the targets of @plan's shard, and gives them its flag set. */
+void suite_follow(struct suite *suite, const struct plan *plan);
 /* The place of a target, or the number of all targets if there is none. */
 size_t suite_find(const struct suite *suite, const char *name);
 /* Puts the targets with workloads first, and of the rest keeps those that they use. */

@@ -106,6 +106,22 @@ static bool read_packaging(void *into, const struct value *value, struct error *
     return value_choice(into, (const char *const[]){"none", "debian", NULL}, value, err);
 }
 
+static const struct key training_keys[] = {
+    {"run", value_text, offsetof(struct training, run), "./client $SOCKET"},
+    {"server", value_text, offsetof(struct training, server), NULL},
+    {"ready", value_text, offsetof(struct training, ready), NULL},
+    {0},
+};
+
+static bool read_training(void *into, const struct value *value, struct error *err)
+{
+    struct training *training = into;
+    string_replace(&training->server, NULL);
+    return value->node->kind == NODE_MAP
+               ? keys_read(training, training_keys, "a training", value, err)
+               : value_text(&training->run, value, err);
+}
+
 /* For a key that the loader has dealt with. */
 static bool skip(void *into, const struct value *value, struct error *err)
 {
@@ -122,7 +138,8 @@ static const struct key target_keys[] = {
     {"workloads", read_workloads, 0, NULL},
     {"needs", read_needs, offsetof(struct target, needs), NULL},
     {"uses", value_words, offsetof(struct target, uses), NULL},
-    {"train", value_text, offsetof(struct target, train), NULL},
+    {"flag_set", value_flag_set, offsetof(struct target, flag_set), NULL},
+    {"train", read_training, offsetof(struct target, train), NULL},
     {"compiler", value_text, offsetof(struct target, compiler), NULL},
     {"cxx", value_text, offsetof(struct target, cxx), NULL},
     {"flags", value_flags, offsetof(struct target, flags), NULL},

@@ -20,8 +20,8 @@ static bool is_foreign(const struct tree_entry *entry)
     return (path_exists(study) && path_exists(targets)) || path_exists(tag);
 }
 
-static bool walk(const char *root, const char *below, tree_visitor *visit, void *context,
-                 struct error *err)
+static bool walk(const char *root, const char *below, bool sources_only, tree_visitor *visit,
+                 void *context, struct error *err)
 {
     AUTO_FREE char *dir = below ? path_join(root, below) : xstrdup(root);
     AUTO(strlist) names = {0};
@@ -34,10 +34,11 @@ static bool walk(const char *root, const char *below, tree_visitor *visit, void 
         struct tree_entry entry = {.path = path, .relative = relative};
         if (lstat(path, &entry.info) != 0)
             return error_errno(err, "cannot examine %s", path);
-        if (is_foreign(&entry))
+        if (sources_only && is_foreign(&entry))
             continue;
         if (!visit(context, &entry, err) ||
-            (S_ISDIR(entry.info.st_mode) && !walk(root, relative, visit, context, err)))
+            (S_ISDIR(entry.info.st_mode) &&
+             !walk(root, relative, sources_only, visit, context, err)))
             return false;
     }
     return true;
@@ -45,7 +46,7 @@ static bool walk(const char *root, const char *below, tree_visitor *visit, void 
 
 bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err)
 {
-    return walk(root, NULL, visit, context, err);
+    return walk(root, NULL, false, visit, context, err);
 }
 
 static bool read_link(const struct tree_entry *entry, char **target, struct error *err)
@@ -78,7 +79,7 @@ bool tree_hash(const char *root, char **hex, struct error *err)
         return hash_of_file(root, hex, err);
     struct hash hash;
     hash_init(&hash);
-    if (!tree_walk(root, hash_entry, &hash, err))
+    if (!walk(root, NULL, true, hash_entry, &hash, err))
         return false;
     *hex = hash_finish(&hash);
     return true;
@@ -100,7 +101,7 @@ static bool copy_entry(void *context, const struct tree_entry *entry, struct err
 
 bool tree_copy(const char *from, const char *to, struct error *err)
 {
-    return dir_create(to, err) && tree_walk(from, copy_entry, (void *)to, err);
+    return dir_create(to, err) && walk(from, NULL, true, copy_entry, (void *)to, err);
 }
 
 bool tree_remove(const char *path, struct error *err)

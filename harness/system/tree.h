@@ -16,9 +16,10 @@ struct tree_entry {
 
 typedef bool tree_visitor(void *context, const struct tree_entry *entry, struct error *err);
 
-/* Visits what is below @root in sorted order, a folder before its content. Skips what is no
- * part of a source: .git, studies and caches. So do tree_hash() and tree_copy(). */
+/* Visits what is below @root in sorted order, a folder before its content. */
 bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err);
+/* The next two skip what is no part of a source: .git, studies and caches. */
+
 /* Covers names, content, link targets and the execute bit. @root may be a file. */
 bool tree_hash(const char *root, char **hex, struct error *err);
 /* Keeps files' times, since make goes by them. */

@@ -5,15 +5,15 @@ import math
 import random
 
 
-def workload(name, **keys):
+def workload(name, sides, **keys):
     side = {"command": "./prog", "objects": [{"path": "$BUILD/prog", "rebuilt": True, "census": {"framed": 1}}]}
-    return {"name": name, "state": "done", "proof": "proven", "sides": [side, side], "schedule": "lockstep",
+    return {"name": name, "state": "done", "proof": "proven", "sides": [side] * sides, "schedule": "lockstep",
             "primary": "cpu_time", "pairs_per_layout": 1, "stopped_by": "pairs", **keys}
 
 
 def write_study(folder, packages, pairs=40, sd=0.5, seed=1, variants=("omit", "fp"), started="2026-01-01T00:00:00Z", machine=None):
     """Each package is its overhead in percent, or a dict of `effects` by workload, with other keys
-    for its `workloads` and its `target`."""
+    for its `workloads` and its `target`. With more than two variants, an effect is a tuple."""
     draws = random.Random(seed)
     folder.mkdir(parents=True)
     (folder / "study.json").write_text(json.dumps({
@@ -23,10 +23,11 @@ def write_study(folder, packages, pairs=40, sd=0.5, seed=1, variants=("omit", "f
         package = package if isinstance(package, dict) else {"effects": {"main": package}}
         target = folder / "targets" / name
         target.mkdir(parents=True)
-        records = [workload(each, **package.get("workloads", {})) for each in package["effects"]]
+        records = [workload(each, len(variants), **package.get("workloads", {})) for each in package["effects"]]
         (target / "target.json").write_text(json.dumps({"name": name, "workloads": records, **package.get("target", {})}))
         drawn = not package.get("workloads", {}).get("single_layout")
         (target / "samples.jsonl").write_text("".join(json.dumps({
-            "workload": each, "round": i, "layout": (i + 1) * drawn, "order": [i % 2, 1 - i % 2], "spent_ms": 500 * (i + 1),
-            "values": {"cpu_time": [10 ** 8, round(1e8 * (1 + effect / 100) * math.exp(draws.gauss(0, sd / 100)))]}},
+            "workload": each, "round": i, "layout": (i + 1) * drawn, "order": list(range(len(variants)))[::-1 if i % 2 else 1], "spent_ms": 500 * (i + 1),
+            "values": {"cpu_time": [10 ** 8, *(round(1e8 * (1 + side / 100) * math.exp(draws.gauss(0, sd / 100)))
+                                               for side in (effect if isinstance(effect, tuple) else [effect]))]}},
             separators=(",", ":")) + "\n" for each, effect in package["effects"].items() for i in range(pairs)))

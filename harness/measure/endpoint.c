@@ -1,4 +1,4 @@
-#include "harness/run/endpoint.h"
+#include "harness/measure/endpoint.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
