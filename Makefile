@@ -14,7 +14,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -l:libstdc++.so.6 -lm
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 SETUP = harness/packaging/install-packages
-SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+SUBMAKE = $(MAKE) --no-print-directory --output-sync=target -j$(JOBS)
 
 SOURCES := $(wildcard analysis/*/*.c harness/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -25,7 +25,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
 
-.PHONY: all libraries demo test check unit-tests lint format bench slurm clean
+.PHONY: all libraries demo test check check-units check-e2e unit-tests lint format bench slurm clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -59,8 +59,12 @@ test:
 
 unit-tests: $(UNIT_TESTS)
 
-check: all unit-tests
+check: check-e2e check-units
+
+check-units: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
+
+check-e2e: all
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/measure/spin.o

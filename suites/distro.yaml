@@ -4,7 +4,9 @@ include:
   - quick.yaml
   - cpython.yaml
   - redis.yaml
+  - xz.yaml
   - zstd.yaml
+  - pcre2.yaml
   - openssl.yaml
   - glib.yaml
   - jq.yaml

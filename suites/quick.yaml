@@ -1,3 +1,3 @@
-# Packages that build in seconds. With --time-limit 30, all of it takes under ten minutes.
+# Packages that build in seconds. Even if every workload uses its whole minute, it takes under ten.
 name: quick
-include: [lua.yaml, sqlite.yaml, bzip2.yaml, zlib.yaml, xz.yaml, pcre2.yaml]
+include: [lua.yaml, sqlite.yaml, bzip2.yaml, zlib.yaml]

@@ -7,5 +7,5 @@
 extern const char *const distro_names[];
 
 /* The lines to change and a justification for the ticket, for each package that needs them. */
-void distro_render(struct strbuf *out, const struct decisions *decisions, size_t distro,
+void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
                    size_t width);

@@ -84,7 +84,7 @@ static void add_go_word(struct strbuf *out, const char *lead, const char *word)
     AUTO_FREE char *printable = text_printable(word);
     strbuf_puts(out, lead);
     for (const char *c = printable; *c; c++)
-        strbuf_putc(out, strchr(" \t\n/=", *c) ? '_' : *c);
+        strbuf_add(out, strchr(" \t\n/=", *c) ? "_" : c, 1);
 }
 
 static void add_go_value(struct strbuf *out, const struct workload_record *workload,

@@ -118,7 +118,7 @@ void flame_folded(struct strbuf *out, const struct profile *profile, const struc
         while (depth--) {
             AUTO_FREE char *name = text_printable(function_at(profile, tree, path[depth])->name);
             for (const char *c = name; *c; c++)
-                strbuf_putc(out, strchr(";\n\t", *c) ? '_' : *c);
+                strbuf_add(out, strchr(";\n\t", *c) ? "_" : c, 1);
             strbuf_printf(out, depth ? ";" : " %.0f\n", tree->samples.items[i]);
         }
     }

@@ -7,6 +7,7 @@
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
+#include "analysis/stats/numeric.h"
 
 enum { WIDTH = 860, PLOT_LEFT = 420, ROW = 24, HEAD = 78 };
 
@@ -35,7 +36,13 @@ struct scale forest_scale(const struct decisions *decisions)
         low = fmin(low, interval->low_pct);
         high = fmax(high, interval->high_pct);
     }
-    double slack = (most - least) / 3;
+    AUTO_FREE double *reaches = xcalloc(decisions->count, sizeof(double));
+    for (size_t i = 0; i < decisions->count; i++)
+        reaches[i] = fmin(
+            fmax((decisions->items[i].overall.high_pct - decisions->items[i].overall.low_pct) / 2,
+                 0),
+            50);
+    double slack = fmax((most - least) / 3, 1.2 * numeric_median(reaches, decisions->count));
     return scale_over(fmax(low, least - slack), fmin(high, most + slack));
 }
 

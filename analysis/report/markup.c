@@ -64,7 +64,7 @@ void html_begin(struct strbuf *out, const char *title)
 void html_table(struct strbuf *out, const struct table *table)
 {
     size_t columns = strlen(table->alignment);
-    if (table->cells.count <= columns)
+    if (!columns || table->cells.count <= columns)
         return;
     markup(out, "<div class=\"scroll\"><table>");
     for (size_t i = 0; i < table->cells.count; i++) {

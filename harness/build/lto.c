@@ -27,7 +27,8 @@ bool lto_keep_objects(struct strlist *command, const char *folder, struct error 
         is_llvm |= option && fnmatch("@(mcpu=*|O[0-3]|thinlto)", option, FNM_EXTMATCH) == 0;
         if (!option || !text_ends_with(option, "/lto-wrapper"))
             continue;
-        AUTO_FREE char *script = path_join(folder, "wrapper");
+        /* lld ignores this option, but only under this name. */
+        AUTO_FREE char *script = path_join(folder, "lto-wrapper");
         setenv("FPAB_LTO_WRAPPER", option, 1);
         string_replace(&command->items[i], xasprintf("-plugin-opt=%s", script));
         if (!file_write_script(script, wrapper_script, err))

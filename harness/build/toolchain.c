@@ -54,11 +54,12 @@ bool toolchain_accepts(const struct toolchain *toolchain, const char *const *fla
 
 bool toolchain_links(const struct toolchain *toolchain, const char *const *flags, struct error *err)
 {
+    static const char script[] =
+        "dir=$(mktemp -d); trap 'rm -r \"$dir\"' EXIT; cd \"$dir\"\n"
+        "printf '#include <string.h>\\nint main(void) { return 0; }\\n' >probe.c\n"
+        "\"$@\" probe.c";
     AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, "sh", "-ec",
-                "dir=$(mktemp -d); trap 'rm -r \"$dir\"' EXIT; cd \"$dir\"; printf '#include "
-                "<string.h>\\nint main(void) { return 0; }\\n' >probe.c; \"$@\" probe.c",
-                "sh", toolchain->cc);
+    STRLIST_ADD(&argv, "sh", "-ec", script, "sh", toolchain->cc);
     strlist_add_all(&argv, flags);
     return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
 }

@@ -143,7 +143,7 @@ static bool visit_target(struct campaign *campaign, size_t target, struct error 
     bool ok = true;
     for (size_t i = 0; ok && i < campaign->stacks.side_count; i++)
         ok = building_ensure(campaign, &sides[i], target, i, 1, err);
-    if (ok && !has_samples(record))
+    if (ok && sides[0].layers && !has_samples(record))
         record_builds(campaign, record, sides);
     if (ok)
         ok = campaign->errand->visit(campaign->errand->context,

@@ -227,7 +227,7 @@ static bool load_library(struct suite *suite, size_t user, const char *name, str
     if (path_is_file(path) && !load_file(&other, path, 0, err))
         return false;
     size_t index = suite_find(&other, name);
-    if (index == other.count)
+    if (index >= other.count)
         return error_set(
             err, "%s:%zu: '%s' uses '%s', but there is no such target (add it, or put it in %s)",
             target->file, target->line, target->name, name, path);

@@ -84,10 +84,11 @@ def test_disk_use_does_not_grow_with_layouts(box):
 
 @pytest.mark.parametrize("build,run,flags,reason", [
     ("make -s", "./prog", ["--layouts", "off"], "--layouts off"),
-    ("cc -flto -o prog main.c work.c", "./prog", [], "link-time optimisation"),
+    ("cc -fuse-ld=gold -o prog main.c work.c", "./prog", [], "cannot relink prog"),
     ("make -s", "cp prog copy; ./copy", [], "did not link it there"),
-], ids=["off", "lto", "copied"])
+], ids=["off", "gold", "copied"])
 def test_without_relinking_the_result_is_marked(box, build, run, flags, reason):
+    need(*["ld.gold"] * ("gold" in build))
     box.workload(run, build)
     report = box.run(*flags)
     result = primary(report)
