@@ -2,6 +2,7 @@
 # `make bench` first install the packages that they lack, and say so.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
@@ -25,7 +26,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
 
-.PHONY: all libraries demo test check check-units check-e2e unit-tests lint format bench slurm clean
+.PHONY: all libraries install demo test check check-units check-e2e unit-tests lint format bench slurm clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -45,6 +46,17 @@ $(BUILD)/analysis/report/assets.o: $(wildcard analysis/report/*.css analysis/rep
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+# The program finds its suites relative to itself, so PREFIX need not be known when it is built.
+SHARE = $(DESTDIR)$(PREFIX)/share
+install: $(BUILD)/fpab
+	install -D $< '$(DESTDIR)$(PREFIX)/bin/fpab'
+	find suites -type f -exec install -D -m 644 {} '$(SHARE)/fpab/{}' \;
+	install -d '$(SHARE)/doc/fpab' '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' '$(SHARE)/zsh/site-functions'
+	cp -R README.md docs '$(SHARE)/doc/fpab'
+	$< __manual man >'$(SHARE)/man/man1/fpab.1'
+	$< __manual bash >'$(SHARE)/bash-completion/completions/fpab'
+	$< __manual zsh >'$(SHARE)/zsh/site-functions/_fpab'
 
 demo:
 	@$(SETUP) build

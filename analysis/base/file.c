@@ -123,6 +123,8 @@ bool file_write_script(const char *path, const char *text, struct error *err)
 bool file_commit(const char *path, const char *text, struct error *err)
 {
     AUTO_FREE char *draft = xasprintf("%s.new", path);
+    /* What lies there could be a link. */
+    unlink(draft);
     if (put(draft, O_TRUNC | O_DSYNC, text, err) &&
         (rename(draft, path) == 0 || error_errno(err, "cannot replace %s", path)))
         return true;

@@ -44,8 +44,14 @@ static bool read_side(struct side_file *file, struct error *err)
         return false;
     AUTO_FREE char *text = text_decode(strbuf_text(&bytes), bytes.length);
     file->format = readers_detect(text);
-    return readers_parse(&file->benchmarks, file->format, text, err) ||
-           error_set(err,
+    if (readers_parse(&file->benchmarks, file->format, text, err))
+        return true;
+    /* Text that looks like nothing else is only tried as perf's. */
+    if (text_equal(file->format, "perf"))
+        error_format(err, "%s",
+                     strstr(text, "\n{") ? "something stands before its JSON"
+                                         : "it holds no result that fpab knows");
+    return error_set(err,
                      "%s: %s (fpab reads the JSON of hyperfine, pyperf and Google Benchmark, Go's "
                      "benchmark text, and perf stat's output)",
                      file->path, err->text);

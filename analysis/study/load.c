@@ -2,13 +2,36 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/seal.h"
+#include "analysis/study/summary.h"
 
 char *study_target_path(const char *dir, const char *target, const char *file)
 {
     return xasprintf("%s/targets/%s/%s", dir, target, file);
+}
+
+/* A study is only data. A link in it could show any file of the reader's, and a pipe would hang. */
+static bool check_plain(const char *path, struct error *err)
+{
+    struct stat info;
+    return lstat(path, &info) != 0 || S_ISREG(info.st_mode) || S_ISDIR(info.st_mode) ||
+           error_set(err, "%s is a link or a special file (replace it with a copy)", path);
+}
+
+static bool check_folder(const char *dir, const char *name, struct error *err)
+{
+    AUTO_FREE char *folder = path_join(dir, name);
+    AUTO(strlist) names = {0};
+    if (!check_plain(folder, err) || (path_is_dir(folder) && !dir_list(folder, &names, err)))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!check_folder(folder, names.items[i], err))
+            return false;
+    return true;
 }
 
 static bool add_sample(struct target_record *target, const char *text, struct error *err)
@@ -96,6 +119,12 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
                          "%s is not a study: it has no " STUDY_FILE
                          " (give the folder that 'fpab run -o' wrote)",
                          dir);
+    for (const char *const *name =
+             (const char *const[]){STUDY_FILE, SUMMARY_FILE, SEAL_FILE, ALTERED_FILE, FLAMES_FOLDER,
+                                   "targets", NULL};
+         *name; name++)
+        if (!check_folder(dir, *name, err))
+            return false;
     bool loaded = record_load(&study_type, study, path, err);
     /* A later format may fail to load for any reason; its number is the real one. */
     if (study->format > STUDY_FORMAT)

@@ -149,7 +149,7 @@ static bool read_hyperfine(struct benchmarks *benchmarks, const char *text, stru
                                    ? xasprintf("%s #%zu", command, benchmarks->count + 1)
                                    : xstrdup(command);
         JSON_EACH (code, json_get(result, "exit_codes"))
-            if (json_as_number(code) != 0)
+            if (!json_as_string(code) && json_as_number(code) != 0)
                 return error_set(err, "'%s' failed in some runs, so its times mean nothing",
                                  name ? name : "a command");
         JSON_EACH (time, json_get(result, "times"))

@@ -12,7 +12,6 @@
 #include "analysis/study/load.h"
 #include "analysis/study/summary.h"
 
-#define ALTERED_FILE "altered.txt"
 enum { NAME_START = 66 };
 
 static void add_line(struct strlist *lines, const char *dir, const char *relative)

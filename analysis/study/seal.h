@@ -6,6 +6,7 @@
 #include "analysis/base/strlist.h"
 
 #define SEAL_FILE "SHA256SUMS"
+#define ALTERED_FILE "altered.txt"
 
 bool seal_write(const char *dir, struct error *err);
 /* Removes the seal before a write. What it showed to be changed stays on record. */

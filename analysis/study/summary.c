@@ -35,7 +35,7 @@ const struct record_type summary_type = RECORD_TYPE(summary,
 static double written_at(const char *path)
 {
     struct stat info;
-    return stat(path, &info) == 0
+    return lstat(path, &info) == 0 && S_ISREG(info.st_mode)
                ? (double)info.st_mtim.tv_sec + 1e-9 * (double)info.st_mtim.tv_nsec
                : -INFINITY;
 }
@@ -46,8 +46,8 @@ bool summary_read(struct summary *summary, const char *dir)
     AUTO_FREE char *header = path_join(dir, STUDY_FILE);
     double written = written_at(path);
     struct error unusable;
-    bool usable =
-        written >= written_at(header) && record_load(&summary_type, summary, path, &unusable);
+    bool usable = isfinite(written) && written >= written_at(header) &&
+                  record_load(&summary_type, summary, path, &unusable);
     for (size_t i = 0; usable && i < summary->target_count; i++) {
         const struct summary_target *target = &summary->targets[i];
         AUTO_FREE char *record = study_target_path(dir, target->name, TARGET_FILE);

@@ -8,6 +8,9 @@
 
 enum { HELP_WIDTH = 80, HELP_INDENT = 24 };
 
+const struct option help_option[] = {{.name = "help", .letter = 'h', .help = "show this help"},
+                                     {0}};
+
 static void add_option_help(struct strbuf *out, const struct option *option)
 {
     for (; option && option->name; option++) {
@@ -32,8 +35,7 @@ static int print_help(const struct cli_command *command)
     strbuf_puts(&out, "\nOptions:\n");
     add_option_help(&out, command->options);
     add_option_help(&out, command->shared_options);
-    add_option_help(&out, (const struct option[]){
-                              {.name = "help", .letter = 'h', .help = "show this help"}, {0}});
+    add_option_help(&out, help_option);
     strbuf_printf(&out, "\nExample:\n  %s\n", command->example);
     return terminal_print(&out);
 }

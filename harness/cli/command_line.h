@@ -6,6 +6,8 @@
 
 enum exit_status { EXIT_DONE = 0, EXIT_GATE = 1, EXIT_USAGE = 2, EXIT_FAILED = 3 };
 
+#define EXIT_STATUSES "0 done, 1 a check failed, 2 bad usage or input, 3 a target failed."
+
 enum option_kind {
     OPTION_FLAG,    /* bool */
     OPTION_TEXT,    /* const char * */
@@ -23,6 +25,9 @@ struct option {
     const char *value_name;
     const char *help;
 };
+
+/* The table that every command has. */
+extern const struct option help_option[];
 
 struct cli_command {
     const char *name;

@@ -5,6 +5,7 @@
 #include "analysis/base/text.h"
 #include "harness/build/shim.h"
 #include "harness/cli/command_line.h"
+#include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
 #include "harness/measure/spin.h"
 #include "harness/system/interrupt.h"
@@ -12,7 +13,7 @@
 static const struct cli_command *const commands[] = {
     &run_command,    &compare_command, &report_command,    &profile_command, &decide_command,
     &verify_command, &trend_command,   &merge_command,     &import_command,  &inspect_command,
-    &init_command,   &doctor_command,  &calibrate_command, &clean_command,
+    &init_command,   &doctor_command,  &calibrate_command, &clean_command,   NULL,
 };
 
 static void overview(struct strbuf *out)
@@ -20,20 +21,19 @@ static void overview(struct strbuf *out)
     strbuf_puts(
         out, "Usage: fpab COMMAND [OPTION]...\n\n"
              "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         strbuf_printf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    strbuf_printf(
-        out,
-        "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
-        "Exit status: 0 done, 1 a check failed, 2 bad usage or input, 3 a target failed.\n"
-        "\nExample:\n  %s\n",
-        run_command.example);
+    strbuf_printf(out,
+                  "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
+                  "Exit status: " EXIT_STATUSES "\n"
+                  "\nExample:\n  %s\n",
+                  run_command.example);
 }
 
 static int dispatch(const char *name, char **args)
 {
     AUTO(strlist) names = {0};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (text_equal(commands[i]->name, name))
             return commands[i]->run(commands[i], args);
         strlist_add(&names, commands[i]->name);
@@ -58,6 +58,8 @@ static int run(char **args)
     if (text_equal(args[0], "help") && args[1])
         return dispatch(args[1], (char *[]){"--help", NULL});
     AUTO(strbuf) out = {0};
+    if (text_equal(args[0], MANUAL_COMMAND) && manual_render(&out, args[1], commands))
+        return terminal_print(&out);
     if (text_equal(args[0], "--version"))
         strbuf_puts(&out, "fpab " FPAB_VERSION "\n");
     else if (!args[0] ||

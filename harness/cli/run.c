@@ -145,11 +145,11 @@ const struct cli_command run_command = {
     .name = "run",
     .operands = "SUITE...",
     .summary = "build, prove, measure, and print the result",
-    .description =
-        "Builds each target of the suites with and without frame pointers, proves from "
-        "the binaries that the flag took effect, measures pairs of runs over many "
-        "layouts, and stores it all as a study. A SUITE is a YAML file, or a folder of them.",
-    .example = "fpab run suites/lua.yaml --precision 0.5 -o lua-study",
+    .description = "Builds each target of the suites with and without frame pointers, proves from "
+                   "the binaries that the flag took effect, measures pairs of runs over many "
+                   "layouts, and stores it all as a study. A SUITE is a YAML file, a folder of "
+                   "them, or a name such as lua or quick.",
+    .example = "fpab run lua --precision 0.5 -o lua-study",
     .options = options,
     .shared_options = measuring_options,
     .min_operands = 1,

@@ -203,7 +203,10 @@ void session_note_suites(const struct session *session, const struct strlist *pa
     AUTO(strbuf) lines = {0};
     AUTO_FREE char *here = getcwd(NULL, 0);
     for (size_t i = 0; here && i < paths->count; i++) {
-        AUTO_FREE char *absolute = path_join(here, paths->items[i]);
+        AUTO_FREE char *path = NULL;
+        struct error loaded_already;
+        AUTO_FREE char *absolute = path_join(
+            here, suite_locate(&path, paths->items[i], &loaded_already) ? path : paths->items[i]);
         strbuf_printf(&lines, "%s\n", absolute);
     }
     AUTO_FREE char *note = suites_note(session);

@@ -280,8 +280,9 @@ static bool resolve_uses(struct suite *suite, struct error *err)
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        const char *path = paths->items[i];
-        if (!(path_is_dir(path) ? load_folder(suite, path, err) : load_file(suite, path, 0, err)))
+        AUTO_FREE char *path = NULL;
+        if (!suite_locate(&path, paths->items[i], err) ||
+            !(path_is_dir(path) ? load_folder(suite, path, err) : load_file(suite, path, 0, err)))
             return false;
     }
     if (!suite->count)

@@ -108,6 +108,8 @@ enum { DEFAULT_TIMEOUT_S = 300 };
 
 /* What is wrong with @source, or NULL. */
 const char *source_mistake(const struct source *source);
+/* @name itself if there is such a path, or else the suite of that name that came with fpab. */
+bool suite_locate(char **path, const char *name, struct error *err);
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
 /* Keeps the targets of @plan's shard, and gives them its flag set. */

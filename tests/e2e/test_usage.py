@@ -44,6 +44,8 @@ BUILD = "    build: make -s\n"
     (RUN, "        run: &a [*a]\n", 9, "no finished anchor"),
     (RUN, '        run: "a\\0b"\n', 9, "NUL"),
     (RUN, "        run: " + "[" * 999 + "\n", 9, "nested more than"),
+    (SUITE, f"```yaml\n{SUITE}```\n", 1, "Markdown fence"),
+    ("build: ", "build:\u00a0", 7, "no-break spaces"),
     (SUITE, "", 1, "the file is empty"),
 ], ids=lambda value: str(value)[:20])
 def test_a_mistake_in_a_suite(box, old, new, line, message):

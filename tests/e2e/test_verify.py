@@ -46,6 +46,17 @@ def test_damage_edits_and_dropped_samples_show(box):
     assert "is not a study" in box.fpab("verify", "package", status=2).stderr
 
 
+@pytest.mark.parametrize("change", [f"mv {SAMPLES} outside; ln -s $PWD/outside {SAMPLES}", f"rm {SAMPLES}; mkfifo {SAMPLES}",
+                                    "mv study/targets outside; ln -s ../outside study/targets", "ln -s ../package study/flames"])
+def test_a_study_cannot_lead_outside_its_folder(box, change):
+    box.suite()
+    box.run()
+    box.sh(change)
+    for command in ("report", "decide", "profile"):
+        assert "is a link or a special file" in box.fpab(command, "study", status=2).stderr
+    assert "is a link or a special file" in flat(box.fpab("verify", "study", status=1).stdout)
+
+
 def test_adding_to_a_study_does_not_launder_an_edit(box):
     box.suite()
     box.run()

@@ -1,0 +1,38 @@
+"""`make install`, and what it installs."""
+
+import re
+
+import pytest
+from conftest import BINARY, QUICK, ROOT, need
+
+
+@pytest.fixture
+def installed(box):
+    box.sh(f"make -s -C {ROOT} -o {BINARY} install BUILD={BINARY.parent} DESTDIR={box.path}/stage PREFIX=/opt/x")
+    box.sh("mv stage/opt/x prefix; chmod -R a+rX prefix")
+    return box.path / "prefix"
+
+
+def test_an_ordinary_user_runs_a_shipped_suite_by_name_from_any_folder(box, installed):
+    box.drop_privileges()
+    box.binary = installed / "bin/fpab"
+    box.fpab("run", "demo", "--only", "loop", *QUICK, "-o", "study")
+    assert box.report()["plan"]["suites"] == ["demo"] and box.report()["comparisons"][0]["proof"] == "proven"
+    assert "did you mean 'quick'?" in box.fpab("run", "quik", status=2).stderr
+
+
+def test_the_manual_page_and_the_completions_know_every_option(box, installed):
+    need("bash")
+    page = (installed / "share/man/man1/fpab.1").read_text().replace("\\-", "-").split(".SS ")
+    zsh = (installed / "share/zsh/site-functions/_fpab").read_text()
+
+    def complete(*words):
+        box.write("try", f". {installed}/share/bash-completion/completions/fpab; COMP_WORDS=(fpab {' '.join(words)}); "
+                         f'COMP_CWORD={len(words)}; _fpab; echo "${{COMPREPLY[@]}}"')
+        return box.sh("bash try").split()
+    assert complete("ver") == ["verify"]
+    for command in re.findall(r"^  (\w+)  ", box.fpab("--help").stdout, re.M):
+        options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", box.fpab(command, "--help").stdout, re.M)
+        section = next(part for part in page if part.startswith(f"\\&fpab {command}"))
+        assert complete(command, "--") == options
+        assert all(option in section and option in zsh.split(f"\n{command})\n")[1].split(";;")[0] for option in options)
