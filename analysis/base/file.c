@@ -54,16 +54,23 @@ bool path_is_file(const char *path)
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
-bool fd_read_all(int fd, struct strbuf *content)
+/* Stops soon after @limit. */
+static bool read_up_to(int fd, size_t limit, struct strbuf *content)
 {
     char chunk[16384];
-    for (;;) {
+    while (content->length <= limit) {
         ssize_t got = read(fd, chunk, sizeof(chunk));
         if (got > 0)
             strbuf_add(content, chunk, (size_t)got);
         else if (got == 0 || errno != EINTR)
             return got == 0;
     }
+    return true;
+}
+
+bool fd_read_all(int fd, struct strbuf *content)
+{
+    return read_up_to(fd, SIZE_MAX, content);
 }
 
 bool fd_write_all(int fd, const void *bytes, size_t length)
@@ -82,6 +89,21 @@ bool file_read(const char *path, struct strbuf *content, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     return (fd >= 0 && fd_read_all(fd, content)) || error_errno(err, "cannot read %s", path);
+}
+
+bool file_read_limited(const char *path, size_t max_mib, struct strbuf *content, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat info;
+    if (fd < 0 || fstat(fd, &info) != 0)
+        return error_errno(err, "cannot read %s", path);
+    size_t limit = max_mib << 20;
+    bool too_large = (uint64_t)info.st_size > limit;
+    if (!too_large && !read_up_to(fd, limit, content))
+        return error_errno(err, "cannot read %s", path);
+    return (!too_large && content->length <= limit) ||
+           error_set(err, "%s holds more than %zu MiB (is it the right file? If so, split it)",
+                     path, max_mib);
 }
 
 char *file_peek(const char *path)
@@ -183,10 +205,11 @@ bool dir_list(const char *path, struct strlist *names, struct error *err)
     DIR *dir = opendir(path);
     if (!dir)
         return error_errno(err, "cannot list %s", path);
-    for (const struct dirent *entry; (entry = readdir(dir));)
+    for (const struct dirent *entry; errno = 0, (entry = readdir(dir));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             strlist_add(names, entry->d_name);
+    bool ok = !errno || error_errno(err, "cannot list %s", path);
     closedir(dir);
     strlist_sort(names);
-    return true;
+    return ok;
 }

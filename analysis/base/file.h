@@ -20,6 +20,8 @@ bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t length);
 
 bool file_read(const char *path, struct strbuf *content, struct error *err);
+/* For what users hand in: refuses a larger file, or a stream without an end, unread. */
+bool file_read_limited(const char *path, size_t max_mib, struct strbuf *content, struct error *err);
 /* The content without trailing white space, or NULL if it cannot be read. */
 char *file_peek(const char *path);
 /* Whether the file starts with @magic. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/text.h"
 
@@ -61,6 +62,12 @@ char *json_print(const json *value, bool indented)
     if (!text)
         abort();
     return xasprintf("%s\n", text);
+}
+
+void json_render(struct strbuf *out, const json *value)
+{
+    AUTO_FREE char *text = json_print(value, true);
+    strbuf_puts(out, text);
 }
 
 void json_free_at(json **value)
@@ -128,4 +135,20 @@ bool json_is_array(const json *value)
 bool json_is_object(const json *value)
 {
     return cJSON_IsObject(value);
+}
+
+bool json_parse_lenient(const char *text, json **value, struct error *err)
+{
+    static const char *const words[] = {"-Infinity", "Infinity", "-NaN", "NaN"};
+    AUTO(strbuf) strict = {0};
+    for (bool quoted = false; *text;) {
+        const char *rest = NULL;
+        for (size_t i = 0; i < COUNT_OF(words) && !quoted && !rest; i++)
+            rest = text_after(text, words[i]);
+        size_t length = quoted && text[0] == '\\' && text[1] ? 2 : 1;
+        quoted ^= *text == '"';
+        strbuf_add(&strict, rest ? "null" : text, rest ? strlen("null") : length);
+        text = rest ? rest : text + length;
+    }
+    return json_parse(strbuf_text(&strict), value, err);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/base/strbuf.h"
 
 typedef struct cJSON json;
 
@@ -22,9 +23,13 @@ json *json_set(json *object, const char *key, json *value);
 json *json_push(json *array, json *value);
 /* Ends in a newline. */
 char *json_print(const json *value, bool indented);
+/* Adds it to @out, indented. */
+void json_render(struct strbuf *out, const json *value);
 void json_free_at(json **value);
 
 bool json_parse(const char *text, json **value, struct error *err);
+/* Takes the bare NaN and Infinity of Google Benchmark and Python as null. */
+bool json_parse_lenient(const char *text, json **value, struct error *err);
 /* All of these accept NULL, and values of the wrong type. */
 const json *json_get(const json *object, const char *key);
 const json *json_first(const json *parent);

@@ -39,10 +39,15 @@ char *xasprintf(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, args);
+    char *text = xvasprintf(format, args);
     va_end(args);
-    return checked(length < 0 ? NULL : text);
+    return text;
+}
+
+char *xvasprintf(const char *format, va_list args)
+{
+    char *text = NULL;
+    return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 void string_replace(char **slot, char *owned)

@@ -1,6 +1,7 @@
 /* Allocation that exits when memory runs out, growable arrays, and scope-bound cleanup. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +24,8 @@ void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonn
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0)
+    __attribute__((returns_nonnull));
 /* Frees *@slot and stores @owned there. */
 void string_replace(char **slot, char *owned);
 

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/numbers.h"
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
+
+enum { MAX_FILE_MIB = 256 };
 
 static json *strings_to_json(const struct strlist *list)
 {
@@ -128,7 +130,7 @@ static bool field_from_json(const struct field *field, char *record, const json 
         *(uint64_t *)at = (uint64_t)number;
         return true;
     case FIELD_SEED:
-        return (text && text_to_count(text, at)) || error_set(err, "expected a string of digits");
+        return (text && quantity_count(text, at)) || error_set(err, "expected a string of digits");
     case FIELD_NUMBER:
         *(double *)at = number;
         return !isnan(number) || json_is_null(value) || error_set(err, "expected a number");
@@ -176,7 +178,7 @@ bool record_parse(const struct record_type *type, void *record, const char *text
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err)
 {
     AUTO(strbuf) text = {0};
-    if (!file_read(path, &text, err))
+    if (!file_read_limited(path, MAX_FILE_MIB, &text, err))
         return false;
     return record_parse(type, record, strbuf_text(&text), err) || error_context(err, "%s", path);
 }

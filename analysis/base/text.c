@@ -1,10 +1,8 @@
 #include "analysis/base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <fnmatch.h>
 #include <iconv.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -30,6 +28,16 @@ bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_fits(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+const char *text_or_unknown(const char *text)
+{
+    return text ? text : "unknown";
 }
 
 int text_index(const char *text, const char *const *names)
@@ -195,41 +203,4 @@ char *text_suggest(const char *word, const struct strlist *known)
         return xasprintf("did you mean '%s'?", best);
     AUTO_FREE char *all = strlist_join(known, ", ");
     return xasprintf("choose from %s", all);
-}
-
-bool text_to_count(const char *text, uint64_t *count)
-{
-    if (!isdigit((unsigned char)*text))
-        return false;
-    char *end;
-    errno = 0;
-    *count = strtoull(text, &end, 10);
-    return !errno && !*end;
-}
-
-/* Returns the unit that follows the number, or NULL. */
-static const char *positive_number(const char *text, double *number)
-{
-    char *end;
-    *number = strtod(text, &end);
-    if (end == text || !isfinite(*number) || *number <= 0 || strpbrk(text, "xX"))
-        return NULL;
-    return end + strspn(end, " ");
-}
-
-bool text_to_percent(const char *text, double *percent)
-{
-    const char *unit = positive_number(text, percent);
-    return text_equal(unit, "") || text_equal(unit, "%");
-}
-
-bool text_to_seconds(const char *text, double *seconds)
-{
-    static const char *const units[] = {"", "s", "ms", "m", "min", "h", NULL};
-    static const double scales[] = {1, 1, 1e-3, 60, 60, 3600};
-    int unit = text_index(positive_number(text, seconds), units);
-    if (unit < 0)
-        return false;
-    *seconds *= scales[unit];
-    return *seconds <= 1e9;
 }

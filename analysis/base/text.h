@@ -1,4 +1,4 @@
-/* Small questions about strings, and the numbers that people type. */
+/* Small questions about strings. */
 #pragma once
 
 #include "analysis/base/strlist.h"
@@ -7,6 +7,9 @@
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* @pattern is a shell's, with the extended forms such as @(a|b). */
+bool text_fits(const char *pattern, const char *text);
+const char *text_or_unknown(const char *text);
 /* What follows @prefix, or NULL if @text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 /* The place of @text among the NULL-terminated @names, or -1. */
@@ -32,9 +35,3 @@ char *text_literal_glob(const char *text);
 char *text_shell_word(const char *text);
 /* "did you mean 'x'?" if one of @known is close to @word, otherwise "choose from ...". */
 char *text_suggest(const char *word, const struct strlist *known);
-
-bool text_to_count(const char *text, uint64_t *count);
-/* Positive and finite: "2" or "2%". */
-bool text_to_percent(const char *text, double *percent);
-/* Positive and finite: "90", "90s", "500ms", "2m" or "1h". */
-bool text_to_seconds(const char *text, double *seconds);

@@ -1,6 +1,5 @@
 #include "analysis/policy/decisions.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +24,8 @@ static size_t side_to_judge(const struct plan *plan)
 static bool differs_in_frames_only(const struct plan *plan, size_t side)
 {
     const char *baseline = plan->variants.items[0], *other = plan->variants.items[side];
-    return fnmatch("@(omit|default)?(+*)", baseline, FNM_EXTMATCH) == 0 &&
-           text_starts_with(other, "fp") && design_keeps_frames(other) &&
-           text_equal(strchr(baseline, '+'), strchr(other, '+'));
+    return text_fits("@(omit|default)?(+*)", baseline) && text_starts_with(other, "fp") &&
+           design_keeps_frames(other) && text_equal(strchr(baseline, '+'), strchr(other, '+'));
 }
 
 static const char *workload_obstacle(const struct workload_record *workload,

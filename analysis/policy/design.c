@@ -1,6 +1,5 @@
 #include "analysis/policy/design.h"
 
-#include <fnmatch.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
@@ -33,5 +32,5 @@ size_t design_comparisons(const struct plan *plan)
 
 bool design_keeps_frames(const char *variant)
 {
-    return fnmatch("?(*+)fp?(-package|-nonleaf)?(+*)", variant, FNM_EXTMATCH) == 0;
+    return text_fits("?(*+)fp?(-package|-nonleaf)?(+*)", variant);
 }

@@ -127,7 +127,7 @@ static void add_workload(struct findings *findings, struct parts *parts,
     const char *metric = workload->primary ? workload->primary : "cpu_time";
     struct comparison *primary = add_comparison(findings, target, workload, side, metric);
     primary->primary = true;
-    if (workload_has_failed(workload, target) || workload->proof == PROOF_INVALID) {
+    if (workload_is_left_out(workload, target)) {
         primary->figure.verdict = VERDICT_INVALID;
         parts->left_out++;
         return;
@@ -195,8 +195,7 @@ static void add_crossings(struct findings *findings, const struct target_record 
     struct parts parts[CROSSED_KINDS] = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
         const struct workload_record *workload = &target->workloads[w];
-        if (workload_has_failed(workload, target) || workload->proof == PROOF_INVALID ||
-            !workload->primary || !workload->series.count)
+        if (workload_is_left_out(workload, target) || !workload->primary || !workload->series.count)
             continue;
         struct crossing *crossing = ARRAY_PUSH(findings->crossings, findings->crossing_count);
         *crossing = (struct crossing){.target = target, .workload = workload};
@@ -234,18 +233,41 @@ void findings_compute(struct findings *findings, const struct study *study, doub
     }
 }
 
+/* Comparisons and means stand by side, and then by target, with the suite's mean last. */
+static int order_of(size_t side, const struct target_record *target, const struct mean *key)
+{
+    if (side != key->side)
+        return side < key->side ? -1 : 1;
+    return !target ? 1 : (target > key->target) - (target < key->target);
+}
+
+static int among_comparisons(const void *key, const void *item)
+{
+    const struct comparison *comparison = item;
+    return -order_of(comparison->side, comparison->target, key);
+}
+
+static int among_means(const void *key, const void *item)
+{
+    const struct mean *mean = item;
+    return -order_of(mean->side, mean->target, key);
+}
+
 struct span findings_span(const struct findings *findings, size_t target, size_t side)
 {
-    const struct target_record *record = &findings->study->targets[target];
+    struct mean key = {.target = &findings->study->targets[target], .side = side};
+    const struct comparison *all = findings->comparisons;
     struct span span = {0};
-    for (size_t i = 0; i < findings->comparison_count; i++)
-        if (findings->comparisons[i].target == record && findings->comparisons[i].side == side) {
-            span.first = span.first ? span.first : &findings->comparisons[i];
-            span.end = &findings->comparisons[i + 1];
-        }
-    for (size_t i = 0; i < findings->mean_count; i++)
-        if (findings->means[i].target == record && findings->means[i].side == side)
-            span.mean = &findings->means[i];
+    if (all)
+        span.first = span.end =
+            bsearch(&key, all, findings->comparison_count, sizeof(*all), among_comparisons);
+    while (span.first && span.first > all && !among_comparisons(&key, span.first - 1))
+        span.first--;
+    while (span.end && span.end < all + findings->comparison_count &&
+           !among_comparisons(&key, span.end))
+        span.end++;
+    if (findings->means)
+        span.mean = bsearch(&key, findings->means, findings->mean_count, sizeof(key), among_means);
     return span;
 }
 

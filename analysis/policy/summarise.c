@@ -12,11 +12,6 @@
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
 
-static const char *or_unknown(const char *text)
-{
-    return text ? text : "unknown";
-}
-
 static char *describe_sources(const struct target_record *target)
 {
     struct strbuf text = {0};
@@ -25,7 +20,7 @@ static char *describe_sources(const struct target_record *target)
         strbuf_printf(&text, "%s%s%s", i ? ", " : "", i ? target->uses[i - 1].name : "",
                       i ? " " : "");
         strbuf_printf(&text, "%.24s%s%.8s", source->version ? source->version : "",
-                      source->version ? " " : "", or_unknown(source->sha256));
+                      source->version ? " " : "", text_or_unknown(source->sha256));
     }
     return strbuf_take(&text);
 }
@@ -49,12 +44,13 @@ static void describe_target(struct summary_target *brief, const struct study *st
                 text_starts_with(build->own_frame_flags.items[i], "-fomit-frame-pointer");
     }
     brief->name = xstrdup(target->name);
-    brief->model = xasprintf("%s (%s)", or_unknown(machine->cpu_model), or_unknown(machine->arch));
+    brief->model =
+        xasprintf("%s (%s)", text_or_unknown(machine->cpu_model), text_or_unknown(machine->arch));
     strlist_take(&brief->traits, describe_sources(target));
     strlist_take(&brief->traits, strlist_join(&compilers, ", "));
     strlist_take(&brief->traits, strlist_join(&flags, " "));
-    strlist_add(&brief->traits, or_unknown(machine->kernel));
-    strlist_take(&brief->traits, xasprintf("%.8s", or_unknown(machine->id)));
+    strlist_add(&brief->traits, text_or_unknown(machine->kernel));
+    strlist_take(&brief->traits, xasprintf("%.8s", text_or_unknown(machine->id)));
 }
 
 static struct summary_result *add_result(struct summary_target *brief, const struct plan *plan,
@@ -87,7 +83,7 @@ static void add_side(struct summary_target *brief, const struct findings *findin
         if (!at->primary)
             continue;
         size_t start = definitions.length;
-        strbuf_printf(&definitions, "%s %s %d\n", or_unknown(workload->definition_sha256),
+        strbuf_printf(&definitions, "%s %s %d\n", text_or_unknown(workload->definition_sha256),
                       text_ends_with(at->metric, "_time") ? "time" : at->metric,
                       workload->single_layout != NULL);
         struct summary_result *result =
@@ -113,7 +109,7 @@ struct summary summarise(const struct study *study)
 {
     AUTO(findings) findings = {0};
     findings_compute(&findings, study, study->plan.margin_pct);
-    struct summary summary = {.started = xstrdup(or_unknown(study->started)),
+    struct summary summary = {.started = xstrdup(text_or_unknown(study->started)),
                               .seed = study->plan.seed};
     for (size_t t = 0; t < study->target_count; t++) {
         struct summary_target *brief = ARRAY_PUSH(summary.targets, summary.target_count);

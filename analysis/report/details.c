@@ -6,16 +6,12 @@
 
 #include "analysis/base/text.h"
 
-static const char *or_unknown(const char *text)
-{
-    return text ? text : "unknown";
-}
-
 char *details_machine(const struct machine *machine)
 {
     return xasprintf("%s, %" PRIu64 " CPUs, %s, %s, Linux %s (machine %.8s)",
-                     or_unknown(machine->cpu_model), machine->cpu_count, or_unknown(machine->arch),
-                     or_unknown(machine->os), or_unknown(machine->kernel), or_unknown(machine->id));
+                     text_or_unknown(machine->cpu_model), machine->cpu_count,
+                     text_or_unknown(machine->arch), text_or_unknown(machine->os),
+                     text_or_unknown(machine->kernel), text_or_unknown(machine->id));
 }
 
 static void render_machine(struct strbuf *out, const struct study *study, size_t width)
@@ -39,9 +35,9 @@ static void render_source(struct strbuf *out, const char *lead, const char *name
                           const struct source_record *source, size_t width)
 {
     AUTO_FREE char *origin =
-        xasprintf("%s: %s %s%s%s, sha256 %.16s...", name, or_unknown(source->kind),
-                  or_unknown(source->location), source->version ? " " : "",
-                  source->version ? source->version : "", or_unknown(source->sha256));
+        xasprintf("%s: %s %s%s%s, sha256 %.16s...", name, text_or_unknown(source->kind),
+                  text_or_unknown(source->location), source->version ? " " : "",
+                  source->version ? source->version : "", text_or_unknown(source->sha256));
     paragraph_render(out, lead, origin, width);
 }
 
@@ -135,8 +131,8 @@ static void render_workload(struct strbuf *out, const struct comparison *primary
     strbuf_printf(&head, "%s/%s: %s", primary->target->name, workload->name,
                   workload->unpaired ? "unpaired." : schedule_names[workload->schedule]);
     if (!workload->unpaired)
-        strbuf_printf(&head, " on CPU %s (%s).", or_unknown(workload->cpus),
-                      or_unknown(workload->schedule_reason));
+        strbuf_printf(&head, " on CPU %s (%s).", text_or_unknown(workload->cpus),
+                      text_or_unknown(workload->schedule_reason));
     if (!isnan(primary->spread.layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);
@@ -145,10 +141,10 @@ static void render_workload(struct strbuf *out, const struct comparison *primary
     if (primary->figure.pairs) {
         strbuf_putc(out, '\n');
         paragraph_render(out, "", head.data, width);
-        table_render(&metrics, out);
+        table_render(&metrics, out, width);
     }
     if (census.cells.count > strlen(census.alignment))
-        table_render(&census, out);
+        table_render(&census, out, width);
 }
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)

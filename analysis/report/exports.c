@@ -74,8 +74,7 @@ void report_bencher(struct strbuf *out, const struct findings *findings,
             json_set(measure, "upper_value", json_number(interval->high_pct));
         }
     }
-    AUTO_FREE char *text = json_print(root, true);
-    strbuf_puts(out, text);
+    json_render(out, root);
 }
 
 /* Fields of that format end at white space, and names are cut at '/' and '='. */
@@ -136,8 +135,7 @@ void report_go(struct strbuf *out, const struct findings *findings,
     for (size_t t = 0; t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++) {
             const struct workload_record *workload = &study->targets[t].workloads[w];
-            if (!workload_has_failed(workload, &study->targets[t]) &&
-                workload->proof != PROOF_INVALID)
+            if (!workload_is_left_out(workload, &study->targets[t]))
                 add_go_lines(out, &study->plan, study->targets[t].name, workload);
         }
 }

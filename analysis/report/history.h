@@ -16,3 +16,5 @@ char *history_models(const struct trend *trend);
 /* With the comparison and the machine, where the label alone would not tell tracks apart. */
 char *history_track_name(const struct trend *trend, const struct track *track);
 char *history_event(const struct trend *trend, const struct trend_event *event);
+/* Whether @trait changed on the night of a step. */
+bool history_has_changed(const struct trend_event *event, enum trait trait);

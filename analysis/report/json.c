@@ -6,9 +6,7 @@
 static json *put_figure(json *object, const struct figure *figure)
 {
     json_set(object, "n", json_number((double)figure->pairs));
-    json_set(object, "change_pct", json_number(figure->interval.change_pct));
-    json_set(object, "low_pct", json_number(figure->interval.low_pct));
-    json_set(object, "high_pct", json_number(figure->interval.high_pct));
+    phrase_fields(object, figure->interval);
     json_set(object, "verdict", json_string(verdict_names[figure->verdict]));
     json_set(object, "more_pairs", json_number(figure->more_pairs));
     return object;
@@ -95,6 +93,5 @@ void report_json(struct strbuf *out, const struct findings *findings,
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < study->target_count; i++)
         json_push(targets, record_to_json(&target_record_type, &study->targets[i]));
-    AUTO_FREE char *text = json_print(root, true);
-    strbuf_puts(out, text);
+    json_render(out, root);
 }

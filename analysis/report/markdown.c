@@ -5,9 +5,9 @@
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
+#include "analysis/report/rulings.h"
 #include "analysis/report/square.h"
 #include "analysis/report/threats.h"
-#include "analysis/report/verdicts.h"
 
 enum { MAX_PACKAGES = 25, MAX_WORKLOADS = 40, MAX_REASONS = 10 };
 
@@ -37,7 +37,7 @@ static void add_decisions(struct strbuf *out, const struct decisions *decisions)
                   decisions->tally[RULING_OPT_OUT], decisions->tally[RULING_UNDECIDED]);
     markdown_line(out, " ", phrase_policy(decisions), "\n\n");
     AUTO(table) table = {0};
-    verdicts_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
+    rulings_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
     markdown_table(out, &table);
     if (decisions->count > MAX_PACKAGES)
         strbuf_printf(out, "The HTML and CSV reports hold the other %zu packages.\n\n",

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/base/strbuf.h"
 #include "analysis/base/text.h"
 #include "analysis/policy/benefit.h"
 
@@ -19,6 +18,22 @@ char *phrase_interval(const struct interval *interval)
     return isnan(interval->low_pct)
                ? xstrdup("-")
                : xasprintf("%+.2f to %+.2f", interval->low_pct, interval->high_pct);
+}
+
+char *phrase_reach(const struct interval *interval)
+{
+    if (!isnan(interval->low_pct))
+        return xasprintf("%+.2f +/-%.2f", interval->change_pct,
+                         (interval->high_pct - interval->low_pct) / 2);
+    return isfinite(interval->change_pct) ? xasprintf("%+.2f", interval->change_pct) : xstrdup("-");
+}
+
+json *phrase_fields(json *object, struct interval interval)
+{
+    json_set(object, "change_pct", json_number(interval.change_pct));
+    json_set(object, "low_pct", json_number(interval.low_pct));
+    json_set(object, "high_pct", json_number(interval.high_pct));
+    return object;
 }
 
 char *phrase_policy(const struct decisions *decisions)

@@ -6,6 +6,10 @@
 /* "+1.23%" and "+0.50 to +1.90", or a dash. */
 char *phrase_change(const struct interval *interval);
 char *phrase_interval(const struct interval *interval);
+/* "+1.23 +/-0.70". */
+char *phrase_reach(const struct interval *interval);
+/* Sets the three keys of an interval in @object, and returns it. */
+json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */
 char *phrase_policy(const struct decisions *decisions);
 /* Why a package got its ruling, and what follows from it. */

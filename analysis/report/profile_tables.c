@@ -9,6 +9,7 @@
 #include "analysis/base/text.h"
 #include "analysis/policy/benefit.h"
 #include "analysis/policy/cost.h"
+#include "analysis/report/phrases.h"
 
 enum { NAME_WIDTH = 34 };
 
@@ -28,15 +29,6 @@ static void add_share(struct table *table, const struct interval *share)
     else
         table_add(table, "%.1f (%.0f-%.0f)", share->change_pct, floor(share->low_pct),
                   ceil(share->high_pct));
-}
-
-static void add_change(struct table *table, const struct interval *change)
-{
-    if (isnan(change->low_pct))
-        table_add_number(table, "%+.2f", change->change_pct);
-    else
-        table_add(table, "%+.2f +/-%.2f", change->change_pct,
-                  (change->high_pct - change->low_pct) / 2);
 }
 
 static void add_name(struct table *table, const char *name)
@@ -124,7 +116,7 @@ static void add_prices(struct profile_tables *tables, const struct profile *prof
             table_add(table, "frame pointers");
         table_add_number(table, "%.0f", price.bytes);
         table_add_number(table, "%.1f", price.unwind_us);
-        add_change(table, &price.slowdown);
+        strlist_take(&table->cells, phrase_reach(&price.slowdown));
         table_add_number(table, "%.1f", price.lost_pct);
         table_add_number(table, "%.1f", price.truncated_pct);
     }
@@ -167,8 +159,8 @@ static void add_payers(struct profile_tables *tables, const struct cost *cost, c
         shown++;
         add_name(table, payer->function->name);
         table_add(table, "%.1f", payer->share_pct);
-        add_change(table, &payer->share_change);
-        add_change(table, &payer->time_change);
+        strlist_take(&table->cells, phrase_reach(&payer->share_change));
+        strlist_take(&table->cells, phrase_reach(&payer->time_change));
         add_code(table, payer);
     }
 }

@@ -17,7 +17,7 @@ static void render_profile(struct strbuf *out, const struct profile *profile,
         strbuf_putc(out, '\n');
         paragraph_render(out, "", tables.items[i].caption, width);
         tables.items[i].table.indent = 2;
-        table_render(&tables.items[i].table, out);
+        table_render(&tables.items[i].table, out, width);
     }
 }
 

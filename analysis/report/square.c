@@ -1,8 +1,7 @@
 #include "analysis/report/square.h"
 
-#include <math.h>
-
 #include "analysis/policy/design.h"
+#include "analysis/report/phrases.h"
 
 char *square_caption(const struct findings *findings)
 {
@@ -12,16 +11,6 @@ char *square_caption(const struct findings *findings)
                ? xasprintf("Does %s shrink the cost of %s, and does %s beat %s? In points:",
                            square.addition, names[square.other], names[square.other_plus], names[0])
                : NULL;
-}
-
-static void add_figure(struct table *table, const struct figure *figure)
-{
-    const struct interval *interval = &figure->interval;
-    if (isnan(interval->low_pct))
-        table_add_number(table, "%+.2f", interval->change_pct);
-    else
-        table_add(table, "%+.2f +/-%.2f", interval->change_pct,
-                  (interval->high_pct - interval->low_pct) / 2);
 }
 
 static const char *answer(const struct figure *figure)
@@ -44,7 +33,7 @@ struct table square_table(const struct findings *findings)
         table_add(&table, row->workload ? "%s/%s" : "%s %s", row->target->name,
                   row->workload ? row->workload->name : "geomean");
         for (size_t kind = 0; kind < CROSSED_KINDS; kind++) {
-            add_figure(&table, &row->figures[kind]);
+            strlist_take(&table.cells, phrase_reach(&row->figures[kind].interval));
             if (kind >= CROSSED_DIFFERENCE)
                 strlist_add(&table.cells, answer(&row->figures[kind]));
         }

@@ -1,8 +1,6 @@
 #include "analysis/report/table.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -14,11 +12,8 @@ void table_add(struct table *table, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    AUTO_FREE char *text = NULL;
-    int length = vasprintf(&text, format, args);
+    AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
-    if (length < 0)
-        abort();
     strlist_take(&table->cells, text_printable(text));
 }
 
@@ -46,13 +41,14 @@ size_t table_width(const struct table *table)
     return total;
 }
 
-void table_render(const struct table *table, struct strbuf *out)
+/* The first column, and those from @first up to @end. */
+static void render_columns(const struct table *table, const size_t *widths, size_t first,
+                           size_t end, struct strbuf *out)
 {
     size_t columns = strlen(table->alignment);
-    AUTO_FREE size_t *widths = column_widths(table);
     for (size_t row = 0; row + columns <= table->cells.count; row += columns) {
         AUTO(strbuf) line = {0};
-        for (size_t i = 0; i < columns; i++) {
+        for (size_t i = 0; i < end; i = i ? i + 1 : first) {
             const char *cell = table->cells.items[row + i];
             int slack = (int)(widths[i] - text_width(cell));
             int before = table->alignment[i] == 'r' ? slack : 0;
@@ -62,6 +58,23 @@ void table_render(const struct table *table, struct strbuf *out)
         AUTO_FREE char *text = text_chomp(strbuf_take(&line));
         strbuf_printf(out, "%*s%s\n", table->indent, "", text);
     }
+}
+
+void table_render(const struct table *table, struct strbuf *out, size_t width)
+{
+    size_t columns = strlen(table->alignment), first = 1;
+    AUTO_FREE size_t *widths = column_widths(table);
+    size_t lead = (size_t)table->indent + widths[0], used = lead;
+    for (size_t i = 1; i < columns && width < FULL_WIDTH; i++) {
+        if (widths[i] && used > lead && used + GAP + widths[i] > width) {
+            render_columns(table, widths, first, i, out);
+            strbuf_putc(out, '\n');
+            first = i;
+            used = lead;
+        }
+        used += widths[i] ? GAP + widths[i] : 0;
+    }
+    render_columns(table, widths, first, columns, out);
 }
 
 void table_release(struct table *table)

@@ -65,14 +65,8 @@ static void add_figure(struct table *table, const struct axis *axis, const struc
                        const char *verdict)
 {
     const struct interval *interval = &figure->interval;
-    if (isnan(interval->change_pct))
-        table_add(table, "-");
-    else
-        table_add(table, "%+.2f%%", interval->change_pct);
-    if (isnan(interval->low_pct))
-        table_add(table, "-");
-    else
-        table_add(table, "%+.2f to %+.2f", interval->low_pct, interval->high_pct);
+    strlist_take(&table->cells, phrase_change(interval));
+    strlist_take(&table->cells, phrase_interval(interval));
     add_plot(table, axis, interval);
     table_add(table, "%s", verdict ? verdict : verdict_names[figure->verdict]);
 }
@@ -141,7 +135,7 @@ static void fill_table(struct table *table, const struct findings *findings, siz
 }
 
 static void render_heading(struct strbuf *out, const struct findings *findings, size_t side,
-                           size_t width)
+                           bool has_plot, size_t width)
 {
     AUTO(strlist) metrics = {0};
     for (size_t i = 0; i < findings->comparison_count; i++)
@@ -149,9 +143,10 @@ static void render_heading(struct strbuf *out, const struct findings *findings, 
             strlist_add_unique(&metrics, findings->comparisons[i].metric);
     AUTO_FREE char *names = strlist_join(&metrics, " or ");
     char *const *variants = findings->study->plan.variants.items;
-    AUTO_FREE char *heading = xasprintf(
-        "%s against %s%s%s. Positive is worse; ':' marks the %g%% margin.", variants[side],
-        variants[0], metrics.count ? ", by " : "", names, findings->margin_pct);
+    AUTO_FREE char *heading =
+        xasprintf("%s against %s%s%s. Positive is worse; %s %g%% margin.", variants[side],
+                  variants[0], metrics.count ? ", by " : "", names,
+                  has_plot ? "':' marks the" : "negligible is within the", findings->margin_pct);
     if (side > 1)
         strbuf_putc(out, '\n');
     paragraph_render(out, "", heading, width);
@@ -161,15 +156,17 @@ static void render_heading(struct strbuf *out, const struct findings *findings, 
 static void render_side(struct strbuf *out, const struct findings *findings, size_t side,
                         size_t width)
 {
-    render_heading(out, findings, side, width);
+
     struct axis axis = axis_for(findings, side);
     AUTO(table) table = {.alignment = "lrrlllrr"};
     fill_table(&table, findings, side, &axis);
     size_t used = table_width(&table) + 2;
     table_release(&table);
-    axis.width = (size_t)fmin(fmax((double)width - (double)used, MIN_PLOT), MAX_PLOT);
+    if (width >= FULL_WIDTH || width >= used + MIN_PLOT)
+        axis.width = (size_t)fmin(fmax((double)width - (double)used, MIN_PLOT), MAX_PLOT);
+    render_heading(out, findings, side, axis.width > 0, width);
     fill_table(&table, findings, side, &axis);
-    table_render(&table, out);
+    table_render(&table, out, width);
 }
 
 void report_text(struct strbuf *out, const struct findings *findings,
@@ -189,7 +186,7 @@ void report_text(struct strbuf *out, const struct findings *findings,
         strbuf_putc(out, '\n');
         paragraph_render(out, "", caption, options->width);
         strbuf_putc(out, '\n');
-        table_render(&square, out);
+        table_render(&square, out, options->width);
     }
     AUTO(strlist) notes = {0};
     notes_collect(&notes, findings);

@@ -6,11 +6,6 @@
 
 enum { MAX_NAMED = 8 };
 
-static bool is_left_out(const struct workload_record *workload, const struct target_record *target)
-{
-    return workload_has_failed(workload, target) || workload->proof == PROOF_INVALID;
-}
-
 static bool is_unfinished(const struct workload_record *workload)
 {
     return workload->state != WORKLOAD_DONE;
@@ -89,7 +84,7 @@ static void add_kind(struct strlist *threats, const struct study *study, size_t 
     for (size_t t = 0; t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++, total++) {
             const struct workload_record *workload = &study->targets[t].workloads[w];
-            bool left_out = is_left_out(workload, &study->targets[t]);
+            bool left_out = workload_is_left_out(workload, &study->targets[t]);
             if ((kinds[kind].applies ? !left_out && kinds[kind].applies(workload) : left_out) &&
                 hits++ < MAX_NAMED)
                 strlist_take(&names, xasprintf("%s/%s", study->targets[t].name, workload->name));

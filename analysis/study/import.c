@@ -8,7 +8,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/readers.h"
 
-enum { MAX_MIB = 256, MAX_NAME = 90 };
+enum { MAX_MIB = 64, MAX_NAME = 90 };
 
 struct side_file {
     const char *path;
@@ -47,7 +47,7 @@ static bool read_side(struct side_file *file, struct error *err)
     if (readers_parse(&file->benchmarks, file->format, text, err))
         return true;
     /* Text that looks like nothing else is only tried as perf's. */
-    if (text_equal(file->format, "perf"))
+    if (text_equal(file->format, "perf") && !file->benchmarks.count)
         error_format(err, "%s",
                      strstr(text, "\n{") ? "something stands before its JSON"
                                          : "it holds no result that fpab knows");

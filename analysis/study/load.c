@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/sample_line.h"
 #include "analysis/study/seal.h"
 #include "analysis/study/summary.h"
+
+enum { MAX_LINE_MIB = 4 };
 
 char *study_target_path(const char *dir, const char *target, const char *file)
 {
@@ -37,7 +41,7 @@ static bool check_folder(const char *dir, const char *name, struct error *err)
 static bool add_sample(struct target_record *target, const char *text, struct error *err)
 {
     for (size_t i = 0; i < target->workload_count; i++)
-        if (series_add_usual(&target->workloads[i].series, target->workloads[i].name, text))
+        if (sample_line_add_usual(&target->workloads[i].series, target->workloads[i].name, text))
             return true;
     AUTO_JSON json *line = NULL;
     if (!json_parse(text, &line, err))
@@ -45,7 +49,7 @@ static bool add_sample(struct target_record *target, const char *text, struct er
     const char *name = json_as_string(json_get(line, "workload"));
     for (size_t i = 0; i < target->workload_count; i++)
         if (text_equal(target->workloads[i].name, name))
-            return series_add_json(&target->workloads[i].series, line, err);
+            return sample_line_add_json(&target->workloads[i].series, line, err);
     return error_set(err, "a sample of a workload that " TARGET_FILE " does not list");
 }
 
@@ -56,13 +60,15 @@ static bool load_samples(struct target_record *target, const char *path, struct 
     FILE *file = fopen(path, "re");
     if (!file)
         return error_errno(err, "cannot read %s", path);
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0, number = 0;
+    AUTO_FREE char *line = xrealloc(NULL, MAX_LINE_MIB << 20, 1);
     bool ok = true;
-    for (ssize_t length; ok && (length = getline(&line, &capacity, file)) > 0;) {
-        number++;
-        if (line[length - 1] == '\n' && !add_sample(target, line, err))
-            ok = error_context(err, "%s:%zu", path, number);
+    for (size_t number = 1; ok && fgets(line, MAX_LINE_MIB << 20, file); number++) {
+        if (strchr(line, '\n'))
+            ok = add_sample(target, line, err);
+        else if (!feof(file) && !ferror(file))
+            ok = error_set(err, "the line holds a NUL, or more than %d MiB", MAX_LINE_MIB);
+        if (!ok)
+            error_format_context(err, "%s:%zu", path, number);
     }
     if (ok && ferror(file))
         ok = error_errno(err, "cannot read %s", path);

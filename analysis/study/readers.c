@@ -2,14 +2,15 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/json.h"
-#include "analysis/base/strbuf.h"
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/study/perf_stat.h"
+
+enum { MAX_BENCHMARKS = 5000 };
 
 struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
                                   const char *metric)
@@ -25,11 +26,19 @@ void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char 
                     double value)
 {
     struct benchmark *benchmark = benchmarks_find(benchmarks, name, metric);
+    if (!benchmark && benchmarks->count > MAX_BENCHMARKS)
+        return;
     if (!benchmark) {
         benchmark = ARRAY_PUSH(benchmarks->items, benchmarks->count);
         *benchmark = (struct benchmark){.name = xstrdup(name), .metric = xstrdup(metric)};
     }
     *ARRAY_PUSH(benchmark->values, benchmark->count) = value;
+}
+
+static bool check_count(const struct benchmarks *benchmarks, struct error *err)
+{
+    return benchmarks->count <= MAX_BENCHMARKS ||
+           error_set(err, "it holds more than %d benchmarks, and must be split", MAX_BENCHMARKS);
 }
 
 static bool add_time(struct benchmarks *benchmarks, const char *name, double time_ns,
@@ -38,31 +47,14 @@ static bool add_time(struct benchmarks *benchmarks, const char *name, double tim
     if (!name || !(time_ns > 0) || isinf(time_ns))
         return error_set(err, "'%s' has no name or no positive time", name ? name : "a benchmark");
     benchmarks_add(benchmarks, name, "wall_time", time_ns);
-    return true;
-}
-
-/* Google Benchmark and Python write NaN and Infinity bare, which JSON does not allow. */
-static bool parse_lenient_json(const char *text, json **root, struct error *err)
-{
-    static const char *const words[] = {"-Infinity", "Infinity", "-NaN", "NaN"};
-    AUTO(strbuf) strict = {0};
-    for (bool quoted = false; *text;) {
-        const char *rest = NULL;
-        for (size_t i = 0; i < COUNT_OF(words) && !quoted && !rest; i++)
-            rest = text_after(text, words[i]);
-        size_t length = quoted && text[0] == '\\' && text[1] ? 2 : 1;
-        quoted ^= *text == '"';
-        strbuf_add(&strict, rest ? "null" : text, rest ? strlen("null") : length);
-        text = rest ? rest : text + length;
-    }
-    return json_parse(strbuf_text(&strict), root, err);
+    return check_count(benchmarks, err);
 }
 
 static bool read_gbench(struct benchmarks *benchmarks, const char *text, struct error *err)
 {
     static const char *const units[] = {"ns", "us", "ms", "s", NULL};
     AUTO_JSON json *root = NULL;
-    if (!parse_lenient_json(text, &root, err))
+    if (!json_parse_lenient(text, &root, err))
         return error_set(err, "%s (pass --benchmark_format=json)", err->text);
     JSON_EACH (row, json_get(root, "benchmarks")) {
         const json *run_name = json_get(row, "run_name");
@@ -91,7 +83,7 @@ static const char *pyperf_metadata(const json *root, const json *benchmark, cons
 static bool read_pyperf(struct benchmarks *benchmarks, const char *text, struct error *err)
 {
     AUTO_JSON json *root = NULL;
-    if (!parse_lenient_json(text, &root, err))
+    if (!json_parse_lenient(text, &root, err))
         return false;
     JSON_EACH (benchmark, json_get(root, "benchmarks")) {
         const char *unit = pyperf_metadata(root, benchmark, "unit");
@@ -112,13 +104,6 @@ static bool read_pyperf(struct benchmarks *benchmarks, const char *text, struct 
     return true;
 }
 
-static double whole_number(const char *text)
-{
-    char *end;
-    double number = strtod(text, &end);
-    return end == text || *end ? NAN : number;
-}
-
 /* "BenchmarkName-8  ITERATIONS  VALUE UNIT [VALUE UNIT...]", among other lines. */
 static bool read_go(struct benchmarks *benchmarks, const char *text, struct error *err)
 {
@@ -132,7 +117,7 @@ static bool read_go(struct benchmarks *benchmarks, const char *text, struct erro
         for (size_t unit = 3; name && *name && !islower((unsigned char)*name) && unit < words.count;
              unit += 2)
             if (text_equal(words.items[unit], "ns/op") &&
-                !add_time(benchmarks, name, whole_number(words.items[unit - 1]), err))
+                !add_time(benchmarks, name, quantity_number(words.items[unit - 1]), err))
                 return false;
     }
     return true;
@@ -184,7 +169,8 @@ bool readers_parse(struct benchmarks *benchmarks, const char *format, const char
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (text_equal(readers[i].name, format) && !readers[i].read(benchmarks, text, err))
             return false;
-    return benchmarks->count || error_set(err, "it holds no result in the '%s' format", format);
+    return benchmarks->count ? check_count(benchmarks, err)
+                             : error_set(err, "it holds no result in the '%s' format", format);
 }
 
 void benchmarks_release(struct benchmarks *benchmarks)
@@ -196,63 +182,4 @@ void benchmarks_release(struct benchmarks *benchmarks)
     }
     free(benchmarks->items);
     *benchmarks = (struct benchmarks){0};
-}
-
-static const json *step_into(const json *parent, const char *step)
-{
-    uint64_t index;
-    if (!json_is_array(parent) || !text_to_count(step, &index))
-        return json_get(parent, step);
-    const json *item = json_first(parent);
-    while (item && index--)
-        item = json_next(item);
-    return item;
-}
-
-bool readers_json_number(double *number, const char *path, const char *text, struct error *err)
-{
-    AUTO_JSON json *root = NULL;
-    if (!parse_lenient_json(text, &root, err))
-        return false;
-    AUTO(strlist) steps = {0};
-    strlist_split(&steps, path + (*path == '$'), ".[]");
-    const json *at = root;
-    for (size_t i = 0; i < steps.count; i++)
-        if (!(at = step_into(at, steps.items[i])))
-            return error_set(err, "it has no '%s' on the path '%s'", steps.items[i], path);
-    *number = json_as_string(at) ? whole_number(json_as_string(at)) : json_as_number(at);
-    return !isnan(*number) || error_set(err, "'%s' is not a number", path);
-}
-
-bool readers_regex_number(double *number, const char *pattern, const char *text, struct error *err)
-{
-    regex_t regex;
-    int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE);
-    if (status) {
-        char cause[128];
-        regerror(status, &regex, cause, sizeof(cause));
-        return error_set(err, "'%s' is not an extended regular expression: %s", pattern, cause);
-    }
-    bool has_group = regex.re_nsub > 0;
-    AUTO_FREE char *found = NULL;
-    regmatch_t match[2];
-    for (const char *at = text; has_group && at && regexec(&regex, at, 2, match, 0) == 0;) {
-        if (match[1].rm_so >= 0)
-            string_replace(
-                &found, xstrndup(at + match[1].rm_so, (size_t)(match[1].rm_eo - match[1].rm_so)));
-        at = strpbrk(at + match[0].rm_eo, "\r\n");
-        at += at != NULL;
-    }
-    regfree(&regex);
-    if (!has_group || strstr(pattern, "\\d"))
-        return error_set(err,
-                         "'%s' needs a group around the number, as in ([0-9.]+); \\d is not known",
-                         pattern);
-    if (!text)
-        return true;
-    if (!found)
-        return error_set(err, "nothing matches '%s'", pattern);
-    *number = whole_number(found);
-    return !isnan(*number) ||
-           error_set(err, "'%s' matched '%s', which is not a plain number", pattern, found);
 }

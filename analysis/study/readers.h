@@ -30,9 +30,3 @@ struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const cha
 void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char *metric,
                     double value);
 void benchmarks_release(struct benchmarks *benchmarks);
-
-/* The number at @path ("results.0.rate") in the JSON @text. */
-bool readers_json_number(double *number, const char *path, const char *text, struct error *err);
-/* The number in the first group of the last line-wise match of the extended regular expression
- * @pattern. With a NULL @text, only checks the pattern. */
-bool readers_regex_number(double *number, const char *pattern, const char *text, struct error *err);

@@ -12,52 +12,48 @@
 #include "analysis/study/load.h"
 #include "analysis/study/summary.h"
 
-enum { NAME_START = 66 };
+enum { NAME_START = 66, MAX_SEAL_MIB = 256 };
 
-static void add_line(struct strlist *lines, const char *dir, const char *relative)
+/* Adds the file @relative, or what is in that folder down to @depth. */
+static bool add_lines(struct strlist *lines, const char *dir, const char *relative, int depth,
+                      struct error *err)
 {
     AUTO_FREE char *path = path_join(dir, relative);
     AUTO_FREE char *hex = NULL;
-    struct stat info;
-    struct error unreadable;
-    if (lstat(path, &info) != 0)
-        return;
-    if (!S_ISREG(info.st_mode) || !hash_of_file(path, &hex, &unreadable))
-        string_replace(&hex, xasprintf("%064d", 0));
-    strlist_take(lines, xasprintf("%s  %s", hex, relative));
-}
-
-static void add_folder(struct strlist *lines, const char *dir, const char *relative, int depth)
-{
-    AUTO_FREE char *path = path_join(dir, relative);
     AUTO(strlist) names = {0};
     struct stat info;
-    struct error unreadable;
-    if (!depth || lstat(path, &info) != 0 || !S_ISDIR(info.st_mode) ||
-        !dir_list(path, &names, &unreadable))
-        add_line(lines, dir, relative);
+    if (lstat(path, &info) != 0)
+        return errno == ENOENT || error_errno(err, "cannot examine %s", path);
+    if (!depth || !S_ISDIR(info.st_mode)) {
+        if (S_ISREG(info.st_mode) && !hash_of_file(path, &hex, err))
+            return false;
+        strlist_take(lines, hex ? xasprintf("%s  %s", hex, relative)
+                                : xasprintf("%064d  %s", 0, relative));
+    } else if (!dir_list(path, &names, err)) {
+        return false;
+    }
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *below = path_join(relative, names.items[i]);
         /* File managers leave these behind, and no name of a study starts so. */
-        if (names.items[i][0] != '.')
-            add_folder(lines, dir, below, depth - 1);
+        if (names.items[i][0] != '.' && !add_lines(lines, dir, below, depth - 1, err))
+            return false;
     }
+    return true;
 }
 
-static struct strlist take_lines(const char *dir)
+static bool take_lines(struct strlist *lines, const char *dir, struct error *err)
 {
-    struct strlist lines = {0};
-    add_line(&lines, dir, STUDY_FILE);
-    add_line(&lines, dir, SUMMARY_FILE);
-    add_line(&lines, dir, ALTERED_FILE);
-    add_folder(&lines, dir, "targets", 2);
-    return lines;
+    return add_lines(lines, dir, STUDY_FILE, 0, err) &&
+           add_lines(lines, dir, SUMMARY_FILE, 0, err) &&
+           add_lines(lines, dir, ALTERED_FILE, 0, err) && add_lines(lines, dir, "targets", 2, err);
 }
 
 bool seal_write(const char *dir, struct error *err)
 {
     AUTO_FREE char *path = path_join(dir, SEAL_FILE);
-    AUTO(strlist) lines = take_lines(dir);
+    AUTO(strlist) lines = {0};
+    if (!take_lines(&lines, dir, err))
+        return false;
     strlist_add(&lines, "");
     AUTO_FREE char *text = strlist_join(&lines, "\n");
     return file_commit(path, text, err);
@@ -96,14 +92,19 @@ static void compare(struct strlist *problems, struct strlist *then, struct strli
     }
 }
 
-static size_t check_files(struct strlist *problems, const char *dir, const char *seal)
+/* Fails only if a file cannot be read, which shows no edit. */
+static bool check_files(struct strlist *problems, size_t *files, const char *dir, const char *seal,
+                        struct error *err)
 {
-    AUTO_FREE char *text = file_peek(seal);
+    AUTO(strbuf) text = {0};
     AUTO(strlist) then = {0};
-    AUTO(strlist) now = take_lines(dir);
-    strlist_split(&then, text ? text : "", "\r\n");
+    AUTO(strlist) now = {0};
+    if (!file_read_limited(seal, MAX_SEAL_MIB, &text, err) || !take_lines(&now, dir, err))
+        return false;
+    strlist_split(&then, strbuf_text(&text), "\r\n");
     compare(problems, &then, &now);
-    return now.count;
+    *files = now.count;
+    return true;
 }
 
 bool seal_note_altered(const char *dir, const struct strlist *problems, struct error *err)
@@ -120,8 +121,9 @@ bool seal_break(const char *dir, struct error *err)
     if (!path_exists(seal))
         return true;
     AUTO(strlist) problems = {0};
-    check_files(&problems, dir, seal);
-    return seal_note_altered(dir, &problems, err) &&
+    size_t files;
+    return check_files(&problems, &files, dir, seal, err) &&
+           seal_note_altered(dir, &problems, err) &&
            (unlink(seal) == 0 || errno == ENOENT || error_errno(err, "cannot remove %s", seal));
 }
 
@@ -132,9 +134,14 @@ size_t seal_check(struct strlist *problems, const char *dir)
     if (path_exists(altered))
         strlist_add(problems, "files had been changed when fpab last added to it: " ALTERED_FILE
                               " names them");
-    if (path_is_file(seal))
-        return check_files(problems, dir, seal);
-    strlist_add(problems, SEAL_FILE " is missing: the study is being written, or its run was "
-                                    "killed (finish it with --resume), or the file was removed");
-    return 0;
+    struct stat info;
+    struct error err;
+    size_t files = 0;
+    if (lstat(seal, &info) != 0 || !S_ISREG(info.st_mode))
+        strlist_add(problems,
+                    SEAL_FILE " is missing: the study is being written, or its run was "
+                              "killed (finish it with --resume), or the file was removed");
+    else if (!check_files(problems, &files, dir, seal, &err))
+        strlist_add(problems, err.text);
+    return files;
 }

@@ -26,8 +26,7 @@ const struct column *series_column(const struct series *series, const char *metr
     return NULL;
 }
 
-/* A round's values of @metric, one for each side. */
-static double *row_of(struct series *series, size_t round, const char *metric)
+double *series_row(struct series *series, size_t round, const char *metric)
 {
     const struct column *column = series_column(series, metric);
     if (!column) {
@@ -42,7 +41,7 @@ static double *row_of(struct series *series, size_t round, const char *metric)
 
 void series_set(struct series *series, size_t round, const char *metric, size_t side, double value)
 {
-    row_of(series, round, metric)[side] = value;
+    series_row(series, round, metric)[side] = value;
 }
 
 size_t series_count(const struct series *series, bool drawn)
@@ -65,154 +64,4 @@ void series_release(struct series *series)
     free(series->columns);
     free(series->rounds);
     *series = (struct series){0};
-}
-
-char *series_print(const struct series *series, size_t row, const char *workload)
-{
-    AUTO_JSON json *line = json_object();
-    json_set(line, "workload", json_string(workload));
-    json_set(line, "round", json_number((double)row));
-    json_set(line, "layout", json_number(series->rounds[row].layout));
-    json *order = json_set(line, "order", json_array());
-    for (size_t i = 0; i < series->sides; i++)
-        json_push(order, json_number(series->rounds[row].order[i]));
-    json_set(line, "spent_ms", json_number(round(series->spent_s * 1e3)));
-    json *values = json_set(line, "values", json_object());
-    for (size_t i = 0; i < series->column_count; i++) {
-        json *sides = json_set(values, series->columns[i].metric, json_array());
-        for (size_t side = 0; side < series->sides; side++)
-            json_push(sides, json_number(series->columns[i].values[row * series->sides + side]));
-    }
-    return json_print(line, false);
-}
-
-static bool is_index(double number, double bound)
-{
-    return number >= 0 && number < bound && number == floor(number);
-}
-
-static bool set_layout(struct round *round, const struct series *series, double layout)
-{
-    if (!is_index(layout, UINT32_MAX))
-        return false;
-    round->layout = (uint32_t)layout;
-    return !series->count || round->layout >= series->rounds[series->count - 1].layout;
-}
-
-static bool set_order(struct round *round, size_t sides, const double *order)
-{
-    unsigned seen = 0;
-    for (size_t i = 0; i < sides; i++) {
-        if (!is_index(order[i], (double)sides))
-            return false;
-        round->order[i] = (uint8_t)order[i];
-        seen |= 1U << round->order[i];
-    }
-    return seen == (1U << sides) - 1;
-}
-
-static bool read_values(double *row, size_t sides, const json *values)
-{
-    size_t count = 0;
-    JSON_EACH (item, values) {
-        double value = json_as_number(item);
-        if (count == sides || !(value >= 0 || json_is_null(item)))
-            return false;
-        row[count++] = value;
-    }
-    return count == sides;
-}
-
-bool series_add_json(struct series *series, const json *line, struct error *err)
-{
-    if (json_as_number(json_get(line, "round")) != (double)series->count)
-        return error_set(err, "expected round %zu: a line is missing or repeated", series->count);
-    struct round round = {0};
-    if (!set_layout(&round, series, json_as_number(json_get(line, "layout"))))
-        return error_set(err, "'layout' must be a count that never falls");
-    double order[MAX_SIDES];
-    if (!read_values(order, series->sides, json_get(line, "order")) ||
-        !set_order(&round, series->sides, order))
-        return error_set(err, "'order' must name each variant once");
-    const json *values = json_get(line, "values");
-    if (!json_is_object(values))
-        return error_set(err, "'values' is missing");
-    series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, json_as_number(json_get(line, "spent_ms")) / 1e3);
-    JSON_EACH (metric, values) {
-        if (!read_values(row_of(series, series->count - 1, json_key(metric)), series->sides,
-                         metric))
-            return error_set(err, "'%s' needs one amount for each variant", json_key(metric));
-        if (series->column_count > MAX_METRICS)
-            return error_set(err, "more than %d metrics", MAX_METRICS);
-    }
-    return true;
-}
-
-/* Each of these moves *@at past what it expects, or sets it to NULL for good. */
-static void skip_text(const char **at, const char *text)
-{
-    while (*at && *text)
-        *at = **at == *text++ ? *at + 1 : NULL;
-}
-
-static void skip_name(const char **at, const char *name)
-{
-    for (; *at && *name; name++)
-        *at = **at == *name && *name != '"' && *name != '\\' ? *at + 1 : NULL;
-}
-
-static double scan_count(const char **at)
-{
-    uint64_t count = 0;
-    size_t digits = 0;
-    for (; *at && (*at)[digits] >= '0' && (*at)[digits] <= '9'; digits++)
-        count = 10 * count + (uint64_t)((*at)[digits] - '0');
-    *at = digits && digits <= 15 ? *at + digits : NULL;
-    return (double)count;
-}
-
-/* "[1,null]" */
-static void scan_row(const char **at, double *row, size_t sides)
-{
-    for (size_t side = 0; side < sides; side++) {
-        skip_text(at, side ? "," : "[");
-        bool absent = *at && **at == 'n';
-        skip_text(at, absent ? "null" : "");
-        row[side] = absent ? NAN : scan_count(at);
-    }
-    skip_text(at, "]");
-}
-
-bool series_add_usual(struct series *series, const char *workload, const char *line)
-{
-    double order[MAX_SIDES], rows[32][MAX_SIDES];
-    const char *at = series->count && series->column_count <= COUNT_OF(rows) ? line : NULL;
-    skip_text(&at, "{\"workload\":\"");
-    skip_name(&at, workload);
-    skip_text(&at, "\",\"round\":");
-    double number = scan_count(&at);
-    skip_text(&at, ",\"layout\":");
-    double layout = scan_count(&at);
-    skip_text(&at, ",\"order\":");
-    scan_row(&at, order, series->sides);
-    skip_text(&at, ",\"spent_ms\":");
-    double spent_ms = scan_count(&at);
-    for (size_t i = 0; at && i < series->column_count; i++) {
-        skip_text(&at, i ? ",\"" : ",\"values\":{\"");
-        skip_name(&at, series->columns[i].metric);
-        skip_text(&at, "\":");
-        scan_row(&at, rows[i], series->sides);
-    }
-    skip_text(&at, "}}\n");
-    struct round round = {0};
-    if (!at || !series->column_count || number != (double)series->count ||
-        !set_layout(&round, series, layout) || !set_order(&round, series->sides, order))
-        return false;
-    series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, spent_ms / 1e3);
-    for (size_t i = 0; i < series->column_count; i++)
-        memcpy(series->columns[i].values + (series->count - 1) * series->sides, rows[i],
-               series->sides * sizeof(double));
-    return true;
 }

@@ -32,16 +32,10 @@ struct series {
 
 /* Adds a round in which nothing has been counted yet. */
 void series_add_round(struct series *series, const struct round *round);
+/* A round's values of @metric, one for each side. The column is added if it is new. */
+double *series_row(struct series *series, size_t round, const char *metric);
 void series_set(struct series *series, size_t round, const char *metric, size_t side, double value);
 const struct column *series_column(const struct series *series, const char *metric);
 /* Rounds on drawn layouts, or on the default link. */
 size_t series_count(const struct series *series, bool drawn);
 void series_release(struct series *series);
-
-/* Round number @row, as a line of samples.jsonl. */
-char *series_print(const struct series *series, size_t row, const char *workload);
-/* Adds the round of such a line if it is @workload's and has the very form of its earlier ones.
- * This is ten times as fast as a JSON parser, which must take any line that it declines. */
-bool series_add_usual(struct series *series, const char *workload, const char *line);
-/* Adds the round that such a line holds. */
-bool series_add_json(struct series *series, const json *line, struct error *err);

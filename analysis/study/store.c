@@ -7,6 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/study/load.h"
+#include "analysis/study/sample_line.h"
 #include "analysis/study/seal.h"
 
 static bool lock(struct store *store, const char *dir, struct error *err)
@@ -110,7 +111,7 @@ bool store_round(const struct store *store, const char *target,
         return true;
     AUTO_FREE char *path = study_target_path(store->dir, target, SAMPLES_FILE);
     AUTO_FREE char *line =
-        series_print(&workload->series, workload->series.count - 1, workload->name);
+        sample_line_print(&workload->series, workload->series.count - 1, workload->name);
     return seal_break(store->dir, err) && file_append(path, line, err);
 }
 
@@ -120,7 +121,7 @@ bool store_series(const struct store *store, const struct target_record *target,
     for (size_t w = 0; w < target->workload_count; w++)
         for (size_t row = 0; row < target->workloads[w].series.count; row++) {
             AUTO_FREE char *line =
-                series_print(&target->workloads[w].series, row, target->workloads[w].name);
+                sample_line_print(&target->workloads[w].series, row, target->workloads[w].name);
             strbuf_puts(&lines, line);
         }
     return store_log(store, target->name, SAMPLES_FILE, strbuf_text(&lines), err);

@@ -194,6 +194,12 @@ bool workload_has_failed(const struct workload_record *workload, const struct ta
            (target->failure && workload->state != WORKLOAD_DONE);
 }
 
+bool workload_is_left_out(const struct workload_record *workload,
+                          const struct target_record *target)
+{
+    return workload_has_failed(workload, target) || workload->proof == PROOF_INVALID;
+}
+
 uint64_t census_functions(const struct census *census)
 {
     return census->framed + census->frameless + census->reused;

@@ -203,6 +203,9 @@ const struct machine *target_machine(const struct study *study, const struct tar
 /* Whether @workload failed, or @target did before @workload was done. */
 bool workload_has_failed(const struct workload_record *workload,
                          const struct target_record *target);
+/* Failed or invalid, and so without a figure. */
+bool workload_is_left_out(const struct workload_record *workload,
+                          const struct target_record *target);
 uint64_t census_functions(const struct census *census);
 /* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
 struct census side_record_total(const struct side_record *side, const char *library);

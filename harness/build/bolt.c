@@ -5,7 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/study/readers.h"
+#include "analysis/study/extract.h"
 #include "harness/build/train.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
@@ -83,8 +83,8 @@ static bool optimise(const struct bolting *bolting, struct link *link, struct er
         !file_append(build->log, said, err))
         return false;
     double functions = 0;
-    if (!readers_regex_number(&functions, "([0-9]+) out of [0-9]+ functions in the binary", said,
-                              err) ||
+    if (!extract_by_regex(&functions, "([0-9]+) out of [0-9]+ functions in the binary", said,
+                          err) ||
         functions < 1)
         return error_set(err, "BOLT found no function of %s in its profile", link->paths.items[0]);
     build->record.profiled_functions = MAX(build->record.profiled_functions, (uint64_t)functions);

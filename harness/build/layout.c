@@ -10,6 +10,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "harness/inspect/image.h"
 #include "harness/system/command.h"
 #include "harness/system/tree.h"
 

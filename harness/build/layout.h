@@ -8,7 +8,7 @@
 #pragma once
 
 #include "harness/build/build.h"
-#include "harness/inspect/image.h"
+#include "harness/inspect/object_code.h"
 
 struct padded_input {
     char *path;

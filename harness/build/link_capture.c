@@ -1,6 +1,5 @@
 /* The linker's side of the shim. */
 #include <errno.h>
-#include <fnmatch.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "harness/build/lto.h"
 #include "harness/build/toolchain.h"
 #include "harness/inspect/image.h"
+#include "harness/inspect/object_code.h"
 #include "harness/system/words.h"
 
 struct capture {
@@ -66,8 +66,8 @@ static void note_system_input(struct link *link, const char *path)
     strlist_add_unique(&link->system_inputs, stamp);
     link->prebuilt_code |=
         file_has_magic(path, "!<arch>") &&
-        fnmatch("@(libgcc*|*_nonshared.a|libdl.a|libpthread.a|librt.a|libutil.a)", path_base(path),
-                FNM_EXTMATCH) != 0;
+        !text_fits("@(libgcc*|*_nonshared.a|libdl.a|libpthread.a|librt.a|libutil.a)",
+                   path_base(path));
 }
 
 /* Keeps the input at @path if the build could delete it. *@kept stays NULL otherwise. */
@@ -94,11 +94,6 @@ static bool keep_input(struct capture *capture, const char *path, char **kept, s
     return thin || (dir_create(folder, err) && file_link(real, *kept, err));
 }
 
-static bool is_one_of(const char *pattern, const char *arg)
-{
-    return fnmatch(pattern, arg, FNM_EXTMATCH) == 0;
-}
-
 /* The generated objects take the place of the first input that held intermediate code. Returns
  * whether they replace the one at @path; an archive may still have ordinary members to give. */
 static bool is_replaced(struct capture *capture, const char *path)
@@ -119,21 +114,21 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     struct strlist *argv = &capture->link.argv;
     const char *arg = args->items[*index];
     /* A relink has its own output, writes nothing else, and generates no code. */
-    if (is_one_of("@(-o|--output|-plugin|?(-)-Map|--dependency-file)", arg)) {
+    if (text_fits("@(-o|--output|-plugin|?(-)-Map|--dependency-file)", arg)) {
         ++*index;
         return true;
     }
-    if (is_one_of("@(?(-)-plugin-opt|--output|?(-)-Map|--dependency-file)=*", arg))
+    if (text_fits("@(?(-)-plugin-opt|--output|?(-)-Map|--dependency-file)=*", arg))
         return true;
-    if (is_one_of("?(-)-@(soname|h|rpath|rpath-link|dynamic-linker|e|u|z|m|L|exclude-libs)", arg)) {
+    if (text_fits("?(-)-@(soname|h|rpath|rpath-link|dynamic-linker|e|u|z|m|L|exclude-libs)", arg)) {
         STRLIST_ADD(argv, arg, args->items[++*index]);
         return true;
     }
-    if (is_one_of("@(?(-)-static|-Bstatic|-Bdynamic)", arg))
+    if (text_fits("@(?(-)-static|-Bstatic|-Bdynamic)", arg))
         capture->archives_only = !text_equal(arg, "-Bdynamic");
 
     const char *library = option_value(args, index, "-l");
-    const char *script = arg && is_one_of("?(-)-@(version-script|dynamic-list|script)=*", arg)
+    const char *script = arg && text_fits("?(-)-@(version-script|dynamic-list|script)=*", arg)
                              ? strchr(arg, '=') + 1
                              : NULL;
     AUTO_FREE char *path =

@@ -1,6 +1,5 @@
 #include "harness/build/lto.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +23,7 @@ bool lto_keep_objects(struct strlist *command, const char *folder, struct error 
     bool is_llvm = false;
     for (size_t i = 1; i < command->count; i++) {
         const char *option = text_after(command->items[i], "-plugin-opt=");
-        is_llvm |= option && fnmatch("@(mcpu=*|O[0-3]|thinlto)", option, FNM_EXTMATCH) == 0;
+        is_llvm |= option && text_fits("@(mcpu=*|O[0-3]|thinlto)", option);
         if (!option || !text_ends_with(option, "/lto-wrapper"))
             continue;
         /* lld ignores this option, but only under this name. */

@@ -1,8 +1,7 @@
 #include "harness/build/prefix.h"
 
-#include <fnmatch.h>
-
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "harness/system/env.h"
 
 /* Adds the entries of @dir that match @pattern. */
@@ -12,7 +11,7 @@ static void add_matches(struct strlist *found, const char *dir, const char *patt
     struct error absent;
     dir_list(dir, &names, &absent);
     for (size_t i = 0; i < names.count; i++)
-        if (fnmatch(pattern, names.items[i], FNM_EXTMATCH) == 0)
+        if (text_fits(pattern, names.items[i]))
             strlist_take(found, path_join(dir, names.items[i]));
 }
 

@@ -1,15 +1,13 @@
 #include "harness/build/shim.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/build/link.h"
 #include "harness/system/env.h"
+#include "harness/system/process.h"
 #include "harness/system/words.h"
 
 #define SETTINGS_FILE "shim/settings.json"
@@ -51,7 +49,7 @@ static bool install_rustc(const char *dir, struct strlist *env, const struct rec
 static bool write_script(const char *dir, const char *role, const char *name, const char *real,
                          struct error *err)
 {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = process_own_program();
     if (!self)
         return error_errno(err, "cannot find fpab's own program");
     AUTO_FREE char *quoted_self = text_shell_word(self);
@@ -77,8 +75,7 @@ static void add_installed_names(struct strlist *names, const char *search, const
         struct error ignored;
         dir_list(folders.items[i], &entries, &ignored);
         for (size_t j = 0; j < entries.count; j++)
-            if (strpbrk(entries.items[j], "c+") &&
-                !fnmatch(pattern, entries.items[j], FNM_EXTMATCH))
+            if (strpbrk(entries.items[j], "c+") && text_fits(pattern, entries.items[j]))
                 strlist_add_unique(names, entries.items[j]);
     }
 }
@@ -131,16 +128,11 @@ bool shim_install(const char *dir, struct strlist *env, const struct recipe *rec
            install_rustc(dir, env, recipe, err) && file_write(path, text, err);
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
-}
-
 static bool is_query(const struct strlist *args)
 {
     for (size_t i = 0; i < args->count; i++)
-        if (matches("@(?(-)-print-*|-dumpmachine|-dump?(full)version|-dumpspecs|--version)",
-                    args->items[i]))
+        if (text_fits("@(?(-)-print-*|-dumpmachine|-dump?(full)version|-dumpspecs|--version)",
+                      args->items[i]))
             return true;
     return !args->count || (args->count == 1 && text_equal(args->items[0], "-v"));
 }
@@ -150,18 +142,18 @@ static bool note_compilation(const char *dir, const struct strlist *args, struct
 {
     const char *own = "";
     for (size_t i = 0; i < args->count; i++) {
-        if (matches("-@(E|M|MM)", args->items[i]))
+        if (text_fits("-@(E|M|MM)", args->items[i]))
             return true;
-        if (matches("-[fm]?(no-)omit-?(leaf-)frame-pointer", args->items[i]))
+        if (text_fits("-[fm]?(no-)omit-?(leaf-)frame-pointer", args->items[i]))
             own = args->items[i];
     }
     AUTO(strbuf) lines = {0};
     for (size_t i = 0; i < args->count; i++) {
         const char *file = args->items[i];
-        if (!matches("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", file))
+        if (!text_fits("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", file))
             continue;
         AUTO_FREE char *full = realpath(file, NULL);
-        if (!full || !matches("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
+        if (!full || !text_fits("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
             strbuf_printf(&lines, "%s\t%s\n", own, path_base(file));
     }
     AUTO_FREE char *path = path_join(dir, COMPILES_FILE);

@@ -1,6 +1,5 @@
 #include "harness/build/toolchain.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,11 +86,15 @@ static char *identify(const struct toolchain *toolchain)
     return hash_finish(&hash);
 }
 
+static bool builds_rust(const struct target *target)
+{
+    return target->build && text_fits("?(*[!a-z_/.-])@(cargo|rustc) *", target->build);
+}
+
 static bool find_rust(struct toolchain *toolchain, const struct target *target, struct error *err)
 {
     toolchain->rustc = env_find_program(NULL, NULL, "rustc");
-    if (!target->build ||
-        fnmatch("?(*[!a-z_/.-])@(cargo|rustc) *", target->build, FNM_EXTMATCH) != 0)
+    if (!builds_rust(target))
         return true;
     toolchain->rust_version =
         toolchain->rustc ? command_output(ARGV(toolchain->rustc, "--version")) : NULL;
@@ -135,23 +138,41 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
     return true;
 }
 
-bool toolchain_init(struct toolchain *toolchain, const struct target *target, const char *compiler,
-                    const char *cxx, struct error *err)
+bool toolchains_get(struct toolchains *known, const struct toolchain **toolchain,
+                    const struct target *target, const char *compiler, const char *cxx,
+                    struct error *err)
 {
-    return probe(toolchain, target, compiler ? compiler : target->compiler,
-                 compiler || cxx ? cxx : target->cxx, err) ||
-           error_context(err, "%s:%zu", target->file, target->line);
+    cxx = compiler || cxx ? cxx : target->cxx;
+    compiler = compiler ? compiler : target->compiler;
+    AUTO_FREE char *flags = strlist_join(&target->flags, "\n");
+    AUTO_FREE char *key =
+        xasprintf("%s\n%s\n%s\n%d %d\n%s", compiler ? compiler : "", cxx ? cxx : "",
+                  compiler || cxx ? target->dir : "", target->flag_set, builds_rust(target), flags);
+    if (index_get(&known->places, key) == NOT_INDEXED) {
+        struct toolchain *fresh = *ARRAY_PUSH(known->items, known->count) =
+            xcalloc(1, sizeof(*fresh));
+        if (!probe(fresh, target, compiler, cxx, err))
+            return error_context(err, "%s:%zu", target->file, target->line);
+        index_set(&known->places, key, known->count - 1);
+    }
+    *toolchain = known->items[index_get(&known->places, key)];
+    return true;
 }
 
-void toolchain_release(struct toolchain *toolchain)
+void toolchains_release(struct toolchains *known)
 {
-    free(toolchain->cc);
-    free(toolchain->cxx);
-    free(toolchain->version);
-    free(toolchain->triplet);
-    free(toolchain->identity);
-    free(toolchain->rustc);
-    free(toolchain->rust_version);
-    strlist_release(&toolchain->set_flags);
-    *toolchain = (struct toolchain){0};
+    for (size_t i = 0; i < known->count; i++) {
+        struct toolchain *toolchain = known->items[i];
+        free(toolchain->cc);
+        free(toolchain->cxx);
+        free(toolchain->version);
+        free(toolchain->triplet);
+        free(toolchain->identity);
+        free(toolchain->rustc);
+        free(toolchain->rust_version);
+        strlist_release(&toolchain->set_flags);
+        free(toolchain);
+    }
+    free(known->items);
+    index_release(&known->places);
 }

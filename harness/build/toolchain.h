@@ -16,9 +16,18 @@ struct toolchain {
     char *identity;           /* changes when the compiler or a common build tool does */
 };
 
+/* Probing one takes a dozen processes, so targets that ask for the same share it. */
+struct toolchains {
+    struct toolchain **items;
+    size_t count;
+    struct index places;
+};
+
+void toolchains_release(struct toolchains *known);
 /* @compiler and @cxx, unless NULL, replace @target's. Also checks that its flags are accepted. */
-bool toolchain_init(struct toolchain *toolchain, const struct target *target, const char *compiler,
-                    const char *cxx, struct error *err);
+bool toolchains_get(struct toolchains *known, const struct toolchain **toolchain,
+                    const struct target *target, const char *compiler, const char *cxx,
+                    struct error *err);
 /* Whether it compiles, or also links, an empty program with the NULL-terminated @flags. */
 bool toolchain_accepts(const struct toolchain *toolchain, const char *const *flags,
                        struct error *err);
@@ -26,6 +35,6 @@ bool toolchain_links(const struct toolchain *toolchain, const char *const *flags
                      struct error *err);
 /* The real program behind one of the compiler's helpers ("ld", "cc1"), or NULL. */
 char *toolchain_helper(const struct toolchain *toolchain, const char *name);
-void toolchain_release(struct toolchain *toolchain);
+
 /* "SIZE TIME PATH", which changes when the file is replaced. */
 char *toolchain_stamp(const char *path);

@@ -1,6 +1,5 @@
 #include "harness/build/variant.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
@@ -35,7 +34,7 @@ static struct part part_from(const struct definition *definition)
                         NULL,
                         false};
     for (size_t i = 0; i < definition->flags.count; i++)
-        if (fnmatch("-f?(no-)omit-frame-pointer", definition->flags.items[i], FNM_EXTMATCH) == 0) {
+        if (text_fits("-f?(no-)omit-frame-pointer", definition->flags.items[i])) {
             part.sets_frames = true;
             part.adds.intent =
                 text_starts_with(definition->flags.items[i], "-fno") ? FRAMES_KEPT : FRAMES_OMITTED;

@@ -1,12 +1,11 @@
-#include "harness/run/calibrate.h"
-
 #include <inttypes.h>
 #include <math.h>
 
 #include "analysis/report/table.h"
 #include "analysis/stats/stopping.h"
 #include "harness/cli/measuring.h"
-#include "harness/system/interrupt.h"
+#include "harness/run/calibrate.h"
+#include "harness/run/demands.h"
 
 struct settings {
     struct measuring measuring;
@@ -48,8 +47,7 @@ static void render_json(struct strbuf *out, const struct calibration_run *run)
         json_set(object, "effect_pct", json_number(resolved_pct[i]));
         json_set(object, "seconds", json_number(seconds_to_resolve(run, resolved_pct[i])));
     }
-    AUTO_FREE char *text = json_print(root, true);
-    strbuf_puts(out, text);
+    json_render(out, root);
 }
 
 static void add_rate(struct table *table, const struct rate *rate)
@@ -73,7 +71,7 @@ static void render_text(struct strbuf *out, const struct calibration_run *run)
         add_rate(&table, &effect->excluded_zero);
         table_add(&table, "%+.2f +/-%.2f", effect->bias_pct, effect->bias_reach_pct);
     }
-    table_render(&table, out);
+    table_render(&table, out, terminal_width());
     const struct rate *alarms = &run->effects[0].excluded_zero;
     strbuf_printf(out, "\nFalse-alarm rate: %.0f%%, which %s the promised 5%%.\n",
                   100 * (double)alarms->hits / (double)alarms->trials,
@@ -98,7 +96,7 @@ static int run(const struct cli_command *command, char **args)
         "--pairs takes at least 3 and --repeats at least 2, or there are no intervals"};
     if (settings.measuring.pairs < MIN_UNITS || settings.repeats == 1 ||
         !measuring_plan(&plan, &settings.measuring, &err) ||
-        !session_check(&plan, &(struct suite){0}, &err))
+        !demands_check(&plan, &(struct suite){0}, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(runner) runner = RUNNER_INIT;
     if (!runner_start(&runner, &err))

@@ -1,7 +1,9 @@
 #include "harness/cli/command_line.h"
 
 #include <string.h>
+#include <sys/param.h>
 
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/report/table.h"
 #include "harness/cli/terminal.h"
@@ -22,7 +24,7 @@ static void add_option_help(struct strbuf *out, const struct option *option)
                       option->value_name ? option->value_name : "");
         while (lead.length < HELP_INDENT)
             strbuf_putc(&lead, ' ');
-        paragraph_render(out, lead.data, option->help, HELP_WIDTH);
+        paragraph_render(out, lead.data, option->help, MIN(HELP_WIDTH, terminal_width()));
     }
 }
 
@@ -31,7 +33,7 @@ static int print_help(const struct cli_command *command)
     AUTO(strbuf) out = {0};
     strbuf_printf(&out, "Usage: fpab %s%s%s [OPTION]...\n\n", command->name,
                   *command->operands ? " " : "", command->operands);
-    paragraph_render(&out, "", command->description, HELP_WIDTH);
+    paragraph_render(&out, "", command->description, MIN(HELP_WIDTH, terminal_width()));
     strbuf_puts(&out, "\nOptions:\n");
     add_option_help(&out, command->options);
     add_option_help(&out, command->shared_options);
@@ -60,21 +62,22 @@ static bool store(const struct option *option, const char *value, void *settings
         break;
     case OPTION_COUNT:
         expected = "a whole number from 1 to 10000000";
-        if (text_to_count(value, at) && *(uint64_t *)at >= 1 && *(uint64_t *)at <= 10000000)
+        if (quantity_count(value, at) && *(uint64_t *)at >= 1 && *(uint64_t *)at <= 10000000)
             return true;
         break;
     case OPTION_PERCENT:
         expected = "a positive number of percent, such as 0.5";
-        if (text_to_percent(value, at))
+        if (quantity_percent(value, at))
             return true;
         break;
     case OPTION_SECONDS:
         expected = "a positive time, such as 90, 1.5s or 2m";
-        if (text_to_seconds(value, at))
+        if (quantity_seconds(value, at))
             return true;
         break;
     }
-    return error_set(err, "--%s takes %s, not '%s'", option->name, expected, value);
+    return error_set(err, "--%s takes %s, not '%s'%s", option->name, expected, value,
+                     quantity_advice(value));
 }
 
 static bool find_option(const struct option **found, const struct cli_command *command,

@@ -23,7 +23,7 @@ static void render_target(struct strbuf *out, const struct campaign *campaign, s
                  xasprintf("%s %s%s", source_kind_names[target->sources[i].kind],
                            target->sources[i].location,
                            target->sources[i].patches ? ", patched" : ""));
-    struct toolchain *const *toolchains = campaign->stacks.packages[index].toolchains;
+    const struct toolchain *const *toolchains = campaign->stacks.packages[index].toolchains;
     if (target->packaging)
         add_line(out, "  build     ", xstrdup("dpkg-buildpackage"));
     if (target->uses.count)

@@ -70,10 +70,9 @@ static int run(const struct cli_command *command, char **args)
     }
     AUTO(strbuf) out = {0};
     if (as_json) {
-        AUTO_FREE char *text = json_print(root, true);
-        strbuf_puts(&out, text);
+        json_render(&out, root);
     } else if (json_first(files)) {
-        table_render(&table, &out);
+        table_render(&table, &out, terminal_width());
         strbuf_puts(&out, strbuf_text(&notes));
     }
     return terminal_print(&out) == EXIT_DONE ? status : EXIT_USAGE;

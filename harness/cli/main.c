@@ -1,10 +1,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
+#include "analysis/report/table.h"
 #include "harness/build/shim.h"
-#include "harness/cli/command_line.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
 #include "harness/measure/spin.h"
@@ -18,16 +20,20 @@ static const struct cli_command *const commands[] = {
 
 static void overview(struct strbuf *out)
 {
-    strbuf_puts(
-        out, "Usage: fpab COMMAND [OPTION]...\n\n"
-             "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:\n");
-    for (size_t i = 0; commands[i]; i++)
-        strbuf_printf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    strbuf_printf(out,
-                  "\n'fpab COMMAND --help' gives its options, 'fpab --version' the version.\n"
-                  "Exit status: " EXIT_STATUSES "\n"
-                  "\nExample:\n  %s\n",
-                  run_command.example);
+    strbuf_puts(out, "Usage: fpab COMMAND [OPTION]...\n\n");
+    paragraph_render(
+        out, "", "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:",
+        terminal_width());
+    for (size_t i = 0; commands[i]; i++) {
+        AUTO_FREE char *lead = xasprintf("  %-10s ", commands[i]->name);
+        paragraph_render(out, lead, commands[i]->summary, terminal_width());
+    }
+    strbuf_putc(out, '\n');
+    paragraph_render(out, "",
+                     "'fpab COMMAND --help' gives its options, 'fpab --version' the version.",
+                     terminal_width());
+    paragraph_render(out, "Exit status: ", EXIT_STATUSES, terminal_width());
+    strbuf_printf(out, "\nExample:\n  %s\n", run_command.example);
 }
 
 static int dispatch(const char *name, char **args)
@@ -51,7 +57,7 @@ static int run(char **args)
     if (text_equal(args[0], SHIM_COMMAND))
         return shim_run(args + 1, &status, &err) ? status : terminal_fail(&err, EXIT_FAILED);
     uint64_t steps;
-    if (text_equal(args[0], SPIN_COMMAND) && args[1] && text_to_count(args[1], &steps)) {
+    if (text_equal(args[0], SPIN_COMMAND) && args[1] && quantity_count(args[1], &steps)) {
         spin(steps);
         _exit(EXIT_DONE); /* exit handlers would be timed too */
     }

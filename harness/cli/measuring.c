@@ -4,9 +4,13 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/policy/summarise.h"
+#include "harness/measure/cpus.h"
 #include "harness/measure/events.h"
+#include "harness/run/resume.h"
+#include "harness/system/clock.h"
 
 enum { MAX_EVENTS = 32 };
 
@@ -76,7 +80,7 @@ static bool apply_words(struct plan *plan, const struct measuring *options, stru
     plan->flag_set = (enum flag_set)flag_set;
     plan->schedule = (enum schedule)schedule;
     plan->layouts = (enum layout_mode)layouts;
-    if (options->seed && !text_to_count(options->seed, &plan->seed))
+    if (options->seed && !quantity_count(options->seed, &plan->seed))
         return error_set(err, "--seed takes a whole number below 2^64, not '%s'", options->seed);
     cpu_set_t cpus;
     if (options->cpus && !cpus_parse(&cpus, options->cpus))
@@ -90,8 +94,8 @@ static bool apply_shard(struct plan *plan, const char *text, struct error *err)
 {
     AUTO(strlist) parts = {0};
     strlist_split(&parts, text, "/");
-    return (parts.count == 2 && text_to_count(parts.items[0], &plan->shard) &&
-            text_to_count(parts.items[1], &plan->shards) && plan->shard >= 1 &&
+    return (parts.count == 2 && quantity_count(parts.items[0], &plan->shard) &&
+            quantity_count(parts.items[1], &plan->shards) && plan->shard >= 1 &&
             plan->shard <= plan->shards && plan->shards <= 1000000) ||
            error_set(err, "--shard takes I/N with I from 1 to N, as in 2/8, not '%s'", text);
 }
@@ -142,7 +146,7 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
     if (!options->output)
         return error_set(err, "%s needs -o DIR, the study to go on with",
                          options->extend ? "--extend" : "--resume");
-    if (!session_resume(session, options->output, err))
+    if (!resume_open(session, options->output, err))
         return false;
     AUTO(plan) asked = {0};
     record_copy(&plan_type, &asked, &session->study.plan);

@@ -1,9 +1,8 @@
 #include <stdio.h>
 
-#include "analysis/base/file.h"
-#include "analysis/base/text.h"
+#include "analysis/base/quantity.h"
 #include "analysis/policy/summarise.h"
-#include "analysis/report/flame.h"
+#include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
 #include "analysis/study/load.h"
 #include "harness/cli/command_line.h"
@@ -11,7 +10,8 @@
 #include "harness/profile/profiler.h"
 #include "harness/profile/records.h"
 #include "harness/run/campaign.h"
-#include "harness/system/interrupt.h"
+#include "harness/run/resume.h"
+#include "harness/run/suite_note.h"
 
 struct settings {
     struct strlist sizes;
@@ -41,7 +41,7 @@ static bool configure(struct profiler *profiler, struct settings *settings, stru
     bool asked[MAX_STACK_BYTES / 8 + 1] = {true};
     for (size_t i = 0; i < settings->sizes.count; i++) {
         uint64_t size;
-        if (!text_to_count(settings->sizes.items[i], &size) || !size || size % 8 ||
+        if (!quantity_count(settings->sizes.items[i], &size) || !size || size % 8 ||
             size > MAX_STACK_BYTES)
             return error_set(err, "--stack-sample-size takes multiples of 8 from 8 to %d, not '%s'",
                              MAX_STACK_BYTES, settings->sizes.items[i]);
@@ -80,7 +80,7 @@ static bool load_suite(struct suite *suite, const struct session *session,
     AUTO(strlist) paths = {0};
     strlist_add_all(&paths, (const char *const *)operands->items + 1);
     if (!paths.count)
-        session_recall_suites(session, &paths);
+        suite_note_read(session, &paths);
     AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
     if (!plan->suites.count)
         return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'",
@@ -103,8 +103,8 @@ static bool sample(struct profiler *profiler, const struct strlist *operands, st
     AUTO(campaign) campaign = {0};
     session->refused = !cache_open(&session->cache, err) ||
                        !load_suite(&suite, session, operands, err) ||
-                       !session_same_machine(session, operands->items[0], err) ||
-                       !session_same_suite(session, &suite, operands->items[0], err) ||
+                       !resume_same_machine(session, operands->items[0], err) ||
+                       !resume_same_suite(session, &suite, operands->items[0], err) ||
                        !profiler_check(profiler, err) ||
                        !campaign_init(&campaign, session, &suite, &session->study.plan, err);
     bool failed_before = study_has_failures(&session->study);
@@ -122,45 +122,11 @@ static bool reseal(const struct store *store, struct error *err)
     return study_load(&study, store->dir, err) && summarise_and_seal(store, &study, err);
 }
 
-static bool write_pictures(const char *folder, const char *label,
-                           const struct workload_record *workload, const struct plan *plan,
-                           struct error *err)
-{
-    const struct profile *profile = workload->profile;
-    for (size_t i = 0; i < 2 * profile->side_count; i++) {
-        const char *variant = plan->variants.items[i / 2];
-        const struct call_tree *tree =
-            i % 2 ? &profile->sides[i / 2].by_frames : &profile->sides[i / 2].by_dwarf;
-        AUTO_FREE char *title = xasprintf("%s/%s under %s, unwound by %s", label, workload->name,
-                                          variant, i % 2 ? "frame pointers" : "DWARF");
-        AUTO_FREE char *stem = xasprintf("%s/%s.%zu-%s.%s", folder, workload->name, i / 2, variant,
-                                         i % 2 ? "frames" : "dwarf");
-        AUTO_FREE char *svg_path = xasprintf("%s.svg", stem);
-        AUTO_FREE char *folded_path = xasprintf("%s.folded", stem);
-        AUTO(strbuf) svg = {0};
-        AUTO(strbuf) folded = {0};
-        flame_svg(&svg, profile, tree, title, 0.05);
-        flame_folded(&folded, profile, tree);
-        if (!dir_create(folder, err) || !file_commit(svg_path, strbuf_text(&svg), err) ||
-            !file_commit(folded_path, strbuf_text(&folded), err))
-            return false;
-    }
-    return true;
-}
-
 static bool show(struct strbuf *out, const char *dir, const struct strlist *only, struct error *err)
 {
     AUTO(study) study = {0};
-    if (!study_load(&study, dir, err))
+    if (!study_load(&study, dir, err) || !pictures_write(&study, dir, err))
         return false;
-    for (size_t t = 0; t < study.target_count; t++) {
-        const struct target_record *target = &study.targets[t];
-        AUTO_FREE char *folder = xasprintf("%s/" FLAMES_FOLDER "/%s", dir, target->name);
-        for (size_t w = 0; w < target->workload_count; w++)
-            if (target->workloads[w].profile &&
-                !write_pictures(folder, target->name, &target->workloads[w], &study.plan, err))
-                return false;
-    }
     profiles_text(out, &study, only, terminal_width());
     return true;
 }

@@ -6,8 +6,10 @@
 #include "analysis/base/file.h"
 #include "harness/cli/dry_run.h"
 #include "harness/cli/measuring.h"
+#include "harness/run/demands.h"
+#include "harness/run/resume.h"
 #include "harness/run/rounds.h"
-#include "harness/system/interrupt.h"
+#include "harness/run/suite_note.h"
 
 static char *fresh_folder(const char *parent)
 {
@@ -60,10 +62,10 @@ static bool check(struct campaign *campaign, struct session *session, struct sui
                           : measuring_plan(fresh, options, err)))
         return false;
     const struct plan *plan = options->resume ? &session->study.plan : fresh;
-    return select_targets(suite, fresh, plan, err) && session_check(plan, suite, err) &&
+    return select_targets(suite, fresh, plan, err) && demands_check(plan, suite, err) &&
            campaign_init(campaign, session, suite, plan, err) &&
-           (!options->resume || session_match(session, suite, err)) &&
-           (!options->extend || session_extend(session, &options->only, options->extend, err));
+           (!options->resume || resume_requeue(session, suite, err)) &&
+           (!options->extend || resume_extend(session, &options->only, options->extend, err));
 }
 
 static bool open_study(struct session *session, const struct suite *suite, struct plan *fresh,
@@ -80,7 +82,7 @@ static bool open_study(struct session *session, const struct suite *suite, struc
         strlist_take(&fresh->suites, session_redact(session, paths->items[i]));
     if (!session_create(session, fresh, suite, dir, err))
         return false;
-    session_note_suites(session, paths);
+    suite_note_write(session, paths);
     return true;
 }
 

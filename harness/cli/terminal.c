@@ -1,5 +1,6 @@
 #include "harness/cli/terminal.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -8,14 +9,14 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/report/report.h"
+#include "analysis/report/table.h"
 #include "harness/cli/command_line.h"
 #include "harness/system/clock.h"
-
-enum { DEFAULT_WIDTH = 110 };
 
 int terminal_print(const struct strbuf *text)
 {
     struct error err;
+    signal(SIGPIPE, SIG_DFL);
     if (fd_write_all(STDOUT_FILENO, text->data, text->length))
         return EXIT_DONE;
     error_format_errno(&err, "cannot write the result");
@@ -41,7 +42,7 @@ int terminal_fail(const struct error *err, int status)
 static size_t width_of(int fd)
 {
     struct winsize size;
-    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : FULL_WIDTH;
 }
 
 size_t terminal_width(void)

@@ -30,13 +30,10 @@ static int run(const struct cli_command *command, char **args)
         }
 
     AUTO(strbuf) out = {0};
-    if (problems.count)
-        strbuf_puts(&out, "FAILED:\n");
-    else
-        strbuf_printf(&out,
-                      "OK: %zu files match their checksums, and %zu rounds follow from the plan "
-                      "and the seed.\n",
-                      files, rounds);
+    AUTO_FREE char *sound = xasprintf(
+        "OK: %zu files match their checksums, and %zu rounds follow from the plan and the seed.",
+        files, rounds);
+    paragraph_render(&out, "", problems.count ? "FAILED:" : sound, terminal_width());
     for (size_t i = 0; i < problems.count; i++)
         paragraph_render(&out, "- ", problems.items[i], terminal_width());
     if (!problems.count && unfinished)

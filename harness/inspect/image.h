@@ -25,21 +25,9 @@ struct section {
     Elf_Scn *handle;
 };
 
-/* A section of code in an object file, whose size field says how much room the linker leaves. */
-struct code_section {
-    uint64_t size_field; /* its place in the file or archive */
-    uint64_t size;
-    uint64_t alignment;
-    uint64_t spare; /* bytes that follow it in its object */
-};
-
-struct object_code {
-    struct code_section *sections;
-    size_t count;
-    bool has_ir; /* some code is only generated at link time */
-};
-
 bool image_open(struct image *image, const char *path, struct error *err);
+/* Opens any file, such as an archive, and leaves @header unset. */
+bool image_begin(struct image *image, const char *path, struct error *err);
 void image_release(struct image *image);
 /* Whether it is an executable or a shared library. */
 bool image_is_linked(const struct image *image);
@@ -52,8 +40,3 @@ char *image_soname(const struct image *image);
 uint64_t image_code_address(const struct image *image, uint64_t offset);
 /* The size and the hash of its executable sections. */
 char *image_code_hash(const struct image *image, uint64_t *bytes);
-
-/* Lists the .text sections of an object file, or of an archive's members. Objects that are not
- * 64-bit in this machine's byte order add none. */
-bool object_code_read(struct object_code *code, const char *path, struct error *err);
-void object_code_release(struct object_code *code);

@@ -124,10 +124,10 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
 void child_resume(struct child *child, bool traced)
 {
     char word = traced ? GO_TRACED : GO;
-    if (child->state == CHILD_HELD)
-        send(child->gate, &word, 1, MSG_NOSIGNAL);
-    else
+    if (child->state != CHILD_HELD)
         kill(-child->pid, SIGCONT);
+    else if (send(child->gate, &word, 1, MSG_NOSIGNAL) != 1)
+        shutdown(child->gate, SHUT_WR); /* it then exits with a failure */
     child->state = CHILD_RUNNING;
 }
 
@@ -247,10 +247,13 @@ void child_report(struct child *child, struct outcome *outcome)
     if (outcome->failure || child->state != CHILD_EXITED)
         return;
     outcome->output_sha256 = hash_output(child);
-    struct strbuf output = {0};
-    if (child->keep_output && lseek(child->output, 0, SEEK_SET) == 0)
-        fd_read_all(child->output, &output);
-    outcome->output = output.data;
+    AUTO(strbuf) output = {0};
+    if (!outcome->output_sha256 || (child->keep_output && (lseek(child->output, 0, SEEK_SET) != 0 ||
+                                                           !fd_read_all(child->output, &output)))) {
+        outcome->failure = xasprintf("ran, but fpab cannot read its output: %s", strerror(errno));
+        return;
+    }
+    outcome->output = xstrdup(output.data);
     outcome->kernel_s = child->kernel_s;
     add_reading(outcome, METRIC_CPU_TIME, child->cpu_s * 1e9, NULL);
     add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);

@@ -8,8 +8,6 @@
 #include "harness/measure/cpus.h"
 #include "harness/measure/machine.h"
 
-#define CPU_DIR "/sys/devices/system/cpu"
-
 static char *peek(const char *root, const char *path)
 {
     AUTO_FREE char *full = xasprintf("%s%s", root, path);

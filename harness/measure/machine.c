@@ -9,6 +9,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "harness/measure/claim.h"
 #include "harness/measure/counters.h"
 #include "harness/measure/cpus.h"
 #include "harness/system/env.h"

@@ -195,7 +195,8 @@ bool runner_run(struct runner *runner, const struct job *job, const struct atten
         if (!reply->held || !attendant)
             return !reply->error || error_set(err, "%s", reply->error);
         attendant->held(attendant->context, launch, (pid_t)reply->held);
-        send(runner->socket, "", 1, MSG_NOSIGNAL);
+        if (send(runner->socket, "", 1, MSG_NOSIGNAL) != 1)
+            return error_errno(err, "cannot reach the process that runs the workloads");
     }
     return false;
 }

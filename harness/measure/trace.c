@@ -71,7 +71,7 @@ static void poll_tree(const struct child *child, struct outcome *outcome)
 {
     AUTO(pids) tree = {0};
     process_descendants(&tree, getpid());
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = process_own_program();
     for (size_t i = 0; i < tree.count; i++) {
         /* Until its exec, the child is a copy of fpab. */
         AUTO_FREE char *link = xasprintf("/proc/%d/exe", tree.items[i]);

@@ -4,13 +4,14 @@
 #include <poll.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/quantity.h"
 #include "analysis/base/rng.h"
-#include "analysis/base/text.h"
 #include "analysis/study/draws.h"
+#include "harness/measure/cpus.h"
 #include "harness/profile/callgrind.h"
 #include "harness/profile/watch.h"
+#include "harness/run/demands.h"
 #include "harness/run/relinker.h"
-#include "harness/system/clock.h"
 
 /* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
 enum { COST_FREQUENCY = 9973, MIN_ROUNDS = 4 };
@@ -76,7 +77,7 @@ static size_t read_depth_cap(void)
 {
     AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
     uint64_t cap;
-    return text && text_to_count(text, &cap) ? cap : PERF_MAX_STACK_DEPTH;
+    return text && quantity_count(text, &cap) ? cap : PERF_MAX_STACK_DEPTH;
 }
 
 /* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
@@ -188,10 +189,11 @@ static bool repeat(struct sitting *sitting, const char *what,
 {
     const struct profiler *profiler = sitting->profiler;
     struct trial *trial = &sitting->trial;
-    double end = clock_seconds() + profiler->time_limit_s / 2;
+    double end = interrupt_awake_seconds() + profiler->time_limit_s / 2;
     for (size_t round = 0;
-         trial_is_live(trial) && (profiler->rounds ? round < profiler->rounds
-                                                   : round < MIN_ROUNDS || clock_seconds() < end);
+         trial_is_live(trial) &&
+         (profiler->rounds ? round < profiler->rounds
+                           : round < MIN_ROUNDS || interrupt_awake_seconds() < end);
          round++) {
         observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
                         round + 1);
@@ -275,7 +277,7 @@ bool profiler_run(void *context, const struct target *target, size_t index,
     struct target_record *record = &session->study.targets[index];
     AUTO(claim) claim = {0};
     AUTO(relinker) relinker = relinker_for(sides, session->study.plan.variants.count);
-    if (!session_claim(session, &claim, target, err))
+    if (!demands_claim(session, &claim, target, err))
         return false;
     for (size_t i = 0; i < record->workload_count; i++) {
         if (!wants(profiler, record, &record->workloads[i]))

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/text.h"
+#include "analysis/base/quantity.h"
 #include "analysis/study/series.h"
 #include "harness/measure/counters.h"
 #include "harness/system/clock.h"
@@ -178,7 +178,7 @@ bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t
 {
     AUTO_FREE char *limit = file_peek("/proc/sys/kernel/perf_event_max_sample_rate");
     uint64_t most;
-    if (limit && text_to_count(limit, &most))
+    if (limit && quantity_count(limit, &most))
         sampling->frequency = MIN(sampling->frequency, most);
     sampling->hybrid_pmu = pmu_for(cpus, "/sys/devices").hybrid_type;
     sampling->by_cycles = true;

@@ -1,15 +1,30 @@
 #include "harness/run/building.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/system/interrupt.h"
+#include "harness/measure/claim.h"
 #include "harness/system/pool.h"
 
-char *building_keep_log(const struct session *session, const struct side *side, size_t index)
+enum { LOG_END_BYTES = 16384 };
+
+/* The log of a large build would outweigh the rest of its study. */
+static void keep_ends(char **log)
+{
+    size_t length = strlen(*log);
+    if (length > 3 * LOG_END_BYTES)
+        string_replace(log,
+                       xasprintf("%.*s\n[%zu bytes are left out; the cache has the whole log]\n%s",
+                                 LOG_END_BYTES, *log, length - 2 * LOG_END_BYTES,
+                                 *log + length - LOG_END_BYTES));
+}
+
+char *building_keep_log(const struct session *session, const struct side *side, size_t index,
+                        bool whole)
 {
     const char *name = side->layers[0]->recipe.target->name;
     AUTO_FREE char *file = xasprintf("build-%zu-%s.log", index, side->variant->name);
@@ -19,6 +34,8 @@ char *building_keep_log(const struct session *session, const struct side *side, 
     if (log && !path_below(session->cache.root, suite_dir))
         string_replace(&log, text_replace(log, folder, "$SUITE/"));
     AUTO_FREE char *text = session_redact(session, log ? log : "");
+    if (!whole)
+        keep_ends(&text);
     struct error ignored;
     return session->store.dir && store_log(&session->store, name, file, text, &ignored)
                ? study_target_path(session->store.dir, name, file)
@@ -59,7 +76,7 @@ bool building_ensure(struct campaign *campaign, struct side *side, size_t target
         return error_set(err, OUT_OF_TIME);
     if (own->built || build_make(&own->build, &own->recipe, jobs, err))
         return true;
-    AUTO_FREE char *log = building_keep_log(campaign->session, side, index);
+    AUTO_FREE char *log = building_keep_log(campaign->session, side, index, true);
     return explain(own, log, err);
 }
 

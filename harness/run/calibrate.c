@@ -5,12 +5,11 @@
 
 #include "analysis/base/text.h"
 #include "analysis/study/pairing.h"
-#include "harness/measure/cpus.h"
+#include "harness/measure/claim.h"
 #include "harness/measure/events.h"
 #include "harness/measure/spin.h"
 #include "harness/run/commands.h"
-#include "harness/system/clock.h"
-#include "harness/system/words.h"
+#include "harness/system/process.h"
 
 static const double planted_pct[PLANTED_EFFECTS] = {0, 0.5, 1, 2};
 static const double wanted_run_s = 0.03, trial_steps = 3e6;
@@ -98,7 +97,7 @@ bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t re
                double seconds, struct runner *runner, const struct observer *observer,
                struct error *err)
 {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = process_own_program();
     if (!self)
         return error_errno(err, "cannot find fpab's own program");
     AUTO(bench)
@@ -106,10 +105,10 @@ bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t re
              .program = text_shell_word(self),
              .observer = {pass_on_waits, NULL, (void *)observer}};
     record_copy(&plan_type, &bench.plan, plan);
-    double begun = clock_seconds(), steps, startup_steps;
+    double begun = interrupt_awake_seconds(), steps, startup_steps;
     if (!size_up(&bench, run, &steps, &startup_steps, err))
         return false;
-    double start = clock_seconds(), left_s = INFINITY;
+    double start = interrupt_awake_seconds(), left_s = INFINITY;
     uint64_t done = 0;
     while (repeats ? done < repeats : done < 2 || left_s > 0) {
         for (size_t i = 0; i < PLANTED_EFFECTS; i++) {
@@ -119,13 +118,14 @@ bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t re
                 return false;
             *ARRAY_PUSH(bench.estimates[i], bench.count[i]) = result.estimate;
         }
-        double now = clock_seconds(), each_s = (now - start) / (double)++done;
+        double now = interrupt_awake_seconds(), each_s = (now - start) / (double)++done;
         left_s = repeats ? each_s * (double)(repeats - done) : seconds - (now - begun) - each_s / 2;
         observer_status(observer, "calibrating: %zu studies; about %.0f s left",
                         bench.count[0] * PLANTED_EFFECTS, fmax(left_s, 0));
     }
     run->pairs = plan->pairs;
-    run->pair_s = (clock_seconds() - start) / (double)(done * PLANTED_EFFECTS * plan->pairs);
+    run->pair_s =
+        (interrupt_awake_seconds() - start) / (double)(done * PLANTED_EFFECTS * plan->pairs);
     for (size_t i = 0; i < PLANTED_EFFECTS; i++)
         run->effects[i] = calibration_of(bench.estimates[i], bench.count[i], planted_pct[i]);
     return true;

@@ -5,7 +5,6 @@
 #include "analysis/base/text.h"
 #include "harness/build/packaging.h"
 #include "harness/run/building.h"
-#include "harness/system/interrupt.h"
 
 bool campaign_init(struct campaign *campaign, struct session *session, const struct suite *suite,
                    const struct plan *plan, struct error *err)
@@ -133,7 +132,7 @@ static void record_builds(const struct campaign *campaign, struct target_record 
                      depth);
     }
     for (size_t side = 0; side < campaign->stacks.side_count; side++)
-        free(building_keep_log(campaign->session, &sides[side], side));
+        free(building_keep_log(campaign->session, &sides[side], side, false));
 }
 
 static bool visit_target(struct campaign *campaign, size_t target, struct error *err)

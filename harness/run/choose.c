@@ -5,7 +5,6 @@
 #include "harness/measure/machine.h"
 #include "harness/measure/pilot.h"
 #include "harness/run/trial.h"
-#include "harness/system/clock.h"
 
 struct prober {
     struct trial *trial;
@@ -84,11 +83,11 @@ static bool choose(struct trial *trial, struct choice *choice, struct error *err
 bool trial_choose_schedule(struct trial *trial, struct error *err)
 {
     struct workload_record *record = trial->record;
-    double start = clock_seconds();
+    double start = interrupt_awake_seconds();
     struct choice choice;
     if (!choose(trial, &choice, err))
         return false;
-    record->series.spent_s += clock_seconds() - start;
+    record->series.spent_s += interrupt_awake_seconds() - start;
     record->schedule = choice.turn_us ? SCHEDULE_LOCKSTEP : SCHEDULE_SEQUENTIAL;
     record->turn_us = choice.turn_us;
     record->schedule_reason = choice.reason;

@@ -1,5 +1,7 @@
 #include "harness/run/commands.h"
 
+#include "harness/run/demands.h"
+#include "harness/run/resume.h"
 #include "harness/run/rounds.h"
 
 bool commands_compare(struct session *session, struct plan *plan,
@@ -13,9 +15,9 @@ bool commands_compare(struct session *session, struct plan *plan,
                                 .metric = (char *)ready->metric};
     struct target target = {.name = "compare", .workloads = &workload, .workload_count = 1};
     struct suite suite = {.targets = &target, .count = 1};
-    if (!session_check(plan ? plan : &session->study.plan, &suite, err) ||
+    if (!demands_check(plan ? plan : &session->study.plan, &suite, err) ||
         !(plan ? session_create(session, plan, &suite, dir, err)
-               : session_match(session, &suite, err))) {
+               : resume_requeue(session, &suite, err))) {
         session->refused = true;
         return false;
     }

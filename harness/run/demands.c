@@ -1,11 +1,13 @@
-/* What a plan and a suite ask of the machine: CPUs and counters. */
+
+#include "harness/run/demands.h"
+
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "harness/measure/cpus.h"
 #include "harness/measure/passes.h"
-#include "harness/run/session.h"
 
-size_t session_cpus_for(const struct plan *plan, const struct workload *workload)
+size_t demands_cpus(const struct plan *plan, const struct workload *workload)
 {
     cpu_set_t listed;
     if (workload->cpus)
@@ -14,7 +16,7 @@ size_t session_cpus_for(const struct plan *plan, const struct workload *workload
     return count - (workload->server && count > 1);
 }
 
-bool session_primary_for(char **metric, const struct workload *workload, struct error *err)
+bool demands_primary(char **metric, const struct workload *workload, struct error *err)
 {
     const char *reported = workload->report.name;
     AUTO_FREE char *own = NULL;
@@ -44,15 +46,15 @@ static bool check_counters(const struct strlist *events, struct error *err)
 static bool check_workload(const struct plan *plan, const struct workload *workload,
                            const cpu_set_t *cpus, struct error *err)
 {
-    if (session_cpus_for(plan, workload) > (size_t)CPU_COUNT(cpus))
+    if (demands_cpus(plan, workload) > (size_t)CPU_COUNT(cpus))
         return error_set(err, "'%s' asks for more CPUs than the %d at hand (lower its 'cpus')",
                          workload->name, CPU_COUNT(cpus));
     AUTO_FREE char *metric = NULL;
-    if (workload->server && session_cpus_for(plan, workload) == (size_t)CPU_COUNT(cpus))
+    if (workload->server && demands_cpus(plan, workload) == (size_t)CPU_COUNT(cpus))
         return error_set(
             err, "'%s' needs one more CPU for its client (widen --cpus, or lower its 'cpus')",
             workload->name);
-    if (!session_primary_for(&metric, workload, err))
+    if (!demands_primary(&metric, workload, err))
         return false;
     if (!metric)
         return true;
@@ -62,7 +64,7 @@ static bool check_workload(const struct plan *plan, const struct workload *workl
            error_set(err, "%s (choose another 'metric')", err->text);
 }
 
-bool session_check(const struct plan *plan, const struct suite *suite, struct error *err)
+bool demands_check(const struct plan *plan, const struct suite *suite, struct error *err)
 {
     cpu_set_t cpus = cpus_candidates(plan->cpus);
     if (!cpus_check(&cpus, err))
@@ -80,13 +82,13 @@ bool session_check(const struct plan *plan, const struct suite *suite, struct er
     return true;
 }
 
-bool session_claim(const struct session *session, struct claim *claim, const struct target *target,
+bool demands_claim(const struct session *session, struct claim *claim, const struct target *target,
                    struct error *err)
 {
     const struct plan *plan = &session->study.plan;
     size_t count = 1;
     for (size_t i = 0; i < target->workload_count; i++)
-        count = MAX(count, session_cpus_for(plan, &target->workloads[i]) +
+        count = MAX(count, demands_cpus(plan, &target->workloads[i]) +
                                (target->workloads[i].server != NULL));
     cpu_set_t candidates = cpus_candidates(plan->cpus);
     return claim_exclusive(claim, &candidates, count, session->observer, err);

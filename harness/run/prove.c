@@ -5,7 +5,6 @@
 #include "analysis/base/text.h"
 #include "harness/inspect/census.h"
 #include "harness/run/trial.h"
-#include "harness/system/interrupt.h"
 
 static bool is_rebuilt_name(const struct build *build, const char *soname)
 {
@@ -30,10 +29,16 @@ static void describe_object(struct object_record *object, const char *path, cons
     if (!object->path)
         object->path = session_redact(session, path);
     AUTO(image) image = IMAGE_INIT;
-    struct error ignored;
-    if (!side->build || !image_open(&image, path, &ignored))
+    struct error why;
+    if (!side->build)
         return;
     const struct layer *layer = side_layer_of(side, path);
+    if (!image_open(&image, path, &why)) {
+        /* What cannot be read may well be rebuilt, and must not make the proof invalid. */
+        object->rebuilt = layer && image.fd < 0 && path_exists(path);
+        object->census.unknown = object->rebuilt ? session_redact(session, why.text) : NULL;
+        return;
+    }
     const struct build *build = layer ? &layer->build : side->build;
     if (build != side->build)
         object->library = xstrdup(layer->recipe.target->name);
@@ -215,11 +220,11 @@ bool trial_prove(struct trial *trial, struct error *err)
     struct workload_record *record = trial->record;
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
-    double start = clock_seconds();
+    double start = interrupt_awake_seconds();
     if (!trial_run(trial, &(struct round_spec){.mode = JOB_TRACE, .stream = "proof"}, &reply, order,
                    err))
         return false;
-    trial->round_s = clock_seconds() - start;
+    trial->round_s = interrupt_awake_seconds() - start;
     bool resumed = record->state == WORKLOAD_MEASURING, all_ran = true;
     for (size_t side = 0; side < reply.count; side++) {
         all_ran &= reply.outcomes[side].reading_count > 0;

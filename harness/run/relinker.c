@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/rng.h"
-#include "harness/measure/cpus.h"
+#include "harness/measure/claim.h"
 #include "harness/system/pool.h"
 
 struct relinker relinker_for(const struct side *sides, size_t count)

@@ -6,6 +6,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/stats/numeric.h"
+#include "analysis/study/extract.h"
 #include "analysis/study/readers.h"
 
 struct collector {
@@ -59,8 +60,8 @@ static bool add_all(struct collector *collector, const struct self_report *repor
     if (report->format)
         return add_benchmarks(collector, report, text, err);
     double number;
-    return (report->regex ? readers_regex_number(&number, report->regex, text, err)
-                          : readers_json_number(&number, report->json, text, err)) &&
+    return (report->regex ? extract_by_regex(&number, report->regex, text, err)
+                          : extract_by_path(&number, report->json, text, err)) &&
            add(collector, report->name, number, report->unit, report->better == BETTER_HIGHER, err);
 }
 

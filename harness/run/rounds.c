@@ -6,8 +6,8 @@
 
 #include "analysis/base/rng.h"
 #include "analysis/policy/budget.h"
+#include "harness/run/demands.h"
 #include "harness/run/relinker.h"
-#include "harness/system/clock.h"
 
 struct rounds {
     struct session *session;
@@ -43,11 +43,11 @@ bool rounds_are_due(void *context, const struct target_record *target)
 
 static bool relink(struct rounds *rounds, uint32_t layout, struct error *err)
 {
-    double start = clock_seconds();
+    double start = interrupt_awake_seconds();
     uint64_t seed = rng_derive(rounds->session->study.plan.seed, rounds->record->name, layout);
     if (!relinker_draw(&rounds->relinker, seed, &rounds->claim.cpus, err))
         return false;
-    rounds->relink_s = clock_seconds() - start;
+    rounds->relink_s = interrupt_awake_seconds() - start;
     return !rounds->relinker.failed ||
            session_fail_target(rounds->session, rounds->record, rounds->relinker.failure.text, err);
 }
@@ -207,7 +207,7 @@ bool rounds_run(void *context, const struct target *target, size_t index, const 
     rounds.budgets = xcalloc(target->workload_count, sizeof(*rounds.budgets));
     for (size_t i = 0; i < target->workload_count; i++)
         *ARRAY_PUSH(rounds.trials, rounds.count) = trial_for(session, target, index, i, sides);
-    if (!session_claim(session, &rounds.claim, target, err))
+    if (!demands_claim(session, &rounds.claim, target, err))
         return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (trial_is_live(&rounds.trials[i]) && !start_trial(&rounds, &rounds.trials[i], err))

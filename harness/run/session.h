@@ -3,10 +3,9 @@
 
 #include "analysis/study/store.h"
 #include "harness/build/cache.h"
-#include "harness/measure/cpus.h"
 #include "harness/measure/runner.h"
 #include "harness/suite/suite.h"
-#include "harness/system/clock.h"
+#include "harness/system/interrupt.h"
 
 struct session {
     struct study study;
@@ -14,7 +13,7 @@ struct session {
     struct cache cache;
     struct runner *runner;           /* borrowed */
     const struct observer *observer; /* borrowed; may be NULL */
-    double begun_s;                  /* by clock_seconds() */
+    double begun_s;                  /* by interrupt_awake_seconds() */
     double share_s;                  /* of the total time, for each workload now being measured */
     bool unhurried;                  /* the total time does not bind: extending, or profiling */
     bool refused;                    /* the error is in what the user asked for */
@@ -22,38 +21,19 @@ struct session {
 
 #define SESSION_INIT(runner_, observer_)                                                           \
     {                                                                                              \
-        .store = STORE_INIT, .cache = CACHE_INIT, .begun_s = clock_seconds(), .runner = (runner_), \
-        .observer = (observer_)                                                                    \
+        .store = STORE_INIT, .cache = CACHE_INIT, .begun_s = interrupt_awake_seconds(),            \
+        .runner = (runner_), .observer = (observer_)                                               \
     }
 
 /* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only). */
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
                     const char *dir, struct error *err);
-/* Opens the study in @dir to go on with it, unless the machine has changed. */
-bool session_resume(struct session *session, const char *dir, struct error *err);
-/* Both check that the study in @dir was made here, and from this. */
-bool session_same_machine(const struct session *session, const char *dir, struct error *err);
-bool session_same_suite(const struct session *session, const struct suite *suite, const char *dir,
-                        struct error *err);
-/* The cache remembers where a study's suites are, since the study must not tell. */
-void session_note_suites(const struct session *session, const struct strlist *paths);
-void session_recall_suites(const struct session *session, struct strlist *paths);
-/* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
-bool session_check(const struct plan *plan, const struct suite *suite, struct error *err);
-/* Checks that @suite is the one that the study was made from, and puts what failed, or has no
- * samples yet, back in line. Stores nothing. */
-bool session_match(struct session *session, const struct suite *suite, struct error *err);
-/* Puts the finished targets that match @only back in line, until they have @factor times the pairs
- * with which they first stopped. */
-bool session_extend(struct session *session, const struct strlist *only, uint64_t factor,
-                    struct error *err);
-/* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
-bool session_primary_for(char **metric, const struct workload *workload, struct error *err);
-/* How many CPUs @workload runs on. A server's client takes one more. */
-size_t session_cpus_for(const struct plan *plan, const struct workload *workload);
-/* Takes the CPUs that @target's workloads need, waiting for other runs if it must. */
-bool session_claim(const struct session *session, struct claim *claim, const struct target *target,
-                   struct error *err);
+/* Covers what decides the work that a run does, but not the limits on it. */
+bool session_hash_definition(char **hex, const struct workload *workload,
+                             const struct target *target, struct error *err);
+/* Fills the zeroed @record of a workload that has not run yet. */
+bool session_describe_workload(struct workload_record *record, const struct workload *workload,
+                               const struct target *target, size_t sides, struct error *err);
 /* What is left of the plan's total time; infinite without one. */
 double session_time_left(const struct session *session);
 #define OUT_OF_TIME                                                                                \

@@ -5,28 +5,15 @@
 #include "analysis/base/text.h"
 #include "harness/build/needs.h"
 
-/* The first side with the same compiler as @side. */
-static size_t first_alike(const struct stacks *stacks, size_t side)
-{
-    size_t first = 0;
-    while (!text_equal(stacks->variants[first]->compiler, stacks->variants[side]->compiler) ||
-           !text_equal(stacks->variants[first]->cxx, stacks->variants[side]->cxx))
-        first++;
-    return first;
-}
-
-static bool check_package(const struct stacks *stacks, struct package *package, struct error *err)
+static bool check_package(struct stacks *stacks, struct package *package, struct error *err)
 {
     const struct target *target = package->target;
     if (!source_check(target, err))
         return false;
     for (size_t side = 0; side < stacks->side_count; side++) {
         const struct variant *variant = stacks->variants[side];
-        size_t first = first_alike(stacks, side);
-        package->toolchains[side] =
-            first < side ? package->toolchains[first] : xcalloc(1, sizeof(struct toolchain));
-        if ((first == side && !toolchain_init(package->toolchains[side], target, variant->compiler,
-                                              variant->cxx, err)) ||
+        if (!toolchains_get(&stacks->toolchains, &package->toolchains[side], target,
+                            variant->compiler, variant->cxx, err) ||
             !variant_check(target->workload_count ? variant : variant_of_libraries(variant), target,
                            package->toolchains[side], err))
             return false;
@@ -68,16 +55,12 @@ void stacks_release(struct stacks *stacks)
         layer_free(stacks->libraries[i]);
     for (size_t t = 0; stacks->suite && t < stacks->suite->count + stacks->suite->library_count;
          t++) {
-        for (size_t side = 0; side < MAX_SIDES && stacks->packages[t].toolchains[side]; side++)
-            if (first_alike(stacks, side) == side) {
-                toolchain_release(stacks->packages[t].toolchains[side]);
-                free(stacks->packages[t].toolchains[side]);
-            }
         fetched_release(&stacks->packages[t].source);
         free(stacks->packages[t].failure);
     }
     for (size_t side = 0; side < stacks->side_count; side++)
         variant_free(stacks->variants[side]);
+    toolchains_release(&stacks->toolchains);
     free(stacks->libraries);
     free(stacks->packages);
 }

@@ -8,7 +8,7 @@
 
 struct package {
     const struct target *target;
-    struct toolchain *toolchains[MAX_SIDES]; /* sides with one compiler share one */
+    const struct toolchain *toolchains[MAX_SIDES];
     struct fetched source;
     char *failure; /* why it cannot be used as a library */
 };
@@ -18,6 +18,7 @@ struct stacks {
     const struct cache *cache;
     struct variant *variants[MAX_SIDES];
     size_t side_count;
+    struct toolchains toolchains;
     struct package *packages; /* in the suite's order */
     struct layer **libraries; /* each after those that it uses */
     size_t library_count;

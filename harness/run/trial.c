@@ -12,6 +12,8 @@
 #include "analysis/base/text.h"
 #include "analysis/study/draws.h"
 #include "harness/build/prefix.h"
+#include "harness/measure/cpus.h"
+#include "harness/run/demands.h"
 #include "harness/run/reported.h"
 #include "harness/system/env.h"
 
@@ -79,6 +81,7 @@ static bool set_surroundings(struct launch *launch, const struct trial *trial,
     endpoint_export(&trial->endpoint, &launch->env);
     if (build) {
         AUTO_FREE char *scratch = path_join(build->dir, "tmp");
+        env_use_plain_locale(&launch->env);
         env_set(&launch->env, "TMPDIR", scratch);
         env_set(&launch->env, "BUILD", build->tree);
         env_set(&launch->env, "SUITE", trial->target->dir);
@@ -117,7 +120,7 @@ static void note_absence(struct trial *trial, const char *metric, const char *re
 static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error *err)
 {
     char **primary = &trial->record->primary;
-    if (!session_primary_for(primary, trial->workload, err))
+    if (!demands_primary(primary, trial->workload, err))
         return false;
     cpu_set_t before = cpus_allowed();
     struct pmu pmu = pmu_for(cpus, "/sys/devices");
@@ -155,7 +158,7 @@ static bool prepare_clients(struct trial *trial, const cpu_set_t *claimed, const
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err)
 {
     const struct workload *workload = trial->workload;
-    cpu_set_t cpus = cpus_take(claimed, session_cpus_for(&trial->session->study.plan, workload));
+    cpu_set_t cpus = cpus_take(claimed, demands_cpus(&trial->session->study.plan, workload));
     trial->cpus = cpus_format(&cpus);
     string_replace(&trial->record->cpus, xstrdup(trial->cpus));
     if (!plan_passes(trial, &cpus, err) ||
@@ -251,13 +254,13 @@ bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
                               .number = record->series.count};
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};
-    double start = clock_seconds();
+    double start = interrupt_awake_seconds();
     if (!trial_run(trial, &spec, &reply, round.order, err))
         return false;
     AUTO_FREE char *when = xasprintf(" in round %zu", record->series.count);
     if (!trial_accept(trial, &reply, when))
         return true;
-    trial->round_s = clock_seconds() - start;
+    trial->round_s = interrupt_awake_seconds() - start;
     record->series.spent_s += trial->round_s;
     series_add_round(&record->series, &round);
     for (size_t side = 0; side < reply.count; side++)

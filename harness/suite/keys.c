@@ -1,17 +1,26 @@
 #include "harness/suite/keys.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
 #include "harness/system/env.h"
 #include "harness/system/words.h"
 
+enum { MAX_VARIABLES = 500 };
+
 static bool unknown_key(const struct key *keys, const char *what, const struct value *map,
                         const struct node *key, struct error *err)
 {
+    if (isdigit((unsigned char)*key->text))
+        return document_error(
+            map->document, key->line, err,
+            "'%s' is no key (a comma ends a value in {braces}, and the decimal mark is a point)",
+            key->text);
     AUTO(strlist) known = {0};
     for (; keys->name; keys++)
         strlist_add(&known, keys->name);
@@ -104,7 +113,7 @@ bool value_count(void *into, const struct value *value, struct error *err)
 {
     uint64_t *count = into;
     return expect_text(value, err) &&
-           ((text_to_count(value->node->text, count) && *count >= 1 && *count <= 1000000) ||
+           ((quantity_count(value->node->text, count) && *count >= 1 && *count <= 1000000) ||
             value_error(value, err, "'%s' must be a whole number from 1 to 1000000, not '%s'",
                         value->key, value->node->text));
 }
@@ -112,18 +121,19 @@ bool value_count(void *into, const struct value *value, struct error *err)
 bool value_seconds(void *into, const struct value *value, struct error *err)
 {
     return expect_text(value, err) &&
-           (text_to_seconds(value->node->text, into) ||
-            value_error(value, err, "'%s' must be a positive time such as 90, 1.5s or 2m, not '%s'",
-                        value->key, value->node->text));
+           (quantity_seconds(value->node->text, into) ||
+            value_error(value, err,
+                        "'%s' must be a positive time such as 90, 1.5s or 2m, not '%s'%s",
+                        value->key, value->node->text, quantity_advice(value->node->text)));
 }
 
 bool value_percent(void *into, const struct value *value, struct error *err)
 {
     return expect_text(value, err) &&
-           (text_to_percent(value->node->text, into) ||
+           (quantity_percent(value->node->text, into) ||
             value_error(value, err,
-                        "'%s' must be a positive percentage such as 2%% or 1.5, not '%s'",
-                        value->key, value->node->text));
+                        "'%s' must be a positive percentage such as 2%% or 1.5, not '%s'%s",
+                        value->key, value->node->text, quantity_advice(value->node->text)));
 }
 
 static bool add_flags(void *flags, const struct value *value, struct error *err)
@@ -202,6 +212,9 @@ bool value_env(void *into, const struct value *value, struct error *err)
     if (value->node->kind != NODE_MAP)
         return value_error(value, err, "'%s' must be a map (as in '%s: {NAME: value}')", value->key,
                            value->key);
+    if (value->node->count / 2 > MAX_VARIABLES)
+        return value_error(value, err, "'%s' sets more than %d variables (let a script set them)",
+                           value->key, MAX_VARIABLES);
     for (size_t i = 0; i < value->node->count; i += 2) {
         const struct node *name = value->node->items[i], *content = value->node->items[i + 1];
         if (!env_name_is_valid(name->text))

@@ -1,11 +1,12 @@
 /* Suite files, and the other files that they name. */
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/suite/shipped.h"
 #include "harness/suite/target.h"
+#include "harness/suite/uses.h"
 
 enum { MAX_FILE_DEPTH = 32 };
 
@@ -155,9 +156,8 @@ static bool read_target(void *into, const struct value *value, struct error *err
 static bool load_file(struct suite *suite, const char *path, unsigned depth, struct error *err)
 {
     AUTO_FREE char *real = realpath(path, NULL);
-    if (real && strlist_has(&suite->files, real))
+    if (real && index_set(&suite->files, real, 0) != NOT_INDEXED)
         return true;
-    strlist_add(&suite->files, real ? real : path);
     AUTO(document) document = {0};
     if (!document_load(&document, path, err))
         return false;
@@ -191,32 +191,6 @@ static bool load_folder(struct suite *suite, const char *path, struct error *err
     return found || error_set(err, "%s holds no suite (no file ends in .yaml)", path);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const struct target *)a)->name, ((const struct target *)b)->name);
-}
-
-static void keep(void *borrowed)
-{
-    (void)borrowed;
-}
-
-static bool check_names(const struct suite *suite, struct error *err)
-{
-    void *seen = NULL;
-    bool ok = true;
-    for (size_t i = 0; i < suite->count && ok; i++) {
-        const struct target *target = &suite->targets[i];
-        const struct target *const *first = tsearch(target, &seen, by_name);
-        if (first && *first != target)
-            ok =
-                error_set(err, "%s:%zu: %s:%zu has a target '%s' already (rename one)",
-                          target->file, target->line, (*first)->file, (*first)->line, target->name);
-    }
-    tdestroy(seen, keep);
-    return ok;
-}
-
 /* Adds the target @name of NAME.yaml beside target number @user, without its workloads. */
 static bool load_library(struct suite *suite, size_t user, const char *name, struct error *err)
 {
@@ -224,7 +198,7 @@ static bool load_library(struct suite *suite, size_t user, const char *name, str
     AUTO_FREE char *dir = path_dir(target->file);
     AUTO_FREE char *path = xasprintf("%s/%s.yaml", dir, name);
     AUTO(suite) other = {0};
-    if (path_is_file(path) && !load_file(&other, path, 0, err))
+    if (path_is_file(path) && !(load_file(&other, path, 0, err) && suite_index(&other, err)))
         return false;
     size_t index = suite_find(&other, name);
     if (index >= other.count)
@@ -232,48 +206,19 @@ static bool load_library(struct suite *suite, size_t user, const char *name, str
             err, "%s:%zu: '%s' uses '%s', but there is no such target (add it, or put it in %s)",
             target->file, target->line, target->name, name, path);
     target_drop_workloads(&other.targets[index]);
+    index_set(&suite->places, name, suite->count);
     *ARRAY_PUSH(suite->targets, suite->count) = take(&other, index);
     return true;
 }
 
-enum visit { UNSEEN, OPEN, USED };
-
-static bool check_uses(const struct suite *suite, size_t index, enum visit *visits,
-                       struct error *err)
-{
-    const struct target *target = &suite->targets[index];
-    if (visits[index] == OPEN)
-        return error_set(err, "%s:%zu: '%s' ends up using itself (break the circle of 'uses')",
-                         target->file, target->line, target->name);
-    if (visits[index] == USED)
-        return true;
-    visits[index] = OPEN;
-    for (size_t i = 0; i < target->uses.count; i++)
-        if (!check_uses(suite, suite_find(suite, target->uses.items[i]), visits, err))
-            return false;
-    visits[index] = USED;
-    return true;
-}
-
-static bool resolve_uses(struct suite *suite, struct error *err)
+static bool load_libraries(struct suite *suite, struct error *err)
 {
     for (size_t t = 0; t < suite->count; t++)
         for (size_t i = 0; i < suite->targets[t].uses.count; i++) {
             const char *name = suite->targets[t].uses.items[i];
-            if (suite_find(suite, name) == suite->count && !load_library(suite, t, name, err))
+            if (suite_find(suite, name) == NOT_INDEXED && !load_library(suite, t, name, err))
                 return false;
         }
-    AUTO_FREE enum visit *visits = xcalloc(suite->count, sizeof(*visits));
-    for (size_t t = 0; t < suite->count; t++)
-        if (suite->targets[t].workload_count && !check_uses(suite, t, visits, err))
-            return false;
-    for (size_t t = 0; t < suite->count; t++)
-        if (visits[t] == UNSEEN)
-            return error_set(err,
-                             "%s:%zu: a target needs 'workloads' (as in 'workloads: [{name: main, "
-                             "run: ./prog}]'), unless another one uses it",
-                             suite->targets[t].file, suite->targets[t].line);
-    suite_arrange(suite);
     return true;
 }
 
@@ -281,12 +226,15 @@ bool suite_load(struct suite *suite, const struct strlist *paths, struct error *
 {
     for (size_t i = 0; i < paths->count; i++) {
         AUTO_FREE char *path = NULL;
-        if (!suite_locate(&path, paths->items[i], err) ||
+        if (!shipped_locate(&path, paths->items[i], err) ||
             !(path_is_dir(path) ? load_folder(suite, path, err) : load_file(suite, path, 0, err)))
             return false;
     }
     if (!suite->count)
         return error_set(err, "%s has no targets (list some, or include a file that has)",
                          paths->items[0]);
-    return check_names(suite, err) && resolve_uses(suite, err);
+    if (!suite_index(suite, err) || !load_libraries(suite, err) || !uses_check(suite, err))
+        return false;
+    suite_arrange(suite);
+    return true;
 }

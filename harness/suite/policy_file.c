@@ -1,8 +1,8 @@
 #include "harness/suite/policy_file.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "analysis/base/text.h"
 #include "harness/suite/keys.h"
 
 static bool read_confidence(void *into, const struct value *value, struct error *err)
@@ -60,8 +60,7 @@ static bool read_names(void *list, const struct value *value, struct error *err)
 static bool read_date(void *into, const struct value *value, struct error *err)
 {
     return value_text(into, value, err) &&
-           (fnmatch("[0-9][0-9][0-9][0-9]-@(0[1-9]|1[0-2])-[0-3][0-9]", *(char **)into,
-                    FNM_EXTMATCH) == 0 ||
+           (text_fits("[0-9][0-9][0-9][0-9]-@(0[1-9]|1[0-2])-[0-3][0-9]", *(char **)into) ||
             value_error(value, err, "'%s' must be a date as YYYY-MM-DD, not '%s'", value->key,
                         value->node->text));
 }

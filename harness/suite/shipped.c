@@ -1,16 +1,18 @@
-/* The suites that come with fpab. */
+
+#include "harness/suite/shipped.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/suite/suite.h"
+#include "harness/system/process.h"
 
 /* Relative to the program: as installed, and as built in a checkout. */
 static char *shipped_folder(void)
 {
     static const char *const places[] = {"../share/fpab/suites", "../suites"};
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = process_own_program();
     AUTO_FREE char *dir = self ? path_dir(self) : NULL;
     for (size_t i = 0; dir && i < COUNT_OF(places); i++) {
         AUTO_FREE char *folder = path_join(dir, places[i]);
@@ -20,7 +22,7 @@ static char *shipped_folder(void)
     return NULL;
 }
 
-bool suite_locate(char **path, const char *name, struct error *err)
+bool shipped_locate(char **path, const char *name, struct error *err)
 {
     AUTO_FREE char *folder = path_is_file(name) || strpbrk(name, "/.") ? NULL : shipped_folder();
     AUTO_FREE char *file = folder ? xasprintf("%s/%s.yaml", folder, name) : NULL;

@@ -80,16 +80,28 @@ void suite_release(struct suite *suite)
         strlist_release(&definition->env);
     }
     free(suite->definitions);
-    strlist_release(&suite->files);
+    index_release(&suite->files);
+    index_release(&suite->places);
     *suite = (struct suite){0};
 }
 
 size_t suite_find(const struct suite *suite, const char *name)
 {
-    size_t i = 0;
-    while (i < suite->count + suite->library_count && !text_equal(suite->targets[i].name, name))
-        i++;
-    return i;
+    return index_get(&suite->places, name);
+}
+
+bool suite_index(struct suite *suite, struct error *err)
+{
+    index_release(&suite->places);
+    for (size_t i = 0; i < suite->count + suite->library_count; i++) {
+        const struct target *target = &suite->targets[i];
+        size_t first = index_set(&suite->places, target->name, i);
+        if (first != NOT_INDEXED)
+            return error_set(err, "%s:%zu: %s:%zu has a target '%s' already (rename one)",
+                             target->file, target->line, suite->targets[first].file,
+                             suite->targets[first].line, target->name);
+    }
+    return true;
 }
 
 static void mark_used(const struct suite *suite, size_t index, bool *used)
@@ -124,6 +136,8 @@ void suite_arrange(struct suite *suite)
         else if (!all[i].workload_count)
             target_release(&all[i]);
     suite->library_count = kept - suite->count;
+    struct error impossible;
+    suite_index(suite, &impossible);
 }
 
 void suite_follow(struct suite *suite, const struct plan *plan)

@@ -1,6 +1,7 @@
 /* Suite files as a checked model. docs/suites.md describes the keys. */
 #pragma once
 
+#include "analysis/base/index.h"
 #include "analysis/study/study.h"
 
 enum source_kind {
@@ -101,20 +102,22 @@ struct suite {
     size_t library_count;
     struct definition *definitions;
     size_t definition_count;
-    struct strlist files; /* absolute */
+    struct index files;  /* that are loaded, by absolute path */
+    struct index places; /* of the targets, by name */
 };
 
 enum { DEFAULT_TIMEOUT_S = 300 };
 
 /* What is wrong with @source, or NULL. */
 const char *source_mistake(const struct source *source);
-/* @name itself if there is such a path, or else the suite of that name that came with fpab. */
-bool suite_locate(char **path, const char *name, struct error *err);
+
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
 /* Keeps the targets of @plan's shard, and gives them its flag set. */
 void suite_follow(struct suite *suite, const struct plan *plan);
-/* The place of a target, or the number of all targets if there is none. */
+/* Notes the targets' places. Fails if two have one name. */
+bool suite_index(struct suite *suite, struct error *err);
+/* The place of a target, or NOT_INDEXED. */
 size_t suite_find(const struct suite *suite, const char *name);
 /* Puts the targets with workloads first, and of the rest keeps those that they use. */
 void suite_arrange(struct suite *suite);

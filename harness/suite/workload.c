@@ -1,14 +1,17 @@
 #include "harness/suite/workload.h"
 
 #include "analysis/base/text.h"
+#include "analysis/study/extract.h"
 #include "analysis/study/readers.h"
 #include "harness/suite/suite.h"
+
+enum { MAX_WORKLOADS = 1000 };
 
 static bool read_regex(void *into, const struct value *value, struct error *err)
 {
     double unused;
     return value_text(into, value, err) &&
-           (readers_regex_number(&unused, *(char **)into, NULL, err) ||
+           (extract_by_regex(&unused, *(char **)into, NULL, err) ||
             document_locate(value->document, value->node->line, err));
 }
 
@@ -95,6 +98,9 @@ static const char *workload_mistake(const struct workload *workload)
 bool workload_read(void *into, const struct value *value, struct error *err)
 {
     struct target *target = into;
+    if (target->workload_count == MAX_WORKLOADS)
+        return value_error(value, err, "a target has more than %d workloads (split it)",
+                           MAX_WORKLOADS);
     struct workload *workload = ARRAY_PUSH(target->workloads, target->workload_count);
     *workload = (struct workload){
         .timeout_s = DEFAULT_TIMEOUT_S, .check_output = true, .line = value->node->line};

@@ -5,17 +5,18 @@
 #include <yaml.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 
-enum { MAX_DEPTH = 64, MAX_KEYS = 4096, MAX_WEIGHT = 5000000 };
+/* A value weighs its text, and NODE_WEIGHT bytes more. */
+enum { MAX_FILE_MIB = 16, MAX_DEPTH = 64, MAX_WEIGHT_MIB = 64, NODE_WEIGHT = 64 };
 
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     struct document *document;
     const char *source;
-    struct node **anchored; /* finished nodes only, which rules out cycles */
-    size_t anchored_count;
+    struct index anchors; /* into the nodes; finished ones only, which rules out cycles */
 };
 
 bool document_locate(const struct document *document, size_t line, struct error *err)
@@ -58,23 +59,33 @@ const struct node *node_get(const struct node *map, const char *key)
     return NULL;
 }
 
-static void adopt(struct node *parent, struct node *child)
+static bool adopt(const struct reader *reader, struct node *parent, struct node *child,
+                  struct error *err)
 {
     *ARRAY_PUSH(parent->items, parent->count) = child;
-    parent->weight += child->weight + 1;
+    parent->weight += child->weight;
+    return parent->weight >> 20 < MAX_WEIGHT_MIB ||
+           document_error(
+               reader->document, parent->line, err,
+               "with its aliases written out, this takes more than %d MiB (split the file)",
+               MAX_WEIGHT_MIB);
 }
 
-static bool merge(struct node *map, const struct node *from)
+static bool merge(const struct reader *reader, struct node *map, struct index *keys,
+                  const struct node *from, struct error *err)
 {
-    for (size_t i = 0; from->kind == NODE_LIST && i < from->count; i++)
-        if (from->items[i]->kind != NODE_MAP || !merge(map, from->items[i]))
-            return false;
-    for (size_t i = 0; from->kind == NODE_MAP && i < from->count; i += 2)
-        if (!node_get(map, from->items[i]->text)) {
-            adopt(map, from->items[i]);
-            adopt(map, from->items[i + 1]);
-        }
-    return from->kind != NODE_SCALAR;
+    for (size_t m = 0; m < (from->kind == NODE_LIST ? from->count : 1); m++) {
+        const struct node *other = from->kind == NODE_LIST ? from->items[m] : from;
+        if (other->kind != NODE_MAP)
+            return document_error(reader->document, from->line, err,
+                                  "'<<' needs a map, or a list of maps, to merge");
+        for (size_t i = 0; i < other->count; i += 2)
+            if (index_set(keys, other->items[i]->text, 0) == NOT_INDEXED &&
+                !(adopt(reader, map, other->items[i], err) &&
+                  adopt(reader, map, other->items[i + 1], err)))
+                return false;
+    }
+    return true;
 }
 
 static bool read_node(struct reader *reader, struct node **node, size_t depth, struct error *err);
@@ -82,32 +93,40 @@ static bool read_node(struct reader *reader, struct node **node, size_t depth, s
 static bool read_map(struct reader *reader, struct node *map, size_t depth, struct error *err)
 {
     const struct node *inherited = NULL;
+    AUTO(index) keys = {0};
     while (advance(reader, err)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
-            return !inherited || merge(map, inherited) ||
-                   document_error(reader->document, inherited->line, err,
-                                  "'<<' needs a map, or a list of maps, to merge");
+            return !inherited || merge(reader, map, &keys, inherited, err);
         struct node *key, *value;
         if (!read_node(reader, &key, depth, err) || !advance(reader, err) ||
             !read_node(reader, &value, depth, err))
             return false;
         if (key->kind != NODE_SCALAR)
             return document_error(reader->document, key->line, err, "a key must be plain text");
-        bool merges = text_equal(key->text, "<<");
-        if (merges ? inherited != NULL : node_get(map, key->text) != NULL)
+        if (index_set(&keys, key->text, 0) != NOT_INDEXED)
             return document_error(reader->document, key->line, err,
                                   "duplicate key '%s' (keep one, or start a new item with '- ')",
                                   key->text);
-        if (map->count / 2 >= MAX_KEYS)
-            return document_error(reader->document, key->line, err, "more than %d keys", MAX_KEYS);
-        if (merges) {
+        if (text_equal(key->text, "<<")) {
             inherited = value;
-        } else {
-            adopt(map, key);
-            adopt(map, value);
+            /* It costs time even where it adds no key. */
+            map->weight += value->weight;
+        } else if (!adopt(reader, map, key, err) || !adopt(reader, map, value, err)) {
+            return false;
         }
     }
     return false;
+}
+
+static bool read_alias(struct reader *reader, struct node **node, struct error *err)
+{
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    size_t place = index_get(&reader->anchors, name);
+    if (place == NOT_INDEXED)
+        return document_error(reader->document, reader->event.start_mark.line + 1, err,
+                              "'*%s' names no finished anchor above it", name);
+    *node = reader->document->nodes[place];
+    return true;
 }
 
 static bool read_list(struct reader *reader, struct node *list, size_t depth, struct error *err)
@@ -116,23 +135,10 @@ static bool read_list(struct reader *reader, struct node *list, size_t depth, st
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         struct node *item;
-        if (!read_node(reader, &item, depth, err))
+        if (!read_node(reader, &item, depth, err) || !adopt(reader, list, item, err))
             return false;
-        adopt(list, item);
     }
     return false;
-}
-
-static bool read_alias(struct reader *reader, struct node **node, struct error *err)
-{
-    const char *name = (const char *)reader->event.data.alias.anchor;
-    for (size_t i = reader->anchored_count; i-- > 0;)
-        if (text_equal(reader->anchored[i]->anchor, name)) {
-            *node = reader->anchored[i];
-            return true;
-        }
-    return document_error(reader->document, reader->event.start_mark.line + 1, err,
-                          "'*%s' names no finished anchor above it", name);
 }
 
 static bool read_content(struct reader *reader, struct node *node, size_t depth, struct error *err)
@@ -141,12 +147,13 @@ static bool read_content(struct reader *reader, struct node *node, size_t depth,
     if (event->type == YAML_SCALAR_EVENT) {
         node->anchor = xstrdup((const char *)event->data.scalar.anchor);
         node->text = xstrdup((const char *)event->data.scalar.value);
+        node->weight += event->data.scalar.length;
         return strlen(node->text) == event->data.scalar.length ||
                document_error(reader->document, node->line, err, "text holds a NUL character");
     }
     if (depth == MAX_DEPTH)
-        return document_error(reader->document, node->line, err, "nested more than %d deep",
-                              MAX_DEPTH);
+        return document_error(reader->document, node->line, err,
+                              "nested more than %d deep (is a bracket left open?)", MAX_DEPTH);
     if (event->type == YAML_SEQUENCE_START_EVENT) {
         node->kind = NODE_LIST;
         node->anchor = xstrdup((const char *)event->data.sequence_start.anchor);
@@ -163,15 +170,15 @@ static bool read_node(struct reader *reader, struct node **node, size_t depth, s
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, node, err);
     struct document *document = reader->document;
+    size_t place = document->node_count;
     *node = *ARRAY_PUSH(document->nodes, document->node_count) = xcalloc(1, sizeof(**node));
     (*node)->line = reader->event.start_mark.line + 1;
+    (*node)->weight = NODE_WEIGHT;
     if (!read_content(reader, *node, depth, err))
         return false;
     if ((*node)->anchor)
-        *ARRAY_PUSH(reader->anchored, reader->anchored_count) = *node;
-    return (*node)->weight <= MAX_WEIGHT ||
-           document_error(document, (*node)->line, err, "expands to more than %d values",
-                          MAX_WEIGHT);
+        index_set(&reader->anchors, (*node)->anchor, place);
+    return true;
 }
 
 static bool read_stream(struct reader *reader, struct error *err)
@@ -199,7 +206,7 @@ bool document_load(struct document *document, const char *path, struct error *er
 {
     document->path = xstrdup(path);
     AUTO(strbuf) text = {0};
-    if (!file_read(path, &text, err))
+    if (!file_read_limited(path, MAX_FILE_MIB, &text, err))
         return false;
     struct reader reader = {.document = document, .source = strbuf_text(&text)};
     if (!yaml_parser_initialize(&reader.parser))
@@ -208,7 +215,7 @@ bool document_load(struct document *document, const char *path, struct error *er
     bool ok = read_stream(&reader, err);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
-    free(reader.anchored);
+    index_release(&reader.anchors);
     return ok;
 }
 

@@ -13,7 +13,7 @@ struct node {
     struct node **items; /* of a map: key, value, key, value... */
     size_t count;
     char *anchor;
-    size_t weight; /* nodes below, counting each use of an alias */
+    size_t weight; /* about its size in bytes, counting each use of an alias */
 };
 
 struct document {

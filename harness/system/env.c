@@ -39,6 +39,17 @@ void env_set(struct strlist *env, const char *name, const char *value)
         strlist_take(env, assignment);
 }
 
+void env_use_plain_locale(struct strlist *env)
+{
+    struct strlist kept = {0};
+    for (size_t i = 0; i < env->count; i++)
+        if (!text_fits("@(LANG|LANGUAGE|LC_+([A-Z]))=*", env->items[i]))
+            strlist_add(&kept, env->items[i]);
+    strlist_add(&kept, "LANG=C.UTF-8");
+    strlist_release(env);
+    *env = kept;
+}
+
 static size_t name_length(const char *text)
 {
     size_t length = 0;

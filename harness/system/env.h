@@ -6,6 +6,8 @@
 void env_inherit(struct strlist *env);
 const char *env_get(const struct strlist *env, const char *name);
 void env_set(struct strlist *env, const char *name, const char *value);
+/* Replaces the user's locale, which changes what programs do and how they print numbers. */
+void env_use_plain_locale(struct strlist *env);
 /* Sets each NAME=VALUE of @more in turn, replacing $NAME and ${NAME} in the values. */
 void env_apply(struct strlist *env, const struct strlist *more);
 char *env_expand(const struct strlist *env, const char *text);

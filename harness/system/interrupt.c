@@ -1,13 +1,34 @@
 #include "harness/system/interrupt.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "harness/system/clock.h"
+
 static volatile sig_atomic_t caught;
+static _Atomic long suspended_ms;
 
 static void remember(int number)
 {
     caught = number;
+}
+
+static void suspend(int number)
+{
+    int saved_errno = errno;
+    double start = clock_seconds();
+    struct sigaction ours;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    raise(number);
+    sigaction(number, &ours, NULL);
+    suspended_ms += (long)(1e3 * (clock_seconds() - start));
+    errno = saved_errno;
+}
+
+double interrupt_awake_seconds(void)
+{
+    return clock_seconds() - 1e-3 * (double)suspended_ms;
 }
 
 void interrupt_catch(void)
@@ -20,8 +41,13 @@ void interrupt_catch(void)
         if (numbers[i] != SIGHUP || old.sa_handler != SIG_IGN)
             sigaction(numbers[i], &(struct sigaction){.sa_handler = remember}, NULL);
     }
+    sigaction(SIGTSTP,
+              &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESTART | SA_NODEFER},
+              NULL);
     /* A file size limit should read as a failed write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    /* Nor should a reader of the progress that goes away end a study. */
+    signal(SIGPIPE, SIG_IGN);
     /* If it was inherited as ignored, children could not be waited for. */
     signal(SIGCHLD, SIG_DFL);
 }

@@ -5,6 +5,8 @@
 
 /* From now on those signals set the flag and make blocking calls fail with EINTR. */
 void interrupt_catch(void);
+/* A clock that stands still between Ctrl-Z and `fg`, for time limits. */
+double interrupt_awake_seconds(void);
 /* The signal that arrived, or 0. */
 int interrupt_signal(void);
 /* Fails if a signal has arrived. */

@@ -1,13 +1,12 @@
 #include "harness/system/observer.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 static PRINTF_LIKE(3, 0) void tell(void (*listener)(void *, const char *), void *context,
                                    const char *format, va_list args)
 {
-    AUTO_FREE char *text = NULL;
-    if (listener && vasprintf(&text, format, args) >= 0)
+    AUTO_FREE char *text = xvasprintf(format, args);
+    if (listener)
         listener(context, text);
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/text.h"
+#include "analysis/base/quantity.h"
 
 static pid_t parent_of(const char *pid)
 {
@@ -26,11 +26,11 @@ void process_descendants(struct pids *pids, pid_t root)
     AUTO_FREE pid_t *parents = xcalloc(names.count, sizeof(*parents));
     uint64_t pid;
     for (size_t i = 0; i < names.count; i++)
-        if (text_to_count(names.items[i], &pid))
+        if (quantity_count(names.items[i], &pid))
             parents[i] = parent_of(names.items[i]);
     for (size_t next = pids->count;; root = pids->items[next++]) {
         for (size_t i = 0; i < names.count; i++)
-            if (parents[i] == root && text_to_count(names.items[i], &pid)) {
+            if (parents[i] == root && quantity_count(names.items[i], &pid)) {
                 *ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
                 parents[i] = 0;
             }
@@ -54,6 +54,11 @@ void process_kill_descendants(void)
             return;
         usleep(1000);
     }
+}
+
+char *process_own_program(void)
+{
+    return realpath("/proc/self/exe", NULL);
 }
 
 void pids_release(struct pids *pids)

@@ -1,11 +1,11 @@
-#include "analysis/report/verdicts.h"
+#include "analysis/report/rulings.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/report/phrases.h"
 
-void verdicts_table(struct table *table, const struct decision *items, size_t count)
+void rulings_table(struct table *table, const struct decision *items, size_t count)
 {
     table->alignment = "llrrl";
     STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval", "worst workload");
@@ -45,8 +45,8 @@ static void note_stranger(struct strbuf *out, const char *name, const struct pla
         paragraph_render(out, "- ", text, width);
 }
 
-void verdicts_text(struct strbuf *out, const struct decisions *decisions, const char *dir,
-                   size_t width)
+void rulings_text(struct strbuf *out, const struct decisions *decisions, const char *dir,
+                  size_t width)
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     AUTO_FREE char *policy = phrase_policy(decisions);
@@ -56,8 +56,8 @@ void verdicts_text(struct strbuf *out, const struct decisions *decisions, const 
     paragraph_render(out, "", head, width);
     strbuf_putc(out, '\n');
     AUTO(table) table = {0};
-    verdicts_table(&table, ranked, decisions->count);
-    table_render(&table, out);
+    rulings_table(&table, ranked, decisions->count);
+    table_render(&table, out, width);
 
     AUTO(strbuf) notes = {0};
     const struct plan *plan = &decisions->findings->study->plan;
@@ -73,9 +73,7 @@ void verdicts_text(struct strbuf *out, const struct decisions *decisions, const 
 
 static json *put_interval(json *object, const struct interval *interval, double budget_pct)
 {
-    json_set(object, "change_pct", json_number(interval->change_pct));
-    json_set(object, "low_pct", json_number(interval->low_pct));
-    json_set(object, "high_pct", json_number(interval->high_pct));
+    phrase_fields(object, *interval);
     json_set(object, "budget_pct", json_number(budget_pct));
     return object;
 }
@@ -86,7 +84,7 @@ static void put_text(json *object, const char *key, char *owned)
     free(owned);
 }
 
-void verdicts_json(struct strbuf *out, const struct decisions *decisions, const char *dir)
+void rulings_json(struct strbuf *out, const struct decisions *decisions, const char *dir)
 {
     const struct plan *plan = &decisions->findings->study->plan;
     AUTO_JSON json *root = json_object();
@@ -114,6 +112,5 @@ void verdicts_json(struct strbuf *out, const struct decisions *decisions, const 
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
         put_text(item, "command", phrase_extension(decision, plan, dir));
     }
-    AUTO_FREE char *text = json_print(root, true);
-    strbuf_puts(out, text);
+    json_render(out, root);
 }

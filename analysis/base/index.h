@@ -1,0 +1,16 @@
+/* A map from names to numbers, with logarithmic look-up. Zero-initialised is empty. */
+#pragma once
+
+#include <stddef.h>
+
+struct index {
+    void *root;
+};
+
+#define NOT_INDEXED SIZE_MAX
+
+/* The number of @name, or NOT_INDEXED. */
+size_t index_get(const struct index *index, const char *name);
+/* Copies @name, and returns the number that it had before. */
+size_t index_set(struct index *index, const char *name, size_t number);
+void index_release(struct index *index);

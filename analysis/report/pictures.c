@@ -1,0 +1,44 @@
+#include "analysis/report/pictures.h"
+
+#include "analysis/base/file.h"
+#include "analysis/report/flame.h"
+#include "analysis/study/load.h"
+
+static bool write_pictures(const char *folder, const char *label,
+                           const struct workload_record *workload, const struct plan *plan,
+                           struct error *err)
+{
+    const struct profile *profile = workload->profile;
+    for (size_t i = 0; i < 2 * profile->side_count; i++) {
+        const char *variant = plan->variants.items[i / 2];
+        const struct call_tree *tree =
+            i % 2 ? &profile->sides[i / 2].by_frames : &profile->sides[i / 2].by_dwarf;
+        AUTO_FREE char *title = xasprintf("%s/%s under %s, unwound by %s", label, workload->name,
+                                          variant, i % 2 ? "frame pointers" : "DWARF");
+        AUTO_FREE char *stem = xasprintf("%s/%s.%zu-%s.%s", folder, workload->name, i / 2, variant,
+                                         i % 2 ? "frames" : "dwarf");
+        AUTO_FREE char *svg_path = xasprintf("%s.svg", stem);
+        AUTO_FREE char *folded_path = xasprintf("%s.folded", stem);
+        AUTO(strbuf) svg = {0};
+        AUTO(strbuf) folded = {0};
+        flame_svg(&svg, profile, tree, title, 0.05);
+        flame_folded(&folded, profile, tree);
+        if (!dir_create(folder, err) || !file_commit(svg_path, strbuf_text(&svg), err) ||
+            !file_commit(folded_path, strbuf_text(&folded), err))
+            return false;
+    }
+    return true;
+}
+
+bool pictures_write(const struct study *study, const char *dir, struct error *err)
+{
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct target_record *target = &study->targets[t];
+        AUTO_FREE char *folder = xasprintf("%s/" FLAMES_FOLDER "/%s", dir, target->name);
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (target->workloads[w].profile &&
+                !write_pictures(folder, target->name, &target->workloads[w], &study->plan, err))
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,26 @@
+/* Claims on CPUs, which every fpab on the machine respects. */
+#pragma once
+
+#include <sched.h>
+
+#include "analysis/base/error.h"
+#include "harness/system/observer.h"
+
+/* A claim covers the whole core, and ends with the process that holds it. */
+struct claim {
+    cpu_set_t cpus;
+    cpu_set_t cores; /* each by its lowest CPU */
+    int *locks;
+    size_t lock_count;
+};
+
+#define CLAIM_WAIT_NOTE "another fpab is using CPU"
+
+/* Takes @count of @candidates for measuring, waiting until other runs leave that many. */
+bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
+                     const struct observer *observer, struct error *err);
+/* Takes, for building, every allowed CPU that nobody measures on. It may find none. */
+void claim_shared(struct claim *claim);
+/* The CPUs on which some run is measuring or building. */
+cpu_set_t claim_survey(void);
+void claim_release(struct claim *claim);

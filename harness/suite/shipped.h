@@ -1,0 +1,7 @@
+/* The suites that come with fpab. */
+#pragma once
+
+#include "analysis/base/error.h"
+
+/* @name itself if there is such a path, or else the suite of that name that came with fpab. */
+bool shipped_locate(char **path, const char *name, struct error *err);
