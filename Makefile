@@ -1,13 +1,16 @@
-# `make` builds build/fpab and installs nothing. `make demo`, `make test`, `make lint` and
-# `make bench` first install the packages that they lack, and say so.
+# `make` builds build/fpab and installs nothing. The targets that need more packages first install
+# those that are missing, and say so. docs/development.md lists the targets.
 
 BUILD ?= build
 PREFIX ?= /usr/local
+ZSH_COMPLETIONS ?= zsh/site-functions
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 300
 
+VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
 LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wmissing-prototypes -Wvla
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
@@ -23,10 +26,13 @@ CORE := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
 UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
 
-.PHONY: all libraries install demo test check check-units check-e2e unit-tests lint format bench slurm clean
+.PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
+.PHONY: unit-tests faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -52,11 +58,33 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 install: $(BUILD)/fpab
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/fpab'
 	find suites -type f -exec install -D -m 644 {} '$(SHARE)/fpab/{}' \;
-	install -d '$(SHARE)/doc/fpab' '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' '$(SHARE)/zsh/site-functions'
-	cp -R README.md docs '$(SHARE)/doc/fpab'
+	install -d '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' '$(SHARE)/$(ZSH_COMPLETIONS)'
+	find README.md docs results/README.md results/forest.svg -type f -exec install -D -m 644 {} '$(SHARE)/doc/fpab/{}' \;
 	$< __manual man >'$(SHARE)/man/man1/fpab.1'
 	$< __manual bash >'$(SHARE)/bash-completion/completions/fpab'
-	$< __manual zsh >'$(SHARE)/zsh/site-functions/_fpab'
+	$< __manual zsh >'$(SHARE)/$(ZSH_COMPLETIONS)/_fpab'
+
+# The tracked files as they are now, so this needs a git checkout.
+DIST = $(BUILD)/fpab-$(VERSION)
+dist:
+	@mkdir -p $(BUILD)
+	sed 's/@VERSION@/$(VERSION)/' harness/packaging/fpab.spec.in >$(BUILD)/fpab.spec
+	git ls-files -z >$(DIST).list
+	tar --create --gzip --file $(DIST).tar.gz --transform 's,^,fpab-$(VERSION)/,' --owner=0 --group=0 \
+	    --mode=go=rX,u+w --mtime=@$$(git log -1 --format=%ct) --null --files-from $(DIST).list -C $(BUILD) fpab.spec
+
+deb: dist
+	@$(SETUP) build deb
+	rm -rf $(DIST)
+	tar -xzf $(DIST).tar.gz -C $(BUILD)
+	cp -R harness/packaging/debian $(DIST)
+	printf 'fpab (%s) unstable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' $(VERSION) $(VERSION) \
+	    "$$(sed -n 's/^Maintainer: //p' $(DIST)/debian/control)" "$$(git log -1 --format=%cD)" >$(DIST)/debian/changelog
+	cd $(DIST) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage --build=binary --no-sign
+	lintian --fail-on error,warning $(BUILD)/fpab_$(VERSION)_*.changes
+
+rpm: dist
+	rpmbuild -tb --define '_topdir $(abspath $(BUILD))/rpm' $(RPM_FLAGS) $(DIST).tar.gz
 
 demo:
 	@$(SETUP) build
@@ -71,12 +99,57 @@ test:
 
 unit-tests: $(UNIT_TESTS)
 
-check: check-e2e check-units
+check: check-e2e check-units check-properties
 
 check-units: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
 
-check-e2e: all
+# The fuzz targets, on seeded mutations of their first inputs and on what libFuzzer has found.
+check-properties: $(FUZZED:%=$(BUILD)/tests/fuzz/%_properties) fuzz-seeds
+	@set -e; for name in $(FUZZED); do $(BUILD)/tests/fuzz/$${name}_properties 1500 \
+	    $(BUILD)/seeds/$$name/* $$(find tests/fuzz -path "*/findings/$$name-*"); done
+
+fuzz-seeds:
+	@$(PYTHON) -B tests/fuzz/seeds.py $(BUILD)/seeds
+
+$(BUILD)/tests/fuzz/%_properties: $(addprefix $(BUILD)/tests/fuzz/,%_fuzz.o fuzz.o mutate.o) $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/tests/fuzz/%_fuzzer: $(addprefix $(BUILD)/tests/fuzz/,%_fuzz.o fuzz.o) $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzz:
+	@$(SETUP) build test
+	@$(SUBMAKE) -s -k $(FUZZED:%=fuzz-%) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link'
+
+$(FUZZED:%=fuzz-%): fuzz-%: $(BUILD)/tests/fuzz/%_fuzzer fuzz-seeds
+	@mkdir -p $(BUILD)/corpus/$*
+	$< $(BUILD)/corpus/$* $(BUILD)/seeds/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+	    -artifact_prefix=$(BUILD)/$*- 2>$(BUILD)/$*.log || { tail -n 40 $(BUILD)/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
+
+$(BUILD)/fpab-faulty: $(OBJECTS) $(BUILD)/tests/faults/inject.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPPED) -o $@ $^ $(LIBS)
+
+faults:
+	@$(SETUP) build test
+	@FPAB_TEST_LONG=1 $(SUBMAKE) -s check-e2e PYTEST_FLAGS='-s -k test_faults'
+
+aarch64:
+	@$(SETUP) build aarch64
+	tests/aarch64/emulate.sh $(BUILD)/aarch64
+
+# Measures the published studies anew, or goes on with that, and rewrites their reports.
+study:
+	@$(SETUP) build study
+	@$(SUBMAKE) -s all
+	$(PYTHON) -B results/measure.py $(BUILD)/fpab $(BUILD)/study
+	@$(MAKE) -s reports
+
+reports: all
+	$(PYTHON) -B results/publish.py $(BUILD)/fpab
+
+check-e2e: all $(BUILD)/fpab-faulty
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/measure/spin.o
@@ -97,7 +170,7 @@ lint:
 	@$(SETUP) build test lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy tests/bench suites/cpython/*.py
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy results tests/bench tests/fuzz suites/cpython/*.py
 	@! grep -rn '#include "harness/' analysis || { echo 'analysis/ must not include harness/' >&2; exit 1; }
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
@@ -110,4 +183,4 @@ format:
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d) $(wildcard $(BUILD)/tests/f*/*.d)

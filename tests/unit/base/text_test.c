@@ -1,27 +1,27 @@
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-
 #include "tests/unit/support.h"
 
 TEST(times_take_units_and_refuse_what_is_ambiguous)
 {
     double seconds;
-    assert_true(text_to_seconds("2m", &seconds));
+    assert_true(quantity_seconds("2m", &seconds));
     assert_near(seconds, 120, 0);
-    assert_true(text_to_seconds("1.5 s", &seconds));
+    assert_true(quantity_seconds("1.5 s", &seconds));
     assert_near(seconds, 1.5, 0);
     const char *const bad[] = {"", "1,5", "0", "-1", "nan", "inf", "0x10", "5 days", "1e300"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_false(text_to_seconds(bad[i], &seconds));
+        assert_false(quantity_seconds(bad[i], &seconds));
 }
 
 TEST(counts_refuse_signs_and_overflow)
 {
     uint64_t count;
-    assert_true(text_to_count("18446744073709551615", &count));
+    assert_true(quantity_count("18446744073709551615", &count));
     assert_true(count == UINT64_MAX);
-    assert_false(text_to_count("18446744073709551616", &count));
-    assert_false(text_to_count("-1", &count));
-    assert_false(text_to_count("3x", &count));
+    assert_false(quantity_count("18446744073709551616", &count));
+    assert_false(quantity_count("-1", &count));
+    assert_false(quantity_count("3x", &count));
 }
 
 TEST(printable_text_keeps_accents_and_loses_escapes)

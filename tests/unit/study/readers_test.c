@@ -1,5 +1,5 @@
+#include "analysis/study/extract.h"
 #include "analysis/study/readers.h"
-
 #include "tests/unit/support.h"
 
 static struct benchmarks parse(const char *format, const char *text)
@@ -72,13 +72,13 @@ TEST(a_pattern_takes_its_last_match_and_never_half_a_number)
 {
     double number;
     struct error err;
-    assert_true(readers_regex_number(&number, "^rate ([0-9.]+)",
-                                     "rate 1\rrate 2\nxrate 9\nrate 3.5\n", &err));
+    assert_true(
+        extract_by_regex(&number, "^rate ([0-9.]+)", "rate 1\rrate 2\nxrate 9\nrate 3.5\n", &err));
     assert_near(number, 3.5, 0);
-    assert_false(readers_regex_number(&number, "rate ([0-9,]+)", "rate 1,234", &err));
+    assert_false(extract_by_regex(&number, "rate ([0-9,]+)", "rate 1,234", &err));
     assert_contains(err.text, "not a plain number");
-    assert_false(readers_regex_number(&number, "rate [0-9]+", NULL, &err));
-    assert_false(readers_regex_number(&number, "(", NULL, &err));
+    assert_false(extract_by_regex(&number, "rate [0-9]+", NULL, &err));
+    assert_false(extract_by_regex(&number, "(", NULL, &err));
 }
 
 TEST(a_json_path_goes_through_objects_and_lists)
@@ -86,9 +86,9 @@ TEST(a_json_path_goes_through_objects_and_lists)
     const char *text = "{\"runs\": [{\"rate\": 1}, {\"rate\": \"2.5\"}]}";
     double number;
     struct error err;
-    assert_true(readers_json_number(&number, "$.runs[1].rate", text, &err));
+    assert_true(extract_by_path(&number, "$.runs[1].rate", text, &err));
     assert_near(number, 2.5, 0);
-    assert_false(readers_json_number(&number, "runs.2.rate", text, &err));
+    assert_false(extract_by_path(&number, "runs.2.rate", text, &err));
     assert_contains(err.text, "no '2'");
 }
 

@@ -1,0 +1,113 @@
+#include "tests/fuzz/fuzz.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/policy/audit.h"
+#include "analysis/policy/summarise.h"
+#include "analysis/report/distro.h"
+#include "analysis/report/report.h"
+#include "analysis/report/rulings.h"
+#include "harness/system/tree.h"
+
+static char folder[] = "/dev/shm/fpab-fuzz-XXXXXX";
+
+void fuzz_fail(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
+    abort();
+}
+
+static void remove_folder(void)
+{
+    struct error ignored;
+    tree_remove(folder, &ignored);
+}
+
+const char *fuzz_folder(void)
+{
+    static bool made;
+    require(made || (mkdtemp(folder) && atexit(remove_folder) == 0));
+    made = true;
+    return folder;
+}
+
+char *fuzz_write(const char *name, const uint8_t *bytes, size_t size)
+{
+    char *path = path_join(fuzz_folder(), name);
+    AUTO_FREE char *dir = path_dir(path);
+    struct error err;
+    require(dir_create(dir, &err));
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    require(fd_write_all(fd, bytes, size));
+    return path;
+}
+
+void fuzz_write_parts(const char *const *names, const uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; *names; names++) {
+        size_t end = at;
+        while (end < size && bytes[end] != '\f')
+            end++;
+        AUTO_FREE char *path = fuzz_write(*names, bytes + at, end - at);
+        if (end == at)
+            unlink(path);
+        at = end + (end < size);
+    }
+}
+
+bool fuzz_accepted(bool ok, const struct error *err)
+{
+    require(ok || err->text[0]);
+    return ok;
+}
+
+static void check_figures(const struct findings *findings, const struct decisions *decisions)
+{
+    for (size_t i = 0; i < findings->comparison_count; i++) {
+        const struct figure *figure = &findings->comparisons[i].figure;
+        const struct interval *interval = &figure->interval;
+        require(!(interval->low_pct > interval->change_pct ||
+                  interval->change_pct > interval->high_pct));
+        require(figure->verdict != VERDICT_SLOWER || interval->low_pct > 0);
+    }
+    for (const struct decision *at = decisions->items; at < decisions->items + decisions->count;
+         at++)
+        for (size_t i = 0; at->ruling == RULING_OPT_OUT && i < at->target->workload_count; i++)
+            require(at->target->workloads[i].proof == PROOF_PROVEN &&
+                    !at->target->workloads[i].single_layout);
+}
+
+void fuzz_report(const struct study *study)
+{
+    static renderer *const formats[] = {report_json,  report_bencher, report_text, report_markdown,
+                                        report_html,  report_svg,     report_csv,  report_samples,
+                                        report_junit, report_go};
+    AUTO(policy) policy = POLICY_INIT;
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, study, study->plan.margin_pct);
+    AUTO(decisions) decisions = decisions_of(&findings, &policy);
+    check_figures(&findings, &decisions);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        AUTO(strbuf) out = {0};
+        AUTO_JSON json *parsed = NULL;
+        struct error err;
+        formats[i](&out, &findings, &(struct report_options){80, true, &policy});
+        require(i >= 2 || json_parse(strbuf_text(&out), &parsed, &err));
+        /* No name may reach the terminal as a control sequence. */
+        require(!strchr(strbuf_text(&out), '\033'));
+    }
+    AUTO(strbuf) out = {0};
+    rulings_text(&out, &decisions, "study", 80);
+    rulings_json(&out, &decisions, "study");
+    distro_render(&out, &decisions, 0, 80);
+    require(!strchr(strbuf_text(&out), '\033'));
+    AUTO(strlist) problems = {0};
+    audit_study(&problems, study);
+    AUTO(summary) summary = summarise(study);
+    require(summary.target_count == study->target_count);
+}

@@ -1,0 +1,45 @@
+#include "analysis/policy/summarise.h"
+#include "analysis/report/flame.h"
+#include "analysis/report/history.h"
+#include "analysis/study/load.h"
+#include "analysis/study/seal.h"
+#include "tests/fuzz/fuzz.h"
+
+static void follow_history(void)
+{
+    AUTO(summary) night = {0};
+    struct error err = {0};
+    if (!fuzz_accepted(summarise_folder(&night, fuzz_folder(), &err), &err))
+        return;
+    AUTO(policy) policy = POLICY_INIT;
+    const struct summary nights[] = {night, night, night};
+    AUTO(trend) trend = trend_of(nights, COUNT_OF(nights), &policy);
+    AUTO(strbuf) out = {0};
+    history_text(&out, &trend, 80);
+    history_markdown(&out, &trend, 80);
+    history_json(&out, &trend, 80);
+    history_html(&out, &trend, 80);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    fuzz_write_parts(
+        (const char *const[]){STUDY_FILE, "targets/demo/" TARGET_FILE, "targets/demo/" SAMPLES_FILE,
+                              "targets/demo/profile-calls.json", SEAL_FILE, SUMMARY_FILE, NULL},
+        bytes, size);
+    AUTO(strlist) problems = {0};
+    seal_check(&problems, fuzz_folder());
+    follow_history();
+    AUTO(study) study = {0};
+    struct error err = {0};
+    if (!fuzz_accepted(study_load(&study, fuzz_folder(), &err), &err))
+        return 0;
+    fuzz_report(&study);
+    for (size_t w = 0; study.target_count && w < study.targets[0].workload_count; w++) {
+        const struct profile *profile = study.targets[0].workloads[w].profile;
+        AUTO(strbuf) out = {0};
+        if (profile)
+            flame_folded(&out, profile, &profile->sides[0].by_frames);
+    }
+    return 0;
+}
