@@ -1,5 +1,5 @@
 # Packages over a glibc that is rebuilt too. To tell the package's cost from its libraries':
-#   fpab run suites/glibc.yaml --variants omit,fp-package,fp
+#   fpab run glibc --variants omit,fp-package,fp
 name: glibc
 targets:
   - name: glibc

@@ -1,4 +1,5 @@
 #include "analysis/report/report.h"
+#include "analysis/study/baseline.h"
 #include "analysis/study/load.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
@@ -7,6 +8,7 @@
 struct settings {
     const char *format;
     const char *policy;
+    const char *baseline;
     double margin_pct;
     bool details;
 };
@@ -36,7 +38,8 @@ static int run(const struct cli_command *command, char **args)
     AUTO(policy) policy = POLICY_INIT;
     if (!command_line_choose(&format, "--format", settings.format, names, &err) ||
         !policy_file_load(&policy, settings.policy, &err) ||
-        !study_load(&study, operands.items[0], &err))
+        !study_load(&study, operands.items[0], &err) ||
+        (settings.baseline && !baseline_choose(&study, settings.baseline, &err)))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = {0};
     findings_compute(&findings, &study,
@@ -53,6 +56,8 @@ static const struct option options[] = {
      "bencher or go"},
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
      "the budgets by which md, html and svg decide"},
+    {"baseline", 0, OPTION_TEXT, offsetof(struct settings, baseline), "VARIANT",
+     "compare with this variant (default: the first)"},
     {"details", 0, OPTION_FLAG, offsetof(struct settings, details), NULL,
      "add the machine, sources, proofs and every metric to the text"},
     {"margin", 0, OPTION_PERCENT, offsetof(struct settings, margin_pct), "PCT",

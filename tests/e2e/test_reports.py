@@ -2,13 +2,14 @@
 
 import csv
 import io
+import json
 import os
 import re
 import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import ROOT, need, primary
+from conftest import FIXTURES, ROOT, need, primary
 from synthetic import write_study
 
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(A1)", 'a|b *c* [d](e) `f` "g", @h', "é & ü"]
@@ -127,3 +128,14 @@ def test_csv_holds_the_figures_and_every_raw_value(box):
     assert {(int(r["round"]), r["metric"], int(r["side"]), int(r["value"])) for r in raw} == {
         (s["round"], metric, side, value) for s in box.samples() for metric, values in s["values"].items()
         for side, value in enumerate(values) if value is not None}
+
+
+def test_another_baseline_turns_every_ratio_over(box):
+    study = FIXTURES / "studies/format-1"
+    usual, turned = box.report(study), json.loads(box.fpab("report", study, "--baseline", "fp", "--format", "json").stdout)
+    one, other = primary(usual, "demo"), primary(turned, "demo")
+    assert (other["baseline"], other["variant"], other["baseline_median"]) == ("fp", "omit", one["variant_median"])
+    assert (100 + one["low_pct"]) * (100 + other["high_pct"]) == pytest.approx(1e4)
+    assert turned["targets"][0]["builds"] == usual["targets"][0]["builds"][::-1]
+    assert turned["profiles"][0]["variants"][0]["exact"] == usual["profiles"][0]["variants"][1]["exact"]
+    assert "no variant 'pgo'" in box.fpab("report", study, "--baseline", "pgo", status=2).stderr
