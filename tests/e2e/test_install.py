@@ -36,3 +36,27 @@ def test_the_manual_page_and_the_completions_know_every_option(box, installed):
         section = next(part for part in page if part.startswith(f"\\&fpab {command}"))
         assert complete(command, "--") == options
         assert all(option in section and option in zsh.split(f"\n{command})\n")[1].split(";;")[0] for option in options)
+
+
+def test_zsh_reads_its_completions(box, installed):
+    need("zsh")
+    box.write("try", f"_arguments() print -l -- $@; words=(fpab report --); CURRENT=3; . {installed}/share/zsh/site-functions/_fpab")
+    assert "\n--baseline=[" in box.sh("zsh -fe try")
+
+
+def test_the_tarball_holds_all_that_builds_and_installs_with_a_packagers_flags(box):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    box.sh(f"make -s -C {ROOT} dist BUILD={box.path}/out; tar -xzf out/fpab-*.tar.gz")
+    version = box.fpab("--version").stdout.split()[1]
+    assert f"Version:        {version}\n" in (box.path / f"fpab-{version}/fpab.spec").read_text()
+    steps = box.sh(f"CFLAGS=-Ofor CPPFLAGS=-Dthe LDFLAGS=-Lpackager make -n -C fpab-{version} install").splitlines()
+    compiles = [step for step in steps if " -c -o " in step]
+    assert len(compiles) == len([*ROOT.glob("analysis/*/*.c"), *ROOT.glob("harness/*/*.c")])
+    assert all("-Dthe -Ofor" in step for step in compiles) and any("-Ofor -Lpackager -o build/fpab " in step for step in steps)
+
+
+def test_the_cache_follows_xdg(box):
+    assert box.fpab("clean").stdout == f"Emptied {box.path}/cache/fpab\n"
+    box.env["XDG_CACHE_HOME"] = "relative"
+    assert box.fpab("clean").stdout == f"Emptied {box.path}/home/.cache/fpab\n"
