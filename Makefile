@@ -91,11 +91,12 @@ demo:
 	@$(SUBMAKE) -s all
 	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
 
-# Every test, on the ordinary build and again under ASan and UBSan.
+# Every test, on the ordinary build and again under ASan and UBSan. Clang's UBSan sees more than GCC's.
 test:
 	@$(SETUP) build test
 	@$(SUBMAKE) -s check
 	@$(SUBMAKE) -s check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
+	@$(SUBMAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
 
 unit-tests: $(UNIT_TESTS)
 
@@ -125,7 +126,7 @@ fuzz:
 $(FUZZED:%=fuzz-%): fuzz-%: $(BUILD)/tests/fuzz/%_fuzzer fuzz-seeds
 	@mkdir -p $(BUILD)/corpus/$*
 	$< $(BUILD)/corpus/$* $(BUILD)/seeds/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
-	    -artifact_prefix=$(BUILD)/$*- 2>$(BUILD)/$*.log || { tail -n 40 $(BUILD)/$*.log; exit 1; }
+	    -artifact_prefix=$(BUILD)/$*- 2>$(BUILD)/$*.log || { grep -v '^#[0-9]' $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
 
 $(BUILD)/fpab-faulty: $(OBJECTS) $(BUILD)/tests/faults/inject.o

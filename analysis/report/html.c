@@ -143,8 +143,8 @@ static void add_sources(struct strbuf *out, const struct study *study)
     AUTO(strlist) builds = {0};
     AUTO(strlist) libraries = {0};
     STRLIST_ADD(&table.cells, "package", "source", "version", "start of its SHA-256");
-    for (const struct target_record *target = study->targets;
-         target < study->targets + study->target_count; target++) {
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct target_record *target = &study->targets[t];
         add_source(&table, target->name, &target->source);
         for (size_t i = 0; i < target->use_count; i++) {
             AUTO_FREE char *name = xasprintf("%s (library)", target->uses[i].name);
