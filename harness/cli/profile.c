@@ -1,10 +1,12 @@
 #include <stdio.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
 #include "analysis/policy/summarise.h"
 #include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
 #include "analysis/study/load.h"
+#include "analysis/study/seal.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/profile/profiler.h"
@@ -155,7 +157,9 @@ static int run(const struct cli_command *command, char **args)
     bool fresh = has_work(&profiler), ok = !fresh || sample(&profiler, &operands, &err);
     progress_release(&progress);
     struct error unsealed;
-    if (fresh && !session.refused && !reseal(&store, &unsealed))
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    /* An earlier profile may have ended between its last write and the checksums. */
+    if ((fresh || !path_exists(seal)) && !session.refused && !reseal(&store, &unsealed))
         return terminal_fail(&unsealed, EXIT_FAILED);
     AUTO(strbuf) out = {0};
     if (!ok || !show(&out, dir, &settings.only, &err))

@@ -24,7 +24,7 @@ COMPARE = ("compare", "echo same", "echo same", "-o", "study", "--check-output",
 
 def name_callers(fired):
     call, *addresses = fired.split()
-    names = subprocess.run(["addr2line", "-fe", FAULTY, *addresses], text=True, capture_output=True).stdout.split()[::2]
+    names = subprocess.run(["addr2line", "-fe", FAULTY, *addresses], text=True, capture_output=True).stdout.splitlines()[::2]
     return f"{call} in {' < '.join(names)}"
 
 

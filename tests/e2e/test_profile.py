@@ -189,3 +189,9 @@ def test_a_small_lock_limit_gets_a_smaller_ring(box):
     box.run()
     box.fpab("profile", "study", *FAST, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0)))
     assert box.report()["profiles"][0]["variants"][1]["stacks"] > 0
+
+
+def test_profiling_again_finishes_checksums_that_were_cut_off(box):
+    box.sh(f"cp -R {FIXTURES}/studies/format-1 study; rm study/SHA256SUMS")
+    box.fpab("profile", "study", "--only", "calls")
+    assert "OK" in box.fpab("verify", "study").stdout
