@@ -71,7 +71,7 @@ def table(head: str, rows: list[Row]) -> str:
 
 
 def worst(studies: Studies, name: str, target: str) -> Json:
-    return max((row for row in studies.workloads(name).values() if row["target"] == target), key=lambda row: row["change_pct"])
+    return max((row for row in studies.workloads(name).values() if row["target"] == target), key=lambda row: float(row["change_pct"]))
 
 
 def ten_percent(studies: Studies, name: str, target: str) -> str:

@@ -27,16 +27,17 @@ bool document_locate(const struct document *document, size_t line, struct error 
 static const char *advice_for(const struct reader *reader)
 {
     const char *line = reader->source;
-    for (size_t i = 0; line && i < reader->parser.problem_mark.line; i++)
-        if ((line = strchr(line, '\n')))
-            line++;
+    for (size_t i = 0; *line && i < reader->parser.problem_mark.line; i++) {
+        line = strchrnul(line, '\n');
+        line += *line == '\n';
+    }
     if (reader->parser.error == YAML_READER_ERROR)
         return "save the file as UTF-8 text";
-    if (line && text_starts_with(line, "```"))
+    if (text_starts_with(line, "```"))
         return "remove the Markdown fence";
     if (strstr(reader->source, ":\xc2\xa0") || strstr(reader->source, "\n\xc2\xa0"))
         return "the file holds no-break spaces, as text from a web page does: retype them";
-    if (line && line[strspn(line, " ")] == '\t')
+    if (line[strspn(line, " ")] == '\t')
         return "the line is indented with a tab, and YAML needs spaces";
     return "check the indentation, and quote text that holds ': ' or starts with a symbol";
 }

@@ -23,7 +23,7 @@ if [ ! -e "$work/kernel" ]; then
     (cd "$work" && apt_arm64 apt-get -q download "$image")
     # Links must not lead to the host's files while fpab is linked.
     find "$root" -lname '/*' -exec sh -c 'ln -sfr "$1$(readlink "$2")" "$2"' sh "$root" {} \;
-    rm -rf "$root/usr/share"
+    rm -rf "${root:?}/usr/share"
     dpkg-deb --fsys-tarfile "$work"/linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >"$work/kernel.new"
     mv "$work/kernel.new" "$work/kernel"
 fi
