@@ -21,13 +21,13 @@ class Study(NamedTuple):
 
 # A package's mean is at least as precise as its workloads, so each of those aims at 0.3 points.
 PLAN = {
-    "distro": Study("distro --time-limit 60 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
-    "repeat": Study("quick --time-limit 60 --seed 2"),
-    "control": Study("quick --variants omit,omit --time-limit 60 --seed 3"),
-    "gcc": Study("gcc --time-limit 150 --seed 4", (BRIEF,)),
-    "qemu": Study("qemu --time-limit 45 --seed 5", (BRIEF,)),
-    "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 50 --seed 6", (BRIEF,)),
-    "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 50 --seed 7"),
+    "distro": Study("distro --time-limit 50 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
+    "repeat": Study("quick --time-limit 50 --seed 2"),
+    "control": Study("quick --variants omit,omit --time-limit 50 --seed 3"),
+    "gcc": Study("gcc --time-limit 120 --seed 4", (BRIEF,)),
+    "qemu": Study("qemu --time-limit 30 --seed 5", (BRIEF,)),
+    "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 45 --seed 6", (BRIEF,)),
+    "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 45 --seed 7"),
 }
 
 
