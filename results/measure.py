@@ -24,10 +24,10 @@ PLAN = {
     "distro": Study("distro --time-limit 50 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
     "repeat": Study("quick --time-limit 50 --seed 2"),
     "control": Study("quick --variants omit,omit --time-limit 50 --seed 3"),
-    "gcc": Study("gcc --time-limit 120 --seed 4", (BRIEF,)),
+    "gcc": Study("gcc --time-limit 100 --seed 4", (BRIEF,)),
     "qemu": Study("qemu --time-limit 30 --seed 5", (BRIEF,)),
-    "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 45 --seed 6", (BRIEF,)),
-    "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 45 --seed 7"),
+    "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 35 --seed 6", (BRIEF,)),
+    "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 35 --seed 7"),
 }
 
 
