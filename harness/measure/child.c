@@ -93,6 +93,20 @@ static int capture_file(void)
     return fd;
 }
 
+/* When either end of the pipe closes, the kernel signals the owner of the other. So the group dies
+ * with us even if we are killed, and stopped processes do not stay for ever. */
+static bool tie_group(struct child *child)
+{
+    if (pipe2(child->lifeline, O_CLOEXEC) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(child->lifeline); i++) {
+        fcntl(child->lifeline[i], F_SETOWN, -child->pid);
+        fcntl(child->lifeline[i], F_SETSIG, SIGKILL);
+        fcntl(child->lifeline[i], F_SETFL, O_ASYNC);
+    }
+    return true;
+}
+
 bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
                 const struct pmu *pmu, struct error *err)
 {
@@ -117,6 +131,8 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
     child->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (child->pidfd < 0)
         return error_errno(err, "cannot watch a run (fpab needs Linux 5.3): pidfd_open");
+    if (!tie_group(child))
+        return error_errno(err, "cannot prepare a run");
     counters_open(&child->counters, pmu, &job->events, pid);
     return true;
 }
@@ -275,4 +291,6 @@ void child_release(struct child *child)
     fd_close_at(&child->gate);
     fd_close_at(&child->output);
     fd_close_at(&child->errors);
+    fd_close_at(&child->lifeline[0]);
+    fd_close_at(&child->lifeline[1]);
 }

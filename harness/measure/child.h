@@ -16,6 +16,7 @@ struct child {
     int gate; /* releases it, and brings back why an exec failed */
     int output;
     int errors;
+    int lifeline[2];
     struct counters counters;
     bool keep_output;
     double timeout_s;
@@ -29,7 +30,7 @@ struct child {
 
 #define CHILD_INIT                                                                                 \
     {                                                                                              \
-        .pidfd = -1, .gate = -1, .output = -1, .errors = -1                                        \
+        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .lifeline = { -1, -1 }                \
     }
 
 /* Forks it and opens its counters. It runs nothing until child_resume(). */

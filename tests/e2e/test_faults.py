@@ -169,6 +169,20 @@ def test_kills_at_random_moments(box, schedule):
     assert "OK" in box.fpab("verify", "study").stdout
 
 
+@pytest.mark.parametrize("schedule", ["lockstep", "sequential"])
+def test_no_workload_outlives_both_fpab_and_its_runner(box, schedule):
+    # The first run of each side is traced, and dies with its tracer anyway.
+    box.workload(f"./prog; test -e traced || exec touch traced; trap '' HUP; (touch {box.path}/held; sleep 1000) & wait")
+    process = box.start("run", "suite.yaml", "-o", "study", *QUICK, "--schedule", schedule)
+    wait_until((box.path / "held").exists, "the held round")
+    (runner,) = children(process.pid)
+    os.kill(process.pid, signal.SIGSTOP)
+    os.kill(runner, signal.SIGKILL)
+    process.kill()
+    process.communicate(timeout=60)
+    wait_until(lambda: not box.survivors(), "every process to end")
+
+
 def test_ctrl_z_tears_no_pair_and_uses_up_no_time(box):
     box.write("hold", "")
     box.workload("./prog; echo >>runs; "
