@@ -31,7 +31,7 @@ struct start_failure {
     int error;
 };
 
-static void stop_at_mappings(void)
+static void stop_at_traced_calls(void)
 {
     const unsigned low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0;
 #ifdef SYS_mmap2
@@ -41,6 +41,10 @@ static void stop_at_mappings(void)
 #endif
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+#ifdef SYS_open
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_open, 6, 0),
+#endif
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 5, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setsid, 4, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setpgid, 3, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, map_call, 0, 3),
@@ -66,7 +70,7 @@ static enum stage start(const struct child *child, int gate)
     if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
         return STAGE_INPUT;
     if (word == GO_TRACED)
-        stop_at_mappings();
+        stop_at_traced_calls();
     execvpe(launch->program, launch->argv.items, launch->env.items);
     return STAGE_EXEC;
 }

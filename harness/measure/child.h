@@ -36,7 +36,8 @@ struct child {
 /* Forks it and opens its counters. It runs nothing until child_resume(). */
 bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
                 const struct pmu *pmu, struct error *err);
-/* With @traced, it will stop for its tracer at each call that maps code or changes its group. */
+/* With @traced, it will stop for its tracer at each call that opens a file, maps code or changes
+ * its group. */
 void child_resume(struct child *child, bool traced);
 void child_pause(const struct child *child);
 /* Waits up to @seconds for its end, or for @also to be readable, and applies the limits. Fails

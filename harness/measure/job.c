@@ -46,6 +46,7 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, kernel_s, NUMBER),
     FIELD(outcome, mapped, STRINGS),
     FIELD(outcome, mapped_beside, STRINGS),
+    FIELD(outcome, read, STRINGS),
     FIELD(outcome, sampled, BOOL),
     FIELD(outcome, left_group, BOOL));
 

@@ -3,10 +3,12 @@
 
 #include "analysis/base/record.h"
 
+enum { LARGE_FILE_BYTES = 1 << 20 };
+
 enum job_mode {
     JOB_SEQUENTIAL,
     JOB_LOCKSTEP,
-    JOB_TRACE, /* one after another, noting what each maps; the times mean nothing */
+    JOB_TRACE, /* one after another, noting what each maps and reads; the times mean nothing */
 };
 
 struct launch {
@@ -54,6 +56,7 @@ struct outcome {
     /* From a trace only: */
     struct strlist mapped;
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
+    struct strlist read; /* the first thousand files open for reading, and all large ones */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };

@@ -1,10 +1,12 @@
-/* Finds out which files a process tree maps as code, however briefly. */
+/* Finds out which files a process tree maps as code or opens to read, however briefly. */
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,10 +16,43 @@
 #include "harness/system/clock.h"
 #include "harness/system/process.h"
 
-static void look_at(struct outcome *outcome, pid_t pid, const struct child *child)
+enum { MANY_FILES = 1000 };
+
+/* Returns whether @pid has a descriptor called @number. */
+static bool note_descriptor(struct outcome *outcome, pid_t pid, const char *number)
+{
+    AUTO_FREE char *link = xasprintf("/proc/%d/fd/%s", pid, number);
+    struct stat opened, file;
+    if (lstat(link, &opened) != 0)
+        return false;
+    /* The link's own mode tells how the file was opened. */
+    if (!(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 || !S_ISREG(file.st_mode) ||
+        (outcome->read.count >= MANY_FILES && file.st_size < LARGE_FILE_BYTES))
+        return true;
+    AUTO_FREE char *path = realpath(link, NULL);
+    if (path)
+        strlist_add_unique(&outcome->read, path);
+    return true;
+}
+
+static void note_descriptors(struct outcome *outcome, pid_t pid)
+{
+    AUTO_FREE char *dir = xasprintf("/proc/%d/fd", pid);
+    AUTO(strlist) numbers = {0};
+    struct error ignored;
+    dir_list(dir, &numbers, &ignored);
+    for (size_t i = 0; i < numbers.count; i++)
+        note_descriptor(outcome, pid, numbers.items[i]);
+}
+
+static void note_group(struct outcome *outcome, pid_t pid, const struct child *child)
 {
     pid_t now = getpgid(pid);
     outcome->left_group |= now > 0 && now != child->pid;
+}
+
+static void note_mappings(struct outcome *outcome, pid_t pid, const struct child *child)
+{
     AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
     AUTO_FREE char *maps = file_peek(path);
     bool is_ours = maps && child->launch->mask && strstr(maps, child->launch->mask);
@@ -35,11 +70,33 @@ static void look_at(struct outcome *outcome, pid_t pid, const struct child *chil
     }
 }
 
+static void look_at(struct outcome *outcome, pid_t pid, const struct child *child)
+{
+    note_group(outcome, pid, child);
+    note_mappings(outcome, pid, child);
+    note_descriptors(outcome, pid);
+}
+
+/* Most calls are opens, which fail or give a descriptor, and need no slow look at the mappings. */
+static void look_after_call(struct outcome *outcome, pid_t pid, const struct child *child)
+{
+    note_group(outcome, pid, child);
+    struct __ptrace_syscall_info call;
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(call), &call) > 0) {
+        AUTO_FREE char *number = xasprintf("%" PRId64, (int64_t)call.exit.rval);
+        if (call.exit.is_error || note_descriptor(outcome, pid, number))
+            return;
+    }
+    note_mappings(outcome, pid, child);
+}
+
 static void handle_stop(struct outcome *outcome, pid_t pid, int status, const struct child *child)
 {
     int event = status >> 16, signal = WSTOPSIG(status);
     bool call_returned = signal == (SIGTRAP | 0x80);
-    if (call_returned || event == PTRACE_EVENT_EXEC)
+    if (call_returned)
+        look_after_call(outcome, pid, child);
+    else if (event == PTRACE_EVENT_EXEC)
         look_at(outcome, pid, child);
     if (event == PTRACE_EVENT_SECCOMP)
         ptrace(PTRACE_SYSCALL, pid, 0L, 0L);
@@ -66,7 +123,7 @@ static void serve_tracees(struct child *child, struct outcome *outcome, int sign
     raise(SIGCHLD);
 }
 
-/* Where ptrace is refused. This can miss what is mapped only for a moment. */
+/* Where ptrace is refused. This can miss what is mapped or open only for a moment. */
 static void poll_tree(const struct child *child, struct outcome *outcome)
 {
     AUTO(pids) tree = {0};

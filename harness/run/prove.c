@@ -232,6 +232,7 @@ bool trial_prove(struct trial *trial, struct error *err)
     }
     if (all_ran && resumed && !check_unchanged(trial, &reply, err))
         return false;
+    inputs_find(&trial->inputs, &reply.outcomes[0], trial->sides, trial->side_count);
     if (all_ran && !resumed) {
         for (size_t side = 0; side < reply.count; side++)
             describe_side(ARRAY_PUSH(record->sides, record->side_count), trial, side,

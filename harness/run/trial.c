@@ -254,7 +254,10 @@ bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
                               .number = record->series.count};
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};
+    inputs_compare(&trial->inputs, &record->warnings);
     double start = interrupt_awake_seconds();
+    inputs_deal(&trial->inputs, draws_seed(trial->session->study.plan.seed, trial->label, "inputs"),
+                spec.number, &record->warnings);
     if (!trial_run(trial, &spec, &reply, round.order, err))
         return false;
     AUTO_FREE char *when = xasprintf(" in round %zu", record->series.count);
@@ -286,4 +289,5 @@ void trial_release(struct trial *trial)
     free(trial->client_cpus);
     endpoint_release(&trial->endpoint);
     passes_release(&trial->passes);
+    inputs_release(&trial->inputs);
 }

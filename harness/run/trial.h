@@ -6,6 +6,7 @@
 
 #include "harness/measure/endpoint.h"
 #include "harness/measure/passes.h"
+#include "harness/run/inputs.h"
 #include "harness/run/session.h"
 #include "harness/run/side.h"
 
@@ -25,6 +26,7 @@ struct trial {
     char *client_cpus;
     struct endpoint endpoint;
     struct passes passes;
+    struct inputs inputs;
     bool left_group;
     double round_s; /* what one round takes */
 };
@@ -63,7 +65,8 @@ void trial_fail(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);
 void trial_invalidate(struct trial *trial, const char *reason);
 void trial_release(struct trial *trial);
 
-/* Runs each side traced, which also warms it up, then judges the proof and sets up layouts. */
+/* Runs each side traced, which also warms it up, then judges the proof and sets up what varies
+ * between rounds: layouts and inputs. */
 bool trial_prove(struct trial *trial, struct error *err);
 /* Fixes the schedule and the primary metric, before any sample is taken. */
 bool trial_choose_schedule(struct trial *trial, struct error *err);

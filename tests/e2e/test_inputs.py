@@ -1,0 +1,80 @@
+"""No side keeps one copy of an input to itself, and the workload cannot tell but by its inode."""
+
+from collections import Counter
+
+import pytest
+from conftest import record
+from test_stacks import LIBRARY, USER, targets
+
+LARGE = "head -c 2000000 /dev/zero"
+
+
+def seen(box, log="seen", rounds=4):
+    """For each build, what it logged in the measured rounds."""
+    return [path.read_text().splitlines()[-rounds:] for path in box.path.glob(f"cache/fpab/builds/*/src/{log}")]
+
+
+def assert_traded(logs):
+    first, second = logs
+    assert sorted(Counter(first).values()) == [2, 2] and Counter(first) == Counter(second)
+    assert all(a != b for a, b in zip(first, second)), "both sides had the same copy at once"
+
+
+@pytest.mark.parametrize("file, read, keys", [
+    ("input", "cat input", {"setup": "echo text >input"}),
+    ("input", "cat", {"setup": "echo text >input", "stdin": "input"}),
+    ("input", "cat input", {"build": "make -s; echo text >input"}),
+    ("work.c", "cat work.c", {}),
+    ("input", "cat link", {"setup": "echo text >input; ln -sf input link"}),
+    ("input", "cat <>input", {"setup": "echo text >input"}),
+    ("$TMPDIR/input", "cat $TMPDIR/input", {"setup": "echo text >$TMPDIR/input"}),
+], ids=["set-up", "stdin", "build", "source", "symbolic link", "open to write", "temporary"])
+def test_equal_copies_change_sides(box, file, read, keys):
+    box.workload(f"./prog; {read}; stat -c %i {file} >>seen", **keys)
+    box.drop_privileges()
+    assert not record(box.run())["warnings"]
+    assert_traded(seen(box))
+
+
+def test_each_path_keeps_its_time(box):
+    box.workload("./prog; cat input; stat -c %i input >>seen; stat -c %y input >>times",
+                 setup=f"echo text >input; echo >>{box.path}/turn; touch -d @$(wc -l <{box.path}/turn) input")
+    box.run("--schedule", "sequential", "--layouts", "off")
+    assert_traded(seen(box))
+    first, second = map(set, seen(box, "times", 5))
+    assert len(first) == len(second) == 1 and first != second
+
+
+def test_workloads_that_read_the_same_file(box):
+    box.suite({"workloads": [{"name": name, "setup": "echo text >input", "run": f"./prog; cat input; stat -c %i input >>{name}"}
+                             for name in ("one", "two")]})
+    box.run()
+    assert_traded(seen(box, "one"))
+    assert_traded(seen(box, "two"))
+
+
+def test_three_variants_and_the_files_of_a_library(box):
+    run = "./prog; cat main.c $(cat place); stat -c %i main.c >>seen; stat -c %i $(cat place) >>library"
+    library = {**LIBRARY, "build": f"{LIBRARY['build']}; mkdir $PREFIX/include; cp work.c $PREFIX/include/data"}
+    targets(box, {**USER, "build": f"{USER['build']}; echo $CPATH/data >place", "workloads": [{"name": "main", "run": run}]}, library)
+    box.run("--variants", "omit,fp-package,fp", "--pairs", "16")
+    rounds = seen(box, rounds=16)
+    assert [len(set(log)) for log in rounds] == [3, 3, 3] and all(len(set(each)) == 3 for each in zip(*rounds))
+    assert [sorted(Counter(log).values()) for log in seen(box, "library", 16)] == [[8, 8]] * 3
+
+
+@pytest.mark.parametrize("setup, run, why", [
+    (f"{LARGE} >input; echo $BUILD >>input", "", "the copies differ"),
+    (f"{LARGE} >input", "echo >>input", "it is written to"),
+    (f"{LARGE} >input; ln -f input other", "", "it has hard links"),
+], ids=["different", "written", "linked"])
+def test_a_large_file_that_must_stay_is_named(box, setup, run, why):
+    box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>seen; {run}", setup=setup)
+    assert f"each side keeps its own $BUILD/input ({why})" in box.run()["text"]
+    assert [len(set(log)) for log in seen(box)] == [1, 1]
+
+
+def test_a_file_system_that_cannot_exchange_files(box):
+    box.workload("./prog; cat input main.c >/dev/null", setup=f"{LARGE} >input")
+    (warning,) = record(box.run(prefix=box.refusing("renameat2")))["warnings"]
+    assert "each side keeps its own $BUILD/input" in warning
