@@ -32,7 +32,7 @@ C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
-.PHONY: unit-tests faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
+.PHONY: test-builds unit-tests faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -91,12 +91,18 @@ demo:
 	@$(SUBMAKE) -s all
 	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
 
-# Every test, on the ordinary build and again under ASan and UBSan. Clang's UBSan sees more than GCC's.
+# The tests on the ordinary build, and again under ASan and UBSan. The two end-to-end passes take turns,
+# since each would wait for the other's CPUs, and the other builds are made beside the first.
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
 test:
 	@$(SETUP) build test
-	@$(SUBMAKE) -s check
-	@$(SUBMAKE) -s check BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
-	@$(SUBMAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
+	@$(SUBMAKE) -s check test-builds PYTEST_FLAGS="-m 'not slow'"
+	@$(SUBMAKE) -s check $(SANITIZED)
+
+# Clang's UBSan sees more than GCC's.
+test-builds: | all
+	@$(MAKE) -s all $(BUILD)/sanitized/fpab-faulty $(SANITIZED)
+	@$(MAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
 
 unit-tests: $(UNIT_TESTS)
 

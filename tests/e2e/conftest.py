@@ -23,6 +23,10 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
     os.environ.pop(name, None)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: 'make test' runs it once, under the sanitizers")
+
+
 def need(*programs):
     for program in programs:
         if not shutil.which(program):

@@ -75,6 +75,7 @@ def finish(box, args, target):
     return box.report()
 
 
+@pytest.mark.slow
 def test_each_call_of_compare_fails_in_turn(box):
     def recover():
         report = finish(box, COMPARE, "compare")
@@ -107,6 +108,7 @@ def test_each_call_of_a_resumed_run_fails_in_turn(box):
 
 
 @pytest.mark.parametrize("args", [("merge", FIXTURES / "studies/format-1"), ("import", FIXTURES / "imports/hyperfine.json")], ids=["merge", "import"])
+@pytest.mark.slow
 def test_a_copy_that_fails_is_never_taken_for_whole(box, args):
     box.fpab(*args, "-o", "whole")
     whole = box.report("whole")["comparisons"]
@@ -138,6 +140,7 @@ def children(pid):
 
 
 @pytest.mark.parametrize("schedule", ["lockstep", "sequential"])
+@pytest.mark.slow
 def test_kills_at_random_moments(box, schedule):
     """The moments depend on the machine. What must hold after each does not."""
     kills, draws = 100 if LONG else 8, random.Random(1)
