@@ -65,6 +65,15 @@ static void draw_span(struct strbuf *out, const struct scale *scale, const char 
                class, scale_place(scale, low), scale_place(scale, high));
 }
 
+/* Marks an interval that goes on past the edge. It hides the end of the bar beneath it. */
+static void draw_arrow(struct strbuf *out, int place, int inward)
+{
+    markup(out,
+           "<svg class=\"more\" x=\"%d%%\" y=\"50%%\"><path class=\"paper\" d=\"M0-3h%dv6H0z\"/>"
+           "<path d=\"M0 0l%d-6v12z\"/></svg>",
+           place, 9 * inward, 9 * inward);
+}
+
 void forest_row(struct strbuf *out, const struct scale *scale, const char *class, double budget_pct,
                 const struct interval *inner, const struct interval *outer)
 {
@@ -78,9 +87,9 @@ void forest_row(struct strbuf *out, const struct scale *scale, const char *class
     draw_span(out, scale, "inner", fmax(inner->low_pct, outer->low_pct),
               fmin(inner->high_pct, outer->high_pct));
     if (outer->low_pct < scale->low)
-        markup(out, "<text class=\"more\" y=\"50%%\" dx=\"-1\">&#8249;</text>");
+        draw_arrow(out, 0, 1);
     if (outer->high_pct > scale->high)
-        markup(out, "<text class=\"more\" x=\"100%%\" y=\"50%%\" dx=\"-4\">&#8250;</text>");
+        draw_arrow(out, 100, -1);
     markup(out, "<circle cx=\"%.2f%%\" cy=\"50%%\" r=\"4\"/></g>",
            scale_place(scale, inner->change_pct));
 }

@@ -1,4 +1,6 @@
 /* The forest plot as a picture of its own. */
+#include <string.h>
+
 #include "analysis/base/text.h"
 #include "analysis/report/assets.h"
 #include "analysis/report/forest.h"
@@ -6,22 +8,53 @@
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
 
-enum { WIDTH = 860, PLOT_LEFT = 420, ROW = 24, HEAD = 78 };
+/* LETTER is the mean width of a character in the widest common font, set in bold. */
+enum { MARGIN = 16, GAP = 12, LETTER = 9, RULING = 72, PLOT = 424, ROW = 24, HEAD = 78 };
+enum { LONGEST_NAME = 19 };
 
-static void begin_row(struct strbuf *out, size_t row, const char *name, const char *ruling,
-                      const struct interval *interval)
+static const char everything[] = "all packages";
+
+/* The widths of the columns whose text varies. */
+struct columns {
+    size_t name, change, range;
+};
+
+static void widen(size_t *column, const char *text)
 {
-    AUTO_FREE char *label = text_shorten(name, 19);
+    size_t width = LETTER * strlen(text) + GAP;
+    *column = width > *column ? width : *column;
+}
+
+static void make_room(struct columns *columns, const char *name, const struct interval *interval)
+{
+    AUTO_FREE char *label = text_shorten(name, LONGEST_NAME);
     AUTO_FREE char *change = phrase_change(interval);
     AUTO_FREE char *range = phrase_interval(interval);
-    size_t top = HEAD + row * ROW, base = top + 16;
-    markup(
-        out,
-        "<text x=\"16\" y=\"%zu\">%s</text><text class=\"%s\" x=\"160\" y=\"%zu\">%s</text><text "
-        "class=\"number\" x=\"295\" y=\"%zu\">%s</text><text class=\"number faint\" x=\"405\" "
-        "y=\"%zu\">%s</text><svg x=\"%d\" y=\"%zu\" width=\"%d\" height=\"%d\">",
-        base, label, ruling, base, ruling, base, change, base, range, PLOT_LEFT, top,
-        WIDTH - PLOT_LEFT - 16, ROW);
+    widen(&columns->name, label);
+    widen(&columns->change, change);
+    widen(&columns->range, range);
+}
+
+static size_t plot_left(const struct columns *columns)
+{
+    return MARGIN + columns->name + RULING + columns->change + columns->range + GAP;
+}
+
+static void begin_row(struct strbuf *out, const struct columns *columns, size_t row,
+                      const char *name, const char *ruling, const struct interval *interval)
+{
+    AUTO_FREE char *label = text_shorten(name, LONGEST_NAME);
+    AUTO_FREE char *change = phrase_change(interval);
+    AUTO_FREE char *range = phrase_interval(interval);
+    size_t top = HEAD + row * ROW, base = top + 16, right = plot_left(columns) - GAP;
+    markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, label);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", ruling, MARGIN + columns->name,
+           base, ruling);
+    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - columns->range,
+           base, change);
+    markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base, range);
+    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%d\">", plot_left(columns), top,
+           PLOT, ROW);
 }
 
 void report_svg(struct strbuf *out, const struct findings *findings,
@@ -32,23 +65,30 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     struct scale scale = forest_scale(&decisions);
     char *const *variants = findings->study->plan.variants.items;
     const struct mean *overall = findings_overall(findings, decisions.side);
+    /* At their narrowest, the columns still leave the caption its room. */
+    struct columns columns = {10 * (size_t)LETTER, 6 * (size_t)LETTER, 14 * (size_t)LETTER};
+    for (size_t i = 0; i < decisions.count; i++)
+        make_room(&columns, ranked[i].target->name, &ranked[i].overall);
+    if (overall)
+        make_room(&columns, everything, &overall->figure.interval);
+    size_t width = plot_left(&columns) + PLOT + MARGIN;
     size_t height = HEAD + (decisions.count + 1) * ROW + 40;
     markup(out,
-           "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%zu\" "
-           "viewBox=\"0 0 %d %zu\" font-family=\"system-ui,sans-serif\" "
+           "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%zu\" height=\"%zu\" "
+           "viewBox=\"0 0 %zu %zu\" font-family=\"system-ui,sans-serif\" "
            "font-size=\"13\"><title>Overhead of each package</title>\n",
-           WIDTH, height, WIDTH, height);
+           width, height, width, height);
     strbuf_printf(out, "<style>%s</style>\n", asset_plot_css);
     markup(out,
            "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
-           "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%d\" "
+           "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%zu\" "
            "y=\"%d\" width=\"%d\" height=\"32\">",
-           variants[decisions.side], variants[0], PLOT_LEFT, HEAD - 34, WIDTH - PLOT_LEFT - 16);
+           variants[decisions.side], variants[0], plot_left(&columns), HEAD - 34, PLOT);
     forest_axis(out, &scale, options->policy->budget_pct);
     markup(out, "</svg>\n");
     for (size_t i = 0; i < decisions.count; i++) {
         const struct decision *decision = &ranked[i];
-        begin_row(out, i, decision->target->name, ruling_names[decision->ruling],
+        begin_row(out, &columns, i, decision->target->name, ruling_names[decision->ruling],
                   &decision->overall);
         forest_row(out, &scale, ruling_names[decision->ruling], decision->terms.budget_pct,
                    decision->mean ? &decision->mean->figure.interval : &decision->overall,
@@ -57,7 +97,7 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     }
     if (overall) {
         markup(out, "<g font-weight=\"600\">");
-        begin_row(out, decisions.count, "all packages", "", &overall->figure.interval);
+        begin_row(out, &columns, decisions.count, everything, "", &overall->figure.interval);
         forest_row(out, &scale, "all", options->policy->budget_pct, &overall->figure.interval,
                    NULL);
         markup(out, "</svg></g>\n");

@@ -110,6 +110,26 @@ def test_names_stay_text_in_svg_csv_and_on_the_terminal(box):
         assert "\x1b" not in box.fpab(*command).stdout
 
 
+@pytest.mark.parametrize("packages", [{"a": 1, "b": 2}, {"gobject-introspection-common": 150, "b": -30}])
+def test_the_columns_of_the_forest_plot_stay_apart(browser, box, packages):
+    write_study(box.path / "study", packages)
+    browser.get(box.write("forest.svg", box.fpab("report", "study", "--format", "svg").stdout).as_uri())
+    cells = browser.execute_script("""return [...document.querySelectorAll(':root > text, :root > g > text')]
+        .filter(text => text.textContent).map(text => [text.getAttribute('y'), text.getBBox().x, text.getBBox().width])""")
+    gaps = [right[1] - left[1] - left[2] for left, right in zip(cells, cells[1:]) if left[0] == right[0]]
+    assert len(gaps) == 8 and min(gaps) >= 6
+    assert max(x + width for _, x, width in cells) <= browser.execute_script("return document.documentElement.width.baseVal.value")
+
+
+def test_an_interval_that_leaves_the_forest_plot_ends_in_arrows(box):
+    write_study(box.path / "study", {"a": 1, "b": 1.5})
+    write_study(box.path / "noisy", {"b": 1}, sd=30)
+    assert 'class="more"' not in box.fpab("report", "study", "--format", "svg").stdout
+    write_study(box.path / "mixed", {"a": 1, "b": 1, "c": 1.5})
+    shutil.copy(box.path / "noisy/targets/b/samples.jsonl", box.path / "mixed/targets/b")
+    assert re.findall(r'class="more" x="(\d+)%"', box.fpab("report", "mixed", "--format", "svg").stdout) == ["0", "100"]
+
+
 def test_names_stay_text_in_markdown(box):
     parser = pytest.importorskip("markdown_it").MarkdownIt().enable("table")
     hostile_study(box)
