@@ -22,7 +22,8 @@ static char *read_field(const char *path, const char *key)
     strlist_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++) {
         const char *rest = text_after(lines.items[i], key);
-        if (rest && *rest && strchr(" \t:=", *rest)) {
+        rest = rest ? rest + strspn(rest, " \t") : "";
+        if (*rest == ':' || *rest == '=') {
             rest += strspn(rest, " \t:=\"");
             return xstrndup(rest, strcspn(rest, "\""));
         }
@@ -95,6 +96,26 @@ static void check_other_runs(struct machine *machine)
               : NULL);
 }
 
+/* A hypervisor may give one name to several generations, so the numbers are part of the model. */
+char *machine_read_cpu_model(const char *root)
+{
+    static const char *const numbers[][2] = {{"cpu family", "family"},
+                                             {"model", "model"},
+                                             {"CPU implementer", "implementer"},
+                                             {"CPU part", "part"}};
+    AUTO_FREE char *path = xasprintf("%s/proc/cpuinfo", root);
+    AUTO_FREE char *name = read_field(path, "model name");
+    AUTO(strlist) words = {0};
+    if (name)
+        strlist_add(&words, name);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        AUTO_FREE char *value = read_field(path, numbers[i][0]);
+        if (value)
+            STRLIST_ADD(&words, numbers[i][1], value);
+    }
+    return words.count ? strlist_join(&words, " ") : NULL;
+}
+
 void machine_describe(struct machine *machine)
 {
     struct utsname system = {0};
@@ -103,9 +124,7 @@ void machine_describe(struct machine *machine)
     machine->arch = xstrdup(system.machine);
     machine->kernel = xstrdup(system.release);
     machine->os = read_field("/etc/os-release", "PRETTY_NAME");
-    machine->cpu_model = read_field("/proc/cpuinfo", "model name");
-    if (!machine->cpu_model)
-        machine->cpu_model = read_field("/proc/cpuinfo", "CPU part");
+    machine->cpu_model = machine_read_cpu_model("");
     machine->cpu_count = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
     check_counters(machine);
     machine_read_conditions(machine, "");
