@@ -21,9 +21,9 @@ class Study(NamedTuple):
 
 # A package's mean is at least as precise as its workloads, so each of those aims at 0.3 points.
 PLAN = {
-    "distro": Study("distro --time-limit 110 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
-    "repeat": Study("quick --time-limit 110 --seed 2"),
-    "control": Study("quick --variants omit,omit --time-limit 110 --seed 3"),
+    "distro": Study("distro --time-limit 50 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
+    "repeat": Study("quick --time-limit 50 --seed 2"),
+    "control": Study("quick --variants omit,omit --time-limit 50 --seed 3"),
     "gcc": Study("gcc --time-limit 100 --seed 4", (BRIEF,)),
     "qemu": Study("qemu --time-limit 30 --seed 5", (BRIEF,)),
     "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 35 --seed 6", (BRIEF,)),

@@ -19,6 +19,8 @@ from measure import HERE, PLAN
 Json = dict[str, Any]
 Row = list[str]
 PAGES = [HERE / "README.md", HERE.parent / "README.md", HERE.parent / "docs/cluster.md"]
+# It needs a second machine, so it is no part of the plan.
+ELSEWHERE = "other-cpu"
 
 
 class Studies:
@@ -136,6 +138,12 @@ def checks(studies: Studies) -> str:
             + f"\n\n{sum(agree.values())} of {len(agree)} results agree, and {quiet} of the control's {len(control)} intervals cover zero.")
 
 
+def processors(studies: Studies) -> str:
+    measured = dict.fromkeys(row["target"] for row in studies.workloads(ELSEWHERE).values() if row["n"])
+    return table("raw samples | `distro` | on the other processor", [
+        [samples(ELSEWHERE, target), brief(studies.mean("distro", target)), brief(studies.mean(ELSEWHERE, target))] for target in measured])
+
+
 def costs(studies: Studies) -> str:
     targets = list((HERE / "distro/targets").iterdir())
     seconds = 0.0
@@ -154,11 +162,11 @@ def excerpt(studies: Studies) -> str:
 
 
 def publication(studies: Studies) -> dict[Path, str]:
-    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in PLAN}
+    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in [*PLAN, ELSEWHERE]}
     files[HERE / "decisions.txt"] = studies.fpab("decide", "results/distro")
     files[HERE / "forest.svg"] = studies.fpab("report", "results/distro", "--format", "svg")
     files[HERE / "distro.html"] = studies.fpab("report", "results/distro", "--format", "html")
-    blocks = {make.__name__: make(studies) for make in (packages, stacks, pgo, checks, costs, excerpt)}
+    blocks = {make.__name__: make(studies) for make in (packages, stacks, pgo, checks, processors, costs, excerpt)}
     for page in PAGES:
         blocks["answers"] = answers(studies, "" if page.parent == HERE else "results/")
         files[page] = re.sub(r"(<!-- make reports: (\w+) -->\n).*?(<!-- end -->)",

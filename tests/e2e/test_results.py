@@ -17,7 +17,8 @@ def check(root):
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
 def test_a_published_study_verifies(box, study):
-    assert "unfinished" not in box.fpab("verify", study).stdout
+    """Only the study whose machine was lost is unfinished, as results/README.md says."""
+    assert ("unfinished" in box.fpab("verify", study).stdout) == (study.name == "other-cpu")
 
 
 def test_the_published_reports_follow_from_the_samples():
