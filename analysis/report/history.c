@@ -109,6 +109,8 @@ static struct table track_table(const struct trend *trend, size_t rows)
             strlist_take(&table.cells, phrase_interval(&now));
             table_add(&table, "%.10s", trend->nights[track->points[level->start].night].started);
             table_add(&table, "%zu", level->end - level->start);
+        } else {
+            STRLIST_ADD(&table.cells, "-", "-", "none yet", "-", "0");
         }
         table_end_row(&table);
     }

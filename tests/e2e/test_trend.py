@@ -24,6 +24,11 @@ def events(box, *flags, status=0):
     return [(e["target"], e["kind"], e["status"], e["started"][8:10], e["causes"]) for e in result["events"]]
 
 
+def test_a_workload_without_an_interval_is_no_blank_row(box):
+    night(box, 1, {"pkg": 1}, pairs=2)
+    assert "pkg/main - - none yet - 0" in flat(box.fpab("trend", "nights").stdout)
+
+
 @pytest.mark.parametrize("cause,keys,machine", [
     ("source", {"source": "b"}, {}), ("compiler", {"compiler": "gcc 13"}, {}), ("flags", {"flags": "-O3"}, {}),
     ("kernel", {}, {"kernel": "7.0"}), ("machine", {}, {"id": "other"})])
