@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +16,7 @@
 #include "harness/system/env.h"
 #include "harness/system/interrupt.h"
 
-enum { TAIL_BYTES = 8192, TAIL_LINES = 12 };
+enum { TAIL_BYTES = 8192, TAIL_LINES = 12, POLL_MS = 100, GRACE_POLLS = 20 };
 
 char *command_describe_status(int wait_status)
 {
@@ -37,10 +39,12 @@ char *command_tail(int fd)
 }
 
 static _Noreturn void become(const struct command *command, const char *program, int out,
-                             int errors)
+                             int errors, pid_t parent)
 {
     interrupt_reset();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(127);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (dup2(nothing, 0) >= 0 && dup2(out, 1) >= 0 && dup2(errors, 2) >= 0 &&
         (!command->dir || chdir(command->dir) == 0))
@@ -50,19 +54,26 @@ static _Noreturn void become(const struct command *command, const char *program,
     _exit(127);
 }
 
+/* The poll's timeout covers a signal that lands just before it, and a kernel without pidfds. */
 static bool wait_for(pid_t pid, int *status, struct error *err)
 {
-    while (waitpid(pid, status, 0) < 0) {
-        if (errno != EINTR)
+    AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    for (int asked = 0;;) {
+        pid_t ended = waitpid(pid, status, WNOHANG);
+        if (ended < 0)
             return error_errno(err, "cannot wait for a child");
+        if (ended)
+            return interrupt_check(err);
         if (interrupt_signal())
-            kill(pid, SIGTERM);
+            kill(pid, asked++ < GRACE_POLLS ? SIGTERM : SIGKILL);
+        poll(&(struct pollfd){pidfd, POLLIN, 0}, 1, POLL_MS);
     }
-    return interrupt_check(err);
 }
 
 bool command_run(const struct command *command, struct error *err)
 {
+    if (!interrupt_check(err))
+        return false;
     const char *name = command->argv[0];
     AUTO_FREE char *program = env_find_program(command->env, command->dir, name);
     if (!program)
@@ -72,11 +83,12 @@ bool command_run(const struct command *command, struct error *err)
                                 ? open(command->log, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
                                 : memfd_create("log", MFD_CLOEXEC);
     AUTO_CLOSE int out = command->output ? memfd_create("output", MFD_CLOEXEC) : -1;
+    pid_t parent = getpid();
     pid_t pid = errors < 0 || (command->output && out < 0) ? -1 : fork();
     if (pid < 0)
         return error_errno(err, "cannot start %s", name);
     if (pid == 0)
-        become(command, program, command->output ? out : errors, errors);
+        become(command, program, command->output ? out : errors, errors, parent);
     int status;
     if (!wait_for(pid, &status, err))
         return false;

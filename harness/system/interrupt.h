@@ -3,7 +3,8 @@
 
 #include "analysis/base/error.h"
 
-/* From now on those signals set the flag and make blocking calls fail with EINTR. */
+/* From now on those signals set the flag and make blocking calls fail with EINTR. One that lands
+ * just before such a call does not, so a long wait needs a timeout and a look at the flag. */
 void interrupt_catch(void);
 /* A clock that stands still between Ctrl-Z and `fg`, for time limits. */
 double interrupt_awake_seconds(void);
