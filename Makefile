@@ -91,12 +91,12 @@ demo:
 	@$(SUBMAKE) -s all
 	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
 
-# The tests on the ordinary build, and again under ASan and UBSan. The two end-to-end passes take turns,
+# The tests on the ordinary build, and then under ASan and UBSan. The two end-to-end passes take turns,
 # since each would wait for the other's CPUs, and the other builds are made beside the first.
 SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
 test:
 	@$(SETUP) build test
-	@$(SUBMAKE) -s check test-builds PYTEST_FLAGS="-m 'not slow'"
+	@$(SUBMAKE) -s check test-builds PYTEST_FLAGS='-m both_builds'
 	@$(SUBMAKE) -s check $(SANITIZED)
 
 # Clang's UBSan sees more than GCC's.

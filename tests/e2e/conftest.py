@@ -24,7 +24,7 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: 'make test' runs it once, under the sanitizers")
+    config.addinivalue_line("markers", "both_builds: 'make test' runs it on the ordinary build as well as the sanitized one")
 
 
 def need(*programs):

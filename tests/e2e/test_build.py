@@ -42,7 +42,6 @@ def test_make_as_an_ordinary_user(box):
     assert [b["own_frame_flags"] for b in report["targets"][0]["builds"]] == [[], []]
 
 
-@pytest.mark.slow
 def test_cmake_with_cxx_and_a_shared_library(box):
     need("cmake", "c++")
     box.write("package/CMakeLists.txt", CMAKE)
@@ -56,7 +55,6 @@ def test_cmake_with_cxx_and_a_shared_library(box):
         "-fomit-frame-pointer main.c", "-fomit-frame-pointer work.c"]
 
 
-@pytest.mark.slow
 def test_meson_with_a_thin_archive(box):
     need("meson")
     box.write("package/meson.build", MESON)
@@ -64,7 +62,6 @@ def test_meson_with_a_thin_archive(box):
     assert_proven_over_layouts(box.run())
 
 
-@pytest.mark.slow
 def test_autotools_through_a_libtool_script(box):
     need("autoreconf", "libtoolize")
     box.write("package/configure.ac", CONFIGURE)
@@ -101,7 +98,6 @@ def test_base_flags_and_the_build_environment_arrive(box):
     assert box.run()["targets"][0]["builds"][0]["base_flags"] == ["-O2", "-DA=1", "-DB=2"]
 
 
-@pytest.mark.slow
 def test_builds_are_cached_by_all_that_affects_them(box):
     build = f"echo >>{box.path}/count; sh $SUITE/helper.sh"
     box.write("helper.sh", "make -s")

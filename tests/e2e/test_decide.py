@@ -76,7 +76,6 @@ def test_intervals_widen_with_the_packages_and_never_contradict_a_decision(box):
     assert decisions["p0"]["high_pct"] == math.ceil(100 * ((100 + plain["change_pct"]) * math.exp(reach) - 100)) / 100
 
 
-@pytest.mark.slow
 def test_the_suggested_command_adds_the_pairs_and_pays_for_the_second_look(box):
     box.suite({}, {"name": "other"})
     box.run("--pairs", "2")

@@ -5,6 +5,8 @@ import re
 import pytest
 from conftest import BINARY, QUICK, ROOT, need
 
+pytestmark = pytest.mark.both_builds
+
 
 @pytest.fixture
 def installed(box):

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from conftest import BINARY, QUICK, ROOT, flat, need, primary
 
 NAMES = ["a", "b", "c"]
@@ -29,7 +28,6 @@ def test_shards_merge_into_one_study_in_which_each_target_keeps_its_machine(box)
     assert "was merged" in box.fpab("run", "suite.yaml", "-o", "study", "--resume", status=2).stderr
 
 
-@pytest.mark.slow
 def test_missing_duplicate_and_incompatible_shards_are_named(box):
     shard(box, 1)
     shard(box, 1, study="twin")

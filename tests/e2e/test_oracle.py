@@ -8,6 +8,8 @@ from conftest import flat, primary
 from scipy import stats
 from scipy.stats import mstats
 
+pytestmark = pytest.mark.both_builds
+
 
 def write_study(box, targets, **plan):
     """targets: {target: {workload: [(layout, variant_first, log_ratio), ...]}}"""

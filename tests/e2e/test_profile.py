@@ -126,7 +126,6 @@ def test_deep_recursion_hits_the_kernels_cap(box):
 
 
 @on_x86
-@pytest.mark.slow
 def test_counts_tell_a_prologue_from_a_lost_register(box):
     need("valgrind")
     box.workload("./prog; ./registers", f"make -s; sed -E 's/[0-9]{{7,}}([;< ])/200000\\1/' {ROOT}/suites/demo/registers.c >r.c; cc -o registers r.c")
@@ -151,7 +150,6 @@ def test_cpp_names_are_demangled_and_stay_text(box):
     assert "Box<long>::fill(long&)" in [text.text for text in picture.iter("{http://www.w3.org/2000/svg}text")]
 
 
-@pytest.mark.slow
 def test_time_outside_rebuilt_code_gets_a_warning(box):
     box.workload("./prog; head -c 20000000 /dev/zero | sha512sum")
     assert "too little for the result" in profile(box)["text"]

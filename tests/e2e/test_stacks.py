@@ -30,7 +30,6 @@ def test_nothing_the_package_and_the_whole_stack(box):
         assert len(set(log.read_text().splitlines())) == 5, "the default link and four layouts of the library"
 
 
-@pytest.mark.slow
 def test_a_library_is_found_beside_the_suite_shared_and_part_of_the_key(box):
     targets(box, {**LIBRARY, "workloads": [{"name": "unused", "run": "false"}]}, file="work.yaml")
     targets(box, USER, {**USER, "name": "other", "flags": "-g"})

@@ -6,6 +6,8 @@ import re
 import pytest
 from conftest import QUICK, ROOT, assert_proven_over_layouts, flat
 
+pytestmark = pytest.mark.both_builds
+
 SUITE = """name: example
 targets:
   - name: pkg

@@ -57,7 +57,6 @@ def test_a_distributions_flags_as_far_as_the_compiler_takes_them(box, compiler, 
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.slow
 def test_each_side_of_a_two_by_two_trains_for_itself(box, compiler):
     need(compiler, *["llvm-profdata"] * (compiler == "clang"))
     box.suite({"train": f"./prog /dev/null; echo $BUILD >>{box.path}/trained"}, compiler=compiler)
@@ -72,7 +71,6 @@ def test_each_side_of_a_two_by_two_trains_for_itself(box, compiler):
     assert all(first == second[::-1] and len(first) == 4 for first, second in zip(orders[::2], orders[1::2]))
 
 
-@pytest.mark.slow
 def test_a_profile_is_cached_until_the_training_changes_and_the_same_workload_gets_a_warning(box):
     box.suite(TRAIN)
     box.run("--variants", "omit,fp+pgo")
@@ -119,7 +117,6 @@ def test_bolt_rewrites_the_program_and_says_that_layouts_cannot_vary(box):
         assert all(b".bolt.org.text" in program.read_bytes() for program in box.path.glob("cache/fpab/builds/*/src/prog"))
 
 
-@pytest.mark.slow
 def test_a_cargo_target_is_proven_over_layouts(box):
     need("cargo")
     for name, folder in (("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")):
