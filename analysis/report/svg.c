@@ -1,5 +1,6 @@
 /* The forest plot as a picture of its own. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/report/assets.h"
@@ -21,8 +22,7 @@ struct columns {
 
 static void widen(size_t *column, const char *text)
 {
-    size_t width = LETTER * strlen(text) + GAP;
-    *column = width > *column ? width : *column;
+    *column = MAX(*column, LETTER * strlen(text) + GAP);
 }
 
 static void make_room(struct columns *columns, const char *name, const struct interval *interval)

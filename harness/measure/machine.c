@@ -14,10 +14,9 @@
 #include "harness/measure/cpus.h"
 #include "harness/system/env.h"
 
-/* The value of the first "KEY: value" or KEY="value" line of a file. */
-static char *read_field(const char *path, const char *key)
+/* The value of the first "KEY: value" or KEY="value" line of @text, which may be NULL. */
+static char *find_field(const char *text, const char *key)
 {
-    AUTO_FREE char *text = file_peek(path);
     AUTO(strlist) lines = {0};
     strlist_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++) {
@@ -29,6 +28,12 @@ static char *read_field(const char *path, const char *key)
         }
     }
     return NULL;
+}
+
+static char *read_field(const char *path, const char *key)
+{
+    AUTO_FREE char *text = file_peek(path);
+    return find_field(text, key);
 }
 
 /* Tells machines apart without giving away their names. */
@@ -104,12 +109,13 @@ char *machine_read_cpu_model(const char *root)
                                              {"CPU implementer", "implementer"},
                                              {"CPU part", "part"}};
     AUTO_FREE char *path = xasprintf("%s/proc/cpuinfo", root);
-    AUTO_FREE char *name = read_field(path, "model name");
+    AUTO_FREE char *cpuinfo = file_peek(path);
+    AUTO_FREE char *name = find_field(cpuinfo, "model name");
     AUTO(strlist) words = {0};
     if (name)
         strlist_add(&words, name);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        AUTO_FREE char *value = read_field(path, numbers[i][0]);
+        AUTO_FREE char *value = find_field(cpuinfo, numbers[i][0]);
         if (value)
             STRLIST_ADD(&words, numbers[i][1], value);
     }
