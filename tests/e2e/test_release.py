@@ -1,0 +1,172 @@
+"""What release 0.1.0 promised: its interface, and that its studies open with the same figures and verdicts."""
+
+import json
+import os
+import shutil
+
+import pytest
+from conftest import FIXTURES, QUICK, ROOT, primary
+
+pytestmark = pytest.mark.both_builds
+
+RELEASE = FIXTURES / "release-0.1.0"
+INTERFACE = json.loads((RELEASE / "interface.json").read_text())
+STUDIES = sorted(path.parent for path in RELEASE.glob("studies/*/study.json"))
+POLICY = """{budget: 2, worst_budget: 5, confidence: 95, min_step: 1, opted_out: [a],
+packages: {pkg: {budget: 900, worst_budget: 900, reason: b}}, acknowledged: [{workload: c, until: 2026-01-01, reason: d}]}"""
+
+
+def differences(now, then, path=""):
+    """Where `now` lacks or changes something of `then`. It may have more keys."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return [found for key, value in then.items()
+                for found in (differences(now[key], value, f"{path}.{key}") if key in now else [f"{path}.{key} is gone"])]
+    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        return [found for i, pair in enumerate(zip(now, then)) for found in differences(*pair, f"{path}[{i}]")]
+    return [] if now == (pytest.approx(then, abs=1e-9) if isinstance(then, float) else then) else [f"{path} is {now!r}, not {then!r}"]
+
+
+def keys(value, prefix=""):
+    if isinstance(value, dict):
+        return {found for key in value for found in (prefix + key, *keys(value[key], f"{prefix}{key}."))}
+    return {found for item in value for found in keys(item, prefix)} if isinstance(value, list) else set()
+
+
+def load(path):
+    return json.loads(path.read_text())
+
+
+def as_json(box, *args):
+    return json.loads(box.fpab(*args, "--format", "json").stdout)
+
+
+@pytest.mark.parametrize("command", INTERFACE["options"])
+def test_every_option_is_still_taken(box, command):
+    """Options are read in order, so the one that is refused must be the last."""
+    words = []
+    for option in INTERFACE["options"][command][:-1]:
+        spellings = [word for word in option.split() if word.startswith("-")]
+        words += [word for name in spellings for word in (name, *["1"] * (len(option.split()) - len(spellings)))]
+    assert "unknown option '--no-such-option'" in box.fpab(command, *words, "--no-such-option", status=2).stderr
+    assert box.fpab(command, "-h").stdout == box.fpab(command, "--help").stdout == box.fpab("help", command).stdout
+
+
+@pytest.mark.parametrize("command,option,values", [
+    ("report", "--format", "text json md html svg csv samples junit bencher go"),
+    ("decide", "--format", "text json"),
+    ("decide", "--distro", "fedora ubuntu debian arch nix"),
+    ("trend", "--format", "text json md html"),
+])
+def test_every_format_is_still_made(box, command, option, values):
+    outputs = {box.fpab(command, ROOT / "results/distro", option, value).stdout for value in values.split()}
+    assert "" not in outputs and len(outputs) == len(values.split())
+
+
+@pytest.mark.parametrize("option,values", [
+    ("--schedule", "auto lockstep sequential"), ("--layouts", "auto off"), ("--flag-set", "none fedora ubuntu"),
+    ("--variants", "omit,fp,fp-package,fp-nonleaf,default,fp+lto,fp+pgo"),
+    ("--events", "none cycles,instructions,branches,branch_misses,cache_references,cache_misses,l1d_misses,l1i_misses,"
+                 "dtlb_misses,itlb_misses,frontend_stalls,backend_stalls,task_clock,page_faults,r01c2"),
+])
+def test_every_choice_of_a_run_is_still_known(box, option, values):
+    box.suite({"train": "./prog"})
+    for value in values.split():
+        assert "Targets: 1." in box.fpab("run", "suite.yaml", "--dry-run", option, value).stdout
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a client needs a second CPU")
+def test_every_key_of_a_suite_and_a_policy_is_still_read(box):
+    shutil.copy(RELEASE / "every-key.yaml", box.path)
+    box.suite({"name": "included"}).rename(box.path / "included.yaml")
+    assert "Targets: 3. Workloads: 7," in box.fpab("run", "every-key.yaml", "--dry-run", "--variants", "omit,fp+mine").stdout
+    box.write("policy.yaml", POLICY)
+    assert as_json(box, "decide", RELEASE / "studies/finished", "--policy", "policy.yaml")["decisions"][0]["decision"] == "keep"
+
+
+@pytest.mark.parametrize("recipe", INTERFACE["recipes"])
+def test_every_recipe_is_still_shipped(box, recipe):
+    box.binary = shutil.copy(box.binary, box.write("bin/fpab", ""))
+    (box.path / "suites").symlink_to(ROOT / "suites")
+    assert "matches no target" in box.fpab("run", recipe, "--only", "no such", status=2).stderr
+
+
+def test_every_exit_status(box):
+    box.fpab("compare", "true", "true", *QUICK, "-o", "study", status=0)
+    box.sh("echo >>study/study.json")
+    box.fpab("verify", "study", status=1)
+    box.fpab("report", "absent", status=2)
+    box.fpab("compare", "true", "false", *QUICK, status=3)
+
+
+@pytest.mark.parametrize("args", [("doctor",), ("inspect", "/bin/sh"), ("calibrate", "--repeats", "2", "--pairs", "3", "--schedule", "lockstep")],
+                         ids=lambda args: args[0])
+def test_other_json_keeps_its_keys(box, args):
+    assert keys(json.loads(box.fpab(*args, "--json").stdout)) >= set(INTERFACE["json"][args[0]])
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
+def test_its_studies_open_whole_and_unchanged(box, study):
+    then = load(study.with_suffix(".json"))
+    header = load(study / "study.json")
+    then["report"].update(header, targets=[load(study / "targets" / name / "target.json") for name in header["plan"]["targets"]])
+    shutil.copytree(study, box.path / study.name)
+    before = box.sh(f"find {study.name} -type f | sort | xargs sha256sum")
+    box.fpab("verify", study.name, status=then.pop("verify"))
+    assert differences({command: as_json(box, command, study.name) for command in then}, then) == []
+    assert box.sh(f"find {study.name} -type f | sort | xargs sha256sum") == before
+
+
+def test_a_history_is_the_same_without_its_summaries(box):
+    shutil.copytree(RELEASE / "studies", box.path / "nights")
+    box.sh("touch nights/*/summary.json")
+    summarised = as_json(box, "trend", "nights")
+    box.sh("rm nights/*/summary.json")
+    assert as_json(box, "trend", "nights") == summarised
+
+
+def test_a_new_study_has_every_key_that_its_studies_had(box):
+    box.suite()
+    box.fpab("run", "suite.yaml", "-o", "study", *QUICK)
+    then = RELEASE / "studies/finished"
+    for file in ("study.json", "targets/pkg/target.json"):
+        assert keys(load(box.path / "study" / file)) >= keys(load(then / file))
+    assert load(box.path / "study/study.json")["format"] == box.report()["format"] == 1
+    for command in ("report", "decide", "trend"):
+        assert keys(as_json(box, command, "study")) >= keys(load(then.with_suffix(".json"))[command])
+
+
+def adopt(box, name):
+    """A copy of a released study that claims to have been made on this machine."""
+    shutil.copytree(RELEASE / "studies" / name, box.path / "study")
+    header = load(box.path / "study/study.json")
+    box.write("study/study.json", json.dumps({**header, "machine": json.loads(box.fpab("doctor", "--json").stdout)}))
+
+
+def test_its_unfinished_comparison_can_be_resumed(box):
+    adopt(box, "compared")
+    kept = box.samples("compare")
+    commands = [side["command"] for side in box.report()["targets"][0]["workloads"][0]["sides"]]
+    box.fpab("compare", *commands, "-o", "study", "--resume")
+    assert len(kept) == 3 and box.samples("compare")[:3] == kept and primary(box.report(), "compare")["n"] == 6
+    box.fpab("verify", "study")
+
+
+def test_its_unfinished_run_can_be_resumed(box):
+    adopt(box, "unfinished")
+    kept, target = box.samples(), load(box.path / "study/targets/pkg/target.json")
+    workload = target["workloads"][0]
+    box.suite({"workloads": [{"name": "main", "run": workload["sides"][0]["command"]}]}, {"name": "waiting"})
+    # The hashes of builds and code depend on this machine's compiler.
+    here = box.run("--pairs", "1", study="here")["targets"][0]
+    target["builds"], workload["sides"] = here["builds"], here["workloads"][0]["sides"]
+    box.write("study/targets/pkg/target.json", json.dumps(target))
+    box.fpab("run", "suite.yaml", "-o", "study", "--resume")
+    assert box.samples()[:len(kept)] == kept and len(kept) == 12
+    assert [(c["n"], c["proof"]) for c in box.report()["comparisons"] if c["primary"]] == [(8, "proven")] * 2
+    box.fpab("verify", "study")
+
+
+def test_its_studies_can_be_merged(box):
+    box.fpab("merge", RELEASE / "studies/failures", "-o", "study", status=3)
+    then = load(RELEASE / "studies/failures.json")["report"]
+    assert differences(box.report()["comparisons"], then["comparisons"]) == []
