@@ -159,7 +159,7 @@ reports: all
 check-e2e: all $(BUILD)/fpab-faulty
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
 
-$(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/measure/spin.o
+$(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
 bench:

@@ -1,7 +1,7 @@
 /* The long part of the text report: sources, builds, proofs and every metric. */
 #pragma once
 
-#include "analysis/policy/findings.h"
+#include "analysis/findings/findings.h"
 #include "analysis/report/table.h"
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width);

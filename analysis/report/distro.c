@@ -56,7 +56,7 @@ static void render_package(struct strbuf *out, const struct decision *decision,
                            const struct decisions *decisions, const struct distro *distro,
                            size_t width)
 {
-    bool comes_back = distro->on_by_default && decision->ruling == RULING_KEEP;
+    bool comes_back = distro->on_by_default && decision->kind == DECISION_KEEP;
     AUTO_FREE char *head =
         xasprintf("%s: %s this %s.%s", decision->target->name, comes_back ? "remove" : "add",
                   distro->place, comes_back ? "" : distro->also);
@@ -75,8 +75,8 @@ void distro_render(struct strbuf *out, const struct decisions *decisions, size_t
     for (size_t i = 0; i < decisions->count; i++) {
         const struct decision *decision = &decisions->items[i];
         if (distro->on_by_default
-                ? decision->ruling == (decision->opted_out ? RULING_KEEP : RULING_OPT_OUT)
-                : decision->ruling == RULING_KEEP) {
+                ? decision->kind == (decision->opted_out ? DECISION_KEEP : DECISION_OPT_OUT)
+                : decision->kind == DECISION_KEEP) {
             render_package(out, decision, decisions, distro, width);
             changes++;
         }

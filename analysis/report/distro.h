@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/policy/decisions.h"
+#include "analysis/decide/decisions.h"
 
 extern const char *const distro_names[];
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/policy/trend.h"
+#include "analysis/trend/trend.h"
 
 void history_text(struct strbuf *out, const struct trend *trend, size_t width);
 void history_markdown(struct strbuf *out, const struct trend *trend, size_t width);

@@ -4,13 +4,13 @@
 #include "analysis/base/text.h"
 #include "analysis/report/assets.h"
 #include "analysis/report/details.h"
+#include "analysis/report/factorial_table.h"
 #include "analysis/report/forest.h"
 #include "analysis/report/html_package.h"
 #include "analysis/report/markup.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/square.h"
 #include "analysis/report/threats.h"
 
 enum { MAX_ROOMY = 30, MAX_NOTES = 100 };
@@ -35,22 +35,23 @@ static void add_answer(struct strbuf *out, const struct decisions *decisions)
             out,
             "<div><b id=\"overall\">No result</b><span>Nothing valid was measured.</span></div>");
     }
-    for (const enum ruling *ruling =
-             (const enum ruling[]){RULING_KEEP, RULING_OPT_OUT, RULING_UNDECIDED, RULINGS};
-         *ruling != RULINGS; ruling++)
-        markup(out, "<div><b class=\"%s\">%zu</b><span>%s</span></div>", ruling_names[*ruling],
-               decisions->tally[*ruling], ruling_names[*ruling]);
+    for (const enum decision_kind *kind =
+             (const enum decision_kind[]){DECISION_KEEP, DECISION_OPT_OUT, DECISION_UNDECIDED,
+                                          DECISION_KINDS};
+         *kind != DECISION_KINDS; kind++)
+        markup(out, "<div><b class=\"%s\">%zu</b><span>%s</span></div>", decision_names[*kind],
+               decisions->tally[*kind], decision_names[*kind]);
     markup(out, "</div>\n");
 }
 
-static void add_figures(struct strbuf *out, const char *ruling, const struct interval *interval)
+static void add_figures(struct strbuf *out, const char *kind, const struct interval *interval)
 {
     AUTO_FREE char *change = phrase_change(interval);
     AUTO_FREE char *range = phrase_interval(interval);
     markup(out,
            "<td class=\"%s\">%s</td><td class=\"r\">%s</td><td class=\"r faint\">%s</td><td "
            "class=\"plot\"><svg aria-hidden=\"true\">",
-           ruling, ruling, change, range);
+           kind, kind, change, range);
 }
 
 static void add_forest(struct strbuf *out, const struct decisions *decisions,
@@ -75,8 +76,8 @@ static void add_forest(struct strbuf *out, const struct decisions *decisions,
          decision++) {
         markup(out, "<tr><td><a href=\"#p%zu\">%s</a></td>",
                (size_t)(decision->target - findings->study->targets), decision->target->name);
-        add_figures(out, ruling_names[decision->ruling], &decision->overall);
-        forest_row(out, &scale, ruling_names[decision->ruling], decision->terms.budget_pct,
+        add_figures(out, decision_names[decision->kind], &decision->overall);
+        forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
                    decision->mean ? &decision->mean->figure.interval : &decision->overall,
                    &decision->overall);
         markup(out, "</svg></td></tr>\n");
@@ -216,8 +217,8 @@ void report_html(struct strbuf *out, const struct findings *findings,
         markup(out, "<p class=\"opt-out\"><b>%s</b></p>\n", warning);
     add_answer(out, &decisions);
     add_forest(out, &decisions, ranked);
-    AUTO_FREE char *caption = square_caption(findings);
-    AUTO(table) square = square_table(findings);
+    AUTO_FREE char *caption = factorial_caption(findings);
+    AUTO(table) square = factorial_table(findings);
     if (caption)
         markup(out, "<h2>Two by two</h2><p>%s</p>", caption);
     html_table(out, &square);

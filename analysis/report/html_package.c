@@ -187,8 +187,8 @@ void html_package(struct strbuf *out, const struct decisions *decisions,
     markup(out,
            "<details class=\"package\" id=\"p%zu\"%s><summary><b>%s</b><span "
            "class=\"%s\">%s</span><span>%s</span></summary>\n<p>%s %s</p>",
-           index, compact ? "" : " open", target->name, ruling_names[decision->ruling],
-           ruling_names[decision->ruling], change, grounds, loss ? loss : "");
+           index, compact ? "" : " open", target->name, decision_names[decision->kind],
+           decision_names[decision->kind], change, grounds, loss ? loss : "");
     AUTO_FREE char *where = details_machine(&target->machine);
     if (target->merged)
         markup(out, "<p class=\"small\">Measured on %s.</p>", where);

@@ -1,7 +1,7 @@
 /* One package's part of the evidence page. */
 #pragma once
 
-#include "analysis/policy/decisions.h"
+#include "analysis/decide/decisions.h"
 #include "analysis/report/table.h"
 
 /* With @compact, as for a large study, it starts folded, plots fewer pairs and has no flame graphs.

@@ -2,11 +2,11 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/report/decision_output.h"
+#include "analysis/report/factorial_table.h"
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/rulings.h"
-#include "analysis/report/square.h"
 #include "analysis/report/threats.h"
 
 enum { MAX_PACKAGES = 25, MAX_WORKLOADS = 40, MAX_REASONS = 10 };
@@ -33,17 +33,17 @@ static void add_overall(struct strbuf *out, const struct findings *findings)
 static void add_decisions(struct strbuf *out, const struct decisions *decisions)
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
-    strbuf_printf(out, "%zu keep, %zu opt-out, %zu undecided.", decisions->tally[RULING_KEEP],
-                  decisions->tally[RULING_OPT_OUT], decisions->tally[RULING_UNDECIDED]);
+    strbuf_printf(out, "%zu keep, %zu opt-out, %zu undecided.", decisions->tally[DECISION_KEEP],
+                  decisions->tally[DECISION_OPT_OUT], decisions->tally[DECISION_UNDECIDED]);
     markdown_line(out, " ", phrase_policy(decisions), "\n\n");
     AUTO(table) table = {0};
-    rulings_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
+    decision_output_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
     markdown_table(out, &table);
     if (decisions->count > MAX_PACKAGES)
         strbuf_printf(out, "The HTML and CSV reports hold the other %zu packages.\n\n",
                       decisions->count - MAX_PACKAGES);
     for (size_t i = 0, shown = 0; i < decisions->count && shown < MAX_REASONS; i++) {
-        if (ranked[i].ruling == RULING_KEEP && !ranked[i].opted_out)
+        if (ranked[i].kind == DECISION_KEEP && !ranked[i].opted_out)
             continue;
         AUTO_FREE char *grounds = phrase_decision(&ranked[i]);
         AUTO_FREE char *loss = phrase_loss(&ranked[i], decisions->side);
@@ -86,9 +86,9 @@ void report_markdown(struct strbuf *out, const struct findings *findings,
     if (warning)
         markdown_line(out, "**", xstrdup(warning), "**\n\n");
     add_overall(out, findings);
-    AUTO(table) square = square_table(findings);
+    AUTO(table) square = factorial_table(findings);
     if (findings->crossing_count && findings->crossing_count <= MAX_WORKLOADS) {
-        markdown_line(out, "", square_caption(findings), "\n\n");
+        markdown_line(out, "", factorial_caption(findings), "\n\n");
         markdown_table(out, &square);
     }
     add_decisions(out, &decisions);

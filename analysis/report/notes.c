@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "analysis/policy/cost.h"
-#include "analysis/policy/design.h"
+#include "analysis/findings/cost.h"
+#include "analysis/study/factorial.h"
 
 struct note {
     char *text;

@@ -1,7 +1,7 @@
 /* What a reader must know beside the figures, as sentences. */
 #pragma once
 
-#include "analysis/policy/findings.h"
+#include "analysis/findings/findings.h"
 
 /* NULL if @comparison has a figure. Borrowed from the study. */
 const char *notes_why_no_figure(const struct comparison *comparison);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/base/text.h"
-#include "analysis/policy/benefit.h"
+#include "analysis/findings/benefit.h"
 
 char *phrase_change(const struct interval *interval)
 {
@@ -96,7 +96,7 @@ char *phrase_decision(const struct decision *decision)
         strbuf_puts(&out, " About ");
         add_duration(&out, decision->extend_s);
         strbuf_puts(&out, " more of measuring would settle it, if the estimate holds.");
-    } else if (decision->ruling == RULING_UNDECIDED && !decision->obstacle) {
+    } else if (decision->kind == DECISION_UNDECIDED && !decision->obstacle) {
         strbuf_printf(&out, " It is too close to the budget for %d times the pairs to settle.",
                       1 << MAX_DOUBLINGS);
     }
@@ -106,7 +106,7 @@ char *phrase_decision(const struct decision *decision)
                       decision->way_out, decision->way_out_interval.low_pct,
                       decision->way_out_interval.high_pct);
     if (decision->opted_out)
-        strbuf_puts(&out, decision->ruling == RULING_KEEP
+        strbuf_puts(&out, decision->kind == DECISION_KEEP
                               ? " It has opted out, and could come back."
                               : " It has opted out already.");
     if (decision->terms.reason)

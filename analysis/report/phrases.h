@@ -1,7 +1,7 @@
 /* Sentences about decisions and the study, which all formats share. Each is the caller's. */
 #pragma once
 
-#include "analysis/policy/decisions.h"
+#include "analysis/decide/decisions.h"
 
 /* "+1.23%" and "+0.50 to +1.90", or a dash. */
 char *phrase_change(const struct interval *interval);
@@ -12,7 +12,7 @@ char *phrase_reach(const struct interval *interval);
 json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */
 char *phrase_policy(const struct decisions *decisions);
-/* Why a package got its ruling, and what follows from it. */
+/* Why a package got its kind, and what follows from it. */
 char *phrase_decision(const struct decision *decision);
 /* What its profiles say that opting out loses, or NULL. */
 char *phrase_loss(const struct decision *decision, size_t side);

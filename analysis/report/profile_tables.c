@@ -7,8 +7,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/policy/benefit.h"
-#include "analysis/policy/cost.h"
+#include "analysis/findings/benefit.h"
+#include "analysis/findings/cost.h"
 #include "analysis/report/phrases.h"
 
 enum { NAME_WIDTH = 34 };
@@ -122,23 +122,23 @@ static void add_prices(struct profile_tables *tables, const struct profile *prof
     }
 }
 
-static void add_code(struct table *table, const struct payer *payer)
+static void add_code(struct table *table, const struct function_cost *entry)
 {
-    if (payer->before->bytes && payer->after->bytes)
-        table_add(table, "%+.0f", (double)payer->after->bytes - (double)payer->before->bytes);
+    if (entry->before->bytes && entry->after->bytes)
+        table_add(table, "%+.0f", (double)entry->after->bytes - (double)entry->before->bytes);
     else
         table_add(table, "-");
-    table_add(table, "%s>%s", frame_phrases[payer->before->frame],
-              frame_phrases[payer->after->frame]);
-    table_add(table, "%s", cause_phrases[payer->cause]);
+    table_add(table, "%s>%s", frame_phrases[entry->before->frame],
+              frame_phrases[entry->after->frame]);
+    table_add(table, "%s", cause_phrases[entry->cause]);
 }
 
-static void add_payers(struct profile_tables *tables, const struct cost *cost, const char *variant,
-                       size_t rounds, size_t rows)
+static void add_function_costs(struct profile_tables *tables, const struct cost *cost,
+                               const char *variant, size_t rounds, size_t rows)
 {
     size_t paying = 0;
     for (size_t i = 0; i < cost->count; i++)
-        paying += cost->payers[i].pays;
+        paying += cost->functions[i].pays;
     if (!paying) {
         begin(tables, "l",
               xasprintf("In %zu rounds, no function's time under '%s' rose beyond the noise.",
@@ -153,15 +153,15 @@ static void add_payers(struct profile_tables *tables, const struct cost *cost, c
     STRLIST_ADD(&table->cells, "function", "share", "change of share", "change of time", "bytes",
                 "frame", "why");
     for (size_t i = 0, shown = 0; i < cost->count && shown < rows; i++) {
-        const struct payer *payer = &cost->payers[i];
-        if (!payer->pays)
+        const struct function_cost *entry = &cost->functions[i];
+        if (!entry->pays)
             continue;
         shown++;
-        add_name(table, payer->function->name);
-        table_add(table, "%.1f", payer->share_pct);
-        strlist_take(&table->cells, phrase_reach(&payer->share_change));
-        strlist_take(&table->cells, phrase_reach(&payer->time_change));
-        add_code(table, payer);
+        add_name(table, entry->function->name);
+        table_add(table, "%.1f", entry->share_pct);
+        strlist_take(&table->cells, phrase_reach(&entry->share_change));
+        strlist_take(&table->cells, phrase_reach(&entry->time_change));
+        add_code(table, entry);
     }
 }
 
@@ -179,12 +179,12 @@ static void add_counts(struct profile_tables *tables, const struct profile *prof
         STRLIST_ADD(&table->cells, "function", "more instructions", "calls", "for each", "bytes",
                     "frame", "why");
     for (size_t i = 0; i < MIN(counted.count, rows); i++) {
-        const struct payer *payer = &counted.payers[i];
-        add_name(table, payer->function->name);
-        table_add(table, "%+.0f", payer->extra_instructions);
-        table_add(table, "%" PRIu64, payer->after->calls);
-        table_add_number(table, "%+.1f", payer->extra_instructions / (double)payer->after->calls);
-        add_code(table, payer);
+        const struct function_cost *entry = &counted.functions[i];
+        add_name(table, entry->function->name);
+        table_add(table, "%+.0f", entry->extra_instructions);
+        table_add(table, "%" PRIu64, entry->after->calls);
+        table_add_number(table, "%+.1f", entry->extra_instructions / (double)entry->after->calls);
+        add_code(table, entry);
     }
 }
 
@@ -215,8 +215,8 @@ struct profile_tables profile_tables_of(const struct profile *profile, const str
         AUTO(cost) cost = cost_of(profile, side);
         if (side == 1)
             add_reach(&tables, &cost);
-        add_payers(&tables, &cost, plan->variants.items[side], profile->sides[0].samples.count,
-                   rows);
+        add_function_costs(&tables, &cost, plan->variants.items[side],
+                           profile->sides[0].samples.count, rows);
         if (!profile->uncounted)
             add_counts(&tables, profile, &cost, plan->variants.items[side], side, rows);
     }

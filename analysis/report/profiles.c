@@ -3,8 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "analysis/policy/benefit.h"
-#include "analysis/policy/cost.h"
+#include "analysis/findings/benefit.h"
+#include "analysis/findings/cost.h"
 #include "analysis/report/profile_tables.h"
 
 enum { TEXT_ROWS = 8, JSON_ROWS = 50 };
@@ -79,22 +79,22 @@ static void put_benefit(json *object, const struct profile *profile, size_t side
     put_culprits(object, "culprit_functions", benefit.functions, benefit.function_count);
 }
 
-static json *payer_json(const struct payer *payer)
+static json *function_cost_json(const struct function_cost *entry)
 {
     json *item = json_object();
-    json_set(item, "object", json_string(payer->function->object));
-    json_set(item, "function", json_string(payer->function->name));
-    json_set(item, "pays", json_bool(payer->pays));
-    json_set(item, "cause", json_string(cause_names[payer->cause]));
-    put(item, "share_pct", payer->share_pct);
-    put_interval(item, "share_change", &payer->share_change);
-    put_interval(item, "time_change", &payer->time_change);
-    put(item, "baseline_bytes", payer->before->bytes ? (double)payer->before->bytes : NAN);
-    put(item, "variant_bytes", payer->after->bytes ? (double)payer->after->bytes : NAN);
-    json_set(item, "baseline_frame", json_string(frame_class_names[payer->before->frame]));
-    json_set(item, "variant_frame", json_string(frame_class_names[payer->after->frame]));
-    put(item, "extra_instructions", payer->extra_instructions);
-    put(item, "calls", isnan(payer->extra_instructions) ? NAN : (double)payer->after->calls);
+    json_set(item, "object", json_string(entry->function->object));
+    json_set(item, "function", json_string(entry->function->name));
+    json_set(item, "pays", json_bool(entry->pays));
+    json_set(item, "cause", json_string(cause_names[entry->cause]));
+    put(item, "share_pct", entry->share_pct);
+    put_interval(item, "share_change", &entry->share_change);
+    put_interval(item, "time_change", &entry->time_change);
+    put(item, "baseline_bytes", entry->before->bytes ? (double)entry->before->bytes : NAN);
+    put(item, "variant_bytes", entry->after->bytes ? (double)entry->after->bytes : NAN);
+    json_set(item, "baseline_frame", json_string(frame_class_names[entry->before->frame]));
+    json_set(item, "variant_frame", json_string(frame_class_names[entry->after->frame]));
+    put(item, "extra_instructions", entry->extra_instructions);
+    put(item, "calls", isnan(entry->extra_instructions) ? NAN : (double)entry->after->calls);
     return item;
 }
 
@@ -131,9 +131,9 @@ static void put_profile(json *object, const struct profile *profile, const struc
             put(object, "rebuilt_pct", cost.rebuilt_pct);
             put(object, "kernel_pct", cost.kernel_pct);
         }
-        json *payers = json_set(item, "functions", json_array());
+        json *functions = json_set(item, "functions", json_array());
         for (size_t i = 0; side && i < cost.count; i++)
-            json_push(payers, payer_json(&cost.payers[i]));
+            json_push(functions, function_cost_json(&cost.functions[i]));
     }
 }
 

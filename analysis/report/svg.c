@@ -10,7 +10,7 @@
 #include "analysis/report/report.h"
 
 /* LETTER is the mean width of a character in the widest common font, set in bold. */
-enum { MARGIN = 16, GAP = 12, LETTER = 9, RULING = 72, PLOT = 424, ROW = 24, HEAD = 78 };
+enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, ROW = 24, HEAD = 78 };
 enum { LONGEST_NAME = 19 };
 
 static const char everything[] = "all packages";
@@ -37,19 +37,19 @@ static void make_room(struct columns *columns, const char *name, const struct in
 
 static size_t plot_left(const struct columns *columns)
 {
-    return MARGIN + columns->name + RULING + columns->change + columns->range + GAP;
+    return MARGIN + columns->name + DECISION + columns->change + columns->range + GAP;
 }
 
 static void begin_row(struct strbuf *out, const struct columns *columns, size_t row,
-                      const char *name, const char *ruling, const struct interval *interval)
+                      const char *name, const char *kind, const struct interval *interval)
 {
     AUTO_FREE char *label = text_shorten(name, LONGEST_NAME);
     AUTO_FREE char *change = phrase_change(interval);
     AUTO_FREE char *range = phrase_interval(interval);
     size_t top = HEAD + row * ROW, base = top + 16, right = plot_left(columns) - GAP;
     markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, label);
-    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", ruling, MARGIN + columns->name,
-           base, ruling);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", kind, MARGIN + columns->name,
+           base, kind);
     markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - columns->range,
            base, change);
     markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base, range);
@@ -88,9 +88,9 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     markup(out, "</svg>\n");
     for (size_t i = 0; i < decisions.count; i++) {
         const struct decision *decision = &ranked[i];
-        begin_row(out, &columns, i, decision->target->name, ruling_names[decision->ruling],
+        begin_row(out, &columns, i, decision->target->name, decision_names[decision->kind],
                   &decision->overall);
-        forest_row(out, &scale, ruling_names[decision->ruling], decision->terms.budget_pct,
+        forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
                    decision->mean ? &decision->mean->figure.interval : &decision->overall,
                    &decision->overall);
         markup(out, "</svg>\n");

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "analysis/report/details.h"
+#include "analysis/report/factorial_table.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
-#include "analysis/report/square.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 
@@ -180,8 +180,8 @@ void report_text(struct strbuf *out, const struct findings *findings,
     }
     for (size_t side = 1; findings->comparison_count && side < plan->variants.count; side++)
         render_side(out, findings, side, options->width);
-    AUTO_FREE char *caption = square_caption(findings);
-    AUTO(table) square = square_table(findings);
+    AUTO_FREE char *caption = factorial_caption(findings);
+    AUTO(table) square = factorial_table(findings);
     if (caption) {
         strbuf_putc(out, '\n');
         paragraph_render(out, "", caption, options->width);

@@ -2,7 +2,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/policy/cost.h"
+#include "analysis/findings/cost.h"
 
 enum { MAX_NAMED = 8 };
 

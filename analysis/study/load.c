@@ -9,7 +9,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/sample_line.h"
 #include "analysis/study/seal.h"
-#include "analysis/study/summary.h"
+#include "analysis/trend/summary.h"
 
 enum { MAX_LINE_MIB = 4 };
 

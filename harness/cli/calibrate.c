@@ -4,8 +4,8 @@
 #include "analysis/report/table.h"
 #include "analysis/stats/stopping.h"
 #include "harness/cli/measuring.h"
-#include "harness/run/calibrate.h"
-#include "harness/run/demands.h"
+#include "harness/cli/planted.h"
+#include "harness/run/preflight.h"
 
 struct settings {
     struct measuring measuring;
@@ -96,7 +96,7 @@ static int run(const struct cli_command *command, char **args)
         "--pairs takes at least 3 and --repeats at least 2, or there are no intervals"};
     if (settings.measuring.pairs < MIN_UNITS || settings.repeats == 1 ||
         !measuring_plan(&plan, &settings.measuring, &err) ||
-        !demands_check(&plan, &(struct suite){0}, &err))
+        !preflight_check(&plan, &(struct suite){0}, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(runner) runner = RUNNER_INIT;
     if (!runner_start(&runner, &err))

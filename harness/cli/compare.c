@@ -1,6 +1,6 @@
 #include "analysis/base/text.h"
 #include "harness/cli/measuring.h"
-#include "harness/run/commands.h"
+#include "harness/cli/ready_commands.h"
 #include "harness/system/interrupt.h"
 
 static bool compare(struct session *session, const struct strlist *commands,

@@ -1,5 +1,5 @@
+#include "analysis/report/decision_output.h"
 #include "analysis/report/distro.h"
-#include "analysis/report/rulings.h"
 #include "analysis/study/load.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
@@ -33,9 +33,9 @@ static int run(const struct cli_command *command, char **args)
     AUTO(decisions) decisions = decisions_of(&findings, &policy);
     AUTO(strbuf) out = {0};
     if (as_json)
-        rulings_json(&out, &decisions, operands.items[0]);
+        decision_output_json(&out, &decisions, operands.items[0]);
     else
-        rulings_text(&out, &decisions, operands.items[0], terminal_width());
+        decision_output_text(&out, &decisions, operands.items[0], terminal_width());
     if (distro >= 0)
         distro_render(&out, &decisions, (size_t)distro, terminal_width());
     return terminal_print(&out);

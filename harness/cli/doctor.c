@@ -3,7 +3,7 @@
 #include "analysis/report/table.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/measure/machine.h"
+#include "harness/host/machine.h"
 
 static void render(struct strbuf *out, const struct machine *machine)
 {

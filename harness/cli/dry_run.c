@@ -12,10 +12,10 @@ static void add_line(struct strbuf *out, const char *lead, char *owned)
     paragraph_render(out, lead, text, terminal_width());
 }
 
-static void render_target(struct strbuf *out, const struct campaign *campaign, size_t index,
+static void render_target(struct strbuf *out, const struct pipeline *pipeline, size_t index,
                           const struct plan *plan)
 {
-    const struct target *target = &campaign->stacks.suite->targets[index];
+    const struct target *target = &pipeline->stacks.suite->targets[index];
     strbuf_putc(out, '\n');
     add_line(out, "", xstrdup(target->name));
     for (size_t i = 0; i < target->source_count; i++)
@@ -23,7 +23,7 @@ static void render_target(struct strbuf *out, const struct campaign *campaign, s
                  xasprintf("%s %s%s", source_kind_names[target->sources[i].kind],
                            target->sources[i].location,
                            target->sources[i].patches ? ", patched" : ""));
-    const struct toolchain *const *toolchains = campaign->stacks.packages[index].toolchains;
+    const struct toolchain *const *toolchains = pipeline->stacks.packages[index].toolchains;
     if (target->packaging)
         add_line(out, "  build     ", xstrdup("dpkg-buildpackage"));
     if (target->uses.count)
@@ -33,10 +33,10 @@ static void render_target(struct strbuf *out, const struct campaign *campaign, s
         if (!side || toolchain != toolchains[side - 1])
             add_line(out, "  compiler  ", xstrdup(toolchain->version));
         AUTO(strlist) flags = {0};
-        strlist_take(&flags, xasprintf("%s:", campaign->stacks.variants[side]->name));
+        strlist_take(&flags, xasprintf("%s:", pipeline->stacks.variants[side]->name));
         variant_base_flags(&flags, target, toolchain);
         strlist_add(&flags, "...");
-        variant_flags(campaign->stacks.variants[side], &flags, toolchain);
+        variant_flags(pipeline->stacks.variants[side], &flags, toolchain);
         add_line(out, "  variant   ", strlist_join(&flags, " "));
     }
     for (size_t i = 0; i < target->workload_count; i++) {
@@ -47,12 +47,12 @@ static void render_target(struct strbuf *out, const struct campaign *campaign, s
     }
 }
 
-void dry_run_render(struct strbuf *out, const struct campaign *campaign, const struct plan *plan)
+void dry_run_render(struct strbuf *out, const struct pipeline *pipeline, const struct plan *plan)
 {
     size_t workloads = 0;
-    for (size_t t = 0; t < campaign->stacks.suite->count; t++)
-        workloads += campaign->stacks.suite->targets[t].workload_count;
-    strbuf_printf(out, "Targets: %zu. Workloads: %zu, each ", campaign->stacks.suite->count,
+    for (size_t t = 0; t < pipeline->stacks.suite->count; t++)
+        workloads += pipeline->stacks.suite->targets[t].workload_count;
+    strbuf_printf(out, "Targets: %zu. Workloads: %zu, each ", pipeline->stacks.suite->count,
                   workloads);
     if (plan->pairs)
         strbuf_printf(out, "for %" PRIu64 " pairs", plan->pairs);
@@ -63,6 +63,6 @@ void dry_run_render(struct strbuf *out, const struct campaign *campaign, const s
                       ceil(plan->time_limit_s * (double)workloads / 60));
     strbuf_printf(out, ".\nSchedule: %s. Layouts: %s. Nothing was fetched, built or stored.\n",
                   schedule_names[plan->schedule], layout_mode_names[plan->layouts]);
-    for (size_t t = 0; t < campaign->stacks.suite->count; t++)
-        render_target(out, campaign, t, plan);
+    for (size_t t = 0; t < pipeline->stacks.suite->count; t++)
+        render_target(out, pipeline, t, plan);
 }

@@ -1,5 +1,5 @@
-#include "analysis/study/import.h"
-#include "analysis/policy/summarise.h"
+#include "analysis/import/import.h"
+#include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/system/clock.h"

@@ -4,9 +4,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/build/source.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
+#include "harness/source/source.h"
 #include "harness/suite/starter.h"
 
 /* A suite's paths are relative to its file. */

@@ -6,10 +6,10 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/report/table.h"
-#include "harness/build/shim.h"
+#include "harness/builder/shim.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
-#include "harness/measure/spin.h"
+#include "harness/exec/spin.h"
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {

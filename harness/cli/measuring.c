@@ -6,9 +6,9 @@
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-#include "analysis/policy/summarise.h"
-#include "harness/measure/cpus.h"
-#include "harness/measure/events.h"
+#include "analysis/trend/summarise.h"
+#include "harness/exec/events.h"
+#include "harness/host/cpus.h"
 #include "harness/run/resume.h"
 #include "harness/system/clock.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/study/merge.h"
-#include "analysis/policy/summarise.h"
 #include "analysis/study/load.h"
+#include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 

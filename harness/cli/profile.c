@@ -2,18 +2,18 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
-#include "analysis/policy/summarise.h"
 #include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
+#include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/profile/profiler.h"
 #include "harness/profile/records.h"
-#include "harness/run/campaign.h"
+#include "harness/run/pipeline.h"
+#include "harness/run/profiler.h"
 #include "harness/run/resume.h"
-#include "harness/run/suite_note.h"
+#include "harness/suite/locations.h"
 
 struct settings {
     struct strlist sizes;
@@ -102,16 +102,16 @@ static bool sample(struct profiler *profiler, const struct strlist *operands, st
 {
     struct session *session = profiler->session;
     AUTO(suite) suite = {0};
-    AUTO(campaign) campaign = {0};
+    AUTO(pipeline) pipeline = {0};
     session->refused = !cache_open(&session->cache, err) ||
                        !load_suite(&suite, session, operands, err) ||
                        !resume_same_machine(session, operands->items[0], err) ||
                        !resume_same_suite(session, &suite, operands->items[0], err) ||
                        !profiler_check(profiler, err) ||
-                       !campaign_init(&campaign, session, &suite, &session->study.plan, err);
+                       !pipeline_init(&pipeline, session, &suite, &session->study.plan, err);
     bool failed_before = study_has_failures(&session->study);
     if (session->refused ||
-        !campaign_run(&campaign, &(struct errand){profiler_is_due, profiler_run, profiler}, err))
+        !pipeline_run(&pipeline, &(struct errand){profiler_is_due, profiler_run, profiler}, err))
         return false;
     profiler->failed |= !failed_before && study_has_failures(&session->study);
     return true;

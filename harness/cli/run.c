@@ -6,10 +6,10 @@
 #include "analysis/base/file.h"
 #include "harness/cli/dry_run.h"
 #include "harness/cli/measuring.h"
-#include "harness/run/demands.h"
+#include "harness/run/preflight.h"
 #include "harness/run/resume.h"
 #include "harness/run/rounds.h"
-#include "harness/run/suite_note.h"
+#include "harness/suite/locations.h"
 
 static char *fresh_folder(const char *parent)
 {
@@ -51,7 +51,7 @@ static bool select_targets(struct suite *suite, struct plan *fresh, const struct
 }
 
 /* Everything that can be wrong with the request shows here, before a study folder is made. */
-static bool check(struct campaign *campaign, struct session *session, struct suite *suite,
+static bool check(struct pipeline *pipeline, struct session *session, struct suite *suite,
                   struct plan *fresh, const struct strlist *paths, const struct measuring *options,
                   struct error *err)
 {
@@ -62,8 +62,8 @@ static bool check(struct campaign *campaign, struct session *session, struct sui
                           : measuring_plan(fresh, options, err)))
         return false;
     const struct plan *plan = options->resume ? &session->study.plan : fresh;
-    return select_targets(suite, fresh, plan, err) && demands_check(plan, suite, err) &&
-           campaign_init(campaign, session, suite, plan, err) &&
+    return select_targets(suite, fresh, plan, err) && preflight_check(plan, suite, err) &&
+           pipeline_init(pipeline, session, suite, plan, err) &&
            (!options->resume || resume_requeue(session, suite, err)) &&
            (!options->extend || resume_extend(session, &options->only, options->extend, err));
 }
@@ -103,19 +103,19 @@ static int run(const struct cli_command *command, char **args)
     progress_init(&progress);
     AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
     AUTO(suite) suite = {0};
-    AUTO(campaign) campaign = {0};
+    AUTO(pipeline) pipeline = {0};
     AUTO(plan) fresh = {0};
-    bool sound = check(&campaign, &session, &suite, &fresh, &paths, &options, &err);
+    bool sound = check(&pipeline, &session, &suite, &fresh, &paths, &options, &err);
     if (sound && options.dry_run) {
         AUTO(strbuf) out = {0};
-        dry_run_render(&out, &campaign, options.resume ? &session.study.plan : &fresh);
+        dry_run_render(&out, &pipeline, options.resume ? &session.study.plan : &fresh);
         return terminal_print(&out);
     }
     AUTO_CLOSE int series = -1;
     session.refused = !sound || !lock_series(&series, &options, &err) ||
                       !open_study(&session, &suite, &fresh, &paths, &options, &err);
     bool ok = !session.refused &&
-              campaign_run(&campaign, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
+              pipeline_run(&pipeline, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
     progress_release(&progress);
     return measuring_finish(&session, ok, &err);
 }

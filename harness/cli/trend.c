@@ -3,9 +3,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/policy/summarise.h"
 #include "analysis/report/history.h"
 #include "analysis/study/load.h"
+#include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/policy_file.h"

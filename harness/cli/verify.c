@@ -1,4 +1,4 @@
-#include "analysis/policy/audit.h"
+#include "analysis/findings/replay.h"
 #include "analysis/report/table.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
@@ -17,7 +17,7 @@ static int run(const struct cli_command *command, char **args)
     struct error err;
     size_t files = seal_check(&problems, dir), rounds = 0, unfinished = 0;
     if (study_load(&study, dir, &err))
-        audit_study(&problems, &study);
+        replay_study(&problems, &study);
     else if (study.format > STUDY_FORMAT || (!files && !study.format))
         return terminal_fail(&err, EXIT_USAGE);
     else

@@ -89,12 +89,12 @@ static void add_count(void *context, const struct counted *counted)
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
         text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
-    struct function_side *own =
-        ledger_entry(watch->ledger, watch_name(watch, counted->object, name), watch->index);
+    struct function_side *own = profile_builder_entry(
+        watch->builder, watch_name(watch, counted->object, name), watch->index);
     own->instructions += counted->instructions;
     own->accesses += counted->accesses;
     own->calls += counted->calls;
-    watch->ledger->profile.sides[watch->index].instructions += counted->instructions;
+    watch->builder->profile.sides[watch->index].instructions += counted->instructions;
     if (side_layer_of(watch->side, counted->object))
         strlist_add_unique(&collection->objects, counted->object);
 }
@@ -104,11 +104,11 @@ static char *output_folder(const struct trial *trial, size_t side)
     return xasprintf("%s/" OUTPUT_FOLDER, trial->sides[side].build->dir);
 }
 
-static bool collect(struct ledger *ledger, const struct trial *trial, size_t side,
+static bool collect(struct profile_builder *builder, const struct trial *trial, size_t side,
                     struct error *err)
 {
     AUTO(collection)
-    collection = {.watch = {.ledger = ledger,
+    collection = {.watch = {.builder = builder,
                             .session = trial->session,
                             .side = &trial->sides[side],
                             .index = side}};
@@ -123,8 +123,8 @@ static bool collect(struct ledger *ledger, const struct trial *trial, size_t sid
     }
     for (size_t i = 0; i < collection.objects.count; i++)
         watch_describe(&collection.watch, collection.objects.items[i]);
-    if (!ledger->profile.sides[side].instructions)
-        string_replace(&ledger->profile.uncounted, xstrdup("Valgrind wrote no counts"));
+    if (!builder->profile.sides[side].instructions)
+        string_replace(&builder->profile.uncounted, xstrdup("Valgrind wrote no counts"));
     return tree_remove(folder, err);
 }
 
@@ -148,9 +148,9 @@ static bool wrap(struct launch *wrapped, const struct trial *trial, size_t side,
     return tree_reset(folder, err);
 }
 
-bool callgrind_count(struct ledger *ledger, struct trial *trial, struct error *err)
+bool callgrind_count(struct profile_builder *builder, struct trial *trial, struct error *err)
 {
-    char **uncounted = &ledger->profile.uncounted;
+    char **uncounted = &builder->profile.uncounted;
     AUTO_FREE char *valgrind = env_find_program(NULL, NULL, "valgrind");
     if (!valgrind) {
         *uncounted = xstrdup("install valgrind, and profile again");
@@ -172,7 +172,7 @@ bool callgrind_count(struct ledger *ledger, struct trial *trial, struct error *e
             string_replace(uncounted, session_redact(trial->session, why));
         }
     for (size_t side = 0; side < trial->side_count; side++) {
-        ok = ok && (*uncounted || collect(ledger, trial, side, err));
+        ok = ok && (*uncounted || collect(builder, trial, side, err));
         launch_release(&wrapped[side]);
     }
     return ok;

@@ -1,7 +1,7 @@
 /* Exact instruction and call counts, through Valgrind. */
 #pragma once
 
-#include "harness/profile/ledger.h"
+#include "harness/profile/profile_builder.h"
 #include "harness/run/trial.h"
 
 struct counted {
@@ -15,5 +15,5 @@ struct counted {
 /* Reports each cost and each call of an uncompressed callgrind file. A function can come often. */
 bool callgrind_read(const char *path, void (*add)(void *context, const struct counted *counted),
                     void *context, struct error *err);
-/* Counts one run of each side into @ledger. If it cannot, the profile says why. */
-bool callgrind_count(struct ledger *ledger, struct trial *trial, struct error *err);
+/* Counts one run of each side into @builder. If it cannot, the profile says why. */
+bool callgrind_count(struct profile_builder *builder, struct trial *trial, struct error *err);

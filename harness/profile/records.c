@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "harness/measure/events.h"
+#include "harness/exec/events.h"
 
 struct perf_event_attr records_attr(const struct sampling *sampling)
 {

@@ -11,7 +11,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
 #include "analysis/study/series.h"
-#include "harness/measure/counters.h"
+#include "harness/exec/counters.h"
 #include "harness/system/clock.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/profile/unwinder.h"
+#include "harness/profile/unwinder_dwarf.h"
 
 /* The kernel maps the same one into every process, so ours stands in, through a file. */
 static bool open_vdso(struct image *image, struct error *err)

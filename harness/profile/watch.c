@@ -16,13 +16,13 @@ size_t watch_name(const struct watch *watch, const char *path, const char *mangl
     AUTO_FREE char *built = side_name_path(watch->side, path);
     AUTO_FREE char *other = session_redact(watch->session, path);
     AUTO_FREE char *name = symbol_display_name(mangled);
-    return ledger_function(watch->ledger, built ? built : other, name, built != NULL);
+    return profile_builder_function(watch->builder, built ? built : other, name, built != NULL);
 }
 
 static size_t function_at(const struct watch *watch, const struct site *site)
 {
     if (!site->object)
-        return ledger_function(watch->ledger, "[unknown]", "[unknown]", false);
+        return profile_builder_function(watch->builder, "[unknown]", "[unknown]", false);
     struct symbol *symbol = site->symbol;
     if (symbol->tag)
         return symbol->tag - 1;
@@ -32,7 +32,7 @@ static size_t function_at(const struct watch *watch, const struct site *site)
                                    : xasprintf(*file == '[' ? "%s" : "[%s]", file);
     size_t function = watch_name(watch, site->object->path, symbol->name ? symbol->name : nameless);
     symbol->tag = function + 1;
-    struct function_side *own = ledger_entry(watch->ledger, function, watch->index);
+    struct function_side *own = profile_builder_entry(watch->builder, function, watch->index);
     if (!own->bytes && !(symbol->name && strstr(symbol->name, ".cold"))) {
         own->bytes = symbol->range.end - symbol->range.start;
         own->frame = census_classify(&site->object->image, &site->object->unwind, &symbol->range);
@@ -48,7 +48,7 @@ void watch_describe(struct watch *watch, const char *path)
         struct symbol *symbol = &object->symbols.items[i];
         AUTO_FREE char *built = side_name_path(watch->side, path);
         AUTO_FREE char *name = symbol->name && built ? symbol_display_name(symbol->name) : NULL;
-        if (name && ledger_knows(watch->ledger, built, name))
+        if (name && profile_builder_knows(watch->builder, built, name))
             function_at(watch, &(struct site){object, symbol, 0});
     }
 }
@@ -82,7 +82,9 @@ static size_t find_breaker(const struct watch *watch, size_t from)
     const struct backtrace *trace = watch->trace;
     for (size_t i = from; i < trace->count; i++) {
         enum frame_class frame =
-            ledger_entry(watch->ledger, function_at(watch, &trace->sites[i]), watch->index)->frame;
+            profile_builder_entry(watch->builder, function_at(watch, &trace->sites[i]),
+                                  watch->index)
+                ->frame;
         if (frame == FRAME_REUSED)
             return i;
         if (frame == FRAME_PRESENT && i > 0)
@@ -94,19 +96,19 @@ static size_t find_breaker(const struct watch *watch, size_t from)
 static void add_dwarf_stack(struct watch *watch, size_t goal, size_t *functions)
 {
     const struct backtrace *trace = watch->trace;
-    struct profile_side *side = &watch->ledger->profile.sides[watch->index];
+    struct profile_side *side = &watch->builder->profile.sides[watch->index];
     size_t count = goal == SIZE_MAX ? trace->count : goal + 1;
     for (size_t i = 0; i < count; i++)
         functions[i] = function_at(watch, &trace->sites[i]);
     if (goal == SIZE_MAX) {
-        functions[count++] = ledger_function(watch->ledger, "[unknown]",
-                                             trace->truncated ? "[truncated]" : "[unknown]", false);
+        functions[count++] = profile_builder_function(
+            watch->builder, "[unknown]", trace->truncated ? "[truncated]" : "[unknown]", false);
     } else {
         side->main_by_dwarf += is_main(&trace->sites[goal]);
         ++*numbers_slot(&side->needs,
                         trace->needed_bytes ? (trace->needed_bytes - 1) / NEED_STEP : 0);
     }
-    ledger_add_stack(watch->ledger, watch->index, true, functions, count);
+    profile_builder_add_stack(watch->builder, watch->index, true, functions, count);
 }
 
 /* Returns how many of the chain's addresses are code. */
@@ -122,11 +124,11 @@ static size_t add_chain(struct watch *watch, const struct process *process,
         if (is_main(&site))
             up_to_main = count + 1;
     }
-    watch->ledger->profile.sides[watch->index].main_by_frames += up_to_main > 0;
+    watch->builder->profile.sides[watch->index].main_by_frames += up_to_main > 0;
     if (!count)
         functions[0] = function_at(watch, &(struct site){0});
-    ledger_add_stack(watch->ledger, watch->index, false, functions,
-                     up_to_main ? up_to_main : MAX(count, 1));
+    profile_builder_add_stack(watch->builder, watch->index, false, functions,
+                              up_to_main ? up_to_main : MAX(count, 1));
     return count;
 }
 
@@ -139,16 +141,16 @@ static void judge_sample(struct watch *watch, const struct process *process,
     size_t count = add_chain(watch, process, sample, functions);
     struct judgement judgement = judge_walk(&(struct walks){
         sample->chain, count, count >= watch->depth_cap, trace->addresses, trace->count, goal});
-    struct numbers *stacks = &watch->ledger->profile.sides[watch->index].stacks;
+    struct numbers *stacks = &watch->builder->profile.sides[watch->index].stacks;
     ++*numbers_slot(stacks, watch->round * STACK_CLASSES + judgement.class);
     if (judgement.class == STACK_SKIPPED)
-        ledger_entry(watch->ledger, function_at(watch, &trace->sites[judgement.frame]),
-                     watch->index)
+        profile_builder_entry(watch->builder, function_at(watch, &trace->sites[judgement.frame]),
+                              watch->index)
             ->skips++;
     if (judgement.class == STACK_BROKEN)
-        ledger_entry(watch->ledger,
-                     function_at(watch, &trace->sites[find_breaker(watch, judgement.frame)]),
-                     watch->index)
+        profile_builder_entry(
+            watch->builder, function_at(watch, &trace->sites[find_breaker(watch, judgement.frame)]),
+            watch->index)
             ->breaks++;
 }
 
@@ -176,8 +178,9 @@ static void count_function(struct watch *watch, const struct process *process, u
 {
     struct site site = process_locate(process, address);
     size_t function = function_at(watch, &site);
-    struct profile *profile = &watch->ledger->profile;
-    ++*numbers_slot(&ledger_entry(watch->ledger, function, watch->index)->samples, watch->round);
+    struct profile *profile = &watch->builder->profile;
+    ++*numbers_slot(&profile_builder_entry(watch->builder, function, watch->index)->samples,
+                    watch->round);
     ++*numbers_slot(&profile->sides[watch->index].samples, watch->round);
     profile->sides[watch->index].rebuilt_samples += profile->functions[function].rebuilt;
 }

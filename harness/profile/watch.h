@@ -1,15 +1,15 @@
 /* One sampled run of one side: turns its records into counts as they arrive, and keeps no stack. */
 #pragma once
 
-#include "harness/profile/ledger.h"
+#include "harness/builder/stack.h"
+#include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
 #include "harness/profile/spaces.h"
-#include "harness/profile/unwinder.h"
+#include "harness/profile/unwinder_dwarf.h"
 #include "harness/run/session.h"
-#include "harness/run/side.h"
 
 struct watch {
-    struct ledger *ledger;
+    struct profile_builder *builder;
     const struct session *session;
     const struct side *side;
     size_t index; /* of the side */
@@ -27,5 +27,5 @@ void watch_release(struct watch *watch);
 
 /* The number of a function in @path, under the names that all sides share. */
 size_t watch_name(const struct watch *watch, const char *path, const char *mangled);
-/* Notes the size and the frame of the functions in @path that the ledger holds counts for. */
+/* Notes the size and the frame of the functions in @path that the builder holds counts for. */
 void watch_describe(struct watch *watch, const char *path);

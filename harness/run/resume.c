@@ -1,8 +1,8 @@
 #include "harness/run/resume.h"
 
 #include "analysis/base/text.h"
-#include "analysis/policy/ruling.h"
-#include "harness/measure/machine.h"
+#include "analysis/decide/budgets.h"
+#include "harness/host/machine.h"
 
 bool resume_same_machine(const struct session *session, const char *dir, struct error *err)
 {

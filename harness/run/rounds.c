@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "analysis/base/rng.h"
-#include "analysis/policy/budget.h"
-#include "harness/run/demands.h"
-#include "harness/run/relinker.h"
+#include "analysis/findings/stopping_rule.h"
+#include "harness/builder/relinker.h"
+#include "harness/run/preflight.h"
 
 struct rounds {
     struct session *session;
@@ -15,7 +15,7 @@ struct rounds {
     struct relinker relinker;
     struct claim claim;
     struct trial *trials;
-    struct budget *budgets; /* for each trial */
+    struct stopping_rule *rules; /* for each trial */
     size_t count;
     size_t later_workloads; /* in the targets after this one */
     double relink_s;
@@ -26,7 +26,7 @@ static void rounds_release(struct rounds *rounds)
     for (size_t i = 0; i < rounds->count; i++)
         trial_release(&rounds->trials[i]);
     free(rounds->trials);
-    free(rounds->budgets);
+    free(rounds->rules);
     relinker_release(&rounds->relinker);
     claim_release(&rounds->claim);
 }
@@ -62,24 +62,24 @@ static size_t live_count(const struct rounds *rounds)
 
 static void show_progress(const struct rounds *rounds, size_t index)
 {
-    const struct budget *budget = &rounds->budgets[index];
+    const struct stopping_rule *rule = &rounds->rules[index];
     double left = 0, whole = 0;
     for (size_t i = 0; i < rounds->count; i++) {
-        double own = trial_is_live(&rounds->trials[i]) ? rounds->budgets[i].seconds_left : 0;
+        double own = trial_is_live(&rounds->trials[i]) ? rounds->rules[i].seconds_left : 0;
         left += own;
         whole += own + rounds->trials[i].record->series.spent_s;
     }
     left = ceil(left + whole / (double)rounds->count * (double)rounds->later_workloads);
-    AUTO_FREE char *width = isfinite(budget->half_width_pct)
-                                ? xasprintf(", +/-%.2f points", budget->half_width_pct)
+    AUTO_FREE char *width = isfinite(rule->half_width_pct)
+                                ? xasprintf(", +/-%.2f points", rule->half_width_pct)
                                 : xstrdup("");
     const char *label = rounds->trials[index].label;
-    if (budget->stop)
-        observer_note(rounds->session->observer, "%s: done, %zu pairs%s", label, budget->pairs,
+    if (rule->stop)
+        observer_note(rounds->session->observer, "%s: done, %zu pairs%s", label, rule->pairs,
                       width);
     else
         observer_status(rounds->session->observer, "%s: %zu pairs%s; about %.0f:%02.0f left", label,
-                        budget->pairs, width, floor(left / 60), fmod(left, 60));
+                        rule->pairs, width, floor(left / 60), fmod(left, 60));
 }
 
 /* Divides what is left of the total time among the workloads that have not ended. */
@@ -93,7 +93,7 @@ static void share_time(const struct rounds *rounds)
         fmax(available_s / (double)(live_count(rounds) + rounds->later_workloads), 1e-3);
 }
 
-/* Ends the trial if its budget is used up, and stores any end. */
+/* Ends the trial if its rule is used up, and stores any end. */
 static bool review(struct rounds *rounds, size_t index, struct error *err)
 {
     struct trial *trial = &rounds->trials[index];
@@ -105,14 +105,14 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
                 : rounds->relink_s / (double)(live_count(rounds) * record->pairs_per_layout);
         share_time(rounds);
         struct plan plan = session_plan(rounds->session);
-        budget_update(&rounds->budgets[index], &plan, record, trial->round_s + relink_s);
+        stopping_rule_update(&rounds->rules[index], &plan, record, trial->round_s + relink_s);
         show_progress(rounds, index);
-        const struct budget *budget = &rounds->budgets[index];
-        if (budget->stop)
+        const struct stopping_rule *rule = &rounds->rules[index];
+        if (rule->stop)
             record->state = WORKLOAD_DONE;
-        if (budget->stop && !record->doublings) {
-            record->stopped_by = budget->stop;
-            record->first_pairs = budget->pairs;
+        if (rule->stop && !record->doublings) {
+            record->stopped_by = rule->stop;
+            record->first_pairs = rule->pairs;
         }
     }
     return trial_is_live(trial) || store_target(&rounds->session->store, rounds->record, err);
@@ -128,8 +128,8 @@ static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *
     if (!relink(rounds, DEFAULT_LAYOUT, err))
         return false;
     struct plan plan = session_plan(rounds->session);
-    record->pairs_per_layout = budget_pairs_per_layout(&plan, rounds->relink_s,
-                                                       trial->round_s * (double)live_count(rounds));
+    record->pairs_per_layout = stopping_rule_pairs_per_layout(
+        &plan, rounds->relink_s, trial->round_s * (double)live_count(rounds));
     return relinker_restore(&rounds->relinker, err);
 }
 
@@ -159,8 +159,9 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
 static bool wants_default_link(const struct trial *trial)
 {
     struct plan plan = session_plan(trial->session);
-    return trial_is_live(trial) && (trial->record->single_layout ||
-                                    budget_wants_default_link(&plan, &trial->record->series));
+    return trial_is_live(trial) &&
+           (trial->record->single_layout ||
+            stopping_rule_wants_default_link(&plan, &trial->record->series));
 }
 
 static bool measure_default_link(struct rounds *rounds, size_t index, struct error *err)
@@ -179,7 +180,7 @@ static bool measure_next_layout(struct rounds *rounds, struct error *err)
     uint32_t layout = UINT32_MAX;
     for (size_t i = 0; i < rounds->count; i++)
         if (trial_is_live(&rounds->trials[i]))
-            layout = MIN(layout, budget_next_layout(rounds->trials[i].record));
+            layout = MIN(layout, stopping_rule_next_layout(rounds->trials[i].record));
     if (!relink(rounds, layout, err))
         return false;
     double share_s = rounds->relink_s / (double)live_count(rounds);
@@ -187,7 +188,7 @@ static bool measure_next_layout(struct rounds *rounds, struct error *err)
         struct trial *trial = &rounds->trials[i];
         if (trial_is_live(trial))
             trial->record->series.spent_s += share_s;
-        while (trial_is_live(trial) && budget_next_layout(trial->record) == layout)
+        while (trial_is_live(trial) && stopping_rule_next_layout(trial->record) == layout)
             if (!trial_measure(trial, layout, err) || !review(rounds, i, err))
                 return false;
     }
@@ -204,10 +205,10 @@ bool rounds_run(void *context, const struct target *target, size_t index, const 
     for (size_t t = index + 1; t < study->target_count; t++)
         if (rounds_are_due(session, &study->targets[t]))
             rounds.later_workloads += study->targets[t].workload_count;
-    rounds.budgets = xcalloc(target->workload_count, sizeof(*rounds.budgets));
+    rounds.rules = xcalloc(target->workload_count, sizeof(*rounds.rules));
     for (size_t i = 0; i < target->workload_count; i++)
         *ARRAY_PUSH(rounds.trials, rounds.count) = trial_for(session, target, index, i, sides);
-    if (!demands_claim(session, &rounds.claim, target, err))
+    if (!preflight_claim(session, &rounds.claim, target, err))
         return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (trial_is_live(&rounds.trials[i]) && !start_trial(&rounds, &rounds.trials[i], err))

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "harness/build/build.h"
-#include "harness/measure/machine.h"
+#include "harness/builder/build.h"
+#include "harness/host/machine.h"
 #include "harness/system/clock.h"
 
 bool session_hash_definition(char **hex, const struct workload *workload,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/study/store.h"
-#include "harness/build/cache.h"
-#include "harness/measure/runner.h"
+#include "harness/exec/runner.h"
 #include "harness/suite/suite.h"
+#include "harness/system/cache.h"
 #include "harness/system/interrupt.h"
 
 struct session {

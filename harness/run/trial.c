@@ -11,10 +11,10 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/draws.h"
-#include "harness/build/prefix.h"
-#include "harness/measure/cpus.h"
-#include "harness/run/demands.h"
-#include "harness/run/reported.h"
+#include "harness/builder/prefix.h"
+#include "harness/exec/reported.h"
+#include "harness/host/cpus.h"
+#include "harness/run/preflight.h"
 #include "harness/system/env.h"
 
 /* Set-up may generate large inputs, so a tight limit on the run does not bind it. */
@@ -120,7 +120,7 @@ static void note_absence(struct trial *trial, const char *metric, const char *re
 static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error *err)
 {
     char **primary = &trial->record->primary;
-    if (!demands_primary(primary, trial->workload, err))
+    if (!preflight_primary(primary, trial->workload, err))
         return false;
     cpu_set_t before = cpus_allowed();
     struct pmu pmu = pmu_for(cpus, "/sys/devices");
@@ -158,7 +158,7 @@ static bool prepare_clients(struct trial *trial, const cpu_set_t *claimed, const
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err)
 {
     const struct workload *workload = trial->workload;
-    cpu_set_t cpus = cpus_take(claimed, demands_cpus(&trial->session->study.plan, workload));
+    cpu_set_t cpus = cpus_take(claimed, preflight_cpus(&trial->session->study.plan, workload));
     trial->cpus = cpus_format(&cpus);
     string_replace(&trial->record->cpus, xstrdup(trial->cpus));
     if (!plan_passes(trial, &cpus, err) ||
@@ -189,7 +189,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .launches = launches,
         .count = trial->side_count,
         .cpus = trial->cpus,
-        .events = spec->attendant ? (struct strlist){0}
+        .events = spec->job_hooks ? (struct strlist){0}
                                   : trial->passes.sets[spec->number / 2 % trial->passes.count],
         .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
@@ -199,7 +199,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .client_cpus = trial->client_cpus,
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
-    if (!runner_run(trial->session->runner, &job, spec->attendant, reply, err))
+    if (!runner_run(trial->session->runner, &job, spec->job_hooks, reply, err))
         return false;
     struct outcome by_side[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)

@@ -4,11 +4,11 @@
  * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
 #pragma once
 
-#include "harness/measure/endpoint.h"
-#include "harness/measure/passes.h"
-#include "harness/run/inputs.h"
+#include "harness/builder/stack.h"
+#include "harness/exec/endpoint.h"
+#include "harness/exec/passes.h"
+#include "harness/layout/inputs.h"
 #include "harness/run/session.h"
-#include "harness/run/side.h"
 
 struct trial {
     struct session *session;
@@ -38,7 +38,7 @@ struct round_spec {
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
     /* For a round that is no sample: */
-    const struct attendant *attendant;
+    const struct job_hooks *job_hooks;
     const struct launch *launches; /* by side, in place of the trial's */
     double timeout_s;
 };

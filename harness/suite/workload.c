@@ -1,8 +1,8 @@
 #include "harness/suite/workload.h"
 
 #include "analysis/base/text.h"
-#include "analysis/study/extract.h"
-#include "analysis/study/readers.h"
+#include "analysis/import/extract.h"
+#include "analysis/import/readers.h"
 #include "harness/suite/suite.h"
 
 enum { MAX_WORKLOADS = 1000 };

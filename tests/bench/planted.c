@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/measure/spin.h"
+#include "harness/exec/spin.h"
 
 enum { THREADS = 3, PIECES = 100, LINES = 8 << 14 };
 

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/policy/audit.h"
-#include "analysis/policy/summarise.h"
+#include "analysis/findings/replay.h"
+#include "analysis/report/decision_output.h"
 #include "analysis/report/distro.h"
 #include "analysis/report/report.h"
-#include "analysis/report/rulings.h"
+#include "analysis/trend/summarise.h"
 #include "harness/system/tree.h"
 
 static char folder[] = "/dev/shm/fpab-fuzz-XXXXXX";
@@ -77,7 +77,7 @@ static void check_figures(const struct findings *findings, const struct decision
     }
     for (const struct decision *at = decisions->items; at < decisions->items + decisions->count;
          at++)
-        for (size_t i = 0; at->ruling == RULING_OPT_OUT && i < at->target->workload_count; i++)
+        for (size_t i = 0; at->kind == DECISION_OPT_OUT && i < at->target->workload_count; i++)
             require(at->target->workloads[i].proof == PROOF_PROVEN &&
                     !at->target->workloads[i].single_layout);
 }
@@ -102,12 +102,12 @@ void fuzz_report(const struct study *study)
         require(!strchr(strbuf_text(&out), '\033'));
     }
     AUTO(strbuf) out = {0};
-    rulings_text(&out, &decisions, "study", 80);
-    rulings_json(&out, &decisions, "study");
+    decision_output_text(&out, &decisions, "study", 80);
+    decision_output_json(&out, &decisions, "study");
     distro_render(&out, &decisions, 0, 80);
     require(!strchr(strbuf_text(&out), '\033'));
     AUTO(strlist) problems = {0};
-    audit_study(&problems, study);
+    replay_study(&problems, study);
     AUTO(summary) summary = summarise(study);
     require(summary.target_count == study->target_count);
 }

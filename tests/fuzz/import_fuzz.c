@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/study/extract.h"
-#include "analysis/study/import.h"
+#include "analysis/import/extract.h"
+#include "analysis/import/import.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,8 +1,8 @@
-#include "analysis/policy/summarise.h"
 #include "analysis/report/flame.h"
 #include "analysis/report/history.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
+#include "analysis/trend/summarise.h"
 #include "tests/fuzz/fuzz.h"
 
 static void follow_history(void)

@@ -1,0 +1,85 @@
+#include "analysis/findings/replay.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/findings/stopping_rule.h"
+#include "analysis/study/draws.h"
+
+static char *check_draws(uint64_t seed, const char *label, const struct workload_record *workload)
+{
+    const struct series *series = &workload->series;
+    const struct column *primary =
+        series_column(series, workload->primary ? workload->primary : "");
+    size_t fixed = series_count(series, false);
+    if (series->count && (!primary || !workload->pairs_per_layout))
+        return xstrdup("it has samples, but not of its primary metric");
+    for (size_t i = 0; i < series->count; i++) {
+        uint8_t order[MAX_SIDES];
+        draws_order(order, series->sides, draws_seed(seed, label, SAMPLES_STREAM), i);
+        if (memcmp(order, series->rounds[i].order, series->sides) != 0)
+            return xasprintf("round %zu did not run in the order that the seed gives", i);
+        if (i >= fixed &&
+            (workload->single_layout ||
+             series->rounds[i].layout != (i - fixed) / workload->pairs_per_layout + 1))
+            return xasprintf("round %zu is not on the layout that was due", i);
+        for (size_t side = 0; side < series->sides && workload->state != WORKLOAD_FAILED; side++)
+            if (isnan(primary->values[i * series->sides + side]))
+                return xasprintf("round %zu lacks a value of %s", i, workload->primary);
+    }
+    return NULL;
+}
+
+/* Replays the stopping rule, and returns the pairs at which it stops; 0 if it does not. */
+static size_t replay(const struct plan *plan, const struct workload_record *workload, size_t pairs)
+{
+    struct workload_record partial = *workload;
+    struct plan untimed = *plan;
+    struct stopping_rule rule = {0};
+    untimed.time_limit_s = NAN;
+    partial.doublings = 0;
+    size_t fixed = workload->single_layout ? 0 : series_count(&workload->series, false);
+    for (size_t count = 1; count <= pairs; count++) {
+        partial.series.count = fixed + count;
+        stopping_rule_update(&rule, &untimed, &partial, 0);
+        if (rule.stop)
+            return count;
+    }
+    return 0;
+}
+
+static char *check_count(const struct plan *plan, const struct workload_record *workload)
+{
+    if (workload->state != WORKLOAD_DONE || workload->proof == PROOF_INVALID)
+        return NULL;
+    size_t pairs = series_count(&workload->series, !workload->single_layout);
+    if (!pairs || pairs != workload->first_pairs << workload->doublings)
+        return xasprintf("it has %zu pairs, but ended with %" PRIu64, pairs,
+                         workload->first_pairs << workload->doublings);
+    size_t due = replay(plan, workload, workload->first_pairs);
+    if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
+                                                (due && due < workload->first_pairs)
+                                          : due != workload->first_pairs)
+        return xasprintf("it stopped at %" PRIu64 " pairs, which is not where its plan stops",
+                         workload->first_pairs);
+    return NULL;
+}
+
+void replay_study(struct strlist *problems, const struct study *study)
+{
+    for (size_t t = 0; t < study->target_count; t++)
+        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
+            const struct workload_record *workload = &study->targets[t].workloads[w];
+            AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);
+            if (workload->unpaired && study->plan.imports.count)
+                continue;
+            AUTO_FREE char *problem =
+                check_draws(study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
+                            label, workload);
+            if (!problem)
+                problem = check_count(&study->plan, workload);
+            if (problem)
+                strlist_take(problems, xasprintf("%s: %s", label, problem));
+        }
+}

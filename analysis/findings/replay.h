@@ -1,0 +1,7 @@
+/* Checks that a study's samples are the ones that its plan and seed call for. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+/* Adds a sentence for each workload that is not. */
+void replay_study(struct strlist *problems, const struct study *study);

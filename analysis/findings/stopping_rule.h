@@ -1,0 +1,24 @@
+/* How many rounds a workload gets. Everything here follows from the plan and the stored samples,
+ * so a resumed study goes on as an uninterrupted one would. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+struct stopping_rule {
+    enum stop_reason stop; /* STOP_NONE: go on */
+    size_t pairs;
+    double half_width_pct; /* infinite if unknown */
+    double pairs_needed;   /* a forecast, like the next */
+    double seconds_left;
+};
+
+/* Call it after each round, starting from a zeroed @rule. @round_s is what one more would cost.
+ */
+void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
+                          const struct workload_record *workload, double round_s);
+/* Whether the default link, which is shown beside the average, needs another round. */
+bool stopping_rule_wants_default_link(const struct plan *plan, const struct series *series);
+/* How many pairs should share a layout that takes @relink_s to make. */
+uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s);
+/* The layout that the next round belongs on. */
+uint32_t stopping_rule_next_layout(const struct workload_record *workload);

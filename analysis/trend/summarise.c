@@ -1,0 +1,143 @@
+#include "analysis/trend/summarise.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "analysis/findings/findings.h"
+#include "analysis/findings/proof.h"
+#include "analysis/stats/numeric.h"
+#include "analysis/study/load.h"
+#include "analysis/study/seal.h"
+
+static char *describe_sources(const struct target_record *target)
+{
+    struct strbuf text = {0};
+    for (size_t i = 0; i <= target->use_count; i++) {
+        const struct source_record *source = i ? &target->uses[i - 1].source : &target->source;
+        strbuf_printf(&text, "%s%s%s", i ? ", " : "", i ? target->uses[i - 1].name : "",
+                      i ? " " : "");
+        strbuf_printf(&text, "%.24s%s%.8s", source->version ? source->version : "",
+                      source->version ? " " : "", text_or_unknown(source->sha256));
+    }
+    return strbuf_take(&text);
+}
+
+static void describe_target(struct summary_target *brief, const struct study *study,
+                            const struct target_record *target)
+{
+    const struct machine *machine = target_machine(study, target);
+    AUTO(strlist) compilers = {0};
+    AUTO(strlist) flags = {0};
+    for (const struct build_record *build = target->builds;
+         build && build < target->builds + target->build_count; build++) {
+        strlist_add_unique(&compilers, build->compiler);
+        for (size_t i = 0; i < build->base_flags.count; i++)
+            strlist_add_unique(&flags, build->base_flags.items[i]);
+        for (size_t i = 0; i < build->variant_flags.count; i++)
+            if (!strstr(build->variant_flags.items[i], "omit-frame-pointer"))
+                strlist_add_unique(&flags, build->variant_flags.items[i]);
+        for (size_t i = 0; i < build->own_frame_flags.count; i++)
+            brief->omits_itself |=
+                text_starts_with(build->own_frame_flags.items[i], "-fomit-frame-pointer");
+    }
+    brief->name = xstrdup(target->name);
+    brief->model =
+        xasprintf("%s (%s)", text_or_unknown(machine->cpu_model), text_or_unknown(machine->arch));
+    strlist_take(&brief->traits, describe_sources(target));
+    strlist_take(&brief->traits, strlist_join(&compilers, ", "));
+    strlist_take(&brief->traits, strlist_join(&flags, " "));
+    strlist_add(&brief->traits, text_or_unknown(machine->kernel));
+    strlist_take(&brief->traits, xasprintf("%.8s", text_or_unknown(machine->id)));
+}
+
+static struct summary_result *add_result(struct summary_target *brief, const struct plan *plan,
+                                         size_t side, const struct figure *figure,
+                                         const char *definition)
+{
+    const struct estimate *estimate = &figure->estimate;
+    bool bounded = !isnan(figure->interval.low_pct);
+    AUTO_FREE char *hex = hash_of_text(definition);
+    struct summary_result *result = ARRAY_PUSH(brief->results, brief->result_count);
+    *result = (struct summary_result){
+        .comparison =
+            xasprintf("%s against %s", plan->variants.items[side], plan->variants.items[0]),
+        .definition = xstrndup(hex, 8),
+        .state = bounded ? RESULT_MEASURED : RESULT_NONE,
+        .value = bounded ? estimate->value : NAN,
+        .error =
+            bounded ? estimate->error * numeric_t95(estimate->df) / numeric_t95(INFINITY) : NAN,
+        .framed_pct = NAN};
+    return result;
+}
+
+static void add_side(struct summary_target *brief, const struct findings *findings, size_t target,
+                     size_t side)
+{
+    struct span span = findings_span(findings, target, side);
+    AUTO(strbuf) definitions = {0};
+    for (const struct comparison *at = span.first; at < span.end; at++) {
+        const struct workload_record *workload = at->workload;
+        if (!at->primary)
+            continue;
+        size_t start = definitions.length;
+        strbuf_printf(&definitions, "%s %s %d\n", text_or_unknown(workload->definition_sha256),
+                      text_ends_with(at->metric, "_time") ? "time" : at->metric,
+                      workload->single_layout != NULL);
+        struct summary_result *result =
+            add_result(brief, &findings->study->plan, side, &at->figure, definitions.data + start);
+        result->workload = xstrdup(workload->name);
+        if (at->figure.verdict == VERDICT_INVALID)
+            result->state =
+                workload->proof_reason && strstr(workload->proof_reason, PROOF_FLAG_MISSED)
+                    ? RESULT_FLAG_MISSED
+                    : RESULT_FAILED;
+        if (workload->side_count) {
+            struct census census = side_record_total(&workload->sides[side], NULL);
+            result->framed_pct =
+                round(100 * (double)census.framed / (double)census_functions(&census));
+        }
+    }
+    if (span.mean && span.mean->parts > 1 && !span.mean->left_out)
+        add_result(brief, &findings->study->plan, side, &span.mean->figure,
+                   strbuf_text(&definitions));
+}
+
+struct summary summarise(const struct study *study)
+{
+    AUTO(findings) findings = {0};
+    findings_compute(&findings, study, study->plan.margin_pct);
+    struct summary summary = {.started = xstrdup(text_or_unknown(study->started)),
+                              .seed = study->plan.seed};
+    for (size_t t = 0; t < study->target_count; t++) {
+        struct summary_target *brief = ARRAY_PUSH(summary.targets, summary.target_count);
+        describe_target(brief, study, &study->targets[t]);
+        for (size_t side = 1; side < study->plan.variants.count; side++)
+            add_side(brief, &findings, t, side);
+    }
+    return summary;
+}
+
+bool summarise_and_seal(const struct store *store, const struct study *study, struct error *err)
+{
+    if (!store->dir)
+        return true;
+    AUTO(summary) summary = summarise(study);
+    AUTO_FREE char *text = record_print(&summary_type, &summary, false);
+    AUTO_FREE char *path = path_join(store->dir, SUMMARY_FILE);
+    return seal_break(store->dir, err) && file_commit(path, text, err) &&
+           seal_write(store->dir, err);
+}
+
+bool summarise_folder(struct summary *summary, const char *dir, struct error *err)
+{
+    AUTO(study) study = {0};
+    if (summary_read(summary, dir))
+        return true;
+    if (!study_load(&study, dir, err))
+        return false;
+    *summary = summarise(&study);
+    return true;
+}

@@ -1,0 +1,66 @@
+#include "analysis/trend/summary.h"
+
+#include <math.h>
+#include <sys/stat.h>
+
+#include "analysis/base/file.h"
+#include "analysis/study/load.h"
+
+const char *const trait_names[] = {"source", "compiler", "flags", "kernel", "machine", "workload"};
+static const char *const state_names[] = {"none", "measured", "failed", "flag_missed", NULL};
+
+/* clang-format off */
+static const struct record_type summary_result_type = RECORD_TYPE(summary_result,
+    FIELD(summary_result, workload, STRING),
+    FIELD(summary_result, comparison, NAME),
+    FIELD(summary_result, definition, NAME),
+    FIELD_OF(summary_result, state, ENUM, state_names),
+    FIELD(summary_result, value, NUMBER),
+    FIELD(summary_result, error, NUMBER),
+    FIELD(summary_result, framed_pct, NUMBER));
+
+static const struct record_type summary_target_type = RECORD_TYPE(summary_target,
+    FIELD(summary_target, name, NAME),
+    FIELD(summary_target, model, NAME),
+    FIELD(summary_target, traits, STRINGS),
+    FIELD(summary_target, omits_itself, BOOL),
+    FIELD_LIST(summary_target, results, result_count, &summary_result_type));
+
+const struct record_type summary_type = RECORD_TYPE(summary,
+    FIELD(summary, started, NAME),
+    FIELD(summary, seed, SEED),
+    FIELD_LIST(summary, targets, target_count, &summary_target_type));
+/* clang-format on */
+
+static double written_at(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISREG(info.st_mode)
+               ? (double)info.st_mtim.tv_sec + 1e-9 * (double)info.st_mtim.tv_nsec
+               : -INFINITY;
+}
+
+bool summary_read(struct summary *summary, const char *dir)
+{
+    AUTO_FREE char *path = path_join(dir, SUMMARY_FILE);
+    AUTO_FREE char *header = path_join(dir, STUDY_FILE);
+    double written = written_at(path);
+    struct error unusable;
+    bool usable = isfinite(written) && written >= written_at(header) &&
+                  record_load(&summary_type, summary, path, &unusable);
+    for (size_t i = 0; usable && i < summary->target_count; i++) {
+        const struct summary_target *target = &summary->targets[i];
+        AUTO_FREE char *record = study_target_path(dir, target->name, TARGET_FILE);
+        AUTO_FREE char *samples = study_target_path(dir, target->name, SAMPLES_FILE);
+        usable = study_name_is_valid(target->name) && target->traits.count == TRAIT_WORKLOAD &&
+                 written >= fmax(written_at(record), written_at(samples));
+    }
+    if (!usable)
+        summary_release(summary);
+    return usable;
+}
+
+void summary_release(struct summary *summary)
+{
+    record_release(&summary_type, summary);
+}

@@ -1,0 +1,260 @@
+#include "harness/builder/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/builder/bolt.h"
+#include "harness/builder/packaging.h"
+#include "harness/builder/pgo.h"
+#include "harness/builder/prefix.h"
+#include "harness/builder/shim.h"
+#include "harness/builder/train.h"
+#include "harness/system/command.h"
+#include "harness/system/env.h"
+#include "harness/system/tree.h"
+
+/* Raise it when a build by an older fpab can no longer be used. */
+#define BUILD_FORMAT "1"
+#define MANIFEST_FILE "build.json"
+
+static const struct record_type manifest_type =
+    RECORD_TYPE(build, FIELD_OF(build, record, RECORD, &build_record_type),
+                {"links", FIELD_ARRAY, offsetof(struct build, links.items), &link_type,
+                 offsetof(struct build, links.count)});
+
+/* A build sees only these of the user's variables, and they are part of its key. */
+static void add_passed_variables(struct strlist *env)
+{
+    static const char *const names[] = {
+        "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+        "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH",  "SOURCE_DATE_EPOCH"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            env_set(env, names[i], value);
+    }
+}
+
+bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *suite_dir,
+                             struct error *err)
+{
+    while (text && *text) {
+        AUTO_FREE char *name = env_scan_reference(&text);
+        if (!name)
+            text++;
+        if (!text_equal(name, "SUITE"))
+            continue;
+        text += *text == '"' && text[1] == '/';
+        AUTO_FREE char *path =
+            xasprintf("%s%.*s", suite_dir, (int)strcspn(text, " \t\n\"';&|<>():"), text);
+        /* For a pattern or a name with a variable in it, the folder that holds it stands in. */
+        while (strlen(path) > strlen(suite_dir) && !path_is_file(path) && !path_is_dir(path))
+            string_replace(&path, path_dir(path));
+        AUTO_FREE char *hex = NULL;
+        if (!tree_hash(path, &hex, err))
+            return false;
+        hash_add_text(hash, hex);
+    }
+    return true;
+}
+
+bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
+{
+    const struct target *target = recipe->target;
+    const struct source_record *source = &recipe->source->record;
+    AUTO(strlist) parts = {0};
+    STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
+                source->patched ? "patched" : "", recipe->toolchain->identity,
+                target->build ? target->build : "");
+    if (target->packaging)
+        strlist_add(&parts, packaging_script);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strlist_add(&parts, recipe->uses[i]->record.key);
+    variant_flags(recipe->variant, &parts, recipe->toolchain);
+    if (recipe->variant->libraries)
+        strlist_add(&parts, recipe->variant->libraries->name);
+    strlist_extend(&parts, &recipe->variant->env);
+    strlist_extend(&parts, &recipe->toolchain->set_flags);
+    const char *const training[] = {recipe->variant->pgo ? "pgo" : NULL, target->train.run,
+                                    target->train.server, target->train.ready};
+    AUTO_FREE char *bolt = recipe->variant->bolt ? bolt_find() : NULL;
+    if (bolt)
+        strlist_take(&parts, toolchain_stamp(bolt));
+    add_passed_variables(&parts);
+    struct hash hash;
+    hash_init(&hash);
+    hash_add_list(&hash, &parts);
+    hash_add_list(&hash, &target->flags);
+    hash_add_list(&hash, &target->env);
+    for (size_t i = 0; (recipe->variant->pgo || bolt) && i < COUNT_OF(training); i++) {
+        hash_add_text(&hash, training[i]);
+        if (!recipe_hash_suite_files(&hash, training[i], target->dir, err))
+            return false;
+    }
+    AUTO_FREE char *values = strlist_join(&target->env, " ");
+    if (!recipe_hash_suite_files(&hash, target->build, target->dir, err) ||
+        !recipe_hash_suite_files(&hash, values, target->dir, err))
+        return false;
+    *key = hash_finish(&hash);
+    return true;
+}
+
+bool build_reload(struct build *build)
+{
+    AUTO_FREE char *path = path_join(build->dir, MANIFEST_FILE);
+    struct build found = {0};
+    struct error ignored;
+    bool usable =
+        record_load(&manifest_type, &found, path, &ignored) && links_are_current(&found.links);
+    /* A run that was killed may have left a drawn layout in the tree. */
+    for (size_t i = 0; usable && i < found.links.count; i++)
+        usable = link_place(&found.links.items[i], build->tree, NULL, &ignored);
+    if (!usable) {
+        record_release(&manifest_type, &found);
+        return false;
+    }
+    record_release(&build_record_type, &build->record);
+    links_release(&build->links);
+    build->record = found.record;
+    build->links = found.links;
+    return true;
+}
+
+bool build_open(struct build *build, bool *built, const struct recipe *recipe,
+                const struct cache *cache, struct error *err)
+{
+    if (!recipe_key(recipe, &build->record.key, err))
+        return false;
+    /* A program holds the paths of its libraries. */
+    AUTO(strbuf) places = {0};
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strbuf_puts(&places, recipe->uses[i]->dir);
+    for (unsigned attempt = 0; build->lock < 0; attempt++) {
+        AUTO_FREE char *entry =
+            xasprintf("%s %u %u%s", build->record.key, recipe->copy, attempt, strbuf_text(&places));
+        string_replace(&build->dir, cache_path(cache, "builds", entry));
+        if (!cache_lock(build->dir, &build->lock, false, err))
+            return false;
+    }
+    build->tree = path_join(build->dir, "src");
+    build->log = path_join(build->dir, "build.log");
+    build->prefix = path_join(build->tree, "_prefix");
+    *built = build_reload(build);
+    return true;
+}
+
+static void describe(struct build_record *record, const struct recipe *recipe)
+{
+    record->variant = xstrdup(recipe->variant->name);
+    record->compiler = xstrdup(recipe->toolchain->version);
+    variant_base_flags(&record->base_flags, recipe->target, recipe->toolchain);
+    variant_flags(recipe->variant, &record->variant_flags, recipe->toolchain);
+}
+
+static void make_env(struct strlist *env, const struct build *build, const struct recipe *recipe,
+                     const char *scratch, unsigned jobs)
+{
+    const char *path = getenv("PATH"), *home = getenv("HOME");
+    env_set(env, "PATH", path ? path : "/usr/bin:/bin");
+    env_set(env, "HOME", home ? home : scratch);
+    env_set(env, "TMPDIR", scratch);
+    env_set(env, "SUITE", recipe->target->dir);
+    env_set(env, "PREFIX", build->prefix);
+    env_set(env, "BUILD", build->tree);
+    strlist_take(env, xasprintf("JOBS=%u", jobs));
+    STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1");
+    add_passed_variables(env);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        prefix_export_for_building(env, recipe->uses[i]->prefix);
+    /* These say where Rust is; its version is in the key. */
+    for (const char *const *name = ARGV("CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"); *name;
+         name++)
+        if (getenv(*name))
+            env_set(env, *name, getenv(*name));
+    env_apply(env, &recipe->target->env);
+    env_apply(env, &recipe->variant->env);
+}
+
+/* Runs the build script in a fresh copy of the source. @env is the one without the shim. */
+static bool compile(struct build *build, const struct recipe *recipe, const struct strlist *env,
+                    const struct strlist *stage_flags, struct error *err)
+{
+    AUTO_FREE char *links = path_join(build->dir, "links");
+    AUTO_FREE char *shim = path_join(build->dir, "shim");
+    AUTO(strlist) shimmed = {0};
+    AUTO(strlist) flags = {0};
+    strlist_extend(&shimmed, env);
+    strlist_extend(&flags, stage_flags);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        prefix_link_flags(&flags, recipe->uses[i]->prefix);
+    const struct target *target = recipe->target;
+    AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
+                                         target->build ? target->build : "");
+    struct command script = {.argv = ARGV("/bin/sh", "-e", "-c", commands),
+                             .dir = build->tree,
+                             .env = &shimmed,
+                             .log = build->log};
+    return tree_reset(links, err) && tree_remove(shim, err) && tree_remove(build->tree, err) &&
+           tree_copy(recipe->source->tree, build->tree, err) &&
+           shim_install(build->dir, &shimmed, recipe, &build->record, &flags, err) &&
+           command_run(&script, err);
+}
+
+/* Both builds have the same path, since GCC names profiles after objects' paths. */
+static bool compile_with_profile(struct build *build, const struct recipe *recipe,
+                                 const struct strlist *env, struct error *err)
+{
+    AUTO(pgo) pgo = pgo_for(recipe->toolchain, build->dir);
+    AUTO(strlist) instrument = {0};
+    AUTO(strlist) use = {0};
+    pgo_instrument_flags(&pgo, &instrument);
+    pgo_use_flags(&pgo, &use);
+    bool ok = compile(build, recipe, env, &instrument, err) && pgo_clear(&pgo, err) &&
+              train_run(build, recipe->target, env, err) && pgo_collect(&pgo, err) &&
+              compile(build, recipe, env, &use, err) && pgo_confirm(&pgo, build->log, err);
+    build->record.profiled_functions = pgo.functions;
+    return ok;
+}
+
+static bool check_lto(const struct links *links, struct error *err)
+{
+    for (size_t i = 0; i < links->count; i++)
+        if (links->items[i].lto)
+            return true;
+    return error_set(err, "no link was optimised, so this would be a plain build: the build must "
+                          "link through the compiler");
+}
+
+bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
+{
+    const struct variant *variant = recipe->variant;
+    describe(&build->record, recipe);
+    AUTO_FREE char *scratch = path_join(build->dir, "tmp");
+    AUTO_FREE char *manifest = path_join(build->dir, MANIFEST_FILE);
+    AUTO(strlist) env = {0};
+    make_env(&env, build, recipe, scratch, jobs);
+    if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
+        !(variant->pgo ? compile_with_profile(build, recipe, &env, err)
+                       : compile(build, recipe, &env, &(struct strlist){0}, err)))
+        return false;
+    shim_summarise(&build->record, build->dir);
+    if (!links_collect(&build->links, build->dir, build->tree, err) ||
+        (variant->lto && !check_lto(&build->links, err)) ||
+        (variant->bolt && !bolt_apply(build, recipe->target, &env, err)))
+        return false;
+    AUTO_FREE char *text = record_print(&manifest_type, build, true);
+    return file_commit(manifest, text, err);
+}
+
+void build_release(struct build *build)
+{
+    free(build->dir);
+    free(build->tree);
+    free(build->prefix);
+    free(build->log);
+    fd_close_at(&build->lock);
+    record_release(&manifest_type, build);
+    build->lock = -1;
+}

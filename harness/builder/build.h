@@ -1,0 +1,51 @@
+/* One variant of one target, built in a cached copy of the source. */
+#pragma once
+
+#include "analysis/base/hash.h"
+#include "harness/builder/variant.h"
+#include "harness/layout/link.h"
+#include "harness/source/source.h"
+
+struct build;
+
+/* Everything that goes into a build. It only borrows. */
+struct recipe {
+    const struct target *target;
+    const struct toolchain *toolchain;
+    const struct fetched *source;
+    const struct variant *variant;
+    unsigned copy;                   /* tells apart the two builds of an A/A run */
+    const struct build *const *uses; /* the open builds of its libraries, and of theirs */
+    size_t use_count;
+};
+
+struct build {
+    struct build_record record;
+    struct links links;
+    char *dir;
+    char *tree;   /* the copy of the source; its length is the same for every build */
+    char *prefix; /* in the tree: where it may install itself */
+    char *log;
+    int lock;
+};
+
+#define BUILD_INIT                                                                                 \
+    {                                                                                              \
+        .lock = -1                                                                                 \
+    }
+
+/* A hash of all that affects the build. */
+bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
+/* Adds to @hash the files that @text names as $SUITE/NAME. */
+bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *suite_dir,
+                             struct error *err);
+
+/* Takes a cache entry for @recipe until it is released, and tells whether it is built. If
+ * another fpab has the entry, takes a new one. A built tree holds its default links. */
+bool build_open(struct build *build, bool *built, const struct recipe *recipe,
+                const struct cache *cache, struct error *err);
+/* Whether another process has made the open @build by now. */
+bool build_reload(struct build *build);
+/* Runs the build script, with up to @jobs processes if the script uses $JOBS. */
+bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
+void build_release(struct build *build);

@@ -1,0 +1,79 @@
+#include "harness/builder/prefix.h"
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/env.h"
+
+/* Adds the entries of @dir that match @pattern. */
+static void add_matches(struct strlist *found, const char *dir, const char *pattern)
+{
+    AUTO(strlist) names = {0};
+    struct error absent;
+    dir_list(dir, &names, &absent);
+    for (size_t i = 0; i < names.count; i++)
+        if (text_fits(pattern, names.items[i]))
+            strlist_take(found, path_join(dir, names.items[i]));
+}
+
+static struct strlist folders_like(const char *prefix, const char *pattern)
+{
+    struct strlist found = {0};
+    AUTO_FREE char *usr = path_join(prefix, "usr");
+    add_matches(&found, prefix, pattern);
+    add_matches(&found, usr, pattern);
+    return found;
+}
+
+static struct strlist library_folders(const char *prefix)
+{
+    struct strlist found = folders_like(prefix, "lib?(64)");
+    for (size_t i = 0, count = found.count; i < count; i++)
+        add_matches(&found, found.items[i], "*-linux-gnu*");
+    return found;
+}
+
+static void prepend(struct strlist *env, const char *name, const struct strlist *folders,
+                    const char *below)
+{
+    for (size_t i = folders->count; i-- > 0;) {
+        const char *old = env_get(env, name);
+        AUTO_FREE char *value =
+            xasprintf("%s%s%s%s", folders->items[i], below, old && *old ? ":" : "", old ? old : "");
+        env_set(env, name, value);
+    }
+}
+
+void prefix_export_for_building(struct strlist *env, const char *prefix)
+{
+    AUTO(strlist) headers = folders_like(prefix, "include");
+    AUTO(strlist) libraries = library_folders(prefix);
+    AUTO(strlist) root = {0};
+    strlist_add(&root, prefix);
+    prepend(env, "CPATH", &headers, "");
+    prepend(env, "PKG_CONFIG_PATH", &libraries, "/pkgconfig");
+    prepend(env, "CMAKE_PREFIX_PATH", &root, "");
+}
+
+/* LD_LIBRARY_PATH would also reach the system's tools, which cannot run on another libc. Unlike
+ * DT_RUNPATH, DT_RPATH holds for the libraries' own needs too. */
+void prefix_link_flags(struct strlist *flags, const char *prefix)
+{
+    AUTO(strlist) folders = library_folders(prefix);
+    AUTO(strlist) loaders = {0};
+    for (size_t i = 0; i < folders.count; i++) {
+        strlist_take(flags, xasprintf("-L%s", folders.items[i]));
+        STRLIST_ADD(flags, "-Xlinker", "-rpath", "-Xlinker", folders.items[i],
+                    "-Wl,--disable-new-dtags");
+        add_matches(&loaders, folders.items[i], "@(ld-linux*|ld64).so.[0-9]");
+    }
+    if (loaders.count)
+        STRLIST_ADD(flags, "-Xlinker", "-dynamic-linker", "-Xlinker", loaders.items[0]);
+}
+
+void prefix_export_for_running(struct strlist *env, const char *prefix)
+{
+    AUTO(strlist) programs = folders_like(prefix, "?(s)bin");
+    AUTO(strlist) libraries = library_folders(prefix);
+    prepend(env, "PATH", &programs, "");
+    prepend(env, "LD_LIBRARY_PATH", &libraries, "");
+}

@@ -1,0 +1,54 @@
+#include "harness/builder/train.h"
+
+#include "analysis/base/file.h"
+#include "harness/builder/prefix.h"
+#include "harness/exec/endpoint.h"
+#include "harness/exec/runner.h"
+#include "harness/host/cpus.h"
+
+enum { TIMEOUT_S = 1800 };
+
+static void add_launch(struct launch **launches, size_t *count, const char *command,
+                       const struct build *build, const struct strlist *env)
+{
+    struct launch *launch = ARRAY_PUSH(*launches, *count);
+    launch->dir = xstrdup(build->tree);
+    strlist_extend(&launch->env, env);
+    launch_set_command(launch, command);
+}
+
+bool train_run(struct build *build, const struct target *target, const struct strlist *build_env,
+               struct error *err)
+{
+    const struct training *train = &target->train;
+    AUTO(endpoint) endpoint = {0};
+    if (train->server && !endpoint_init(&endpoint, err))
+        return false;
+    AUTO(strlist) env = {0};
+    strlist_extend(&env, build_env);
+    prefix_export_for_running(&env, build->prefix);
+    endpoint_export(&endpoint, &env);
+    cpu_set_t cpus = cpus_allowed();
+    AUTO(job)
+    job = {.mode = JOB_TRACE,
+           .cpus = cpus_format(&cpus),
+           .client_cpus = cpus_format(&cpus),
+           .timeout_s = TIMEOUT_S,
+           .must_exit = true};
+    add_launch(&job.launches, &job.count, train->server ? train->server : train->run, build, &env);
+    if (train->server)
+        add_launch(&job.clients, &job.client_count, train->run, build, &env);
+    if (train->server && train->ready)
+        add_launch(&job.clients, &job.client_count, train->ready, build, &env);
+
+    AUTO(runner) runner = RUNNER_INIT;
+    AUTO(reply) reply = {0};
+    if (!runner_start(&runner, err) || !runner_run(&runner, &job, NULL, &reply, err))
+        return false;
+    const struct outcome *outcome = reply.outcomes;
+    strlist_release(&build->record.trained);
+    for (size_t i = 0; !outcome->sampled && i < outcome->mapped.count; i++)
+        if (path_below(outcome->mapped.items[i], build->tree))
+            strlist_add(&build->record.trained, path_below(outcome->mapped.items[i], build->tree));
+    return !outcome->failure || error_set(err, "its training %s", outcome->failure);
+}

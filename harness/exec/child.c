@@ -1,0 +1,300 @@
+#include "harness/exec/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "harness/system/clock.h"
+#include "harness/system/command.h"
+#include "harness/system/interrupt.h"
+
+enum { OUTPUT_LIMIT_MIB = 256, GO = 'g', GO_TRACED = 't' };
+
+enum stage { STAGE_DIR, STAGE_INPUT, STAGE_EXEC };
+
+struct start_failure {
+    enum stage stage;
+    int error;
+};
+
+static void stop_at_traced_calls(void)
+{
+    const unsigned low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0;
+#ifdef SYS_mmap2
+    const unsigned map_call = SYS_mmap2;
+#else
+    const unsigned map_call = SYS_mmap;
+#endif
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+#ifdef SYS_open
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_open, 6, 0),
+#endif
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 5, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setsid, 4, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setpgid, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, map_call, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+                 (unsigned)offsetof(struct seccomp_data, args[2]) + low_half),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules});
+}
+
+static enum stage start(const struct child *child, int gate)
+{
+    const struct launch *launch = child->launch;
+    char word;
+    if (read(gate, &word, 1) != 1)
+        _exit(127);
+    if (chdir(launch->dir) != 0)
+        return STAGE_DIR;
+    int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
+    if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
+        return STAGE_INPUT;
+    if (word == GO_TRACED)
+        stop_at_traced_calls();
+    execvpe(launch->program, launch->argv.items, launch->env.items);
+    return STAGE_EXEC;
+}
+
+static _Noreturn void become(const struct child *child, int gate)
+{
+    close(child->gate);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    interrupt_reset();
+    struct start_failure failure = {.stage = start(child, gate)};
+    failure.error = errno;
+    send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
+    _exit(127);
+}
+
+/* A file in memory: no reader has to run beside the workload, and unlike /dev/null it invites
+ * no shortcut. Appending keeps the order if the workload opens /dev/stdout again. */
+static int capture_file(void)
+{
+    int fd = memfd_create("output", MFD_CLOEXEC);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, O_APPEND);
+    return fd;
+}
+
+/* When either end of the pipe closes, the kernel signals the owner of the other. So the group dies
+ * with us even if we are killed, and stopped processes do not stay for ever. */
+static bool tie_group(struct child *child)
+{
+    if (pipe2(child->lifeline, O_CLOEXEC) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(child->lifeline); i++) {
+        fcntl(child->lifeline[i], F_SETOWN, -child->pid);
+        fcntl(child->lifeline[i], F_SETSIG, SIGKILL);
+        fcntl(child->lifeline[i], F_SETFL, O_ASYNC);
+    }
+    return true;
+}
+
+bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
+                const struct pmu *pmu, struct error *err)
+{
+    child->launch = launch;
+    child->timeout_s = job->timeout_s;
+    child->keep_output = job->keep_output;
+    child->output = capture_file();
+    child->errors = capture_file();
+    int ends[2];
+    if (child->output < 0 || child->errors < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot prepare a run");
+    child->gate = ends[0];
+    AUTO_CLOSE int far_end = ends[1];
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_errno(err, "cannot start a run");
+    if (pid == 0)
+        become(child, far_end);
+    child->pid = pid;
+    setpgid(pid, pid);
+    child->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (child->pidfd < 0)
+        return error_errno(err, "cannot watch a run (fpab needs Linux 5.3): pidfd_open");
+    if (!tie_group(child))
+        return error_errno(err, "cannot prepare a run");
+    counters_open(&child->counters, pmu, &job->events, pid);
+    return true;
+}
+
+void child_resume(struct child *child, bool traced)
+{
+    char word = traced ? GO_TRACED : GO;
+    if (child->state != CHILD_HELD)
+        kill(-child->pid, SIGCONT);
+    else if (send(child->gate, &word, 1, MSG_NOSIGNAL) != 1)
+        shutdown(child->gate, SHUT_WR); /* it then exits with a failure */
+    child->state = CHILD_RUNNING;
+}
+
+void child_pause(const struct child *child)
+{
+    kill(-child->pid, SIGSTOP);
+}
+
+static off_t size_of(int fd)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 ? info.st_size : 0;
+}
+
+bool child_wait(struct child *child, double seconds, int also, int abandon)
+{
+    struct pollfd watched[] = {{child->pidfd, POLLIN, 0}, {abandon, POLLIN, 0}, {also, POLLIN, 0}};
+    struct timespec span = clock_span(fmin(seconds, child->timeout_s - child->wall_s));
+    ppoll(watched, COUNT_OF(watched), &span, NULL);
+    if (size_of(child->output) + size_of(child->errors) > (off_t)OUTPUT_LIMIT_MIB << 20)
+        child->state = CHILD_FLOODED;
+    else if (watched[0].revents)
+        child->state = CHILD_EXITED;
+    else if (child->wall_s >= child->timeout_s)
+        child->state = CHILD_TIMED_OUT;
+    return !watched[1].revents;
+}
+
+void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage)
+{
+    if (WIFSTOPPED(status))
+        return;
+    if (pid == child->pid)
+        child->status = status;
+    child->cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+                    (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
+    child->kernel_s += (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec * 1e-6;
+    child->max_rss_kib = fmax(child->max_rss_kib, (double)usage->ru_maxrss);
+    child->switches += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
+}
+
+void child_reap(struct child *child)
+{
+    if (!child->pid)
+        return;
+    kill(-child->pid, SIGKILL);
+    syscall(SYS_pidfd_send_signal, child->pidfd, SIGKILL, NULL, 0);
+    /* As the subreaper we inherit the group's orphans, so their time counts too. The second
+     * wait is for a first process that has joined another group. */
+    const pid_t waited[] = {-child->pid, child->pid};
+    struct rusage usage;
+    int status;
+    for (size_t i = 0; i < COUNT_OF(waited); i++)
+        for (pid_t pid; (pid = wait4(waited[i], &status, __WALL, &usage)) > 0;)
+            child_account(child, pid, status, &usage);
+    child->pid = 0;
+}
+
+bool child_failed(const struct child *child)
+{
+    return child->state > CHILD_EXITED || (child->state == CHILD_EXITED && child->status != 0);
+}
+
+static char *describe_failure(const struct child *child)
+{
+    const struct launch *launch = child->launch;
+    struct start_failure failure;
+    if (recv(child->gate, &failure, sizeof(failure), MSG_DONTWAIT) == sizeof(failure)) {
+        const char *const verbs[] = {"enter", "read its stdin", "run"};
+        const char *const objects[] = {launch->dir, launch->input, launch->argv.items[0]};
+        return xasprintf("could not %s %s: %s", verbs[failure.stage], objects[failure.stage],
+                         strerror(failure.error));
+    }
+    if (child->state == CHILD_TIMED_OUT)
+        return xasprintf("timed out after %g s (raise its timeout if it needs longer)",
+                         child->timeout_s);
+    if (child->state == CHILD_FLOODED)
+        return xasprintf("wrote more than %d MiB of output (print less, or send it to a file)",
+                         OUTPUT_LIMIT_MIB);
+    AUTO_FREE char *how = command_describe_status(child->status);
+    AUTO_FREE char *tail = command_tail(size_of(child->errors) ? child->errors : child->output);
+    return xasprintf("%s%s", how, tail);
+}
+
+static char *hash_output(const struct child *child)
+{
+    size_t size = (size_t)size_of(child->output);
+    char *bytes =
+        size ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, child->output, 0) : NULL;
+    if (bytes == MAP_FAILED)
+        return NULL;
+    struct hash hash;
+    hash_init(&hash);
+    const char *mask = child->launch->mask;
+    for (size_t at = 0; at < size;) {
+        const char *hit = mask ? memmem(bytes + at, size - at, mask, strlen(mask)) : NULL;
+        size_t length = hit ? (size_t)(hit - bytes) - at : size - at;
+        hash_add(&hash, bytes + at, length);
+        at += length + (hit ? strlen(mask) : 0);
+    }
+    if (size)
+        munmap(bytes, size);
+    return hash_finish(&hash);
+}
+
+static void add_reading(struct outcome *outcome, const char *metric, double value,
+                        const char *reason)
+{
+    *ARRAY_PUSH(outcome->readings, outcome->reading_count) =
+        (struct reading){xstrdup(metric), reason ? NAN : round(value), xstrdup(reason)};
+}
+
+void child_report(struct child *child, struct outcome *outcome)
+{
+    if (child_failed(child))
+        outcome->failure = describe_failure(child);
+    if (outcome->failure || child->state != CHILD_EXITED)
+        return;
+    outcome->output_sha256 = hash_output(child);
+    AUTO(strbuf) output = {0};
+    if (!outcome->output_sha256 || (child->keep_output && (lseek(child->output, 0, SEEK_SET) != 0 ||
+                                                           !fd_read_all(child->output, &output)))) {
+        outcome->failure = xasprintf("ran, but fpab cannot read its output: %s", strerror(errno));
+        return;
+    }
+    outcome->output = xstrdup(output.data);
+    outcome->kernel_s = child->kernel_s;
+    add_reading(outcome, METRIC_CPU_TIME, child->cpu_s * 1e9, NULL);
+    add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
+    add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);
+    add_reading(outcome, METRIC_SWITCHES, child->switches, NULL);
+    counters_read(&child->counters);
+    for (size_t i = 0; i < child->counters.count; i++) {
+        const struct counter *counter = &child->counters.items[i];
+        add_reading(outcome, counter->metric, (double)counter->value,
+                    reading_explain(counter->state));
+    }
+}
+
+void child_release(struct child *child)
+{
+    child_reap(child);
+    counters_release(&child->counters);
+    fd_close_at(&child->pidfd);
+    fd_close_at(&child->gate);
+    fd_close_at(&child->output);
+    fd_close_at(&child->errors);
+    fd_close_at(&child->lifeline[0]);
+    fd_close_at(&child->lifeline[1]);
+}

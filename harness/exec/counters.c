@@ -1,0 +1,128 @@
+#include "harness/exec/counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "harness/host/cpus.h"
+
+static int kernel_open(void *context, const struct perf_event_attr *attr, pid_t pid)
+{
+    (void)context;
+    return (int)syscall(SYS_perf_event_open, attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static ssize_t kernel_read(void *context, int fd, void *bytes, size_t length)
+{
+    (void)context;
+    return read(fd, bytes, length);
+}
+
+static void kernel_close(void *context, int fd)
+{
+    (void)context;
+    close(fd);
+}
+
+const struct perf_calls perf_calls_kernel = {kernel_open, kernel_read, kernel_close, NULL};
+
+struct pmu pmu_for(const cpu_set_t *cpus, const char *devices)
+{
+    static const char *const kinds[] = {"cpu_core", "cpu_atom", "cpu_lowpower"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        AUTO_FREE char *list = xasprintf("%s/%s/cpus", devices, kinds[i]);
+        AUTO_FREE char *path = xasprintf("%s/%s/type", devices, kinds[i]);
+        AUTO_FREE char *type = file_peek(path);
+        cpu_set_t owned = cpus_read(list);
+        CPU_AND(&owned, &owned, cpus);
+        if (type && CPU_COUNT(&owned))
+            return (struct pmu){&perf_calls_kernel, (uint32_t)strtoul(type, NULL, 10)};
+    }
+    return (struct pmu){&perf_calls_kernel, 0};
+}
+
+static enum reading_state state_for(int error)
+{
+    if (error == EACCES || error == EPERM || error == ENOSYS)
+        return READING_FORBIDDEN;
+    if (error == ENOENT || error == EOPNOTSUPP || error == EINVAL || error == ENODEV)
+        return READING_UNSUPPORTED;
+    return READING_FAILED;
+}
+
+static void open_one(struct counter *counter, const struct pmu *pmu, pid_t pid)
+{
+    const struct perf_calls *calls = pmu->calls;
+    struct perf_event_attr attr;
+    if (!events_attr(&attr, counter->metric, pmu->hybrid_type))
+        return;
+    if (!pid)
+        attr.disabled = attr.enable_on_exec = attr.inherit = 0;
+    counter->fd = calls->open(calls->context, &attr, pid);
+    /* Some PMUs cannot tell guests from the host. */
+    if (counter->fd < 0 && (errno == EINVAL || errno == EOPNOTSUPP)) {
+        attr.exclude_guest = 0;
+        counter->fd = calls->open(calls->context, &attr, pid);
+    }
+    counter->state = counter->fd < 0 ? state_for(errno) : READING_NEVER_SCHEDULED;
+}
+
+void counters_open(struct counters *counters, const struct pmu *pmu, const struct strlist *metrics,
+                   pid_t pid)
+{
+    *counters = (struct counters){.calls = pmu->calls};
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct counter *counter = ARRAY_PUSH(counters->items, counters->count);
+        *counter = (struct counter){metrics->items[i], -1, READING_UNSUPPORTED, 0};
+        open_one(counter, pmu, pid);
+    }
+}
+
+void counters_read(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        struct counter *counter = &counters->items[i];
+        struct {
+            uint64_t value, enabled_ns, running_ns;
+        } data = {0};
+        if (counter->fd < 0)
+            continue;
+        if (counters->calls->read(counters->calls->context, counter->fd, &data, sizeof(data)) !=
+            sizeof(data))
+            counter->state = READING_FAILED;
+        else if (!data.running_ns)
+            counter->state = READING_NEVER_SCHEDULED;
+        else /* Scaling a partial count up would be far too rough for a 1% effect. */
+            counter->state =
+                data.running_ns < data.enabled_ns ? READING_MULTIPLEXED : READING_COUNTED;
+        counter->value = data.value;
+    }
+}
+
+void counters_release(struct counters *counters)
+{
+    for (size_t i = 0; i < counters->count; i++)
+        if (counters->items[i].fd >= 0)
+            counters->calls->close(counters->calls->context, counters->items[i].fd);
+    free(counters->items);
+    *counters = (struct counters){0};
+}
+
+const char *reading_explain(enum reading_state state)
+{
+    static const char *const reasons[] = {
+        [READING_COUNTED] = NULL,
+        [READING_UNSUPPORTED] = "this machine has no such hardware counter",
+        [READING_FORBIDDEN] =
+            ("perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
+             "allow it in the container"),
+        [READING_NEVER_SCHEDULED] =
+            "the kernel never scheduled the counter: stop other users of the PMU",
+        [READING_MULTIPLEXED] =
+            "the counter was shared during some runs: stop other users of the PMU",
+        [READING_FAILED] = "the counter could not be opened or read",
+    };
+    return reasons[state];
+}

@@ -1,0 +1,55 @@
+/* Perf counters on one process tree. */
+#pragma once
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include "harness/exec/events.h"
+
+/* The system calls, so that tests can stand in for a PMU. They behave like the kernel's. */
+struct perf_calls {
+    int (*open)(void *context, const struct perf_event_attr *attr, pid_t pid);
+    ssize_t (*read)(void *context, int fd, void *bytes, size_t length);
+    void (*close)(void *context, int fd);
+    void *context;
+};
+
+extern const struct perf_calls perf_calls_kernel;
+
+struct pmu {
+    const struct perf_calls *calls;
+    uint32_t hybrid_type;
+};
+
+enum reading_state {
+    READING_COUNTED,
+    READING_UNSUPPORTED,
+    READING_FORBIDDEN,
+    READING_NEVER_SCHEDULED,
+    READING_MULTIPLEXED,
+    READING_FAILED,
+};
+
+struct counter {
+    const char *metric; /* borrowed */
+    int fd;
+    enum reading_state state;
+    uint64_t value; /* meaningful only if counted */
+};
+
+struct counters {
+    const struct perf_calls *calls;
+    struct counter *items;
+    size_t count;
+};
+
+/* The kernel's PMU for @cpus. @devices is /sys/devices. */
+struct pmu pmu_for(const cpu_set_t *cpus, const char *devices);
+/* Counts @pid and its descendants from its next exec; with 0, this process from now. An event
+ * that cannot be counted is no error: its state says why. */
+void counters_open(struct counters *counters, const struct pmu *pmu, const struct strlist *metrics,
+                   pid_t pid);
+void counters_read(struct counters *counters);
+void counters_release(struct counters *counters);
+/* One line on why there is no value, with the remedy if there is one. */
+const char *reading_explain(enum reading_state state);

@@ -1,0 +1,150 @@
+#include "harness/exec/driver.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/exec/schedule.h"
+#include "harness/host/cpus.h"
+#include "harness/system/clock.h"
+#include "harness/system/command.h"
+#include "harness/system/env.h"
+
+enum { STOP_GRACE_S = 30 };
+
+static bool accepts(const void *address, socklen_t length)
+{
+    const struct sockaddr *generic = address;
+    AUTO_CLOSE int probe = socket(generic->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return probe >= 0 && connect(probe, generic, length) == 0;
+}
+
+static bool listens(const struct strlist *env)
+{
+    struct sockaddr_un local = {.sun_family = AF_UNIX};
+    strncpy(local.sun_path, env_get(env, "SOCKET"), sizeof(local.sun_path) - 1);
+    struct sockaddr_in loopback = {.sin_family = AF_INET,
+                                   .sin_addr = {htonl(INADDR_LOOPBACK)},
+                                   .sin_port =
+                                       htons((uint16_t)strtoul(env_get(env, "PORT"), NULL, 10))};
+    return accepts(&local, sizeof(local)) || accepts(&loopback, sizeof(loopback));
+}
+
+static void run_helper(struct outcome *outcome, const struct launch *launch, const struct job *job)
+{
+    AUTO(child) child = CHILD_INIT;
+    struct job plain = {.timeout_s = job->timeout_s, .keep_output = job->keep_output};
+    struct error err;
+    if (child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, &err) &&
+        schedule_alone(&child, -1))
+        child_report(&child, outcome);
+    else
+        outcome->failure = xstrdup(err.text);
+}
+
+static bool is_ready(const struct job *job)
+{
+    if (job->client_count < 2)
+        return listens(&job->clients[0].env);
+    AUTO(outcome) check = {0};
+    run_helper(&check, &job->clients[1], job);
+    return !check.failure;
+}
+
+static void drive(struct outcome *outcome, const struct job *job)
+{
+    cpu_set_t cpus;
+    struct error err = {"no CPU for the client"};
+    if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err)) {
+        outcome->failure = xstrdup(err.text);
+        return;
+    }
+    for (double deadline = clock_seconds() + job->timeout_s / 2; !is_ready(job); usleep(2000))
+        if (clock_seconds() > deadline) {
+            outcome->failure =
+                xasprintf("was not ready after %g s (the server must listen on $SOCKET or on "
+                          "127.0.0.1:$PORT, or pass its 'ready' command)",
+                          job->timeout_s / 2);
+            return;
+        }
+    run_helper(outcome, &job->clients[0], job);
+    if (outcome->failure)
+        string_replace(&outcome->failure, xasprintf("had a client that %s", outcome->failure));
+}
+
+static void publish(int result, const struct outcome *outcome)
+{
+    AUTO_FREE char *text = record_print(&outcome_type, outcome, false);
+    if (ftruncate(result, 0) != 0 || pwrite(result, text, strlen(text), 0) < 0)
+        _exit(1);
+}
+
+/* The result is written before each signal, so it is there when the runner sees the server end. */
+static _Noreturn void serve(int result, const struct job *job, const struct child *server)
+{
+    struct outcome outcome = {0};
+    drive(&outcome, job);
+    publish(result, &outcome);
+    kill(-server->pid, SIGTERM);
+    if (poll(&(struct pollfd){server->pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
+        outcome.failure = xasprintf("did not stop within %d s of SIGTERM", STOP_GRACE_S);
+        publish(result, &outcome);
+        kill(-server->pid, SIGKILL);
+    }
+    _exit(0);
+}
+
+bool driver_start(struct driver *driver, const struct job *job, const struct child *server,
+                  struct error *err)
+{
+    /* A server that was killed leaves its socket behind, and the next could not bind it. */
+    unlink(env_get(&job->clients[0].env, "SOCKET"));
+    driver->result = memfd_create("result", MFD_CLOEXEC);
+    pid_t pid = driver->result < 0 ? -1 : fork();
+    if (pid == 0)
+        serve(driver->result, job, server);
+    return pid > 0 || error_errno(err, "cannot start a client");
+}
+
+void driver_report(const struct driver *driver, const struct job *job, struct child *server,
+                   struct outcome *outcome)
+{
+    AUTO(strbuf) text = {0};
+    AUTO(outcome) client = {0};
+    struct error ignored;
+    bool driven = fd_read_all(driver->result, &text) &&
+                  record_parse(&outcome_type, &client, strbuf_text(&text), &ignored);
+    if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM) {
+        server->status = 0;
+        if (job->must_exit && !client.failure)
+            client.failure =
+                xstrdup("has a server that dies of SIGTERM, and so writes no profile (it must "
+                        "handle the signal, and be started by a plain command or with exec)");
+    }
+    server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
+    if (client.failure) {
+        AUTO_FREE char *tail = command_tail(server->errors);
+        outcome->failure = xasprintf("%s%s", client.failure, tail);
+    } else if (!driven && !child_failed(server)) {
+        outcome->failure =
+            xstrdup("ended before its client did (the server must stay in the foreground)");
+    } else {
+        child_report(server, outcome);
+        string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
+        string_replace(&outcome->output, xstrdup(client.output));
+    }
+}
+
+void driver_release(struct driver *driver)
+{
+    fd_close_at(&driver->result);
+}

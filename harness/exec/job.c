@@ -1,0 +1,101 @@
+#include "harness/exec/job.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/env.h"
+#include "harness/system/words.h"
+
+static const char *const mode_names[] = {"sequential", "lockstep", "trace", NULL};
+
+/* clang-format off */
+const struct record_type launch_type = RECORD_TYPE(launch,
+    FIELD(launch, program, NAME),
+    FIELD(launch, argv, STRINGS),
+    FIELD(launch, dir, NAME),
+    FIELD(launch, env, STRINGS),
+    FIELD(launch, input, STRING),
+    FIELD(launch, mask, STRING));
+
+const struct record_type job_type = RECORD_TYPE(job,
+    FIELD_OF(job, mode, ENUM, mode_names),
+    FIELD_LIST(job, launches, count, &launch_type),
+    FIELD(job, cpus, NAME),
+    FIELD(job, events, STRINGS),
+    FIELD(job, timeout_s, NUMBER),
+    FIELD(job, turn_us, COUNT),
+    FIELD(job, first_turn_us, COUNT),
+    FIELD(job, keep_output, BOOL),
+    FIELD(job, announced, BOOL),
+    FIELD_LIST(job, clients, client_count, &launch_type),
+    FIELD(job, client_cpus, STRING),
+    FIELD(job, must_exit, BOOL));
+
+static const struct record_type reading_type = RECORD_TYPE(reading,
+    FIELD(reading, metric, NAME),
+    FIELD(reading, value, NUMBER),
+    FIELD(reading, reason, STRING));
+
+const struct record_type outcome_type = RECORD_TYPE(outcome,
+    FIELD(outcome, failure, STRING),
+    FIELD(outcome, output, STRING),
+    FIELD(outcome, output_sha256, STRING),
+    FIELD_LIST(outcome, readings, reading_count, &reading_type),
+    FIELD(outcome, kernel_s, NUMBER),
+    FIELD(outcome, mapped, STRINGS),
+    FIELD(outcome, mapped_beside, STRINGS),
+    FIELD(outcome, read, STRINGS),
+    FIELD(outcome, sampled, BOOL),
+    FIELD(outcome, left_group, BOOL));
+
+const struct record_type reply_type = RECORD_TYPE(reply,
+    FIELD(reply, held, COUNT),
+    FIELD(reply, error, STRING),
+    FIELD_LIST(reply, outcomes, count, &outcome_type));
+/* clang-format on */
+
+double outcome_value(const struct outcome *outcome, const char *metric)
+{
+    for (size_t i = 0; i < outcome->reading_count; i++)
+        if (text_equal(outcome->readings[i].metric, metric))
+            return outcome->readings[i].value;
+    return NAN;
+}
+
+void launch_set_command(struct launch *launch, const char *command)
+{
+    strlist_release(&launch->argv);
+    string_replace(&launch->program, NULL);
+    if (words_of_command(&launch->argv, command, &launch->env)) {
+        const char *name = launch->argv.items[0];
+        launch->program = strchr(name, '/') ? path_join(launch->dir, name)
+                                            : env_find_program(&launch->env, launch->dir, name);
+    }
+    if (launch->program)
+        return;
+    strlist_release(&launch->argv);
+    STRLIST_ADD(&launch->argv, "sh", "-e", "-c", command);
+    launch->program = xstrdup("/bin/sh");
+}
+
+void launch_release(struct launch *launch)
+{
+    record_release(&launch_type, launch);
+}
+
+void job_release(struct job *job)
+{
+    record_release(&job_type, job);
+}
+
+void outcome_release(struct outcome *outcome)
+{
+    record_release(&outcome_type, outcome);
+}
+
+void reply_release(struct reply *reply)
+{
+    record_release(&reply_type, reply);
+}

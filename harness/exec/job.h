@@ -1,0 +1,80 @@
+/* What the runner is asked to do, and what it answers. */
+#pragma once
+
+#include "analysis/base/record.h"
+
+enum { LARGE_FILE_BYTES = 1 << 20 };
+
+enum job_mode {
+    JOB_SEQUENTIAL,
+    JOB_LOCKSTEP,
+    JOB_TRACE, /* one after another, noting what each maps and reads; the times mean nothing */
+};
+
+struct launch {
+    char *program; /* absolute */
+    struct strlist argv;
+    char *dir;
+    struct strlist env;
+    char *input; /* NULL: /dev/null */
+    char
+        *mask; /* text that differs between sides by design, and is left out of the output's hash */
+};
+
+struct job {
+    enum job_mode mode;
+    struct launch *launches; /* in the order in which they start */
+    size_t count;
+    char *cpus;
+    struct strlist events;
+    double timeout_s;
+    uint64_t turn_us;
+    uint64_t first_turn_us;
+    bool keep_output;
+    bool announced; /* each launch is announced while it is held, and waits for a byte in answer */
+    /* If set, each launch is a server, and these are its client and its readiness check, if it
+     * has one. Their environment holds $SOCKET and $PORT. */
+    struct launch *clients;
+    size_t client_count;
+    char *client_cpus;
+    bool must_exit; /* a server that just dies of SIGTERM has failed */
+};
+
+struct reading {
+    char *metric;
+    double value; /* NaN if absent */
+    char *reason; /* why it is absent */
+};
+
+struct outcome {
+    char *failure; /* NULL if it exited with 0, or was cut short because another failed */
+    char *output;  /* if the job asks for it */
+    char *output_sha256;
+    struct reading *readings;
+    size_t reading_count;
+    double kernel_s;
+    /* From a trace only: */
+    struct strlist mapped;
+    struct strlist mapped_beside; /* those that shared a process with a file under the mask */
+    struct strlist read; /* the first thousand files open for reading, and all large ones */
+    bool sampled;
+    bool left_group; /* some process left the process group, so signals to it would miss that one */
+};
+
+struct reply {
+    uint64_t held; /* if set, this only announces a process */
+    char *error;   /* the runner's own failure */
+    struct outcome *outcomes;
+    size_t count;
+};
+
+extern const struct record_type launch_type, job_type, outcome_type, reply_type;
+
+/* NaN if there is none. */
+double outcome_value(const struct outcome *outcome, const char *metric);
+/* A plain command is executed directly, and anything else by the shell. @dir and @env are set. */
+void launch_set_command(struct launch *launch, const char *command);
+void launch_release(struct launch *launch);
+void job_release(struct job *job);
+void outcome_release(struct outcome *outcome);
+void reply_release(struct reply *reply);

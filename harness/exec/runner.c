@@ -1,0 +1,213 @@
+#include "harness/exec/runner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/strbuf.h"
+#include "analysis/study/series.h"
+#include "harness/exec/driver.h"
+#include "harness/exec/schedule.h"
+#include "harness/host/cpus.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/process.h"
+
+/* A message is one line of JSON. */
+static bool send_record(int socket, const struct record_type *type, const void *record)
+{
+    AUTO_FREE char *line = record_print(type, record, false);
+    for (size_t done = 0, length = strlen(line); done < length;) {
+        ssize_t sent = send(socket, line + done, length - done, MSG_NOSIGNAL);
+        if (sent < 0)
+            return false;
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+static bool receive_record(int socket, const struct record_type *type, void *record,
+                           const struct job_hooks *job_hooks, struct error *err)
+{
+    AUTO(strbuf) line = {0};
+    while (!line.length || line.data[line.length - 1] != '\n') {
+        if (job_hooks)
+            job_hooks->poll(job_hooks->context, socket);
+        /* The timeout covers a signal that lands just before the poll. */
+        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, job_hooks ? 0 : 1000);
+        if (!interrupt_check(err))
+            return false;
+        if (ready <= 0)
+            continue;
+        char chunk[16384];
+        ssize_t got = recv(socket, chunk, sizeof(chunk), 0);
+        if (got <= 0)
+            return error_set(err, "the process that runs the workloads has died");
+        strbuf_add(&line, chunk, (size_t)got);
+    }
+    return record_parse(type, record, line.data, err);
+}
+
+/* A server is reported at once, and other workloads when all have run. */
+static bool run_alone(struct child *child, const struct job *job, struct outcome *outcome,
+                      int socket, struct error *err)
+{
+    AUTO(driver) driver = DRIVER_INIT;
+    if (job->client_count && !driver_start(&driver, job, child, err))
+        return false;
+    bool wanted = job->mode == JOB_TRACE ? schedule_traced(child, outcome, socket)
+                                         : schedule_alone(child, socket);
+    process_kill_descendants();
+    if (job->client_count)
+        driver_report(&driver, job, child, outcome);
+    return wanted;
+}
+
+static bool announce(const struct child *child, int socket)
+{
+    char answer;
+    return send_record(socket, &reply_type, &(struct reply){.held = (uint64_t)child->pid}) &&
+           recv(socket, &answer, 1, 0) == 1;
+}
+
+static bool run_children(struct child *children, const struct job *job, struct reply *reply,
+                         int socket, struct error *err)
+{
+    cpu_set_t cpus;
+    if (!cpus_parse(&cpus, job->cpus) || !cpus_pin(&cpus, err))
+        return false;
+    struct pmu pmu = pmu_for(&cpus, "/sys/devices");
+    for (size_t i = 0; i < job->count; i++) {
+        if (!child_hold(&children[i], &job->launches[i], job, &pmu, err) ||
+            (job->announced && !announce(&children[i], socket)))
+            return false;
+        if (job->mode == JOB_LOCKSTEP)
+            continue;
+        if (!run_alone(&children[i], job, &reply->outcomes[i], socket, err))
+            return false;
+        if (child_failed(&children[i]) || reply->outcomes[i].failure)
+            return true;
+    }
+    return job->mode != JOB_LOCKSTEP || schedule_lockstep(children, job, socket);
+}
+
+static void run_job(const struct job *job, struct reply *reply, int socket)
+{
+    struct child children[MAX_SIDES];
+    for (size_t i = 0; i < job->count; i++) {
+        children[i] = (struct child)CHILD_INIT;
+        (void)ARRAY_PUSH(reply->outcomes, reply->count);
+    }
+    struct error err = {"abandoned"};
+    if (!run_children(children, job, reply, socket, &err))
+        reply->error = xstrdup(err.text);
+    for (size_t i = 0; i < job->count; i++)
+        child_reap(&children[i]);
+    process_kill_descendants();
+    for (size_t i = 0; i < job->count; i++) {
+        if (!job->client_count)
+            child_report(&children[i], &reply->outcomes[i]);
+        child_release(&children[i]);
+    }
+}
+
+/* From Linux 6.12, a short slice lets us take the CPU the moment a turn ends. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } attr = {.size = sizeof(attr),
+              .flags = 1 /* not inherited */,
+              .nice = getpriority(PRIO_PROCESS, 0),
+              .runtime_ns = 100000};
+    if (sched_getscheduler(0) == SCHED_OTHER && attr.nice >= 0)
+        syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+static _Noreturn void serve(int socket)
+{
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "fpab-runner");
+    /* We end when the harness does, and only after the workloads. */
+    static const int ignored[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        signal(ignored[i], SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    ask_for_short_slices();
+
+    /* The machine's first counter makes its opener wait for the kernel; one held open (it never
+     * starts, as we never exec) keeps every later one from being the first. */
+    struct perf_event_attr attr;
+    if (events_attr(&attr, "page_faults", 0)) {
+        attr.inherit = 0;
+        perf_calls_kernel.open(NULL, &attr, 0);
+    }
+    for (;;) {
+        AUTO(job) job = {0};
+        AUTO(reply) reply = {0};
+        struct error err;
+        if (!receive_record(socket, &job_type, &job, NULL, &err))
+            _exit(0);
+        run_job(&job, &reply, socket);
+        if (!send_record(socket, &reply_type, &reply))
+            _exit(0);
+    }
+}
+
+bool runner_start(struct runner *runner, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot start the runner");
+    runner->socket = ends[0];
+    AUTO_CLOSE int far_end = ends[1];
+    /* If the runner is killed, its workloads fall to us. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    runner->pid = fork();
+    if (runner->pid == 0) {
+        close(runner->socket);
+        serve(far_end);
+    }
+    return runner->pid > 0 || error_errno(err, "cannot start the runner");
+}
+
+bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *job_hooks,
+                struct reply *reply, struct error *err)
+{
+    struct job request = *job;
+    request.announced = job_hooks != NULL;
+    if (!send_record(runner->socket, &job_type, &request))
+        return interrupt_check(err) &&
+               error_errno(err, "cannot reach the process that runs the workloads");
+    for (size_t launch = 0; receive_record(runner->socket, &reply_type, reply, job_hooks, err);
+         launch++) {
+        if (!reply->held || !job_hooks)
+            return !reply->error || error_set(err, "%s", reply->error);
+        job_hooks->held(job_hooks->context, launch, (pid_t)reply->held);
+        if (send(runner->socket, "", 1, MSG_NOSIGNAL) != 1)
+            return error_errno(err, "cannot reach the process that runs the workloads");
+    }
+    return false;
+}
+
+void runner_release(struct runner *runner)
+{
+    fd_close_at(&runner->socket);
+    int status = 0;
+    while (runner->pid > 0 && waitpid(runner->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (status != 0)
+        process_kill_descendants();
+    runner->pid = 0;
+}

@@ -1,0 +1,12 @@
+/* The ways to run held children. Each returns false if @abandon became readable, and stops at
+ * the first child that fails. */
+#pragma once
+
+#include "harness/exec/child.h"
+
+/* Lets @child run undisturbed to its end. */
+bool schedule_alone(struct child *child, int abandon);
+/* The children take turns on the CPU, so that all feel the same machine. */
+bool schedule_lockstep(struct child *children, const struct job *job, int abandon);
+/* Runs @child to its end, and notes in @outcome what its process tree mapped and read. */
+bool schedule_traced(struct child *child, struct outcome *outcome, int abandon);

@@ -1,0 +1,88 @@
+#include "harness/host/claim.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "harness/host/cpus.h"
+#include "harness/system/interrupt.h"
+
+static size_t core_of(size_t cpu)
+{
+    AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu/topology/thread_siblings_list", cpu);
+    AUTO_FREE char *siblings = file_peek(path);
+    return siblings ? strtoul(siblings, NULL, 10) % CPU_SETSIZE : cpu;
+}
+
+/* Locks the core's folder in /sys, which every user can open and nobody has to clean up. */
+static void try_cpu(struct claim *claim, size_t cpu, int operation)
+{
+    size_t core = core_of(cpu);
+    if (!CPU_ISSET(core, &claim->cores)) {
+        AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu", core);
+        int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (lock >= 0 && flock(lock, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+            close(lock);
+            return;
+        }
+        *ARRAY_PUSH(claim->locks, claim->lock_count) = lock;
+        CPU_SET(core, &claim->cores);
+    }
+    CPU_SET(cpu, &claim->cpus);
+}
+
+/* From the top: CPU 0 takes the most interrupts. */
+static void try_set(struct claim *claim, const cpu_set_t *set, size_t count, int operation)
+{
+    for (size_t cpu = CPU_SETSIZE; cpu-- > 0;)
+        if (CPU_ISSET(cpu, set) && (size_t)CPU_COUNT(&claim->cpus) < count)
+            try_cpu(claim, cpu, operation);
+}
+
+bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
+                     const struct observer *observer, struct error *err)
+{
+    /* Isolated CPUs are the quietest; on a hybrid, the performance cores come next. */
+    cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read("/sys/devices/cpu_core/cpus"),
+                           *candidates};
+    for (bool told = false;; told = true) {
+        for (size_t i = 0; i < COUNT_OF(choices); i++) {
+            CPU_AND(&choices[i], &choices[i], candidates);
+            try_set(claim, &choices[i], count, LOCK_EX);
+        }
+        if ((size_t)CPU_COUNT(&claim->cpus) == count)
+            return true;
+        claim_release(claim);
+        AUTO_FREE char *list = cpus_format(candidates);
+        if (!told)
+            observer_note(observer, CLAIM_WAIT_NOTE " %s: waiting for it", list);
+        if (!interrupt_nap(err))
+            return false;
+    }
+}
+
+void claim_shared(struct claim *claim)
+{
+    cpu_set_t allowed = cpus_allowed();
+    try_set(claim, &allowed, CPU_SETSIZE, LOCK_SH);
+}
+
+cpu_set_t claim_survey(void)
+{
+    AUTO(claim) unused = {0};
+    cpu_set_t busy = cpus_candidates(NULL);
+    try_set(&unused, &busy, CPU_SETSIZE, LOCK_EX);
+    CPU_XOR(&busy, &busy, &unused.cpus);
+    return busy;
+}
+
+void claim_release(struct claim *claim)
+{
+    for (size_t i = 0; i < claim->lock_count; i++)
+        fd_close_at(&claim->locks[i]);
+    free(claim->locks);
+    *claim = (struct claim){0};
+}

@@ -1,0 +1,101 @@
+#include "harness/host/cpus.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "analysis/base/file.h"
+
+bool cpus_parse(cpu_set_t *set, const char *list)
+{
+    CPU_ZERO(set);
+    for (char *end; isdigit((unsigned char)*list); list = end + 1) {
+        size_t first = strtoul(list, &end, 10), last = first;
+        if (*end == '-' && isdigit((unsigned char)end[1]))
+            last = strtoul(end + 1, &end, 10);
+        if (last < first || last >= CPU_SETSIZE)
+            return false;
+        for (size_t cpu = first; cpu <= last; cpu++)
+            CPU_SET(cpu, set);
+        if (*end != ',')
+            return !*end;
+    }
+    return false;
+}
+
+cpu_set_t cpus_read(const char *path)
+{
+    AUTO_FREE char *list = file_peek(path);
+    cpu_set_t set;
+    if (!list || !cpus_parse(&set, list))
+        CPU_ZERO(&set);
+    return set;
+}
+
+char *cpus_format(const cpu_set_t *set)
+{
+    struct strbuf list = {0};
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (!CPU_ISSET(cpu, set))
+            continue;
+        size_t first = cpu;
+        while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, set))
+            cpu++;
+        strbuf_printf(&list, "%s%zu", list.length ? "," : "", first);
+        if (cpu > first)
+            strbuf_printf(&list, "-%zu", cpu);
+    }
+    return strbuf_take(&list);
+}
+
+cpu_set_t cpus_take(const cpu_set_t *set, size_t count)
+{
+    cpu_set_t taken = {0};
+    for (size_t cpu = CPU_SETSIZE; count && cpu-- > 0;)
+        if (CPU_ISSET(cpu, set)) {
+            CPU_SET(cpu, &taken);
+            count--;
+        }
+    return taken;
+}
+
+cpu_set_t cpus_allowed(void)
+{
+    cpu_set_t set = {0};
+    sched_getaffinity(0, sizeof(set), &set);
+    return set;
+}
+
+bool cpus_pin(const cpu_set_t *set, struct error *err)
+{
+    cpu_set_t before = cpus_allowed();
+    bool accepted = sched_setaffinity(0, sizeof(*set), set) == 0;
+    cpu_set_t after = cpus_allowed();
+    if (accepted && CPU_EQUAL(set, &after))
+        return true;
+    AUTO_FREE char *wanted = cpus_format(set);
+    AUTO_FREE char *allowed = cpus_format(&before);
+    return error_set(
+        err, "cannot pin to CPU %s: it is offline or outside this cpuset (choose --cpus from %s)",
+        wanted, allowed);
+}
+
+bool cpus_check(const cpu_set_t *set, struct error *err)
+{
+    cpu_set_t before = cpus_allowed();
+    bool ok = cpus_pin(set, err);
+    sched_setaffinity(0, sizeof(before), &before);
+    return ok;
+}
+
+cpu_set_t cpus_candidates(const char *list)
+{
+    cpu_set_t set;
+    if (list && cpus_parse(&set, list))
+        return set;
+    set = cpus_allowed();
+    cpu_set_t isolated = cpus_read(CPU_DIR "/isolated");
+    struct error ignored;
+    if (CPU_COUNT(&isolated) && cpus_check(&isolated, &ignored))
+        CPU_OR(&set, &set, &isolated);
+    return set;
+}

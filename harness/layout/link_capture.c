@@ -1,0 +1,201 @@
+/* The linker's side of the shim. */
+#include <errno.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/builder/toolchain.h"
+#include "harness/inspect/image.h"
+#include "harness/inspect/object_code.h"
+#include "harness/layout/link.h"
+#include "harness/layout/lto.h"
+#include "harness/system/words.h"
+
+struct capture {
+    const char *dir;
+    struct link link;
+    struct strlist search; /* the -L folders */
+    bool archives_only;
+    struct strlist generated; /* by link-time optimisation, and not yet placed */
+};
+
+static void capture_release(struct capture *capture)
+{
+    record_release(&link_type, &capture->link);
+    strlist_release(&capture->search);
+    strlist_release(&capture->generated);
+}
+
+/* If the argument at *@index is the one-letter @option, returns its value and steps past it. */
+static const char *option_value(const struct strlist *args, size_t *index, const char *option)
+{
+    const char *rest = text_after(args->items[*index], option);
+    if (rest && !*rest && *index + 1 < args->count)
+        return args->items[++*index];
+    return rest;
+}
+
+static char *find_library(const struct capture *capture, const char *name)
+{
+    for (size_t i = 0; i < capture->search.count; i++)
+        for (int archive = capture->archives_only; archive < 2; archive++) {
+            const char *folder = capture->search.items[i];
+            AUTO_FREE char *path =
+                name[0] == ':' ? path_join(folder, name + 1)
+                               : xasprintf("%s/lib%s.%s", folder, name, archive ? "a" : "so");
+            if (path_is_file(path))
+                return xstrdup(path);
+        }
+    return NULL;
+}
+
+static bool is_shared_library(const char *path)
+{
+    AUTO(image) image = IMAGE_INIT;
+    struct error ignored;
+    return image_open(&image, path, &ignored) && image_is_linked(&image);
+}
+
+static void note_system_input(struct link *link, const char *path)
+{
+    AUTO_FREE char *stamp = toolchain_stamp(path);
+    strlist_add_unique(&link->system_inputs, stamp);
+    link->prebuilt_code |=
+        file_has_magic(path, "!<arch>") &&
+        !text_fits("@(libgcc*|*_nonshared.a|libdl.a|libpthread.a|librt.a|libutil.a)",
+                   path_base(path));
+}
+
+/* Keeps the input at @path if the build could delete it. *@kept stays NULL otherwise. */
+static bool keep_input(struct capture *capture, const char *path, char **kept, struct error *err)
+{
+    struct link *link = &capture->link;
+    AUTO_FREE char *real = path && path_is_file(path) ? realpath(path, NULL) : NULL;
+    if (!real)
+        return true;
+    if (!path_below(real, capture->dir) && !text_ends_with(real, ".o")) {
+        note_system_input(link, real);
+        return true;
+    }
+    /* A shared library is recorded by the name it was given; a thin archive's members are
+     * relative to it. Both stay where they are. */
+    bool thin = file_has_magic(real, "!<thin>");
+    if (is_shared_library(real))
+        return true;
+    AUTO_FREE char *folder = xasprintf("%s/%zu", link->folder, link->argv.count);
+    *kept = thin ? xstrdup(real) : path_join(folder, path_base(path));
+    if (thin || file_has_magic(real, ELF_MAGIC) || file_has_magic(real, "!<arch>") ||
+        file_has_magic(real, "BC\xc0\xde"))
+        strlist_add_unique(&link->objects, *kept);
+    return thin || (dir_create(folder, err) && file_link(real, *kept, err));
+}
+
+/* The generated objects take the place of the first input that held intermediate code. Returns
+ * whether they replace the one at @path; an archive may still have ordinary members to give. */
+static bool is_replaced(struct capture *capture, const char *path)
+{
+    AUTO(object_code) code = {0};
+    struct error not_code;
+    if (!capture->link.lto || !path || !object_code_read(&code, path, &not_code) || !code.has_ir)
+        return false;
+    strlist_extend(&capture->link.argv, &capture->generated);
+    strlist_extend(&capture->link.objects, &capture->generated);
+    strlist_release(&capture->generated);
+    return !file_has_magic(path, "!<");
+}
+
+static bool add_argument(struct capture *capture, const struct strlist *args, size_t *index,
+                         struct error *err)
+{
+    struct strlist *argv = &capture->link.argv;
+    const char *arg = args->items[*index];
+    /* A relink has its own output, writes nothing else, and generates no code. */
+    if (text_fits("@(-o|--output|-plugin|?(-)-Map|--dependency-file)", arg)) {
+        ++*index;
+        return true;
+    }
+    if (text_fits("@(?(-)-plugin-opt|--output|?(-)-Map|--dependency-file)=*", arg))
+        return true;
+    if (text_fits("?(-)-@(soname|h|rpath|rpath-link|dynamic-linker|e|u|z|m|L|exclude-libs)", arg)) {
+        STRLIST_ADD(argv, arg, args->items[++*index]);
+        return true;
+    }
+    if (text_fits("@(?(-)-static|-Bstatic|-Bdynamic)", arg))
+        capture->archives_only = !text_equal(arg, "-Bdynamic");
+
+    const char *library = option_value(args, index, "-l");
+    const char *script = arg && text_fits("?(-)-@(version-script|dynamic-list|script)=*", arg)
+                             ? strchr(arg, '=') + 1
+                             : NULL;
+    AUTO_FREE char *path =
+        library ? find_library(capture, library) : xstrdup(script ? script : arg);
+    AUTO_FREE char *kept = NULL;
+    if (is_replaced(capture, path))
+        return true;
+    if (!keep_input(capture, path, &kept, err))
+        return false;
+    if (kept)
+        strlist_take(argv, xasprintf("%.*s%s", script ? (int)(script - arg) : 0, arg, kept));
+    else
+        strlist_take(argv, library ? xasprintf("-l%s", library) : xstrdup(arg));
+    return true;
+}
+
+static bool keep_link(const char *dir, const char *kept_in, const struct strlist *args,
+                      struct error *err)
+{
+    AUTO(capture) capture = {.dir = dir, .generated = lto_objects(kept_in)};
+    const char *output = "a.out";
+    for (size_t i = 1; i < args->count; i++) {
+        const char *folder = option_value(args, &i, "-L");
+        if (folder)
+            strlist_add(&capture.search, folder);
+        else if (text_equal(args->items[i], "-o") && i + 1 < args->count)
+            output = args->items[++i];
+    }
+    AUTO(image) image = IMAGE_INIT;
+    struct link *link = &capture.link;
+    if (!image_open(&image, output, err) || !image_is_linked(&image) ||
+        !(link->build_id = image_build_id(&image)))
+        return true;
+    link->soname = image_soname(&image);
+    link->cwd = getcwd(NULL, 0);
+    link->folder = xstrdup(kept_in);
+    link->lto = capture.generated.count > 0;
+    if (!link->cwd)
+        return error_errno(err, "cannot keep the link of %s", output);
+    strlist_add(&link->argv, args->items[0]);
+    for (size_t i = 1; i < args->count; i++)
+        if (!add_argument(&capture, args, &i, err))
+            return false;
+    AUTO_FREE char *path = path_join(link->folder, "link.json");
+    AUTO_FREE char *text = record_print(&link_type, link, true);
+    return file_write(path, text, err);
+}
+
+bool link_capture(const char *dir, char *const *argv, int *exit_status, struct error *err)
+{
+    AUTO(strlist) args = {0};
+    words_expand_response_files(&args, argv);
+    AUTO(strlist) command = {0};
+    strlist_add_all(&command, (const char *const *)argv);
+    AUTO_FREE char *folder = xasprintf("%s/links/XXXXXX", dir);
+    if (!mkdtemp(folder))
+        return error_errno(err, "cannot create %s", folder);
+    if (!lto_keep_objects(&command, folder, err))
+        return false;
+    /* The build ID lets us know the output again after it is renamed, installed or stripped. */
+    if (!strlist_has(&args, "-r") && !strlist_has(&args, "--relocatable"))
+        strlist_add(&command, "--build-id=sha1");
+    pid_t pid;
+    int status;
+    errno = posix_spawn(&pid, argv[0], NULL, NULL, command.items, environ);
+    if (errno || waitpid(pid, &status, 0) < 0)
+        return error_errno(err, "cannot run %s", argv[0]);
+    *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return *exit_status != 0 || keep_link(dir, folder, &args, err);
+}

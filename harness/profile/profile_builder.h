@@ -1,0 +1,33 @@
+/* A profile while it is being filled. Its size depends on the code that ran, not on how long. */
+#pragma once
+
+#include "analysis/base/numbers.h"
+#include "analysis/study/profile.h"
+#include "analysis/study/series.h"
+
+/* What makes a call tree searchable. */
+struct branches {
+    struct numbers first_child;
+    struct numbers next_sibling;
+};
+
+struct profile_builder {
+    struct profile profile;
+    void *index; /* of the functions */
+    struct branches branches[MAX_SIDES][2];
+};
+
+/* The number of a function, which is added if it is new. */
+size_t profile_builder_function(struct profile_builder *builder, const char *object,
+                                const char *name, bool rebuilt);
+bool profile_builder_knows(const struct profile_builder *builder, const char *object,
+                           const char *name);
+struct function_side *profile_builder_entry(struct profile_builder *builder, size_t function,
+                                            size_t side);
+/* Adds a stack of @count function numbers, innermost first. Once a tree is full, new stacks are
+ * counted at their longest known part. */
+void profile_builder_add_stack(struct profile_builder *builder, size_t side, bool by_dwarf,
+                               const size_t *functions, size_t count);
+/* Drops the counts of functions that no report would show. */
+void profile_builder_prune(struct profile_builder *builder);
+void profile_builder_release(struct profile_builder *builder);

@@ -1,0 +1,95 @@
+
+#include "harness/run/preflight.h"
+
+#include <sys/param.h>
+
+#include "analysis/base/text.h"
+#include "harness/exec/passes.h"
+#include "harness/host/cpus.h"
+
+size_t preflight_cpus(const struct plan *plan, const struct workload *workload)
+{
+    cpu_set_t listed;
+    if (workload->cpus)
+        return workload->cpus;
+    size_t count = plan->cpus && cpus_parse(&listed, plan->cpus) ? (size_t)CPU_COUNT(&listed) : 1;
+    return count - (workload->server && count > 1);
+}
+
+bool preflight_primary(char **metric, const struct workload *workload, struct error *err)
+{
+    const char *reported = workload->report.name;
+    AUTO_FREE char *own = NULL;
+    if (reported && events_resolve(&own, reported, err))
+        return error_set(err, "fpab has a metric '%s' of its own (give the report another 'name')",
+                         reported);
+    if (workload->metric && !text_equal(workload->metric, reported))
+        return events_resolve(metric, workload->metric, err);
+    if (reported)
+        string_replace(metric, xstrdup(reported));
+    return true;
+}
+
+static bool check_counters(const struct strlist *events, struct error *err)
+{
+    struct pmu pmu = {&perf_calls_kernel, 0};
+    AUTO(passes) passes = {0};
+    passes_plan(&passes, &pmu, events, NULL);
+    /* On a hybrid, whether a counter runs depends on the CPU; measuring will tell. */
+    for (size_t i = 0; i < passes.absent_count; i++)
+        if (!text_equal(passes.absent[i].reason, reading_explain(READING_NEVER_SCHEDULED)))
+            return error_set(err, "cannot count %s: %s", passes.absent[i].metric,
+                             passes.absent[i].reason);
+    return true;
+}
+
+static bool check_workload(const struct plan *plan, const struct workload *workload,
+                           const cpu_set_t *cpus, struct error *err)
+{
+    if (preflight_cpus(plan, workload) > (size_t)CPU_COUNT(cpus))
+        return error_set(err, "'%s' asks for more CPUs than the %d at hand (lower its 'cpus')",
+                         workload->name, CPU_COUNT(cpus));
+    AUTO_FREE char *metric = NULL;
+    if (workload->server && preflight_cpus(plan, workload) == (size_t)CPU_COUNT(cpus))
+        return error_set(
+            err, "'%s' needs one more CPU for its client (widen --cpus, or lower its 'cpus')",
+            workload->name);
+    if (!preflight_primary(&metric, workload, err))
+        return false;
+    if (!metric)
+        return true;
+    AUTO(strlist) needed = {0};
+    strlist_add(&needed, metric);
+    return !events_is_counter(metric) || check_counters(&needed, err) ||
+           error_set(err, "%s (choose another 'metric')", err->text);
+}
+
+bool preflight_check(const struct plan *plan, const struct suite *suite, struct error *err)
+{
+    cpu_set_t cpus = cpus_candidates(plan->cpus);
+    if (!cpus_check(&cpus, err))
+        return false;
+    if (plan->strict_counters && !check_counters(&plan->events, err))
+        return error_set(err, "%s (choose others with --events, or drop --strict-counters)",
+                         err->text);
+    for (size_t t = 0; t < suite->count; t++) {
+        const struct target *target = &suite->targets[t];
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (!check_workload(plan, &target->workloads[w], &cpus, err))
+                return target->file &&
+                       error_context(err, "%s:%zu", target->file, target->workloads[w].line);
+    }
+    return true;
+}
+
+bool preflight_claim(const struct session *session, struct claim *claim,
+                     const struct target *target, struct error *err)
+{
+    const struct plan *plan = &session->study.plan;
+    size_t count = 1;
+    for (size_t i = 0; i < target->workload_count; i++)
+        count = MAX(count, preflight_cpus(plan, &target->workloads[i]) +
+                               (target->workloads[i].server != NULL));
+    cpu_set_t candidates = cpus_candidates(plan->cpus);
+    return claim_exclusive(claim, &candidates, count, session->observer, err);
+}

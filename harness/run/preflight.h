@@ -1,0 +1,15 @@
+/* What a plan and a suite ask of the machine: CPUs and counters. */
+#pragma once
+
+#include "harness/host/claim.h"
+#include "harness/run/session.h"
+
+/* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
+bool preflight_check(const struct plan *plan, const struct suite *suite, struct error *err);
+/* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
+bool preflight_primary(char **metric, const struct workload *workload, struct error *err);
+/* How many CPUs @workload runs on. A server's client takes one more. */
+size_t preflight_cpus(const struct plan *plan, const struct workload *workload);
+/* Takes the CPUs that @target's workloads need, waiting for other runs if it must. */
+bool preflight_claim(const struct session *session, struct claim *claim,
+                     const struct target *target, struct error *err);

@@ -1,0 +1,305 @@
+#include "harness/run/profiler.h"
+
+#include <math.h>
+#include <poll.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/quantity.h"
+#include "analysis/base/rng.h"
+#include "analysis/study/draws.h"
+#include "harness/builder/relinker.h"
+#include "harness/host/cpus.h"
+#include "harness/profile/callgrind.h"
+#include "harness/profile/watch.h"
+#include "harness/run/preflight.h"
+
+/* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
+enum { COST_FREQUENCY = 9973, MIN_ROUNDS = 4 };
+
+/* One way of sampling, as this machine allows it. */
+struct method {
+    struct sampling sampling;
+    size_t ring_bytes;
+};
+
+struct profiling {
+    const struct profiler *profiler;
+    struct trial trial;
+    struct relinker *relinker;
+    struct profile_builder builder;
+    cpu_set_t cpus;
+    uint64_t runs;
+    /* Of the run under way: */
+    struct method method;
+    struct watch watches[MAX_SIDES]; /* without a builder, that side is not sampled */
+    uint8_t order[MAX_SIDES];
+    bool unsampled;
+    struct error why_unsampled;
+};
+
+static void profiling_release(struct profiling *profiling)
+{
+    trial_release(&profiling->trial);
+    profile_builder_release(&profiling->builder);
+}
+
+static void attach(void *context, size_t launch, pid_t pid)
+{
+    struct profiling *profiling = context;
+    struct watch *watch = &profiling->watches[profiling->order[launch]];
+    if (watch->builder &&
+        !sampler_open(&watch->sampler, &profiling->method.sampling, profiling->method.ring_bytes,
+                      pid, &profiling->cpus, &profiling->why_unsampled)) {
+        sampler_release(&watch->sampler);
+        profiling->unsampled = true;
+    }
+}
+
+static void poll_rings(void *context, int socket)
+{
+    struct profiling *profiling = context;
+    AUTO_FREE struct pollfd *waits = NULL;
+    size_t count = 0;
+    *ARRAY_PUSH(waits, count) = (struct pollfd){socket, POLLIN, 0};
+    for (size_t side = 0; side < profiling->trial.side_count; side++)
+        for (size_t i = 0; i < profiling->watches[side].sampler.count; i++) {
+            /* The ring of a side that has ended would wake us without pause. */
+            struct pollfd ring = {profiling->watches[side].sampler.rings[i].fd, POLLIN, 0};
+            if (poll(&ring, 1, 0) == 0 || !(ring.revents & POLLHUP))
+                *ARRAY_PUSH(waits, count) = ring;
+        }
+    poll(waits, count, 20);
+    for (size_t side = 0; side < profiling->trial.side_count; side++)
+        watch_drain(&profiling->watches[side]);
+}
+
+static size_t read_depth_cap(void)
+{
+    AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
+    uint64_t cap;
+    return text && quantity_count(text, &cap) ? cap : PERF_MAX_STACK_DEPTH;
+}
+
+/* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
+static bool run_sampled(struct profiling *profiling, struct reply *reply, unsigned sampled,
+                        struct sampling_cost *cost, size_t round, struct error *err)
+{
+    struct trial *trial = &profiling->trial;
+    const struct profile *profile = &profiling->builder.profile;
+    for (size_t side = 0; side < trial->side_count; side++)
+        profiling->watches[side] =
+            (struct watch){.builder = sampled >> side & 1 ? &profiling->builder : NULL,
+                           .session = trial->session,
+                           .side = &trial->sides[side],
+                           .index = side,
+                           .round = round,
+                           .cost = cost,
+                           .judges = cost == &profile->costs[profile->cost_count - 1],
+                           .depth_cap = read_depth_cap()};
+    struct job_hooks job_hooks = {attach, poll_rings, profiling};
+    struct round_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
+                                                                                   : JOB_SEQUENTIAL,
+                              .turn_us = trial->record->turn_us,
+                              .stream = "profile",
+                              .number = profiling->runs++,
+                              .job_hooks = &job_hooks};
+    bool ok = trial_run(trial, &spec, reply, profiling->order, err);
+    for (size_t side = 0; side < trial->side_count; side++) {
+        watch_drain(&profiling->watches[side]);
+        if (cost)
+            cost->lost += sampler_lost(&profiling->watches[side].sampler);
+        watch_release(&profiling->watches[side]);
+    }
+    if (ok && trial_accept(trial, reply, " while it was sampled") && profiling->unsampled)
+        trial_fail(trial, "%s", profiling->why_unsampled.text);
+    return ok;
+}
+
+static bool plan_method(struct method *method, const cpu_set_t *cpus, size_t copies,
+                        struct error *err)
+{
+    method->sampling.arch = arch_native();
+    if (!method->sampling.arch)
+        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
+    return sampler_plan(&method->sampling, &method->ring_bytes, cpus, copies, err);
+}
+
+static struct method stack_method(const struct profiler *profiler, size_t size)
+{
+    return (struct method){
+        .sampling = {.frequency = profiler->frequency,
+                     .chain = true,
+                     .stack_bytes = (uint32_t)profiler->stack_sizes.items[size]}};
+}
+
+/* The even sides are sampled beside unsampled odd ones, and then the other way round. The
+ * difference between the two runs' ratios is free of the variants and of the machine's speed. */
+static bool price_method(struct profiling *profiling, struct sampling_cost *cost, size_t round,
+                         struct error *err)
+{
+    size_t sides = profiling->trial.side_count, of_parity[2] = {(sides + 1) / 2, sides / 2};
+    double slowdown = 0;
+    for (unsigned parity = 0; parity < 2; parity++) {
+        AUTO(reply) reply = {0};
+        if (!run_sampled(profiling, &reply, 0x55U << parity, cost, round, err))
+            return false;
+        if (!trial_is_live(&profiling->trial))
+            return true;
+        for (size_t side = 0; side < sides; side++)
+            slowdown += (side % 2 == parity ? 0.5 : -0.5) *
+                        log(outcome_value(&reply.outcomes[side], METRIC_WALL_TIME)) /
+                        (double)of_parity[side % 2];
+    }
+    numbers_add(&cost->slowdowns, slowdown);
+    return true;
+}
+
+static bool stack_round(struct profiling *profiling, size_t round, struct error *err)
+{
+    struct profile *profile = &profiling->builder.profile;
+    for (size_t i = 0; i < profile->cost_count && trial_is_live(&profiling->trial); i++) {
+        profiling->method = stack_method(profiling->profiler, i);
+        if (!plan_method(&profiling->method, &profiling->cpus, (profile->side_count + 1) / 2,
+                         err) ||
+            !price_method(profiling, &profile->costs[i], round, err))
+            return false;
+    }
+    profile->frequency = profiling->method.sampling.frequency;
+    return true;
+}
+
+static bool cost_round(struct profiling *profiling, size_t round, struct error *err)
+{
+    struct profile *profile = &profiling->builder.profile;
+    profiling->method = (struct method){.sampling.frequency = COST_FREQUENCY};
+    AUTO(reply) reply = {0};
+    if (!plan_method(&profiling->method, &profiling->cpus, profile->side_count, err) ||
+        !run_sampled(profiling, &reply, ~0U, NULL, round, err))
+        return false;
+    for (size_t side = 0; side < reply.count; side++) {
+        (void)numbers_slot(&profile->sides[side].samples, round);
+        profile->sides[side].cpu_s += outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
+        profile->sides[side].kernel_s += reply.outcomes[side].kernel_s;
+    }
+    return true;
+}
+
+/* Repeats @one_round on fresh layouts, for half of the time. */
+static bool repeat(struct profiling *profiling, const char *what,
+                   bool (*one_round)(struct profiling *, size_t, struct error *), struct error *err)
+{
+    const struct profiler *profiler = profiling->profiler;
+    struct trial *trial = &profiling->trial;
+    double end = interrupt_awake_seconds() + profiler->time_limit_s / 2;
+    for (size_t round = 0;
+         trial_is_live(trial) &&
+         (profiler->rounds ? round < profiler->rounds
+                           : round < MIN_ROUNDS || interrupt_awake_seconds() < end);
+         round++) {
+        observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
+                        round + 1);
+        uint64_t seed = rng_derive(draws_seed(trial->session->study.plan.seed, trial->label, what),
+                                   "layout", round);
+        if (!trial->record->single_layout &&
+            !relinker_draw(profiling->relinker, seed, &profiling->cpus, err))
+            return false;
+        if (profiling->relinker->failed)
+            trial_fail(trial, "%s", profiling->relinker->failure.text);
+        else if (!one_round(profiling, round, err))
+            return false;
+    }
+    return true;
+}
+
+static bool count_instructions(struct profiling *profiling, struct error *err)
+{
+    enum counting counting = profiling->profiler->counting;
+    struct profile *profile = &profiling->builder.profile;
+    profile->event = xstrdup(profiling->method.sampling.by_cycles ? "cycles" : "cpu-clock");
+    if (counting == COUNTING_OFF ||
+        (counting == COUNTING_AUTO && profiling->method.sampling.by_cycles)) {
+        profile->uncounted = xstrdup("--instructions on counts them by function, through Valgrind");
+        return true;
+    }
+    observer_status(profiling->trial.session->observer, "%s: counting instructions",
+                    profiling->trial.label);
+    /* A drawn layout has symbols, even where the package ships stripped. */
+    return callgrind_count(&profiling->builder, &profiling->trial, err);
+}
+
+static bool profile_workload(struct profiling *profiling, const cpu_set_t *claimed,
+                             struct error *err)
+{
+    const struct profiler *profiler = profiling->profiler;
+    struct trial *trial = &profiling->trial;
+    struct profile *profile = &profiling->builder.profile;
+    while (profile->side_count < trial->side_count)
+        (void)ARRAY_PUSH(profile->sides, profile->side_count);
+    for (size_t i = 0; i < profiler->stack_sizes.count; i++)
+        ARRAY_PUSH(profile->costs, profile->cost_count)->stack_bytes =
+            (uint64_t)profiler->stack_sizes.items[i];
+    /* As when resuming, the trace then checks that the same code runs. */
+    trial->record->state = WORKLOAD_MEASURING;
+    if (!relinker_restore(profiling->relinker, err) || !trial_prepare(trial, claimed, err) ||
+        (trial_is_live(trial) && !trial_prove(trial, err)))
+        return false;
+    cpus_parse(&profiling->cpus, trial->cpus);
+    if (!repeat(profiling, "stacks", stack_round, err) ||
+        !repeat(profiling, "functions", cost_round, err) ||
+        (trial_is_live(trial) && !count_instructions(profiling, err)))
+        return false;
+    if (!trial_is_live(trial))
+        return true;
+    profile_builder_prune(&profiling->builder);
+    observer_note(trial->session->observer, "%s: profiled", trial->label);
+    return store_profile(profiler->store, trial->target->name, trial->record->name, profile, err);
+}
+
+static bool wants(const struct profiler *profiler, const struct target_record *target,
+                  const struct workload_record *workload)
+{
+    return workload->series.count && workload->state != WORKLOAD_FAILED &&
+           workload->proof != PROOF_INVALID && (profiler->again || !workload->profile) &&
+           study_selects(profiler->only, target->name, workload->name);
+}
+
+bool profiler_is_due(void *context, const struct target_record *target)
+{
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (wants(context, target, &target->workloads[i]))
+            return true;
+    return false;
+}
+
+bool profiler_run(void *context, const struct target *target, size_t index,
+                  const struct side *sides, struct error *err)
+{
+    struct profiler *profiler = context;
+    struct session *session = profiler->session;
+    struct target_record *record = &session->study.targets[index];
+    AUTO(claim) claim = {0};
+    AUTO(relinker) relinker = relinker_for(sides, session->study.plan.variants.count);
+    if (!preflight_claim(session, &claim, target, err))
+        return false;
+    for (size_t i = 0; i < record->workload_count; i++) {
+        if (!wants(profiler, record, &record->workloads[i]))
+            continue;
+        AUTO(profiling)
+        profiling = {.profiler = profiler,
+                     .trial = trial_for(session, target, index, i, sides),
+                     .relinker = &relinker};
+        if (!profile_workload(&profiling, &claim.cpus, err))
+            return false;
+        profiler->failed |= !trial_is_live(&profiling.trial);
+    }
+    return true;
+}
+
+bool profiler_check(const struct profiler *profiler, struct error *err)
+{
+    const struct plan *plan = &profiler->session->study.plan;
+    cpu_set_t cpus = cpus_candidates(plan->cpus);
+    cpus = cpus_take(&cpus, 1);
+    struct method largest = stack_method(profiler, profiler->stack_sizes.count - 1);
+    return plan_method(&largest, &cpus, (plan->variants.count + 1) / 2, err);
+}

@@ -1,0 +1,194 @@
+/* A Debian source package, through a private apt state: no root, and no change to the system. */
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "harness/source/fetch.h"
+#include "harness/system/command.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/tree.h"
+
+struct apt {
+    char *dir;
+    char *config;
+    int lock;
+};
+
+static void apt_release(struct apt *apt)
+{
+    string_replace(&apt->dir, NULL);
+    string_replace(&apt->config, NULL);
+    fd_close_at(&apt->lock);
+}
+
+/* The system's binary repositories as deb-src lines: the distribution's own if they can be told
+ * from those of third parties, otherwise all. */
+static bool derive_sources(char **list, struct error *err)
+{
+    AUTO_FREE char *targets = NULL;
+    struct command query = {.argv = ARGV("apt-get", "indextargets", "--no-release-info", "--format",
+                                         "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)",
+                                         "Identifier: Packages"),
+                            .output = &targets,
+                            .package = "apt"};
+    if (!command_run(&query, err))
+        return false;
+    AUTO_FREE char *codename =
+        command_output(ARGV("sh", "-c", ". /etc/os-release; echo \" $VERSION_CODENAME\""));
+    AUTO(strlist) lines = {0};
+    AUTO(strlist) own = {0};
+    AUTO(strlist) all = {0};
+    strlist_split(&lines, targets, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_FREE char *line = text_replace(lines.items[i], " $(COMPONENT)", "");
+        strlist_add_unique(&all, line);
+        if (codename && *codename && strstr(line, codename))
+            strlist_add_unique(&own, line);
+    }
+    *list = strlist_join(own.count ? &own : &all, "\n");
+    return all.count || error_set(err, "apt has no repositories set up");
+}
+
+static bool apt_open(struct apt *apt, const struct fetch *fetch, struct error *err)
+{
+    AUTO_FREE char *sources = NULL;
+    if (!derive_sources(&sources, err))
+        return false;
+    apt->dir = cache_path(fetch->cache, "downloads", sources);
+    apt->config = path_join(apt->dir, "apt.conf");
+    AUTO_FREE char *list = path_join(apt->dir, "sources.list");
+    AUTO_FREE char *partial = path_join(apt->dir, "lists/partial");
+    /* The system's hooks would act on the system's files. */
+    AUTO_FREE char *config = text_replace("Dir::Etc::SourceList \"@/sources.list\";\n"
+                                          "Dir::Etc::SourceParts \"/dev/null\";\n"
+                                          "Dir::State::Lists \"@/lists\";\n"
+                                          "Dir::Cache \"@\";\n"
+                                          "#clear APT::Update::Pre-Invoke;\n"
+                                          "#clear APT::Update::Post-Invoke;\n"
+                                          "#clear APT::Update::Post-Invoke-Success;\n",
+                                          "@", apt->dir);
+    return cache_lock(apt->dir, &apt->lock, true, err) && dir_create(partial, err) &&
+           file_write(list, sources, err) && file_write(apt->config, config, err);
+}
+
+/* Refreshes the lists once a day. Offline, old ones will do, so a failure is only noted. */
+static void apt_update(const struct apt *apt, const struct fetch *fetch, struct error *failure)
+{
+    AUTO_FREE char *stamp = path_join(apt->dir, "updated");
+    if (fetch_is_fresh(stamp))
+        return;
+    observer_note(fetch->observer, "fetching the lists of source packages");
+    struct command update = {
+        .argv = ARGV("apt-get", "-c", apt->config, "-o", "APT::Update::Error-Mode=any", "update")};
+    if (command_run(&update, failure))
+        file_write(stamp, "lists are refreshed a day after this file's time\n", failure);
+}
+
+static void insert_newest_first(struct strlist *versions, const char *version)
+{
+    if (strlist_has(versions, version))
+        return;
+    strlist_add(versions, version);
+    for (char **at = versions->items + versions->count - 1; at > versions->items; at--) {
+        AUTO_FREE char *newer =
+            command_output(ARGV("dpkg", "--compare-versions", at[0], "gt", at[-1]));
+        if (!newer)
+            break;
+        char *older = at[-1];
+        at[-1] = at[0];
+        at[0] = older;
+    }
+}
+
+static void list_versions(struct strlist *versions, const struct apt *apt, const char *name)
+{
+    AUTO_FREE char *records =
+        command_output(ARGV("apt-cache", "-c", apt->config, "showsrc", "--only-source", name));
+    for (char *record = records, *next; record; record = next) {
+        next = strstr(record, "\n\n");
+        if (next)
+            *next++ = '\0';
+        const char *field = strstr(record, "\nVersion: ");
+        if (!field || strstr(record, "\nExtra-Source-Only: yes"))
+            continue;
+        field += strlen("\nVersion: ");
+        AUTO_FREE char *version = xstrndup(field, strcspn(field, "\n"));
+        insert_newest_first(versions, version);
+    }
+}
+
+static bool find_dsc(const char *dir, char **dsc, struct error *err)
+{
+    AUTO(strlist) names = {0};
+    if (!dir_list(dir, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (text_ends_with(names.items[i], ".dsc"))
+            string_replace(dsc, path_join(dir, names.items[i]));
+    return *dsc || error_set(err, "apt left no .dsc file in %s", dir);
+}
+
+static bool download(const struct fetch *fetch, const struct apt *apt, const char *name,
+                     const char *version, char **dsc, struct error *err)
+{
+    AUTO_FREE char *request = xasprintf("%s=%s", name, version);
+    AUTO_FREE char *dir = path_join(apt->dir, request);
+    AUTO_FREE char *scratch = xasprintf("%s.new", dir);
+    if (path_is_dir(dir))
+        return find_dsc(dir, dsc, err);
+    observer_note(fetch->observer, "downloading %s %s", name, version);
+    struct command get = {.argv = ARGV("apt-get", "-c", apt->config, "source", "--download-only",
+                                       "--only-source", request),
+                          .dir = scratch};
+    return tree_reset(scratch, err) && command_run(&get, err) &&
+           (rename(scratch, dir) == 0 || error_errno(err, "cannot move %s", scratch)) &&
+           find_dsc(dir, dsc, err);
+}
+
+static bool unpack(const struct fetch *fetch, const char *dsc, const char *scratch, char **root,
+                   struct error *err)
+{
+    *root = path_join(scratch, "tree");
+    AUTO(strlist) argv = {0};
+    STRLIST_ADD(&argv, "dpkg-source", "--no-copy");
+    if (!fetch->source->patches)
+        strlist_add(&argv, "--skip-patches");
+    STRLIST_ADD(&argv, "--extract", dsc, *root);
+    return command_run(
+        &(struct command){.argv = (const char *const *)argv.items, .package = "dpkg-dev"}, err);
+}
+
+bool fetch_debian(struct fetch *fetch, struct error *err)
+{
+    AUTO(apt) apt = {.lock = -1};
+    if (!apt_open(&apt, fetch, err))
+        return false;
+    struct error stale = {0};
+    apt_update(&apt, fetch, &stale);
+    const char *location = fetch->source->location, *pin = strchr(location, '=');
+    AUTO_FREE char *name = xstrndup(location, strcspn(location, "="));
+    AUTO(strlist) versions = {0};
+    if (pin)
+        strlist_add(&versions, pin + 1);
+    else
+        list_versions(&versions, &apt, name);
+    if (stale.text[0])
+        error_format(err, "cannot fetch the lists of source packages: %s", stale.text);
+    else
+        error_format(err,
+                     "there is no source package '%s' ('apt-cache showsrc' or 'apt-cache "
+                     "show' names the source of a binary package)",
+                     name);
+
+    /* A listed version can be gone from the mirror while an older one is still there. */
+    struct source_record *record = &fetch->result->record;
+    AUTO_FREE char *dsc = NULL;
+    for (size_t i = 0; i < versions.count && !interrupt_signal(); i++)
+        if (download(fetch, &apt, name, versions.items[i], &dsc, err)) {
+            record->version = xstrdup(versions.items[i]);
+            return hash_of_file(dsc, &record->sha256, err) && fetch_unpack(fetch, unpack, dsc, err);
+        }
+    return false;
+}

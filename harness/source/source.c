@@ -1,0 +1,108 @@
+#include "harness/source/source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/source/fetch.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/tree.h"
+
+bool fetch_is_fresh(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && time(NULL) - info.st_mtime < 86400;
+}
+
+bool fetch_unpack(struct fetch *fetch, unpacker *unpack, const char *file, struct error *err)
+{
+    struct fetched *result = fetch->result;
+    AUTO_FREE char *key =
+        xasprintf("%s %s %d", result->record.kind, result->record.sha256, result->record.patched);
+    result->tree = cache_path(fetch->cache, "sources", key);
+    AUTO_CLOSE int lock = -1;
+    if (!cache_lock(result->tree, &lock, true, err))
+        return false;
+    if (path_is_dir(result->tree))
+        return true;
+    AUTO_FREE char *scratch = xasprintf("%s.new", result->tree);
+    AUTO_FREE char *root = NULL;
+    bool ok = tree_reset(scratch, err) && unpack(fetch, file, scratch, &root, err) &&
+              (rename(root, result->tree) == 0 || error_errno(err, "cannot move %s", root));
+    struct error ignored;
+    tree_remove(scratch, &ignored);
+    return ok;
+}
+
+static bool fetch_path(struct fetch *fetch, struct error *err)
+{
+    struct fetched *result = fetch->result;
+    result->tree = path_join(fetch->suite_dir, fetch->source->location);
+    if (!path_is_dir(result->tree))
+        return error_set(err, "%s is not a folder", result->tree);
+    return tree_hash(result->tree, &result->record.sha256, err);
+}
+
+static fetcher *const fetchers[SOURCE_KINDS] = {
+    [SOURCE_PATH] = fetch_path,     [SOURCE_ARCHIVE] = fetch_archive, [SOURCE_GIT] = fetch_git,
+    [SOURCE_DEBIAN] = fetch_debian, [SOURCE_SRPM] = fetch_srpm,
+};
+
+bool source_check(const struct target *target, struct error *err)
+{
+    const struct source *source = &target->sources[0];
+    bool is_file = source->kind == SOURCE_ARCHIVE ||
+                   (source->kind == SOURCE_SRPM && text_ends_with(source->location, ".rpm"));
+    if (target->source_count > 1 || strstr(source->location, "://") ||
+        !(is_file || source->kind == SOURCE_PATH))
+        return true;
+    AUTO_FREE char *path = path_join(target->dir, source->location);
+    return (is_file ? path_is_file(path) : path_is_dir(path)) ||
+           error_set(err, "%s:%zu: there is no %s %s ('%s' is relative to the suite file)",
+                     target->file, source->line, is_file ? "file" : "folder", path,
+                     source_kind_names[source->kind]);
+}
+
+/* A URL may carry a password, and studies get published. */
+static char *public_location(const struct cache *cache, const char *location)
+{
+    const char *scheme_end = strstr(location, "://");
+    const char *at = scheme_end ? memrchr(scheme_end + 3, '@', strcspn(scheme_end + 3, "/")) : NULL;
+    if (at)
+        return xasprintf("%.*s%s", (int)(scheme_end + 3 - location), location, at + 1);
+    return cache_redact(cache, location);
+}
+
+bool source_fetch(struct fetched *fetched, const struct target *target, const struct cache *cache,
+                  const struct observer *observer, struct error *err)
+{
+    AUTO(strbuf) failures = {0};
+    for (size_t i = 0; i < target->source_count && !interrupt_signal(); i++) {
+        const struct source *source = &target->sources[i];
+        fetched_release(fetched);
+        fetched->record.kind = xstrdup(source_kind_names[source->kind]);
+        fetched->record.location = public_location(cache, source->location);
+        fetched->record.patched = source->patches;
+        struct fetch fetch = {source, target->dir, cache, observer, fetched, false};
+        if (fetchers[source->kind](&fetch, err)) {
+            if (i)
+                observer_note(observer, "%s: using its '%s' source, as there is %s", target->name,
+                              fetched->record.kind, failures.data);
+            return true;
+        }
+        strbuf_printf(&failures, "%sno source from %s %s: %s", i ? "\n  and " : "",
+                      fetched->record.kind, fetched->record.location, err->text);
+        if (fetch.tampered)
+            break;
+    }
+    return error_set(err, "%s", strbuf_text(&failures));
+}
+
+void fetched_release(struct fetched *fetched)
+{
+    source_record_release(&fetched->record);
+    string_replace(&fetched->tree, NULL);
+}

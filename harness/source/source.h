@@ -1,0 +1,17 @@
+/* Gets a target's source, from the first alternative that this machine can use. */
+#pragma once
+
+#include "harness/suite/suite.h"
+#include "harness/system/cache.h"
+
+struct fetched {
+    struct source_record record;
+    char *tree; /* the unpacked source, to be copied and never changed */
+};
+
+/* Catches, before anything is fetched, a target whose only source is a file that is missing. */
+bool source_check(const struct target *target, struct error *err);
+/* A wrong checksum fails at once, without trying the other alternatives. */
+bool source_fetch(struct fetched *fetched, const struct target *target, const struct cache *cache,
+                  const struct observer *observer, struct error *err);
+void fetched_release(struct fetched *fetched);
