@@ -11,7 +11,7 @@ JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
 
 VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
-LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib
+LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib libseccomp libutf8proc
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wmissing-prototypes -Wvla
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 # libstdc++ is for demangling, and is named so that it needs no development package.
@@ -137,6 +137,9 @@ $(FUZZED:%=fuzz-%): fuzz-%: $(BUILD)/tests/fuzz/%_fuzzer fuzz-seeds
 
 $(BUILD)/fpab-faulty: $(OBJECTS) $(BUILD)/tests/faults/inject.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPPED) -o $@ $^ $(LIBS)
+
+$(BUILD)/fpab-fake: $(filter-out %/cli/platform.o,$(OBJECTS)) $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fake/*.c))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 faults:
 	@$(SETUP) build test

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/numbers.h"
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 
@@ -17,6 +18,14 @@ static json *strings_to_json(const struct strlist *list)
     for (size_t i = 0; i < list->count; i++)
         json_push(array, json_string(list->items[i]));
     return array;
+}
+
+static json *pairs_to_json(const struct strlist *list)
+{
+    json *object = json_object();
+    for (size_t i = 0; i < list->count; i += 2)
+        json_set(object, list->items[i], json_string(list->items[i + 1]));
+    return object;
 }
 
 static json *numbers_to_json(const struct numbers *list)
@@ -44,6 +53,8 @@ static json *field_to_json(const struct field *field, const char *record)
         return json_string(*(char *const *)at);
     case FIELD_STRINGS:
         return strings_to_json(at);
+    case FIELD_PAIRS:
+        return pairs_to_json(at);
     case FIELD_NUMBERS:
         return numbers_to_json(at);
     case FIELD_BOOL:
@@ -60,6 +71,9 @@ static json *field_to_json(const struct field *field, const char *record)
         return json_string(((const char *const *)field->detail)[*(const int *)at]);
     case FIELD_RECORD:
         return record_to_json(field->detail, at);
+    case FIELD_OPTIONAL:
+        return *(void *const *)at ? record_to_json(field->detail, *(void *const *)at)
+                                  : json_string(NULL);
     case FIELD_ARRAY:
         return array_to_json(field->detail, *(char *const *)at,
                              *(const size_t *)(record + field->count_offset));
@@ -83,6 +97,16 @@ static bool strings_from_json(struct strlist *list, const json *array)
         strlist_add(list, json_as_string(item));
     }
     return json_is_array(array);
+}
+
+static bool pairs_from_json(struct strlist *list, const json *object)
+{
+    JSON_EACH (item, object) {
+        if (!json_key(item) || !json_as_string(item))
+            return false;
+        STRLIST_ADD(list, json_key(item), json_as_string(item));
+    }
+    return json_is_object(object);
 }
 
 static bool numbers_from_json(struct numbers *list, const json *array)
@@ -119,6 +143,8 @@ static bool field_from_json(const struct field *field, char *record, const json 
         return text || error_set(err, "expected a string");
     case FIELD_STRINGS:
         return strings_from_json(at, value) || error_set(err, "expected a list of strings");
+    case FIELD_PAIRS:
+        return pairs_from_json(at, value) || error_set(err, "expected an object of strings");
     case FIELD_NUMBERS:
         return numbers_from_json(at, value) || error_set(err, "expected a list of numbers");
     case FIELD_BOOL:
@@ -141,6 +167,9 @@ static bool field_from_json(const struct field *field, char *record, const json 
         return true;
     case FIELD_RECORD:
         return record_from_json(field->detail, at, value, err);
+    case FIELD_OPTIONAL:
+        *(void **)at = xcalloc(1, ((const struct record_type *)field->detail)->size);
+        return record_from_json(field->detail, *(void **)at, value, err);
     case FIELD_ARRAY:
         return array_from_json(field->detail, at, (size_t *)(record + field->count_offset), value,
                                err);
@@ -175,12 +204,21 @@ bool record_parse(const struct record_type *type, void *record, const char *text
     return json_parse(text, &object, err) && record_from_json(type, record, object, err);
 }
 
-bool record_load(const struct record_type *type, void *record, const char *path, struct error *err)
+bool record_load_with_json(const struct record_type *type, void *record, json **stored,
+                           const char *path, struct error *err)
 {
     AUTO(strbuf) text = {0};
     if (!file_read_limited(path, MAX_FILE_MIB, &text, err))
         return false;
-    return record_parse(type, record, strbuf_text(&text), err) || error_context(err, "%s", path);
+    return (json_parse(strbuf_text(&text), stored, err) &&
+            record_from_json(type, record, *stored, err)) ||
+           error_context(err, "%s", path);
+}
+
+bool record_load(const struct record_type *type, void *record, const char *path, struct error *err)
+{
+    AUTO_JSON json *stored = NULL;
+    return record_load_with_json(type, record, &stored, path, err);
 }
 
 void record_copy(const struct record_type *type, void *to, const void *from)
@@ -198,12 +236,15 @@ void record_release(const struct record_type *type, void *record)
         void *at = (char *)record + field->offset;
         if (field->kind == FIELD_STRING || field->kind == FIELD_NAME) {
             free(*(char **)at);
-        } else if (field->kind == FIELD_STRINGS) {
+        } else if (field->kind == FIELD_STRINGS || field->kind == FIELD_PAIRS) {
             strlist_release(at);
         } else if (field->kind == FIELD_NUMBERS) {
             numbers_release(at);
         } else if (field->kind == FIELD_RECORD) {
             record_release(field->detail, at);
+        } else if (field->kind == FIELD_OPTIONAL && *(void **)at) {
+            record_release(field->detail, *(void **)at);
+            free(*(void **)at);
         } else if (field->kind == FIELD_ARRAY) {
             const struct record_type *element = field->detail;
             size_t count = *(size_t *)((char *)record + field->count_offset);

@@ -11,14 +11,16 @@ enum field_kind {
     FIELD_STRING,  /* char *, may be NULL */
     FIELD_NAME,    /* char *, must be present */
     FIELD_STRINGS, /* struct strlist */
+    FIELD_PAIRS,   /* struct strlist of name, value, name, value...; an object in JSON */
     FIELD_NUMBERS, /* struct numbers */
     FIELD_BOOL,
-    FIELD_COUNT,  /* uint64_t below 2^53 */
-    FIELD_SEED,   /* uint64_t, as a string so that no reader rounds it */
-    FIELD_NUMBER, /* double; NaN is null */
-    FIELD_ENUM,   /* an enum, by name */
-    FIELD_RECORD, /* a nested struct */
-    FIELD_ARRAY,  /* a pointer to structs, and a size_t */
+    FIELD_COUNT,    /* uint64_t below 2^53 */
+    FIELD_SEED,     /* uint64_t, as a string so that no reader rounds it */
+    FIELD_NUMBER,   /* double; NaN is null */
+    FIELD_ENUM,     /* an enum, by name */
+    FIELD_RECORD,   /* a nested struct */
+    FIELD_OPTIONAL, /* a pointer to one struct, or NULL */
+    FIELD_ARRAY,    /* a pointer to structs, and a size_t */
 };
 
 struct field {
@@ -38,6 +40,8 @@ struct record_type {
 #define FIELD(type, member, kind) {#member, FIELD_##kind, offsetof(struct type, member), NULL, 0}
 #define FIELD_OF(type, member, kind, detail) \
     {#member, FIELD_##kind, offsetof(struct type, member), (detail), 0}
+#define FIELD_AS(key, type, member, kind, detail) \
+    {(key), FIELD_##kind, offsetof(struct type, member), (detail), 0}
 #define FIELD_LIST(type, member, count, element) \
     {#member, FIELD_ARRAY, offsetof(struct type, member), (element), offsetof(struct type, count)}
 #define RECORD_TYPE(type, ...) {sizeof(struct type), (const struct field[]){__VA_ARGS__, {0}}}
@@ -51,6 +55,9 @@ char *record_print(const struct record_type *type, const void *record, bool inde
 bool record_parse(const struct record_type *type, void *record, const char *text,
                   struct error *err);
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err);
+/* The same, and hands over the JSON that it was read from. */
+bool record_load_with_json(const struct record_type *type, void *record, json **stored,
+                           const char *path, struct error *err);
 /* Replaces @to with a deep copy of @from. */
 void record_copy(const struct record_type *type, void *to, const void *from);
 /* Frees what the table describes, and zeroes the struct. */

@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <string.h>
 #include <sys/param.h>
+#include <utf8proc.h>
 
 #include "analysis/base/strbuf.h"
 
@@ -76,35 +77,31 @@ char *text_tail(const char *text, size_t lines)
     return strbuf_take(&out);
 }
 
-/* The length of the well-formed UTF-8 sequence at @s, or 0. */
-static size_t sequence_length(const unsigned char *s)
+/* Moves *@text past one character and returns it, or past one byte that is none and returns -1. */
+static int32_t next_character(const char **text)
 {
-    if (s[0] < 0x80)
-        return 1;
-    if (s[0] < 0xc2 || s[0] > 0xf4)
-        return 0;
-    size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
-        if ((s[i] & 0xc0) != 0x80)
-            return 0;
-    bool overlong = (s[0] == 0xe0 && s[1] < 0xa0) || (s[0] == 0xf0 && s[1] < 0x90);
-    bool no_character = (s[0] == 0xed && s[1] > 0x9f) || (s[0] == 0xf4 && s[1] > 0x8f);
-    return overlong || no_character ? 0 : length;
+    int32_t character;
+    ssize_t length =
+        utf8proc_iterate((const uint8_t *)*text, (ssize_t)strnlen(*text, 4), &character);
+    *text += MAX(length, 1);
+    return character;
 }
 
 static char *sanitise(const char *text, bool keep_controls)
 {
     struct strbuf out = {0};
-    for (const unsigned char *s = (const unsigned char *)text; *s;) {
-        size_t length = sequence_length(s);
-        bool control =
-            (*s < ' ' && *s != '\n' && *s != '\t') || *s == 0x7f || (*s == 0xc2 && s[1] < 0xa0);
-        if (length == 0 || (control && !keep_controls))
-            strbuf_putc(&out, '?');
-        else
-            strbuf_add(&out, s, length);
-        s += length ? length : 1;
+    const char *unwritten = text;
+    while (*text) {
+        const char *start = text;
+        int32_t character = next_character(&text);
+        if (character >= 0 && (keep_controls || character == '\n' || character == '\t' ||
+                               utf8proc_category(character) != UTF8PROC_CATEGORY_CC))
+            continue;
+        strbuf_add(&out, unwritten, (size_t)(start - unwritten));
+        strbuf_putc(&out, '?');
+        unwritten = text;
     }
+    strbuf_puts(&out, unwritten);
     return strbuf_take(&out);
 }
 
@@ -118,11 +115,18 @@ char *text_printable(const char *text)
     return sanitise(text, false);
 }
 
+/* A byte that is no character is printed as '?'. */
+static size_t next_width(const char **text)
+{
+    int32_t character = next_character(text);
+    return character < 0xa0 ? 1 : (size_t)utf8proc_charwidth(character);
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    while (*text)
+        width += next_width(&text);
     return width;
 }
 
@@ -130,10 +134,10 @@ char *text_shorten(const char *text, size_t width)
 {
     if (text_width(text) <= width)
         return xstrdup(text);
-    int length = 0;
-    for (size_t kept = 2; kept < width || (text[length] & 0xc0) == 0x80; length++)
-        kept += (text[length] & 0xc0) != 0x80;
-    return xasprintf("%.*s..", length, text);
+    const char *end = text, *next = text;
+    for (size_t used = strlen(".."); (used += next_width(&next)) <= width;)
+        end = next;
+    return xasprintf("%.*s..", (int)(end - text), text);
 }
 
 char *text_decode(const char *bytes, size_t length)

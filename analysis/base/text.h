@@ -23,9 +23,9 @@ char *text_tail(const char *text, size_t lines);
 char *text_valid_utf8(const char *text);
 /* Valid UTF-8, with '?' for each control character but newline and tab. */
 char *text_printable(const char *text);
-/* Columns on a terminal, taking one for each code point. */
+/* Columns on a terminal. */
 size_t text_width(const char *text);
-/* At most @width code points, ending in ".." if it was cut. */
+/* At most @width columns, ending in ".." if it was cut. */
 char *text_shorten(const char *text, size_t width);
 /* A file's bytes as UTF-8, without a byte-order mark. UTF-16 is known by its mark. */
 char *text_decode(const char *bytes, size_t length);

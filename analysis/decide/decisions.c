@@ -5,64 +5,57 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/base/text.h"
-#include "analysis/study/factorial.h"
+#include "analysis/decide/judged_side.h"
+#include "analysis/study/codes.h"
 
 static const struct interval unknown = {NAN, NAN, NAN};
 
-/* Opting out changes the package alone, so its own cost is the one to judge. */
-static size_t side_to_judge(const struct plan *plan)
+/* @cause may be NULL. */
+static void block(struct decision *decision, const char *obstacle, const struct note *cause)
 {
-    const char *const *variants = (const char *const *)plan->variants.items;
-    int own = text_index("fp-package", variants + 1), whole = text_index("fp", variants + 1);
-    for (int i = 0; whole < 0 && variants[1 + i]; i++)
-        whole = design_keeps_frames(variants[1 + i]) ? i : -1;
-    return 1 + (size_t)(own >= 0 ? own : MAX(whole, 0));
+    decision->kind = DECISION_UNDECIDED;
+    decision->obstacle = obstacle;
+    decision->reason = cause ? cause->code : obstacle;
 }
 
-/* Whether @side is the baseline with frame pointers and nothing else, as fp+lto is to omit+lto. */
-static bool differs_in_frames_only(const struct plan *plan, size_t side)
+static void check_workload(struct decision *decision, const struct workload_findings *workload)
 {
-    const char *baseline = plan->variants.items[0], *other = plan->variants.items[side];
-    return text_fits("@(omit|default)?(+*)", baseline) && text_starts_with(other, "fp") &&
-           design_keeps_frames(other) && text_equal(strchr(baseline, '+'), strchr(other, '+'));
+    const struct workload_record *record = workload->record;
+    if (workload->failed)
+        block(decision, CODE_FAILED, record->failure ? record->failure : workload->target->failure);
+    else if (workload->proof.status == PROOF_INVALID)
+        block(decision, CODE_INVALID, workload->proof.reason);
+    else if (record->state != WORKLOAD_DONE)
+        block(decision, CODE_UNFINISHED, NULL);
+    else if (workload->proof.status != PROOF_PROVEN)
+        block(decision, CODE_UNPROVEN, workload->proof.reason);
+    else if (record->single_layout)
+        block(decision, CODE_SINGLE_LAYOUT, NULL);
 }
 
-static const char *workload_obstacle(const struct workload_record *workload,
-                                     const struct target_record *target)
+static void find_obstacle(struct decision *decision, const struct decisions *decisions)
 {
-    if (workload_has_failed(workload, target))
-        return "a build or a workload failed";
-    if (workload->proof == PROOF_INVALID)
-        return "a comparison is invalid";
-    if (workload->state != WORKLOAD_DONE)
-        return "it is unfinished: repeat the run with --resume";
-    if (workload->proof != PROOF_PROVEN)
-        return "the flag is not proven to have taken effect";
-    return workload->single_layout
-               ? "it was measured on a single layout, whose luck can outweigh the flag"
-               : NULL;
-}
-
-static const char *find_obstacle(const struct target_record *target, const struct plan *plan,
-                                 size_t side)
-{
-    for (size_t i = 0; i < target->workload_count; i++)
-        if (workload_obstacle(&target->workloads[i], target))
-            return workload_obstacle(&target->workloads[i], target);
-    if (!differs_in_frames_only(plan, side))
-        return "the study does not compare 'fp' with a baseline of 'omit' or 'default', all else "
-               "equal";
-    return NULL;
+    const struct target_findings *target = decision->target;
+    for (size_t i = 0; i < target->workload_count && !decision->obstacle; i++)
+        check_workload(decision, &target->workloads[i]);
+    if (decision->obstacle)
+        return;
+    if (!judged_side_is_fit(&decisions->findings->study->plan, decisions->side) ||
+        target->compilers_differ)
+        block(decision, CODE_NOT_FRAMES_ALONE, NULL);
+    else if (!decision->mean || decision->mean->left_out)
+        block(decision, CODE_NOT_MEASURED, NULL);
 }
 
 static void forecast(struct decision *decision, const struct budget_tests *tests)
 {
     unsigned doublings = budget_tests_forecast(tests);
-    const struct target_record *target = decision->target;
+    const struct target_record *target = decision->target->record;
     /* Without an interval there is nothing to go by: ask for enough to get a usable one. */
-    if (isnan(decision->overall.low_pct))
+    if (isnan(decision->overall.low_pct)) {
+        decision->reason = CODE_TOO_FEW_PAIRS;
         doublings = MIN(tests->doublings + 4, MAX_DOUBLINGS);
+    }
     decision->extend = doublings > tests->doublings ? 1ULL << doublings : 0;
     for (size_t i = 0; decision->extend && i < target->workload_count; i++) {
         const struct series *series = &target->workloads[i].series;
@@ -72,112 +65,117 @@ static void forecast(struct decision *decision, const struct budget_tests *tests
     }
 }
 
-/* @first is the package's first comparison on the judged side, and @end follows its last. */
-static void hear(struct decision *decision, struct budget_tests *tests,
-                 const struct comparison *first, const struct comparison *end)
+/* The mean comes first, and then each workload with a figure, unless that is the only one. */
+static void add_tests(struct budget_tests *tests, const struct decision *decision, size_t side)
 {
     const struct exception *terms = &decision->terms;
     bool single = decision->mean->parts == 1;
     *ARRAY_PUSH(tests->items, tests->count) = (struct budget_test){
         decision->mean->figure.estimate,
         single ? fmin(terms->budget_pct, terms->worst_budget_pct) : terms->budget_pct};
-    for (const struct comparison *at = first; at < end; at++) {
-        if (at->primary && at->figure.pairs && !single)
+    for (size_t i = 0; i < decision->target->workload_count; i++) {
+        const struct workload_findings *workload = &decision->target->workloads[i];
+        const struct figure *figure = &findings_primary(workload, side)->figure;
+        if (figure->pairs && !single)
             *ARRAY_PUSH(tests->items, tests->count) =
-                (struct budget_test){at->figure.estimate, terms->worst_budget_pct};
-        tests->doublings = (unsigned)MAX(tests->doublings, at->workload->doublings);
+                (struct budget_test){figure->estimate, terms->worst_budget_pct};
+        tests->doublings = (unsigned)MAX(tests->doublings, workload->record->doublings);
     }
+}
+
+static void set_intervals(struct decision *decision, const struct budget_tests *tests, size_t side)
+{
     decision->overall = budget_tests_interval(tests, 0);
     decision->confidence_pct = 100 * (1 - budget_tests_alpha(tests));
     double highest = -INFINITY;
-    for (size_t test = !single; first < end; first++) {
-        if (!first->primary || !first->figure.pairs)
+    for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
+        const struct workload_findings *workload = &decision->target->workloads[i];
+        if (!findings_primary(workload, side)->figure.pairs)
             continue;
         struct interval interval = budget_tests_interval(tests, test++);
-        double rank =
-            interval.low_pct > terms->worst_budget_pct ? 1e9 + interval.low_pct : interval.high_pct;
+        double rank = interval.low_pct > decision->terms.worst_budget_pct ? 1e9 + interval.low_pct
+                                                                          : interval.high_pct;
         if (!decision->worst || rank > highest) {
             highest = rank;
-            decision->worst = first;
+            decision->worst = workload;
             decision->worst_interval = interval;
         }
     }
 }
 
-static void decide(struct decision *decision, const struct decisions *decisions,
-                   const struct comparison *first, const struct comparison *end)
+/* The chance of a wrong decision, shared among @shares. */
+static double alpha_for(const struct decisions *decisions, size_t shares)
 {
-    const struct study *study = decisions->findings->study;
-    decision->obstacle = find_obstacle(decision->target, &study->plan, decisions->side);
-    if (!decision->obstacle && (!decision->mean || decision->mean->left_out))
-        decision->obstacle = "a workload has no figure";
+    return (1 - decisions->policy->confidence_pct / 100) / (double)shares;
+}
+
+static void decide(struct decision *decision, const struct decisions *decisions)
+{
+    static const char *const reasons[DECISION_KINDS] = {[DECISION_OPT_OUT] = CODE_OVER_BUDGET,
+                                                        [DECISION_UNDECIDED] = CODE_NEAR_BUDGET,
+                                                        [DECISION_KEEP] = CODE_WITHIN_BUDGET};
+    find_obstacle(decision, decisions);
     if (!decision->mean)
         return;
-    AUTO(budget_tests)
-    tests = {.alpha = (1 - decisions->policy->confidence_pct / 100) / (double)study->target_count};
-    hear(decision, &tests, first, end);
+    AUTO(budget_tests) tests = {.alpha = alpha_for(decisions, decisions->count)};
+    add_tests(&tests, decision, decisions->side);
+    set_intervals(decision, &tests, decisions->side);
     if (decision->obstacle)
         return;
     decision->kind = budget_tests_decide(&tests);
-    if (decision->kind == DECISION_OPT_OUT && decision->target->use_count &&
-        !text_starts_with(study->plan.variants.items[decisions->side], "fp-package")) {
-        decision->kind = DECISION_UNDECIDED;
-        decision->obstacle = "it is over budget with its libraries' cost, which opting out would "
-                             "not save: measure --variants omit,fp-package";
-    } else if (decision->kind == DECISION_UNDECIDED) {
+    decision->reason = reasons[decision->kind];
+    const struct side_facts *side = &decisions->findings->study->plan.sides[decisions->side];
+    if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
+        side->library_frames == FRAMES_ON)
+        block(decision, CODE_LIBRARIES_INCLUDED, NULL);
+    else if (decision->kind == DECISION_UNDECIDED)
         forecast(decision, &tests);
-    }
 }
 
-static void find_way_out(struct decision *decision, const struct decisions *decisions,
-                         size_t target)
+static void find_way_out(struct decision *decision, const struct decisions *decisions)
 {
-    const struct study *study = decisions->findings->study;
-    const struct strlist *variants = &study->plan.variants;
-    double alpha = (1 - decisions->policy->confidence_pct / 100) /
-                   (double)(study->target_count * (variants->count - 1));
-    for (size_t side = 1; side < variants->count; side++) {
-        struct span span = findings_span(decisions->findings, target, side);
-        if (side == decisions->side || !design_keeps_frames(variants->items[side]) || !span.mean)
+    const struct plan *plan = &decisions->findings->study->plan;
+    for (size_t side = 1; side < plan->side_count; side++) {
+        struct decision other = {.target = decision->target,
+                                 .terms = decision->terms,
+                                 .mean = &decision->target->means[side]};
+        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON || !other.mean->parts)
             continue;
-        struct decision other = {
-            .target = decision->target, .terms = decision->terms, .mean = span.mean};
-        AUTO(budget_tests) tests = {.alpha = alpha};
-        hear(&other, &tests, span.first, span.end);
+        AUTO(budget_tests)
+        tests = {.alpha = alpha_for(decisions, decisions->count * (plan->side_count - 1))};
+        add_tests(&tests, &other, side);
+        struct interval overall = budget_tests_interval(&tests, 0);
         if (budget_tests_decide(&tests) == DECISION_KEEP &&
-            (!decision->way_out ||
-             other.overall.change_pct < decision->way_out_interval.change_pct)) {
-            decision->way_out = variants->items[side];
-            decision->way_out_interval = other.overall;
+            (!decision->way_out || overall.change_pct < decision->way_out_interval.change_pct)) {
+            decision->way_out = side;
+            decision->way_out_interval = overall;
         }
     }
 }
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy)
 {
-    const struct study *study = findings->study;
-    struct decisions decisions = {findings,
-                                  policy,
-                                  side_to_judge(&study->plan),
-                                  xcalloc(study->target_count, sizeof(struct decision)),
-                                  study->target_count,
-                                  {0}};
-    for (size_t t = 0; t < study->target_count; t++) {
-        const struct target_record *target = &study->targets[t];
-        struct span span = findings_span(findings, t, decisions.side);
-        decisions.items[t] =
+    struct decisions decisions = {.findings = findings,
+                                  .policy = policy,
+                                  .side = judged_side(&findings->study->plan),
+                                  .items = xcalloc(findings->target_count, sizeof(struct decision)),
+                                  .count = findings->target_count};
+    for (size_t t = 0; t < decisions.count; t++) {
+        const struct target_findings *target = &findings->targets[t];
+        const struct mean *mean = &target->means[decisions.side];
+        struct decision *decision = &decisions.items[t];
+        *decision =
             (struct decision){.target = target,
-                              .kind = DECISION_UNDECIDED,
-                              .terms = policy_for(policy, target->name),
-                              .opted_out = strlist_has(&policy->opted_out, target->name),
-                              .mean = span.mean,
+                              .terms = policy_for(policy, target->record->name),
+                              .opted_out = strlist_has(&policy->opted_out, target->record->name),
+                              .mean = mean->parts ? mean : NULL,
                               .confidence_pct = NAN,
                               .overall = unknown,
                               .worst_interval = unknown};
-        decide(&decisions.items[t], &decisions, span.first, span.end);
-        if (!decisions.items[t].obstacle && decisions.items[t].kind != DECISION_KEEP)
-            find_way_out(&decisions.items[t], &decisions, t);
-        decisions.tally[decisions.items[t].kind]++;
+        decide(decision, &decisions);
+        if (!decision->obstacle && decision->kind != DECISION_KEEP)
+            find_way_out(decision, &decisions);
+        decisions.tally[decision->kind]++;
     }
     return decisions;
 }
@@ -190,7 +188,7 @@ static int by_urgency(const void *left, const void *right)
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     return cost_a != cost_b ? (cost_a < cost_b) - (cost_a > cost_b)
-                            : strcmp(a->target->name, b->target->name);
+                            : strcmp(a->target->record->name, b->target->record->name);
 }
 
 struct decision *decisions_ranked(const struct decisions *decisions)

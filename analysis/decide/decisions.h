@@ -7,26 +7,27 @@
 
 /* It points into the findings and the policy. */
 struct decision {
-    const struct target_record *target;
+    const struct target_findings *target;
     enum decision_kind kind;
-    const char *obstacle; /* why no number of pairs would decide it, or NULL */
+    const char *reason;   /* a code, as exact as the findings allow */
+    const char *obstacle; /* the code of why no number of pairs would decide it, or NULL */
     struct exception terms;
     bool opted_out;
-    const struct mean *mean;        /* NULL if nothing was measured */
-    const struct comparison *worst; /* the workload that comes closest to deciding against it */
-    double confidence_pct;          /* of these two: */
+    const struct mean *mean;               /* NULL if nothing was measured */
+    const struct workload_findings *worst; /* the one that comes closest to deciding against it */
+    double confidence_pct;                 /* of these two: */
     struct interval overall;
     struct interval worst_interval;
     uint64_t extend; /* the factor of its first pairs that would settle it; 0 if none would */
     double extend_s;
-    const char *way_out; /* another variant that keeps frame pointers within budget, or NULL */
+    size_t way_out; /* another side that keeps frame pointers within budget, or 0 */
     struct interval way_out_interval;
 };
 
 struct decisions {
     const struct findings *findings;
     const struct policy *policy;
-    size_t side;            /* the variant that is judged */
+    size_t side;            /* that is judged */
     struct decision *items; /* in the study's order */
     size_t count;
     size_t tally[DECISION_KINDS];

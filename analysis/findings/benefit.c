@@ -8,19 +8,19 @@
 #include "analysis/stats/share.h"
 
 /* The stacks of each round whose class lies in [@first, @last]. */
-static struct numbers count_stacks(const struct profile_side *side, size_t first, size_t last)
+static struct numbers count_stacks(const struct numbers *stacks, size_t first, size_t last)
 {
     struct numbers counts = {0};
-    for (size_t i = 0; i < side->stacks.count; i++)
+    for (size_t i = 0; i < stacks->count; i++)
         if (i % STACK_CLASSES >= first && i % STACK_CLASSES <= last)
-            *numbers_slot(&counts, i / STACK_CLASSES) += side->stacks.items[i];
+            *numbers_slot(&counts, i / STACK_CLASSES) += stacks->items[i];
     return counts;
 }
 
-static struct interval share_of_classes(const struct profile_side *side, size_t first, size_t last)
+static struct interval share_of_classes(const struct numbers *stacks, size_t first, size_t last)
 {
-    AUTO(numbers) hits = count_stacks(side, first, last);
-    AUTO(numbers) totals = count_stacks(side, 0, STACK_CLASSES);
+    AUTO(numbers) hits = count_stacks(stacks, first, last);
+    AUTO(numbers) totals = count_stacks(stacks, 0, STACK_CLASSES);
     return share_of(&hits, &totals);
 }
 
@@ -54,12 +54,13 @@ static void charge(struct benefit *benefit, const struct profile_function *funct
 struct benefit benefit_of(const struct profile *profile, size_t side)
 {
     const struct profile_side *counts = &profile->sides[side];
-    struct benefit benefit = {.stacks = numbers_sum(&counts->stacks),
-                              .whole = share_of_classes(counts, STACK_EXACT, STACK_SKIPPED)};
+    const struct numbers *stacks = &counts->by[UNWINDER_FRAMES].stacks;
+    struct benefit benefit = {.stacks = numbers_sum(stacks),
+                              .whole = share_of_classes(stacks, STACK_EXACT, STACK_SKIPPED)};
     for (size_t i = 0; i < STACK_CLASSES; i++)
-        benefit.classes[i] = share_of_classes(counts, i, i);
-    benefit.main_by_frames_pct = 100 * (double)counts->main_by_frames / benefit.stacks;
-    benefit.main_by_dwarf_pct = 100 * (double)counts->main_by_dwarf / benefit.stacks;
+        benefit.classes[i] = share_of_classes(stacks, i, i);
+    for (size_t i = 0; i < UNWINDER_KINDS; i++)
+        benefit.with_main_pct[i] = 100 * (double)counts->by[i].with_main / benefit.stacks;
     for (size_t i = 0; benefit.stacks > 0 && i < profile->function_count; i++) {
         const struct function_side *own = function_on(&profile->functions[i], side);
         if (own->skips || own->breaks)

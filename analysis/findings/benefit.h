@@ -18,8 +18,7 @@ struct benefit {
     double stacks;
     struct interval classes[STACK_CLASSES];
     struct interval whole; /* exact, or with callers skipped */
-    double main_by_frames_pct;
-    double main_by_dwarf_pct;
+    double with_main_pct[UNWINDER_KINDS];
     struct culprit *objects; /* both worst first, and a break is worse than any skip */
     size_t object_count;
     struct culprit *functions;

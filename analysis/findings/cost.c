@@ -6,7 +6,6 @@
 #include "analysis/stats/share.h"
 
 const char *const cause_names[] = {"unclear", "prologue", "register", "no_more_work"};
-const char *const cause_phrases[] = {"cannot tell", "prologue", "lost a register", "no extra work"};
 
 /* Rarer functions have too few samples for an interval, and would only widen the others'. */
 static const double min_tested_share = 0.005;
@@ -87,7 +86,7 @@ static int by_instructions(const void *left, const void *right)
     return falling(a->extra_instructions, b->extra_instructions, a, b);
 }
 
-double cost_rebuilt_pct(const struct profile *profile)
+static double rebuilt_pct(const struct profile *profile)
 {
     const struct profile_side *side = &profile->sides[0];
     return 100 * (1 - side->kernel_s / side->cpu_s) * (double)side->rebuilt_samples /
@@ -104,7 +103,7 @@ struct cost cost_of(const struct profile *profile, size_t side)
             profile->uncounted
                 ? NAN
                 : 100 * ((double)after->instructions / (double)before->instructions - 1)};
-    cost.rebuilt_pct = cost_rebuilt_pct(profile);
+    cost.rebuilt_pct = rebuilt_pct(profile);
     for (size_t i = 0; i < profile->function_count; i++)
         tested += is_tested(profile, &profile->functions[i], side);
 

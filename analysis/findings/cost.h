@@ -7,7 +7,6 @@
 enum cause { CAUSE_UNCLEAR, CAUSE_PROLOGUE, CAUSE_REGISTER, CAUSE_NO_MORE_WORK };
 
 extern const char *const cause_names[];
-extern const char *const cause_phrases[];
 
 /* Both intervals hold for all the functions that were tested, together. */
 struct function_cost {
@@ -30,10 +29,6 @@ struct cost {
     size_t count;
 };
 
-enum { MIN_REBUILT_PCT = 50 };
-
-/* The share of the baseline's CPU time that is spent in rebuilt code. */
-double cost_rebuilt_pct(const struct profile *profile);
 struct cost cost_of(const struct profile *profile, size_t side);
 /* Copies of the functions that run more instructions, most first. */
 struct cost cost_by_instructions(const struct cost *cost);

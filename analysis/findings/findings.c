@@ -2,13 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/annotate.h"
+#include "analysis/findings/origin.h"
+#include "analysis/findings/threats.h"
 #include "analysis/stats/geomean.h"
-#include "analysis/stats/stopping.h"
-#include "analysis/study/factorial.h"
-#include "analysis/study/pairing.h"
+#include "analysis/study/codes.h"
 
 static const struct figure no_figure = {.interval = {NAN, NAN, NAN}, .more_pairs = NAN};
 
@@ -40,249 +40,236 @@ static struct figure figure_of(const struct estimate *estimate, double margin_pc
     return figure;
 }
 
-static struct comparison *add_comparison(struct findings *findings,
-                                         const struct target_record *target,
-                                         const struct workload_record *workload, size_t side,
-                                         const char *metric)
+static struct estimate add_metric(struct workload_findings *workload, size_t side,
+                                  const char *metric, const struct findings *findings)
 {
-    struct comparison *comparison = ARRAY_PUSH(findings->comparisons, findings->comparison_count);
-    *comparison = (struct comparison){.target = target,
-                                      .workload = workload,
-                                      .side = side,
-                                      .metric = metric,
-                                      .figure = no_figure,
-                                      .baseline_median = NAN,
-                                      .variant_median = NAN,
-                                      .default_link = no_figure,
-                                      .spread = {NAN, NAN}};
-    return comparison;
-}
-
-/* Each side's runs give a trimmed mean of their own, and the errors add (Yuen, Welch). */
-static struct estimate estimate_unpaired(const struct comparison *comparison, bool *has_zeros)
-{
-    struct estimate sides[2];
-    for (size_t i = 0; i < 2; i++) {
-        AUTO(pairing)
-        runs = pairing_of_side(&comparison->workload->series, comparison->metric,
-                               i ? comparison->side : 0);
-        *has_zeros |= runs.has_zeros;
-        sides[i] = estimate_pairs(runs.pairs, runs.count);
-        estimate_release(&sides[i]);
-    }
-    struct estimate both = geomean_independent(sides, 2);
-    size_t runs = MIN(sides[0].pairs, sides[1].pairs);
-    return (struct estimate){.pairs = runs,
-                             .units = runs,
-                             .value = sides[1].value - sides[0].value,
-                             .error = 2 * both.error,
-                             .df = both.df};
-}
-
-static struct estimate estimate_paired(const struct plan *plan,
-                                       const struct workload_record *workload, const char *metric,
-                                       struct quotient of, bool *has_zeros)
-{
-    AUTO(pairing) pairing = pairing_of(workload, metric, of, !workload->single_layout);
-    struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
-    if (plan->precision_pct > 0)
-        stopping_compensate(&estimate);
-    estimate.others = design_comparisons(plan) - 1;
-    *has_zeros = pairing.has_zeros;
+    const struct plan *plan = &findings->study->plan;
+    const struct series *series = &workload->record->series;
+    struct side_findings *own = &workload->sides[side];
+    bool drawn = !workload->record->single_layout, has_zeros;
+    struct estimate estimate = origin_rules_of(plan)->estimate(
+        plan, workload->record, metric, (struct quotient){.side = side}, &has_zeros);
+    struct comparison *comparison = ARRAY_PUSH(own->metrics, own->metric_count);
+    *comparison =
+        (struct comparison){.metric = metric,
+                            .figure = figure_of(&estimate, findings->margin_pct),
+                            .baseline_median = pairing_median(series, metric, 0, drawn),
+                            .variant_median = pairing_median(series, metric, side, drawn)};
+    if (isnan(comparison->figure.interval.change_pct))
+        comparison->no_figure = NOTE(has_zeros ? CODE_HAS_ZEROS : CODE_NOT_MEASURED);
     return estimate;
 }
 
-static struct estimate fill_figure(struct comparison *comparison, const struct findings *findings)
+static struct note *why_left_out(const struct workload_findings *workload)
 {
-    const struct series *series = &comparison->workload->series;
-    bool drawn = !comparison->workload->single_layout;
-    struct estimate estimate =
-        comparison->workload->unpaired
-            ? estimate_unpaired(comparison, &comparison->has_zeros)
-            : estimate_paired(&findings->study->plan, comparison->workload, comparison->metric,
-                              (struct quotient){.side = comparison->side}, &comparison->has_zeros);
-    comparison->figure = figure_of(&estimate, findings->margin_pct);
-    comparison->baseline_median = pairing_median(series, comparison->metric, 0, drawn);
-    comparison->variant_median =
-        pairing_median(series, comparison->metric, comparison->side, drawn);
-    return estimate;
+    const struct note *failure =
+        workload->record->failure ? workload->record->failure : workload->target->failure;
+    if (workload->failed && failure)
+        return note_copy(failure);
+    if (workload->proof.status == PROOF_INVALID && workload->proof.reason)
+        return note_copy(workload->proof.reason);
+    return NOTE(CODE_NOT_MEASURED);
 }
 
-static void fill_layout_figures(struct comparison *comparison, double margin_pct)
+static void add_layout_figures(struct workload_findings *workload, size_t side, double margin_pct)
 {
+    struct side_findings *own = &workload->sides[side];
+    const char *metric = own->metrics[0].metric;
     AUTO(pairing)
-    fixed = pairing_of(comparison->workload, comparison->metric,
-                       (struct quotient){.side = comparison->side}, false);
-    AUTO(pairing)
-    all = pairing_by_layout(comparison->workload, comparison->metric, comparison->side);
+    fixed = pairing_of(workload->record, metric, (struct quotient){.side = side}, false);
+    AUTO(pairing) all = pairing_by_layout(workload->record, metric, side);
     AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
-    comparison->default_link = figure_of(&estimate, margin_pct);
-    comparison->spread = spread_split(all.pairs, all.count, fixed.count);
+    own->default_link = figure_of(&estimate, margin_pct);
+    own->spread = spread_split(all.pairs, all.count, fixed.count);
 }
 
-static void add_workload(struct findings *findings, struct parts *parts,
-                         const struct target_record *target, const struct workload_record *workload,
-                         size_t side)
+static double framed_pct(const struct workload_record *record, size_t side)
 {
-    const char *metric = workload->primary ? workload->primary : "cpu_time";
-    struct comparison *primary = add_comparison(findings, target, workload, side, metric);
-    primary->primary = true;
-    if (workload_is_left_out(workload, target)) {
-        primary->figure.verdict = VERDICT_INVALID;
-        parts->left_out++;
-        return;
-    }
-    struct estimate estimate = fill_figure(primary, findings);
-    if (!workload->unpaired)
-        fill_layout_figures(primary, findings->margin_pct);
-    if (estimate.pairs) {
-        *ARRAY_PUSH(parts->items, parts->count) = estimate;
-        parts->unproven |= workload->proof != PROOF_PROVEN;
-        parts->single_layout |= workload->single_layout != NULL;
-    } else {
-        parts->left_out++;
-    }
-    for (size_t i = 0; i < workload->series.column_count; i++) {
-        const char *other = workload->series.columns[i].metric;
-        if (text_equal(other, metric))
-            continue;
-        estimate = fill_figure(add_comparison(findings, target, workload, side, other), findings);
-        estimate_release(&estimate);
-    }
+    if (!record->side_count)
+        return NAN;
+    struct census census = side_record_total(&record->sides[side], NULL);
+    return 100 * (double)census.framed / (double)census_functions(&census);
 }
 
-static void add_mean(struct findings *findings, const struct target_record *target, size_t side,
-                     const struct parts *parts, const struct estimate *estimate)
+/* Returns the estimate of the primary metric, which has no pairs if there is none. */
+static struct estimate compare_side(struct workload_findings *workload, size_t side,
+                                    const struct findings *findings)
 {
-    *ARRAY_PUSH(findings->means, findings->mean_count) =
-        (struct mean){.target = target,
-                      .side = side,
-                      .parts = parts->count,
-                      .left_out = parts->left_out,
-                      .proven = !parts->unproven,
-                      .single_layout = parts->single_layout,
-                      .figure = figure_of(estimate, findings->margin_pct)};
+    const struct workload_record *record = workload->record;
+    const char *metric = record->primary ? record->primary : "cpu_time";
+    struct side_findings *own = &workload->sides[side];
+    *own = (struct side_findings){
+        .default_link = no_figure, .spread = {NAN, NAN}, .framed_pct = framed_pct(record, side)};
+    if (workload->left_out) {
+        *ARRAY_PUSH(own->metrics, own->metric_count) =
+            (struct comparison){metric, no_figure, why_left_out(workload), NAN, NAN};
+        own->metrics[0].figure.verdict = VERDICT_INVALID;
+        return (struct estimate){0};
+    }
+    struct estimate primary = add_metric(workload, side, metric, findings);
+    if (origin_rules_of(&findings->study->plan)->paired)
+        add_layout_figures(workload, side, findings->margin_pct);
+    for (size_t i = 0; i < record->series.column_count; i++)
+        if (!text_equal(record->series.columns[i].metric, metric)) {
+            struct estimate other =
+                add_metric(workload, side, record->series.columns[i].metric, findings);
+            estimate_release(&other);
+        }
+    return primary;
 }
 
-static void add_target(struct findings *findings, struct parts *suite,
-                       const struct target_record *target, size_t side)
+static struct mean mean_of(const struct parts *parts, const struct estimate *estimate,
+                           double margin_pct)
+{
+    return (struct mean){parts->count, parts->left_out, !parts->unproven, parts->single_layout,
+                         figure_of(estimate, margin_pct)};
+}
+
+static void compare_target(struct target_findings *target, size_t side, struct parts *suite,
+                           const struct findings *findings)
 {
     AUTO(parts) parts = {0};
-    for (size_t w = 0; w < target->workload_count; w++)
-        add_workload(findings, &parts, target, &target->workloads[w], side);
+    for (size_t w = 0; w < target->workload_count; w++) {
+        struct workload_findings *workload = &target->workloads[w];
+        struct estimate estimate = compare_side(workload, side, findings);
+        if (!estimate.pairs) {
+            parts.left_out++;
+            continue;
+        }
+        *ARRAY_PUSH(parts.items, parts.count) = estimate;
+        parts.unproven |= workload->proof.status != PROOF_PROVEN;
+        parts.single_layout |= workload->record->single_layout != NULL;
+    }
     suite->left_out += parts.left_out;
     if (!parts.count)
         return;
-    bool unpaired = false;
-    for (size_t w = 0; w < target->workload_count; w++)
-        unpaired |= target->workloads[w].unpaired;
     struct estimate mean =
-        (unpaired ? geomean_independent : geomean_shared)(parts.items, parts.count);
-    add_mean(findings, target, side, &parts, &mean);
+        origin_rules_of(&findings->study->plan)->combine(parts.items, parts.count);
+    target->means[side] = mean_of(&parts, &mean, findings->margin_pct);
     *ARRAY_PUSH(suite->items, suite->count) = mean;
     suite->unproven |= parts.unproven;
     suite->single_layout |= parts.single_layout;
 }
 
-static void add_crossings(struct findings *findings, const struct target_record *target,
-                          struct square square)
+static void add_effect(struct target_findings *target, size_t effect, struct quotient of,
+                       const struct findings *findings)
 {
-    const struct quotient quotients[CROSSED_KINDS] = {
-        {square.other, 0, 0},
-        {square.other_plus, square.baseline_plus, 0},
-        {square.other_plus, square.baseline_plus, square.other},
-        {square.other_plus, 0, 0}};
-    struct parts parts[CROSSED_KINDS] = {0};
+    const struct plan *plan = &findings->study->plan;
+    const struct origin_rules *rules = origin_rules_of(plan);
+    AUTO(parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
-        const struct workload_record *workload = &target->workloads[w];
-        if (workload_is_left_out(workload, target) || !workload->primary || !workload->series.count)
+        struct workload_findings *workload = &target->workloads[w];
+        const struct workload_record *record = workload->record;
+        bool has_zeros;
+        if (workload->left_out || !record->series.count)
             continue;
-        struct crossing *crossing = ARRAY_PUSH(findings->crossings, findings->crossing_count);
-        *crossing = (struct crossing){.target = target, .workload = workload};
-        for (size_t kind = 0; kind < CROSSED_KINDS; kind++) {
-            bool has_zeros;
-            struct estimate estimate = estimate_paired(
-                &findings->study->plan, workload, workload->primary, quotients[kind], &has_zeros);
-            crossing->figures[kind] = figure_of(&estimate, findings->margin_pct);
-            *ARRAY_PUSH(parts[kind].items, parts[kind].count) = estimate;
-        }
+        struct estimate estimate = rules->estimate(plan, record, record->primary, of, &has_zeros);
+        workload->effects.known = true;
+        workload->effects.figures[effect] = figure_of(&estimate, findings->margin_pct);
+        *ARRAY_PUSH(parts.items, parts.count) = estimate;
     }
-    struct crossing whole = {.target = target};
-    for (size_t kind = 0; kind < CROSSED_KINDS; kind++) {
-        struct estimate mean = geomean_shared(parts[kind].items, parts[kind].count);
-        whole.figures[kind] = figure_of(&mean, findings->margin_pct);
-        parts_release(&parts[kind]);
-    }
-    if (parts[0].count > 1)
-        *ARRAY_PUSH(findings->crossings, findings->crossing_count) = whole;
+    if (parts.count < 2)
+        return;
+    struct estimate mean = rules->combine(parts.items, parts.count);
+    target->effects.known = true;
+    target->effects.figures[effect] = figure_of(&mean, findings->margin_pct);
 }
 
-void findings_compute(struct findings *findings, const struct study *study, double margin_pct)
+static void add_effects(struct findings *findings, const struct factorial *design)
 {
-    *findings = (struct findings){.study = study, .margin_pct = margin_pct};
-    struct square square = design_square(&study->plan);
-    for (size_t t = 0; square.other && t < study->target_count; t++)
-        add_crossings(findings, &study->targets[t], square);
-    for (size_t side = 1; side < study->plan.variants.count; side++) {
+    const struct quotient quotients[EFFECTS] = {
+        [EFFECT_COST] = {design->other, 0, 0},
+        [EFFECT_COST_PLUS] = {design->other_plus, design->baseline_plus, 0},
+        [EFFECT_DIFFERENCE] = {design->other_plus, design->baseline_plus, design->other},
+        [EFFECT_OVERALL] = {design->other_plus, 0, 0}};
+    for (size_t t = 0; t < findings->target_count; t++)
+        for (size_t effect = 0; effect < EFFECTS; effect++)
+            add_effect(&findings->targets[t], effect, quotients[effect], findings);
+}
+
+static void add_workload(struct findings *findings, const struct target_record *target,
+                         const struct workload_record *record)
+{
+    struct workload_findings *workload = &findings->workloads[findings->workload_count++];
+    *workload = (struct workload_findings){
+        .target = target,
+        .record = record,
+        .label = xasprintf("%s/%s", target->name, record->name),
+        .proof = proof_of(&findings->study->plan, target, record),
+        .failed =
+            record->state == WORKLOAD_FAILED || (target->failure && record->state != WORKLOAD_DONE),
+        .profile = record->profile ? profile_findings_new(record->profile) : NULL};
+    workload->left_out = workload->failed || workload->proof.status == PROOF_INVALID;
+    findings->has_failures |= workload->left_out;
+}
+
+static void add_targets(struct findings *findings, const struct study *study)
+{
+    size_t workloads = 0;
+    for (size_t t = 0; t < study->target_count; t++)
+        workloads += study->targets[t].workload_count;
+    findings->workloads = xcalloc(workloads, sizeof(*findings->workloads));
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct target_record *record = &study->targets[t];
+        *ARRAY_PUSH(findings->targets, findings->target_count) =
+            (struct target_findings){.record = record,
+                                     .workloads = findings->workloads + findings->workload_count,
+                                     .workload_count = record->workload_count};
+        findings->has_failures |= record->failure != NULL;
+        for (size_t w = 0; w < record->workload_count; w++)
+            add_workload(findings, record, &record->workloads[w]);
+    }
+}
+
+struct findings findings_of(const struct study *study, double margin_pct)
+{
+    struct findings findings = {
+        .study = study, .margin_pct = margin_pct, .side_count = study->plan.variants.count};
+    add_targets(&findings, study);
+    for (size_t side = 1; side < findings.side_count; side++) {
         AUTO(parts) suite = {0};
-        for (size_t t = 0; t < study->target_count; t++)
-            add_target(findings, &suite, &study->targets[t], side);
+        for (size_t t = 0; t < findings.target_count; t++)
+            compare_target(&findings.targets[t], side, &suite, &findings);
         struct estimate mean = geomean_independent(suite.items, suite.count);
         if (suite.count)
-            add_mean(findings, NULL, side, &suite, &mean);
+            findings.means[side] = mean_of(&suite, &mean, margin_pct);
     }
+    if (study->plan.factorial)
+        add_effects(&findings, study->plan.factorial);
+    annotate_findings(&findings);
+    threats_find(&findings);
+    struct strbuf command = {0};
+    origin_rules_of(&study->plan)->repeat(&command, study);
+    findings.command = strbuf_take(&command);
+    return findings;
 }
 
-/* Comparisons and means stand by side, and then by target, with the suite's mean last. */
-static int order_of(size_t side, const struct target_record *target, const struct mean *key)
+static void workload_findings_release(struct workload_findings *workload)
 {
-    if (side != key->side)
-        return side < key->side ? -1 : 1;
-    return !target ? 1 : (target > key->target) - (target < key->target);
-}
-
-static int among_comparisons(const void *key, const void *item)
-{
-    const struct comparison *comparison = item;
-    return -order_of(comparison->side, comparison->target, key);
-}
-
-static int among_means(const void *key, const void *item)
-{
-    const struct mean *mean = item;
-    return -order_of(mean->side, mean->target, key);
-}
-
-struct span findings_span(const struct findings *findings, size_t target, size_t side)
-{
-    struct mean key = {.target = &findings->study->targets[target], .side = side};
-    const struct comparison *all = findings->comparisons;
-    struct span span = {0};
-    if (all)
-        span.first = span.end =
-            bsearch(&key, all, findings->comparison_count, sizeof(*all), among_comparisons);
-    while (span.first && span.first > all && !among_comparisons(&key, span.first - 1))
-        span.first--;
-    while (span.end && span.end < all + findings->comparison_count &&
-           !among_comparisons(&key, span.end))
-        span.end++;
-    if (findings->means)
-        span.mean = bsearch(&key, findings->means, findings->mean_count, sizeof(key), among_means);
-    return span;
-}
-
-const struct mean *findings_overall(const struct findings *findings, size_t side)
-{
-    for (size_t i = 0; i < findings->mean_count; i++)
-        if (!findings->means[i].target && findings->means[i].side == side)
-            return &findings->means[i];
-    return NULL;
+    for (size_t side = 0; side < MAX_SIDES; side++) {
+        for (size_t i = 0; i < workload->sides[side].metric_count; i++)
+            note_free_at(&workload->sides[side].metrics[i].no_figure);
+        free(workload->sides[side].metrics);
+    }
+    free(workload->label);
+    proof_release(&workload->proof);
+    profile_findings_free(workload->profile);
+    notes_release(&workload->notes);
 }
 
 void findings_release(struct findings *findings)
 {
-    free(findings->comparisons);
-    free(findings->means);
-    free(findings->crossings);
+    for (size_t w = 0; w < findings->workload_count; w++)
+        workload_findings_release(&findings->workloads[w]);
+    for (size_t t = 0; t < findings->target_count; t++) {
+        note_free_at(&findings->targets[t].compilers_differ);
+        notes_release(&findings->targets[t].notes);
+    }
+    free(findings->workloads);
+    free(findings->targets);
+    notes_release(&findings->advice);
+    notes_release(&findings->notes);
+    notes_release(&findings->threats);
+    free(findings->command);
     *findings = (struct findings){0};
 }

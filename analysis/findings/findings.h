@@ -1,6 +1,11 @@
-/* Every figure that a report shows, computed from a study and nothing else. */
+/* All that follows from a study, as one tree of target, workload, side and metric. It is computed
+ * once; reports, decisions and trends only read it. It points into the study, which must outlive
+ * it.
+ *
+ * Arrays by side have the plan's order, and nothing at the baseline's place. */
 #pragma once
 
+#include "analysis/findings/profile_findings.h"
 #include "analysis/findings/verdict.h"
 #include "analysis/stats/spread.h"
 #include "analysis/study/study.h"
@@ -16,63 +21,91 @@ struct figure {
 
 /* One metric of one workload, between the baseline and one other side. */
 struct comparison {
-    const struct target_record *target;
-    const struct workload_record *workload;
-    size_t side;
     const char *metric;
-    bool primary;
-    bool has_zeros; /* so there is no ratio */
     struct figure figure;
+    struct note *no_figure; /* why there is none, or NULL */
     double baseline_median;
     double variant_median;
-    /* Of the primary metric only: */
+};
+
+struct side_findings {
+    /* The first is the primary one, and is there even without a figure. */
+    struct comparison *metrics;
+    size_t metric_count;
+    /* Of the primary metric: */
     struct figure default_link;
     struct spread spread;
+    double framed_pct; /* of the package's functions; NaN if unknown */
+};
+
+/* Of a factorial study: fp against omit, the same with the addition, the second less the first,
+ * and fp with the addition against plain omit. */
+enum { EFFECT_COST, EFFECT_COST_PLUS, EFFECT_DIFFERENCE, EFFECT_OVERALL, EFFECTS };
+
+struct effects {
+    bool known;
+    struct figure figures[EFFECTS];
+};
+
+struct workload_findings {
+    const struct target_record *target;
+    const struct workload_record *record;
+    char *label; /* "target/workload" */
+    struct proof proof;
+    bool failed;   /* itself, or its target before it was done */
+    bool left_out; /* failed or invalid, and so without a figure */
+    struct side_findings sides[MAX_SIDES];
+    struct effects effects;
+    struct profile_findings *profile; /* may be NULL */
+    struct notes notes;
 };
 
 /* A geometric mean of primary metrics: a target's workloads, or the suite's targets. */
 struct mean {
-    const struct target_record *target; /* NULL for the suite */
-    size_t side;
-    size_t parts;
+    size_t parts;    /* with none, there is no mean */
     size_t left_out; /* failed, invalid or not yet measured */
     bool proven;
     bool single_layout;
     struct figure figure;
 };
 
-enum { CROSSED_COST, CROSSED_COST_PLUS, CROSSED_DIFFERENCE, CROSSED_OVERALL, CROSSED_KINDS };
-
-/* Of a two-by-two study: fp against omit, the same with the addition, the second less the first,
- * and fp with the addition against plain omit. */
-struct crossing {
-    const struct target_record *target;
-    const struct workload_record *workload; /* NULL for the target's mean */
-    struct figure figures[CROSSED_KINDS];
+struct target_findings {
+    const struct target_record *record;
+    struct workload_findings *workloads; /* a part of the study's */
+    size_t workload_count;
+    struct mean means[MAX_SIDES];
+    struct effects effects;        /* known if it has several workloads with them */
+    struct note *compilers_differ; /* or NULL */
+    struct notes notes;
 };
 
-/* Points into the study, which must outlive it. Every workload has a primary comparison for
- * each side but the baseline, even if it has no figure. */
 struct findings {
     const struct study *study;
     double margin_pct;
-    struct comparison *comparisons;
-    size_t comparison_count;
-    struct mean *means; /* the targets' in order, then the suite's */
-    size_t mean_count;
-    struct crossing *crossings;
-    size_t crossing_count;
+    size_t side_count;
+    struct target_findings *targets;
+    size_t target_count;
+    struct workload_findings *workloads; /* of all targets, in order */
+    size_t workload_count;
+    struct mean means[MAX_SIDES];
+    bool has_failures;          /* a target failed, or a workload, or its proof */
+    const struct note *warning; /* what a reader must know before any figure, or NULL */
+    struct notes advice;        /* on what would settle the open verdicts */
+    struct notes notes;
+    struct notes threats; /* to its validity */
+    char *command;        /* that makes such a study again */
 };
 
-/* What there is on one target and side. */
-struct span {
-    const struct comparison *first, *end;
-    const struct mean *mean; /* NULL if no workload has a figure */
-};
-
-struct span findings_span(const struct findings *findings, size_t target, size_t side);
-/* The suite's mean, or NULL. */
-const struct mean *findings_overall(const struct findings *findings, size_t side);
-
-void findings_compute(struct findings *findings, const struct study *study, double margin_pct);
+struct findings findings_of(const struct study *study, double margin_pct);
 void findings_release(struct findings *findings);
+
+static inline const struct comparison *findings_primary(const struct workload_findings *workload,
+                                                        size_t side)
+{
+    return &workload->sides[side].metrics[0];
+}
+
+static inline const char *findings_label(const struct findings *findings, size_t side)
+{
+    return findings->study->plan.variants.items[side];
+}

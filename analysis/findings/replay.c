@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/findings/origin.h"
 #include "analysis/findings/stopping_rule.h"
 #include "analysis/study/draws.h"
 
@@ -51,7 +52,7 @@ static size_t replay(const struct plan *plan, const struct workload_record *work
 
 static char *check_count(const struct plan *plan, const struct workload_record *workload)
 {
-    if (workload->state != WORKLOAD_DONE || workload->proof == PROOF_INVALID)
+    if (workload->state != WORKLOAD_DONE)
         return NULL;
     size_t pairs = series_count(&workload->series, !workload->single_layout);
     if (!pairs || pairs != workload->first_pairs << workload->doublings)
@@ -68,16 +69,15 @@ static char *check_count(const struct plan *plan, const struct workload_record *
 
 void replay_study(struct strlist *problems, const struct study *study)
 {
-    for (size_t t = 0; t < study->target_count; t++)
+    for (size_t t = 0; origin_rules_of(&study->plan)->paired && t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++) {
             const struct workload_record *workload = &study->targets[t].workloads[w];
             AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);
-            if (workload->unpaired && study->plan.imports.count)
-                continue;
+
             AUTO_FREE char *problem =
                 check_draws(study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
                             label, workload);
-            if (!problem)
+            if (!problem && !proof_is_invalid(&study->plan, &study->targets[t], workload))
                 problem = check_count(&study->plan, workload);
             if (problem)
                 strlist_take(problems, xasprintf("%s: %s", label, problem));

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/stats/stopping.h"
-#include "analysis/study/factorial.h"
 #include "analysis/study/pairing.h"
 
 enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
@@ -34,7 +33,7 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double round_s)
 {
     rule->pairs = series_count(&workload->series, !workload->single_layout);
-    size_t others = design_comparisons(plan) - 1;
+    size_t others = plan_comparisons(plan) - 1;
     /* An extension has a fixed size, whatever the plan says. */
     struct plan extension = {.pairs = workload->first_pairs << workload->doublings,
                              .time_limit_s = NAN};

@@ -7,6 +7,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/import/readers.h"
+#include "analysis/study/codes.h"
 
 enum { MAX_MIB = 64, MAX_NAME = 90 };
 
@@ -72,20 +73,18 @@ static char *workload_name(const struct target_record *target, const char *bench
 }
 
 static struct workload_record *add_workload(struct target_record *target,
-                                            const struct benchmark *const *pair,
-                                            const struct side_file *file)
+                                            const struct benchmark *const *pair)
 {
     char *name = workload_name(target, pair[0]->name);
     struct workload_record *workload = ARRAY_PUSH(target->workloads, target->workload_count);
-    *workload =
-        (struct workload_record){.name = name,
-                                 .state = WORKLOAD_DONE,
-                                 .proof_reason = xasprintf("imported from %s", file->format),
-                                 .schedule = SCHEDULE_SEQUENTIAL,
-                                 .single_layout = xstrdup("imported"),
-                                 .pairs_per_layout = 1,
-                                 .unpaired = true,
-                                 .series.sides = 2};
+    *workload = (struct workload_record){.name = name,
+                                         .state = WORKLOAD_DONE,
+
+                                         .schedule = SCHEDULE_SEQUENTIAL,
+                                         .single_layout = NOTE(CODE_LAYOUT_IMPORTED),
+                                         .pairs_per_layout = 1,
+                                         .unpaired = true,
+                                         .series.sides = 2};
     for (size_t side = 0; side < 2; side++)
         ARRAY_PUSH(workload->sides, workload->side_count)->command = xstrdup(pair[side]->name);
     return workload;
@@ -114,7 +113,7 @@ static void add_metric(struct workload_record *workload, const struct benchmark 
     }
 }
 
-static void note_leftovers(struct strlist *warnings, const struct side_file *files)
+static void note_leftovers(struct notes *warnings, const struct side_file *files)
 {
     for (size_t side = 0; side < 2; side++) {
         const struct benchmarks *own = &files[side].benchmarks;
@@ -127,8 +126,8 @@ static void note_leftovers(struct strlist *warnings, const struct side_file *fil
         AUTO_FREE char *list = strlist_join(&names, ", ");
         AUTO_FREE char *shorter = text_shorten(list, 300);
         if (names.count)
-            strlist_take(warnings, xasprintf("left out, as only %s has them: %s",
-                                             path_base(files[side].path), shorter));
+            notes_add(warnings, NOTE(CODE_ONLY_IN_ONE_FILE, "file", path_base(files[side].path),
+                                     "names", shorter));
     }
 }
 
@@ -154,18 +153,19 @@ static bool match_up(struct target_record *target, const struct side_file *files
             : by_place ? second->items
                        : benchmarks_find(second, first->items[i].name, first->items[i].metric)};
         if (pair[1] && !(workload && text_equal(files[0].format, "perf")))
-            workload = add_workload(target, pair, files);
+            workload = add_workload(target, pair);
         if (pair[1])
             add_metric(workload, pair);
     }
     if (!workload)
         return error_set(err, "%s and %s have no benchmark in common", files[0].path,
                          files[1].path);
-    AUTO(strlist) warnings = {0};
+    AUTO(notes) warnings = {0};
     if (!by_place)
         note_leftovers(&warnings, files);
     for (size_t i = 0; i < target->workload_count; i++)
-        strlist_extend(&target->workloads[i].warnings, &warnings);
+        for (size_t j = 0; j < warnings.count; j++)
+            notes_add(&target->workloads[i].warnings, note_copy(&warnings.items[j]));
     return true;
 }
 
@@ -186,6 +186,8 @@ bool import_study(struct study *study, const char *first, const char *second, st
     target->name = xstrdup(files[0].format);
     STRLIST_ADD(&study->plan.targets, target->name);
     STRLIST_ADD(&study->plan.variants, "A", "B");
+    while (study->plan.side_count < study->plan.variants.count)
+        ARRAY_PUSH(study->plan.sides, study->plan.side_count)->origin = ORIGIN_IMPORTED;
     STRLIST_ADD(&study->plan.imports, path_base(first), second ? path_base(second) : NULL);
     side_file_release(&files[0]);
     side_file_release(&files[1]);

@@ -23,34 +23,41 @@ static void add_numbers(struct strbuf *out, const double *numbers, size_t count)
     out->data[out->length - 1] = '\n';
 }
 
+static void add_comparison(struct strbuf *out, const struct findings *findings,
+                           const struct workload_findings *workload, size_t side, size_t metric)
+{
+    const struct workload_record *record = workload->record;
+    const struct comparison *row = &workload->sides[side].metrics[metric];
+    const struct figure *figure = &row->figure;
+    const char *const texts[] = {workload->target->name,
+                                 record->name,
+                                 findings_label(findings, 0),
+                                 findings_label(findings, side),
+                                 row->metric,
+                                 metric ? "false" : "true",
+                                 verdict_names[figure->verdict],
+                                 proof_status_names[workload->proof.status],
+                                 schedule_names[record->schedule]};
+    const double numbers[] = {
+        (double)figure->pairs,       record->single_layout ? 1 : (double)figure->units,
+        figure->interval.change_pct, figure->interval.low_pct,
+        figure->interval.high_pct,   row->baseline_median,
+        row->variant_median};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        add_text(out, texts[i]);
+    add_numbers(out, numbers, COUNT_OF(numbers));
+}
+
 void report_csv(struct strbuf *out, const struct findings *findings,
                 const struct report_options *options)
 {
     (void)options;
-    char *const *variants = findings->study->plan.variants.items;
     strbuf_puts(out, "target,workload,baseline,variant,metric,primary,verdict,proof,schedule,n,"
                      "layouts,change_pct,low_pct,high_pct,baseline_median,variant_median\n");
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct comparison *row = &findings->comparisons[i];
-        const struct figure *figure = &row->figure;
-        const char *const texts[] = {row->target->name,
-                                     row->workload->name,
-                                     variants[0],
-                                     variants[row->side],
-                                     row->metric,
-                                     row->primary ? "true" : "false",
-                                     verdict_names[figure->verdict],
-                                     proof_status_names[row->workload->proof],
-                                     schedule_names[row->workload->schedule]};
-        const double numbers[] = {
-            (double)figure->pairs,       row->workload->single_layout ? 1 : (double)figure->units,
-            figure->interval.change_pct, figure->interval.low_pct,
-            figure->interval.high_pct,   row->baseline_median,
-            row->variant_median};
-        for (size_t j = 0; j < COUNT_OF(texts); j++)
-            add_text(out, texts[j]);
-        add_numbers(out, numbers, COUNT_OF(numbers));
-    }
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++)
+            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
+                add_comparison(out, findings, &findings->workloads[w], side, i);
 }
 
 static void add_samples(struct strbuf *out, const struct plan *plan, const char *target,
@@ -79,9 +86,9 @@ void report_samples(struct strbuf *out, const struct findings *findings,
                     const struct report_options *options)
 {
     (void)options;
-    const struct study *study = findings->study;
+
     strbuf_puts(out, "target,workload,variant,metric,side,round,layout,position,value\n");
-    for (size_t t = 0; t < study->target_count; t++)
-        for (size_t w = 0; w < study->targets[t].workload_count; w++)
-            add_samples(out, &study->plan, study->targets[t].name, &study->targets[t].workloads[w]);
+    for (size_t w = 0; w < findings->workload_count; w++)
+        add_samples(out, &findings->study->plan, findings->workloads[w].target->name,
+                    findings->workloads[w].record);
 }

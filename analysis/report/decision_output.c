@@ -10,7 +10,7 @@ void decision_output_table(struct table *table, const struct decision *items, si
     table->alignment = "llrrl";
     STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval", "worst workload");
     for (const struct decision *decision = items; decision < items + count; decision++) {
-        table_add(table, "%s", decision->target->name);
+        table_add(table, "%s", decision->target->record->name);
         table_add(table, "%s", decision_names[decision->kind]);
         strlist_take(&table->cells, phrase_change(&decision->overall));
         strlist_take(&table->cells, phrase_interval(&decision->overall));
@@ -18,7 +18,7 @@ void decision_output_table(struct table *table, const struct decision *items, si
         if (decision->obstacle)
             table_add(table, "(cannot be judged)");
         else if (decision->worst && decision->mean->parts > 1)
-            table_add(table, "%s (%s)", decision->worst->workload->name, worst);
+            table_add(table, "%s (%s)", decision->worst->record->name, worst);
         table_end_row(table);
     }
 }
@@ -28,11 +28,11 @@ static void render_reasons(struct strbuf *out, const struct decision *decision,
 {
     if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason)
         return;
-    AUTO_FREE char *grounds = phrase_decision(decision);
+    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
     AUTO_FREE char *command = phrase_extension(decision, &decisions->findings->study->plan, dir);
     AUTO_FREE char *text =
-        xasprintf("%s: %s %s%s%s", decision->target->name, grounds, loss ? loss : "",
+        xasprintf("%s: %s %s%s%s", decision->target->record->name, grounds, loss ? loss : "",
                   command ? "\n    " : "", command ? command : "");
     paragraph_render(out, "- ", text, width);
 }
@@ -95,19 +95,21 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
     for (const struct decision *decision = decisions->items;
          decision < decisions->items + decisions->count; decision++) {
         json *item = json_push(list, json_object());
-        json_set(item, "target", json_string(decision->target->name));
+        json_set(item, "target", json_string(decision->target->record->name));
         json_set(item, "decision", json_string(decision_names[decision->kind]));
         put_interval(item, &decision->overall, decision->terms.budget_pct);
         json *worst = json_set(item, "worst", json_object());
         json_set(worst, "workload",
-                 json_string(decision->worst ? decision->worst->workload->name : NULL));
+                 json_string(decision->worst ? decision->worst->record->name : NULL));
         put_interval(worst, &decision->worst_interval, decision->terms.worst_budget_pct);
         json_set(item, "interval_confidence_pct", json_number(decision->confidence_pct));
         json_set(item, "opted_out", json_bool(decision->opted_out));
         json_set(item, "could_return",
                  json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
-        json_set(item, "within_budget_as", json_string(decision->way_out));
-        put_text(item, "reason", phrase_decision(decision));
+        json_set(item, "within_budget_as",
+                 json_string(decision->way_out ? plan->variants.items[decision->way_out] : NULL));
+        put_text(item, "reason", phrase_decision(decision, decisions));
+        json_set(item, "reason_code", json_string(decision->reason));
         put_text(item, "loses", phrase_loss(decision, decisions->side));
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
         put_text(item, "command", phrase_extension(decision, plan, dir));

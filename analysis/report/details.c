@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/report/sentences.h"
 
 char *details_machine(const struct machine *machine)
 {
@@ -85,10 +86,10 @@ struct table details_census(const struct workload_record *workload, const struct
     return table;
 }
 
-static void add_amount(struct table *table, const struct comparison *comparison, double value)
+static void add_amount(struct table *table, const struct workload_record *workload,
+                       const char *metric, double value)
 {
-    const char *metric = comparison->metric;
-    const struct reported_metric *reported = workload_reported(comparison->workload, metric);
+    const struct reported_metric *reported = workload_reported(workload, metric);
     if (isnan(value))
         table_add(table, "-");
     else if (reported)
@@ -99,12 +100,13 @@ static void add_amount(struct table *table, const struct comparison *comparison,
         table_add(table, "%.0f%s", value, text_equal(metric, "max_rss") ? " KiB" : "");
 }
 
-static void add_metric(struct table *table, const struct comparison *comparison)
+static void add_metric(struct table *table, const struct workload_record *workload,
+                       const struct comparison *comparison, bool primary)
 {
     const struct interval *interval = &comparison->figure.interval;
-    table_add(table, "%s%s", comparison->metric, comparison->primary ? " (primary)" : "");
-    add_amount(table, comparison, comparison->baseline_median);
-    add_amount(table, comparison, comparison->variant_median);
+    table_add(table, "%s%s", comparison->metric, primary ? " (primary)" : "");
+    add_amount(table, workload, comparison->metric, comparison->baseline_median);
+    add_amount(table, workload, comparison->metric, comparison->variant_median);
     if (!isnan(interval->change_pct))
         table_add(table, "%+.2f%%", interval->change_pct);
     if (!isnan(interval->low_pct))
@@ -112,33 +114,35 @@ static void add_metric(struct table *table, const struct comparison *comparison)
     table_end_row(table);
 }
 
-struct table details_metrics(const struct comparison *primary, const struct comparison *end,
+struct table details_metrics(const struct workload_findings *workload, size_t side,
                              const struct plan *plan)
 {
     struct table table = {.alignment = "lrrrr", .indent = 2};
-    STRLIST_ADD(&table.cells, "median of", plan->variants.items[0],
-                plan->variants.items[primary->side], "change", "95% interval");
-    for (const struct comparison *at = primary; at < end && (at == primary || !at->primary); at++)
-        add_metric(&table, at);
+    STRLIST_ADD(&table.cells, "median of", plan->variants.items[0], plan->variants.items[side],
+                "change", "95% interval");
+    for (size_t i = 0; i < workload->sides[side].metric_count; i++)
+        add_metric(&table, workload->record, &workload->sides[side].metrics[i], i == 0);
     return table;
 }
 
-static void render_workload(struct strbuf *out, const struct comparison *primary,
-                            const struct comparison *end, const struct plan *plan, size_t width)
+static void render_workload(struct strbuf *out, const struct workload_findings *workload,
+                            size_t side, const struct plan *plan, size_t width)
 {
-    const struct workload_record *workload = primary->workload;
+    const struct workload_record *record = workload->record;
+    const struct spread *spread = &workload->sides[side].spread;
+    AUTO_FREE char *reason = sentence_of(record->schedule_reason);
     AUTO(strbuf) head = {0};
-    strbuf_printf(&head, "%s/%s: %s", primary->target->name, workload->name,
-                  workload->unpaired ? "unpaired." : schedule_names[workload->schedule]);
-    if (!workload->unpaired)
-        strbuf_printf(&head, " on CPU %s (%s).", text_or_unknown(workload->cpus),
-                      text_or_unknown(workload->schedule_reason));
-    if (!isnan(primary->spread.layout_sd))
+    strbuf_printf(&head, "%s: %s", workload->label,
+                  record->unpaired ? "unpaired." : schedule_names[record->schedule]);
+    if (!record->unpaired)
+        strbuf_printf(&head, " on CPU %s (%s).", text_or_unknown(record->cpus),
+                      text_or_unknown(reason));
+    if (!isnan(spread->layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
-                      100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);
-    AUTO(table) metrics = details_metrics(primary, end, plan);
-    AUTO(table) census = details_census(workload, plan);
-    if (primary->figure.pairs) {
+                      100 * spread->layout_sd, 100 * spread->run_sd);
+    AUTO(table) metrics = details_metrics(workload, side, plan);
+    AUTO(table) census = details_census(record, plan);
+    if (findings_primary(workload, side)->figure.pairs) {
         strbuf_putc(out, '\n');
         paragraph_render(out, "", head.data, width);
         table_render(&metrics, out, width);
@@ -150,12 +154,12 @@ static void render_workload(struct strbuf *out, const struct comparison *primary
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)
 {
     render_machine(out, findings->study, width);
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct comparison *at = &findings->comparisons[i];
-        if (!i || at->target != at[-1].target)
-            render_target(out, at->target, width);
-        if (at->primary)
-            render_workload(out, at, findings->comparisons + findings->comparison_count,
-                            &findings->study->plan, width);
-    }
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t t = 0; t < findings->target_count; t++) {
+            const struct target_findings *target = &findings->targets[t];
+            if (side == 1 || findings->target_count > 1)
+                render_target(out, target->record, width);
+            for (size_t w = 0; w < target->workload_count; w++)
+                render_workload(out, &target->workloads[w], side, &findings->study->plan, width);
+        }
 }

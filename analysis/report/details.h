@@ -6,8 +6,8 @@
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width);
 
-/* Its parts, which the HTML page shows too. The metrics are those that follow @primary. */
-struct table details_metrics(const struct comparison *primary, const struct comparison *end,
+/* Its parts, which the HTML page shows too.  */
+struct table details_metrics(const struct workload_findings *workload, size_t side,
                              const struct plan *plan);
 struct table details_census(const struct workload_record *workload, const struct plan *plan);
 char *details_machine(const struct machine *machine);

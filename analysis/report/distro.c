@@ -35,11 +35,11 @@ static const struct distro {
 static char *justify(const struct decision *decision, const struct decisions *decisions)
 {
     const struct study *study = decisions->findings->study;
-    const struct target_record *target = decision->target;
+    const struct target_record *target = decision->target->record;
     AUTO_FREE char *setting = phrase_setting(study);
-    AUTO_FREE char *grounds = phrase_decision(decision);
+    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *command = phrase_command(study);
+
     bool overrides = target->build_count && target->builds[0].own_frame_flags.count;
     return xasprintf(
         "Frame pointers change the time of %s by %+.2f%% (%zu workload%s, %zu pairs of runs over "
@@ -49,7 +49,7 @@ static char *justify(const struct decision *decision, const struct decisions *de
         loss ? loss : "", loss ? " " : "",
         overrides ? "Its build passes a frame-pointer flag of its own, which must be changed too. "
                   : "",
-        command);
+        decisions->findings->command);
 }
 
 static void render_package(struct strbuf *out, const struct decision *decision,
@@ -58,8 +58,8 @@ static void render_package(struct strbuf *out, const struct decision *decision,
 {
     bool comes_back = distro->on_by_default && decision->kind == DECISION_KEEP;
     AUTO_FREE char *head =
-        xasprintf("%s: %s this %s.%s", decision->target->name, comes_back ? "remove" : "add",
-                  distro->place, comes_back ? "" : distro->also);
+        xasprintf("%s: %s this %s.%s", decision->target->record->name,
+                  comes_back ? "remove" : "add", distro->place, comes_back ? "" : distro->also);
     AUTO_FREE char *ticket = justify(decision, decisions);
     strbuf_putc(out, '\n');
     paragraph_render(out, "== ", head, width);

@@ -2,16 +2,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/report/markup.h"
-#include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
+#include "analysis/report/sentences.h"
 
-static void add_case(struct strbuf *out, const struct comparison *row,
+static void add_case(struct strbuf *out, const struct workload_findings *workload, size_t side,
                      const struct findings *findings)
 {
-    const struct plan *plan = &findings->study->plan;
+    const struct comparison *row = findings_primary(workload, side);
     const struct figure *figure = &row->figure;
     static const char *const elements[] = {[VERDICT_INCONCLUSIVE] = "skipped",
                                            [VERDICT_SLOWER] = "failure",
@@ -20,11 +21,11 @@ static void add_case(struct strbuf *out, const struct comparison *row,
     AUTO_FREE char *message =
         figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
                                   verdict_names[figure->verdict], figure->interval.change_pct,
-                                  row->metric, interval, proof_status_names[row->workload->proof])
-                      : xstrdup(notes_why_no_figure(row));
+                                  row->metric, interval, proof_status_names[workload->proof.status])
+                      : sentence_of(row->no_figure);
     markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">",
-           row->target->name, row->workload->name, plan->variants.items[row->side],
-           plan->variants.items[0], row->workload->series.spent_s);
+           workload->target->name, workload->record->name, findings_label(findings, side),
+           findings_label(findings, 0), workload->record->series.spent_s);
     if (elements[figure->verdict])
         markup(out,
                figure->verdict == VERDICT_INCONCLUSIVE ? "<%s message=\"%s\"/>"
@@ -39,11 +40,10 @@ void report_junit(struct strbuf *out, const struct findings *findings,
     (void)options;
     size_t tally[VERDICT_INVALID + 1] = {0}, tests = 0;
     AUTO(strbuf) cases = {0};
-    for (size_t i = 0; i < findings->comparison_count; i++)
-        if (findings->comparisons[i].primary) {
-            tests++;
-            tally[findings->comparisons[i].figure.verdict]++;
-            add_case(&cases, &findings->comparisons[i], findings);
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++, tests++) {
+            tally[findings_primary(&findings->workloads[w], side)->figure.verdict]++;
+            add_case(&cases, &findings->workloads[w], side, findings);
         }
     strbuf_printf(out,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite "
@@ -53,27 +53,35 @@ void report_junit(struct strbuf *out, const struct findings *findings,
                   strbuf_text(&cases));
 }
 
+static json *measure_json(const struct interval *interval)
+{
+    json *measures = json_object(), *overhead = json_set(measures, "overhead", json_object());
+    json_set(overhead, "value", json_number(interval->change_pct));
+    if (isfinite(interval->high_pct)) {
+        json_set(overhead, "lower_value", json_number(interval->low_pct));
+        json_set(overhead, "upper_value", json_number(interval->high_pct));
+    }
+    return measures;
+}
+
 void report_bencher(struct strbuf *out, const struct findings *findings,
                     const struct report_options *options)
 {
     (void)options;
     AUTO_JSON json *root = json_object();
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct comparison *row = &findings->comparisons[i];
-        const struct interval *interval = &row->figure.interval;
-        if (!row->primary || !isfinite(interval->change_pct))
-            continue;
-        AUTO_FREE char *name = xasprintf("%s/%s/%s", row->target->name, row->workload->name,
-                                         findings->study->plan.variants.items[row->side]);
-        if (json_get(root, name))
-            string_replace(&name, xasprintf("%s-%zu", name, row->side));
-        json *measure = json_set(json_set(root, name, json_object()), "overhead", json_object());
-        json_set(measure, "value", json_number(interval->change_pct));
-        if (isfinite(interval->high_pct)) {
-            json_set(measure, "lower_value", json_number(interval->low_pct));
-            json_set(measure, "upper_value", json_number(interval->high_pct));
+    AUTO(index) taken = {0};
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++) {
+            const struct workload_findings *workload = &findings->workloads[w];
+            const struct interval *interval = &findings_primary(workload, side)->figure.interval;
+            if (!isfinite(interval->change_pct))
+                continue;
+            AUTO_FREE char *name =
+                xasprintf("%s/%s", workload->label, findings_label(findings, side));
+            if (index_set(&taken, name, side) != NOT_INDEXED)
+                string_replace(&name, xasprintf("%s-%zu", name, side));
+            json_set(root, name, measure_json(interval));
         }
-    }
     json_render(out, root);
 }
 
@@ -130,12 +138,11 @@ void report_go(struct strbuf *out, const struct findings *findings,
                const struct report_options *options)
 {
     (void)options;
-    const struct study *study = findings->study;
+
     strbuf_puts(out, "goos: linux\n");
-    for (size_t t = 0; t < study->target_count; t++)
-        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
-            const struct workload_record *workload = &study->targets[t].workloads[w];
-            if (!workload_is_left_out(workload, &study->targets[t]))
-                add_go_lines(out, &study->plan, study->targets[t].name, workload);
-        }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        if (!workload->left_out)
+            add_go_lines(out, &findings->study->plan, workload->target->name, workload->record);
+    }
 }

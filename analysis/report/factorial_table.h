@@ -1,9 +1,9 @@
-/* The answers of a two-by-two study. */
+/* The answers of a factorial study. */
 #pragma once
 
 #include "analysis/findings/findings.h"
 #include "analysis/report/table.h"
 
-/* NULL unless the study is one. */
-char *factorial_caption(const struct findings *findings);
+/* A table without rows, and NULL, if it has none. */
 struct table factorial_table(const struct findings *findings);
+char *factorial_caption(const struct findings *findings);

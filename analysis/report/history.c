@@ -30,7 +30,7 @@ char *history_track_name(const struct trend *trend, const struct track *track)
 {
     struct strbuf name = {0};
     strbuf_puts(&name, track->label);
-    if (!text_equal(track->last.result->comparison, "fp against omit"))
+    if (!track->is_usual)
         strbuf_printf(&name, ", %s", track->last.result->comparison);
     if (trend->models.count > 1)
         strbuf_printf(&name, ", on %s", track->last.target->model);

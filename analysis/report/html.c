@@ -1,7 +1,10 @@
 /* The evidence page: one file that needs neither a network nor scripts. */
 #include <sys/param.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/decide/judged_side.h"
+#include "analysis/findings/origin.h"
 #include "analysis/report/assets.h"
 #include "analysis/report/details.h"
 #include "analysis/report/factorial_table.h"
@@ -11,7 +14,7 @@
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/threats.h"
+#include "analysis/report/sentences.h"
 
 enum { MAX_ROOMY = 30, MAX_NOTES = 100 };
 
@@ -19,9 +22,9 @@ static void add_answer(struct strbuf *out, const struct decisions *decisions)
 {
     const struct findings *findings = decisions->findings;
     char *const *variants = findings->study->plan.variants.items;
-    const struct mean *overall = findings_overall(findings, decisions->side);
+    const struct mean *overall = &findings->means[decisions->side];
     markup(out, "<div class=\"answer\">");
-    if (overall) {
+    if (overall->parts) {
         AUTO_FREE char *interval = phrase_interval(&overall->figure.interval);
         markup(out,
                "<div><b id=\"overall\">%+.2f%%</b><span>95%% interval %s. The geometric mean of "
@@ -75,7 +78,7 @@ static void add_forest(struct strbuf *out, const struct decisions *decisions,
     for (const struct decision *decision = ranked; decision < ranked + decisions->count;
          decision++) {
         markup(out, "<tr><td><a href=\"#p%zu\">%s</a></td>",
-               (size_t)(decision->target - findings->study->targets), decision->target->name);
+               (size_t)(decision->target - findings->targets), decision->target->record->name);
         add_figures(out, decision_names[decision->kind], &decision->overall);
         forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
                    decision->mean ? &decision->mean->figure.interval : &decision->overall,
@@ -84,8 +87,8 @@ static void add_forest(struct strbuf *out, const struct decisions *decisions,
     }
     markup(out, "</tbody><tfoot>");
     for (size_t side = 1; side < findings->study->plan.variants.count; side++) {
-        const struct mean *overall = findings_overall(findings, side);
-        if (!overall)
+        const struct mean *overall = &findings->means[side];
+        if (!overall->parts)
             continue;
         markup(out,
                findings->study->plan.variants.count > 2 ? "<tr><td>all, %s</td>"
@@ -142,20 +145,20 @@ static void add_sources(struct strbuf *out, const struct study *study)
 {
     AUTO(table) table = {.alignment = "llll"};
     AUTO(strlist) builds = {0};
-    AUTO(strlist) libraries = {0};
+    AUTO(index) seen = {0};
     STRLIST_ADD(&table.cells, "package", "source", "version", "start of its SHA-256");
     for (size_t t = 0; t < study->target_count; t++) {
         const struct target_record *target = &study->targets[t];
         add_source(&table, target->name, &target->source);
         for (size_t i = 0; i < target->use_count; i++) {
             AUTO_FREE char *name = xasprintf("%s (library)", target->uses[i].name);
-            if (!strlist_has(&libraries, name))
+            if (index_set(&seen, name, t) == NOT_INDEXED)
                 add_source(&table, name, &target->uses[i].source);
-            strlist_add_unique(&libraries, name);
         }
         for (size_t i = 0; i < target->build_count; i++) {
             AUTO_FREE char *line = details_build(&target->builds[i]);
-            strlist_add_unique(&builds, line);
+            if (index_set(&seen, line, t) == NOT_INDEXED)
+                strlist_add(&builds, line);
         }
     }
     if (!builds.count)
@@ -169,8 +172,8 @@ static void add_sources(struct strbuf *out, const struct study *study)
 
 static void add_method(struct strbuf *out, const struct findings *findings)
 {
-    AUTO_FREE char *command = phrase_command(findings->study);
-    if (findings->study->plan.imports.count) {
+    const char *command = findings->command;
+    if (!origin_rules_of(&findings->study->plan)->paired) {
         markup(out,
                "<h2>Method</h2><p>Another tool took these samples. A figure is the difference "
                "between the two sides' 20%% trimmed means of log times, with Yuen's "
@@ -205,9 +208,8 @@ void report_html(struct strbuf *out, const struct findings *findings,
     AUTO_FREE char *setting = phrase_setting(study);
     AUTO_FREE char *date = xasprintf("%.10s", study->started ? study->started : "");
     char *const *variants = study->plan.variants.items;
-    AUTO_FREE char *warning = phrase_warning(study);
-    bool is_frames = !warning && text_equal(variants[0], "omit") &&
-                     text_starts_with(variants[decisions.side], "fp");
+    AUTO_FREE char *warning = sentence_of(findings->warning);
+    bool is_frames = !warning && judged_side_is_fit(&study->plan, decisions.side);
     AUTO_FREE char *title = is_frames
                                 ? xstrdup("What frame pointers cost")
                                 : xasprintf("%s against %s", variants[decisions.side], variants[0]);
@@ -218,10 +220,10 @@ void report_html(struct strbuf *out, const struct findings *findings,
     add_answer(out, &decisions);
     add_forest(out, &decisions, ranked);
     AUTO_FREE char *caption = factorial_caption(findings);
-    AUTO(table) square = factorial_table(findings);
+    AUTO(table) effects = factorial_table(findings);
     if (caption)
         markup(out, "<h2>Two by two</h2><p>%s</p>", caption);
-    html_table(out, &square);
+    html_table(out, &effects);
     markup(out, "<h2>Packages</h2>\n");
     for (size_t i = 0; i < decisions.count; i++)
         html_package(out, &decisions, &ranked[i], decisions.count > MAX_ROOMY);
@@ -229,10 +231,8 @@ void report_html(struct strbuf *out, const struct findings *findings,
     add_sources(out, study);
     add_method(out, findings);
 
-    AUTO(strlist) threats = {0};
-    AUTO(strlist) notes = {0};
-    threats_collect(&threats, study);
-    notes_collect(&notes, findings);
+    AUTO(strlist) threats = threats_as_sentences(findings);
+    AUTO(strlist) notes = notes_as_sentences(findings);
     markup(out, "<h2 id=\"threats\">Threats to validity</h2>");
     add_list(out, &threats);
     if (notes.count) {

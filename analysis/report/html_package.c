@@ -1,16 +1,15 @@
 #include "analysis/report/html_package.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/report/details.h"
 #include "analysis/report/flame.h"
 #include "analysis/report/forest.h"
 #include "analysis/report/markup.h"
-#include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/profile_tables.h"
+#include "analysis/report/sentences.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/study/pairing.h"
 
@@ -56,10 +55,12 @@ static void draw_histogram(struct strbuf *out, const struct scale *scale, const 
                 bars_left, bars_width * bins[i] / fullest, (double)i * PLOT_HEIGHT / BINS);
 }
 
-static void draw_pairs(struct strbuf *out, const struct comparison *primary, size_t most)
+static void draw_pairs(struct strbuf *out, const struct workload_findings *workload, size_t side,
+                       size_t most)
 {
-    AUTO(pairing) all = pairing_by_layout(primary->workload, primary->metric, primary->side);
-    if (!all.count || primary->workload->unpaired)
+    const struct comparison *primary = findings_primary(workload, side);
+    AUTO(pairing) all = pairing_by_layout(workload->record, primary->metric, side);
+    if (!all.count || workload->record->unpaired)
         return;
     AUTO_FREE double *changes = xcalloc(all.count, sizeof(double));
     for (size_t i = 0; i < all.count; i++)
@@ -90,35 +91,35 @@ static void draw_pairs(struct strbuf *out, const struct comparison *primary, siz
            " The band is the 95%% interval; extremes sit at the edge.</figcaption></figure>\n");
 }
 
-static void add_result(struct strbuf *out, const struct comparison *primary,
+static void add_result(struct strbuf *out, const struct workload_findings *workload, size_t side,
                        const struct plan *plan)
 {
-    const struct workload_record *workload = primary->workload;
-    const struct figure *figure = &primary->figure;
+    const struct workload_record *record = workload->record;
+    const struct side_findings *own = &workload->sides[side];
+    const struct figure *figure = &own->metrics[0].figure;
     AUTO_FREE char *interval = phrase_interval(&figure->interval);
-    AUTO_FREE char *link = phrase_interval(&primary->default_link.interval);
+    AUTO_FREE char *link = phrase_interval(&own->default_link.interval);
     markup(out, "<p><b>%+.2f%%</b> in %s under %s (95%% interval %s): %s. %zu %s %s",
-           figure->interval.change_pct, primary->metric, plan->variants.items[primary->side],
+           figure->interval.change_pct, own->metrics[0].metric, plan->variants.items[side],
            interval, verdict_names[figure->verdict], figure->pairs,
-           workload->unpaired ? "unpaired" : schedule_names[workload->schedule],
-           workload->unpaired ? "runs a side" : "pairs");
-    markup(out, workload->single_layout ? " on a single layout" : " over %zu layouts",
-           figure->units);
-    markup(out, "; %s.", proof_status_names[workload->proof]);
-    if (!workload->single_layout && !isnan(primary->default_link.interval.low_pct))
+           record->unpaired ? "unpaired" : schedule_names[record->schedule],
+           record->unpaired ? "runs a side" : "pairs");
+    markup(out, record->single_layout ? " on a single layout" : " over %zu layouts", figure->units);
+    markup(out, "; %s.", proof_status_names[workload->proof.status]);
+    if (!record->single_layout && !isnan(own->default_link.interval.low_pct))
         markup(out, " The default link alone reads %+.2f%% (%s).",
-               primary->default_link.interval.change_pct, link);
-    if (!isnan(primary->spread.layout_sd))
+               own->default_link.interval.change_pct, link);
+    if (!isnan(own->spread.layout_sd))
         markup(out, " A pair's standard deviation is %.1f points from layouts and %.1f from runs.",
-               100 * primary->spread.layout_sd, 100 * primary->spread.run_sd);
+               100 * own->spread.layout_sd, 100 * own->spread.run_sd);
     markup(out, "</p>\n");
 }
 
-static void add_profile(struct strbuf *out, const struct workload_record *workload,
+static void add_profile(struct strbuf *out, const struct workload_findings *workload,
                         const struct plan *plan, bool compact)
 {
-    const struct profile *profile = workload->profile;
-    AUTO(profile_tables) tables = profile_tables_of(profile, plan, PROFILE_ROWS);
+    const struct profile *profile = workload->profile->record;
+    AUTO(profile_tables) tables = profile_tables_of(workload->profile, plan, PROFILE_ROWS);
     for (size_t i = 0; i < tables.count; i++) {
         markup(out, "<p class=\"caption\">%s</p>", tables.items[i].caption);
         html_table(out, &tables.items[i].table);
@@ -129,47 +130,42 @@ static void add_profile(struct strbuf *out, const struct workload_record *worklo
                 "pointers sees each variant, and as DWARF does</summary><div class=\"scroll\">");
     for (size_t i = 0; i <= profile->side_count; i++) {
         size_t side = MIN(i, profile->side_count - 1);
+        size_t unwinder = i == side ? UNWINDER_FRAMES : UNWINDER_REFERENCE;
         AUTO_FREE char *title =
-            xasprintf("%s under %s, unwound by %s", workload->name, plan->variants.items[side],
-                      i == side ? "frame pointers" : "DWARF");
-        flame_svg(out, profile,
-                  i == side ? &profile->sides[side].by_frames : &profile->sides[side].by_dwarf,
-                  title, 0.7);
+            xasprintf("%s under %s, unwound by %s", workload->record->name,
+                      plan->variants.items[side], unwinder_names[unwinder].title);
+        flame_svg(out, profile, &profile->sides[side].by[unwinder].tree, title, 0.7);
     }
     markup(out, "</div></details>\n");
 }
 
-static void add_side(struct strbuf *out, const struct comparison *primary,
-                     const struct comparison *end, const struct plan *plan, bool compact)
+static void add_side(struct strbuf *out, const struct workload_findings *workload, size_t side,
+                     const struct plan *plan, bool compact)
 {
-    if (!primary->figure.pairs) {
-        markup(out, "<pre>%s</pre>\n", notes_why_no_figure(primary));
+    if (!findings_primary(workload, side)->figure.pairs) {
+        AUTO_FREE char *why = sentence_of(findings_primary(workload, side)->no_figure);
+        markup(out, "<pre>%s</pre>\n", why);
         return;
     }
-    add_result(out, primary, plan);
-    draw_pairs(out, primary, compact ? 40 : 400);
-    AUTO(table) metrics = details_metrics(primary, end, plan);
-    AUTO(table) census = details_census(primary->workload, plan);
+    add_result(out, workload, side, plan);
+    draw_pairs(out, workload, side, compact ? 40 : 400);
+    AUTO(table) metrics = details_metrics(workload, side, plan);
+    AUTO(table) census = details_census(workload->record, plan);
     markup(out, "<div class=\"columns\">");
     html_table(out, &metrics);
-    if (primary->side + 1 == plan->variants.count)
+    if (side + 1 == plan->side_count)
         html_table(out, &census);
     markup(out, "</div>\n");
 }
 
-static void add_workload(struct strbuf *out, const struct findings *findings, size_t target,
-                         const struct workload_record *workload, bool compact)
+static void add_workload(struct strbuf *out, const struct workload_findings *workload,
+                         const struct plan *plan, bool compact)
 {
-    const struct plan *plan = &findings->study->plan;
-    markup(out, "<h3>%s</h3>", workload->name);
-    if (workload->about)
-        markup(out, "<p class=\"small\">%s</p>", workload->about);
-    for (size_t side = 1; side < plan->variants.count; side++) {
-        struct span span = findings_span(findings, target, side);
-        for (const struct comparison *at = span.first; at < span.end; at++)
-            if (at->primary && at->workload == workload)
-                add_side(out, at, span.end, plan, compact);
-    }
+    markup(out, "<h3>%s</h3>", workload->record->name);
+    if (workload->record->about)
+        markup(out, "<p class=\"small\">%s</p>", workload->record->about);
+    for (size_t side = 1; side < plan->side_count; side++)
+        add_side(out, workload, side, plan, compact);
     if (workload->profile)
         add_profile(out, workload, plan, compact);
 }
@@ -178,10 +174,10 @@ void html_package(struct strbuf *out, const struct decisions *decisions,
                   const struct decision *decision, bool compact)
 {
     const struct study *study = decisions->findings->study;
-    const struct target_record *target = decision->target;
+    const struct target_record *target = decision->target->record;
     size_t index = (size_t)(target - study->targets);
     AUTO_FREE char *change = phrase_change(&decision->overall);
-    AUTO_FREE char *grounds = phrase_decision(decision);
+    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
     AUTO_FREE char *command = phrase_extension(decision, &study->plan, "STUDY");
     markup(out,
@@ -195,6 +191,6 @@ void html_package(struct strbuf *out, const struct decisions *decisions,
     if (command)
         markup(out, "<pre>%s</pre>", command);
     for (size_t i = 0; i < target->workload_count; i++)
-        add_workload(out, decisions->findings, index, &target->workloads[i], compact);
+        add_workload(out, &decision->target->workloads[i], &study->plan, compact);
     markup(out, "</details>\n");
 }

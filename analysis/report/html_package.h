@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/decide/decisions.h"
-#include "analysis/report/table.h"
 
 /* With @compact, as for a large study, it starts folded, plots fewer pairs and has no flame graphs.
  */

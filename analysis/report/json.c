@@ -1,7 +1,10 @@
+/* Everything, as JSON. docs/study-format.md describes it. */
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/profiles.h"
+#include "analysis/report/records.h"
 #include "analysis/report/report.h"
+#include "analysis/report/sentences.h"
 
 static json *put_figure(json *object, const struct figure *figure)
 {
@@ -12,63 +15,105 @@ static json *put_figure(json *object, const struct figure *figure)
     return object;
 }
 
-static void put_variants(json *object, const struct plan *plan, size_t side)
+static void put_labels(json *object, const struct findings *findings, size_t side)
 {
-    json_set(object, "baseline", json_string(plan->variants.items[0]));
-    json_set(object, "variant", json_string(plan->variants.items[side]));
+    json_set(object, "baseline", json_string(findings_label(findings, 0)));
+    json_set(object, "variant", json_string(findings_label(findings, side)));
 }
 
-static json *comparison_json(const struct comparison *comparison, const struct plan *plan)
+static json *comparison_json(const struct findings *findings,
+                             const struct workload_findings *workload, size_t side, size_t metric)
 {
-    const struct workload_record *workload = comparison->workload;
+    const struct workload_record *record = workload->record;
+    const struct side_findings *own = &workload->sides[side];
+    const struct comparison *comparison = &own->metrics[metric];
     json *object = json_object();
-    json_set(object, "target", json_string(comparison->target->name));
-    json_set(object, "workload", json_string(workload->name));
-    put_variants(object, plan, comparison->side);
+    json_set(object, "target", json_string(workload->target->name));
+    json_set(object, "workload", json_string(record->name));
+    put_labels(object, findings, side);
     json_set(object, "metric", json_string(comparison->metric));
-    json_set(object, "primary", json_bool(comparison->primary));
+    json_set(object, "primary", json_bool(!metric));
     put_figure(object, &comparison->figure);
-    json_set(object, "reason", json_string(notes_why_no_figure(comparison)));
+    sentence_put(object, "reason", comparison->no_figure);
     json_set(object, "baseline_median", json_number(comparison->baseline_median));
     json_set(object, "variant_median", json_number(comparison->variant_median));
-    json_set(object, "proof", json_string(proof_status_names[workload->proof]));
-    json_set(object, "schedule", json_string(schedule_names[workload->schedule]));
-    json_set(object, "paired", json_bool(!workload->unpaired));
-    json_set(object, "single_layout", json_bool(workload->single_layout != NULL));
+    json_set(object, "proof", json_string(proof_status_names[workload->proof.status]));
+    json_set(object, "schedule", json_string(schedule_names[record->schedule]));
+    json_set(object, "paired", json_bool(!record->unpaired));
+    json_set(object, "single_layout", json_bool(record->single_layout != NULL));
     json_set(object, "layouts",
-             json_number(workload->single_layout ? 1 : (double)comparison->figure.units));
-    if (comparison->primary) {
-        json_set(object, "default_link", put_figure(json_object(), &comparison->default_link));
-        json_set(object, "layout_sd_pct", json_number(100 * comparison->spread.layout_sd));
-        json_set(object, "run_sd_pct", json_number(100 * comparison->spread.run_sd));
+             json_number(record->single_layout ? 1 : (double)comparison->figure.units));
+    if (!metric) {
+        json_set(object, "default_link", put_figure(json_object(), &own->default_link));
+        json_set(object, "layout_sd_pct", json_number(100 * own->spread.layout_sd));
+        json_set(object, "run_sd_pct", json_number(100 * own->spread.run_sd));
     }
     return object;
 }
 
-static json *mean_json(const struct mean *mean, const struct plan *plan)
+static json *comparisons_json(const struct findings *findings)
 {
-    json *object = json_object();
-    json_set(object, "target", json_string(mean->target ? mean->target->name : NULL));
-    put_variants(object, plan, mean->side);
+    json *list = json_array();
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++)
+            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
+                json_push(list, comparison_json(findings, &findings->workloads[w], side, i));
+    return list;
+}
+
+static void push_mean(json *list, const struct mean *mean, const char *target,
+                      const struct findings *findings, size_t side)
+{
+    if (!mean->parts)
+        return;
+    json *object = json_push(list, json_object());
+    json_set(object, "target", json_string(target));
+    put_labels(object, findings, side);
     put_figure(object, &mean->figure);
     json_set(object, "parts", json_number((double)mean->parts));
     json_set(object, "left_out", json_number((double)mean->left_out));
     json_set(object, "proof",
              json_string(proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]));
     json_set(object, "single_layout", json_bool(mean->single_layout));
-    return object;
 }
 
-static json *crossing_json(const struct crossing *crossing)
+static json *means_json(const struct findings *findings)
 {
-    static const char *const keys[CROSSED_KINDS] = {"cost", "cost_with_addition", "difference",
-                                                    "against_baseline"};
-    json *object = json_object();
-    json_set(object, "target", json_string(crossing->target->name));
-    json_set(object, "workload", json_string(crossing->workload ? crossing->workload->name : NULL));
-    for (size_t kind = 0; kind < CROSSED_KINDS; kind++)
-        json_set(object, keys[kind], put_figure(json_object(), &crossing->figures[kind]));
-    return object;
+    json *list = json_array();
+    for (size_t side = 1; side < findings->side_count; side++) {
+        for (size_t t = 0; t < findings->target_count; t++)
+            push_mean(list, &findings->targets[t].means[side], findings->targets[t].record->name,
+                      findings, side);
+        push_mean(list, &findings->means[side], NULL, findings, side);
+    }
+    return list;
+}
+
+static void push_effects(json *list, const struct effects *effects, const char *target,
+                         const char *workload)
+{
+    static const char *const keys[EFFECTS] = {"cost", "cost_with_addition", "difference",
+                                              "against_baseline"};
+    if (!effects->known)
+        return;
+    json *object = json_push(list, json_object());
+    json_set(object, "target", json_string(target));
+    json_set(object, "workload", json_string(workload));
+    for (size_t i = 0; i < EFFECTS; i++)
+        json_set(object, keys[i], put_figure(json_object(), &effects->figures[i]));
+}
+
+static json *factorial_json(const struct findings *findings)
+{
+    json *list = json_array();
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct target_findings *target = &findings->targets[t];
+        for (size_t w = 0; w < target->workload_count; w++)
+            push_effects(list, &target->workloads[w].effects, target->record->name,
+                         target->workloads[w].record->name);
+        push_effects(list, &target->effects, target->record->name, NULL);
+    }
+    return list;
 }
 
 void report_json(struct strbuf *out, const struct findings *findings,
@@ -78,20 +123,15 @@ void report_json(struct strbuf *out, const struct findings *findings,
     const struct study *study = findings->study;
     AUTO_JSON json *root = record_to_json(&study_type, study);
     json_set(root, "margin_pct", json_number(findings->margin_pct));
-    AUTO_FREE char *warning = phrase_warning(study);
-    json_set(root, "warning", json_string(warning));
-    json *comparisons = json_set(root, "comparisons", json_array());
-    for (size_t i = 0; i < findings->comparison_count; i++)
-        json_push(comparisons, comparison_json(&findings->comparisons[i], &study->plan));
-    json *means = json_set(root, "geometric_means", json_array());
-    for (size_t i = 0; i < findings->mean_count; i++)
-        json_push(means, mean_json(&findings->means[i], &study->plan));
-    json *crossings = json_set(root, "two_by_two", json_array());
-    for (size_t i = 0; i < findings->crossing_count; i++)
-        json_push(crossings, crossing_json(&findings->crossings[i]));
-    json_set(root, "profiles", profiles_json(study));
+    sentence_put(root, "warning", findings->warning);
+    json_set(root, "comparisons", comparisons_json(findings));
+    json_set(root, "geometric_means", means_json(findings));
+    json_set(root, "two_by_two", factorial_json(findings));
+    json_set(root, "notes", notes_as_json(findings));
+    json_set(root, "threats", threats_as_json(findings));
+    json_set(root, "profiles", profiles_json(findings));
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < study->target_count; i++)
-        json_push(targets, record_to_json(&target_record_type, &study->targets[i]));
+        json_push(targets, records_target(&study->plan, &study->targets[i]));
     json_render(out, root);
 }

@@ -1,26 +1,28 @@
 /* A report that fits in a ticket or a pull request, however large the study. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/report/decision_output.h"
 #include "analysis/report/factorial_table.h"
 #include "analysis/report/markup.h"
+#include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/threats.h"
+#include "analysis/report/sentences.h"
 
 enum { MAX_PACKAGES = 25, MAX_WORKLOADS = 40, MAX_REASONS = 10 };
 
 static void add_overall(struct strbuf *out, const struct findings *findings)
 {
     char *const *variants = findings->study->plan.variants.items;
-    for (size_t i = 0; i < findings->mean_count; i++) {
-        const struct mean *mean = &findings->means[i];
-        if (mean->target)
+    for (size_t side = 1; side < findings->side_count; side++) {
+        const struct mean *mean = &findings->means[side];
+        if (!mean->parts)
             continue;
         AUTO_FREE char *interval = phrase_interval(&mean->figure.interval);
         markdown_line(out, "**",
-                      xasprintf("%s against %s: %+.2f%%", variants[mean->side], variants[0],
+                      xasprintf("%s against %s: %+.2f%%", variants[side], variants[0],
                                 mean->figure.interval.change_pct),
                       "**");
         strbuf_printf(
@@ -45,9 +47,9 @@ static void add_decisions(struct strbuf *out, const struct decisions *decisions)
     for (size_t i = 0, shown = 0; i < decisions->count && shown < MAX_REASONS; i++) {
         if (ranked[i].kind == DECISION_KEEP && !ranked[i].opted_out)
             continue;
-        AUTO_FREE char *grounds = phrase_decision(&ranked[i]);
+        AUTO_FREE char *grounds = phrase_decision(&ranked[i], decisions);
         AUTO_FREE char *loss = phrase_loss(&ranked[i], decisions->side);
-        markdown_line(out, "- **", xstrdup(ranked[i].target->name), "**: ");
+        markdown_line(out, "- **", xstrdup(ranked[i].target->record->name), "**: ");
         markdown_line(out, "", text_chomp(xasprintf("%s %s", grounds, loss ? loss : "")), "\n");
         shown++;
     }
@@ -58,21 +60,19 @@ static void add_workloads(struct strbuf *out, const struct findings *findings)
     AUTO(table) table = {.alignment = "llrrllr"};
     STRLIST_ADD(&table.cells, "workload", "variant", "change", "95% interval", "verdict", "proof",
                 "pairs");
-    size_t rows = 0;
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct comparison *row = &findings->comparisons[i];
-        if (!row->primary)
-            continue;
-        if (++rows > MAX_WORKLOADS)
-            return;
-        table_add(&table, "%s/%s", row->target->name, row->workload->name);
-        table_add(&table, "%s", findings->study->plan.variants.items[row->side]);
-        strlist_take(&table.cells, phrase_change(&row->figure.interval));
-        strlist_take(&table.cells, phrase_interval(&row->figure.interval));
-        STRLIST_ADD(&table.cells, verdict_names[row->figure.verdict],
-                    proof_status_names[row->workload->proof]);
-        table_add(&table, "%zu", row->figure.pairs);
-    }
+    if (findings->workload_count * (findings->side_count - 1) > MAX_WORKLOADS)
+        return;
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++) {
+            const struct workload_findings *workload = &findings->workloads[w];
+            const struct figure *figure = &findings_primary(workload, side)->figure;
+            STRLIST_ADD(&table.cells, workload->label, findings_label(findings, side));
+            strlist_take(&table.cells, phrase_change(&figure->interval));
+            strlist_take(&table.cells, phrase_interval(&figure->interval));
+            STRLIST_ADD(&table.cells, verdict_names[figure->verdict],
+                        proof_status_names[workload->proof.status]);
+            table_add(&table, "%zu", figure->pairs);
+        }
     strbuf_puts(out, "\n<details><summary>Workloads</summary>\n\n");
     markdown_table(out, &table);
     strbuf_puts(out, "</details>\n");
@@ -82,25 +82,25 @@ void report_markdown(struct strbuf *out, const struct findings *findings,
                      const struct report_options *options)
 {
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
-    AUTO_FREE char *warning = phrase_warning(findings->study);
+    AUTO_FREE char *warning = sentence_of(findings->warning);
     if (warning)
         markdown_line(out, "**", xstrdup(warning), "**\n\n");
     add_overall(out, findings);
-    AUTO(table) square = factorial_table(findings);
-    if (findings->crossing_count && findings->crossing_count <= MAX_WORKLOADS) {
+    AUTO(table) effects = factorial_table(findings);
+    size_t rows = effects.cells.count / strlen(effects.alignment);
+    if (rows > 1 && rows <= 1 + MAX_WORKLOADS) {
         markdown_line(out, "", factorial_caption(findings), "\n\n");
-        markdown_table(out, &square);
+        markdown_table(out, &effects);
     }
     add_decisions(out, &decisions);
     add_workloads(out, findings);
     markdown_line(out, "\nMeasured on ", phrase_setting(findings->study),
                   ". Threats to validity:\n\n");
-    AUTO(strlist) threats = {0};
-    threats_collect(&threats, findings->study);
+    AUTO(strlist) threats = threats_as_sentences(findings);
     for (size_t i = 0; i < threats.count; i++)
         markdown_line(out, "- ", xstrdup(threats.items[i]), "\n");
-    AUTO_FREE char *command = phrase_command(findings->study);
-    AUTO_FREE char *printable = text_printable(command);
+
+    AUTO_FREE char *printable = text_printable(findings->command);
     AUTO_FREE char *indented = text_replace(printable, "\n", "\n    ");
     strbuf_printf(out, "\nTo repeat it:\n\n    %s\n", indented);
 }

@@ -1,9 +1,11 @@
-/* What a reader must know beside the figures, as sentences. */
+/* The findings' notes, gathered for a reader. */
 #pragma once
 
 #include "analysis/findings/findings.h"
 
-/* NULL if @comparison has a figure. Borrowed from the study. */
-const char *notes_why_no_figure(const struct comparison *comparison);
 /* A sentence that holds for several workloads is given once. */
-void notes_collect(struct strlist *notes, const struct findings *findings);
+struct strlist notes_as_sentences(const struct findings *findings);
+struct strlist threats_as_sentences(const struct findings *findings);
+/* Each note with its code, its sentence, and the target and workload that it is about. */
+json *notes_as_json(const struct findings *findings);
+json *threats_as_json(const struct findings *findings);

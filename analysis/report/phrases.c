@@ -1,10 +1,9 @@
 #include "analysis/report/phrases.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-#include "analysis/base/text.h"
-#include "analysis/findings/benefit.h"
+#include "analysis/findings/repeat.h"
+#include "analysis/report/sentences.h"
 
 char *phrase_change(const struct interval *interval)
 {
@@ -76,7 +75,7 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
                    : !mean_over && (mean_within || !worst_within) &&
                          (decision->mean->parts > 1 || !worst_within))
         strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload",
-                      mean_within && !worst_within ? "but" : "and", decision->worst->workload->name,
+                      mean_within && !worst_within ? "but" : "and", decision->worst->record->name,
                       worst,
                       worst_over     ? "is over"
                       : worst_within ? "is within"
@@ -85,11 +84,12 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
     strbuf_putc(out, '.');
 }
 
-char *phrase_decision(const struct decision *decision)
+char *phrase_decision(const struct decision *decision, const struct decisions *decisions)
 {
     struct strbuf out = {0};
-    if (decision->obstacle)
-        strbuf_printf(&out, "No decision is possible, because %s.", decision->obstacle);
+    AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
+    if (obstacle)
+        strbuf_printf(&out, "No decision is possible, because %s.", obstacle);
     else
         add_grounds(&out, decision);
     if (decision->extend) {
@@ -103,8 +103,8 @@ char *phrase_decision(const struct decision *decision)
     if (decision->way_out)
         strbuf_printf(&out,
                       " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
-                      decision->way_out, decision->way_out_interval.low_pct,
-                      decision->way_out_interval.high_pct);
+                      findings_label(decisions->findings, decision->way_out),
+                      decision->way_out_interval.low_pct, decision->way_out_interval.high_pct);
     if (decision->opted_out)
         strbuf_puts(&out, decision->kind == DECISION_KEEP
                               ? " It has opted out, and could come back."
@@ -118,14 +118,10 @@ char *phrase_loss(const struct decision *decision, size_t side)
 {
     double whole[2] = {0}, profiles = 0;
     for (size_t i = 0; i < decision->target->workload_count; i++) {
-        const struct profile *profile = decision->target->workloads[i].profile;
-        if (!profile)
-            continue;
-        AUTO(benefit) without = benefit_of(profile, 0);
-        AUTO(benefit) with = benefit_of(profile, side);
-        if (with.stacks > 0 && without.stacks > 0) {
-            whole[0] += without.whole.change_pct;
-            whole[1] += with.whole.change_pct;
+        const struct profile_findings *profile = decision->target->workloads[i].profile;
+        if (profile && profile->benefits[0].stacks > 0 && profile->benefits[side].stacks > 0) {
+            whole[0] += profile->benefits[0].whole.change_pct;
+            whole[1] += profile->benefits[side].whole.change_pct;
             profiles++;
         }
     }
@@ -135,98 +131,11 @@ char *phrase_loss(const struct decision *decision, size_t side)
                         : NULL;
 }
 
-static void add_word(struct strbuf *out, const char *option, const char *word)
-{
-    AUTO_FREE char *quoted = text_shell_word(word);
-    strbuf_printf(out, "%s %s", option, quoted);
-}
-
-static void add_suites(struct strbuf *out, const struct plan *plan)
-{
-    strbuf_puts(out, "fpab run");
-    for (size_t i = 0; i < plan->suites.count; i++)
-        add_word(out, "", plan->suites.items[i]);
-}
-
 char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir)
 {
-    if (!decision->extend)
-        return NULL;
-    struct strbuf out = {0};
-    AUTO_FREE char *name = text_literal_glob(decision->target->name);
-    AUTO_FREE char *glob = xasprintf("%s/*", name);
-    add_suites(&out, plan);
-    add_word(&out, " -o", dir);
-    strbuf_printf(&out, " --extend %" PRIu64, decision->extend);
-    add_word(&out, " --only", glob);
-    return strbuf_take(&out);
-}
-
-static void add_list(struct strbuf *out, const char *option, const struct strlist *list)
-{
-    AUTO_FREE char *joined = strlist_join(list, ",");
-    if (list->count)
-        add_word(out, option, joined);
-}
-
-char *phrase_command(const struct study *study)
-{
-    const struct plan *plan = &study->plan;
-    const struct workload_record *first = study->target_count && study->targets[0].workload_count
-                                              ? study->targets[0].workloads
-                                              : NULL;
-    struct strbuf out = {0};
-    if (plan->imports.count) {
-        strbuf_puts(&out, "fpab import");
-        for (size_t i = 0; i < plan->imports.count; i++)
-            add_word(&out, "", plan->imports.items[i]);
-        return strbuf_take(&out);
-    }
-    if (plan->suites.count) {
-        add_suites(&out, plan);
-        add_list(&out, " --variants", &plan->variants);
-        add_list(&out, " --only", &plan->only);
-    } else {
-        strbuf_puts(&out, "fpab compare");
-        for (size_t i = 0; first && i < first->side_count; i++)
-            add_word(&out, "", first->sides[i].command);
-    }
-    if (plan->pairs)
-        strbuf_printf(&out, " --pairs %" PRIu64, plan->pairs);
-    else
-        strbuf_printf(&out, " --precision %g", plan->precision_pct);
-    if (plan->time_limit_s > 0)
-        strbuf_printf(&out, " --time-limit %g", plan->time_limit_s);
-    if (plan->flag_set)
-        add_word(&out, " --flag-set", flag_set_names[plan->flag_set]);
-    if (plan->total_time_s > 0)
-        strbuf_printf(&out, " --total-time %g", plan->total_time_s);
-    if (plan->shard)
-        strbuf_printf(&out, " --shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shards);
-    if (plan->margin_pct != 1)
-        strbuf_printf(&out, " --margin %g", plan->margin_pct);
-    if (plan->schedule != SCHEDULE_AUTO)
-        add_word(&out, " --schedule", schedule_names[plan->schedule]);
-    if (plan->layouts != LAYOUTS_AUTO)
-        add_word(&out, " --layouts", layout_mode_names[plan->layouts]);
-    if (plan->cpus)
-        add_word(&out, " --cpus", plan->cpus);
-    strbuf_printf(&out, " --seed %" PRIu64, plan->seed);
-    return strbuf_take(&out);
-}
-
-char *phrase_warning(const struct study *study)
-{
-    for (size_t t = 0; t < study->target_count; t++) {
-        const struct build_record *builds = study->targets[t].builds;
-        for (size_t i = 1; i < study->targets[t].build_count; i++)
-            if (!text_equal(builds[i].compiler, builds[0].compiler))
-                return xasprintf("The difference is not a frame-pointer effect: '%s' was built by "
-                                 "%s, and '%s' by %s.",
-                                 builds[0].variant, builds[0].compiler, builds[i].variant,
-                                 builds[i].compiler);
-    }
-    return NULL;
+    return decision->extend
+               ? repeat_extension(plan, dir, decision->target->record->name, decision->extend)
+               : NULL;
 }
 
 char *phrase_setting(const struct study *study)

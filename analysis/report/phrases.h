@@ -12,15 +12,12 @@ char *phrase_reach(const struct interval *interval);
 json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */
 char *phrase_policy(const struct decisions *decisions);
-/* Why a package got its kind, and what follows from it. */
-char *phrase_decision(const struct decision *decision);
+/* Why a package got its decision, and what follows from it. */
+char *phrase_decision(const struct decision *decision, const struct decisions *decisions);
 /* What its profiles say that opting out loses, or NULL. */
 char *phrase_loss(const struct decision *decision, size_t side);
 /* The command that adds the pairs which would settle it, or NULL. */
 char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir);
-/* The command that makes such a study again. */
-char *phrase_command(const struct study *study);
-/* What a reader must know before any figure, or NULL. */
-char *phrase_warning(const struct study *study);
+
 /* The CPU, the system and the compilers. */
 char *phrase_setting(const struct study *study);

@@ -9,14 +9,15 @@ static bool write_pictures(const char *folder, const char *label,
                            struct error *err)
 {
     const struct profile *profile = workload->profile;
-    for (size_t i = 0; i < 2 * profile->side_count; i++) {
-        const char *variant = plan->variants.items[i / 2];
-        const struct call_tree *tree =
-            i % 2 ? &profile->sides[i / 2].by_frames : &profile->sides[i / 2].by_dwarf;
+    for (size_t i = 0; i < UNWINDER_KINDS * profile->side_count; i++) {
+        size_t side = i / UNWINDER_KINDS;
+        const char *variant = plan->variants.items[side];
+        const struct unwinder_name *unwinder = &unwinder_names[i % UNWINDER_KINDS];
+        const struct call_tree *tree = &profile->sides[side].by[i % UNWINDER_KINDS].tree;
         AUTO_FREE char *title = xasprintf("%s/%s under %s, unwound by %s", label, workload->name,
-                                          variant, i % 2 ? "frame pointers" : "DWARF");
-        AUTO_FREE char *stem = xasprintf("%s/%s.%zu-%s.%s", folder, workload->name, i / 2, variant,
-                                         i % 2 ? "frames" : "dwarf");
+                                          variant, unwinder->title);
+        AUTO_FREE char *stem =
+            xasprintf("%s/%s.%zu-%s.%s", folder, workload->name, side, variant, unwinder->key);
         AUTO_FREE char *svg_path = xasprintf("%s.svg", stem);
         AUTO_FREE char *folded_path = xasprintf("%s.folded", stem);
         AUTO(strbuf) svg = {0};

@@ -7,12 +7,13 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/benefit.h"
-#include "analysis/findings/cost.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/sentences.h"
 
 enum { NAME_WIDTH = 34 };
 
+static const char *const cause_phrases[] = {"cannot tell", "prologue", "lost a register",
+                                            "no extra work"};
 static const char *const frame_phrases[] = {"-", "frame", "none", "reused"};
 
 static struct table *begin(struct profile_tables *tables, const char *alignment, char *caption)
@@ -37,9 +38,10 @@ static void add_name(struct table *table, const char *name)
     table_add(table, "%s", shorter);
 }
 
-static void add_stacks(struct profile_tables *tables, const struct profile *profile,
+static void add_stacks(struct profile_tables *tables, const struct profile_findings *findings,
                        const struct plan *plan)
 {
+    const struct profile *profile = findings->record;
     struct table *table = begin(tables, "lrrrrrr",
                                 xasprintf("Stacks walked by frame pointers and judged by DWARF, in "
                                           "percent with 95%% intervals (%s):",
@@ -47,11 +49,11 @@ static void add_stacks(struct profile_tables *tables, const struct profile *prof
     STRLIST_ADD(&table->cells, "variant", "exact", "skip a caller", "broken", "depth cap",
                 "not judged", "samples");
     for (size_t side = 0; side < profile->side_count; side++) {
-        AUTO(benefit) benefit = benefit_of(profile, side);
+        const struct benefit *benefit = &findings->benefits[side];
         table_add(table, "%s", plan->variants.items[side]);
         for (size_t i = 0; i < STACK_CLASSES; i++)
-            add_share(table, &benefit.classes[i]);
-        table_add(table, "%.0f", benefit.stacks);
+            add_share(table, &benefit->classes[i]);
+        table_add(table, "%.0f", benefit->stacks);
     }
 }
 
@@ -66,20 +68,19 @@ static void add_culprit(struct table *table, const struct culprit *culprit)
     table_add(table, "%s", reasons[culprit->frame]);
 }
 
-static void add_culprits(struct profile_tables *tables, const struct profile *profile,
-                         const char *variant, size_t side, size_t rows)
+static void add_culprits(struct profile_tables *tables, const struct benefit *benefit,
+                         const char *variant, size_t rows)
 {
-    AUTO(benefit) benefit = benefit_of(profile, side);
-    if (!benefit.function_count)
+    if (!benefit->function_count)
         return;
     struct table *table = begin(
         tables, "llrrl", xasprintf("What spoils stacks under '%s', in percent of all:", variant));
     STRLIST_ADD(&table->cells, "object", "function", "breaks", "skips", "why");
-    for (size_t o = 0; o < MIN(benefit.object_count, rows / 2); o++) {
-        add_culprit(table, &benefit.objects[o]);
-        for (size_t i = 0, shown = 0; i < benefit.function_count && shown < rows / 2; i++) {
-            const struct culprit *culprit = &benefit.functions[i];
-            if (text_equal(culprit->object, benefit.objects[o].object) &&
+    for (size_t o = 0; o < MIN(benefit->object_count, rows / 2); o++) {
+        add_culprit(table, &benefit->objects[o]);
+        for (size_t i = 0, shown = 0; i < benefit->function_count && shown < rows / 2; i++) {
+            const struct culprit *culprit = &benefit->functions[i];
+            if (text_equal(culprit->object, benefit->objects[o].object) &&
                 culprit->breaks_pct + culprit->skips_pct >= 0.2) {
                 add_culprit(table, culprit);
                 shown++;
@@ -88,9 +89,8 @@ static void add_culprits(struct profile_tables *tables, const struct profile *pr
     }
 }
 
-static char *describe_need(const struct profile *profile)
+static char *describe_need(const struct profile *profile, double need)
 {
-    double need = benefit_needed_bytes(profile);
     if (isnan(need))
         return xstrdup("");
     if (isinf(need))
@@ -100,16 +100,17 @@ static char *describe_need(const struct profile *profile)
     return xasprintf(" DWARF needs --stack-sample-size %.0f for 99%% of the samples.", need);
 }
 
-static void add_prices(struct profile_tables *tables, const struct profile *profile)
+static void add_prices(struct profile_tables *tables, const struct profile_findings *findings)
 {
-    AUTO_FREE char *need = describe_need(profile);
+    const struct profile *profile = findings->record;
+    AUTO_FREE char *need = describe_need(profile, findings->needed_bytes);
     struct table *table =
         begin(tables, "lrrrrr",
               xasprintf("What sampling costs at %" PRIu64 " Hz.%s", profile->frequency, need));
     STRLIST_ADD(&table->cells, "unwinding by", "bytes a sample", "us to unwind", "slowdown, %",
                 "lost, %", "truncated, %");
     for (size_t i = 0; i < profile->cost_count; i++) {
-        struct price price = benefit_price(&profile->costs[i]);
+        struct price price = findings->prices[i];
         if (profile->costs[i].stack_bytes)
             table_add(table, "DWARF, %" PRIu64 " bytes", profile->costs[i].stack_bytes);
         else
@@ -188,8 +189,9 @@ static void add_counts(struct profile_tables *tables, const struct profile *prof
     }
 }
 
-static void add_reach(struct profile_tables *tables, const struct cost *cost)
+static void add_reach(struct profile_tables *tables, const struct profile_findings *findings)
 {
+    const struct cost *cost = &findings->costs[0];
     if (isnan(cost->rebuilt_pct))
         begin(tables, "l", xstrdup("Warning: the workload is too short to be sampled."));
     else
@@ -197,31 +199,32 @@ static void add_reach(struct profile_tables *tables, const struct cost *cost)
               xasprintf(
                   "%.0f%% of the CPU time is in rebuilt code, and %.0f%% in the kernel.%s",
                   cost->rebuilt_pct, cost->kernel_pct,
-                  cost->rebuilt_pct < MIN_REBUILT_PCT
+                  findings->little_rebuilt
                       ? " Warning: that is too little for the result to say much about the "
                         "package; choose a workload that keeps it busy, or rebuild what it 'uses'."
                       : ""));
 }
 
-struct profile_tables profile_tables_of(const struct profile *profile, const struct plan *plan,
-                                        size_t rows)
+struct profile_tables profile_tables_of(const struct profile_findings *findings,
+                                        const struct plan *plan, size_t rows)
 {
+    const struct profile *profile = findings->record;
     struct profile_tables tables = {0};
-    add_stacks(&tables, profile, plan);
+    add_stacks(&tables, findings, plan);
     for (size_t side = 1; side < profile->side_count; side++)
-        add_culprits(&tables, profile, plan->variants.items[side], side, rows);
-    add_prices(&tables, profile);
+        add_culprits(&tables, &findings->benefits[side], plan->variants.items[side], rows);
+    add_prices(&tables, findings);
+    add_reach(&tables, findings);
     for (size_t side = 1; side < profile->side_count; side++) {
-        AUTO(cost) cost = cost_of(profile, side);
-        if (side == 1)
-            add_reach(&tables, &cost);
-        add_function_costs(&tables, &cost, plan->variants.items[side],
+        const struct cost *cost = &findings->costs[side];
+        add_function_costs(&tables, cost, plan->variants.items[side],
                            profile->sides[0].samples.count, rows);
         if (!profile->uncounted)
-            add_counts(&tables, profile, &cost, plan->variants.items[side], side, rows);
+            add_counts(&tables, profile, cost, plan->variants.items[side], side, rows);
     }
-    if (profile->uncounted)
-        begin(&tables, "l", xasprintf("Instructions were not counted: %s", profile->uncounted));
+    AUTO_FREE char *uncounted = sentence_of(profile->uncounted);
+    if (uncounted)
+        begin(&tables, "l", xasprintf("Instructions were not counted: %s", uncounted));
     return tables;
 }
 

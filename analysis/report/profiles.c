@@ -3,13 +3,12 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "analysis/findings/benefit.h"
-#include "analysis/findings/cost.h"
 #include "analysis/report/profile_tables.h"
+#include "analysis/report/sentences.h"
 
 enum { TEXT_ROWS = 8, JSON_ROWS = 50 };
 
-static void render_profile(struct strbuf *out, const struct profile *profile,
+static void render_profile(struct strbuf *out, const struct profile_findings *profile,
                            const struct plan *plan, size_t width)
 {
     AUTO(profile_tables) tables = profile_tables_of(profile, plan, TEXT_ROWS);
@@ -21,21 +20,20 @@ static void render_profile(struct strbuf *out, const struct profile *profile,
     }
 }
 
-void profiles_text(struct strbuf *out, const struct study *study, const struct strlist *only,
+void profiles_text(struct strbuf *out, const struct findings *findings, const struct strlist *only,
                    size_t width)
 {
-    for (size_t t = 0; t < study->target_count; t++)
-        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
-            const struct workload_record *workload = &study->targets[t].workloads[w];
-            if (!workload->profile || !study_selects(only, study->targets[t].name, workload->name))
-                continue;
-            AUTO_FREE char *title =
-                xasprintf("Profile of %s/%s", study->targets[t].name, workload->name);
-            if (out->length)
-                strbuf_putc(out, '\n');
-            paragraph_render(out, "== ", title, width);
-            render_profile(out, workload->profile, &study->plan, width);
-        }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        if (!workload->profile ||
+            !study_selects(only, workload->target->name, workload->record->name))
+            continue;
+        AUTO_FREE char *title = xasprintf("Profile of %s", workload->label);
+        if (out->length)
+            strbuf_putc(out, '\n');
+        paragraph_render(out, "== ", title, width);
+        render_profile(out, workload->profile, &findings->study->plan, width);
+    }
 }
 
 static void put(json *object, const char *key, double number)
@@ -66,17 +64,18 @@ static void put_culprits(json *side, const char *key, const struct culprit *culp
     }
 }
 
-static void put_benefit(json *object, const struct profile *profile, size_t side)
+static void put_benefit(json *object, const struct benefit *benefit)
 {
-    AUTO(benefit) benefit = benefit_of(profile, side);
-    put(object, "stacks", benefit.stacks);
+    put(object, "stacks", benefit->stacks);
     for (size_t i = 0; i < STACK_CLASSES; i++)
-        put_interval(object, stack_class_names[i], &benefit.classes[i]);
-    put_interval(object, "whole", &benefit.whole);
-    put(object, "main_by_frames_pct", benefit.main_by_frames_pct);
-    put(object, "main_by_dwarf_pct", benefit.main_by_dwarf_pct);
-    put_culprits(object, "culprit_objects", benefit.objects, benefit.object_count);
-    put_culprits(object, "culprit_functions", benefit.functions, benefit.function_count);
+        put_interval(object, stack_class_names[i], &benefit->classes[i]);
+    put_interval(object, "whole", &benefit->whole);
+    for (size_t i = 0; i < UNWINDER_KINDS; i++) {
+        AUTO_FREE char *key = xasprintf("main_by_%s_pct", unwinder_names[i].key);
+        put(object, key, benefit->with_main_pct[i]);
+    }
+    put_culprits(object, "culprit_objects", benefit->objects, benefit->object_count);
+    put_culprits(object, "culprit_functions", benefit->functions, benefit->function_count);
 }
 
 static json *function_cost_json(const struct function_cost *entry)
@@ -98,11 +97,12 @@ static json *function_cost_json(const struct function_cost *entry)
     return item;
 }
 
-static void put_prices(json *object, const struct profile *profile)
+static void put_prices(json *object, const struct profile_findings *findings)
 {
+    const struct profile *profile = findings->record;
     json *list = json_set(object, "sampling", json_array());
     for (size_t i = 0; i < profile->cost_count; i++) {
-        struct price price = benefit_price(&profile->costs[i]);
+        struct price price = findings->prices[i];
         json *item = json_push(list, json_object());
         put(item, "stack_bytes", (double)profile->costs[i].stack_bytes);
         put(item, "bytes_per_sample", price.bytes);
@@ -111,44 +111,43 @@ static void put_prices(json *object, const struct profile *profile)
         put(item, "truncated_pct", price.truncated_pct);
         put_interval(item, "slowdown", &price.slowdown);
     }
-    put(object, "needed_stack_bytes", benefit_needed_bytes(profile));
+    put(object, "needed_stack_bytes", findings->needed_bytes);
 }
 
-static void put_profile(json *object, const struct profile *profile, const struct plan *plan)
+static void put_profile(json *object, const struct profile_findings *findings,
+                        const struct plan *plan)
 {
+    const struct profile *profile = findings->record;
     json_set(object, "event", json_string(profile->event));
-    json_set(object, "uncounted", json_string(profile->uncounted));
-    put_prices(object, profile);
+    sentence_put(object, "uncounted", profile->uncounted);
+    put(object, "rebuilt_pct", findings->costs[0].rebuilt_pct);
+    put(object, "kernel_pct", findings->costs[0].kernel_pct);
+    put_prices(object, findings);
     json *sides = json_set(object, "variants", json_array());
     for (size_t side = 0; side < profile->side_count; side++) {
         json *item = json_push(sides, json_object());
         json_set(item, "variant", json_string(plan->variants.items[side]));
         put(item, "instructions",
             profile->uncounted ? NAN : (double)profile->sides[side].instructions);
-        put_benefit(item, profile, side);
-        AUTO(cost) cost = cost_of(profile, side);
-        if (!side) {
-            put(object, "rebuilt_pct", cost.rebuilt_pct);
-            put(object, "kernel_pct", cost.kernel_pct);
-        }
+        put_benefit(item, &findings->benefits[side]);
+        const struct cost *cost = &findings->costs[side];
         json *functions = json_set(item, "functions", json_array());
-        for (size_t i = 0; side && i < cost.count; i++)
-            json_push(functions, function_cost_json(&cost.functions[i]));
+        for (size_t i = 0; side && i < cost->count; i++)
+            json_push(functions, function_cost_json(&cost->functions[i]));
     }
 }
 
-json *profiles_json(const struct study *study)
+json *profiles_json(const struct findings *findings)
 {
     json *list = json_array();
-    for (size_t t = 0; t < study->target_count; t++)
-        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
-            const struct workload_record *workload = &study->targets[t].workloads[w];
-            if (!workload->profile)
-                continue;
-            json *item = json_push(list, json_object());
-            json_set(item, "target", json_string(study->targets[t].name));
-            json_set(item, "workload", json_string(workload->name));
-            put_profile(item, workload->profile, &study->plan);
-        }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        if (!workload->profile)
+            continue;
+        json *item = json_push(list, json_object());
+        json_set(item, "target", json_string(workload->target->name));
+        json_set(item, "workload", json_string(workload->record->name));
+        put_profile(item, workload->profile, &findings->study->plan);
+    }
     return list;
 }

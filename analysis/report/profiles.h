@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/study/study.h"
+#include "analysis/findings/findings.h"
 
 /* Those that match one of @only as TARGET, WORKLOAD or TARGET/WORKLOAD; all if it is empty. */
-void profiles_text(struct strbuf *out, const struct study *study, const struct strlist *only,
+void profiles_text(struct strbuf *out, const struct findings *findings, const struct strlist *only,
                    size_t width);
-json *profiles_json(const struct study *study);
+json *profiles_json(const struct findings *findings);

@@ -14,5 +14,13 @@ struct report_options {
 typedef void renderer(struct strbuf *out, const struct findings *findings,
                       const struct report_options *options);
 
+struct report_format {
+    const char *name; /* NULL ends the table */
+    renderer *render;
+};
+
+/* The first is the default. */
+extern const struct report_format report_formats[];
+
 renderer report_text, report_json, report_markdown, report_html, report_svg, report_csv,
     report_samples, report_junit, report_bencher, report_go;

@@ -64,12 +64,12 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     AUTO_FREE struct decision *ranked = decisions_ranked(&decisions);
     struct scale scale = forest_scale(&decisions);
     char *const *variants = findings->study->plan.variants.items;
-    const struct mean *overall = findings_overall(findings, decisions.side);
+    const struct mean *overall = &findings->means[decisions.side];
     /* At their narrowest, the columns still leave the caption its room. */
     struct columns columns = {10 * (size_t)LETTER, 6 * (size_t)LETTER, 14 * (size_t)LETTER};
     for (size_t i = 0; i < decisions.count; i++)
-        make_room(&columns, ranked[i].target->name, &ranked[i].overall);
-    if (overall)
+        make_room(&columns, ranked[i].target->record->name, &ranked[i].overall);
+    if (overall->parts)
         make_room(&columns, everything, &overall->figure.interval);
     size_t width = plot_left(&columns) + PLOT + MARGIN;
     size_t height = HEAD + (decisions.count + 1) * ROW + 40;
@@ -88,22 +88,21 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     markup(out, "</svg>\n");
     for (size_t i = 0; i < decisions.count; i++) {
         const struct decision *decision = &ranked[i];
-        begin_row(out, &columns, i, decision->target->name, decision_names[decision->kind],
+        begin_row(out, &columns, i, decision->target->record->name, decision_names[decision->kind],
                   &decision->overall);
         forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
                    decision->mean ? &decision->mean->figure.interval : &decision->overall,
                    &decision->overall);
         markup(out, "</svg>\n");
     }
-    if (overall) {
+    if (overall->parts) {
         markup(out, "<g font-weight=\"600\">");
         begin_row(out, &columns, decisions.count, everything, "", &overall->figure.interval);
         forest_row(out, &scale, "all", options->policy->budget_pct, &overall->figure.interval,
                    NULL);
         markup(out, "</svg></g>\n");
     }
-    AUTO_FREE char *warning = phrase_warning(findings->study);
-    if (warning)
+    if (findings->warning)
         markup(out, "<text class=\"opt-out\" x=\"16\" y=\"50\">Two compilers: this is not a "
                     "frame-pointer effect.</text>");
     markup(out,

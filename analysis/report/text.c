@@ -1,12 +1,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/findings/origin.h"
 #include "analysis/report/details.h"
 #include "analysis/report/factorial_table.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
+#include "analysis/report/sentences.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 
@@ -19,12 +21,11 @@ static struct axis axis_for(const struct findings *findings, size_t side)
 {
     double margin = findings->margin_pct;
     struct axis axis = {-1.5 * margin, 1.5 * margin, margin, 0};
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct comparison *comparison = &findings->comparisons[i];
-        if (comparison->primary && comparison->side == side) {
-            axis.low = fmin(axis.low, comparison->figure.interval.low_pct);
-            axis.high = fmax(axis.high, comparison->figure.interval.high_pct);
-        }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct interval *interval =
+            &findings_primary(&findings->workloads[w], side)->figure.interval;
+        axis.low = fmin(axis.low, interval->low_pct);
+        axis.high = fmax(axis.high, interval->high_pct);
     }
     /* One huge interval must not squeeze the margin into zero's column. */
     axis.low = fmax(axis.low, -6 * margin);
@@ -71,18 +72,17 @@ static void add_figure(struct table *table, const struct axis *axis, const struc
     table_add(table, "%s", verdict ? verdict : verdict_names[figure->verdict]);
 }
 
-static void add_comparison(struct table *table, const struct axis *axis,
-                           const struct comparison *comparison)
+static void add_workload(struct table *table, const struct axis *axis,
+                         const struct workload_findings *workload, size_t side)
 {
-    const struct workload_record *workload = comparison->workload;
-    bool failed = workload_has_failed(workload, comparison->target);
-    table_add(table, "%s/%s", comparison->target->name, workload->name);
-    add_figure(table, axis, &comparison->figure, failed ? "failed" : NULL);
-    table_add(table, "%s", failed ? "-" : proof_status_names[workload->proof]);
-    if (comparison->figure.pairs) {
-        const struct interval *link = &comparison->default_link.interval;
-        table_add(table, "%zu", comparison->figure.pairs);
-        if (workload->single_layout)
+    const struct figure *figure = &findings_primary(workload, side)->figure;
+    table_add(table, "%s", workload->label);
+    add_figure(table, axis, figure, workload->failed ? "failed" : NULL);
+    table_add(table, "%s", workload->failed ? "-" : proof_status_names[workload->proof.status]);
+    if (figure->pairs) {
+        const struct interval *link = &workload->sides[side].default_link.interval;
+        table_add(table, "%zu", figure->pairs);
+        if (workload->record->single_layout)
             table_add(table, "single layout");
         else if (!isnan(link->low_pct))
             table_add(table, "%+.1f +/-%.1f", link->change_pct,
@@ -93,13 +93,13 @@ static void add_comparison(struct table *table, const struct axis *axis,
     table_end_row(table);
 }
 
-static void add_mean(struct table *table, const struct axis *axis, const struct mean *mean)
+static void add_mean(struct table *table, const struct axis *axis, const struct mean *mean,
+                     const char *name)
 {
     /* The mean of one part would only repeat the line above. */
     if (mean->parts < 2)
         return;
-    table_add(table, "%s geomean%s", mean->target ? mean->target->name : "suite",
-              mean->left_out ? " (partial)" : "");
+    table_add(table, "%s geomean%s", name, mean->left_out ? " (partial)" : "");
     add_figure(table, axis, &mean->figure, NULL);
     table_add(table, "%s", proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]);
     table_end_row(table);
@@ -111,36 +111,25 @@ static void fill_table(struct table *table, const struct findings *findings, siz
     STRLIST_ADD(&table->cells, "workload", "change", "95% interval");
     add_plot(table, axis, NULL);
     STRLIST_ADD(&table->cells, "verdict", "proof",
-                findings->study->plan.imports.count ? "runs" : "pairs", "default link");
-    const struct comparison *comparison = findings->comparisons;
-    const struct mean *mean = findings->means;
-    const struct comparison *comparisons_end = comparison + findings->comparison_count;
-    size_t means_left = findings->mean_count;
-    for (; means_left && mean->side < side; means_left--)
-        mean++;
-    for (; comparison < comparisons_end; comparison++) {
-        if (comparison->side != side)
-            continue;
-        if (comparison->primary)
-            add_comparison(table, axis, comparison);
-        bool last = comparison + 1 == comparisons_end || comparison[1].side != side ||
-                    comparison[1].target != comparison->target;
-        if (last && means_left && mean->side == side && mean->target == comparison->target) {
-            add_mean(table, axis, mean++);
-            means_left--;
-        }
+                origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs", "default link");
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct target_findings *target = &findings->targets[t];
+        for (size_t w = 0; w < target->workload_count; w++)
+            add_workload(table, axis, &target->workloads[w], side);
+        add_mean(table, axis, &target->means[side], target->record->name);
     }
-    if (means_left && mean->side == side)
-        add_mean(table, axis, mean);
+    add_mean(table, axis, &findings->means[side], "suite");
 }
 
 static void render_heading(struct strbuf *out, const struct findings *findings, size_t side,
                            bool has_plot, size_t width)
 {
     AUTO(strlist) metrics = {0};
-    for (size_t i = 0; i < findings->comparison_count; i++)
-        if (findings->comparisons[i].primary && findings->comparisons[i].figure.pairs)
-            strlist_add_unique(&metrics, findings->comparisons[i].metric);
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct comparison *primary = findings_primary(&findings->workloads[w], side);
+        if (primary->figure.pairs)
+            strlist_add_unique(&metrics, primary->metric);
+    }
     AUTO_FREE char *names = strlist_join(&metrics, " or ");
     char *const *variants = findings->study->plan.variants.items;
     AUTO_FREE char *heading =
@@ -172,30 +161,29 @@ static void render_side(struct strbuf *out, const struct findings *findings, siz
 void report_text(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
-    const struct plan *plan = &findings->study->plan;
-    AUTO_FREE char *warning = phrase_warning(findings->study);
+
+    AUTO_FREE char *warning = sentence_of(findings->warning);
     if (warning) {
         paragraph_render(out, "", warning, options->width);
         strbuf_putc(out, '\n');
     }
-    for (size_t side = 1; findings->comparison_count && side < plan->variants.count; side++)
+    for (size_t side = 1; findings->workload_count && side < findings->side_count; side++)
         render_side(out, findings, side, options->width);
     AUTO_FREE char *caption = factorial_caption(findings);
-    AUTO(table) square = factorial_table(findings);
+    AUTO(table) effects = factorial_table(findings);
     if (caption) {
         strbuf_putc(out, '\n');
         paragraph_render(out, "", caption, options->width);
         strbuf_putc(out, '\n');
-        table_render(&square, out, options->width);
+        table_render(&effects, out, options->width);
     }
-    AUTO(strlist) notes = {0};
-    notes_collect(&notes, findings);
+    AUTO(strlist) notes = notes_as_sentences(findings);
     if (notes.count)
         strbuf_putc(out, '\n');
     for (size_t i = 0; i < notes.count; i++)
         paragraph_render(out, "- ", notes.items[i], options->width);
     if (options->details) {
         details_render(out, findings, options->width);
-        profiles_text(out, findings->study, &(struct strlist){0}, options->width);
+        profiles_text(out, findings, &(struct strlist){0}, options->width);
     }
 }

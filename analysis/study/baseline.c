@@ -37,6 +37,18 @@ static void swap_workload(struct workload_record *workload, size_t side)
         SWAP(profile->functions[i].sides, profile->functions[i].side_count, side);
 }
 
+/* A factorial stays one if its two plain sides change places. */
+static void swap_factorial(struct plan *plan, size_t side)
+{
+    struct factorial *old = plan->factorial;
+    if (!side)
+        return;
+    plan->factorial = old && old->other == side
+                          ? factorial_new(side, old->other_plus, old->baseline_plus, old->addition)
+                          : factorial_find(plan->sides, plan->side_count);
+    factorial_free(old);
+}
+
 bool baseline_choose(struct study *study, const char *name, struct error *err)
 {
     struct strlist *variants = &study->plan.variants;
@@ -46,6 +58,8 @@ bool baseline_choose(struct study *study, const char *name, struct error *err)
         return error_set(err, "the study has no variant '%s' (%s)", name, hint);
     size_t side = (size_t)found;
     SWAP(variants->items, variants->count, side);
+    SWAP(study->plan.sides, study->plan.side_count, side);
+    swap_factorial(&study->plan, side);
     for (size_t t = 0; t < study->target_count; t++) {
         struct target_record *target = &study->targets[t];
         SWAP(target->builds, target->build_count, side);

@@ -1,36 +1,55 @@
 #include "analysis/study/factorial.h"
 
-#include <sys/param.h>
+#include <stdlib.h>
 
 #include "analysis/base/text.h"
 
-/* What @longer adds to @name after a '+', or NULL. */
-static const char *addition_to(const char *name, const char *longer)
+const struct record_type factorial_type =
+    RECORD_TYPE(factorial, FIELD(factorial, other, COUNT), FIELD(factorial, baseline_plus, COUNT),
+                FIELD(factorial, other_plus, COUNT), FIELD(factorial, addition, NAME));
+
+/* What @larger sets beyond all that @side does, or NULL. */
+static char *addition_to(const struct side_facts *side, const struct side_facts *larger)
 {
-    const char *rest = text_after(longer, name);
-    return rest && *rest == '+' ? rest + 1 : NULL;
+    AUTO(strlist) before = side_facts_extras(side);
+    AUTO(strlist) after = side_facts_extras(larger);
+    AUTO(strlist) added = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < after.count; i++)
+        if (kept < before.count && text_equal(after.items[i], before.items[kept]))
+            kept++;
+        else
+            strlist_add(&added, after.items[i]);
+    return side_facts_same_frames(side, larger) && kept == before.count && added.count
+               ? strlist_join(&added, " ")
+               : NULL;
 }
 
-struct square design_square(const struct plan *plan)
+struct factorial *factorial_find(const struct side_facts *sides, size_t count)
 {
-    char *const *names = plan->variants.items;
-    size_t count = plan->variants.count;
-    for (size_t k = 1; k < count; k++) {
-        const char *addition = addition_to(names[0], names[k]);
-        for (size_t j = 1; addition && j < count; j++)
-            for (size_t l = 1; l < count; l++)
-                if (j != k && l != k && text_equal(addition_to(names[j], names[l]), addition))
-                    return (struct square){j, k, l, addition};
+    for (size_t plus = 1; plus < count; plus++) {
+        AUTO_FREE char *addition = addition_to(&sides[0], &sides[plus]);
+        for (size_t other = 1; addition && other < count; other++)
+            for (size_t both = 1; both < count; both++) {
+                AUTO_FREE char *same = addition_to(&sides[other], &sides[both]);
+                if (other != plus && both != plus && text_equal(same, addition))
+                    return factorial_new(other, plus, both, addition);
+            }
     }
-    return (struct square){0};
+    return NULL;
 }
 
-size_t design_comparisons(const struct plan *plan)
+struct factorial *factorial_new(size_t other, size_t baseline_plus, size_t other_plus,
+                                const char *addition)
 {
-    return MAX(plan->variants.count, 2) - 1 + (design_square(plan).other ? 2 : 0);
+    struct factorial *factorial = xcalloc(1, sizeof(*factorial));
+    *factorial = (struct factorial){other, baseline_plus, other_plus, xstrdup(addition)};
+    return factorial;
 }
 
-bool design_keeps_frames(const char *variant)
+void factorial_free(struct factorial *factorial)
 {
-    return text_fits("?(*+)fp?(-package|-nonleaf)?(+*)", variant);
+    if (factorial)
+        free(factorial->addition);
+    free(factorial);
 }

@@ -1,18 +1,21 @@
-/* What follows from the list of a study's variants. */
+/* Four sides that cross one difference with one addition, as omit,fp,omit+pgo,fp+pgo do. */
 #pragma once
 
-#include "analysis/study/study.h"
+#include "analysis/study/side.h"
 
-/* Four sides that cross one difference with one addition, as omit,fp,omit+pgo,fp+pgo do. */
-struct square {
-    size_t other;         /* fp; 0 if there is no such design */
-    size_t baseline_plus; /* omit+pgo */
-    size_t other_plus;    /* fp+pgo */
-    const char *addition; /* "pgo", borrowed from the plan */
+struct factorial {
+    /* Places among the sides. The fourth is the baseline. */
+    uint64_t other;         /* fp */
+    uint64_t baseline_plus; /* omit+pgo */
+    uint64_t other_plus;    /* fp+pgo */
+    char *addition;         /* "pgo", for printing */
 };
 
-struct square design_square(const struct plan *plan);
-/* The comparisons of one workload, which share the 5% chance of error. */
-size_t design_comparisons(const struct plan *plan);
-/* Whether @variant names a way to keep frame pointers. */
-bool design_keeps_frames(const char *variant);
+extern const struct record_type factorial_type;
+
+/* NULL if the @sides make none. */
+struct factorial *factorial_find(const struct side_facts *sides, size_t count);
+struct factorial *factorial_new(size_t other, size_t baseline_plus, size_t other_plus,
+                                const char *addition);
+/* Accepts NULL. */
+void factorial_free(struct factorial *factorial);

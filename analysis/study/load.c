@@ -3,13 +3,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/study/released_labels.h"
+#include "analysis/study/released_sentences.h"
 #include "analysis/study/sample_line.h"
 #include "analysis/study/seal.h"
-#include "analysis/trend/summary.h"
 
 enum { MAX_LINE_MIB = 4 };
 
@@ -38,19 +41,23 @@ static bool check_folder(const char *dir, const char *name, struct error *err)
     return true;
 }
 
-static bool add_sample(struct target_record *target, const char *text, struct error *err)
+/* @places has the number of each of @target's workloads. */
+static bool add_sample(struct target_record *target, const struct index *places, const char *text,
+                       struct error *err)
 {
-    for (size_t i = 0; i < target->workload_count; i++)
-        if (sample_line_add_usual(&target->workloads[i].series, target->workloads[i].name, text))
-            return true;
+    AUTO_FREE char *usual = sample_line_usual_name(text);
+    size_t place = usual ? index_get(places, usual) : NOT_INDEXED;
+    if (place != NOT_INDEXED &&
+        sample_line_add_usual(&target->workloads[place].series, usual, text))
+        return true;
     AUTO_JSON json *line = NULL;
     if (!json_parse(text, &line, err))
         return false;
     const char *name = json_as_string(json_get(line, "workload"));
-    for (size_t i = 0; i < target->workload_count; i++)
-        if (text_equal(target->workloads[i].name, name))
-            return sample_line_add_json(&target->workloads[i].series, line, err);
-    return error_set(err, "a sample of a workload that " TARGET_FILE " does not list");
+    place = name ? index_get(places, name) : NOT_INDEXED;
+    if (place == NOT_INDEXED)
+        return error_set(err, "a sample of a workload that " TARGET_FILE " does not list");
+    return sample_line_add_json(&target->workloads[place].series, line, err);
 }
 
 static bool load_samples(struct target_record *target, const char *path, struct error *err)
@@ -61,10 +68,13 @@ static bool load_samples(struct target_record *target, const char *path, struct 
     if (!file)
         return error_errno(err, "cannot read %s", path);
     AUTO_FREE char *line = xrealloc(NULL, MAX_LINE_MIB << 20, 1);
+    AUTO(index) places = {0};
+    for (size_t i = target->workload_count; i-- > 0;)
+        index_set(&places, target->workloads[i].name, i);
     bool ok = true;
     for (size_t number = 1; ok && fgets(line, MAX_LINE_MIB << 20, file); number++) {
         if (strchr(line, '\n'))
-            ok = add_sample(target, line, err);
+            ok = add_sample(target, &places, line, err);
         else if (!feof(file) && !ferror(file))
             ok = error_set(err, "the line holds a NUL, or more than %d MiB", MAX_LINE_MIB);
         if (!ok)
@@ -84,37 +94,65 @@ static bool load_profile(struct workload_record *workload, const char *dir, cons
     if (!path_exists(path))
         return true;
     workload->profile = xcalloc(1, sizeof(*workload->profile));
-    return record_load(&profile_type, workload->profile, path, err) &&
-           (profile_check(workload->profile, workload->series.sides, err) ||
-            error_context(err, "%s", path));
+    AUTO_JSON json *stored = NULL;
+    if (!record_load_with_json(&profile_type, workload->profile, &stored, path, err))
+        return false;
+    released_read_profile(workload->profile, stored);
+    return profile_check(workload->profile, workload->series.sides, err) ||
+           error_context(err, "%s", path);
+}
+
+static bool is_complete(const struct workload_record *workload)
+{
+    bool measured =
+        workload->state == WORKLOAD_MEASURING || workload->series.count || workload->first_pairs;
+    return workload->doublings <= 32 &&
+           (!workload->side_count || workload->side_count == workload->series.sides) &&
+           (!measured || (workload->side_count && workload->primary && workload->pairs_per_layout));
 }
 
 static bool load_target(struct target_record *target, const char *dir, const char *name,
-                        size_t sides, struct error *err)
+                        const struct plan *plan, struct error *err)
 {
     if (!study_name_is_valid(name))
         return error_set(err, "%s/" STUDY_FILE ": '%s' is not a target's name", dir, name);
     AUTO_FREE char *path = study_target_path(dir, name, TARGET_FILE);
-    if (!record_load(&target_record_type, target, path, err))
+    AUTO_JSON json *stored = NULL;
+    if (!record_load_with_json(&target_record_type, target, &stored, path, err))
         return false;
+    released_read_target(target, plan, stored);
     if (!text_equal(target->name, name))
         return error_set(err, "%s describes '%s', not '%s'", path, target->name, name);
     for (size_t i = 0; i < target->workload_count; i++) {
         struct workload_record *workload = &target->workloads[i];
-        bool measured = workload->state == WORKLOAD_MEASURING ||
-                        (workload->state == WORKLOAD_DONE && workload->proof != PROOF_INVALID);
-        if (workload->doublings > 32 || (workload->side_count && workload->side_count != sides) ||
-            (measured &&
-             (!workload->side_count || !workload->primary || !workload->pairs_per_layout)))
-            return error_set(err, "%s: the record of '%s' is incomplete", path, workload->name);
+
         if (!study_name_is_valid(workload->name))
             return error_set(err, "%s: '%s' is not a workload's name", path, workload->name);
-        workload->series.sides = sides;
+        workload->series.sides = plan->variants.count;
         if (!load_profile(workload, dir, name, err))
             return false;
     }
     AUTO_FREE char *samples = study_target_path(dir, name, SAMPLES_FILE);
-    return load_samples(target, samples, err);
+    if (!load_samples(target, samples, err))
+        return false;
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (!is_complete(&target->workloads[i]))
+            return error_set(err, "%s: the record of '%s' is incomplete", path,
+                             target->workloads[i].name);
+    return true;
+}
+
+static bool is_sound(const struct plan *plan)
+{
+    size_t sides = plan->variants.count;
+    const struct factorial *factorial = plan->factorial;
+    for (size_t i = 1; i < plan->side_count; i++)
+        if (plan->sides[i].origin != plan->sides[0].origin)
+            return false;
+    return sides >= 2 && sides <= MAX_SIDES && plan->margin_pct > 0 &&
+           (!plan->side_count || plan->side_count == sides) &&
+           (!factorial ||
+            MAX(factorial->other, MAX(factorial->baseline_plus, factorial->other_plus)) < sides);
 }
 
 static bool load_header(struct study *study, const char *dir, struct error *err)
@@ -140,10 +178,9 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
                          path, study->format, STUDY_FORMAT);
     if (!loaded)
         return false;
-    size_t sides = study->plan.variants.count;
-    if (!study->format || sides < 2 || sides > MAX_SIDES || !(study->plan.margin_pct > 0))
+    if (!study->format || !is_sound(&study->plan))
         return error_set(err, "%s: the format number or the plan is missing or damaged", path);
-    for (size_t i = 0; i < sides; i++)
+    for (size_t i = 0; i < study->plan.variants.count; i++)
         if (!study_name_is_valid(study->plan.variants.items[i]))
             return error_set(err, "%s: '%s' is not a variant's name", path,
                              study->plan.variants.items[i]);
@@ -156,7 +193,9 @@ bool study_load(struct study *study, const char *dir, struct error *err)
         return false;
     for (size_t i = 0; i < study->plan.targets.count; i++)
         if (!load_target(ARRAY_PUSH(study->targets, study->target_count), dir,
-                         study->plan.targets.items[i], study->plan.variants.count, err))
+                         study->plan.targets.items[i], &study->plan, err))
             return false;
+    if (!study->plan.side_count || study->plan.sides_derived)
+        released_derive_sides(study);
     return true;
 }

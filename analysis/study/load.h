@@ -6,6 +6,7 @@
 #define STUDY_FILE "study.json"
 #define TARGET_FILE "target.json"
 #define SAMPLES_FILE "samples.jsonl"
+#define SUMMARY_FILE "summary.json"
 #define FLAMES_FOLDER "flames"
 
 /* The path of one of a target's files. */

@@ -6,7 +6,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
+#include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"
 
 struct merger {
@@ -40,6 +42,12 @@ static bool check_plan(const struct merger *merger, const struct plan *plan, con
                              "again with the same suites and options)",
                              dir, merger->first, shared[i], b, a);
     }
+    for (size_t i = 0; i < plan->side_count && !merger->whole.plan.sides_derived; i++)
+        if (!side_facts_equal(&plan->sides[i], &merger->whole.plan.sides[i]))
+            return error_set(err,
+                             "%s is incompatible with %s: its variant '%s' is defined otherwise "
+                             "(run it again with the same suites)",
+                             dir, merger->first, plan->variants.items[i]);
     return true;
 }
 
@@ -81,6 +89,7 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
         record_copy(&study_type, whole, &part);
         strlist_release(&whole->plan.targets);
     }
+    whole->plan.sides_derived |= part.plan.sides_derived;
     if (part.started && whole->started && strcmp(part.started, whole->started) < 0)
         string_replace(&whole->started, xstrdup(part.started));
     for (size_t i = 0; i < part.plan.suites.count; i++)
@@ -94,15 +103,16 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
 static struct target_record stand_in(const struct plan *plan, size_t index)
 {
     struct target_record target = {.name = xstrdup(plan->all_targets.items[index]),
-                                   .failure = xasprintf("shard %zu of %" PRIu64 " is missing",
-                                                        index % plan->shards + 1, plan->shards)};
+                                   .failure = NOTE(CODE_SHARD_MISSING)};
+    note_with(target.failure, "shard", "%zu", index % plan->shards + 1);
+    note_with(target.failure, "shards", "%" PRIu64, plan->shards);
     *ARRAY_PUSH(target.workloads, target.workload_count) =
         (struct workload_record){.name = xstrdup("all"), .series.sides = plan->variants.count};
     return target;
 }
 
 /* Puts the targets back in the suite's order, with stand-ins for those that are missing. */
-static bool restore_order(struct merger *merger, struct strlist *missing, struct error *err)
+static bool restore_order(struct merger *merger, struct error *err)
 {
     struct study *whole = &merger->whole;
     const struct strlist *all = &whole->plan.all_targets;
@@ -116,8 +126,6 @@ static bool restore_order(struct merger *merger, struct strlist *missing, struct
         if (found == whole->target_count) {
             *ARRAY_PUSH(whole->targets, whole->target_count) = stand_in(&whole->plan, i);
             strlist_add(&merger->origins, "");
-            strlist_take(missing,
-                         xasprintf("%s: %s", all->items[i], whole->targets[found].failure));
         }
         struct target_record target = whole->targets[found];
         char *origin = merger->origins.items[found];
@@ -150,14 +158,16 @@ static bool copy_files(const char *from, const char *to, const char *target, str
     return true;
 }
 
-bool merge_studies(struct store *store, struct strlist *missing, const struct strlist *dirs,
-                   const char *output, struct error *err)
+bool merge_studies(struct store *store, const struct strlist *dirs, const char *output,
+                   struct error *err)
 {
     AUTO(merger) merger = {0};
     for (size_t i = 0; i < dirs->count; i++)
         if (!add_study(&merger, dirs->items[i], err))
             return false;
-    if ((merger.whole.plan.shards && !restore_order(&merger, missing, err)) ||
+    if (merger.whole.plan.sides_derived)
+        released_derive_sides(&merger.whole);
+    if ((merger.whole.plan.shards && !restore_order(&merger, err)) ||
         !store_create(store, output, &merger.whole, err))
         return false;
     for (size_t t = 0; t < merger.whole.target_count; t++)

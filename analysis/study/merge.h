@@ -3,7 +3,7 @@
 
 #include "analysis/study/store.h"
 
-/* Writes the new study @output, and adds the targets that no shard brought to @missing. Those are
- * recorded as failed, so that a report shows them and decisions still count them. */
-bool merge_studies(struct store *store, struct strlist *missing, const struct strlist *dirs,
-                   const char *output, struct error *err);
+/* Writes the new study @output. Targets that no shard brought are recorded as failed, so that a
+ * report shows them and decisions still count them. */
+bool merge_studies(struct store *store, const struct strlist *dirs, const char *output,
+                   struct error *err);

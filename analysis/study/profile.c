@@ -3,6 +3,11 @@
 const char *const stack_class_names[] = {"exact", "skipped", "broken", "capped", "unjudged", NULL};
 const char *const frame_class_names[] = {"unknown", "framed", "frameless", "reused", NULL};
 
+const struct unwinder_name unwinder_names[UNWINDER_KINDS] = {
+    [UNWINDER_FRAMES] = {"frames", "frame pointers"},
+    [UNWINDER_DWARF] = {"dwarf", "DWARF"},
+};
+
 /* clang-format off */
 static const struct record_type function_side_type = RECORD_TYPE(function_side,
     FIELD(function_side, bytes, COUNT),
@@ -31,12 +36,12 @@ static const struct record_type profile_side_type = RECORD_TYPE(profile_side,
     FIELD(profile_side, cpu_s, NUMBER),
     FIELD(profile_side, kernel_s, NUMBER),
     FIELD(profile_side, instructions, COUNT),
-    FIELD(profile_side, stacks, NUMBERS),
-    FIELD(profile_side, main_by_frames, COUNT),
-    FIELD(profile_side, main_by_dwarf, COUNT),
     FIELD(profile_side, needs, NUMBERS),
-    FIELD_OF(profile_side, by_frames, RECORD, &call_tree_type),
-    FIELD_OF(profile_side, by_dwarf, RECORD, &call_tree_type));
+    FIELD_AS("stacks", profile_side, by[UNWINDER_FRAMES].stacks, NUMBERS, NULL),
+    FIELD_AS("main_by_frames", profile_side, by[UNWINDER_FRAMES].with_main, COUNT, NULL),
+    FIELD_AS("by_frames", profile_side, by[UNWINDER_FRAMES].tree, RECORD, &call_tree_type),
+    FIELD_AS("main_by_dwarf", profile_side, by[UNWINDER_DWARF].with_main, COUNT, NULL),
+    FIELD_AS("by_dwarf", profile_side, by[UNWINDER_DWARF].tree, RECORD, &call_tree_type));
 
 static const struct record_type sampling_cost_type = RECORD_TYPE(sampling_cost,
     FIELD(sampling_cost, stack_bytes, COUNT),
@@ -50,7 +55,7 @@ static const struct record_type sampling_cost_type = RECORD_TYPE(sampling_cost,
 const struct record_type profile_type = RECORD_TYPE(profile,
     FIELD(profile, event, NAME),
     FIELD(profile, frequency, COUNT),
-    FIELD(profile, uncounted, STRING),
+    FIELD_NOTE(profile, uncounted),
     FIELD_LIST(profile, sides, side_count, &profile_side_type),
     FIELD_LIST(profile, costs, cost_count, &sampling_cost_type),
     FIELD_LIST(profile, functions, function_count, &profile_function_type));
@@ -85,10 +90,9 @@ bool profile_check(const struct profile *profile, size_t sides, struct error *er
     bool sound = profile->side_count == sides && profile->cost_count;
     for (size_t i = 0; sound && i < sides; i++) {
         const struct profile_side *side = &profile->sides[i];
-        sound = are_counts(&side->samples) && are_counts(&side->stacks) &&
-                are_counts(&side->needs) &&
-                tree_is_sound(&side->by_frames, profile->function_count) &&
-                tree_is_sound(&side->by_dwarf, profile->function_count);
+        sound = are_counts(&side->samples) && are_counts(&side->needs);
+        for (const struct unwound *by = side->by; by < side->by + UNWINDER_KINDS; by++)
+            sound &= are_counts(&by->stacks) && tree_is_sound(&by->tree, profile->function_count);
     }
     return sound ||
            error_set(err, "the profile is damaged (remove the file, and run 'fpab profile' again)");

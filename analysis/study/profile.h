@@ -3,6 +3,7 @@
 
 #include "analysis/base/numbers.h"
 #include "analysis/base/record.h"
+#include "analysis/study/note.h"
 
 /* A stack walked by frame pointers, judged against the same sample unwound by DWARF. */
 enum stack_class {
@@ -14,6 +15,17 @@ enum stack_class {
     STACK_CLASSES
 };
 enum frame_class { FRAME_UNKNOWN, FRAME_PRESENT, FRAME_NEEDLESS, FRAME_REUSED };
+/* The ways to walk a stack. The last is the reference, by which the others are judged. */
+enum unwinder_kind { UNWINDER_FRAMES, UNWINDER_DWARF, UNWINDER_KINDS };
+
+struct unwinder_name {
+    const char *key; /* in JSON and in the names of files */
+    const char *title;
+};
+
+extern const struct unwinder_name unwinder_names[UNWINDER_KINDS];
+
+enum { UNWINDER_REFERENCE = UNWINDER_KINDS - 1 };
 enum { NEED_STEP = 1024 };
 
 extern const char *const stack_class_names[];
@@ -45,6 +57,13 @@ struct call_tree {
     struct numbers samples; /* that end there */
 };
 
+/* What one unwinder made of one side's samples. */
+struct unwound {
+    struct numbers stacks; /* [round * STACK_CLASSES + class]; none for the reference */
+    uint64_t with_main;
+    struct call_tree tree;
+};
+
 struct profile_side {
     struct numbers samples; /* in each round of the cost runs */
     uint64_t rebuilt_samples;
@@ -52,12 +71,8 @@ struct profile_side {
     double kernel_s;
     uint64_t instructions;
     /* From the runs with the largest copy of the stack: */
-    struct numbers stacks; /* [round * STACK_CLASSES + class] */
-    uint64_t main_by_frames;
-    uint64_t main_by_dwarf;
+    struct unwound by[UNWINDER_KINDS];
     struct numbers needs; /* whole stacks, by the bytes that unwinding read over NEED_STEP */
-    struct call_tree by_frames;
-    struct call_tree by_dwarf;
 };
 
 /* What one way of sampling cost, over all sides. */
@@ -74,7 +89,7 @@ struct sampling_cost {
 struct profile {
     char *event;
     uint64_t frequency;
-    char *uncounted; /* why there are no instruction counts, or NULL */
+    struct note *uncounted; /* why there are no instruction counts, or NULL */
     struct profile_side *sides;
     size_t side_count;
     struct sampling_cost *costs; /* by rising size */

@@ -120,6 +120,12 @@ static void scan_row(const char **at, double *row, size_t sides)
     skip_text(at, "]");
 }
 
+char *sample_line_usual_name(const char *line)
+{
+    skip_text(&line, "{\"workload\":\"");
+    return line ? xstrndup(line, strcspn(line, "\"")) : NULL;
+}
+
 bool sample_line_add_usual(struct series *series, const char *workload, const char *line)
 {
     double order[MAX_SIDES], rows[32][MAX_SIDES];

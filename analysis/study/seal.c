@@ -10,7 +10,6 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "analysis/trend/summary.h"
 
 enum { NAME_START = 66, MAX_SEAL_MIB = 256 };
 

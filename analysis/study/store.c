@@ -37,7 +37,7 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
         return error_set(err, "%s is not empty: choose a new or empty folder with -o", dir);
     for (size_t i = 0; i < study->target_count; i++) {
         AUTO_FREE char *folder = study_target_path(dir, study->targets[i].name, "");
-        if (!dir_create(folder, err) || !store_target(store, &study->targets[i], err))
+        if (!dir_create(folder, err) || !store_target(store, &study->plan, &study->targets[i], err))
             return false;
     }
     /* Last, so that a folder with this file is a whole study. */
@@ -83,7 +83,8 @@ bool store_log(const struct store *store, const char *target, const char *file, 
     return seal_break(store->dir, err) && file_commit(path, text, err);
 }
 
-bool store_target(const struct store *store, const struct target_record *target, struct error *err)
+bool store_target(const struct store *store, const struct plan *plan,
+                  const struct target_record *target, struct error *err)
 {
     if (!store->dir)
         return true;
@@ -92,15 +93,16 @@ bool store_target(const struct store *store, const struct target_record *target,
     AUTO_CLOSE int samples = open(path, O_RDONLY | O_CLOEXEC);
     if (samples >= 0 && fdatasync(samples) != 0)
         return error_errno(err, "cannot write %s", path);
-    AUTO_FREE char *text = record_print(&target_record_type, target, true);
+    AUTO_JSON json *object = store->target_json(plan, target);
+    AUTO_FREE char *text = json_print(object, true);
     return store_log(store, target->name, TARGET_FILE, text, err);
 }
 
 bool store_profile(const struct store *store, const char *target, const char *workload,
-                   const struct profile *profile, struct error *err)
+                   const json *profile, struct error *err)
 {
     AUTO_FREE char *file = profile_file(workload);
-    AUTO_FREE char *text = record_print(&profile_type, profile, false);
+    AUTO_FREE char *text = json_print(profile, false);
     return store_log(store, target, file, text, err);
 }
 

@@ -6,11 +6,13 @@
 struct store {
     char *dir; /* NULL: nothing is written */
     int lock;
+    /* What goes into a target's file: its record, and what the layers above make of it. */
+    json *(*target_json)(const struct plan *plan, const struct target_record *target);
 };
 
-#define STORE_INIT                                                                                 \
+#define STORE_INIT(target_json_)                                                                   \
     {                                                                                              \
-        .lock = -1                                                                                 \
+        .lock = -1, .target_json = (target_json_)                                                  \
     }
 
 /* Starts a study in @dir, which must be new or empty, and stores the plan and every target. */
@@ -18,12 +20,13 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
                   struct error *err);
 /* Loads the study in @dir into @study, to add to it. One process at a time may do so. */
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
-bool store_target(const struct store *store, const struct target_record *target, struct error *err);
+bool store_target(const struct store *store, const struct plan *plan,
+                  const struct target_record *target, struct error *err);
 /* Appends @workload's last round. */
 bool store_round(const struct store *store, const char *target,
                  const struct workload_record *workload, struct error *err);
 bool store_profile(const struct store *store, const char *target, const char *workload,
-                   const struct profile *profile, struct error *err);
+                   const json *profile, struct error *err);
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
 /* Writes all the rounds of @target at once. */

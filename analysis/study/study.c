@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 
@@ -18,6 +19,9 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, seed, SEED),
     FIELD(plan, suites, STRINGS),
     FIELD(plan, variants, STRINGS),
+    FIELD_LIST(plan, sides, side_count, &side_facts_type),
+    FIELD(plan, sides_derived, BOOL),
+    FIELD_OF(plan, factorial, OPTIONAL, &factorial_type),
     FIELD(plan, imports, STRINGS),
     FIELD(plan, targets, STRINGS),
     FIELD(plan, shard, COUNT),
@@ -70,7 +74,7 @@ const struct record_type build_record_type = RECORD_TYPE(build_record,
 
 const struct record_type census_type = RECORD_TYPE(census,
     FIELD(census, arch, STRING),
-    FIELD(census, unknown, STRING),
+    FIELD_NOTE(census, unknown),
     FIELD(census, framed, COUNT),
     FIELD(census, frameless, COUNT),
     FIELD(census, reused, COUNT),
@@ -89,11 +93,16 @@ const struct record_type side_record_type = RECORD_TYPE(side_record,
     FIELD(side_record, command, NAME),
     FIELD(side_record, output_sha256, STRING),
     FIELD(side_record, sampled, BOOL),
+    FIELD(side_record, untrained, BOOL),
     FIELD_LIST(side_record, objects, object_count, &object_record_type));
 
 const struct record_type absence_type = RECORD_TYPE(absence,
     FIELD(absence, metric, NAME),
-    FIELD(absence, reason, NAME));
+    FIELD_NOTE(absence, reason));
+
+static const struct record_type proof_type = RECORD_TYPE(proof,
+    FIELD_OF(proof, status, ENUM, proof_status_names),
+    FIELD_NOTE(proof, reason));
 
 static const struct record_type reported_metric_type = RECORD_TYPE(reported_metric,
     FIELD(reported_metric, name, NAME),
@@ -105,21 +114,21 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, about, STRING),
     FIELD(workload_record, definition_sha256, STRING),
     FIELD_OF(workload_record, state, ENUM, workload_state_names),
-    FIELD(workload_record, failure, STRING),
-    FIELD_OF(workload_record, proof, ENUM, proof_status_names),
-    FIELD(workload_record, proof_reason, STRING),
+    FIELD_NOTE(workload_record, failure),
+    FIELD_NOTE(workload_record, mismatch),
+    FIELD_OF(workload_record, stated_proof, OPTIONAL, &proof_type),
     FIELD_LIST(workload_record, sides, side_count, &side_record_type),
     FIELD_OF(workload_record, schedule, ENUM, schedule_names),
-    FIELD(workload_record, schedule_reason, STRING),
+    FIELD_NOTE(workload_record, schedule_reason),
     FIELD(workload_record, turn_us, COUNT),
     FIELD(workload_record, primary, STRING),
     FIELD(workload_record, cpus, STRING),
-    FIELD(workload_record, single_layout, STRING),
+    FIELD_NOTE(workload_record, single_layout),
     FIELD(workload_record, pairs_per_layout, COUNT),
     FIELD(workload_record, unpaired, BOOL),
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
     FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
-    FIELD(workload_record, warnings, STRINGS),
+    FIELD_NOTES(workload_record, warnings),
     FIELD(workload_record, first_pairs, COUNT),
     FIELD(workload_record, doublings, COUNT),
     FIELD_OF(workload_record, stopped_by, ENUM, stop_reason_names));
@@ -131,7 +140,7 @@ static const struct record_type library_record_type = RECORD_TYPE(library_record
 
 const struct record_type target_record_type = RECORD_TYPE(target_record,
     FIELD(target_record, name, NAME),
-    FIELD(target_record, failure, STRING),
+    FIELD_NOTE(target_record, failure),
     FIELD_OF(target_record, source, RECORD, &source_record_type),
     FIELD_LIST(target_record, builds, build_count, &build_record_type),
     FIELD(target_record, merged, BOOL),
@@ -169,18 +178,14 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
     return !globs->count;
 }
 
-bool study_has_failures(const struct study *study)
+enum origin_kind plan_origin(const struct plan *plan)
 {
-    for (size_t t = 0; t < study->target_count; t++) {
-        const struct target_record *target = &study->targets[t];
-        if (target->failure)
-            return true;
-        for (size_t w = 0; w < target->workload_count; w++)
-            if (target->workloads[w].state == WORKLOAD_FAILED ||
-                target->workloads[w].proof == PROOF_INVALID)
-                return true;
-    }
-    return false;
+    return plan->sides[0].origin;
+}
+
+size_t plan_comparisons(const struct plan *plan)
+{
+    return MAX(plan->variants.count, 2) - 1 + (plan->factorial ? 2 : 0);
 }
 
 const struct machine *target_machine(const struct study *study, const struct target_record *target)
@@ -188,16 +193,14 @@ const struct machine *target_machine(const struct study *study, const struct tar
     return target->merged ? &target->machine : &study->machine;
 }
 
-bool workload_has_failed(const struct workload_record *workload, const struct target_record *target)
+bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
+                         const struct plan *plan)
 {
-    return workload->state == WORKLOAD_FAILED ||
-           (target->failure && workload->state != WORKLOAD_DONE);
-}
-
-bool workload_is_left_out(const struct workload_record *workload,
-                          const struct target_record *target)
-{
-    return workload_has_failed(workload, target) || workload->proof == PROOF_INVALID;
+    bool traced =
+        workload->side_count == plan->variants.count && target->build_count == workload->side_count;
+    for (size_t i = 0; i < workload->side_count; i++)
+        traced &= workload->sides[i].output_sha256 != NULL;
+    return traced;
 }
 
 uint64_t census_functions(const struct census *census)
@@ -230,13 +233,18 @@ const struct reported_metric *workload_reported(const struct workload_record *wo
 }
 
 void workload_record_absent(struct workload_record *workload, const char *metric,
-                            const char *reason)
+                            const struct note *reason)
 {
     for (size_t i = 0; i < workload->absent_count; i++)
         if (text_equal(workload->absent[i].metric, metric))
             return;
     *ARRAY_PUSH(workload->absent, workload->absent_count) =
-        (struct absence){xstrdup(metric), xstrdup(reason)};
+        (struct absence){xstrdup(metric), note_copy(reason)};
+}
+
+void proof_release(struct proof *proof)
+{
+    record_release(&proof_type, proof);
 }
 
 void plan_release(struct plan *plan)

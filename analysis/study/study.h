@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/strlist.h"
+#include "analysis/study/factorial.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
 
@@ -25,9 +26,13 @@ extern const char *const stop_reason_names[];
 /* Everything that is decided before the first run. */
 struct plan {
     uint64_t seed;
-    struct strlist suites;   /* as they were typed */
-    struct strlist variants; /* the first is the baseline */
-    struct strlist imports;  /* the files, if it was imported */
+    struct strlist suites;    /* as they were typed */
+    struct strlist variants;  /* the sides' labels; the first is the baseline */
+    struct side_facts *sides; /* in the same order */
+    size_t side_count;
+    bool sides_derived;          /* from the labels, since the study's release stored no facts */
+    struct factorial *factorial; /* may be NULL */
+    struct strlist imports;      /* the files, if it was imported */
     struct strlist targets;
     uint64_t shard, shards;     /* from 1; 0 of 0 if it is whole, 0 of N if it was merged */
     struct strlist all_targets; /* of all the shards */
@@ -44,6 +49,13 @@ struct plan {
     char *cpus;             /* NULL: fpab chooses */
     bool strict_counters;
 };
+
+/* The names of conditions are stable. These are the ones that logic reads. */
+#define CONDITION_VIRTUAL "virtual machine"
+#define CONDITION_PMU "hardware counters"
+#define CONDITION_TOOLS "missing tools"
+#define CONDITION_GOVERNOR "governor"
+#define CONDITION_BOOST "boost"
 
 /* One thing about the machine that can hurt a measurement. */
 struct condition {
@@ -86,7 +98,7 @@ struct build_record {
 /* An ELF file's functions, by what they do with the frame-pointer register. */
 struct census {
     char *arch;
-    char *unknown; /* why the counts could not be taken, or NULL */
+    struct note *unknown; /* why the counts could not be taken, or NULL */
     uint64_t framed;
     uint64_t frameless;
     uint64_t reused;
@@ -103,18 +115,19 @@ struct object_record {
     struct census census; /* of rebuilt objects only */
 };
 
-/* What one variant's run of a workload showed. */
+/* What one side's run of a workload showed. */
 struct side_record {
     char *command;
     char *output_sha256;
-    bool sampled; /* its mappings were polled, not traced, so some may be missing */
+    bool sampled;   /* its mappings were polled, not traced, so some may be missing */
+    bool untrained; /* its training for PGO or BOLT ran none of its files */
     struct object_record *objects;
     size_t object_count;
 };
 
 struct absence {
     char *metric;
-    char *reason;
+    struct note *reason;
 };
 
 /* A metric that the workload gave itself. */
@@ -124,29 +137,34 @@ struct reported_metric {
     bool higher_is_better;
 };
 
+struct proof {
+    enum proof_status status;
+    struct note *reason; /* NULL if proven, or not yet judged */
+};
+
 struct workload_record {
     char *name;
     char *about;
     char *definition_sha256;
     enum workload_state state;
-    char *failure;
-    enum proof_status proof;
-    char *proof_reason;
+    struct note *failure;
+    struct note *mismatch;      /* the sides printed different things, and must not */
+    struct proof *stated_proof; /* a release's verdict that the traces cannot give, or NULL */
     struct side_record *sides;
     size_t side_count;
     enum schedule schedule;
-    char *schedule_reason;
+    struct note *schedule_reason;
     uint64_t turn_us;
     char *primary;
     char *cpus;
-    char *single_layout; /* why layouts were not varied, or NULL */
+    struct note *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
     bool unpaired; /* imported: a round only holds each side's nth run */
     struct absence *absent;
     size_t absent_count;
     struct reported_metric *reported;
     size_t reported_count;
-    struct strlist warnings;
+    struct notes warnings;
     enum stop_reason stopped_by;
     uint64_t first_pairs;    /* how many it had then */
     uint64_t doublings;      /* of those, asked for later */
@@ -164,7 +182,7 @@ struct library_record {
 
 struct target_record {
     char *name;
-    char *failure;
+    struct note *failure;
     struct source_record source;
     struct build_record *builds;
     size_t build_count;
@@ -197,15 +215,16 @@ bool study_name_is_valid(const char *name);
 bool study_glob_matches(const char *glob, const char *target, const char *workload);
 /* Whether one of @globs does, or there is none. */
 bool study_selects(const struct strlist *globs, const char *target, const char *workload);
-/* Whether a target failed, or a workload, or its proof. */
-bool study_has_failures(const struct study *study);
+
+/* The origin of the plan's sides, which all have the same. */
+enum origin_kind plan_origin(const struct plan *plan);
+/* The comparisons of one workload, which share the 5% chance of error. */
+size_t plan_comparisons(const struct plan *plan);
+
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
-/* Whether @workload failed, or @target did before @workload was done. */
-bool workload_has_failed(const struct workload_record *workload,
-                         const struct target_record *target);
-/* Failed or invalid, and so without a figure. */
-bool workload_is_left_out(const struct workload_record *workload,
-                          const struct target_record *target);
+/* Whether the study holds each side's build and traced run, from which a proof follows. */
+bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
+                         const struct plan *plan);
 uint64_t census_functions(const struct census *census);
 /* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
 struct census side_record_total(const struct side_record *side, const char *library);
@@ -214,8 +233,9 @@ const struct reported_metric *workload_reported(const struct workload_record *wo
                                                 const char *metric);
 /* Keeps the first reason given for each metric. */
 void workload_record_absent(struct workload_record *workload, const char *metric,
-                            const char *reason);
+                            const struct note *reason);
 
+void proof_release(struct proof *proof);
 void plan_release(struct plan *plan);
 void machine_release(struct machine *machine);
 void census_release(struct census *census);

@@ -1,15 +1,14 @@
 #include "analysis/trend/summarise.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/findings.h"
-#include "analysis/findings/proof.h"
 #include "analysis/stats/numeric.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
+#include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"
 
 static char *describe_sources(const struct target_record *target)
@@ -37,7 +36,7 @@ static void describe_target(struct summary_target *brief, const struct study *st
         for (size_t i = 0; i < build->base_flags.count; i++)
             strlist_add_unique(&flags, build->base_flags.items[i]);
         for (size_t i = 0; i < build->variant_flags.count; i++)
-            if (!strstr(build->variant_flags.items[i], "omit-frame-pointer"))
+            if (!side_flag_frames(build->variant_flags.items[i]))
                 strlist_add_unique(&flags, build->variant_flags.items[i]);
         for (size_t i = 0; i < build->own_frame_flags.count; i++)
             brief->omits_itself |=
@@ -70,61 +69,59 @@ static struct summary_result *add_result(struct summary_target *brief, const str
         .error =
             bounded ? estimate->error * numeric_t95(estimate->df) / numeric_t95(INFINITY) : NAN,
         .framed_pct = NAN};
+    result->sides = plan->sides_derived
+                        ? released_comparison_key(result->comparison)
+                        : side_facts_comparison_key(&plan->sides[0], &plan->sides[side]);
     return result;
 }
 
-static void add_side(struct summary_target *brief, const struct findings *findings, size_t target,
-                     size_t side)
+static void add_side(struct summary_target *brief, const struct plan *plan,
+                     const struct target_findings *target, size_t side)
 {
-    struct span span = findings_span(findings, target, side);
     AUTO(strbuf) definitions = {0};
-    for (const struct comparison *at = span.first; at < span.end; at++) {
-        const struct workload_record *workload = at->workload;
-        if (!at->primary)
-            continue;
+    for (size_t w = 0; w < target->workload_count; w++) {
+        const struct workload_findings *workload = &target->workloads[w];
+        const struct comparison *primary = findings_primary(workload, side);
         size_t start = definitions.length;
-        strbuf_printf(&definitions, "%s %s %d\n", text_or_unknown(workload->definition_sha256),
-                      text_ends_with(at->metric, "_time") ? "time" : at->metric,
-                      workload->single_layout != NULL);
+        strbuf_printf(&definitions, "%s %s %d\n",
+                      text_or_unknown(workload->record->definition_sha256),
+                      text_ends_with(primary->metric, "_time") ? "time" : primary->metric,
+                      workload->record->single_layout != NULL);
         struct summary_result *result =
-            add_result(brief, &findings->study->plan, side, &at->figure, definitions.data + start);
-        result->workload = xstrdup(workload->name);
-        if (at->figure.verdict == VERDICT_INVALID)
-            result->state =
-                workload->proof_reason && strstr(workload->proof_reason, PROOF_FLAG_MISSED)
-                    ? RESULT_FLAG_MISSED
-                    : RESULT_FAILED;
-        if (workload->side_count) {
-            struct census census = side_record_total(&workload->sides[side], NULL);
-            result->framed_pct =
-                round(100 * (double)census.framed / (double)census_functions(&census));
-        }
+            add_result(brief, plan, side, &primary->figure, definitions.data + start);
+        result->workload = xstrdup(workload->record->name);
+        result->framed_pct = round(workload->sides[side].framed_pct);
+        if (workload->left_out)
+            result->state = note_is(workload->proof.reason, CODE_FLAG_HAD_NO_EFFECT)
+                                ? RESULT_FLAG_MISSED
+                                : RESULT_FAILED;
     }
-    if (span.mean && span.mean->parts > 1 && !span.mean->left_out)
-        add_result(brief, &findings->study->plan, side, &span.mean->figure,
-                   strbuf_text(&definitions));
+    const struct mean *mean = &target->means[side];
+    if (mean->parts > 1 && !mean->left_out)
+        add_result(brief, plan, side, &mean->figure, strbuf_text(&definitions));
 }
 
-struct summary summarise(const struct study *study)
+struct summary summarise(const struct findings *findings)
 {
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, study, study->plan.margin_pct);
+    const struct study *study = findings->study;
     struct summary summary = {.started = xstrdup(text_or_unknown(study->started)),
-                              .seed = study->plan.seed};
-    for (size_t t = 0; t < study->target_count; t++) {
+                              .seed = study->plan.seed,
+                              .rules = SUMMARY_RULES};
+    for (size_t t = 0; t < findings->target_count; t++) {
         struct summary_target *brief = ARRAY_PUSH(summary.targets, summary.target_count);
-        describe_target(brief, study, &study->targets[t]);
-        for (size_t side = 1; side < study->plan.variants.count; side++)
-            add_side(brief, &findings, t, side);
+        describe_target(brief, study, findings->targets[t].record);
+        for (size_t side = 1; side < findings->side_count; side++)
+            add_side(brief, &study->plan, &findings->targets[t], side);
     }
     return summary;
 }
 
-bool summarise_and_seal(const struct store *store, const struct study *study, struct error *err)
+bool summarise_and_seal(const struct store *store, const struct findings *findings,
+                        struct error *err)
 {
     if (!store->dir)
         return true;
-    AUTO(summary) summary = summarise(study);
+    AUTO(summary) summary = summarise(findings);
     AUTO_FREE char *text = record_print(&summary_type, &summary, false);
     AUTO_FREE char *path = path_join(store->dir, SUMMARY_FILE);
     return seal_break(store->dir, err) && file_commit(path, text, err) &&
@@ -138,6 +135,7 @@ bool summarise_folder(struct summary *summary, const char *dir, struct error *er
         return true;
     if (!study_load(&study, dir, err))
         return false;
-    *summary = summarise(&study);
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    *summary = summarise(&findings);
     return true;
 }

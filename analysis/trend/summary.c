@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/study/load.h"
+#include "analysis/study/released_labels.h"
 
 const char *const trait_names[] = {"source", "compiler", "flags", "kernel", "machine", "workload"};
 static const char *const state_names[] = {"none", "measured", "failed", "flag_missed", NULL};
@@ -13,6 +14,7 @@ static const char *const state_names[] = {"none", "measured", "failed", "flag_mi
 static const struct record_type summary_result_type = RECORD_TYPE(summary_result,
     FIELD(summary_result, workload, STRING),
     FIELD(summary_result, comparison, NAME),
+    FIELD(summary_result, sides, STRING),
     FIELD(summary_result, definition, NAME),
     FIELD_OF(summary_result, state, ENUM, state_names),
     FIELD(summary_result, value, NUMBER),
@@ -29,6 +31,7 @@ static const struct record_type summary_target_type = RECORD_TYPE(summary_target
 const struct record_type summary_type = RECORD_TYPE(summary,
     FIELD(summary, started, NAME),
     FIELD(summary, seed, SEED),
+    FIELD(summary, rules, COUNT),
     FIELD_LIST(summary, targets, target_count, &summary_target_type));
 /* clang-format on */
 
@@ -47,13 +50,17 @@ bool summary_read(struct summary *summary, const char *dir)
     double written = written_at(path);
     struct error unusable;
     bool usable = isfinite(written) && written >= written_at(header) &&
-                  record_load(&summary_type, summary, path, &unusable);
+                  record_load(&summary_type, summary, path, &unusable) &&
+                  summary->rules == SUMMARY_RULES;
     for (size_t i = 0; usable && i < summary->target_count; i++) {
         const struct summary_target *target = &summary->targets[i];
         AUTO_FREE char *record = study_target_path(dir, target->name, TARGET_FILE);
         AUTO_FREE char *samples = study_target_path(dir, target->name, SAMPLES_FILE);
         usable = study_name_is_valid(target->name) && target->traits.count == TRAIT_WORKLOAD &&
                  written >= fmax(written_at(record), written_at(samples));
+        for (size_t j = 0; j < target->result_count; j++)
+            if (!target->results[j].sides)
+                target->results[j].sides = released_comparison_key(target->results[j].comparison);
     }
     if (!usable)
         summary_release(summary);

@@ -3,8 +3,11 @@
 #pragma once
 
 #include "analysis/base/record.h"
+#include "analysis/base/strlist.h"
 
-#define SUMMARY_FILE "summary.json"
+/* Raise it with any rule that can change a stored study's figures or proofs, so that summaries made
+ * by older rules are computed again. */
+enum { SUMMARY_RULES = 0 };
 
 /* What can explain a change. */
 enum trait {
@@ -22,7 +25,8 @@ extern const char *const trait_names[];
 
 struct summary_result {
     char *workload;   /* NULL for the target's geometric mean */
-    char *comparison; /* "fp against omit" */
+    char *comparison; /* "fp against omit", for printing */
+    char *sides;      /* the key of their facts */
     char *definition; /* changes with the workload's commands or its metric */
     enum result_state state;
     double value; /* the log ratio */
@@ -42,6 +46,7 @@ struct summary_target {
 struct summary {
     char *started;
     uint64_t seed;
+    uint64_t rules;
     struct summary_target *targets;
     size_t target_count;
 };

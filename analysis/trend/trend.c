@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/study/released_labels.h"
 
 const char *const event_kind_names[] = {"regression",  "over-budget", "improvement",
                                         "frames-lost", "failing",     "vanished"};
@@ -37,39 +40,78 @@ struct interval track_level(const struct track *track, size_t level)
     return level_at(track, level, 0.05);
 }
 
-static bool is_same_work(const struct point *a, const struct point *b)
+/* Names what a point measures, and with a @model also where. */
+static char *key_of(const struct point *point, const char *sides, const char *model)
 {
-    return text_equal(a->target->name, b->target->name) &&
-           text_equal(a->result->workload, b->result->workload) &&
-           text_equal(a->result->comparison, b->result->comparison);
+    const char *workload = point->result->workload;
+    return xasprintf("%s/%s/%s/%s", point->target->name, workload ? workload : "", sides, model);
 }
 
-/* Nights list their workloads in much the same order, so the search starts at *@next. */
-static struct track *track_for(struct trend *trend, const struct point *point, size_t *next)
+static bool is_usual(const char *sides)
 {
-    for (size_t i = 0; i < trend->track_count; i++) {
-        struct track *track = &trend->tracks[(*next)++ % trend->track_count];
-        if (is_same_work(&track->first, point) &&
-            text_equal(track->first.target->model, point->target->model))
-            return track;
-    }
+    const struct side_facts omit = {.frames = FRAMES_OFF, .library_frames = FRAMES_OFF},
+                            fp = {.frames = FRAMES_ON,
+                                  .leaf_frames = FRAMES_ON,
+                                  .library_frames = FRAMES_ON};
+    AUTO_FREE char *usual = side_facts_comparison_key(&omit, &fp);
+    return text_equal(sides, usual);
+}
+
+/* A release that stored no facts knew a suite's own variants by name, and its nights go on. */
+static size_t released_track(const struct trend *trend, const struct index *places,
+                             const struct point *point)
+{
+    AUTO_FREE char *sides = released_comparison_key(point->result->comparison);
+    AUTO_FREE char *key = key_of(point, sides, point->target->model);
+    size_t place = index_get(places, key);
+    return place < trend->track_count && !is_usual(sides) &&
+                   text_equal(trend->tracks[place].last.result->sides, sides)
+               ? place
+               : NOT_INDEXED;
+}
+
+static struct track *track_for(struct trend *trend, struct index *places, const struct point *point)
+{
+    AUTO_FREE char *key = key_of(point, point->result->sides, point->target->model);
+    size_t place = index_get(places, key);
+    if (place < trend->track_count)
+        return &trend->tracks[place];
+    place = MIN(released_track(trend, places, point), trend->track_count);
+    index_set(places, key, place);
+    if (place < trend->track_count)
+        return &trend->tracks[place];
     const char *workload = point->result->workload;
     struct track *track = ARRAY_PUSH(trend->tracks, trend->track_count);
     *track = (struct track){.label = xasprintf(workload ? "%s/%s" : "%s %s", point->target->name,
                                                workload ? workload : "geomean"),
+                            .is_usual = is_usual(point->result->sides),
                             .first = *point};
     strlist_add_unique(&trend->models, point->target->model);
     return track;
 }
 
+static void find_last_nights(struct trend *trend)
+{
+    AUTO(index) latest = {0};
+    /* The second pass tells each track what the first has learnt. */
+    for (size_t i = 0; i < 2 * trend->track_count; i++) {
+        struct track *track = &trend->tracks[i % trend->track_count];
+        AUTO_FREE char *work = key_of(&track->last, track->last.result->sides, "");
+        size_t known = index_get(&latest, work);
+        track->last_night_anywhere = MAX(track->last.night, known == NOT_INDEXED ? 0 : known);
+        index_set(&latest, work, track->last_night_anywhere);
+    }
+}
+
 static void gather(struct trend *trend)
 {
+    AUTO(index) places = {0};
     for (size_t night = 0; night < trend->night_count; night++)
-        for (size_t t = 0, next = 0; t < trend->nights[night].target_count; t++) {
+        for (size_t t = 0; t < trend->nights[night].target_count; t++) {
             const struct summary_target *target = &trend->nights[night].targets[t];
             for (size_t i = 0; i < target->result_count; i++) {
                 struct point point = {night, target, &target->results[i]};
-                struct track *track = track_for(trend, &point, &next);
+                struct track *track = track_for(trend, &places, &point);
                 if (track->last.target && track->last.result->state <= RESULT_MEASURED)
                     track->last_good = track->last;
                 track->last = point;
@@ -97,10 +139,12 @@ static void find_levels(struct track *track, double alpha, const struct policy *
 
     const struct summary_target *target = track->last.target;
     struct exception terms = policy_for(policy, target->name);
-    size_t siblings = 0;
-    for (size_t i = 0; i < target->result_count; i++)
-        siblings += text_equal(target->results[i].comparison, track->last.result->comparison);
-    track->budget_pct = siblings == 1 ? fmin(terms.budget_pct, terms.worst_budget_pct)
+    /* The results of one comparison stand together. */
+    const struct summary_result *result = track->last.result,
+                                *end = target->results + target->result_count;
+    bool alone = !(result > target->results && text_equal(result[-1].sides, result->sides)) &&
+                 !(result + 1 < end && text_equal(result[1].sides, result->sides));
+    track->budget_pct = alone ? fmin(terms.budget_pct, terms.worst_budget_pct)
                         : track->last.result->workload ? terms.worst_budget_pct
                                                        : terms.budget_pct;
 }
@@ -171,10 +215,8 @@ static size_t frames_lost_since(const struct track *track)
  */
 static size_t vanished_since(const struct trend *trend, const struct track *track)
 {
-    for (size_t i = 0; track->last.night + 1 < trend->night_count && i < trend->track_count; i++)
-        if (trend->tracks[i].last.night > track->last.night &&
-            is_same_work(&trend->tracks[i].last, &track->last))
-            return 0;
+    if (track->last_night_anywhere > track->last.night)
+        return 0;
     for (size_t night = track->last.night + 1; night < trend->night_count; night++)
         for (size_t t = 0; t < trend->nights[night].target_count; t++)
             if (text_equal(trend->nights[night].targets[t].model, track->last.target->model))
@@ -211,6 +253,7 @@ struct trend trend_of(const struct summary *nights, size_t count, const struct p
 {
     struct trend trend = {.nights = nights, .night_count = count};
     gather(&trend);
+    find_last_nights(&trend);
     double alpha = false_alarm_chance / fmax((double)trend.track_count, 10);
     for (size_t i = 0; i < trend.track_count; i++) {
         find_levels(&trend.tracks[i], alpha, policy);

@@ -14,8 +14,10 @@ struct point {
 
 /* One workload, or one target's mean, in one comparison on one model of machine. */
 struct track {
-    char *label;          /* "target/workload", or "target geomean" */
-    struct point *points; /* the nights with a figure */
+    char *label;                /* "target/workload", or "target geomean" */
+    bool is_usual;              /* it compares plain frame pointers with none */
+    size_t last_night_anywhere; /* of this work, on any model of machine */
+    struct point *points;       /* the nights with a figure */
     size_t count;
     struct point first, last; /* of all nights */
     struct point last_good;   /* before @last; without a target if there is none */

@@ -73,13 +73,14 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     for (size_t i = 0; i < recipe->use_count; i++)
         strlist_add(&parts, recipe->uses[i]->record.key);
     variant_flags(recipe->variant, &parts, recipe->toolchain);
+    /* Released studies hold these keys, and can be resumed only while they stay the same. */
     if (recipe->variant->libraries)
         strlist_add(&parts, recipe->variant->libraries->name);
     strlist_extend(&parts, &recipe->variant->env);
     strlist_extend(&parts, &recipe->toolchain->set_flags);
-    const char *const training[] = {recipe->variant->pgo ? "pgo" : NULL, target->train.run,
+    const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
                                     target->train.server, target->train.ready};
-    AUTO_FREE char *bolt = recipe->variant->bolt ? bolt_find() : NULL;
+    AUTO_FREE char *bolt = recipe->variant->facts.bolt ? bolt_find() : NULL;
     if (bolt)
         strlist_take(&parts, toolchain_stamp(bolt));
     add_passed_variables(&parts);
@@ -88,7 +89,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     hash_add_list(&hash, &parts);
     hash_add_list(&hash, &target->flags);
     hash_add_list(&hash, &target->env);
-    for (size_t i = 0; (recipe->variant->pgo || bolt) && i < COUNT_OF(training); i++) {
+    for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
         hash_add_text(&hash, training[i]);
         if (!recipe_hash_suite_files(&hash, training[i], target->dir, err))
             return false;
@@ -236,13 +237,13 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     AUTO(strlist) env = {0};
     make_env(&env, build, recipe, scratch, jobs);
     if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
-        !(variant->pgo ? compile_with_profile(build, recipe, &env, err)
-                       : compile(build, recipe, &env, &(struct strlist){0}, err)))
+        !(variant->facts.pgo ? compile_with_profile(build, recipe, &env, err)
+                             : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
     shim_summarise(&build->record, build->dir);
     if (!links_collect(&build->links, build->dir, build->tree, err) ||
-        (variant->lto && !check_lto(&build->links, err)) ||
-        (variant->bolt && !bolt_apply(build, recipe->target, &env, err)))
+        (variant->facts.lto && !check_lto(&build->links, err)) ||
+        (variant->facts.bolt && !bolt_apply(build, recipe->target, &env, err)))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);

@@ -1,13 +1,12 @@
-/* Makes the builds that a pipeline lacks, in parallel: libraries first, then packages. */
+/* Makes the builds that a study lacks, in parallel: libraries first, then packages. The builder's
+ * state is its packages. */
 #pragma once
 
-#include "harness/run/pipeline.h"
+#include "harness/builder/origin.h"
+#include "harness/builder/stack.h"
 
-bool building_run(struct pipeline *pipeline, struct error *err);
-/* Opens side number @index of @target, and makes the package unless it is cached. */
-bool building_ensure(struct pipeline *pipeline, struct side *side, size_t target, size_t index,
-                     unsigned jobs, struct error *err);
-/* Copies the package's log into the study, unless @whole only its two ends, and returns where it
- * is. */
-char *building_keep_log(const struct session *session, const struct side *side, size_t index,
-                        bool whole);
+bool build_queue_run(struct builder *builder, struct error *err);
+/* Opens side number @side of @target, and makes the package if it has left the cache since. Returns
+ * why it could not, or NULL. */
+struct note *build_queue_open(struct builder *builder, struct stack *stack, size_t target,
+                              size_t side);

@@ -2,18 +2,19 @@
 
 #include <stdlib.h>
 
-#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/builder/needs.h"
+#include "harness/builder/packaging.h"
 
-static bool check_package(struct stacks *stacks, struct package *package, struct error *err)
+static bool check_package(struct packages *packages, struct package *package, struct error *err)
 {
     const struct target *target = package->target;
     if (!source_check(target, err))
         return false;
-    for (size_t side = 0; side < stacks->side_count; side++) {
-        const struct variant *variant = stacks->variants[side];
-        if (!toolchains_get(&stacks->toolchains, &package->toolchains[side], target,
-                            variant->compiler, variant->cxx, err) ||
+    for (size_t side = 0; side < packages->side_count; side++) {
+        const struct variant *variant = packages->variants[side];
+        if (!toolchains_get(&packages->toolchains, &package->toolchains[side], target,
+                            variant->facts.compiler, variant->facts.cxx, err) ||
             !variant_check(target->workload_count ? variant : variant_of_libraries(variant), target,
                            package->toolchains[side], err))
             return false;
@@ -21,21 +22,21 @@ static bool check_package(struct stacks *stacks, struct package *package, struct
     return true;
 }
 
-bool stacks_init(struct stacks *stacks, const struct suite *suite, const struct cache *cache,
-                 const struct plan *plan, struct error *err)
+bool packages_init(struct packages *packages, const struct suite *suite, const struct cache *cache,
+                   const struct strlist *labels, struct error *err)
 {
     size_t total = suite->count + suite->library_count;
-    *stacks = (struct stacks){.suite = suite,
-                              .cache = cache,
-                              .side_count = plan->variants.count,
-                              .packages = xcalloc(total, sizeof(struct package))};
-    for (size_t side = 0; side < stacks->side_count; side++)
-        if (!variant_parse(&stacks->variants[side], plan->variants.items[side], suite, err))
+    *packages = (struct packages){.suite = suite,
+                                  .cache = cache,
+                                  .side_count = labels->count,
+                                  .items = xcalloc(total, sizeof(struct package))};
+    for (size_t side = 0; side < packages->side_count; side++)
+        if (!variant_parse(&packages->variants[side], labels->items[side], suite, err))
             return false;
     for (size_t t = 0; t < total; t++) {
-        struct package *package = &stacks->packages[t];
+        struct package *package = &packages->items[t];
         package->target = &suite->targets[t];
-        if (!check_package(stacks, package, err))
+        if (!check_package(packages, package, err))
             return false;
     }
     return needs_check(suite, err);
@@ -49,30 +50,36 @@ static void layer_free(struct layer *layer)
     free(layer);
 }
 
-void stacks_release(struct stacks *stacks)
+void packages_release(struct packages *packages)
 {
-    for (size_t i = 0; i < stacks->library_count; i++)
-        layer_free(stacks->libraries[i]);
-    for (size_t t = 0; stacks->suite && t < stacks->suite->count + stacks->suite->library_count;
-         t++) {
-        fetched_release(&stacks->packages[t].source);
-        free(stacks->packages[t].failure);
+    for (size_t i = 0; i < packages->library_count; i++)
+        layer_free(packages->libraries[i]);
+    for (size_t t = 0;
+         packages->suite && t < packages->suite->count + packages->suite->library_count; t++) {
+        fetched_release(&packages->items[t].source);
+        note_free_at(&packages->items[t].failure);
     }
-    for (size_t side = 0; side < stacks->side_count; side++)
-        variant_free(stacks->variants[side]);
-    toolchains_release(&stacks->toolchains);
-    free(stacks->libraries);
-    free(stacks->packages);
+    for (size_t side = 0; side < packages->side_count; side++)
+        variant_free(packages->variants[side]);
+    toolchains_release(&packages->toolchains);
+    free(packages->libraries);
+    free(packages->items);
 }
 
-struct lineage stacks_lineage(const struct stacks *stacks, size_t target)
+/* A target's number, then those of all that it uses. */
+struct lineage {
+    size_t *items;
+    size_t count;
+};
+
+static struct lineage packages_lineage(const struct packages *packages, size_t target)
 {
     struct lineage lineage = {0};
     *ARRAY_PUSH(lineage.items, lineage.count) = target;
     for (size_t next = 0; next < lineage.count; next++) {
-        const struct strlist *uses = &stacks->suite->targets[lineage.items[next]].uses;
+        const struct strlist *uses = &packages->suite->targets[lineage.items[next]].uses;
         for (size_t i = 0; i < uses->count; i++) {
-            size_t used = suite_find(stacks->suite, uses->items[i]), place = 0;
+            size_t used = suite_find(packages->suite, uses->items[i]), place = 0;
             while (place < lineage.count && lineage.items[place] != used)
                 place++;
             if (place == lineage.count)
@@ -82,9 +89,48 @@ struct lineage stacks_lineage(const struct stacks *stacks, size_t target)
     return lineage;
 }
 
-void lineage_release(struct lineage *lineage)
+static void lineage_release(struct lineage *lineage)
 {
     free(lineage->items);
+}
+
+static void fetch_package(struct package *package, const struct cache *cache,
+                          const struct observer *observer)
+{
+    const struct target *target = package->target;
+    struct error err;
+    if (package->failure || package->source.tree)
+        return;
+    observer_status(observer, "%s: getting the source", target->name);
+    if (!source_fetch(&package->source, target, cache, observer, &err))
+        package->failure = NOTE(CODE_SOURCE_FAILED, "message", err.text);
+    else if (target->packaging && !packaging_check(target, package->source.tree, &err))
+        package->failure = NOTE(CODE_PACKAGING_UNUSABLE, "message", err.text);
+}
+
+struct note *packages_fetch(struct packages *packages, size_t target,
+                            const struct observer *observer)
+{
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    for (size_t i = 0; i < lineage.count; i++) {
+        struct package *package = &packages->items[lineage.items[i]];
+        fetch_package(package, packages->cache, observer);
+        if (package->failure)
+            return i ? packages_library_failure(packages, target) : note_copy(package->failure);
+    }
+    return NULL;
+}
+
+struct note *packages_library_failure(const struct packages *packages, size_t target)
+{
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    for (size_t i = 1; i < lineage.count; i++) {
+        const struct package *library = &packages->items[lineage.items[i]];
+        if (library->failure)
+            return note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
+                                note_copy(library->failure));
+    }
+    return NULL;
 }
 
 /* Which build of a target is meant. */
@@ -94,73 +140,77 @@ struct choice_of_build {
     unsigned copy;
 };
 
-static bool open_library(struct stacks *stacks, struct layer **layer, size_t target,
+static bool open_library(struct packages *packages, struct layer **layer, size_t target,
                          struct choice_of_build choice, struct error *err);
 
 /* Fills @side with a new layer for @target, over the shared ones that it uses. */
-static bool open_stack(struct stacks *stacks, struct side *side, size_t target,
+static bool open_stack(struct packages *packages, struct stack *stack, size_t target,
                        struct choice_of_build choice, struct error *err)
 {
     const struct variant *variant = choice.variant;
-    AUTO(lineage) lineage = stacks_lineage(stacks, target);
-    const struct package *package = &stacks->packages[target];
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    const struct package *package = &packages->items[target];
     const struct build **uses = xcalloc(lineage.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
     *own =
         (struct layer){.recipe = {package->target, package->toolchains[choice.side],
                                   &package->source, variant, choice.copy, uses, lineage.count - 1},
-                       .build = BUILD_INIT,
-                       .layouts = {.build = &own->build}};
-    *side =
-        (struct side){NULL, variant, &own->build, xcalloc(lineage.count, sizeof(*side->layers)), 1};
-    side->layers[0] = own;
+                       .build = BUILD_INIT};
+    *stack =
+        (struct stack){variant, &own->build, xcalloc(lineage.count, sizeof(*stack->layers)), 1};
+    stack->layers[0] = own;
     choice.variant = variant_of_libraries(variant);
     for (size_t i = 1; i < lineage.count; i++) {
-        if (!open_library(stacks, &side->layers[i], lineage.items[i], choice, err))
+        if (!open_library(packages, &stack->layers[i], lineage.items[i], choice, err))
             return false;
-        uses[i - 1] = &side->layers[side->layer_count++]->build;
+        uses[i - 1] = &stack->layers[stack->layer_count++]->build;
     }
-    return build_open(&own->build, &own->built, &own->recipe, stacks->cache, err);
+    if (!build_open(&own->build, &own->built, &own->recipe, packages->cache, err))
+        return false;
+    own->layouts.tree = own->build.tree;
+    return true;
 }
 
-static bool open_library(struct stacks *stacks, struct layer **layer, size_t target,
+static bool open_library(struct packages *packages, struct layer **layer, size_t target,
                          struct choice_of_build choice, struct error *err)
 {
-    for (size_t i = 0; i < stacks->library_count; i++) {
-        *layer = stacks->libraries[i];
+    for (size_t i = 0; i < packages->library_count; i++) {
+        *layer = packages->libraries[i];
         const struct recipe *recipe = &(*layer)->recipe;
-        if (recipe->target == stacks->packages[target].target &&
-            text_equal(recipe->variant->name, choice.variant->name) && recipe->copy == choice.copy)
+        if (recipe->target == packages->items[target].target &&
+            side_facts_equal(&recipe->variant->facts, &choice.variant->facts) &&
+            recipe->copy == choice.copy)
             return true;
     }
-    struct side stack = {0};
-    if (!open_stack(stacks, &stack, target, choice, err)) {
-        side_release(&stack);
+    struct stack stack = {0};
+    if (!open_stack(packages, &stack, target, choice, err)) {
+        stack_release(&stack);
         return false;
     }
-    *layer = *ARRAY_PUSH(stacks->libraries, stacks->library_count) = stack.layers[0];
+    *layer = *ARRAY_PUSH(packages->libraries, packages->library_count) = stack.layers[0];
     free(stack.layers);
     return true;
 }
 
-bool stacks_open_side(struct stacks *stacks, struct side *side, size_t target, size_t index,
-                      struct error *err)
+bool packages_open_stack(struct packages *packages, struct stack *stack, size_t target,
+                         size_t index, struct error *err)
 {
     unsigned copy = 0;
     for (size_t earlier = 0; earlier < index; earlier++)
-        copy += text_equal(stacks->variants[earlier]->name, stacks->variants[index]->name);
-    return open_stack(stacks, side, target,
-                      (struct choice_of_build){stacks->variants[index], index, copy}, err);
+        copy += side_facts_equal(&packages->variants[earlier]->facts,
+                                 &packages->variants[index]->facts);
+    return open_stack(packages, stack, target,
+                      (struct choice_of_build){packages->variants[index], index, copy}, err);
 }
 
-void side_release(struct side *side)
+void stack_release(struct stack *stack)
 {
-    for (size_t i = 1; i < side->layer_count; i++) {
-        layouts_release(&side->layers[i]->layouts);
-        side->layers[i]->layouts.build = &side->layers[i]->build;
+    for (size_t i = 1; i < stack->layer_count; i++) {
+        layouts_release(&stack->layers[i]->layouts);
+        stack->layers[i]->layouts.tree = stack->layers[i]->build.tree;
     }
-    if (side->layer_count)
-        layer_free(side->layers[0]);
-    free(side->layers);
-    *side = (struct side){0};
+    if (stack->layer_count)
+        layer_free(stack->layers[0]);
+    free(stack->layers);
+    *stack = (struct stack){0};
 }

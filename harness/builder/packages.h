@@ -10,36 +10,33 @@ struct package {
     const struct target *target;
     const struct toolchain *toolchains[MAX_SIDES];
     struct fetched source;
-    char *failure; /* why it cannot be used as a library */
+    struct note *failure; /* why it cannot be used as a library */
 };
 
-struct stacks {
+struct packages {
     const struct suite *suite;
     const struct cache *cache;
     struct variant *variants[MAX_SIDES];
     size_t side_count;
     struct toolchains toolchains;
-    struct package *packages; /* in the suite's order */
+    struct package *items;    /* in the suite's order */
     struct layer **libraries; /* each after those that it uses */
     size_t library_count;
 };
 
-/* A target's number, then those of all that it uses. */
-struct lineage {
-    size_t *items;
-    size_t count;
-};
-
 /* Checks the variants, compilers and local sources. Changes nothing. */
-bool stacks_init(struct stacks *stacks, const struct suite *suite, const struct cache *cache,
-                 const struct plan *plan, struct error *err);
-void stacks_release(struct stacks *stacks);
+bool packages_init(struct packages *packages, const struct suite *suite, const struct cache *cache,
+                   const struct strlist *labels, struct error *err);
+void packages_release(struct packages *packages);
 
-struct lineage stacks_lineage(const struct stacks *stacks, size_t target);
-void lineage_release(struct lineage *lineage);
+/* Gets the sources of @target and of all that it uses. Both return why not, or NULL. */
+struct note *packages_fetch(struct packages *packages, size_t target,
+                            const struct observer *observer);
+/* Why a library that @target uses is not to be had. */
+struct note *packages_library_failure(const struct packages *packages, size_t target);
 
-/* Opens the builds of side number @index of a fetched @target, made or not. @side starts zeroed,
- * and needs side_release() even after a failure. */
-bool stacks_open_side(struct stacks *stacks, struct side *side, size_t target, size_t index,
-                      struct error *err);
-void side_release(struct side *side);
+/* Opens the builds of side number @index of a fetched @target, made or not. @stack starts zeroed,
+ * and needs stack_release() even after a failure. */
+bool packages_open_stack(struct packages *packages, struct stack *stack, size_t target,
+                         size_t index, struct error *err);
+void stack_release(struct stack *stack);

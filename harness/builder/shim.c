@@ -33,14 +33,14 @@ static void settings_release(struct settings *settings)
 static bool install_rustc(const char *dir, struct strlist *env, const struct recipe *recipe,
                           struct error *err)
 {
-    static const char *const flags[] = {[FRAMES_OMITTED] = "-C force-frame-pointers=no",
-                                        [FRAMES_KEPT] = "-C force-frame-pointers=yes",
-                                        [FRAMES_UNSAID] = ""};
+    static const char *const flags[] = {[FRAMES_OFF] = "-C force-frame-pointers=no",
+                                        [FRAMES_ON] = "-C force-frame-pointers=yes",
+                                        [FRAMES_DEFAULT] = ""};
     if (!recipe->toolchain->rustc)
         return true;
     AUTO_FREE char *real = text_shell_word(recipe->toolchain->rustc);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\" %s -C link-arg=-fuse-ld=bfd\n",
-                                       real, flags[recipe->variant->intent]);
+                                       real, flags[recipe->variant->facts.frames]);
     AUTO_FREE char *path = path_join(dir, "shim/cc/rustc");
     env_set(env, "RUSTC", path);
     return file_write_script(path, script, err);

@@ -2,36 +2,36 @@
 
 #include "analysis/base/file.h"
 
-static char *root_name(const struct side *side, const struct layer *layer)
+static char *root_name(const struct stack *stack, const struct layer *layer)
 {
-    return layer == side->layers[0] ? xstrdup("$BUILD")
-                                    : xasprintf("$USES/%s", layer->recipe.target->name);
+    return layer == stack->layers[0] ? xstrdup("$BUILD")
+                                     : xasprintf("$USES/%s", layer->recipe.target->name);
 }
 
-struct layer *side_layer_of(const struct side *side, const char *path)
+struct layer *stack_layer_of(const struct stack *stack, const char *path)
 {
-    for (size_t i = 0; i < side->layer_count; i++)
-        if (path_below(path, side->layers[i]->build.tree))
-            return side->layers[i];
+    for (size_t i = 0; i < stack->layer_count; i++)
+        if (path_below(path, stack->layers[i]->build.tree))
+            return stack->layers[i];
     return NULL;
 }
 
-char *side_name_path(const struct side *side, const char *path)
+char *stack_name_path(const struct stack *stack, const char *path)
 {
-    const struct layer *layer = side_layer_of(side, path);
+    const struct layer *layer = stack_layer_of(stack, path);
     if (!layer)
         return NULL;
-    AUTO_FREE char *root = root_name(side, layer);
+    AUTO_FREE char *root = root_name(stack, layer);
     return path_join(root, path_below(path, layer->build.tree));
 }
 
-struct layer *side_layer_named(const struct side *side, const char *name, const char **relative)
+struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative)
 {
-    for (size_t i = 0; i < side->layer_count; i++) {
-        AUTO_FREE char *root = root_name(side, side->layers[i]);
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        AUTO_FREE char *root = root_name(stack, stack->layers[i]);
         *relative = path_below(name, root);
         if (*relative)
-            return side->layers[i];
+            return stack->layers[i];
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "harness/builder/train.h"
 
 #include "analysis/base/file.h"
+#include "analysis/report/sentences.h"
 #include "harness/builder/prefix.h"
 #include "harness/exec/endpoint.h"
 #include "harness/exec/runner.h"
@@ -41,7 +42,7 @@ bool train_run(struct build *build, const struct target *target, const struct st
     if (train->server && train->ready)
         add_launch(&job.clients, &job.client_count, train->ready, build, &env);
 
-    AUTO(runner) runner = RUNNER_INIT;
+    AUTO(runner) runner = {0};
     AUTO(reply) reply = {0};
     if (!runner_start(&runner, err) || !runner_run(&runner, &job, NULL, &reply, err))
         return false;
@@ -50,5 +51,6 @@ bool train_run(struct build *build, const struct target *target, const struct st
     for (size_t i = 0; !outcome->sampled && i < outcome->mapped.count; i++)
         if (path_below(outcome->mapped.items[i], build->tree))
             strlist_add(&build->record.trained, path_below(outcome->mapped.items[i], build->tree));
-    return !outcome->failure || error_set(err, "its training %s", outcome->failure);
+    AUTO_FREE char *failure = sentence_of(outcome->failure);
+    return !failure || error_set(err, "its training %s", failure);
 }

@@ -7,38 +7,35 @@
 #include "harness/builder/pgo.h"
 #include "harness/system/command.h"
 
+/* One of the words that a variant's name joins with '+'. */
 static const struct part {
     const char *name;
-    struct variant adds;
-    const char *for_libraries; /* NULL: the same; "": nothing */
     bool sets_frames;
+    enum frames frames;
+    bool nonleaf;
+    bool lto, pgo, bolt;
+    const char *for_libraries;           /* NULL: the same; "": nothing */
+    const struct definition *definition; /* if it is the suite's own */
 } parts[] = {
-    {"omit", {.intent = FRAMES_OMITTED}, NULL, true},
-    {"fp", {.intent = FRAMES_KEPT}, NULL, true},
-    {"fp-package", {.intent = FRAMES_KEPT}, "omit", true},
-    {"fp-nonleaf", {.intent = FRAMES_KEPT, .nonleaf = true}, NULL, true},
-    {"default", {.intent = FRAMES_UNSAID}, NULL, true},
-    {"lto", {.lto = true}, NULL, false},
+    {"omit", .sets_frames = true, .frames = FRAMES_OFF},
+    {"fp", .sets_frames = true, .frames = FRAMES_ON},
+    {"fp-package", .sets_frames = true, .frames = FRAMES_ON, .for_libraries = "omit"},
+    {"fp-nonleaf", .sets_frames = true, .frames = FRAMES_ON, .nonleaf = true},
+    {"default", .sets_frames = true},
+    {"lto", .lto = true},
     /* A library has no training of its own. */
-    {"pgo", {.pgo = true}, "", false},
-    {"bolt", {.bolt = true}, "", false},
+    {"pgo", .pgo = true, .for_libraries = ""},
+    {"bolt", .bolt = true, .for_libraries = ""},
 };
 
 static struct part part_from(const struct definition *definition)
 {
-    struct part part = {definition->name,
-                        {.compiler = definition->compiler,
-                         .cxx = definition->cxx,
-                         .flags = definition->flags,
-                         .env = definition->env},
-                        NULL,
-                        false};
+    struct part part = {definition->name, .definition = definition};
     for (size_t i = 0; i < definition->flags.count; i++)
-        if (text_fits("-f?(no-)omit-frame-pointer", definition->flags.items[i])) {
+        if (side_flag_frames(definition->flags.items[i])) {
             part.sets_frames = true;
-            part.adds.intent =
-                text_starts_with(definition->flags.items[i], "-fno") ? FRAMES_KEPT : FRAMES_OMITTED;
-            part.adds.nonleaf = !strlist_has(&definition->flags, "-mno-omit-leaf-frame-pointer");
+            part.frames = side_flag_frames(definition->flags.items[i]);
+            part.nonleaf = !strlist_has(&definition->flags, "-mno-omit-leaf-frame-pointer");
         }
     return part;
 }
@@ -66,24 +63,43 @@ static bool find_part(struct part *part, const char *name, const struct suite *s
 
 static void add_part(struct variant *variant, const struct part *part)
 {
+    struct side_facts *facts = &variant->facts;
     if (part->sets_frames) {
-        variant->intent = part->adds.intent;
-        variant->nonleaf = part->adds.nonleaf;
+        facts->frames = part->frames;
+        variant->nonleaf = part->nonleaf;
     }
-    variant->lto |= part->adds.lto;
-    variant->pgo |= part->adds.pgo;
-    variant->bolt |= part->adds.bolt;
-    variant->compiler = part->adds.compiler ? part->adds.compiler : variant->compiler;
-    variant->cxx = part->adds.cxx ? part->adds.cxx : variant->cxx;
-    strlist_extend(&variant->flags, &part->adds.flags);
-    strlist_extend(&variant->env, &part->adds.env);
+    facts->lto |= part->lto;
+    facts->pgo |= part->pgo;
+    facts->bolt |= part->bolt;
+    const struct definition *definition = part->definition;
+    if (!definition)
+        return;
+    if (definition->compiler)
+        string_replace(&facts->compiler, xstrdup(definition->compiler));
+    if (definition->cxx)
+        string_replace(&facts->cxx, xstrdup(definition->cxx));
+    strlist_extend(&variant->flags, &definition->flags);
+    strlist_extend(&variant->env, &definition->env);
+}
+
+/* The suite's flags come last on the command line, and so have the last word. */
+static void complete_facts(struct variant *variant)
+{
+    struct side_facts *facts = &variant->facts;
+    if (facts->frames == FRAMES_ON)
+        facts->leaf_frames = variant->nonleaf ? FRAMES_OFF : FRAMES_ON;
+    for (size_t i = 0; i < variant->flags.count; i++)
+        side_facts_add_flag(facts, variant->flags.items[i]);
+    for (size_t i = 0; i < variant->env.count; i++)
+        side_facts_add_variable(facts, variant->env.items[i]);
+    facts->library_frames = variant_of_libraries(variant)->facts.frames;
 }
 
 bool variant_parse(struct variant **variant, const char *name, const struct suite *suite,
                    struct error *err)
 {
     *variant = xcalloc(1, sizeof(**variant));
-    **variant = (struct variant){.name = xstrdup(name), .intent = FRAMES_UNSAID};
+    **variant = (struct variant){.name = xstrdup(name)};
     AUTO(strlist) names = {0};
     AUTO(strlist) for_libraries = {0};
     strlist_split(&names, name, "+");
@@ -92,7 +108,7 @@ bool variant_parse(struct variant **variant, const char *name, const struct suit
         return error_set(err, "'%s' is no variant (join parts with one '+', as in fp+pgo)", name);
     const char *frames = NULL;
     for (size_t i = 0; i < names.count; i++) {
-        struct part part;
+        struct part part = {0};
         if (!find_part(&part, names.items[i], suite, err))
             return false;
         if (frames && part.sets_frames)
@@ -103,8 +119,11 @@ bool variant_parse(struct variant **variant, const char *name, const struct suit
         strlist_split(&for_libraries, part.for_libraries ? part.for_libraries : part.name, "");
     }
     AUTO_FREE char *lower = strlist_join(&for_libraries, "+");
-    return text_equal(lower, name) ||
-           variant_parse(&(*variant)->libraries, *lower ? lower : "default", suite, err);
+    if (!text_equal(lower, name) &&
+        !variant_parse(&(*variant)->libraries, *lower ? lower : "default", suite, err))
+        return false;
+    complete_facts(*variant);
+    return true;
 }
 
 void variant_free(struct variant *variant)
@@ -112,6 +131,7 @@ void variant_free(struct variant *variant)
     if (!variant)
         return;
     variant_free(variant->libraries);
+    side_facts_release(&variant->facts);
     strlist_release(&variant->flags);
     strlist_release(&variant->env);
     free(variant->name);
@@ -126,28 +146,28 @@ const struct variant *variant_of_libraries(const struct variant *variant)
 static bool check_tools(const struct variant *variant, const struct toolchain *toolchain,
                         struct error *err)
 {
-    AUTO_FREE char *bolt = variant->bolt ? bolt_find() : NULL;
-    if (toolchain->rust_version && (variant->lto || variant->pgo))
+    AUTO_FREE char *bolt = variant->facts.bolt ? bolt_find() : NULL;
+    if (toolchain->rust_version && (variant->facts.lto || variant->facts.pgo))
         return error_set(err, "lto and pgo are for C and C++ (for Cargo, define a variant whose "
                               "env sets CARGO_PROFILE_RELEASE_LTO)");
-    if (variant->bolt && !bolt)
+    if (variant->facts.bolt && !bolt)
         return error_set(
             err,
             "llvm-bolt is not installed: install bolt-16 and libbolt-16-dev (Fedora: llvm-bolt)");
-    if (variant->lto && !toolchain_links(toolchain, ARGV("-flto"), err))
+    if (variant->facts.lto && !toolchain_links(toolchain, ARGV("-flto"), err))
         return error_set(
             err, "the compiler cannot link with -flto: install llvm-linker-tools or lld (%s)",
             err->text);
     if (variant->flags.count && !strlist_has(&variant->flags, "-include") &&
         !toolchain_accepts(toolchain, (const char *const *)variant->flags.items, err))
         return error_context(err, "the compiler refuses its flags");
-    return !variant->pgo || pgo_check(toolchain, err);
+    return !variant->facts.pgo || pgo_check(toolchain, err);
 }
 
 bool variant_check(const struct variant *variant, const struct target *target,
                    const struct toolchain *toolchain, struct error *err)
 {
-    bool ok = (variant->pgo || variant->bolt) && !target->train.run
+    bool ok = (variant->facts.pgo || variant->facts.bolt) && !target->train.run
                   ? error_set(err, "the target has no 'train' (add commands like its real use, but "
                                    "other than its workloads)")
                   : check_tools(variant, toolchain, err);
@@ -167,18 +187,18 @@ void variant_base_flags(struct strlist *flags, const struct target *target,
 void variant_flags(const struct variant *variant, struct strlist *flags,
                    const struct toolchain *toolchain)
 {
-    bool kept = variant->intent == FRAMES_KEPT;
+    bool kept = variant->facts.frames == FRAMES_ON;
     /* On s390x, unwinders follow the back chain, and a frame pointer would only cost. */
-    if (variant->intent != FRAMES_UNSAID && text_starts_with(toolchain->triplet, "s390"))
+    if (variant->facts.frames != FRAMES_DEFAULT && text_starts_with(toolchain->triplet, "s390"))
         strlist_add(flags, kept ? "-mbackchain" : "-mno-backchain");
-    else if (variant->intent != FRAMES_UNSAID)
+    else if (variant->facts.frames != FRAMES_DEFAULT)
         strlist_add(flags, kept ? "-fno-omit-frame-pointer" : "-fomit-frame-pointer");
     if (kept && toolchain->takes_leaf_flag)
         strlist_add(flags, variant->nonleaf ? "-momit-leaf-frame-pointer"
                                             : "-mno-omit-leaf-frame-pointer");
-    if (variant->lto)
+    if (variant->facts.lto)
         strlist_add(flags, toolchain->is_clang ? "-flto" : "-flto=auto");
-    if (variant->bolt)
+    if (variant->facts.bolt)
         STRLIST_ADD(flags, "-Wl,--emit-relocs",
                     toolchain->is_clang ? NULL : "-fno-reorder-blocks-and-partition");
     strlist_extend(flags, &variant->flags);

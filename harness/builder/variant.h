@@ -1,17 +1,13 @@
 /* The ways to build a target. docs/variants.md describes them. */
 #pragma once
 
-#include "analysis/findings/proof.h"
 #include "harness/builder/toolchain.h"
 
 struct variant {
     char *name;
-    enum frame_intent intent;
-    bool nonleaf;
-    bool lto, pgo, bolt;
-    const char *compiler; /* from the suite; NULL: the target's, like the next */
-    const char *cxx;
-    struct strlist flags;
+    struct side_facts facts;
+    bool nonleaf;         /* the part that keeps its frames leaves them out of leaves */
+    struct strlist flags; /* as the suite gives them, like the next */
     struct strlist env;
     struct variant *libraries; /* for what a target uses; NULL: this one */
 };

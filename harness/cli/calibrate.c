@@ -5,6 +5,7 @@
 #include "analysis/stats/stopping.h"
 #include "harness/cli/measuring.h"
 #include "harness/cli/planted.h"
+#include "harness/cli/platform.h"
 #include "harness/run/preflight.h"
 
 struct settings {
@@ -95,17 +96,17 @@ static int run(const struct cli_command *command, char **args)
     struct error err = {
         "--pairs takes at least 3 and --repeats at least 2, or there are no intervals"};
     if (settings.measuring.pairs < MIN_UNITS || settings.repeats == 1 ||
-        !measuring_plan(&plan, &settings.measuring, &err) ||
-        !preflight_check(&plan, &(struct suite){0}, &err))
+        !measuring_plan(&plan, &settings.measuring, &err))
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(runner) runner = RUNNER_INIT;
-    if (!runner_start(&runner, &err))
+    AUTO(platform) platform = {0};
+    if (!platform_open(&platform, &err))
         return terminal_fail(&err, EXIT_FAILED);
-    interrupt_catch();
+    if (!preflight_check(&platform, &plan, &(struct suite){0}, &err))
+        return terminal_fail(&err, EXIT_USAGE);
     struct progress progress;
     progress_init(&progress);
     struct calibration_run result;
-    bool ok = calibrate(&result, &plan, settings.repeats, settings.seconds, &runner,
+    bool ok = calibrate(&result, &plan, settings.repeats, settings.seconds, &platform,
                         &progress.observer, &err);
     progress_release(&progress);
     if (!ok)

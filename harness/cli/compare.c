@@ -1,7 +1,7 @@
 #include "analysis/base/text.h"
 #include "harness/cli/measuring.h"
+#include "harness/cli/platform.h"
 #include "harness/cli/ready_commands.h"
-#include "harness/system/interrupt.h"
 
 static bool compare(struct session *session, const struct strlist *commands,
                     const struct measuring *options, struct error *err)
@@ -18,7 +18,8 @@ static bool compare(struct session *session, const struct strlist *commands,
                                    options->timeout_s,
                                    options->check_output,
                                    options->metric};
-    return commands_compare(session, options->resume ? NULL : &plan, &ready, options->output, err);
+    return ready_commands_compare(session, options->resume ? NULL : &plan, &ready, options->output,
+                                  err);
 }
 
 static int run(const struct cli_command *command, char **args)
@@ -29,14 +30,13 @@ static int run(const struct cli_command *command, char **args)
     if (!command_line_parse(command, args, &options, &commands, &status))
         return status;
     STRLIST_ADD(&options.variants, "A", "B");
-    AUTO(runner) runner = RUNNER_INIT;
+    AUTO(platform) platform = {0};
     struct error err;
-    if (!runner_start(&runner, &err))
+    if (!platform_open(&platform, &err))
         return terminal_fail(&err, EXIT_FAILED);
-    interrupt_catch();
     struct progress progress;
     progress_init(&progress);
-    AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
+    AUTO(session) session = session_for(&platform, &progress.observer);
     bool ok = compare(&session, &commands, &options, &err);
     progress_release(&progress);
     return measuring_finish(&session, ok, &err);

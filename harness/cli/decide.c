@@ -28,8 +28,7 @@ static int run(const struct cli_command *command, char **args)
         !policy_file_load(&policy, settings.policy, &err) ||
         !study_load(&study, operands.items[0], &err))
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, &study, study.plan.margin_pct);
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
     AUTO(decisions) decisions = decisions_of(&findings, &policy);
     AUTO(strbuf) out = {0};
     if (as_json)

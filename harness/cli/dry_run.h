@@ -2,6 +2,6 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "harness/run/pipeline.h"
+#include "harness/builder/origin.h"
 
-void dry_run_render(struct strbuf *out, const struct pipeline *pipeline, const struct plan *plan);
+void dry_run_render(struct strbuf *out, const struct builder *builder, const struct plan *plan);

@@ -1,26 +1,23 @@
 #include "analysis/import/import.h"
+#include "analysis/report/records.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/system/clock.h"
 #include "harness/system/redact.h"
 
-static bool import(const struct strlist *files, const char *dir, struct study *study,
-                   struct error *err)
+static bool save(struct study *study, const struct findings *findings, const char *dir,
+                 struct error *err)
 {
-    if (!import_study(study, files->items[0], files->items[1], err))
-        return false;
-    if (!dir)
-        return true;
     study->started = clock_stamp();
     struct target_record *target = study->targets;
     for (size_t i = 0; i < 2 * target->workload_count; i++) {
         char **command = &target->workloads[i / 2].sides[i % 2].command;
         string_replace(command, redact_person(*command));
     }
-    AUTO(store) store = STORE_INIT;
+    AUTO(store) store = STORE_INIT(records_target);
     return store_create(&store, dir, study, err) && store_series(&store, target, err) &&
-           summarise_and_seal(&store, study, err);
+           summarise_and_seal(&store, findings, err);
 }
 
 static int run(const struct cli_command *command, char **args)
@@ -32,8 +29,12 @@ static int run(const struct cli_command *command, char **args)
         return status;
     AUTO(study) study = {0};
     struct error err;
-    return import(&files, output, &study, &err) ? terminal_report(&study)
-                                                : terminal_fail(&err, EXIT_USAGE);
+    if (!import_study(&study, files.items[0], files.items[1], &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    if (output && !save(&study, &findings, output, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    return terminal_report(&findings);
 }
 
 const struct cli_command import_command = {

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "analysis/report/sentences.h"
 #include "analysis/report/table.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
@@ -10,7 +11,7 @@ static void add_json(json *files, const char *path, const struct census *census)
     json *file = json_push(files, json_object());
     json_set(file, "path", json_string(path));
     json_set(file, "arch", json_string(census->arch));
-    json_set(file, "unknown", json_string(census->unknown));
+    sentence_put(file, "unknown", census->unknown);
     const char *const keys[] = {"functions", "framed", "frameless", "reused"};
     const uint64_t counts[] = {census_functions(census), census->framed, census->frameless,
                                census->reused};
@@ -27,7 +28,8 @@ static void add_row(struct table *table, struct strbuf *notes, const char *path,
     table_add(table, "%s", census->arch);
     if (census->unknown) {
         STRLIST_ADD(&table->cells, "-", "-", "-", "-");
-        AUTO_FREE char *note = xasprintf("%s: cannot tell: %s", path, census->unknown);
+        AUTO_FREE char *why = sentence_of(census->unknown);
+        AUTO_FREE char *note = xasprintf("%s: cannot tell: %s", path, why);
         if (!notes->length)
             strbuf_putc(notes, '\n');
         paragraph_render(notes, "- ", note, terminal_width());

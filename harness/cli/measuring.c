@@ -9,7 +9,6 @@
 #include "analysis/trend/summarise.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
-#include "harness/run/resume.h"
 #include "harness/system/clock.h"
 
 enum { MAX_EVENTS = 32 };
@@ -146,7 +145,7 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
     if (!options->output)
         return error_set(err, "%s needs -o DIR, the study to go on with",
                          options->extend ? "--extend" : "--resume");
-    if (!resume_open(session, options->output, err))
+    if (!store_reopen(&session->store, &session->study, options->output, err))
         return false;
     AUTO(plan) asked = {0};
     record_copy(&plan_type, &asked, &session->study.plan);
@@ -168,17 +167,19 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
 
 int measuring_finish(struct session *session, bool ok, const struct error *err)
 {
-    runner_release(session->runner);
+    runner_release(&session->platform->runner);
+    if (session->refused)
+        return terminal_fail(err, EXIT_USAGE);
     const char *dir = session->store.dir;
+    AUTO(findings) findings = findings_of(&session->study, session->study.plan.margin_pct);
     struct error unsealed;
-    if (!session->refused && !summarise_and_seal(&session->store, &session->study, &unsealed) &&
-        ok) {
+    if (!summarise_and_seal(&session->store, &findings, &unsealed) && ok) {
         ok = false;
         err = &unsealed;
     }
     if (!ok) {
-        int status = terminal_fail(err, session->refused ? EXIT_USAGE : EXIT_FAILED);
-        if (dir && !session->refused)
+        int status = terminal_fail(err, EXIT_FAILED);
+        if (dir)
             fprintf(stderr,
                     "Every finished pair is stored. To go on, repeat the command with: -o %s "
                     "--resume\n",
@@ -187,11 +188,11 @@ int measuring_finish(struct session *session, bool ok, const struct error *err)
     }
     observer_note(session->observer, "%s",
                   session->study.target_count ? "" : "This shard has no targets.");
-    int status = terminal_report(&session->study);
+    int status = terminal_report(&findings);
     if (dir)
         fprintf(stderr, "\nStored. For the proof and every metric: fpab report %s --details\n",
                 dir);
-    return study_has_failures(&session->study) ? EXIT_FAILED : status;
+    return findings.has_failures ? EXIT_FAILED : status;
 }
 
 void measuring_release(struct measuring *options)

@@ -1,4 +1,7 @@
 #include "analysis/study/merge.h"
+#include "analysis/report/records.h"
+#include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
@@ -11,19 +14,25 @@ static int run(const struct cli_command *command, char **args)
     int status;
     if (!command_line_parse(command, args, &output, &dirs, &status))
         return status;
-    AUTO(store) store = STORE_INIT;
-    AUTO(strlist) missing = {0};
+    AUTO(store) store = STORE_INIT(records_target);
+
     AUTO(study) study = {0};
     struct error err = {"'merge' needs -o DIR, a new folder for the whole study"};
-    if (!output || !merge_studies(&store, &missing, &dirs, output, &err) ||
-        !study_load(&study, output, &err) || !summarise_and_seal(&store, &study, &err))
+    if (!output || !merge_studies(&store, &dirs, output, &err) || !study_load(&study, output, &err))
         return terminal_fail(&err, EXIT_USAGE);
-    status = terminal_report(&study);
-    for (size_t i = 0; i < missing.count; i++) {
-        error_format(&err, "%s (run it, and merge into a new folder)", missing.items[i]);
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    if (!summarise_and_seal(&store, &findings, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    status = terminal_report(&findings);
+    for (size_t t = 0; t < study.target_count; t++) {
+        const struct target_record *target = &study.targets[t];
+        if (!note_is(target->failure, CODE_SHARD_MISSING))
+            continue;
+        AUTO_FREE char *missing = sentence_of(target->failure);
+        error_format(&err, "%s: %s (run it, and merge into a new folder)", target->name, missing);
         terminal_fail(&err, EXIT_FAILED);
     }
-    return study_has_failures(&study) ? EXIT_FAILED : status;
+    return findings.has_failures ? EXIT_FAILED : status;
 }
 
 const struct cli_command merge_command = {

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
+#include "analysis/report/sentences.h"
 #include "analysis/study/pairing.h"
 #include "harness/cli/ready_commands.h"
 #include "harness/exec/events.h"
 #include "harness/exec/spin.h"
-#include "harness/host/claim.h"
 #include "harness/system/process.h"
 
 static const double planted_pct[PLANTED_EFFECTS] = {0, 0.5, 1, 2};
@@ -16,7 +16,7 @@ static const double wanted_run_s = 0.03, trial_steps = 3e6;
 
 struct bench {
     struct plan plan;
-    struct runner *runner;
+    struct platform *platform;
     struct observer observer;
     char *program;
     struct estimate *estimates[PLANTED_EFFECTS];
@@ -47,13 +47,14 @@ static bool study(struct bench *bench, struct result *result, double steps_a, do
     AUTO(plan) plan = {0};
     record_copy(&plan_type, &plan, &bench->plan);
     bench->plan.seed++;
-    AUTO(session) session = SESSION_INIT(bench->runner, &bench->observer);
+    AUTO(session) session = session_for(bench->platform, &bench->observer);
     struct ready_commands ready = {.commands = {a, b}, .timeout_s = DEFAULT_TIMEOUT_S};
-    if (!commands_compare(&session, &plan, &ready, NULL, err))
+    if (!ready_commands_compare(&session, &plan, &ready, NULL, err))
         return false;
     const struct workload_record *workload = &session.study.targets[0].workloads[0];
-    if (workload->failure)
-        return error_set(err, "the built-in workload failed: %s", workload->failure);
+    AUTO_FREE char *failure = sentence_of(workload->failure);
+    if (failure)
+        return error_set(err, "the built-in workload failed: %s", failure);
     AUTO(pairing)
     pairing = pairing_of(workload, workload->primary, (struct quotient){.side = 1}, false);
     result->estimate = estimate_pairs(pairing.pairs, pairing.count);
@@ -89,26 +90,25 @@ static bool size_up(struct bench *bench, struct calibration_run *run, double *st
 /* Of all that the small studies say, only a wait for a CPU is worth passing on. */
 static void pass_on_waits(void *context, const char *text)
 {
-    if (text_starts_with(text, CLAIM_WAIT_NOTE))
-        observer_note(context, "%s", text);
+    observer_wait(context, "%s", text);
 }
 
 bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t repeats,
-               double seconds, struct runner *runner, const struct observer *observer,
+               double seconds, struct platform *platform, const struct observer *observer,
                struct error *err)
 {
     AUTO_FREE char *self = process_own_program();
     if (!self)
         return error_errno(err, "cannot find fpab's own program");
     AUTO(bench)
-    bench = {.runner = runner,
+    bench = {.platform = platform,
              .program = text_shell_word(self),
-             .observer = {pass_on_waits, NULL, (void *)observer}};
+             .observer = {.wait = pass_on_waits, .context = (void *)observer}};
     record_copy(&plan_type, &bench.plan, plan);
-    double begun = interrupt_awake_seconds(), steps, startup_steps;
+    double begun = platform->host->now_s(), steps, startup_steps;
     if (!size_up(&bench, run, &steps, &startup_steps, err))
         return false;
-    double start = interrupt_awake_seconds(), left_s = INFINITY;
+    double start = platform->host->now_s(), left_s = INFINITY;
     uint64_t done = 0;
     while (repeats ? done < repeats : done < 2 || left_s > 0) {
         for (size_t i = 0; i < PLANTED_EFFECTS; i++) {
@@ -118,14 +118,14 @@ bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t re
                 return false;
             *ARRAY_PUSH(bench.estimates[i], bench.count[i]) = result.estimate;
         }
-        double now = interrupt_awake_seconds(), each_s = (now - start) / (double)++done;
+        double now = platform->host->now_s(), each_s = (now - start) / (double)++done;
         left_s = repeats ? each_s * (double)(repeats - done) : seconds - (now - begun) - each_s / 2;
         observer_status(observer, "calibrating: %zu studies; about %.0f s left",
                         bench.count[0] * PLANTED_EFFECTS, fmax(left_s, 0));
     }
     run->pairs = plan->pairs;
     run->pair_s =
-        (interrupt_awake_seconds() - start) / (double)(done * PLANTED_EFFECTS * plan->pairs);
+        (platform->host->now_s() - start) / (double)(done * PLANTED_EFFECTS * plan->pairs);
     for (size_t i = 0; i < PLANTED_EFFECTS; i++)
         run->effects[i] = calibration_of(bench.estimates[i], bench.count[i], planted_pct[i]);
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stats/calibration.h"
-#include "harness/run/session.h"
+#include "harness/run/platform.h"
 
 enum { PLANTED_EFFECTS = 4 };
 
@@ -17,5 +17,5 @@ struct calibration_run {
 /* Repeats a small study of each effect in turn, @repeats times or (with 0) for about @seconds.
  * @plan gives the pairs, the schedule, the CPUs and the seed. */
 bool calibrate(struct calibration_run *run, const struct plan *plan, uint64_t repeats,
-               double seconds, struct runner *runner, const struct observer *observer,
+               double seconds, struct platform *platform, const struct observer *observer,
                struct error *err);

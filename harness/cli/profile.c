@@ -4,10 +4,12 @@
 #include "analysis/base/quantity.h"
 #include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
+#include "analysis/report/records.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
+#include "harness/cli/platform.h"
 #include "harness/cli/terminal.h"
 #include "harness/profile/records.h"
 #include "harness/run/pipeline.h"
@@ -68,8 +70,9 @@ static bool configure(struct profiler *profiler, struct settings *settings, stru
 static bool has_work(struct profiler *profiler)
 {
     const struct study *study = &profiler->session->study;
+    struct target_step step = profiler_step(profiler);
     for (size_t t = 0; t < study->target_count; t++)
-        if (!study->targets[t].failure && profiler_is_due(profiler, &study->targets[t]))
+        if (!study->targets[t].failure && step.is_due(step.context, &study->targets[t]))
             return true;
     return false;
 }
@@ -82,9 +85,9 @@ static bool load_suite(struct suite *suite, const struct session *session,
     AUTO(strlist) paths = {0};
     strlist_add_all(&paths, (const char *const *)operands->items + 1);
     if (!paths.count)
-        suite_note_read(session, &paths);
+        locations_read(&session->cache, operands->items[0], &paths);
     AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
-    if (!plan->suites.count)
+    if (!session->platform->origins[plan_origin(plan)]->name_file)
         return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'",
                          operands->items[0]);
     if (!paths.count)
@@ -98,22 +101,28 @@ static bool load_suite(struct suite *suite, const struct session *session,
     return true;
 }
 
+static size_t failed_targets(const struct study *study)
+{
+    size_t count = 0;
+    for (size_t t = 0; t < study->target_count; t++)
+        count += study->targets[t].failure != NULL;
+    return count;
+}
+
 static bool sample(struct profiler *profiler, const struct strlist *operands, struct error *err)
 {
     struct session *session = profiler->session;
     AUTO(suite) suite = {0};
     AUTO(pipeline) pipeline = {0};
-    session->refused = !cache_open(&session->cache, err) ||
-                       !load_suite(&suite, session, operands, err) ||
-                       !resume_same_machine(session, operands->items[0], err) ||
-                       !resume_same_suite(session, &suite, operands->items[0], err) ||
-                       !profiler_check(profiler, err) ||
-                       !pipeline_init(&pipeline, session, &suite, &session->study.plan, err);
-    bool failed_before = study_has_failures(&session->study);
-    if (session->refused ||
-        !pipeline_run(&pipeline, &(struct errand){profiler_is_due, profiler_run, profiler}, err))
+    session->refused =
+        !cache_open(&session->cache, err) || !load_suite(&suite, session, operands, err) ||
+        !resume_check(session, &suite, operands->items[0], err) || !profiler_check(profiler, err) ||
+        !pipeline_init(&pipeline, session, &suite, &session->study.plan, ORIGIN_BUILT, err);
+    size_t failed_before = failed_targets(&session->study);
+    struct target_step step = profiler_step(profiler);
+    if (session->refused || !pipeline_run(&pipeline, &step, err))
         return false;
-    profiler->failed |= !failed_before && study_has_failures(&session->study);
+    profiler->failed |= failed_targets(&session->study) > failed_before;
     return true;
 }
 
@@ -121,7 +130,10 @@ static bool sample(struct profiler *profiler, const struct strlist *operands, st
 static bool reseal(const struct store *store, struct error *err)
 {
     AUTO(study) study = {0};
-    return study_load(&study, store->dir, err) && summarise_and_seal(store, &study, err);
+    if (!study_load(&study, store->dir, err))
+        return false;
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    return summarise_and_seal(store, &findings, err);
 }
 
 static bool show(struct strbuf *out, const char *dir, const struct strlist *only, struct error *err)
@@ -129,7 +141,8 @@ static bool show(struct strbuf *out, const char *dir, const struct strlist *only
     AUTO(study) study = {0};
     if (!study_load(&study, dir, err) || !pictures_write(&study, dir, err))
         return false;
-    profiles_text(out, &study, only, terminal_width());
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    profiles_text(out, &findings, only, terminal_width());
     return true;
 }
 
@@ -140,16 +153,15 @@ static int run(const struct cli_command *command, char **args)
     int status;
     if (!command_line_parse(command, args, &settings, &operands, &status))
         return status;
-    AUTO(runner) runner = RUNNER_INIT;
+    AUTO(platform) platform = {0};
     struct error err;
-    if (!runner_start(&runner, &err))
+    if (!platform_open(&platform, &err))
         return terminal_fail(&err, EXIT_FAILED);
-    interrupt_catch();
     struct progress progress;
     progress_init(&progress);
-    AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
+    AUTO(session) session = session_for(&platform, &progress.observer);
     session.unhurried = true;
-    AUTO(store) store = STORE_INIT;
+    AUTO(store) store = STORE_INIT(records_target);
     AUTO(profiler) profiler = {.session = &session, .store = &store};
     const char *dir = operands.items[0];
     if (!configure(&profiler, &settings, &err) || !store_reopen(&store, &session.study, dir, &err))

@@ -12,5 +12,5 @@ struct ready_commands {
 
 /* Starts the study (see session_create()), or with a NULL @plan takes the one that @session
  * has resumed, and measures. */
-bool commands_compare(struct session *session, struct plan *plan,
-                      const struct ready_commands *ready, const char *dir, struct error *err);
+bool ready_commands_compare(struct session *session, struct plan *plan,
+                            const struct ready_commands *ready, const char *dir, struct error *err);

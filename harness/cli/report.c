@@ -13,40 +13,32 @@ struct settings {
     bool details;
 };
 
-static const struct {
-    const char *name;
-    renderer *render;
-} formats[] = {{"text", report_text},       {"json", report_json},
-               {"md", report_markdown},     {"html", report_html},
-               {"svg", report_svg},         {"csv", report_csv},
-               {"samples", report_samples}, {"junit", report_junit},
-               {"bencher", report_bencher}, {"go", report_go}};
-
 static int run(const struct cli_command *command, char **args)
 {
-    struct settings settings = {.format = formats[0].name};
+    struct settings settings = {.format = report_formats[0].name};
     AUTO(strlist) operands = {0};
     int status;
     if (!command_line_parse(command, args, &settings, &operands, &status))
         return status;
-    const char *names[COUNT_OF(formats) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        names[i] = formats[i].name;
+    AUTO(strlist) names = {0};
+    for (const struct report_format *known = report_formats; known->name; known++)
+        strlist_add(&names, known->name);
     int format;
     struct error err;
     AUTO(study) study = {0};
     AUTO(policy) policy = POLICY_INIT;
-    if (!command_line_choose(&format, "--format", settings.format, names, &err) ||
+    if (!command_line_choose(&format, "--format", settings.format, (const char *const *)names.items,
+                             &err) ||
         !policy_file_load(&policy, settings.policy, &err) ||
         !study_load(&study, operands.items[0], &err) ||
         (settings.baseline && !baseline_choose(&study, settings.baseline, &err)))
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, &study,
-                     settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
+    AUTO(findings)
+    findings =
+        findings_of(&study, settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
     AUTO(strbuf) out = {0};
-    formats[format].render(&out, &findings,
-                           &(struct report_options){terminal_width(), settings.details, &policy});
+    report_formats[format].render(
+        &out, &findings, &(struct report_options){terminal_width(), settings.details, &policy});
     return terminal_print(&out);
 }
 

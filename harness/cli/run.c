@@ -6,6 +6,7 @@
 #include "analysis/base/file.h"
 #include "harness/cli/dry_run.h"
 #include "harness/cli/measuring.h"
+#include "harness/cli/platform.h"
 #include "harness/run/preflight.h"
 #include "harness/run/resume.h"
 #include "harness/run/rounds.h"
@@ -61,10 +62,11 @@ static bool check(struct pipeline *pipeline, struct session *session, struct sui
     if (!(options->resume ? measuring_resume(session, options, err)
                           : measuring_plan(fresh, options, err)))
         return false;
-    const struct plan *plan = options->resume ? &session->study.plan : fresh;
-    return select_targets(suite, fresh, plan, err) && preflight_check(plan, suite, err) &&
-           pipeline_init(pipeline, session, suite, plan, err) &&
+    struct plan *plan = options->resume ? &session->study.plan : fresh;
+    return select_targets(suite, fresh, plan, err) &&
+           pipeline_init(pipeline, session, suite, plan, ORIGIN_BUILT, err) &&
            (!options->resume || resume_requeue(session, suite, err)) &&
+           preflight_check(session->platform, plan, suite, err) &&
            (!options->extend || resume_extend(session, &options->only, options->extend, err));
 }
 
@@ -82,7 +84,7 @@ static bool open_study(struct session *session, const struct suite *suite, struc
         strlist_take(&fresh->suites, session_redact(session, paths->items[i]));
     if (!session_create(session, fresh, suite, dir, err))
         return false;
-    suite_note_write(session, paths);
+    locations_write(&session->cache, dir, paths);
     return true;
 }
 
@@ -94,28 +96,27 @@ static int run(const struct cli_command *command, char **args)
     if (!command_line_parse(command, args, &options, &paths, &status))
         return status;
     options.resume |= options.extend > 0;
-    AUTO(runner) runner = RUNNER_INIT;
+    AUTO(platform) platform = {0};
     struct error err;
-    if (!runner_start(&runner, &err))
+    if (!platform_open(&platform, &err))
         return terminal_fail(&err, EXIT_FAILED);
-    interrupt_catch();
     struct progress progress;
     progress_init(&progress);
-    AUTO(session) session = SESSION_INIT(&runner, &progress.observer);
+    AUTO(session) session = session_for(&platform, &progress.observer);
     AUTO(suite) suite = {0};
     AUTO(pipeline) pipeline = {0};
     AUTO(plan) fresh = {0};
     bool sound = check(&pipeline, &session, &suite, &fresh, &paths, &options, &err);
     if (sound && options.dry_run) {
         AUTO(strbuf) out = {0};
-        dry_run_render(&out, &pipeline, options.resume ? &session.study.plan : &fresh);
+        dry_run_render(&out, &pipeline.builder, options.resume ? &session.study.plan : &fresh);
         return terminal_print(&out);
     }
     AUTO_CLOSE int series = -1;
     session.refused = !sound || !lock_series(&series, &options, &err) ||
                       !open_study(&session, &suite, &fresh, &paths, &options, &err);
-    bool ok = !session.refused &&
-              pipeline_run(&pipeline, &(struct errand){rounds_are_due, rounds_run, &session}, &err);
+    struct target_step step = rounds_step(&session);
+    bool ok = !session.refused && pipeline_run(&pipeline, &step, &err);
     progress_release(&progress);
     return measuring_finish(&session, ok, &err);
 }

@@ -23,12 +23,10 @@ int terminal_print(const struct strbuf *text)
     return terminal_fail(&err, EXIT_USAGE);
 }
 
-int terminal_report(const struct study *study)
+int terminal_report(const struct findings *findings)
 {
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, study, study->plan.margin_pct);
     AUTO(strbuf) out = {0};
-    report_text(&out, &findings, &(struct report_options){.width = terminal_width()});
+    report_text(&out, findings, &(struct report_options){.width = terminal_width()});
     return terminal_print(&out);
 }
 
@@ -85,7 +83,7 @@ static void show_status(void *context, const char *text)
 void progress_init(struct progress *progress)
 {
     *progress =
-        (struct progress){.observer = {show_note, show_status, progress},
+        (struct progress){.observer = {show_note, show_status, show_note, progress},
                           .live = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
                           .last_s = clock_seconds()};
 }

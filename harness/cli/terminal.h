@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/study/study.h"
+#include "analysis/findings/findings.h"
 #include "harness/system/observer.h"
 
 /* Returns the exit status: done, unless the write fails. */
 int terminal_print(const struct strbuf *text);
-/* The same for @study's table. */
-int terminal_report(const struct study *study);
+/* The same for the table of @findings. */
+int terminal_report(const struct findings *findings);
 /* Prints @err and returns @status. */
 int terminal_fail(const struct error *err, int status);
 /* The columns that results may take. */

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -18,45 +16,21 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/exec/trace_filter.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
 #include "harness/system/interrupt.h"
 
 enum { OUTPUT_LIMIT_MIB = 256, GO = 'g', GO_TRACED = 't' };
 
-enum stage { STAGE_DIR, STAGE_INPUT, STAGE_EXEC };
+enum stage { STAGE_DIR, STAGE_INPUT, STAGE_FILTER, STAGE_EXEC };
 
 struct start_failure {
     enum stage stage;
     int error;
 };
-
-static void stop_at_traced_calls(void)
-{
-    const unsigned low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0;
-#ifdef SYS_mmap2
-    const unsigned map_call = SYS_mmap2;
-#else
-    const unsigned map_call = SYS_mmap;
-#endif
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-#ifdef SYS_open
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_open, 6, 0),
-#endif
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 5, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setsid, 4, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setpgid, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, map_call, 0, 3),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-                 (unsigned)offsetof(struct seccomp_data, args[2]) + low_half),
-        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules});
-}
 
 static enum stage start(const struct child *child, int gate)
 {
@@ -69,8 +43,8 @@ static enum stage start(const struct child *child, int gate)
     int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
         return STAGE_INPUT;
-    if (word == GO_TRACED)
-        stop_at_traced_calls();
+    if (word == GO_TRACED && !trace_filter_install())
+        return STAGE_FILTER;
     execvpe(launch->program, launch->argv.items, launch->env.items);
     return STAGE_EXEC;
 }
@@ -211,25 +185,26 @@ bool child_failed(const struct child *child)
     return child->state > CHILD_EXITED || (child->state == CHILD_EXITED && child->status != 0);
 }
 
-static char *describe_failure(const struct child *child)
+static struct note *describe_failure(const struct child *child)
 {
     const struct launch *launch = child->launch;
     struct start_failure failure;
     if (recv(child->gate, &failure, sizeof(failure), MSG_DONTWAIT) == sizeof(failure)) {
-        const char *const verbs[] = {"enter", "read its stdin", "run"};
-        const char *const objects[] = {launch->dir, launch->input, launch->argv.items[0]};
-        return xasprintf("could not %s %s: %s", verbs[failure.stage], objects[failure.stage],
-                         strerror(failure.error));
+        const char *const details[][2] = {
+            [STAGE_DIR] = {"folder", launch->dir},
+            [STAGE_INPUT] = {"stdin", launch->input ? launch->input : "/dev/null"},
+            [STAGE_FILTER] = {"traced", launch->argv.items[0]},
+            [STAGE_EXEC] = {"program", launch->argv.items[0]}};
+        return NOTE(CODE_NOT_STARTED, details[failure.stage][0], details[failure.stage][1],
+                    "message", strerror(failure.error));
     }
     if (child->state == CHILD_TIMED_OUT)
-        return xasprintf("timed out after %g s (raise its timeout if it needs longer)",
-                         child->timeout_s);
+        return note_with(NOTE(CODE_TIMED_OUT), "seconds", "%g", child->timeout_s);
     if (child->state == CHILD_FLOODED)
-        return xasprintf("wrote more than %d MiB of output (print less, or send it to a file)",
-                         OUTPUT_LIMIT_MIB);
+        return note_with(NOTE(CODE_TOO_MUCH_OUTPUT), "mib", "%d", OUTPUT_LIMIT_MIB);
     AUTO_FREE char *how = command_describe_status(child->status);
     AUTO_FREE char *tail = command_tail(size_of(child->errors) ? child->errors : child->output);
-    return xasprintf("%s%s", how, tail);
+    return NOTE(CODE_BAD_EXIT, "status", how, "output", tail);
 }
 
 static char *hash_output(const struct child *child)
@@ -254,10 +229,10 @@ static char *hash_output(const struct child *child)
 }
 
 static void add_reading(struct outcome *outcome, const char *metric, double value,
-                        const char *reason)
+                        struct note *reason)
 {
     *ARRAY_PUSH(outcome->readings, outcome->reading_count) =
-        (struct reading){xstrdup(metric), reason ? NAN : round(value), xstrdup(reason)};
+        (struct reading){xstrdup(metric), reason ? NAN : round(value), reason};
 }
 
 void child_report(struct child *child, struct outcome *outcome)
@@ -270,7 +245,7 @@ void child_report(struct child *child, struct outcome *outcome)
     AUTO(strbuf) output = {0};
     if (!outcome->output_sha256 || (child->keep_output && (lseek(child->output, 0, SEEK_SET) != 0 ||
                                                            !fd_read_all(child->output, &output)))) {
-        outcome->failure = xasprintf("ran, but fpab cannot read its output: %s", strerror(errno));
+        outcome->failure = NOTE(CODE_OUTPUT_UNREADABLE, "message", strerror(errno));
         return;
     }
     outcome->output = xstrdup(output.data);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 
 static int kernel_open(void *context, const struct perf_event_attr *attr, pid_t pid)
@@ -110,19 +112,14 @@ void counters_release(struct counters *counters)
     *counters = (struct counters){0};
 }
 
-const char *reading_explain(enum reading_state state)
+struct note *reading_explain(enum reading_state state)
 {
-    static const char *const reasons[] = {
-        [READING_COUNTED] = NULL,
-        [READING_UNSUPPORTED] = "this machine has no such hardware counter",
-        [READING_FORBIDDEN] =
-            ("perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
-             "allow it in the container"),
-        [READING_NEVER_SCHEDULED] =
-            "the kernel never scheduled the counter: stop other users of the PMU",
-        [READING_MULTIPLEXED] =
-            "the counter was shared during some runs: stop other users of the PMU",
-        [READING_FAILED] = "the counter could not be opened or read",
+    static const char *const codes[] = {
+        [READING_UNSUPPORTED] = CODE_COUNTER_UNSUPPORTED,
+        [READING_FORBIDDEN] = CODE_COUNTER_FORBIDDEN,
+        [READING_NEVER_SCHEDULED] = CODE_COUNTER_NEVER_SCHEDULED,
+        [READING_MULTIPLEXED] = CODE_COUNTER_SHARED,
+        [READING_FAILED] = CODE_COUNTER_FAILED,
     };
-    return reasons[state];
+    return state == READING_COUNTED ? NULL : NOTE(codes[state]);
 }

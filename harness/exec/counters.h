@@ -1,10 +1,11 @@
 /* Perf counters on one process tree. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/types.h>
 
-#include "harness/exec/events.h"
+#include "analysis/study/note.h"
 
 /* The system calls, so that tests can stand in for a PMU. They behave like the kernel's. */
 struct perf_calls {
@@ -51,5 +52,5 @@ void counters_open(struct counters *counters, const struct pmu *pmu, const struc
                    pid_t pid);
 void counters_read(struct counters *counters);
 void counters_release(struct counters *counters);
-/* One line on why there is no value, with the remedy if there is one. */
-const char *reading_explain(enum reading_state state);
+/* Why there is no value, or NULL. */
+struct note *reading_explain(enum reading_state state);

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/exec/schedule.h"
 #include "harness/host/cpus.h"
 #include "harness/system/clock.h"
@@ -48,7 +49,8 @@ static void run_helper(struct outcome *outcome, const struct launch *launch, con
         schedule_alone(&child, -1))
         child_report(&child, outcome);
     else
-        outcome->failure = xstrdup(err.text);
+        outcome->failure =
+            NOTE(CODE_NOT_STARTED, "program", launch->argv.items[0], "message", err.text);
 }
 
 static bool is_ready(const struct job *job)
@@ -65,20 +67,18 @@ static void drive(struct outcome *outcome, const struct job *job)
     cpu_set_t cpus;
     struct error err = {"no CPU for the client"};
     if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err)) {
-        outcome->failure = xstrdup(err.text);
+        outcome->failure = NOTE(CODE_NOT_STARTED, "program", "its client", "message", err.text);
         return;
     }
     for (double deadline = clock_seconds() + job->timeout_s / 2; !is_ready(job); usleep(2000))
         if (clock_seconds() > deadline) {
             outcome->failure =
-                xasprintf("was not ready after %g s (the server must listen on $SOCKET or on "
-                          "127.0.0.1:$PORT, or pass its 'ready' command)",
-                          job->timeout_s / 2);
+                note_with(NOTE(CODE_SERVER_NOT_READY), "seconds", "%g", job->timeout_s / 2);
             return;
         }
     run_helper(outcome, &job->clients[0], job);
     if (outcome->failure)
-        string_replace(&outcome->failure, xasprintf("had a client that %s", outcome->failure));
+        outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
 }
 
 static void publish(int result, const struct outcome *outcome)
@@ -96,7 +96,7 @@ static _Noreturn void serve(int result, const struct job *job, const struct chil
     publish(result, &outcome);
     kill(-server->pid, SIGTERM);
     if (poll(&(struct pollfd){server->pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
-        outcome.failure = xasprintf("did not stop within %d s of SIGTERM", STOP_GRACE_S);
+        outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
         publish(result, &outcome);
         kill(-server->pid, SIGKILL);
     }
@@ -126,17 +126,14 @@ void driver_report(const struct driver *driver, const struct job *job, struct ch
     if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM) {
         server->status = 0;
         if (job->must_exit && !client.failure)
-            client.failure =
-                xstrdup("has a server that dies of SIGTERM, and so writes no profile (it must "
-                        "handle the signal, and be started by a plain command or with exec)");
+            client.failure = NOTE(CODE_SERVER_KILLED);
     }
     server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     if (client.failure) {
         AUTO_FREE char *tail = command_tail(server->errors);
-        outcome->failure = xasprintf("%s%s", client.failure, tail);
+        outcome->failure = note_with(note_copy(client.failure), "output", "%s", tail);
     } else if (!driven && !child_failed(server)) {
-        outcome->failure =
-            xstrdup("ended before its client did (the server must stay in the foreground)");
+        outcome->failure = NOTE(CODE_SERVER_ENDED_EARLY);
     } else {
         child_report(server, outcome);
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));

@@ -36,10 +36,10 @@ const struct record_type job_type = RECORD_TYPE(job,
 static const struct record_type reading_type = RECORD_TYPE(reading,
     FIELD(reading, metric, NAME),
     FIELD(reading, value, NUMBER),
-    FIELD(reading, reason, STRING));
+    FIELD_NOTE(reading, reason));
 
 const struct record_type outcome_type = RECORD_TYPE(outcome,
-    FIELD(outcome, failure, STRING),
+    FIELD_NOTE(outcome, failure),
     FIELD(outcome, output, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),

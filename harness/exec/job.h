@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/record.h"
+#include "analysis/study/note.h"
 
 enum { LARGE_FILE_BYTES = 1 << 20 };
 
@@ -42,13 +43,13 @@ struct job {
 
 struct reading {
     char *metric;
-    double value; /* NaN if absent */
-    char *reason; /* why it is absent */
+    double value;        /* NaN if absent */
+    struct note *reason; /* why it is absent */
 };
 
 struct outcome {
-    char *failure; /* NULL if it exited with 0, or was cut short because another failed */
-    char *output;  /* if the job asks for it */
+    struct note *failure; /* NULL if it exited with 0, or was cut short because another failed */
+    char *output;         /* if the job asks for it */
     char *output_sha256;
     struct reading *readings;
     size_t reading_count;

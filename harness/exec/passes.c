@@ -26,7 +26,7 @@ static bool fits(struct passes *passes, const struct pmu *pmu, const struct strl
     enum reading_state state = try_together(pmu, set, metric);
     if (state != READING_COUNTED)
         *ARRAY_PUSH(passes->absent, passes->absent_count) =
-            (struct absence){xstrdup(metric), xstrdup(reading_explain(state))};
+            (struct absence){xstrdup(metric), reading_explain(state)};
     return state == READING_COUNTED;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/stats/numeric.h"
+#include "analysis/study/codes.h"
 
 enum { EARLY_STEPS = 3, MAX_STEPS = 7 };
 
@@ -37,9 +38,7 @@ static bool run_round(struct pilot_state *state, uint64_t turn_us, struct probe 
     if (!turn_us && probe->wall_s > 0)
         state->busy_share = fmax(state->busy_share, probe->cpu_s / probe->wall_s);
     if (probe->broke)
-        state->choice->reason = xstrdup(turn_us ? "it fails or prints something else beside a "
-                                                  "second copy; do they share a file or a port?"
-                                                : "it failed in the pilot");
+        state->choice->reason = NOTE(turn_us ? CODE_BREAKS_TOGETHER : CODE_FAILED_IN_PILOT);
     return true;
 }
 
@@ -56,11 +55,10 @@ static bool check_alone(struct pilot_state *state, struct probe *alone, struct e
     if (choice->reason)
         return true;
     if (state->busy_share < min_busy_share)
-        choice->reason = xasprintf(
-            "it waits for %.0f%% of its time, and stopping a process does not stop its waits",
-            100 * (1 - state->busy_share));
+        choice->reason =
+            note_with(NOTE(CODE_WAITS), "waiting_pct", "%.0f", 100 * (1 - state->busy_share));
     else if (alone->rss_kib > 0.8 * state->pilot->available_kib)
-        choice->reason = xstrdup("the sides do not fit in memory together");
+        choice->reason = NOTE(CODE_TOO_LARGE_TOGETHER);
     return true;
 }
 
@@ -119,13 +117,12 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pr
 static void conclude(struct choice *choice, size_t tried, double inflation)
 {
     choice->turn_us = projected_turn(tried, inflation);
-    const char *meaning = choice->turn_us > turns_us[tried]
-                              ? ", which had no time to try the longer turns that it chose"
-                          : choice->turn_us ? ""
-                          : inflation > 0   ? ", as the sides evict each other's cache"
-                                            : ", as it works by the clock";
-    choice->reason = xasprintf("turns of %g ms changed its CPU time by %+.0f%% in the pilot%s",
-                               (double)turns_us[tried] / 1000, 100 * inflation, meaning);
+    choice->reason = NOTE(choice->turn_us > turns_us[tried] ? CODE_TURNS_PROJECTED
+                          : choice->turn_us                 ? CODE_TURNS_SOUND
+                          : inflation > 0                   ? CODE_EVICTS_CACHE
+                                                            : CODE_WORKS_BY_CLOCK);
+    note_with(choice->reason, "turn_ms", "%g", (double)turns_us[tried] / 1000);
+    note_with(choice->reason, "change_pct", "%+.0f", 100 * inflation);
 }
 
 bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/study/note.h"
 
 enum { SHORTEST_TURN_US = 1000 };
 
@@ -23,8 +24,8 @@ struct pilot {
 };
 
 struct choice {
-    uint64_t turn_us; /* 0: sequential */
-    char *reason;     /* the caller's */
+    uint64_t turn_us;    /* 0: sequential */
+    struct note *reason; /* the caller's */
 };
 
 bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err);

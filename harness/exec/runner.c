@@ -11,9 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/base/strbuf.h"
-#include "analysis/study/series.h"
 #include "harness/exec/driver.h"
+#include "harness/exec/events.h"
 #include "harness/exec/schedule.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
@@ -33,14 +32,14 @@ static bool send_record(int socket, const struct record_type *type, const void *
 }
 
 static bool receive_record(int socket, const struct record_type *type, void *record,
-                           const struct job_hooks *job_hooks, struct error *err)
+                           const struct job_hooks *hooks, struct error *err)
 {
     AUTO(strbuf) line = {0};
     while (!line.length || line.data[line.length - 1] != '\n') {
-        if (job_hooks)
-            job_hooks->poll(job_hooks->context, socket);
+        if (hooks)
+            hooks->poll(hooks->context, socket);
         /* The timeout covers a signal that lands just before the poll. */
-        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, job_hooks ? 0 : 1000);
+        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, hooks ? 0 : 1000);
         if (!interrupt_check(err))
             return false;
         if (ready <= 0)
@@ -165,12 +164,53 @@ static _Noreturn void serve(int socket)
     }
 }
 
+static bool run_remotely(struct runner *runner, const struct job *job,
+                         const struct job_hooks *hooks, struct reply *reply, struct error *err)
+{
+    struct job request = *job;
+    request.announced = hooks != NULL;
+    if (!send_record(runner->socket, &job_type, &request))
+        return interrupt_check(err) &&
+               error_errno(err, "cannot reach the process that runs the workloads");
+    for (size_t launch = 0; receive_record(runner->socket, &reply_type, reply, hooks, err);
+         launch++) {
+        if (!reply->held || !hooks)
+            return !reply->error || error_set(err, "%s", reply->error);
+        hooks->held(hooks->context, launch, (pid_t)reply->held);
+        if (send(runner->socket, "", 1, MSG_NOSIGNAL) != 1)
+            return error_errno(err, "cannot reach the process that runs the workloads");
+    }
+    return false;
+}
+
+static void stop(struct runner *runner)
+{
+    fd_close_at(&runner->socket);
+    int status = 0;
+    while (runner->pid > 0 && waitpid(runner->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (status != 0)
+        process_kill_descendants();
+}
+
+static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
+                        const char *always, struct error *err)
+{
+    cpu_set_t before = cpus_allowed();
+    struct pmu pmu = cpus ? pmu_for(cpus, "/sys/devices") : (struct pmu){&perf_calls_kernel, 0};
+    if (cpus && !cpus_pin(cpus, err))
+        return false;
+    passes_plan(passes, &pmu, events, always);
+    return !cpus || cpus_pin(&before, err);
+}
+
 bool runner_start(struct runner *runner, struct error *err)
 {
+    static const struct runner_ops ops = {run_remotely, plan_passes, stop};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(err, "cannot start the runner");
-    runner->socket = ends[0];
+    *runner = (struct runner){.ops = &ops, .socket = ends[0]};
     AUTO_CLOSE int far_end = ends[1];
     /* If the runner is killed, its workloads fall to us. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -182,32 +222,15 @@ bool runner_start(struct runner *runner, struct error *err)
     return runner->pid > 0 || error_errno(err, "cannot start the runner");
 }
 
-bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *job_hooks,
+bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err)
 {
-    struct job request = *job;
-    request.announced = job_hooks != NULL;
-    if (!send_record(runner->socket, &job_type, &request))
-        return interrupt_check(err) &&
-               error_errno(err, "cannot reach the process that runs the workloads");
-    for (size_t launch = 0; receive_record(runner->socket, &reply_type, reply, job_hooks, err);
-         launch++) {
-        if (!reply->held || !job_hooks)
-            return !reply->error || error_set(err, "%s", reply->error);
-        job_hooks->held(job_hooks->context, launch, (pid_t)reply->held);
-        if (send(runner->socket, "", 1, MSG_NOSIGNAL) != 1)
-            return error_errno(err, "cannot reach the process that runs the workloads");
-    }
-    return false;
+    return runner->ops->run(runner, job, hooks, reply, err);
 }
 
 void runner_release(struct runner *runner)
 {
-    fd_close_at(&runner->socket);
-    int status = 0;
-    while (runner->pid > 0 && waitpid(runner->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (status != 0)
-        process_kill_descendants();
-    runner->pid = 0;
+    if (runner->ops && runner->ops->stop)
+        runner->ops->stop(runner);
+    *runner = (struct runner){0};
 }

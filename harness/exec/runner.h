@@ -3,19 +3,13 @@
  * pair is never torn; and it outlives a killed harness long enough to kill the workloads. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "harness/exec/job.h"
+#include "harness/exec/passes.h"
 
-struct runner {
-    pid_t pid;
-    int socket;
-};
-
-#define RUNNER_INIT                                                                                \
-    {                                                                                              \
-        .socket = -1                                                                               \
-    }
+;
 
 /* Something that watches a job's processes from the harness. */
 struct job_hooks {
@@ -26,10 +20,29 @@ struct job_hooks {
     void *context;
 };
 
+struct runner;
+
+/* So that tests can stand in for the process. The functions below have the contracts. */
+struct runner_ops {
+    bool (*run)(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
+                struct reply *reply, struct error *err);
+    /* As passes_plan(), with the PMU of @cpus, or with NULL wherever fpab is running. */
+    bool (*plan_passes)(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
+                        const char *always, struct error *err);
+    void (*stop)(struct runner *runner);
+};
+
+/* Zero-initialised is not started. */
+struct runner {
+    const struct runner_ops *ops;
+    pid_t pid;
+    int socket;
+};
+
 /* Call it early: the runner is a fork, and keeps whatever is open. */
 bool runner_start(struct runner *runner, struct error *err);
 /* A workload's failure is in its outcome. This fails on an interrupt, or if the runner does. */
-bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *job_hooks,
+bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err);
 /* Returns once no workload is left. */
 void runner_release(struct runner *runner);

@@ -58,7 +58,7 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
         claim_release(claim);
         AUTO_FREE char *list = cpus_format(candidates);
         if (!told)
-            observer_note(observer, CLAIM_WAIT_NOTE " %s: waiting for it", list);
+            observer_wait(observer, "another fpab is using CPU %s: waiting for it", list);
         if (!interrupt_nap(err))
             return false;
     }

@@ -14,8 +14,6 @@ struct claim {
     size_t lock_count;
 };
 
-#define CLAIM_WAIT_NOTE "another fpab is using CPU"
-
 /* Takes @count of @candidates for measuring, waiting until other runs leave that many. */
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err);

@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/study.h"
 #include "harness/host/cpus.h"
 #include "harness/host/machine.h"
 
@@ -127,11 +128,12 @@ static const struct {
     char *(*read)(const char *root, bool *harmful); /* NULL if the machine does not tell */
     const char *remedy;
 } checks[] = {
-    {"virtual machine", read_virtual,
+    {CONDITION_VIRTUAL, read_virtual,
      "Its neighbours change its speed. Lockstep cancels most of that; for sequential pairs, use "
      "bare metal or allow more time."},
-    {"governor", read_governor, "Hold the clock steady: 'cpupower frequency-set -g performance'."},
-    {"boost", read_boost,
+    {CONDITION_GOVERNOR, read_governor,
+     "Hold the clock steady: 'cpupower frequency-set -g performance'."},
+    {CONDITION_BOOST, read_boost,
      "The clock follows the temperature. Write 0 to " CPU_DIR "/cpufreq/boost, or 1 to " CPU_DIR
      "/intel_pstate/no_turbo."},
     {"SMT siblings", read_smt,

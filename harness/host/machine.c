@@ -1,15 +1,16 @@
 #include "harness/host/machine.h"
 
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "harness/exec/counters.h"
 #include "harness/host/claim.h"
 #include "harness/host/cpus.h"
 #include "harness/system/env.h"
@@ -51,13 +52,26 @@ static void add(struct machine *machine, const char *name, const char *value, co
         (struct condition){xstrdup(name), xstrdup(value), xstrdup(remedy)};
 }
 
+static bool can_count(uint32_t type, uint64_t config)
+{
+    struct perf_event_attr attr = {.type = type,
+                                   .size = sizeof(attr),
+                                   .config = config,
+                                   .exclude_kernel = 1,
+                                   .exclude_hv = 1,
+                                   .exclude_guest = 1};
+    AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    /* Some PMUs cannot tell guests from the host. */
+    attr.exclude_guest = 0;
+    if (fd < 0)
+        fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd >= 0;
+}
+
 static void check_counters(struct machine *machine)
 {
-    AUTO(strlist) events = {0};
-    STRLIST_ADD(&events, "instructions", "task_clock");
-    AUTO(counters) counters = {0};
-    counters_open(&counters, &(struct pmu){&perf_calls_kernel, 0}, &events, 0);
-    bool allowed = counters.items[1].fd >= 0, has_pmu = counters.items[0].fd >= 0;
+    bool allowed = can_count(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+    bool has_pmu = can_count(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
     AUTO_FREE char *level = file_peek("/proc/sys/kernel/perf_event_paranoid");
     AUTO_FREE char *access = xasprintf("%s (perf_event_paranoid is %s)",
                                        allowed ? "allowed" : "refused", level ? level : "missing");
@@ -65,7 +79,7 @@ static void check_counters(struct machine *machine)
         allowed ? NULL
                 : "Run 'sysctl kernel.perf_event_paranoid=2', or allow perf_event_open in the "
                   "container. Times are measured without it.");
-    add(machine, "hardware counters",
+    add(machine, CONDITION_PMU,
         has_pmu   ? "present"
         : allowed ? "none"
                   : "unknown",
@@ -88,7 +102,7 @@ static void check_tools(struct machine *machine)
     }
     AUTO_FREE char *names = strlist_join(&missing, " ");
     AUTO_FREE char *remedy = xasprintf("Install %s, or suites that need them will fail.", names);
-    add(machine, "missing tools", missing.count ? names : "none", missing.count ? remedy : NULL);
+    add(machine, CONDITION_TOOLS, missing.count ? names : "none", missing.count ? remedy : NULL);
 }
 
 static void check_other_runs(struct machine *machine)
@@ -154,8 +168,9 @@ char *machine_difference(const struct machine *then, const struct machine *now)
         {"CPU", then->cpu_model, now->cpu_model},
         {"kernel", then->kernel, now->kernel},
         {"system", then->os, now->os},
-        {"governor", condition_value(then, "governor"), condition_value(now, "governor")},
-        {"boost", condition_value(then, "boost"), condition_value(now, "boost")},
+        {"governor", condition_value(then, CONDITION_GOVERNOR),
+         condition_value(now, CONDITION_GOVERNOR)},
+        {"boost", condition_value(then, CONDITION_BOOST), condition_value(now, CONDITION_BOOST)},
     };
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (!text_equal(facts[i][1], facts[i][2]))

@@ -1,9 +1,7 @@
 #include "harness/inspect/census.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/inspect/arch.h"
 
 static const struct arch *const arches[] = {&arch_x86_64, &arch_aarch64};
@@ -109,14 +107,12 @@ void census_take(struct census *census, const struct image *image)
     census->code_sha256 = image_code_hash(image, &census->code_bytes);
     const struct arch *arch = identify(census, &image->header);
     if (!arch) {
-        census->unknown = xasprintf(
-            "it is for %s, and fpab reads the frames of x86-64 and aarch64 only", census->arch);
+        census->unknown = NOTE(CODE_OTHER_ARCHITECTURE, "arch", census->arch);
     } else if (!image_is_linked(image)) {
-        census->unknown = xstrdup("it is not linked: inspect the executable or the shared library");
+        census->unknown = NOTE(CODE_NOT_LINKED);
     } else {
         count_functions(census, arch, image);
         if (!census_functions(census))
-            census->unknown =
-                xstrdup("no function has unwind tables: build with -fasynchronous-unwind-tables");
+            census->unknown = NOTE(CODE_NO_UNWIND_TABLES);
     }
 }

@@ -7,11 +7,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
 #include "analysis/study/series.h"
+#include "harness/exec/job.h"
 
 struct input {
     char *name;
@@ -20,73 +21,52 @@ struct input {
     bool given_up;
 };
 
-static void add_input(struct inputs *inputs, const char *path, const struct side *sides,
-                      size_t side_count)
+void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies)
 {
-    for (size_t depth = 0; depth < sides[0].layer_count; depth++) {
-        const char *relative = path_below(path, sides[0].layers[depth]->build.dir);
-        if (!relative)
-            continue;
-        struct input *input = ARRAY_PUSH(inputs->items, inputs->count);
-        input->name = side_name_path(&sides[0], path);
-        if (!input->name)
-            input->name = xstrdup(relative);
-        for (size_t side = 0; side < side_count; side++) {
-            AUTO_FREE char *copy = path_join(sides[side].layers[depth]->build.dir, relative);
-            strlist_add_unique(&input->paths, copy);
-        }
-        input->given_up = input->paths.count < 2;
-    }
+    struct input *input = ARRAY_PUSH(inputs->items, inputs->count);
+    input->name = xstrdup(name);
+    strlist_extend(&input->paths, copies);
+    input->given_up = copies->count < 2;
 }
 
-void inputs_find(struct inputs *inputs, const struct outcome *traced, const struct side *sides,
-                 size_t side_count)
-{
-    /* Code is written anew for each layout. */
-    for (size_t i = 0; i < traced->read.count; i++)
-        if (!strlist_has(&traced->mapped, traced->read.items[i]))
-            add_input(inputs, traced->read.items[i], sides, side_count);
-}
-
-static void give_up(struct input *input, const char *why, struct strlist *warnings)
+/* Takes @why over. */
+static void give_up(struct input *input, struct note *why, struct notes *warnings)
 {
     input->given_up = true;
-    if (input->found[0].st_size < LARGE_FILE_BYTES)
-        return;
-    AUTO_FREE char *warning = xasprintf("each side keeps its own %s (%s), so where that lies in "
-                                        "memory may bias the result",
-                                        input->name, why);
-    strlist_add_unique(warnings, warning);
+    if (input->found[0].st_size >= LARGE_FILE_BYTES)
+        notes_add(warnings, note_because(NOTE(CODE_INPUT_STAYS, "path", input->name), why));
+    else
+        note_free_at(&why);
 }
 
 /* Returns why the copies cannot stand in for each other, or NULL. */
-static const char *compare_copies(struct input *input)
+static struct note *compare_copies(struct input *input)
 {
     AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < input->paths.count; i++) {
         struct stat *found = &input->found[i];
         if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
             found->st_mode != input->found[0].st_mode || found->st_size != input->found[0].st_size)
-            return "the copies differ";
+            return NOTE(CODE_COPIES_DIFFER);
         if (found->st_nlink > 1)
-            return "it has hard links";
+            return NOTE(CODE_HARD_LINKED);
         AUTO_FREE char *hash = NULL;
         struct error ignored;
         if (!hash_of_file(input->paths.items[i], &hash, &ignored))
-            return "it cannot be read";
+            return NOTE(CODE_FILE_UNREADABLE, "message", "it cannot be read");
         if (!first)
             first = xstrdup(hash);
         if (!text_equal(hash, first))
-            return "the copies differ";
+            return NOTE(CODE_COPIES_DIFFER);
     }
     return NULL;
 }
 
-void inputs_compare(struct inputs *inputs, struct strlist *warnings)
+void inputs_compare(struct inputs *inputs, struct notes *warnings)
 {
     for (size_t i = 0; i < inputs->count && !inputs->compared; i++) {
         struct input *input = &inputs->items[i];
-        const char *why = input->given_up ? NULL : compare_copies(input);
+        struct note *why = input->given_up ? NULL : compare_copies(input);
         if (why)
             give_up(input, why, warnings);
     }
@@ -116,13 +96,13 @@ static bool exchange(const struct input *input, size_t a, size_t b)
 
 /* Returns why it could not, or NULL. A copy is known by the rank of its inode, since another
  * workload that reads the same file may have moved it. */
-static const char *deal_copies(const struct input *input, uint64_t seed, uint64_t round)
+static struct note *deal_copies(const struct input *input, uint64_t seed, uint64_t round)
 {
     size_t count = input->paths.count;
     struct stat now[MAX_SIDES];
     for (size_t i = 0; i < count; i++)
         if (lstat(input->paths.items[i], &now[i]) != 0 || !is_unwritten(&now[i], &input->found[i]))
-            return "it is written to";
+            return NOTE(CODE_WRITTEN_TO);
     uint8_t held[MAX_SIDES] = {0}, wanted[MAX_SIDES];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < count; j++)
@@ -134,17 +114,17 @@ static const char *deal_copies(const struct input *input, uint64_t seed, uint64_
             if (held[j] != wanted[i])
                 continue;
             if (!exchange(input, i, j))
-                return strerror(errno);
+                return NOTE(CODE_EXCHANGE_FAILED, "message", strerror(errno));
             held[j] = held[i];
         }
     return NULL;
 }
 
-void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct strlist *warnings)
+void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct notes *warnings)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];
-        const char *why = input->given_up ? NULL : deal_copies(input, seed, round);
+        struct note *why = input->given_up ? NULL : deal_copies(input, seed, round);
         if (why)
             give_up(input, why, warnings);
     }

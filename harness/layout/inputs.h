@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "harness/builder/stack.h"
-#include "harness/exec/job.h"
+#include "analysis/study/note.h"
 
 struct inputs {
     struct input *items;
@@ -15,14 +14,13 @@ struct inputs {
     bool compared;
 };
 
-/* Takes the files from the @traced run of the first of the @sides. */
-void inputs_find(struct inputs *inputs, const struct outcome *traced, const struct side *sides,
-                 size_t side_count);
+/* Adds the file @name, whose @copies are one for each side, less those that sides share. */
+void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies);
 /* Both of these give up a file whose copies cannot change sides, and name it in @warnings if it
  * is large. */
 
 /* For when every set-up has run. Only the first call does anything. */
-void inputs_compare(struct inputs *inputs, struct strlist *warnings);
+void inputs_compare(struct inputs *inputs, struct notes *warnings);
 /* In each two rounds, two sides get each copy once. Contents and times stay as they were. */
-void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct strlist *warnings);
+void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct notes *warnings);
 void inputs_release(struct inputs *inputs);

@@ -159,7 +159,7 @@ bool layouts_add(struct layouts *layouts, const struct link *link, struct error 
         if (layouts->relinks[i].link == link)
             return true;
     struct relink relink = {.link = link, .folder = path_join(link->folder, "layout")};
-    if (!prepare(&relink, layouts->build->tree, err)) {
+    if (!prepare(&relink, layouts->tree, err)) {
         relink_release(&relink);
         return error_context(err, "cannot relink %s", link->paths.items[0]);
     }
@@ -179,7 +179,7 @@ static bool apply(const struct relink *relink, const char *tree, uint64_t seed, 
 bool layouts_apply(const struct layouts *layouts, uint64_t seed, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
-        if (!apply(&layouts->relinks[i], layouts->build->tree, seed, err))
+        if (!apply(&layouts->relinks[i], layouts->tree, seed, err))
             return error_context(err, "cannot relink %s", layouts->relinks[i].link->paths.items[0]);
     return true;
 }
@@ -187,7 +187,7 @@ bool layouts_apply(const struct layouts *layouts, uint64_t seed, struct error *e
 bool layouts_restore(const struct layouts *layouts, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
-        if (!link_place(layouts->relinks[i].link, layouts->build->tree, NULL, err))
+        if (!link_place(layouts->relinks[i].link, layouts->tree, NULL, err))
             return false;
     return true;
 }

@@ -7,8 +7,9 @@
  * executed. GNU ld and lld accept such objects; gold does not. */
 #pragma once
 
-#include "harness/builder/build.h"
+#include "analysis/base/strlist.h"
 #include "harness/inspect/object_code.h"
+#include "harness/layout/link.h"
 
 struct padded_input {
     char *path;
@@ -25,7 +26,7 @@ struct relink {
 };
 
 struct layouts {
-    const struct build *build;
+    const char *tree; /* the build's, borrowed */
     struct relink *relinks;
     size_t count;
 };

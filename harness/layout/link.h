@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/record.h"
+#include "analysis/base/strlist.h"
 
 struct link {
     char *folder; /* holds the kept inputs and outputs */

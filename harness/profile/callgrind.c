@@ -7,12 +7,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/profile/watch.h"
 #include "harness/system/env.h"
 #include "harness/system/tree.h"
-
-enum { SLOWDOWN = 200 };
-#define OUTPUT_FOLDER "fpab-counts"
 
 struct position {
     char *object, *function, *called_object, *called_function;
@@ -89,30 +87,20 @@ static void add_count(void *context, const struct counted *counted)
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
         text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
-    struct function_side *own = profile_builder_entry(
-        watch->builder, watch_name(watch, counted->object, name), watch->index);
+    size_t function = watch_name(watch, counted->object, name);
+    struct function_side *own = profile_builder_entry(watch->builder, function, watch->index);
     own->instructions += counted->instructions;
     own->accesses += counted->accesses;
     own->calls += counted->calls;
     watch->builder->profile.sides[watch->index].instructions += counted->instructions;
-    if (side_layer_of(watch->side, counted->object))
+    if (watch->builder->profile.functions[function].rebuilt)
         strlist_add_unique(&collection->objects, counted->object);
 }
 
-static char *output_folder(const struct trial *trial, size_t side)
+bool callgrind_collect(struct profile_builder *builder, size_t side, const char *folder,
+                       struct error *err)
 {
-    return xasprintf("%s/" OUTPUT_FOLDER, trial->sides[side].build->dir);
-}
-
-static bool collect(struct profile_builder *builder, const struct trial *trial, size_t side,
-                    struct error *err)
-{
-    AUTO(collection)
-    collection = {.watch = {.builder = builder,
-                            .session = trial->session,
-                            .side = &trial->sides[side],
-                            .index = side}};
-    AUTO_FREE char *folder = output_folder(trial, side);
+    AUTO(collection) collection = {.watch = {.builder = builder, .index = side}};
     AUTO(strlist) files = {0};
     if (!dir_list(folder, &files, err))
         return false;
@@ -124,15 +112,13 @@ static bool collect(struct profile_builder *builder, const struct trial *trial, 
     for (size_t i = 0; i < collection.objects.count; i++)
         watch_describe(&collection.watch, collection.objects.items[i]);
     if (!builder->profile.sides[side].instructions)
-        string_replace(&builder->profile.uncounted, xstrdup("Valgrind wrote no counts"));
+        note_replace(&builder->profile.uncounted, NOTE(CODE_VALGRIND_SILENT));
     return tree_remove(folder, err);
 }
 
-static bool wrap(struct launch *wrapped, const struct trial *trial, size_t side,
-                 const char *valgrind, struct error *err)
+bool callgrind_wrap(struct launch *wrapped, const struct launch *launch, const char *valgrind,
+                    const char *folder, struct error *err)
 {
-    const struct launch *launch = &trial->launches[side];
-    AUTO_FREE char *folder = output_folder(trial, side);
     record_copy(&launch_type, wrapped, launch);
     strlist_release(&wrapped->argv);
     env_set(&wrapped->env, "FPAB_COUNTS", folder);
@@ -146,34 +132,4 @@ static bool wrap(struct launch *wrapped, const struct trial *trial, size_t side,
                 "--dump-before=fork", launch->program);
     strlist_add_all(&wrapped->argv, (const char *const *)launch->argv.items + 1);
     return tree_reset(folder, err);
-}
-
-bool callgrind_count(struct profile_builder *builder, struct trial *trial, struct error *err)
-{
-    char **uncounted = &builder->profile.uncounted;
-    AUTO_FREE char *valgrind = env_find_program(NULL, NULL, "valgrind");
-    if (!valgrind) {
-        *uncounted = xstrdup("install valgrind, and profile again");
-        return true;
-    }
-    struct launch wrapped[MAX_SIDES] = {0};
-    struct round_spec spec = {.stream = "counts",
-                              .launches = wrapped,
-                              .timeout_s = trial->workload->timeout_s * SLOWDOWN};
-    AUTO(reply) reply = {0};
-    uint8_t order[MAX_SIDES];
-    bool ok = true;
-    for (size_t side = 0; ok && side < trial->side_count; side++)
-        ok = wrap(&wrapped[side], trial, side, valgrind, err);
-    ok = ok && trial_run(trial, &spec, &reply, order, err);
-    for (size_t side = 0; ok && side < trial->side_count; side++)
-        if (reply.outcomes[side].failure) {
-            AUTO_FREE char *why = xasprintf("under Valgrind it %s", reply.outcomes[side].failure);
-            string_replace(uncounted, session_redact(trial->session, why));
-        }
-    for (size_t side = 0; side < trial->side_count; side++) {
-        ok = ok && (*uncounted || collect(builder, trial, side, err));
-        launch_release(&wrapped[side]);
-    }
-    return ok;
 }

@@ -1,8 +1,8 @@
 /* Exact instruction and call counts, through Valgrind. */
 #pragma once
 
+#include "harness/exec/job.h"
 #include "harness/profile/profile_builder.h"
-#include "harness/run/trial.h"
 
 struct counted {
     const char *object;
@@ -15,5 +15,9 @@ struct counted {
 /* Reports each cost and each call of an uncompressed callgrind file. A function can come often. */
 bool callgrind_read(const char *path, void (*add)(void *context, const struct counted *counted),
                     void *context, struct error *err);
-/* Counts one run of each side into @builder. If it cannot, the profile says why. */
-bool callgrind_count(struct profile_builder *builder, struct trial *trial, struct error *err);
+/* Makes the zeroed @wrapped run @launch under @valgrind, with its counts in @folder. */
+bool callgrind_wrap(struct launch *wrapped, const struct launch *launch, const char *valgrind,
+                    const char *folder, struct error *err);
+/* Adds those counts to @builder as @side's, and removes @folder. */
+bool callgrind_collect(struct profile_builder *builder, size_t side, const char *folder,
+                       struct error *err);

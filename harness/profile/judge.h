@@ -1,4 +1,4 @@
-/* Sets a walk by frame pointers against the true stack. Both run from the innermost frame. */
+/* Sets a walk against the true stack. Both run from the innermost frame. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,45 +1,32 @@
 #include "harness/profile/profile_builder.h"
 
 #include <math.h>
-#include <search.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MAX_NODES = 200000 };
 
-struct key_of_function {
-    const char *object;
-    const char *name;
-    size_t number;
-};
-
-static int by_name(const void *left, const void *right)
+static char *key_of(const char *object, const char *name)
 {
-    const struct key_of_function *a = left, *b = right;
-    int order = strcmp(a->name, b->name);
-    return order ? order : strcmp(a->object, b->object);
+    return xasprintf("%s\n%s", name, object);
 }
 
 bool profile_builder_knows(const struct profile_builder *builder, const char *object,
                            const char *name)
 {
-    return tfind(&(struct key_of_function){object, name, 0}, &builder->index, by_name) != NULL;
+    AUTO_FREE char *key = key_of(object, name);
+    return index_get(&builder->places, key) != NOT_INDEXED;
 }
 
 size_t profile_builder_function(struct profile_builder *builder, const char *object,
                                 const char *name, bool rebuilt)
 {
-    struct key_of_function *const *found =
-        tfind(&(struct key_of_function){object, name, 0}, &builder->index, by_name);
-    if (found)
-        return (*found)->number;
+    AUTO_FREE char *key = key_of(object, name);
     struct profile *profile = &builder->profile;
-    struct profile_function *function = ARRAY_PUSH(profile->functions, profile->function_count);
-    *function = (struct profile_function){
+    size_t place = index_get(&builder->places, key);
+    if (place != NOT_INDEXED)
+        return place;
+    index_set(&builder->places, key, profile->function_count);
+    *ARRAY_PUSH(profile->functions, profile->function_count) = (struct profile_function){
         .object = xstrdup(object), .name = xstrdup(name), .rebuilt = rebuilt};
-    struct key_of_function *key = xcalloc(1, sizeof(*key));
-    *key = (struct key_of_function){function->object, function->name, profile->function_count - 1};
-    tsearch(key, &builder->index, by_name);
     return profile->function_count - 1;
 }
 
@@ -64,12 +51,11 @@ static size_t add_node(struct call_tree *tree, struct branches *branches, size_t
     return node;
 }
 
-void profile_builder_add_stack(struct profile_builder *builder, size_t side, bool by_dwarf,
+void profile_builder_add_stack(struct profile_builder *builder, size_t side, size_t unwinder,
                                const size_t *functions, size_t count)
 {
-    struct profile_side *counts = &builder->profile.sides[side];
-    struct call_tree *tree = by_dwarf ? &counts->by_dwarf : &counts->by_frames;
-    struct branches *branches = &builder->branches[side][by_dwarf];
+    struct call_tree *tree = &builder->profile.sides[side].by[unwinder].tree;
+    struct branches *branches = &builder->branches[side][unwinder];
     size_t node = tree->parents.count ? 0 : add_node(tree, branches, 0, 0);
     while (count--) {
         size_t child = (size_t)numbers_at(&branches->first_child, node);
@@ -108,10 +94,11 @@ void profile_builder_prune(struct profile_builder *builder)
 
 void profile_builder_release(struct profile_builder *builder)
 {
-    tdestroy(builder->index, free);
-    for (size_t i = 0; i < 2 * (size_t)MAX_SIDES; i++) {
-        numbers_release(&builder->branches[i / 2][i % 2].first_child);
-        numbers_release(&builder->branches[i / 2][i % 2].next_sibling);
-    }
+    index_release(&builder->places);
+    for (size_t side = 0; side < MAX_SIDES; side++)
+        for (size_t unwinder = 0; unwinder < UNWINDER_KINDS; unwinder++) {
+            numbers_release(&builder->branches[side][unwinder].first_child);
+            numbers_release(&builder->branches[side][unwinder].next_sibling);
+        }
     profile_release(&builder->profile);
 }

@@ -1,6 +1,7 @@
 /* A profile while it is being filled. Its size depends on the code that ran, not on how long. */
 #pragma once
 
+#include "analysis/base/index.h"
 #include "analysis/base/numbers.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
@@ -13,8 +14,11 @@ struct branches {
 
 struct profile_builder {
     struct profile profile;
-    void *index; /* of the functions */
-    struct branches branches[MAX_SIDES][2];
+    /* The name under which the profile lists the file that @side has at @path. */
+    char *(*name_file)(const void *context, size_t side, const char *path, bool *rebuilt);
+    const void *context;
+    struct index places; /* of the functions */
+    struct branches branches[MAX_SIDES][UNWINDER_KINDS];
 };
 
 /* The number of a function, which is added if it is new. */
@@ -26,7 +30,7 @@ struct function_side *profile_builder_entry(struct profile_builder *builder, siz
                                             size_t side);
 /* Adds a stack of @count function numbers, innermost first. Once a tree is full, new stacks are
  * counted at their longest known part. */
-void profile_builder_add_stack(struct profile_builder *builder, size_t side, bool by_dwarf,
+void profile_builder_add_stack(struct profile_builder *builder, size_t side, size_t unwinder,
                                const size_t *functions, size_t count);
 /* Drops the counts of functions that no report would show. */
 void profile_builder_prune(struct profile_builder *builder);

@@ -13,6 +13,7 @@ struct sampling {
     uint32_t hybrid_pmu;
     uint64_t frequency;
     bool chain;           /* the kernel walks the frame pointers */
+    uint64_t chain_cap;   /* up to this depth */
     uint32_t stack_bytes; /* and copies this much of the stack, with the registers */
 };
 

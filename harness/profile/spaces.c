@@ -6,7 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/profile/unwinder_dwarf.h"
+#include "harness/profile/unwinder.h"
 
 /* The kernel maps the same one into every process, so ours stands in, through a file. */
 static bool open_vdso(struct image *image, struct error *err)
@@ -52,7 +52,7 @@ struct process *spaces_process(struct spaces *spaces, uint32_t pid)
 
 static void process_reset(struct process *process)
 {
-    unwinder_free(process->unwinder);
+    unwinders_forget(process);
     free(process->mappings);
     *process = (struct process){.pid = process->pid, .threads = 1};
 }
@@ -71,8 +71,7 @@ static void add_mapping(struct spaces *spaces, struct process *process,
             process->mappings[kept++] = process->mappings[i];
     process->count = kept;
     *ARRAY_PUSH(process->mappings, process->count) = added;
-    unwinder_free(process->unwinder);
-    process->unwinder = NULL;
+    unwinders_forget(process);
 }
 
 void spaces_follow(struct spaces *spaces, const struct perf_record *record)
@@ -110,6 +109,11 @@ struct site process_locate(const struct process *process, uint64_t address)
         }
     }
     return (struct site){0};
+}
+
+bool site_is_main(const struct site *site)
+{
+    return site->object && text_equal(site->symbol->name, "main");
 }
 
 void spaces_release(struct spaces *spaces)

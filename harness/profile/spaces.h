@@ -1,6 +1,7 @@
 /* The address spaces of a sampled process tree, followed through its records. */
 #pragma once
 
+#include "analysis/study/profile.h"
 #include "harness/inspect/symbols.h"
 #include "harness/profile/records.h"
 
@@ -24,7 +25,7 @@ struct process {
     size_t threads;
     struct mapping *mappings; /* a later one hides an earlier one */
     size_t count;
-    struct unwinder *unwinder; /* made on demand, and dropped when the mappings change */
+    void *unwinding[UNWINDER_KINDS]; /* made on demand, and dropped when the mappings change */
 };
 
 struct spaces {
@@ -48,3 +49,4 @@ struct process *spaces_process(struct spaces *spaces, uint32_t pid);
 void spaces_release(struct spaces *spaces);
 
 struct site process_locate(const struct process *process, uint64_t address);
+bool site_is_main(const struct site *site);

@@ -1,25 +1,22 @@
 /* One sampled run of one side: turns its records into counts as they arrive, and keeps no stack. */
 #pragma once
 
-#include "harness/builder/stack.h"
 #include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
 #include "harness/profile/spaces.h"
-#include "harness/profile/unwinder_dwarf.h"
-#include "harness/run/session.h"
+#include "harness/profile/unwinder.h"
 
 struct watch {
     struct profile_builder *builder;
-    const struct session *session;
-    const struct side *side;
+
     size_t index; /* of the side */
     size_t round;
     struct sampling_cost *cost; /* NULL in a cost run, where only the sampled function counts */
     bool judges;                /* its stacks go into the profile */
-    size_t depth_cap;
+
     struct sampler sampler;
     struct spaces spaces;
-    struct backtrace *trace;
+    struct backtrace *traces; /* one for each unwinder */
 };
 
 void watch_drain(struct watch *watch);

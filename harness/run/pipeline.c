@@ -1,27 +1,97 @@
 #include "harness/run/pipeline.h"
 
-#include <stdlib.h>
+#include "analysis/study/codes.h"
+#include "harness/system/interrupt.h"
+#include "harness/system/redact.h"
 
-#include "analysis/base/text.h"
-#include "harness/builder/build_queue.h"
-#include "harness/builder/packaging.h"
+static bool is_due(const struct pipeline *pipeline, size_t target)
+{
+    const struct target_record *record = &pipeline->session->study.targets[target];
+    return !record->failure && pipeline->step->is_due(pipeline->step->context, record);
+}
+
+/* What an interrupt broke off has not failed. */
+static void fail(void *context, size_t target, struct note *failure)
+{
+    struct pipeline *pipeline = context;
+    struct target_record *record = &pipeline->session->study.targets[target];
+    if (record->failure || interrupt_signal())
+        note_free_at(&failure);
+    else if (!session_fail_target(pipeline->session, record, failure, &pipeline->store_failure))
+        pipeline->store_failed = true;
+}
+
+static bool may_start(void *context, size_t target)
+{
+    struct pipeline *pipeline = context;
+    if (is_due(pipeline, target) && session_time_left(pipeline->session) <= 0)
+        fail(pipeline, target, NOTE(CODE_OUT_OF_TIME));
+    return is_due(pipeline, target);
+}
+
+static bool can_go_on(const struct pipeline *pipeline, struct error *err)
+{
+    return interrupt_check(err) &&
+           (!pipeline->store_failed || error_set(err, "%s", pipeline->store_failure.text));
+}
+
+static void redact_facts(struct side_facts *facts)
+{
+    for (size_t i = 0; i < facts->flags.count; i++)
+        string_replace(&facts->flags.items[i], redact_person(facts->flags.items[i]));
+    if (facts->compiler)
+        string_replace(&facts->compiler, redact_person(facts->compiler));
+    if (facts->cxx)
+        string_replace(&facts->cxx, redact_person(facts->cxx));
+}
+
+/* Exchanges the plan's facts for those that are @found. */
+static bool adopt_facts(struct plan *plan, struct plan *found, struct error *err)
+{
+    for (size_t side = 0; side < found->side_count; side++) {
+        redact_facts(&found->sides[side]);
+        if (plan->side_count && !plan->sides_derived &&
+            !side_facts_equal(&plan->sides[side], &found->sides[side]))
+            return error_set(err,
+                             "cannot add to the study: the variant '%s' has changed; undo that, or "
+                             "start a new study with another -o",
+                             plan->variants.items[side]);
+    }
+    if (!plan->side_count)
+        plan->factorial = factorial_find(found->sides, found->side_count);
+    const struct plan before = *plan;
+    plan->sides = found->sides;
+    plan->side_count = found->side_count;
+    found->sides = before.sides;
+    found->side_count = before.side_count;
+    return true;
+}
 
 bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
-                   const struct plan *plan, struct error *err)
+                   struct plan *plan, enum origin_kind origin, struct error *err)
 {
-    *pipeline = (struct pipeline){.session = session};
-    return stacks_init(&pipeline->stacks, suite, &session->cache, plan, err);
+    size_t count = plan->variants.count;
+    pipeline->session = session;
+    pipeline->builder = (struct builder){
+        .origin = session->platform->origins[plan->side_count ? plan_origin(plan) : origin],
+        .suite = suite,
+        .cache = &session->cache,
+        .store = &session->store,
+        .observer = session->observer,
+        .may_start = may_start,
+        .fail = fail,
+        .context = pipeline,
+        .side_count = count};
+    AUTO(plan) found = {.sides = xcalloc(count, sizeof(*found.sides)), .side_count = count};
+    return pipeline->builder.origin->check(&pipeline->builder, &plan->variants, found.sides, err) &&
+           adopt_facts(plan, &found, err);
 }
 
 void pipeline_release(struct pipeline *pipeline)
 {
-    stacks_release(&pipeline->stacks);
-}
-
-bool pipeline_is_due(const struct pipeline *pipeline, size_t index)
-{
-    const struct target_record *record = &pipeline->session->study.targets[index];
-    return !record->failure && pipeline->errand->is_due(pipeline->errand->context, record);
+    const struct origin *origin = pipeline->builder.origin;
+    if (origin && origin->release)
+        origin->release(&pipeline->builder);
 }
 
 static bool has_samples(const struct target_record *record)
@@ -32,135 +102,61 @@ static bool has_samples(const struct target_record *record)
     return false;
 }
 
-static bool check_same_builds(struct pipeline *pipeline, size_t target, struct error *err)
+static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
+    struct builder *builder = &pipeline->builder;
     const struct target_record *record = &pipeline->session->study.targets[target];
-    for (size_t i = 0; i < pipeline->stacks.side_count; i++) {
-        AUTO(side) side = {0};
-        if (!stacks_open_side(&pipeline->stacks, &side, target, i, err))
-            return false;
-        if (i < record->build_count && text_equal(side.build->record.key, record->builds[i].key))
-            continue;
-        bool same_source = text_equal(record->source.sha256,
-                                      pipeline->stacks.packages[target].source.record.sha256);
-        return session_refuse(
-            pipeline->session, err,
-            "cannot add to the study: the builds of '%s' have changed (its %s); undo that, "
-            "or start a new study with another -o",
-            record->name, same_source ? "build script, flags, libraries or tools" : "source");
+    struct note *failure = builder->origin->fetch ? builder->origin->fetch(builder, target) : NULL;
+    if (failure) {
+        fail(pipeline, target, failure);
+        return can_go_on(pipeline, err);
     }
-    return true;
+    const char *change = NULL;
+    if (has_samples(record) && builder->origin->find_change &&
+        !builder->origin->find_change(builder, target, record, &change, err))
+        return false;
+    return !change || session_refuse(pipeline->session, err,
+                                     "cannot add to the study: the builds of '%s' have changed "
+                                     "(its %s); undo that, or start a new study with another -o",
+                                     record->name, change);
 }
 
-static bool fetch_package(const struct session *session, struct package *package, struct error *err)
+static void sides_release(struct sides *sides)
 {
-    const struct target *target = package->target;
-    if (package->failure)
-        return error_set(err, "%s", package->failure);
-    if (package->source.tree)
-        return true;
-    observer_status(session->observer, "%s: getting the source", target->name);
-    if (source_fetch(&package->source, target, &session->cache, session->observer, err) &&
-        (!target->packaging || packaging_check(target, package->source.tree, err)))
-        return true;
-    package->failure = xstrdup(err->text);
-    return false;
-}
-
-static bool fetch_lineage(struct pipeline *pipeline, size_t target, struct error *err)
-{
-    AUTO(lineage) lineage = stacks_lineage(&pipeline->stacks, target);
-    for (size_t i = 0; i < lineage.count; i++) {
-        struct package *package = &pipeline->stacks.packages[lineage.items[i]];
-        if (!fetch_package(pipeline->session, package, err))
-            return i && error_context(err, "its library '%s'", package->target->name);
-    }
-    return true;
-}
-
-static bool fetch_all(struct pipeline *pipeline, struct error *err)
-{
-    struct session *session = pipeline->session;
-    for (size_t t = 0; t < session->study.target_count; t++) {
-        struct target_record *record = &session->study.targets[t];
-        struct error failure;
-        if (!pipeline_is_due(pipeline, t))
-            continue;
-        if (fetch_lineage(pipeline, t, &failure)) {
-            if (has_samples(record) && !check_same_builds(pipeline, t, err))
-                return false;
-        } else if (!interrupt_check(err) ||
-                   !session_fail_target(session, record, failure.text, err)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void redact_all(struct strlist *list, const struct session *session)
-{
-    for (size_t i = 0; i < list->count; i++)
-        string_replace(&list->items[i], session_redact(session, list->items[i]));
-}
-
-static void record_layer(struct source_record *source, struct build_record **builds, size_t *count,
-                         const struct pipeline *pipeline, const struct side *sides, size_t depth)
-{
-    record_copy(&source_record_type, source, &sides[0].layers[depth]->recipe.source->record);
-    for (size_t side = 0; side < pipeline->stacks.side_count; side++) {
-        const struct layer *layer = sides[side].layers[depth];
-        if (side == *count)
-            (void)ARRAY_PUSH(*builds, *count);
-        record_copy(&build_record_type, &(*builds)[side], &layer->build.record);
-        /* Variants with the same flags share a cached build. */
-        string_replace(&(*builds)[side].variant, xstrdup(layer->recipe.variant->name));
-        redact_all(&(*builds)[side].base_flags, pipeline->session);
-        redact_all(&(*builds)[side].variant_flags, pipeline->session);
-    }
-}
-
-static void record_builds(const struct pipeline *pipeline, struct target_record *record,
-                          const struct side *sides)
-{
-    record_layer(&record->source, &record->builds, &record->build_count, pipeline, sides, 0);
-    for (size_t depth = 1; depth < sides[0].layer_count; depth++) {
-        if (depth > record->use_count)
-            (void)ARRAY_PUSH(record->uses, record->use_count);
-        struct library_record *library = &record->uses[depth - 1];
-        string_replace(&library->name, xstrdup(sides[0].layers[depth]->recipe.target->name));
-        record_layer(&library->source, &library->builds, &library->build_count, pipeline, sides,
-                     depth);
-    }
-    for (size_t side = 0; side < pipeline->stacks.side_count; side++)
-        free(building_keep_log(pipeline->session, &sides[side], side, false));
+    if (sides->origin->close)
+        sides->origin->close(sides);
 }
 
 static bool visit_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
+    struct builder *builder = &pipeline->builder;
+    const struct origin *origin = builder->origin;
     struct target_record *record = &pipeline->session->study.targets[target];
-    struct side sides[MAX_SIDES] = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < pipeline->stacks.side_count; i++)
-        ok = building_ensure(pipeline, &sides[i], target, i, 1, err);
-    if (ok && sides[0].layers && !has_samples(record))
-        record_builds(pipeline, record, sides);
-    if (ok)
-        ok = pipeline->errand->visit(pipeline->errand->context,
-                                     &pipeline->stacks.suite->targets[target], target, sides, err);
-    else
-        ok = interrupt_check(err) && session_fail_target(pipeline->session, record, err->text, err);
-    for (size_t i = 0; i < MAX_SIDES; i++)
-        side_release(&sides[i]);
-    return ok;
+    AUTO(sides)
+    sides = {origin, builder, &builder->suite->targets[target], builder->side_count, NULL};
+    struct note *failure = origin->open ? origin->open(&sides, target) : NULL;
+    if (failure) {
+        fail(pipeline, target, failure);
+        return can_go_on(pipeline, err);
+    }
+    if (origin->record && !has_samples(record))
+        origin->record(&sides, record);
+    return pipeline->step->visit(pipeline->step->context, record, &sides, err);
 }
 
-bool pipeline_run(struct pipeline *pipeline, const struct errand *errand, struct error *err)
+bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
 {
-    pipeline->errand = errand;
-    if (!fetch_all(pipeline, err) || !building_run(pipeline, err))
-        return false;
-    for (size_t t = 0; t < pipeline->session->study.target_count; t++)
-        if (pipeline_is_due(pipeline, t) && !visit_target(pipeline, t, err))
+    struct builder *builder = &pipeline->builder;
+    size_t count = pipeline->session->study.target_count;
+    pipeline->step = step;
+    for (size_t t = 0; t < count; t++)
+        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err))
             return false;
-    return true;
+    if (builder->origin->build &&
+        (!builder->origin->build(builder, err) || !can_go_on(pipeline, err)))
+        return false;
+    for (size_t t = 0; t < count; t++)
+        if (may_start(pipeline, t) && !visit_target(pipeline, t, err))
+            return false;
+    return can_go_on(pipeline, err);
 }

@@ -1,32 +1,29 @@
-/* A suite's targets, taken from their sources to what is done with their builds. All are built
- * before any is visited, so that no build disturbs a measurement. */
+/* Takes a suite's targets from their origin to what is done with their sides. All are built before
+ * any is visited, so that no build disturbs a measurement. */
 #pragma once
 
-#include "harness/builder/packages.h"
-#include "harness/builder/stack.h"
 #include "harness/run/session.h"
 
 /* What is done with each target: measuring it, or profiling it. */
-struct errand {
+struct target_step {
     bool (*is_due)(void *context, const struct target_record *target);
-    /* Works on target number @index, whose sides are built. */
-    bool (*visit)(void *context, const struct target *target, size_t index,
-                  const struct side *sides, struct error *err);
+    bool (*visit)(void *context, struct target_record *target, struct sides *sides,
+                  struct error *err);
     void *context;
 };
 
 struct pipeline {
     struct session *session;
-    struct stacks stacks;
-    const struct errand *errand;
+    struct builder builder;
+    const struct target_step *step;
+    bool store_failed;
+    struct error store_failure;
 };
 
-/* Checks the variants, compilers, local sources and needed packages. Changes nothing. */
+/* Checks that the sides can be had, and changes nothing outside @plan. A new plan gets the facts of
+ * its sides, which are of the @origin; a stored one must have those that the suite gives now. */
 bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
-                   const struct plan *plan, struct error *err);
+                   struct plan *plan, enum origin_kind origin, struct error *err);
 /* A target that fails is recorded as such, and the others go on. */
-bool pipeline_run(struct pipeline *pipeline, const struct errand *errand, struct error *err);
+bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err);
 void pipeline_release(struct pipeline *pipeline);
-
-/* Whether target number @index has neither failed nor been finished. */
-bool pipeline_is_due(const struct pipeline *pipeline, size_t index);

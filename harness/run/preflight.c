@@ -1,10 +1,11 @@
-
 #include "harness/run/preflight.h"
 
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "harness/exec/passes.h"
+#include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload)
@@ -30,21 +31,24 @@ bool preflight_primary(char **metric, const struct workload *workload, struct er
     return true;
 }
 
-static bool check_counters(const struct strlist *events, struct error *err)
+static bool check_counters(const struct platform *platform, const struct strlist *events,
+                           struct error *err)
 {
-    struct pmu pmu = {&perf_calls_kernel, 0};
     AUTO(passes) passes = {0};
-    passes_plan(&passes, &pmu, events, NULL);
+    if (!platform->runner.ops->plan_passes(&passes, NULL, events, NULL, err))
+        return false;
     /* On a hybrid, whether a counter runs depends on the CPU; measuring will tell. */
     for (size_t i = 0; i < passes.absent_count; i++)
-        if (!text_equal(passes.absent[i].reason, reading_explain(READING_NEVER_SCHEDULED)))
-            return error_set(err, "cannot count %s: %s", passes.absent[i].metric,
-                             passes.absent[i].reason);
+        if (!note_is(passes.absent[i].reason, CODE_COUNTER_NEVER_SCHEDULED)) {
+            AUTO_FREE char *reason = sentence_of(passes.absent[i].reason);
+            return error_set(err, "cannot count %s: %s", passes.absent[i].metric, reason);
+        }
     return true;
 }
 
-static bool check_workload(const struct plan *plan, const struct workload *workload,
-                           const cpu_set_t *cpus, struct error *err)
+static bool check_workload(const struct platform *platform, const struct plan *plan,
+                           const struct workload *workload, const cpu_set_t *cpus,
+                           struct error *err)
 {
     if (preflight_cpus(plan, workload) > (size_t)CPU_COUNT(cpus))
         return error_set(err, "'%s' asks for more CPUs than the %d at hand (lower its 'cpus')",
@@ -60,22 +64,23 @@ static bool check_workload(const struct plan *plan, const struct workload *workl
         return true;
     AUTO(strlist) needed = {0};
     strlist_add(&needed, metric);
-    return !events_is_counter(metric) || check_counters(&needed, err) ||
+    return !events_is_counter(metric) || check_counters(platform, &needed, err) ||
            error_set(err, "%s (choose another 'metric')", err->text);
 }
 
-bool preflight_check(const struct plan *plan, const struct suite *suite, struct error *err)
+bool preflight_check(const struct platform *platform, const struct plan *plan,
+                     const struct suite *suite, struct error *err)
 {
-    cpu_set_t cpus = cpus_candidates(plan->cpus);
-    if (!cpus_check(&cpus, err))
+    cpu_set_t cpus = platform->host->candidates(plan->cpus);
+    if (!platform->host->check_cpus(&cpus, err))
         return false;
-    if (plan->strict_counters && !check_counters(&plan->events, err))
+    if (plan->strict_counters && !check_counters(platform, &plan->events, err))
         return error_set(err, "%s (choose others with --events, or drop --strict-counters)",
                          err->text);
     for (size_t t = 0; t < suite->count; t++) {
         const struct target *target = &suite->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
-            if (!check_workload(plan, &target->workloads[w], &cpus, err))
+            if (!check_workload(platform, plan, &target->workloads[w], &cpus, err))
                 return target->file &&
                        error_context(err, "%s:%zu", target->file, target->workloads[w].line);
     }
@@ -90,6 +95,6 @@ bool preflight_claim(const struct session *session, struct claim *claim,
     for (size_t i = 0; i < target->workload_count; i++)
         count = MAX(count, preflight_cpus(plan, &target->workloads[i]) +
                                (target->workloads[i].server != NULL));
-    cpu_set_t candidates = cpus_candidates(plan->cpus);
-    return claim_exclusive(claim, &candidates, count, session->observer, err);
+    cpu_set_t candidates = session->platform->host->candidates(plan->cpus);
+    return session->platform->host->claim(claim, &candidates, count, session->observer, err);
 }

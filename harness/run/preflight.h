@@ -1,11 +1,12 @@
-/* What a plan and a suite ask of the machine: CPUs and counters. */
+/* The CPUs and counters that a study needs, checked before it starts and claimed as it runs. */
 #pragma once
 
 #include "harness/host/claim.h"
 #include "harness/run/session.h"
 
 /* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
-bool preflight_check(const struct plan *plan, const struct suite *suite, struct error *err);
+bool preflight_check(const struct platform *platform, const struct plan *plan,
+                     const struct suite *suite, struct error *err);
 /* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
 bool preflight_primary(char **metric, const struct workload *workload, struct error *err);
 /* How many CPUs @workload runs on. A server's client takes one more. */

@@ -3,14 +3,15 @@
 #include <math.h>
 #include <poll.h>
 
-#include "analysis/base/file.h"
-#include "analysis/base/quantity.h"
 #include "analysis/base/rng.h"
+#include "analysis/findings/origin.h"
+#include "analysis/report/records.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
-#include "harness/builder/relinker.h"
+#include "harness/exec/events.h"
 #include "harness/host/cpus.h"
-#include "harness/profile/callgrind.h"
 #include "harness/profile/watch.h"
+#include "harness/run/instructions.h"
 #include "harness/run/preflight.h"
 
 /* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
@@ -25,7 +26,7 @@ struct method {
 struct profiling {
     const struct profiler *profiler;
     struct trial trial;
-    struct relinker *relinker;
+
     struct profile_builder builder;
     cpu_set_t cpus;
     uint64_t runs;
@@ -73,13 +74,6 @@ static void poll_rings(void *context, int socket)
         watch_drain(&profiling->watches[side]);
 }
 
-static size_t read_depth_cap(void)
-{
-    AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
-    uint64_t cap;
-    return text && quantity_count(text, &cap) ? cap : PERF_MAX_STACK_DEPTH;
-}
-
 /* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
 static bool run_sampled(struct profiling *profiling, struct reply *reply, unsigned sampled,
                         struct sampling_cost *cost, size_t round, struct error *err)
@@ -89,20 +83,18 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
     for (size_t side = 0; side < trial->side_count; side++)
         profiling->watches[side] =
             (struct watch){.builder = sampled >> side & 1 ? &profiling->builder : NULL,
-                           .session = trial->session,
-                           .side = &trial->sides[side],
+
                            .index = side,
                            .round = round,
                            .cost = cost,
-                           .judges = cost == &profile->costs[profile->cost_count - 1],
-                           .depth_cap = read_depth_cap()};
-    struct job_hooks job_hooks = {attach, poll_rings, profiling};
+                           .judges = cost == &profile->costs[profile->cost_count - 1]};
+    struct job_hooks hooks = {attach, poll_rings, profiling};
     struct round_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
                                                                                    : JOB_SEQUENTIAL,
                               .turn_us = trial->record->turn_us,
                               .stream = "profile",
                               .number = profiling->runs++,
-                              .job_hooks = &job_hooks};
+                              .hooks = &hooks};
     bool ok = trial_run(trial, &spec, reply, profiling->order, err);
     for (size_t side = 0; side < trial->side_count; side++) {
         watch_drain(&profiling->watches[side]);
@@ -110,8 +102,8 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
             cost->lost += sampler_lost(&profiling->watches[side].sampler);
         watch_release(&profiling->watches[side]);
     }
-    if (ok && trial_accept(trial, reply, " while it was sampled") && profiling->unsampled)
-        trial_fail(trial, "%s", profiling->why_unsampled.text);
+    if (ok && trial_accept(trial, reply, "stage", "profile") && profiling->unsampled)
+        trial_fail(trial, NOTE(CODE_SAMPLING_FAILED, "message", profiling->why_unsampled.text));
     return ok;
 }
 
@@ -126,10 +118,8 @@ static bool plan_method(struct method *method, const cpu_set_t *cpus, size_t cop
 
 static struct method stack_method(const struct profiler *profiler, size_t size)
 {
-    return (struct method){
-        .sampling = {.frequency = profiler->frequency,
-                     .chain = true,
-                     .stack_bytes = (uint32_t)profiler->stack_sizes.items[size]}};
+    return (struct method){.sampling = unwinders_ask(profiler->frequency,
+                                                     (uint32_t)profiler->stack_sizes.items[size])};
 }
 
 /* The even sides are sampled beside unsampled odd ones, and then the other way round. The
@@ -190,21 +180,22 @@ static bool repeat(struct profiling *profiling, const char *what,
 {
     const struct profiler *profiler = profiling->profiler;
     struct trial *trial = &profiling->trial;
-    double end = interrupt_awake_seconds() + profiler->time_limit_s / 2;
+    double end = session_now(trial->session) + profiler->time_limit_s / 2;
     for (size_t round = 0;
          trial_is_live(trial) &&
          (profiler->rounds ? round < profiler->rounds
-                           : round < MIN_ROUNDS || interrupt_awake_seconds() < end);
+                           : round < MIN_ROUNDS || session_now(trial->session) < end);
          round++) {
         observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
                         round + 1);
         uint64_t seed = rng_derive(draws_seed(trial->session->study.plan.seed, trial->label, what),
                                    "layout", round);
+        AUTO_NOTE struct note *failure = NULL;
         if (!trial->record->single_layout &&
-            !relinker_draw(profiling->relinker, seed, &profiling->cpus, err))
+            !trial->sides->origin->draw_layout(trial->sides, seed, &profiling->cpus, &failure, err))
             return false;
-        if (profiling->relinker->failed)
-            trial_fail(trial, "%s", profiling->relinker->failure.text);
+        if (failure)
+            trial_fail(trial, note_copy(failure));
         else if (!one_round(profiling, round, err))
             return false;
     }
@@ -218,13 +209,13 @@ static bool count_instructions(struct profiling *profiling, struct error *err)
     profile->event = xstrdup(profiling->method.sampling.by_cycles ? "cycles" : "cpu-clock");
     if (counting == COUNTING_OFF ||
         (counting == COUNTING_AUTO && profiling->method.sampling.by_cycles)) {
-        profile->uncounted = xstrdup("--instructions on counts them by function, through Valgrind");
+        profile->uncounted = NOTE(CODE_COUNTS_NOT_ASKED_FOR);
         return true;
     }
     observer_status(profiling->trial.session->observer, "%s: counting instructions",
                     profiling->trial.label);
     /* A drawn layout has symbols, even where the package ships stripped. */
-    return callgrind_count(&profiling->builder, &profiling->trial, err);
+    return instructions_count(&profiling->builder, &profiling->trial, err);
 }
 
 static bool profile_workload(struct profiling *profiling, const cpu_set_t *claimed,
@@ -240,8 +231,8 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
             (uint64_t)profiler->stack_sizes.items[i];
     /* As when resuming, the trace then checks that the same code runs. */
     trial->record->state = WORKLOAD_MEASURING;
-    if (!relinker_restore(profiling->relinker, err) || !trial_prepare(trial, claimed, err) ||
-        (trial_is_live(trial) && !trial_prove(trial, err)))
+    if (!trial->sides->origin->restore_layout(trial->sides, err) ||
+        !trial_prepare(trial, claimed, err) || (trial_is_live(trial) && !trial_trace(trial, err)))
         return false;
     cpus_parse(&profiling->cpus, trial->cpus);
     if (!repeat(profiling, "stacks", stack_round, err) ||
@@ -252,18 +243,20 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         return true;
     profile_builder_prune(&profiling->builder);
     observer_note(trial->session->observer, "%s: profiled", trial->label);
-    return store_profile(profiler->store, trial->target->name, trial->record->name, profile, err);
+    AUTO_JSON json *stored = records_profile(profile);
+    return store_profile(profiler->store, trial->target->name, trial->record->name, stored, err);
 }
 
 static bool wants(const struct profiler *profiler, const struct target_record *target,
                   const struct workload_record *workload)
 {
     return workload->series.count && workload->state != WORKLOAD_FAILED &&
-           workload->proof != PROOF_INVALID && (profiler->again || !workload->profile) &&
+           !proof_is_invalid(&profiler->session->study.plan, target, workload) &&
+           (profiler->again || !workload->profile) &&
            study_selects(profiler->only, target->name, workload->name);
 }
 
-bool profiler_is_due(void *context, const struct target_record *target)
+static bool is_due(void *context, const struct target_record *target)
 {
     for (size_t i = 0; i < target->workload_count; i++)
         if (wants(context, target, &target->workloads[i]))
@@ -271,28 +264,37 @@ bool profiler_is_due(void *context, const struct target_record *target)
     return false;
 }
 
-bool profiler_run(void *context, const struct target *target, size_t index,
-                  const struct side *sides, struct error *err)
+static char *name_file(const void *trial, size_t side, const char *path, bool *rebuilt)
+{
+    return trial_name_file(trial, side, path, rebuilt);
+}
+
+static bool profile_target(void *context, struct target_record *record, struct sides *sides,
+                           struct error *err)
 {
     struct profiler *profiler = context;
     struct session *session = profiler->session;
-    struct target_record *record = &session->study.targets[index];
     AUTO(claim) claim = {0};
-    AUTO(relinker) relinker = relinker_for(sides, session->study.plan.variants.count);
-    if (!preflight_claim(session, &claim, target, err))
+    if (!preflight_claim(session, &claim, sides->target, err))
+
         return false;
     for (size_t i = 0; i < record->workload_count; i++) {
         if (!wants(profiler, record, &record->workloads[i]))
             continue;
         AUTO(profiling)
         profiling = {.profiler = profiler,
-                     .trial = trial_for(session, target, index, i, sides),
-                     .relinker = &relinker};
+                     .trial = trial_for(session, record, sides, i),
+                     .builder = {.name_file = name_file, .context = &profiling.trial}};
         if (!profile_workload(&profiling, &claim.cpus, err))
             return false;
         profiler->failed |= !trial_is_live(&profiling.trial);
     }
     return true;
+}
+
+struct target_step profiler_step(struct profiler *profiler)
+{
+    return (struct target_step){is_due, profile_target, profiler};
 }
 
 bool profiler_check(const struct profiler *profiler, struct error *err)

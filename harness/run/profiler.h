@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/numbers.h"
-#include "harness/builder/stack.h"
+#include "harness/run/pipeline.h"
 #include "harness/run/session.h"
 
 enum counting { COUNTING_AUTO, COUNTING_ON, COUNTING_OFF };
@@ -22,7 +22,5 @@ struct profiler {
 
 /* Whether this machine lets the profiler work at all. */
 bool profiler_check(const struct profiler *profiler, struct error *err);
-/* Together these are an errand, whose context is the profiler. */
-bool profiler_is_due(void *context, const struct target_record *target);
-bool profiler_run(void *context, const struct target *target, size_t index,
-                  const struct side *sides, struct error *err);
+/* The step that profiles the workloads which have samples, and lack a profile. */
+struct target_step profiler_step(struct profiler *profiler);

@@ -2,9 +2,11 @@
 
 #include "analysis/base/text.h"
 #include "analysis/decide/budgets.h"
+#include "analysis/findings/origin.h"
+#include "analysis/study/codes.h"
 #include "harness/host/machine.h"
 
-bool resume_same_machine(const struct session *session, const char *dir, struct error *err)
+static bool match_machine(const struct session *session, const char *dir, struct error *err)
 {
     for (size_t t = 0; t < session->study.target_count; t++)
         if (session->study.targets[t].merged)
@@ -13,18 +15,12 @@ bool resume_same_machine(const struct session *session, const char *dir, struct 
                              "and merge again",
                              dir);
     AUTO(machine) now = {0};
-    machine_describe(&now);
+    session->platform->host->describe(&now);
     AUTO_FREE char *difference = machine_difference(&session->study.machine, &now);
     return !difference || error_set(err,
                                     "cannot add to %s: the machine has changed (%s); start a "
                                     "new study with another -o",
                                     dir, difference);
-}
-
-bool resume_open(struct session *session, const char *dir, struct error *err)
-{
-    return store_reopen(&session->store, &session->study, dir, err) &&
-           resume_same_machine(session, dir, err);
 }
 
 static bool match_workload(const struct workload_record *record, const struct workload *workload,
@@ -56,9 +52,11 @@ static bool match_targets(const struct study *study, const struct suite *suite, 
     return true;
 }
 
-bool resume_same_suite(const struct session *session, const struct suite *suite, const char *dir,
-                       struct error *err)
+bool resume_check(const struct session *session, const struct suite *suite, const char *dir,
+                  struct error *err)
 {
+    if (!match_machine(session, dir, err))
+        return false;
     return match_targets(&session->study, suite, err) ||
            error_set(err, "cannot add to %s: %s; undo that, or start a new study with another -o",
                      dir, err->text);
@@ -74,9 +72,9 @@ static bool requeue(struct workload_record *record, const struct workload *workl
     }
     if (record->state == WORKLOAD_FAILED) {
         /* Trying again until it works selects runs, so the reader is told. */
-        strlist_take(&record->warnings, xasprintf("resumed after a failure: %s",
-                                                  record->failure ? record->failure : "unknown"));
-        string_replace(&record->failure, NULL);
+        notes_add(&record->warnings,
+                  note_because(NOTE(CODE_RESUMED_AFTER_FAILURE), record->failure));
+        record->failure = NULL;
         record->state = WORKLOAD_MEASURING;
     }
     return true;
@@ -84,11 +82,11 @@ static bool requeue(struct workload_record *record, const struct workload *workl
 
 bool resume_requeue(struct session *session, const struct suite *suite, struct error *err)
 {
-    if (!resume_same_suite(session, suite, session->store.dir, err))
+    if (!resume_check(session, suite, session->store.dir, err))
         return false;
     for (size_t t = 0; t < suite->count; t++) {
         struct target_record *record = &session->study.targets[t];
-        string_replace(&record->failure, NULL);
+        note_free_at(&record->failure);
         for (size_t w = 0; w < record->workload_count; w++)
             if (!requeue(&record->workloads[w], &suite->targets[t].workloads[w], &suite->targets[t],
                          err))
@@ -119,9 +117,11 @@ bool resume_extend(struct session *session, const struct strlist *only, uint64_t
     size_t selected = 0;
     for (size_t t = 0; t < session->study.target_count; t++) {
         struct target_record *target = &session->study.targets[t];
-        for (size_t w = 0; is_selected(target, only) && w < target->workload_count; w++) {
+        if (!is_selected(target, only))
+            continue;
+        for (size_t w = 0; w < target->workload_count; w++) {
             struct workload_record *workload = &target->workloads[w];
-            if (!workload->first_pairs || workload->proof == PROOF_INVALID)
+            if (!workload->first_pairs || proof_is_invalid(&session->study.plan, target, workload))
                 continue;
             selected++;
             if (doublings > workload->doublings) {

@@ -5,14 +5,17 @@
 #include <sys/param.h>
 
 #include "analysis/base/rng.h"
+#include "analysis/base/text.h"
+#include "analysis/findings/origin.h"
 #include "analysis/findings/stopping_rule.h"
-#include "harness/builder/relinker.h"
+#include "analysis/report/sentences.h"
 #include "harness/run/preflight.h"
+#include "harness/run/trial.h"
 
 struct rounds {
     struct session *session;
     struct target_record *record;
-    struct relinker relinker;
+    struct sides *sides;
     struct claim claim;
     struct trial *trials;
     struct stopping_rule *rules; /* for each trial */
@@ -27,11 +30,11 @@ static void rounds_release(struct rounds *rounds)
         trial_release(&rounds->trials[i]);
     free(rounds->trials);
     free(rounds->rules);
-    relinker_release(&rounds->relinker);
+
     claim_release(&rounds->claim);
 }
 
-bool rounds_are_due(void *context, const struct target_record *target)
+static bool are_due(void *context, const struct target_record *target)
 {
     (void)context;
     for (size_t i = 0; i < target->workload_count && !target->failure; i++)
@@ -43,13 +46,17 @@ bool rounds_are_due(void *context, const struct target_record *target)
 
 static bool relink(struct rounds *rounds, uint32_t layout, struct error *err)
 {
-    double start = interrupt_awake_seconds();
-    uint64_t seed = rng_derive(rounds->session->study.plan.seed, rounds->record->name, layout);
-    if (!relinker_draw(&rounds->relinker, seed, &rounds->claim.cpus, err))
+    struct session *session = rounds->session;
+    double start = session_now(session);
+    uint64_t seed = rng_derive(session->study.plan.seed, rounds->record->name, layout);
+    struct note *failure = NULL;
+    if (!rounds->sides->origin->draw_layout(rounds->sides, seed, &rounds->claim.cpus, &failure,
+                                            err)) {
+        note_free_at(&failure);
         return false;
-    rounds->relink_s = interrupt_awake_seconds() - start;
-    return !rounds->relinker.failed ||
-           session_fail_target(rounds->session, rounds->record, rounds->relinker.failure.text, err);
+    }
+    rounds->relink_s = session_now(session) - start;
+    return !failure || session_fail_target(session, rounds->record, failure, err);
 }
 
 static size_t live_count(const struct rounds *rounds)
@@ -115,7 +122,7 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
             record->first_pairs = rule->pairs;
         }
     }
-    return trial_is_live(trial) || store_target(&rounds->session->store, rounds->record, err);
+    return trial_is_live(trial) || session_store_target(rounds->session, rounds->record, err);
 }
 
 /* Times a first relink, to learn whether layouts must be reused. */
@@ -130,7 +137,7 @@ static bool fix_reuse(struct rounds *rounds, struct trial *trial, struct error *
     struct plan plan = session_plan(rounds->session);
     record->pairs_per_layout = stopping_rule_pairs_per_layout(
         &plan, rounds->relink_s, trial->round_s * (double)live_count(rounds));
-    return relinker_restore(&rounds->relinker, err);
+    return rounds->sides->origin->restore_layout(rounds->sides, err);
 }
 
 static bool start_trial(struct rounds *rounds, struct trial *trial, struct error *err)
@@ -140,7 +147,7 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
     observer_status(observer, "%s: warming up", trial->label);
     share_time(rounds);
     if (!trial_prepare(trial, &rounds->claim.cpus, err) ||
-        (trial_is_live(trial) && !trial_prove(trial, err)))
+        (trial_is_live(trial) && !trial_trace(trial, err)))
         return false;
     if (record->state == WORKLOAD_PENDING && !trial_choose_schedule(trial, err))
         return false;
@@ -149,11 +156,13 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
             return false;
         record->state = WORKLOAD_MEASURING;
     }
+    AUTO(proof) proof = proof_of(&rounds->session->study.plan, rounds->record, record);
+    AUTO_FREE char *reason = sentence_of(record->schedule_reason);
     if (trial_is_live(trial))
         observer_note(observer, "%s: %s; %s on CPU %s (%s)", trial->label,
-                      proof_status_names[record->proof], schedule_names[record->schedule],
-                      trial->cpus, record->schedule_reason);
-    return store_target(&rounds->session->store, rounds->record, err);
+                      proof_status_names[proof.status], schedule_names[record->schedule],
+                      trial->cpus, text_or_unknown(reason));
+    return session_store_target(rounds->session, rounds->record, err);
 }
 
 static bool wants_default_link(const struct trial *trial)
@@ -195,19 +204,20 @@ static bool measure_next_layout(struct rounds *rounds, struct error *err)
     return true;
 }
 
-bool rounds_run(void *context, const struct target *target, size_t index, const struct side *sides,
-                struct error *err)
+static bool measure_target(void *context, struct target_record *record, struct sides *sides,
+                           struct error *err)
 {
     struct session *session = context;
-    struct study *study = &session->study;
-    AUTO(rounds) rounds = {.session = session, .record = &study->targets[index]};
-    rounds.relinker = relinker_for(sides, study->plan.variants.count);
-    for (size_t t = index + 1; t < study->target_count; t++)
-        if (rounds_are_due(session, &study->targets[t]))
-            rounds.later_workloads += study->targets[t].workload_count;
+    const struct study *study = &session->study;
+    const struct target *target = sides->target;
+    AUTO(rounds) rounds = {.session = session, .record = record, .sides = sides};
+    for (const struct target_record *later = record + 1;
+         later < study->targets + study->target_count; later++)
+        if (are_due(session, later))
+            rounds.later_workloads += later->workload_count;
     rounds.rules = xcalloc(target->workload_count, sizeof(*rounds.rules));
     for (size_t i = 0; i < target->workload_count; i++)
-        *ARRAY_PUSH(rounds.trials, rounds.count) = trial_for(session, target, index, i, sides);
+        *ARRAY_PUSH(rounds.trials, rounds.count) = trial_for(session, record, sides, i);
     if (!preflight_claim(session, &rounds.claim, target, err))
         return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
@@ -216,8 +226,13 @@ bool rounds_run(void *context, const struct target *target, size_t index, const 
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (!measure_default_link(&rounds, i, err))
             return false;
-    while (rounds_are_due(session, rounds.record))
+    while (are_due(session, rounds.record))
         if (!measure_next_layout(&rounds, err))
             return false;
     return true;
+}
+
+struct target_step rounds_step(struct session *session)
+{
+    return (struct target_step){are_due, measure_target, session};
 }

@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/exec/pilot.h"
-#include "harness/host/machine.h"
 #include "harness/run/trial.h"
 
 struct prober {
@@ -24,7 +25,7 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
     uint8_t order[MAX_SIDES];
     if (!trial_run(trial, &spec, &reply, order, err))
         return false;
-    *probe = (struct probe){.broke = !turn_us && !trial_accept(trial, &reply, " in the pilot")};
+    *probe = (struct probe){.broke = !turn_us && !trial_accept(trial, &reply, "stage", "pilot")};
     for (size_t side = 0; side < reply.count; side++) {
         const struct outcome *outcome = &reply.outcomes[side];
         probe->cpu_s += outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
@@ -41,15 +42,16 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
     return true;
 }
 
+/* A code, or NULL. */
 static const char *known_obstacle(const struct trial *trial)
 {
     if (trial->left_group)
-        return "some of its processes leave its process group, and could not be stopped with it";
+        return CODE_LEAVES_GROUP;
     if (strpbrk(trial->cpus, ",-"))
-        return "it runs on several CPUs";
+        return CODE_SEVERAL_CPUS;
     if (text_equal(trial->record->primary, METRIC_WALL_TIME) ||
         text_equal(trial->record->primary, METRIC_SWITCHES))
-        return "its primary metric is distorted when it is stopped";
+        return CODE_METRIC_DISTORTED;
     return NULL;
 }
 
@@ -59,35 +61,33 @@ static bool choose(struct trial *trial, struct choice *choice, struct error *err
     enum schedule asked =
         plan->schedule != SCHEDULE_AUTO ? plan->schedule : trial->workload->schedule;
     if (trial->workload->server || trial->workload->report.name) {
-        *choice = (struct choice){
-            0, xstrdup(trial->workload->server
-                           ? "a server cannot be stopped while its client waits"
-                           : "it times itself, and its clock does not stop with it")};
+        *choice =
+            (struct choice){0, NOTE(trial->workload->server ? CODE_IS_SERVER : CODE_TIMES_ITSELF)};
         return true;
     }
     const char *obstacle = known_obstacle(trial);
     if (asked == SCHEDULE_LOCKSTEP && obstacle)
-        strlist_take(&trial->record->warnings,
-                     xasprintf("lockstep was asked for, but %s", obstacle));
+        notes_add(&trial->record->warnings,
+                  note_because(NOTE(CODE_LOCKSTEP_FORCED), NOTE(obstacle)));
     if (asked != SCHEDULE_AUTO || obstacle) {
         *choice = (struct choice){asked == SCHEDULE_LOCKSTEP ? SHORTEST_TURN_US : 0,
-                                  xstrdup(asked != SCHEDULE_AUTO ? "asked for" : obstacle)};
+                                  NOTE(asked != SCHEDULE_AUTO ? CODE_ASKED_FOR : obstacle)};
         return true;
     }
     struct prober prober = {.trial = trial};
     struct pilot pilot = {probe_trial, &prober, session_plan(trial->session).time_limit_s / 3,
-                          machine_available_kib()};
+                          trial->session->platform->host->available_kib()};
     return pilot_choose(&pilot, choice, err);
 }
 
 bool trial_choose_schedule(struct trial *trial, struct error *err)
 {
     struct workload_record *record = trial->record;
-    double start = interrupt_awake_seconds();
+    double start = session_now(trial->session);
     struct choice choice;
     if (!choose(trial, &choice, err))
         return false;
-    record->series.spent_s += interrupt_awake_seconds() - start;
+    record->series.spent_s += session_now(trial->session) - start;
     record->schedule = choice.turn_us ? SCHEDULE_LOCKSTEP : SCHEDULE_SEQUENTIAL;
     record->turn_us = choice.turn_us;
     record->schedule_reason = choice.reason;

@@ -2,9 +2,19 @@
 
 #include <math.h>
 
+#include "analysis/report/records.h"
+#include "analysis/report/sentences.h"
 #include "harness/builder/build.h"
-#include "harness/host/machine.h"
 #include "harness/system/clock.h"
+
+struct session session_for(struct platform *platform, const struct observer *observer)
+{
+    return (struct session){.store = STORE_INIT(records_target),
+                            .cache = CACHE_INIT,
+                            .platform = platform,
+                            .observer = observer,
+                            .begun_s = platform->host->now_s()};
+}
 
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err)
@@ -44,7 +54,7 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
         .format = STUDY_FORMAT, .fpab_version = xstrdup(FPAB_VERSION), .plan = *plan};
     *plan = (struct plan){0};
     study->started = clock_stamp();
-    machine_describe(&study->machine);
+    session->platform->host->describe(&study->machine);
     for (size_t t = 0; t < suite->count; t++) {
         const struct target *target = &suite->targets[t];
         struct target_record *record = ARRAY_PUSH(study->targets, study->target_count);
@@ -59,12 +69,16 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
     return !dir || store_create(&session->store, dir, study, err);
 }
 
+double session_now(const struct session *session)
+{
+    return session->platform->host->now_s();
+}
+
 double session_time_left(const struct session *session)
 {
     double total_s = session->study.plan.total_time_s;
-    return total_s > 0 && !session->unhurried
-               ? session->begun_s + total_s - interrupt_awake_seconds()
-               : INFINITY;
+    return total_s > 0 && !session->unhurried ? session->begun_s + total_s - session_now(session)
+                                              : INFINITY;
 }
 
 struct plan session_plan(const struct session *session)
@@ -75,17 +89,32 @@ struct plan session_plan(const struct session *session)
     return plan;
 }
 
-bool session_fail_target(struct session *session, struct target_record *target, const char *message,
-                         struct error *err)
+bool session_store_target(const struct session *session, const struct target_record *target,
+                          struct error *err)
 {
-    observer_note(session->observer, "%s: %s", target->name, message);
-    string_replace(&target->failure, session_redact(session, message));
-    return store_target(&session->store, target, err);
+    return store_target(&session->store, &session->study.plan, target, err);
+}
+
+bool session_fail_target(struct session *session, struct target_record *target,
+                         struct note *failure, struct error *err)
+{
+    AUTO_FREE char *sentence = sentence_of(failure);
+    observer_note(session->observer, "%s: %s", target->name, sentence);
+    note_replace(&target->failure, session_redact_note(session, failure));
+    return session_store_target(session, target, err);
 }
 
 char *session_redact(const struct session *session, const char *text)
 {
     return cache_redact(&session->cache, text);
+}
+
+struct note *session_redact_note(const struct session *session, struct note *note)
+{
+    for (struct note *at = note; at; at = at->cause)
+        for (size_t i = 1; i < at->details.count; i += 2)
+            string_replace(&at->details.items[i], session_redact(session, at->details.items[i]));
+    return note;
 }
 
 void session_release(struct session *session)

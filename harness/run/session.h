@@ -2,28 +2,23 @@
 #pragma once
 
 #include "analysis/study/store.h"
-#include "harness/exec/runner.h"
+#include "harness/run/platform.h"
 #include "harness/suite/suite.h"
 #include "harness/system/cache.h"
-#include "harness/system/interrupt.h"
 
 struct session {
     struct study study;
     struct store store;
     struct cache cache;
-    struct runner *runner;           /* borrowed */
+    struct platform *platform;       /* borrowed */
     const struct observer *observer; /* borrowed; may be NULL */
-    double begun_s;                  /* by interrupt_awake_seconds() */
+    double begun_s;                  /* by session_now() */
     double share_s;                  /* of the total time, for each workload now being measured */
     bool unhurried;                  /* the total time does not bind: extending, or profiling */
     bool refused;                    /* the error is in what the user asked for */
 };
 
-#define SESSION_INIT(runner_, observer_)                                                           \
-    {                                                                                              \
-        .store = STORE_INIT, .cache = CACHE_INIT, .begun_s = interrupt_awake_seconds(),            \
-        .runner = (runner_), .observer = (observer_)                                               \
-    }
+struct session session_for(struct platform *platform, const struct observer *observer);
 
 /* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only). */
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
@@ -34,17 +29,23 @@ bool session_hash_definition(char **hex, const struct workload *workload,
 /* Fills the zeroed @record of a workload that has not run yet. */
 bool session_describe_workload(struct workload_record *record, const struct workload *workload,
                                const struct target *target, size_t sides, struct error *err);
+/* The clock of time limits. */
+double session_now(const struct session *session);
 /* What is left of the plan's total time; infinite without one. */
 double session_time_left(const struct session *session);
-#define OUT_OF_TIME                                                                                \
-    "the total time ran out before its turn (raise --total-time, or go on with --resume)"
+
 /* A borrowed copy of the plan, whose time limit allows for the total time. */
 struct plan session_plan(const struct session *session);
-/* Records why @target cannot go on. Fails only if that cannot be stored. */
-bool session_fail_target(struct session *session, struct target_record *target, const char *message,
-                         struct error *err);
+bool session_store_target(const struct session *session, const struct target_record *target,
+                          struct error *err);
+/* Records why @target cannot go on, and takes @failure over. Fails only if that cannot be stored.
+ */
+bool session_fail_target(struct session *session, struct target_record *target,
+                         struct note *failure, struct error *err);
 /* @text without this user's paths, to be stored. */
 char *session_redact(const struct session *session, const char *text);
+/* The same for the details of @note, which may be NULL, in place. Returns it. */
+struct note *session_redact_note(const struct session *session, struct note *note);
 void session_release(struct session *session);
 
 /* Sets the error, and notes that it is a refusal. */

@@ -7,11 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/origin.h"
+#include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
-#include "harness/builder/prefix.h"
+#include "harness/exec/events.h"
 #include "harness/exec/reported.h"
 #include "harness/host/cpus.h"
 #include "harness/run/preflight.h"
@@ -25,24 +27,25 @@ static const char *side_name(const struct trial *trial, size_t side)
     return trial->session->study.plan.variants.items[side];
 }
 
-struct trial trial_for(struct session *session, const struct target *target, size_t index,
-                       size_t workload, const struct side *sides)
+struct trial trial_for(struct session *session, struct target_record *target, struct sides *sides,
+                       size_t workload)
 {
     return (struct trial){.session = session,
                           .target = target,
-                          .workload = &target->workloads[workload],
-                          .record = &session->study.targets[index].workloads[workload],
+                          .workload = &sides->target->workloads[workload],
+                          .record = &target->workloads[workload],
                           .sides = sides,
-                          .side_count = session->study.plan.variants.count,
+                          .side_count = sides->count,
                           .label =
                               xasprintf("%s/%s", target->name, target->workloads[workload].name)};
 }
 
-const char *trial_command(const struct trial *trial, size_t side)
+char *trial_name_file(const struct trial *trial, size_t side, const char *path, bool *own)
 {
-    if (trial->sides[side].command)
-        return trial->sides[side].command;
-    return trial->workload->server ? trial->workload->server : trial->workload->run;
+    const struct origin *origin = trial->sides->origin;
+    char *name = origin->name_file ? origin->name_file(trial->sides, side, path) : NULL;
+    *own = name != NULL;
+    return name ? name : session_redact(trial->session, path);
 }
 
 bool trial_is_live(const struct trial *trial)
@@ -50,45 +53,39 @@ bool trial_is_live(const struct trial *trial)
     return trial->record->state == WORKLOAD_PENDING || trial->record->state == WORKLOAD_MEASURING;
 }
 
-void trial_fail(struct trial *trial, const char *format, ...)
+static void announce(const struct trial *trial, const struct note *note)
 {
-    struct error message;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(message.text, sizeof(message.text), format, args);
-    va_end(args);
+    AUTO_FREE char *sentence = sentence_of(note);
+    observer_note(trial->session->observer, "%s: %s", trial->label, text_or_unknown(sentence));
+}
+
+void trial_fail(struct trial *trial, struct note *failure)
+{
+    announce(trial, failure);
     trial->record->state = WORKLOAD_FAILED;
-    string_replace(&trial->record->failure, session_redact(trial->session, message.text));
-    observer_note(trial->session->observer, "%s: %s", trial->label, message.text);
+    note_replace(&trial->record->failure, session_redact_note(trial->session, failure));
 }
 
-void trial_invalidate(struct trial *trial, const char *reason)
+void trial_end_if_invalid(struct trial *trial)
 {
+    AUTO(proof) proof = proof_of(&trial->session->study.plan, trial->target, trial->record);
+    if (proof.status != PROOF_INVALID)
+        return;
+    announce(trial, proof.reason);
     trial->record->state = WORKLOAD_DONE;
-    trial->record->proof = PROOF_INVALID;
-    string_replace(&trial->record->proof_reason, xasprintf("invalid: %s", reason));
-    observer_note(trial->session->observer, "%s: invalid: %s", trial->label, reason);
 }
 
-static bool set_surroundings(struct launch *launch, const struct trial *trial,
-                             const struct build *build, struct error *err)
+static bool set_surroundings(struct launch *launch, const struct trial *trial, size_t side,
+                             struct error *err)
 {
-    launch->dir = build ? xstrdup(build->tree) : getcwd(NULL, 0);
+    launch->dir = getcwd(NULL, 0);
+    env_inherit(&launch->env);
+    endpoint_export(&trial->endpoint, &launch->env);
+    if (trial->sides->origin->surround)
+        trial->sides->origin->surround(trial->sides, side, launch);
     if (!launch->dir)
         return error_errno(err, "cannot find the current folder");
-    env_inherit(&launch->env);
     env_set(&launch->env, "PWD", launch->dir);
-    endpoint_export(&trial->endpoint, &launch->env);
-    if (build) {
-        AUTO_FREE char *scratch = path_join(build->dir, "tmp");
-        env_use_plain_locale(&launch->env);
-        env_set(&launch->env, "TMPDIR", scratch);
-        env_set(&launch->env, "BUILD", build->tree);
-        env_set(&launch->env, "SUITE", trial->target->dir);
-        env_set(&launch->env, "PREFIX", build->prefix);
-        prefix_export_for_running(&launch->env, build->prefix);
-        launch->mask = xstrdup(path_base(build->dir));
-    }
     env_apply(&launch->env, &trial->workload->env);
     return true;
 }
@@ -102,19 +99,20 @@ static bool run_setup(struct trial *trial, size_t side, struct error *err)
                       .cpus = trial->cpus,
                       .timeout_s = fmax(trial->workload->timeout_s, min_setup_timeout_s)};
     AUTO(reply) reply = {0};
-    if (!runner_run(trial->session->runner, &job, NULL, &reply, err))
+    if (!runner_run(&trial->session->platform->runner, &job, NULL, &reply, err))
         return false;
     if (reply.outcomes[0].failure)
-        trial_fail(trial, "its setup under '%s' %s", side_name(trial, side),
-                   reply.outcomes[0].failure);
+        trial_fail(trial, note_because(NOTE(CODE_SETUP_FAILED, "side", side_name(trial, side)),
+                                       note_copy(reply.outcomes[0].failure)));
     return true;
 }
 
-static void note_absence(struct trial *trial, const char *metric, const char *reason)
+static void note_absence(struct trial *trial, const char *metric, const struct note *reason)
 {
     workload_record_absent(trial->record, metric, reason);
     if (trial->session->study.plan.strict_counters || text_equal(metric, trial->record->primary))
-        trial_fail(trial, "cannot count %s: %s", metric, reason);
+        trial_fail(trial,
+                   note_because(NOTE(CODE_COUNTER_MISSING, "metric", metric), note_copy(reason)));
 }
 
 static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error *err)
@@ -122,21 +120,19 @@ static bool plan_passes(struct trial *trial, const cpu_set_t *cpus, struct error
     char **primary = &trial->record->primary;
     if (!preflight_primary(primary, trial->workload, err))
         return false;
-    cpu_set_t before = cpus_allowed();
-    struct pmu pmu = pmu_for(cpus, "/sys/devices");
-    if (!cpus_pin(cpus, err))
+    const char *always = *primary && events_is_counter(*primary) ? *primary : NULL;
+    if (!trial->session->platform->runner.ops->plan_passes(
+            &trial->passes, cpus, &trial->session->study.plan.events, always, err))
         return false;
-    passes_plan(&trial->passes, &pmu, &trial->session->study.plan.events,
-                *primary && events_is_counter(*primary) ? *primary : NULL);
     for (size_t i = 0; i < trial->passes.absent_count && trial_is_live(trial); i++)
         note_absence(trial, trial->passes.absent[i].metric, trial->passes.absent[i].reason);
-    return cpus_pin(&before, err);
+    return true;
 }
 
 static bool add_client(struct trial *trial, const char *command, struct error *err)
 {
     struct launch *client = &trial->clients[trial->client_count++];
-    if (!set_surroundings(client, trial, trial->sides[0].build, err))
+    if (!set_surroundings(client, trial, 0, err))
         return false;
     launch_set_command(client, command);
     return true;
@@ -166,10 +162,10 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
         return false;
     for (size_t side = 0; side < trial->side_count && trial_is_live(trial); side++) {
         struct launch *launch = &trial->launches[side];
-        if (!set_surroundings(launch, trial, trial->sides[side].build, err) ||
+        if (!set_surroundings(launch, trial, side, err) ||
             (workload->setup && !run_setup(trial, side, err)))
             return false;
-        launch_set_command(launch, trial_command(trial, side));
+        launch_set_command(launch, workload_command(workload, side));
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
     return !workload->server || prepare_clients(trial, claimed, &cpus, err);
@@ -189,8 +185,8 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .launches = launches,
         .count = trial->side_count,
         .cpus = trial->cpus,
-        .events = spec->job_hooks ? (struct strlist){0}
-                                  : trial->passes.sets[spec->number / 2 % trial->passes.count],
+        .events = spec->hooks ? (struct strlist){0}
+                              : trial->passes.sets[spec->number / 2 % trial->passes.count],
         .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
@@ -199,7 +195,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .client_cpus = trial->client_cpus,
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
-    if (!runner_run(trial->session->runner, &job, spec->job_hooks, reply, err))
+    if (!runner_run(&trial->session->platform->runner, &job, spec->hooks, reply, err))
         return false;
     struct outcome by_side[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
@@ -208,39 +204,37 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
     return true;
 }
 
-static void note_other_output(struct trial *trial, size_t side, const char *when)
+static void note_other_output(struct trial *trial, size_t side, const char *when, const char *value)
 {
     if (!trial->workload->check_output) {
-        if (!trial->sides[0].build)
-            strlist_add_unique(&trial->record->warnings,
-                               "the outputs differ (--check-output makes that invalid)");
+        if (trial->workload->note_output)
+            notes_add(&trial->record->warnings, NOTE(CODE_OUTPUTS_UNCHECKED));
         return;
     }
-    AUTO_FREE char *reason =
-        xasprintf("the outputs of '%s' and '%s' differ%s%s", side_name(trial, 0),
-                  side_name(trial, side), when,
-                  trial->sides[0].build
-                      ? ": if the workload prints times or addresses, set 'check_output: false'"
-                      : "");
-    trial_invalidate(trial, reason);
+    const char *key = trial->sides->target->file ? "check_output" : NULL;
+    note_replace(&trial->record->mismatch,
+                 NOTE(CODE_OUTPUTS_DIFFER, "baseline", side_name(trial, 0), "side",
+                      side_name(trial, side), "key", key, when, value));
+    trial_end_if_invalid(trial);
 }
 
-bool trial_accept(struct trial *trial, struct reply *reply, const char *when)
+bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value)
 {
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
         if (reply->outcomes[side].failure)
-            trial_fail(trial, "under '%s'%s, it %s", side_name(trial, side), when,
-                       reply->outcomes[side].failure);
+            trial_fail(trial, note_because(NOTE(CODE_RUN_FAILED, "side", side_name(trial, side),
+                                                when, value),
+                                           note_copy(reply->outcomes[side].failure)));
     for (size_t side = 1; side < reply->count && trial_is_live(trial); side++)
         if (!text_equal(reply->outcomes[side].output_sha256, reply->outcomes[0].output_sha256))
-            note_other_output(trial, side, when);
+            note_other_output(trial, side, when, value);
     const struct self_report *report = &trial->workload->report;
     struct error why;
     for (size_t side = 0; report->name && side < reply->count && trial_is_live(trial); side++)
         if (!reported_collect(&reply->outcomes[side], trial->record, report,
                               trial->launches[side].dir, &why))
-            trial_fail(trial, "under '%s'%s, its own result cannot be read: %s",
-                       side_name(trial, side), when, why.text);
+            trial_fail(trial, NOTE(CODE_RESULT_UNREADABLE, "side", side_name(trial, side),
+                                   "message", why.text, when, value));
     return trial_is_live(trial);
 }
 
@@ -255,15 +249,15 @@ bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};
     inputs_compare(&trial->inputs, &record->warnings);
-    double start = interrupt_awake_seconds();
+    double start = session_now(trial->session);
     inputs_deal(&trial->inputs, draws_seed(trial->session->study.plan.seed, trial->label, "inputs"),
                 spec.number, &record->warnings);
     if (!trial_run(trial, &spec, &reply, round.order, err))
         return false;
-    AUTO_FREE char *when = xasprintf(" in round %zu", record->series.count);
-    if (!trial_accept(trial, &reply, when))
+    AUTO_FREE char *number = xasprintf("%zu", record->series.count);
+    if (!trial_accept(trial, &reply, "round", number))
         return true;
-    trial->round_s = interrupt_awake_seconds() - start;
+    trial->round_s = session_now(trial->session) - start;
     record->series.spent_s += trial->round_s;
     series_add_round(&record->series, &round);
     for (size_t side = 0; side < reply.count; side++)

@@ -4,7 +4,8 @@
  * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
 #pragma once
 
-#include "harness/builder/stack.h"
+#include <sched.h>
+
 #include "harness/exec/endpoint.h"
 #include "harness/exec/passes.h"
 #include "harness/layout/inputs.h"
@@ -12,10 +13,10 @@
 
 struct trial {
     struct session *session;
-    const struct target *target;
+    struct target_record *target;
     const struct workload *workload;
     struct workload_record *record;
-    const struct side *sides;
+    struct sides *sides;
     size_t side_count;
     char *label; /* "target/workload" */
     char *cpus;
@@ -38,35 +39,40 @@ struct round_spec {
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
     /* For a round that is no sample: */
-    const struct job_hooks *job_hooks;
+    const struct job_hooks *hooks;
     const struct launch *launches; /* by side, in place of the trial's */
     double timeout_s;
 };
 
-/* The trial of workload number @workload of target number @index. */
-struct trial trial_for(struct session *session, const struct target *target, size_t index,
-                       size_t workload, const struct side *sides);
+/* The trial of workload number @workload of @target. */
+struct trial trial_for(struct session *session, struct target_record *target, struct sides *sides,
+                       size_t workload);
 
 /* Runs the set-up and prepares the commands. */
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err);
-/* What is measured on @side. */
-const char *trial_command(const struct trial *trial, size_t side);
+/* The name under which a study stores the file that @side has at @path, and whether it is its own.
+ */
+char *trial_name_file(const struct trial *trial, size_t side, const char *path, bool *own);
 /* Whether it still has rounds to run. */
 bool trial_is_live(const struct trial *trial);
 /* Runs every side once. The outcomes come back by side; @order tells how they ran. */
 bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err);
 /* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
- * is still live, and then @reply holds what the workload reported itself too. */
-bool trial_accept(struct trial *trial, struct reply *reply, const char *when);
+ * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
+ * names a detail that a failure gets, with its @value. */
+bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
 /* Measures one more round on @layout, and stores it. */
 bool trial_measure(struct trial *trial, uint32_t layout, struct error *err);
-void trial_fail(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);
-void trial_invalidate(struct trial *trial, const char *reason);
+/* Takes @failure over. */
+void trial_fail(struct trial *trial, struct note *failure);
+/* Ends it if what it has recorded makes the comparison invalid, since no sample could then count.
+ */
+void trial_end_if_invalid(struct trial *trial);
 void trial_release(struct trial *trial);
 
-/* Runs each side traced, which also warms it up, then judges the proof and sets up what varies
+/* Runs each side traced, which also warms it up, stores what it mapped, and sets up what varies
  * between rounds: layouts and inputs. */
-bool trial_prove(struct trial *trial, struct error *err);
+bool trial_trace(struct trial *trial, struct error *err);
 /* Fixes the schedule and the primary metric, before any sample is taken. */
 bool trial_choose_schedule(struct trial *trial, struct error *err);

@@ -3,15 +3,22 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/study/load.h"
 #include "harness/suite/shipped.h"
 
-static char *note_path(const struct session *session)
+/* A study is known by its header, which never changes, wherever the study has been moved. */
+static char *note_path(const struct cache *cache, const char *study_dir)
 {
-    AUTO_FREE char *key = record_print(&study_type, &session->study, false);
-    return cache_path(&session->cache, "studies", key);
+    AUTO_FREE char *path = path_join(study_dir, STUDY_FILE);
+    AUTO_FREE char *text = file_peek(path);
+    AUTO_JSON json *header = NULL;
+    struct error unknown;
+    AUTO_FREE char *key =
+        text && json_parse(text, &header, &unknown) ? json_print(header, false) : NULL;
+    return cache_path(cache, "studies", key ? key : path);
 }
 
-void suite_note_write(const struct session *session, const struct strlist *paths)
+void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths)
 {
     AUTO(strbuf) lines = {0};
     AUTO_FREE char *here = getcwd(NULL, 0);
@@ -22,16 +29,16 @@ void suite_note_write(const struct session *session, const struct strlist *paths
             here, shipped_locate(&path, paths->items[i], &loaded_already) ? path : paths->items[i]);
         strbuf_printf(&lines, "%s\n", absolute);
     }
-    AUTO_FREE char *note = note_path(session);
+    AUTO_FREE char *note = note_path(cache, study_dir);
     AUTO_FREE char *folder = path_dir(note);
     struct error dispensable;
     if (dir_create(folder, &dispensable))
         file_write(note, strbuf_text(&lines), &dispensable);
 }
 
-void suite_note_read(const struct session *session, struct strlist *paths)
+void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths)
 {
-    AUTO_FREE char *note = note_path(session);
+    AUTO_FREE char *note = note_path(cache, study_dir);
     AUTO_FREE char *lines = file_peek(note);
     strlist_split(paths, lines ? lines : "", "\n");
 }

@@ -1,7 +1,8 @@
 /* Where a study's suites are. The cache remembers that, since the study must not tell. */
 #pragma once
 
-#include "harness/run/session.h"
+#include "analysis/base/strlist.h"
+#include "harness/system/cache.h"
 
-void suite_note_write(const struct session *session, const struct strlist *paths);
-void suite_note_read(const struct session *session, struct strlist *paths);
+void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths);
+void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);

@@ -189,3 +189,10 @@ bool suite_select(struct suite *suite, const struct strlist *globs, struct error
         }
     return true;
 }
+
+const char *workload_command(const struct workload *workload, size_t side)
+{
+    if (side < workload->side_runs.count)
+        return workload->side_runs.items[side];
+    return workload->server ? workload->server : workload->run;
+}

@@ -44,7 +44,8 @@ struct workload {
     char *name;
     char *about;
     char *run;
-    char *server; /* if set, this is what is measured, and @run is its client */
+    struct strlist side_runs; /* if set, a command for each side in place of @run */
+    char *server;             /* if set, this is what is measured, and @run is its client */
     char *ready;
     struct self_report report;
     char *setup;
@@ -52,7 +53,8 @@ struct workload {
     struct strlist env;
     double timeout_s;
     bool check_output;
-    char *metric; /* NULL: by the schedule */
+    bool note_output; /* if it is not checked, a difference still gets a warning */
+    char *metric;     /* NULL: by the schedule */
     enum schedule schedule;
     uint64_t cpus;             /* 0: not said */
     uint64_t pairs_per_layout; /* 0: by the cost of a relink */
@@ -108,6 +110,8 @@ struct suite {
 
 enum { DEFAULT_TIMEOUT_S = 300 };
 
+/* What is measured on side number @side. */
+const char *workload_command(const struct workload *workload, size_t side);
 /* What is wrong with @source, or NULL. */
 const char *source_mistake(const struct source *source);
 

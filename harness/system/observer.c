@@ -19,6 +19,15 @@ void observer_note(const struct observer *observer, const char *format, ...)
     va_end(args);
 }
 
+void observer_wait(const struct observer *observer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (observer)
+        tell(observer->wait, observer->context, format, args);
+    va_end(args);
+}
+
 void observer_status(const struct observer *observer, const char *format, ...)
 {
     va_list args;

@@ -8,9 +8,12 @@ struct observer {
     void (*note)(void *context, const char *text);
     /* The present state, which replaces the last one. */
     void (*status)(void *context, const char *text);
+    /* Why nothing happens for a while, which is worth a line too. */
+    void (*wait)(void *context, const char *text);
     void *context;
 };
 
-/* Both accept a NULL @observer. */
+/* All accept a NULL @observer. */
 void observer_note(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
+void observer_wait(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
 void observer_status(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);

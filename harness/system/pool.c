@@ -75,12 +75,13 @@ bool pool_run(const struct pool *pool, struct error *err)
         watches[i].fd = -1;
     bool ok = true;
     for (size_t next = 0, running = 0; running || (ok && next < pool->jobs);) {
-        for (size_t i = 0; i < width && ok && next < pool->jobs; i++)
-            if (!slots[i].pid) {
-                ok = start(pool, &slots[i], &watches[i], next++, err);
-                running += ok;
-            }
-        poll(watches, width, 100);
+        for (size_t i = 0; i < width; i++)
+            for (; ok && !slots[i].pid && next < pool->jobs; next++)
+                if (!pool->is_wanted || pool->is_wanted(pool->context, next)) {
+                    ok = start(pool, &slots[i], &watches[i], next, err);
+                    running += ok;
+                }
+        poll(watches, width, running ? 100 : 0);
         ok = ok && interrupt_check(err);
         for (size_t i = 0; i < width; i++)
             if (slots[i].pid && collect(pool, &slots[i], &watches[i], ok))

@@ -9,6 +9,8 @@
 struct pool {
     size_t jobs;
     const cpu_set_t *cpus; /* where they run, one job for each at a time */
+    /* Called here before each job, which is skipped unless it is wanted. NULL: all are. */
+    bool (*is_wanted)(void *context, size_t job);
     /* Called in the child, so only its result and its files come back. */
     bool (*work)(void *context, size_t job, struct error *err);
     /* Called here as each job ends. @failure is NULL if it succeeded. */

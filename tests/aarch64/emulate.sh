@@ -17,7 +17,7 @@ apt_arm64() {
 if [ ! -e "$work/kernel" ]; then
     apt_arm64 apt-get -q update
     apt_arm64 apt-get -qy install --download-only --no-install-recommends busybox-static gcc libc6-dev linux-perf \
-        libgsl-dev libcjson-dev libyaml-dev libelf-dev libdw-dev nettle-dev zlib1g-dev
+        libgsl-dev libcjson-dev libyaml-dev libelf-dev libdw-dev nettle-dev zlib1g-dev libseccomp-dev libutf8proc-dev
     for package in "$work"/archives/*.deb; do dpkg-deb --extract "$package" "$root"; done
     image=$(apt_arm64 apt-cache depends linux-image-cloud-arm64 | sed -n 's/.*Depends: \(linux-image-.*\)/\1/p')
     (cd "$work" && apt_arm64 apt-get -q download "$image")

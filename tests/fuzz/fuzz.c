@@ -66,38 +66,42 @@ bool fuzz_accepted(bool ok, const struct error *err)
     return ok;
 }
 
+static void check_figure(const struct figure *figure)
+{
+    const struct interval *interval = &figure->interval;
+    require(
+        !(interval->low_pct > interval->change_pct || interval->change_pct > interval->high_pct));
+    require(figure->verdict != VERDICT_SLOWER || interval->low_pct > 0);
+}
+
 static void check_figures(const struct findings *findings, const struct decisions *decisions)
 {
-    for (size_t i = 0; i < findings->comparison_count; i++) {
-        const struct figure *figure = &findings->comparisons[i].figure;
-        const struct interval *interval = &figure->interval;
-        require(!(interval->low_pct > interval->change_pct ||
-                  interval->change_pct > interval->high_pct));
-        require(figure->verdict != VERDICT_SLOWER || interval->low_pct > 0);
-    }
+    for (size_t w = 0; w < findings->workload_count; w++)
+        for (size_t side = 1; side < findings->side_count; side++)
+            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
+                check_figure(&findings->workloads[w].sides[side].metrics[i].figure);
     for (const struct decision *at = decisions->items; at < decisions->items + decisions->count;
-         at++)
+         at++) {
+        require(at->reason);
         for (size_t i = 0; at->kind == DECISION_OPT_OUT && i < at->target->workload_count; i++)
-            require(at->target->workloads[i].proof == PROOF_PROVEN &&
-                    !at->target->workloads[i].single_layout);
+            require(at->target->workloads[i].proof.status == PROOF_PROVEN &&
+                    !at->target->workloads[i].record->single_layout);
+    }
 }
 
 void fuzz_report(const struct study *study)
 {
-    static renderer *const formats[] = {report_json,  report_bencher, report_text, report_markdown,
-                                        report_html,  report_svg,     report_csv,  report_samples,
-                                        report_junit, report_go};
     AUTO(policy) policy = POLICY_INIT;
-    AUTO(findings) findings = {0};
-    findings_compute(&findings, study, study->plan.margin_pct);
+    AUTO(findings) findings = findings_of(study, study->plan.margin_pct);
     AUTO(decisions) decisions = decisions_of(&findings, &policy);
     check_figures(&findings, &decisions);
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+    for (const struct report_format *format = report_formats; format->name; format++) {
         AUTO(strbuf) out = {0};
         AUTO_JSON json *parsed = NULL;
         struct error err;
-        formats[i](&out, &findings, &(struct report_options){80, true, &policy});
-        require(i >= 2 || json_parse(strbuf_text(&out), &parsed, &err));
+        format->render(&out, &findings, &(struct report_options){80, true, &policy});
+        require((format->render != report_json && format->render != report_bencher) ||
+                json_parse(strbuf_text(&out), &parsed, &err));
         /* No name may reach the terminal as a control sequence. */
         require(!strchr(strbuf_text(&out), '\033'));
     }
@@ -108,6 +112,6 @@ void fuzz_report(const struct study *study)
     require(!strchr(strbuf_text(&out), '\033'));
     AUTO(strlist) problems = {0};
     replay_study(&problems, study);
-    AUTO(summary) summary = summarise(study);
+    AUTO(summary) summary = summarise(&findings);
     require(summary.target_count == study->target_count);
 }

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/findings/origin.h"
 #include "analysis/import/extract.h"
 #include "analysis/import/import.h"
 #include "tests/fuzz/fuzz.h"
@@ -20,8 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     for (size_t w = 0; w < study.targets[0].workload_count; w++) {
         const struct workload_record *workload = &study.targets[0].workloads[w];
+        AUTO(proof) proof = proof_of(&study.plan, study.targets, workload);
         require(study_name_is_valid(workload->name) && workload->unpaired &&
-                workload->proof == PROOF_UNPROVEN);
+                proof.status == PROOF_UNPROVEN);
     }
     fuzz_report(&study);
     return 0;

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         const struct profile *profile = study.targets[0].workloads[w].profile;
         AUTO(strbuf) out = {0};
         if (profile)
-            flame_folded(&out, profile, &profile->sides[0].by_frames);
+            flame_folded(&out, profile, &profile->sides[0].by[UNWINDER_FRAMES].tree);
     }
     return 0;
 }

@@ -30,6 +30,20 @@ TEST(printable_text_keeps_accents_and_loses_escapes)
     assert_string_equal(text, "caf\xc3\xa9 ?[2J ? ? ??? ?");
 }
 
+TEST(width_counts_the_columns_of_a_terminal)
+{
+    /* Two wide characters, and an e with a combining accent. */
+    const char *text = "\xe6\x97\xa5\xe6\x9c\xac"
+                       "e\xcc\x81";
+    assert_int_equal(text_width(text), 5);
+    AUTO_FREE char *whole = text_shorten(text, 5);
+    AUTO_FREE char *cut = text_shorten(text, 4);
+    AUTO_FREE char *plain = text_shorten("abcdef", 5);
+    assert_string_equal(whole, text);
+    assert_string_equal(cut, "\xe6\x97\xa5..");
+    assert_string_equal(plain, "abc..");
+}
+
 TEST(a_suggestion_is_the_nearest_word_or_the_whole_list)
 {
     AUTO(strlist) known = {0};
@@ -46,6 +60,7 @@ int main(void)
         cmocka_unit_test(times_take_units_and_refuse_what_is_ambiguous),
         cmocka_unit_test(counts_refuse_signs_and_overflow),
         cmocka_unit_test(printable_text_keeps_accents_and_loses_escapes),
+        cmocka_unit_test(width_counts_the_columns_of_a_terminal),
         cmocka_unit_test(a_suggestion_is_the_nearest_word_or_the_whole_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

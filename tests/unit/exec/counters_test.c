@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "harness/exec/events.h"
 #include "harness/exec/passes.h"
 #include "harness/host/cpus.h"
 #include "tests/unit/support.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/study/codes.h"
 #include "tests/unit/support.h"
 
 struct model {
@@ -30,47 +31,50 @@ static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, st
     return true;
 }
 
-static uint64_t turn_for(struct model *model, double budget_s, const char *reason)
+static uint64_t turn_for(struct model *model, double budget_s, const char *code)
 {
     struct choice choice;
     struct error err;
     assert_true(pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6}, &choice, &err));
-    assert_contains(choice.reason, reason);
-    free(choice.reason);
+    if (code)
+        assert_string_equal(choice.reason->code, code);
+    note_free_at(&choice.reason);
     return choice.turn_us;
 }
 
 TEST(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot)
 {
     struct model model = {.refill_us = 30};
-    assert_int_equal(turn_for(&model, NAN, "in the pilot"), SHORTEST_TURN_US);
+    assert_int_equal(turn_for(&model, NAN, CODE_TURNS_SOUND), SHORTEST_TURN_US);
     assert_int_equal(model.lockstep_rounds, 3);
 }
 
 TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)
 {
-    assert_int_equal(turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, NAN, "pilot"),
-                     4 * SHORTEST_TURN_US);
     assert_int_equal(
-        turn_for(&(struct model){.refill_us = 5 * SHORTEST_TURN_US}, NAN, "evict each other"), 0);
+        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, NAN, CODE_TURNS_SOUND),
+        4 * SHORTEST_TURN_US);
+    assert_int_equal(
+        turn_for(&(struct model){.refill_us = 5 * SHORTEST_TURN_US}, NAN, CODE_EVICTS_CACHE), 0);
 }
 
 TEST(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn)
 {
     assert_int_equal(
-        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, 0.1, "had no time"),
+        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, 0.1, CODE_TURNS_PROJECTED),
         4 * SHORTEST_TURN_US);
     assert_int_equal(
-        turn_for(&(struct model){.refill_us = 0.8 * SHORTEST_TURN_US}, 0.1, "evict each other"), 0);
+        turn_for(&(struct model){.refill_us = 0.8 * SHORTEST_TURN_US}, 0.1, CODE_EVICTS_CACHE), 0);
 }
 
 TEST(what_cannot_be_stopped_or_doubled_goes_sequential)
 {
-    assert_int_equal(turn_for(&(struct model){.waiting = 0.4}, NAN, "waits for 40%"), 0);
-    assert_int_equal(turn_for(&(struct model){.by_the_clock = true}, NAN, "by the clock"), 0);
-    assert_int_equal(turn_for(&(struct model){.shares_a_file = true}, NAN, "share a file"), 0);
+    assert_int_equal(turn_for(&(struct model){.waiting = 0.4}, NAN, CODE_WAITS), 0);
+    assert_int_equal(turn_for(&(struct model){.by_the_clock = true}, NAN, CODE_WORKS_BY_CLOCK), 0);
+    assert_int_equal(turn_for(&(struct model){.shares_a_file = true}, NAN, CODE_BREAKS_TOGETHER),
+                     0);
     struct model large = {.rss_kib = 9e5};
-    assert_int_equal(turn_for(&large, NAN, "memory"), 0);
+    assert_int_equal(turn_for(&large, NAN, CODE_TOO_LARGE_TOGETHER), 0);
     assert_int_equal(large.lockstep_rounds, 0);
 }
 
@@ -80,9 +84,9 @@ TEST(a_jumpy_machine_rarely_misleads_it)
     struct model heavy = {.refill_us = 5 * SHORTEST_TURN_US, .slow_chance = 0.2, .rng = {2}};
     int declined = 0, declined_in_haste = 0, accepted = 0;
     for (int i = 0; i < 1000; i++) {
-        declined += turn_for(&light, NAN, "pilot") == 0;
-        declined_in_haste += turn_for(&light, 0.5, "pilot") == 0;
-        accepted += turn_for(&heavy, NAN, "pilot") != 0;
+        declined += turn_for(&light, NAN, NULL) == 0;
+        declined_in_haste += turn_for(&light, 0.5, NULL) == 0;
+        accepted += turn_for(&heavy, NAN, NULL) != 0;
     }
     assert_in_range(declined, 0, 30);
     assert_in_range(declined_in_haste, 0, 30);

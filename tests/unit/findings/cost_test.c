@@ -2,6 +2,7 @@
 
 #include "analysis/findings/cost.h"
 #include "analysis/stats/share.h"
+#include "analysis/study/codes.h"
 #include "harness/profile/profile_builder.h"
 #include "tests/unit/support.h"
 
@@ -13,7 +14,7 @@ static unsigned blame(struct rng *rng, double factor)
 {
     AUTO(profile_builder) builder = {0};
     struct profile *profile = &builder.profile;
-    profile->uncounted = xstrdup("no");
+    profile->uncounted = NOTE(CODE_VALGRIND_MISSING);
     while (profile->side_count < 2)
         (void)ARRAY_PUSH(profile->sides, profile->side_count);
     for (size_t f = 0; f < FUNCTIONS; f++) {

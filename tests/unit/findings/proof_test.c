@@ -1,5 +1,7 @@
 #include "analysis/findings/proof.h"
 
+#include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
 #include "tests/unit/support.h"
 
 static struct object_record rebuilt(char *path, uint64_t framed, uint64_t frameless,
@@ -14,18 +16,25 @@ static struct object_record rebuilt(char *path, uint64_t framed, uint64_t framel
 static void expect(struct object_record *omit, struct object_record *fp, size_t count,
                    enum proof_status status, const char *part)
 {
-    struct side_record records[] = {{.objects = omit, .object_count = count},
-                                    {.objects = fp, .object_count = count}};
-    struct proof_side sides[] = {{"omit", FRAMES_OMITTED, &records[0], FRAMES_OMITTED},
-                                 {"fp", FRAMES_KEPT, &records[1], FRAMES_KEPT}};
-    /* Which is the baseline must not matter. */
-    for (int swapped = 0; swapped < 2; swapped++) {
-        AUTO_FREE char *reason = NULL;
-        assert_int_equal(
-            proof_judge((struct proof_side[]){sides[swapped], sides[!swapped]}, 2, &reason),
-            status);
+    const struct side_facts facts[] = {{.frames = FRAMES_OFF}, {.frames = FRAMES_ON}};
+    const struct side_record records[] = {
+        {.output_sha256 = "", .objects = omit, .object_count = count},
+        {.output_sha256 = "", .objects = fp, .object_count = count}};
+    /* Neither which is the baseline nor what they are called may matter. */
+    for (size_t first = 0; first < 2; first++) {
+        struct plan plan = {.variants = {(char *[]){"fp", "omit"}, 2},
+                            .sides = (struct side_facts[]){facts[first], facts[!first]},
+                            .side_count = 2};
+        struct workload_record workload = {
+            .sides = (struct side_record[]){records[first], records[!first]}, .side_count = 2};
+        AUTO(proof)
+        proof = proof_from_traces(&plan, &(struct target_record){.build_count = 2}, &workload);
+        AUTO_FREE char *sentence = sentence_of(proof.reason);
+        assert_int_equal(proof.status, status);
+        if (status == PROOF_INVALID)
+            assert_string_equal(proof.reason->code, CODE_FLAG_HAD_NO_EFFECT);
         if (part)
-            assert_contains(reason, part);
+            assert_contains(sentence, part);
     }
 }
 
@@ -46,15 +55,16 @@ TEST(one_library_that_missed_the_flag_is_found_beside_a_good_program)
 
 TEST(an_unknown_architecture_is_unproven_and_not_invalid)
 {
-    struct object_record object = {
-        .path = "prog", .rebuilt = true, .census = {.unknown = "it is for riscv"}};
+    AUTO_NOTE struct note *why = NOTE(CODE_OTHER_ARCHITECTURE, "arch", "riscv");
+    struct object_record object = {.path = "prog", .rebuilt = true, .census = {.unknown = why}};
     expect(&object, &object, 1, PROOF_UNPROVEN, "riscv");
 }
 
 TEST(a_library_of_data_alone_hides_nothing)
 {
+    AUTO_NOTE struct note *why = NOTE(CODE_NO_UNWIND_TABLES);
     struct object_record data = {
-        .path = "libdata", .rebuilt = true, .census = {.unknown = "no tables", .code_bytes = 20}};
+        .path = "libdata", .rebuilt = true, .census = {.unknown = why, .code_bytes = 20}};
     struct object_record omit[] = {rebuilt("prog", 0, 50, 50), data},
                          fp[] = {rebuilt("prog", 80, 20, 0), data};
     expect(omit, fp, 2, PROOF_PROVEN, NULL);

@@ -37,17 +37,17 @@ TEST(a_sample_that_is_cut_short_anywhere_is_ignored)
 
 TEST(a_call_tree_stops_growing_and_loses_no_sample)
 {
-    AUTO(builder) builder = {0};
+    AUTO(profile_builder) builder = {0};
     (void)ARRAY_PUSH(builder.profile.sides, builder.profile.side_count);
     struct rng rng = {1};
     for (int sample = 0; sample < 30000; sample++) {
         size_t stack[40];
         for (size_t i = 0; i < COUNT_OF(stack); i++)
             stack[i] = rng_below(&rng, 4);
-        profile_builder_add_stack(&builder, 0, true, stack, COUNT_OF(stack));
+        profile_builder_add_stack(&builder, 0, UNWINDER_DWARF, stack, COUNT_OF(stack));
     }
-    assert_int_equal(builder.profile.sides[0].by_dwarf.parents.count, 200000);
-    assert_near(numbers_sum(&builder.profile.sides[0].by_dwarf.samples), 30000, 0);
+    assert_int_equal(builder.profile.sides[0].by[UNWINDER_DWARF].tree.parents.count, 200000);
+    assert_near(numbers_sum(&builder.profile.sides[0].by[UNWINDER_DWARF].tree.samples), 30000, 0);
 }
 
 int main(void)

@@ -26,7 +26,7 @@ static void draw(struct history *history, struct rng *rng, struct weather weathe
     static char *traits[] = {"", "", "", "", ""};
     for (size_t night = 0; night < NIGHTS; night++) {
         history->nights[night] =
-            (struct summary){"2026-01-01", 0, history->targets[night], WORKLOADS};
+            (struct summary){"2026-01-01", 0, SUMMARY_RULES, history->targets[night], WORKLOADS};
         for (size_t i = 0; i < WORKLOADS; i++) {
             double error = 0.005 / 1.96,
                    truth = 0.0004 * (double)i + (!i && night >= step ? 0.015 : 0);
@@ -34,9 +34,13 @@ static void draw(struct history *history, struct rng *rng, struct weather weathe
                            (rng_unit(rng) < weather.wild ? 0.03 : 0);
             snprintf(history->names[i], sizeof(history->names[i]), "p%zu", i);
             history->results[night][i] =
-                (struct summary_result){"main", "fp against omit",
-                                        "",     RESULT_MEASURED,
-                                        value,  error * exp(0.12 * draw_normal(rng)),
+                (struct summary_result){"main",
+                                        "fp against omit",
+                                        "",
+                                        "",
+                                        RESULT_MEASURED,
+                                        value,
+                                        error * exp(0.12 * draw_normal(rng)),
                                         80};
             history->targets[night][i] = (struct summary_target){
                 history->names[i], "model", {traits, 5}, false, &history->results[night][i], 1};

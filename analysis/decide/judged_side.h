@@ -1,0 +1,9 @@
+/* Which of a study's sides shows what frame pointers cost, going by its facts. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+/* Never the baseline. If no side will do, the one that comes closest. */
+size_t judged_side(const struct plan *plan);
+/* Whether @side is the baseline with frame pointers and nothing else, as fp+lto is to omit+lto. */
+bool judged_side_is_fit(const struct plan *plan, size_t side);

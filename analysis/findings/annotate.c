@@ -1,0 +1,122 @@
+#include "analysis/findings/annotate.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/base/text.h"
+#include "analysis/findings/origin.h"
+#include "analysis/study/codes.h"
+
+static void note_absences(struct notes *notes, const struct workload_record *record)
+{
+    for (size_t i = 0; i < record->absent_count; i++) {
+        const struct note *reason = record->absent[i].reason;
+        AUTO(strlist) metrics = {0};
+        for (size_t j = 0; j < record->absent_count; j++)
+            if (note_equal(record->absent[j].reason, reason))
+                strlist_add(&metrics, record->absent[j].metric);
+        AUTO_FREE char *names = strlist_join(&metrics, ", ");
+        notes_add(notes, note_because(NOTE(CODE_NOT_COUNTED, "metrics", names), note_copy(reason)));
+    }
+}
+
+static void note_method(struct workload_findings *workload, const struct plan *plan)
+{
+    const struct workload_record *record = workload->record;
+    struct notes *notes = &workload->notes;
+    if (record->unpaired)
+        notes_add(notes, NOTE(CODE_UNPAIRED));
+    if (record->state != WORKLOAD_DONE)
+        notes_add(notes, NOTE(CODE_UNFINISHED));
+    if (workload->proof.status == PROOF_UNPROVEN && workload->proof.reason)
+        notes_add(notes, note_because(NOTE(CODE_UNPROVEN), note_copy(workload->proof.reason)));
+    if (record->single_layout)
+        notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT), note_copy(record->single_layout)));
+    if (record->schedule == SCHEDULE_SEQUENTIAL && record->schedule_reason)
+        notes_add(notes, note_because(NOTE(CODE_SEQUENTIAL), note_copy(record->schedule_reason)));
+    if (record->stopped_by == STOP_TIME && !record->doublings)
+        notes_add(notes, plan->pairs ? NOTE(CODE_PAIRS_NOT_REACHED)
+                                     : note_with(NOTE(CODE_PRECISION_NOT_REACHED), "precision_pct",
+                                                 "%g", plan->precision_pct));
+    for (size_t i = 0; i < record->warnings.count; i++)
+        notes_add(notes, note_copy(&record->warnings.items[i]));
+    note_absences(notes, record);
+    if (record->doublings)
+        notes_add(notes, NOTE(CODE_EXTENDED));
+    if (workload->profile && workload->profile->little_rebuilt)
+        notes_add(notes, note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct", "%.0f",
+                                   workload->profile->costs[0].rebuilt_pct));
+}
+
+static void annotate_workload(struct workload_findings *workload, const struct findings *findings)
+{
+    if (workload->left_out) {
+        notes_add(&workload->notes, note_copy(findings_primary(workload, 1)->no_figure));
+        return;
+    }
+    for (size_t side = 1; side < findings->side_count; side++) {
+        const struct comparison *primary = findings_primary(workload, side);
+        if (note_is(primary->no_figure, CODE_HAS_ZEROS))
+            notes_add(&workload->notes, NOTE(CODE_HAS_ZEROS, "metric", primary->metric));
+        if (workload->record->unpaired && isnan(primary->figure.interval.low_pct))
+            notes_add(&workload->notes, NOTE(CODE_TOO_FEW_RUNS));
+    }
+    note_method(workload, &findings->study->plan);
+}
+
+static void annotate_target(struct target_findings *target)
+{
+    const struct build_record *builds = target->record->builds;
+    if (!target->record->build_count)
+        return;
+    const struct strlist *flags = &builds[0].own_frame_flags;
+    if (flags->count)
+        notes_add(&target->notes,
+                  note_with(NOTE(CODE_OWN_FRAME_FLAG, "example", flags->items[0]),
+                            flags->count == 1 ? "once" : "times", "%zu", flags->count));
+    AUTO(strlist) counts = {0};
+    for (size_t i = 0; i < target->record->build_count; i++) {
+        if (builds[i].profiled_functions)
+            strlist_take(&counts, xasprintf("%" PRIu64 " under '%s'", builds[i].profiled_functions,
+                                            builds[i].variant));
+        if (!target->compilers_differ && !text_equal(builds[i].compiler, builds[0].compiler))
+            target->compilers_differ =
+                NOTE(CODE_COMPILERS_DIFFER, "baseline", builds[0].variant, "baseline_compiler",
+                     builds[0].compiler, "side", builds[i].variant, "compiler", builds[i].compiler);
+    }
+    AUTO_FREE char *list = strlist_join(&counts, ", ");
+    if (counts.count)
+        notes_add(&target->notes, NOTE(CODE_PROFILED_FUNCTIONS, "counts", list));
+}
+
+static void advise(struct findings *findings, size_t side)
+{
+    AUTO(strlist) needs = {0};
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        double more = findings_primary(&findings->workloads[w], side)->figure.more_pairs;
+        if (!isnan(more))
+            strlist_take(&needs, xasprintf("%s %.0f", findings->workloads[w].label, more));
+    }
+    AUTO_FREE char *list = strlist_join(&needs, ", ");
+    bool paired = origin_rules_of(&findings->study->plan)->paired;
+    if (needs.count)
+        notes_add(&findings->advice, NOTE(CODE_MORE_PAIRS, paired ? "side" : "unpaired_side",
+                                          findings_label(findings, side), "counts", list));
+}
+
+void annotate_findings(struct findings *findings)
+{
+    for (size_t w = 0; w < findings->workload_count; w++)
+        annotate_workload(&findings->workloads[w], findings);
+    for (size_t t = 0; t < findings->target_count; t++) {
+        annotate_target(&findings->targets[t]);
+        if (!findings->warning)
+            findings->warning = findings->targets[t].compilers_differ;
+    }
+    for (size_t side = 1; side < findings->side_count; side++)
+        advise(findings, side);
+    size_t comparisons = plan_comparisons(&findings->study->plan);
+    if (comparisons > 1)
+        notes_add(&findings->notes,
+                  note_with(NOTE(CODE_INTERVALS_WIDENED), "comparisons", "%zu", comparisons));
+}

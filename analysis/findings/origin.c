@@ -1,0 +1,92 @@
+#include "analysis/findings/origin.h"
+
+#include <sys/param.h>
+
+#include "analysis/findings/proof.h"
+#include "analysis/findings/repeat.h"
+#include "analysis/stats/geomean.h"
+#include "analysis/stats/stopping.h"
+#include "analysis/study/codes.h"
+
+static struct proof prove_command(const struct plan *plan, const struct target_record *target,
+                                  const struct workload_record *workload)
+{
+    (void)plan, (void)target, (void)workload;
+    return (struct proof){PROOF_UNPROVEN, NOTE(CODE_NOT_BUILT)};
+}
+
+static struct proof prove_imported(const struct plan *plan, const struct target_record *target,
+                                   const struct workload_record *workload)
+{
+    (void)plan, (void)workload;
+    return (struct proof){PROOF_UNPROVEN, NOTE(CODE_IMPORTED, "tool", target->name)};
+}
+
+static struct estimate estimate_paired(const struct plan *plan,
+                                       const struct workload_record *workload, const char *metric,
+                                       struct quotient of, bool *has_zeros)
+{
+    AUTO(pairing) pairing = pairing_of(workload, metric, of, !workload->single_layout);
+    struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    if (plan->precision_pct > 0)
+        stopping_compensate(&estimate);
+    estimate.others = plan_comparisons(plan) - 1;
+    *has_zeros = pairing.has_zeros;
+    return estimate;
+}
+
+/* Each side's runs give a trimmed mean of their own, and the errors add (Yuen, Welch). */
+static struct estimate estimate_unpaired(const struct plan *plan,
+                                         const struct workload_record *workload, const char *metric,
+                                         struct quotient of, bool *has_zeros)
+{
+    (void)plan;
+    struct estimate sides[2];
+    *has_zeros = false;
+    for (size_t i = 0; i < 2; i++) {
+        AUTO(pairing) runs = pairing_of_side(&workload->series, metric, i ? of.side : of.baseline);
+        *has_zeros |= runs.has_zeros;
+        sides[i] = estimate_pairs(runs.pairs, runs.count);
+        estimate_release(&sides[i]);
+    }
+    struct estimate both = geomean_independent(sides, 2);
+    size_t runs = MIN(sides[0].pairs, sides[1].pairs);
+    return (struct estimate){.pairs = runs,
+                             .units = runs,
+                             .value = sides[1].value - sides[0].value,
+                             .error = 2 * both.error,
+                             .df = both.df};
+}
+
+static const struct origin_rules rules[ORIGIN_KINDS] = {
+    [ORIGIN_BUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run, true},
+    [ORIGIN_COMMAND] = {prove_command, estimate_paired, geomean_shared, repeat_compare, true},
+    [ORIGIN_IMPORTED] = {prove_imported, estimate_unpaired, geomean_independent, repeat_import,
+                         false},
+};
+
+const struct origin_rules *origin_rules_of(const struct plan *plan)
+{
+    return &rules[plan_origin(plan)];
+}
+
+struct proof proof_of(const struct plan *plan, const struct target_record *target,
+                      const struct workload_record *workload)
+{
+    struct proof proof = workload->side_count ? origin_rules_of(plan)->prove(plan, target, workload)
+                                              : (struct proof){PROOF_UNPROVEN, NULL};
+    if (proof.status == PROOF_INVALID || !(workload->mismatch || workload->stated_proof))
+        return proof;
+    proof_release(&proof);
+    if (workload->mismatch)
+        return (struct proof){PROOF_INVALID, note_copy(workload->mismatch)};
+    return (struct proof){workload->stated_proof->status,
+                          note_copy(workload->stated_proof->reason)};
+}
+
+bool proof_is_invalid(const struct plan *plan, const struct target_record *target,
+                      const struct workload_record *workload)
+{
+    AUTO(proof) proof = proof_of(plan, target, workload);
+    return proof.status == PROOF_INVALID;
+}

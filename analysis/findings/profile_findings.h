@@ -1,0 +1,19 @@
+/* All that follows from one workload's profile. It points into the profile. */
+#pragma once
+
+#include "analysis/findings/benefit.h"
+#include "analysis/findings/cost.h"
+#include "analysis/study/series.h"
+
+struct profile_findings {
+    const struct profile *record;
+    struct benefit benefits[MAX_SIDES];
+    struct cost costs[MAX_SIDES]; /* against the baseline, whose own gives the shares of its time */
+    struct price *prices;         /* for each of the profile's ways of sampling */
+    double needed_bytes;          /* as benefit_needed_bytes() gives them */
+    bool little_rebuilt;          /* too little of the time is in rebuilt code for a cost to show */
+};
+
+struct profile_findings *profile_findings_new(const struct profile *profile);
+/* Accepts NULL. */
+void profile_findings_free(struct profile_findings *findings);

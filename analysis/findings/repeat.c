@@ -1,0 +1,86 @@
+#include "analysis/findings/repeat.h"
+
+#include <inttypes.h>
+
+#include "analysis/base/text.h"
+
+static void add_word(struct strbuf *out, const char *option, const char *word)
+{
+    AUTO_FREE char *quoted = text_shell_word(word);
+    strbuf_printf(out, "%s %s", option, quoted);
+}
+
+static void add_command(struct strbuf *out, const char *name, const struct strlist *operands)
+{
+    strbuf_printf(out, "fpab %s", name);
+    for (size_t i = 0; i < operands->count; i++)
+        add_word(out, "", operands->items[i]);
+}
+
+static void add_list(struct strbuf *out, const char *option, const struct strlist *list)
+{
+    AUTO_FREE char *joined = strlist_join(list, ",");
+    if (list->count)
+        add_word(out, option, joined);
+}
+
+static void add_options(struct strbuf *out, const struct plan *plan)
+{
+    if (plan->pairs)
+        strbuf_printf(out, " --pairs %" PRIu64, plan->pairs);
+    else
+        strbuf_printf(out, " --precision %g", plan->precision_pct);
+    if (plan->time_limit_s > 0)
+        strbuf_printf(out, " --time-limit %g", plan->time_limit_s);
+    if (plan->flag_set)
+        add_word(out, " --flag-set", flag_set_names[plan->flag_set]);
+    if (plan->total_time_s > 0)
+        strbuf_printf(out, " --total-time %g", plan->total_time_s);
+    if (plan->shard)
+        strbuf_printf(out, " --shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shards);
+    if (plan->margin_pct != 1)
+        strbuf_printf(out, " --margin %g", plan->margin_pct);
+    if (plan->schedule != SCHEDULE_AUTO)
+        add_word(out, " --schedule", schedule_names[plan->schedule]);
+    if (plan->layouts != LAYOUTS_AUTO)
+        add_word(out, " --layouts", layout_mode_names[plan->layouts]);
+    if (plan->cpus)
+        add_word(out, " --cpus", plan->cpus);
+    strbuf_printf(out, " --seed %" PRIu64, plan->seed);
+}
+
+void repeat_run(struct strbuf *out, const struct study *study)
+{
+    add_command(out, "run", &study->plan.suites);
+    add_list(out, " --variants", &study->plan.variants);
+    add_list(out, " --only", &study->plan.only);
+    add_options(out, &study->plan);
+}
+
+void repeat_compare(struct strbuf *out, const struct study *study)
+{
+    AUTO(strlist) commands = {0};
+    const struct target_record *target = study->target_count ? study->targets : NULL;
+    for (size_t i = 0; target && target->workload_count && i < target->workloads[0].side_count; i++)
+        strlist_add(&commands, target->workloads[0].sides[i].command);
+    add_command(out, "compare", &commands);
+    add_options(out, &study->plan);
+}
+
+void repeat_import(struct strbuf *out, const struct study *study)
+{
+    add_command(out, "import", &study->plan.imports);
+}
+
+char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
+                       uint64_t factor)
+{
+    struct strbuf out = {0};
+    AUTO_FREE char *name = text_literal_glob(target);
+    AUTO_FREE char *glob = xasprintf("%s/*", name);
+    add_command(&out, "run", &plan->suites);
+    add_word(&out, " -o", dir);
+    strbuf_printf(&out, " --extend %" PRIu64, factor);
+    add_word(&out, " --only", glob);
+    return strbuf_take(&out);
+}

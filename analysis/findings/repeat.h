@@ -1,0 +1,11 @@
+/* The commands that make a study again, or add to it. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+void repeat_run(struct strbuf *out, const struct study *study);
+void repeat_compare(struct strbuf *out, const struct study *study);
+void repeat_import(struct strbuf *out, const struct study *study);
+/* The one that brings @target of the study in @dir to @factor times its first pairs. */
+char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
+                       uint64_t factor);

@@ -1,0 +1,56 @@
+#include "analysis/report/records.h"
+
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/findings/origin.h"
+#include "analysis/report/sentences.h"
+
+#define SUFFIX "_note"
+
+static json *sentence_json(const json *stored)
+{
+    struct note note = {0};
+    struct error is_null;
+    AUTO_FREE char *sentence =
+        record_from_json(&note_type, &note, stored, &is_null) ? sentence_of(&note) : NULL;
+    record_release(&note_type, &note);
+    return json_string(sentence);
+}
+
+/* Each KEY_note, be it one note or a list, gets a KEY that says the same in words. */
+static void add_sentences(json *parent)
+{
+    JSON_EACH (member, parent) {
+        const char *key = json_key(member);
+        if (!key || !text_ends_with(key, SUFFIX)) {
+            add_sentences((json *)member);
+            continue;
+        }
+        AUTO_FREE char *plain = xstrndup(key, strlen(key) - strlen(SUFFIX));
+        json *words = json_is_array(member) ? json_array() : sentence_json(member);
+        JSON_EACH (item, json_is_array(member) ? member : NULL)
+            json_push(words, sentence_json(item));
+        json_set(parent, plain, words);
+    }
+}
+
+json *records_target(const struct plan *plan, const struct target_record *target)
+{
+    json *object = record_to_json(&target_record_type, target);
+    add_sentences(object);
+    const struct workload_record *workload = target->workloads;
+    JSON_EACH (item, json_get(object, "workloads")) {
+        AUTO(proof) proof = proof_of(plan, target, workload++);
+        json_set((json *)item, "proof", json_string(proof_status_names[proof.status]));
+        sentence_put((json *)item, "proof_reason", proof.reason);
+    }
+    return object;
+}
+
+json *records_profile(const struct profile *profile)
+{
+    json *object = record_to_json(&profile_type, profile);
+    add_sentences(object);
+    return object;
+}

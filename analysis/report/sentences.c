@@ -1,0 +1,283 @@
+#include "analysis/report/sentences.h"
+
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+
+/* In a text, {NAME} is that detail and {cause} is the cause's sentence. What stands in [brackets]
+ * is left out unless the note has the detail in it. */
+struct wording {
+    const char *code;
+    const char *text;
+};
+
+#define WHEN "[ in round {round}][ in the {stage}]"
+#define IN_LIBRARY "[in the library '{library}', ]"
+#define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
+
+static const struct wording sentences[] = {
+    {CODE_OTHER, "the study does not say why"},
+
+    {CODE_SOURCE_FAILED, "{message}"},
+    {CODE_PACKAGING_UNUSABLE, "{message}"},
+    {CODE_BUILD_FAILED, "the '{side}' build failed: {message}"},
+    {CODE_LIBRARY_FAILED, "its library '{library}': {cause}"},
+    {CODE_RELINK_FAILED, "{message}"},
+    {CODE_OUT_OF_TIME,
+     "the total time ran out before its turn (raise --total-time, or go on with --resume)"},
+    {CODE_SHARD_MISSING, "shard {shard} of {shards} is missing"},
+
+    {CODE_SETUP_FAILED, "its setup under '{side}' {cause}"},
+    {CODE_RUN_FAILED, "under '{side}'" WHEN ", it {cause}"},
+    {CODE_RESULT_UNREADABLE, "under '{side}'" WHEN ", its own result cannot be read: {message}"},
+    {CODE_COUNTER_MISSING, "cannot count {metric}: {cause}"},
+    {CODE_SAMPLING_FAILED, "{message}"},
+
+    {CODE_NOT_STARTED, "could not [enter {folder}][read its stdin {stdin}][trace {traced}][run "
+                       "{program}]: {message}"},
+    {CODE_BAD_EXIT, "{status}[{output}]"},
+    {CODE_TIMED_OUT, "timed out after {seconds} s (raise its timeout if it needs longer)"},
+    {CODE_TOO_MUCH_OUTPUT,
+     "wrote more than {mib} MiB of output (print less, or send it to a file)"},
+    {CODE_OUTPUT_UNREADABLE, "ran, but fpab cannot read its output: {message}"},
+    {CODE_CLIENT_FAILED, "had a client that {cause}[{output}]"},
+    {CODE_SERVER_NOT_READY, "was not ready after {seconds} s (the server must listen on $SOCKET or "
+                            "on 127.0.0.1:$PORT, or pass its 'ready' command)[{output}]"},
+    {CODE_SERVER_ENDED_EARLY,
+     "ended before its client did (the server must stay in the foreground)"},
+    {CODE_SERVER_DID_NOT_STOP, "did not stop within {seconds} s of SIGTERM[{output}]"},
+    {CODE_SERVER_KILLED,
+     "has a server that dies of SIGTERM, and so writes no profile (it must handle the signal, and "
+     "be started by a plain command or with exec)[{output}]"},
+
+    {CODE_FLAG_HAD_NO_EFFECT,
+     "invalid: " IN_LIBRARY
+     "the builds do not differ as the variants say[ in {path}][ in '{side}'] ({cause}): the build "
+     "must call the compiler as $CC or by a plain name such as gcc, and must not reuse objects "
+     "that came with the source"},
+    {CODE_NO_REBUILT_CODE, "invalid: no rebuilt code ran under '{side}': name the program by its "
+                           "path in the build, as in ./prog"},
+    {CODE_SYSTEM_LIBRARY_LOADED,
+     "invalid: '{side}' loaded the system's {path}, not the rebuilt library: set LD_LIBRARY_PATH "
+     "in the workload's env to the folder under $BUILD that holds it"},
+    {CODE_BUILDS_NOT_REPEATABLE,
+     "invalid: " IN_LIBRARY
+     "two builds of '{side}' differ in their frames: make the build repeatable"},
+    {CODE_TRAINING_MISSED, "invalid: the training of '{side}' ran none of the files that this "
+                           "workload runs: add them to 'train'"},
+    {CODE_OUTPUTS_DIFFER, "invalid: the outputs of '{baseline}' and '{side}' differ" WHEN
+                          "[: if the workload prints times or addresses, set '{key}: false']"},
+
+    {CODE_NO_MORE_FRAMES, "{with} functions have a frame in '{kept}', {without} in '{omitted}'"},
+    {CODE_REGISTER_STILL_REUSED,
+     "many of its functions reuse the register even where it should be kept"},
+    {CODE_FRAMES_STILL_THERE, "most of its functions have a frame even where it should be omitted"},
+
+    {CODE_NOT_BUILT, "fpab did not build these commands"},
+    {CODE_IMPORTED, "imported from {tool}"},
+    {CODE_TRACING_REFUSED, "tracing is not allowed here, and polling saw no rebuilt code"},
+    {CODE_FRAMES_UNKNOWN, "cannot tell for {path}: {cause}"},
+
+    {CODE_OTHER_ARCHITECTURE,
+     "it is for {arch}, and fpab reads the frames of x86-64 and aarch64 only"},
+    {CODE_NOT_LINKED, "it is not linked: inspect the executable or the shared library"},
+    {CODE_NO_UNWIND_TABLES,
+     "no function has unwind tables: build with -fasynchronous-unwind-tables"},
+    {CODE_FILE_UNREADABLE, "{message}"},
+
+    {CODE_HAS_ZEROS, "[{metric}: ]it was zero in some runs, so it has no ratio"},
+    {CODE_NOT_MEASURED, "not measured"},
+
+    {CODE_ASKED_FOR, "asked for"},
+    {CODE_IS_SERVER, "a server cannot be stopped while its client waits"},
+    {CODE_TIMES_ITSELF, "it times itself, and its clock does not stop with it"},
+    {CODE_LEAVES_GROUP,
+     "some of its processes leave its process group, and could not be stopped with it"},
+    {CODE_SEVERAL_CPUS, "it runs on several CPUs"},
+    {CODE_METRIC_DISTORTED, "its primary metric is distorted when it is stopped"},
+    {CODE_WAITS,
+     "it waits for {waiting_pct}% of its time, and stopping a process does not stop its waits"},
+    {CODE_TOO_LARGE_TOGETHER, "the sides do not fit in memory together"},
+    {CODE_BREAKS_TOGETHER,
+     "it fails or prints something else beside a second copy; do they share a file or a port?"},
+    {CODE_FAILED_IN_PILOT, "it failed in the pilot"},
+    {CODE_TURNS_SOUND, TURNS},
+    {CODE_TURNS_PROJECTED, TURNS ", which had no time to try the longer turns that it chose"},
+    {CODE_EVICTS_CACHE, TURNS ", as the sides evict each other's cache"},
+    {CODE_WORKS_BY_CLOCK, TURNS ", as it works by the clock"},
+
+    {CODE_LAYOUTS_OFF, "--layouts off"},
+    {CODE_NOTHING_TO_RELINK, "ready commands cannot be relinked"},
+    {CODE_PROGRAMS_UNKNOWN, "it is not known which programs ran"},
+    {CODE_LAYOUT_IMPORTED, "imported"},
+
+    {CODE_COUNTER_UNSUPPORTED, "this machine has no such hardware counter"},
+    {CODE_COUNTER_FORBIDDEN, "perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
+                             "allow it in the container"},
+    {CODE_COUNTER_NEVER_SCHEDULED,
+     "the kernel never scheduled the counter: stop other users of the PMU"},
+    {CODE_COUNTER_SHARED, "the counter was shared during some runs: stop other users of the PMU"},
+    {CODE_COUNTER_FAILED, "the counter could not be opened or read"},
+
+    {CODE_COUNTS_NOT_ASKED_FOR, "--instructions on counts them by function, through Valgrind"},
+    {CODE_VALGRIND_MISSING, "install valgrind, and profile again"},
+    {CODE_VALGRIND_FAILED, "under Valgrind it {cause}"},
+    {CODE_VALGRIND_SILENT, "Valgrind wrote no counts"},
+
+    {CODE_LOCKSTEP_FORCED, "lockstep was asked for, but {cause}"},
+    {CODE_OUTPUTS_UNCHECKED, "the outputs differ (--check-output makes that invalid)"},
+    {CODE_RESUMED_AFTER_FAILURE, "resumed after a failure: {cause}"},
+    {CODE_LIBRARY_NOT_LOADED,
+     "it loads no shared library of '{library}', so that part is not proven"},
+    {CODE_RUST_LIBRARY_PREBUILT,
+     "Rust's standard library is prebuilt, so it is the same in every variant"},
+    {CODE_TRAINED_ON_WORKLOAD,
+     "it was trained on the very command that is measured, which flatters PGO and BOLT"},
+    {CODE_INPUT_STAYS,
+     "each side keeps its own {path} ({cause}), so where that lies in memory may bias the result"},
+    {CODE_ONLY_IN_ONE_FILE, "left out, as only {file} has them: {names}"},
+
+    {CODE_COPIES_DIFFER, "the copies differ"},
+    {CODE_HARD_LINKED, "it has hard links"},
+    {CODE_WRITTEN_TO, "it is written to"},
+    {CODE_EXCHANGE_FAILED, "{message}"},
+
+    {CODE_UNFINISHED, "unfinished: repeat the command with --resume"},
+    {CODE_UNPROVEN, "unproven: {cause}"},
+    {CODE_UNPAIRED, "unpaired: the interval takes the runs as independent, and cannot see what "
+                    "changed on the machine between the two sets"},
+    {CODE_SINGLE_LAYOUT, "single layout ({cause}): the interval leaves out the luck of the link, "
+                         "which can outweigh the flag"},
+    {CODE_SEQUENTIAL, "sequential pairs: {cause}"},
+    {CODE_EXTENDED,
+     "extended after its result was seen, which only the intervals of 'fpab decide' allow for"},
+    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
+                          "little about the package"},
+    {CODE_TOO_FEW_RUNS, "an interval needs at least three runs a side (repetitions, -count, or "
+                        "perf stat with --append or --table)"},
+    {CODE_PAIRS_NOT_REACHED, "the time limit came before the last pair"},
+    {CODE_PRECISION_NOT_REACHED,
+     "the time limit came before +/-{precision_pct} points was assured"},
+    {CODE_MORE_PAIRS, "about this many more [pairs would settle '{side}'][runs a side would settle "
+                      "'{unpaired_side}']: {counts}"},
+    {CODE_NOT_COUNTED, "not counted: {metrics} ({cause})"},
+    {CODE_OWN_FRAME_FLAG,
+     "the package passes a frame-pointer flag of its own ([{once} time][{times} times], as in "
+     "'{example}'). fpab overrode it; a distribution's default would not take effect there"},
+    {CODE_PROFILED_FUNCTIONS, "functions with a profile from training: {counts}"},
+    {CODE_INTERVALS_WIDENED,
+     "the intervals are widened so that each workload's {comparisons} comparisons hold together"},
+    {CODE_COMPILERS_DIFFER, "The difference is not a frame-pointer effect: '{baseline}' was built "
+                            "by {baseline_compiler}, and '{side}' by {compiler}."},
+    {0},
+};
+
+#define MACHINES "The packages were measured on {machines} machines, each on one. "
+
+static const struct wording threats[] = {
+    {CODE_ONE_SETTING, "The figures hold for this processor, this compiler and these workloads. "
+                       "The packages are no random sample of a distribution."},
+    {CODE_VIRTUAL_MACHINE, "The machine is virtual. What its neighbours do can change the cost "
+                           "itself, which no interval covers."},
+    {CODE_NO_PMU, "There was no PMU, so times are not backed by counts of cycles or cache misses."},
+    {CODE_MACHINE_NOT_IDEAL, "The machine was not ideal when the study began ({conditions})."},
+    {CODE_SEVERAL_MACHINES, MACHINES "They have the same processor."},
+    {CODE_SEVERAL_PROCESSORS, MACHINES "Their processors differ, and the overall mean mixes them."},
+    {CODE_LEFT_OUT, "Failed or invalid workloads are left out of every mean, and may differ from "
+                    "the rest ({workloads})."},
+    {CODE_UNFINISHED, "The study is unfinished ({workloads})."},
+    {CODE_UNPROVEN,
+     "It is not proven that the variants differ in their frame pointers ({workloads})."},
+    {CODE_SINGLE_LAYOUT,
+     "On a single layout, the luck of the link can outweigh the flag ({workloads})."},
+    {CODE_SYSTEM_LIBC,
+     "The system's own libc was used, so the cost of rebuilding it is not included ({workloads})."},
+    {CODE_UNPAIRED, "Imported samples are unpaired: whatever changed on the machine between the "
+                    "two sets looks like an effect ({workloads})."},
+    {CODE_SEQUENTIAL, "Sequential pairs are exposed to the machine's noise, and have wider "
+                      "intervals ({workloads})."},
+    {CODE_EXTENDED, "Pairs were added after the result had been seen, which only the decisions' "
+                    "intervals allow for ({workloads})."},
+    {CODE_LITTLE_REBUILT,
+     "Under half of the time is spent in rebuilt code, which dilutes the overhead ({workloads})."},
+    {CODE_UNPROFILED, "Without a profile, the benefit and the share of time in rebuilt code are "
+                      "unknown ({workloads})."},
+    {0},
+};
+
+static const struct wording obstacles[] = {
+    {CODE_FAILED, "a build or a workload failed"},
+    {CODE_INVALID, "a comparison is invalid"},
+    {CODE_UNFINISHED, "it is unfinished: repeat the run with --resume"},
+    {CODE_UNPROVEN, "the flag is not proven to have taken effect"},
+    {CODE_SINGLE_LAYOUT, "it was measured on a single layout, whose luck can outweigh the flag"},
+    {CODE_NOT_MEASURED, "a workload has no figure"},
+    {CODE_NOT_FRAMES_ALONE,
+     "the study does not compare 'fp' with a baseline of 'omit' or 'default', all else equal"},
+
+    {CODE_LIBRARIES_INCLUDED, "it is over budget with its libraries' cost, which opting out would "
+                              "not save: measure --variants omit,fp-package"},
+    {0},
+};
+
+/* Adds @text up to @end with @note's details in it, and returns whether it had them all. */
+static bool expand(struct strbuf *out, const char *text, const char *end, const struct note *note)
+{
+    bool complete = true;
+    for (; text < end; text++) {
+        if (*text == '[') {
+            AUTO(strbuf) optional = {0};
+            const char *close = strchr(text, ']');
+            if (expand(&optional, text + 1, close, note))
+                strbuf_puts(out, strbuf_text(&optional));
+            text = close;
+        } else if (*text == '{') {
+            AUTO_FREE char *name = xstrndup(text + 1, strcspn(text + 1, "}"));
+            AUTO_FREE char *value = text_equal(name, "cause") ? sentence_of(note->cause)
+                                                              : xstrdup(note_detail(note, name));
+            strbuf_puts(out, text_or_unknown(value));
+            complete &= value != NULL;
+            text += strlen(name) + 1;
+        } else {
+            strbuf_putc(out, *text);
+        }
+    }
+    return complete;
+}
+
+/* A code of a later version stands for itself. */
+static char *word(const struct wording *wording, const struct note *note)
+{
+    while (wording->code && !note_is(note, wording->code))
+        wording++;
+    if (note->wording || !wording->code)
+        return xstrdup(note->wording ? note->wording : note->code);
+    struct strbuf out = {0};
+    expand(&out, wording->text, wording->text + strlen(wording->text), note);
+    return strbuf_take(&out);
+}
+
+char *sentence_of(const struct note *note)
+{
+    return note ? word(sentences, note) : NULL;
+}
+
+char *sentence_of_threat(const struct note *note)
+{
+    return word(threats, note);
+}
+
+char *sentence_of_obstacle(const char *code)
+{
+    AUTO_NOTE struct note *note = NOTE(code);
+    return word(obstacles, note);
+}
+
+void sentence_put(json *object, const char *key, const struct note *note)
+{
+    AUTO_FREE char *sentence = sentence_of(note);
+    AUTO_FREE char *code_key = xasprintf("%s_code", key);
+    json_set(object, key, json_string(sentence));
+    json_set(object, code_key, json_string(note_code(note)));
+}

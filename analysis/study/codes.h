@@ -1,0 +1,152 @@
+/* The stable names of failures, reasons and notes. Studies store them and scripts test them, so
+ * none may change. Each has a sentence in analysis/report/sentences.c and a row in docs/codes.md.
+ */
+#pragma once
+
+/* A stored sentence that no code fits. */
+#define CODE_OTHER "other"
+
+/* Why a target failed. */
+#define CODE_SOURCE_FAILED "source-failed"
+#define CODE_PACKAGING_UNUSABLE "packaging-unusable"
+#define CODE_BUILD_FAILED "build-failed"
+#define CODE_LIBRARY_FAILED "library-failed"
+#define CODE_RELINK_FAILED "relink-failed"
+#define CODE_OUT_OF_TIME "out-of-time"
+#define CODE_SHARD_MISSING "shard-missing"
+
+/* Why a workload failed. */
+#define CODE_SETUP_FAILED "setup-failed"
+#define CODE_RUN_FAILED "run-failed"
+#define CODE_RESULT_UNREADABLE "result-unreadable"
+#define CODE_COUNTER_MISSING "counter-missing"
+#define CODE_SAMPLING_FAILED "sampling-failed"
+
+/* What went wrong in one run. */
+#define CODE_NOT_STARTED "not-started"
+#define CODE_BAD_EXIT "bad-exit"
+#define CODE_TIMED_OUT "timed-out"
+#define CODE_TOO_MUCH_OUTPUT "too-much-output"
+#define CODE_OUTPUT_UNREADABLE "output-unreadable"
+#define CODE_CLIENT_FAILED "client-failed"
+#define CODE_SERVER_NOT_READY "server-not-ready"
+#define CODE_SERVER_ENDED_EARLY "server-ended-early"
+#define CODE_SERVER_DID_NOT_STOP "server-did-not-stop"
+#define CODE_SERVER_KILLED "server-killed"
+
+/* Why a comparison is invalid. */
+#define CODE_FLAG_HAD_NO_EFFECT "flag-had-no-effect"
+#define CODE_NO_REBUILT_CODE "no-rebuilt-code"
+#define CODE_SYSTEM_LIBRARY_LOADED "system-library-loaded"
+#define CODE_BUILDS_NOT_REPEATABLE "builds-not-repeatable"
+#define CODE_TRAINING_MISSED "training-missed"
+#define CODE_OUTPUTS_DIFFER "outputs-differ"
+
+/* How it shows that the flag had no effect. */
+#define CODE_NO_MORE_FRAMES "no-more-frames"
+#define CODE_REGISTER_STILL_REUSED "register-still-reused"
+#define CODE_FRAMES_STILL_THERE "frames-still-there"
+
+/* Why a comparison is unproven. */
+#define CODE_NOT_BUILT "not-built"
+#define CODE_IMPORTED "imported"
+#define CODE_TRACING_REFUSED "tracing-refused"
+#define CODE_FRAMES_UNKNOWN "frames-unknown"
+
+/* Why a file's frames are unknown. */
+#define CODE_OTHER_ARCHITECTURE "other-architecture"
+#define CODE_NOT_LINKED "not-linked"
+#define CODE_NO_UNWIND_TABLES "no-unwind-tables"
+#define CODE_FILE_UNREADABLE "file-unreadable"
+
+/* Why else a metric has no figure. */
+#define CODE_HAS_ZEROS "has-zeros"
+#define CODE_NOT_MEASURED "not-measured"
+
+/* Why a schedule was chosen. */
+#define CODE_ASKED_FOR "asked-for"
+#define CODE_IS_SERVER "is-server"
+#define CODE_TIMES_ITSELF "times-itself"
+#define CODE_LEAVES_GROUP "leaves-group"
+#define CODE_SEVERAL_CPUS "several-cpus"
+#define CODE_METRIC_DISTORTED "metric-distorted"
+#define CODE_WAITS "waits"
+#define CODE_TOO_LARGE_TOGETHER "too-large-together"
+#define CODE_BREAKS_TOGETHER "breaks-together"
+#define CODE_FAILED_IN_PILOT "failed-in-pilot"
+#define CODE_TURNS_SOUND "turns-sound"
+#define CODE_TURNS_PROJECTED "turns-projected"
+#define CODE_EVICTS_CACHE "evicts-cache"
+#define CODE_WORKS_BY_CLOCK "works-by-clock"
+
+/* Why there is a single layout, beside CODE_RELINK_FAILED. */
+#define CODE_LAYOUTS_OFF "layouts-off"
+#define CODE_NOTHING_TO_RELINK "nothing-to-relink"
+#define CODE_PROGRAMS_UNKNOWN "programs-unknown"
+#define CODE_LAYOUT_IMPORTED "layout-imported"
+
+/* Why a counter is absent. */
+#define CODE_COUNTER_UNSUPPORTED "counter-unsupported"
+#define CODE_COUNTER_FORBIDDEN "counter-forbidden"
+#define CODE_COUNTER_NEVER_SCHEDULED "counter-never-scheduled"
+#define CODE_COUNTER_SHARED "counter-shared"
+#define CODE_COUNTER_FAILED "counter-failed"
+
+/* Why a profile has no instruction counts. */
+#define CODE_COUNTS_NOT_ASKED_FOR "counts-not-asked-for"
+#define CODE_VALGRIND_MISSING "valgrind-missing"
+#define CODE_VALGRIND_FAILED "valgrind-failed"
+#define CODE_VALGRIND_SILENT "valgrind-silent"
+
+/* Warnings that a study stores. */
+#define CODE_LOCKSTEP_FORCED "lockstep-forced"
+#define CODE_OUTPUTS_UNCHECKED "outputs-unchecked"
+#define CODE_RESUMED_AFTER_FAILURE "resumed-after-failure"
+#define CODE_LIBRARY_NOT_LOADED "library-not-loaded"
+#define CODE_RUST_LIBRARY_PREBUILT "rust-library-prebuilt"
+#define CODE_TRAINED_ON_WORKLOAD "trained-on-workload"
+#define CODE_INPUT_STAYS "input-stays"
+#define CODE_ONLY_IN_ONE_FILE "only-in-one-file"
+
+/* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */
+#define CODE_COPIES_DIFFER "copies-differ"
+#define CODE_HARD_LINKED "hard-linked"
+#define CODE_WRITTEN_TO "written-to"
+#define CODE_EXCHANGE_FAILED "exchange-failed"
+
+/* Notes and threats that the findings add. */
+#define CODE_UNFINISHED "unfinished"
+#define CODE_UNPROVEN "unproven"
+#define CODE_UNPAIRED "unpaired"
+#define CODE_SINGLE_LAYOUT "single-layout"
+#define CODE_SEQUENTIAL "sequential"
+#define CODE_EXTENDED "extended"
+#define CODE_LITTLE_REBUILT "little-rebuilt"
+#define CODE_TOO_FEW_RUNS "too-few-runs"
+#define CODE_PAIRS_NOT_REACHED "pairs-not-reached"
+#define CODE_PRECISION_NOT_REACHED "precision-not-reached"
+#define CODE_MORE_PAIRS "more-pairs"
+#define CODE_NOT_COUNTED "not-counted"
+#define CODE_OWN_FRAME_FLAG "own-frame-flag"
+#define CODE_PROFILED_FUNCTIONS "profiled-functions"
+#define CODE_INTERVALS_WIDENED "intervals-widened"
+#define CODE_COMPILERS_DIFFER "compilers-differ"
+#define CODE_ONE_SETTING "one-setting"
+#define CODE_VIRTUAL_MACHINE "virtual-machine"
+#define CODE_NO_PMU "no-pmu"
+#define CODE_MACHINE_NOT_IDEAL "machine-not-ideal"
+#define CODE_SEVERAL_MACHINES "several-machines"
+#define CODE_SEVERAL_PROCESSORS "several-processors"
+#define CODE_LEFT_OUT "left-out"
+#define CODE_SYSTEM_LIBC "system-libc"
+#define CODE_UNPROFILED "unprofiled"
+
+/* Why a package got its decision, beside some of the above. */
+#define CODE_WITHIN_BUDGET "within-budget"
+#define CODE_OVER_BUDGET "over-budget"
+#define CODE_NEAR_BUDGET "near-budget"
+#define CODE_TOO_FEW_PAIRS "too-few-pairs"
+#define CODE_FAILED "failed"
+#define CODE_INVALID "invalid"
+#define CODE_NOT_FRAMES_ALONE "not-frames-alone"
+#define CODE_LIBRARIES_INCLUDED "libraries-included"

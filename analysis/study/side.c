@@ -1,0 +1,111 @@
+#include "analysis/study/side.h"
+
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+
+static const char *const origin_names[] = {"built", "command", "imported", NULL};
+static const char *const frames_names[] = {"default", "off", "on", NULL};
+
+/* clang-format off */
+const struct record_type side_facts_type = RECORD_TYPE(side_facts,
+    FIELD_OF(side_facts, origin, ENUM, origin_names),
+    FIELD_OF(side_facts, frames, ENUM, frames_names),
+    FIELD_OF(side_facts, leaf_frames, ENUM, frames_names),
+    FIELD_OF(side_facts, library_frames, ENUM, frames_names),
+    FIELD(side_facts, lto, BOOL),
+    FIELD(side_facts, pgo, BOOL),
+    FIELD(side_facts, bolt, BOOL),
+    FIELD(side_facts, compiler, STRING),
+    FIELD(side_facts, cxx, STRING),
+    FIELD(side_facts, flags, STRINGS),
+    FIELD(side_facts, env, STRINGS));
+/* clang-format on */
+
+enum frames side_flag_frames(const char *flag)
+{
+    if (text_equal(flag, "-fno-omit-frame-pointer") || text_equal(flag, "-mbackchain"))
+        return FRAMES_ON;
+    if (text_equal(flag, "-fomit-frame-pointer") || text_equal(flag, "-mno-backchain"))
+        return FRAMES_OFF;
+    return FRAMES_DEFAULT;
+}
+
+void side_facts_add_flag(struct side_facts *side, const char *flag)
+{
+    if (side_flag_frames(flag))
+        side->frames = side_flag_frames(flag);
+    else if (text_equal(flag, "-mno-omit-leaf-frame-pointer"))
+        side->leaf_frames = FRAMES_ON;
+    else if (text_equal(flag, "-momit-leaf-frame-pointer"))
+        side->leaf_frames = FRAMES_OFF;
+    else
+        strlist_add(&side->flags, flag);
+}
+
+void side_facts_add_variable(struct side_facts *side, const char *assignment)
+{
+    AUTO_FREE char *hex = hash_of_text(assignment);
+    strlist_take(&side->env, xstrndup(hex, 12));
+}
+
+struct strlist side_facts_extras(const struct side_facts *side)
+{
+    const char *const words[] = {side->lto ? "lto" : NULL, side->pgo ? "pgo" : NULL,
+                                 side->bolt ? "bolt" : NULL, side->compiler};
+    struct strlist extras = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i])
+            strlist_add(&extras, words[i]);
+    if (side->cxx)
+        strlist_take(&extras, xasprintf("cxx=%s", side->cxx));
+    strlist_extend(&extras, &side->flags);
+    for (size_t i = 0; i < side->env.count; i++)
+        strlist_take(&extras, xasprintf("env:%s", side->env.items[i]));
+    return extras;
+}
+
+bool side_facts_same_extras(const struct side_facts *a, const struct side_facts *b)
+{
+    AUTO(strlist) of_a = side_facts_extras(a);
+    AUTO(strlist) of_b = side_facts_extras(b);
+    return strlist_equal(&of_a, &of_b);
+}
+
+bool side_facts_same_frames(const struct side_facts *a, const struct side_facts *b)
+{
+    return a->frames == b->frames && a->leaf_frames == b->leaf_frames &&
+           a->library_frames == b->library_frames;
+}
+
+bool side_facts_equal(const struct side_facts *a, const struct side_facts *b)
+{
+    return a->origin == b->origin && side_facts_same_frames(a, b) && side_facts_same_extras(a, b);
+}
+
+bool side_facts_is_plain(const struct side_facts *side)
+{
+    return side_facts_same_extras(side, &(struct side_facts){0});
+}
+
+static void hash_side(struct hash *hash, const struct side_facts *side)
+{
+    AUTO(strlist) words = side_facts_extras(side);
+    STRLIST_ADD(&words, origin_names[side->origin], frames_names[side->frames],
+                frames_names[side->leaf_frames], frames_names[side->library_frames]);
+    hash_add_list(hash, &words);
+}
+
+char *side_facts_comparison_key(const struct side_facts *baseline, const struct side_facts *side)
+{
+    struct hash hash;
+    hash_init(&hash);
+    hash_side(&hash, baseline);
+    hash_side(&hash, side);
+    AUTO_FREE char *hex = hash_finish(&hash);
+    return xstrndup(hex, 12);
+}
+
+void side_facts_release(struct side_facts *side)
+{
+    record_release(&side_facts_type, side);
+}

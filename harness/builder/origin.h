@@ -1,0 +1,89 @@
+/* Where a study's sides come from. Each origin is one table of operations, and the steps of a study
+ * know no other way to a side. An operation that an origin has no need for is NULL. */
+#pragma once
+
+#include <sched.h>
+
+#include "analysis/study/store.h"
+#include "harness/exec/job.h"
+#include "harness/suite/suite.h"
+#include "harness/system/cache.h"
+
+struct origin;
+
+/* An origin at work on one study. It borrows all but its @state. */
+struct builder {
+    const struct origin *origin;
+    const struct suite *suite;
+    const struct cache *cache;
+    const struct store *store; /* takes the logs */
+    const struct observer *observer;
+    /* Asked before any long work for a target, which is left undone if the answer is no. */
+    bool (*may_start)(void *context, size_t target);
+    /* Takes @failure over. The other targets go on. */
+    void (*fail)(void *context, size_t target, struct note *failure);
+    void *context;
+    size_t side_count;
+    void *state;
+};
+
+/* One target's sides, ready to run. */
+struct sides {
+    const struct origin *origin;
+    struct builder *builder;
+    const struct target *target;
+    size_t count;
+    void *state;
+};
+
+/* Targets go by their places in the suite. A note that is returned says why the operation failed,
+ * and is the caller's. */
+struct origin {
+    /* For the whole study, in this order: */
+
+    /* Fills in the zeroed @facts of the sides with these @labels, and checks that this machine can
+     * supply them. Changes nothing. */
+    bool (*check)(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+                  struct error *err);
+    /* Adds a heading and a text for each thing that it would do for @target. */
+    void (*outline)(const struct builder *builder, size_t target, struct strlist *rows);
+    struct note *(*fetch)(struct builder *builder, size_t target);
+    /* Names in *@change what has changed since @record was made, or leaves it NULL. */
+    bool (*find_change)(struct builder *builder, size_t target, const struct target_record *record,
+                        const char **change, struct error *err);
+    /* Does the heavy work for all targets at once, so that none of it disturbs a measurement. */
+    bool (*build)(struct builder *builder, struct error *err);
+    void (*release)(struct builder *builder);
+
+    /* For one target. Closing follows even a failure to open. */
+    struct note *(*open)(struct sides *sides, size_t target);
+    /* Sets the source and the builds. */
+    void (*record)(const struct sides *sides, struct target_record *record);
+    void (*close)(struct sides *sides);
+
+    /* Changes the folder and the environment of @launch, which start as fpab's own. */
+    void (*surround)(const struct sides *sides, size_t side, struct launch *launch);
+    /* A folder for @side's own files, outside what it runs. */
+    const char *(*scratch)(const struct sides *sides, size_t side);
+    /* The name that one of @side's own files has on all sides; NULL if @path is not one. */
+    char *(*name_file)(const struct sides *sides, size_t side, const char *path);
+    /* If the baseline's @path is such a file, adds each side's copy and returns its name. */
+    char *(*find_copies)(const struct sides *sides, const char *path, struct strlist *copies);
+
+    /* Fills in what it knows of the file at @path, which the @traced run of @side mapped. */
+    void (*inspect)(const struct sides *sides, size_t side, const struct outcome *traced,
+                    const char *path, struct object_record *object);
+    /* Adds what it sees in all sides' traces together. */
+    void (*review)(const struct sides *sides, const struct workload *workload,
+                   struct workload_record *record);
+
+    /* Makes layouts vary the code that @record's traces show. Never NULL; the next two are needed
+     * only where it can succeed. */
+    struct note *(*vary_layout)(struct sides *sides, const struct workload_record *record);
+    /* Works on our @own CPUs and any idle ones. A failed link only sets *@failure. */
+    bool (*draw_layout)(struct sides *sides, uint64_t seed, const cpu_set_t *own,
+                        struct note **failure, struct error *err);
+    bool (*restore_layout)(struct sides *sides, struct error *err);
+};
+
+extern const struct origin origin_built, origin_command, origin_imported;

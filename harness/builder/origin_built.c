@@ -1,0 +1,221 @@
+/* Sides that fpab builds from source. A builder's state is its packages, and that of a target's
+ * sides is a stack of builds for each. */
+#include <stdlib.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/builder/build_log.h"
+#include "harness/builder/build_queue.h"
+#include "harness/builder/mapped.h"
+#include "harness/builder/origin.h"
+#include "harness/builder/packages.h"
+#include "harness/builder/prefix.h"
+#include "harness/builder/relinker.h"
+#include "harness/system/env.h"
+
+static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+                  struct error *err)
+{
+    struct packages *packages = builder->state = xcalloc(1, sizeof(*packages));
+    if (!packages_init(packages, builder->suite, builder->cache, labels, err))
+        return false;
+    for (size_t side = 0; side < labels->count; side++)
+        record_copy(&side_facts_type, &facts[side], &packages->variants[side]->facts);
+    return true;
+}
+
+static void outline(const struct builder *builder, size_t index, struct strlist *rows)
+{
+    const struct packages *packages = builder->state;
+    const struct target *target = packages->items[index].target;
+    const struct toolchain *const *toolchains = packages->items[index].toolchains;
+    for (size_t side = 0; side < builder->side_count; side++) {
+        if (!side || toolchains[side] != toolchains[side - 1])
+            STRLIST_ADD(rows, "compiler", toolchains[side]->version);
+        AUTO(strlist) flags = {0};
+        strlist_take(&flags, xasprintf("%s:", packages->variants[side]->name));
+        variant_base_flags(&flags, target, toolchains[side]);
+        strlist_add(&flags, "...");
+        variant_flags(packages->variants[side], &flags, toolchains[side]);
+        strlist_add(rows, "variant");
+        strlist_take(rows, strlist_join(&flags, " "));
+    }
+}
+
+static struct note *fetch(struct builder *builder, size_t target)
+{
+    return packages_fetch(builder->state, target, builder->observer);
+}
+
+static bool find_change(struct builder *builder, size_t target, const struct target_record *record,
+                        const char **change, struct error *err)
+{
+    struct packages *packages = builder->state;
+    bool same_source =
+        text_equal(record->source.sha256, packages->items[target].source.record.sha256);
+    for (size_t side = 0; side < builder->side_count && !*change; side++) {
+        AUTO(stack) stack = {0};
+        if (!packages_open_stack(packages, &stack, target, side, err))
+            return false;
+        if (side >= record->build_count ||
+            !text_equal(stack.build->record.key, record->builds[side].key))
+            *change = same_source ? "build script, flags, libraries or tools" : "source";
+    }
+    return true;
+}
+
+static void release(struct builder *builder)
+{
+    if (builder->state)
+        packages_release(builder->state);
+    free(builder->state);
+}
+
+static struct note *open_sides(struct sides *sides, size_t target)
+{
+    struct stack *stacks = sides->state = xcalloc(sides->count, sizeof(*stacks));
+    struct note *failure = NULL;
+    for (size_t side = 0; side < sides->count && !failure; side++)
+        failure = build_queue_open(sides->builder, &stacks[side], target, side);
+    return failure;
+}
+
+static void redact_all(struct strlist *list, const struct cache *cache)
+{
+    for (size_t i = 0; i < list->count; i++)
+        string_replace(&list->items[i], cache_redact(cache, list->items[i]));
+}
+
+static void record_layer(struct source_record *source, struct build_record **builds, size_t *count,
+                         const struct sides *sides, size_t depth)
+{
+    const struct stack *stacks = sides->state;
+    record_copy(&source_record_type, source, &stacks[0].layers[depth]->recipe.source->record);
+    for (size_t side = 0; side < sides->count; side++) {
+        const struct layer *layer = stacks[side].layers[depth];
+        struct build_record *build = side < *count ? &(*builds)[side] : ARRAY_PUSH(*builds, *count);
+        record_copy(&build_record_type, build, &layer->build.record);
+        /* Variants with the same flags share a cached build. */
+        string_replace(&build->variant, xstrdup(layer->recipe.variant->name));
+        redact_all(&build->base_flags, sides->builder->cache);
+        redact_all(&build->variant_flags, sides->builder->cache);
+    }
+}
+
+static void record_builds(const struct sides *sides, struct target_record *record)
+{
+    const struct stack *stacks = sides->state;
+    record_layer(&record->source, &record->builds, &record->build_count, sides, 0);
+    for (size_t depth = 1; depth < stacks[0].layer_count; depth++) {
+        if (depth > record->use_count)
+            (void)ARRAY_PUSH(record->uses, record->use_count);
+        struct library_record *library = &record->uses[depth - 1];
+        string_replace(&library->name, xstrdup(stacks[0].layers[depth]->recipe.target->name));
+        record_layer(&library->source, &library->builds, &library->build_count, sides, depth);
+    }
+    for (size_t side = 0; side < sides->count; side++)
+        free(build_log_keep(sides->builder, &stacks[side], side, false));
+}
+
+static void close_sides(struct sides *sides)
+{
+    struct stack *stacks = sides->state;
+    for (size_t side = 0; side < sides->count; side++)
+        stack_release(&stacks[side]);
+    free(stacks);
+}
+
+static const struct stack *stack_of(const struct sides *sides, size_t side)
+{
+    return (const struct stack *)sides->state + side;
+}
+
+static void surround(const struct sides *sides, size_t side, struct launch *launch)
+{
+    const struct build *build = stack_of(sides, side)->build;
+    AUTO_FREE char *temporary = path_join(build->dir, "tmp");
+    string_replace(&launch->dir, xstrdup(build->tree));
+    env_use_plain_locale(&launch->env);
+    env_set(&launch->env, "TMPDIR", temporary);
+    env_set(&launch->env, "BUILD", build->tree);
+    env_set(&launch->env, "SUITE", sides->target->dir);
+    env_set(&launch->env, "PREFIX", build->prefix);
+    prefix_export_for_running(&launch->env, build->prefix);
+    launch->mask = xstrdup(path_base(build->dir));
+}
+
+static const char *scratch(const struct sides *sides, size_t side)
+{
+    return stack_of(sides, side)->build->dir;
+}
+
+static char *name_file(const struct sides *sides, size_t side, const char *path)
+{
+    return stack_name_path(stack_of(sides, side), path);
+}
+
+static char *find_copies(const struct sides *sides, const char *path, struct strlist *copies)
+{
+    const struct stack *stacks = sides->state;
+    for (size_t depth = 0; depth < stacks[0].layer_count; depth++) {
+        const char *relative = path_below(path, stacks[0].layers[depth]->build.dir);
+        if (!relative)
+            continue;
+        for (size_t side = 0; side < sides->count; side++) {
+            AUTO_FREE char *copy = path_join(stacks[side].layers[depth]->build.dir, relative);
+            strlist_add_unique(copies, copy);
+        }
+        char *name = stack_name_path(&stacks[0], path);
+        return name ? name : xstrdup(relative);
+    }
+    return NULL;
+}
+
+static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
+                    const char *path, struct object_record *object)
+{
+    mapped_describe(object, stack_of(sides, side), path, traced);
+}
+
+static void review(const struct sides *sides, const struct workload *workload,
+                   struct workload_record *record)
+{
+    mapped_review(record, sides->state, workload);
+}
+
+static struct note *vary_layout(struct sides *sides, const struct workload_record *record)
+{
+    return relinker_vary(sides->state, record);
+}
+
+static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own,
+                        struct note **failure, struct error *err)
+{
+    return relinker_draw(sides->state, sides->count, seed, own, failure, err);
+}
+
+static bool restore_layout(struct sides *sides, struct error *err)
+{
+    return relinker_restore(sides->state, sides->count, err);
+}
+
+const struct origin origin_built = {
+    .check = check,
+    .outline = outline,
+    .fetch = fetch,
+    .find_change = find_change,
+    .build = build_queue_run,
+    .release = release,
+    .open = open_sides,
+    .record = record_builds,
+    .close = close_sides,
+    .surround = surround,
+    .scratch = scratch,
+    .name_file = name_file,
+    .find_copies = find_copies,
+    .inspect = inspect,
+    .review = review,
+    .vary_layout = vary_layout,
+    .draw_layout = draw_layout,
+    .restore_layout = restore_layout,
+};

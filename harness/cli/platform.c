@@ -1,0 +1,15 @@
+#include "harness/cli/platform.h"
+
+#include "harness/system/interrupt.h"
+
+bool platform_open(struct platform *platform, struct error *err)
+{
+    *platform = (struct platform){.host = &host_linux,
+                                  .origins = {[ORIGIN_BUILT] = &origin_built,
+                                              [ORIGIN_COMMAND] = &origin_command,
+                                              [ORIGIN_IMPORTED] = &origin_imported}};
+    if (!runner_start(&platform->runner, err))
+        return false;
+    interrupt_catch();
+    return true;
+}

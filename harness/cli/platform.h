@@ -1,0 +1,8 @@
+/* The platform that the commands work on. build/fpab-fake is linked with tests/fake in its place.
+ */
+#pragma once
+
+#include "harness/run/platform.h"
+
+/* Fills the zeroed @platform. Call it early: the runner is a fork, and keeps whatever is open. */
+bool platform_open(struct platform *platform, struct error *err);

@@ -1,0 +1,21 @@
+/* The machine as the steps of a study see it, so that tests can stand in for it. */
+#pragma once
+
+#include <sched.h>
+
+#include "analysis/study/study.h"
+#include "harness/host/claim.h"
+
+struct host {
+    /* For time limits: it stands still while fpab is suspended. */
+    double (*now_s)(void);
+    void (*describe)(struct machine *machine);
+    double (*available_kib)(void);
+    /* As cpus_candidates(), cpus_check() and claim_exclusive(). */
+    cpu_set_t (*candidates)(const char *list);
+    bool (*check_cpus)(const cpu_set_t *cpus, struct error *err);
+    bool (*claim)(struct claim *claim, const cpu_set_t *candidates, size_t count,
+                  const struct observer *observer, struct error *err);
+};
+
+extern const struct host host_linux;

@@ -1,0 +1,45 @@
+#include "harness/profile/unwinder.h"
+
+#include "harness/system/clock.h"
+
+static const struct unwinder *const unwinders[UNWINDER_KINDS] = {
+    [UNWINDER_FRAMES] = &unwinder_frames,
+    [UNWINDER_DWARF] = &unwinder_dwarf,
+};
+
+struct sampling unwinders_ask(uint64_t frequency, uint32_t stack_bytes)
+{
+    struct sampling sampling = {.frequency = frequency};
+    for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
+        unwinders[kind]->ask(&sampling, stack_bytes);
+    return sampling;
+}
+
+const struct unwinder *unwinder_of(size_t kind)
+{
+    return unwinders[kind];
+}
+
+void unwinder_walk(size_t kind, struct backtrace *trace, struct process *process,
+                   const struct sampling *sampling, const struct perf_record *sample)
+{
+    const struct unwinder *unwinder = unwinders[kind];
+    if (unwinder->open && !process->unwinding[kind])
+        process->unwinding[kind] = unwinder->open(process, sampling);
+    trace->count = trace->needed_bytes = 0;
+    trace->goal = SIZE_MAX;
+    trace->beyond = NULL;
+    trace->capped = trace->truncated = false;
+    double start = clock_seconds();
+    unwinder->walk(process->unwinding[kind], trace, process, sampling, sample);
+    trace->seconds = clock_seconds() - start;
+}
+
+void unwinders_forget(struct process *process)
+{
+    for (size_t kind = 0; kind < UNWINDER_KINDS; kind++) {
+        if (process->unwinding[kind])
+            unwinders[kind]->close(process->unwinding[kind]);
+        process->unwinding[kind] = NULL;
+    }
+}

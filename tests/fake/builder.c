@@ -1,0 +1,163 @@
+/* The fake builder, which knows the real variants and compiles nothing. Its orders:
+ *   build_s=X   the time that a target's builds take
+ *   relink_s=X  and a layout (0.01)
+ *   false       the build fails
+ *   no_effect   the flags do not reach the code
+ *   frozen      it cannot be relinked
+ *   relinks=N   relinking fails from the runner's Nth job on */
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/mem.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/builder/variant.h"
+#include "harness/system/env.h"
+#include "tests/fake/fake.h"
+
+static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+                  struct error *err)
+{
+    struct variant **variants = builder->state = xcalloc(MAX_SIDES, sizeof(*variants));
+    for (size_t side = 0; side < labels->count; side++) {
+        if (!variant_parse(&variants[side], labels->items[side], builder->suite, err))
+            return false;
+        record_copy(&side_facts_type, &facts[side], &variants[side]->facts);
+    }
+    return true;
+}
+
+static void release(struct builder *builder)
+{
+    struct variant **variants = builder->state;
+    for (size_t side = 0; side < MAX_SIDES; side++)
+        variant_free(variants[side]);
+    free(variants);
+}
+
+static const struct variant *variant_of(const struct builder *builder, size_t side)
+{
+    return ((struct variant *const *)builder->state)[side];
+}
+
+static bool find_change(struct builder *builder, size_t target, const struct target_record *record,
+                        const char **change, struct error *err)
+{
+    (void)err;
+    AUTO_FREE char *key = hash_of_text(builder->suite->targets[target].build);
+    if (!record->build_count || !text_equal(key, record->builds[0].key))
+        *change = "build script";
+    return true;
+}
+
+static bool build(struct builder *builder, struct error *err)
+{
+    (void)err;
+    for (size_t t = 0; t < builder->suite->count; t++) {
+        const struct target *target = &builder->suite->targets[t];
+        if (!builder->may_start(builder->context, t))
+            continue;
+        fake_world.now_s += fake_order(target->build, "build_s", 0);
+        if (fake_order(target->build, "false", 0) > 0)
+            builder->fail(builder->context, t,
+                          NOTE(CODE_BUILD_FAILED, "side", variant_of(builder, 0)->name, "message",
+                               "no luck"));
+        else
+            observer_note(builder->observer, "%s: built", target->name);
+    }
+    return true;
+}
+
+static void record_builds(const struct sides *sides, struct target_record *record)
+{
+    for (size_t side = record->build_count; side < sides->count; side++) {
+        const struct variant *variant = variant_of(sides->builder, side);
+        struct build_record *made = ARRAY_PUSH(record->builds, record->build_count);
+        made->variant = xstrdup(variant->name);
+        made->compiler = xstrdup(variant->facts.compiler ? variant->facts.compiler : "cc");
+        variant_flags(variant, &made->variant_flags,
+                      &(struct toolchain){.triplet = "x86_64", .takes_leaf_flag = true});
+    }
+    for (size_t side = 0; side < sides->count; side++)
+        string_replace(&record->builds[side].key, hash_of_text(sides->target->build));
+}
+
+static bool has_frames(const struct sides *sides, size_t side)
+{
+    return variant_of(sides->builder, side)->facts.frames == FRAMES_ON &&
+           !(fake_order(sides->target->build, "no_effect", 0) > 0);
+}
+
+static void surround(const struct sides *sides, size_t side, struct launch *launch)
+{
+    string_replace(&launch->dir, xasprintf("/fake/%s/%zu", sides->target->name, side));
+    if (has_frames(sides, side))
+        env_set(&launch->env, "FAKE_FRAMES", "1");
+}
+
+static char *name_file(const struct sides *sides, size_t side, const char *path)
+{
+    (void)sides, (void)side;
+    return path_join("$BUILD", path_base(path));
+}
+
+static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
+                    const char *path, struct object_record *object)
+{
+    (void)traced, (void)path;
+    uint64_t framed = has_frames(sides, side) ? 80 : 0;
+    object->rebuilt = true;
+    object->census = (struct census){.arch = xstrdup("x86-64"),
+                                     .framed = framed,
+                                     .frameless = 20,
+                                     .reused = 80 - framed,
+                                     .code_bytes = 10000};
+}
+
+static struct note *vary_layout(struct sides *sides, const struct workload_record *record)
+{
+    (void)record;
+    return fake_order(sides->target->build, "frozen", 0) > 0
+               ? NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog")
+               : NULL;
+}
+
+static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own,
+                        struct note **failure, struct error *err)
+{
+    (void)own, (void)err;
+    fake_world.layout = seed;
+    fake_world.now_s += fake_order(sides->target->build, "relink_s", 0.01);
+    if ((double)fake_world.jobs >= fake_order(sides->target->build, "relinks", INFINITY))
+        *failure = NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog");
+    return true;
+}
+
+static bool restore_layout(struct sides *sides, struct error *err)
+{
+    (void)sides, (void)err;
+    fake_world.layout = 0;
+    return true;
+}
+
+static void close_sides(struct sides *sides)
+{
+    restore_layout(sides, NULL);
+}
+
+const struct origin fake_builder = {
+    .check = check,
+    .find_change = find_change,
+    .build = build,
+    .release = release,
+    .record = record_builds,
+    .close = close_sides,
+    .surround = surround,
+    .name_file = name_file,
+    .inspect = inspect,
+    .vary_layout = vary_layout,
+    .draw_layout = draw_layout,
+    .restore_layout = restore_layout,
+};

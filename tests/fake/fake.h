@@ -1,0 +1,21 @@
+/* A made-up machine, builder and runner, on which a whole study takes milliseconds and always comes
+ * out the same. build/fpab-fake is fpab with these as its platform.
+ *
+ * They take their orders as words, WORD or WORD=NUMBER: the builder from a target's `build`, the
+ * runner from a workload's `run`, and all of them from $FPAB_FAKE, which no study records. */
+#pragma once
+
+#include "harness/run/platform.h"
+
+struct fake_world {
+    double now_s;    /* passes only as things are built and run */
+    uint64_t layout; /* the seed of the one that is in place; 0 for the default link */
+    uint64_t jobs;   /* that have run */
+};
+
+extern struct fake_world fake_world;
+extern const struct runner_ops fake_runner;
+extern const struct origin fake_builder;
+
+/* The number after @word in $FPAB_FAKE or @orders; 1 if it stands alone, and else @otherwise. */
+double fake_order(const char *orders, const char *word, double otherwise);

@@ -1,0 +1,84 @@
+/* The fake machine. Its orders:
+ *   cpus=N   how many it has (4)
+ *   kernel=N its kernel's version (6) */
+#include "harness/cli/platform.h"
+
+#include <stdlib.h>
+
+#include "analysis/base/quantity.h"
+#include "analysis/base/text.h"
+#include "harness/host/cpus.h"
+#include "harness/system/interrupt.h"
+#include "tests/fake/fake.h"
+
+struct fake_world fake_world;
+
+double fake_order(const char *orders, const char *word, double otherwise)
+{
+    const char *global = getenv("FPAB_FAKE");
+    AUTO(strlist) words = {0};
+    strlist_split(&words, global ? global : "", " ");
+    strlist_split(&words, orders ? orders : "", " \n");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *rest = text_after(words.items[i], word);
+        if (rest && (!*rest || *rest == '='))
+            return *rest ? quantity_number(rest + 1) : 1;
+    }
+    return otherwise;
+}
+
+static double now_s(void)
+{
+    return fake_world.now_s;
+}
+
+static void describe(struct machine *machine)
+{
+    *machine = (struct machine){.id = xstrdup("fake"),
+                                .arch = xstrdup("x86_64"),
+                                .kernel = xasprintf("%g", fake_order(NULL, "kernel", 6)),
+                                .cpu_model = xstrdup("Fake"),
+                                .cpu_count = (uint64_t)fake_order(NULL, "cpus", 4)};
+}
+
+static double available_kib(void)
+{
+    return 1e6;
+}
+
+static cpu_set_t candidates(const char *list)
+{
+    AUTO_FREE char *all = xasprintf("0-%.0f", fake_order(NULL, "cpus", 4) - 1);
+    cpu_set_t cpus;
+    cpus_parse(&cpus, list ? list : all);
+    return cpus;
+}
+
+static bool check_cpus(const cpu_set_t *cpus, struct error *err)
+{
+    cpu_set_t all = candidates(NULL), both;
+    CPU_AND(&both, &all, cpus);
+    return CPU_EQUAL(&both, cpus) || error_set(err, "the fake machine lacks such a CPU");
+}
+
+static bool claim_cpus(struct claim *claim, const cpu_set_t *among, size_t count,
+                       const struct observer *observer, struct error *err)
+{
+    (void)observer, (void)err;
+    claim->cpus = cpus_take(among, count);
+    return true;
+}
+
+bool platform_open(struct platform *platform, struct error *err)
+{
+    (void)err;
+    static const struct host host = {now_s,      describe,   available_kib,
+                                     candidates, check_cpus, claim_cpus};
+    *platform = (struct platform){.runner = {.ops = &fake_runner},
+                                  .host = &host,
+                                  .origins = {[ORIGIN_BUILT] = &fake_builder,
+                                              [ORIGIN_COMMAND] = &origin_command,
+                                              [ORIGIN_IMPORTED] = &origin_imported}};
+    interrupt_catch();
+    return true;
+}

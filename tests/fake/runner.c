@@ -1,0 +1,104 @@
+/* The fake runner. Its orders, with N counting a process's jobs from 1:
+ *   ms=X        a run's CPU time without frames (100)
+ *   cost=X      the percentage that frames add
+ *   layout=X    the sd, in percent, that a layout adds to each side (1)
+ *   noise=X     and that each run adds
+ *   waits=X     the share of the wall time that is spent off the CPU
+ *   refill_us=X the CPU time that each turn of lockstep costs
+ *   rss_kib=X   its memory (1000)
+ *   escapes     it leaves its process group
+ *   clashes     it fails in lockstep
+ *   differs=N   the sides print different things from that job on
+ *   fails=N     it fails from that job on
+ *   stop=N      that job ends fpab with signal=X (SIGKILL) */
+#include <math.h>
+#include <signal.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/rng.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/system/env.h"
+#include "harness/system/interrupt.h"
+#include "tests/fake/fake.h"
+
+static double draw_normal(uint64_t seed, const char *name, uint64_t number)
+{
+    struct rng rng = {rng_derive(seed, name, number)};
+    double radius = sqrt(-2 * log(rng_unit(&rng)));
+    return radius * cos(2 * M_PI * rng_unit(&rng));
+}
+
+static void add_reading(struct outcome *outcome, const char *metric, double value)
+{
+    *ARRAY_PUSH(outcome->readings, outcome->reading_count) =
+        (struct reading){xstrdup(metric), round(value), NULL};
+}
+
+static double cpu_seconds(const char *orders, const struct launch *launch, const struct job *job)
+{
+    AUTO_FREE char *who = xasprintf("%s %s", launch->dir, orders);
+    double scatter =
+        fake_order(orders, "layout", 1) * draw_normal(fake_world.layout, who, 0) +
+        fake_order(orders, "noise", 0) * draw_normal(fake_world.layout, who, fake_world.jobs);
+    double cost = env_get(&launch->env, "FAKE_FRAMES") ? fake_order(orders, "cost", 0) : 0;
+    double refills =
+        job->mode == JOB_LOCKSTEP ? fake_order(orders, "refill_us", 0) / (double)job->turn_us : 0;
+    return 1e-3 * fake_order(orders, "ms", 100) * (1 + cost / 100) * exp(scatter / 100) *
+           (1 + refills);
+}
+
+static bool has_begun(const char *orders, const char *word)
+{
+    return (double)fake_world.jobs >= fake_order(orders, word, INFINITY);
+}
+
+static void run_launch(struct outcome *outcome, const struct launch *launch, const struct job *job)
+{
+    AUTO_FREE char *orders = strlist_join(&launch->argv, " ");
+    if (has_begun(orders, "fails") ||
+        (job->mode == JOB_LOCKSTEP && fake_order(orders, "clashes", 0) > 0)) {
+        outcome->failure = NOTE(CODE_BAD_EXIT, "status", "exited with status 1");
+        return;
+    }
+    double cpu_s = cpu_seconds(orders, launch, job),
+           wall_s = cpu_s / (1 - fake_order(orders, "waits", 0));
+    fake_world.now_s += wall_s;
+    outcome->output_sha256 = hash_of_text(has_begun(orders, "differs") ? launch->dir : "");
+    add_reading(outcome, METRIC_CPU_TIME, 1e9 * cpu_s);
+    add_reading(outcome, METRIC_WALL_TIME, 1e9 * wall_s);
+    add_reading(outcome, METRIC_MAX_RSS, fake_order(orders, "rss_kib", 1000));
+    add_reading(outcome, METRIC_SWITCHES, 1);
+    if (job->mode != JOB_TRACE)
+        return;
+    strlist_take(&outcome->mapped, path_join(launch->dir, "prog"));
+    outcome->left_group = fake_order(orders, "escapes", 0) > 0;
+}
+
+static bool run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
+                struct reply *reply, struct error *err)
+{
+    (void)runner, (void)hooks;
+    fake_world.jobs++;
+    if (has_begun(NULL, "stop"))
+        raise((int)fake_order(NULL, "signal", SIGKILL));
+    for (size_t i = 0; i < job->count; i++)
+        run_launch(ARRAY_PUSH(reply->outcomes, reply->count), &job->launches[i], job);
+    return interrupt_check(err);
+}
+
+/* It has no counters. */
+static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
+                        const char *always, struct error *err)
+{
+    (void)cpus, (void)always, (void)err;
+    (void)ARRAY_PUSH(passes->sets, passes->count);
+    for (size_t i = 0; i < events->count; i++)
+        *ARRAY_PUSH(passes->absent, passes->absent_count) =
+            (struct absence){xstrdup(events->items[i]), reading_explain(READING_UNSUPPORTED)};
+    return true;
+}
+
+const struct runner_ops fake_runner = {.run = run, .plan_passes = plan_passes};
