@@ -29,7 +29,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
-SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*/*.sh)
+SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-builds unit-tests faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
@@ -159,7 +159,7 @@ study:
 reports: all
 	$(PYTHON) -B results/publish.py $(BUILD)/fpab
 
-check-e2e: all $(BUILD)/fpab-faulty
+check-e2e: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
@@ -181,7 +181,7 @@ lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy results tests/bench tests/fuzz suites/cpython/*.py
-	@! grep -rn '#include "harness/' analysis || { echo 'analysis/ must not include harness/' >&2; exit 1; }
+	tests/layers.sh
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \

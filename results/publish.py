@@ -84,9 +84,9 @@ def ten_percent(studies: Studies, name: str, target: str) -> str:
 
 
 def answers(studies: Studies, folder: str) -> str:
-    rulings: dict[str, list[str]] = {"opt-out": [], "undecided": [], "keep": []}
+    by_decision: dict[str, list[str]] = {"opt-out": [], "undecided": [], "keep": []}
     for target, row in studies.decisions().items():
-        rulings[row["decision"]].append(target)
+        by_decision[row["decision"]].append(target)
     before, after = studies.whole("distro")
     stack = studies.whole("stacks")
     rows = [
@@ -94,7 +94,7 @@ def answers(studies: Studies, folder: str) -> str:
         ("Does GCC get 10% slower?", ten_percent(studies, "gcc", "gcc"), "gcc"),
         ("Does CPython?", ten_percent(studies, "distro", "cpython"), "distro"),
         ("What does rebuilding glibc add?", f"{full(studies.mean('stacks', None, 'fp', '--baseline', 'fp-package'))}, with PCRE2 for GLib", "stacks"),
-        ("Who would opt out at 2%?", f"{', '.join(rulings['opt-out']) or 'Nobody'}. {len(rulings['keep'])} keep them, and {len(rulings['undecided'])} are undecided", "distro"),
+        ("Who would opt out at 2%?", f"{', '.join(by_decision['opt-out']) or 'Nobody'}. {len(by_decision['keep'])} keep them, and {len(by_decision['undecided'])} are undecided", "distro"),
         ("What do profiles gain?", f"{after:.0f}% of stacks are whole, up from {before:.0f}%. Rebuilding glibc takes four packages from {stack[1]:.0f}% to {stack[2]:.0f}%", "distro"),
         ("Does PGO pay the cost back?", "`fp+pgo` against plain `omit`: " + ", ".join(
             f"{target} {brief(studies.mean('pgo', target, 'fp+pgo'))}" for target in studies.report("pgo")["plan"]["targets"]), "pgo"),

@@ -213,3 +213,11 @@ bool dir_list(const char *path, struct strlist *names, struct error *err)
     strlist_sort(names);
     return ok;
 }
+
+char *path_stamp(const char *path)
+{
+    struct stat info = {0};
+    stat(path, &info);
+    return xasprintf("%lld %lld.%ld %s", (long long)info.st_size, (long long)info.st_mtim.tv_sec,
+                     info.st_mtim.tv_nsec, path);
+}

@@ -12,6 +12,8 @@ const char *path_base(const char *path);
 /* The part of @path below @dir, or NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *dir);
 bool path_exists(const char *path);
+/* "SIZE TIME PATH", which changes when the file is replaced. */
+char *path_stamp(const char *path);
 bool path_is_dir(const char *path);
 bool path_is_file(const char *path);
 

@@ -82,7 +82,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
                                     target->train.server, target->train.ready};
     AUTO_FREE char *bolt = recipe->variant->facts.bolt ? bolt_find() : NULL;
     if (bolt)
-        strlist_take(&parts, toolchain_stamp(bolt));
+        strlist_take(&parts, path_stamp(bolt));
     add_passed_variables(&parts);
     struct hash hash;
     hash_init(&hash);

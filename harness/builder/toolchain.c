@@ -11,14 +11,6 @@
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 
-char *toolchain_stamp(const char *path)
-{
-    struct stat info = {0};
-    stat(path, &info);
-    return xasprintf("%lld %lld.%ld %s", (long long)info.st_size, (long long)info.st_mtim.tv_sec,
-                     info.st_mtim.tv_nsec, path);
-}
-
 char *toolchain_helper(const struct toolchain *toolchain, const char *name)
 {
     AUTO_FREE char *option = xasprintf("-print-prog-name=%s", name);
@@ -66,7 +58,7 @@ bool toolchain_links(const struct toolchain *toolchain, const char *const *flags
 static void add_stamp(struct hash *hash, char *owned_path)
 {
     AUTO_FREE char *path = owned_path;
-    AUTO_FREE char *stamp = path ? toolchain_stamp(path) : NULL;
+    AUTO_FREE char *stamp = path ? path_stamp(path) : NULL;
     hash_add_text(hash, stamp);
 }
 

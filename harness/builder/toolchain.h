@@ -35,6 +35,3 @@ bool toolchain_links(const struct toolchain *toolchain, const char *const *flags
                      struct error *err);
 /* The real program behind one of the compiler's helpers ("ld", "cc1"), or NULL. */
 char *toolchain_helper(const struct toolchain *toolchain, const char *name);
-
-/* "SIZE TIME PATH", which changes when the file is replaced. */
-char *toolchain_stamp(const char *path);

@@ -6,7 +6,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/builder/toolchain.h"
 #include "harness/inspect/image.h"
 #include "harness/system/tree.h"
 
@@ -81,7 +80,7 @@ bool links_are_current(const struct links *links)
     for (size_t i = 0; i < links->count; i++)
         for (size_t j = 0; j < links->items[i].system_inputs.count; j++) {
             const char *then = links->items[i].system_inputs.items[j], *path = strchr(then, '/');
-            AUTO_FREE char *now = path ? toolchain_stamp(path) : NULL;
+            AUTO_FREE char *now = path ? path_stamp(path) : NULL;
             if (!text_equal(then, now))
                 return false;
         }

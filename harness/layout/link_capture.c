@@ -8,7 +8,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/builder/toolchain.h"
 #include "harness/inspect/image.h"
 #include "harness/inspect/object_code.h"
 #include "harness/layout/link.h"
@@ -62,7 +61,7 @@ static bool is_shared_library(const char *path)
 
 static void note_system_input(struct link *link, const char *path)
 {
-    AUTO_FREE char *stamp = toolchain_stamp(path);
+    AUTO_FREE char *stamp = path_stamp(path);
     strlist_add_unique(&link->system_inputs, stamp);
     link->prebuilt_code |=
         file_has_magic(path, "!<arch>") &&

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import history
 import honesty
-import stacks
+import scaling
 import speed
+import stacks
 from lab import Lab, run
 
 MEASURES = {
@@ -27,8 +28,9 @@ MEASURES = {
     "Harness time": speed.harness_time,
     "Reporting": speed.reporting,
 }
-# Only on request, since other pages hold their figures.
-EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights}
+# Only on request, since other pages or sections hold their figures.
+EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights,
+          "Workloads": scaling.many_workloads}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 

@@ -1,4 +1,5 @@
-"""A sandbox in which the tests drive the real binary, as a user would."""
+"""Sandboxes in which the tests drive fpab as a user would: `box` the real one, and `fake` one whose machine,
+builder and runner are made up. The files in tests/fake say what orders those take."""
 
 import json
 import os
@@ -46,9 +47,9 @@ def flat(text):
 
 
 class Sandbox:
-    def __init__(self, path):
+    def __init__(self, path, binary=BINARY):
         self.path = path
-        self.binary = BINARY
+        self.binary = binary
         self.user = {}
         self.env = {**os.environ, "HOME": str(path / "home"), "XDG_CACHE_HOME": str(path / "cache")}
         shutil.copytree(FIXTURES / "package", path / "package")
@@ -58,7 +59,7 @@ class Sandbox:
         if os.geteuid() != 0:
             return
         nobody = pwd.getpwnam("nobody")
-        self.binary = Path(shutil.copy(BINARY, self.path / "fpab"))
+        self.binary = Path(shutil.copy(self.binary, self.path / "fpab"))
         self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         self.env["PATH"] = "/usr/bin:/bin"
         self.sh(f"chown -R {nobody.pw_uid} .")
@@ -105,6 +106,19 @@ class Sandbox:
         done = self.fpab("run", "suite.yaml", "-o", study, *QUICK, *args, status=status, **options)
         return {**self.report(study), "text": flat(done.stdout), "progress": flat(done.stderr)}
 
+    def killed(self, job, *args, signal=9):
+        """On the fake platform, runs the command until the signal ends it as that job starts."""
+        self.env["FPAB_FAKE"] = f"stop={job} signal={signal}"
+        done = self.fpab(*args, status=-signal)
+        del self.env["FPAB_FAKE"]
+        return done
+
+    def edit(self, name, change):
+        """Lets `change` alter a JSON file's content."""
+        content = json.loads((self.path / name).read_text())
+        change(content)
+        self.write(name, json.dumps(content))
+
     def samples(self, target="pkg", study="study"):
         path = self.path / study / "targets" / target / "samples.jsonl"
         lines = path.read_text().splitlines(keepends=True) if path.exists() else []
@@ -140,6 +154,10 @@ def rebuilt(report, side):
     return {o["path"]: o["census"] for o in record(report)["sides"][side]["objects"] if o["rebuilt"]}
 
 
+def decided(box, *flags, study="study"):
+    return {d["target"]: d for d in json.loads(box.fpab("decide", study, "--format", "json", *flags).stdout)["decisions"]}
+
+
 def assert_proven_over_layouts(report):
     result = primary(report)
     assert (result["proof"], result["single_layout"], result["layouts"]) == ("proven", False, 4), report["text"]
@@ -155,3 +173,8 @@ def box():
         for pid in left:
             os.kill(pid, 9)
         assert not left, "processes were left behind"
+
+
+@pytest.fixture
+def fake(tmp_path):
+    return Sandbox(tmp_path.resolve(), BINARY.with_name("fpab-fake"))

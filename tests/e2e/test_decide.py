@@ -1,12 +1,11 @@
 """From a study and a policy to decisions and packaging lines."""
 
-import json
 import math
 import re
 import shlex
 
 import pytest
-from conftest import flat, need, primary
+from conftest import decided, flat, need, primary
 from scipy import stats
 from synthetic import write_study
 
@@ -15,18 +14,17 @@ def decide(box, policy=None, *flags):
     if policy is not None:
         box.write("policy.yaml", policy)
         flags = ("--policy", "policy.yaml", *flags)
-    result = json.loads(box.fpab("decide", "study", "--format", "json", *flags).stdout)
-    return {d["target"]: d for d in result["decisions"]}
+    return decided(box, *flags)
 
 
-def rulings(decisions):
+def outcomes(decisions):
     return {name: d["decision"] for name, d in decisions.items()}
 
 
 def test_both_budgets_count(box):
     write_study(box.path / "study", {"cheap": 0.5, "dear": 4, "close": 2.05, "lopsided": {"effects": {"a": -1, "b": -1, "c": 7}}})
     decisions = decide(box)
-    assert rulings(decisions) == {"cheap": "keep", "dear": "opt-out", "close": "undecided", "lopsided": "opt-out"}
+    assert outcomes(decisions) == {"cheap": "keep", "dear": "opt-out", "close": "undecided", "lopsided": "opt-out"}
     assert decisions["lopsided"]["worst"]["workload"] == "c" and "but 'c'" in decisions["lopsided"]["reason"]
     assert box.fpab("decide", "study").stdout.startswith("1 keep, 2 opt-out, 1 undecided.")
 
@@ -35,7 +33,7 @@ def test_exceptions_and_packages_that_could_come_back(box):
     write_study(box.path / "study", {"granted": 6, "python": 0.5, "stays": 4, "other": 4})
     policy = "budget: 3%\npackages:\n  granted: {budget: 8, reason: profiled in production}\nopted_out: [python, stays, gone]\n"
     decisions = decide(box, policy)
-    assert rulings(decisions) == {"granted": "keep", "python": "keep", "stays": "opt-out", "other": "opt-out"}
+    assert outcomes(decisions) == {"granted": "keep", "python": "keep", "stays": "opt-out", "other": "opt-out"}
     assert [name for name, d in decisions.items() if d["could_return"]] == ["python"]
     text = flat(box.fpab("decide", "study", "--policy", "policy.yaml", "--distro", "fedora").stdout)
     for part in ("profiled in production", "could come back", "'gone', which is not in this study",
@@ -60,36 +58,36 @@ def test_weak_evidence_never_opts_out(box, keys, reason):
 
 def test_an_a_a_study_decides_nothing(box):
     write_study(box.path / "study", {"pkg": 0}, variants=("omit", "omit"))
-    assert rulings(decide(box)) == {"pkg": "undecided"}
+    assert outcomes(decide(box)) == {"pkg": "undecided"}
 
 
 def test_intervals_widen_with_the_packages_and_never_contradict_a_decision(box):
     write_study(box.path / "study", {f"p{i}": 1.2 + i / 125 for i in range(200)})
     decisions = decide(box)
-    assert set(rulings(decisions).values()) == {"keep", "opt-out", "undecided"}
+    assert set(outcomes(decisions).values()) == {"keep", "opt-out", "undecided"}
     rows = re.findall(r"^p\d+ +(\S+) +\S+ +(\S+) to (\S+)$", box.fpab("decide", "study").stdout, re.M)
     assert len(rows) == 200
-    for ruling, low, high in rows:
-        assert ruling == ("opt-out" if float(low) > 2 else "keep" if float(high) <= 2 else "undecided")
+    for decision, low, high in rows:
+        assert decision == ("opt-out" if float(low) > 2 else "keep" if float(high) <= 2 else "undecided")
     plain, df = primary(box.report(), "p0"), 24 - 2
     reach = math.log((100 + plain["high_pct"]) / (100 + plain["change_pct"])) * stats.t.isf(0.025 / 200, 0.8 * df) / stats.t.isf(0.025, df)
     assert decisions["p0"]["high_pct"] == math.ceil(100 * ((100 + plain["change_pct"]) * math.exp(reach) - 100)) / 100
 
 
-def test_the_suggested_command_adds_the_pairs_and_pays_for_the_second_look(box):
-    box.suite({}, {"name": "other"})
-    box.run("--pairs", "2")
-    before = decide(box)["pkg"]
+def test_the_suggested_command_adds_the_pairs_and_pays_for_the_second_look(fake):
+    fake.suite({}, {"name": "other"})
+    fake.run("--pairs", "2")
+    before = decide(fake)["pkg"]
     assert before["command"] == "fpab run suite.yaml -o study --extend 16 --only 'pkg/*'" and before["more_seconds"] > 0
-    old = box.samples()
+    old = fake.samples()
     for _ in range(2):
-        box.fpab(*shlex.split(before["command"])[1:])
-        assert (primary(box.report())["n"], primary(box.report(), "other")["n"]) == (32, 2)
-    assert box.samples()[:len(old)] == old
-    assert 100 - decide(box)["pkg"]["interval_confidence_pct"] == pytest.approx(5 / 2 / 16)
-    assert "extended after its result was seen" in flat(box.fpab("report", "study").stdout)
-    box.fpab("verify", "study")
-    assert "2, 4, 8" in box.fpab("run", "suite.yaml", "-o", "study", "--extend", "3", status=2).stderr
+        fake.fpab(*shlex.split(before["command"])[1:])
+        assert (primary(fake.report())["n"], primary(fake.report(), "other")["n"]) == (32, 2)
+    assert fake.samples()[:len(old)] == old
+    assert 100 - decide(fake)["pkg"]["interval_confidence_pct"] == pytest.approx(5 / 2 / 16)
+    assert "extended after its result was seen" in flat(fake.fpab("report", "study").stdout)
+    fake.fpab("verify", "study")
+    assert "2, 4, 8" in fake.fpab("run", "suite.yaml", "-o", "study", "--extend", "3", status=2).stderr
 
 
 @pytest.mark.parametrize("policy,message", [

@@ -104,10 +104,10 @@ def test_bencher_gets_the_overhead_with_its_interval(box):
     assert len(metrics) == 3
 
 
-def test_go_text_holds_every_run_on_a_drawn_layout(box):
-    box.suite({"name": "my pkg"})
-    result = primary(box.run(), "my pkg")
-    lines = box.fpab("report", "study", "--format", "go").stdout.splitlines()[1:]
+def test_go_text_holds_every_run_on_a_drawn_layout(fake):
+    fake.suite({"name": "my pkg"})
+    result = primary(fake.run(), "my pkg")
+    lines = fake.fpab("report", "study", "--format", "go").stdout.splitlines()[1:]
     assert len(lines) == 8 and all(re.fullmatch(r"Benchmark[A-Z]\S*\t1(\t[\d.]+ \S+)+", line) and "rss-KiB/op" in line for line in lines)
     times = [float(re.search(r"\t(\d+) ns/op", line)[1]) for line in lines if "/my_pkg/main/variant=fp-1" in line]
     assert statistics.median(times) == result["variant_median"]

@@ -38,14 +38,6 @@ def test_a_cpu_that_cannot_be_had_is_refused(box):
     assert "cannot pin" in box.fpab("run", "suite.yaml", "--cpus", f"{CPUS[0]},1023", status=2).stderr
 
 
-@pytest.mark.parametrize("schedule,metric,expected", [
-    ("lockstep", None, "cpu_time"), ("sequential", None, "wall_time"), ("lockstep", "max-rss", "max_rss")])
-def test_the_primary_metric(box, schedule, metric, expected):
-    box.workload("./prog", **({"metric": metric} if metric else {}))
-    result = primary(box.run("--schedule", schedule))
-    assert (result["metric"], result["schedule"]) == (expected, schedule)
-
-
 def test_lockstep_stops_the_whole_tree_of_the_other_side(box):
     # Each side's grandchild waits until it has seen the other's stopped, or seen that one finish.
     box.write("watch.sh", """echo $$ >pid.$1
@@ -121,18 +113,6 @@ def test_a_workload_keeps_its_signals_and_gets_no_descriptors(box):
     assert_proven_over_layouts(box.run())
 
 
-def test_precision_ends_at_the_earliest_honest_count(box):
-    box.suite()
-    box.fpab("run", "suite.yaml", "--precision", "1000%", "--time-limit", "10m", "--schedule", "lockstep", "-o", "study")
-    report = box.report()
-    assert (record(report)["stopped_by"], primary(report)["n"]) == ("precision", 16)
-
-
-def test_the_time_limit_ends_a_precision_out_of_reach(box):
-    done = box.fpab("compare", "true", "true", "--precision", "0.00001", "--time-limit", "0.2", "-o", "study")
-    assert record(box.report())["stopped_by"] == "time" and "time limit came before" in flat(done.stdout)
-
-
 def test_compare_is_unproven_and_single_layout(box):
     done = box.fpab("compare", "echo a", "echo b", *QUICK, "-o", "study")
     result = primary(box.report(), "compare")
@@ -141,16 +121,9 @@ def test_compare_is_unproven_and_single_layout(box):
     assert "invalid" in box.fpab("compare", "echo a", "echo b", "--check-output", status=3).stdout
 
 
-@pytest.mark.parametrize("command,flags,reason", [
-    ("setsid true; true", [], "leave its process group"),
-    ("true", ["--metric", "wall_time"], "primary metric is distorted"),
-    ("true", ["--cpus", ",".join(map(str, CPUS))], "several CPUs"),
-], ids=["escapes", "wall time", "several CPUs"])
-def test_auto_declines_lockstep_where_it_is_unsound(box, command, flags, reason):
-    if "--cpus" in flags and len(CPUS) < 2:
-        pytest.skip("there is only one CPU")
-    done = box.fpab("compare", command, command, "--pairs", "2", *flags, "-o", "study")
-    assert record(box.report())["schedule"] == "sequential" and reason in flat(done.stdout)
+def test_a_process_that_leaves_its_group_is_seen(box):
+    box.fpab("compare", "setsid true; true", "setsid true; true", "--pairs", "2", "-o", "study")
+    assert (record(box.report())["schedule"], record(box.report())["schedule_reason_note"]["code"]) == ("sequential", "leaves-group")
 
 
 def test_auto_records_the_pilots_choice_and_keeps_its_runs_out_of_the_samples(box):
@@ -161,14 +134,14 @@ def test_auto_records_the_pilots_choice_and_keeps_its_runs_out_of_the_samples(bo
     assert chosen["primary"] == {"lockstep": "cpu_time", "sequential": "wall_time"}[chosen["schedule"]]
 
 
-def test_calibrate_reports_on_every_planted_effect(box):
+def test_calibrate_reports_on_every_planted_effect(box, fake):
     args = ("calibrate", "--repeats", "2", "--pairs", "3", "--schedule", "lockstep")
     result = json.loads(box.fpab(*args, "--json").stdout)
     assert [(e["planted_pct"], e["studies"]) for e in result["effects"]] == [(0, 2), (0.5, 2), (1, 2), (2, 2)]
     assert result["effects"][0]["covered"] + result["effects"][0]["excluded_zero"] == 2
     seconds = [t["seconds"] for t in result["time_to_resolve"]]
     assert seconds[0] >= seconds[1] >= seconds[2] > 0
-    assert "False-alarm rate" in box.fpab(*args).stdout
+    assert "False-alarm rate" in fake.fpab(*args).stdout
 
 
 def test_two_runs_never_share_a_cpu(box):

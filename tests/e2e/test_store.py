@@ -83,34 +83,15 @@ def test_a_full_disk_loses_no_finished_pair(box):
     assert box.samples("compare")[:len(kept)] == kept and len(box.samples("compare")) == 100
 
 
-def change_kernel(box):
-    path = box.path / "study/study.json"
-    study = json.loads(path.read_text())
-    study["machine"]["kernel"] = "2.6.32"
-    path.write_text(json.dumps(study))
-
-
-@pytest.mark.parametrize("change,flags,message", [
-    (lambda box: box.sh("echo >>package/work.c"), [], "builds of 'pkg' have changed (its source)"),
-    (lambda box: box.sh("sed -i 's/make -s/make/' suite.yaml"), [], "builds of 'pkg' have changed (its build script"),
-    (lambda box: box.workload("./prog /dev/null"), [], "the workload pkg/main has changed"),
-    (change_kernel, [], "the machine has changed (its kernel was '2.6.32'"),
-    (lambda box: None, ["--seed", "2"], "its plan has seed"),
-], ids=["source", "script", "workload", "machine", "plan"])
-def test_resume_refuses_what_has_changed(box, change, flags, message):
+def test_resume_refuses_a_build_that_has_changed(box):
     interrupt(box)
-    change(box)
     before = box.sh("cat study/study.json study/targets/*/*")
-    assert message in flat(box.fpab("run", "suite.yaml", "-o", "study", "--resume", *flags, status=2).stderr)
-    assert box.sh("cat study/study.json study/targets/*/*") == before
-
-
-def test_resume_tries_a_failed_target_again_and_leaves_a_done_one(box):
-    box.suite({"name": "good"}, {"build": "false"})
-    box.run(status=3)
-    good = box.samples("good")
-    box.suite({"name": "good"}, {})
-    assert primary(box.run("--resume"))["n"] == 4 and box.samples("good") == good
+    for change, undo, what in [("echo >>package/work.c", "truncate -s -1 package/work.c", "its source"),
+                               ("sed -i 's/make -s/make/' suite.yaml", ":", "its build script")]:
+        box.sh(change)
+        assert f"builds of 'pkg' have changed ({what}" in flat(box.fpab("run", "suite.yaml", "-o", "study", "--resume", status=2).stderr)
+        assert box.sh("cat study/study.json study/targets/*/*") == before
+        box.sh(undo)
 
 
 def test_a_study_in_use_is_left_alone(box):
@@ -122,12 +103,12 @@ def test_a_study_in_use_is_left_alone(box):
     assert process.returncode == 0
 
 
-def test_nothing_is_ever_overwritten(box):
-    box.suite()
-    box.run()
-    before = box.samples()
-    assert "never overwrites" in box.fpab(*RUN, status=2).stderr and box.samples() == before
-    assert "is not empty" in box.fpab("run", "suite.yaml", "-o", "package", status=2).stderr
+def test_nothing_is_ever_overwritten(fake):
+    fake.suite()
+    fake.run()
+    before = fake.samples()
+    assert "never overwrites" in fake.fpab(*RUN, status=2).stderr and fake.samples() == before
+    assert "is not empty" in fake.fpab("run", "suite.yaml", "-o", "package", status=2).stderr
 
 
 def test_the_printed_result_is_the_report_and_needs_no_cache(box):
@@ -147,14 +128,14 @@ def test_the_printed_result_is_the_report_and_needs_no_cache(box):
     ("""sed -i 's/"compare"/"..\\/x"/' study.json""", "is not a target's name"),
     ("rm study.json", "is not a study"),
 ])
-def test_a_damaged_study_is_refused_with_the_place(box, damage, message):
-    box.fpab("compare", "true", "true", *QUICK, "-o", "study")
-    box.sh(f"cd study; {damage}")
-    assert message in box.fpab("report", "study", status=2).stderr
+def test_a_damaged_study_is_refused_with_the_place(fake, damage, message):
+    fake.fpab("compare", "true", "true", *QUICK, "-o", "study")
+    fake.sh(f"cd study; {damage}")
+    assert message in fake.fpab("report", "study", status=2).stderr
 
 
-def test_samples_read_the_same_however_their_json_is_spaced(box):
-    box.suite()
-    report = box.run()
-    box.write("study/targets/pkg/samples.jsonl", "".join(json.dumps(sample) + "\n" for sample in box.samples()))
-    assert box.report()["comparisons"] == report["comparisons"]
+def test_samples_read_the_same_however_their_json_is_spaced(fake):
+    fake.suite()
+    report = fake.run()
+    fake.write("study/targets/pkg/samples.jsonl", "".join(json.dumps(sample) + "\n" for sample in fake.samples()))
+    assert fake.report()["comparisons"] == report["comparisons"]

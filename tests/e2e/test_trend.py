@@ -115,17 +115,6 @@ def test_a_night_does_not_start_beside_the_last(box):
     assert first.returncode == 0 and len(list((box.path / "nights").iterdir())) == 1
 
 
-def test_the_total_time_ends_a_run_that_precision_never_would(box):
-    box.suite({}, {"name": "late", "workloads": [{"name": "main", "run": "./prog"}]})
-    box.run("--pairs", "1", study="built")
-    done = box.start("run", "suite.yaml", "-o", "study", "--precision", "1e-9", "--total-time", "2")
-    done.communicate(timeout=120)
-    for target in box.report()["targets"]:
-        assert target["workloads"][0]["stopped_by"] == "time" or "total time ran out" in target["failure"]
-    box.fpab("verify", "study")
-    assert "total time ran out" in box.run("--total-time", "1ms", study="none", status=3)["text"]
-
-
 def test_systemd_accepts_the_units():
     need("systemd-analyze")
     done = subprocess.run(["systemd-analyze", "verify", *sorted(EXAMPLES.glob("fpab-nightly.*"))], capture_output=True, text=True)

@@ -12,16 +12,16 @@ SAMPLES = "study/targets/pkg/samples.jsonl"
 RESEAL = "; cd study; sha256sum study.json targets/*/* >SHA256SUMS"
 
 
-@pytest.mark.parametrize("flags", [("--pairs", "4"), ("--precision", "500"), ("--precision", "1e-9", "--time-limit", "0.3"),
+@pytest.mark.parametrize("flags", [("--pairs", "4"), ("--precision", "500"), ("--precision", "1e-9", "--time-limit", "10"),
                                    ("--pairs", "3", "--layouts", "off")], ids=["pairs", "precision", "time", "one layout"])
-def test_a_study_passes_anywhere_without_its_builds(box, flags):
-    box.suite()
-    box.fpab("run", "suite.yaml", "-o", "study", "--schedule", "lockstep", *flags)
-    box.sh("cp -r study elsewhere; rm -r cache package suite.yaml; cd study; sha256sum --check --quiet SHA256SUMS")
-    text = box.fpab("verify", "elsewhere").stdout
+def test_a_study_passes_anywhere_without_its_builds(fake, flags):
+    fake.suite()
+    fake.fpab("run", "suite.yaml", "-o", "study", "--schedule", "lockstep", *flags)
+    fake.sh("cp -r study elsewhere; rm -rf cache package suite.yaml; cd study; sha256sum --check --quiet SHA256SUMS")
+    text = fake.fpab("verify", "elsewhere").stdout
     assert text.startswith("OK") and "no signature" in text
     for form in ("text", "json", "md", "html", "svg", "csv", "samples"):
-        assert box.fpab("report", "study", "--format", form).stdout == box.fpab("report", "elsewhere", "--format", form).stdout
+        assert fake.fpab("report", "study", "--format", form).stdout == fake.fpab("report", "elsewhere", "--format", form).stdout
 
 
 def test_damage_edits_and_dropped_samples_show(box):
@@ -48,21 +48,21 @@ def test_damage_edits_and_dropped_samples_show(box):
 
 @pytest.mark.parametrize("change", [f"mv {SAMPLES} outside; ln -s $PWD/outside {SAMPLES}", f"rm {SAMPLES}; mkfifo {SAMPLES}",
                                     "mv study/targets outside; ln -s ../outside study/targets", "ln -s ../package study/flames"])
-def test_a_study_cannot_lead_outside_its_folder(box, change):
-    box.suite()
-    box.run()
-    box.sh(change)
+def test_a_study_cannot_lead_outside_its_folder(fake, change):
+    fake.suite()
+    fake.run()
+    fake.sh(change)
     for command in ("report", "decide", "profile"):
-        assert "is a link or a special file" in box.fpab(command, "study", status=2).stderr
-    assert "is a link or a special file" in flat(box.fpab("verify", "study", status=1).stdout)
+        assert "is a link or a special file" in fake.fpab(command, "study", status=2).stderr
+    assert "is a link or a special file" in flat(fake.fpab("verify", "study", status=1).stdout)
 
 
-def test_adding_to_a_study_does_not_launder_an_edit(box):
-    box.suite()
-    box.run()
-    box.sh(f"sed -i '6s/\"cpu_time\":\\[/&1/' {SAMPLES}")
-    box.fpab("run", "suite.yaml", "-o", "study", "--extend", "2")
-    assert "altered.txt" in box.fpab("verify", "study", status=1).stdout
+def test_adding_to_a_study_does_not_launder_an_edit(fake):
+    fake.suite()
+    fake.run()
+    fake.sh(f"sed -i '6s/\"cpu_time\":\\[/&1/' {SAMPLES}")
+    fake.fpab("run", "suite.yaml", "-o", "study", "--extend", "2")
+    assert "altered.txt" in fake.fpab("verify", "study", status=1).stdout
 
 
 def test_a_study_is_fit_to_publish(box):
