@@ -32,7 +32,8 @@ C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
-.PHONY: test-builds unit-tests faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
+.PHONY: test-sanitized test-undefined programs unit-tests
+.PHONY: faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -91,22 +92,29 @@ demo:
 	@$(SUBMAKE) -s all
 	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
 
-# The tests on the ordinary build, and then under ASan and UBSan. The two end-to-end passes take turns,
-# since each would wait for the other's CPUs, and the other builds are made beside the first.
+# The unit tests, the fuzz targets and the end-to-end tests that are marked so run under ASan and UBSan.
 SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
 test:
 	@$(SETUP) build test
-	@$(SUBMAKE) -s check test-builds PYTEST_FLAGS='-m both_builds'
-	@$(SUBMAKE) -s check $(SANITIZED)
+	@$(SUBMAKE) -s programs test-sanitized test-undefined
+	@FPAB_SANITIZED=$(abspath $(BUILD))/sanitized/fpab $(MAKE) -s check-e2e
+
+test-sanitized:
+	@$(MAKE) -s programs check-units check-properties $(SANITIZED)
 
 # Clang's UBSan sees more than GCC's.
-test-builds: | all
-	@$(MAKE) -s all $(BUILD)/sanitized/fpab-faulty $(SANITIZED)
+test-undefined:
 	@$(MAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
 
-unit-tests: $(UNIT_TESTS)
+# What `test` leaves out: the simulations and sweeps, and all end-to-end tests under the sanitizers.
+check:
+	@$(SETUP) build test
+	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-units check-properties check-e2e
+	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-e2e $(SANITIZED)
 
-check: check-e2e check-units check-properties
+programs: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
+
+unit-tests: $(UNIT_TESTS)
 
 check-units: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
@@ -143,7 +151,7 @@ $(BUILD)/fpab-fake: $(filter-out %/cli/platform.o,$(OBJECTS)) $(patsubst %.c,$(B
 
 faults:
 	@$(SETUP) build test
-	@FPAB_TEST_LONG=1 $(SUBMAKE) -s check-e2e PYTEST_FLAGS='-s -k test_faults'
+	@FPAB_TEST_SLOW=1 FPAB_TEST_LONG=1 $(SUBMAKE) -s check-e2e PYTEST_FLAGS='-n 0 -s -k test_faults'
 
 aarch64:
 	@$(SETUP) build aarch64
@@ -159,8 +167,8 @@ study:
 reports: all
 	$(PYTHON) -B results/publish.py $(BUILD)/fpab
 
-check-e2e: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
-	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_FLAGS)
+check-e2e: programs
+	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider -n $(JOBS) tests/e2e $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -15,6 +15,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = Path(__file__).parent / "fixtures"
 BINARY = Path(os.environ.get("FPAB", ROOT / "build/fpab"))
+SANITIZED = Path(os.environ.get("FPAB_SANITIZED", BINARY))
 # A fixed count and schedule keep the machine's speed out of every outcome.
 QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
 
@@ -25,7 +26,15 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "both_builds: 'make test' runs it on the ordinary build as well as the sanitized one")
+    for marker in ("slow: a sweep, which 'make check' runs and 'make test' skips",
+                   "one_layout: box.run() relinks nothing, which halves its time",
+                   "sanitized: `box` has the sanitized build too, if there is one"):
+        config.addinivalue_line("markers", marker)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("FPAB_TEST_SLOW"):
+        pytest.skip("a slow sweep: 'make check' runs it")
 
 
 def need(*programs):
@@ -47,9 +56,10 @@ def flat(text):
 
 
 class Sandbox:
-    def __init__(self, path, binary=BINARY):
+    def __init__(self, path, binary=BINARY, quick=QUICK):
         self.path = path
         self.binary = binary
+        self.quick = quick
         self.user = {}
         self.env = {**os.environ, "HOME": str(path / "home"), "XDG_CACHE_HOME": str(path / "cache")}
         shutil.copytree(FIXTURES / "package", path / "package")
@@ -103,7 +113,7 @@ class Sandbox:
 
     def run(self, *args, status=0, study="study", **options):
         """Runs suite.yaml, and returns the JSON report with the printed text added."""
-        done = self.fpab("run", "suite.yaml", "-o", study, *QUICK, *args, status=status, **options)
+        done = self.fpab("run", "suite.yaml", "-o", study, *self.quick, *args, status=status, **options)
         return {**self.report(study), "text": flat(done.stdout), "progress": flat(done.stderr)}
 
     def killed(self, job, *args, signal=9):
@@ -158,6 +168,12 @@ def decided(box, *flags, study="study"):
     return {d["target"]: d for d in json.loads(box.fpab("decide", study, "--format", "json", *flags).stdout)["decisions"]}
 
 
+def assert_proven(report):
+    result = primary(report)
+    assert (result["proof"], result["n"]) == ("proven", 4), report["text"]
+    assert result["low_pct"] <= result["change_pct"] <= result["high_pct"]
+
+
 def assert_proven_over_layouts(report):
     result = primary(report)
     assert (result["proof"], result["single_layout"], result["layouts"]) == ("proven", False, 4), report["text"]
@@ -165,9 +181,11 @@ def assert_proven_over_layouts(report):
 
 
 @pytest.fixture
-def box():
+def box(request):
     with tempfile.TemporaryDirectory(prefix="fpab-test-") as path:
-        sandbox = Sandbox(Path(path).resolve())
+        marked = request.node.get_closest_marker
+        sandbox = Sandbox(Path(path).resolve(), SANITIZED if marked("sanitized") else BINARY,
+                          (*QUICK, "--layouts", "off") if marked("one_layout") else QUICK)
         yield sandbox
         left = sandbox.survivors()
         for pid in left:
@@ -177,4 +195,4 @@ def box():
 
 @pytest.fixture
 def fake(tmp_path):
-    return Sandbox(tmp_path.resolve(), BINARY.with_name("fpab-fake"))
+    return Sandbox(tmp_path.resolve(), SANITIZED.with_name("fpab-fake"))

@@ -90,6 +90,7 @@ def test_a_packages_own_flag_is_overridden_and_reported(box, flag):
     assert "frame-pointer flag of its own (2 times" in report["text"]
 
 
+@pytest.mark.one_layout
 def test_base_flags_and_the_build_environment_arrive(box):
     box.write("package/check.c", "#if A + B != 3 || !__OPTIMIZE__\n#error\n#endif\n")
     box.env["CFLAGS"] = "-O0"
@@ -98,6 +99,7 @@ def test_base_flags_and_the_build_environment_arrive(box):
     assert box.run()["targets"][0]["builds"][0]["base_flags"] == ["-O2", "-DA=1", "-DB=2"]
 
 
+@pytest.mark.one_layout
 def test_builds_are_cached_by_all_that_affects_them(box):
     build = f"echo >>{box.path}/count; sh $SUITE/helper.sh"
     box.write("helper.sh", "make -s")
@@ -137,6 +139,7 @@ def test_a_failed_build_shows_its_log_and_the_rest_still_runs(box):
     assert_proven_over_layouts(report)
 
 
+@pytest.mark.one_layout
 def test_the_users_source_is_left_alone(box):
     box.suite()
     before = box.sh("ls -lR --full-time package")

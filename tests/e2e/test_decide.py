@@ -9,6 +9,8 @@ from conftest import decided, flat, need, primary
 from scipy import stats
 from synthetic import write_study
 
+pytestmark = pytest.mark.sanitized
+
 
 def decide(box, policy=None, *flags):
     if policy is not None:

@@ -12,6 +12,8 @@ from conftest import FIXTURES, flat, primary
 from scipy import stats
 from synthetic import write_study
 
+pytestmark = pytest.mark.sanitized
+
 FILES = FIXTURES / "imports"
 
 

@@ -75,6 +75,7 @@ def finish(box, args, target):
     return box.report()
 
 
+@pytest.mark.slow
 def test_each_call_of_compare_fails_in_turn(box):
     def recover():
         report = finish(box, COMPARE, "compare")
@@ -107,6 +108,7 @@ def test_each_call_of_a_resumed_run_fails_in_turn(box):
 
 
 @pytest.mark.parametrize("args", [("merge", FIXTURES / "studies/format-1"), ("import", FIXTURES / "imports/hyperfine.json")], ids=["merge", "import"])
+@pytest.mark.slow
 def test_a_copy_that_fails_is_never_taken_for_whole(box, args):
     box.fpab(*args, "-o", "whole")
     whole = box.report("whole")["comparisons"]
@@ -205,7 +207,7 @@ def test_ctrl_z_tears_no_pair_and_uses_up_no_time(box):
     box.fpab("verify", "study")
 
 
-@pytest.mark.both_builds
+@pytest.mark.slow
 def test_a_long_run_keeps_only_its_samples_in_memory(box):
     if "sanitized" in str(BINARY):
         pytest.skip("the sanitizer holds freed memory back, and looks for leaks itself")

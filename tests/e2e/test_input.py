@@ -11,8 +11,6 @@ import zipfile
 import pytest
 from conftest import BINARY, FIXTURES, QUICK, assert_proven_over_layouts, flat, need, primary
 
-pytestmark = pytest.mark.both_builds
-
 STUDY = FIXTURES / "studies/format-1"
 SUITE = """targets:
   - name: café noir

@@ -6,6 +6,8 @@ import platform
 import pytest
 from conftest import FIXTURES, flat, need
 
+pytestmark = pytest.mark.sanitized
+
 FP = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
 OMIT = "-fomit-frame-pointer"
 NATIVE_ARM = platform.machine() == "aarch64"

@@ -5,8 +5,6 @@ import re
 import pytest
 from conftest import BINARY, QUICK, ROOT, need
 
-pytestmark = pytest.mark.both_builds
-
 
 @pytest.fixture
 def installed(box):

@@ -6,9 +6,9 @@ import pty
 import resource
 
 import pytest
-from conftest import QUICK, assert_proven_over_layouts, flat, primary, record, wait_until
+from conftest import QUICK, assert_proven, flat, primary, record, wait_until
 
-pytestmark = pytest.mark.both_builds
+pytestmark = pytest.mark.one_layout
 
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -16,7 +16,7 @@ CPUS = sorted(os.sched_getaffinity(0))
 def test_setup_env_and_stdin(box):
     box.write("expected", "hello\n")
     box.workload('./prog; cmp - "$FILE"', setup="echo hello >input", stdin="input", env={"FILE": "$SUITE/expected"})
-    assert_proven_over_layouts(box.run())
+    assert_proven(box.run())
 
 
 def test_a_plain_command_is_run_without_a_shell(box):
@@ -69,7 +69,7 @@ def test_with_perf_refused_it_still_measures_unless_strict(box):
     box.suite()
     refusing = box.refusing("perf_event_open")
     report = box.run(prefix=refusing)
-    assert_proven_over_layouts(report)
+    assert_proven(report)
     assert set(box.samples()[0]["values"]) == {"cpu_time", "wall_time", "max_rss", "context_switches"}
     assert report["text"].count("perf_event_open is refused") == 1
     done = box.fpab("run", "suite.yaml", "--strict-counters", "-o", "strict", prefix=refusing, status=2)
@@ -100,17 +100,17 @@ def test_a_bad_workload_is_named_and_the_others_still_run(box, keys, message):
     report = box.run(status=3)
     assert "- bad/w: " in report["text"] and message in report["text"]
     assert primary(report, "bad")["change_pct"] is None
-    assert_proven_over_layouts(report)
+    assert_proven(report)
 
 
 def test_a_daemon_does_not_outlive_its_run(box):
     box.workload("./prog; test ! -e pid || test ! -e /proc/$(cat pid); setsid sleep 999 & echo $! >pid")
-    assert_proven_over_layouts(box.run())
+    assert_proven(box.run())
 
 
 def test_a_workload_keeps_its_signals_and_gets_no_descriptors(box):
     box.workload("./prog; grep -c 'SigBlk:.0*$' /proc/self/status; test $(ls /proc/self/fd | wc -l) = 4; yes | head -1")
-    assert_proven_over_layouts(box.run())
+    assert_proven(box.run())
 
 
 def test_compare_is_unproven_and_single_layout(box):
@@ -130,7 +130,7 @@ def test_auto_records_the_pilots_choice_and_keeps_its_runs_out_of_the_samples(bo
     box.suite()
     report = box.run("--schedule", "auto")
     chosen = record(report)
-    assert chosen["schedule_reason"] not in (None, "asked for") and len(box.samples()) == 8
+    assert chosen["schedule_reason"] not in (None, "asked for") and len(box.samples()) == 4
     assert chosen["primary"] == {"lockstep": "cpu_time", "sequential": "wall_time"}[chosen["schedule"]]
 
 
@@ -177,5 +177,5 @@ def test_progress_is_live_on_a_terminal_and_plain_elsewhere(box):
 
 def test_a_long_run_leaks_no_descriptors(box):
     box.suite()
-    report = box.run("--pairs", "60", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (56, 56)))
+    report = box.run("--pairs", "60", "--layouts", "auto", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (56, 56)))
     assert primary(report)["n"] == 60

@@ -143,7 +143,7 @@ def test_the_failures_of_a_released_study_get_their_codes(fake):
     assert [c["reason_code"] for c in report["comparisons"] if c["primary"]] == [
         "build-failed", "source-failed", "flag-had-no-effect", None, "run-failed", "setup-failed", "no-rebuilt-code",
         "outputs-differ", "outputs-differ", None, "result-unreadable", None]
-    assert primary(report, "no-tables")["proof_reason_code"] == "frames-unknown"
+    assert report["targets"][3]["workloads"][0]["proof_reason_code"] == "frames-unknown"
 
 
 def test_a_code_of_a_later_version_stands_for_itself(fake):

@@ -8,7 +8,7 @@ from conftest import flat, primary
 from scipy import stats
 from scipy.stats import mstats
 
-pytestmark = pytest.mark.both_builds
+pytestmark = pytest.mark.sanitized
 
 
 def write_study(box, targets, **plan):

@@ -10,6 +10,8 @@ import xml.etree.ElementTree as xml
 import pytest
 from conftest import FIXTURES, ROOT, flat, need
 
+pytestmark = pytest.mark.one_layout
+
 FAST = ("--rounds", "2", "--frequency", "4000", "--instructions", "off")
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the frames are those of x86-64")
 

@@ -7,8 +7,6 @@ import shutil
 import pytest
 from conftest import FIXTURES, QUICK, ROOT, primary
 
-pytestmark = pytest.mark.both_builds
-
 RELEASE = FIXTURES / "release-0.1.0"
 INTERFACE = json.loads((RELEASE / "interface.json").read_text())
 STUDIES = sorted(path.parent for path in RELEASE.glob("studies/*/study.json"))

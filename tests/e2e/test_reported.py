@@ -3,19 +3,21 @@
 import pytest
 from conftest import flat, primary
 
+pytestmark = pytest.mark.one_layout
+
 # 110 under `fp` and 100 under `omit`.
 BUILD = "make -s; if cc -### -c main.c 2>&1 | grep -q no-omit; then echo 110; else echo 100; fi >n"
 RATE = {"regex": "rate: ([0-9.]+)", "unit": "MB/s"}
 
 
-def measure(box, run, report, status=0):
+def measure(box, run, report, *flags, status=0):
     box.workload(f"./prog >/dev/null; N=$(cat n); {run}", BUILD, report=report)
-    return box.run("--pairs", "6", status=status)
+    return box.run("--pairs", "6", *flags, status=status)
 
 
 @pytest.mark.parametrize("better,change,verdict", [("lower", 10, "slower"), ("higher", -100 / 11, "faster")])
 def test_positive_always_means_worse(box, better, change, verdict):
-    report = measure(box, "echo rate: $N at $$", {**RATE, "name": "rate", "better": better})
+    report = measure(box, "echo rate: $N at $$", {**RATE, "name": "rate", "better": better}, "--layouts", "auto")
     result = primary(report)
     assert (result["metric"], result["schedule"], result["verdict"]) == ("rate", "sequential", verdict)
     assert (result["baseline_median"], result["variant_median"]) == (100, 110)

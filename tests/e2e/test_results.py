@@ -8,8 +8,6 @@ import sys
 import pytest
 from conftest import BINARY, ROOT
 
-pytestmark = pytest.mark.both_builds
-
 STUDIES = sorted(path.parent for path in ROOT.glob("results/*/study.json") if not path.parent.name.startswith("run-"))
 
 

@@ -4,7 +4,9 @@ import os
 import signal
 
 import pytest
-from conftest import QUICK, assert_proven_over_layouts, primary, rebuilt, record, wait_until
+from conftest import QUICK, assert_proven, primary, rebuilt, record, wait_until
+
+pytestmark = pytest.mark.one_layout
 
 BUILD = "cc -D_GNU_SOURCE -o server echo.c work.c; cp server client"
 CPUS = sorted(os.sched_getaffinity(0))
@@ -20,7 +22,7 @@ def test_a_server_is_started_driven_and_stopped_cleanly(box, address):
     serve(box, f"./client ask {address}", f"sleep 0.05; exec ./server serve {address}")
     box.drop_privileges()
     report = box.run()
-    assert_proven_over_layouts(report)
+    assert_proven(report)
     assert (primary(report)["schedule"], primary(report)["metric"]) == ("sequential", "wall_time")
     assert list(rebuilt(report, 1)) == ["$BUILD/server"]
     # The proof, four pairs on the default link, and four on layouts.

@@ -6,7 +6,9 @@ import shutil
 import threading
 
 import pytest
-from conftest import assert_proven_over_layouts, need
+from conftest import assert_proven, need
+
+pytestmark = pytest.mark.one_layout
 
 SPEC = """Name: pkg
 Version: 1.0
@@ -34,7 +36,7 @@ def pack(box, name="pkg.tar.gz"):
 
 
 def source_of(report):
-    assert_proven_over_layouts(report)
+    assert_proven(report)
     return report["targets"][0]["source"]
 
 

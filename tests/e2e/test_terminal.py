@@ -11,6 +11,8 @@ import termios
 import pytest
 from conftest import FIXTURES, QUICK
 
+pytestmark = pytest.mark.sanitized
+
 STUDY = FIXTURES / "studies/format-1"
 COMMANDS = [("report", STUDY, "--details"), ("decide", STUDY), ("trend", STUDY), ("verify", STUDY), ("doctor",),
             ("inspect", "/bin/sh"), ("run", "--help"), ("--help",)]

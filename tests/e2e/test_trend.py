@@ -7,6 +7,8 @@ import pytest
 from conftest import QUICK, ROOT, flat, need, primary, wait_until
 from synthetic import write_study
 
+pytestmark = pytest.mark.sanitized
+
 EXAMPLES = ROOT / "docs/examples"
 
 

@@ -6,7 +6,7 @@ import re
 import pytest
 from conftest import QUICK, ROOT, assert_proven_over_layouts, flat
 
-pytestmark = pytest.mark.both_builds
+pytestmark = pytest.mark.sanitized
 
 SUITE = """name: example
 targets:

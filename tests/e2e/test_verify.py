@@ -8,6 +8,8 @@ import socket
 import pytest
 from conftest import flat
 
+pytestmark = pytest.mark.sanitized
+
 SAMPLES = "study/targets/pkg/samples.jsonl"
 RESEAL = "; cd study; sha256sum study.json targets/*/* >SHA256SUMS"
 

@@ -49,9 +49,8 @@ void scratch_release(struct scratch *scratch)
     free(scratch->dir);
 }
 
-void skip_if_sanitized(void)
+void skip_unless_slow(void)
 {
-#ifdef __SANITIZE_ADDRESS__
-    skip();
-#endif
+    if (!getenv("FPAB_TEST_SLOW"))
+        skip();
 }

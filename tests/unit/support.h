@@ -22,8 +22,8 @@ void check_contains(const char *text, const char *part, const char *file, int li
 
 double draw_normal(struct rng *rng);
 
-/* Skips a long simulation under the sanitizers, where it would give the same figures again. */
-void skip_if_sanitized(void);
+/* Leaves a long simulation to `make check`. */
+void skip_unless_slow(void);
 
 /* A temporary folder that goes away with its scope. */
 struct scratch {

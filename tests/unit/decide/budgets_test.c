@@ -64,7 +64,7 @@ static double studies_with_an_opt_out(struct world world, size_t count, size_t s
 
 TEST(a_thousand_packages_rarely_yield_one_false_opt_out)
 {
-    skip_if_sanitized();
+    skip_unless_slow();
     assert_true(studies_with_an_opt_out((struct world){{1}, normal, budget_pct, 1000, true}, 1000,
                                         500) <= 5);
     assert_true(studies_with_an_opt_out((struct world){{2}, heavy_tails, budget_pct, 1000, false},
@@ -76,7 +76,7 @@ TEST(a_thousand_packages_rarely_yield_one_false_opt_out)
 
 TEST(extending_whatever_looks_bad_keeps_the_error_rate)
 {
-    skip_if_sanitized();
+    skip_unless_slow();
     assert_true(
         studies_with_an_opt_out((struct world){{4}, normal, budget_pct, 1, true}, 1, 6000) <= 5);
     assert_true(studies_with_an_opt_out((struct world){{5}, heavy_tails, budget_pct, 20, true}, 20,

@@ -207,7 +207,7 @@ static bool check_means(struct world *world, const struct scenario *scenario)
 
 static void check(const struct scenario *scenario)
 {
-    skip_if_sanitized();
+    skip_unless_slow();
     struct world world = {.rng = {2026}};
     load_recorded(&world);
     bool ok = true;

@@ -59,7 +59,7 @@ static bool alarms(const struct history *history, size_t nights, const char *lab
 
 static void check(struct weather weather)
 {
-    skip_if_sanitized();
+    skip_unless_slow();
     enum { QUIET_HISTORIES = 20, STEPS = 300 };
     AUTO_FREE struct history *history = xcalloc(1, sizeof(*history));
     struct rng rng = {7};
