@@ -222,7 +222,7 @@ void report_html(struct strbuf *out, const struct findings *findings,
     AUTO_FREE char *caption = factorial_caption(findings);
     AUTO(table) effects = factorial_table(findings);
     if (caption)
-        markup(out, "<h2>Two by two</h2><p>%s</p>", caption);
+        markup(out, "<h2>Factorial</h2><p>%s</p>", caption);
     html_table(out, &effects);
     markup(out, "<h2>Packages</h2>\n");
     for (size_t i = 0; i < decisions.count; i++)

@@ -25,6 +25,17 @@ static char *addition_to(const struct side_facts *side, const struct side_facts 
                : NULL;
 }
 
+/* The same for a reader, to whom the hash of a variable says nothing. */
+static char *describe_addition(struct side_facts side, struct side_facts larger)
+{
+    bool has_variables = larger.env.count > side.env.count;
+    side.env = larger.env = (struct strlist){0};
+    AUTO_FREE char *rest = addition_to(&side, &larger);
+    if (!has_variables)
+        return xstrdup(rest);
+    return rest ? xasprintf("%s with its env", rest) : xstrdup("the added env");
+}
+
 struct factorial *factorial_find(const struct side_facts *sides, size_t count)
 {
     for (size_t plus = 1; plus < count; plus++) {
@@ -32,8 +43,10 @@ struct factorial *factorial_find(const struct side_facts *sides, size_t count)
         for (size_t other = 1; addition && other < count; other++)
             for (size_t both = 1; both < count; both++) {
                 AUTO_FREE char *same = addition_to(&sides[other], &sides[both]);
-                if (other != plus && both != plus && text_equal(same, addition))
-                    return factorial_new(other, plus, both, addition);
+                if (other == plus || both == plus || !text_equal(same, addition))
+                    continue;
+                AUTO_FREE char *words = describe_addition(sides[0], sides[plus]);
+                return factorial_new(other, plus, both, words);
             }
     }
     return NULL;

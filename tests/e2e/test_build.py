@@ -129,6 +129,7 @@ def test_a_changed_system_library_is_linked_again(box):
     assert "is cached" not in box.run(study="changed")["progress"]
 
 
+@pytest.mark.sanitized
 def test_a_failed_build_shows_its_log_and_the_rest_still_runs(box):
     box.suite({"name": "bad", "build": "seq 100; echo the cause >&2; false; make"}, {})
     report = box.run(status=3)

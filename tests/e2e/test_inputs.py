@@ -45,6 +45,7 @@ def test_each_path_keeps_its_time(box):
     assert len(first) == len(second) == 1 and first != second
 
 
+@pytest.mark.sanitized
 def test_workloads_that_read_the_same_file(box):
     box.suite({"workloads": [{"name": name, "setup": "echo text >input", "run": f"./prog; cat input; stat -c %i input >>{name}"}
                              for name in ("one", "two")]})

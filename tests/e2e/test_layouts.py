@@ -45,6 +45,7 @@ def test_a_linker_that_refuses_the_gaps_leaves_a_single_layout(box):
     assert primary(report)["single_layout"] and "cannot relink prog: ld.gold" in report["text"]
 
 
+@pytest.mark.sanitized
 def test_a_packages_own_linker_script(box):
     box.workload(LOGGED, "ld --verbose -pie | sed -n '/^====/,/^====/{//!p}' >own.ld; cc -o prog main.c work.c -T own.ld")
     assert_proven_over_layouts(box.run())

@@ -63,6 +63,12 @@ def test_swapping_the_labels_changes_no_figure_and_no_decision(fake):
     assert numbers() == before and before[1] > 0 and before[2][0] == "opt-out"
 
 
+@pytest.mark.parametrize("definition,words", [
+    ({"flags": "-O3"}, "-O3"), ({"env": {"A": "b"}}, "the added env"), ({"flags": "-O3", "env": {"A": "b"}}, "-O3 with its env")])
+def test_a_factorial_says_what_is_added(fake, definition, words):
+    assert f"Does {words} shrink the cost of fp," in measure(fake, "omit,fp,omit+mine,fp+mine", mine=definition)["text"]
+
+
 def series(fake):
     return [len(each["points"]) for each in json.loads(fake.fpab("trend", "nights", "--format", "json").stdout)["series"]]
 

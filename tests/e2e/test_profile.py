@@ -55,6 +55,7 @@ def worst(variant, kind):
 
 
 @pytest.mark.parametrize("mode", ["plain", "child"])
+@pytest.mark.sanitized
 def test_both_unwinders_find_the_right_frames_without_privileges(box, mode):
     box.drop_privileges()
     omit, fp = profile_mode(box, mode)["variants"]
@@ -74,6 +75,7 @@ def test_a_frameless_leaf_skips_its_caller(box):
 
 
 @on_x86
+@pytest.mark.sanitized
 def test_a_break_is_charged_to_the_frameless_library_in_the_middle(box):
     result = profile_mode(box, "library")
     fp = result["variants"][1]

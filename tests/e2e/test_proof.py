@@ -24,6 +24,7 @@ def assert_invalid(report, reason):
     assert report["geometric_means"] == [] and len(report["comparisons"]) == 1
 
 
+@pytest.mark.sanitized
 def test_no_rebuilt_code_ran(box):
     box.workload("true")
     assert_invalid(box.run(status=3), "no rebuilt code ran")
@@ -66,6 +67,7 @@ def test_printing_the_builds_own_path_is_no_difference(box):
     assert_proven_over_layouts(box.run())
 
 
+@pytest.mark.sanitized
 def test_a_library_loaded_for_a_moment_by_a_thread_of_a_grandchild(box):
     box.write("loader.c", LOADER)
     box.sh("cc -o loader loader.c -pthread -ldl")

@@ -16,6 +16,7 @@ def measure(box, run, report, *flags, status=0):
 
 
 @pytest.mark.parametrize("better,change,verdict", [("lower", 10, "slower"), ("higher", -100 / 11, "faster")])
+@pytest.mark.sanitized
 def test_positive_always_means_worse(box, better, change, verdict):
     report = measure(box, "echo rate: $N at $$", {**RATE, "name": "rate", "better": better}, "--layouts", "auto")
     result = primary(report)

@@ -18,6 +18,7 @@ def serve(box, run="./client ask $SOCKET", server="./server serve $SOCKET", **ke
 
 
 @pytest.mark.parametrize("address", ["$SOCKET", "$PORT"])
+@pytest.mark.sanitized
 def test_a_server_is_started_driven_and_stopped_cleanly(box, address):
     serve(box, f"./client ask {address}", f"sleep 0.05; exec ./server serve {address}")
     box.drop_privileges()
@@ -39,6 +40,7 @@ def test_the_client_is_the_same_for_both_pinned_elsewhere_and_not_counted(box):
     assert max(box.samples()[0]["values"]["max_rss"]) < 100_000
 
 
+@pytest.mark.sanitized
 def test_a_ready_command_and_a_result_from_the_client(box):
     serve(box, "test -e $SUITE/ready; rm $SUITE/ready; ./client ask $SOCKET",
           "./server serve $SOCKET & sleep 0.05; touch $SUITE/ready; wait",

@@ -67,6 +67,7 @@ def test_an_archive_is_downloaded_once_and_its_password_is_not_stored(box, serve
     assert requests == ["/pkg.tar.gz"]
 
 
+@pytest.mark.sanitized
 def test_a_zip_without_a_top_folder(box):
     need("unzip")
 
@@ -82,6 +83,7 @@ def test_a_wrong_checksum_stops_even_with_an_alternative(box):
     assert not list(box.path.glob("cache/fpab/builds/*"))
 
 
+@pytest.mark.sanitized
 def test_the_first_alternative_that_works_is_used_and_recorded(box, server):
     box.suite({"source": [{"path": "absent"}, {"archive": f"http://{server[0]}/gone.tar", "sha256": "0" * 64},
                           {"path": "package"}]})

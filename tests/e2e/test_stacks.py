@@ -17,6 +17,7 @@ def targets(box, *items, file="suite.yaml"):
     box.write(file, json.dumps({"targets": items}, indent=1))
 
 
+@pytest.mark.sanitized
 def test_nothing_the_package_and_the_whole_stack(box):
     targets(box, USER, LIBRARY)
     box.drop_privileges()
@@ -83,6 +84,7 @@ def test_like_and_include_take_targets_from_other_files(box):
     ([{"name": "a", "like": "absent.yaml"}], "there is no file absent.yaml"),
     ([{"name": "a", "like": "suite.yaml"}], "is there a circle?"),
 ])
+@pytest.mark.sanitized
 def test_a_mistake_in_a_stack(box, items, message):
     targets(box, *items)
     errors = flat(box.fpab("run", "suite.yaml", status=2).stderr)

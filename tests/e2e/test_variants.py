@@ -57,7 +57,7 @@ def test_a_distributions_flags_as_far_as_the_compiler_takes_them(box, compiler, 
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_each_side_of_a_two_by_two_trains_for_itself(box, compiler):
+def test_each_side_of_a_factorial_trains_for_itself(box, compiler):
     need(compiler, *["llvm-profdata"] * (compiler == "clang"))
     box.suite({"train": f"./prog /dev/null; echo $BUILD >>{box.path}/trained"}, compiler=compiler)
     box.drop_privileges()
@@ -71,6 +71,7 @@ def test_each_side_of_a_two_by_two_trains_for_itself(box, compiler):
     assert all(first == second[::-1] and len(first) == 4 for first, second in zip(orders[::2], orders[1::2]))
 
 
+@pytest.mark.sanitized
 def test_a_profile_is_cached_until_the_training_changes_and_the_same_workload_gets_a_warning(box):
     box.suite(TRAIN)
     box.run("--variants", "omit,fp+pgo")
@@ -132,6 +133,7 @@ def test_a_cargo_target_is_proven_over_layouts(box):
     assert "are for C and C++" in box.fpab("run", "suite.yaml", "--variants", "omit,fp+lto", status=2).stderr
 
 
+@pytest.mark.sanitized
 def test_a_suites_own_variants_and_two_compilers(box):
     need("gcc", "clang")
     box.suite({"build": "make -s; echo $NOTE >note"}, compiler="gcc",
@@ -162,7 +164,7 @@ def test_a_missing_tool_is_named_with_its_package(box):
     assert "install bolt-16" in box.fpab("run", "suite.yaml", "--variants", "omit,fp+bolt", status=2).stderr
 
 
-def test_a_two_by_two_with_known_effects_and_the_way_out_that_it_shows(box):
+def test_a_factorial_with_known_effects_and_the_way_out_that_it_shows(box):
     write_study(box.path / "study", {"pkg": {"effects": {"a": (4, -10, -9.1), "b": (4, -10, -9.1)}}}, variants=("omit", "fp", "omit+pgo", "fp+pgo"))
     report = box.report()
     first, _, mean = report["two_by_two"]

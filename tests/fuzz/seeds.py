@@ -54,10 +54,11 @@ def main() -> None:
     used = joined(suites / "lua.yaml", suites / "glibc.yaml")
     library = ("-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,-soname,work,--build-id")
     demo = [study / "targets/demo" / name for name in ("target.json", "samples.jsonl", "profile-calls.json")]
+    factorial = [ROOT / "tests/fuzz/factorial" / name for name in ("study.json", "target.json", "samples.jsonl")]
     seeds = {
         "suite": [SUITE + b"\f" + used, b"include: [lua.yaml]\f" + used] + [joined(path) + b"\f" + used for path in sorted(suites.glob("*.yaml"))],
         "policy": [POLICY],
-        "study": [joined(study / "study.json", *demo[:2]), joined(study / "study.json", *demo, study / "SHA256SUMS", study / "summary.json")],
+        "study": [joined(study / "study.json", *demo[:2]), joined(study / "study.json", *demo, study / "SHA256SUMS", study / "summary.json"), joined(*factorial)],
         "import": [joined(imports / "hyperfine.json")] + [joined(path, path.with_name(path.name.replace("-a.", "-b."))) for path in sorted(imports.glob("*-a.*"))],
         "elf": [compiled(folder, "-c"), compiled(folder, *library, "-fno-omit-frame-pointer"), compiled(folder, *library, "-g", "-fno-asynchronous-unwind-tables")],
         "records": [ring()],
