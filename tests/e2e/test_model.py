@@ -161,7 +161,7 @@ def test_a_code_of_a_later_version_stands_for_itself(fake):
 
 def test_every_code_is_in_the_manual_and_has_words():
     codes = dict(re.findall(r'#define (CODE_\w+) "(.*)"', (ROOT / "analysis/study/codes.h").read_text()))
-    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/codes.md").read_text(), re.M)
+    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/codes.md").read_text().partition("\n## ")[2], re.M)
     worded = set(re.findall(r"CODE_\w+", "".join((ROOT / "analysis/report" / name).read_text() for name in ("sentences.c", "phrases.c"))))
     assert sorted(listed) == sorted(codes.values()) and len(set(listed)) == len(listed)
     assert set(codes) - worded == set()
