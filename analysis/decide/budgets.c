@@ -23,14 +23,22 @@ struct interval budget_tests_interval(const struct budget_tests *tests, size_t t
                              ceil(100 * exact.high_pct) / 100 + 0.0};
 }
 
+enum decision_kind budget_decide(struct interval interval, double budget_pct)
+{
+    if (interval.low_pct > budget_pct)
+        return DECISION_OPT_OUT;
+    return interval.high_pct <= budget_pct ? DECISION_KEEP : DECISION_UNDECIDED;
+}
+
 enum decision_kind budget_tests_decide(const struct budget_tests *tests)
 {
     bool within = tests->count > 0;
     for (size_t i = 0; i < tests->count; i++) {
-        struct interval interval = budget_tests_interval(tests, i);
-        if (interval.low_pct > tests->items[i].budget_pct)
-            return DECISION_OPT_OUT;
-        within &= interval.high_pct <= tests->items[i].budget_pct;
+        enum decision_kind kind =
+            budget_decide(budget_tests_interval(tests, i), tests->items[i].budget_pct);
+        if (kind == DECISION_OPT_OUT)
+            return kind;
+        within &= kind == DECISION_KEEP;
     }
     return within ? DECISION_KEEP : DECISION_UNDECIDED;
 }

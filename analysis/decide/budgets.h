@@ -26,6 +26,8 @@ struct budget_tests {
 double budget_tests_alpha(const struct budget_tests *tests);
 /* Rounded outwards to hundredths, so that what is printed is what is judged. */
 struct interval budget_tests_interval(const struct budget_tests *tests, size_t test);
+/* What one interval says by itself. */
+enum decision_kind budget_decide(struct interval interval, double budget_pct);
 enum decision_kind budget_tests_decide(const struct budget_tests *tests);
 /* The doublings in all after which it would be decided if the estimates stayed; 0 if never. */
 unsigned budget_tests_forecast(const struct budget_tests *tests);

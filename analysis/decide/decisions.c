@@ -86,6 +86,7 @@ static void add_tests(struct budget_tests *tests, const struct decision *decisio
 static void set_intervals(struct decision *decision, const struct budget_tests *tests, size_t side)
 {
     decision->overall = budget_tests_interval(tests, 0);
+    decision->overall_kind = budget_decide(decision->overall, decision->terms.budget_pct);
     decision->confidence_pct = 100 * (1 - budget_tests_alpha(tests));
     double highest = -INFINITY;
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
@@ -93,12 +94,13 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
         if (!findings_primary(workload, side)->figure.pairs)
             continue;
         struct interval interval = budget_tests_interval(tests, test++);
-        double rank = interval.low_pct > decision->terms.worst_budget_pct ? 1e9 + interval.low_pct
-                                                                          : interval.high_pct;
+        enum decision_kind kind = budget_decide(interval, decision->terms.worst_budget_pct);
+        double rank = kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : interval.high_pct;
         if (!decision->worst || rank > highest) {
             highest = rank;
             decision->worst = workload;
             decision->worst_interval = interval;
+            decision->worst_kind = kind;
         }
     }
 }

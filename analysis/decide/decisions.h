@@ -18,6 +18,8 @@ struct decision {
     double confidence_pct;                 /* of these two: */
     struct interval overall;
     struct interval worst_interval;
+    enum decision_kind overall_kind; /* what each of them says by itself */
+    enum decision_kind worst_kind;
     uint64_t extend; /* the factor of its first pairs that would settle it; 0 if none would */
     double extend_s;
     size_t way_out; /* another side that keeps frame pointers within budget, or 0 */

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "analysis/base/text.h"
 #include "analysis/findings/repeat.h"
 #include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
 
 char *phrase_change(const struct interval *interval)
 {
@@ -53,34 +55,37 @@ static void add_duration(struct strbuf *out, double seconds)
                       seconds < 6000 ? seconds / 60 : seconds / 3600);
 }
 
+/* A package's only workload is named only where it says something that the mean does not. */
+static bool worst_matters(const struct decision *decision)
+{
+    bool several = decision->mean->parts > 1;
+    if (decision->worst_kind == DECISION_KEEP)
+        return several && decision->overall_kind == DECISION_KEEP;
+    return decision->overall_kind != DECISION_OPT_OUT ||
+           (several && decision->worst_kind == DECISION_OPT_OUT);
+}
+
 static void add_grounds(struct strbuf *out, const struct decision *decision)
 {
-    const struct exception *terms = &decision->terms;
-    AUTO_FREE char *overall = phrase_interval(&decision->overall);
-    AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
-    bool mean_over = decision->overall.low_pct > terms->budget_pct,
-         mean_within = decision->overall.high_pct <= terms->budget_pct;
-    bool worst_over = decision->worst_interval.low_pct > terms->worst_budget_pct,
-         worst_within = decision->worst_interval.high_pct <= terms->worst_budget_pct;
-    if (isnan(decision->overall.low_pct)) {
+    static const char *const overall_words[] = {[DECISION_OPT_OUT] = "is over",
+                                                [DECISION_UNDECIDED] = "may lie on either side of",
+                                                [DECISION_KEEP] = "is within"};
+    static const char *const worst_words[] = {[DECISION_OPT_OUT] = "is over",
+                                              [DECISION_UNDECIDED] = "may exceed",
+                                              [DECISION_KEEP] = "is within"};
+    if (text_equal(decision->reason, CODE_TOO_FEW_PAIRS)) {
         strbuf_puts(out, "It has too few pairs for an interval.");
         return;
     }
+    AUTO_FREE char *overall = phrase_interval(&decision->overall);
+    AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
+    bool against = decision->overall_kind == DECISION_KEEP && decision->worst_kind != DECISION_KEEP;
     strbuf_printf(out, "Its overhead (%s) %s the %g%% budget", overall,
-                  mean_over     ? "is over"
-                  : mean_within ? "is within"
-                                : "may lie on either side of",
-                  terms->budget_pct);
-    if (worst_over ? !mean_over || decision->mean->parts > 1
-                   : !mean_over && (mean_within || !worst_within) &&
-                         (decision->mean->parts > 1 || !worst_within))
-        strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload",
-                      mean_within && !worst_within ? "but" : "and", decision->worst->record->name,
-                      worst,
-                      worst_over     ? "is over"
-                      : worst_within ? "is within"
-                                     : "may exceed",
-                      terms->worst_budget_pct);
+                  overall_words[decision->overall_kind], decision->terms.budget_pct);
+    if (worst_matters(decision))
+        strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload", against ? "but" : "and",
+                      decision->worst->record->name, worst, worst_words[decision->worst_kind],
+                      decision->terms.worst_budget_pct);
     strbuf_putc(out, '.');
 }
 

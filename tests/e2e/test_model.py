@@ -164,4 +164,5 @@ def test_every_code_is_in_the_manual_and_has_words():
     listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/codes.md").read_text().partition("\n## ")[2], re.M)
     worded = set(re.findall(r"CODE_\w+", "".join((ROOT / "analysis/report" / name).read_text() for name in ("sentences.c", "phrases.c"))))
     assert sorted(listed) == sorted(codes.values()) and len(set(listed)) == len(listed)
-    assert set(codes) - worded == set()
+    worded_by_their_intervals = {"CODE_WITHIN_BUDGET", "CODE_NEAR_BUDGET", "CODE_OVER_BUDGET"}
+    assert set(codes) - worded == worded_by_their_intervals
