@@ -10,8 +10,8 @@ from pathlib import Path
 from lab import ROOT, Json, Lab, Row
 
 COUNTS = (100, 1000)
-COMMANDS = [("report", "--format", form) for form in ("text", "json", "md", "html", "svg", "csv", "junit")]
-COMMANDS += [("report", "--details"), ("decide",)]
+FORMATS = ("text", "json", "md", "html", "svg", "csv", "junit")
+COMMANDS: list[tuple[str, ...]] = [*(("report", "--format", form) for form in FORMATS), ("report", "--details"), ("decide",)]
 
 
 def multiply(study: Path, folder: Path, targets: int, workloads: int) -> None:
