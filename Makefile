@@ -168,7 +168,8 @@ reports: all
 	$(PYTHON) -B results/publish.py $(BUILD)/fpab
 
 check-e2e: programs
-	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider -n $(JOBS) tests/e2e $(PYTEST_FLAGS)
+	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider -n $(JOBS) --dist loadgroup \
+	    tests/e2e $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -18,6 +18,8 @@ BINARY = Path(os.environ.get("FPAB", ROOT / "build/fpab"))
 SANITIZED = Path(os.environ.get("FPAB_SANITIZED", BINARY))
 # A fixed count and schedule keep the machine's speed out of every outcome.
 QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
+# All processes of a user share one allowance of memory for samples, so these tests never run together.
+samples_stacks = pytest.mark.xdist_group("sampling")
 
 
 # What make passed down is for building fpab, not for the packages in the tests.

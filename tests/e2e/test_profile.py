@@ -8,9 +8,9 @@ import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, flat, need
+from conftest import FIXTURES, ROOT, flat, need, samples_stacks
 
-pytestmark = pytest.mark.one_layout
+pytestmark = [pytest.mark.one_layout, samples_stacks]
 
 FAST = ("--rounds", "2", "--frequency", "4000", "--instructions", "off")
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the frames are those of x86-64")

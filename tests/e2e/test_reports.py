@@ -9,7 +9,7 @@ import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, need, primary
+from conftest import FIXTURES, ROOT, need, primary, samples_stacks
 from synthetic import write_study
 
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(A1)", 'a|b *c* [d](e) `f` "g", @h', "é & ü"]
@@ -47,6 +47,7 @@ def hostile_study(box):
                 machine={"cpu_model": NASTY})
 
 
+@samples_stacks
 def test_the_page_of_a_real_study_in_a_browser(browser, box):
     box.suite({}, {"name": "demo", "source": {"path": str(ROOT / "suites/demo")}, "build": "cc -o calls calls.c",
                    "workloads": [{"name": "calls", "run": "./calls"}]}, {"name": "broken", "build": "false"})
