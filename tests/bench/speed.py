@@ -78,7 +78,7 @@ def sqlite_to_precision(lab: Lab, schedule: str) -> Json:
 def time_to_precision(lab: Lab) -> list[Row]:
     """`fpab run suites/sqlite.yaml --precision 0.25`, three times, each followed by the same in
     sequential pairs. The time includes the pilot, the default link's pairs and the relinks. A
-    run that is not done in 90 s is projected from its width."""
+    study that is not done in 90 s is projected from its width."""
     times: dict[str, list[float]] = {"auto": [], "sequential": []}
     projected = 0
     for number in lab.repeats(3):

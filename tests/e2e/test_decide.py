@@ -28,6 +28,9 @@ def test_both_budgets_count(box):
     decisions = decide(box)
     assert outcomes(decisions) == {"cheap": "keep", "dear": "opt-out", "close": "undecided", "lopsided": "opt-out"}
     assert decisions["lopsided"]["worst"]["workload"] == "c" and "but 'c'" in decisions["lopsided"]["reason"]
+    for name, code, words in (("cheap", "within-budget", "is within"), ("dear", "over-budget", "is over"),
+                              ("close", "near-budget", "may lie on either side of")):
+        assert decisions[name]["reason_code"] == code and f") {words} the 2% budget" in decisions[name]["reason"]
     assert box.fpab("decide", "study").stdout.startswith("1 keep, 2 opt-out, 1 undecided.")
 
 
