@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -40,6 +41,13 @@ bool path_exists(const char *path)
 {
     struct stat info;
     return lstat(path, &info) == 0;
+}
+
+char *path_link_target(const char *path)
+{
+    AUTO_FREE char *target = xrealloc(NULL, PATH_MAX, 1);
+    ssize_t length = readlink(path, target, PATH_MAX);
+    return length < 0 ? NULL : xstrndup(target, (size_t)length);
 }
 
 bool path_is_dir(const char *path)

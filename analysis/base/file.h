@@ -14,6 +14,8 @@ const char *path_below(const char *path, const char *dir);
 bool path_exists(const char *path);
 /* "SIZE TIME PATH", which changes when the file is replaced. */
 char *path_stamp(const char *path);
+/* What the symbolic link at @path says, or NULL. */
+char *path_link_target(const char *path);
 bool path_is_dir(const char *path);
 bool path_is_file(const char *path);
 

@@ -8,6 +8,8 @@
 
 #include "analysis/base/text.h"
 
+enum { VALUE_WEIGHT = 80, KEY_WEIGHT = 64, OBJECT_WEIGHT = 512 };
+
 json *json_object(void)
 {
     return cJSON_CreateObject();
@@ -75,11 +77,38 @@ void json_free_at(json **value)
     cJSON_Delete(*value);
 }
 
-bool json_parse(const char *text, json **value, struct error *err)
+/* What cJSON will allocate, and a reader for each object. It builds the whole tree first. */
+static size_t weigh(const char *text)
 {
+    size_t weight = 0;
+    for (bool quoted = false; *text; text++) {
+        if (quoted && text[0] == '\\' && text[1])
+            text++;
+        else if (*text == '"')
+            quoted = !quoted;
+        else if (!quoted && (*text == ',' || *text == '[' || *text == ':'))
+            weight += *text == ':' ? KEY_WEIGHT : VALUE_WEIGHT;
+        else if (!quoted && *text == '{')
+            weight += OBJECT_WEIGHT;
+    }
+    return weight;
+}
+
+bool json_parse_within(const char *text, size_t max_mib, json **value, struct error *err)
+{
+    if (strlen(text) > (max_mib << 20) / OBJECT_WEIGHT && weigh(text) > max_mib << 20)
+        return error_set(err,
+                         "its JSON has so many values that it needs more than %zu MiB (is it the "
+                         "right file? If so, split it)",
+                         max_mib);
     const char *end = text;
     *value = cJSON_ParseWithOpts(text, &end, true);
     return *value || error_set(err, "not valid JSON at byte %td", end - text);
+}
+
+bool json_parse(const char *text, json **value, struct error *err)
+{
+    return json_parse_within(text, JSON_MIB, value, err);
 }
 
 const json *json_get(const json *object, const char *key)

@@ -27,6 +27,10 @@ char *json_print(const json *value, bool indented);
 void json_render(struct strbuf *out, const json *value);
 void json_free_at(json **value);
 
+/* Refuses, unread, a text whose tree would take more than @max_mib. */
+bool json_parse_within(const char *text, size_t max_mib, json **value, struct error *err);
+/* The same, within JSON_MIB. */
+enum { JSON_MIB = 192 };
 bool json_parse(const char *text, json **value, struct error *err);
 /* Takes the bare NaN and Infinity of Google Benchmark and Python as null. */
 bool json_parse_lenient(const char *text, json **value, struct error *err);

@@ -10,8 +10,6 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 
-enum { MAX_FILE_MIB = 256 };
-
 static json *strings_to_json(const struct strlist *list)
 {
     json *array = json_array();
@@ -201,16 +199,17 @@ char *record_print(const struct record_type *type, const void *record, bool inde
 bool record_parse(const struct record_type *type, void *record, const char *text, struct error *err)
 {
     AUTO_JSON json *object = NULL;
-    return json_parse(text, &object, err) && record_from_json(type, record, object, err);
+    return json_parse_within(text, RECORD_TREE_MIB, &object, err) &&
+           record_from_json(type, record, object, err);
 }
 
 bool record_load_with_json(const struct record_type *type, void *record, json **stored,
                            const char *path, struct error *err)
 {
     AUTO(strbuf) text = {0};
-    if (!file_read_limited(path, MAX_FILE_MIB, &text, err))
+    if (!file_read_limited(path, RECORD_FILE_MIB, &text, err))
         return false;
-    return (json_parse(strbuf_text(&text), stored, err) &&
+    return (json_parse_within(strbuf_text(&text), RECORD_TREE_MIB, stored, err) &&
             record_from_json(type, record, *stored, err)) ||
            error_context(err, "%s", path);
 }

@@ -7,6 +7,8 @@
 #include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
+enum { RECORD_FILE_MIB = 256, RECORD_TREE_MIB = 768 };
+
 enum field_kind {
     FIELD_STRING,  /* char *, may be NULL */
     FIELD_NAME,    /* char *, must be present */

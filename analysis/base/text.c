@@ -49,6 +49,14 @@ int text_index(const char *text, const char *const *names)
     return -1;
 }
 
+char *text_next_line(const char **cursor)
+{
+    const char *start = *cursor + strspn(*cursor, "\r\n");
+    size_t length = strcspn(start, "\r\n"), most = 1 << 16;
+    *cursor = start + length;
+    return length ? xstrndup(start, length < most ? length : most) : NULL;
+}
+
 char *text_chomp(char *text)
 {
     for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)

@@ -14,6 +14,8 @@ const char *text_or_unknown(const char *text);
 const char *text_after(const char *text, const char *prefix);
 /* The place of @text among the NULL-terminated @names, or -1. */
 int text_index(const char *text, const char *const *names);
+/* The next line at *@cursor that is not empty, cut to 64 KiB; NULL at the end. */
+char *text_next_line(const char **cursor);
 /* Cuts trailing white space in place, and returns @text. */
 char *text_chomp(char *text);
 char *text_replace(const char *text, const char *from, const char *to);

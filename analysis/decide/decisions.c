@@ -95,7 +95,9 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
             continue;
         struct interval interval = budget_tests_interval(tests, test++);
         enum decision_kind kind = budget_decide(interval, decision->terms.worst_budget_pct);
-        double rank = kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : interval.high_pct;
+        /* One without an interval comes after those that are over, and before the rest. */
+        double rank =
+            kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : fmin(interval.high_pct, 1e8);
         if (!decision->worst || rank > highest) {
             highest = rank;
             decision->worst = workload;
@@ -109,6 +111,14 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
 static double alpha_for(const struct decisions *decisions, size_t shares)
 {
     return (1 - decisions->policy->confidence_pct / 100) / (double)shares;
+}
+
+static const char *first_doubt(const struct target_findings *target, size_t side)
+{
+    const struct workload_findings *workload = target->workloads;
+    while (!workload->sides[side].doubts.count)
+        workload++;
+    return workload->sides[side].doubts.items[0].code;
 }
 
 static void decide(struct decision *decision, const struct decisions *decisions)
@@ -130,6 +140,8 @@ static void decide(struct decision *decision, const struct decisions *decisions)
     if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
         side->library_frames == FRAMES_ON)
         block(decision, CODE_LIBRARIES_INCLUDED, NULL);
+    else if (decision->kind != DECISION_OPT_OUT && decision->mean->doubted)
+        block(decision, first_doubt(decision->target, decisions->side), NULL);
     else if (decision->kind == DECISION_UNDECIDED)
         forecast(decision, &tests);
 }
@@ -141,7 +153,8 @@ static void find_way_out(struct decision *decision, const struct decisions *deci
         struct decision other = {.target = decision->target,
                                  .terms = decision->terms,
                                  .mean = &decision->target->means[side]};
-        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON || !other.mean->parts)
+        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON ||
+            !other.mean->parts || other.mean->doubted)
             continue;
         AUTO(budget_tests)
         tests = {.alpha = alpha_for(decisions, decisions->count * (plan->side_count - 1))};

@@ -43,32 +43,59 @@ static void note_method(struct workload_findings *workload, const struct plan *p
     note_absences(notes, record);
     if (record->doublings)
         notes_add(notes, NOTE(CODE_EXTENDED));
-    if (workload->profile && workload->profile->little_rebuilt)
-        notes_add(notes, note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct", "%.0f",
-                                   workload->profile->costs[0].rebuilt_pct));
+    if (record->unsampled)
+        notes_add(notes, note_because(NOTE(CODE_PROOF_WEAKER), note_copy(record->unsampled)));
+    if (record->clock)
+        notes_add(notes, note_because(NOTE(CODE_ONLY_RATE_COUNTS), note_copy(record->clock)));
+    if (workload_lost_pairs(record))
+        notes_add(notes,
+                  note_with(NOTE(CODE_PAIRS_LOST), "pairs", "%zu", workload_lost_pairs(record)));
+}
+
+static void note_cold_misses(struct notes *notes, const struct workload_record *record)
+{
+    for (const struct side_record *side = record->sides;
+         side && side < record->sides + record->side_count; side++)
+        for (size_t i = 0; i < side->object_count; i++) {
+            AUTO_FREE char *inputs = strlist_join(&side->objects[i].missed, ", ");
+            if (*inputs)
+                notes_add(notes, NOTE(CODE_COLD_CODE_NOT_REBUILT, "path", side->objects[i].path,
+                                      "inputs", inputs));
+        }
 }
 
 static void annotate_workload(struct workload_findings *workload, const struct findings *findings)
 {
     if (workload->left_out) {
-        notes_add(&workload->notes, note_copy(findings_primary(workload, 1)->no_figure));
+        notes_add(&workload->notes, note_copy(findings_primary(workload, 1)->reason));
         return;
     }
     for (size_t side = 1; side < findings->side_count; side++) {
         const struct comparison *primary = findings_primary(workload, side);
-        if (note_is(primary->no_figure, CODE_HAS_ZEROS))
+        for (size_t i = 0; i < workload->sides[side].doubts.count; i++)
+            notes_add(&workload->notes, note_copy(&workload->sides[side].doubts.items[i]));
+        if (note_is(primary->reason, CODE_HAS_ZEROS))
             notes_add(&workload->notes, NOTE(CODE_HAS_ZEROS, "metric", primary->metric));
         if (workload->record->unpaired && isnan(primary->figure.interval.low_pct))
             notes_add(&workload->notes, NOTE(CODE_TOO_FEW_RUNS));
     }
     note_method(workload, &findings->study->plan);
+    note_cold_misses(&workload->notes, workload->record);
 }
 
 static void annotate_target(struct target_findings *target)
 {
     const struct build_record *builds = target->record->builds;
+    for (size_t i = 0; i < target->record->damaged_files.count &&
+                       !note_is(target->record->failure, CODE_FILE_DAMAGED);
+         i++)
+        notes_add(&target->notes,
+                  NOTE(CODE_FILE_DAMAGED, "file", target->record->damaged_files.items[i]));
     if (!target->record->build_count)
         return;
+    AUTO_FREE char *exempt = strlist_join(&builds[0].exempt_files, ", ");
+    if (*exempt)
+        notes_add(&target->notes, NOTE(CODE_EXEMPT_FILES, "files", exempt));
     const struct strlist *flags = &builds[0].own_frame_flags;
     if (flags->count)
         notes_add(&target->notes,

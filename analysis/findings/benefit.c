@@ -83,7 +83,7 @@ struct price benefit_price(const struct sampling_cost *cost)
 {
     AUTO_FREE struct pair *pairs = xcalloc(cost->slowdowns.count, sizeof(*pairs));
     for (size_t i = 0; i < cost->slowdowns.count; i++)
-        pairs[i] = (struct pair){cost->slowdowns.items[i], (uint32_t)i, false};
+        pairs[i] = (struct pair){cost->slowdowns.items[i], .unit = (uint32_t)i};
     AUTO(estimate) slowdown = estimate_pairs(pairs, cost->slowdowns.count);
     double samples = (double)cost->samples;
     bool copies = cost->stack_bytes > 0;

@@ -5,8 +5,10 @@
 
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
+#include "analysis/findings/doubts.h"
 #include "analysis/findings/origin.h"
 #include "analysis/findings/threats.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
 
@@ -18,6 +20,7 @@ struct parts {
     size_t count;
     size_t left_out;
     bool unproven;
+    bool doubted;
     bool single_layout;
 };
 
@@ -56,7 +59,7 @@ static struct estimate add_metric(struct workload_findings *workload, size_t sid
                             .baseline_median = pairing_median(series, metric, 0, drawn),
                             .variant_median = pairing_median(series, metric, side, drawn)};
     if (isnan(comparison->figure.interval.change_pct))
-        comparison->no_figure = NOTE(has_zeros ? CODE_HAS_ZEROS : CODE_NOT_MEASURED);
+        comparison->reason = NOTE(has_zeros ? CODE_HAS_ZEROS : CODE_NOT_MEASURED);
     return estimate;
 }
 
@@ -91,6 +94,14 @@ static double framed_pct(const struct workload_record *record, size_t side)
     return 100 * (double)census.framed / (double)census_functions(&census);
 }
 
+/* In a fixed time, no count says what the work costs. */
+static void withdraw(struct comparison *comparison, const struct workload_record *record)
+{
+    comparison->figure = no_figure;
+    note_replace(&comparison->reason,
+                 note_because(NOTE(CODE_ONLY_RATE_COUNTS), note_copy(record->clock)));
+}
+
 /* Returns the estimate of the primary metric, which has no pairs if there is none. */
 static struct estimate compare_side(struct workload_findings *workload, size_t side,
                                     const struct findings *findings)
@@ -98,8 +109,10 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     const struct workload_record *record = workload->record;
     const char *metric = record->primary ? record->primary : "cpu_time";
     struct side_findings *own = &workload->sides[side];
-    *own = (struct side_findings){
-        .default_link = no_figure, .spread = {NAN, NAN}, .framed_pct = framed_pct(record, side)};
+    *own = (struct side_findings){.default_link = no_figure,
+                                  .spread = {NAN, NAN},
+                                  .total_pct = NAN,
+                                  .framed_pct = framed_pct(record, side)};
     if (workload->left_out) {
         *ARRAY_PUSH(own->metrics, own->metric_count) =
             (struct comparison){metric, no_figure, why_left_out(workload), NAN, NAN};
@@ -109,34 +122,43 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     struct estimate primary = add_metric(workload, side, metric, findings);
     if (origin_rules_of(&findings->study->plan)->paired)
         add_layout_figures(workload, side, findings->margin_pct);
-    for (size_t i = 0; i < record->series.column_count; i++)
-        if (!text_equal(record->series.columns[i].metric, metric)) {
-            struct estimate other =
-                add_metric(workload, side, record->series.columns[i].metric, findings);
-            estimate_release(&other);
-        }
+    for (size_t i = 0; i < record->series.column_count; i++) {
+        const char *other = record->series.columns[i].metric;
+        if (text_equal(other, metric))
+            continue;
+        struct estimate estimate = add_metric(workload, side, other, findings);
+        estimate_release(&estimate);
+        if (record->clock && !workload_reported(record, other))
+            withdraw(&own->metrics[own->metric_count - 1], record);
+    }
     return primary;
 }
 
 static struct mean mean_of(const struct parts *parts, const struct estimate *estimate,
                            double margin_pct)
 {
-    return (struct mean){parts->count, parts->left_out, !parts->unproven, parts->single_layout,
-                         figure_of(estimate, margin_pct)};
+    struct mean mean = {parts->count,   parts->left_out,      !parts->unproven,
+                        parts->doubted, parts->single_layout, figure_of(estimate, margin_pct)};
+    if (mean.doubted)
+        doubts_apply(&mean.figure);
+    return mean;
 }
 
-static void compare_target(struct target_findings *target, size_t side, struct parts *suite,
+/* Takes over the @estimates of its workloads. */
+static void compare_target(struct target_findings *target, size_t side,
+                           const struct estimate *estimates, struct parts *suite,
                            const struct findings *findings)
 {
     AUTO(parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
         struct workload_findings *workload = &target->workloads[w];
-        struct estimate estimate = compare_side(workload, side, findings);
+        struct estimate estimate = estimates[w];
         if (!estimate.pairs) {
             parts.left_out++;
             continue;
         }
         *ARRAY_PUSH(parts.items, parts.count) = estimate;
+        parts.doubted |= workload->sides[side].doubts.count > 0;
         parts.unproven |= workload->proof.status != PROOF_PROVEN;
         parts.single_layout |= workload->record->single_layout != NULL;
     }
@@ -147,8 +169,26 @@ static void compare_target(struct target_findings *target, size_t side, struct p
         origin_rules_of(&findings->study->plan)->combine(parts.items, parts.count);
     target->means[side] = mean_of(&parts, &mean, findings->margin_pct);
     *ARRAY_PUSH(suite->items, suite->count) = mean;
+    suite->doubted |= parts.doubted;
     suite->unproven |= parts.unproven;
     suite->single_layout |= parts.single_layout;
+}
+
+static void compare_all(struct findings *findings, size_t side)
+{
+    AUTO_FREE struct estimate *estimates = xcalloc(findings->workload_count, sizeof(*estimates));
+    for (size_t w = 0; w < findings->workload_count; w++)
+        estimates[w] = compare_side(&findings->workloads[w], side, findings);
+    doubts_find(findings, side);
+    AUTO(parts) suite = {0};
+    for (size_t t = 0; t < findings->target_count; t++) {
+        struct target_findings *target = &findings->targets[t];
+        compare_target(target, side, estimates + (target->workloads - findings->workloads), &suite,
+                       findings);
+    }
+    struct estimate mean = geomean_independent(suite.items, suite.count);
+    if (suite.count)
+        findings->means[side] = mean_of(&suite, &mean, findings->margin_pct);
 }
 
 static void add_effect(struct target_findings *target, size_t effect, struct quotient of,
@@ -166,13 +206,19 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
         struct estimate estimate = rules->estimate(plan, record, record->primary, of, &has_zeros);
         workload->effects.known = true;
         workload->effects.figures[effect] = figure_of(&estimate, findings->margin_pct);
+        bool doubted = workload->sides[of.side].doubts.count +
+                       workload->sides[of.baseline].doubts.count +
+                       workload->sides[of.less].doubts.count;
+        if (doubted)
+            doubts_apply(&workload->effects.figures[effect]);
+        parts.doubted |= doubted;
         *ARRAY_PUSH(parts.items, parts.count) = estimate;
     }
     if (parts.count < 2)
         return;
     struct estimate mean = rules->combine(parts.items, parts.count);
     target->effects.known = true;
-    target->effects.figures[effect] = figure_of(&mean, findings->margin_pct);
+    target->effects.figures[effect] = mean_of(&parts, &mean, findings->margin_pct).figure;
 }
 
 static void add_effects(struct findings *findings, const struct factorial *design)
@@ -199,6 +245,10 @@ static void add_workload(struct findings *findings, const struct target_record *
         .failed =
             record->state == WORKLOAD_FAILED || (target->failure && record->state != WORKLOAD_DONE),
         .profile = record->profile ? profile_findings_new(record->profile) : NULL};
+    workload->rebuilt_pct = time_rebuilt_pct(record);
+    workload->weak_proof = isnan(workload->rebuilt_pct) && workload->proof.status == PROOF_PROVEN;
+    if (isnan(workload->rebuilt_pct) && workload->profile)
+        workload->rebuilt_pct = workload->profile->costs[0].rebuilt_pct;
     workload->left_out = workload->failed || workload->proof.status == PROOF_INVALID;
     findings->has_failures |= workload->left_out;
 }
@@ -226,14 +276,8 @@ struct findings findings_of(const struct study *study, double margin_pct)
     struct findings findings = {
         .study = study, .margin_pct = margin_pct, .side_count = study->plan.variants.count};
     add_targets(&findings, study);
-    for (size_t side = 1; side < findings.side_count; side++) {
-        AUTO(parts) suite = {0};
-        for (size_t t = 0; t < findings.target_count; t++)
-            compare_target(&findings.targets[t], side, &suite, &findings);
-        struct estimate mean = geomean_independent(suite.items, suite.count);
-        if (suite.count)
-            findings.means[side] = mean_of(&suite, &mean, margin_pct);
-    }
+    for (size_t side = 1; side < findings.side_count; side++)
+        compare_all(&findings, side);
     if (study->plan.factorial)
         add_effects(&findings, study->plan.factorial);
     annotate_findings(&findings);
@@ -248,8 +292,9 @@ static void workload_findings_release(struct workload_findings *workload)
 {
     for (size_t side = 0; side < MAX_SIDES; side++) {
         for (size_t i = 0; i < workload->sides[side].metric_count; i++)
-            note_free_at(&workload->sides[side].metrics[i].no_figure);
+            note_free_at(&workload->sides[side].metrics[i].reason);
         free(workload->sides[side].metrics);
+        notes_release(&workload->sides[side].doubts);
     }
     free(workload->label);
     proof_release(&workload->proof);

@@ -23,7 +23,7 @@ struct figure {
 struct comparison {
     const char *metric;
     struct figure figure;
-    struct note *no_figure; /* why there is none, or NULL */
+    struct note *reason; /* why it has no figure, or no verdict; or NULL */
     double baseline_median;
     double variant_median;
 };
@@ -35,7 +35,9 @@ struct side_findings {
     /* Of the primary metric: */
     struct figure default_link;
     struct spread spread;
-    double framed_pct; /* of the package's functions; NaN if unknown */
+    double total_pct;    /* the change of the total; NaN without pairs */
+    struct notes doubts; /* as doubts.h has them */
+    double framed_pct;   /* of the package's functions; NaN if unknown */
 };
 
 /* Of a factorial study: fp against omit, the same with the addition, the second less the first,
@@ -52,8 +54,10 @@ struct workload_findings {
     const struct workload_record *record;
     char *label; /* "target/workload" */
     struct proof proof;
-    bool failed;   /* itself, or its target before it was done */
-    bool left_out; /* failed or invalid, and so without a figure */
+    double rebuilt_pct; /* of its CPU time; NaN if unknown */
+    bool weak_proof;    /* it rests on the files that were mapped, and on no samples */
+    bool failed;        /* itself, or its target before it was done */
+    bool left_out;      /* failed or invalid, and so without a figure */
     struct side_findings sides[MAX_SIDES];
     struct effects effects;
     struct profile_findings *profile; /* may be NULL */
@@ -65,6 +69,7 @@ struct mean {
     size_t parts;    /* with none, there is no mean */
     size_t left_out; /* failed, invalid or not yet measured */
     bool proven;
+    bool doubted; /* some part is */
     bool single_layout;
     struct figure figure;
 };

@@ -75,9 +75,14 @@ struct proof proof_of(const struct plan *plan, const struct target_record *targe
 {
     struct proof proof = workload->side_count ? origin_rules_of(plan)->prove(plan, target, workload)
                                               : (struct proof){PROOF_UNPROVEN, NULL};
-    if (proof.status == PROOF_INVALID || !(workload->mismatch || workload->stated_proof))
+    bool timeless = workload->clock && !workload_reported(workload, workload->primary);
+    if (proof.status == PROOF_INVALID ||
+        !(workload->mismatch || timeless || workload->stated_proof))
         return proof;
     proof_release(&proof);
+    if (timeless)
+        return (struct proof){PROOF_INVALID,
+                              note_because(NOTE(CODE_RUNS_BY_CLOCK), note_copy(workload->clock))};
     if (workload->mismatch)
         return (struct proof){PROOF_INVALID, note_copy(workload->mismatch)};
     return (struct proof){workload->stated_proof->status,

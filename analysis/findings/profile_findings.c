@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { MIN_REBUILT_PCT = 50 };
-
 struct profile_findings *profile_findings_new(const struct profile *profile)
 {
     struct profile_findings *findings = xcalloc(1, sizeof(*findings));
@@ -16,7 +14,7 @@ struct profile_findings *profile_findings_new(const struct profile *profile)
     for (size_t i = 0; i < profile->cost_count; i++)
         findings->prices[i] = benefit_price(&profile->costs[i]);
     findings->needed_bytes = benefit_needed_bytes(profile);
-    findings->little_rebuilt = findings->costs[0].rebuilt_pct < MIN_REBUILT_PCT;
+
     return findings;
 }
 

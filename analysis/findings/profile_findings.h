@@ -11,7 +11,6 @@ struct profile_findings {
     struct cost costs[MAX_SIDES]; /* against the baseline, whose own gives the shares of its time */
     struct price *prices;         /* for each of the profile's ways of sampling */
     double needed_bytes;          /* as benefit_needed_bytes() gives them */
-    bool little_rebuilt;          /* too little of the time is in rebuilt code for a cost to show */
 };
 
 struct profile_findings *profile_findings_new(const struct profile *profile);

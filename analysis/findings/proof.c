@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/study/codes.h"
 
 struct traced_side {
@@ -137,6 +138,42 @@ static struct note *judge_pair(const struct traced_side *baseline, const struct 
     return reason;
 }
 
+static bool has_mapped(const struct side_record *record, const char *path)
+{
+    for (size_t i = 0; i < record->object_count; i++)
+        if (text_equal(record->objects[i].path, path))
+            return true;
+    return false;
+}
+
+/* Sides may share a library's build, which then lies within the folders of both. */
+static struct note *find_sharing(const struct traced_side *sides, size_t count)
+{
+    for (size_t side = 0; side < count; side++)
+        for (size_t i = 0; i < sides[side].record->object_count; i++) {
+            const struct object_record *object = &sides[side].record->objects[i];
+            if (object->of_other_side ||
+                (object->made_outside && has_mapped(sides[!side].record, object->path)))
+                return NOTE(CODE_SIDES_SHARE_FILE, "side", sides[side].label, "path", object->path);
+        }
+    return NULL;
+}
+
+/* Keeps the worse of two proofs in *@proof, and of two alike the first. */
+static void add_proof(struct proof *proof, struct proof other)
+{
+    bool worse = proof->status == PROOF_PROVEN ||
+                 (proof->status == PROOF_UNPROVEN && other.status == PROOF_INVALID);
+    proof_release(worse ? proof : &other);
+    if (worse)
+        *proof = other;
+}
+
+static struct proof proof_unless(struct note *reason)
+{
+    return (struct proof){reason ? PROOF_INVALID : PROOF_PROVEN, reason};
+}
+
 struct proof proof_from_traces(const struct plan *plan, const struct target_record *target,
                                const struct workload_record *workload)
 {
@@ -147,21 +184,15 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
     for (size_t i = 0; i < count; i++)
         sides[i] =
             (struct traced_side){plan->variants.items[i], &plan->sides[i], &workload->sides[i]};
-    struct proof worst = {PROOF_PROVEN, NULL};
-    for (size_t i = 0; i < count && worst.status != PROOF_INVALID; i++) {
-        struct proof own = judge_mapped(&sides[i]);
-        if (own.status != PROOF_PROVEN) {
-            proof_release(&worst);
-            worst = own;
-        }
-    }
-    if (worst.status != PROOF_PROVEN)
-        return worst;
-    struct note *reason = NULL;
-    for (size_t i = 1; i < count && !reason; i++)
-        reason = judge_pair(&sides[0], &sides[i]);
-    for (size_t i = 0; i < count && !reason; i++)
+
+    struct proof proof = proof_unless(find_sharing(sides, count));
+    for (size_t i = 0; i < count; i++)
+        add_proof(&proof, judge_mapped(&sides[i]));
+    for (size_t i = 1; i < count && proof.status == PROOF_PROVEN; i++)
+        proof = proof_unless(judge_pair(&sides[0], &sides[i]));
+    for (size_t i = 0; i < count && proof.status == PROOF_PROVEN; i++)
         if (sides[i].record->untrained)
-            reason = NOTE(CODE_TRAINING_MISSED, "side", sides[i].label);
-    return (struct proof){reason ? PROOF_INVALID : PROOF_PROVEN, reason};
+            proof = proof_unless(NOTE(CODE_TRAINING_MISSED, "side", sides[i].label));
+    add_proof(&proof, time_prove(plan, workload));
+    return proof;
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/findings/origin.h"
 #include "analysis/findings/stopping_rule.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
 
 static char *check_draws(uint64_t seed, const char *label, const struct workload_record *workload)
@@ -17,6 +18,8 @@ static char *check_draws(uint64_t seed, const char *label, const struct workload
     if (series->count && (!primary || !workload->pairs_per_layout))
         return xstrdup("it has samples, but not of its primary metric");
     for (size_t i = 0; i < series->count; i++) {
+        if (series->rounds[i].lost)
+            continue;
         uint8_t order[MAX_SIDES];
         draws_order(order, series->sides, draws_seed(seed, label, SAMPLES_STREAM), i);
         if (memcmp(order, series->rounds[i].order, series->sides) != 0)
@@ -39,7 +42,7 @@ static size_t replay(const struct plan *plan, const struct workload_record *work
     struct plan untimed = *plan;
     struct stopping_rule rule = {0};
     untimed.time_limit_s = NAN;
-    partial.doublings = 0;
+    partial.doublings = partial.first_pairs = 0;
     size_t fixed = workload->single_layout ? 0 : series_count(&workload->series, false);
     for (size_t count = 1; count <= pairs; count++) {
         partial.series.count = fixed + count;
@@ -52,12 +55,20 @@ static size_t replay(const struct plan *plan, const struct workload_record *work
 
 static char *check_count(const struct plan *plan, const struct workload_record *workload)
 {
-    if (workload->state != WORKLOAD_DONE)
-        return NULL;
+    size_t lost = workload_lost_pairs(workload);
     size_t pairs = series_count(&workload->series, !workload->single_layout);
-    if (!pairs || pairs != workload->first_pairs << workload->doublings)
+    bool done = workload->state == WORKLOAD_DONE;
+    if (done && (!pairs || pairs != workload->first_pairs << workload->doublings))
         return xasprintf("it has %zu pairs, but ended with %" PRIu64, pairs,
                          workload->first_pairs << workload->doublings);
+    if (lost)
+        return xasprintf("damage has taken %zu of its pairs (--resume measures them again)", lost);
+    if (!done)
+        return NULL;
+    /* Pairs that stand in for lost ones need not have led to the same stop. */
+    for (size_t i = 0; i < workload->warnings.count; i++)
+        if (note_is(&workload->warnings.items[i], CODE_MEASURED_AGAIN))
+            return NULL;
     size_t due = replay(plan, workload, workload->first_pairs);
     if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
                                                 (due && due < workload->first_pairs)

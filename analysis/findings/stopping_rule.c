@@ -3,9 +3,13 @@
 #include <math.h>
 
 #include "analysis/stats/stopping.h"
+#include "analysis/stats/totals.h"
 #include "analysis/study/pairing.h"
 
 enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
+
+/* Enough for a cost in one run of twenty to stand out from the machine's spikes. */
+enum { UNITS_FOR_TOTALS = 160 };
 
 static void look(struct stopping_rule *rule, const struct plan *plan,
                  const struct workload_record *workload, size_t others)
@@ -23,6 +27,10 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
             double needed = pairing.has_zeros
                                 ? INFINITY
                                 : stopping_pairs_needed(&estimate, plan->precision_pct);
+            if (plan->minds_totals && estimate.units < UNITS_FOR_TOTALS &&
+                fabs(totals_of(pairing.pairs, pairing.count, estimate.value).gap) >
+                    plan->margin_pct / 100)
+                needed = fmax(needed, (double)(pairing.count + 1));
             rule->pairs_needed = fmax(rule->pairs_needed, needed);
         }
         rule->half_width_pct = fmax(rule->half_width_pct, estimate_half_width(&estimate));
@@ -34,10 +42,10 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
 {
     rule->pairs = series_count(&workload->series, !workload->single_layout);
     size_t others = plan_comparisons(plan) - 1;
-    /* An extension has a fixed size, whatever the plan says. */
+    /* What has stopped once, and is extended or has lost pairs, has a fixed size. */
     struct plan extension = {.pairs = workload->first_pairs << workload->doublings,
                              .time_limit_s = NAN};
-    if (workload->doublings)
+    if (workload->first_pairs)
         plan = &extension;
     double time_left = plan->time_limit_s - workload->series.spent_s;
     if (plan->pairs && rule->pairs >= plan->pairs)

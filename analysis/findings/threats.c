@@ -3,6 +3,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/study/codes.h"
 
 enum { MAX_NAMED = 8 };
@@ -49,7 +50,12 @@ static bool is_extended(const struct workload_findings *workload)
 
 static bool is_mostly_elsewhere(const struct workload_findings *workload)
 {
-    return workload->profile && workload->profile->little_rebuilt;
+    return workload->rebuilt_pct < MIN_REBUILT_PCT;
+}
+
+static bool has_weak_proof(const struct workload_findings *workload)
+{
+    return workload->weak_proof;
 }
 
 static bool is_unprofiled(const struct workload_findings *workload)
@@ -64,6 +70,7 @@ static const struct kind {
     {CODE_LEFT_OUT, NULL},
     {CODE_UNFINISHED, is_unfinished},
     {CODE_UNPROVEN, is_unproven},
+    {CODE_PROOF_WEAKER, has_weak_proof},
     {CODE_SINGLE_LAYOUT, has_one_layout},
     {CODE_SYSTEM_LIBC, is_on_system_libc},
     {CODE_UNPAIRED, is_unpaired},

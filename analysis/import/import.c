@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "analysis/base/file.h"
@@ -9,7 +10,7 @@
 #include "analysis/import/readers.h"
 #include "analysis/study/codes.h"
 
-enum { MAX_MIB = 64, MAX_NAME = 90 };
+enum { MAX_MIB = 64, MAX_NAME = 90, MAX_VALUES = 2000000 };
 
 struct side_file {
     const char *path;
@@ -44,6 +45,7 @@ static bool read_side(struct side_file *file, struct error *err)
     if (!read_maybe_gzipped(file->path, &bytes, err))
         return false;
     AUTO_FREE char *text = text_decode(strbuf_text(&bytes), bytes.length);
+    strbuf_release(&bytes);
     file->format = readers_detect(text);
     if (readers_parse(&file->benchmarks, file->format, text, err))
         return true;
@@ -97,12 +99,17 @@ static int rank_of(const char *metric)
                                               : text_equal(metric, "cycles");
 }
 
-static void add_metric(struct workload_record *workload, const struct benchmark *const *pair)
+static bool add_metric(struct workload_record *workload, const struct benchmark *const *pair,
+                       struct error *err)
 {
     struct series *series = &workload->series;
     const char *metric = pair[0]->metric;
+    size_t rounds = MAX(series->count, MAX(pair[0]->count, pair[1]->count));
     if (series->column_count >= MAX_METRICS)
-        return;
+        return true;
+    if (rounds * (series->column_count + 1) > MAX_VALUES)
+        return error_set(err, "its runs times its events make more than %d (import fewer)",
+                         MAX_VALUES);
     if (!workload->primary || rank_of(metric) > rank_of(workload->primary))
         string_replace(&workload->primary, xstrdup(metric));
     for (size_t side = 0; side < 2; side++) {
@@ -111,6 +118,7 @@ static void add_metric(struct workload_record *workload, const struct benchmark 
         for (size_t i = 0; i < pair[side]->count; i++)
             series_set(series, i, metric, side, pair[side]->values[i]);
     }
+    return true;
 }
 
 static void note_leftovers(struct notes *warnings, const struct side_file *files)
@@ -154,8 +162,8 @@ static bool match_up(struct target_record *target, const struct side_file *files
                        : benchmarks_find(second, first->items[i].name, first->items[i].metric)};
         if (pair[1] && !(workload && text_equal(files[0].format, "perf")))
             workload = add_workload(target, pair);
-        if (pair[1])
-            add_metric(workload, pair);
+        if (pair[1] && !add_metric(workload, pair, err))
+            return false;
     }
     if (!workload)
         return error_set(err, "%s and %s have no benchmark in common", files[0].path,

@@ -97,15 +97,15 @@ bool perf_stat_read(struct benchmarks *benchmarks, const char *text, struct erro
 {
     (void)err;
     const char *plain = strstr(text, "Performance counter stats");
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, plain ? plain : text, "\r\n");
     bool has_table = strstr(text, "# Table of individual measurements") != NULL;
-    for (size_t i = 0; i < lines.count; i++)
-        if (plain)
-            read_plain_line(benchmarks, lines.items[i], has_table);
-        else if (lines.items[i][0] == '{')
-            read_json_line(benchmarks, lines.items[i]);
-        else
-            read_separated_line(benchmarks, lines.items[i]);
+    for (const char *at = plain ? plain : text; *at;) {
+        AUTO_FREE char *line = text_next_line(&at);
+        if (line && plain)
+            read_plain_line(benchmarks, line, has_table);
+        else if (line && line[0] == '{')
+            read_json_line(benchmarks, line);
+        else if (line)
+            read_separated_line(benchmarks, line);
+    }
     return true;
 }

@@ -10,7 +10,7 @@
 #include "analysis/base/text.h"
 #include "analysis/import/perf_stat.h"
 
-enum { MAX_BENCHMARKS = 5000 };
+enum { MAX_BENCHMARKS = 5000, MAX_RUNS = 500000 };
 
 struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
                                   const char *metric)
@@ -26,7 +26,7 @@ void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char 
                     double value)
 {
     struct benchmark *benchmark = benchmarks_find(benchmarks, name, metric);
-    if (!benchmark && benchmarks->count > MAX_BENCHMARKS)
+    if (++benchmarks->runs > MAX_RUNS || (!benchmark && benchmarks->count > MAX_BENCHMARKS))
         return;
     if (!benchmark) {
         benchmark = ARRAY_PUSH(benchmarks->items, benchmarks->count);
@@ -37,6 +37,8 @@ void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char 
 
 static bool check_count(const struct benchmarks *benchmarks, struct error *err)
 {
+    if (benchmarks->runs > MAX_RUNS)
+        return error_set(err, "it holds more than %d values, and must be split", MAX_RUNS);
     return benchmarks->count <= MAX_BENCHMARKS ||
            error_set(err, "it holds more than %d benchmarks, and must be split", MAX_BENCHMARKS);
 }
@@ -107,14 +109,14 @@ static bool read_pyperf(struct benchmarks *benchmarks, const char *text, struct 
 /* "BenchmarkName-8  ITERATIONS  VALUE UNIT [VALUE UNIT...]", among other lines. */
 static bool read_go(struct benchmarks *benchmarks, const char *text, struct error *err)
 {
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, text, "\r\n");
-    for (size_t i = 0; i < lines.count; i++) {
+    while (*text) {
+        AUTO_FREE char *line = text_next_line(&text);
+        if (!line || !text_starts_with(line, "Benchmark"))
+            continue;
         AUTO(strlist) words = {0};
-        strlist_split(&words, lines.items[i], " \t");
-        const char *name =
-            text_after(lines.items[i], "Benchmark") ? words.items[0] + strlen("Benchmark") : NULL;
-        for (size_t unit = 3; name && *name && !islower((unsigned char)*name) && unit < words.count;
+        strlist_split(&words, line, " \t");
+        const char *name = words.items[0] + strlen("Benchmark");
+        for (size_t unit = 3; *name && !islower((unsigned char)*name) && unit < words.count;
              unit += 2)
             if (text_equal(words.items[unit], "ns/op") &&
                 !add_time(benchmarks, name, quantity_number(words.items[unit - 1]), err))

@@ -14,6 +14,7 @@ struct benchmark {
 struct benchmarks {
     struct benchmark *items;
     size_t count;
+    size_t runs; /* of all of them */
 };
 
 /* The formats that a workload can report in. Files can also be from "hyperfine" or "perf". */

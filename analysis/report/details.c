@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/report/sentences.h"
 
 char *details_machine(const struct machine *machine)
@@ -86,6 +87,26 @@ struct table details_census(const struct workload_record *workload, const struct
     return table;
 }
 
+struct table details_time(const struct workload_record *workload, const struct plan *plan)
+{
+    struct table table = {.alignment = "lllr", .indent = 2};
+    STRLIST_ADD(&table.cells, "CPU time in", "variant", "code", "share");
+    for (size_t side = 0; side < workload->side_count; side++) {
+        const struct time_split *split = &workload->sides[side].time;
+        for (const struct time_holder *holder = split->holders;
+             holder && holder < split->holders + split->count; holder++) {
+            if (time_share_pct(split, holder->samples) < 1)
+                continue;
+            table_add(&table, "%s%s%s", holder->path, holder->input ? ", " : "",
+                      holder->input ? holder->input : "");
+            STRLIST_ADD(&table.cells, plan->variants.items[side],
+                        provenance_names[holder->provenance]);
+            table_add(&table, "%.0f%%", time_share_pct(split, holder->samples));
+        }
+    }
+    return table;
+}
+
 static void add_amount(struct table *table, const struct workload_record *workload,
                        const char *metric, double value)
 {
@@ -140,6 +161,9 @@ static void render_workload(struct strbuf *out, const struct workload_findings *
     if (!isnan(spread->layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * spread->layout_sd, 100 * spread->run_sd);
+    if (!isnan(workload->rebuilt_pct))
+        strbuf_printf(&head, " %.0f%% of its CPU time is in rebuilt code.", workload->rebuilt_pct);
+    AUTO(table) time = details_time(record, plan);
     AUTO(table) metrics = details_metrics(workload, side, plan);
     AUTO(table) census = details_census(record, plan);
     if (findings_primary(workload, side)->figure.pairs) {
@@ -149,6 +173,8 @@ static void render_workload(struct strbuf *out, const struct workload_findings *
     }
     if (census.cells.count > strlen(census.alignment))
         table_render(&census, out, width);
+    if (time.cells.count > strlen(time.alignment))
+        table_render(&time, out, width);
 }
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)

@@ -22,7 +22,7 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
         figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
                                   verdict_names[figure->verdict], figure->interval.change_pct,
                                   row->metric, interval, proof_status_names[workload->proof.status])
-                      : sentence_of(row->no_figure);
+                      : sentence_of(row->reason);
     markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">",
            workload->target->name, workload->record->name, findings_label(findings, side),
            findings_label(findings, 0), workload->record->series.spent_s);

@@ -143,7 +143,7 @@ static void add_side(struct strbuf *out, const struct workload_findings *workloa
                      const struct plan *plan, bool compact)
 {
     if (!findings_primary(workload, side)->figure.pairs) {
-        AUTO_FREE char *why = sentence_of(findings_primary(workload, side)->no_figure);
+        AUTO_FREE char *why = sentence_of(findings_primary(workload, side)->reason);
         markup(out, "<pre>%s</pre>\n", why);
         return;
     }

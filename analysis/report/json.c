@@ -34,16 +34,18 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "metric", json_string(comparison->metric));
     json_set(object, "primary", json_bool(!metric));
     put_figure(object, &comparison->figure);
-    sentence_put(object, "reason", comparison->no_figure);
+    sentence_put(object, "reason", comparison->reason);
     json_set(object, "baseline_median", json_number(comparison->baseline_median));
     json_set(object, "variant_median", json_number(comparison->variant_median));
     json_set(object, "proof", json_string(proof_status_names[workload->proof.status]));
+    json_set(object, "rebuilt_pct", json_number(workload->rebuilt_pct));
     json_set(object, "schedule", json_string(schedule_names[record->schedule]));
     json_set(object, "paired", json_bool(!record->unpaired));
     json_set(object, "single_layout", json_bool(record->single_layout != NULL));
     json_set(object, "layouts",
              json_number(record->single_layout ? 1 : (double)comparison->figure.units));
     if (!metric) {
+        json_set(object, "total_pct", json_number(own->total_pct));
         json_set(object, "default_link", put_figure(json_object(), &own->default_link));
         json_set(object, "layout_sd_pct", json_number(100 * own->spread.layout_sd));
         json_set(object, "run_sd_pct", json_number(100 * own->spread.run_sd));

@@ -7,6 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/sentences.h"
 
@@ -199,7 +200,7 @@ static void add_reach(struct profile_tables *tables, const struct profile_findin
               xasprintf(
                   "%.0f%% of the CPU time is in rebuilt code, and %.0f%% in the kernel.%s",
                   cost->rebuilt_pct, cost->kernel_pct,
-                  findings->little_rebuilt
+                  findings->costs[0].rebuilt_pct < MIN_REBUILT_PCT
                       ? " Warning: that is too little for the result to say much about the "
                         "package; choose a workload that keeps it busy, or rebuild what it 'uses'."
                       : ""));

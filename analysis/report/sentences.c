@@ -14,6 +14,8 @@ struct wording {
 
 #define WHEN "[ in round {round}][ in the {stage}]"
 #define IN_LIBRARY "[in the library '{library}', ]"
+#define HOLDER "[{input} in ]{path}"
+#define HOT "under '{side}', {share_pct}% of the time is in " HOLDER
 #define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
 
 static const struct wording sentences[] = {
@@ -27,6 +29,9 @@ static const struct wording sentences[] = {
     {CODE_OUT_OF_TIME,
      "the total time ran out before its turn (raise --total-time, or go on with --resume)"},
     {CODE_SHARD_MISSING, "shard {shard} of {shards} is missing"},
+
+    {CODE_FILE_DAMAGED,
+     "its {file} is damaged (restore it from a copy, or repeat the command with --resume)"},
 
     {CODE_SETUP_FAILED, "its setup under '{side}' {cause}"},
     {CODE_RUN_FAILED, "under '{side}'" WHEN ", it {cause}"},
@@ -51,6 +56,9 @@ static const struct wording sentences[] = {
      "has a server that dies of SIGTERM, and so writes no profile (it must handle the signal, and "
      "be started by a plain command or with exec)[{output}]"},
 
+    {CODE_CRASHED, "had a process of {program} that {status}"},
+    {CODE_PART_FAILED, "had a process of {program} that {status}, which not every side had"},
+
     {CODE_FLAG_HAD_NO_EFFECT,
      "invalid: " IN_LIBRARY
      "the builds do not differ as the variants say[ in {path}][ in '{side}'] ({cause}): the build "
@@ -69,6 +77,31 @@ static const struct wording sentences[] = {
     {CODE_OUTPUTS_DIFFER, "invalid: the outputs of '{baseline}' and '{side}' differ" WHEN
                           "[: if the workload prints times or addresses, set '{key}: false']"},
 
+    {CODE_SIDES_SHARE_FILE, "invalid: '{side}' ran {path}, which is not that side's alone: install "
+                            "below $PREFIX or $BUILD, and not to a fixed place"},
+    {CODE_HOT_CODE_NOT_REBUILT,
+     "invalid: " HOT ", which this build did not compile with its flags: remove old objects first, "
+     "as with 'make clean', and call the compiler as $CC or by a plain name"},
+    {CODE_HOT_CODE_OVERRULED,
+     "invalid: " HOT ", where the package's own setting beats fpab's: remove force-frame-pointers "
+     "from its rustflags, as RUSTFLAGS: '' in the target's env does"},
+    {CODE_HOT_CODE_REUSES_REGISTER,
+     "invalid: " HOT ", in functions that reuse the frame-pointer register in spite of the flag: "
+     "remove the pragma or attribute that sets their own"},
+    {CODE_MAYBE_NOT_REBUILT,
+     "invalid: the flags of '{side}' did not reach " HOLDER
+     ", and without sampling fpab cannot tell whether that matters: remove old objects first, as "
+     "with 'make clean', or set kernel.perf_event_paranoid to 2"},
+    {CODE_OUTSIDE_FILE_CHANGED,
+     "invalid: it reads {path}, which something else changed between its runs: keep what workloads "
+     "write in their own folder, $TMPDIR or $HOME"},
+    {CODE_RUNS_BY_CLOCK,
+     "invalid: it works for a fixed time ({cause}), so its time cannot change: give it a fixed "
+     "amount of work, or a 'report' that reads the rate that it prints"},
+    {CODE_FOLLOWS_WALL_CLOCK, "it did {less_pct}% less when it was paused"},
+    {CODE_FOLLOWS_CPU_CLOCK, "it did {less_pct}% less when its CPU clock ran fast"},
+    {CODE_ENDS_BY_TIMER, "a timer ends it"},
+
     {CODE_NO_MORE_FRAMES, "{with} functions have a frame in '{kept}', {without} in '{omitted}'"},
     {CODE_REGISTER_STILL_REUSED,
      "many of its functions reuse the register even where it should be kept"},
@@ -79,6 +112,8 @@ static const struct wording sentences[] = {
     {CODE_TRACING_REFUSED, "tracing is not allowed here, and polling saw no rebuilt code"},
     {CODE_FRAMES_UNKNOWN, "cannot tell for {path}: {cause}"},
 
+    {CODE_LINK_UNSEEN, HOT ", whose link fpab did not see: link it through the compiler"},
+
     {CODE_OTHER_ARCHITECTURE,
      "it is for {arch}, and fpab reads the frames of x86-64 and aarch64 only"},
     {CODE_NOT_LINKED, "it is not linked: inspect the executable or the shared library"},
@@ -88,6 +123,33 @@ static const struct wording sentences[] = {
 
     {CODE_HAS_ZEROS, "[{metric}: ]it was zero in some runs, so it has no ratio"},
     {CODE_NOT_MEASURED, "not measured"},
+
+    {CODE_ONLY_RATE_COUNTS, "it works for a fixed time ({cause}), so only what it reports has a "
+                            "verdict, and that must be a rate"},
+
+    {CODE_LITTLE_REBUILT,
+     "only {rebuilt_pct}% of its time is in rebuilt code, so a cost may not show[: {cause}]"},
+    {CODE_TOTAL_DIFFERS,
+     "'{side}' takes {total_pct}% in total, and {typical_pct}% in a typical run: a few runs differ "
+     "by far more than the rest (make one run long enough to hold such events)"},
+    {CODE_HIDDEN_BY_WAITING,
+     "it is on the CPU for {busy_pct}% of its time, and waiting can hide a cost: its CPU time "
+     "changed by {cpu_change_pct}% (set 'metric: cpu_time')"},
+    {CODE_MAY_RUN_BY_CLOCK,
+     "it may work for a fixed time, in which no cost can show: give it a fixed amount of work, or "
+     "a 'report' that reads the rate that it prints"},
+    {CODE_LEFT_BUSY, "a process was still at work long after the command had ended, and was "
+                     "killed, so its cost cannot show: make the command wait for it"},
+    {CODE_CHILDREN_UNCOUNTED, "its children's CPU time may be missed, as both ptrace and "
+                              "perf_event_open are refused: allow one of them"},
+    {CODE_TIME_ELSEWHERE,
+     "{share_pct}% is in " HOLDER " (to rebuild that too, make it a target that this one 'uses'; "
+     "if it only prepares input, move it to 'setup')"},
+    {CODE_TIME_IN_KERNEL, "{share_pct}% is in the kernel, which fpab does not rebuild (give the "
+                          "package more to do for each start and system call)"},
+    {CODE_TIME_IN_GENERATED, "{share_pct}% is in code that it generates, which no flag reaches "
+                             "(add work for its interpreter or its runtime)"},
+    {CODE_TIME_IN_EXEMPT, "{share_pct}% is in " HOLDER " (name fewer files in 'keep_own_flags')"},
 
     {CODE_ASKED_FOR, "asked for"},
     {CODE_IS_SERVER, "a server cannot be stopped while its client waits"},
@@ -138,6 +200,18 @@ static const struct wording sentences[] = {
      "each side keeps its own {path} ({cause}), so where that lies in memory may bias the result"},
     {CODE_ONLY_IN_ONE_FILE, "left out, as only {file} has them: {names}"},
 
+    {CODE_CRASHES_ALIKE, "on every side alike it {cause}"},
+    {CODE_CRASHES_UNSEEN, "the proof is weaker: ptrace is refused, so a crash that a pipeline or a "
+                          "parent hides is not seen (allow it in the container)"},
+    {CODE_LEFT_IDLE, "it left idle processes behind, which were killed"},
+    {CODE_UNWAITED_CHILDREN, "it has children that nobody waits for: their CPU time is counted, "
+                             "but rusage lacks it, and so do max_rss and context_switches"},
+    {CODE_CPU_SHARED, "CPU {cpus} is shared: other processes kept the workload from running, which "
+                      "stretches its wall time (stop them, or choose --cpus)"},
+    {CODE_SIBLING_THREADS, "its client is on CPU {client_cpu}, a sibling thread of the server's, "
+                           "and slows it (give --cpus another core)"},
+    {CODE_MEASURED_AGAIN, "pairs that were lost to damage have been measured again"},
+
     {CODE_COPIES_DIFFER, "the copies differ"},
     {CODE_HARD_LINKED, "it has hard links"},
     {CODE_WRITTEN_TO, "it is written to"},
@@ -152,8 +226,14 @@ static const struct wording sentences[] = {
     {CODE_SEQUENTIAL, "sequential pairs: {cause}"},
     {CODE_EXTENDED,
      "extended after its result was seen, which only the intervals of 'fpab decide' allow for"},
-    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
-                          "little about the package"},
+    {CODE_PROOF_WEAKER,
+     "the proof is weaker: it shows which code was mapped, and not where the time goes ({cause})"},
+    {CODE_COLD_CODE_NOT_REBUILT,
+     "the flags did not reach {inputs} in {path}, where it spends next to no time"},
+    {CODE_EXEMPT_FILES,
+     "these files keep the package's own frame-pointer flags on every side: {files}"},
+    {CODE_PAIRS_LOST,
+     "pairs lost to damage: {pairs} (repeat the command with --resume to measure them again)"},
     {CODE_TOO_FEW_RUNS, "an interval needs at least three runs a side (repetitions, -count, or "
                         "perf stat with --append or --table)"},
     {CODE_PAIRS_NOT_REACHED, "the time limit came before the last pair"},
@@ -189,6 +269,8 @@ static const struct wording threats[] = {
     {CODE_UNFINISHED, "The study is unfinished ({workloads})."},
     {CODE_UNPROVEN,
      "It is not proven that the variants differ in their frame pointers ({workloads})."},
+    {CODE_PROOF_WEAKER, "The proof is weaker without samples: it does not show who made the code "
+                        "that holds the time ({workloads})."},
     {CODE_SINGLE_LAYOUT,
      "On a single layout, the luck of the link can outweigh the flag ({workloads})."},
     {CODE_SYSTEM_LIBC,
@@ -201,8 +283,7 @@ static const struct wording threats[] = {
                     "intervals allow for ({workloads})."},
     {CODE_LITTLE_REBUILT,
      "Under half of the time is spent in rebuilt code, which dilutes the overhead ({workloads})."},
-    {CODE_UNPROFILED, "Without a profile, the benefit and the share of time in rebuilt code are "
-                      "unknown ({workloads})."},
+    {CODE_UNPROFILED, "Without a profile, the benefit is unknown ({workloads})."},
     {0},
 };
 
@@ -213,6 +294,14 @@ static const struct wording obstacles[] = {
     {CODE_UNPROVEN, "the flag is not proven to have taken effect"},
     {CODE_SINGLE_LAYOUT, "it was measured on a single layout, whose luck can outweigh the flag"},
     {CODE_NOT_MEASURED, "a workload has no figure"},
+    {CODE_LITTLE_REBUILT, "too little of a workload's time is in rebuilt code for a cost to show "
+                          "('fpab report' says what holds it)"},
+    {CODE_TOTAL_DIFFERS,
+     "a workload's total differs from its typical run ('fpab report' gives both)"},
+    {CODE_HIDDEN_BY_WAITING, "a workload's waiting can hide a cost: set its 'metric' to cpu_time"},
+    {CODE_MAY_RUN_BY_CLOCK, "a workload may work for a fixed time: give it a 'report'"},
+    {CODE_LEFT_BUSY, "a workload's process was killed at work: make the command wait for it"},
+    {CODE_CHILDREN_UNCOUNTED, "a workload's children may not be counted: allow ptrace"},
     {CODE_NOT_FRAMES_ALONE,
      "the study does not compare 'fp' with a baseline of 'omit' or 'default', all else equal"},
 

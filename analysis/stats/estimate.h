@@ -7,6 +7,7 @@ struct pair {
     double log_ratio; /* ln(variant / baseline) */
     uint32_t unit;    /* pairs of one unit (a layout) are adjacent, and not independent */
     bool variant_first;
+    double baseline; /* its own amount, which only totals need */
 };
 
 /* A unit's signed share of the standard error: the squares of all shares sum to its square. */

@@ -14,6 +14,7 @@
 #define CODE_RELINK_FAILED "relink-failed"
 #define CODE_OUT_OF_TIME "out-of-time"
 #define CODE_SHARD_MISSING "shard-missing"
+#define CODE_FILE_DAMAGED "file-damaged"
 
 /* Why a workload failed. */
 #define CODE_SETUP_FAILED "setup-failed"
@@ -33,6 +34,8 @@
 #define CODE_SERVER_ENDED_EARLY "server-ended-early"
 #define CODE_SERVER_DID_NOT_STOP "server-did-not-stop"
 #define CODE_SERVER_KILLED "server-killed"
+#define CODE_CRASHED "crashed"
+#define CODE_PART_FAILED "part-failed"
 
 /* Why a comparison is invalid. */
 #define CODE_FLAG_HAD_NO_EFFECT "flag-had-no-effect"
@@ -41,6 +44,18 @@
 #define CODE_BUILDS_NOT_REPEATABLE "builds-not-repeatable"
 #define CODE_TRAINING_MISSED "training-missed"
 #define CODE_OUTPUTS_DIFFER "outputs-differ"
+#define CODE_SIDES_SHARE_FILE "sides-share-file"
+#define CODE_HOT_CODE_NOT_REBUILT "hot-code-not-rebuilt"
+#define CODE_HOT_CODE_OVERRULED "hot-code-overruled"
+#define CODE_HOT_CODE_REUSES_REGISTER "hot-code-reuses-register"
+#define CODE_MAYBE_NOT_REBUILT "maybe-not-rebuilt"
+#define CODE_OUTSIDE_FILE_CHANGED "outside-file-changed"
+#define CODE_RUNS_BY_CLOCK "runs-by-clock"
+
+/* How it shows that a workload works by the clock. */
+#define CODE_FOLLOWS_WALL_CLOCK "follows-wall-clock"
+#define CODE_FOLLOWS_CPU_CLOCK "follows-cpu-clock"
+#define CODE_ENDS_BY_TIMER "ends-by-timer"
 
 /* How it shows that the flag had no effect. */
 #define CODE_NO_MORE_FRAMES "no-more-frames"
@@ -52,6 +67,7 @@
 #define CODE_IMPORTED "imported"
 #define CODE_TRACING_REFUSED "tracing-refused"
 #define CODE_FRAMES_UNKNOWN "frames-unknown"
+#define CODE_LINK_UNSEEN "link-unseen"
 
 /* Why a file's frames are unknown. */
 #define CODE_OTHER_ARCHITECTURE "other-architecture"
@@ -62,6 +78,21 @@
 /* Why else a metric has no figure. */
 #define CODE_HAS_ZEROS "has-zeros"
 #define CODE_NOT_MEASURED "not-measured"
+#define CODE_ONLY_RATE_COUNTS "only-rate-counts"
+
+/* Why a cost that did not show may still be there. */
+#define CODE_LITTLE_REBUILT "little-rebuilt"
+#define CODE_TOTAL_DIFFERS "total-differs"
+#define CODE_HIDDEN_BY_WAITING "hidden-by-waiting"
+#define CODE_MAY_RUN_BY_CLOCK "may-run-by-clock"
+#define CODE_LEFT_BUSY "left-busy"
+#define CODE_CHILDREN_UNCOUNTED "children-uncounted"
+
+/* What holds the time that is not in rebuilt code. */
+#define CODE_TIME_ELSEWHERE "time-elsewhere"
+#define CODE_TIME_IN_KERNEL "time-in-kernel"
+#define CODE_TIME_IN_GENERATED "time-in-generated"
+#define CODE_TIME_IN_EXEMPT "time-in-exempt"
 
 /* Why a schedule was chosen. */
 #define CODE_ASKED_FOR "asked-for"
@@ -107,6 +138,13 @@
 #define CODE_TRAINED_ON_WORKLOAD "trained-on-workload"
 #define CODE_INPUT_STAYS "input-stays"
 #define CODE_ONLY_IN_ONE_FILE "only-in-one-file"
+#define CODE_CRASHES_ALIKE "crashes-alike"
+#define CODE_CRASHES_UNSEEN "crashes-unseen"
+#define CODE_LEFT_IDLE "left-idle"
+#define CODE_UNWAITED_CHILDREN "unwaited-children"
+#define CODE_CPU_SHARED "cpu-shared"
+#define CODE_SIBLING_THREADS "sibling-threads"
+#define CODE_MEASURED_AGAIN "measured-again"
 
 /* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */
 #define CODE_COPIES_DIFFER "copies-differ"
@@ -121,7 +159,6 @@
 #define CODE_SINGLE_LAYOUT "single-layout"
 #define CODE_SEQUENTIAL "sequential"
 #define CODE_EXTENDED "extended"
-#define CODE_LITTLE_REBUILT "little-rebuilt"
 #define CODE_TOO_FEW_RUNS "too-few-runs"
 #define CODE_PAIRS_NOT_REACHED "pairs-not-reached"
 #define CODE_PRECISION_NOT_REACHED "precision-not-reached"
@@ -140,6 +177,10 @@
 #define CODE_LEFT_OUT "left-out"
 #define CODE_SYSTEM_LIBC "system-libc"
 #define CODE_UNPROFILED "unprofiled"
+#define CODE_PROOF_WEAKER "proof-weaker"
+#define CODE_COLD_CODE_NOT_REBUILT "cold-code-not-rebuilt"
+#define CODE_EXEMPT_FILES "exempt-files"
+#define CODE_PAIRS_LOST "pairs-lost"
 
 /* Why a package got its decision, beside some of the above. */
 #define CODE_WITHIN_BUDGET "within-budget"

@@ -1,20 +1,20 @@
 #include "analysis/study/load.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/released_labels.h"
 #include "analysis/study/released_sentences.h"
-#include "analysis/study/sample_line.h"
+#include "analysis/study/samples_file.h"
 #include "analysis/study/seal.h"
 
-enum { MAX_LINE_MIB = 4 };
+enum { MAX_WORKLOADS = 10000 };
 
 char *study_target_path(const char *dir, const char *target, const char *file)
 {
@@ -41,62 +41,33 @@ static bool check_folder(const char *dir, const char *name, struct error *err)
     return true;
 }
 
-/* @places has the number of each of @target's workloads. */
-static bool add_sample(struct target_record *target, const struct index *places, const char *text,
-                       struct error *err)
+/* What a power cut leaves of a file is empty, or has zeros in it. */
+static bool is_damaged(const char *path)
 {
-    AUTO_FREE char *usual = sample_line_usual_name(text);
-    size_t place = usual ? index_get(places, usual) : NOT_INDEXED;
-    if (place != NOT_INDEXED &&
-        sample_line_add_usual(&target->workloads[place].series, usual, text))
-        return true;
-    AUTO_JSON json *line = NULL;
-    if (!json_parse(text, &line, err))
-        return false;
-    const char *name = json_as_string(json_get(line, "workload"));
-    place = name ? index_get(places, name) : NOT_INDEXED;
-    if (place == NOT_INDEXED)
-        return error_set(err, "a sample of a workload that " TARGET_FILE " does not list");
-    return sample_line_add_json(&target->workloads[place].series, line, err);
+    AUTO(strbuf) bytes = {0};
+    struct error unreadable;
+    return file_read_limited(path, RECORD_FILE_MIB, &bytes, &unreadable) &&
+           (!bytes.length || strlen(bytes.data) < bytes.length);
 }
 
-static bool load_samples(struct target_record *target, const char *path, struct error *err)
-{
-    if (!path_exists(path))
-        return true;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_errno(err, "cannot read %s", path);
-    AUTO_FREE char *line = xrealloc(NULL, MAX_LINE_MIB << 20, 1);
-    AUTO(index) places = {0};
-    for (size_t i = target->workload_count; i-- > 0;)
-        index_set(&places, target->workloads[i].name, i);
-    bool ok = true;
-    for (size_t number = 1; ok && fgets(line, MAX_LINE_MIB << 20, file); number++) {
-        if (strchr(line, '\n'))
-            ok = add_sample(target, &places, line, err);
-        else if (!feof(file) && !ferror(file))
-            ok = error_set(err, "the line holds a NUL, or more than %d MiB", MAX_LINE_MIB);
-        if (!ok)
-            error_format_context(err, "%s:%zu", path, number);
-    }
-    if (ok && ferror(file))
-        ok = error_errno(err, "cannot read %s", path);
-    fclose(file);
-    return ok;
-}
-
-static bool load_profile(struct workload_record *workload, const char *dir, const char *target,
-                         struct error *err)
+static bool load_profile(struct workload_record *workload, const char *dir,
+                         struct target_record *target, struct error *err)
 {
     AUTO_FREE char *file = profile_file(workload->name);
-    AUTO_FREE char *path = study_target_path(dir, target, file);
+    AUTO_FREE char *path = study_target_path(dir, target->name, file);
     if (!path_exists(path))
         return true;
     workload->profile = xcalloc(1, sizeof(*workload->profile));
     AUTO_JSON json *stored = NULL;
-    if (!record_load_with_json(&profile_type, workload->profile, &stored, path, err))
-        return false;
+    if (!record_load_with_json(&profile_type, workload->profile, &stored, path, err)) {
+        if (!is_damaged(path))
+            return false;
+        strlist_add(&target->damaged_files, file);
+        profile_release(workload->profile);
+        free(workload->profile);
+        workload->profile = NULL;
+        return true;
+    }
     released_read_profile(workload->profile, stored);
     return profile_check(workload->profile, workload->series.sides, err) ||
            error_context(err, "%s", path);
@@ -118,8 +89,17 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         return error_set(err, "%s/" STUDY_FILE ": '%s' is not a target's name", dir, name);
     AUTO_FREE char *path = study_target_path(dir, name, TARGET_FILE);
     AUTO_JSON json *stored = NULL;
-    if (!record_load_with_json(&target_record_type, target, &stored, path, err))
-        return false;
+    if (!record_load_with_json(&target_record_type, target, &stored, path, err)) {
+        if (!is_damaged(path))
+            return false;
+        record_release(&target_record_type, target);
+        *target = target_stand_in(name, NOTE(CODE_FILE_DAMAGED, "file", TARGET_FILE), plan);
+        strlist_add(&target->damaged_files, TARGET_FILE);
+        return true;
+    }
+    if (target->workload_count > MAX_WORKLOADS)
+        return error_set(err, "%s has more than %d workloads, as no study does", path,
+                         MAX_WORKLOADS);
     released_read_target(target, plan, stored);
     if (!text_equal(target->name, name))
         return error_set(err, "%s describes '%s', not '%s'", path, target->name, name);
@@ -129,11 +109,11 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         if (!study_name_is_valid(workload->name))
             return error_set(err, "%s: '%s' is not a workload's name", path, workload->name);
         workload->series.sides = plan->variants.count;
-        if (!load_profile(workload, dir, name, err))
+        if (!load_profile(workload, dir, target, err))
             return false;
     }
     AUTO_FREE char *samples = study_target_path(dir, name, SAMPLES_FILE);
-    if (!load_samples(target, samples, err))
+    if (!samples_file_load(target, samples, err))
         return false;
     for (size_t i = 0; i < target->workload_count; i++)
         if (!is_complete(&target->workloads[i]))

@@ -12,6 +12,6 @@
 /* The path of one of a target's files. */
 char *study_target_path(const char *dir, const char *target, const char *file);
 
-/* An unfinished study loads too: a last sample without its newline was cut short, and is left
- * out. @study starts zeroed, and needs study_release() even after a failure. */
+/* An unfinished study loads too, and so does one with damage, which its targets then
+ * name. @study starts zeroed, and needs study_release() even after a failure. */
 bool study_load(struct study *study, const char *dir, struct error *err);

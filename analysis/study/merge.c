@@ -102,13 +102,10 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
 
 static struct target_record stand_in(const struct plan *plan, size_t index)
 {
-    struct target_record target = {.name = xstrdup(plan->all_targets.items[index]),
-                                   .failure = NOTE(CODE_SHARD_MISSING)};
-    note_with(target.failure, "shard", "%zu", index % plan->shards + 1);
-    note_with(target.failure, "shards", "%" PRIu64, plan->shards);
-    *ARRAY_PUSH(target.workloads, target.workload_count) =
-        (struct workload_record){.name = xstrdup("all"), .series.sides = plan->variants.count};
-    return target;
+    struct note *failure =
+        note_with(NOTE(CODE_SHARD_MISSING), "shard", "%zu", index % plan->shards + 1);
+    return target_stand_in(plan->all_targets.items[index],
+                           note_with(failure, "shards", "%" PRIu64, plan->shards), plan);
 }
 
 /* Puts the targets back in the suite's order, with stand-ins for those that are missing. */

@@ -85,6 +85,12 @@ const char *note_detail(const struct note *note, const char *name)
     return NULL;
 }
 
+void notes_append(struct notes *notes, struct note *owned)
+{
+    *ARRAY_PUSH(notes->items, notes->count) = *owned;
+    free(owned);
+}
+
 void notes_add(struct notes *notes, struct note *owned)
 {
     for (size_t i = 0; i < notes->count; i++)
@@ -92,8 +98,7 @@ void notes_add(struct notes *notes, struct note *owned)
             note_free_at(&owned);
             return;
         }
-    *ARRAY_PUSH(notes->items, notes->count) = *owned;
-    free(owned);
+    notes_append(notes, owned);
 }
 
 void notes_release(struct notes *notes)

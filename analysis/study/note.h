@@ -49,6 +49,7 @@ void note_free_at(struct note **note);
 /* NULL if it has no such detail. */
 const char *note_detail(const struct note *note, const char *name);
 
-/* Takes @owned over, and drops it if the list has its like. */
+/* Both take @owned over. The second drops it if the list has its like. */
+void notes_append(struct notes *notes, struct note *owned);
 void notes_add(struct notes *notes, struct note *owned);
 void notes_release(struct notes *notes);

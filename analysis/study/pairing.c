@@ -39,7 +39,7 @@ static struct pairing collect(const struct workload_record *workload, const char
         pairing.has_zeros |= !isfinite(log_ratio);
         pairing.pairs[pairing.count++] =
             (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
-                          precedes(round, of.side, of.baseline)};
+                          precedes(round, of.side, of.baseline), inverted ? 1 / below : below};
     }
     if (pairing.has_zeros)
         pairing.count = 0;
@@ -66,7 +66,7 @@ struct pairing pairing_of_side(const struct series *series, const char *metric, 
         double value = column->values[i * series->sides + side];
         pairing.has_zeros |= value == 0;
         if (value > 0)
-            pairing.pairs[pairing.count++] = (struct pair){log(value), (uint32_t)i, false};
+            pairing.pairs[pairing.count++] = (struct pair){log(value), .unit = (uint32_t)i};
     }
     if (pairing.has_zeros)
         pairing.count = 0;

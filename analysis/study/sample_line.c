@@ -12,7 +12,9 @@ char *sample_line_print(const struct series *series, size_t row, const char *wor
     json *order = json_set(line, "order", json_array());
     for (size_t i = 0; i < series->sides; i++)
         json_push(order, json_number(series->rounds[row].order[i]));
-    json_set(line, "spent_ms", json_number(round(series->spent_s * 1e3)));
+    json_set(line, "spent_ms", json_number(round(series->rounds[row].spent_s * 1e3)));
+    if (series->rounds[row].lost)
+        json_set(line, "lost", json_bool(true));
     json *values = json_set(line, "values", json_object());
     for (size_t i = 0; i < series->column_count; i++) {
         json *sides = json_set(values, series->columns[i].metric, json_array());
@@ -59,11 +61,13 @@ static bool read_values(double *row, size_t sides, const json *values)
     return count == sides;
 }
 
-bool sample_line_add_json(struct series *series, const json *line, struct error *err)
+bool sample_line_add_json(struct series *series, const json *line, size_t max_values,
+                          struct error *err)
 {
     if (json_as_number(json_get(line, "round")) != (double)series->count)
         return error_set(err, "expected round %zu: a line is missing or repeated", series->count);
-    struct round round = {0};
+    struct round round = {.lost = json_is_true(json_get(line, "lost")),
+                          .spent_s = json_as_number(json_get(line, "spent_ms")) / 1e3};
     if (!set_layout(&round, series, json_as_number(json_get(line, "layout"))))
         return error_set(err, "'layout' must be a count that never falls");
     double order[MAX_SIDES];
@@ -74,15 +78,18 @@ bool sample_line_add_json(struct series *series, const json *line, struct error 
     if (!json_is_object(values))
         return error_set(err, "'values' is missing");
     series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, json_as_number(json_get(line, "spent_ms")) / 1e3);
+    series->spent_s = fmax(series->spent_s, round.spent_s);
     JSON_EACH (metric, values) {
         if (!read_values(series_row(series, series->count - 1, json_key(metric)), series->sides,
                          metric))
             return error_set(err, "'%s' needs one amount for each variant", json_key(metric));
         if (series->column_count > MAX_METRICS)
             return error_set(err, "more than %d metrics", MAX_METRICS);
+        if (series->count * series->sides * series->column_count > max_values)
+            break;
     }
-    return true;
+    return series->count * series->sides * series->column_count <= max_values ||
+           error_set(err, "most lines lack most of the metrics, as those of no study do");
 }
 
 /* Each of these moves *@at past what it expects, or sets it to NULL for good. */
@@ -147,12 +154,12 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
         scan_row(&at, rows[i], series->sides);
     }
     skip_text(&at, "}}\n");
-    struct round round = {0};
+    struct round round = {.spent_s = spent_ms / 1e3};
     if (!at || !series->column_count || number != (double)series->count ||
         !set_layout(&round, series, layout) || !set_order(&round, series->sides, order))
         return false;
     series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, spent_ms / 1e3);
+    series->spent_s = fmax(series->spent_s, round.spent_s);
     for (size_t i = 0; i < series->column_count; i++)
         memcpy(series->columns[i].values + (series->count - 1) * series->sides, rows[i],
                series->sides * sizeof(double));

@@ -11,5 +11,6 @@ char *sample_line_usual_name(const char *line);
 /* Adds the round of such a line if it is @workload's and has the very form of its earlier ones.
  * This is ten times as fast as a JSON parser, which must take any line that it declines. */
 bool sample_line_add_usual(struct series *series, const char *workload, const char *line);
-/* Adds the round that such a line holds. */
-bool sample_line_add_json(struct series *series, const json *line, struct error *err);
+/* Adds the round that such a line holds, unless the series would outgrow @max_values. */
+bool sample_line_add_json(struct series *series, const json *line, size_t max_values,
+                          struct error *err);

@@ -11,7 +11,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
 
-enum { NAME_START = 66, MAX_SEAL_MIB = 256 };
+enum { NAME_START = 66, MAX_SEAL_MIB = 256, MAX_MISSING = 100000 };
 
 /* Adds the file @relative, or what is in that folder down to @depth. */
 static bool add_lines(struct strlist *lines, const char *dir, const char *relative, int depth,
@@ -100,7 +100,14 @@ static bool check_files(struct strlist *problems, size_t *files, const char *dir
     AUTO(strlist) now = {0};
     if (!file_read_limited(seal, MAX_SEAL_MIB, &text, err) || !take_lines(&now, dir, err))
         return false;
-    strlist_split(&then, strbuf_text(&text), "\r\n");
+    for (const char *at = strbuf_text(&text); *at;) {
+        char *line = text_next_line(&at);
+        if (line)
+            strlist_take(&then, line);
+        if (then.count > now.count + MAX_MISSING)
+            return error_set(err, SEAL_FILE " names over %d files that the study lacks",
+                             MAX_MISSING);
+    }
     compare(problems, &then, &now);
     *files = now.count;
     return true;

@@ -14,6 +14,8 @@ enum {
 struct round {
     uint32_t layout;
     uint8_t order[MAX_SIDES]; /* the sides, first to start first */
+    bool lost;                /* to damage, and so without values */
+    double spent_s;           /* the series' when it had ended */
 };
 
 struct column {

@@ -4,7 +4,7 @@
 #include "analysis/base/text.h"
 
 static const char *const origin_names[] = {"built", "command", "imported", NULL};
-static const char *const frames_names[] = {"default", "off", "on", NULL};
+const char *const frames_names[] = {"default", "off", "on", NULL};
 
 /* clang-format off */
 const struct record_type side_facts_type = RECORD_TYPE(side_facts,

@@ -20,6 +20,7 @@ struct side_facts {
     struct strlist env;   /* a hash of each variable that it sets, since values may be private */
 };
 
+extern const char *const frames_names[];
 extern const struct record_type side_facts_type;
 
 /* What @flag does to frames, if anything. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -62,13 +63,34 @@ static bool drop_torn_line(const char *dir, const char *path, struct error *err)
              error_errno(err, "cannot cut the unfinished line from %s", path)));
 }
 
+/* Writes the samples without the damage, and with a line that stands for each lost round. */
+static bool mend(const struct store *store, struct target_record *target, const char *samples,
+                 struct error *err)
+{
+    AUTO_FREE char *aside = xasprintf("%s.old", samples);
+    bool has_record = !strlist_has(&target->damaged_files, TARGET_FILE);
+    if (!seal_break(store->dir, err) ||
+        (!has_record && path_exists(samples) && rename(samples, aside) != 0 &&
+         !error_errno(err, "cannot move %s", samples)))
+        return false;
+    for (size_t i = 0; i < target->workload_count; i++) {
+        AUTO_FREE char *file = profile_file(target->workloads[i].name);
+        AUTO_FREE char *path = study_target_path(store->dir, target->name, file);
+        if (strlist_has(&target->damaged_files, file))
+            unlink(path);
+    }
+    strlist_release(&target->damaged_files);
+    return !has_record || store_series(store, target, err);
+}
+
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err)
 {
     if (!lock(store, dir, err) || !study_load(study, dir, err))
         return false;
     for (size_t i = 0; i < study->target_count; i++) {
         AUTO_FREE char *path = study_target_path(dir, study->targets[i].name, SAMPLES_FILE);
-        if (!drop_torn_line(dir, path, err))
+        if (!(study->targets[i].damaged_files.count ? mend(store, &study->targets[i], path, err)
+                                                    : drop_torn_line(dir, path, err)))
             return false;
     }
     return true;

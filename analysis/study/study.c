@@ -12,6 +12,8 @@ const char *const layout_mode_names[] = {"auto", "off", NULL};
 const char *const flag_set_names[] = {"none", "fedora", "ubuntu", NULL};
 const char *const proof_status_names[] = {"unproven", "proven", "invalid", NULL};
 const char *const workload_state_names[] = {"pending", "measuring", "done", "failed", NULL};
+const char *const provenance_names[] = {"elsewhere", "rebuilt",   "assembly", "exempt", "missed",
+                                        "overruled", "generated", "unknown",  NULL};
 const char *const stop_reason_names[] = {"none", "pairs", "precision", "time", NULL};
 
 /* clang-format off */
@@ -38,7 +40,8 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD_OF(plan, layouts, ENUM, layout_mode_names),
     FIELD_OF(plan, flag_set, ENUM, flag_set_names),
     FIELD(plan, cpus, STRING),
-    FIELD(plan, strict_counters, BOOL));
+    FIELD(plan, strict_counters, BOOL),
+    FIELD(plan, minds_totals, BOOL));
 
 static const struct record_type condition_type = RECORD_TYPE(condition,
     FIELD(condition, name, NAME),
@@ -70,7 +73,8 @@ const struct record_type build_record_type = RECORD_TYPE(build_record,
     FIELD(build_record, compilations, COUNT),
     FIELD(build_record, profiled_functions, COUNT),
     FIELD(build_record, trained, STRINGS),
-    FIELD(build_record, own_frame_flags, STRINGS));
+    FIELD(build_record, own_frame_flags, STRINGS),
+    FIELD(build_record, exempt_files, STRINGS));
 
 const struct record_type census_type = RECORD_TYPE(census,
     FIELD(census, arch, STRING),
@@ -87,14 +91,31 @@ static const struct record_type object_record_type = RECORD_TYPE(object_record,
     FIELD(object_record, rebuilt, BOOL),
     FIELD(object_record, shadows_rebuilt, BOOL),
     FIELD(object_record, prebuilt_code, BOOL),
+    FIELD(object_record, made_outside, BOOL),
+    FIELD(object_record, of_other_side, BOOL),
+    FIELD(object_record, missed, STRINGS),
     FIELD_OF(object_record, census, RECORD, &census_type));
+
+static const struct record_type time_holder_type = RECORD_TYPE(time_holder,
+    FIELD(time_holder, path, NAME),
+    FIELD(time_holder, input, STRING),
+    FIELD_OF(time_holder, provenance, ENUM, provenance_names),
+    FIELD(time_holder, samples, COUNT),
+    FIELD(time_holder, reusing, COUNT));
+
+const struct record_type time_split_type = RECORD_TYPE(time_split,
+    FIELD(time_split, frequency, COUNT),
+    FIELD(time_split, cpu_s, NUMBER),
+    FIELD(time_split, lost, COUNT),
+    FIELD_LIST(time_split, holders, count, &time_holder_type));
 
 const struct record_type side_record_type = RECORD_TYPE(side_record,
     FIELD(side_record, command, NAME),
     FIELD(side_record, output_sha256, STRING),
     FIELD(side_record, sampled, BOOL),
     FIELD(side_record, untrained, BOOL),
-    FIELD_LIST(side_record, objects, object_count, &object_record_type));
+    FIELD_LIST(side_record, objects, object_count, &object_record_type),
+    FIELD_OF(side_record, time, RECORD, &time_split_type));
 
 const struct record_type absence_type = RECORD_TYPE(absence,
     FIELD(absence, metric, NAME),
@@ -116,6 +137,9 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD_OF(workload_record, state, ENUM, workload_state_names),
     FIELD_NOTE(workload_record, failure),
     FIELD_NOTE(workload_record, mismatch),
+    FIELD_NOTE(workload_record, unsampled),
+    FIELD_NOTE(workload_record, clock),
+    FIELD_NOTE(workload_record, undercounted),
     FIELD_OF(workload_record, stated_proof, OPTIONAL, &proof_type),
     FIELD_LIST(workload_record, sides, side_count, &side_record_type),
     FIELD_OF(workload_record, schedule, ENUM, schedule_names),
@@ -188,6 +212,15 @@ size_t plan_comparisons(const struct plan *plan)
     return MAX(plan->variants.count, 2) - 1 + (plan->factorial ? 2 : 0);
 }
 
+struct target_record target_stand_in(const char *name, struct note *failure,
+                                     const struct plan *plan)
+{
+    struct target_record target = {.name = xstrdup(name), .failure = failure};
+    *ARRAY_PUSH(target.workloads, target.workload_count) =
+        (struct workload_record){.name = xstrdup("all"), .series.sides = plan->variants.count};
+    return target;
+}
+
 const struct machine *target_machine(const struct study *study, const struct target_record *target)
 {
     return target->merged ? &target->machine : &study->machine;
@@ -201,6 +234,17 @@ bool workload_has_traces(const struct workload_record *workload, const struct ta
     for (size_t i = 0; i < workload->side_count; i++)
         traced &= workload->sides[i].output_sha256 != NULL;
     return traced;
+}
+
+size_t workload_lost_pairs(const struct workload_record *workload)
+{
+    const struct series *series = &workload->series;
+    size_t lost = 0, had = series_count(series, !workload->single_layout);
+    uint64_t ended_with =
+        workload->state == WORKLOAD_DONE ? workload->first_pairs << workload->doublings : 0;
+    for (size_t i = 0; i < series->count; i++)
+        lost += series->rounds[i].lost;
+    return lost + (ended_with > had ? ended_with - had : 0);
 }
 
 uint64_t census_functions(const struct census *census)
@@ -287,6 +331,7 @@ void study_release(struct study *study)
         struct target_record *target = &study->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
             workload_record_release(&target->workloads[w]);
+        strlist_release(&target->damaged_files);
         record_release(&target_record_type, target);
     }
     free(study->targets);

@@ -48,6 +48,7 @@ struct plan {
     enum flag_set flag_set; /* unless none, in place of the targets' own */
     char *cpus;             /* NULL: fpab chooses */
     bool strict_counters;
+    bool minds_totals; /* it does not stop for precision while the totals tell another story */
 };
 
 /* The names of conditions are stable. These are the ones that logic reads. */
@@ -93,6 +94,7 @@ struct build_record {
     uint64_t profiled_functions;    /* by PGO or BOLT */
     struct strlist trained;         /* the files in its tree that the training ran */
     struct strlist own_frame_flags; /* "FLAG FILE", as the package passed them */
+    struct strlist exempt_files;    /* that the suite lets keep their own flags */
 };
 
 /* An ELF file's functions, by what they do with the frame-pointer register. */
@@ -106,13 +108,53 @@ struct census {
     char *code_sha256;
 };
 
+/* Who made a piece of code. */
+enum provenance {
+    MADE_ELSEWHERE,   /* the system, or whoever else is outside the build */
+    MADE_REBUILT,     /* the compiler, through the shim and with this side's flags */
+    MADE_ASSEMBLY,    /* an assembler in this build; no flag governs it */
+    MADE_EXEMPT,      /* the compiler, with the package's own flags as the suite allows */
+    MADE_MISSED,      /* a compiler without the shim, or before this build */
+    MADE_OVERRULED,   /* a compiler whose own settings beat the side's flags */
+    MADE_AT_RUN_TIME, /* the program itself */
+    MADE_UNKNOWN,     /* the shim compiled for its file, but did not see the link */
+};
+
+extern const char *const provenance_names[];
+
+/* Whether the flags should have reached such code, and did not. */
+static inline bool provenance_spoils(enum provenance provenance)
+{
+    return provenance == MADE_MISSED || provenance == MADE_OVERRULED;
+}
+
+struct time_holder {
+    char *path;
+    char *input; /* of its link; NULL for rebuilt code, and for a whole file */
+    enum provenance provenance;
+    uint64_t samples;
+    uint64_t reusing; /* those in functions that reuse the frame-pointer register */
+};
+
+/* Where a side's CPU time goes. */
+struct time_split {
+    uint64_t frequency; /* of the samples, which are of user space only; 0 if there are none */
+    double cpu_s;
+    uint64_t lost;
+    struct time_holder *holders;
+    size_t count;
+};
+
 struct object_record {
     char *path;
     char *library; /* the used target that built it; NULL for the package's own and the system's */
     bool rebuilt;
     bool shadows_rebuilt; /* the system's copy of a library that the target built */
-    bool prebuilt_code;   /* rebuilt, but with static libraries of the system linked in */
-    struct census census; /* of rebuilt objects only */
+    bool prebuilt_code; /* rebuilt, but with the system's static libraries or exempt files in it */
+    bool made_outside;  /* some side's build made it, and it lies outside this side's folders */
+    bool of_other_side; /* another side's build made it, and this side's did not */
+    struct strlist missed; /* the first few inputs of its link that the flags did not reach */
+    struct census census;  /* of rebuilt objects only */
 };
 
 /* What one side's run of a workload showed. */
@@ -123,6 +165,7 @@ struct side_record {
     bool untrained; /* its training for PGO or BOLT ran none of its files */
     struct object_record *objects;
     size_t object_count;
+    struct time_split time;
 };
 
 struct absence {
@@ -148,7 +191,10 @@ struct workload_record {
     char *definition_sha256;
     enum workload_state state;
     struct note *failure;
-    struct note *mismatch;      /* the sides printed different things, and must not */
+    struct note *mismatch;  /* the sides printed different things, or an input changed under them */
+    struct note *unsampled; /* why the sides' time could not be sampled, or NULL */
+    struct note *clock;     /* how it showed that it works by the clock, or NULL */
+    struct note *undercounted;  /* why some of its work may be missing from its time, or NULL */
     struct proof *stated_proof; /* a release's verdict that the traces cannot give, or NULL */
     struct side_record *sides;
     size_t side_count;
@@ -193,6 +239,7 @@ struct target_record {
     size_t use_count;
     struct workload_record *workloads;
     size_t workload_count;
+    struct strlist damaged_files; /* as found on loading, and not stored */
 };
 
 struct study {
@@ -206,8 +253,8 @@ struct study {
 };
 
 extern const struct record_type plan_type, machine_type, source_record_type, build_record_type,
-    census_type, side_record_type, absence_type, workload_record_type, target_record_type,
-    study_type;
+    census_type, time_split_type, side_record_type, absence_type, workload_record_type,
+    target_record_type, study_type;
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);
@@ -221,10 +268,16 @@ enum origin_kind plan_origin(const struct plan *plan);
 /* The comparisons of one workload, which share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 
+/* For a target of which nothing is known but its @failure, which it takes over. */
+struct target_record target_stand_in(const char *name, struct note *failure,
+                                     const struct plan *plan);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
                          const struct plan *plan);
+/* The rounds that it had, and that its samples lack. */
+size_t workload_lost_pairs(const struct workload_record *workload);
+
 uint64_t census_functions(const struct census *census);
 /* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
 struct census side_record_total(const struct side_record *side, const char *library);

@@ -7,7 +7,7 @@
 
 /* Raise it with any rule that can change a stored study's figures or proofs, so that summaries made
  * by older rules are computed again. */
-enum { SUMMARY_RULES = 0 };
+enum { SUMMARY_RULES = 1 };
 
 /* What can explain a change. */
 enum trait {

@@ -11,16 +11,21 @@
 #include "harness/builder/prefix.h"
 #include "harness/builder/shim.h"
 #include "harness/builder/train.h"
+#include "harness/builder/workspace.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
+#include "harness/system/process.h"
 #include "harness/system/tree.h"
 
 /* Raise it when a build by an older fpab can no longer be used. */
 #define BUILD_FORMAT "1"
 #define MANIFEST_FILE "build.json"
+#define TRACE_FILE "trace.json"
 
 static const struct record_type manifest_type =
     RECORD_TYPE(build, FIELD_OF(build, record, RECORD, &build_record_type),
+                FIELD(build, build_ids, STRINGS), FIELD_OF(build, trace, RECORD, &build_trace_type),
+                FIELD(build, context, NAME), FIELD(build, run, NAME),
                 {"links", FIELD_ARRAY, offsetof(struct build, links.items), &link_type,
                  offsetof(struct build, links.count)});
 
@@ -84,6 +89,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     if (bolt)
         strlist_take(&parts, path_stamp(bolt));
     add_passed_variables(&parts);
+    strlist_extend(&parts, &target->keep_own_flags);
     struct hash hash;
     hash_init(&hash);
     hash_add_list(&hash, &parts);
@@ -102,25 +108,69 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     return true;
 }
 
-bool build_reload(struct build *build)
+/* These say where tools are. They are not in the key, so that a study can be resumed from another
+ * shell if the code comes out the same. */
+static void add_places(struct strlist *env, const struct recipe *recipe)
 {
-    AUTO_FREE char *path = path_join(build->dir, MANIFEST_FILE);
+    env_set(env, "PATH", "/usr/bin:/bin");
+    env_set(env, "SUITE", recipe->target->dir);
+    for (const char *const *name =
+             ARGV("PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
+         *name; name++)
+        if (getenv(*name))
+            env_set(env, *name, getenv(*name));
+}
+
+static char *hash_context(const struct recipe *recipe)
+{
+    AUTO(strlist) parts = {0};
+    add_places(&parts, recipe);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strlist_add(&parts, text_or_unknown(recipe->uses[i]->run));
+    struct hash hash;
+    hash_init(&hash);
+    hash_add_list(&hash, &parts);
+    return hash_finish(&hash);
+}
+
+char *build_kept_files(const struct build *build)
+{
+    return path_join(build->kept, "files");
+}
+
+static bool is_current(const struct build *found, const struct build *build,
+                       const struct recipe *recipe)
+{
+    AUTO_FREE char *context = hash_context(recipe);
+    return text_equal(found->context, context) &&
+           (text_equal(found->run, build->cache->run) ||
+            (found->trace.complete && !footprint_change(&found->trace.inputs)));
+}
+
+bool build_reload(struct build *build, const struct recipe *recipe)
+{
+    AUTO_FREE char *path = path_join(build->kept, MANIFEST_FILE);
+    AUTO_FREE char *files = build_kept_files(build);
     struct build found = {0};
     struct error ignored;
-    bool usable =
-        record_load(&manifest_type, &found, path, &ignored) && links_are_current(&found.links);
-    /* A run that was killed may have left a drawn layout in the tree. */
-    for (size_t i = 0; usable && i < found.links.count; i++)
-        usable = link_place(&found.links.items[i], build->tree, NULL, &ignored);
-    if (!usable) {
+    bool usable = record_load(&manifest_type, &found, path, &ignored) &&
+                  is_current(&found, build, recipe) &&
+                  workspace_repair(build->dir, files, &ignored);
+    if (usable) {
+        const struct build open = *build;
+        record_release(&manifest_type, build);
+        *build = found;
+        build->dir = open.dir;
+        build->kept = open.kept;
+        build->tree = open.tree;
+        build->prefix = open.prefix;
+        build->log = open.log;
+        build->cache = open.cache;
+        build->lock = open.lock;
+    } else {
         record_release(&manifest_type, &found);
-        return false;
     }
-    record_release(&build_record_type, &build->record);
-    links_release(&build->links);
-    build->record = found.record;
-    build->links = found.links;
-    return true;
+    return usable;
 }
 
 bool build_open(struct build *build, bool *built, const struct recipe *recipe,
@@ -140,9 +190,11 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
             return false;
     }
     build->tree = path_join(build->dir, "src");
-    build->log = path_join(build->dir, "build.log");
+    build->cache = cache;
+    build->kept = xasprintf("%s.kept", build->dir);
+    build->log = path_join(build->kept, "build.log");
     build->prefix = path_join(build->tree, "_prefix");
-    *built = build_reload(build);
+    *built = build_reload(build, recipe);
     return true;
 }
 
@@ -157,57 +209,68 @@ static void describe(struct build_record *record, const struct recipe *recipe)
 static void make_env(struct strlist *env, const struct build *build, const struct recipe *recipe,
                      const char *scratch, unsigned jobs)
 {
-    const char *path = getenv("PATH"), *home = getenv("HOME");
-    env_set(env, "PATH", path ? path : "/usr/bin:/bin");
-    env_set(env, "HOME", home ? home : scratch);
+    env_set(env, "HOME", scratch);
+    add_places(env, recipe);
     env_set(env, "TMPDIR", scratch);
-    env_set(env, "SUITE", recipe->target->dir);
     env_set(env, "PREFIX", build->prefix);
     env_set(env, "BUILD", build->tree);
     strlist_take(env, xasprintf("JOBS=%u", jobs));
-    STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1");
+    /* The leak checker does not work in a traced process. */
+    STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1", "LSAN_OPTIONS=detect_leaks=0");
     add_passed_variables(env);
     for (size_t i = 0; i < recipe->use_count; i++)
         prefix_export_for_building(env, recipe->uses[i]->prefix);
-    /* These say where Rust is; its version is in the key. */
-    for (const char *const *name = ARGV("CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"); *name;
-         name++)
-        if (getenv(*name))
-            env_set(env, *name, getenv(*name));
     env_apply(env, &recipe->target->env);
     env_apply(env, &recipe->variant->env);
+}
+
+static bool run_script(struct build *build, const struct recipe *recipe, const struct strlist *env,
+                       struct error *err)
+{
+    const struct target *target = recipe->target;
+    AUTO_FREE char *self = process_own_program();
+    AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
+    AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
+                                         target->build ? target->build : "");
+    AUTO(strlist) argv = {0};
+    STRLIST_ADD(&argv, "sh", BUILD_TRACE_COMMAND, result, build->dir, build->kept);
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strlist_add(&argv, recipe->uses[i]->dir);
+    STRLIST_ADD(&argv, "--", "/bin/sh", "-e", "-c", commands);
+    if (!command_run(&(struct command){(const char *const *)argv.items, self, .dir = build->tree,
+                                       .env = env, .log = build->log},
+                     err)) {
+        shim_explain_failure(build->kept, err);
+        return false;
+    }
+    /* An earlier stage read the same, and the training adds to this. */
+    return build->trace.inputs.count || record_load(&build_trace_type, &build->trace, result, err);
 }
 
 /* Runs the build script in a fresh copy of the source. @env is the one without the shim. */
 static bool compile(struct build *build, const struct recipe *recipe, const struct strlist *env,
                     const struct strlist *stage_flags, struct error *err)
 {
-    AUTO_FREE char *links = path_join(build->dir, "links");
-    AUTO_FREE char *shim = path_join(build->dir, "shim");
+    AUTO_FREE char *links = path_join(build->kept, "links");
+    AUTO_FREE char *shim = path_join(build->kept, "shim");
     AUTO(strlist) shimmed = {0};
     AUTO(strlist) flags = {0};
     strlist_extend(&shimmed, env);
     strlist_extend(&flags, stage_flags);
     for (size_t i = 0; i < recipe->use_count; i++)
         prefix_link_flags(&flags, recipe->uses[i]->prefix);
-    const struct target *target = recipe->target;
-    AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
-                                         target->build ? target->build : "");
-    struct command script = {.argv = ARGV("/bin/sh", "-e", "-c", commands),
-                             .dir = build->tree,
-                             .env = &shimmed,
-                             .log = build->log};
+
     return tree_reset(links, err) && tree_remove(shim, err) && tree_remove(build->tree, err) &&
            tree_copy(recipe->source->tree, build->tree, err) &&
-           shim_install(build->dir, &shimmed, recipe, &build->record, &flags, err) &&
-           command_run(&script, err);
+           shim_install(build, &shimmed, recipe, &flags, err) &&
+           run_script(build, recipe, &shimmed, err);
 }
 
 /* Both builds have the same path, since GCC names profiles after objects' paths. */
 static bool compile_with_profile(struct build *build, const struct recipe *recipe,
                                  const struct strlist *env, struct error *err)
 {
-    AUTO(pgo) pgo = pgo_for(recipe->toolchain, build->dir);
+    AUTO(pgo) pgo = pgo_for(recipe->toolchain, build->kept);
     AUTO(strlist) instrument = {0};
     AUTO(strlist) use = {0};
     pgo_instrument_flags(&pgo, &instrument);
@@ -232,26 +295,42 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
 {
     const struct variant *variant = recipe->variant;
     describe(&build->record, recipe);
+    build->context = hash_context(recipe);
+    build->run = xstrdup(build->cache->run);
     AUTO_FREE char *scratch = path_join(build->dir, "tmp");
-    AUTO_FREE char *manifest = path_join(build->dir, MANIFEST_FILE);
+    AUTO_FREE char *manifest = path_join(build->kept, MANIFEST_FILE);
+    AUTO_FREE char *files = build_kept_files(build);
     AUTO(strlist) env = {0};
     make_env(&env, build, recipe, scratch, jobs);
-    if (!tree_remove(manifest, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
+    if (!tree_remove(manifest, err) || !tree_reset(build->kept, err) ||
+        !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
         !(variant->facts.pgo ? compile_with_profile(build, recipe, &env, err)
                              : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
-    shim_summarise(&build->record, build->dir);
-    if (!links_collect(&build->links, build->dir, build->tree, err) ||
+    shim_summarise(&build->record, build->kept);
+    if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err) ||
         (variant->facts.lto && !check_lto(&build->links, err)) ||
-        (variant->facts.bolt && !bolt_apply(build, recipe->target, &env, err)))
+        (variant->facts.bolt && !bolt_apply(build, recipe->target, &env, err)) ||
+        !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);
 }
 
+bool build_wrote_outside(const struct build *build)
+{
+    AUTO_FREE char *path = path_join(build->kept, TRACE_FILE);
+    struct build_trace trace = {0};
+    struct error none;
+    bool wrote = record_load(&build_trace_type, &trace, path, &none) && trace.code_outside.count;
+    record_release(&build_trace_type, &trace);
+    return wrote;
+}
+
 void build_release(struct build *build)
 {
     free(build->dir);
+    free(build->kept);
     free(build->tree);
     free(build->prefix);
     free(build->log);

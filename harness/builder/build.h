@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/hash.h"
+#include "harness/builder/build_trace.h"
 #include "harness/builder/variant.h"
 #include "harness/layout/link.h"
 #include "harness/source/source.h"
@@ -22,10 +23,16 @@ struct recipe {
 struct build {
     struct build_record record;
     struct links links;
-    char *dir;
-    char *tree;   /* the copy of the source; its length is the same for every build */
-    char *prefix; /* in the tree: where it may install itself */
+    struct strlist build_ids; /* of all that it linked, wherever that went */
+    struct build_trace trace;
+    char *context; /* a hash of what else reached it: the environment, and its libraries' builds */
+    char *run;     /* the run of fpab that made it */
+    char *dir;     /* its workspace */
+    char *kept;    /* the folder of all that the cache keeps of it */
+    char *tree;    /* the copy of the source; its length is the same for every build */
+    char *prefix;  /* in the tree: where it may install itself */
     char *log;
+    const struct cache *cache;
     int lock;
 };
 
@@ -41,11 +48,16 @@ bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *su
                              struct error *err);
 
 /* Takes a cache entry for @recipe until it is released, and tells whether it is built. If
- * another fpab has the entry, takes a new one. A built tree holds its default links. */
+ * another fpab has the entry, takes a new one. It is built if all that it read is as it
+ * was then, or if this run made it. */
 bool build_open(struct build *build, bool *built, const struct recipe *recipe,
                 const struct cache *cache, struct error *err);
 /* Whether another process has made the open @build by now. */
-bool build_reload(struct build *build);
+bool build_reload(struct build *build, const struct recipe *recipe);
 /* Runs the build script, with up to @jobs processes if the script uses $JOBS. */
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
+/* The copy of its workspace that is never written to. */
+char *build_kept_files(const struct build *build);
+/* Whether the build, made or failed, wrote code outside its folders. */
+bool build_wrote_outside(const struct build *build);
 void build_release(struct build *build);

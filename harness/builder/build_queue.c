@@ -96,14 +96,17 @@ static bool work(void *context, size_t job, struct error *err)
         return build_make(&library->build, &library->recipe, queue->jobs_each, err) ||
                point_to_log(library->build.log, err);
     AUTO(stack) stack = {0};
-    return make_package(queue->builder, &stack, task->target, task->side, queue->jobs_each, err);
+    /* Two builds that install to one place can trip over each other. It gets another try alone,
+     * when its sides are opened. */
+    return make_package(queue->builder, &stack, task->target, task->side, queue->jobs_each, err) ||
+           (stack.build->kept && build_wrote_outside(stack.build));
 }
 
 static void finish_library(const struct queue *queue, struct layer *layer,
                            const struct error *failure)
 {
     static const struct error gone = {"it is gone from the cache"};
-    layer->built = !failure && build_reload(&layer->build);
+    layer->built = !failure && build_reload(&layer->build, &layer->recipe);
     if (layer->built)
         observer_note(queue->builder->observer, "%s: built '%s'", layer->recipe.target->name,
                       layer->recipe.variant->name);

@@ -6,6 +6,9 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/inspect/census.h"
+#include "harness/inspect/maker.h"
+
+enum { MAX_MISSED = 8 };
 
 static bool is_rebuilt_name(const struct build *build, const char *soname)
 {
@@ -41,6 +44,8 @@ void mapped_describe(struct object_record *object, const struct stack *stack, co
         object->library = xstrdup(layer->recipe.target->name);
     AUTO_FREE char *build_id = image_build_id(&image);
     AUTO_FREE char *soname = image_soname(&image);
+    if (!soname && image.header.e_type == ET_DYN)
+        soname = xstrdup(path_base(path));
     const struct link *link = link_with_id(build, build_id);
     /* What lies in the tree is judged even if the shim never saw it: its frames will tell. */
     object->rebuilt = link || (layer && !is_rebuilt_name(build, soname));
@@ -50,8 +55,52 @@ void mapped_describe(struct object_record *object, const struct stack *stack, co
         for (size_t i = 1; i < stack->layer_count; i++)
             object->shadows_rebuilt |= is_rebuilt_name(&stack->layers[i]->build, soname);
     object->prebuilt_code = link && link->prebuilt_code;
+    for (size_t i = 0; link && i < link->pieces.count; i++)
+        if (provenance_spoils(link->pieces.items[i].provenance) &&
+            object->missed.count < MAX_MISSED)
+            strlist_add_unique(&object->missed, link->pieces.items[i].input);
     if (object->rebuilt)
         census_take(&object->census, &image);
+}
+
+static bool has_made(const struct stack *stack, const char *path, const char *build_id)
+{
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        const struct build *build = &stack->layers[i]->build;
+        if ((build_id && strlist_has(&build->build_ids, build_id)) ||
+            (path && strlist_has(&build->trace.code_outside, path)))
+            return true;
+    }
+    return false;
+}
+
+void mapped_find_sharing(struct object_record *object, const struct stack *stacks, size_t count,
+                         size_t side, const char *path)
+{
+    AUTO(image) image = IMAGE_INIT;
+    struct error unreadable;
+    AUTO_FREE char *build_id =
+        image_open(&image, path, &unreadable) ? image_build_id(&image) : NULL;
+    bool inside = path_below(path, stacks[side].build->dir) || stack_layer_of(&stacks[side], path);
+    for (size_t other = 0; other < count; other++) {
+        object->made_outside |= !inside && has_made(&stacks[other], path, build_id);
+        object->of_other_side |=
+            has_made(&stacks[other], NULL, build_id) && !has_made(&stacks[side], NULL, build_id);
+    }
+}
+
+enum provenance mapped_provenance(const struct stack *stack, const char *path,
+                                  const struct image *image, uint64_t address, const char **input)
+{
+    AUTO_FREE char *build_id = image->elf ? image_build_id(image) : NULL;
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        const struct link *link = link_with_id(&stack->layers[i]->build, build_id);
+        if (link)
+            return provenance_at(&link->pieces, address, input);
+    }
+    if (!stack_layer_of(stack, path) && !has_made(stack, path, build_id))
+        return MADE_ELSEWHERE;
+    return !image->elf || maker_of(image).recorded ? MADE_UNKNOWN : MADE_MISSED;
 }
 
 static bool holds_command(const char *script, const char *command)

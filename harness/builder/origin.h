@@ -9,6 +9,7 @@
 #include "harness/suite/suite.h"
 #include "harness/system/cache.h"
 
+struct image;
 struct origin;
 
 /* An origin at work on one study. It borrows all but its @state. */
@@ -61,6 +62,9 @@ struct origin {
     void (*record)(const struct sides *sides, struct target_record *record);
     void (*close)(struct sides *sides);
 
+    /* Gives @workload the sides' files as they were made, with all that it has done to them itself
+     * and with the layout that is due. It lasts until the next call, or one on layouts. */
+    bool (*enter)(struct sides *sides, size_t workload, struct error *err);
     /* Changes the folder and the environment of @launch, which start as fpab's own. */
     void (*surround)(const struct sides *sides, size_t side, struct launch *launch);
     /* A folder for @side's own files, outside what it runs. */
@@ -73,13 +77,18 @@ struct origin {
     /* Fills in what it knows of the file at @path, which the @traced run of @side mapped. */
     void (*inspect)(const struct sides *sides, size_t side, const struct outcome *traced,
                     const char *path, struct object_record *object);
+    /* Who made the code at @address of the default link of the file @image, which lies at @path.
+     * Unless it is rebuilt, *@input may be set to the name of the object that held it. */
+    enum provenance (*provenance)(const struct sides *sides, size_t side, const char *path,
+                                  const struct image *image, uint64_t address, const char **input);
     /* Adds what it sees in all sides' traces together. */
     void (*review)(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record);
 
     /* Makes layouts vary the code that @record's traces show. Never NULL; the next two are needed
      * only where it can succeed. */
-    struct note *(*vary_layout)(struct sides *sides, const struct workload_record *record);
+    struct note *(*vary_layout)(struct sides *sides, const struct workload_record *record,
+                                size_t workload);
     /* Works on our @own CPUs and any idle ones. A failed link only sets *@failure. */
     bool (*draw_layout)(struct sides *sides, uint64_t seed, const cpu_set_t *own,
                         struct note **failure, struct error *err);

@@ -4,8 +4,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/builder/build_log.h"
 #include "harness/builder/build_queue.h"
+#include "harness/builder/home.h"
 #include "harness/builder/mapped.h"
 #include "harness/builder/origin.h"
 #include "harness/builder/packages.h"
@@ -71,12 +73,26 @@ static void release(struct builder *builder)
     free(builder->state);
 }
 
+static struct note *open_workspaces(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        struct layer *layer = stack->layers[i];
+        AUTO_FREE char *files = build_kept_files(&layer->build);
+        struct error err;
+        if (!workspace_open(&layer->workspace, layer->build.dir, files, &err))
+            return NOTE(CODE_BUILD_FAILED, "side", stack->variant->name, "message", err.text);
+    }
+    return NULL;
+}
+
 static struct note *open_sides(struct sides *sides, size_t target)
 {
     struct stack *stacks = sides->state = xcalloc(sides->count, sizeof(*stacks));
     struct note *failure = NULL;
     for (size_t side = 0; side < sides->count && !failure; side++)
         failure = build_queue_open(sides->builder, &stacks[side], target, side);
+    for (size_t side = 0; side < sides->count && !failure; side++)
+        failure = open_workspaces(&stacks[side]);
     return failure;
 }
 
@@ -130,6 +146,14 @@ static const struct stack *stack_of(const struct sides *sides, size_t side)
     return (const struct stack *)sides->state + side;
 }
 
+static bool enter(struct sides *sides, size_t workload, struct error *err)
+{
+    bool ok = relinker_enter(sides->state, sides->count, workload, err);
+    for (size_t side = 0; ok && side < sides->count; side++)
+        ok = home_create(stack_of(sides, side)->build->dir, err);
+    return ok;
+}
+
 static void surround(const struct sides *sides, size_t side, struct launch *launch)
 {
     const struct build *build = stack_of(sides, side)->build;
@@ -137,6 +161,7 @@ static void surround(const struct sides *sides, size_t side, struct launch *laun
     string_replace(&launch->dir, xstrdup(build->tree));
     env_use_plain_locale(&launch->env);
     env_set(&launch->env, "TMPDIR", temporary);
+    home_export(build->dir, &launch->env);
     env_set(&launch->env, "BUILD", build->tree);
     env_set(&launch->env, "SUITE", sides->target->dir);
     env_set(&launch->env, "PREFIX", build->prefix);
@@ -175,6 +200,13 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                     const char *path, struct object_record *object)
 {
     mapped_describe(object, stack_of(sides, side), path, traced);
+    mapped_find_sharing(object, sides->state, sides->count, side, path);
+}
+
+static enum provenance provenance(const struct sides *sides, size_t side, const char *path,
+                                  const struct image *image, uint64_t address, const char **input)
+{
+    return mapped_provenance(stack_of(sides, side), path, image, address, input);
 }
 
 static void review(const struct sides *sides, const struct workload *workload,
@@ -183,9 +215,10 @@ static void review(const struct sides *sides, const struct workload *workload,
     mapped_review(record, sides->state, workload);
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record)
+static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+                                size_t workload)
 {
-    return relinker_vary(sides->state, record);
+    return relinker_vary(sides->state, record, workload);
 }
 
 static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own,
@@ -209,11 +242,13 @@ const struct origin origin_built = {
     .open = open_sides,
     .record = record_builds,
     .close = close_sides,
+    .enter = enter,
     .surround = surround,
     .scratch = scratch,
     .name_file = name_file,
     .find_copies = find_copies,
     .inspect = inspect,
+    .provenance = provenance,
     .review = review,
     .vary_layout = vary_layout,
     .draw_layout = draw_layout,

@@ -11,9 +11,10 @@ static bool check(struct builder *builder, const struct strlist *labels, struct 
     return true;
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record)
+static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+                                size_t workload)
 {
-    (void)sides, (void)record;
+    (void)sides, (void)record, (void)workload;
     return NOTE(CODE_NOTHING_TO_RELINK);
 }
 

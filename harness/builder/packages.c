@@ -42,9 +42,15 @@ bool packages_init(struct packages *packages, const struct suite *suite, const s
     return needs_check(suite, err);
 }
 
-static void layer_free(struct layer *layer)
+static void layer_close(struct layer *layer)
 {
     layouts_release(&layer->layouts);
+    workspace_close(&layer->workspace);
+}
+
+static void layer_free(struct layer *layer)
+{
+    layer_close(layer);
     build_release(&layer->build);
     free((void *)layer->recipe.uses);
     free(layer);
@@ -165,10 +171,7 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
             return false;
         uses[i - 1] = &stack->layers[stack->layer_count++]->build;
     }
-    if (!build_open(&own->build, &own->built, &own->recipe, packages->cache, err))
-        return false;
-    own->layouts.tree = own->build.tree;
-    return true;
+    return build_open(&own->build, &own->built, &own->recipe, packages->cache, err);
 }
 
 static bool open_library(struct packages *packages, struct layer **layer, size_t target,
@@ -205,10 +208,8 @@ bool packages_open_stack(struct packages *packages, struct stack *stack, size_t 
 
 void stack_release(struct stack *stack)
 {
-    for (size_t i = 1; i < stack->layer_count; i++) {
-        layouts_release(&stack->layers[i]->layouts);
-        stack->layers[i]->layouts.tree = stack->layers[i]->build.tree;
-    }
+    for (size_t i = 1; i < stack->layer_count; i++)
+        layer_close(stack->layers[i]);
     if (stack->layer_count)
         layer_free(stack->layers[0]);
     free(stack->layers);

@@ -2,31 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/system/env.h"
 #include "harness/system/process.h"
-#include "harness/system/words.h"
 
-#define SETTINGS_FILE "shim/settings.json"
-#define COMPILES_FILE "shim/compiles.txt"
-
-struct settings {
-    struct strlist before; /* the package's flags may override these */
-    struct strlist after;  /* ...but not these */
-    char *path;            /* without the shim, for compilers that are wrappers themselves */
-};
-
-static const struct record_type settings_type =
-    RECORD_TYPE(settings, FIELD(settings, before, STRINGS), FIELD(settings, after, STRINGS),
-                FIELD(settings, path, NAME));
-
-static void settings_release(struct settings *settings)
-{
-    record_release(&settings_type, settings);
-}
+#include "harness/builder/shim_settings.h"
+#include "harness/inspect/maker.h"
 
 /* rustc links through cc. Left to itself it would use its own lld, whose links we could not keep.
  */
@@ -102,12 +87,26 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     return true;
 }
 
-bool shim_install(const char *dir, struct strlist *env, const struct recipe *recipe,
-                  const struct build_record *record, const struct strlist *more_flags,
-                  struct error *err)
+/* By the file system's clock, which is the one that dates the build's files. */
+static double folder_time_s(const char *folder)
 {
+    struct stat info = {0};
+    stat(folder, &info);
+    return (double)info.st_ctim.tv_sec + 1e-9 * (double)info.st_ctim.tv_nsec;
+}
+
+bool shim_install(const struct build *build, struct strlist *env, const struct recipe *recipe,
+                  const struct strlist *more_flags, struct error *err)
+{
+    const char *dir = build->kept;
+    const struct build_record *record = &build->record;
     const struct toolchain *toolchain = recipe->toolchain;
-    AUTO(settings) settings = {.path = xstrdup(env_get(env, "PATH"))};
+    AUTO(shim_settings)
+    settings = {.path = xstrdup(env_get(env, "PATH")),
+                .tree = xstrdup(build->tree),
+                .link = {xstrdup(build->dir), path_dir(build->dir), folder_time_s(build->dir),
+                         recipe->variant->facts.frames, recipe->target->keep_own_flags.count > 0}};
+    strlist_extend(&settings.keep_own_flags, &recipe->target->keep_own_flags);
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
     strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
     if (toolchain->is_clang)
@@ -115,93 +114,13 @@ bool shim_install(const char *dir, struct strlist *env, const struct recipe *rec
     strlist_extend(&settings.before, &record->base_flags);
     strlist_extend(&settings.after, more_flags);
     strlist_extend(&settings.after, &record->variant_flags);
-    strlist_add(&settings.after, "-ffunction-sections");
+    STRLIST_ADD(&settings.after, "-ffunction-sections", MAKER_FLAG);
 
     AUTO_FREE char *search = xasprintf("%s/shim/cc:%s", dir, settings.path);
     env_set(env, "PATH", search);
     env_set(env, "CC", toolchain->is_clang ? "clang" : "gcc");
     if (toolchain->cxx)
         env_set(env, "CXX", toolchain->is_clang ? "clang++" : "g++");
-    AUTO_FREE char *path = path_join(dir, SETTINGS_FILE);
-    AUTO_FREE char *text = record_print(&settings_type, &settings, true);
     return write_scripts(dir, settings.path, toolchain, err) &&
-           install_rustc(dir, env, recipe, err) && file_write(path, text, err);
-}
-
-static bool is_query(const struct strlist *args)
-{
-    for (size_t i = 0; i < args->count; i++)
-        if (text_fits("@(?(-)-print-*|-dumpmachine|-dump?(full)version|-dumpspecs|--version)",
-                      args->items[i]))
-            return true;
-    return !args->count || (args->count == 1 && text_equal(args->items[0], "-v"));
-}
-
-/* One line for each source file: the package's own frame-pointer flag if any, a tab, the file. */
-static bool note_compilation(const char *dir, const struct strlist *args, struct error *err)
-{
-    const char *own = "";
-    for (size_t i = 0; i < args->count; i++) {
-        if (text_fits("-@(E|M|MM)", args->items[i]))
-            return true;
-        if (text_fits("-[fm]?(no-)omit-?(leaf-)frame-pointer", args->items[i]))
-            own = args->items[i];
-    }
-    AUTO(strbuf) lines = {0};
-    for (size_t i = 0; i < args->count; i++) {
-        const char *file = args->items[i];
-        if (!text_fits("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", file))
-            continue;
-        AUTO_FREE char *full = realpath(file, NULL);
-        if (!full || !text_fits("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
-            strbuf_printf(&lines, "%s\t%s\n", own, path_base(file));
-    }
-    AUTO_FREE char *path = path_join(dir, COMPILES_FILE);
-    return !lines.length || file_append(path, lines.data, err);
-}
-
-static bool run_compiler(const char *dir, char *const *argv, struct error *err)
-{
-    AUTO_FREE char *path = path_join(dir, SETTINGS_FILE);
-    AUTO(settings) settings = {0};
-    AUTO(strlist) seen = {0};
-    words_expand_response_files(&seen, argv + 1);
-    if (!record_load(&settings_type, &settings, path, err) || !note_compilation(dir, &seen, err))
-        return false;
-    if (is_query(&seen)) {
-        strlist_release(&settings.before);
-        strlist_release(&settings.after);
-    }
-    AUTO(strlist) command = {0};
-    strlist_add(&command, *argv++);
-    strlist_extend(&command, &settings.before);
-    for (; *argv && !text_equal(*argv, "--"); argv++)
-        strlist_add(&command, *argv);
-    strlist_extend(&command, &settings.after);
-    strlist_add_all(&command, (const char *const *)argv);
-    setenv("PATH", settings.path, 1);
-    execv(command.items[0], command.items);
-    return error_errno(err, "cannot run %s", command.items[0]);
-}
-
-bool shim_run(char *const *args, int *exit_status, struct error *err)
-{
-    if (!args[0] || !args[1] || !args[2])
-        return error_set(err, SHIM_COMMAND " is for fpab's own use during a build");
-    if (text_equal(args[1], "ld"))
-        return link_capture(args[0], args + 2, exit_status, err);
-    return run_compiler(args[0], args + 2, err);
-}
-
-void shim_summarise(struct build_record *record, const char *dir)
-{
-    AUTO_FREE char *path = path_join(dir, COMPILES_FILE);
-    AUTO_FREE char *text = file_peek(path);
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, text ? text : "", "\n");
-    strlist_sort(&lines);
-    record->compilations = lines.count;
-    for (size_t i = 0; i < lines.count; i++)
-        if (lines.items[i][0] != '\t')
-            strlist_take(&record->own_frame_flags, text_replace(lines.items[i], "\t", " "));
+           install_rustc(dir, env, recipe, err) && shim_settings_save(&settings, dir, err);
 }

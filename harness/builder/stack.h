@@ -2,12 +2,14 @@
 #pragma once
 
 #include "harness/builder/build.h"
+#include "harness/builder/workspace.h"
 #include "harness/layout/layout.h"
 
 /* One build of a stack. */
 struct layer {
     struct recipe recipe;
     struct build build;
+    struct workspace workspace; /* open while its target is worked on, like the next */
     struct layouts layouts;
     bool built;
 };

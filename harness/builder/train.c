@@ -14,6 +14,7 @@ static void add_launch(struct launch **launches, size_t *count, const char *comm
 {
     struct launch *launch = ARRAY_PUSH(*launches, *count);
     launch->dir = xstrdup(build->tree);
+    launch->mask = xstrdup(path_base(build->dir));
     strlist_extend(&launch->env, env);
     launch_set_command(launch, command);
 }
@@ -51,6 +52,8 @@ bool train_run(struct build *build, const struct target *target, const struct st
     for (size_t i = 0; !outcome->sampled && i < outcome->mapped.count; i++)
         if (path_below(outcome->mapped.items[i], build->tree))
             strlist_add(&build->record.trained, path_below(outcome->mapped.items[i], build->tree));
+    for (size_t i = 0; i < outcome->outside.count; i++)
+        footprint_add(&build->trace.inputs, outcome->outside.items[i], USE_READ);
     AUTO_FREE char *failure = sentence_of(outcome->failure);
     return !failure || error_set(err, "its training %s", failure);
 }

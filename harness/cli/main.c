@@ -6,6 +6,7 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/report/table.h"
+#include "harness/builder/build_trace.h"
 #include "harness/builder/shim.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
@@ -56,6 +57,10 @@ static int run(char **args)
     int status;
     if (text_equal(args[0], SHIM_COMMAND))
         return shim_run(args + 1, &status, &err) ? status : terminal_fail(&err, EXIT_FAILED);
+    if (text_equal(args[0], BUILD_TRACE_COMMAND)) {
+        build_trace_run(args + 1, &err);
+        return terminal_fail(&err, EXIT_FAILED);
+    }
     uint64_t steps;
     if (text_equal(args[0], SPIN_COMMAND) && args[1] && quantity_count(args[1], &steps)) {
         spin(steps);

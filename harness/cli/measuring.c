@@ -130,7 +130,8 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
     *plan = (struct plan){.precision_pct = 0.5,
                           .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN : 60,
                           .total_time_s = NAN,
-                          .margin_pct = 1};
+                          .margin_pct = 1,
+                          .minds_totals = true};
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);

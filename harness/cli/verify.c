@@ -23,6 +23,10 @@ static int run(const struct cli_command *command, char **args)
     else
         strlist_add(&problems, err.text);
     for (size_t t = 0; t < study.target_count; t++)
+        for (size_t i = 0; i < study.targets[t].damaged_files.count; i++)
+            strlist_take(&problems, xasprintf("targets/%s/%s is damaged", study.targets[t].name,
+                                              study.targets[t].damaged_files.items[i]));
+    for (size_t t = 0; t < study.target_count; t++)
         for (size_t w = 0; w < study.targets[t].workload_count; w++) {
             const struct workload_record *workload = &study.targets[t].workloads[w];
             rounds += workload->series.count;

@@ -18,10 +18,12 @@
 #include "analysis/base/hash.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
-#include "harness/exec/trace_filter.h"
+#include "harness/exec/tracer.h"
+#include "harness/host/cpus.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/process.h"
 
 enum { OUTPUT_LIMIT_MIB = 256, GO = 'g', GO_TRACED = 't' };
 
@@ -43,7 +45,7 @@ static enum stage start(const struct child *child, int gate)
     int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
         return STAGE_INPUT;
-    if (word == GO_TRACED && !trace_filter_install())
+    if (word == GO_TRACED && !call_filter_install(FILTER_WORKLOAD))
         return STAGE_FILTER;
     execvpe(launch->program, launch->argv.items, launch->env.items);
     return STAGE_EXEC;
@@ -86,11 +88,11 @@ static bool tie_group(struct child *child)
 }
 
 bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
-                const struct pmu *pmu, struct error *err)
+                const struct pmu *pmu, struct outcome *outcome, struct error *err)
 {
     child->launch = launch;
-    child->timeout_s = job->timeout_s;
-    child->keep_output = job->keep_output;
+    child->job = job;
+    child->outcome = outcome;
     child->output = capture_file();
     child->errors = capture_file();
     int ends[2];
@@ -112,14 +114,22 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
     if (!tie_group(child))
         return error_errno(err, "cannot prepare a run");
     counters_open(&child->counters, pmu, &job->events, pid);
+    tree_clock_open(&child->clock, pid);
     return true;
 }
 
-void child_resume(struct child *child, bool traced)
+static void signal_all(const struct child *child, int signal)
 {
-    char word = traced ? GO_TRACED : GO;
+    kill(-child->pid, signal);
+    if (child->tracer)
+        tracer_signal_strays(child->tracer, child, signal);
+}
+
+void child_resume(struct child *child)
+{
+    char word = child->tracer && child->job->mode == JOB_TRACE ? GO_TRACED : GO;
     if (child->state != CHILD_HELD)
-        kill(-child->pid, SIGCONT);
+        signal_all(child, SIGCONT);
     else if (send(child->gate, &word, 1, MSG_NOSIGNAL) != 1)
         shutdown(child->gate, SHUT_WR); /* it then exits with a failure */
     child->state = CHILD_RUNNING;
@@ -127,7 +137,7 @@ void child_resume(struct child *child, bool traced)
 
 void child_pause(const struct child *child)
 {
-    kill(-child->pid, SIGSTOP);
+    signal_all(child, SIGSTOP);
 }
 
 static off_t size_of(int fd)
@@ -136,16 +146,21 @@ static off_t size_of(int fd)
     return fstat(fd, &info) == 0 ? info.st_size : 0;
 }
 
-bool child_wait(struct child *child, double seconds, int also, int abandon)
+bool child_wait(struct child *child, double seconds, int abandon)
 {
-    struct pollfd watched[] = {{child->pidfd, POLLIN, 0}, {abandon, POLLIN, 0}, {also, POLLIN, 0}};
-    struct timespec span = clock_span(fmin(seconds, child->timeout_s - child->wall_s));
+    int news = child->tracer ? child->tracer->signals : child->ended ? -1 : child->pidfd;
+    struct pollfd watched[] = {{news, POLLIN, 0}, {abandon, POLLIN, 0}};
+    double timeout_s = child->job->timeout_s;
+    bool was_paused = child->ended && !(child->linger.since_s > 0);
+    struct timespec span = clock_span(was_paused ? 0 : fmin(seconds, timeout_s - child->wall_s));
     ppoll(watched, COUNT_OF(watched), &span, NULL);
+    if (child->tracer)
+        tracer_serve(child->tracer, child);
     if (size_of(child->output) + size_of(child->errors) > (off_t)OUTPUT_LIMIT_MIB << 20)
         child->state = CHILD_FLOODED;
-    else if (watched[0].revents)
+    else if (child->ended || (!child->tracer && watched[0].revents))
         child->state = CHILD_EXITED;
-    else if (child->wall_s >= child->timeout_s)
+    else if (child->wall_s >= timeout_s)
         child->state = CHILD_TIMED_OUT;
     return !watched[1].revents;
 }
@@ -154,13 +169,44 @@ void child_account(struct child *child, pid_t pid, int status, const struct rusa
 {
     if (WIFSTOPPED(status))
         return;
-    if (pid == child->pid)
+    if (pid == child->pid) {
+        child->ended = true;
         child->status = status;
-    child->cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-                    (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
+    }
+    child->waited_cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+                           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
     child->kernel_s += (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec * 1e-6;
     child->max_rss_kib = fmax(child->max_rss_kib, (double)usage->ru_maxrss);
     child->switches += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
+}
+
+/* As the subreaper we inherit orphans, so their time counts too. Returns false once no process of
+ * that @type and @id is left. */
+static bool collect(struct child *child, idtype_t type, pid_t id, int options)
+{
+    for (;;) {
+        siginfo_t info = {0};
+        if (waitid(type, (id_t)id, &info, WEXITED | WNOWAIT | __WALL | options) != 0)
+            return false;
+        if (!info.si_pid)
+            return true;
+        child->delay_s += child->tracer ? 0 : process_delay_seconds(info.si_pid);
+        struct rusage usage;
+        int status;
+        if (wait4(info.si_pid, &status, __WALL, &usage) < 0)
+            return false;
+        child_account(child, info.si_pid, status, &usage);
+    }
+}
+
+bool child_has_processes(struct child *child)
+{
+    /* Only in lockstep is there a process of ours that is not its own. */
+    idtype_t type = child->job->mode == JOB_LOCKSTEP ? P_PGID : P_ALL;
+    siginfo_t info;
+    return child->tracer
+               ? waitid(type, (id_t)child->pid, &info, WEXITED | WNOWAIT | WNOHANG | __WALL) == 0
+               : collect(child, type, child->pid, WNOHANG);
 }
 
 void child_reap(struct child *child)
@@ -169,14 +215,11 @@ void child_reap(struct child *child)
         return;
     kill(-child->pid, SIGKILL);
     syscall(SYS_pidfd_send_signal, child->pidfd, SIGKILL, NULL, 0);
-    /* As the subreaper we inherit the group's orphans, so their time counts too. The second
-     * wait is for a first process that has joined another group. */
-    const pid_t waited[] = {-child->pid, child->pid};
-    struct rusage usage;
-    int status;
-    for (size_t i = 0; i < COUNT_OF(waited); i++)
-        for (pid_t pid; (pid = wait4(waited[i], &status, __WALL, &usage)) > 0;)
-            child_account(child, pid, status, &usage);
+    if (child->tracer)
+        tracer_end(child->tracer, child);
+    collect(child, P_PGID, child->pid, 0);
+    /* The first process may have joined another group. */
+    collect(child, P_PID, child->pid, 0);
     child->pid = 0;
 }
 
@@ -199,7 +242,7 @@ static struct note *describe_failure(const struct child *child)
                     "message", strerror(failure.error));
     }
     if (child->state == CHILD_TIMED_OUT)
-        return note_with(NOTE(CODE_TIMED_OUT), "seconds", "%g", child->timeout_s);
+        return note_with(NOTE(CODE_TIMED_OUT), "seconds", "%g", child->job->timeout_s);
     if (child->state == CHILD_FLOODED)
         return note_with(NOTE(CODE_TOO_MUCH_OUTPUT), "mib", "%d", OUTPUT_LIMIT_MIB);
     AUTO_FREE char *how = command_describe_status(child->status);
@@ -235,22 +278,45 @@ static void add_reading(struct outcome *outcome, const char *metric, double valu
         (struct reading){xstrdup(metric), reason ? NAN : round(value), reason};
 }
 
-void child_report(struct child *child, struct outcome *outcome)
+/* The tracer has seen every process. Without one, the counter tells whether there were more than
+ * the first, and then it has those too that rusage lacks. */
+static double account_for_time(const struct child *child, struct outcome *outcome)
 {
+    bool company;
+    double counted_s = tree_clock_read(&child->clock, &company);
+    double cpu_s =
+        child->tracer ? child->traced_cpu_s : fmax(child->waited_cpu_s, company ? counted_s : 0);
+    outcome->counted = counted_s > 0;
+    outcome->forked |= company && !child->tracer;
+    outcome->unwaited_s =
+        child->tracer || cpu_s > 1.05 * child->waited_cpu_s ? cpu_s - child->waited_cpu_s : 0;
+    /* Its own tasks delay each other too, but only while the CPUs are all theirs. */
+    cpu_set_t cpus = cpus_allowed();
+    double lost_s =
+        fmax(0, fmin(child->delay_s, CPU_COUNT(&cpus) * child->wall_s - cpu_s - child->idle_s));
+    outcome->contended_s = fmax(0, lost_s - child->runner_cpu_s);
+    outcome->delayed_s = lost_s + fmax(0, counted_s - cpu_s);
+    return cpu_s;
+}
+
+void child_report(struct child *child)
+{
+    struct outcome *outcome = child->outcome;
     if (child_failed(child))
         outcome->failure = describe_failure(child);
     if (outcome->failure || child->state != CHILD_EXITED)
         return;
     outcome->output_sha256 = hash_output(child);
     AUTO(strbuf) output = {0};
-    if (!outcome->output_sha256 || (child->keep_output && (lseek(child->output, 0, SEEK_SET) != 0 ||
-                                                           !fd_read_all(child->output, &output)))) {
+    if (!outcome->output_sha256 ||
+        (child->job->keep_output &&
+         (lseek(child->output, 0, SEEK_SET) != 0 || !fd_read_all(child->output, &output)))) {
         outcome->failure = NOTE(CODE_OUTPUT_UNREADABLE, "message", strerror(errno));
         return;
     }
     outcome->output = xstrdup(output.data);
     outcome->kernel_s = child->kernel_s;
-    add_reading(outcome, METRIC_CPU_TIME, child->cpu_s * 1e9, NULL);
+    add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);
     add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
     add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);
     add_reading(outcome, METRIC_SWITCHES, child->switches, NULL);
@@ -266,6 +332,7 @@ void child_release(struct child *child)
 {
     child_reap(child);
     counters_release(&child->counters);
+    tree_clock_release(&child->clock);
     fd_close_at(&child->pidfd);
     fd_close_at(&child->gate);
     fd_close_at(&child->output);

@@ -5,11 +5,23 @@
 
 #include "harness/exec/counters.h"
 #include "harness/exec/job.h"
+#include "harness/exec/tree_clock.h"
 
 enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
 
+/* By the child's wall time. */
+struct lingering {
+    double since_s; /* 0 unless processes have outlived the first */
+    double busy_s;  /* when they were last seen at work */
+    double looked_s;
+    double cpu_s; /* theirs at that look */
+};
+
 struct child {
     const struct launch *launch;
+    const struct job *job;
+    struct outcome *outcome; /* takes what is seen while it runs */
+    struct tracer *tracer;   /* NULL unless it is followed */
     enum child_state state;
     pid_t pid; /* also the group's; 0 once all is reaped */
     int pidfd;
@@ -18,11 +30,16 @@ struct child {
     int errors;
     int lifeline[2];
     struct counters counters;
-    bool keep_output;
-    double timeout_s;
+    struct tree_clock clock;
+    struct lingering linger;
     double wall_s; /* the time for which it was let run */
+    bool ended;    /* its first process has, with this status: */
     int status;
-    double cpu_s;
+    double waited_cpu_s; /* by rusage */
+    double traced_cpu_s;
+    double delay_s;      /* summed over its tasks */
+    double idle_s;       /* of its CPUs meanwhile, where that is known */
+    double runner_cpu_s; /* that the runner used meanwhile */
     double kernel_s;
     double max_rss_kib;
     double switches;
@@ -30,19 +47,23 @@ struct child {
 
 #define CHILD_INIT                                                                                 \
     {                                                                                              \
-        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .lifeline = { -1, -1 }                \
+        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .clock = TREE_CLOCK_INIT,             \
+        .lifeline = {                                                                              \
+            -1,                                                                                    \
+            -1                                                                                     \
+        }                                                                                          \
     }
 
 /* Forks it and opens its counters. It runs nothing until child_resume(). */
 bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
-                const struct pmu *pmu, struct error *err);
-/* With @traced, it will stop for its tracer at each call that opens a file, maps code or changes
- * its group. */
-void child_resume(struct child *child, bool traced);
+                const struct pmu *pmu, struct outcome *outcome, struct error *err);
+void child_resume(struct child *child);
 void child_pause(const struct child *child);
-/* Waits up to @seconds for its end, or for @also to be readable, and applies the limits. Fails
- * only if @abandon becomes readable. */
-bool child_wait(struct child *child, double seconds, int also, int abandon);
+/* Waits up to @seconds for the end of its first process, or for work for its tracer, and applies
+ * the limits. Fails only if @abandon becomes readable. */
+bool child_wait(struct child *child, double seconds, int abandon);
+/* Reaps what has ended, and tells whether anything is left. */
+bool child_has_processes(struct child *child);
 /* Takes what wait4() said about one process of the group. */
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage);
 /* Kills what is left of the group, and reaps it. */
@@ -50,5 +71,5 @@ void child_reap(struct child *child);
 /* Whether it has been reaped, and did anything but exit with 0. */
 bool child_failed(const struct child *child);
 /* Slow, so it is called when nothing is being timed. */
-void child_report(struct child *child, struct outcome *outcome);
+void child_report(struct child *child);
 void child_release(struct child *child);

@@ -42,12 +42,12 @@ static bool listens(const struct strlist *env)
 
 static void run_helper(struct outcome *outcome, const struct launch *launch, const struct job *job)
 {
-    AUTO(child) child = CHILD_INIT;
     struct job plain = {.timeout_s = job->timeout_s, .keep_output = job->keep_output};
+    AUTO(child) child = CHILD_INIT;
     struct error err;
-    if (child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, &err) &&
+    if (child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err) &&
         schedule_alone(&child, -1))
-        child_report(&child, outcome);
+        child_report(&child);
     else
         outcome->failure =
             NOTE(CODE_NOT_STARTED, "program", launch->argv.items[0], "message", err.text);
@@ -135,7 +135,7 @@ void driver_report(const struct driver *driver, const struct job *job, struct ch
     } else if (!driven && !child_failed(server)) {
         outcome->failure = NOTE(CODE_SERVER_ENDED_EARLY);
     } else {
-        child_report(server, outcome);
+        child_report(server);
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
     }

@@ -8,7 +8,7 @@
 #include "harness/system/env.h"
 #include "harness/system/words.h"
 
-static const char *const mode_names[] = {"sequential", "lockstep", "trace", NULL};
+static const char *const mode_names[] = {"sequential", "lockstep", "trace", "paused", NULL};
 
 /* clang-format off */
 const struct record_type launch_type = RECORD_TYPE(launch,
@@ -27,6 +27,9 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, timeout_s, NUMBER),
     FIELD(job, turn_us, COUNT),
     FIELD(job, first_turn_us, COUNT),
+    FIELD(job, watched, BOOL),
+    FIELD(job, hurried, BOOL),
+    FIELD(job, grace_s, NUMBER),
     FIELD(job, keep_output, BOOL),
     FIELD(job, announced, BOOL),
     FIELD_LIST(job, clients, client_count, &launch_type),
@@ -44,9 +47,21 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
     FIELD(outcome, kernel_s, NUMBER),
+    FIELD(outcome, unwaited_s, NUMBER),
+    FIELD(outcome, delayed_s, NUMBER),
+    FIELD(outcome, contended_s, NUMBER),
+    FIELD(outcome, counted, BOOL),
+    FIELD(outcome, forked, BOOL),
+    FIELD(outcome, left_idle, BOOL),
+    FIELD(outcome, left_busy, BOOL),
+    FIELD(outcome, threaded, BOOL),
+    FIELD(outcome, ended_by_timer, BOOL),
+    FIELD_NOTES(outcome, crashes),
     FIELD(outcome, mapped, STRINGS),
     FIELD(outcome, mapped_beside, STRINGS),
     FIELD(outcome, read, STRINGS),
+    FIELD(outcome, outside, STRINGS),
+    FIELD(outcome, clock_reads, COUNT),
     FIELD(outcome, sampled, BOOL),
     FIELD(outcome, left_group, BOOL));
 

@@ -4,12 +4,13 @@
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20 };
+enum { LARGE_FILE_BYTES = 1 << 20, PAUSE_TURNS = 2, HURRY_FACTOR = 4 };
 
 enum job_mode {
     JOB_SEQUENTIAL,
     JOB_LOCKSTEP,
-    JOB_TRACE, /* one after another, noting what each maps and reads; the times mean nothing */
+    JOB_TRACE,  /* one after another, noting what each maps and reads; the times mean nothing */
+    JOB_PAUSED, /* one after another, and the first is stopped for PAUSE_TURNS after each turn */
 };
 
 struct launch {
@@ -31,6 +32,9 @@ struct job {
     double timeout_s;
     uint64_t turn_us;
     uint64_t first_turn_us;
+    bool watched;   /* all its processes and threads are followed, as a trace's always are */
+    bool hurried;   /* a trace tells them HURRY_FACTOR times the CPU time that they have used */
+    double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
     bool announced; /* each launch is announced while it is held, and waits for a byte in answer */
     /* If set, each launch is a server, and these are its client and its readiness check, if it
@@ -54,10 +58,22 @@ struct outcome {
     struct reading *readings;
     size_t reading_count;
     double kernel_s;
-    /* From a trace only: */
+    double unwaited_s;  /* the part of its CPU time that rusage lacks */
+    double delayed_s;   /* for which it could have run, and did not */
+    double contended_s; /* the part of that which other processes took */
+    bool counted;       /* the kernel's counter has checked its CPU time */
+    bool forked;
+    bool left_idle, left_busy; /* processes outlived the first, and were killed */
+    /* If it was watched: */
+    bool threaded;
+    bool ended_by_timer;  /* a process ended right after a timer's signal */
+    struct notes crashes; /* of other processes than the first */
+                          /* From a trace only: */
     struct strlist mapped;
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
-    struct strlist read; /* the first thousand files open for reading, and all large ones */
+    struct strlist read;    /* the first thousand files open for reading, and all large ones */
+    struct strlist outside; /* the first files that it looked for beyond the mask and the system */
+    uint64_t clock_reads;   /* of its own CPU time */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };

@@ -11,6 +11,7 @@ enum { SHORTEST_TURN_US = 1000 };
 struct probe {
     double cpu_s;
     double wall_s;
+    double delayed_s; /* the part of that in which others had the CPU, which is no waiting */
     double rss_kib;
     bool broke; /* a side failed, or printed something else than it does alone */
 };

@@ -9,6 +9,8 @@
 #include "analysis/import/readers.h"
 #include "analysis/stats/numeric.h"
 
+enum { MAX_FILE_MIB = 64 };
+
 struct collector {
     struct outcome *outcome;
     struct workload_record *record;
@@ -70,7 +72,7 @@ bool reported_collect(struct outcome *outcome, struct workload_record *record,
 {
     AUTO(strbuf) text = {0};
     AUTO_FREE char *path = report->file ? path_join(dir, report->file) : NULL;
-    if (path && !file_read(path, &text, err))
+    if (path && !file_read_limited(path, MAX_FILE_MIB, &text, err))
         return false;
     /* Or a run that wrote nothing would repeat the last one's result. */
     if (path)

@@ -14,6 +14,7 @@
 #include "harness/exec/driver.h"
 #include "harness/exec/events.h"
 #include "harness/exec/schedule.h"
+#include "harness/exec/tracer.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/process.h"
@@ -54,17 +55,33 @@ static bool receive_record(int socket, const struct record_type *type, void *rec
 }
 
 /* A server is reported at once, and other workloads when all have run. */
-static bool run_alone(struct child *child, const struct job *job, struct outcome *outcome,
-                      int socket, struct error *err)
+static bool run_alone(struct child *child, bool first, const cpu_set_t *cpus, int socket,
+                      struct error *err)
 {
+    const struct job *job = child->job;
     AUTO(driver) driver = DRIVER_INIT;
     if (job->client_count && !driver_start(&driver, job, child, err))
         return false;
-    bool wanted = job->mode == JOB_TRACE ? schedule_traced(child, outcome, socket)
-                                         : schedule_alone(child, socket);
+    double idle_s = child->tracer ? cpus_idle_seconds(cpus) : 0,
+           own_s = process_cpu_seconds(getpid());
+    bool wanted = job->mode == JOB_PAUSED && first ? schedule_with_pauses(child, socket)
+                                                   : schedule_alone(child, socket);
+    child->runner_cpu_s = process_cpu_seconds(getpid()) - own_s;
+    child->idle_s = child->tracer ? cpus_idle_seconds(cpus) - idle_s : 0;
     process_kill_descendants();
+    strlist_sort(&child->outcome->mapped);
     if (job->client_count)
-        driver_report(&driver, job, child, outcome);
+        driver_report(&driver, job, child, child->outcome);
+    return wanted;
+}
+
+static bool run_together(struct child *children, const struct job *job, int socket)
+{
+    double own_s = process_cpu_seconds(getpid());
+    bool wanted = schedule_lockstep(children, job, socket);
+    own_s = process_cpu_seconds(getpid()) - own_s;
+    for (size_t i = 0; i < job->count; i++)
+        children[i].runner_cpu_s = own_s / (double)job->count;
     return wanted;
 }
 
@@ -75,25 +92,30 @@ static bool announce(const struct child *child, int socket)
            recv(socket, &answer, 1, 0) == 1;
 }
 
-static bool run_children(struct child *children, const struct job *job, struct reply *reply,
+static bool run_children(struct tracer *tracer, const struct job *job, struct reply *reply,
                          int socket, struct error *err)
 {
+    struct child *children = tracer->children;
     cpu_set_t cpus;
     if (!cpus_parse(&cpus, job->cpus) || !cpus_pin(&cpus, err))
         return false;
     struct pmu pmu = pmu_for(&cpus, "/sys/devices");
     for (size_t i = 0; i < job->count; i++) {
-        if (!child_hold(&children[i], &job->launches[i], job, &pmu, err) ||
+        if (!child_hold(&children[i], &job->launches[i], job, &pmu, &reply->outcomes[i], err) ||
             (job->announced && !announce(&children[i], socket)))
             return false;
+        if (job->watched || job->mode == JOB_TRACE) {
+            tracer_seize(tracer, &children[i]);
+            reply->outcomes[i].sampled = !children[i].tracer;
+        }
         if (job->mode == JOB_LOCKSTEP)
             continue;
-        if (!run_alone(&children[i], job, &reply->outcomes[i], socket, err))
+        if (!run_alone(&children[i], !i, &cpus, socket, err))
             return false;
         if (child_failed(&children[i]) || reply->outcomes[i].failure)
             return true;
     }
-    return job->mode != JOB_LOCKSTEP || schedule_lockstep(children, job, socket);
+    return job->mode != JOB_LOCKSTEP || run_together(children, job, socket);
 }
 
 static void run_job(const struct job *job, struct reply *reply, int socket)
@@ -104,14 +126,15 @@ static void run_job(const struct job *job, struct reply *reply, int socket)
         (void)ARRAY_PUSH(reply->outcomes, reply->count);
     }
     struct error err = {"abandoned"};
-    if (!run_children(children, job, reply, socket, &err))
+    AUTO(tracer) tracer = tracer_for(children, job->count);
+    if (!run_children(&tracer, job, reply, socket, &err))
         reply->error = xstrdup(err.text);
     for (size_t i = 0; i < job->count; i++)
         child_reap(&children[i]);
     process_kill_descendants();
     for (size_t i = 0; i < job->count; i++) {
-        if (!job->client_count)
-            child_report(&children[i], &reply->outcomes[i]);
+        if (!job->client_count && children[i].outcome)
+            child_report(&children[i]);
         child_release(&children[i]);
     }
 }

@@ -1,20 +1,38 @@
 #include "harness/exec/schedule.h"
 
+#include <poll.h>
+
+#include "harness/exec/linger.h"
+#include "harness/exec/trace.h"
 #include "harness/system/clock.h"
 
 /* How often a run that has the CPU to itself is checked against its limits. */
 static const double check_interval_s = 0.05;
+/* And how often where no event tells us when to look. */
+static const double poll_interval_s = 0.001;
+
+static bool is_polled(const struct child *child)
+{
+    return child->job->mode == JOB_TRACE && !child->tracer;
+}
 
 /* Lets @child run for up to @seconds, or with 0 to its end. */
 static bool give_turn(struct child *child, double seconds, int abandon)
 {
-    double before = child->wall_s, start = clock_seconds();
-    child_resume(child, false);
+    double before = child->wall_s, start = clock_seconds(), used = 0;
+    child_resume(child);
     bool ok;
     do {
-        ok = child_wait(child, seconds > 0 ? seconds : check_interval_s, -1, abandon);
-        child->wall_s = before + clock_seconds() - start;
-    } while (ok && seconds <= 0 && child->state == CHILD_RUNNING);
+        bool blind = is_polled(child) || child->linger.since_s > 0;
+        double span = seconds > 0 ? seconds - used : blind ? poll_interval_s : check_interval_s;
+        ok = child_wait(child, span, abandon);
+        if (is_polled(child))
+            trace_poll(child);
+        used = clock_seconds() - start;
+        child->wall_s = before + used;
+        if (child->state == CHILD_EXITED)
+            linger_review(child);
+    } while (ok && child->state == CHILD_RUNNING && (seconds <= 0 || used < seconds));
     if (child->state == CHILD_RUNNING)
         child_pause(child);
     else
@@ -42,4 +60,21 @@ bool schedule_lockstep(struct child *children, const struct job *job, int abando
         turn_us = job->turn_us;
     }
     return true;
+}
+
+bool schedule_with_pauses(struct child *child, int abandon)
+{
+    double turn_s = (double)child->job->turn_us * 1e-6;
+    while (give_turn(child, turn_s, abandon)) {
+        if (!child->pid)
+            return true;
+        for (double end = clock_seconds() + PAUSE_TURNS * turn_s; clock_seconds() < end;) {
+            struct timespec span = clock_span(end - clock_seconds());
+            ppoll(&(struct pollfd){child->tracer ? child->tracer->signals : -1, POLLIN, 0}, 1,
+                  &span, NULL);
+            if (child->tracer)
+                tracer_serve(child->tracer, child);
+        }
+    }
+    return false;
 }

@@ -8,5 +8,5 @@
 bool schedule_alone(struct child *child, int abandon);
 /* The children take turns on the CPU, so that all feel the same machine. */
 bool schedule_lockstep(struct child *children, const struct job *job, int abandon);
-/* Runs @child to its end, and notes in @outcome what its process tree mapped and read. */
-bool schedule_traced(struct child *child, struct outcome *outcome, int abandon);
+/* Lets @child run to its end, as JOB_PAUSED says. */
+bool schedule_with_pauses(struct child *child, int abandon);

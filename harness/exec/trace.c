@@ -1,38 +1,31 @@
-/* Finds out which files a process tree maps as code or opens to read, however briefly. */
+#include "harness/exec/trace.h"
+
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/exec/schedule.h"
-#include "harness/system/clock.h"
 #include "harness/system/process.h"
 
-enum { MANY_FILES = 1000 };
+enum { MANY_FILES = 1000, MANY_OUTSIDE = 200 };
 
-/* Returns whether @pid has a descriptor called @number. */
-static bool note_descriptor(struct outcome *outcome, pid_t pid, const char *number)
+static void note_descriptor(struct outcome *outcome, pid_t pid, const char *number)
 {
     AUTO_FREE char *link = xasprintf("/proc/%d/fd/%s", pid, number);
     struct stat opened, file;
     if (lstat(link, &opened) != 0)
-        return false;
+        return;
     /* The link's own mode tells how the file was opened. */
     if (!(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 || !S_ISREG(file.st_mode) ||
         (outcome->read.count >= MANY_FILES && file.st_size < LARGE_FILE_BYTES))
-        return true;
+        return;
     AUTO_FREE char *path = realpath(link, NULL);
     if (path)
         strlist_add_unique(&outcome->read, path);
-    return true;
 }
 
 static void note_descriptors(struct outcome *outcome, pid_t pid)
@@ -77,94 +70,86 @@ static void look_at(struct outcome *outcome, pid_t pid, const struct child *chil
     note_descriptors(outcome, pid);
 }
 
-/* Most calls are opens, which fail or give a descriptor, and need no slow look at the mappings. */
-static void look_after_call(struct outcome *outcome, pid_t pid, const struct child *child)
+static void note_outside(struct outcome *outcome, const struct task *task)
 {
-    note_group(outcome, pid, child);
-    struct __ptrace_syscall_info call;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(call), &call) > 0) {
-        AUTO_FREE char *number = xasprintf("%" PRId64, (int64_t)call.exit.rval);
-        if (call.exit.is_error || note_descriptor(outcome, pid, number))
-            return;
-    }
-    note_mappings(outcome, pid, child);
+    const char *mask = task->child->launch->mask;
+    AUTO_FREE char *path = NULL;
+    enum file_use use = mask && outcome->outside.count < MANY_OUTSIDE
+                            ? tracee_file_use(task->pid, &task->call, &path)
+                            : USE_NONE;
+    if (use && use != USE_WRITE && !strstr(path, mask) &&
+        (!text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var)?(/*)", path) ||
+         text_fits("/@(dev/shm|var/tmp)/*", path)))
+        strlist_add_unique(&outcome->outside, path);
 }
 
-static void handle_stop(struct outcome *outcome, pid_t pid, int status, const struct child *child)
+/* Multiplies @count times in a row, each in seconds and @parts of one, or with 0 in two counts. */
+static void hurry(pid_t pid, uint64_t address, size_t count, long parts)
 {
-    int event = status >> 16, signal = WSTOPSIG(status);
-    bool call_returned = signal == (SIGTRAP | 0x80);
-    if (call_returned)
-        look_after_call(outcome, pid, child);
-    else if (event == PTRACE_EVENT_EXEC)
-        look_at(outcome, pid, child);
-    if (event == PTRACE_EVENT_SECCOMP)
-        ptrace(PTRACE_SYSCALL, pid, 0L, 0L);
-    else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
-        ptrace(PTRACE_LISTEN, pid, 0L, 0L);
-    else
-        ptrace(PTRACE_CONT, pid, 0L, event || call_returned ? 0L : (long)signal);
-}
-
-static void serve_tracees(struct child *child, struct outcome *outcome, int signals)
-{
-    struct signalfd_siginfo unused;
-    while (read(signals, &unused, sizeof(unused)) > 0)
-        continue;
-    struct rusage usage;
-    int status;
-    pid_t pid = wait4(-1, &status, WNOHANG | __WALL, &usage);
-    if (pid <= 0)
+    long times[4];
+    if (!tracee_read(pid, address, times, 2 * count * sizeof(*times)))
         return;
-    child_account(child, pid, status, &usage);
-    if (WIFSTOPPED(status))
-        handle_stop(outcome, pid, status, child);
-    /* More may be waiting behind this one signal; going round again keeps the limits checked. */
-    raise(SIGCHLD);
+    for (long *time = times; time < times + 2 * count; time += 2) {
+        long fraction = time[1] * HURRY_FACTOR;
+        time[0] = time[0] * HURRY_FACTOR + (parts ? fraction / parts : 0);
+        time[1] = parts ? fraction % parts : fraction;
+    }
+    tracee_write(pid, address, times, 2 * count * sizeof(*times));
 }
 
-/* Where ptrace is refused. This can miss what is mapped or open only for a moment. */
-static void poll_tree(const struct child *child, struct outcome *outcome)
+static void look_after_call(struct outcome *outcome, const struct task *task)
+{
+    const struct call *call = &task->call;
+    if (call->kind == CALL_CPU_CLOCK)
+        hurry(task->pid, call->args[1], 1, 1000000000);
+    else if (call->kind == CALL_USAGE)
+        hurry(task->pid, call->args[1], 2, 1000000);
+    else if (call->kind == CALL_TIMES)
+        hurry(task->pid, call->args[0], 2, 0);
+    else if (call->kind == CALL_MAP_CODE)
+        note_mappings(outcome, task->pid, task->child);
+
+    if (call->kind > CALL_READ_AT) {
+        note_group(outcome, task->pid, task->child);
+        return;
+    }
+    AUTO_FREE char *number = xasprintf("%" PRId64, tracee_result(task->pid));
+    note_descriptor(outcome, task->pid, number);
+}
+
+bool trace_note_stop(struct task *task, enum tracee_stop stop)
+{
+    struct outcome *outcome = task->child->outcome;
+    if (stop == TRACEE_EXEC)
+        look_at(outcome, task->pid, task->child);
+    if (stop == TRACEE_RETURN)
+        look_after_call(outcome, task);
+    if (stop != TRACEE_CALL || !tracee_call(task->pid, &task->call))
+        return false;
+    enum call_kind kind = task->call.kind;
+    note_outside(outcome, task);
+    outcome->clock_reads += kind >= CALL_CPU_CLOCK;
+    return kind >= CALL_CPU_CLOCK ? task->child->job->hurried
+                                  : kind != CALL_PROBE && kind != CALL_PROBE_AT;
+}
+
+void trace_poll(const struct child *child)
 {
     AUTO(pids) tree = {0};
+    AUTO(pids) foreign = {0};
     process_descendants(&tree, getpid());
     AUTO_FREE char *self = process_own_program();
     for (size_t i = 0; i < tree.count; i++) {
-        /* Until its exec, the child is a copy of fpab. */
-        AUTO_FREE char *link = xasprintf("/proc/%d/exe", tree.items[i]);
-        AUTO_FREE char *program = realpath(link, NULL);
-        if (!text_equal(program, self))
-            look_at(outcome, tree.items[i], child);
+        /* Until its exec, the child is a copy of fpab. So is what drives a server's client. */
+        pid_t pid = tree.items[i];
+        AUTO_FREE char *program = process_program(pid);
+        bool skipped = text_equal(program, self);
+        if (skipped && pid != child->pid)
+            process_descendants(&foreign, pid);
+        for (size_t j = 0; j < foreign.count; j++)
+            skipped |= foreign.items[j] == pid;
+        if (!skipped)
+            look_at(child->outcome, pid, child);
+        child->outcome->forked |= !skipped && program && pid != child->pid;
     }
-}
-
-bool schedule_traced(struct child *child, struct outcome *outcome, int abandon)
-{
-    sigset_t child_signal;
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_signal, NULL);
-    AUTO_CLOSE int signals = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
-    long options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
-                   PTRACE_O_EXITKILL;
-    bool traced = signals >= 0 && prctl(PR_GET_SECCOMP) >= 0 &&
-                  ptrace(PTRACE_SEIZE, child->pid, 0L, options) == 0;
-    outcome->sampled = !traced;
-
-    double start = clock_seconds();
-    child_resume(child, traced);
-    bool ok = true;
-    while (ok && child->state == CHILD_RUNNING) {
-        ok = child_wait(child, traced ? 0.05 : 0.001, traced ? signals : -1, abandon);
-        if (traced)
-            serve_tracees(child, outcome, signals);
-        else
-            poll_tree(child, outcome);
-        child->wall_s = clock_seconds() - start;
-    }
-    child_reap(child);
-    sigprocmask(SIG_UNBLOCK, &child_signal, NULL);
-    strlist_sort(&outcome->mapped);
-    return ok;
 }

@@ -7,20 +7,14 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "harness/host/cores.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
-
-static size_t core_of(size_t cpu)
-{
-    AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu/topology/thread_siblings_list", cpu);
-    AUTO_FREE char *siblings = file_peek(path);
-    return siblings ? strtoul(siblings, NULL, 10) % CPU_SETSIZE : cpu;
-}
 
 /* Locks the core's folder in /sys, which every user can open and nobody has to clean up. */
 static void try_cpu(struct claim *claim, size_t cpu, int operation)
 {
-    size_t core = core_of(cpu);
+    size_t core = cores_find(cpu);
     if (!CPU_ISSET(core, &claim->cores)) {
         AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu", core);
         int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -35,10 +29,12 @@ static void try_cpu(struct claim *claim, size_t cpu, int operation)
 }
 
 /* From the top: CPU 0 takes the most interrupts. */
-static void try_set(struct claim *claim, const cpu_set_t *set, size_t count, int operation)
+static void try_set(struct claim *claim, const cpu_set_t *set, size_t count, int operation,
+                    bool siblings)
 {
     for (size_t cpu = CPU_SETSIZE; cpu-- > 0;)
-        if (CPU_ISSET(cpu, set) && (size_t)CPU_COUNT(&claim->cpus) < count)
+        if (CPU_ISSET(cpu, set) && (size_t)CPU_COUNT(&claim->cpus) < count &&
+            (siblings || !CPU_ISSET(cores_find(cpu), &claim->cores)))
             try_cpu(claim, cpu, operation);
 }
 
@@ -49,10 +45,11 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
     cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read("/sys/devices/cpu_core/cpus"),
                            *candidates};
     for (bool told = false;; told = true) {
-        for (size_t i = 0; i < COUNT_OF(choices); i++) {
-            CPU_AND(&choices[i], &choices[i], candidates);
-            try_set(claim, &choices[i], count, LOCK_EX);
-        }
+        for (int siblings = 0; siblings < 2; siblings++)
+            for (size_t i = 0; i < COUNT_OF(choices); i++) {
+                CPU_AND(&choices[i], &choices[i], candidates);
+                try_set(claim, &choices[i], count, LOCK_EX, siblings);
+            }
         if ((size_t)CPU_COUNT(&claim->cpus) == count)
             return true;
         claim_release(claim);
@@ -67,14 +64,14 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
 void claim_shared(struct claim *claim)
 {
     cpu_set_t allowed = cpus_allowed();
-    try_set(claim, &allowed, CPU_SETSIZE, LOCK_SH);
+    try_set(claim, &allowed, CPU_SETSIZE, LOCK_SH, true);
 }
 
 cpu_set_t claim_survey(void)
 {
     AUTO(claim) unused = {0};
     cpu_set_t busy = cpus_candidates(NULL);
-    try_set(&unused, &busy, CPU_SETSIZE, LOCK_EX);
+    try_set(&unused, &busy, CPU_SETSIZE, LOCK_EX, true);
     CPU_XOR(&busy, &busy, &unused.cpus);
     return busy;
 }

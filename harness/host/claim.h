@@ -14,7 +14,8 @@ struct claim {
     size_t lock_count;
 };
 
-/* Takes @count of @candidates for measuring, waiting until other runs leave that many. */
+/* Takes @count of @candidates for measuring, waiting until other runs leave that many. It
+ * takes sibling threads only when no core is left. */
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err);
 /* Takes, for building, every allowed CPU that nobody measures on. It may find none. */

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 
@@ -56,6 +58,21 @@ cpu_set_t cpus_take(const cpu_set_t *set, size_t count)
             count--;
         }
     return taken;
+}
+
+double cpus_idle_seconds(const cpu_set_t *set)
+{
+    AUTO_FREE char *stat = file_peek("/proc/stat");
+    unsigned long long ticks = 0;
+    /* "cpuN USER NICE SYSTEM IDLE IOWAIT ..." */
+    for (char *at = stat; at && (at = strstr(at, "\ncpu"));) {
+        size_t cpu = strtoul(at + strlen("\ncpu"), &at, 10);
+        for (int field = 0; field < 5 && cpu < CPU_SETSIZE && CPU_ISSET(cpu, set); field++) {
+            unsigned long long value = strtoull(at, &at, 10);
+            ticks += field < 3 ? 0 : value;
+        }
+    }
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
 }
 
 cpu_set_t cpus_allowed(void)

@@ -14,6 +14,9 @@ cpu_set_t cpus_read(const char *path);
 char *cpus_format(const cpu_set_t *set);
 /* The highest @count of @set. */
 cpu_set_t cpus_take(const cpu_set_t *set, size_t count);
+/* How long the CPUs of @set have been idle in all, in steps of 10 ms. */
+double cpus_idle_seconds(const cpu_set_t *set);
+
 cpu_set_t cpus_allowed(void);
 /* Pins this process, and reads the mask back: the kernel silently drops what a cpuset forbids. */
 bool cpus_pin(const cpu_set_t *set, struct error *err);

@@ -11,4 +11,5 @@ const struct host host_linux = {
     .candidates = cpus_candidates,
     .check_cpus = cpus_check,
     .claim = claim_exclusive,
+    .core_of = cores_find,
 };

@@ -5,6 +5,7 @@
 
 #include "analysis/study/study.h"
 #include "harness/host/claim.h"
+#include "harness/host/cores.h"
 
 struct host {
     /* For time limits: it stands still while fpab is suspended. */
@@ -16,6 +17,7 @@ struct host {
     bool (*check_cpus)(const cpu_set_t *cpus, struct error *err);
     bool (*claim)(struct claim *claim, const cpu_set_t *candidates, size_t count,
                   const struct observer *observer, struct error *err);
+    core_finder *core_of;
 };
 
 extern const struct host host_linux;

@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
+#include "analysis/base/text.h"
 
 bool image_begin(struct image *image, const char *path, struct error *err)
 {
@@ -57,6 +58,12 @@ bool image_next_section(const struct image *image, struct section *section)
     if (section->data && !section->data->d_buf)
         section->data = NULL;
     return true;
+}
+
+bool section_has_functions(const struct section *section)
+{
+    return (section->header.sh_flags & SHF_EXECINSTR) &&
+           !text_fits(".@(plt*|iplt|init|fini)", section->name);
 }
 
 char *image_build_id(const struct image *image)

@@ -33,6 +33,9 @@ void image_release(struct image *image);
 bool image_is_linked(const struct image *image);
 /* `for (struct section s = {0}; image_next_section(image, &s);)` */
 bool image_next_section(const struct image *image, struct section *section);
+/* Whether it holds code other than the linker's stubs and the start-up code. */
+bool section_has_functions(const struct section *section);
+
 /* Both return NULL if there is none. */
 char *image_build_id(const struct image *image);
 char *image_soname(const struct image *image);

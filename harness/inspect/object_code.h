@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "harness/inspect/image.h"
 
 /* A section of code in an object file, whose size field says how much room the linker leaves. */
 struct code_section {
@@ -16,6 +17,14 @@ struct object_code {
     size_t count;
     bool has_ir; /* some code is only generated at link time */
 };
+
+/* Visits the object at @path, or each of an archive's with its name as the @member. An object's
+ * header is zero unless it is ELF. */
+bool object_code_each(const char *path,
+                      void (*visit)(void *context, const char *member, const struct image *object),
+                      void *context, struct error *err);
+/* Whether it holds intermediate code for link-time optimisation. */
+bool object_code_has_ir(const struct image *object);
 
 /* Lists the .text sections of an object file, or of an archive's members. Objects that are not
  * 64-bit in this machine's byte order add none. */

@@ -5,12 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "harness/inspect/image.h"
+#include "harness/layout/shift.h"
 #include "harness/system/command.h"
 #include "harness/system/tree.h"
 
@@ -46,10 +49,10 @@ static bool add_input(struct relink *relink, const char *original, struct error 
            error_set(err, "the objects of its link-time optimisation could not be kept");
 }
 
-static bool pad_input(const struct padded_input *input, struct rng *rng, struct error *err)
+/* Without an @rng, every section gets this @gap. The first gets the @lead too. */
+static bool pad_input(const struct padded_input *input, struct rng *rng, uint64_t gap,
+                      uint64_t lead, struct error *err)
 {
-    if (!input->code.count)
-        return true;
     AUTO_CLOSE int fd = open(input->path, O_RDWR | O_CLOEXEC);
     off_t length = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     char *bytes = mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -57,30 +60,29 @@ static bool pad_input(const struct padded_input *input, struct rng *rng, struct 
         return error_errno(err, "cannot change %s", input->path);
     for (size_t i = 0; i < input->code.count; i++) {
         const struct code_section *section = &input->code.sections[i];
-        uint64_t gap = rng_below(rng, CACHE_LINE) / section->alignment * section->alignment;
-        uint64_t size = section->size + (gap <= section->spare ? gap : 0);
+        uint64_t own = rng   ? rng_below(rng, CACHE_LINE) / section->alignment * section->alignment
+                       : gap ? MAX(gap, section->alignment)
+                             : 0;
+        own += i ? 0 : lead;
+        uint64_t size = section->size + (own <= section->spare ? own : 0);
         memcpy(bytes + section->size_field, &size, sizeof(size));
     }
     munmap(bytes, (size_t)length);
     return true;
 }
 
-static bool pad_inputs(const struct relink *relink, struct rng *rng, struct error *err)
+static char *output_of(const struct relink *relink)
 {
-    for (size_t i = 0; i < relink->input_count; i++)
-        if (!pad_input(&relink->inputs[i], rng, err))
-            return false;
-    return true;
+    return path_join(relink->folder, "output");
 }
 
-/* Links to a new file: the last output may still be in the tree under another name. */
-static bool run_linker(const struct relink *relink, const char *output, uint64_t lead,
-                       struct error *err)
+static bool run_linker(const struct relink *relink, uint64_t lead, struct error *err)
 {
+    AUTO_FREE char *output = output_of(relink);
     AUTO(strlist) argv = {0};
     strlist_extend(&argv, &relink->argv);
     STRLIST_ADD(&argv, "-o", output);
-    if (relink->takes_lead) {
+    if (relink->lead == LEAD_BY_SCRIPT) {
         AUTO_FREE char *path = path_join(relink->folder, "lead.ld");
         AUTO_FREE char *script = xasprintf(
             "SECTIONS { .lead : { BYTE(0) . += %" PRIu64 "; } } INSERT BEFORE .text;\n", lead);
@@ -95,20 +97,73 @@ static bool run_linker(const struct relink *relink, const char *output, uint64_t
                err);
 }
 
-static bool same_code(const char *first, const char *second, struct error *err)
+static bool link_with(const struct relink *relink, struct rng *rng, uint64_t gap, uint64_t lead,
+                      struct error *err)
 {
-    AUTO(image) a = IMAGE_INIT;
-    AUTO(image) b = IMAGE_INIT;
-    if (!image_open(&a, first, err) || !image_open(&b, second, err))
-        return false;
-    uint64_t bytes;
-    AUTO_FREE char *hash_a = image_code_hash(&a, &bytes);
-    AUTO_FREE char *hash_b = image_code_hash(&b, &bytes);
-    return text_equal(hash_a, hash_b) ||
-           error_set(err, "linking it again gives other code than the build left");
+    uint64_t first_gap = relink->lead == LEAD_BY_GAP ? lead : 0;
+    for (size_t i = 0; i < relink->input_count; i++) {
+        if (!relink->inputs[i].code.count)
+            continue;
+        if (!pad_input(&relink->inputs[i], rng, gap, first_gap, err))
+            return false;
+        first_gap = 0;
+    }
+    return run_linker(relink, lead, err);
 }
 
-static bool prepare(struct relink *relink, const char *tree, struct error *err)
+static char *hash_code(const char *path, struct error *err)
+{
+    AUTO(image) image = IMAGE_INIT;
+    uint64_t bytes;
+    return image_open(&image, path, err) ? image_code_hash(&image, &bytes) : NULL;
+}
+
+/* The first object with code, which is the start-up code's, grows by a page to hold the lead. */
+static bool make_room_for_lead(const struct relink *relink, struct error *err)
+{
+    size_t first = 0;
+    while (!relink->inputs[first].code.count)
+        first++;
+    const struct padded_input *input = &relink->inputs[first];
+    struct stat info;
+    if (!file_has_magic(input->path, ELF_MAGIC))
+        return true;
+    input->code.sections[0].spare += PAGE;
+    return (stat(input->path, &info) == 0 && truncate(input->path, info.st_size + PAGE) == 0) ||
+           error_errno(err, "cannot change %s", input->path);
+}
+
+/* mold reads no such script, and a package's own script may leave no place for ours. */
+static bool choose_lead(struct relink *relink, const struct numbers *plain, struct error *err)
+{
+    AUTO_FREE char *output = output_of(relink);
+    for (relink->lead = LEAD_BY_SCRIPT; relink->lead <= LEAD_BY_GAP; relink->lead++) {
+        if (relink->lead == LEAD_BY_GAP && !make_room_for_lead(relink, err))
+            return false;
+        if (!link_with(relink, NULL, 0, PAGE / 2, err))
+            continue;
+        AUTO(numbers) led = shift_functions(output);
+        if (shift_moved_all(plain, &led, &relink->link->pieces))
+            return true;
+    }
+    return error_set(err, "its linker does not move the start of the code (link with GNU ld)");
+}
+
+static bool check_effect(struct relink *relink, struct error *err)
+{
+    AUTO_FREE char *output = output_of(relink);
+    AUTO(numbers) plain = shift_functions(output);
+    if (!link_with(relink, NULL, CACHE_LINE, 0, err))
+        return false;
+    AUTO(numbers) padded = shift_functions(output);
+    if (!shift_made_gaps(&plain, &padded, &relink->link->pieces))
+        return error_set(
+            err,
+            "the gaps between its functions do not show in the linked file (link with GNU ld)");
+    return choose_lead(relink, &plain, err);
+}
+
+static bool prepare(struct relink *relink, struct error *err)
 {
     const struct link *link = relink->link;
     if (link->frozen)
@@ -128,16 +183,9 @@ static bool prepare(struct relink *relink, const char *tree, struct error *err)
     }
     if (!sections)
         return error_set(err, "its objects have no 64-bit code that fpab can move");
-    AUTO_FREE char *output = path_join(relink->folder, "output");
-    AUTO_FREE char *built = path_join(tree, link->paths.items[0]);
-    if (!run_linker(relink, output, 0, err) || !same_code(output, built, err))
-        return false;
-    if (!pad_inputs(relink, &(struct rng){0}, err))
-        return false;
-    /* A package's own linker script may leave no place for ours. */
-    relink->takes_lead = true;
-    relink->takes_lead = run_linker(relink, output, 0, err);
-    return relink->takes_lead || run_linker(relink, output, 0, err);
+    AUTO_FREE char *output = output_of(relink);
+    return run_linker(relink, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
+           check_effect(relink, err);
 }
 
 static void relink_release(struct relink *relink)
@@ -150,52 +198,91 @@ static void relink_release(struct relink *relink)
     }
     free(relink->inputs);
     free(relink->folder);
+    free(relink->code_sha256);
+    numbers_release(&relink->users);
     strlist_release(&relink->argv);
 }
 
-bool layouts_add(struct layouts *layouts, const struct link *link, struct error *err)
+static struct relink *relink_for(struct layouts *layouts, const struct link *link,
+                                 const char *scratch, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
         if (layouts->relinks[i].link == link)
-            return true;
-    struct relink relink = {.link = link, .folder = path_join(link->folder, "layout")};
-    if (!prepare(&relink, layouts->tree, err)) {
+            return &layouts->relinks[i];
+    struct relink relink = {.link = link,
+                            .folder = xasprintf("%s/layout-%zu", scratch, layouts->count)};
+    if (!prepare(&relink, err)) {
         relink_release(&relink);
-        return error_context(err, "cannot relink %s", link->paths.items[0]);
+        return NULL;
     }
     *ARRAY_PUSH(layouts->relinks, layouts->count) = relink;
+    return &layouts->relinks[layouts->count - 1];
+}
+
+bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
+                 const char *code_sha256, const char *scratch, struct error *err)
+{
+    struct relink *relink = relink_for(layouts, link, scratch, err);
+    if (!relink)
+        return error_context(err, "cannot relink %s", link->paths.items[0]);
+    if (!text_equal(relink->code_sha256, code_sha256))
+        return error_set(
+            err, "cannot relink %s: linking it again gives other code than the workload ran",
+            link->paths.items[0]);
+    *numbers_slot(&relink->users, workload) = 1;
     return true;
 }
 
-static bool apply(const struct relink *relink, const char *tree, uint64_t seed, struct error *err)
+bool layouts_draw(const struct layouts *layouts, uint64_t seed, struct error *err)
 {
-    struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
-    uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
-    AUTO_FREE char *output = path_join(relink->folder, "output");
-    return pad_inputs(relink, &rng, err) && run_linker(relink, output, lead, err) &&
-           link_place(relink->link, tree, output, err);
-}
-
-bool layouts_apply(const struct layouts *layouts, uint64_t seed, struct error *err)
-{
-    for (size_t i = 0; i < layouts->count; i++)
-        if (!apply(&layouts->relinks[i], layouts->tree, seed, err))
-            return error_context(err, "cannot relink %s", layouts->relinks[i].link->paths.items[0]);
+    for (size_t i = 0; i < layouts->count; i++) {
+        const struct relink *relink = &layouts->relinks[i];
+        struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
+        uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
+        if (relink->users.count && !link_with(relink, &rng, 0, lead, err))
+            return error_context(err, "cannot relink %s", relink->link->paths.items[0]);
+    }
     return true;
 }
 
-bool layouts_restore(const struct layouts *layouts, struct error *err)
+static bool is_output_of(const struct link *link, const char *path)
+{
+    AUTO(image) image = IMAGE_INIT;
+    struct error other;
+    AUTO_FREE char *build_id = image_open(&image, path, &other) ? image_build_id(&image) : NULL;
+    return text_equal(build_id, link->build_id);
+}
+
+/* Copies, since a workload may write to them. What it has removed or replaced stays so. */
+static bool place(const struct relink *relink, bool drawn, const char *tree, struct error *err)
+{
+    const struct link *link = relink->link;
+    AUTO_FREE char *first = NULL;
+    for (size_t i = 0; i < link->paths.count; i++) {
+        AUTO_FREE char *path = path_join(tree, link->paths.items[i]);
+        AUTO_FREE char *file = drawn ? output_of(relink) : link_original(link, i);
+        if (!is_output_of(link, path))
+            continue;
+        if (first ? !file_link(first, path, err) : !file_copy(file, path, err))
+            return false;
+        if (drawn && !first)
+            first = xstrdup(path);
+    }
+    return true;
+}
+
+bool layouts_place(const struct layouts *layouts, size_t workload, const char *tree,
+                   struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
-        if (!link_place(layouts->relinks[i].link, layouts->tree, NULL, err))
+        if (numbers_at(&layouts->relinks[i].users, workload) > 0 &&
+            !place(&layouts->relinks[i], layouts->drawn, tree, err))
             return false;
     return true;
 }
 
 void layouts_release(struct layouts *layouts)
 {
-    struct error ignored;
-    layouts_restore(layouts, &ignored);
     for (size_t i = 0; i < layouts->count; i++)
         relink_release(&layouts->relinks[i]);
     free(layouts->relinks);

@@ -7,6 +7,7 @@
  * executed. GNU ld and lld accept such objects; gold does not. */
 #pragma once
 
+#include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 #include "harness/inspect/object_code.h"
 #include "harness/layout/link.h"
@@ -16,27 +17,35 @@ struct padded_input {
     struct object_code code;
 };
 
+/* How a relink moves the start of its code. */
+enum lead { LEAD_NONE, LEAD_BY_SCRIPT, LEAD_BY_GAP };
+
 struct relink {
     const struct link *link;
     char *folder;
     struct strlist argv;
     struct padded_input *inputs;
     size_t input_count;
-    bool takes_lead; /* the linker accepts a script that moves the start of the code */
+    enum lead lead;
+    char *code_sha256;    /* of the default link */
+    struct numbers users; /* 1 for each workload that runs it */
 };
 
+/* Zero-initialised varies nothing. */
 struct layouts {
-    const char *tree; /* the build's, borrowed */
     struct relink *relinks;
     size_t count;
+    bool drawn; /* or the default links are due */
 };
 
-/* Makes @link one of those that a layout varies. Fails with the reason if that is impossible,
- * which includes a plain relink not giving back the very code that the build made. */
-bool layouts_add(struct layouts *layouts, const struct link *link, struct error *err);
-/* Relinks, and puts the results in the build's tree. Disk use is that of one layout. */
-bool layouts_apply(const struct layouts *layouts, uint64_t seed, struct error *err);
-/* Puts the default links back. */
-bool layouts_restore(const struct layouts *layouts, struct error *err);
-/* Restores, and removes the private copies. */
+/* Makes @link, which @workload ran as code with the hash @code_sha256, one of those that a layout
+ * varies. Fails with the reason if that is impossible, which includes a plain relink not giving
+ * back that very code, and a layout not showing in the linked file. Its files go below @scratch. */
+bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
+                 const char *code_sha256, const char *scratch, struct error *err);
+/* Relinks. Disk use is that of one layout. */
+bool layouts_draw(const struct layouts *layouts, uint64_t seed, struct error *err);
+/* Puts copies of the files that are due for @workload into @tree. */
+bool layouts_place(const struct layouts *layouts, size_t workload, const char *tree,
+                   struct error *err);
 void layouts_release(struct layouts *layouts);

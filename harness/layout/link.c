@@ -15,16 +15,16 @@ const struct record_type link_type = RECORD_TYPE(link,
     FIELD(link, cwd, NAME),
     FIELD(link, argv, STRINGS),
     FIELD(link, objects, STRINGS),
-    FIELD(link, system_inputs, STRINGS),
     FIELD(link, prebuilt_code, BOOL),
     FIELD(link, lto, BOOL),
     FIELD(link, frozen, STRING),
     FIELD(link, build_id, NAME),
     FIELD(link, soname, STRING),
+    FIELD_OF(link, pieces, RECORD, &pieces_type),
     FIELD(link, paths, STRINGS));
 /* clang-format on */
 
-static char *original_path(const struct link *link, size_t index)
+char *link_original(const struct link *link, size_t index)
 {
     return xasprintf("%s/original-%zu", link->folder, index);
 }
@@ -39,7 +39,7 @@ static bool claim_output(void *context, const struct tree_entry *entry, struct e
     for (size_t i = 0; i < links->count; i++) {
         struct link *link = &links->items[i];
         if (text_equal(link->build_id, build_id)) {
-            AUTO_FREE char *original = original_path(link, link->paths.count);
+            AUTO_FREE char *original = link_original(link, link->paths.count);
             strlist_add(&link->paths, entry->relative);
             return file_link(entry->path, original, err);
         }
@@ -47,7 +47,8 @@ static bool claim_output(void *context, const struct tree_entry *entry, struct e
     return true;
 }
 
-bool links_collect(struct links *links, const char *dir, const char *tree, struct error *err)
+bool links_collect(struct links *links, struct strlist *build_ids, const char *dir,
+                   const char *tree, struct error *err)
 {
     AUTO_FREE char *root = path_join(dir, "links");
     AUTO(strlist) names = {0};
@@ -64,6 +65,7 @@ bool links_collect(struct links *links, const char *dir, const char *tree, struc
     bool ok = true;
     size_t kept = 0;
     for (size_t i = 0; i < links->count; i++) {
+        strlist_add(build_ids, links->items[i].build_id);
         if (links->items[i].paths.count) {
             links->items[kept++] = links->items[i];
             continue;
@@ -73,18 +75,6 @@ bool links_collect(struct links *links, const char *dir, const char *tree, struc
     }
     links->count = kept;
     return ok;
-}
-
-bool links_are_current(const struct links *links)
-{
-    for (size_t i = 0; i < links->count; i++)
-        for (size_t j = 0; j < links->items[i].system_inputs.count; j++) {
-            const char *then = links->items[i].system_inputs.items[j], *path = strchr(then, '/');
-            AUTO_FREE char *now = path ? path_stamp(path) : NULL;
-            if (!text_equal(then, now))
-                return false;
-        }
-    return true;
 }
 
 void links_release(struct links *links)
@@ -113,8 +103,9 @@ bool link_freeze(struct link *link, const char *tree, const char *file, const ch
     if (build_id)
         string_replace(&link->build_id, build_id);
     link->frozen = xstrdup(why);
+    provenance_blur(&link->pieces);
     for (size_t i = 0; i < link->paths.count; i++) {
-        AUTO_FREE char *original = original_path(link, i);
+        AUTO_FREE char *original = link_original(link, i);
         if (!file_link(file, original, err))
             return false;
     }
@@ -124,7 +115,7 @@ bool link_freeze(struct link *link, const char *tree, const char *file, const ch
 bool link_place(const struct link *link, const char *tree, const char *file, struct error *err)
 {
     for (size_t i = 0; i < link->paths.count; i++) {
-        AUTO_FREE char *original = original_path(link, i);
+        AUTO_FREE char *original = link_original(link, i);
         AUTO_FREE char *path = path_join(tree, link->paths.items[i]);
         AUTO_FREE char *folder = path_dir(path);
         if (!dir_create(folder, err) || !file_link(file ? file : original, path, err))

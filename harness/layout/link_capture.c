@@ -1,9 +1,8 @@
 /* The linker's side of the shim. */
-#include <errno.h>
-#include <spawn.h>
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -12,11 +11,14 @@
 #include "harness/inspect/object_code.h"
 #include "harness/layout/link.h"
 #include "harness/layout/lto.h"
+#include "harness/system/command.h"
+#include "harness/system/tree.h"
 #include "harness/system/words.h"
 
 struct capture {
-    const char *dir;
+    const struct link_setting *setting;
     struct link link;
+    struct strlist inputs; /* its own objects and archives, where the build has them */
     struct strlist search; /* the -L folders */
     bool archives_only;
     struct strlist generated; /* by link-time optimisation, and not yet placed */
@@ -26,6 +28,7 @@ static void capture_release(struct capture *capture)
 {
     record_release(&link_type, &capture->link);
     strlist_release(&capture->search);
+    strlist_release(&capture->inputs);
     strlist_release(&capture->generated);
 }
 
@@ -61,8 +64,6 @@ static bool is_shared_library(const char *path)
 
 static void note_system_input(struct link *link, const char *path)
 {
-    AUTO_FREE char *stamp = path_stamp(path);
-    strlist_add_unique(&link->system_inputs, stamp);
     link->prebuilt_code |=
         file_has_magic(path, "!<arch>") &&
         !text_fits("@(libgcc*|*_nonshared.a|libdl.a|libpthread.a|librt.a|libutil.a)",
@@ -76,7 +77,7 @@ static bool keep_input(struct capture *capture, const char *path, char **kept, s
     AUTO_FREE char *real = path && path_is_file(path) ? realpath(path, NULL) : NULL;
     if (!real)
         return true;
-    if (!path_below(real, capture->dir) && !text_ends_with(real, ".o")) {
+    if (!path_below(real, capture->setting->builds) && !text_ends_with(real, ".o")) {
         note_system_input(link, real);
         return true;
     }
@@ -90,7 +91,10 @@ static bool keep_input(struct capture *capture, const char *path, char **kept, s
     if (thin || file_has_magic(real, ELF_MAGIC) || file_has_magic(real, "!<arch>") ||
         file_has_magic(real, "BC\xc0\xde"))
         strlist_add_unique(&link->objects, *kept);
-    return thin || (dir_create(folder, err) && file_link(real, *kept, err));
+    /* Another build's file must stay as it is, down to its count of links. */
+    bool own = path_below(real, capture->setting->workspace);
+    return thin || (dir_create(folder, err) &&
+                    (own ? file_link(real, *kept, err) : file_copy(real, *kept, err)));
 }
 
 /* The generated objects take the place of the first input that held intermediate code. Returns
@@ -117,7 +121,8 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
         ++*index;
         return true;
     }
-    if (text_fits("@(?(-)-plugin-opt|--output|?(-)-Map|--dependency-file)=*", arg))
+    if (text_fits("@(?(-)-plugin-opt|--output|?(-)-Map|--dependency-file)=*", arg) ||
+        text_equal(arg, "--fat-lto-objects"))
         return true;
     if (text_fits("?(-)-@(soname|h|rpath|rpath-link|dynamic-linker|e|u|z|m|L|exclude-libs)", arg)) {
         STRLIST_ADD(argv, arg, args->items[++*index]);
@@ -133,6 +138,8 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     AUTO_FREE char *path =
         library ? find_library(capture, library) : xstrdup(script ? script : arg);
     AUTO_FREE char *kept = NULL;
+    if (path && capture->link.lto && path_is_file(path))
+        strlist_add(&capture->inputs, path);
     if (is_replaced(capture, path))
         return true;
     if (!keep_input(capture, path, &kept, err))
@@ -144,10 +151,10 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     return true;
 }
 
-static bool keep_link(const char *dir, const char *kept_in, const struct strlist *args,
-                      struct error *err)
+static bool keep_link(const struct link_setting *setting, const char *kept_in, const char *map,
+                      const struct strlist *args, struct error *err)
 {
-    AUTO(capture) capture = {.dir = dir, .generated = lto_objects(kept_in)};
+    AUTO(capture) capture = {.setting = setting, .generated = lto_objects(kept_in)};
     const char *output = "a.out";
     for (size_t i = 1; i < args->count; i++) {
         const char *folder = option_value(args, &i, "-L");
@@ -162,6 +169,8 @@ static bool keep_link(const char *dir, const char *kept_in, const struct strlist
         !(link->build_id = image_build_id(&image)))
         return true;
     link->soname = image_soname(&image);
+    if (!link->soname && (strlist_has(args, "-shared") || strlist_has(args, "--shared")))
+        link->soname = xstrdup(path_base(output));
     link->cwd = getcwd(NULL, 0);
     link->folder = xstrdup(kept_in);
     link->lto = capture.generated.count > 0;
@@ -171,12 +180,38 @@ static bool keep_link(const char *dir, const char *kept_in, const struct strlist
     for (size_t i = 1; i < args->count; i++)
         if (!add_argument(&capture, args, &i, err))
             return false;
+    provenance_find(&link->pieces, &image, map, &capture.inputs, setting);
+    for (size_t i = 0; i < link->pieces.count; i++)
+        link->prebuilt_code |= link->pieces.items[i].provenance == MADE_EXEMPT;
     AUTO_FREE char *path = path_join(link->folder, "link.json");
     AUTO_FREE char *text = record_print(&link_type, link, true);
     return file_write(path, text, err);
 }
 
-bool link_capture(const char *dir, char *const *argv, int *exit_status, struct error *err)
+/* Our request for a map replaces the package's. */
+static bool pass_map_on(const char *map, const struct strlist *args, struct error *err)
+{
+    for (size_t i = 1; i < args->count && path_exists(map); i++) {
+        const char *arg = args->items[i];
+        const char *wanted = text_fits("?(-)-Map=*", arg)          ? strchr(arg, '=') + 1
+                             : text_fits("?(-)-Map", arg)          ? args->items[i + 1]
+                             : text_fits("@(-M|--print-map)", arg) ? "-"
+                                                                   : NULL;
+        AUTO(strbuf) text = {0};
+        if (!wanted || path_is_dir(wanted))
+            continue;
+        if (!file_read(map, &text, err))
+            return false;
+        if (text_equal(wanted, "-"))
+            fd_write_all(STDOUT_FILENO, text.data, text.length);
+        else if (!file_write(wanted, strbuf_text(&text), err))
+            return false;
+    }
+    return true;
+}
+
+bool link_capture(const char *dir, const struct link_setting *setting, char *const *argv,
+                  int *exit_status, struct error *err)
 {
     AUTO(strlist) args = {0};
     words_expand_response_files(&args, argv);
@@ -188,13 +223,13 @@ bool link_capture(const char *dir, char *const *argv, int *exit_status, struct e
     if (!lto_keep_objects(&command, folder, err))
         return false;
     /* The build ID lets us know the output again after it is renamed, installed or stripped. */
+    AUTO_FREE char *map = path_join(folder, "map");
     if (!strlist_has(&args, "-r") && !strlist_has(&args, "--relocatable"))
-        strlist_add(&command, "--build-id=sha1");
-    pid_t pid;
-    int status;
-    errno = posix_spawn(&pid, argv[0], NULL, NULL, command.items, environ);
-    if (errno || waitpid(pid, &status, 0) < 0)
-        return error_errno(err, "cannot run %s", argv[0]);
-    *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    return *exit_status != 0 || keep_link(dir, folder, &args, err);
+        STRLIST_ADD(&command, "--build-id=sha1", "-Map", map);
+    if (!command_pass_through(command.items, exit_status, err))
+        return false;
+
+    return *exit_status != 0 ||
+           (pass_map_on(map, &args, err) && keep_link(setting, folder, map, &args, err) &&
+            tree_remove(map, err));
 }

@@ -1,6 +1,7 @@
 #include "harness/profile/sampler.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -59,6 +60,23 @@ bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size
         ring->page = map;
     }
     return true;
+}
+
+void samplers_wait(const struct sampler *const *samplers, size_t count, int also)
+{
+    AUTO_FREE struct pollfd *waits = NULL;
+    size_t wait_count = 0;
+    *ARRAY_PUSH(waits, wait_count) = (struct pollfd){also, POLLIN, 0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < samplers[i]->count; j++) {
+            /* The ring of a run that has ended would wake us without pause. */
+            struct pollfd ring = {samplers[i]->rings[j].fd, POLLIN, 0};
+            if (poll(&ring, 1, 0) > 0 && !(ring.revents & POLLHUP))
+                return;
+            if (!ring.revents)
+                *ARRAY_PUSH(waits, wait_count) = ring;
+        }
+    poll(waits, wait_count, 20);
 }
 
 static void copy_out(void *to, const struct sampler *sampler, const struct ring *ring, size_t size)
@@ -181,8 +199,7 @@ bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t
     if (limit && quantity_count(limit, &most))
         sampling->frequency = MIN(sampling->frequency, most);
     sampling->hybrid_pmu = pmu_for(cpus, "/sys/devices").hybrid_type;
-    sampling->by_cycles = true;
-    sampling->by_cycles = is_allowed(sampling, cpus, err);
+    sampling->by_cycles = sampling->by_cycles && is_allowed(sampling, cpus, err);
     if (!is_allowed(sampling, cpus, err))
         return error_set(
             err,

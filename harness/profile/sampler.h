@@ -25,6 +25,8 @@ struct sampler {
 /* Sets errno on failure. @sampler needs sampler_release() even then. */
 bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
                   pid_t pid, const cpu_set_t *cpus, struct error *err);
+/* Returns when one of the samplers has much to hand over, when @also is readable, or soon. */
+void samplers_wait(const struct sampler *const *samplers, size_t count, int also);
 /* Hands over what has arrived, in the order of time across the rings. */
 void sampler_drain(struct sampler *sampler,
                    void (*handle)(void *context, const struct perf_record *record), void *context);
@@ -35,6 +37,7 @@ void sampler_release(struct sampler *sampler);
 bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size_t rings,
                        bool (*fits)(void *context, size_t ring_bytes), void *context,
                        struct error *err);
-/* Tries @sampling on this process: chooses its event, and a ring of which @copies fit at once. */
+/* Tries @sampling on this process: falls back from cycles to the clock, and chooses a ring of which
+ * @copies fit at once. */
 bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
                   size_t copies, struct error *err);

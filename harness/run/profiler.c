@@ -1,7 +1,6 @@
 #include "harness/run/profiler.h"
 
 #include <math.h>
-#include <poll.h>
 
 #include "analysis/base/rng.h"
 #include "analysis/findings/origin.h"
@@ -59,17 +58,11 @@ static void attach(void *context, size_t launch, pid_t pid)
 static void poll_rings(void *context, int socket)
 {
     struct profiling *profiling = context;
-    AUTO_FREE struct pollfd *waits = NULL;
-    size_t count = 0;
-    *ARRAY_PUSH(waits, count) = (struct pollfd){socket, POLLIN, 0};
+    const struct sampler *samplers[MAX_SIDES];
     for (size_t side = 0; side < profiling->trial.side_count; side++)
-        for (size_t i = 0; i < profiling->watches[side].sampler.count; i++) {
-            /* The ring of a side that has ended would wake us without pause. */
-            struct pollfd ring = {profiling->watches[side].sampler.rings[i].fd, POLLIN, 0};
-            if (poll(&ring, 1, 0) == 0 || !(ring.revents & POLLHUP))
-                *ARRAY_PUSH(waits, count) = ring;
-        }
-    poll(waits, count, 20);
+        samplers[side] = &profiling->watches[side].sampler;
+    samplers_wait(samplers, profiling->trial.side_count, socket);
+
     for (size_t side = 0; side < profiling->trial.side_count; side++)
         watch_drain(&profiling->watches[side]);
 }
@@ -111,6 +104,7 @@ static bool plan_method(struct method *method, const cpu_set_t *cpus, size_t cop
                         struct error *err)
 {
     method->sampling.arch = arch_native();
+    method->sampling.by_cycles = true;
     if (!method->sampling.arch)
         return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
     return sampler_plan(&method->sampling, &method->ring_bytes, cpus, copies, err);

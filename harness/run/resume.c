@@ -42,6 +42,8 @@ static bool match_targets(const struct study *study, const struct suite *suite, 
     for (size_t t = 0; t < suite->count; t++) {
         const struct target *target = &suite->targets[t];
         const struct target_record *record = &study->targets[t];
+        if (text_equal(record->name, target->name) && note_is(record->failure, CODE_FILE_DAMAGED))
+            continue;
         if (!text_equal(record->name, target->name) ||
             record->workload_count != target->workload_count)
             return error_set(err, "the target '%s' has changed", record->name);
@@ -70,6 +72,10 @@ static bool requeue(struct workload_record *record, const struct workload *workl
         workload_record_release(record);
         return session_describe_workload(record, workload, target, sides, err);
     }
+    if (workload_lost_pairs(record) && record->state != WORKLOAD_FAILED) {
+        notes_add(&record->warnings, NOTE(CODE_MEASURED_AGAIN));
+        record->state = WORKLOAD_MEASURING;
+    }
     if (record->state == WORKLOAD_FAILED) {
         /* Trying again until it works selects runs, so the reader is told. */
         notes_add(&record->warnings,
@@ -80,12 +86,22 @@ static bool requeue(struct workload_record *record, const struct workload *workl
     return true;
 }
 
+/* Its samples mean nothing without its record, and the store has set them aside. */
+static void start_again(struct target_record *record, const struct target *target, size_t sides)
+{
+    workload_record_release(&record->workloads[0]);
+    for (record->workload_count = 0; record->workload_count < target->workload_count;)
+        ARRAY_PUSH(record->workloads, record->workload_count)->series.sides = sides;
+}
+
 bool resume_requeue(struct session *session, const struct suite *suite, struct error *err)
 {
     if (!resume_check(session, suite, session->store.dir, err))
         return false;
     for (size_t t = 0; t < suite->count; t++) {
         struct target_record *record = &session->study.targets[t];
+        if (note_is(record->failure, CODE_FILE_DAMAGED))
+            start_again(record, &suite->targets[t], session->study.plan.variants.count);
         note_free_at(&record->failure);
         for (size_t w = 0; w < record->workload_count; w++)
             if (!requeue(&record->workloads[w], &suite->targets[t].workloads[w], &suite->targets[t],

@@ -117,7 +117,7 @@ static bool review(struct rounds *rounds, size_t index, struct error *err)
         const struct stopping_rule *rule = &rounds->rules[index];
         if (rule->stop)
             record->state = WORKLOAD_DONE;
-        if (rule->stop && !record->doublings) {
+        if (rule->stop && !record->first_pairs) {
             record->stopped_by = rule->stop;
             record->first_pairs = rule->pairs;
         }
@@ -149,7 +149,8 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
     if (!trial_prepare(trial, &rounds->claim.cpus, err) ||
         (trial_is_live(trial) && !trial_trace(trial, err)))
         return false;
-    if (record->state == WORKLOAD_PENDING && !trial_choose_schedule(trial, err))
+    if (record->state == WORKLOAD_PENDING &&
+        (!trial_choose_schedule(trial, err) || !trial_check_clock(trial, err)))
         return false;
     if (record->state == WORKLOAD_PENDING) {
         if (!fix_reuse(rounds, trial, err))
@@ -163,6 +164,23 @@ static bool start_trial(struct rounds *rounds, struct trial *trial, struct error
                       proof_status_names[proof.status], schedule_names[record->schedule],
                       trial->cpus, text_or_unknown(reason));
     return session_store_target(rounds->session, rounds->record, err);
+}
+
+/* Measures the rounds that damage has taken again, each on the layout that it had. */
+static bool replace_lost(struct rounds *rounds, struct trial *trial, struct error *err)
+{
+    const struct series *series = &trial->record->series;
+    for (size_t i = 0; i < series->count && trial_is_live(trial) && !rounds->record->failure; i++) {
+        uint32_t layout = series->rounds[i].layout;
+        if (!series->rounds[i].lost)
+            continue;
+        if ((layout != DEFAULT_LAYOUT && !relink(rounds, layout, err)) ||
+            (!rounds->record->failure && !trial_measure(trial, i, layout, err)) ||
+            (layout != DEFAULT_LAYOUT &&
+             !rounds->sides->origin->restore_layout(rounds->sides, err)))
+            return false;
+    }
+    return true;
 }
 
 static bool wants_default_link(const struct trial *trial)
@@ -179,7 +197,8 @@ static bool measure_default_link(struct rounds *rounds, size_t index, struct err
     if (!review(rounds, index, err))
         return false;
     while (wants_default_link(trial))
-        if (!trial_measure(trial, DEFAULT_LAYOUT, err) || !review(rounds, index, err))
+        if (!trial_measure(trial, trial->record->series.count, DEFAULT_LAYOUT, err) ||
+            !review(rounds, index, err))
             return false;
     return true;
 }
@@ -198,7 +217,8 @@ static bool measure_next_layout(struct rounds *rounds, struct error *err)
         if (trial_is_live(trial))
             trial->record->series.spent_s += share_s;
         while (trial_is_live(trial) && stopping_rule_next_layout(trial->record) == layout)
-            if (!trial_measure(trial, layout, err) || !review(rounds, i, err))
+            if (!trial_measure(trial, trial->record->series.count, layout, err) ||
+                !review(rounds, i, err))
                 return false;
     }
     return true;
@@ -221,7 +241,8 @@ static bool measure_target(void *context, struct target_record *record, struct s
     if (!preflight_claim(session, &rounds.claim, target, err))
         return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
-        if (trial_is_live(&rounds.trials[i]) && !start_trial(&rounds, &rounds.trials[i], err))
+        if (trial_is_live(&rounds.trials[i]) && (!start_trial(&rounds, &rounds.trials[i], err) ||
+                                                 !replace_lost(&rounds, &rounds.trials[i], err)))
             return false;
     for (size_t i = 0; i < rounds.count && !rounds.record->failure; i++)
         if (!measure_default_link(&rounds, i, err))

@@ -20,6 +20,7 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
     struct round_spec spec = {.mode = turn_us ? JOB_LOCKSTEP : JOB_SEQUENTIAL,
                               .turn_us = turn_us,
                               .stream = "pilot",
+                              .watched = !turn_us && trial->has_threads,
                               .number = prober->rounds++};
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
@@ -30,6 +31,7 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
         const struct outcome *outcome = &reply.outcomes[side];
         probe->cpu_s += outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
         probe->wall_s += outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
+        probe->delayed_s += outcome->delayed_s;
         probe->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
         bool changed =
             !text_equal(outcome->output_sha256, trial->record->sides[side].output_sha256);
@@ -45,8 +47,10 @@ static bool probe_trial(void *context, uint64_t turn_us, struct probe *probe, st
 /* A code, or NULL. */
 static const char *known_obstacle(const struct trial *trial)
 {
-    if (trial->left_group)
+    if (trial->traced.left_group)
         return CODE_LEAVES_GROUP;
+    if (note_is(trial->record->undercounted, CODE_CHILDREN_UNCOUNTED))
+        return CODE_CHILDREN_UNCOUNTED;
     if (strpbrk(trial->cpus, ",-"))
         return CODE_SEVERAL_CPUS;
     if (text_equal(trial->record->primary, METRIC_WALL_TIME) ||

@@ -1,9 +1,13 @@
 /* The traced run: stores what each side mapped, for the proof, and sets up what varies between
  * rounds. */
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/run/trial.h"
 #include "harness/system/interrupt.h"
+#include <string.h>
+#include <sys/param.h>
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
                           const struct outcome *traced)
@@ -74,13 +78,34 @@ static void find_inputs(struct trial *trial, const struct outcome *traced)
     }
 }
 
+static void keep_findings(struct trial *trial, const struct reply *reply)
+{
+    struct traced *traced = &trial->traced;
+    traced->ended_by_timer = true;
+    for (size_t side = 0; side < reply->count; side++) {
+        const struct outcome *outcome = &reply->outcomes[side];
+        traced->left_group |= outcome->left_group;
+        traced->ended_by_timer &= outcome->ended_by_timer;
+        traced->clock_reads = MAX(traced->clock_reads, outcome->clock_reads);
+        traced->cpu_s[side] = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+    }
+    const struct strlist *paths = &reply->outcomes[0].outside;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!strstr(paths->items[i],
+                    trial->session->cache.root ? trial->session->cache.root : "") &&
+            (!trial->endpoint.dir || !path_below(paths->items[i], trial->endpoint.dir)))
+            footprint_add(&trial->outside, paths->items[i], USE_READ);
+}
+
 static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)
 {
-    if (trial->record->single_layout)
+    if (trial->record->single_layout || !trial_is_live(trial))
         return true;
     struct note *why_not = trial->session->study.plan.layouts == LAYOUTS_OFF
                                ? NOTE(CODE_LAYOUTS_OFF)
-                               : trial->sides->origin->vary_layout(trial->sides, trial->record);
+                               : trial->sides->origin->vary_layout(
+                                     trial->sides, trial->record,
+                                     (size_t)(trial->workload - trial->sides->target->workloads));
     if (!why_not)
         return true;
     if (!interrupt_check(err)) {
@@ -104,15 +129,15 @@ bool trial_trace(struct trial *trial, struct error *err)
         return false;
     trial->round_s = session_now(trial->session) - start;
     bool resumed = trial->record->state == WORKLOAD_MEASURING, all_ran = true;
-    for (size_t side = 0; side < reply.count; side++) {
+    for (size_t side = 0; side < reply.count; side++)
         all_ran &= reply.outcomes[side].reading_count > 0;
-        trial->left_group |= reply.outcomes[side].left_group;
-    }
+    keep_findings(trial, &reply);
     if (all_ran && resumed && !check_unchanged(trial, &reply, err))
         return false;
     find_inputs(trial, &reply.outcomes[0]);
     if (all_ran && !resumed)
         record_traces(trial, &reply);
     trial_end_if_invalid(trial);
-    return !trial_accept(trial, &reply, NULL, NULL) || set_up_layouts(trial, resumed, err);
+    return !trial_accept(trial, &reply, NULL, NULL) ||
+           ((resumed || trial_sample_time(trial, err)) && set_up_layouts(trial, resumed, err));
 }

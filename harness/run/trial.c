@@ -22,6 +22,9 @@
 /* Set-up may generate large inputs, so a tight limit on the run does not bind it. */
 static const double min_setup_timeout_s = 600;
 
+/* A process that outlives the first may sleep this long before it goes to work. */
+static const double first_grace_s = 0.25;
+
 static const char *side_name(const struct trial *trial, size_t side)
 {
     return trial->session->study.plan.variants.items[side];
@@ -36,6 +39,7 @@ struct trial trial_for(struct session *session, struct target_record *target, st
                           .record = &target->workloads[workload],
                           .sides = sides,
                           .side_count = sides->count,
+                          .grace_s = sides->target->workloads[workload].server ? 0 : first_grace_s,
                           .label =
                               xasprintf("%s/%s", target->name, target->workloads[workload].name)};
 }
@@ -59,6 +63,15 @@ static void announce(const struct trial *trial, const struct note *note)
     observer_note(trial->session->observer, "%s: %s", trial->label, text_or_unknown(sentence));
 }
 
+void trial_warn(struct trial *trial, struct note *warning)
+{
+    struct notes *warnings = &trial->record->warnings;
+    size_t before = warnings->count;
+    notes_add(warnings, warning);
+    if (warnings->count > before)
+        announce(trial, &warnings->items[before]);
+}
+
 void trial_fail(struct trial *trial, struct note *failure)
 {
     announce(trial, failure);
@@ -73,6 +86,13 @@ void trial_end_if_invalid(struct trial *trial)
         return;
     announce(trial, proof.reason);
     trial->record->state = WORKLOAD_DONE;
+}
+
+static bool enter(const struct trial *trial, struct error *err)
+{
+    struct sides *sides = trial->sides;
+    return !sides->origin->enter ||
+           sides->origin->enter(sides, (size_t)(trial->workload - sides->target->workloads), err);
 }
 
 static bool set_surroundings(struct launch *launch, const struct trial *trial, size_t side,
@@ -138,13 +158,23 @@ static bool add_client(struct trial *trial, const char *command, struct error *e
     return true;
 }
 
-static bool prepare_clients(struct trial *trial, const cpu_set_t *claimed, const cpu_set_t *used,
-                            struct error *err)
+static cpu_set_t choose_cpus(struct trial *trial, const cpu_set_t *claimed)
 {
-    cpu_set_t rest;
-    CPU_XOR(&rest, claimed, used);
-    rest = cpus_take(&rest, 1);
-    trial->client_cpus = cpus_format(&rest);
+    core_finder *core_of = trial->session->platform->host->core_of;
+    size_t count = preflight_cpus(&trial->session->study.plan, trial->workload);
+    if (!trial->workload->server)
+        return cores_take(core_of, claimed, count);
+    cpu_set_t client = cores_take_apart(core_of, claimed), rest;
+    CPU_XOR(&rest, claimed, &client);
+    cpu_set_t cpus = cores_take(core_of, &rest, count);
+    trial->client_cpus = cpus_format(&client);
+    if (cores_overlap(core_of, &client, &cpus))
+        trial_warn(trial, NOTE(CODE_SIBLING_THREADS, "client_cpu", trial->client_cpus));
+    return cpus;
+}
+
+static bool prepare_clients(struct trial *trial, struct error *err)
+{
     if (!add_client(trial, trial->workload->run, err))
         return false;
     trial->clients[0].input = xstrdup(trial->launches[0].input);
@@ -154,10 +184,10 @@ static bool prepare_clients(struct trial *trial, const cpu_set_t *claimed, const
 bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *err)
 {
     const struct workload *workload = trial->workload;
-    cpu_set_t cpus = cpus_take(claimed, preflight_cpus(&trial->session->study.plan, workload));
+    cpu_set_t cpus = choose_cpus(trial, claimed);
     trial->cpus = cpus_format(&cpus);
     string_replace(&trial->record->cpus, xstrdup(trial->cpus));
-    if (!plan_passes(trial, &cpus, err) ||
+    if (!enter(trial, err) || !plan_passes(trial, &cpus, err) ||
         (workload->server && !endpoint_init(&trial->endpoint, err)))
         return false;
     for (size_t side = 0; side < trial->side_count && trial_is_live(trial); side++) {
@@ -168,12 +198,25 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
         launch_set_command(launch, workload_command(workload, side));
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
-    return !workload->server || prepare_clients(trial, claimed, &cpus, err);
+    return !workload->server || prepare_clients(trial, err);
+}
+
+/* Workspaces keep workloads apart, but not what they read and write elsewhere. */
+static void check_outside(struct trial *trial)
+{
+    const char *path = trial_is_live(trial) ? footprint_change(&trial->outside) : NULL;
+    if (!path)
+        return;
+    note_replace(
+        &trial->record->mismatch,
+        session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", path)));
+    trial_end_if_invalid(trial);
 }
 
 bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err)
 {
+    check_outside(trial);
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, spec->stream);
     struct rng rng = {rng_derive(seed, "round", spec->number)};
     draws_order(order, trial->side_count, seed, spec->number);
@@ -189,18 +232,24 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
                               : trial->passes.sets[spec->number / 2 % trial->passes.count],
         .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
+        .watched = trial->forks || spec->watched,
+        .hurried = spec->hurried,
+        .grace_s = trial->grace_s,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
         .clients = trial->clients,
         .client_count = trial->client_count,
         .client_cpus = trial->client_cpus,
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
-    if (!runner_run(&trial->session->platform->runner, &job, spec->hooks, reply, err))
+    if (!enter(trial, err) ||
+        !runner_run(&trial->session->platform->runner, &job, spec->hooks, reply, err))
         return false;
     struct outcome by_side[MAX_SIDES];
     for (size_t i = 0; i < trial->side_count; i++)
         by_side[order[i]] = reply->outcomes[i];
     memcpy(reply->outcomes, by_side, trial->side_count * sizeof(*by_side));
+    footprint_renew(&trial->outside);
+    trial_note_oddities(trial, spec, reply);
     return true;
 }
 
@@ -218,13 +267,21 @@ static void note_other_output(struct trial *trial, size_t side, const char *when
     trial_end_if_invalid(trial);
 }
 
+static void fail_run(struct trial *trial, size_t side, const struct note *cause, const char *when,
+                     const char *value)
+{
+    if (cause)
+        trial_fail(trial,
+                   note_because(NOTE(CODE_RUN_FAILED, "side", side_name(trial, side), when, value),
+                                note_copy(cause)));
+}
+
 bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value)
 {
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
-        if (reply->outcomes[side].failure)
-            trial_fail(trial, note_because(NOTE(CODE_RUN_FAILED, "side", side_name(trial, side),
-                                                when, value),
-                                           note_copy(reply->outcomes[side].failure)));
+        fail_run(trial, side, reply->outcomes[side].failure, when, value);
+    for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
+        fail_run(trial, side, trial_review_crashes(trial, reply, side), when, value);
     for (size_t side = 1; side < reply->count && trial_is_live(trial); side++)
         if (!text_equal(reply->outcomes[side].output_sha256, reply->outcomes[0].output_sha256))
             note_other_output(trial, side, when, value);
@@ -238,38 +295,46 @@ bool trial_accept(struct trial *trial, struct reply *reply, const char *when, co
     return trial_is_live(trial);
 }
 
-bool trial_measure(struct trial *trial, uint32_t layout, struct error *err)
+bool trial_measure(struct trial *trial, size_t number, uint32_t layout, struct error *err)
 {
     struct workload_record *record = trial->record;
     struct round_spec spec = {.mode = record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
                                                                             : JOB_SEQUENTIAL,
                               .turn_us = record->turn_us,
                               .stream = SAMPLES_STREAM,
-                              .number = record->series.count};
+                              .number = number};
     struct round round = {.layout = layout};
     AUTO(reply) reply = {0};
-    inputs_compare(&trial->inputs, &record->warnings);
     double start = session_now(trial->session);
+    if (!enter(trial, err))
+        return false;
+    inputs_compare(&trial->inputs, &record->warnings);
     inputs_deal(&trial->inputs, draws_seed(trial->session->study.plan.seed, trial->label, "inputs"),
                 spec.number, &record->warnings);
     if (!trial_run(trial, &spec, &reply, round.order, err))
         return false;
-    AUTO_FREE char *number = xasprintf("%zu", record->series.count);
-    if (!trial_accept(trial, &reply, "round", number))
+    AUTO_FREE char *name = xasprintf("%zu", number);
+    if (!trial_accept(trial, &reply, "round", name))
         return true;
     trial->round_s = session_now(trial->session) - start;
     record->series.spent_s += trial->round_s;
-    series_add_round(&record->series, &round);
+    round.spent_s = record->series.spent_s;
+    bool was_lost = number < record->series.count;
+    if (was_lost)
+        record->series.rounds[number] = round;
+    else
+        series_add_round(&record->series, &round);
     for (size_t side = 0; side < reply.count; side++)
         for (size_t i = 0; i < reply.outcomes[side].reading_count; i++) {
             const struct reading *reading = &reply.outcomes[side].readings[i];
             if (!reading->reason)
-                series_set(&record->series, record->series.count - 1, reading->metric, side,
-                           reading->value);
+                series_set(&record->series, number, reading->metric, side, reading->value);
             else if (trial_is_live(trial))
                 note_absence(trial, reading->metric, reading->reason);
         }
-    return store_round(&trial->session->store, trial->target->name, record, err);
+    const struct store *store = &trial->session->store;
+    return was_lost ? store_series(store, trial->target, err)
+                    : store_round(store, trial->target->name, record, err);
 }
 
 void trial_release(struct trial *trial)
@@ -284,4 +349,5 @@ void trial_release(struct trial *trial)
     endpoint_release(&trial->endpoint);
     passes_release(&trial->passes);
     inputs_release(&trial->inputs);
+    footprint_release(&trial->outside);
 }

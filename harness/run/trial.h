@@ -10,6 +10,15 @@
 #include "harness/exec/passes.h"
 #include "harness/layout/inputs.h"
 #include "harness/run/session.h"
+#include "harness/system/footprint.h"
+
+/* What the trace showed, beside what the study stores. */
+struct traced {
+    bool left_group;
+    bool ended_by_timer; /* on every side */
+    uint64_t clock_reads;
+    double cpu_s[MAX_SIDES];
+};
 
 struct trial {
     struct session *session;
@@ -28,8 +37,13 @@ struct trial {
     struct endpoint endpoint;
     struct passes passes;
     struct inputs inputs;
-    bool left_group;
-    double round_s; /* what one round takes */
+    struct traced traced;
+    struct footprint outside; /* what it reads beyond its workspace, as its last run left it */
+    bool forks;               /* so its runs are watched */
+    bool has_threads;
+    double grace_s;
+    double busy_s, contended_s; /* over its runs so far */
+    double round_s;             /* what one round takes */
 };
 
 /* How to run one round. */
@@ -42,6 +56,8 @@ struct round_spec {
     const struct job_hooks *hooks;
     const struct launch *launches; /* by side, in place of the trial's */
     double timeout_s;
+    bool watched; /* even if it does not fork */
+    bool hurried;
 };
 
 /* The trial of workload number @workload of @target. */
@@ -62,8 +78,10 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
  * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
  * names a detail that a failure gets, with its @value. */
 bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
-/* Measures one more round on @layout, and stores it. */
-bool trial_measure(struct trial *trial, uint32_t layout, struct error *err);
+/* Measures round @number on @layout, and stores it. It is the next one, or one that was lost. */
+bool trial_measure(struct trial *trial, size_t number, uint32_t layout, struct error *err);
+/* Stores the warning, which it takes over, and tells the user the first time. */
+void trial_warn(struct trial *trial, struct note *warning);
 /* Takes @failure over. */
 void trial_fail(struct trial *trial, struct note *failure);
 /* Ends it if what it has recorded makes the comparison invalid, since no sample could then count.
@@ -74,5 +92,16 @@ void trial_release(struct trial *trial);
 /* Runs each side traced, which also warms it up, stores what it mapped, and sets up what varies
  * between rounds: layouts and inputs. */
 bool trial_trace(struct trial *trial, struct error *err);
+/* Runs the sides sampled, where their origin can tell who made their code. */
+bool trial_sample_time(struct trial *trial, struct error *err);
 /* Fixes the schedule and the primary metric, before any sample is taken. */
 bool trial_choose_schedule(struct trial *trial, struct error *err);
+
+/* Once the schedule is fixed: finds out whether it works by the clock. */
+bool trial_check_clock(struct trial *trial, struct error *err);
+
+/* Parts of trial_run() and trial_accept(). The second returns a crash that not all sides had. */
+void trial_note_oddities(struct trial *trial, const struct round_spec *spec,
+                         const struct reply *reply);
+const struct note *trial_review_crashes(struct trial *trial, const struct reply *reply,
+                                        size_t side);

@@ -25,6 +25,17 @@ static bool resolve(const char *mirror, const char *ref, char **commit, struct e
            error_set(err, "it has no branch, tag or commit '%s' (check 'ref')", ref);
 }
 
+/* Fetching moves a mirror's branches, but leaves its HEAD on the one that it was cloned with. */
+static bool fetch_all(const char *mirror, const char *ref, struct error *err)
+{
+    return git(ARGV("git", "--git-dir", mirror, "fetch", "--quiet", "--prune"), NULL, err) &&
+           (!text_fits("@(HEAD|@)?([~^]*)", ref) ||
+            (git(ARGV("git", "--git-dir", mirror, "fetch", "--quiet", "origin", "HEAD"), NULL,
+                 err) &&
+             git(ARGV("git", "--git-dir", mirror, "update-ref", "--no-deref", "HEAD", "FETCH_HEAD"),
+                 NULL, err)));
+}
+
 static bool update_mirror(const struct fetch *fetch, const char *url, const char *mirror,
                           const char *ref, struct error *err)
 {
@@ -35,8 +46,7 @@ static bool update_mirror(const struct fetch *fetch, const char *url, const char
                git(ARGV("git", "clone", "--quiet", "--mirror", "--", url, mirror), NULL, err);
     /* A commit's own name cannot have moved. */
     bool known = resolve(mirror, ref, &commit, err);
-    if ((known && text_equal(commit, ref)) ||
-        git(ARGV("git", "--git-dir", mirror, "fetch", "--quiet", "--prune"), NULL, err))
+    if ((known && text_equal(commit, ref)) || fetch_all(mirror, ref, err))
         return true;
     if (known)
         observer_note(fetch->observer, "cannot reach %s: using '%s' as it was last fetched",

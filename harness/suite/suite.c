@@ -63,6 +63,7 @@ static void target_release(struct target *target)
     free(target->cxx);
     strlist_release(&target->uses);
     strlist_release(&target->flags);
+    strlist_release(&target->keep_own_flags);
     strlist_release(&target->env);
 }
 

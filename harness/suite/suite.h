@@ -92,6 +92,7 @@ struct target {
     char *compiler;
     char *cxx;
     struct strlist flags;
+    struct strlist keep_own_flags; /* globs of the files that get no frame-pointer flag from us */
     struct strlist env;
     struct strlist needs[PACKAGE_MANAGERS];
     struct workload *workloads;

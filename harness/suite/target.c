@@ -143,6 +143,7 @@ static const struct key target_keys[] = {
     {"compiler", value_text, offsetof(struct target, compiler), NULL},
     {"cxx", value_text, offsetof(struct target, cxx), NULL},
     {"flags", value_flags, offsetof(struct target, flags), NULL},
+    {"keep_own_flags", value_words, offsetof(struct target, keep_own_flags), NULL},
     {"env", value_env, offsetof(struct target, env), NULL},
     {0},
 };

@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "harness/system/clock.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/redact.h"
 #include "harness/system/tree.h"
@@ -34,6 +36,7 @@ static bool open_root(struct cache *cache, const char *root, struct error *err)
     if (!cache->root || cache->lock < 0)
         return error_errno(err, "cannot open %s", root);
     flock(cache->lock, LOCK_SH);
+    cache->run = xasprintf("%d %.9f", getpid(), clock_seconds());
     return true;
 }
 
@@ -97,5 +100,6 @@ char *cache_redact(const struct cache *cache, const char *text)
 void cache_release(struct cache *cache)
 {
     string_replace(&cache->root, NULL);
+    string_replace(&cache->run, NULL);
     fd_close_at(&cache->lock);
 }

@@ -7,6 +7,7 @@
 struct cache {
     char *root; /* absolute, without symbolic links */
     int lock;
+    char *run; /* names this run of fpab */
 };
 
 #define CACHE_INIT                                                                                 \

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -75,7 +76,8 @@ bool command_run(const struct command *command, struct error *err)
     if (!interrupt_check(err))
         return false;
     const char *name = command->argv[0];
-    AUTO_FREE char *program = env_find_program(command->env, command->dir, name);
+    AUTO_FREE char *program =
+        env_find_program(command->env, command->dir, command->program ? command->program : name);
     if (!program)
         return error_set(err, "'%s' is not installed: install the package %s", name,
                          command->package ? command->package : path_base(name));
@@ -103,6 +105,17 @@ bool command_run(const struct command *command, struct error *err)
     if (lseek(out, 0, SEEK_SET) != 0 || !fd_read_all(out, &text))
         return error_errno(err, "cannot read the output of %s", name);
     *command->output = text_chomp(strbuf_take(&text));
+    return true;
+}
+
+bool command_pass_through(char *const *argv, int *exit_status, struct error *err)
+{
+    pid_t pid;
+    int status;
+    errno = posix_spawn(&pid, argv[0], NULL, NULL, argv, environ);
+    if (errno || waitpid(pid, &status, 0) < 0)
+        return error_errno(err, "cannot run %s", argv[0]);
+    *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     return true;
 }
 

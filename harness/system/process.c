@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -59,6 +60,39 @@ void process_kill_descendants(void)
 char *process_own_program(void)
 {
     return realpath("/proc/self/exe", NULL);
+}
+
+char *process_program(pid_t pid)
+{
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+    return path_link_target(link);
+}
+
+pid_t process_status(pid_t pid, const char *key)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    AUTO_FREE char *status = file_peek(path);
+    AUTO_FREE char *head = xasprintf("\n%s:", key);
+    const char *line = status ? strstr(status, head) : NULL;
+    return line ? (pid_t)strtol(line + strlen(head), NULL, 10) : 0;
+}
+
+double process_cpu_seconds(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+double process_delay_seconds(pid_t pid)
+{
+    /* "RUNNING RUNNABLE SLICES", in nanoseconds. */
+    AUTO_FREE char *path = xasprintf("/proc/%d/schedstat", pid);
+    AUTO_FREE char *numbers = file_peek(path);
+    const char *second = numbers ? strchr(numbers, ' ') : NULL;
+    return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
 }
 
 void pids_release(struct pids *pids)

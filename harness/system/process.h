@@ -17,4 +17,14 @@ void process_descendants(struct pids *pids, pid_t root);
 void process_kill_descendants(void);
 /* The path of fpab's own program, or NULL. */
 char *process_own_program(void);
+/* The path of the program that @pid runs, or NULL. */
+char *process_program(pid_t pid);
+/* A number of /proc/PID/status, such as "PPid"; 0 if it is gone. */
+pid_t process_status(pid_t pid, const char *key);
+/* These two work on a zombie as well, and give 0 for what is gone. The CPU time of all the threads
+ * that the process @pid has had, without its children: */
+double process_cpu_seconds(pid_t pid);
+/* How long the thread @pid could have run while another had the CPU. */
+double process_delay_seconds(pid_t pid);
+
 void pids_release(struct pids *pids);

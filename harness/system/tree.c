@@ -8,16 +8,13 @@
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
 
-static bool is_foreign(const struct tree_entry *entry)
+bool tree_is_foreign(const char *path)
 {
-    if (text_equal(path_base(entry->path), ".git"))
-        return true;
-    if (!S_ISDIR(entry->info.st_mode))
-        return false;
-    AUTO_FREE char *study = path_join(entry->path, STUDY_FILE);
-    AUTO_FREE char *targets = path_join(entry->path, "targets");
-    AUTO_FREE char *tag = path_join(entry->path, CACHE_TAG);
-    return (path_exists(study) && path_exists(targets)) || path_exists(tag);
+    AUTO_FREE char *study = path_join(path, STUDY_FILE);
+    AUTO_FREE char *targets = path_join(path, "targets");
+    AUTO_FREE char *tag = path_join(path, CACHE_TAG);
+    return text_equal(path_base(path), ".git") || (path_exists(study) && path_exists(targets)) ||
+           path_exists(tag);
 }
 
 static bool walk(const char *root, const char *below, bool sources_only, tree_visitor *visit,
@@ -34,7 +31,7 @@ static bool walk(const char *root, const char *below, bool sources_only, tree_vi
         struct tree_entry entry = {.path = path, .relative = relative};
         if (lstat(path, &entry.info) != 0)
             return error_errno(err, "cannot examine %s", path);
-        if (sources_only && is_foreign(&entry))
+        if (sources_only && !S_ISLNK(entry.info.st_mode) && tree_is_foreign(path))
             continue;
         if (!visit(context, &entry, err) ||
             (S_ISDIR(entry.info.st_mode) &&
@@ -51,10 +48,8 @@ bool tree_walk(const char *root, tree_visitor *visit, void *context, struct erro
 
 static bool read_link(const struct tree_entry *entry, char **target, struct error *err)
 {
-    size_t size = (size_t)entry->info.st_size;
-    *target = xcalloc(size + 1, 1);
-    return readlink(entry->path, *target, size) >= 0 ||
-           error_errno(err, "cannot read the link %s", entry->path);
+    *target = path_link_target(entry->path);
+    return *target || error_errno(err, "cannot read the link %s", entry->path);
 }
 
 static bool hash_entry(void *context, const struct tree_entry *entry, struct error *err)

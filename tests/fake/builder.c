@@ -116,9 +116,10 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                                      .code_bytes = 10000};
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record)
+static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+                                size_t workload)
 {
-    (void)record;
+    (void)record, (void)workload;
     return fake_order(sides->target->build, "frozen", 0) > 0
                ? NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog")
                : NULL;

@@ -1,5 +1,6 @@
 /* The fake machine. Its orders:
  *   cpus=N   how many it has (4)
+ *   threads=N how many of them, side by side, are one core (1)
  *   kernel=N its kernel's version (6) */
 #include "harness/cli/platform.h"
 
@@ -61,19 +62,24 @@ static bool check_cpus(const cpu_set_t *cpus, struct error *err)
     return CPU_EQUAL(&both, cpus) || error_set(err, "the fake machine lacks such a CPU");
 }
 
+static size_t core_of(size_t cpu)
+{
+    return cpu - cpu % (size_t)fake_order(NULL, "threads", 1);
+}
+
 static bool claim_cpus(struct claim *claim, const cpu_set_t *among, size_t count,
                        const struct observer *observer, struct error *err)
 {
     (void)observer, (void)err;
-    claim->cpus = cpus_take(among, count);
+    claim->cpus = cores_take(core_of, among, count);
     return true;
 }
 
 bool platform_open(struct platform *platform, struct error *err)
 {
     (void)err;
-    static const struct host host = {now_s,      describe,   available_kib,
-                                     candidates, check_cpus, claim_cpus};
+    static const struct host host = {now_s,      describe,   available_kib, candidates,
+                                     check_cpus, claim_cpus, core_of};
     *platform = (struct platform){.runner = {.ops = &fake_runner},
                                   .host = &host,
                                   .origins = {[ORIGIN_BUILT] = &fake_builder,

@@ -1,0 +1,120 @@
+#include "analysis/findings/doubts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/base/text.h"
+#include "analysis/findings/time_proof.h"
+#include "analysis/stats/totals.h"
+#include "analysis/study/codes.h"
+#include "analysis/study/pairing.h"
+
+/* The chances, for a whole study, that the machine's spikes pass for a cost or for a gain. */
+static const double worse_alpha = 0.025, better_alpha = 0.01;
+
+void doubts_apply(struct figure *figure)
+{
+    if (figure->verdict == VERDICT_NEGLIGIBLE)
+        figure->verdict = VERDICT_INCONCLUSIVE;
+    figure->more_pairs = NAN;
+}
+
+static struct pairing primary_pairs(const struct workload_findings *workload, size_t side)
+{
+    return pairing_of(workload->record, findings_primary(workload, side)->metric,
+                      (struct quotient){.side = side}, !workload->record->single_layout);
+}
+
+/* Only workloads that are noisy enough for a gap to matter share the chance of a false alarm. */
+static void test_totals(struct findings *findings, size_t side)
+{
+    double least_gap = findings->margin_pct / 200, tests = 0;
+    AUTO_FREE struct totals *all = xcalloc(findings->workload_count, sizeof(*all));
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct workload_findings *workload = &findings->workloads[w];
+        const struct figure *figure = &findings_primary(workload, side)->figure;
+        if (!figure->pairs)
+            continue;
+        AUTO(pairing) pairing = primary_pairs(workload, side);
+        all[w] = totals_of(pairing.pairs, pairing.count, figure->estimate.value);
+        workload->sides[side].total_pct = 100 * expm1(all[w].log_ratio);
+        tests += (double)(findings->side_count - 1) * (4 * all[w].spread > least_gap);
+    }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct workload_findings *workload = &findings->workloads[w];
+        if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
+            continue;
+        const struct figure *figure = &findings_primary(workload, side)->figure;
+        AUTO(pairing) pairing = primary_pairs(workload, side);
+        double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
+        if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
+            continue;
+        struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
+        note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);
+        note_with(note, "typical_pct", "%+.1f", figure->interval.change_pct);
+        notes_add(&workload->sides[side].doubts, note);
+    }
+}
+
+static const struct comparison *find_metric(const struct side_findings *own, const char *metric)
+{
+    for (size_t i = 0; i < own->metric_count; i++)
+        if (text_equal(own->metrics[i].metric, metric) && own->metrics[i].figure.pairs)
+            return &own->metrics[i];
+    return NULL;
+}
+
+/* Sleeping and pacing fill the wall clock's time, and take up what the code has lost. */
+static struct note *find_waiting(const struct side_findings *own, double rebuilt_pct,
+                                 double margin_pct)
+{
+    const struct comparison *wall = find_metric(own, "wall_time"),
+                            *cpu = find_metric(own, "cpu_time");
+    if (wall != own->metrics || !cpu)
+        return NULL;
+    double busy = cpu->baseline_median / wall->baseline_median;
+    if (!(rebuilt_pct * busy < MIN_REBUILT_PCT && rebuilt_pct >= MIN_REBUILT_PCT) &&
+        !(cpu->figure.interval.low_pct > fmax(margin_pct, wall->figure.interval.high_pct)))
+        return NULL;
+    struct note *note = note_with(NOTE(CODE_HIDDEN_BY_WAITING), "busy_pct", "%.0f", 100 * busy);
+    return note_with(note, "cpu_change_pct", "%+.1f", cpu->figure.interval.change_pct);
+}
+
+static void doubt_workload(struct workload_findings *workload, size_t side, double margin_pct)
+{
+    const struct workload_record *record = workload->record;
+    struct side_findings *own = &workload->sides[side];
+    if (workload->rebuilt_pct < MIN_REBUILT_PCT)
+        notes_add(&own->doubts, note_because(note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct",
+                                                       "%.0f", floor(workload->rebuilt_pct)),
+                                             time_other_holder(record)));
+    if (record->undercounted && (note_is(record->undercounted, CODE_LEFT_BUSY) ||
+                                 text_equal(own->metrics[0].metric, "cpu_time")))
+        notes_add(&own->doubts, note_copy(record->undercounted));
+    if (note_is(record->schedule_reason, CODE_WORKS_BY_CLOCK))
+        notes_add(&own->doubts, NOTE(CODE_MAY_RUN_BY_CLOCK));
+    struct note *waiting = find_waiting(own, workload->rebuilt_pct, margin_pct);
+    if (waiting)
+        notes_add(&own->doubts, waiting);
+}
+
+void doubts_find(struct findings *findings, size_t side)
+{
+    test_totals(findings, side);
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct workload_findings *workload = &findings->workloads[w];
+        struct side_findings *own = &workload->sides[side];
+        if (!own->metrics[0].figure.pairs)
+            continue;
+        doubt_workload(workload, side, findings->margin_pct);
+        if (!own->doubts.count)
+            continue;
+        doubts_apply(&own->default_link);
+        for (size_t i = 0; i < own->metric_count; i++) {
+            struct comparison *comparison = &own->metrics[i];
+            doubts_apply(&comparison->figure);
+            if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
+                comparison->reason = note_copy(own->doubts.items);
+        }
+    }
+}

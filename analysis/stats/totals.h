@@ -1,0 +1,16 @@
+/* The ratio of two sides' totals, beside the typical ratio that trimming leaves. */
+#pragma once
+
+#include "analysis/stats/estimate.h"
+
+struct totals {
+    double log_ratio; /* NaN without pairs */
+    double gap;       /* to the typical ratio */
+    double spread;    /* the gap's standard deviation if both sides' outliers were alike */
+};
+
+/* @typical is the estimate's value. */
+struct totals totals_of(const struct pair *pairs, size_t count, double typical);
+/* The chance of so large a gap in its direction, if each unit's departure from the typical ratio
+ * could as well have gone the other way. It is seeded, and takes 20,000 passes over the units. */
+double totals_chance(const struct pair *pairs, size_t count, double typical);

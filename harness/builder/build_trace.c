@@ -1,0 +1,167 @@
+#include "harness/builder/build_trace.h"
+
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/index.h"
+#include "analysis/base/text.h"
+#include "harness/system/process.h"
+
+enum { DNS_PORT = 53 };
+
+const struct record_type build_trace_type =
+    RECORD_TYPE(build_trace, FIELD(build_trace, complete, BOOL),
+                FIELD_OF(build_trace, inputs, RECORD, &footprint_type),
+                FIELD(build_trace, code_outside, STRINGS));
+
+struct watcher {
+    struct build_trace trace;
+    struct strlist own;     /* folders and files that are no input */
+    struct index seen;      /* each path's uses, as bits */
+    struct strlist written; /* outside */
+};
+
+static void watcher_release(struct watcher *watcher)
+{
+    record_release(&build_trace_type, &watcher->trace);
+    strlist_release(&watcher->own);
+    index_release(&watcher->seen);
+    strlist_release(&watcher->written);
+}
+
+static size_t uses_of(const struct watcher *watcher, const char *path)
+{
+    size_t uses = index_get(&watcher->seen, path);
+    return uses == NOT_INDEXED ? 0 : uses;
+}
+
+/* A file counts as it was before the build saw it, so that a change during the build shows. */
+static void note_file(struct watcher *watcher, const char *path, enum file_use use)
+{
+    size_t uses = uses_of(watcher, path);
+    if (uses >> use & 1)
+        return;
+    index_set(&watcher->seen, path, uses | 1U << use);
+    if (!footprint_is_outside(path, &watcher->own))
+        return;
+    if (use >= USE_WRITE)
+        strlist_add(&watcher->written, path);
+    else
+        footprint_add(&watcher->trace.inputs, path, use);
+}
+
+/* Looking up the machine's own name is no download. */
+static bool reaches_network(pid_t pid, const struct call *call)
+{
+    struct sockaddr_in address;
+    return call->kind == CALL_CONNECT &&
+           (!tracee_read(pid, call->args[1], &address, sizeof(address)) ||
+            ((address.sin_family == AF_INET || address.sin_family == AF_INET6) &&
+             ntohs(address.sin_port) != DNS_PORT));
+}
+
+static void note_call(struct watcher *watcher, pid_t pid)
+{
+    struct call call;
+    if (!tracee_call(pid, &call))
+        return;
+    AUTO_FREE char *path = NULL;
+    enum file_use use = tracee_file_use(pid, &call, &path);
+    if (use)
+        note_file(watcher, path, use);
+    watcher->trace.complete &= !reaches_network(pid, &call);
+}
+
+/* What the build wrote counts as it left it: code, and whatever it read too. */
+static void note_outputs(struct watcher *watcher)
+{
+    struct footprint *inputs = &watcher->trace.inputs;
+    struct footprint before = *inputs;
+    *inputs = (struct footprint){0};
+    for (struct mark *mark = before.marks; mark && mark < before.marks + before.count; mark++)
+        if (uses_of(watcher, mark->path) >> USE_WRITE) {
+            footprint_add(inputs, mark->path, mark->use);
+        } else {
+            *ARRAY_PUSH(inputs->marks, inputs->count) = *mark;
+            *mark = (struct mark){0};
+        }
+    footprint_release(&before);
+    for (size_t i = 0; i < watcher->written.count; i++) {
+        AUTO_FREE char *path = realpath(watcher->written.items[i], NULL);
+        bool is_code = path && path_is_file(path) &&
+                       (file_has_magic(path, "\177ELF") || file_has_magic(path, "!<"));
+        if (is_code)
+            strlist_add_unique(&watcher->trace.code_outside, path);
+        if (is_code || uses_of(watcher, watcher->written.items[i]) >> USE_UPDATE)
+            footprint_add(inputs, watcher->written.items[i], USE_READ);
+    }
+}
+
+static _Noreturn void become(char *const *argv, const int *gate)
+{
+    bool traced;
+    close(gate[1]);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (read(gate[0], &traced, 1) == 1 && close(gate[0]) == 0 &&
+        (!traced || call_filter_install(FILTER_BUILD)))
+        execv(argv[0], argv);
+    _exit(127);
+}
+
+/* A container may allow tracing, and still refuse a look into the tracee. */
+static bool can_look_into(pid_t pid)
+{
+    static const char ours = 1;
+    char theirs;
+    return tracee_read(pid, (uintptr_t)&ours, &theirs, 1);
+}
+
+static bool follow(struct watcher *watcher, char *const *argv, int *status, struct error *err)
+{
+    int gate[2];
+    pid_t first = pipe(gate) == 0 ? fork() : -1;
+    if (first < 0)
+        return error_errno(err, "cannot start the build");
+    if (first == 0)
+        become(argv, gate);
+    bool traced = watcher->trace.complete = can_look_into(first) && tracee_seize(first);
+    if (!fd_write_all(gate[1], &traced, 1))
+        return error_errno(err, "cannot start the build");
+    for (pid_t pid; (pid = waitpid(-1, status, __WALL)) > 0;) {
+        if (!WIFSTOPPED(*status) && pid == first)
+            return true;
+        if (!WIFSTOPPED(*status))
+            continue;
+        if (tracee_stop_of(*status) == TRACEE_CALL)
+            note_call(watcher, pid);
+        tracee_resume(pid, *status, false);
+    }
+    return error_errno(err, "cannot wait for the build");
+}
+
+void build_trace_run(char *const *args, struct error *err)
+{
+    AUTO(watcher) watcher = {0};
+    AUTO_FREE char *self = process_own_program();
+    /* The loader's index changes with every package, and only says where the libraries lie. */
+    STRLIST_ADD(&watcher.own, "/etc/ld.so.cache", self);
+    const char *result = *args;
+    while (*args && *++args && !text_equal(*args, "--"))
+        strlist_add(&watcher.own, *args);
+    if (!*args || !args[1]) {
+        error_format(err, BUILD_TRACE_COMMAND " is for fpab's own use during a build");
+        return;
+    }
+    int status;
+    if (!follow(&watcher, args + 1, &status, err))
+        return;
+    note_outputs(&watcher);
+    AUTO_FREE char *text = record_print(&build_trace_type, &watcher.trace, false);
+    if (file_write(result, text, err))
+        _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}

@@ -1,0 +1,13 @@
+/* Files whose own frame-pointer flags matter: those that the suite exempts from ours, and those
+ * that ours break. A part of the shim. */
+#pragma once
+
+#include "analysis/base/error.h"
+#include "analysis/base/strlist.h"
+
+bool frame_flags_is_one(const char *argument);
+bool frame_flags_is_source(const char *argument);
+/* Whether one of @globs matches the source @file, by its name or by its path below @tree. */
+bool frame_flags_are_kept(const struct strlist *globs, const char *file, const char *tree);
+/* A compiler's @command line as it would be for @file alone, without outputs and what it links. */
+struct strlist frame_flags_for_one(const struct strlist *command, const char *file);

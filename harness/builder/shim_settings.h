@@ -1,0 +1,17 @@
+/* What the shim of one build is told. Private to the shim's files. */
+#pragma once
+
+#include "harness/layout/provenance.h"
+
+struct shim_settings {
+    struct strlist before; /* the package's flags may override these */
+    struct strlist after;  /* ...but not these */
+    struct strlist keep_own_flags;
+    char *path; /* without the shim, for compilers that are wrappers themselves */
+    char *tree;
+    struct link_setting link;
+};
+
+bool shim_settings_save(const struct shim_settings *settings, const char *dir, struct error *err);
+bool shim_settings_load(struct shim_settings *settings, const char *dir, struct error *err);
+void shim_settings_release(struct shim_settings *settings);

@@ -1,0 +1,36 @@
+/* The folder in which a build was made, and in which its workloads run.
+ *
+ * Programs hold its path, so all workloads must find their files there. The build itself is kept
+ * elsewhere and never written to, and the folder is a copy. When another workload's turn comes,
+ * what the last one changed is moved aside, and moved back for its next turn. So there is one copy
+ * however many workloads there are, and a turn costs only as much as they change. */
+#pragma once
+
+#include "harness/system/snapshot.h"
+
+/* Zero-initialised is closed. */
+struct workspace {
+    const char *dir;
+    char *kept;
+    char *aside; /* exists only while it is open */
+    struct snapshot *snapshot;
+    struct tenant *tenants; /* by workload */
+    size_t tenant_count;
+    struct tenant *present; /* whose files are in place; NULL: nobody's */
+};
+
+/* Keeps what a build has left in @dir as the folder @kept, and puts a copy in its place. */
+bool workspace_create(const char *dir, const char *kept, struct error *err);
+/* Copies it again unless its last user left it clean. */
+bool workspace_repair(const char *dir, const char *kept, struct error *err);
+
+/* Borrows @dir. */
+bool workspace_open(struct workspace *workspace, const char *dir, const char *kept,
+                    struct error *err);
+bool workspace_holds(const struct workspace *workspace, size_t workload);
+/* Makes it hold the build with all that @workload has done to it, and nothing else. */
+bool workspace_enter(struct workspace *workspace, size_t workload, struct error *err);
+/* Makes it hold the build alone. */
+bool workspace_leave(struct workspace *workspace, struct error *err);
+/* Drops what the workloads have done. */
+void workspace_close(struct workspace *workspace);

@@ -1,0 +1,225 @@
+#include "harness/exec/tracer.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/trace.h"
+#include "harness/system/command.h"
+#include "harness/system/process.h"
+
+enum { EVENTS_AT_ONCE = 64, MAX_CRASHES = 1000 };
+
+static void mask_child_signal(int how, sigset_t *set)
+{
+    sigemptyset(set);
+    sigaddset(set, SIGCHLD);
+    sigprocmask(how, set, NULL);
+}
+
+struct tracer tracer_for(struct child *children, size_t count)
+{
+    return (struct tracer){-1, children, .child_count = count};
+}
+
+static struct task *find_task(const struct tracer *tracer, pid_t pid)
+{
+    for (size_t i = 0; i < tracer->count; i++)
+        if (tracer->tasks[i].pid == pid)
+            return &tracer->tasks[i];
+    return NULL;
+}
+
+static struct task *add_task(struct tracer *tracer, pid_t pid, struct child *child)
+{
+    struct task *task = ARRAY_PUSH(tracer->tasks, tracer->count);
+    *task = (struct task){pid, child, .is_process = tgkill(pid, pid, 0) == 0};
+    task->program = task->is_process ? process_program(pid) : NULL;
+    child->outcome->forked |= task->is_process && pid != child->pid;
+    child->outcome->threaded |= !task->is_process;
+    return task;
+}
+
+static void remove_task(struct tracer *tracer, struct task *task)
+{
+    free(task->program);
+    *task = tracer->tasks[--tracer->count];
+}
+
+void tracer_seize(struct tracer *tracer, struct child *child)
+{
+    sigset_t set;
+    mask_child_signal(SIG_BLOCK, &set);
+    if (tracer->signals < 0)
+        tracer->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (tracer->signals < 0 || !tracee_seize(child->pid))
+        return;
+    child->tracer = tracer;
+    add_task(tracer, child->pid, child);
+}
+
+static struct child *owner_of(const struct tracer *tracer, pid_t pid, struct child *otherwise)
+{
+    pid_t group = getpgid(pid);
+    for (size_t i = 0; i < tracer->child_count; i++)
+        if (tracer->children[i].pid == group)
+            return &tracer->children[i];
+    return otherwise;
+}
+
+static bool is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGSYS || signal == SIGTRAP || signal == SIGXFSZ ||
+           signal == SIGXCPU;
+}
+
+static uint64_t bit_of(int signal)
+{
+    return 1ULL << (signal - 1);
+}
+
+static void note_signal(const struct tracer *tracer, struct task *task, int signal)
+{
+    siginfo_t info;
+    if (signal == SIGSTOP || signal == SIGCONT || signal == SIGCHLD ||
+        ptrace(PTRACE_GETSIGINFO, task->pid, 0L, &info) != 0 ||
+        (!task->is_process && !(task = find_task(tracer, process_status(task->pid, "Tgid")))))
+        return;
+    bool by_process =
+        info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE;
+    if (signal == SIGPIPE || (by_process && info.si_pid != task->pid))
+        task->sent |= bit_of(signal);
+    else if (info.si_code == SI_TIMER || signal == SIGVTALRM || signal == SIGPROF ||
+             signal == SIGXCPU) {
+        task->timer_signals++;
+        task->timer_s = process_cpu_seconds(task->pid);
+    } else
+        task->faulted |= is_fault(signal);
+}
+
+/* A crash, or else a failure of one of the side's own programs that no signal explains. */
+static const char *judge_end(const struct task *task, int status)
+{
+    const char *mask = task->child->launch->mask;
+    if (WIFSIGNALED(status))
+        return is_fault(WTERMSIG(status)) && !(task->sent & bit_of(WTERMSIG(status))) ? CODE_CRASHED
+                                                                                      : NULL;
+    bool own = mask && task->program && strstr(task->program, mask);
+    return status && !task->sent && (own || task->faulted) ? CODE_PART_FAILED : NULL;
+}
+
+static void note_end(const struct task *task, int status, double cpu_s)
+{
+    struct child *child = task->child;
+    struct notes *crashes = &child->outcome->crashes;
+    child->traced_cpu_s += cpu_s;
+    child->outcome->ended_by_timer |=
+        task->timer_signals && cpu_s - task->timer_s < 0.05 * cpu_s / (double)task->timer_signals;
+    const char *code = task->pid == child->pid ? NULL : judge_end(task, status);
+    if (!code || crashes->count == MAX_CRASHES)
+        return;
+    AUTO_FREE char *how = command_describe_status(status);
+    struct note *note =
+        NOTE(code, "program", task->program ? path_base(task->program) : "?", "status", how);
+    /* How often a program fails can depend on timing, and how often it crashes must not. */
+    (WIFSIGNALED(status) ? notes_append : notes_add)(crashes, note);
+}
+
+/* A process whose parent is another comes to us twice if that parent ends without waiting. */
+static void reap(struct tracer *tracer, pid_t pid, struct child *current)
+{
+    struct task *task = find_task(tracer, pid);
+    struct child *child =
+        task ? task->child : owner_of(tracer, pid, current->job->client_count ? NULL : current);
+    bool is_process = !task || task->is_process;
+    bool is_ours = is_process && (!task || process_status(pid, "PPid") == getpid());
+    double cpu_s = task && is_process ? process_cpu_seconds(pid) : 0;
+    if (task)
+        child->delay_s += process_delay_seconds(pid);
+    struct rusage usage;
+    int status;
+    if (wait4(pid, &status, __WALL, &usage) != pid)
+        return;
+    if (child && is_ours)
+        child_account(child, pid, status, &usage);
+    if (task && is_process)
+        note_end(task, status, cpu_s);
+    if (task)
+        remove_task(tracer, task);
+}
+
+static void continue_task(struct tracer *tracer, pid_t pid, struct child *current)
+{
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG | __WALL) != 0 || !info.si_pid)
+        return;
+    int status = W_STOPCODE(info.si_status);
+    struct task *task = find_task(tracer, pid);
+    if (!task)
+        task = add_task(tracer, pid, owner_of(tracer, pid, current));
+    enum tracee_stop stop = tracee_stop_of(status);
+    if (stop == TRACEE_SIGNAL)
+        note_signal(tracer, task, WSTOPSIG(status));
+    if (stop == TRACEE_EXEC)
+        string_replace(&task->program, process_program(pid));
+    tracee_resume(pid, status, task->child->job->mode == JOB_TRACE && trace_note_stop(task, stop));
+}
+
+void tracer_serve(struct tracer *tracer, struct child *current)
+{
+    struct signalfd_siginfo unused;
+    if (read(tracer->signals, &unused, sizeof(unused)) <= 0)
+        return;
+    for (int events = 0; events < EVENTS_AT_ONCE; events++) {
+        siginfo_t info = {0};
+        if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !info.si_pid)
+            return;
+        if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
+            continue_task(tracer, info.si_pid, current);
+        else
+            reap(tracer, info.si_pid, current);
+    }
+    /* More may be waiting; going round again keeps the limits checked. */
+    raise(SIGCHLD);
+}
+
+void tracer_signal_strays(const struct tracer *tracer, const struct child *child, int signal)
+{
+    for (const struct task *task = tracer->tasks; task && task < tracer->tasks + tracer->count;
+         task++)
+        if (task->child == child && task->is_process && getpgid(task->pid) != child->pid)
+            kill(task->pid, signal);
+}
+
+void tracer_end(struct tracer *tracer, struct child *child)
+{
+    for (bool left = true; left;) {
+        left = false;
+        /* A thread that has called exec is gone without a word. */
+        for (size_t i = tracer->count; i-- > 0;)
+            if (tracer->tasks[i].child == child && kill(tracer->tasks[i].pid, SIGKILL) != 0)
+                remove_task(tracer, &tracer->tasks[i]);
+            else
+                left |= tracer->tasks[i].child == child;
+        poll(&(struct pollfd){tracer->signals, POLLIN, 0}, 1, left ? 10 : 0);
+        tracer_serve(tracer, child);
+    }
+}
+
+void tracer_release(struct tracer *tracer)
+{
+    sigset_t set;
+    mask_child_signal(SIG_UNBLOCK, &set);
+    fd_close_at(&tracer->signals);
+    while (tracer->count)
+        remove_task(tracer, tracer->tasks);
+    free(tracer->tasks);
+}

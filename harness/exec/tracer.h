@@ -1,0 +1,39 @@
+/* Follows every process and thread of a job's runs through ptrace. Nothing else shows how a process
+ * ended that its parent hides, or the CPU time of one that nobody waits for. */
+#pragma once
+
+#include "harness/exec/child.h"
+#include "harness/system/tracee.h"
+
+/* A process or a thread. */
+struct task {
+    pid_t pid;
+    struct child *child;
+    struct call call; /* that it is in, during a trace */
+    bool is_process;  /* only then does the rest count */
+    char *program;
+    uint64_t sent;        /* the signals that it got from others, or from a closed pipe, as bits */
+    bool faulted;         /* it got one that a fault raises */
+    size_t timer_signals; /* and the CPU time at which the last of them came: */
+    double timer_s;
+};
+
+struct tracer {
+    int signals; /* readable when some task waits for us */
+    struct child *children;
+    size_t child_count;
+    struct task *tasks;
+    size_t count;
+};
+
+/* For the @count held or running @children of one job. */
+struct tracer tracer_for(struct child *children, size_t count);
+/* Follows the held @child from now on, if this machine allows that. */
+void tracer_seize(struct tracer *tracer, struct child *child);
+/* Lets stopped tasks go on, and reaps those that have ended. @current is having its turn. */
+void tracer_serve(struct tracer *tracer, struct child *current);
+/* Sends @signal to those of @child's processes that have left its group. */
+void tracer_signal_strays(const struct tracer *tracer, const struct child *child, int signal);
+/* Kills @child's tasks, and returns when they are gone. */
+void tracer_end(struct tracer *tracer, struct child *child);
+void tracer_release(struct tracer *tracer);

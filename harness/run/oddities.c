@@ -1,0 +1,74 @@
+/* What a round shows beside its readings: hidden crashes, stray processes, and a shared CPU. */
+#include <math.h>
+
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/run/trial.h"
+
+/* Once a trace has shown that what stays behind is idle, runs need not wait long to see it again.
+ */
+static const double short_grace_s = 0.02;
+static const double min_unwaited_share = 0.005;
+static const double min_contended_share = 0.15, min_contended_s = 0.05;
+
+static size_t count_of(const struct notes *notes, const struct note *note)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < notes->count; i++)
+        count += note_equal(&notes->items[i], note);
+    return count;
+}
+
+const struct note *trial_review_crashes(struct trial *trial, const struct reply *reply, size_t side)
+{
+    const struct notes *crashes = &reply->outcomes[side].crashes;
+    for (const struct note *crash = crashes->items;
+         crash && crash < crashes->items + crashes->count; crash++) {
+        for (size_t other = 0; other < reply->count; other++)
+            if (count_of(&reply->outcomes[other].crashes, crash) < count_of(crashes, crash))
+                return crash;
+        if (note_is(crash, CODE_CRASHED))
+            notes_add(&trial->record->warnings,
+                      note_because(NOTE(CODE_CRASHES_ALIKE), note_copy(crash)));
+    }
+    return NULL;
+}
+
+static void note_strays(struct trial *trial, const struct outcome *outcome, bool traced)
+{
+    struct workload_record *record = trial->record;
+    trial->forks |= outcome->forked;
+    trial->has_threads |= outcome->threaded;
+    if (outcome->left_idle)
+        notes_add(&record->warnings, NOTE(CODE_LEFT_IDLE));
+    if (outcome->left_idle && traced)
+        trial->grace_s = fmin(trial->grace_s, short_grace_s);
+    if (outcome->left_busy) {
+        note_replace(&record->undercounted, NOTE(CODE_LEFT_BUSY));
+        trial->grace_s = 0;
+    }
+    if (outcome->forked && outcome->sampled)
+        notes_add(&record->warnings, NOTE(CODE_CRASHES_UNSEEN));
+    if (outcome->forked && outcome->sampled && !outcome->counted && !record->undercounted)
+        record->undercounted = NOTE(CODE_CHILDREN_UNCOUNTED);
+    if (outcome->unwaited_s >
+        min_unwaited_share * outcome_value(outcome, METRIC_CPU_TIME) * 1e-9 + 2e-4)
+        notes_add(&record->warnings, NOTE(CODE_UNWAITED_CHILDREN));
+}
+
+void trial_note_oddities(struct trial *trial, const struct round_spec *spec,
+                         const struct reply *reply)
+{
+    /* While a side is traced or sampled, it is we who share its CPU. */
+    bool undisturbed = spec->mode <= JOB_LOCKSTEP && !spec->hooks;
+    for (size_t side = 0; side < reply->count; side++) {
+        const struct outcome *outcome = &reply->outcomes[side];
+        note_strays(trial, outcome, spec->mode == JOB_TRACE);
+        if (undisturbed && outcome->reading_count) {
+            trial->busy_s += outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+            trial->contended_s += outcome->contended_s;
+        }
+    }
+    if (trial->contended_s > fmax(min_contended_s, min_contended_share * trial->busy_s))
+        trial_warn(trial, NOTE(CODE_CPU_SHARED, "cpus", trial->cpus));
+}

@@ -1,0 +1,204 @@
+/* Samples each side briefly, and stores who made the code in which its time goes. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/host/cpus.h"
+#include "harness/inspect/census.h"
+#include "harness/profile/sampler.h"
+#include "harness/profile/spaces.h"
+#include "harness/run/trial.h"
+
+/* The frequency is prime, so that it keeps no step with the kernel's tick. */
+enum { FREQUENCY = 4999, ENOUGH_SAMPLES = 200, MAX_ROUNDS = 8, MAX_HOLDERS = 24 };
+
+struct side_sampler {
+    const struct trial *trial;
+    size_t side;
+    struct sampler sampler;
+    struct spaces spaces;
+    struct time_split *split;
+};
+
+struct sampling_run {
+    struct sampling sampling;
+    size_t ring_bytes;
+    cpu_set_t cpus;
+    struct side_sampler sides[MAX_SIDES];
+    size_t count;
+    uint8_t order[MAX_SIDES];
+    bool refused;
+    struct error why;
+};
+
+static void sampling_run_release(struct sampling_run *run)
+{
+    for (size_t side = 0; side < run->count; side++) {
+        sampler_release(&run->sides[side].sampler);
+        spaces_release(&run->sides[side].spaces);
+    }
+}
+
+static size_t find_holder(const struct side_sampler *own, const struct site *site)
+{
+    const struct trial *trial = own->trial;
+    struct time_split *split = own->split;
+    const char *file = site->object ? site->object->path : "[unknown]", *input = NULL;
+    enum provenance provenance =
+        !site->object || text_equal(file, "[generated code]") || text_starts_with(file, "/memfd:")
+            ? MADE_AT_RUN_TIME
+        : *file == '['
+            ? MADE_ELSEWHERE
+            : trial->sides->origin->provenance(trial->sides, own->side, file, &site->object->image,
+                                               site->address, &input);
+    bool is_own;
+    AUTO_FREE char *path = trial_name_file(trial, own->side, file, &is_own);
+    /* The members of the system's archives are too many to tell anything. */
+    AUTO_FREE char *part = input && provenance == MADE_ELSEWHERE
+                               ? xstrndup(input, strcspn(input, "("))
+                               : xstrdup(input);
+    for (size_t i = 0; i < split->count; i++)
+        if (split->holders[i].provenance == provenance &&
+            text_equal(split->holders[i].path, path) && text_equal(split->holders[i].input, part))
+            return i;
+    *ARRAY_PUSH(split->holders, split->count) =
+        (struct time_holder){xstrdup(path), xstrdup(part), .provenance = provenance};
+    return split->count - 1;
+}
+
+/* A function's tag is its holder's number from 1, doubled, and odd if it reuses the register. */
+static size_t tag_of(const struct side_sampler *own, const struct site *site)
+{
+    bool is_function = site->object && site->symbol->range.end;
+    if (is_function && site->symbol->tag)
+        return site->symbol->tag;
+    size_t tag = 2 * (find_holder(own, site) + 1);
+    if (is_function)
+        site->symbol->tag = tag += census_classify(&site->object->image, &site->object->unwind,
+                                                   &site->symbol->range) == FRAME_REUSED;
+    return tag;
+}
+
+static void handle(void *context, const struct perf_record *record)
+{
+    struct side_sampler *own = context;
+    if (record->kind != RECORD_SAMPLE) {
+        spaces_follow(&own->spaces, record);
+        return;
+    }
+    struct site site = process_locate(spaces_process(&own->spaces, record->pid), record->ip);
+    size_t tag = tag_of(own, &site);
+    own->split->holders[tag / 2 - 1].samples++;
+    own->split->holders[tag / 2 - 1].reusing += tag % 2;
+}
+
+static void finish(struct side_sampler *own)
+{
+    sampler_drain(&own->sampler, handle, own);
+    own->split->lost += sampler_lost(&own->sampler);
+    sampler_release(&own->sampler);
+}
+
+/* The sides run one after another, so one set of rings serves them all. */
+static void attach(void *context, size_t launch, pid_t pid)
+{
+    struct sampling_run *run = context;
+    if (launch)
+        finish(&run->sides[run->order[launch - 1]]);
+    struct sampler *sampler = &run->sides[run->order[launch]].sampler;
+    if (!sampler_open(sampler, &run->sampling, run->ring_bytes, pid, &run->cpus, &run->why)) {
+        sampler_release(sampler);
+        run->refused = true;
+    }
+}
+
+static void drain(void *context, int socket)
+{
+    struct sampling_run *run = context;
+    const struct sampler *samplers[MAX_SIDES];
+    for (size_t side = 0; side < run->count; side++)
+        samplers[side] = &run->sides[side].sampler;
+    samplers_wait(samplers, run->count, socket);
+    for (size_t side = 0; side < run->count; side++)
+        sampler_drain(&run->sides[side].sampler, handle, &run->sides[side]);
+}
+
+static bool sample_round(struct sampling_run *run, struct trial *trial, uint64_t number,
+                         double *fewest, struct error *err)
+{
+    struct job_hooks hooks = {attach, drain, run};
+    struct round_spec spec = {.stream = "time", .number = number, .hooks = &hooks};
+    AUTO(reply) reply = {0};
+    if (!trial_run(trial, &spec, &reply, run->order, err))
+        return false;
+    *fewest = INFINITY;
+    for (size_t side = 0; side < run->count; side++) {
+        struct time_split *split = run->sides[side].split;
+        finish(&run->sides[side]);
+        split->cpu_s += outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
+        *fewest = fmin(*fewest, split->cpu_s * (double)split->frequency);
+    }
+    trial_accept(trial, &reply, "stage", "sampled run");
+    return true;
+}
+
+static int by_samples(const void *left, const void *right)
+{
+    const struct time_holder *a = left, *b = right;
+    return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+/* Beyond the largest holders, those of one provenance become one. */
+static void condense(struct time_split *split)
+{
+    if (split->count)
+        qsort(split->holders, split->count, sizeof(*split->holders), by_samples);
+    for (size_t i = split->count; i-- > MAX_HOLDERS;) {
+        struct time_holder *small = &split->holders[i], *into = &split->holders[MAX_HOLDERS];
+        while (into->provenance != small->provenance)
+            into++;
+        if (into == small)
+            continue;
+        into->samples += small->samples;
+        into->reusing += small->reusing;
+        string_replace(&into->path, xstrdup("[others]"));
+        string_replace(&into->input, NULL);
+        free(small->path);
+        free(small->input);
+        *small = split->holders[--split->count];
+    }
+}
+
+bool trial_sample_time(struct trial *trial, struct error *err)
+{
+    struct workload_record *record = trial->record;
+    if (!trial->sides->origin->provenance || !trial_is_live(trial))
+        return true;
+    AUTO(sampling_run) run = {.sampling = {.frequency = FREQUENCY}, .count = trial->side_count};
+    cpus_parse(&run.cpus, trial->cpus);
+    run.refused = !sampler_plan(&run.sampling, &run.ring_bytes, &run.cpus, 1, &run.why);
+    for (size_t side = 0; side < run.count; side++) {
+        struct time_split *split = &record->sides[side].time;
+        *split = (struct time_split){.frequency = run.sampling.frequency};
+        run.sides[side] = (struct side_sampler){trial, side, .split = split};
+    }
+    bool ok = true;
+    double fewest = 0;
+    for (uint64_t i = 0;
+         ok && !run.refused && trial_is_live(trial) && fewest < ENOUGH_SAMPLES && i < MAX_ROUNDS;
+         i++)
+        ok = sample_round(&run, trial, i, &fewest, err);
+    for (size_t side = 0; side < run.count; side++) {
+        condense(&record->sides[side].time);
+        if (run.refused || !trial_is_live(trial))
+            record_release(&time_split_type, &record->sides[side].time);
+    }
+    if (run.refused)
+        record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run.why.text);
+    if (ok && trial_is_live(trial))
+        trial_end_if_invalid(trial);
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* What a folder held, so that changes to it can be found without reading any file. */
+#pragma once
+
+#include <time.h>
+
+#include "analysis/base/error.h"
+#include "analysis/base/strlist.h"
+
+struct snapshot;
+
+/* Borrows @root. What cannot be examined counts as absent. */
+struct snapshot *snapshot_new(const char *root);
+/* Accepts NULL. */
+void snapshot_free(struct snapshot *snapshot);
+/* Whether anything in it was changed after @moment. */
+bool snapshot_is_newer(const struct snapshot *snapshot, struct timespec moment);
+/* Adds the highest paths, relative to the root, that are new, gone or changed. Unless @thorough, it
+ * skips the folders in which the kernel saw nothing happen. */
+bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strlist *paths,
+                           struct error *err);
+/* Takes one of those paths as it is now, if it was there from the start. */
+void snapshot_update(struct snapshot *snapshot, const char *relative);
