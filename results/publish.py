@@ -19,8 +19,8 @@ from measure import HERE, PLAN
 Json = dict[str, Any]
 Row = list[str]
 PAGES = [HERE / "README.md", HERE.parent / "README.md", HERE.parent / "docs/cluster.md"]
-# It needs a second machine, so it is no part of the plan.
-ELSEWHERE = "other-cpu"
+# `distro` on other processors. Each needs another machine, so they are no part of the plan.
+ELSEWHERE = {"other-cpu": "EPYC family 26", "xeon-106": "Xeon model 106"}
 
 
 class Studies:
@@ -139,9 +139,14 @@ def checks(studies: Studies) -> str:
 
 
 def processors(studies: Studies) -> str:
-    measured = dict.fromkeys(row["target"] for row in studies.workloads(ELSEWHERE).values() if row["n"])
-    return table("raw samples | `distro` | on the other processor", [
-        [samples(ELSEWHERE, target), brief(studies.mean("distro", target)), brief(studies.mean(ELSEWHERE, target))] for target in measured])
+    def cell(name: str, target: str | None) -> str:
+        if target is None:
+            return "" if studies.mean(name)["left_out"] else brief(studies.mean(name))
+        measured = any(row["n"] for row in studies.workloads(name).values() if row["target"] == target)
+        return f"[{brief(studies.mean(name, target))}]({name}/targets/{target}/samples.jsonl)" if measured else ""
+
+    return table(" | ".join(["package", "`distro`", *ELSEWHERE.values()]), [
+        [target or "all", *(cell(name, target) for name in ("distro", *ELSEWHERE))] for target in [*studies.report("distro")["plan"]["targets"], None]])
 
 
 def costs(studies: Studies) -> str:
@@ -162,7 +167,7 @@ def excerpt(studies: Studies) -> str:
 
 
 def publication(studies: Studies) -> dict[Path, str]:
-    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in [*PLAN, ELSEWHERE]}
+    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in [*PLAN, *ELSEWHERE]}
     files[HERE / "decisions.txt"] = studies.fpab("decide", "results/distro")
     files[HERE / "forest.svg"] = studies.fpab("report", "results/distro", "--format", "svg")
     files[HERE / "distro.html"] = studies.fpab("report", "results/distro", "--format", "html")
