@@ -5,6 +5,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/findings/origin.h"
+#include "analysis/findings/time_proof.h"
 #include "analysis/study/codes.h"
 
 static void note_absences(struct notes *notes, const struct workload_record *record)
@@ -43,6 +44,8 @@ static void note_method(struct workload_findings *workload, const struct plan *p
     note_absences(notes, record);
     if (record->doublings)
         notes_add(notes, NOTE(CODE_EXTENDED));
+    if (workload->rebuilt_pct < LOW_REBUILT_PCT)
+        notes_add(notes, time_little_rebuilt(record, workload->rebuilt_pct));
     if (record->unsampled)
         notes_add(notes, note_because(NOTE(CODE_PROOF_WEAKER), note_copy(record->unsampled)));
     if (record->clock)

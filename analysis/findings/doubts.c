@@ -11,6 +11,7 @@
 
 /* The chances, for a whole study, that the machine's spikes pass for a cost or for a gain. */
 static const double worse_alpha = 0.025, better_alpha = 0.01;
+static const double max_work_factor = 4;
 
 void doubts_apply(struct figure *figure)
 {
@@ -80,22 +81,50 @@ static struct note *find_waiting(const struct side_findings *own, double rebuilt
     return note_with(note, "cpu_change_pct", "%+.1f", cpu->figure.interval.change_pct);
 }
 
+/* The samples stand for the pairs only if the workload did about as much in both. */
+static struct note *find_other_work(const struct workload_record *record,
+                                    const struct side_findings *own)
+{
+    const struct comparison *cpu = find_metric(own, "cpu_time");
+    const struct time_split *split = &record->sides[0].time;
+    double sampled_ms = 1e3 * split->cpu_s,
+           timed_ms = cpu && split->frequency ? 1e-6 * cpu->baseline_median : NAN;
+    if (!(fmax(sampled_ms / timed_ms, timed_ms / sampled_ms) > max_work_factor))
+        return NULL;
+    return note_with(note_with(NOTE(CODE_WORK_CHANGED), "sampled_ms", "%.1f", sampled_ms),
+                     "timed_ms", "%.1f", timed_ms);
+}
+
+/* A time that is much of a run's own is how long it took, and no rate. */
+static bool reports_duration(const struct workload_record *record, const struct side_findings *own)
+{
+    static const char *const units[] = {"@(ns|nsec?(s))", "@(us|usec?(s))", "@(ms|msec?(s))",
+                                        "@(s|sec?(ond)?(s))"};
+    const struct reported_metric *reported = workload_reported(record, record->primary);
+    double wall_ns = pairing_median(&record->series, "wall_time", 0, !record->single_layout);
+    for (size_t i = 0; reported && i < COUNT_OF(units); i++)
+        if (text_fits(units[i], reported->unit))
+            return own->metrics[0].baseline_median * pow(1000, (double)i) > wall_ns / 4;
+    return false;
+}
+
 static void doubt_workload(struct workload_findings *workload, size_t side, double margin_pct)
 {
     const struct workload_record *record = workload->record;
     struct side_findings *own = &workload->sides[side];
     if (workload->rebuilt_pct < MIN_REBUILT_PCT)
-        notes_add(&own->doubts, note_because(note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct",
-                                                       "%.0f", floor(workload->rebuilt_pct)),
-                                             time_other_holder(record)));
+        notes_add(&own->doubts, time_little_rebuilt(record, workload->rebuilt_pct));
     if (record->undercounted && (note_is(record->undercounted, CODE_LEFT_BUSY) ||
                                  text_equal(own->metrics[0].metric, "cpu_time")))
         notes_add(&own->doubts, note_copy(record->undercounted));
-    if (note_is(record->schedule_reason, CODE_WORKS_BY_CLOCK))
+    if (note_is(record->schedule_reason, CODE_WORKS_BY_CLOCK) ||
+        (record->clock && reports_duration(record, own)))
         notes_add(&own->doubts, NOTE(CODE_MAY_RUN_BY_CLOCK));
-    struct note *waiting = find_waiting(own, workload->rebuilt_pct, margin_pct);
-    if (waiting)
-        notes_add(&own->doubts, waiting);
+    struct note *const more[] = {find_waiting(own, workload->rebuilt_pct, margin_pct),
+                                 find_other_work(record, own)};
+    for (size_t i = 0; i < COUNT_OF(more); i++)
+        if (more[i])
+            notes_add(&own->doubts, more[i]);
 }
 
 void doubts_find(struct findings *findings, size_t side)

@@ -50,7 +50,7 @@ static bool is_extended(const struct workload_findings *workload)
 
 static bool is_mostly_elsewhere(const struct workload_findings *workload)
 {
-    return workload->rebuilt_pct < MIN_REBUILT_PCT;
+    return workload->rebuilt_pct < LOW_REBUILT_PCT;
 }
 
 static bool has_weak_proof(const struct workload_findings *workload)

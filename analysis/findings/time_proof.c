@@ -66,7 +66,7 @@ static struct note *note_of(const char *code, const struct time_holder *holder, 
     return note_with(NOTE(code, "path", holder->path, "input", input), "share_pct", "%.0f", pct);
 }
 
-struct note *time_other_holder(const struct workload_record *workload)
+static struct note *other_holder(const struct workload_record *workload)
 {
     double pct = NAN;
     const struct time_split *split = poorest_side(workload, &pct);
@@ -80,6 +80,12 @@ struct note *time_other_holder(const struct workload_record *workload)
                    : holder->provenance == MADE_EXEMPT    ? CODE_TIME_IN_EXEMPT
                                                           : CODE_TIME_ELSEWHERE,
                    holder, time_share_pct(split, holder->samples));
+}
+
+struct note *time_little_rebuilt(const struct workload_record *workload, double rebuilt_pct)
+{
+    return note_because(note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct", "%.0f", rebuilt_pct),
+                        other_holder(workload));
 }
 
 /* The largest holder of this @provenance, if they matter together. */

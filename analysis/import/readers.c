@@ -10,7 +10,7 @@
 #include "analysis/base/text.h"
 #include "analysis/import/perf_stat.h"
 
-enum { MAX_BENCHMARKS = 5000, MAX_RUNS = 500000 };
+enum { MAX_BENCHMARKS = 5000, MAX_RUNS = 1000000 };
 
 struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
                                   const char *metric)

@@ -1,6 +1,7 @@
 #include "analysis/report/html_package.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/report/details.h"
@@ -151,10 +152,13 @@ static void add_side(struct strbuf *out, const struct workload_findings *workloa
     draw_pairs(out, workload, side, compact ? 40 : 400);
     AUTO(table) metrics = details_metrics(workload, side, plan);
     AUTO(table) census = details_census(workload->record, plan);
+    AUTO(table) time = details_time(workload->record, plan);
     markup(out, "<div class=\"columns\">");
     html_table(out, &metrics);
     if (side + 1 == plan->side_count)
         html_table(out, &census);
+    if (side + 1 == plan->side_count && time.cells.count > strlen(time.alignment))
+        html_table(out, &time);
     markup(out, "</div>\n");
 }
 

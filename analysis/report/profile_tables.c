@@ -200,7 +200,7 @@ static void add_reach(struct profile_tables *tables, const struct profile_findin
               xasprintf(
                   "%.0f%% of the CPU time is in rebuilt code, and %.0f%% in the kernel.%s",
                   cost->rebuilt_pct, cost->kernel_pct,
-                  findings->costs[0].rebuilt_pct < MIN_REBUILT_PCT
+                  findings->costs[0].rebuilt_pct < LOW_REBUILT_PCT
                       ? " Warning: that is too little for the result to say much about the "
                         "package; choose a workload that keeps it busy, or rebuild what it 'uses'."
                       : ""));

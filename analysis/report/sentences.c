@@ -127,8 +127,8 @@ static const struct wording sentences[] = {
     {CODE_ONLY_RATE_COUNTS, "it works for a fixed time ({cause}), so only what it reports has a "
                             "verdict, and that must be a rate"},
 
-    {CODE_LITTLE_REBUILT,
-     "only {rebuilt_pct}% of its time is in rebuilt code, so a cost may not show[: {cause}]"},
+    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
+                          "little about the package[: {cause}]"},
     {CODE_TOTAL_DIFFERS,
      "'{side}' takes {total_pct}% in total, and {typical_pct}% in a typical run: a few runs differ "
      "by far more than the rest (make one run long enough to hold such events)"},
@@ -138,6 +138,9 @@ static const struct wording sentences[] = {
     {CODE_MAY_RUN_BY_CLOCK,
      "it may work for a fixed time, in which no cost can show: give it a fixed amount of work, or "
      "a 'report' that reads the rate that it prints"},
+    {CODE_WORK_CHANGED,
+     "it took {sampled_ms} ms when it was sampled for the proof, and {timed_ms} ms in the pairs "
+     "(make every run do the same work, whatever earlier ones left)"},
     {CODE_LEFT_BUSY, "a process was still at work long after the command had ended, and was "
                      "killed, so its cost cannot show: make the command wait for it"},
     {CODE_CHILDREN_UNCOUNTED, "its children's CPU time may be missed, as both ptrace and "
@@ -210,6 +213,8 @@ static const struct wording sentences[] = {
                       "stretches its wall time (stop them, or choose --cpus)"},
     {CODE_SIBLING_THREADS, "its client is on CPU {client_cpu}, a sibling thread of the server's, "
                            "and slows it (give --cpus another core)"},
+    {CODE_START_STAYS, "layouts vary the gaps in {path}, but cannot shift most of its code as a "
+                       "whole, as when some of it is aligned to a page"},
     {CODE_MEASURED_AGAIN, "pairs that were lost to damage have been measured again"},
 
     {CODE_COPIES_DIFFER, "the copies differ"},
@@ -300,6 +305,7 @@ static const struct wording obstacles[] = {
      "a workload's total differs from its typical run ('fpab report' gives both)"},
     {CODE_HIDDEN_BY_WAITING, "a workload's waiting can hide a cost: set its 'metric' to cpu_time"},
     {CODE_MAY_RUN_BY_CLOCK, "a workload may work for a fixed time: give it a 'report'"},
+    {CODE_WORK_CHANGED, "a workload did other work in its pairs than in its proof"},
     {CODE_LEFT_BUSY, "a workload's process was killed at work: make the command wait for it"},
     {CODE_CHILDREN_UNCOUNTED, "a workload's children may not be counted: allow ptrace"},
     {CODE_NOT_FRAMES_ALONE,

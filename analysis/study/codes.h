@@ -85,6 +85,7 @@
 #define CODE_TOTAL_DIFFERS "total-differs"
 #define CODE_HIDDEN_BY_WAITING "hidden-by-waiting"
 #define CODE_MAY_RUN_BY_CLOCK "may-run-by-clock"
+#define CODE_WORK_CHANGED "work-changed"
 #define CODE_LEFT_BUSY "left-busy"
 #define CODE_CHILDREN_UNCOUNTED "children-uncounted"
 
@@ -144,6 +145,7 @@
 #define CODE_UNWAITED_CHILDREN "unwaited-children"
 #define CODE_CPU_SHARED "cpu-shared"
 #define CODE_SIBLING_THREADS "sibling-threads"
+#define CODE_START_STAYS "start-stays"
 #define CODE_MEASURED_AGAIN "measured-again"
 
 /* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */

@@ -87,7 +87,7 @@ struct origin {
 
     /* Makes layouts vary the code that @record's traces show. Never NULL; the next two are needed
      * only where it can succeed. */
-    struct note *(*vary_layout)(struct sides *sides, const struct workload_record *record,
+    struct note *(*vary_layout)(struct sides *sides, struct workload_record *record,
                                 size_t workload);
     /* Works on our @own CPUs and any idle ones. A failed link only sets *@failure. */
     bool (*draw_layout)(struct sides *sides, uint64_t seed, const cpu_set_t *own,

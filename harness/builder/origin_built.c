@@ -215,7 +215,7 @@ static void review(const struct sides *sides, const struct workload *workload,
     mapped_review(record, sides->state, workload);
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+static struct note *vary_layout(struct sides *sides, struct workload_record *record,
                                 size_t workload)
 {
     return relinker_vary(sides->state, record, workload);

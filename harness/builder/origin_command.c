@@ -11,7 +11,7 @@ static bool check(struct builder *builder, const struct strlist *labels, struct 
     return true;
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+static struct note *vary_layout(struct sides *sides, struct workload_record *record,
                                 size_t workload)
 {
     (void)sides, (void)record, (void)workload;

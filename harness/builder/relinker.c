@@ -58,19 +58,19 @@ static bool leave_all(const struct relinker *relinker, bool drawn, struct error 
 }
 
 static bool vary_object(const struct stack *stack, const struct object_record *object,
-                        size_t workload, struct error *err)
+                        size_t workload, struct notes *warnings, struct error *err)
 {
     const char *relative;
     struct layer *layer = stack_layer_named(stack, object->path, &relative);
     for (size_t i = 0; layer && i < layer->build.links.count; i++)
         if (strlist_has(&layer->build.links.items[i].paths, relative))
             return layouts_add(&layer->layouts, &layer->build.links.items[i], workload,
-                               object->census.code_sha256, layer->workspace.aside, err);
+                               object->census.code_sha256, layer->workspace.aside, warnings, err);
     return error_set(err, "cannot relink %s: the build did not link it there through the compiler",
                      object->path);
 }
 
-struct note *relinker_vary(const struct stack *stacks, const struct workload_record *record,
+struct note *relinker_vary(const struct stack *stacks, struct workload_record *record,
                            size_t workload)
 {
     struct error why;
@@ -81,7 +81,7 @@ struct note *relinker_vary(const struct stack *stacks, const struct workload_rec
         size_t varied = 0;
         for (size_t i = 0; i < traced->object_count; i++) {
             if (traced->objects[i].rebuilt &&
-                !vary_object(&stacks[side], &traced->objects[i], workload, &why))
+                !vary_object(&stacks[side], &traced->objects[i], workload, &record->warnings, &why))
                 return NOTE(CODE_RELINK_FAILED, "message", why.text);
             varied += traced->objects[i].rebuilt;
         }

@@ -6,7 +6,7 @@
 #include "harness/builder/stack.h"
 
 bool relinker_enter(const struct stack *stacks, size_t count, size_t workload, struct error *err);
-struct note *relinker_vary(const struct stack *stacks, const struct workload_record *record,
+struct note *relinker_vary(const struct stack *stacks, struct workload_record *record,
                            size_t workload);
 bool relinker_draw(const struct stack *stacks, size_t count, uint64_t seed, const cpu_set_t *own,
                    struct note **failure, struct error *err);

@@ -12,6 +12,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/inspect/image.h"
 #include "harness/layout/shift.h"
 #include "harness/system/command.h"
@@ -20,6 +21,9 @@
 /* A gap puts the next function anywhere in a cache line; the lead puts all of them anywhere in
  * a page. */
 enum { CACHE_LINE = 64, PAGE = 4096, LEAD_STEP = 16 };
+
+/* Of the functions, for a layout to count. A few share a section, or have one of their own name. */
+static const double min_share = 0.9;
 
 static bool copy_thin_archive(const char *from, const char *to, struct error *err)
 {
@@ -133,20 +137,27 @@ static bool make_room_for_lead(const struct relink *relink, struct error *err)
            error_errno(err, "cannot change %s", input->path);
 }
 
-/* mold reads no such script, and a package's own script may leave no place for ours. */
+/* mold reads no such script, a package's own script may leave no place for ours, and code that is
+ * aligned to a page takes up any lead before it. */
 static bool choose_lead(struct relink *relink, const struct numbers *plain, struct error *err)
 {
     AUTO_FREE char *output = output_of(relink);
-    for (relink->lead = LEAD_BY_SCRIPT; relink->lead <= LEAD_BY_GAP; relink->lead++) {
+    enum lead best = LEAD_NONE;
+    for (relink->lead = LEAD_BY_SCRIPT;
+         relink->lead <= LEAD_BY_GAP && relink->led_share < min_share; relink->lead++) {
         if (relink->lead == LEAD_BY_GAP && !make_room_for_lead(relink, err))
             return false;
         if (!link_with(relink, NULL, 0, PAGE / 2, err))
             continue;
         AUTO(numbers) led = shift_functions(output);
-        if (shift_moved_all(plain, &led, &relink->link->pieces))
-            return true;
+        double share = shift_moved_share(plain, &led, &relink->link->pieces);
+        if (share > relink->led_share) {
+            best = relink->lead;
+            relink->led_share = share;
+        }
     }
-    return error_set(err, "its linker does not move the start of the code (link with GNU ld)");
+    relink->lead = best;
+    return true;
 }
 
 static bool check_effect(struct relink *relink, struct error *err)
@@ -156,7 +167,7 @@ static bool check_effect(struct relink *relink, struct error *err)
     if (!link_with(relink, NULL, CACHE_LINE, 0, err))
         return false;
     AUTO(numbers) padded = shift_functions(output);
-    if (!shift_made_gaps(&plain, &padded, &relink->link->pieces))
+    if (shift_gap_share(&plain, &padded, &relink->link->pieces) < min_share)
         return error_set(
             err,
             "the gaps between its functions do not show in the linked file (link with GNU ld)");
@@ -220,7 +231,8 @@ static struct relink *relink_for(struct layouts *layouts, const struct link *lin
 }
 
 bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
-                 const char *code_sha256, const char *scratch, struct error *err)
+                 const char *code_sha256, const char *scratch, struct notes *warnings,
+                 struct error *err)
 {
     struct relink *relink = relink_for(layouts, link, scratch, err);
     if (!relink)
@@ -230,6 +242,8 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
             err, "cannot relink %s: linking it again gives other code than the workload ran",
             link->paths.items[0]);
     *numbers_slot(&relink->users, workload) = 1;
+    if (relink->led_share < 0.5)
+        notes_add(warnings, NOTE(CODE_START_STAYS, "path", link->paths.items[0]));
     return true;
 }
 

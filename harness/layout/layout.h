@@ -27,6 +27,7 @@ struct relink {
     struct padded_input *inputs;
     size_t input_count;
     enum lead lead;
+    double led_share;     /* of the functions that it moves */
     char *code_sha256;    /* of the default link */
     struct numbers users; /* 1 for each workload that runs it */
 };
@@ -40,9 +41,10 @@ struct layouts {
 
 /* Makes @link, which @workload ran as code with the hash @code_sha256, one of those that a layout
  * varies. Fails with the reason if that is impossible, which includes a plain relink not giving
- * back that very code, and a layout not showing in the linked file. Its files go below @scratch. */
+ * back that very code, and gaps not showing in the linked file. Its files go below @scratch. */
 bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
-                 const char *code_sha256, const char *scratch, struct error *err);
+                 const char *code_sha256, const char *scratch, struct notes *warnings,
+                 struct error *err);
 /* Relinks. Disk use is that of one layout. */
 bool layouts_draw(const struct layouts *layouts, uint64_t seed, struct error *err);
 /* Puts copies of the files that are due for @workload into @tree. */

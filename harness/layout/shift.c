@@ -6,9 +6,6 @@
 
 enum { PAGE = 4096 };
 
-/* A few functions share a section, or have one that their source names. */
-static const double min_share = 0.9;
-
 struct numbers shift_functions(const char *path)
 {
     struct numbers starts = {0};
@@ -27,8 +24,8 @@ struct numbers shift_functions(const char *path)
     return starts;
 }
 
-static bool mostly(const struct numbers *plain, const struct numbers *other,
-                   const struct pieces *pieces, bool gaps)
+static double share(const struct numbers *plain, const struct numbers *other,
+                    const struct pieces *pieces, bool gaps)
 {
     double rebuilt = 0, changed = 0;
     for (size_t i = 0; plain->count == other->count && i + gaps < plain->count; i++) {
@@ -40,17 +37,19 @@ static bool mostly(const struct numbers *plain, const struct numbers *other,
         changed +=
             gaps ? other->items[i + 1] - plain->items[i + 1] > moved : fmod(moved, PAGE) != 0;
     }
-    return plain->count && plain->count == other->count && changed >= min_share * rebuilt;
+    if (!plain->count || plain->count != other->count)
+        return 0;
+    return rebuilt > 0 ? changed / rebuilt : 1;
 }
 
-bool shift_made_gaps(const struct numbers *plain, const struct numbers *padded,
-                     const struct pieces *pieces)
+double shift_gap_share(const struct numbers *plain, const struct numbers *padded,
+                       const struct pieces *pieces)
 {
-    return mostly(plain, padded, pieces, true);
+    return share(plain, padded, pieces, true);
 }
 
-bool shift_moved_all(const struct numbers *plain, const struct numbers *led,
-                     const struct pieces *pieces)
+double shift_moved_share(const struct numbers *plain, const struct numbers *led,
+                         const struct pieces *pieces)
 {
-    return mostly(plain, led, pieces, false);
+    return share(plain, led, pieces, false);
 }

@@ -13,6 +13,13 @@ static const double min_cpu_s = 0.015;
 /* Work that is all by the clock shrinks to a third or less. */
 static const double suspect_share = 0.8, max_share = 0.7;
 
+/* Tracing adds to it, and sampling hardly does. */
+static double known_cpu_s(const struct trial *trial, size_t side)
+{
+    const struct time_split *split = &trial->record->sides[side].time;
+    return split->frequency ? split->cpu_s : trial->traced.cpu_s[side];
+}
+
 /* Gives NaN for a side that failed. */
 static bool run_for_cpu(struct trial *trial, const struct round_spec *spec, double *cpu_s,
                         size_t *side, struct error *err)
@@ -35,7 +42,8 @@ static bool compare(struct trial *trial, const struct round_spec *tampered,
     size_t side;
     if (!run_for_cpu(trial, tampered, &most_s, &side, err))
         return false;
-    if (!(most_s < suspect_share * trial->traced.cpu_s[side]))
+    if (!(most_s < suspect_share * (honest->mode == JOB_TRACE ? trial->traced.cpu_s[side]
+                                                              : known_cpu_s(trial, side))))
         return true;
     for (int i = 0; i < CONFIRMATIONS; i++) {
         double honest_s, tampered_s = most_s;
@@ -79,8 +87,8 @@ static bool pilot_has_shown(const struct workload_record *record)
 bool trial_check_clock(struct trial *trial, struct error *err)
 {
     struct workload_record *record = trial->record;
-    double cpu_s = trial->traced.cpu_s[0];
-    if (!trial_is_live(trial) || !(cpu_s >= min_cpu_s))
+    double cpu_s = trial_is_live(trial) ? known_cpu_s(trial, 0) : 0;
+    if (!(cpu_s >= min_cpu_s))
         return true;
     const struct round_spec alone = {.stream = "clock"}, traced = {JOB_TRACE, .stream = "clock"},
                             hurried = {JOB_TRACE, .stream = "clock", .hurried = true},

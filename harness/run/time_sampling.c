@@ -1,5 +1,5 @@
 /* Samples each side briefly, and stores who made the code in which its time goes. */
-#include <math.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,8 +12,10 @@
 #include "harness/profile/spaces.h"
 #include "harness/run/trial.h"
 
-/* The frequency is prime, so that it keeps no step with the kernel's tick. */
-enum { FREQUENCY = 4999, ENOUGH_SAMPLES = 200, MAX_ROUNDS = 8, MAX_HOLDERS = 24 };
+enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24 };
+
+/* Prime, so that they keep no step with the kernel's tick. */
+static const uint64_t frequencies[] = {997, 4999, 19997};
 
 struct side_sampler {
     const struct trial *trial;
@@ -126,20 +128,18 @@ static void drain(void *context, int socket)
         sampler_drain(&run->sides[side].sampler, handle, &run->sides[side]);
 }
 
-static bool sample_round(struct sampling_run *run, struct trial *trial, uint64_t number,
-                         double *fewest, struct error *err)
+static bool sample_round(struct sampling_run *run, struct trial *trial, struct error *err)
 {
     struct job_hooks hooks = {attach, drain, run};
-    struct round_spec spec = {.stream = "time", .number = number, .hooks = &hooks};
+    struct round_spec spec = {.stream = "time", .hooks = &hooks};
     AUTO(reply) reply = {0};
     if (!trial_run(trial, &spec, &reply, run->order, err))
         return false;
-    *fewest = INFINITY;
+
     for (size_t side = 0; side < run->count; side++) {
         struct time_split *split = run->sides[side].split;
         finish(&run->sides[side]);
-        split->cpu_s += outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
-        *fewest = fmin(*fewest, split->cpu_s * (double)split->frequency);
+        split->cpu_s = outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
     }
     trial_accept(trial, &reply, "stage", "sampled run");
     return true;
@@ -177,7 +177,11 @@ bool trial_sample_time(struct trial *trial, struct error *err)
     struct workload_record *record = trial->record;
     if (!trial->sides->origin->provenance || !trial_is_live(trial))
         return true;
-    AUTO(sampling_run) run = {.sampling = {.frequency = FREQUENCY}, .count = trial->side_count};
+    AUTO(sampling_run) run = {.count = trial->side_count};
+    for (size_t i = 0; i < COUNT_OF(frequencies) &&
+                       (double)run.sampling.frequency * trial->traced.cpu_s[0] < WANTED_SAMPLES;
+         i++)
+        run.sampling.frequency = frequencies[i];
     cpus_parse(&run.cpus, trial->cpus);
     run.refused = !sampler_plan(&run.sampling, &run.ring_bytes, &run.cpus, 1, &run.why);
     for (size_t side = 0; side < run.count; side++) {
@@ -185,12 +189,8 @@ bool trial_sample_time(struct trial *trial, struct error *err)
         *split = (struct time_split){.frequency = run.sampling.frequency};
         run.sides[side] = (struct side_sampler){trial, side, .split = split};
     }
-    bool ok = true;
-    double fewest = 0;
-    for (uint64_t i = 0;
-         ok && !run.refused && trial_is_live(trial) && fewest < ENOUGH_SAMPLES && i < MAX_ROUNDS;
-         i++)
-        ok = sample_round(&run, trial, i, &fewest, err);
+    bool ok = run.refused || sample_round(&run, trial, err);
+
     for (size_t side = 0; side < run.count; side++) {
         condense(&record->sides[side].time);
         if (run.refused || !trial_is_live(trial))

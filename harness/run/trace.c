@@ -1,12 +1,13 @@
 /* The traced run: stores what each side mapped, for the proof, and sets up what varies between
  * rounds. */
+
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/run/trial.h"
 #include "harness/system/interrupt.h"
-#include <string.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
@@ -89,12 +90,27 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
         traced->clock_reads = MAX(traced->clock_reads, outcome->clock_reads);
         traced->cpu_s[side] = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     }
-    const struct strlist *paths = &reply->outcomes[0].outside;
-    for (size_t i = 0; i < paths->count; i++)
-        if (!strstr(paths->items[i],
-                    trial->session->cache.root ? trial->session->cache.root : "") &&
-            (!trial->endpoint.dir || !path_below(paths->items[i], trial->endpoint.dir)))
-            footprint_add(&trial->outside, paths->items[i], USE_READ);
+}
+
+/* fpab's own files change as the study goes on. */
+static void find_outside(struct trial *trial, const struct outcome *traced)
+{
+    const char *const own[] = {trial->session->cache.root, trial->session->store.dir,
+                               trial->endpoint.dir};
+    AUTO(strlist) folders = {0};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        char *real = own[i] ? realpath(own[i], NULL) : NULL;
+        if (real)
+            strlist_take(&folders, real);
+    }
+    const struct launch *launch = &trial->launches[0];
+    AUTO(strlist) paths = {0};
+    strlist_extend(&paths, &traced->outside);
+    if (launch->input && launch->mask)
+        strlist_take(&paths, path_join(launch->dir, launch->input));
+    for (size_t i = 0; i < paths.count; i++)
+        if (footprint_is_outside(paths.items[i], &folders))
+            footprint_add(&trial->outside, paths.items[i], USE_READ);
 }
 
 static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)
@@ -135,6 +151,7 @@ bool trial_trace(struct trial *trial, struct error *err)
     if (all_ran && resumed && !check_unchanged(trial, &reply, err))
         return false;
     find_inputs(trial, &reply.outcomes[0]);
+    find_outside(trial, &reply.outcomes[0]);
     if (all_ran && !resumed)
         record_traces(trial, &reply);
     trial_end_if_invalid(trial);

@@ -22,6 +22,9 @@ QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
 samples_stacks = pytest.mark.xdist_group("sampling")
 
 
+# For workloads' commands: the number of rounds that are stored, which is that of the one under way.
+ROUND = "$(cat $BOX/study/targets/*/samples.jsonl 2>/dev/null | wc -l)"
+
 # What make passed down is for building fpab, not for the packages in the tests.
 for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAGS"):
     os.environ.pop(name, None)
@@ -52,6 +55,11 @@ def wait_until(condition, what):
         time.sleep(0.01)
 
 
+def log(name):
+    """For workloads' commands: a file of the side's own that outlasts its workspace. box.logs() reads them."""
+    return f"$BOX/log-{name}-$(basename ${{BUILD%/src}})"
+
+
 def flat(text):
     """Undoes line wrapping."""
     return " ".join(text.split())
@@ -63,7 +71,7 @@ class Sandbox:
         self.binary = binary
         self.quick = quick
         self.user = {}
-        self.env = {**os.environ, "HOME": str(path / "home"), "XDG_CACHE_HOME": str(path / "cache")}
+        self.env = {**os.environ, "HOME": str(path / "home"), "XDG_CACHE_HOME": str(path / "cache"), "BOX": str(path)}
         shutil.copytree(FIXTURES / "package", path / "package")
 
     def drop_privileges(self):
@@ -135,6 +143,14 @@ class Sandbox:
         path = self.path / study / "targets" / target / "samples.jsonl"
         lines = path.read_text().splitlines(keepends=True) if path.exists() else []
         return [json.loads(line) for line in lines if line.endswith("\n")]
+
+    def logs(self, name):
+        """Each side's lines, which are then forgotten."""
+        found = []
+        for path in sorted(self.path.glob(f"log-{name}-*")):
+            found.append(path.read_text().splitlines())
+            path.unlink()
+        return found
 
     def refusing(self, call):
         """A prefix under which the system call fails, as under a container's filter."""

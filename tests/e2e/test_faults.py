@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BINARY, FIXTURES, QUICK, flat, primary, record, wait_until
+from conftest import BINARY, FIXTURES, QUICK, ROUND, flat, primary, record, wait_until
 
 LONG = bool(os.environ.get("FPAB_TEST_LONG"))
 long_only = pytest.mark.skipif(not LONG, reason="it takes minutes: 'make faults' runs it")
@@ -187,8 +187,8 @@ def test_no_workload_outlives_both_fpab_and_its_runner(box, schedule):
 
 def test_ctrl_z_tears_no_pair_and_uses_up_no_time(box):
     box.write("hold", "")
-    box.workload("./prog; echo >>runs; "
-                 f"while [ $(wc -l <runs) = 4 -a -e {box.path}/hold ]; do touch {box.path}/held; done; echo >>{box.path}/ended")
+    box.write("ended", "")
+    box.workload(f"./prog; if [ {ROUND} = 2 ]; then while [ -e $BOX/hold ]; do touch $BOX/held; done; echo >>$BOX/ended; fi")
     started = time.monotonic()
     process = box.start("run", "suite.yaml", "-o", "study", *QUICK, preexec_fn=os.setpgrp)
     wait_until((box.path / "held").exists, "the held round")
@@ -196,7 +196,7 @@ def test_ctrl_z_tears_no_pair_and_uses_up_no_time(box):
     assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
     stopped = time.monotonic()
     (box.path / "hold").unlink()
-    wait_until(lambda: (box.path / "ended").read_text() == "\n" * 8, "the pair to end while fpab is stopped")
+    wait_until(lambda: (box.path / "ended").read_text() == "\n" * 2, "the pair to end while fpab is stopped")
     time.sleep(2)
     awake = stopped - started - time.monotonic()
     os.killpg(process.pid, signal.SIGCONT)

@@ -128,6 +128,12 @@ def test_a_suite_beyond_a_limit_is_refused_at_once(box, make, limit):
     ("head -c 70M /dev/zero | gzip -1 >bomb", "import bomb bomb", "more than 64 MiB"),
     ("seq 99999 | sed 's/.*/BenchmarkN& 1 1 ns\\/op/' >many", "import many many", "more than 5000 benchmarks"),
     ("""(printf '{"results":'; head -c 1M /dev/zero | tr '\\0' '[') >deep""", "import deep", "not valid JSON"),
+    ("""(printf '{"results":['; yes 0, | head -c 60M) | gzip -1 >dense""", "import dense dense", "more than 192 MiB"),
+    ("""(printf '{"benchmarks":[{"runs":['; yes {}, | head -c 60M) | gzip -1 >dense""", "import dense dense", "more than 192 MiB"),
+    ("(echo ns/op; yes | head -c 60M) | gzip -1 >lines", "import lines lines", "no result"),
+    ("yes a | tr '\\n' , | head -c 60M | gzip -1 >fields", "import fields fields", "no result"),
+    ("yes 'BenchmarkA 1 1 ns/op' | head -c 60M | gzip -1 >runs", "import runs runs", "more than 1000000 values"),
+    ("""(printf '{"x":['; yes 0, | head -c 60M) >study/study.json""", "report study", "more than 768 MiB"),
     ("truncate -s 9G study/targets/demo/target.json", "report study", "more than 256 MiB"),
     ("truncate -s 9G study/targets/demo/samples.jsonl", "report study", "more than 4 MiB"),
 ])

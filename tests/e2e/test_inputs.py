@@ -3,15 +3,15 @@
 from collections import Counter
 
 import pytest
-from conftest import record
+from conftest import log, record
 from test_stacks import LIBRARY, USER, targets
 
 LARGE = "head -c 2000000 /dev/zero"
 
 
-def seen(box, log="seen", rounds=4):
+def seen(box, name="seen", rounds=4):
     """For each build, what it logged in the measured rounds."""
-    return [path.read_text().splitlines()[-rounds:] for path in box.path.glob(f"cache/fpab/builds/*/src/{log}")]
+    return [lines[-rounds:] for lines in box.logs(name)]
 
 
 def assert_traded(logs):
@@ -30,14 +30,14 @@ def assert_traded(logs):
     ("$TMPDIR/input", "cat $TMPDIR/input", {"setup": "echo text >$TMPDIR/input"}),
 ], ids=["set-up", "stdin", "build", "source", "symbolic link", "open to write", "temporary"])
 def test_equal_copies_change_sides(box, file, read, keys):
-    box.workload(f"./prog; {read}; stat -c %i {file} >>seen", **keys)
+    box.workload(f"./prog; {read}; stat -c %i {file} >>{log('seen')}", **keys)
     box.drop_privileges()
     assert not record(box.run())["warnings"]
     assert_traded(seen(box))
 
 
 def test_each_path_keeps_its_time(box):
-    box.workload("./prog; cat input; stat -c %i input >>seen; stat -c %y input >>times",
+    box.workload(f"./prog; cat input; stat -c %i input >>{log('seen')}; stat -c %y input >>{log('times')}",
                  setup=f"echo text >input; echo >>{box.path}/turn; touch -d @$(wc -l <{box.path}/turn) input")
     box.run("--schedule", "sequential", "--layouts", "off")
     assert_traded(seen(box))
@@ -47,7 +47,7 @@ def test_each_path_keeps_its_time(box):
 
 @pytest.mark.sanitized
 def test_workloads_that_read_the_same_file(box):
-    box.suite({"workloads": [{"name": name, "setup": "echo text >input", "run": f"./prog; cat input; stat -c %i input >>{name}"}
+    box.suite({"workloads": [{"name": name, "setup": "echo text >input", "run": f"./prog; cat input; stat -c %i input >>{log(name)}"}
                              for name in ("one", "two")]})
     box.run()
     assert_traded(seen(box, "one"))
@@ -55,7 +55,7 @@ def test_workloads_that_read_the_same_file(box):
 
 
 def test_three_variants_and_the_files_of_a_library(box):
-    run = "./prog; cat main.c $(cat place); stat -c %i main.c >>seen; stat -c %i $(cat place) >>library"
+    run = f"./prog; cat main.c $(cat place); stat -c %i main.c >>{log('seen')}; stat -c %i $(cat place) >>{log('library')}"
     library = {**LIBRARY, "build": f"{LIBRARY['build']}; mkdir $PREFIX/include; cp work.c $PREFIX/include/data"}
     targets(box, {**USER, "build": f"{USER['build']}; echo $CPATH/data >place", "workloads": [{"name": "main", "run": run}]}, library)
     box.run("--variants", "omit,fp-package,fp", "--pairs", "16")
@@ -70,7 +70,7 @@ def test_three_variants_and_the_files_of_a_library(box):
     (f"{LARGE} >input; ln -f input other", "", "it has hard links"),
 ], ids=["different", "written", "linked"])
 def test_a_large_file_that_must_stay_is_named(box, setup, run, why):
-    box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>seen; {run}", setup=setup)
+    box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>{log('seen')}; {run}", setup=setup)
     assert f"each side keeps its own $BUILD/input ({why})" in box.run()["text"]
     assert [len(set(log)) for log in seen(box)] == [1, 1]
 

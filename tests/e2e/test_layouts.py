@@ -1,17 +1,14 @@
 """What the workload really sees of the layouts."""
 
 import pytest
-from conftest import assert_proven_over_layouts, need, primary
+from conftest import assert_proven_over_layouts, log, need, primary
 
-LOGGED = "./prog $BUILD/places"
+LOGGED = f"./prog {log('places')}"
 
 
 def places(box):
     """For each build, the functions' offsets in every run; the logs are then emptied."""
-    found = []
-    for log in sorted(box.path.glob("cache/fpab/builds/*/src/places")):
-        found.append([tuple(map(int, line.split())) for line in log.read_text().splitlines()])
-        log.unlink()
+    found = [[tuple(map(int, line.split())) for line in lines] for lines in box.logs("places")]
     assert len(found) == 2
     return found
 
@@ -22,10 +19,10 @@ def places(box):
     "cc -shared -fPIC -o libwork.so work.c; cc -o prog main.c -L. -lwork -Wl,-rpath,$BUILD",
     "make -s; mv prog built; strip -o prog built; rm *.o *.a",
     "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=lld",
-], ids=["archive", "one step", "shared", "stripped copy without objects", "lld"])
+    "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=mold",
+], ids=["archive", "one step", "shared", "stripped copy without objects", "lld", "mold"])
 def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
-    if "lld" in build:
-        need("ld.lld")
+    need(*[f"ld.{linker}" for linker in ("lld", "mold") if linker in build])
     box.workload(LOGGED, build)
     assert box.run("--pairs", "8")["comparisons"][0]["layouts"] == 8
     for runs in places(box):
@@ -45,6 +42,33 @@ def test_a_linker_that_refuses_the_gaps_leaves_a_single_layout(box):
     assert primary(report)["single_layout"] and "cannot relink prog: ld.gold" in report["text"]
 
 
+def test_gaps_that_do_not_show_leave_a_single_layout(box):
+    box.workload("./prog", "cc -o prog main.c work.c")
+    box.write("bin/ld", '''#!/bin/sh
+case "$*" in *--strip-debug*) for word; do case $word in /*.o) [ -e "$word.first" ] || cp "$word" "$word.first"; cp "$word.first" "$word";; esac; done;; esac
+exec /usr/bin/ld "$@"
+''').chmod(0o755)
+    box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
+    report = box.run()
+    assert primary(report)["single_layout"] and "gaps between its functions do not show" in report["text"]
+
+
+def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
+    box.workload("./prog", "cc -c -falign-functions=4096 -xc - -o page.o <main.c; cc -o prog page.o work.c -Wl,-z,separate-code")
+    report = box.run()
+    assert_proven_over_layouts(report)
+    assert "cannot shift most of its code" in report["text"]
+
+
+@pytest.mark.slow
+def test_clangs_fat_objects_under_lld(box):
+    need("clang-19", "ld.lld-19")
+    box.suite({"build": "cc -c main.c work.c; cc -o prog main.o work.o", "workloads": [{"name": "main", "run": LOGGED}]},
+              compiler="clang-19", flags="-flto -ffat-lto-objects -fuse-ld=lld")
+    assert_proven_over_layouts(box.run("--pairs", "4"))
+    assert all(len({(b - a, c - b) for a, b, c in runs}) > 1 for runs in places(box))
+
+
 @pytest.mark.sanitized
 def test_a_packages_own_linker_script(box):
     box.workload(LOGGED, "ld --verbose -pie | sed -n '/^====/,/^====/{//!p}' >own.ld; cc -o prog main.c work.c -T own.ld")
@@ -59,7 +83,7 @@ def test_the_seed_fixes_the_layouts_and_the_order(box):
         box.run("--seed", seed, "--pairs", "8", study=f"s{number}")
         orders = [sample["order"] for sample in box.samples(study=f"s{number}")]
         assert all(a == b[::-1] for a, b in zip(orders[::2], orders[1::2]))
-        seen.append((places(box), orders))
+        seen.append(([runs[-8:] for runs in places(box)], orders))
     assert seen[0] == seen[1] and seen[0][0] != seen[2][0] and seen[0][1] != seen[2][1]
 
 

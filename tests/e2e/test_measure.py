@@ -6,7 +6,7 @@ import pty
 import resource
 
 import pytest
-from conftest import QUICK, assert_proven, flat, primary, record, wait_until
+from conftest import QUICK, ROUND, assert_proven, flat, primary, record, wait_until
 
 pytestmark = pytest.mark.one_layout
 
@@ -81,7 +81,7 @@ def test_events_take_perfs_spellings_and_raw_codes(box):
     assert box.run("--events", "faults,Branch-Misses,r01c2")["plan"]["events"] == ["page_faults", "branch_misses", "r01c2"]
 
 
-LATER = "./prog; echo >>runs; test $(wc -l <runs) -lt 4 || "
+LATER = f"./prog; test {ROUND} -lt 2 || "
 
 
 @pytest.mark.parametrize("keys,message", [

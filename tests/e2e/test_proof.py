@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import assert_proven_over_layouts, primary, rebuilt, record
+from conftest import ROUND, assert_proven_over_layouts, primary, rebuilt, record
 
 LIBRARY = "cc -shared -fPIC -Wl,-soname,libwork.so.1 -o libwork.so.1 work.c"
 SHARED = f"{LIBRARY}; cc -o prog main.c libwork.so.1"
@@ -58,7 +58,7 @@ def test_different_outputs_unless_switched_off(box):
 
 
 def test_outputs_that_begin_to_differ_later(box):
-    box.workload("./prog; echo >>runs; test $(wc -l <runs) -lt 8 || cksum <prog")
+    box.workload(f"./prog; test {ROUND} -lt 6 || cksum <prog")
     assert_invalid(box.run(status=3), "differ in round 6")
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from conftest import QUICK, assert_proven, primary, rebuilt, record, wait_until
+from conftest import QUICK, assert_proven, log, primary, rebuilt, record, wait_until
 
 pytestmark = pytest.mark.one_layout
 
@@ -20,14 +20,15 @@ def serve(box, run="./client ask $SOCKET", server="./server serve $SOCKET", **ke
 @pytest.mark.parametrize("address", ["$SOCKET", "$PORT"])
 @pytest.mark.sanitized
 def test_a_server_is_started_driven_and_stopped_cleanly(box, address):
-    serve(box, f"./client ask {address}", f"sleep 0.05; exec ./server serve {address}")
+    serve(box, f"./client ask {address}", f"ln -sf {log('stopped')} stopped; echo >>{log('started')}; sleep 0.05; exec ./server serve {address}")
     box.drop_privileges()
     report = box.run()
     assert_proven(report)
     assert (primary(report)["schedule"], primary(report)["metric"]) == ("sequential", "wall_time")
     assert list(rebuilt(report, 1)) == ["$BUILD/server"]
-    # The proof, four pairs on the default link, and four on layouts.
-    assert [log.read_text() for log in box.path.glob("cache/fpab/builds/*/src/stopped")] == ["cleanly\n" * 9] * 2
+    # The proof's runs, four pairs on the default link, and four on layouts.
+    runs = len(box.logs("started")[0])
+    assert runs >= 10 and box.logs("stopped") == [["cleanly"] * runs] * 2
 
 
 def test_the_client_is_the_same_for_both_pinned_elsewhere_and_not_counted(box):

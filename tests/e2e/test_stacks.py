@@ -4,12 +4,12 @@ import json
 import os
 
 import pytest
-from conftest import ROOT, assert_proven_over_layouts, flat, need, primary, rebuilt, record
+from conftest import ROOT, assert_proven_over_layouts, flat, log, need, primary, rebuilt, record
 
 LIBRARY = {"name": "work", "source": {"path": "package"},
            "build": "mkdir -p $PREFIX/lib; cc -shared -fPIC -Wl,-soname,libwork.so -o $PREFIX/lib/libwork.so work.c"}
 USER = {"name": "pkg", "source": {"path": "package"}, "uses": "work", "build": "cc -o prog main.c -lwork",
-        "workloads": [{"name": "main", "run": "./prog places"}]}
+        "workloads": [{"name": "main", "run": f"./prog {log('places')}"}]}
 SHARED = "$USES/work/_prefix/lib/libwork.so"
 
 
@@ -27,8 +27,7 @@ def test_nothing_the_package_and_the_whole_stack(box):
     assert framed == [[False, False], [True, False], [True, True]]
     assert [b["variant"] for b in report["targets"][0]["uses"][0]["builds"]] == ["omit", "omit", "fp"]
     assert report["progress"].count("work: built") == 2 and report["plan"]["targets"] == ["pkg"]
-    for log in box.path.glob("cache/fpab/builds/*/src/places"):
-        assert len(set(log.read_text().splitlines())) == 5, "the default link and four layouts of the library"
+    assert [len(set(lines)) for lines in box.logs("places")] == [5] * 3, "the default link and four layouts of the library"
 
 
 def test_a_library_is_found_beside_the_suite_shared_and_part_of_the_key(box):

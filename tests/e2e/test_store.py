@@ -6,16 +6,16 @@ import resource
 import signal
 
 import pytest
-from conftest import QUICK, flat, primary, wait_until
+from conftest import QUICK, ROUND, flat, primary, wait_until
 
-# Its tenth run, the fifth pair on a drawn layout, does not end while the file `hold` exists.
-HELD = "./prog; echo >>runs; while [ $(wc -l <runs) = 14 -a -e $SUITE/hold ]; do touch $SUITE/held; done"
+# The fifth pair on a drawn layout does not end while the file `hold` exists.
+HELD = f"./prog; while [ {ROUND} = 12 ] && [ -e $BOX/hold ]; do touch $BOX/held; done"
 RUN = ("run", "suite.yaml", "-o", "study", *QUICK, "--pairs", "12")
 
 
 def start_and_hold(box):
     box.write("hold", "")
-    box.workload(HELD.replace("$SUITE", str(box.path)))
+    box.workload(HELD)
     process = box.start(*RUN, start_new_session=True)
     wait_until((box.path / "held").exists, "the held round")
     return process

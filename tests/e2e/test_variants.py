@@ -6,7 +6,7 @@ import os
 import shutil
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, need, primary, rebuilt, record
+from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, record
 from scipy import stats
 from synthetic import write_study
 
@@ -37,11 +37,12 @@ def test_default_passes_no_flag_and_nonleaf_leaves_leaves_bare(box):
 @pytest.mark.parametrize("compiler,flags", [("gcc", []), ("clang", []), ("clang", ["-fuse-ld=lld"])], ids=["gcc", "clang", "lld"])
 def test_lto_gets_layouts_without_compiling_again(box, compiler, flags):
     need(compiler, *["ld.lld"] * len(flags))
-    box.suite({"flags": flags, "workloads": [{"name": "main", "run": "./prog places"}]}, compiler=compiler)
+    box.suite({"flags": flags, "workloads": [{"name": "main", "run": f"./prog {log('places')}"}]}, compiler=compiler)
     assert_proven_over_layouts(box.run("--variants", "omit+lto,fp+lto"))
-    for log in box.path.glob("cache/fpab/builds/*/src/places"):
-        assert len(set(log.read_text().splitlines())) == 5
-    for manifest in box.path.glob("cache/fpab/builds/*/build.json"):
+    assert [len(set(lines)) for lines in box.logs("places")] == [5, 5]
+    manifests = list(box.path.glob("cache/fpab/builds/*.kept/build.json"))
+    assert len(manifests) == 2
+    for manifest in manifests:
         (link,) = json.loads(manifest.read_text())["links"]
         assert link["lto"] and not any("plugin" in word for word in link["argv"])
 

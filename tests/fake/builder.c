@@ -116,7 +116,7 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                                      .code_bytes = 10000};
 }
 
-static struct note *vary_layout(struct sides *sides, const struct workload_record *record,
+static struct note *vary_layout(struct sides *sides, struct workload_record *record,
                                 size_t workload)
 {
     (void)record, (void)workload;

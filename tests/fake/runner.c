@@ -5,6 +5,8 @@
  *   noise=X     and that each run adds
  *   waits=X     the share of the wall time that is spent off the CPU
  *   refill_us=X the CPU time that each turn of lockstep costs
+ *   rare=N      with frames, every Nth job takes three times as long
+ *   paced       its wall time is the same whatever frames cost
  *   rss_kib=X   its memory (1000)
  *   escapes     it leaves its process group
  *   clashes     it fails in lockstep
@@ -44,6 +46,9 @@ static double cpu_seconds(const char *orders, const struct launch *launch, const
         fake_order(orders, "layout", 1) * draw_normal(fake_world.layout, who, 0) +
         fake_order(orders, "noise", 0) * draw_normal(fake_world.layout, who, fake_world.jobs);
     double cost = env_get(&launch->env, "FAKE_FRAMES") ? fake_order(orders, "cost", 0) : 0;
+    if (env_get(&launch->env, "FAKE_FRAMES") &&
+        fmod((double)fake_world.jobs, fake_order(orders, "rare", INFINITY)) == 0)
+        cost = 200;
     double refills =
         job->mode == JOB_LOCKSTEP ? fake_order(orders, "refill_us", 0) / (double)job->turn_us : 0;
     return 1e-3 * fake_order(orders, "ms", 100) * (1 + cost / 100) * exp(scatter / 100) *
@@ -65,6 +70,8 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
     }
     double cpu_s = cpu_seconds(orders, launch, job),
            wall_s = cpu_s / (1 - fake_order(orders, "waits", 0));
+    if (env_get(&launch->env, "FAKE_FRAMES") && fake_order(orders, "paced", 0) > 0)
+        wall_s /= 1 + fake_order(orders, "cost", 0) / 100;
     fake_world.now_s += wall_s;
     outcome->output_sha256 = hash_of_text(has_begun(orders, "differs") ? launch->dir : "");
     add_reading(outcome, METRIC_CPU_TIME, 1e9 * cpu_s);

@@ -1,0 +1,155 @@
+"""The proof follows the time: to the code that holds it, and to who made that code."""
+
+import platform
+import shutil
+
+import pytest
+from conftest import assert_proven, assert_proven_over_layouts, decided, need, primary, record
+from known import BUILD, codes, package
+
+pytestmark = pytest.mark.one_layout
+x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it has assembly for x86-64")
+COLD = "".join(f"void plain(long); int cold{i}(int n) {{ plain(0); plain(n); return n + {i}; }}\n" for i in range(40))
+REAL_CC = shutil.which("cc")
+
+
+@pytest.fixture
+def outvoted(box):
+    """So many functions are rebuilt that counting them would pass."""
+    package(box)
+    box.write("package/cold.c", COLD)
+    return box
+
+
+@pytest.mark.parametrize("prepare, build, name", [
+    ("cc -O2 -c cost.c", "cc -o prog prog.c cold.c cost.o", "cost.o"),
+    ("cc -O2 -ffunction-sections -frecord-gcc-switches -fomit-frame-pointer -c cost.c", "cc -o prog prog.c cold.c cost.o", "cost.o"),
+    ("cc -O2 -c cost.c", "cc -c cold.c; ar rcs liball.a cold.o cost.o; cc -s -o prog prog.c cold.o -L. -lall", "liball.a(cost.o)"),
+    ("cc -O2 -c cost.c", "ar rcsT libthin.a cost.o; cc -o prog prog.c cold.c libthin.a -fuse-ld=lld", "cost.o"),
+    ("cc -O2 -c cost.c", "cc -c cold.c; ld -r -o all.o cold.o cost.o; cc -o prog prog.c all.o", "all.o"),
+    ("cc -O2 -S cost.c", "cc -o prog prog.c cold.c cost.s -fuse-ld=gold", ".o in"),
+    ("cc -O2 -flto -c cost.c", "cc -flto -o prog prog.c cold.c cost.o", "cost.o"),
+    (":", f"{REAL_CC} -O2 -c cost.c; cc -o prog prog.c cold.c cost.o -fuse-ld=mold", "cost.o"),
+    ("cc -O2 -shared -fPIC -o libcost.so cost.c", "cc -o prog prog.c cold.c ./libcost.so", "libcost.so"),
+], ids=["object", "with one side's flags", "archive", "thin archive", "joined", "compiler's assembly", "lto", "round the shim", "library"])
+def test_hot_code_that_the_flags_missed(outvoted, prepare, build, name):
+    need(*[f"ld.{linker}" for linker in ("lld", "gold", "mold") if linker in build])
+    outvoted.sh(f"cd package; {prepare}")
+    outvoted.workload("./prog", build)
+    result = primary(outvoted.run(status=3))
+    assert (result["proof"], result["change_pct"], result["reason_code"]) == ("invalid", None, "hot-code-not-rebuilt")
+    assert name in result["reason"]
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("flags", ["", "-s -fuse-ld=lld", "-fuse-ld=mold", "-flto -Wl,-Map=own.map; test -s own.map"], ids=["ld", "lld", "mold", "lto"])
+def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
+    need(*[f"ld.{linker}" for linker in ("lld", "mold") if linker in flags])
+    outvoted.sh("cd package; echo 'int idle(void) { return 1; }' | cc -O2 -c -xc -o idle.o -")
+    outvoted.workload("./prog", f"cc -o prog prog.c cost.c cold.c idle.o {flags}")
+    report = outvoted.run()
+    assert_proven(report)
+    assert "did not reach idle.o" in report["text"]
+    assert max(record(report)["sides"][1]["time"]["holders"], key=lambda holder: holder["samples"])["provenance"] == "rebuilt"
+
+
+def test_without_sampling_the_proof_is_weaker(outvoted):
+    outvoted.workload("./prog", BUILD)
+    report = outvoted.run(prefix=outvoted.refusing("perf_event_open"))
+    assert_proven(report)
+    assert primary(report)["rebuilt_pct"] is None and "the proof is weaker" in report["text"]
+    outvoted.sh("cd package; cc -O2 -c cost.c")
+    outvoted.workload("./prog", "cc -o prog prog.c cold.c cost.o")
+    report = outvoted.run(prefix=outvoted.refusing("perf_event_open"), study="stale", status=3)
+    assert primary(report)["reason_code"] == "maybe-not-rebuilt"
+
+
+@pytest.mark.parametrize("prepare, build, run, cause, name", [
+    ("cc -O2 -shared -fPIC -o ../libfar.so cost.c", "cc -o prog prog.c cold.c $SUITE/libfar.so", "./prog", "time-elsewhere", "libfar.so"),
+    ("cc -O2 -c cost.c; ar rcs ../libfar.a cost.o", "cc -o prog prog.c cold.c $SUITE/libfar.a", "./prog", "time-elsewhere", "libfar.a"),
+    (":", "make -s", "./prog; dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none", "time-in-kernel", "kernel"),
+], ids=["shared", "static", "kernel"])
+def test_time_elsewhere_rules_negligible_out(outvoted, prepare, build, run, cause, name):
+    outvoted.sh(f"cd package; {prepare}")
+    outvoted.workload(run, build)
+    report = outvoted.run("--margin", "1000", "--layouts", "auto")
+    result = primary(report)
+    assert (result["verdict"], result["reason_code"], result["more_pairs"]) == ("inconclusive", "little-rebuilt", None)
+    assert result["rebuilt_pct"] < 25 and cause in codes(report) and name in result["reason"]
+    assert {mean["verdict"] for mean in report["geometric_means"]} == {"inconclusive"}
+    outvoted.write("policy.yaml", "budget: 9999\nworst_budget: 9999\n")
+    assert decided(outvoted, "--policy", "policy.yaml")["pkg"]["reason_code"] == "little-rebuilt"
+
+
+@x86
+def test_the_packages_own_assembly_counts_as_rebuilt(outvoted):
+    package(outvoted, "void count(long); plain(0); count(30000000);")
+    outvoted.write("package/count.S", '.globl count\n.type count,@function\ncount: dec %rdi\njnz count\nret\n.size count,.-count\n.section .note.GNU-stack,""\n')
+    outvoted.workload("./prog", f"{BUILD} count.S")
+    report = outvoted.run()
+    assert_proven(report)
+    assert record(report)["sides"][1]["time"]["holders"][0]["provenance"] == "assembly"
+
+
+@x86
+def test_a_hot_function_that_sets_its_own_flag(outvoted):
+    package(outvoted, "hot();", '__attribute__((noinline, optimize("omit-frame-pointer"))) void hot(void) '
+            '{ for (long i = 0; i < 30000000; i++) __asm__ volatile("" ::: "rbp"); }')
+    outvoted.suite({"build": f"{BUILD} cold.c"}, compiler="gcc")
+    assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-reuses-register"
+
+
+def test_a_link_that_goes_round_the_shim_is_unproven(outvoted):
+    outvoted.workload("./prog", f"cc -c prog.c cost.c; {REAL_CC} -o prog prog.o cost.o")
+    assert record(outvoted.run())["proof_reason_code"] == "link-unseen"
+
+
+@pytest.mark.parametrize("build, run, keys", [
+    ("cc -shared -fPIC -o {far}/libcost.so cost.c; cc -o prog prog.c -L{far} -lcost -Wl,-rpath,{far}", "./prog", {}),
+    ("cc -shared -fPIC -Wl,-soname,libcost.so -o libcost.so cost.c; install libcost.so {far}; cc -o prog prog.c libcost.so -Wl,-rpath,{far}", "./prog", {}),
+    (f"{BUILD}; install prog {{far}}", "./prog; {far}/prog", {}),
+    (BUILD, "./prog; {far}/prog", {"setup": "cp prog $BOX/far"}),
+], ids=["linked there", "installed there", "program", "by the setup"])
+def test_sides_that_share_a_file(box, build, run, keys):
+    package(box)
+    far = box.path / "far"
+    far.mkdir()
+    box.workload(run.format(far=far), build.format(far=far), **keys)
+    result = primary(box.run(status=3))
+    assert (result["verdict"], result["reason_code"]) == ("invalid", "sides-share-file") and str(far) in result["reason"]
+
+
+def test_a_rust_crates_own_setting(outvoted):
+    """Old compilers follow the last flag, and new ones the one that keeps more frames."""
+    need("cargo")
+    outvoted.write("package/Cargo.toml", '[package]\nname = "prog"\nversion = "0.1.0"\n')
+    outvoted.write("package/.cargo/config.toml", '[build]\nrustflags = ["-C", "force-frame-pointers=yes", "-C", "link-arg=cold.o", "-C", "link-arg=cost.o", "-C", "link-dead-code"]\n')
+    outvoted.write("package/src/main.rs", "fn main() { let mut x = 1u64; for _ in 0..20_000_000 { x = unsafe { std::ptr::read_volatile(&x) } + 1; } }\n")
+    outvoted.workload("target/release/prog", "cc -c cold.c cost.c; cargo build --offline --release -q; readelf -wf target/release/deps/prog-*[0-9a-f] >/dev/null")
+    ratchets = outvoted.sh("echo 'pub fn f() {}' | rustc --crate-type lib --emit llvm-ir -Clink-dead-code -Cforce-frame-pointers=yes -Cforce-frame-pointers=no -o - - | grep -c 'pointer\"=\"all' || :") != "0"
+    result = primary(outvoted.run(status=3 * ratchets))
+    assert (result["proof"], result["reason_code"] == "hot-code-overruled") == ("invalid" if ratchets else "proven", ratchets)
+
+
+@x86
+@pytest.mark.parametrize("build", [
+    "cc -fomit-frame-pointer -c odd.c; cc -o prog prog.c cost.c odd.o",
+    "cc -fomit-frame-pointer -o prog prog.c cost.c odd.c",
+    "cc -fomit-frame-pointer -c odd.c cost.c; cc -o prog prog.c cost.o odd.o",
+    "cc -pg -DPLAIN -c odd.c; cc -o prog prog.c cost.c odd.o",
+], ids=["alone", "in a link", "beside another", "-pg"])
+def test_a_file_that_needs_its_own_flags(box, build):
+    package(box)
+    box.write("package/odd.c", 'void odd(void (*f)(void)) {\n#ifndef PLAIN\n__asm__ volatile("" ::: "rbp");\n#endif\nf(); f(); }\n')
+    box.suite({"build": build}, compiler="gcc")
+    assert "'keep_own_flags: [odd.c]'" in box.run(status=3, study="broken")["text"]
+    box.suite({"build": build, "keep_own_flags": ["odd.*"]}, compiler="gcc")
+    report = box.run("--layouts", "auto")
+    assert_proven_over_layouts(report)
+    assert "own frame-pointer flags on every side: odd.c" in report["text"]
+
+
+def test_an_ordinary_error_is_not_blamed_on_the_flags(box):
+    box.write("package/work.c", "no C")
+    box.workload("./prog", "make -s OWN=-fomit-frame-pointer")
+    assert "keep_own_flags" not in box.run(status=3)["text"]
