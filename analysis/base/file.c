@@ -128,6 +128,11 @@ bool file_has_magic(const char *path, const char *magic)
     return fd >= 0 && read(fd, head, sizeof(head) - 1) > 0 && text_starts_with(head, magic);
 }
 
+bool file_is_code(const char *path)
+{
+    return file_has_magic(path, "\177ELF") || file_has_magic(path, "!<");
+}
+
 static bool put(const char *path, int flags, const char *text, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, 0666);

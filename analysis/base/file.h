@@ -30,6 +30,8 @@ bool file_read_limited(const char *path, size_t max_mib, struct strbuf *content,
 char *file_peek(const char *path);
 /* Whether the file starts with @magic. */
 bool file_has_magic(const char *path, const char *magic);
+/* Whether it is an ELF file or an archive. */
+bool file_is_code(const char *path);
 /* For files that can be made again. */
 bool file_write(const char *path, const char *text, struct error *err);
 bool file_write_script(const char *path, const char *text, struct error *err);

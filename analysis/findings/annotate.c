@@ -46,6 +46,9 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, NOTE(CODE_EXTENDED));
     if (workload->rebuilt_pct < LOW_REBUILT_PCT)
         notes_add(notes, time_little_rebuilt(record, workload->rebuilt_pct));
+    struct note *framed = time_framed_anyway(plan, record);
+    if (framed)
+        notes_add(notes, framed);
     if (record->unsampled)
         notes_add(notes, note_because(NOTE(CODE_PROOF_WEAKER), note_copy(record->unsampled)));
     if (record->clock)

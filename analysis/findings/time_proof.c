@@ -10,6 +10,7 @@ enum { MIN_SAMPLES = 3 };
 static const double max_missed_pct = 2;
 /* Assembly within a compiled file may well use the register. */
 static const double max_reusing_pct = 25;
+static const double max_framed_pct = 50;
 
 static uint64_t samples_made(const struct time_split *split, unsigned provenances)
 {
@@ -86,6 +87,22 @@ struct note *time_little_rebuilt(const struct workload_record *workload, double 
 {
     return note_because(note_with(NOTE(CODE_LITTLE_REBUILT), "rebuilt_pct", "%.0f", rebuilt_pct),
                         other_holder(workload));
+}
+
+struct note *time_framed_anyway(const struct plan *plan, const struct workload_record *workload)
+{
+    for (size_t side = 0; side < workload->side_count; side++) {
+        const struct time_split *split = &workload->sides[side].time;
+        uint64_t framed = 0;
+        for (size_t i = 0; i < split->count; i++)
+            framed += split->holders[i].provenance == MADE_REBUILT ? split->holders[i].framed : 0;
+        double pct = time_share_pct(split, framed);
+        if (plan->sides[side].frames == FRAMES_OFF &&
+            plan->sides[side].library_frames == FRAMES_OFF && pct > max_framed_pct)
+            return note_with(NOTE(CODE_FRAMED_ANYWAY, "side", plan->variants.items[side]),
+                             "share_pct", "%.0f", pct);
+    }
+    return NULL;
 }
 
 /* The largest holder of this @provenance, if they matter together. */

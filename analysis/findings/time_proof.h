@@ -13,5 +13,8 @@ double time_share_pct(const struct time_split *split, uint64_t samples);
 double time_rebuilt_pct(const struct workload_record *workload);
 /* Says that only @rebuilt_pct is, with what holds most of the rest and its remedy as the cause. */
 struct note *time_little_rebuilt(const struct workload_record *workload, double rebuilt_pct);
+/* Says so if much of the time is in functions that have a frame on a side that omits them; or NULL.
+ */
+struct note *time_framed_anyway(const struct plan *plan, const struct workload_record *workload);
 /* Whether the flags reached the code that holds the time. */
 struct proof time_prove(const struct plan *plan, const struct workload_record *workload);

@@ -95,6 +95,9 @@ static const struct wording sentences[] = {
     {CODE_OUTSIDE_FILE_CHANGED,
      "invalid: it reads {path}, which something else changed between its runs: keep what workloads "
      "write in their own folder, $TMPDIR or $HOME"},
+    {CODE_INPUTS_DIFFER,
+     "invalid: its setup gave {path} {least} bytes on one side and {most} on another, so their "
+     "work differs: make it from the same data, and see that no part of the setup fails unseen"},
     {CODE_RUNS_BY_CLOCK,
      "invalid: it works for a fixed time ({cause}), so its time cannot change: give it a fixed "
      "amount of work, or a 'report' that reads the rate that it prints"},
@@ -206,6 +209,9 @@ static const struct wording sentences[] = {
     {CODE_CRASHES_ALIKE, "on every side alike it {cause}"},
     {CODE_CRASHES_UNSEEN, "the proof is weaker: ptrace is refused, so a crash that a pipeline or a "
                           "parent hides is not seen (allow it in the container)"},
+    {CODE_FRAMED_ANYWAY,
+     "{share_pct}% of its time is in functions that have a frame under '{side}' too (for alloca or "
+     "an aligned stack, or by a pragma or attribute), where the flag can cost nothing"},
     {CODE_LEFT_IDLE, "it left idle processes behind, which were killed"},
     {CODE_UNWAITED_CHILDREN, "it has children that nobody waits for: their CPU time is counted, "
                              "but rusage lacks it, and so do max_rss and context_switches"},

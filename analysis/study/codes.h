@@ -50,6 +50,7 @@
 #define CODE_HOT_CODE_REUSES_REGISTER "hot-code-reuses-register"
 #define CODE_MAYBE_NOT_REBUILT "maybe-not-rebuilt"
 #define CODE_OUTSIDE_FILE_CHANGED "outside-file-changed"
+#define CODE_INPUTS_DIFFER "inputs-differ"
 #define CODE_RUNS_BY_CLOCK "runs-by-clock"
 
 /* How it shows that a workload works by the clock. */
@@ -141,6 +142,7 @@
 #define CODE_ONLY_IN_ONE_FILE "only-in-one-file"
 #define CODE_CRASHES_ALIKE "crashes-alike"
 #define CODE_CRASHES_UNSEEN "crashes-unseen"
+#define CODE_FRAMED_ANYWAY "framed-anyway"
 #define CODE_LEFT_IDLE "left-idle"
 #define CODE_UNWAITED_CHILDREN "unwaited-children"
 #define CODE_CPU_SHARED "cpu-shared"

@@ -101,7 +101,8 @@ static const struct record_type time_holder_type = RECORD_TYPE(time_holder,
     FIELD(time_holder, input, STRING),
     FIELD_OF(time_holder, provenance, ENUM, provenance_names),
     FIELD(time_holder, samples, COUNT),
-    FIELD(time_holder, reusing, COUNT));
+    FIELD(time_holder, reusing, COUNT),
+    FIELD(time_holder, framed, COUNT));
 
 const struct record_type time_split_type = RECORD_TYPE(time_split,
     FIELD(time_split, frequency, COUNT),

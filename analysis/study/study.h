@@ -134,6 +134,7 @@ struct time_holder {
     enum provenance provenance;
     uint64_t samples;
     uint64_t reusing; /* those in functions that reuse the frame-pointer register */
+    uint64_t framed;  /* and in those that have a frame */
 };
 
 /* Where a side's CPU time goes. */
@@ -191,9 +192,9 @@ struct workload_record {
     char *definition_sha256;
     enum workload_state state;
     struct note *failure;
-    struct note *mismatch;  /* the sides printed different things, or an input changed under them */
-    struct note *unsampled; /* why the sides' time could not be sampled, or NULL */
-    struct note *clock;     /* how it showed that it works by the clock, or NULL */
+    struct note *mismatch;      /* the sides printed different things, or had different inputs */
+    struct note *unsampled;     /* why the sides' time could not be sampled, or NULL */
+    struct note *clock;         /* how it showed that it works by the clock, or NULL */
     struct note *undercounted;  /* why some of its work may be missing from its time, or NULL */
     struct proof *stated_proof; /* a release's verdict that the traces cannot give, or NULL */
     struct side_record *sides;

@@ -93,8 +93,7 @@ static void note_outputs(struct watcher *watcher)
     footprint_release(&before);
     for (size_t i = 0; i < watcher->written.count; i++) {
         AUTO_FREE char *path = realpath(watcher->written.items[i], NULL);
-        bool is_code = path && path_is_file(path) &&
-                       (file_has_magic(path, "\177ELF") || file_has_magic(path, "!<"));
+        bool is_code = path && path_is_file(path) && file_is_code(path);
         if (is_code)
             strlist_add_unique(&watcher->trace.code_outside, path);
         if (is_code || uses_of(watcher, watcher->written.items[i]) >> USE_UPDATE)

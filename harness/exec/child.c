@@ -213,6 +213,7 @@ void child_reap(struct child *child)
 {
     if (!child->pid)
         return;
+    child->killed = true;
     kill(-child->pid, SIGKILL);
     syscall(SYS_pidfd_send_signal, child->pidfd, SIGKILL, NULL, 0);
     if (child->tracer)

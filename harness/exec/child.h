@@ -32,6 +32,7 @@ struct child {
     struct counters counters;
     struct tree_clock clock;
     struct lingering linger;
+    bool killed;   /* by us */
     double wall_s; /* the time for which it was let run */
     bool ended;    /* its first process has, with this status: */
     int status;

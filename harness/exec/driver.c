@@ -15,6 +15,7 @@
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/exec/schedule.h"
+#include "harness/exec/tracer.h"
 #include "harness/host/cpus.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
@@ -40,13 +41,20 @@ static bool listens(const struct strlist *env)
     return accepts(&local, sizeof(local)) || accepts(&loopback, sizeof(loopback));
 }
 
-static void run_helper(struct outcome *outcome, const struct launch *launch, const struct job *job)
+static void run_helper(struct outcome *outcome, const struct launch *launch, const struct job *job,
+                       bool watched)
 {
-    struct job plain = {.timeout_s = job->timeout_s, .keep_output = job->keep_output};
+    /* No trace has shown whom it kills. */
+    struct job plain = {
+        .timeout_s = job->timeout_s, .kills = true, .keep_output = job->keep_output};
     AUTO(child) child = CHILD_INIT;
+    AUTO(tracer) tracer = tracer_for(&child, 1);
     struct error err;
-    if (child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err) &&
-        schedule_alone(&child, -1))
+    bool held =
+        child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
+    if (held && watched)
+        tracer_seize(&tracer, &child);
+    if (held && schedule_alone(&child, -1))
         child_report(&child);
     else
         outcome->failure =
@@ -58,7 +66,7 @@ static bool is_ready(const struct job *job)
     if (job->client_count < 2)
         return listens(&job->clients[0].env);
     AUTO(outcome) check = {0};
-    run_helper(&check, &job->clients[1], job);
+    run_helper(&check, &job->clients[1], job, false);
     return !check.failure;
 }
 
@@ -76,7 +84,7 @@ static void drive(struct outcome *outcome, const struct job *job)
                 note_with(NOTE(CODE_SERVER_NOT_READY), "seconds", "%g", job->timeout_s / 2);
             return;
         }
-    run_helper(outcome, &job->clients[0], job);
+    run_helper(outcome, &job->clients[0], job, job->watched || job->mode == JOB_TRACE);
     if (outcome->failure)
         outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
 }
@@ -138,6 +146,9 @@ void driver_report(const struct driver *driver, const struct job *job, struct ch
         child_report(server);
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
+        outcome->forked |= client.forked;
+        for (size_t i = 0; i < client.crashes.count; i++)
+            notes_append(&outcome->crashes, note_copy(&client.crashes.items[i]));
     }
 }
 

@@ -33,6 +33,7 @@ struct job {
     uint64_t turn_us;
     uint64_t first_turn_us;
     bool watched;   /* all its processes and threads are followed, as a trace's always are */
+    bool kills;     /* its processes are known to send each other SIGKILL */
     bool hurried;   /* a trace tells them HURRY_FACTOR times the CPU time that they have used */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
@@ -66,14 +67,17 @@ struct outcome {
     bool left_idle, left_busy; /* processes outlived the first, and were killed */
     /* If it was watched: */
     bool threaded;
-    bool ended_by_timer;  /* a process ended right after a timer's signal */
-    struct notes crashes; /* of other processes than the first */
-                          /* From a trace only: */
+    bool ended_by_timer; /* a process ended right after a timer's signal */
+    /* Of other processes than the first. */
+    struct notes crashes;
+
+    /* From a trace only: */
     struct strlist mapped;
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
     struct strlist read;    /* the first thousand files open for reading, and all large ones */
     struct strlist outside; /* the first files that it looked for beyond the mask and the system */
     uint64_t clock_reads;   /* of its own CPU time */
+    bool kills;             /* a process sent another SIGKILL */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };

@@ -9,6 +9,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/system/footprint.h"
 #include "harness/system/process.h"
 
 enum { MANY_FILES = 1000, MANY_OUTSIDE = 200 };
@@ -77,10 +78,11 @@ static void note_outside(struct outcome *outcome, const struct task *task)
     enum file_use use = mask && outcome->outside.count < MANY_OUTSIDE
                             ? tracee_file_use(task->pid, &task->call, &path)
                             : USE_NONE;
-    if (use && use != USE_WRITE && !strstr(path, mask) &&
-        (!text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var)?(/*)", path) ||
-         text_fits("/@(dev/shm|var/tmp)/*", path)))
-        strlist_add_unique(&outcome->outside, path);
+    AUTO_FREE char *real = use && use != USE_WRITE ? footprint_real_place(path) : NULL;
+    if (real && !strstr(real, mask) &&
+        (!text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var)?(/*)", real) ||
+         text_fits("/@(dev/shm|run/user|var/tmp)/*", real)))
+        strlist_add_unique(&outcome->outside, strstr(path, mask) ? real : path);
 }
 
 /* Multiplies @count times in a row, each in seconds and @parts of one, or with 0 in two counts. */
@@ -128,6 +130,7 @@ bool trace_note_stop(struct task *task, enum tracee_stop stop)
         return false;
     enum call_kind kind = task->call.kind;
     note_outside(outcome, task);
+    outcome->kills |= kind == CALL_KILL && (pid_t)task->call.args[0] != task->pid;
     outcome->clock_reads += kind >= CALL_CPU_CLOCK;
     return kind >= CALL_CPU_CLOCK ? task->child->job->hurried
                                   : kind != CALL_PROBE && kind != CALL_PROBE_AT;

@@ -105,13 +105,23 @@ static void note_signal(const struct tracer *tracer, struct task *task, int sign
         task->faulted |= is_fault(signal);
 }
 
+/* SIGKILL does not tell its sender, so unless the workload is known to send it, it is the kernel's:
+ * for lack of memory, or at a limit. */
+static bool is_crash(const struct task *task, int signal)
+{
+    const struct child *child = task->child;
+    if (signal == SIGKILL)
+        return !child->killed && !child->job->kills && !child->outcome->kills;
+    return (is_fault(signal) || signal == SIGALRM || signal == SIGVTALRM) &&
+           !(task->sent & bit_of(signal));
+}
+
 /* A crash, or else a failure of one of the side's own programs that no signal explains. */
 static const char *judge_end(const struct task *task, int status)
 {
     const char *mask = task->child->launch->mask;
     if (WIFSIGNALED(status))
-        return is_fault(WTERMSIG(status)) && !(task->sent & bit_of(WTERMSIG(status))) ? CODE_CRASHED
-                                                                                      : NULL;
+        return is_crash(task, WTERMSIG(status)) ? CODE_CRASHED : NULL;
     bool own = mask && task->program && strstr(task->program, mask);
     return status && !task->sent && (own || task->faulted) ? CODE_PART_FAILED : NULL;
 }

@@ -5,14 +5,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
 #include "analysis/study/series.h"
 #include "harness/exec/job.h"
+#include "harness/system/clock.h"
+
+/* Dates and random data make copies differ a little. */
+enum { MAX_GAP_BYTES = 256, MAX_GAP_PCT = 2 };
 
 struct input {
     char *name;
@@ -27,6 +33,28 @@ void inputs_add(struct inputs *inputs, const char *name, const struct strlist *c
     input->name = xstrdup(name);
     strlist_extend(&input->paths, copies);
     input->given_up = copies->count < 2;
+}
+
+struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
+                                 struct timespec end)
+{
+    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
+         input++) {
+        off_t least = INT64_MAX, most = 0;
+        bool made = !file_is_code(input->paths.items[0]);
+        for (size_t i = 0; made && i < input->paths.count; i++) {
+            struct stat info = {0};
+            made = stat(input->paths.items[i], &info) == 0 && clock_is_later(info.st_ctim, start) &&
+                   clock_is_later(end, info.st_ctim);
+            least = MIN(least, info.st_size);
+            most = MAX(most, info.st_size);
+        }
+        if (made && most - least > MAX(MAX_GAP_BYTES, most * MAX_GAP_PCT / 100))
+            return note_with(note_with(NOTE(CODE_INPUTS_DIFFER, "path", input->name), "least",
+                                       "%lld", (long long)least),
+                             "most", "%lld", (long long)most);
+    }
+    return NULL;
 }
 
 /* Takes @why over. */

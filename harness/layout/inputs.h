@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "analysis/study/note.h"
 
 struct inputs {
@@ -16,6 +18,11 @@ struct inputs {
 
 /* Adds the file @name, whose @copies are one for each side, less those that sides share. */
 void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies);
+/* Names a file of data whose copies were all made in the time between @start and @end, and differ
+ * so in size that the work on them would too. NULL if there is none. */
+struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
+                                 struct timespec end);
+
 /* Both of these give up a file whose copies cannot change sides, and name it in @warnings if it
  * is large. */
 

@@ -12,7 +12,7 @@
 #include "harness/profile/spaces.h"
 #include "harness/run/trial.h"
 
-enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24 };
+enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24, TAG_BASE = FRAME_REUSED + 1 };
 
 /* Prime, so that they keep no step with the kernel's tick. */
 static const uint64_t frequencies[] = {997, 4999, 19997};
@@ -71,16 +71,16 @@ static size_t find_holder(const struct side_sampler *own, const struct site *sit
     return split->count - 1;
 }
 
-/* A function's tag is its holder's number from 1, doubled, and odd if it reuses the register. */
+/* A function's tag is its holder's number from 1, with its frame's class as the last digit. */
 static size_t tag_of(const struct side_sampler *own, const struct site *site)
 {
     bool is_function = site->object && site->symbol->range.end;
     if (is_function && site->symbol->tag)
         return site->symbol->tag;
-    size_t tag = 2 * (find_holder(own, site) + 1);
+    size_t tag = TAG_BASE * (find_holder(own, site) + 1);
     if (is_function)
-        site->symbol->tag = tag += census_classify(&site->object->image, &site->object->unwind,
-                                                   &site->symbol->range) == FRAME_REUSED;
+        site->symbol->tag = tag +=
+            census_classify(&site->object->image, &site->object->unwind, &site->symbol->range);
     return tag;
 }
 
@@ -93,8 +93,10 @@ static void handle(void *context, const struct perf_record *record)
     }
     struct site site = process_locate(spaces_process(&own->spaces, record->pid), record->ip);
     size_t tag = tag_of(own, &site);
-    own->split->holders[tag / 2 - 1].samples++;
-    own->split->holders[tag / 2 - 1].reusing += tag % 2;
+    struct time_holder *holder = &own->split->holders[tag / TAG_BASE - 1];
+    holder->samples++;
+    holder->reusing += tag % TAG_BASE == FRAME_REUSED;
+    holder->framed += tag % TAG_BASE == FRAME_PRESENT;
 }
 
 static void finish(struct side_sampler *own)
@@ -164,6 +166,7 @@ static void condense(struct time_split *split)
             continue;
         into->samples += small->samples;
         into->reusing += small->reusing;
+        into->framed += small->framed;
         string_replace(&into->path, xstrdup("[others]"));
         string_replace(&into->input, NULL);
         free(small->path);

@@ -77,6 +77,9 @@ static void find_inputs(struct trial *trial, const struct outcome *traced)
         if (name)
             inputs_add(&trial->inputs, name, &copies);
     }
+    if (!trial->record->mismatch)
+        trial->record->mismatch =
+            inputs_find_unequal(&trial->inputs, trial->setup_start, trial->setup_end);
 }
 
 static void keep_findings(struct trial *trial, const struct reply *reply)
@@ -86,6 +89,7 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
     for (size_t side = 0; side < reply->count; side++) {
         const struct outcome *outcome = &reply->outcomes[side];
         traced->left_group |= outcome->left_group;
+        traced->kills |= outcome->kills;
         traced->ended_by_timer &= outcome->ended_by_timer;
         traced->clock_reads = MAX(traced->clock_reads, outcome->clock_reads);
         traced->cpu_s[side] = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;

@@ -190,6 +190,7 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
     if (!enter(trial, err) || !plan_passes(trial, &cpus, err) ||
         (workload->server && !endpoint_init(&trial->endpoint, err)))
         return false;
+    clock_gettime(CLOCK_REALTIME, &trial->setup_start);
     for (size_t side = 0; side < trial->side_count && trial_is_live(trial); side++) {
         struct launch *launch = &trial->launches[side];
         if (!set_surroundings(launch, trial, side, err) ||
@@ -198,6 +199,7 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
         launch_set_command(launch, workload_command(workload, side));
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
+    clock_gettime(CLOCK_REALTIME, &trial->setup_end);
     return !workload->server || prepare_clients(trial, err);
 }
 
@@ -233,6 +235,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
         .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
         .watched = trial->forks || spec->watched,
+        .kills = trial->traced.kills,
         .hurried = spec->hurried,
         .grace_s = trial->grace_s,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,

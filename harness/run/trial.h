@@ -15,6 +15,7 @@
 /* What the trace showed, beside what the study stores. */
 struct traced {
     bool left_group;
+    bool kills;
     bool ended_by_timer; /* on every side */
     uint64_t clock_reads;
     double cpu_s[MAX_SIDES];
@@ -37,6 +38,7 @@ struct trial {
     struct endpoint endpoint;
     struct passes passes;
     struct inputs inputs;
+    struct timespec setup_start, setup_end; /* by the clock of files */
     struct traced traced;
     struct footprint outside; /* what it reads beyond its workspace, as its last run left it */
     bool forks;               /* so its runs are watched */

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "analysis/base/mem.h"
@@ -51,6 +53,9 @@ static const struct rule {
     {SCMP_SYS(mmap2), CALL_MAP_CODE, FILTER_WORKLOAD, 2, PROT_EXEC, PROT_EXEC},
     {SCMP_SYS(setsid), CALL_REGROUP, .filters = FILTER_WORKLOAD},
     {SCMP_SYS(setpgid), CALL_REGROUP, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(kill), CALL_KILL, FILTER_WORKLOAD, 1, ~0U, SIGKILL},
+    {SCMP_SYS(pidfd_send_signal), CALL_KILL, FILTER_WORKLOAD, 1, ~0U, SIGKILL},
+    {SCMP_SYS(prctl), CALL_KILL, FILTER_WORKLOAD, 0, ~0U, PR_SET_PDEATHSIG},
     {SCMP_SYS(clock_gettime), CALL_CPU_CLOCK, FILTER_WORKLOAD, 0, ~0U, CLOCK_PROCESS_CPUTIME_ID},
     {SCMP_SYS(clock_gettime), CALL_CPU_CLOCK, FILTER_WORKLOAD, 0, ~0U, CLOCK_THREAD_CPUTIME_ID},
     /* The clock of a process or thread by its number is negative. */

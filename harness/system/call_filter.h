@@ -16,6 +16,7 @@ enum call_kind {
     CALL_CONNECT,
     CALL_MAP_CODE,
     CALL_REGROUP,
+    CALL_KILL, /* sends SIGKILL, or asks for it at its parent's death */
     /* Those that tell a process its CPU time: */
     CALL_CPU_CLOCK,
     CALL_USAGE,

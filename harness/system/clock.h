@@ -1,6 +1,7 @@
 /* Monotonic time, and the date. */
 #pragma once
 
+#include <stdbool.h>
 #include <time.h>
 
 #include "analysis/base/mem.h"
@@ -18,6 +19,11 @@ static inline struct timespec clock_span(double seconds)
         seconds = 0;
     time_t whole = (time_t)seconds;
     return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
+static inline bool clock_is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
 /* Now, in UTC and ISO 8601. */

@@ -18,19 +18,26 @@ static const struct record_type mark_type = RECORD_TYPE(
 const struct record_type footprint_type =
     RECORD_TYPE(footprint, FIELD_LIST(footprint, marks, count, &mark_type));
 
-bool footprint_is_outside(const char *path, const struct strlist *folders)
+char *footprint_real_place(const char *path)
 {
     /* Links in /proc and /dev would lead to our own files, not to the tracee's. */
     if (text_fits("/@(proc|sys|dev)?(/*)", path) && !path_below(path, "/dev/shm"))
-        return false;
+        return NULL;
     AUTO_FREE char *known = xstrdup(path);
     AUTO_FREE char *real = NULL;
     while (!(real = realpath(known, NULL)) && !text_equal(known, "/") && !text_equal(known, "."))
         string_replace(&known, path_dir(known));
+    const char *missing = path_below(path, known);
+    return !real ? NULL : missing ? path_join(real, missing) : xstrdup(real);
+}
+
+bool footprint_is_outside(const char *path, const struct strlist *folders)
+{
+    AUTO_FREE char *real = footprint_real_place(path);
     for (size_t i = 0; real && i < folders->count; i++)
         if (text_equal(real, folders->items[i]) || path_below(real, folders->items[i]))
             return false;
-    return true;
+    return real != NULL;
 }
 
 /* A study that appears beside the suite changes nothing. */
@@ -55,8 +62,8 @@ static char *digest_file(const char *path, const struct stat *info)
 {
     char *hex = NULL;
     struct error unreadable;
-    if (info->st_size <= MAX_HASHED_BYTES && !file_has_magic(path, "\177ELF") &&
-        !file_has_magic(path, "!<") && hash_of_file(path, &hex, &unreadable))
+    if (info->st_size <= MAX_HASHED_BYTES && !file_is_code(path) &&
+        hash_of_file(path, &hex, &unreadable))
         return hex;
     AUTO_FREE char *real = realpath(path, NULL);
     bool packaged = real && path_below(real, "/usr") && !path_below(real, "/usr/local");

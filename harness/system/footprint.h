@@ -17,6 +17,8 @@ struct footprint {
 
 extern const struct record_type footprint_type;
 
+/* @path with its links followed, as far as it exists. NULL in the kernel's own file systems. */
+char *footprint_real_place(const char *path);
 /* Whether @path lies neither below one of the @folders nor in the kernel's own file systems, once
  * its links are followed. It need not exist. */
 bool footprint_is_outside(const char *path, const struct strlist *folders);

@@ -8,6 +8,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/numbers.h"
+#include "harness/system/clock.h"
 
 enum {
     EVENTS = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONESHOT
@@ -89,14 +90,9 @@ void snapshot_free(struct snapshot *snapshot)
     free(snapshot);
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 static bool is_newer(const struct node *node, struct timespec moment)
 {
-    bool newer = !node->mode || is_later(node->changed, moment);
+    bool newer = !node->mode || clock_is_later(node->changed, moment);
     for (size_t i = 0; i < node->count && !newer; i++)
         newer = is_newer(&node->children[i], moment);
     return newer;

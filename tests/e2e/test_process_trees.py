@@ -49,9 +49,11 @@ CRASH = "plain(2); if (is_framed()) { %s; } plain(2);"
     (CRASH % "abort()", "./prog || true", "prog that was killed by signal 6"),
     ("if (!fork()) { %s _exit(0); } wait(0);" % (CRASH % "raise(SIGBUS)"), "./prog", "prog that was killed by signal 7"),
     ("signal(SIGSEGV, _exit);" + CRASH % "*(volatile int *)0 = 0", "./prog | cat", "prog that exited with status 11"),
+    (CRASH % "raise(SIGKILL)", "./prog | cat", "prog that was killed by signal 9"),
+    (CRASH % "ualarm(1, 0); pause()", "./prog | cat", "prog that was killed by signal 14"),
     (CRASH % "exit(101)", "./prog | cat", "prog that exited with status 101"),
     (CRASH % "if (atoi(argv[1]) == 2) abort()", f"./prog {ROUND} | cat", "in round 2, it had a process of prog"),
-], ids=["pipeline", "shell", "parent", "handler", "status", "later"])
+], ids=["pipeline", "shell", "parent", "handler", "killed", "watchdog", "status", "later"])
 def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, message):
     result = primary(measure(box, body, run, status=3))
     assert (result["change_pct"], result["reason_code"]) == (None, "run-failed")
@@ -62,8 +64,9 @@ def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, message):
     ("if (is_framed()) for (;;) puts(\"y\"); puts(\"y\");", "./prog | head -1", False),
     ("signal(SIGPIPE, SIG_IGN); while (is_framed() && puts(\"y\") >= 0) {} puts(\"y\"); return is_framed();", "./prog | head -1", False),
     ("int child = fork(); if (!child) pause(); kill(child, is_framed() ? SIGABRT : SIGTERM); wait(0);", "./prog", False),
+    ("int child = fork(); if (!child) pause(); kill(child, is_framed() ? SIGKILL : SIGTERM); wait(0);", "./prog", False),
     ("if (!fork()) abort(); wait(0);", "./prog", True),
-], ids=["closed pipe", "closed pipe, handled", "sent on purpose", "on both sides"])
+], ids=["closed pipe", "closed pipe, handled", "sent on purpose", "killed on purpose", "on both sides"])
 def test_ordinary_ends(box, body, run, noted):
     report = measure(box, body, run)
     assert_proven(report)
@@ -136,3 +139,11 @@ def test_work_that_stops_once_the_proof_is_over(box):
     package(box, "if (argc < 2) costly(100);")
     box.workload("./prog $(ls $BOX/study/targets/pkg | grep samples)", BUILD)
     assert "work-changed" in codes(box.run("--margin", "1000"))
+
+
+def test_a_hidden_crash_in_a_setup(box):
+    package(box, 'if (argc > 1) for (int i = 0; i < 4; i++) { plain(5); if (i == 2 && is_framed()) abort(); dprintf(1, "%999d", i); } '
+                 "while (argc == 1 && getchar() != EOF) {}")
+    box.workload("./prog", BUILD, setup="./prog generate | cat >input", stdin="input")
+    result = primary(box.run(status=3))
+    assert result["reason_code"] == "inputs-differ" and "1998 bytes on one side and 3996" in result["reason"]

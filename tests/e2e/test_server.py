@@ -75,3 +75,11 @@ def test_a_killed_harness_takes_server_and_client_along(box):
 def test_one_cpu_is_too_few(box):
     serve(box)
     assert "one more CPU for its client" in box.fpab("run", "suite.yaml", "--cpus", CPUS[0], status=2).stderr
+
+
+@pytest.mark.sanitized
+def test_a_client_whose_crash_is_hidden(box):
+    serve(box, f"./client ask $SOCKET; sh -c 'test $(cat {box.path}/served) = $BUILD || kill -SEGV $$' | cat",
+          f"echo $BUILD >{box.path}/served; exec ./server serve $SOCKET")
+    result = primary(box.run(status=3))
+    assert "under 'fp'" in result["reason"] and "killed by signal 11" in result["reason"]

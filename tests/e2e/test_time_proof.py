@@ -153,3 +153,13 @@ def test_an_ordinary_error_is_not_blamed_on_the_flags(box):
     box.write("package/work.c", "no C")
     box.workload("./prog", "make -s OWN=-fomit-frame-pointer")
     assert "keep_own_flags" not in box.run(status=3)["text"]
+
+
+@x86
+@pytest.mark.parametrize("size, noted", [("argc", True), ("1", False)])
+def test_hot_code_that_has_a_frame_under_either_flag(outvoted, size, noted):
+    package(outvoted, f"volatile long count[{size}]; for (*count = 0; *count < 50000000;) ++*count;")
+    outvoted.workload("./prog", f"{BUILD} cold.c")
+    report = outvoted.run()
+    assert_proven(report)
+    assert ("framed-anyway" in codes(report)) == noted

@@ -100,3 +100,14 @@ def test_workloads_that_prepare_one_file_elsewhere(box):
     report = box.run(status=3)
     assert [primary(report, workload=name)["reason_code"] == "outside-file-changed" for name in ("first", "alike", "last")] == [True, False, False]
     assert f"{box.path}/input" in primary(report, workload="first")["reason"]
+
+
+@pytest.mark.one_layout
+def test_settings_below_the_users_home(box):
+    """A folder that the user has is shared, and a new one is not."""
+    box.write("home/.config/old/choice", "")
+    box.suite({"workloads": [{"name": f"{folder}{i}", "setup": f"mkdir -p ~/.config/{folder}; echo {i} >~/.config/{folder}/choice",
+                              "run": f"./prog; cat ~/.config/{folder}/choice"} for folder in ("old", "new") for i in (1, 2)]})
+    report = box.run(status=3)
+    assert [c["workload"] for c in report["comparisons"] if c["primary"] and c["reason_code"] == "outside-file-changed"] == ["old1"]
+    assert box.sh("ls home/.config") == "old"
