@@ -112,7 +112,7 @@ static void doubt_workload(struct workload_findings *workload, size_t side, doub
 {
     const struct workload_record *record = workload->record;
     struct side_findings *own = &workload->sides[side];
-    if (workload->rebuilt_pct < MIN_REBUILT_PCT)
+    if (time_is_too_little(record))
         notes_add(&own->doubts, time_little_rebuilt(record, workload->rebuilt_pct));
     if (record->undercounted && (note_is(record->undercounted, CODE_LEFT_BUSY) ||
                                  text_equal(own->metrics[0].metric, "cpu_time")))

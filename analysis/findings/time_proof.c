@@ -61,6 +61,15 @@ static const struct time_holder *largest(const struct time_split *split, unsigne
     return best;
 }
 
+bool time_is_too_little(const struct workload_record *workload)
+{
+    double pct = NAN;
+    const struct time_split *split = poorest_side(workload, &pct);
+    const struct time_holder *other = split ? largest(split, ~rebuilt) : NULL;
+    return split &&
+           (pct < MIN_REBUILT_PCT || (other && time_share_pct(split, other->samples) > pct));
+}
+
 static struct note *note_of(const char *code, const struct time_holder *holder, double pct)
 {
     const char *input = holder->input && *holder->input ? holder->input : NULL;

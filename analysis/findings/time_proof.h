@@ -11,6 +11,8 @@ enum { LOW_REBUILT_PCT = 50, MIN_REBUILT_PCT = 25 };
 double time_share_pct(const struct time_split *split, uint64_t samples);
 /* On the side that has least; NaN unless all were sampled. */
 double time_rebuilt_pct(const struct workload_record *workload);
+/* Whether it is below the minimum, or one other file holds more. */
+bool time_is_too_little(const struct workload_record *workload);
 /* Says that only @rebuilt_pct is, with what holds most of the rest and its remedy as the cause. */
 struct note *time_little_rebuilt(const struct workload_record *workload, double rebuilt_pct);
 /* Says so if much of the time is in functions that have a frame on a side that omits them; or NULL.

@@ -57,6 +57,8 @@ static const struct wording sentences[] = {
      "be started by a plain command or with exec)[{output}]"},
 
     {CODE_CRASHED, "had a process of {program} that {status}"},
+    {CODE_ENDED_AT_FAULT,
+     "had a process of {program} that caught a fault ({status}) and exited with 0 at once"},
     {CODE_PART_FAILED, "had a process of {program} that {status}, which not every side had"},
 
     {CODE_FLAG_HAD_NO_EFFECT,
@@ -83,8 +85,9 @@ static const struct wording sentences[] = {
      "invalid: " HOT ", which this build did not compile with its flags: remove old objects first, "
      "as with 'make clean', and call the compiler as $CC or by a plain name"},
     {CODE_HOT_CODE_OVERRULED,
-     "invalid: " HOT ", where the package's own setting beats fpab's: remove force-frame-pointers "
-     "from its rustflags, as RUSTFLAGS: '' in the target's env does"},
+     "invalid: " HOT
+     ", where the package's own setting beats fpab's: remove its pragma or -Xclang flag, or in "
+     "Rust force-frame-pointers from its rustflags, as RUSTFLAGS: '' in the target's env does"},
     {CODE_HOT_CODE_REUSES_REGISTER,
      "invalid: " HOT ", in functions that reuse the frame-pointer register in spite of the flag: "
      "remove the pragma or attribute that sets their own"},

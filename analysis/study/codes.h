@@ -35,6 +35,7 @@
 #define CODE_SERVER_DID_NOT_STOP "server-did-not-stop"
 #define CODE_SERVER_KILLED "server-killed"
 #define CODE_CRASHED "crashed"
+#define CODE_ENDED_AT_FAULT "ended-at-fault"
 #define CODE_PART_FAILED "part-failed"
 
 /* Why a comparison is invalid. */

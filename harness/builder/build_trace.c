@@ -77,7 +77,8 @@ static void note_call(struct watcher *watcher, pid_t pid)
     watcher->trace.complete &= !reaches_network(pid, &call);
 }
 
-/* What the build wrote counts as it left it: code, and whatever it read too. */
+/* What the build wrote counts as it left it: code, and whatever it read too. What it read
+ * counts by its content alone, so that a new checkout of a suite changes nothing. */
 static void note_outputs(struct watcher *watcher)
 {
     struct footprint *inputs = &watcher->trace.inputs;
@@ -86,7 +87,8 @@ static void note_outputs(struct watcher *watcher)
     for (struct mark *mark = before.marks; mark && mark < before.marks + before.count; mark++)
         if (uses_of(watcher, mark->path) >> USE_WRITE) {
             footprint_add(inputs, mark->path, mark->use);
-        } else {
+        } else if (mark->use != USE_PROBE || !(uses_of(watcher, mark->path) >> USE_READ) ||
+                   !path_is_file(mark->path)) {
             *ARRAY_PUSH(inputs->marks, inputs->count) = *mark;
             *mark = (struct mark){0};
         }

@@ -74,6 +74,12 @@ static bool has_made(const struct stack *stack, const char *path, const char *bu
     return false;
 }
 
+/* A workspace holds $TMPDIR and $HOME too. */
+static bool is_within(const struct stack *stack, const char *path)
+{
+    return path_below(path, stack->build->dir) || stack_layer_of(stack, path);
+}
+
 void mapped_find_sharing(struct object_record *object, const struct stack *stacks, size_t count,
                          size_t side, const char *path)
 {
@@ -81,7 +87,7 @@ void mapped_find_sharing(struct object_record *object, const struct stack *stack
     struct error unreadable;
     AUTO_FREE char *build_id =
         image_open(&image, path, &unreadable) ? image_build_id(&image) : NULL;
-    bool inside = path_below(path, stacks[side].build->dir) || stack_layer_of(&stacks[side], path);
+    bool inside = is_within(&stacks[side], path);
     for (size_t other = 0; other < count; other++) {
         object->made_outside |= !inside && has_made(&stacks[other], path, build_id);
         object->of_other_side |=
@@ -98,7 +104,7 @@ enum provenance mapped_provenance(const struct stack *stack, const char *path,
         if (link)
             return provenance_at(&link->pieces, address, input);
     }
-    if (!stack_layer_of(stack, path) && !has_made(stack, path, build_id))
+    if (!is_within(stack, path) && !has_made(stack, path, build_id))
         return MADE_ELSEWHERE;
     return !image->elf || maker_of(image).recorded ? MADE_UNKNOWN : MADE_MISSED;
 }

@@ -67,9 +67,8 @@ struct outcome {
     bool left_idle, left_busy; /* processes outlived the first, and were killed */
     /* If it was watched: */
     bool threaded;
-    bool ended_by_timer; /* a process ended right after a timer's signal */
-    /* Of other processes than the first. */
-    struct notes crashes;
+    bool ended_by_timer;  /* a process ended right after a timer's signal */
+    struct notes crashes; /* that its exit status hides */
 
     /* From a trace only: */
     struct strlist mapped;

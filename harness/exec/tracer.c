@@ -17,6 +17,9 @@
 
 enum { EVENTS_AT_ONCE = 64, MAX_CRASHES = 1000 };
 
+/* A runtime that uses faults goes on working after them. */
+static const double max_handler_s = 0.001;
+
 static void mask_child_signal(int how, sigset_t *set)
 {
     sigemptyset(set);
@@ -101,8 +104,10 @@ static void note_signal(const struct tracer *tracer, struct task *task, int sign
              signal == SIGXCPU) {
         task->timer_signals++;
         task->timer_s = process_cpu_seconds(task->pid);
-    } else
-        task->faulted |= is_fault(signal);
+    } else if (is_fault(signal)) {
+        task->fault = signal;
+        task->fault_s = process_cpu_seconds(task->pid);
+    }
 }
 
 /* SIGKILL does not tell its sender, so unless the workload is known to send it, it is the kernel's:
@@ -123,7 +128,7 @@ static const char *judge_end(const struct task *task, int status)
     if (WIFSIGNALED(status))
         return is_crash(task, WTERMSIG(status)) ? CODE_CRASHED : NULL;
     bool own = mask && task->program && strstr(task->program, mask);
-    return status && !task->sent && (own || task->faulted) ? CODE_PART_FAILED : NULL;
+    return status && !task->sent && (own || task->fault) ? CODE_PART_FAILED : NULL;
 }
 
 static void note_end(const struct task *task, int status, double cpu_s)
@@ -133,10 +138,14 @@ static void note_end(const struct task *task, int status, double cpu_s)
     child->traced_cpu_s += cpu_s;
     child->outcome->ended_by_timer |=
         task->timer_signals && cpu_s - task->timer_s < 0.05 * cpu_s / (double)task->timer_signals;
-    const char *code = task->pid == child->pid ? NULL : judge_end(task, status);
+    bool gave_up = !status && task->fault && cpu_s - task->fault_s < max_handler_s;
+    const char *code = gave_up                   ? CODE_ENDED_AT_FAULT
+                       : task->pid == child->pid ? NULL
+                                                 : judge_end(task, status);
     if (!code || crashes->count == MAX_CRASHES)
         return;
-    AUTO_FREE char *how = command_describe_status(status);
+    AUTO_FREE char *how =
+        gave_up ? xstrdup(strsignal(task->fault)) : command_describe_status(status);
     struct note *note =
         NOTE(code, "program", task->program ? path_base(task->program) : "?", "status", how);
     /* How often a program fails can depend on timing, and how often it crashes must not. */

@@ -84,6 +84,19 @@ enum frame_class census_classify(const struct image *image, const struct unwind 
     return class;
 }
 
+bool census_moves_stack(const struct image *image, const struct unwind *unwind,
+                        const struct address_range *range)
+{
+    const struct arch *arch = arch_of(&image->header);
+    struct unwind_row row;
+    for (uint64_t at = range->start;
+         arch && at < range->end && unwind_row_at(unwind, &row, at, arch->frame_register);
+         at = row.range.end)
+        if (row.cfa_offset != arch->entry_cfa_offset)
+            return true;
+    return false;
+}
+
 static void count_functions(struct census *census, const struct arch *arch,
                             const struct image *image)
 {

@@ -11,3 +11,6 @@ void census_take(struct census *census, const struct image *image);
 /* The class of the one function at @range. */
 enum frame_class census_classify(const struct image *image, const struct unwind *unwind,
                                  const struct address_range *range);
+/* Whether that function moves the stack pointer. A compiler that keeps frames gives it one then. */
+bool census_moves_stack(const struct image *image, const struct unwind *unwind,
+                        const struct address_range *range);

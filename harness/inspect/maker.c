@@ -17,6 +17,8 @@ static size_t read_record(struct maker *maker, const Elf_Data *data)
         for (size_t i = 0; i < flags.count; i++)
             if (side_flag_frames(flags.items[i]))
                 maker->frames = side_flag_frames(flags.items[i]);
+            else if (text_ends_with(flags.items[i], "omit-leaf-frame-pointer"))
+                maker->omits_leaves = text_starts_with(flags.items[i], "-momit");
     }
     return count;
 }

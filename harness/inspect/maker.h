@@ -12,7 +12,8 @@ struct maker {
     bool compiled;      /* it names a compiler or a source in C or C++, as assembly does not */
     bool recorded;      /* by MAKER_FLAG, with a section for each function */
     enum frames frames; /* that the record asks for */
-    bool mixed;         /* it joins several objects, and some of those have no record */
+    bool omits_leaves;
+    bool mixed; /* it joins several objects, and some of those have no record */
     bool has_ir;
 };
 

@@ -31,13 +31,18 @@ const struct record_type pieces_type = RECORD_TYPE(pieces,
     FIELD_LIST(pieces, items, count, &piece_type));
 /* clang-format on */
 
+enum { ENOUGH_FRAMES = 3 };
+
 /* An object file, or a member of an archive. */
 struct input {
     char *name;
     enum provenance provenance;
     bool mixed;
     bool is_rust;
-    size_t functions, framed; /* of Rust's, in the output */
+    bool keeps_all; /* its record asks for frames in leaves too */
+    /* In the output, and of C's only until it is clear that they follow the flag: */
+    size_t functions, framed;
+    size_t unframed; /* although they use the stack */
 };
 
 struct finder {
@@ -105,7 +110,8 @@ static void add_input(void *context, const char *member, const struct image *obj
     bool is_rust = text_ends_with(member ? member : file, ".rcgu.o");
     struct input input = {member ? xasprintf("%s(%s)", file, member) : xstrdup(file),
                           judge(&maker, is_rust, finder->file, finder->setting), maker.mixed,
-                          .is_rust = is_rust};
+                          .is_rust = is_rust,
+                          .keeps_all = maker.frames == FRAMES_ON && !maker.omits_leaves};
     struct input *generated = &finder->inputs[finder->generated];
     if (maker.has_ir && input.provenance == MADE_MISSED) {
         generated->provenance = MADE_MISSED;
@@ -154,22 +160,31 @@ static void place(void *context, const struct placement *placement)
     *ARRAY_PUSH(finder->located, finder->located_count) =
         (struct located){placement->range, number, text_equal(placement->section, ".text")};
     struct input *input = &finder->inputs[number];
+    /* Assembly within a compiled file lies in the plain section. */
+    bool in_doubt = input->keeps_all && input->framed < ENOUGH_FRAMES &&
+                    !text_equal(placement->section, ".text");
     const struct address_range *function =
-        input->is_rust ? address_range_find(finder->unwind.functions, finder->unwind.count,
-                                            sizeof(*function), placement->range.start)
-                       : NULL;
+        input->is_rust || in_doubt
+            ? address_range_find(finder->unwind.functions, finder->unwind.count, sizeof(*function),
+                                 placement->range.start)
+            : NULL;
     enum frame_class class =
         function ? census_classify(finder->output, &finder->unwind, function) : FRAME_UNKNOWN;
     input->functions += class != FRAME_UNKNOWN;
     input->framed += class == FRAME_PRESENT;
+    input->unframed +=
+        class > FRAME_PRESENT && census_moves_stack(finder->output, &finder->unwind, function);
 }
 
 /* rustc records no flags, and of two that disagree it may follow either. But it gives a frame to
- * every function or to hardly any. */
+ * every function or to hardly any. In C, a pragma beats the flag without a word in the record. */
 static bool is_overruled(const struct input *input, enum frames frames)
 {
-    return input->provenance == MADE_REBUILT && input->functions && frames &&
-           input->framed == (frames == FRAMES_OFF ? input->functions : 0);
+    if (input->provenance != MADE_REBUILT || !input->functions || !frames)
+        return false;
+    if (input->is_rust)
+        return input->framed == (frames == FRAMES_OFF ? input->functions : 0);
+    return input->framed < ENOUGH_FRAMES && input->unframed && input->unframed >= input->framed;
 }
 
 static int by_start(const void *left, const void *right)

@@ -6,7 +6,7 @@
 #include "harness/exec/events.h"
 #include "harness/run/trial.h"
 
-enum { CONFIRMATIONS = 3, MIN_CLOCK_READS = 3, MIN_TURNS = 10, MAX_TURN_US = 5000 };
+enum { CONFIRMATIONS = 3, MIN_CLOCK_READS = 2, TURN_US = 1000 };
 
 /* A shorter run is mostly its start. */
 static const double min_cpu_s = 0.015;
@@ -92,9 +92,7 @@ bool trial_check_clock(struct trial *trial, struct error *err)
         return true;
     const struct round_spec alone = {.stream = "clock"}, traced = {JOB_TRACE, .stream = "clock"},
                             hurried = {JOB_TRACE, .stream = "clock", .hurried = true},
-                            paused = {JOB_PAUSED,
-                                      (uint64_t)fmin(1e6 * cpu_s / MIN_TURNS, MAX_TURN_US),
-                                      .stream = "clock"};
+                            paused = {JOB_PAUSED, TURN_US, .stream = "clock"};
     if (!check_timer(trial, &traced, err) ||
         (!record->clock && trial->traced.clock_reads >= MIN_CLOCK_READS &&
          !compare(trial, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||

@@ -83,8 +83,10 @@ static char *digest(const char *path, enum file_use use)
     if (use != USE_PROBE && S_ISREG(info.st_mode))
         return digest_file(path, &info);
     AUTO_FREE char *target = path_link_target(path);
-    return xasprintf("%o %d %s", info.st_mode & (S_IFMT | S_IXUSR),
-                     S_ISREG(info.st_mode) && info.st_size, target ? target : "");
+    bool is_file = S_ISREG(info.st_mode);
+    return xasprintf("%o %lld %lld.%ld %s", info.st_mode & (S_IFMT | S_IXUSR),
+                     is_file * (long long)info.st_size, is_file * (long long)info.st_mtim.tv_sec,
+                     is_file * info.st_mtim.tv_nsec, target ? target : "");
 }
 
 void footprint_add(struct footprint *footprint, const char *path, enum file_use use)

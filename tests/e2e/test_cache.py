@@ -24,14 +24,23 @@ def builds(box, **options):
     ("echo >far/a.h; ln -s $PWD/far/a.h package/a.h", "make -s OWN='-include a.h'", "echo >>far/a.h"),
     ("echo >far/a.h", "cat {far}/*.h; make -s", "echo >far/b.h"),
     (":", "test -e {far}/switch || make -s; make -s", "touch far/switch"),
+    ("touch far/a far/b", "test {far}/a -nt {far}/b || make -s; make -s", "touch -d tomorrow far/a"),
     ("cp /bin/true far/tool", "{far}/tool; make -s", "cp /bin/echo far/tool"),
-], ids=["header", "header that was missing", "script of a script", "link in the source", "new file in a pattern", "file that was absent", "tool"])
+], ids=["header", "header that was missing", "script of a script", "link in the source", "new file in a pattern", "file that was absent", "time of a file", "tool"])
 def test_what_a_build_read_elsewhere(box, prepare, build, change):
     box.sh(f"mkdir far; {prepare}")
     box.workload("./prog", build.format(far=box.path / "far"))
     assert (builds(box), builds(box)) == (2, 0)
     box.sh(change)
     assert builds(box) == 2
+
+
+def test_a_new_checkout_of_what_a_build_read_changes_nothing(box):
+    box.write("a.h", "")
+    box.workload("./prog", f"test -e {box.path}/a.h; make -s OWN='-include {box.path}/a.h'")
+    assert builds(box) == 2
+    box.sh("rm a.h; touch -d tomorrow a.h")
+    assert builds(box) == 0
 
 
 def test_the_environment_that_reaches_a_build(box):

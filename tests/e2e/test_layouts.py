@@ -54,7 +54,8 @@ exec /usr/bin/ld "$@"
 
 
 def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
-    box.workload("./prog", "cc -c -falign-functions=4096 -xc - -o page.o <main.c; cc -o prog page.o work.c -Wl,-z,separate-code")
+    box.write("package/page.s", '.text\n.balign 4096\nnop\n.section .note.GNU-stack,""\n')
+    box.workload("./prog", "cc -o prog page.s main.c work.c")
     report = box.run()
     assert_proven_over_layouts(report)
     assert "cannot shift most of its code" in report["text"]

@@ -49,13 +49,14 @@ CRASH = "plain(2); if (is_framed()) { %s; } plain(2);"
     (CRASH % "abort()", "./prog || true", "prog that was killed by signal 6"),
     ("if (!fork()) { %s _exit(0); } wait(0);" % (CRASH % "raise(SIGBUS)"), "./prog", "prog that was killed by signal 7"),
     ("signal(SIGSEGV, _exit);" + CRASH % "*(volatile int *)0 = 0", "./prog | cat", "prog that exited with status 11"),
+    ("signal(SIGSEGV, leave);" + CRASH % "*(volatile int *)0 = 0", "./prog", "prog that caught a fault"),
     (CRASH % "raise(SIGKILL)", "./prog | cat", "prog that was killed by signal 9"),
     (CRASH % "ualarm(1, 0); pause()", "./prog | cat", "prog that was killed by signal 14"),
     (CRASH % "exit(101)", "./prog | cat", "prog that exited with status 101"),
     (CRASH % "if (atoi(argv[1]) == 2) abort()", f"./prog {ROUND} | cat", "in round 2, it had a process of prog"),
-], ids=["pipeline", "shell", "parent", "handler", "killed", "watchdog", "status", "later"])
+], ids=["pipeline", "shell", "parent", "handler", "silent handler", "killed", "watchdog", "status", "later"])
 def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, message):
-    result = primary(measure(box, body, run, status=3))
+    result = primary(measure(box, body, run, before="void leave(int signal) { _exit(0); }", status=3))
     assert (result["change_pct"], result["reason_code"]) == (None, "run-failed")
     assert "under 'fp'" in result["reason"] and message in result["reason"]
 
@@ -78,6 +79,7 @@ STOP = "volatile int stop; void ring(int signal) { stop = 1; }"
 CLOCKS = {
     "wall": ("for (double end = now(CLOCK_MONOTONIC) + 0.1; now(CLOCK_MONOTONIC) < end;) costly(1);", "follows-wall-clock"),
     "thread's CPU": ("while (now(CLOCK_THREAD_CPUTIME_ID) < 0.06) costly(1);", "follows-cpu-clock"),
+    "calibrated": ("clock_t start = clock(); costly(4); for (long n = 80000 / (clock() - start); n--;) costly(4);", "follows-cpu-clock"),
     "times": ("for (struct tms t; times(&t), t.tms_utime < 8;) costly(1);", "follows-cpu-clock"),
     "rusage": ("for (struct rusage r; !getrusage(RUSAGE_SELF, &r) && r.ru_utime.tv_usec < 60000;) costly(1);", "follows-cpu-clock"),
     "timer": ("signal(SIGVTALRM, ring); setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 60000}, 0); "

@@ -1,11 +1,13 @@
 """The proof follows the time: to the code that holds it, and to who made that code."""
 
+import os
 import platform
 import shutil
 
 import pytest
 from conftest import assert_proven, assert_proven_over_layouts, decided, need, primary, record
 from known import BUILD, codes, package
+from synthetic import write_study
 
 pytestmark = pytest.mark.one_layout
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it has assembly for x86-64")
@@ -51,6 +53,12 @@ def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
     assert_proven(report)
     assert "did not reach idle.o" in report["text"]
     assert max(record(report)["sides"][1]["time"]["holders"], key=lambda holder: holder["samples"])["provenance"] == "rebuilt"
+
+
+def test_hot_code_that_the_setup_compiled(outvoted):
+    outvoted.workload("LD_PRELOAD=$TMPDIR/other.so ./prog", "cc -shared -fPIC -o libcost.so cost.c; cc -o prog prog.c cold.c ./libcost.so",
+                      setup="cc -O2 -shared -fPIC -o $TMPDIR/other.so cost.c")
+    assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-not-rebuilt"
 
 
 def test_without_sampling_the_proof_is_weaker(outvoted):
@@ -99,6 +107,23 @@ def test_a_hot_function_that_sets_its_own_flag(outvoted):
     assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-reuses-register"
 
 
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-include pragma.h"), ("clang", "-Xclang -mframe-pointer=none")])
+def test_a_hot_file_whose_own_setting_beats_ours(outvoted, compiler, flags):
+    need(compiler)
+    outvoted.write("package/pragma.h", '#pragma GCC optimize("omit-frame-pointer")\n')
+    outvoted.suite({"build": f"cc -c {flags} cost.c; cc -o prog prog.c cold.c cost.o"}, compiler=compiler)
+    assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-overruled"
+
+
+def test_one_other_file_that_holds_more_rules_negligible_out(box):
+    write_study(box.path / "study", {"pkg": 0})
+    for shares, verdict in [((400, 500), "inconclusive"), ((400, 300, 250), "negligible"), ((240, 200, 200), "inconclusive")]:
+        holders = [{"path": f"file{i}", "provenance": "elsewhere" if i else "rebuilt", "samples": samples} for i, samples in enumerate(shares)]
+        box.edit("study/targets/pkg/target.json", lambda target: [side.update(time={"frequency": 10000, "cpu_s": 0.1, "holders": holders})
+                                                                  for side in target["workloads"][0]["sides"]])
+        assert primary(box.report())["verdict"] == verdict
+
+
 def test_a_link_that_goes_round_the_shim_is_unproven(outvoted):
     outvoted.workload("./prog", f"cc -c prog.c cost.c; {REAL_CC} -o prog prog.o cost.o")
     assert record(outvoted.run())["proof_reason_code"] == "link-unseen"
@@ -122,10 +147,11 @@ def test_sides_that_share_a_file(box, build, run, keys):
 def test_a_rust_crates_own_setting(outvoted):
     """Old compilers follow the last flag, and new ones the one that keeps more frames."""
     need("cargo")
+    outvoted.env["HOME"] = os.environ["HOME"]
     outvoted.write("package/Cargo.toml", '[package]\nname = "prog"\nversion = "0.1.0"\n')
     outvoted.write("package/.cargo/config.toml", '[build]\nrustflags = ["-C", "force-frame-pointers=yes", "-C", "link-arg=cold.o", "-C", "link-arg=cost.o", "-C", "link-dead-code"]\n')
     outvoted.write("package/src/main.rs", "fn main() { let mut x = 1u64; for _ in 0..20_000_000 { x = unsafe { std::ptr::read_volatile(&x) } + 1; } }\n")
-    outvoted.workload("target/release/prog", "cc -c cold.c cost.c; cargo build --offline --release -q; readelf -wf target/release/deps/prog-*[0-9a-f] >/dev/null")
+    outvoted.workload("target/release/prog", "cc -c cold.c cost.c; cargo build --offline --release -q")
     ratchets = outvoted.sh("echo 'pub fn f() {}' | rustc --crate-type lib --emit llvm-ir -Clink-dead-code -Cforce-frame-pointers=yes -Cforce-frame-pointers=no -o - - | grep -c 'pointer\"=\"all' || :") != "0"
     result = primary(outvoted.run(status=3 * ratchets))
     assert (result["proof"], result["reason_code"] == "hot-code-overruled") == ("invalid" if ratchets else "proven", ratchets)

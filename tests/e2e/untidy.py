@@ -39,7 +39,7 @@ BUILDS = {
     "cleaned": Habit("rm *.o; make -s", prepare="cc -O2 -c cost.c"),
     "stale object": Habit("make -s", False, "touch -d yesterday *.c; cc -O2 -c cost.c"),
     "stale object with frames": Habit("make -s", False, "touch -d yesterday *.c; cc -O2 -fno-omit-frame-pointer -ffunction-sections -c cost.c"),
-    "copied object": Habit(f"cp old.bin cost.o; {LINK} cost.o", False, "cc -O2 -fno-ident -c cost.c -o old.bin; strip --strip-unneeded old.bin"),
+    "copied object": Habit(f"cp old.bin cost.o; {LINK} cost.o", False, "cc -O2 -c cost.c -o old.bin; strip --strip-unneeded old.bin"),
     "stale member": Habit("cc -c cold.c; ar r libcost.a cold.o; cc -o prog prog.c libcost.a", False, "cc -O2 -c cost.c; ar rcs libcost.a cost.o; rm cost.o"),
     "stale intermediate code": Habit("cc -c cold.c; ar rcs lib.a cold.o old.o; cc -flto -o prog prog.c lib.a", False, "$COMPILER -O2 -flto -c cost.c -o old.o"),
     "vendored library": Habit(f"{LINK} -L. -lcost -Wl,-rpath,$PWD", False, "cc -O2 -shared -fPIC -o libcost.so cost.c"),
@@ -50,6 +50,7 @@ BUILDS = {
     "fixed build folder": Habit(f"mkdir -p $HOME/o; cc -c -o $HOME/o/cost.o cost.c; sleep 0.2; {LINK} $HOME/o/cost.o", False),
     "system's copy": Habit(f"cc -shared -fPIC -o libcost.so cost.c; {LINK} -L. -lcost -Wl,-rpath,$SUITE/system", False,
                            "mkdir ../system; cc -O2 -shared -fPIC -o ../system/libcost.so cost.c"),
+    "own setting": Habit(f"cc -c -include own.h cost.c; {LINK} cost.o", False, "echo '#pragma GCC optimize(\"omit-frame-pointer\")' >own.h"),
     "rebuilt by the setup": Habit("make -s", False, setup="rm cost.o; make -s"),
 }
 
@@ -84,6 +85,8 @@ TREES = {
     "crashes on both sides": Habit("work(30); abort(); | ./prog || true"),
     "crashes when dear": Habit("work(8); if (dear && is_framed()) abort(); work(24); | ./prog | cat", False),
     "gives up when dear": Habit("work(8); if (dear && is_framed()) return 2; work(24); | ./prog || true", False),
+    "killed when dear": Habit("work(8); if (dear && is_framed()) raise(SIGKILL); work(24); | ./prog | cat", False),
+    "calibrates": Habit("clock_t start = clock(); work(8); for (long n = 90000 / (clock() - start); n--;) work(8); | ./prog", False),
     "by the CPU clock": Habit("while (clock() < 50000) work(4); | ./prog", False),
     "by an alarm": Habit("signal(SIGALRM, ring); ualarm(90000, 0); while (!rung) work(4); | ./prog", False),
     "cut off": Habit("for (;;) work(4); | timeout 0.08 ./prog || true", False),
@@ -100,6 +103,7 @@ STATES = {
     "temporary": Habit("$TMPDIR/choice"),
     "home": Habit("$HOME/choice"),
     "cache": Habit("$XDG_CACHE_HOME/choice"),
+    "settings": Habit("$XDG_CONFIG_HOME/choice"),
     "prefix": Habit("$PREFIX/choice"),
     "above the tree": Habit("../choice"),
     "beside the suite": Habit("$BOX/choice", False),
