@@ -109,8 +109,9 @@ bool shim_install(const struct build *build, struct strlist *env, const struct r
     strlist_extend(&settings.keep_own_flags, &recipe->target->keep_own_flags);
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
     strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
-    if (toolchain->is_clang)
-        strlist_add(&settings.before, "-Qunused-arguments");
+    /* GCC's search for the shortest name of each header makes half of a traced build's stops. */
+    strlist_add(&settings.before,
+                toolchain->is_clang ? "-Qunused-arguments" : "-fno-canonical-system-headers");
     strlist_extend(&settings.before, &record->base_flags);
     strlist_extend(&settings.after, more_flags);
     strlist_extend(&settings.after, &record->variant_flags);

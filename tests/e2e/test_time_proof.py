@@ -103,7 +103,8 @@ def test_the_packages_own_assembly_counts_as_rebuilt(outvoted):
 def test_a_hot_function_that_sets_its_own_flag(outvoted):
     package(outvoted, "hot();", '__attribute__((noinline, optimize("omit-frame-pointer"))) void hot(void) '
             '{ for (long i = 0; i < 30000000; i++) __asm__ volatile("" ::: "rbp"); }')
-    outvoted.suite({"build": f"{BUILD} cold.c"}, compiler="gcc")
+    outvoted.sh("cd package; cat cold.c >>prog.c")
+    outvoted.suite({"build": BUILD}, compiler="gcc")
     assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-reuses-register"
 
 
