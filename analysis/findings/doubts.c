@@ -75,7 +75,7 @@ static struct note *find_waiting(const struct side_findings *own, double rebuilt
         return NULL;
     double busy = cpu->baseline_median / wall->baseline_median;
     if (!(rebuilt_pct * busy < MIN_REBUILT_PCT && rebuilt_pct >= MIN_REBUILT_PCT) &&
-        !(cpu->figure.interval.low_pct > fmax(margin_pct, wall->figure.interval.high_pct)))
+        !(cpu->figure.interval.change_pct > fmax(margin_pct, wall->figure.interval.high_pct)))
         return NULL;
     struct note *note = note_with(NOTE(CODE_HIDDEN_BY_WAITING), "busy_pct", "%.0f", 100 * busy);
     return note_with(note, "cpu_change_pct", "%+.1f", cpu->figure.interval.change_pct);

@@ -6,11 +6,11 @@
 #include "harness/inspect/object_code.h"
 
 /* Returns the number of compilations that the record tells of. */
-static size_t read_record(struct maker *maker, const Elf_Data *data)
+static size_t read_record(struct maker *maker, const void *bytes, size_t length)
 {
-    AUTO_FREE char *text = memcpy(xcalloc(data->d_size + 1, 1), data->d_buf, data->d_size);
+    AUTO_FREE char *text = memcpy(xcalloc(length + 1, 1), bytes, length);
     size_t count = 0;
-    for (const char *line = text; line < text + data->d_size; line += strlen(line) + 1) {
+    for (const char *line = text; line < text + length; line += strlen(line) + 1) {
         AUTO(strlist) flags = {0};
         strlist_split(&flags, line, " ");
         count += strlist_has(&flags, "-ffunction-sections");
@@ -21,6 +21,18 @@ static size_t read_record(struct maker *maker, const Elf_Data *data)
                 maker->omits_leaves = text_starts_with(flags.items[i], "-momit");
     }
     return count;
+}
+
+/* LLVM's intermediate code is a stream of bits, but its strings lie in it as they are. */
+static size_t read_bitcode_record(struct maker *maker, const struct image *object)
+{
+    static const char last[] = "-ffunction-sections -frecord-";
+    size_t length = 0;
+    const char *bytes = elf_rawfile(object->elf, &length);
+    const char *end = memmem(bytes, length, last, strlen(last)), *start = end;
+    while (end && start > bytes && start[-1])
+        start--;
+    return end ? read_record(maker, start, (size_t)(end - start) + strlen(last)) : 0;
 }
 
 static size_t count_sources(const struct image *object, const struct section *table)
@@ -48,15 +60,16 @@ static bool names_compiler(const Elf_Data *comment)
 struct maker maker_of(const struct image *object)
 {
     struct maker maker = {.has_ir = object_code_has_ir(object)};
-    size_t records = 0, sources = 0;
+    bool is_bitcode = maker.has_ir && elf_kind(object->elf) != ELF_K_ELF;
+    size_t records = is_bitcode ? read_bitcode_record(&maker, object) : 0, sources = 0;
     for (struct section s = {0}; image_next_section(object, &s);)
         if (s.data && text_equal(s.name, ".GCC.command.line"))
-            records += read_record(&maker, s.data);
+            records += read_record(&maker, s.data->d_buf, s.data->d_size);
         else if (s.data && text_equal(s.name, ".comment"))
             maker.compiled |= names_compiler(s.data);
         else if (s.data && s.header.sh_type == SHT_SYMTAB)
             sources = count_sources(object, &s);
-    maker.compiled |= sources > 0;
+    maker.compiled |= sources > 0 || maker.has_ir;
     maker.recorded = records > 0;
     maker.mixed = records && sources > records;
     return maker;

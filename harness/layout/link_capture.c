@@ -15,6 +15,8 @@
 #include "harness/system/tree.h"
 #include "harness/system/words.h"
 
+enum { MAX_COMMAND_BYTES = 1 << 20 };
+
 struct capture {
     const struct link_setting *setting;
     struct link link;
@@ -216,7 +218,10 @@ bool link_capture(const char *dir, const struct link_setting *setting, char *con
     AUTO(strlist) args = {0};
     words_expand_response_files(&args, argv);
     AUTO(strlist) command = {0};
-    strlist_add_all(&command, (const char *const *)argv);
+    /* A response file may hold the options of LTO. */
+    AUTO_FREE char *line = strlist_join(&args, " ");
+    strlist_add_all(&command,
+                    (const char *const *)(strlen(line) < MAX_COMMAND_BYTES ? args.items : argv));
     AUTO_FREE char *folder = xasprintf("%s/links/XXXXXX", dir);
     if (!mkdtemp(folder))
         return error_errno(err, "cannot create %s", folder);

@@ -96,10 +96,7 @@ static enum provenance judge(const struct maker *maker, bool is_rust, const char
         return own ? MADE_MISSED : MADE_ELSEWHERE;
     if (is_rust)
         return MADE_REBUILT;
-    if (maker->compiled)
-        return MADE_MISSED;
-    /* LLVM's intermediate code keeps its record where we cannot read it. */
-    return maker->has_ir ? MADE_REBUILT : MADE_ASSEMBLY;
+    return maker->compiled ? MADE_MISSED : MADE_ASSEMBLY;
 }
 
 static void add_input(void *context, const char *member, const struct image *object)

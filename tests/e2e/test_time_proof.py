@@ -55,6 +55,17 @@ def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
     assert max(record(report)["sides"][1]["time"]["holders"], key=lambda holder: holder["samples"])["provenance"] == "rebuilt"
 
 
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-flto"), ("clang", "-flto -fuse-ld=lld"), ("clang", "-flto=thin -fuse-ld=lld")])
+def test_intermediate_code_in_a_new_archive(outvoted, compiler, flags):
+    need(compiler, "ld.lld")
+    outvoted.sh(f"cd package; {compiler} -O2 {flags.split()[0]} -c cost.c -o old.o")
+    build = "cc -c cost.c; ar rcs lib.a {}; echo lib.a >list; cc -o prog prog.c cold.c @list"
+    outvoted.suite({"build": build.format("old.o"), "flags": flags}, compiler=compiler)
+    assert primary(outvoted.run(status=3, study="old"))["reason_code"] == "hot-code-not-rebuilt"
+    outvoted.suite({"build": build.format("cost.o"), "flags": flags}, compiler=compiler)
+    assert_proven_over_layouts(outvoted.run("--layouts", "auto"))
+
+
 def test_hot_code_that_the_setup_compiled(outvoted):
     outvoted.workload("LD_PRELOAD=$TMPDIR/other.so ./prog", "cc -shared -fPIC -o libcost.so cost.c; cc -o prog prog.c cold.c ./libcost.so",
                       setup="cc -O2 -shared -fPIC -o $TMPDIR/other.so cost.c")
