@@ -157,9 +157,9 @@ static void place(void *context, const struct placement *placement)
     *ARRAY_PUSH(finder->located, finder->located_count) =
         (struct located){placement->range, number, text_equal(placement->section, ".text")};
     struct input *input = &finder->inputs[number];
-    /* Assembly within a compiled file lies in the plain section. */
+    /* Assembly within a compiled file lies in the plain section. Thunks are no functions either. */
     bool in_doubt = input->keeps_all && input->framed < ENOUGH_FRAMES &&
-                    !text_equal(placement->section, ".text");
+                    !text_fits(".text?(.@(__x86|__llvm|OUTLINED)_*)", placement->section);
     const struct address_range *function =
         input->is_rust || in_doubt
             ? address_range_find(finder->unwind.functions, finder->unwind.count, sizeof(*function),

@@ -127,6 +127,14 @@ def test_a_hot_file_whose_own_setting_beats_ours(outvoted, compiler, flags):
     assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-overruled"
 
 
+@x86
+def test_a_compilers_thunks_are_no_such_setting(outvoted):
+    package(outvoted, "void hot(void); plain(0); hot();")
+    outvoted.write("package/hot.c", 'void hot(void) { for (long i = 0; i < 30000000; i++) __asm__ volatile(""); }')
+    outvoted.suite({"build": "cc -o prog hot.c prog.c cost.c -mfunction-return=thunk -fcf-protection=none"}, compiler="gcc")
+    assert_proven(outvoted.run())
+
+
 def test_one_other_file_that_holds_more_rules_negligible_out(box):
     write_study(box.path / "study", {"pkg": 0})
     for shares, verdict in [((400, 500), "inconclusive"), ((400, 300, 250), "negligible"), ((240, 200, 200), "inconclusive")]:
