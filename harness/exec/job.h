@@ -4,13 +4,13 @@
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20, PAUSE_TURNS = 2, HURRY_FACTOR = 4 };
+enum { LARGE_FILE_BYTES = 1 << 20, HURRY_FACTOR = 4 };
 
 enum job_mode {
     JOB_SEQUENTIAL,
     JOB_LOCKSTEP,
     JOB_TRACE,  /* one after another, noting what each maps and reads; the times mean nothing */
-    JOB_PAUSED, /* one after another, and the first is stopped for PAUSE_TURNS after each turn */
+    JOB_PAUSED, /* one after another, and the first is stopped for @pause_us after each turn */
 };
 
 struct launch {
@@ -32,6 +32,7 @@ struct job {
     double timeout_s;
     uint64_t turn_us;
     uint64_t first_turn_us;
+    uint64_t pause_us;
     bool watched;   /* all its processes and threads are followed, as a trace's always are */
     bool kills;     /* its processes are known to send each other SIGKILL */
     bool hurried;   /* a trace tells them HURRY_FACTOR times the CPU time that they have used */

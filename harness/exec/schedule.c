@@ -68,7 +68,8 @@ bool schedule_with_pauses(struct child *child, int abandon)
     while (give_turn(child, turn_s, abandon)) {
         if (!child->pid)
             return true;
-        for (double end = clock_seconds() + PAUSE_TURNS * turn_s; clock_seconds() < end;) {
+        for (double end = clock_seconds() + (double)child->job->pause_us * 1e-6;
+             clock_seconds() < end;) {
             struct timespec span = clock_span(end - clock_seconds());
             ppoll(&(struct pollfd){child->tracer ? child->tracer->signals : -1, POLLIN, 0}, 1,
                   &span, NULL);

@@ -12,6 +12,8 @@ enum { CONFIRMATIONS = 3, MIN_CLOCK_READS = 2, TURN_US = 1000 };
 static const double min_cpu_s = 0.015;
 /* Work that is all by the clock shrinks to a third or less. */
 static const double suspect_share = 0.8, max_share = 0.7;
+/* How much longer than its CPU time a run takes on a shared CPU. */
+static const double shared_delay = 1.25, max_delay = 8;
 
 /* Tracing adds to it, and sampling hardly does. */
 static double known_cpu_s(const struct trial *trial, size_t side)
@@ -90,13 +92,16 @@ bool trial_check_clock(struct trial *trial, struct error *err)
     double cpu_s = trial_is_live(trial) ? known_cpu_s(trial, 0) : 0;
     if (!(cpu_s >= min_cpu_s))
         return true;
+    /* Pauses take nothing from a run that had to leave the CPU to others for as long. */
+    double delay = fmin(1 + trial->contended_s / fmax(trial->busy_s, cpu_s), max_delay);
     const struct round_spec alone = {.stream = "clock"}, traced = {JOB_TRACE, .stream = "clock"},
                             hurried = {JOB_TRACE, .stream = "clock", .hurried = true},
-                            paused = {JOB_PAUSED, TURN_US, .stream = "clock"};
+                            paused = {JOB_PAUSED, TURN_US, (uint64_t)((3 * delay - 1) * TURN_US),
+                                      .stream = "clock"};
     if (!check_timer(trial, &traced, err) ||
         (!record->clock && trial->traced.clock_reads >= MIN_CLOCK_READS &&
          !compare(trial, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||
-        (!record->clock && !pilot_has_shown(record) &&
+        (!record->clock && (delay > shared_delay || !pilot_has_shown(record)) &&
          !compare(trial, &paused, &alone, CODE_FOLLOWS_WALL_CLOCK, err)))
         return false;
     trial_end_if_invalid(trial);

@@ -234,6 +234,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
                               : trial->passes.sets[spec->number / 2 % trial->passes.count],
         .timeout_s = fmax(spec->timeout_s, trial->workload->timeout_s),
         .turn_us = spec->turn_us,
+        .pause_us = spec->pause_us,
         .watched = trial->forks || spec->watched,
         .kills = trial->traced.kills,
         .hurried = spec->hurried,

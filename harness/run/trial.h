@@ -51,7 +51,7 @@ struct trial {
 /* How to run one round. */
 struct round_spec {
     enum job_mode mode;
-    uint64_t turn_us;
+    uint64_t turn_us, pause_us;
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
     /* For a round that is no sample: */

@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import assert_proven_over_layouts, log, need, primary
+from known import package
 
 LOGGED = f"./prog {log('places')}"
 
@@ -51,6 +52,12 @@ exec /usr/bin/ld "$@"
     box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
     report = box.run()
     assert primary(report)["single_layout"] and "gaps between its functions do not show" in report["text"]
+
+
+def test_a_few_functions_beside_a_static_libc(box):
+    package(box, "if (!fork()) _exit(0); wait(0); costly(8);")
+    box.suite({"build": "cc -flto -o prog prog.c cost.c -static"}, compiler="gcc")
+    assert_proven_over_layouts(box.run())
 
 
 def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
