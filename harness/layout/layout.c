@@ -174,7 +174,13 @@ static bool check_effect(struct relink *relink, struct error *err)
     return choose_lead(relink, &plain, err);
 }
 
-static bool prepare(struct relink *relink, struct error *err)
+static bool check_code(const struct relink *relink, const char *code_sha256, struct error *err)
+{
+    return text_equal(relink->code_sha256, code_sha256) ||
+           error_set(err, "linking it again gives other code than the workload ran");
+}
+
+static bool prepare(struct relink *relink, const char *code_sha256, struct error *err)
 {
     const struct link *link = relink->link;
     if (link->frozen)
@@ -196,7 +202,7 @@ static bool prepare(struct relink *relink, struct error *err)
         return error_set(err, "its objects have no 64-bit code that fpab can move");
     AUTO_FREE char *output = output_of(relink);
     return run_linker(relink, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
-           check_effect(relink, err);
+           check_code(relink, code_sha256, err) && check_effect(relink, err);
 }
 
 static void relink_release(struct relink *relink)
@@ -215,14 +221,14 @@ static void relink_release(struct relink *relink)
 }
 
 static struct relink *relink_for(struct layouts *layouts, const struct link *link,
-                                 const char *scratch, struct error *err)
+                                 const char *code_sha256, const char *scratch, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
         if (layouts->relinks[i].link == link)
             return &layouts->relinks[i];
     struct relink relink = {.link = link,
                             .folder = xasprintf("%s/layout-%zu", scratch, layouts->count)};
-    if (!prepare(&relink, err)) {
+    if (!prepare(&relink, code_sha256, err)) {
         relink_release(&relink);
         return NULL;
     }
@@ -234,13 +240,9 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
                  const char *code_sha256, const char *scratch, struct notes *warnings,
                  struct error *err)
 {
-    struct relink *relink = relink_for(layouts, link, scratch, err);
-    if (!relink)
+    struct relink *relink = relink_for(layouts, link, code_sha256, scratch, err);
+    if (!relink || !check_code(relink, code_sha256, err))
         return error_context(err, "cannot relink %s", link->paths.items[0]);
-    if (!text_equal(relink->code_sha256, code_sha256))
-        return error_set(
-            err, "cannot relink %s: linking it again gives other code than the workload ran",
-            link->paths.items[0]);
     *numbers_slot(&relink->users, workload) = 1;
     if (relink->led_share < 0.5)
         notes_add(warnings, NOTE(CODE_START_STAYS, "path", link->paths.items[0]));

@@ -39,8 +39,7 @@ static double share(const struct numbers *plain, const struct numbers *other,
     }
     if (!plain->count || plain->count != other->count)
         return 0;
-    /* In a small program, one stray symbol in the system's code must not decide. */
-    return rebuilt > 0 ? changed / fmax(rebuilt - 1, fmax(changed, 1)) : 1;
+    return rebuilt > 0 ? changed / rebuilt : 1;
 }
 
 double shift_gap_share(const struct numbers *plain, const struct numbers *padded,

@@ -54,10 +54,12 @@ exec /usr/bin/ld "$@"
     assert primary(report)["single_layout"] and "gaps between its functions do not show" in report["text"]
 
 
-def test_a_few_functions_beside_a_static_libc(box):
+def test_a_relink_that_gives_other_code_says_so(box):
+    """After LTO, GNU ld takes the members of libc in another order."""
     package(box, "if (!fork()) _exit(0); wait(0); costly(8);")
     box.suite({"build": "cc -flto -o prog prog.c cost.c -static"}, compiler="gcc")
-    assert_proven_over_layouts(box.run())
+    report = box.run()
+    assert primary(report)["single_layout"] and "gives other code than the workload ran" in report["text"]
 
 
 def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
