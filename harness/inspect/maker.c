@@ -71,6 +71,7 @@ struct maker maker_of(const struct image *object)
             sources = count_sources(object, &s);
     maker.compiled |= sources > 0 || maker.has_ir;
     maker.recorded = records > 0;
+    maker.joined = records > 1 || sources > 1;
     maker.mixed = records && sources > records;
     return maker;
 }

@@ -13,7 +13,8 @@ struct maker {
     bool recorded;      /* by MAKER_FLAG, with a section for each function */
     enum frames frames; /* that the record asks for */
     bool omits_leaves;
-    bool mixed; /* it joins several objects, and some of those have no record */
+    bool joined; /* from several compiled objects, as by ld -r */
+    bool mixed;  /* and some of those have no record */
     bool has_ir;
 };
 

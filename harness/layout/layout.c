@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +15,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/inspect/image.h"
+#include "harness/inspect/maker.h"
 #include "harness/layout/shift.h"
 #include "harness/system/command.h"
 #include "harness/system/tree.h"
@@ -24,6 +26,8 @@ enum { CACHE_LINE = 64, PAGE = 4096, LEAD_STEP = 16 };
 
 /* Of the functions, for a layout to count. A few share a section, or have one of their own name. */
 static const double min_share = 0.9;
+/* ld -r makes one section of all that have the same name, and hides which code is assembly. */
+static const double min_joined_share = 0.5;
 
 static bool copy_thin_archive(const char *from, const char *to, struct error *err)
 {
@@ -160,6 +164,21 @@ static bool choose_lead(struct relink *relink, const struct numbers *plain, stru
     return true;
 }
 
+static void note_joined(void *context, const char *member, const struct image *object)
+{
+    (void)member;
+    *(bool *)context |= maker_of(object).joined;
+}
+
+static bool gaps_suffice(const struct relink *relink, double share)
+{
+    bool joined = false;
+    struct error no_object;
+    for (size_t i = 0; share < min_share && i < relink->link->objects.count; i++)
+        object_code_each(relink->link->objects.items[i], note_joined, &joined, &no_object);
+    return share >= (joined ? min_joined_share : min_share);
+}
+
 static bool check_effect(struct relink *relink, struct error *err)
 {
     AUTO_FREE char *output = output_of(relink);
@@ -167,10 +186,12 @@ static bool check_effect(struct relink *relink, struct error *err)
     if (!link_with(relink, NULL, CACHE_LINE, 0, err))
         return false;
     AUTO(numbers) padded = shift_functions(output);
-    if (shift_gap_share(&plain, &padded, &relink->link->pieces) < min_share)
-        return error_set(
-            err,
-            "the gaps between its functions do not show in the linked file (link with GNU ld)");
+    double share = shift_gap_share(&plain, &padded, &relink->link->pieces);
+    if (!gaps_suffice(relink, share))
+        return error_set(err,
+                         "the gaps show after only %.0f%% of its functions in the linked file "
+                         "(link with GNU ld)",
+                         floor(100 * share));
     return choose_lead(relink, &plain, err);
 }
 

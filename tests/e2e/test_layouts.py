@@ -51,7 +51,18 @@ exec /usr/bin/ld "$@"
 ''').chmod(0o755)
     box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
     report = box.run()
-    assert primary(report)["single_layout"] and "gaps between its functions do not show" in report["text"]
+    assert primary(report)["single_layout"] and "gaps show after only 0% of its functions" in report["text"]
+
+
+@pytest.mark.parametrize("script, single", [("", False), ("-T merge.ld", True)], ids=["as glibc does", "into one section"])
+def test_objects_that_were_joined_with_assembly(box, script, single):
+    box.write("package/stubs.s", "".join(f".globl s{i}\n.type s{i},%function\ns{i}: ret\n.size s{i},.-s{i}\n" for i in range(5))
+              + '.section .note.GNU-stack,""\n')
+    box.write("package/more.c", "".join(f"int more{i}(int x) {{ return x * {i + 2}; }}\n" for i in range(10)))
+    box.write("package/merge.ld", "SECTIONS { .text : { *(.text .text.*) } }")
+    box.workload("./prog", f"cc -c work.c more.c stubs.s; ld -r {script} -o all.o work.o more.o stubs.o; cc -o prog main.c all.o")
+    result = primary(box.run())
+    assert (result["proof"], result["single_layout"]) == ("proven", single)
 
 
 def test_a_relink_that_gives_other_code_says_so(box):
