@@ -238,7 +238,7 @@ void tracer_release(struct tracer *tracer)
     sigset_t set;
     mask_child_signal(SIG_UNBLOCK, &set);
     fd_close_at(&tracer->signals);
-    while (tracer->count)
-        remove_task(tracer, tracer->tasks);
+    for (size_t i = 0; i < tracer->count; i++)
+        free(tracer->tasks[i].program);
     free(tracer->tasks);
 }

@@ -195,8 +195,9 @@ static bool pass_map_on(const char *map, const struct strlist *args, struct erro
 {
     for (size_t i = 1; i < args->count && path_exists(map); i++) {
         const char *arg = args->items[i];
-        const char *wanted = text_fits("?(-)-Map=*", arg)          ? strchr(arg, '=') + 1
-                             : text_fits("?(-)-Map", arg)          ? args->items[i + 1]
+        const char *wanted = text_fits("?(-)-Map=*", arg) ? strchr(arg, '=') + 1
+                             : text_fits("?(-)-Map", arg) && i + 1 < args->count
+                                 ? args->items[i + 1]
                              : text_fits("@(-M|--print-map)", arg) ? "-"
                                                                    : NULL;
         AUTO(strbuf) text = {0};

@@ -10,6 +10,7 @@
 struct model {
     double refill_us; /* CPU time lost at the start of each turn */
     double waiting;   /* the share of wall time off the CPU */
+    double rivals;    /* busy processes on the same CPU */
     double rss_kib;
     double slow_chance; /* of a round taking half as long again */
     bool by_the_clock;
@@ -26,8 +27,12 @@ static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, st
     if (turn_us)
         cpu_s *= model->by_the_clock ? 0.5 : fmin(3.2, 1 + model->refill_us / (double)turn_us);
     model->lockstep_rounds += turn_us != 0;
-    *probe = (struct probe){cpu_s, cpu_s / (1 - model->waiting), model->rss_kib,
-                            turn_us && model->shares_a_file};
+    double delayed_s = cpu_s * model->rivals;
+    *probe = (struct probe){.cpu_s = cpu_s,
+                            .wall_s = cpu_s / (1 - model->waiting) + delayed_s,
+                            .delayed_s = delayed_s,
+                            .rss_kib = model->rss_kib,
+                            .broke = turn_us && model->shares_a_file};
     return true;
 }
 
@@ -78,6 +83,13 @@ TEST(what_cannot_be_stopped_or_doubled_goes_sequential)
     assert_int_equal(large.lockstep_rounds, 0);
 }
 
+TEST(waiting_for_the_cpu_is_not_waiting)
+{
+    assert_int_equal(turn_for(&(struct model){.rivals = 2}, NAN, CODE_TURNS_SOUND),
+                     SHORTEST_TURN_US);
+    assert_int_equal(turn_for(&(struct model){.rivals = 2, .waiting = 0.4}, NAN, CODE_WAITS), 0);
+}
+
 TEST(a_jumpy_machine_rarely_misleads_it)
 {
     struct model light = {.refill_us = 30, .slow_chance = 0.2, .rng = {1}};
@@ -100,6 +112,7 @@ int main(void)
         cmocka_unit_test(eviction_lengthens_the_turn_and_then_rules_lockstep_out),
         cmocka_unit_test(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn),
         cmocka_unit_test(what_cannot_be_stopped_or_doubled_goes_sequential),
+        cmocka_unit_test(waiting_for_the_cpu_is_not_waiting),
         cmocka_unit_test(a_jumpy_machine_rarely_misleads_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
