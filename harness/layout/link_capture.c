@@ -190,16 +190,21 @@ static bool keep_link(const struct link_setting *setting, const char *kept_in, c
     return file_write(path, text, err);
 }
 
+/* Where `arg`, after `previous`, has the linker write a map: "-" for its output, or NULL. */
+static const char *map_asked_for(const char *previous, const char *arg)
+{
+    if (text_fits("?(-)-Map", previous))
+        return arg;
+    if (text_fits("?(-)-Map=*", arg))
+        return strchr(arg, '=') + 1;
+    return text_fits("@(-M|--print-map)", arg) ? "-" : NULL;
+}
+
 /* Our request for a map replaces the package's. */
 static bool pass_map_on(const char *map, const struct strlist *args, struct error *err)
 {
     for (size_t i = 1; i < args->count && path_exists(map); i++) {
-        const char *arg = args->items[i];
-        const char *wanted = text_fits("?(-)-Map=*", arg) ? strchr(arg, '=') + 1
-                             : text_fits("?(-)-Map", arg) && i + 1 < args->count
-                                 ? args->items[i + 1]
-                             : text_fits("@(-M|--print-map)", arg) ? "-"
-                                                                   : NULL;
+        const char *wanted = map_asked_for(args->items[i - 1], args->items[i]);
         AUTO(strbuf) text = {0};
         if (!wanted || path_is_dir(wanted))
             continue;
