@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -91,6 +92,17 @@ bool fd_write_all(int fd, const void *bytes, size_t length)
             return false;
     }
     return true;
+}
+
+/* The children of a killed process hold its lock until they have ended, so wait a second. */
+bool fd_lock(int fd)
+{
+    for (int tries = 0; tries < 100; tries++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+        usleep(10000);
+    }
+    return false;
 }
 
 bool file_read(const char *path, struct strbuf *content, struct error *err)

@@ -22,6 +22,8 @@ bool path_is_file(const char *path);
 /* Appends all that is left to read of @fd. On failure errno tells why. */
 bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t length);
+/* Locks it. False if another process has the lock; a file system without locks never refuses. */
+bool fd_lock(int fd);
 
 bool file_read(const char *path, struct strbuf *content, struct error *err);
 /* For what users hand in: refuses a larger file, or a stream without an end, unread. */

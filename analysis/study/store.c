@@ -1,9 +1,7 @@
 #include "analysis/study/store.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -17,8 +15,7 @@ static bool lock(struct store *store, const char *dir, struct error *err)
     store->lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (store->lock < 0)
         return error_errno(err, "cannot open the study %s", dir);
-    /* A file system without locks is no reason to refuse. */
-    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!fd_lock(store->lock))
         return error_set(err, "another fpab is writing %s: wait for it, or choose another -o", dir);
     return true;
 }

@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <time.h>
 
 #include "analysis/base/file.h"
@@ -33,7 +31,7 @@ static bool lock_series(int *lock, const struct measuring *options, struct error
     if (!dir_create(options->into, err))
         return false;
     *lock = open(options->into, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+    return fd_lock(*lock) ||
            error_set(err,
                      "an earlier run into %s has not ended: wait for it, and bound runs with "
                      "--total-time",

@@ -178,6 +178,11 @@ def record(report):
     return report["targets"][0]["workloads"][0]
 
 
+def warnings(report):
+    """The workload's warnings, but for a shared CPU, which depends on what else the machine runs."""
+    return [text for text in record(report)["warnings"] if " is shared: other processes" not in text]
+
+
 def rebuilt(report, side):
     return {o["path"]: o["census"] for o in record(report)["sides"][side]["objects"] if o["rebuilt"]}
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from conftest import log, record
+from conftest import log, warnings
 from test_stacks import LIBRARY, USER, targets
 
 LARGE = "head -c 2000000 /dev/zero"
@@ -32,7 +32,7 @@ def assert_traded(logs):
 def test_equal_copies_change_sides(box, file, read, keys):
     box.workload(f"./prog; {read}; stat -c %i {file} >>{log('seen')}", **keys)
     box.drop_privileges()
-    assert not record(box.run())["warnings"]
+    assert not warnings(box.run())
     assert_traded(seen(box))
 
 
@@ -77,5 +77,5 @@ def test_a_large_file_that_must_stay_is_named(box, setup, run, why):
 
 def test_a_file_system_that_cannot_exchange_files(box):
     box.workload("./prog; cat input main.c >/dev/null", setup=f"{LARGE} >input")
-    (warning,) = record(box.run(prefix=box.refusing("renameat2")))["warnings"]
+    (warning,) = warnings(box.run(prefix=box.refusing("renameat2")))
     assert "each side keeps its own $BUILD/input" in warning

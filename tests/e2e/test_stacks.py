@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from conftest import ROOT, assert_proven_over_layouts, flat, log, need, primary, rebuilt, record
+from conftest import ROOT, assert_proven_over_layouts, flat, log, need, primary, rebuilt, warnings
 
 LIBRARY = {"name": "work", "source": {"path": "package"},
            "build": "mkdir -p $PREFIX/lib; cc -shared -fPIC -Wl,-soname,libwork.so -o $PREFIX/lib/libwork.so work.c"}
@@ -56,7 +56,7 @@ def test_another_copy_of_a_library_counts_only_beside_the_package(box):
 
 def test_a_library_that_is_not_loaded_is_named(box):
     targets(box, {**USER, "build": "make -s"}, LIBRARY)
-    assert "no shared library of 'work'" in record(box.run())["warnings"][0]
+    assert "no shared library of 'work'" in warnings(box.run())[0]
 
 
 def test_a_broken_library_fails_only_its_users(box):

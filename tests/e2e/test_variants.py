@@ -6,7 +6,7 @@ import os
 import shutil
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, record
+from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, warnings
 from scipy import stats
 from synthetic import write_study
 
@@ -130,7 +130,7 @@ def test_a_cargo_target_is_proven_over_layouts(box):
     box.suite({"source": {"path": "crate"}, "build": "cargo build --offline --release", "workloads": [{"name": "main", "run": "target/release/app"}]})
     report = box.run()
     assert_proven_over_layouts(report)
-    assert builds(report)[0]["compiler"].startswith("rustc ") and "standard library is prebuilt" in record(report)["warnings"][0]
+    assert builds(report)[0]["compiler"].startswith("rustc ") and "standard library is prebuilt" in warnings(report)[0]
     assert "are for C and C++" in box.fpab("run", "suite.yaml", "--variants", "omit,fp+lto", status=2).stderr
 
 
