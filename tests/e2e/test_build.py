@@ -62,6 +62,7 @@ def test_meson_with_a_thin_archive(box):
     assert_proven_over_layouts(box.run())
 
 
+@pytest.mark.slow
 def test_autotools_through_a_libtool_script(box):
     need("autoreconf", "libtoolize")
     box.write("package/configure.ac", CONFIGURE)

@@ -139,6 +139,7 @@ def children(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["lockstep", "sequential"])
 def test_kills_at_random_moments(box, schedule):
     """The moments depend on the machine. What must hold after each does not."""

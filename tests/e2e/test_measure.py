@@ -175,6 +175,7 @@ def test_progress_is_live_on_a_terminal_and_plain_elsewhere(box):
     assert b"\rpkg/main: 0 pairs; about " in shown and b" left\033[K" in shown
 
 
+@pytest.mark.slow
 def test_a_long_run_leaks_no_descriptors(box):
     box.suite()
     report = box.run("--pairs", "60", "--layouts", "auto", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (56, 56)))

@@ -76,6 +76,7 @@ def test_the_page_of_a_real_study_in_a_browser(browser, box):
     assert colours[0] != colours[1] == "rgba(255, 255, 255, 1)"
 
 
+@pytest.mark.slow
 def test_a_thousand_packages_can_be_sorted_and_filtered(browser, box):
     write_study(box.path / "study", {f"p{i}": 9 if i == 500 else -5 if i == 77 else 0 for i in range(1000)}, sd=0.3)
     show(browser, box)
