@@ -58,6 +58,7 @@ struct finder {
         struct address_range range;
         size_t input;
         bool is_plain_text;
+        bool lost_frame; /* a function from LTO, which uses the stack without one */
     } * located;
     size_t located_count;
     const char *file; /* being read */
@@ -110,6 +111,7 @@ static void add_input(void *context, const char *member, const struct image *obj
                           .is_rust = is_rust,
                           .keeps_all = maker.frames == FRAMES_ON && !maker.omits_leaves};
     struct input *generated = &finder->inputs[finder->generated];
+    generated->keeps_all |= maker.has_ir && input.keeps_all;
     if (maker.has_ir && input.provenance == MADE_MISSED) {
         generated->provenance = MADE_MISSED;
         string_replace(&generated->name, xstrdup(input.name));
@@ -150,16 +152,22 @@ static size_t find_input(struct finder *finder, const char *name)
     return place == NOT_INDEXED ? finder->generated : place;
 }
 
+static bool is_from_lto(const struct finder *finder, size_t input)
+{
+    return input == finder->generated || strstr(finder->inputs[input].name, ".ltrans");
+}
+
 static void place(void *context, const struct placement *placement)
 {
     struct finder *finder = context;
     size_t number = find_input(finder, placement->input);
-    *ARRAY_PUSH(finder->located, finder->located_count) =
-        (struct located){placement->range, number, text_equal(placement->section, ".text")};
     struct input *input = &finder->inputs[number];
+    /* LTO mixes the files, so each of its functions speaks for itself. */
+    bool alone = is_from_lto(finder, number);
     /* Assembly within a compiled file lies in the plain section. Thunks are no functions either. */
-    bool in_doubt = input->keeps_all && input->framed < ENOUGH_FRAMES &&
-                    !text_fits(".text?(.@(__x86|__llvm|OUTLINED)_*)", placement->section);
+    bool in_doubt =
+        input->keeps_all && (alone || input->framed < ENOUGH_FRAMES) &&
+        !text_fits(".@(?(i)plt*|text?(.@(__x86|__llvm|OUTLINED)_*))", placement->section);
     const struct address_range *function =
         input->is_rust || in_doubt
             ? address_range_find(finder->unwind.functions, finder->unwind.count, sizeof(*function),
@@ -169,8 +177,11 @@ static void place(void *context, const struct placement *placement)
         function ? census_classify(finder->output, &finder->unwind, function) : FRAME_UNKNOWN;
     input->functions += class != FRAME_UNKNOWN;
     input->framed += class == FRAME_PRESENT;
-    input->unframed +=
+    bool unframed =
         class > FRAME_PRESENT && census_moves_stack(finder->output, &finder->unwind, function);
+    input->unframed += unframed && !alone;
+    *ARRAY_PUSH(finder->located, finder->located_count) = (struct located){
+        placement->range, number, text_equal(placement->section, ".text"), unframed && alone};
 }
 
 /* rustc records no flags, and of two that disagree it may follow either. But it gives a frame to
@@ -197,8 +208,10 @@ static void list_pieces(struct pieces *pieces, const struct finder *finder)
     for (size_t i = 0; i < finder->located_count; i++) {
         const struct located *located = &finder->located[i];
         const struct input *input = &finder->inputs[located->input];
-        enum provenance provenance = is_overruled(input, finder->setting->frames) ? MADE_OVERRULED
-                                     : input->mixed && located->is_plain_text     ? MADE_MISSED
+        bool overruled = is_overruled(input, finder->setting->frames) ||
+                         (located->lost_frame && input->provenance == MADE_REBUILT);
+        enum provenance provenance = overruled                                ? MADE_OVERRULED
+                                     : input->mixed && located->is_plain_text ? MADE_MISSED
                                                                               : input->provenance;
         if (provenance == MADE_REBUILT)
             last = NULL;
@@ -227,7 +240,7 @@ void provenance_find(struct pieces *pieces, const struct image *output, const ch
             strlist_add(&sections, s.name);
     link_map_read(map, &sections, place, &finder);
     for (size_t i = 0; missed_ir && i < finder.located_count; i++)
-        if (strstr(finder.inputs[finder.located[i].input].name, ".ltrans"))
+        if (is_from_lto(&finder, finder.located[i].input))
             finder.located[i].input = finder.generated;
     pieces->known = finder.located_count > 0;
     if (pieces->known)

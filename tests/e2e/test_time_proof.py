@@ -127,6 +127,16 @@ def test_a_hot_file_whose_own_setting_beats_ours(outvoted, compiler, flags):
     assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-overruled"
 
 
+@pytest.mark.parametrize("compiler, linker, flags", [("gcc", "bfd", "-include pragma.h"), ("clang", "lld", "-Xclang -mframe-pointer=none")])
+def test_a_hot_function_that_brings_its_own_setting_through_lto(outvoted, compiler, linker, flags):
+    need(compiler, f"ld.{linker}")
+    outvoted.write("package/pragma.h", '#pragma GCC optimize("omit-frame-pointer")\n')
+    # The guard makes the hot function use the stack.
+    outvoted.suite({"build": f"cc -c -fstack-protector-all {flags} cost.c; cc -o prog prog.c cold.c cost.o",
+                    "flags": f"-flto -fuse-ld={linker}"}, compiler=compiler)
+    assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-overruled"
+
+
 @x86
 def test_a_compilers_thunks_are_no_such_setting(outvoted):
     package(outvoted, "void hot(void); plain(0); hot();")

@@ -50,7 +50,8 @@ BUILDS = {
     "fixed build folder": Habit(f"mkdir -p $HOME/o; cc -c -o $HOME/o/cost.o cost.c; sleep 0.2; {LINK} $HOME/o/cost.o", False),
     "system's copy": Habit(f"cc -shared -fPIC -o libcost.so cost.c; {LINK} -L. -lcost -Wl,-rpath,$SUITE/system", False,
                            "mkdir ../system; cc -O2 -shared -fPIC -o ../system/libcost.so cost.c"),
-    "own setting": Habit(f"cc -c -include own.h cost.c; {LINK} cost.o", False, "echo '#pragma GCC optimize(\"omit-frame-pointer\")' >own.h"),
+    # A function that needs no stack has no frame to lose, and after LTO no other speaks for it.
+    "own setting": Habit(f"cc -c -fstack-protector-all -include own.h cost.c; {LINK} cost.o", False, "echo '#pragma GCC optimize(\"omit-frame-pointer\")' >own.h"),
     "rebuilt by the setup": Habit("make -s", False, setup="rm cost.o; make -s"),
 }
 
