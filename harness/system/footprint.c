@@ -76,13 +76,13 @@ static char *digest_file(const char *path, const struct stat *info)
 static char *digest(const char *path, enum file_use use)
 {
     struct stat info;
+    AUTO_FREE char *target = path_link_target(path);
     if (stat(path, &info) != 0)
-        return xstrdup("");
+        return xstrdup(target ? target : "");
     if (use == USE_LIST)
         return digest_names(path);
     if (use != USE_PROBE && S_ISREG(info.st_mode))
         return digest_file(path, &info);
-    AUTO_FREE char *target = path_link_target(path);
     bool is_file = S_ISREG(info.st_mode);
     return xasprintf("%o %lld %lld.%ld %s", info.st_mode & (S_IFMT | S_IXUSR),
                      is_file * (long long)info.st_size, is_file * (long long)info.st_mtim.tv_sec,
