@@ -99,8 +99,8 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
 /* fpab's own files change as the study goes on. */
 static void find_outside(struct trial *trial, const struct outcome *traced)
 {
-    const char *const own[] = {trial->session->cache.root, trial->session->store.dir,
-                               trial->endpoint.dir};
+    const struct cache *cache = &trial->session->cache;
+    const char *const own[] = {cache->root, trial->session->store.dir, trial->endpoint.dir};
     AUTO(strlist) folders = {0};
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         char *real = own[i] ? realpath(own[i], NULL) : NULL;
@@ -112,9 +112,11 @@ static void find_outside(struct trial *trial, const struct outcome *traced)
     strlist_extend(&paths, &traced->outside);
     if (launch->input && launch->mask)
         strlist_take(&paths, path_join(launch->dir, launch->input));
-    for (size_t i = 0; i < paths.count; i++)
-        if (footprint_is_outside(paths.items[i], &folders))
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO_FREE char *real = footprint_real_place(paths.items[i]);
+        if (real && (footprint_is_outside(real, &folders) || cache_is_stray(cache, real)))
             footprint_add(&trial->outside, paths.items[i], USE_READ);
+    }
 }
 
 static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -66,6 +67,13 @@ char *cache_path(const struct cache *cache, const char *area, const char *key)
 {
     AUTO_FREE char *hex = hash_of_text(key);
     return xasprintf("%s/%s/%.16s", cache->root, area, hex);
+}
+
+bool cache_is_stray(const struct cache *cache, const char *path)
+{
+    const char *below = cache->root ? path_below(path, cache->root) : NULL;
+    const char *entry = below ? strchr(below, '/') : NULL;
+    return below && (!entry || strspn(entry + 1, "0123456789abcdef") != 16);
 }
 
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err)

@@ -22,6 +22,8 @@ bool cache_empty(const struct cache *cache, struct error *err);
 /* The path of an entry of @area ("sources", "builds"), named by the hash of @key. All entries of
  * an area have paths of the same length. */
 char *cache_path(const struct cache *cache, const char *area, const char *key);
+/* Whether @path lies in the cache but in none of its entries, as one above a workspace does. */
+bool cache_is_stray(const struct cache *cache, const char *path);
 /* Takes the entry at @path for this process, until *@lock is closed. If another has it, waits,
  * or without @wait succeeds with *@lock at -1. */
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err);

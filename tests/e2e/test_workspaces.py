@@ -103,6 +103,12 @@ def test_workloads_that_prepare_one_file_elsewhere(box):
 
 
 @pytest.mark.one_layout
+def test_workloads_that_prepare_one_file_above_their_workspace(box):
+    box.suite({"workloads": [{"name": name, "setup": f"echo {name} >../../input", "run": "./prog; cat ../../input"} for name in ("first", "last")]})
+    assert primary(box.run(status=3), workload="first")["reason_code"] == "outside-file-changed"
+
+
+@pytest.mark.one_layout
 def test_settings_below_the_users_home(box):
     """A folder that the user has is shared, and a new one is not."""
     box.write("home/.config/old/choice", "")
