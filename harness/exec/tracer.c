@@ -159,7 +159,8 @@ static void reap(struct tracer *tracer, pid_t pid, struct child *current)
     struct child *child =
         task ? task->child : owner_of(tracer, pid, current->job->client_count ? NULL : current);
     bool is_process = !task || task->is_process;
-    bool is_ours = is_process && (!task || process_status(pid, "PPid") == getpid());
+    bool is_ours =
+        is_process && (!task || pid == child->pid || process_status(pid, "PPid") == getpid());
     double cpu_s = task && is_process ? process_cpu_seconds(pid) : 0;
     if (task)
         child->delay_s += process_delay_seconds(pid);
