@@ -20,7 +20,8 @@ Json = dict[str, Any]
 Row = list[str]
 PAGES = [HERE / "README.md", HERE.parent / "README.md", HERE.parent / "docs/cluster.md"]
 # `distro` on other processors. Each needs another machine, so they are no part of the plan.
-ELSEWHERE = {"other-cpu": "EPYC family 26", "xeon-106": "Xeon model 106", "epyc-25": "EPYC family 25"}
+ELSEWHERE = {"other-cpu": "EPYC family 26", "xeon-106": "Xeon model 106", "epyc-25": "EPYC family 25, model 17",
+             "epyc-25-1": "EPYC family 25, model 1"}
 
 
 class Studies:

@@ -30,7 +30,7 @@ def test_the_results_stay_small():
     """Each further processor adds a study, which has an allowance of its own."""
     sizes = {entry.name: sum(path.stat().st_size for path in [entry, *entry.glob("**/*")])
              for entry in (ROOT / "results").iterdir() if not entry.name.startswith("run-")}
-    added = [sizes.pop(name) for name in ("xeon-106", "epyc-25")]
+    added = [sizes.pop(name) for name in ("xeon-106", "epyc-25", "epyc-25-1")]
     assert sum(sizes.values()) < 15e6 and max(added) < 2.5e6
 
 
