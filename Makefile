@@ -29,7 +29,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
-SCRIPTS = .ci/run $(SETUP) $(wildcard docs/examples/*.sh tests/*.sh tests/*/*.sh)
+SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-sanitized test-undefined programs unit-tests
@@ -174,10 +174,18 @@ check-e2e: programs
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
+# The release that the benchmarks compare with, from a checkout's history.
+RELEASE = eca055c
+$(BUILD)/release/fpab:
+	@mkdir -p $(@D)/source
+	git archive $(RELEASE) Makefile analysis harness | tar -x -C $(@D)/source
+	$(MAKE) -s -C $(@D)/source BUILD=..
+
 bench:
 	@$(SETUP) build bench
-	@$(SUBMAKE) -s all $(BUILD)/planted
-	$(PYTHON) -B tests/bench/bench.py $(BUILD)/fpab $(BUILD)/planted $(BUILD)/bench --page docs/benchmarks.md $(BENCH_FLAGS)
+	@$(SUBMAKE) -s all $(BUILD)/planted $(BUILD)/release/fpab
+	$(PYTHON) -B tests/bench/bench.py $(BUILD)/fpab $(BUILD)/release/fpab $(BUILD)/planted $(BUILD)/bench \
+	    --page docs/benchmarks.md $(BENCH_FLAGS)
 
 # Runs docs/examples/slurm.sh on a cluster of one node, in a network namespace of its own.
 slurm:

@@ -25,13 +25,8 @@ targets:
         <<: *served
         run: src/redis-benchmark -s $SOCKET -q -c 8 -P 16 -n 12000 -t lpush,lrange_100
       - name: scripts
-        about: A rate limiter in Lua, by the throughput that its clients see.
-        server: src/redis-server --port 0 --unixsocket $SOCKET --save '' --loglevel warning
+        about: A rate limiter in Lua.
+        <<: *served
         run: >-
           src/redis-benchmark -s $SOCKET --csv -c 8 -P 32 -n 60000 eval
           "if redis.call('incr', KEYS[1]) > 100 then redis.call('del', KEYS[1]) end" 1 limit
-        report:
-          name: throughput
-          regex: '^"eval[^"]*","([0-9.]+)"'
-          unit: requests/s
-          better: higher

@@ -65,28 +65,32 @@ static void forecast(struct decision *decision, const struct budget_tests *tests
     }
 }
 
-/* The mean comes first, and then each workload with a figure, unless that is the only one. */
-static void add_tests(struct budget_tests *tests, const struct decision *decision, size_t side)
+/* The chance of a wrong decision is shared among so many @packages. */
+static struct budget_tests tests_of(const struct decisions *decisions,
+                                    const struct target_findings *target, size_t side,
+                                    size_t packages)
 {
-    const struct exception *terms = &decision->terms;
-    bool single = decision->mean->parts == 1;
-    *ARRAY_PUSH(tests->items, tests->count) = (struct budget_test){
-        decision->mean->figure.estimate,
-        single ? fmin(terms->budget_pct, terms->worst_budget_pct) : terms->budget_pct};
-    for (size_t i = 0; i < decision->target->workload_count; i++) {
-        const struct workload_findings *workload = &decision->target->workloads[i];
-        const struct figure *figure = &findings_primary(workload, side)->figure;
-        if (figure->pairs && !single)
-            *ARRAY_PUSH(tests->items, tests->count) =
-                (struct budget_test){figure->estimate, terms->worst_budget_pct};
-        tests->doublings = (unsigned)MAX(tests->doublings, workload->record->doublings);
+    AUTO_FREE struct estimate *parts = xcalloc(target->workload_count, sizeof(*parts));
+    size_t count = 0;
+    uint64_t doublings = 0;
+    for (size_t i = 0; i < target->workload_count; i++) {
+        const struct figure *figure = &findings_primary(&target->workloads[i], side)->figure;
+        if (figure->pairs)
+            parts[count++] = figure->estimate;
+        doublings = MAX(doublings, target->workloads[i].record->doublings);
     }
+    struct budget_tests tests =
+        budget_tests_for(&decisions->findings->study->plan, decisions->policy, target->record->name,
+                         packages, &target->means[side].figure.estimate, parts, count);
+    tests.doublings = (unsigned)doublings;
+    return tests;
 }
 
 static void set_intervals(struct decision *decision, const struct budget_tests *tests, size_t side)
 {
     decision->overall = budget_tests_interval(tests, 0);
-    decision->overall_kind = budget_decide(decision->overall, decision->terms.budget_pct);
+    decision->overall_kind =
+        budget_decide(decision->overall, decision->terms.budget_pct, tests->zone_pct);
     decision->confidence_pct = 100 * (1 - budget_tests_alpha(tests));
     double highest = -INFINITY;
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
@@ -94,7 +98,8 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
         if (!findings_primary(workload, side)->figure.pairs)
             continue;
         struct interval interval = budget_tests_interval(tests, test++);
-        enum decision_kind kind = budget_decide(interval, decision->terms.worst_budget_pct);
+        enum decision_kind kind =
+            budget_decide(interval, decision->terms.worst_budget_pct, tests->zone_pct);
         /* One without an interval comes after those that are over, and before the rest. */
         double rank =
             kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : fmin(interval.high_pct, 1e8);
@@ -105,12 +110,6 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
             decision->worst_kind = kind;
         }
     }
-}
-
-/* The chance of a wrong decision, shared among @shares. */
-static double alpha_for(const struct decisions *decisions, size_t shares)
-{
-    return (1 - decisions->policy->confidence_pct / 100) / (double)shares;
 }
 
 static const char *first_doubt(const struct target_findings *target, size_t side)
@@ -129,8 +128,8 @@ static void decide(struct decision *decision, const struct decisions *decisions)
     find_obstacle(decision, decisions);
     if (!decision->mean)
         return;
-    AUTO(budget_tests) tests = {.alpha = alpha_for(decisions, decisions->count)};
-    add_tests(&tests, decision, decisions->side);
+    AUTO(budget_tests)
+    tests = tests_of(decisions, decision->target, decisions->side, decisions->count);
     set_intervals(decision, &tests, decisions->side);
     if (decision->obstacle)
         return;
@@ -150,15 +149,13 @@ static void find_way_out(struct decision *decision, const struct decisions *deci
 {
     const struct plan *plan = &decisions->findings->study->plan;
     for (size_t side = 1; side < plan->side_count; side++) {
-        struct decision other = {.target = decision->target,
-                                 .terms = decision->terms,
-                                 .mean = &decision->target->means[side]};
-        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON ||
-            !other.mean->parts || other.mean->doubted)
+        const struct mean *mean = &decision->target->means[side];
+        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON || !mean->parts ||
+            mean->doubted)
             continue;
         AUTO(budget_tests)
-        tests = {.alpha = alpha_for(decisions, decisions->count * (plan->side_count - 1))};
-        add_tests(&tests, &other, side);
+        tests =
+            tests_of(decisions, decision->target, side, decisions->count * (plan->side_count - 1));
         struct interval overall = budget_tests_interval(&tests, 0);
         if (budget_tests_decide(&tests) == DECISION_KEEP &&
             (!decision->way_out || overall.change_pct < decision->way_out_interval.change_pct)) {
@@ -170,11 +167,13 @@ static void find_way_out(struct decision *decision, const struct decisions *deci
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy)
 {
-    struct decisions decisions = {.findings = findings,
-                                  .policy = policy,
-                                  .side = judged_side(&findings->study->plan),
-                                  .items = xcalloc(findings->target_count, sizeof(struct decision)),
-                                  .count = findings->target_count};
+    struct decisions decisions = {
+        .findings = findings,
+        .policy = policy,
+        .zone_pct = policy_zone(policy, findings->study->plan.goal == GOAL_DECISIONS),
+        .side = judged_side(&findings->study->plan),
+        .items = xcalloc(findings->target_count, sizeof(struct decision)),
+        .count = findings->target_count};
     for (size_t t = 0; t < decisions.count; t++) {
         const struct target_findings *target = &findings->targets[t];
         const struct mean *mean = &target->means[decisions.side];

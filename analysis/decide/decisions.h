@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/decide/budgets.h"
-#include "analysis/decide/policy.h"
 #include "analysis/findings/findings.h"
+#include "analysis/study/policy.h"
 
 /* It points into the findings and the policy. */
 struct decision {
@@ -29,6 +29,7 @@ struct decision {
 struct decisions {
     const struct findings *findings;
     const struct policy *policy;
+    double zone_pct;
     size_t side;            /* that is judged */
     struct decision *items; /* in the study's order */
     size_t count;

@@ -35,10 +35,16 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT), note_copy(record->single_layout)));
     if (record->schedule == SCHEDULE_SEQUENTIAL && record->schedule_reason)
         notes_add(notes, note_because(NOTE(CODE_SEQUENTIAL), note_copy(record->schedule_reason)));
+    if (record->lanes == 1 && record->lanes_reason)
+        notes_add(notes, note_because(NOTE(CODE_ONE_LANE), note_copy(record->lanes_reason)));
     if (record->stopped_by == STOP_TIME && !record->doublings)
         notes_add(notes, plan->pairs ? NOTE(CODE_PAIRS_NOT_REACHED)
-                                     : note_with(NOTE(CODE_PRECISION_NOT_REACHED), "precision_pct",
-                                                 "%g", plan->precision_pct));
+                         : plan->goal == GOAL_DECISIONS
+                             ? NOTE(CODE_DECISION_NOT_REACHED)
+                             : note_with(NOTE(CODE_PRECISION_NOT_REACHED), "precision_pct", "%g",
+                                         plan->precision_pct));
+    if (record->stopped_by == STOP_DECIDED && !record->doublings)
+        notes_add(notes, NOTE(CODE_STOPPED_WHEN_DECIDED));
     for (size_t i = 0; i < record->warnings.count; i++)
         notes_add(notes, note_copy(&record->warnings.items[i]));
     note_absences(notes, record);

@@ -33,7 +33,7 @@ static void test_totals(struct findings *findings, size_t side)
     AUTO_FREE struct totals *all = xcalloc(findings->workload_count, sizeof(*all));
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
-        const struct figure *figure = &findings_primary(workload, side)->figure;
+        const struct figure *figure = &workload->sides[side].unadjusted;
         if (!figure->pairs)
             continue;
         AUTO(pairing) pairing = primary_pairs(workload, side);
@@ -45,7 +45,7 @@ static void test_totals(struct findings *findings, size_t side)
         struct workload_findings *workload = &findings->workloads[w];
         if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
             continue;
-        const struct figure *figure = &findings_primary(workload, side)->figure;
+        const struct figure *figure = &workload->sides[side].unadjusted;
         AUTO(pairing) pairing = primary_pairs(workload, side);
         double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
         if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
@@ -139,6 +139,7 @@ void doubts_find(struct findings *findings, size_t side)
         if (!own->doubts.count)
             continue;
         doubts_apply(&own->default_link);
+        doubts_apply(&own->unadjusted);
         for (size_t i = 0; i < own->metric_count; i++) {
             struct comparison *comparison = &own->metrics[i];
             doubts_apply(&comparison->figure);

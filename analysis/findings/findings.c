@@ -86,6 +86,18 @@ static void add_layout_figures(struct workload_findings *workload, size_t side, 
     own->spread = spread_split(all.pairs, all.count, fixed.count);
 }
 
+static struct figure unadjusted_figure(const struct workload_record *record, const char *metric,
+                                       size_t side, const struct findings *findings)
+{
+    struct plan plain = findings->study->plan;
+    plain.adjusts = false;
+    bool has_zeros;
+    AUTO(estimate)
+    estimate = origin_rules_of(&plain)->estimate(&plain, record, metric,
+                                                 (struct quotient){.side = side}, &has_zeros);
+    return figure_of(&estimate, findings->margin_pct);
+}
+
 static double framed_pct(const struct workload_record *record, size_t side)
 {
     if (!record->side_count)
@@ -110,6 +122,7 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     const char *metric = record->primary ? record->primary : "cpu_time";
     struct side_findings *own = &workload->sides[side];
     *own = (struct side_findings){.default_link = no_figure,
+                                  .unadjusted = no_figure,
                                   .spread = {NAN, NAN},
                                   .total_pct = NAN,
                                   .framed_pct = framed_pct(record, side)};
@@ -120,6 +133,9 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
         return (struct estimate){0};
     }
     struct estimate primary = add_metric(workload, side, metric, findings);
+    own->unadjusted = own->metrics[0].figure;
+    if (findings->study->plan.adjusts && !record->single_layout)
+        own->unadjusted = unadjusted_figure(record, metric, side, findings);
     if (origin_rules_of(&findings->study->plan)->paired)
         add_layout_figures(workload, side, findings->margin_pct);
     for (size_t i = 0; i < record->series.column_count; i++) {

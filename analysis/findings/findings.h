@@ -34,6 +34,7 @@ struct side_findings {
     size_t metric_count;
     /* Of the primary metric: */
     struct figure default_link;
+    struct figure unadjusted; /* for the offsets of hot functions */
     struct spread spread;
     double total_pct;    /* the change of the total; NaN without pairs */
     struct notes doubts; /* as doubts.h has them */

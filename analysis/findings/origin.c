@@ -26,7 +26,10 @@ static struct estimate estimate_paired(const struct plan *plan,
                                        const struct workload_record *workload, const char *metric,
                                        struct quotient of, bool *has_zeros)
 {
-    AUTO(pairing) pairing = pairing_of(workload, metric, of, !workload->single_layout);
+    AUTO(pairing)
+    pairing = plan->adjusts && !workload->single_layout
+                  ? pairing_adjusted(workload, metric, of)
+                  : pairing_of(workload, metric, of, !workload->single_layout);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
     if (plan->precision_pct > 0)
         stopping_compensate(&estimate);

@@ -30,6 +30,16 @@ static void add_options(struct strbuf *out, const struct plan *plan)
         strbuf_printf(out, " --pairs %" PRIu64, plan->pairs);
     else
         strbuf_printf(out, " --precision %g", plan->precision_pct);
+    if (plan->goal == GOAL_PACKAGES)
+        add_word(out, " --precision-of", goal_names[plan->goal]);
+    if (plan->goal == GOAL_DECISIONS)
+        strbuf_puts(out, " --until-decided");
+    if (plan->policy_file)
+        add_word(out, " --policy", plan->policy_file);
+    if (plan->auto_lanes)
+        strbuf_puts(out, " --lanes auto");
+    else if (plan->lanes > 1)
+        strbuf_printf(out, " --lanes %" PRIu64, plan->lanes);
     if (plan->time_limit_s > 0)
         strbuf_printf(out, " --time-limit %g", plan->time_limit_s);
     if (plan->flag_set)

@@ -9,7 +9,9 @@
 #include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
 
-static char *check_draws(uint64_t seed, const char *label, const struct workload_record *workload)
+/* Under a plan for packages, workloads skip layouts. */
+static char *check_draws(const struct plan *plan, uint64_t seed, const char *label,
+                         const struct workload_record *workload)
 {
     const struct series *series = &workload->series;
     const struct column *primary =
@@ -24,9 +26,9 @@ static char *check_draws(uint64_t seed, const char *label, const struct workload
         draws_order(order, series->sides, draws_seed(seed, label, SAMPLES_STREAM), i);
         if (memcmp(order, series->rounds[i].order, series->sides) != 0)
             return xasprintf("round %zu did not run in the order that the seed gives", i);
-        if (i >= fixed &&
-            (workload->single_layout ||
-             series->rounds[i].layout != (i - fixed) / workload->pairs_per_layout + 1))
+        size_t due = (i - fixed) / workload->pairs_per_layout + 1;
+        if (i >= fixed && (workload->single_layout || series->rounds[i].layout < due ||
+                           (series->rounds[i].layout > due && !plan->goal)))
             return xasprintf("round %zu is not on the layout that was due", i);
         for (size_t side = 0; side < series->sides && workload->state != WORKLOAD_FAILED; side++)
             if (isnan(primary->values[i * series->sides + side]))
@@ -63,7 +65,8 @@ static char *check_count(const struct plan *plan, const struct workload_record *
                          workload->first_pairs << workload->doublings);
     if (lost)
         return xasprintf("damage has taken %zu of its pairs (--resume measures them again)", lost);
-    if (!done)
+    /* The ends of a plan for packages are for goal.h to check. */
+    if (!done || plan->goal)
         return NULL;
     /* Pairs that stand in for lost ones need not have led to the same stop. */
     for (size_t i = 0; i < workload->warnings.count; i++)
@@ -85,9 +88,9 @@ void replay_study(struct strlist *problems, const struct study *study)
             const struct workload_record *workload = &study->targets[t].workloads[w];
             AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);
 
-            AUTO_FREE char *problem =
-                check_draws(study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
-                            label, workload);
+            AUTO_FREE char *problem = check_draws(
+                &study->plan, study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
+                label, workload);
             if (!problem && !proof_is_invalid(&study->plan, &study->targets[t], workload))
                 problem = check_count(&study->plan, workload);
             if (problem)

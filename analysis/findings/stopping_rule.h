@@ -7,6 +7,7 @@
 struct stopping_rule {
     enum stop_reason stop; /* STOP_NONE: go on */
     size_t pairs;
+    size_t most_pairs;     /* 0 unless their number is fixed */
     double half_width_pct; /* infinite if unknown */
     double pairs_needed;   /* a forecast, like the next */
     double seconds_left;
@@ -16,9 +17,12 @@ struct stopping_rule {
  */
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double round_s);
-/* Whether the default link, which is shown beside the average, needs another round. */
-bool stopping_rule_wants_default_link(const struct plan *plan, const struct series *series);
+/* Whether the total of @side is so far from its typical ratio that measuring should go on. */
+bool stopping_rule_minds_total(const struct plan *plan, const struct workload_record *workload,
+                               size_t side);
+/* How many more rounds the default link, which is shown beside the average, should get. */
+size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series);
 /* How many pairs should share a layout that takes @relink_s to make. */
 uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s);
-/* The layout that the next round belongs on. */
+/* The first layout that the next round can be on. */
 uint32_t stopping_rule_next_layout(const struct workload_record *workload);

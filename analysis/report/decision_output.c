@@ -91,6 +91,8 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
     json_set(root, "format", json_number(1));
     json_set(root, "variant", json_string(plan->variants.items[decisions->side]));
     json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
+    json_set(root, "zone_pct", json_number(decisions->zone_pct));
+    json_set(root, "any_time", json_bool(plan->goal == GOAL_DECISIONS));
     json *list = json_set(root, "decisions", json_array());
     for (const struct decision *decision = decisions->items;
          decision < decisions->items + decisions->count; decision++) {

@@ -158,6 +158,14 @@ static void render_workload(struct strbuf *out, const struct workload_findings *
     if (!record->unpaired)
         strbuf_printf(&head, " on CPU %s (%s).", text_or_unknown(record->cpus),
                       text_or_unknown(reason));
+    AUTO_FREE char *lanes = sentence_of(record->lanes_reason);
+    if (record->lanes > 1)
+        strbuf_printf(&head, " In %" PRIu64 " lanes (%s).", record->lanes, text_or_unknown(lanes));
+    const struct interval *plain = &workload->sides[side].unadjusted.interval;
+    if (fabs(plain->low_pct - findings_primary(workload, side)->figure.interval.low_pct) > 0)
+        strbuf_printf(
+            &head, " Without allowing for where its hot functions fell: %+.2f%% (%+.2f to %+.2f).",
+            plain->change_pct, plain->low_pct, plain->high_pct);
     if (!isnan(spread->layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * spread->layout_sd, 100 * spread->run_sd);

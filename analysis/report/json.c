@@ -40,6 +40,7 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "proof", json_string(proof_status_names[workload->proof.status]));
     json_set(object, "rebuilt_pct", json_number(workload->rebuilt_pct));
     json_set(object, "schedule", json_string(schedule_names[record->schedule]));
+    json_set(object, "lanes", json_number(record->lanes ? (double)record->lanes : 1));
     json_set(object, "paired", json_bool(!record->unpaired));
     json_set(object, "single_layout", json_bool(record->single_layout != NULL));
     json_set(object, "layouts",
@@ -47,6 +48,7 @@ static json *comparison_json(const struct findings *findings,
     if (!metric) {
         json_set(object, "total_pct", json_number(own->total_pct));
         json_set(object, "default_link", put_figure(json_object(), &own->default_link));
+        json_set(object, "unadjusted", put_figure(json_object(), &own->unadjusted));
         json_set(object, "layout_sd_pct", json_number(100 * own->spread.layout_sd));
         json_set(object, "run_sd_pct", json_number(100 * own->spread.run_sd));
     }

@@ -40,10 +40,13 @@ json *phrase_fields(json *object, struct interval interval)
 char *phrase_policy(const struct decisions *decisions)
 {
     struct exception terms = policy_for(decisions->policy, NULL);
+    AUTO_FREE char *zone = xasprintf(
+        " Within %g points of a budget, either decision counts as right.", decisions->zone_pct);
     return xasprintf("The budget is %g%% for a package's geometric mean and %g%% for its worst "
                      "workload. The intervals of decisions are widened so that, with %g%% "
-                     "confidence, not one decision is wrong.",
-                     terms.budget_pct, terms.worst_budget_pct, decisions->policy->confidence_pct);
+                     "confidence, not one decision is wrong.%s",
+                     terms.budget_pct, terms.worst_budget_pct, decisions->policy->confidence_pct,
+                     decisions->zone_pct > 0 ? zone : "");
 }
 
 static void add_duration(struct strbuf *out, double seconds)
@@ -65,6 +68,15 @@ static bool worst_matters(const struct decision *decision)
            (several && decision->worst_kind == DECISION_OPT_OUT);
 }
 
+/* A zone lets an interval decide although it holds the budget. */
+static const char *relation(const char *const *words, enum decision_kind kind,
+                            const struct interval *interval, double budget_pct)
+{
+    if (kind == budget_decide(*interval, budget_pct, 0))
+        return words[kind];
+    return kind == DECISION_KEEP ? "is within, or in the zone of," : "is over, or in the zone of,";
+}
+
 static void add_grounds(struct strbuf *out, const struct decision *decision)
 {
     static const char *const overall_words[] = {[DECISION_OPT_OUT] = "is over",
@@ -81,10 +93,14 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
     AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
     bool against = decision->overall_kind == DECISION_KEEP && decision->worst_kind != DECISION_KEEP;
     strbuf_printf(out, "Its overhead (%s) %s the %g%% budget", overall,
-                  overall_words[decision->overall_kind], decision->terms.budget_pct);
+                  relation(overall_words, decision->overall_kind, &decision->overall,
+                           decision->terms.budget_pct),
+                  decision->terms.budget_pct);
     if (worst_matters(decision))
         strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload", against ? "but" : "and",
-                      decision->worst->record->name, worst, worst_words[decision->worst_kind],
+                      decision->worst->record->name, worst,
+                      relation(worst_words, decision->worst_kind, &decision->worst_interval,
+                               decision->terms.worst_budget_pct),
                       decision->terms.worst_budget_pct);
     strbuf_putc(out, '.');
 }

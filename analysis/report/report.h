@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/decide/policy.h"
 #include "analysis/findings/findings.h"
+#include "analysis/study/policy.h"
 
 struct report_options {
     size_t width;

@@ -16,6 +16,7 @@ struct wording {
 #define IN_LIBRARY "[in the library '{library}', ]"
 #define HOLDER "[{input} in ]{path}"
 #define HOT "under '{side}', {share_pct}% of the time is in " HOLDER
+#define LANES "{lanes} lanes changed its time by {change_pct}% in the pilot"
 #define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
 
 static const struct wording sentences[] = {
@@ -178,6 +179,15 @@ static const struct wording sentences[] = {
     {CODE_EVICTS_CACHE, TURNS ", as the sides evict each other's cache"},
     {CODE_WORKS_BY_CLOCK, TURNS ", as it works by the clock"},
 
+    {CODE_LANES_SOUND, LANES},
+    {CODE_LANES_DISTURB, LANES ", as they disturb each other"},
+    {CODE_LANES_CLASH,
+     "it fails or prints something else in several; do they share a file or a port?"},
+    {CODE_LANES_NO_CORES, "too few cores were free for a second"},
+    {CODE_LANES_NO_MEMORY, "the memory is too small for a second"},
+    {CODE_LANES_SHARE_FILE, "it changes {path}, which lanes would share"},
+    {CODE_LANES_FAILED, "{message}"},
+
     {CODE_LAYOUTS_OFF, "--layouts off"},
     {CODE_NOTHING_TO_RELINK, "ready commands cannot be relinked"},
     {CODE_PROGRAMS_UNKNOWN, "it is not known which programs ran"},
@@ -250,6 +260,10 @@ static const struct wording sentences[] = {
      "pairs lost to damage: {pairs} (repeat the command with --resume to measure them again)"},
     {CODE_TOO_FEW_RUNS, "an interval needs at least three runs a side (repetitions, -count, or "
                         "perf stat with --append or --table)"},
+    {CODE_ONE_LANE, "one lane: {cause}"},
+    {CODE_STOPPED_WHEN_DECIDED, "measured only until the package was decided ('fpab decide' has "
+                                "the bounds that allow for that)"},
+    {CODE_DECISION_NOT_REACHED, "the time limit came before a decision"},
     {CODE_PAIRS_NOT_REACHED, "the time limit came before the last pair"},
     {CODE_PRECISION_NOT_REACHED,
      "the time limit came before +/-{precision_pct} points was assured"},

@@ -30,3 +30,12 @@ bool stopping_is_due(size_t count, size_t pairs_per_unit)
         step *= 2;
     return count % step == 0;
 }
+
+/* Robbins's normal mixture, one-sided. It is narrowest near a hundred units, and costs little more
+ * from twenty to two thousand. */
+double stopping_any_time_alpha(double alpha, size_t units)
+{
+    double weight = 0.12 * fmax((double)units, 1);
+    double z = sqrt(2 * (weight + 1) / weight * log1p(sqrt(weight + 1) / alpha));
+    return erfc(z / M_SQRT2);
+}

@@ -1,4 +1,5 @@
-/* When enough pairs have been taken. Only the interval's width counts, never where it lies. */
+/* When enough pairs have been taken. Unless a bound holds at any time, only the interval's width
+ * may count, never where it lies. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
@@ -14,3 +15,6 @@ void stopping_compensate(struct estimate *estimate);
 /* Whether to ask after @count pairs: a layout is finished, both orders have had equal turns, and
  * late in a long series only now and then, so that asking stays cheap. */
 bool stopping_is_due(size_t count, size_t pairs_per_unit);
+/* The chance of error for one look after so many @units, such that the intervals of all looks there
+ * could ever be err together with at most the chance @alpha, half of it on each side. */
+double stopping_any_time_alpha(double alpha, size_t units);

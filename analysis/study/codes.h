@@ -113,6 +113,15 @@
 #define CODE_EVICTS_CACHE "evicts-cache"
 #define CODE_WORKS_BY_CLOCK "works-by-clock"
 
+/* Why a workload has as many lanes as it has. */
+#define CODE_LANES_SOUND "lanes-sound"
+#define CODE_LANES_DISTURB "lanes-disturb"
+#define CODE_LANES_CLASH "lanes-clash"
+#define CODE_LANES_NO_CORES "lanes-no-cores"
+#define CODE_LANES_NO_MEMORY "lanes-no-memory"
+#define CODE_LANES_SHARE_FILE "lanes-share-file"
+#define CODE_LANES_FAILED "lanes-failed"
+
 /* Why there is a single layout, beside CODE_RELINK_FAILED. */
 #define CODE_LAYOUTS_OFF "layouts-off"
 #define CODE_NOTHING_TO_RELINK "nothing-to-relink"
@@ -163,6 +172,9 @@
 #define CODE_UNPAIRED "unpaired"
 #define CODE_SINGLE_LAYOUT "single-layout"
 #define CODE_SEQUENTIAL "sequential"
+#define CODE_ONE_LANE "one-lane"
+#define CODE_STOPPED_WHEN_DECIDED "stopped-when-decided"
+#define CODE_DECISION_NOT_REACHED "decision-not-reached"
 #define CODE_EXTENDED "extended"
 #define CODE_TOO_FEW_RUNS "too-few-runs"
 #define CODE_PAIRS_NOT_REACHED "pairs-not-reached"

@@ -129,6 +129,11 @@ static bool is_sound(const struct plan *plan)
     for (size_t i = 1; i < plan->side_count; i++)
         if (plan->sides[i].origin != plan->sides[0].origin)
             return false;
+    const struct policy *policy = plan->policy;
+    if (policy ? !(policy->confidence_pct >= 50 && policy->confidence_pct < 100 &&
+                   policy->budget_pct > 0)
+               : plan->goal == GOAL_DECISIONS)
+        return false;
     return sides >= 2 && sides <= MAX_SIDES && plan->margin_pct > 0 &&
            (!plan->side_count || plan->side_count == sides) &&
            (!factorial ||

@@ -29,8 +29,8 @@ static bool check_plan(const struct merger *merger, const struct plan *plan, con
                        struct error *err)
 {
     static const char *const shared[] = {
-        "variants", "pairs",   "precision_pct", "time_limit_s", "margin_pct",
-        "schedule", "layouts", "flag_set",      "shards",       "all_targets"};
+        "variants", "pairs",    "precision_pct", "time_limit_s", "margin_pct", "schedule",
+        "layouts",  "flag_set", "shards",        "all_targets",  "goal",       "policy"};
     AUTO_JSON json *ours = record_to_json(&plan_type, &merger->whole.plan);
     AUTO_JSON json *theirs = record_to_json(&plan_type, plan);
     for (size_t i = 0; i < COUNT_OF(shared); i++) {
@@ -89,6 +89,7 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
         record_copy(&study_type, whole, &part);
         strlist_release(&whole->plan.targets);
     }
+    whole->plan.adjusts |= part.plan.adjusts;
     whole->plan.sides_derived |= part.plan.sides_derived;
     if (part.started && whole->started && strcmp(part.started, whole->started) < 0)
         string_replace(&whole->started, xstrdup(part.started));

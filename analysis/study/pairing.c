@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
+#include "analysis/stats/offsets.h"
 
 enum { ON_DEFAULT = 1, ON_DRAWN = 2 };
 
@@ -33,7 +35,7 @@ static struct pairing collect(const struct workload_record *workload, const char
         const double *row = column->values + i * series->sides;
         double above = row[of.side] * (of.less ? row[0] : 1),
                below = row[of.baseline] * (of.less ? row[of.less] : 1);
-        if (!is_selected(round, selection) || isnan(above) || isnan(below))
+        if (round->lost || !is_selected(round, selection) || isnan(above) || isnan(below))
             continue;
         double log_ratio = log(inverted ? below / above : above / below);
         pairing.has_zeros |= !isfinite(log_ratio);
@@ -50,6 +52,36 @@ struct pairing pairing_of(const struct workload_record *workload, const char *me
                           struct quotient of, bool drawn)
 {
     return collect(workload, metric, of, drawn ? ON_DRAWN : ON_DEFAULT);
+}
+
+struct pairing pairing_adjusted(const struct workload_record *workload, const char *metric,
+                                struct quotient of)
+{
+    struct pairing pairing = collect(workload, metric, of, ON_DRAWN);
+    struct {
+        size_t sides[MAX_SIDES * MAX_HOT_FUNCTIONS], count;
+        uint8_t ranks[MAX_SIDES * MAX_HOT_FUNCTIONS];
+    } hot = {0};
+    for (size_t rank = 0; rank < MAX_HOT_FUNCTIONS; rank++)
+        for (size_t side = 0; side < MIN(workload->side_count, workload->series.sides); side++)
+            if (rank < workload->sides[side].hot_count &&
+                (side == of.side || side == of.baseline ||
+                 (of.less && (!side || side == of.less)))) {
+                hot.sides[hot.count] = side;
+                hot.ranks[hot.count++] = (uint8_t)rank;
+            }
+    AUTO_FREE uint8_t *quarters = xcalloc(pairing.count, hot.count + 1);
+    const struct round *round = workload->series.rounds;
+    for (size_t i = 0; i < pairing.count; i++) {
+        while (round->layout != pairing.pairs[i].unit || round->lost)
+            round++;
+        if (!round->has_offsets)
+            return pairing;
+        for (size_t f = 0; f < hot.count; f++)
+            quarters[i * hot.count + f] = round->offsets[hot.sides[f]] >> 2 * hot.ranks[f] & 3;
+    }
+    offsets_adjust(pairing.pairs, pairing.count, quarters, hot.ranks, hot.count);
+    return pairing;
 }
 
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,

@@ -21,6 +21,9 @@ struct quotient {
  * better the ratio is inverted, so that positive always means worse. */
 struct pairing pairing_of(const struct workload_record *workload, const char *metric,
                           struct quotient of, bool drawn);
+/* The pairs on the drawn layouts, less what the offsets of hot functions explain. */
+struct pairing pairing_adjusted(const struct workload_record *workload, const char *metric,
+                                struct quotient of);
 /* Every round, with the default link as one unit. */
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
                                  size_t side);

@@ -13,6 +13,10 @@ char *sample_line_print(const struct series *series, size_t row, const char *wor
     for (size_t i = 0; i < series->sides; i++)
         json_push(order, json_number(series->rounds[row].order[i]));
     json_set(line, "spent_ms", json_number(round(series->rounds[row].spent_s * 1e3)));
+    json *offsets =
+        series->rounds[row].has_offsets ? json_set(line, "offsets", json_array()) : NULL;
+    for (size_t side = 0; offsets && side < series->sides; side++)
+        json_push(offsets, json_number(series->rounds[row].offsets[side]));
     if (series->rounds[row].lost)
         json_set(line, "lost", json_bool(true));
     json *values = json_set(line, "values", json_object());
@@ -49,6 +53,16 @@ static bool set_order(struct round *round, size_t sides, const double *order)
     return seen == (1U << sides) - 1;
 }
 
+static bool set_offsets(struct round *round, size_t sides, const double *offsets)
+{
+    for (size_t side = 0; side < sides; side++) {
+        if (!is_index(offsets[side], 1 << 2 * MAX_HOT_FUNCTIONS))
+            return false;
+        round->offsets[side] = (uint32_t)offsets[side];
+    }
+    return round->has_offsets = true;
+}
+
 static bool read_values(double *row, size_t sides, const json *values)
 {
     size_t count = 0;
@@ -74,6 +88,11 @@ bool sample_line_add_json(struct series *series, const json *line, size_t max_va
     if (!read_values(order, series->sides, json_get(line, "order")) ||
         !set_order(&round, series->sides, order))
         return error_set(err, "'order' must name each variant once");
+    const json *stored = json_get(line, "offsets");
+    double offsets[MAX_SIDES];
+    if (stored && (!read_values(offsets, series->sides, stored) ||
+                   !set_offsets(&round, series->sides, offsets)))
+        return error_set(err, "'offsets' needs one count for each variant");
     const json *values = json_get(line, "values");
     if (!json_is_object(values))
         return error_set(err, "'values' is missing");
@@ -135,7 +154,7 @@ char *sample_line_usual_name(const char *line)
 
 bool sample_line_add_usual(struct series *series, const char *workload, const char *line)
 {
-    double order[MAX_SIDES], rows[32][MAX_SIDES];
+    double order[MAX_SIDES], offsets[MAX_SIDES], rows[32][MAX_SIDES];
     const char *at = series->count && series->column_count <= COUNT_OF(rows) ? line : NULL;
     skip_text(&at, "{\"workload\":\"");
     skip_name(&at, workload);
@@ -147,6 +166,12 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
     scan_row(&at, order, series->sides);
     skip_text(&at, ",\"spent_ms\":");
     double spent_ms = scan_count(&at);
+    const char *after = at;
+    skip_text(&after, ",\"offsets\":");
+    if (after) {
+        at = after;
+        scan_row(&at, offsets, series->sides);
+    }
     for (size_t i = 0; at && i < series->column_count; i++) {
         skip_text(&at, i ? ",\"" : ",\"values\":{\"");
         skip_name(&at, series->columns[i].metric);
@@ -156,7 +181,8 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
     skip_text(&at, "}}\n");
     struct round round = {.spent_s = spent_ms / 1e3};
     if (!at || !series->column_count || number != (double)series->count ||
-        !set_layout(&round, series, layout) || !set_order(&round, series->sides, order))
+        !set_layout(&round, series, layout) || !set_order(&round, series->sides, order) ||
+        (after && !set_offsets(&round, series->sides, offsets)))
         return false;
     series_add_round(series, &round);
     series->spent_s = fmax(series->spent_s, round.spent_s);

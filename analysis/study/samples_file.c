@@ -53,8 +53,12 @@ static void add_lost(struct reader *reader, struct workload_record *workload, do
     if (!series_count(series, true))
         fixed = layout > 0 ? fmax(fixed, 2 * floor((number - (layout - 1) * each) / 2)) : number;
     while ((double)series->count < number) {
-        double due = fmin(floor(((double)series->count - fixed) / each) + 1, layout);
-        struct round round = {.layout = (uint32_t)fmax(due, 0), .lost = true};
+        double due = floor(((double)series->count - fixed) / each) + 1;
+        /* A workload may have skipped layouts. */
+        uint32_t last = series->count ? series->rounds[series->count - 1].layout : DEFAULT_LAYOUT;
+        double least = last + (last && fmod((double)series->count - fixed, each) == 0);
+        struct round round = {.layout = (uint32_t)fmax(fmin(fmax(due, least), layout), last),
+                              .lost = true};
         for (size_t side = 0; side < series->sides; side++)
             round.order[side] = (uint8_t)side;
         series_add_round(series, &round);

@@ -6,6 +6,7 @@
 enum {
     MAX_SIDES = 8,
     MAX_METRICS = 512,
+    MAX_HOT_FUNCTIONS = 12,
     /* The binaries as the package's own build linked them. Drawn layouts count from 1. */
     DEFAULT_LAYOUT = 0,
 };
@@ -15,7 +16,11 @@ struct round {
     uint32_t layout;
     uint8_t order[MAX_SIDES]; /* the sides, first to start first */
     bool lost;                /* to damage, and so without values */
-    double spent_s;           /* the series' when it had ended */
+    bool has_offsets;
+    /* For each side, two bits for each hot function, the hottest lowest: the quarter of a cache
+     * line in which it starts. */
+    uint32_t offsets[MAX_SIDES];
+    double spent_s; /* the series' when it had ended */
 };
 
 struct column {

@@ -14,7 +14,9 @@ const char *const proof_status_names[] = {"unproven", "proven", "invalid", NULL}
 const char *const workload_state_names[] = {"pending", "measuring", "done", "failed", NULL};
 const char *const provenance_names[] = {"elsewhere", "rebuilt",   "assembly", "exempt", "missed",
                                         "overruled", "generated", "unknown",  NULL};
-const char *const stop_reason_names[] = {"none", "pairs", "precision", "time", NULL};
+const char *const stop_reason_names[] = {"none", "pairs",   "precision", "time",
+                                         "mean", "decided", NULL};
+const char *const goal_names[] = {"workloads", "packages", "decisions", NULL};
 
 /* clang-format off */
 const struct record_type plan_type = RECORD_TYPE(plan,
@@ -41,7 +43,13 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD_OF(plan, flag_set, ENUM, flag_set_names),
     FIELD(plan, cpus, STRING),
     FIELD(plan, strict_counters, BOOL),
-    FIELD(plan, minds_totals, BOOL));
+    FIELD(plan, minds_totals, BOOL),
+    FIELD_OF(plan, goal, ENUM, goal_names),
+    FIELD_OF(plan, policy, OPTIONAL, &policy_type),
+    FIELD(plan, policy_file, STRING),
+    FIELD(plan, lanes, COUNT),
+    FIELD(plan, auto_lanes, BOOL),
+    FIELD(plan, adjusts, BOOL));
 
 static const struct record_type condition_type = RECORD_TYPE(condition,
     FIELD(condition, name, NAME),
@@ -110,13 +118,20 @@ const struct record_type time_split_type = RECORD_TYPE(time_split,
     FIELD(time_split, lost, COUNT),
     FIELD_LIST(time_split, holders, count, &time_holder_type));
 
+const struct record_type hot_function_type = RECORD_TYPE(hot_function,
+    FIELD(hot_function, path, NAME),
+    FIELD(hot_function, name, STRING),
+    FIELD(hot_function, address, SEED),
+    FIELD(hot_function, samples, COUNT));
+
 const struct record_type side_record_type = RECORD_TYPE(side_record,
     FIELD(side_record, command, NAME),
     FIELD(side_record, output_sha256, STRING),
     FIELD(side_record, sampled, BOOL),
     FIELD(side_record, untrained, BOOL),
     FIELD_LIST(side_record, objects, object_count, &object_record_type),
-    FIELD_OF(side_record, time, RECORD, &time_split_type));
+    FIELD_OF(side_record, time, RECORD, &time_split_type),
+    FIELD_LIST(side_record, hot, hot_count, &hot_function_type));
 
 const struct record_type absence_type = RECORD_TYPE(absence,
     FIELD(absence, metric, NAME),
@@ -148,6 +163,8 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, turn_us, COUNT),
     FIELD(workload_record, primary, STRING),
     FIELD(workload_record, cpus, STRING),
+    FIELD(workload_record, lanes, COUNT),
+    FIELD_NOTE(workload_record, lanes_reason),
     FIELD_NOTE(workload_record, single_layout),
     FIELD(workload_record, pairs_per_layout, COUNT),
     FIELD(workload_record, unpaired, BOOL),
@@ -206,6 +223,11 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
 enum origin_kind plan_origin(const struct plan *plan)
 {
     return plan->sides[0].origin;
+}
+
+const struct policy *plan_policy(const struct plan *plan, const struct policy *policy, bool named)
+{
+    return named || !plan->policy ? policy : plan->policy;
 }
 
 size_t plan_comparisons(const struct plan *plan)

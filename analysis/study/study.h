@@ -3,6 +3,7 @@
 
 #include "analysis/base/strlist.h"
 #include "analysis/study/factorial.h"
+#include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
 
@@ -14,7 +15,9 @@ enum layout_mode { LAYOUTS_AUTO, LAYOUTS_OFF };
 enum flag_set { FLAG_SET_NONE, FLAG_SET_FEDORA, FLAG_SET_UBUNTU };
 enum proof_status { PROOF_UNPROVEN, PROOF_PROVEN, PROOF_INVALID };
 enum workload_state { WORKLOAD_PENDING, WORKLOAD_MEASURING, WORKLOAD_DONE, WORKLOAD_FAILED };
-enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME };
+enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME, STOP_MEAN, STOP_DECIDED };
+/* What must be known before measuring ends. */
+enum goal { GOAL_WORKLOADS, GOAL_PACKAGES, GOAL_DECISIONS };
 
 extern const char *const schedule_names[];
 extern const char *const layout_mode_names[];
@@ -22,6 +25,7 @@ extern const char *const flag_set_names[];
 extern const char *const proof_status_names[];
 extern const char *const workload_state_names[];
 extern const char *const stop_reason_names[];
+extern const char *const goal_names[];
 
 /* Everything that is decided before the first run. */
 struct plan {
@@ -49,6 +53,12 @@ struct plan {
     char *cpus;             /* NULL: fpab chooses */
     bool strict_counters;
     bool minds_totals; /* it does not stop for precision while the totals tell another story */
+    enum goal goal;
+    struct policy *policy; /* by which it is to be decided, or NULL */
+    char *policy_file;     /* as it was typed, or NULL */
+    uint64_t lanes;        /* 0 counts as 1 */
+    bool auto_lanes;       /* as many as there are free cores for, in place of @lanes */
+    bool adjusts;          /* its estimates allow for the offsets of hot functions */
 };
 
 /* The names of conditions are stable. These are the ones that logic reads. */
@@ -158,6 +168,14 @@ struct object_record {
     struct census census;  /* of rebuilt objects only */
 };
 
+/* One that has much of the time, and whose offset each round records. */
+struct hot_function {
+    char *path;
+    char *name;       /* as mangled; may be NULL */
+    uint64_t address; /* in the default link */
+    uint64_t samples;
+};
+
 /* What one side's run of a workload showed. */
 struct side_record {
     char *command;
@@ -167,6 +185,8 @@ struct side_record {
     struct object_record *objects;
     size_t object_count;
     struct time_split time;
+    struct hot_function *hot; /* the hottest first */
+    size_t hot_count;
 };
 
 struct absence {
@@ -203,7 +223,9 @@ struct workload_record {
     struct note *schedule_reason;
     uint64_t turn_us;
     char *primary;
-    char *cpus;
+    char *cpus;     /* of its first lane */
+    uint64_t lanes; /* 0 until they have been tried, and in a plan of one lane */
+    struct note *lanes_reason;
     struct note *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
     bool unpaired; /* imported: a round only holds each side's nth run */
@@ -254,8 +276,8 @@ struct study {
 };
 
 extern const struct record_type plan_type, machine_type, source_record_type, build_record_type,
-    census_type, time_split_type, side_record_type, absence_type, workload_record_type,
-    target_record_type, study_type;
+    census_type, time_split_type, hot_function_type, side_record_type, absence_type,
+    workload_record_type, target_record_type, study_type;
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);
@@ -266,6 +288,8 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
 
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);
+/* @policy if the user has @named it or the plan has none, and otherwise the plan's own. */
+const struct policy *plan_policy(const struct plan *plan, const struct policy *policy, bool named);
 /* The comparisons of one workload, which share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 

@@ -1,9 +1,9 @@
 /* Each workload's overhead over many studies, and what has happened to it. */
 #pragma once
 
-#include "analysis/decide/policy.h"
 #include "analysis/stats/changes.h"
 #include "analysis/stats/estimate.h"
+#include "analysis/study/policy.h"
 #include "analysis/trend/summary.h"
 
 struct point {

@@ -37,6 +37,12 @@ struct sides {
     void *state;
 };
 
+/* Where a round runs. */
+struct seat {
+    size_t lane;
+    size_t draw; /* which of the layouts that were last drawn; 0 for the default link */
+};
+
 /* Targets go by their places in the suite. A note that is returned says why the operation failed,
  * and is the caller's. */
 struct origin {
@@ -62,9 +68,14 @@ struct origin {
     void (*record)(const struct sides *sides, struct target_record *record);
     void (*close)(struct sides *sides);
 
-    /* Gives @workload the sides' files as they were made, with all that it has done to them itself
-     * and with the layout that is due. It lasts until the next call, or one on layouts. */
-    bool (*enter)(struct sides *sides, size_t workload, struct error *err);
+    /* Gives @workload the sides' files in a lane as they were made, with all that it has done to
+     * them itself and with the layout that is due. It lasts until the next call for that lane, or
+     * one on layouts. */
+    bool (*enter)(struct sides *sides, size_t workload, struct seat seat, struct error *err);
+    /* Copies the first lane's files until there are @count lanes, on these @cpus. Each gets its
+     * @folders, as a runner takes them. After a failure the first lane is still usable. */
+    bool (*add_lanes)(struct sides *sides, struct strlist *folders, size_t count,
+                      const cpu_set_t *cpus, struct error *err);
     /* Changes the folder and the environment of @launch, which start as fpab's own. */
     void (*surround)(const struct sides *sides, size_t side, struct launch *launch);
     /* A folder for @side's own files, outside what it runs. */
@@ -85,14 +96,21 @@ struct origin {
     void (*review)(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record);
 
-    /* Makes layouts vary the code that @record's traces show. Never NULL; the next two are needed
+    /* Makes layouts vary the code that @record's traces show. Never NULL; the next four are needed
      * only where it can succeed. */
     struct note *(*vary_layout)(struct sides *sides, struct workload_record *record,
                                 size_t workload);
-    /* Works on our @own CPUs and any idle ones. A failed link only sets *@failure. */
-    bool (*draw_layout)(struct sides *sides, uint64_t seed, const cpu_set_t *own,
-                        struct note **failure, struct error *err);
+    /* Makes @count layouts, on our @own CPUs and any idle ones. A failed link only sets *@failure.
+     */
+    bool (*draw_layouts)(struct sides *sides, const uint64_t *seeds, size_t count,
+                         const cpu_set_t *own, struct note **failure, struct error *err);
     bool (*restore_layout)(struct sides *sides, struct error *err);
+    /* Later layouts need not serve @workload. */
+    void (*retire)(struct sides *sides, size_t workload);
+    /* The address at which @function is due, or NaN unless layouts give it every place in a cache
+     * line that its alignment allows with equal chance. */
+    double (*locate)(const struct sides *sides, size_t side, size_t draw,
+                     const struct hot_function *function);
 };
 
 extern const struct origin origin_built, origin_command, origin_imported;

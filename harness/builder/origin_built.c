@@ -79,7 +79,9 @@ static struct note *open_workspaces(const struct stack *stack)
         struct layer *layer = stack->layers[i];
         AUTO_FREE char *files = build_kept_files(&layer->build);
         struct error err;
-        if (!workspace_open(&layer->workspace, layer->build.dir, files, &err))
+        if (!layer->lane_count &&
+            !workspace_open(&ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace,
+                            layer->build.dir, files, &err))
             return NOTE(CODE_BUILD_FAILED, "side", stack->variant->name, "message", err.text);
     }
     return NULL;
@@ -146,14 +148,6 @@ static const struct stack *stack_of(const struct sides *sides, size_t side)
     return (const struct stack *)sides->state + side;
 }
 
-static bool enter(struct sides *sides, size_t workload, struct error *err)
-{
-    bool ok = relinker_enter(sides->state, sides->count, workload, err);
-    for (size_t side = 0; ok && side < sides->count; side++)
-        ok = home_create(stack_of(sides, side)->build->dir, err);
-    return ok;
-}
-
 static void surround(const struct sides *sides, size_t side, struct launch *launch)
 {
     const struct build *build = stack_of(sides, side)->build;
@@ -215,23 +209,6 @@ static void review(const struct sides *sides, const struct workload *workload,
     mapped_review(record, sides->state, workload);
 }
 
-static struct note *vary_layout(struct sides *sides, struct workload_record *record,
-                                size_t workload)
-{
-    return relinker_vary(sides->state, record, workload);
-}
-
-static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own,
-                        struct note **failure, struct error *err)
-{
-    return relinker_draw(sides->state, sides->count, seed, own, failure, err);
-}
-
-static bool restore_layout(struct sides *sides, struct error *err)
-{
-    return relinker_restore(sides->state, sides->count, err);
-}
-
 const struct origin origin_built = {
     .check = check,
     .outline = outline,
@@ -242,7 +219,8 @@ const struct origin origin_built = {
     .open = open_sides,
     .record = record_builds,
     .close = close_sides,
-    .enter = enter,
+    .enter = relinker_enter,
+    .add_lanes = relinker_add_lanes,
     .surround = surround,
     .scratch = scratch,
     .name_file = name_file,
@@ -250,7 +228,9 @@ const struct origin origin_built = {
     .inspect = inspect,
     .provenance = provenance,
     .review = review,
-    .vary_layout = vary_layout,
-    .draw_layout = draw_layout,
-    .restore_layout = restore_layout,
+    .vary_layout = relinker_vary,
+    .draw_layouts = relinker_draw,
+    .restore_layout = relinker_restore,
+    .retire = relinker_retire,
+    .locate = relinker_locate,
 };

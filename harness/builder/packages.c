@@ -45,7 +45,10 @@ bool packages_init(struct packages *packages, const struct suite *suite, const s
 static void layer_close(struct layer *layer)
 {
     layouts_release(&layer->layouts);
-    workspace_close(&layer->workspace);
+    while (layer->lane_count)
+        workspace_close(&layer->lanes[--layer->lane_count].workspace);
+    free(layer->lanes);
+    layer->lanes = NULL;
 }
 
 static void layer_free(struct layer *layer)

@@ -5,11 +5,18 @@
 #include "harness/builder/workspace.h"
 #include "harness/layout/layout.h"
 
+/* A build's files in one lane. The first lane has the build's own workspace, and the rest twins. */
+struct lane_files {
+    struct workspace workspace;
+    size_t draw; /* the layout that is in it */
+};
+
 /* One build of a stack. */
 struct layer {
     struct recipe recipe;
     struct build build;
-    struct workspace workspace; /* open while its target is worked on, like the next */
+    struct lane_files *lanes; /* open while its target is worked on, like the layouts */
+    size_t lane_count;
     struct layouts layouts;
     bool built;
 };

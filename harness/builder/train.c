@@ -23,13 +23,13 @@ bool train_run(struct build *build, const struct target *target, const struct st
                struct error *err)
 {
     const struct training *train = &target->train;
-    AUTO(endpoint) endpoint = {0};
-    if (train->server && !endpoint_init(&endpoint, err))
+    AUTO(endpoints) endpoints = {0};
+    if (train->server && !endpoints_reserve(&endpoints, 1, err))
         return false;
     AUTO(strlist) env = {0};
     strlist_extend(&env, build_env);
     prefix_export_for_running(&env, build->prefix);
-    endpoint_export(&endpoint, &env);
+    endpoints_export(&endpoints, 0, &env);
     cpu_set_t cpus = cpus_allowed();
     AUTO(job)
     job = {.mode = JOB_TRACE,
@@ -41,7 +41,7 @@ bool train_run(struct build *build, const struct target *target, const struct st
     if (train->server)
         add_launch(&job.clients, &job.client_count, train->run, build, &env);
     if (train->server && train->ready)
-        add_launch(&job.clients, &job.client_count, train->ready, build, &env);
+        add_launch(&job.checks, &job.check_count, train->ready, build, &env);
 
     AUTO(runner) runner = {0};
     AUTO(reply) reply = {0};

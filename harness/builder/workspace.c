@@ -10,6 +10,8 @@
 #include "harness/system/command.h"
 #include "harness/system/tree.h"
 
+#define TWINS "twins"
+
 enum { PATHS_AT_ONCE = 200 };
 
 /* One workload. Number N of the paths that it has changed lies aside as its own version, or during
@@ -88,14 +90,17 @@ bool workspace_open(struct workspace *workspace, const char *dir, const char *ke
     AUTO_FREE char *aside = xasprintf("%s.aside", dir);
     struct stat clean = {0};
     stat(mark, &clean);
-    struct snapshot *snapshot = snapshot_new(dir);
+    char *own = xstrdup(dir);
+    struct snapshot *snapshot = snapshot_new(own);
     if (snapshot_is_newer(snapshot, clean.st_mtim)) {
         snapshot_free(snapshot);
-        if (!copy_all(dir, kept, err))
+        if (!copy_all(dir, kept, err)) {
+            free(own);
             return false;
-        snapshot = snapshot_new(dir);
+        }
+        snapshot = snapshot_new(own);
     }
-    *workspace = (struct workspace){dir, xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
+    *workspace = (struct workspace){own, xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
     return tree_remove(mark, err) && tree_reset(aside, err);
 }
 
@@ -112,10 +117,15 @@ static bool move(const char *from, const char *to, struct error *err)
            error_errno(err, "cannot move %s", from);
 }
 
+static char *slot_name(size_t workload, size_t number)
+{
+    return xasprintf("%zu-%zu", workload, number);
+}
+
 static char *own_slot(const struct workspace *workspace, size_t number)
 {
-    return xasprintf("%s/%td-%zu", workspace->aside, workspace->present - workspace->tenants,
-                     number);
+    AUTO_FREE char *name = slot_name((size_t)(workspace->present - workspace->tenants), number);
+    return path_join(workspace->aside, name);
 }
 
 static char *build_slot(const struct workspace *workspace, size_t number)
@@ -201,6 +211,49 @@ bool workspace_enter(struct workspace *workspace, size_t workload, struct error 
     return true;
 }
 
+static char *twin_path(const struct workspace *workspace, size_t number, const char *part)
+{
+    return xasprintf("%s/" TWINS "/%zu/%s", workspace->aside, number, part);
+}
+
+bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err)
+{
+    AUTO(strlist) all = {0};
+    AUTO(strlist) slots = {0};
+    for (size_t workload = 0; workload < workspace->tenant_count; workload++)
+        for (size_t i = 0; i < workspace->tenants[workload].paths.count; i++) {
+            AUTO_FREE char *name = slot_name(workload, i);
+            AUTO_FREE char *slot = path_join(workspace->aside, name);
+            if (lstat(slot, &(struct stat){0}) == 0)
+                strlist_add(&slots, name);
+        }
+    AUTO_FREE char *dir = twin_path(workspace, number, "dir");
+    AUTO_FREE char *aside = twin_path(workspace, number, "aside");
+    return dir_create(dir, err) && dir_create(aside, err) && dir_list(workspace->dir, &all, err) &&
+           copy_paths(workspace->dir, dir, &all, err) &&
+           copy_paths(workspace->aside, aside, &slots, err);
+}
+
+struct workspace workspace_open_twin(const struct workspace *workspace, size_t number)
+{
+    struct workspace twin = {twin_path(workspace, number, "dir"), xstrdup(workspace->kept),
+                             twin_path(workspace, number, "aside"), .is_twin = true};
+    twin.snapshot = snapshot_new(twin.dir);
+    for (size_t i = 0; i < workspace->tenant_count; i++) {
+        struct tenant *tenant = ARRAY_PUSH(twin.tenants, twin.tenant_count);
+        strlist_extend(&tenant->paths, &workspace->tenants[i].paths);
+        tenant->settled = workspace->tenants[i].settled;
+    }
+    return twin;
+}
+
+void workspace_drop_twins(const struct workspace *workspace)
+{
+    AUTO_FREE char *twins = path_join(workspace->aside, TWINS);
+    struct error ignored;
+    tree_remove(twins, &ignored);
+}
+
 /* Forgets who changed what, so that all that differs is copied from the build. */
 static bool restore(struct workspace *workspace, struct error *err)
 {
@@ -214,13 +267,14 @@ void workspace_close(struct workspace *workspace)
         return;
     /* After a failure it lacks its mark, and the next user copies it again. */
     struct error ignored;
-    if (workspace_leave(workspace, &ignored))
+    if (!workspace->is_twin && workspace_leave(workspace, &ignored))
         restore(workspace, &ignored);
     tree_remove(workspace->aside, &ignored);
     for (size_t i = 0; i < workspace->tenant_count; i++)
         strlist_release(&workspace->tenants[i].paths);
     snapshot_free(workspace->snapshot);
     free(workspace->tenants);
+    free(workspace->dir);
     free(workspace->kept);
     free(workspace->aside);
     *workspace = (struct workspace){0};

@@ -10,13 +10,14 @@
 
 /* Zero-initialised is closed. */
 struct workspace {
-    const char *dir;
+    char *dir;
     char *kept;
     char *aside; /* exists only while it is open */
     struct snapshot *snapshot;
     struct tenant *tenants; /* by workload */
     size_t tenant_count;
     struct tenant *present; /* whose files are in place; NULL: nobody's */
+    bool is_twin;
 };
 
 /* Keeps what a build has left in @dir as the folder @kept, and puts a copy in its place. */
@@ -24,7 +25,6 @@ bool workspace_create(const char *dir, const char *kept, struct error *err);
 /* Copies it again unless its last user left it clean. */
 bool workspace_repair(const char *dir, const char *kept, struct error *err);
 
-/* Borrows @dir. */
 bool workspace_open(struct workspace *workspace, const char *dir, const char *kept,
                     struct error *err);
 bool workspace_holds(const struct workspace *workspace, size_t workload);
@@ -32,5 +32,11 @@ bool workspace_holds(const struct workspace *workspace, size_t workload);
 bool workspace_enter(struct workspace *workspace, size_t workload, struct error *err);
 /* Makes it hold the build alone. */
 bool workspace_leave(struct workspace *workspace, struct error *err);
+/* A twin is a copy of a workspace that holds the build alone, with all that workloads have done to
+ * it. It lies aside, and must be closed first. Its files may be made by another process. */
+bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err);
+struct workspace workspace_open_twin(const struct workspace *workspace, size_t number);
+/* Removes the files of twins that were not opened. */
+void workspace_drop_twins(const struct workspace *workspace);
 /* Drops what the workloads have done. */
 void workspace_close(struct workspace *workspace);

@@ -29,7 +29,8 @@ static int run(const struct cli_command *command, char **args)
         !study_load(&study, operands.items[0], &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
-    AUTO(decisions) decisions = decisions_of(&findings, &policy);
+    AUTO(decisions)
+    decisions = decisions_of(&findings, plan_policy(&study.plan, &policy, settings.policy));
     AUTO(strbuf) out = {0};
     if (as_json)
         decision_output_json(&out, &decisions, operands.items[0]);
@@ -42,7 +43,7 @@ static int run(const struct cli_command *command, char **args)
 
 static const struct option options[] = {
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
-     "budgets and exceptions (default: 2% a package, 5% a workload)"},
+     "budgets and exceptions (default: the study's own, or 2% a package and 5% a workload)"},
     {"distro", 0, OPTION_TEXT, offsetof(struct settings, distro), "NAME",
      "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
     {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",

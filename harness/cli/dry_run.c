@@ -50,13 +50,19 @@ void dry_run_render(struct strbuf *out, const struct builder *builder, const str
     strbuf_printf(out, "Targets: %zu. Workloads: %zu, each ", builder->suite->count, workloads);
     if (plan->pairs)
         strbuf_printf(out, "for %" PRIu64 " pairs", plan->pairs);
+    else if (plan->goal == GOAL_DECISIONS)
+        strbuf_puts(out, "until its package is decided");
     else
-        strbuf_printf(out, "to +/-%g points", plan->precision_pct);
+        strbuf_printf(out, "%s +/-%g points", plan->goal ? "until its package's mean has" : "to",
+                      plan->precision_pct);
     if (plan->time_limit_s > 0)
         strbuf_printf(out, " in at most %g s (%.0f min in all)", plan->time_limit_s,
                       ceil(plan->time_limit_s * (double)workloads / 60));
-    strbuf_printf(out, ".\nSchedule: %s. Layouts: %s. Nothing was fetched, built or stored.\n",
-                  schedule_names[plan->schedule], layout_mode_names[plan->layouts]);
+    AUTO_FREE char *lanes =
+        plan->auto_lanes ? xstrdup("auto") : xasprintf("%" PRIu64, plan->lanes ? plan->lanes : 1);
+    strbuf_printf(
+        out, ".\nSchedule: %s. Layouts: %s. Lanes: %s. Nothing was fetched, built or stored.\n",
+        schedule_names[plan->schedule], layout_mode_names[plan->layouts], lanes);
     for (size_t t = 0; t < builder->suite->count; t++)
         render_target(out, builder, t);
 }

@@ -10,6 +10,7 @@
 #include "harness/builder/shim.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
+#include "harness/exec/runner.h"
 #include "harness/exec/spin.h"
 #include "harness/system/interrupt.h"
 
@@ -61,6 +62,8 @@ static int run(char **args)
         build_trace_run(args + 1, &err);
         return terminal_fail(&err, EXIT_FAILED);
     }
+    if (text_equal(args[0], RUNNER_COMMAND))
+        runner_serve_lane(args + 1);
     uint64_t steps;
     if (text_equal(args[0], SPIN_COMMAND) && args[1] && quantity_count(args[1], &steps)) {
         spin(steps);

@@ -6,10 +6,13 @@
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
+#include "analysis/report/decision_output.h"
 #include "analysis/trend/summarise.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
+#include "harness/suite/policy_file.h"
 #include "harness/system/clock.h"
+#include "harness/system/redact.h"
 
 enum { MAX_EVENTS = 32 };
 
@@ -20,7 +23,7 @@ const struct option measuring_options[] = {
     {"precision", 0, OPTION_PERCENT, AT(precision_pct), "PCT",
      "or go on until the interval's half-width is PCT points (default 0.5)"},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
-     "measuring time for each workload (default 60; none with --pairs)"},
+     "measuring time for each workload (default 60; none with --pairs, 600 with --until-decided)"},
     {"margin", 0, OPTION_PERCENT, AT(margin_pct), "PCT",
      "a change within this is negligible (default 1)"},
     {"schedule", 0, OPTION_TEXT, AT(schedule), "MODE",
@@ -29,6 +32,8 @@ const struct option measuring_options[] = {
      "auto (default: relink for each pair where possible) or off"},
     {"cpus", 0, OPTION_TEXT, AT(cpus), "LIST",
      "pin workloads to these CPUs, as in 3 or 2-3 (default: one that no other fpab uses)"},
+    {"lanes", 0, OPTION_TEXT, AT(lanes), "N",
+     "measure N pairs at once, each on a core of its own; auto: on all free cores (default 1)"},
     {"seed", 0, OPTION_TEXT, AT(seed), "N",
      "fixes the layouts and the order of runs (default: random)"},
     {"events", 0, OPTION_LIST, AT(events), "LIST",
@@ -99,6 +104,53 @@ static bool apply_shard(struct plan *plan, const char *text, struct error *err)
            error_set(err, "--shard takes I/N with I from 1 to N, as in 2/8, not '%s'", text);
 }
 
+static bool apply_lanes(struct plan *plan, const char *text, struct error *err)
+{
+    plan->auto_lanes = text_equal(text, "auto");
+    plan->lanes = 0;
+    if (!plan->auto_lanes &&
+        (!quantity_count(text, &plan->lanes) || !plan->lanes || plan->lanes > CPU_SETSIZE))
+        return error_set(err, "--lanes takes auto or a number from 1 to %d, not '%s'", CPU_SETSIZE,
+                         text);
+    /* As in the plans that have no lanes. */
+    plan->lanes -= plan->lanes == 1;
+    return true;
+}
+
+static bool apply_policy(struct plan *plan, const char *path, struct error *err)
+{
+    AUTO(policy) policy = POLICY_INIT;
+    if (!policy_file_load(&policy, path, err))
+        return false;
+    if (!plan->policy) {
+        plan->policy = xcalloc(1, sizeof(*plan->policy));
+        plan->policy_file = path ? redact_person(path) : NULL;
+    }
+    record_copy(&policy_type, plan->policy, &policy);
+    return true;
+}
+
+static bool apply_goal(struct plan *plan, const struct measuring *options, struct error *err)
+{
+    int goal = (int)plan->goal;
+    const char *const precise[] = {goal_names[GOAL_WORKLOADS], goal_names[GOAL_PACKAGES], NULL};
+    if (options->precision_of &&
+        !command_line_choose(&goal, "--precision-of", options->precision_of, precise, err))
+        return false;
+    plan->goal = options->until_decided ? GOAL_DECISIONS : (enum goal)goal;
+    const char *asking = options->until_decided ? "--until-decided" : "--precision-of";
+    const char *rival = options->pairs                                         ? "--pairs"
+                        : plan->layouts == LAYOUTS_OFF                         ? "--layouts off"
+                        : options->until_decided && options->precision_of      ? "--precision-of"
+                        : options->until_decided && options->precision_pct > 0 ? "--precision"
+                                                                               : NULL;
+    if (plan->goal && rival && !options->resume)
+        return error_set(err, "%s and %s exclude each other: keep one", asking, rival);
+    if (plan->goal != GOAL_DECISIONS)
+        return !options->policy || error_set(err, "--policy needs --until-decided");
+    return (plan->policy && !options->policy) || apply_policy(plan, options->policy, err);
+}
+
 static bool apply(struct plan *plan, const struct measuring *options, struct error *err)
 {
     if (options->pairs && options->precision_pct > 0)
@@ -122,16 +174,21 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
     replace_list(&plan->variants, &options->variants);
     if (!options->extend)
         replace_list(&plan->only, &options->only);
-    return apply_words(plan, options, err);
+    return apply_words(plan, options, err) &&
+           (!options->lanes || apply_lanes(plan, options->lanes, err)) &&
+           apply_goal(plan, options, err);
 }
 
 bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err)
 {
     *plan = (struct plan){.precision_pct = 0.5,
-                          .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN : 60,
+                          .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN
+                                          : options->until_decided                    ? 600
+                                                                                      : 60,
                           .total_time_s = NAN,
                           .margin_pct = 1,
-                          .minds_totals = true};
+                          .minds_totals = true,
+                          .adjusts = true};
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
@@ -166,6 +223,15 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
     return true;
 }
 
+static int print_decisions(const struct findings *findings, const char *dir)
+{
+    AUTO(decisions) decisions = decisions_of(findings, findings->study->plan.policy);
+    AUTO(strbuf) out = {0};
+    strbuf_putc(&out, '\n');
+    decision_output_text(&out, &decisions, dir, terminal_width());
+    return terminal_print(&out);
+}
+
 int measuring_finish(struct session *session, bool ok, const struct error *err)
 {
     runner_release(&session->platform->runner);
@@ -190,6 +256,8 @@ int measuring_finish(struct session *session, bool ok, const struct error *err)
     observer_note(session->observer, "%s",
                   session->study.target_count ? "" : "This shard has no targets.");
     int status = terminal_report(&findings);
+    if (session->study.plan.policy && status == EXIT_DONE)
+        status = print_decisions(&findings, dir);
     if (dir)
         fprintf(stderr, "\nStored. For the proof and every metric: fpab report %s --details\n",
                 dir);

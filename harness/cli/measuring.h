@@ -15,6 +15,7 @@ struct measuring {
     const char *schedule;
     const char *layouts;
     const char *cpus;
+    const char *lanes;
     const char *seed;
     struct strlist events;
     bool strict_counters;
@@ -28,6 +29,9 @@ struct measuring {
     const char *shard;
     const char *flag_set;
     double total_time_s;
+    const char *precision_of;
+    bool until_decided;
+    const char *policy;
     /* `compare` only: */
     double timeout_s;
     bool check_output;

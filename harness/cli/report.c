@@ -38,7 +38,9 @@ static int run(const struct cli_command *command, char **args)
         findings_of(&study, settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
     AUTO(strbuf) out = {0};
     report_formats[format].render(
-        &out, &findings, &(struct report_options){terminal_width(), settings.details, &policy});
+        &out, &findings,
+        &(struct report_options){terminal_width(), settings.details,
+                                 plan_policy(&study.plan, &policy, settings.policy)});
     return terminal_print(&out);
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/decide/goal.h"
 #include "analysis/findings/replay.h"
 #include "analysis/report/table.h"
 #include "analysis/study/load.h"
@@ -16,12 +17,14 @@ static int run(const struct cli_command *command, char **args)
     AUTO(strlist) problems = {0};
     struct error err;
     size_t files = seal_check(&problems, dir), rounds = 0, unfinished = 0;
-    if (study_load(&study, dir, &err))
+    if (study_load(&study, dir, &err)) {
         replay_study(&problems, &study);
-    else if (study.format > STUDY_FORMAT || (!files && !study.format))
+        goal_verify(&problems, &study);
+    } else if (study.format > STUDY_FORMAT || (!files && !study.format)) {
         return terminal_fail(&err, EXIT_USAGE);
-    else
+    } else {
         strlist_add(&problems, err.text);
+    }
     for (size_t t = 0; t < study.target_count; t++)
         for (size_t i = 0; i < study.targets[t].damaged_files.count; i++)
             strlist_take(&problems, xasprintf("targets/%s/%s is damaged", study.targets[t].name,

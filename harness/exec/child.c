@@ -120,7 +120,10 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
 
 static void signal_all(const struct child *child, int signal)
 {
+    pid_t client = child->client ? *child->client : 0;
     kill(-child->pid, signal);
+    if (client)
+        kill(-client, signal);
     if (child->tracer)
         tracer_signal_strays(child->tracer, child, signal);
 }

@@ -22,6 +22,9 @@ struct child {
     const struct job *job;
     struct outcome *outcome; /* takes what is seen while it runs */
     struct tracer *tracer;   /* NULL unless it is followed */
+    /* If it is a server: the group of its client while there is one, which stops and goes on with
+     * it. */
+    const _Atomic pid_t *client;
     enum child_state state;
     pid_t pid; /* also the group's; 0 once all is reaped */
     int pidfd;

@@ -41,12 +41,13 @@ static bool listens(const struct strlist *env)
     return accepts(&local, sizeof(local)) || accepts(&loopback, sizeof(loopback));
 }
 
-static void run_helper(struct outcome *outcome, const struct launch *launch, const struct job *job,
-                       bool watched)
+static void run_helper(struct outcome *outcome, const struct launch *launch,
+                       const struct driver *driver, bool watched)
 {
     /* No trace has shown whom it kills. */
-    struct job plain = {
-        .timeout_s = job->timeout_s, .kills = true, .keep_output = job->keep_output};
+    struct job plain = {.timeout_s = driver->timeout_s,
+                        .kills = true,
+                        .keep_output = driver->server->job->keep_output};
     AUTO(child) child = CHILD_INIT;
     AUTO(tracer) tracer = tracer_for(&child, 1);
     struct error err;
@@ -54,37 +55,41 @@ static void run_helper(struct outcome *outcome, const struct launch *launch, con
         child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
     if (held && watched)
         tracer_seize(&tracer, &child);
-    if (held && schedule_alone(&child, -1))
+    *driver->helper = child.pid;
+    bool ran = held && schedule_alone(&child, -1);
+    *driver->helper = 0;
+    if (ran)
         child_report(&child);
     else
         outcome->failure =
             NOTE(CODE_NOT_STARTED, "program", launch->argv.items[0], "message", err.text);
 }
 
-static bool is_ready(const struct job *job)
+static bool is_ready(const struct driver *driver)
 {
-    if (job->client_count < 2)
-        return listens(&job->clients[0].env);
+    if (!driver->check)
+        return listens(&driver->client->env);
     AUTO(outcome) check = {0};
-    run_helper(&check, &job->clients[1], job, false);
+    run_helper(&check, driver->check, driver, false);
     return !check.failure;
 }
 
-static void drive(struct outcome *outcome, const struct job *job)
+static void drive(struct outcome *outcome, const struct driver *driver)
 {
+    const struct job *job = driver->server->job;
     cpu_set_t cpus;
     struct error err = {"no CPU for the client"};
     if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err)) {
         outcome->failure = NOTE(CODE_NOT_STARTED, "program", "its client", "message", err.text);
         return;
     }
-    for (double deadline = clock_seconds() + job->timeout_s / 2; !is_ready(job); usleep(2000))
+    for (double deadline = clock_seconds() + driver->timeout_s / 2; !is_ready(driver); usleep(2000))
         if (clock_seconds() > deadline) {
             outcome->failure =
                 note_with(NOTE(CODE_SERVER_NOT_READY), "seconds", "%g", job->timeout_s / 2);
             return;
         }
-    run_helper(outcome, &job->clients[0], job, job->watched || job->mode == JOB_TRACE);
+    run_helper(outcome, driver->client, driver, job->watched || job->mode == JOB_TRACE);
     if (outcome->failure)
         outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
 }
@@ -97,35 +102,48 @@ static void publish(int result, const struct outcome *outcome)
 }
 
 /* The result is written before each signal, so it is there when the runner sees the server end. */
-static _Noreturn void serve(int result, const struct job *job, const struct child *server)
+static _Noreturn void serve(const struct driver *driver)
 {
+    const struct child *server = driver->server;
     struct outcome outcome = {0};
-    drive(&outcome, job);
-    publish(result, &outcome);
+    drive(&outcome, driver);
+    publish(driver->result, &outcome);
     kill(-server->pid, SIGTERM);
     if (poll(&(struct pollfd){server->pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
         outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
-        publish(result, &outcome);
+        publish(driver->result, &outcome);
         kill(-server->pid, SIGKILL);
     }
     _exit(0);
 }
 
-bool driver_start(struct driver *driver, const struct job *job, const struct child *server,
-                  struct error *err)
+bool driver_start(struct driver *driver, struct child *server, struct error *err)
 {
+    const struct job *job = server->job;
+    size_t place = (size_t)(server->launch - job->launches);
+    void *shared = mmap(NULL, sizeof(*driver->helper), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return error_errno(err, "cannot start a client");
+    *driver = (struct driver){server,
+                              &job->clients[place],
+                              job->check_count ? &job->checks[place] : NULL,
+                              job->timeout_s * (job->mode == JOB_LOCKSTEP ? (double)job->count : 1),
+                              shared,
+                              memfd_create("result", MFD_CLOEXEC)};
+    server->client = driver->helper;
     /* A server that was killed leaves its socket behind, and the next could not bind it. */
-    unlink(env_get(&job->clients[0].env, "SOCKET"));
-    driver->result = memfd_create("result", MFD_CLOEXEC);
+    unlink(env_get(&driver->client->env, "SOCKET"));
     pid_t pid = driver->result < 0 ? -1 : fork();
     if (pid == 0)
-        serve(driver->result, job, server);
+        serve(driver);
     return pid > 0 || error_errno(err, "cannot start a client");
 }
 
-void driver_report(const struct driver *driver, const struct job *job, struct child *server,
-                   struct outcome *outcome)
+void driver_report(const struct driver *driver)
 {
+    struct child *server = driver->server;
+    struct outcome *outcome = server->outcome;
     AUTO(strbuf) text = {0};
     AUTO(outcome) client = {0};
     struct error ignored;
@@ -133,10 +151,11 @@ void driver_report(const struct driver *driver, const struct job *job, struct ch
                   record_parse(&outcome_type, &client, strbuf_text(&text), &ignored);
     if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM) {
         server->status = 0;
-        if (job->must_exit && !client.failure)
+        if (server->job->must_exit && !client.failure)
             client.failure = NOTE(CODE_SERVER_KILLED);
     }
-    server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
+    if (server->job->mode != JOB_LOCKSTEP)
+        server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     if (client.failure) {
         AUTO_FREE char *tail = command_tail(server->errors);
         outcome->failure = note_with(note_copy(client.failure), "output", "%s", tail);
@@ -154,5 +173,9 @@ void driver_report(const struct driver *driver, const struct job *job, struct ch
 
 void driver_release(struct driver *driver)
 {
+    if (!driver->server)
+        return;
+    driver->server->client = NULL;
+    munmap((void *)driver->helper, sizeof(*driver->helper));
     fd_close_at(&driver->result);
 }

@@ -5,20 +5,19 @@
 
 #include "harness/exec/child.h"
 
+/* Zero-initialised is not started. */
 struct driver {
+    struct child *server;
+    const struct launch *client;
+    const struct launch *check; /* NULL: the server is ready once it listens */
+    double timeout_s;           /* by the clock, which also runs during the other sides' turns */
+    _Atomic pid_t *helper;      /* shared with its process: the group of the client or the check */
     int result;
 };
 
-#define DRIVER_INIT                                                                                \
-    {                                                                                              \
-        .result = -1                                                                               \
-    }
-
-/* @server is held, and @job has a client. The driver ends with the runner's other descendants. */
-bool driver_start(struct driver *driver, const struct job *job, const struct child *server,
-                  struct error *err);
-/* Once the server has ended: fills @outcome with the server's counts and the client's wall time
- * and output, or with what went wrong on either side. */
-void driver_report(const struct driver *driver, const struct job *job, struct child *server,
-                   struct outcome *outcome);
+/* @server is held, and its job has clients. The driver ends with the runner's other descendants. */
+bool driver_start(struct driver *driver, struct child *server, struct error *err);
+/* Once the server has ended: fills its outcome with its own counts and the client's output, or with
+ * what went wrong on either side. If it ran alone, its wall time is the client's. */
+void driver_report(const struct driver *driver);
 void driver_release(struct driver *driver);

@@ -8,7 +8,7 @@
 #include "harness/system/env.h"
 #include "harness/system/tree.h"
 
-bool endpoint_init(struct endpoint *endpoint, struct error *err)
+static bool add_port(struct numbers *ports, struct error *err)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t length = sizeof(address);
@@ -16,29 +16,50 @@ bool endpoint_init(struct endpoint *endpoint, struct error *err)
     if (probe < 0 || bind(probe, (struct sockaddr *)&address, length) != 0 ||
         getsockname(probe, (struct sockaddr *)&address, &length) != 0)
         return error_errno(err, "cannot find a free port on loopback");
-    /* Not in the cache, whose path may be longer than a socket's can be. */
-    AUTO_FREE char *dir = xstrdup("/tmp/fpab-XXXXXX");
-    if (!mkdtemp(dir))
-        return error_errno(err, "cannot create a folder for the server's socket in /tmp");
-    *endpoint = (struct endpoint){xstrdup(dir), path_join(dir, "socket"),
-                                  xasprintf("%u", ntohs(address.sin_port))};
+    /* While the probe holds a port that was given before, the kernel must offer another. */
+    for (size_t i = 0; i < ports->count; i++)
+        if (ports->items[i] == ntohs(address.sin_port))
+            return add_port(ports, err);
+    numbers_add(ports, ntohs(address.sin_port));
     return true;
 }
 
-void endpoint_export(const struct endpoint *endpoint, struct strlist *env)
+/* All are equally long. */
+static char *folder_of(const struct endpoints *endpoints, size_t index)
 {
-    if (!endpoint->dir)
-        return;
-    env_set(env, "SOCKET", endpoint->socket);
-    env_set(env, "PORT", endpoint->port);
+    return xasprintf("%s/%04zu", endpoints->dir, index);
 }
 
-void endpoint_release(struct endpoint *endpoint)
+bool endpoints_reserve(struct endpoints *endpoints, size_t count, struct error *err)
+{
+    /* Not in the cache, whose path may be longer than a socket's can be. */
+    char dir[] = "/tmp/fpab-XXXXXX";
+    if (!endpoints->dir && !(endpoints->dir = xstrdup(mkdtemp(dir))))
+        return error_errno(err, "cannot create a folder for the server's socket in /tmp");
+    while (endpoints->ports.count < count) {
+        AUTO_FREE char *folder = folder_of(endpoints, endpoints->ports.count);
+        if (!dir_create(folder, err) || !add_port(&endpoints->ports, err))
+            return false;
+    }
+    return true;
+}
+
+void endpoints_export(const struct endpoints *endpoints, size_t index, struct strlist *env)
+{
+    if (index >= endpoints->ports.count)
+        return;
+    AUTO_FREE char *folder = folder_of(endpoints, index);
+    AUTO_FREE char *socket = path_join(folder, "socket");
+    AUTO_FREE char *port = xasprintf("%.0f", endpoints->ports.items[index]);
+    env_set(env, "SOCKET", socket);
+    env_set(env, "PORT", port);
+}
+
+void endpoints_release(struct endpoints *endpoints)
 {
     struct error ignored;
-    if (endpoint->dir)
-        tree_remove(endpoint->dir, &ignored);
-    free(endpoint->dir);
-    free(endpoint->socket);
-    free(endpoint->port);
+    if (endpoints->dir)
+        tree_remove(endpoints->dir, &ignored);
+    free(endpoints->dir);
+    numbers_release(&endpoints->ports);
 }

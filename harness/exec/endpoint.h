@@ -1,16 +1,19 @@
-/* Where a server under test may listen: a free port on loopback, and a private Unix socket. */
+/* Where servers under test may listen: each has a free port on loopback, and a private Unix socket.
+ */
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
-struct endpoint {
-    char *dir;
-    char *socket;
-    char *port;
+/* Zero-initialised is none. */
+struct endpoints {
+    char *dir; /* holds a folder for each socket */
+    struct numbers ports;
 };
 
-bool endpoint_init(struct endpoint *endpoint, struct error *err);
-/* Sets $SOCKET and $PORT, if it was initialised. */
-void endpoint_export(const struct endpoint *endpoint, struct strlist *env);
-void endpoint_release(struct endpoint *endpoint);
+/* Makes sure that there are @count, all different. */
+bool endpoints_reserve(struct endpoints *endpoints, size_t count, struct error *err);
+/* Sets $SOCKET and $PORT to those of number @index, if there is one. */
+void endpoints_export(const struct endpoints *endpoints, size_t index, struct strlist *env);
+void endpoints_release(struct endpoints *endpoints);

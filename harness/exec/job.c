@@ -35,6 +35,7 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, keep_output, BOOL),
     FIELD(job, announced, BOOL),
     FIELD_LIST(job, clients, client_count, &launch_type),
+    FIELD_LIST(job, checks, check_count, &launch_type),
     FIELD(job, client_cpus, STRING),
     FIELD(job, must_exit, BOOL));
 
@@ -96,6 +97,14 @@ void launch_set_command(struct launch *launch, const char *command)
     strlist_release(&launch->argv);
     STRLIST_ADD(&launch->argv, "sh", "-e", "-c", command);
     launch->program = xstrdup("/bin/sh");
+}
+
+void launch_copy(struct launch *to, const struct launch *from)
+{
+    *to = (struct launch){xstrdup(from->program), .dir = xstrdup(from->dir),
+                          .input = xstrdup(from->input), .mask = xstrdup(from->mask)};
+    strlist_extend(&to->argv, &from->argv);
+    strlist_extend(&to->env, &from->env);
 }
 
 void launch_release(struct launch *launch)

@@ -39,10 +39,12 @@ struct job {
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
     bool announced; /* each launch is announced while it is held, and waits for a byte in answer */
-    /* If set, each launch is a server, and these are its client and its readiness check, if it
-     * has one. Their environment holds $SOCKET and $PORT. */
+    /* If set, each launch is a server, and has the client and perhaps the readiness check at its
+     * own place in these. Their environment holds $SOCKET and $PORT. */
     struct launch *clients;
     size_t client_count;
+    struct launch *checks;
+    size_t check_count;
     char *client_cpus;
     bool must_exit; /* a server that just dies of SIGTERM has failed */
 };
@@ -95,6 +97,8 @@ extern const struct record_type launch_type, job_type, outcome_type, reply_type;
 double outcome_value(const struct outcome *outcome, const char *metric);
 /* A plain command is executed directly, and anything else by the shell. @dir and @env are set. */
 void launch_set_command(struct launch *launch, const char *command);
+/* @to is zeroed. */
+void launch_copy(struct launch *to, const struct launch *from);
 void launch_release(struct launch *launch);
 void job_release(struct job *job);
 void outcome_release(struct outcome *outcome);

@@ -5,10 +5,7 @@
 #include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
 
-enum { EARLY_STEPS = 3, MAX_STEPS = 7 };
-
-static const uint64_t turns_us[] = {SHORTEST_TURN_US, 4 * (uint64_t)SHORTEST_TURN_US,
-                                    16 * (uint64_t)SHORTEST_TURN_US};
+enum { EARLY_STEPS = 3, MAX_STEPS = 7, TURN_LENGTHS = 3 };
 
 /* Time lost to the other side's evictions can dilute an effect by up to the same share. */
 static const double max_inflation = 0.10;
@@ -23,6 +20,12 @@ struct pilot_state {
     double spent_s;
     double busy_share; /* the best seen: noise only ever lowers it */
 };
+
+/* Each is four times the last. */
+static uint64_t turn_of(const struct pilot *pilot, size_t number)
+{
+    return pilot->shortest_turn_us << 2 * number;
+}
 
 static bool out_of_time(const struct pilot_state *state)
 {
@@ -50,12 +53,12 @@ static bool check_alone(struct pilot_state *state, struct probe *alone, struct e
     for (int step = 0; step < EARLY_STEPS && !choice->reason; step++) {
         if (!run_round(state, 0, alone, err))
             return false;
-        if (state->busy_share >= min_busy_share || out_of_time(state))
+        if (state->busy_share >= min_busy_share || state->pilot->serves || out_of_time(state))
             break;
     }
     if (choice->reason)
         return true;
-    if (state->busy_share < min_busy_share)
+    if (state->busy_share < min_busy_share && !state->pilot->serves)
         choice->reason =
             note_with(NOTE(CODE_WAITS), "waiting_pct", "%.0f", 100 * (1 - state->busy_share));
     else if (alone->rss_kib > 0.8 * state->pilot->available_kib)
@@ -65,13 +68,13 @@ static bool check_alone(struct pilot_state *state, struct probe *alone, struct e
 
 /* The turn that would be sound if a turn's cost stayed the same as turns grow, or 0. That holds
  * once a side refills the cache early in its turn, so large inflations are not carried over. */
-static uint64_t projected_turn(size_t tried, double inflation)
+static uint64_t projected_turn(const struct pilot *pilot, size_t tried, double inflation)
 {
     if (inflation < min_inflation || inflation > max_projected_inflation)
         return 0;
-    for (size_t i = tried; i < COUNT_OF(turns_us); i++)
-        if (inflation * (double)turns_us[tried] / (double)turns_us[i] <= max_inflation)
-            return turns_us[i];
+    for (size_t i = tried; i < TURN_LENGTHS; i++)
+        if (inflation * (double)turn_of(pilot, tried) / (double)turn_of(pilot, i) <= max_inflation)
+            return turn_of(pilot, i);
     return 0;
 }
 
@@ -82,7 +85,7 @@ static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_
         return true;
     /* Sequential pairs cost so much precision that one stray round should not choose them. */
     if (out_of_time(state))
-        return projected_turn(tried, inflation) || steps >= EARLY_STEPS ||
+        return projected_turn(state->pilot, tried, inflation) || steps >= EARLY_STEPS ||
                state->spent_s > 2 * state->pilot->budget_s;
     /* A workload that has failed a shorter turn gets no benefit of the doubt. */
     bool clear =
@@ -100,7 +103,7 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pr
     size_t steps = 0;
     do {
         struct probe together, before = *alone;
-        if (!run_round(state, turns_us[tried], &together, err) ||
+        if (!run_round(state, turn_of(state->pilot, tried), &together, err) ||
             (!state->choice->reason && !run_round(state, 0, alone, err)))
             return false;
         if (state->choice->reason)
@@ -115,14 +118,15 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pr
     return true;
 }
 
-static void conclude(struct choice *choice, size_t tried, double inflation)
+static void conclude(struct choice *choice, const struct pilot *pilot, size_t tried,
+                     double inflation)
 {
-    choice->turn_us = projected_turn(tried, inflation);
-    choice->reason = NOTE(choice->turn_us > turns_us[tried] ? CODE_TURNS_PROJECTED
-                          : choice->turn_us                 ? CODE_TURNS_SOUND
-                          : inflation > 0                   ? CODE_EVICTS_CACHE
-                                                            : CODE_WORKS_BY_CLOCK);
-    note_with(choice->reason, "turn_ms", "%g", (double)turns_us[tried] / 1000);
+    choice->turn_us = projected_turn(pilot, tried, inflation);
+    choice->reason = NOTE(choice->turn_us > turn_of(pilot, tried) ? CODE_TURNS_PROJECTED
+                          : choice->turn_us                       ? CODE_TURNS_SOUND
+                          : inflation > 0                         ? CODE_EVICTS_CACHE
+                                                                  : CODE_WORKS_BY_CLOCK);
+    note_with(choice->reason, "turn_ms", "%g", (double)turn_of(pilot, tried) / 1000);
     note_with(choice->reason, "change_pct", "%+.0f", 100 * inflation);
 }
 
@@ -133,13 +137,30 @@ bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error
     struct probe alone;
     if (!check_alone(&state, &alone, err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(turns_us) && !choice->reason; i++) {
+    for (size_t i = 0; i < TURN_LENGTHS && !choice->reason; i++) {
         double inflation = 0;
         if (!measure_inflation(&state, i, &alone, &inflation, err))
             return false;
         if (!choice->reason &&
-            (inflation <= max_inflation || i + 1 == COUNT_OF(turns_us) || out_of_time(&state)))
-            conclude(choice, i, inflation);
+            (inflation <= max_inflation || i + 1 == TURN_LENGTHS || out_of_time(&state)))
+            conclude(choice, pilot, i, inflation);
     }
     return true;
+}
+
+bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
+                     struct error *err)
+{
+    struct choice choice = {0};
+    struct pilot_state state = {.pilot = pilot, .choice = &choice};
+    struct probe alone;
+    double inflation = 0;
+    bool ok = run_round(&state, 0, &alone, err) &&
+              (choice.reason || measure_inflation(&state, 0, &alone, &inflation, err));
+    *sound = !choice.reason && inflation >= min_inflation && inflation <= max_inflation;
+    *reason = choice.reason ? NOTE(CODE_LANES_CLASH)
+                            : note_with(NOTE(*sound ? CODE_LANES_SOUND : CODE_LANES_DISTURB),
+                                        "change_pct", "%+.0f", 100 * inflation);
+    note_free_at(&choice.reason);
+    return ok;
 }

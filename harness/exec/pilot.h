@@ -1,11 +1,13 @@
-/* Finds out whether lockstep is sound for a workload, and with how long a turn. It looks at the
- * sides' total time only, never at their difference, so it cannot steer a result. */
+/* Finds out whether lockstep is sound for a workload, and with how long a turn, and whether lanes
+ * are. It looks at the sides' total time only, never at their difference, so it cannot steer a
+ * result. */
 #pragma once
 
 #include "analysis/base/error.h"
 #include "analysis/study/note.h"
 
-enum { SHORTEST_TURN_US = 1000 };
+/* Stopping a group that is on several CPUs takes longer. */
+enum { SHORTEST_TURN_US = 1000, SHORTEST_GROUP_TURN_US = 2000 };
 
 /* One round of all sides, summed. */
 struct probe {
@@ -22,6 +24,8 @@ struct pilot {
     void *context;
     double budget_s; /* NaN: no limit */
     double available_kib;
+    uint64_t shortest_turn_us;
+    bool serves; /* so it waits for its client, which is stopped with it */
 };
 
 struct choice {
@@ -30,3 +34,7 @@ struct choice {
 };
 
 bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err);
+/* Here a probe with a turn runs in all lanes and gives their mean, and one without runs in one.
+ * The @reason is the caller's, even after a failure. */
+bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
+                     struct error *err);

@@ -4,19 +4,20 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/exec/driver.h"
 #include "harness/exec/events.h"
-#include "harness/exec/schedule.h"
-#include "harness/exec/tracer.h"
+#include "harness/exec/perform.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/mounts.h"
 #include "harness/system/process.h"
 
 /* A message is one line of JSON. */
@@ -54,89 +55,11 @@ static bool receive_record(int socket, const struct record_type *type, void *rec
     return record_parse(type, record, line.data, err);
 }
 
-/* A server is reported at once, and other workloads when all have run. */
-static bool run_alone(struct child *child, bool first, const cpu_set_t *cpus, int socket,
-                      struct error *err)
-{
-    const struct job *job = child->job;
-    AUTO(driver) driver = DRIVER_INIT;
-    if (job->client_count && !driver_start(&driver, job, child, err))
-        return false;
-    double idle_s = child->tracer ? cpus_idle_seconds(cpus) : 0,
-           own_s = process_cpu_seconds(getpid());
-    bool wanted = job->mode == JOB_PAUSED && first ? schedule_with_pauses(child, socket)
-                                                   : schedule_alone(child, socket);
-    child->runner_cpu_s = process_cpu_seconds(getpid()) - own_s;
-    child->idle_s = child->tracer ? cpus_idle_seconds(cpus) - idle_s : 0;
-    process_kill_descendants();
-    strlist_sort(&child->outcome->mapped);
-    if (job->client_count)
-        driver_report(&driver, job, child, child->outcome);
-    return wanted;
-}
-
-static bool run_together(struct child *children, const struct job *job, int socket)
-{
-    double own_s = process_cpu_seconds(getpid());
-    bool wanted = schedule_lockstep(children, job, socket);
-    own_s = process_cpu_seconds(getpid()) - own_s;
-    for (size_t i = 0; i < job->count; i++)
-        children[i].runner_cpu_s = own_s / (double)job->count;
-    return wanted;
-}
-
-static bool announce(const struct child *child, int socket)
+static bool announce(int socket, pid_t pid)
 {
     char answer;
-    return send_record(socket, &reply_type, &(struct reply){.held = (uint64_t)child->pid}) &&
+    return send_record(socket, &reply_type, &(struct reply){.held = (uint64_t)pid}) &&
            recv(socket, &answer, 1, 0) == 1;
-}
-
-static bool run_children(struct tracer *tracer, const struct job *job, struct reply *reply,
-                         int socket, struct error *err)
-{
-    struct child *children = tracer->children;
-    cpu_set_t cpus;
-    if (!cpus_parse(&cpus, job->cpus) || !cpus_pin(&cpus, err))
-        return false;
-    struct pmu pmu = pmu_for(&cpus, "/sys/devices");
-    for (size_t i = 0; i < job->count; i++) {
-        if (!child_hold(&children[i], &job->launches[i], job, &pmu, &reply->outcomes[i], err) ||
-            (job->announced && !announce(&children[i], socket)))
-            return false;
-        if (job->watched || job->mode == JOB_TRACE) {
-            tracer_seize(tracer, &children[i]);
-            reply->outcomes[i].sampled = !children[i].tracer;
-        }
-        if (job->mode == JOB_LOCKSTEP)
-            continue;
-        if (!run_alone(&children[i], !i, &cpus, socket, err))
-            return false;
-        if (child_failed(&children[i]) || reply->outcomes[i].failure)
-            return true;
-    }
-    return job->mode != JOB_LOCKSTEP || run_together(children, job, socket);
-}
-
-static void run_job(const struct job *job, struct reply *reply, int socket)
-{
-    struct child children[MAX_SIDES];
-    for (size_t i = 0; i < job->count; i++) {
-        children[i] = (struct child)CHILD_INIT;
-        (void)ARRAY_PUSH(reply->outcomes, reply->count);
-    }
-    struct error err = {"abandoned"};
-    AUTO(tracer) tracer = tracer_for(children, job->count);
-    if (!run_children(&tracer, job, reply, socket, &err))
-        reply->error = xstrdup(err.text);
-    for (size_t i = 0; i < job->count; i++)
-        child_reap(&children[i]);
-    process_kill_descendants();
-    for (size_t i = 0; i < job->count; i++) {
-        if (!job->client_count && children[i].outcome)
-            child_report(&children[i]);
-        child_release(&children[i]);
-    }
 }
 
 /* From Linux 6.12, a short slice lets us take the CPU the moment a turn ends. */
@@ -181,20 +104,36 @@ static _Noreturn void serve(int socket)
         struct error err;
         if (!receive_record(socket, &job_type, &job, NULL, &err))
             _exit(0);
-        run_job(&job, &reply, socket);
+        job_perform(&job, &reply, socket, announce);
         if (!send_record(socket, &reply_type, &reply))
             _exit(0);
     }
 }
 
-static bool run_remotely(struct runner *runner, const struct job *job,
-                         const struct job_hooks *hooks, struct reply *reply, struct error *err)
+void runner_serve_lane(char *const *folders)
+{
+    int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(STDIN_FILENO);
+    struct error err = {"cannot open /dev/null"};
+    bool ok = open("/dev/null", O_RDONLY) == STDIN_FILENO && mounts_replace(folders, &err);
+    if (send_record(socket, &reply_type, &(struct reply){.error = ok ? NULL : err.text}) && ok)
+        serve(socket);
+    _exit(0);
+}
+
+static bool send_job(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
+                     struct error *err)
 {
     struct job request = *job;
     request.announced = hooks != NULL;
-    if (!send_record(runner->socket, &job_type, &request))
-        return interrupt_check(err) &&
-               error_errno(err, "cannot reach the process that runs the workloads");
+    return send_record(runner->socket, &job_type, &request) ||
+           (interrupt_check(err) &&
+            error_errno(err, "cannot reach the process that runs the workloads"));
+}
+
+static bool await_reply(struct runner *runner, const struct job_hooks *hooks, struct reply *reply,
+                        struct error *err)
+{
     for (size_t launch = 0; receive_record(runner->socket, &reply_type, reply, hooks, err);
          launch++) {
         if (!reply->held || !hooks)
@@ -204,6 +143,18 @@ static bool run_remotely(struct runner *runner, const struct job *job,
             return error_errno(err, "cannot reach the process that runs the workloads");
     }
     return false;
+}
+
+static bool run_remotely(const struct assignment *assignments, size_t count,
+                         const struct job_hooks *hooks, struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!send_job(assignments[i].runner, assignments[i].job, hooks, err))
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if (!await_reply(assignments[i].runner, hooks, assignments[i].reply, err))
+            return false;
+    return true;
 }
 
 static void stop(struct runner *runner)
@@ -227,9 +178,31 @@ static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const stru
     return !cpus || cpus_pin(&before, err);
 }
 
+/* By now the harness is large and holds locks, so this runner is a new program. */
+static bool add_lane(const struct runner *first, struct runner *lane, const struct strlist *folders,
+                     struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot start a runner");
+    *lane = (struct runner){.ops = first->ops, .socket = ends[0]};
+    AUTO(strlist) argv = {0};
+    STRLIST_ADD(&argv, "fpab", RUNNER_COMMAND);
+    strlist_extend(&argv, folders);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    int error = posix_spawn(&lane->pid, "/proc/self/exe", &actions, NULL, argv.items, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    AUTO(reply) greeting = {0};
+    return error ? error_set(err, "cannot start a runner: %s", strerror(error))
+                 : await_reply(lane, NULL, &greeting, err);
+}
+
 bool runner_start(struct runner *runner, struct error *err)
 {
-    static const struct runner_ops ops = {run_remotely, plan_passes, stop};
+    static const struct runner_ops ops = {run_remotely, plan_passes, add_lane, stop};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(err, "cannot start the runner");
@@ -248,7 +221,7 @@ bool runner_start(struct runner *runner, struct error *err)
 bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err)
 {
-    return runner->ops->run(runner, job, hooks, reply, err);
+    return runner->ops->run(&(struct assignment){runner, job, reply}, 1, hooks, err);
 }
 
 void runner_release(struct runner *runner)

@@ -9,7 +9,7 @@
 #include "harness/exec/job.h"
 #include "harness/exec/passes.h"
 
-;
+#define RUNNER_COMMAND "__runner"
 
 /* Something that watches a job's processes from the harness. */
 struct job_hooks {
@@ -22,13 +22,24 @@ struct job_hooks {
 
 struct runner;
 
-/* So that tests can stand in for the process. The functions below have the contracts. */
+struct assignment {
+    struct runner *runner;
+    const struct job *job;
+    struct reply *reply;
+};
+
+/* So that tests can stand in for the process. */
 struct runner_ops {
-    bool (*run)(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
-                struct reply *reply, struct error *err);
+    /* As runner_run(), for @count jobs at once. Only a single one can have @hooks. */
+    bool (*run)(const struct assignment *assignments, size_t count, const struct job_hooks *hooks,
+                struct error *err);
     /* As passes_plan(), with the PMU of @cpus, or with NULL wherever fpab is running. */
     bool (*plan_passes)(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
                         const char *always, struct error *err);
+    /* Starts another runner. Its workloads see the first of each two @folders in the place of the
+     * second. It needs runner_release() even after a failure. */
+    bool (*add_lane)(const struct runner *first, struct runner *lane, const struct strlist *folders,
+                     struct error *err);
     void (*stop)(struct runner *runner);
 };
 
@@ -44,5 +55,7 @@ bool runner_start(struct runner *runner, struct error *err);
 /* A workload's failure is in its outcome. This fails on an interrupt, or if the runner does. */
 bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err);
+/* What RUNNER_COMMAND does with its arguments. */
+_Noreturn void runner_serve_lane(char *const *folders);
 /* Returns once no workload is left. */
 void runner_release(struct runner *runner);

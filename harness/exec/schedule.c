@@ -54,7 +54,8 @@ bool schedule_lockstep(struct child *children, const struct job *job, int abando
             continue;
         if (!give_turn(child, (double)turn_us * 1e-6, abandon))
             return false;
-        if (child_failed(child))
+        /* A server that dies of its SIGTERM has not failed, and only its driver knows. */
+        if (child_failed(child) && !job->client_count)
             break;
         left -= !child->pid;
         turn_us = job->turn_us;

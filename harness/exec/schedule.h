@@ -1,5 +1,5 @@
 /* The ways to run held children. Each returns false if @abandon became readable, and stops at
- * the first child that fails. */
+ * the first child that fails, unless they are servers. */
 #pragma once
 
 #include "harness/exec/child.h"

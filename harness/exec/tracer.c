@@ -77,6 +77,18 @@ static struct child *owner_of(const struct tracer *tracer, pid_t pid, struct chi
     return otherwise;
 }
 
+/* One that has left its group may show up during another side's turn. */
+static struct child *owner_of_new(const struct tracer *tracer, pid_t pid, struct child *current)
+{
+    struct child *owner = owner_of(tracer, pid, NULL);
+    static const char *const relations[] = {"Tgid", "PPid"};
+    for (size_t i = 0; !owner && i < COUNT_OF(relations); i++) {
+        const struct task *kin = find_task(tracer, process_status(pid, relations[i]));
+        owner = kin ? kin->child : NULL;
+    }
+    return owner ? owner : current;
+}
+
 static bool is_fault(int signal)
 {
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
@@ -184,7 +196,7 @@ static void continue_task(struct tracer *tracer, pid_t pid, struct child *curren
     int status = W_STOPCODE(info.si_status);
     struct task *task = find_task(tracer, pid);
     if (!task)
-        task = add_task(tracer, pid, owner_of(tracer, pid, current));
+        task = add_task(tracer, pid, owner_of_new(tracer, pid, current));
     enum tracee_stop stop = tracee_stop_of(status);
     if (stop == TRACEE_SIGNAL)
         note_signal(tracer, task, WSTOPSIG(status));

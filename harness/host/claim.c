@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "harness/host/cores.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
+
+#define PERFORMANCE_CORES "/sys/devices/cpu_core/cpus"
 
 /* Locks the core's folder in /sys, which every user can open and nobody has to clean up. */
 static void try_cpu(struct claim *claim, size_t cpu, int operation)
@@ -42,7 +45,7 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
                      const struct observer *observer, struct error *err)
 {
     /* Isolated CPUs are the quietest; on a hybrid, the performance cores come next. */
-    cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read("/sys/devices/cpu_core/cpus"),
+    cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read(PERFORMANCE_CORES),
                            *candidates};
     for (bool told = false;; told = true) {
         for (int siblings = 0; siblings < 2; siblings++)
@@ -59,6 +62,30 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
         if (!interrupt_nap(err))
             return false;
     }
+}
+
+/* Intel's hybrids list their performance cores, and Arm's rate each one. */
+static char *kind_of(size_t cpu)
+{
+    cpu_set_t fast = cpus_read(PERFORMANCE_CORES);
+    AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu/cpu_capacity", cpu);
+    AUTO_FREE char *capacity = file_peek(path);
+    return xasprintf("%d %s", CPU_ISSET(cpu, &fast) != 0, capacity ? capacity : "");
+}
+
+void claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
+{
+    size_t held = CPU_SETSIZE - 1;
+    while (!CPU_ISSET(held, &claim->cpus))
+        held--;
+    AUTO_FREE char *wanted = kind_of(held);
+    cpu_set_t alike = {0};
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        AUTO_FREE char *kind = CPU_ISSET(cpu, candidates) ? kind_of(cpu) : NULL;
+        if (text_equal(kind, wanted))
+            CPU_SET(cpu, &alike);
+    }
+    try_set(claim, &alike, count, LOCK_EX, false);
 }
 
 void claim_shared(struct claim *claim)

@@ -21,6 +21,15 @@ static size_t count_on(core_finder *core_of, const cpu_set_t *set, size_t core)
     return count;
 }
 
+size_t cores_count(core_finder *core_of, const cpu_set_t *set)
+{
+    cpu_set_t cores = {0};
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, set))
+            CPU_SET(core_of(cpu), &cores);
+    return (size_t)CPU_COUNT(&cores);
+}
+
 cpu_set_t cores_take(core_finder *core_of, const cpu_set_t *set, size_t count)
 {
     cpu_set_t taken = {0}, cores = {0};
@@ -52,8 +61,7 @@ cpu_set_t cores_take_apart(core_finder *core_of, const cpu_set_t *set)
 
 bool cores_overlap(core_finder *core_of, const cpu_set_t *a, const cpu_set_t *b)
 {
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, a) && count_on(core_of, b, core_of(cpu)))
-            return true;
-    return false;
+    cpu_set_t both;
+    CPU_OR(&both, a, b);
+    return cores_count(core_of, &both) < cores_count(core_of, a) + cores_count(core_of, b);
 }

@@ -10,6 +10,7 @@ typedef size_t core_finder(size_t cpu);
 /* This machine's. */
 core_finder cores_find;
 
+size_t cores_count(core_finder *core_of, const cpu_set_t *set);
 /* The highest @count of @set, with as few siblings among them as can be. */
 cpu_set_t cores_take(core_finder *core_of, const cpu_set_t *set, size_t count);
 /* The CPU of @set for a server's client: one with the fewest siblings there, and then the lowest.

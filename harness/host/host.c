@@ -11,5 +11,6 @@ const struct host host_linux = {
     .candidates = cpus_candidates,
     .check_cpus = cpus_check,
     .claim = claim_exclusive,
+    .claim_more = claim_more,
     .core_of = cores_find,
 };

@@ -12,11 +12,12 @@ struct host {
     double (*now_s)(void);
     void (*describe)(struct machine *machine);
     double (*available_kib)(void);
-    /* As cpus_candidates(), cpus_check() and claim_exclusive(). */
+    /* As cpus_candidates(), cpus_check(), claim_exclusive() and claim_more(). */
     cpu_set_t (*candidates)(const char *list);
     bool (*check_cpus)(const cpu_set_t *cpus, struct error *err);
     bool (*claim)(struct claim *claim, const cpu_set_t *candidates, size_t count,
                   const struct observer *observer, struct error *err);
+    void (*claim_more)(struct claim *claim, const cpu_set_t *candidates, size_t count);
     core_finder *core_of;
 };
 

@@ -16,6 +16,7 @@
 #include "analysis/study/series.h"
 #include "harness/exec/job.h"
 #include "harness/system/clock.h"
+#include "harness/system/mounts.h"
 
 /* Dates and random data make copies differ a little. */
 enum { MAX_GAP_BYTES = 256, MAX_GAP_PCT = 2 };
@@ -148,11 +149,19 @@ static struct note *deal_copies(const struct input *input, uint64_t seed, uint64
     return NULL;
 }
 
-void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct notes *warnings)
+void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
+                 uint64_t round, struct notes *warnings)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];
-        struct note *why = input->given_up ? NULL : deal_copies(input, seed, round);
+        if (input->given_up)
+            continue;
+        struct input in_lane = *input;
+        in_lane.paths = (struct strlist){0};
+        for (size_t copy = 0; copy < input->paths.count; copy++)
+            strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
+        struct note *why = deal_copies(&in_lane, seed, round);
+        strlist_release(&in_lane.paths);
         if (why)
             give_up(input, why, warnings);
     }

@@ -28,6 +28,8 @@ struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec st
 
 /* For when every set-up has run. Only the first call does anything. */
 void inputs_compare(struct inputs *inputs, struct notes *warnings);
-/* In each two rounds, two sides get each copy once. Contents and times stay as they were. */
-void inputs_deal(struct inputs *inputs, uint64_t seed, uint64_t round, struct notes *warnings);
+/* In each two rounds, two sides get each copy once. Contents and times stay as they were. The
+ * @folders are those of the round's lane. */
+void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
+                 uint64_t round, struct notes *warnings);
 void inputs_release(struct inputs *inputs);

@@ -23,6 +23,11 @@
 /* A gap puts the next function anywhere in a cache line; the lead puts all of them anywhere in
  * a page. */
 enum { CACHE_LINE = 64, PAGE = 4096, LEAD_STEP = 16 };
+/* Shows after every function, and whole only after those that are aligned to at most 16 bytes. */
+enum { TEST_GAP = CACHE_LINE + 16 };
+
+#define OUTPUT "output"
+#define STARTS "starts"
 
 /* Of the functions, for a layout to count. A few share a section, or have one of their own name. */
 static const double min_share = 0.9;
@@ -40,38 +45,53 @@ static bool copy_thin_archive(const char *from, const char *to, struct error *er
     return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
 }
 
+static char *file_of(const struct relink *relink, size_t draw, const char *name)
+{
+    return xasprintf("%s/%zu/%s", relink->folder, draw, name);
+}
+
 static bool add_input(struct relink *relink, const char *original, struct error *err)
 {
-    AUTO_FREE char *folder = xasprintf("%s/%zu", relink->folder, relink->input_count);
+    char *name = xasprintf("%zu/%s", relink->input_count, path_base(original));
     struct padded_input *input = ARRAY_PUSH(relink->inputs, relink->input_count);
-    input->path = path_join(folder, path_base(original));
+    input->path = name;
+    AUTO_FREE char *path = file_of(relink, 0, name);
+    AUTO_FREE char *folder = path_dir(path);
     for (size_t i = 0; i < relink->argv.count; i++)
         if (text_equal(relink->argv.items[i], original))
-            string_replace(&relink->argv.items[i], xstrdup(input->path));
+            string_replace(&relink->argv.items[i], xstrdup(path));
     if (!dir_create(folder, err) ||
-        !(file_has_magic(original, "!<thin>") ? copy_thin_archive(original, input->path, err)
-                                              : file_copy(original, input->path, err)) ||
-        !object_code_read(&input->code, input->path, err))
+        !(file_has_magic(original, "!<thin>") ? copy_thin_archive(original, path, err)
+                                              : file_copy(original, path, err)) ||
+        !object_code_read(&input->code, path, err))
         return false;
     return !input->code.has_ir || relink->link->lto ||
            error_set(err, "the objects of its link-time optimisation could not be kept");
 }
 
-/* Without an @rng, every section gets this @gap. The first gets the @lead too. */
-static bool pad_input(const struct padded_input *input, struct rng *rng, uint64_t gap,
-                      uint64_t lead, struct error *err)
+/* How to link. */
+struct spacing {
+    size_t draw;
+    struct rng *rng; /* if NULL, every section gets the @gap */
+    uint64_t gap;
+    uint64_t lead;
+};
+
+/* The first section gets the @lead too. */
+static bool pad_input(const char *path, const struct object_code *code,
+                      const struct spacing *spacing, uint64_t lead, struct error *err)
 {
-    AUTO_CLOSE int fd = open(input->path, O_RDWR | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
     off_t length = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     char *bytes = mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (bytes == MAP_FAILED)
-        return error_errno(err, "cannot change %s", input->path);
-    for (size_t i = 0; i < input->code.count; i++) {
-        const struct code_section *section = &input->code.sections[i];
-        uint64_t own = rng   ? rng_below(rng, CACHE_LINE) / section->alignment * section->alignment
-                       : gap ? MAX(gap, section->alignment)
-                             : 0;
-        own += i ? 0 : lead;
+        return error_errno(err, "cannot change %s", path);
+    for (size_t i = 0; i < code->count; i++) {
+        const struct code_section *section = &code->sections[i];
+        uint64_t steps = spacing->rng   ? rng_below(spacing->rng, CACHE_LINE) / section->alignment
+                         : spacing->gap ? MAX(spacing->gap / section->alignment, 1)
+                                        : 0;
+        uint64_t own = steps * section->alignment + (i ? 0 : lead);
         uint64_t size = section->size + (own <= section->spare ? own : 0);
         memcpy(bytes + section->size_field, &size, sizeof(size));
     }
@@ -79,19 +99,18 @@ static bool pad_input(const struct padded_input *input, struct rng *rng, uint64_
     return true;
 }
 
-static char *output_of(const struct relink *relink)
+static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, struct error *err)
 {
-    return path_join(relink->folder, "output");
-}
-
-static bool run_linker(const struct relink *relink, uint64_t lead, struct error *err)
-{
-    AUTO_FREE char *output = output_of(relink);
+    AUTO_FREE char *first = xasprintf("%s/0", relink->folder);
+    AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
     AUTO(strlist) argv = {0};
-    strlist_extend(&argv, &relink->argv);
+    for (size_t i = 0; i < relink->argv.count; i++) {
+        const char *word = relink->argv.items[i], *input = path_below(word, first);
+        strlist_take(&argv, input ? file_of(relink, draw, input) : xstrdup(word));
+    }
     STRLIST_ADD(&argv, "-o", output);
     if (relink->lead == LEAD_BY_SCRIPT) {
-        AUTO_FREE char *path = path_join(relink->folder, "lead.ld");
+        AUTO_FREE char *path = file_of(relink, draw, "lead.ld");
         AUTO_FREE char *script = xasprintf(
             "SECTIONS { .lead : { BYTE(0) . += %" PRIu64 "; } } INSERT BEFORE .text;\n", lead);
         if (!file_write(path, script, err))
@@ -105,18 +124,18 @@ static bool run_linker(const struct relink *relink, uint64_t lead, struct error 
                err);
 }
 
-static bool link_with(const struct relink *relink, struct rng *rng, uint64_t gap, uint64_t lead,
-                      struct error *err)
+static bool link_with(const struct relink *relink, const struct spacing *spacing, struct error *err)
 {
-    uint64_t first_gap = relink->lead == LEAD_BY_GAP ? lead : 0;
+    uint64_t first_gap = relink->lead == LEAD_BY_GAP ? spacing->lead : 0;
     for (size_t i = 0; i < relink->input_count; i++) {
+        AUTO_FREE char *path = file_of(relink, spacing->draw, relink->inputs[i].path);
         if (!relink->inputs[i].code.count)
             continue;
-        if (!pad_input(&relink->inputs[i], rng, gap, first_gap, err))
+        if (!pad_input(path, &relink->inputs[i].code, spacing, first_gap, err))
             return false;
         first_gap = 0;
     }
-    return run_linker(relink, lead, err);
+    return run_linker(relink, spacing->draw, spacing->lead, err);
 }
 
 static char *hash_code(const char *path, struct error *err)
@@ -133,25 +152,26 @@ static bool make_room_for_lead(const struct relink *relink, struct error *err)
     while (!relink->inputs[first].code.count)
         first++;
     const struct padded_input *input = &relink->inputs[first];
+    AUTO_FREE char *path = file_of(relink, 0, input->path);
     struct stat info;
-    if (!file_has_magic(input->path, ELF_MAGIC))
+    if (!file_has_magic(path, ELF_MAGIC))
         return true;
     input->code.sections[0].spare += PAGE;
-    return (stat(input->path, &info) == 0 && truncate(input->path, info.st_size + PAGE) == 0) ||
-           error_errno(err, "cannot change %s", input->path);
+    return (stat(path, &info) == 0 && truncate(path, info.st_size + PAGE) == 0) ||
+           error_errno(err, "cannot change %s", path);
 }
 
 /* mold reads no such script, a package's own script may leave no place for ours, and code that is
  * aligned to a page takes up any lead before it. */
 static bool choose_lead(struct relink *relink, const struct numbers *plain, struct error *err)
 {
-    AUTO_FREE char *output = output_of(relink);
+    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
     enum lead best = LEAD_NONE;
     for (relink->lead = LEAD_BY_SCRIPT;
          relink->lead <= LEAD_BY_GAP && relink->led_share < min_share; relink->lead++) {
         if (relink->lead == LEAD_BY_GAP && !make_room_for_lead(relink, err))
             return false;
-        if (!link_with(relink, NULL, 0, PAGE / 2, err))
+        if (!link_with(relink, &(struct spacing){.lead = PAGE / 2}, err))
             continue;
         AUTO(numbers) led = shift_functions(output);
         double share = shift_moved_share(plain, &led, &relink->link->pieces);
@@ -181,9 +201,9 @@ static bool gaps_suffice(const struct relink *relink, double share)
 
 static bool check_effect(struct relink *relink, struct error *err)
 {
-    AUTO_FREE char *output = output_of(relink);
+    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
     AUTO(numbers) plain = shift_functions(output);
-    if (!link_with(relink, NULL, CACHE_LINE, 0, err))
+    if (!link_with(relink, &(struct spacing){.gap = TEST_GAP}, err))
         return false;
     AUTO(numbers) padded = shift_functions(output);
     double share = shift_gap_share(&plain, &padded, &relink->link->pieces);
@@ -192,6 +212,7 @@ static bool check_effect(struct relink *relink, struct error *err)
                          "the gaps show after only %.0f%% of its functions in the linked file "
                          "(link with GNU ld)",
                          floor(100 * share));
+    relink->starts = shift_after_gaps(&plain, &padded, TEST_GAP);
     return choose_lead(relink, &plain, err);
 }
 
@@ -221,8 +242,8 @@ static bool prepare(struct relink *relink, const char *code_sha256, struct error
     }
     if (!sections)
         return error_set(err, "its objects have no 64-bit code that fpab can move");
-    AUTO_FREE char *output = output_of(relink);
-    return run_linker(relink, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
+    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
+    return run_linker(relink, 0, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
            check_code(relink, code_sha256, err) && check_effect(relink, err);
 }
 
@@ -238,6 +259,7 @@ static void relink_release(struct relink *relink)
     free(relink->folder);
     free(relink->code_sha256);
     numbers_release(&relink->users);
+    numbers_release(&relink->starts);
     strlist_release(&relink->argv);
 }
 
@@ -270,16 +292,60 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
     return true;
 }
 
-bool layouts_draw(const struct layouts *layouts, uint64_t seed, struct error *err)
+/* The first draw may be padding its own meanwhile, and every size is written anew anyway. */
+static bool copy_inputs(const struct relink *relink, size_t draw, struct error *err)
+{
+    for (size_t i = 0; i < relink->input_count; i++) {
+        AUTO_FREE char *first = file_of(relink, 0, relink->inputs[i].path);
+        AUTO_FREE char *own = file_of(relink, draw, relink->inputs[i].path);
+        AUTO_FREE char *folder = path_dir(own);
+        if (!path_exists(own) && (!dir_create(folder, err) || !file_copy(first, own, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool draw_one(const struct relink *relink, size_t draw, uint64_t seed, struct error *err)
+{
+    struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
+    uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
+    AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
+    AUTO_FREE char *starts = file_of(relink, draw, STARTS);
+    return (!draw || copy_inputs(relink, draw, err)) &&
+           link_with(relink, &(struct spacing){draw, &rng, .lead = lead}, err) &&
+           shift_save_functions(output, starts, err);
+}
+
+bool layouts_draw(const struct layouts *layouts, size_t draw, uint64_t seed, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++) {
         const struct relink *relink = &layouts->relinks[i];
-        struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
-        uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
-        if (relink->users.count && !link_with(relink, &rng, 0, lead, err))
+        if (numbers_sum(&relink->users) > 0 && !draw_one(relink, draw, seed, err))
             return error_context(err, "cannot relink %s", relink->link->paths.items[0]);
     }
     return true;
+}
+
+void layouts_retire(struct layouts *layouts, size_t workload)
+{
+    for (size_t i = 0; i < layouts->count; i++)
+        *numbers_slot(&layouts->relinks[i].users, workload) = 0;
+}
+
+double layouts_locate(const struct layouts *layouts, size_t draw, const char *path,
+                      uint64_t address)
+{
+    for (size_t i = 0; i < layouts->count; i++) {
+        const struct relink *relink = &layouts->relinks[i];
+        size_t count = strlist_has(&relink->link->paths, path) ? relink->starts.count : 0;
+        for (size_t function = 0; function < count; function++) {
+            if (relink->starts.items[function] != (double)address)
+                continue;
+            AUTO_FREE char *starts = file_of(relink, draw, STARTS);
+            return layouts->drawn ? shift_load_function(starts, function, count) : (double)address;
+        }
+    }
+    return NAN;
 }
 
 static bool is_output_of(const struct link *link, const char *path)
@@ -291,13 +357,14 @@ static bool is_output_of(const struct link *link, const char *path)
 }
 
 /* Copies, since a workload may write to them. What it has removed or replaced stays so. */
-static bool place(const struct relink *relink, bool drawn, const char *tree, struct error *err)
+static bool place(const struct relink *relink, bool drawn, size_t draw, const char *tree,
+                  struct error *err)
 {
     const struct link *link = relink->link;
     AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < link->paths.count; i++) {
         AUTO_FREE char *path = path_join(tree, link->paths.items[i]);
-        AUTO_FREE char *file = drawn ? output_of(relink) : link_original(link, i);
+        AUTO_FREE char *file = drawn ? file_of(relink, draw, OUTPUT) : link_original(link, i);
         if (!is_output_of(link, path))
             continue;
         if (first ? !file_link(first, path, err) : !file_copy(file, path, err))
@@ -308,12 +375,12 @@ static bool place(const struct relink *relink, bool drawn, const char *tree, str
     return true;
 }
 
-bool layouts_place(const struct layouts *layouts, size_t workload, const char *tree,
+bool layouts_place(const struct layouts *layouts, size_t workload, size_t draw, const char *tree,
                    struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
         if (numbers_at(&layouts->relinks[i].users, workload) > 0 &&
-            !place(&layouts->relinks[i], layouts->drawn, tree, err))
+            !place(&layouts->relinks[i], layouts->drawn, draw, tree, err))
             return false;
     return true;
 }

@@ -14,3 +14,12 @@ double shift_gap_share(const struct numbers *plain, const struct numbers *padded
 /* Those that lie elsewhere in their page in the @led link. */
 double shift_moved_share(const struct numbers *plain, const struct numbers *led,
                          const struct pieces *pieces);
+/* The @plain addresses, with NaN for each function that is not @gap further from the one before it
+ * in the @padded link. */
+struct numbers shift_after_gaps(const struct numbers *plain, const struct numbers *padded,
+                                double gap);
+
+/* Keeps shift_functions() of @path in the file @list, for another process. */
+bool shift_save_functions(const char *path, const char *list, struct error *err);
+/* NaN unless the @list has @count. */
+double shift_load_function(const char *list, size_t index, size_t count);

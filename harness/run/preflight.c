@@ -1,5 +1,6 @@
 #include "harness/run/preflight.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
@@ -14,6 +15,7 @@ size_t preflight_cpus(const struct plan *plan, const struct workload *workload)
     if (workload->cpus)
         return workload->cpus;
     size_t count = plan->cpus && cpus_parse(&listed, plan->cpus) ? (size_t)CPU_COUNT(&listed) : 1;
+    count = plan->auto_lanes ? 1 : MAX(count / MAX(plan->lanes, 1), 1);
     return count - (workload->server && count > 1);
 }
 
@@ -74,6 +76,12 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
     cpu_set_t cpus = platform->host->candidates(plan->cpus);
     if (!platform->host->check_cpus(&cpus, err))
         return false;
+    size_t cores = cores_count(platform->host->core_of, &cpus);
+    if (plan->lanes > cores)
+        return error_set(err,
+                         "%" PRIu64 " lanes need a core each, and %zu %s at hand (lower --lanes, "
+                         "or give --lanes auto)",
+                         plan->lanes, cores, cores == 1 ? "is" : "are");
     if (plan->strict_counters && !check_counters(platform, &plan->events, err))
         return error_set(err, "%s (choose others with --events, or drop --strict-counters)",
                          err->text);
@@ -88,13 +96,18 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
 }
 
 bool preflight_claim(const struct session *session, struct claim *claim,
-                     const struct target *target, struct error *err)
+                     const struct target *target, size_t lanes, struct error *err)
 {
     const struct plan *plan = &session->study.plan;
     size_t count = 1;
     for (size_t i = 0; i < target->workload_count; i++)
         count = MAX(count, preflight_cpus(plan, &target->workloads[i]) +
                                (target->workloads[i].server != NULL));
-    cpu_set_t candidates = session->platform->host->candidates(plan->cpus);
-    return session->platform->host->claim(claim, &candidates, count, session->observer, err);
+    const struct host *host = session->platform->host;
+    cpu_set_t candidates = host->candidates(plan->cpus);
+    if (!host->claim(claim, &candidates, count, session->observer, err))
+        return false;
+    if (lanes > 1)
+        host->claim_more(claim, &candidates, count * lanes);
+    return true;
 }

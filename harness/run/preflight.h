@@ -9,8 +9,9 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
                      const struct suite *suite, struct error *err);
 /* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
 bool preflight_primary(char **metric, const struct workload *workload, struct error *err);
-/* How many CPUs @workload runs on. A server's client takes one more. */
+/* How many CPUs @workload runs on in one lane. A server's client takes one more. */
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload);
-/* Takes the CPUs that @target's workloads need, waiting for other runs if it must. */
+/* Takes the CPUs that @target's workloads need, waiting for other runs if it must, and those
+ * that are free for up to so many @lanes. */
 bool preflight_claim(const struct session *session, struct claim *claim,
-                     const struct target *target, struct error *err);
+                     const struct target *target, size_t lanes, struct error *err);

@@ -186,7 +186,8 @@ static bool repeat(struct profiling *profiling, const char *what,
                                    "layout", round);
         AUTO_NOTE struct note *failure = NULL;
         if (!trial->record->single_layout &&
-            !trial->sides->origin->draw_layout(trial->sides, seed, &profiling->cpus, &failure, err))
+            !trial->sides->origin->draw_layouts(trial->sides, &seed, 1, &profiling->cpus, &failure,
+                                                err))
             return false;
         if (failure)
             trial_fail(trial, note_copy(failure));
@@ -269,8 +270,7 @@ static bool profile_target(void *context, struct target_record *record, struct s
     struct profiler *profiler = context;
     struct session *session = profiler->session;
     AUTO(claim) claim = {0};
-    if (!preflight_claim(session, &claim, sides->target, err))
-
+    if (!preflight_claim(session, &claim, sides->target, 1, err))
         return false;
     for (size_t i = 0; i < record->workload_count; i++) {
         if (!wants(profiler, record, &record->workloads[i]))

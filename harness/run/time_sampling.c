@@ -1,4 +1,5 @@
-/* Samples each side briefly, and stores who made the code in which its time goes. */
+/* Samples each side briefly, and stores who made the code in which its time goes, and which
+ * functions are hot. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,20 @@
 #include "harness/profile/spaces.h"
 #include "harness/run/trial.h"
 
-enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24, TAG_BASE = FRAME_REUSED + 1 };
+enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24 };
+
+static const double min_hot_share = 0.015;
 
 /* Prime, so that they keep no step with the kernel's tick. */
 static const uint64_t frequencies[] = {997, 4999, 19997};
+
+/* Its symbol's tag is its place from 1. */
+struct sampled_function {
+    const struct symbol *symbol;
+    size_t holder;
+    enum frame_class frame;
+    uint64_t samples;
+};
 
 struct side_sampler {
     const struct trial *trial;
@@ -23,6 +34,8 @@ struct side_sampler {
     struct sampler sampler;
     struct spaces spaces;
     struct time_split *split;
+    struct sampled_function *functions;
+    size_t function_count;
 };
 
 struct sampling_run {
@@ -41,6 +54,7 @@ static void sampling_run_release(struct sampling_run *run)
     for (size_t side = 0; side < run->count; side++) {
         sampler_release(&run->sides[side].sampler);
         spaces_release(&run->sides[side].spaces);
+        free(run->sides[side].functions);
     }
 }
 
@@ -71,17 +85,15 @@ static size_t find_holder(const struct side_sampler *own, const struct site *sit
     return split->count - 1;
 }
 
-/* A function's tag is its holder's number from 1, with its frame's class as the last digit. */
-static size_t tag_of(const struct side_sampler *own, const struct site *site)
+static struct sampled_function *function_at(struct side_sampler *own, const struct site *site)
 {
-    bool is_function = site->object && site->symbol->range.end;
-    if (is_function && site->symbol->tag)
-        return site->symbol->tag;
-    size_t tag = TAG_BASE * (find_holder(own, site) + 1);
-    if (is_function)
-        site->symbol->tag = tag +=
-            census_classify(&site->object->image, &site->object->unwind, &site->symbol->range);
-    return tag;
+    if (!site->symbol->tag) {
+        *ARRAY_PUSH(own->functions, own->function_count) = (struct sampled_function){
+            site->symbol, find_holder(own, site),
+            census_classify(&site->object->image, &site->object->unwind, &site->symbol->range), 0};
+        site->symbol->tag = own->function_count;
+    }
+    return &own->functions[site->symbol->tag - 1];
 }
 
 static void handle(void *context, const struct perf_record *record)
@@ -92,11 +104,17 @@ static void handle(void *context, const struct perf_record *record)
         return;
     }
     struct site site = process_locate(spaces_process(&own->spaces, record->pid), record->ip);
-    size_t tag = tag_of(own, &site);
-    struct time_holder *holder = &own->split->holders[tag / TAG_BASE - 1];
+    if (!site.object || !site.symbol->range.end) {
+        size_t place = find_holder(own, &site);
+        own->split->holders[place].samples++;
+        return;
+    }
+    struct sampled_function *function = function_at(own, &site);
+    struct time_holder *holder = &own->split->holders[function->holder];
+    function->samples++;
     holder->samples++;
-    holder->reusing += tag % TAG_BASE == FRAME_REUSED;
-    holder->framed += tag % TAG_BASE == FRAME_PRESENT;
+    holder->reusing += function->frame == FRAME_REUSED;
+    holder->framed += function->frame == FRAME_PRESENT;
 }
 
 static void finish(struct side_sampler *own)
@@ -153,6 +171,30 @@ static int by_samples(const void *left, const void *right)
     return (a->samples < b->samples) - (a->samples > b->samples);
 }
 
+static int by_heat(const void *left, const void *right)
+{
+    const struct sampled_function *a = left, *b = right;
+    return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+static void record_hot(struct side_record *record, struct side_sampler *own)
+{
+    double samples = 0;
+    for (size_t i = 0; i < own->split->count; i++)
+        samples += (double)own->split->holders[i].samples;
+    if (own->function_count)
+        qsort(own->functions, own->function_count, sizeof(*own->functions), by_heat);
+    for (size_t i = 0; i < own->function_count; i++) {
+        const struct sampled_function *function = &own->functions[i];
+        const struct time_holder *holder = &own->split->holders[function->holder];
+        if ((double)function->samples >= min_hot_share * samples &&
+            (holder->provenance == MADE_REBUILT || holder->provenance == MADE_ASSEMBLY))
+            *ARRAY_PUSH(record->hot, record->hot_count) =
+                (struct hot_function){xstrdup(holder->path), xstrdup(function->symbol->name),
+                                      function->symbol->range.start, function->samples};
+    }
+}
+
 /* Beyond the largest holders, those of one provenance become one. */
 static void condense(struct time_split *split)
 {
@@ -195,6 +237,8 @@ bool trial_sample_time(struct trial *trial, struct error *err)
     bool ok = run.refused || sample_round(&run, trial, err);
 
     for (size_t side = 0; side < run.count; side++) {
+        if (!run.refused)
+            record_hot(&record->sides[side], &run.sides[side]);
         condense(&record->sides[side].time);
         if (run.refused || !trial_is_live(trial))
             record_release(&time_split_type, &record->sides[side].time);

@@ -1,14 +1,16 @@
 /* The traced run: stores what each side mapped, for the proof, and sets up what varies between
  * rounds. */
 
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/run/trial.h"
 #include "harness/system/interrupt.h"
-#include <stdlib.h>
-#include <sys/param.h>
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
                           const struct outcome *traced)
@@ -89,6 +91,8 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
     for (size_t side = 0; side < reply->count; side++) {
         const struct outcome *outcome = &reply->outcomes[side];
         traced->left_group |= outcome->left_group;
+        traced->sampled |= outcome->sampled;
+        traced->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
         traced->kills |= outcome->kills;
         traced->ended_by_timer &= outcome->ended_by_timer;
         traced->clock_reads = MAX(traced->clock_reads, outcome->clock_reads);
@@ -100,7 +104,7 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
 static void find_outside(struct trial *trial, const struct outcome *traced)
 {
     const struct cache *cache = &trial->session->cache;
-    const char *const own[] = {cache->root, trial->session->store.dir, trial->endpoint.dir};
+    const char *const own[] = {cache->root, trial->session->store.dir, trial->endpoints.dir};
     AUTO(strlist) folders = {0};
     for (size_t i = 0; i < COUNT_OF(own); i++) {
         char *real = own[i] ? realpath(own[i], NULL) : NULL;
@@ -141,6 +145,21 @@ static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)
     return true;
 }
 
+/* Only a function whose offset has a known distribution can be allowed for. */
+static void keep_scattered(const struct trial *trial, size_t side)
+{
+    struct side_record *own = &trial->record->sides[side];
+    bool varied = trial_is_live(trial) && !trial->record->single_layout;
+    size_t kept = 0;
+    for (size_t i = 0; i < own->hot_count; i++)
+        if (varied && kept < MAX_HOT_FUNCTIONS &&
+            !isnan(trial->sides->origin->locate(trial->sides, side, 0, &own->hot[i])))
+            own->hot[kept++] = own->hot[i];
+        else
+            record_release(&hot_function_type, &own->hot[i]);
+    own->hot_count = kept;
+}
+
 bool trial_trace(struct trial *trial, struct error *err)
 {
     AUTO(reply) reply = {0};
@@ -161,6 +180,10 @@ bool trial_trace(struct trial *trial, struct error *err)
     if (all_ran && !resumed)
         record_traces(trial, &reply);
     trial_end_if_invalid(trial);
-    return !trial_accept(trial, &reply, NULL, NULL) ||
-           ((resumed || trial_sample_time(trial, err)) && set_up_layouts(trial, resumed, err));
+    if (trial_accept(trial, &reply, NULL, NULL) &&
+        !((resumed || trial_sample_time(trial, err)) && set_up_layouts(trial, resumed, err)))
+        return false;
+    for (size_t side = 0; !resumed && side < trial->record->side_count; side++)
+        keep_scattered(trial, side);
+    return true;
 }

@@ -9,6 +9,7 @@
 #include "harness/exec/endpoint.h"
 #include "harness/exec/passes.h"
 #include "harness/layout/inputs.h"
+#include "harness/run/lanes.h"
 #include "harness/run/session.h"
 #include "harness/system/footprint.h"
 
@@ -16,9 +17,17 @@
 struct traced {
     bool left_group;
     bool kills;
+    bool sampled;        /* so its processes cannot be followed */
     bool ended_by_timer; /* on every side */
     uint64_t clock_reads;
     double cpu_s[MAX_SIDES];
+    double rss_kib; /* of all sides */
+};
+
+/* The CPUs of a workload in one lane. */
+struct lane_cpus {
+    char *own;
+    char *client; /* for a server */
 };
 
 struct trial {
@@ -28,24 +37,28 @@ struct trial {
     struct workload_record *record;
     struct sides *sides;
     size_t side_count;
-    char *label; /* "target/workload" */
-    char *cpus;
+    char *label;                 /* "target/workload" */
+    const char *cpus;            /* in the first lane */
+    struct lane_cpus *lane_cpus; /* for as many lanes as the claim has room for */
+    size_t lane_room;
+    size_t width;              /* the lanes that it uses */
+    const struct lanes *lanes; /* NULL while there is only the first */
     struct launch launches[MAX_SIDES];
-    /* For a server: its client and readiness check, which are the baseline's for every side. */
-    struct launch clients[2];
-    size_t client_count;
-    char *client_cpus;
-    struct endpoint endpoint;
+    struct endpoints endpoints;
     struct passes passes;
     struct inputs inputs;
     struct timespec setup_start, setup_end; /* by the clock of files */
     struct traced traced;
     struct footprint outside; /* what it reads beyond its workspace, as its last run left it */
+    char *changed_outside;    /* one of those that a run has changed, or NULL */
     bool forks;               /* so its runs are watched */
     bool has_threads;
     double grace_s;
     double busy_s, contended_s; /* over its runs so far */
-    double round_s;             /* what one round takes */
+    double round_s;             /* what one round takes, shared with those in other lanes */
+    /* The pilots' rounds that ran just as samples will, and so can be the next ones. */
+    struct trial_round *early;
+    size_t early_count;
 };
 
 /* How to run one round. */
@@ -54,12 +67,21 @@ struct round_spec {
     uint64_t turn_us, pause_us;
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
+    size_t draw; /* as in a seat */
     /* For a round that is no sample: */
     const struct job_hooks *hooks;
     const struct launch *launches; /* by side, in place of the trial's */
-    double timeout_s;
-    bool watched; /* even if it does not fork */
+    double timeout_s;              /* in place of the workload's, unless 0 */
+    bool watched;                  /* even if it does not fork */
     bool hurried;
+};
+
+/* A round, and what came of it. */
+struct trial_round {
+    struct round_spec spec;
+    struct round round; /* its layout is given, and the rest comes of it */
+    struct reply reply; /* by side */
+    size_t lane;
 };
 
 /* The trial of workload number @workload of @target. */
@@ -71,17 +93,12 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
 /* The name under which a study stores the file that @side has at @path, and whether it is its own.
  */
 char *trial_name_file(const struct trial *trial, size_t side, const char *path, bool *own);
+static inline const char *trial_side_name(const struct trial *trial, size_t side)
+{
+    return trial->session->study.plan.variants.items[side];
+}
 /* Whether it still has rounds to run. */
 bool trial_is_live(const struct trial *trial);
-/* Runs every side once. The outcomes come back by side; @order tells how they ran. */
-bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
-               uint8_t *order, struct error *err);
-/* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
- * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
- * names a detail that a failure gets, with its @value. */
-bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
-/* Measures round @number on @layout, and stores it. It is the next one, or one that was lost. */
-bool trial_measure(struct trial *trial, size_t number, uint32_t layout, struct error *err);
 /* Stores the warning, which it takes over, and tells the user the first time. */
 void trial_warn(struct trial *trial, struct note *warning);
 /* Takes @failure over. */
@@ -91,6 +108,40 @@ void trial_fail(struct trial *trial, struct note *failure);
 void trial_end_if_invalid(struct trial *trial);
 void trial_release(struct trial *trial);
 
+/* Fills the zeroed @launch of @side, with endpoint number @endpoint in its environment. */
+bool trial_launch(struct launch *launch, const struct trial *trial, size_t side, size_t endpoint,
+                  const char *command, struct error *err);
+/* Gives it the files of a lane. */
+bool trial_enter(const struct trial *trial, struct seat seat, struct error *err);
+void trial_note_absence(struct trial *trial, const char *metric, const struct note *reason);
+
+/* Runs every side once. The outcomes come back by side; @order tells how they ran. */
+bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
+               uint8_t *order, struct error *err);
+/* The same for @count rounds at once, each in a lane of its own. */
+bool trial_run_lanes(struct trial *trial, struct trial_round *rounds, size_t count,
+                     struct error *err);
+/* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
+ * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
+ * names a detail that a failure gets, with its @value. */
+bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
+/* The same for a round of any lane. */
+bool trial_accept_round(struct trial *trial, struct trial_round *round, const char *when,
+                        const char *value);
+/* Adds to the outcome of @side what the workload reported itself, if it does. */
+bool trial_read_report(struct trial *trial, struct trial_round *round, size_t side,
+                       struct error *err);
+
+/* Round @number of its samples on the default link, in turns of @turn_us or with 0 sequential. */
+struct trial_round trial_sample(uint64_t turn_us, size_t number);
+/* As trial_run_lanes(), with all that varies from sample to sample. */
+bool trial_take_samples(struct trial *trial, struct trial_round *rounds, size_t count,
+                        struct error *err);
+/* Stores the @round if it is accepted. It is the next one, or one that was lost. */
+bool trial_keep_sample(struct trial *trial, struct trial_round *round, struct error *err);
+/* Drops its early rounds from number @first on. */
+void trial_drop_early(struct trial *trial, size_t first);
+
 /* Runs each side traced, which also warms it up, stores what it mapped, and sets up what varies
  * between rounds: layouts and inputs. */
 bool trial_trace(struct trial *trial, struct error *err);
@@ -98,6 +149,12 @@ bool trial_trace(struct trial *trial, struct error *err);
 bool trial_sample_time(struct trial *trial, struct error *err);
 /* Fixes the schedule and the primary metric, before any sample is taken. */
 bool trial_choose_schedule(struct trial *trial, struct error *err);
+
+/* The most lanes that it could use, before they are tried. */
+size_t trial_plan_lanes(struct trial *trial);
+/* Fixes how many of the @lanes it uses. Unless NULL, @failure says why there is only the first. */
+bool trial_choose_lanes(struct trial *trial, const struct lanes *lanes, const struct note *failure,
+                        struct error *err);
 
 /* Once the schedule is fixed: finds out whether it works by the clock. */
 bool trial_check_clock(struct trial *trial, struct error *err);

@@ -90,6 +90,7 @@ static const struct key policy_keys[] = {
     {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},
     {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL},
+    {"zone", value_percent, offsetof(struct policy, zone_pct), NULL},
     {"packages", read_exceptions, 0, NULL},
     {"opted_out", read_names, offsetof(struct policy, opted_out), NULL},
     {0},
@@ -98,7 +99,13 @@ static const struct key policy_keys[] = {
 bool policy_file_load(struct policy *policy, const char *path, struct error *err)
 {
     AUTO(document) document = {0};
-    return !path || (document_load(&document, path, err) &&
-                     keys_read(policy, policy_keys, "a policy",
-                               &(struct value){&document, "policy", document.root}, err));
+    if (!path)
+        return true;
+    if (!document_load(&document, path, err))
+        return false;
+    const struct value root = {&document, "policy", document.root};
+    return keys_read(policy, policy_keys, "a policy", &root, err) &&
+           (policy->zone_pct < policy->budget_pct ||
+            value_error(&root, err, "the 'zone' of %g%% must be smaller than the 'budget' of %g%%",
+                        policy->zone_pct, policy->budget_pct));
 }

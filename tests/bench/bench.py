@@ -14,23 +14,26 @@ from pathlib import Path
 import history
 import honesty
 import scaling
+import sooner
 import speed
 import stacks
 from lab import Lab, run
 
 MEASURES = {
+    "Sooner": sooner.against_release,
+    "Decided": sooner.until_decided,
     "Peers": speed.against_peers,
     "False alarms": honesty.false_alarms,
     "Planted effects": honesty.planted_effects,
+    "Planted in groups": honesty.planted_groups,
     "Hard cases": honesty.hard_cases,
     "Schedules": honesty.schedules_agree,
-    "Time to precision": speed.time_to_precision,
     "Harness time": speed.harness_time,
     "Reporting": speed.reporting,
+    "Workloads": scaling.many_workloads,
 }
 # Only on request, since other pages or sections hold their figures.
-EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights,
-          "Workloads": scaling.many_workloads}
+EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 
@@ -41,10 +44,10 @@ def measure(lab: Lab, names: list[str]) -> str:
              f"hardware counters: {facts['hardware counters']}), {machine['os']}, Linux {machine['kernel'].split('-')[0]}, "
              f"{run('cc', '--version').stdout.splitlines()[0]}, {run('hyperfine', '--version').stdout.strip()}. "
              "Changes are in percentage points, and ± is a 95% interval.",
-             "", "| measure | target | result | met |", "|---|---|---|---|"]
+             "", "| measure | target | result | release 0.1.0 | met |", "|---|---|---|---|---|"]
     for name in names:
         for row in (MEASURES | EXTRAS)[name](lab):
-            lines.append(f"| {row.measure} | {row.target} | {row.result} | {'yes' if row.met else '**no**'} |")
+            lines.append(f"| {row.measure} | {row.target} | {row.result} | {row.release} | {'yes' if row.met else '**no**'} |")
             print(lines[-1], file=sys.stderr, flush=True)
     lines += ["", "## How each is measured", ""]
     lines += [f"- **{name}.** " + (inspect.getdoc((MEASURES | EXTRAS)[name]) or "").replace("\n", "\n  ") for name in names]
@@ -54,6 +57,7 @@ def measure(lab: Lab, names: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fpab", type=Path)
+    parser.add_argument("release", type=Path)
     parser.add_argument("planted", type=Path)
     parser.add_argument("folder", type=Path, help="keeps the measurements, apart for each build of fpab")
     parser.add_argument("--page", type=Path, help="the page to update after a full run")
@@ -61,7 +65,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=MEASURES | EXTRAS)
     args = parser.parse_args()
     build = hashlib.sha256(args.fpab.read_bytes()).hexdigest()[:12]
-    lab = Lab(str(args.fpab.resolve()), str(args.planted.resolve()), args.folder.resolve() / f"{build}-{args.scale:g}", args.scale)
+    lab = Lab(str(args.fpab.resolve()), str(args.release.resolve()), str(args.planted.resolve()), args.folder.resolve() / f"{build}-{args.scale:g}", args.scale)
     lab.folder.mkdir(parents=True, exist_ok=True)
     text = measure(lab, args.only or list(MEASURES))
     if args.page and not args.only and args.scale == 1:

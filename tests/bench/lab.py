@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 ROOT = Path(__file__).resolve().parents[2]
-RECIPES = {name: str(ROOT / f"suites/{name}.yaml") for name in ("lua", "sqlite", "bzip2")}
+RECIPES = {name: str(ROOT / f"suites/{name}.yaml") for name in ("lua", "sqlite", "bzip2", "redis")}
 Json = dict[str, Any]
 
 
@@ -22,6 +22,7 @@ class Row:
     target: str
     result: str
     met: bool
+    release: str = ""
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Study:
 @dataclass
 class Lab:
     fpab: str
+    release: str
     planted: str
     folder: Path
     scale: float
@@ -59,19 +61,26 @@ class Lab:
     def cpu(self) -> str:
         return str(max(os.sched_getaffinity(0)))
 
+    @property
+    def two_cpus(self) -> str:
+        return ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
+
     def repeats(self, full: int) -> range:
         return range(max(2, round(full * self.scale)))
 
-    def study(self, *args: object) -> Study:
-        """Runs `fpab run` or `fpab compare` on the benchmarks' CPU."""
-        folder = self.folder / "study"
+    def study(self, *args: object, cpus: str | None = None, released: bool = False, name: str = "study") -> Study:
+        """Runs `fpab run` or `fpab compare`, on the benchmarks' CPU unless `cpus` has others or is empty."""
+        folder, program = self.folder / name, self.release if released else self.fpab
         shutil.rmtree(folder, ignore_errors=True)
+        pinned = ["--cpus", cpus or self.cpu] if cpus != "" else []
+        # The release keeps its builds in another way.
+        cache = {"XDG_CACHE_HOME": str(Path(self.release).parent / "cache")} if released else {}
         start = time.monotonic()
-        run(self.fpab, *args, "--cpus", self.cpu, "-o", folder)
+        run(program, *args, *pinned, "-o", folder, **cache)
         elapsed_s = time.monotonic() - start
         samples = [json.loads(line) for path in sorted(folder.glob("targets/*/samples.jsonl"))
                    for line in path.read_text().splitlines()]
-        return Study(json.loads(run(self.fpab, "report", folder, "--format", "json").stdout), samples, elapsed_s)
+        return Study(json.loads(run(program, "report", folder, "--format", "json").stdout), samples, elapsed_s)
 
     def once(self, name: str, measure: Callable[..., Json], *args: object) -> Json:
         """Each measurement is taken once: a second call returns the stored one."""
@@ -84,9 +93,9 @@ class Lab:
         return result
 
 
-def run(*argv: object) -> "subprocess.CompletedProcess[str]":
+def run(*argv: object, **env: str) -> "subprocess.CompletedProcess[str]":
     done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, errors="replace",
-                          env={**os.environ, "LC_ALL": "C"}, check=False)
+                          env={**os.environ, "LC_ALL": "C", **env}, check=False)
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, argv))} failed:\n{done.stderr}")
     return done

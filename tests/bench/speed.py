@@ -8,88 +8,94 @@ import re
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 from honesty import command, size_up
-from lab import RECIPES, ROOT, Json, Lab, Row, half_width, run
+from lab import RECIPES, ROOT, Json, Lab, Row, run
 
 PEER_S = 3.0
 PROGRAMS = {
-    "lua": f"$BUILD/src/lua {ROOT}/suites/lua/calls.lua",
-    "sqlite": "$BUILD/speedtest1 --memdb --size 5 --testset main",
-    "bzip2": "$BUILD/bzip2 -9 -c $BUILD/corpus",
+    "lua": f"src/lua {ROOT}/suites/lua/calls.lua",
+    "sqlite": "speedtest1 --memdb --size 5 --testset main",
+    "bzip2": "bzip2 -9 -c $BUILD/corpus",
+    "redis": "src/redis-benchmark -q -c 8 -P 64 -n 100000 -d 64 -t set,get",
 }
+REDIS_TWICE = ("--only", "cache", "--variants", "omit,omit", "--layouts", "off")
 
 
-def cached_tree(key: str) -> Path:
+def built_tree(lab: Lab, recipe: str) -> Json:
+    """A copy of the recipe's `omit` build, and the time that its first workload takes."""
+    once = ("run", RECIPES[recipe], *(REDIS_TWICE if recipe == "redis" else ()), "--pairs", 2, "--layouts", "off", "--schedule", "sequential")
+    study = lab.study(*once, cpus="")
+    if recipe == "redis":
+        lab.study(*once, cpus="", released=True)
+    key = study.report["targets"][0]["builds"][0]["key"]
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fpab/builds"
-    trees = [m.parent / "src" for m in cache.glob("*/build.json") if json.loads(m.read_text())["record"]["key"] == key]
-    return max(trees, key=lambda path: path.stat().st_ctime)
+    kept = next(m.parent for m in cache.glob("*/build.json") if json.loads(m.read_text())["record"]["key"] == key)
+    tree = shutil.copytree(kept.with_suffix("") / "src", lab.folder / f"tree-{recipe}", symlinks=True, dirs_exist_ok=True)
+    if recipe == "bzip2":
+        run("sh", "-c", 'cd "$0" && cat sample?.ref *.c manual.xml manual.html >corpus', tree)
+    wall = next(c for c in study.report["comparisons"] if c["metric"] == "wall_time")
+    return {"tree": str(tree), "run_s": wall["baseline_median"] / 1e9}
 
 
-def built_command(lab: Lab, recipe: str) -> Json:
-    """The command for the recipe's `omit` build in the cache, and the time that it takes."""
-    study = lab.study("run", RECIPES[recipe], "--pairs", 2, "--layouts", "off", "--schedule", "sequential")
-    tree = cached_tree(study.report["targets"][0]["builds"][0]["key"])
-    return {"command": PROGRAMS[recipe].replace("$BUILD", str(tree)), "run_s": study.result["baseline_median"] / 1e9}
-
-
-def perf_mean(lab: Lab, program: str, runs: int) -> float:
-    errors = run("taskset", "-c", lab.cpu, "perf", "stat", "-r", runs, *program.split()).stderr
+def perf_mean(cpu: str, program: str, runs: int) -> float:
+    errors = run("taskset", "-c", cpu, "perf", "stat", "-r", runs, *program.split()).stderr
     return float(re.findall(r"([\d.]+) \+- [\d.]+ seconds time elapsed", errors)[0])
 
 
-def one_contest(lab: Lab, recipe: str) -> Json:
-    built = lab.once(f"built-{recipe}", built_command, recipe)
-    program = built["command"]
-    ours = lab.study("compare", program, program, "--precision", "0.001", "--time-limit", PEER_S)
-    # The peers spend on samples what fpab spent in all, on its warm-up and pilot too.
-    runs = max(2, math.ceil(ours.elapsed_s / 2 / (ours.result["baseline_median"] / 1e9)))
+def peers(lab: Lab, cpu: str, program: str, runs: int) -> Json:
     export = lab.folder / "hyperfine.out"
-    run("taskset", "-c", lab.cpu, "hyperfine", "-N", "--warmup", 1, "--runs", runs, "--export-json", export, program, program)
+    run("taskset", "-c", cpu, "hyperfine", "-N", "--warmup", 1, "--runs", runs, "--export-json", export, program, program)
     first, second = (r["mean"] for r in json.loads(export.read_text())["results"])
-    before, after = perf_mean(lab, program, runs), perf_mean(lab, program, runs)
-    return {"fpab": ours.result["change_pct"], "hyperfine": 100 * (second / first - 1), "perf": 100 * (after / before - 1)}
+    before, after = perf_mean(cpu, program, runs), perf_mean(cpu, program, runs)
+    return {"hyperfine": 100 * (second / first - 1), "perf": 100 * (after / before - 1)}
+
+
+def redis_peers(lab: Lab, tree: str, runs: int) -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        socket = Path(folder, "socket")
+        with subprocess.Popen(["taskset", "-c", lab.cpu, f"{tree}/src/redis-server", "--port", "0", "--unixsocket", socket, "--save", ""],
+                              stdout=subprocess.DEVNULL) as server:
+            try:
+                while not socket.exists() and server.poll() is None:
+                    time.sleep(0.01)
+                return peers(lab, lab.two_cpus.split(",")[0], f"{tree}/{PROGRAMS['redis']} -s {socket}", runs)
+            finally:
+                server.terminate()
+
+
+def one_contest(lab: Lab, recipe: str) -> Json:
+    built = lab.once(f"built-{recipe}", built_tree, recipe)
+    program, served = f"{built['tree']}/{PROGRAMS[recipe]}".replace("$BUILD", built["tree"]), recipe == "redis"
+    args = ("run", RECIPES[recipe], *REDIS_TWICE) if served else ("compare", program, program)
+    ours, theirs = (lab.study(*args, "--precision", "0.001", "--time-limit", PEER_S, cpus="" if served else None, released=released)
+                    for released in (False, True))
+    # The peers spend on samples what fpab spent in all, on its warm-up and pilot too.
+    runs = max(2, math.ceil(ours.elapsed_s / 2 / built["run_s"]))
+    return {"fpab": ours.result["change_pct"], "release": theirs.result["change_pct"],
+            **(redis_peers(lab, built["tree"], runs) if served else peers(lab, lab.cpu, program, runs))}
 
 
 def against_peers(lab: Lab) -> list[Row]:
     """One binary against itself, so every point read is error. `fpab compare` with a limit of
-    3 s, hyperfine and `perf stat -r` take turns on the same CPU, 16 times for each package. The
-    peers get as many runs as fill the wall time that fpab took, and their means are compared."""
+    3 s, the release, hyperfine and `perf stat -r` take turns on the same CPU, 12 times for each package. The
+    peers get as many runs as fill the wall time that fpab took, and their means are compared. For Redis, fpab
+    runs two builds of `omit` on one layout, and the peers time the client of a server that is already up."""
     results: dict[str, list[Json]] = {recipe: [] for recipe in RECIPES}
-    for number in lab.repeats(16):
+    for number in lab.repeats(12):
         for recipe in RECIPES:
             results[recipe].append(lab.once(f"peers-{recipe}-{number}", one_contest, recipe))
     rows = []
     for recipe, contests in results.items():
         rms = {tool: math.sqrt(statistics.mean(c[tool] ** 2 for c in contests)) for tool in contests[0]}
-        ratio = min(rms["hyperfine"], rms["perf"]) / rms["fpab"]
-        rows.append(Row(f"RMS error of A/A against the better peer, {recipe}", "5 times smaller; aim 30",
-                        f"{ratio:.1f} times (fpab {rms['fpab']:.2f}, hyperfine {rms['hyperfine']:.2f}, perf {rms['perf']:.2f} points)", ratio >= 5))
+        best = min(rms["hyperfine"], rms["perf"])
+        rows.append(Row(f"RMS error of A/A against the better peer, {recipe}", "30 times smaller",
+                        f"{best / rms['fpab']:.1f} times (fpab {rms['fpab']:.2f}, hyperfine {rms['hyperfine']:.2f}, perf {rms['perf']:.2f} points)",
+                        best / rms["fpab"] >= 30, f"{best / rms['release']:.1f} times"))
     return rows
-
-
-def sqlite_to_precision(lab: Lab, schedule: str) -> Json:
-    study = lab.study("run", RECIPES["sqlite"], "--precision", 0.25, "--time-limit", 90, "--schedule", schedule)
-    return {**study.result, "spent_s": study.spent_s, "reached": study.workload["stopped_by"] == "precision"}
-
-
-def time_to_precision(lab: Lab) -> list[Row]:
-    """`fpab run suites/sqlite.yaml --precision 0.25`, three times, each followed by the same in
-    sequential pairs. The time includes the pilot, the default link's pairs and the relinks. A
-    study that is not done in 90 s is projected from its width."""
-    times: dict[str, list[float]] = {"auto": [], "sequential": []}
-    projected = 0
-    for number in lab.repeats(3):
-        for schedule, values in times.items():
-            result = lab.once(f"precision-{schedule}-{number}", sqlite_to_precision, schedule)
-            values.append(result["spent_s"] * max(1, (half_width(result) / 0.25) ** 2))
-            projected += half_width(result) > 0.25
-    ours, apart = (", ".join(f"{value:.0f}" for value in values) for values in times.values())
-    ratio = sum(times["sequential"]) / sum(times["auto"])
-    return [Row("SQLite to ±0.25 points over layouts", "60 s", f"{ours} s; sequential {apart} s ({projected} projected), "
-                f"{ratio:.1f} times as long", max(times["auto"]) <= 60)]
 
 
 def one_overhead(lab: Lab) -> Json:

@@ -21,7 +21,10 @@ def test_the_primary_metric(fake, asked, metric, expected):
 @pytest.mark.parametrize("orders,keys,flags,code,reason", [
     ("escapes", {}, [], "leaves-group", "leave its process group"),
     ("", {"metric": "wall_time"}, [], "metric-distorted", "primary metric is distorted"),
-    ("", {}, ["--cpus", "0,1"], "several-cpus", "several CPUs"),
+    ("refill_us=90000", {}, ["--cpus", "0,1"], "evicts-cache", "turns of 32 ms"),
+    ("", {"server": "fake refill_us=90000"}, [], "evicts-cache", "turns of 32 ms"),
+    ("", {"server": "fake clashes"}, [], "breaks-together", "beside a second copy"),
+    ("", {"server": "fake", "metric": "wall_time"}, [], "metric-distorted", "primary metric is distorted"),
     ("waits=0.5", {}, [], "waits", "waits for 50% of its time"),
     ("rss_kib=900000", {}, [], "too-large-together", "do not fit in memory"),
     ("clashes", {}, [], "breaks-together", "beside a second copy"),
@@ -32,6 +35,14 @@ def test_auto_declines_lockstep_where_it_is_unsound(fake, orders, keys, flags, c
     report = fake.run("--schedule", "auto", *flags)
     assert schedule(report) == ("sequential", code) and reason in report["text"]
     assert len(fake.samples()) == 8
+
+
+@pytest.mark.parametrize("keys", [{"server": "fake waits=0.5 escapes"}, {"cpus": 2}], ids=["server", "threads"])
+def test_servers_and_threads_take_turns_too(fake, keys):
+    fake.workload("fake", **keys)
+    report = fake.run("--schedule", "auto")
+    assert schedule(report) == ("lockstep", "turns-sound")
+    assert (record(report)["turn_us"], record(report)["primary"]) == (2000, "cpu_time")
 
 
 def test_auto_takes_longer_turns_where_short_ones_cost(fake):

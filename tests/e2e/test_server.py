@@ -6,8 +6,6 @@ import signal
 import pytest
 from conftest import QUICK, assert_proven, log, primary, rebuilt, record, wait_until
 
-pytestmark = pytest.mark.one_layout
-
 BUILD = "cc -D_GNU_SOURCE -o server echo.c work.c; cp server client"
 CPUS = sorted(os.sched_getaffinity(0))
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="a client needs a second CPU")
@@ -17,18 +15,43 @@ def serve(box, run="./client ask $SOCKET", server="./server serve $SOCKET", **ke
     box.workload(run, BUILD, server=server, **keys)
 
 
-@pytest.mark.parametrize("address", ["$SOCKET", "$PORT"])
+@pytest.mark.parametrize("address,schedule,metric", [("$SOCKET", "sequential", "wall_time"), ("$PORT", "lockstep", "cpu_time")])
 @pytest.mark.sanitized
-def test_a_server_is_started_driven_and_stopped_cleanly(box, address):
+def test_a_server_is_started_driven_and_stopped_cleanly(box, address, schedule, metric):
     serve(box, f"./client ask {address}", f"ln -sf {log('stopped')} stopped; echo >>{log('started')}; sleep 0.05; exec ./server serve {address}")
     box.drop_privileges()
-    report = box.run()
+    report = box.run("--schedule", schedule)
     assert_proven(report)
-    assert (primary(report)["schedule"], primary(report)["metric"]) == ("sequential", "wall_time")
+    assert (primary(report)["schedule"], primary(report)["metric"]) == (schedule, metric)
     assert list(rebuilt(report, 1)) == ["$BUILD/server"]
     # The proof's runs, four pairs on the default link, and four on layouts.
     runs = len(box.logs("started")[0])
     assert runs >= 10 and box.logs("stopped") == [["cleanly"] * runs] * 2
+
+
+@pytest.mark.one_layout
+def test_in_lockstep_each_client_has_its_own_server_and_is_stopped_with_it(box):
+    serve(box, "trap 'echo $SOCKET >>$BOX/continued' CONT; ./client ask $SOCKET; sleep 0.05 & wait $! || wait; test $(cat $SOCKET.by) = $PORT",
+          "echo $PORT >$SOCKET.by; exec ./server serve $SOCKET")
+    report = box.run("--pairs", "2")
+    assert primary(report)["schedule"] == "lockstep" and len(set((box.path / "continued").read_text().split())) == 2
+
+
+@pytest.mark.one_layout
+@pytest.mark.parametrize("address", ["$PORT", "$SOCKET"])
+def test_a_server_whose_address_the_setup_fixed_runs_in_sequential_pairs(box, address):
+    serve(box, "./client ask $(cat address)", "exec ./server serve $(cat address)", setup=f"echo {address} >address", timeout=4)
+    report = box.run()
+    assert_proven(report)
+    assert (primary(report)["schedule"], record(report)["schedule_reason_note"]["code"]) == ("sequential", "breaks-together")
+
+
+@pytest.mark.one_layout
+def test_clients_that_all_find_one_server_do_not_pass_for_a_result(box):
+    box.write("package/work.sh", 'mkfifo $1 $1.done; while read -r _ <$1; do ./prog; for i in $(seq 60); do ./prog; done >/dev/null; echo >$1.done; done\n')
+    box.workload("flock $(cat address).lock sh -c 'echo >$0; cat $0.done' $(cat address)", server="rm -f $SOCKET.done; exec sh work.sh $SOCKET",
+                 ready="test -p $SOCKET.done", setup="echo $SOCKET >address")
+    assert record(box.run("--pairs", "1"))["schedule_reason_note"]["code"] == "breaks-together"
 
 
 def test_the_client_is_the_same_for_both_pinned_elsewhere_and_not_counted(box):

@@ -4,9 +4,12 @@
  *   false       the build fails
  *   no_effect   the flags do not reach the code
  *   frozen      it cannot be relinked
+ *   no_copies   its files cannot be copied for lanes
+ *   hot         it has a hot function, whose offset layouts draw
  *   relinks=N   relinking fails from the runner's Nth job on */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
@@ -14,6 +17,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/builder/variant.h"
+#include "harness/host/cpus.h"
 #include "harness/system/env.h"
 #include "tests/fake/fake.h"
 
@@ -90,9 +94,29 @@ static bool has_frames(const struct sides *sides, size_t side)
            !(fake_order(sides->target->build, "no_effect", 0) > 0);
 }
 
+static bool enter(struct sides *sides, size_t workload, struct seat seat, struct error *err)
+{
+    (void)sides, (void)workload, (void)err;
+    fake_world.layouts[seat.lane] = fake_world.drawn[seat.draw];
+    return true;
+}
+
+static bool add_lanes(struct sides *sides, struct strlist *folders, size_t count,
+                      const cpu_set_t *cpus, struct error *err)
+{
+    (void)folders, (void)count, (void)cpus;
+    return !(fake_order(sides->target->build, "no_copies", 0) > 0) ||
+           error_set(err, "the disk is full");
+}
+
+static char *folder_of(const struct sides *sides, size_t side)
+{
+    return xasprintf("/fake/%s/%zu", sides->target->name, side);
+}
+
 static void surround(const struct sides *sides, size_t side, struct launch *launch)
 {
-    string_replace(&launch->dir, xasprintf("/fake/%s/%zu", sides->target->name, side));
+    string_replace(&launch->dir, folder_of(sides, side));
     if (has_frames(sides, side))
         env_set(&launch->env, "FAKE_FRAMES", "1");
 }
@@ -125,12 +149,35 @@ static struct note *vary_layout(struct sides *sides, struct workload_record *rec
                : NULL;
 }
 
-static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own,
-                        struct note **failure, struct error *err)
+static void review(const struct sides *sides, const struct workload *workload,
+                   struct workload_record *record)
 {
-    (void)own, (void)err;
-    fake_world.layout = seed;
-    fake_world.now_s += fake_order(sides->target->build, "relink_s", 0.01);
+    (void)workload;
+    for (size_t side = 0; side < sides->count && fake_order(sides->target->build, "hot", 0) > 0;
+         side++)
+        *ARRAY_PUSH(record->sides[side].hot, record->sides[side].hot_count) =
+            (struct hot_function){xstrdup("$BUILD/prog"), xstrdup("work"), 4096, 1000};
+}
+
+static double locate(const struct sides *sides, size_t side, size_t draw,
+                     const struct hot_function *function)
+{
+    AUTO_FREE char *folder = folder_of(sides, side);
+    return (double)(function->address + 16 * fake_quarter(fake_world.drawn[draw], folder));
+}
+
+/* Each CPU makes one at a time. */
+static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count,
+                         const cpu_set_t *own, struct note **failure, struct error *err)
+{
+    (void)err;
+    memcpy(fake_world.drawn, seeds, count * sizeof(*seeds));
+    double seconds =
+        fake_order(sides->target->build, "relink_s", 0.01) * ceil((double)count / CPU_COUNT(own));
+    cpu_set_t busy = cpus_take(own, count);
+    AUTO_FREE char *cpus = cpus_format(&busy);
+    fake_log("link", seconds, cpus);
+    fake_world.now_s += seconds;
     if ((double)fake_world.jobs >= fake_order(sides->target->build, "relinks", INFINITY))
         *failure = NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog");
     return true;
@@ -139,7 +186,7 @@ static bool draw_layout(struct sides *sides, uint64_t seed, const cpu_set_t *own
 static bool restore_layout(struct sides *sides, struct error *err)
 {
     (void)sides, (void)err;
-    fake_world.layout = 0;
+    fake_world.drawn[0] = 0;
     return true;
 }
 
@@ -155,10 +202,14 @@ const struct origin fake_builder = {
     .release = release,
     .record = record_builds,
     .close = close_sides,
+    .enter = enter,
+    .add_lanes = add_lanes,
     .surround = surround,
     .name_file = name_file,
     .inspect = inspect,
+    .review = review,
     .vary_layout = vary_layout,
-    .draw_layout = draw_layout,
+    .draw_layouts = draw_layouts,
     .restore_layout = restore_layout,
+    .locate = locate,
 };

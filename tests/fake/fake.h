@@ -8,9 +8,10 @@
 #include "harness/run/platform.h"
 
 struct fake_world {
-    double now_s;    /* passes only as things are built and run */
-    uint64_t layout; /* the seed of the one that is in place; 0 for the default link */
-    uint64_t jobs;   /* that have run */
+    double now_s;                  /* passes only as things are built and run */
+    uint64_t drawn[CPU_SETSIZE];   /* the seeds of the last layouts; 0 for the default link */
+    uint64_t layouts[CPU_SETSIZE]; /* those that are in place, by lane */
+    uint64_t jobs;                 /* that have run */
 };
 
 extern struct fake_world fake_world;
@@ -19,3 +20,7 @@ extern const struct origin fake_builder;
 
 /* The number after @word in $FPAB_FAKE or @orders; 1 if it stands alone, and else @otherwise. */
 double fake_order(const char *orders, const char *word, double otherwise);
+/* Adds "KIND START END CPUS" to the file $FPAB_FAKE_LOG, for work of so many @seconds from now. */
+void fake_log(const char *kind, double seconds, const char *cpus);
+/* Where in its cache line, from 0 to 3, the hot function of the side in @dir starts. */
+uint64_t fake_quarter(uint64_t layout, const char *dir);

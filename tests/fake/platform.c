@@ -1,12 +1,16 @@
 /* The fake machine. Its orders:
  *   cpus=N   how many it has (4)
  *   threads=N how many of them, side by side, are one core (1)
+ *   free=N   how many cores no other run holds (all)
  *   kernel=N its kernel's version (6) */
 #include "harness/cli/platform.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
+#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "harness/host/cpus.h"
 #include "harness/system/interrupt.h"
@@ -26,6 +30,20 @@ double fake_order(const char *orders, const char *word, double otherwise)
             return *rest ? quantity_number(rest + 1) : 1;
     }
     return otherwise;
+}
+
+void fake_log(const char *kind, double seconds, const char *cpus)
+{
+    AUTO_FREE char *line =
+        xasprintf("%s %.6f %.6f %s\n", kind, fake_world.now_s, fake_world.now_s + seconds, cpus);
+    struct error err;
+    if (getenv("FPAB_FAKE_LOG") && !file_append(getenv("FPAB_FAKE_LOG"), line, &err))
+        abort();
+}
+
+uint64_t fake_quarter(uint64_t layout, const char *dir)
+{
+    return rng_below(&(struct rng){rng_derive(layout, dir, 1)}, 4);
 }
 
 static double now_s(void)
@@ -75,11 +93,18 @@ static bool claim_cpus(struct claim *claim, const cpu_set_t *among, size_t count
     return true;
 }
 
+static void claim_cores(struct claim *claim, const cpu_set_t *among, size_t count)
+{
+    size_t most = MIN(cores_count(core_of, among), (size_t)fake_order(NULL, "free", CPU_SETSIZE));
+    if (most > (size_t)CPU_COUNT(&claim->cpus))
+        claim->cpus = cores_take(core_of, among, MIN(count, most));
+}
+
 bool platform_open(struct platform *platform, struct error *err)
 {
     (void)err;
     static const struct host host = {now_s,      describe,   available_kib, candidates,
-                                     check_cpus, claim_cpus, core_of};
+                                     check_cpus, claim_cpus, claim_cores,   core_of};
     *platform = (struct platform){.runner = {.ops = &fake_runner},
                                   .host = &host,
                                   .origins = {[ORIGIN_BUILT] = &fake_builder,

@@ -3,16 +3,14 @@
  *   cost=X      the percentage that frames add
  *   layout=X    the sd, in percent, that a layout adds to each side (1)
  *   noise=X     and that each run adds
- *   waits=X     the share of the wall time that is spent off the CPU
- *   refill_us=X the CPU time that each turn of lockstep costs
- *   rare=N      with frames, every Nth job takes three times as long
- *   paced       its wall time is the same whatever frames cost
- *   rss_kib=X   its memory (1000)
- *   escapes     it leaves its process group
- *   clashes     it fails in lockstep
- *   differs=N   the sides print different things from that job on
- *   fails=N     it fails from that job on
- *   stop=N      that job ends fpab with signal=X (SIGKILL) */
+ *   offset=X    the percentage that it loses if its hot function starts in the last quarter of a
+ * line crowd=X     and if other lanes run beside it waits=X     the share of the wall time that is
+ * spent off the CPU refill_us=X the CPU time that each turn of lockstep costs rare=N      with
+ * frames, every Nth job takes three times as long paced       its wall time is the same whatever
+ * frames cost rss_kib=X   its memory (1000) escapes     it leaves its process group clashes     it
+ * fails in lockstep jostles     it fails beside other lanes differs=N   the sides print different
+ * things from that job on fails=N     it fails from that job on stop=N      that job ends fpab with
+ * signal=X (SIGKILL) */
 #include <math.h>
 #include <signal.h>
 
@@ -39,12 +37,21 @@ static void add_reading(struct outcome *outcome, const char *metric, double valu
         (struct reading){xstrdup(metric), round(value), NULL};
 }
 
-static double cpu_seconds(const char *orders, const struct launch *launch, const struct job *job)
+/* Where a job runs. */
+struct place {
+    uint64_t layout;
+    bool crowded;
+};
+
+static double cpu_seconds(const char *orders, const struct launch *launch, const struct job *job,
+                          struct place place)
 {
     AUTO_FREE char *who = xasprintf("%s %s", launch->dir, orders);
     double scatter =
-        fake_order(orders, "layout", 1) * draw_normal(fake_world.layout, who, 0) +
-        fake_order(orders, "noise", 0) * draw_normal(fake_world.layout, who, fake_world.jobs);
+        fake_order(orders, "layout", 1) * draw_normal(place.layout, who, 0) +
+        fake_order(orders, "noise", 0) * draw_normal(place.layout, who, fake_world.jobs) +
+        fake_order(orders, "offset", 0) * (fake_quarter(place.layout, launch->dir) == 3) +
+        fake_order(orders, "crowd", 0) * place.crowded;
     double cost = env_get(&launch->env, "FAKE_FRAMES") ? fake_order(orders, "cost", 0) : 0;
     if (env_get(&launch->env, "FAKE_FRAMES") &&
         fmod((double)fake_world.jobs, fake_order(orders, "rare", INFINITY)) == 0)
@@ -60,15 +67,16 @@ static bool has_begun(const char *orders, const char *word)
     return (double)fake_world.jobs >= fake_order(orders, word, INFINITY);
 }
 
-static void run_launch(struct outcome *outcome, const struct launch *launch, const struct job *job)
+static void run_launch(struct outcome *outcome, const struct launch *launch, const struct job *job,
+                       struct place place)
 {
     AUTO_FREE char *orders = strlist_join(&launch->argv, " ");
-    if (has_begun(orders, "fails") ||
+    if (has_begun(orders, "fails") || (place.crowded && fake_order(orders, "jostles", 0) > 0) ||
         (job->mode == JOB_LOCKSTEP && fake_order(orders, "clashes", 0) > 0)) {
         outcome->failure = NOTE(CODE_BAD_EXIT, "status", "exited with status 1");
         return;
     }
-    double cpu_s = cpu_seconds(orders, launch, job),
+    double cpu_s = cpu_seconds(orders, launch, job, place),
            wall_s = cpu_s / (1 - fake_order(orders, "waits", 0));
     if (env_get(&launch->env, "FAKE_FRAMES") && fake_order(orders, "paced", 0) > 0)
         wall_s /= 1 + fake_order(orders, "cost", 0) / 100;
@@ -84,16 +92,37 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
     outcome->left_group = fake_order(orders, "escapes", 0) > 0;
 }
 
-static bool run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
-                struct reply *reply, struct error *err)
+static bool run(const struct assignment *assignments, size_t count, const struct job_hooks *hooks,
+                struct error *err)
 {
-    (void)runner, (void)hooks;
-    fake_world.jobs++;
-    if (has_begun(NULL, "stop"))
-        raise((int)fake_order(NULL, "signal", SIGKILL));
-    for (size_t i = 0; i < job->count; i++)
-        run_launch(ARRAY_PUSH(reply->outcomes, reply->count), &job->launches[i], job);
+    (void)hooks;
+    double start_s = fake_world.now_s, end_s = start_s;
+    for (size_t lane = 0; lane < count; lane++) {
+        const struct job *job = assignments[lane].job;
+        struct reply *reply = assignments[lane].reply;
+        fake_world.jobs++;
+        if (has_begun(NULL, "stop"))
+            raise((int)fake_order(NULL, "signal", SIGKILL));
+        for (size_t i = 0; i < job->count; i++)
+            run_launch(ARRAY_PUSH(reply->outcomes, reply->count), &job->launches[i], job,
+                       (struct place){fake_world.layouts[lane], count > 1});
+        double seconds = fake_world.now_s - start_s;
+        end_s = fmax(end_s, fake_world.now_s);
+        fake_world.now_s = start_s;
+        fake_log("run", seconds, job->cpus);
+        if (job->client_cpus)
+            fake_log("client", seconds, job->client_cpus);
+    }
+    fake_world.now_s = end_s;
     return interrupt_check(err);
+}
+
+static bool add_lane(const struct runner *first, struct runner *lane, const struct strlist *folders,
+                     struct error *err)
+{
+    (void)folders, (void)err;
+    *lane = *first;
+    return true;
 }
 
 /* It has no counters. */
@@ -108,4 +137,5 @@ static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const stru
     return true;
 }
 
-const struct runner_ops fake_runner = {.run = run, .plan_passes = plan_passes};
+const struct runner_ops fake_runner = {
+    .run = run, .plan_passes = plan_passes, .add_lane = add_lane};

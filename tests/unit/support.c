@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/stats/numeric.h"
 #include "harness/system/tree.h"
 
 void check_near(double actual, double expected, double tolerance, const char *what,
@@ -53,4 +54,20 @@ void skip_unless_slow(void)
 {
     if (!getenv("FPAB_TEST_SLOW"))
         skip();
+}
+
+struct numbers recorded_noise(void)
+{
+    AUTO_FREE char *text = file_peek("tests/unit/stats/recorded-noise.txt");
+    assert_non_null(text);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, text, "\n");
+    struct numbers noise = {0};
+    for (size_t i = 0; i < lines.count; i++)
+        if (lines.items[i][0] != '#')
+            numbers_add(&noise, strtod(lines.items[i], NULL) / 100);
+    double centre = numeric_trim(noise.items, noise.count, noise.count / 5).mean;
+    for (size_t i = 0; i < noise.count; i++)
+        noise.items[i] -= centre;
+    return noise;
 }

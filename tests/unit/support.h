@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "analysis/base/numbers.h"
 #include "analysis/base/rng.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -21,6 +22,8 @@ void check_near(double actual, double expected, double tolerance, const char *wh
 void check_contains(const char *text, const char *part, const char *file, int line);
 
 double draw_normal(struct rng *rng);
+/* The log ratios of real A/A pairs, centred: one half sequential, and then one in lockstep. */
+struct numbers recorded_noise(void);
 
 /* Leaves a long simulation to `make check`. */
 void skip_unless_slow(void);

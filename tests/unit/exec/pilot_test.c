@@ -40,7 +40,9 @@ static uint64_t turn_for(struct model *model, double budget_s, const char *code)
 {
     struct choice choice;
     struct error err;
-    assert_true(pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6}, &choice, &err));
+    assert_true(
+        pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6, SHORTEST_TURN_US, false},
+                     &choice, &err));
     if (code)
         assert_string_equal(choice.reason->code, code);
     note_free_at(&choice.reason);

@@ -3,13 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/base/file.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/stats/stopping.h"
 #include "tests/unit/support.h"
-
-#define NOISE_FILE "tests/unit/stats/recorded-noise.txt"
 
 enum { MAX_PAIRS = 1000, WORKLOADS = 3, TARGETS = 3 };
 
@@ -21,8 +18,7 @@ struct world {
     size_t size;
     size_t index; /* of the pair being drawn */
     double sign;  /* +1 if the variant goes first */
-    double *recorded;
-    size_t recorded_count;
+    struct numbers recorded;
 };
 
 struct scenario {
@@ -68,23 +64,7 @@ static double order_effect(struct world *world)
 
 static double recorded(struct world *world)
 {
-    return world->recorded[rng_below(&world->rng, world->recorded_count)];
-}
-
-static void load_recorded(struct world *world)
-{
-    AUTO_FREE char *text = file_peek(NOISE_FILE);
-    assert_non_null(text);
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, text, "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (lines.items[i][0] != '#')
-            *ARRAY_PUSH(world->recorded, world->recorded_count) =
-                strtod(lines.items[i], NULL) / 100;
-    double centre =
-        numeric_trim(world->recorded, world->recorded_count, world->recorded_count / 5).mean;
-    for (size_t i = 0; i < world->recorded_count; i++)
-        world->recorded[i] -= centre;
+    return world->recorded.items[rng_below(&world->rng, world->recorded.count)];
 }
 
 /* @shared holds each layout's effect on all the workloads of a target. */
@@ -209,7 +189,7 @@ static void check(const struct scenario *scenario)
 {
     skip_unless_slow();
     struct world world = {.rng = {2026}};
-    load_recorded(&world);
+    world.recorded = recorded_noise();
     bool ok = true;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         world.size = sizes[i];
@@ -217,7 +197,7 @@ static void check(const struct scenario *scenario)
         ok &= check_means(&world, scenario);
         print_message("\n");
     }
-    free(world.recorded);
+    numbers_release(&world.recorded);
     assert_true(ok);
 }
 

@@ -1,7 +1,7 @@
 /* What a distribution is willing to pay. docs/reviewers.md describes the file. */
 #pragma once
 
-#include "analysis/base/strlist.h"
+#include "analysis/base/record.h"
 
 /* For one package. A budget of 0 is not set. */
 struct exception {
@@ -22,6 +22,7 @@ struct policy {
     double budget_pct;       /* for a package's geometric mean */
     double worst_budget_pct; /* for each of its workloads; 0: not set */
     double confidence_pct;
+    double zone_pct; /* within this of a budget, either decision is right; 0: not set */
     struct exception *exceptions;
     size_t exception_count;
     struct strlist opted_out;
@@ -35,8 +36,12 @@ struct policy {
         .budget_pct = 2, .confidence_pct = 95, .min_step_pct = 0.5                                 \
     }
 
+extern const struct record_type policy_type;
+
 /* The budgets that hold for @package, or with NULL for those without an exception. It borrows. */
 struct exception policy_for(const struct policy *policy, const char *package);
+/* Unless it sets one, only a study that was measured @until_decided has a zone. */
+double policy_zone(const struct policy *policy, bool until_decided);
 /* The reason given for a change in the study that was @started then, or NULL. */
 const char *policy_acknowledges(const struct policy *policy, const char *target,
                                 const char *workload, const char *started);

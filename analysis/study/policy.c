@@ -1,0 +1,80 @@
+#include "analysis/study/policy.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/study/study.h"
+
+static const double default_worst_budget_pct = 5;
+static const double default_zone_pct = 0.5, max_default_zone_share = 0.25;
+
+/* clang-format off */
+static const struct record_type exception_type = RECORD_TYPE(exception,
+    FIELD(exception, package, NAME),
+    FIELD(exception, budget_pct, NUMBER),
+    FIELD(exception, worst_budget_pct, NUMBER),
+    FIELD(exception, reason, STRING));
+
+static const struct record_type acknowledgement_type = RECORD_TYPE(acknowledgement,
+    FIELD(acknowledgement, workload, NAME),
+    FIELD(acknowledgement, until, NAME),
+    FIELD(acknowledgement, reason, STRING));
+
+const struct record_type policy_type = RECORD_TYPE(policy,
+    FIELD(policy, budget_pct, NUMBER),
+    FIELD(policy, worst_budget_pct, NUMBER),
+    FIELD(policy, confidence_pct, NUMBER),
+    FIELD(policy, zone_pct, NUMBER),
+    FIELD_LIST(policy, exceptions, exception_count, &exception_type),
+    FIELD(policy, opted_out, STRINGS),
+    FIELD(policy, min_step_pct, NUMBER),
+    FIELD_LIST(policy, acknowledgements, acknowledgement_count, &acknowledgement_type));
+/* clang-format on */
+
+struct exception policy_for(const struct policy *policy, const char *package)
+{
+    struct exception terms = {0};
+    for (size_t i = 0; i < policy->exception_count; i++)
+        if (text_equal(policy->exceptions[i].package, package))
+            terms = policy->exceptions[i];
+    double worst = policy->worst_budget_pct > 0
+                       ? policy->worst_budget_pct
+                       : fmax(default_worst_budget_pct, policy->budget_pct);
+    /* Or a package that was granted more would fail on its workloads all the same. */
+    if (!(terms.worst_budget_pct > 0))
+        terms.worst_budget_pct = fmax(worst, terms.budget_pct);
+    if (!(terms.budget_pct > 0))
+        terms.budget_pct = policy->budget_pct;
+    return terms;
+}
+
+double policy_zone(const struct policy *policy, bool until_decided)
+{
+    if (policy->zone_pct > 0)
+        return policy->zone_pct;
+    double least_pct = fmin(policy->budget_pct, policy_for(policy, NULL).worst_budget_pct);
+    for (size_t i = 0; i < policy->exception_count; i++) {
+        const struct exception *own = &policy->exceptions[i];
+        least_pct = fmin(least_pct, own->budget_pct > 0 ? own->budget_pct : INFINITY);
+        least_pct = fmin(least_pct, own->worst_budget_pct > 0 ? own->worst_budget_pct : INFINITY);
+    }
+    return until_decided ? fmin(default_zone_pct, max_default_zone_share * least_pct) : 0;
+}
+
+const char *policy_acknowledges(const struct policy *policy, const char *target,
+                                const char *workload, const char *started)
+{
+    for (size_t i = 0; i < policy->acknowledgement_count; i++) {
+        const struct acknowledgement *entry = &policy->acknowledgements[i];
+        if (strncmp(started, entry->until, strlen(entry->until)) <= 0 &&
+            study_glob_matches(entry->workload, target, workload))
+            return entry->reason;
+    }
+    return NULL;
+}
+
+void policy_release(struct policy *policy)
+{
+    record_release(&policy_type, policy);
+}

@@ -1,0 +1,38 @@
+name: postgresql
+targets:
+  - name: postgresql
+    source:
+      - debian: postgresql-15
+      - srpm: postgresql
+    needs: [bison, flex, perl]
+    build: |
+      ./configure --prefix="$PREFIX" --without-readline --without-zlib --without-icu CFLAGS=-O2
+      make -C src/backend generated-headers
+      for part in backend backend/snowball pl/plpgsql include timezone interfaces/libpq bin/initdb bin/pgbench; do
+        make -s -C src/$part -j"$JOBS" install
+      done
+    # Nothing is synced, and nothing is vacuumed on the side, so the disk and the clock have no say.
+    x-served: &served
+      env: {PGDATA: data, PGPORT: $PORT, PGUSER: bench, PGDATABASE: postgres}
+      setup: |
+        sh $SUITE/postgresql/unprivileged initdb -U bench --no-sync --no-locale
+        printf '%s\n' "listen_addresses = ''" fsync=off autovacuum=off >>data/postgresql.conf
+        sh $SUITE/postgresql/unprivileged postgres -k ${SOCKET%/*} &
+        until grep -qs ready data/postmaster.pid; do kill -0 $!; sleep 0.05; done
+        pgbench -h ${SOCKET%/*} --initialize --quiet
+        kill $!
+        wait
+      server: exec sh $SUITE/postgresql/unprivileged postgres -k ${SOCKET%/*}
+      # A connection would be work for the server. The socket's lock file names its data folder.
+      ready: grep -qs ready "$(sed -n 2p ${SOCKET%/*}/.s.PGSQL.$PORT.lock)/postmaster.pid"
+      metric: cpu_time
+      check_output: false
+    workloads:
+      - name: select
+        about: A web application that looks up rows by their key, as pgbench does.
+        <<: *served
+        run: pgbench -h ${SOCKET%/*} --no-vacuum --random-seed 1 --select-only -c 4 -t 1000
+      - name: transactions
+        about: A bank's transfers, which is pgbench's default.
+        <<: *served
+        run: pgbench -h ${SOCKET%/*} --no-vacuum --random-seed 1 -c 2 -t 400

@@ -1,0 +1,161 @@
+"""Several pairs at once."""
+
+import os
+import signal
+
+import pytest
+from conftest import QUICK, flat, primary, record, wait_until
+
+RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
+two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a second lane needs a second CPU")
+# The pilot judges lanes by the primary metric, and this one does not depend on the machine's load.
+STEADY = {"report": {"file": "result", "regex": "([0-9]+)", "unit": "x", "better": "lower"}}
+
+
+def lanes(report):
+    return primary(report)["lanes"], record(report)["lanes_reason_note"]["code"]
+
+
+def timeline(fake, machine, *flags):
+    """What the fake machine did: (kind, start, end, CPUs)."""
+    fake.env.update(FPAB_FAKE=machine, FPAB_FAKE_LOG=str(fake.path / "log"))
+    fake.fpab(*RUN, *flags)
+    spans = []
+    for kind, start, end, cpus in map(str.split, (fake.path / "log").read_text().splitlines()):
+        ranges = [[int(cpu) for cpu in part.split("-")] for part in cpus.split(",")]
+        spans.append((kind, float(start), float(end), {cpu for part in ranges for cpu in range(part[0], part[-1] + 1)}))
+    return spans
+
+
+def at_once(spans):
+    together = {}
+    for span in spans:
+        if span[2] > span[1]:
+            together.setdefault(span[1], []).append(span)
+    return [together[start] for start in sorted(together)]
+
+
+def without_times(samples):
+    return [{**sample, "spent_ms": 0} for sample in samples]
+
+
+@pytest.mark.parametrize("keys", [{}, {"pairs_per_layout": 2}], ids=["fresh layouts", "reused layouts"])
+def test_lanes_give_the_samples_of_one_lane_sooner(fake, keys):
+    fake.workload("fake cost=2 layout=2", **keys)
+    for count in (1, 3):
+        fake.fpab(*RUN, "--precision", "0.5", "--time-limit", "1h", "--lanes", count, "-o", count)
+        fake.fpab("verify", count)
+    one, three = fake.samples(study="1"), fake.samples(study="3")
+    assert len(one) > 100 and without_times(one) == without_times(three)
+    assert 2.5 < one[-1]["spent_ms"] / three[-1]["spent_ms"] <= 3
+    assert lanes(fake.report("3")) == (3, "lanes-sound") and primary(fake.report("1"))["lanes"] == 1
+
+
+def test_64_cores_are_busy_and_no_link_runs_beside_a_pair(fake):
+    fake.workload("fake ms=1000", "fake relink_s=0.3")
+    spans = timeline(fake, "cpus=128 threads=2", "--lanes", "auto", "--pairs", "3200")
+    assert lanes(fake.report()) == (64, "lanes-sound")
+    end_s = 0
+    for step in at_once(spans):
+        cpus = [cpu for span in step for cpu in span[3]]
+        assert len({cpu // 2 for cpu in cpus}) == len(cpus) and len({span[0] for span in step}) == 1
+        assert step[0][1] >= end_s - 1e-5
+        end_s = max(span[2] for span in step)
+    assert sum((end - start) * len(cpus) for _, start, end, cpus in spans) > 0.8 * 64 * end_s
+
+
+def test_each_workload_gets_as_many_lanes_as_it_has_room_for(fake):
+    fake.suite({"workloads": [{"name": "plain", "run": "fake"}, {"name": "threads", "run": "fake", "cpus": 3},
+                              {"name": "server", "server": "fake", "run": "fake"}, {"name": "alone", "run": "fake jostles"}]})
+    spans = timeline(fake, "cpus=8", "--lanes", "auto", "--pairs", "16")
+    assert [(c["lanes"], c["n"]) for c in fake.report()["comparisons"] if c["primary"]] == [(8, 16), (2, 16), (4, 16), (1, 16)]
+    for step in at_once(spans):
+        assert sum(len(span[3]) for span in step) == len(set().union(*(span[3] for span in step)))
+    fake.fpab("verify", "study")
+
+
+@pytest.mark.parametrize("machine,build,orders,code,reason", [
+    ("", "fake", "crowd=15", "lanes-disturb", "2 lanes changed its time by +16% in the pilot, as they disturb each other"),
+    ("", "fake", "jostles", "lanes-clash", "do they share a file or a port?"),
+    ("", "fake", "rss_kib=300000", "lanes-no-memory", "memory is too small"),
+    ("free=1", "fake", "", "lanes-no-cores", "too few cores were free"),
+    ("", "fake no_copies", "", "lanes-failed", "the disk is full"),
+], ids=lambda value: value if "-" in value else "")
+def test_it_keeps_to_one_lane_and_says_why(fake, machine, build, orders, code, reason):
+    fake.workload(f"fake layout=0 {orders}", build)
+    fake.env["FPAB_FAKE"] = machine
+    report = fake.run("--lanes", "2")
+    assert lanes(report) == (1, code) and reason in report["text"]
+    assert [sample["values"]["cpu_time"] for sample in fake.samples()] == [[1e8, 1e8]] * 8
+
+
+def test_the_listed_cpus_are_divided_among_the_lanes(fake):
+    fake.suite()
+    spans = timeline(fake, "cpus=8", "--lanes", "2", "--cpus", "2-5", "--pairs", "4")
+    assert {frozenset(span[3]) for span in spans if span[0] == "run"} == {frozenset({2, 3}), frozenset({4, 5})}
+
+
+@pytest.mark.parametrize("value,message", [("3", "3 lanes need a core each, and 2 are at hand"), ("0", "auto or a number"), ("many", "auto or a number")])
+def test_lanes_that_cannot_be_had_are_refused(fake, value, message):
+    fake.suite()
+    fake.env["FPAB_FAKE"] = "cpus=4 threads=2"
+    assert message in flat(fake.fpab(*RUN, "--lanes", value, status=2).stderr)
+    assert not (fake.path / "study").exists()
+
+
+@pytest.mark.parametrize("job", [4, 9, 30])
+def test_a_killed_study_resumes_in_its_lanes(fake, job):
+    fake.suite()
+    flags = ("--pairs", "40", "--schedule", "lockstep", "--lanes", "4")
+    fake.fpab(*RUN, *flags, "-o", "whole")
+    fake.killed(job, *RUN, *flags)
+    fake.fpab("run", "suite.yaml", "-o", "study", "--resume")
+    assert without_times(fake.samples()) == without_times(fake.samples(study="whole"))
+    assert lanes(fake.report()) == (4, "lanes-sound")
+
+
+@two_cores
+@pytest.mark.sanitized
+def test_each_lane_has_its_own_cpu_files_and_layout_under_the_usual_paths(box):
+    box.workload("mkdir $BUILD/busy; cat made >/dev/null; rm -f places; ./prog places; rmdir busy; echo 7 >result; "
+                 "echo $BUILD $(stat -c %i .) $(grep Cpus_allowed_list /proc/self/status | cut -f2) $(id -u) $(cat places) >>$BOX/log",
+                 setup="echo once >made; echo >>$BOX/setups", **STEADY)
+    box.drop_privileges()
+    report = box.run("--lanes", "2")
+    if lanes(report)[1] == "lanes-failed" and "mount namespace" in report["text"]:
+        pytest.skip("this system forbids user namespaces")
+    assert (primary(report)["proof"], primary(report)["layouts"]) == ("proven", 4)
+    assert lanes(report) == (2, "lanes-sound") and (box.path / "setups").read_text() == "\n\n"
+    runs = [line.split(maxsplit=4) for line in (box.path / "log").read_text().splitlines()]
+    assert len({run[0] for run in runs}) == 2 and len({run[3] for run in runs}) == 1
+    assert len({run[1] for run in runs}) == len({tuple(run[:3]) for run in runs}) == 4 and len({run[2] for run in runs}) == 2
+    assert len({(run[0], run[4]) for run in runs[-8:]}) == 8
+    assert not list(box.path.glob("cache/fpab/builds/*.aside"))
+
+
+@two_cores
+@pytest.mark.one_layout
+def test_where_namespaces_are_refused_one_lane_does_it(box):
+    box.suite()
+    report = box.run("--lanes", "2", prefix=box.refusing("unshare"))
+    assert lanes(report) == (1, "lanes-failed") and "one lane: cannot get a mount namespace" in report["text"]
+    assert primary(report)["n"] == 4
+
+
+@two_cores
+@pytest.mark.one_layout
+def test_a_file_that_lanes_would_share_keeps_it_to_one(box):
+    box.workload("./prog; cat $BOX/state >/dev/null; echo $$ >>$BOX/state; echo 7 >result", setup="touch $BOX/state", **STEADY)
+    report = box.run("--lanes", "2")
+    assert lanes(report) == (1, "lanes-share-file") and primary(report)["proof"] == "proven"
+
+
+@two_cores
+def test_a_killed_harness_takes_all_lanes_along(box):
+    stay = f"sh -c 'test $(grep Cpus_allowed_list /proc/self/status | cut -f2) = {max(os.sched_getaffinity(0))} || {{ touch second; sleep 999; }}'"
+    process = box.start("compare", stay, stay, *QUICK, "--lanes", "2")
+    wait_until(lambda: (box.path / "second").exists() or process.poll() is not None, "the second lane")
+    process.send_signal(signal.SIGKILL)
+    if "too few cores" in process.communicate(timeout=60)[1]:
+        pytest.skip("another test held a core")
+    wait_until(lambda: not box.survivors(), "all to be killed")
