@@ -31,6 +31,8 @@ static struct estimate estimate_paired(const struct plan *plan,
                   ? pairing_adjusted(workload, metric, of)
                   : pairing_of(workload, metric, of, !workload->single_layout);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
+    estimate_widen(&estimate, pairing.widening);
+    estimate.steered = plan->goal == GOAL_DECISIONS;
     if (plan->precision_pct > 0)
         stopping_compensate(&estimate);
     estimate.others = plan_comparisons(plan) - 1;

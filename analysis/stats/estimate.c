@@ -82,9 +82,18 @@ struct estimate estimate_pairs(const struct pair *pairs, size_t count)
     return estimate;
 }
 
+void estimate_widen(struct estimate *estimate, double factor)
+{
+    estimate->error *= factor;
+    for (size_t i = 0; estimate->influences && i < estimate->units; i++)
+        estimate->influences[i].share *= factor;
+}
+
+/* A series that ends when it strays from a budget misses more often. The lower chance restores 95%
+ * in the simulations of tests/unit/decide/goal_test.c. */
 double estimate_alpha(const struct estimate *estimate)
 {
-    return 0.05 / (double)(estimate->others + 1);
+    return (estimate->steered ? 0.04 : 0.05) / (double)(estimate->others + 1);
 }
 
 struct interval estimate_interval(const struct estimate *estimate)

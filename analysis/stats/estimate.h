@@ -23,6 +23,7 @@ struct estimate {
     double error; /* NaN when the data cannot support an interval */
     double df;
     size_t others; /* comparisons whose intervals must hold together with this one's */
+    bool steered;  /* its series may have ended because of where it lay */
     struct influence *influences; /* one a unit, in the pairs' order; NULL without an interval */
 };
 
@@ -36,7 +37,8 @@ struct interval {
 enum { MIN_UNITS = 3 };
 
 struct estimate estimate_pairs(const struct pair *pairs, size_t count);
-/* The chance with which its own interval may err: 5%, shared by Bonferroni. */
+void estimate_widen(struct estimate *estimate, double factor);
+/* The chance of error at which its own interval is taken: 5%, shared by Bonferroni. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
 /* The interval that errs with the chance @alpha. */

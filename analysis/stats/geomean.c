@@ -9,6 +9,7 @@ struct estimate geomean_independent(const struct estimate *parts, size_t count)
     for (size_t i = 0; i < count; i++) {
         double own = parts[i].error * parts[i].error;
         mean.others = parts[i].others;
+        mean.steered |= parts[i].steered;
         mean.pairs += parts[i].pairs;
         mean.units += parts[i].units;
         mean.value += parts[i].value / (double)count;

@@ -10,10 +10,14 @@ enum { QUARTERS = 4, FOLDS = 10, SWEEPS = 3 };
 
 /* Residuals count up to this many standard deviations, so that spikes teach nothing. */
 static const double clip_sds = 2;
+/* Effects must be this many times what noise alone would give: most functions have none, and an
+ * effect that is only noise widens the interval. */
+static const double hurdle = 2.5;
 static const double sd_per_median_deviation = 1.4826;
 
 struct effects {
     double of[QUARTERS];
+    double fitted; /* degrees of freedom */
 };
 
 /* What a fit learns from: one row for each unit outside its fold. */
@@ -33,13 +37,6 @@ static void fit_release(struct fit *fit)
     free(fit->effects);
 }
 
-/* How many times what noise alone would give a function's effects must be. The cooler it is, the
- * likelier it has none, and an effect that is only noise widens the interval. */
-static double hurdle(uint8_t rank)
-{
-    return 1.5 + 0.2 * rank;
-}
-
 /* Centres the residuals, and returns the size beyond which they are clipped. */
 static double centre(struct fit *fit)
 {
@@ -50,8 +47,7 @@ static double centre(struct fit *fit)
 }
 
 /* The means of its quarters, shrunk as James and Stein do. */
-static struct effects estimate_effects(const struct fit *fit, size_t function, uint8_t rank,
-                                       double limit)
+static struct effects estimate_effects(const struct fit *fit, size_t function, double limit)
 {
     double sums[QUARTERS] = {0}, counts[QUARTERS] = {0}, squares = 0, mean = 0;
     for (size_t i = 0; i < fit->count; i++) {
@@ -72,8 +68,8 @@ static struct effects estimate_effects(const struct fit *fit, size_t function, u
     }
     double count = (double)fit->count;
     double noise = (seen - 1) * (squares - count * mean * mean - between) / (count - seen);
-    double kept =
-        seen > 1 && between > 0 ? fmin(fmax(0, 1 - hurdle(rank) * noise / between), 1) : 0;
+    double kept = seen > 1 && between > 0 ? fmin(fmax(0, 1 - hurdle * noise / between), 1) : 0;
+    effects.fitted = kept * (seen - 1);
     size_t step = counts[1] + counts[3] > 0 ? 1 : 2;
     double expected = 0;
     for (size_t q = 0; q < QUARTERS; q += step)
@@ -84,14 +80,14 @@ static struct effects estimate_effects(const struct fit *fit, size_t function, u
 }
 
 /* Fits one function at a time to what the others leave. */
-static void solve(struct fit *fit, const uint8_t *ranks, size_t functions)
+static void solve(struct fit *fit, size_t functions)
 {
     memset(fit->effects, 0, functions * sizeof(*fit->effects));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         double limit = centre(fit);
         for (size_t f = 0; f < functions; f++) {
             struct effects before = fit->effects[f];
-            fit->effects[f] = estimate_effects(fit, f, ranks[f], limit);
+            fit->effects[f] = estimate_effects(fit, f, limit);
             for (size_t i = 0; i < fit->count; i++)
                 fit->residuals[i] +=
                     before.of[fit->rows[i][f]] - fit->effects[f].of[fit->rows[i][f]];
@@ -99,8 +95,7 @@ static void solve(struct fit *fit, const uint8_t *ranks, size_t functions)
     }
 }
 
-void offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, const uint8_t *ranks,
-                    size_t functions)
+double offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, size_t functions)
 {
     AUTO_FREE size_t *starts = xcalloc(count + 1, sizeof(*starts));
     size_t units = 0;
@@ -109,7 +104,7 @@ void offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, c
             starts[units++] = i;
     starts[units] = count;
     if (units < MIN_UNITS_TO_ADJUST || !functions)
-        return;
+        return 1;
     AUTO_FREE double *means = xcalloc(units, sizeof(*means));
     for (size_t u = 0; u < units; u++)
         for (size_t i = starts[u]; i < starts[u + 1]; i++)
@@ -119,6 +114,7 @@ void offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, c
            .residuals = xcalloc(units, sizeof(double)),
            .scratch = xcalloc(units, sizeof(double)),
            .effects = xcalloc(functions, sizeof(*fit.effects))};
+    double fitted = 0;
     /* No unit has a say in its own adjustment, so the fit cannot flatter the spread. */
     for (size_t fold = 0; fold < FOLDS; fold++) {
         fit.count = 0;
@@ -127,10 +123,15 @@ void offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, c
                 fit.rows[fit.count] = quarters + starts[u] * functions;
                 fit.residuals[fit.count++] = means[u];
             }
-        solve(&fit, ranks, functions);
+        solve(&fit, functions);
+        for (size_t f = 0; f < functions; f++)
+            fitted += fit.effects[f].fitted / FOLDS;
         for (size_t u = fold; u < units; u += FOLDS)
             for (size_t i = starts[u]; i < starts[u + 1]; i++)
                 for (size_t f = 0; f < functions; f++)
                     pairs[i].log_ratio -= fit.effects[f].of[quarters[i * functions + f]];
     }
+    /* The folds learn from each other, so their errors move together more than their spread shows.
+     */
+    return sqrt(1 + fitted / (double)units);
 }

@@ -6,8 +6,8 @@
 
 enum { MIN_UNITS_TO_ADJUST = 24 };
 
-/* A pair's row of @quarters has a number from 0 to 3 for each of the @functions, which come with
- * their @ranks among their own side's, from 0. Each was drawn evenly from all four, or from 0 and
- * 2, so the amount that is taken out has a mean of zero whatever the fit has found. */
-void offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, const uint8_t *ranks,
-                    size_t functions);
+/* A pair's row of @quarters has a number from 0 to 3 for each of the @functions. Each was drawn
+ * evenly from all four, or from 0 and 2, so what is taken out has a mean of zero whatever the fit
+ * has found.
+ * Returns the factor by which to widen the error of an estimate from these pairs. */
+double offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, size_t functions);

@@ -8,10 +8,7 @@ void stopping_compensate(struct estimate *estimate)
         return;
     /* The spread's own error shrinks with the root of its degrees of freedom. The constants
      * are those that restore 95% in the simulations of tests/unit/stats/coverage_test.c. */
-    double factor = 1 + 0.55 / sqrt(fmax(estimate->df, 25));
-    estimate->error *= factor;
-    for (size_t i = 0; i < estimate->units; i++)
-        estimate->influences[i].share *= factor;
+    estimate_widen(estimate, 1 + 0.55 / sqrt(fmax(estimate->df, 25)));
 }
 
 double stopping_pairs_needed(const struct estimate *estimate, double precision_pct)

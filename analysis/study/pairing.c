@@ -29,7 +29,7 @@ static struct pairing collect(const struct workload_record *workload, const char
     const struct reported_metric *reported = workload_reported(workload, metric);
     bool inverted = reported && reported->higher_is_better;
     const struct column *column = series_column(series, metric);
-    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair))};
+    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair)), .widening = 1};
     for (size_t i = 0; column && i < series->count; i++) {
         const struct round *round = &series->rounds[i];
         const double *row = column->values + i * series->sides;
@@ -80,7 +80,7 @@ struct pairing pairing_adjusted(const struct workload_record *workload, const ch
         for (size_t f = 0; f < hot.count; f++)
             quarters[i * hot.count + f] = round->offsets[hot.sides[f]] >> 2 * hot.ranks[f] & 3;
     }
-    offsets_adjust(pairing.pairs, pairing.count, quarters, hot.ranks, hot.count);
+    pairing.widening = offsets_adjust(pairing.pairs, pairing.count, quarters, hot.count);
     return pairing;
 }
 

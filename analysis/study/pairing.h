@@ -9,6 +9,7 @@ struct pairing {
     size_t count;
     /* A zero has no ratio, and dropping only those pairs would bias the rest: there are none. */
     bool has_zeros;
+    double widening; /* of an estimate's error; 1 unless they are adjusted */
 };
 
 /* @side over @baseline; with @less, divided in turn by that side's ratio to the first. */

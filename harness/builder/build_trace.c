@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -12,7 +13,7 @@
 #include "analysis/base/text.h"
 #include "harness/system/process.h"
 
-enum { DNS_PORT = 53 };
+enum { DNS_PORT = 53, QUIC_PORT = 443 };
 
 const struct record_type build_trace_type =
     RECORD_TYPE(build_trace, FIELD(build_trace, complete, BOOL),
@@ -55,14 +56,24 @@ static void note_file(struct watcher *watcher, const char *path, enum file_use u
         footprint_add(&watcher->trace.inputs, path, use);
 }
 
-/* Looking up the machine's own name is no download. */
+static bool is_datagram_socket(pid_t pid, uint64_t fd)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", pid, (int)fd);
+    char protocol[16] = "";
+    getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+    return text_starts_with(protocol, "UDP");
+}
+
+/* Looking up a name is no download. getaddrinfo() also connects a datagram socket to each address
+ * that it finds, to rank them, and sends nothing. */
 static bool reaches_network(pid_t pid, const struct call *call)
 {
     struct sockaddr_in address;
     return call->kind == CALL_CONNECT &&
            (!tracee_read(pid, call->args[1], &address, sizeof(address)) ||
             ((address.sin_family == AF_INET || address.sin_family == AF_INET6) &&
-             ntohs(address.sin_port) != DNS_PORT));
+             ntohs(address.sin_port) != DNS_PORT &&
+             (ntohs(address.sin_port) == QUIC_PORT || !is_datagram_socket(pid, call->args[0]))));
 }
 
 static void note_call(struct watcher *watcher, pid_t pid)
@@ -150,7 +161,7 @@ void build_trace_run(char *const *args, struct error *err)
     AUTO(watcher) watcher = {0};
     AUTO_FREE char *self = process_own_program();
     /* The loader's index changes with every package, and only says where the libraries lie. */
-    STRLIST_ADD(&watcher.own, "/etc/ld.so.cache", self);
+    STRLIST_ADD(&watcher.own, "/etc/ld.so.cache", "/var/cache/ldconfig", self);
     const char *result = *args;
     while (*args && *++args && !text_equal(*args, "--"))
         strlist_add(&watcher.own, *args);

@@ -27,7 +27,7 @@ static bool run_held(struct performance *run, size_t first, size_t count, struct
     for (size_t i = 0; job->client_count && i < count; i++)
         if (!driver_start(&run->drivers[first + i], &children[i], err))
             return false;
-    bool minds_idling = children->tracer || CPU_COUNT(&run->cpus) > 1;
+    bool minds_idling = children->tracer || job->client_count || CPU_COUNT(&run->cpus) > 1;
     double idle_s = minds_idling ? cpus_idle_seconds(&run->cpus) : 0,
            own_s = process_cpu_seconds(getpid());
     bool wanted = job->mode == JOB_LOCKSTEP ? schedule_lockstep(children, job, run->socket)

@@ -9,7 +9,7 @@ from lab import ROOT, Json, Lab, Row, Study, half_width, run
 DISTRO = ("lua", "sqlite", "bzip2", "zlib", "cpython", "redis", "xz", "zstd", "pcre2", "openssl", "glib", "jq", "ninja")
 WAYS = {"release": (), "one lane": (), "two lanes": ("--lanes", 2)}
 PRECISION = 0.25
-LIMIT_S = 30
+LIMIT_S = 20
 XZ_THREADS = """\
       - name: threads
         setup: head -c 1000000 corpus >part
@@ -46,7 +46,7 @@ def total(results: Json, labels: list[str]) -> str:
 
 
 def against_release(lab: Lab) -> list[Row]:
-    """Each recipe of `distro` with `--precision 0.25 --time-limit 30`, by release 0.1.0, in one lane and in
+    """Each recipe of `distro` with `--precision 0.25 --time-limit 20`, by release 0.1.0, in one lane and in
     two, in turn. All three get today's recipes. A workload's time includes its pilot, the default link and its
     share of relinks and of copying for lanes. Where the limit came first, the part after the default link is
     projected from the width, which makes one workload's ratio uncertain by about a third. "Lockstep

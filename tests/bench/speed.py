@@ -81,11 +81,11 @@ def one_contest(lab: Lab, recipe: str) -> Json:
 
 def against_peers(lab: Lab) -> list[Row]:
     """One binary against itself, so every point read is error. `fpab compare` with a limit of
-    3 s, the release, hyperfine and `perf stat -r` take turns on the same CPU, 12 times for each package. The
+    3 s, the release, hyperfine and `perf stat -r` take turns on the same CPU, 8 times for each package. The
     peers get as many runs as fill the wall time that fpab took, and their means are compared. For Redis, fpab
     runs two builds of `omit` on one layout, and the peers time the client of a server that is already up."""
     results: dict[str, list[Json]] = {recipe: [] for recipe in RECIPES}
-    for number in lab.repeats(12):
+    for number in lab.repeats(8):
         for recipe in RECIPES:
             results[recipe].append(lab.once(f"peers-{recipe}-{number}", one_contest, recipe))
     rows = []

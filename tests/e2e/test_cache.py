@@ -95,3 +95,11 @@ def test_a_git_source_is_where_its_ref_points_now(box, ref, move):
     report = box.run()
     assert_proven(report)
     assert report["targets"][0]["source"]["version"] == head
+
+
+@pytest.mark.one_layout
+@pytest.mark.parametrize("port,cached", [(54321, True), (443, False)])
+def test_ranking_addresses_is_no_download(box, port, cached):
+    box.suite({"build": f"bash -c ': </dev/udp/127.0.0.1/{port}'; make -s"})
+    box.run("--pairs", "1", study="first")
+    assert ("is cached" in box.run("--pairs", "1")["progress"]) == cached

@@ -6,8 +6,6 @@
 
 enum { PAIRS = 200, FUNCTIONS = 4 };
 
-static const uint8_t ranks[FUNCTIONS] = {0, 0, 1, 1};
-
 struct sample {
     struct pair pairs[PAIRS];
     uint8_t quarters[PAIRS][FUNCTIONS];
@@ -22,7 +20,7 @@ static void draw(struct sample *sample, struct rng *rng, double effect, uint8_t 
                 i % each ? sample->quarters[i - 1][f] : (uint8_t)(rng_below(rng, 4) / step * step);
         sample->pairs[i] =
             (struct pair){effect * (sample->quarters[i][0] == 2) + 0.005 * draw_normal(rng),
-                          (uint32_t)(i / each), i % 2};
+                          (uint32_t)(i / each), i % 2, 1};
     }
 }
 
@@ -30,7 +28,7 @@ static struct estimate estimate_of(const struct sample *sample, size_t count, bo
 {
     struct sample own = *sample;
     if (adjusted)
-        offsets_adjust(own.pairs, count, own.quarters[0], ranks, FUNCTIONS);
+        offsets_adjust(own.pairs, count, own.quarters[0], FUNCTIONS);
     struct estimate estimate = estimate_pairs(own.pairs, count);
     estimate_release(&estimate);
     return estimate;
