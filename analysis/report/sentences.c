@@ -183,7 +183,7 @@ static const struct wording sentences[] = {
     {CODE_LANES_DISTURB, LANES ", as they disturb each other"},
     {CODE_LANES_CLASH,
      "it fails or prints something else in several; do they share a file or a port?"},
-    {CODE_LANES_NO_CORES, "too few cores were free for a second"},
+    {CODE_LANES_NO_CORES, "there were too few cores for a second"},
     {CODE_LANES_NO_MEMORY, "the memory is too small for a second"},
     {CODE_LANES_SHARE_FILE, "it changes {path}, which lanes would share"},
     {CODE_LANES_FAILED, "{message}"},

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -73,7 +74,7 @@ static char *kind_of(size_t cpu)
     return xasprintf("%d %s", CPU_ISSET(cpu, &fast) != 0, capacity ? capacity : "");
 }
 
-void claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
+bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
 {
     size_t held = CPU_SETSIZE - 1;
     while (!CPU_ISSET(held, &claim->cpus))
@@ -86,6 +87,7 @@ void claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
             CPU_SET(cpu, &alike);
     }
     try_set(claim, &alike, count, LOCK_EX, false);
+    return (size_t)CPU_COUNT(&claim->cpus) >= MIN(count, cores_count(cores_find, &alike));
 }
 
 void claim_shared(struct claim *claim)

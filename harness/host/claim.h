@@ -18,8 +18,9 @@ struct claim {
  * takes sibling threads only when no core is left. */
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err);
-/* Adds free cores of the same kind to such a claim, until it has @count CPUs or none is left. */
-void claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count);
+/* Adds free cores of the same kind to such a claim, until it has @count CPUs or none is left. False
+ * if it would have got more but for other runs. */
+bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count);
 /* Takes, for building, every allowed CPU that nobody measures on. It may find none. */
 void claim_shared(struct claim *claim);
 /* The CPUs on which some run is measuring or building. */

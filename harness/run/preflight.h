@@ -11,7 +11,7 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
 bool preflight_primary(char **metric, const struct workload *workload, struct error *err);
 /* How many CPUs @workload runs on in one lane. A server's client takes one more. */
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload);
-/* Takes the CPUs that @target's workloads need, waiting for other runs if it must, and those
- * that are free for up to so many @lanes. */
+/* Takes the CPUs that @target's workloads need in up to so many @lanes, waiting for other runs if
+ * it must. Automatic lanes wait only for the first. */
 bool preflight_claim(const struct session *session, struct claim *claim,
                      const struct target *target, size_t lanes, struct error *err);

@@ -2,12 +2,14 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from conftest import QUICK, flat, primary, record, wait_until
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
-two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a second lane needs a second CPU")
+CORES = {Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text() for cpu in os.sched_getaffinity(0)}
+two_cores = pytest.mark.skipif(len(CORES) < 2, reason="a second lane needs a second core")
 # The pilot judges lanes by the primary metric, and this one does not depend on the machine's load.
 STEADY = {"report": {"file": "result", "regex": "([0-9]+)", "unit": "x", "better": "lower"}}
 
@@ -78,7 +80,7 @@ def test_each_workload_gets_as_many_lanes_as_it_has_room_for(fake):
     ("", "fake", "crowd=15", "lanes-disturb", "2 lanes changed its time by +16% in the pilot, as they disturb each other"),
     ("", "fake", "jostles", "lanes-clash", "do they share a file or a port?"),
     ("", "fake", "rss_kib=300000", "lanes-no-memory", "memory is too small"),
-    ("free=1", "fake", "", "lanes-no-cores", "too few cores were free"),
+    ("free=1", "fake", "", "lanes-no-cores", "too few cores"),
     ("", "fake no_copies", "", "lanes-failed", "the disk is full"),
 ], ids=lambda value: value if "-" in value else "")
 def test_it_keeps_to_one_lane_and_says_why(fake, machine, build, orders, code, reason):
@@ -156,6 +158,6 @@ def test_a_killed_harness_takes_all_lanes_along(box):
     process = box.start("compare", stay, stay, *QUICK, "--lanes", "2")
     wait_until(lambda: (box.path / "second").exists() or process.poll() is not None, "the second lane")
     process.send_signal(signal.SIGKILL)
-    if "too few cores" in process.communicate(timeout=60)[1]:
-        pytest.skip("another test held a core")
+    process.communicate(timeout=60)
+    assert (box.path / "second").exists()
     wait_until(lambda: not box.survivors(), "all to be killed")

@@ -31,7 +31,7 @@ def test_a_server_is_started_driven_and_stopped_cleanly(box, address, schedule, 
 
 @pytest.mark.one_layout
 def test_in_lockstep_each_client_has_its_own_server_and_is_stopped_with_it(box):
-    serve(box, "trap 'echo $SOCKET >>$BOX/continued' CONT; ./client ask $SOCKET; sleep 0.05 & wait $! || wait; test $(cat $SOCKET.by) = $PORT",
+    serve(box, "trap 'echo $SOCKET >>$BOX/continued' CONT; ./client ask $SOCKET; sleep 0.05; test $(cat $SOCKET.by) = $PORT",
           "echo $PORT >$SOCKET.by; exec ./server serve $SOCKET")
     report = box.run("--pairs", "2")
     assert primary(report)["schedule"] == "lockstep" and len(set((box.path / "continued").read_text().split())) == 2
@@ -48,9 +48,9 @@ def test_a_server_whose_address_the_setup_fixed_runs_in_sequential_pairs(box, ad
 
 @pytest.mark.one_layout
 def test_clients_that_all_find_one_server_do_not_pass_for_a_result(box):
-    box.write("package/work.sh", 'mkfifo $1 $1.done; while read -r _ <$1; do ./prog; for i in $(seq 60); do ./prog; done >/dev/null; echo >$1.done; done\n')
+    box.write("package/work.sh", 'mkfifo $1 $1.done; touch $1.up; while read -r _ <$1; do for i in $(seq 40); do ./prog; done >/dev/null; echo >$1.done; done\n')
     box.workload("flock $(cat address).lock sh -c 'echo >$0; cat $0.done' $(cat address)", server="rm -f $SOCKET.done; exec sh work.sh $SOCKET",
-                 ready="test -p $SOCKET.done", setup="echo $SOCKET >address")
+                 ready="rm $SOCKET.up", setup="echo $SOCKET >address")
     assert record(box.run("--pairs", "1"))["schedule_reason_note"]["code"] == "breaks-together"
 
 

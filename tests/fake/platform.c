@@ -93,11 +93,12 @@ static bool claim_cpus(struct claim *claim, const cpu_set_t *among, size_t count
     return true;
 }
 
-static void claim_cores(struct claim *claim, const cpu_set_t *among, size_t count)
+static bool claim_cores(struct claim *claim, const cpu_set_t *among, size_t count)
 {
     size_t most = MIN(cores_count(core_of, among), (size_t)fake_order(NULL, "free", CPU_SETSIZE));
     if (most > (size_t)CPU_COUNT(&claim->cpus))
         claim->cpus = cores_take(core_of, among, MIN(count, most));
+    return true;
 }
 
 bool platform_open(struct platform *platform, struct error *err)
