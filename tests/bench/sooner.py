@@ -89,6 +89,7 @@ def decide_distro(lab: Lab) -> Json:
 def until_decided(lab: Lab) -> list[Row]:
     """The whole wall time of `fpab run distro --until-decided --lanes auto`, after a run that fills the cache."""
     result = lab.once("decided", decide_distro)
-    tally = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(result["decisions"]).items()))
+    kinds: Counter[str] = Counter(result["decisions"])
+    tally = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
     return [Row("`distro` until decided", "every package, in 20 minutes", f"{tally}, in {result['seconds'] / 60:.1f} minutes",
                 "undecided" not in result["decisions"] and result["seconds"] <= 1200)]

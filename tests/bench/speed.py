@@ -25,16 +25,20 @@ PROGRAMS = {
 REDIS_TWICE = ("--only", "cache", "--variants", "omit,omit", "--layouts", "off")
 
 
+def cached_tree(key: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fpab/builds"
+    manifests = [m for m in cache.glob("*.kept/build.json") if json.loads(m.read_text())["record"]["key"] == key]
+    return max(manifests, key=lambda path: path.stat().st_ctime).parent.with_suffix("") / "src"
+
+
 def built_tree(lab: Lab, recipe: str) -> Json:
     """A copy of the recipe's `omit` build, and the time that its first workload takes."""
     once = ("run", RECIPES[recipe], *(REDIS_TWICE if recipe == "redis" else ()), "--pairs", 2, "--layouts", "off", "--schedule", "sequential")
     study = lab.study(*once, cpus="")
     if recipe == "redis":
         lab.study(*once, cpus="", released=True)
-    key = study.report["targets"][0]["builds"][0]["key"]
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "fpab/builds"
-    kept = next(m.parent for m in cache.glob("*/build.json") if json.loads(m.read_text())["record"]["key"] == key)
-    tree = shutil.copytree(kept.with_suffix("") / "src", lab.folder / f"tree-{recipe}", symlinks=True, dirs_exist_ok=True)
+    tree = shutil.copytree(cached_tree(study.report["targets"][0]["builds"][0]["key"]), lab.folder / f"tree-{recipe}",
+                           symlinks=True, dirs_exist_ok=True)
     if recipe == "bzip2":
         run("sh", "-c", 'cd "$0" && cat sample?.ref *.c manual.xml manual.html >corpus', tree)
     wall = next(c for c in study.report["comparisons"] if c["metric"] == "wall_time")

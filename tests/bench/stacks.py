@@ -22,7 +22,7 @@ def both_tools(lab: Lab) -> Json:
     ours = json.loads(run(lab.fpab, "report", lab.folder / "study", "--format", "json").stdout)["profiles"][0]
     shares = {}
     for build, variant in zip(study.report["targets"][0]["builds"], ours["variants"]):
-        program = PROGRAMS["sqlite"].replace("$BUILD", str(cached_tree(build["key"])))
+        program = f"{cached_tree(build['key'])}/{PROGRAMS['sqlite']}"
         for mode, key in (("fp", "main_by_frames_pct"), ("dwarf,32000", "main_by_dwarf_pct")):
             shares[f"{build['variant']}, --call-graph {mode}"] = [variant[key], perf_share(lab, program, mode)]
     return shares
