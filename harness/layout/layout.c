@@ -1,267 +1,10 @@
 #include "harness/layout/layout.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "analysis/base/file.h"
-#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/inspect/image.h"
-#include "harness/inspect/maker.h"
-#include "harness/layout/shift.h"
-#include "harness/system/command.h"
-#include "harness/system/tree.h"
-
-/* A gap puts the next function anywhere in a cache line; the lead puts all of them anywhere in
- * a page. */
-enum { CACHE_LINE = 64, PAGE = 4096, LEAD_STEP = 16 };
-/* Shows after every function, and whole only after those that are aligned to at most 16 bytes. */
-enum { TEST_GAP = CACHE_LINE + 16 };
-
-#define OUTPUT "output"
-#define STARTS "starts"
-
-/* Of the functions, for a layout to count. A few share a section, or have one of their own name. */
-static const double min_share = 0.9;
-/* ld -r makes one section of all that have the same name, and hides which code is assembly. */
-static const double min_joined_share = 0.5;
-
-static bool copy_thin_archive(const char *from, const char *to, struct error *err)
-{
-    AUTO_FREE char *listing = NULL;
-    if (!command_run(&(struct command){.argv = ARGV("ar", "t", from), .output = &listing}, err))
-        return false;
-    AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, "ar", "qcs", to);
-    strlist_split(&argv, listing, "\n");
-    return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
-}
-
-static char *file_of(const struct relink *relink, size_t draw, const char *name)
-{
-    return xasprintf("%s/%zu/%s", relink->folder, draw, name);
-}
-
-static bool add_input(struct relink *relink, const char *original, struct error *err)
-{
-    char *name = xasprintf("%zu/%s", relink->input_count, path_base(original));
-    struct padded_input *input = ARRAY_PUSH(relink->inputs, relink->input_count);
-    input->path = name;
-    AUTO_FREE char *path = file_of(relink, 0, name);
-    AUTO_FREE char *folder = path_dir(path);
-    for (size_t i = 0; i < relink->argv.count; i++)
-        if (text_equal(relink->argv.items[i], original))
-            string_replace(&relink->argv.items[i], xstrdup(path));
-    if (!dir_create(folder, err) ||
-        !(file_has_magic(original, "!<thin>") ? copy_thin_archive(original, path, err)
-                                              : file_copy(original, path, err)) ||
-        !object_code_read(&input->code, path, err))
-        return false;
-    return !input->code.has_ir || relink->link->lto ||
-           error_set(err, "the objects of its link-time optimisation could not be kept");
-}
-
-/* How to link. */
-struct spacing {
-    size_t draw;
-    struct rng *rng; /* if NULL, every section gets the @gap */
-    uint64_t gap;
-    uint64_t lead;
-};
-
-/* The first section gets the @lead too. */
-static bool pad_input(const char *path, const struct object_code *code,
-                      const struct spacing *spacing, uint64_t lead, struct error *err)
-{
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
-    off_t length = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-    char *bytes = mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED)
-        return error_errno(err, "cannot change %s", path);
-    for (size_t i = 0; i < code->count; i++) {
-        const struct code_section *section = &code->sections[i];
-        uint64_t steps = spacing->rng   ? rng_below(spacing->rng, CACHE_LINE) / section->alignment
-                         : spacing->gap ? MAX(spacing->gap / section->alignment, 1)
-                                        : 0;
-        uint64_t own = steps * section->alignment + (i ? 0 : lead);
-        uint64_t size = section->size + (own <= section->spare ? own : 0);
-        memcpy(bytes + section->size_field, &size, sizeof(size));
-    }
-    munmap(bytes, (size_t)length);
-    return true;
-}
-
-static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, struct error *err)
-{
-    AUTO_FREE char *first = xasprintf("%s/0", relink->folder);
-    AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
-    AUTO(strlist) argv = {0};
-    for (size_t i = 0; i < relink->argv.count; i++) {
-        const char *word = relink->argv.items[i], *input = path_below(word, first);
-        strlist_take(&argv, input ? file_of(relink, draw, input) : xstrdup(word));
-    }
-    STRLIST_ADD(&argv, "-o", output);
-    if (relink->lead == LEAD_BY_SCRIPT) {
-        AUTO_FREE char *path = file_of(relink, draw, "lead.ld");
-        AUTO_FREE char *script = xasprintf(
-            "SECTIONS { .lead : { BYTE(0) . += %" PRIu64 "; } } INSERT BEFORE .text;\n", lead);
-        if (!file_write(path, script, err))
-            return false;
-        STRLIST_ADD(&argv, "-T", path);
-    }
-    unlink(output);
-    return dir_create(relink->link->cwd, err) &&
-           command_run(
-               &(struct command){.argv = (const char *const *)argv.items, .dir = relink->link->cwd},
-               err);
-}
-
-static bool link_with(const struct relink *relink, const struct spacing *spacing, struct error *err)
-{
-    uint64_t first_gap = relink->lead == LEAD_BY_GAP ? spacing->lead : 0;
-    for (size_t i = 0; i < relink->input_count; i++) {
-        AUTO_FREE char *path = file_of(relink, spacing->draw, relink->inputs[i].path);
-        if (!relink->inputs[i].code.count)
-            continue;
-        if (!pad_input(path, &relink->inputs[i].code, spacing, first_gap, err))
-            return false;
-        first_gap = 0;
-    }
-    return run_linker(relink, spacing->draw, spacing->lead, err);
-}
-
-static char *hash_code(const char *path, struct error *err)
-{
-    AUTO(image) image = IMAGE_INIT;
-    uint64_t bytes;
-    return image_open(&image, path, err) ? image_code_hash(&image, &bytes) : NULL;
-}
-
-/* The first object with code, which is the start-up code's, grows by a page to hold the lead. */
-static bool make_room_for_lead(const struct relink *relink, struct error *err)
-{
-    size_t first = 0;
-    while (!relink->inputs[first].code.count)
-        first++;
-    const struct padded_input *input = &relink->inputs[first];
-    AUTO_FREE char *path = file_of(relink, 0, input->path);
-    struct stat info;
-    if (!file_has_magic(path, ELF_MAGIC))
-        return true;
-    input->code.sections[0].spare += PAGE;
-    return (stat(path, &info) == 0 && truncate(path, info.st_size + PAGE) == 0) ||
-           error_errno(err, "cannot change %s", path);
-}
-
-/* mold reads no such script, a package's own script may leave no place for ours, and code that is
- * aligned to a page takes up any lead before it. */
-static bool choose_lead(struct relink *relink, const struct numbers *plain, struct error *err)
-{
-    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    enum lead best = LEAD_NONE;
-    for (relink->lead = LEAD_BY_SCRIPT;
-         relink->lead <= LEAD_BY_GAP && relink->led_share < min_share; relink->lead++) {
-        if (relink->lead == LEAD_BY_GAP && !make_room_for_lead(relink, err))
-            return false;
-        if (!link_with(relink, &(struct spacing){.lead = PAGE / 2}, err))
-            continue;
-        AUTO(numbers) led = shift_functions(output);
-        double share = shift_moved_share(plain, &led, &relink->link->pieces);
-        if (share > relink->led_share) {
-            best = relink->lead;
-            relink->led_share = share;
-        }
-    }
-    relink->lead = best;
-    return true;
-}
-
-static void note_joined(void *context, const char *member, const struct image *object)
-{
-    (void)member;
-    *(bool *)context |= maker_of(object).joined;
-}
-
-static bool gaps_suffice(const struct relink *relink, double share)
-{
-    bool joined = false;
-    struct error no_object;
-    for (size_t i = 0; share < min_share && i < relink->link->objects.count; i++)
-        object_code_each(relink->link->objects.items[i], note_joined, &joined, &no_object);
-    return share >= (joined ? min_joined_share : min_share);
-}
-
-static bool check_effect(struct relink *relink, struct error *err)
-{
-    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    AUTO(numbers) plain = shift_functions(output);
-    if (!link_with(relink, &(struct spacing){.gap = TEST_GAP}, err))
-        return false;
-    AUTO(numbers) padded = shift_functions(output);
-    double share = shift_gap_share(&plain, &padded, &relink->link->pieces);
-    if (!gaps_suffice(relink, share))
-        return error_set(err,
-                         "the gaps show after only %.0f%% of its functions in the linked file "
-                         "(link with GNU ld)",
-                         floor(100 * share));
-    relink->starts = shift_after_gaps(&plain, &padded, TEST_GAP);
-    return choose_lead(relink, &plain, err);
-}
-
-static bool check_code(const struct relink *relink, const char *code_sha256, struct error *err)
-{
-    return text_equal(relink->code_sha256, code_sha256) ||
-           error_set(err, "linking it again gives other code than the workload ran");
-}
-
-static bool prepare(struct relink *relink, const char *code_sha256, struct error *err)
-{
-    const struct link *link = relink->link;
-    if (link->frozen)
-        return error_set(err, "%s", link->frozen);
-    strlist_extend(&relink->argv, &link->argv);
-    /* Debug information and hashing are most of a link's time, and neither is ever loaded. */
-    if (!strlist_has(&relink->argv, "-s") && !strlist_has(&relink->argv, "--strip-all"))
-        strlist_add(&relink->argv, "--strip-debug");
-    strlist_take(&relink->argv, xasprintf("--build-id=0x%s", link->build_id));
-    if (!tree_reset(relink->folder, err))
-        return false;
-    size_t sections = 0;
-    for (size_t i = 0; i < link->objects.count; i++) {
-        if (!add_input(relink, link->objects.items[i], err))
-            return false;
-        sections += relink->inputs[i].code.count;
-    }
-    if (!sections)
-        return error_set(err, "its objects have no 64-bit code that fpab can move");
-    AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    return run_linker(relink, 0, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
-           check_code(relink, code_sha256, err) && check_effect(relink, err);
-}
-
-static void relink_release(struct relink *relink)
-{
-    struct error ignored;
-    tree_remove(relink->folder, &ignored);
-    for (size_t i = 0; i < relink->input_count; i++) {
-        free(relink->inputs[i].path);
-        object_code_release(&relink->inputs[i].code);
-    }
-    free(relink->inputs);
-    free(relink->folder);
-    free(relink->code_sha256);
-    numbers_release(&relink->users);
-    numbers_release(&relink->starts);
-    strlist_release(&relink->argv);
-}
 
 static struct relink *relink_for(struct layouts *layouts, const struct link *link,
                                  const char *code_sha256, const char *scratch, struct error *err)
@@ -271,7 +14,7 @@ static struct relink *relink_for(struct layouts *layouts, const struct link *lin
             return &layouts->relinks[i];
     struct relink relink = {.link = link,
                             .folder = xasprintf("%s/layout-%zu", scratch, layouts->count)};
-    if (!prepare(&relink, code_sha256, err)) {
+    if (!relink_prepare(&relink, code_sha256, err)) {
         relink_release(&relink);
         return NULL;
     }
@@ -284,7 +27,7 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
                  struct error *err)
 {
     struct relink *relink = relink_for(layouts, link, code_sha256, scratch, err);
-    if (!relink || !check_code(relink, code_sha256, err))
+    if (!relink || !relink_check_code(relink, code_sha256, err))
         return error_context(err, "cannot relink %s", link->paths.items[0]);
     *numbers_slot(&relink->users, workload) = 1;
     if (relink->led_share < 0.5)
@@ -292,35 +35,11 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
     return true;
 }
 
-/* The first draw may be padding its own meanwhile, and every size is written anew anyway. */
-static bool copy_inputs(const struct relink *relink, size_t draw, struct error *err)
-{
-    for (size_t i = 0; i < relink->input_count; i++) {
-        AUTO_FREE char *first = file_of(relink, 0, relink->inputs[i].path);
-        AUTO_FREE char *own = file_of(relink, draw, relink->inputs[i].path);
-        AUTO_FREE char *folder = path_dir(own);
-        if (!path_exists(own) && (!dir_create(folder, err) || !file_copy(first, own, err)))
-            return false;
-    }
-    return true;
-}
-
-static bool draw_one(const struct relink *relink, size_t draw, uint64_t seed, struct error *err)
-{
-    struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
-    uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
-    AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
-    AUTO_FREE char *starts = file_of(relink, draw, STARTS);
-    return (!draw || copy_inputs(relink, draw, err)) &&
-           link_with(relink, &(struct spacing){draw, &rng, .lead = lead}, err) &&
-           shift_save_functions(output, starts, err);
-}
-
 bool layouts_draw(const struct layouts *layouts, size_t draw, uint64_t seed, struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++) {
         const struct relink *relink = &layouts->relinks[i];
-        if (numbers_sum(&relink->users) > 0 && !draw_one(relink, draw, seed, err))
+        if (numbers_sum(&relink->users) > 0 && !relink_draw(relink, draw, seed, err))
             return error_context(err, "cannot relink %s", relink->link->paths.items[0]);
     }
     return true;
@@ -335,44 +54,11 @@ void layouts_retire(struct layouts *layouts, size_t workload)
 double layouts_locate(const struct layouts *layouts, size_t draw, const char *path,
                       uint64_t address)
 {
-    for (size_t i = 0; i < layouts->count; i++) {
-        const struct relink *relink = &layouts->relinks[i];
-        size_t count = strlist_has(&relink->link->paths, path) ? relink->starts.count : 0;
-        for (size_t function = 0; function < count; function++) {
-            if (relink->starts.items[function] != (double)address)
-                continue;
-            AUTO_FREE char *starts = file_of(relink, draw, STARTS);
-            return layouts->drawn ? shift_load_function(starts, function, count) : (double)address;
-        }
-    }
-    return NAN;
-}
-
-static bool is_output_of(const struct link *link, const char *path)
-{
-    AUTO(image) image = IMAGE_INIT;
-    struct error other;
-    AUTO_FREE char *build_id = image_open(&image, path, &other) ? image_build_id(&image) : NULL;
-    return text_equal(build_id, link->build_id);
-}
-
-/* Copies, since a workload may write to them. What it has removed or replaced stays so. */
-static bool place(const struct relink *relink, bool drawn, size_t draw, const char *tree,
-                  struct error *err)
-{
-    const struct link *link = relink->link;
-    AUTO_FREE char *first = NULL;
-    for (size_t i = 0; i < link->paths.count; i++) {
-        AUTO_FREE char *path = path_join(tree, link->paths.items[i]);
-        AUTO_FREE char *file = drawn ? file_of(relink, draw, OUTPUT) : link_original(link, i);
-        if (!is_output_of(link, path))
-            continue;
-        if (first ? !file_link(first, path, err) : !file_copy(file, path, err))
-            return false;
-        if (drawn && !first)
-            first = xstrdup(path);
-    }
-    return true;
+    double start = NAN;
+    for (size_t i = 0; i < layouts->count && isnan(start); i++)
+        if (strlist_has(&layouts->relinks[i].link->paths, path))
+            start = relink_locate(&layouts->relinks[i], layouts->drawn, draw, address);
+    return start;
 }
 
 bool layouts_place(const struct layouts *layouts, size_t workload, size_t draw, const char *tree,
@@ -380,7 +66,7 @@ bool layouts_place(const struct layouts *layouts, size_t workload, size_t draw, 
 {
     for (size_t i = 0; i < layouts->count; i++)
         if (numbers_at(&layouts->relinks[i].users, workload) > 0 &&
-            !place(&layouts->relinks[i], layouts->drawn, draw, tree, err))
+            !relink_place(&layouts->relinks[i], layouts->drawn, draw, tree, err))
             return false;
     return true;
 }

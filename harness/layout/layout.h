@@ -1,38 +1,7 @@
-/* Seeded placements of a build's functions.
- *
- * Every function is compiled into a section of its own. A layout enlarges the size that each
- * section's header states, in private copies of the objects, and runs the build's own link
- * command again. The linker then leaves a gap after each function and keeps their order, and
- * this works inside archives too. The gaps hold whatever follows in the object, and are never
- * executed. GNU ld and lld accept such objects; gold does not. */
+/* Seeded placements of a build's functions, in every file of it that a workload runs. */
 #pragma once
 
-#include "analysis/base/numbers.h"
-#include "analysis/base/strlist.h"
-#include "harness/inspect/object_code.h"
-#include "harness/layout/link.h"
-
-struct padded_input {
-    char *path; /* below a draw's folder */
-    struct object_code code;
-};
-
-/* How a relink moves the start of its code. */
-enum lead { LEAD_NONE, LEAD_BY_SCRIPT, LEAD_BY_GAP };
-
-struct relink {
-    const struct link *link;
-    char *folder;        /* holds one for each draw, with its inputs and its output */
-    struct strlist argv; /* of the first draw */
-    struct padded_input *inputs;
-    size_t input_count;
-    enum lead lead;
-    double led_share;     /* of the functions that it moves */
-    char *code_sha256;    /* of the default link */
-    struct numbers users; /* 1 for each workload that runs it */
-    struct numbers
-        starts; /* of the default link's functions; NaN for those that are not scattered */
-};
+#include "harness/layout/relink.h"
 
 /* Zero-initialised varies nothing. */
 struct layouts {
