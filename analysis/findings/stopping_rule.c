@@ -83,11 +83,12 @@ size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct se
 
 uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s)
 {
-    /* A fresh layout always tells more than a repeat, so one is reused only to keep slow
-     * relinks under half of the time. */
-    if (relink_s < 0.5 || relink_s <= round_s)
+    if (relink_s < 0.5)
         return 1;
-    double count = fmin(2 * ceil(relink_s / round_s / 2), MAX_PAIRS_PER_LAYOUT);
+    /* This gives the narrowest interval for the time, if layouts have twice the variance of runs.
+     * An even number balances the order within a layout. */
+    double best = sqrt(relink_s / round_s / 2);
+    double count = fmin(2 * floor(best / 2), MAX_PAIRS_PER_LAYOUT);
     if (plan->pairs)
         count = fmin(count, floor((double)plan->pairs / MIN_LAYOUTS));
     /* Reuse that leaves too few layouts in the time allowed would widen the interval. */

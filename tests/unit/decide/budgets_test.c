@@ -32,12 +32,13 @@ static enum decision_kind try_package(struct world *world)
 {
     struct pair pairs[FIRST_PAIRS << MOST_DOUBLINGS];
     struct budget_test test = {.budget_pct = budget_pct};
-    struct budget_tests tests = {&test, 1, 0.05 / (double)world->packages, 0};
+    struct budget_tests tests = {
+        .items = &test, .count = 1, .alpha = 0.05 / (double)world->packages};
     for (size_t count = 0;;) {
         for (; count < (size_t)FIRST_PAIRS << tests.doublings; count++)
             pairs[count] =
                 (struct pair){log1p(world->cost_pct / 100) + 0.02 * world->noise(&world->rng),
-                              (uint32_t)count, count % 2};
+                              (uint32_t)count, .variant_first = count % 2};
         test.estimate = estimate_pairs(pairs, count);
         estimate_release(&test.estimate);
         enum decision_kind kind = budget_tests_decide(&tests);
@@ -92,7 +93,7 @@ TEST(extending_finds_a_real_excess)
 TEST(the_forecast_is_the_first_size_that_would_decide)
 {
     struct budget_test test = {{.value = log(1.031), .error = 0.01, .df = 1000}, budget_pct};
-    struct budget_tests tests = {&test, 1, 0.05, 0};
+    struct budget_tests tests = {.items = &test, .count = 1, .alpha = 0.05};
     /* The excess is 1.07 errors. Three doublings give 3.03 and need 2.73; two give 2.15 of 2.50. */
     assert_int_equal(budget_tests_forecast(&tests), 3);
     test.estimate.value = log(1.02);

@@ -107,6 +107,29 @@ TEST(a_jumpy_machine_rarely_misleads_it)
     assert_in_range(accepted, 0, 10);
 }
 
+static bool allows_lanes(struct model *model, const char *code)
+{
+    bool sound;
+    struct note *reason;
+    struct error err;
+    struct pilot pilot = {probe_model, model, NAN, .shortest_turn_us = SHORTEST_TURN_US};
+    assert_true(pilot_try_lanes(&pilot, &sound, &reason, &err));
+    if (code)
+        assert_string_equal(reason->code, code);
+    note_free_at(&reason);
+    return sound;
+}
+
+TEST(lanes_that_change_the_metric_or_clash_are_declined)
+{
+    assert_true(
+        allows_lanes(&(struct model){.refill_us = 0.08 * SHORTEST_TURN_US}, CODE_LANES_SOUND));
+    assert_false(
+        allows_lanes(&(struct model){.refill_us = 0.12 * SHORTEST_TURN_US}, CODE_LANES_DISTURB));
+    assert_false(allows_lanes(&(struct model){.by_the_clock = true}, CODE_LANES_DISTURB));
+    assert_false(allows_lanes(&(struct model){.shares_a_file = true}, CODE_LANES_CLASH));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +139,7 @@ int main(void)
         cmocka_unit_test(what_cannot_be_stopped_or_doubled_goes_sequential),
         cmocka_unit_test(waiting_for_the_cpu_is_not_waiting),
         cmocka_unit_test(a_jumpy_machine_rarely_misleads_it),
+        cmocka_unit_test(lanes_that_change_the_metric_or_clash_are_declined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

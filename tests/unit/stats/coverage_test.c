@@ -78,8 +78,8 @@ static void draw_pairs(struct pair *pairs, size_t count, struct world *world,
             layout = (shared ? shared[unit] : 0) + scenario->layout_sd * draw_normal(&world->rng);
         world->index = i;
         world->sign = i % 2 ? -world->sign : rng_below(&world->rng, 2) ? 1 : -1;
-        pairs[i] =
-            (struct pair){truth + layout + scenario->noise(world), (uint32_t)unit, world->sign > 0};
+        pairs[i] = (struct pair){truth + layout + scenario->noise(world), (uint32_t)unit,
+                                 .variant_first = world->sign > 0};
     }
 }
 

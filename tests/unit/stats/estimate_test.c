@@ -14,7 +14,8 @@ static void fill(struct pair *pairs, size_t count, double mean, double sd)
 {
     struct rng rng = {1};
     for (size_t i = 0; i < count; i++)
-        pairs[i] = (struct pair){mean + sd * draw_normal(&rng), (uint32_t)i, i % 2};
+        pairs[i] =
+            (struct pair){mean + sd * draw_normal(&rng), (uint32_t)i, .variant_first = i % 2};
 }
 
 TEST(tiny_samples_get_a_value_but_no_interval)
