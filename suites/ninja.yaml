@@ -15,4 +15,4 @@ targets:
     workloads:
       - name: manifests
         about: A C++ program parsing and walking a large project's build graph, as before every build.
-        run: _build/ninja -C project -t targets all
+        run: _build/ninja -C project -t missingdeps

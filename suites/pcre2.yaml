@@ -14,5 +14,9 @@ targets:
         run: pcre2grep --no-jit -c '\b(\w+)_(\w+)\s*\(.*\b\2\b|[\w.]+@[\w.]+' corpus
       - name: compile
         about: Compiling and trying many different patterns, as a spam filter or highlighter does.
-        setup: for i in 1 2 3 4 5; do grep -av '^#perltest' testdata/testinput1; done >patterns
-        run: pcre2test -q patterns
+        setup: |
+          grep -aoE '[a-z]{4,}' corpus | paste - - - |
+            awk 'NR <= 24000 {printf "(?i)\\b(?:%s|%s)s?[\\s_-]*(\\w{2,8}|[0-9a-f]+)\\W+%s(?!\\w)\n", $1, $2, $3}' >patterns
+          echo PCRE2 >>patterns
+          head -n 5 ChangeLog >message
+        run: pcre2grep --no-jit -f patterns message
