@@ -114,8 +114,7 @@ static bool allows_lanes(struct model *model, const char *code)
     struct error err;
     struct pilot pilot = {probe_model, model, NAN, .shortest_turn_us = SHORTEST_TURN_US};
     assert_true(pilot_try_lanes(&pilot, &sound, &reason, &err));
-    if (code)
-        assert_string_equal(reason->code, code);
+    assert_string_equal(reason->code, code);
     note_free_at(&reason);
     return sound;
 }
