@@ -21,6 +21,7 @@ static void swap_series(struct series *series, size_t side)
         for (size_t i = 0; i < series->sides; i++)
             order[i] = order[i] == side ? 0 : order[i] ? order[i] : (uint8_t)side;
         SWAP(series->rounds[round].offsets, series->sides, side);
+        SWAP(series->rounds[round].gauge_ns, series->sides, side);
         for (size_t i = 0; i < series->column_count; i++)
             SWAP(series->columns[i].values + round * series->sides, series->sides, side);
     }

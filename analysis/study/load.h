@@ -5,6 +5,7 @@
 
 #define STUDY_FILE "study.json"
 #define TARGET_FILE "target.json"
+#define RECIPE_FILE "recipe.json"
 #define SAMPLES_FILE "samples.jsonl"
 #define SUMMARY_FILE "summary.json"
 #define FLAMES_FOLDER "flames"

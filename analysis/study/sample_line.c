@@ -3,6 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+static void put_counts(json *line, const char *key, const uint32_t *counts, size_t sides)
+{
+    json *list = json_set(line, key, json_array());
+    for (size_t side = 0; side < sides; side++)
+        json_push(list, json_number(counts[side]));
+}
+
 char *sample_line_print(const struct series *series, size_t row, const char *workload)
 {
     AUTO_JSON json *line = json_object();
@@ -13,10 +20,10 @@ char *sample_line_print(const struct series *series, size_t row, const char *wor
     for (size_t i = 0; i < series->sides; i++)
         json_push(order, json_number(series->rounds[row].order[i]));
     json_set(line, "spent_ms", json_number(round(series->rounds[row].spent_s * 1e3)));
-    json *offsets =
-        series->rounds[row].has_offsets ? json_set(line, "offsets", json_array()) : NULL;
-    for (size_t side = 0; offsets && side < series->sides; side++)
-        json_push(offsets, json_number(series->rounds[row].offsets[side]));
+    if (series->rounds[row].has_offsets)
+        put_counts(line, "offsets", series->rounds[row].offsets, series->sides);
+    if (series->rounds[row].gauge_ns[0])
+        put_counts(line, "gauge_ns", series->rounds[row].gauge_ns, series->sides);
     if (series->rounds[row].lost)
         json_set(line, "lost", json_bool(true));
     json *values = json_set(line, "values", json_object());
@@ -53,14 +60,20 @@ static bool set_order(struct round *round, size_t sides, const double *order)
     return seen == (1U << sides) - 1;
 }
 
-static bool set_offsets(struct round *round, size_t sides, const double *offsets)
+static bool set_counts(uint32_t *counts, size_t sides, const double *row, double bound)
 {
     for (size_t side = 0; side < sides; side++) {
-        if (!is_index(offsets[side], 1 << 2 * MAX_HOT_FUNCTIONS))
+        if (!is_index(row[side], bound))
             return false;
-        round->offsets[side] = (uint32_t)offsets[side];
+        counts[side] = (uint32_t)row[side];
     }
-    return round->has_offsets = true;
+    return true;
+}
+
+static bool set_offsets(struct round *round, size_t sides, const double *offsets)
+{
+    round->has_offsets = true;
+    return set_counts(round->offsets, sides, offsets, 1 << 2 * MAX_HOT_FUNCTIONS);
 }
 
 static bool read_values(double *row, size_t sides, const json *values)
@@ -93,6 +106,11 @@ bool sample_line_add_json(struct series *series, const json *line, size_t max_va
     if (stored && (!read_values(offsets, series->sides, stored) ||
                    !set_offsets(&round, series->sides, offsets)))
         return error_set(err, "'offsets' needs one count for each variant");
+    const json *gauged = json_get(line, "gauge_ns");
+    double gauges[MAX_SIDES];
+    if (gauged && (!read_values(gauges, series->sides, gauged) ||
+                   !set_counts(round.gauge_ns, series->sides, gauges, UINT32_MAX)))
+        return error_set(err, "'gauge_ns' needs one count for each variant");
     const json *values = json_get(line, "values");
     if (!json_is_object(values))
         return error_set(err, "'values' is missing");
@@ -146,6 +164,18 @@ static void scan_row(const char **at, double *row, size_t sides)
     skip_text(at, "]");
 }
 
+/* Returns whether a row stands there, after @key. */
+static bool scan_optional_row(const char **at, const char *key, double *row, size_t sides)
+{
+    const char *after = *at;
+    skip_text(&after, key);
+    if (!after)
+        return false;
+    *at = after;
+    scan_row(at, row, sides);
+    return true;
+}
+
 char *sample_line_usual_name(const char *line)
 {
     skip_text(&line, "{\"workload\":\"");
@@ -154,7 +184,7 @@ char *sample_line_usual_name(const char *line)
 
 bool sample_line_add_usual(struct series *series, const char *workload, const char *line)
 {
-    double order[MAX_SIDES], offsets[MAX_SIDES], rows[32][MAX_SIDES];
+    double order[MAX_SIDES], offsets[MAX_SIDES], gauges[MAX_SIDES], rows[32][MAX_SIDES];
     const char *at = series->count && series->column_count <= COUNT_OF(rows) ? line : NULL;
     skip_text(&at, "{\"workload\":\"");
     skip_name(&at, workload);
@@ -166,12 +196,8 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
     scan_row(&at, order, series->sides);
     skip_text(&at, ",\"spent_ms\":");
     double spent_ms = scan_count(&at);
-    const char *after = at;
-    skip_text(&after, ",\"offsets\":");
-    if (after) {
-        at = after;
-        scan_row(&at, offsets, series->sides);
-    }
+    bool has_offsets = scan_optional_row(&at, ",\"offsets\":", offsets, series->sides);
+    bool gauged = scan_optional_row(&at, ",\"gauge_ns\":", gauges, series->sides);
     for (size_t i = 0; at && i < series->column_count; i++) {
         skip_text(&at, i ? ",\"" : ",\"values\":{\"");
         skip_name(&at, series->columns[i].metric);
@@ -182,7 +208,8 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
     struct round round = {.spent_s = spent_ms / 1e3};
     if (!at || !series->column_count || number != (double)series->count ||
         !set_layout(&round, series, layout) || !set_order(&round, series->sides, order) ||
-        (after && !set_offsets(&round, series->sides, offsets)))
+        (has_offsets && !set_offsets(&round, series->sides, offsets)) ||
+        (gauged && !set_counts(round.gauge_ns, series->sides, gauges, UINT32_MAX)))
         return false;
     series_add_round(series, &round);
     series->spent_s = fmax(series->spent_s, round.spent_s);

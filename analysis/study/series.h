@@ -20,6 +20,8 @@ struct round {
     /* For each side, two bits for each hot function, the hottest lowest: the quarter of a cache
      * line in which it starts. */
     uint32_t offsets[MAX_SIDES];
+    /* What the speed gauge took around each side's run, in ns; all 0 if it was not read. */
+    uint32_t gauge_ns[MAX_SIDES];
     double spent_s; /* the series' when it had ended */
 };
 

@@ -253,6 +253,7 @@ struct target_record {
     char *name;
     struct note *failure;
     struct source_record source;
+    char *build_sha256; /* of its recipe's build, on any machine; NULL if it was not recorded */
     struct build_record *builds;
     size_t build_count;
     bool merged; /* from another study, which had this machine and seed: */

@@ -12,6 +12,7 @@
 #include "harness/builder/shim.h"
 #include "harness/builder/train.h"
 #include "harness/builder/workspace.h"
+#include "harness/suite/files.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 #include "harness/system/process.h"
@@ -40,29 +41,6 @@ static void add_passed_variables(struct strlist *env)
         if (value)
             env_set(env, names[i], value);
     }
-}
-
-bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *suite_dir,
-                             struct error *err)
-{
-    while (text && *text) {
-        AUTO_FREE char *name = env_scan_reference(&text);
-        if (!name)
-            text++;
-        if (!text_equal(name, "SUITE"))
-            continue;
-        text += *text == '"' && text[1] == '/';
-        AUTO_FREE char *path =
-            xasprintf("%s%.*s", suite_dir, (int)strcspn(text, " \t\n\"';&|<>():"), text);
-        /* For a pattern or a name with a variable in it, the folder that holds it stands in. */
-        while (strlen(path) > strlen(suite_dir) && !path_is_file(path) && !path_is_dir(path))
-            string_replace(&path, path_dir(path));
-        AUTO_FREE char *hex = NULL;
-        if (!tree_hash(path, &hex, err))
-            return false;
-        hash_add_text(hash, hex);
-    }
-    return true;
 }
 
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
@@ -97,12 +75,12 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     hash_add_list(&hash, &target->env);
     for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
         hash_add_text(&hash, training[i]);
-        if (!recipe_hash_suite_files(&hash, training[i], target->dir, err))
+        if (!suite_files_hash(&hash, training[i], target->dir, err))
             return false;
     }
     AUTO_FREE char *values = strlist_join(&target->env, " ");
-    if (!recipe_hash_suite_files(&hash, target->build, target->dir, err) ||
-        !recipe_hash_suite_files(&hash, values, target->dir, err))
+    if (!suite_files_hash(&hash, target->build, target->dir, err) ||
+        !suite_files_hash(&hash, values, target->dir, err))
         return false;
     *key = hash_finish(&hash);
     return true;

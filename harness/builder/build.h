@@ -43,9 +43,6 @@ struct build {
 
 /* A hash of all that affects the build. */
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
-/* Adds to @hash the files that @text names as $SUITE/NAME. */
-bool recipe_hash_suite_files(struct hash *hash, const char *text, const char *suite_dir,
-                             struct error *err);
 
 /* Takes a cache entry for @recipe until it is released, and tells whether it is built. If
  * another fpab has the entry, takes a new one. It is built if all that it read is as it

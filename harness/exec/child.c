@@ -320,6 +320,7 @@ void child_report(struct child *child)
     }
     outcome->output = xstrdup(output.data);
     outcome->kernel_s = child->kernel_s;
+    outcome->gauge_ns = gauge_mean_ns(&child->gauge);
     add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);
     add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
     add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "harness/exec/counters.h"
+#include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
 #include "harness/exec/tree_clock.h"
 
@@ -35,6 +36,7 @@ struct child {
     struct counters counters;
     struct tree_clock clock;
     struct lingering linger;
+    struct gauge gauge;
     bool killed;   /* by us */
     double wall_s; /* the time for which it was let run */
     bool ended;    /* its first process has, with this status: */

@@ -62,6 +62,7 @@ struct outcome {
     struct reading *readings;
     size_t reading_count;
     double kernel_s;
+    double gauge_ns;    /* the mean of the readings around its turns */
     double unwaited_s;  /* the part of its CPU time that rusage lacks */
     double delayed_s;   /* for which it could have run, and did not */
     double contended_s; /* the part of that which other processes took */

@@ -16,10 +16,12 @@ static bool is_polled(const struct child *child)
     return child->job->mode == JOB_TRACE && !child->tracer;
 }
 
-/* Lets @child run for up to @seconds, or with 0 to its end. */
+/* Lets @child run for up to @seconds, or with 0 to its end. The gauge is read between turns, and in
+ * a long one only where the runner has woken anyway. */
 static bool give_turn(struct child *child, double seconds, int abandon)
 {
-    double before = child->wall_s, start = clock_seconds(), used = 0;
+    gauge_read(&child->gauge);
+    double before = child->wall_s, start = clock_seconds(), used = 0, gauged = 0;
     child_resume(child);
     bool ok;
     do {
@@ -32,6 +34,10 @@ static bool give_turn(struct child *child, double seconds, int abandon)
         child->wall_s = before + used;
         if (child->state == CHILD_EXITED)
             linger_review(child);
+        if (seconds <= 0 && (used >= gauged + check_interval_s || child->state != CHILD_RUNNING)) {
+            gauge_read(&child->gauge);
+            gauged = used;
+        }
     } while (ok && child->state == CHILD_RUNNING && (seconds <= 0 || used < seconds));
     if (child->state == CHILD_RUNNING)
         child_pause(child);

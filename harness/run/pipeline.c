@@ -115,10 +115,12 @@ static bool fetch_target(struct pipeline *pipeline, size_t target, struct error 
     if (has_samples(record) && builder->origin->find_change &&
         !builder->origin->find_change(builder, target, record, &change, err))
         return false;
-    return !change || session_refuse(pipeline->session, err,
-                                     "cannot add to the study: the builds of '%s' have changed "
-                                     "(its %s); undo that, or start a new study with another -o",
-                                     record->name, change);
+    if (change)
+        return session_refuse(pipeline->session, err,
+                              "cannot add to the study: the builds of '%s' have changed (its %s); "
+                              "undo that, or start a new study with another -o",
+                              record->name, change);
+    return session_store_recipe(pipeline->session, builder->suite, target, err);
 }
 
 static void sides_release(struct sides *sides)

@@ -56,6 +56,8 @@ bool trial_keep_sample(struct trial *trial, struct trial_round *round, struct er
     if (!trial_accept_round(trial, round, "round", name))
         return true;
     round->round.spent_s = record->series.spent_s;
+    for (size_t side = 0; side < round->reply.count; side++)
+        round->round.gauge_ns[side] = (uint32_t)fmin(round->reply.outcomes[side].gauge_ns, 1e9);
     bool was_lost = number < record->series.count;
     if (was_lost)
         record->series.rounds[number] = round->round;

@@ -4,7 +4,9 @@
 
 #include "analysis/report/records.h"
 #include "analysis/report/sentences.h"
-#include "harness/builder/build.h"
+#include "analysis/study/load.h"
+#include "harness/suite/files.h"
+#include "harness/suite/pack.h"
 #include "harness/system/clock.h"
 
 struct session session_for(struct platform *platform, const struct observer *observer)
@@ -28,7 +30,7 @@ bool session_hash_definition(char **hex, const struct workload *workload,
     hash_init(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         hash_add_text(&hash, parts[i]);
-        if (target->dir && !recipe_hash_suite_files(&hash, parts[i], target->dir, err))
+        if (target->dir && !suite_files_hash(&hash, parts[i], target->dir, err))
             return false;
     }
     hash_add(&hash, &workload->cpus, sizeof(workload->cpus));
@@ -67,6 +69,34 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
                 return false;
     }
     return !dir || store_create(&session->store, dir, study, err);
+}
+
+static bool hash_build(char **hex, const struct target *target, struct error *err)
+{
+    AUTO_FREE char *env = strlist_join(&target->env, "\n");
+    struct hash hash;
+    hash_init(&hash);
+    hash_add_text(&hash, target->build);
+    hash_add_text(&hash, env);
+    hash_add_text(&hash, packaging_names[target->packaging]);
+    hash_add_list(&hash, &target->keep_own_flags);
+    if (!suite_files_hash(&hash, target->build, target->dir, err) ||
+        !suite_files_hash(&hash, env, target->dir, err))
+        return false;
+    string_replace(hex, hash_finish(&hash));
+    return true;
+}
+
+bool session_store_recipe(struct session *session, const struct suite *suite, size_t index,
+                          struct error *err)
+{
+    const struct target *target = &suite->targets[index];
+    if (!target->file || !session->store.dir)
+        return true;
+    AUTO_JSON json *recipe = suite_pack(suite, index, &session->study.plan.variants);
+    AUTO_FREE char *text = json_print(recipe, true);
+    return hash_build(&session->study.targets[index].build_sha256, target, err) &&
+           store_log(&session->store, target->name, RECIPE_FILE, text, err);
 }
 
 double session_now(const struct session *session)

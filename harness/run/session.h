@@ -29,6 +29,9 @@ bool session_hash_definition(char **hex, const struct workload *workload,
 /* Fills the zeroed @record of a workload that has not run yet. */
 bool session_describe_workload(struct workload_record *record, const struct workload *workload,
                                const struct target *target, size_t sides, struct error *err);
+/* Stores the recipe of target number @index, if it has one, and notes the hash of its build. */
+bool session_store_recipe(struct session *session, const struct suite *suite, size_t index,
+                          struct error *err);
 /* The clock of time limits. */
 double session_now(const struct session *session);
 /* What is left of the plan's total time; infinite without one. */

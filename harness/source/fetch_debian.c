@@ -119,6 +119,17 @@ static void list_versions(struct strlist *versions, const struct apt *apt, const
     }
 }
 
+/* If it is among them. */
+static void put_first(struct strlist *versions, const char *version)
+{
+    for (size_t i = versions->count; i-- > 1;)
+        if (text_equal(versions->items[i], version)) {
+            char *before = versions->items[i - 1];
+            versions->items[i - 1] = versions->items[i];
+            versions->items[i] = before;
+        }
+}
+
 static bool find_dsc(const char *dir, char **dsc, struct error *err)
 {
     AUTO(strlist) names = {0};
@@ -174,6 +185,7 @@ bool fetch_debian(struct fetch *fetch, struct error *err)
         strlist_add(&versions, pin + 1);
     else
         list_versions(&versions, &apt, name);
+    put_first(&versions, fetch->source->preferred);
     if (stale.text[0])
         error_format(err, "cannot fetch the lists of source packages: %s", stale.text);
     else

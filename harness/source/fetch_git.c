@@ -79,13 +79,15 @@ bool fetch_git(struct fetch *fetch, struct error *err)
 {
     const char *location = fetch->source->location;
     const char *ref = fetch->source->ref ? fetch->source->ref : "HEAD";
+    const char *preferred = fetch->source->preferred;
     AUTO_FREE char *local = path_join(fetch->suite_dir, location);
     const char *url = strchr(location, ':') && !path_exists(local) ? location : local;
     AUTO_FREE char *mirror = cache_path(fetch->cache, "downloads", url);
     AUTO_CLOSE int lock = -1;
     struct source_record *record = &fetch->result->record;
     if (!cache_lock(mirror, &lock, true, err) || !update_mirror(fetch, url, mirror, ref, err) ||
-        !resolve(mirror, ref, &record->version, err))
+        !((preferred && resolve(mirror, preferred, &record->version, err)) ||
+          resolve(mirror, ref, &record->version, err)))
         return false;
     /* The commit names the cache entry; the recorded hash is that of the files. */
     record->sha256 = xstrdup(record->version);

@@ -9,6 +9,7 @@
 #include "analysis/base/text.h"
 #include "harness/source/fetch.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/redact.h"
 #include "harness/system/tree.h"
 
 bool fetch_is_fresh(const char *path)
@@ -69,11 +70,8 @@ bool source_check(const struct target *target, struct error *err)
 /* A URL may carry a password, and studies get published. */
 static char *public_location(const struct cache *cache, const char *location)
 {
-    const char *scheme_end = strstr(location, "://");
-    const char *at = scheme_end ? memrchr(scheme_end + 3, '@', strcspn(scheme_end + 3, "/")) : NULL;
-    if (at)
-        return xasprintf("%.*s%s", (int)(scheme_end + 3 - location), location, at + 1);
-    return cache_redact(cache, location);
+    AUTO_FREE char *public = redact_password(location);
+    return cache_redact(cache, public);
 }
 
 bool source_fetch(struct fetched *fetched, const struct target *target, const struct cache *cache,

@@ -5,6 +5,9 @@
 #include "analysis/base/text.h"
 
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
+const char *const better_names[] = {"lower", "higher", NULL};
+const char *const package_manager_names[] = {"apt", "dnf", "pacman", NULL};
+const char *const packaging_names[] = {"none", "debian", NULL};
 
 static void workload_release(struct workload *workload)
 {
@@ -31,6 +34,7 @@ void target_drop_sources(struct target *target)
         free(target->sources[i].location);
         free(target->sources[i].sha256);
         free(target->sources[i].ref);
+        free(target->sources[i].preferred);
     }
     free(target->sources);
     target->sources = NULL;

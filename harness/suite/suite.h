@@ -19,6 +19,7 @@ struct source {
     char *location;
     char *sha256;
     char *ref;
+    char *preferred; /* a version or commit to take if it can be had; may be NULL */
     bool patches;
     size_t line;
 };
@@ -39,6 +40,10 @@ struct self_report {
 enum package_manager { MANAGER_APT, MANAGER_DNF, MANAGER_PACMAN, PACKAGE_MANAGERS };
 
 enum packaging { PACKAGING_NONE, PACKAGING_DEBIAN };
+
+extern const char *const better_names[];
+extern const char *const package_manager_names[];
+extern const char *const packaging_names[];
 
 struct workload {
     char *name;

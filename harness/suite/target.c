@@ -103,7 +103,7 @@ static bool read_needs(void *into, const struct value *value, struct error *err)
 
 static bool read_packaging(void *into, const struct value *value, struct error *err)
 {
-    return value_choice(into, (const char *const[]){"none", "debian", NULL}, value, err);
+    return value_choice(into, packaging_names, value, err);
 }
 
 static const struct key training_keys[] = {

@@ -26,7 +26,7 @@ static bool read_format(void *into, const struct value *value, struct error *err
 
 static bool read_better(void *into, const struct value *value, struct error *err)
 {
-    return value_choice(into, (const char *const[]){"lower", "higher", NULL}, value, err);
+    return value_choice(into, better_names, value, err);
 }
 
 static const struct key report_keys[] = {

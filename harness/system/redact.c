@@ -51,3 +51,19 @@ char *redact_person(const char *text)
     replace_word(&result, system.nodename, "HOST");
     return result;
 }
+
+char *redact_password(const char *text)
+{
+    const char *scheme_end = strstr(text, "://");
+    const char *at = scheme_end ? memrchr(scheme_end + 3, '@', strcspn(scheme_end + 3, "/")) : NULL;
+    return at ? xasprintf("%.*s%s", (int)(scheme_end + 3 - text), text, at + 1) : xstrdup(text);
+}
+
+bool redact_is_secret(const char *name)
+{
+    static const char *const words[] = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(name, words[i]))
+            return true;
+    return false;
+}

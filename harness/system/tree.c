@@ -46,6 +46,11 @@ bool tree_walk(const char *root, tree_visitor *visit, void *context, struct erro
     return walk(root, NULL, false, visit, context, err);
 }
 
+bool tree_walk_source(const char *root, tree_visitor *visit, void *context, struct error *err)
+{
+    return walk(root, NULL, true, visit, context, err);
+}
+
 static bool read_link(const struct tree_entry *entry, char **target, struct error *err)
 {
     *target = path_link_target(entry->path);
@@ -74,7 +79,7 @@ bool tree_hash(const char *root, char **hex, struct error *err)
         return hash_of_file(root, hex, err);
     struct hash hash;
     hash_init(&hash);
-    if (!walk(root, NULL, true, hash_entry, &hash, err))
+    if (!tree_walk_source(root, hash_entry, &hash, err))
         return false;
     *hex = hash_finish(&hash);
     return true;
@@ -96,7 +101,7 @@ static bool copy_entry(void *context, const struct tree_entry *entry, struct err
 
 bool tree_copy(const char *from, const char *to, struct error *err)
 {
-    return dir_create(to, err) && walk(from, NULL, true, copy_entry, (void *)to, err);
+    return dir_create(to, err) && tree_walk_source(from, copy_entry, (void *)to, err);
 }
 
 bool tree_remove(const char *path, struct error *err)

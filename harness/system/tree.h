@@ -18,8 +18,9 @@ typedef bool tree_visitor(void *context, const struct tree_entry *entry, struct 
 
 /* Visits what is below @root in sorted order, a folder before its content. */
 bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err);
-/* Whether @path is no part of a source: .git, a study or a cache. The next two skip those. */
+/* Whether @path is no part of a source: .git, a study or a cache. The next three skip those. */
 bool tree_is_foreign(const char *path);
+bool tree_walk_source(const char *root, tree_visitor *visit, void *context, struct error *err);
 
 /* Covers names, content, link targets and the execute bit. @root may be a file. */
 bool tree_hash(const char *root, char **hex, struct error *err);

@@ -2,6 +2,8 @@
  *   cpus=N   how many it has (4)
  *   threads=N how many of them, side by side, are one core (1)
  *   free=N   how many cores no other run holds (all)
+ *   model=N  its processor's model, of family 1 (not known)
+ *   arm      it is an aarch64 machine
  *   kernel=N its kernel's version (6) */
 #include "harness/cli/platform.h"
 
@@ -53,11 +55,13 @@ static double now_s(void)
 
 static void describe(struct machine *machine)
 {
-    *machine = (struct machine){.id = xstrdup("fake"),
-                                .arch = xstrdup("x86_64"),
-                                .kernel = xasprintf("%g", fake_order(NULL, "kernel", 6)),
-                                .cpu_model = xstrdup("Fake"),
-                                .cpu_count = (uint64_t)fake_order(NULL, "cpus", 4)};
+    double model = fake_order(NULL, "model", 0);
+    *machine = (struct machine){
+        .id = xstrdup("fake"),
+        .arch = xstrdup(fake_order(NULL, "arm", 0) > 0 ? "aarch64" : "x86_64"),
+        .kernel = xasprintf("%g", fake_order(NULL, "kernel", 6)),
+        .cpu_model = model > 0 ? xasprintf("Fake family 1 model %g", model) : xstrdup("Fake"),
+        .cpu_count = (uint64_t)fake_order(NULL, "cpus", 4)};
 }
 
 static double available_kib(void)

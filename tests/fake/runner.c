@@ -1,16 +1,22 @@
 /* The fake runner. Its orders, with N counting a process's jobs from 1:
  *   ms=X        a run's CPU time without frames (100)
  *   cost=X      the percentage that frames add
+ *   busy=X      and that they add on a busy host, which it then has for ten jobs in twenty
  *   layout=X    the sd, in percent, that a layout adds to each side (1)
  *   noise=X     and that each run adds
- *   offset=X    the percentage that it loses if its hot function starts in the last quarter of a
- * line crowd=X     and if other lanes run beside it waits=X     the share of the wall time that is
- * spent off the CPU refill_us=X the CPU time that each turn of lockstep costs rare=N      with
- * frames, every Nth job takes three times as long paced       its wall time is the same whatever
- * frames cost rss_kib=X   its memory (1000) escapes     it leaves its process group clashes     it
- * fails in lockstep jostles     it fails beside other lanes differs=N   the sides print different
- * things from that job on fails=N     it fails from that job on stop=N      that job ends fpab with
- * signal=X (SIGKILL) */
+ *   offset=X    the percentage that it loses if its hot function starts in a line's last quarter
+ *   crowd=X     and if other lanes run beside it
+ *   waits=X     the share of the wall time that is spent off the CPU
+ *   refill_us=X the CPU time that each turn of lockstep costs
+ *   rare=N      with frames, every Nth job takes three times as long
+ *   paced       its wall time is the same whatever frames cost
+ *   rss_kib=X   its memory (1000)
+ *   escapes     it leaves its process group
+ *   clashes     it fails in lockstep
+ *   jostles     it fails beside other lanes
+ *   differs=N   the sides print different things from that job on
+ *   fails=N     it fails from that job on
+ *   stop=N      that job ends fpab with signal=X (SIGKILL) */
 #include <math.h>
 #include <signal.h>
 
@@ -43,6 +49,11 @@ struct place {
     bool crowded;
 };
 
+static bool is_busy(const char *orders)
+{
+    return fake_order(orders, "busy", 0) != 0 && fake_world.jobs / 10 % 2;
+}
+
 static double cpu_seconds(const char *orders, const struct launch *launch, const struct job *job,
                           struct place place)
 {
@@ -52,7 +63,9 @@ static double cpu_seconds(const char *orders, const struct launch *launch, const
         fake_order(orders, "noise", 0) * draw_normal(place.layout, who, fake_world.jobs) +
         fake_order(orders, "offset", 0) * (fake_quarter(place.layout, launch->dir) == 3) +
         fake_order(orders, "crowd", 0) * place.crowded;
-    double cost = env_get(&launch->env, "FAKE_FRAMES") ? fake_order(orders, "cost", 0) : 0;
+    double cost = env_get(&launch->env, "FAKE_FRAMES")
+                      ? fake_order(orders, is_busy(orders) ? "busy" : "cost", 0)
+                      : 0;
     if (env_get(&launch->env, "FAKE_FRAMES") &&
         fmod((double)fake_world.jobs, fake_order(orders, "rare", INFINITY)) == 0)
         cost = 200;
@@ -81,6 +94,7 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
     if (env_get(&launch->env, "FAKE_FRAMES") && fake_order(orders, "paced", 0) > 0)
         wall_s /= 1 + fake_order(orders, "cost", 0) / 100;
     fake_world.now_s += wall_s;
+    outcome->gauge_ns = is_busy(orders) ? 2600 : 2000;
     outcome->output_sha256 = hash_of_text(has_begun(orders, "differs") ? launch->dir : "");
     add_reading(outcome, METRIC_CPU_TIME, 1e9 * cpu_s);
     add_reading(outcome, METRIC_WALL_TIME, 1e9 * wall_s);

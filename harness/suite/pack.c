@@ -1,0 +1,262 @@
+#include "harness/suite/pack.h"
+
+#include <nettle/base64.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/suite/files.h"
+#include "harness/system/redact.h"
+#include "harness/system/tree.h"
+
+/* What the commands of one target name beside its suite. */
+struct packer {
+    const char *dir; /* NULL: files are not looked for */
+    struct strlist paths;
+};
+
+static void packer_release(struct packer *packer)
+{
+    strlist_release(&packer->paths);
+}
+
+static json *public_text(const char *text, struct packer *packer)
+{
+    AUTO_FREE char *public = redact_person(text);
+    if (packer->dir)
+        suite_files_find(&packer->paths, text, packer->dir);
+    return json_string(public);
+}
+
+static void put_text(json *object, const char *key, const char *text, struct packer *packer)
+{
+    if (text)
+        json_set(object, key, public_text(text, packer));
+}
+
+static void put_name(json *object, const char *key, const char *name)
+{
+    if (name)
+        json_set(object, key, json_string(name));
+}
+
+static void put_count(json *object, const char *key, uint64_t count)
+{
+    if (count)
+        json_set(object, key, json_number((double)count));
+}
+
+static void put_words(json *object, const char *key, const struct strlist *words)
+{
+    AUTO_FREE char *text = strlist_join(words, " ");
+    put_name(object, key, words->count ? text : NULL);
+}
+
+/* The reader wants a dash first, so quotes begin after it. */
+static void put_flags(json *object, const struct strlist *flags, struct packer *packer)
+{
+    AUTO(strbuf) text = {0};
+    for (size_t i = 0; i < flags->count; i++) {
+        bool dashed = flags->items[i][0] == '-' && flags->items[i][1];
+        AUTO_FREE char *word = text_shell_word(flags->items[i] + dashed);
+        strbuf_printf(&text, "%s%s%s", i ? " " : "", dashed ? "-" : "", word);
+    }
+    put_text(object, "flags", text.data, packer);
+}
+
+/* A secret is left to the environment of whoever repeats the study. */
+static void put_env(json *object, const struct strlist *env, struct packer *packer)
+{
+    json *map = env->count ? json_set(object, "env", json_object()) : NULL;
+    for (size_t i = 0; i < env->count; i++) {
+        AUTO_FREE char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
+        const char *value = env->items[i] + strlen(name) + 1;
+        AUTO_FREE char *public = redact_is_secret(name) && *value != '$' ? xasprintf("$%s", name)
+                                                                         : redact_password(value);
+        put_text(map, name, public, packer);
+    }
+}
+
+static json *source_json(const struct source *source)
+{
+    json *object = json_object();
+    AUTO_FREE char *location = redact_password(source->location);
+    put_text(object, source_kind_names[source->kind], location, &(struct packer){0});
+    put_name(object, "sha256", source->sha256);
+    put_name(object, "ref", source->ref);
+    if (source->patches)
+        json_set(object, "patches", json_bool(true));
+    return object;
+}
+
+static json *report_json(const struct self_report *report, struct packer *packer)
+{
+    json *object = json_object();
+    put_name(object, "name", report->name);
+    put_name(object, "regex", report->regex);
+    put_name(object, "json", report->json);
+    put_name(object, "format", report->format);
+    put_text(object, "file", report->file, packer);
+    put_name(object, "unit", report->unit);
+    put_name(object, "better", report->format ? NULL : better_names[report->better]);
+    return object;
+}
+
+static json *workload_json(const struct workload *workload, struct packer *packer)
+{
+    json *object = json_object();
+    put_name(object, "name", workload->name);
+    put_name(object, "about", workload->about);
+    put_text(object, "setup", workload->setup, packer);
+    put_text(object, "server", workload->server, packer);
+    put_text(object, "ready", workload->ready, packer);
+    put_text(object, "run", workload->run, packer);
+    put_text(object, "stdin", workload->input, packer);
+    put_env(object, &workload->env, packer);
+    if (workload->report.name)
+        json_set(object, "report", report_json(&workload->report, packer));
+    json_set(object, "timeout", json_number(workload->timeout_s));
+    json_set(object, "check_output", json_bool(workload->check_output));
+    put_name(object, "metric", workload->metric);
+    put_name(object, "schedule", workload->schedule ? schedule_names[workload->schedule] : NULL);
+    put_count(object, "cpus", workload->cpus);
+    put_count(object, "pairs_per_layout", workload->pairs_per_layout);
+    return object;
+}
+
+struct parcel {
+    const char *dir;
+    json *files;
+    struct strlist taken;
+    size_t bytes;
+};
+
+static void parcel_release(struct parcel *parcel)
+{
+    strlist_release(&parcel->taken);
+}
+
+static bool add_file(void *context, const struct tree_entry *entry, struct error *err)
+{
+    struct parcel *parcel = context;
+    const char *name = path_below(entry->path, parcel->dir);
+    if (S_ISDIR(entry->info.st_mode) || strlist_has(&parcel->taken, name))
+        return true;
+    AUTO(strbuf) content = {0};
+    if (!S_ISREG(entry->info.st_mode) ||
+        parcel->bytes + (size_t)entry->info.st_size > (size_t)PACKED_FILES_KIB << 10 ||
+        !file_read(entry->path, &content, err))
+        return false;
+    parcel->bytes += content.length;
+    strlist_add(&parcel->taken, name);
+    AUTO_FREE char *text = xcalloc(BASE64_ENCODE_RAW_LENGTH(content.length) + 1, 1);
+    base64_encode_raw(text, content.length, (const uint8_t *)strbuf_text(&content));
+    json *file = json_push(parcel->files, json_object());
+    json_set(file, "path", json_string(name));
+    json_set(file, "executable", json_bool(entry->info.st_mode & S_IXUSR));
+    json_set(file, "base64", json_string(text));
+    return true;
+}
+
+/* The suite's whole folder, or what lies above it, may be anything of the user's. */
+static bool add_path(struct parcel *parcel, const char *path)
+{
+    const char *name = path_below(path, parcel->dir);
+    struct tree_entry entry = {.path = path};
+    struct error unreadable;
+    if (!name || !suite_file_name_is_valid(name) || stat(path, &entry.info) != 0)
+        return false;
+    return S_ISDIR(entry.info.st_mode) ? tree_walk_source(path, add_file, parcel, &unreadable)
+                                       : add_file(parcel, &entry, &unreadable);
+}
+
+static void put_files(json *object, const struct packer *packer)
+{
+    if (!packer->paths.count)
+        return;
+    AUTO(parcel)
+    parcel = {.dir = packer->dir, .files = json_set(object, PACKED_FILES_KEY, json_array())};
+    AUTO(strlist) left_out = {0};
+    for (size_t i = 0; i < packer->paths.count; i++) {
+        AUTO_FREE char *path = xstrdup(packer->paths.items[i]);
+        for (size_t end = strlen(path); end > strlen(packer->dir) && path[end - 1] == '/';)
+            path[--end] = '\0';
+        AUTO_FREE char *name = text_replace(path, packer->dir, "$SUITE");
+        if (!add_path(&parcel, path))
+            strlist_add_unique(&left_out, name);
+    }
+    put_words(object, UNPACKED_FILES_KEY, &left_out);
+}
+
+static void put_build(json *object, const struct target *target, struct packer *packer)
+{
+    json *sources = json_set(object, "source", json_array());
+    for (size_t i = 0; i < target->source_count; i++)
+        json_push(sources, source_json(&target->sources[i]));
+    json *needs = json_set(object, "needs", json_object());
+    for (size_t i = 0; i < PACKAGE_MANAGERS; i++)
+        put_words(needs, package_manager_names[i], &target->needs[i]);
+    put_words(object, "uses", &target->uses);
+    put_name(object, "packaging", target->packaging ? packaging_names[target->packaging] : NULL);
+    put_text(object, "build", target->build, packer);
+    put_name(object, "flag_set", target->flag_set ? flag_set_names[target->flag_set] : NULL);
+    put_text(object, "compiler", target->compiler, packer);
+    put_text(object, "cxx", target->cxx, packer);
+    put_flags(object, &target->flags, packer);
+    put_words(object, "keep_own_flags", &target->keep_own_flags);
+    put_env(object, &target->env, packer);
+    if (!target->train.run)
+        return;
+    json *train = json_set(object, "train", json_object());
+    put_text(train, "server", target->train.server, packer);
+    put_text(train, "ready", target->train.ready, packer);
+    put_text(train, "run", target->train.run, packer);
+}
+
+static json *target_json(const struct target *target, bool measured)
+{
+    AUTO(packer) packer = {.dir = target->dir};
+    json *object = json_object();
+    put_name(object, "name", target->name);
+    put_build(object, target, &packer);
+    json *workloads = measured ? json_set(object, "workloads", json_array()) : NULL;
+    for (size_t i = 0; measured && i < target->workload_count; i++)
+        json_push(workloads, workload_json(&target->workloads[i], &packer));
+    put_files(object, &packer);
+    return object;
+}
+
+static json *definitions_json(const struct suite *suite, const struct strlist *variants)
+{
+    json *map = json_object();
+    AUTO(strlist) parts = {0};
+    for (size_t i = 0; i < variants->count; i++)
+        strlist_split(&parts, variants->items[i], "+");
+    for (size_t i = 0; i < suite->definition_count; i++) {
+        const struct definition *definition = &suite->definitions[i];
+        if (!strlist_has(&parts, definition->name))
+            continue;
+        json *object = json_set(map, definition->name, json_object());
+        struct packer fileless = {0};
+        put_text(object, "compiler", definition->compiler, &fileless);
+        put_text(object, "cxx", definition->cxx, &fileless);
+        put_flags(object, &definition->flags, &fileless);
+        put_env(object, &definition->env, &fileless);
+    }
+    return map;
+}
+
+json *suite_pack(const struct suite *suite, size_t index, const struct strlist *variants)
+{
+    json *root = json_object(), *targets = json_set(root, "targets", json_array());
+    AUTO(strlist) names = {0};
+    strlist_add(&names, suite->targets[index].name);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct target *target = &suite->targets[suite_find(suite, names.items[i])];
+        json_push(targets, target_json(target, !i));
+        for (size_t used = 0; used < target->uses.count; used++)
+            strlist_add_unique(&names, target->uses.items[used]);
+    }
+    json_set(root, "variants", definitions_json(suite, variants));
+    return root;
+}
