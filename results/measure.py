@@ -1,10 +1,13 @@
 """The plan of the published studies, and what carries it out.
 
-Each study is measured in a work folder, where it resumes after an interruption, and is then copied
-beside this file whatever it shows. Remove the work folder to measure anew.
+Without a name it adds a sitting of `distro` on this machine. With names it replaces those studies. Each is
+measured in a work folder, where it resumes after an interruption, and is then moved beside this file
+whatever it shows.
 """
 
 import argparse
+import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,33 +24,53 @@ class Study(NamedTuple):
 
 # A package's mean is at least as precise as its workloads, so each of those aims at 0.3 points.
 PLAN = {
-    "distro": Study("distro --time-limit 50 --seed 1", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF)),
-    "repeat": Study("quick --time-limit 50 --seed 2"),
     "control": Study("quick --variants omit,omit --time-limit 50 --seed 3"),
     "gcc": Study("gcc --time-limit 100 --seed 4", (BRIEF,)),
     "qemu": Study("qemu --time-limit 30 --seed 5", (BRIEF,)),
     "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 35 --seed 6", (BRIEF,)),
     "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 35 --seed 7"),
 }
+# Each sitting draws a seed of its own.
+SITTING = Study("distro --time-limit 30", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF))
 
 
 def call(*command: str | Path) -> None:
     """A target that failed (status 3) is a result too."""
     status = subprocess.run(command, check=False).returncode
     if status not in (0, 3):
-        raise SystemExit(f"{command[1]} ended with status {status}")
+        raise SystemExit(f"{command[1]} ended with status {status}. Repeat the command to go on, or remove its work folder to start anew.")
 
 
-def measure(fpab: Path, work: Path, name: str) -> None:
-    folder, done = work / name, work / f"{name}.done"
-    if not done.exists():
-        resume = ["--resume"] if (folder / "study.json").exists() else []
-        call(fpab, "run", *PLAN[name].run.split(), "--precision", "0.3", "-o", folder, *resume)
-        for options in PLAN[name].profiles:
-            call(fpab, "profile", folder, *options.split())
-        done.touch()
-    shutil.rmtree(HERE / name, ignore_errors=True)
-    shutil.copytree(folder, HERE / name, ignore=shutil.ignore_patterns("flames"))
+def measure(fpab: Path, folder: Path, study: Study) -> None:
+    measured = folder.with_suffix(".measured")
+    started = (folder / "study.json").exists()
+    if not (started and measured.exists()):
+        measured.unlink(missing_ok=True)
+        call(fpab, "run", *study.run.split(), "--precision", "0.3", "-o", folder, *(["--resume"] if started else []))
+        measured.touch()
+    for options in study.profiles:
+        call(fpab, "profile", folder, *options.split())
+
+
+def publish(folder: Path, place: Path) -> None:
+    shutil.rmtree(folder / "flames", ignore_errors=True)
+    shutil.rmtree(place, ignore_errors=True)
+    shutil.move(folder, place)
+
+
+def sitting_name(folder: Path) -> str:
+    """As in 2026-01-31-0900-family-25-model-1."""
+    header = json.loads((folder / "study.json").read_text())
+    numbers = re.search(r"\b(family|implementer) .*", header["machine"]["cpu_model"] or "")
+    when = header["started"][:16].replace("T", " ").replace(":", "")
+    return re.sub(r"\W+", "-", f"{when} {numbers[0] if numbers else 'model unknown'}")
+
+
+def add_sitting(fpab: Path, work: Path) -> None:
+    """Stacks do not depend on the processor, so one sitting's profiles serve all."""
+    profiled = any(HERE.glob("distro/*/targets/*/profile-*.json"))
+    measure(fpab, work / "distro", Study(SITTING.run) if profiled else SITTING)
+    publish(work / "distro", HERE / "distro" / sitting_name(work / "distro"))
 
 
 def main() -> None:
@@ -56,8 +79,11 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", action="append", choices=PLAN)
     args = parser.parse_args()
-    for name in args.only or PLAN:
-        measure(args.fpab.resolve(), args.work, name)
+    for name in args.only or ():
+        measure(args.fpab.resolve(), args.work / name, PLAN[name])
+        publish(args.work / name, HERE / name)
+    if not args.only:
+        add_sitting(args.fpab.resolve(), args.work)
 
 
 if __name__ == "__main__":
