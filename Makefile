@@ -157,11 +157,11 @@ aarch64:
 	@$(SETUP) build aarch64
 	tests/aarch64/emulate.sh $(BUILD)/aarch64
 
-# Measures the published studies anew, or goes on with that, and rewrites their reports.
+# Adds this machine's sitting to the published study, or goes on with that, and rewrites the reports.
 study:
 	@$(SETUP) build study
 	@$(SUBMAKE) -s all
-	$(PYTHON) -B results/measure.py $(BUILD)/fpab $(BUILD)/study
+	$(PYTHON) -B results/measure.py $(BUILD)/fpab $(BUILD)/study $(STUDY_FLAGS)
 	@$(MAKE) -s reports
 
 reports: all

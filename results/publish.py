@@ -6,8 +6,8 @@ status tells whether the committed files are what would have been.
 
 import argparse
 import functools
+import itertools
 import json
-import math
 import re
 import statistics
 import subprocess
@@ -19,9 +19,8 @@ from measure import HERE, PLAN
 Json = dict[str, Any]
 Row = list[str]
 PAGES = [HERE / "README.md", HERE.parent / "README.md", HERE.parent / "docs/cluster.md"]
-# `distro` on other processors. Each needs another machine, so they are no part of the plan.
-ELSEWHERE = {"other-cpu": "EPYC family 26", "xeon-106": "Xeon model 106", "epyc-25": "EPYC family 25, model 17",
-             "epyc-25-1": "EPYC family 25, model 1"}
+SITTINGS = [f"distro/{path.name}" for path in sorted((HERE / "distro").iterdir())]
+PROFILED = next(name for name in SITTINGS if any((HERE / name).glob("targets/*/profile-*.json")))
 
 
 class Studies:
@@ -35,8 +34,20 @@ class Studies:
     def report(self, name: str, *options: str) -> Any:
         return json.loads(self.fpab("report", f"results/{name}", "--format", "json", *options))
 
-    def workloads(self, name: str) -> dict[str, Json]:
-        return {f"{row['target']}/{row['workload']}": row for row in self.report(name)["comparisons"] if row["primary"]}
+    def workloads(self, name: str, *more: str) -> dict[str, Json]:
+        report = self.report(name, *(f"results/{each}" for each in more))
+        return {f"{row['target']}/{row['workload']}": row for row in report["comparisons"] if row["primary"]}
+
+    def replicates(self, sitting: str) -> dict[str, Json]:
+        """Its workloads that count among the replicates of `distro`."""
+        apart = {f"{row['target']}/{row['workload']}" for row in self.report("distro")["apart"] if f"distro/{row['study']}" == sitting}
+        return {label: row for label, row in self.workloads(sitting).items() if label not in apart}
+
+    def by_processor(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for study in self.report("distro")["studies"]:
+            found.setdefault(study["processor"], []).append(f"distro/{study['study']}")
+        return dict(sorted(found.items()))
 
     def mean(self, name: str, target: str | None = None, variant: str = "fp", *options: str) -> Any:
         return next(row for row in self.report(name, *options)["geometric_means"] if (row["target"], row["variant"]) == (target, variant))
@@ -61,7 +72,15 @@ def brief(figure: Json) -> str:
 
 
 def full(figure: Json) -> str:
-    return f"{figure['change_pct']:+.2f}% ({figure['low_pct']:+.2f} to {figure['high_pct']:+.2f})"
+    return f"{figure['change_pct']:+.2f}% ({span(figure)})"
+
+
+def span(figure: Json | None) -> str:
+    return f"{figure['low_pct']:+.2f} to {figure['high_pct']:+.2f}" if figure else ""
+
+
+def short(processor: str) -> str:
+    return processor.removeprefix("x86_64 ")
 
 
 def samples(name: str, target: str) -> str:
@@ -77,42 +96,52 @@ def worst(studies: Studies, name: str, target: str) -> Json:
     return max((row for row in studies.workloads(name).values() if row["target"] == target), key=lambda row: float(row["change_pct"]))
 
 
+def where(figure: Json) -> str:
+    return f"over {len(figure['processors'])} processors" if len(figure["processors"]) > 1 else "on one processor"
+
+
 def ten_percent(studies: Studies, name: str, target: str) -> str:
     rows = [row for row in studies.workloads(name).values() if row["target"] == target]
     word = "No" if all(row["high_pct"] < 10 for row in rows) else "Yes" if studies.mean(name, target)["low_pct"] > 10 else "Only in part"
     top = worst(studies, name, target)
-    return f"{word}: {full(studies.mean(name, target))}; `{top['workload']}` is worst, at {full(top)}"
+    return f"{word}: {full(studies.mean(name, target))} {where(studies.mean(name, target))}; `{top['workload']}` is worst, at {full(top)}"
 
 
 def answers(studies: Studies, folder: str) -> str:
     by_decision: dict[str, list[str]] = {"opt-out": [], "undecided": [], "keep": []}
     for target, row in studies.decisions().items():
         by_decision[row["decision"]].append(target)
-    before, after = studies.whole("distro")
-    stack = studies.whole("stacks")
+    before, after = studies.whole(PROFILED)
+    stack, overall = studies.whole("stacks"), studies.mean("distro")
     rows = [
-        ("What do frame pointers cost?", f"**{full(studies.mean('distro'))}** over {studies.mean('distro')['parts']} packages, on the system's libc", "distro"),
+        ("What do frame pointers cost?", f"**{full(overall)}**, the mean of these {overall['parts']} packages {where(overall)}, on the system's libc", "distro"),
+        ("And on another processor?", f"It should fall in {span(overall['elsewhere'])}", "distro"),
+        ("And for other packages?", f"As a sample of packages, these give {span(overall['as_sample'])}", "distro"),
         ("Does GCC get 10% slower?", ten_percent(studies, "gcc", "gcc"), "gcc"),
         ("Does CPython?", ten_percent(studies, "distro", "cpython"), "distro"),
-        ("What does rebuilding glibc add?", f"{full(studies.mean('stacks', None, 'fp', '--baseline', 'fp-package'))}, with PCRE2 for GLib", "stacks"),
-        ("Who would opt out at 2%?", f"{', '.join(by_decision['opt-out']) or 'Nobody'}. {len(by_decision['keep'])} keep them, and {len(by_decision['undecided'])} are undecided", "distro"),
+        ("What does rebuilding glibc add?", f"{full(studies.mean('stacks', None, 'fp', '--baseline', 'fp-package'))} on one processor, with PCRE2 for GLib", "stacks"),
+        ("Who is over 2% on some processor?", f"{', '.join(by_decision['opt-out']) or 'Nobody'}. {len(by_decision['keep'])} are within it on all, and {len(by_decision['undecided'])} are undecided", "distro"),
         ("What do profiles gain?", f"{after:.0f}% of stacks are whole, up from {before:.0f}%. Rebuilding glibc takes four packages from {stack[1]:.0f}% to {stack[2]:.0f}%", "distro"),
-        ("Does PGO pay the cost back?", "`fp+pgo` against plain `omit`: " + ", ".join(
+        ("Does PGO pay the cost back?", "`fp+pgo` against plain `omit`, on one processor: " + ", ".join(
             f"{target} {brief(studies.mean('pgo', target, 'fp+pgo'))}" for target in studies.report("pgo")["plan"]["targets"]), "pgo"),
     ]
     return table("question | answer | study", [[question, answer, f"[{name}]({folder}{name}.txt)"] for question, answer, name in rows])
 
 
 def packages(studies: Studies) -> str:
-    decisions, rows = studies.decisions(), []
-    for name in ("distro", "gcc", "qemu"):
-        for target in studies.report(name)["plan"]["targets"]:
-            top = worst(studies, name, target)
-            rows.append([samples(name, target), brief(studies.mean(name, target)), f"{top['workload']} {brief(top)}",
-                         decisions[target]["decision"] if name == "distro" else "", "{:.0f} → {:.0f}".format(*studies.whole(name, target))])
-    precise = sum(reach(studies.mean("distro", target)) <= 0.3 for target in decisions)
-    return (table("raw samples | geometric mean | worst workload | at 2% | whole stacks, %", rows)
-            + f"\n\nOf the {len(decisions)} packages of `distro`, {precise} reached the aim of ±0.3 points.")
+    decisions, names, rows = studies.decisions(), list(studies.by_processor()), []
+    for target in [*decisions, None]:
+        mean = studies.mean("distro", target)
+        each = {row["processor"]: brief(row) for row in mean["processors"]}
+        rows.append([target or "all", *(each.get(name, "") for name in names), brief(mean), span(mean["elsewhere"]),
+                     decisions[target]["decision"] if target else "", "{:.0f} → {:.0f}".format(*studies.whole(PROFILED, target))])
+    return table(" | ".join(["package", *map(short, names), "mean", "elsewhere", "at 2%", "whole stacks, %"]), rows)
+
+
+def heavy(studies: Studies) -> str:
+    return table("raw samples | geometric mean | worst workload | whole stacks, %", [
+        [samples(name, name), brief(studies.mean(name, name)), f"{worst(studies, name, name)['workload']} {brief(worst(studies, name, name))}",
+         "{:.0f} → {:.0f}".format(*studies.whole(name, name))] for name in ("gcc", "qemu")])
 
 
 def stacks(studies: Studies) -> str:
@@ -130,49 +159,56 @@ def pgo(studies: Studies) -> str:
         for target, row in last.items()])
 
 
+def held_out(studies: Studies) -> str:
+    rows, all_held, all_tried = [], 0, 0
+    for processor, sittings in studies.by_processor().items():
+        others = studies.workloads(*(name for name in SITTINGS if name not in sittings))
+        cases = [(row["change_pct"], others[label]["elsewhere"]) for name in sittings for label, row in studies.replicates(name).items()
+                 if others.get(label, {}).get("elsewhere")]
+        held = sum(ends["low_pct"] <= value <= ends["high_pct"] for value, ends in cases)
+        rows.append([short(processor), ", ".join(f"[{name[7:22]}]({name}/targets)" for name in sittings), f"{held} of {len(cases)}",
+                     f"±{statistics.median(reach(ends) for _, ends in cases):.1f}" if cases else ""])
+        all_held, all_tried = all_held + held, all_tried + len(cases)
+    return table("left out | its sittings' raw samples | results within `elsewhere` | the median range",
+                 [*rows, ["all", "", f"{all_held} of {all_tried} ({100 * all_held / all_tried:.0f}%)", ""]])
+
+
 def checks(studies: Studies) -> str:
-    first, second, control = (studies.workloads(name) for name in ("distro", "repeat", "control"))
-    agree = {label: abs(first[label]["change_pct"] - row["change_pct"]) <= math.hypot(reach(first[label]), reach(row)) for label, row in second.items()}
-    quiet = sum(row["low_pct"] <= 0 <= row["high_pct"] for row in control.values())
-    rows = [[label, brief(first[label]), brief(row), "yes" if agree[label] else "**no**", brief(control[label])] for label, row in second.items()]
-    return (table("workload | [distro](distro/targets) | [repeat](repeat/targets) | agree | [A/A control](control/targets)", rows)
-            + f"\n\n{sum(agree.values())} of {len(agree)} results agree, and {quiet} of the control's {len(control)} intervals cover zero.")
-
-
-def processors(studies: Studies) -> str:
-    def cell(name: str, target: str | None) -> str:
-        if target is None:
-            return "" if studies.mean(name)["left_out"] else brief(studies.mean(name))
-        measured = any(row["n"] for row in studies.workloads(name).values() if row["target"] == target)
-        return f"[{brief(studies.mean(name, target))}]({name}/targets/{target}/samples.jsonl)" if measured else ""
-
-    return table(" | ".join(["package", "`distro`", *ELSEWHERE.values()]), [
-        [target or "all", *(cell(name, target) for name in ("distro", *ELSEWHERE))] for target in [*studies.report("distro")["plan"]["targets"], None]])
+    processor = {name: each for each, sittings in studies.by_processor().items() for name in sittings}
+    agree: dict[bool, list[bool]] = {True: [], False: []}
+    for first, second in itertools.combinations(SITTINGS, 2):
+        changes = json.loads(studies.fpab("diff", f"results/{first}", f"results/{second}", "--format", "json"))["changes"]
+        agree[processor[first] == processor[second]] += [
+            row["low_pct"] <= 0 <= row["high_pct"] for row in changes if row["workload"] and row["low_pct"] is not None and not row["differences"]]
+    control = [row["low_pct"] <= 0 <= row["high_pct"] for row in studies.workloads("control").values()]
+    return table("two results for one workload | agree", [[name, f"{sum(cases)} of {len(cases)}"] for name, cases in (
+        ("from two sittings on one processor", agree[True]), ("from two processors", agree[False]),
+        ("of two builds of `omit`, in the [A/A control](control.txt)", control))])
 
 
 def costs(studies: Studies) -> str:
-    targets = list((HERE / "distro/targets").iterdir())
+    targets = list((HERE / PROFILED / "targets").iterdir())
     seconds = 0.0
     for target in targets:
         spent = {line["workload"]: line["spent_ms"] for line in map(json.loads, (target / "samples.jsonl").read_text().splitlines())}
         seconds += sum(spent.values()) / 1000 / len(targets)
     size = statistics.mean(sum(file.stat().st_size for file in target.iterdir()) for target in targets)
     return table("cost | a package | 10,000 packages", [
-        [f"measuring {len(studies.workloads('distro')) / len(targets):.1f} workloads", f"{seconds:.0f} s", f"{seconds * 1e4 / 3600:.0f} machine-hours"],
+        [f"measuring {len(studies.workloads(PROFILED)) / len(targets):.1f} workloads", f"{seconds:.0f} s", f"{seconds * 1e4 / 3600:.0f} machine-hours"],
         ["the study, with logs and profiles", f"{size / 1e6:.2f} MB", f"{size * 1e4 / 1e9:.1f} GB"]])
 
 
 def excerpt(studies: Studies) -> str:
     lines = studies.fpab("report", "results/distro").splitlines()
-    return "\n".join(["```", *(line for line in lines if re.match(r"workload |(lua|sqlite|zlib)[/ ].* proven", line)), "```"])
+    return "\n".join(["```", *(line for line in lines if re.match(r"workload .* proof|(lua|sqlite|zlib)[/ ].* proven", line)), "```"])
 
 
 def publication(studies: Studies) -> dict[Path, str]:
-    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in [*PLAN, *ELSEWHERE]}
+    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in ["distro", *PLAN]}
     files[HERE / "decisions.txt"] = studies.fpab("decide", "results/distro")
     files[HERE / "forest.svg"] = studies.fpab("report", "results/distro", "--format", "svg")
     files[HERE / "distro.html"] = studies.fpab("report", "results/distro", "--format", "html")
-    blocks = {make.__name__: make(studies) for make in (packages, stacks, pgo, checks, processors, costs, excerpt)}
+    blocks = {make.__name__: make(studies) for make in (packages, heavy, stacks, pgo, held_out, checks, costs, excerpt)}
     for page in PAGES:
         blocks["answers"] = answers(studies, "" if page.parent == HERE else "results/")
         files[page] = re.sub(r"(<!-- make reports: (\w+) -->\n).*?(<!-- end -->)",

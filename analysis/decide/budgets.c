@@ -8,15 +8,15 @@
 
 const char *const decision_names[] = {"opt-out", "undecided", "keep"};
 
-struct budget_tests budget_tests_for(const struct plan *plan, const struct policy *policy,
+struct budget_tests budget_tests_for(bool until_decided, const struct policy *policy,
                                      const char *package, size_t packages,
                                      const struct estimate *mean, const struct estimate *workloads,
                                      size_t count)
 {
     struct exception terms = policy_for(policy, package);
     struct budget_tests tests = {.alpha = (1 - policy->confidence_pct / 100) / (double)packages,
-                                 .any_time = plan->goal == GOAL_DECISIONS};
-    tests.zone_pct = policy_zone(policy, tests.any_time);
+                                 .any_time = until_decided || mean->steered,
+                                 .zone_pct = policy_zone(policy, until_decided)};
     *ARRAY_PUSH(tests.items, tests.count) = (struct budget_test){
         *mean, count == 1 ? fmin(terms.budget_pct, terms.worst_budget_pct) : terms.budget_pct};
     for (size_t i = 0; count > 1 && i < count; i++)
@@ -68,17 +68,21 @@ enum decision_kind budget_tests_decide(const struct budget_tests *tests)
     return within ? DECISION_KEEP : DECISION_UNDECIDED;
 }
 
+static void double_pairs(struct estimate *estimate)
+{
+    estimate->error = hypot(estimate->error, estimate->lasting) / sqrt(2);
+    estimate->df *= estimate->pooled ? 1 : 2;
+    estimate->units *= 2;
+}
+
 unsigned budget_tests_forecast(const struct budget_tests *tests)
 {
     AUTO(budget_tests) later = *tests;
     later.items = memcpy(xcalloc(tests->count, sizeof(*later.items)), tests->items,
                          tests->count * sizeof(*later.items));
     while (later.doublings++ < MAX_DOUBLINGS) {
-        for (size_t i = 0; i < later.count; i++) {
-            later.items[i].estimate.error /= sqrt(2);
-            later.items[i].estimate.df *= 2;
-            later.items[i].estimate.units *= 2;
-        }
+        for (size_t i = 0; i < later.count; i++)
+            double_pairs(&later.items[i].estimate);
         if (budget_tests_decide(&later) != DECISION_UNDECIDED)
             return later.doublings;
     }

@@ -25,9 +25,10 @@ struct budget_tests {
     double zone_pct;    /* within this of a budget, either decision is right */
 };
 
-/* The tests of one of so many @packages of a study by @plan: first its @mean, and then each of its
+/* The tests of one of so many @packages of studies that may have run @until_decided: first its
+ * @mean, and then each of its
  * @count @workloads, unless there is only one. */
-struct budget_tests budget_tests_for(const struct plan *plan, const struct policy *policy,
+struct budget_tests budget_tests_for(bool until_decided, const struct policy *policy,
                                      const char *package, size_t packages,
                                      const struct estimate *mean, const struct estimate *workloads,
                                      size_t count);

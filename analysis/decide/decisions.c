@@ -1,195 +1,133 @@
 #include "analysis/decide/decisions.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "analysis/decide/judged_side.h"
-#include "analysis/study/codes.h"
 
-static const struct interval unknown = {NAN, NAN, NAN};
-
-/* @cause may be NULL. */
-static void block(struct decision *decision, const char *obstacle, const struct note *cause)
+/* All that have a figure for one of its workloads, or else those on which it failed. */
+static struct scope processors_of(const struct target_findings *target, size_t side)
 {
-    decision->kind = DECISION_UNDECIDED;
-    decision->obstacle = obstacle;
-    decision->reason = cause ? cause->code : obstacle;
+    struct scope all = {0};
+    for (int failed = 0; failed < 2 && !all.processor_count; failed++)
+        for (size_t w = 0; w < target->workload_count; w++) {
+            const struct scope *own = &findings_primary(&target->workloads[w], side)->scope;
+            for (size_t i = 0; (failed || own->replicates) && i < own->processor_count; i++)
+                if (!scope_find(&all, own->processors[i].processor))
+                    *ARRAY_PUSH(all.processors, all.processor_count) = own->processors[i];
+        }
+    return all;
 }
 
-static void check_workload(struct decision *decision, const struct workload_findings *workload)
+static int by_processor(const void *a, const void *b)
 {
-    const struct workload_record *record = workload->record;
-    if (workload->failed)
-        block(decision, CODE_FAILED, record->failure ? record->failure : workload->target->failure);
-    else if (workload->proof.status == PROOF_INVALID)
-        block(decision, CODE_INVALID, workload->proof.reason);
-    else if (record->state != WORKLOAD_DONE)
-        block(decision, CODE_UNFINISHED, NULL);
-    else if (workload->proof.status != PROOF_PROVEN)
-        block(decision, CODE_UNPROVEN, workload->proof.reason);
-    else if (record->single_layout)
-        block(decision, CODE_SINGLE_LAYOUT, NULL);
+    return strcmp(((const struct decision *)a)->processor, ((const struct decision *)b)->processor);
 }
 
-static void find_obstacle(struct decision *decision, const struct decisions *decisions)
+/* One that has only some of the workloads can show a cost, but not that there is none. */
+static void decide_each(struct decision *whole, struct question question)
 {
-    const struct target_findings *target = decision->target;
-    for (size_t i = 0; i < target->workload_count && !decision->obstacle; i++)
-        check_workload(decision, &target->workloads[i]);
-    if (decision->obstacle)
-        return;
-    if (!judged_side_is_fit(&decisions->findings->study->plan, decisions->side) ||
-        target->compilers_differ)
-        block(decision, CODE_NOT_FRAMES_ALONE, NULL);
-    else if (!decision->mean || decision->mean->left_out)
-        block(decision, CODE_NOT_MEASURED, NULL);
-}
-
-static void forecast(struct decision *decision, const struct budget_tests *tests)
-{
-    unsigned doublings = budget_tests_forecast(tests);
-    const struct target_record *target = decision->target->record;
-    /* Without an interval there is nothing to go by: ask for enough to get a usable one. */
-    if (isnan(decision->overall.low_pct)) {
-        decision->reason = CODE_TOO_FEW_PAIRS;
-        doublings = MIN(tests->doublings + 4, MAX_DOUBLINGS);
+    const struct mean *mean = &question.target->means[question.side];
+    AUTO(scope) all = processors_of(question.target, question.side);
+    for (size_t i = 0; i < all.processor_count; i++) {
+        question.view.processor = all.processors[i].processor;
+        struct decision own = decision_of(&question);
+        if (!mean->parts || own.kind == DECISION_OPT_OUT || scope_find(&mean->scope, own.processor))
+            *ARRAY_PUSH(whole->processors, whole->processor_count) = own;
     }
-    decision->extend = doublings > tests->doublings ? 1ULL << doublings : 0;
-    for (size_t i = 0; decision->extend && i < target->workload_count; i++) {
-        const struct series *series = &target->workloads[i].series;
-        double more = (double)series_count(series, true) *
-                      (ldexp(1, (int)(doublings - tests->doublings)) - 1);
-        decision->extend_s += more * series->spent_s / (double)series->count;
-    }
+    if (whole->processor_count)
+        qsort(whole->processors, whole->processor_count, sizeof(*whole), by_processor);
 }
 
-/* The chance of a wrong decision is shared among so many @packages. */
-static struct budget_tests tests_of(const struct decisions *decisions,
-                                    const struct target_findings *target, size_t side,
-                                    size_t packages)
+/* Of two that are undecided, the worse is the one that is harder to settle. */
+static bool is_worse(const struct decision *a, const struct decision *b)
 {
-    AUTO_FREE struct estimate *parts = xcalloc(target->workload_count, sizeof(*parts));
-    size_t count = 0;
-    uint64_t doublings = 0;
-    for (size_t i = 0; i < target->workload_count; i++) {
-        const struct figure *figure = &findings_primary(&target->workloads[i], side)->figure;
-        if (figure->pairs)
-            parts[count++] = figure->estimate;
-        doublings = MAX(doublings, target->workloads[i].record->doublings);
-    }
-    struct budget_tests tests =
-        budget_tests_for(&decisions->findings->study->plan, decisions->policy, target->record->name,
-                         packages, &target->means[side].figure.estimate, parts, count);
-    tests.doublings = (unsigned)doublings;
-    return tests;
+    if (a->kind != b->kind)
+        return a->kind < b->kind;
+    if (!a->obstacle != !b->obstacle)
+        return a->obstacle != NULL;
+    return a->remedy != b->remedy ? a->remedy > b->remedy
+                                  : a->overall.change_pct > b->overall.change_pct;
 }
 
-static void set_intervals(struct decision *decision, const struct budget_tests *tests, size_t side)
+static struct decision decide_package(struct question question)
 {
-    decision->overall = budget_tests_interval(tests, 0);
-    decision->overall_kind =
-        budget_decide(decision->overall, decision->terms.budget_pct, tests->zone_pct);
-    decision->confidence_pct = 100 * (1 - budget_tests_alpha(tests));
-    double highest = -INFINITY;
-    for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
-        const struct workload_findings *workload = &decision->target->workloads[i];
-        if (!findings_primary(workload, side)->figure.pairs)
+    struct decision each = {0};
+    decide_each(&each, question);
+    const struct decision *worst = each.processors;
+    size_t counted = 0;
+    enum combine rule = question.view.rule;
+    for (const struct decision *own = each.processors;
+         own && own < each.processors + each.processor_count; own++) {
+        worst = is_worse(own, worst) ? own : worst;
+        counted += rule == COMBINE_WORST ||
+                   (own->mean && scope_find(&own->mean->scope, own->processor) &&
+                    (rule == COMBINE_MEAN || combined_weight(&question.view, own->processor) > 0));
+    }
+    bool alone = rule == COMBINE_WORST || (rule == COMBINE_MEAN && each.processor_count == 1);
+    struct decision whole = alone && worst ? *worst : decision_of(&question);
+    whole.rule = rule;
+    whole.processors = each.processors;
+    whole.processor_count = each.processor_count;
+    whole.provisional = counted < 2;
+    return whole;
+}
+
+static void find_way_out(struct decision *decision, struct question question)
+{
+    const struct plan *plan = &question.findings->study->plan;
+    size_t judged = question.side;
+    question.about_frames = false;
+    question.shares *= plan->side_count - 1;
+    for (question.side = 1; question.side < plan->side_count; question.side++) {
+        if (question.side == judged || plan->sides[question.side].frames != FRAMES_ON)
             continue;
-        struct interval interval = budget_tests_interval(tests, test++);
-        enum decision_kind kind =
-            budget_decide(interval, decision->terms.worst_budget_pct, tests->zone_pct);
-        /* One without an interval comes after those that are over, and before the rest. */
-        double rank =
-            kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : fmin(interval.high_pct, 1e8);
-        if (!decision->worst || rank > highest) {
-            highest = rank;
-            decision->worst = workload;
-            decision->worst_interval = interval;
-            decision->worst_kind = kind;
+        struct decision other = decide_package(question);
+        free(other.processors);
+        /* It must hold wherever the decision does. */
+        if (other.kind == DECISION_KEEP && other.processor_count >= decision->processor_count &&
+            (!decision->way_out ||
+             other.overall.change_pct < decision->way_out_interval.change_pct)) {
+            decision->way_out = question.side;
+            decision->way_out_interval = other.overall;
         }
     }
 }
 
-static const char *first_doubt(const struct target_findings *target, size_t side)
+/* Each processor's decision may be wrong, and so may one that is not simply the worst of those. */
+static size_t count_shares(const struct findings *findings, const struct policy *policy,
+                           size_t side)
 {
-    const struct workload_findings *workload = target->workloads;
-    while (!workload->sides[side].doubts.count)
-        workload++;
-    return workload->sides[side].doubts.items[0].code;
-}
-
-static void decide(struct decision *decision, const struct decisions *decisions)
-{
-    static const char *const reasons[DECISION_KINDS] = {[DECISION_OPT_OUT] = CODE_OVER_BUDGET,
-                                                        [DECISION_UNDECIDED] = CODE_NEAR_BUDGET,
-                                                        [DECISION_KEEP] = CODE_WITHIN_BUDGET};
-    find_obstacle(decision, decisions);
-    if (!decision->mean)
-        return;
-    AUTO(budget_tests)
-    tests = tests_of(decisions, decision->target, decisions->side, decisions->count);
-    set_intervals(decision, &tests, decisions->side);
-    if (decision->obstacle)
-        return;
-    decision->kind = budget_tests_decide(&tests);
-    decision->reason = reasons[decision->kind];
-    const struct side_facts *side = &decisions->findings->study->plan.sides[decisions->side];
-    if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
-        side->library_frames == FRAMES_ON)
-        block(decision, CODE_LIBRARIES_INCLUDED, NULL);
-    else if (decision->kind != DECISION_OPT_OUT && decision->mean->doubted)
-        block(decision, first_doubt(decision->target, decisions->side), NULL);
-    else if (decision->kind == DECISION_UNDECIDED)
-        forecast(decision, &tests);
-}
-
-static void find_way_out(struct decision *decision, const struct decisions *decisions)
-{
-    const struct plan *plan = &decisions->findings->study->plan;
-    for (size_t side = 1; side < plan->side_count; side++) {
-        const struct mean *mean = &decision->target->means[side];
-        if (side == decisions->side || plan->sides[side].frames != FRAMES_ON || !mean->parts ||
-            mean->doubted)
-            continue;
-        AUTO(budget_tests)
-        tests =
-            tests_of(decisions, decision->target, side, decisions->count * (plan->side_count - 1));
-        struct interval overall = budget_tests_interval(&tests, 0);
-        if (budget_tests_decide(&tests) == DECISION_KEEP &&
-            (!decision->way_out || overall.change_pct < decision->way_out_interval.change_pct)) {
-            decision->way_out = side;
-            decision->way_out_interval = overall;
-        }
+    size_t shares = 0;
+    for (size_t t = 0; t < findings->target_count; t++) {
+        AUTO(scope) all = processors_of(&findings->targets[t], side);
+        bool combined = policy_combine(policy, findings->targets[t].arch) != COMBINE_WORST;
+        shares += all.processor_count > 1 ? all.processor_count + combined : 1;
     }
+    return shares;
 }
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy)
 {
-    struct decisions decisions = {
-        .findings = findings,
-        .policy = policy,
-        .zone_pct = policy_zone(policy, findings->study->plan.goal == GOAL_DECISIONS),
-        .side = judged_side(&findings->study->plan),
-        .items = xcalloc(findings->target_count, sizeof(struct decision)),
-        .count = findings->target_count};
+    struct decisions decisions = {.findings = findings,
+                                  .policy = policy,
+                                  .zone_pct = policy_zone(policy, findings->until_decided),
+                                  .side = judged_side(&findings->study->plan),
+                                  .items = xcalloc(findings->target_count, sizeof(struct decision)),
+                                  .count = findings->target_count};
+    size_t shares = count_shares(findings, policy, decisions.side);
     for (size_t t = 0; t < decisions.count; t++) {
         const struct target_findings *target = &findings->targets[t];
-        const struct mean *mean = &target->means[decisions.side];
+        const struct question question = {
+            findings, target, decisions.side,
+            true,     shares, {NULL, policy_combine(policy, target->arch), policy, target->arch}};
         struct decision *decision = &decisions.items[t];
-        *decision =
-            (struct decision){.target = target,
-                              .terms = policy_for(policy, target->record->name),
-                              .opted_out = strlist_has(&policy->opted_out, target->record->name),
-                              .mean = mean->parts ? mean : NULL,
-                              .confidence_pct = NAN,
-                              .overall = unknown,
-                              .worst_interval = unknown};
-        decide(decision, &decisions);
+        *decision = decide_package(question);
         if (!decision->obstacle && decision->kind != DECISION_KEEP)
-            find_way_out(decision, &decisions);
+            find_way_out(decision, question);
         decisions.tally[decision->kind]++;
+        decisions.provisional += decision->provisional;
+        decisions.several |= decision->processor_count > 1;
     }
     return decisions;
 }
@@ -202,7 +140,7 @@ static int by_urgency(const void *left, const void *right)
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
     return cost_a != cost_b ? (cost_a < cost_b) - (cost_a > cost_b)
-                            : strcmp(a->target->record->name, b->target->record->name);
+                            : strcmp(a->target->label, b->target->label);
 }
 
 struct decision *decisions_ranked(const struct decisions *decisions)
@@ -214,7 +152,17 @@ struct decision *decisions_ranked(const struct decisions *decisions)
     return ranked;
 }
 
+const struct decision *decision_on(const struct decision *whole, const char *processor)
+{
+    for (size_t i = 0; i < whole->processor_count; i++)
+        if (strcmp(whole->processors[i].processor, processor) == 0)
+            return &whole->processors[i];
+    return NULL;
+}
+
 void decisions_release(struct decisions *decisions)
 {
+    for (size_t i = 0; i < decisions->count; i++)
+        free(decisions->items[i].processors);
     free(decisions->items);
 }

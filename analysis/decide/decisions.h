@@ -1,30 +1,7 @@
-/* Keep or opt out, for each package of a study. */
+/* Keep or opt out, for each package: on each processor, and over all of its architecture. */
 #pragma once
 
-#include "analysis/decide/budgets.h"
-#include "analysis/findings/findings.h"
-#include "analysis/study/policy.h"
-
-/* It points into the findings and the policy. */
-struct decision {
-    const struct target_findings *target;
-    enum decision_kind kind;
-    const char *reason;   /* a code, as exact as the findings allow */
-    const char *obstacle; /* the code of why no number of pairs would decide it, or NULL */
-    struct exception terms;
-    bool opted_out;
-    const struct mean *mean;               /* NULL if nothing was measured */
-    const struct workload_findings *worst; /* the one that comes closest to deciding against it */
-    double confidence_pct;                 /* of these two: */
-    struct interval overall;
-    struct interval worst_interval;
-    enum decision_kind overall_kind; /* what each of them says by itself */
-    enum decision_kind worst_kind;
-    uint64_t extend; /* the factor of its first pairs that would settle it; 0 if none would */
-    double extend_s;
-    size_t way_out; /* another side that keeps frame pointers within budget, or 0 */
-    struct interval way_out_interval;
-};
+#include "analysis/decide/decision.h"
 
 struct decisions {
     const struct findings *findings;
@@ -34,9 +11,13 @@ struct decisions {
     struct decision *items; /* in the study's order */
     size_t count;
     size_t tally[DECISION_KINDS];
+    size_t provisional;
+    bool several; /* some package has more than one processor */
 };
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy);
 /* Copies of the items, opt-outs first and then by falling overhead. */
 struct decision *decisions_ranked(const struct decisions *decisions);
+/* That of one @processor, or NULL. */
+const struct decision *decision_on(const struct decision *whole, const char *processor);
 void decisions_release(struct decisions *decisions);

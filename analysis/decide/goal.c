@@ -124,7 +124,7 @@ static bool pursue_decision(struct parts *parts, const struct study *study,
 {
     const struct plan *plan = &study->plan;
     AUTO(budget_tests)
-    tests = budget_tests_for(plan, plan->policy, target->name,
+    tests = budget_tests_for(true, plan->policy, target->name,
                              MAX(study->target_count, plan->all_targets.count), &parts->mean,
                              parts->estimates, parts->count);
     size_t nearest = SIZE_MAX;

@@ -76,6 +76,16 @@ static void note_cold_misses(struct notes *notes, const struct workload_record *
         }
 }
 
+static struct note *host_note(const struct host_state *host, const char *side)
+{
+    struct note *note = NOTE(CODE_DEPENDS_ON_HOST, "side", side);
+    note_with(note, "quiet_pct", "%+.1f", host->quiet.interval.change_pct);
+    note_with(note, "busy_pct", "%+.1f", host->busy.interval.change_pct);
+    note_with(note, "busy_pairs", "%zu", host->busy.pairs);
+    note_with(note, "pairs", "%zu", host->quiet.pairs + host->busy.pairs);
+    return note_with(note, "slowdown_pct", "%.0f", host->slowdown_pct);
+}
+
 static void annotate_workload(struct workload_findings *workload, const struct findings *findings)
 {
     if (workload->left_out) {
@@ -86,6 +96,9 @@ static void annotate_workload(struct workload_findings *workload, const struct f
         const struct comparison *primary = findings_primary(workload, side);
         for (size_t i = 0; i < workload->sides[side].doubts.count; i++)
             notes_add(&workload->notes, note_copy(&workload->sides[side].doubts.items[i]));
+        if (workload->sides[side].host.depends)
+            notes_add(&workload->notes,
+                      host_note(&workload->sides[side].host, findings_label(findings, side)));
         if (note_is(primary->reason, CODE_HAS_ZEROS))
             notes_add(&workload->notes, NOTE(CODE_HAS_ZEROS, "metric", primary->metric));
         if (workload->record->unpaired && isnan(primary->figure.interval.low_pct))

@@ -20,6 +20,13 @@ void doubts_apply(struct figure *figure)
     figure->more_pairs = NAN;
 }
 
+void doubts_apply_to(struct comparison *comparison, const struct notes *doubts)
+{
+    doubts_apply(&comparison->figure);
+    if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
+        comparison->reason = note_copy(doubts->items);
+}
+
 static struct pairing primary_pairs(const struct workload_findings *workload, size_t side)
 {
     return pairing_of(workload->record, findings_primary(workload, side)->metric,
@@ -140,11 +147,7 @@ void doubts_find(struct findings *findings, size_t side)
             continue;
         doubts_apply(&own->default_link);
         doubts_apply(&own->unadjusted);
-        for (size_t i = 0; i < own->metric_count; i++) {
-            struct comparison *comparison = &own->metrics[i];
-            doubts_apply(&comparison->figure);
-            if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
-                comparison->reason = note_copy(own->doubts.items);
-        }
+        for (size_t i = 0; i < own->metric_count; i++)
+            doubts_apply_to(&own->metrics[i], &own->doubts);
     }
 }

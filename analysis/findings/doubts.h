@@ -8,3 +8,5 @@
 void doubts_find(struct findings *findings, size_t side);
 /* Takes a verdict of negligible back, and with it the promise that more pairs would settle it. */
 void doubts_apply(struct figure *figure);
+/* The same for a @comparison, which gets the first of the @doubts as its reason. */
+void doubts_apply_to(struct comparison *comparison, const struct notes *doubts);

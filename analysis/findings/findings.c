@@ -6,13 +6,14 @@
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/doubts.h"
+#include "analysis/findings/host_state.h"
 #include "analysis/findings/origin.h"
+#include "analysis/findings/scopes.h"
 #include "analysis/findings/threats.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
-
-static const struct figure no_figure = {.interval = {NAN, NAN, NAN}, .more_pairs = NAN};
+#include "analysis/study/processor.h"
 
 /* The estimates that go into one mean. */
 struct parts {
@@ -29,18 +30,6 @@ static void parts_release(struct parts *parts)
     for (size_t i = 0; i < parts->count; i++)
         estimate_release(&parts->items[i]);
     free(parts->items);
-}
-
-static struct figure figure_of(const struct estimate *estimate, double margin_pct)
-{
-    struct figure figure = {
-        estimate->pairs, estimate->units, estimate_interval(estimate), VERDICT_INCONCLUSIVE, NAN,
-        *estimate};
-    figure.estimate.influences = NULL;
-    figure.verdict = verdict_of(&figure.interval, margin_pct);
-    if (figure.verdict == VERDICT_INCONCLUSIVE && estimate->pairs)
-        figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
-    return figure;
 }
 
 static struct estimate add_metric(struct workload_findings *workload, size_t side,
@@ -109,7 +98,7 @@ static double framed_pct(const struct workload_record *record, size_t side)
 /* In a fixed time, no count says what the work costs. */
 static void withdraw(struct comparison *comparison, const struct workload_record *record)
 {
-    comparison->figure = no_figure;
+    comparison->figure = NO_FIGURE;
     note_replace(&comparison->reason,
                  note_because(NOTE(CODE_ONLY_RATE_COUNTS), note_copy(record->clock)));
 }
@@ -121,14 +110,18 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     const struct workload_record *record = workload->record;
     const char *metric = record->primary ? record->primary : "cpu_time";
     struct side_findings *own = &workload->sides[side];
-    *own = (struct side_findings){.default_link = no_figure,
-                                  .unadjusted = no_figure,
+    *own = (struct side_findings){.default_link = NO_FIGURE,
+                                  .unadjusted = NO_FIGURE,
                                   .spread = {NAN, NAN},
                                   .total_pct = NAN,
                                   .framed_pct = framed_pct(record, side)};
     if (workload->left_out) {
         *ARRAY_PUSH(own->metrics, own->metric_count) =
-            (struct comparison){metric, no_figure, why_left_out(workload), NAN, NAN};
+            (struct comparison){.metric = metric,
+                                .figure = NO_FIGURE,
+                                .reason = why_left_out(workload),
+                                .baseline_median = NAN,
+                                .variant_median = NAN};
         own->metrics[0].figure.verdict = VERDICT_INVALID;
         return (struct estimate){0};
     }
@@ -153,8 +146,12 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
 static struct mean mean_of(const struct parts *parts, const struct estimate *estimate,
                            double margin_pct)
 {
-    struct mean mean = {parts->count,   parts->left_out,      !parts->unproven,
-                        parts->doubted, parts->single_layout, figure_of(estimate, margin_pct)};
+    struct mean mean = {.parts = parts->count,
+                        .left_out = parts->left_out,
+                        .proven = !parts->unproven,
+                        .doubted = parts->doubted,
+                        .single_layout = parts->single_layout,
+                        .figure = figure_of(estimate, margin_pct)};
     if (mean.doubted)
         doubts_apply(&mean.figure);
     return mean;
@@ -196,6 +193,7 @@ static void compare_all(struct findings *findings, size_t side)
     for (size_t w = 0; w < findings->workload_count; w++)
         estimates[w] = compare_side(&findings->workloads[w], side, findings);
     doubts_find(findings, side);
+    host_states_find(findings, side);
     AUTO(parts) suite = {0};
     for (size_t t = 0; t < findings->target_count; t++) {
         struct target_findings *target = &findings->targets[t];
@@ -204,7 +202,7 @@ static void compare_all(struct findings *findings, size_t side)
     }
     struct estimate mean = geomean_independent(suite.items, suite.count);
     if (suite.count)
-        findings->means[side] = mean_of(&suite, &mean, findings->margin_pct);
+        findings->overalls[0].means[side] = mean_of(&suite, &mean, findings->margin_pct);
 }
 
 static void add_effect(struct target_findings *target, size_t effect, struct quotient of,
@@ -257,6 +255,7 @@ static void add_workload(struct findings *findings, const struct target_record *
         .target = target,
         .record = record,
         .label = xasprintf("%s/%s", target->name, record->name),
+        .arch = target_machine(findings->study, target)->arch,
         .proof = proof_of(&findings->study->plan, target, record),
         .failed =
             record->state == WORKLOAD_FAILED || (target->failure && record->state != WORKLOAD_DONE),
@@ -279,6 +278,9 @@ static void add_targets(struct findings *findings, const struct study *study)
         const struct target_record *record = &study->targets[t];
         *ARRAY_PUSH(findings->targets, findings->target_count) =
             (struct target_findings){.record = record,
+                                     .label = xstrdup(record->name),
+                                     .arch = target_machine(study, record)->arch,
+                                     .processor = processor_name(target_machine(study, record)),
                                      .workloads = findings->workloads + findings->workload_count,
                                      .workload_count = record->workload_count};
         findings->has_failures |= record->failure != NULL;
@@ -289,13 +291,17 @@ static void add_targets(struct findings *findings, const struct study *study)
 
 struct findings findings_of(const struct study *study, double margin_pct)
 {
-    struct findings findings = {
-        .study = study, .margin_pct = margin_pct, .side_count = study->plan.variants.count};
+    struct findings findings = {.study = study,
+                                .until_decided = study->plan.goal == GOAL_DECISIONS,
+                                .margin_pct = margin_pct,
+                                .side_count = study->plan.variants.count};
+    ARRAY_PUSH(findings.overalls, findings.overall_count)->arch = study->machine.arch;
     add_targets(&findings, study);
     for (size_t side = 1; side < findings.side_count; side++)
         compare_all(&findings, side);
     if (study->plan.factorial)
         add_effects(&findings, study->plan.factorial);
+    scopes_find(&findings);
     annotate_findings(&findings);
     threats_find(&findings);
     struct strbuf command = {0};
@@ -304,11 +310,38 @@ struct findings findings_of(const struct study *study, double margin_pct)
     return findings;
 }
 
+struct strlist findings_processors(const struct findings *findings)
+{
+    struct strlist names = {0};
+    for (size_t w = 0; w < findings->workload_count; w++)
+        for (size_t side = 1; side < findings->side_count; side++) {
+            const struct scope *scope = &findings_primary(&findings->workloads[w], side)->scope;
+            for (size_t i = 0; scope->replicates && i < scope->processor_count; i++)
+                strlist_add_unique(&names, scope->processors[i].processor);
+        }
+    strlist_sort(&names);
+    return names;
+}
+
+char *findings_name(const struct findings *findings, const char *name, const char *arch)
+{
+    return findings->overall_count > 1 ? xasprintf("%s (%s)", name, text_or_unknown(arch))
+                                       : xstrdup(name);
+}
+
+static void means_release(struct mean *means)
+{
+    for (size_t side = 0; side < MAX_SIDES; side++)
+        scope_release(&means[side].scope);
+}
+
 static void workload_findings_release(struct workload_findings *workload)
 {
     for (size_t side = 0; side < MAX_SIDES; side++) {
-        for (size_t i = 0; i < workload->sides[side].metric_count; i++)
+        for (size_t i = 0; i < workload->sides[side].metric_count; i++) {
             note_free_at(&workload->sides[side].metrics[i].reason);
+            scope_release(&workload->sides[side].metrics[i].scope);
+        }
         free(workload->sides[side].metrics);
         notes_release(&workload->sides[side].doubts);
     }
@@ -325,7 +358,13 @@ void findings_release(struct findings *findings)
     for (size_t t = 0; t < findings->target_count; t++) {
         note_free_at(&findings->targets[t].compilers_differ);
         notes_release(&findings->targets[t].notes);
+        means_release(findings->targets[t].means);
+        free(findings->targets[t].label);
+        free(findings->targets[t].processor);
     }
+    for (size_t i = 0; i < findings->overall_count; i++)
+        means_release(findings->overalls[i].means);
+    free(findings->overalls);
     free(findings->workloads);
     free(findings->targets);
     notes_release(&findings->advice);

@@ -54,13 +54,9 @@ static struct estimate estimate_unpaired(const struct plan *plan,
         sides[i] = estimate_pairs(runs.pairs, runs.count);
         estimate_release(&sides[i]);
     }
-    struct estimate both = geomean_independent(sides, 2);
-    size_t runs = MIN(sides[0].pairs, sides[1].pairs);
-    return (struct estimate){.pairs = runs,
-                             .units = runs,
-                             .value = sides[1].value - sides[0].value,
-                             .error = 2 * both.error,
-                             .df = both.df};
+    struct estimate ratio = geomean_ratio(&sides[1], &sides[0]);
+    ratio.pairs = ratio.units = MIN(sides[0].pairs, sides[1].pairs);
+    return ratio;
 }
 
 static const struct origin_rules rules[ORIGIN_KINDS] = {

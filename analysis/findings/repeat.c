@@ -82,15 +82,30 @@ void repeat_import(struct strbuf *out, const struct study *study)
     add_command(out, "import", &study->plan.imports);
 }
 
+static void add_only(struct strbuf *out, const char *target)
+{
+    AUTO_FREE char *name = text_literal_glob(target);
+    AUTO_FREE char *glob = xasprintf("%s/*", name);
+    add_word(out, " --only", glob);
+}
+
 char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
                        uint64_t factor)
 {
     struct strbuf out = {0};
-    AUTO_FREE char *name = text_literal_glob(target);
-    AUTO_FREE char *glob = xasprintf("%s/*", name);
     add_command(&out, "run", &plan->suites);
     add_word(&out, " -o", dir);
     strbuf_printf(&out, " --extend %" PRIu64, factor);
-    add_word(&out, " --only", glob);
+    add_only(&out, target);
+    return strbuf_take(&out);
+}
+
+char *repeat_replicate(const char *dir, const char *target)
+{
+    struct strbuf out = {0};
+    add_word(&out, "fpab replicate", dir);
+    if (target)
+        add_only(&out, target);
+    strbuf_puts(&out, " -o replicate");
     return strbuf_take(&out);
 }

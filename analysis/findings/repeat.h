@@ -9,3 +9,5 @@ void repeat_import(struct strbuf *out, const struct study *study);
 /* The one that brings @target of the study in @dir to @factor times its first pairs. */
 char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
                        uint64_t factor);
+/* The one that adds a replicate of the evidence in @dir; of all targets if @target is NULL. */
+char *repeat_replicate(const char *dir, const char *target);

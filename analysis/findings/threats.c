@@ -3,8 +3,10 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/replicates.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/processor.h"
 
 enum { MAX_NAMED = 8 };
 
@@ -58,6 +60,15 @@ static bool has_weak_proof(const struct workload_findings *workload)
     return workload->weak_proof;
 }
 
+static bool depends_on_host(const struct workload_findings *workload)
+{
+    for (size_t i = 0; i < workload->notes.count; i++)
+        if (note_is(&workload->notes.items[i], CODE_DEPENDS_ON_HOST) ||
+            note_is(workload->notes.items[i].cause, CODE_DEPENDS_ON_HOST))
+            return true;
+    return false;
+}
+
 static bool is_unprofiled(const struct workload_findings *workload)
 {
     return !workload->profile;
@@ -76,6 +87,7 @@ static const struct kind {
     {CODE_UNPAIRED, is_unpaired},
     {CODE_SEQUENTIAL, is_sequential},
     {CODE_EXTENDED, is_extended},
+    {CODE_DEPENDS_ON_HOST, depends_on_host},
     {CODE_LITTLE_REBUILT, is_mostly_elsewhere},
     {CODE_UNPROFILED, is_unprofiled},
 };
@@ -118,7 +130,7 @@ static void add_conditions(struct notes *threats, const struct machine *machine,
         notes_add(threats, NOTE(CODE_MACHINE_NOT_IDEAL, "conditions", list));
 }
 
-void threats_find(struct findings *findings)
+static void add_setting(struct findings *findings)
 {
     const struct study *study = findings->study;
     notes_add(&findings->threats, NOTE(CODE_ONE_SETTING));
@@ -136,6 +148,25 @@ void threats_find(struct findings *findings)
         notes_add(&findings->threats, note_with(NOTE(models.count > 1 ? CODE_SEVERAL_PROCESSORS
                                                                       : CODE_SEVERAL_MACHINES),
                                                 "machines", "%zu", machines));
+}
+
+static void add_settings(struct findings *findings)
+{
+    AUTO(strlist) processors = findings_processors(findings);
+    notes_add(&findings->threats, processors.count > findings->overall_count
+                                      ? note_with(NOTE(CODE_PROCESSORS_NO_SAMPLE), "processors",
+                                                  "%zu", processors.count)
+                                      : NOTE(CODE_ONE_SETTING));
+    for (size_t i = 0; i < processors.count; i++)
+        if (text_ends_with(processors.items[i], MODEL_UNKNOWN))
+            notes_add(&findings->threats, NOTE(CODE_MODEL_UNKNOWN));
+    for (size_t i = 0; i < findings->replicates->sitting_count; i++)
+        add_conditions(&findings->threats, &findings->replicates->sittings[i].study.machine, false);
+}
+
+void threats_find(struct findings *findings)
+{
+    (findings->replicates ? add_settings : add_setting)(findings);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         add_kind(findings, &kinds[i]);
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/doubts.h"
 #include "analysis/report/report.h"
+#include "analysis/report/studies.h"
 
 /* A spreadsheet would run a cell that starts like a formula. */
 static void add_text(struct strbuf *out, const char *text)
@@ -20,32 +22,61 @@ static void add_numbers(struct strbuf *out, const double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         strbuf_printf(out, isfinite(numbers[i]) ? "%.15g," : ",", numbers[i]);
+}
+
+static void end_row(struct strbuf *out)
+{
     out->data[out->length - 1] = '\n';
 }
 
-static void add_comparison(struct strbuf *out, const struct findings *findings,
-                           const struct workload_findings *workload, size_t side, size_t metric)
+/* The row of a comparison, or with @processor that of its figure there. */
+static void add_row(struct strbuf *out, const struct findings *findings,
+                    const struct workload_findings *workload, size_t side,
+                    const struct comparison *row, const struct processor_figure *processor)
 {
     const struct workload_record *record = workload->record;
-    const struct comparison *row = &workload->sides[side].metrics[metric];
-    const struct figure *figure = &row->figure;
+    struct figure figure =
+        processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
+    if (workload->sides[side].doubts.count)
+        doubts_apply(&figure);
     const char *const texts[] = {workload->target->name,
                                  record->name,
                                  findings_label(findings, 0),
                                  findings_label(findings, side),
                                  row->metric,
-                                 metric ? "false" : "true",
-                                 verdict_names[figure->verdict],
+                                 row == findings_primary(workload, side) ? "true" : "false",
+                                 verdict_names[figure.verdict],
                                  proof_status_names[workload->proof.status],
                                  schedule_names[record->schedule]};
-    const double numbers[] = {
-        (double)figure->pairs,       record->single_layout ? 1 : (double)figure->units,
-        figure->interval.change_pct, figure->interval.low_pct,
-        figure->interval.high_pct,   row->baseline_median,
-        row->variant_median};
+    const double numbers[] = {(double)figure.pairs,
+                              record->single_layout ? 1 : (double)figure.units,
+                              figure.interval.change_pct,
+                              figure.interval.low_pct,
+                              figure.interval.high_pct,
+                              processor ? NAN : row->baseline_median,
+                              processor ? NAN : row->variant_median};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         add_text(out, texts[i]);
     add_numbers(out, numbers, COUNT_OF(numbers));
+    if (findings->replicates) {
+        const struct interval elsewhere = processor ? NO_INTERVAL : row->scope.elsewhere;
+        const double more[] = {(double)(processor ? processor->replicates : row->scope.replicates),
+                               elsewhere.low_pct, elsewhere.high_pct};
+        add_text(out, workload->arch);
+        add_text(out, processor ? processor->processor : "mean");
+        add_numbers(out, more, COUNT_OF(more));
+    }
+    end_row(out);
+}
+
+static void add_comparison(struct strbuf *out, const struct findings *findings,
+                           const struct workload_findings *workload, size_t side, size_t metric)
+{
+    const struct comparison *row = &workload->sides[side].metrics[metric];
+    add_row(out, findings, workload, side, row, NULL);
+    for (size_t i = 0;
+         findings->replicates && row->scope.replicates && i < row->scope.processor_count; i++)
+        add_row(out, findings, workload, side, row, &row->scope.processors[i]);
 }
 
 void report_csv(struct strbuf *out, const struct findings *findings,
@@ -53,16 +84,19 @@ void report_csv(struct strbuf *out, const struct findings *findings,
 {
     (void)options;
     strbuf_puts(out, "target,workload,baseline,variant,metric,primary,verdict,proof,schedule,n,"
-                     "layouts,change_pct,low_pct,high_pct,baseline_median,variant_median\n");
+                     "layouts,change_pct,low_pct,high_pct,baseline_median,variant_median");
+    strbuf_puts(out, findings->replicates
+                         ? ",arch,processor,replicates,elsewhere_low_pct,elsewhere_high_pct\n"
+                         : "\n");
     for (size_t side = 1; side < findings->side_count; side++)
         for (size_t w = 0; w < findings->workload_count; w++)
             for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
                 add_comparison(out, findings, &findings->workloads[w], side, i);
 }
 
-static void add_samples(struct strbuf *out, const struct plan *plan, const char *target,
-                        const struct workload_record *workload)
+static void add_samples(struct strbuf *out, const struct replicate *result)
 {
+    const struct workload_record *workload = result->workload->record;
     const struct series *series = &workload->series;
     for (size_t run = 0; run < series->count * series->sides; run++) {
         size_t round = run / series->sides, position = run % series->sides,
@@ -73,11 +107,16 @@ static void add_samples(struct strbuf *out, const struct plan *plan, const char 
                                       series->columns[i].values[round * series->sides + side]};
             if (isnan(numbers[4]))
                 continue;
-            add_text(out, target);
+            add_text(out, result->target->record->name);
             add_text(out, workload->name);
-            add_text(out, plan->variants.items[side]);
+            add_text(out, findings_label(&result->sitting->findings, side));
             add_text(out, series->columns[i].metric);
             add_numbers(out, numbers, COUNT_OF(numbers));
+            if (result->sitting->name) {
+                add_text(out, result->sitting->name);
+                add_text(out, result->target->processor);
+            }
+            end_row(out);
         }
     }
 }
@@ -86,9 +125,7 @@ void report_samples(struct strbuf *out, const struct findings *findings,
                     const struct report_options *options)
 {
     (void)options;
-
-    strbuf_puts(out, "target,workload,variant,metric,side,round,layout,position,value\n");
-    for (size_t w = 0; w < findings->workload_count; w++)
-        add_samples(out, &findings->study->plan, findings->workloads[w].target->name,
-                    findings->workloads[w].record);
+    strbuf_printf(out, "target,workload,variant,metric,side,round,layout,position,value%s\n",
+                  findings->replicates ? ",study,processor" : "");
+    studies_write_each(out, findings, add_samples);
 }

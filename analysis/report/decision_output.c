@@ -3,17 +3,27 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/base/text.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
+#include "analysis/report/studies.h"
 
 void decision_output_table(struct table *table, const struct decision *items, size_t count)
 {
-    table->alignment = "llrrl";
-    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval", "worst workload");
+    table->alignment = "llrrll";
+    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval", "rests on",
+                "worst workload");
     for (const struct decision *decision = items; decision < items + count; decision++) {
-        table_add(table, "%s", decision->target->record->name);
+        table_add(table, "%s", decision->target->label);
         table_add(table, "%s", decision_names[decision->kind]);
         strlist_take(&table->cells, phrase_change(&decision->overall));
         strlist_take(&table->cells, phrase_interval(&decision->overall));
+        if (decision->provisional)
+            table_add(table, "one: provisional");
+        else if (decision->rule == COMBINE_WEIGHTS)
+            table_add(table, "the fleet");
+        else
+            table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
         AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
         if (decision->obstacle)
             table_add(table, "(cannot be judged)");
@@ -30,19 +40,22 @@ static void render_reasons(struct strbuf *out, const struct decision *decision,
         return;
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *command = phrase_extension(decision, &decisions->findings->study->plan, dir);
+    AUTO_FREE char *command = phrase_extension(decision, decisions->findings, dir);
     AUTO_FREE char *text =
-        xasprintf("%s: %s %s%s%s", decision->target->record->name, grounds, loss ? loss : "",
+        xasprintf("%s: %s %s%s%s", decision->target->label, grounds, loss ? loss : "",
                   command ? "\n    " : "", command ? command : "");
     paragraph_render(out, "- ", text, width);
 }
 
-static void note_stranger(struct strbuf *out, const char *name, const struct plan *plan,
+static void note_stranger(struct strbuf *out, const char *name, const struct findings *findings,
                           size_t width)
 {
-    AUTO_FREE char *text = xasprintf("The policy names '%s', which is not in this study.", name);
-    if (!strlist_has(&plan->targets, name))
-        paragraph_render(out, "- ", text, width);
+    for (size_t t = 0; t < findings->target_count; t++)
+        if (text_equal(findings->targets[t].record->name, name))
+            return;
+    AUTO_FREE char *text = xasprintf("The policy names '%s', which is not in %s.", name,
+                                     findings->replicates ? "these studies" : "this study");
+    paragraph_render(out, "- ", text, width);
 }
 
 void decision_output_text(struct strbuf *out, const struct decisions *decisions, const char *dir,
@@ -50,25 +63,32 @@ void decision_output_text(struct strbuf *out, const struct decisions *decisions,
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     AUTO_FREE char *policy = phrase_policy(decisions);
-    AUTO_FREE char *head =
-        xasprintf("%zu keep, %zu opt-out, %zu undecided. %s", decisions->tally[DECISION_KEEP],
-                  decisions->tally[DECISION_OPT_OUT], decisions->tally[DECISION_UNDECIDED], policy);
+    AUTO_FREE char *where = processors_of_decisions(decisions);
+    AUTO_FREE char *head = xasprintf(
+        "%zu keep, %zu opt-out, %zu undecided. %s %s", decisions->tally[DECISION_KEEP],
+        decisions->tally[DECISION_OPT_OUT], decisions->tally[DECISION_UNDECIDED], policy, where);
     paragraph_render(out, "", head, width);
     strbuf_putc(out, '\n');
     AUTO(table) table = {0};
     decision_output_table(&table, ranked, decisions->count);
     table_render(&table, out, width);
+    if (decisions->several) {
+        AUTO(by_processor) each = by_processor_decisions(decisions, ranked, decisions->count);
+        strbuf_puts(out, "\nEach processor's decision:\n");
+        by_processor_render(out, &each, "package", width);
+    }
 
     AUTO(strbuf) notes = {0};
-    const struct plan *plan = &decisions->findings->study->plan;
+    const struct findings *findings = decisions->findings;
     for (size_t i = 0; i < decisions->count; i++)
         render_reasons(&notes, &ranked[i], decisions, dir, width);
     for (size_t i = 0; i < decisions->policy->exception_count; i++)
-        note_stranger(&notes, decisions->policy->exceptions[i].package, plan, width);
+        note_stranger(&notes, decisions->policy->exceptions[i].package, findings, width);
     for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
-        note_stranger(&notes, decisions->policy->opted_out.items[i], plan, width);
+        note_stranger(&notes, decisions->policy->opted_out.items[i], findings, width);
     if (notes.length)
         strbuf_printf(out, "\n%s", notes.data);
+    studies_render_apart(out, findings, false, width);
 }
 
 static json *put_interval(json *object, const struct interval *interval, double budget_pct)
@@ -84,6 +104,33 @@ static void put_text(json *object, const char *key, char *owned)
     free(owned);
 }
 
+static json *processors_json(const struct decision *whole)
+{
+    json *list = json_array();
+    for (size_t i = 0; i < whole->processor_count; i++) {
+        const struct decision *own = &whole->processors[i];
+        json *item = json_push(list, json_object());
+        json_set(item, "processor", json_string(own->processor));
+        json_set(item, "decision", json_string(decision_names[own->kind]));
+        json_set(item, "reason_code", json_string(own->reason));
+        phrase_fields(item, own->overall);
+    }
+    return list;
+}
+
+static void put_scope(json *item, const struct decision *decision)
+{
+    static const char *const remedies[] = {
+        [REMEDY_PAIRS] = "more-pairs", [REMEDY_MACHINE] = "another-machine"};
+    json_set(item, "arch", json_string(decision->target->arch));
+    json_set(item, "provisional", json_bool(decision->provisional));
+    json_set(item, "combine", json_string(combine_names[decision->rule]));
+    json_set(item, "processor", json_string(decision->processor));
+    json_set(item, "processors", processors_json(decision));
+    json_set(item, "settled_by", json_string(remedies[decision->remedy]));
+    json_set(item, "measure_on", json_string(decision->wanted));
+}
+
 void decision_output_json(struct strbuf *out, const struct decisions *decisions, const char *dir)
 {
     const struct plan *plan = &decisions->findings->study->plan;
@@ -92,7 +139,7 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
     json_set(root, "variant", json_string(plan->variants.items[decisions->side]));
     json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
     json_set(root, "zone_pct", json_number(decisions->zone_pct));
-    json_set(root, "any_time", json_bool(plan->goal == GOAL_DECISIONS));
+    json_set(root, "any_time", json_bool(decisions->findings->until_decided));
     json *list = json_set(root, "decisions", json_array());
     for (const struct decision *decision = decisions->items;
          decision < decisions->items + decisions->count; decision++) {
@@ -114,7 +161,9 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
         json_set(item, "reason_code", json_string(decision->reason));
         put_text(item, "loses", phrase_loss(decision, decisions->side));
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
-        put_text(item, "command", phrase_extension(decision, plan, dir));
+        put_text(item, "command", phrase_extension(decision, decisions->findings, dir));
+        put_scope(item, decision);
     }
+    studies_put(root, decisions->findings);
     json_render(out, root);
 }

@@ -4,9 +4,9 @@
 #include "analysis/decide/decisions.h"
 #include "analysis/report/table.h"
 
-/* @dir is the study's folder, for the commands that it suggests. */
+/* @dir is for the commands that it suggests, as in phrase_extension(). */
 void decision_output_text(struct strbuf *out, const struct decisions *decisions, const char *dir,
                           size_t width);
 void decision_output_json(struct strbuf *out, const struct decisions *decisions, const char *dir);
-/* Adds a heading and a row for each of @count packages, in five columns. */
+/* Adds a heading and a row for each of @count packages. */
 void decision_output_table(struct table *table, const struct decision *items, size_t count);

@@ -7,6 +7,7 @@
 #include "analysis/base/text.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/studies.h"
 
 char *details_machine(const struct machine *machine)
 {
@@ -146,14 +147,16 @@ struct table details_metrics(const struct workload_findings *workload, size_t si
     return table;
 }
 
-static void render_workload(struct strbuf *out, const struct workload_findings *workload,
-                            size_t side, const struct plan *plan, size_t width)
+static void render_workload(struct strbuf *out, const struct workload_findings *pooled, size_t side,
+                            const struct plan *plan, size_t width)
 {
+    const struct workload_findings *workload = replicates_lead(pooled);
     const struct workload_record *record = workload->record;
     const struct spread *spread = &workload->sides[side].spread;
     AUTO_FREE char *reason = sentence_of(record->schedule_reason);
     AUTO(strbuf) head = {0};
-    strbuf_printf(&head, "%s: %s", workload->label,
+    strbuf_printf(&head, "%s%s%s: %s", pooled->label, pooled->replicates ? ", in " : "",
+                  pooled->replicates ? pooled->replicates->lead.sitting->name : "",
                   record->unpaired ? "unpaired." : schedule_names[record->schedule]);
     if (!record->unpaired)
         strbuf_printf(&head, " on CPU %s (%s).", text_or_unknown(record->cpus),
@@ -169,6 +172,11 @@ static void render_workload(struct strbuf *out, const struct workload_findings *
     if (!isnan(spread->layout_sd))
         strbuf_printf(&head, " A pair's sd: %.2f points from layouts, %.2f from runs.",
                       100 * spread->layout_sd, 100 * spread->run_sd);
+    const struct host_state *host = &workload->sides[side].host;
+    if (host->varied)
+        strbuf_printf(&head, " On a quiet host %+.2f%%, and on one %.0f%% slower %+.2f%%.",
+                      host->quiet.interval.change_pct, host->slowdown_pct,
+                      host->busy.interval.change_pct);
     if (!isnan(workload->rebuilt_pct))
         strbuf_printf(&head, " %.0f%% of its CPU time is in rebuilt code.", workload->rebuilt_pct);
     AUTO(table) time = details_time(record, plan);
@@ -187,7 +195,13 @@ static void render_workload(struct strbuf *out, const struct workload_findings *
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width)
 {
-    render_machine(out, findings->study, width);
+    if (findings->replicates) {
+        AUTO(table) studies = studies_table(findings->replicates);
+        strbuf_putc(out, '\n');
+        table_render(&studies, out, width);
+    } else {
+        render_machine(out, findings->study, width);
+    }
     for (size_t side = 1; side < findings->side_count; side++)
         for (size_t t = 0; t < findings->target_count; t++) {
             const struct target_findings *target = &findings->targets[t];

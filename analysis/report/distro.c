@@ -1,6 +1,7 @@
 #include "analysis/report/distro.h"
 
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
 #include "analysis/report/table.h"
 
 #define BOTH_FLAGS "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
@@ -34,19 +35,18 @@ static const struct distro {
 
 static char *justify(const struct decision *decision, const struct decisions *decisions)
 {
-    const struct study *study = decisions->findings->study;
     const struct target_record *target = decision->target->record;
-    AUTO_FREE char *setting = phrase_setting(study);
+    AUTO_FREE char *setting = phrase_setting(decisions->findings);
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-
+    AUTO_FREE char *where = processors_of_decision(decision);
     bool overrides = target->build_count && target->builds[0].own_frame_flags.count;
     return xasprintf(
         "Frame pointers change the time of %s by %+.2f%% (%zu workload%s, %zu pairs of runs over "
-        "random layouts, with the flag proven from the binaries; %s). %s %s%s%sTo repeat it: %s",
-        target->name, decision->overall.change_pct, target->workload_count,
-        target->workload_count == 1 ? "" : "s", decision->mean->figure.pairs, setting, grounds,
-        loss ? loss : "", loss ? " " : "",
+        "random layouts, with the flag proven from the binaries; %s). %s %s %s%s%sTo repeat it: %s",
+        decision->target->label, decision->mean->figure.interval.change_pct,
+        decision->target->workload_count, decision->target->workload_count == 1 ? "" : "s",
+        decision->mean->figure.pairs, setting, grounds, where, loss ? loss : "", loss ? " " : "",
         overrides ? "Its build passes a frame-pointer flag of its own, which must be changed too. "
                   : "",
         decisions->findings->command);
@@ -58,8 +58,10 @@ static void render_package(struct strbuf *out, const struct decision *decision,
 {
     bool comes_back = distro->on_by_default && decision->kind == DECISION_KEEP;
     AUTO_FREE char *head =
-        xasprintf("%s: %s this %s.%s", decision->target->record->name,
-                  comes_back ? "remove" : "add", distro->place, comes_back ? "" : distro->also);
+        xasprintf("%s: %s this %s%s.%s", decision->target->label, comes_back ? "remove" : "add",
+                  distro->place,
+                  decisions->findings->overall_count > 1 ? ", for that architecture alone" : "",
+                  comes_back ? "" : distro->also);
     AUTO_FREE char *ticket = justify(decision, decisions);
     strbuf_putc(out, '\n');
     paragraph_render(out, "== ", head, width);

@@ -8,6 +8,7 @@
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/studies.h"
 
 static void add_case(struct strbuf *out, const struct workload_findings *workload, size_t side,
                      const struct findings *findings)
@@ -23,9 +24,14 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
                                   verdict_names[figure->verdict], figure->interval.change_pct,
                                   row->metric, interval, proof_status_names[workload->proof.status])
                       : sentence_of(row->reason);
-    markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">",
-           workload->target->name, workload->record->name, findings_label(findings, side),
-           findings_label(findings, 0), workload->record->series.spent_s);
+    AUTO_FREE char *elsewhere = phrase_interval(&row->scope.elsewhere);
+    if (row->scope.processor_count > 1)
+        string_replace(&message, xasprintf("%s; the mean over %zu processors, elsewhere %s",
+                                           message, row->scope.processor_count, elsewhere));
+    AUTO_FREE char *package = findings_name(findings, workload->target->name, workload->arch);
+    markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">", package,
+           workload->record->name, findings_label(findings, side), findings_label(findings, 0),
+           workload->record->series.spent_s);
     if (elements[figure->verdict])
         markup(out,
                figure->verdict == VERDICT_INCONCLUSIVE ? "<%s message=\"%s\"/>"
@@ -113,10 +119,18 @@ static void add_go_value(struct strbuf *out, const struct workload_record *workl
     strbuf_puts(out, reported && !is_time ? "" : "/op");
 }
 
-static void add_go_lines(struct strbuf *out, const struct plan *plan, const char *target,
-                         const struct workload_record *workload)
+static void add_go_lines(struct strbuf *out, const struct replicate *result)
 {
+    const struct workload_record *workload = result->workload->record;
     const struct series *series = &workload->series;
+    if (result->workload->left_out)
+        return;
+    /* benchstat keeps results apart by such lines. */
+    if (result->sitting->name) {
+        add_go_word(out, "cpu: ", result->target->processor);
+        add_go_word(out, "\nstudy: ", result->sitting->name);
+        strbuf_putc(out, '\n');
+    }
     for (size_t run = (workload->single_layout ? 0 : series_count(series, false)) * series->sides;
          run < series->count * series->sides; run++) {
         AUTO(strbuf) values = {0};
@@ -126,9 +140,10 @@ static void add_go_lines(struct strbuf *out, const struct plan *plan, const char
                              series->columns[i].values[run]);
         if (!values.length)
             continue;
-        add_go_word(out, "BenchmarkFpab/", target);
+        add_go_word(out, "BenchmarkFpab/", result->target->record->name);
         add_go_word(out, "/", workload->name);
-        add_go_word(out, "/variant=", plan->variants.items[run % series->sides]);
+        add_go_word(out,
+                    "/variant=", findings_label(&result->sitting->findings, run % series->sides));
         /* Without a count of threads, a name that ends in digits would lose them. */
         strbuf_printf(out, "-1\t1%s\n", values.data);
     }
@@ -138,11 +153,6 @@ void report_go(struct strbuf *out, const struct findings *findings,
                const struct report_options *options)
 {
     (void)options;
-
     strbuf_puts(out, "goos: linux\n");
-    for (size_t w = 0; w < findings->workload_count; w++) {
-        const struct workload_findings *workload = &findings->workloads[w];
-        if (!workload->left_out)
-            add_go_lines(out, &findings->study->plan, workload->target->name, workload->record);
-    }
+    studies_write_each(out, findings, add_go_lines);
 }

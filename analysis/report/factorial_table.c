@@ -54,7 +54,7 @@ struct table factorial_table(const struct findings *findings)
         const struct target_findings *target = &findings->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
             add_row(&table, &target->workloads[w].effects, target->workloads[w].label, "");
-        add_row(&table, &target->effects, target->record->name, " geomean");
+        add_row(&table, &target->effects, target->label, " geomean");
     }
     return table;
 }

@@ -1,9 +1,14 @@
 #include "analysis/report/forest.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "analysis/report/markup.h"
+#include "analysis/report/phrases.h"
 #include "analysis/stats/numeric.h"
+
+/* In pixels: the band of a row's own figure, and the most and the least for each processor. */
+enum { MAIN_HEIGHT = 24, MAX_PITCH = 7, MIN_PITCH = 2, ROOM_FOR_PROCESSORS = 60, COLOURS = 12 };
 
 struct scale scale_over(double low, double high)
 {
@@ -20,24 +25,58 @@ double scale_place(const struct scale *scale, double value)
     return 100 * fmin(fmax((value - scale->low) / (scale->high - scale->low), 0), 1);
 }
 
-struct scale forest_scale(const struct decisions *decisions)
+/* Holds zero, the budget and the estimates, but lets a few wild intervals run off. */
+static struct scale scale_for(const struct interval *intervals, size_t count, double budget)
 {
-    double budget = decisions->policy->budget_pct, low = 0, high = budget, least = 0, most = budget;
-    for (size_t i = 0; i < decisions->count; i++) {
-        const struct interval *interval = &decisions->items[i].overall;
+    double low = 0, high = budget, least = 0, most = budget;
+    AUTO_FREE double *reaches = xcalloc(count, sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        const struct interval *interval = &intervals[i];
         least = fmin(least, fmax(interval->change_pct, isnan(interval->change_pct) ? 0 : -50));
         most = fmax(most, fmin(interval->change_pct, isnan(interval->change_pct) ? 0 : 100));
         low = fmin(low, interval->low_pct);
         high = fmax(high, interval->high_pct);
+        reaches[i] = fmin(fmax((interval->high_pct - interval->low_pct) / 2, 0), 50);
     }
-    AUTO_FREE double *reaches = xcalloc(decisions->count, sizeof(double));
-    for (size_t i = 0; i < decisions->count; i++)
-        reaches[i] = fmin(
-            fmax((decisions->items[i].overall.high_pct - decisions->items[i].overall.low_pct) / 2,
-                 0),
-            50);
-    double slack = fmax((most - least) / 3, 1.2 * numeric_median(reaches, decisions->count));
+    double slack = fmax((most - least) / 3, 1.2 * numeric_median(reaches, count));
     return scale_over(fmax(low, least - slack), fmin(high, most + slack));
+}
+
+static size_t pitch_of(const struct forest *forest)
+{
+    return MAX(MIN(ROOM_FOR_PROCESSORS / MAX(forest->processors.count, 1), MAX_PITCH), MIN_PITCH);
+}
+
+struct forest forest_of(const struct decisions *decisions)
+{
+    struct forest forest = {.row_height = MAIN_HEIGHT};
+    if (decisions->several) {
+        forest.processors = findings_processors(decisions->findings);
+        forest.row_height += pitch_of(&forest) * forest.processors.count + MAX_PITCH;
+    }
+    AUTO_FREE struct interval *intervals = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < decisions->count; i++) {
+        const struct mean *mean = decisions->several ? decisions->items[i].mean : NULL;
+        *ARRAY_PUSH(intervals, count) = mean ? mean->scope.elsewhere : decisions->items[i].overall;
+        for (size_t p = 0; mean && p < mean->scope.processor_count; p++)
+            *ARRAY_PUSH(intervals, count) = mean->scope.processors[p].interval;
+    }
+    forest.scale = scale_for(intervals, count, decisions->policy->budget_pct);
+    return forest;
+}
+
+struct forest_row forest_row_of(const struct forest *forest, const struct decision *decision)
+{
+    return (struct forest_row){
+        decision_names[decision->kind], decision->terms.budget_pct, decision->mean,
+        forest->processors.count && decision->mean ? decision->mean->figure.interval
+                                                   : decision->overall};
+}
+
+struct forest_row forest_row_of_all(const struct mean *overall, double budget_pct)
+{
+    return (struct forest_row){"", budget_pct, overall, overall->figure.interval};
 }
 
 void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct)
@@ -57,39 +96,91 @@ static void draw_rule(struct strbuf *out, const char *class, double place)
            place);
 }
 
+/* Each @y is in percent of the row's height. */
 static void draw_span(struct strbuf *out, const struct scale *scale, const char *class, double low,
-                      double high)
+                      double high, double y)
 {
     if (!isnan(low))
-        markup(out, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"50%%\" y2=\"50%%\"/>",
-               class, scale_place(scale, low), scale_place(scale, high));
+        markup(out, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%.3g%%\" y2=\"%.3g%%\"/>",
+               class, scale_place(scale, low), scale_place(scale, high), y, y);
 }
 
 /* Marks an interval that goes on past the edge. It hides the end of the bar beneath it. */
-static void draw_arrow(struct strbuf *out, int place, int inward)
+static void draw_arrow(struct strbuf *out, int place, int inward, double y)
 {
     markup(out,
-           "<svg class=\"more\" x=\"%d%%\" y=\"50%%\"><path class=\"paper\" d=\"M0-3h%dv6H0z\"/>"
+           "<svg class=\"more\" x=\"%d%%\" y=\"%.3g%%\"><path class=\"paper\" d=\"M0-3h%dv6H0z\"/>"
            "<path d=\"M0 0l%d-6v12z\"/></svg>",
-           place, 9 * inward, 9 * inward);
+           place, y, 9 * inward, 9 * inward);
 }
 
-void forest_row(struct strbuf *out, const struct scale *scale, const char *class, double budget_pct,
-                const struct interval *inner, const struct interval *outer)
+static void draw_dot(struct strbuf *out, const struct scale *scale, double value, double y,
+                     double radius)
 {
-    draw_rule(out, "zero", scale_place(scale, 0));
-    draw_rule(out, "budget", scale_place(scale, budget_pct));
-    if (isnan(inner->change_pct))
-        return;
-    outer = outer ? outer : inner;
-    markup(out, "<g class=\"%s\">", class);
-    draw_span(out, scale, "outer", outer->low_pct, outer->high_pct);
+    markup(out, "<circle cx=\"%.2f%%\" cy=\"%.3g%%\" r=\"%g\"/>", scale_place(scale, value), y,
+           radius);
+}
+
+static void draw_main(struct strbuf *out, const struct forest *forest, const struct forest_row *row)
+{
+    const struct scale *scale = &forest->scale;
+    const struct interval *inner = &row->mean->figure.interval, *outer = &row->printed,
+                          *elsewhere = &row->mean->scope.elsewhere;
+    double y = 50.0 * MAIN_HEIGHT / (double)forest->row_height;
+    markup(out, "<g class=\"%s\">", *row->kind ? row->kind : "all");
+    draw_span(out, scale, "elsewhere", elsewhere->low_pct, elsewhere->high_pct, y);
+    draw_span(out, scale, "outer", outer->low_pct, outer->high_pct, y);
     draw_span(out, scale, "inner", fmax(inner->low_pct, outer->low_pct),
-              fmin(inner->high_pct, outer->high_pct));
-    if (outer->low_pct < scale->low)
-        draw_arrow(out, 0, 1);
-    if (outer->high_pct > scale->high)
-        draw_arrow(out, 100, -1);
-    markup(out, "<circle cx=\"%.2f%%\" cy=\"50%%\" r=\"4\"/></g>",
-           scale_place(scale, inner->change_pct));
+              fmin(inner->high_pct, outer->high_pct), y);
+    if (fmin(outer->low_pct, elsewhere->low_pct) < scale->low)
+        draw_arrow(out, 0, 1, y);
+    if (fmax(outer->high_pct, elsewhere->high_pct) > scale->high)
+        draw_arrow(out, 100, -1, y);
+    draw_dot(out, scale, inner->change_pct, y, 4);
+    markup(out, "</g>");
+}
+
+const char *forest_caption(const struct forest *forest)
+{
+    return forest->processors.count
+               ? "A thick bar is the 95% interval of the mean over processors, and the pale band "
+                 "around it is where a study on another processor should fall. Below it is each "
+                 "processor's 95% interval. Decisions go by wider ones."
+               : "Thick bars are 95% intervals. Thin lines, and the packages' printed intervals, "
+                 "are "
+                 "the wider ones that decide.";
+}
+
+char *forest_colour(size_t index)
+{
+    return xasprintf("processor p%zu", index % COLOURS);
+}
+
+void forest_draw(struct strbuf *out, const struct forest *forest, const struct forest_row *row)
+{
+    const struct scale *scale = &forest->scale;
+    draw_rule(out, "zero", scale_place(scale, 0));
+    draw_rule(out, "budget", scale_place(scale, row->budget_pct));
+    if (!row->mean || isnan(row->mean->figure.interval.change_pct))
+        return;
+    draw_main(out, forest, row);
+    double pitch = (double)pitch_of(forest);
+    for (size_t i = 0; i < forest->processors.count; i++) {
+        const struct processor_figure *own =
+            scope_find(&row->mean->scope, forest->processors.items[i]);
+        if (!own)
+            continue;
+        double y = 100 * (MAIN_HEIGHT + pitch * ((double)i + 0.5)) / (double)forest->row_height;
+        AUTO_FREE char *colour = forest_colour(i);
+        AUTO_FREE char *reach = phrase_reach(&own->interval);
+        markup(out, "<g class=\"%s\"><title>%s: %s</title>", colour, own->processor, reach);
+        draw_span(out, scale, "outer", own->interval.low_pct, own->interval.high_pct, y);
+        draw_dot(out, scale, own->interval.change_pct, y, fmax(pitch / 2.5, 1.5));
+        markup(out, "</g>");
+    }
+}
+
+void forest_release(struct forest *forest)
+{
+    strlist_release(&forest->processors);
 }

@@ -13,9 +13,31 @@ struct scale scale_over(double low, double high);
 /* Where @value lies, from 0 to 100; what lies beyond the scale is put at its end. */
 double scale_place(const struct scale *scale, double value);
 
-/* Holds zero, the budget and the estimates, but lets a few wild intervals run off. */
-struct scale forest_scale(const struct decisions *decisions);
-/* The contents of an SVG element each: the ticks' labels, and one row. @outer may be NULL. */
+/* The contents of an SVG element: the ticks' labels. */
 void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct);
-void forest_row(struct strbuf *out, const struct scale *scale, const char *class, double budget_pct,
-                const struct interval *inner, const struct interval *outer);
+
+/* One package, or the mean of all. It borrows. */
+struct forest_row {
+    const char *kind; /* of its decision; "" if it has none */
+    double budget_pct;
+    const struct mean *mean; /* may be NULL */
+    struct interval printed; /* with one processor the interval that decides, and else the mean's */
+};
+
+/* What all rows share. */
+struct forest {
+    struct scale scale;
+    struct strlist processors; /* empty unless some package has several */
+    size_t row_height;
+};
+
+struct forest forest_of(const struct decisions *decisions);
+struct forest_row forest_row_of(const struct forest *forest, const struct decision *decision);
+struct forest_row forest_row_of_all(const struct mean *overall, double budget_pct);
+/* The contents of an SVG element, which has the forest's row height. */
+void forest_draw(struct strbuf *out, const struct forest *forest, const struct forest_row *row);
+/* How to read it. */
+const char *forest_caption(const struct forest *forest);
+/* The class that gives processor number @index its colour. The caller's. */
+char *forest_colour(size_t index);
+void forest_release(struct forest *forest);

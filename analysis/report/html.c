@@ -5,107 +5,20 @@
 #include "analysis/base/text.h"
 #include "analysis/decide/judged_side.h"
 #include "analysis/findings/origin.h"
+#include "analysis/findings/repeat.h"
 #include "analysis/report/assets.h"
 #include "analysis/report/details.h"
 #include "analysis/report/factorial_table.h"
-#include "analysis/report/forest.h"
 #include "analysis/report/html_package.h"
+#include "analysis/report/html_summary.h"
 #include "analysis/report/markup.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/studies.h"
 
-enum { MAX_ROOMY = 30, MAX_NOTES = 100 };
-
-static void add_answer(struct strbuf *out, const struct decisions *decisions)
-{
-    const struct findings *findings = decisions->findings;
-    char *const *variants = findings->study->plan.variants.items;
-    const struct mean *overall = &findings->means[decisions->side];
-    markup(out, "<div class=\"answer\">");
-    if (overall->parts) {
-        AUTO_FREE char *interval = phrase_interval(&overall->figure.interval);
-        markup(out,
-               "<div><b id=\"overall\">%+.2f%%</b><span>95%% interval %s. The geometric mean of "
-               "%zu package%s, %s against %s%s%s. Positive is slower.</span></div>",
-               overall->figure.interval.change_pct, interval, overall->parts,
-               overall->parts == 1 ? "" : "s", variants[decisions->side], variants[0],
-               overall->left_out ? ", with failures left out" : "",
-               overall->proven && !overall->single_layout ? "" : ", not all proven over layouts");
-    } else {
-        markup(
-            out,
-            "<div><b id=\"overall\">No result</b><span>Nothing valid was measured.</span></div>");
-    }
-    for (const enum decision_kind *kind =
-             (const enum decision_kind[]){DECISION_KEEP, DECISION_OPT_OUT, DECISION_UNDECIDED,
-                                          DECISION_KINDS};
-         *kind != DECISION_KINDS; kind++)
-        markup(out, "<div><b class=\"%s\">%zu</b><span>%s</span></div>", decision_names[*kind],
-               decisions->tally[*kind], decision_names[*kind]);
-    markup(out, "</div>\n");
-}
-
-static void add_figures(struct strbuf *out, const char *kind, const struct interval *interval)
-{
-    AUTO_FREE char *change = phrase_change(interval);
-    AUTO_FREE char *range = phrase_interval(interval);
-    markup(out,
-           "<td class=\"%s\">%s</td><td class=\"r\">%s</td><td class=\"r faint\">%s</td><td "
-           "class=\"plot\"><svg aria-hidden=\"true\">",
-           kind, kind, change, range);
-}
-
-static void add_forest(struct strbuf *out, const struct decisions *decisions,
-                       const struct decision *ranked)
-{
-    const struct findings *findings = decisions->findings;
-    struct scale scale = forest_scale(decisions);
-    double budget = decisions->policy->budget_pct;
-    markup(out, "<div class=\"tools\" hidden><input id=\"search\" type=\"search\" "
-                "placeholder=\"Find a package\" aria-label=\"Find a package\"><select "
-                "id=\"choice\" aria-label=\"Decision\"><option value=\"\">all "
-                "decisions<option>keep<option>opt-out<option>undecided</select><span id=\"count\" "
-                "class=\"small\"></span></div>\n");
-    markup(out,
-           "<div class=\"%s\"><table id=\"forest\"><thead><tr><th>package</th><th>decision</th><th "
-           "class=\"r\">overhead</th><th class=\"r\">interval</th><th class=\"plot\"><svg "
-           "aria-hidden=\"true\">",
-           decisions->count > MAX_ROOMY ? "long" : "");
-    forest_axis(out, &scale, budget);
-    markup(out, "</svg></th></tr></thead><tbody>\n");
-    for (const struct decision *decision = ranked; decision < ranked + decisions->count;
-         decision++) {
-        markup(out, "<tr><td><a href=\"#p%zu\">%s</a></td>",
-               (size_t)(decision->target - findings->targets), decision->target->record->name);
-        add_figures(out, decision_names[decision->kind], &decision->overall);
-        forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
-                   decision->mean ? &decision->mean->figure.interval : &decision->overall,
-                   &decision->overall);
-        markup(out, "</svg></td></tr>\n");
-    }
-    markup(out, "</tbody><tfoot>");
-    for (size_t side = 1; side < findings->study->plan.variants.count; side++) {
-        const struct mean *overall = &findings->means[side];
-        if (!overall->parts)
-            continue;
-        markup(out,
-               findings->study->plan.variants.count > 2 ? "<tr><td>all, %s</td>"
-                                                        : "<tr><td>all packages</td>",
-               findings->study->plan.variants.items[side]);
-        add_figures(out, "", &overall->figure.interval);
-        forest_row(out, &scale, "all", budget, &overall->figure.interval, NULL);
-        markup(out, "</svg></td></tr>");
-    }
-    AUTO_FREE char *policy = phrase_policy(decisions);
-    markup(out,
-           "</tfoot></table></div>\n<p class=\"small\">%s They are printed for each package and "
-           "drawn as thin lines; thick bars are plain 95%% intervals. A package with a mean within "
-           "budget can still be held back by one workload. See the <a href=\"#threats\">threats to "
-           "validity</a>.</p>\n",
-           policy);
-}
+enum { MAX_NOTES = 100 };
 
 static void add_list(struct strbuf *out, const struct strlist *items)
 {
@@ -130,6 +43,19 @@ static void add_machine(struct strbuf *out, const struct machine *machine)
     html_table(out, &table);
 }
 
+static void add_studies(struct strbuf *out, const struct findings *findings)
+{
+    AUTO(table) table = studies_table(findings->replicates);
+    AUTO(strlist) apart = studies_apart(findings, MAX_NOTES - 1);
+    markup(out, "<h2>Studies</h2><div class=\"long\">");
+    html_table(out, &table);
+    markup(out, "</div>\n");
+    if (!apart.count)
+        return;
+    markup(out, "<p id=\"apart\">%s</p>", APART_HEADING);
+    add_list(out, &apart);
+}
+
 static void add_source(struct table *table, const char *name, const struct source_record *source)
 {
     if (!source->kind)
@@ -141,15 +67,15 @@ static void add_source(struct table *table, const char *name, const struct sourc
     table_add(table, "%.24s", source->sha256 ? source->sha256 : "-");
 }
 
-static void add_sources(struct strbuf *out, const struct study *study)
+static void add_sources(struct strbuf *out, const struct findings *findings)
 {
     AUTO(table) table = {.alignment = "llll"};
     AUTO(strlist) builds = {0};
     AUTO(index) seen = {0};
     STRLIST_ADD(&table.cells, "package", "source", "version", "start of its SHA-256");
-    for (size_t t = 0; t < study->target_count; t++) {
-        const struct target_record *target = &study->targets[t];
-        add_source(&table, target->name, &target->source);
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct target_record *target = findings->targets[t].record;
+        add_source(&table, findings->targets[t].label, &target->source);
         for (size_t i = 0; i < target->use_count; i++) {
             AUTO_FREE char *name = xasprintf("%s (library)", target->uses[i].name);
             if (index_set(&seen, name, t) == NOT_INDEXED)
@@ -165,7 +91,7 @@ static void add_sources(struct strbuf *out, const struct study *study)
         return;
     markup(out, "<h2>Compilers and sources</h2><p>Each package's own flags stand at the dots.</p>");
     add_list(out, &builds);
-    markup(out, "<div class=\"%s\">", study->target_count > MAX_ROOMY ? "long" : "");
+    markup(out, "<div class=\"%s\">", findings->target_count > MAX_ROOMY ? "long" : "");
     html_table(out, &table);
     markup(out, "</div>\n");
 }
@@ -192,11 +118,22 @@ static void add_method(struct strbuf *out, const struct findings *findings)
            "over layouts. Measuring stops on the interval's width or on time, never on where it "
            "lies. A change whose interval lies within %g%% is called negligible.</p>",
            findings->margin_pct);
+    if (findings->replicates)
+        markup(out,
+               "<p>Results with the same definition, source, compiler and sides are "
+               "replicates. A processor's figure weighs its sittings, and allows for how they "
+               "differ. The mean gives each processor the same weight, and its interval and "
+               "the range for another come from how the processors differ, by Student's t.</p>");
+    AUTO_FREE char *replicate = repeat_replicate("STUDY", NULL);
     markup(out,
-           "<h2>Reproducing it</h2><pre>%s</pre><p>With the study's folder, <code>fpab "
-           "verify</code> checks its files and <code>fpab report --format html</code> makes this "
-           "page again, byte for byte, given the same policy. Measured by fpab %s.</p>\n",
-           command, findings->study->fpab_version);
+           "<h2>Reproducing it</h2><p>With the folder behind this page as STUDY, this measures the "
+           "same on your machine with a new seed, and prints what agrees. <code>--only "
+           "PACKAGE</code> takes one package.</p><pre>%s</pre><p>Then <code>fpab decide STUDY "
+           "replicate</code> counts yours in. <code>fpab verify</code> checks a study's files, and "
+           "<code>fpab report --format html</code> makes this page again, byte for byte, given the "
+           "same policy. %s measured by fpab %s, with:</p><pre>%s</pre>\n",
+           replicate, findings->replicates ? "The newest study was" : "It was",
+           findings->study->fpab_version, command);
 }
 
 void report_html(struct strbuf *out, const struct findings *findings,
@@ -205,7 +142,7 @@ void report_html(struct strbuf *out, const struct findings *findings,
     const struct study *study = findings->study;
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
     AUTO_FREE struct decision *ranked = decisions_ranked(&decisions);
-    AUTO_FREE char *setting = phrase_setting(study);
+    AUTO_FREE char *setting = phrase_setting(findings);
     AUTO_FREE char *date = xasprintf("%.10s", study->started ? study->started : "");
     char *const *variants = study->plan.variants.items;
     AUTO_FREE char *warning = sentence_of(findings->warning);
@@ -217,18 +154,21 @@ void report_html(struct strbuf *out, const struct findings *findings,
     markup(out, "<p class=\"small\">%s, %s</p>\n", setting, date);
     if (warning)
         markup(out, "<p class=\"opt-out\"><b>%s</b></p>\n", warning);
-    add_answer(out, &decisions);
-    add_forest(out, &decisions, ranked);
+    html_summary(out, &decisions, ranked);
     AUTO_FREE char *caption = factorial_caption(findings);
     AUTO(table) effects = factorial_table(findings);
     if (caption)
         markup(out, "<h2>Factorial</h2><p>%s</p>", caption);
     html_table(out, &effects);
     markup(out, "<h2>Packages</h2>\n");
+    AUTO(strlist) processors = findings_processors(findings);
     for (size_t i = 0; i < decisions.count; i++)
-        html_package(out, &decisions, &ranked[i], decisions.count > MAX_ROOMY);
-    add_machine(out, &study->machine);
-    add_sources(out, study);
+        html_package(out, &decisions, &ranked[i], &processors, decisions.count > MAX_ROOMY);
+    if (findings->replicates)
+        add_studies(out, findings);
+    else
+        add_machine(out, &study->machine);
+    add_sources(out, findings);
     add_method(out, findings);
 
     AUTO(strlist) threats = threats_as_sentences(findings);

@@ -4,11 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/findings/replicates.h"
 #include "analysis/report/details.h"
 #include "analysis/report/flame.h"
 #include "analysis/report/forest.h"
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
 #include "analysis/report/profile_tables.h"
 #include "analysis/report/sentences.h"
 #include "analysis/stats/numeric.h"
@@ -168,33 +170,97 @@ static void add_workload(struct strbuf *out, const struct workload_findings *wor
     markup(out, "<h3>%s</h3>", workload->record->name);
     if (workload->record->about)
         markup(out, "<p class=\"small\">%s</p>", workload->record->about);
+    if (workload->replicates)
+        markup(out, "<p class=\"caption\">In one study, %s:</p>",
+               workload->replicates->lead.sitting->name);
     for (size_t side = 1; side < plan->side_count; side++)
-        add_side(out, workload, side, plan, compact);
+        add_side(out, replicates_lead(workload), side, plan, compact);
     if (workload->profile)
         add_profile(out, workload, plan, compact);
 }
 
-void html_package(struct strbuf *out, const struct decisions *decisions,
-                  const struct decision *decision, bool compact)
+static void add_cell(struct strbuf *out, char *owned)
 {
-    const struct study *study = decisions->findings->study;
-    const struct target_record *target = decision->target->record;
-    size_t index = (size_t)(target - study->targets);
-    AUTO_FREE char *change = phrase_change(&decision->overall);
+    AUTO_FREE char *text = owned;
+    markup(out, "<td class=\"r\">%s</td>", text);
+}
+
+/* A package's mean, or one of its workloads. */
+struct answers {
+    const char *name;
+    const struct figure *figure;
+    const struct scope *scope;
+};
+
+static void add_processor(struct strbuf *out, const struct decision *decision, const char *name,
+                          const struct answers *columns, size_t count)
+{
+    const struct decision *own = decision_on(decision, name);
+    const char *kind = own ? decision_names[own->kind] : "";
+    AUTO(strbuf) cells = {0};
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct processor_figure *there = scope_find(columns[i].scope, name);
+        add_cell(&cells, phrase_reach(there ? &there->interval : &NO_INTERVAL));
+        any |= there != NULL;
+    }
+    if (!any)
+        return;
+    markup(out, "<tr><td>%s</td><td class=\"%s\">%s</td>", name, kind, kind);
+    strbuf_puts(out, strbuf_text(&cells));
+}
+
+static void add_answers(struct strbuf *out, const struct decision *decision, size_t side,
+                        const struct strlist *processors)
+{
+    const struct target_findings *target = decision->target;
+    size_t count = target->workload_count > 1 ? target->workload_count + 1 : 1;
+    AUTO_FREE struct answers *columns = xcalloc(count, sizeof(*columns));
+    columns[0] = (struct answers){"package", &decision->mean->figure, &decision->mean->scope};
+    for (size_t i = 1; i < count; i++) {
+        const struct comparison *primary = findings_primary(&target->workloads[i - 1], side);
+        columns[i] = (struct answers){target->workloads[i - 1].record->name, &primary->figure,
+                                      &primary->scope};
+    }
+    markup(out, "<div class=\"scroll\"><table><tr><th>processor</th><th>decision</th>");
+    for (size_t i = 0; i < count; i++)
+        markup(out, "<th class=\"r\">%s</th>", columns[i].name);
+    for (size_t i = 0; i < processors->count; i++)
+        add_processor(out, decision, processors->items[i], columns, count);
+    markup(out, "<tr class=\"sum\"><td>mean over processors</td><td></td>");
+    for (size_t i = 0; i < count; i++)
+        add_cell(out, phrase_reach(&columns[i].figure->interval));
+    markup(out, "<tr><td>elsewhere</td><td></td>");
+    for (size_t i = 0; i < count; i++)
+        add_cell(out, phrase_interval(&columns[i].scope->elsewhere));
+    markup(out, "</table></div>\n");
+}
+
+void html_package(struct strbuf *out, const struct decisions *decisions,
+                  const struct decision *decision, const struct strlist *processors, bool compact)
+{
+    const struct findings *findings = decisions->findings;
+    const struct target_findings *target = decision->target;
+    AUTO_FREE char *change =
+        phrase_change(decision->mean ? &decision->mean->figure.interval : &NO_INTERVAL);
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
+    AUTO_FREE char *scope = decision->provisional ? processors_of_decision(decision) : NULL;
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *command = phrase_extension(decision, &study->plan, "STUDY");
+    AUTO_FREE char *command = phrase_extension(decision, findings, "STUDY");
     markup(out,
            "<details class=\"package\" id=\"p%zu\"%s><summary><b>%s</b><span "
-           "class=\"%s\">%s</span><span>%s</span></summary>\n<p>%s %s</p>",
-           index, compact ? "" : " open", target->name, decision_names[decision->kind],
-           decision_names[decision->kind], change, grounds, loss ? loss : "");
-    AUTO_FREE char *where = details_machine(&target->machine);
-    if (target->merged)
+           "class=\"%s\">%s</span><span>%s</span></summary>\n<p>%s %s %s</p>",
+           (size_t)(target - findings->targets), compact ? "" : " open", target->label,
+           decision_names[decision->kind], decision_names[decision->kind], change, grounds,
+           scope ? scope : "", loss ? loss : "");
+    AUTO_FREE char *where = details_machine(&target->record->machine);
+    if (target->record->merged && !findings->replicates)
         markup(out, "<p class=\"small\">Measured on %s.</p>", where);
     if (command)
         markup(out, "<pre>%s</pre>", command);
+    if (findings->replicates && decision->mean)
+        add_answers(out, decision, decisions->side, processors);
     for (size_t i = 0; i < target->workload_count; i++)
-        add_workload(out, &decision->target->workloads[i], &study->plan, compact);
+        add_workload(out, &target->workloads[i], &findings->study->plan, compact);
     markup(out, "</details>\n");
 }

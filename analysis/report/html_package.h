@@ -6,4 +6,4 @@
 /* With @compact, as for a large study, it starts folded, plots fewer pairs and has no flame graphs.
  */
 void html_package(struct strbuf *out, const struct decisions *decisions,
-                  const struct decision *decision, bool compact);
+                  const struct decision *decision, const struct strlist *processors, bool compact);

@@ -1,10 +1,12 @@
 /* Everything, as JSON. docs/study-format.md describes it. */
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/records.h"
 #include "analysis/report/report.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/studies.h"
 
 static json *put_figure(json *object, const struct figure *figure)
 {
@@ -21,6 +23,18 @@ static void put_labels(json *object, const struct findings *findings, size_t sid
     json_set(object, "variant", json_string(findings_label(findings, side)));
 }
 
+static json *host_json(const struct host_state *host)
+{
+    if (!host->varied)
+        return json_string(NULL);
+    json *object = json_object();
+    json_set(object, "depends", json_bool(host->depends));
+    json_set(object, "slowdown_pct", json_number(host->slowdown_pct));
+    json_set(object, "quiet", put_figure(json_object(), &host->quiet));
+    json_set(object, "busy", put_figure(json_object(), &host->busy));
+    return object;
+}
+
 static json *comparison_json(const struct findings *findings,
                              const struct workload_findings *workload, size_t side, size_t metric)
 {
@@ -34,6 +48,10 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "metric", json_string(comparison->metric));
     json_set(object, "primary", json_bool(!metric));
     put_figure(object, &comparison->figure);
+    json_set(object, "arch", json_string(workload->arch));
+    processors_put(object, &comparison->scope);
+    if (workload->replicates)
+        json_set(object, "lead", json_string(workload->replicates->lead.sitting->name));
     sentence_put(object, "reason", comparison->reason);
     json_set(object, "baseline_median", json_number(comparison->baseline_median));
     json_set(object, "variant_median", json_number(comparison->variant_median));
@@ -49,6 +67,7 @@ static json *comparison_json(const struct findings *findings,
         json_set(object, "total_pct", json_number(own->total_pct));
         json_set(object, "default_link", put_figure(json_object(), &own->default_link));
         json_set(object, "unadjusted", put_figure(json_object(), &own->unadjusted));
+        json_set(object, "host", host_json(&own->host));
         json_set(object, "layout_sd_pct", json_number(100 * own->spread.layout_sd));
         json_set(object, "run_sd_pct", json_number(100 * own->spread.run_sd));
     }
@@ -65,7 +84,7 @@ static json *comparisons_json(const struct findings *findings)
     return list;
 }
 
-static void push_mean(json *list, const struct mean *mean, const char *target,
+static void push_mean(json *list, const struct mean *mean, const char *target, const char *arch,
                       const struct findings *findings, size_t side)
 {
     if (!mean->parts)
@@ -74,6 +93,10 @@ static void push_mean(json *list, const struct mean *mean, const char *target,
     json_set(object, "target", json_string(target));
     put_labels(object, findings, side);
     put_figure(object, &mean->figure);
+    json_set(object, "arch", json_string(arch));
+    processors_put(object, &mean->scope);
+    if (!target)
+        json_set(object, "as_sample", processors_range(&mean->as_sample));
     json_set(object, "parts", json_number((double)mean->parts));
     json_set(object, "left_out", json_number((double)mean->left_out));
     json_set(object, "proof",
@@ -87,8 +110,10 @@ static json *means_json(const struct findings *findings)
     for (size_t side = 1; side < findings->side_count; side++) {
         for (size_t t = 0; t < findings->target_count; t++)
             push_mean(list, &findings->targets[t].means[side], findings->targets[t].record->name,
+                      findings->targets[t].arch, findings, side);
+        for (size_t i = 0; i < findings->overall_count; i++)
+            push_mean(list, &findings->overalls[i].means[side], NULL, findings->overalls[i].arch,
                       findings, side);
-        push_mean(list, &findings->means[side], NULL, findings, side);
     }
     return list;
 }
@@ -135,7 +160,8 @@ void report_json(struct strbuf *out, const struct findings *findings,
     json_set(root, "threats", threats_as_json(findings));
     json_set(root, "profiles", profiles_json(findings));
     json *targets = json_set(root, "targets", json_array());
-    for (size_t i = 0; i < study->target_count; i++)
-        json_push(targets, records_target(&study->plan, &study->targets[i]));
+    for (size_t i = 0; i < findings->target_count; i++)
+        json_push(targets, records_target(&study->plan, findings->targets[i].record));
+    studies_put(root, findings);
     json_render(out, root);
 }

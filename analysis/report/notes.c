@@ -1,62 +1,25 @@
 #include "analysis/report/notes.h"
 
-#include <stdlib.h>
-
-#include "analysis/base/index.h"
+#include "analysis/report/remarks.h"
 #include "analysis/report/sentences.h"
 
-/* The workloads of which one sentence holds. */
-struct group {
-    char *sentence;
-    struct strlist labels;
-    bool is_failure;
-};
-
-struct groups {
-    struct group *items;
-    size_t count;
-    struct index places; /* by sentence */
-};
-
-static void groups_release(struct groups *groups)
-{
-    for (size_t i = 0; i < groups->count; i++) {
-        free(groups->items[i].sentence);
-        strlist_release(&groups->items[i].labels);
-    }
-    free(groups->items);
-    index_release(&groups->places);
-}
-
-static void add_to_group(struct groups *groups, const struct note *note,
-                         const struct workload_findings *workload)
-{
-    AUTO_FREE char *sentence = sentence_of(note);
-    size_t place = index_get(&groups->places, sentence);
-    if (place >= groups->count) {
-        place = groups->count;
-        index_set(&groups->places, sentence, place);
-        ARRAY_PUSH(groups->items, groups->count)->sentence = xstrdup(sentence);
-    }
-    strlist_add(&groups->items[place].labels, workload->label);
-    groups->items[place].is_failure |= workload->left_out;
-}
-
+/* A sentence is marked if it tells of a failure. */
 static void add_of_workloads(struct strlist *sentences, const struct findings *findings)
 {
-    AUTO(groups) groups = {0};
+    AUTO(remarks) groups = {0};
     size_t all = findings->workload_count, measured = 0;
     for (size_t w = 0; w < all; w++) {
         const struct workload_findings *workload = &findings->workloads[w];
         measured += !workload->left_out;
         for (size_t i = 0; i < workload->notes.count; i++)
-            add_to_group(&groups, &workload->notes.items[i], workload);
+            remarks_add(&groups, sentence_of(&workload->notes.items[i]), workload->label)->marked |=
+                workload->left_out;
     }
     for (size_t i = 0; i < groups.count; i++) {
-        const struct group *group = &groups.items[i];
+        const struct remark *group = &groups.items[i];
         AUTO_FREE char *subject =
             all > 1 && group->labels.count >= all ? xstrdup("all")
-            : measured > 2 && group->labels.count == measured && !group->is_failure
+            : measured > 2 && group->labels.count == measured && !group->marked
                 ? xstrdup("all that ran")
                 : strlist_join(&group->labels, ", ");
         strlist_take(sentences, xasprintf("%s: %s", subject, group->sentence));
@@ -79,7 +42,7 @@ struct strlist notes_as_sentences(const struct findings *findings)
     add_each(&sentences, &findings->advice, NULL);
     add_of_workloads(&sentences, findings);
     for (size_t t = 0; t < findings->target_count; t++)
-        add_each(&sentences, &findings->targets[t].notes, findings->targets[t].record->name);
+        add_each(&sentences, &findings->targets[t].notes, findings->targets[t].label);
     add_each(&sentences, &findings->notes, NULL);
     return sentences;
 }

@@ -1,9 +1,11 @@
 #include "analysis/report/phrases.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/findings/repeat.h"
+#include "analysis/findings/replicates.h"
 #include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
 
@@ -27,6 +29,14 @@ char *phrase_reach(const struct interval *interval)
         return xasprintf("%+.2f +/-%.2f", interval->change_pct,
                          (interval->high_pct - interval->low_pct) / 2);
     return isfinite(interval->change_pct) ? xasprintf("%+.2f", interval->change_pct) : xstrdup("-");
+}
+
+char *phrase_some(const struct strlist *names, size_t most)
+{
+    AUTO_FREE char *first =
+        strlist_join(&(struct strlist){names->items, MIN(names->count, most)}, ", ");
+    return names->count > most ? xasprintf("%s, and %zu more", first, names->count - most)
+                               : xstrdup(first);
 }
 
 json *phrase_fields(json *object, struct interval interval)
@@ -77,6 +87,21 @@ static const char *relation(const char *const *words, enum decision_kind kind,
     return kind == DECISION_KEEP ? "is within, or in the zone of," : "is over, or in the zone of,";
 }
 
+/* The start of a sentence, up to "its". */
+static void add_whose(struct strbuf *out, const struct decision *decision)
+{
+    if (decision->processor && decision->processor_count > 1)
+        strbuf_printf(out, "On %s, the worst of %zu processors, its", decision->processor,
+                      decision->processor_count);
+    else if (decision->processor)
+        strbuf_puts(out, "Its");
+    else if (decision->rule == COMBINE_MEAN)
+        strbuf_printf(out, "In the mean over %zu processors, its",
+                      decision->mean->scope.processor_count);
+    else
+        strbuf_puts(out, "Over the fleet, its");
+}
+
 static void add_grounds(struct strbuf *out, const struct decision *decision)
 {
     static const char *const overall_words[] = {[DECISION_OPT_OUT] = "is over",
@@ -92,7 +117,13 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
     AUTO_FREE char *overall = phrase_interval(&decision->overall);
     AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
     bool against = decision->overall_kind == DECISION_KEEP && decision->worst_kind != DECISION_KEEP;
-    strbuf_printf(out, "Its overhead (%s) %s the %g%% budget", overall,
+    add_whose(out, decision);
+    if (isnan(decision->overall.change_pct)) {
+        strbuf_printf(out, " workload '%s' (%s) is over the %g%% for a workload.",
+                      decision->worst->record->name, worst, decision->terms.worst_budget_pct);
+        return;
+    }
+    strbuf_printf(out, " overhead (%s) %s the %g%% budget", overall,
                   relation(overall_words, decision->overall_kind, &decision->overall,
                            decision->terms.budget_pct),
                   decision->terms.budget_pct);
@@ -105,22 +136,43 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
     strbuf_putc(out, '.');
 }
 
+static void add_remedy(struct strbuf *out, const struct decision *decision)
+{
+    if (decision->remedy == REMEDY_PAIRS) {
+        strbuf_puts(out, " About ");
+        add_duration(out, decision->extend_s);
+        strbuf_printf(out, " more of measuring%s would settle it, if the estimate holds.",
+                      decision->processor_count < 2 ? ""
+                      : decision->wanted            ? " on that processor"
+                                                    : ", over these processors,");
+    } else if (decision->obstacle) {
+        strbuf_printf(out, " It takes a machine with %s.", decision->wanted);
+    } else if (decision->wanted) {
+        strbuf_puts(out, " Sittings differ, so more pairs would not settle it; another "
+                         "sitting, on any machine with that processor, may.");
+    } else if (decision->processor_count > 1 && !decision->processor) {
+        strbuf_puts(out, " More pairs would not settle it, since its processors or sittings differ "
+                         "or are few; another machine may.");
+    } else {
+        strbuf_printf(out,
+                      " It is too close to the budget for %d times the pairs to settle; another "
+                      "machine may, if it costs clearly more there.",
+                      1 << MAX_DOUBLINGS);
+    }
+}
+
 char *phrase_decision(const struct decision *decision, const struct decisions *decisions)
 {
     struct strbuf out = {0};
     AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
+    bool says_where = decision->processor && decision->processor_count > 1;
     if (obstacle)
-        strbuf_printf(&out, "No decision is possible, because %s.", obstacle);
+        strbuf_printf(&out, "No decision is possible%s%s, because %s.", says_where ? " on " : "",
+                      says_where ? decision->processor : "", obstacle);
     else
         add_grounds(&out, decision);
-    if (decision->extend) {
-        strbuf_puts(&out, " About ");
-        add_duration(&out, decision->extend_s);
-        strbuf_puts(&out, " more of measuring would settle it, if the estimate holds.");
-    } else if (decision->kind == DECISION_UNDECIDED && !decision->obstacle) {
-        strbuf_printf(&out, " It is too close to the budget for %d times the pairs to settle.",
-                      1 << MAX_DOUBLINGS);
-    }
+    if (decision->remedy)
+        add_remedy(&out, decision);
     if (decision->way_out)
         strbuf_printf(&out,
                       " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
@@ -152,17 +204,29 @@ char *phrase_loss(const struct decision *decision, size_t side)
                         : NULL;
 }
 
-char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir)
+char *phrase_extension(const struct decision *decision, const struct findings *findings,
+                       const char *dir)
 {
-    return decision->extend
-               ? repeat_extension(plan, dir, decision->target->record->name, decision->extend)
+    const char *name = decision->target->record->name;
+    if (!findings->replicates)
+        return decision->extend
+                   ? repeat_extension(&findings->study->plan, dir, name, decision->extend)
+                   : NULL;
+    return decision->remedy
+               ? repeat_replicate(dir ? dir : decision->worst->replicates->lead.sitting->dir, name)
                : NULL;
 }
 
-char *phrase_setting(const struct study *study)
+char *phrase_setting(const struct findings *findings)
 {
+    const struct study *study = findings->study;
     AUTO(strlist) parts = {0};
-    for (size_t t = 0; t < study->target_count; t++) {
+    AUTO(strlist) processors = findings_processors(findings);
+    if (findings->replicates)
+        strlist_take(&parts, xasprintf("%zu processor%s in %zu studies", processors.count,
+                                       processors.count == 1 ? "" : "s",
+                                       findings->replicates->sitting_count));
+    for (size_t t = 0; !findings->replicates && t < study->target_count; t++) {
         const struct machine *machine = target_machine(study, &study->targets[t]);
         const char *const facts[] = {machine->cpu_model ? machine->cpu_model
                                                         : "an unknown processor",
@@ -171,8 +235,8 @@ char *phrase_setting(const struct study *study)
             if (facts[i])
                 strlist_add_unique(&parts, facts[i]);
     }
-    for (size_t t = 0; t < study->target_count; t++)
-        for (size_t i = 0; i < study->targets[t].build_count; i++)
-            strlist_add_unique(&parts, study->targets[t].builds[i].compiler);
+    for (size_t t = 0; t < findings->target_count; t++)
+        for (size_t i = 0; i < findings->targets[t].record->build_count; i++)
+            strlist_add_unique(&parts, findings->targets[t].record->builds[i].compiler);
     return strlist_join(&parts, ", ");
 }

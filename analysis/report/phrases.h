@@ -8,6 +8,8 @@ char *phrase_change(const struct interval *interval);
 char *phrase_interval(const struct interval *interval);
 /* "+1.23 +/-0.70". */
 char *phrase_reach(const struct interval *interval);
+/* "a, b, and 3 more" */
+char *phrase_some(const struct strlist *names, size_t most);
 /* Sets the three keys of an interval in @object, and returns it. */
 json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */
@@ -16,8 +18,10 @@ char *phrase_policy(const struct decisions *decisions);
 char *phrase_decision(const struct decision *decision, const struct decisions *decisions);
 /* What its profiles say that opting out loses, or NULL. */
 char *phrase_loss(const struct decision *decision, size_t side);
-/* The command that adds the pairs which would settle it, or NULL. */
-char *phrase_extension(const struct decision *decision, const struct plan *plan, const char *dir);
+/* The command that measures what would settle it, or NULL. @dir is the study, or a folder of
+ * several; without it, each study's own folder is named. */
+char *phrase_extension(const struct decision *decision, const struct findings *findings,
+                       const char *dir);
 
-/* The CPU, the system and the compilers. */
-char *phrase_setting(const struct study *study);
+/* The CPU, the system and the compilers; of several studies, their number and the compilers. */
+char *phrase_setting(const struct findings *findings);

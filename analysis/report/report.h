@@ -17,6 +17,7 @@ typedef void renderer(struct strbuf *out, const struct findings *findings,
 struct report_format {
     const char *name; /* NULL ends the table */
     renderer *render;
+    bool raw; /* it needs every study's samples */
 };
 
 /* The first is the default. */

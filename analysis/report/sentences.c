@@ -278,6 +278,25 @@ static const struct wording sentences[] = {
      "the intervals are widened so that each workload's {comparisons} comparisons hold together"},
     {CODE_COMPILERS_DIFFER, "The difference is not a frame-pointer effect: '{baseline}' was built "
                             "by {baseline_compiler}, and '{side}' by {compiler}."},
+    {CODE_DEPENDS_ON_HOST,
+     "what '{side}' costs depends on the host's state: {quiet_pct}% while it was quiet, and "
+     "{busy_pct}% in the {busy_pairs} of {pairs} pairs in which it ran {slowdown_pct}% slower"},
+    {CODE_IN_SOME_REPLICATES, "in some replicates, {cause}"},
+    {CODE_SEED_SHARED, "{study} has the seed of {other}, and so the same layouts: the two are not "
+                       "independent, and their errors do not average out"},
+
+    {CODE_OTHER_SIDES, "it has other sides[ ('{side}' against '{baseline}')]"},
+    {CODE_OTHER_SOURCE, "its source is {own}, not {usual}"},
+    {CODE_OTHER_COMPILER, "its compiler is {own}, not {usual}"},
+    {CODE_OTHER_FLAGS, "its flags are '{own}', not '{usual}'"},
+    {CODE_OTHER_BUILD, "its build script, or a file or variable of that, is another"},
+    {CODE_OTHER_DEFINITION, "its definition (a command, or a file or variable of one) is another"},
+    {CODE_OTHER_METRIC, "its metric is {own}, not {usual}"},
+    {CODE_OTHER_LAYOUTS, "it ran on {own}, not on {usual}"},
+    {CODE_TOO_FEW_PAIRS, "it has too few pairs for an interval"},
+    {CODE_OTHER_PROCESSOR, "the two have no processor in common, so a difference may be the "
+                           "processor's (measure both on one)"},
+    {CODE_NO_COUNTERPART, "not both have an interval for it, on this architecture"},
     {0},
 };
 
@@ -286,6 +305,14 @@ static const struct wording sentences[] = {
 static const struct wording threats[] = {
     {CODE_ONE_SETTING, "The figures hold for this processor, this compiler and these workloads. "
                        "The packages are no random sample of a distribution."},
+    {CODE_PROCESSORS_NO_SAMPLE,
+     "The {processors} processors are those that were at hand. The range for another holds only "
+     "for one that is no less like them than they are like each other, and for this compiler and "
+     "these workloads."},
+    {CODE_MODEL_UNKNOWN, "Studies that do not name their processor's family and model count as "
+                         "one processor, which may be several, or one of the others."},
+    {CODE_DEPENDS_ON_HOST, "The cost depends on how busy the host is, so another sitting may find "
+                           "another ({workloads})."},
     {CODE_VIRTUAL_MACHINE, "The machine is virtual. What its neighbours do can change the cost "
                            "itself, which no interval covers."},
     {CODE_NO_PMU, "There was no PMU, so times are not backed by counts of cycles or cache misses."},
@@ -321,7 +348,8 @@ static const struct wording obstacles[] = {
     {CODE_UNFINISHED, "it is unfinished: repeat the run with --resume"},
     {CODE_UNPROVEN, "the flag is not proven to have taken effect"},
     {CODE_SINGLE_LAYOUT, "it was measured on a single layout, whose luck can outweigh the flag"},
-    {CODE_NOT_MEASURED, "a workload has no figure"},
+    {CODE_NOT_MEASURED, "a workload has no figure, or no one study has them all"},
+    {CODE_PROCESSOR_MISSING, "a processor of the policy's fleet has not been measured"},
     {CODE_LITTLE_REBUILT, "too little of a workload's time is in rebuilt code for a cost to show "
                           "('fpab report' says what holds it)"},
     {CODE_TOTAL_DIFFERS,

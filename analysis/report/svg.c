@@ -1,4 +1,5 @@
 /* The forest plot as a picture of its own. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -7,72 +8,156 @@
 #include "analysis/report/forest.h"
 #include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
 #include "analysis/report/report.h"
 
 /* LETTER is the mean width of a character in the widest common font, set in bold. */
-enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, ROW = 24, HEAD = 78 };
-enum { LONGEST_NAME = 19 };
+enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, HEAD = 78, LINE = 17 };
+enum { LONGEST_NAME = 19, LONGEST_PROCESSOR = 44, SMALL_LETTER = 7 };
 
-static const char everything[] = "all packages";
-
-/* The widths of the columns whose text varies. */
-struct columns {
-    size_t name, change, range;
+struct named_row {
+    char *name;
+    bool provisional;
+    struct forest_row row;
 };
+
+struct picture {
+    struct forest forest;
+    struct named_row *rows;
+    size_t count;
+    size_t name, decision, change, range; /* the widths of the columns */
+};
+
+static void picture_release(struct picture *picture)
+{
+    for (size_t i = 0; i < picture->count; i++)
+        free(picture->rows[i].name);
+    free(picture->rows);
+    forest_release(&picture->forest);
+}
 
 static void widen(size_t *column, const char *text)
 {
     *column = MAX(*column, LETTER * strlen(text) + GAP);
 }
 
-static void make_room(struct columns *columns, const char *name, const struct interval *interval)
+static void add_row(struct picture *picture, const struct findings *findings, const char *name,
+                    const char *arch, struct named_row row)
 {
-    AUTO_FREE char *label = text_shorten(name, LONGEST_NAME);
-    AUTO_FREE char *change = phrase_change(interval);
-    AUTO_FREE char *range = phrase_interval(interval);
-    widen(&columns->name, label);
-    widen(&columns->change, change);
-    widen(&columns->range, range);
+    AUTO_FREE char *shorter = text_shorten(name, LONGEST_NAME);
+    AUTO_FREE char *change = phrase_change(&row.row.printed);
+    AUTO_FREE char *range = phrase_interval(&row.row.printed);
+    row.name = findings_name(findings, shorter, arch);
+    widen(&picture->name, row.name);
+    widen(&picture->change, change);
+    widen(&picture->range, range);
+    *ARRAY_PUSH(picture->rows, picture->count) = row;
 }
 
-static size_t plot_left(const struct columns *columns)
+static struct picture picture_of(const struct decisions *decisions)
 {
-    return MARGIN + columns->name + DECISION + columns->change + columns->range + GAP;
+    const struct findings *findings = decisions->findings;
+    AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
+    /* At their narrowest, the columns still leave the caption its room. */
+    struct picture picture = {.forest = forest_of(decisions),
+                              .name = 10 * (size_t)LETTER,
+                              .decision = DECISION + GAP,
+                              .change = 6 * (size_t)LETTER,
+                              .range = 14 * (size_t)LETTER};
+    for (const struct decision *own = ranked; own < ranked + decisions->count; own++)
+        add_row(&picture, findings, own->target->record->name, own->target->arch,
+                (struct named_row){NULL, own->provisional, forest_row_of(&picture.forest, own)});
+    for (size_t i = 0; i < findings->overall_count; i++) {
+        const struct mean *overall = &findings->overalls[i].means[decisions->side];
+        if (overall->parts)
+            add_row(&picture, findings, "all packages", findings->overalls[i].arch,
+                    (struct named_row){
+                        .row = forest_row_of_all(overall, decisions->policy->budget_pct)});
+    }
+    return picture;
 }
 
-static void begin_row(struct strbuf *out, const struct columns *columns, size_t row,
-                      const char *name, const char *kind, const struct interval *interval)
+static size_t plot_left(const struct picture *picture)
 {
-    AUTO_FREE char *label = text_shorten(name, LONGEST_NAME);
-    AUTO_FREE char *change = phrase_change(interval);
-    AUTO_FREE char *range = phrase_interval(interval);
-    size_t top = HEAD + row * ROW, base = top + 16, right = plot_left(columns) - GAP;
-    markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, label);
-    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", kind, MARGIN + columns->name,
-           base, kind);
-    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - columns->range,
+    return MARGIN + picture->name + picture->decision + picture->change + picture->range + GAP;
+}
+
+static void draw_row(struct strbuf *out, const struct picture *picture, size_t index)
+{
+    const struct forest *forest = &picture->forest;
+    const struct named_row *own = &picture->rows[index];
+    const struct forest_row *row = &own->row;
+    AUTO_FREE char *change = phrase_change(&row->printed);
+    AUTO_FREE char *range = phrase_interval(&row->printed);
+    size_t top = HEAD + index * forest->row_height, base = top + 16,
+           right = plot_left(picture) - GAP;
+    markup(out, *row->kind ? "<g>" : "<g font-weight=\"600\">");
+    markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, own->name);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind,
+           MARGIN + picture->name, base, row->kind);
+    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - picture->range,
            base, change);
     markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base, range);
-    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%d\">", plot_left(columns), top,
-           PLOT, ROW);
+    if (forest->processors.count) {
+        AUTO_FREE char *elsewhere =
+            phrase_interval(row->mean ? &row->mean->scope.elsewhere : &NO_INTERVAL);
+        markup(out,
+               "<path class=\"rule\" d=\"M%d %zuH%zu\"/><g class=\"faint\" font-size=\"11\" "
+               "font-weight=\"400\"><text x=\"%zu\" y=\"%zu\">%s</text><text class=\"number\" "
+               "x=\"%zu\" y=\"%zu\">elsewhere %s</text></g>",
+               MARGIN, top, plot_left(picture) + PLOT, MARGIN + picture->name, base + LINE - 2,
+               own->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
+    }
+    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(picture), top,
+           PLOT, forest->row_height);
+    forest_draw(out, forest, row);
+    markup(out, "</svg></g>\n");
+}
+
+/* Adds the key and the caption below *@y, and moves that down. */
+static void draw_foot(struct strbuf *out, size_t *y, const struct picture *picture,
+                      const struct decisions *decisions)
+{
+    const struct strlist *processors = &picture->forest.processors;
+    size_t width = plot_left(picture) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
+    for (size_t i = 0; i < processors->count; i++) {
+        AUTO_FREE char *colour = forest_colour(i);
+        AUTO_FREE char *name = text_shorten(processors->items[i], LONGEST_PROCESSOR);
+        size_t x = MARGIN + i / lines * width / 3, base = *y + (i % lines + 1) * LINE;
+        markup(out,
+               "<circle class=\"%s\" cx=\"%zu\" cy=\"%zu\" r=\"5\"/><text x=\"%zu\" y=\"%zu\" "
+               "font-size=\"12\">%s</text>\n",
+               colour, x + 5, base - 4, x + 16, base, name);
+    }
+    *y += lines ? lines * LINE + GAP / 2 : 0;
+    AUTO_FREE char *where = processors_of_decisions(decisions);
+    AUTO(strbuf) caption = {0};
+    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(&picture->forest), where);
+    paragraph_render(&caption, "", text, width / SMALL_LETTER);
+    const struct overall *overall = decisions->findings->overalls;
+    for (size_t i = 0; i < decisions->findings->overall_count; i++) {
+        const struct mean *mean = &overall[i].means[decisions->side];
+        AUTO_FREE char *headline = mean->parts > 1 ? processors_headline(mean) : NULL;
+        if (headline)
+            paragraph_render(&caption, "", headline, width / SMALL_LETTER);
+    }
+    AUTO(strlist) folded = {0};
+    strlist_split(&folded, strbuf_text(&caption), "\n");
+    for (size_t i = 0; i < folded.count; i++)
+        markup(out, "<text class=\"faint\" x=\"%d\" y=\"%zu\" font-size=\"12\">%s</text>\n", MARGIN,
+               *y += LINE, folded.items[i]);
 }
 
 void report_svg(struct strbuf *out, const struct findings *findings,
                 const struct report_options *options)
 {
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
-    AUTO_FREE struct decision *ranked = decisions_ranked(&decisions);
-    struct scale scale = forest_scale(&decisions);
-    char *const *variants = findings->study->plan.variants.items;
-    const struct mean *overall = &findings->means[decisions.side];
-    /* At their narrowest, the columns still leave the caption its room. */
-    struct columns columns = {10 * (size_t)LETTER, 6 * (size_t)LETTER, 14 * (size_t)LETTER};
-    for (size_t i = 0; i < decisions.count; i++)
-        make_room(&columns, ranked[i].target->record->name, &ranked[i].overall);
-    if (overall->parts)
-        make_room(&columns, everything, &overall->figure.interval);
-    size_t width = plot_left(&columns) + PLOT + MARGIN;
-    size_t height = HEAD + (decisions.count + 1) * ROW + 40;
+    AUTO(picture) picture = picture_of(&decisions);
+    AUTO(strbuf) foot = {0};
+    size_t width = plot_left(&picture) + PLOT + MARGIN;
+    size_t height = HEAD + picture.count * picture.forest.row_height + GAP;
+    draw_foot(&foot, &height, &picture, &decisions);
+    height += MARGIN;
     markup(out,
            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%zu\" height=\"%zu\" "
            "viewBox=\"0 0 %zu %zu\" font-family=\"system-ui,sans-serif\" "
@@ -83,31 +168,14 @@ void report_svg(struct strbuf *out, const struct findings *findings,
            "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
            "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%zu\" "
            "y=\"%d\" width=\"%d\" height=\"32\">",
-           variants[decisions.side], variants[0], plot_left(&columns), HEAD - 34, PLOT);
-    forest_axis(out, &scale, options->policy->budget_pct);
+           findings_label(findings, decisions.side), findings_label(findings, 0),
+           plot_left(&picture), HEAD - 34, PLOT);
+    forest_axis(out, &picture.forest.scale, options->policy->budget_pct);
     markup(out, "</svg>\n");
-    for (size_t i = 0; i < decisions.count; i++) {
-        const struct decision *decision = &ranked[i];
-        begin_row(out, &columns, i, decision->target->record->name, decision_names[decision->kind],
-                  &decision->overall);
-        forest_row(out, &scale, decision_names[decision->kind], decision->terms.budget_pct,
-                   decision->mean ? &decision->mean->figure.interval : &decision->overall,
-                   &decision->overall);
-        markup(out, "</svg>\n");
-    }
-    if (overall->parts) {
-        markup(out, "<g font-weight=\"600\">");
-        begin_row(out, &columns, decisions.count, everything, "", &overall->figure.interval);
-        forest_row(out, &scale, "all", options->policy->budget_pct, &overall->figure.interval,
-                   NULL);
-        markup(out, "</svg></g>\n");
-    }
+    for (size_t i = 0; i < picture.count; i++)
+        draw_row(out, &picture, i);
     if (findings->warning)
         markup(out, "<text class=\"opt-out\" x=\"16\" y=\"50\">Two compilers: this is not a "
                     "frame-pointer effect.</text>");
-    markup(out,
-           "<text class=\"faint\" x=\"16\" y=\"%zu\" font-size=\"12\">Thick bars are 95%% "
-           "intervals. Thin lines, and the packages' printed intervals, are the wider ones that "
-           "decide.</text></svg>\n",
-           height - 14);
+    strbuf_printf(out, "%s</svg>\n", strbuf_text(&foot));
 }

@@ -6,11 +6,17 @@
 #include "analysis/report/factorial_table.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/studies.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
+
+static const char answers[] =
+    " The mean is over processors, each with the same weight: '4 on 3' is four studies on three of "
+    "them. 'elsewhere' is where a study on another processor should fall.";
 
 struct axis {
     double low, high, margin;
@@ -72,6 +78,13 @@ static void add_figure(struct table *table, const struct axis *axis, const struc
     table_add(table, "%s", verdict ? verdict : verdict_names[figure->verdict]);
 }
 
+/* The last two columns, for several studies. */
+static void add_scope(struct table *table, const struct scope *scope)
+{
+    table_add(table, "%zu on %zu", scope->replicates, scope->processor_count);
+    strlist_take(&table->cells, phrase_interval(&scope->elsewhere));
+}
+
 static void add_workload(struct table *table, const struct axis *axis,
                          const struct workload_findings *workload, size_t side)
 {
@@ -79,7 +92,9 @@ static void add_workload(struct table *table, const struct axis *axis,
     table_add(table, "%s", workload->label);
     add_figure(table, axis, figure, workload->failed ? "failed" : NULL);
     table_add(table, "%s", workload->failed ? "-" : proof_status_names[workload->proof.status]);
-    if (figure->pairs) {
+    if (figure->pairs && workload->replicates) {
+        add_scope(table, &findings_primary(workload, side)->scope);
+    } else if (figure->pairs) {
         const struct interval *link = &workload->sides[side].default_link.interval;
         table_add(table, "%zu", figure->pairs);
         if (workload->record->single_layout)
@@ -94,7 +109,7 @@ static void add_workload(struct table *table, const struct axis *axis,
 }
 
 static void add_mean(struct table *table, const struct axis *axis, const struct mean *mean,
-                     const char *name)
+                     const char *name, bool pooled)
 {
     /* The mean of one part would only repeat the line above. */
     if (mean->parts < 2)
@@ -102,23 +117,34 @@ static void add_mean(struct table *table, const struct axis *axis, const struct 
     table_add(table, "%s geomean%s", name, mean->left_out ? " (partial)" : "");
     add_figure(table, axis, &mean->figure, NULL);
     table_add(table, "%s", proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]);
+    if (pooled && mean->scope.replicates)
+        add_scope(table, &mean->scope);
     table_end_row(table);
 }
 
 static void fill_table(struct table *table, const struct findings *findings, size_t side,
                        const struct axis *axis)
 {
-    STRLIST_ADD(&table->cells, "workload", "change", "95% interval");
+    bool pooled = findings->replicates;
+    STRLIST_ADD(&table->cells, "workload", pooled ? "mean" : "change", "95% interval");
     add_plot(table, axis, NULL);
-    STRLIST_ADD(&table->cells, "verdict", "proof",
-                origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs", "default link");
+    STRLIST_ADD(&table->cells, "verdict", "proof");
+    if (pooled)
+        STRLIST_ADD(&table->cells, "studies", "elsewhere");
+    else
+        STRLIST_ADD(&table->cells,
+                    origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs",
+                    "default link");
     for (size_t t = 0; t < findings->target_count; t++) {
         const struct target_findings *target = &findings->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
             add_workload(table, axis, &target->workloads[w], side);
-        add_mean(table, axis, &target->means[side], target->record->name);
+        add_mean(table, axis, &target->means[side], target->label, pooled);
     }
-    add_mean(table, axis, &findings->means[side], "suite");
+    for (size_t i = 0; i < findings->overall_count; i++) {
+        AUTO_FREE char *name = findings_name(findings, "suite", findings->overalls[i].arch);
+        add_mean(table, axis, &findings->overalls[i].means[side], name, pooled);
+    }
 }
 
 static void render_heading(struct strbuf *out, const struct findings *findings, size_t side,
@@ -133,9 +159,10 @@ static void render_heading(struct strbuf *out, const struct findings *findings, 
     AUTO_FREE char *names = strlist_join(&metrics, " or ");
     char *const *variants = findings->study->plan.variants.items;
     AUTO_FREE char *heading =
-        xasprintf("%s against %s%s%s. Positive is worse; %s %g%% margin.", variants[side],
+        xasprintf("%s against %s%s%s. Positive is worse; %s %g%% margin.%s", variants[side],
                   variants[0], metrics.count ? ", by " : "", names,
-                  has_plot ? "':' marks the" : "negligible is within the", findings->margin_pct);
+                  has_plot ? "':' marks the" : "negligible is within the", findings->margin_pct,
+                  findings->replicates ? answers : "");
     if (side > 1)
         strbuf_putc(out, '\n');
     paragraph_render(out, "", heading, width);
@@ -156,6 +183,19 @@ static void render_side(struct strbuf *out, const struct findings *findings, siz
     render_heading(out, findings, side, axis.width > 0, width);
     fill_table(&table, findings, side, &axis);
     table_render(&table, out, width);
+    for (size_t i = 0; i < findings->overall_count; i++) {
+        const struct mean *overall = &findings->overalls[i].means[side];
+        AUTO_FREE char *headline = overall->parts > 1 ? processors_headline(overall) : NULL;
+        if (headline) {
+            strbuf_putc(out, '\n');
+            paragraph_render(out, "", headline, width);
+        }
+    }
+    if (!findings->replicates)
+        return;
+    AUTO(by_processor) each = by_processor_figures(findings, side);
+    strbuf_puts(out, "\nEach processor's, with its 95% interval:\n");
+    by_processor_render(out, &each, "workload", width);
 }
 
 void report_text(struct strbuf *out, const struct findings *findings,
@@ -182,6 +222,7 @@ void report_text(struct strbuf *out, const struct findings *findings,
         strbuf_putc(out, '\n');
     for (size_t i = 0; i < notes.count; i++)
         paragraph_render(out, "- ", notes.items[i], options->width);
+    studies_render_apart(out, findings, options->details, options->width);
     if (options->details) {
         details_render(out, findings, options->width);
         profiles_text(out, findings, &(struct strlist){0}, options->width);

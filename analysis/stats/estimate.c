@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
 
@@ -53,6 +54,12 @@ static double reduce_to_units(struct estimate *estimate, double *values, const s
     return imbalance / (double)estimate->pairs;
 }
 
+struct interval interval_around(double value, double reach)
+{
+    return (struct interval){100 * expm1(value), 100 * expm1(value - reach),
+                             100 * expm1(value + reach)};
+}
+
 struct estimate estimate_pairs(const struct pair *pairs, size_t count)
 {
     struct estimate estimate = {.pairs = count, .value = NAN, .error = NAN, .df = NAN};
@@ -82,6 +89,15 @@ struct estimate estimate_pairs(const struct pair *pairs, size_t count)
     return estimate;
 }
 
+void estimate_tally(struct estimate *whole, const struct estimate *part)
+{
+    whole->pairs += part->pairs;
+    whole->units += part->units;
+    whole->others = MAX(whole->others, part->others);
+    whole->steered |= part->steered;
+    whole->pooled |= part->pooled;
+}
+
 void estimate_widen(struct estimate *estimate, double factor)
 {
     estimate->error *= factor;
@@ -104,8 +120,7 @@ struct interval estimate_interval(const struct estimate *estimate)
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha)
 {
     double reach = isnan(estimate->error) ? NAN : numeric_t(estimate->df, alpha) * estimate->error;
-    return (struct interval){100 * expm1(estimate->value), 100 * expm1(estimate->value - reach),
-                             100 * expm1(estimate->value + reach)};
+    return interval_around(estimate->value, reach);
 }
 
 double estimate_half_width(const struct estimate *estimate)

@@ -1,6 +1,8 @@
 /* The paired log ratio and its 95% interval. docs/method.md gives the formulas and the reasons. */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/base/mem.h"
 
 struct pair {
@@ -8,6 +10,7 @@ struct pair {
     uint32_t unit;    /* pairs of one unit (a layout) are adjacent, and not independent */
     bool variant_first;
     double baseline; /* its own amount, which only totals need */
+    double gauge_ns; /* the mean of its two runs'; 0 if it was not read */
 };
 
 /* A unit's signed share of the standard error: the squares of all shares sum to its square. */
@@ -22,8 +25,10 @@ struct estimate {
     double value; /* NaN without pairs */
     double error; /* NaN when the data cannot support an interval */
     double df;
-    size_t others; /* comparisons whose intervals must hold together with this one's */
-    bool steered;  /* its series may have ended because of where it lay */
+    size_t others;  /* comparisons whose intervals must hold together with this one's */
+    bool steered;   /* its series may have ended because of where it lay */
+    bool pooled;    /* the scatter of studies is in its error, so more pairs add nothing to @df */
+    double lasting; /* the part of its error that no number of pairs removes */
     struct influence *influences; /* one a unit, in the pairs' order; NULL without an interval */
 };
 
@@ -36,7 +41,15 @@ struct interval {
 
 enum { MIN_UNITS = 3 };
 
+#define NO_ESTIMATE ((struct estimate){.value = NAN, .error = NAN, .df = NAN})
+#define NO_INTERVAL ((struct interval){NAN, NAN, NAN})
+
+/* From a log ratio and how far it may be off. */
+struct interval interval_around(double value, double reach);
+
 struct estimate estimate_pairs(const struct pair *pairs, size_t count);
+/* Takes account of the counts and the conditions of one @part of @whole. */
+void estimate_tally(struct estimate *whole, const struct estimate *part);
 void estimate_widen(struct estimate *estimate, double factor);
 /* The chance of error at which its own interval is taken: 5%, shared by Bonferroni. */
 double estimate_alpha(const struct estimate *estimate);

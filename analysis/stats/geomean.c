@@ -8,10 +8,8 @@ struct estimate geomean_independent(const struct estimate *parts, size_t count)
     double variance = 0, uncertainty = 0;
     for (size_t i = 0; i < count; i++) {
         double own = parts[i].error * parts[i].error;
-        mean.others = parts[i].others;
-        mean.steered |= parts[i].steered;
-        mean.pairs += parts[i].pairs;
-        mean.units += parts[i].units;
+        estimate_tally(&mean, &parts[i]);
+        mean.lasting = hypot(mean.lasting, parts[i].lasting / (double)count);
         mean.value += parts[i].value / (double)count;
         variance += own;
         uncertainty += own * own / parts[i].df;
@@ -20,6 +18,15 @@ struct estimate geomean_independent(const struct estimate *parts, size_t count)
     /* Welch and Satterthwaite. Without any spread, the degrees of freedom do not matter. */
     mean.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
     return mean;
+}
+
+struct estimate geomean_ratio(const struct estimate *above, const struct estimate *below)
+{
+    struct estimate ratio = geomean_independent((const struct estimate[]){*above, *below}, 2);
+    ratio.value = above->value - below->value;
+    ratio.error *= 2;
+    ratio.lasting *= 2;
+    return ratio;
 }
 
 /* The lowest unit that some part has not given yet. False when all have given all. */

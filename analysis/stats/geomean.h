@@ -9,3 +9,5 @@
 struct estimate geomean_shared(const struct estimate *parts, size_t count);
 /* For targets, which share nothing. */
 struct estimate geomean_independent(const struct estimate *parts, size_t count);
+/* One over the other, for two that share nothing. */
+struct estimate geomean_ratio(const struct estimate *above, const struct estimate *below);

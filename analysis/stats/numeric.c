@@ -39,6 +39,11 @@ double numeric_median(const double *values, size_t count)
     return count ? numeric_trim(values, count, (count - 1) / 2).mean : NAN;
 }
 
+double numeric_variance(const double *values, size_t count)
+{
+    return gsl_stats_variance(values, 1, count);
+}
+
 double numeric_t(double df, double alpha)
 {
     assert(df > 0);

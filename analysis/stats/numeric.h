@@ -15,6 +15,8 @@ struct trimmed {
 /* Neither reorders @values. */
 struct trimmed numeric_trim(const double *values, size_t count, size_t cut);
 double numeric_median(const double *values, size_t count);
+/* Of a sample of two or more. */
+double numeric_variance(const double *values, size_t count);
 
 /* The multiple of a standard error that gives an interval which errs with the chance @alpha, and
  * the same for 95%. @df must be positive. */

@@ -198,6 +198,25 @@
 #define CODE_COLD_CODE_NOT_REBUILT "cold-code-not-rebuilt"
 #define CODE_EXEMPT_FILES "exempt-files"
 #define CODE_PAIRS_LOST "pairs-lost"
+#define CODE_DEPENDS_ON_HOST "depends-on-host"
+#define CODE_IN_SOME_REPLICATES "in-some-replicates"
+#define CODE_SEED_SHARED "seed-shared"
+#define CODE_PROCESSORS_NO_SAMPLE "processors-no-sample"
+#define CODE_MODEL_UNKNOWN "model-unknown"
+
+/* Why a result is no replicate of others. */
+#define CODE_OTHER_SIDES "other-sides"
+#define CODE_OTHER_SOURCE "other-source"
+#define CODE_OTHER_COMPILER "other-compiler"
+#define CODE_OTHER_FLAGS "other-flags"
+#define CODE_OTHER_BUILD "other-build"
+#define CODE_OTHER_DEFINITION "other-definition"
+#define CODE_OTHER_METRIC "other-metric"
+#define CODE_OTHER_LAYOUTS "other-layouts"
+
+/* Why a difference has no verdict, or no figure. */
+#define CODE_OTHER_PROCESSOR "other-processor"
+#define CODE_NO_COUNTERPART "no-counterpart"
 
 /* Why a package got its decision, beside some of the above. */
 #define CODE_WITHIN_BUDGET "within-budget"
@@ -208,3 +227,4 @@
 #define CODE_INVALID "invalid"
 #define CODE_NOT_FRAMES_ALONE "not-frames-alone"
 #define CODE_LIBRARIES_INCLUDED "libraries-included"
+#define CODE_PROCESSOR_MISSING "processor-missing"

@@ -51,11 +51,12 @@ static bool is_damaged(const char *path)
 }
 
 static bool load_profile(struct workload_record *workload, const char *dir,
-                         struct target_record *target, struct error *err)
+                         struct target_record *target, bool wanted, struct error *err)
 {
     AUTO_FREE char *file = profile_file(workload->name);
     AUTO_FREE char *path = study_target_path(dir, target->name, file);
-    if (!path_exists(path))
+    workload->profiled = path_exists(path);
+    if (!workload->profiled || !wanted)
         return true;
     workload->profile = xcalloc(1, sizeof(*workload->profile));
     AUTO_JSON json *stored = NULL;
@@ -83,7 +84,7 @@ static bool is_complete(const struct workload_record *workload)
 }
 
 static bool load_target(struct target_record *target, const char *dir, const char *name,
-                        const struct plan *plan, struct error *err)
+                        const struct plan *plan, bool with_profiles, struct error *err)
 {
     if (!study_name_is_valid(name))
         return error_set(err, "%s/" STUDY_FILE ": '%s' is not a target's name", dir, name);
@@ -109,7 +110,7 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         if (!study_name_is_valid(workload->name))
             return error_set(err, "%s: '%s' is not a workload's name", path, workload->name);
         workload->series.sides = plan->variants.count;
-        if (!load_profile(workload, dir, target, err))
+        if (!load_profile(workload, dir, target, with_profiles, err))
             return false;
     }
     AUTO_FREE char *samples = study_target_path(dir, name, SAMPLES_FILE);
@@ -172,15 +173,55 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
     return true;
 }
 
-bool study_load(struct study *study, const char *dir, struct error *err)
+static bool load(struct study *study, const char *dir, bool with_profiles, struct error *err)
 {
     if (!load_header(study, dir, err))
         return false;
     for (size_t i = 0; i < study->plan.targets.count; i++)
         if (!load_target(ARRAY_PUSH(study->targets, study->target_count), dir,
-                         study->plan.targets.items[i], &study->plan, err))
+                         study->plan.targets.items[i], &study->plan, with_profiles, err))
             return false;
     if (!study->plan.side_count || study->plan.sides_derived)
         released_derive_sides(study);
+    return true;
+}
+
+bool study_load(struct study *study, const char *dir, struct error *err)
+{
+    return load(study, dir, true, err);
+}
+
+bool study_load_samples(struct study *study, const char *dir, struct error *err)
+{
+    return load(study, dir, false, err);
+}
+
+static bool add_if_study(struct strlist *paths, const char *dir)
+{
+    AUTO_FREE char *header = path_join(dir, STUDY_FILE);
+    if (!path_exists(header))
+        return false;
+    strlist_add(paths, dir);
+    return true;
+}
+
+bool studies_find(struct strlist *paths, const struct strlist *dirs, struct error *err)
+{
+    for (size_t d = 0; d < dirs->count; d++) {
+        const char *dir = dirs->items[d];
+        AUTO(strlist) names = {0};
+        size_t before = paths->count;
+        if (!add_if_study(paths, dir) && path_is_dir(dir) && !dir_list(dir, &names, err))
+            return false;
+        for (size_t i = 0; i < names.count; i++) {
+            AUTO_FREE char *path = path_join(dir, names.items[i]);
+            add_if_study(paths, path);
+        }
+        if (paths->count == before)
+            return error_set(err,
+                             "%s is not a study: it has no " STUDY_FILE ", and is no folder of "
+                             "studies either (give the folder that 'fpab run -o' wrote)",
+                             dir);
+    }
     return true;
 }

@@ -41,7 +41,8 @@ static struct pairing collect(const struct workload_record *workload, const char
         pairing.has_zeros |= !isfinite(log_ratio);
         pairing.pairs[pairing.count++] =
             (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
-                          precedes(round, of.side, of.baseline), inverted ? 1 / below : below};
+                          precedes(round, of.side, of.baseline), inverted ? 1 / below : below,
+                          ((double)round->gauge_ns[of.side] + round->gauge_ns[of.baseline]) / 2};
     }
     if (pairing.has_zeros)
         pairing.count = 0;

@@ -4,12 +4,18 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/study/study.h"
+#include "analysis/study/processor.h"
 
 static const double default_worst_budget_pct = 5;
 static const double default_zone_pct = 0.5, max_default_zone_share = 0.25;
 
+const char *const combine_names[] = {"worst", "mean", "weights", NULL};
+
 /* clang-format off */
+static const struct record_type weight_type = RECORD_TYPE(weight,
+    FIELD(weight, processor, NAME),
+    FIELD(weight, weight, NUMBER));
+
 static const struct record_type exception_type = RECORD_TYPE(exception,
     FIELD(exception, package, NAME),
     FIELD(exception, budget_pct, NUMBER),
@@ -26,6 +32,8 @@ const struct record_type policy_type = RECORD_TYPE(policy,
     FIELD(policy, worst_budget_pct, NUMBER),
     FIELD(policy, confidence_pct, NUMBER),
     FIELD(policy, zone_pct, NUMBER),
+    FIELD_OF(policy, combine, ENUM, combine_names),
+    FIELD_LIST(policy, weights, weight_count, &weight_type),
     FIELD_LIST(policy, exceptions, exception_count, &exception_type),
     FIELD(policy, opted_out, STRINGS),
     FIELD(policy, min_step_pct, NUMBER),
@@ -47,6 +55,16 @@ struct exception policy_for(const struct policy *policy, const char *package)
     if (!(terms.budget_pct > 0))
         terms.budget_pct = policy->budget_pct;
     return terms;
+}
+
+enum combine policy_combine(const struct policy *policy, const char *arch)
+{
+    if (policy->combine != COMBINE_WEIGHTS)
+        return policy->combine;
+    for (size_t i = 0; i < policy->weight_count; i++)
+        if (processor_has_arch(policy->weights[i].processor, arch))
+            return COMBINE_WEIGHTS;
+    return COMBINE_WORST;
 }
 
 double policy_zone(const struct policy *policy, bool until_decided)

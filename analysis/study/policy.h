@@ -18,11 +18,24 @@ struct acknowledgement {
     char *reason;
 };
 
+/* How the decisions of several processors become one. */
+enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS };
+extern const char *const combine_names[];
+
+/* One processor's part of a fleet. */
+struct weight {
+    char *processor;
+    double weight;
+};
+
 struct policy {
     double budget_pct;       /* for a package's geometric mean */
     double worst_budget_pct; /* for each of its workloads; 0: not set */
     double confidence_pct;
     double zone_pct; /* within this of a budget, either decision is right; 0: not set */
+    enum combine combine;
+    struct weight *weights;
+    size_t weight_count;
     struct exception *exceptions;
     size_t exception_count;
     struct strlist opted_out;
@@ -40,6 +53,8 @@ extern const struct record_type policy_type;
 
 /* The budgets that hold for @package, or with NULL for those without an exception. It borrows. */
 struct exception policy_for(const struct policy *policy, const char *package);
+/* The rule for @arch, which is the worst where a fleet has no processor of it. */
+enum combine policy_combine(const struct policy *policy, const char *arch);
 /* Unless it sets one, only a study that was measured @until_decided has a zone. */
 double policy_zone(const struct policy *policy, bool until_decided);
 /* The reason given for a change in the study that was @started then, or NULL. */

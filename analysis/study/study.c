@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 
 const char *const schedule_names[] = {"auto", "lockstep", "sequential", NULL};
 const char *const layout_mode_names[] = {"auto", "off", NULL};
@@ -226,11 +227,6 @@ enum origin_kind plan_origin(const struct plan *plan)
     return plan->sides[0].origin;
 }
 
-const struct policy *plan_policy(const struct plan *plan, const struct policy *policy, bool named)
-{
-    return named || !plan->policy ? policy : plan->policy;
-}
-
 size_t plan_comparisons(const struct plan *plan)
 {
     return MAX(plan->variants.count, 2) - 1 + (plan->factorial ? 2 : 0);
@@ -248,6 +244,35 @@ struct target_record target_stand_in(const char *name, struct note *failure,
 const struct machine *target_machine(const struct study *study, const struct target_record *target)
 {
     return target->merged ? &target->machine : &study->machine;
+}
+
+bool target_is_stand_in(const struct target_record *target)
+{
+    return note_is(target->failure, CODE_SHARD_MISSING) ||
+           note_is(target->failure, CODE_FILE_DAMAGED);
+}
+
+uint64_t target_seed(const struct study *study, const struct target_record *target)
+{
+    return target->merged ? target->seed : study->plan.seed;
+}
+
+char *target_describe_sources(const struct target_record *target)
+{
+    struct strbuf text = {0};
+    for (size_t i = 0; i <= target->use_count; i++) {
+        const struct source_record *source = i ? &target->uses[i - 1].source : &target->source;
+        strbuf_printf(&text, "%s%s%s", i ? ", " : "", i ? target->uses[i - 1].name : "",
+                      i ? " " : "");
+        strbuf_printf(&text, "%.24s%s%.8s", source->version ? source->version : "",
+                      source->version ? " " : "", text_or_unknown(source->sha256));
+    }
+    return strbuf_take(&text);
+}
+
+const char *metric_kind(const char *metric)
+{
+    return text_ends_with(metric, "_time") ? "time" : metric;
 }
 
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,

@@ -239,6 +239,7 @@ struct workload_record {
     uint64_t doublings;      /* of those, asked for later */
     struct series series;    /* stored in samples.jsonl */
     struct profile *profile; /* stored in a file of its own; may be NULL */
+    bool profiled;           /* there is such a file, even if it was not read */
 };
 
 /* A target that another one uses. */
@@ -289,15 +290,19 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
 
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);
-/* @policy if the user has @named it or the plan has none, and otherwise the plan's own. */
-const struct policy *plan_policy(const struct plan *plan, const struct policy *policy, bool named);
 /* The comparisons of one workload, which share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 
 /* For a target of which nothing is known but its @failure, which it takes over. */
 struct target_record target_stand_in(const char *name, struct note *failure,
                                      const struct plan *plan);
+bool target_is_stand_in(const struct target_record *target);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
+uint64_t target_seed(const struct study *study, const struct target_record *target);
+/* The versions of its source and its libraries', each with the start of its hash. */
+char *target_describe_sources(const struct target_record *target);
+/* "time" for all kinds of time, between which a pilot may choose, and otherwise @metric. */
+const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
                          const struct plan *plan);

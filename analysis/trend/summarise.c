@@ -11,19 +11,6 @@
 #include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"
 
-static char *describe_sources(const struct target_record *target)
-{
-    struct strbuf text = {0};
-    for (size_t i = 0; i <= target->use_count; i++) {
-        const struct source_record *source = i ? &target->uses[i - 1].source : &target->source;
-        strbuf_printf(&text, "%s%s%s", i ? ", " : "", i ? target->uses[i - 1].name : "",
-                      i ? " " : "");
-        strbuf_printf(&text, "%.24s%s%.8s", source->version ? source->version : "",
-                      source->version ? " " : "", text_or_unknown(source->sha256));
-    }
-    return strbuf_take(&text);
-}
-
 static void describe_target(struct summary_target *brief, const struct study *study,
                             const struct target_record *target)
 {
@@ -45,7 +32,7 @@ static void describe_target(struct summary_target *brief, const struct study *st
     brief->name = xstrdup(target->name);
     brief->model =
         xasprintf("%s (%s)", text_or_unknown(machine->cpu_model), text_or_unknown(machine->arch));
-    strlist_take(&brief->traits, describe_sources(target));
+    strlist_take(&brief->traits, target_describe_sources(target));
     strlist_take(&brief->traits, strlist_join(&compilers, ", "));
     strlist_take(&brief->traits, strlist_join(&flags, " "));
     strlist_add(&brief->traits, text_or_unknown(machine->kernel));
@@ -85,8 +72,7 @@ static void add_side(struct summary_target *brief, const struct plan *plan,
         size_t start = definitions.length;
         strbuf_printf(&definitions, "%s %s %d\n",
                       text_or_unknown(workload->record->definition_sha256),
-                      text_ends_with(primary->metric, "_time") ? "time" : primary->metric,
-                      workload->record->single_layout != NULL);
+                      metric_kind(primary->metric), workload->record->single_layout != NULL);
         struct summary_result *result =
             add_result(brief, plan, side, &primary->figure, definitions.data + start);
         result->workload = xstrdup(workload->record->name);

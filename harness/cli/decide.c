@@ -1,6 +1,6 @@
+#include "analysis/findings/evidence.h"
 #include "analysis/report/decision_output.h"
 #include "analysis/report/distro.h"
-#include "analysis/study/load.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/policy_file.h"
@@ -19,23 +19,26 @@ static int run(const struct cli_command *command, char **args)
     if (!command_line_parse(command, args, &settings, &operands, &status))
         return status;
     AUTO(policy) policy = POLICY_INIT;
-    AUTO(study) study = {0};
+    AUTO(evidence) evidence = {0};
     struct error err = {"--distro gives text (remove --format)"};
     if (!command_line_choose(&as_json, "--format", settings.format,
                              (const char *const[]){"text", "json", NULL}, &err) ||
         (settings.distro && (as_json || !command_line_choose(&distro, "--distro", settings.distro,
                                                              distro_names, &err))) ||
         !policy_file_load(&policy, settings.policy, &err) ||
-        !study_load(&study, operands.items[0], &err))
+        !evidence_load(&evidence, &operands, &(struct evidence_options){0}, &err))
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
     AUTO(decisions)
-    decisions = decisions_of(&findings, plan_policy(&study.plan, &policy, settings.policy));
+    decisions =
+        decisions_of(evidence.findings, evidence_policy(&evidence, &policy, settings.policy));
+    const char *dir = evidence.count == 1   ? evidence.sittings->dir
+                      : operands.count == 1 ? operands.items[0]
+                                            : NULL;
     AUTO(strbuf) out = {0};
     if (as_json)
-        decision_output_json(&out, &decisions, operands.items[0]);
+        decision_output_json(&out, &decisions, dir);
     else
-        decision_output_text(&out, &decisions, operands.items[0], terminal_width());
+        decision_output_text(&out, &decisions, dir, terminal_width());
     if (distro >= 0)
         distro_render(&out, &decisions, (size_t)distro, terminal_width());
     return terminal_print(&out);
@@ -43,7 +46,8 @@ static int run(const struct cli_command *command, char **args)
 
 static const struct option options[] = {
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
-     "budgets and exceptions (default: the study's own, or 2% a package and 5% a workload)"},
+     "budgets, exceptions and how processors combine (default: the study's own, or 2% a package "
+     "and 5% a workload on the worst processor)"},
     {"distro", 0, OPTION_TEXT, offsetof(struct settings, distro), "NAME",
      "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
     {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
@@ -53,14 +57,15 @@ static const struct option options[] = {
 
 const struct cli_command decide_command = {
     .name = "decide",
-    .operands = "DIR",
+    .operands = "DIR...",
     .summary = "keep frame pointers or opt out, for each package",
-    .description = "Judges each package of a study against an overhead budget, with the chance of "
+    .description = "Judges each package against an overhead budget, with the chance of "
                    "any wrong decision held to the policy's confidence. For a package that is "
-                   "undecided, it gives the command that would settle it.",
+                   "undecided, it gives the command that would settle it. A DIR is a study or a "
+                   "folder of studies. A decision that rests on one processor is provisional.",
     .example = "fpab decide lua-study --distro fedora",
     .options = options,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -32,6 +32,8 @@ struct measuring {
     const char *precision_of;
     bool until_decided;
     const char *policy;
+    /* `replicate` only, beside @only: */
+    bool yes;
     /* `compare` only: */
     double timeout_s;
     bool check_output;
@@ -42,6 +44,10 @@ extern const struct option measuring_options[];
 
 /* A new plan: the options, and defaults for the rest. */
 bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err);
+/* A new plan: the options, and what @model has for the rest, but for its seed and whatever belongs
+ * to its machine. */
+bool measuring_plan_like(struct plan *plan, const struct plan *model,
+                         const struct measuring *options, struct error *err);
 /* Opens the study to resume. Options may repeat its plan, but not contradict it. */
 bool measuring_resume(struct session *session, const struct measuring *options, struct error *err);
 /* Ends the runner, prints the result or (unless @ok) the error, and returns the exit status. */

@@ -1,6 +1,5 @@
 #include "analysis/report/report.h"
-#include "analysis/study/baseline.h"
-#include "analysis/study/load.h"
+#include "analysis/findings/evidence.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/policy_file.h"
@@ -25,22 +24,21 @@ static int run(const struct cli_command *command, char **args)
         strlist_add(&names, known->name);
     int format;
     struct error err;
-    AUTO(study) study = {0};
+    AUTO(evidence) evidence = {0};
     AUTO(policy) policy = POLICY_INIT;
     if (!command_line_choose(&format, "--format", settings.format, (const char *const *)names.items,
                              &err) ||
         !policy_file_load(&policy, settings.policy, &err) ||
-        !study_load(&study, operands.items[0], &err) ||
-        (settings.baseline && !baseline_choose(&study, settings.baseline, &err)))
+        !evidence_load(&evidence, &operands,
+                       &(struct evidence_options){settings.baseline, settings.margin_pct,
+                                                  report_formats[format].raw},
+                       &err))
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(findings)
-    findings =
-        findings_of(&study, settings.margin_pct > 0 ? settings.margin_pct : study.plan.margin_pct);
     AUTO(strbuf) out = {0};
     report_formats[format].render(
-        &out, &findings,
+        &out, evidence.findings,
         &(struct report_options){terminal_width(), settings.details,
-                                 plan_policy(&study.plan, &policy, settings.policy)});
+                                 evidence_policy(&evidence, &policy, settings.policy)});
     return terminal_print(&out);
 }
 
@@ -61,13 +59,16 @@ static const struct option options[] = {
 
 const struct cli_command report_command = {
     .name = "report",
-    .operands = "DIR",
-    .summary = "print a stored study",
-    .description = "Computes every figure afresh from the study's raw samples. It needs no builds, "
-                   "and works on any machine and on an unfinished study.",
+    .operands = "DIR...",
+    .summary = "print a stored study, or many as replicates",
+    .description =
+        "Computes every figure afresh from the raw samples. It needs no builds, and works "
+        "on any machine and on an unfinished study. A DIR is a study or a folder of "
+        "studies. Several give each processor's figure, their mean, and the range for "
+        "another processor.",
     .example = "fpab report lua-study --format html >lua.html",
     .options = options,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/report/history.h"
 #include "analysis/study/load.h"
@@ -26,30 +25,6 @@ static void nights_release(struct nights *nights)
     for (size_t i = 0; i < nights->count; i++)
         summary_release(&nights->items[i]);
     free(nights->items);
-}
-
-static bool is_study(const char *dir)
-{
-    AUTO_FREE char *header = path_join(dir, STUDY_FILE);
-    return path_exists(header);
-}
-
-static bool add_nights(struct nights *nights, const char *dir, struct error *err)
-{
-    AUTO(strlist) names = {0};
-    size_t before = nights->count;
-    if (is_study(dir))
-        return summarise_folder(ARRAY_PUSH(nights->items, nights->count), dir, err);
-    if (!dir_list(dir, &names, err))
-        return false;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = path_join(dir, names.items[i]);
-        if (is_study(path) &&
-            !summarise_folder(ARRAY_PUSH(nights->items, nights->count), path, err))
-            return false;
-    }
-    return nights->count > before ||
-           error_set(err, "%s is neither a study nor a folder of studies", dir);
 }
 
 static int by_time(const void *left, const void *right)
@@ -103,8 +78,11 @@ static int run(const struct cli_command *command, char **args)
                              (const char *const[]){"text", "json", "md", "html", NULL}, &err) ||
         !policy_file_load(&policy, settings.policy, &err))
         return terminal_fail(&err, EXIT_USAGE);
-    for (size_t i = 0; i < dirs.count; i++)
-        if (!add_nights(&nights, dirs.items[i], &err))
+    AUTO(strlist) paths = {0};
+    if (!studies_find(&paths, &dirs, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    for (size_t i = 0; i < paths.count; i++)
+        if (!summarise_folder(ARRAY_PUSH(nights.items, nights.count), paths.items[i], &err))
             return terminal_fail(&err, EXIT_USAGE);
     size_t count = 0;
     AUTO_FREE struct summary *sorted = put_in_order(&nights, &count);

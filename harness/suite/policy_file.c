@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/study/processor.h"
 #include "harness/suite/keys.h"
+
+#define EXAMPLE "x86_64 AMD family 25 model 1"
 
 static bool read_confidence(void *into, const struct value *value, struct error *err)
 {
@@ -84,6 +87,48 @@ static bool read_acknowledgements(void *into, const struct value *value, struct 
     return value_each(into, read_acknowledgement, value, err);
 }
 
+static bool read_combine(void *into, const struct value *value, struct error *err)
+{
+    return value_choice(into, combine_names, value, err);
+}
+
+static bool read_weights(void *into, const struct value *value, struct error *err)
+{
+    struct policy *policy = into;
+    if (value->node->kind != NODE_MAP || !value->node->count)
+        return value_error(value, err, "'weights' must be a map (as in '" EXAMPLE ": 60')");
+    for (size_t i = 0; i < value->node->count; i += 2) {
+        const struct node *name = value->node->items[i];
+        struct weight *weight = ARRAY_PUSH(policy->weights, policy->weight_count);
+        weight->processor = xstrdup(name->text);
+        if (!processor_is_name(name->text))
+            return document_error(value->document, name->line, err,
+                                  "'%s' is not a processor's name (write it as 'fpab decide' "
+                                  "prints it, as in '" EXAMPLE "')",
+                                  name->text);
+        if (!value_percent(&weight->weight,
+                           &(struct value){value->document, name->text, value->node->items[i + 1]},
+                           err))
+            return false;
+    }
+    return true;
+}
+
+/* Weights say by themselves what the rule is. */
+static bool check_combine(struct policy *policy, const struct value *root, struct error *err)
+{
+    if (policy->weight_count && !node_get(root->node, "combine"))
+        policy->combine = COMBINE_WEIGHTS;
+    if ((policy->combine == COMBINE_WEIGHTS) == (policy->weight_count > 0))
+        return true;
+    return policy->weight_count
+               ? value_error(root, err, "'weights' do not go with 'combine: %s' (remove one)",
+                             combine_names[policy->combine])
+               : value_error(root, err,
+                             "'combine: weights' needs 'weights' (as in 'weights: {" EXAMPLE
+                             ": 60}')");
+}
+
 static const struct key policy_keys[] = {
     {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL},
     {"acknowledged", read_acknowledgements, 0, NULL},
@@ -91,6 +136,8 @@ static const struct key policy_keys[] = {
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},
     {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL},
     {"zone", value_percent, offsetof(struct policy, zone_pct), NULL},
+    {"combine", read_combine, offsetof(struct policy, combine), NULL},
+    {"weights", read_weights, 0, NULL},
     {"packages", read_exceptions, 0, NULL},
     {"opted_out", read_names, offsetof(struct policy, opted_out), NULL},
     {0},
@@ -105,6 +152,7 @@ bool policy_file_load(struct policy *policy, const char *path, struct error *err
         return false;
     const struct value root = {&document, "policy", document.root};
     return keys_read(policy, policy_keys, "a policy", &root, err) &&
+           check_combine(policy, &root, err) &&
            (policy->zone_pct < policy->budget_pct ||
             value_error(&root, err, "the 'zone' of %g%% must be smaller than the 'budget' of %g%%",
                         policy->zone_pct, policy->budget_pct));

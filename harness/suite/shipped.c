@@ -22,10 +22,17 @@ static char *shipped_folder(void)
     return NULL;
 }
 
+char *shipped_file(const char *name)
+{
+    AUTO_FREE char *folder = strpbrk(name, "/.") ? NULL : shipped_folder();
+    AUTO_FREE char *file = folder ? xasprintf("%s/%s.yaml", folder, name) : NULL;
+    return file && path_is_file(file) ? xstrdup(file) : NULL;
+}
+
 bool shipped_locate(char **path, const char *name, struct error *err)
 {
     AUTO_FREE char *folder = path_is_file(name) || strpbrk(name, "/.") ? NULL : shipped_folder();
-    AUTO_FREE char *file = folder ? xasprintf("%s/%s.yaml", folder, name) : NULL;
+    AUTO_FREE char *file = folder ? shipped_file(name) : NULL;
     AUTO(strlist) entries = {0};
     AUTO(strlist) known = {0};
     struct error absent;
@@ -34,8 +41,7 @@ bool shipped_locate(char **path, const char *name, struct error *err)
     dir_list(name, &entries, &absent);
     for (size_t i = 0; i < entries.count; i++)
         has_own |= text_ends_with(entries.items[i], ".yaml");
-    bool shipped = file && !has_own && path_is_file(file);
-    *path = xstrdup(shipped ? file : name);
+    *path = xstrdup(file && !has_own ? file : name);
     if (!folder || path_exists(*path))
         return true;
     dir_list(folder, &entries, &absent);

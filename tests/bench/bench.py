@@ -13,6 +13,7 @@ from pathlib import Path
 
 import history
 import honesty
+import replicates
 import scaling
 import sooner
 import speed
@@ -31,6 +32,7 @@ MEASURES = {
     "Harness time": speed.harness_time,
     "Reporting": speed.reporting,
     "Workloads": scaling.many_workloads,
+    "Replicates": replicates.many_replicates,
 }
 # Only on request, since other pages or sections hold their figures.
 EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights}

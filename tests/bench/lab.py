@@ -101,6 +101,16 @@ def run(*argv: object, **env: str) -> "subprocess.CompletedProcess[str]":
     return done
 
 
+def cost_of(*argv: object) -> Json:
+    """A command's wall time and peak memory."""
+    start = time.monotonic()
+    with subprocess.Popen([str(word) for word in argv], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(map(str, argv))} failed")
+    return {"seconds": time.monotonic() - start, "mb": usage.ru_maxrss * 1024 / 1e6}
+
+
 def half_width(result: Json) -> float:
     return float(result["high_pct"] - result["low_pct"]) / 2
 

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from honesty import command, size_up
-from lab import RECIPES, ROOT, Json, Lab, Row, run
+from lab import RECIPES, ROOT, Json, Lab, Row, cost_of, run
 
 PEER_S = 3.0
 PROGRAMS = {
@@ -126,14 +126,9 @@ def one_report(lab: Lab, count: int) -> Json:
                       for metric, sides in sample["values"].items()}
             line = {**sample, "round": number, "order": [number % 2, 1 - number % 2], "values": values}
             file.write(json.dumps(line, separators=(",", ":")) + "\n")
-    start = time.monotonic()
-    with subprocess.Popen([lab.fpab, "report", folder, "--format", "json"], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.monotonic() - start
-    if status:
-        raise SystemExit("fpab report failed")
+    cost = cost_of(lab.fpab, "report", folder, "--format", "json")
     shutil.rmtree(folder)
-    return {"seconds": seconds, "mb": usage.ru_maxrss * 1024 / 1e6, "metrics": len(sample["values"])}
+    return {**cost, "metrics": len(sample["values"])}
 
 
 def reporting(lab: Lab) -> list[Row]:

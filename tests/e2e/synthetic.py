@@ -31,3 +31,19 @@ def write_study(folder, packages, pairs=40, sd=0.5, seed=1, variants=("omit", "f
             "values": {"cpu_time": [10 ** 8, *(round(1e8 * (1 + side / 100) * math.exp(draws.gauss(0, sd / 100)))
                                                for side in (effect if isinstance(effect, tuple) else [effect]))]}},
             separators=(",", ":")) + "\n" for each, effect in package["effects"].items() for i in range(pairs)))
+
+
+def processor(model, arch="x86_64"):
+    return {"cpu_model": f"Acme Chip family 1 model {model}", "arch": arch}
+
+
+def write_replicates(folder, studies, first_seed=1, **options):
+    """Each study is (model, packages), and gets the next seed and day."""
+    for seed, (model, packages) in enumerate(studies, first_seed):
+        write_study(folder / f"s{seed}", packages, seed=seed, started=f"2026-01-01T{seed // 60:02}:{seed % 60:02}:00Z", machine=processor(model), **options)
+
+
+def built(compiler="cc (Acme) 12", sha256="a" * 64, version="1.0", flags=("-O2",), **keys):
+    """The `target` keys of a package that has a source and builds."""
+    return {"source": {"kind": "debian", "version": version, "sha256": sha256},
+            "builds": [{"variant": name, "key": "k", "compiler": compiler, "base_flags": flags} for name in ("omit", "fp")], **keys}

@@ -8,7 +8,7 @@ import sys
 import pytest
 from conftest import BINARY, ROOT
 
-STUDIES = sorted(path.parent for path in ROOT.glob("results/*/study.json") if not path.parent.name.startswith("run-"))
+STUDIES = sorted(path.parent for path in ROOT.glob("results/**/study.json") if not path.parent.name.startswith("run-"))
 
 
 def check(root):
@@ -17,8 +17,8 @@ def check(root):
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
 def test_a_published_study_verifies(box, study):
-    """Only the study whose machine was lost is unfinished, as results/README.md says."""
-    assert ("unfinished" in box.fpab("verify", study).stdout) == (study.name == "other-cpu")
+    """Only one sitting was cut short, as results/README.md says."""
+    assert ("unfinished" in box.fpab("verify", study).stdout) == (study.name == "2026-12-26-0519-model-unknown")
 
 
 def test_the_published_reports_follow_from_the_samples():
@@ -27,11 +27,22 @@ def test_the_published_reports_follow_from_the_samples():
 
 
 def test_the_results_stay_small():
-    """Each further processor adds a study, which has an allowance of its own."""
-    sizes = {entry.name: sum(path.stat().st_size for path in [entry, *entry.glob("**/*")])
-             for entry in (ROOT / "results").iterdir() if not entry.name.startswith("run-")}
-    added = [sizes.pop(name) for name in ("xeon-106", "epyc-25", "epyc-25-1")]
-    assert sum(sizes.values()) < 15e6 and max(added) < 2.5e6
+    """Each further sitting has an allowance of its own."""
+    def size(entry):
+        return sum(path.stat().st_size for path in [entry, *entry.glob("**/*")])
+    assert sum(size(entry) for entry in (ROOT / "results").iterdir() if not entry.name.startswith(("run-", "distro"))) < 5e6
+    assert max(map(size, [*(ROOT / "results/distro").iterdir(), *ROOT.glob("results/distro.*")])) < 6e6
+
+
+def test_a_sitting_is_added_and_resumes(fake):
+    fake.write("results/measure.py", (ROOT / "results/measure.py").read_text())
+    fake.write("distro/suite.yaml", "targets: [{name: pkg, source: {path: .}, build: make, workloads: [{name: w, run: prog}]}]")
+    fake.write("results/distro/earlier/targets/pkg/profile-w.json", "")
+    for orders, status in (("model=7 stop=20", 1), ("model=7", 0)):
+        done = subprocess.run([sys.executable, "-B", "results/measure.py", fake.binary, "work"], cwd=fake.path, env={**fake.env, "FPAB_FAKE": orders}, capture_output=True)
+        assert done.returncode == status, done.stderr
+    (sitting,) = (fake.path / "results/distro").glob("*-family-1-model-7")
+    assert "unfinished" not in fake.fpab("verify", sitting).stdout and not (fake.path / "work/distro").exists()
 
 
 def test_an_edited_figure_is_noticed(box):

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/findings/pooled.h"
 #include "analysis/findings/replay.h"
 #include "analysis/report/decision_output.h"
+#include "analysis/report/difference_output.h"
 #include "analysis/report/distro.h"
 #include "analysis/report/report.h"
 #include "analysis/trend/summarise.h"
@@ -89,17 +91,16 @@ static void check_figures(const struct findings *findings, const struct decision
     }
 }
 
-void fuzz_report(const struct study *study)
+static void render_all(const struct findings *findings)
 {
     AUTO(policy) policy = POLICY_INIT;
-    AUTO(findings) findings = findings_of(study, study->plan.margin_pct);
-    AUTO(decisions) decisions = decisions_of(&findings, &policy);
-    check_figures(&findings, &decisions);
+    AUTO(decisions) decisions = decisions_of(findings, &policy);
+    check_figures(findings, &decisions);
     for (const struct report_format *format = report_formats; format->name; format++) {
         AUTO(strbuf) out = {0};
         AUTO_JSON json *parsed = NULL;
         struct error err;
-        format->render(&out, &findings, &(struct report_options){80, true, &policy});
+        format->render(&out, findings, &(struct report_options){80, true, &policy});
         require((format->render != report_json && format->render != report_bencher) ||
                 json_parse(strbuf_text(&out), &parsed, &err));
         /* No name may reach the terminal as a control sequence. */
@@ -109,7 +110,31 @@ void fuzz_report(const struct study *study)
     decision_output_text(&out, &decisions, "study", 80);
     decision_output_json(&out, &decisions, "study");
     distro_render(&out, &decisions, 0, 80);
+    AUTO(difference) difference = difference_of(findings, findings, 1);
+    difference_text(&out, &difference, (const char *const[]){"A", "B"}, 80);
+    difference_json(&out, &difference);
     require(!strchr(strbuf_text(&out), '\033'));
+}
+
+/* The study beside itself on another processor. */
+static void render_pooled(const struct study *study, const struct findings *findings)
+{
+    AUTO_FREE bool *copied = xcalloc(study->target_count, sizeof(bool));
+    struct study other = *study;
+    other.machine.cpu_model = "Other family 1 model 1";
+    AUTO(findings) elsewhere = findings_of(&other, findings->margin_pct);
+    const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied},
+                                       {"b", "b", other, elsewhere, true, copied}};
+    AUTO(replicates) replicates = replicates_of(sittings, COUNT_OF(sittings));
+    AUTO(findings) pooled = pooled_findings(&replicates);
+    render_all(&pooled);
+}
+
+void fuzz_report(const struct study *study)
+{
+    AUTO(findings) findings = findings_of(study, study->plan.margin_pct);
+    render_all(&findings);
+    render_pooled(study, &findings);
     AUTO(strlist) problems = {0};
     replay_study(&problems, study);
     AUTO(summary) summary = summarise(&findings);

@@ -145,8 +145,8 @@ static struct result measure(struct world *world)
     }
     result.mean = geomean_shared(result.parts, world->workloads);
     AUTO(budget_tests)
-    tests = budget_tests_for(plan, &bench.policy, "package", PACKAGES, &result.mean, result.parts,
-                             world->workloads);
+    tests = budget_tests_for(plan->goal == GOAL_DECISIONS, &bench.policy, "package", PACKAGES,
+                             &result.mean, result.parts, world->workloads);
     result.decision = budget_tests_decide(&tests);
     for (size_t w = 0; w < world->workloads; w++)
         estimate_release(&result.parts[w]);

@@ -20,7 +20,7 @@ static void draw(struct sample *sample, struct rng *rng, double effect, uint8_t 
                 i % each ? sample->quarters[i - 1][f] : (uint8_t)(rng_below(rng, 4) / step * step);
         sample->pairs[i] =
             (struct pair){effect * (sample->quarters[i][0] == 2) + 0.005 * draw_normal(rng),
-                          (uint32_t)(i / each), i % 2, 1};
+                          (uint32_t)(i / each), i % 2, 1, 0};
     }
 }
 

@@ -1,0 +1,76 @@
+#include "analysis/findings/host_state.h"
+
+#include "analysis/stats/geomean.h"
+#include "analysis/stats/numeric.h"
+#include "analysis/study/pairing.h"
+
+enum { MIN_UNITS_EACH_STATE = 8 };
+/* Less than this is the gauge's own jitter. */
+static const double min_slowdown = 1.05;
+/* The chance, for a whole study, of a note where the cost does not depend on the host. */
+static const double study_alpha = 0.05;
+
+/* Halfway between the quietest and the busiest, leaving out a twentieth at each end. NaN unless
+ * every pair has a reading. */
+static double find_boundary(const struct pairing *pairing)
+{
+    AUTO_FREE double *readings = xcalloc(pairing->count, sizeof(double));
+    for (size_t i = 0; i < pairing->count; i++)
+        readings[i] = pairing->pairs[i].gauge_ns;
+    struct trimmed bulk = numeric_trim(readings, pairing->count, pairing->count / 20);
+    return bulk.low > 0 ? sqrt(bulk.low * bulk.high) : NAN;
+}
+
+/* The pairs with readings above @low, up to @high. Sets *@typical to the median of those. */
+static struct figure figure_between(const struct pairing *pairing, double low, double high,
+                                    double *typical, double margin_pct)
+{
+    AUTO_FREE struct pair *pairs = xcalloc(pairing->count, sizeof(*pairs));
+    AUTO(numbers) readings = {0};
+    for (size_t i = 0; i < pairing->count; i++)
+        if (pairing->pairs[i].gauge_ns > low && pairing->pairs[i].gauge_ns <= high) {
+            pairs[readings.count] = pairing->pairs[i];
+            numbers_add(&readings, pairing->pairs[i].gauge_ns);
+        }
+    *typical = numeric_median(readings.items, readings.count);
+    AUTO(estimate) estimate = estimate_pairs(pairs, readings.count);
+    return figure_of(&estimate, margin_pct);
+}
+
+static struct host_state split(const struct workload_findings *workload, size_t side,
+                               double margin_pct)
+{
+    const struct comparison *primary = findings_primary(workload, side);
+    if (!primary->figure.pairs || workload->record->unpaired)
+        return (struct host_state){0};
+    AUTO(pairing)
+    pairing = pairing_of(workload->record, primary->metric, (struct quotient){.side = side},
+                         !workload->record->single_layout);
+    double boundary = find_boundary(&pairing), quiet_ns, busy_ns;
+    struct host_state state = {
+        .quiet = figure_between(&pairing, 0, boundary, &quiet_ns, margin_pct),
+        .busy = figure_between(&pairing, boundary, INFINITY, &busy_ns, margin_pct)};
+    state.slowdown_pct = 100 * (busy_ns / quiet_ns - 1);
+    state.varied = busy_ns >= min_slowdown * quiet_ns &&
+                   state.quiet.units >= MIN_UNITS_EACH_STATE &&
+                   state.busy.units >= MIN_UNITS_EACH_STATE;
+    return state;
+}
+
+void host_states_find(struct findings *findings, size_t side)
+{
+    double tests = 0;
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct workload_findings *workload = &findings->workloads[w];
+        workload->sides[side].host = split(workload, side, findings->margin_pct);
+        tests += (double)(findings->side_count - 1) * workload->sides[side].host.varied;
+    }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct host_state *state = &findings->workloads[w].sides[side].host;
+        if (!state->varied)
+            continue;
+        struct estimate gap = geomean_ratio(&state->busy.estimate, &state->quiet.estimate);
+        struct interval interval = estimate_interval_at(&gap, study_alpha / tests);
+        state->depends = interval.low_pct > 0 || interval.high_pct < 0;
+    }
+}

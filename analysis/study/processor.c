@@ -1,0 +1,47 @@
+#include "analysis/study/processor.h"
+
+#include <string.h>
+
+#include "analysis/base/text.h"
+
+/* A marketing name begins with its vendor, unless it is like "12th Gen Intel(R) Core(TM)". */
+static char *vendor_in(const char *model)
+{
+    static const char *const vendors[] = {"AMD", "Intel"};
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        if (strstr(model, vendors[i]))
+            return xstrdup(vendors[i]);
+    return xstrndup(model, strcspn(model, " ("));
+}
+
+char *processor_name(const struct machine *machine)
+{
+    AUTO(strlist) words = {0};
+    AUTO(strlist) name = {0};
+    strlist_split(&words, machine->cpu_model ? machine->cpu_model : "", " ");
+    char *const *last = words.count >= 4 ? words.items + words.count - 4 : NULL;
+    bool x86 = last && text_equal(last[0], "family") && text_equal(last[2], "model"),
+         arm = last && text_equal(last[0], "implementer") && text_equal(last[2], "part");
+    if (machine->arch)
+        strlist_add(&name, machine->arch);
+    if (x86 && words.count > 4)
+        strlist_take(&name, vendor_in(machine->cpu_model));
+    if (x86 || arm)
+        strlist_add_all(&name, (const char *const *)last);
+    else
+        strlist_add(&name, MODEL_UNKNOWN);
+    return strlist_join(&name, " ");
+}
+
+bool processor_is_name(const char *text)
+{
+    return text_fits("+([a-z0-9_]) @(" MODEL_UNKNOWN "|?(+([! ]) )family +([0-9]) model +([0-9])|"
+                     "implementer 0x+([0-9a-f]) part 0x+([0-9a-f]))",
+                     text);
+}
+
+bool processor_has_arch(const char *name, const char *arch)
+{
+    const char *rest = arch ? text_after(name, arch) : NULL;
+    return rest && *rest == ' ';
+}

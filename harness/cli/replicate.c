@@ -1,0 +1,278 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/base/text.h"
+#include "analysis/findings/evidence.h"
+#include "analysis/report/difference_output.h"
+#include "analysis/report/table.h"
+#include "harness/cli/measuring.h"
+#include "harness/cli/platform.h"
+#include "harness/cli/ready_commands.h"
+#include "harness/run/model_suite.h"
+#include "harness/run/preflight.h"
+#include "harness/run/resume.h"
+#include "harness/run/rounds.h"
+#include "harness/suite/locations.h"
+
+struct request {
+    struct measuring options;
+    struct strlist operands;
+    struct evidence evidence;
+    const struct sitting *model; /* the study of it that is repeated */
+    struct model_suite found;
+    struct plan plan;
+};
+
+static void request_release(struct request *request)
+{
+    measuring_release(&request->options);
+    strlist_release(&request->operands);
+    evidence_release(&request->evidence);
+    model_suite_release(&request->found);
+    plan_release(&request->plan);
+}
+
+static bool check_only(const struct request *request, struct error *err)
+{
+    const struct findings *findings = request->evidence.findings;
+    const struct strlist *only = &request->options.only;
+    AUTO(strlist) names = {0};
+    for (size_t i = 0; i < only->count; i++) {
+        bool matches = false;
+        for (size_t w = 0; w < findings->workload_count; w++) {
+            const struct workload_findings *own = &findings->workloads[w];
+            matches |= study_glob_matches(only->items[i], own->target->name, own->record->name);
+            STRLIST_ADD(&names, own->target->name, own->label);
+        }
+        AUTO_FREE char *hint = matches ? NULL : text_suggest(only->items[i], &names);
+        if (hint)
+            return error_set(err, "--only '%s' matches no target or workload of %s (%s)",
+                             only->items[i], request->operands.items[0], hint);
+    }
+    return true;
+}
+
+/* Of several, the newest of those with the most replicates of what is wanted. */
+static const struct sitting *choose_model(const struct evidence *evidence,
+                                          const struct strlist *only)
+{
+    AUTO_FREE size_t *counts = xcalloc(evidence->count, sizeof(*counts));
+    for (size_t w = 0; w < evidence->pooled.workload_count; w++) {
+        const struct workload_findings *own = &evidence->pooled.workloads[w];
+        if (!study_selects(only, own->target->name, own->record->name))
+            continue;
+        counts[own->replicates->lead.sitting - evidence->sittings] += !own->replicates->count;
+        for (size_t i = 0; i < own->replicates->count; i++)
+            counts[own->replicates->items[i].sitting - evidence->sittings]++;
+    }
+    size_t best = 0;
+    for (size_t i = 1; i < evidence->count; i++)
+        best = counts[i] >= counts[best] ? i : best;
+    return &evidence->sittings[best];
+}
+
+/* The sides of a study of `fpab compare`, or NULL. */
+static const struct side_record *ready_sides(const struct study *study)
+{
+    const struct workload_record *only = study->target_count ? study->targets->workloads : NULL;
+    return plan_origin(&study->plan) == ORIGIN_COMMAND && only && only->side_count == 2
+               ? only->sides
+               : NULL;
+}
+
+static bool find_commands(struct request *request, struct error *err)
+{
+    const struct study *study = &request->model->study;
+    const struct side_record *ready = ready_sides(study);
+    if (ready) {
+        strbuf_printf(&request->found.foreign, "  A: %s\n  B: %s\n", ready[0].command,
+                      ready[1].command);
+        return true;
+    }
+    if (plan_origin(&study->plan) != ORIGIN_BUILT)
+        return error_set(err, "%s holds no commands that fpab ran, so it cannot repeat them",
+                         request->model->dir);
+    const struct strlist suites = {request->operands.items + 1, request->operands.count - 1};
+    AUTO(cache) cache = CACHE_INIT;
+    if (!cache_open(&cache, err) ||
+        !model_suite_find(
+            &request->found,
+            &(struct model){study, request->model->dir, &request->options.only, &suites}, &cache,
+            err))
+        return false;
+    strlist_release(&request->options.only);
+    strlist_extend(&request->options.only, &request->found.only);
+    return true;
+}
+
+static bool get_consent(const struct request *request, struct error *err)
+{
+    if (!request->found.foreign.length)
+        return true;
+    AUTO_FREE char *text = xasprintf("Repeating %s runs these commands as you. They are its "
+                                     "author's, and no recipe that comes with fpab.\n\n%s",
+                                     request->model->dir, request->found.foreign.data);
+    AUTO_FREE char *safe = text_printable(text);
+    fprintf(stderr, "%s\n%s", safe, request->options.yes ? "" : "Run them? [y/N] ");
+    AUTO_FREE char *answer = NULL;
+    if (request->options.yes || (getline(&answer, &(size_t){0}, stdin) > 0 &&
+                                 text_fits("[Yy]?([Ee][Ss])", text_chomp(answer))))
+        return true;
+    fputs(isatty(STDIN_FILENO) && !feof(stdin) ? "" : "\n", stderr);
+    return error_set(err, "nothing was run (if you trust those commands, answer y or add --yes)");
+}
+
+static bool check_seed(const struct request *request, struct error *err)
+{
+    for (size_t i = 0; !request->options.resume && i < request->evidence.count; i++)
+        if (request->evidence.sittings[i].study.plan.seed == request->plan.seed)
+            return error_set(err,
+                             "%s has that seed, and so those layouts: give another --seed, or none",
+                             request->evidence.sittings[i].dir);
+    return true;
+}
+
+/* All that can be settled without running anything. */
+static bool prepare(struct request *request, struct error *err)
+{
+    if (!request->options.output)
+        return error_set(err, "'replicate' needs -o DIR, a new folder for the replicate");
+    if (!evidence_load(&request->evidence, &(struct strlist){request->operands.items, 1},
+                       &(struct evidence_options){0}, err) ||
+        !check_only(request, err))
+        return false;
+    request->model = choose_model(&request->evidence, &request->options.only);
+    return find_commands(request, err) &&
+           (request->options.resume ||
+            measuring_plan_like(&request->plan, &request->model->study.plan, &request->options,
+                                err)) &&
+           check_seed(request, err) && get_consent(request, err);
+}
+
+/* So that nobody waits for an hour to learn it. */
+static void warn_early(const struct request *request, const struct builder *builder)
+{
+    AUTO(strlist) warnings = {0};
+    strlist_extend(&warnings, &request->found.missed);
+    const struct study *study = &request->model->study;
+    for (size_t t = 0; builder->origin->outline && t < study->target_count; t++) {
+        size_t place = suite_find(builder->suite, study->targets[t].name);
+        AUTO(strlist) rows = {0};
+        if (place >= builder->suite->count || !study->targets[t].build_count)
+            continue;
+        builder->origin->outline(builder, place, &rows);
+        const char *theirs = study->targets[t].builds[0].compiler;
+        AUTO_FREE char *warning =
+            xasprintf("the study's compiler was %s, and that is not the one here", theirs);
+        if (!strlist_has(&rows, theirs))
+            strlist_add_unique(&warnings, warning);
+    }
+    for (size_t i = 0; i < warnings.count; i++)
+        observer_note(builder->observer, "%s", warnings.items[i]);
+}
+
+static bool measure_suite(struct session *session, struct request *request, struct error *err)
+{
+    const struct measuring *options = &request->options;
+    struct suite *suite = &request->found.suite;
+    struct plan *plan = options->resume ? &session->study.plan : &request->plan;
+    AUTO(pipeline) pipeline = {0};
+    session->refused = true;
+    if (!suite_select(suite, &plan->only, err))
+        return false;
+    suite_follow(suite, plan);
+    if (!pipeline_init(&pipeline, session, suite, plan, ORIGIN_BUILT, err) ||
+        (options->resume && !resume_requeue(session, suite, err)) ||
+        !preflight_check(session->platform, plan, suite, err) ||
+        !cache_open(&session->cache, err) ||
+        (!options->resume && !session_create(session, plan, suite, options->output, err)))
+        return false;
+    session->refused = false;
+    locations_write(&session->cache, options->output, &request->found.paths);
+    warn_early(request, &pipeline.builder);
+    struct target_step step = rounds_step(session);
+    return pipeline_run(&pipeline, &step, err);
+}
+
+static bool measure(struct session *session, struct request *request, struct error *err)
+{
+    const struct measuring *options = &request->options;
+    const struct side_record *ready = ready_sides(&request->model->study);
+    if (options->resume && !measuring_resume(session, options, err)) {
+        session->refused = true;
+        return false;
+    }
+    if (!ready)
+        return measure_suite(session, request, err);
+    const struct ready_commands commands = {.commands = {ready[0].command, ready[1].command},
+                                            .timeout_s = DEFAULT_TIMEOUT_S};
+    return ready_commands_compare(session, options->resume ? NULL : &request->plan, &commands,
+                                  options->output, err);
+}
+
+static int print_agreement(const struct request *request, const struct study *replicate)
+{
+    AUTO(findings) findings = findings_of(replicate, replicate->plan.margin_pct);
+    AUTO(difference)
+    difference = difference_of(&request->model->findings, &findings, findings.margin_pct);
+    AUTO(strbuf) out = {0};
+    difference_agreement(&out, &difference, request->model->dir, request->evidence.findings,
+                         &request->found.missed, terminal_width());
+    AUTO_FREE char *theirs = text_shell_word(request->operands.items[0]);
+    AUTO_FREE char *ours = text_shell_word(request->options.output);
+    AUTO_FREE char *next = xasprintf(
+        "To count it in, or to have its author do so:\n    fpab decide %s %s", theirs, ours);
+    strbuf_putc(&out, '\n');
+    paragraph_render(&out, "", next, terminal_width());
+    return terminal_print(&out);
+}
+
+static int run(const struct cli_command *command, char **args)
+{
+    AUTO(request) request = {0};
+    int status;
+    if (!command_line_parse(command, args, &request.options, &request.operands, &status))
+        return status;
+    struct error err;
+    if (!prepare(&request, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    AUTO(platform) platform = {0};
+    if (!platform_open(&platform, &err))
+        return terminal_fail(&err, EXIT_FAILED);
+    struct progress progress;
+    progress_init(&progress);
+    AUTO(session) session = session_for(&platform, &progress.observer);
+    bool ok = measure(&session, &request, &err);
+    progress_release(&progress);
+    status = measuring_finish(&session, ok, &err);
+    int printed = ok ? print_agreement(&request, &session.study) : EXIT_DONE;
+    return status ? status : printed;
+}
+
+static const struct option options[] = {
+    {"output", 'o', OPTION_TEXT, offsetof(struct measuring, output), "DIR",
+     "the replicate's folder"},
+    {"only", 0, OPTION_LIST, offsetof(struct measuring, only), "GLOB",
+     "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
+    {"yes", 'y', OPTION_FLAG, offsetof(struct measuring, yes), NULL,
+     "run the study's commands without asking"},
+    {0},
+};
+
+const struct cli_command replicate_command = {
+    .name = "replicate",
+    .operands = "STUDY [SUITE...]",
+    .summary = "repeat a study here with a new seed, and print what agrees",
+    .description =
+        "Builds and measures what STUDY did, by its plan unless an option says otherwise, and "
+        "names whatever it could not reproduce. Unless its recipes come with fpab, it shows their "
+        "commands and asks first. STUDY may be a folder of studies. Name a SUITE only to use that "
+        "in place of the study's recipes.",
+    .example = "fpab replicate their-study --only lua -o my-replicate",
+    .options = options,
+    .shared_options = measuring_options,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};

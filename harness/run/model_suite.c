@@ -1,0 +1,259 @@
+#include "harness/run/model_suite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/study/load.h"
+#include "harness/suite/locations.h"
+#include "harness/suite/pack.h"
+#include "harness/suite/shipped.h"
+#include "harness/suite/unpack.h"
+
+enum { MAX_RECIPE_MIB = 64 };
+
+static bool is_wanted(const struct model *model, const struct target_record *target)
+{
+    for (size_t w = 0; w < target->workload_count; w++)
+        if (study_selects(model->only, target->name, target->workloads[w].name))
+            return true;
+    return false;
+}
+
+/* Adds the recipe of each wanted target that has one. */
+static bool read_recipes(json *recipes, const struct model *model, struct error *err)
+{
+    for (size_t t = 0; t < model->study->target_count; t++) {
+        const struct target_record *target = &model->study->targets[t];
+        AUTO_FREE char *path = study_target_path(model->dir, target->name, RECIPE_FILE);
+        AUTO(strbuf) text = {0};
+        json *recipe = NULL;
+        if (!is_wanted(model, target) || !path_exists(path))
+            continue;
+        if (!file_read_limited(path, MAX_RECIPE_MIB, &text, err))
+            return false;
+        if (!json_parse(strbuf_text(&text), &recipe, err))
+            return error_context(err, "%s", path);
+        json_push(recipes, recipe);
+    }
+    return true;
+}
+
+static void add_shipped(struct strlist *paths, const char *typed)
+{
+    AUTO_FREE char *name = text_replace(path_base(typed), ".yaml", "");
+    AUTO_FREE char *path = shipped_file(name);
+    if (path)
+        strlist_add_unique(paths, path);
+}
+
+/* The shipped suites with the names of the study's suites or targets, as its plan left them. */
+static bool load_shipped(struct suite *suite, struct strlist *paths, const struct model *model)
+{
+    struct plan plan = model->study->plan;
+    plan.shard = 0;
+    for (size_t i = 0; i < plan.suites.count; i++)
+        add_shipped(paths, plan.suites.items[i]);
+    for (size_t i = 0; i < plan.targets.count; i++)
+        add_shipped(paths, plan.targets.items[i]);
+    struct error not_those;
+    if (!paths->count || !suite_load(suite, paths, &not_those) ||
+        !suite_select(suite, &plan.only, &not_those))
+        return false;
+    suite_follow(suite, &plan);
+    return true;
+}
+
+/* A study without @recipes can only be repeated by those that are shipped. */
+static bool is_shipped(struct strlist *paths, const json *recipes, const struct model *model)
+{
+    AUTO(suite) suite = {0};
+    if (!load_shipped(&suite, paths, model))
+        return paths->count && !json_first(recipes);
+    JSON_EACH (recipe, recipes) {
+        const char *name =
+            json_as_string(json_get(json_first(json_get(recipe, "targets")), "name"));
+        size_t place = name ? suite_find(&suite, name) : NOT_INDEXED;
+        if (place >= suite.count)
+            return false;
+        AUTO_JSON json *shipped = suite_pack(&suite, place, &model->study->plan.variants);
+        AUTO_FREE char *ours = json_print(shipped, false);
+        AUTO_FREE char *theirs = json_print(recipe, false);
+        if (!text_equal(ours, theirs))
+            return false;
+    }
+    return true;
+}
+
+/* Where the study's suites may have been: as the cache knows, as they were typed, or here. */
+static struct strlist suite_folders(const struct model *model, const struct cache *cache)
+{
+    AUTO(strlist) paths = {0};
+    struct strlist folders = {0};
+    locations_read(cache, model->dir, &paths);
+    strlist_extend(&paths, &model->study->plan.suites);
+    for (size_t i = 0; i < paths.count; i++)
+        strlist_take(&folders, path_is_dir(paths.items[i]) ? xstrdup(paths.items[i])
+                                                           : path_dir(paths.items[i]));
+    strlist_add(&folders, ".");
+    return folders;
+}
+
+/* A study never holds a source. One that was a local file or folder is looked for in the @folders.
+ * Returns whether it may be had. */
+static bool find_source(struct source *source, const struct strlist *folders)
+{
+    bool is_rpm_name = source->kind == SOURCE_SRPM && !text_ends_with(source->location, ".rpm");
+    if (source->kind == SOURCE_DEBIAN || is_rpm_name ||
+        (source->kind != SOURCE_PATH && strchr(source->location, ':')))
+        return true;
+    const char *below_home = text_after(source->location, "~/"), *home = getenv("HOME");
+    for (size_t i = 0; i < folders->count; i++) {
+        AUTO_FREE char *path = below_home && home ? path_join(home, below_home)
+                                                  : path_join(folders->items[i], source->location);
+        char *real = realpath(path, NULL);
+        if (real) {
+            string_replace(&source->location, real);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_sources(struct model_suite *found, const struct model *model,
+                         const struct cache *cache)
+{
+    AUTO(strlist) folders = suite_folders(model, cache);
+    for (size_t t = 0; t < found->suite.count + found->suite.library_count; t++) {
+        struct target *target = &found->suite.targets[t];
+        bool any = false;
+        for (size_t i = 0; i < target->source_count; i++)
+            any |= find_source(&target->sources[i], &folders);
+        if (any)
+            continue;
+        strlist_take(
+            &found->missed,
+            xasprintf("%s: its source is '%s', which is neither in the study nor here (get "
+                      "it from the study's author, and put it in this folder)",
+                      target->name, target->sources[0].location));
+        target_drop_workloads(target);
+    }
+}
+
+static void note_left_out(struct model_suite *found, const json *recipes)
+{
+    JSON_EACH (recipe, recipes)
+        JSON_EACH (target, json_get(recipe, "targets")) {
+            const char *files = json_as_string(json_get(target, UNPACKED_FILES_KEY));
+            if (files)
+                strlist_take(&found->missed,
+                             xasprintf("%s: the study lacks %s (get the suite from its author, and "
+                                       "name it after the study)",
+                                       json_as_string(json_get(target, "name")), files));
+        }
+}
+
+static bool load(struct model_suite *found, const struct model *model, const struct cache *cache,
+                 struct error *err)
+{
+    AUTO_JSON json *recipes = json_array();
+    strlist_extend(&found->paths, model->suites);
+    if (!model->suites->count && !read_recipes(recipes, model, err))
+        return false;
+    if (model->suites->count || is_shipped(&found->paths, recipes, model))
+        return suite_load(&found->suite, &found->paths, err);
+    strlist_release(&found->paths);
+    AUTO_FREE char *typed = strlist_join(&model->study->plan.suites, " ");
+    if (!json_first(recipes))
+        return error_set(err,
+                         "%s holds no recipes, and its suite does not come with fpab: get that "
+                         "from its author and name it, as in 'fpab replicate %s %s -o DIR'",
+                         model->dir, model->dir, typed);
+    if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err))
+        return error_context(err, "%s", model->dir);
+    suite_show_recipes(&found->foreign, recipes);
+    AUTO_FREE char *root = path_dir(found->paths.items[0]);
+    strbuf_printf(&found->foreign, "The recipes, and any files that they name, are in %s\n", root);
+    find_sources(found, model, cache);
+    note_left_out(found, recipes);
+    return true;
+}
+
+static void prefer(struct suite *suite, const char *name, const struct source_record *used)
+{
+    size_t place = suite_find(suite, name);
+    for (size_t i = 0; place != NOT_INDEXED && i < suite->targets[place].source_count; i++) {
+        struct source *source = &suite->targets[place].sources[i];
+        if (used->version && used->version[0] != '-' &&
+            text_equal(source_kind_names[source->kind], used->kind))
+            string_replace(&source->preferred, xstrdup(used->version));
+    }
+}
+
+static bool has_workload(const struct target *target, const char *name)
+{
+    for (size_t w = 0; w < target->workload_count; w++)
+        if (text_equal(target->workloads[w].name, name))
+            return true;
+    return false;
+}
+
+/* Returns how many of its workloads it selects. */
+static size_t select_target(struct model_suite *found, const struct model *model,
+                            const struct target_record *record)
+{
+    size_t place = suite_find(&found->suite, record->name);
+    const struct target *target = place < found->suite.count ? &found->suite.targets[place] : NULL;
+    if (!target) {
+        strlist_take(&found->missed, xasprintf("%s: there is no recipe for it", record->name));
+        return 0;
+    }
+    AUTO_FREE char *name = text_literal_glob(record->name);
+    AUTO(strlist) globs = {0};
+    for (size_t w = 0; target->workload_count && w < record->workload_count; w++) {
+        const char *own = record->workloads[w].name;
+        AUTO_FREE char *literal = text_literal_glob(own);
+        if (!study_selects(model->only, record->name, own))
+            continue;
+        if (has_workload(target, own))
+            strlist_take(&globs, xasprintf("%s/%s", name, literal));
+        else
+            strlist_take(&found->missed,
+                         xasprintf("%s/%s: the suite has no such workload", record->name, own));
+    }
+    if (globs.count && globs.count == target->workload_count)
+        strlist_take(&found->only, xasprintf("%s/*", name));
+    else
+        strlist_extend(&found->only, &globs);
+    prefer(&found->suite, record->name, &record->source);
+    for (size_t i = 0; i < record->use_count; i++)
+        prefer(&found->suite, record->uses[i].name, &record->uses[i].source);
+    return globs.count;
+}
+
+bool model_suite_find(struct model_suite *found, const struct model *model,
+                      const struct cache *cache, struct error *err)
+{
+    if (!load(found, model, cache, err))
+        return false;
+    size_t selected = 0, all = 0;
+    for (size_t t = 0; t < model->study->target_count; t++)
+        if (is_wanted(model, &model->study->targets[t]))
+            selected += select_target(found, model, &model->study->targets[t]);
+    for (size_t t = 0; t < found->suite.count; t++)
+        all += found->suite.targets[t].workload_count;
+    if (selected == all)
+        strlist_release(&found->only);
+    AUTO_FREE char *why = strlist_join(&found->missed, "\n  ");
+    return selected || error_set(err, "nothing of %s can be repeated:\n  %s", model->dir, why);
+}
+
+void model_suite_release(struct model_suite *found)
+{
+    suite_release(&found->suite);
+    strlist_release(&found->paths);
+    strlist_release(&found->only);
+    strbuf_release(&found->foreign);
+    strlist_release(&found->missed);
+}

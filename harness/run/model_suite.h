@@ -1,0 +1,28 @@
+/* The suite with which a study is repeated: one that the user names, the shipped one if the study's
+ * recipes are that, or else the study's own. Finding it runs nothing. */
+#pragma once
+
+#include "analysis/base/strbuf.h"
+#include "harness/suite/suite.h"
+#include "harness/system/cache.h"
+
+/* The study to repeat. */
+struct model {
+    const struct study *study;
+    const char *dir;
+    const struct strlist *only;   /* globs of the part that is wanted */
+    const struct strlist *suites; /* that the user named; may be empty */
+};
+
+/* Zero-initialised is empty. */
+struct model_suite {
+    struct suite suite;
+    struct strlist paths;  /* of its files */
+    struct strlist only;   /* selects from it what is wanted and can be had */
+    struct strbuf foreign; /* the commands, if they are the study's own, and so must be shown */
+    struct strlist missed; /* a sentence on each thing that cannot be had */
+};
+
+bool model_suite_find(struct model_suite *found, const struct model *model,
+                      const struct cache *cache, struct error *err);
+void model_suite_release(struct model_suite *found);
