@@ -21,7 +21,8 @@ static struct scope processors_of(const struct target_findings *target, size_t s
 
 static int by_processor(const void *a, const void *b)
 {
-    return strcmp(((const struct decision *)a)->processor, ((const struct decision *)b)->processor);
+    return strverscmp(((const struct decision *)a)->processor,
+                      ((const struct decision *)b)->processor);
 }
 
 /* One that has only some of the workloads can show a cost, but not that there is none. */

@@ -319,7 +319,7 @@ struct strlist findings_processors(const struct findings *findings)
             for (size_t i = 0; scope->replicates && i < scope->processor_count; i++)
                 strlist_add_unique(&names, scope->processors[i].processor);
         }
-    strlist_sort(&names);
+    processors_sort(&names);
     return names;
 }
 

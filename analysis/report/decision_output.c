@@ -8,22 +8,31 @@
 #include "analysis/report/processors.h"
 #include "analysis/report/studies.h"
 
-void decision_output_table(struct table *table, const struct decision *items, size_t count)
+static void add_grounds(struct table *table, const struct decision *decision)
 {
-    table->alignment = "llrrll";
-    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval", "rests on",
-                "worst workload");
+    if (decision->provisional)
+        table_add(table, "one: provisional");
+    else if (decision->rule == COMBINE_WEIGHTS)
+        table_add(table, "the fleet");
+    else
+        table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
+}
+
+void decision_output_table(struct table *table, const struct decisions *decisions,
+                           const struct decision *items, size_t count)
+{
+    table->alignment = decisions->several ? "llrrll" : "llrrl";
+    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval");
+    if (decisions->several)
+        strlist_add(&table->cells, "rests on");
+    strlist_add(&table->cells, "worst workload");
     for (const struct decision *decision = items; decision < items + count; decision++) {
         table_add(table, "%s", decision->target->label);
         table_add(table, "%s", decision_names[decision->kind]);
         strlist_take(&table->cells, phrase_change(&decision->overall));
         strlist_take(&table->cells, phrase_interval(&decision->overall));
-        if (decision->provisional)
-            table_add(table, "one: provisional");
-        else if (decision->rule == COMBINE_WEIGHTS)
-            table_add(table, "the fleet");
-        else
-            table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
+        if (decisions->several)
+            add_grounds(table, decision);
         AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
         if (decision->obstacle)
             table_add(table, "(cannot be judged)");
@@ -70,7 +79,7 @@ void decision_output_text(struct strbuf *out, const struct decisions *decisions,
     paragraph_render(out, "", head, width);
     strbuf_putc(out, '\n');
     AUTO(table) table = {0};
-    decision_output_table(&table, ranked, decisions->count);
+    decision_output_table(&table, decisions, ranked, decisions->count);
     table_render(&table, out, width);
     if (decisions->several) {
         AUTO(by_processor) each = by_processor_decisions(decisions, ranked, decisions->count);

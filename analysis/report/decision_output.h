@@ -9,4 +9,5 @@ void decision_output_text(struct strbuf *out, const struct decisions *decisions,
                           size_t width);
 void decision_output_json(struct strbuf *out, const struct decisions *decisions, const char *dir);
 /* Adds a heading and a row for each of @count packages. */
-void decision_output_table(struct table *table, const struct decision *items, size_t count);
+void decision_output_table(struct table *table, const struct decisions *decisions,
+                           const struct decision *items, size_t count);

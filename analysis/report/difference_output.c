@@ -6,6 +6,7 @@
 #include "analysis/report/processors.h"
 #include "analysis/report/remarks.h"
 #include "analysis/report/sentences.h"
+#include "analysis/study/processor.h"
 
 enum { MAX_NAMED = 8 };
 
@@ -45,7 +46,7 @@ static void render_processors(struct strbuf *out, const struct difference *diffe
     for (size_t i = 0; i < difference->count; i++)
         for (size_t p = 0; p < difference->changes[i].scope.processor_count; p++)
             strlist_add_unique(&each.names, difference->changes[i].scope.processors[p].processor);
-    strlist_sort(&each.names);
+    processors_sort(&each.names);
     if (each.names.count == 1) {
         AUTO_FREE char *text = xasprintf(
             "This holds on one processor (%s).%s", each.names.items[0],

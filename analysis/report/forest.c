@@ -140,6 +140,14 @@ static void draw_main(struct strbuf *out, const struct forest *forest, const str
     markup(out, "</g>");
 }
 
+char *forest_elsewhere(const struct forest_row *row)
+{
+    if (!row->mean || isnan(row->mean->scope.elsewhere.low_pct))
+        return xstrdup("elsewhere unknown");
+    AUTO_FREE char *range = phrase_interval(&row->mean->scope.elsewhere);
+    return xasprintf("elsewhere %s", range);
+}
+
 const char *forest_caption(const struct forest *forest)
 {
     return forest->processors.count

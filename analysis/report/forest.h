@@ -36,6 +36,8 @@ struct forest_row forest_row_of(const struct forest *forest, const struct decisi
 struct forest_row forest_row_of_all(const struct mean *overall, double budget_pct);
 /* The contents of an SVG element, which has the forest's row height. */
 void forest_draw(struct strbuf *out, const struct forest *forest, const struct forest_row *row);
+/* "elsewhere +1.00 to +3.00". The caller's. */
+char *forest_elsewhere(const struct forest_row *row);
 /* How to read it. */
 const char *forest_caption(const struct forest *forest);
 /* The class that gives processor number @index its colour. The caller's. */

@@ -17,13 +17,14 @@ static void add_overall(struct strbuf *out, const struct decisions *decisions, s
     }
     AUTO_FREE char *change = phrase_change(&overall->figure.interval);
     AUTO_FREE char *named = findings_name(findings, change, findings->overalls[index].arch);
-    AUTO_FREE char *headline = processors_headline(overall);
+    AUTO_FREE char *interval = phrase_interval(&overall->figure.interval);
+    AUTO_FREE char *headline = processors_headline(overall, true);
     markup(out,
-           "%s</b><span>%s It is a geometric mean of %s against %s%s%s, with 95%% ranges. "
-           "Positive is slower.</span></div>",
-           named, headline, findings_label(findings, decisions->side), findings_label(findings, 0),
+           "%s</b><span>95%% interval %s, %s against %s%s%s. Positive is slower. %s</span></div>",
+           named, interval, findings_label(findings, decisions->side), findings_label(findings, 0),
            overall->left_out ? ", with failures left out" : "",
-           overall->proven && !overall->single_layout ? "" : ", not all proven over layouts");
+           overall->proven && !overall->single_layout ? "" : ", not all proven over layouts",
+           headline);
 }
 
 static void add_answer(struct strbuf *out, const struct decisions *decisions)
@@ -51,15 +52,14 @@ static void add_figures(struct strbuf *out, const struct forest *forest,
 {
     AUTO_FREE char *change = phrase_change(&row->printed);
     AUTO_FREE char *range = phrase_interval(&row->printed);
-    AUTO_FREE char *elsewhere =
-        phrase_interval(row->mean ? &row->mean->scope.elsewhere : &NO_INTERVAL);
+    AUTO_FREE char *elsewhere = forest_elsewhere(row);
     bool several = forest->processors.count > 0;
     markup(out, "<td class=\"%s\">%s", row->kind, row->kind);
     if (several && provisional)
         markup(out, " <small>provisional</small>");
     markup(out, "</td><td class=\"r\">%s</td><td class=\"r faint\">%s", change, range);
     if (several)
-        markup(out, " <small>elsewhere %s</small>", elsewhere);
+        markup(out, " <small>%s</small>", elsewhere);
     markup(out, "</td><td class=\"plot\"><svg aria-hidden=\"true\"");
     markup(out, several ? " style=\"height:%zupx\">" : ">", forest->row_height);
     forest_draw(out, forest, row);

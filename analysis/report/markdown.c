@@ -38,7 +38,7 @@ static void add_overall(struct strbuf *out, const struct findings *findings,
                       " (95%% interval %s; geometric mean of %zu package%s%s). Positive is worse.",
                       interval, mean->parts, mean->parts == 1 ? "" : "s",
                       mean->left_out ? ", with failures left out" : "");
-        markdown_line(out, " ", processors_headline(mean), "\n\n");
+        markdown_line(out, " ", processors_headline(mean, true), "\n\n");
     }
 }
 
@@ -64,7 +64,7 @@ static void add_decisions(struct strbuf *out, const struct decisions *decisions)
     markdown_line(out, " ", phrase_policy(decisions), "");
     markdown_line(out, " ", processors_of_decisions(decisions), "\n\n");
     AUTO(table) table = {0};
-    decision_output_table(&table, ranked, MIN(decisions->count, MAX_PACKAGES));
+    decision_output_table(&table, decisions, ranked, MIN(decisions->count, MAX_PACKAGES));
     markdown_table(out, &table);
     if (decisions->count > MAX_PACKAGES)
         strbuf_printf(out, "The HTML and CSV reports hold the other %zu packages.\n\n",

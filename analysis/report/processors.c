@@ -7,20 +7,25 @@
 
 enum { MAX_NAMED = 12 };
 
-char *processors_headline(const struct mean *overall)
+char *processors_headline(const struct mean *overall, bool follows_figure)
 {
     const struct scope *scope = &overall->scope;
     AUTO_FREE char *interval = phrase_interval(&overall->figure.interval);
     AUTO_FREE char *elsewhere = phrase_interval(&scope->elsewhere);
     AUTO_FREE char *as_sample = phrase_interval(&overall->as_sample);
     struct strbuf out = {0};
-    strbuf_printf(&out, "%+.2f%% (%s) is the mean of ", overall->figure.interval.change_pct,
-                  interval);
-    strbuf_printf(&out, overall->parts == 1 ? "this package" : "these %zu packages",
+    if (follows_figure)
+        strbuf_puts(&out, "That");
+    else
+        strbuf_printf(&out, "%+.2f%% (%s)", overall->figure.interval.change_pct, interval);
+    strbuf_printf(&out,
+                  overall->parts == 1 ? " is this package's" : " is the mean of these %zu packages",
                   overall->parts);
     if (scope->processor_count > 1)
         strbuf_printf(&out, " over %zu processors. On another, it should fall in %s.",
                       scope->processor_count, elsewhere);
+    else if (scope->processor_count && follows_figure)
+        strbuf_puts(&out, " on one processor.");
     else if (scope->processor_count)
         strbuf_printf(&out, " on one processor (%s).", scope->processors->processor);
     else
@@ -80,7 +85,9 @@ char *processors_of_decisions(const struct decisions *decisions)
         strbuf_printf(&out, "Every decision is provisional: it rests on one processor (%s).",
                       names.items[0]);
     else if (decisions->provisional)
-        strbuf_puts(&out, "A provisional decision rests on one processor.");
+        strbuf_puts(&out, decisions->provisional == decisions->count
+                              ? "Every decision is provisional: it rests on one processor."
+                              : "A provisional decision rests on one processor.");
     return text_chomp(strbuf_take(&out));
 }
 

@@ -5,7 +5,7 @@
 #include "analysis/report/table.h"
 
 /* What an @overall mean is a mean of, and its other ranges. The caller's, like the next. */
-char *processors_headline(const struct mean *overall);
+char *processors_headline(const struct mean *overall, bool follows_figure);
 /* Where a @decision holds. */
 char *processors_of_decision(const struct decision *decision);
 /* The same for all of them, with the rule by which processors are combined. */

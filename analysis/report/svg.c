@@ -99,12 +99,11 @@ static void draw_row(struct strbuf *out, const struct picture *picture, size_t i
            base, change);
     markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base, range);
     if (forest->processors.count) {
-        AUTO_FREE char *elsewhere =
-            phrase_interval(row->mean ? &row->mean->scope.elsewhere : &NO_INTERVAL);
+        AUTO_FREE char *elsewhere = forest_elsewhere(row);
         markup(out,
                "<path class=\"rule\" d=\"M%d %zuH%zu\"/><g class=\"faint\" font-size=\"11\" "
                "font-weight=\"400\"><text x=\"%zu\" y=\"%zu\">%s</text><text class=\"number\" "
-               "x=\"%zu\" y=\"%zu\">elsewhere %s</text></g>",
+               "x=\"%zu\" y=\"%zu\">%s</text></g>",
                MARGIN, top, plot_left(picture) + PLOT, MARGIN + picture->name, base + LINE - 2,
                own->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
     }
@@ -137,7 +136,7 @@ static void draw_foot(struct strbuf *out, size_t *y, const struct picture *pictu
     const struct overall *overall = decisions->findings->overalls;
     for (size_t i = 0; i < decisions->findings->overall_count; i++) {
         const struct mean *mean = &overall[i].means[decisions->side];
-        AUTO_FREE char *headline = mean->parts > 1 ? processors_headline(mean) : NULL;
+        AUTO_FREE char *headline = mean->parts > 1 ? processors_headline(mean, false) : NULL;
         if (headline)
             paragraph_render(&caption, "", headline, width / SMALL_LETTER);
     }
@@ -167,7 +166,7 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     markup(out,
            "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
            "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%zu\" "
-           "y=\"%d\" width=\"%d\" height=\"32\">",
+           "y=\"%d\" width=\"%d\" height=\"32\" overflow=\"visible\">",
            findings_label(findings, decisions.side), findings_label(findings, 0),
            plot_left(&picture), HEAD - 34, PLOT);
     forest_axis(out, &picture.forest.scale, options->policy->budget_pct);

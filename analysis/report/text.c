@@ -185,7 +185,7 @@ static void render_side(struct strbuf *out, const struct findings *findings, siz
     table_render(&table, out, width);
     for (size_t i = 0; i < findings->overall_count; i++) {
         const struct mean *overall = &findings->overalls[i].means[side];
-        AUTO_FREE char *headline = overall->parts > 1 ? processors_headline(overall) : NULL;
+        AUTO_FREE char *headline = overall->parts > 1 ? processors_headline(overall, false) : NULL;
         if (headline) {
             strbuf_putc(out, '\n');
             paragraph_render(out, "", headline, width);

@@ -39,7 +39,7 @@ static int by_seed(const struct pool_entry *a, const struct pool_entry *b)
 static int by_processor(const void *left, const void *right)
 {
     const struct pool_entry *a = left, *b = right;
-    int order = strcmp(a->processor, b->processor);
+    int order = strverscmp(a->processor, b->processor);
     order = order ? order : by_seed(a, b);
     return order
                ? order

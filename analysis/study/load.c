@@ -218,10 +218,11 @@ bool studies_find(struct strlist *paths, const struct strlist *dirs, struct erro
             add_if_study(paths, path);
         }
         if (paths->count == before)
-            return error_set(err,
-                             "%s is not a study: it has no " STUDY_FILE ", and is no folder of "
-                             "studies either (give the folder that 'fpab run -o' wrote)",
-                             dir);
+            return error_set(
+                err,
+                "%s is neither a study nor a folder of studies: a folder without " STUDY_FILE
+                " is not a study (give the one that 'fpab run -o' wrote)",
+                dir);
     }
     return true;
 }

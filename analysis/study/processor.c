@@ -1,5 +1,6 @@
 #include "analysis/study/processor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/text.h"
@@ -44,4 +45,15 @@ bool processor_has_arch(const char *name, const char *arch)
 {
     const char *rest = arch ? text_after(name, arch) : NULL;
     return rest && *rest == ' ';
+}
+
+static int by_numbers(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void processors_sort(struct strlist *names)
+{
+    if (names->count)
+        qsort(names->items, names->count, sizeof(*names->items), by_numbers);
 }

@@ -11,3 +11,5 @@ char *processor_name(const struct machine *machine);
 /* Whether processor_name() could give @text for a machine whose architecture is known. */
 bool processor_is_name(const char *text);
 bool processor_has_arch(const char *name, const char *arch);
+/* Model 9 comes before model 10. */
+void processors_sort(struct strlist *names);

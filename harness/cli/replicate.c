@@ -102,7 +102,9 @@ static bool find_commands(struct request *request, struct error *err)
             err))
         return false;
     strlist_release(&request->options.only);
-    strlist_extend(&request->options.only, &request->found.only);
+    /* One that resumes has its own in its plan. */
+    if (!request->options.resume)
+        strlist_extend(&request->options.only, &request->found.only);
     return true;
 }
 

@@ -243,7 +243,7 @@ bool model_suite_find(struct model_suite *found, const struct model *model,
             selected += select_target(found, model, &model->study->targets[t]);
     for (size_t t = 0; t < found->suite.count; t++)
         all += found->suite.targets[t].workload_count;
-    if (selected == all)
+    if (selected == all && !model->only->count)
         strlist_release(&found->only);
     AUTO_FREE char *why = strlist_join(&found->missed, "\n  ");
     return selected || error_set(err, "nothing of %s can be repeated:\n  %s", model->dir, why);

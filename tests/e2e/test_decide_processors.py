@@ -41,13 +41,13 @@ def test_one_processor_is_provisional_in_every_format(fake, sittings):
     ((2, 4), ["undecided", "opt-out"], "opt-out"),
 ])
 def test_the_worst_processor_decides(fake, costs, decisions, whole):
-    on(fake, *costs)
+    on(fake, *costs, pairs=100)
     decision = decide(fake)
     assert (each(decision), decision["decision"], decision["provisional"], decision["combine"]) == (decisions, whole, False, "worst")
     assert decision["processor"] == name(1 + costs.index(max(costs)))
     for command in (("decide", "--distro", "debian"), *(("report", "--format", form) for form in ("md", "html", "svg"))):
         text = flat(fake.fpab(*command, "all").stdout)
-        assert "provisional" not in text and name(2) in text and "worst processor" in text
+        assert "provisional" not in text and "Acme family 1 model 2" in text and "worst processor" in text
 
 
 def test_the_ticket_gives_each_processors_decision(fake):
@@ -105,7 +105,7 @@ def test_architectures_are_decided_apart(fake):
 
 
 def test_an_undecided_says_whether_pairs_or_a_machine_would_settle_it(fake):
-    on(fake, 0, 1.6, sd=2)
+    on(fake, 0, 2.3, sd=2)
     noisy = decide(fake)
     assert [noisy[key] for key in ("decision", "settled_by", "measure_on")] == ["undecided", "more-pairs", name(2)]
     fake.sh("rm -r all")

@@ -24,7 +24,7 @@ def test_a_cost_that_depends_on_the_host_is_named(fake):
 
 
 def test_a_host_that_varies_is_not_enough(fake):
-    fake.suite({"workloads": [{"name": f"w{i}", "run": f"prog cost=3 busy=3 n={i}"} for i in range(20)]})
+    fake.suite(*({"name": f"p{i}", "workloads": [{"name": "main", "run": "prog cost=3 busy=3"}]} for i in range(20)))
     report = fake.run("--pairs", 40)
     assert {row["host"]["depends"] for row in report["comparisons"] if row["primary"]} == {False} and "depends-on-host" not in codes(report)
 

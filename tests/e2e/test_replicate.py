@@ -170,7 +170,7 @@ def test_a_recipe_comes_back_as_it_went(fake, name):
          "build": "a\n\tb \"c\" \\d", "uses": "lib", "needs": {"apt": "x y", "dnf": "z"}, "flag_set": "ubuntu", "compiler": "gcc", "cxx": "g++",
          "keep_own_flags": "a/*.c b.c", "env": {"E": ""}, "train": {"server": "s", "ready": "r", "run": "t"},
          "workloads": [{"name": "w", "about": "yes: no", "server": "s", "ready": "r", "run": "c", "stdin": "in", "timeout": "1.5s", "cpus": 2, "pairs_per_layout": 2, "metric": "wall_time"},
-                       {"name": "r", "run": "c", "schedule": "sequential", "check_output": True, "report": {"regex": r"(\d+)", "unit": "x/s", "better": "higher", "name": "rate"}},
+                       {"name": "r", "run": "c", "schedule": "sequential", "check_output": True, "report": {"regex": r"([0-9]+)\.x", "unit": "x/s", "better": "higher", "name": "rate"}},
                        {"name": "f", "run": "c", "report": {"format": "go", "file": "out"}}]}]}))
     suite = "every-key.yaml" if name == "every-key" else ROOT / f"suites/{name}.yaml"
     status = fake.start("run", suite, "-o", "study", "--pairs", 1, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()

@@ -89,11 +89,11 @@ def test_shards_and_their_merged_study_count_once(fake):
 
 
 def test_studies_that_share_a_seed_are_not_independent(fake):
-    for folder, seeds in (("same", (1, 1, 1, 1)), ("fresh", (1, 2, 3, 4))):
+    for folder, seeds in (("same", [1] * 9), ("fresh", range(1, 10))):
         for i, seed in enumerate(seeds):
             write_study(fake.path / f"{folder}/s{i}", {"pkg": 1 + i / 100}, seed=seed, machine=processor(1))
     same, fresh, one = fake.report("same"), fake.report("fresh"), fake.report("same/s0")
-    assert primary(same)["replicates"] == 4 and width(primary(same)) >= 0.999 * width(primary(one)) > 1.2 * width(primary(fresh))
+    assert primary(same)["replicates"] == 9 and width(primary(same)) >= 0.999 * width(primary(one)) > 1.5 * width(primary(fresh))
     assert [{note["code"] for note in each["notes"]} >= {"seed-shared"} for each in (same, fresh)] == [True, False]
 
 
@@ -209,7 +209,7 @@ def test_users_text_stays_text(fake):
 def test_bad_folders_are_named(fake):
     write_replicates(fake.path / "all", [(1, {"pkg": 1}), (2, {"pkg": 1})])
     fake.write("empty/notes.txt", "")
-    assert "empty is not a study" in fake.fpab("report", "all", "empty", status=2).stderr
+    assert "empty is neither a study nor" in fake.fpab("report", "all", "empty", status=2).stderr
     fake.write("all/s2/study.json", "{")
     assert "all/s2/study.json" in fake.fpab("decide", "all", status=2).stderr
 

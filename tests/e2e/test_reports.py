@@ -10,7 +10,7 @@ import xml.etree.ElementTree as xml
 
 import pytest
 from conftest import FIXTURES, ROOT, need, primary, samples_stacks
-from synthetic import write_study
+from synthetic import write_replicates, write_study
 
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(A1)", 'a|b *c* [d](e) `f` "g", @h', "é & ü"]
 NASTY = "\x1b[2J</pre><script>document.title='owned'</script>\n# heading"
@@ -45,6 +45,21 @@ def hostile_study(box):
     packages = {name: {"effects": {name: 3}, "workloads": {"about": NASTY, "warnings": [NASTY]}} for name in NAMES}
     write_study(box.path / "study", {**packages, "broken": {"effects": {"main": 0}, "workloads": {"state": "failed", "failure": NASTY}}},
                 machine={"cpu_model": NASTY})
+
+
+@pytest.mark.parametrize("processors", [3, 12])
+def test_the_forest_shows_each_processor_and_elsewhere(browser, box, processors):
+    write_replicates(box.path / "study", [(model, {"a": 1 + model / 9, "b": model % 3, **({} if model else {"lone": 1})}) for model in range(processors)], pairs=10)
+    for width in (1280, 360):
+        show(browser, box, width, True)
+        rows = {row.find_element("tag name", "a").text: row for row in browser.find_elements("css selector", "#forest tbody tr")}
+        assert {name: [len(row.find_elements("css selector", part)) for part in (".processor", ".elsewhere")] + ["provisional" in row.text]
+                for name, row in rows.items()} == {"a": [processors, 1, False], "b": [processors, 1, False], "lone": [1, 0, True]}
+        dots, plot = rows["a"].find_elements("css selector", ".processor circle"), rows["a"].find_element("css selector", ".plot svg").rect
+        tops = [dot.rect["y"] for dot in dots]
+        assert tops == sorted(set(tops)) and plot["y"] < tops[0] and tops[-1] < plot["y"] + plot["height"]
+        assert len({dot.value_of_css_property("color") for dot in dots}) == len(browser.find_elements("css selector", ".key i")) == processors
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
 
 
 @samples_stacks
