@@ -120,7 +120,7 @@ def answers(studies: Studies, folder: str) -> str:
         ("Does GCC get 10% slower?", ten_percent(studies, "gcc", "gcc"), "gcc"),
         ("Does CPython?", ten_percent(studies, "distro", "cpython"), "distro"),
         ("What does rebuilding glibc add?", f"{full(studies.mean('stacks', None, 'fp', '--baseline', 'fp-package'))} on one processor, with PCRE2 for GLib", "stacks"),
-        ("Who is over 2% on some processor?", f"{', '.join(by_decision['opt-out']) or 'Nobody'}. {len(by_decision['keep'])} are within it on all, and {len(by_decision['undecided'])} are undecided", "distro"),
+        ("Who is over 2% on some processor?", f"{', '.join(by_decision['opt-out']) or 'Nobody'}. Within it on all: {', '.join(by_decision['keep']) or 'none'}. The other {len(by_decision['undecided'])} are undecided", "distro"),
         ("What do profiles gain?", f"{after:.0f}% of stacks are whole, up from {before:.0f}%. Rebuilding glibc takes four packages from {stack[1]:.0f}% to {stack[2]:.0f}%", "distro"),
         ("Does PGO pay the cost back?", "`fp+pgo` against plain `omit`, on one processor: " + ", ".join(
             f"{target} {brief(studies.mean('pgo', target, 'fp+pgo'))}" for target in studies.report("pgo")["plan"]["targets"]), "pgo"),

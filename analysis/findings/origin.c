@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/base/text.h"
 #include "analysis/findings/proof.h"
 #include "analysis/findings/repeat.h"
 #include "analysis/stats/geomean.h"
@@ -22,12 +23,19 @@ static struct proof prove_imported(const struct plan *plan, const struct target_
     return (struct proof){PROOF_UNPROVEN, NOTE(CODE_IMPORTED, "tool", target->name)};
 }
 
+/* Adjusting takes most of a report's time, and other metrics only back these up. */
+static bool is_worth_adjusting(const struct workload_record *workload, const char *metric)
+{
+    return text_equal(metric, workload->primary) || text_equal(metric_kind(metric), "time") ||
+           text_equal(metric, "cycles");
+}
+
 static struct estimate estimate_paired(const struct plan *plan,
                                        const struct workload_record *workload, const char *metric,
                                        struct quotient of, bool *has_zeros)
 {
     AUTO(pairing)
-    pairing = plan->adjusts && !workload->single_layout
+    pairing = plan->adjusts && !workload->single_layout && is_worth_adjusting(workload, metric)
                   ? pairing_adjusted(workload, metric, of)
                   : pairing_of(workload, metric, of, !workload->single_layout);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
 
@@ -52,7 +53,8 @@ static struct effects estimate_effects(const struct fit *fit, size_t function, d
     double sums[QUARTERS] = {0}, counts[QUARTERS] = {0}, squares = 0, mean = 0;
     for (size_t i = 0; i < fit->count; i++) {
         uint8_t quarter = fit->rows[i][function];
-        double clipped = fmax(-limit, fmin(fit->residuals[i], limit));
+        /* A report spends most of its time here, and fmin() and fmax() are calls. */
+        double clipped = MAX(-limit, MIN(fit->residuals[i], limit));
         double value = clipped + fit->effects[function].of[quarter];
         sums[quarter] += value;
         counts[quarter]++;
@@ -88,7 +90,8 @@ static void solve(struct fit *fit, size_t functions)
         for (size_t f = 0; f < functions; f++) {
             struct effects before = fit->effects[f];
             fit->effects[f] = estimate_effects(fit, f, limit);
-            for (size_t i = 0; i < fit->count; i++)
+            bool matters = before.fitted > 0 || fit->effects[f].fitted > 0;
+            for (size_t i = 0; matters && i < fit->count; i++)
                 fit->residuals[i] +=
                     before.of[fit->rows[i][f]] - fit->effects[f].of[fit->rows[i][f]];
         }
