@@ -52,6 +52,12 @@ json *json_set(json *object, const char *key, json *value)
     return value;
 }
 
+void json_replace(json *object, const char *key, json *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    json_set(object, key, value);
+}
+
 json *json_push(json *array, json *value)
 {
     cJSON_AddItemToArray(array, value);

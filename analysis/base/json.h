@@ -21,6 +21,8 @@ json *json_bool(bool value);
 /* Both take @value over, and return it. */
 json *json_set(json *object, const char *key, json *value);
 json *json_push(json *array, json *value);
+/* The same for a @key that @object has already. */
+void json_replace(json *object, const char *key, json *value);
 /* Ends in a newline. */
 char *json_print(const json *value, bool indented);
 /* Adds it to @out, indented. */

@@ -163,6 +163,7 @@ struct decision decision_of(const struct question *question)
                                 .overall = NO_INTERVAL,
                                 .worst_interval = NO_INTERVAL};
     AUTO(seen) seen = look(question);
+    decision.replicates = seen.mean.replicates;
     find_obstacle(&decision, question, &seen);
     if (decision.mean)
         judge(&decision, question, &seen);

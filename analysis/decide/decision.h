@@ -12,6 +12,7 @@ enum remedy { REMEDY_NONE, REMEDY_PAIRS, REMEDY_MACHINE };
 struct decision {
     const struct target_findings *target;
     const char *processor; /* whose figures these are; NULL if they are several's together */
+    size_t replicates;     /* of its mean: on one processor, or for a package as a whole on all */
     enum decision_kind kind;
     const char *reason;   /* a code, as exact as the findings allow */
     const char *obstacle; /* the code of why no number of pairs would decide it, or NULL */

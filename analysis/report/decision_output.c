@@ -10,28 +10,29 @@
 
 static void add_grounds(struct table *table, const struct decision *decision)
 {
-    if (decision->provisional)
-        table_add(table, "one: provisional");
-    else if (decision->rule == COMBINE_WEIGHTS)
-        table_add(table, "the fleet");
-    else
-        table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
+    AUTO_FREE char *processors =
+        decision->provisional ? xstrdup("provisional")
+        : decision->rule == COMBINE_WEIGHTS
+            ? xstrdup("the fleet")
+            : xasprintf("%s of %zu", combine_names[decision->rule], decision->processor_count);
+    table_add(table, "%s", processors);
+    table_add(table, "%zu", decision->replicates);
 }
 
 void decision_output_table(struct table *table, const struct decisions *decisions,
                            const struct decision *items, size_t count)
 {
-    table->alignment = decisions->several ? "llrrll" : "llrrl";
+    table->alignment = decisions->findings->replicates ? "llrrlrl" : "llrrl";
     STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval");
-    if (decisions->several)
-        strlist_add(&table->cells, "rests on");
+    if (decisions->findings->replicates)
+        STRLIST_ADD(&table->cells, "processors", "studies");
     strlist_add(&table->cells, "worst workload");
     for (const struct decision *decision = items; decision < items + count; decision++) {
         table_add(table, "%s", decision->target->label);
         table_add(table, "%s", decision_names[decision->kind]);
         strlist_take(&table->cells, phrase_change(&decision->overall));
         strlist_take(&table->cells, phrase_interval(&decision->overall));
-        if (decisions->several)
+        if (decisions->findings->replicates)
             add_grounds(table, decision);
         AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
         if (decision->obstacle)
@@ -122,6 +123,7 @@ static json *processors_json(const struct decision *whole)
         json_set(item, "processor", json_string(own->processor));
         json_set(item, "decision", json_string(decision_names[own->kind]));
         json_set(item, "reason_code", json_string(own->reason));
+        json_set(item, "replicates", json_number((double)own->replicates));
         phrase_fields(item, own->overall);
     }
     return list;
@@ -133,6 +135,7 @@ static void put_scope(json *item, const struct decision *decision)
         [REMEDY_PAIRS] = "more-pairs", [REMEDY_MACHINE] = "another-machine"};
     json_set(item, "arch", json_string(decision->target->arch));
     json_set(item, "provisional", json_bool(decision->provisional));
+    json_set(item, "replicates", json_number((double)decision->replicates));
     json_set(item, "combine", json_string(combine_names[decision->rule]));
     json_set(item, "processor", json_string(decision->processor));
     json_set(item, "processors", processors_json(decision));

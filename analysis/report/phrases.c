@@ -91,8 +91,9 @@ static const char *relation(const char *const *words, enum decision_kind kind,
 static void add_whose(struct strbuf *out, const struct decision *decision)
 {
     if (decision->processor && decision->processor_count > 1)
-        strbuf_printf(out, "On %s, the worst of %zu processors, its", decision->processor,
-                      decision->processor_count);
+        strbuf_printf(out, "On %s, the worst of %zu processors in %zu studies, its",
+                      decision->processor, decision->processor_count,
+                      MAX(decision->replicates, decision->processor_count));
     else if (decision->processor)
         strbuf_puts(out, "Its");
     else if (decision->rule == COMBINE_MEAN)

@@ -40,6 +40,13 @@ static bool read_recipes(json *recipes, const struct model *model, struct error 
     return true;
 }
 
+/* Of the target that it measures. */
+static const char *name_of(const json *recipe)
+{
+    return text_or_unknown(
+        json_as_string(json_get(json_first(json_get(recipe, "targets")), "name")));
+}
+
 static void add_shipped(struct strlist *paths, const char *typed)
 {
     AUTO_FREE char *name = text_replace(path_base(typed), ".yaml", "");
@@ -72,9 +79,7 @@ static bool is_shipped(struct strlist *paths, const json *recipes, const struct 
     if (!load_shipped(&suite, paths, model))
         return paths->count && !json_first(recipes);
     JSON_EACH (recipe, recipes) {
-        const char *name =
-            json_as_string(json_get(json_first(json_get(recipe, "targets")), "name"));
-        size_t place = name ? suite_find(&suite, name) : NOT_INDEXED;
+        size_t place = suite_find(&suite, name_of(recipe));
         if (place >= suite.count)
             return false;
         AUTO_JSON json *shipped = suite_pack(&suite, place, &model->study->plan.variants);
@@ -100,45 +105,58 @@ static struct strlist suite_folders(const struct model *model, const struct cach
     return folders;
 }
 
-/* A study never holds a source. One that was a local file or folder is looked for in the @folders.
- * Returns whether it may be had. */
-static bool find_source(struct source *source, const struct strlist *folders)
+/* NULL unless a @source names a local file or folder, and else its key. */
+static const char *local_key(const json *source)
 {
-    bool is_rpm_name = source->kind == SOURCE_SRPM && !text_ends_with(source->location, ".rpm");
-    if (source->kind == SOURCE_DEBIAN || is_rpm_name ||
-        (source->kind != SOURCE_PATH && strchr(source->location, ':')))
+    for (enum source_kind kind = 0; kind < SOURCE_KINDS; kind++) {
+        const char *location = json_as_string(json_get(source, source_kind_names[kind]));
+        if (location && kind != SOURCE_DEBIAN && (kind == SOURCE_PATH || !strchr(location, ':')) &&
+            (kind != SOURCE_SRPM || text_ends_with(location, ".rpm")))
+            return source_kind_names[kind];
+    }
+    return NULL;
+}
+
+/* A study never holds a source. One that was local is looked for in the @folders, and gets its
+ * whole path. Returns whether it may be had. */
+static bool find_source(json *source, const struct strlist *folders)
+{
+    const char *key = local_key(source), *home = getenv("HOME");
+    if (!key)
         return true;
-    const char *below_home = text_after(source->location, "~/"), *home = getenv("HOME");
+    const char *location = json_as_string(json_get(source, key)),
+               *below_home = text_after(location, "~/");
     for (size_t i = 0; i < folders->count; i++) {
         AUTO_FREE char *path = below_home && home ? path_join(home, below_home)
-                                                  : path_join(folders->items[i], source->location);
-        char *real = realpath(path, NULL);
+                                                  : path_join(folders->items[i], location);
+        AUTO_FREE char *real = realpath(path, NULL);
         if (real) {
-            string_replace(&source->location, real);
+            json_replace(source, key, json_string(real));
             return true;
         }
     }
     return false;
 }
 
-static void find_sources(struct model_suite *found, const struct model *model,
+static void find_sources(struct model_suite *found, json *recipes, const struct model *model,
                          const struct cache *cache)
 {
     AUTO(strlist) folders = suite_folders(model, cache);
-    for (size_t t = 0; t < found->suite.count + found->suite.library_count; t++) {
-        struct target *target = &found->suite.targets[t];
-        bool any = false;
-        for (size_t i = 0; i < target->source_count; i++)
-            any |= find_source(&target->sources[i], &folders);
-        if (any)
-            continue;
-        strlist_take(
-            &found->missed,
-            xasprintf("%s: its source is '%s', which is neither in the study nor here (get "
-                      "it from the study's author, and put it in this folder)",
-                      target->name, target->sources[0].location));
-        target_drop_workloads(target);
-    }
+    JSON_EACH (recipe, recipes)
+        JSON_EACH (target, json_get(recipe, "targets")) {
+            const json *sources = json_get(target, "source"), *first = json_first(sources);
+            const char *name = name_of(recipe);
+            bool any = !first;
+            JSON_EACH (source, sources)
+                any |= find_source((json *)source, &folders);
+            if (any)
+                continue;
+            strlist_add(&found->sourceless, name);
+            strlist_take(&found->missed,
+                         xasprintf("%s: its source is '%s', which is neither in the study nor here "
+                                   "(get it from the study's author, and put it in this folder)",
+                                   name, json_as_string(json_get(first, local_key(first)))));
+        }
 }
 
 static void note_left_out(struct model_suite *found, const json *recipes)
@@ -150,7 +168,7 @@ static void note_left_out(struct model_suite *found, const json *recipes)
                 strlist_take(&found->missed,
                              xasprintf("%s: the study lacks %s (get the suite from its author, and "
                                        "name it after the study)",
-                                       json_as_string(json_get(target, "name")), files));
+                                       name_of(recipe), files));
         }
 }
 
@@ -170,12 +188,12 @@ static bool load(struct model_suite *found, const struct model *model, const str
                          "%s holds no recipes, and its suite does not come with fpab: get that "
                          "from its author and name it, as in 'fpab replicate %s %s -o DIR'",
                          model->dir, model->dir, typed);
+    find_sources(found, recipes, model, cache);
     if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err))
         return error_context(err, "%s", model->dir);
     suite_show_recipes(&found->foreign, recipes);
     AUTO_FREE char *root = path_dir(found->paths.items[0]);
     strbuf_printf(&found->foreign, "The recipes, and any files that they name, are in %s\n", root);
-    find_sources(found, model, cache);
     note_left_out(found, recipes);
     return true;
 }
@@ -211,7 +229,7 @@ static size_t select_target(struct model_suite *found, const struct model *model
     }
     AUTO_FREE char *name = text_literal_glob(record->name);
     AUTO(strlist) globs = {0};
-    for (size_t w = 0; target->workload_count && w < record->workload_count; w++) {
+    for (size_t w = 0; w < record->workload_count; w++) {
         const char *own = record->workloads[w].name;
         AUTO_FREE char *literal = text_literal_glob(own);
         if (!study_selects(model->only, record->name, own))
@@ -239,7 +257,8 @@ bool model_suite_find(struct model_suite *found, const struct model *model,
         return false;
     size_t selected = 0, all = 0;
     for (size_t t = 0; t < model->study->target_count; t++)
-        if (is_wanted(model, &model->study->targets[t]))
+        if (is_wanted(model, &model->study->targets[t]) &&
+            !strlist_has(&found->sourceless, model->study->targets[t].name))
             selected += select_target(found, model, &model->study->targets[t]);
     for (size_t t = 0; t < found->suite.count; t++)
         all += found->suite.targets[t].workload_count;
@@ -256,4 +275,5 @@ void model_suite_release(struct model_suite *found)
     strlist_release(&found->only);
     strbuf_release(&found->foreign);
     strlist_release(&found->missed);
+    strlist_release(&found->sourceless);
 }

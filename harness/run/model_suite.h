@@ -17,10 +17,11 @@ struct model {
 /* Zero-initialised is empty. */
 struct model_suite {
     struct suite suite;
-    struct strlist paths;  /* of its files */
-    struct strlist only;   /* selects from it what is wanted and can be had */
-    struct strbuf foreign; /* the commands, if they are the study's own, and so must be shown */
-    struct strlist missed; /* a sentence on each thing that cannot be had */
+    struct strlist paths;      /* of its files */
+    struct strlist only;       /* selects from it what is wanted and can be had */
+    struct strbuf foreign;     /* the commands, if they are the study's own, and so must be shown */
+    struct strlist missed;     /* a sentence on each thing that cannot be had */
+    struct strlist sourceless; /* the targets among those */
 };
 
 bool model_suite_find(struct model_suite *found, const struct model *model,

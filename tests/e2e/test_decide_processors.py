@@ -29,6 +29,7 @@ def test_one_processor_is_provisional_in_every_format(fake, sittings):
     write_replicates(fake.path / "all", [(1, {"pkg": 6})] * sittings)
     decision = decide(fake)
     assert (decision["decision"], decision["provisional"], decision["processors"][0]["processor"]) == ("opt-out", True, name(1))
+    assert decision["replicates"] == decision["processors"][0]["replicates"] == sittings
     for command in (("decide",), *(("report", "--format", form) for form in ("md", "html", "svg"))):
         assert "provisional" in fake.fpab(*command, "all").stdout
     assert f"provisional: it rests on one processor ({name(1)})" in flat(fake.fpab("decide", "all", "--distro", "fedora").stdout).partition("For the ticket:")[2]

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, decided, flat, primary
+from conftest import ROOT, decided, flat, primary, samples_stacks
 
 
 def header(box, study):
@@ -128,6 +128,7 @@ def test_a_recipe_cannot_hide_commands_or_leave_its_folder(fake, change, complai
     assert not list(fake.path.rglob("escaped")) and not (fake.path / "again").exists()
 
 
+@samples_stacks
 @pytest.mark.one_layout
 def test_what_could_not_be_reproduced_is_named(box):
     box.suite()
@@ -137,6 +138,8 @@ def test_what_could_not_be_reproduced_is_named(box):
     done = replicate(box, "--yes")
     missed = flat(done.stdout).partition("Not reproduced:")[2]
     assert "not gcc (Old) 4.8" in missed and "its source is" in missed and "compiler was cc (Old) 4.8" in done.stderr
+    profiled = box.start("profile", "again", "--rounds", 1, "--instructions", "off")
+    assert "there is no folder" not in profiled.communicate()[1] and profiled.returncode != 2
 
 
 def test_a_local_source_and_large_files_are_not_in_the_study(fake):
