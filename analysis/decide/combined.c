@@ -34,6 +34,7 @@ static struct processor_figure fleet_figure(const struct view *view, const struc
             return missing(processor);
         double weight = combined_weight(view, processor), error = weight * own->estimate.error;
         processor_figure_tally(&fleet, own);
+        fleet.replicates += own->replicates;
         estimate_tally(&fleet.estimate, &own->estimate);
         fleet.estimate.value += weight * own->estimate.value;
         fleet.estimate.lasting = hypot(fleet.estimate.lasting, weight * own->estimate.lasting);
@@ -54,7 +55,7 @@ struct processor_figure combined_figure(const struct view *view, const struct fi
     }
     if (view->rule == COMBINE_WEIGHTS)
         return fleet_figure(view, scope);
-    struct processor_figure mean = {.estimate = figure->estimate};
+    struct processor_figure mean = {.replicates = scope->replicates, .estimate = figure->estimate};
     for (size_t i = 0; i < scope->processor_count; i++)
         processor_figure_tally(&mean, &scope->processors[i]);
     return mean;

@@ -68,7 +68,8 @@ static struct decision decide_package(struct question question)
     bool alone = rule == COMBINE_WORST || (rule == COMBINE_MEAN && each.processor_count == 1);
     struct decision whole = alone && worst ? *worst : decision_of(&question);
     whole.rule = rule;
-    whole.replicates = whole.mean ? whole.mean->scope.replicates : 0;
+    if (alone && whole.mean)
+        whole.replicates = whole.mean->scope.replicates;
     whole.processors = each.processors;
     whole.processor_count = each.processor_count;
     whole.provisional = counted < 2;

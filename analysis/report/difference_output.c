@@ -76,8 +76,8 @@ void difference_text(struct strbuf *out, const struct difference *difference,
     AUTO(table) table = {.alignment = "lrrrrl"};
     AUTO(remarks) remarks = {0};
     STRLIST_ADD(&table.cells, "workload", "A", "B", "change", "95% interval", "verdict");
-    for (const struct change *change = difference->changes;
-         change && change < difference->changes + difference->count; change++) {
+    for (size_t row = 0; row < difference->count; row++) {
+        const struct change *change = &difference->changes[row];
         strlist_take(&table.cells, label_of(difference, change));
         for (size_t i = 0; i < 2; i++)
             strlist_take(&table.cells, phrase_change(&change->costs[i]));
@@ -179,8 +179,8 @@ void difference_agreement(struct strbuf *out, const struct difference *differenc
     STRLIST_ADD(&table.cells, "workload", "there", "here", "difference", "agree",
                 ranges ? "elsewhere" : "", ranges ? "within" : "");
     size_t compared = 0, agreed = 0;
-    for (const struct change *change = difference->changes;
-         change && change < difference->changes + difference->count; change++) {
+    for (size_t row = 0; row < difference->count; row++) {
+        const struct change *change = &difference->changes[row];
         if (!change->workload || isnan(change->costs[1].change_pct))
             continue;
         const struct interval *range = elsewhere_in(evidence, map.places[change->sides[0]], change);

@@ -40,13 +40,15 @@ static char *justify(const struct decision *decision, const struct decisions *de
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
     AUTO_FREE char *where = processors_of_decision(decision);
+    const struct interval *cost =
+        decision->rule == COMBINE_WEIGHTS ? &decision->overall : &decision->mean->figure.interval;
     bool overrides = target->build_count && target->builds[0].own_frame_flags.count;
     return xasprintf(
         "Frame pointers change the time of %s by %+.2f%% (%zu workload%s, %zu pairs of runs over "
         "random layouts, with the flag proven from the binaries; %s). %s %s %s%s%sTo repeat it: %s",
-        decision->target->label, decision->mean->figure.interval.change_pct,
-        decision->target->workload_count, decision->target->workload_count == 1 ? "" : "s",
-        decision->mean->figure.pairs, setting, grounds, where, loss ? loss : "", loss ? " " : "",
+        decision->target->label, cost->change_pct, decision->target->workload_count,
+        decision->target->workload_count == 1 ? "" : "s", decision->mean->figure.pairs, setting,
+        grounds, where, loss ? loss : "", loss ? " " : "",
         overrides ? "Its build passes a frame-pointer flag of its own, which must be changed too. "
                   : "",
         decisions->findings->command);

@@ -19,14 +19,15 @@ char *processor_name(const struct machine *machine)
 {
     AUTO(strlist) words = {0};
     AUTO(strlist) name = {0};
-    strlist_split(&words, machine->cpu_model ? machine->cpu_model : "", " ");
+    const char *model = machine->cpu_model ? machine->cpu_model : "";
+    strlist_split(&words, model, " ");
     char *const *last = words.count >= 4 ? words.items + words.count - 4 : NULL;
     bool x86 = last && text_equal(last[0], "family") && text_equal(last[2], "model"),
          arm = last && text_equal(last[0], "implementer") && text_equal(last[2], "part");
     if (machine->arch)
         strlist_add(&name, machine->arch);
     if (x86 && words.count > 4)
-        strlist_take(&name, vendor_in(machine->cpu_model));
+        strlist_take(&name, vendor_in(model));
     if (x86 || arm)
         strlist_add_all(&name, (const char *const *)last);
     else

@@ -199,42 +199,42 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
 }
 
 /* Unless the options say how long to measure. */
-static void take_aim(struct measuring *like, const struct plan *model)
+static void take_aim(struct measuring *like, const struct plan *original)
 {
     if (like->pairs)
         return;
-    like->precision_of = model->goal == GOAL_PACKAGES ? goal_names[GOAL_PACKAGES] : NULL;
+    like->precision_of = original->goal == GOAL_PACKAGES ? goal_names[GOAL_PACKAGES] : NULL;
     if (like->precision_pct > 0)
         return;
-    like->until_decided = model->goal == GOAL_DECISIONS;
-    like->pairs = model->pairs;
-    like->precision_pct = like->until_decided || like->pairs ? 0 : model->precision_pct;
+    like->until_decided = original->goal == GOAL_DECISIONS;
+    like->pairs = original->pairs;
+    like->precision_pct = like->until_decided || like->pairs ? 0 : original->precision_pct;
 }
 
-/* The model goes through the options' checks, since anyone may have written it. */
-bool measuring_plan_like(struct plan *plan, const struct plan *model,
+/* The original goes through the options' checks, since anyone may have written it. */
+bool measuring_plan_like(struct plan *plan, const struct plan *original,
                          const struct measuring *options, struct error *err)
 {
     struct measuring like = *options;
-    take_aim(&like, model);
-    like.variants = model->variants;
-    like.flag_set = flag_set_names[model->flag_set];
-    like.total_time_s = model->total_time_s;
-    like.time_limit_s = like.time_limit_s > 0 ? like.time_limit_s : model->time_limit_s;
-    like.margin_pct = like.margin_pct > 0 ? like.margin_pct : model->margin_pct;
-    like.schedule = like.schedule ? like.schedule : schedule_names[model->schedule];
-    like.layouts = like.layouts ? like.layouts : layout_mode_names[model->layouts];
-    if (!like.lanes && (model->auto_lanes || model->lanes > 1))
+    take_aim(&like, original);
+    like.variants = original->variants;
+    like.flag_set = flag_set_names[original->flag_set];
+    like.total_time_s = original->total_time_s;
+    like.time_limit_s = like.time_limit_s > 0 ? like.time_limit_s : original->time_limit_s;
+    like.margin_pct = like.margin_pct > 0 ? like.margin_pct : original->margin_pct;
+    like.schedule = like.schedule ? like.schedule : schedule_names[original->schedule];
+    like.layouts = like.layouts ? like.layouts : layout_mode_names[original->layouts];
+    if (!like.lanes && (original->auto_lanes || original->lanes > 1))
         like.lanes = "auto";
     char *none[] = {"none", NULL};
     if (!like.events.count)
-        like.events = model->events.count ? model->events : (struct strlist){none, 1};
+        like.events = original->events.count ? original->events : (struct strlist){none, 1};
     if (!measuring_plan(plan, &like, err))
         return false;
-    strlist_extend(&plan->suites, &model->suites);
+    strlist_extend(&plan->suites, &original->suites);
     if (plan->policy) {
-        record_copy(&policy_type, plan->policy, model->policy);
-        plan->policy_file = xstrdup(model->policy_file);
+        record_copy(&policy_type, plan->policy, original->policy);
+        plan->policy_file = xstrdup(original->policy_file);
     }
     return true;
 }

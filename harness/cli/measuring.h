@@ -44,9 +44,9 @@ extern const struct option measuring_options[];
 
 /* A new plan: the options, and defaults for the rest. */
 bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err);
-/* A new plan: the options, and what @model has for the rest, but for its seed and whatever belongs
- * to its machine. */
-bool measuring_plan_like(struct plan *plan, const struct plan *model,
+/* A new plan: the options, and what @original has for the rest, but for its seed and whatever
+ * belongs to its machine. */
+bool measuring_plan_like(struct plan *plan, const struct plan *original,
                          const struct measuring *options, struct error *err);
 /* Opens the study to resume. Options may repeat its plan, but not contradict it. */
 bool measuring_resume(struct session *session, const struct measuring *options, struct error *err);

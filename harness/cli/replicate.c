@@ -9,7 +9,7 @@
 #include "harness/cli/measuring.h"
 #include "harness/cli/platform.h"
 #include "harness/cli/ready_commands.h"
-#include "harness/run/model_suite.h"
+#include "harness/run/original.h"
 #include "harness/run/preflight.h"
 #include "harness/run/resume.h"
 #include "harness/run/rounds.h"
@@ -19,8 +19,8 @@ struct request {
     struct measuring options;
     struct strlist operands;
     struct evidence evidence;
-    const struct sitting *model; /* the study of it that is repeated */
-    struct model_suite found;
+    const struct sitting *original; /* the study of it that is repeated */
+    struct original_suite found;
     struct plan plan;
 };
 
@@ -29,7 +29,7 @@ static void request_release(struct request *request)
     measuring_release(&request->options);
     strlist_release(&request->operands);
     evidence_release(&request->evidence);
-    model_suite_release(&request->found);
+    original_suite_release(&request->found);
     plan_release(&request->plan);
 }
 
@@ -54,8 +54,8 @@ static bool check_only(const struct request *request, struct error *err)
 }
 
 /* Of several, the newest of those with the most replicates of what is wanted. */
-static const struct sitting *choose_model(const struct evidence *evidence,
-                                          const struct strlist *only)
+static const struct sitting *choose_original(const struct evidence *evidence,
+                                             const struct strlist *only)
 {
     AUTO_FREE size_t *counts = xcalloc(evidence->count, sizeof(*counts));
     for (size_t w = 0; w < evidence->pooled.workload_count; w++) {
@@ -83,7 +83,7 @@ static const struct side_record *ready_sides(const struct study *study)
 
 static bool find_commands(struct request *request, struct error *err)
 {
-    const struct study *study = &request->model->study;
+    const struct study *study = &request->original->study;
     const struct side_record *ready = ready_sides(study);
     if (ready) {
         strbuf_printf(&request->found.foreign, "  A: %s\n  B: %s\n", ready[0].command,
@@ -92,14 +92,14 @@ static bool find_commands(struct request *request, struct error *err)
     }
     if (plan_origin(&study->plan) != ORIGIN_BUILT)
         return error_set(err, "%s holds no commands that fpab ran, so it cannot repeat them",
-                         request->model->dir);
+                         request->original->dir);
     const struct strlist suites = {request->operands.items + 1, request->operands.count - 1};
     AUTO(cache) cache = CACHE_INIT;
     if (!cache_open(&cache, err) ||
-        !model_suite_find(
+        !original_suite_find(
             &request->found,
-            &(struct model){study, request->model->dir, &request->options.only, &suites}, &cache,
-            err))
+            &(struct original){study, request->original->dir, &request->options.only, &suites},
+            &cache, err))
         return false;
     strlist_release(&request->options.only);
     /* One that resumes has its own in its plan. */
@@ -114,7 +114,7 @@ static bool get_consent(const struct request *request, struct error *err)
         return true;
     AUTO_FREE char *text = xasprintf("Repeating %s runs these commands as you. They are its "
                                      "author's, and no recipe that comes with fpab.\n\n%s",
-                                     request->model->dir, request->found.foreign.data);
+                                     request->original->dir, request->found.foreign.data);
     AUTO_FREE char *safe = text_printable(text);
     fprintf(stderr, "%s\n%s", safe, request->options.yes ? "" : "Run them? [y/N] ");
     AUTO_FREE char *answer = NULL;
@@ -144,10 +144,10 @@ static bool prepare(struct request *request, struct error *err)
                        &(struct evidence_options){0}, err) ||
         !check_only(request, err))
         return false;
-    request->model = choose_model(&request->evidence, &request->options.only);
+    request->original = choose_original(&request->evidence, &request->options.only);
     return find_commands(request, err) &&
            (request->options.resume ||
-            measuring_plan_like(&request->plan, &request->model->study.plan, &request->options,
+            measuring_plan_like(&request->plan, &request->original->study.plan, &request->options,
                                 err)) &&
            check_seed(request, err) && get_consent(request, err);
 }
@@ -157,7 +157,7 @@ static void warn_early(const struct request *request, const struct builder *buil
 {
     AUTO(strlist) warnings = {0};
     strlist_extend(&warnings, &request->found.missed);
-    const struct study *study = &request->model->study;
+    const struct study *study = &request->original->study;
     for (size_t t = 0; builder->origin->outline && t < study->target_count; t++) {
         size_t place = suite_find(builder->suite, study->targets[t].name);
         AUTO(strlist) rows = {0};
@@ -200,7 +200,7 @@ static bool measure_suite(struct session *session, struct request *request, stru
 static bool measure(struct session *session, struct request *request, struct error *err)
 {
     const struct measuring *options = &request->options;
-    const struct side_record *ready = ready_sides(&request->model->study);
+    const struct side_record *ready = ready_sides(&request->original->study);
     if (options->resume && !measuring_resume(session, options, err)) {
         session->refused = true;
         return false;
@@ -217,9 +217,9 @@ static int print_agreement(const struct request *request, const struct study *re
 {
     AUTO(findings) findings = findings_of(replicate, replicate->plan.margin_pct);
     AUTO(difference)
-    difference = difference_of(&request->model->findings, &findings, findings.margin_pct);
+    difference = difference_of(&request->original->findings, &findings, findings.margin_pct);
     AUTO(strbuf) out = {0};
-    difference_agreement(&out, &difference, request->model->dir, request->evidence.findings,
+    difference_agreement(&out, &difference, request->original->dir, request->evidence.findings,
                          &request->found.missed, terminal_width());
     AUTO_FREE char *theirs = text_shell_word(request->operands.items[0]);
     AUTO_FREE char *ours = text_shell_word(request->options.output);

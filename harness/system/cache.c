@@ -15,7 +15,7 @@
 #include "harness/system/redact.h"
 #include "harness/system/tree.h"
 
-static const char *const areas[] = {"downloads", "sources", "builds", "studies"};
+static const char *const areas[] = {"recipes", "downloads", "sources", "builds", "studies"};
 
 static char *configured_root(void)
 {

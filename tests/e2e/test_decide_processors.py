@@ -76,7 +76,8 @@ def test_weights_make_a_fleet(fake):
     for weights, cost, whole in (((90, 10), 1.4, "keep"), ((1, 1), 3, "opt-out")):
         decision = decide(fake, f"weights:\n  {name(1)}: {weights[0]}\n  {name(2)}: {weights[1]}%")
         assert (decision["decision"], decision["combine"], decision["provisional"]) == (whole, "weights", False)
-        assert decision["change_pct"] == pytest.approx(cost, abs=0.2)
+        assert (decision["change_pct"], decision["replicates"]) == (pytest.approx(cost, abs=0.2), 2)
+    assert f"by {decision['change_pct']:+.2f}%" in flat(fake.fpab("decide", "all", "--policy", "policy.yaml", "--distro", "fedora").stdout)
     assert decide(fake, f"weights: {{{name(1)}: 1}}")["provisional"]
     lacking = decide(fake, f"weights: {{{name(1)}: 99, {name(4)}: 1}}")
     assert [lacking[key] for key in ("decision", "reason_code", "settled_by", "measure_on")] == ["undecided", "processor-missing", "another-machine", name(4)]

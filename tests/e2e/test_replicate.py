@@ -44,6 +44,9 @@ def test_a_study_is_repeated_from_the_study_alone(box):
     assert (primary(together(box))["replicates"], together(box)["apart"]) == (2, [])
     assert recipe(box, "again") == recipe(box, "study")
     box.fpab("verify", "again")
+    assert list(box.path.glob("cache/fpab/recipes/*/pkg/check"))
+    box.fpab("clean")
+    assert not (box.path / "cache/fpab/recipes").exists()
 
 
 def test_the_plan_is_the_same_but_for_the_seed_and_the_machine(fake):

@@ -1,4 +1,4 @@
-#include "harness/run/model_suite.h"
+#include "harness/run/original.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +13,23 @@
 
 enum { MAX_RECIPE_MIB = 64 };
 
-static bool is_wanted(const struct model *model, const struct target_record *target)
+static bool is_wanted(const struct original *original, const struct target_record *target)
 {
     for (size_t w = 0; w < target->workload_count; w++)
-        if (study_selects(model->only, target->name, target->workloads[w].name))
+        if (study_selects(original->only, target->name, target->workloads[w].name))
             return true;
     return false;
 }
 
 /* Adds the recipe of each wanted target that has one. */
-static bool read_recipes(json *recipes, const struct model *model, struct error *err)
+static bool read_recipes(json *recipes, const struct original *original, struct error *err)
 {
-    for (size_t t = 0; t < model->study->target_count; t++) {
-        const struct target_record *target = &model->study->targets[t];
-        AUTO_FREE char *path = study_target_path(model->dir, target->name, RECIPE_FILE);
+    for (size_t t = 0; t < original->study->target_count; t++) {
+        const struct target_record *target = &original->study->targets[t];
+        AUTO_FREE char *path = study_target_path(original->dir, target->name, RECIPE_FILE);
         AUTO(strbuf) text = {0};
         json *recipe = NULL;
-        if (!is_wanted(model, target) || !path_exists(path))
+        if (!is_wanted(original, target) || !path_exists(path))
             continue;
         if (!file_read_limited(path, MAX_RECIPE_MIB, &text, err))
             return false;
@@ -56,9 +56,10 @@ static void add_shipped(struct strlist *paths, const char *typed)
 }
 
 /* The shipped suites with the names of the study's suites or targets, as its plan left them. */
-static bool load_shipped(struct suite *suite, struct strlist *paths, const struct model *model)
+static bool load_shipped(struct suite *suite, struct strlist *paths,
+                         const struct original *original)
 {
-    struct plan plan = model->study->plan;
+    struct plan plan = original->study->plan;
     plan.shard = 0;
     for (size_t i = 0; i < plan.suites.count; i++)
         add_shipped(paths, plan.suites.items[i]);
@@ -73,16 +74,16 @@ static bool load_shipped(struct suite *suite, struct strlist *paths, const struc
 }
 
 /* A study without @recipes can only be repeated by those that are shipped. */
-static bool is_shipped(struct strlist *paths, const json *recipes, const struct model *model)
+static bool is_shipped(struct strlist *paths, const json *recipes, const struct original *original)
 {
     AUTO(suite) suite = {0};
-    if (!load_shipped(&suite, paths, model))
+    if (!load_shipped(&suite, paths, original))
         return paths->count && !json_first(recipes);
     JSON_EACH (recipe, recipes) {
         size_t place = suite_find(&suite, name_of(recipe));
         if (place >= suite.count)
             return false;
-        AUTO_JSON json *shipped = suite_pack(&suite, place, &model->study->plan.variants);
+        AUTO_JSON json *shipped = suite_pack(&suite, place, &original->study->plan.variants);
         AUTO_FREE char *ours = json_print(shipped, false);
         AUTO_FREE char *theirs = json_print(recipe, false);
         if (!text_equal(ours, theirs))
@@ -92,12 +93,12 @@ static bool is_shipped(struct strlist *paths, const json *recipes, const struct 
 }
 
 /* Where the study's suites may have been: as the cache knows, as they were typed, or here. */
-static struct strlist suite_folders(const struct model *model, const struct cache *cache)
+static struct strlist suite_folders(const struct original *original, const struct cache *cache)
 {
     AUTO(strlist) paths = {0};
     struct strlist folders = {0};
-    locations_read(cache, model->dir, &paths);
-    strlist_extend(&paths, &model->study->plan.suites);
+    locations_read(cache, original->dir, &paths);
+    strlist_extend(&paths, &original->study->plan.suites);
     for (size_t i = 0; i < paths.count; i++)
         strlist_take(&folders, path_is_dir(paths.items[i]) ? xstrdup(paths.items[i])
                                                            : path_dir(paths.items[i]));
@@ -138,10 +139,10 @@ static bool find_source(json *source, const struct strlist *folders)
     return false;
 }
 
-static void find_sources(struct model_suite *found, json *recipes, const struct model *model,
-                         const struct cache *cache)
+static void find_sources(struct original_suite *found, json *recipes,
+                         const struct original *original, const struct cache *cache)
 {
-    AUTO(strlist) folders = suite_folders(model, cache);
+    AUTO(strlist) folders = suite_folders(original, cache);
     JSON_EACH (recipe, recipes)
         JSON_EACH (target, json_get(recipe, "targets")) {
             const json *sources = json_get(target, "source"), *first = json_first(sources);
@@ -159,7 +160,7 @@ static void find_sources(struct model_suite *found, json *recipes, const struct 
         }
 }
 
-static void note_left_out(struct model_suite *found, const json *recipes)
+static void note_left_out(struct original_suite *found, const json *recipes)
 {
     JSON_EACH (recipe, recipes)
         JSON_EACH (target, json_get(recipe, "targets")) {
@@ -172,25 +173,25 @@ static void note_left_out(struct model_suite *found, const json *recipes)
         }
 }
 
-static bool load(struct model_suite *found, const struct model *model, const struct cache *cache,
-                 struct error *err)
+static bool load(struct original_suite *found, const struct original *original,
+                 const struct cache *cache, struct error *err)
 {
     AUTO_JSON json *recipes = json_array();
-    strlist_extend(&found->paths, model->suites);
-    if (!model->suites->count && !read_recipes(recipes, model, err))
+    strlist_extend(&found->paths, original->suites);
+    if (!original->suites->count && !read_recipes(recipes, original, err))
         return false;
-    if (model->suites->count || is_shipped(&found->paths, recipes, model))
+    if (original->suites->count || is_shipped(&found->paths, recipes, original))
         return suite_load(&found->suite, &found->paths, err);
     strlist_release(&found->paths);
-    AUTO_FREE char *typed = strlist_join(&model->study->plan.suites, " ");
+    AUTO_FREE char *typed = strlist_join(&original->study->plan.suites, " ");
     if (!json_first(recipes))
         return error_set(err,
                          "%s holds no recipes, and its suite does not come with fpab: get that "
                          "from its author and name it, as in 'fpab replicate %s %s -o DIR'",
-                         model->dir, model->dir, typed);
-    find_sources(found, recipes, model, cache);
+                         original->dir, original->dir, typed);
+    find_sources(found, recipes, original, cache);
     if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err))
-        return error_context(err, "%s", model->dir);
+        return error_context(err, "%s", original->dir);
     suite_show_recipes(&found->foreign, recipes);
     AUTO_FREE char *root = path_dir(found->paths.items[0]);
     strbuf_printf(&found->foreign, "The recipes, and any files that they name, are in %s\n", root);
@@ -218,7 +219,7 @@ static bool has_workload(const struct target *target, const char *name)
 }
 
 /* Returns how many of its workloads it selects. */
-static size_t select_target(struct model_suite *found, const struct model *model,
+static size_t select_target(struct original_suite *found, const struct original *original,
                             const struct target_record *record)
 {
     size_t place = suite_find(&found->suite, record->name);
@@ -232,7 +233,7 @@ static size_t select_target(struct model_suite *found, const struct model *model
     for (size_t w = 0; w < record->workload_count; w++) {
         const char *own = record->workloads[w].name;
         AUTO_FREE char *literal = text_literal_glob(own);
-        if (!study_selects(model->only, record->name, own))
+        if (!study_selects(original->only, record->name, own))
             continue;
         if (has_workload(target, own))
             strlist_take(&globs, xasprintf("%s/%s", name, literal));
@@ -250,25 +251,25 @@ static size_t select_target(struct model_suite *found, const struct model *model
     return globs.count;
 }
 
-bool model_suite_find(struct model_suite *found, const struct model *model,
-                      const struct cache *cache, struct error *err)
+bool original_suite_find(struct original_suite *found, const struct original *original,
+                         const struct cache *cache, struct error *err)
 {
-    if (!load(found, model, cache, err))
+    if (!load(found, original, cache, err))
         return false;
     size_t selected = 0, all = 0;
-    for (size_t t = 0; t < model->study->target_count; t++)
-        if (is_wanted(model, &model->study->targets[t]) &&
-            !strlist_has(&found->sourceless, model->study->targets[t].name))
-            selected += select_target(found, model, &model->study->targets[t]);
+    for (size_t t = 0; t < original->study->target_count; t++)
+        if (is_wanted(original, &original->study->targets[t]) &&
+            !strlist_has(&found->sourceless, original->study->targets[t].name))
+            selected += select_target(found, original, &original->study->targets[t]);
     for (size_t t = 0; t < found->suite.count; t++)
         all += found->suite.targets[t].workload_count;
-    if (selected == all && !model->only->count)
+    if (selected == all && !original->only->count)
         strlist_release(&found->only);
     AUTO_FREE char *why = strlist_join(&found->missed, "\n  ");
-    return selected || error_set(err, "nothing of %s can be repeated:\n  %s", model->dir, why);
+    return selected || error_set(err, "nothing of %s can be repeated:\n  %s", original->dir, why);
 }
 
-void model_suite_release(struct model_suite *found)
+void original_suite_release(struct original_suite *found)
 {
     suite_release(&found->suite);
     strlist_release(&found->paths);

@@ -7,7 +7,7 @@
 #include "harness/system/cache.h"
 
 /* The study to repeat. */
-struct model {
+struct original {
     const struct study *study;
     const char *dir;
     const struct strlist *only;   /* globs of the part that is wanted */
@@ -15,7 +15,7 @@ struct model {
 };
 
 /* Zero-initialised is empty. */
-struct model_suite {
+struct original_suite {
     struct suite suite;
     struct strlist paths;      /* of its files */
     struct strlist only;       /* selects from it what is wanted and can be had */
@@ -24,6 +24,6 @@ struct model_suite {
     struct strlist sourceless; /* the targets among those */
 };
 
-bool model_suite_find(struct model_suite *found, const struct model *model,
-                      const struct cache *cache, struct error *err);
-void model_suite_release(struct model_suite *found);
+bool original_suite_find(struct original_suite *found, const struct original *original,
+                         const struct cache *cache, struct error *err);
+void original_suite_release(struct original_suite *found);
