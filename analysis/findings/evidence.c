@@ -48,7 +48,7 @@ static void make_findings(struct sitting *sitting, const struct evidence_options
         findings_of(study, options->margin_pct > 0 ? options->margin_pct : study->plan.margin_pct);
     for (size_t t = 0; !sitting->whole && t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++)
-            series_release(&study->targets[t].workloads[w].series);
+            series_drop_rounds(&study->targets[t].workloads[w].series);
 }
 
 /* A study that was copied, merged or added to still begins with the same round. */

@@ -49,7 +49,10 @@ static void render_processors(struct strbuf *out, const struct difference *diffe
     processors_sort(&each.names);
     if (each.names.count == 1) {
         AUTO_FREE char *text = xasprintf(
-            "This holds on one processor (%s).%s", each.names.items[0],
+            "This holds on one processor (%s).%s%s", each.names.items[0],
+            text_ends_with(each.names.items[0], MODEL_UNKNOWN)
+                ? " That may be two, and the change theirs."
+                : "",
             difference->one_sitting
                 ? " With one sitting of each, the intervals leave out how sittings differ: "
                   "replicate both before you trust a change of under a point."

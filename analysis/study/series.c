@@ -55,13 +55,22 @@ size_t series_count(const struct series *series, bool drawn)
     return drawn ? series->count - fixed : fixed;
 }
 
-void series_release(struct series *series)
+void series_drop_rounds(struct series *series)
 {
     for (size_t i = 0; i < series->column_count; i++) {
-        free(series->columns[i].metric);
         free(series->columns[i].values);
+        series->columns[i].values = NULL;
     }
-    free(series->columns);
     free(series->rounds);
+    series->rounds = NULL;
+    series->count = 0;
+}
+
+void series_release(struct series *series)
+{
+    series_drop_rounds(series);
+    for (size_t i = 0; i < series->column_count; i++)
+        free(series->columns[i].metric);
+    free(series->columns);
     *series = (struct series){0};
 }

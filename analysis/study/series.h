@@ -47,4 +47,6 @@ void series_set(struct series *series, size_t round, const char *metric, size_t 
 const struct column *series_column(const struct series *series, const char *metric);
 /* Rounds on drawn layouts, or on the default link. */
 size_t series_count(const struct series *series, bool drawn);
+/* Frees its rounds, but keeps its metrics' names, at which findings point. */
+void series_drop_rounds(struct series *series);
 void series_release(struct series *series);

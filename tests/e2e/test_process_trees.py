@@ -77,7 +77,7 @@ def test_ordinary_ends(box, body, run, noted):
 NOW = "double now(clockid_t clock) { struct timespec t; clock_gettime(clock, &t); return t.tv_sec + t.tv_nsec / 1e9; }"
 STOP = "volatile int stop; void ring(int signal) { stop = 1; }"
 CLOCKS = {
-    "wall": ("for (double end = now(CLOCK_MONOTONIC) + 0.1; now(CLOCK_MONOTONIC) < end;) costly(1);", "follows-wall-clock"),
+    "wall": ("for (double end = now(CLOCK_MONOTONIC) + 0.3; now(CLOCK_MONOTONIC) < end;) costly(1);", "follows-wall-clock"),
     "thread's CPU": ("while (now(CLOCK_THREAD_CPUTIME_ID) < 0.06) costly(1);", "follows-cpu-clock"),
     "calibrated": ("clock_t start = clock(); costly(4); for (long n = 80000 / (clock() - start); n--;) costly(4);", "follows-cpu-clock"),
     "times": ("for (struct tms t; times(&t), t.tms_utime < 8;) costly(1);", "follows-cpu-clock"),

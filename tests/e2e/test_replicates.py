@@ -142,6 +142,13 @@ def test_sides_count_by_their_facts(fake):
     assert primary(json.loads(fake.fpab("report", "all/s1", "all/s5", "--baseline", "omit", "--format", "json").stdout))["replicates"] == 2
 
 
+def test_every_metric_is_pooled(fake):
+    fake.workload("prog cost=3")
+    for seed in (1, 2, 3):
+        fake.run("--seed", seed, "--pairs", 8, study=f"all/s{seed}")
+    assert {row["metric"]: row["replicates"] for row in fake.report("all")["comparisons"]} == dict.fromkeys(("cpu_time", "wall_time", "max_rss", "context_switches"), 3)
+
+
 def test_a_mean_is_only_of_studies_that_have_all_its_parts(fake):
     whole = {"pkg": {"effects": {"a": 1, "b": 3}}, "other": 1}
     write_replicates(fake.path / "all", [(1, whole), (2, whole), (3, {"pkg": {"effects": {"a": 9}}}), (4, {"pkg": whole["pkg"]})])
