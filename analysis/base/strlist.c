@@ -80,6 +80,14 @@ char *strlist_join(const struct strlist *list, const char *separator)
     return strbuf_take(&joined);
 }
 
+char *strlist_join_some(const struct strlist *list, size_t most)
+{
+    if (list->count <= most)
+        return strlist_join(list, ", ");
+    AUTO_FREE char *first = strlist_join(&(struct strlist){list->items, most}, ", ");
+    return xasprintf("%s, and %zu more", first, list->count - most);
+}
+
 void strlist_release(struct strlist *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -22,4 +22,6 @@ bool strlist_has(const struct strlist *list, const char *text);
 bool strlist_equal(const struct strlist *list, const struct strlist *other);
 void strlist_sort(struct strlist *list);
 char *strlist_join(const struct strlist *list, const char *separator);
+/* The first @most, as in "a, b, and 3 more". */
+char *strlist_join_some(const struct strlist *list, size_t most);
 void strlist_release(struct strlist *list);

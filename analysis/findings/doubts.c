@@ -27,12 +27,6 @@ void doubts_apply_to(struct comparison *comparison, const struct notes *doubts)
         comparison->reason = note_copy(doubts->items);
 }
 
-static struct pairing primary_pairs(const struct workload_findings *workload, size_t side)
-{
-    return pairing_of(workload->record, findings_primary(workload, side)->metric,
-                      (struct quotient){.side = side}, !workload->record->single_layout);
-}
-
 /* Only workloads that are noisy enough for a gap to matter share the chance of a false alarm. */
 static void test_totals(struct findings *findings, size_t side)
 {
@@ -43,7 +37,7 @@ static void test_totals(struct findings *findings, size_t side)
         const struct figure *figure = &workload->sides[side].unadjusted;
         if (!figure->pairs)
             continue;
-        AUTO(pairing) pairing = primary_pairs(workload, side);
+        AUTO(pairing) pairing = findings_primary_pairs(workload, side);
         all[w] = totals_of(pairing.pairs, pairing.count, figure->estimate.value);
         workload->sides[side].total_pct = 100 * expm1(all[w].log_ratio);
         tests += (double)(findings->side_count - 1) * (4 * all[w].spread > least_gap);
@@ -53,7 +47,7 @@ static void test_totals(struct findings *findings, size_t side)
         if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
             continue;
         const struct figure *figure = &workload->sides[side].unadjusted;
-        AUTO(pairing) pairing = primary_pairs(workload, side);
+        AUTO(pairing) pairing = findings_primary_pairs(workload, side);
         double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
         if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
             continue;

@@ -8,7 +8,7 @@
 #include "analysis/findings/figure.h"
 #include "analysis/findings/profile_findings.h"
 #include "analysis/stats/spread.h"
-#include "analysis/study/study.h"
+#include "analysis/study/pairing.h"
 
 struct replicates;
 struct workload_replicates;
@@ -133,6 +133,14 @@ static inline const struct comparison *findings_primary(const struct workload_fi
                                                         size_t side)
 {
     return &workload->sides[side].metrics[0];
+}
+
+/* The pairs behind that comparison, unadjusted. */
+static inline struct pairing findings_primary_pairs(const struct workload_findings *workload,
+                                                    size_t side)
+{
+    return pairing_of(workload->record, findings_primary(workload, side)->metric,
+                      (struct quotient){.side = side}, !workload->record->single_layout);
 }
 
 static inline const char *findings_label(const struct findings *findings, size_t side)

@@ -40,12 +40,9 @@ static struct figure figure_between(const struct pairing *pairing, double low, d
 static struct host_state split(const struct workload_findings *workload, size_t side,
                                double margin_pct)
 {
-    const struct comparison *primary = findings_primary(workload, side);
-    if (!primary->figure.pairs || workload->record->unpaired)
+    if (!findings_primary(workload, side)->figure.pairs || workload->record->unpaired)
         return (struct host_state){0};
-    AUTO(pairing)
-    pairing = pairing_of(workload->record, primary->metric, (struct quotient){.side = side},
-                         !workload->record->single_layout);
+    AUTO(pairing) pairing = findings_primary_pairs(workload, side);
     double boundary = find_boundary(&pairing), quiet_ns, busy_ns;
     struct host_state state = {
         .quiet = figure_between(&pairing, 0, boundary, &quiet_ns, margin_pct),

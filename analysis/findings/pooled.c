@@ -59,7 +59,7 @@ static void copy_side(struct side_findings *own, const struct side_findings *lea
     }
 }
 
-/* The weakest of the replicates' proofs holds, and each of their doubts. */
+/* The weakest of the replicates' proofs holds, and the doubts of the first that has any. */
 static void weigh_replicate(struct workload_findings *workload, const struct replicate *replicate)
 {
     const struct workload_findings *own = replicate->workload;

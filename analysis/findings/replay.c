@@ -88,9 +88,8 @@ void replay_study(struct strlist *problems, const struct study *study)
             const struct workload_record *workload = &study->targets[t].workloads[w];
             AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);
 
-            AUTO_FREE char *problem = check_draws(
-                &study->plan, study->targets[t].merged ? study->targets[t].seed : study->plan.seed,
-                label, workload);
+            AUTO_FREE char *problem =
+                check_draws(&study->plan, target_seed(study, &study->targets[t]), label, workload);
             if (!problem && !proof_is_invalid(&study->plan, &study->targets[t], workload))
                 problem = check_count(&study->plan, workload);
             if (problem)

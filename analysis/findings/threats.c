@@ -95,20 +95,16 @@ static const struct kind {
 static void add_kind(struct findings *findings, const struct kind *kind)
 {
     AUTO(strlist) names = {0};
-    size_t hits = 0;
     for (size_t w = 0; w < findings->workload_count; w++) {
         const struct workload_findings *workload = &findings->workloads[w];
-        if ((kind->applies ? !workload->left_out && kind->applies(workload) : workload->left_out) &&
-            hits++ < MAX_NAMED)
+        if (kind->applies ? !workload->left_out && kind->applies(workload) : workload->left_out)
             strlist_add(&names, workload->label);
     }
-    if (hits > MAX_NAMED)
-        strlist_take(&names, xasprintf("and %zu more", hits - MAX_NAMED));
-    AUTO_FREE char *list = strlist_join(&names, ", ");
-    if (hits)
+    AUTO_FREE char *list = strlist_join_some(&names, MAX_NAMED);
+    if (names.count)
         notes_add(&findings->threats,
                   NOTE(kind->code, "workloads",
-                       hits == findings->workload_count ? "all workloads" : list));
+                       names.count == findings->workload_count ? "all workloads" : list));
 }
 
 static void add_conditions(struct notes *threats, const struct machine *machine, bool in_full)

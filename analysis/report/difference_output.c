@@ -34,7 +34,7 @@ static void remark(struct remarks *remarks, const struct difference *difference,
 static void render_remarks(struct strbuf *out, const struct remarks *remarks, size_t width)
 {
     for (size_t i = 0; i < remarks->count; i++) {
-        AUTO_FREE char *subject = phrase_some(&remarks->items[i].labels, MAX_NAMED);
+        AUTO_FREE char *subject = strlist_join_some(&remarks->items[i].labels, MAX_NAMED);
         AUTO_FREE char *text = xasprintf("%s: %s", subject, remarks->items[i].sentence);
         paragraph_render(out, "- ", text, width);
     }

@@ -31,14 +31,6 @@ char *phrase_reach(const struct interval *interval)
     return isfinite(interval->change_pct) ? xasprintf("%+.2f", interval->change_pct) : xstrdup("-");
 }
 
-char *phrase_some(const struct strlist *names, size_t most)
-{
-    AUTO_FREE char *first =
-        strlist_join(&(struct strlist){names->items, MIN(names->count, most)}, ", ");
-    return names->count > most ? xasprintf("%s, and %zu more", first, names->count - most)
-                               : xstrdup(first);
-}
-
 json *phrase_fields(json *object, struct interval interval)
 {
     json_set(object, "change_pct", json_number(interval.change_pct));

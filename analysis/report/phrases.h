@@ -8,8 +8,6 @@ char *phrase_change(const struct interval *interval);
 char *phrase_interval(const struct interval *interval);
 /* "+1.23 +/-0.70". */
 char *phrase_reach(const struct interval *interval);
-/* "a, b, and 3 more" */
-char *phrase_some(const struct strlist *names, size_t most);
 /* Sets the three keys of an interval in @object, and returns it. */
 json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */

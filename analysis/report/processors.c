@@ -41,7 +41,7 @@ char *processors_of_decision(const struct decision *decision)
     for (size_t i = 0; i < decision->processor_count; i++)
         strlist_take(&each, xasprintf("%s on %s", decision_names[decision->processors[i].kind],
                                       decision->processors[i].processor));
-    AUTO_FREE char *list = phrase_some(&each, MAX_NAMED);
+    AUTO_FREE char *list = strlist_join_some(&each, MAX_NAMED);
     if (!decision->mean)
         return xstrdup("This is provisional.");
     if (decision->processor_count == 1)

@@ -63,7 +63,7 @@ struct strlist studies_apart(const struct findings *findings, size_t most)
     struct strlist lines = {0};
     size_t unshown = 0;
     for (size_t i = 0; i < remarks.count; i++) {
-        AUTO_FREE char *results = phrase_some(&remarks.items[i].labels, MAX_NAMED);
+        AUTO_FREE char *results = strlist_join_some(&remarks.items[i].labels, MAX_NAMED);
         if (i < most)
             strlist_take(&lines, xasprintf("%s: %s", results, remarks.items[i].sentence));
         else

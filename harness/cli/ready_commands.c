@@ -1,7 +1,6 @@
 #include "harness/cli/ready_commands.h"
 
 #include "harness/run/preflight.h"
-#include "harness/run/resume.h"
 #include "harness/run/rounds.h"
 
 bool ready_commands_compare(struct session *session, struct plan *plan,
@@ -19,11 +18,8 @@ bool ready_commands_compare(struct session *session, struct plan *plan,
                                 .metric = (char *)ready->metric};
     struct target target = {.name = "compare", .workloads = &workload, .workload_count = 1};
     struct suite suite = {.targets = &target, .count = 1};
-    struct plan *chosen = plan ? plan : &session->study.plan;
     AUTO(pipeline) pipeline = {0};
-    session->refused = !pipeline_init(&pipeline, session, &suite, chosen, ORIGIN_COMMAND, err) ||
-                       (!plan && !resume_requeue(session, &suite, err)) ||
-                       !preflight_check(session->platform, chosen, &suite, err) ||
+    session->refused = !preflight_prepare(&pipeline, session, &suite, plan, ORIGIN_COMMAND, err) ||
                        (plan && !session_create(session, plan, &suite, dir, err));
     struct target_step step = rounds_step(session);
     return !session->refused && pipeline_run(&pipeline, &step, err);

@@ -11,7 +11,6 @@
 #include "harness/cli/ready_commands.h"
 #include "harness/run/original.h"
 #include "harness/run/preflight.h"
-#include "harness/run/resume.h"
 #include "harness/run/rounds.h"
 #include "harness/suite/locations.h"
 
@@ -184,9 +183,8 @@ static bool measure_suite(struct session *session, struct request *request, stru
     if (!suite_select(suite, &plan->only, err))
         return false;
     suite_follow(suite, plan);
-    if (!pipeline_init(&pipeline, session, suite, plan, ORIGIN_BUILT, err) ||
-        (options->resume && !resume_requeue(session, suite, err)) ||
-        !preflight_check(session->platform, plan, suite, err) ||
+    if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan, ORIGIN_BUILT,
+                           err) ||
         !cache_open(&session->cache, err) ||
         (!options->resume && !session_create(session, plan, suite, options->output, err)))
         return false;

@@ -62,9 +62,8 @@ static bool check(struct pipeline *pipeline, struct session *session, struct sui
         return false;
     struct plan *plan = options->resume ? &session->study.plan : fresh;
     return select_targets(suite, fresh, plan, err) &&
-           pipeline_init(pipeline, session, suite, plan, ORIGIN_BUILT, err) &&
-           (!options->resume || resume_requeue(session, suite, err)) &&
-           preflight_check(session->platform, plan, suite, err) &&
+           preflight_prepare(pipeline, session, suite, options->resume ? NULL : fresh, ORIGIN_BUILT,
+                             err) &&
            (!options->extend || resume_extend(session, &options->only, options->extend, err));
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
+#include "harness/run/resume.h"
 #include "harness/system/interrupt.h"
 
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload)
@@ -94,6 +95,16 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
                        error_context(err, "%s:%zu", target->file, target->workloads[w].line);
     }
     return true;
+}
+
+bool preflight_prepare(struct pipeline *pipeline, struct session *session,
+                       const struct suite *suite, struct plan *fresh, enum origin_kind origin,
+                       struct error *err)
+{
+    struct plan *plan = fresh ? fresh : &session->study.plan;
+    return pipeline_init(pipeline, session, suite, plan, origin, err) &&
+           (fresh || resume_requeue(session, suite, err)) &&
+           preflight_check(session->platform, plan, suite, err);
 }
 
 bool preflight_claim(const struct session *session, struct claim *claim,

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "harness/host/claim.h"
-#include "harness/run/session.h"
+#include "harness/run/pipeline.h"
 
-/* Checks, before anything is built, that this machine can do what @plan and @suite ask. */
+/* Sets up the @pipeline for a @fresh plan, or with NULL for the study that @session has resumed,
+ * and checks before anything is built that this machine can do what the plan and @suite ask. */
+bool preflight_prepare(struct pipeline *pipeline, struct session *session,
+                       const struct suite *suite, struct plan *fresh, enum origin_kind origin,
+                       struct error *err);
+/* The last of those checks alone. */
 bool preflight_check(const struct platform *platform, const struct plan *plan,
                      const struct suite *suite, struct error *err);
 /* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
