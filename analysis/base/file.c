@@ -38,6 +38,24 @@ const char *path_below(const char *path, const char *dir)
     return rest && *rest == '/' ? rest + 1 : NULL;
 }
 
+bool path_within(const char *path, const char *dir)
+{
+    return text_equal(path, dir) || path_below(path, dir);
+}
+
+bool path_within_any(const char *path, const struct strlist *dirs)
+{
+    for (size_t i = 0; i < dirs->count; i++)
+        if (path_within(path, dirs->items[i]))
+            return true;
+    return false;
+}
+
+bool path_is_program(const char *path)
+{
+    return path_is_file(path) && access(path, X_OK) == 0;
+}
+
 bool path_exists(const char *path)
 {
     struct stat info;
@@ -245,4 +263,14 @@ char *path_stamp(const char *path)
     stat(path, &info);
     return xasprintf("%lld %lld.%ld %s", (long long)info.st_size, (long long)info.st_mtim.tv_sec,
                      info.st_mtim.tv_nsec, path);
+}
+
+void dir_find(struct strlist *paths, const char *dir, const char *pattern)
+{
+    AUTO(strlist) names = {0};
+    struct error absent;
+    dir_list(dir, &names, &absent);
+    for (size_t i = 0; i < names.count; i++)
+        if (text_fits(pattern, names.items[i]))
+            strlist_take(paths, path_join(dir, names.items[i]));
 }

@@ -11,6 +11,9 @@ char *path_dir(const char *path);
 const char *path_base(const char *path);
 /* The part of @path below @dir, or NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *dir);
+/* Whether @path is @dir, or lies below it. */
+bool path_within(const char *path, const char *dir);
+bool path_within_any(const char *path, const struct strlist *dirs);
 bool path_exists(const char *path);
 /* "SIZE TIME PATH", which changes when the file is replaced. */
 char *path_stamp(const char *path);
@@ -18,6 +21,7 @@ char *path_stamp(const char *path);
 char *path_link_target(const char *path);
 bool path_is_dir(const char *path);
 bool path_is_file(const char *path);
+bool path_is_program(const char *path);
 
 /* Appends all that is left to read of @fd. On failure errno tells why. */
 bool fd_read_all(int fd, struct strbuf *content);
@@ -50,3 +54,5 @@ bool file_link(const char *from, const char *to, struct error *err);
 bool dir_create(const char *path, struct error *err);
 /* The entries' names, sorted. */
 bool dir_list(const char *path, struct strlist *names, struct error *err);
+/* Adds the paths of those that fit @pattern, as in text_fits(). A missing folder has none. */
+void dir_find(struct strlist *paths, const char *dir, const char *pattern);

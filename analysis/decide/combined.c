@@ -9,7 +9,7 @@ static struct processor_figure missing(const char *processor)
         .processor = processor, .estimate = NO_ESTIMATE, .interval = NO_INTERVAL};
 }
 
-double combined_weight(const struct view *view, const char *processor)
+double combined_weight(const struct processor_view *view, const char *processor)
 {
     double own = 0, all = 0;
     for (size_t i = 0; i < view->policy->weight_count; i++) {
@@ -21,7 +21,8 @@ double combined_weight(const struct view *view, const char *processor)
 }
 
 /* A fleet is just these processors, so how they differ is no error. */
-static struct processor_figure fleet_figure(const struct view *view, const struct scope *scope)
+static struct processor_figure fleet_figure(const struct processor_view *view,
+                                            const struct scope *scope)
 {
     struct processor_figure fleet = {0};
     double variance = scope->covariance, uncertainty = 0;
@@ -46,8 +47,8 @@ static struct processor_figure fleet_figure(const struct view *view, const struc
     return fleet;
 }
 
-struct processor_figure combined_figure(const struct view *view, const struct figure *figure,
-                                        const struct scope *scope)
+struct processor_figure combined_figure(const struct processor_view *view,
+                                        const struct figure *figure, const struct scope *scope)
 {
     if (view->processor) {
         const struct processor_figure *own = scope_find(scope, view->processor);

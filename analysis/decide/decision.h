@@ -45,7 +45,7 @@ struct question {
     size_t side;
     bool about_frames; /* the side must differ from the baseline in those alone */
     size_t shares;     /* of the chance of a wrong decision */
-    struct view view;
+    struct processor_view view;
 };
 
 struct decision decision_of(const struct question *question);

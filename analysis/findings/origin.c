@@ -72,6 +72,7 @@ static const struct origin_rules rules[ORIGIN_KINDS] = {
     [ORIGIN_COMMAND] = {prove_command, estimate_paired, geomean_shared, repeat_compare, true},
     [ORIGIN_IMPORTED] = {prove_imported, estimate_unpaired, geomean_independent, repeat_import,
                          false},
+    [ORIGIN_PREBUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run, true},
 };
 
 const struct origin_rules *origin_rules_of(const struct plan *plan)

@@ -44,6 +44,10 @@ static void add_options(struct strbuf *out, const struct plan *plan)
         strbuf_printf(out, " --time-limit %g", plan->time_limit_s);
     if (plan->flag_set)
         add_word(out, " --flag-set", flag_set_names[plan->flag_set]);
+    if (plan->root)
+        add_word(out, " --root", plan->root);
+    if (plan->compiler)
+        add_word(out, " --compiler", plan->compiler);
     if (plan->total_time_s > 0)
         strbuf_printf(out, " --total-time %g", plan->total_time_s);
     if (plan->shard)

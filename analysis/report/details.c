@@ -53,12 +53,22 @@ static void render_target(struct strbuf *out, const struct target_record *target
     AUTO_FREE char *where = details_machine(&target->machine);
     if (target->merged)
         paragraph_render(out, "  - measured on ", where, width);
+    AUTO_FREE char *root = target->root ? details_root(target->root) : NULL;
+    if (root)
+        paragraph_render(out, "  - ", root, width);
     for (size_t i = 0; i < target->use_count; i++)
         render_source(out, "  - uses ", target->uses[i].name, &target->uses[i].source, width);
     for (size_t i = 0; i < target->build_count; i++) {
         AUTO_FREE char *line = details_build(&target->builds[i]);
         paragraph_render(out, "  - ", line, width);
     }
+}
+
+char *details_root(const struct root_record *root)
+{
+    return xasprintf(
+        "a clean root of %s with %zu packages, which its target.json lists; the workloads ran %s",
+        root->release, root->packages.count, root->runs ? "in it" : "outside it");
 }
 
 char *details_build(const struct build_record *build)

@@ -13,4 +13,5 @@ struct table details_metrics(const struct workload_findings *workload, size_t si
                              const struct plan *plan);
 struct table details_census(const struct workload_record *workload, const struct plan *plan);
 char *details_machine(const struct machine *machine);
+char *details_root(const struct root_record *root);
 char *details_build(const struct build_record *build);

@@ -81,6 +81,9 @@ static void add_sources(struct strbuf *out, const struct findings *findings)
             if (index_set(&seen, name, t) == NOT_INDEXED)
                 add_source(&table, name, &target->uses[i].source);
         }
+        AUTO_FREE char *root = target->root ? details_root(target->root) : NULL;
+        if (root)
+            strlist_take(&builds, xasprintf("%s: %s", findings->targets[t].label, root));
         for (size_t i = 0; i < target->build_count; i++) {
             AUTO_FREE char *line = details_build(&target->builds[i]);
             if (index_set(&seen, line, t) == NOT_INDEXED)

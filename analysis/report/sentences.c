@@ -24,6 +24,7 @@ static const struct wording sentences[] = {
 
     {CODE_SOURCE_FAILED, "{message}"},
     {CODE_PACKAGING_UNUSABLE, "{message}"},
+    {CODE_ROOT_FAILED, "its clean root could not be made: {message}"},
     {CODE_BUILD_FAILED, "the '{side}' build failed: {message}"},
     {CODE_LIBRARY_FAILED, "its library '{library}': {cause}"},
     {CODE_RELINK_FAILED, "{message}"},
@@ -192,6 +193,9 @@ static const struct wording sentences[] = {
     {CODE_NOTHING_TO_RELINK, "ready commands cannot be relinked"},
     {CODE_PROGRAMS_UNKNOWN, "it is not known which programs ran"},
     {CODE_LAYOUT_IMPORTED, "imported"},
+    {CODE_LAYOUT_PREBUILT, "prebuilt files cannot be relinked; in fpab's published study, layout "
+                           "alone moved a figure with a standard deviation of 1.1 points for the "
+                           "median workload, and of over 3 for one in ten"},
 
     {CODE_COUNTER_UNSUPPORTED, "this machine has no such hardware counter"},
     {CODE_COUNTER_FORBIDDEN, "perf_event_open is refused: set kernel.perf_event_paranoid to 2, or "
@@ -235,6 +239,9 @@ static const struct wording sentences[] = {
     {CODE_START_STAYS, "layouts vary the gaps in {path}, but cannot shift most of its code as a "
                        "whole, as when some of it is aligned to a page"},
     {CODE_MEASURED_AGAIN, "pairs that were lost to damage have been measured again"},
+    {CODE_PREBUILT, "prebuilt: the files show their frames, but not that nothing else differs"},
+    {CODE_VERSIONS_DIFFER, "the sides have different versions ({baseline} and {version}), so the "
+                           "change may not be the flag's"},
 
     {CODE_COPIES_DIFFER, "the copies differ"},
     {CODE_HARD_LINKED, "it has hard links"},

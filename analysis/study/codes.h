@@ -9,6 +9,7 @@
 /* Why a target failed. */
 #define CODE_SOURCE_FAILED "source-failed"
 #define CODE_PACKAGING_UNUSABLE "packaging-unusable"
+#define CODE_ROOT_FAILED "root-failed"
 #define CODE_BUILD_FAILED "build-failed"
 #define CODE_LIBRARY_FAILED "library-failed"
 #define CODE_RELINK_FAILED "relink-failed"
@@ -127,6 +128,7 @@
 #define CODE_NOTHING_TO_RELINK "nothing-to-relink"
 #define CODE_PROGRAMS_UNKNOWN "programs-unknown"
 #define CODE_LAYOUT_IMPORTED "layout-imported"
+#define CODE_LAYOUT_PREBUILT "layout-prebuilt"
 
 /* Why a counter is absent. */
 #define CODE_COUNTER_UNSUPPORTED "counter-unsupported"
@@ -159,6 +161,8 @@
 #define CODE_SIBLING_THREADS "sibling-threads"
 #define CODE_START_STAYS "start-stays"
 #define CODE_MEASURED_AGAIN "measured-again"
+#define CODE_PREBUILT "prebuilt"
+#define CODE_VERSIONS_DIFFER "versions-differ"
 
 /* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */
 #define CODE_COPIES_DIFFER "copies-differ"

@@ -3,7 +3,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 
-static const char *const origin_names[] = {"built", "command", "imported", NULL};
+static const char *const origin_names[] = {"built", "command", "imported", "prebuilt", NULL};
 const char *const frames_names[] = {"default", "off", "on", NULL};
 
 /* clang-format off */

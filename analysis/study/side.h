@@ -4,7 +4,7 @@
 #include "analysis/base/record.h"
 #include "analysis/base/strlist.h"
 
-enum origin_kind { ORIGIN_BUILT, ORIGIN_COMMAND, ORIGIN_IMPORTED, ORIGIN_KINDS };
+enum origin_kind { ORIGIN_BUILT, ORIGIN_COMMAND, ORIGIN_IMPORTED, ORIGIN_PREBUILT, ORIGIN_KINDS };
 enum frames { FRAMES_DEFAULT, FRAMES_OFF, FRAMES_ON };
 
 /* What holds for every target. Each target records the source and the compiler that it got. */

@@ -42,6 +42,8 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD_OF(plan, schedule, ENUM, schedule_names),
     FIELD_OF(plan, layouts, ENUM, layout_mode_names),
     FIELD_OF(plan, flag_set, ENUM, flag_set_names),
+    FIELD(plan, root, STRING),
+    FIELD(plan, compiler, STRING),
     FIELD(plan, cpus, STRING),
     FIELD(plan, strict_counters, BOOL),
     FIELD(plan, minds_totals, BOOL),
@@ -72,6 +74,12 @@ const struct record_type source_record_type = RECORD_TYPE(source_record,
     FIELD(source_record, version, STRING),
     FIELD(source_record, sha256, STRING),
     FIELD(source_record, patched, BOOL));
+
+const struct record_type root_record_type = RECORD_TYPE(root_record,
+    FIELD(root_record, release, NAME),
+    FIELD(root_record, packages, STRINGS),
+    FIELD(root_record, runs, BOOL),
+    FIELD(root_record, run_packages, STRINGS));
 
 const struct record_type build_record_type = RECORD_TYPE(build_record,
     FIELD(build_record, variant, NAME),
@@ -179,12 +187,14 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
 static const struct record_type library_record_type = RECORD_TYPE(library_record,
     FIELD(library_record, name, NAME),
     FIELD_OF(library_record, source, RECORD, &source_record_type),
+    FIELD_OF(library_record, root, OPTIONAL, &root_record_type),
     FIELD_LIST(library_record, builds, build_count, &build_record_type));
 
 const struct record_type target_record_type = RECORD_TYPE(target_record,
     FIELD(target_record, name, NAME),
     FIELD_NOTE(target_record, failure),
     FIELD_OF(target_record, source, RECORD, &source_record_type),
+    FIELD_OF(target_record, root, OPTIONAL, &root_record_type),
     FIELD(target_record, build_sha256, STRING),
     FIELD_LIST(target_record, builds, build_count, &build_record_type),
     FIELD(target_record, merged, BOOL),
@@ -225,6 +235,13 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
 enum origin_kind plan_origin(const struct plan *plan)
 {
     return plan->sides[0].origin;
+}
+
+char *plan_usual_compiler(const struct plan *plan)
+{
+    return plan->compiler && text_fits("@(cc|gcc|clang)?(-+([0-9.]))", plan->compiler)
+               ? plan->compiler
+               : NULL;
 }
 
 size_t plan_comparisons(const struct plan *plan)

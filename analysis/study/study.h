@@ -50,7 +50,9 @@ struct plan {
     enum schedule schedule;
     enum layout_mode layouts;
     enum flag_set flag_set; /* unless none, in place of the targets' own */
-    char *cpus;             /* NULL: fpab chooses */
+    char *root;             /* unless NULL, likewise, as is the next */
+    char *compiler;
+    char *cpus; /* NULL: fpab chooses */
     bool strict_counters;
     bool minds_totals; /* it does not stop for precision while the totals tell another story */
     enum goal goal;
@@ -92,6 +94,14 @@ struct source_record {
     char *version;
     char *sha256;
     bool patched;
+};
+
+/* The clean root in which a target was built. Packages are NAME=VERSION. */
+struct root_record {
+    char *release;
+    struct strlist packages;
+    bool runs;                   /* its workloads ran in it too, with */
+    struct strlist run_packages; /* these added */
 };
 
 struct build_record {
@@ -246,6 +256,7 @@ struct workload_record {
 struct library_record {
     char *name;
     struct source_record source;
+    struct root_record *root;    /* may be NULL */
     struct build_record *builds; /* for each side */
     size_t build_count;
 };
@@ -254,6 +265,7 @@ struct target_record {
     char *name;
     struct note *failure;
     struct source_record source;
+    struct root_record *root; /* may be NULL */
     char *build_sha256; /* of its recipe's build, on any machine; NULL if it was not recorded */
     struct build_record *builds;
     size_t build_count;
@@ -277,9 +289,9 @@ struct study {
     size_t target_count;
 };
 
-extern const struct record_type plan_type, machine_type, source_record_type, build_record_type,
-    census_type, time_split_type, hot_function_type, side_record_type, absence_type,
-    workload_record_type, target_record_type, study_type;
+extern const struct record_type plan_type, machine_type, source_record_type, root_record_type,
+    build_record_type, census_type, time_split_type, hot_function_type, side_record_type,
+    absence_type, workload_record_type, target_record_type, study_type;
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);
@@ -290,6 +302,8 @@ bool study_selects(const struct strlist *globs, const char *target, const char *
 
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);
+/* Its compiler if that is the usual name of one, and so safe to run from anyone's plan; or NULL. */
+char *plan_usual_compiler(const struct plan *plan);
 /* The comparisons of one workload, which share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 

@@ -92,14 +92,14 @@ static bool optimise(const struct bolting *bolting, struct link *link, struct er
                        "BOLT chose its layout, and padding would undo that", err);
 }
 
-bool bolt_apply(struct build *build, const struct target *target, const struct strlist *env,
+bool bolt_apply(struct build *build, const struct recipe *recipe, const struct strlist *env,
                 struct error *err)
 {
     AUTO(bolting) bolting = {build, bolt_find()};
     if (!bolting.tool)
         return error_set(err, "llvm-bolt is not installed");
     /* The first run only tells which files to instrument. */
-    if (!train_run(build, target, env, err))
+    if (!train_run(build, recipe, env, err))
         return false;
     AUTO_FREE struct link **chosen = NULL;
     size_t count = 0;
@@ -112,7 +112,7 @@ bool bolt_apply(struct build *build, const struct target *target, const struct s
     for (size_t i = 0; i < count; i++)
         if (!instrument(&bolting, chosen[i], err))
             return false;
-    if (!train_run(build, target, env, err))
+    if (!train_run(build, recipe, env, err))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!optimise(&bolting, chosen[i], err))

@@ -6,6 +6,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/builder/bolt.h"
+#include "harness/builder/failure.h"
 #include "harness/builder/packaging.h"
 #include "harness/builder/pgo.h"
 #include "harness/builder/prefix.h"
@@ -15,7 +16,6 @@
 #include "harness/suite/files.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
-#include "harness/system/process.h"
 #include "harness/system/tree.h"
 
 /* Raise it when a build by an older fpab can no longer be used. */
@@ -30,13 +30,14 @@ static const struct record_type manifest_type =
                 {"links", FIELD_ARRAY, offsetof(struct build, links.items), &link_type,
                  offsetof(struct build, links.count)});
 
-/* A build sees only these of the user's variables, and they are part of its key. */
-static void add_passed_variables(struct strlist *env)
+/* A build sees only these of the user's variables, and they are part of its key. One in a clean
+ * root sees none. */
+static void add_passed_variables(struct strlist *env, const struct target *target)
 {
     static const char *const names[] = {
         "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
         "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH",  "SOURCE_DATE_EPOCH"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; !target->root && i < COUNT_OF(names); i++) {
         const char *value = getenv(names[i]);
         if (value)
             env_set(env, names[i], value);
@@ -52,7 +53,9 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
                 source->patched ? "patched" : "", recipe->toolchain->identity,
                 target->build ? target->build : "");
     if (target->packaging)
-        strlist_add(&parts, packaging_script);
+        strlist_take(&parts, packaging_script(target));
+    if (target->installed)
+        strlist_add(&parts, "installed");
     for (size_t i = 0; i < recipe->use_count; i++)
         strlist_add(&parts, recipe->uses[i]->record.key);
     variant_flags(recipe->variant, &parts, recipe->toolchain);
@@ -66,7 +69,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     AUTO_FREE char *bolt = recipe->variant->facts.bolt ? bolt_find() : NULL;
     if (bolt)
         strlist_take(&parts, path_stamp(bolt));
-    add_passed_variables(&parts);
+    add_passed_variables(&parts, target);
     strlist_extend(&parts, &target->keep_own_flags);
     struct hash hash;
     hash_init(&hash);
@@ -90,12 +93,15 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
  * shell if the code comes out the same. */
 static void add_places(struct strlist *env, const struct recipe *recipe)
 {
-    env_set(env, "PATH", "/usr/bin:/bin");
-    env_set(env, "SUITE", recipe->target->dir);
+    const struct target *target = recipe->target;
+    env_set(env, "PATH", target->root ? SYSTEM_PATH : "/usr/bin:/bin");
+    /* A packaging alone is the same build in any suite. */
+    if (target->build || target->env.count || target->train.run || recipe->variant->env.count)
+        env_set(env, "SUITE", target->dir);
     for (const char *const *name =
              ARGV("PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
          *name; name++)
-        if (getenv(*name))
+        if (!target->root && getenv(*name))
             env_set(env, *name, getenv(*name));
 }
 
@@ -151,18 +157,11 @@ bool build_reload(struct build *build, const struct recipe *recipe)
     return usable;
 }
 
-bool build_open(struct build *build, bool *built, const struct recipe *recipe,
-                const struct cache *cache, struct error *err)
+bool build_take_entry(struct build *build, unsigned copy, const char *places,
+                      const struct cache *cache, struct error *err)
 {
-    if (!recipe_key(recipe, &build->record.key, err))
-        return false;
-    /* A program holds the paths of its libraries. */
-    AUTO(strbuf) places = {0};
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strbuf_puts(&places, recipe->uses[i]->dir);
     for (unsigned attempt = 0; build->lock < 0; attempt++) {
-        AUTO_FREE char *entry =
-            xasprintf("%s %u %u%s", build->record.key, recipe->copy, attempt, strbuf_text(&places));
+        AUTO_FREE char *entry = xasprintf("%s %u %u%s", build->record.key, copy, attempt, places);
         string_replace(&build->dir, cache_path(cache, "builds", entry));
         if (!cache_lock(build->dir, &build->lock, false, err))
             return false;
@@ -172,8 +171,53 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
     build->kept = xasprintf("%s.kept", build->dir);
     build->log = path_join(build->kept, "build.log");
     build->prefix = path_join(build->tree, "_prefix");
+    return true;
+}
+
+bool build_open(struct build *build, bool *built, const struct recipe *recipe,
+                const struct cache *cache, struct error *err)
+{
+    /* A program holds the paths of its libraries. */
+    AUTO(strbuf) places = {0};
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strbuf_puts(&places, recipe->uses[i]->dir);
+    if (!recipe_key(recipe, &build->record.key, err) ||
+        !build_take_entry(build, recipe->copy, strbuf_text(&places), cache, err))
+        return false;
     *built = build_reload(build, recipe);
     return true;
+}
+
+static struct strlist installed_trees(const struct build *build)
+{
+    struct strlist trees = {0};
+    AUTO_FREE char *packages = path_join(build->tree, PACKAGES_FOLDER);
+    dir_find(&trees, packages, "*");
+    if (path_is_dir(build->prefix))
+        strlist_add(&trees, build->prefix);
+    return trees;
+}
+
+/* One source may give packages that exclude each other, and modules that the system lacks. */
+void build_add_layers(struct strlist *layers, const struct build *build,
+                      const struct systems *systems)
+{
+    AUTO(strlist) trees = installed_trees(build);
+    size_t before = layers->count;
+    for (size_t i = 0; i < trees.count; i++)
+        if (strlist_has(&systems->installed, path_base(trees.items[i])))
+            strlist_add(layers, trees.items[i]);
+    if (layers->count == before)
+        strlist_extend(layers, &trees);
+}
+
+static bool prepare_layers(const struct build *build, struct error *err)
+{
+    AUTO(strlist) trees = installed_trees(build);
+    for (size_t i = 0; i < trees.count; i++)
+        if (!prefix_merge_usr(trees.items[i], err))
+            return false;
+    return trees.count || error_set(err, "it is to be 'installed', and put nothing under $PREFIX");
 }
 
 static void describe(struct build_record *record, const struct recipe *recipe)
@@ -195,7 +239,7 @@ static void make_env(struct strlist *env, const struct build *build, const struc
     strlist_take(env, xasprintf("JOBS=%u", jobs));
     /* The leak checker does not work in a traced process. */
     STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1", "LSAN_OPTIONS=detect_leaks=0");
-    add_passed_variables(env);
+    add_passed_variables(env, recipe->target);
     for (size_t i = 0; i < recipe->use_count; i++)
         prefix_export_for_building(env, recipe->uses[i]->prefix);
     env_apply(env, &recipe->target->env);
@@ -206,18 +250,29 @@ static bool run_script(struct build *build, const struct recipe *recipe, const s
                        struct error *err)
 {
     const struct target *target = recipe->target;
-    AUTO_FREE char *self = process_own_program();
+    const struct view *view = &recipe->systems->building;
     AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
-    AUTO_FREE char *commands = xasprintf("%s%s", target->packaging ? packaging_script : "",
+    AUTO_FREE char *packaging = packaging_script(target);
+    AUTO_FREE char *commands = xasprintf("%s%s%s", packaging_settings(target), packaging,
                                          target->build ? target->build : "");
     AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, "sh", BUILD_TRACE_COMMAND, result, build->dir, build->kept);
+    if (!view_own_command(&argv, view))
+        return error_errno(err, "cannot find fpab's own program");
+    AUTO_FREE char *program = xstrdup(argv.items[0]);
+    string_replace(&argv.items[0], xstrdup("sh"));
+    STRLIST_ADD(&argv, BUILD_TRACE_COMMAND, result, build->dir, build->kept);
+    /* A root's files are in the key already. */
+    if (view->root) {
+        strlist_add(&argv, VIEW_HOST);
+        strlist_add_all(&argv, view_system_folders);
+    }
     for (size_t i = 0; i < recipe->use_count; i++)
         strlist_add(&argv, recipe->uses[i]->dir);
     STRLIST_ADD(&argv, "--", "/bin/sh", "-e", "-c", commands);
-    if (!command_run(&(struct command){(const char *const *)argv.items, self, .dir = build->tree,
-                                       .env = env, .log = build->log},
+    if (!command_run(&(struct command){(const char *const *)argv.items, program, .dir = build->tree,
+                                       .env = env, .log = build->log, .view = view},
                      err)) {
+        failure_name_cause(build->log, err);
         shim_explain_failure(build->kept, err);
         return false;
     }
@@ -241,7 +296,8 @@ static bool compile(struct build *build, const struct recipe *recipe, const stru
     return tree_reset(links, err) && tree_remove(shim, err) && tree_remove(build->tree, err) &&
            tree_copy(recipe->source->tree, build->tree, err) &&
            shim_install(build, &shimmed, recipe, &flags, err) &&
-           run_script(build, recipe, &shimmed, err);
+           run_script(build, recipe, &shimmed, err) &&
+           (!recipe->target->installed || prepare_layers(build, err));
 }
 
 /* Both builds have the same path, since GCC names profiles after objects' paths. */
@@ -254,7 +310,7 @@ static bool compile_with_profile(struct build *build, const struct recipe *recip
     pgo_instrument_flags(&pgo, &instrument);
     pgo_use_flags(&pgo, &use);
     bool ok = compile(build, recipe, env, &instrument, err) && pgo_clear(&pgo, err) &&
-              train_run(build, recipe->target, env, err) && pgo_collect(&pgo, err) &&
+              train_run(build, recipe, env, err) && pgo_collect(&pgo, err) &&
               compile(build, recipe, env, &use, err) && pgo_confirm(&pgo, build->log, err);
     build->record.profiled_functions = pgo.functions;
     return ok;
@@ -288,7 +344,7 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     shim_summarise(&build->record, build->kept);
     if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err) ||
         (variant->facts.lto && !check_lto(&build->links, err)) ||
-        (variant->facts.bolt && !bolt_apply(build, recipe->target, &env, err)) ||
+        (variant->facts.bolt && !bolt_apply(build, recipe, &env, err)) ||
         !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);

@@ -16,8 +16,9 @@ struct recipe {
     const struct fetched *source;
     const struct variant *variant;
     unsigned copy;                   /* tells apart the two builds of an A/A run */
-    const struct build *const *uses; /* the open builds of its libraries, and of theirs */
+    const struct build *const *uses; /* the open builds that it is linked to, directly or not */
     size_t use_count;
+    const struct systems *systems;
 };
 
 struct build {
@@ -53,6 +54,13 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
 bool build_reload(struct build *build, const struct recipe *recipe);
 /* Runs the build script, with up to @jobs processes if the script uses $JOBS. */
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
+/* The first half of that, for a @build with a key: the entry is told apart by its @copy and the
+ * @places of its libraries. */
+bool build_take_entry(struct build *build, unsigned copy, const char *places,
+                      const struct cache *cache, struct error *err);
+/* Adds the trees of an installed @build that show over /usr where @systems run. */
+void build_add_layers(struct strlist *layers, const struct build *build,
+                      const struct systems *systems);
 /* The copy of its workspace that is never written to. */
 char *build_kept_files(const struct build *build);
 /* Whether the build, made or failed, wrote code outside its folders. */

@@ -1,19 +1,28 @@
 #include "harness/builder/build_queue.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "analysis/base/file.h"
 #include "analysis/study/codes.h"
 #include "harness/builder/build_log.h"
+#include "harness/builder/frame_flags.h"
 #include "harness/builder/packages.h"
+#include "harness/builder/shim.h"
 #include "harness/host/claim.h"
-#include "harness/system/interrupt.h"
+#include "harness/system/clock.h"
 #include "harness/system/pool.h"
+#include "harness/system/tree.h"
 
 struct task {
     struct layer *library; /* if NULL, it is a package: */
     size_t target;
     size_t side;
+    char *kept;     /* where its build will be, if that is known */
+    double sources; /* that it may compile; 0 unless it is running */
 };
 
 struct queue {
@@ -23,10 +32,13 @@ struct queue {
     size_t count;
     size_t finished;
     unsigned jobs_each;
+    double started_s, shown_s;
 };
 
 static void queue_release(struct queue *queue)
 {
+    for (size_t i = 0; i < queue->count; i++)
+        free(queue->tasks[i].kept);
     free(queue->tasks);
 }
 
@@ -87,6 +99,47 @@ static bool is_wanted(void *context, size_t job)
     return !failure;
 }
 
+static bool count_source(void *count, const struct tree_entry *entry, struct error *err)
+{
+    (void)err;
+    *(double *)count +=
+        frame_flags_is_source(path_base(entry->path)) && !strstr(entry->relative, "test");
+    return true;
+}
+
+static bool start(void *context, size_t job)
+{
+    const struct queue *queue = context;
+    struct task *task = &queue->tasks[job];
+    if (!is_wanted(context, job))
+        return false;
+    const struct package *package = task->library ? package_of(queue->packages, task->library)
+                                                  : &queue->packages->items[task->target];
+    struct error partly;
+    tree_walk_source(package->source.tree, count_source, &task->sources, &partly);
+    return true;
+}
+
+/* Builds compile some files twice and others never, so this is a rough guide. */
+static void show_progress(void *context)
+{
+    struct queue *queue = context;
+    double now_s = clock_seconds(), done = (double)queue->finished;
+    if (now_s - queue->shown_s < 1)
+        return;
+    queue->shown_s = now_s;
+    uint64_t files = 0;
+    for (const struct task *task = queue->tasks; task < queue->tasks + queue->count; task++) {
+        uint64_t own = task->sources > 0 && task->kept ? shim_count_compilations(task->kept) : 0;
+        done += own ? (double)own / fmax(task->sources, 1.1 * (double)own) : 0;
+        files += own;
+    }
+    AUTO_FREE char *step = xasprintf("building: %zu of %zu done, and %" PRIu64 " files of the next",
+                                     queue->finished, queue->count, files);
+    observer_progress(queue->builder->observer, step, now_s - queue->started_s,
+                      done / (double)queue->count);
+}
+
 static bool work(void *context, size_t job, struct error *err)
 {
     const struct queue *queue = context;
@@ -119,7 +172,7 @@ static void finish(void *context, size_t job, const struct error *failure)
 {
     struct queue *queue = context;
     const struct builder *builder = queue->builder;
-    const struct task *task = &queue->tasks[job];
+    struct task *task = &queue->tasks[job];
     const struct variant *variant = queue->packages->variants[task->side];
     if (task->library)
         finish_library(queue, task->library, failure);
@@ -128,8 +181,8 @@ static void finish(void *context, size_t job, const struct error *failure)
     else
         observer_note(builder->observer, "%s: built '%s'",
                       builder->suite->targets[task->target].name, variant->name);
-    observer_status(builder->observer, "building: %zu of %zu done", ++queue->finished,
-                    queue->count);
+    task->sources = 0;
+    queue->finished++;
 }
 
 static bool queue_run(struct queue *queue, struct error *err)
@@ -138,15 +191,13 @@ static bool queue_run(struct queue *queue, struct error *err)
     if (!queue->count)
         return true;
     AUTO(claim) claim = {0};
-    for (claim_shared(&claim); !CPU_COUNT(&claim.cpus); claim_shared(&claim)) {
-        observer_status(observer, "other fpab runs are measuring on every CPU: waiting to build");
-        if (!interrupt_nap(err))
-            return false;
-    }
+    if (!claim_for_building(&claim, observer, err))
+        return false;
     size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
     queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
-    observer_status(observer, "building: 0 of %zu done", queue->count);
-    return pool_run(&(struct pool){queue->count, &claim.cpus, is_wanted, work, finish, queue}, err);
+    queue->started_s = clock_seconds();
+    return pool_run(
+        &(struct pool){queue->count, &claim.cpus, start, work, finish, queue, show_progress}, err);
 }
 
 /* Opening every side also opens the libraries. What goes wrong here is met again by its task. */
@@ -163,7 +214,8 @@ static void queue_packages(struct queue *queue)
                 observer_note(builder->observer, "%s: '%s' is cached",
                               builder->suite->targets[t].name, stack.variant->name);
             else
-                *ARRAY_PUSH(queue->tasks, queue->count) = (struct task){NULL, t, side};
+                *ARRAY_PUSH(queue->tasks, queue->count) =
+                    (struct task){NULL, t, side, xstrdup(stack.build->kept), 0};
         }
 }
 
@@ -187,7 +239,8 @@ bool build_queue_run(struct builder *builder, struct error *err)
         AUTO(queue) wave = {.builder = builder, .packages = packages};
         for (size_t i = 0; i < packages->library_count; i++)
             if (can_be_made(packages, packages->libraries[i]))
-                ARRAY_PUSH(wave.tasks, wave.count)->library = packages->libraries[i];
+                *ARRAY_PUSH(wave.tasks, wave.count) = (struct task){
+                    packages->libraries[i], .kept = xstrdup(packages->libraries[i]->build.kept)};
         if (!queue_run(&wave, err))
             return false;
         more = wave.finished > 0;

@@ -10,6 +10,19 @@ bool frame_flags_is_one(const char *argument)
     return text_fits("-@([fm]?(no-)omit-?(leaf-)frame-pointer|m?(no-)backchain)", argument);
 }
 
+/* Builds pass the distribution's flags more than once, so a package that repeats one goes unseen.
+ */
+const char *frame_flags_own(const struct strlist *command, const char *given)
+{
+    AUTO(strlist) theirs = {0};
+    strlist_split(&theirs, given ? given : "", " \t\n");
+    const char *own = "";
+    for (size_t i = 0; i < command->count; i++)
+        if (frame_flags_is_one(command->items[i]) && !strlist_has(&theirs, command->items[i]))
+            own = command->items[i];
+    return own;
+}
+
 bool frame_flags_is_source(const char *argument)
 {
     return text_fits("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", argument);

@@ -25,7 +25,7 @@ static bool check_with(const struct suite *suite, enum package_manager manager, 
     AUTO(strlist) targets = {0};
     for (size_t t = 0; t < suite->count + suite->library_count; t++) {
         const struct strlist *needs = &suite->targets[t].needs[manager];
-        for (size_t i = 0; i < needs->count; i++) {
+        for (size_t i = 0; !suite->targets[t].root && i < needs->count; i++) {
             const char *package = needs->items[i];
             if (strlist_has(&present, package))
                 continue;

@@ -3,6 +3,6 @@
 
 #include "harness/suite/suite.h"
 
-/* Fails with the one command that installs all that is missing. On a system without apt, dnf or
- * pacman it cannot tell, and succeeds. */
+/* Fails with the one command that installs all that targets without a clean root miss. On a system
+ * without apt, dnf or pacman it cannot tell, and succeeds. */
 bool needs_check(const struct suite *suite, struct error *err);

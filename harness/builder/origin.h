@@ -76,7 +76,7 @@ struct origin {
      * @folders, as a runner takes them. After a failure the first lane is still usable. */
     bool (*add_lanes)(struct sides *sides, struct strlist *folders, size_t count,
                       const cpu_set_t *cpus, struct error *err);
-    /* Changes the folder and the environment of @launch, which start as fpab's own. */
+    /* Changes the folder, the environment and the view of @launch, which start as fpab's own. */
     void (*surround)(const struct sides *sides, size_t side, struct launch *launch);
     /* A folder for @side's own files, outside what it runs. */
     const char *(*scratch)(const struct sides *sides, size_t side);
@@ -113,4 +113,4 @@ struct origin {
                      const struct hot_function *function);
 };
 
-extern const struct origin origin_built, origin_command, origin_imported;
+extern const struct origin origin_built, origin_prebuilt, origin_command, origin_imported;

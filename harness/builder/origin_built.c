@@ -2,18 +2,14 @@
  * sides is a stack of builds for each. */
 #include <stdlib.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/study/codes.h"
 #include "harness/builder/build_log.h"
 #include "harness/builder/build_queue.h"
-#include "harness/builder/home.h"
 #include "harness/builder/mapped.h"
 #include "harness/builder/origin.h"
 #include "harness/builder/packages.h"
-#include "harness/builder/prefix.h"
 #include "harness/builder/relinker.h"
-#include "harness/system/env.h"
+#include "harness/builder/stack_sides.h"
 
 static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
                   struct error *err)
@@ -31,7 +27,15 @@ static void outline(const struct builder *builder, size_t index, struct strlist 
     const struct packages *packages = builder->state;
     const struct target *target = packages->items[index].target;
     const struct toolchain *const *toolchains = packages->items[index].toolchains;
+    if (!toolchains[0]) {
+        strlist_add(rows, "compiler");
+        strlist_take(rows, xasprintf("the root's %s", target->compiler ? target->compiler : "cc"));
+    }
     for (size_t side = 0; side < builder->side_count; side++) {
+        if (!toolchains[side]) {
+            STRLIST_ADD(rows, "variant", packages->variants[side]->name);
+            continue;
+        }
         if (!side || toolchains[side] != toolchains[side - 1])
             STRLIST_ADD(rows, "compiler", toolchains[side]->version);
         AUTO(strlist) flags = {0};
@@ -73,20 +77,6 @@ static void release(struct builder *builder)
     free(builder->state);
 }
 
-static struct note *open_workspaces(const struct stack *stack)
-{
-    for (size_t i = 0; i < stack->layer_count; i++) {
-        struct layer *layer = stack->layers[i];
-        AUTO_FREE char *files = build_kept_files(&layer->build);
-        struct error err;
-        if (!layer->lane_count &&
-            !workspace_open(&ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace,
-                            layer->build.dir, files, &err))
-            return NOTE(CODE_BUILD_FAILED, "side", stack->variant->name, "message", err.text);
-    }
-    return NULL;
-}
-
 static struct note *open_sides(struct sides *sides, size_t target)
 {
     struct stack *stacks = sides->state = xcalloc(sides->count, sizeof(*stacks));
@@ -94,7 +84,7 @@ static struct note *open_sides(struct sides *sides, size_t target)
     for (size_t side = 0; side < sides->count && !failure; side++)
         failure = build_queue_open(sides->builder, &stacks[side], target, side);
     for (size_t side = 0; side < sides->count && !failure; side++)
-        failure = open_workspaces(&stacks[side]);
+        failure = stack_sides_open_files(sides, side, stacks[side].variant->name);
     return failure;
 }
 
@@ -124,83 +114,30 @@ static void record_builds(const struct sides *sides, struct target_record *recor
 {
     const struct stack *stacks = sides->state;
     record_layer(&record->source, &record->builds, &record->build_count, sides, 0);
+    systems_record(&record->root, stacks[0].layers[0]->recipe.systems);
     for (size_t depth = 1; depth < stacks[0].layer_count; depth++) {
         if (depth > record->use_count)
             (void)ARRAY_PUSH(record->uses, record->use_count);
         struct library_record *library = &record->uses[depth - 1];
         string_replace(&library->name, xstrdup(stacks[0].layers[depth]->recipe.target->name));
         record_layer(&library->source, &library->builds, &library->build_count, sides, depth);
+        systems_record(&library->root, stacks[0].layers[depth]->recipe.systems);
     }
     for (size_t side = 0; side < sides->count; side++)
         free(build_log_keep(sides->builder, &stacks[side], side, false));
 }
 
-static void close_sides(struct sides *sides)
-{
-    struct stack *stacks = sides->state;
-    for (size_t side = 0; side < sides->count; side++)
-        stack_release(&stacks[side]);
-    free(stacks);
-}
-
-static const struct stack *stack_of(const struct sides *sides, size_t side)
-{
-    return (const struct stack *)sides->state + side;
-}
-
-static void surround(const struct sides *sides, size_t side, struct launch *launch)
-{
-    const struct build *build = stack_of(sides, side)->build;
-    AUTO_FREE char *temporary = path_join(build->dir, "tmp");
-    string_replace(&launch->dir, xstrdup(build->tree));
-    env_use_plain_locale(&launch->env);
-    env_set(&launch->env, "TMPDIR", temporary);
-    home_export(build->dir, &launch->env);
-    env_set(&launch->env, "BUILD", build->tree);
-    env_set(&launch->env, "SUITE", sides->target->dir);
-    env_set(&launch->env, "PREFIX", build->prefix);
-    prefix_export_for_running(&launch->env, build->prefix);
-    launch->mask = xstrdup(path_base(build->dir));
-}
-
-static const char *scratch(const struct sides *sides, size_t side)
-{
-    return stack_of(sides, side)->build->dir;
-}
-
-static char *name_file(const struct sides *sides, size_t side, const char *path)
-{
-    return stack_name_path(stack_of(sides, side), path);
-}
-
-static char *find_copies(const struct sides *sides, const char *path, struct strlist *copies)
-{
-    const struct stack *stacks = sides->state;
-    for (size_t depth = 0; depth < stacks[0].layer_count; depth++) {
-        const char *relative = path_below(path, stacks[0].layers[depth]->build.dir);
-        if (!relative)
-            continue;
-        for (size_t side = 0; side < sides->count; side++) {
-            AUTO_FREE char *copy = path_join(stacks[side].layers[depth]->build.dir, relative);
-            strlist_add_unique(copies, copy);
-        }
-        char *name = stack_name_path(&stacks[0], path);
-        return name ? name : xstrdup(relative);
-    }
-    return NULL;
-}
-
 static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
                     const char *path, struct object_record *object)
 {
-    mapped_describe(object, stack_of(sides, side), path, traced);
+    mapped_describe(object, stack_sides_get(sides, side), path, traced);
     mapped_find_sharing(object, sides->state, sides->count, side, path);
 }
 
 static enum provenance provenance(const struct sides *sides, size_t side, const char *path,
                                   const struct image *image, uint64_t address, const char **input)
 {
-    return mapped_provenance(stack_of(sides, side), path, image, address, input);
+    return mapped_provenance(stack_sides_get(sides, side), path, image, address, input);
 }
 
 static void review(const struct sides *sides, const struct workload *workload,
@@ -218,13 +155,13 @@ const struct origin origin_built = {
     .release = release,
     .open = open_sides,
     .record = record_builds,
-    .close = close_sides,
+    .close = stack_sides_close,
     .enter = relinker_enter,
     .add_lanes = relinker_add_lanes,
-    .surround = surround,
-    .scratch = scratch,
-    .name_file = name_file,
-    .find_copies = find_copies,
+    .surround = stack_sides_surround,
+    .scratch = stack_sides_scratch,
+    .name_file = stack_sides_name_file,
+    .find_copies = stack_sides_find_copies,
     .inspect = inspect,
     .provenance = provenance,
     .review = review,

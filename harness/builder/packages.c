@@ -6,19 +6,35 @@
 #include "harness/builder/needs.h"
 #include "harness/builder/packaging.h"
 
-static bool check_package(struct packages *packages, struct package *package, struct error *err)
+static bool find_toolchains(struct packages *packages, struct package *package, struct error *err)
 {
     const struct target *target = package->target;
-    if (!source_check(target, err))
-        return false;
     for (size_t side = 0; side < packages->side_count; side++) {
         const struct variant *variant = packages->variants[side];
         if (!toolchains_get(&packages->toolchains, &package->toolchains[side], target,
-                            variant->facts.compiler, variant->facts.cxx, err) ||
+                            &package->systems, variant->facts.compiler, variant->facts.cxx, err) ||
             !variant_check(target->workload_count ? variant : variant_of_libraries(variant), target,
                            package->toolchains[side], err))
             return false;
     }
+    return true;
+}
+
+static bool check_package(struct packages *packages, struct package *package, struct error *err)
+{
+    const struct target *target = package->target;
+    if (target->prebuilt)
+        return error_set(
+            err,
+            "%s:%zu: '%s' is prebuilt, and others are not (make a study of each kind, with --only)",
+            target->file, target->line, target->name);
+    if (!source_check(target, err))
+        return false;
+    if (!target->root)
+        return packaging_check_tool(target, err) && find_toolchains(packages, package, err);
+    for (size_t side = 0; target->workload_count && side < packages->side_count; side++)
+        if (!variant_check(packages->variants[side], target, NULL, err))
+            return false;
     return true;
 }
 
@@ -39,24 +55,7 @@ bool packages_init(struct packages *packages, const struct suite *suite, const s
         if (!check_package(packages, package, err))
             return false;
     }
-    return needs_check(suite, err);
-}
-
-static void layer_close(struct layer *layer)
-{
-    layouts_release(&layer->layouts);
-    while (layer->lane_count)
-        workspace_close(&layer->lanes[--layer->lane_count].workspace);
-    free(layer->lanes);
-    layer->lanes = NULL;
-}
-
-static void layer_free(struct layer *layer)
-{
-    layer_close(layer);
-    build_release(&layer->build);
-    free((void *)layer->recipe.uses);
-    free(layer);
+    return needs_check(suite, err) && systems_check(suite, err);
 }
 
 void packages_release(struct packages *packages)
@@ -66,6 +65,7 @@ void packages_release(struct packages *packages)
     for (size_t t = 0;
          packages->suite && t < packages->suite->count + packages->suite->library_count; t++) {
         fetched_release(&packages->items[t].source);
+        systems_release(&packages->items[t].systems);
         note_free_at(&packages->items[t].failure);
     }
     for (size_t side = 0; side < packages->side_count; side++)
@@ -103,18 +103,44 @@ static void lineage_release(struct lineage *lineage)
     free(lineage->items);
 }
 
-static void fetch_package(struct package *package, const struct cache *cache,
-                          const struct observer *observer)
+static bool complete_systems(struct packages *packages, struct package *package,
+                             const struct observer *observer, struct error *err)
 {
     const struct target *target = package->target;
-    struct error err;
-    if (package->failure || package->source.tree)
-        return;
+    AUTO(strlist) tools = {0};
+    packaging_add_tools(&tools, target);
+    for (size_t side = 0; side < packages->side_count; side++)
+        toolchain_add_packages(&tools, target, &packages->variants[side]->facts);
+    return systems_complete(&package->systems, target, package->source.tree, &tools,
+                            packages->cache, observer, err) &&
+           (!target->root || find_toolchains(packages, package, err));
+}
+
+/* Returns the code of the step that failed, or NULL. */
+static const char *prepare_package(struct packages *packages, struct package *package,
+                                   const struct observer *observer, struct error *err)
+{
+    const struct target *target = package->target;
+    if (!systems_open_base(&package->systems, target, packages->cache, observer, err))
+        return CODE_ROOT_FAILED;
     observer_status(observer, "%s: getting the source", target->name);
-    if (!source_fetch(&package->source, target, cache, observer, &err))
-        package->failure = NOTE(CODE_SOURCE_FAILED, "message", err.text);
-    else if (target->packaging && !packaging_check(target, package->source.tree, &err))
-        package->failure = NOTE(CODE_PACKAGING_UNUSABLE, "message", err.text);
+    if (!source_fetch(&package->source, target, package->systems.repositories, packages->cache,
+                      observer, err))
+        return CODE_SOURCE_FAILED;
+    if (target->packaging && !packaging_check(target, package->source.tree, err))
+        return CODE_PACKAGING_UNUSABLE;
+    return complete_systems(packages, package, observer, err) ? NULL : CODE_ROOT_FAILED;
+}
+
+static void fetch_package(struct packages *packages, struct package *package,
+                          const struct observer *observer)
+{
+    struct error err;
+    const char *code = package->failure || package->source.tree
+                           ? NULL
+                           : prepare_package(packages, package, observer, &err);
+    if (code)
+        package->failure = NOTE(code, "message", err.text);
 }
 
 struct note *packages_fetch(struct packages *packages, size_t target,
@@ -123,7 +149,7 @@ struct note *packages_fetch(struct packages *packages, size_t target,
     AUTO(lineage) lineage = packages_lineage(packages, target);
     for (size_t i = 0; i < lineage.count; i++) {
         struct package *package = &packages->items[lineage.items[i]];
-        fetch_package(package, packages->cache, observer);
+        fetch_package(packages, package, observer);
         if (package->failure)
             return i ? packages_library_failure(packages, target) : note_copy(package->failure);
     }
@@ -161,10 +187,10 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
     const struct package *package = &packages->items[target];
     const struct build **uses = xcalloc(lineage.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
-    *own =
-        (struct layer){.recipe = {package->target, package->toolchains[choice.side],
-                                  &package->source, variant, choice.copy, uses, lineage.count - 1},
-                       .build = BUILD_INIT};
+    *own = (struct layer){.recipe = {package->target, package->toolchains[choice.side],
+                                     &package->source, variant, choice.copy, uses, 0,
+                                     &package->systems},
+                          .build = BUILD_INIT};
     *stack =
         (struct stack){variant, &own->build, xcalloc(lineage.count, sizeof(*stack->layers)), 1};
     stack->layers[0] = own;
@@ -172,7 +198,10 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
     for (size_t i = 1; i < lineage.count; i++) {
         if (!open_library(packages, &stack->layers[i], lineage.items[i], choice, err))
             return false;
-        uses[i - 1] = &stack->layers[stack->layer_count++]->build;
+        const struct layer *library = stack->layers[stack->layer_count++];
+        /* One that is installed only takes the system's place when the workloads run. */
+        if (!library->recipe.target->installed)
+            uses[own->recipe.use_count++] = &library->build;
     }
     return build_open(&own->build, &own->built, &own->recipe, packages->cache, err);
 }
@@ -207,14 +236,4 @@ bool packages_open_stack(struct packages *packages, struct stack *stack, size_t 
                                  &packages->variants[index]->facts);
     return open_stack(packages, stack, target,
                       (struct choice_of_build){packages->variants[index], index, copy}, err);
-}
-
-void stack_release(struct stack *stack)
-{
-    for (size_t i = 1; i < stack->layer_count; i++)
-        layer_close(stack->layers[i]);
-    if (stack->layer_count)
-        layer_free(stack->layers[0]);
-    free(stack->layers);
-    *stack = (struct stack){0};
 }

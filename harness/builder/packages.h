@@ -8,7 +8,8 @@
 
 struct package {
     const struct target *target;
-    const struct toolchain *toolchains[MAX_SIDES];
+    const struct toolchain *toolchains[MAX_SIDES]; /* in a clean root, only once it is fetched */
+    struct systems systems;
     struct fetched source;
     struct note *failure; /* why it cannot be used as a library */
 };
@@ -29,7 +30,7 @@ bool packages_init(struct packages *packages, const struct suite *suite, const s
                    const struct strlist *labels, struct error *err);
 void packages_release(struct packages *packages);
 
-/* Gets the sources of @target and of all that it uses. Both return why not, or NULL. */
+/* Gets the sources and roots of @target and of all that it uses. Both return why not, or NULL. */
 struct note *packages_fetch(struct packages *packages, size_t target,
                             const struct observer *observer);
 /* Why a library that @target uses is not to be had. */
@@ -39,4 +40,3 @@ struct note *packages_library_failure(const struct packages *packages, size_t ta
  * and needs stack_release() even after a failure. */
 bool packages_open_stack(struct packages *packages, struct stack *stack, size_t target,
                          size_t index, struct error *err);
-void stack_release(struct stack *stack);

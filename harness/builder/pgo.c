@@ -93,10 +93,8 @@ static bool merge_raw_profiles(struct pgo *pgo, struct error *err)
     AUTO(strlist) argv = {0};
     STRLIST_ADD(&argv, tool ? tool : "llvm-profdata", "merge", "--sparse", "-o", merged);
     strlist_extend(&argv, &pgo->files);
-    if (!command_run(&(struct command){.argv = (const char *const *)argv.items}, err) ||
-        !command_run(
-            &(struct command){.argv = ARGV(argv.items[0], "show", merged), .output = &summary},
-            err))
+    if (!toolchain_run(pgo->toolchain, (const char *const *)argv.items, NULL, err) ||
+        !toolchain_run(pgo->toolchain, ARGV(argv.items[0], "show", merged), &summary, err))
         return false;
     const char *total = strstr(summary, "Total functions:");
     pgo->functions = total ? strtoull(strchr(total, ':') + 1, NULL, 10) : 0;

@@ -1,26 +1,16 @@
 #include "harness/builder/prefix.h"
 
 #include "analysis/base/file.h"
-#include "analysis/base/text.h"
+#include "harness/system/command.h"
 #include "harness/system/env.h"
-
-/* Adds the entries of @dir that match @pattern. */
-static void add_matches(struct strlist *found, const char *dir, const char *pattern)
-{
-    AUTO(strlist) names = {0};
-    struct error absent;
-    dir_list(dir, &names, &absent);
-    for (size_t i = 0; i < names.count; i++)
-        if (text_fits(pattern, names.items[i]))
-            strlist_take(found, path_join(dir, names.items[i]));
-}
+#include "harness/system/tree.h"
 
 static struct strlist folders_like(const char *prefix, const char *pattern)
 {
     struct strlist found = {0};
     AUTO_FREE char *usr = path_join(prefix, "usr");
-    add_matches(&found, prefix, pattern);
-    add_matches(&found, usr, pattern);
+    dir_find(&found, prefix, pattern);
+    dir_find(&found, usr, pattern);
     return found;
 }
 
@@ -28,7 +18,7 @@ static struct strlist library_folders(const char *prefix)
 {
     struct strlist found = folders_like(prefix, "lib?(64)");
     for (size_t i = 0, count = found.count; i < count; i++)
-        add_matches(&found, found.items[i], "*-linux-gnu*");
+        dir_find(&found, found.items[i], "*-linux-gnu*");
     return found;
 }
 
@@ -64,7 +54,7 @@ void prefix_link_flags(struct strlist *flags, const char *prefix)
         strlist_take(flags, xasprintf("-L%s", folders.items[i]));
         STRLIST_ADD(flags, "-Xlinker", "-rpath", "-Xlinker", folders.items[i],
                     "-Wl,--disable-new-dtags");
-        add_matches(&loaders, folders.items[i], "@(ld-linux*|ld64).so.[0-9]");
+        dir_find(&loaders, folders.items[i], "@(ld-linux*|ld64).so.[0-9]");
     }
     if (loaders.count)
         STRLIST_ADD(flags, "-Xlinker", "-dynamic-linker", "-Xlinker", loaders.items[0]);
@@ -76,4 +66,21 @@ void prefix_export_for_running(struct strlist *env, const char *prefix)
     AUTO(strlist) libraries = library_folders(prefix);
     prepend(env, "PATH", &programs, "");
     prepend(env, "LD_LIBRARY_PATH", &libraries, "");
+}
+
+bool prefix_merge_usr(const char *prefix, struct error *err)
+{
+    AUTO(strlist) folders = {0};
+    AUTO_FREE char *usr = path_join(prefix, "usr");
+    dir_find(&folders, prefix, "@(?(s)bin|lib?(32|64|x32))");
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
+        AUTO_FREE char *link = path_link_target(folder);
+        const struct command merge = {
+            .argv = ARGV("cp", "-al", "--remove-destination", folder, usr), .package = "coreutils"};
+        if (!link &&
+            !(dir_create(usr, err) && command_run(&merge, err) && tree_remove(folder, err)))
+            return false;
+    }
+    return true;
 }

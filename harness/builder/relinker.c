@@ -95,7 +95,8 @@ bool relinker_add_lanes(struct sides *sides, struct strlist *folders, size_t cou
                         const cpu_set_t *cpus, struct error *err)
 {
     AUTO(relinker) relinker = relinker_for(sides);
-    struct pool pool = {relinker.count * (count - 1), cpus, NULL, make_twin, note_end, &relinker};
+    struct pool pool = {
+        relinker.count * (count - 1), cpus, NULL, make_twin, note_end, &relinker, NULL};
     if (!leave_all(&relinker, false, err) || !pool_run(&pool, err))
         return false;
     if (relinker.failed) {
@@ -118,6 +119,8 @@ static bool vary_object(const struct stack *stack, const struct object_record *o
 {
     const char *relative;
     struct layer *layer = stack_layer_named(stack, object->path, &relative);
+    if (layer)
+        layer->layouts.view = &layer->recipe.systems->building;
     for (size_t i = 0; layer && i < layer->build.links.count; i++)
         if (strlist_has(&layer->build.links.items[i].paths, relative))
             return layouts_add(&layer->layouts, &layer->build.links.items[i], workload,
@@ -172,7 +175,8 @@ bool relinker_draw(struct sides *sides, const uint64_t *seeds, size_t count, con
     cpu_set_t cpus;
     CPU_OR(&cpus, &spare.cpus, own);
     relinker.seeds = seeds;
-    struct pool pool = {relinker.count * count, &cpus, NULL, relink_layer, note_end, &relinker};
+    struct pool pool = {
+        relinker.count * count, &cpus, NULL, relink_layer, note_end, &relinker, NULL};
     if (!leave_all(&relinker, true, err) || !pool_run(&pool, err))
         return false;
     if (relinker.failed)

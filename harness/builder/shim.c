@@ -8,7 +8,6 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/system/env.h"
-#include "harness/system/process.h"
 
 #include "harness/builder/shim_settings.h"
 #include "harness/inspect/maker.h"
@@ -31,25 +30,30 @@ static bool install_rustc(const char *dir, struct strlist *env, const struct rec
     return file_write_script(path, script, err);
 }
 
-static bool write_script(const char *dir, const char *role, const char *name, const char *real,
-                         struct error *err)
+/* What a build preloads, as fakeroot does, need not suit fpab's own libc. */
+static bool write_script(const char *dir, const struct toolchain *toolchain, const char *role,
+                         const char *name, const char *real, struct error *err)
 {
-    AUTO_FREE char *self = process_own_program();
-    if (!self)
+    AUTO(strlist) words = {0};
+    if (!view_own_command(&words, toolchain->view))
         return error_errno(err, "cannot find fpab's own program");
-    AUTO_FREE char *quoted_self = text_shell_word(self);
-    AUTO_FREE char *quoted_dir = text_shell_word(dir);
-    AUTO_FREE char *quoted_real = text_shell_word(real);
-    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s " SHIM_COMMAND " %s %s %s \"$@\"\n",
-                                       quoted_self, quoted_dir, role, quoted_real);
+    STRLIST_ADD(&words, SHIM_COMMAND, dir, role, real);
+    for (size_t i = 0; i < words.count; i++)
+        string_replace(&words.items[i], text_shell_word(words.items[i]));
+    AUTO_FREE char *command = strlist_join(&words, " ");
+    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexport " SHIM_PRELOAD_VARIABLE
+                                       "=\"$LD_PRELOAD\"\nunset LD_PRELOAD\nexec %s \"$@\"\n",
+                                       command);
     AUTO_FREE char *folder = xasprintf("%s/shim/%s", dir, role);
     AUTO_FREE char *path = path_join(folder, name);
     return dir_create(folder, err) && file_write_script(path, script, err);
 }
 
 /* Adds the names under which @search holds a native compiler: gcc-12, x86_64-linux-gnu-g++. */
-static void add_installed_names(struct strlist *names, const char *search, const char *triplet)
+static void add_installed_names(struct strlist *names, const char *search,
+                                const struct toolchain *toolchain)
 {
+    const char *triplet = toolchain->triplet;
     AUTO_FREE char *pattern =
         xasprintf("?(%.*s-*linux-?(gnu-))@(cc|c++|gcc|g++|clang|clang++)?(-[0-9]*)",
                   (int)strcspn(triplet, "-"), triplet);
@@ -58,7 +62,8 @@ static void add_installed_names(struct strlist *names, const char *search, const
     for (size_t i = 0; i < folders.count; i++) {
         AUTO(strlist) entries = {0};
         struct error ignored;
-        dir_list(folders.items[i], &entries, &ignored);
+        AUTO_FREE char *folder = view_locate(toolchain->view, folders.items[i]);
+        dir_list(folder, &entries, &ignored);
         for (size_t j = 0; j < entries.count; j++)
             if (strpbrk(entries.items[j], "c+") && text_fits(pattern, entries.items[j]))
                 strlist_add_unique(names, entries.items[j]);
@@ -72,16 +77,16 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     STRLIST_ADD(&names, "cc", "gcc", "c++", "g++", path_base(toolchain->cc));
     if (toolchain->is_clang)
         STRLIST_ADD(&names, "clang", "clang++");
-    add_installed_names(&names, search, toolchain->triplet);
+    add_installed_names(&names, search, toolchain);
     for (size_t i = 0; i < names.count; i++) {
         const char *real = strstr(names.items[i], "++") ? toolchain->cxx : toolchain->cc;
-        if (real && !write_script(dir, "cc", names.items[i], real, err))
+        if (real && !write_script(dir, toolchain, "cc", names.items[i], real, err))
             return false;
     }
     static const char *const linkers[] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
     for (size_t i = 0; i < COUNT_OF(linkers); i++) {
         AUTO_FREE char *real = toolchain_helper(toolchain, linkers[i]);
-        if (real && !write_script(dir, "ld", linkers[i], real, err))
+        if (real && !write_script(dir, toolchain, "ld", linkers[i], real, err))
             return false;
     }
     return true;

@@ -14,5 +14,7 @@ bool shim_install(const struct build *build, struct strlist *env, const struct r
 bool shim_run(char *const *args, int *exit_status, struct error *err);
 /* Fills in what the shim saw: the compilations, and the package's own frame-pointer flags. */
 void shim_summarise(struct build_record *record, const char *dir);
+/* Those so far. */
+uint64_t shim_count_compilations(const char *dir);
 /* Adds to a build's failure that our frame-pointer flags caused it, if they did. */
 void shim_explain_failure(const char *dir, struct error *err);

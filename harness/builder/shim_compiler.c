@@ -5,6 +5,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/builder/frame_flags.h"
+#include "harness/builder/packaging.h"
 #include "harness/builder/shim.h"
 #include "harness/builder/shim_settings.h"
 #include "harness/system/command.h"
@@ -133,11 +134,8 @@ static bool compile_apart(struct compilation *compilation, const char *file, int
 static bool note_sources(const struct compilation *compilation, struct strlist *exempt,
                          struct error *err)
 {
-    const char *flag = "";
-    for (size_t i = 0; i < compilation->args.count; i++)
-        if (frame_flags_is_one(compilation->args.items[i]))
-            flag = compilation->args.items[i];
-    AUTO_FREE char *overridden = xasprintf("%s\t", flag);
+    AUTO_FREE char *overridden =
+        xasprintf("%s\t", frame_flags_own(&compilation->args, getenv(DISTRO_FLAGS_VARIABLE)));
     for (size_t i = 0; i < compilation->sources.count; i++) {
         const char *file = compilation->sources.items[i];
         bool kept = frame_flags_are_kept(&compilation->settings->keep_own_flags, file,
@@ -181,6 +179,9 @@ bool shim_run(char *const *args, int *exit_status, struct error *err)
 {
     if (!args[0] || !args[1] || !args[2])
         return error_set(err, SHIM_COMMAND " is for fpab's own use during a build");
+    const char *preload = getenv(SHIM_PRELOAD_VARIABLE);
+    if (preload && *preload)
+        setenv("LD_PRELOAD", preload, 1);
     AUTO(shim_settings) settings = {0};
     if (!shim_settings_load(&settings, args[0], err))
         return false;
@@ -210,6 +211,12 @@ void shim_summarise(struct build_record *record, const char *dir)
             strlist_take(&record->own_frame_flags, text_replace(lines.items[i], "\t", " "));
     for (size_t i = 0; i < exempt.count; i++)
         strlist_add_unique(&record->exempt_files, exempt.items[i]);
+}
+
+uint64_t shim_count_compilations(const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
+    return lines.count;
 }
 
 void shim_explain_failure(const char *dir, struct error *err)

@@ -3,6 +3,9 @@
 
 #include "harness/layout/provenance.h"
 
+/* Holds the build's LD_PRELOAD while the shim runs. */
+#define SHIM_PRELOAD_VARIABLE "FPAB_PRELOAD"
+
 struct shim_settings {
     struct strlist before; /* the package's flags may override these */
     struct strlist after;  /* ...but not these */

@@ -1,5 +1,7 @@
 #include "harness/builder/stack.h"
 
+#include <stdlib.h>
+
 #include "analysis/base/file.h"
 
 static char *root_name(const struct stack *stack, const struct layer *layer)
@@ -34,4 +36,31 @@ struct layer *stack_layer_named(const struct stack *stack, const char *name, con
             return stack->layers[i];
     }
     return NULL;
+}
+
+static void layer_close(struct layer *layer)
+{
+    layouts_release(&layer->layouts);
+    while (layer->lane_count)
+        workspace_close(&layer->lanes[--layer->lane_count].workspace);
+    free(layer->lanes);
+    layer->lanes = NULL;
+}
+
+void layer_free(struct layer *layer)
+{
+    layer_close(layer);
+    build_release(&layer->build);
+    free((void *)layer->recipe.uses);
+    free(layer);
+}
+
+void stack_release(struct stack *stack)
+{
+    for (size_t i = 1; i < stack->layer_count; i++)
+        layer_close(stack->layers[i]);
+    if (stack->layer_count)
+        layer_free(stack->layers[0]);
+    free(stack->layers);
+    *stack = (struct stack){0};
 }

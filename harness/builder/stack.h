@@ -22,9 +22,9 @@ struct layer {
 };
 
 struct stack {
-    const struct variant *variant;
-    const struct build *build; /* the package's */
-    struct layer **layers;     /* the package, then what it uses, in one order on all sides */
+    const struct variant *variant; /* NULL if it is prebuilt */
+    const struct build *build;     /* the package's */
+    struct layer **layers;         /* the package, then what it uses, in one order on all sides */
     size_t layer_count;
 };
 
@@ -34,3 +34,7 @@ struct layer *stack_layer_of(const struct stack *stack, const char *path);
 char *stack_name_path(const struct stack *stack, const char *path);
 /* The layer that such a @name lies in, and the path below its tree; or NULL. */
 struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative);
+
+void layer_free(struct layer *layer);
+/* Frees the package's layer, and closes its libraries'. */
+void stack_release(struct stack *stack);

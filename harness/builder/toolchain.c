@@ -11,16 +11,50 @@
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 
+/* The user's own folders have no place in a clean root's search. */
+static struct strlist environment_of(const struct toolchain *toolchain)
+{
+    struct strlist env = {0};
+    if (view_is_plain(toolchain->view))
+        env_inherit(&env);
+    else
+        strlist_add(&env, "PATH=" SYSTEM_PATH);
+    return env;
+}
+
+static char *find_program(const struct toolchain *toolchain, const char *dir, const char *name)
+{
+    AUTO(strlist) env = environment_of(toolchain);
+    return view_find_program(toolchain->view, &env, dir, name);
+}
+
+bool toolchain_run(const struct toolchain *toolchain, const char *const *argv, char **output,
+                   struct error *err)
+{
+    AUTO(strlist) env = environment_of(toolchain);
+    return command_run(
+        &(struct command){argv, .env = &env, .output = output, .view = toolchain->view}, err);
+}
+
+static char *ask(const struct toolchain *toolchain, const char *program, const char *option)
+{
+    char *answer = NULL;
+    struct error ignored;
+    toolchain_run(toolchain, ARGV(program, option), &answer, &ignored);
+    return answer;
+}
+
 char *toolchain_helper(const struct toolchain *toolchain, const char *name)
 {
     AUTO_FREE char *option = xasprintf("-print-prog-name=%s", name);
-    AUTO_FREE char *answer = command_output(ARGV(toolchain->cc, option));
-    return answer ? env_find_program(NULL, NULL, answer) : NULL;
+    AUTO_FREE char *answer = ask(toolchain, toolchain->cc, option);
+    return answer ? find_program(toolchain, NULL, answer) : NULL;
 }
 
 /* gcc-12 becomes g++-12, clang becomes clang++; the one beside the C compiler comes first. */
-static char *find_cxx(const char *cc)
+static char *find_cxx(const struct toolchain *toolchain)
 {
+    const char *cc = toolchain->cc;
     static const char *const forms[][2] = {{"clang", "clang++"}, {"gcc", "g++"}, {"cc", "c++"}};
     const char *base = path_base(cc);
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -28,8 +62,8 @@ static char *find_cxx(const char *cc)
             continue;
         AUTO_FREE char *name = text_replace(base, forms[i][0], forms[i][1]);
         AUTO_FREE char *sibling = xasprintf("%.*s%s", (int)(base - cc), cc, name);
-        char *found = env_find_program(NULL, NULL, sibling);
-        return found ? found : env_find_program(NULL, NULL, name);
+        char *found = find_program(toolchain, NULL, sibling);
+        return found ? found : find_program(toolchain, NULL, name);
     }
     return NULL;
 }
@@ -40,7 +74,7 @@ bool toolchain_accepts(const struct toolchain *toolchain, const char *const *fla
     AUTO(strlist) argv = {0};
     STRLIST_ADD(&argv, toolchain->cc, "-S", "-o", "/dev/null", "-x", "c", "/dev/null");
     strlist_add_all(&argv, flags);
-    return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
+    return toolchain_run(toolchain, (const char *const *)argv.items, NULL, err);
 }
 
 bool toolchain_links(const struct toolchain *toolchain, const char *const *flags, struct error *err)
@@ -52,7 +86,7 @@ bool toolchain_links(const struct toolchain *toolchain, const char *const *flags
     AUTO(strlist) argv = {0};
     STRLIST_ADD(&argv, "sh", "-ec", script, "sh", toolchain->cc);
     strlist_add_all(&argv, flags);
-    return command_run(&(struct command){.argv = (const char *const *)argv.items}, err);
+    return toolchain_run(toolchain, (const char *const *)argv.items, NULL, err);
 }
 
 static void add_stamp(struct hash *hash, char *owned_path)
@@ -69,12 +103,19 @@ static char *identify(const struct toolchain *toolchain)
     struct hash hash;
     hash_init(&hash);
     hash_add_text(&hash, toolchain->version);
+    /* A root never changes, and its folder is named after all that it was made of. */
+    if (!view_is_plain(toolchain->view)) {
+        hash_add_text(&hash, toolchain->cc);
+        hash_add_text(&hash, toolchain->cxx);
+        hash_add_text(&hash, path_base(toolchain->view->root));
+        return hash_finish(&hash);
+    }
     add_stamp(&hash, xstrdup(toolchain->cc));
     add_stamp(&hash, xstrdup(toolchain->cxx));
     for (size_t i = 0; i < COUNT_OF(helpers); i++)
         add_stamp(&hash, toolchain_helper(toolchain, helpers[i]));
     for (size_t i = 0; i < COUNT_OF(tools); i++)
-        add_stamp(&hash, env_find_program(NULL, NULL, tools[i]));
+        add_stamp(&hash, find_program(toolchain, NULL, tools[i]));
     return hash_finish(&hash);
 }
 
@@ -85,11 +126,11 @@ static bool builds_rust(const struct target *target)
 
 static bool find_rust(struct toolchain *toolchain, const struct target *target, struct error *err)
 {
-    toolchain->rustc = env_find_program(NULL, NULL, "rustc");
-    if (!builds_rust(target))
+    toolchain->rustc = find_program(toolchain, NULL, "rustc");
+    if (!builds_rust(target) && !(toolchain->rustc && target->root))
         return true;
     toolchain->rust_version =
-        toolchain->rustc ? command_output(ARGV(toolchain->rustc, "--version")) : NULL;
+        toolchain->rustc ? ask(toolchain, toolchain->rustc, "--version") : NULL;
     if (!toolchain->rust_version)
         return error_set(err, "rustc is not installed: install cargo and rustc");
     string_replace(&toolchain->version,
@@ -101,18 +142,18 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
                   const char *cxx, struct error *err)
 {
     const char *name = compiler ? compiler : "cc";
-    toolchain->cc = env_find_program(NULL, target->dir, name);
+    toolchain->cc = find_program(toolchain, target->dir, name);
     if (!toolchain->cc)
         return error_set(err,
                          "the compiler '%s' is not installed (install it, or set 'compiler' "
                          "to a program without flags)",
                          name);
-    toolchain->cxx = cxx ? env_find_program(NULL, target->dir, cxx) : find_cxx(toolchain->cc);
+    toolchain->cxx = cxx ? find_program(toolchain, target->dir, cxx) : find_cxx(toolchain);
     if (cxx && !toolchain->cxx)
         return error_set(
             err, "the C++ compiler '%s' is not installed (install it, or change 'cxx')", cxx);
-    toolchain->version = command_output(ARGV(toolchain->cc, "--version"));
-    toolchain->triplet = command_output(ARGV(toolchain->cc, "-dumpmachine"));
+    toolchain->version = ask(toolchain, toolchain->cc, "--version");
+    toolchain->triplet = ask(toolchain, toolchain->cc, "-dumpmachine");
     if (!toolchain->version || !toolchain->triplet)
         return error_set(err, "'%s' does not answer like GCC or Clang (change 'compiler')", name);
     toolchain->version[strcspn(toolchain->version, "\n")] = '\0';
@@ -131,24 +172,48 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
 }
 
 bool toolchains_get(struct toolchains *known, const struct toolchain **toolchain,
-                    const struct target *target, const char *compiler, const char *cxx,
-                    struct error *err)
+                    const struct target *target, const struct systems *systems,
+                    const char *compiler, const char *cxx, struct error *err)
 {
     cxx = compiler || cxx ? cxx : target->cxx;
     compiler = compiler ? compiler : target->compiler;
     AUTO_FREE char *flags = strlist_join(&target->flags, "\n");
     AUTO_FREE char *key =
-        xasprintf("%s\n%s\n%s\n%d %d\n%s", compiler ? compiler : "", cxx ? cxx : "",
-                  compiler || cxx ? target->dir : "", target->flag_set, builds_rust(target), flags);
+        xasprintf("%s\n%s\n%s\n%s\n%d %d\n%s", text_or_unknown(systems->build.dir),
+                  compiler ? compiler : "", cxx ? cxx : "", compiler || cxx ? target->dir : "",
+                  target->flag_set, builds_rust(target), flags);
     if (index_get(&known->places, key) == NOT_INDEXED) {
         struct toolchain *fresh = *ARRAY_PUSH(known->items, known->count) =
             xcalloc(1, sizeof(*fresh));
+        fresh->view = &systems->building;
         if (!probe(fresh, target, compiler, cxx, err))
             return error_context(err, "%s:%zu", target->file, target->line);
         index_set(&known->places, key, known->count - 1);
     }
     *toolchain = known->items[index_get(&known->places, key)];
     return true;
+}
+
+/* Debian names a compiler's package after its program. */
+void toolchain_add_packages(struct strlist *packages, const struct target *target,
+                            const struct side_facts *facts)
+{
+    const char *compiler = facts->compiler ? facts->compiler : target->compiler;
+    const char *gcc = compiler ? text_after(compiler, "gcc-") : NULL,
+               *clang = compiler ? text_after(compiler, "clang") : NULL;
+    AUTO(strlist) wanted = {0};
+    if (gcc)
+        strlist_take(&wanted, xasprintf("g++-%s", gcc));
+    if (clang)
+        strlist_add(&wanted, compiler);
+    if (clang && facts->pgo) {
+        strlist_take(&wanted, xasprintf("llvm%s", clang));
+        strlist_take(&wanted, xasprintf("libclang-rt%s-dev", clang));
+    }
+    if (builds_rust(target))
+        strlist_add(&wanted, "cargo");
+    for (size_t i = 0; i < wanted.count; i++)
+        strlist_add_unique(packages, wanted.items[i]);
 }
 
 void toolchains_release(struct toolchains *known)

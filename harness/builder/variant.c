@@ -170,7 +170,7 @@ bool variant_check(const struct variant *variant, const struct target *target,
     bool ok = (variant->facts.pgo || variant->facts.bolt) && !target->train.run
                   ? error_set(err, "the target has no 'train' (add commands like its real use, but "
                                    "other than its workloads)")
-                  : check_tools(variant, toolchain, err);
+                  : !toolchain || check_tools(variant, toolchain, err);
     return ok || error_context(err, "%s:%zu: cannot build '%s' as '%s'", target->file, target->line,
                                target->name, variant->name);
 }

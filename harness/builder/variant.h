@@ -18,7 +18,8 @@ bool variant_parse(struct variant **variant, const char *name, const struct suit
 void variant_free(struct variant *variant);
 const struct variant *variant_of_libraries(const struct variant *variant);
 
-/* Fails, with what to install or to add to the suite, if @variant cannot be built for @target. */
+/* Fails, with what to install or to add to the suite, if @variant cannot be built for @target.
+ * With a NULL @toolchain, it looks at the suite alone. */
 bool variant_check(const struct variant *variant, const struct target *target,
                    const struct toolchain *toolchain, struct error *err);
 /* What every variant of @target starts from. The package's own flags come after these. */

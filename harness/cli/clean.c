@@ -20,9 +20,10 @@ static int run(const struct cli_command *command, char **args)
 const struct cli_command clean_command = {
     .name = "clean",
     .operands = "",
-    .summary = "empty the cache of downloads and builds",
-    .description = "Removes the downloads, sources and builds under $XDG_CACHE_HOME/fpab (by "
-                   "default ~/.cache/fpab). Studies are not touched.",
+    .summary = "empty the cache of downloads, clean roots and builds",
+    .description =
+        "Removes the downloads, sources, clean roots and builds under $XDG_CACHE_HOME/fpab (by "
+        "default ~/.cache/fpab). Studies are not touched.",
     .example = "fpab clean",
     .run = run,
 };

@@ -31,11 +31,14 @@ static void add_option_help(struct strbuf *out, const struct option *option)
 static int print_help(const struct cli_command *command)
 {
     AUTO(strbuf) out = {0};
-    strbuf_printf(&out, "Usage: fpab %s%s%s [OPTION]...\n\n", command->name,
-                  *command->operands ? " " : "", command->operands);
+    strbuf_printf(&out,
+                  text_starts_with(command->operands, "--") ? "Usage: fpab %s [OPTION]...%s%s\n\n"
+                                                            : "Usage: fpab %s%s%s [OPTION]...\n\n",
+                  command->name, *command->operands ? " " : "", command->operands);
     paragraph_render(&out, "", command->description, MIN(HELP_WIDTH, terminal_width()));
     strbuf_puts(&out, "\nOptions:\n");
     add_option_help(&out, command->options);
+    add_option_help(&out, command->more_options);
     add_option_help(&out, command->shared_options);
     add_option_help(&out, help_option);
     strbuf_printf(&out, "\nExample:\n  %s\n", command->example);
@@ -83,7 +86,8 @@ static bool store(const struct option *option, const char *value, void *settings
 static bool find_option(const struct option **found, const struct cli_command *command,
                         const char *word, struct error *err)
 {
-    const struct option *tables[] = {command->options, command->shared_options};
+    const struct option *tables[] = {command->options, command->more_options,
+                                     command->shared_options};
     AUTO(strlist) known = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (*found = tables[i]; *found && (*found)->name; (*found)++) {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/report/table.h"
+#include "harness/builder/packaging.h"
 #include "harness/cli/terminal.h"
 
 static void add_line(struct strbuf *out, const char *lead, char *owned)
@@ -24,7 +25,13 @@ static void render_target(struct strbuf *out, const struct builder *builder, siz
                            target->sources[i].patches ? ", patched" : ""));
 
     if (target->packaging)
-        add_line(out, "  build     ", xstrdup("dpkg-buildpackage"));
+        add_line(out, "  build     ",
+                 xasprintf("%s%s", packaging_tool(target),
+                           target->installed ? ", shown under /usr" : ""));
+    if (target->root)
+        add_line(out, "  root      ", xstrdup(target->root));
+    if (target->workdir)
+        add_line(out, "  workdir   ", xstrdup(target->workdir));
     if (target->uses.count)
         add_line(out, "  uses      ", strlist_join(&target->uses, ", "));
     AUTO(strlist) rows = {0};

@@ -4,9 +4,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/builder/packages.h"
+#include "harness/builder/packaging.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/source/source.h"
 #include "harness/suite/starter.h"
 
 /* A suite's paths are relative to its file. */
@@ -31,7 +32,41 @@ static bool fetch_debian_tree(struct fetched *fetched, struct source *source, st
     if (mistake)
         return error_set(err, "%s", mistake);
     return cache_open(&cache, err) &&
-           source_fetch(fetched, &target, &cache, &progress.observer, err);
+           source_fetch(fetched, &target, NULL, &cache, &progress.observer, err);
+}
+
+/* A dry run of the suite with a stand-in for its command. */
+static bool try_suite(const struct starter *starter, const char *file, struct error *err)
+{
+    AUTO(strbuf) text = {0};
+    AUTO(strlist) paths = {0};
+    AUTO(strlist) variants = {0};
+    AUTO(suite) suite = {0};
+    AUTO(packages) packages = {0};
+    starter_write(&text, starter, " true");
+    strlist_add(&paths, file);
+    STRLIST_ADD(&variants, "omit", "fp");
+    return file_write(file, text.data, err) && suite_load(&suite, &paths, err) &&
+           packages_init(&packages, &suite, NULL, &variants, err) &&
+           (!suite.targets->packaging || packaging_check(suite.targets, starter->tree, err));
+}
+
+static bool write_suite(struct strbuf *out, const struct starter *starter, const char *file,
+                        struct error *err)
+{
+    struct error obstacle;
+    bool works = try_suite(starter, file, &obstacle);
+    AUTO(strbuf) suite = {0};
+    const char *system = starter_write(&suite, starter, "");
+    strbuf_printf(out, "Wrote %s (build system: %s).\n", file, system ? system : "not recognised");
+    AUTO_FREE char *printable = works ? NULL : text_printable(obstacle.text);
+    if (works)
+        strbuf_puts(out, "A dry run found nothing missing.\n");
+    else
+        strbuf_printf(out, "A dry run found that it cannot be built yet: %s\n", printable);
+    strbuf_printf(out, "Fill in %s, then: fpab run %s\n",
+                  system ? "its 'run'" : "its 'build' and 'run'", file);
+    return file_commit(file, suite.data, err);
 }
 
 static bool init(struct strbuf *out, const char *operand, const char *output, struct error *err)
@@ -51,12 +86,10 @@ static bool init(struct strbuf *out, const char *operand, const char *output, st
     struct source source = {.kind = package ? SOURCE_DEBIAN : SOURCE_PATH, .location = location};
     if (package && !fetch_debian_tree(&fetched, &source, err))
         return false;
-    AUTO(strbuf) suite = {0};
-    const char *system = starter_write(&suite, name, &source, fetched.tree);
-    strbuf_printf(out, "Wrote %s (build system: %s).\nFill in %s, then: fpab run %s\n", file,
-                  system ? system : "not recognised",
-                  system ? "its 'run'" : "its 'build' and 'run'", file);
-    return file_commit(file, suite.data, err);
+    struct error no_roots;
+    const struct starter starter = {name, source, fetched.tree, packaging_detect(fetched.tree),
+                                    root_check(ROOT_NATIVE, &no_roots)};
+    return write_suite(out, &starter, file, err);
 }
 
 static int run(const struct cli_command *command, char **args)
@@ -76,8 +109,10 @@ const struct cli_command init_command = {
     .name = "init",
     .operands = "DIR|debian:NAME",
     .summary = "write a first suite for your own package",
-    .description = "Detects the build system of a source folder or a Debian source package, and "
-                   "writes a commented suite that runs once its workload is filled in.",
+    .description =
+        "Writes a commented suite for a source folder or a Debian source package, which runs once "
+        "its workload is filled in. It takes the distribution's packaging where there is one, and "
+        "otherwise detects the build system. A dry run then tells what is missing.",
     .example = "fpab init debian:gzip",
     .options = (const struct option[]){{"output", 'o', OPTION_TEXT, 0, "FILE",
                                         "the suite to write (default: NAME.yaml)"},

@@ -15,23 +15,12 @@
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {
-    &run_command,
-    &compare_command,
-    &report_command,
-    &profile_command,
-    &decide_command,
-    &replicate_command,
-    &verify_command,
-    &diff_command,
-    &trend_command,
-    &merge_command,
-    &import_command,
-    &inspect_command,
-    &init_command,
-    &doctor_command,
-    &calibrate_command,
-    &clean_command,
-    NULL,
+    &measure_command,   &run_command,     &compare_command,
+    &report_command,    &profile_command, &decide_command,
+    &replicate_command, &verify_command,  &diff_command,
+    &trend_command,     &merge_command,   &import_command,
+    &inspect_command,   &init_command,    &doctor_command,
+    &calibrate_command, &clean_command,   NULL,
 };
 
 static void overview(struct strbuf *out)
@@ -49,7 +38,7 @@ static void overview(struct strbuf *out)
                      "'fpab COMMAND --help' gives its options, 'fpab --version' the version.",
                      terminal_width());
     paragraph_render(out, "Exit status: ", EXIT_STATUSES, terminal_width());
-    strbuf_printf(out, "\nExample:\n  %s\n", run_command.example);
+    strbuf_printf(out, "\nExample:\n  %s\n", measure_command.example);
 }
 
 static int dispatch(const char *name, char **args)

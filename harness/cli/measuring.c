@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/report/decision_output.h"
@@ -94,6 +97,22 @@ static bool apply_words(struct plan *plan, const struct measuring *options, stru
     return apply_events(plan, &options->events, err);
 }
 
+/* A suite's own compiler is relative to its file, and this one to where the user is. */
+static bool apply_tools(struct plan *plan, const struct measuring *options, struct error *err)
+{
+    int root;
+    if (options->root && !command_line_choose(&root, "--root", options->root, root_names, err))
+        return false;
+    if (options->root)
+        string_replace(&plan->root, xstrdup(options->root));
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (options->compiler)
+        string_replace(&plan->compiler, here && strchr(options->compiler, '/')
+                                            ? path_join(here, options->compiler)
+                                            : xstrdup(options->compiler));
+    return true;
+}
+
 static bool apply_shard(struct plan *plan, const char *text, struct error *err)
 {
     AUTO(strlist) parts = {0};
@@ -174,7 +193,7 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
     replace_list(&plan->variants, &options->variants);
     if (!options->extend)
         replace_list(&plan->only, &options->only);
-    return apply_words(plan, options, err) &&
+    return apply_words(plan, options, err) && apply_tools(plan, options, err) &&
            (!options->lanes || apply_lanes(plan, options->lanes, err)) &&
            apply_goal(plan, options, err);
 }
@@ -219,6 +238,8 @@ bool measuring_plan_like(struct plan *plan, const struct plan *original,
     take_aim(&like, original);
     like.variants = original->variants;
     like.flag_set = flag_set_names[original->flag_set];
+    like.root = original->root;
+    like.compiler = plan_usual_compiler(original);
     like.total_time_s = original->total_time_s;
     like.time_limit_s = like.time_limit_s > 0 ? like.time_limit_s : original->time_limit_s;
     like.margin_pct = like.margin_pct > 0 ? like.margin_pct : original->margin_pct;
@@ -310,4 +331,5 @@ void measuring_release(struct measuring *options)
     strlist_release(&options->events);
     strlist_release(&options->variants);
     strlist_release(&options->only);
+    strlist_release(&options->rebuild);
 }

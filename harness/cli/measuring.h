@@ -20,7 +20,7 @@ struct measuring {
     struct strlist events;
     bool strict_counters;
     bool resume;
-    /* `run` only: */
+    /* `run` and `measure` only: */
     struct strlist variants;
     struct strlist only;
     bool dry_run;
@@ -28,10 +28,15 @@ struct measuring {
     const char *into;
     const char *shard;
     const char *flag_set;
+    const char *root;
+    const char *compiler;
     double total_time_s;
     const char *precision_of;
     bool until_decided;
     const char *policy;
+    /* `measure` only, beside @timeout_s: */
+    struct strlist rebuild;
+    bool derived; /* its one suite goes into the study */
     /* `replicate` only, beside @only: */
     bool yes;
     /* `compare` only: */

@@ -6,6 +6,7 @@ bool platform_open(struct platform *platform, struct error *err)
 {
     *platform = (struct platform){.host = &host_linux,
                                   .origins = {[ORIGIN_BUILT] = &origin_built,
+                                              [ORIGIN_PREBUILT] = &origin_prebuilt,
                                               [ORIGIN_COMMAND] = &origin_command,
                                               [ORIGIN_IMPORTED] = &origin_imported}};
     if (!runner_start(&platform->runner, err))

@@ -89,7 +89,7 @@ static bool find_commands(struct request *request, struct error *err)
                       ready[1].command);
         return true;
     }
-    if (plan_origin(&study->plan) != ORIGIN_BUILT)
+    if (plan_origin(&study->plan) != ORIGIN_BUILT && plan_origin(&study->plan) != ORIGIN_PREBUILT)
         return error_set(err, "%s holds no commands that fpab ran, so it cannot repeat them",
                          request->original->dir);
     const struct strlist suites = {request->operands.items + 1, request->operands.count - 1};
@@ -160,7 +160,8 @@ static void warn_early(const struct request *request, const struct builder *buil
     for (size_t t = 0; builder->origin->outline && t < study->target_count; t++) {
         size_t place = suite_find(builder->suite, study->targets[t].name);
         AUTO(strlist) rows = {0};
-        if (place >= builder->suite->count || !study->targets[t].build_count)
+        if (place >= builder->suite->count || !study->targets[t].build_count ||
+            builder->suite->targets[place].root || builder->suite->targets[place].prebuilt)
             continue;
         builder->origin->outline(builder, place, &rows);
         const char *theirs = study->targets[t].builds[0].compiler;
@@ -183,8 +184,8 @@ static bool measure_suite(struct session *session, struct request *request, stru
     if (!suite_select(suite, &plan->only, err))
         return false;
     suite_follow(suite, plan);
-    if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan, ORIGIN_BUILT,
-                           err) ||
+    if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan,
+                           suite_origin(suite), err) ||
         !cache_open(&session->cache, err) ||
         (!options->resume && !session_create(session, plan, suite, options->output, err)))
         return false;

@@ -38,9 +38,11 @@ static enum stage start(const struct child *child, int gate)
 {
     const struct launch *launch = child->launch;
     char word;
+    int refusal = ready_view_join(&child->view) ? 0 : errno;
     if (read(gate, &word, 1) != 1)
         _exit(127);
-    if (chdir(launch->dir) != 0)
+    errno = refusal;
+    if (refusal || chdir(launch->dir) != 0)
         return STAGE_DIR;
     int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
@@ -93,6 +95,8 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
     child->launch = launch;
     child->job = job;
     child->outcome = outcome;
+    if (!ready_view_open(&child->view, &launch->view, err))
+        return false;
     child->output = capture_file();
     child->errors = capture_file();
     int ends[2];
@@ -229,7 +233,9 @@ void child_reap(struct child *child)
 
 bool child_failed(const struct child *child)
 {
-    return child->state > CHILD_EXITED || (child->state == CHILD_EXITED && child->status != 0);
+    return child->state > CHILD_EXITED ||
+           (child->state == CHILD_EXITED &&
+            child->status != W_EXITCODE((int)child->launch->status, 0));
 }
 
 static struct note *describe_failure(const struct child *child)
@@ -308,6 +314,9 @@ void child_report(struct child *child)
     struct outcome *outcome = child->outcome;
     if (child_failed(child))
         outcome->failure = describe_failure(child);
+    if (note_is(outcome->failure, CODE_BAD_EXIT) && WIFEXITED(child->status) &&
+        !size_of(child->errors))
+        outcome->quiet_status = (uint64_t)WEXITSTATUS(child->status);
     if (outcome->failure || child->state != CHILD_EXITED)
         return;
     outcome->output_sha256 = hash_output(child);
@@ -338,6 +347,7 @@ void child_release(struct child *child)
     child_reap(child);
     counters_release(&child->counters);
     tree_clock_release(&child->clock);
+    ready_view_release(&child->view);
     fd_close_at(&child->pidfd);
     fd_close_at(&child->gate);
     fd_close_at(&child->output);

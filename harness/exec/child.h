@@ -7,6 +7,7 @@
 #include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
 #include "harness/exec/tree_clock.h"
+#include "harness/system/view_entry.h"
 
 enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
 
@@ -33,6 +34,7 @@ struct child {
     int output;
     int errors;
     int lifeline[2];
+    struct ready_view view;
     struct counters counters;
     struct tree_clock clock;
     struct lingering linger;
@@ -54,7 +56,7 @@ struct child {
 #define CHILD_INIT                                                                                 \
     {                                                                                              \
         .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .clock = TREE_CLOCK_INIT,             \
-        .lifeline = {                                                                              \
+        .view = READY_VIEW_INIT, .lifeline = {                                                     \
             -1,                                                                                    \
             -1                                                                                     \
         }                                                                                          \
@@ -74,7 +76,7 @@ bool child_has_processes(struct child *child);
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage);
 /* Kills what is left of the group, and reaps it. */
 void child_reap(struct child *child);
-/* Whether it has been reaped, and did anything but exit with 0. */
+/* Whether it has been reaped, and did anything but exit as it must. */
 bool child_failed(const struct child *child);
 /* Slow, so it is called when nothing is being timed. */
 void child_report(struct child *child);

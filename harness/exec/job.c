@@ -5,7 +5,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/env.h"
 #include "harness/system/words.h"
 
 static const char *const mode_names[] = {"sequential", "lockstep", "trace", "paused", NULL};
@@ -17,7 +16,9 @@ const struct record_type launch_type = RECORD_TYPE(launch,
     FIELD(launch, dir, NAME),
     FIELD(launch, env, STRINGS),
     FIELD(launch, input, STRING),
-    FIELD(launch, mask, STRING));
+    FIELD(launch, mask, STRING),
+    FIELD_OF(launch, view, RECORD, &view_type),
+    FIELD(launch, status, COUNT));
 
 const struct record_type job_type = RECORD_TYPE(job,
     FIELD_OF(job, mode, ENUM, mode_names),
@@ -46,6 +47,7 @@ static const struct record_type reading_type = RECORD_TYPE(reading,
 
 const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD_NOTE(outcome, failure),
+    FIELD(outcome, quiet_status, COUNT),
     FIELD(outcome, output, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
@@ -90,8 +92,9 @@ void launch_set_command(struct launch *launch, const char *command)
     string_replace(&launch->program, NULL);
     if (words_of_command(&launch->argv, command, &launch->env)) {
         const char *name = launch->argv.items[0];
-        launch->program = strchr(name, '/') ? path_join(launch->dir, name)
-                                            : env_find_program(&launch->env, launch->dir, name);
+        launch->program = strchr(name, '/')
+                              ? path_join(launch->dir, name)
+                              : view_find_program(&launch->view, &launch->env, launch->dir, name);
     }
     if (launch->program)
         return;
@@ -103,7 +106,10 @@ void launch_set_command(struct launch *launch, const char *command)
 void launch_copy(struct launch *to, const struct launch *from)
 {
     *to = (struct launch){xstrdup(from->program), .dir = xstrdup(from->dir),
-                          .input = xstrdup(from->input), .mask = xstrdup(from->mask)};
+                          .input = xstrdup(from->input), .mask = xstrdup(from->mask),
+                          .status = from->status};
+    if (!view_is_plain(&from->view))
+        record_copy(&view_type, &to->view, &from->view);
     strlist_extend(&to->argv, &from->argv);
     strlist_extend(&to->env, &from->env);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
+#include "harness/system/view.h"
 
 enum { LARGE_FILE_BYTES = 1 << 20, HURRY_FACTOR = 4 };
 
@@ -21,6 +22,8 @@ struct launch {
     char *input; /* NULL: /dev/null */
     char
         *mask; /* text that differs between sides by design, and is left out of the output's hash */
+    struct view view;
+    uint64_t status; /* with which it must exit */
 };
 
 struct job {
@@ -56,8 +59,10 @@ struct reading {
 };
 
 struct outcome {
-    struct note *failure; /* NULL if it exited with 0, or was cut short because another failed */
-    char *output;         /* if the job asks for it */
+    struct note
+        *failure; /* NULL if it exited as it must, or was cut short because another failed */
+    uint64_t quiet_status; /* if it failed by its exit status alone, with nothing on stderr */
+    char *output;          /* if the job asks for it */
     char *output_sha256;
     struct reading *readings;
     size_t reading_count;
@@ -96,7 +101,8 @@ extern const struct record_type launch_type, job_type, outcome_type, reply_type;
 
 /* NaN if there is none. */
 double outcome_value(const struct outcome *outcome, const char *metric);
-/* A plain command is executed directly, and anything else by the shell. @dir and @env are set. */
+/* A plain command is executed directly, and anything else by the shell. @dir, @env and @view
+ * are set. */
 void launch_set_command(struct launch *launch, const char *command);
 /* @to is zeroed. */
 void launch_copy(struct launch *to, const struct launch *from);

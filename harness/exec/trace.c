@@ -14,8 +14,9 @@
 
 enum { MANY_FILES = 1000, MANY_OUTSIDE = 200 };
 
-static void note_descriptor(struct outcome *outcome, pid_t pid, const char *number)
+static void note_descriptor(const struct child *child, pid_t pid, const char *number)
 {
+    struct outcome *outcome = child->outcome;
     AUTO_FREE char *link = xasprintf("/proc/%d/fd/%s", pid, number);
     struct stat opened, file;
     if (lstat(link, &opened) != 0)
@@ -24,19 +25,20 @@ static void note_descriptor(struct outcome *outcome, pid_t pid, const char *numb
     if (!(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 || !S_ISREG(file.st_mode) ||
         (outcome->read.count >= MANY_FILES && file.st_size < LARGE_FILE_BYTES))
         return;
-    AUTO_FREE char *path = realpath(link, NULL);
-    if (path)
+    AUTO_FREE char *seen = path_link_target(link);
+    AUTO_FREE char *path = seen ? view_locate(&child->launch->view, seen) : NULL;
+    if (path && path_exists(path))
         strlist_add_unique(&outcome->read, path);
 }
 
-static void note_descriptors(struct outcome *outcome, pid_t pid)
+static void note_descriptors(const struct child *child, pid_t pid)
 {
     AUTO_FREE char *dir = xasprintf("/proc/%d/fd", pid);
     AUTO(strlist) numbers = {0};
     struct error ignored;
     dir_list(dir, &numbers, &ignored);
     for (size_t i = 0; i < numbers.count; i++)
-        note_descriptor(outcome, pid, numbers.items[i]);
+        note_descriptor(child, pid, numbers.items[i]);
 }
 
 static void note_group(struct outcome *outcome, pid_t pid, const struct child *child)
@@ -47,20 +49,16 @@ static void note_group(struct outcome *outcome, pid_t pid, const struct child *c
 
 static void note_mappings(struct outcome *outcome, pid_t pid, const struct child *child)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
-    AUTO_FREE char *maps = file_peek(path);
-    bool is_ours = maps && child->launch->mask && strstr(maps, child->launch->mask);
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, maps ? maps : "", "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        /* "START-END r-xp OFFSET DEVICE INODE PATH" */
-        const char *rights = strchr(lines.items[i], ' '), *file = strchr(lines.items[i], '/');
-        if (!rights || !file || file <= rights + 4 || rights[3] != 'x' ||
-            text_ends_with(file, " (deleted)"))
-            continue;
-        strlist_add_unique(&outcome->mapped, file);
+    AUTO(code_maps) maps = process_code_maps(pid);
+    bool is_ours = false;
+    for (struct code_map *map = maps.items; map && map < maps.items + maps.count; map++) {
+        string_replace(&map->path, view_locate(&child->launch->view, map->path));
+        is_ours |= child->launch->mask && strstr(map->path, child->launch->mask);
+    }
+    for (size_t i = 0; i < maps.count; i++) {
+        strlist_add_unique(&outcome->mapped, maps.items[i].path);
         if (is_ours)
-            strlist_add_unique(&outcome->mapped_beside, file);
+            strlist_add_unique(&outcome->mapped_beside, maps.items[i].path);
     }
 }
 
@@ -68,7 +66,7 @@ static void look_at(struct outcome *outcome, pid_t pid, const struct child *chil
 {
     note_group(outcome, pid, child);
     note_mappings(outcome, pid, child);
-    note_descriptors(outcome, pid);
+    note_descriptors(child, pid);
 }
 
 static void note_outside(struct outcome *outcome, const struct task *task)
@@ -116,7 +114,7 @@ static void look_after_call(struct outcome *outcome, const struct task *task)
         return;
     }
     AUTO_FREE char *number = xasprintf("%" PRId64, tracee_result(task->pid));
-    note_descriptor(outcome, task->pid, number);
+    note_descriptor(task->child, task->pid, number);
 }
 
 bool trace_note_stop(struct task *task, enum tracee_stop stop)

@@ -136,10 +136,11 @@ static bool is_crash(const struct task *task, int signal)
 /* A crash, or else a failure of one of the side's own programs that no signal explains. */
 static const char *judge_end(const struct task *task, int status)
 {
-    const char *mask = task->child->launch->mask;
+    const struct launch *launch = task->child->launch;
     if (WIFSIGNALED(status))
         return is_crash(task, WTERMSIG(status)) ? CODE_CRASHED : NULL;
-    bool own = mask && task->program && strstr(task->program, mask);
+    AUTO_FREE char *program = task->program ? view_locate(&launch->view, task->program) : NULL;
+    bool own = launch->mask && program && strstr(program, launch->mask);
     return status && !task->sent && (own || task->fault) ? CODE_PART_FAILED : NULL;
 }
 

@@ -96,6 +96,16 @@ void claim_shared(struct claim *claim)
     try_set(claim, &allowed, CPU_SETSIZE, LOCK_SH, true);
 }
 
+bool claim_for_building(struct claim *claim, const struct observer *observer, struct error *err)
+{
+    for (claim_shared(claim); !CPU_COUNT(&claim->cpus); claim_shared(claim)) {
+        observer_status(observer, "other fpab runs are measuring on every CPU: waiting to build");
+        if (!interrupt_nap(err))
+            return false;
+    }
+    return true;
+}
+
 cpu_set_t claim_survey(void)
 {
     AUTO(claim) unused = {0};

@@ -23,6 +23,8 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
 bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count);
 /* Takes, for building, every allowed CPU that nobody measures on. It may find none. */
 void claim_shared(struct claim *claim);
+/* The same, waiting until there is one. */
+bool claim_for_building(struct claim *claim, const struct observer *observer, struct error *err);
 /* The CPUs on which some run is measuring or building. */
 cpu_set_t claim_survey(void);
 void claim_release(struct claim *claim);

@@ -13,6 +13,7 @@ static struct relink *relink_for(struct layouts *layouts, const struct link *lin
         if (layouts->relinks[i].link == link)
             return &layouts->relinks[i];
     struct relink relink = {.link = link,
+                            .view = layouts->view,
                             .folder = xasprintf("%s/layout-%zu", scratch, layouts->count)};
     if (!relink_prepare(&relink, code_sha256, err)) {
         relink_release(&relink);

@@ -5,6 +5,7 @@
 
 /* Zero-initialised varies nothing. */
 struct layouts {
+    const struct view *view; /* in which the build linked; NULL: ours */
     struct relink *relinks;
     size_t count;
     bool drawn; /* or the default links are due */

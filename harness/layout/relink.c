@@ -118,9 +118,10 @@ static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, 
     }
     unlink(output);
     return dir_create(relink->link->cwd, err) &&
-           command_run(
-               &(struct command){.argv = (const char *const *)argv.items, .dir = relink->link->cwd},
-               err);
+           command_run(&(struct command){.argv = (const char *const *)argv.items,
+                                         .dir = relink->link->cwd,
+                                         .view = relink->view},
+                       err);
 }
 
 static bool link_with(const struct relink *relink, const struct spacing *spacing, struct error *err)

@@ -11,6 +11,7 @@
 #include "analysis/base/strlist.h"
 #include "harness/inspect/object_code.h"
 #include "harness/layout/link.h"
+#include "harness/system/view.h"
 
 struct padded_input {
     char *path; /* below a draw's folder */
@@ -22,8 +23,9 @@ enum lead { LEAD_NONE, LEAD_BY_SCRIPT, LEAD_BY_GAP };
 
 struct relink {
     const struct link *link;
-    char *folder;        /* holds one for each draw, with its inputs and its output */
-    struct strlist argv; /* of the first draw */
+    const struct view *view; /* of its linker */
+    char *folder;            /* holds one for each draw, with its inputs and its output */
+    struct strlist argv;     /* of the first draw */
     struct padded_input *inputs;
     size_t input_count;
     enum lead lead;
@@ -34,8 +36,8 @@ struct relink {
     struct numbers starts;
 };
 
-/* For a @relink that has only its link and its folder: copies the inputs, and tests that a plain
- * relink gives code with the hash @code_sha256 and that gaps show. */
+/* For a @relink that has only its link, its view and its folder: copies the inputs, and tests that
+ * a plain relink gives code with the hash @code_sha256 and that gaps show. */
 bool relink_prepare(struct relink *relink, const char *code_sha256, struct error *err);
 bool relink_check_code(const struct relink *relink, const char *code_sha256, struct error *err);
 bool relink_draw(const struct relink *relink, size_t draw, uint64_t seed, struct error *err);

@@ -71,6 +71,7 @@ bool callgrind_read(const char *path, void (*add)(void *context, const struct co
 
 struct collection {
     struct watch watch;
+    const struct view *view;
     struct strlist objects;
 };
 
@@ -87,20 +88,21 @@ static void add_count(void *context, const struct counted *counted)
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
         text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
-    size_t function = watch_name(watch, counted->object, name);
+    AUTO_FREE char *object = view_locate(collection->view, counted->object);
+    size_t function = watch_name(watch, object, name);
     struct function_side *own = profile_builder_entry(watch->builder, function, watch->index);
     own->instructions += counted->instructions;
     own->accesses += counted->accesses;
     own->calls += counted->calls;
     watch->builder->profile.sides[watch->index].instructions += counted->instructions;
     if (watch->builder->profile.functions[function].rebuilt)
-        strlist_add_unique(&collection->objects, counted->object);
+        strlist_add_unique(&collection->objects, object);
 }
 
-bool callgrind_collect(struct profile_builder *builder, size_t side, const char *folder,
-                       struct error *err)
+bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
+                       const char *folder, struct error *err)
 {
-    AUTO(collection) collection = {.watch = {.builder = builder, .index = side}};
+    AUTO(collection) collection = {.watch = {.builder = builder, .index = side}, .view = view};
     AUTO(strlist) files = {0};
     if (!dir_list(folder, &files, err))
         return false;

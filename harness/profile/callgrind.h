@@ -19,5 +19,5 @@ bool callgrind_read(const char *path, void (*add)(void *context, const struct co
 bool callgrind_wrap(struct launch *wrapped, const struct launch *launch, const char *valgrind,
                     const char *folder, struct error *err);
 /* Adds those counts to @builder as @side's, and removes @folder. */
-bool callgrind_collect(struct profile_builder *builder, size_t side, const char *folder,
-                       struct error *err);
+bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
+                       const char *folder, struct error *err);

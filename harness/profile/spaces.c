@@ -21,7 +21,8 @@ static bool open_vdso(struct image *image, struct error *err)
 
 static struct object *object_for(struct spaces *spaces, const char *mapped)
 {
-    const char *path = text_starts_with(mapped, "//") ? "[generated code]" : mapped;
+    AUTO_FREE char *path = text_starts_with(mapped, "//") ? xstrdup("[generated code]")
+                                                          : view_locate(spaces->view, mapped);
     for (size_t i = 0; i < spaces->object_count; i++)
         if (text_equal(spaces->objects[i]->path, path))
             return spaces->objects[i];

@@ -4,6 +4,7 @@
 #include "analysis/study/profile.h"
 #include "harness/inspect/symbols.h"
 #include "harness/profile/records.h"
+#include "harness/system/view.h"
 
 /* A mapped file. Code without one, such as a JIT's, is an object without an image. */
 struct object {
@@ -29,6 +30,7 @@ struct process {
 };
 
 struct spaces {
+    const struct view *view; /* of the processes; NULL: ours */
     struct process *processes;
     size_t process_count;
     struct object **objects;

@@ -3,7 +3,6 @@
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
 #include "harness/profile/callgrind.h"
-#include "harness/system/env.h"
 
 enum { SLOWDOWN = 200 };
 
@@ -15,7 +14,7 @@ static char *output_folder(const struct trial *trial, size_t side)
 bool instructions_count(struct profile_builder *builder, struct trial *trial, struct error *err)
 {
     struct note **uncounted = &builder->profile.uncounted;
-    AUTO_FREE char *valgrind = env_find_program(NULL, NULL, "valgrind");
+    AUTO_FREE char *valgrind = view_find_program(&trial->launches[0].view, NULL, NULL, "valgrind");
     if (!valgrind) {
         *uncounted = NOTE(CODE_VALGRIND_MISSING);
         return true;
@@ -39,7 +38,8 @@ bool instructions_count(struct profile_builder *builder, struct trial *trial, st
     session_redact_note(trial->session, *uncounted);
     for (size_t side = 0; side < trial->side_count; side++) {
         AUTO_FREE char *folder = output_folder(trial, side);
-        ok = ok && (*uncounted || callgrind_collect(builder, side, folder, err));
+        ok = ok && (*uncounted ||
+                    callgrind_collect(builder, side, &trial->launches[side].view, folder, err));
         launch_release(&wrapped[side]);
     }
     return ok;

@@ -61,6 +61,7 @@ static bool load_shipped(struct suite *suite, struct strlist *paths,
 {
     struct plan plan = original->study->plan;
     plan.shard = 0;
+    plan.compiler = plan_usual_compiler(&plan);
     for (size_t i = 0; i < plan.suites.count; i++)
         add_shipped(paths, plan.suites.items[i]);
     for (size_t i = 0; i < plan.targets.count; i++)
@@ -118,25 +119,49 @@ static const char *local_key(const json *source)
     return NULL;
 }
 
-/* A study never holds a source. One that was local is looked for in the @folders, and gets its
- * whole path. Returns whether it may be had. */
-static bool find_source(json *source, const struct strlist *folders)
+/* A study never holds a source, or prebuilt files. What was local is looked for in the @folders. */
+static char *find_local(const char *location, const struct strlist *folders)
 {
-    const char *key = local_key(source), *home = getenv("HOME");
-    if (!key)
-        return true;
-    const char *location = json_as_string(json_get(source, key)),
-               *below_home = text_after(location, "~/");
-    for (size_t i = 0; i < folders->count; i++) {
+    const char *home = getenv("HOME"), *below_home = text_after(location, "~/");
+    char *real = NULL;
+    for (size_t i = 0; !real && i < folders->count; i++) {
         AUTO_FREE char *path = below_home && home ? path_join(home, below_home)
                                                   : path_join(folders->items[i], location);
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real) {
-            json_replace(source, key, json_string(real));
-            return true;
+        real = realpath(path, NULL);
+    }
+    return real;
+}
+
+/* Gives a local source its whole path. Returns whether it may be had. */
+static bool find_source(json *source, const struct strlist *folders)
+{
+    const char *key = local_key(source);
+    AUTO_FREE char *real = key ? find_local(json_as_string(json_get(source, key)), folders) : NULL;
+    if (real)
+        json_replace(source, key, json_string(real));
+    return !key || real;
+}
+
+/* The same for all prebuilt files. Returns the first that is not here, or NULL. */
+static char *find_prebuilt(json *target, const struct strlist *folders)
+{
+    json *sides = json_object();
+    char *lacking = NULL;
+    JSON_EACH (side, json_get(target, "prebuilt")) {
+        json *paths = json_set(sides, text_or_unknown(json_key(side)), json_array());
+        JSON_EACH (path, side) {
+            const char *location = text_or_unknown(json_as_string(path));
+            AUTO_FREE char *real = find_local(location, folders);
+            json_push(paths, json_string(real ? real : location));
+            if (!real && !lacking)
+                lacking = xstrdup(location);
         }
     }
-    return false;
+    if (json_first(sides))
+        json_replace(target, "prebuilt", sides);
+    else
+        json_free_at(&sides);
+    return lacking;
 }
 
 static void find_sources(struct original_suite *found, json *recipes,
@@ -150,13 +175,16 @@ static void find_sources(struct original_suite *found, json *recipes,
             bool any = !first;
             JSON_EACH (source, sources)
                 any |= find_source((json *)source, &folders);
-            if (any)
+            AUTO_FREE char *lacking =
+                any ? find_prebuilt((json *)target, &folders)
+                    : xstrdup(json_as_string(json_get(first, local_key(first))));
+            if (!lacking)
                 continue;
             strlist_add(&found->sourceless, name);
             strlist_take(&found->missed,
                          xasprintf("%s: its source is '%s', which is neither in the study nor here "
                                    "(get it from the study's author, and put it in this folder)",
-                                   name, json_as_string(json_get(first, local_key(first)))));
+                                   name, lacking));
         }
 }
 

@@ -76,7 +76,7 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
     for (size_t side = 0; side < trial->side_count; side++)
         profiling->watches[side] =
             (struct watch){.builder = sampled >> side & 1 ? &profiling->builder : NULL,
-
+                           .spaces.view = &trial->launches[side].view,
                            .index = side,
                            .round = round,
                            .cost = cost,

@@ -64,6 +64,7 @@ static bool add_launch(struct job *job, struct trial *trial, const struct trial_
     }
     struct launch *client = ARRAY_PUSH(job->clients, job->client_count);
     client->input = xstrdup(trial->launches[0].input);
+    client->status = workload->status;
     return trial_launch(client, trial, 0, endpoint, workload->run, err) &&
            (!workload->ready || trial_launch(ARRAY_PUSH(job->checks, job->check_count), trial, 0,
                                              endpoint, workload->ready, err));

@@ -7,6 +7,7 @@
 #include "analysis/study/load.h"
 #include "harness/suite/files.h"
 #include "harness/suite/pack.h"
+#include "harness/suite/workdir.h"
 #include "harness/system/clock.h"
 
 struct session session_for(struct platform *platform, const struct observer *observer)
@@ -33,6 +34,9 @@ bool session_hash_definition(char **hex, const struct workload *workload,
         if (target->dir && !suite_files_hash(&hash, parts[i], target->dir, err))
             return false;
     }
+    if (target->workdir && !(workdir_hash_inputs(&hash, target->workdir, workload->run, err) &&
+                             workdir_hash_inputs(&hash, target->workdir, workload->input, err)))
+        return false;
     hash_add(&hash, &workload->cpus, sizeof(workload->cpus));
     hash_add(&hash, &report->better, sizeof(report->better));
     *hex = hash_finish(&hash);
@@ -80,6 +84,8 @@ static bool hash_build(char **hex, const struct target *target, struct error *er
     hash_add_text(&hash, env);
     hash_add_text(&hash, packaging_names[target->packaging]);
     hash_add_list(&hash, &target->keep_own_flags);
+    if (target->installed)
+        hash_add_text(&hash, "installed");
     if (!suite_files_hash(&hash, target->build, target->dir, err) ||
         !suite_files_hash(&hash, env, target->dir, err))
         return false;

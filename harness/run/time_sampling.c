@@ -232,7 +232,8 @@ bool trial_sample_time(struct trial *trial, struct error *err)
     for (size_t side = 0; side < run.count; side++) {
         struct time_split *split = &record->sides[side].time;
         *split = (struct time_split){.frequency = run.sampling.frequency};
-        run.sides[side] = (struct side_sampler){trial, side, .split = split};
+        run.sides[side] = (struct side_sampler){
+            trial, side, .spaces.view = &trial->launches[side].view, .split = split};
     }
     bool ok = run.refused || sample_round(&run, trial, err);
 

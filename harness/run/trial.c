@@ -191,6 +191,7 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
             (workload->setup && !run_setup(trial, side, err)))
             return false;
         launch_set_command(launch, workload_command(workload, side));
+        launch->status = workload->server ? 0 : workload->status;
         launch->input = workload->input ? env_expand(&launch->env, workload->input) : NULL;
     }
     clock_gettime(CLOCK_REALTIME, &trial->setup_end);

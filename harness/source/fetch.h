@@ -6,10 +6,12 @@
 struct fetch {
     const struct source *source;
     const char *suite_dir;
+    const char *repositories;
     const struct cache *cache;
     const struct observer *observer;
     struct fetched *result; /* a fetcher sets the tree, the hash, and the version if it has one */
     bool tampered;          /* the checksum was wrong */
+    const char *form;       /* tells apart the trees that one file can give; may be NULL */
 };
 
 typedef bool fetcher(struct fetch *fetch, struct error *err);

@@ -6,6 +6,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/source/fetch.h"
+#include "harness/source/repositories.h"
 #include "harness/system/command.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/tree.h"
@@ -23,38 +24,22 @@ static void apt_release(struct apt *apt)
     fd_close_at(&apt->lock);
 }
 
-/* The system's binary repositories as deb-src lines: the distribution's own if they can be told
- * from those of third parties, otherwise all. */
 static bool derive_sources(char **list, struct error *err)
 {
-    AUTO_FREE char *targets = NULL;
-    struct command query = {.argv = ARGV("apt-get", "indextargets", "--no-release-info", "--format",
-                                         "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)",
-                                         "Identifier: Packages"),
-                            .output = &targets,
-                            .package = "apt"};
-    if (!command_run(&query, err))
-        return false;
-    AUTO_FREE char *codename =
-        command_output(ARGV("sh", "-c", ". /etc/os-release; echo \" $VERSION_CODENAME\""));
     AUTO(strlist) lines = {0};
-    AUTO(strlist) own = {0};
-    AUTO(strlist) all = {0};
-    strlist_split(&lines, targets, "\n");
-    for (size_t i = 0; i < lines.count; i++) {
-        AUTO_FREE char *line = text_replace(lines.items[i], " $(COMPONENT)", "");
-        strlist_add_unique(&all, line);
-        if (codename && *codename && strstr(line, codename))
-            strlist_add_unique(&own, line);
-    }
-    *list = strlist_join(own.count ? &own : &all, "\n");
-    return all.count || error_set(err, "apt has no repositories set up");
+    if (!repositories_list(&lines, err))
+        return false;
+    AUTO_FREE char *joined = strlist_join(&lines, "\ndeb-src ");
+    *list = xasprintf("deb-src %s", joined);
+    return true;
 }
 
-static bool apt_open(struct apt *apt, const struct fetch *fetch, struct error *err)
+/* With NULL for @repositories, the system's. */
+static bool apt_open(struct apt *apt, const struct fetch *fetch, const char *repositories,
+                     struct error *err)
 {
-    AUTO_FREE char *sources = NULL;
-    if (!derive_sources(&sources, err))
+    AUTO_FREE char *sources = repositories ? text_replace(repositories, "deb ", "deb-src ") : NULL;
+    if (!sources && !derive_sources(&sources, err))
         return false;
     apt->dir = cache_path(fetch->cache, "downloads", sources);
     apt->config = path_join(apt->dir, "apt.conf");
@@ -171,10 +156,10 @@ static bool unpack(const struct fetch *fetch, const char *dsc, const char *scrat
         &(struct command){.argv = (const char *const *)argv.items, .package = "dpkg-dev"}, err);
 }
 
-bool fetch_debian(struct fetch *fetch, struct error *err)
+static bool fetch_from(struct fetch *fetch, const char *repositories, struct error *err)
 {
     AUTO(apt) apt = {.lock = -1};
-    if (!apt_open(&apt, fetch, err))
+    if (!apt_open(&apt, fetch, repositories, err))
         return false;
     struct error stale = {0};
     apt_update(&apt, fetch, &stale);
@@ -203,4 +188,13 @@ bool fetch_debian(struct fetch *fetch, struct error *err)
             return hash_of_file(dsc, &record->sha256, err) && fetch_unpack(fetch, unpack, dsc, err);
         }
     return false;
+}
+
+/* What another release lacks may be had from this system's. If not, the first reason stands. */
+bool fetch_debian(struct fetch *fetch, struct error *err)
+{
+    struct error not_here;
+    return fetch_from(fetch, fetch->repositories, err) ||
+           (fetch->repositories && !fetch->result->record.version &&
+            fetch_from(fetch, NULL, &not_here));
 }

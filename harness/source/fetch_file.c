@@ -7,6 +7,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/source/fetch.h"
+#include "harness/source/package_file.h"
 #include "harness/system/command.h"
 #include "harness/system/tree.h"
 
@@ -89,20 +90,46 @@ bool fetch_archive(struct fetch *fetch, struct error *err)
     return obtain(fetch, &path, err) && fetch_unpack(fetch, unpack_archive, path, err);
 }
 
-static bool unpack_srpm(const struct fetch *fetch, const char *file, const char *scratch,
-                        char **root, struct error *err)
+/* The spec with its sources and patches, as rpmbuild takes them. */
+static bool unpack_srpm_files(const struct fetch *fetch, const char *file, const char *scratch,
+                              char **root, struct error *err)
 {
+    (void)fetch;
+    *root = path_join(scratch, "files");
+    return package_file_unpack(file, *root, err);
+}
+
+static char *query_srpm(const char *file, const char *format)
+{
+    return command_output(
+        ARGV("rpm", "--query", "--nosignature", "--queryformat", format, "--package", file));
+}
+
+/* %prep cannot be run without its patches: it may apply them through git, and its later steps rely
+ * on them. The header lists the sources from the last to the first. */
+static bool unpack_srpm_upstream(const struct fetch *fetch, const char *file, const char *scratch,
+                                 char **root, struct error *err)
+{
+    AUTO_FREE char *names = query_srpm(file, "[/%{SOURCE}]");
+    AUTO_FREE char *files = NULL;
+    if (!unpack_srpm_files(fetch, file, scratch, &files, err))
+        return false;
+    AUTO_FREE char *first = path_join(files, path_base(names ? names : ""));
+    AUTO_FREE char *upstream = path_join(scratch, "upstream");
+    return (dir_create(upstream, err) && unpack_archive(fetch, first, upstream, root, err)) ||
+           error_set(err, "its first source is no archive (add 'patches: true'): %s", err->text);
+}
+
+static bool unpack_srpm_prepared(const struct fetch *fetch, const char *file, const char *scratch,
+                                 char **root, struct error *err)
+{
+    (void)fetch;
     AUTO_FREE char *top = xasprintf("_topdir %s", scratch);
     AUTO_FREE char *database = xasprintf("_dbpath %s/db", scratch);
     AUTO_FREE char *temporary = xasprintf("_tmppath %s", scratch);
     AUTO_FREE char *built = path_join(scratch, "BUILD");
-    AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, "rpmbuild", "-rp", "--nodeps", "--define", top, "--define", database,
-                "--define", temporary, file);
-    /* Stands in for patch(1), and reads what it is piped so that the writer does not fail. */
-    if (!fetch->source->patches)
-        STRLIST_ADD(&argv, "--define", "__patch /bin/sh -c 'cat >/dev/null' patch");
-    struct command command = {.argv = (const char *const *)argv.items,
+    struct command command = {.argv = ARGV("rpmbuild", "-rp", "--nodeps", "--define", top,
+                                           "--define", database, "--define", temporary, file),
                               .package = "rpm-build (Debian: rpm)"};
     if (!command_run(&command, err) || !enter_only_folder(built, root, err))
         return false;
@@ -141,8 +168,13 @@ bool fetch_srpm(struct fetch *fetch, struct error *err)
     AUTO_FREE char *path = NULL;
     if (!(is_file ? obtain(fetch, &path, err) : obtain_by_name(fetch, &path, err)))
         return false;
-    fetch->result->record.version =
-        command_output(ARGV("rpm", "--query", "--nosignature", "--queryformat",
-                            "%{VERSION}-%{RELEASE}", "--package", path));
-    return fetch_unpack(fetch, unpack_srpm, path, err);
+    fetch->result->record.version = query_srpm(path, "%{VERSION}-%{RELEASE}");
+    AUTO_FREE char *patches = query_srpm(path, "[%{PATCH}]");
+    bool bare = !fetch->source->patches && patches && *patches;
+    fetch->form = fetch->source->packaged ? "files" : bare ? "upstream" : NULL;
+    return fetch_unpack(fetch,
+                        fetch->source->packaged ? unpack_srpm_files
+                        : bare                  ? unpack_srpm_upstream
+                                                : unpack_srpm_prepared,
+                        path, err);
 }

@@ -21,8 +21,8 @@ bool fetch_is_fresh(const char *path)
 bool fetch_unpack(struct fetch *fetch, unpacker *unpack, const char *file, struct error *err)
 {
     struct fetched *result = fetch->result;
-    AUTO_FREE char *key =
-        xasprintf("%s %s %d", result->record.kind, result->record.sha256, result->record.patched);
+    AUTO_FREE char *key = xasprintf("%s %s %d%s", result->record.kind, result->record.sha256,
+                                    result->record.patched, fetch->form ? fetch->form : "");
     result->tree = cache_path(fetch->cache, "sources", key);
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(result->tree, &lock, true, err))
@@ -74,8 +74,8 @@ static char *public_location(const struct cache *cache, const char *location)
     return cache_redact(cache, public);
 }
 
-bool source_fetch(struct fetched *fetched, const struct target *target, const struct cache *cache,
-                  const struct observer *observer, struct error *err)
+bool source_fetch(struct fetched *fetched, const struct target *target, const char *repositories,
+                  const struct cache *cache, const struct observer *observer, struct error *err)
 {
     AUTO(strbuf) failures = {0};
     for (size_t i = 0; i < target->source_count && !interrupt_signal(); i++) {
@@ -84,7 +84,8 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const st
         fetched->record.kind = xstrdup(source_kind_names[source->kind]);
         fetched->record.location = public_location(cache, source->location);
         fetched->record.patched = source->patches;
-        struct fetch fetch = {source, target->dir, cache, observer, fetched, false};
+        struct fetch fetch = {source, target->dir, repositories,
+                              cache,  observer,    .result = fetched};
         if (fetchers[source->kind](&fetch, err)) {
             if (i)
                 observer_note(observer, "%s: using its '%s' source, as there is %s", target->name,

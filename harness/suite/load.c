@@ -17,6 +17,7 @@ struct header {
     char *cxx;
     struct strlist flags;
     enum flag_set flag_set;
+    struct value root;
     struct value targets;
     struct value include;
     char *dir;
@@ -75,6 +76,7 @@ static const struct key header_keys[] = {
     {"targets", defer, offsetof(struct header, targets), NULL},
     {"variants", read_definitions, 0, NULL},
     {"flag_set", value_flag_set, offsetof(struct header, flag_set), NULL},
+    {"root", defer, offsetof(struct header, root), NULL},
     {"include", defer, offsetof(struct header, include), NULL},
     {"compiler", value_text, offsetof(struct header, compiler), NULL},
     {"cxx", value_text, offsetof(struct header, cxx), NULL},
@@ -143,7 +145,8 @@ static bool read_target(void *into, const struct value *value, struct error *err
     strlist_extend(&target->flags, &header->flags);
     if (header->flag_set)
         target->flag_set = header->flag_set;
-    if (!target_read(target, value, err))
+    if ((header->root.node && !target_read_root(target, &header->root, err)) ||
+        !target_read(target, value, err))
         return false;
     if (!target->compiler) {
         target->compiler = xstrdup(header->compiler);

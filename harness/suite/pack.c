@@ -119,6 +119,7 @@ static json *workload_json(const struct workload *workload, struct packer *packe
     json_set(object, "check_output", json_bool(workload->check_output));
     put_name(object, "metric", workload->metric);
     put_name(object, "schedule", workload->schedule ? schedule_names[workload->schedule] : NULL);
+    put_count(object, "status", workload->status);
     put_count(object, "cpus", workload->cpus);
     put_count(object, "pairs_per_layout", workload->pairs_per_layout);
     return object;
@@ -188,11 +189,27 @@ static void put_files(json *object, const struct packer *packer)
     put_words(object, UNPACKED_FILES_KEY, &left_out);
 }
 
-static void put_build(json *object, const struct target *target, struct packer *packer)
+static void put_origin(json *object, const struct target *target)
 {
-    json *sources = json_set(object, "source", json_array());
+    json *sources = target->prebuilt ? NULL : json_set(object, "source", json_array());
     for (size_t i = 0; i < target->source_count; i++)
         json_push(sources, source_json(&target->sources[i]));
+    json *sides = target->prebuilt ? json_set(object, "prebuilt", json_object()) : NULL;
+    for (const struct prebuilt_side *side = target->prebuilt;
+         side && side < target->prebuilt + target->prebuilt_count; side++) {
+        json *paths = json_set(sides, side->label, json_array());
+        for (size_t i = 0; i < side->paths.count; i++)
+            json_push(paths, public_text(side->paths.items[i], &(struct packer){0}));
+    }
+    put_name(object, "root", target->root);
+    if (target->installed)
+        json_set(object, "installed", json_bool(true));
+    put_text(object, "workdir", target->workdir, &(struct packer){0});
+}
+
+static void put_build(json *object, const struct target *target, struct packer *packer)
+{
+    put_origin(object, target);
     json *needs = json_set(object, "needs", json_object());
     for (size_t i = 0; i < PACKAGE_MANAGERS; i++)
         put_words(needs, package_manager_names[i], &target->needs[i]);

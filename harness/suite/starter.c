@@ -1,8 +1,8 @@
 #include "harness/suite/starter.h"
 
 #include "analysis/base/file.h"
-#include "analysis/base/json.h"
 #include "analysis/base/text.h"
+#include "harness/suite/yaml.h"
 
 #define MAKE "make -j\"$JOBS\""
 
@@ -42,30 +42,20 @@ static const struct build_system *detect(const char *tree)
     return system;
 }
 
-/* A JSON string is a YAML string too. */
-static char *quoted(const char *text)
+static void add_source(struct strbuf *out, const struct starter *starter)
 {
-    AUTO_JSON json *string = json_string(text);
-    return text_chomp(json_print(string, false));
-}
-
-const char *starter_write(struct strbuf *out, const char *name, const struct source *source,
-                          const char *tree)
-{
-    const struct build_system *system = detect(tree);
-    AUTO_FREE char *safe_name = quoted(name);
-    AUTO_FREE char *location = quoted(source->location);
-    AUTO_FREE char *script = text_replace(system->script, "\n", "\n      ");
-    strbuf_printf(out,
-                  "# Fill in 'run' below, and check it with: fpab run THIS-FILE --dry-run\n"
-                  "targets:\n  - name: %s\n    source:\n      %s: %s\n",
-                  safe_name, source_kind_names[source->kind], location);
-    if (source->kind == SOURCE_DEBIAN)
-        strbuf_puts(
-            out, "      # patches: true   # Debian's patches; otherwise it is upstream's source\n");
-    else
+    AUTO_FREE char *lead =
+        xasprintf("    source:\n      %s:", source_kind_names[starter->source.kind]);
+    yaml_write_key(out, "  - name:", starter->name);
+    yaml_write_key(out, lead, starter->source.location);
+    if (starter->source.kind == SOURCE_PATH)
         strbuf_puts(
             out, "      # It must be free of old objects, or they will not be compiled again.\n");
+}
+
+static void add_script(struct strbuf *out, const struct build_system *system)
+{
+    AUTO_FREE char *script = text_replace(system->script, "\n", "\n      ");
     strbuf_printf(out, "    # System packages that the build needs.\n    %sneeds: [%s]\n",
                   system->needs ? "" : "# ", system->needs ? system->needs : "zlib1g-dev");
     strbuf_printf(out, "    # %s\n    build: |\n      %s\n",
@@ -73,15 +63,72 @@ const char *starter_write(struct strbuf *out, const char *name, const struct sou
                       ? "Runs in each variant's own copy of the source. fpab adds the flags."
                       : "No build system was recognised: write the commands here.",
                   script);
+}
+
+/* The binary packages in a debian/control that may hold the programs. */
+static char *find_binaries(const struct starter *starter)
+{
+    AUTO_FREE char *path = path_join(starter->tree, "debian/control");
+    AUTO_FREE char *control = file_peek(path);
+    AUTO(strlist) words = {0};
+    AUTO(strlist) programs = {0};
+    strlist_split(&words, control ? control : "", "\n");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *name = text_after(text_chomp(words.items[i]), "Package: ");
+        if (name && !text_fits("*-@(dev|doc|dbg|udeb|di|common|data|static)?(-*)", name))
+            strlist_add(&programs, name);
+    }
+    if (!programs.count || strlist_has(&programs, starter->name))
+        return xstrdup(starter->name);
+    for (size_t i = 0; i < programs.count; i++)
+        if (text_fits("@(!(lib*)|*-@(bin|tools|utils|progs))", programs.items[i]))
+            return xstrdup(programs.items[i]);
+    return xstrdup(programs.items[0]);
+}
+
+static void add_packaging(struct strbuf *out, const struct starter *starter,
+                          enum packaging packaging)
+{
+    if (starter->can_have_roots && starter->source.kind == SOURCE_DEBIAN) {
+        AUTO_FREE char *binaries = find_binaries(starter);
+        yaml_write_key(out, "  # Debian's own packaging builds it, in a clean root.\n  - package:",
+                       starter->source.location);
+        yaml_write_key(
+            out, "    # The binary packages that the workloads need there.\n    needs:", binaries);
+        return;
+    }
+    add_source(out, starter);
+    strbuf_printf(out, "    packaging: %s\n", packaging_names[packaging]);
+    if (starter->can_have_roots && packaging == PACKAGING_DEBIAN)
+        strbuf_puts(out,
+                    "    # Its build dependencies go into a clean root.\n    root: " ROOT_NATIVE
+                    "\n    installed: true\n");
+}
+
+/* A spec or a PKGBUILD in a project's own tree builds a released archive, and not that tree. */
+const char *starter_write(struct strbuf *out, const struct starter *starter, const char *run)
+{
+    static const char *const names[] = {NULL, "Debian's packaging", "an RPM spec", "a PKGBUILD"};
+    const struct build_system *system = detect(starter->tree);
+    enum packaging packaging = starter->packaging == PACKAGING_DEBIAN || !system->name
+                                   ? starter->packaging
+                                   : PACKAGING_NONE;
+    strbuf_puts(out, "# Fill in 'run' below, and then: fpab run THIS-FILE\ntargets:\n");
+    if (packaging) {
+        add_packaging(out, starter, packaging);
+    } else {
+        add_source(out, starter);
+        add_script(out, system);
+    }
     strbuf_printf(out,
                   "    workloads:\n      - name: main\n"
                   "        # about: What real use this stands for.\n"
                   "        # Makes the input, once in each copy. $SUITE is this file's folder.\n"
                   "        # setup: cp $SUITE/sample input\n"
                   "        # It should take 0.05 to 2 s and do the same work every time, as in: "
-                  "%s/PROGRAM input\n"
-                  "        run:\n"
+                  "%s%sPROGRAM input\n"
+                  "        run:%s\n"
                   "        # check_output: false   # if it prints times or addresses\n",
-                  system->programs);
-    return system->name;
+                  packaging ? "" : system->programs, packaging ? "" : "/", run);
+    return packaging ? names[packaging] : system->name;
 }

@@ -1,11 +1,19 @@
-/* A first suite for a package, with a build script that suits its build system. */
+/* A first suite for a package, with its distribution's packaging or a script that suits its build
+ * system. */
 #pragma once
 
-#include "analysis/base/error.h"
 #include "analysis/base/strbuf.h"
 #include "harness/suite/suite.h"
 
-/* Looks at the unpacked @tree, writes the commented suite to @out, and returns the name of the
- * build system, or NULL if it knows none there. Its workload is left to be filled in. */
-const char *starter_write(struct strbuf *out, const char *name, const struct source *source,
-                          const char *tree);
+/* It only borrows. */
+struct starter {
+    const char *name;
+    struct source source;
+    const char *tree;         /* the unpacked source */
+    enum packaging packaging; /* that lies in it */
+    bool can_have_roots;
+};
+
+/* Writes the commented suite, with @run after its workload's key, and returns the name of what
+ * builds it, or NULL if it knows nothing there. */
+const char *starter_write(struct strbuf *out, const struct starter *starter, const char *run);

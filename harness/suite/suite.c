@@ -7,7 +7,8 @@
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};
 const char *const package_manager_names[] = {"apt", "dnf", "pacman", NULL};
-const char *const packaging_names[] = {"none", "debian", NULL};
+const char *const packaging_names[] = {"none", "debian", "rpm", "pkgbuild", NULL};
+const char *const root_names[] = {"bookworm", "trixie", "sid", ROOT_NATIVE, ROOT_NONE, NULL};
 
 static void workload_release(struct workload *workload)
 {
@@ -26,6 +27,22 @@ static void workload_release(struct workload *workload)
     free(workload->input);
     free(workload->metric);
     strlist_release(&workload->env);
+}
+
+void target_set_root(struct target *target, const char *name)
+{
+    string_replace(&target->root, text_equal(name, ROOT_NONE) ? NULL : xstrdup(name));
+}
+
+void target_drop_prebuilt(struct target *target)
+{
+    for (size_t i = 0; i < target->prebuilt_count; i++) {
+        free(target->prebuilt[i].label);
+        strlist_release(&target->prebuilt[i].paths);
+    }
+    free(target->prebuilt);
+    target->prebuilt = NULL;
+    target->prebuilt_count = 0;
 }
 
 void target_drop_sources(struct target *target)
@@ -53,6 +70,7 @@ void target_drop_workloads(struct target *target)
 static void target_release(struct target *target)
 {
     target_drop_sources(target);
+    target_drop_prebuilt(target);
     target_drop_workloads(target);
     for (size_t i = 0; i < PACKAGE_MANAGERS; i++)
         strlist_release(&target->needs[i]);
@@ -60,6 +78,8 @@ static void target_release(struct target *target)
     free(target->file);
     free(target->dir);
     free(target->build);
+    free(target->root);
+    free(target->workdir);
     free(target->train.run);
     free(target->train.server);
     free(target->train.ready);
@@ -145,10 +165,27 @@ void suite_arrange(struct suite *suite)
     suite_index(suite, &impossible);
 }
 
+enum origin_kind suite_origin(const struct suite *suite)
+{
+    return suite->count && suite->targets[0].prebuilt ? ORIGIN_PREBUILT : ORIGIN_BUILT;
+}
+
+static void target_follow(struct target *target, const struct plan *plan)
+{
+    if (plan->flag_set)
+        target->flag_set = plan->flag_set;
+    if (plan->root)
+        target_set_root(target, plan->root);
+    if (plan->compiler) {
+        string_replace(&target->compiler, xstrdup(plan->compiler));
+        string_replace(&target->cxx, NULL);
+    }
+}
+
 void suite_follow(struct suite *suite, const struct plan *plan)
 {
-    for (size_t i = 0; plan->flag_set && i < suite->count + suite->library_count; i++)
-        suite->targets[i].flag_set = plan->flag_set;
+    for (size_t i = 0; i < suite->count + suite->library_count; i++)
+        target_follow(&suite->targets[i], plan);
     for (size_t i = 0; plan->shard && plan->shards && i < suite->count; i++)
         if (i % plan->shards + 1 != plan->shard)
             target_drop_workloads(&suite->targets[i]);

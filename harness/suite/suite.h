@@ -21,6 +21,7 @@ struct source {
     char *ref;
     char *preferred; /* a version or commit to take if it can be had; may be NULL */
     bool patches;
+    bool packaged; /* it is wanted as its packaging takes it, which applies the patches */
     size_t line;
 };
 
@@ -39,11 +40,16 @@ struct self_report {
 
 enum package_manager { MANAGER_APT, MANAGER_DNF, MANAGER_PACMAN, PACKAGE_MANAGERS };
 
-enum packaging { PACKAGING_NONE, PACKAGING_DEBIAN };
+enum packaging { PACKAGING_NONE, PACKAGING_DEBIAN, PACKAGING_RPM, PACKAGING_PKGBUILD, PACKAGINGS };
+
+/* The root of this system's own release, and the word for none. */
+#define ROOT_NATIVE "native"
+#define ROOT_NONE "none"
 
 extern const char *const better_names[];
 extern const char *const package_manager_names[];
 extern const char *const packaging_names[];
+extern const char *const root_names[];
 
 struct workload {
     char *name;
@@ -57,6 +63,7 @@ struct workload {
     char *input;
     struct strlist env;
     double timeout_s;
+    uint64_t status; /* with which @run must exit */
     bool check_output;
     bool note_output; /* if it is not checked, a difference still gets a warning */
     char *metric;     /* NULL: by the schedule */
@@ -81,6 +88,11 @@ struct definition {
     struct strlist env;
 };
 
+struct prebuilt_side {
+    char *label;
+    struct strlist paths; /* one folder, or package files; relative to the suite */
+};
+
 /* Holds the suite's settings too, where it does not set its own. */
 struct target {
     char *name;
@@ -90,7 +102,12 @@ struct target {
     struct source *sources;
     size_t source_count;
     enum packaging packaging;
-    char *build; /* may be NULL with a packaging */
+    char *build;                    /* may be NULL with a packaging */
+    struct prebuilt_side *prebuilt; /* in place of all of those */
+    size_t prebuilt_count;
+    char *root;     /* the release of its clean root, or NULL */
+    bool installed; /* what it builds shows under /usr */
+    char *workdir;  /* the user's folder in which its workloads run, absolute; or NULL */
     struct strlist uses;
     struct training train;
     enum flag_set flag_set;
@@ -123,8 +140,10 @@ const char *source_mistake(const struct source *source);
 
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
-/* Keeps the targets of @plan's shard, and gives them its flag set. */
+/* Keeps the targets of @plan's shard, and gives them its flag set, root and compiler. */
 void suite_follow(struct suite *suite, const struct plan *plan);
+/* That of its first target, which the others must share. */
+enum origin_kind suite_origin(const struct suite *suite);
 /* Notes the targets' places. Fails if two have one name. */
 bool suite_index(struct suite *suite, struct error *err);
 /* The place of a target, or NOT_INDEXED. */
@@ -135,5 +154,8 @@ void suite_arrange(struct suite *suite);
 bool suite_select(struct suite *suite, const struct strlist *globs, struct error *err);
 void suite_release(struct suite *suite);
 
+/* Takes any of root_names. */
+void target_set_root(struct target *target, const char *name);
+void target_drop_prebuilt(struct target *target);
 void target_drop_sources(struct target *target);
 void target_drop_workloads(struct target *target);

@@ -1,8 +1,10 @@
 #include "harness/suite/target.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/suite/workload.h"
 
@@ -106,6 +108,83 @@ static bool read_packaging(void *into, const struct value *value, struct error *
     return value_choice(into, packaging_names, value, err);
 }
 
+bool target_read_root(void *into, const struct value *value, struct error *err)
+{
+    int index;
+    if (!value_choice(&index, root_names, value, err))
+        return false;
+    string_replace(&((struct target *)into)->root, xstrdup(root_names[index]));
+    return true;
+}
+
+static bool read_workdir(void *into, const struct value *value, struct error *err)
+{
+    struct target *target = into;
+    AUTO_FREE char *named = NULL;
+    if (!value_text(&named, value, err))
+        return false;
+    const char *home = getenv("HOME");
+    AUTO_FREE char *path = home && path_within(named, "~") ? xasprintf("%s%s", home, named + 1)
+                                                           : path_join(target->dir, named);
+    string_replace(&target->workdir, path_is_dir(path) ? realpath(path, NULL) : NULL);
+    return target->workdir || value_error(value, err,
+                                          "there is no folder %s (make it, with the files that the "
+                                          "workloads read, or change 'workdir')",
+                                          path);
+}
+
+static bool read_path(void *into, const struct value *value, struct error *err)
+{
+    AUTO_FREE char *path = NULL;
+    if (!value_text(&path, value, err))
+        return false;
+    strlist_add(into, path);
+    return true;
+}
+
+static bool read_prebuilt(void *into, const struct value *value, struct error *err)
+{
+    struct target *target = into;
+    const struct node *map = value->node;
+    if (map->kind != NODE_MAP || map->count / 2 < 2 || map->count / 2 > MAX_SIDES)
+        return value_error(value, err,
+                           "'prebuilt' maps 2 to %d labels to folders or to lists of packages (as "
+                           "in 'prebuilt: {omit: before, fp: after}')",
+                           MAX_SIDES);
+    for (size_t i = 0; i < map->count; i += 2) {
+        struct prebuilt_side *side = ARRAY_PUSH(target->prebuilt, target->prebuilt_count);
+        if (!value_name(&side->label, &(struct value){value->document, value->key, map->items[i]},
+                        err))
+            return false;
+        struct value paths = {value->document, side->label, map->items[i + 1]};
+        if (!(paths.node->kind == NODE_LIST ? value_list : value_each)(&side->paths, read_path,
+                                                                       &paths, err))
+            return false;
+    }
+    return true;
+}
+
+/* A version that has left the mirror gives way to the newest. */
+static bool read_package(struct target *target, const struct value *value, struct error *err)
+{
+    struct source wanted = {.kind = SOURCE_DEBIAN, .line = value->node->line};
+    if (!value_text(&wanted.location, value, err))
+        return false;
+    *ARRAY_PUSH(target->sources, target->source_count) = wanted;
+    if (source_mistake(&wanted) || !study_name_is_valid(wanted.location) || *wanted.location == '=')
+        return value_error(value, err, "'package' takes a source package, as NAME or NAME=VERSION");
+    string_replace(&target->name, xstrndup(wanted.location, strcspn(wanted.location, "=")));
+    if (strchr(wanted.location, '=')) {
+        wanted.location = xstrdup(target->name);
+        *ARRAY_PUSH(target->sources, target->source_count) = wanted;
+    }
+    target->packaging = PACKAGING_DEBIAN;
+    target->installed = true;
+    if (!target->root)
+        target_set_root(target, ROOT_NATIVE);
+    return true;
+}
+
 static const struct key training_keys[] = {
     {"run", value_text, offsetof(struct training, run), "./client $SOCKET"},
     {"server", value_text, offsetof(struct training, server), NULL},
@@ -122,7 +201,7 @@ static bool read_training(void *into, const struct value *value, struct error *e
                : value_text(&training->run, value, err);
 }
 
-/* For a key that the loader has dealt with. */
+/* For a key that has been dealt with before the others. */
 static bool skip(void *into, const struct value *value, struct error *err)
 {
     (void)into, (void)value, (void)err;
@@ -130,8 +209,13 @@ static bool skip(void *into, const struct value *value, struct error *err)
 }
 
 static const struct key target_keys[] = {
-    {"name", value_name, offsetof(struct target, name), "lua"},
+    {"name", value_name, offsetof(struct target, name), NULL},
     {"like", skip, 0, NULL},
+    {"package", skip, 0, NULL},
+    {"prebuilt", read_prebuilt, 0, NULL},
+    {"root", target_read_root, 0, NULL},
+    {"installed", value_bool, offsetof(struct target, installed), NULL},
+    {"workdir", read_workdir, 0, NULL},
     {"source", read_sources, 0, NULL},
     {"build", value_text, offsetof(struct target, build), NULL},
     {"packaging", read_packaging, offsetof(struct target, packaging), NULL},
@@ -148,23 +232,68 @@ static const struct key target_keys[] = {
     {0},
 };
 
-bool target_read(struct target *target, const struct value *value, struct error *err)
+static const char *prebuilt_mistake(const struct target *target)
 {
-    if (node_get(value->node, "source"))
-        target_drop_sources(target);
-    if (node_get(value->node, "workloads"))
-        target_drop_workloads(target);
-    if (!keys_read(target, target_keys, "a target", value, err))
-        return false;
+    if (target->source_count || target->build || target->packaging)
+        return "'prebuilt' takes the place of 'source', 'build' and 'packaging' (remove those)";
+    if (target->uses.count)
+        return "a prebuilt target cannot have 'uses' (list its libraries' packages with its own)";
+    return NULL;
+}
+
+static const char *target_mistake(const struct target *target)
+{
+    for (size_t i = 0; target->workdir && i < target->workload_count; i++)
+        if (target->workloads[i].setup || target->workloads[i].report.file)
+            return "nothing that is written in a 'workdir' lasts, so it goes with neither 'setup' "
+                   "nor a report's 'file' (remove one of them)";
+    if (target->prebuilt)
+        return prebuilt_mistake(target);
     if (!target->source_count)
-        return value_error(value, err, "a target needs 'source' (as in 'source: {path: .}')");
+        return "a target needs 'source' (as in 'source: {path: .}')";
     if (!target->build && !target->packaging)
-        return value_error(value, err, "a target needs 'build' (as in 'build: make')");
+        return "a target needs 'build' (as in 'build: make')";
+    return NULL;
+}
+
+/* A distribution's source goes with its own packaging only. */
+static bool fit_sources(struct target *target, const struct value *value, struct error *err)
+{
     for (size_t i = 0; target->packaging && i < target->source_count; i++) {
-        if (target->sources[i].kind == SOURCE_SRPM)
-            return value_error(value, err,
-                               "'packaging: debian' cannot build an 'srpm' (remove one of them)");
-        target->sources[i].patches = target->sources[i].kind == SOURCE_DEBIAN;
+        struct source *source = &target->sources[i];
+        enum packaging own = source->kind == SOURCE_DEBIAN ? PACKAGING_DEBIAN
+                             : source->kind == SOURCE_SRPM ? PACKAGING_RPM
+                                                           : PACKAGING_NONE;
+        if (own && own != target->packaging)
+            return value_error(value, err, "'packaging: %s' cannot build %s (remove one of them)",
+                               packaging_names[target->packaging],
+                               own == PACKAGING_RPM ? "an 'srpm'" : "a 'debian' source");
+        source->patches = source->packaged = own != PACKAGING_NONE;
     }
     return true;
+}
+
+bool target_read(struct target *target, const struct value *value, struct error *err)
+{
+    const struct node *map = value->node;
+    const struct value package = {value->document, "package", node_get(map, "package")};
+    if (package.node && node_get(map, "source"))
+        return value_error(value, err, "'package' names the source too (remove 'source')");
+    if (package.node || node_get(map, "source") || node_get(map, "prebuilt")) {
+        target_drop_sources(target);
+        target_drop_prebuilt(target);
+    }
+    if (node_get(map, "workloads"))
+        target_drop_workloads(target);
+    if ((package.node && !read_package(target, &package, err)) ||
+        !keys_read(target, target_keys, "a target", value, err))
+        return false;
+    if (!package.node && !node_get(map, "name"))
+        return value_error(value, err, "a target needs 'name' (as in 'name: lua')");
+    if (package.node && target->workload_count && !target->workdir && !node_get(map, "needs"))
+        strlist_add(&target->needs[MANAGER_APT],
+                    target->sources[target->source_count - 1].location);
+    target_set_root(target, target->root);
+    const char *mistake = target_mistake(target);
+    return mistake ? value_error(value, err, "%s", mistake) : fit_sources(target, value, err);
 }

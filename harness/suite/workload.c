@@ -1,5 +1,6 @@
 #include "harness/suite/workload.h"
 
+#include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/import/extract.h"
 #include "analysis/import/readers.h"
@@ -65,6 +66,13 @@ static bool read_schedule(void *into, const struct value *value, struct error *e
     return value_choice(into, schedule_names, value, err);
 }
 
+static bool read_status(void *into, const struct value *value, struct error *err)
+{
+    uint64_t *status = into;
+    return (value->node->text && quantity_count(value->node->text, status) && *status < 126) ||
+           value_error(value, err, "'status' must be an exit status from 0 to 125");
+}
+
 static const struct key workload_keys[] = {
     {"name", value_name, offsetof(struct workload, name), "calls"},
     {"run", value_text, offsetof(struct workload, run), "./prog input"},
@@ -76,6 +84,7 @@ static const struct key workload_keys[] = {
     {"stdin", value_text, offsetof(struct workload, input), NULL},
     {"env", value_env, offsetof(struct workload, env), NULL},
     {"timeout", value_seconds, offsetof(struct workload, timeout_s), NULL},
+    {"status", read_status, offsetof(struct workload, status), NULL},
     {"check_output", value_bool, offsetof(struct workload, check_output), NULL},
     {"metric", value_text, offsetof(struct workload, metric), NULL},
     {"schedule", read_schedule, offsetof(struct workload, schedule), NULL},

@@ -6,6 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
+#include "analysis/base/json.h"
 #include "analysis/base/text.h"
 
 /* A value weighs its text, and NODE_WEIGHT bytes more. */
@@ -231,4 +232,12 @@ void document_release(struct document *document)
     free(document->nodes);
     free(document->path);
     *document = (struct document){0};
+}
+
+/* A JSON string is a YAML string too. */
+void yaml_write_key(struct strbuf *out, const char *lead, const char *value)
+{
+    AUTO_JSON json *string = json_string(value);
+    AUTO_FREE char *line = json_print(string, false);
+    strbuf_printf(out, "%s %s", lead, line);
 }

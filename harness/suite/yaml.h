@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/base/strbuf.h"
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
@@ -27,6 +28,8 @@ struct document {
 bool document_load(struct document *document, const char *path, struct error *err);
 void document_release(struct document *document);
 const struct node *node_get(const struct node *map, const char *key);
+/* Adds a line of @lead, which ends in a key and its colon, and @value in quotes. */
+void yaml_write_key(struct strbuf *out, const char *lead, const char *value);
 
 /* Puts "FILE:LINE: " before @err's message, and returns false. */
 bool document_locate(const struct document *document, size_t line, struct error *err);

@@ -15,7 +15,8 @@
 #include "harness/system/redact.h"
 #include "harness/system/tree.h"
 
-static const char *const areas[] = {"recipes", "downloads", "sources", "builds", "studies"};
+static const char *const areas[] = {"recipes", "downloads", "sources",
+                                    "roots",   "builds",    "studies"};
 
 static char *configured_root(void)
 {
@@ -102,6 +103,11 @@ char *cache_redact(const struct cache *cache, const char *text)
 {
     AUTO_FREE char *shorter =
         cache->root ? text_replace(text, cache->root, "$CACHE") : xstrdup(text);
+    for (const char *root; (root = strstr(shorter, "$CACHE/roots/"));) {
+        const char *name = root + strlen("$CACHE/roots/");
+        string_replace(&shorter, xasprintf("%.*s$ROOT%s", (int)(root - shorter), shorter,
+                                           name + strspn(name, "0123456789abcdef")));
+    }
     return redact_person(shorter);
 }
 

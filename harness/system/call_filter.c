@@ -78,10 +78,25 @@ static int load(scmp_filter_ctx context, enum filter filter)
     return status ? status : seccomp_load(context);
 }
 
+static int load_pretence(scmp_filter_ctx context)
+{
+    static const char *const calls[] = {
+        "chown",  "fchown",    "lchown",    "fchownat", "chown32",        "fchown32",  "lchown32",
+        "setuid", "setreuid",  "setresuid", "setgid",   "setregid",       "setresgid", "setgroups",
+        "fsync",  "fdatasync", "sync",      "syncfs",   "sync_file_range"};
+    int status = 0;
+    for (size_t i = 0; !status && i < COUNT_OF(calls); i++)
+        status =
+            seccomp_rule_add(context, SCMP_ACT_ERRNO(0), seccomp_syscall_resolve_name(calls[i]), 0);
+    return status ? status : seccomp_load(context);
+}
+
 bool call_filter_install(enum filter filter)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int status = context ? load(context, filter) : -ENOMEM;
+    int status = !context                   ? -ENOMEM
+                 : filter == FILTER_PRETEND ? load_pretence(context)
+                                            : load(context, filter);
     seccomp_release(context);
     errno = -status;
     return !status;

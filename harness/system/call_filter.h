@@ -23,7 +23,13 @@ enum call_kind {
     CALL_TIMES,
 };
 
-enum filter { FILTER_BUILD = 1, FILTER_WORKLOAD = 2 };
+enum filter {
+    FILTER_BUILD = 1,
+    FILTER_WORKLOAD = 2,
+    /* Stops at nothing. Changes of owner and of user, and flushes to disk, succeed undone, so that
+     * a package manager can work as the only user of a namespace. */
+    FILTER_PRETEND = 4
+};
 
 /* From now on this process and its descendants stop for their tracer at the calls of @filter. Sets
  * errno on failure. It allocates, so it is not for a run that is timed. */

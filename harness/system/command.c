@@ -14,8 +14,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/env.h"
 #include "harness/system/interrupt.h"
+#include "harness/system/view_entry.h"
 
 enum { TAIL_BYTES = 8192, TAIL_LINES = 12, POLL_MS = 100, GRACE_POLLS = 20 };
 
@@ -47,10 +47,12 @@ static _Noreturn void become(const struct command *command, const char *program,
     if (getppid() != parent)
         _exit(127);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (dup2(nothing, 0) >= 0 && dup2(out, 1) >= 0 && dup2(errors, 2) >= 0 &&
-        (!command->dir || chdir(command->dir) == 0))
+    bool redirected = dup2(nothing, 0) >= 0 && dup2(out, 1) >= 0 && dup2(errors, 2) >= 0;
+    struct error err;
+    bool refused = redirected && !view_enter(command->view, &err);
+    if (redirected && !refused && (!command->dir || chdir(command->dir) == 0))
         execve(program, (char *const *)command->argv, command->env ? command->env->items : environ);
-    const char *cause = strerror(errno);
+    const char *cause = refused ? err.text : strerror(errno);
     fd_write_all(2, cause, strlen(cause));
     _exit(127);
 }
@@ -76,8 +78,8 @@ bool command_run(const struct command *command, struct error *err)
     if (!interrupt_check(err))
         return false;
     const char *name = command->argv[0];
-    AUTO_FREE char *program =
-        env_find_program(command->env, command->dir, command->program ? command->program : name);
+    AUTO_FREE char *program = view_find_program(command->view, command->env, command->dir,
+                                                command->program ? command->program : name);
     if (!program)
         return error_set(err, "'%s' is not installed: install the package %s", name,
                          command->package ? command->package : path_base(name));

@@ -1,8 +1,7 @@
 /* Runs a tool and waits for it. Nothing here is timed. */
 #pragma once
 
-#include "analysis/base/error.h"
-#include "analysis/base/strlist.h"
+#include "harness/system/view.h"
 
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -14,6 +13,7 @@ struct command {
     const char *log;           /* a file that takes both outputs; NULL: they are dropped */
     char **output;             /* if set, takes standard output, without trailing white space */
     const char *package;       /* what to install if the program is missing */
+    const struct view *view;   /* NULL: ours */
 };
 
 /* Fails unless the tool exits with 0; the error then ends with its last lines. */

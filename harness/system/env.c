@@ -99,23 +99,33 @@ void env_apply(struct strlist *env, const struct strlist *more)
     }
 }
 
-static char *executable_in(const char *dir, const char *name)
+char *env_search_path(const struct strlist *env, const char *dir, const char *name,
+                      bool (*is_program)(const void *context, const char *path),
+                      const void *context)
 {
-    AUTO_FREE char *path = dir ? path_join(dir, name) : xstrdup(name);
-    return path_is_file(path) && access(path, X_OK) == 0 ? xstrdup(path) : NULL;
+    const char *search = env ? env_get(env, "PATH") : getenv("PATH");
+    AUTO(strlist) candidates = {0};
+    if (strchr(name, '/'))
+        strlist_add(&candidates, name);
+    else
+        strlist_split(&candidates, search ? search : "/usr/bin:/bin", ":");
+    for (size_t i = 0; i < candidates.count; i++) {
+        AUTO_FREE char *named =
+            strchr(name, '/') ? xstrdup(name) : path_join(candidates.items[i], name);
+        AUTO_FREE char *path = dir ? path_join(dir, named) : xstrdup(named);
+        if (is_program(context, path))
+            return xstrdup(path);
+    }
+    return NULL;
+}
+
+static bool is_program_here(const void *context, const char *path)
+{
+    (void)context;
+    return path_is_program(path);
 }
 
 char *env_find_program(const struct strlist *env, const char *dir, const char *name)
 {
-    if (strchr(name, '/'))
-        return executable_in(dir, name);
-    const char *search = env ? env_get(env, "PATH") : getenv("PATH");
-    AUTO(strlist) folders = {0};
-    strlist_split(&folders, search ? search : "/usr/bin:/bin", ":");
-    char *found = NULL;
-    for (size_t i = 0; i < folders.count && !found; i++) {
-        AUTO_FREE char *candidate = path_join(folders.items[i], name);
-        found = executable_in(dir, candidate);
-    }
-    return found;
+    return env_search_path(env, dir, name, is_program_here, NULL);
 }

@@ -3,6 +3,9 @@
 
 #include "analysis/base/strlist.h"
 
+/* Where a system keeps its own programs. */
+#define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin"
+
 void env_inherit(struct strlist *env);
 const char *env_get(const struct strlist *env, const char *name);
 void env_set(struct strlist *env, const char *name, const char *value);
@@ -17,3 +20,7 @@ bool env_name_is_valid(const char *name);
 /* The executable that @name means under the PATH of @env (NULL: our own) when run in @dir
  * (NULL: here). NULL if there is none. */
 char *env_find_program(const struct strlist *env, const char *dir, const char *name);
+/* The same, with another judge of what is executable. */
+char *env_search_path(const struct strlist *env, const char *dir, const char *name,
+                      bool (*is_program)(const void *context, const char *path),
+                      const void *context);

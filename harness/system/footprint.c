@@ -34,10 +34,7 @@ char *footprint_real_place(const char *path)
 bool footprint_is_outside(const char *path, const struct strlist *folders)
 {
     AUTO_FREE char *real = footprint_real_place(path);
-    for (size_t i = 0; real && i < folders->count; i++)
-        if (text_equal(real, folders->items[i]) || path_below(real, folders->items[i]))
-            return false;
-    return real != NULL;
+    return real && !path_within_any(real, folders);
 }
 
 /* A study that appears beside the suite changes nothing. */

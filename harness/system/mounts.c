@@ -24,13 +24,17 @@ static bool unshare_as_user(void)
            tell_kernel("/proc/self/uid_map", users) && tell_kernel("/proc/self/gid_map", groups);
 }
 
+bool mounts_unshare(struct error *err)
+{
+    return ((unshare(CLONE_NEWNS) == 0 || unshare_as_user()) &&
+            mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0) ||
+           error_errno(err, "cannot get a mount namespace");
+}
+
 bool mounts_replace(char *const *folders, struct error *err)
 {
-    if (!folders[0])
-        return true;
-    if ((unshare(CLONE_NEWNS) != 0 && !unshare_as_user()) ||
-        mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
-        return error_errno(err, "cannot get a mount namespace");
+    if (folders[0] && !mounts_unshare(err))
+        return false;
     for (; folders[0] && folders[1]; folders += 2)
         if (mount(folders[0], folders[1], NULL, MS_BIND, NULL) != 0)
             return error_errno(err, "cannot mount a folder on %s", folders[1]);

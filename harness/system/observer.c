@@ -1,5 +1,6 @@
 #include "harness/system/observer.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 static PRINTF_LIKE(3, 0) void tell(void (*listener)(void *, const char *), void *context,
@@ -35,4 +36,17 @@ void observer_status(const struct observer *observer, const char *format, ...)
     if (observer)
         tell(observer->status, observer->context, format, args);
     va_end(args);
+}
+
+void observer_progress(const struct observer *observer, const char *step, double elapsed_s,
+                       double share)
+{
+    share = fmin(share, 0.95);
+    double left_s = elapsed_s * (1 - share) / share;
+    AUTO_FREE char *estimate = share < 0.02 ? xstrdup("")
+                               : left_s > 90
+                                   ? xasprintf(", roughly %.0f min left", left_s / 60)
+                                   : xasprintf(", roughly %.0f s left", 5 * ceil(left_s / 5));
+    observer_status(observer, "%s; %.0f:%02.0f so far%s", step, floor(elapsed_s / 60),
+                    floor(fmod(elapsed_s, 60)), estimate);
 }

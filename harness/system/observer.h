@@ -17,3 +17,6 @@ struct observer {
 void observer_note(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
 void observer_wait(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
 void observer_status(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The status of a step that has taken @elapsed_s for about this @share of its work. */
+void observer_progress(const struct observer *observer, const char *step, double elapsed_s,
+                       double share);

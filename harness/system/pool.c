@@ -83,6 +83,8 @@ bool pool_run(const struct pool *pool, struct error *err)
                 }
         poll(watches, width, running ? 100 : 0);
         ok = ok && interrupt_check(err);
+        if (ok && running && pool->tick)
+            pool->tick(pool->context);
         for (size_t i = 0; i < width; i++)
             if (slots[i].pid && collect(pool, &slots[i], &watches[i], ok))
                 running--;

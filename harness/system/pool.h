@@ -16,6 +16,8 @@ struct pool {
     /* Called here as each job ends. @failure is NULL if it succeeded. */
     void (*done)(void *context, size_t job, const struct error *failure);
     void *context;
+    /* Called here about ten times a second. May be NULL. */
+    void (*tick)(void *context);
 };
 
 /* A failed job does not fail the pool; an interrupt does. */

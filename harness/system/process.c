@@ -9,6 +9,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
+#include "analysis/base/text.h"
 
 static pid_t parent_of(const char *pid)
 {
@@ -93,6 +94,34 @@ double process_delay_seconds(pid_t pid)
     AUTO_FREE char *numbers = file_peek(path);
     const char *second = numbers ? strchr(numbers, ' ') : NULL;
     return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
+}
+
+struct code_maps process_code_maps(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    AUTO_FREE char *text = file_peek(path);
+    AUTO(strlist) lines = {0};
+    struct code_maps maps = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        /* "START-END r-xp OFFSET DEVICE INODE PATH" */
+        const char *line = lines.items[i], *rights = strchr(line, ' '), *file = strchr(line, '/');
+        if (!rights || !file || file <= rights + 4 || rights[3] != 'x' ||
+            text_ends_with(file, " (deleted)"))
+            continue;
+        char *dash;
+        uint64_t start = strtoull(line, &dash, 16);
+        *ARRAY_PUSH(maps.items, maps.count) =
+            (struct code_map){start, strtoull(dash + 1, NULL, 16), xstrdup(file)};
+    }
+    return maps;
+}
+
+void code_maps_release(struct code_maps *maps)
+{
+    for (size_t i = 0; i < maps->count; i++)
+        free(maps->items[i].path);
+    free(maps->items);
 }
 
 void pids_release(struct pids *pids)

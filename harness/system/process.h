@@ -10,6 +10,17 @@ struct pids {
     size_t count;
 };
 
+/* A file that a process has mapped as code. */
+struct code_map {
+    uint64_t start, end;
+    char *path;
+};
+
+struct code_maps {
+    struct code_map *items;
+    size_t count;
+};
+
 /* Appends the descendants of @root. */
 void process_descendants(struct pids *pids, pid_t root);
 /* Kills and reaps all our descendants, stopped ones too. Orphans are only found by a caller
@@ -26,5 +37,7 @@ pid_t process_status(pid_t pid, const char *key);
 double process_cpu_seconds(pid_t pid);
 /* How long the thread @pid could have run while another had the CPU. */
 double process_delay_seconds(pid_t pid);
+struct code_maps process_code_maps(pid_t pid);
 
+void code_maps_release(struct code_maps *maps);
 void pids_release(struct pids *pids);

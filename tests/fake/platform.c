@@ -113,6 +113,7 @@ bool platform_open(struct platform *platform, struct error *err)
     *platform = (struct platform){.runner = {.ops = &fake_runner},
                                   .host = &host,
                                   .origins = {[ORIGIN_BUILT] = &fake_builder,
+                                              [ORIGIN_PREBUILT] = &origin_prebuilt,
                                               [ORIGIN_COMMAND] = &origin_command,
                                               [ORIGIN_IMPORTED] = &origin_imported}};
     interrupt_catch();

@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (size_t t = 0; t < total; t++) {
         const struct target *target = &suite.targets[t];
         require(study_name_is_valid(target->name) && suite_find(&suite, target->name) == t);
-        require(target->source_count && (target->build || target->packaging));
+        require(target->prebuilt ? target->prebuilt_count > 1
+                                 : target->source_count && (target->build || target->packaging));
         require((t < suite.count) == (target->workload_count > 0));
         for (size_t i = 0; i < target->uses.count; i++)
             require(suite_find(&suite, target->uses.items[i]) < total);

@@ -1,0 +1,41 @@
+#include "harness/source/package_file.h"
+
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "harness/system/command.h"
+
+static bool is_deb(const char *path)
+{
+    return file_has_magic(path, "!<arch>\ndebian");
+}
+
+bool package_file_is_one(const char *path)
+{
+    return is_deb(path) || file_has_magic(path, "\xed\xab\xee\xdb");
+}
+
+bool package_file_unpack(const char *path, const char *dir, struct error *err)
+{
+    static const char unpack_rpm[] = "rpm2archive - <\"$1\" | tar --extract --gzip --no-same-owner";
+    const struct command deb = {.argv = ARGV("dpkg-deb", "--extract", path, dir),
+                                .package = "dpkg"};
+    const struct command tool = {.argv = ARGV("rpm2archive", "--help"), .package = "rpm"};
+    const struct command rpm = {.argv = ARGV("sh", "-c", unpack_rpm, "sh", path), .dir = dir};
+    return (dir_create(dir, err) &&
+            (is_deb(path) ? command_run(&deb, err)
+                          : command_run(&tool, err) && command_run(&rpm, err))) ||
+           error_context(err, "cannot unpack %s", path);
+}
+
+char *package_file_version(const char *path)
+{
+    if (!is_deb(path))
+        return command_output(ARGV("rpm", "--query", "--nosignature", "--queryformat", "%{VERSION}",
+                                   "--package", path));
+    char *version = command_output(ARGV("dpkg-deb", "--field", path, "Version"));
+    char *revision = version ? strrchr(version, '-') : NULL;
+    if (revision)
+        *revision = '\0';
+    return version;
+}

@@ -1,0 +1,74 @@
+#include "harness/suite/workdir.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/env.h"
+#include "harness/system/footprint.h"
+#include "harness/system/words.h"
+
+enum { MAX_HASHED_MIB = 256 };
+
+/* Each word may be a path, or hold some, as an option or a script does. They need not exist. */
+static struct strlist named_paths(const char *workdir, const char *command)
+{
+    AUTO(strlist) env = {0};
+    AUTO(strlist) words = {0};
+    struct strlist paths = {0};
+    env_inherit(&env);
+    words_split(&words, command ? command : "");
+    for (size_t i = 0, count = words.count; i < count; i++) {
+        string_replace(&words.items[i], env_expand(&env, words.items[i]));
+        strlist_split(&words, words.items[i], " \t\n\"'=<>|;&()");
+    }
+    for (size_t i = 0; i < words.count; i++) {
+        AUTO_FREE char *path = path_join(workdir, words.items[i]);
+        AUTO_FREE char *real = footprint_real_place(path);
+        if (real && !path_within(real, "/usr"))
+            strlist_add_unique(&paths, real);
+    }
+    return paths;
+}
+
+static void add_place(struct strlist *places, const char *path)
+{
+    AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+    if (real && path_is_dir(real) && !path_within(real, "/usr") && access(real, W_OK) == 0)
+        strlist_add_unique(places, real);
+}
+
+void workdir_find_places(struct strlist *places, const char *workdir, const char *command)
+{
+    const char *const usual[] = {
+        workdir, getenv("HOME"), getenv("TMPDIR"), getenv("XDG_CACHE_HOME"),
+        "/tmp",  "/var/tmp",     "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        add_place(places, usual[i]);
+    AUTO(strlist) paths = named_paths(workdir, command);
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO_FREE char *parent = path_dir(paths.items[i]);
+        add_place(places, path_is_dir(paths.items[i]) ? paths.items[i] : parent);
+    }
+    strlist_sort(places);
+}
+
+bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,
+                         struct error *err)
+{
+    AUTO(strlist) paths = named_paths(workdir, command);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat info;
+        AUTO_FREE char *digest = NULL;
+        if (stat(paths.items[i], &info) != 0 || !S_ISREG(info.st_mode))
+            continue;
+        if (info.st_size >> 20 >= MAX_HASHED_MIB || access(paths.items[i], R_OK) != 0)
+            digest = xasprintf("%lld", (long long)info.st_size);
+        else if (!hash_of_file(paths.items[i], &digest, err))
+            return false;
+        hash_add_text(hash, digest);
+    }
+    return true;
+}

@@ -1,0 +1,133 @@
+#include "harness/survey/derived.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/suite/yaml.h"
+#include "harness/system/env.h"
+
+/* The suite goes with the study, which should not name its author's home. */
+static const char *below_home(const char *path)
+{
+    const char *home = getenv("HOME");
+    return home && home[0] && home[1] && path_within(path, home) ? path + strlen(home) : NULL;
+}
+
+static char *shell_word(const char *word)
+{
+    const char *rest = below_home(word);
+    if (*word == '~') {
+        AUTO_FREE char *after = word[1] ? text_shell_word(word + 1) : NULL;
+        return xasprintf("'~'%s", after ? after : "");
+    }
+    AUTO_FREE char *quoted = rest && !*rest ? xstrdup("") : text_shell_word(rest ? rest : word);
+    return xasprintf("%s%s", rest ? "\"$HOME\"" : "", quoted);
+}
+
+char *derived_command(const struct strlist *words)
+{
+    AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
+    if (words->count == 1 && !program)
+        return text_chomp(xstrdup(words->items[0]));
+    struct strbuf out = {0};
+    bool assigning = true;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+        assigning &= strchr(word, '=') && env_name_is_valid(name);
+        AUTO_FREE char *quoted = shell_word(word);
+        strbuf_printf(&out, "%s%s%s", i ? " " : "", assigning && !i ? "env " : "", quoted);
+    }
+    return strbuf_take(&out);
+}
+
+char *derived_run_line(const char *command)
+{
+    struct strbuf out = {0};
+    yaml_write_key(&out, "        run:", command);
+    return strbuf_take(&out);
+}
+
+static void add_package(struct strbuf *out, const struct share *share, enum packaging packaging,
+                        bool pinned)
+{
+    bool is_rpm = packaging == PACKAGING_RPM;
+    AUTO_FREE char *exact = xasprintf("%s%c%s", share->name, is_rpm ? '-' : '=', share->version);
+    yaml_write_key(out,
+                   is_rpm ? "  - name:" : "  - package:", pinned && !is_rpm ? exact : share->name);
+    if (!is_rpm)
+        return;
+    yaml_write_key(out, "    source:\n      - srpm:", exact);
+    yaml_write_key(out, "      - srpm:", share->name);
+    strbuf_puts(out, "    packaging: rpm\n    installed: true\n");
+}
+
+static void add_list(struct strbuf *out, const char *key, const struct strlist *names)
+{
+    AUTO_FREE char *joined = strlist_join(names, " ");
+    if (names->count)
+        yaml_write_key(out, key, joined);
+}
+
+/* Libraries change their packages' names from one release to the next, and come with the programs.
+ */
+static struct strlist find_needs(const struct survey *survey, const struct owners *owners)
+{
+    struct strlist needs = {0};
+    for (size_t i = 0; i < owners->count; i++)
+        if (owners->items[i].binary &&
+            !text_fits("@(lib|ld)*.so*", path_base(survey->tally.paths.items[i])))
+            strlist_add_unique(&needs, owners->items[i].binary);
+    strlist_sort(&needs);
+    return needs;
+}
+
+static void add_workload(struct strbuf *out, const struct survey *survey)
+{
+    AUTO_FREE char *run = derived_run_line(survey->command);
+    strbuf_printf(out, "    workloads:\n      - name: command\n%s", run);
+    const char *rest = survey->input ? below_home(survey->input) : NULL;
+    AUTO_FREE char *input = rest ? xasprintf("$HOME%s", rest) : xstrdup(survey->input);
+    if (input)
+        yaml_write_key(out, "        stdin:", input);
+    const char *heading = "        env:\n";
+    for (char **variable = environ; *variable; variable++) {
+        if (!text_fits("@(LANG|LC_+([A-Z]))=?*", *variable))
+            continue;
+        AUTO_FREE char *lead =
+            xasprintf("%s          %.*s:", heading, (int)strcspn(*variable, "="), *variable);
+        yaml_write_key(out, lead, strchr(*variable, '=') + 1);
+        heading = "";
+    }
+    if (survey->timeout_s != DEFAULT_TIMEOUT_S)
+        strbuf_printf(out, "        timeout: %g\n", survey->timeout_s);
+    if (survey->status)
+        strbuf_printf(out, "        status: %u\n", (unsigned)survey->status);
+    if (survey->output_varies)
+        strbuf_puts(out, "        check_output: false\n");
+}
+
+void derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
+                   const struct owners *owners, bool other_release)
+{
+    AUTO(strlist) libraries = {0};
+    AUTO(strlist) needs = find_needs(survey, owners);
+    for (size_t i = 1; i < choice->count; i++)
+        if (choice->shares[i].fate == FATE_REBUILT)
+            strlist_add(&libraries, choice->shares[i].name);
+    strlist_sort(&libraries);
+    strbuf_puts(out, "# Derived by 'fpab measure'. 'fpab run' takes it too.\ntargets:\n");
+    add_package(out, &choice->shares[0], owners->packaging, !other_release);
+    add_list(out, "    uses:", &libraries);
+    add_list(out, "    needs:", &needs);
+    const char *rest = below_home(survey->workdir);
+    AUTO_FREE char *workdir = rest ? xasprintf("~%s", rest) : xstrdup(survey->workdir);
+    yaml_write_key(out, "    workdir:", workdir);
+    add_workload(out, survey);
+    for (size_t i = 1; i < choice->count; i++)
+        if (choice->shares[i].fate == FATE_REBUILT)
+            add_package(out, &choice->shares[i], owners->packaging, !other_release);
+}

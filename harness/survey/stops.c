@@ -1,0 +1,74 @@
+#include "harness/survey/stops.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/process.h"
+
+enum { MAX_LOOKS = 100, PAUSE_US = 50 };
+
+/* "running"; or the number of its system call, -1 outside any, and last its address. */
+static char *read_place(const char *task)
+{
+    AUTO_FREE char *path = path_join(task, "syscall");
+    return file_peek(path);
+}
+
+static void note_place(struct tally *tally, const struct code_maps *maps, const char *task)
+{
+    AUTO_FREE char *place = read_place(task);
+    for (int looks = 0; text_equal(place, "running") && looks < MAX_LOOKS; looks++) {
+        usleep(PAUSE_US);
+        string_replace(&place, read_place(task));
+    }
+    if (!place || !strchr(place, ' '))
+        return;
+    uint64_t address = strtoull(strrchr(place, ' '), NULL, 16);
+    tally->ticks++;
+    if (!text_starts_with(place, "-1 ") || !address)
+        return;
+    const char *path = "[generated code]";
+    for (size_t i = 0; i < maps->count; i++)
+        if (address >= maps->items[i].start && address < maps->items[i].end)
+            path = maps->items[i].path;
+    tally_add(tally, path, 1);
+}
+
+static void sample_process(struct tally *tally, pid_t pid)
+{
+    AUTO_FREE char *dir = xasprintf("/proc/%d/task", pid);
+    AUTO(strlist) tasks = {0};
+    AUTO(strlist) running = {0};
+    dir_find(&tasks, dir, "*");
+    for (size_t i = 0; i < tasks.count; i++) {
+        AUTO_FREE char *place = read_place(tasks.items[i]);
+        if (text_equal(place, "running"))
+            strlist_add(&running, tasks.items[i]);
+    }
+    if (!running.count || kill(pid, SIGSTOP) != 0)
+        return;
+    AUTO(code_maps) maps = process_code_maps(pid);
+    for (size_t i = 0; i < maps.count; i++)
+        tally_add(tally, maps.items[i].path, 0);
+    for (size_t i = 0; i < running.count; i++)
+        note_place(tally, &maps, running.items[i]);
+    kill(pid, SIGCONT);
+}
+
+void stops_sample(struct tally *tally, pid_t root)
+{
+    AUTO(pids) tree = {0};
+    AUTO_FREE char *self = process_own_program();
+    *ARRAY_PUSH(tree.items, tree.count) = root;
+    process_descendants(&tree, root);
+    for (size_t i = 0; i < tree.count; i++) {
+        /* Until its exec, the first is a copy of fpab. */
+        AUTO_FREE char *program = process_program(tree.items[i]);
+        if (program && !text_equal(program, self))
+            sample_process(tally, tree.items[i]);
+    }
+}

@@ -1,0 +1,165 @@
+#include "harness/survey/survey.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/host/cpus.h"
+#include "harness/profile/sampler.h"
+#include "harness/profile/spaces.h"
+#include "harness/suite/workdir.h"
+#include "harness/survey/stops.h"
+#include "harness/system/clock.h"
+#include "harness/system/env.h"
+
+enum { FREQUENCY = 1999 };
+
+/* The last run starts this long after the first, so that output with the time of day differs. */
+static const double min_span_s = 1.05;
+
+struct sampled_run {
+    struct survey *survey;
+    const struct observer *observer;
+    double started_s;
+    struct launch launch;
+    cpu_set_t cpus;
+    struct sampling sampling;
+    size_t ring_bytes;
+    bool by_stops;
+    char *first_output; /* its hash */
+    /* Of the run under way: */
+    pid_t pid;
+    struct sampler sampler;
+    struct spaces spaces;
+};
+
+static void sampled_run_release(struct sampled_run *run)
+{
+    launch_release(&run->launch);
+    free(run->first_output);
+}
+
+static void handle(void *context, const struct perf_record *record)
+{
+    struct sampled_run *run = context;
+    struct tally *tally = &run->survey->tally;
+    if (record->kind != RECORD_SAMPLE) {
+        spaces_follow(&run->spaces, record);
+        return;
+    }
+    struct site site = process_locate(spaces_process(&run->spaces, record->pid), record->ip);
+    tally_add(tally, site.object ? site.object->path : "[generated code]", 1);
+}
+
+static void attach(void *context, size_t launch, pid_t pid)
+{
+    (void)launch;
+    struct sampled_run *run = context;
+    struct error refusal;
+    run->pid = pid;
+    run->by_stops = run->by_stops || !sampler_open(&run->sampler, &run->sampling, run->ring_bytes,
+                                                   pid, &run->cpus, &refusal);
+    if (run->by_stops)
+        sampler_release(&run->sampler);
+}
+
+static void drain(void *context, int socket)
+{
+    struct sampled_run *run = context;
+    observer_progress(run->observer, "running the command", clock_seconds() - run->started_s, 0);
+    if (!run->by_stops) {
+        samplers_wait(&(const struct sampler *){&run->sampler}, 1, socket);
+        sampler_drain(&run->sampler, handle, run);
+    } else if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 1) == 0 && run->pid) {
+        stops_sample(&run->survey->tally, run->pid);
+    }
+}
+
+static bool run_once(struct sampled_run *run, struct runner *runner, struct reply *reply,
+                     struct error *err)
+{
+    struct survey *survey = run->survey;
+    AUTO_FREE char *cpus = cpus_format(&run->cpus);
+    struct job job = {
+        .launches = &run->launch, .count = 1, .cpus = cpus, .timeout_s = survey->timeout_s};
+    run->launch.status = survey->status;
+    run->pid = 0;
+    bool ok = runner_run(runner, &job, &(struct job_hooks){attach, drain, run}, reply, err);
+    sampler_drain(&run->sampler, handle, run);
+    for (size_t i = 0; i < run->spaces.object_count; i++)
+        tally_add(&survey->tally, run->spaces.objects[i]->path, 0);
+    sampler_release(&run->sampler);
+    spaces_release(&run->spaces);
+    return ok;
+}
+
+static bool explain_failure(const struct outcome *outcome, struct error *err)
+{
+    AUTO_FREE char *how = sentence_of(outcome->failure);
+    return error_set(err, "the command %s%s", how,
+                     note_is(outcome->failure, CODE_BAD_EXIT)
+                         ? "\nIt must work as it is. It can write only in this folder, your home, "
+                           "/tmp and the folders that it names."
+                         : "");
+}
+
+/* grep and diff tell their answer by a status of 1, and complain when something is wrong. */
+static bool add_run(struct sampled_run *run, struct runner *runner, struct error *err)
+{
+    struct survey *survey = run->survey;
+    AUTO(reply) reply = {0};
+    if (!run_once(run, runner, &reply, err))
+        return false;
+    const struct outcome *outcome = reply.outcomes;
+    if (outcome->quiet_status == 1 && !survey->runs && !survey->status) {
+        survey->status = 1;
+        tally_release(&survey->tally);
+        survey->tally = (struct tally){0};
+        return add_run(run, runner, err);
+    }
+    if (outcome->failure)
+        return explain_failure(outcome, err);
+    double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+    survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
+    survey->tally.ticks += run->by_stops ? 0 : cpu_s * (double)run->sampling.frequency;
+    if (!run->first_output)
+        run->first_output = xstrdup(outcome->output_sha256);
+    survey->output_varies |= !text_equal(run->first_output, outcome->output_sha256);
+    return true;
+}
+
+bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,
+                 struct error *err)
+{
+    cpu_set_t allowed = cpus_candidates(NULL);
+    AUTO(sampled_run)
+    run = {survey, observer, clock_seconds(), .cpus = cpus_take(&allowed, 1),
+           .sampling.frequency = FREQUENCY};
+    struct error refusal;
+    run.by_stops = !sampler_plan(&run.sampling, &run.ring_bytes, &run.cpus, 1, &refusal);
+    run.launch = (struct launch){
+        .dir = xstrdup(survey->workdir), .input = xstrdup(survey->input), .view.protects = true};
+    env_inherit(&run.launch.env);
+    workdir_find_places(&run.launch.view.scratch, survey->workdir, survey->command);
+    launch_set_command(&run.launch, survey->command);
+    for (bool last = false; !last;) {
+        last = survey->runs && clock_seconds() - run.started_s > min_span_s;
+        if (!add_run(&run, runner, err))
+            return false;
+    }
+    survey->tally.ticks = fmax(survey->tally.ticks, numbers_sum(&survey->tally.samples));
+    return true;
+}
+
+void survey_release(struct survey *survey)
+{
+    free(survey->command);
+    free(survey->workdir);
+    free(survey->input);
+    tally_release(&survey->tally);
+}
