@@ -29,7 +29,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
-SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard docs/examples/*.sh tests/*.sh tests/*/*.sh)
+SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard suites/*/*.sh docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-sanitized test-undefined programs unit-tests

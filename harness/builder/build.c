@@ -246,38 +246,57 @@ static void make_env(struct strlist *env, const struct build *build, const struc
     env_apply(env, &recipe->variant->env);
 }
 
+/* Debian's own rules read nothing but their source and the system, and a root is in the key. */
+static bool needs_no_trace(const struct recipe *recipe)
+{
+    const struct target *target = recipe->target;
+    return target->root && !target->build && !target->env.count && !recipe->variant->env.count &&
+           text_equal(recipe->source->record.kind, source_kind_names[SOURCE_DEBIAN]);
+}
+
+static bool add_tracer(struct strlist *argv, const struct build *build, const struct recipe *recipe,
+                       const char *result, struct error *err)
+{
+    const struct view *view = &recipe->systems->building;
+    if (!view_own_command(argv, view))
+        return error_errno(err, "cannot find fpab's own program");
+    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, build->dir, build->kept);
+    if (view->root) {
+        strlist_add(argv, VIEW_HOST);
+        strlist_add_all(argv, view_system_folders);
+    }
+    for (size_t i = 0; i < recipe->use_count; i++)
+        strlist_add(argv, recipe->uses[i]->dir);
+    strlist_add(argv, "--");
+    return true;
+}
+
 static bool run_script(struct build *build, const struct recipe *recipe, const struct strlist *env,
                        struct error *err)
 {
     const struct target *target = recipe->target;
-    const struct view *view = &recipe->systems->building;
     AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
     AUTO_FREE char *packaging = packaging_script(target);
     AUTO_FREE char *commands = xasprintf("%s%s%s", packaging_settings(target), packaging,
                                          target->build ? target->build : "");
+    bool traced = !needs_no_trace(recipe);
     AUTO(strlist) argv = {0};
-    if (!view_own_command(&argv, view))
-        return error_errno(err, "cannot find fpab's own program");
+    if (traced && !add_tracer(&argv, build, recipe, result, err))
+        return false;
+    STRLIST_ADD(&argv, "/bin/sh", "-e", "-c", commands);
     AUTO_FREE char *program = xstrdup(argv.items[0]);
     string_replace(&argv.items[0], xstrdup("sh"));
-    STRLIST_ADD(&argv, BUILD_TRACE_COMMAND, result, build->dir, build->kept);
-    /* A root's files are in the key already. */
-    if (view->root) {
-        strlist_add(&argv, VIEW_HOST);
-        strlist_add_all(&argv, view_system_folders);
-    }
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(&argv, recipe->uses[i]->dir);
-    STRLIST_ADD(&argv, "--", "/bin/sh", "-e", "-c", commands);
-    if (!command_run(&(struct command){(const char *const *)argv.items, program, .dir = build->tree,
-                                       .env = env, .log = build->log, .view = view},
+    if (!command_run(&(struct command){(const char *const *)argv.items, program, build->tree, env,
+                                       build->log, .view = &recipe->systems->building},
                      err)) {
         failure_name_cause(build->log, err);
         shim_explain_failure(build->kept, err);
         return false;
     }
+    build->trace.complete |= !traced;
     /* An earlier stage read the same, and the training adds to this. */
-    return build->trace.inputs.count || record_load(&build_trace_type, &build->trace, result, err);
+    return !traced || build->trace.inputs.count ||
+           record_load(&build_trace_type, &build->trace, result, err);
 }
 
 /* Runs the build script in a fresh copy of the source. @env is the one without the shim. */

@@ -33,6 +33,7 @@ struct queue {
     size_t finished;
     unsigned jobs_each;
     double started_s, shown_s;
+    double configured_s; /* when the first file was compiled */
 };
 
 static void queue_release(struct queue *queue)
@@ -134,10 +135,14 @@ static void show_progress(void *context)
         done += own ? (double)own / fmax(task->sources, 1.1 * (double)own) : 0;
         files += own;
     }
-    AUTO_FREE char *step = xasprintf("building: %zu of %zu done, and %" PRIu64 " files of the next",
-                                     queue->finished, queue->count, files);
+    if (!(done > 0))
+        queue->configured_s = now_s;
+    AUTO_FREE char *compiled =
+        files ? xasprintf(", %" PRIu64 " files into the next", files) : xstrdup("");
+    AUTO_FREE char *step =
+        xasprintf("building: %zu of %zu done%s", queue->finished, queue->count, compiled);
     observer_progress(queue->builder->observer, step, now_s - queue->started_s,
-                      done / (double)queue->count);
+                      now_s - queue->configured_s, done / (double)queue->count);
 }
 
 static bool work(void *context, size_t job, struct error *err)
@@ -195,7 +200,7 @@ static bool queue_run(struct queue *queue, struct error *err)
         return false;
     size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
     queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
-    queue->started_s = clock_seconds();
+    queue->started_s = queue->configured_s = clock_seconds();
     return pool_run(
         &(struct pool){queue->count, &claim.cpus, start, work, finish, queue, show_progress}, err);
 }

@@ -82,7 +82,8 @@ static void show_progress(void *context)
         if (count && !making->script->is_base)
             packages += strtod(count + strlen(" upgraded, "), NULL);
     }
-    observer_progress(making->observer, making->script->step, clock_seconds() - making->started_s,
+    double elapsed_s = clock_seconds() - making->started_s;
+    observer_progress(making->observer, making->script->step, elapsed_s, elapsed_s,
                       packages > 0 ? done / (LINES_EACH * packages) : 0);
 }
 

@@ -65,7 +65,7 @@ static bool derive(struct strbuf *suite, struct survey *survey, struct platform 
         !choice_make(&choice, survey, &owners, &options->rebuild, err))
         return false;
     choice_render(&table, &choice, survey, terminal_width());
-    observer_note(&progress->observer, "%s", table.data);
+    observer_note(&progress->observer, "%s", text_chomp(table.data));
     bool other_release =
         options->root && !text_equal(options->root, ROOT_NONE) && !root_is_native(options->root);
     derived_write(suite, &choice, survey, &owners, other_release);

@@ -166,10 +166,16 @@ static bool fetch_from(struct fetch *fetch, const char *repositories, struct err
     const char *location = fetch->source->location, *pin = strchr(location, '=');
     AUTO_FREE char *name = xstrndup(location, strcspn(location, "="));
     AUTO(strlist) versions = {0};
-    if (pin)
-        strlist_add(&versions, pin + 1);
-    else
+    AUTO_FREE char *kept = path_join(apt.dir, location);
+    if (!pin || !path_is_dir(kept))
         list_versions(&versions, &apt, name);
+    if (pin && versions.count && !strlist_has(&versions, pin + 1))
+        return error_set(err, "the repositories do not list that version (their newest is %s)",
+                         versions.items[0]);
+    if (pin) {
+        strlist_release(&versions);
+        strlist_add(&versions, pin + 1);
+    }
     put_first(&versions, fetch->source->preferred);
     if (stale.text[0])
         error_format(err, "cannot fetch the lists of source packages: %s", stale.text);

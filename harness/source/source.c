@@ -88,8 +88,10 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                               cache,  observer,    .result = fetched};
         if (fetchers[source->kind](&fetch, err)) {
             if (i)
-                observer_note(observer, "%s: using its '%s' source, as there is %s", target->name,
-                              fetched->record.kind, failures.data);
+                observer_note(
+                    observer, "%s: using its '%s' source%s%s, as there is %s", target->name,
+                    fetched->record.kind, fetched->record.version ? " " : "",
+                    fetched->record.version ? fetched->record.version : "", failures.data);
             return true;
         }
         strbuf_printf(&failures, "%sno source from %s %s: %s", i ? "\n  and " : "",

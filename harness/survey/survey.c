@@ -71,7 +71,7 @@ static void attach(void *context, size_t launch, pid_t pid)
 static void drain(void *context, int socket)
 {
     struct sampled_run *run = context;
-    observer_progress(run->observer, "running the command", clock_seconds() - run->started_s, 0);
+    observer_progress(run->observer, "running the command", clock_seconds() - run->started_s, 0, 0);
     if (!run->by_stops) {
         samplers_wait(&(const struct sampler *){&run->sampler}, 1, socket);
         sampler_drain(&run->sampler, handle, run);

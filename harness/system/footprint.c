@@ -27,7 +27,7 @@ char *footprint_real_place(const char *path)
     AUTO_FREE char *real = NULL;
     while (!(real = realpath(known, NULL)) && !text_equal(known, "/") && !text_equal(known, "."))
         string_replace(&known, path_dir(known));
-    const char *missing = path_below(path, known);
+    const char *missing = text_equal(known, "/") && path[1] ? path + 1 : path_below(path, known);
     return !real ? NULL : missing ? path_join(real, missing) : xstrdup(real);
 }
 

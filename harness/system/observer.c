@@ -39,10 +39,10 @@ void observer_status(const struct observer *observer, const char *format, ...)
 }
 
 void observer_progress(const struct observer *observer, const char *step, double elapsed_s,
-                       double share)
+                       double working_s, double share)
 {
     share = fmin(share, 0.95);
-    double left_s = elapsed_s * (1 - share) / share;
+    double left_s = working_s * (1 - share) / share;
     AUTO_FREE char *estimate = share < 0.02 ? xstrdup("")
                                : left_s > 90
                                    ? xasprintf(", roughly %.0f min left", left_s / 60)

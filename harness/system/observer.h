@@ -17,6 +17,7 @@ struct observer {
 void observer_note(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
 void observer_wait(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
 void observer_status(const struct observer *observer, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The status of a step that has taken @elapsed_s for about this @share of its work. */
+/* The status of a step that has taken @elapsed_s, and has done about this @share of its work in the
+ * last @working_s of that. */
 void observer_progress(const struct observer *observer, const char *step, double elapsed_s,
-                       double share);
+                       double working_s, double share);
