@@ -106,10 +106,12 @@ static bool apply_tools(struct plan *plan, const struct measuring *options, stru
     if (options->root)
         string_replace(&plan->root, xstrdup(options->root));
     AUTO_FREE char *here = getcwd(NULL, 0);
-    if (options->compiler)
-        string_replace(&plan->compiler, here && strchr(options->compiler, '/')
-                                            ? path_join(here, options->compiler)
-                                            : xstrdup(options->compiler));
+    if (!options->compiler)
+        return true;
+    AUTO_FREE char *path = here && strchr(options->compiler, '/')
+                               ? path_join(here, options->compiler)
+                               : xstrdup(options->compiler);
+    string_replace(&plan->compiler, redact_home(path));
     return true;
 }
 

@@ -90,14 +90,20 @@ static void check_counters(struct machine *machine)
 
 static void check_tools(struct machine *machine)
 {
-    static const char *const tools[][2] = {
-        {"cc", "gcc"},  {"c++", "g++"},   {"ld", "binutils"}, {"make", "make"},
-        {"tar", "tar"}, {"curl", "curl"}, {"git", "git"},     {"dpkg-source", "dpkg-dev"}};
+    static const char *const tools[][2] = {{"cc", "gcc"},
+                                           {"c++", "g++"},
+                                           {"ld", "binutils"},
+                                           {"make", "make"},
+                                           {"tar", "tar"},
+                                           {"curl", "curl"},
+                                           {"git", "git"},
+                                           {"dpkg-source", "dpkg-dev"},
+                                           {"mmdebstrap", "mmdebstrap"}};
     AUTO_FREE char *apt = env_find_program(NULL, NULL, "apt-get");
     AUTO(strlist) missing = {0};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         AUTO_FREE char *found = env_find_program(NULL, NULL, tools[i][0]);
-        if (!found && (apt || !text_starts_with(tools[i][0], "dpkg")))
+        if (!found && (apt || !text_fits("@(dpkg*|mmdebstrap)", tools[i][0])))
             strlist_add(&missing, tools[i][1]);
     }
     AUTO_FREE char *names = strlist_join(&missing, " ");

@@ -10,6 +10,7 @@
 #include "harness/suite/pack.h"
 #include "harness/suite/shipped.h"
 #include "harness/suite/unpack.h"
+#include "harness/system/redact.h"
 
 enum { MAX_RECIPE_MIB = 64 };
 
@@ -122,11 +123,10 @@ static const char *local_key(const json *source)
 /* A study never holds a source, or prebuilt files. What was local is looked for in the @folders. */
 static char *find_local(const char *location, const struct strlist *folders)
 {
-    const char *home = getenv("HOME"), *below_home = text_after(location, "~/");
+    AUTO_FREE char *whole = redact_restore_home(location);
     char *real = NULL;
     for (size_t i = 0; !real && i < folders->count; i++) {
-        AUTO_FREE char *path = below_home && home ? path_join(home, below_home)
-                                                  : path_join(folders->items[i], location);
+        AUTO_FREE char *path = path_join(folders->items[i], whole);
         real = realpath(path, NULL);
     }
     return real;

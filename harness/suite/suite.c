@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
+#include "harness/system/redact.h"
 
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};
@@ -177,7 +178,7 @@ static void target_follow(struct target *target, const struct plan *plan)
     if (plan->root)
         target_set_root(target, plan->root);
     if (plan->compiler) {
-        string_replace(&target->compiler, xstrdup(plan->compiler));
+        string_replace(&target->compiler, redact_restore_home(plan->compiler));
         string_replace(&target->cxx, NULL);
     }
 }

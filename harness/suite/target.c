@@ -7,6 +7,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/suite/workload.h"
+#include "harness/system/redact.h"
 
 static bool read_location(void *into, const struct value *value, struct error *err)
 {
@@ -123,9 +124,8 @@ static bool read_workdir(void *into, const struct value *value, struct error *er
     AUTO_FREE char *named = NULL;
     if (!value_text(&named, value, err))
         return false;
-    const char *home = getenv("HOME");
-    AUTO_FREE char *path = home && path_within(named, "~") ? xasprintf("%s%s", home, named + 1)
-                                                           : path_join(target->dir, named);
+    AUTO_FREE char *whole = redact_restore_home(named);
+    AUTO_FREE char *path = path_join(target->dir, whole);
     string_replace(&target->workdir, path_is_dir(path) ? realpath(path, NULL) : NULL);
     return target->workdir || value_error(value, err,
                                           "there is no folder %s (make it, with the files that the "

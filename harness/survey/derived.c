@@ -8,23 +8,17 @@
 #include "analysis/base/text.h"
 #include "harness/suite/yaml.h"
 #include "harness/system/env.h"
+#include "harness/system/redact.h"
 
-/* The suite goes with the study, which should not name its author's home. */
-static const char *below_home(const char *path)
-{
-    const char *home = getenv("HOME");
-    return home && home[0] && home[1] && path_within(path, home) ? path + strlen(home) : NULL;
-}
-
+/* The suite goes with the study, which should not name its author's home. A tilde that the user's
+ * shell has left is meant as one. */
 static char *shell_word(const char *word)
 {
-    const char *rest = below_home(word);
-    if (*word == '~') {
-        AUTO_FREE char *after = word[1] ? text_shell_word(word + 1) : NULL;
-        return xasprintf("'~'%s", after ? after : "");
-    }
-    AUTO_FREE char *quoted = rest && !*rest ? xstrdup("") : text_shell_word(rest ? rest : word);
-    return xasprintf("%s%s", rest ? "\"$HOME\"" : "", quoted);
+    AUTO_FREE char *public = redact_home(word);
+    if (*public != '~')
+        return text_shell_word(word);
+    AUTO_FREE char *rest = public[1] ? text_shell_word(public + 1) : xstrdup("");
+    return xasprintf("%s%s", *word == '~' ? "'~'" : "\"$HOME\"", rest);
 }
 
 char *derived_command(const struct strlist *words)
@@ -33,13 +27,11 @@ char *derived_command(const struct strlist *words)
     if (words->count == 1 && !program)
         return text_chomp(xstrdup(words->items[0]));
     struct strbuf out = {0};
-    bool assigning = true;
+    if (!program && strchr(words->items[0], '='))
+        strbuf_puts(&out, "env ");
     for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
-        AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-        assigning &= strchr(word, '=') && env_name_is_valid(name);
-        AUTO_FREE char *quoted = shell_word(word);
-        strbuf_printf(&out, "%s%s%s", i ? " " : "", assigning && !i ? "env " : "", quoted);
+        AUTO_FREE char *quoted = shell_word(words->items[i]);
+        strbuf_printf(&out, "%s%s", i ? " " : "", quoted);
     }
     return strbuf_take(&out);
 }
@@ -89,8 +81,9 @@ static void add_workload(struct strbuf *out, const struct survey *survey)
 {
     AUTO_FREE char *run = derived_run_line(survey->command);
     strbuf_printf(out, "    workloads:\n      - name: command\n%s", run);
-    const char *rest = survey->input ? below_home(survey->input) : NULL;
-    AUTO_FREE char *input = rest ? xasprintf("$HOME%s", rest) : xstrdup(survey->input);
+    AUTO_FREE char *input = survey->input ? redact_home(survey->input) : NULL;
+    if (input && *input == '~')
+        string_replace(&input, xasprintf("$HOME%s", input + 1));
     if (input)
         yaml_write_key(out, "        stdin:", input);
     const char *heading = "        env:\n";
@@ -123,8 +116,7 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     add_package(out, &choice->shares[0], owners->packaging, !other_release);
     add_list(out, "    uses:", &libraries);
     add_list(out, "    needs:", &needs);
-    const char *rest = below_home(survey->workdir);
-    AUTO_FREE char *workdir = rest ? xasprintf("~%s", rest) : xstrdup(survey->workdir);
+    AUTO_FREE char *workdir = redact_home(survey->workdir);
     yaml_write_key(out, "    workdir:", workdir);
     add_workload(out, survey);
     for (size_t i = 1; i < choice->count; i++)

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "analysis/base/strbuf.h"
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 
 static bool is_in_word(char byte)
@@ -66,4 +66,18 @@ bool redact_is_secret(const char *name)
         if (strcasestr(name, words[i]))
             return true;
     return false;
+}
+
+char *redact_home(const char *path)
+{
+    const char *home = getenv("HOME");
+    return home && home[0] && home[1] && path_within(path, home)
+               ? xasprintf("~%s", path + strlen(home))
+               : xstrdup(path);
+}
+
+char *redact_restore_home(const char *path)
+{
+    const char *home = getenv("HOME");
+    return home && path_within(path, "~") ? xasprintf("%s%s", home, path + 1) : xstrdup(path);
 }

@@ -10,3 +10,6 @@ char *redact_person(const char *text);
 char *redact_password(const char *text);
 /* Whether a variable's @name says that its value is a secret. */
 bool redact_is_secret(const char *name);
+/* @path with "~" for this user's home, and back again. */
+char *redact_home(const char *path);
+char *redact_restore_home(const char *path);

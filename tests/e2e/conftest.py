@@ -48,6 +48,11 @@ def need(*programs):
             pytest.skip(f"{program} is not installed")
 
 
+def need_namespaces():
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], stderr=subprocess.DEVNULL).returncode:
+        pytest.skip("user namespaces are forbidden here")
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + 120
     while not condition():
@@ -156,6 +161,32 @@ class Sandbox:
         """A prefix under which the system call fails, as under a container's filter."""
         self.sh(f"cc -o refuse-{call} -DCALL=SYS_{call} {FIXTURES}/refuse.c")
         return [self.path / f"refuse-{call}"]
+
+    def debianise(self, source="pkg", version="1", depends="make", program="usr/bin/shipped"):
+        """Gives the package Debian's packaging, with one binary package of the same name."""
+        need("dpkg-buildpackage", "fakeroot")
+        self.write("package/debian/changelog", f"{source} ({version}) unstable; urgency=low\n\n  * Test.\n\n"
+                                               " -- Test <test@example.org>  Thu, 01 Jan 2026 00:00:00 +0000\n")
+        self.write("package/debian/control", f"Source: {source}\nMaintainer: Test <test@example.org>\nBuild-Depends: {depends}\n\n"
+                                             f"Package: {source}\nArchitecture: any\nDescription: test\n")
+        self.write("package/debian/rules", f"""#!/usr/bin/make -f
+clean:
+build-arch:
+\t$(MAKE) OWN="$$(dpkg-buildflags --get CFLAGS)"
+binary-arch:
+\tinstall -D -s prog debian/tmp/{program}
+\tmkdir -p debian/tmp/DEBIAN
+\tdpkg-gencontrol
+\tdpkg-deb --build debian/tmp ..
+""").chmod(0o755)
+
+    def use_repository(self, address, more=""):
+        """Makes that the system's only one, without deb-src lines."""
+        self.write("etc/sources.list", f"deb {address} ./\n")
+        self.env["APT_CONFIG"] = str(self.write("etc/apt.conf", f"""
+            Dir::Etc::SourceList "{self.path}/etc/sources.list"; Dir::Etc::SourceParts "/dev/null";
+            Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";
+            Acquire::http::Proxy::127.0.0.1 "DIRECT"; {more}"""))
 
     def survivors(self):
         """The processes that were started inside this sandbox."""

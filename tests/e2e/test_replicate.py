@@ -167,11 +167,13 @@ def test_a_recipe_holds_no_secret_and_no_more_files_than_it_names(fake):
     assert (target["x-files"], target["x-files-left-out"]) == ([], "$SUITE")
 
 
-@pytest.mark.parametrize("name", ["distro", "heavy", "glibc", "postgresql", "every-key"])
+@pytest.mark.parametrize("name", ["distro", "heavy", "glibc", "postgresql", "rocksdb", "every-key"])
 def test_a_recipe_comes_back_as_it_went(fake, name):
     """The fake runner reports no results of a workload's own, so some fail. Their recipes are stored all the same."""
     fake.write("every-key.yaml", json.dumps({"flags": "-DA='b c' -include x.h", "targets": [
         {"name": "lib", "source": {"debian": "lib=1", "patches": True}, "packaging": "debian"},
+        {"package": "tool=2", "root": "sid", "workdir": ".", "workloads": [{"name": "w", "run": "c", "status": 1}]},
+        {"name": "spec", "source": {"srpm": "p"}, "packaging": "rpm", "workloads": [{"name": "w", "run": "c"}]},
         {"name": "pkg é", "source": [{"archive": "https://host/a.tar", "sha256": "a" * 64}, {"git": "https://host/g", "ref": "v1"}, {"srpm": "p"}],
          "build": "a\n\tb \"c\" \\d", "uses": "lib", "needs": {"apt": "x y", "dnf": "z"}, "flag_set": "ubuntu", "compiler": "gcc", "cxx": "g++",
          "keep_own_flags": "a/*.c b.c", "env": {"E": ""}, "train": {"server": "s", "ready": "r", "run": "t"},

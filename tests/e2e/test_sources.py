@@ -20,7 +20,8 @@ Patch0: mark.patch
 %description
 x
 %prep
-%autosetup -p1 -n package
+%autosetup -p1 -S git -n package
+rm patched; touch patched
 """
 PATCH = "--- /dev/null\n+++ b/patched\n@@ -0,0 +1 @@\n+yes\n"
 CONTROL = """Source: pkg
@@ -107,7 +108,8 @@ def test_git_follows_a_branch_and_keeps_a_tag(box):
 
 @pytest.mark.parametrize("patches", [False, True])
 def test_a_source_rpm(box, patches):
-    need("rpmbuild")
+    """Its patches go through git, and a later step relies on them, as in Fedora."""
+    need("rpmbuild", "git")
     pack(box, "pkg-1.0.tar.gz")
     box.write("pkg.spec", SPEC)
     box.write("mark.patch", PATCH)
@@ -135,13 +137,7 @@ def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, 
     for version in ("1.0-2", "1.0-10", "1.0-11"):
         publish_debian(box, version)
     box.sh("dpkg-scansources . >Sources 2>/dev/null; rm pkg_1.0-11.dsc")
-    # A system whose only repository is ours, without deb-src lines, and with a hook.
-    box.write("etc/sources.list", f"deb http://{server[0]}/ ./\n")
-    box.env["APT_CONFIG"] = str(box.write("etc/apt.conf", f"""
-        Dir::Etc::SourceList "{box.path}/etc/sources.list"; Dir::Etc::SourceParts "/dev/null";
-        Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";
-        Acquire::http::Proxy::127.0.0.1 "DIRECT";
-        APT::Update::Post-Invoke {{"touch {box.path}/hook-ran";}};"""))
+    box.use_repository(f"http://{server[0]}/", f'APT::Update::Post-Invoke {{"touch {box.path}/hook-ran";}};')
     box.suite({"source": {"debian": "pkg", "patches": patches},
                "build": f"test {'' if patches else '!'} -e patched; make -s"},
               {"name": "typo", "source": {"debian": "pgk"}})

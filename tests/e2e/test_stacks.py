@@ -91,21 +91,7 @@ def test_a_mistake_in_a_stack(box, items, message):
 
 
 def debianise(box, depends="make"):
-    need("dpkg-buildpackage", "fakeroot")
-    box.write("package/debian/changelog", "pkg (1) unstable; urgency=low\n\n  * Test.\n\n"
-                                          " -- Test <test@example.org>  Thu, 01 Jan 2026 00:00:00 +0000\n")
-    box.write("package/debian/control", f"Source: pkg\nMaintainer: Test <test@example.org>\nBuild-Depends: {depends}\n\n"
-                                        "Package: pkg\nArchitecture: any\nDescription: test\n")
-    box.write("package/debian/rules", """#!/usr/bin/make -f
-clean:
-build-arch:
-\t$(MAKE) OWN="$$(dpkg-buildflags --get CFLAGS)"
-binary-arch:
-\tinstall -D -s prog debian/tmp/usr/bin/shipped
-\tmkdir -p debian/tmp/DEBIAN
-\tdpkg-gencontrol
-\tdpkg-deb --build debian/tmp ..
-""").chmod(0o755)
+    box.debianise(depends=depends)
     targets(box, {"name": "pkg", "source": {"path": "package"}, "packaging": "debian",
                   "workloads": [{"name": "main", "run": "shipped"}]})
 

@@ -50,7 +50,7 @@ static bool find_change(struct builder *builder, size_t target, const struct tar
                         const char **change, struct error *err)
 {
     (void)err;
-    AUTO_FREE char *key = hash_of_text(builder->suite->targets[target].build);
+    AUTO_FREE char *key = hash_of_text(text_or_unknown(builder->suite->targets[target].build));
     if (!record->build_count || !text_equal(key, record->builds[0].key))
         *change = "build script";
     return true;
@@ -85,7 +85,8 @@ static void record_builds(const struct sides *sides, struct target_record *recor
                       &(struct toolchain){.triplet = "x86_64", .takes_leaf_flag = true});
     }
     for (size_t side = 0; side < sides->count; side++)
-        string_replace(&record->builds[side].key, hash_of_text(sides->target->build));
+        string_replace(&record->builds[side].key,
+                       hash_of_text(text_or_unknown(sides->target->build)));
 }
 
 static bool has_frames(const struct sides *sides, size_t side)

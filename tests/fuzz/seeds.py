@@ -22,6 +22,8 @@ flag_set: fedora
 targets:
   - {name: a, source: [{git: x, ref: y}, {debian: a}], packaging: debian, uses: glibc, flags: -g,
      workloads: [{name: w, run: x, timeout: 2m, schedule: auto, report: {json: a.0, unit: s, better: lower}}]}
+  - {package: b=1, root: sid, workdir: ., workloads: [{name: w, run: x, status: 1}]}
+  - {name: c, prebuilt: {omit: x, fp: [y.deb, z.deb]}, installed: true, workloads: [{name: w, run: x}]}
 """
 
 

@@ -1,0 +1,107 @@
+"""`fpab measure`: from a command to a study. The packages come from a repository of the tests' own."""
+
+import subprocess
+
+import pytest
+from conftest import QUICK, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
+
+
+@pytest.fixture
+def user(box):
+    need("dpkg-query", "apt-get")
+    need_namespaces()
+    box.sh("mkdir home; seq 2000000 >data")
+    box.env.update(LANG="C.UTF-8")
+    return box
+
+
+def derive(box, *command, options=(), **how):
+    """What a dry run says, and the suite that it prints."""
+    done = box.fpab("measure", "--dry-run", "--root", "none", *options, "--", *command, **how)
+    return flat(done.stderr), done.stdout.split("\n\n")[0]
+
+
+def test_a_command_is_enough(user):
+    """The rebuilt `sum` is our own program, which appends to the file that it is given."""
+    need("dpkg-source", "dpkg-scansources")
+    user.debianise("coreutils", program="bin/sum")
+    user.sh("dpkg-source -b package 2>&1; dpkg-scansources . >Sources 2>/dev/null")
+    user.use_repository(f"copy:{user.path}/")
+    before = user.sh("sha256sum data")
+    user.drop_privileges()
+    options = ("-o", "study", "--root", "none", *QUICK)
+    said = flat(user.fpab("measure", *options, "--", "sum", "data").stderr)
+    assert "Rebuilding coreutils covers" in said and "do not list that version (their newest is 1)" in said
+    report = user.report()
+    for row in report["comparisons"]:
+        row["target"] = "pkg"
+    assert_proven_over_layouts(report)
+    assert list(rebuilt(report, 1)) == ["$BUILD/_packages/coreutils/usr/bin/sum"]
+    assert report["plan"]["suites"] == ["study/suite.yaml"] and user.sh("sha256sum data") == before
+    user.fpab("verify", "study")
+
+    assert "has another command" in user.fpab("measure", *options, "--resume", "--", "sum", "dat", status=2).stderr
+    again = user.fpab("run", "study/suite.yaml", "--root", "none", "--pairs", 1, "--layouts", "off", "-o", "again")
+    assert again.stderr.count("is cached") == 2
+    user.sh("echo more >>data")
+    assert "coreutils/command has changed" in user.fpab("measure", *options, "--resume", "--", "sum", "data", status=2).stderr
+
+
+def test_libraries_are_found_and_the_c_library_is_left(user):
+    said, suite = derive(user, "grep", "-cP", r"(*NO_JIT)^(\d)+\1x?$", "data", options=("--timeout", 40))
+    assert '"pcre2=' in suite and "glibc=" not in suite and "timeout: 40" in suite
+    assert "status" not in suite and "check_output" not in suite and "pcre2" in said.split("Rebuilding")[1]
+
+
+@pytest.mark.parametrize("refused", [None, "perf_event_open"])
+def test_a_script_is_followed_into_its_processes_and_changes_no_file(user, refused):
+    user.sh("mkdir elsewhere folder; echo mine | tee elsewhere/file folder/file home/file >file")
+    prefix = user.refusing(refused) if refused else []
+    user.drop_privileges()
+    before = user.sh("find data file elsewhere folder home -type f | xargs sha256sum; ls -R folder home")
+    script = ("test ! -e new; touch new; sed -i s/mine/ours/ file; rm -r folder; mv home/file home/moved; "
+              f"echo more >>{user.path}/elsewhere/file; gzip -1 data; date +%s; exit 1")
+    said, suite = derive(user, script, prefix=prefix)
+    assert user.sh("find data file elsewhere folder home -type f | xargs sha256sum; ls -R folder home") == before
+    assert suite.splitlines()[2].startswith('  - package: "gzip=') and not (user.path / "new").exists()
+    assert "status: 1" in suite and "status 1 and no complaint" in said
+    assert "check_output: false" in suite and "output differs from run to run" in said
+
+
+def test_a_file_on_standard_input_goes_to_the_command(user):
+    user.sh("mv data home")
+    with open(user.path / "home/data") as data:
+        done = subprocess.run([user.binary, "measure", "--dry-run", "--root", "none", "--", "sha1sum"], cwd=user.path / "home",
+                              env=user.env, stdin=data, text=True, capture_output=True, check=True)
+    assert 'stdin: "$HOME/data"' in done.stdout and 'workdir: "~"' in done.stdout and 'LANG: "C.UTF-8"' in done.stdout
+
+
+@pytest.mark.parametrize("words,reason", [
+    (["--", "no-such-program", "x"], "'no-such-program' is not installed"),
+    (["--", "sum", "no-such-file"], "exited with status 1 | sum: no-such-file: No such file"),
+    (["--", " "], "the command is empty"),
+    (["--root", "trixy", "--", "sum", "data"], "did you mean 'trixie'?"),
+    (["--timeout", "0.05", "--", "sleep", "9"], "timed out after 0.05 s"),
+    (["--resume", "--", "sum", "data"], "need -o DIR"),
+    ([], "'measure' needs -- COMMAND"),
+])
+def test_what_cannot_be_measured_gets_its_reason(user, words, reason):
+    assert reason in flat(user.fpab("measure", *words, status=2).stderr)
+    assert not (user.path / "results").exists()
+
+
+def test_without_namespaces_the_command_is_not_run(user):
+    errors = user.fpab("measure", "--", "rm", "data", prefix=user.refusing("unshare"), status=2).stderr
+    assert "forbids user namespaces" in errors and "'fpab init debian:PACKAGE'" in errors
+    assert (user.path / "data").exists()
+
+
+def test_on_a_system_of_rpm_the_suite_takes_its_packaging(user):
+    """With stand-ins for the two package managers."""
+    need("rpmbuild")
+    user.write("bin/dpkg-query", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    user.write("bin/rpm", '#!/bin/sh\ncase $5 in */sum) echo tools core-tools-9.1-2.fc41.src.rpm ;; ?*) exit 1 ;; esac\n').chmod(0o755)
+    user.env["PATH"] = f"{user.path}/bin:/usr/bin:/bin"
+    _, suite = derive(user, "sum", "data")
+    for line in ('name: "core-tools"', 'srpm: "core-tools-9.1-2.fc41"', "packaging: rpm", "installed: true"):
+        assert line in suite

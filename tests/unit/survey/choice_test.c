@@ -1,0 +1,118 @@
+#include "harness/survey/derived.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/rng.h"
+#include "harness/system/command.h"
+#include "tests/unit/support.h"
+
+struct holder {
+    const char *path, *source;
+    double pct;
+};
+
+/* The names of what is rebuilt, or why nothing is. The rest of the time is the kernel's. */
+static void expect_choice(const struct holder *holders, const char *asked, const char *expected)
+{
+    AUTO(survey) survey = {.tally.ticks = 100};
+    AUTO(owners) owners = {0};
+    for (; holders->path; holders++) {
+        tally_add(&survey.tally, holders->path, holders->pct);
+        *ARRAY_PUSH(owners.items, owners.count) =
+            (struct owner){xstrdup(holders->source), xstrdup(holders->source),
+                           xstrdup(holders->source ? "1" : NULL)};
+    }
+    AUTO(strlist) wanted = {0};
+    AUTO(strlist) rebuilt = {0};
+    AUTO(choice) choice = {0};
+    struct error err;
+    strlist_split(&wanted, asked, ",");
+    if (!choice_make(&choice, &survey, &owners, &wanted, &err)) {
+        assert_non_null(strstr(err.text, expected));
+        assert_non_null(strchr(expected, ' '));
+        return;
+    }
+    for (size_t i = 0; i < choice.count; i++)
+        if (choice.shares[i].fate == FATE_REBUILT)
+            strlist_add(&rebuilt, choice.shares[i].name);
+    AUTO_FREE char *names = strlist_join(&rebuilt, ",");
+    assert_string_equal(names, expected);
+}
+
+#define HOLDERS(...) ((const struct holder[]){__VA_ARGS__, {0}})
+
+static void the_program_leads_and_small_shares_and_runtimes_are_left(void **state)
+{
+    (void)state;
+    const struct holder *git =
+        HOLDERS({"/usr/lib/libz.so.1", "zlib", 40}, {"/usr/lib/libc.so.6", "glibc", 30},
+                {"/usr/bin/git", "git", 4}, {"/usr/lib/git/helper", "git", 2},
+                {"/usr/lib/libstdc++.so.6", "gcc-12", 10}, {"/usr/bin/dash", "dash", 4.9});
+    expect_choice(git, "", "git,zlib");
+    expect_choice(git, "glibc,dash", "dash,glibc");
+    expect_choice(git, "zlb", "did you mean 'zlib'");
+}
+
+static void a_runtime_is_rebuilt_for_its_own_programs(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({"/usr/lib/gcc/cc1", "gcc-12", 80}, {"/usr/lib/libc.so.6", "glibc", 15}),
+                  "", "gcc-12");
+    expect_choice(HOLDERS({"/usr/bin/tool", "tool", 0.5}, {"/usr/lib/libc.so.6", "glibc", 90}), "",
+                  "90% of the command's CPU time is in glibc");
+}
+
+static void the_largest_package_is_rebuilt_even_if_it_is_small(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({"/usr/bin/cat", "coreutils", 2}, {"/usr/bin/dash", "dash", 1.5}), "",
+                  "coreutils");
+}
+
+static void what_is_in_no_package_is_named(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({"/opt/mine", NULL, 97}, {"/usr/bin/dash", "dash", 0.5}), "",
+                  "97% of the command's CPU time is in /opt/mine");
+    expect_choice(HOLDERS({"/usr/bin/cat", "coreutils", 0.5}), "",
+                  "100% of the command's CPU time is in the kernel");
+}
+
+static void any_words_reach_the_command_as_they_were(void **state)
+{
+    (void)state;
+    static const char *const pieces[] = {"a",  " ", "'", "\"", "$HOME", "~", "/", "/own/home", "\\",
+                                         "\n", "*", "=", "#",  "`",     ";", "é", "-"};
+    struct rng rng = {18};
+    setenv("HOME", "/own/home", 1);
+    for (int round = 0; round < 40; round++) {
+        AUTO(strlist) words = {0};
+        AUTO(strbuf) expected = {0};
+        STRLIST_ADD(&words, "printf", "[%s]");
+        for (int i = 0; i < 12; i++) {
+            AUTO(strbuf) word = {0};
+            for (uint64_t left = rng_below(&rng, 4); left > 0; left--)
+                strbuf_puts(&word, pieces[rng_below(&rng, COUNT_OF(pieces))]);
+            strlist_add(&words, strbuf_text(&word));
+            strbuf_printf(&expected, "[%s]", strbuf_text(&word));
+        }
+        AUTO_FREE char *command = derived_command(&words);
+        AUTO_FREE char *printed = command_output(ARGV("sh", "-c", command));
+        assert_non_null(printed);
+        assert_string_equal(printed, expected.data);
+        assert_null(strstr(command, " /own/home/"));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_program_leads_and_small_shares_and_runtimes_are_left),
+        cmocka_unit_test(a_runtime_is_rebuilt_for_its_own_programs),
+        cmocka_unit_test(the_largest_package_is_rebuilt_even_if_it_is_small),
+        cmocka_unit_test(what_is_in_no_package_is_named),
+        cmocka_unit_test(any_words_reach_the_command_as_they_were),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
