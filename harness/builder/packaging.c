@@ -46,7 +46,7 @@ static const struct kind {
                        "for package in _rpm/RPMS/*/*.rpm; do\n"
                        "    rpm2archive - <\"$package\" | tar -xz --no-same-owner -C \"$PREFIX\"\n"
                        "done\n"},
-    /* makepkg refuses to run as root. */
+    /* makepkg refuses to run as root, and dies without a pacman even if it has no use for one. */
     [PACKAGING_PKGBUILD] =
         {"PKGBUILD", "makepkg", "makepkg libarchive-tools",
          "printf '%s\\n' 'for file in /etc/makepkg.conf{,.d/*.conf}; do [ ! -f \"$file\" ] || . "
@@ -54,7 +54,7 @@ static const struct kind {
          "    'OPTIONS+=(!debug); BUILDENV+=(!ccache !distcc !sign); MAKEFLAGS=-j$JOBS' "
          ">\"$TMPDIR/makepkg.conf\"\n" FLAGS_ARE
          "\"$(bash -c '. \"$TMPDIR/makepkg.conf\"; echo \"$CFLAGS\"')\"\n",
-         "unchecked=$(pacman -Q pacman >/dev/null 2>&1 || echo --nodeps)\n"
+         "unchecked=; pacman -Q pacman >/dev/null 2>&1 || export unchecked=--nodeps PACMAN=true\n"
          "user=$([ \"$(id -u)\" != 0 ] || echo unshare --map-user=65534 --map-group=65534)\n"
          "env -u PREFIX -u BUILD PKGEXT=.pkg.tar PKGDEST=\"$TMPDIR\" SRCDEST=\"$PWD\" "
          "BUILDDIR=\"$PWD\" \\\n"

@@ -328,6 +328,8 @@ void child_report(struct child *child)
         return;
     }
     outcome->output = xstrdup(output.data);
+    if (child->job->mode == JOB_TRACE)
+        ready_view_find_changed(&child->view, &outcome->changed);
     outcome->kernel_s = child->kernel_s;
     outcome->gauge_ns = gauge_mean_ns(&child->gauge);
     add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);

@@ -84,6 +84,7 @@ struct outcome {
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
     struct strlist read;    /* the first thousand files open for reading, and all large ones */
     struct strlist outside; /* the first files that it looked for beyond the mask and the system */
+    struct strlist changed; /* the large files that it changed in its view */
     uint64_t clock_reads;   /* of its own CPU time */
     bool kills;             /* a process sent another SIGKILL */
     bool sampled;

@@ -61,6 +61,7 @@ static bool add_launch(struct job *job, struct trial *trial, const struct trial_
             !trial_launch(launch, trial, side, endpoint, workload_command(workload, side), err))
             return false;
         launch->input = xstrdup(trial->launches[side].input);
+        strlist_extend(&launch->view.copied, &trial->launches[side].view.copied);
     }
     struct launch *client = ARRAY_PUSH(job->clients, job->client_count);
     client->input = xstrdup(trial->launches[0].input);

@@ -100,6 +100,14 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
     }
 }
 
+/* An overlay copies a file at its first change. That would count as the workload's time, and in
+ * lockstep it starts over with each turn, and so never ends. */
+static void copy_up_front(struct trial *trial, const struct outcome *traced)
+{
+    for (size_t side = 0; side < trial->side_count; side++)
+        strlist_extend(&trial->launches[side].view.copied, &traced->changed);
+}
+
 /* fpab's own files change as the study goes on. */
 static void find_outside(struct trial *trial, const struct outcome *traced)
 {
@@ -177,6 +185,7 @@ bool trial_trace(struct trial *trial, struct error *err)
         return false;
     find_inputs(trial, &reply.outcomes[0]);
     find_outside(trial, &reply.outcomes[0]);
+    copy_up_front(trial, &reply.outcomes[0]);
     if (all_ran && !resumed)
         record_traces(trial, &reply);
     trial_end_if_invalid(trial);

@@ -104,7 +104,7 @@ static bool explain_failure(const struct outcome *outcome, struct error *err)
     return error_set(err, "the command %s%s", how,
                      note_is(outcome->failure, CODE_BAD_EXIT)
                          ? "\nIt must work as it is. It can write only in this folder, your home, "
-                           "/tmp and the folders that it names."
+                           "/tmp and the folders that it names, and not to files of another group."
                          : "");
 }
 

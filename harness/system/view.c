@@ -17,6 +17,7 @@ const struct record_type view_type = RECORD_TYPE(view,
     FIELD(view, shared, STRINGS),
     FIELD(view, protects, BOOL),
     FIELD(view, scratch, STRINGS),
+    FIELD(view, copied, STRINGS),
     FIELD(view, hidden, STRING),
     FIELD(view, shows_host, BOOL));
 /* clang-format on */

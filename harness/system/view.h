@@ -14,6 +14,7 @@ struct view {
     struct strlist shared;  /* folders that stay as they are, whatever else is asked */
     bool protects;          /* all other files are read-only, but for */
     struct strlist scratch; /* folders in which changes last as long as the view, parents first */
+    struct strlist copied;  /* files in those that are copied up front, not at their first change */
     char *hidden;           /* a folder that looks empty; may be NULL */
     bool shows_host;
 };

@@ -18,19 +18,27 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/system/mounts.h"
+#include "harness/system/tree.h"
 
 /* Holds what is written to overlays, and short names for their layers. */
 #define WORK "/.work"
+/* In it, each overlay has a folder with its `upper` and a link to its `place`. */
+#define CHANGES WORK "/changes"
+
+/* A smaller file is copied within one turn. */
+enum { LARGE_BYTES = 64 << 10 };
 
 struct assembly {
     const struct view *view;
     struct strlist mount_points; /* of the system */
+    struct strlist overlays;     /* the scratch folders that get one */
     unsigned names;              /* taken in WORK */
 };
 
 static void assembly_release(struct assembly *assembly)
 {
     strlist_release(&assembly->mount_points);
+    strlist_release(&assembly->overlays);
 }
 
 static void find_mount_points(struct assembly *assembly)
@@ -56,6 +64,7 @@ static bool leave_old_root(struct error *err)
 {
     return (mount("none", "/tmp", "tmpfs", 0, "mode=755") == 0 &&
             mkdir("/tmp" VIEW_HOST, 0755) == 0 && mkdir("/tmp" WORK, 0700) == 0 &&
+            mkdir("/tmp" CHANGES, 0700) == 0 &&
             syscall(SYS_pivot_root, "/tmp", "/tmp" VIEW_HOST) == 0 && chdir("/") == 0) ||
            error_errno(err, "cannot change the root folder");
 }
@@ -178,27 +187,37 @@ static bool add_scratch(struct assembly *assembly, const char *dir, struct error
 {
     AUTO(strlist) lowers = {0};
     add_lower(assembly, &lowers, "", dir);
-    AUTO_FREE char *upper = xasprintf(WORK "/upper-%u", assembly->names);
+    AUTO_FREE char *own = xasprintf(CHANGES "/%u", assembly->names);
+    AUTO_FREE char *place = path_join(own, "place");
+    AUTO_FREE char *upper = path_join(own, "upper");
     AUTO_FREE char *work = xasprintf(WORK "/work-%u", assembly->names);
     AUTO_FREE char *options = xasprintf(",upperdir=%s,workdir=%s", upper, work);
     struct stat info;
-    if (stat(dir, &info) != 0 || mkdir(upper, 0) != 0 ||
-        chmod(upper, (info.st_mode & ALLPERMS) | S_IRWXU) != 0 || mkdir(work, 0700) != 0)
+    if (stat(dir, &info) != 0 || mkdir(own, 0700) != 0 || symlink(dir, place) != 0 ||
+        mkdir(upper, 0) != 0 || chmod(upper, (info.st_mode & ALLPERMS) | S_IRWXU) != 0 ||
+        mkdir(work, 0700) != 0)
         return error_errno(err, "cannot prepare an overlay on %s", dir);
     return overlay(dir, &lowers, options, err);
 }
 
-/* One overlay serves those below it too, so that files can be moved between them. A folder that
- * cannot have one stays read-only. */
-static void add_all_scratch(struct assembly *assembly)
+/* An overlay can change only what has this user's owner and group, as must all folders above it. */
+static bool is_served(const char *dir, const struct strlist *overlays)
 {
-    AUTO(strlist) done = {0};
+    AUTO_FREE char *parent = path_dir(dir);
+    struct stat info;
+    return strlist_has(overlays, dir) ||
+           (path_within_any(parent, overlays) && stat(dir, &info) == 0 &&
+            info.st_uid == geteuid() && info.st_gid == getegid() && is_served(parent, overlays));
+}
+
+/* One overlay serves those below it where it can, so that files can be moved between them. In a
+ * user namespace, owners could no longer be told apart. */
+static void choose_overlays(struct assembly *assembly)
+{
     for (size_t i = 0; i < assembly->view->scratch.count; i++) {
         const char *dir = assembly->view->scratch.items[i];
-        struct error stays;
-        if (!path_within_any(dir, &done) && !holds_mounts(assembly, dir) &&
-            add_scratch(assembly, dir, &stays))
-            strlist_add(&done, dir);
+        if (!is_served(dir, &assembly->overlays) && !holds_mounts(assembly, dir))
+            strlist_add(&assembly->overlays, dir);
     }
 }
 
@@ -208,11 +227,16 @@ bool view_enter(const struct view *view, struct error *err)
         return true;
     AUTO(assembly) assembly = {.view = view};
     find_mount_points(&assembly);
+    choose_overlays(&assembly);
     if (!add_mount_points(view->root, &view->shared, err) ||
         !add_mount_points(view->root, &view->scratch, err) || !mounts_unshare(err) ||
         !leave_old_root(err) || !mirror_top(view, err) || !show_layers(&assembly, "/usr", err))
         return false;
-    add_all_scratch(&assembly);
+    struct error stays_read_only;
+    for (size_t i = 0; i < assembly.overlays.count; i++)
+        add_scratch(&assembly, assembly.overlays.items[i], &stays_read_only);
+    for (size_t i = 0; i < view->copied.count; i++)
+        fd_close_at(&(int){open(view->copied.items[i], O_WRONLY | O_CLOEXEC)});
     for (size_t i = 0; i < view->shared.count; i++)
         if (!bind_from("", view->shared.items[i], false, err))
             return false;
@@ -223,9 +247,9 @@ bool view_enter(const struct view *view, struct error *err)
            error_errno(err, "cannot leave the old root folder");
 }
 
-static int open_namespace(pid_t pid, const char *kind)
+static int open_part(pid_t pid, const char *name)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/ns/%s", pid, kind);
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -255,8 +279,9 @@ bool ready_view_open(struct ready_view *ready, const struct view *view, struct e
     bool ok = recv(ends[0], err->text, sizeof(err->text), 0) > 0
                   ? !err->text[0]
                   : error_set(err, "the process that makes a namespace has died");
-    if (ok && ((ready->users = open_namespace(pid, "user")) < 0 ||
-               (ready->mounts = open_namespace(pid, "mnt")) < 0))
+    if (ok && ((ready->users = open_part(pid, "ns/user")) < 0 ||
+               (ready->mounts = open_part(pid, "ns/mnt")) < 0 ||
+               (ready->changes = open_part(pid, "root" CHANGES)) < 0))
         ok = error_errno(err, "cannot hold a namespace");
     close(ends[0]);
     while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
@@ -271,8 +296,39 @@ bool ready_view_join(const struct ready_view *ready)
            (setns(ready->users, CLONE_NEWUSER) == 0 && setns(ready->mounts, CLONE_NEWNS) == 0);
 }
 
+struct search {
+    char *place;
+    struct strlist *found;
+};
+
+static bool note_change(void *context, const struct tree_entry *entry, struct error *err)
+{
+    (void)err;
+    const struct search *search = context;
+    AUTO_FREE char *path = path_join(search->place, entry->relative);
+    struct stat info;
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size >= LARGE_BYTES)
+        strlist_add(search->found, path);
+    return true;
+}
+
+void ready_view_find_changed(const struct ready_view *ready, struct strlist *paths)
+{
+    AUTO_FREE char *changes = xasprintf("/proc/self/fd/%d", ready->changes);
+    AUTO(strlist) overlays = {0};
+    dir_find(&overlays, changes, "*");
+    for (size_t i = 0; i < overlays.count; i++) {
+        AUTO_FREE char *link = path_join(overlays.items[i], "place");
+        AUTO_FREE char *upper = path_join(overlays.items[i], "upper");
+        AUTO_FREE char *place = path_link_target(link);
+        struct error unreadable;
+        tree_walk(upper, note_change, &(struct search){place, paths}, &unreadable);
+    }
+}
+
 void ready_view_release(struct ready_view *ready)
 {
+    fd_close_at(&ready->changes);
     fd_close_at(&ready->users);
     fd_close_at(&ready->mounts);
 }

@@ -87,7 +87,7 @@ class Sandbox:
         self.binary = Path(shutil.copy(self.binary, self.path / "fpab"))
         self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         self.env["PATH"] = "/usr/bin:/bin"
-        self.sh(f"chown -R {nobody.pw_uid} .")
+        self.sh(f"chown -R {nobody.pw_uid}:{nobody.pw_gid} .")
 
     def sh(self, script):
         return subprocess.run(["sh", "-ec", script], cwd=self.path, check=True, text=True,

@@ -1,5 +1,6 @@
 """`fpab measure`: from a command to a study. The packages come from a repository of the tests' own."""
 
+import os
 import subprocess
 
 import pytest
@@ -68,6 +69,15 @@ def test_a_script_is_followed_into_its_processes_and_changes_no_file(user, refus
     assert "check_output: false" in suite and "output differs from run to run" in said
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder to another group")
+def test_a_folder_of_another_group_can_be_written_to(user):
+    user.sh("mkdir -p home/team/mine; mv data home/team/mine")
+    user.drop_privileges()
+    user.sh("chgrp 1 home/team")
+    derive(user, f"cd {user.path}/home/team/mine; sum data >result")
+    assert os.listdir(user.path / "home/team/mine") == ["data"]
+
+
 def test_a_file_on_standard_input_goes_to_the_command(user):
     user.sh("mv data home")
     with open(user.path / "home/data") as data:
@@ -98,10 +108,10 @@ def test_without_namespaces_the_command_is_not_run(user):
 
 def test_on_a_system_of_rpm_the_suite_takes_its_packaging(user):
     """With stand-ins for the two package managers."""
-    need("rpmbuild")
+    need("mmdebstrap")
     user.write("bin/dpkg-query", "#!/bin/sh\nexit 1\n").chmod(0o755)
     user.write("bin/rpm", '#!/bin/sh\ncase $5 in */sum) echo tools core-tools-9.1-2.fc41.src.rpm ;; ?*) exit 1 ;; esac\n').chmod(0o755)
     user.env["PATH"] = f"{user.path}/bin:/usr/bin:/bin"
-    _, suite = derive(user, "sum", "data")
+    _, suite = derive(user, "sum", "data", options=("--root", "sid"))
     for line in ('name: "core-tools"', 'srpm: "core-tools-9.1-2.fc41"', "packaging: rpm", "installed: true"):
         assert line in suite

@@ -47,6 +47,16 @@ def test_every_run_in_a_workdir_starts_from_the_users_files_and_leaves_them(box)
 
 
 @pytest.mark.one_layout
+def test_large_files_that_a_workload_changes_are_copied_before_it_starts(box):
+    """In lockstep, the kernel's own copy would never end."""
+    box.sh("for file in appended moved touched; do seq 2000000 >$file; done")
+    installed(box, "echo x >>appended; mv moved away; touch touched; sum", workdir=".")
+    box.edit("suite.yaml", lambda suite: suite["targets"][0]["workloads"][0].update(timeout=20))
+    box.drop_privileges()
+    assert primary(box.run())["proof"] == "proven" and box.sh("cat appended moved | wc -l") == "4000000"
+
+
+@pytest.mark.one_layout
 def test_a_library_that_is_installed_takes_the_systems_place(box):
     library = {"name": "lib", "installed": True, "workloads": None,
                "build": 'mkdir -p "$PREFIX/lib"; $CC -fPIC -shared -o "$PREFIX/lib/libfpabwork.so" work.c'}
