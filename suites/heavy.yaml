@@ -1,3 +1,3 @@
-# What Fedora's review argued over. Each takes minutes to build.
+# What Fedora's review argued over, and a storage engine in C++. Each takes minutes to build.
 name: heavy
-include: [gcc.yaml, qemu.yaml, glibc.yaml]
+include: [gcc.yaml, qemu.yaml, glibc.yaml, rocksdb.yaml]
