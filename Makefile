@@ -200,7 +200,7 @@ lint:
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy results tests/bench tests/fuzz suites/cpython/*.py
 	tests/layers.sh
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
-	@$(SUBMAKE) -s all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
+	@clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $(SOURCES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics
 

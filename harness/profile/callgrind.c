@@ -39,9 +39,10 @@ static struct counted read_line(struct position *at, const char *line)
                                 strtoull(line + strlen("calls="), NULL, 10)};
     }
     /* "POSITION INSTRUCTIONS READS WRITES ...", without zeros at the end. */
-    char *cost = isdigit((unsigned char)*line) ? strchr(line, ' ') : NULL;
-    if (cost && !at->in_call) {
-        uint64_t instructions = strtoull(cost, &cost, 10), reads = strtoull(cost, &cost, 10);
+    const char *counts = isdigit((unsigned char)*line) ? strchr(line, ' ') : NULL;
+    if (counts && !at->in_call) {
+        char *cost;
+        uint64_t instructions = strtoull(counts, &cost, 10), reads = strtoull(cost, &cost, 10);
         return (struct counted){at->object, at->function, instructions,
                                 reads + strtoull(cost, NULL, 10), 0};
     }

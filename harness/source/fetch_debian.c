@@ -135,11 +135,17 @@ static bool download(const struct fetch *fetch, const struct apt *apt, const cha
     if (path_is_dir(dir))
         return find_dsc(dir, dsc, err);
     observer_note(fetch->observer, "downloading %s %s", name, version);
-    struct command get = {.argv = ARGV("apt-get", "-c", apt->config, "source", "--download-only",
-                                       "--only-source", request),
+    struct command get = {.argv = ARGV("apt-get", "-c", apt->config, "-qq", "source",
+                                       "--download-only", "--only-source", request),
                           .dir = scratch};
-    return tree_reset(scratch, err) && command_run(&get, err) &&
-           (rename(scratch, dir) == 0 || error_errno(err, "cannot move %s", scratch)) &&
+    if (!tree_reset(scratch, err))
+        return false;
+    if (!command_run(&get, err))
+        return error_set(
+            err,
+            "%s\n    If the mirror lacks it, try another mirror, or another release with --root",
+            err->text);
+    return (rename(scratch, dir) == 0 || error_errno(err, "cannot move %s", scratch)) &&
            find_dsc(dir, dsc, err);
 }
 
