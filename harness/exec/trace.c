@@ -51,7 +51,8 @@ static void note_mappings(struct outcome *outcome, pid_t pid, const struct child
 {
     AUTO(code_maps) maps = process_code_maps(pid);
     bool is_ours = false;
-    for (struct code_map *map = maps.items; map && map < maps.items + maps.count; map++) {
+    for (size_t i = 0; i < maps.count; i++) {
+        struct code_map *map = &maps.items[i];
         string_replace(&map->path, view_locate(&child->launch->view, map->path));
         is_ours |= child->launch->mask && strstr(map->path, child->launch->mask);
     }

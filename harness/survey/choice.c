@@ -90,7 +90,7 @@ static bool explain_nothing(const struct choice *choice, const struct survey *su
                             struct error *err)
 {
     const struct share *largest = choice->shares;
-    if (!survey->tally.ticks)
+    if (survey->tally.ticks <= 0)
         return error_set(err, "no sample of the command could be taken: give it more to do, or "
                               "allow perf_event_open or ptrace");
     if (!largest || choice->kernel_pct > largest->pct)

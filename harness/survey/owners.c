@@ -39,10 +39,11 @@ static void ask_dpkg(struct owners *owners, const struct strlist *paths)
     AUTO(strlist) patterns = {0};
     AUTO(strlist) binaries = {0};
     for (size_t i = 0; i < paths->count; i++) {
-        if (paths->items[i][0] == '/')
-            strlist_take(&patterns, text_replace(paths->items[i], "[", "\\["));
-        if (path_below(paths->items[i], "/usr"))
-            strlist_add(&patterns, text_after(patterns.items[patterns.count - 1], "/usr"));
+        AUTO_FREE char *pattern = text_replace(paths->items[i], "[", "\\[");
+        if (*pattern == '/')
+            strlist_add(&patterns, pattern);
+        if (path_below(pattern, "/usr"))
+            strlist_add(&patterns, text_after(pattern, "/usr"));
     }
     AUTO(strlist) found = ask_leniently(ARGV("dpkg-query", "--search"), &patterns);
     for (size_t i = 0; i < paths->count; i++)
