@@ -206,7 +206,14 @@ static bool fetch_from(struct fetch *fetch, const char *repositories, struct err
 bool fetch_debian(struct fetch *fetch, struct error *err)
 {
     struct error not_here;
-    return fetch_from(fetch, fetch->repositories, err) ||
-           (fetch->repositories && !fetch->result->record.version &&
-            fetch_from(fetch, NULL, &not_here));
+    if (fetch_from(fetch, fetch->repositories, err))
+        return true;
+    if (!fetch->repositories || fetch->result->record.version ||
+        !fetch_from(fetch, NULL, &not_here))
+        return false;
+    observer_note(
+        fetch->observer,
+        "%s: its root's release has no source to be had, so this system's %s is built there",
+        fetch->source->location, fetch->result->record.version);
+    return true;
 }
