@@ -135,8 +135,11 @@ static void show_progress(void *context)
         done += own ? (double)own / fmax(task->sources, 1.1 * (double)own) : 0;
         files += own;
     }
-    if (!(done > 0))
+    /* Configuring takes long, and may compile a few helpers. */
+    if (!queue->finished && files <= 3 * queue->count) {
         queue->configured_s = now_s;
+        done = 0;
+    }
     AUTO_FREE char *compiled =
         files ? xasprintf(", %" PRIu64 " files into the next", files) : xstrdup("");
     AUTO_FREE char *step =
