@@ -103,10 +103,13 @@ char *cache_redact(const struct cache *cache, const char *text)
 {
     AUTO_FREE char *shorter =
         cache->root ? text_replace(text, cache->root, "$CACHE") : xstrdup(text);
-    for (const char *root; (root = strstr(shorter, "$CACHE/roots/"));) {
-        const char *name = root + strlen("$CACHE/roots/");
-        string_replace(&shorter, xasprintf("%.*s$ROOT%s", (int)(root - shorter), shorter,
-                                           name + strspn(name, "0123456789abcdef")));
+    /* The log beside a root keeps its name. */
+    for (size_t at = 0; strstr(shorter + at, "$CACHE/roots/"); at++) {
+        at = (size_t)(strstr(shorter + at, "$CACHE/roots/") - shorter);
+        const char *name = shorter + at + strlen("$CACHE/roots/");
+        const char *rest = name + strspn(name, "0123456789abcdef");
+        if (!text_starts_with(rest, ".log"))
+            string_replace(&shorter, xasprintf("%.*s$ROOT%s", (int)at, shorter, rest));
     }
     return redact_person(shorter);
 }

@@ -173,7 +173,7 @@ class Sandbox:
 clean:
 build-arch:
 \t$(MAKE) OWN="$$(dpkg-buildflags --get CFLAGS)"
-binary-arch:
+binary-arch: build-arch
 \tinstall -D -s prog debian/tmp/{program}
 \tmkdir -p debian/tmp/DEBIAN
 \tdpkg-gencontrol

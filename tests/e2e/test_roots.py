@@ -59,6 +59,7 @@ def test_a_root_that_cannot_be_made_fails_its_targets_with_the_log(rooted):
     report = rooted.run("--layouts", "off", status=3)
     assert_proven(report)
     assert report["targets"][0]["failure_note"]["code"] == "root-failed" and "E: no mirror, as uid 0" in report["text"]
+    assert f"log is in $CACHE/roots/{next(rooted.path.glob('cache/fpab/roots/*.log')).name}" in report["text"]
     assert not list(rooted.path.glob("cache/fpab/roots/*.new"))
 
 
