@@ -1,4 +1,4 @@
-#!/bin/sh
+# shellcheck shell=sh
 # Takes options and paths apart, as configure scripts and wrappers do, without starting a program.
 classify() {
     case $1 in
