@@ -121,7 +121,8 @@ static bool start(void *context, size_t job)
     return true;
 }
 
-/* Builds compile some files twice and others never, so this is a rough guide. */
+/* Builds compile some files twice and others never, so this is a rough guide. One that has outrun
+ * its sources is taken to need as long again. */
 static void show_progress(void *context)
 {
     struct queue *queue = context;
@@ -132,7 +133,7 @@ static void show_progress(void *context)
     uint64_t files = 0;
     for (const struct task *task = queue->tasks; task < queue->tasks + queue->count; task++) {
         uint64_t own = task->sources > 0 && task->kept ? shim_count_compilations(task->kept) : 0;
-        done += own ? (double)own / fmax(task->sources, 1.1 * (double)own) : 0;
+        done += !own ? 0 : (double)own > task->sources ? 0.5 : 0.9 * (double)own / task->sources;
         files += own;
     }
     /* Configuring takes long, and may compile a few helpers. */

@@ -94,8 +94,10 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                     fetched->record.version ? fetched->record.version : "", failures.data);
             return true;
         }
+        bool repeats = i && strstr(failures.data, err->text);
         strbuf_printf(&failures, "%sno source from %s %s: %s", i ? "\n  and " : "",
-                      fetched->record.kind, fetched->record.location, err->text);
+                      fetched->record.kind, fetched->record.location,
+                      repeats ? "the same" : err->text);
         if (fetch.tampered)
             break;
     }

@@ -39,7 +39,9 @@ static void add_up(struct choice *choice, const struct tally *tally, const struc
             share_named(choice, owner->source ? owner->source : path, owner->version);
         double pct = tally->ticks > 0 ? 100 * numbers_at(&tally->samples, i) / tally->ticks : 0;
         share->pct += pct;
-        share->in_program |= pct > 0 && !text_fits("*.so?(.*)", path_base(path));
+        bool is_program = !text_fits("*.so?(.*)", path_base(path));
+        share->has_program |= is_program;
+        share->in_program |= is_program && pct > 0;
         choice->kernel_pct -= pct;
     }
     if (choice->count)
@@ -76,7 +78,7 @@ static bool put_first(struct choice *choice)
     struct share *first = NULL;
     for (struct share *share = choice->shares; share && share < choice->shares + choice->count;
          share++)
-        if (share->fate == FATE_REBUILT && (!first || (share->in_program && !first->in_program)))
+        if (share->fate == FATE_REBUILT && (!first || (share->has_program && !first->has_program)))
             first = share;
     if (!first)
         return false;

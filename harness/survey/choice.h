@@ -13,6 +13,7 @@ struct share {
     const char *name;
     const char *version; /* NULL if it is no package */
     double pct;          /* of the CPU time */
+    bool has_program;    /* one of its programs ran */
     bool in_program;     /* some of that is in a program of it, and not in a library */
     enum fate fate;
 };

@@ -92,6 +92,12 @@ def test_the_first_alternative_that_works_is_used_and_recorded(box, server):
     assert (source["kind"], source["location"], len(source["sha256"])) == ("path", "package", 64)
 
 
+def test_alternatives_that_fail_alike_say_so_once(box):
+    box.suite({"source": [{"path": "absent"}, {"path": "absent"}]})
+    text = box.run(status=3)["text"]
+    assert text.count("is not a folder") == 1 and "absent: the same" in text
+
+
 def test_git_follows_a_branch_and_keeps_a_tag(box):
     need("git")
     git = "git -C package -c user.name=test -c user.email=test@example.invalid"

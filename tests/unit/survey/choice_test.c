@@ -51,6 +51,9 @@ static void the_program_leads_and_small_shares_and_runtimes_are_left(void **stat
                 {"/usr/lib/libstdc++.so.6", "gcc-12", 10}, {"/usr/bin/dash", "dash", 4.9});
     expect_choice(git, "", "git,zlib");
     expect_choice(git, "glibc,dash", "dash,glibc");
+    expect_choice(HOLDERS({"/usr/lib/libexpat.so.1", "expat", 22},
+                          {"/usr/lib/libfont.so.1", "font", 16}, {"/usr/bin/match", "font", 0}),
+                  "", "font,expat");
     expect_choice(git, "zlb", "did you mean 'zlib'");
 }
 
