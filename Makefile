@@ -9,6 +9,7 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
+TIDY_NODES ?= 225000
 
 VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
 LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib libseccomp libutf8proc
@@ -202,7 +203,8 @@ lint:
 	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	@clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $(SOURCES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
-	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics
+	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 format:
 	clang-format -i $(C_FILES)

@@ -86,23 +86,42 @@ static bool pilot_has_shown(const struct workload_record *record)
            note_is(record->schedule_reason, CODE_EVICTS_CACHE);
 }
 
+static double delay_so_far(const struct trial *trial)
+{
+    return fmin(1 + trial->contended_s / fmax(trial->busy_s, known_cpu_s(trial, 0)), max_delay);
+}
+
+/* Pauses take nothing from a run that had to leave the CPU to others for as long. Only plain runs
+ * show how long that is, and it can grow meanwhile. */
+static bool check_wall_clock(struct trial *trial, struct error *err)
+{
+    const struct round_spec alone = {.stream = "clock"};
+    double cpu_s;
+    size_t side;
+    if (!(trial->busy_s > 0) && !run_for_cpu(trial, &alone, &cpu_s, &side, err))
+        return false;
+    double allowed = pilot_has_shown(trial->record) ? 1 : 0;
+    while (!trial->record->clock && delay_so_far(trial) > shared_delay * allowed) {
+        allowed = delay_so_far(trial);
+        const struct round_spec paused = {
+            JOB_PAUSED, TURN_US, (uint64_t)((3 * allowed - 1) * TURN_US), .stream = "clock"};
+        if (!compare(trial, &paused, &alone, CODE_FOLLOWS_WALL_CLOCK, err))
+            return false;
+    }
+    return true;
+}
+
 bool trial_check_clock(struct trial *trial, struct error *err)
 {
     struct workload_record *record = trial->record;
-    double cpu_s = trial_is_live(trial) ? known_cpu_s(trial, 0) : 0;
-    if (!(cpu_s >= min_cpu_s))
+    if (!trial_is_live(trial) || !(known_cpu_s(trial, 0) >= min_cpu_s))
         return true;
-    /* Pauses take nothing from a run that had to leave the CPU to others for as long. */
-    double delay = fmin(1 + trial->contended_s / fmax(trial->busy_s, cpu_s), max_delay);
-    const struct round_spec alone = {.stream = "clock"}, traced = {JOB_TRACE, .stream = "clock"},
-                            hurried = {JOB_TRACE, .stream = "clock", .hurried = true},
-                            paused = {JOB_PAUSED, TURN_US, (uint64_t)((3 * delay - 1) * TURN_US),
-                                      .stream = "clock"};
+    const struct round_spec traced = {JOB_TRACE, .stream = "clock"},
+                            hurried = {JOB_TRACE, .stream = "clock", .hurried = true};
     if (!check_timer(trial, &traced, err) ||
         (!record->clock && trial->traced.clock_reads >= MIN_CLOCK_READS &&
          !compare(trial, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||
-        (!record->clock && (delay > shared_delay || !pilot_has_shown(record)) &&
-         !compare(trial, &paused, &alone, CODE_FOLLOWS_WALL_CLOCK, err)))
+        (!record->clock && !check_wall_clock(trial, err)))
         return false;
     trial_end_if_invalid(trial);
     return true;
