@@ -233,8 +233,8 @@ targets:
         setup: perl $SUITE/catalogue/input.pl text 20 >page
         server: |
           echo "daemon off; master_process off; pid pid; events {} http { access_log off; root .; keepalive_requests 99999;
-            $(printf '%s_temp_path .; ' client_body proxy fastcgi uwsgi scgi) server { listen 127.0.0.1:$PORT; } }" >conf
-          exec nginx -p . -c conf -e stderr
+            $(printf '%s_temp_path .; ' client_body proxy fastcgi uwsgi scgi) server { listen 127.0.0.1:$PORT; } }" >site.conf
+          exec nginx -p . -c site.conf -e stderr
         run: h2load --h1 -c 4 -n 15000 http://127.0.0.1:$PORT/page
         metric: cpu_time
         check_output: false
