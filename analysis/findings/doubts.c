@@ -75,11 +75,13 @@ static struct note *find_waiting(const struct side_findings *own, double rebuilt
     if (wall != own->metrics || !cpu)
         return NULL;
     double busy = cpu->baseline_median / wall->baseline_median;
-    if (!(rebuilt_pct * busy < MIN_REBUILT_PCT && rebuilt_pct >= MIN_REBUILT_PCT) &&
-        !(cpu->figure.interval.change_pct > fmax(margin_pct, wall->figure.interval.high_pct)))
+    double cpu_pct = cpu->figure.interval.change_pct;
+    bool diluted = rebuilt_pct * busy < MIN_REBUILT_PCT && rebuilt_pct >= MIN_REBUILT_PCT,
+         cpu_rose_more = cpu_pct > margin_pct && cpu_pct > wall->figure.interval.high_pct;
+    if (!diluted && !cpu_rose_more)
         return NULL;
     struct note *note = note_with(NOTE(CODE_HIDDEN_BY_WAITING), "busy_pct", "%.0f", 100 * busy);
-    return note_with(note, "cpu_change_pct", "%+.1f", cpu->figure.interval.change_pct);
+    return note_with(note, "cpu_change_pct", "%+.1f", cpu_pct);
 }
 
 /* The samples stand for the pairs only if the workload did about as much in both. */

@@ -56,6 +56,13 @@ def test_a_cost_that_a_paced_workload_sleeps_off(fake, orders, code):
     assert (result["metric"], result["reason_code"], result["verdict"] == "negligible") == ("wall_time", code, not code)
 
 
+def test_a_cost_is_not_called_hidden_because_the_wall_clock_has_no_interval(fake):
+    fake.workload("cost=9")
+    result = primary(fake.run("--schedule", "sequential", "--pairs", "2"))
+    assert (result["metric"], result["high_pct"]) == ("wall_time", None) and result["change_pct"] > 5
+    assert "hidden-by-waiting" not in [note["code"] for note in fake.report()["notes"]]
+
+
 def test_the_worst_workload_is_the_one_that_is_over(box):
     write_study(box.path / "study", {"pkg": {"effects": {"short": 0, "dear": 9}}})
     path = box.path / "study/targets/pkg/samples.jsonl"
