@@ -10,6 +10,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
 TIDY_NODES ?= 225000
+MUTATIONS = $(if $(FPAB_TEST_SLOW),1500,500)
 
 VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
 LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib libseccomp libutf8proc
@@ -94,7 +95,7 @@ demo:
 	$(BUILD)/fpab run suites/demo.yaml --precision 0.4 --time-limit 10
 
 # The unit tests, the fuzz targets and the end-to-end tests that are marked so run under ASan and UBSan.
-SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 $(SANITIZERS)'
 test:
 	@$(SETUP) build test
 	@$(SUBMAKE) -s programs test-sanitized test-undefined
@@ -122,7 +123,7 @@ check-units: unit-tests
 
 # The fuzz targets, on seeded mutations of their first inputs and on what libFuzzer has found.
 check-properties: $(FUZZED:%=$(BUILD)/tests/fuzz/%_properties) fuzz-seeds
-	@set -e; for name in $(FUZZED); do $(BUILD)/tests/fuzz/$${name}_properties 1500 \
+	@set -e; for name in $(FUZZED); do $(BUILD)/tests/fuzz/$${name}_properties $(MUTATIONS) \
 	    $(BUILD)/seeds/$$name/* $$(find tests/fuzz -path "*/findings/$$name-*"); done
 
 fuzz-seeds:

@@ -1,6 +1,7 @@
 """Sandboxes in which the tests drive fpab as a user would: `box` the real one, and `fake` one whose machine,
 builder and runner are made up. The files in tests/fake say what orders those take."""
 
+import itertools
 import json
 import os
 import pwd
@@ -32,9 +33,18 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
 
 def pytest_configure(config):
     for marker in ("slow: a sweep, which 'make check' runs and 'make test' skips",
+                   "sweep: 'make test' runs every third of its cases, and the rest are slow",
                    "one_layout: box.run() relinks nothing, which halves its time",
                    "sanitized: `box` has the sanitized build too, if there is one"):
         config.addinivalue_line("markers", marker)
+
+
+def pytest_collection_modifyitems(items):
+    sweeps = (item for item in items if item.get_closest_marker("sweep"))
+    for _, cases in itertools.groupby(sweeps, lambda item: item.function):
+        for place, case in enumerate(cases):
+            if place % 3:
+                case.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

@@ -28,6 +28,7 @@ def builds(box, **options):
     ("ln -s one far/link", "readlink {far}/link; make -s", "ln -sfn two far/link"),
     ("cp /bin/true far/tool", "{far}/tool; make -s", "cp /bin/echo far/tool"),
 ], ids=["header", "header that was missing", "script of a script", "link in the source", "new file in a pattern", "file that was absent", "time of a file", "link to nothing", "tool"])
+@pytest.mark.sweep
 def test_what_a_build_read_elsewhere(box, prepare, build, change):
     box.sh(f"mkdir far; {prepare}")
     box.workload("./prog", build.format(far=box.path / "far"))

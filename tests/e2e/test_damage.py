@@ -26,6 +26,7 @@ def pairs(report):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.sweep
 def test_any_block_loses_its_lines_and_resuming_replaces_them(study, seed):
     draws, path = random.Random(seed), study.path / SAMPLES
     whole, before = path.read_bytes(), study.samples()

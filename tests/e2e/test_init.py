@@ -14,6 +14,7 @@ CONFIGURE = "AC_INIT([p], [1])\nAC_PROG_CC\nAC_OUTPUT\n"
     ("Meson", "meson", "meson.build", MESON, "_build/prog"),
     ("autotools", "autoreconf", "configure.ac", CONFIGURE, "./prog"),
 ], ids=["make", "cmake", "meson", "autotools"])
+@pytest.mark.sweep
 def test_the_suite_runs_once_its_workload_is_filled_in(box, system, tool, marker, content, program):
     need(tool)
     box.write(f"package/{marker}", content)

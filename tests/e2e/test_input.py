@@ -137,6 +137,7 @@ def test_a_suite_beyond_a_limit_is_refused_at_once(box, make, limit):
     ("truncate -s 9G study/targets/demo/target.json", "report study", "more than 256 MiB"),
     ("truncate -s 9G study/targets/demo/samples.jsonl", "report study", "more than 4 MiB"),
 ])
+@pytest.mark.sweep
 def test_other_files_beyond_a_limit(box, prepare, args, limit):
     box.sh(f"cp -R {STUDY} study; {prepare}")
     assert limit in flat(box.fpab(*args.split(), status=2, preexec_fn=capped).stderr)

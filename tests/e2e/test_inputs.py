@@ -29,6 +29,7 @@ def assert_traded(logs):
     ("input", "cat <>input", {"setup": "echo text >input"}),
     ("$TMPDIR/input", "cat $TMPDIR/input", {"setup": "echo text >$TMPDIR/input"}),
 ], ids=["set-up", "stdin", "build", "source", "symbolic link", "open to write", "temporary"])
+@pytest.mark.sweep
 def test_equal_copies_change_sides(box, file, read, keys):
     box.workload(f"./prog; {read}; stat -c %i {file} >>{log('seen')}", **keys)
     box.drop_privileges()
@@ -69,6 +70,7 @@ def test_three_variants_and_the_files_of_a_library(box):
     (f"{LARGE} >input", "echo >>input", "it is written to"),
     (f"{LARGE} >input; ln -f input other", "", "it has hard links"),
 ], ids=["different", "written", "linked"])
+@pytest.mark.sweep
 def test_a_large_file_that_must_stay_is_named(box, setup, run, why):
     box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>{log('seen')}; {run}", setup=setup)
     assert f"each side keeps its own $BUILD/input ({why})" in box.run()["text"]

@@ -22,6 +22,7 @@ def places(box):
     "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=lld",
     "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=mold",
 ], ids=["archive", "one step", "shared", "stripped copy without objects", "lld", "mold"])
+@pytest.mark.sweep
 def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
     need(*[f"ld.{linker}" for linker in ("lld", "mold") if linker in build])
     box.workload(LOGGED, build)

@@ -95,6 +95,7 @@ LATER = f"./prog; test {ROUND} -lt 2 || "
     ({"run": LATER + "{ setsid sleep 999 & sleep 999; }", "timeout": 2}, "in round 2, it timed out"),
     ({"run": LATER + "yes >&2"}, "in round 2, it wrote more"),
 ], ids=["missing", "status", "setup", "stdin", "hang", "flood", "later crash", "later hang", "later flood"])
+@pytest.mark.sweep
 def test_a_bad_workload_is_named_and_the_others_still_run(box, keys, message):
     box.suite({"name": "bad", "workloads": [{"name": "w", **keys}]}, {})
     report = box.run(status=3)

@@ -23,6 +23,7 @@ def measure(box, body, run="./prog", *args, before="", **options):
     ("if (!fork())", "", "lockstep"),
     ("if (!fork() && !usleep(30000))", "", "sequential"),
 ], ids=["ignored", "daemon", "outlives", "sleeps first"])
+@pytest.mark.sweep
 def test_children_that_nobody_waits_for(box, start, end, schedule, refused):
     box.env["ASAN_OPTIONS"] = "detect_leaks=0"
     body = f"int ends[2]; if (pipe(ends)) return 1; plain(5); {start} {{ plain(12); _exit(0); }} {end}"
@@ -55,6 +56,7 @@ CRASH = "plain(2); if (is_framed()) { %s; } plain(2);"
     (CRASH % "exit(101)", "./prog | cat", "prog that exited with status 101"),
     (CRASH % "if (atoi(argv[1]) == 2) abort()", f"./prog {ROUND} | cat", "in round 2, it had a process of prog"),
 ], ids=["pipeline", "shell", "parent", "handler", "silent handler", "killed", "watchdog", "status", "later"])
+@pytest.mark.sweep
 def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, message):
     result = primary(measure(box, body, run, before="void leave(int signal) { _exit(0); }", status=3))
     assert (result["change_pct"], result["reason_code"]) == (None, "run-failed")
@@ -88,6 +90,7 @@ CLOCKS = {
 
 
 @pytest.mark.parametrize("body, cause", CLOCKS.values(), ids=CLOCKS)
+@pytest.mark.sweep
 def test_work_by_the_clock_gets_no_figure(box, body, cause):
     report = measure(box, body, before=NOW + STOP, status=3)
     result = primary(report)

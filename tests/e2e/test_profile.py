@@ -86,6 +86,7 @@ def test_a_break_is_charged_to_the_frameless_library_in_the_middle(box):
 
 
 @pytest.mark.parametrize("cpus", [1, 2])
+@pytest.mark.sweep
 def test_threads_are_followed(box, cpus):
     if cpus > json.loads(box.fpab("doctor", "--json").stdout)["cpu_count"]:
         pytest.skip("too few CPUs")

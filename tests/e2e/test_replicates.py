@@ -230,6 +230,7 @@ def test_released_studies_are_read_together_and_left_as_they_are(fake):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.sweep
 def test_each_result_is_in_a_figure_or_apart_whatever_the_order(fake, seed):
     draws = random.Random(seed)
     results = 0

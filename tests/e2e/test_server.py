@@ -81,6 +81,7 @@ def test_a_ready_command_and_a_result_from_the_client(box):
     ({"run": "sleep 999", "timeout": 1}, "timed out after 1 s"),
     ({"server": "trap '' TERM; sleep 999", "ready": "true", "run": "sleep 0.2", "timeout": 1}, "timed out after 1 s"),
 ], ids=["crash", "daemon", "never ready", "client fails", "client hangs", "ignores SIGTERM"])
+@pytest.mark.sweep
 def test_whatever_goes_wrong_nothing_is_left(box, keys, message):
     serve(box, **keys)
     assert message in box.run(status=3)["text"]

@@ -42,6 +42,7 @@ def assert_resumes(box):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.sweep
 def test_a_stopped_run_keeps_its_pairs_and_resumes(box, number):
     errors = interrupt(box, number)
     assert ("--resume" in errors) == (number != signal.SIGKILL)

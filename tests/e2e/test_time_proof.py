@@ -34,6 +34,7 @@ def outvoted(box):
     (":", f"{REAL_CC} -O2 -c cost.c; cc -o prog prog.c cold.c cost.o -fuse-ld=mold", "cost.o"),
     ("cc -O2 -shared -fPIC -o libcost.so cost.c", "cc -o prog prog.c cold.c ./libcost.so", "libcost.so"),
 ], ids=["object", "with one side's flags", "archive", "thin archive", "joined", "compiler's assembly", "lto", "round the shim", "library"])
+@pytest.mark.sweep
 def test_hot_code_that_the_flags_missed(outvoted, prepare, build, name):
     need(*[f"ld.{linker}" for linker in ("lld", "gold", "mold") if linker in build])
     outvoted.sh(f"cd package; {prepare}")
@@ -45,6 +46,7 @@ def test_hot_code_that_the_flags_missed(outvoted, prepare, build, name):
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("flags", ["", "-s -fuse-ld=lld", "-fuse-ld=mold", "-flto -Wl,-Map=own.map; test -s own.map"], ids=["ld", "lld", "mold", "lto"])
+@pytest.mark.sweep
 def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
     need(*[f"ld.{linker}" for linker in ("lld", "mold") if linker in flags])
     outvoted.sh("cd package; echo 'int idle(void) { return 1; }' | cc -O2 -c -xc -o idle.o -")
@@ -56,6 +58,7 @@ def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", "-flto"), ("clang", "-flto -fuse-ld=lld"), ("clang", "-flto=thin -fuse-ld=lld")])
+@pytest.mark.sweep
 def test_intermediate_code_in_a_new_archive(outvoted, compiler, flags):
     need(compiler, "ld.lld")
     outvoted.sh(f"cd package; {compiler} -O2 {flags.split()[0]} -c cost.c -o old.o")
@@ -88,6 +91,7 @@ def test_without_sampling_the_proof_is_weaker(outvoted):
     ("cc -O2 -c cost.c; ar rcs ../libfar.a cost.o", "cc -o prog prog.c cold.c $SUITE/libfar.a", "./prog", "time-elsewhere", "libfar.a"),
     (":", "make -s", "./prog; dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none", "time-in-kernel", "kernel"),
 ], ids=["shared", "static", "kernel"])
+@pytest.mark.sweep
 def test_time_elsewhere_rules_negligible_out(outvoted, prepare, build, run, cause, name):
     outvoted.sh(f"cd package; {prepare}")
     outvoted.workload(run, build)
@@ -194,6 +198,7 @@ def test_a_rust_crates_own_setting(outvoted):
     "cc -fomit-frame-pointer -c odd.c cost.c; cc -o prog prog.c cost.o odd.o",
     "cc -pg -DPLAIN -c odd.c; cc -o prog prog.c cost.c odd.o",
 ], ids=["alone", "in a link", "beside another", "-pg"])
+@pytest.mark.sweep
 def test_a_file_that_needs_its_own_flags(box, build):
     package(box)
     box.write("package/odd.c", 'void odd(void (*f)(void)) {\n#ifndef PLAIN\n__asm__ volatile("" ::: "rbp");\n#endif\nf(); f(); }\n')

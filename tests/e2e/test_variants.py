@@ -35,6 +35,7 @@ def test_default_passes_no_flag_and_nonleaf_leaves_leaves_bare(box):
 
 
 @pytest.mark.parametrize("compiler,flags", [("gcc", []), ("clang", []), ("clang", ["-fuse-ld=lld"])], ids=["gcc", "clang", "lld"])
+@pytest.mark.sweep
 def test_lto_gets_layouts_without_compiling_again(box, compiler, flags):
     need(compiler, *["ld.lld"] * len(flags))
     box.suite({"flags": flags, "workloads": [{"name": "main", "run": f"./prog {log('places')}"}]}, compiler=compiler)
@@ -48,6 +49,7 @@ def test_lto_gets_layouts_without_compiling_again(box, compiler, flags):
 
 
 @pytest.mark.parametrize("compiler,name", [("gcc", "fedora"), ("clang", "ubuntu")])
+@pytest.mark.sweep
 def test_a_distributions_flags_as_far_as_the_compiler_takes_them(box, compiler, name):
     need(compiler)
     box.suite(compiler=compiler)
@@ -58,6 +60,7 @@ def test_a_distributions_flags_as_far_as_the_compiler_takes_them(box, compiler, 
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.sweep
 def test_each_side_of_a_factorial_trains_for_itself(box, compiler):
     need(compiler, *["llvm-profdata"] * (compiler == "clang"))
     box.suite({"train": f"./prog /dev/null; echo $BUILD >>{box.path}/trained"}, compiler=compiler)
@@ -94,6 +97,7 @@ CHANGING = "if [ -e ../once ]; then sed -i 's/return x \\* /return x % 3 ? secon
     ({"train": "./other", "build": "make -s; echo 'int main() { return 0; }' >o.c; cc -o other o.c"}, "ran none of the files"),
     ({**SERVER, "train": {"server": "sleep 999", "ready": "true", "run": "sleep 0.2"}}, "dies of SIGTERM"),
 ], ids=["none", "fails", "renamed", "stale", "stale in clang", "other program", "killed server"])
+@pytest.mark.sweep
 def test_a_missing_or_stale_profile_is_never_a_plain_build(box, target, message):
     need(target.get("compiler", "gcc"))
     box.suite({"compiler": "gcc", **target})
