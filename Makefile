@@ -10,6 +10,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
 TIDY_NODES ?= 225000
+GCC_BUILD ?= $(BUILD)/gcc
 MUTATIONS = $(if $(FPAB_TEST_SLOW),1500,500)
 
 VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
@@ -98,7 +99,7 @@ demo:
 SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 $(SANITIZERS)'
 test:
 	@$(SETUP) build test
-	@$(SUBMAKE) -s programs test-sanitized test-undefined
+	@$(SUBMAKE) -s programs test-sanitized
 	@FPAB_SANITIZED=$(abspath $(BUILD))/sanitized/fpab $(MAKE) -s check-e2e
 
 test-sanitized:
@@ -111,7 +112,7 @@ test-undefined:
 # What `test` leaves out: the simulations and sweeps, and all end-to-end tests under the sanitizers.
 check:
 	@$(SETUP) build test
-	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-units check-properties check-e2e
+	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-units check-properties test-undefined check-e2e
 	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-e2e $(SANITIZED)
 
 programs: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
@@ -201,9 +202,9 @@ lint:
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy results tests/bench tests/fuzz suites/cpython/*.py
 	tests/layers.sh
-	@$(SUBMAKE) -s all BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+	@$(SUBMAKE) -s all BUILD=$(GCC_BUILD) CC=gcc CFLAGS='-O2 -Werror'
 	@clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $(SOURCES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
+	@echo $(filter %.c,$(C_FILES)) | xargs -n 12 | xargs -P $(JOBS) -I{} sh -c 'clang-tidy --quiet {} -- "$$@"' sh $(LANGUAGE) \
 	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 

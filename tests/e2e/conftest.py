@@ -32,7 +32,7 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
 
 
 def pytest_configure(config):
-    for marker in ("slow: a sweep, which 'make check' runs and 'make test' skips",
+    for marker in ("slow: a long test, which 'make check' runs and 'make test' skips",
                    "sweep: 'make test' runs every third of its cases, and the rest are slow",
                    "one_layout: box.run() relinks nothing, which halves its time",
                    "sanitized: `box` has the sanitized build too, if there is one"):
@@ -49,7 +49,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("FPAB_TEST_SLOW"):
-        pytest.skip("a slow sweep: 'make check' runs it")
+        pytest.skip("it is slow: 'make check' runs it")
 
 
 def need(*programs):

@@ -45,6 +45,7 @@ def test_a_sitting_is_added_and_resumes(fake):
     assert "unfinished" not in fake.fpab("verify", sitting).stdout and not (fake.path / "work/distro").exists()
 
 
+@pytest.mark.slow
 def test_an_edited_figure_is_noticed(box):
     for folder in ("results", "docs"):
         shutil.copytree(ROOT / folder, box.path / folder, ignore=shutil.ignore_patterns("run-*"))

@@ -47,6 +47,7 @@ def test_a_server_whose_address_the_setup_fixed_runs_in_sequential_pairs(box, ad
 
 
 @pytest.mark.one_layout
+@pytest.mark.slow
 def test_clients_that_all_find_one_server_do_not_pass_for_a_result(box):
     box.write("package/work.sh", 'mkfifo $1 $1.done; touch $1.up; while read -r _ <$1; do for i in $(seq 40); do ./prog; done >/dev/null; echo >$1.done; done\n')
     box.workload("flock $(cat address).lock sh -c 'echo >$0; cat $0.done' $(cat address)", server="rm -f $SOCKET.done; exec sh work.sh $SOCKET",

@@ -66,6 +66,7 @@ def test_a_kill_during_the_build_ends_the_build(box):
     wait_until(lambda: not box.survivors(), "the build to be killed")
 
 
+@pytest.mark.slow
 def test_a_torn_last_line_is_dropped_and_the_cache_may_be_gone(box):
     interrupt(box)
     box.sh("""printf '{"workload":"main","rou' >>study/targets/pkg/samples.jsonl""")

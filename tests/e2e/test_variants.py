@@ -76,6 +76,7 @@ def test_each_side_of_a_factorial_trains_for_itself(box, compiler):
 
 
 @pytest.mark.sanitized
+@pytest.mark.slow
 def test_a_profile_is_cached_until_the_training_changes_and_the_same_workload_gets_a_warning(box):
     box.suite(TRAIN)
     box.run("--variants", "omit,fp+pgo")
