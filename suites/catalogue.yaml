@@ -293,6 +293,12 @@ targets:
       - name: header
         setup: perl $SUITE/catalogue/input.pl rust 3000 >api.rs
         run: cbindgen -l c api.rs
+  - package: rust-fd-find
+    needs: [fd-find]
+    workloads:
+      - name: search
+        setup: mkdir files; seq 2000 | split -l 1 -a 4 - files/
+        run: fdfind -j 1 --no-ignore 'a.z$' $(yes files | head -n 80)
   - package: rust-rav1e
     needs: [rav1e]
     workloads:
