@@ -19,13 +19,13 @@
 
 enum { FREQUENCY = 1999 };
 
-/* The last run starts this long after the first, so that output with the time of day differs. */
+/* The last run starts this long after the first ends, so that output with the time differs. */
 static const double min_span_s = 1.05;
 
 struct sampled_run {
     struct survey *survey;
     const struct observer *observer;
-    double started_s;
+    double started_s, first_ended_s;
     struct launch launch;
     cpu_set_t cpus;
     struct sampling sampling;
@@ -127,8 +127,10 @@ static bool add_run(struct sampled_run *run, struct runner *runner, struct error
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
     survey->tally.ticks += run->by_stops ? 0 : cpu_s * (double)run->sampling.frequency;
-    if (!run->first_output)
+    if (!run->first_output) {
         run->first_output = xstrdup(outcome->output_sha256);
+        run->first_ended_s = clock_seconds();
+    }
     survey->output_varies |= !text_equal(run->first_output, outcome->output_sha256);
     return true;
 }
@@ -148,7 +150,7 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
     workdir_find_places(&run.launch.view.scratch, survey->workdir, survey->command);
     launch_set_command(&run.launch, survey->command);
     for (bool last = false; !last;) {
-        last = survey->runs && clock_seconds() - run.started_s > min_span_s;
+        last = survey->runs && clock_seconds() - run.first_ended_s > min_span_s;
         if (!add_run(&run, runner, err))
             return false;
     }
