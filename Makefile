@@ -109,11 +109,11 @@ test-sanitized:
 test-undefined:
 	@$(MAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
 
-# What `test` leaves out: the simulations and sweeps, and all end-to-end tests under the sanitizers.
+# What `test` leaves out: the simulations and sweeps, and all mutations and end-to-end tests under the sanitizers.
 check:
 	@$(SETUP) build test
 	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-units check-properties test-undefined check-e2e
-	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-e2e $(SANITIZED)
+	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-properties check-e2e $(SANITIZED)
 
 programs: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
 
@@ -204,7 +204,7 @@ lint:
 	tests/layers.sh
 	@$(SUBMAKE) -s all BUILD=$(GCC_BUILD) CC=gcc CFLAGS='-O2 -Werror'
 	@clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $(SOURCES)
-	@echo $(filter %.c,$(C_FILES)) | xargs -n 12 | xargs -P $(JOBS) -I{} sh -c 'clang-tidy --quiet {} -- "$$@"' sh $(LANGUAGE) \
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
