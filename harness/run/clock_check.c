@@ -15,11 +15,12 @@ static const double suspect_share = 0.8, max_share = 0.7;
 /* How much longer than its CPU time a run takes on a shared CPU. */
 static const double shared_delay = 1.25, max_delay = 8;
 
-/* Tracing adds to it, and sampling hardly does. */
+/* Tracing adds to it, and sampling hardly does. On a shared CPU, any one run may have had less. */
 static double known_cpu_s(const struct trial *trial, size_t side)
 {
     const struct time_split *split = &trial->record->sides[side].time;
-    return split->frequency ? split->cpu_s : trial->traced.cpu_s[side];
+    return fmax(trial->most_cpu_s[side],
+                split->frequency ? split->cpu_s : trial->traced.cpu_s[side]);
 }
 
 /* Gives NaN for a side that failed. */
@@ -88,11 +89,12 @@ static bool pilot_has_shown(const struct workload_record *record)
 
 static double delay_so_far(const struct trial *trial)
 {
-    return fmin(1 + trial->contended_s / fmax(trial->busy_s, known_cpu_s(trial, 0)), max_delay);
+    return fmin(1 + trial->worst_delay, max_delay);
 }
 
 /* Pauses take nothing from a run that had to leave the CPU to others for as long. Only plain runs
- * show how long that is, and it can grow meanwhile. */
+ * show how long that is. One such run spoils a comparison, so it is the worst that counts, and a
+ * worse one meanwhile calls for longer pauses. */
 static bool check_wall_clock(struct trial *trial, struct error *err)
 {
     const struct round_spec alone = {.stream = "clock"};

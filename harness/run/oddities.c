@@ -65,8 +65,11 @@ void trial_note_oddities(struct trial *trial, const struct round_spec *spec,
         const struct outcome *outcome = &reply->outcomes[side];
         note_strays(trial, outcome, spec->mode == JOB_TRACE);
         if (undisturbed && outcome->reading_count) {
-            trial->busy_s += outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+            double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+            trial->busy_s += cpu_s;
             trial->contended_s += outcome->contended_s;
+            trial->most_cpu_s[side] = fmax(trial->most_cpu_s[side], cpu_s);
+            trial->worst_delay = fmax(trial->worst_delay, outcome->delayed_s / cpu_s);
         }
     }
     if (trial->contended_s > fmax(min_contended_s, min_contended_share * trial->busy_s))

@@ -55,7 +55,9 @@ struct trial {
     bool has_threads;
     double grace_s;
     double busy_s, contended_s; /* over its runs so far */
-    double round_s;             /* what one round takes, shared with those in other lanes */
+    /* Of any one of those runs: the most CPU time, and the most delay for each second of it. */
+    double most_cpu_s[MAX_SIDES], worst_delay;
+    double round_s; /* what one round takes, shared with those in other lanes */
     /* The pilots' rounds that ran just as samples will, and so can be the next ones. */
     struct trial_round *early;
     size_t early_count;

@@ -98,6 +98,15 @@ def test_work_by_the_clock_gets_no_figure(box, body, cause):
     assert cause in codes(report) and "'report'" in result["reason"]
 
 
+@pytest.mark.parametrize("schedule", ["auto", "lockstep", "sequential"])
+def test_rivals_that_come_and_go_neither_hide_work_by_the_clock_nor_feign_it(fake, schedule):
+    fake.suite({"workloads": [{"name": f"{kind}{seed}", "run": f"{kind} noise=5 rivals=5 draws={seed}"}
+                              for kind in ("timed", "fixed") for seed in range(40)]})
+    report = fake.run("--schedule", schedule, "--pairs", "2", status=3)
+    refused = {c["workload"] for c in report["comparisons"] if c["reason_code"] == "runs-by-clock"}
+    assert refused == {f"timed{seed}" for seed in range(40)}
+
+
 def test_work_by_the_clock_is_judged_by_its_rate(box):
     package(box, 'int units = 0; for (; clock() < 50000; units++) costly(1); printf("%d units\\n", units);')
     box.workload("./prog", BUILD, report={"regex": "([0-9]+) units", "unit": "units", "better": "higher"})

@@ -10,6 +10,8 @@
  *   refill_us=X the CPU time that each turn of lockstep costs
  *   rare=N      with frames, every Nth job takes three times as long
  *   paced       its wall time is the same whatever frames cost
+ *   timed       it works for that time by the wall clock, however little of the CPU it gets
+ *   rivals=N    up to that many processes share its CPU, in a third of the runs; draws=X seeds them
  *   rss_kib=X   its memory (1000)
  *   escapes     it leaves its process group
  *   clashes     it fails in lockstep
@@ -75,6 +77,22 @@ static double cpu_seconds(const char *orders, const struct launch *launch, const
            (1 + refills);
 }
 
+/* The wall time that passes for each second in which a side may run. */
+static double stretch_of(const struct job *job, size_t place_in_job)
+{
+    if (job->mode == JOB_LOCKSTEP)
+        return (double)job->count;
+    bool paused = job->mode == JOB_PAUSED && !place_in_job;
+    return paused ? 1 + (double)job->pause_us / (double)job->turn_us : 1;
+}
+
+static double draw_rivals(const char *orders, const struct launch *launch, const struct job *job)
+{
+    struct rng rng = {rng_derive((uint64_t)fake_order(orders, "draws", 0), "rivals",
+                                 fake_world.jobs * MAX_SIDES + (size_t)(launch - job->launches))};
+    return rng_below(&rng, 3) ? 0 : fake_order(orders, "rivals", 0) * rng_unit(&rng);
+}
+
 static bool has_begun(const char *orders, const char *word)
 {
     return (double)fake_world.jobs >= fake_order(orders, word, INFINITY);
@@ -90,7 +108,11 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
         return;
     }
     double cpu_s = cpu_seconds(orders, launch, job, place),
-           wall_s = cpu_s / (1 - fake_order(orders, "waits", 0));
+           rivals = draw_rivals(orders, launch, job);
+    if (fake_order(orders, "timed", 0) > 0)
+        cpu_s /= (1 + rivals) * stretch_of(job, (size_t)(launch - job->launches));
+    outcome->delayed_s = outcome->contended_s = rivals * cpu_s;
+    double wall_s = cpu_s / (1 - fake_order(orders, "waits", 0)) + outcome->delayed_s;
     if (env_get(&launch->env, "FAKE_FRAMES") && fake_order(orders, "paced", 0) > 0)
         wall_s /= 1 + fake_order(orders, "cost", 0) / 100;
     fake_world.now_s += wall_s;
