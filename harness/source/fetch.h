@@ -10,6 +10,7 @@ struct fetch {
     const struct cache *cache;
     const struct observer *observer;
     struct fetched *result; /* a fetcher sets the tree, the hash, and the version if it has one */
+    bool has_alternative;   /* the target has another source to try */
     bool tampered;          /* the checksum was wrong */
     const char *form;       /* tells apart the trees that one file can give; may be NULL */
 };

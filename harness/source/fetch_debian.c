@@ -149,6 +149,31 @@ static bool download(const struct fetch *fetch, const struct apt *apt, const cha
            find_dsc(dir, dsc, err);
 }
 
+/* A listed version can be gone from the mirror while an older one is still there. Once another has
+ * stood in for it, it is not asked for again for a day. */
+static bool download_any(struct fetch *fetch, const struct apt *apt, const char *name,
+                         const struct strlist *versions, char **dsc, struct error *err)
+{
+    AUTO(strlist) stamps = {0};
+    for (size_t i = 0; i < versions->count && !interrupt_signal(); i++) {
+        AUTO_FREE char *stamp = xasprintf("%s/%s=%s.gone", apt->dir, name, versions->items[i]);
+        if ((i + 1 < versions->count || fetch->has_alternative) && fetch_is_fresh(stamp)) {
+            error_format(err, "it failed to download within the last day");
+            continue;
+        }
+        if (!download(fetch, apt, name, versions->items[i], dsc, err)) {
+            strlist_add(&stamps, stamp);
+            continue;
+        }
+        fetch->result->record.version = xstrdup(versions->items[i]);
+        for (size_t j = 0; j < stamps.count; j++)
+            if (!file_write(stamps.items[j], "tried again a day after this file's time\n", err))
+                return false;
+        return true;
+    }
+    return false;
+}
+
 static bool unpack(const struct fetch *fetch, const char *dsc, const char *scratch, char **root,
                    struct error *err)
 {
@@ -191,15 +216,11 @@ static bool fetch_from(struct fetch *fetch, const char *repositories, struct err
                      "show' names the source of a binary package)",
                      name);
 
-    /* A listed version can be gone from the mirror while an older one is still there. */
     struct source_record *record = &fetch->result->record;
     AUTO_FREE char *dsc = NULL;
-    for (size_t i = 0; i < versions.count && !interrupt_signal(); i++)
-        if (download(fetch, &apt, name, versions.items[i], &dsc, err)) {
-            record->version = xstrdup(versions.items[i]);
-            return hash_of_file(dsc, &record->sha256, err) && fetch_unpack(fetch, unpack, dsc, err);
-        }
-    return false;
+    if (!download_any(fetch, &apt, name, &versions, &dsc, err))
+        return false;
+    return hash_of_file(dsc, &record->sha256, err) && fetch_unpack(fetch, unpack, dsc, err);
 }
 
 /* What another release lacks may be had from this system's. If not, the first reason stands. */

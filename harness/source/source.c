@@ -84,8 +84,13 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
         fetched->record.kind = xstrdup(source_kind_names[source->kind]);
         fetched->record.location = public_location(cache, source->location);
         fetched->record.patched = source->patches;
-        struct fetch fetch = {source, target->dir, repositories,
-                              cache,  observer,    .result = fetched};
+        struct fetch fetch = {source,
+                              target->dir,
+                              repositories,
+                              cache,
+                              observer,
+                              .result = fetched,
+                              .has_alternative = i + 1 < target->source_count};
         if (fetchers[source->kind](&fetch, err)) {
             if (i)
                 observer_note(

@@ -154,3 +154,8 @@ def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, 
     assert source["sha256"] == box.sh("sha256sum pkg_1.0-10.dsc").split()[0]
     assert "there is no source package 'pgk'" in report["text"]
     assert not (box.path / "hook-ran").exists()
+    server[1].clear()
+    box.suite({"source": [{"debian": name, "patches": patches} for name in ("pkg=1.0-11", "pkg")]})
+    assert source_of(box.run(study="again")) == source and not server[1]
+    box.sh("find cache -name '*.gone' -exec touch -d '25 hours ago' {} +")
+    assert source_of(box.run(study="next-day")) == source and "/./pkg_1.0-11.dsc" in server[1]
