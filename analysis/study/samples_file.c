@@ -105,7 +105,7 @@ static void salvage(struct reader *reader, char *line, size_t length)
             continue;
         line[end] = '\0';
         struct error cut;
-        if (text_starts_with(line + start, "{\"workload\""))
+        if (end > start && text_starts_with(line + start, "{\"workload\""))
             add_line(reader, line + start, &cut);
         start = end + 1;
     }

@@ -50,9 +50,10 @@ def comma_locale(box):
 
 
 def capped():
-    """A few seconds of CPU, and unless the sanitizer needs its address space, 300 MB."""
-    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-    if "sanitized" not in str(BINARY):
+    """A few seconds of CPU and 300 MB. The sanitizers take up to ten times as long, and need their address space."""
+    sanitized = "sanitized" in str(BINARY)
+    resource.setrlimit(resource.RLIMIT_CPU, (100, 100) if sanitized else (10, 10))
+    if not sanitized:
         resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
 
 
