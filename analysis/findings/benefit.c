@@ -17,7 +17,7 @@ static struct numbers count_stacks(const struct numbers *stacks, size_t first, s
     return counts;
 }
 
-static struct interval share_of_classes(const struct numbers *stacks, size_t first, size_t last)
+struct interval benefit_share(const struct numbers *stacks, size_t first, size_t last)
 {
     AUTO(numbers) hits = count_stacks(stacks, first, last);
     AUTO(numbers) totals = count_stacks(stacks, 0, STACK_CLASSES);
@@ -35,6 +35,17 @@ static int worst_first(const void *left, const void *right)
                                                     : strcmp(a->object, b->object);
 }
 
+static void charge_object(struct culprit **objects, size_t *count, const struct culprit *culprit)
+{
+    size_t i = 0;
+    while (i < *count && !text_equal((*objects)[i].object, culprit->object))
+        i++;
+    if (i == *count)
+        ARRAY_PUSH(*objects, *count)->object = culprit->object;
+    (*objects)[i].skips_pct += culprit->skips_pct;
+    (*objects)[i].breaks_pct += culprit->breaks_pct;
+}
+
 static void charge(struct benefit *benefit, const struct profile_function *function,
                    const struct function_side *own)
 {
@@ -42,13 +53,7 @@ static void charge(struct benefit *benefit, const struct profile_function *funct
                               100 * (double)own->skips / benefit->stacks,
                               100 * (double)own->breaks / benefit->stacks};
     *ARRAY_PUSH(benefit->functions, benefit->function_count) = culprit;
-    size_t i = 0;
-    while (i < benefit->object_count && !text_equal(benefit->objects[i].object, culprit.object))
-        i++;
-    if (i == benefit->object_count)
-        ARRAY_PUSH(benefit->objects, benefit->object_count)->object = culprit.object;
-    benefit->objects[i].skips_pct += culprit.skips_pct;
-    benefit->objects[i].breaks_pct += culprit.breaks_pct;
+    charge_object(&benefit->objects, &benefit->object_count, &culprit);
 }
 
 struct benefit benefit_of(const struct profile *profile, size_t side)
@@ -56,16 +61,25 @@ struct benefit benefit_of(const struct profile *profile, size_t side)
     const struct profile_side *counts = &profile->sides[side];
     const struct numbers *stacks = &counts->by[UNWINDER_FRAMES].stacks;
     struct benefit benefit = {.stacks = numbers_sum(stacks),
-                              .whole = share_of_classes(stacks, STACK_EXACT, STACK_SKIPPED)};
+                              .whole = benefit_share(stacks, STACK_EXACT, STACK_SKIPPED)};
     for (size_t i = 0; i < STACK_CLASSES; i++)
-        benefit.classes[i] = share_of_classes(stacks, i, i);
+        benefit.classes[i] = benefit_share(stacks, i, i);
     for (size_t i = 0; i < UNWINDER_KINDS; i++)
-        benefit.with_main_pct[i] = 100 * (double)counts->by[i].with_main / benefit.stacks;
+        benefit.with_main_pct[i] = counts->by[i].tree.parents.count
+                                       ? 100 * (double)counts->by[i].with_main / benefit.stacks
+                                       : NAN;
     for (size_t i = 0; benefit.stacks > 0 && i < profile->function_count; i++) {
         const struct function_side *own = function_on(&profile->functions[i], side);
         if (own->skips || own->breaks)
             charge(&benefit, &profile->functions[i], own);
+        if (own->stops)
+            charge_object(
+                &benefit.stops, &benefit.stop_count,
+                &(struct culprit){profile->functions[i].object,
+                                  .breaks_pct = 100 * (double)own->stops / benefit.stacks});
     }
+    if (benefit.stop_count)
+        qsort(benefit.stops, benefit.stop_count, sizeof(struct culprit), worst_first);
     if (benefit.function_count) {
         qsort(benefit.objects, benefit.object_count, sizeof(struct culprit), worst_first);
         qsort(benefit.functions, benefit.function_count, sizeof(struct culprit), worst_first);
@@ -77,6 +91,7 @@ void benefit_release(struct benefit *benefit)
 {
     free(benefit->objects);
     free(benefit->functions);
+    free(benefit->stops);
 }
 
 struct price benefit_price(const struct sampling_cost *cost)

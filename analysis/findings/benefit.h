@@ -23,8 +23,12 @@ struct benefit {
     size_t object_count;
     struct culprit *functions;
     size_t function_count;
+    struct culprit *stops; /* the objects in which walks by SFrame ended */
+    size_t stop_count;
 };
 
+/* The share of the @stacks, as a profile has them, whose class lies in [@first, @last]. */
+struct interval benefit_share(const struct numbers *stacks, size_t first, size_t last);
 struct benefit benefit_of(const struct profile *profile, size_t side);
 void benefit_release(struct benefit *benefit);
 

@@ -259,7 +259,7 @@ static void add_workload(struct findings *findings, const struct target_record *
         .proof = proof_of(&findings->study->plan, target, record),
         .failed =
             record->state == WORKLOAD_FAILED || (target->failure && record->state != WORKLOAD_DONE),
-        .profile = record->profile ? profile_findings_new(record->profile) : NULL};
+        .profile = record->profile ? profile_findings_new(record, &findings->study->plan) : NULL};
     workload->rebuilt_pct = time_rebuilt_pct(record);
     workload->weak_proof = isnan(workload->rebuilt_pct) && workload->proof.status == PROOF_PROVEN;
     if (isnan(workload->rebuilt_pct) && workload->profile)

@@ -82,7 +82,8 @@ static void add_workload(struct findings *findings, const struct target_findings
     workload->replicates = replicates;
     workload->label = findings_name(findings, lead->label, target->arch);
     workload->proof.reason = note_copy(lead->proof.reason);
-    workload->profile = lead->profile ? profile_findings_new(lead->profile->record) : NULL;
+    workload->profile =
+        lead->profile ? profile_findings_new(lead->record, &findings->study->plan) : NULL;
     workload->notes = (struct notes){0};
     for (size_t side = 1; side < findings->side_count; side++)
         copy_side(&workload->sides[side], &lead->sides[side]);

@@ -35,6 +35,8 @@ static struct proof judge_mapped(const struct traced_side *side)
         return (struct proof){PROOF_UNPROVEN, NOTE(CODE_TRACING_REFUSED)};
     if (!rebuilt)
         return (struct proof){PROOF_INVALID, NOTE(CODE_NO_REBUILT_CODE, "side", side->label)};
+    if (side->facts->sframe && !side_record_total(record, NULL).sframe_bytes)
+        return (struct proof){PROOF_INVALID, NOTE(CODE_SFRAME_MISSING, "side", side->label)};
     /* A library of data alone has no unwind tables, and hides nothing. */
     struct census total = side_record_total(record, unknown ? unknown->library : NULL);
     if (unknown &&

@@ -7,3 +7,5 @@
 EMBED(asset_plot_css, "plot.css");
 EMBED(asset_page_css, "page.css");
 EMBED(asset_page_js, "page.js");
+EMBED(asset_sort_js, "sort.js");
+EMBED(asset_search_js, "search.js");

@@ -1,4 +1,5 @@
-/* The style sheets and the script beside this file, embedded at build time. */
+/* The style sheets and the scripts beside this file, embedded at build time. */
 #pragma once
 
-extern const char asset_plot_css[], asset_page_css[], asset_page_js[];
+extern const char asset_plot_css[], asset_page_css[], asset_page_js[], asset_sort_js[],
+    asset_search_js[];

@@ -1,33 +1,11 @@
 /* Tidy CSV: one row for each comparison, or for each value of each run. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/base/text.h"
 #include "analysis/findings/doubts.h"
+#include "analysis/report/csv_cells.h"
 #include "analysis/report/report.h"
 #include "analysis/report/studies.h"
-
-/* A spreadsheet would run a cell that starts like a formula. */
-static void add_text(struct strbuf *out, const char *text)
-{
-    AUTO_FREE char *printable = text_printable(text ? text : "");
-    AUTO_FREE char *doubled = text_replace(printable, "\"", "\"\"");
-    char first = doubled[strspn(doubled, " \t\n")];
-    const char *guard = first && strchr("=+-@", first) ? "'" : "",
-               *quote = strpbrk(doubled, ",;\"\n\t") ? "\"" : "";
-    strbuf_printf(out, "%s%s%s%s,", quote, guard, doubled, quote);
-}
-
-static void add_numbers(struct strbuf *out, const double *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        strbuf_printf(out, isfinite(numbers[i]) ? "%.15g," : ",", numbers[i]);
-}
-
-static void end_row(struct strbuf *out)
-{
-    out->data[out->length - 1] = '\n';
-}
 
 /* The row of a comparison, or with @processor that of its figure there. */
 static void add_row(struct strbuf *out, const struct findings *findings,
@@ -56,17 +34,17 @@ static void add_row(struct strbuf *out, const struct findings *findings,
                               processor ? NAN : row->baseline_median,
                               processor ? NAN : row->variant_median};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        add_text(out, texts[i]);
-    add_numbers(out, numbers, COUNT_OF(numbers));
+        csv_text(out, texts[i]);
+    csv_numbers(out, numbers, COUNT_OF(numbers));
     if (findings->replicates) {
         const struct interval elsewhere = processor ? NO_INTERVAL : row->scope.elsewhere;
         const double more[] = {(double)(processor ? processor->replicates : row->scope.replicates),
                                elsewhere.low_pct, elsewhere.high_pct};
-        add_text(out, workload->arch);
-        add_text(out, processor ? processor->processor : "mean");
-        add_numbers(out, more, COUNT_OF(more));
+        csv_text(out, workload->arch);
+        csv_text(out, processor ? processor->processor : "mean");
+        csv_numbers(out, more, COUNT_OF(more));
     }
-    end_row(out);
+    csv_end_row(out);
 }
 
 static void add_comparison(struct strbuf *out, const struct findings *findings,
@@ -107,16 +85,16 @@ static void add_samples(struct strbuf *out, const struct replicate *result)
                                       series->columns[i].values[round * series->sides + side]};
             if (isnan(numbers[4]))
                 continue;
-            add_text(out, result->target->record->name);
-            add_text(out, workload->name);
-            add_text(out, findings_label(&result->sitting->findings, side));
-            add_text(out, series->columns[i].metric);
-            add_numbers(out, numbers, COUNT_OF(numbers));
+            csv_text(out, result->target->record->name);
+            csv_text(out, workload->name);
+            csv_text(out, findings_label(&result->sitting->findings, side));
+            csv_text(out, series->columns[i].metric);
+            csv_numbers(out, numbers, COUNT_OF(numbers));
             if (result->sitting->name) {
-                add_text(out, result->sitting->name);
-                add_text(out, result->target->processor);
+                csv_text(out, result->sitting->name);
+                csv_text(out, result->target->processor);
             }
-            end_row(out);
+            csv_end_row(out);
         }
     }
 }

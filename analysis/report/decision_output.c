@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/text.h"
 #include "analysis/report/phrases.h"
@@ -43,16 +44,60 @@ void decision_output_table(struct table *table, const struct decisions *decision
     }
 }
 
+/* A recipe's name may differ from that of the package whose source it builds. */
+static struct saved_harm harm_of(const struct decision *decision, const struct saved_audits *audits)
+{
+    const struct target_record *target = decision->target->record;
+    struct saved_harm harm = saved_audits_harm(audits, target->name);
+    const char *location = target->source.location;
+    AUTO_FREE char *source = location ? xstrndup(location, strcspn(location, "=")) : NULL;
+    return harm.named || !source ? harm : saved_audits_harm(audits, source);
+}
+
+static char *describe_harm(const struct saved_harm *harm)
+{
+    struct strbuf text = {0};
+    if (harm->audited && !harm->named)
+        strbuf_puts(&text, " The audit has no package of this name.");
+    if (!isnan(harm->through_pct))
+        strbuf_printf(&text,
+                      " In the audit, %.0f%% of all stacks pass through it and depend on its "
+                      "frame pointers; it breaks %.0f%% now.",
+                      harm->through_pct, harm->broken_pct);
+    if (!isnan(harm->loaded_by))
+        strbuf_printf(&text,
+                      " Its libraries are loaded by %.0f of the audited files, and by %.0f of the "
+                      "other packages.",
+                      harm->loaded_by, harm->loaded_by_packages);
+    return strbuf_take(&text);
+}
+
+static json *harm_json(const struct saved_harm *harm)
+{
+    if (!harm->named)
+        return json_string(NULL);
+    json *item = json_object();
+    json_set(item, "through_pct", json_number(harm->through_pct));
+    json_set(item, "broken_pct", json_number(harm->broken_pct));
+    json_set(item, "blocked_pct", json_number(harm->blocked_pct));
+    json_set(item, "loaded_by", json_number(harm->loaded_by));
+    json_set(item, "loaded_by_packages", json_number(harm->loaded_by_packages));
+    return item;
+}
+
 static void render_reasons(struct strbuf *out, const struct decision *decision,
-                           const struct decisions *decisions, const char *dir, size_t width)
+                           const struct decisions *decisions, const struct saved_audits *audits,
+                           const char *dir, size_t width)
 {
     if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason)
         return;
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
     AUTO_FREE char *command = phrase_extension(decision, decisions->findings, dir);
+    struct saved_harm harm = harm_of(decision, audits);
+    AUTO_FREE char *others = describe_harm(&harm);
     AUTO_FREE char *text =
-        xasprintf("%s: %s %s%s%s", decision->target->label, grounds, loss ? loss : "",
+        xasprintf("%s: %s %s%s%s%s", decision->target->label, grounds, loss ? loss : "", others,
                   command ? "\n    " : "", command ? command : "");
     paragraph_render(out, "- ", text, width);
 }
@@ -68,8 +113,8 @@ static void note_stranger(struct strbuf *out, const char *name, const struct fin
     paragraph_render(out, "- ", text, width);
 }
 
-void decision_output_text(struct strbuf *out, const struct decisions *decisions, const char *dir,
-                          size_t width)
+void decision_output_text(struct strbuf *out, const struct decisions *decisions,
+                          const struct saved_audits *audits, const char *dir, size_t width)
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     AUTO_FREE char *policy = phrase_policy(decisions);
@@ -91,7 +136,7 @@ void decision_output_text(struct strbuf *out, const struct decisions *decisions,
     AUTO(strbuf) notes = {0};
     const struct findings *findings = decisions->findings;
     for (size_t i = 0; i < decisions->count; i++)
-        render_reasons(&notes, &ranked[i], decisions, dir, width);
+        render_reasons(&notes, &ranked[i], decisions, audits, dir, width);
     for (size_t i = 0; i < decisions->policy->exception_count; i++)
         note_stranger(&notes, decisions->policy->exceptions[i].package, findings, width);
     for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
@@ -143,7 +188,8 @@ static void put_scope(json *item, const struct decision *decision)
     json_set(item, "measure_on", json_string(decision->wanted));
 }
 
-void decision_output_json(struct strbuf *out, const struct decisions *decisions, const char *dir)
+void decision_output_json(struct strbuf *out, const struct decisions *decisions,
+                          const struct saved_audits *audits, const char *dir)
 {
     const struct plan *plan = &decisions->findings->study->plan;
     AUTO_JSON json *root = json_object();
@@ -172,6 +218,8 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
         put_text(item, "reason", phrase_decision(decision, decisions));
         json_set(item, "reason_code", json_string(decision->reason));
         put_text(item, "loses", phrase_loss(decision, decisions->side));
+        struct saved_harm harm = harm_of(decision, audits);
+        json_set(item, "harm", harm_json(&harm));
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
         put_text(item, "command", phrase_extension(decision, decisions->findings, dir));
         put_scope(item, decision);

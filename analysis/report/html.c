@@ -182,5 +182,6 @@ void report_html(struct strbuf *out, const struct findings *findings,
         markup(out, "<h2>Notes</h2>");
         add_list(out, &notes);
     }
-    strbuf_printf(out, "</main><script>\n%s</script></body></html>\n", asset_page_js);
+    strbuf_printf(out, "</main><script>\n%s%s</script></body></html>\n", asset_sort_js,
+                  asset_page_js);
 }

@@ -122,7 +122,7 @@ static void add_profile(struct strbuf *out, const struct workload_findings *work
                         const struct plan *plan, bool compact)
 {
     const struct profile *profile = workload->profile->record;
-    AUTO(profile_tables) tables = profile_tables_of(workload->profile, plan, PROFILE_ROWS);
+    AUTO(sections) tables = profile_tables_of(workload, plan, PROFILE_ROWS);
     for (size_t i = 0; i < tables.count; i++) {
         markup(out, "<p class=\"caption\">%s</p>", tables.items[i].caption);
         html_table(out, &tables.items[i].table);

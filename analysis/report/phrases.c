@@ -31,6 +31,13 @@ char *phrase_reach(const struct interval *interval)
     return isfinite(interval->change_pct) ? xasprintf("%+.2f", interval->change_pct) : xstrdup("-");
 }
 
+char *phrase_share(const struct interval *share)
+{
+    return isnan(share->change_pct) ? xstrdup("-")
+                                    : xasprintf("%.1f (%.0f-%.0f)", share->change_pct,
+                                                floor(share->low_pct), ceil(share->high_pct));
+}
+
 json *phrase_fields(json *object, struct interval interval)
 {
     json_set(object, "change_pct", json_number(interval.change_pct));

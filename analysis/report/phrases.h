@@ -8,6 +8,8 @@ char *phrase_change(const struct interval *interval);
 char *phrase_interval(const struct interval *interval);
 /* "+1.23 +/-0.70". */
 char *phrase_reach(const struct interval *interval);
+/* "41.2 (38-45)", or a dash. */
+char *phrase_share(const struct interval *share);
 /* Sets the three keys of an interval in @object, and returns it. */
 json *phrase_fields(json *object, struct interval interval);
 /* The budgets, and what the confidence covers. */

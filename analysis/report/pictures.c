@@ -14,6 +14,9 @@ static bool write_pictures(const char *folder, const char *label,
         const char *variant = plan->variants.items[side];
         const struct unwinder_name *unwinder = &unwinder_names[i % UNWINDER_KINDS];
         const struct call_tree *tree = &profile->sides[side].by[i % UNWINDER_KINDS].tree;
+        if (i % UNWINDER_KINDS == UNWINDER_SFRAME &&
+            !profile->sides[side].by[UNWINDER_SFRAME].table_bytes)
+            continue;
         AUTO_FREE char *title = xasprintf("%s/%s under %s, unwound by %s", label, workload->name,
                                           variant, unwinder->title);
         AUTO_FREE char *stem =

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
@@ -10,6 +9,7 @@
 #include "analysis/findings/time_proof.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/sentences.h"
+#include "analysis/report/unwinder_table.h"
 
 enum { NAME_WIDTH = 34 };
 
@@ -17,20 +17,9 @@ static const char *const cause_phrases[] = {"cannot tell", "prologue", "lost a r
                                             "no extra work"};
 static const char *const frame_phrases[] = {"-", "frame", "none", "reused"};
 
-static struct table *begin(struct profile_tables *tables, const char *alignment, char *caption)
+static struct table *begin(struct sections *tables, const char *alignment, char *caption)
 {
-    struct section_of_profile *section = ARRAY_PUSH(tables->items, tables->count);
-    *section = (struct section_of_profile){caption, {.alignment = alignment}};
-    return &section->table;
-}
-
-static void add_share(struct table *table, const struct interval *share)
-{
-    if (isnan(share->change_pct))
-        table_add(table, "-");
-    else
-        table_add(table, "%.1f (%.0f-%.0f)", share->change_pct, floor(share->low_pct),
-                  ceil(share->high_pct));
+    return &sections_add(tables, alignment, caption)->table;
 }
 
 static void add_name(struct table *table, const char *name)
@@ -39,7 +28,7 @@ static void add_name(struct table *table, const char *name)
     table_add(table, "%s", shorter);
 }
 
-static void add_stacks(struct profile_tables *tables, const struct profile_findings *findings,
+static void add_stacks(struct sections *tables, const struct profile_findings *findings,
                        const struct plan *plan)
 {
     const struct profile *profile = findings->record;
@@ -53,7 +42,7 @@ static void add_stacks(struct profile_tables *tables, const struct profile_findi
         const struct benefit *benefit = &findings->benefits[side];
         table_add(table, "%s", plan->variants.items[side]);
         for (size_t i = 0; i < STACK_CLASSES; i++)
-            add_share(table, &benefit->classes[i]);
+            strlist_take(&table->cells, phrase_share(&benefit->classes[i]));
         table_add(table, "%.0f", benefit->stacks);
     }
 }
@@ -69,7 +58,7 @@ static void add_culprit(struct table *table, const struct culprit *culprit)
     table_add(table, "%s", reasons[culprit->frame]);
 }
 
-static void add_culprits(struct profile_tables *tables, const struct benefit *benefit,
+static void add_culprits(struct sections *tables, const struct benefit *benefit,
                          const char *variant, size_t rows)
 {
     if (!benefit->function_count)
@@ -101,7 +90,7 @@ static char *describe_need(const struct profile *profile, double need)
     return xasprintf(" DWARF needs --stack-sample-size %.0f for 99%% of the samples.", need);
 }
 
-static void add_prices(struct profile_tables *tables, const struct profile_findings *findings)
+static void add_prices(struct sections *tables, const struct profile_findings *findings)
 {
     const struct profile *profile = findings->record;
     AUTO_FREE char *need = describe_need(profile, findings->needed_bytes);
@@ -135,7 +124,7 @@ static void add_code(struct table *table, const struct function_cost *entry)
     table_add(table, "%s", cause_phrases[entry->cause]);
 }
 
-static void add_function_costs(struct profile_tables *tables, const struct cost *cost,
+static void add_function_costs(struct sections *tables, const struct cost *cost,
                                const char *variant, size_t rounds, size_t rows)
 {
     size_t paying = 0;
@@ -167,7 +156,7 @@ static void add_function_costs(struct profile_tables *tables, const struct cost 
     }
 }
 
-static void add_counts(struct profile_tables *tables, const struct profile *profile,
+static void add_counts(struct sections *tables, const struct profile *profile,
                        const struct cost *cost, const char *variant, size_t side, size_t rows)
 {
     AUTO(cost) counted = cost_by_instructions(cost);
@@ -190,7 +179,7 @@ static void add_counts(struct profile_tables *tables, const struct profile *prof
     }
 }
 
-static void add_reach(struct profile_tables *tables, const struct profile_findings *findings)
+static void add_reach(struct sections *tables, const struct profile_findings *findings)
 {
     const struct cost *cost = &findings->costs[0];
     if (isnan(cost->rebuilt_pct))
@@ -206,14 +195,16 @@ static void add_reach(struct profile_tables *tables, const struct profile_findin
                       : ""));
 }
 
-struct profile_tables profile_tables_of(const struct profile_findings *findings,
-                                        const struct plan *plan, size_t rows)
+struct sections profile_tables_of(const struct workload_findings *workload, const struct plan *plan,
+                                  size_t rows)
 {
+    const struct profile_findings *findings = workload->profile;
     const struct profile *profile = findings->record;
-    struct profile_tables tables = {0};
+    struct sections tables = {0};
     add_stacks(&tables, findings, plan);
     for (size_t side = 1; side < profile->side_count; side++)
         add_culprits(&tables, &findings->benefits[side], plan->variants.items[side], rows);
+    unwinder_table_add(&tables, workload, plan);
     add_prices(&tables, findings);
     add_reach(&tables, findings);
     for (size_t side = 1; side < profile->side_count; side++) {
@@ -227,13 +218,4 @@ struct profile_tables profile_tables_of(const struct profile_findings *findings,
     if (uncounted)
         begin(&tables, "l", xasprintf("Instructions were not counted: %s", uncounted));
     return tables;
-}
-
-void profile_tables_release(struct profile_tables *tables)
-{
-    for (size_t i = 0; i < tables->count; i++) {
-        free(tables->items[i].caption);
-        table_release(&tables->items[i].table);
-    }
-    free(tables->items);
 }

@@ -8,18 +8,6 @@
 
 enum { TEXT_ROWS = 8, JSON_ROWS = 50 };
 
-static void render_profile(struct strbuf *out, const struct profile_findings *profile,
-                           const struct plan *plan, size_t width)
-{
-    AUTO(profile_tables) tables = profile_tables_of(profile, plan, TEXT_ROWS);
-    for (size_t i = 0; i < tables.count; i++) {
-        strbuf_putc(out, '\n');
-        paragraph_render(out, "", tables.items[i].caption, width);
-        tables.items[i].table.indent = 2;
-        table_render(&tables.items[i].table, out, width);
-    }
-}
-
 void profiles_text(struct strbuf *out, const struct findings *findings, const struct strlist *only,
                    size_t width)
 {
@@ -32,7 +20,8 @@ void profiles_text(struct strbuf *out, const struct findings *findings, const st
         if (out->length)
             strbuf_putc(out, '\n');
         paragraph_render(out, "== ", title, width);
-        render_profile(out, workload->profile, &findings->study->plan, width);
+        AUTO(sections) tables = profile_tables_of(workload, &findings->study->plan, TEXT_ROWS);
+        sections_text(out, &tables, width);
     }
 }
 
@@ -76,6 +65,32 @@ static void put_benefit(json *object, const struct benefit *benefit)
     }
     put_culprits(object, "culprit_objects", benefit->objects, benefit->object_count);
     put_culprits(object, "culprit_functions", benefit->functions, benefit->function_count);
+}
+
+static void put_unwinders(json *object, const struct unwinder_figures *by)
+{
+    json *list = json_set(object, "unwinders", json_array());
+    for (size_t i = 0; i < UNWINDER_KINDS; i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "name", json_string(unwinder_names[i].name));
+        put(item, "whole_pct", by[i].whole.change_pct);
+        put_interval(item, "whole", &by[i].whole);
+        put_interval(item, "exact", &by[i].exact);
+        put(item, "unwind_us", by[i].unwind_us);
+        put(item, "disk_bytes", by[i].disk_bytes);
+        put(item, "mapped_bytes", by[i].mapped_bytes);
+        put(item, "heap_bytes", by[i].heap_bytes);
+    }
+}
+
+static void put_stops(json *object, const struct benefit *benefit)
+{
+    json *list = json_set(object, "sframe_stops", json_array());
+    for (size_t i = 0; i < benefit->stop_count; i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "object", json_string(benefit->stops[i].object));
+        put(item, "breaks_pct", benefit->stops[i].breaks_pct);
+    }
 }
 
 static json *function_cost_json(const struct function_cost *entry)
@@ -123,6 +138,12 @@ static void put_profile(json *object, const struct profile_findings *findings,
     put(object, "rebuilt_pct", findings->costs[0].rebuilt_pct);
     put(object, "kernel_pct", findings->costs[0].kernel_pct);
     put_prices(object, findings);
+    json *refusals = json_set(object, "sframe_refusals", json_array());
+    for (size_t i = 0; i < profile->refusals.count; i++) {
+        json *item = json_push(refusals, json_object());
+        json_set(item, "object", json_string(note_detail(&profile->refusals.items[i], "path")));
+        sentence_put(item, "reason", &profile->refusals.items[i]);
+    }
     json *sides = json_set(object, "variants", json_array());
     for (size_t side = 0; side < profile->side_count; side++) {
         json *item = json_push(sides, json_object());
@@ -130,6 +151,8 @@ static void put_profile(json *object, const struct profile_findings *findings,
         put(item, "instructions",
             profile->uncounted ? NAN : (double)profile->sides[side].instructions);
         put_benefit(item, &findings->benefits[side]);
+        put_unwinders(item, findings->unwinders[side]);
+        put_stops(item, &findings->benefits[side]);
         const struct cost *cost = &findings->costs[side];
         json *functions = json_set(item, "functions", json_array());
         for (size_t i = 0; side && i < cost->count; i++)

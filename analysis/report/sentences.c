@@ -78,6 +78,8 @@ static const struct wording sentences[] = {
      "two builds of '{side}' differ in their frames: make the build repeatable"},
     {CODE_TRAINING_MISSED, "invalid: the training of '{side}' ran none of the files that this "
                            "workload runs: add them to 'train'"},
+    {CODE_SFRAME_MISSING, "invalid: '{side}' has no SFrame in the files that it runs: see that the "
+                          "build links with GNU ld, and does not strip .sframe"},
     {CODE_OUTPUTS_DIFFER, "invalid: the outputs of '{baseline}' and '{side}' differ" WHEN
                           "[: if the workload prints times or addresses, set '{key}: false']"},
 
@@ -128,6 +130,13 @@ static const struct wording sentences[] = {
     {CODE_NO_UNWIND_TABLES,
      "no function has unwind tables: build with -fasynchronous-unwind-tables"},
     {CODE_FILE_UNREADABLE, "{message}"},
+    {CODE_TOO_FEW_FUNCTIONS, "it has too few functions that a frame flag would change"},
+    {CODE_FEW_UNWIND_TABLES, "too little of its code has unwind tables"},
+    {CODE_ASSEMBLY, "it is assembly, which no frame flag governs"},
+    {CODE_SFRAME_VERSION, "its SFrame has version {version}, and fpab reads 1 to 3: use a newer "
+                          "fpab, or older binutils"},
+    {CODE_SFRAME_DAMAGED,
+     "its SFrame is damaged, or its linker did not merge it: link with GNU ld"},
 
     {CODE_HAS_ZEROS, "[{metric}: ]it was zero in some runs, so it has no ratio"},
     {CODE_NOT_MEASURED, "not measured"},

@@ -45,6 +45,7 @@
 #define CODE_SYSTEM_LIBRARY_LOADED "system-library-loaded"
 #define CODE_BUILDS_NOT_REPEATABLE "builds-not-repeatable"
 #define CODE_TRAINING_MISSED "training-missed"
+#define CODE_SFRAME_MISSING "sframe-missing"
 #define CODE_OUTPUTS_DIFFER "outputs-differ"
 #define CODE_SIDES_SHARE_FILE "sides-share-file"
 #define CODE_HOT_CODE_NOT_REBUILT "hot-code-not-rebuilt"
@@ -77,6 +78,13 @@
 #define CODE_NOT_LINKED "not-linked"
 #define CODE_NO_UNWIND_TABLES "no-unwind-tables"
 #define CODE_FILE_UNREADABLE "file-unreadable"
+#define CODE_TOO_FEW_FUNCTIONS "too-few-functions"
+#define CODE_FEW_UNWIND_TABLES "few-unwind-tables"
+#define CODE_ASSEMBLY "assembly"
+
+/* Why a file's SFrame is not read. */
+#define CODE_SFRAME_VERSION "sframe-version"
+#define CODE_SFRAME_DAMAGED "sframe-damaged"
 
 /* Why else a metric has no figure. */
 #define CODE_HAS_ZEROS "has-zeros"

@@ -4,8 +4,9 @@ const char *const stack_class_names[] = {"exact", "skipped", "broken", "capped",
 const char *const frame_class_names[] = {"unknown", "framed", "frameless", "reused", NULL};
 
 const struct unwinder_name unwinder_names[UNWINDER_KINDS] = {
-    [UNWINDER_FRAMES] = {"frames", "frame pointers"},
-    [UNWINDER_DWARF] = {"dwarf", "DWARF"},
+    [UNWINDER_FRAMES] = {"frames", "frame pointers", "fp"},
+    [UNWINDER_SFRAME] = {"sframe", "SFrame", "sframe"},
+    [UNWINDER_DWARF] = {"dwarf", "DWARF", "dwarf"},
 };
 
 /* clang-format off */
@@ -17,7 +18,8 @@ static const struct record_type function_side_type = RECORD_TYPE(function_side,
     FIELD(function_side, accesses, COUNT),
     FIELD(function_side, calls, COUNT),
     FIELD(function_side, skips, COUNT),
-    FIELD(function_side, breaks, COUNT));
+    FIELD(function_side, breaks, COUNT),
+    FIELD(function_side, stops, COUNT));
 
 static const struct record_type profile_function_type = RECORD_TYPE(profile_function,
     FIELD(profile_function, object, NAME),
@@ -30,6 +32,15 @@ static const struct record_type call_tree_type = RECORD_TYPE(call_tree,
     FIELD(call_tree, functions, NUMBERS),
     FIELD(call_tree, samples, NUMBERS));
 
+static const struct record_type unwound_type = RECORD_TYPE(unwound,
+    FIELD(unwound, stacks, NUMBERS),
+    FIELD(unwound, with_main, COUNT),
+    FIELD_OF(unwound, tree, RECORD, &call_tree_type),
+    FIELD(unwound, walks, COUNT),
+    FIELD(unwound, walk_s, NUMBER),
+    FIELD(unwound, table_bytes, COUNT),
+    FIELD(unwound, heap_bytes, COUNT));
+
 static const struct record_type profile_side_type = RECORD_TYPE(profile_side,
     FIELD(profile_side, samples, NUMBERS),
     FIELD(profile_side, rebuilt_samples, COUNT),
@@ -41,7 +52,13 @@ static const struct record_type profile_side_type = RECORD_TYPE(profile_side,
     FIELD_AS("main_by_frames", profile_side, by[UNWINDER_FRAMES].with_main, COUNT, NULL),
     FIELD_AS("by_frames", profile_side, by[UNWINDER_FRAMES].tree, RECORD, &call_tree_type),
     FIELD_AS("main_by_dwarf", profile_side, by[UNWINDER_DWARF].with_main, COUNT, NULL),
-    FIELD_AS("by_dwarf", profile_side, by[UNWINDER_DWARF].tree, RECORD, &call_tree_type));
+    FIELD_AS("by_dwarf", profile_side, by[UNWINDER_DWARF].tree, RECORD, &call_tree_type),
+    FIELD_AS("stacks_by_dwarf", profile_side, by[UNWINDER_DWARF].stacks, NUMBERS, NULL),
+    FIELD_AS("dwarf_walks", profile_side, by[UNWINDER_DWARF].walks, COUNT, NULL),
+    FIELD_AS("dwarf_walk_s", profile_side, by[UNWINDER_DWARF].walk_s, NUMBER, NULL),
+    FIELD_AS("dwarf_table_bytes", profile_side, by[UNWINDER_DWARF].table_bytes, COUNT, NULL),
+    FIELD_AS("dwarf_heap_bytes", profile_side, by[UNWINDER_DWARF].heap_bytes, COUNT, NULL),
+    FIELD_AS("sframe", profile_side, by[UNWINDER_SFRAME], RECORD, &unwound_type));
 
 static const struct record_type sampling_cost_type = RECORD_TYPE(sampling_cost,
     FIELD(sampling_cost, stack_bytes, COUNT),
@@ -56,6 +73,7 @@ const struct record_type profile_type = RECORD_TYPE(profile,
     FIELD(profile, event, NAME),
     FIELD(profile, frequency, COUNT),
     FIELD_NOTE(profile, uncounted),
+    FIELD_NOTES(profile, refusals),
     FIELD_LIST(profile, sides, side_count, &profile_side_type),
     FIELD_LIST(profile, costs, cost_count, &sampling_cost_type),
     FIELD_LIST(profile, functions, function_count, &profile_function_type));

@@ -1,11 +1,13 @@
-/* What sampling a workload found, as raw counts. docs/study-format.md describes each one. */
+/* What sampling a workload found, as counts in which each sample weighs as its period does.
+ * docs/study-format.md describes each one. */
 #pragma once
 
 #include "analysis/base/numbers.h"
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
 
-/* A stack walked by frame pointers, judged against the same sample unwound by DWARF. */
+/* A stack walked by frame pointers or by SFrame, judged against the same sample unwound by DWARF.
+ */
 enum stack_class {
     STACK_EXACT,
     STACK_SKIPPED,
@@ -16,11 +18,12 @@ enum stack_class {
 };
 enum frame_class { FRAME_UNKNOWN, FRAME_PRESENT, FRAME_NEEDLESS, FRAME_REUSED };
 /* The ways to walk a stack. The last is the reference, by which the others are judged. */
-enum unwinder_kind { UNWINDER_FRAMES, UNWINDER_DWARF, UNWINDER_KINDS };
+enum unwinder_kind { UNWINDER_FRAMES, UNWINDER_SFRAME, UNWINDER_DWARF, UNWINDER_KINDS };
 
 struct unwinder_name {
     const char *key; /* in JSON and in the names of files */
     const char *title;
+    const char *name; /* in lists of unwinders, as perf has it */
 };
 
 extern const struct unwinder_name unwinder_names[UNWINDER_KINDS];
@@ -40,6 +43,7 @@ struct function_side {
     uint64_t calls;
     uint64_t skips; /* stacks that lost a caller through it */
     uint64_t breaks;
+    uint64_t stops; /* walks by SFrame that ended in it */
 };
 
 struct profile_function {
@@ -59,9 +63,15 @@ struct call_tree {
 
 /* What one unwinder made of one side's samples. */
 struct unwound {
-    struct numbers stacks; /* [round * STACK_CLASSES + class]; none for the reference */
+    /* [round * STACK_CLASSES + class]. Release 0.1.0 has them for frame pointers alone, and lacks
+     * the times and the bytes. */
+    struct numbers stacks;
     uint64_t with_main;
     struct call_tree tree;
+    uint64_t walks;
+    double walk_s;
+    uint64_t table_bytes; /* the most that a run had mapped, over all its files */
+    uint64_t heap_bytes;  /* the most that the unwinder held for a process */
 };
 
 struct profile_side {
@@ -90,6 +100,7 @@ struct profile {
     char *event;
     uint64_t frequency;
     struct note *uncounted; /* why there are no instruction counts, or NULL */
+    struct notes refusals;  /* of files whose SFrame was not read */
     struct profile_side *sides;
     size_t side_count;
     struct sampling_cost *costs; /* by rising size */

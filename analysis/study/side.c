@@ -15,6 +15,7 @@ const struct record_type side_facts_type = RECORD_TYPE(side_facts,
     FIELD(side_facts, lto, BOOL),
     FIELD(side_facts, pgo, BOOL),
     FIELD(side_facts, bolt, BOOL),
+    FIELD(side_facts, sframe, BOOL),
     FIELD(side_facts, compiler, STRING),
     FIELD(side_facts, cxx, STRING),
     FIELD(side_facts, flags, STRINGS),
@@ -51,7 +52,8 @@ void side_facts_add_variable(struct side_facts *side, const char *assignment)
 struct strlist side_facts_extras(const struct side_facts *side)
 {
     const char *const words[] = {side->lto ? "lto" : NULL, side->pgo ? "pgo" : NULL,
-                                 side->bolt ? "bolt" : NULL, side->compiler};
+                                 side->bolt ? "bolt" : NULL, side->sframe ? "sframe" : NULL,
+                                 side->compiler};
     struct strlist extras = {0};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i])

@@ -13,7 +13,7 @@ struct side_facts {
     enum frames frames;
     enum frames leaf_frames;
     enum frames library_frames; /* of the targets that a package uses */
-    bool lto, pgo, bolt;
+    bool lto, pgo, bolt, sframe;
     char *compiler; /* NULL: the target's, like the next */
     char *cxx;
     struct strlist flags; /* its own, but for those that set frames */

@@ -100,7 +100,9 @@ const struct record_type census_type = RECORD_TYPE(census,
     FIELD(census, frameless, COUNT),
     FIELD(census, reused, COUNT),
     FIELD(census, code_bytes, COUNT),
-    FIELD(census, code_sha256, STRING));
+    FIELD(census, code_sha256, STRING),
+    FIELD(census, eh_frame_bytes, COUNT),
+    FIELD(census, sframe_bytes, COUNT));
 
 static const struct record_type object_record_type = RECORD_TYPE(object_record,
     FIELD(object_record, path, NAME),
@@ -329,6 +331,7 @@ struct census side_record_total(const struct side_record *side, const char *libr
         total.frameless += census->frameless;
         total.reused += census->reused;
         total.code_bytes += census->code_bytes;
+        total.sframe_bytes += census->sframe_bytes;
     }
     return total;
 }

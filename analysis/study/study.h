@@ -126,6 +126,8 @@ struct census {
     uint64_t reused;
     uint64_t code_bytes;
     char *code_sha256;
+    uint64_t eh_frame_bytes; /* with its index; 0 in a study of release 0.1.0, like the next */
+    uint64_t sframe_bytes;
 };
 
 /* Who made a piece of code. */

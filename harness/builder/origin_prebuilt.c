@@ -219,8 +219,7 @@ static char *hash_code(const char *path)
 {
     AUTO(image) image = IMAGE_INIT;
     struct error unreadable;
-    uint64_t bytes;
-    return image_open(&image, path, &unreadable) ? image_code_hash(&image, &bytes) : NULL;
+    return image_open(&image, path, &unreadable) ? image_code_hash(&image) : NULL;
 }
 
 /* No link was seen, so a file counts as a whole: the flags missed one whose code is the same on a

@@ -13,7 +13,7 @@ static const struct part {
     bool sets_frames;
     enum frames frames;
     bool nonleaf;
-    bool lto, pgo, bolt;
+    bool lto, pgo, bolt, sframe;
     const char *for_libraries;           /* NULL: the same; "": nothing */
     const struct definition *definition; /* if it is the suite's own */
 } parts[] = {
@@ -23,6 +23,7 @@ static const struct part {
     {"fp-nonleaf", .sets_frames = true, .frames = FRAMES_ON, .nonleaf = true},
     {"default", .sets_frames = true},
     {"lto", .lto = true},
+    {"sframe", .sframe = true},
     /* A library has no training of its own. */
     {"pgo", .pgo = true, .for_libraries = ""},
     {"bolt", .bolt = true, .for_libraries = ""},
@@ -71,6 +72,7 @@ static void add_part(struct variant *variant, const struct part *part)
     facts->lto |= part->lto;
     facts->pgo |= part->pgo;
     facts->bolt |= part->bolt;
+    facts->sframe |= part->sframe;
     const struct definition *definition = part->definition;
     if (!definition)
         return;
@@ -143,6 +145,27 @@ const struct variant *variant_of_libraries(const struct variant *variant)
     return variant->libraries ? variant->libraries : variant;
 }
 
+/* Clang's own assembler writes none. */
+static const char *const *sframe_flags(const struct toolchain *toolchain)
+{
+    static const char *const flags[] = {"-fno-integrated-as", "-Wa,--gsframe", NULL};
+    return flags + !toolchain->is_clang;
+}
+
+static bool check_sframe(const struct variant *variant, const struct toolchain *toolchain,
+                         struct error *err)
+{
+    if (toolchain->rust_version || variant->facts.bolt ||
+        (toolchain->is_clang && variant->facts.lto))
+        return error_set(err, "only the GNU assembler writes SFrame, and rustc, BOLT and Clang's "
+                              "LTO go round it (leave out sframe)");
+    return toolchain_links(toolchain, sframe_flags(toolchain), err) ||
+           error_set(err,
+                     "the assembler cannot write SFrame: install binutils 2.40 or later, or "
+                     "use --root trixie (%s)",
+                     err->text);
+}
+
 static bool check_tools(const struct variant *variant, const struct toolchain *toolchain,
                         struct error *err)
 {
@@ -161,7 +184,8 @@ static bool check_tools(const struct variant *variant, const struct toolchain *t
     if (variant->flags.count && !strlist_has(&variant->flags, "-include") &&
         !toolchain_accepts(toolchain, (const char *const *)variant->flags.items, err))
         return error_context(err, "the compiler refuses its flags");
-    return !variant->facts.pgo || pgo_check(toolchain, err);
+    return (!variant->facts.sframe || check_sframe(variant, toolchain, err)) &&
+           (!variant->facts.pgo || pgo_check(toolchain, err));
 }
 
 bool variant_check(const struct variant *variant, const struct target *target,
@@ -201,5 +225,7 @@ void variant_flags(const struct variant *variant, struct strlist *flags,
     if (variant->facts.bolt)
         STRLIST_ADD(flags, "-Wl,--emit-relocs",
                     toolchain->is_clang ? NULL : "-fno-reorder-blocks-and-partition");
+    if (variant->facts.sframe)
+        strlist_add_all(flags, sframe_flags(toolchain));
     strlist_extend(flags, &variant->flags);
 }

@@ -48,7 +48,7 @@ struct cli_command {
 extern const struct cli_command measure_command, run_command, compare_command, report_command,
     inspect_command, trend_command, import_command, merge_command, decide_command, verify_command,
     profile_command, init_command, replicate_command, diff_command, calibrate_command,
-    doctor_command, clean_command;
+    doctor_command, clean_command, audit_command;
 
 /* Fills @settings and @operands. Returns false when the command should end with *@status, after
  * printing the help or what was wrong. */

@@ -9,23 +9,31 @@ struct settings {
     const char *policy;
     const char *distro;
     const char *format;
+    struct strlist audits;
 };
+
+static void settings_release(struct settings *settings)
+{
+    strlist_release(&settings->audits);
+}
 
 static int run(const struct cli_command *command, char **args)
 {
-    struct settings settings = {.format = "text"};
+    AUTO(settings) settings = {.format = "text"};
     AUTO(strlist) operands = {0};
     int status, as_json, distro = -1;
     if (!command_line_parse(command, args, &settings, &operands, &status))
         return status;
     AUTO(policy) policy = POLICY_INIT;
     AUTO(evidence) evidence = {0};
+    AUTO(saved_audits) audits = {0};
     struct error err = {"--distro gives text (remove --format)"};
     if (!command_line_choose(&as_json, "--format", settings.format,
                              (const char *const[]){"text", "json", NULL}, &err) ||
         (settings.distro && (as_json || !command_line_choose(&distro, "--distro", settings.distro,
                                                              distro_names, &err))) ||
         !policy_file_load(&policy, settings.policy, &err) ||
+        !saved_audits_load(&audits, &settings.audits, &err) ||
         !evidence_load(&evidence, &operands, &(struct evidence_options){0}, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(decisions)
@@ -36,9 +44,9 @@ static int run(const struct cli_command *command, char **args)
                                             : NULL;
     AUTO(strbuf) out = {0};
     if (as_json)
-        decision_output_json(&out, &decisions, dir);
+        decision_output_json(&out, &decisions, &audits, dir);
     else
-        decision_output_text(&out, &decisions, dir, terminal_width());
+        decision_output_text(&out, &decisions, &audits, dir, terminal_width());
     if (distro >= 0)
         distro_render(&out, &decisions, (size_t)distro, terminal_width());
     return terminal_print(&out);
@@ -48,6 +56,8 @@ static const struct option options[] = {
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
      "budgets, exceptions and how processors combine (default: the study's own, or 2% a package "
      "and 5% a workload on the worst processor)"},
+    {"audit", 0, OPTION_LIST, offsetof(struct settings, audits), "FILES",
+     "the JSON of 'fpab audit', live, at rest or both: adds what each opt-out does to others"},
     {"distro", 0, OPTION_TEXT, offsetof(struct settings, distro), "NAME",
      "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
     {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",

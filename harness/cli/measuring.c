@@ -292,7 +292,7 @@ static int print_decisions(const struct findings *findings, const char *dir)
     AUTO(decisions) decisions = decisions_of(findings, findings->study->plan.policy);
     AUTO(strbuf) out = {0};
     strbuf_putc(&out, '\n');
-    decision_output_text(&out, &decisions, dir, terminal_width());
+    decision_output_text(&out, &decisions, &(struct saved_audits){0}, dir, terminal_width());
     return terminal_print(&out);
 }
 

@@ -41,7 +41,7 @@ static void profiler_release(struct profiler *profiler)
 static bool configure(struct profiler *profiler, struct settings *settings, struct error *err)
 {
     if (!settings->sizes.count)
-        strlist_add(&settings->sizes, "32000");
+        strlist_take(&settings->sizes, xasprintf("%d", DEFAULT_STACK_BYTES));
     bool asked[MAX_STACK_BYTES / 8 + 1] = {true};
     for (size_t i = 0; i < settings->sizes.count; i++) {
         uint64_t size;
@@ -192,7 +192,7 @@ static int run(const struct cli_command *command, char **args)
 
 static const struct option options[] = {
     {"stack-sample-size", 0, OPTION_LIST, AT(sizes), "LIST",
-     "bytes of stack to copy for DWARF; several to compare them (default 32000)"},
+     "bytes of stack to copy for DWARF and SFrame; several to compare them (default 32000)"},
     {"frequency", 0, OPTION_COUNT, AT(frequency), "HZ", "stacks a second (default 997)"},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
      "sampling time for each workload (default 30)"},
@@ -211,7 +211,7 @@ const struct cli_command profile_command = {
     .operands = "DIR [SUITE...]",
     .summary = "show what frame pointers buy, and where their cost comes from",
     .description =
-        "Samples a study's workloads, unwinds each sample by frame pointers and by DWARF, and "
+        "Samples a study's workloads, unwinds each sample by frame pointers, SFrame and DWARF, and "
         "names the functions that break stacks and those that pay. The findings and flame graphs "
         "go into the study. Name the suites only if they have moved, or after 'fpab clean'.",
     .example = "fpab profile lua-study --stack-sample-size 8192,32000",

@@ -144,7 +144,7 @@ const struct option suite_run_options[] = {
      "only every Nth target, from the Ith on; 'fpab merge' joins the shards"},
     {"variants", 0, OPTION_LIST, offsetof(struct measuring, variants), "A,B",
      "the first is the baseline (default omit,fp). Join omit, fp, fp-package, fp-nonleaf or "
-     "default with lto, pgo, bolt or the suite's own, as in fp+pgo"},
+     "default with lto, pgo, bolt, sframe or the suite's own, as in fp+pgo"},
     {"flag-set", 0, OPTION_TEXT, offsetof(struct measuring, flag_set), "NAME",
      "build with the base flags of fedora or ubuntu"},
     {"root", 0, OPTION_TEXT, offsetof(struct measuring, root), "RELEASE",

@@ -30,19 +30,25 @@ static void kernel_close(void *context, int fd)
 
 const struct perf_calls perf_calls_kernel = {kernel_open, kernel_read, kernel_close, NULL};
 
+/* Only a PMU of cores lists "cpus". Intel's are cpu_core and cpu_atom, and Arm's are named after
+ * the core of each cluster. */
 struct pmu pmu_for(const cpu_set_t *cpus, const char *devices)
 {
-    static const char *const kinds[] = {"cpu_core", "cpu_atom", "cpu_lowpower"};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        AUTO_FREE char *list = xasprintf("%s/%s/cpus", devices, kinds[i]);
-        AUTO_FREE char *path = xasprintf("%s/%s/type", devices, kinds[i]);
-        AUTO_FREE char *type = file_peek(path);
+    AUTO(strlist) folders = {0};
+    dir_find(&folders, devices, "*");
+    size_t kinds = 0;
+    uint32_t found = 0;
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *list = path_join(folders.items[i], "cpus");
+        AUTO_FREE char *path = path_join(folders.items[i], "type");
         cpu_set_t owned = cpus_read(list);
+        kinds += CPU_COUNT(&owned) > 0;
         CPU_AND(&owned, &owned, cpus);
-        if (type && CPU_COUNT(&owned))
-            return (struct pmu){&perf_calls_kernel, (uint32_t)strtoul(type, NULL, 10)};
+        AUTO_FREE char *type = !found && CPU_COUNT(&owned) ? file_peek(path) : NULL;
+        if (type)
+            found = (uint32_t)strtoul(type, NULL, 10);
     }
-    return (struct pmu){&perf_calls_kernel, 0};
+    return (struct pmu){&perf_calls_kernel, kinds > 1 ? found : 0};
 }
 
 static enum reading_state state_for(int error)

@@ -19,7 +19,7 @@ extern const struct perf_calls perf_calls_kernel;
 
 struct pmu {
     const struct perf_calls *calls;
-    uint32_t hybrid_type;
+    uint32_t hybrid_type; /* 0 unless the machine has one for each kind of core */
 };
 
 enum reading_state {
@@ -44,7 +44,9 @@ struct counters {
     size_t count;
 };
 
-/* The kernel's PMU for @cpus. @devices is /sys/devices. */
+#define PMU_DIR "/sys/bus/event_source/devices"
+
+/* The kernel's PMU for @cpus, from the folder @devices, which is PMU_DIR but in tests. */
 struct pmu pmu_for(const cpu_set_t *cpus, const char *devices);
 /* Counts @pid and its descendants from its next exec; with 0, this process from now. An event
  * that cannot be counted is no error: its state says why. */

@@ -53,7 +53,7 @@ static bool run_children(struct performance *run, struct tracer *tracer, struct 
     const struct job *job = run->job;
     if (!cpus_parse(&run->cpus, job->cpus) || !cpus_pin(&run->cpus, err))
         return false;
-    struct pmu pmu = pmu_for(&run->cpus, "/sys/devices");
+    struct pmu pmu = pmu_for(&run->cpus, PMU_DIR);
     for (size_t i = 0; i < job->count; i++) {
         struct child *child = &run->children[i];
         if (!child_hold(child, &job->launches[i], job, &pmu, &reply->outcomes[i], err) ||

@@ -171,7 +171,7 @@ static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const stru
                         const char *always, struct error *err)
 {
     cpu_set_t before = cpus_allowed();
-    struct pmu pmu = cpus ? pmu_for(cpus, "/sys/devices") : (struct pmu){&perf_calls_kernel, 0};
+    struct pmu pmu = cpus ? pmu_for(cpus, PMU_DIR) : (struct pmu){&perf_calls_kernel, 0};
     if (cpus && !cpus_pin(cpus, err))
         return false;
     passes_plan(passes, &pmu, events, always);

@@ -3,18 +3,18 @@
 
 #include "harness/inspect/arch.h"
 
-enum { X29 = 29, SP = 31 };
+enum { X29 = 29, LR = 30, SP = 31 };
 
 static bool has_frame(const struct unwind_row *row, const uint8_t *code)
 {
-    if (!row->frame_register_saved)
+    if (row->frame.base == BASE_SAME)
         return false;
     /* Clang moves the CFA to x29. */
-    if (row->cfa_register == X29)
-        return row->cfa_offset + row->saved_offset == 0;
+    if (row->cfa.base == X29)
+        return row->cfa.offset + row->frame.offset == 0;
     /* GCC leaves it on sp, so only `add x29, sp, #SLOT` tells a frame record from a spill. */
-    int64_t slot = row->cfa_offset + row->saved_offset;
-    if (row->cfa_register != SP || slot < 0 || slot > 0xfff)
+    int64_t slot = row->cfa.offset + row->frame.offset;
+    if (row->cfa.base != SP || slot < 0 || slot > 0xfff)
         return false;
     uint32_t wanted = htole32(0x910003fdU | (uint32_t)slot << 10);
     for (uint64_t at = 0; at + 4 <= row->range.end - row->range.start; at += 4)
@@ -23,9 +23,26 @@ static bool has_frame(const struct unwind_row *row, const uint8_t *code)
     return false;
 }
 
+/* A leaf loses no caller here, and has no frame unless it is asked for. */
+static bool needs_frame(const struct unwind_row *row)
+{
+    return row->return_address.base != BASE_SAME;
+}
+
 static const int sampled[] = {0,  1,  2,  3,  4,  5,  6,  7,   8,  9,  10,
                               11, 12, 13, 14, 15, 16, 17, 18,  19, 20, 21,
-                              22, 23, 24, 25, 26, 27, 28, X29, 30, SP, SAMPLED_PC};
+                              22, 23, 24, 25, 26, 27, 28, X29, LR, SP, SAMPLED_PC};
 
-const struct arch arch_aarch64 = {"aarch64", EM_AARCH64,       X29, SP, 0, has_frame, 0x1ffffffff,
-                                  sampled,   COUNT_OF(sampled)};
+const struct arch arch_aarch64 = {
+    .name = "aarch64",
+    .machine = EM_AARCH64,
+    .sframe_abi = 2,
+    .frame_register = X29,
+    .stack_register = SP,
+    .link_register = LR,
+    .has_frame = has_frame,
+    .needs_frame = needs_frame,
+    .sampled_mask = 0x1ffffffff,
+    .sampled_registers = sampled,
+    .sampled_count = COUNT_OF(sampled),
+};

@@ -6,13 +6,19 @@
 struct arch {
     const char *name;
     int machine;
+    unsigned sframe_abi;
     /* DWARF register numbers. */
     int frame_register;
     int stack_register;
+    int link_register; /* in which a call leaves the return address, if any */
     /* The CFA's distance from the stack pointer as a function is entered. */
     int64_t entry_cfa_offset;
     /* Whether @row, whose instructions are at @code, shows a frame on the chain. */
     bool (*has_frame)(const struct unwind_row *row, const uint8_t *code);
+    /* Whether the usual flags that keep frames give one to a function with this @row. */
+    bool (*needs_frame)(const struct unwind_row *row);
+    /* Whether the registers saved at @address lie as no compiler puts them. May be NULL. */
+    bool (*is_handwritten)(const struct unwind *unwind, uint64_t address);
     /* The registers that unwinding needs: perf's mask, and each one's DWARF number in its order. */
     uint64_t sampled_mask;
     const int *sampled_registers;
@@ -22,6 +28,10 @@ struct arch {
 enum { SAMPLED_PC = -1 };
 
 extern const struct arch arch_x86_64, arch_aarch64;
+
+/* NULL for any other, and for an image that is not open. */
+const struct arch *arch_of(const struct image *image);
+char *arch_name(const struct image *image);
 
 /* The one that fpab runs on, or NULL. */
 static inline const struct arch *arch_native(void)

@@ -76,15 +76,30 @@ char *image_build_id(const struct image *image)
     return hex.data;
 }
 
-char *image_soname(const struct image *image)
+static void list_dynamic(const struct image *image, Elf64_Sxword tag, struct strlist *names)
 {
     for (struct section s = {0}; image_next_section(image, &s);) {
         GElf_Dyn entry;
-        for (int i = 0; s.header.sh_type == SHT_DYNAMIC && gelf_getdyn(s.data, i, &entry); i++)
-            if (entry.d_tag == DT_SONAME)
-                return xstrdup(elf_strptr(image->elf, s.header.sh_link, entry.d_un.d_val));
+        for (int i = 0; s.header.sh_type == SHT_DYNAMIC && gelf_getdyn(s.data, i, &entry); i++) {
+            const char *name = entry.d_tag == tag
+                                   ? elf_strptr(image->elf, s.header.sh_link, entry.d_un.d_val)
+                                   : NULL;
+            if (name)
+                strlist_add(names, name);
+        }
     }
-    return NULL;
+}
+
+char *image_soname(const struct image *image)
+{
+    AUTO(strlist) names = {0};
+    list_dynamic(image, DT_SONAME, &names);
+    return names.count ? xstrdup(names.items[0]) : NULL;
+}
+
+void image_needs(const struct image *image, struct strlist *names)
+{
+    list_dynamic(image, DT_NEEDED, names);
 }
 
 uint64_t image_code_address(const struct image *image, uint64_t offset)
@@ -97,15 +112,33 @@ uint64_t image_code_address(const struct image *image, uint64_t offset)
     return offset;
 }
 
-char *image_code_hash(const struct image *image, uint64_t *bytes)
+static bool holds_code(const struct section *section)
+{
+    return (section->header.sh_flags & SHF_EXECINSTR) && section->data;
+}
+
+uint64_t image_code_bytes(const struct image *image)
+{
+    uint64_t bytes = 0;
+    for (struct section s = {0}; image_next_section(image, &s);)
+        bytes += holds_code(&s) ? s.data->d_size : 0;
+    return bytes;
+}
+
+char *image_code_hash(const struct image *image)
 {
     struct hash hash;
     hash_init(&hash);
-    *bytes = 0;
     for (struct section s = {0}; image_next_section(image, &s);)
-        if ((s.header.sh_flags & SHF_EXECINSTR) && s.data) {
+        if (holds_code(&s))
             hash_add(&hash, s.data->d_buf, s.data->d_size);
-            *bytes += s.data->d_size;
-        }
     return hash_finish(&hash);
+}
+
+uint64_t image_section_bytes(const struct image *image, const char *pattern)
+{
+    uint64_t bytes = 0;
+    for (struct section s = {0}; image_next_section(image, &s);)
+        bytes += s.data && text_fits(pattern, s.name) ? s.data->d_size : 0;
+    return bytes;
 }

@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "analysis/base/error.h"
+#include "analysis/base/strlist.h"
 
 #define ELF_MAGIC "\177ELF"
 
@@ -39,7 +40,12 @@ bool section_has_functions(const struct section *section);
 /* Both return NULL if there is none. */
 char *image_build_id(const struct image *image);
 char *image_soname(const struct image *image);
+/* Adds the names of the libraries that it asks for. */
+void image_needs(const struct image *image, struct strlist *names);
 /* The address of the code that is mapped from @offset in the file. */
 uint64_t image_code_address(const struct image *image, uint64_t offset);
-/* The size and the hash of its executable sections. */
-char *image_code_hash(const struct image *image, uint64_t *bytes);
+/* Of its executable sections. */
+uint64_t image_code_bytes(const struct image *image);
+char *image_code_hash(const struct image *image);
+/* Of the sections whose names fit @pattern, as in text_fits(). */
+uint64_t image_section_bytes(const struct image *image, const char *pattern);

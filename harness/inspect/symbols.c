@@ -82,6 +82,26 @@ void symbols_release(struct symbols *symbols)
     free(symbols->items);
 }
 
+/* An assembler names no source, or the linker then names the object. The linker's own symbols come
+ * under an empty name, and so does code that was generated at link time. */
+bool symbols_show_only_assembly(const struct image *image)
+{
+    size_t sources = 0, nameless = 0;
+    for (struct section s = {0}; image_next_section(image, &s);) {
+        GElf_Sym entry;
+        for (int i = 0; s.header.sh_type == SHT_SYMTAB && gelf_getsym(s.data, i, &entry); i++) {
+            const char *name = elf_strptr(image->elf, s.header.sh_link, entry.st_name);
+            if (GELF_ST_TYPE(entry.st_info) != STT_FILE || !name)
+                continue;
+            nameless += !*name;
+            if (nameless > 1 || !text_fits("?(crt*.c|*.@(o|s|S|asm))", name))
+                return false;
+            sources++;
+        }
+    }
+    return sources > 0;
+}
+
 char *symbol_display_name(const char *mangled)
 {
     const char *cold = strstr(mangled, ".cold");

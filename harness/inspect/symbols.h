@@ -20,5 +20,8 @@ void symbols_init(struct symbols *symbols, const struct image *image, const stru
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 void symbols_release(struct symbols *symbols);
 
+/* Whether it names the sources of its objects, and all but the start-up code's are assembly. */
+bool symbols_show_only_assembly(const struct image *image);
+
 /* Demangled, and with a split-off cold part named as its function. */
 char *symbol_display_name(const char *mangled);

@@ -95,30 +95,29 @@ static void list_functions(struct unwind *unwind, const struct image *image, con
         if (!text_equal(s.name, name) || !s.data)
             continue;
         Dwarf_CFI_Entry entry, cie;
+        int status;
         for (Dwarf_Off at = 0, next, unused;
-             dwarf_next_cfi(ident, s.data, eh, at, &next, &entry) == 0 && next > at; at = next)
-            if (!dwarf_cfi_cie_p(&entry) &&
-                dwarf_next_cfi(ident, s.data, eh, entry.fde.CIE_pointer, &unused, &cie) == 0 &&
+             (status = dwarf_next_cfi(ident, s.data, eh, at, &next, &entry)) == 0 && next > at;
+             at = next) {
+            if (dwarf_cfi_cie_p(&entry))
+                continue;
+            if (dwarf_next_cfi(ident, s.data, eh, entry.fde.CIE_pointer, &unused, &cie) == 0 &&
                 dwarf_cfi_cie_p(&cie))
                 add_function(unwind, &s, &entry.fde, address_encoding(&cie.cie));
+            else
+                unwind->damaged = true;
+        }
+        unwind->damaged |= status < 0;
     }
     if (unwind->count)
         qsort(unwind->functions, unwind->count, sizeof(*unwind->functions), by_start);
-}
-
-static bool has_section(const struct image *image, const char *name)
-{
-    for (struct section s = {0}; image_next_section(image, &s);)
-        if (text_equal(s.name, name))
-            return true;
-    return false;
 }
 
 void unwind_init(struct unwind *unwind, const struct image *image)
 {
     *unwind = (struct unwind){.cfi = dwarf_getcfi_elf(image->elf)};
     list_functions(unwind, image, ".eh_frame");
-    if (!has_section(image, ".debug_frame"))
+    if (!image_section_bytes(image, ".debug_frame"))
         return;
     struct unwind debug = {.dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)};
     debug.cfi = dwarf_getcfi(debug.dwarf);
@@ -131,21 +130,31 @@ void unwind_init(struct unwind *unwind, const struct image *image)
     }
 }
 
-static void read_cfa(struct unwind_row *row, Dwarf_Frame *frame)
+static struct unwind_rule read_cfa(Dwarf_Frame *frame)
 {
     Dwarf_Op *ops;
     size_t count;
-    row->cfa_register = -1;
     if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
-        return;
-    if (ops[0].atom == DW_OP_bregx) {
-        row->cfa_register = (int)ops[0].number;
-        row->cfa_offset = (int64_t)ops[0].number2;
-    } else if (ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31) {
-        row->cfa_register = ops[0].atom - DW_OP_breg0;
-        row->cfa_offset = (int64_t)ops[0].number;
-        row->cfa_indirect = true;
-    }
+        return (struct unwind_rule){.base = BASE_UNKNOWN};
+    if (ops[0].atom == DW_OP_bregx)
+        return (struct unwind_rule){(int)ops[0].number, (int64_t)ops[0].number2, false};
+    if (ops[0].atom >= DW_OP_breg0 && ops[0].atom <= DW_OP_breg31)
+        return (struct unwind_rule){ops[0].atom - DW_OP_breg0, (int64_t)ops[0].number, true};
+    return (struct unwind_rule){.base = BASE_UNKNOWN};
+}
+
+/* A register that is saved elsewhere than in a slot has an unknown base. */
+static struct unwind_rule read_rule(Dwarf_Frame *frame, int number, bool *undefined)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    bool known = dwarf_frame_register(frame, number, room, &ops, &count) == 0;
+    *undefined = known && !count && ops;
+    if (!known || !count)
+        return (struct unwind_rule){.base = BASE_SAME};
+    if (count > 1 && ops[1].atom == DW_OP_plus_uconst)
+        return (struct unwind_rule){BASE_CFA, (int64_t)ops[1].number, true};
+    return (struct unwind_rule){.base = BASE_UNKNOWN};
 }
 
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
@@ -156,20 +165,21 @@ bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t
         return false;
     /* The start that libdw gives is stale after DW_CFA_restore_state; only the end holds. */
     Dwarf_Addr end;
-    int return_register = dwarf_frame_info(frame, NULL, &end, NULL);
-    *row = (struct unwind_row){.range = {address, end}};
-    read_cfa(row, frame);
-
-    Dwarf_Op room[3], *ops;
-    size_t count;
-    if (dwarf_frame_register(frame, frame_register, room, &ops, &count) == 0 && count) {
-        row->frame_register_saved = true;
-        if (count > 1 && ops[1].atom == DW_OP_plus_uconst)
-            row->saved_offset = (int64_t)ops[1].number;
-    }
-    row->outermost =
-        dwarf_frame_register(frame, return_register, room, &ops, &count) == 0 && !count && ops;
+    bool signal, undefined;
+    int return_register = dwarf_frame_info(frame, NULL, &end, &signal);
+    *row = (struct unwind_row){.range = {address, end}, .cfa = read_cfa(frame), .signal = signal};
+    row->frame = read_rule(frame, frame_register, &undefined);
+    row->return_address = read_rule(frame, return_register, &row->outermost);
     return end > address;
+}
+
+void unwind_saved_slots(const struct unwind *unwind, int64_t *slots, const int *registers,
+                        size_t count, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    bool found = dwarf_cfi_addrframe(unwind->cfi, address, &frame) == 0, undefined;
+    for (size_t i = 0; i < count; i++)
+        slots[i] = found ? read_rule(frame, registers[i], &undefined).offset : 0;
 }
 
 void unwind_release(struct unwind *unwind)

@@ -1,4 +1,4 @@
-/* Unwind tables, reduced to what matters for frame pointers. */
+/* DWARF's unwind tables, reduced to what matters for frame pointers. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -12,27 +12,47 @@ struct address_range {
 /* The item that holds @address. Items are @size bytes, start with a range, and are sorted by it. */
 void *address_range_find(const void *items, size_t count, size_t size, uint64_t address);
 
-/* The rules that hold over one range of addresses. */
+/* What a rule can start from, beside a register's DWARF number. */
+enum { BASE_SAME = -2, BASE_CFA = -3, BASE_UNKNOWN = -4 };
+
+/* A value is @base plus @offset, or what is loaded from there. */
+struct unwind_rule {
+    int base;
+    int64_t offset;
+    bool loads;
+};
+
+/* The rules that hold over one range of addresses, whether they come from DWARF or from SFrame. */
 struct unwind_row {
     struct address_range range;
-    int cfa_register; /* DWARF number; the CFA is this plus @cfa_offset */
-    int64_t cfa_offset;
-    bool cfa_indirect; /* ...or is loaded from there, in a realigned frame */
-    bool frame_register_saved;
-    int64_t saved_offset; /* from the CFA */
-    bool outermost;       /* nothing called this: start-up code */
+    struct unwind_rule cfa;
+    struct unwind_rule frame; /* the caller's frame pointer */
+    struct unwind_rule return_address;
+    bool outermost;     /* nothing called this: start-up code */
+    bool signal;        /* it returns to code that was interrupted, and made no call */
+    bool signed_return; /* known from SFrame only */
 };
+
+#define UNWIND_ROW_INIT                                                                            \
+    (struct unwind_row)                                                                            \
+    {                                                                                              \
+        .cfa.base = BASE_UNKNOWN, .frame.base = BASE_SAME, .return_address.base = BASE_SAME        \
+    }
 
 struct unwind {
     Dwarf_CFI *cfi;
     Dwarf *dwarf;                    /* set if the tables come from .debug_frame */
     struct address_range *functions; /* sorted */
     size_t count;
+    bool damaged; /* so some functions may be missing */
 };
 
 /* Prefers .eh_frame, unless .debug_frame covers more. Without either, @count stays 0. */
 void unwind_init(struct unwind *unwind, const struct image *image);
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
                    int frame_register);
+/* Where each of the @registers is saved, from the CFA; 0 for one that is not. */
+void unwind_saved_slots(const struct unwind *unwind, int64_t *slots, const int *registers,
+                        size_t count, uint64_t address);
 bool unwind_covers(const struct unwind *unwind, uint64_t address);
 void unwind_release(struct unwind *unwind);

@@ -141,8 +141,7 @@ static bool link_with(const struct relink *relink, const struct spacing *spacing
 static char *hash_code(const char *path, struct error *err)
 {
     AUTO(image) image = IMAGE_INIT;
-    uint64_t bytes;
-    return image_open(&image, path, err) ? image_code_hash(&image, &bytes) : NULL;
+    return image_open(&image, path, err) ? image_code_hash(&image) : NULL;
 }
 
 /* The first object with code, which is the start-up code's, grows by a page to hold the lead. */

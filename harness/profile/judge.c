@@ -26,3 +26,9 @@ struct judgement judge_walk(const struct walks *walks)
         return (struct judgement){STACK_UNJUDGED, 0};
     return (struct judgement){STACK_BROKEN, at};
 }
+
+struct judgement judge_trace(const struct backtrace *walk, const struct backtrace *truth)
+{
+    return judge_walk(&(struct walks){walk->addresses, walk->count, walk->capped, truth->addresses,
+                                      truth->count, truth->goal});
+}

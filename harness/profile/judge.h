@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "analysis/study/profile.h"
+#include "harness/profile/unwinder.h"
 
 struct walks {
     const uint64_t *chain; /* up to its first address that is not code */
@@ -21,3 +22,5 @@ struct judgement {
 };
 
 struct judgement judge_walk(const struct walks *walks);
+/* Set against itself, the truth is exact if it is whole, and otherwise not judged. */
+struct judgement judge_trace(const struct backtrace *walk, const struct backtrace *truth);

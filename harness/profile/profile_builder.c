@@ -52,7 +52,7 @@ static size_t add_node(struct call_tree *tree, struct branches *branches, size_t
 }
 
 void profile_builder_add_stack(struct profile_builder *builder, size_t side, size_t unwinder,
-                               const size_t *functions, size_t count)
+                               const size_t *functions, size_t count, double weight)
 {
     struct call_tree *tree = &builder->profile.sides[side].by[unwinder].tree;
     struct branches *branches = &builder->branches[side][unwinder];
@@ -65,14 +65,14 @@ void profile_builder_add_stack(struct profile_builder *builder, size_t side, siz
             break;
         node = child ? child : add_node(tree, branches, node, functions[count]);
     }
-    tree->samples.items[node]++;
+    tree->samples.items[node] += weight;
 }
 
 static bool matters(const struct profile *profile, const struct profile_function *function)
 {
     for (size_t side = 0; side < function->side_count; side++) {
         const struct function_side *own = &function->sides[side];
-        if (own->skips || own->breaks ||
+        if (own->skips || own->breaks || own->stops ||
             numbers_sum(&own->samples) > 1e-3 * numbers_sum(&profile->sides[side].samples) ||
             fabs((double)own->instructions - (double)function->sides[0].instructions) >
                 1e-5 * (double)profile->sides[0].instructions)
@@ -81,8 +81,55 @@ static bool matters(const struct profile *profile, const struct profile_function
     return false;
 }
 
-void profile_builder_prune(struct profile_builder *builder)
+void periods_add(struct periods *periods, uint64_t period)
 {
+    periods->sum += (double)period;
+    periods->squares += (double)period * (double)period;
+}
+
+/* Kish's: with equal periods, it is that period. */
+static double unit_of(const struct periods *periods)
+{
+    return periods->sum > 0 ? round(periods->squares / periods->sum) : 1;
+}
+
+static void scale_list(struct numbers *list, double unit)
+{
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i] = round(1000 * list->items[i] / unit) / 1000;
+}
+
+static void scale_count(uint64_t *count, double unit)
+{
+    *count = (uint64_t)round((double)*count / unit);
+}
+
+static void scale(struct profile *profile, double of_stacks, double of_functions)
+{
+    for (size_t i = 0; i < profile->side_count; i++) {
+        struct profile_side *side = &profile->sides[i];
+        scale_list(&side->samples, of_functions);
+        scale_count(&side->rebuilt_samples, of_functions);
+        scale_list(&side->needs, of_stacks);
+        for (struct unwound *by = side->by; by < side->by + UNWINDER_KINDS; by++) {
+            scale_list(&by->stacks, of_stacks);
+            scale_list(&by->tree.samples, of_stacks);
+            scale_count(&by->with_main, of_stacks);
+        }
+    }
+    for (size_t f = 0; f < profile->function_count; f++)
+        for (size_t i = 0; i < profile->functions[f].side_count; i++) {
+            struct function_side *own = &profile->functions[f].sides[i];
+            scale_list(&own->samples, of_functions);
+            scale_count(&own->skips, of_stacks);
+            scale_count(&own->breaks, of_stacks);
+            scale_count(&own->stops, of_stacks);
+        }
+}
+
+void profile_builder_finish(struct profile_builder *builder)
+{
+    scale(&builder->profile, unit_of(&builder->of_stacks), unit_of(&builder->of_functions));
     for (size_t i = 0; i < builder->profile.function_count; i++) {
         struct profile_function *function = &builder->profile.functions[i];
         if (matters(&builder->profile, function))

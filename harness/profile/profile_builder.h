@@ -12,6 +12,12 @@ struct branches {
     struct numbers next_sibling;
 };
 
+/* Of the periods of some samples. */
+struct periods {
+    double sum, squares;
+};
+
+/* Until it is finished, its counts are sums of periods. */
 struct profile_builder {
     struct profile profile;
     /* The name under which the profile lists the file that @side has at @path. */
@@ -19,6 +25,7 @@ struct profile_builder {
     const void *context;
     struct index places; /* of the functions */
     struct branches branches[MAX_SIDES][UNWINDER_KINDS];
+    struct periods of_stacks, of_functions;
 };
 
 /* The number of a function, which is added if it is new. */
@@ -31,7 +38,9 @@ struct function_side *profile_builder_entry(struct profile_builder *builder, siz
 /* Adds a stack of @count function numbers, innermost first. Once a tree is full, new stacks are
  * counted at their longest known part. */
 void profile_builder_add_stack(struct profile_builder *builder, size_t side, size_t unwinder,
-                               const size_t *functions, size_t count);
-/* Drops the counts of functions that no report would show. */
-void profile_builder_prune(struct profile_builder *builder);
+                               const size_t *functions, size_t count, double weight);
+void periods_add(struct periods *periods, uint64_t period);
+/* Scales the counts to add up to the number of equal samples that would be as precise, and drops
+ * those of functions that no report would show. */
+void profile_builder_finish(struct profile_builder *builder);
 void profile_builder_release(struct profile_builder *builder);

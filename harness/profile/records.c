@@ -6,18 +6,19 @@
 
 #include "harness/exec/events.h"
 
-struct perf_event_attr records_attr(const struct sampling *sampling)
+struct perf_event_attr records_attr(const struct sampling *sampling, uint32_t hybrid_pmu)
 {
     struct perf_event_attr attr;
-    events_attr(&attr, "cycles", sampling->hybrid_pmu);
+    events_attr(&attr, "cycles", hybrid_pmu);
     attr.read_format = 0;
+    attr.disabled = attr.enable_on_exec = !sampling->at_once;
     attr.freq = 1;
     attr.sample_freq = sampling->frequency;
     if (!sampling->by_cycles) {
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_CPU_CLOCK;
     }
-    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
     if (sampling->chain)
         attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (sampling->stack_bytes) {
@@ -26,7 +27,8 @@ struct perf_event_attr records_attr(const struct sampling *sampling)
         attr.sample_stack_user = sampling->stack_bytes;
     }
     attr.exclude_guest = 0;
-    attr.exclude_callchain_kernel = attr.mmap = attr.comm = attr.comm_exec = attr.task = 1;
+    attr.exclude_callchain_kernel = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec =
+        attr.task = 1;
     attr.sample_id_all = attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
     return attr;
@@ -70,6 +72,7 @@ static void parse_sample(struct perf_record *record, struct cursor *cursor,
     record->ip = take_word(cursor);
     record->pid = half(take_word(cursor), 0);
     record->time_ns = take_word(cursor);
+    record->period = take_word(cursor);
     if (sampling->chain) {
         record->chain_count = take_word(cursor);
         record->chain = take(cursor, record->chain_count);
@@ -95,6 +98,9 @@ static void parse_mapping(struct perf_record *record, struct cursor *cursor)
     record->start = take_word(cursor);
     record->length = take_word(cursor);
     record->offset = take_word(cursor);
+    take(cursor, 1); /* the device */
+    record->inode = take_word(cursor);
+    take(cursor, 2); /* its generation, and the rights */
     record->path = (const char *)cursor->at;
     if (record->path && !memchr(record->path, 0, (size_t)(cursor->end - cursor->at) * 8))
         cursor->at = NULL;
@@ -113,12 +119,14 @@ struct perf_record records_parse(const struct sampling *sampling, const uint64_t
     if (header.type == PERF_RECORD_SAMPLE) {
         record.kind = RECORD_SAMPLE;
         parse_sample(&record, &cursor, sampling);
-    } else if (header.type == PERF_RECORD_MMAP) {
+    } else if (header.type == PERF_RECORD_MMAP2) {
         record.kind = RECORD_MAP;
         parse_mapping(&record, &cursor);
     } else if (header.type == PERF_RECORD_LOST) {
         record.kind = RECORD_LOST;
         record.lost = words[2];
+    } else if (header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE) {
+        record.kind = header.type == PERF_RECORD_THROTTLE ? RECORD_THROTTLE : RECORD_UNTHROTTLE;
     } else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
         record.kind = header.type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
         record.pid = half(words[1], 0);

@@ -1,9 +1,11 @@
 #include "harness/profile/sampler.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -19,6 +21,7 @@ enum {
     MIN_SAMPLES = 8,
     WANTED_SAMPLES = 120,
     MAX_RECORD = 65536,
+    MAX_TICK_NS = 10000000,
     FORMAT_LOST = 1 << 4 /* Linux 6.0 */
 };
 
@@ -27,13 +30,31 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static int open_event(struct sampler *sampler, pid_t pid, size_t cpu)
+static int open_event(const struct sampler *sampler, const struct ring *ring, pid_t pid)
 {
-    struct perf_event_attr attr = records_attr(&sampler->sampling);
+    struct perf_event_attr attr = records_attr(&sampler->sampling, ring->hybrid_pmu);
     attr.watermark = 1;
     attr.wakeup_watermark = (uint32_t)(sampler->ring_bytes / 4);
     attr.read_format = sampler->counts_losses ? FORMAT_LOST : 0;
-    return (int)syscall(SYS_perf_event_open, &attr, pid, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attr, pid, (int)ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void open_ring(struct sampler *sampler, struct ring *ring, pid_t pid)
+{
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    CPU_SET(ring->cpu, &own);
+    ring->hybrid_pmu = sampler->sampling.by_cycles ? pmu_for(&own, PMU_DIR).hybrid_type : 0;
+    ring->fd = open_event(sampler, ring, pid);
+    if (ring->fd < 0 && errno == EINVAL) {
+        sampler->counts_losses = false;
+        ring->fd = open_event(sampler, ring, pid);
+    }
+    /* Before Linux 6.6, an Arm PMU cannot be named that way, and the CPU alone chooses it. */
+    if (ring->fd < 0 && errno == ENOENT && ring->hybrid_pmu) {
+        ring->hybrid_pmu = 0;
+        ring->fd = open_event(sampler, ring, pid);
+    }
 }
 
 bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
@@ -45,12 +66,8 @@ bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size
         if (!CPU_ISSET(cpu, cpus))
             continue;
         struct ring *ring = ARRAY_PUSH(sampler->rings, sampler->count);
-        ring->next = xcalloc(MAX_RECORD, 1);
-        ring->fd = open_event(sampler, pid, cpu);
-        if (ring->fd < 0 && errno == EINVAL) {
-            sampler->counts_losses = false;
-            ring->fd = open_event(sampler, pid, cpu);
-        }
+        *ring = (struct ring){.cpu = cpu, .next = xcalloc(MAX_RECORD, 1)};
+        open_ring(sampler, ring, pid);
         if (ring->fd < 0)
             return error_errno(err, "cannot sample: perf_event_open");
         void *map =
@@ -58,6 +75,19 @@ bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size
         if (map == MAP_FAILED)
             return error_errno(err, "cannot map a sampling ring");
         ring->page = map;
+    }
+    return true;
+}
+
+bool sampler_join(struct sampler *sampler, pid_t pid, struct error *err)
+{
+    for (const struct ring *ring = sampler->rings; ring < sampler->rings + sampler->count; ring++) {
+        int fd = open_event(sampler, ring, pid);
+        if (fd < 0)
+            return error_errno(err, "cannot sample: perf_event_open");
+        *ARRAY_PUSH(sampler->joined, sampler->joined_count) = fd;
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+            return error_errno(err, "cannot share a sampling ring");
     }
     return true;
 }
@@ -100,35 +130,57 @@ static void refill(const struct sampler *sampler, struct ring *ring)
     ring->record = records_parse(&sampler->sampling, ring->next, header.size);
 }
 
+/* A throttled event starts again at the next tick, or if its thread slept, when that runs again. So
+ * it has missed one sample at least, and at most those of a tick. */
+static void count_losses(struct sampler *sampler, struct ring *ring)
+{
+    const struct perf_record *record = &ring->record;
+    sampler->lost += record->lost;
+    if (record->kind == RECORD_THROTTLE) {
+        sampler->throttled++;
+        ring->throttled_ns = record->time_ns;
+    } else if (record->kind == RECORD_UNTHROTTLE && ring->throttled_ns) {
+        double seconds = (double)MIN(record->time_ns - ring->throttled_ns, MAX_TICK_NS) * 1e-9;
+        sampler->throttled += fmax(seconds * (double)sampler->sampling.frequency - 1, 0);
+        ring->throttled_ns = 0;
+    }
+}
+
 void sampler_drain(struct sampler *sampler,
                    void (*handle)(void *context, const struct perf_record *record), void *context)
 {
-    /* A later record could still be overtaken by the mapping that it needs, on another CPU. */
+    /* A later record could still be overtaken by the mapping that it needs, on another CPU. And
+     * the caller must get its turn even if records come faster than it handles them. */
     double now_ns = clock_seconds() * 1e9;
     for (;;) {
-        struct perf_record *oldest = NULL;
-        for (size_t i = 0; i < sampler->count; i++) {
-            struct perf_record *record = &sampler->rings[i].record;
-            refill(sampler, &sampler->rings[i]);
-            if (record->size && (!oldest || record->time_ns < oldest->time_ns))
-                oldest = record;
+        struct ring *oldest = NULL;
+        for (struct ring *ring = sampler->rings; ring < sampler->rings + sampler->count; ring++) {
+            refill(sampler, ring);
+            if (ring->record.size && (!oldest || ring->record.time_ns < oldest->record.time_ns))
+                oldest = ring;
         }
-        if (!oldest || (sampler->count > 1 && (double)oldest->time_ns > now_ns))
+        if (!oldest || (double)oldest->record.time_ns > now_ns)
             return;
-        sampler->lost += oldest->lost;
-        handle(context, oldest);
-        oldest->size = 0;
+        count_losses(sampler, oldest);
+        handle(context, &oldest->record);
+        oldest->record.size = 0;
     }
+}
+
+static uint64_t read_lost(int fd)
+{
+    uint64_t values[2];
+    return read(fd, values, sizeof(values)) == sizeof(values) ? values[1] : 0;
 }
 
 /* Losses at the very end are never followed by a record that tells of them. */
 uint64_t sampler_lost(const struct sampler *sampler)
 {
-    uint64_t lost = 0, values[2];
-    for (size_t i = 0; sampler->counts_losses && i < sampler->count; i++)
-        if (read(sampler->rings[i].fd, values, sizeof(values)) == sizeof(values))
-            lost += values[1];
-    return MAX(lost, sampler->lost);
+    uint64_t lost = 0;
+    for (size_t i = 0; sampler->counts_losses && i < sampler->count + sampler->joined_count; i++)
+        lost += read_lost(i < sampler->count ? sampler->rings[i].fd
+                                             : sampler->joined[i - sampler->count]);
+    return MAX(lost, sampler->lost) + (uint64_t)round(sampler->throttled);
 }
 
 void sampler_release(struct sampler *sampler)
@@ -139,6 +191,9 @@ void sampler_release(struct sampler *sampler)
         fd_close_at(&sampler->rings[i].fd);
         free(sampler->rings[i].next);
     }
+    for (size_t i = 0; i < sampler->joined_count; i++)
+        close(sampler->joined[i]);
+    free(sampler->joined);
     free(sampler->rings);
     *sampler = (struct sampler){0};
 }
@@ -188,7 +243,8 @@ static bool all_copies_fit(void *context, size_t ring_bytes)
 static bool is_allowed(const struct sampling *sampling, const cpu_set_t *cpus, struct error *err)
 {
     AUTO(sampler) sampler = {0};
-    return sampler_open(&sampler, sampling, page_size(), 0, cpus, err) || sampler.rings[0].fd >= 0;
+    return sampler_open(&sampler, sampling, page_size(), 0, cpus, err) ||
+           sampler.rings[sampler.count - 1].fd >= 0;
 }
 
 bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
@@ -198,7 +254,6 @@ bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t
     uint64_t most;
     if (limit && quantity_count(limit, &most))
         sampling->frequency = MIN(sampling->frequency, most);
-    sampling->hybrid_pmu = pmu_for(cpus, "/sys/devices").hybrid_type;
     sampling->by_cycles = sampling->by_cycles && is_allowed(sampling, cpus, err);
     if (!is_allowed(sampling, cpus, err))
         return error_set(
@@ -207,4 +262,14 @@ bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t
             err->text);
     return sampler_size_ring(ring_bytes, sampling, copies * (size_t)CPU_COUNT(cpus), all_copies_fit,
                              &(struct attempt){sampling, cpus, copies}, err);
+}
+
+bool sampler_plan_stacks(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
+                         size_t copies, struct error *err)
+{
+    sampling->arch = arch_native();
+    sampling->by_cycles = true;
+    if (!sampling->arch)
+        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
+    return sampler_plan(sampling, ring_bytes, cpus, copies, err);
 }

@@ -1,4 +1,4 @@
-/* Samples one process tree, through a ring for each CPU that it may run on. */
+/* Samples process trees, or the whole system, through a ring for each CPU that they may run on. */
 #pragma once
 
 #include <sched.h>
@@ -8,6 +8,9 @@
 
 struct ring {
     int fd;
+    size_t cpu;
+    uint32_t hybrid_pmu;
+    uint64_t throttled_ns;             /* since when the kernel holds its samples back, or 0 */
     struct perf_event_mmap_page *page; /* the data follows it */
     uint64_t *next;                    /* a copy of its oldest record */
     struct perf_record record;         /* parsed from that; its size is 0 if there is none */
@@ -18,18 +21,25 @@ struct sampler {
     size_t ring_bytes;
     struct ring *rings;
     size_t count;
+    int *joined; /* the events of further threads, which write into those rings */
+    size_t joined_count;
     bool counts_losses;
-    uint64_t lost; /* as far as records told */
+    uint64_t lost;    /* as far as records told */
+    double throttled; /* samples that the kernel did not take */
 };
 
-/* Sets errno on failure. @sampler needs sampler_release() even then. */
+/* A @pid of -1 means all processes. Sets errno on failure. @sampler needs sampler_release() even
+ * then. */
 bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
                   pid_t pid, const cpu_set_t *cpus, struct error *err);
+/* Samples the thread @pid too. Sets errno on failure. */
+bool sampler_join(struct sampler *sampler, pid_t pid, struct error *err);
 /* Returns when one of the samplers has much to hand over, when @also is readable, or soon. */
 void samplers_wait(const struct sampler *const *samplers, size_t count, int also);
 /* Hands over what has arrived, in the order of time across the rings. */
 void sampler_drain(struct sampler *sampler,
                    void (*handle)(void *context, const struct perf_record *record), void *context);
+/* The samples that found no room in a ring, and those that the kernel held back. */
 uint64_t sampler_lost(const struct sampler *sampler);
 void sampler_release(struct sampler *sampler);
 
@@ -41,3 +51,6 @@ bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size
  * @copies fit at once. */
 bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
                   size_t copies, struct error *err);
+/* The same for stacks that are to be unwound: by cycles if possible, on this architecture. */
+bool sampler_plan_stacks(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
+                         size_t copies, struct error *err);

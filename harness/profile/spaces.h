@@ -1,19 +1,11 @@
 /* The address spaces of a sampled process tree, followed through its records. */
 #pragma once
 
+#include "analysis/base/index.h"
 #include "analysis/study/profile.h"
-#include "harness/inspect/symbols.h"
+#include "harness/profile/object.h"
 #include "harness/profile/records.h"
 #include "harness/system/view.h"
-
-/* A mapped file. Code without one, such as a JIT's, is an object without an image. */
-struct object {
-    char *path;
-    struct image image;
-    struct unwind unwind;
-    struct symbols symbols;
-    struct symbol rest; /* stands for whatever no symbol covers */
-};
 
 struct mapping {
     struct address_range range;
@@ -24,17 +16,24 @@ struct mapping {
 struct process {
     uint32_t pid;
     size_t threads;
+    bool hidden;              /* it ran before we came, and we may not read its mappings */
     struct mapping *mappings; /* a later one hides an earlier one */
     size_t count;
     void *unwinding[UNWINDER_KINDS]; /* made on demand, and dropped when the mappings change */
+    uint64_t *heap_bytes; /* for each unwinder, the most that dropping has freed; may be NULL */
 };
 
 struct spaces {
     const struct view *view; /* of the processes; NULL: ours */
+    /* Or they are any that run here: some were there first, and their files may be other than ours.
+     * Most of those files are never sampled, and so are loaded only as they are. */
+    bool strangers;
     struct process *processes;
     size_t process_count;
     struct object **objects;
     size_t object_count;
+    struct index places;  /* of the objects */
+    uint64_t *heap_bytes; /* for its processes */
 };
 
 /* Where an address lies. */

@@ -27,12 +27,16 @@ struct unwinder {
     /* @trace starts empty, and without a goal. */
     void (*walk)(void *state, struct backtrace *trace, const struct process *process,
                  const struct sampling *sampling, const struct perf_record *sample);
+    /* Of the tables that it reads in @object. May be NULL. */
+    uint64_t (*table_bytes)(const struct object *object);
     /* What it gets wrong is due to the frames of some function, which is then named. */
     bool depends_on_frames;
 };
 
-extern const struct unwinder unwinder_frames, unwinder_dwarf;
+extern const struct unwinder unwinder_frames, unwinder_sframe, unwinder_dwarf;
 
+/* The @ask of one that reads a copy of the stack. */
+void unwinder_ask_for_copy(struct sampling *sampling, uint32_t stack_bytes);
 /* What all of them need together. */
 struct sampling unwinders_ask(uint64_t frequency, uint32_t stack_bytes);
 const struct unwinder *unwinder_of(size_t kind);

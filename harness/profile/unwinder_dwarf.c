@@ -1,63 +1,38 @@
 /* Unwinds a sample's copy of the stack by DWARF. The only user of libdwfl. */
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/profile/stack_copy.h"
 #include "harness/profile/unwinder.h"
 
-enum { POPPED_BYTES = 256 };
+/* The dynamic loader's entry has no unwind tables, and makes its calls within this many bytes. */
+enum { ENTRY_BYTES = 80 };
 
 struct walker {
     Dwfl *dwfl;
-    const struct arch *arch;
     /* During a walk: */
     const struct process *process;
-    const struct perf_record *sample;
+    struct stack_copy copy;
     struct backtrace *trace;
-    bool ran_out;
 };
-
-static uint64_t sampled(const struct walker *walker, int dwarf_number)
-{
-    size_t slot = 0;
-    while (walker->arch->sampled_registers[slot] != dwarf_number)
-        slot++;
-    return walker->sample->registers[slot];
-}
 
 static bool read_memory(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
 {
     (void)dwfl;
-    struct walker *walker = context;
-    const struct perf_record *sample = walker->sample;
-    uint64_t top = sampled(walker, walker->arch->stack_register), offset = address - top;
-    /* In an epilogue the tables still point at slots that have been popped, and so were not
-     * copied. Of those registers only the frame pointer is needed to go on. */
-    if (top - address - 1 < POPPED_BYTES) {
-        *word = sampled(walker, walker->arch->frame_register);
-        return true;
-    }
-    if (offset > sample->stack_size || sample->stack_size - offset < sizeof(*word)) {
-        walker->ran_out |= address >= top && sample->stack_is_full;
-        return false;
-    }
-    memcpy(word, sample->stack + offset, sizeof(*word));
-    walker->trace->needed_bytes = MAX(walker->trace->needed_bytes, offset + sizeof(*word));
-    return true;
+    return stack_copy_read(&((struct walker *)context)->copy, address, word);
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *context)
 {
     const struct walker *walker = context;
-    const struct arch *arch = walker->arch;
+    const struct arch *arch = walker->copy.arch;
     for (size_t slot = 0; slot < arch->sampled_count; slot++)
         if (arch->sampled_registers[slot] == SAMPLED_PC)
-            dwfl_thread_state_register_pc(thread, walker->sample->registers[slot]);
+            dwfl_thread_state_register_pc(thread, walker->copy.sample->registers[slot]);
         else if (!dwfl_thread_state_registers(thread, arch->sampled_registers[slot], 1,
-                                              &walker->sample->registers[slot]))
+                                              &walker->copy.sample->registers[slot]))
             return false;
     return true;
 }
@@ -79,11 +54,6 @@ static int no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwar
     return -1;
 }
 
-static void ask(struct sampling *sampling, uint32_t stack_bytes)
-{
-    sampling->stack_bytes = stack_bytes;
-}
-
 static void *open_process(const struct process *process, const struct sampling *sampling)
 {
     static const Dwfl_Callbacks files = {.find_debuginfo = no_debuginfo};
@@ -91,7 +61,7 @@ static void *open_process(const struct process *process, const struct sampling *
                                                   .memory_read = read_memory,
                                                   .set_initial_registers = set_registers};
     struct walker *walker = xcalloc(1, sizeof(*walker));
-    *walker = (struct walker){.dwfl = dwfl_begin(&files), .arch = sampling->arch};
+    *walker = (struct walker){.dwfl = dwfl_begin(&files), .copy.arch = sampling->arch};
     for (size_t i = process->count; walker->dwfl && i-- > 0;) {
         const struct object *object = process->mappings[i].object;
         AUTO_FREE char *file = xasprintf("/proc/self/fd/%d", object->image.fd);
@@ -109,6 +79,13 @@ static void *open_process(const struct process *process, const struct sampling *
 static bool has_tables(const struct site *site)
 {
     return site->object && unwind_covers(&site->object->unwind, site->address);
+}
+
+static bool is_entry(const struct site *site)
+{
+    const struct image *image = &site->object->image;
+    return image->elf && image->header.e_entry &&
+           site->address - image->header.e_entry < ENTRY_BYTES;
 }
 
 static int add_frame(Dwfl_Frame *frame, void *context)
@@ -151,8 +128,8 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
                  const struct sampling *sampling, const struct perf_record *sample)
 {
     struct walker *walker = state;
-    *walker = (struct walker){walker->dwfl, sampling->arch, process, sample, trace, false};
-
+    *walker =
+        (struct walker){walker->dwfl, process, {.arch = sampling->arch, .sample = sample}, trace};
     if (walker->dwfl && sample->registers)
         dwfl_getthread_frames(walker->dwfl, 1, add_frame, walker);
     /* libdwfl reports success for a stack that was cut off too. */
@@ -160,11 +137,12 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
     struct unwind_row row;
     bool known =
         last && has_tables(last) &&
-        unwind_row_at(&last->object->unwind, &row, last->address, walker->arch->frame_register);
-    trace->goal = find_goal(trace, known && row.outermost);
+        unwind_row_at(&last->object->unwind, &row, last->address, sampling->arch->frame_register);
+    trace->needed_bytes = walker->copy.needed_bytes;
+    trace->goal = find_goal(trace, known ? row.outermost : last && is_entry(last));
     if (trace->goal != SIZE_MAX)
         return;
-    trace->truncated = known && walker->ran_out;
+    trace->truncated = known && walker->copy.ran_out;
     trace->beyond = trace->truncated ? "[truncated]" : "[unknown]";
 }
 
@@ -175,5 +153,13 @@ static void close_process(void *state)
     free(walker);
 }
 
-const struct unwinder unwinder_dwarf = {
-    .ask = ask, .open = open_process, .close = close_process, .walk = walk};
+static uint64_t table_bytes(const struct object *object)
+{
+    return image_section_bytes(&object->image, ".eh_frame?(_hdr)");
+}
+
+const struct unwinder unwinder_dwarf = {.ask = unwinder_ask_for_copy,
+                                        .open = open_process,
+                                        .close = close_process,
+                                        .walk = walk,
+                                        .table_bytes = table_bytes};

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/file.h"
 #include "harness/inspect/census.h"
@@ -71,7 +72,7 @@ static size_t find_breaker(const struct watch *watch, const struct backtrace *tr
     return from;
 }
 
-static void add_to_tree(struct watch *watch, size_t unwinder)
+static void add_to_tree(struct watch *watch, size_t unwinder, uint64_t period)
 {
     const struct backtrace *trace = &watch->traces[unwinder];
     size_t functions[MAX_FRAMES + 1],
@@ -81,25 +82,29 @@ static void add_to_tree(struct watch *watch, size_t unwinder)
     if (trace->beyond)
         functions[count++] =
             profile_builder_function(watch->builder, "[unknown]", trace->beyond, false);
-    watch->builder->profile.sides[watch->index].by[unwinder].with_main +=
-        trace->goal != SIZE_MAX && site_is_main(&trace->sites[trace->goal]);
-    profile_builder_add_stack(watch->builder, watch->index, unwinder, functions, count);
+    if (trace->goal != SIZE_MAX && site_is_main(&trace->sites[trace->goal]))
+        watch->builder->profile.sides[watch->index].by[unwinder].with_main += period;
+    profile_builder_add_stack(watch->builder, watch->index, unwinder, functions, count,
+                              (double)period);
 }
 
-static void judge(struct watch *watch, size_t unwinder)
+static void judge(struct watch *watch, size_t unwinder, uint64_t period)
 {
     const struct backtrace *walk = &watch->traces[unwinder],
                            *truth = &watch->traces[UNWINDER_REFERENCE];
-    struct judgement judgement = judge_walk(&(struct walks){
-        walk->addresses, walk->count, walk->capped, truth->addresses, truth->count, truth->goal});
-    struct numbers *stacks = &watch->builder->profile.sides[watch->index].by[unwinder].stacks;
-    ++*numbers_slot(stacks, watch->round * STACK_CLASSES + judgement.class);
-    if (!unwinder_of(unwinder)->depends_on_frames)
-        return;
-    if (judgement.class == STACK_SKIPPED)
-        entry_at(watch, &truth->sites[judgement.frame])->skips++;
-    if (judgement.class == STACK_BROKEN)
-        entry_at(watch, &truth->sites[find_breaker(watch, truth, judgement.frame)])->breaks++;
+    struct judgement judgement = judge_trace(walk, truth);
+    struct unwound *by = &watch->builder->profile.sides[watch->index].by[unwinder];
+    *numbers_slot(&by->stacks, watch->round * STACK_CLASSES + judgement.class) += (double)period;
+    by->walks++;
+    by->walk_s += walk->seconds;
+    bool by_frames = unwinder_of(unwinder)->depends_on_frames;
+    if (judgement.class == STACK_SKIPPED && by_frames)
+        entry_at(watch, &truth->sites[judgement.frame])->skips += period;
+    else if (judgement.class == STACK_BROKEN && by_frames)
+        entry_at(watch, &truth->sites[find_breaker(watch, truth, judgement.frame)])->breaks +=
+            period;
+    else if (judgement.class == STACK_BROKEN)
+        entry_at(watch, &truth->sites[judgement.frame])->stops += period;
 }
 
 static void count_stack(struct watch *watch, struct process *process,
@@ -118,42 +123,80 @@ static void count_stack(struct watch *watch, struct process *process,
     watch->cost->truncated += truth->truncated;
     if (!watch->judges)
         return;
-    add_to_tree(watch, UNWINDER_REFERENCE);
+    periods_add(&watch->builder->of_stacks, sample->period);
     if (truth->goal != SIZE_MAX)
-        ++*numbers_slot(&watch->builder->profile.sides[watch->index].needs,
-                        truth->needed_bytes ? (truth->needed_bytes - 1) / NEED_STEP : 0);
-    for (size_t unwinder = 0; unwinder < UNWINDER_REFERENCE; unwinder++) {
-        unwinder_walk(unwinder, &watch->traces[unwinder], process, sampling, sample);
-        add_to_tree(watch, unwinder);
-        judge(watch, unwinder);
+        *numbers_slot(&watch->builder->profile.sides[watch->index].needs,
+                      truth->needed_bytes ? (truth->needed_bytes - 1) / NEED_STEP : 0) +=
+            (double)sample->period;
+    for (size_t unwinder = 0; unwinder < UNWINDER_KINDS; unwinder++) {
+        if (unwinder != UNWINDER_REFERENCE)
+            unwinder_walk(unwinder, &watch->traces[unwinder], process, sampling, sample);
+        add_to_tree(watch, unwinder, sample->period);
+        judge(watch, unwinder, sample->period);
     }
 }
 
-static void count_function(struct watch *watch, const struct process *process, uint64_t address)
+static void count_function(struct watch *watch, const struct process *process,
+                           const struct perf_record *sample)
 {
-    struct site site = process_locate(process, address);
+    struct site site = process_locate(process, sample->ip);
     size_t function = function_at(watch, &site);
     struct profile *profile = &watch->builder->profile;
-    ++*numbers_slot(&profile_builder_entry(watch->builder, function, watch->index)->samples,
-                    watch->round);
-    ++*numbers_slot(&profile->sides[watch->index].samples, watch->round);
-    profile->sides[watch->index].rebuilt_samples += profile->functions[function].rebuilt;
+    periods_add(&watch->builder->of_functions, sample->period);
+    *numbers_slot(&profile_builder_entry(watch->builder, function, watch->index)->samples,
+                  watch->round) += (double)sample->period;
+    *numbers_slot(&profile->sides[watch->index].samples, watch->round) += (double)sample->period;
+    if (profile->functions[function].rebuilt)
+        profile->sides[watch->index].rebuilt_samples += sample->period;
 }
 
-static void handle(void *context, const struct perf_record *record)
+void watch_handle(void *context, const struct perf_record *record)
 {
     struct watch *watch = context;
+    watch->spaces.heap_bytes = watch->judges ? watch->heap_bytes : NULL;
     if (record->kind != RECORD_SAMPLE)
         spaces_follow(&watch->spaces, record);
     else if (watch->cost)
         count_stack(watch, spaces_process(&watch->spaces, record->pid), record);
     else
-        count_function(watch, spaces_process(&watch->spaces, record->pid), record->ip);
+        count_function(watch, spaces_process(&watch->spaces, record->pid), record);
 }
 
 void watch_drain(struct watch *watch)
 {
-    sampler_drain(&watch->sampler, handle, watch);
+    sampler_drain(&watch->sampler, watch_handle, watch);
+}
+
+static void count_tables(struct watch *watch)
+{
+    struct profile *profile = &watch->builder->profile;
+    uint64_t bytes[UNWINDER_KINDS] = {0};
+    for (size_t i = 0; i < watch->spaces.process_count; i++)
+        unwinders_forget(&watch->spaces.processes[i]);
+    for (size_t i = 0; i < watch->spaces.object_count; i++) {
+        const struct object *object = watch->spaces.objects[i];
+        for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
+            if (unwinder_of(kind)->table_bytes)
+                bytes[kind] += unwinder_of(kind)->table_bytes(object);
+        if (object->sframe.refusal)
+            notes_add(&profile->refusals, note_with(note_copy(object->sframe.refusal), "path", "%s",
+                                                    path_base(object->path)));
+    }
+    for (size_t kind = 0; kind < UNWINDER_KINDS; kind++) {
+        struct unwound *by = &profile->sides[watch->index].by[kind];
+        by->table_bytes = MAX(by->table_bytes, bytes[kind]);
+        by->heap_bytes = MAX(by->heap_bytes, watch->heap_bytes[kind]);
+    }
+}
+
+void watch_finish(struct watch *watch)
+{
+    watch_drain(watch);
+    if (watch->cost)
+        watch->cost->lost += sampler_lost(&watch->sampler);
+    if (watch->builder && watch->judges)
+        count_tables(watch);
+    watch_release(watch);
 }
 
 void watch_release(struct watch *watch)

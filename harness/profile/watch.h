@@ -17,9 +17,14 @@ struct watch {
     struct sampler sampler;
     struct spaces spaces;
     struct backtrace *traces; /* one for each unwinder */
+    uint64_t heap_bytes[UNWINDER_KINDS];
 };
 
+/* Takes one record, as from sampler_drain(). */
+void watch_handle(void *context, const struct perf_record *record);
 void watch_drain(struct watch *watch);
+/* Adds the last records and the run's totals to the profile, and releases it. */
+void watch_finish(struct watch *watch);
 void watch_release(struct watch *watch);
 
 /* The number of a function in @path, under the names that all sides share. */

@@ -89,12 +89,8 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
                               .number = profiling->runs++,
                               .hooks = &hooks};
     bool ok = trial_run(trial, &spec, reply, profiling->order, err);
-    for (size_t side = 0; side < trial->side_count; side++) {
-        watch_drain(&profiling->watches[side]);
-        if (cost)
-            cost->lost += sampler_lost(&profiling->watches[side].sampler);
-        watch_release(&profiling->watches[side]);
-    }
+    for (size_t side = 0; side < trial->side_count; side++)
+        watch_finish(&profiling->watches[side]);
     if (ok && trial_accept(trial, reply, "stage", "profile") && profiling->unsampled)
         trial_fail(trial, NOTE(CODE_SAMPLING_FAILED, "message", profiling->why_unsampled.text));
     return ok;
@@ -103,11 +99,7 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
 static bool plan_method(struct method *method, const cpu_set_t *cpus, size_t copies,
                         struct error *err)
 {
-    method->sampling.arch = arch_native();
-    method->sampling.by_cycles = true;
-    if (!method->sampling.arch)
-        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
-    return sampler_plan(&method->sampling, &method->ring_bytes, cpus, copies, err);
+    return sampler_plan_stacks(&method->sampling, &method->ring_bytes, cpus, copies, err);
 }
 
 static struct method stack_method(const struct profiler *profiler, size_t size)
@@ -201,7 +193,7 @@ static bool count_instructions(struct profiling *profiling, struct error *err)
 {
     enum counting counting = profiling->profiler->counting;
     struct profile *profile = &profiling->builder.profile;
-    profile->event = xstrdup(profiling->method.sampling.by_cycles ? "cycles" : "cpu-clock");
+    profile->event = xstrdup(sampling_event(&profiling->method.sampling));
     if (counting == COUNTING_OFF ||
         (counting == COUNTING_AUTO && profiling->method.sampling.by_cycles)) {
         profile->uncounted = NOTE(CODE_COUNTS_NOT_ASKED_FOR);
@@ -236,7 +228,7 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         return false;
     if (!trial_is_live(trial))
         return true;
-    profile_builder_prune(&profiling->builder);
+    profile_builder_finish(&profiling->builder);
     observer_note(trial->session->observer, "%s: profiled", trial->label);
     AUTO_JSON json *stored = records_profile(profile);
     return store_profile(profiler->store, trial->target->name, trial->record->name, stored, err);

@@ -5,14 +5,14 @@
 #include "analysis/base/file.h"
 #include "harness/system/command.h"
 
-static bool is_deb(const char *path)
+bool package_file_is_deb(const char *path)
 {
     return file_has_magic(path, "!<arch>\ndebian");
 }
 
 bool package_file_is_one(const char *path)
 {
-    return is_deb(path) || file_has_magic(path, "\xed\xab\xee\xdb");
+    return package_file_is_deb(path) || file_has_magic(path, "\xed\xab\xee\xdb");
 }
 
 bool package_file_unpack(const char *path, const char *dir, struct error *err)
@@ -23,14 +23,14 @@ bool package_file_unpack(const char *path, const char *dir, struct error *err)
     const struct command tool = {.argv = ARGV("rpm2archive", "--help"), .package = "rpm"};
     const struct command rpm = {.argv = ARGV("sh", "-c", unpack_rpm, "sh", path), .dir = dir};
     return (dir_create(dir, err) &&
-            (is_deb(path) ? command_run(&deb, err)
-                          : command_run(&tool, err) && command_run(&rpm, err))) ||
+            (package_file_is_deb(path) ? command_run(&deb, err)
+                                       : command_run(&tool, err) && command_run(&rpm, err))) ||
            error_context(err, "cannot unpack %s", path);
 }
 
 char *package_file_version(const char *path)
 {
-    if (!is_deb(path))
+    if (!package_file_is_deb(path))
         return command_output(ARGV("rpm", "--query", "--nosignature", "--queryformat", "%{VERSION}",
                                    "--package", path));
     char *version = command_output(ARGV("dpkg-deb", "--field", path, "Version"));

@@ -57,6 +57,11 @@ int interrupt_signal(void)
     return caught;
 }
 
+void interrupt_forget(void)
+{
+    caught = 0;
+}
+
 bool interrupt_check(struct error *err)
 {
     return !caught || error_set(err, "interrupted");

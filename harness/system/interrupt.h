@@ -10,6 +10,8 @@ void interrupt_catch(void);
 double interrupt_awake_seconds(void);
 /* The signal that arrived, or 0. */
 int interrupt_signal(void);
+/* For an operation that a signal ends in good order: goes on as if none had arrived. */
+void interrupt_forget(void);
 /* Fails if a signal has arrived. */
 bool interrupt_check(struct error *err);
 /* Sleeps briefly, for loops that wait on a lock. Fails if a signal has arrived. */

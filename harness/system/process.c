@@ -1,5 +1,6 @@
 #include "harness/system/process.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,25 +97,50 @@ double process_delay_seconds(pid_t pid)
     return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
 }
 
-struct code_maps process_code_maps(pid_t pid)
+struct code_maps process_all_code_maps(pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    errno = 0;
     AUTO_FREE char *text = file_peek(path);
+    struct code_maps maps = {.refused = !text && (errno == EACCES || errno == EPERM)};
     AUTO(strlist) lines = {0};
-    struct code_maps maps = {0};
     strlist_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++) {
         /* "START-END r-xp OFFSET DEVICE INODE PATH" */
-        const char *line = lines.items[i], *rights = strchr(line, ' '), *file = strchr(line, '/');
-        if (!rights || !file || file <= rights + 4 || rights[3] != 'x' ||
-            text_ends_with(file, " (deleted)"))
+        char *at;
+        struct code_map map = {.start = strtoull(lines.items[i], &at, 16)};
+        map.end = strtoull(at + (*at == '-'), &at, 16);
+        if (!text_fits(" ??x? * *", at))
             continue;
-        char *dash;
-        uint64_t start = strtoull(line, &dash, 16);
-        *ARRAY_PUSH(maps.items, maps.count) =
-            (struct code_map){start, strtoull(dash + 1, NULL, 16), xstrdup(file)};
+        map.offset = strtoull(at + strlen(" r-xp"), &at, 16);
+        map.inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
+        map.path = xstrdup(at + strspn(at, " "));
+        *ARRAY_PUSH(maps.items, maps.count) = map;
     }
     return maps;
+}
+
+struct code_maps process_code_maps(pid_t pid)
+{
+    struct code_maps maps = process_all_code_maps(pid);
+    size_t kept = 0;
+    for (size_t i = 0; i < maps.count; i++)
+        if (maps.items[i].path[0] == '/' && !text_ends_with(maps.items[i].path, " (deleted)"))
+            maps.items[kept++] = maps.items[i];
+        else
+            free(maps.items[i].path);
+    maps.count = kept;
+    return maps;
+}
+
+void process_threads(struct pids *pids, pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    AUTO(strlist) names = {0};
+    struct error gone;
+    dir_list(path, &names, &gone);
+    for (size_t i = 0; i < names.count; i++)
+        *ARRAY_PUSH(pids->items, pids->count) = (pid_t)strtol(names.items[i], NULL, 10);
 }
 
 void code_maps_release(struct code_maps *maps)

@@ -12,13 +12,14 @@ struct pids {
 
 /* A file that a process has mapped as code. */
 struct code_map {
-    uint64_t start, end;
+    uint64_t start, end, offset, inode;
     char *path;
 };
 
 struct code_maps {
     struct code_map *items;
     size_t count;
+    bool refused; /* we may not read them */
 };
 
 /* Appends the descendants of @root. */
@@ -37,7 +38,13 @@ pid_t process_status(pid_t pid, const char *key);
 double process_cpu_seconds(pid_t pid);
 /* How long the thread @pid could have run while another had the CPU. */
 double process_delay_seconds(pid_t pid);
+/* Those of files that are still there. */
 struct code_maps process_code_maps(pid_t pid);
+/* With deleted files and generated code too, under the kernel's names; one of these may be empty.
+ */
+struct code_maps process_all_code_maps(pid_t pid);
+/* Appends the threads of @pid. */
+void process_threads(struct pids *pids, pid_t pid);
 
 void code_maps_release(struct code_maps *maps);
 void pids_release(struct pids *pids);

@@ -107,8 +107,8 @@ static void render_all(const struct findings *findings)
         require(!strchr(strbuf_text(&out), '\033'));
     }
     AUTO(strbuf) out = {0};
-    decision_output_text(&out, &decisions, "study", 80);
-    decision_output_json(&out, &decisions, "study");
+    decision_output_text(&out, &decisions, &(struct saved_audits){0}, "study", 80);
+    decision_output_json(&out, &decisions, &(struct saved_audits){0}, "study");
     distro_render(&out, &decisions, 0, 80);
     AUTO(difference) difference = difference_of(findings, findings, 1);
     difference_text(&out, &difference, (const char *const[]){"A", "B"}, 80);

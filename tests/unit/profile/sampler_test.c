@@ -25,7 +25,8 @@ TEST(a_ring_holds_eight_samples_or_the_remedy_is_named)
 TEST(a_sample_that_is_cut_short_anywhere_is_ignored)
 {
     struct sampling sampling = {.arch = &arch_x86_64, .chain = true, .stack_bytes = 16};
-    uint64_t words[] = {0, 0x1000, 7, 99, 3, PERF_CONTEXT_USER, 0x1000, 0x2000, 0, 16, 5, 6, 8};
+    uint64_t words[] = {0,      0x1000, 7, 99, 1000, 3, PERF_CONTEXT_USER,
+                        0x1000, 0x2000, 0, 16, 5,    6, 8};
     memcpy(words, &(struct perf_event_header){PERF_RECORD_SAMPLE, 0, sizeof(words)}, 8);
     struct perf_record record = records_parse(&sampling, words, sizeof(words));
     assert_true(record.kind == RECORD_SAMPLE && record.chain_count == 2 &&
@@ -44,7 +45,7 @@ TEST(a_call_tree_stops_growing_and_loses_no_sample)
         size_t stack[40];
         for (size_t i = 0; i < COUNT_OF(stack); i++)
             stack[i] = rng_below(&rng, 4);
-        profile_builder_add_stack(&builder, 0, UNWINDER_DWARF, stack, COUNT_OF(stack));
+        profile_builder_add_stack(&builder, 0, UNWINDER_DWARF, stack, COUNT_OF(stack), 1);
     }
     assert_int_equal(builder.profile.sides[0].by[UNWINDER_DWARF].tree.parents.count, 200000);
     assert_near(numbers_sum(&builder.profile.sides[0].by[UNWINDER_DWARF].tree.samples), 30000, 0);

@@ -1,0 +1,231 @@
+#include "analysis/audit/culprits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/index.h"
+#include "analysis/base/text.h"
+#include "analysis/findings/benefit.h"
+
+enum { MAX_STEPS = 20, MAX_FIRST_FEW = 5 };
+static const double negligible_pct = 1;
+
+static struct unwinder_shares shares_of(const struct stacks *stacks, size_t kind, double total)
+{
+    /* In units of which there are as many as equal samples would need to be as precise (Kish). */
+    AUTO(numbers) counts = {0};
+    for (size_t i = 0; i < stacks->slices[kind].count; i++)
+        numbers_add(&counts,
+                    stacks->slices[kind].items[i] / round(stacks->squared_weights / total));
+    struct unwinder_shares shares = {benefit_share(&counts, STACK_EXACT, STACK_SKIPPED),
+                                     .exact = benefit_share(&counts, STACK_EXACT, STACK_EXACT)};
+    for (size_t g = 0; g < stacks->group_count; g++)
+        shares.endings_pct[stacks->groups[g].ends[kind].ending] += stacks->groups[g].weight;
+    for (size_t i = 0; i < ENDINGS; i++)
+        shares.endings_pct[i] *= 100 / total;
+    return shares;
+}
+
+/* Whether one of the @objects belongs to @part, by the part that @parts gives for each. */
+static bool has_part(const struct numbers *objects, size_t end, const size_t *parts, size_t part)
+{
+    for (size_t i = 0; i < end; i++)
+        if (parts[(size_t)objects->items[i]] == part)
+            return true;
+    return false;
+}
+
+/* The harm of each of @count parts, where @parts gives each object's or NOT_INDEXED. A stack counts
+ * once for a part. */
+static struct harm *harms_of(const struct stacks *stacks, const size_t *parts, size_t count,
+                             double total)
+{
+    struct harm *harms = xcalloc(count, sizeof(*harms));
+    for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
+         g++) {
+        double pct = 100 * g->weight / total;
+        for (size_t i = 0; i < g->through.count; i++) {
+            size_t part = parts[(size_t)g->through.items[i]];
+            if (part < count && !has_part(&g->through, i, parts, part))
+                harms[part].through_pct += pct;
+        }
+        for (size_t i = 0; i < g->lacking.count; i++) {
+            size_t part = parts[(size_t)g->lacking.items[i]];
+            if (part < count && !has_part(&g->lacking, i, parts, part))
+                harms[part].lacking_pct += pct;
+        }
+        struct walk_end end = g->ends[UNWINDER_FRAMES];
+        if (end.ending == ENDING_BROKEN && parts[end.object] < count)
+            harms[parts[end.object]].broken_pct += pct;
+        if (end.ending == ENDING_UNCHECKED && parts[end.object] < count)
+            harms[parts[end.object]].unchecked_pct += pct;
+    }
+    return harms;
+}
+
+static int compare_harms(const struct harm *a, const struct harm *b)
+{
+    const double left[] = {a->broken_pct, a->lacking_pct, a->unchecked_pct, a->through_pct},
+                 right[] = {b->broken_pct, b->lacking_pct, b->unchecked_pct, b->through_pct};
+    for (size_t i = 0; i < COUNT_OF(left); i++)
+        if (left[i] != right[i])
+            return left[i] < right[i] ? 1 : -1;
+    return 0;
+}
+
+static int worst_object_first(const void *left, const void *right)
+{
+    const struct object_harm *a = left, *b = right;
+    int order = compare_harms(&a->harm, &b->harm);
+    return order ? order : strcmp(a->record->path, b->record->path);
+}
+
+static int worst_source_first(const void *left, const void *right)
+{
+    const struct source_harm *a = left, *b = right;
+    int order = compare_harms(&a->harm, &b->harm);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void judge_objects(struct culprits *culprits, double total)
+{
+    const struct stacks *stacks = culprits->stacks;
+    size_t count = stacks->object_count;
+    AUTO_FREE size_t *selves = xcalloc(count, sizeof(size_t));
+    AUTO_FREE size_t *kinds = xcalloc(count, sizeof(size_t));
+    for (size_t i = 0; i < count; i++) {
+        selves[i] = i;
+        kinds[i] = stacks->objects[i].kind;
+    }
+    AUTO_FREE struct harm *own = harms_of(stacks, selves, count, total);
+    AUTO_FREE struct harm *by_kind = harms_of(stacks, kinds, OBJECT_KINDS, total);
+    memcpy(culprits->kinds, by_kind, sizeof(culprits->kinds));
+    culprits->objects = xcalloc(count, sizeof(*culprits->objects));
+    for (size_t i = 0; i < count; i++) {
+        culprits->objects[i] = (struct object_harm){&stacks->objects[i], .harm = own[i]};
+        culprits->culprit_count +=
+            own[i].broken_pct + own[i].lacking_pct + own[i].unchecked_pct > 0;
+    }
+    for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
+         g++)
+        for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
+            if (g->ends[kind].ending == ENDING_BROKEN)
+                culprits->objects[g->ends[kind].object].stops_pct[kind] += 100 * g->weight / total;
+    qsort(culprits->objects, count, sizeof(*culprits->objects), worst_object_first);
+}
+
+/* The place among the sources of each object's, or NOT_INDEXED. Adds those that are new. */
+static size_t *find_sources(struct culprits *culprits)
+{
+    const struct stacks *stacks = culprits->stacks;
+    size_t *parts = xcalloc(stacks->object_count, sizeof(size_t));
+    for (size_t i = 0; i < stacks->object_count; i++) {
+        const struct stack_object *object = &stacks->objects[i];
+        const char *name = object->source ? object->source : object->path;
+        size_t place = 0;
+        while (place < culprits->source_count && !text_equal(culprits->sources[place].name, name))
+            place++;
+        parts[i] = object->kind == OBJECT_FILE ? place : NOT_INDEXED;
+        if (parts[i] == culprits->source_count)
+            *ARRAY_PUSH(culprits->sources, culprits->source_count) =
+                (struct source_harm){name, .is_package = object->source != NULL};
+        if (parts[i] != NOT_INDEXED && object->package)
+            strlist_add_unique(&culprits->sources[place].packages, object->package);
+    }
+    return parts;
+}
+
+static void judge_sources(struct culprits *culprits, double total)
+{
+    AUTO_FREE size_t *parts = find_sources(culprits);
+    AUTO_FREE struct harm *harms = harms_of(culprits->stacks, parts, culprits->source_count, total);
+    for (size_t i = 0; i < culprits->source_count; i++)
+        culprits->sources[i].harm = harms[i];
+    if (culprits->source_count)
+        qsort(culprits->sources, culprits->source_count, sizeof(*culprits->sources),
+              worst_source_first);
+}
+
+/* Adds the sources that @group still waits for. False if no rebuild would make it whole. */
+static bool find_missing(struct numbers *missing, const struct stacks *stacks,
+                         const struct stack_group *group, const size_t *parts, const bool *rebuilt)
+{
+    for (size_t i = 0; i < group->lacking.count; i++) {
+        size_t object = (size_t)group->lacking.items[i], part = parts[object];
+        if (part == NOT_INDEXED || !stacks->objects[object].flag_changes)
+            return false;
+        if (!rebuilt[part] && !has_part(&group->lacking, i, parts, part))
+            numbers_add(missing, (double)part);
+    }
+    return group->ends[UNWINDER_FRAMES].ending == ENDING_BROKEN && !group->hopeless;
+}
+
+/* Returns the weight that is whole with the sources that are @rebuilt. A stack that still waits for
+ * several gives each an equal part of its weight, so that two which only help together are found.
+ */
+static double weigh_rebuilds(struct numbers *promises, const struct stacks *stacks,
+                             const size_t *parts, const bool *rebuilt)
+{
+    double whole = 0;
+    for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
+         g++) {
+        AUTO(numbers) missing = {0};
+        bool mendable = find_missing(&missing, stacks, g, parts, rebuilt);
+        if (g->ends[UNWINDER_FRAMES].ending == ENDING_WHOLE || (mendable && !missing.count))
+            whole += g->weight;
+        for (size_t i = 0; mendable && i < missing.count; i++)
+            *numbers_slot(promises, (size_t)missing.items[i]) += g->weight / (double)missing.count;
+    }
+    return whole;
+}
+
+static void plan_rebuilds(struct culprits *culprits, double total)
+{
+    AUTO_FREE size_t *parts = find_sources(culprits);
+    AUTO_FREE bool *rebuilt = xcalloc(culprits->source_count, sizeof(bool));
+    double now_pct = culprits->unwinders[UNWINDER_FRAMES].endings_pct[ENDING_WHOLE], end_pct;
+    for (;;) {
+        AUTO(numbers) promises = {0};
+        end_pct = 100 * weigh_rebuilds(&promises, culprits->stacks, parts, rebuilt) / total;
+        if (culprits->step_count)
+            culprits->steps[culprits->step_count - 1].whole_pct = end_pct;
+        if (!promises.count || culprits->step_count == MAX_STEPS)
+            break;
+        size_t best = 0;
+        for (size_t i = 1; i < promises.count; i++)
+            best = promises.items[i] > promises.items[best] ? i : best;
+        rebuilt[best] = true;
+        ARRAY_PUSH(culprits->steps, culprits->step_count)->source = &culprits->sources[best];
+    }
+    for (; end_pct - now_pct >= negligible_pct && culprits->first_few < MAX_FIRST_FEW &&
+           culprits->first_few < culprits->step_count;
+         culprits->first_few++)
+        now_pct = culprits->steps[culprits->first_few].whole_pct;
+}
+
+struct culprits culprits_of(const struct stacks *stacks)
+{
+    struct culprits culprits = {stacks,
+                                .lost_pct = 100 * (double)stacks->lost /
+                                            ((double)stacks->samples + (double)stacks->lost)};
+    double total = 0;
+    for (size_t g = 0; g < stacks->group_count; g++)
+        total += stacks->groups[g].weight;
+    total = total > 0 ? total : NAN;
+    for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
+        culprits.unwinders[kind] = shares_of(stacks, kind, total);
+    judge_objects(&culprits, total);
+    judge_sources(&culprits, total);
+    plan_rebuilds(&culprits, total);
+    return culprits;
+}
+
+void culprits_release(struct culprits *culprits)
+{
+    for (size_t i = 0; i < culprits->source_count; i++)
+        strlist_release(&culprits->sources[i].packages);
+    free(culprits->objects);
+    free(culprits->sources);
+    free(culprits->steps);
+}

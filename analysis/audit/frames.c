@@ -1,0 +1,68 @@
+#include "analysis/audit/frames.h"
+
+#include <sys/param.h>
+
+#include "analysis/study/codes.h"
+
+const char *const answer_names[] = {"unknown", "yes", "no", "mixed", NULL};
+
+/* Start-up code and the compiler's own library put one or two such functions into any file. */
+enum { MIN_ACCUSING = 3 };
+/* Assembly defies the one flag; arrays of variable length and aligned locals defy the other. */
+static const double max_lacking_share = 0.1, max_forced_share = 0.25;
+/* Below this, the tables are those of some library that was linked in, as in a program in Go. */
+static const double min_covered_share = 0.2;
+
+enum answer answer_join(enum answer a, enum answer b)
+{
+    return !a || a == b ? b : !b ? a : ANSWER_MIXED;
+}
+
+static enum answer unknown(struct note **why, struct note *reason)
+{
+    *why = reason;
+    return ANSWER_UNKNOWN;
+}
+
+static uint64_t count_lacking(const struct census *census, const struct census_signs *signs)
+{
+    return census->reused - MIN(signs->handwritten, census->reused) + signs->bare;
+}
+
+/* Some hand-written functions look like a compiler's, so many that do not excuse the rest. */
+static bool is_assembly(const struct census *census, const struct census_signs *signs)
+{
+    return signs->only_assembly ||
+           (!census->framed && signs->handwritten > 2 * count_lacking(census, signs));
+}
+
+static bool lacks_few(uint64_t framed, uint64_t lacking)
+{
+    return (double)lacking <= max_lacking_share * (double)(framed + lacking);
+}
+
+bool frames_flag_changes(const struct census *census, const struct census_signs *signs)
+{
+    return !is_assembly(census, signs) && !lacks_few(census->framed, count_lacking(census, signs));
+}
+
+enum answer frames_judge(const struct census *census, const struct census_signs *signs,
+                         struct note **why)
+{
+    *why = NULL;
+    if (signs->tables_damaged)
+        return unknown(why, NOTE(CODE_FILE_UNREADABLE, "message", "its unwind tables are damaged"));
+    if (census->unknown)
+        return unknown(why, note_copy(census->unknown));
+    uint64_t framed = census->framed, lacking = count_lacking(census, signs);
+    if (is_assembly(census, signs))
+        return unknown(why, NOTE(CODE_ASSEMBLY));
+    if (lacking < MIN_ACCUSING && framed <= lacking)
+        return unknown(why, NOTE(CODE_TOO_FEW_FUNCTIONS));
+    if ((double)signs->covered_bytes < min_covered_share * (double)census->code_bytes)
+        return unknown(why, NOTE(CODE_FEW_UNWIND_TABLES));
+    if (lacking < MIN_ACCUSING || lacks_few(framed, lacking))
+        return ANSWER_YES;
+    return (double)framed <= max_forced_share * (double)(framed + lacking) ? ANSWER_NO
+                                                                           : ANSWER_MIXED;
+}

@@ -1,0 +1,31 @@
+/* Whether a file was built with frame pointers, from that file alone. docs/audits.md has the rule.
+ */
+#pragma once
+
+#include "analysis/study/study.h"
+
+/* What tells how a file was compiled, where there is no other build to set it against. */
+struct census_signs {
+    uint64_t bare;          /* frameless functions to which the flag would have given a frame */
+    uint64_t handwritten;   /* functions that reuse the register, and are no compiler's work */
+    uint64_t covered_bytes; /* of the code, by unwind tables */
+    bool tables_damaged;
+    bool only_assembly; /* its symbols name its sources, and no compiler read any */
+};
+
+/* Whether the parts of something have a property. */
+enum answer { ANSWER_UNKNOWN, ANSWER_YES, ANSWER_NO, ANSWER_MIXED, ANSWERS };
+extern const char *const answer_names[];
+
+/* Parts that are unknown do not count. */
+enum answer answer_join(enum answer a, enum answer b);
+static inline bool answer_lacks(enum answer answer)
+{
+    return answer == ANSWER_NO || answer == ANSWER_MIXED;
+}
+
+/* Whether a rebuild with the flag would give a frame to a function that is seen to lack one. */
+bool frames_flag_changes(const struct census *census, const struct census_signs *signs);
+/* If that is unknown, *@why says why and is the caller's. */
+enum answer frames_judge(const struct census *census, const struct census_signs *signs,
+                         struct note **why);

@@ -1,0 +1,154 @@
+#include "analysis/audit/ranking.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+
+static int compare(const struct standing *a, const struct standing *b)
+{
+    static const double badness[ANSWERS] = {
+        [ANSWER_UNKNOWN] = 1, [ANSWER_MIXED] = 2, [ANSWER_NO] = 3};
+    const double left[] = {a->weight, a->bare_weight, badness[a->frames]},
+                 right[] = {b->weight, b->bare_weight, badness[b->frames]};
+    for (size_t i = 0; i < COUNT_OF(left); i++)
+        if (left[i] != right[i])
+            return left[i] < right[i] ? 1 : -1;
+    return 0;
+}
+
+static int worst_file_first(const void *left, const void *right)
+{
+    const struct ranked_file *a = left, *b = right;
+    int order = compare(&a->standing, &b->standing);
+    order = order ? order : strcmp(a->record->path, b->record->path);
+    return order ? order : (a->package > b->package) - (a->package < b->package);
+}
+
+static int worst_package_first(const void *left, const void *right)
+{
+    const struct ranked_package *a = left, *b = right;
+    int order = compare(&a->standing, &b->standing);
+    order = order ? order : strcmp(a->record->name, b->record->name);
+    return order ? order : (a->record > b->record) - (a->record < b->record);
+}
+
+static struct ranked_file judge_file(const struct audited_file *file, struct reach loaded_by)
+{
+    struct ranked_file ranked = {.record = file, .standing.loaded_by = loaded_by};
+    struct standing *standing = &ranked.standing;
+    const struct note *unknown = file->census.unknown;
+    standing->frames = frames_judge(&file->census, &file->signs, &ranked.why);
+    if ((!unknown || note_is(unknown, CODE_NO_UNWIND_TABLES)) && !file->signs.tables_damaged) {
+        standing->unwind_tables = note_is(ranked.why, CODE_FEW_UNWIND_TABLES) ? ANSWER_MIXED
+                                  : file->signs.covered_bytes                 ? ANSWER_YES
+                                                                              : ANSWER_NO;
+        standing->sframe = file->sframe_refusal   ? ANSWER_UNKNOWN
+                           : file->sframe_version ? ANSWER_YES
+                                                  : ANSWER_NO;
+    }
+    if (answer_lacks(standing->frames)) {
+        standing->reused = file->census.reused - file->signs.handwritten;
+        standing->weight = (double)standing->reused * (double)(1 + loaded_by.files);
+        standing->bare_weight = (double)file->signs.bare * (double)(1 + loaded_by.files);
+    }
+    return ranked;
+}
+
+static void add_to(struct standing *whole, const struct standing *part)
+{
+    whole->frames = answer_join(whole->frames, part->frames);
+    whole->unwind_tables = answer_join(whole->unwind_tables, part->unwind_tables);
+    whole->sframe = answer_join(whole->sframe, part->sframe);
+    whole->reused += part->reused;
+    whole->weight += part->weight;
+    whole->bare_weight += part->bare_weight;
+}
+
+static void add_package(struct ranking *ranking, const struct audited_package *record,
+                        struct loaders *loaders, size_t number)
+{
+    struct ranked_package *package = ARRAY_PUSH(ranking->packages, ranking->count);
+    *package =
+        (struct ranked_package){{.loaded_by = loaders_of(loaders, number, 0, record->file_count)},
+                                record,
+                                .files = xcalloc(record->file_count, sizeof(struct ranked_file))};
+    for (size_t i = 0; i < record->file_count; i++) {
+        struct ranked_file *file = &package->files[i];
+        *file = judge_file(&record->files[i], loaders_of(loaders, number, i, 1));
+        file->package = record;
+        add_to(&package->standing, &file->standing);
+        ranking->bytes += file->record->bytes;
+        ranking->unreadable += note_is(file->why, CODE_FILE_UNREADABLE);
+    }
+    qsort(package->files, record->file_count, sizeof(*package->files), worst_file_first);
+    ranking->file_count += record->file_count;
+    ranking->tally[package->standing.frames]++;
+}
+
+static bool is_named(const struct audited_package *package, const char *name)
+{
+    return text_equal(package->name, name) ||
+           text_equal(package->source ? package->source : path_base(package->name), name);
+}
+
+static void apply_policy(struct ranking *ranking, const struct policy *policy)
+{
+    ranking->has_policy = true;
+    for (size_t i = 0; i < policy->opted_out.count; i++) {
+        bool needed = false;
+        for (size_t p = 0; p < ranking->count; p++)
+            if (is_named(ranking->packages[p].record, policy->opted_out.items[i])) {
+                ranking->packages[p].permitted = true;
+                needed |= ranking->packages[p].standing.frames != ANSWER_YES;
+            }
+        if (!needed)
+            strlist_add_unique(&ranking->idle, policy->opted_out.items[i]);
+    }
+    for (size_t p = 0; p < ranking->count; p++)
+        ranking->violations += ranking_violates(&ranking->packages[p]);
+}
+
+bool ranking_violates(const struct ranked_package *package)
+{
+    return answer_lacks(package->standing.frames) && !package->permitted;
+}
+
+struct ranking ranking_of(const struct inventory *inventory, const struct policy *policy)
+{
+    struct ranking ranking = {0};
+    struct loaders *loaders = loaders_new(inventory);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (inventory->packages[i].file_count)
+            add_package(&ranking, &inventory->packages[i], loaders, i);
+    loaders_free(loaders);
+    ranking.without_code = inventory->count - ranking.count;
+    if (ranking.count)
+        qsort(ranking.packages, ranking.count, sizeof(*ranking.packages), worst_package_first);
+    if (policy)
+        apply_policy(&ranking, policy);
+    return ranking;
+}
+
+struct ranked_file *ranking_files(const struct ranking *ranking)
+{
+    struct ranked_file *files = xcalloc(ranking->file_count, sizeof(*files)), *next = files;
+    for (size_t p = 0; p < ranking->count; p++)
+        next = mempcpy(next, ranking->packages[p].files,
+                       ranking->packages[p].record->file_count * sizeof(*files));
+    qsort(files, ranking->file_count, sizeof(*files), worst_file_first);
+    return files;
+}
+
+void ranking_release(struct ranking *ranking)
+{
+    for (size_t p = 0; p < ranking->count; p++) {
+        for (size_t i = 0; i < ranking->packages[p].record->file_count; i++)
+            note_free_at(&ranking->packages[p].files[i].why);
+        free(ranking->packages[p].files);
+    }
+    free(ranking->packages);
+    strlist_release(&ranking->idle);
+}

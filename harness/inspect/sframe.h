@@ -1,0 +1,26 @@
+/* SFrame tables of versions 1 to 3, as a second source of unwind rows. docs/profiles.md says why
+ * libsframe does not read them. */
+#pragma once
+
+#include "analysis/study/note.h"
+#include "harness/inspect/arch.h"
+
+/* It points into its image. Zero-initialised has no functions. */
+struct sframe {
+    uint64_t bytes;       /* of the section; 0 if there is none */
+    unsigned version;     /* 0 without a header */
+    struct note *refusal; /* why a section is not read, or NULL */
+    size_t count;         /* of the functions */
+
+    const struct arch *arch;
+    const uint8_t *section;
+    uint64_t address;
+    uint64_t functions_at, rows_at, rows_end; /* in the section */
+    bool starts_from_entry; /* a function's address counts from its entry, not from the section */
+    int8_t return_offset;   /* from the CFA, where it is the same in all rows; or 0 */
+};
+
+void sframe_init(struct sframe *sframe, const struct image *image);
+struct address_range sframe_function(const struct sframe *sframe, size_t number);
+bool sframe_row_at(const struct sframe *sframe, struct unwind_row *row, uint64_t address);
+void sframe_release(struct sframe *sframe);
