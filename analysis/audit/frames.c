@@ -8,7 +8,7 @@ const char *const answer_names[] = {"unknown", "yes", "no", "mixed", NULL};
 
 /* Start-up code and the compiler's own library put one or two such functions into any file. */
 enum { MIN_ACCUSING = 3 };
-/* Assembly defies the one flag; arrays of variable length and aligned locals defy the other. */
+/* Not all assembly is seen as that, and not all that forces a frame. */
 static const double max_lacking_share = 0.1, max_forced_share = 0.25;
 /* Below this, the tables are those of some library that was linked in, as in a program in Go. */
 static const double min_covered_share = 0.2;
@@ -24,6 +24,11 @@ static enum answer unknown(struct note **why, struct note *reason)
     return ANSWER_UNKNOWN;
 }
 
+static uint64_t count_kept(const struct census *census, const struct census_signs *signs)
+{
+    return census->framed - MIN(signs->forced, census->framed);
+}
+
 static uint64_t count_lacking(const struct census *census, const struct census_signs *signs)
 {
     return census->reused - MIN(signs->handwritten, census->reused) + signs->bare;
@@ -33,7 +38,7 @@ static uint64_t count_lacking(const struct census *census, const struct census_s
 static bool is_assembly(const struct census *census, const struct census_signs *signs)
 {
     return signs->only_assembly ||
-           (!census->framed && signs->handwritten > 2 * count_lacking(census, signs));
+           (!count_kept(census, signs) && signs->handwritten > 2 * count_lacking(census, signs));
 }
 
 static bool lacks_few(uint64_t framed, uint64_t lacking)
@@ -43,7 +48,8 @@ static bool lacks_few(uint64_t framed, uint64_t lacking)
 
 bool frames_flag_changes(const struct census *census, const struct census_signs *signs)
 {
-    return !is_assembly(census, signs) && !lacks_few(census->framed, count_lacking(census, signs));
+    return !is_assembly(census, signs) &&
+           !lacks_few(count_kept(census, signs), count_lacking(census, signs));
 }
 
 enum answer frames_judge(const struct census *census, const struct census_signs *signs,
@@ -54,10 +60,10 @@ enum answer frames_judge(const struct census *census, const struct census_signs 
         return unknown(why, NOTE(CODE_FILE_UNREADABLE, "message", "its unwind tables are damaged"));
     if (census->unknown)
         return unknown(why, note_copy(census->unknown));
-    uint64_t framed = census->framed, lacking = count_lacking(census, signs);
+    uint64_t framed = count_kept(census, signs), lacking = count_lacking(census, signs);
     if (is_assembly(census, signs))
         return unknown(why, NOTE(CODE_ASSEMBLY));
-    if (lacking < MIN_ACCUSING && framed <= lacking)
+    if (lacking < MIN_ACCUSING && framed <= MIN_ACCUSING * lacking)
         return unknown(why, NOTE(CODE_TOO_FEW_FUNCTIONS));
     if ((double)signs->covered_bytes < min_covered_share * (double)census->code_bytes)
         return unknown(why, NOTE(CODE_FEW_UNWIND_TABLES));

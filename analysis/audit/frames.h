@@ -6,6 +6,7 @@
 
 /* What tells how a file was compiled, where there is no other build to set it against. */
 struct census_signs {
+    uint64_t forced;        /* functions that would have their frame under any flag */
     uint64_t bare;          /* frameless functions to which the flag would have given a frame */
     uint64_t handwritten;   /* functions that reuse the register, and are no compiler's work */
     uint64_t covered_bytes; /* of the code, by unwind tables */

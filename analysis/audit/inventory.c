@@ -4,6 +4,7 @@
 
 /* clang-format off */
 static const struct record_type signs_type = RECORD_TYPE(census_signs,
+    FIELD(census_signs, forced, COUNT),
     FIELD(census_signs, bare, COUNT),
     FIELD(census_signs, handwritten, COUNT),
     FIELD(census_signs, covered_bytes, COUNT),

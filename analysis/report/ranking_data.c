@@ -3,8 +3,8 @@
 #include "analysis/report/ranking_output.h"
 #include "analysis/report/sentences.h"
 
-static const char *const count_keys[] = {"functions", "framed",      "frameless",  "reused",
-                                         "bare",      "handwritten", "covered_pct"};
+static const char *const count_keys[] = {"functions", "framed", "frameless",   "reused",
+                                         "forced",    "bare",   "handwritten", "covered_pct"};
 
 /* For each of those keys. */
 static void fill_counts(double *counts, const struct audited_file *file)
@@ -15,6 +15,7 @@ static void fill_counts(double *counts, const struct audited_file *file)
         (double)census->framed,
         (double)census->frameless,
         (double)census->reused,
+        (double)file->signs.forced,
         (double)file->signs.bare,
         (double)file->signs.handwritten,
         fmin(round(100 * (double)file->signs.covered_bytes / (double)census->code_bytes), 100)};

@@ -204,6 +204,9 @@ void variant_base_flags(struct strlist *flags, const struct target *target,
 {
     /* Build systems drop their -O2 all too easily, and no distribution ships without it. */
     strlist_add(flags, "-O2");
+    /* Debian's packaging runs dwz, which fails on Clang's DWARF 5. This changes no code. */
+    if (toolchain->is_clang && target->packaging == PACKAGING_DEBIAN)
+        strlist_add(flags, "-fdebug-default-version=4");
     strlist_extend(flags, &toolchain->set_flags);
     strlist_extend(flags, &target->flags);
 }

@@ -29,6 +29,20 @@ static bool needs_frame(const struct unwind_row *row)
     return row->return_address.base != BASE_SAME;
 }
 
+/* `and sp, REG, #N`, `sub sp, sp, REG`, or `mov sp, REG` from another than x29. */
+static bool forces_frame(const uint8_t *code, size_t size)
+{
+    for (size_t at = 0; at + 4 <= size; at += 4) {
+        uint32_t word;
+        memcpy(&word, code + at, 4);
+        word = le32toh(word);
+        if ((word & 0xffc0001fU) == 0x9240001fU || (word & 0xffe0ffffU) == 0xcb2063ffU ||
+            ((word & 0xfffffc1fU) == 0x9100001fU && (word >> 5 & 31) != X29))
+            return true;
+    }
+    return false;
+}
+
 static const int sampled[] = {0,  1,  2,  3,  4,  5,  6,  7,   8,  9,  10,
                               11, 12, 13, 14, 15, 16, 17, 18,  19, 20, 21,
                               22, 23, 24, 25, 26, 27, 28, X29, LR, SP, SAMPLED_PC};
@@ -42,6 +56,7 @@ const struct arch arch_aarch64 = {
     .link_register = LR,
     .has_frame = has_frame,
     .needs_frame = needs_frame,
+    .forces_frame = forces_frame,
     .sampled_mask = 0x1ffffffff,
     .sampled_registers = sampled,
     .sampled_count = COUNT_OF(sampled),

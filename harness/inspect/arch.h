@@ -17,6 +17,9 @@ struct arch {
     bool (*has_frame)(const struct unwind_row *row, const uint8_t *code);
     /* Whether the usual flags that keep frames give one to a function with this @row. */
     bool (*needs_frame)(const struct unwind_row *row);
+    /* Whether a function's @code seems to align its stack or to grow it by a variable amount, which
+     * takes a frame under any flag. */
+    bool (*forces_frame)(const uint8_t *code, size_t size);
     /* Whether the registers saved at @address lie as no compiler puts them. May be NULL. */
     bool (*is_handwritten)(const struct unwind *unwind, uint64_t address);
     /* The registers that unwinding needs: perf's mask, and each one's DWARF number in its order. */

@@ -78,6 +78,20 @@ bool census_moves_stack(const struct image *image, const struct unwind *unwind,
     return false;
 }
 
+/* Looking reads the code, so it ends once the frames that nothing forces are plainly the rule. */
+static bool is_forced(const struct census *census, const struct census_signs *signs,
+                      const struct section *section, const struct arch *arch,
+                      const struct address_range *function)
+{
+    enum { PLENTY = 1000, RARE = 20 };
+    if (census->framed > PLENTY &&
+        (signs->forced + signs->bare + census->reused) * RARE < census->framed)
+        return false;
+    return arch->forces_frame((const uint8_t *)section->data->d_buf +
+                                  (function->start - section->header.sh_addr),
+                              function->end - function->start);
+}
+
 static void count_functions(struct census *census, struct census_signs *signs,
                             const struct arch *arch, const struct image *image)
 {
@@ -92,6 +106,8 @@ static void count_functions(struct census *census, struct census_signs *signs,
             census->framed += use.class == FRAME_PRESENT;
             census->frameless += use.class == FRAME_NEEDLESS;
             census->reused += use.class == FRAME_REUSED;
+            signs->forced += use.class == FRAME_PRESENT &&
+                             is_forced(census, signs, &s, arch, &unwind.functions[i]);
             signs->bare += use.bare;
             signs->handwritten += use.handwritten;
         }

@@ -15,6 +15,20 @@ static bool needs_frame(const struct unwind_row *row)
     return row->cfa.offset != ENTRY_CFA_OFFSET;
 }
 
+/* `and $N, %rsp`, `sub %REG, %rsp`, or `mov %REG, %rsp` from another than rbp. */
+static bool forces_frame(const uint8_t *code, size_t size)
+{
+    for (const uint8_t *at = code; at + 2 < code + size; at++) {
+        if ((at[0] & ~4) != 0x48 || (at[2] & 0xc7) != 0xc4)
+            continue;
+        bool aligns = (at[1] == 0x83 || at[1] == 0x81) && at[2] == 0xe4,
+             from_frame = at[0] == 0x48 && at[2] == 0xec;
+        if (aligns || at[1] == 0x29 || (at[1] == 0x89 && !from_frame))
+            return true;
+    }
+    return false;
+}
+
 /* GCC and Clang both push r15 down to r12, and then rbx. GCC puts rbp just before rbx, and Clang
  * before all. People, and the scripts that write assembly for them, usually count upwards. */
 static bool is_handwritten(const struct unwind *unwind, uint64_t address)
@@ -49,6 +63,7 @@ const struct arch arch_x86_64 = {
     .entry_cfa_offset = ENTRY_CFA_OFFSET,
     .has_frame = has_frame,
     .needs_frame = needs_frame,
+    .forces_frame = forces_frame,
     .is_handwritten = is_handwritten,
     .sampled_mask = 0xff01ff,
     .sampled_registers = sampled,

@@ -34,9 +34,11 @@ static bool step(struct frame *frame, struct unwind_row row, struct stack_copy *
         row.frame.base = copy->arch->frame_register;
     struct frame caller = {0};
     if (row.outermost || !follow(&row.cfa, frame, copy, &frame->cfa) ||
-        !follow(&row.return_address, frame, copy, &caller.pc) ||
-        !follow(&row.frame, frame, copy, &caller.frame))
+        !follow(&row.return_address, frame, copy, &caller.pc))
         return false;
+    /* As GCC leaves a realigned frame, the rule is stale, and the register is restored already. */
+    if (!follow(&row.frame, frame, copy, &caller.frame))
+        caller.frame = frame->frame;
     if (row.signed_return)
         caller.pc &= ((uint64_t)1 << ADDRESS_BITS) - 1;
     caller.stack = frame->cfa;
