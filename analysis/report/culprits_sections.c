@@ -165,7 +165,7 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
     double now_pct = culprits->unwinders[UNWINDER_FRAMES].whole.change_pct;
     if (!culprits->first_few) {
         sections_say(sections,
-                     "No rebuild with frame pointers is predicted to gain as much as a point.");
+                     "No rebuild of this system's files is predicted to gain as much as a point.");
         return;
     }
     AUTO(strlist) names = {0};

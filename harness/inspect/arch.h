@@ -10,6 +10,7 @@ struct arch {
     /* DWARF register numbers. */
     int frame_register;
     int stack_register;
+    int pc_register;   /* which the rules of PLT stubs read; 0 if it has no number */
     int link_register; /* in which a call leaves the return address, if any */
     /* The CFA's distance from the stack pointer as a function is entered. */
     int64_t entry_cfa_offset;

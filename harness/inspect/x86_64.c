@@ -1,6 +1,6 @@
 #include "harness/inspect/arch.h"
 
-enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, ENTRY_CFA_OFFSET = 8 };
+enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, RIP = 16, ENTRY_CFA_OFFSET = 8 };
 
 static bool has_frame(const struct unwind_row *row, const uint8_t *code)
 {
@@ -59,6 +59,7 @@ const struct arch arch_x86_64 = {
     .sframe_abi = 3,
     .frame_register = RBP,
     .stack_register = RSP,
+    .pc_register = RIP,
     .link_register = BASE_UNKNOWN,
     .entry_cfa_offset = ENTRY_CFA_OFFSET,
     .has_frame = has_frame,

@@ -28,12 +28,16 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
 {
     const struct walker *walker = context;
     const struct arch *arch = walker->copy.arch;
-    for (size_t slot = 0; slot < arch->sampled_count; slot++)
-        if (arch->sampled_registers[slot] == SAMPLED_PC)
-            dwfl_thread_state_register_pc(thread, walker->copy.sample->registers[slot]);
-        else if (!dwfl_thread_state_registers(thread, arch->sampled_registers[slot], 1,
-                                              &walker->copy.sample->registers[slot]))
+    for (size_t slot = 0; slot < arch->sampled_count; slot++) {
+        const uint64_t *value = &walker->copy.sample->registers[slot];
+        bool is_pc = arch->sampled_registers[slot] == SAMPLED_PC;
+        if (is_pc)
+            dwfl_thread_state_register_pc(thread, *value);
+        if ((!is_pc || arch->pc_register) &&
+            !dwfl_thread_state_registers(
+                thread, is_pc ? arch->pc_register : arch->sampled_registers[slot], 1, value))
             return false;
+    }
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/text.h"
 
 #define DELETED " (deleted)"
@@ -31,11 +32,12 @@ struct whereabouts whereabouts_in_view(const struct perf_record *mapping, const 
     return found;
 }
 
-/* Devices are not compared: for overlays and btrfs, a mapping names another than stat() does. */
+/* For overlays and btrfs a mapping names another device than stat() does, and an overlay may put
+ * its layer's number into the inode's high bits. */
 static bool has_inode(const char *path, uint64_t inode)
 {
     struct stat info;
-    return stat(path, &info) == 0 && info.st_ino == inode;
+    return stat(path, &info) == 0 && (uint32_t)info.st_ino == (uint32_t)inode;
 }
 
 /* False if either is out of reach. */
@@ -71,9 +73,11 @@ struct whereabouts whereabouts_anywhere(const struct perf_record *mapping)
     bool deleted = text_ends_with(mapping->path, DELETED);
     found.path = xstrndup(mapping->path, strlen(mapping->path) - (deleted ? strlen(DELETED) : 0));
     AUTO_FREE char *theirs = xasprintf("/proc/%u/root%s", mapping->pid, found.path);
-    bool is_theirs = has_inode(theirs, mapping->inode);
-    if (has_inode(found.path, mapping->inode) &&
-        !(is_theirs && are_different(theirs, found.path))) {
+    /* An overlay's inodes may not agree at all, but a path that is not marked as deleted holds. */
+    bool is_ours = has_inode(found.path, mapping->inode),
+         is_theirs =
+             has_inode(theirs, mapping->inode) || (!is_ours && !deleted && path_is_file(theirs));
+    if (is_theirs ? path_is_file(found.path) && !are_different(theirs, found.path) : is_ours) {
         found.file = xstrdup(found.path);
         return found;
     }
