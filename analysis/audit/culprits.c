@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/findings/benefit.h"
@@ -180,31 +182,55 @@ static double weigh_rebuilds(struct numbers *promises, const struct stacks *stac
     return whole;
 }
 
-static void plan_rebuilds(struct culprits *culprits, double total)
+static bool is_named(const struct source_harm *source, const char *name)
+{
+    return text_equal(source->name, name) || text_equal(path_base(source->name), name) ||
+           strlist_has(&source->packages, name);
+}
+
+/* Their places among the sources, each once. */
+static struct numbers find_chosen(struct culprits *culprits, const struct strlist *chosen)
+{
+    struct numbers places = {0};
+    AUTO_FREE bool *taken = xcalloc(culprits->source_count, sizeof(bool));
+    for (size_t n = 0; n < chosen->count; n++) {
+        bool met = false;
+        for (size_t i = 0; i < culprits->source_count; i++)
+            if (is_named(&culprits->sources[i], chosen->items[n])) {
+                if (!taken[i])
+                    numbers_add(&places, (double)i);
+                met = taken[i] = true;
+            }
+        if (!met)
+            strlist_add(&culprits->unmet, chosen->items[n]);
+    }
+    return places;
+}
+
+static void plan_rebuilds(struct culprits *culprits, const struct strlist *chosen, double total)
 {
     AUTO_FREE size_t *parts = find_sources(culprits);
     AUTO_FREE bool *rebuilt = xcalloc(culprits->source_count, sizeof(bool));
+    AUTO(numbers) first = find_chosen(culprits, chosen);
     double now_pct = culprits->unwinders[UNWINDER_FRAMES].endings_pct[ENDING_WHOLE], end_pct;
-    for (;;) {
+    for (size_t step = 0;; step++) {
         AUTO(numbers) promises = {0};
         end_pct = 100 * weigh_rebuilds(&promises, culprits->stacks, parts, rebuilt) / total;
-        if (culprits->step_count)
-            culprits->steps[culprits->step_count - 1].whole_pct = end_pct;
-        if (!promises.count || culprits->step_count == MAX_STEPS)
+        if (step)
+            culprits->steps[step - 1].whole_pct = end_pct;
+        if (step >= first.count && (!promises.count || step >= MAX_STEPS))
             break;
-        size_t best = 0;
-        for (size_t i = 1; i < promises.count; i++)
-            best = promises.items[i] > promises.items[best] ? i : best;
-        rebuilt[best] = true;
-        ARRAY_PUSH(culprits->steps, culprits->step_count)->source = &culprits->sources[best];
+        size_t next = step < first.count ? (size_t)first.items[step] : numbers_largest(&promises);
+        rebuilt[next] = true;
+        ARRAY_PUSH(culprits->steps, culprits->step_count)->source = &culprits->sources[next];
     }
-    for (; end_pct - now_pct >= negligible_pct && culprits->first_few < MAX_FIRST_FEW &&
-           culprits->first_few < culprits->step_count;
-         culprits->first_few++)
-        now_pct = culprits->steps[culprits->first_few].whole_pct;
+    culprits->first_few = first.count;
+    while (!first.count && end_pct - now_pct >= negligible_pct &&
+           culprits->first_few < MIN(culprits->step_count, MAX_FIRST_FEW))
+        now_pct = culprits->steps[culprits->first_few++].whole_pct;
 }
 
-struct culprits culprits_of(const struct stacks *stacks)
+struct culprits culprits_of(const struct stacks *stacks, const struct strlist *chosen)
 {
     struct culprits culprits = {stacks,
                                 .lost_pct = 100 * (double)stacks->lost /
@@ -217,7 +243,7 @@ struct culprits culprits_of(const struct stacks *stacks)
         culprits.unwinders[kind] = shares_of(stacks, kind, total);
     judge_objects(&culprits, total);
     judge_sources(&culprits, total);
-    plan_rebuilds(&culprits, total);
+    plan_rebuilds(&culprits, chosen, total);
     return culprits;
 }
 
@@ -228,4 +254,5 @@ void culprits_release(struct culprits *culprits)
     free(culprits->objects);
     free(culprits->sources);
     free(culprits->steps);
+    strlist_release(&culprits->unmet);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/audit/stacks.h"
+#include "analysis/base/strlist.h"
 #include "analysis/stats/estimate.h"
 
 /* Of an object, of a source package, or of all objects of a kind. */
@@ -50,7 +51,9 @@ struct culprits {
     struct rebuild_step *steps;
     size_t step_count;
     size_t first_few; /* steps that bring nearly all of the gain; 0 if there is none to speak of */
+    struct strlist unmet; /* names that were chosen, and are on no stack */
 };
 
-struct culprits culprits_of(const struct stacks *stacks);
+/* The sources that are @chosen, by any of their names, are the first few to be rebuilt. */
+struct culprits culprits_of(const struct stacks *stacks, const struct strlist *chosen);
 void culprits_release(struct culprits *culprits);

@@ -29,6 +29,14 @@ double numbers_sum(const struct numbers *list)
     return sum;
 }
 
+size_t numbers_largest(const struct numbers *list)
+{
+    size_t most = 0;
+    for (size_t i = 1; i < list->count; i++)
+        most = list->items[i] > list->items[most] ? i : most;
+    return most;
+}
+
 void numbers_release(struct numbers *list)
 {
     free(list->items);

@@ -14,4 +14,6 @@ double *numbers_slot(struct numbers *list, size_t index);
 /* Zero beyond the end. */
 double numbers_at(const struct numbers *list, size_t index);
 double numbers_sum(const struct numbers *list);
+/* The place of the first largest; 0 if it is empty. */
+size_t numbers_largest(const struct numbers *list);
 void numbers_release(struct numbers *list);

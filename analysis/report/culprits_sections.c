@@ -64,9 +64,7 @@ static char *describe_stops(const struct culprits *culprits, size_t kind)
     for (size_t i = 0; i < culprits->stacks->object_count; i++)
         numbers_add(&shares, culprits->objects[i].stops_pct[kind]);
     while (shares.count && names.count < NAMED_STOPS) {
-        size_t most = 0;
-        for (size_t i = 0; i < shares.count; i++)
-            most = shares.items[i] > shares.items[most] ? i : most;
+        size_t most = numbers_largest(&shares);
         if (shares.items[most] < notable_pct)
             break;
         strlist_take(&names, text_shorten(path_base(culprits->objects[most].record->path), 20));
@@ -101,7 +99,7 @@ static const char *describe_object(const struct object_harm *object)
 {
     const struct stack_object *record = object->record;
     if (!record->was_read)
-        return record->kind == OBJECT_GENERATED ? "has no tables" : "cannot be read";
+        return record->kind == OBJECT_GENERATED ? "keeps no frames" : "cannot be read";
     if (record->flag_changes)
         return "lacks frames";
     return object->harm.broken_pct + object->harm.lacking_pct > 0 ? "has frames, or is assembly"
@@ -163,6 +161,9 @@ static void add_commands(struct sections *sections, const struct culprits *culpr
 static void add_steps(struct sections *sections, const struct culprits *culprits, size_t rows)
 {
     double now_pct = culprits->unwinders[UNWINDER_FRAMES].whole.change_pct;
+    for (size_t i = 0; i < culprits->unmet.count; i++)
+        sections_say(sections, "Warning: no stack passes through '%s', which --rebuild names.",
+                     culprits->unmet.items[i]);
     if (!culprits->first_few) {
         sections_say(sections,
                      "No rebuild of this system's files is predicted to gain as much as a point.");

@@ -203,7 +203,8 @@ struct sections profile_tables_of(const struct workload_findings *workload, cons
     struct sections tables = {0};
     add_stacks(&tables, findings, plan);
     for (size_t side = 1; side < profile->side_count; side++)
-        add_culprits(&tables, &findings->benefits[side], plan->variants.items[side], rows);
+        if (!plan->sides[side].sframe || plan->sides[side].frames != FRAMES_OFF)
+            add_culprits(&tables, &findings->benefits[side], plan->variants.items[side], rows);
     unwinder_table_add(&tables, workload, plan);
     add_prices(&tables, findings);
     add_reach(&tables, findings);

@@ -50,7 +50,7 @@ static void add_remarks(struct sections *sections, const struct profile_findings
         }
     sections_say(
         sections, "%s%s", strbuf_text(&text),
-        any ? "It is walked in user space, on a copy of the stack. A kernel that walked it "
+        any ? "SFrame is walked in user space, on a copy of the stack. A kernel that walked it "
               "would copy no stack, but would unwind in the workload's own time."
             : "No file has SFrame. To compare it, run the study with --variants "
               "omit,fp,omit+sframe.");

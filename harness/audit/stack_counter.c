@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/base/strbuf.h"
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "harness/audit/blame.h"
 #include "harness/profile/judge.h"
 
@@ -93,6 +94,7 @@ static void blame(struct stack_counter *counter, struct stack_group *group,
         frames[i] = frame_at(counter, &truth->sites[i]);
     AUTO(numbers) places = {0};
     blame_frames(&places, frames, count, truth->goal, judgement.frame);
+    /* Nothing is promised for a stack that is not known to its end, or is deeper than the cap. */
     group->hopeless = !places.count || truth->goal >= counter->sampling->chain_cap;
     for (size_t i = 0; i < places.count; i++) {
         const struct site *site = &truth->sites[(size_t)places.items[i]];
@@ -103,6 +105,18 @@ static void blame(struct stack_counter *counter, struct stack_group *group,
     if (places.count || judgement.class == STACK_BROKEN)
         group->ends[UNWINDER_FRAMES] =
             (struct walk_end){ENDING_BROKEN, object_number(counter, truth->sites[first].object)};
+}
+
+/* Without the truth, a walk is still broken if it ends where no stack starts: in generated code, or
+ * at once in a library that cannot be read. */
+static bool ends_midway(const struct backtrace *walk, const struct backtrace *truth)
+{
+    const struct object *last = walk->count ? walk->sites[walk->count - 1].object : NULL;
+    if (!last || last->kind == OBJECT_GENERATED)
+        return last;
+    const char *name = path_base(last->path);
+    return !last->image.elf && walk->count <= truth->count && text_fits("*.so?(.*)", name) &&
+           !text_fits("@(libc|ld)[-.]*", name);
 }
 
 /* Where DWARF stops, as in a JIT's code, frame pointers may still lead all the way. */
@@ -118,6 +132,10 @@ static enum stack_class follow_frames(struct stack_counter *counter, struct stac
     if (judgement.class == STACK_UNJUDGED)
         *end = (struct walk_end){
             known.ending == ENDING_TRUNCATED ? ENDING_TRUNCATED : ENDING_UNCHECKED, known.object};
+    if (judgement.class == STACK_UNJUDGED &&
+        ends_midway(walk, &counter->traces[UNWINDER_REFERENCE]))
+        *end = (struct walk_end){ENDING_BROKEN,
+                                 object_number(counter, walk->sites[walk->count - 1].object)};
     if (judgement.class == STACK_BROKEN ||
         (judgement.class == STACK_UNJUDGED && known.ending != ENDING_WHOLE))
         blame(counter, group, judgement);

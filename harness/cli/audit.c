@@ -23,7 +23,13 @@ struct settings {
     bool system;
     double time_limit_s;
     uint64_t frequency, stack_bytes;
+    struct strlist rebuild;
 };
+
+static void settings_release(struct settings *settings)
+{
+    strlist_release(&settings->rebuild);
+}
 
 static bool is_live(const struct settings *settings)
 {
@@ -39,10 +45,10 @@ static bool check(struct settings *settings, const struct strlist *paths, struct
                                                            : "");
     if (is_live(settings) && (settings->policy || settings->gate))
         return error_set(err, "--policy and --gate are for files at rest (remove them)");
-    if (!is_live(settings) &&
-        (settings->time_limit_s > 0 || settings->frequency || settings->stack_bytes))
-        return error_set(err, "--time-limit, --frequency and --stack-sample-size need --command, "
-                              "--pid or --system");
+    if (!is_live(settings) && (settings->time_limit_s > 0 || settings->frequency ||
+                               settings->stack_bytes || settings->rebuild.count))
+        return error_set(err, "--time-limit, --rebuild, --frequency and --stack-sample-size need "
+                              "--command, --pid or --system");
     if (settings->stack_bytes % 8 || settings->stack_bytes > MAX_STACK_BYTES)
         return error_set(err, "--stack-sample-size takes a multiple of 8 up to %d",
                          MAX_STACK_BYTES);
@@ -119,7 +125,7 @@ static int audit_stacks(const struct settings *settings)
     progress_release(&progress);
     if (!ok)
         return terminal_fail(&err, EXIT_USAGE);
-    AUTO(culprits) culprits = culprits_of(&stacks);
+    AUTO(culprits) culprits = culprits_of(&stacks, &settings->rebuild);
     AUTO(strbuf) out = {0};
     if (settings->format == FORMAT_JSON)
         culprits_json(&out, &culprits);
@@ -137,7 +143,7 @@ static int audit_stacks(const struct settings *settings)
 
 static int run(const struct cli_command *command, char **args)
 {
-    struct settings settings = {.format_name = "text"};
+    AUTO(settings) settings = {.format_name = "text"};
     AUTO(strlist) paths = {0};
     int status;
     if (!command_line_parse(command, args, &settings, &paths, &status))
@@ -163,6 +169,8 @@ static const struct option options[] = {
     {"system", 0, OPTION_FLAG, AT(system), NULL, "sample all processes, which needs CAP_PERFMON"},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
      "sample for this long (default 10; a command, until it ends)"},
+    {"rebuild", 0, OPTION_LIST, AT(rebuild), "LIST",
+     "predict the gain from these packages or files (default: those that gain most)"},
     {"frequency", 0, OPTION_COUNT, AT(frequency), "HZ",
      "stacks a second on each CPU (default 997; less for a system of many)"},
     {"stack-sample-size", 0, OPTION_COUNT, AT(stack_bytes), "BYTES",

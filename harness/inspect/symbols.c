@@ -83,7 +83,8 @@ void symbols_release(struct symbols *symbols)
 }
 
 /* An assembler names no source, or the linker then names the object. The linker's own symbols come
- * under an empty name, and so does code that was generated at link time. */
+ * under an empty name, and so does code that was generated at link time, unless it has
+ * nothing static: such a file is taken for assembly. */
 bool symbols_show_only_assembly(const struct image *image)
 {
     size_t sources = 0, nameless = 0;

@@ -97,14 +97,11 @@ double process_delay_seconds(pid_t pid)
     return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
 }
 
-struct code_maps process_all_code_maps(pid_t pid)
+struct code_maps code_maps_parse(const char *text)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
-    errno = 0;
-    AUTO_FREE char *text = file_peek(path);
-    struct code_maps maps = {.refused = !text && (errno == EACCES || errno == EPERM)};
+    struct code_maps maps = {0};
     AUTO(strlist) lines = {0};
-    strlist_split(&lines, text ? text : "", "\n");
+    strlist_split(&lines, text, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         /* "START-END r-xp OFFSET DEVICE INODE PATH" */
         char *at;
@@ -113,11 +110,20 @@ struct code_maps process_all_code_maps(pid_t pid)
         if (!text_fits(" ??x? * *", at))
             continue;
         map.offset = strtoull(at + strlen(" r-xp"), &at, 16);
-        map.inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
+        map.inode = strtoull(strchrnul(at + (*at == ' '), ' '), &at, 10);
         map.path = xstrdup(at + strspn(at, " "));
         *ARRAY_PUSH(maps.items, maps.count) = map;
     }
     return maps;
+}
+
+struct code_maps process_all_code_maps(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    errno = 0;
+    AUTO_FREE char *text = file_peek(path);
+    return text ? code_maps_parse(text)
+                : (struct code_maps){.refused = errno == EACCES || errno == EPERM};
 }
 
 struct code_maps process_code_maps(pid_t pid)

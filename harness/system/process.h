@@ -43,6 +43,8 @@ struct code_maps process_code_maps(pid_t pid);
 /* With deleted files and generated code too, under the kernel's names; one of these may be empty.
  */
 struct code_maps process_all_code_maps(pid_t pid);
+/* The same from the text of a /proc/PID/maps. */
+struct code_maps code_maps_parse(const char *text);
 /* Appends the threads of @pid. */
 void process_threads(struct pids *pids, pid_t pid);
 

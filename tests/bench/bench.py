@@ -11,6 +11,7 @@ import re
 import sys
 from pathlib import Path
 
+import audits
 import history
 import honesty
 import replicates
@@ -35,7 +36,8 @@ MEASURES = {
     "Replicates": replicates.many_replicates,
 }
 # Only on request, since other pages or sections hold their figures.
-EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights}
+EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights,
+          "Classes": audits.right_classes, "Installed": audits.installed_speed, "Gains": audits.predicted_gains}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 

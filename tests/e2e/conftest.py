@@ -63,6 +63,12 @@ def need_namespaces():
         pytest.skip("user namespaces are forbidden here")
 
 
+def need_sampling(box):
+    facts = {c["name"]: c["value"] for c in json.loads(box.fpab("doctor", "--json").stdout)["conditions"]}
+    if not facts["perf access"].startswith("allowed"):
+        pytest.skip("perf_event_open is refused")
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + 120
     while not condition():

@@ -8,7 +8,7 @@ import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, flat, need, samples_stacks
+from conftest import FIXTURES, ROOT, flat, need, need_sampling, samples_stacks
 
 pytestmark = [pytest.mark.one_layout, samples_stacks]
 
@@ -18,9 +18,7 @@ on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the frames a
 
 @pytest.fixture(autouse=True)
 def sampling_is_allowed(box):
-    facts = {c["name"]: c["value"] for c in json.loads(box.fpab("doctor", "--json").stdout)["conditions"]}
-    if not facts["perf access"].startswith("allowed"):
-        pytest.skip("perf_event_open is refused")
+    need_sampling(box)
 
 
 def profile(box, *flags):
@@ -64,6 +62,28 @@ def test_both_unwinders_find_the_right_frames_without_privileges(box, mode):
     assert usual_stack(box, "0-omit", "frames")[-2:] != ["middle", "work"]
     assert usual_class(fp) == "exact" and omit["exact"]["pct"] < 10
     assert fp["exact"]["low_pct"] < fp["exact"]["pct"] <= fp["exact"]["high_pct"]
+
+
+def test_sframe_gives_exact_stacks_without_frame_pointers_in_any_layout(box):
+    shutil.copy(FIXTURES / "stacks/stacks.c", box.path / "package")
+    box.workload("./stacks large", "cc -pthread -o stacks stacks.c -ldl")
+    box.run("--pairs", "1", "--layouts", "auto", "--variants", "omit,omit+sframe")
+    text = flat(box.fpab("profile", "study", *FAST).stdout)
+    frames, sframe, dwarf = box.report()["profiles"][0]["variants"][1]["unwinders"]
+    assert [unwinder["name"] for unwinder in (frames, sframe, dwarf)] == ["fp", "sframe", "dwarf"]
+    assert usual_stack(box, "1-omit+sframe", "sframe") == ["main", *["large"] * 20, "work"]
+    assert frames["exact"]["pct"] < 10 and 70 < sframe["exact"]["pct"] <= dwarf["whole_pct"]
+    assert 0 < sframe["disk_bytes"] <= sframe["mapped_bytes"] < dwarf["mapped_bytes"] and sframe["unwind_us"] > 0
+    assert sframe["heap_bytes"] == 0 < dwarf["heap_bytes"] and "SFrame is walked in user space" in text
+
+
+@on_x86
+def test_a_stub_of_the_plt_is_unwound(box):
+    box.write("package/stub.c", "#include <stdlib.h>\nint main(void) { int n = 0; for (int i = 0; i < 20000000; i++) n += abs(i); return !n; }")
+    box.workload("./stub", "cc -fno-builtin -fplt -fcf-protection=none -Wl,-z,lazy -o stub stub.c")
+    profile(box)
+    stacks = [line.rsplit(" ", 1)[0] for line in (box.path / "study/flames/pkg/main.1-fp.dwarf.folded").read_text().splitlines()]
+    assert "[unknown];[plt]" not in stacks and stacks
 
 
 @on_x86

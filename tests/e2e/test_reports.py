@@ -114,6 +114,25 @@ def test_names_and_logs_stay_text_in_html(browser, box):
     assert not browser.find_elements("tag name", "img") and len(browser.find_elements("tag name", "script")) == 1
 
 
+def test_an_audits_page_sorts_and_filters_and_names_stay_text(browser, box):
+    box.sh(f"""mkdir files; cd files; cp {FIXTURES}/sframe/sid-x86_64.so plain.so; head -c 900 plain.so >'<img src=x>.so'
+           cp {FIXTURES}/sframe/sid-aarch64.so arm.so""")
+    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+    browser.get(box.write("page.html", box.fpab("audit", "files", "--format", "html").stdout).as_uri())
+    files = browser.find_elements("css selector", ".searchable")[1]
+
+    def names():
+        return [cell.text for cell in files.find_elements("css selector", "tbody tr:not([hidden]) td:first-child")]
+    files.find_element("xpath", ".//button[.='file']").click()
+    assert names() == ["files/<img src=x>.so", "files/arm.so", "files/plain.so"]
+    files.find_element("xpath", ".//button[.='file']").click()
+    assert names()[0] == "files/plain.so"
+    files.find_element("tag name", "input").send_keys("M")
+    files.find_element("xpath", ".//option[.='unknown']").click()
+    assert "files/<img src=x>.so" in names() and "files/plain.so" not in names()
+    assert browser.get_log("browser") == [] and not browser.find_elements("tag name", "img")
+
+
 def test_names_stay_text_in_svg_csv_and_on_the_terminal(box):
     hostile_study(box)
     picture = xml.fromstring(box.fpab("report", "study", "--format", "svg").stdout)

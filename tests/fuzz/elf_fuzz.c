@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "harness/audit/code_file.h"
 #include "harness/inspect/census.h"
 #include "harness/inspect/object_code.h"
 #include "harness/inspect/symbols.h"
@@ -15,6 +16,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < code.count; i++)
         require(code.sections[i].size_field + sizeof(uint64_t) <= size &&
                 code.sections[i].spare < size);
+    AUTO(audited_package) package = {0};
+    code_file_add(&package, path, "file");
+    for (size_t i = 0; i < package.file_count; i++) {
+        AUTO_NOTE struct note *why = NULL;
+        require(!frames_judge(&package.files[i].census, &package.files[i].signs, &why) ==
+                (why != NULL));
+    }
     AUTO(image) image = IMAGE_INIT;
     if (!fuzz_accepted(image_open(&image, path, &err), &err))
         return 0;

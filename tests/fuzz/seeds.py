@@ -25,6 +25,10 @@ targets:
   - {package: b=1, root: sid, workdir: ., workloads: [{name: w, run: x, status: 1}]}
   - {name: c, prebuilt: {omit: x, fp: [y.deb, z.deb]}, installed: true, workloads: [{name: w, run: x}]}
 """
+LISTING = b"libz1\tzlib\t1:1.2\tamd64\tinstalled\n /lib/libz.so.1\n\nold\told\t1\tall\tconfig-files\n /etc/old\nz\tzlib-ng-2-1.src.rpm\t2-1\tx86_64\n /z\n"
+AUDIT = b"""{"format": 1, "unwinders": [], "sources": [{"source": "zlib", "packages": ["libz1"], "through_pct": 40, "broken_pct": 9}],
+"packages": [{"name": "libz1", "source": "zlib", "loaded_by": 7, "loaded_by_packages": 3}]}"""
+MAPS = b"1000-2000 r-xp 00001000 fe:00 77     /lib/a b.so (deleted)\n3000-4000 rw-p 00000000 00:00 0 \n5000-6000 rwxp 00000000 00:00 0\n"
 
 
 def joined(*paths: Path) -> bytes:
@@ -37,10 +41,10 @@ def record(kind: int, *words: int, tail: bytes = b"", misc: int = 0) -> bytes:
 
 
 def ring() -> bytes:
-    """An exec, a mapping, a fork, a sample with its chain, registers and stack, a loss and an exit."""
-    sample = record(9, 4100, 7, 1, 6, 4100, 4200, 4300, 4100, 4250, 4300, 2, *range(17), 16, 1, 2, 16)
-    return (struct.pack("Q", 7) + record(3, 7, 0, 0, misc=1 << 13) + record(1, 7, 4096, 4096, 0, tail=b"[vdso]\0\0")
-            + record(7, 8 | 7 << 32, 0, 0) + sample + record(2, 0, 5, 0) + record(4, 8, 0, 0))
+    """An exec, a mapping, a fork, a sample with its chain, registers and stack, a loss, a throttle and an exit."""
+    sample = record(9, 4100, 7, 1, 1000, 6, 4100, 4200, 4300, 4100, 4250, 4300, 2, *range(17), 16, 1, 2, 16)
+    return (struct.pack("Q", 7) + record(3, 7, 0, 0, misc=1 << 13) + record(10, 7, 4096, 4096, 0, 0, 0, 0, 0, tail=b"[vdso]\0\0")
+            + record(7, 8 | 7 << 32, 0, 0) + sample + record(2, 0, 5, 0) + record(5, 0, 0, 9) + record(4, 8, 0, 0))
 
 
 def compiled(folder: Path, *flags: str) -> bytes:
@@ -64,6 +68,8 @@ def main() -> None:
         "import": [joined(imports / "hyperfine.json")] + [joined(path, path.with_name(path.name.replace("-a.", "-b."))) for path in sorted(imports.glob("*-a.*"))],
         "elf": [compiled(folder, "-c"), compiled(folder, *library, "-fno-omit-frame-pointer"), compiled(folder, *library, "-g", "-fno-asynchronous-unwind-tables")],
         "records": [ring()],
+        "sframe": [joined(path) for path in sorted(FIXTURES.glob("sframe/*.so"))],
+        "audit": [LISTING, AUDIT, MAPS],
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir(exist_ok=True)

@@ -113,6 +113,22 @@ TEST(a_hybrid_counts_on_the_pmu_that_owns_the_cpu)
                 fake.attrs[2].config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+TEST(each_of_arms_clusters_has_its_pmu_and_cores_of_one_kind_need_none_named)
+{
+    AUTO(scratch) devices = scratch_make();
+    scratch_write(&devices, "arm_dsu_0/cpumask", "0\n");
+    scratch_write(&devices, "arm_dsu_0/type", "12\n");
+    scratch_write(&devices, "armv8_cortex_a55/cpus", "0-3\n");
+    scratch_write(&devices, "armv8_cortex_a55/type", "8\n");
+    cpu_set_t little, big;
+    assert_true(cpus_parse(&little, "0") && cpus_parse(&big, "5"));
+    assert_int_equal(pmu_for(&little, devices.dir).hybrid_type, 0);
+    scratch_write(&devices, "armv8_cortex_a76/cpus", "4-7\n");
+    scratch_write(&devices, "armv8_cortex_a76/type", "9\n");
+    assert_int_equal(pmu_for(&little, devices.dir).hybrid_type, 8);
+    assert_int_equal(pmu_for(&big, devices.dir).hybrid_type, 9);
+}
+
 TEST(too_many_events_take_several_passes_that_all_hold_the_primary)
 {
     struct fake_pmu fake = {.slots = 3};
@@ -140,6 +156,7 @@ int main(void)
         cmocka_unit_test(each_way_to_lack_a_value_is_a_state_of_its_own),
         cmocka_unit_test(a_pmu_that_cannot_exclude_guests_still_counts),
         cmocka_unit_test(a_hybrid_counts_on_the_pmu_that_owns_the_cpu),
+        cmocka_unit_test(each_of_arms_clusters_has_its_pmu_and_cores_of_one_kind_need_none_named),
         cmocka_unit_test(too_many_events_take_several_passes_that_all_hold_the_primary),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,9 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
+#include "harness/profile/watch.h"
 #include "tests/unit/support.h"
 
 static bool under_limit(void *limit, size_t ring_bytes)
@@ -51,11 +53,67 @@ TEST(a_call_tree_stops_growing_and_loses_no_sample)
     assert_near(numbers_sum(&builder.profile.sides[0].by[UNWINDER_DWARF].tree.samples), 30000, 0);
 }
 
+static void ignore(void *context, const struct perf_record *record)
+{
+    (void)context, (void)record;
+}
+
+TEST(throttling_counts_as_the_samples_that_it_held_back)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    AUTO_FREE struct perf_event_mmap_page *memory = xcalloc(2, page);
+    uint64_t next[8];
+    struct ring ring = {.page = memory, .next = next};
+    struct sampler sampler = {
+        .sampling.frequency = 10000, .ring_bytes = page, .rings = &ring, .count = 1};
+    /* For 3 ms; over a sleep of 2 s, which counts as a tick of 10 ms; and until the end. */
+    const uint64_t times_ms[] = {1, 4, 10, 2010, 2020};
+    for (size_t i = 0; i < COUNT_OF(times_ms); i++) {
+        struct {
+            struct perf_event_header header;
+            uint64_t ids[3], time_ns;
+        } record = {{i % 2 ? PERF_RECORD_UNTHROTTLE : PERF_RECORD_THROTTLE, 0, sizeof(record)},
+                    .time_ns = times_ms[i] * 1000000};
+        memcpy((char *)memory + page + memory->data_head, &record, sizeof(record));
+        memory->data_head += sizeof(record);
+    }
+    sampler_drain(&sampler, ignore, NULL);
+    assert_int_equal(sampler_lost(&sampler), 30 + 100 + 1);
+}
+
+static char *name_as_is(const void *context, size_t side, const char *path, bool *rebuilt)
+{
+    (void)context, (void)side;
+    *rebuilt = true;
+    return xstrdup(path);
+}
+
+/* As after an exec, when the kernel starts from a period of one cycle. */
+TEST(many_short_periods_weigh_less_than_a_few_long_ones)
+{
+    AUTO(profile_builder) builder = {.name_file = name_as_is};
+    (void)ARRAY_PUSH(builder.profile.sides, builder.profile.side_count);
+    AUTO(watch) watch = {.builder = &builder};
+    watch_handle(&watch,
+                 &(struct perf_record){.kind = RECORD_MAP, .length = 100, .path = "//anon"});
+    for (int i = 0; i < 110; i++)
+        watch_handle(&watch, &(struct perf_record){.kind = RECORD_SAMPLE,
+                                                   .ip = i < 100 ? 200 : 50,
+                                                   .period = i < 100 ? 1 : 1000000});
+    profile_builder_finish(&builder);
+    assert_near(numbers_sum(&builder.profile.sides[0].samples), 10, 0.01);
+    assert_int_equal(builder.profile.sides[0].rebuilt_samples, 10);
+    assert_string_equal(builder.profile.functions[1].name, "[generated code]");
+    assert_near(numbers_sum(&builder.profile.functions[1].sides[0].samples), 10, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_holds_eight_samples_or_the_remedy_is_named),
         cmocka_unit_test(a_sample_that_is_cut_short_anywhere_is_ignored),
+        cmocka_unit_test(throttling_counts_as_the_samples_that_it_held_back),
+        cmocka_unit_test(many_short_periods_weigh_less_than_a_few_long_ones),
         cmocka_unit_test(a_call_tree_stops_growing_and_loses_no_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
