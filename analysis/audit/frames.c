@@ -8,6 +8,8 @@ const char *const answer_names[] = {"unknown", "yes", "no", "mixed", NULL};
 
 /* Start-up code and the compiler's own library put one or two such functions into any file. */
 enum { MIN_ACCUSING = 3 };
+/* A library of data alone has no more code than this, and needs no tables. */
+enum { START_UP_BYTES = 400 };
 /* Not all assembly is seen as that, and not all that forces a frame. */
 static const double max_lacking_share = 0.1, max_forced_share = 0.25;
 /* Below this, the tables are those of some library that was linked in, as in a program in Go. */
@@ -58,6 +60,9 @@ enum answer frames_judge(const struct census *census, const struct census_signs 
     *why = NULL;
     if (signs->tables_damaged)
         return unknown(why, NOTE(CODE_FILE_UNREADABLE, "message", "its unwind tables are damaged"));
+    if (note_is(census->unknown, CODE_NO_UNWIND_TABLES) && census->code_bytes &&
+        census->code_bytes < START_UP_BYTES)
+        return unknown(why, NOTE(CODE_TOO_FEW_FUNCTIONS));
     if (census->unknown)
         return unknown(why, note_copy(census->unknown));
     uint64_t framed = count_kept(census, signs), lacking = count_lacking(census, signs);

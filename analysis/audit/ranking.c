@@ -41,7 +41,7 @@ static struct ranked_file judge_file(const struct audited_file *file, struct rea
     struct standing *standing = &ranked.standing;
     const struct note *unknown = file->census.unknown;
     standing->frames = frames_judge(&file->census, &file->signs, &ranked.why);
-    if ((!unknown || note_is(unknown, CODE_NO_UNWIND_TABLES)) && !file->signs.tables_damaged) {
+    if ((!unknown || note_is(ranked.why, CODE_NO_UNWIND_TABLES)) && !file->signs.tables_damaged) {
         standing->unwind_tables = note_is(ranked.why, CODE_FEW_UNWIND_TABLES) ? ANSWER_MIXED
                                   : file->signs.covered_bytes                 ? ANSWER_YES
                                                                               : ANSWER_NO;

@@ -77,7 +77,7 @@ static void add_packages(struct sections *sections, const struct ranking *rankin
             rows, ranking->count));
     struct table *table = &section->table;
     section->searchable = true;
-    STRLIST_ADD(&table->cells, "package", "frames", "reuse it", "loaded by", "unwind tables",
+    STRLIST_ADD(&table->cells, "package", "frames", "reusing", "loaded by", "unwind tables",
                 "SFrame", "files", ranking->has_policy ? "policy" : "source");
     for (const struct ranked_package *p = ranking->packages; p < ranking->packages + rows; p++) {
         table_add(table, "%s", p->record->name);
@@ -103,7 +103,7 @@ static void add_files(struct sections *sections, const struct ranking *ranking,
     for (size_t i = 0; i < rows; i++)
         any_unknown |= files[i].why != NULL;
     section->searchable = true;
-    STRLIST_ADD(&table->cells, "file", "frames", "have one", "reuse it", "loaded by", "tables",
+    STRLIST_ADD(&table->cells, "file", "frames", "framed", "reusing", "loaded by", "tables",
                 "SFrame", "package", any_unknown ? "unknown as" : "");
     for (const struct ranked_file *file = files; file < files + rows; file++) {
         const struct census *census = &file->record->census;

@@ -54,5 +54,11 @@ for way in 0-omit.dwarf 1-fp.dwarf 1-fp.frames; do
 done
 check 'plain, 0-omit.frames' "$(usual_stack plain.0-omit.frames)" 'v != "main;middle;work"'
 check 'leaf, 1-fp.frames' "$(usual_stack leaf.1-fp.frames)" 'v == "main;middle;leaf"'
+
+gcc -O2 -fomit-frame-pointer -Wa,--gsframe -o tabled stacks/stacks.c
+fpab audit --command './tabled large' --format json >audit.json
+for way in 'fp v < 10' 'sframe v > 80' 'dwarf v > 80'; do
+    check "audit, whole by ${way%% *}" "$(grep -A 1 "\"${way%% *}\"" audit.json | tr -dc '0-9.')" "${way#* }"
+done
 echo 'All checks passed.'
 poweroff -f
