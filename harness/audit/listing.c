@@ -42,10 +42,11 @@ void listing_parse(struct inventory *inventory, char *text, listing_visitor *vis
 bool listing_installed(struct inventory *inventory, listing_visitor *visit, void *context,
                        struct error *err)
 {
+    static const char dpkg_format[] = DPKG_FIELDS "\t${db:Status-Status}\n${db-fsys:Files}\n",
+                      rpm_format[] = RPM_FIELDS "\n[ %{FILENAMES}\n]";
     const char *const *const queries[] = {
-        ARGV("dpkg-query", "--show", "--showformat",
-             DPKG_FIELDS "\t${db:Status-Status}\n${db-fsys:Files}\n"),
-        ARGV("rpm", "--query", "--all", "--queryformat", RPM_FIELDS "\n[ %{FILENAMES}\n]")};
+        ARGV("dpkg-query", "--show", "--showformat", dpkg_format),
+        ARGV("rpm", "--query", "--all", "--queryformat", rpm_format)};
     size_t before = inventory->count;
     for (size_t i = 0; i < COUNT_OF(queries) && inventory->count == before; i++) {
         AUTO_FREE char *answer = command_output(queries[i]);

@@ -20,7 +20,11 @@ static bool plan(struct sampling *sampling, size_t *ring_bytes, struct stacks *s
     if (!stacks->frequency)
         stacks->frequency = stacks->subject == SUBJECT_SYSTEM ? MIN(shared, FREQUENCY) : FREQUENCY;
     *sampling = unwinders_ask(stacks->frequency, (uint32_t)stacks->stack_bytes);
-    if (!sampler_plan_stacks(sampling, ring_bytes, cpus, 1, err))
+    /* A mapping that is lost spoils all of its process's samples, but its ring needs locked memory.
+     */
+    sampling->tracks_apart = true;
+    sampling->tracks_apart = sampler_plan_stacks(sampling, ring_bytes, cpus, 1, err);
+    if (!sampling->tracks_apart && !sampler_plan_stacks(sampling, ring_bytes, cpus, 1, err))
         return false;
     stacks->frequency = sampling->frequency;
     stacks->event = xstrdup(sampling_event(sampling));

@@ -80,10 +80,10 @@ static bool join_process(struct subject *subject, struct sampler *sampler, struc
             (i >= own && is_refusal()))
             continue;
         if (errno == EMFILE)
-            return error_set(err,
-                             "its %zu threads need a descriptor each on each of %zu CPUs: raise "
-                             "'ulimit -Hn', or use --system",
-                             threads.count, sampler->count);
+            return error_set(
+                err,
+                "its %zu threads need %zu descriptors each: raise 'ulimit -Hn', or use --system",
+                threads.count, sampler->count);
         if (is_refusal())
             return error_set(err,
                              "no permission to sample process %d: it is another user's, or not "

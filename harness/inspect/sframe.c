@@ -37,7 +37,7 @@ static uint64_t take(struct reader *reader, size_t size)
 
 static uint64_t extend_sign(uint64_t value, size_t size)
 {
-    uint64_t sign = (uint64_t)1 << (8 * size - 1);
+    uint64_t sign = size ? (uint64_t)1 << (8 * size - 1) : 0;
     return (value ^ sign) - sign;
 }
 

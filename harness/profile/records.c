@@ -27,10 +27,18 @@ struct perf_event_attr records_attr(const struct sampling *sampling, uint32_t hy
         attr.sample_stack_user = sampling->stack_bytes;
     }
     attr.exclude_guest = 0;
-    attr.exclude_callchain_kernel = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec =
-        attr.task = 1;
+    attr.exclude_callchain_kernel = 1;
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = !sampling->tracks_apart;
     attr.sample_id_all = attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
+    return attr;
+}
+
+struct perf_event_attr records_tracking_attr(const struct sampling *sampling)
+{
+    struct perf_event_attr attr =
+        records_attr(&(struct sampling){.at_once = sampling->at_once, .frequency = 1}, 0);
+    attr.config = PERF_COUNT_SW_DUMMY;
     return attr;
 }
 

@@ -9,8 +9,9 @@ enum { DEFAULT_STACK_BYTES = 32000, MAX_STACK_BYTES = 65528 };
 
 struct sampling {
     const struct arch *arch;
-    bool by_cycles; /* or by the CPU clock */
-    bool at_once;   /* it starts now, and not at the next exec */
+    bool by_cycles;    /* or by the CPU clock */
+    bool at_once;      /* it starts now, and not at the next exec */
+    bool tracks_apart; /* mappings and forks get rings of their own, which samples cannot fill */
     uint64_t frequency;
     bool chain;           /* the kernel walks the frame pointers */
     uint64_t chain_cap;   /* up to this depth */
@@ -59,6 +60,8 @@ struct perf_record {
 /* Samples user space from the next exec on, in all threads and descendants. @hybrid_pmu is as
  * in events_attr(). */
 struct perf_event_attr records_attr(const struct sampling *sampling, uint32_t hybrid_pmu);
+/* The event that reports those, if they are tracked apart. */
+struct perf_event_attr records_tracking_attr(const struct sampling *sampling);
 size_t records_largest(const struct sampling *sampling);
 /* @words holds one whole record of @size bytes. One that is cut short is RECORD_OTHER. */
 struct perf_record records_parse(const struct sampling *sampling, const uint64_t *words,

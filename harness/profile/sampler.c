@@ -21,6 +21,7 @@ enum {
     MIN_SAMPLES = 8,
     WANTED_SAMPLES = 120,
     MAX_RECORD = 65536,
+    TRACKING_BYTES = 256 << 10,
     MAX_TICK_NS = 10000000,
     FORMAT_LOST = 1 << 4 /* Linux 6.0 */
 };
@@ -32,9 +33,10 @@ static size_t page_size(void)
 
 static int open_event(const struct sampler *sampler, const struct ring *ring, pid_t pid)
 {
-    struct perf_event_attr attr = records_attr(&sampler->sampling, ring->hybrid_pmu);
+    struct perf_event_attr attr = ring->tracks ? records_tracking_attr(&sampler->sampling)
+                                               : records_attr(&sampler->sampling, ring->hybrid_pmu);
     attr.watermark = 1;
-    attr.wakeup_watermark = (uint32_t)(sampler->ring_bytes / 4);
+    attr.wakeup_watermark = (uint32_t)(ring->bytes / 4);
     attr.read_format = sampler->counts_losses ? FORMAT_LOST : 0;
     return (int)syscall(SYS_perf_event_open, &attr, pid, (int)ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
@@ -57,24 +59,34 @@ static void open_ring(struct sampler *sampler, struct ring *ring, pid_t pid)
     }
 }
 
+static bool add_ring(struct sampler *sampler, struct ring wanted, pid_t pid, struct error *err)
+{
+    struct ring *ring = ARRAY_PUSH(sampler->rings, sampler->count);
+    *ring = wanted;
+    ring->next = xcalloc(MAX_RECORD, 1);
+    open_ring(sampler, ring, pid);
+    if (ring->fd < 0)
+        return error_errno(err, "cannot sample: perf_event_open");
+    void *map =
+        mmap(NULL, page_size() + ring->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+    if (map == MAP_FAILED)
+        return error_errno(err, "cannot map a sampling ring");
+    ring->page = map;
+    return true;
+}
+
 bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
                   pid_t pid, const cpu_set_t *cpus, struct error *err)
 {
-    *sampler =
-        (struct sampler){.sampling = *sampling, .ring_bytes = ring_bytes, .counts_losses = true};
+    *sampler = (struct sampler){.sampling = *sampling, .counts_losses = true};
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, cpus))
-            continue;
-        struct ring *ring = ARRAY_PUSH(sampler->rings, sampler->count);
-        *ring = (struct ring){.cpu = cpu, .next = xcalloc(MAX_RECORD, 1)};
-        open_ring(sampler, ring, pid);
-        if (ring->fd < 0)
-            return error_errno(err, "cannot sample: perf_event_open");
-        void *map =
-            mmap(NULL, page_size() + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-        if (map == MAP_FAILED)
-            return error_errno(err, "cannot map a sampling ring");
-        ring->page = map;
+        struct ring samples = {.cpu = cpu, .bytes = ring_bytes},
+                    tracking = {
+                        .cpu = cpu, .bytes = MIN(ring_bytes, TRACKING_BYTES), .tracks = true};
+        if (CPU_ISSET(cpu, cpus) &&
+            ((sampling->tracks_apart && !add_ring(sampler, tracking, pid, err)) ||
+             !add_ring(sampler, samples, pid, err)))
+            return false;
     }
     return true;
 }
@@ -109,11 +121,10 @@ void samplers_wait(const struct sampler *const *samplers, size_t count, int also
     poll(waits, wait_count, 20);
 }
 
-static void copy_out(void *to, const struct sampler *sampler, const struct ring *ring, size_t size)
+static void copy_out(void *to, const struct ring *ring, size_t size)
 {
     const char *data = (const char *)ring->page + page_size();
-    size_t start = ring->page->data_tail % sampler->ring_bytes,
-           first = MIN(size, sampler->ring_bytes - start);
+    size_t start = ring->page->data_tail % ring->bytes, first = MIN(size, ring->bytes - start);
     memcpy(to, data + start, first);
     memcpy((char *)to + first, data, size - first);
 }
@@ -124,8 +135,8 @@ static void refill(const struct sampler *sampler, struct ring *ring)
         __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) == ring->page->data_tail)
         return;
     struct perf_event_header header;
-    copy_out(&header, sampler, ring, sizeof(header));
-    copy_out(ring->next, sampler, ring, header.size);
+    copy_out(&header, ring, sizeof(header));
+    copy_out(ring->next, ring, header.size);
     __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
     ring->record = records_parse(&sampler->sampling, ring->next, header.size);
 }
@@ -187,7 +198,7 @@ void sampler_release(struct sampler *sampler)
 {
     for (size_t i = 0; i < sampler->count; i++) {
         if (sampler->rings[i].page)
-            munmap(sampler->rings[i].page, page_size() + sampler->ring_bytes);
+            munmap(sampler->rings[i].page, page_size() + sampler->rings[i].bytes);
         fd_close_at(&sampler->rings[i].fd);
         free(sampler->rings[i].next);
     }

@@ -9,6 +9,8 @@
 struct ring {
     int fd;
     size_t cpu;
+    size_t bytes;
+    bool tracks; /* it takes no samples */
     uint32_t hybrid_pmu;
     uint64_t throttled_ns;             /* since when the kernel holds its samples back, or 0 */
     struct perf_event_mmap_page *page; /* the data follows it */
@@ -18,7 +20,6 @@ struct ring {
 
 struct sampler {
     struct sampling sampling;
-    size_t ring_bytes;
     struct ring *rings;
     size_t count;
     int *joined; /* the events of further threads, which write into those rings */

@@ -129,7 +129,7 @@ def catalogue_predictions(lab: Lab) -> Json:
 def predicted_gains(lab: Lab) -> list[Row]:
     """Each of those packages' workloads is audited for 5 s on its `omit` build by GCC, with `--rebuild` naming its files, and then on its
     `fp` build. The system's libraries stay as they are. A workload whose other programs are not installed is left out."""
-    errors = {name: abs(case["predicted"] - case["measured"]) for name, case in lab.once("predictions", catalogue_predictions).items() if case}
+    errors: dict[str, float] = {name: abs(case["predicted"] - case["measured"]) for name, case in lab.once("predictions", catalogue_predictions).items() if case}
     worst = max(errors, key=lambda name: errors[name])
     return [Row("predicted share of whole stacks", "within 3 points of the measured one",
                 f"{sum(error <= 3 for error in errors.values())} of {len(errors)} packages; median {statistics.median(errors.values()):.1f}, "

@@ -130,6 +130,14 @@ def test_a_command_that_fails_or_never_ends_or_does_nothing(live):
     assert report["samples"] > 0 or (report["whole"]["fp"], report["culprits"]) == (None, [])
 
 
+def test_samples_that_overflow_the_rings_lose_no_mapping(live):
+    """The command stops the audit while it works, so most samples find no room."""
+    script = "kill -STOP $PPID; for i in $(seq 30); do ./stacks plain; done; ./stacks endless & " \
+             "until grep -q librelay /proc/$!/maps; do :; done; kill -CONT $PPID; sleep 0.5; kill $!; wait"
+    report = audit(live, "--command", script, "--frequency", "3001")
+    assert report["lost_pct"] > 0 and report["through"]["unreadable"] < 5 and first(report)[0] == "librelay.so"
+
+
 def test_the_whole_system_is_sampled_with_the_permission(live):
     if os.geteuid() and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 0:
         pytest.skip("it needs CAP_PERFMON")

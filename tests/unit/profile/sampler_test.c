@@ -63,9 +63,8 @@ TEST(throttling_counts_as_the_samples_that_it_held_back)
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     AUTO_FREE struct perf_event_mmap_page *memory = xcalloc(2, page);
     uint64_t next[8];
-    struct ring ring = {.page = memory, .next = next};
-    struct sampler sampler = {
-        .sampling.frequency = 10000, .ring_bytes = page, .rings = &ring, .count = 1};
+    struct ring ring = {.bytes = page, .page = memory, .next = next};
+    struct sampler sampler = {.sampling.frequency = 10000, .rings = &ring, .count = 1};
     /* For 3 ms; over a sleep of 2 s, which counts as a tick of 10 ms; and until the end. */
     const uint64_t times_ms[] = {1, 4, 10, 2010, 2020};
     for (size_t i = 0; i < COUNT_OF(times_ms); i++) {
