@@ -17,11 +17,13 @@ bool package_file_is_one(const char *path)
 
 bool package_file_unpack(const char *path, const char *dir, struct error *err)
 {
+    /* Of a package that is cut short, rpm2archive makes a whole archive with zeros in it. */
     static const char unpack_rpm[] = "rpm2archive - <\"$1\" | tar --extract --gzip --no-same-owner";
     const struct command deb = {.argv = ARGV("dpkg-deb", "--extract", path, dir),
                                 .package = "dpkg"};
     const struct command tool = {.argv = ARGV("rpm2archive", "--help"), .package = "rpm"};
-    const struct command rpm = {.argv = ARGV("sh", "-c", unpack_rpm, "sh", path), .dir = dir};
+    const struct command rpm = {
+        .argv = ARGV("bash", "-o", "pipefail", "-c", unpack_rpm, "bash", path), .dir = dir};
     return (dir_create(dir, err) &&
             (package_file_is_deb(path) ? command_run(&deb, err)
                                        : command_run(&tool, err) && command_run(&rpm, err))) ||

@@ -139,6 +139,8 @@ def test_package_files_are_read_and_nothing_in_them_runs(box, built):
     assert packages(report) == {"libold1": "no", "new": "yes", "both-ways": "mixed"} and report["packages_without_code"] == 1
     assert {(p["source"], p["version"]) for p in report["packages"]} == {("old", "1-2"), ("new", "1-2"), ("both-ways", "3-4")}
     assert files(report)["libno.so.1"]["path"] == "/usr/lib/libno.so.1" and files(report)["libno.so.1"]["loaded_by_packages"] == 2
+    box.sh("head -c -100 pool/*/*.rpm >cut.rpm; head -c -100 pool/new_1.deb >cut.deb")
+    assert classes(audit(box, "cut.rpm", "cut.deb")) == {"cut.rpm": "file-unreadable", "cut.deb": "file-unreadable"}
     assert not (box.path / "ran").exists() and not list((box.path / "scratch").iterdir())
 
 
