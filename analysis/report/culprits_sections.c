@@ -149,7 +149,10 @@ static void add_commands(struct sections *sections, const struct culprits *culpr
     }
     if (commands.count)
         strlist_extend(
-            &sections_add(sections, "l", xstrdup("What frame pointers in each would cost:"))
+            &sections_add(
+                 sections, "l",
+                 xstrdup(
+                     "What frame pointers in each would cost, and likewise for any other source:"))
                  ->commands,
             &commands);
     if (has_own)
@@ -175,9 +178,8 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
     AUTO_FREE char *list = strlist_join_some(&names, names.count);
     struct table *table =
         &sections_add(sections, "lrrrl",
-                      xasprintf("Rebuilding %s with frame pointers would take you from %.0f%% "
-                                "whole stacks to %.0f%%. "
-                                "Each row is rebuilt with all above it.",
+                      xasprintf("Rebuilding %s with frame pointers would take you from %.0f%% to "
+                                "%.0f%% of whole stacks. Each row is rebuilt with all above it.",
                                 list, now_pct, culprits->steps[names.count - 1].whole_pct))
              ->table;
     STRLIST_ADD(&table->cells, "source", "breaks", "blocks", "then whole", "packages");

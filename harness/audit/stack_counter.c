@@ -236,7 +236,8 @@ static void count_sample(struct stack_counter *counter, struct process *process,
 void stack_counter_handle(void *context, const struct perf_record *record)
 {
     struct stack_counter *counter = context;
-    if (record->pid == counter->own_pid)
+    /* All processes outside our namespace of PIDs have the number 0, so none can be followed. */
+    if (record->pid == counter->own_pid || (!record->pid && record->kind != RECORD_SAMPLE))
         return;
     if (record->kind != RECORD_SAMPLE) {
         spaces_follow(&counter->spaces, record);

@@ -14,6 +14,7 @@ static const struct part {
     enum frames frames;
     bool nonleaf;
     bool lto, pgo, bolt, sframe;
+    bool yields;                         /* to a suite's own of its name */
     const char *for_libraries;           /* NULL: the same; "": nothing */
     const struct definition *definition; /* if it is the suite's own */
 } parts[] = {
@@ -23,7 +24,8 @@ static const struct part {
     {"fp-nonleaf", .sets_frames = true, .frames = FRAMES_ON, .nonleaf = true},
     {"default", .sets_frames = true},
     {"lto", .lto = true},
-    {"sframe", .sframe = true},
+    /* Suites were free to define this name before it was built in. */
+    {"sframe", .sframe = true, .yields = true},
     /* A library has no training of its own. */
     {"pgo", .pgo = true, .for_libraries = ""},
     {"bolt", .bolt = true, .for_libraries = ""},
@@ -51,8 +53,8 @@ static bool find_part(struct part *part, const char *name, const struct suite *s
             i < COUNT_OF(parts) ? parts[i] : part_from(&suite->definitions[i - COUNT_OF(parts)]);
         strlist_add(&known, candidate.name);
         if (text_equal(candidate.name, name)) {
+            matches += !matches || !part->yields;
             *part = candidate;
-            matches++;
         }
     }
     AUTO_FREE char *hint = text_suggest(name, &known);

@@ -74,6 +74,11 @@ static void open_one(struct counter *counter, const struct pmu *pmu, pid_t pid)
         attr.exclude_guest = 0;
         counter->fd = calls->open(calls->context, &attr, pid);
     }
+    /* Before Linux 6.6, an Arm PMU cannot be named that way. */
+    if (counter->fd < 0 && errno == ENOENT && pmu->hybrid_type && attr.type == PERF_TYPE_HARDWARE) {
+        attr.config &= UINT32_MAX;
+        counter->fd = calls->open(calls->context, &attr, pid);
+    }
     counter->state = counter->fd < 0 ? state_for(errno) : READING_NEVER_SCHEDULED;
 }
 

@@ -34,11 +34,24 @@ TEST(libraries_are_never_trained)
     variant_free(variant);
 }
 
+TEST(a_suites_own_sframe_still_means_what_the_suite_says)
+{
+    expect_flags("omit+sframe", "x86_64-linux-gnu", true, "-fomit-frame-pointer -Wa,--gsframe");
+    struct suite suite = {.definitions = &(struct definition){.name = "sframe"},
+                          .definition_count = 1};
+    struct variant *variant;
+    struct error err;
+    assert_true(variant_parse(&variant, "omit+sframe", &suite, &err));
+    assert_false(variant->facts.sframe);
+    variant_free(variant);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_architecture_gets_its_own_frame_flags),
         cmocka_unit_test(libraries_are_never_trained),
+        cmocka_unit_test(a_suites_own_sframe_still_means_what_the_suite_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
