@@ -47,16 +47,16 @@ static struct harm *harms_of(const struct stacks *stacks, const size_t *parts, s
     for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
          g++) {
         double pct = 100 * g->weight / total;
-        for (size_t i = 0; i < g->through.count; i++) {
-            size_t part = parts[(size_t)g->through.items[i]];
-            if (part < count && !has_part(&g->through, i, parts, part))
-                harms[part].through_pct += pct;
-        }
-        for (size_t i = 0; i < g->lacking.count; i++) {
-            size_t part = parts[(size_t)g->lacking.items[i]];
-            if (part < count && !has_part(&g->lacking, i, parts, part))
-                harms[part].lacking_pct += pct;
-        }
+        const struct numbers *sets[] = {&g->through, &g->lacking, &g->hiding};
+        for (size_t set = 0; set < COUNT_OF(sets); set++)
+            for (size_t i = 0; i < sets[set]->count; i++) {
+                size_t part = parts[(size_t)sets[set]->items[i]];
+                if (part >= count || has_part(sets[set], i, parts, part))
+                    continue;
+                double *shares[] = {&harms[part].through_pct, &harms[part].lacking_pct,
+                                    &harms[part].hiding_pct};
+                *shares[set] += pct;
+            }
         struct walk_end end = g->ends[UNWINDER_FRAMES];
         if (end.ending == ENDING_BROKEN && parts[end.object] < count)
             harms[parts[end.object]].broken_pct += pct;
@@ -68,8 +68,10 @@ static struct harm *harms_of(const struct stacks *stacks, const size_t *parts, s
 
 static int compare_harms(const struct harm *a, const struct harm *b)
 {
-    const double left[] = {a->broken_pct, a->lacking_pct, a->unchecked_pct, a->through_pct},
-                 right[] = {b->broken_pct, b->lacking_pct, b->unchecked_pct, b->through_pct};
+    const double left[] = {a->broken_pct, a->lacking_pct, a->hiding_pct, a->unchecked_pct,
+                           a->through_pct},
+                 right[] = {b->broken_pct, b->lacking_pct, b->hiding_pct, b->unchecked_pct,
+                            b->through_pct};
     for (size_t i = 0; i < COUNT_OF(left); i++)
         if (left[i] != right[i])
             return left[i] < right[i] ? 1 : -1;
@@ -107,7 +109,7 @@ static void judge_objects(struct culprits *culprits, double total)
     for (size_t i = 0; i < count; i++) {
         culprits->objects[i] = (struct object_harm){&stacks->objects[i], .harm = own[i]};
         culprits->culprit_count +=
-            own[i].broken_pct + own[i].lacking_pct + own[i].unchecked_pct > 0;
+            own[i].broken_pct + own[i].lacking_pct + own[i].hiding_pct + own[i].unchecked_pct > 0;
     }
     for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
          g++)

@@ -11,6 +11,7 @@ struct harm {
     double through_pct;   /* stacks that pass through it, and so would suffer from its opt-out */
     double broken_pct;    /* walks by frame pointers that end in it; these add up */
     double lacking_pct;   /* those that it would end if nothing else did; these overlap */
+    double hiding_pct;    /* those that are whole, and lack a caller for its lack of a frame */
     double unchecked_pct; /* that cannot be judged, since DWARF stops in it */
 };
 

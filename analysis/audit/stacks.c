@@ -17,6 +17,7 @@ void stacks_release(struct stacks *stacks)
     for (size_t i = 0; i < stacks->group_count; i++) {
         numbers_release(&stacks->groups[i].through);
         numbers_release(&stacks->groups[i].lacking);
+        numbers_release(&stacks->groups[i].hiding);
     }
     for (size_t i = 0; i < UNWINDER_KINDS; i++)
         numbers_release(&stacks->slices[i]);

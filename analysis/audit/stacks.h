@@ -49,6 +49,8 @@ struct stack_group {
     /* Those that would need frames for the walk by frame pointers to be whole. */
     struct numbers lacking;
     bool hopeless; /* it would not be, even then */
+    struct numbers
+        hiding; /* those that lack a frame in a walk that is whole, and so hide a caller */
 };
 
 enum audit_subject { SUBJECT_COMMAND, SUBJECT_PROCESS, SUBJECT_SYSTEM };

@@ -12,6 +12,7 @@ static void put_harm(json *item, const struct harm *harm)
 {
     put(item, "broken_pct", harm->broken_pct);
     put(item, "blocked_pct", harm->lacking_pct);
+    put(item, "hiding_pct", harm->hiding_pct);
     put(item, "unjudged_pct", harm->unchecked_pct);
     put(item, "through_pct", harm->through_pct);
 }
@@ -123,13 +124,16 @@ void culprits_json(struct strbuf *out, const struct culprits *culprits)
 
 void culprits_csv(struct strbuf *out, const struct culprits *culprits)
 {
-    strbuf_puts(out, "object,package,source,class,broken_pct,blocked_pct,unjudged_pct,through_pct,"
-                     "sframe_broken_pct,dwarf_broken_pct\n");
+    strbuf_puts(
+        out,
+        "object,package,source,class,broken_pct,blocked_pct,hiding_pct,unjudged_pct,through_pct,"
+        "sframe_broken_pct,dwarf_broken_pct\n");
     for (size_t i = 0; i < culprits->stacks->object_count; i++) {
         const struct object_harm *object = &culprits->objects[i];
         const struct harm *harm = &object->harm;
         const double shares[] = {harm->broken_pct,
                                  harm->lacking_pct,
+                                 harm->hiding_pct,
                                  harm->unchecked_pct,
                                  harm->through_pct,
                                  object->stops_pct[UNWINDER_SFRAME],

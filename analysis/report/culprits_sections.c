@@ -102,8 +102,9 @@ static const char *describe_object(const struct object_harm *object)
         return record->kind == OBJECT_GENERATED ? "keeps no frames" : "cannot be read";
     if (record->flag_changes)
         return "lacks frames";
-    return object->harm.broken_pct + object->harm.lacking_pct > 0 ? "has frames, or is assembly"
-                                                                  : "lacks tables";
+    return object->harm.broken_pct + object->harm.lacking_pct + object->harm.hiding_pct > 0
+               ? "has frames, or is assembly"
+               : "lacks tables";
 }
 
 static void add_objects(struct sections *sections, const struct culprits *culprits, size_t rows)
@@ -115,14 +116,15 @@ static void add_objects(struct sections *sections, const struct culprits *culpri
                                            rows, culprits->culprit_count)
                                : xstrdup("");
     struct report_section *section = sections_add(
-        sections, "llrrrl",
+        sections, "llrrrrl",
         xasprintf(
             "Where walks by frame pointers end, in percent of all stacks. An object blocks those "
-            "that it would break if no other did first.%s",
+            "that it would break if no other did first, and hides callers in whole ones.%s",
             more));
     struct table *table = &section->table;
     section->searchable = true;
-    STRLIST_ADD(&table->cells, "object", "package", "breaks", "blocks", "not judged", "why");
+    STRLIST_ADD(&table->cells, "object", "package", "breaks", "blocks", "hides", "not judged",
+                "why");
     for (size_t i = 0; i < MIN(rows, culprits->culprit_count); i++) {
         const struct object_harm *object = &culprits->objects[i];
         table_add(table, "%s", object->record->path);
@@ -132,6 +134,7 @@ static void add_objects(struct sections *sections, const struct culprits *culpri
             table_add(table, "%s", object->record->package ? object->record->package : "-");
         table_add(table, "%.1f", object->harm.broken_pct);
         table_add(table, "%.1f", object->harm.lacking_pct);
+        table_add(table, "%.1f", object->harm.hiding_pct);
         table_add(table, "%.1f", object->harm.unchecked_pct);
         table_add(table, "%s", describe_object(object));
     }
@@ -198,6 +201,11 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
 static void add_remarks(struct sections *sections, const struct culprits *culprits)
 {
     const struct stacks *stacks = culprits->stacks;
+    if (culprits->kinds[OBJECT_FILE].hiding_pct >= 10 * notable_pct)
+        sections_say(sections,
+                     "Warning: %.0f%% of the stacks count as whole, but lack callers that frame "
+                     "pointers in the objects under 'hides' would show.",
+                     culprits->kinds[OBJECT_FILE].hiding_pct);
     for (size_t kind = OBJECT_FILE + 1; kind < OBJECT_KINDS; kind++)
         if (culprits->kinds[kind].through_pct >= notable_pct)
             sections_say(sections, "%.0f%% of the stacks pass through %s.",

@@ -107,6 +107,17 @@ static void blame(struct stack_counter *counter, struct stack_group *group,
             (struct walk_end){ENDING_BROKEN, object_number(counter, truth->sites[first].object)};
 }
 
+/* A leaf without a stack hides its caller under any flag, and is not charged. */
+static void find_hiding(struct stack_counter *counter, struct stack_group *group)
+{
+    const struct backtrace *truth = &counter->traces[UNWINDER_REFERENCE];
+    for (size_t i = 0; i < truth->goal; i++) {
+        struct frame_use use = function_at(counter, &truth->sites[i])->use;
+        if (use.bare || use.class == FRAME_REUSED)
+            add_to_set(&group->hiding, object_number(counter, truth->sites[i].object));
+    }
+}
+
 /* Without the truth, a walk is still broken if it ends where no stack starts: in generated code, or
  * at once in a library that cannot be read. */
 static bool ends_midway(const struct backtrace *walk, const struct backtrace *truth)
@@ -125,6 +136,8 @@ static enum stack_class follow_frames(struct stack_counter *counter, struct stac
     const struct backtrace *walk = &counter->traces[UNWINDER_FRAMES];
     struct judgement judgement = judge_trace(walk, &counter->traces[UNWINDER_REFERENCE]);
     struct walk_end *end = &group->ends[UNWINDER_FRAMES], known = group->ends[UNWINDER_REFERENCE];
+    if (judgement.class == STACK_SKIPPED)
+        find_hiding(counter, group);
     if (judgement.class == STACK_UNJUDGED && reaches_start(counter, walk))
         judgement.class = STACK_SKIPPED;
     *end =
@@ -175,10 +188,10 @@ static void add_group(struct stack_counter *counter, struct stack_group *group)
     AUTO(strbuf) key = {0};
     for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
         strbuf_printf(&key, "%d.%zu ", group->ends[kind].ending, group->ends[kind].object);
-    for (size_t i = 0; i < group->through.count; i++)
-        strbuf_printf(&key, "t%zu", (size_t)group->through.items[i]);
-    for (size_t i = 0; i < group->lacking.count; i++)
-        strbuf_printf(&key, "l%zu", (size_t)group->lacking.items[i]);
+    const struct numbers *sets[] = {&group->through, &group->lacking, &group->hiding};
+    for (size_t set = 0; set < COUNT_OF(sets); set++)
+        for (size_t i = 0; i < sets[set]->count; i++)
+            strbuf_printf(&key, "%zu:%zu ", set, (size_t)sets[set]->items[i]);
     strbuf_putc(&key, group->hopeless ? '!' : '.');
     size_t place = index_get(&counter->groups, key.data);
     if (place == NOT_INDEXED) {
@@ -189,6 +202,7 @@ static void add_group(struct stack_counter *counter, struct stack_group *group)
     stacks->groups[place].weight += group->weight;
     numbers_release(&group->through);
     numbers_release(&group->lacking);
+    numbers_release(&group->hiding);
 }
 
 /* libdwfl opens each of a process's files anew. */
@@ -263,9 +277,13 @@ void stack_counter_finish(struct stack_counter *counter)
 {
     struct stacks *stacks = counter->stacks;
     AUTO(numbers) lacking = {0};
-    for (size_t g = 0; g < stacks->group_count; g++)
-        for (size_t i = 0; i < stacks->groups[g].lacking.count; i++)
-            ++*numbers_slot(&lacking, (size_t)stacks->groups[g].lacking.items[i]);
+    for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
+         g++) {
+        for (size_t i = 0; i < g->lacking.count; i++)
+            ++*numbers_slot(&lacking, (size_t)g->lacking.items[i]);
+        for (size_t i = 0; i < g->hiding.count; i++)
+            ++*numbers_slot(&lacking, (size_t)g->hiding.items[i]);
+    }
     for (size_t i = 0; i < counter->object_count; i++) {
         const struct object *object = counter->objects[i];
         bool was_read = object->image.elf != NULL;

@@ -82,6 +82,14 @@ def test_sframe_of_each_version_is_walked_as_far_as_it_has_rules(live, release, 
     assert (sframe["exact_pct"] > 70, stopped > 70) == (crosses, not crosses)
 
 
+def test_a_library_that_leaves_the_register_alone_hides_a_caller(live):
+    live.write("thin.c", "unsigned relay(unsigned (*inner)(void)) { return inner() + 1; }")
+    live.sh("cc -O2 -fomit-frame-pointer -shared -fPIC -o librelay.so thin.c")
+    report = audit(live, *repeated("./stacks library"))
+    thin = next(culprit for culprit in report["culprits"] if culprit["object"].endswith("librelay.so"))
+    assert report["whole"]["fp"] > 70 and thin["hiding_pct"] > 70 and thin["rebuild_helps"]
+
+
 def test_a_running_process_is_left_as_it_is_and_a_deleted_file_is_its_own_class(live):
     live.drop_privileges()
     with running(live, "./stacks", "endless") as process:
