@@ -243,6 +243,11 @@ struct culprits culprits_of(const struct stacks *stacks, const struct strlist *c
     total = total > 0 ? total : NAN;
     for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
         culprits.unwinders[kind] = shares_of(stacks, kind, total);
+    for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
+         g++)
+        if (g->ends[UNWINDER_FRAMES].ending != ENDING_WHOLE &&
+            g->ends[UNWINDER_REFERENCE].ending != ENDING_WHOLE)
+            culprits.unsure_pct += 100 * g->weight / total;
     judge_objects(&culprits, total);
     judge_sources(&culprits, total);
     plan_rebuilds(&culprits, chosen, total);

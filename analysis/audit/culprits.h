@@ -51,7 +51,8 @@ struct culprits {
     size_t source_count;
     struct rebuild_step *steps;
     size_t step_count;
-    size_t first_few; /* steps that bring nearly all of the gain; 0 if there is none to speak of */
+    double unsure_pct; /* stacks that are not whole, and not known to their end */
+    size_t first_few;  /* steps that bring nearly all of the gain; 0 if there is none to speak of */
     struct strlist unmet; /* names that were chosen, and are on no stack */
 };
 

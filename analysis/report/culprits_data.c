@@ -111,6 +111,7 @@ void culprits_json(struct strbuf *out, const struct culprits *culprits)
         json_set(item, "class", json_string(object_kind_names[kind]));
         put_harm(item, &culprits->kinds[kind]);
     }
+    put(root, "unsure_pct", culprits->unsure_pct);
     list = json_set(root, "rebuilds", json_array());
     for (size_t i = 0; i < culprits->step_count; i++) {
         const struct source_harm *source = culprits->steps[i].source;

@@ -195,6 +195,11 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
         table_add(table, "%.1f", culprits->steps[i].whole_pct);
         table_add(table, "%s", source->is_package ? packages : "-");
     }
+    if (culprits->unsure_pct >= notable_pct)
+        sections_say(sections,
+                     "Warning: that may be off by %.0f points, for the stacks that DWARF cannot "
+                     "follow to their end.",
+                     culprits->unsure_pct);
     add_commands(sections, culprits);
 }
 
@@ -226,12 +231,12 @@ static void add_remarks(struct sections *sections, const struct culprits *culpri
                      "Warning: reading the mappings of %" PRIu64 " of the processes takes "
                      "CAP_SYS_PTRACE, so their stacks are not judged.",
                      stacks->hidden_processes);
-    double truncated_pct = culprits->unwinders[UNWINDER_REFERENCE].endings_pct[ENDING_TRUNCATED];
-    if (truncated_pct >= notable_pct)
+    const double *truth = culprits->unwinders[UNWINDER_REFERENCE].endings_pct;
+    if (truth[ENDING_TRUNCATED] >= notable_pct)
         sections_say(sections,
-                     "Warning: %.0f%% of the stacks are deeper than the %" PRIu64 " bytes that "
-                     "--stack-sample-size copies, and no gain is predicted for them.",
-                     truncated_pct, stacks->stack_bytes);
+                     "Warning: the copy of %.0f%% of the stacks ends early, at the %" PRIu64
+                     " bytes of --stack-sample-size or at a page that was never touched.",
+                     truth[ENDING_TRUNCATED], stacks->stack_bytes);
     if (culprits->lost_pct > 10 * notable_pct)
         sections_say(sections,
                      "Warning: so many lost samples can bias the shares. Lower --frequency, "

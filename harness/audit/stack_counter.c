@@ -67,8 +67,9 @@ static struct walk_end end_of_truth(struct stack_counter *counter, const struct 
                                     const struct perf_record *sample)
 {
     const struct backtrace *truth = &counter->traces[UNWINDER_REFERENCE];
-    if (truth->goal != SIZE_MAX || truth->truncated)
-        return (struct walk_end){.ending = truth->truncated ? ENDING_TRUNCATED : ENDING_WHOLE};
+    if (truth->goal != SIZE_MAX || truth->truncated || truth->at_gap)
+        return (struct walk_end){.ending =
+                                     truth->goal == SIZE_MAX ? ENDING_TRUNCATED : ENDING_WHOLE};
     struct object *last = truth->count ? truth->sites[truth->count - 1].object
                                        : process_locate(process, sample->ip).object;
     bool was_seen = truth->count && (last->image.elf || last->kind == OBJECT_GENERATED);
@@ -76,10 +77,22 @@ static struct walk_end end_of_truth(struct stack_counter *counter, const struct 
                              object_number(counter, last)};
 }
 
+/* In a stripped glibc, the function that calls main has no name, and comes just before this one. */
+static bool calls_main(const struct site *site)
+{
+    const struct symbol *own = site->symbol, *first = site->object->symbols.items;
+    for (size_t i = 0;
+         own->range.end && i < 2 && (size_t)(own - first) + i < site->object->symbols.count; i++)
+        if (own[i].name && text_fits("__libc_start_main?(@*)", own[i].name))
+            return true;
+    return false;
+}
+
 static bool reaches_start(struct stack_counter *counter, const struct backtrace *walk)
 {
     for (size_t i = 1; i < walk->count; i++)
-        if (i == walk->goal || function_at(counter, &walk->sites[i])->starts)
+        if (i == walk->goal || function_at(counter, &walk->sites[i])->starts ||
+            calls_main(&walk->sites[i]))
             return true;
     return false;
 }
@@ -92,10 +105,18 @@ static void blame(struct stack_counter *counter, struct stack_group *group,
     size_t count = truth->goal == SIZE_MAX ? truth->count : truth->goal + 1;
     for (size_t i = 0; i < count; i++)
         frames[i] = frame_at(counter, &truth->sites[i]);
+    /* It has saved the register, and not yet used it. A caller that seems so has more likely loaded
+     * the same pointer. */
+    if (count && frames[0] == FRAME_REUSED && truth->keeps_register)
+        frames[0] = FRAME_NEEDLESS;
     AUTO(numbers) places = {0};
     blame_frames(&places, frames, count, truth->goal, judgement.frame);
-    /* Nothing is promised for a stack that is not known to its end, or is deeper than the cap. */
-    group->hopeless = !places.count || truth->goal >= counter->sampling->chain_cap;
+    bool is_cut = group->ends[UNWINDER_REFERENCE].ending == ENDING_TRUNCATED;
+    group->hopeless =
+        !places.count || (is_cut ? count : truth->goal) >= counter->sampling->chain_cap;
+    /* What was not copied is taken to lie in the outermost file that was seen. */
+    if (is_cut && places.count && frames[count - 1] != FRAME_PRESENT)
+        add_to_set(&group->lacking, object_number(counter, truth->sites[count - 1].object));
     for (size_t i = 0; i < places.count; i++) {
         const struct site *site = &truth->sites[(size_t)places.items[i]];
         add_to_set(&group->lacking, object_number(counter, site->object));
@@ -174,7 +195,7 @@ static void list_objects(struct stack_counter *counter, struct stack_group *grou
     if (truth->goal == SIZE_MAX) {
         if (group->ends[UNWINDER_FRAMES].ending == ENDING_WHOLE)
             best = &counter->traces[UNWINDER_FRAMES];
-        if (!truth->truncated)
+        if (group->ends[UNWINDER_REFERENCE].ending != ENDING_TRUNCATED)
             add_to_set(&group->through, group->ends[UNWINDER_REFERENCE].object);
     }
     for (size_t i = 0; i < best->count && i <= best->goal; i++)

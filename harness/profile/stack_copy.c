@@ -26,7 +26,7 @@ bool stack_copy_read(struct stack_copy *copy, uint64_t address, uint64_t *word)
         return stack_copy_register(copy, copy->arch->frame_register, word);
     uint64_t offset = address - top;
     if (offset > sample->stack_size || sample->stack_size - offset < sizeof(*word)) {
-        copy->ran_out |= address >= top && sample->stack_is_full;
+        copy->ran_out |= address >= top;
         return false;
     }
     memcpy(word, sample->stack + offset, sizeof(*word));

@@ -38,7 +38,7 @@ void unwinder_walk(size_t kind, struct backtrace *trace, struct process *process
     trace->count = trace->needed_bytes = 0;
     trace->goal = SIZE_MAX;
     trace->beyond = NULL;
-    trace->capped = trace->truncated = false;
+    trace->capped = trace->truncated = trace->at_gap = trace->keeps_register = false;
     double start = clock_seconds();
     unwinder->walk(process->unwinding[kind], trace, process, sampling, sample);
     trace->seconds = clock_seconds() - start;

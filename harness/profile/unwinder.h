@@ -10,10 +10,13 @@ struct backtrace {
     uint64_t addresses[MAX_FRAMES]; /* the sampled one, and then those that calls return to */
     struct site sites[MAX_FRAMES];
     size_t count;
-    size_t goal;        /* the place of main, or of the thread's function; SIZE_MAX if unseen */
+    bool keeps_register; /* the sampled function holds its caller's frame register; known from DWARF
+                          */
+    size_t goal;         /* the place of main, or of the thread's function; SIZE_MAX if unseen */
     const char *beyond; /* without a goal: a name for the callers that it knows it lacks, or NULL */
     bool capped;        /* the kernel stopped there */
     bool truncated;     /* it lacks its goal because the copy of the stack ended */
+    bool at_gap; /* or because it did so early: the kernel stops at a page that was never touched */
     size_t needed_bytes; /* of that copy */
     double seconds;      /* that the walk took */
 };

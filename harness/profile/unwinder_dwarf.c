@@ -1,5 +1,6 @@
 /* Unwinds a sample's copy of the stack by DWARF. The only user of libdwfl. */
 #include <elfutils/libdwfl.h>
+#include <elfutils/version.h>
 #include <stdlib.h>
 
 #include "analysis/base/file.h"
@@ -92,6 +93,19 @@ static bool is_entry(const struct site *site)
            site->address - image->header.e_entry < ENTRY_BYTES;
 }
 
+static bool has_sampled_register(const struct walker *walker, Dwfl_Frame *frame)
+{
+#if _ELFUTILS_PREREQ(0, 188)
+    int number = walker->copy.arch->frame_register;
+    Dwarf_Word own, sampled;
+    return dwfl_frame_reg(frame, (unsigned)number, &own) == 0 &&
+           stack_copy_register(&walker->copy, number, &sampled) && own == sampled;
+#else
+    (void)walker, (void)frame;
+    return false;
+#endif
+}
+
 static int add_frame(Dwfl_Frame *frame, void *context)
 {
     const struct walker *walker = context;
@@ -103,6 +117,8 @@ static int add_frame(Dwfl_Frame *frame, void *context)
     struct site site = process_locate(walker->process, pc - !exact);
     if (!site.object)
         return DWARF_CB_ABORT;
+    if (trace->count == 1)
+        trace->keeps_register = has_sampled_register(walker, frame);
     trace->addresses[trace->count] = pc;
     trace->sites[trace->count++] = site;
     return has_tables(&site) && trace->count < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -146,7 +162,8 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
     trace->goal = find_goal(trace, known ? row.outermost : last && is_entry(last));
     if (trace->goal != SIZE_MAX)
         return;
-    trace->truncated = known && walker->copy.ran_out;
+    trace->truncated = known && walker->copy.ran_out && sample->stack_is_full;
+    trace->at_gap = known && walker->copy.ran_out && !sample->stack_is_full;
     trace->beyond = trace->truncated ? "[truncated]" : "[unknown]";
 }
 

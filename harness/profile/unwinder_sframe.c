@@ -69,7 +69,7 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
         exact = going && row.signal;
     }
     trace->needed_bytes = copy.needed_bytes;
-    trace->truncated = copy.ran_out && trace->goal == SIZE_MAX;
+    trace->truncated = copy.ran_out && sample->stack_is_full && trace->goal == SIZE_MAX;
     trace->beyond = trace->truncated ? "[truncated]" : trace->count ? NULL : "[unknown]";
 }
 

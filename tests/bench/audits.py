@@ -108,7 +108,7 @@ def audit_build(fpab: str, debs: Path, work: Path, keys: dict[str, str]) -> Json
     audit = json.loads(run(fpab, "audit", "--command", f"{script}while :; do {once}; done", "--time-limit", 5, "--rebuild", ",".join(own), "--format", "json").stdout)
     now = next(unwinder["whole_pct"] for unwinder in audit["unwinders"] if unwinder["name"] == "fp")
     steps = [step["whole_pct"] for step in audit["rebuilds"] if step["source"] in own]
-    return {"now": now, "predicted": steps[-1]} if steps else {}
+    return {"now": now, "predicted": steps[-1], "unsure": audit["unsure_pct"]} if steps else {}
 
 
 def predictions(fpab: str, folder: Path) -> Json:

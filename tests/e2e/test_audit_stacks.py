@@ -82,6 +82,14 @@ def test_sframe_of_each_version_is_walked_as_far_as_it_has_rules(live, release, 
     assert (sframe["exact_pct"] > 70, stopped > 70) == (crosses, not crosses)
 
 
+def test_stacks_beyond_the_copy_are_unsure_unless_frame_pointers_lead_to_the_start(live):
+    live.sh(f"cc -O2 -s -fomit-frame-pointer -pthread -o bare {FIXTURES}/stacks/stacks.c -ldl; strip stacks")
+    small = ("--stack-sample-size", "4096", "--frequency", "3001")
+    before = audit(live, "--command", "exec ./bare large", *small)
+    assert before["unsure_pct"] > 70 and before["whole"]["fp"] < 20
+    assert audit(live, "--command", "exec ./stacks large", *small)["whole"]["fp"] > 70
+
+
 def test_a_library_that_leaves_the_register_alone_hides_a_caller(live):
     live.write("thin.c", "unsigned relay(unsigned (*inner)(void)) { return inner() + 1; }")
     live.sh("cc -O2 -fomit-frame-pointer -shared -fPIC -o librelay.so thin.c")
