@@ -83,7 +83,7 @@ static bool calls_main(const struct site *site)
     const struct symbol *own = site->symbol, *first = site->object->symbols.items;
     for (size_t i = 0;
          own->range.end && i < 2 && (size_t)(own - first) + i < site->object->symbols.count; i++)
-        if (own[i].name && text_fits("__libc_start_main?(@*)", own[i].name))
+        if (own[i].name && text_starts_with(own[i].name, "__libc_start_main"))
             return true;
     return false;
 }
