@@ -78,8 +78,9 @@ static const struct wording sentences[] = {
      "two builds of '{side}' differ in their frames: make the build repeatable"},
     {CODE_TRAINING_MISSED, "invalid: the training of '{side}' ran none of the files that this "
                            "workload runs: add them to 'train'"},
-    {CODE_SFRAME_MISSING, "invalid: '{side}' has no SFrame in the files that it runs: see that the "
-                          "build links with GNU ld, and does not strip .sframe"},
+    {CODE_SFRAME_MISSING,
+     "invalid: '{side}' has no SFrame in the files that it runs. It must link with GNU ld and keep "
+     ".sframe, which ld 2.44 and older drop under --gc-sections (try --root sid)"},
     {CODE_OUTPUTS_DIFFER, "invalid: the outputs of '{baseline}' and '{side}' differ" WHEN
                           "[: if the workload prints times or addresses, set '{key}: false']"},
 
