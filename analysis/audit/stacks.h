@@ -76,4 +76,5 @@ struct stacks {
     size_t group_count;
 };
 
+void stack_group_release(struct stack_group *group);
 void stacks_release(struct stacks *stacks);

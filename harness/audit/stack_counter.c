@@ -221,9 +221,7 @@ static void add_group(struct stack_counter *counter, struct stack_group *group)
         return;
     }
     stacks->groups[place].weight += group->weight;
-    numbers_release(&group->through);
-    numbers_release(&group->lacking);
-    numbers_release(&group->hiding);
+    stack_group_release(group);
 }
 
 /* libdwfl opens each of a process's files anew. */

@@ -106,25 +106,31 @@ static void count_functions(struct census *census, struct census_signs *signs,
             census->framed += use.class == FRAME_PRESENT;
             census->frameless += use.class == FRAME_NEEDLESS;
             census->reused += use.class == FRAME_REUSED;
+            if (!signs)
+                continue;
             signs->forced += use.class == FRAME_PRESENT &&
                              is_forced(census, signs, &s, arch, &unwind.functions[i]);
             signs->bare += use.bare;
             signs->handwritten += use.handwritten;
         }
     }
+    if (!signs)
+        return;
     for (size_t i = 0; i < unwind.count; i++)
         signs->covered_bytes += MIN(unwind.functions[i].end - unwind.functions[i].start,
                                     census->code_bytes - signs->covered_bytes);
     signs->tables_damaged = unwind.damaged;
+    signs->only_assembly = symbols_show_only_assembly(image);
 }
 
 void census_count(struct census *census, struct census_signs *signs, const struct image *image)
 {
     *census = (struct census){.arch = arch_name(image),
                               .code_bytes = image_code_bytes(image),
-                              .eh_frame_bytes = image_section_bytes(image, ".eh_frame?(_hdr)"),
+                              .eh_frame_bytes = image_eh_frame_bytes(image),
                               .sframe_bytes = image_section_bytes(image, ".sframe")};
-    *signs = (struct census_signs){0};
+    if (signs)
+        *signs = (struct census_signs){0};
     const struct arch *arch = arch_of(image);
     if (!arch) {
         census->unknown = NOTE(CODE_OTHER_ARCHITECTURE, "arch", census->arch);
@@ -132,7 +138,6 @@ void census_count(struct census *census, struct census_signs *signs, const struc
         census->unknown = NOTE(CODE_NOT_LINKED);
     } else {
         count_functions(census, signs, arch, image);
-        signs->only_assembly = symbols_show_only_assembly(image);
         if (!census_functions(census))
             census->unknown = NOTE(CODE_NO_UNWIND_TABLES);
     }
@@ -140,7 +145,6 @@ void census_count(struct census *census, struct census_signs *signs, const struc
 
 void census_take(struct census *census, const struct image *image)
 {
-    struct census_signs signs;
-    census_count(census, &signs, image);
+    census_count(census, NULL, image);
     census->code_sha256 = image_code_hash(image);
 }

@@ -9,7 +9,7 @@
 /* Leaves out what no flag governs, and what is no function of its own: PLT stubs, start-up code
  * and split-off cold parts. Where it cannot tell, @census->unknown says why. */
 void census_take(struct census *census, const struct image *image);
-/* The same without the code's hash, so that it need not read the code. */
+/* The same without the code's hash, and with the @signs unless that is NULL. */
 void census_count(struct census *census, struct census_signs *signs, const struct image *image);
 
 /* One function. */

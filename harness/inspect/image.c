@@ -142,3 +142,8 @@ uint64_t image_section_bytes(const struct image *image, const char *pattern)
         bytes += s.data && text_fits(pattern, s.name) ? s.data->d_size : 0;
     return bytes;
 }
+
+uint64_t image_eh_frame_bytes(const struct image *image)
+{
+    return image_section_bytes(image, ".eh_frame?(_hdr)");
+}

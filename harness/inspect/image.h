@@ -47,5 +47,7 @@ uint64_t image_code_address(const struct image *image, uint64_t offset);
 /* Of its executable sections. */
 uint64_t image_code_bytes(const struct image *image);
 char *image_code_hash(const struct image *image);
+/* Of .eh_frame and its index. */
+uint64_t image_eh_frame_bytes(const struct image *image);
 /* Of the sections whose names fit @pattern, as in text_fits(). */
 uint64_t image_section_bytes(const struct image *image, const char *pattern);

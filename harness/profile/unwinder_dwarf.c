@@ -176,7 +176,7 @@ static void close_process(void *state)
 
 static uint64_t table_bytes(const struct object *object)
 {
-    return image_section_bytes(&object->image, ".eh_frame?(_hdr)");
+    return image_eh_frame_bytes(&object->image);
 }
 
 const struct unwinder unwinder_dwarf = {.ask = unwinder_ask_for_copy,

@@ -153,7 +153,6 @@ static void count_function(struct watch *watch, const struct process *process,
 void watch_handle(void *context, const struct perf_record *record)
 {
     struct watch *watch = context;
-    watch->spaces.heap_bytes = watch->judges ? watch->heap_bytes : NULL;
     if (record->kind != RECORD_SAMPLE)
         spaces_follow(&watch->spaces, record);
     else if (watch->cost)

@@ -73,14 +73,16 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
 {
     struct trial *trial = &profiling->trial;
     const struct profile *profile = &profiling->builder.profile;
+    bool judges = cost == &profile->costs[profile->cost_count - 1];
     for (size_t side = 0; side < trial->side_count; side++)
         profiling->watches[side] =
             (struct watch){.builder = sampled >> side & 1 ? &profiling->builder : NULL,
                            .spaces.view = &trial->launches[side].view,
+                           .spaces.heap_bytes = judges ? profiling->watches[side].heap_bytes : NULL,
                            .index = side,
                            .round = round,
                            .cost = cost,
-                           .judges = cost == &profile->costs[profile->cost_count - 1]};
+                           .judges = judges};
     struct job_hooks hooks = {attach, poll_rings, profiling};
     struct round_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
                                                                                    : JOB_SEQUENTIAL,

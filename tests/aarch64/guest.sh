@@ -56,7 +56,7 @@ check 'plain, 0-omit.frames' "$(usual_stack plain.0-omit.frames)" 'v != "main;mi
 check 'leaf, 1-fp.frames' "$(usual_stack leaf.1-fp.frames)" 'v == "main;middle;leaf"'
 
 gcc -O2 -fomit-frame-pointer -Wa,--gsframe -o tabled stacks/stacks.c
-fpab audit --command '/work/tabled large' --format json >audit.json 2>/dev/null
+fpab audit --command './tabled large' --format json >audit.json 2>/dev/null
 for way in 'fp v < 10' 'sframe v > 80' 'dwarf v > 80'; do
     check "audit, exact by ${way%% *}" "$(grep -A 4 "\"${way%% *}\"" audit.json | grep exact_pct | tr -dc '0-9.')" "${way#* }"
 done
