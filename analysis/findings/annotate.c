@@ -103,6 +103,8 @@ static void annotate_workload(struct workload_findings *workload, const struct f
             notes_add(&workload->notes, NOTE(CODE_HAS_ZEROS, "metric", primary->metric));
         if (workload->record->unpaired && isnan(primary->figure.interval.low_pct))
             notes_add(&workload->notes, NOTE(CODE_TOO_FEW_RUNS));
+        if (workload->record->unpaired && estimate_is_stuck(&primary->figure.estimate))
+            notes_add(&workload->notes, NOTE(CODE_ROUNDED));
     }
     note_method(workload, &findings->study->plan);
     note_cold_misses(&workload->notes, workload->record);

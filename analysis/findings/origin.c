@@ -6,6 +6,7 @@
 #include "analysis/findings/proof.h"
 #include "analysis/findings/repeat.h"
 #include "analysis/stats/geomean.h"
+#include "analysis/stats/rounded.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/study/codes.h"
 
@@ -48,22 +49,45 @@ static struct estimate estimate_paired(const struct plan *plan,
     return estimate;
 }
 
+/* NaN where the study's release did not store it. */
+static double step_of(const struct workload_record *workload, const char *metric, size_t side)
+{
+    for (size_t i = 0; i < workload->rounding_count; i++)
+        if (text_equal(workload->roundings[i].metric, metric))
+            return numbers_at(&workload->roundings[i].steps, side);
+    return NAN;
+}
+
+static struct rounded estimate_side(const struct pairing *runs, double step)
+{
+    struct rounded side = {0};
+    if (!(step > 0)) {
+        side.estimate = estimate_pairs(runs->pairs, runs->count);
+        estimate_release(&side.estimate);
+        return side;
+    }
+    AUTO_FREE double *logs = xcalloc(runs->count, sizeof(*logs));
+    for (size_t i = 0; i < runs->count; i++)
+        logs[i] = runs->pairs[i].log_ratio;
+    return rounded_of(logs, runs->count, step);
+}
+
 /* Each side's runs give a trimmed mean of their own, and the errors add (Yuen, Welch). */
 static struct estimate estimate_unpaired(const struct plan *plan,
                                          const struct workload_record *workload, const char *metric,
                                          struct quotient of, bool *has_zeros)
 {
     (void)plan;
-    struct estimate sides[2];
+    struct rounded sides[2];
     *has_zeros = false;
     for (size_t i = 0; i < 2; i++) {
-        AUTO(pairing) runs = pairing_of_side(&workload->series, metric, i ? of.side : of.baseline);
+        size_t side = i ? of.side : of.baseline;
+        AUTO(pairing) runs = pairing_of_side(&workload->series, metric, side);
         *has_zeros |= runs.has_zeros;
-        sides[i] = estimate_pairs(runs.pairs, runs.count);
-        estimate_release(&sides[i]);
+        sides[i] = estimate_side(&runs, step_of(workload, metric, side));
     }
-    struct estimate ratio = geomean_ratio(&sides[1], &sides[0]);
-    ratio.pairs = ratio.units = MIN(sides[0].pairs, sides[1].pairs);
+    struct estimate ratio = rounded_ratio(&sides[1], &sides[0]);
+    ratio.pairs = ratio.units = MIN(sides[0].estimate.pairs, sides[1].estimate.pairs);
     return ratio;
 }
 

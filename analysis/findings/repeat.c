@@ -84,6 +84,7 @@ void repeat_compare(struct strbuf *out, const struct study *study)
 void repeat_import(struct strbuf *out, const struct study *study)
 {
     add_command(out, "import", &study->plan.imports);
+    add_list(out, " --ignore", &study->plan.ignored);
 }
 
 static void add_only(struct strbuf *out, const char *target)

@@ -7,21 +7,12 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/import/match.h"
 #include "analysis/import/readers.h"
+#include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
 
 enum { MAX_MIB = 64, MAX_NAME = 90, MAX_VALUES = 2000000 };
-
-struct side_file {
-    const char *path;
-    const char *format;
-    struct benchmarks benchmarks;
-};
-
-static void side_file_release(struct side_file *file)
-{
-    benchmarks_release(&file->benchmarks);
-}
 
 /* zlib passes a file that is not compressed through. */
 static bool read_maybe_gzipped(const char *path, struct strbuf *bytes, struct error *err)
@@ -39,7 +30,7 @@ static bool read_maybe_gzipped(const char *path, struct strbuf *bytes, struct er
            error_set(err, "%s holds more than %d MiB (split it by benchmark)", path, MAX_MIB);
 }
 
-static bool read_side(struct side_file *file, struct error *err)
+static bool read_side(struct result_file *file, struct error *err)
 {
     AUTO(strbuf) bytes = {0};
     if (!read_maybe_gzipped(file->path, &bytes, err))
@@ -47,14 +38,8 @@ static bool read_side(struct side_file *file, struct error *err)
     AUTO_FREE char *text = text_decode(strbuf_text(&bytes), bytes.length);
     strbuf_release(&bytes);
     file->format = readers_detect(text);
-    if (readers_parse(&file->benchmarks, file->format, text, err))
-        return true;
-    /* Text that looks like nothing else is only tried as perf's. */
-    if (text_equal(file->format, "perf") && !file->benchmarks.count)
-        error_format(err, "%s",
-                     strstr(text, "\n{") ? "something stands before its JSON"
-                                         : "it holds no result that fpab knows");
-    return error_set(err,
+    return readers_parse(&file->benchmarks, file->format, text, err) ||
+           error_set(err,
                      "%s: %s (fpab reads the JSON of hyperfine, pyperf and Google Benchmark, Go's "
                      "benchmark text, and perf stat's output)",
                      file->path, err->text);
@@ -74,112 +59,100 @@ static char *workload_name(const struct target_record *target, const char *bench
     return xstrdup(name);
 }
 
-static struct workload_record *add_workload(struct target_record *target,
-                                            const struct benchmark *const *pair)
+static size_t add_workload(struct target_record *target, const struct match *match,
+                           const char *label, const struct notes *warnings)
 {
-    char *name = workload_name(target, pair[0]->name);
+    char *name = workload_name(target, label);
     struct workload_record *workload = ARRAY_PUSH(target->workloads, target->workload_count);
     *workload = (struct workload_record){.name = name,
                                          .state = WORKLOAD_DONE,
-
                                          .schedule = SCHEDULE_SEQUENTIAL,
                                          .single_layout = NOTE(CODE_LAYOUT_IMPORTED),
                                          .pairs_per_layout = 1,
                                          .unpaired = true,
                                          .series.sides = 2};
     for (size_t side = 0; side < 2; side++)
-        ARRAY_PUSH(workload->sides, workload->side_count)->command = xstrdup(pair[side]->name);
-    return workload;
+        ARRAY_PUSH(workload->sides, workload->side_count)->command =
+            xstrdup(match->sides[side]->label);
+    for (size_t i = 0; i < warnings->count; i++)
+        notes_add(&workload->warnings, note_copy(&warnings->items[i]));
+    return target->workload_count - 1;
 }
 
 static int rank_of(const char *metric)
 {
-    return text_equal(metric, "wall_time")    ? 3
-           : text_equal(metric, "task_clock") ? 2
-                                              : text_equal(metric, "cycles");
+    return text_equal(metric, WALL_TIME)          ? 3
+           : text_fits("task_clock?(:*)", metric) ? 2
+                                                  : text_fits("cycles?(:*)", metric);
 }
 
-static bool add_metric(struct workload_record *workload, const struct benchmark *const *pair,
-                       struct error *err)
+/* perf adds ":u" to all events of an ordinary user, which then tells none from another. */
+static char *metric_name(const struct result_file *files, const char *event)
+{
+    if (!text_ends_with(event, ":u"))
+        return xstrdup(event);
+    char *bare = xstrndup(event, strlen(event) - 2);
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < files[side].benchmarks.count; i++)
+            if (text_equal(files[side].benchmarks.items[i].metric, bare))
+                string_replace(&bare, xstrdup(event));
+    return bare;
+}
+
+static bool add_metric(struct workload_record *workload, const struct match *match,
+                       const char *metric, struct error *err)
 {
     struct series *series = &workload->series;
-    const char *metric = pair[0]->metric;
-    size_t rounds = MAX(series->count, MAX(pair[0]->count, pair[1]->count));
+    size_t rounds =
+        MAX(series->count, MAX(match->sides[0]->values.count, match->sides[1]->values.count));
     if (series->column_count >= MAX_METRICS)
-        return true;
+        return error_set(err, "a command has more than %d events (import fewer)", MAX_METRICS);
     if (rounds * (series->column_count + 1) > MAX_VALUES)
         return error_set(err, "its runs times its events make more than %d (import fewer)",
                          MAX_VALUES);
     if (!workload->primary || rank_of(metric) > rank_of(workload->primary))
         string_replace(&workload->primary, xstrdup(metric));
+    struct rounding *rounding = ARRAY_PUSH(workload->roundings, workload->rounding_count);
+    rounding->metric = xstrdup(metric);
     for (size_t side = 0; side < 2; side++) {
-        while (series->count < pair[side]->count)
+        const struct benchmark *own = match->sides[side];
+        while (series->count < own->values.count)
             series_add_round(series, &(struct round){.order = {0, 1}});
-        for (size_t i = 0; i < pair[side]->count; i++)
-            series_set(series, i, metric, side, pair[side]->values[i]);
+        for (size_t i = 0; i < own->values.count; i++)
+            series_set(series, i, metric, side, own->values.items[i]);
+        numbers_add(&rounding->steps, numeric_median(own->steps.items, own->steps.count));
     }
     return true;
 }
 
-static void note_leftovers(struct notes *warnings, const struct side_file *files)
+static bool add_workloads(struct target_record *target, struct result_file *files,
+                          struct error *err)
 {
-    for (size_t side = 0; side < 2; side++) {
-        const struct benchmarks *own = &files[side].benchmarks;
-        AUTO(strlist) names = {0};
-        for (size_t i = 0; i < own->count; i++)
-            if (!benchmarks_find(&files[!side].benchmarks, own->items[i].name,
-                                 own->items[i].metric))
-                strlist_add(&names, text_equal(files[0].format, "perf") ? own->items[i].metric
-                                                                        : own->items[i].name);
-        AUTO_FREE char *list = strlist_join(&names, ", ");
-        AUTO_FREE char *shorter = text_shorten(list, 300);
-        if (names.count)
-            notes_add(warnings, NOTE(CODE_ONLY_IN_ONE_FILE, "file", path_base(files[side].path),
-                                     "names", shorter));
-    }
-}
-
-static bool match_up(struct target_record *target, const struct side_file *files, bool one_file,
-                     struct error *err)
-{
-    const struct benchmarks *first = &files[0].benchmarks, *second = &files[1].benchmarks;
-    bool is_hyperfine = text_equal(files[0].format, "hyperfine");
-    if (one_file && !(is_hyperfine && first->count == 2))
-        return error_set(err,
-                         "%s does not hold exactly two commands of hyperfine: give a second file",
-                         files[0].path);
-    if (!one_file && !text_equal(files[0].format, files[1].format))
-        return error_set(err, "%s is from %s and %s from %s: compare results of one tool",
-                         files[0].path, files[0].format, files[1].path, files[1].format);
-    /* Two builds have two paths, so single commands go together whatever they are called. */
-    bool by_place = one_file || (is_hyperfine && first->count == 1 && second->count == 1);
-    struct workload_record *workload = NULL;
-    for (size_t i = 0; i < (by_place ? 1 : first->count); i++) {
-        const struct benchmark *pair[] = {
-            &first->items[i],
-            one_file   ? &first->items[1]
-            : by_place ? second->items
-                       : benchmarks_find(second, first->items[i].name, first->items[i].metric)};
-        if (pair[1] && !(workload && text_equal(files[0].format, "perf")))
-            workload = add_workload(target, pair);
-        if (pair[1] && !add_metric(workload, pair, err))
+    AUTO(matches) matches = {0};
+    AUTO(index) places = {0};
+    if (!matches_find(&matches, files, err))
+        return false;
+    for (const struct match *match = matches.items; match < matches.items + matches.count;
+         match++) {
+        const struct benchmark *first = match->sides[0];
+        const char *label = !matches.single                       ? first->label
+                            : text_equal(files[0].format, "perf") ? UNNAMED_COMMAND
+                                                                  : first->name;
+        AUTO_FREE char *key = benchmark_key(first->name, &first->settings, NULL);
+        if (index_get(&places, key) == NOT_INDEXED)
+            index_set(&places, key, add_workload(target, match, label, &matches.notes));
+        AUTO_FREE char *metric = metric_name(files, first->metric);
+        if (!add_metric(&target->workloads[index_get(&places, key)], match, metric, err))
             return false;
     }
-    if (!workload)
-        return error_set(err, "%s and %s have no benchmark in common", files[0].path,
-                         files[1].path);
-    AUTO(notes) warnings = {0};
-    if (!by_place)
-        note_leftovers(&warnings, files);
-    for (size_t i = 0; i < target->workload_count; i++)
-        for (size_t j = 0; j < warnings.count; j++)
-            notes_add(&target->workloads[i].warnings, note_copy(&warnings.items[j]));
     return true;
 }
 
-bool import_study(struct study *study, const char *first, const char *second, struct error *err)
+bool import_study(struct study *study, const char *first, const char *second,
+                  const struct strlist *ignored, struct error *err)
 {
-    struct side_file files[] = {{.path = first}, {.path = second}};
+    struct result_file files[] = {{first, .benchmarks.ignored = ignored},
+                                  {second, .benchmarks.ignored = ignored}};
     *study = (struct study){.format = STUDY_FORMAT,
                             .fpab_version = xstrdup(FPAB_VERSION),
                             .plan = {.precision_pct = NAN,
@@ -190,14 +163,15 @@ bool import_study(struct study *study, const char *first, const char *second, st
                                      .layouts = LAYOUTS_OFF}};
     struct target_record *target = ARRAY_PUSH(study->targets, study->target_count);
     bool ok = read_side(&files[0], err) && (!second || read_side(&files[1], err)) &&
-              match_up(target, files, !second, err);
+              add_workloads(target, files, err);
     target->name = xstrdup(files[0].format);
     STRLIST_ADD(&study->plan.targets, target->name);
     STRLIST_ADD(&study->plan.variants, "A", "B");
     while (study->plan.side_count < study->plan.variants.count)
         ARRAY_PUSH(study->plan.sides, study->plan.side_count)->origin = ORIGIN_IMPORTED;
     STRLIST_ADD(&study->plan.imports, path_base(first), second ? path_base(second) : NULL);
-    side_file_release(&files[0]);
-    side_file_release(&files[1]);
+    strlist_extend(&study->plan.ignored, ignored);
+    benchmarks_release(&files[0].benchmarks);
+    benchmarks_release(&files[1].benchmarks);
     return ok;
 }

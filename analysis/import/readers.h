@@ -1,33 +1,20 @@
-/* Results as benchmark programs print them. */
+/* Results as benchmark programs print them. docs/commands.md says what each reader takes for a
+ * benchmark and for a run. */
 #pragma once
 
-#include "analysis/base/error.h"
+#include "analysis/import/benchmarks.h"
 
-/* The samples of one benchmark and metric. Times are nanoseconds for each operation. */
-struct benchmark {
-    char *name;
-    char *metric; /* "wall_time", except from perf */
-    double *values;
-    size_t count;
-};
+typedef bool reader(struct benchmarks *benchmarks, const char *text, struct error *err);
+reader gbench_read, go_text_read, hyperfine_read, perf_stat_read, pyperf_read;
 
-struct benchmarks {
-    struct benchmark *items;
-    size_t count;
-    size_t runs; /* of all of them */
-};
+/* What perf's formats without a command call theirs. */
+#define UNNAMED_COMMAND "command"
 
 /* The formats that a workload can report in. Files can also be from "hyperfine" or "perf". */
 extern const char *const reader_names[];
 
 /* The format that @text looks most like. */
 const char *readers_detect(const char *text);
-
 /* Fails unless @text holds at least one result. */
 bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
                    struct error *err);
-struct benchmark *benchmarks_find(const struct benchmarks *benchmarks, const char *name,
-                                  const char *metric);
-void benchmarks_add(struct benchmarks *benchmarks, const char *name, const char *metric,
-                    double value);
-void benchmarks_release(struct benchmarks *benchmarks);

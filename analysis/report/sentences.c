@@ -232,6 +232,9 @@ static const struct wording sentences[] = {
     {CODE_INPUT_STAYS,
      "each side keeps its own {path} ({cause}), so where that lies in memory may bias the result"},
     {CODE_ONLY_IN_ONE_FILE, "left out, as only {file} has them: {names}"},
+    {CODE_SAME_NAME, "left out, as nothing but their places in {file} tells them apart: {names}"},
+    {CODE_COMMANDS_DIFFER,
+     "'{first}' and '{second}' are compared, as each is its file's only command"},
 
     {CODE_CRASHES_ALIKE, "on every side alike it {cause}"},
     {CODE_CRASHES_UNSEEN, "the proof is weaker: ptrace is refused, so a crash that a pipeline or a "
@@ -277,6 +280,8 @@ static const struct wording sentences[] = {
      "pairs lost to damage: {pairs} (repeat the command with --resume to measure them again)"},
     {CODE_TOO_FEW_RUNS, "an interval needs at least three runs a side (repetitions, -count, or "
                         "perf stat with --append or --table)"},
+    {CODE_ROUNDED, "its values are rounded, which makes most of the interval: more digits would "
+                   "narrow it, and more runs would not"},
     {CODE_ONE_LANE, "one lane: {cause}"},
     {CODE_STOPPED_WHEN_DECIDED, "measured only until the package was decided ('fpab decide' has "
                                 "the bounds that allow for that)"},

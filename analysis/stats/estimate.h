@@ -58,4 +58,9 @@ struct interval estimate_interval(const struct estimate *estimate);
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
 /* In percentage points; infinite without an interval. */
 double estimate_half_width(const struct estimate *estimate);
+/* Whether most of its error would outlast any number of pairs. */
+static inline bool estimate_is_stuck(const struct estimate *estimate)
+{
+    return 2 * estimate->lasting > estimate->error;
+}
 void estimate_release(struct estimate *estimate);

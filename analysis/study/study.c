@@ -28,6 +28,7 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, sides_derived, BOOL),
     FIELD_OF(plan, factorial, OPTIONAL, &factorial_type),
     FIELD(plan, imports, STRINGS),
+    FIELD(plan, ignored, STRINGS),
     FIELD(plan, targets, STRINGS),
     FIELD(plan, shard, COUNT),
     FIELD(plan, shards, COUNT),
@@ -157,6 +158,10 @@ static const struct record_type reported_metric_type = RECORD_TYPE(reported_metr
     FIELD(reported_metric, unit, NAME),
     FIELD(reported_metric, higher_is_better, BOOL));
 
+static const struct record_type rounding_type = RECORD_TYPE(rounding,
+    FIELD(rounding, metric, NAME),
+    FIELD(rounding, steps, NUMBERS));
+
 const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, name, NAME),
     FIELD(workload_record, about, STRING),
@@ -179,6 +184,7 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD_NOTE(workload_record, single_layout),
     FIELD(workload_record, pairs_per_layout, COUNT),
     FIELD(workload_record, unpaired, BOOL),
+    FIELD_LIST(workload_record, roundings, rounding_count, &rounding_type),
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
     FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
     FIELD_NOTES(workload_record, warnings),

@@ -37,6 +37,7 @@ struct plan {
     bool sides_derived;          /* from the labels, since the study's release stored no facts */
     struct factorial *factorial; /* may be NULL */
     struct strlist imports;      /* the files, if it was imported */
+    struct strlist ignored;      /* and the keys that told no benchmarks apart */
     struct strlist targets;
     uint64_t shard, shards;     /* from 1; 0 of 0 if it is whole, 0 of N if it was merged */
     struct strlist all_targets; /* of all the shards */
@@ -213,6 +214,12 @@ struct reported_metric {
     bool higher_is_better;
 };
 
+/* How another tool rounded one metric. */
+struct rounding {
+    char *metric;
+    struct numbers steps; /* what the last digit was worth, on each side */
+};
+
 struct proof {
     enum proof_status status;
     struct note *reason; /* NULL if proven, or not yet judged */
@@ -241,6 +248,8 @@ struct workload_record {
     struct note *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
     bool unpaired; /* imported: a round only holds each side's nth run */
+    struct rounding *roundings;
+    size_t rounding_count;
     struct absence *absent;
     size_t absent_count;
     struct reported_metric *reported;

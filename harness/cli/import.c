@@ -6,6 +6,16 @@
 #include "harness/system/clock.h"
 #include "harness/system/redact.h"
 
+struct settings {
+    const char *output;
+    struct strlist ignored;
+};
+
+static void settings_release(struct settings *settings)
+{
+    strlist_release(&settings->ignored);
+}
+
 static bool save(struct study *study, const struct findings *findings, const char *dir,
                  struct error *err)
 {
@@ -15,6 +25,12 @@ static bool save(struct study *study, const struct findings *findings, const cha
         char **command = &target->workloads[i / 2].sides[i % 2].command;
         string_replace(command, redact_person(*command));
     }
+    for (size_t w = 0; w < target->workload_count; w++)
+        for (size_t i = 0; i < target->workloads[w].warnings.count; i++) {
+            struct strlist *details = &target->workloads[w].warnings.items[i].details;
+            for (size_t j = 1; j < details->count; j += 2)
+                string_replace(&details->items[j], redact_person(details->items[j]));
+        }
     AUTO(store) store = STORE_INIT(records_target);
     return store_create(&store, dir, study, err) && store_series(&store, target, err) &&
            summarise_and_seal(&store, findings, err);
@@ -22,20 +38,28 @@ static bool save(struct study *study, const struct findings *findings, const cha
 
 static int run(const struct cli_command *command, char **args)
 {
-    const char *output = NULL;
+    AUTO(settings) settings = {0};
     AUTO(strlist) files = {0};
     int status;
-    if (!command_line_parse(command, args, &output, &files, &status))
+    if (!command_line_parse(command, args, &settings, &files, &status))
         return status;
     AUTO(study) study = {0};
     struct error err;
-    if (!import_study(&study, files.items[0], files.items[1], &err))
+    if (!import_study(&study, files.items[0], files.items[1], &settings.ignored, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
-    if (output && !save(&study, &findings, output, &err))
+    if (settings.output && !save(&study, &findings, settings.output, &err))
         return terminal_fail(&err, EXIT_USAGE);
     return terminal_report(&findings);
 }
+
+static const struct option options[] = {
+    {"output", 'o', OPTION_TEXT, offsetof(struct settings, output), "DIR",
+     "store the study there (default: nothing is stored)"},
+    {"ignore", 0, OPTION_LIST, offsetof(struct settings, ignored), "KEYS",
+     "Go's configuration lines or hyperfine's parameters that may differ, as in commit,cpu"},
+    {0},
+};
 
 const struct cli_command import_command = {
     .name = "import",
@@ -45,9 +69,7 @@ const struct cli_command import_command = {
                    "compares B with A. One file will do if it holds two commands of hyperfine. The "
                    "samples are unpaired, unproven and on a single layout.",
     .example = "fpab import old.json new.json -o imported",
-    .options = (const struct option[]){{"output", 'o', OPTION_TEXT, 0, "DIR",
-                                        "store the study there (default: nothing is stored)"},
-                                       {0}},
+    .options = options,
     .min_operands = 1,
     .max_operands = 2,
     .run = run,

@@ -43,11 +43,12 @@ static bool add_benchmarks(struct collector *collector, const struct self_report
     AUTO(benchmarks) benchmarks = {0};
     if (!readers_parse(&benchmarks, report->format, text, err))
         return false;
+    benchmarks_label((struct benchmarks *const[]){&benchmarks}, 1);
     double log_sum = 0;
     for (size_t i = 0; i < benchmarks.count; i++) {
         const struct benchmark *benchmark = &benchmarks.items[i];
-        double time_ns = numeric_median(benchmark->values, benchmark->count);
-        AUTO_FREE char *valid = text_valid_utf8(benchmark->name);
+        double time_ns = numeric_median(benchmark->values.items, benchmark->values.count);
+        AUTO_FREE char *valid = text_valid_utf8(benchmark->label);
         AUTO_FREE char *name = xasprintf("%s/%s", report->name, valid);
         if (benchmarks.count > 1 && !add(collector, name, time_ns, "ns", false, err))
             return false;

@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     double number;
     fuzz_accepted(extract_by_path(&number, "results.0.mean", text, &err), &err);
     AUTO(study) study = {0};
-    if (!fuzz_accepted(import_study(&study, first, path_exists(second) ? second : NULL, &err),
+    if (!fuzz_accepted(import_study(&study, first, path_exists(second) ? second : NULL,
+                                    &(struct strlist){0}, &err),
                        &err))
         return 0;
     for (size_t w = 0; w < study.targets[0].workload_count; w++) {

@@ -23,8 +23,8 @@ TEST(google_benchmark_keeps_iterations_in_their_own_units)
                  "\"time_unit\": \"us\"}]}");
     assert_int_equal(read.count, 1);
     assert_string_equal(read.items[0].name, "NaN \" NaN");
-    assert_near(read.items[0].values[0], 2e3, 0);
-    assert_near(read.items[0].values[1], 3e6, 0);
+    assert_near(read.items[0].values.items[0], 2e3, 0);
+    assert_near(read.items[0].values.items[1], 3e6, 0);
 }
 
 TEST(a_pyperf_run_is_one_sample_and_calibration_is_none)
@@ -35,8 +35,8 @@ TEST(a_pyperf_run_is_one_sample_and_calibration_is_none)
         "{\"metadata\": {\"name\": \"sort\", \"unit\": \"second\"}, \"benchmarks\": [{\"runs\": "
         "[{\"warmups\": [[1, 9]]}, {\"values\": [1, 2]}, {\"values\": [4]}]}]}");
     assert_string_equal(read.items[0].name, "sort");
-    assert_int_equal(read.items[0].count, 2);
-    assert_near(read.items[0].values[0], 1.5e9, 0);
+    assert_int_equal(read.items[0].values.count, 2);
+    assert_near(read.items[0].values.items[0], 1.5e9, 0);
 }
 
 TEST(go_results_are_found_among_other_lines)
@@ -47,7 +47,7 @@ TEST(go_results_are_found_among_other_lines)
               "BenchmarkSum-8 \t100\t 9 MB/s \t12.5 ns/op\r\nBenchmarkSum-8 100 13 ns/op\nPASS\n");
     assert_int_equal(read.count, 1);
     assert_string_equal(read.items[0].name, "Sum-8");
-    assert_near(read.items[0].values[0] + read.items[0].values[1], 25.5, 0);
+    assert_near(read.items[0].values.items[0] + read.items[0].values.items[1], 25.5, 0);
 }
 
 TEST(what_holds_no_time_is_an_error)

@@ -1,0 +1,15 @@
+/* One side's runs, from values that another tool has rounded. */
+#pragma once
+
+#include "analysis/stats/estimate.h"
+
+/* The mean of the logs, with the error of the runs' scatter alone. */
+struct rounded {
+    struct estimate estimate; /* without influences */
+    double doubt;             /* how far the rounding can have moved it besides */
+};
+
+/* The @logs are of values whose last digit is worth @step. */
+struct rounded rounded_of(const double *logs, size_t count, double step);
+/* @above less @below. Its 95% interval reaches further by both doubts. */
+struct estimate rounded_ratio(const struct rounded *above, const struct rounded *below);

@@ -1,0 +1,153 @@
+"""An import compares a benchmark with itself alone, and takes only runs for runs."""
+
+import json
+import random
+
+import pytest
+from conftest import flat
+
+pytestmark = pytest.mark.sanitized
+
+WOBBLE = (1, 1.002, 0.998, 1.001, 0.999)
+
+
+def compare(box, a, b=None, *flags, status=0):
+    files = [box.write(name, text if isinstance(text, str) else json.dumps(text)).name for name, text in (("a", a), ("b", b)) if text]
+    box.sh("rm -rf study")
+    done = box.fpab("import", *files, *flags, "-o", "study", status=status)
+    if status:
+        return flat(done.stderr)
+    found = {(c["workload"], c["metric"]): c for c in box.report()["comparisons"] if c["n"]}
+    return {key: (round(c["change_pct"]), c["n"]) for key, c in found.items()}, flat(done.stdout), found
+
+
+def go(*parts):
+    """Each part is a line, or a name with its time."""
+    return "".join(part + "\n" if isinstance(part, str) else "".join(f"Benchmark{part[0]} 100 {part[1] * w:.2f} ns/op\n" for w in WOBBLE) for part in parts)
+
+
+@pytest.mark.parametrize("key", ["pkg", "cpu", "my-own"])
+def test_go_configuration_lines_tell_benchmarks_apart_in_any_order(box, key):
+    changes, text, _ = compare(box, go("goos: linux", f"{key}: x", ("Sum", 100), f"{key}: y", ("Sum", 900), f"{key}:", ("Sum", 50)),
+                               go("goos: linux", f"{key}: y", ("Sum", 900), "Not: a setting", f"{key}: x", ("Sum", 130), f"{key}: z", ("Sum", 7)))
+    assert changes == {(f"Sum ({key}=x)", "wall_time"): (30, 5), (f"Sum ({key}=y)", "wall_time"): (0, 5)}
+    assert "only a has them: Sum " in text + " " and f"only b has them: Sum ({key}=z)" in text
+
+
+def test_a_difference_that_is_meant_can_be_ignored_as_the_error_says(box):
+    files = go("commit: 1", ("Sum", 100)), go("commit: 2", ("Sum", 110))
+    advice = compare(box, *files, status=2).split(", add ")[1].split()
+    assert advice == ["--ignore", "commit"] and compare(box, *files, *advice)[0] == {("Sum", "wall_time"): (10, 5)}
+    assert "fpab import a b --ignore commit" in box.fpab("report", "study", "--format", "md").stdout
+
+
+def test_a_line_of_gos_log_is_no_run(box):
+    text = go(("Sum", 100)) + "BenchmarkSum took 900 ns/op\n"
+    assert compare(box, text, text)[0] == {("Sum", "wall_time"): (0, 5)}
+
+
+def ticks(*values):
+    return "".join(f"BenchmarkTick 1 {value} ns/op\n" for value in values)
+
+
+def test_the_last_digit_bounds_the_interval_of_ties(box):
+    _, text, found = compare(box, ticks(*["12"] * 4), ticks(*["8"] * 4))
+    coarse = found["Tick", "wall_time"]
+    assert coarse["verdict"] == "faster" and "are rounded" in text
+    assert -42 < coarse["low_pct"] <= 100 * (7.5 / 12.5 - 1) and 100 * (8.5 / 11.5 - 1) - 1e-9 <= coarse["high_pct"] < -25
+    fine = compare(box, ticks(*["12.00"] * 4), ticks(*["8.000"] * 4))[2]["Tick", "wall_time"]
+    assert 0.05 < fine["high_pct"] - fine["low_pct"] < 0.1
+
+
+def test_a_spike_among_ties_is_trimmed_and_more_runs_are_not_asked_for(box):
+    changes, text, found = compare(box, ticks(*[30] * 9, 55), ticks(*[30] * 10))
+    assert changes == {("Tick", "wall_time"): (0, 10)} and found["Tick", "wall_time"]["verdict"] == "inconclusive"
+    assert "would settle" not in text
+
+
+def hyperfine(version, *results):
+    """Each is a command, its seconds and its parameters."""
+    def one(command, seconds, parameters):
+        times = [seconds * w for w in WOBBLE]
+        if version == 1:
+            return {"command": command, "times": times, "exit_codes": [0] * 5, "parameters": parameters}
+        return {"command": command, "parameters": {key: {"value": value} for key, value in parameters.items()},
+                "measurements": [{"time_wall_clock": {"value": t, "unit": "second"}, "time_user": {"value": 9}, "exit_code": 0} for t in times]}
+    return {**({"schema_version": 2} if version == 2 else {}), "results": [one(*result) for result in results]}
+
+
+@pytest.mark.parametrize("versions", [(1, 1), (2, 2), (1, 2)])
+def test_hyperfine_is_matched_by_command_and_parameters_and_never_by_place(box, versions):
+    results = [("zip", 1 + n, {"n": str(n), "level": "9"}) for n in range(4)] + [("cat", 1, {}), ("cat", 2, {})]
+    shuffled = random.Random(1).sample(results, len(results))
+    changes, text, _ = compare(box, hyperfine(versions[0], *results), hyperfine(versions[1], *shuffled))
+    assert changes == {(f"zip (n={n})", "wall_time"): (0, 5) for n in range(4)}
+    assert "nothing but their places in a tells them apart: cat #5, cat #6" in text
+
+
+def test_single_commands_go_together_aloud_unless_their_parameters_differ(box):
+    changes, text, _ = compare(box, hyperfine(1, ("old", 1, {})), hyperfine(1, ("new", 1.1, {})))
+    assert changes == {("old", "wall_time"): (10, 5)} and "'old' and 'new' are compared" in text
+    assert "--ignore n" in compare(box, hyperfine(1, ("zip", 1, {"n": "1"})), hyperfine(1, ("zip", 1, {"n": "4"})), status=2)
+    assert compare(box, hyperfine(2, ("zip", 1, {}), ("zip", 1.2, {})))[0] == {("zip", "wall_time"): (20, 5)}
+
+
+@pytest.mark.parametrize("old,new,message", [('"exit_code": 0', '"exit_code": null', "failed in some runs"), ('"second"', '"tick"', "are in 'tick'"),
+                                             ('"schema_version": 2', '"schema_version": 3', "knows those up to 2")])
+def test_what_hyperfine_2_cannot_mean(box, old, new, message):
+    assert message in compare(box, json.dumps(hyperfine(2, ("x", 1, {}), ("y", 1, {}))).replace(old, new), status=2)
+
+
+def gbench(*rows):
+    return {"benchmarks": [{"name": name, "real_time": time, "time_unit": "ns", **keys} for name, time, keys in rows]}
+
+
+def test_old_aggregates_are_known_by_their_names_and_benchmarks_with_such_names_stay(box):
+    def repeated(name):
+        return [(name, 100 * w, {}) for w in WOBBLE] + [(f"{name}_{each}", 3, {}) for each in ("mean", "median", "stddev", "max")]
+    file = gbench(*repeated("sum"), *repeated("sum_fast"), *repeated("running_mean"), ("sum_BigO", None, {"big_o": "N"}))
+    assert compare(box, file, file)[0] == {(name, "wall_time"): (0, 5) for name in ("sum", "sum_fast", "running_mean")}
+    only = gbench(*repeated("sum")[5:])
+    assert "aggregates, which are not runs" in compare(box, only, only, status=2)
+
+
+def test_two_families_of_one_name_are_not_pooled(box):
+    file = gbench(*((name, 100 * w * (1 + i), {"family_index": i, "per_family_instance_index": 0}) for w in WOBBLE for i, name in enumerate("xxy")))
+    changes, text, _ = compare(box, file, file)
+    assert changes == {("y", "wall_time"): (0, 5)} and "x #1, x #2" in text
+
+
+def perf_plain(*commands):
+    return "".join(f"4 files read\n Performance counter stats for '{command}':\n\n {ms * w:.2f} msec task-clock # 1 CPUs\n {ms * w:.2f} msec task-clock\n"
+                   f" {ms * w / 1000:.9f} seconds time elapsed\n" for w in WOBBLE for command, ms in commands)
+
+
+def test_perf_keeps_commands_apart_and_counts_an_event_once_a_run(box):
+    changes, text, _ = compare(box, perf_plain(("sh -c x\ny", 100), ("sh -c x\nz", 900), ("old", 5)), perf_plain(("sh -c x\nz", 900), ("sh -c x\ny", 120)))
+    assert changes == {(name, metric): (change, 5) for name, change in (("sh -c x_y", 20), ("sh -c x_z", 0)) for metric in ("task_clock", "wall_time")}
+    assert "only a has them: old" in text
+
+
+def perf_csv(*events, start="# started on Monday\n"):
+    return "".join(start + "".join(f"{round(count * w)},,{event},1000,100.00,,\n" for event, count in events) for w in WOBBLE)
+
+
+@pytest.mark.parametrize("start", ["# started on Monday\n", ""])
+def test_perf_keeps_modifiers_terms_and_cgroups_apart(box, start):
+    same = [("cs", 10000), ("cpu/event=1,umask=1/", 10000), ("cpu/event=1,umask=2/", 90000), ("cs", 10000), ("faults,web", 10000), ("faults,db", 50000)]
+    changes, text, _ = compare(box, perf_csv(*same, ("cycles", 30000), start=start), perf_csv(("cycles:u", 20000), *same, start=start))
+    assert changes == {("command", metric): (0, 5) for metric in ("cs", "cpu/event=1,umask=1/", "cpu/event=1,umask=2/", "faults web", "faults db")}
+    assert "only a has them: cycles " in text and "only b has them: cycles:u" in text
+
+
+def test_an_ordinary_users_events_keep_their_plain_names(box):
+    assert compare(box, perf_csv(("cycles:u", 10000)), perf_csv(("cycles:u", 11000)))[0] == {("command", "cycles"): (10, 5)}
+
+
+@pytest.mark.parametrize("line", [
+    '{"interval" : 0.N, "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}', '{"cpu" : "N", "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}',
+    '{"thread" : "sh-N", "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}', "0.N00000000,9.50,msec,task-clock,1,100.00,,",
+    "     0.N00000000     9.50 msec task-clock  # 1 CPUs", "CPUN,9.50,msec,task-clock,1,100.00,,", "S0-D0-CN,1,9.50,msec,task-clock,1,100.00,,"])
+def test_slices_of_a_run_are_refused(box, line):
+    text = "".join(line.replace("N", str(n)) + "\n" for n in range(1, 7))
+    assert "are not runs" in compare(box, text, text, status=2)
