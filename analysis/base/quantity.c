@@ -36,8 +36,8 @@ bool quantity_percent(const char *text, double *percent)
 
 bool quantity_seconds(const char *text, double *seconds)
 {
-    static const char *const units[] = {"", "s", "ms", "m", "min", "h", NULL};
-    static const double scales[] = {1, 1, 1e-3, 60, 60, 3600};
+    static const char *const units[] = {"", "s", "ms", "m", "min", "h", "d", NULL};
+    static const double scales[] = {1, 1, 1e-3, 60, 60, 3600, 86400};
     int unit = text_index(positive_number(text, seconds), units);
     if (unit < 0)
         return false;

@@ -7,7 +7,7 @@
 bool quantity_count(const char *text, uint64_t *count);
 /* Positive and finite: "2" or "2%". */
 bool quantity_percent(const char *text, double *percent);
-/* Positive and finite: "90", "90s", "500ms", "2m" or "1h". */
+/* Positive and finite: "90", "90s", "500ms", "2m", "1h" or "3d". */
 bool quantity_seconds(const char *text, double *seconds);
 /* NaN unless all of @text is a number. */
 double quantity_number(const char *text);

@@ -97,6 +97,8 @@ static struct budget_tests tests_of(const struct question *question, const struc
     struct budget_tests tests = budget_tests_for(
         question->findings->until_decided, question->view.policy, target->record->name,
         question->shares, &seen->mean.estimate, parts, count);
+    /* Nights are looked at until they settle it. */
+    tests.any_time |= target->era != NULL;
     tests.doublings = (unsigned)seen->all.doublings;
     return tests;
 }

@@ -34,8 +34,9 @@ struct decision {
     enum combine rule;
     struct decision *processors; /* each one's own */
     size_t processor_count;
-    bool provisional; /* it rests on one processor, or none */
-    size_t way_out;   /* another side that keeps frame pointers within budget, or 0 */
+    bool provisional;  /* it rests on one processor, or none */
+    bool grounds_gone; /* it keeps them, but has opted out, or earlier nights were over budget */
+    size_t way_out;    /* another side that keeps frame pointers within budget, or 0 */
     struct interval way_out_interval;
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/decide/judged_side.h"
+#include "analysis/findings/era.h"
 
 /* All that have a figure for one of its workloads, or else those on which it failed. */
 static struct scope processors_of(const struct target_findings *target, size_t side)
@@ -114,6 +115,7 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
 {
     struct decisions decisions = {.findings = findings,
                                   .policy = policy,
+                                  .any_time = findings->until_decided,
                                   .zone_pct = policy_zone(policy, findings->until_decided),
                                   .side = judged_side(&findings->study->plan),
                                   .items = xcalloc(findings->target_count, sizeof(struct decision)),
@@ -128,6 +130,10 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
         *decision = decide_package(question);
         if (!decision->obstacle && decision->kind != DECISION_KEEP)
             find_way_out(decision, question);
+        decision->grounds_gone =
+            decision->kind == DECISION_KEEP &&
+            (decision->opted_out || (target->era && !isnan(target->era->over_pct)));
+        decisions.any_time |= target->era != NULL;
         decisions.tally[decision->kind]++;
         decisions.provisional += decision->provisional;
         decisions.several |= decision->processor_count > 1;

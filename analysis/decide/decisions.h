@@ -12,7 +12,8 @@ struct decisions {
     size_t count;
     size_t tally[DECISION_KINDS];
     size_t provisional;
-    bool several; /* some package has more than one processor */
+    bool any_time; /* some bounds hold however often they were looked at */
+    bool several;  /* some package has more than one processor */
 };
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy);

@@ -194,23 +194,27 @@ static bool make_whole(struct sitting *sitting, const struct evidence_options *o
 static bool read_leads(struct evidence *evidence, const struct evidence_options *options,
                        struct error *err)
 {
-    AUTO(replicates) first = replicates_of(evidence->sittings, evidence->count);
+    AUTO(replicates) first = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
     for (size_t p = 0; p < first.package_count; p++)
         for (size_t w = 0; w < first.packages[p].count; w++) {
             ptrdiff_t place = first.packages[p].workloads[w].lead.sitting - evidence->sittings;
             if (!make_whole(&evidence->sittings[place], options, err))
                 return false;
         }
-    evidence->replicates = replicates_of(evidence->sittings, evidence->count);
+    evidence->replicates = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
     return true;
 }
 
-bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
+bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err)
 {
     AUTO(strlist) paths = {0};
-    if (!studies_find(&paths, dirs, err) || !read_all(evidence, &paths, options, err))
-        return false;
+    return studies_find(&paths, dirs, err) && read_all(evidence, &paths, options, err);
+}
+
+bool evidence_pool(struct evidence *evidence, const struct evidence_options *options,
+                   struct error *err)
+{
     if (evidence->count == 1) {
         evidence->findings = &evidence->sittings->findings;
         return make_whole(evidence->sittings, options, err);
@@ -221,6 +225,12 @@ bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
     evidence->pooled = pooled_findings(&evidence->replicates);
     evidence->findings = &evidence->pooled;
     return true;
+}
+
+bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
+                   const struct evidence_options *options, struct error *err)
+{
+    return evidence_read(evidence, dirs, options, err) && evidence_pool(evidence, options, err);
 }
 
 const struct policy *evidence_policy(const struct evidence *evidence, const struct policy *policy,
@@ -241,6 +251,7 @@ void evidence_release(struct evidence *evidence)
 {
     findings_release(&evidence->pooled);
     replicates_release(&evidence->replicates);
+    eras_release(&evidence->eras);
     for (size_t i = 0; i < evidence->count; i++)
         sitting_release(&evidence->sittings[i]);
     free(evidence->sittings);

@@ -14,6 +14,7 @@ struct evidence {
     struct sitting *sittings; /* in the order of time, without copies */
     size_t count;
     const struct findings *findings; /* the only study's own, or the pooled ones */
+    struct eras eras;
     struct replicates replicates;
     struct findings pooled;
 };
@@ -22,6 +23,11 @@ struct evidence {
  */
 bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err);
+/* The same in two halves, between which eras may be set. */
+bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
+                   const struct evidence_options *options, struct error *err);
+bool evidence_pool(struct evidence *evidence, const struct evidence_options *options,
+                   struct error *err);
 /* @policy if the user has @named it, or unless every study stores one and the same. */
 const struct policy *evidence_policy(const struct evidence *evidence, const struct policy *policy,
                                      bool named);

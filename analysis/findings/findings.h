@@ -10,6 +10,7 @@
 #include "analysis/stats/spread.h"
 #include "analysis/study/pairing.h"
 
+struct era;
 struct replicates;
 struct workload_replicates;
 
@@ -93,6 +94,7 @@ struct target_findings {
     struct mean means[MAX_SIDES];
     struct effects effects;        /* known if it has several workloads with them */
     struct note *compilers_differ; /* or NULL */
+    const struct era *era;         /* NULL unless its replicates are nights */
     struct notes notes;
 };
 

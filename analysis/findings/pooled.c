@@ -108,6 +108,7 @@ static void add_target(struct findings *findings, const struct package_replicate
         .arch = lead->target->arch,
         .workloads = findings->workloads + findings->workload_count,
         .workload_count = package->count,
+        .era = package->era,
         .compilers_differ = note_copy(lead->target->compilers_differ)};
     copy_notes(&target->notes, &lead->target->notes);
     if (!findings->warning)

@@ -24,6 +24,24 @@ static void add_list(struct strbuf *out, const char *option, const struct strlis
         add_word(out, option, joined);
 }
 
+static void add_tools(struct strbuf *out, const struct plan *plan)
+{
+    if (plan->flag_set)
+        add_word(out, " --flag-set", flag_set_names[plan->flag_set]);
+    if (plan->root)
+        add_word(out, " --root", plan->root);
+    if (plan->compiler)
+        add_word(out, " --compiler", plan->compiler);
+}
+
+static void add_method(struct strbuf *out, const struct plan *plan)
+{
+    if (plan->schedule != SCHEDULE_AUTO)
+        add_word(out, " --schedule", schedule_names[plan->schedule]);
+    if (plan->layouts != LAYOUTS_AUTO)
+        add_word(out, " --layouts", layout_mode_names[plan->layouts]);
+}
+
 static void add_options(struct strbuf *out, const struct plan *plan)
 {
     if (plan->pairs)
@@ -42,22 +60,16 @@ static void add_options(struct strbuf *out, const struct plan *plan)
         strbuf_printf(out, " --lanes %" PRIu64, plan->lanes);
     if (plan->time_limit_s > 0)
         strbuf_printf(out, " --time-limit %g", plan->time_limit_s);
-    if (plan->flag_set)
-        add_word(out, " --flag-set", flag_set_names[plan->flag_set]);
-    if (plan->root)
-        add_word(out, " --root", plan->root);
-    if (plan->compiler)
-        add_word(out, " --compiler", plan->compiler);
+    add_tools(out, plan);
+    if (plan->ref)
+        add_word(out, " --ref", plan->ref);
     if (plan->total_time_s > 0)
         strbuf_printf(out, " --total-time %g", plan->total_time_s);
     if (plan->shard)
         strbuf_printf(out, " --shard %" PRIu64 "/%" PRIu64, plan->shard, plan->shards);
     if (plan->margin_pct != 1)
         strbuf_printf(out, " --margin %g", plan->margin_pct);
-    if (plan->schedule != SCHEDULE_AUTO)
-        add_word(out, " --schedule", schedule_names[plan->schedule]);
-    if (plan->layouts != LAYOUTS_AUTO)
-        add_word(out, " --layouts", layout_mode_names[plan->layouts]);
+    add_method(out, plan);
     if (plan->cpus)
         add_word(out, " --cpus", plan->cpus);
     strbuf_printf(out, " --seed %" PRIu64, plan->seed);
@@ -87,10 +99,10 @@ void repeat_import(struct strbuf *out, const struct study *study)
     add_list(out, " --ignore", &study->plan.ignored);
 }
 
-static void add_only(struct strbuf *out, const char *target)
+/* A NULL @workload stands for all. */
+static void add_only(struct strbuf *out, const char *target, const char *workload)
 {
-    AUTO_FREE char *name = text_literal_glob(target);
-    AUTO_FREE char *glob = xasprintf("%s/*", name);
+    AUTO_FREE char *glob = study_glob_of(target, workload);
     add_word(out, " --only", glob);
 }
 
@@ -101,7 +113,7 @@ char *repeat_extension(const struct plan *plan, const char *dir, const char *tar
     add_command(&out, "run", &plan->suites);
     add_word(&out, " -o", dir);
     strbuf_printf(&out, " --extend %" PRIu64, factor);
-    add_only(&out, target);
+    add_only(&out, target, NULL);
     return strbuf_take(&out);
 }
 
@@ -110,7 +122,40 @@ char *repeat_replicate(const char *dir, const char *target)
     struct strbuf out = {0};
     add_word(&out, "fpab replicate", dir);
     if (target)
-        add_only(&out, target);
+        add_only(&out, target, NULL);
     strbuf_puts(&out, " -o replicate");
+    return strbuf_take(&out);
+}
+
+char *repeat_target(const struct study *study, const struct target_record *target)
+{
+    const struct source_record *commit = target_commit(target);
+    struct plan plan = study->plan;
+    plan.seed = target_seed(study, target);
+    plan.ref = commit ? commit->version : NULL;
+    plan.shard = 0;
+    plan.cpus = NULL;
+    struct strbuf out = {0};
+    add_command(&out, "run", &plan.suites);
+    add_list(&out, " --variants", &plan.variants);
+    for (size_t w = 0; w < (plan.only.count ? target->workload_count : 1); w++)
+        add_only(&out, target->name, plan.only.count ? target->workloads[w].name : NULL);
+    add_options(&out, &plan);
+    return strbuf_take(&out);
+}
+
+char *repeat_bisect(const struct plan *plan, size_t side, const char *target, const char *workload,
+                    const char *good, const char *bad)
+{
+    struct strbuf out = {0};
+    add_command(&out, "bisect", &plan->suites);
+    add_word(&out, " --good", good);
+    add_word(&out, " --bad", bad);
+    add_only(&out, target, workload);
+    AUTO_FREE char *sides = xasprintf("%s,%s", plan->variants.items[0], plan->variants.items[side]);
+    if (!text_equal(sides, DEFAULT_VARIANTS))
+        add_word(&out, " --variants", sides);
+    add_tools(&out, plan);
+    add_method(&out, plan);
     return strbuf_take(&out);
 }

@@ -104,6 +104,11 @@ static const struct replicate *choose_lead(const struct results *results)
     return lead;
 }
 
+static bool is_newer(const struct results *a, const struct results *b)
+{
+    return a->items[a->count - 1].sitting > b->items[b->count - 1].sitting;
+}
+
 static bool outweighs(const struct results *a, const struct results *b)
 {
     size_t processors[2], studies[2] = {0};
@@ -117,31 +122,34 @@ static bool outweighs(const struct results *a, const struct results *b)
         processors[i] = names.count;
     }
     return processors[0] != processors[1] ? processors[0] > processors[1]
-           : studies[0] != studies[1]
-               ? studies[0] > studies[1]
-               : a->items[a->count - 1].sitting > b->items[b->count - 1].sitting;
+           : studies[0] != studies[1]     ? studies[0] > studies[1]
+                                          : is_newer(a, b);
 }
 
 /* Among those that have a lead. NULL if there is none. */
-static const struct results *heaviest(const struct groups *groups)
+static const struct results *heaviest(const struct groups *groups, bool of_nights)
 {
     const struct results *best = NULL;
     for (size_t i = 0; i < groups->count; i++)
-        if (choose_lead(&groups->items[i]) && (!best || outweighs(&groups->items[i], best)))
+        if (choose_lead(&groups->items[i]) &&
+            (!best || (of_nights ? is_newer : outweighs)(&groups->items[i], best)))
             best = &groups->items[i];
     return best;
 }
 
 /* Sets apart all but the heaviest kind of that @part. */
-static void sift(struct replicates *replicates, struct results *results, enum identity part)
+static void sift(struct replicates *replicates, struct results *results, enum identity part,
+                 bool of_nights)
 {
+    if (of_nights && part == IDENTITY_SOURCE)
+        return;
     AUTO(groups) kinds = {0};
     for (size_t i = 0; i < results->count; i++) {
         AUTO_FREE char *own = identity_of(part, results->items[i].workload, &results->items[i].map);
         if (own)
             add_to_group(&kinds, own, &results->items[i]);
     }
-    const struct results *best = heaviest(&kinds);
+    const struct results *best = heaviest(&kinds, of_nights);
     if (!best || kinds.count < 2)
         return;
     AUTO_FREE char *usual = identity_of(part, best->items->workload, &best->items->map);
@@ -176,7 +184,7 @@ static void add_workload(struct replicates *replicates, struct package_replicate
     if (!choose_lead(usable))
         drop(replicates, usable, NULL);
     for (enum identity part = IDENTITY_DEFINITION; part < IDENTITIES; part++)
-        sift(replicates, usable, part);
+        sift(replicates, usable, part, package->era != NULL);
     for (size_t i = 0; i < usable->count; i++)
         set_apart(replicates, &usable->items[i], NULL);
     const struct replicate *lead = choose_lead(usable->count ? usable : unusable);
@@ -188,14 +196,34 @@ static void add_workload(struct replicates *replicates, struct package_replicate
     *usable = (struct results){0};
 }
 
-static void add_package(struct replicates *replicates, const struct results *all)
+/* A recheck was made because its night was high, and shares that night's luck. */
+static void keep_to_era(struct replicates *replicates, struct results *results,
+                        const struct era *era)
 {
+    AUTO_NOTE struct note *early = NOTE(CODE_BEFORE_CHANGE, "since", era->since);
+    AUTO_NOTE struct note *recheck = NOTE(CODE_RECHECK);
+    size_t kept = 0;
+    for (const struct replicate *at = results->items; at < results->items + results->count; at++)
+        if (at->sitting < replicates->sittings + era->first)
+            set_apart(replicates, at, early);
+        else if (at->sitting->study.plan.rechecks)
+            set_apart(replicates, at, recheck);
+        else
+            results->items[kept++] = *at;
+    results->count = kept;
+}
+
+static void add_package(struct replicates *replicates, struct results *all, const struct eras *eras)
+{
+    const struct era *era = eras_find(eras, all->items->target->record->name);
+    if (era)
+        keep_to_era(replicates, all, era);
     AUTO(results) usable = {0};
     for (size_t i = 0; i < all->count; i++)
         if (is_usable(&all->items[i]))
             *ARRAY_PUSH(usable.items, usable.count) = all->items[i];
     for (enum identity part = 0; part < IDENTITY_DEFINITION; part++)
-        sift(replicates, &usable, part);
+        sift(replicates, &usable, part, era != NULL);
     AUTO(groups) good = {0};
     AUTO(groups) bad = {0};
     AUTO(strlist) names = {0};
@@ -209,7 +237,7 @@ static void add_package(struct replicates *replicates, const struct results *all
             add_to_group(&bad, result->workload->record->name, result);
         strlist_add_unique(&names, result->workload->record->name);
     }
-    struct package_replicates package = {0};
+    struct package_replicates package = {.era = era};
     for (size_t i = 0; i < names.count; i++) {
         size_t with = index_get(&good.places, names.items[i]),
                without = index_get(&bad.places, names.items[i]);
@@ -251,17 +279,18 @@ static void gather(struct groups *groups, const struct replicates *replicates,
     }
 }
 
-struct replicates replicates_of(const struct sitting *sittings, size_t count)
+struct replicates replicates_of(const struct sitting *sittings, size_t count,
+                                const struct eras *eras)
 {
     struct replicates replicates = {.sittings = sittings, .sitting_count = count};
     AUTO(groups) by_sides = {0};
     AUTO(groups) by_package = {0};
     gather(&by_sides, &replicates, NULL);
-    const struct results *best = heaviest(&by_sides);
+    const struct results *best = heaviest(&by_sides, false);
     replicates.reference = best ? best->items[best->count - 1].sitting : sittings;
     gather(&by_package, &replicates, &replicates.reference->study.plan);
     for (size_t i = 0; i < by_package.count; i++)
-        add_package(&replicates, &by_package.items[i]);
+        add_package(&replicates, &by_package.items[i], eras);
     return replicates;
 }
 

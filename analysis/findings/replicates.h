@@ -1,6 +1,7 @@
 /* Sorts the results of several studies into replicates and the rest. It points into them. */
 #pragma once
 
+#include "analysis/findings/era.h"
 #include "analysis/findings/identity.h"
 
 /* One study among several. */
@@ -31,6 +32,7 @@ struct workload_replicates {
 struct package_replicates {
     struct workload_replicates *workloads;
     size_t count;
+    const struct era *era; /* NULL unless its studies are nights */
 };
 
 /* A result that is in no figure. */
@@ -52,8 +54,10 @@ struct replicates {
 };
 
 /* The @count @sittings are in the order of time. Where they differ, the kind that most processors
- * have counts, then that of most studies, and then that of the newest. */
-struct replicates replicates_of(const struct sitting *sittings, size_t count);
+ * have counts, then that of most studies, and then that of the newest. Of a package with one of
+ * the @eras only that era counts: its source may move, and otherwise the newest kind counts. */
+struct replicates replicates_of(const struct sitting *sittings, size_t count,
+                                const struct eras *eras);
 /* Its comparison for that @side of the evidence, or NULL if it has none with an interval. A NULL
  * @metric is the primary one. */
 const struct comparison *replicate_comparison(const struct replicate *replicate, size_t side,

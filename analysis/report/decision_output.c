@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/era.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/processors.h"
 #include "analysis/report/studies.h"
@@ -89,7 +90,8 @@ static void render_reasons(struct strbuf *out, const struct decision *decision,
                            const struct decisions *decisions, const struct saved_audits *audits,
                            const char *dir, size_t width)
 {
-    if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason)
+    if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason &&
+        !(decision->target->era && decision->target->era->since))
         return;
     AUTO_FREE char *grounds = phrase_decision(decision, decisions);
     AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
@@ -197,7 +199,7 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
     json_set(root, "variant", json_string(plan->variants.items[decisions->side]));
     json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
     json_set(root, "zone_pct", json_number(decisions->zone_pct));
-    json_set(root, "any_time", json_bool(decisions->findings->until_decided));
+    json_set(root, "any_time", json_bool(decisions->any_time));
     json *list = json_set(root, "decisions", json_array());
     for (const struct decision *decision = decisions->items;
          decision < decisions->items + decisions->count; decision++) {
@@ -213,6 +215,10 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
         json_set(item, "opted_out", json_bool(decision->opted_out));
         json_set(item, "could_return",
                  json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
+        json_set(item, "grounds_gone", json_bool(decision->grounds_gone));
+        json_set(item, "nights", json_bool(decision->target->era != NULL));
+        json_set(item, "since",
+                 json_string(decision->target->era ? decision->target->era->since : NULL));
         json_set(item, "within_budget_as",
                  json_string(decision->way_out ? plan->variants.items[decision->way_out] : NULL));
         put_text(item, "reason", phrase_decision(decision, decisions));

@@ -1,8 +1,7 @@
 #include "analysis/report/distro.h"
 
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
 #include "analysis/report/table.h"
+#include "analysis/report/ticket.h"
 
 #define BOTH_FLAGS "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
 
@@ -33,27 +32,6 @@ static const struct distro {
     {true, "in the derivation", "env.NIX_CFLAGS_COMPILE = \"-fomit-frame-pointer\";\n", ""},
 };
 
-static char *justify(const struct decision *decision, const struct decisions *decisions)
-{
-    const struct target_record *target = decision->target->record;
-    AUTO_FREE char *setting = phrase_setting(decisions->findings);
-    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
-    AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *where = processors_of_decision(decision);
-    const struct interval *cost =
-        decision->rule == COMBINE_WEIGHTS ? &decision->overall : &decision->mean->figure.interval;
-    bool overrides = target->build_count && target->builds[0].own_frame_flags.count;
-    return xasprintf(
-        "Frame pointers change the time of %s by %+.2f%% (%zu workload%s, %zu pairs of runs over "
-        "random layouts, with the flag proven from the binaries; %s). %s %s %s%s%sTo repeat it: %s",
-        decision->target->label, cost->change_pct, decision->target->workload_count,
-        decision->target->workload_count == 1 ? "" : "s", decision->mean->figure.pairs, setting,
-        grounds, where, loss ? loss : "", loss ? " " : "",
-        overrides ? "Its build passes a frame-pointer flag of its own, which must be changed too. "
-                  : "",
-        decisions->findings->command);
-}
-
 static void render_package(struct strbuf *out, const struct decision *decision,
                            const struct decisions *decisions, const struct distro *distro,
                            size_t width)
@@ -63,12 +41,13 @@ static void render_package(struct strbuf *out, const struct decision *decision,
         xasprintf("%s: %s this %s%s.%s", decision->target->label, comes_back ? "remove" : "add",
                   distro->place,
                   decisions->findings->overall_count > 1 ? ", for that architecture alone" : "",
-                  comes_back ? "" : distro->also);
-    AUTO_FREE char *ticket = justify(decision, decisions);
+                  !comes_back           ? distro->also
+                  : decision->opted_out ? ""
+                                        : " It is there only if the package has opted out.");
     strbuf_putc(out, '\n');
     paragraph_render(out, "== ", head, width);
     strbuf_printf(out, "\n%s\nFor the ticket:\n", distro->lines);
-    paragraph_render(out, "  ", ticket, width);
+    ticket_render(out, decision, decisions, width);
 }
 
 void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
@@ -78,9 +57,9 @@ void distro_render(struct strbuf *out, const struct decisions *decisions, size_t
     size_t changes = 0;
     for (size_t i = 0; i < decisions->count; i++) {
         const struct decision *decision = &decisions->items[i];
-        if (distro->on_by_default
-                ? decision->kind == (decision->opted_out ? DECISION_KEEP : DECISION_OPT_OUT)
-                : decision->kind == DECISION_KEEP) {
+        if (distro->on_by_default ? decision->grounds_gone ||
+                                        (decision->kind == DECISION_OPT_OUT && !decision->opted_out)
+                                  : decision->kind == DECISION_KEEP) {
             render_package(out, decision, decisions, distro, width);
             changes++;
         }

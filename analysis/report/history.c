@@ -1,12 +1,6 @@
 #include "analysis/report/history.h"
 
-#include <sys/param.h>
-
 #include "analysis/base/text.h"
-#include "analysis/report/markup.h"
-#include "analysis/report/phrases.h"
-
-enum { MAX_MARKDOWN_ROWS = 50, MAX_OLD_EVENTS = 30 };
 
 char *history_headline(const struct trend *trend)
 {
@@ -20,8 +14,8 @@ char *history_headline(const struct trend *trend)
 
 char *history_models(const struct trend *trend)
 {
-    AUTO_FREE char *list = strlist_join(&trend->models, "; ");
-    return trend->models.count > 1
+    AUTO_FREE char *list = strlist_join(&trend->tracks.models, "; ");
+    return trend->tracks.models.count > 1
                ? xasprintf("These machines are unlike, and are followed apart: %s.", list)
                : NULL;
 }
@@ -32,7 +26,9 @@ char *history_track_name(const struct trend *trend, const struct track *track)
     strbuf_puts(&name, track->label);
     if (!track->is_usual)
         strbuf_printf(&name, ", %s", track->last.result->comparison);
-    if (trend->models.count > 1)
+    if (track->members)
+        strbuf_printf(&name, ", over %zu processors,", track->members);
+    else if (trend->tracks.models.count > 1)
         strbuf_printf(&name, ", on %s", track->last.target->model);
     return strbuf_take(&name);
 }
@@ -44,8 +40,8 @@ static const struct point *first_point(const struct trend_event *event)
 
 bool history_has_changed(const struct trend_event *event, enum trait trait)
 {
-    return event->level && !text_equal(point_trait(first_point(event), trait),
-                                       point_trait(first_point(event) - 1, trait));
+    return event->level &&
+           track_has_changed(event->track, event->track->levels.items[event->level].start, trait);
 }
 
 static void add_step(struct strbuf *out, const struct trend_event *event)
@@ -76,7 +72,8 @@ char *history_event(const struct trend *trend, const struct trend_event *event)
                                         "fell",
                                         "has lost its frame pointers",
                                         "fails, or is invalid",
-                                        "is no longer measured"};
+                                        "is no longer measured",
+                                        "is unfinished, or has too few pairs for an interval"};
     AUTO_FREE char *name = history_track_name(trend, event->track);
     struct strbuf out = {0};
     strbuf_printf(&out, "%s%.10s: %s %s", event->status == EVENT_NEW ? "NEW " : "",
@@ -93,91 +90,38 @@ char *history_event(const struct trend *trend, const struct trend_event *event)
     return strbuf_take(&out);
 }
 
-static struct table track_table(const struct trend *trend, size_t rows)
+static char *describe_age(const struct trend *trend, size_t night)
 {
-    struct table table = {.alignment = "lrrrlr"};
-    STRLIST_ADD(&table.cells, "workload", "latest", "level", "95% interval", "since", "nights");
-    for (const struct track *track = trend->tracks;
-         track && track < trend->tracks + MIN(trend->track_count, rows); track++) {
-        AUTO_FREE char *name = history_track_name(trend, track);
-        table_add(&table, "%s", name);
-        if (track->count) {
-            const struct level *level = &track->levels.items[track->levels.count - 1];
-            struct interval now = track_level(track, track->levels.count - 1);
-            table_add_number(&table, "%+.2f%%", point_interval(&track->last).change_pct);
-            strlist_take(&table.cells, phrase_change(&now));
-            strlist_take(&table.cells, phrase_interval(&now));
-            table_add(&table, "%.10s", trend->nights[track->points[level->start].night].started);
-            table_add(&table, "%zu", level->end - level->start);
-        } else {
-            STRLIST_ADD(&table.cells, "-", "-", "none yet", "-", "0");
-        }
-        table_end_row(&table);
-    }
-    return table;
+    if (isnan(trend->age_s))
+        return xstrdup("No study says when it began.");
+    bool days = trend->age_s >= 3 * 86400;
+    return xasprintf(
+        "%.10s: the newest night is %.0f %s old, and the policy's 'max_age' is %g hours.",
+        trend->nights[night].started, floor(trend->age_s / (days ? 86400 : 3600)),
+        days ? "days" : "hours", trend->max_age_s / 3600);
 }
 
-static struct strlist collect_lines(const struct trend *trend)
+char *history_lapse(const struct trend *trend, const struct trend_event *lapse)
 {
-    struct strlist lines = {0};
-    size_t shown = MIN(trend->event_count, trend->alarms + MAX_OLD_EVENTS);
-    for (size_t i = 0; i < shown; i++)
-        strlist_take(&lines, history_event(trend, &trend->events[i]));
-    if (shown < trend->event_count)
-        strlist_take(&lines,
-                     xasprintf("JSON and HTML hold %zu older events.", trend->event_count - shown));
-    if (trend->models.count > 1)
-        strlist_take(&lines, history_models(trend));
-    return lines;
+    return lapse->track ? history_event(trend, lapse) : describe_age(trend, lapse->night);
 }
 
-static void add_acknowledgements(struct strbuf *out, const struct trend *trend)
+char *history_gate(const struct trend *trend, enum gate gate)
 {
-    AUTO(strlist) seen = {0};
-    for (size_t i = 0; i < trend->alarms; i++) {
-        const struct point *last = &trend->events[i].track->last;
-        AUTO_FREE char *label =
-            xasprintf("%s/%s", last->target->name,
-                      last->result->workload ? last->result->workload : "geomean");
-        AUTO_FREE char *glob = text_literal_glob(label);
-        AUTO_FREE char *quoted = text_replace(glob, "'", "''");
-        AUTO_FREE char *line = xasprintf("  - {workload: '%s', until: %.10s, reason: ...}\n",
-                                         quoted, trend->nights[trend->night_count - 1].started);
-        strlist_add_unique(&seen, line);
-    }
-    AUTO_FREE char *all = strlist_join(&seen, "");
-    AUTO_FREE char *printable = text_printable(all);
-    if (seen.count)
-        strbuf_printf(
-            out, "\nTo stop the alarm without mending it, add to the policy:\nacknowledged:\n%s",
-            printable);
+    if (!gate || !trend->lapse_count)
+        return NULL;
+    return xstrdup(gate == GATE_STRICT
+                       ? "The strict gate fails on this:"
+                       : "The gate lets this pass, and with --strict it would not:");
 }
 
-void history_text(struct strbuf *out, const struct trend *trend, size_t width)
+char *history_recheck(const struct trend *trend, const struct track *track, bool still_high)
 {
-    AUTO_FREE char *headline = history_headline(trend);
-    AUTO(table) table = track_table(trend, SIZE_MAX);
-    AUTO(strlist) lines = collect_lines(trend);
-    paragraph_render(out, "", headline, width);
-    strbuf_putc(out, '\n');
-    table_render(&table, out, width);
-    if (lines.count)
-        strbuf_putc(out, '\n');
-    for (size_t i = 0; i < lines.count; i++)
-        paragraph_render(out, "- ", lines.items[i], width);
-    add_acknowledgements(out, trend);
-}
-
-void history_markdown(struct strbuf *out, const struct trend *trend, size_t width)
-{
-    (void)width;
-    AUTO(table) table = track_table(trend, MAX_MARKDOWN_ROWS);
-    AUTO(strlist) lines = collect_lines(trend);
-    markdown_line(out, "**", history_headline(trend), "**\n\n");
-    for (size_t i = 0; i < lines.count; i++)
-        markdown_line(out, "- ", xstrdup(lines.items[i]), i + 1 < lines.count ? "\n" : "\n\n");
-    markdown_table(out, &table);
-    if (trend->track_count > MAX_MARKDOWN_ROWS)
-        strbuf_printf(out, "The other formats hold %zu more.\n",
-                      trend->track_count - MAX_MARKDOWN_ROWS);
+    AUTO_FREE char *name = history_track_name(trend, track);
+    struct interval now = point_interval(&track->last);
+    return xasprintf(
+        "%s stood out at %+.2f%%. Measured again, the night counts as %+.2f%% (%+.2f to "
+        "%+.2f), which %s.",
+        name, 100 * expm1(track->last.result->value), now.change_pct, now.low_pct, now.high_pct,
+        still_high ? "is still high" : "no longer stands out");
 }

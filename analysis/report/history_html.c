@@ -95,41 +95,72 @@ static void draw_chart(struct strbuf *out, const struct trend *trend, const stru
            "<figure id=\"t%zu\"><figcaption><b>%s</b> now %+.2f%% (%+.2f to "
            "%+.2f)</figcaption><svg class=\"pairs\" viewBox=\"0 0 %d %d\" role=\"img\" "
            "aria-label=\"Its overhead each night\">",
-           (size_t)(track - trend->tracks), name, now.change_pct, now.low_pct, now.high_pct, WIDTH,
-           HEIGHT);
+           (size_t)(track - trend->tracks.items), name, now.change_pct, now.low_pct, now.high_pct,
+           WIDTH, HEIGHT);
     draw_frame(out, &chart);
     draw_nights(out, &chart);
     for (size_t i = 0; i < trend->event_count; i++)
-        if (trend->events[i].track == track)
+        if (trend->events[i].track == track ||
+            trend->events[i].track == &trend->tracks.fleets[track->fleet])
             markup(out, "<path class=\"outer %s\" d=\"M%.1f 0V%d\"/>",
                    trend->events[i].status == EVENT_NEW ? "opt-out" : "faint",
                    x_of(&chart, (double)trend->events[i].night - 0.5), PLOT_HEIGHT);
     markup(out, "</svg></figure>\n");
 }
 
-void history_html(struct strbuf *out, const struct trend *trend, size_t width)
+/* A fleet has no chart of its own. NULL if none of its tracks has one either. */
+static const struct track *chart_of(const struct trend *trend, const struct track *track)
 {
-    (void)width;
+    for (size_t i = 0; track->members && i < trend->tracks.count; i++)
+        if (&trend->tracks.fleets[trend->tracks.items[i].fleet] == track &&
+            trend->tracks.items[i].count > 1)
+            return &trend->tracks.items[i];
+    return track->count ? track : NULL;
+}
+
+static void list_event(struct strbuf *out, const struct trend *trend,
+                       const struct trend_event *event)
+{
+    AUTO_FREE char *text = history_event(trend, event);
+    const struct track *chart = chart_of(trend, event->track);
+    markup(out, "<li>%s", text);
+    if (chart)
+        markup(out, " <a href=\"#t%zu\">chart</a>", (size_t)(chart - trend->tracks.items));
+    if (event->command)
+        markup(out, "<br>" FIND_COMMIT " <code>%s</code>", event->command);
+    markup(out, "</li>\n");
+}
+
+static void list_lapses(struct strbuf *out, const struct trend *trend, enum gate gate)
+{
+    AUTO_FREE char *heading = history_gate(trend, gate);
+    if (heading)
+        markup(out, "</ul><p class=\"opt-out\"><b>%s</b></p><ul>", heading);
+    for (size_t i = 0; heading && i < trend->lapse_count; i++) {
+        AUTO_FREE char *text = history_lapse(trend, &trend->lapses[i]);
+        markup(out, "<li>%s</li>\n", text);
+    }
+}
+
+void history_html(struct strbuf *out, const struct trend *trend,
+                  const struct history_options *options)
+{
     AUTO_FREE char *headline = history_headline(trend);
     AUTO_FREE char *models = history_models(trend);
     html_begin(out, "Frame pointers over time");
     markup(out, "<p class=\"%s\"><b>%s</b></p><p class=\"small\">%s</p><ul>",
            trend->alarms ? "opt-out" : "keep", headline,
-           models                ? models
-           : trend->models.count ? trend->models.items[0]
-                                 : "");
-    for (size_t i = 0; i < trend->event_count; i++) {
-        AUTO_FREE char *text = history_event(trend, &trend->events[i]);
-        markup(out, "<li>%s", text);
-        markup(out,
-               trend->events[i].track->count ? " <a href=\"#t%zu\">chart</a></li>\n" : "</li>\n",
-               (size_t)(trend->events[i].track - trend->tracks));
-    }
+           models                       ? models
+           : trend->tracks.models.count ? trend->tracks.models.items[0]
+                                        : "");
+    for (size_t i = 0; i < trend->event_count; i++)
+        list_event(out, trend, &trend->events[i]);
+    list_lapses(out, trend, options->gate);
     markup(out, "</ul><h2>Overhead</h2><p class=\"small\">Dots are nights, and the band is their "
                 "95%% intervals. Horizontal lines are the levels between changes, vertical lines "
                 "are events, and the dashed line is the budget.</p><div class=\"charts\">\n");
-    for (size_t i = 0; i < trend->track_count; i++)
-        if (trend->tracks[i].count)
-            draw_chart(out, trend, &trend->tracks[i]);
+    for (size_t i = 0; i < trend->tracks.count; i++)
+        if (trend->tracks.items[i].count)
+            draw_chart(out, trend, &trend->tracks.items[i]);
     markup(out, "</div></main></body></html>\n");
 }

@@ -8,7 +8,8 @@ static json *track_identity(const struct track *track)
     json_set(object, "target", json_string(track->last.target->name));
     json_set(object, "workload", json_string(track->last.result->workload));
     json_set(object, "comparison", json_string(track->last.result->comparison));
-    json_set(object, "machine", json_string(track->last.target->model));
+    json_set(object, "machine",
+             json_string(track->members ? "several" : track->last.target->model));
     return object;
 }
 
@@ -35,6 +36,7 @@ static json *event_json(const struct trend *trend, const struct trend_event *eve
     json_set(object, "status", json_string(event_status_names[event->status]));
     json_set(object, "started", json_string(trend->nights[event->night].started));
     json_set(object, "text", json_string(text));
+    json_set(object, "command", json_string(event->command));
     for (enum trait trait = 0; trait < TRAITS; trait++)
         if (history_has_changed(event, trait))
             json_push(causes, json_string(trait_names[trait]));
@@ -47,18 +49,32 @@ static json *event_json(const struct trend *trend, const struct trend_event *eve
     return object;
 }
 
-void history_json(struct strbuf *out, const struct trend *trend, size_t width)
+static json *lapse_json(const struct trend *trend, const struct trend_event *lapse)
 {
-    (void)width;
+    json *object = lapse->track ? track_identity(lapse->track) : json_object();
+    AUTO_FREE char *text = history_lapse(trend, lapse);
+    json_set(object, "kind", json_string(event_kind_names[lapse->kind]));
+    json_set(object, "started", json_string(trend->nights[lapse->night].started));
+    json_set(object, "text", json_string(text));
+    return object;
+}
+
+void history_json(struct strbuf *out, const struct trend *trend,
+                  const struct history_options *options)
+{
+    (void)options;
     AUTO_JSON json *root = json_object();
     json_set(root, "format", json_number(1));
     json_set(root, "studies", json_number((double)trend->night_count));
     json_set(root, "alarms", json_number((double)trend->alarms));
     json *events = json_set(root, "events", json_array()),
+         *lapses = json_set(root, "lapses", json_array()),
          *tracks = json_set(root, "series", json_array());
+    for (size_t i = 0; i < trend->lapse_count; i++)
+        json_push(lapses, lapse_json(trend, &trend->lapses[i]));
     for (size_t i = 0; i < trend->event_count; i++)
         json_push(events, event_json(trend, &trend->events[i]));
-    for (size_t i = 0; i < trend->track_count; i++)
-        json_push(tracks, track_json(trend, &trend->tracks[i]));
+    for (size_t i = 0; i < trend->tracks.count; i++)
+        json_push(tracks, track_json(trend, &trend->tracks.items[i]));
     json_render(out, root);
 }

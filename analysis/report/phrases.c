@@ -138,7 +138,7 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
 
 static void add_remedy(struct strbuf *out, const struct decision *decision)
 {
-    if (decision->remedy == REMEDY_PAIRS) {
+    if (decision->remedy == REMEDY_PAIRS && !decision->target->era) {
         strbuf_puts(out, " About ");
         add_duration(out, decision->extend_s);
         strbuf_printf(out, " more of measuring%s would settle it, if the estimate holds.",
@@ -147,6 +147,8 @@ static void add_remedy(struct strbuf *out, const struct decision *decision)
                                                     : ", over these processors,");
     } else if (decision->obstacle) {
         strbuf_printf(out, " It takes a machine with %s.", decision->wanted);
+    } else if (decision->target->era) {
+        strbuf_puts(out, " More nights may settle it.");
     } else if (decision->wanted) {
         strbuf_puts(out, " Sittings differ, so more pairs would not settle it; another "
                          "sitting, on any machine with that processor, may.");
@@ -159,6 +161,22 @@ static void add_remedy(struct strbuf *out, const struct decision *decision)
                       "machine may, if it costs clearly more there.",
                       1 << MAX_DOUBLINGS);
     }
+}
+
+static void add_history(struct strbuf *out, const struct decision *decision)
+{
+    const struct era *era = decision->target->era;
+    if (era && era->since)
+        strbuf_printf(out, " Its cost changed on %.10s, so this rests on the %zu night%s since.",
+                      era->since, decision->replicates, decision->replicates == 1 ? "" : "s");
+    if (decision->grounds_gone && era && !isnan(era->over_pct))
+        strbuf_printf(
+            out,
+            " Before that it was over budget, at %+.2f%%: the grounds for an opt-out have gone.",
+            era->over_pct);
+    if (decision->opted_out)
+        strbuf_puts(out, decision->grounds_gone ? " It has opted out, and could come back."
+                                                : " It has opted out already.");
 }
 
 char *phrase_decision(const struct decision *decision, const struct decisions *decisions)
@@ -178,10 +196,7 @@ char *phrase_decision(const struct decision *decision, const struct decisions *d
                       " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
                       findings_label(decisions->findings, decision->way_out),
                       decision->way_out_interval.low_pct, decision->way_out_interval.high_pct);
-    if (decision->opted_out)
-        strbuf_puts(&out, decision->kind == DECISION_KEEP
-                              ? " It has opted out, and could come back."
-                              : " It has opted out already.");
+    add_history(&out, decision);
     if (decision->terms.reason)
         strbuf_printf(&out, " Its budget is an exception (%s).", decision->terms.reason);
     return strbuf_take(&out);
@@ -212,7 +227,7 @@ char *phrase_extension(const struct decision *decision, const struct findings *f
         return decision->extend
                    ? repeat_extension(&findings->study->plan, dir, name, decision->extend)
                    : NULL;
-    return decision->remedy
+    return decision->remedy && !decision->target->era
                ? repeat_replicate(dir ? dir : decision->worst->replicates->lead.sitting->dir, name)
                : NULL;
 }

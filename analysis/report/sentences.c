@@ -309,6 +309,8 @@ static const struct wording sentences[] = {
 
     {CODE_OTHER_SIDES, "it has other sides[ ('{side}' against '{baseline}')]"},
     {CODE_OTHER_SOURCE, "its source is {own}, not {usual}"},
+    {CODE_BEFORE_CHANGE, "it is from before the change of {since}"},
+    {CODE_RECHECK, "it measures a night again, and is no night of its own"},
     {CODE_OTHER_COMPILER, "its compiler is {own}, not {usual}"},
     {CODE_OTHER_FLAGS, "its flags are '{own}', not '{usual}'"},
     {CODE_OTHER_BUILD, "its build script, or a file or variable of that, is another"},

@@ -7,6 +7,7 @@
 #include "analysis/report/phrases.h"
 #include "analysis/report/remarks.h"
 #include "analysis/report/sentences.h"
+#include "analysis/study/codes.h"
 
 enum { MAX_NAMED = 6, MAX_REASON = 300, SCREENFUL = 20 };
 
@@ -54,6 +55,9 @@ struct strlist studies_apart(const struct findings *findings, size_t most)
     AUTO(remarks) remarks = {0};
     for (size_t i = 0; replicates && i < replicates->apart_count; i++) {
         const struct apart *apart = &replicates->apart[i];
+        /* A history has many, and its decisions say which nights count. */
+        if (note_is(apart->reason, CODE_BEFORE_CHANGE) || note_is(apart->reason, CODE_RECHECK))
+            continue;
         AUTO_FREE char *sentence = sentence_of(apart->reason);
         sentence[strcspn(sentence, "\n")] = '\0';
         AUTO_FREE char *brief = text_shorten(sentence, MAX_REASON);

@@ -8,22 +8,54 @@
 #include "analysis/base/mem.h"
 #include "analysis/stats/numeric.h"
 
-enum { LOOK_BACK = 40, YOUNG_NIGHTS = 3, PRIOR_NIGHTS = 5 };
-/* What a short history is assumed to scatter by, until it shows otherwise. */
+enum { YOUNG_NIGHTS = 3, PRIOR_NIGHTS = 5 };
+/* What a short history is assumed to scatter by. No test assumes less, since false alarms come from
+ * calm stretches. */
 static const double prior_spread = 0.0025;
-/* A known change draws a change point to its night if the fit is worse by at most this, in z
- * squared. */
-static const double mark_bonus = 6;
+/* Two places for a change point fit nearly as well within this, in z squared. A known change draws
+ * it to its night from that far. */
+static const double near_fit = 6;
+/* The log of the likelihood ratio that makes a whole vote. A night has no more, as it may be wild.
+ */
+static const double whole_vote = 5;
+/* The votes for a level: of a night that is trusted, of the first or the latest level, and of one
+ * that came and went. */
+static const double votes_alone = 0.9, votes_at_end = 1.7, votes_between = 2.5;
+/* Parts of the chance of a false alarm: see share_of(). */
+static const double young_share = 0.02, trusted_share = 0.2, age_power = 10, least_share = 1e-4;
+/* A step that is larger than a wild night. */
+static const double blatant_step = 0.04;
 
-/* From the differences between successive nights, which a step disturbs only once. */
-static double find_spread(const struct night *nights, size_t count)
+struct sums {
+    double weight, moment;
+};
+
+struct search {
+    const struct night *nights;
+    size_t count;
+    size_t processors;
+    struct sums *running; /* [night * processors + processor], of the nights before it */
+    double spread;
+    double min_step;
+};
+
+/* From the differences between a processor's successive nights, which a step disturbs only once.
+ * The youngest are on trial, and are left out. */
+static double find_spread(const struct search *search)
 {
     double variance = prior_spread * prior_spread;
+    AUTO_FREE const struct night **last = xcalloc(search->processors, sizeof(*last));
     for (int pass = 0; pass < 8; pass++) {
         double sum = PRIOR_NIGHTS * prior_spread * prior_spread, kept = PRIOR_NIGHTS;
-        for (size_t i = 1; i < count; i++) {
-            double half_square = pow(nights[i].value - nights[i - 1].value, 2) / 2;
-            double own = (pow(nights[i].error, 2) + pow(nights[i - 1].error, 2)) / 2;
+        memset(last, 0, search->processors * sizeof(*last));
+        for (const struct night *now = search->nights;
+             now + YOUNG_NIGHTS < search->nights + search->count; now++) {
+            const struct night *before = last[now->processor];
+            last[now->processor] = now;
+            if (!before)
+                continue;
+            double half_square = pow(now->value - before->value, 2) / 2;
+            double own = (pow(now->error, 2) + pow(before->error, 2)) / 2;
             /* A night with a wide interval says little about the spread. */
             double weight =
                 fmin(1, pow(4 * (variance + pow(prior_spread, 2)) / (own + variance), 2));
@@ -37,81 +69,128 @@ static double find_spread(const struct night *nights, size_t count)
     return sqrt(variance);
 }
 
-struct search {
-    const struct night *nights;
-    double *weights; /* running sums, like the next */
-    double *moments;
-    double min_step;
+static double variance_of(const struct search *search, const struct night *night)
+{
+    return pow(night->error, 2) + pow(search->spread, 2);
+}
+
+static struct sums sums_of(const struct search *search, size_t processor, size_t start, size_t end)
+{
+    const struct sums *to = &search->running[end * search->processors + processor],
+                      *from = &search->running[start * search->processors + processor];
+    return (struct sums){to->weight - from->weight, to->moment - from->moment};
+}
+
+/* The nights from @start to @end, parted before night number @at. */
+struct split {
+    size_t start, at, end;
 };
 
-struct sums {
-    double weight, moment;
-};
-
-static struct sums sums_of(const struct search *search, size_t start, size_t end)
+/* The sum of the processors' steps, each by its weight. One that ran on one side only has none. */
+static struct sums steps_at(const struct search *search, struct split split)
 {
-    return (struct sums){search->weights[end] - search->weights[start],
-                         search->moments[end] - search->moments[start]};
+    struct sums steps = {0};
+    for (size_t p = 0; p < search->processors; p++) {
+        struct sums before = sums_of(search, p, split.start, split.at),
+                    after = sums_of(search, p, split.at, split.end);
+        if (before.weight > 0 && after.weight > 0) {
+            double all = before.weight + after.weight;
+            steps.weight += before.weight * after.weight / all;
+            steps.moment += (after.moment * before.weight - before.moment * after.weight) / all;
+        }
+    }
+    return steps;
 }
 
-static double step_of(struct sums before, struct sums after)
+static double clip(double votes)
 {
-    return after.moment / after.weight - before.moment / before.weight;
+    return fmax(-1, fmin(votes, 1));
 }
 
-static double z_of(struct sums before, struct sums after)
+/* How many of the nights @after the split, or else before it, lie nearer to a level that is @step
+ * away than to that of the other side. Of several processors each has one vote. */
+static double count_votes(const struct search *search, struct split split, bool after, double step)
 {
-    return step_of(before, after) / sqrt(1 / before.weight + 1 / after.weight);
+    size_t first = after ? split.at : split.start, end = after ? split.end : split.at;
+    double all = 0;
+    for (size_t p = 0; p < search->processors; p++) {
+        struct sums other = after ? sums_of(search, p, split.start, split.at)
+                                  : sums_of(search, p, split.at, split.end);
+        double votes = 0;
+        for (size_t i = first; other.weight > 0 && i < end; i++) {
+            const struct night *night = &search->nights[i];
+            if (night->processor == p)
+                votes += clip((night->value - other.moment / other.weight - step / 2) * step /
+                              variance_of(search, night) / whole_vote);
+        }
+        all += search->processors > 1 ? clip(votes) : votes;
+    }
+    return all;
 }
 
-/* Whether the step at @split is large, and does not rest on one wild night. */
-static bool holds(const struct search *search, size_t start, size_t split, size_t end,
-                  double threshold)
+/* Whether the step at @split is large, and does not rest on wild nights. */
+static bool holds(const struct search *search, struct split split, double threshold)
 {
-    struct sums before = sums_of(search, start, split), after = sums_of(search, split, end);
-    double z = z_of(before, after);
-    if (fabs(z) < threshold || fabs(step_of(before, after)) < search->min_step)
+    struct sums steps = steps_at(search, split);
+    double step = steps.moment / steps.weight;
+    if (!(fabs(step) * sqrt(steps.weight) >= threshold) || fabs(step) < search->min_step)
         return false;
-    for (size_t i = start; i < end; i++) {
-        struct sums night = sums_of(search, i, i + 1), own = i < split ? before : after;
-        struct sums rest = {own.weight - night.weight, own.moment - night.moment};
-        bool alone = (i < split ? split - start : end - split) == 1;
-        if (alone ? !search->nights[split].marked
-                  : copysign(1, z) * (i < split ? z_of(rest, after) : z_of(before, rest)) <
-                        0.7 * threshold)
+    const struct night *first = &search->nights[split.at];
+    bool alone = search->processors == 1 && first->marked, blatant = fabs(step) > blatant_step;
+    if (search->count - split.at < YOUNG_NIGHTS && !alone && !blatant)
+        return false;
+    for (int after = 0; after < 2; after++) {
+        bool at_end = after || !split.start || search->processors > 1;
+        double needed = alone && (blatant || (after && first->trusted)) ? votes_alone
+                        : at_end                                        ? votes_at_end
+                                                                        : votes_between;
+        if (count_votes(search, split, after, after ? step : -step) < needed)
             return false;
     }
     return true;
 }
 
-/* The best place from @first on to split the nights from @start to @end; 0 if there is none. */
-static size_t best_split(const struct search *search, size_t start, size_t first, size_t end)
+static double fit_of(const struct search *search, struct split split)
+{
+    struct sums steps = steps_at(search, split);
+    return steps.weight > 0 ? steps.moment * steps.moment / steps.weight : 0;
+}
+
+/* The best place from @split.at on; 0 if there is none. */
+static size_t best_split(const struct search *search, struct split split)
 {
     size_t best = 0;
     double highest = -1;
-    for (size_t split = MAX(first, start + 1); split < end; split++) {
-        struct sums before = sums_of(search, start, split), after = sums_of(search, split, end);
-        double step = step_of(before, after);
-        double score = step * step * before.weight * after.weight / (before.weight + after.weight) +
-                       mark_bonus * search->nights[split].marked;
+    for (split.at = MAX(split.at, split.start + 1); split.at < split.end; split.at++) {
+        double score = fit_of(search, split) + near_fit * search->nights[split.at].marked;
         if (score > highest) {
             highest = score;
-            best = split;
+            best = split.at;
         }
     }
     return best;
 }
 
-/* Later nights can move a change point, or show that it was none. A false one would alarm for as
- * many nights as it is old, so the threshold rises with its age. */
-static void revise(struct levels *levels, const struct search *search, size_t count, double alpha)
+/* The part of the chance of a false alarm that goes to a change on that @night. Most goes to its
+ * third night: a younger change can wait for that, and an older one has had nights to grow clear.
+ */
+static double share_of(const struct search *search, size_t night)
+{
+    size_t age = search->count - night;
+    if (age >= YOUNG_NIGHTS)
+        return fmax(pow(YOUNG_NIGHTS / (double)age, age_power), least_share);
+    return search->nights[night].marked && search->nights[night].trusted ? trusted_share
+                                                                         : young_share;
+}
+
+/* Later nights can move a change point, or show that it was none. */
+static void revise(struct levels *levels, const struct search *search, double alpha)
 {
     for (size_t i = 1; i < levels->count;) {
         struct level *before = &levels->items[i - 1], *after = &levels->items[i];
-        before->end = after->start = best_split(search, before->start, 0, after->end);
-        double age = fmax(1, (double)(count - after->start) / YOUNG_NIGHTS);
-        if (holds(search, before->start, after->start, after->end,
-                  numeric_t(levels->df, alpha / (age * age)))) {
+        struct split split = {before->start, 0, after->end};
+        before->end = after->start = split.at = best_split(search, split);
+        if (holds(search, split, numeric_t(levels->df, alpha * share_of(search, split.at)))) {
             i++;
             continue;
         }
@@ -121,34 +200,71 @@ static void revise(struct levels *levels, const struct search *search, size_t co
     }
 }
 
+static void describe_level(struct level *level, const struct level *before,
+                           const struct search *search)
+{
+    struct sums all = {0};
+    for (size_t p = 0; p < search->processors; p++) {
+        all.weight += sums_of(search, p, level->start, level->end).weight;
+        all.moment += sums_of(search, p, level->start, level->end).moment;
+    }
+    level->value = all.moment / all.weight;
+    level->error = 1 / sqrt(all.weight);
+    level->earliest = level->latest = level->start;
+    if (!before)
+        return;
+    struct split split = {before->start, level->start, level->end};
+    struct sums steps = steps_at(search, split);
+    if (search->processors > 1 && steps.weight > 0) {
+        level->value = before->value + steps.moment / steps.weight;
+        level->error = 1 / sqrt(steps.weight);
+    }
+    double least = fit_of(search, split) - near_fit;
+    for (split.at = split.start + 1; split.at < split.end; split.at++)
+        if (fit_of(search, split) >= least) {
+            level->earliest = MIN(level->earliest, split.at);
+            level->latest = MAX(level->latest, split.at);
+        }
+}
+
+static void add_up(struct search *search)
+{
+    size_t width = search->processors;
+    for (size_t i = 0; i < search->count; i++) {
+        const struct night *night = &search->nights[i];
+        struct sums *row = memcpy(search->running + (i + 1) * width, search->running + i * width,
+                                  width * sizeof(*row));
+        row[night->processor].weight += 1 / variance_of(search, night);
+        row[night->processor].moment += night->value / variance_of(search, night);
+    }
+}
+
 struct levels changes_find(const struct night *nights, size_t count, double alpha, double min_step)
 {
+    struct search search = {nights, count, 1, .min_step = min_step};
+    for (size_t i = 0; i < count; i++)
+        search.processors = MAX(search.processors, nights[i].processor + 1);
+    AUTO_FREE struct sums *running = search.running =
+        xcalloc((count + 1) * search.processors, sizeof(*running));
+    double spread = find_spread(&search);
+    search.spread = fmax(spread, prior_spread);
+    add_up(&search);
     /* Successive differences are worth about two thirds of their number. */
-    struct levels levels = {.spread = find_spread(nights, count),
-                            .df = 2 * PRIOR_NIGHTS + 2 * (double)count / 3};
-    AUTO_FREE double *weights = xcalloc(count + 1, sizeof(double));
-    AUTO_FREE double *moments = xcalloc(count + 1, sizeof(double));
-    struct search search = {nights, weights, moments, min_step};
-    for (size_t i = 0; i < count; i++) {
-        double weight = 1 / (pow(nights[i].error, 2) + pow(levels.spread, 2));
-        weights[i + 1] = weights[i] + weight;
-        moments[i + 1] = moments[i] + weight * nights[i].value;
-    }
+    struct levels levels = {
+        .spread = spread, .df = 2 * PRIOR_NIGHTS + 2 * (double)(count + 1 - search.processors) / 3};
     double threshold = numeric_t(levels.df, alpha);
     for (size_t end = 1; end <= count; end++) {
         struct level *last =
             levels.count ? &levels.items[levels.count - 1] : ARRAY_PUSH(levels.items, levels.count);
-        size_t split = best_split(&search, last->start, end > LOOK_BACK ? end - LOOK_BACK : 0, end);
-        last->end = split && holds(&search, last->start, split, end, threshold) ? split : end;
+        struct split split = {last->start, end > LOOK_BACK ? end - LOOK_BACK : 0, end};
+        split.at = best_split(&search, split);
+        last->end = split.at && holds(&search, split, threshold) ? split.at : end;
         if (last->end < end)
-            *ARRAY_PUSH(levels.items, levels.count) = (struct level){.start = split, .end = end};
+            *ARRAY_PUSH(levels.items, levels.count) = (struct level){.start = split.at, .end = end};
     }
-    revise(&levels, &search, count, alpha);
-    for (size_t i = 0; i < levels.count; i++) {
-        struct sums sums = sums_of(&search, levels.items[i].start, levels.items[i].end);
-        levels.items[i].value = sums.moment / sums.weight;
-        levels.items[i].error = 1 / sqrt(sums.weight);
-    }
+    revise(&levels, &search, alpha);
+    for (size_t i = 0; i < levels.count; i++)
+        describe_level(&levels.items[i], i ? &levels.items[i - 1] : NULL, &search);
     return levels;
 }
 

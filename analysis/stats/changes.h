@@ -4,16 +4,22 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The nights over which a new change is looked for. */
+enum { LOOK_BACK = 40 };
+
 struct night {
     double value; /* a log ratio */
     double error;
-    bool marked; /* something is known to have changed since the night before */
+    bool marked;      /* something is known to have changed since the night before */
+    bool trusted;     /* and there is reason to believe this night alone */
+    size_t processor; /* from 0. Each has a level of its own, and a change moves them all */
 };
 
 /* A run of nights without a change. */
 struct level {
     size_t start, end;
-    double value;
+    size_t earliest, latest; /* the starts that fit nearly as well */
+    double value;            /* with several processors, the one before and the step from it */
     double error;
 };
 

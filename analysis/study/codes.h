@@ -228,6 +228,8 @@
 #define CODE_OTHER_DEFINITION "other-definition"
 #define CODE_OTHER_METRIC "other-metric"
 #define CODE_OTHER_LAYOUTS "other-layouts"
+#define CODE_BEFORE_CHANGE "before-change"
+#define CODE_RECHECK "recheck"
 
 /* Why a difference has no verdict, or no figure. */
 #define CODE_OTHER_PROCESSOR "other-processor"

@@ -40,6 +40,7 @@ struct policy {
     size_t exception_count;
     struct strlist opted_out;
     double min_step_pct;
+    double max_age_s; /* of the newest night; 0: not set */
     struct acknowledgement *acknowledgements;
     size_t acknowledgement_count;
 };
@@ -57,6 +58,7 @@ struct exception policy_for(const struct policy *policy, const char *package);
 enum combine policy_combine(const struct policy *policy, const char *arch);
 /* Unless it sets one, only a study that was measured @until_decided has a zone. */
 double policy_zone(const struct policy *policy, bool until_decided);
+double policy_max_age(const struct policy *policy);
 /* The reason given for a change in the study that was @started then, or NULL. */
 const char *policy_acknowledges(const struct policy *policy, const char *target,
                                 const char *workload, const char *started);

@@ -45,6 +45,9 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD_OF(plan, flag_set, ENUM, flag_set_names),
     FIELD(plan, root, STRING),
     FIELD(plan, compiler, STRING),
+    FIELD(plan, ref, STRING),
+    FIELD(plan, nightly, BOOL),
+    FIELD(plan, rechecks, STRING),
     FIELD(plan, cpus, STRING),
     FIELD(plan, strict_counters, BOOL),
     FIELD(plan, minds_totals, BOOL),
@@ -232,6 +235,13 @@ bool study_glob_matches(const char *glob, const char *target, const char *worklo
     return !fnmatch(glob, target, 0) || !fnmatch(glob, workload, 0) || !fnmatch(glob, both, 0);
 }
 
+char *study_glob_of(const char *target, const char *workload)
+{
+    AUTO_FREE char *first = text_literal_glob(target);
+    AUTO_FREE char *second = workload ? text_literal_glob(workload) : xstrdup("*");
+    return xasprintf("%s/%s", first, second);
+}
+
 bool study_selects(const struct strlist *globs, const char *target, const char *workload)
 {
     for (size_t i = 0; i < globs->count; i++)
@@ -280,6 +290,23 @@ bool target_is_stand_in(const struct target_record *target)
 uint64_t target_seed(const struct study *study, const struct target_record *target)
 {
     return target->merged ? target->seed : study->plan.seed;
+}
+
+static bool is_commit(const struct source_record *source)
+{
+    return text_equal(source->kind, "git") && source->version;
+}
+
+const struct source_record *target_commit(const struct target_record *target)
+{
+    if (is_commit(&target->source))
+        return &target->source;
+    const struct source_record *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < target->use_count; i++)
+        if (is_commit(&target->uses[i].source) && !count++)
+            found = &target->uses[i].source;
+    return count == 1 ? found : NULL;
 }
 
 char *target_describe_sources(const struct target_record *target)

@@ -8,6 +8,7 @@
 #include "analysis/study/series.h"
 
 #define FPAB_VERSION "0.1.0"
+#define DEFAULT_VARIANTS "omit,fp"
 enum { STUDY_FORMAT = 1 };
 
 enum schedule { SCHEDULE_AUTO, SCHEDULE_LOCKSTEP, SCHEDULE_SEQUENTIAL };
@@ -53,7 +54,10 @@ struct plan {
     enum flag_set flag_set; /* unless none, in place of the targets' own */
     char *root;             /* unless NULL, likewise, as is the next */
     char *compiler;
-    char *cpus; /* NULL: fpab chooses */
+    char *ref;      /* unless NULL, the commit of its one git source */
+    bool nightly;   /* it was run into a folder of nights */
+    char *rechecks; /* when the night began of which it measures some workloads again; or NULL */
+    char *cpus;     /* NULL: fpab chooses */
     bool strict_counters;
     bool minds_totals; /* it does not stop for precision while the totals tell another story */
     enum goal goal;
@@ -308,6 +312,8 @@ extern const struct record_type plan_type, machine_type, source_record_type, roo
 bool study_name_is_valid(const char *name);
 /* Whether @glob matches TARGET, WORKLOAD or TARGET/WORKLOAD. */
 bool study_glob_matches(const char *glob, const char *target, const char *workload);
+/* The glob for just that @workload of @target, or with NULL for all of them. */
+char *study_glob_of(const char *target, const char *workload);
 /* Whether one of @globs does, or there is none. */
 bool study_selects(const struct strlist *globs, const char *target, const char *workload);
 
@@ -326,6 +332,8 @@ const struct machine *target_machine(const struct study *study, const struct tar
 uint64_t target_seed(const struct study *study, const struct target_record *target);
 /* The versions of its source and its libraries', each with the start of its hash. */
 char *target_describe_sources(const struct target_record *target);
+/* Its source if that is a commit, or else that of its only library with one; or NULL. */
+const struct source_record *target_commit(const struct target_record *target);
 /* "time" for all kinds of time, between which a pilot may choose, and otherwise @metric. */
 const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */

@@ -77,6 +77,7 @@ static void add_side(struct summary_target *brief, const struct plan *plan,
             add_result(brief, plan, side, &primary->figure, definitions.data + start);
         result->workload = xstrdup(workload->record->name);
         result->framed_pct = round(workload->sides[side].framed_pct);
+        result->unfinished = workload->record->state != WORKLOAD_DONE;
         if (workload->left_out)
             result->state = note_is(workload->proof.reason, CODE_FLAG_HAD_NO_EFFECT)
                                 ? RESULT_FLAG_MISSED
@@ -92,7 +93,8 @@ struct summary summarise(const struct findings *findings)
     const struct study *study = findings->study;
     struct summary summary = {.started = xstrdup(text_or_unknown(study->started)),
                               .seed = study->plan.seed,
-                              .rules = SUMMARY_RULES};
+                              .rules = SUMMARY_RULES,
+                              .rechecks = xstrdup(study->plan.rechecks)};
     for (size_t t = 0; t < findings->target_count; t++) {
         struct summary_target *brief = ARRAY_PUSH(summary.targets, summary.target_count);
         describe_target(brief, study, findings->targets[t].record);

@@ -19,7 +19,8 @@ static const struct record_type summary_result_type = RECORD_TYPE(summary_result
     FIELD_OF(summary_result, state, ENUM, state_names),
     FIELD(summary_result, value, NUMBER),
     FIELD(summary_result, error, NUMBER),
-    FIELD(summary_result, framed_pct, NUMBER));
+    FIELD(summary_result, framed_pct, NUMBER),
+    FIELD(summary_result, unfinished, BOOL));
 
 static const struct record_type summary_target_type = RECORD_TYPE(summary_target,
     FIELD(summary_target, name, NAME),
@@ -32,6 +33,7 @@ const struct record_type summary_type = RECORD_TYPE(summary,
     FIELD(summary, started, NAME),
     FIELD(summary, seed, SEED),
     FIELD(summary, rules, COUNT),
+    FIELD(summary, rechecks, STRING),
     FIELD_LIST(summary, targets, target_count, &summary_target_type));
 /* clang-format on */
 
@@ -69,5 +71,6 @@ bool summary_read(struct summary *summary, const char *dir)
 
 void summary_release(struct summary *summary)
 {
+    string_replace(&summary->dir, NULL);
     record_release(&summary_type, summary);
 }

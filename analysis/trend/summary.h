@@ -7,7 +7,7 @@
 
 /* Raise it with any rule that can change a stored study's figures or proofs, so that summaries made
  * by older rules are computed again. */
-enum { SUMMARY_RULES = 1 };
+enum { SUMMARY_RULES = 2 };
 
 /* What can explain a change. */
 enum trait {
@@ -32,6 +32,7 @@ struct summary_result {
     double value; /* the log ratio */
     double error; /* such that 1.96 of them make the 95% interval */
     double framed_pct;
+    bool unfinished;
 };
 
 struct summary_target {
@@ -49,6 +50,8 @@ struct summary {
     uint64_t rules;
     struct summary_target *targets;
     size_t target_count;
+    char *rechecks; /* as in its plan */
+    char *dir;      /* of its study. It is not stored, and may be NULL */
 };
 
 extern const struct record_type summary_type;

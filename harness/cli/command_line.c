@@ -39,6 +39,7 @@ static int print_help(const struct cli_command *command)
     strbuf_puts(&out, "\nOptions:\n");
     add_option_help(&out, command->options);
     add_option_help(&out, command->more_options);
+    add_option_help(&out, command->build_options);
     add_option_help(&out, command->shared_options);
     add_option_help(&out, help_option);
     strbuf_printf(&out, "\nExample:\n  %s\n", command->example);
@@ -87,7 +88,7 @@ static bool find_option(const struct option **found, const struct cli_command *c
                         const char *word, struct error *err)
 {
     const struct option *tables[] = {command->options, command->more_options,
-                                     command->shared_options};
+                                     command->build_options, command->shared_options};
     AUTO(strlist) known = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (*found = tables[i]; *found && (*found)->name; (*found)++) {

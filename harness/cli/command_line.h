@@ -38,6 +38,7 @@ struct cli_command {
     /* The tables describe the same struct; any may be NULL. */
     const struct option *options;
     const struct option *more_options;
+    const struct option *build_options;
     const struct option *shared_options;
     size_t min_operands;
     size_t max_operands;
@@ -48,7 +49,7 @@ struct cli_command {
 extern const struct cli_command measure_command, run_command, compare_command, report_command,
     inspect_command, trend_command, import_command, merge_command, decide_command, verify_command,
     profile_command, init_command, replicate_command, diff_command, calibrate_command,
-    doctor_command, clean_command, audit_command;
+    doctor_command, clean_command, audit_command, bisect_command;
 
 /* Fills @settings and @operands. Returns false when the command should end with *@status, after
  * printing the help or what was wrong. */

@@ -1,6 +1,6 @@
-#include "analysis/findings/evidence.h"
 #include "analysis/report/decision_output.h"
 #include "analysis/report/distro.h"
+#include "analysis/trend/present.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/policy_file.h"
@@ -26,6 +26,7 @@ static int run(const struct cli_command *command, char **args)
         return status;
     AUTO(policy) policy = POLICY_INIT;
     AUTO(evidence) evidence = {0};
+    const struct evidence_options as_planned = {0};
     AUTO(saved_audits) audits = {0};
     struct error err = {"--distro gives text (remove --format)"};
     if (!command_line_choose(&as_json, "--format", settings.format,
@@ -34,7 +35,10 @@ static int run(const struct cli_command *command, char **args)
                                                              distro_names, &err))) ||
         !policy_file_load(&policy, settings.policy, &err) ||
         !saved_audits_load(&audits, &settings.audits, &err) ||
-        !evidence_load(&evidence, &operands, &(struct evidence_options){0}, &err))
+        !evidence_read(&evidence, &operands, &as_planned, &err))
+        return terminal_fail(&err, EXIT_USAGE);
+    present_find(&evidence, &policy);
+    if (!evidence_pool(&evidence, &as_planned, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(decisions)
     decisions =
@@ -72,7 +76,8 @@ const struct cli_command decide_command = {
     .description = "Judges each package against an overhead budget, with the chance of "
                    "any wrong decision held to the policy's confidence. For a package that is "
                    "undecided, it gives the command that would settle it. A DIR is a study or a "
-                   "folder of studies. A decision that rests on one processor is provisional.",
+                   "folder of studies; of nights, those since the last change count. A decision "
+                   "that rests on one processor is provisional.",
     .example = "fpab decide lua-study --distro fedora",
     .options = options,
     .min_operands = 1,

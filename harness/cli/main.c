@@ -15,25 +15,10 @@
 #include "harness/system/interrupt.h"
 
 static const struct cli_command *const commands[] = {
-    &measure_command,
-    &run_command,
-    &compare_command,
-    &report_command,
-    &profile_command,
-    &audit_command,
-    &decide_command,
-    &replicate_command,
-    &verify_command,
-    &diff_command,
-    &trend_command,
-    &merge_command,
-    &import_command,
-    &inspect_command,
-    &init_command,
-    &doctor_command,
-    &calibrate_command,
-    &clean_command,
-    NULL,
+    &measure_command, &run_command,    &compare_command,   &report_command, &profile_command,
+    &audit_command,   &decide_command, &replicate_command, &verify_command, &diff_command,
+    &trend_command,   &bisect_command, &merge_command,     &import_command, &inspect_command,
+    &init_command,    &doctor_command, &calibrate_command, &clean_command,  NULL,
 };
 
 static void overview(struct strbuf *out)

@@ -10,7 +10,7 @@ typedef void option_writer(struct strbuf *out, const struct option *option);
 static void each_option(struct strbuf *out, const struct cli_command *command, option_writer *write)
 {
     const struct option *tables[] = {command->options, command->more_options,
-                                     command->shared_options, help_option};
+                                     command->build_options, command->shared_options, help_option};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct option *option = tables[i]; option && option->name; option++)
             write(out, option);

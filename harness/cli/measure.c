@@ -154,6 +154,7 @@ const struct cli_command measure_command = {
     .example = "fpab measure -- jq '.[] | .id' big.json",
     .options = options,
     .more_options = suite_run_options,
+    .build_options = measuring_build_options,
     .shared_options = measuring_options,
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -47,6 +47,19 @@ const struct option measuring_options[] = {
     {0},
 };
 
+const struct option measuring_build_options[] = {
+    {"variants", 0, OPTION_LIST, AT(variants), "A,B",
+     "the first is the baseline (default omit,fp). Join omit, fp, fp-package, fp-nonleaf or "
+     "default with lto, pgo, bolt, sframe or the suite's own, as in fp+pgo"},
+    {"flag-set", 0, OPTION_TEXT, AT(flag_set), "NAME",
+     "build with the base flags of fedora or ubuntu"},
+    {"root", 0, OPTION_TEXT, AT(root), "RELEASE",
+     "build and run in a clean root of bookworm, trixie, sid or this system's release (native); or "
+     "none"},
+    {"compiler", 0, OPTION_TEXT, AT(compiler), "CC", "for every target, as in clang or gcc-13"},
+    {0},
+};
+
 static void replace_list(struct strlist *list, const struct strlist *given)
 {
     if (given->count) {
@@ -168,7 +181,8 @@ static bool apply_goal(struct plan *plan, const struct measuring *options, struc
     if (plan->goal && rival && !options->resume)
         return error_set(err, "%s and %s exclude each other: keep one", asking, rival);
     if (plan->goal != GOAL_DECISIONS)
-        return !options->policy || error_set(err, "--policy needs --until-decided");
+        return !options->policy || options->recheck ||
+               error_set(err, "--policy needs --until-decided or --recheck");
     return (plan->policy && !options->policy) || apply_policy(plan, options->policy, err);
 }
 
@@ -191,6 +205,8 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
         return false;
     if (options->margin_pct > 0)
         plan->margin_pct = options->margin_pct;
+    if (options->ref)
+        string_replace(&plan->ref, xstrdup(options->ref));
     plan->strict_counters |= options->strict_counters;
     replace_list(&plan->variants, &options->variants);
     if (!options->extend)
@@ -209,12 +225,14 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
                           .total_time_s = NAN,
                           .margin_pct = 1,
                           .minds_totals = true,
-                          .adjusts = true};
+                          .adjusts = true,
+                          .nightly = options->into || options->night,
+                          .rechecks = options->night ? xstrdup(options->night->started) : NULL};
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
     plan->seed = seed;
-    STRLIST_ADD(&plan->variants, "omit", "fp");
+    strlist_split(&plan->variants, DEFAULT_VARIANTS, ",");
     events_default(&plan->events);
     return apply(plan, options, err);
 }
@@ -299,6 +317,11 @@ static int print_decisions(const struct findings *findings, const char *dir)
 int measuring_finish(struct session *session, bool ok, const struct error *err)
 {
     runner_release(&session->platform->runner);
+    return measuring_conclude(session, ok, err);
+}
+
+int measuring_conclude(struct session *session, bool ok, const struct error *err)
+{
     if (session->refused)
         return terminal_fail(err, EXIT_USAGE);
     const char *dir = session->store.dir;

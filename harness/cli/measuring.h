@@ -34,6 +34,9 @@ struct measuring {
     const char *precision_of;
     bool until_decided;
     const char *policy;
+    const char *ref;
+    bool recheck;
+    const struct study *night; /* that is rechecked; no option sets it */
     /* `measure` only, beside @timeout_s: */
     struct strlist rebuild;
     bool derived; /* its one suite goes into the study */
@@ -46,6 +49,8 @@ struct measuring {
 };
 
 extern const struct option measuring_options[];
+/* Those that choose what is built. */
+extern const struct option measuring_build_options[];
 
 /* A new plan: the options, and defaults for the rest. */
 bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err);
@@ -57,4 +62,6 @@ bool measuring_plan_like(struct plan *plan, const struct plan *original,
 bool measuring_resume(struct session *session, const struct measuring *options, struct error *err);
 /* Ends the runner, prints the result or (unless @ok) the error, and returns the exit status. */
 int measuring_finish(struct session *session, bool ok, const struct error *err);
+/* The same, but the runner stays. */
+int measuring_conclude(struct session *session, bool ok, const struct error *err);
 void measuring_release(struct measuring *options);

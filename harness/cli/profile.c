@@ -1,21 +1,15 @@
 #include <stdio.h>
 
-#include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
 #include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/records.h"
 #include "analysis/study/load.h"
-#include "analysis/study/seal.h"
-#include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/platform.h"
+#include "harness/cli/study_profiles.h"
 #include "harness/cli/terminal.h"
 #include "harness/profile/records.h"
-#include "harness/run/pipeline.h"
-#include "harness/run/profiler.h"
-#include "harness/run/resume.h"
-#include "harness/suite/locations.h"
 
 struct settings {
     struct strlist sizes;
@@ -67,75 +61,6 @@ static bool configure(struct profiler *profiler, struct settings *settings, stru
     return true;
 }
 
-static bool has_work(struct profiler *profiler)
-{
-    const struct study *study = &profiler->session->study;
-    struct target_step step = profiler_step(profiler);
-    for (size_t t = 0; t < study->target_count; t++)
-        if (!study->targets[t].failure && step.is_due(step.context, &study->targets[t]))
-            return true;
-    return false;
-}
-
-/* A study is only data, so the paths in it are never followed to a suite. */
-static bool load_suite(struct suite *suite, const struct session *session,
-                       const struct strlist *operands, struct error *err)
-{
-    const struct plan *plan = &session->study.plan;
-    AUTO(strlist) paths = {0};
-    strlist_add_all(&paths, (const char *const *)operands->items + 1);
-    if (!paths.count)
-        locations_read(&session->cache, operands->items[0], &paths);
-    AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
-    if (!session->platform->origins[plan_origin(plan)]->name_file)
-        return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'",
-                         operands->items[0]);
-    if (!paths.count)
-        return error_set(err,
-                         "the cache does not know where the suites of %s are: name them, as in "
-                         "'fpab profile %s %s'",
-                         operands->items[0], operands->items[0], typed);
-    if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err))
-        return false;
-    suite_follow(suite, plan);
-    return true;
-}
-
-static size_t failed_targets(const struct study *study)
-{
-    size_t count = 0;
-    for (size_t t = 0; t < study->target_count; t++)
-        count += study->targets[t].failure != NULL;
-    return count;
-}
-
-static bool sample(struct profiler *profiler, const struct strlist *operands, struct error *err)
-{
-    struct session *session = profiler->session;
-    AUTO(suite) suite = {0};
-    AUTO(pipeline) pipeline = {0};
-    session->refused =
-        !cache_open(&session->cache, err) || !load_suite(&suite, session, operands, err) ||
-        !resume_check(session, &suite, operands->items[0], err) || !profiler_check(profiler, err) ||
-        !pipeline_init(&pipeline, session, &suite, &session->study.plan, ORIGIN_BUILT, err);
-    size_t failed_before = failed_targets(&session->study);
-    struct target_step step = profiler_step(profiler);
-    if (session->refused || !pipeline_run(&pipeline, &step, err))
-        return false;
-    profiler->failed |= failed_targets(&session->study) > failed_before;
-    return true;
-}
-
-/* From the files, since profiling has used the records in memory as scratch. */
-static bool reseal(const struct store *store, struct error *err)
-{
-    AUTO(study) study = {0};
-    if (!study_load(&study, store->dir, err))
-        return false;
-    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
-    return summarise_and_seal(store, &findings, err);
-}
-
 static bool show(struct strbuf *out, const char *dir, const struct strlist *only, struct error *err)
 {
     AUTO(study) study = {0};
@@ -166,13 +91,10 @@ static int run(const struct cli_command *command, char **args)
     const char *dir = operands.items[0];
     if (!configure(&profiler, &settings, &err) || !store_reopen(&store, &session.study, dir, &err))
         return terminal_fail(&err, EXIT_USAGE);
-    bool fresh = has_work(&profiler), ok = !fresh || sample(&profiler, &operands, &err);
+    bool fresh, ok = study_profiles_add(&profiler,
+                                        &(struct strlist){operands.items + 1, operands.count - 1},
+                                        &fresh, &err);
     progress_release(&progress);
-    struct error unsealed;
-    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
-    /* An earlier profile may have ended between its last write and the checksums. */
-    if ((fresh || !path_exists(seal)) && !session.refused && !reseal(&store, &unsealed))
-        return terminal_fail(&unsealed, EXIT_FAILED);
     AUTO(strbuf) out = {0};
     if (!ok || !show(&out, dir, &settings.only, &err))
         return terminal_fail(&err, session.refused ? EXIT_USAGE : EXIT_FAILED);

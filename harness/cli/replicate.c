@@ -181,9 +181,8 @@ static bool measure_suite(struct session *session, struct request *request, stru
     struct plan *plan = options->resume ? &session->study.plan : &request->plan;
     AUTO(pipeline) pipeline = {0};
     session->refused = true;
-    if (!suite_select(suite, &plan->only, err))
+    if (!suite_select(suite, &plan->only, err) || !suite_follow(suite, plan, err))
         return false;
-    suite_follow(suite, plan);
     if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan,
                            suite_origin(suite), err) ||
         !cache_open(&session->cache, err) ||

@@ -25,6 +25,7 @@ const struct cli_command run_command = {
                    "them, or a name such as lua or quick.",
     .example = "fpab run lua --precision 0.5 -o lua-study",
     .options = suite_run_options,
+    .build_options = measuring_build_options,
     .shared_options = measuring_options,
     .min_operands = 1,
     .max_operands = SIZE_MAX,

@@ -1,12 +1,9 @@
 /* A study of suites, from the options to the printed result. */
 #pragma once
 
-#include "harness/cli/measuring.h"
+#include "harness/cli/suite_study.h"
 
-/* In a study of `fpab measure`. */
-#define DERIVED_SUITE_FILE "suite.yaml"
-
-/* Those beside measuring_options. */
+/* Those beside measuring_options and measuring_build_options. */
 extern const struct option suite_run_options[];
 
 /* Returns the exit status. */

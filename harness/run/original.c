@@ -8,6 +8,7 @@
 #include "analysis/study/load.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/pack.h"
+#include "harness/suite/pin.h"
 #include "harness/suite/shipped.h"
 #include "harness/suite/unpack.h"
 #include "harness/system/redact.h"
@@ -68,11 +69,8 @@ static bool load_shipped(struct suite *suite, struct strlist *paths,
     for (size_t i = 0; i < plan.targets.count; i++)
         add_shipped(paths, plan.targets.items[i]);
     struct error not_those;
-    if (!paths->count || !suite_load(suite, paths, &not_those) ||
-        !suite_select(suite, &plan.only, &not_those))
-        return false;
-    suite_follow(suite, &plan);
-    return true;
+    return paths->count && suite_load(suite, paths, &not_those) &&
+           suite_select(suite, &plan.only, &not_those) && suite_follow(suite, &plan, &not_those);
 }
 
 /* A study without @recipes can only be repeated by those that are shipped. */
@@ -227,17 +225,6 @@ static bool load(struct original_suite *found, const struct original *original,
     return true;
 }
 
-static void prefer(struct suite *suite, const char *name, const struct source_record *used)
-{
-    size_t place = suite_find(suite, name);
-    for (size_t i = 0; place != NOT_INDEXED && i < suite->targets[place].source_count; i++) {
-        struct source *source = &suite->targets[place].sources[i];
-        if (used->version && used->version[0] != '-' &&
-            text_equal(source_kind_names[source->kind], used->kind))
-            string_replace(&source->preferred, xstrdup(used->version));
-    }
-}
-
 static bool has_workload(const struct target *target, const char *name)
 {
     for (size_t w = 0; w < target->workload_count; w++)
@@ -273,9 +260,7 @@ static size_t select_target(struct original_suite *found, const struct original 
         strlist_take(&found->only, xasprintf("%s/*", name));
     else
         strlist_extend(&found->only, &globs);
-    prefer(&found->suite, record->name, &record->source);
-    for (size_t i = 0; i < record->use_count; i++)
-        prefer(&found->suite, record->uses[i].name, &record->uses[i].source);
+    pin_like(&found->suite, record);
     return globs.count;
 }
 

@@ -162,13 +162,13 @@ static bool cost_round(struct profiling *profiling, size_t round, struct error *
     return true;
 }
 
-/* Repeats @one_round on fresh layouts, for half of the time. */
-static bool repeat(struct profiling *profiling, const char *what,
+/* Repeats @one_round on fresh layouts, for that @share of the time. */
+static bool repeat(struct profiling *profiling, const char *what, double share,
                    bool (*one_round)(struct profiling *, size_t, struct error *), struct error *err)
 {
     const struct profiler *profiler = profiling->profiler;
     struct trial *trial = &profiling->trial;
-    double end = session_now(trial->session) + profiler->time_limit_s / 2;
+    double end = session_now(trial->session) + share * profiler->time_limit_s;
     for (size_t round = 0;
          trial_is_live(trial) &&
          (profiler->rounds ? round < profiler->rounds
@@ -224,8 +224,9 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         !trial_prepare(trial, claimed, err) || (trial_is_live(trial) && !trial_trace(trial, err)))
         return false;
     cpus_parse(&profiling->cpus, trial->cpus);
-    if (!repeat(profiling, "stacks", stack_round, err) ||
-        !repeat(profiling, "functions", cost_round, err) ||
+    double for_stacks = profiler->few_stacks ? 0 : 0.5;
+    if (!repeat(profiling, "stacks", for_stacks, stack_round, err) ||
+        !repeat(profiling, "functions", 1 - for_stacks, cost_round, err) ||
         (trial_is_live(trial) && !count_instructions(profiling, err)))
         return false;
     if (!trial_is_live(trial))

@@ -15,6 +15,7 @@ struct profiler {
     uint64_t frequency;
     uint64_t rounds; /* of each kind; 0: by time */
     double time_limit_s;
+    bool few_stacks; /* nearly all of that time goes to functions */
     enum counting counting;
     bool again;
     bool failed; /* some workload could not be profiled */

@@ -5,6 +5,7 @@
 #include "analysis/base/file.h"
 #include "analysis/study/load.h"
 #include "harness/suite/shipped.h"
+#include "harness/system/redact.h"
 
 /* A study is known by its header, which never changes, wherever the study has been moved. */
 static char *note_path(const struct cache *cache, const char *study_dir)
@@ -41,4 +42,23 @@ void locations_read(const struct cache *cache, const char *study_dir, struct str
     AUTO_FREE char *note = note_path(cache, study_dir);
     AUTO_FREE char *lines = file_peek(note);
     strlist_split(paths, lines ? lines : "", "\n");
+}
+
+void locations_mend(const char *study_dir, struct strlist *suites)
+{
+    struct error unknown;
+    bool found = true;
+    for (size_t i = 0; i < suites->count; i++) {
+        AUTO_FREE char *path = NULL;
+        string_replace(&suites->items[i], redact_restore_home(suites->items[i]));
+        found &= shipped_locate(&path, suites->items[i], &unknown) && path_exists(path);
+    }
+    AUTO(cache) cache = CACHE_INIT;
+    AUTO(strlist) remembered = {0};
+    if (!found && cache_open(&cache, &unknown))
+        locations_read(&cache, study_dir, &remembered);
+    if (!remembered.count)
+        return;
+    strlist_release(suites);
+    strlist_extend(suites, &remembered);
 }

@@ -6,3 +6,5 @@
 
 void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths);
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);
+/* Unless all the @suites, as the study names them, are found from here, takes the cache's paths. */
+void locations_mend(const char *study_dir, struct strlist *suites);

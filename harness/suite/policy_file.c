@@ -131,6 +131,7 @@ static bool check_combine(struct policy *policy, const struct value *root, struc
 
 static const struct key policy_keys[] = {
     {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL},
+    {"max_age", value_seconds, offsetof(struct policy, max_age_s), NULL},
     {"acknowledged", read_acknowledgements, 0, NULL},
     {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},

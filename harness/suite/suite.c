@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
+#include "harness/suite/pin.h"
 #include "harness/system/redact.h"
 
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
@@ -183,14 +184,17 @@ static void target_follow(struct target *target, const struct plan *plan)
     }
 }
 
-void suite_follow(struct suite *suite, const struct plan *plan)
+bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err)
 {
+    if (plan->ref && !pin_suite(suite, plan->ref, err))
+        return false;
     for (size_t i = 0; i < suite->count + suite->library_count; i++)
         target_follow(&suite->targets[i], plan);
     for (size_t i = 0; plan->shard && plan->shards && i < suite->count; i++)
         if (i % plan->shards + 1 != plan->shard)
             target_drop_workloads(&suite->targets[i]);
     suite_arrange(suite);
+    return true;
 }
 
 /* Marks in @used each glob that matches. */

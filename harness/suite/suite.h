@@ -140,8 +140,9 @@ const char *source_mistake(const struct source *source);
 
 /* Loads suite files or folders of them, with what they include and use. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
-/* Keeps the targets of @plan's shard, and gives them its flag set, root and compiler. */
-void suite_follow(struct suite *suite, const struct plan *plan);
+/* Keeps the targets of @plan's shard, and gives them its flag set, root and compiler. Fails only if
+ * it has a commit that is of no one source. */
+bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err);
 /* That of its first target, which the others must share. */
 enum origin_kind suite_origin(const struct suite *suite);
 /* Notes the targets' places. Fails if two have one name. */

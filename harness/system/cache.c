@@ -15,8 +15,8 @@
 #include "harness/system/redact.h"
 #include "harness/system/tree.h"
 
-static const char *const areas[] = {"recipes", "downloads", "sources",
-                                    "roots",   "builds",    "studies"};
+static const char *const areas[] = {"recipes", "downloads", "sources",   "roots",
+                                    "builds",  "studies",   "bisections"};
 
 static char *configured_root(void)
 {

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import audits
+import culprit
 import history
 import honesty
 import replicates
@@ -36,7 +37,7 @@ MEASURES = {
     "Replicates": replicates.many_replicates,
 }
 # Only on request, since other pages or sections hold their figures.
-EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": history.real_nights,
+EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": culprit.real_nights, "Bisect": culprit.real_bisections,
           "Classes": audits.right_classes, "Installed": audits.installed_speed, "Gains": audits.predicted_gains}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 

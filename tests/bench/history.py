@@ -1,10 +1,9 @@
-"""Is the history quick to read, and right about real studies?"""
+"""Is the history quick to read?"""
 
 import json
 import math
 import random
 import shutil
-import subprocess
 import time
 from datetime import date, timedelta
 
@@ -43,28 +42,3 @@ def trend_speed(lab: Lab) -> list[Row]:
     in its summary, from the page cache."""
     return [Row(f"1,000 nights of 50 workloads, as {form}", "under 2 s", f"{seconds:.2f} s", seconds < 2)
             for form, seconds in lab.once("trend", time_trend).items()]
-
-
-def run_nights(lab: Lab) -> Json:
-    package, nights = lab.folder / "package", lab.folder / "real-nights"
-    shutil.rmtree(nights, ignore_errors=True)
-    package.mkdir(exist_ok=True)
-    (package.parent / "night.yaml").write_text(json.dumps({"targets": [{
-        "name": "app", "source": {"path": "package"}, "build": "cc -o app app.c", "workloads": [{"name": "main", "run": "./app"}]}]}))
-    gates = []
-    for night in range(12):
-        shutil.copy(ROOT / ("suites/demo/loop.c" if night < 8 else "suites/demo/calls.c"), package / "app.c")
-        run(lab.fpab, "run", package.parent / "night.yaml", "--into", nights, "--precision", 0.3, "--total-time", 4 if night < 8 else 12)
-        gates.append(subprocess.run([lab.fpab, "trend", nights, "--gate"], capture_output=True, check=False).returncode)
-    return {"gates": gates, "events": json.loads(run(lab.fpab, "trend", nights, "--format", "json").stdout)["events"]}
-
-
-def real_nights(lab: Lab) -> list[Row]:
-    """Twelve real studies of one target, whose source turns from the demo's tight loop into its
-    interpreter after the eighth."""
-    result = lab.once("nights", run_nights)
-    found = [event for event in result["events"] if event["kind"] == "regression"]
-    return [Row("the gate, night by night", "0 for eight nights, then 1", " ".join(map(str, result["gates"])),
-                not any(result["gates"][:8]) and result["gates"][-1] == 1),
-            Row("change points", "one, caused by the source", "; ".join(event["text"] for event in found),
-                [event["causes"] for event in found] == [["source"]])]

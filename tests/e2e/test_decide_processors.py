@@ -1,6 +1,7 @@
 """Decisions say where they hold."""
 
 import json
+import shlex
 
 import pytest
 from conftest import decided, flat
@@ -53,7 +54,19 @@ def test_the_worst_processor_decides(fake, costs, decisions, whole):
 
 def test_the_ticket_gives_each_processors_decision(fake):
     on(fake, 0, 4)
-    assert f"keep on {name(1)}, opt-out on {name(2)}" in flat(fake.fpab("decide", "all", "--distro", "fedora").stdout).partition("For the ticket:")[2]
+    ticket = flat(fake.fpab("decide", "all", "--distro", "fedora").stdout).partition("For the ticket:")[2]
+    assert f"keep on {name(1)} (" in ticket and f"opt-out on {name(2)} (" in ticket
+
+
+@pytest.mark.parametrize("distro,wanted", [("fedora", "dear"), ("ubuntu", "dear"), ("debian", "cheap")])
+def test_a_ticket_stands_alone_and_its_command_repeats_that_package(fake, distro, wanted):
+    fake.suite(*({"name": each, "workloads": [{"name": "main", "run": f"./prog cost={cost}"}]} for each, cost in (("dear", 6), ("cheap", 0))))
+    fake.fpab("run", "suite.yaml", "-o", "study", "--compiler", "clang", "--pairs", 40)
+    ticket = fake.fpab("decide", "study", "--distro", distro).stdout.partition("For the ticket:")[2]
+    assert all(part in flat(ticket) for part in ("Processors: Fake", "Compiler: cc", "80% of its functions have a frame, and without them 0%"))
+    (command,) = (line for line in ticket.splitlines() if "fpab run" in line)
+    fake.fpab(*shlex.split(command)[1:], "-o", "again")
+    assert fake.report("again")["comparisons"] == [c for c in fake.report()["comparisons"] if c["target"] == wanted] and "--compiler clang" in command
 
 
 def test_each_processor_shares_the_chance_of_error(fake):

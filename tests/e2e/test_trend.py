@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+from datetime import datetime, timedelta, timezone
 
 import pytest
-from conftest import QUICK, ROOT, flat, need, primary, wait_until
-from synthetic import write_study
+from conftest import QUICK, ROOT, decided, flat, need, primary, wait_until
+from synthetic import built, processor, write_study
 
 pytestmark = pytest.mark.sanitized
 
@@ -82,6 +83,87 @@ def test_lost_frame_pointers_and_failing_or_vanished_workloads_are_noticed(box):
                                               "fails": package(1, state="failed")})
     assert {(e[0], e[1], e[3]) for e in events(box)} == {
         ("own", "frames-lost", "05"), ("missed", "frames-lost", "05"), ("fails", "failing", "05"), ("gone", "vanished", "05")}
+
+
+def recent(box, *nights, hours=1):
+    """The last began so many hours ago."""
+    for age, packages in enumerate(reversed(nights)):
+        started = datetime.now(timezone.utc) - timedelta(days=age, hours=hours)
+        write_study(box.path / f"nights/{age}", packages, seed=age, started=started.strftime("%Y-%m-%dT%H:%M:%SZ"))
+
+
+WELL = {"pkg": package(1), "other": package(1)}
+
+
+@pytest.mark.parametrize("kind,last,words", [
+    ("failing", {"pkg": package(1, state="failed")}, "fails"), ("vanished", {}, "no longer measured"),
+    ("frames-lost", {"pkg": package(1, own=["-fomit-frame-pointer x.c"])}, "lost its frame pointers"),
+    ("unfinished", {"pkg": package(1, state="measuring")}, "is unfinished"), ("stale", WELL, "40 days old")])
+def test_the_strict_gate_fails_on_what_the_plain_one_says_it_lets_pass(box, kind, last, words):
+    recent(box, WELL, WELL, {"other": package(1), **last}, hours=960 if kind == "stale" else 1)
+    assert words in flat(box.fpab("trend", "nights", "--gate").stdout).partition("The gate lets this pass")[2]
+    for form in ("text", "md", "html"):
+        assert words in flat(box.fpab("trend", "nights", "--gate", "--strict", "--format", form, status=1).stdout).partition("The strict gate fails")[2]
+    assert [lapse["kind"] for lapse in json.loads(box.fpab("trend", "nights", "--format", "json").stdout)["lapses"]] == [kind]
+
+
+def test_the_strict_gate_passes_what_is_mended_acknowledged_or_young_enough(box):
+    recent(box, WELL, {"pkg": package(1, state="measuring"), "other": package(1, state="failed"), "old": 1}, WELL, hours=50)
+    advice = box.fpab("trend", "nights", "--gate", "--strict", status=1).stdout.split("add to the policy:\n")[1].replace("...", "retired")
+    for age, status in (("2d", 1), ("3d", 0)):
+        box.write("policy.yaml", f"max_age: {age}\n{advice}")
+        box.fpab("trend", "nights", "--gate", "--strict", "--policy", "policy.yaml", status=status)
+    assert "needs --gate" in box.fpab("trend", "nights", "--strict", status=2).stderr
+
+
+def test_a_source_that_moves_every_night_does_not_make_one_wild_night_a_change(box):
+    for day in range(1, 11):
+        night(box, day, {"pkg": package(4 if day == 10 else 1, source=str(day))})
+    assert events(box) == []
+
+
+def test_a_fleet_takes_one_step_and_a_new_processor_none(box):
+    for day in range(1, 29):
+        model = 9 if day == 14 else day % 4
+        night(box, day, {"pkg": {"effects": {"main": model / 3 + 1.5 * (day > 16) - 2, "calm": model / 3 - 2}}}, machine=processor(model))
+        if day == 16:
+            assert events(box) == []
+        if day in (19, 28):
+            assert events(box, status=1) == [("pkg", "regression", "new", "17", [])]
+    assert "pkg/main, over 4 processors, rose" in flat(box.fpab("trend", "nights").stdout)
+    assert '<a href="#t0">chart' in box.fpab("trend", "nights", "--format", "html").stdout
+
+
+def test_a_step_on_one_processor_of_a_fleet_is_that_ones(box):
+    for day in range(1, 25):
+        night(box, day, {"pkg": 2.5 * (day > 12 and day % 3 == 0) - 1}, machine=processor(day % 3))
+    assert events(box, status=1) == [("pkg", "regression", "new", "15", [])]
+    assert "model 0 (x86_64) rose" in flat(box.fpab("trend", "nights").stdout)
+
+
+def test_nights_settle_a_package_while_its_source_moves(box):
+    for day in range(1, 21):
+        write_study(box.path / f"nights/{day}", {"pkg": package(1.2, source=str(day))}, sd=2.5, seed=day, started=f"2026-01-{day:02}T01:00:00Z")
+    assert decided(box, study="nights/20")["pkg"]["decision"] == "undecided"
+    result = decided(box, study="nights")["pkg"]
+    assert (result["decision"], result["replicates"], result["nights"], result["since"], result["grounds_gone"]) == ("keep", 20, True, None, False)
+
+
+@pytest.mark.parametrize("before,after,decision", [(5, 0.5, "keep"), (0.5, 5, "opt-out")])
+def test_only_the_nights_since_a_change_decide(box, before, after, decision):
+    for day in range(1, 15):
+        night(box, day, {"pkg": after if day > 10 else before, "calm": 0.5})
+    result = decided(box, study="nights")
+    assert (result["pkg"]["decision"], result["pkg"]["replicates"], result["pkg"]["since"][:10], result["calm"]["replicates"]) == (decision, 4, "2026-01-11", 14)
+    text = flat(box.fpab("decide", "nights", "--distro", "fedora").stdout)
+    assert "rests on the 4 nights since" in text
+    assert result["pkg"]["grounds_gone"] == ("the grounds for an opt-out have gone" in text) == ("pkg: remove this" in text) == (decision == "keep")
+
+
+def test_of_nights_the_newest_compiler_counts(box):
+    for day in range(1, 9):
+        night(box, day, {"pkg": {"effects": {"main": 1}, "target": built(compiler="gcc 13" if day > 6 else "gcc 12")}})
+    assert decided(box, study="nights")["pkg"]["replicates"] == 2
 
 
 def test_the_other_formats_escape_names_and_draw_bands(box):

@@ -18,13 +18,24 @@
 #include "analysis/study/codes.h"
 #include "harness/builder/variant.h"
 #include "harness/host/cpus.h"
+#include "harness/source/source.h"
 #include "harness/system/env.h"
 #include "tests/fake/fake.h"
+
+struct state {
+    struct variant *variants[MAX_SIDES];
+    /* By target: */
+    struct fetched *sources;
+    char **orders;
+};
 
 static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
                   struct error *err)
 {
-    struct variant **variants = builder->state = xcalloc(MAX_SIDES, sizeof(*variants));
+    struct state *state = builder->state = xcalloc(1, sizeof(*state));
+    struct variant **variants = state->variants;
+    state->sources = xcalloc(builder->suite->count, sizeof(*state->sources));
+    state->orders = xcalloc(builder->suite->count, sizeof(*state->orders));
     for (size_t side = 0; side < labels->count; side++) {
         if (!variant_parse(&variants[side], labels->items[side], builder->suite, err))
             return false;
@@ -35,15 +46,51 @@ static bool check(struct builder *builder, const struct strlist *labels, struct 
 
 static void release(struct builder *builder)
 {
-    struct variant **variants = builder->state;
+    struct state *state = builder->state;
     for (size_t side = 0; side < MAX_SIDES; side++)
-        variant_free(variants[side]);
-    free(variants);
+        variant_free(state->variants[side]);
+    for (size_t t = 0; t < builder->suite->count; t++) {
+        fetched_release(&state->sources[t]);
+        free(state->orders[t]);
+    }
+    fake_world.source_orders = NULL;
+    free(state->sources);
+    free(state->orders);
+    free(state);
+}
+
+static struct note *fetch(struct builder *builder, size_t index)
+{
+    struct state *state = builder->state;
+    const struct target *target = &builder->suite->targets[index];
+    struct error err;
+    if (!target->source_count || target->sources->kind != SOURCE_GIT)
+        return NULL;
+    if (!source_fetch(&state->sources[index], target, NULL, builder->cache, builder->observer,
+                      &err))
+        return NOTE(CODE_SOURCE_FAILED, "message", err.text);
+    AUTO_FREE char *path = path_join(state->sources[index].tree, "orders");
+    state->orders[index] = file_peek(path);
+    return NULL;
+}
+
+static struct note *open_sides(struct sides *sides, size_t target)
+{
+    struct state *state = sides->builder->state;
+    fake_world.source_orders = state->orders[target];
+    sides->state = &state->sources[target];
+    return NULL;
+}
+
+static const char *scratch(const struct sides *sides, size_t side)
+{
+    (void)side;
+    return sides->builder->cache->root;
 }
 
 static const struct variant *variant_of(const struct builder *builder, size_t side)
 {
-    return ((struct variant *const *)builder->state)[side];
+    return ((const struct state *)builder->state)->variants[side];
 }
 
 static bool find_change(struct builder *builder, size_t target, const struct target_record *record,
@@ -63,6 +110,7 @@ static bool build(struct builder *builder, struct error *err)
         const struct target *target = &builder->suite->targets[t];
         if (!builder->may_start(builder->context, t))
             continue;
+        fake_world.source_orders = ((struct state *)builder->state)->orders[t];
         fake_world.now_s += fake_order(target->build, "build_s", 0);
         if (fake_order(target->build, "false", 0) > 0)
             builder->fail(builder->context, t,
@@ -76,6 +124,9 @@ static bool build(struct builder *builder, struct error *err)
 
 static void record_builds(const struct sides *sides, struct target_record *record)
 {
+    const struct fetched *source = sides->state;
+    if (source->tree)
+        record_copy(&source_record_type, &record->source, &source->record);
     for (size_t side = record->build_count; side < sides->count; side++) {
         const struct variant *variant = variant_of(sides->builder, side);
         struct build_record *made = ARRAY_PUSH(record->builds, record->build_count);
@@ -198,14 +249,17 @@ static void close_sides(struct sides *sides)
 
 const struct origin fake_builder = {
     .check = check,
+    .fetch = fetch,
     .find_change = find_change,
     .build = build,
     .release = release,
+    .open = open_sides,
     .record = record_builds,
     .close = close_sides,
     .enter = enter,
     .add_lanes = add_lanes,
     .surround = surround,
+    .scratch = scratch,
     .name_file = name_file,
     .inspect = inspect,
     .review = review,

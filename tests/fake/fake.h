@@ -2,7 +2,8 @@
  * out the same. build/fpab-fake is fpab with these as its platform.
  *
  * They take their orders as words, WORD or WORD=NUMBER: the builder from a target's `build`, the
- * runner from a workload's `run`, and all of them from $FPAB_FAKE, which no study records. */
+ * runner from a workload's `run`, and all of them from $FPAB_FAKE, which no study records. A git
+ * source is really fetched, and its file `orders` adds what the others do not say. */
 #pragma once
 
 #include "harness/run/platform.h"
@@ -12,6 +13,7 @@ struct fake_world {
     uint64_t drawn[CPU_SETSIZE];   /* the seeds of the last layouts; 0 for the default link */
     uint64_t layouts[CPU_SETSIZE]; /* those that are in place, by lane */
     uint64_t jobs;                 /* that have run */
+    const char *source_orders;     /* of the target in hand, or NULL */
 };
 
 extern struct fake_world fake_world;

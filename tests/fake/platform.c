@@ -26,6 +26,7 @@ double fake_order(const char *orders, const char *word, double otherwise)
     AUTO(strlist) words = {0};
     strlist_split(&words, global ? global : "", " ");
     strlist_split(&words, orders ? orders : "", " \n");
+    strlist_split(&words, fake_world.source_orders ? fake_world.source_orders : "", " \n");
     for (size_t i = 0; i < words.count; i++) {
         const char *rest = text_after(words.items[i], word);
         if (rest && (!*rest || *rest == '='))

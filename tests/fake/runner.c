@@ -2,6 +2,7 @@
  *   ms=X        a run's CPU time without frames (100)
  *   cost=X      the percentage that frames add
  *   busy=X      and that they add on a busy host, which it then has for ten jobs in twenty
+ *   wild=N      frames cost 3% more before that job
  *   layout=X    the sd, in percent, that a layout adds to each side (1)
  *   noise=X     and that each run adds
  *   offset=X    the percentage that it loses if its hot function starts in a line's last quarter
@@ -71,6 +72,9 @@ static double cpu_seconds(const char *orders, const struct launch *launch, const
     if (env_get(&launch->env, "FAKE_FRAMES") &&
         fmod((double)fake_world.jobs, fake_order(orders, "rare", INFINITY)) == 0)
         cost = 200;
+    if (env_get(&launch->env, "FAKE_FRAMES") &&
+        (double)fake_world.jobs < fake_order(orders, "wild", 0))
+        cost += 3;
     double refills =
         job->mode == JOB_LOCKSTEP ? fake_order(orders, "refill_us", 0) / (double)job->turn_us : 0;
     return 1e-3 * fake_order(orders, "ms", 100) * (1 + cost / 100) * exp(scatter / 100) *

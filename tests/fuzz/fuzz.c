@@ -125,7 +125,7 @@ static void render_pooled(const struct study *study, const struct findings *find
     AUTO(findings) elsewhere = findings_of(&other, findings->margin_pct);
     const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied},
                                        {"b", "b", other, elsewhere, true, copied}};
-    AUTO(replicates) replicates = replicates_of(sittings, COUNT_OF(sittings));
+    AUTO(replicates) replicates = replicates_of(sittings, COUNT_OF(sittings), &(struct eras){0});
     AUTO(findings) pooled = pooled_findings(&replicates);
     render_all(&pooled);
 }

@@ -2,6 +2,7 @@
 #include "analysis/report/history.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
+#include "analysis/trend/lapses.h"
 #include "analysis/trend/summarise.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -15,10 +16,12 @@ static void follow_history(void)
     const struct summary nights[] = {night, night, night};
     AUTO(trend) trend = trend_of(nights, COUNT_OF(nights), &policy);
     AUTO(strbuf) out = {0};
-    history_text(&out, &trend, 80);
-    history_markdown(&out, &trend, 80);
-    history_json(&out, &trend, 80);
-    history_html(&out, &trend, 80);
+    const struct history_options options = {80, GATE_STRICT};
+    lapses_find(&trend, &policy, 0);
+    history_text(&out, &trend, &options);
+    history_markdown(&out, &trend, &options);
+    history_json(&out, &trend, &options);
+    history_html(&out, &trend, &options);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

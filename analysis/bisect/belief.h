@@ -1,0 +1,22 @@
+/* The chance of each commit that it brought the change. docs/nightly.md gives the model. */
+#pragma once
+
+#include "analysis/bisect/commits.h"
+
+#define CANDIDATES_HOLD 0.95
+
+/* One study of one commit. */
+struct measurement {
+    size_t commit;
+    double value; /* a log ratio; NaN if the commit cannot be measured */
+    double error;
+};
+
+/* Fills in the @chances of all @commits. The ends lie near @good and @bad, which differ. */
+void belief_find(double *chances, const struct commits *commits,
+                 const struct measurement *measurements, size_t count, double good, double bad);
+/* The fewest commits that hold CANDIDATES_HOLD of it and any that are as likely, the likeliest
+ * first. */
+struct numbers belief_candidates(const double *chances, const struct commits *commits);
+/* The chance that @commit has the change. */
+double belief_is_bad(const double *chances, const struct commits *commits, size_t commit);

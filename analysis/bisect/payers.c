@@ -1,0 +1,94 @@
+#include "analysis/bisect/payers.h"
+
+#include <stdlib.h>
+
+#include "analysis/base/text.h"
+
+enum { MOST = 10, MOST_UNSHOWN = 3 };
+/* Of all instructions. Counts are exact, so this only keeps trifles out. */
+static const double least_instructions_pct = 0.2;
+
+static const struct function_cost *find(const struct cost *cost,
+                                        const struct profile_function *like)
+{
+    for (size_t i = 0; i < cost->count; i++)
+        if (text_equal(cost->functions[i].function->name, like->name) &&
+            text_equal(cost->functions[i].function->object, like->object))
+            return &cost->functions[i];
+    return NULL;
+}
+
+static double instructions_of(const struct function_cost *entry, const struct profile *profile)
+{
+    return profile->uncounted ? NAN
+           : entry ? 100 * entry->extra_instructions / (double)profile->sides[0].instructions
+                   : 0;
+}
+
+/* One that was too rare to test has paid nothing. */
+static bool has_grown(const struct interval *before, const struct interval *after)
+{
+    bool tested = before && !isnan(before->low_pct);
+    return after->change_pct - (tested ? before->change_pct : 0) >
+           hypot(after->change_pct - after->low_pct,
+                 tested ? before->high_pct - before->change_pct : 0);
+}
+
+static double growth(const struct payer *payer)
+{
+    return fmax(payer->time_pct[1] - payer->time_pct[0],
+                payer->instructions_pct[1] - payer->instructions_pct[0]);
+}
+
+static int by_growth(const void *left, const void *right)
+{
+    const struct payer *a = left, *b = right;
+    return a->shown != b->shown ? b->shown - a->shown
+                                : (growth(a) < growth(b)) - (growth(a) > growth(b));
+}
+
+static void drop_last(struct payers *payers)
+{
+    struct payer *last = &payers->items[--payers->count];
+    free(last->name);
+    free(last->object);
+}
+
+struct payers payers_of(const struct profile *cheaper, const struct profile *dearer)
+{
+    AUTO(cost) before = cost_of(cheaper, 1);
+    AUTO(cost) after = cost_of(dearer, 1);
+    struct payers payers = {0};
+    for (size_t i = 0; i < after.count; i++) {
+        const struct function_cost *now = &after.functions[i], *then = find(&before, now->function);
+        struct payer payer = {
+            .time_pct = {then && !isnan(then->time_change.change_pct) ? then->time_change.change_pct
+                                                                      : 0,
+                         now->time_change.change_pct},
+            .instructions_pct = {instructions_of(then, cheaper), instructions_of(now, dearer)}};
+        payer.shown =
+            has_grown(then ? &then->time_change : NULL, &now->time_change) ||
+            (payer.time_pct[1] > payer.time_pct[0] &&
+             has_grown(then ? &then->share_change : NULL, &now->share_change)) ||
+            payer.instructions_pct[1] - payer.instructions_pct[0] > least_instructions_pct;
+        if (!(growth(&payer) > 0))
+            continue;
+        payer.name = xstrdup(text_or_unknown(now->function->name));
+        payer.object = xstrdup(text_or_unknown(now->function->object));
+        *ARRAY_PUSH(payers.items, payers.count) = payer;
+    }
+    if (payers.count)
+        qsort(payers.items, payers.count, sizeof(*payers.items), by_growth);
+    while (payers.count &&
+           (payers.items->shown ? payers.count > MOST || !payers.items[payers.count - 1].shown
+                                : payers.count > MOST_UNSHOWN))
+        drop_last(&payers);
+    return payers;
+}
+
+void payers_release(struct payers *payers)
+{
+    while (payers->count)
+        drop_last(payers);
+    free(payers->items);
+}

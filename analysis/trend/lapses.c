@@ -1,0 +1,56 @@
+#include "analysis/trend/lapses.h"
+
+#include <math.h>
+
+static void add_lapse(struct trend *trend, enum event_kind kind, const struct track *track,
+                      size_t night, const struct policy *policy)
+{
+    if (!track || !trend_acknowledges(trend, track, night, policy))
+        *ARRAY_PUSH(trend->lapses, trend->lapse_count) =
+            (struct trend_event){kind, EVENT_NOTED, track, .night = night};
+}
+
+/* A processor that has failed may never run again, so only a workload's latest result counts. */
+static bool is_latest(const struct trend *trend, const struct track *track)
+{
+    return track->last.night == trend->tracks.fleets[track->fleet].last.night;
+}
+
+static bool has_lapse(const struct trend *trend, const struct track *track)
+{
+    for (size_t i = 0; i < trend->event_count; i++)
+        if (trend->events[i].track == track && trend->events[i].kind >= EVENT_FRAMES_LOST)
+            return true;
+    return false;
+}
+
+/* NaN for a study that does not say when it began. */
+static double age_of(const struct summary *night, time_t now)
+{
+    struct tm utc = {0};
+    return strptime(night->started, "%Y-%m-%dT%H:%M:%S", &utc) ? difftime(now, timegm(&utc)) : NAN;
+}
+
+void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
+{
+    size_t newest = 0;
+    trend->age_s = NAN;
+    trend->max_age_s = policy_max_age(policy);
+    for (size_t i = 0; i < trend->night_count; i++)
+        if (!trend->nights[i].rechecks && !isnan(age_of(&trend->nights[i], now)))
+            trend->age_s = age_of(&trend->nights[newest = i], now);
+    if (!(trend->age_s <= trend->max_age_s))
+        add_lapse(trend, EVENT_STALE, NULL, newest, policy);
+    for (size_t i = 0; i < trend->event_count; i++) {
+        const struct trend_event *event = &trend->events[i];
+        if (event->kind >= EVENT_FRAMES_LOST && is_latest(trend, event->track))
+            add_lapse(trend, event->kind, event->track, event->night, policy);
+    }
+    for (size_t i = 0; i < trend->tracks.count; i++) {
+        const struct track *track = &trend->tracks.items[i];
+        const struct summary_result *result = track->last.result;
+        if (result->workload && (result->unfinished || result->state == RESULT_NONE) &&
+            is_latest(trend, track) && !has_lapse(trend, track))
+            add_lapse(trend, EVENT_UNFINISHED, track, track->last.night, policy);
+    }
+}

@@ -1,0 +1,93 @@
+#include "analysis/trend/present.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/base/index.h"
+#include "analysis/base/text.h"
+#include "analysis/trend/nights.h"
+#include "analysis/trend/summarise.h"
+#include "analysis/trend/track.h"
+
+/* Days on which a processor ran again, from which studies are nights whoever made them. */
+enum { MIN_RETURNS = 4, DATE_LENGTH = 10 };
+
+/* What the tracks of one package show. */
+struct signs {
+    size_t nightly; /* the most nights that one workload has from runs into a folder */
+    size_t returns;
+    size_t first;
+};
+
+static void count_nights(struct signs *signs, const struct track *track,
+                         const struct evidence *evidence)
+{
+    size_t nightly = 0, returns = 0;
+    AUTO_FREE const char **last = xcalloc(MAX(track->members, 1), sizeof(*last));
+    const char *counted = "";
+    for (const struct point *point = track->points; point && point < track->points + track->count;
+         point++) {
+        const struct study *study = &evidence->sittings[point->night].study;
+        const char *day = text_or_unknown(study->started), *before = last[point->member];
+        nightly += study->plan.nightly;
+        if (before && strncmp(before, day, DATE_LENGTH) != 0 &&
+            strncmp(counted, day, DATE_LENGTH) != 0) {
+            returns++;
+            counted = day;
+        }
+        last[point->member] = day;
+    }
+    signs->nightly = MAX(signs->nightly, nightly);
+    signs->returns = MAX(signs->returns, returns);
+    if (track->levels.count > 1)
+        signs->first = MAX(signs->first,
+                           track->points[track->levels.items[track->levels.count - 1].start].night);
+}
+
+static double level_over_budget(const struct track *track, size_t first)
+{
+    double over_pct = NAN;
+    for (size_t i = 0; i < track->levels.count; i++)
+        if (track->points[track->levels.items[i].start].night < first &&
+            track_level(track, i).low_pct > track->budget_pct)
+            over_pct = track_level(track, i).change_pct;
+    return over_pct;
+}
+
+static bool is_of(const struct track *track, const char *target)
+{
+    return text_equal(track->last.target->name, target);
+}
+
+/* A change on one processor ends the era on all, since the others may not have run since. */
+static void add_era(struct evidence *evidence, const struct tracks *tracks, const char *target)
+{
+    struct signs signs = {0};
+    for (size_t i = 0; i < tracks->count; i++)
+        if (is_of(&tracks->items[i], target))
+            count_nights(&signs, &tracks->items[i], evidence);
+    for (size_t i = 0; i < tracks->fleet_count; i++)
+        if (is_of(&tracks->fleets[i], target))
+            count_nights(&signs, &tracks->fleets[i], evidence);
+    if (signs.nightly < 2 && signs.returns < MIN_RETURNS)
+        return;
+    struct era *era = ARRAY_PUSH(evidence->eras.items, evidence->eras.count);
+    *era = (struct era){xstrdup(target), signs.first, NULL, NAN};
+    if (signs.first)
+        era->since = xstrdup(text_or_unknown(evidence->sittings[signs.first].study.started));
+    for (size_t i = 0; i < tracks->count; i++)
+        if (is_of(&tracks->items[i], target) && tracks->items[i].is_usual)
+            era->over_pct = fmax(era->over_pct, level_over_budget(&tracks->items[i], signs.first));
+}
+
+void present_find(struct evidence *evidence, const struct policy *policy)
+{
+    AUTO(nights) nights = {0};
+    for (size_t i = 0; i < evidence->count; i++)
+        *ARRAY_PUSH(nights.items, nights.count) = summarise(&evidence->sittings[i].findings);
+    AUTO(tracks) tracks = tracks_of(nights.items, nights.count, policy);
+    AUTO(index) seen = {0};
+    for (size_t i = 0; i < tracks.count; i++)
+        if (index_set(&seen, tracks.items[i].last.target->name, i) == NOT_INDEXED)
+            add_era(evidence, &tracks, tracks.items[i].last.target->name);
+}

@@ -1,0 +1,147 @@
+#include "harness/source/git.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/command.h"
+#include "harness/system/env.h"
+#include "harness/system/redact.h"
+#include "harness/system/tree.h"
+
+#define IN(mirror, ...) ARGV("git", "--git-dir", (mirror)->path, __VA_ARGS__)
+
+bool git_run(const char *const *argv, char **output, struct error *err)
+{
+    /* A hook sets these, and they would aim git at the user's checkout. */
+    AUTO(strlist) all = {0};
+    AUTO(strlist) env = {0};
+    env_inherit(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (!text_fits("GIT_@(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)=*",
+                       all.items[i]))
+            strlist_add(&env, all.items[i]);
+    env_set(&env, "GIT_TERMINAL_PROMPT", "0");
+    return command_run(&(struct command){.argv = argv, .env = &env, .output = output}, err);
+}
+
+bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
+                     const struct cache *cache, const struct observer *observer, struct error *err)
+{
+    AUTO_FREE char *local = path_join(suite_dir, source->location);
+    mirror->url =
+        xstrdup(strchr(source->location, ':') && !path_exists(local) ? source->location : local);
+    mirror->path = cache_path(cache, "downloads", mirror->url);
+    mirror->observer = observer;
+    return cache_lock(mirror->path, &mirror->lock, true, err);
+}
+
+bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char **commit,
+                        struct error *err)
+{
+    AUTO_FREE char *revision = xasprintf("%s^{commit}", ref);
+    string_replace(commit, NULL);
+    return (*ref != '-' &&
+            git_run(IN(mirror, "rev-parse", "--verify", "--quiet", revision), commit, err)) ||
+           error_set(err, "it has no branch, tag or commit '%s' (check 'ref')", ref);
+}
+
+/* Fetching moves a mirror's branches, but leaves its HEAD on the one that it was cloned with. */
+static bool fetch_all(const struct git_mirror *mirror, const char *ref, struct error *err)
+{
+    return git_run(IN(mirror, "fetch", "--quiet", "--prune"), NULL, err) &&
+           (!text_fits("@(HEAD|@)?([~^]*)", ref) ||
+            (git_run(IN(mirror, "fetch", "--quiet", "origin", "HEAD"), NULL, err) &&
+             git_run(IN(mirror, "update-ref", "--no-deref", "HEAD", "FETCH_HEAD"), NULL, err)));
+}
+
+bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct error *err)
+{
+    AUTO_FREE char *commit = NULL;
+    AUTO_FREE char *head = path_join(mirror->path, "HEAD");
+    if (!path_exists(head))
+        return tree_remove(mirror->path, err) &&
+               git_run(ARGV("git", "clone", "--quiet", "--mirror", "--", mirror->url, mirror->path),
+                       NULL, err);
+    /* A commit's own name cannot have moved. */
+    bool known = git_mirror_resolve(mirror, ref, &commit, err);
+    if ((known && text_equal(commit, ref)) || fetch_all(mirror, ref, err))
+        return true;
+    AUTO_FREE char *public = redact_password(mirror->url);
+    if (known)
+        observer_note(mirror->observer, "cannot reach %s: using '%s' as it was last fetched",
+                      public, ref);
+    return known;
+}
+
+static bool find_end(const struct git_mirror *mirror, const char *option, const char *ref,
+                     char **commit, struct error *err)
+{
+    return git_mirror_update(mirror, ref, err) &&
+           (git_mirror_resolve(mirror, ref, commit, err) ||
+            error_set(err, "the repository has no branch, tag or commit '%s' (check %s)", ref,
+                      option));
+}
+
+static bool check_order(const struct git_mirror *mirror, const char *good, const char *bad,
+                        struct error *err)
+{
+    AUTO_FREE char *base = NULL;
+    if (text_equal(good, bad))
+        return error_set(err, "--good and --bad are both the commit %.12s: name two", good);
+    if (!git_run(IN(mirror, "merge-base", good, bad), &base, err))
+        return error_set(err, "--good and --bad have no history in common: name two that do");
+    if (text_equal(base, bad))
+        return error_set(err, "--bad is older than --good: swap them, also to look for a fall");
+    return text_equal(base, good) ||
+           error_set(err,
+                     "--bad does not descend from --good: start where they parted, with --good %s",
+                     base);
+}
+
+/* "HASH PARENT...<tab>SUBJECT" */
+static void add_line(struct commits *commits, char *line)
+{
+    char *subject = strchr(line, '\t');
+    if (subject)
+        *subject++ = '\0';
+    AUTO(strlist) hashes = {0};
+    strlist_split(&hashes, line, " ");
+    AUTO_FREE char *printable = text_printable(subject ? subject : "");
+    if (hashes.count && !text_equal(hashes.items[0], "commit"))
+        commits_add(commits, hashes.items[0], &(struct strlist){hashes.items + 1, hashes.count - 1},
+                    printable);
+}
+
+bool git_mirror_commits(const struct git_mirror *mirror, struct commits *commits, const char *good,
+                        const char *bad, struct error *err)
+{
+    AUTO_FREE char *from = NULL;
+    AUTO_FREE char *to = NULL;
+    if (!find_end(mirror, "--good", good, &from, err) ||
+        !find_end(mirror, "--bad", bad, &to, err) || !check_order(mirror, from, to, err))
+        return false;
+    AUTO_FREE char *range = xasprintf("%s..%s", from, to);
+    AUTO_FREE char *most = xasprintf("--max-count=%d", MAX_COMMITS + 1);
+    AUTO_FREE char *lines = NULL;
+    if (!git_run(IN(mirror, "rev-list", "--topo-order", "--reverse", most, "--encoding=UTF-8",
+                    "--format=%H %P%x09%s", range, "--"),
+                 &lines, err))
+        return false;
+    commits_add(commits, from, &(struct strlist){0}, NULL);
+    AUTO(strlist) each = {0};
+    strlist_split(&each, lines, "\n");
+    for (size_t i = 0; i < each.count; i++)
+        add_line(commits, each.items[i]);
+    return commits->suspects <= MAX_COMMITS ||
+           error_set(err, "more than %d commits lie between --good and --bad: choose nearer ones",
+                     MAX_COMMITS);
+}
+
+void git_mirror_release(struct git_mirror *mirror)
+{
+    free(mirror->url);
+    free(mirror->path);
+    fd_close_at(&mirror->lock);
+}
