@@ -16,7 +16,7 @@ static const double end_precisions_pct[] = {1, 0.5, 0.25};
 static const double precision_share = 0.4, finest_pct = 0.2, coarsest_pct = 1.5;
 /* What no number of sittings removes from a commit's level. */
 static const double lasting_sd = 0.001;
-static const double differs_z = 3, wild_z = 3.5, negligible = 0.005;
+static const double differs_z = 3, hint_z = 1.5, wild_z = 3.5, negligible = 0.005;
 static const double sure = 0.99;
 
 /* All measurements of one commit. */
@@ -101,7 +101,10 @@ static bool compare_ends(struct search *search)
     search->ends = less(&bad.level, &good.level);
     bool shows = differs(&search->ends),
          alike = fabs(search->ends.value) + 2 * search->ends.error < negligible;
-    size_t least = shows || alike ? LEAST_SITTINGS : COUNT_OF(end_precisions_pct);
+    bool hints = fabs(search->ends.value) > fmax(negligible, hint_z * search->ends.error);
+    size_t least = shows || alike ? LEAST_SITTINGS
+                   : hints        ? MOST_SITTINGS
+                                  : COUNT_OF(end_precisions_pct);
     bool more_good = lacks_sittings(&good, least), more_bad = lacks_sittings(&bad, least);
     if (!more_good && !more_bad) {
         search->state = alike ? SEARCH_ENDS_ALIKE : SEARCH_ENDS_UNCLEAR;
@@ -148,6 +151,13 @@ static bool narrow(struct search *search)
     return most > 0;
 }
 
+/* The first two of an end are why the search began, so they cannot also be why it ends. */
+static size_t sittings_to_confirm(const struct search *search, size_t commit)
+{
+    bool is_end = commit == GOOD_END || commit == search->commits->count - 1;
+    return is_end ? LEAST_SITTINGS + 1 : LEAST_SITTINGS;
+}
+
 /* The belief takes for granted that there is one step. So the commit must also show it, by itself
  * and against each of its parents. */
 static void confirm(struct search *search)
@@ -156,14 +166,14 @@ static void confirm(struct search *search)
     struct sittings own = sittings_of(search, search->best), nearest = {0};
     double direction = copysign(1, search->ends.value);
     search->step = NO_ESTIMATE;
-    if (lacks_sittings(&own, LEAST_SITTINGS)) {
+    if (lacks_sittings(&own, sittings_to_confirm(search, search->best))) {
         want(search, SEARCH_CONFIRMING, search->best);
         return;
     }
     for (size_t i = 0; i < parents->count; i++) {
         size_t parent = (size_t)parents->items[i];
         struct sittings other = sittings_of(search, parent);
-        if (lacks_sittings(&other, LEAST_SITTINGS)) {
+        if (lacks_sittings(&other, sittings_to_confirm(search, parent))) {
             want(search, SEARCH_CONFIRMING, parent);
             return;
         }

@@ -13,15 +13,18 @@
 struct newest {
     const struct study *study;
     const struct target_record *target;
+    size_t side; /* that is judged */
 };
 
-static struct newest newest_of(const struct decision *decision, const struct findings *findings)
+static struct newest newest_of(const struct decision *decision, const struct decisions *decisions)
 {
     const struct workload_replicates *replicates = decision->worst->replicates;
     if (!replicates)
-        return (struct newest){findings->study, decision->target->record};
+        return (struct newest){decisions->findings->study, decision->target->record,
+                               decisions->side};
     const struct replicate *last = &replicates->items[replicates->count - 1];
-    return (struct newest){&last->sitting->study, last->target->record};
+    return (struct newest){&last->sitting->study, last->target->record,
+                           last->map.places[decisions->side]};
 }
 
 static void add_item(struct strbuf *out, const char *lead, char *owned, size_t width)
@@ -67,8 +70,9 @@ static char *describe_processors(const struct decision *decision, struct newest 
                                            : "");
 }
 
-static char *describe_build(struct newest newest, size_t side)
+static char *describe_build(struct newest newest)
 {
+    size_t side = newest.side;
     const struct target_record *target = newest.target;
     const struct machine *machine = target_machine(newest.study, target);
     if (side >= target->build_count)
@@ -108,7 +112,7 @@ static bool needs_suite(const struct plan *plan)
 void ticket_render(struct strbuf *out, const struct decision *decision,
                    const struct decisions *decisions, size_t width)
 {
-    struct newest newest = newest_of(decision, decisions->findings);
+    struct newest newest = newest_of(decision, decisions);
     const struct source_record *source = &newest.target->source;
     AUTO_FREE char *cost = describe_cost(decision, decisions);
     AUTO_FREE char *command = repeat_target(newest.study, newest.target);
@@ -117,7 +121,7 @@ void ticket_render(struct strbuf *out, const struct decision *decision,
     if (source->version)
         add_item(out, "Version", xstrdup(source->version), width);
     add_item(out, "Processors", describe_processors(decision, newest), width);
-    add_item(out, "Compiler", describe_build(newest, decisions->side), width);
+    add_item(out, "Compiler", describe_build(newest), width);
     add_item(out, "What profiles lose", describe_loss(decision, decisions->side), width);
     strbuf_printf(out, "  To repeat it%s:\n    %s\n",
                   needs_suite(&newest.study->plan) ? " (attach the suite)" : "", printable);

@@ -1,6 +1,8 @@
 /* What a distribution is willing to pay. docs/reviewers.md describes the file. */
 #pragma once
 
+#include <math.h>
+
 #include "analysis/base/record.h"
 
 /* For one package. A budget of 0 is not set. */
@@ -40,14 +42,14 @@ struct policy {
     size_t exception_count;
     struct strlist opted_out;
     double min_step_pct;
-    double max_age_s; /* of the newest night; 0: not set */
+    double max_age_s; /* of the newest night; NaN: not set */
     struct acknowledgement *acknowledgements;
     size_t acknowledgement_count;
 };
 
 #define POLICY_INIT                                                                                \
     {                                                                                              \
-        .budget_pct = 2, .confidence_pct = 95, .min_step_pct = 0.5                                 \
+        .budget_pct = 2, .confidence_pct = 95, .min_step_pct = 0.5, .max_age_s = NAN               \
     }
 
 extern const struct record_type policy_type;

@@ -1,6 +1,7 @@
 #include "analysis/trend/lapses.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 static void add_lapse(struct trend *trend, enum event_kind kind, const struct track *track,
                       size_t night, const struct policy *policy)
@@ -14,6 +15,20 @@ static void add_lapse(struct trend *trend, enum event_kind kind, const struct tr
 static bool is_latest(const struct trend *trend, const struct track *track)
 {
     return track->last.night == trend->tracks.fleets[track->fleet].last.night;
+}
+
+/* Each processor sees it when it next runs, and one acknowledgement is to cover them all. */
+static size_t first_seen(const struct trend *trend, const struct trend_event *event)
+{
+    size_t night = event->night, well = 0;
+    for (size_t i = 0; i < event->track->count && event->track->points[i].night < night; i++)
+        well = event->track->points[i].night;
+    for (const struct trend_event *other = trend->events;
+         other < trend->events + trend->event_count; other++)
+        if (other->kind == event->kind && other->track->fleet == event->track->fleet &&
+            other->track->last.night > well)
+            night = MIN(night, other->night);
+    return night;
 }
 
 static bool has_lapse(const struct trend *trend, const struct track *track)
@@ -44,7 +59,7 @@ void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
     for (size_t i = 0; i < trend->event_count; i++) {
         const struct trend_event *event = &trend->events[i];
         if (event->kind >= EVENT_FRAMES_LOST && is_latest(trend, event->track))
-            add_lapse(trend, event->kind, event->track, event->night, policy);
+            add_lapse(trend, event->kind, event->track, first_seen(trend, event), policy);
     }
     for (size_t i = 0; i < trend->tracks.count; i++) {
         const struct track *track = &trend->tracks.items[i];

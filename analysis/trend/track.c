@@ -83,8 +83,7 @@ static struct track track_like(const struct point *point)
     const char *workload = point->result->workload;
     return (struct track){.label = xasprintf(workload ? "%s/%s" : "%s %s", point->target->name,
                                              workload ? workload : "geomean"),
-                          .is_usual = is_usual(point->result->sides),
-                          .first = *point};
+                          .is_usual = is_usual(point->result->sides)};
 }
 
 static struct track *track_for(struct tracks *tracks, struct index *places,
@@ -110,8 +109,10 @@ static bool has_figure(const struct point *point)
 
 static void add_point(struct track *track, const struct point *point)
 {
-    if (track->last.target && track->last.result->state <= RESULT_MEASURED)
-        track->last_good = track->last;
+    if (!track->last.target || track->last.result->state <= RESULT_MEASURED) {
+        track->was_well = track->last.target != NULL;
+        track->failing_since = point->night;
+    }
     track->last = *point;
     if (has_figure(point))
         *ARRAY_PUSH(track->points, track->count) = *point;
@@ -242,7 +243,7 @@ struct tracks tracks_of(const struct summary *nights, size_t count, const struct
     for (size_t i = 0; i < tracks.count + tracks.fleet_count; i++) {
         struct track *track =
             i < tracks.count ? &tracks.items[i] : &tracks.fleets[i - tracks.count];
-        if (track->count)
+        if (i < tracks.count || track->count)
             find_levels(track, tracks.alpha, policy);
         track->budget_pct = budget_of(&track->last, policy);
     }

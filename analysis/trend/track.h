@@ -23,9 +23,10 @@ struct track {
     bool is_usual;        /* it compares plain frame pointers with none */
     struct point *points; /* the nights with a figure */
     size_t count;
-    struct point first, last; /* of all nights */
-    struct point last_good;   /* before @last; without a target if there is none */
-    struct levels levels;     /* over @points */
+    struct point last;    /* of all nights */
+    size_t failing_since; /* if that failed: the first night of the failures before it, */
+    bool was_well;        /* and whether any night came before those */
+    struct levels levels; /* over @points */
     double budget_pct;
     size_t fleet;   /* the number of that which it is part of */
     size_t members; /* of a fleet with points; otherwise 0 */

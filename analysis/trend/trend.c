@@ -102,7 +102,7 @@ static void note_budget(struct trend *trend, const struct track *track, const st
 static size_t frames_lost_since(const struct track *track)
 {
     if (track->last.result->state == RESULT_FLAG_MISSED)
-        return track->last_good.target ? track->last_good.night + 1 : 0;
+        return track->was_well ? track->failing_since : 0;
     for (size_t i = track->count; i-- > 1;) {
         const struct point *before = &track->points[i - 1], *now = &track->points[track->count - 1];
         if ((now->target->omits_itself && !before->target->omits_itself) ||
@@ -146,8 +146,7 @@ static void note_health(struct trend *trend, const struct track *track, size_t v
     else if (lost && !vanished)
         add_event(trend, track, EVENT_FRAMES_LOST, lost);
     else if (track->last.result->state > RESULT_MEASURED && !vanished)
-        add_event(trend, track, EVENT_FAILING,
-                  track->last_good.target ? track->last_good.night + 1 : track->first.night);
+        add_event(trend, track, EVENT_FAILING, track->failing_since);
 }
 
 static void note_events(struct trend *trend, const struct track *track, size_t vanished,

@@ -12,7 +12,7 @@ permissions:
 jobs:
   nightly:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 300
     steps:
       - uses: actions/checkout@v4
       - name: Build fpab
@@ -28,7 +28,7 @@ jobs:
           key: fpab-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: fpab-
       - name: Measure
-        run: build/fpab run suites/quick.yaml --into nights --precision 0.3 --total-time 90m || test $? = 3
+        run: build/fpab run suites/quick.yaml --into nights --precision 0.3 --total-time 90m --recheck --policy policy.yaml || test $? = 3
       - uses: actions/cache/save@v4
         with:
           path: |
@@ -37,7 +37,7 @@ jobs:
           key: fpab-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Report
         run: |
-          build/fpab trend nights --policy policy.yaml --format md >>"$GITHUB_STEP_SUMMARY"
+          build/fpab trend nights --policy policy.yaml --gate --strict --format md >>"$GITHUB_STEP_SUMMARY" || test $? = 1
           build/fpab trend nights --policy policy.yaml --format html >history.html
       - uses: actions/upload-artifact@v4
         with:
@@ -46,4 +46,4 @@ jobs:
             history.html
             nights
       - name: Gate
-        run: build/fpab trend nights --policy policy.yaml --gate
+        run: build/fpab trend nights --policy policy.yaml --gate --strict

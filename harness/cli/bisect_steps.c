@@ -20,7 +20,7 @@
 #define HEADER_FILE "bisect.json"
 #define RESULT_FILE "result.json"
 
-enum { PROFILE_S = 12, STACK_FREQUENCY = 997 };
+enum { PROFILE_S = 8, STACK_FREQUENCY = 997 };
 
 struct header {
     char *key;

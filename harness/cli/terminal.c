@@ -16,11 +16,11 @@
 int terminal_print(const struct strbuf *text)
 {
     struct error err;
-    signal(SIGPIPE, SIG_DFL);
-    if (fd_write_all(STDOUT_FILENO, text->data, text->length))
-        return EXIT_DONE;
-    error_format_errno(&err, "cannot write the result");
-    return terminal_fail(&err, EXIT_USAGE);
+    sighandler_t before = signal(SIGPIPE, SIG_DFL);
+    bool ok = fd_write_all(STDOUT_FILENO, text->data, text->length) ||
+              error_errno(&err, "cannot write the result");
+    signal(SIGPIPE, before);
+    return ok ? EXIT_DONE : terminal_fail(&err, EXIT_USAGE);
 }
 
 int terminal_report(const struct findings *findings)

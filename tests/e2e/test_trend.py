@@ -116,6 +116,14 @@ def test_the_strict_gate_passes_what_is_mended_acknowledged_or_young_enough(box)
     assert "needs --gate" in box.fpab("trend", "nights", "--strict", status=2).stderr
 
 
+def test_one_acknowledgement_covers_a_failure_that_a_fleet_meets_in_turn(box):
+    for day in range(1, 10):
+        night(box, day, {"pkg": package(1, state="failed" if day > 6 else "done")}, machine=processor(day % 3))
+    for until, status in ((6, 1), (7, 0)):
+        box.write("policy.yaml", f"max_age: 9999d\nacknowledged: [{{workload: pkg, until: 2026-01-0{until}, reason: known}}]")
+        box.fpab("trend", "nights", "--gate", "--strict", "--policy", "policy.yaml", status=status)
+
+
 def test_a_source_that_moves_every_night_does_not_make_one_wild_night_a_change(box):
     for day in range(1, 11):
         night(box, day, {"pkg": package(4 if day == 10 else 1, source=str(day))})

@@ -98,7 +98,7 @@ static bool is_candidate(const struct search *search, size_t commit)
     return false;
 }
 
-static void find_among_200(int trials, double scatter, double wild, int least_found_pct)
+static void find_among_200(int trials, double scatter, double wild)
 {
     AUTO(numbers) noise = recorded_noise();
     int found = 0, wrong = 0;
@@ -117,25 +117,25 @@ static void find_among_200(int trials, double scatter, double wild, int least_fo
     }
     print_message("of %d, %d found and %d wrong, in %.1f studies and %zu pairs\n", trials, found,
                   wrong, (double)studies / trials, pairs / (size_t)trials);
-    assert_in_range(found, trials * least_found_pct / 100, trials);
+    assert_in_range(found, trials * 19 / 20, trials);
     assert_true(wrong * 20 < trials);
 }
 
 TEST(a_step_of_one_and_a_half_points_is_found_on_recorded_noise)
 {
-    find_among_200(20, 0, 0, 95);
+    find_among_200(20, 0, 0);
 }
 
 TEST(and_so_it_is_in_many_trials)
 {
     skip_unless_slow();
-    find_among_200(1000, 0, 0, 95);
+    find_among_200(1000, 0, 0);
 }
 
 TEST(and_when_commits_and_sittings_scatter_and_some_are_wild)
 {
     skip_unless_slow();
-    find_among_200(1000, 0.0015, 0.02, 90);
+    find_among_200(1000, 0.0015, 0.02);
 }
 
 TEST(in_any_graph_a_rise_or_a_fall_is_found_or_among_the_candidates)
@@ -172,14 +172,19 @@ TEST(commits_that_do_not_build_are_candidates_with_the_first_after_them)
     assert_near(numbers_sum(&candidates), 20 + 21 + 22 + 23, 0);
 }
 
-TEST(without_a_step_no_commit_is_named_even_if_an_end_is_wild)
+TEST(without_a_step_hardly_a_commit_is_named_even_if_an_end_is_wild)
 {
-    for (uint64_t seed = 1; seed <= 100; seed++) {
+    enum { TRIALS = 1000 };
+    int named = 0;
+    for (uint64_t seed = 1; seed <= TRIALS; seed++) {
         AUTO(world) world = line_of(20, seed);
         world.wild = 0.02;
+        world.scatter = 0.0015;
         AUTO(search) search = run(&world);
-        assert_int_not_equal(search.state, SEARCH_FOUND);
+        named += search.state == SEARCH_FOUND;
     }
+    print_message("without a step, %d of %d named a commit\n", named, TRIALS);
+    assert_in_range(named, 0, TRIALS / 100);
 }
 
 TEST(a_slow_drift_is_laid_at_no_commit)
@@ -212,7 +217,7 @@ int main(void)
         cmocka_unit_test(and_when_commits_and_sittings_scatter_and_some_are_wild),
         cmocka_unit_test(in_any_graph_a_rise_or_a_fall_is_found_or_among_the_candidates),
         cmocka_unit_test(commits_that_do_not_build_are_candidates_with_the_first_after_them),
-        cmocka_unit_test(without_a_step_no_commit_is_named_even_if_an_end_is_wild),
+        cmocka_unit_test(without_a_step_hardly_a_commit_is_named_even_if_an_end_is_wild),
         cmocka_unit_test(a_slow_drift_is_laid_at_no_commit),
         cmocka_unit_test(of_two_steps_the_larger_is_found_and_called_a_part),
     };
