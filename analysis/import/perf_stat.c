@@ -80,6 +80,10 @@ static void add_event(struct parser *parser, const char *amount, const char *uni
     bool repeated = first != NOT_INDEXED && !(parser->has_table && unit_ns == 1e9);
     if (first == NOT_INDEXED)
         index_set(&parser->given, metric, first = parser->lines);
+    /* Without a unit, a clock is in nanoseconds if it is whole, and else in milliseconds. */
+    if (unit_ns == 1 && text_fits("@(task|cpu)_clock*", metric) &&
+        read_amount(&sample, amount, 1) && sample.step < 1)
+        unit_ns = 1e6;
     sample.metric = metric;
     if (++parser->lines > MAX_RUNS)
         parser->failed = !error_set(parser->err, TOO_MANY_RUNS, MAX_RUNS);

@@ -25,8 +25,8 @@ static void count_nights(struct signs *signs, const struct track *track,
     size_t nightly = 0, returns = 0;
     AUTO_FREE const char **last = xcalloc(MAX(track->members, 1), sizeof(*last));
     const char *counted = "";
-    for (const struct point *point = track->points; point && point < track->points + track->count;
-         point++) {
+    for (size_t i = 0; i < track->count; i++) {
+        const struct point *point = &track->points[i];
         const struct study *study = &evidence->sittings[point->night].study;
         const char *day = text_or_unknown(study->started), *before = last[point->member];
         nightly += study->plan.nightly;

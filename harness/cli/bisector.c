@@ -142,10 +142,12 @@ bool bisector_run(struct bisector *bisector, const struct commits *commits, stru
     for (size_t w = 0; w < target->workload_count; w++)
         bisector->trails[w] =
             (struct trail){target->workloads[w].name, .search = search_start(commits)};
-    const struct trail *leader;
-    while (!search_is_over(&(leader = leading_trail(bisector))->search))
+    const struct trail *leader = leading_trail(bisector);
+    do {
         if (!take_step(bisector, leader, err))
             return false;
+        leader = leading_trail(bisector);
+    } while (!search_is_over(&leader->search));
     enum search_state state = leader->search.state;
     if (state == SEARCH_END_UNUSABLE)
         return explain_end(leader, err);

@@ -36,26 +36,28 @@ bool pin_find(const struct target **found, const struct suite *suite, struct err
     for (size_t i = 0; i < suite->count + suite->library_count && !(*found && i == suite->count);
          i++) {
         AUTO_FREE char *own = repository_of(&suite->targets[i]);
-        if (own && first && !text_equal(own, first))
+        if (own && *found && !text_equal(own, first))
             return error_set(err,
                              "'%s' and '%s' come from different repositories, and a commit is of "
                              "one (choose a target with --only)",
                              (*found)->name, suite->targets[i].name);
-        if (own && !first) {
+        if (own && !*found) {
             *found = &suite->targets[i];
             first = xstrdup(own);
         }
     }
-    return *found || error_set(err, "no target has a 'git' source, so there is no commit to "
-                                    "measure (write 'source: {git: URL or folder}')");
+    if (!*found)
+        error_format(err, "no target has a 'git' source, so there is no commit to measure (write "
+                          "'source: {git: URL or folder}')");
+    return *found != NULL;
 }
 
 bool pin_suite(struct suite *suite, const char *ref, struct error *err)
 {
-    const struct target *first;
+    const struct target *first = NULL;
     if (!*ref || *ref == '-')
         return error_set(err, "'%s' is no branch, tag or commit", ref);
-    if (!pin_find(&first, suite, err))
+    if (!pin_find(&first, suite, err) || !first)
         return false;
     AUTO_FREE char *repository = repository_of(first);
     for (size_t i = 0; i < suite->count + suite->library_count; i++) {

@@ -140,6 +140,11 @@ def test_perf_keeps_modifiers_terms_and_cgroups_apart(box, start):
     assert "only a has them: cycles " in text and "only b has them: cycles:u" in text
 
 
+@pytest.mark.parametrize("line", ["99.500000,,task-clock,1,100.00", "99500000,,task-clock,1,100.00"])
+def test_a_clock_without_a_unit_is_the_same_time(box, line):
+    assert compare(box, line, "99.50,msec,task-clock,1,100.00")[0] == {("command", "task_clock"): (0, 1)}
+
+
 def test_an_ordinary_users_events_keep_their_plain_names(box):
     assert compare(box, perf_csv(("cycles:u", 10000)), perf_csv(("cycles:u", 11000)))[0] == {("command", "cycles"): (10, 5)}
 
