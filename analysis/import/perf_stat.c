@@ -119,15 +119,17 @@ static void read_json_line(struct parser *parser, const char *line)
 }
 
 /* "VALUE,UNIT,EVENT[,CGROUP],...". A decimal comma may have split the value, and an event such as
- * "cpu/event=1,umask=2/" holds commas. */
-static void read_separated_line(struct parser *parser, const char *line)
+ * "cpu/event=1,umask=2/" holds commas. A spreadsheet may have added quotes and spaces. */
+static void read_separated_line(struct parser *parser, const char *saved)
 {
+    AUTO_FREE char *line = text_replace(saved, "\"", "");
     const char *separator = strchr(line, ';')    ? ";"
                             : strchr(line, '|')  ? "|"
                             : strchr(line, '\t') ? "\t"
                                                  : ",";
     AUTO(strlist) fields = {0};
     for (const char *at = line; fields.count < 5; at++) {
+        at += strspn(at, " ");
         size_t length = strcspn(at, separator);
         const char *open = fields.count == 2 ? memchr(at, '/', length) : NULL,
                    *close = open ? strchr(open + 1, '/') : NULL;
@@ -184,7 +186,7 @@ static char *read_command(const char *first, const char **rest)
 /* It begins with a time to the nanosecond, or with a CPU or a group of them. */
 static bool is_slice(const char *line)
 {
-    line += strspn(line, " ");
+    line += strspn(line, " \"");
     size_t whole = strspn(line, "0123456789");
     if (whole)
         return line[whole] == '.' && strspn(line + whole + 1, "0123456789") == 9 &&

@@ -32,32 +32,31 @@ static char *repository_of(const struct target *target)
 bool pin_find(const struct target **found, const struct suite *suite, struct error *err)
 {
     AUTO_FREE char *first = NULL;
-    *found = NULL;
-    for (size_t i = 0; i < suite->count + suite->library_count && !(*found && i == suite->count);
+    for (size_t i = 0; i < suite->count + suite->library_count && !(first && i == suite->count);
          i++) {
         AUTO_FREE char *own = repository_of(&suite->targets[i]);
-        if (own && *found && !text_equal(own, first))
+        if (own && first && !text_equal(own, first))
             return error_set(err,
                              "'%s' and '%s' come from different repositories, and a commit is of "
                              "one (choose a target with --only)",
                              (*found)->name, suite->targets[i].name);
-        if (own && !*found) {
+        if (own && !first) {
             *found = &suite->targets[i];
             first = xstrdup(own);
         }
     }
-    if (!*found)
+    if (!first)
         error_format(err, "no target has a 'git' source, so there is no commit to measure (write "
                           "'source: {git: URL or folder}')");
-    return *found != NULL;
+    return first != NULL;
 }
 
 bool pin_suite(struct suite *suite, const char *ref, struct error *err)
 {
-    const struct target *first = NULL;
+    const struct target *first;
     if (!*ref || *ref == '-')
         return error_set(err, "'%s' is no branch, tag or commit", ref);
-    if (!pin_find(&first, suite, err) || !first)
+    if (!pin_find(&first, suite, err))
         return false;
     AUTO_FREE char *repository = repository_of(first);
     for (size_t i = 0; i < suite->count + suite->library_count; i++) {

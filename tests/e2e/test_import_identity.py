@@ -145,6 +145,13 @@ def test_a_clock_without_a_unit_is_the_same_time(box, line):
     assert compare(box, line, "99.50,msec,task-clock,1,100.00")[0] == {("command", "task_clock"): (0, 1)}
 
 
+@pytest.mark.parametrize("save", ['"{}"', " {}"])
+def test_perfs_table_as_a_spreadsheet_saves_it(box, save):
+    plain = perf_csv(("cycles", 10000), ("cs", 70000))
+    saved = "".join(",".join(map(save.format, line.split(","))) + "\n" for line in plain.splitlines())
+    assert compare(box, saved, plain)[0] == {("command", "cycles"): (0, 5), ("command", "cs"): (0, 5)}
+
+
 def test_an_ordinary_users_events_keep_their_plain_names(box):
     assert compare(box, perf_csv(("cycles:u", 10000)), perf_csv(("cycles:u", 11000)))[0] == {("command", "cycles"): (10, 5)}
 
