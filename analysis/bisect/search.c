@@ -17,6 +17,8 @@ static const double precision_share = 0.4, finest_pct = 0.2, coarsest_pct = 1.5;
 /* What no number of sittings removes from a commit's level. */
 static const double lasting_sd = 0.001;
 static const double differs_z = 3, hint_z = 1.5, wild_z = 3.5, negligible = 0.005;
+/* Most commits show their side in a first study that is this much rougher. */
+static const double first_look = 1.4;
 static const double sure = 0.99;
 
 /* All measurements of one commit. */
@@ -75,12 +77,28 @@ static bool differs(const struct estimate *difference)
     return fabs(difference->value) > differs_z * difference->error;
 }
 
+/* By all studies that the belief puts on one side or the other, or else by the ends. */
+static double step_size(const struct search *search)
+{
+    double weights[2] = {0}, moments[2] = {0};
+    for (size_t m = 0; search->best && m < search->count; m++) {
+        const struct measurement *at = &search->measurements[m];
+        size_t side = belief_is_bad(search->chances, search->commits, at->commit) > 0.5;
+        if (isnan(at->value))
+            continue;
+        weights[side] += 1 / pow(hypot(at->error, lasting_sd), 2);
+        moments[side] += at->value / pow(hypot(at->error, lasting_sd), 2);
+    }
+    return fabs(search->best ? moments[1] / weights[1] - moments[0] / weights[0]
+                             : search->ends.value);
+}
+
 static void want(struct search *search, enum search_state state, size_t commit)
 {
     search->state = state;
     search->next = commit;
     search->precision_pct =
-        fmax(finest_pct, fmin(precision_share * 100 * fabs(search->ends.value), coarsest_pct));
+        fmax(finest_pct, fmin(precision_share * 100 * step_size(search), coarsest_pct));
 }
 
 static bool lacks_sittings(const struct sittings *sittings, size_t least)
@@ -112,7 +130,7 @@ static bool compare_ends(struct search *search)
     }
     bool of_good = more_good && (!more_bad || good.count <= bad.count);
     want(search, SEARCH_ENDS, of_good ? GOOD_END : last);
-    if (!shows)
+    if (!shows && !hints)
         search->precision_pct =
             end_precisions_pct[MIN((of_good ? good : bad).count, COUNT_OF(end_precisions_pct) - 1)];
     return false;
@@ -145,9 +163,11 @@ static bool narrow(struct search *search)
                worth = doubt * chance_to_build(search, c) / sqrt(1 + (double)sittings[c]);
         if (sittings[c] < MOST_SITTINGS && doubt > (1 - sure) / 4 && worth > most) {
             most = worth;
-            want(search, SEARCH_NARROWING, c);
+            search->next = c;
         }
     }
+    want(search, SEARCH_NARROWING, search->next);
+    search->precision_pct *= sittings[search->next] ? 1 : first_look;
     return most > 0;
 }
 

@@ -14,7 +14,7 @@ COMMITS, PLANTED, BROKEN = 24, 17, 12
 
 class Project:
     """A repository whose program runs the demo's tight loop twice. From one commit on it runs the
-    demo's interpreter in place of the second, and one commit does not build."""
+    demo's interpreter twice in place of the second, and one commit does not build."""
 
     def __init__(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
@@ -33,9 +33,9 @@ class Project:
 
     def grow(self, count: int) -> None:
         for number in range(len(self.hashes), len(self.hashes) + count):
-            second = "broken" if number == BROKEN else "calls" if number >= PLANTED else "loop"
+            second = "broken()" if number == BROKEN else "calls() + calls()" if number >= PLANTED else "loop()"
             (self.repository / "app.c").write_text(
-                f'int loop(void), calls(void);\nconst char version[] = "{number}";\nint main(void) {{ return loop() + {second}(); }}\n')
+                f'int loop(void), calls(void);\nconst char version[] = "{number}";\nint main(void) {{ return loop() + {second}; }}\n')
             self.git("add", ".")
             self.git("commit", "-qm", f"Change {number}")
             self.hashes.append(self.git("rev-parse", "HEAD"))
@@ -54,8 +54,8 @@ def bisect_all(lab: Lab, number: int) -> Json:
 
 
 def real_bisections(lab: Lab) -> list[Row]:
-    """`fpab bisect` over 24 commits of a program that runs for 60 ms, from an empty cache, with the
-    builds and the profiles. One commit puts an interpreter in place of half of a tight loop, and one does not build."""
+    """`fpab bisect` over 24 commits of a program that runs for 60 to 90 ms, from an empty cache, with the
+    builds and the profiles. From one commit on, two thirds of that is an interpreter and no tight loop, and one commit does not build."""
     results = [lab.once(f"bisect-{number}", bisect_all, number) for number in lab.repeats(5)]
     return [Row("a real step among 24 commits", "found in under 3 minutes",
                 f"{'found' if r['right'] else r['outcome']} in {r['seconds']:.0f} s and {len(r['steps'])} studies; the step is "
