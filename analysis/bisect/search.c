@@ -11,7 +11,7 @@ const char *const search_state_names[] = {"ends",       "narrowing",    "confirm
 
 enum { LEAST_SITTINGS = 2, MOST_SITTINGS = 5, MOST_STUDIES = 60 };
 /* For the sittings of each end, until they show a step by which to go. */
-static const double end_precisions_pct[] = {1, 0.5, 0.25};
+static const double end_precisions_pct[] = {1.5, 0.5, 0.25};
 /* The half-width that tells the sides of a step apart at the least cost, as a part of the step. */
 static const double precision_share = 0.4, finest_pct = 0.2, coarsest_pct = 1.5;
 /* What no number of sittings removes from a commit's level. */

@@ -203,7 +203,7 @@ static void parse(struct parser *parser, const char *text)
         const char *heading = line ? strstr(text_chomp(line), HEADING) : NULL;
         if (heading)
             string_replace(&parser->command, read_command(heading + strlen(HEADING), &text));
-        if (!line || heading || text_starts_with(line, START))
+        if (!line || heading || strstr(line, START))
             begin_run(parser);
         else if (is_slice(line))
             parser->has_slices = true;

@@ -133,6 +133,9 @@ static int run(const struct cli_command *command, char **args)
     int status, as_json;
     if (!command_line_parse(command, args, &settings, &settings.suites, &status))
         return status;
+    /* Someone is waiting for it. */
+    if (!settings.measuring.lanes && !settings.measuring.cpus)
+        settings.measuring.lanes = "auto";
     struct error err;
     AUTO(platform) platform = {0};
     if (!platform_open(&platform, &err))
@@ -182,7 +185,8 @@ const struct cli_command bisect_command = {
     .description =
         "Confirms that two commits of a git source differ, measures those between them "
         "until one is likely enough, and profiles it against its parent. It chooses each "
-        "study's precision by the size of the step, unless you give one. The same "
+        "study's precision by the size of the step, and its lanes by the free cores, unless you "
+        "give them. The same "
         "command goes on after a kill. Your checkout is only read.",
     .example = "fpab bisect suite.yaml --good v1.2 --bad main --only lua/calls",
     .options = options,
