@@ -68,6 +68,15 @@ static bool read_date(void *into, const struct value *value, struct error *err)
                         value->node->text));
 }
 
+/* A bare number is seconds, where days would be meant. */
+static bool read_age(void *into, const struct value *value, struct error *err)
+{
+    return value_seconds(into, value, err) &&
+           (*(double *)into >= 3600 ||
+            value_error(value, err, "'%s' must be an hour or more, as in 36h or 3d, not '%s'",
+                        value->key, value->node->text));
+}
+
 static const struct key acknowledgement_keys[] = {
     {"workload", value_text, offsetof(struct acknowledgement, workload), "lua/calls"},
     {"until", read_date, offsetof(struct acknowledgement, until), "2026-01-31"},
@@ -131,7 +140,7 @@ static bool check_combine(struct policy *policy, const struct value *root, struc
 
 static const struct key policy_keys[] = {
     {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL},
-    {"max_age", value_seconds, offsetof(struct policy, max_age_s), NULL},
+    {"max_age", read_age, offsetof(struct policy, max_age_s), NULL},
     {"acknowledged", read_acknowledgements, 0, NULL},
     {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},

@@ -110,7 +110,7 @@ def test_the_strict_gate_fails_on_what_the_plain_one_says_it_lets_pass(box, kind
 def test_the_strict_gate_passes_what_is_mended_acknowledged_or_young_enough(box):
     recent(box, WELL, {"pkg": package(1, state="measuring"), "other": package(1, state="failed"), "old": 1}, WELL, hours=50)
     advice = box.fpab("trend", "nights", "--gate", "--strict", status=1).stdout.split("add to the policy:\n")[1].replace("...", "retired")
-    for age, status in (("2d", 1), ("3d", 0)):
+    for age, status in (("2d", 1), ("3d", 0), ("3", 2)):
         box.write("policy.yaml", f"max_age: {age}\n{advice}")
         box.fpab("trend", "nights", "--gate", "--strict", "--policy", "policy.yaml", status=status)
     assert "needs --gate" in box.fpab("trend", "nights", "--strict", status=2).stderr
