@@ -74,6 +74,7 @@ def test_of_several_workloads_the_one_that_changed_is_followed(fake):
     assert (result["workload"], result["first_bad"]) == ("dear, [x]", hashes[2])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("signal", [9, 15])
 def test_the_same_command_goes_on_after_a_kill(fake, signal):
     hashes = history(fake, *[""] * 4, *["cost=3"] * 4)
@@ -97,6 +98,7 @@ def test_what_cannot_be_bisected(fake):
     assert "no target has a 'git' source" in fake.fpab("bisect", "suite.yaml", "--good", "a", "--bad", "b", status=2).stderr
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("source", [{"git": "repo", "ref": "main"}, {"path": "repo"}, [{"debian": "pkg"}, {"git": "repo"}]], ids=["git", "checkout", "second"])
 def test_a_run_measures_the_commit_that_it_is_given(fake, source):
     hashes = history(fake, "cost=7 layout=0", "cost=1", source=source)

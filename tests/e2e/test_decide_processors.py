@@ -58,6 +58,7 @@ def test_the_ticket_gives_each_processors_decision(fake):
     assert f"keep on {name(1)} (" in ticket and f"opt-out on {name(2)} (" in ticket
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("distro,wanted", [("fedora", "dear"), ("ubuntu", "dear"), ("debian", "cheap")])
 def test_a_ticket_stands_alone_and_its_command_repeats_that_package(fake, distro, wanted):
     fake.suite(*({"name": each, "workloads": [{"name": "main", "run": f"./prog cost={cost}"}]} for each, cost in (("dear", 6), ("cheap", 0))))

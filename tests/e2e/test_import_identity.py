@@ -26,6 +26,7 @@ def go(*parts):
     return "".join(part + "\n" if isinstance(part, str) else "".join(f"Benchmark{part[0]} 100 {part[1] * w:.2f} ns/op\n" for w in WOBBLE) for part in parts)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("key", ["pkg", "cpu", "my-own"])
 def test_go_configuration_lines_tell_benchmarks_apart_in_any_order(box, key):
     changes, text, _ = compare(box, go("goos: linux", f"{key}: x", ("Sum", 100), f"{key}: y", ("Sum", 900), f"{key}:", ("Sum", 50)),
@@ -76,6 +77,7 @@ def hyperfine(version, *results):
     return {**({"schema_version": 2} if version == 2 else {}), "results": [one(*result) for result in results]}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("versions", [(1, 1), (2, 2), (1, 2)])
 def test_hyperfine_is_matched_by_command_and_parameters_and_never_by_place(box, versions):
     results = [("zip", 1 + n, {"n": str(n), "level": "9"}) for n in range(4)] + [("cat", 1, {}), ("cat", 2, {})]
@@ -92,6 +94,7 @@ def test_single_commands_go_together_aloud_unless_their_parameters_differ(box):
     assert compare(box, hyperfine(2, ("zip", 1, {}), ("zip", 1.2, {})))[0] == {("zip", "wall_time"): (20, 5)}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("old,new,message", [('"exit_code": 0', '"exit_code": null', "failed in some runs"), ('"second"', '"tick"', "are in 'tick'"),
                                              ('"schema_version": 2', '"schema_version": 3', "knows those up to 2")])
 def test_what_hyperfine_2_cannot_mean(box, old, new, message):
@@ -140,6 +143,7 @@ def test_perf_keeps_modifiers_terms_and_cgroups_apart(box, start):
     assert "only a has them: cycles " in text and "only b has them: cycles:u" in text
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("line", ["99.500000,,task-clock,1,100.00", "99500000,,task-clock,1,100.00"])
 def test_a_clock_without_a_unit_is_the_same_time(box, line):
     assert compare(box, line, "99.50,msec,task-clock,1,100.00")[0] == {("command", "task_clock"): (0, 1)}
@@ -156,6 +160,7 @@ def test_an_ordinary_users_events_keep_their_plain_names(box):
     assert compare(box, perf_csv(("cycles:u", 10000)), perf_csv(("cycles:u", 11000)))[0] == {("command", "cycles"): (10, 5)}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("line", [
     '{"interval" : 0.N, "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}', '{"cpu" : "N", "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}',
     '{"thread" : "sh-N", "counter-value" : "9.5", "unit" : "msec", "event" : "task-clock"}', "0.N00000000,9.50,msec,task-clock,1,100.00,,",
