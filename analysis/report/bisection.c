@@ -13,7 +13,7 @@ enum { MAX_CANDIDATES = 20, MAX_SUBJECT = 60, MAX_REASON = 70 };
 
 static struct interval interval_of(const struct measurement *measurement)
 {
-    return interval_around(measurement->value, 1.959964 * measurement->error);
+    return interval_of_normal(measurement->value, measurement->error);
 }
 
 char *bisection_describe(const struct measurement *measurement, const struct note *reason)

@@ -19,9 +19,8 @@ static json *track_json(const struct trend *trend, const struct track *track)
          *points = json_set(object, "points", json_array());
     json_set(object, "spread_pct", json_number(100 * track->levels.spread));
     for (size_t i = 0; i < track->levels.count; i++)
-        json_set(
-            phrase_fields(json_push(levels, json_object()), track_level(track, i)), "since",
-            json_string(trend->nights[track->points[track->levels.items[i].start].night].started));
+        json_set(phrase_fields(json_push(levels, json_object()), track_level(track, i)), "since",
+                 json_string(trend->nights[track_level_night(track, i)].started));
     for (size_t i = 0; i < track->count; i++)
         json_set(phrase_fields(json_push(points, json_object()), point_interval(&track->points[i])),
                  "started", json_string(trend->nights[track->points[i].night].started));

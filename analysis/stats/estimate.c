@@ -123,6 +123,16 @@ struct interval estimate_interval_at(const struct estimate *estimate, double alp
     return interval_around(estimate->value, reach);
 }
 
+double estimate_normal_error(const struct estimate *estimate)
+{
+    return estimate->error * numeric_t95(estimate->df) / numeric_t95(INFINITY);
+}
+
+struct interval interval_of_normal(double value, double error)
+{
+    return interval_around(value, 1.959964 * error);
+}
+
 double estimate_half_width(const struct estimate *estimate)
 {
     struct interval interval = estimate_interval(estimate);

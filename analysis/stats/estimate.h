@@ -56,6 +56,9 @@ double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
+/* The error of a normal estimate that has the same 95% interval, and the way back to that. */
+double estimate_normal_error(const struct estimate *estimate);
+struct interval interval_of_normal(double value, double error);
 /* In percentage points; infinite without an interval. */
 double estimate_half_width(const struct estimate *estimate);
 /* Whether most of its error would outlast any number of pairs. */

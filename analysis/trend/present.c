@@ -40,15 +40,14 @@ static void count_nights(struct signs *signs, const struct track *track,
     signs->nightly = MAX(signs->nightly, nightly);
     signs->returns = MAX(signs->returns, returns);
     if (track->levels.count > 1)
-        signs->first = MAX(signs->first,
-                           track->points[track->levels.items[track->levels.count - 1].start].night);
+        signs->first = MAX(signs->first, track_level_night(track, track->levels.count - 1));
 }
 
 static double level_over_budget(const struct track *track, size_t first)
 {
     double over_pct = NAN;
     for (size_t i = 0; i < track->levels.count; i++)
-        if (track->points[track->levels.items[i].start].night < first &&
+        if (track_level_night(track, i) < first &&
             track_level(track, i).low_pct > track->budget_pct)
             over_pct = track_level(track, i).change_pct;
     return over_pct;

@@ -5,7 +5,6 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/study/released_labels.h"
@@ -47,15 +46,14 @@ static struct summary_result *add_result(struct summary_target *brief, const str
     bool bounded = !isnan(figure->interval.low_pct);
     AUTO_FREE char *hex = hash_of_text(definition);
     struct summary_result *result = ARRAY_PUSH(brief->results, brief->result_count);
-    *result = (struct summary_result){
-        .comparison =
-            xasprintf("%s against %s", plan->variants.items[side], plan->variants.items[0]),
-        .definition = xstrndup(hex, 8),
-        .state = bounded ? RESULT_MEASURED : RESULT_NONE,
-        .value = bounded ? estimate->value : NAN,
-        .error =
-            bounded ? estimate->error * numeric_t95(estimate->df) / numeric_t95(INFINITY) : NAN,
-        .framed_pct = NAN};
+    *result =
+        (struct summary_result){.comparison = xasprintf("%s against %s", plan->variants.items[side],
+                                                        plan->variants.items[0]),
+                                .definition = xstrndup(hex, 8),
+                                .state = bounded ? RESULT_MEASURED : RESULT_NONE,
+                                .value = bounded ? estimate->value : NAN,
+                                .error = bounded ? estimate_normal_error(estimate) : NAN,
+                                .framed_pct = NAN};
     result->sides = plan->sides_derived
                         ? released_comparison_key(result->comparison)
                         : side_facts_comparison_key(&plan->sides[0], &plan->sides[side]);

@@ -21,7 +21,7 @@ const char *point_trait(const struct point *point, enum trait trait)
 
 struct interval point_interval(const struct point *point)
 {
-    return interval_around(point->value, 1.959964 * point->error);
+    return interval_of_normal(point->value, point->error);
 }
 
 struct interval track_level_at(const struct track *track, size_t level, double alpha)
@@ -34,6 +34,11 @@ struct interval track_level_at(const struct track *track, size_t level, double a
 struct interval track_level(const struct track *track, size_t level)
 {
     return track_level_at(track, level, 0.05);
+}
+
+size_t track_level_night(const struct track *track, size_t level)
+{
+    return track->points[track->levels.items[level].start].night;
 }
 
 bool track_has_changed(const struct track *track, size_t place, enum trait trait)

@@ -49,6 +49,8 @@ void tracks_release(struct tracks *tracks);
 struct interval track_level(const struct track *track, size_t level);
 /* The same, erring with the chance @alpha. */
 struct interval track_level_at(const struct track *track, size_t level, double alpha);
+/* The night on which @level began. */
+size_t track_level_night(const struct track *track, size_t level);
 /* Whether @trait changed with point number @place. A fleet's machines always differ, so there it
  * must differ from the last on that processor too. */
 bool track_has_changed(const struct track *track, size_t place, enum trait trait);

@@ -30,11 +30,6 @@ static struct trend_event *add_event(struct trend *trend, const struct track *tr
     return event;
 }
 
-static size_t night_of(const struct track *track, size_t level)
-{
-    return track->points[track->levels.items[level].start].night;
-}
-
 static bool rises(const struct track *track, size_t level)
 {
     return track->levels.items[level].value > track->levels.items[level - 1].value;
@@ -48,7 +43,7 @@ static size_t level_of_fleet(const struct trend *trend, const struct track *trac
     size_t after = track->points[start - 1 - (start > 1)].night,
            until = track->points[start + (start + 1 < track->count)].night;
     for (size_t i = 1; !track->members && i < fleet->levels.count; i++)
-        if (night_of(fleet, i) > after && night_of(fleet, i) <= until &&
+        if (track_level_night(fleet, i) > after && track_level_night(fleet, i) <= until &&
             rises(fleet, i) == rises(track, level))
             return i;
     return 0;
@@ -62,9 +57,10 @@ static void add_step(struct trend *trend, const struct track *track, enum event_
     size_t shared = level_of_fleet(trend, track, level);
     if (shared && kind != EVENT_OVER_BUDGET)
         return;
-    struct trend_event *event = add_event(
-        trend, track, kind,
-        shared ? night_of(&trend->tracks.fleets[track->fleet], shared) : night_of(track, level));
+    struct trend_event *event =
+        add_event(trend, track, kind,
+                  shared ? track_level_night(&trend->tracks.fleets[track->fleet], shared)
+                         : track_level_night(track, level));
     event->level = level;
     if (kind == EVENT_IMPROVEMENT)
         return;
@@ -82,7 +78,7 @@ static bool fleet_has_fallen(const struct trend *trend, const struct track *trac
     const struct track *fleet = &trend->tracks.fleets[track->fleet];
     size_t last = fleet->levels.count - 1;
     return fleet->levels.count > 1 && !rises(fleet, last) &&
-           night_of(fleet, last) > night_of(track, track->levels.count - 1) &&
+           track_level_night(fleet, last) > track_level_night(track, track->levels.count - 1) &&
            !level_of_fleet(trend, track, track->levels.count - 1);
 }
 

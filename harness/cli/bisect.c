@@ -40,11 +40,10 @@ static void request_release(struct request *request)
 /* Those without a git source cannot be meant, unless none has one. */
 static bool choose_target(struct suite *suite, struct error *err)
 {
-    AUTO(strlist) names = {0};
+    bool any = false;
     for (size_t t = 0; t < suite->count; t++)
-        if (pin_source_of(&suite->targets[t]))
-            strlist_add(&names, suite->targets[t].name);
-    for (size_t t = 0; names.count && t < suite->count; t++)
+        any |= pin_source_of(&suite->targets[t]) != NULL;
+    for (size_t t = 0; any && t < suite->count; t++)
         if (!pin_source_of(&suite->targets[t]))
             target_drop_workloads(&suite->targets[t]);
     suite_arrange(suite);

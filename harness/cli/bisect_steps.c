@@ -9,7 +9,6 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/report/records.h"
-#include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "harness/cli/study_profiles.h"
@@ -140,7 +139,7 @@ static void add_result(struct step *step, const struct workload_findings *worklo
         return;
     }
     result->measurement.value = estimate->value;
-    result->measurement.error = estimate->error * numeric_t95(estimate->df) / numeric_t95(INFINITY);
+    result->measurement.error = estimate_normal_error(estimate);
     step->cpu_s = fmax(step->cpu_s, 1e-9 * pairing_median(&workload->record->series, "cpu_time", 0,
                                                           !workload->record->single_layout));
 }
