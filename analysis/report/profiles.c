@@ -150,6 +150,9 @@ static void put_profile(json *object, const struct profile_findings *findings,
         json_set(item, "variant", json_string(plan->variants.items[side]));
         put(item, "instructions",
             profile->uncounted ? NAN : (double)profile->sides[side].instructions);
+        /* Older profiles did not count them. */
+        uint64_t calls = profile->sides[side].rebuilt_calls;
+        put(item, "rebuilt_calls", calls ? (double)calls : NAN);
         put_benefit(item, &findings->benefits[side]);
         put_unwinders(item, findings->unwinders[side]);
         put_stops(item, &findings->benefits[side]);

@@ -216,7 +216,7 @@ static const struct wording sentences[] = {
     {CODE_COUNTER_FAILED, "the counter could not be opened or read"},
 
     {CODE_COUNTS_NOT_ASKED_FOR, "--instructions on counts them by function, through Valgrind"},
-    {CODE_VALGRIND_MISSING, "install valgrind, and profile again"},
+    {CODE_VALGRIND_MISSING, "install valgrind, and profile again; in a root, --instructions on installs it"},
     {CODE_VALGRIND_FAILED, "under Valgrind it {cause}"},
     {CODE_VALGRIND_SILENT, "Valgrind wrote no counts"},
 

@@ -80,6 +80,7 @@ struct profile_side {
     double cpu_s;
     double kernel_s;
     uint64_t instructions;
+    uint64_t rebuilt_calls;
     /* From the runs with the largest copy of the stack: */
     struct unwound by[UNWINDER_KINDS];
     struct numbers needs; /* whole stacks, by the bytes that unwinding read over NEED_STEP */

@@ -90,6 +90,8 @@ static bool open_roots(struct systems *systems, const struct target *target, con
     if (tools)
         strlist_extend(&early, tools);
     strlist_extend(declares && !target->build ? &late : &early, &target->needs[MANAGER_APT]);
+    if (target->tool)
+        strlist_add(&late, target->tool);
     AUTO_FREE char *control = declares ? path_join(tree, "debian/control") : NULL;
     AUTO_FREE char *profiles = declares ? packaging_profiles(target) : NULL;
     bool runs_here = target->workdir && !systems->repositories;

@@ -56,6 +56,8 @@ static bool sample(struct profiler *profiler, const struct strlist *suites, stru
         !cache_open(&session->cache, err) || !load_suite(&suite, session, suites, dir, err) ||
         !resume_check(session, &suite, dir, err) || !profiler_check(profiler, err) ||
         !pipeline_init(&pipeline, session, &suite, &session->study.plan, ORIGIN_BUILT, err);
+    for (size_t t = 0; profiler->counting == COUNTING_ON && t < suite.count; t++)
+        suite.targets[t].tool = "valgrind";
     size_t failed_before = failed_targets(&session->study);
     struct target_step step = profiler_step(profiler);
     if (session->refused || !pipeline_run(&pipeline, &step, err))

@@ -95,9 +95,12 @@ static void add_count(void *context, const struct counted *counted)
     own->instructions += counted->instructions;
     own->accesses += counted->accesses;
     own->calls += counted->calls;
-    watch->builder->profile.sides[watch->index].instructions += counted->instructions;
-    if (watch->builder->profile.functions[function].rebuilt)
+    struct profile_side *side = &watch->builder->profile.sides[watch->index];
+    side->instructions += counted->instructions;
+    if (watch->builder->profile.functions[function].rebuilt) {
+        side->rebuilt_calls += counted->calls;
         strlist_add_unique(&collection->objects, object);
+    }
 }
 
 bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,

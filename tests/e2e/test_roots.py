@@ -38,6 +38,8 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     assert any(each["path"].startswith("$ROOT/usr/lib/") for each in record(report)["sides"][0]["objects"])
     assert "Unable to locate package no-such-package" in report["text"]
     assert rooted.run(*options, "--only", "pkg", study="again")["progress"].count("is cached") == 2
+    rooted.fpab("profile", "again", "--rounds", "4", "--instructions", "on")
+    assert all(side["rebuilt_calls"] for side in rooted.report("again")["profiles"][0]["variants"])
     rooted.fpab("clean")
     assert not (rooted.path / "cache/fpab/roots").exists()
 
