@@ -1,8 +1,7 @@
-"""The plan of the published studies, and what carries it out.
+"""Carries out the plan.
 
-Without a name it adds a sitting of `distro` on this machine. With names it replaces those studies. Each is
-measured in a work folder, where it resumes after an interruption, and is then moved beside this file
-whatever it shows.
+Without a name it adds a sitting of `distro` on this machine. With names it measures the pieces that results/ lacks of those
+folders. Each is measured in a work folder, where it resumes after an interruption, and is then moved into results/.
 """
 
 import argparse
@@ -11,27 +10,10 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
+
+from plan import EVERY_RUN, PIECES, SITTING, Piece
 
 HERE = Path(__file__).resolve().parent
-BRIEF = "--time-limit 6 --instructions off"
-
-
-class Study(NamedTuple):
-    run: str
-    profiles: tuple[str, ...] = ()
-
-
-# A package's mean is at least as precise as its workloads, so each of those aims at 0.3 points.
-PLAN = {
-    "control": Study("quick --variants omit,omit --time-limit 50 --seed 3"),
-    "gcc": Study("gcc --time-limit 100 --seed 4", (BRIEF,)),
-    "qemu": Study("qemu --time-limit 30 --seed 5", (BRIEF,)),
-    "stacks": Study("glibc --variants omit,fp-package,fp --time-limit 35 --seed 6", (BRIEF,)),
-    "pgo": Study("lua sqlite redis --variants omit,fp,omit+pgo,fp+pgo --time-limit 35 --seed 7"),
-}
-# Each sitting draws a seed of its own.
-SITTING = Study("distro --time-limit 30", ("--only lua,cpython --time-limit 16 --instructions on", BRIEF))
 
 
 def call(*command: str | Path) -> None:
@@ -41,20 +23,20 @@ def call(*command: str | Path) -> None:
         raise SystemExit(f"{command[1]} ended with status {status}. Repeat the command to go on, or remove its work folder to start anew.")
 
 
-def measure(fpab: Path, folder: Path, study: Study) -> None:
+def measure(fpab: Path, folder: Path, piece: Piece) -> None:
     measured = folder.with_suffix(".measured")
     started = (folder / "study.json").exists()
     if not (started and measured.exists()):
         measured.unlink(missing_ok=True)
-        call(fpab, "run", *study.run.split(), "--precision", "0.3", "-o", folder, *(["--resume"] if started else []))
+        call(fpab, "run", *piece.run.split(), *EVERY_RUN.split(), "-o", folder, *(["--resume"] if started else []))
         measured.touch()
-    for options in study.profiles:
-        call(fpab, "profile", folder, *options.split())
+    if piece.profile:
+        call(fpab, "profile", folder, *piece.profile.split())
 
 
 def publish(folder: Path, place: Path) -> None:
     shutil.rmtree(folder / "flames", ignore_errors=True)
-    shutil.rmtree(place, ignore_errors=True)
+    place.parent.mkdir(exist_ok=True)
     shutil.move(folder, place)
 
 
@@ -66,24 +48,22 @@ def sitting_name(folder: Path) -> str:
     return re.sub(r"\W+", "-", f"{when} {numbers[0] if numbers else 'model unknown'}")
 
 
-def add_sitting(fpab: Path, work: Path) -> None:
-    """Stacks do not depend on the processor, so one sitting's profiles serve all."""
-    profiled = any(HERE.glob("distro/*/targets/*/profile-*.json"))
-    measure(fpab, work / "distro", Study(SITTING.run) if profiled else SITTING)
-    publish(work / "distro", HERE / "distro" / sitting_name(work / "distro"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fpab", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", action="append", choices=PLAN)
+    parser.add_argument("--only", action="append", default=[], choices=sorted({*PIECES, *(name.split("/")[0] for name in PIECES)}))
     args = parser.parse_args()
-    for name in args.only or ():
-        measure(args.fpab.resolve(), args.work / name, PLAN[name])
-        publish(args.work / name, HERE / name)
+    for wanted in args.only:
+        for name in (name for name in PIECES if wanted in (name, name.split("/")[0])):
+            if (HERE / name).exists():
+                print(f"results/{name} is there; remove it to measure it anew")
+                continue
+            measure(args.fpab.resolve(), args.work / name, PIECES[name])
+            publish(args.work / name, HERE / name)
     if not args.only:
-        add_sitting(args.fpab.resolve(), args.work)
+        measure(args.fpab.resolve(), args.work / "distro", SITTING)
+        publish(args.work / "distro", HERE / "distro" / sitting_name(args.work / "distro"))
 
 
 if __name__ == "__main__":

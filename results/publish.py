@@ -14,7 +14,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from measure import HERE, PLAN
+from measure import HERE
 
 Json = dict[str, Any]
 Row = list[str]
@@ -204,7 +204,7 @@ def excerpt(studies: Studies) -> str:
 
 
 def publication(studies: Studies) -> dict[Path, str]:
-    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in ["distro", *PLAN]}
+    files = {HERE / f"{name}.txt": studies.fpab("report", f"results/{name}", "--details") for name in ["distro", "control", "gcc", "qemu", "stacks", "pgo"]}
     files[HERE / "decisions.txt"] = studies.fpab("decide", "results/distro")
     files[HERE / "forest.svg"] = studies.fpab("report", "results/distro", "--format", "svg")
     files[HERE / "distro.html"] = studies.fpab("report", "results/distro", "--format", "html")

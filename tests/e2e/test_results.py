@@ -35,9 +35,9 @@ def test_the_results_stay_small():
 
 
 def test_a_sitting_is_added_and_resumes(fake):
-    fake.write("results/measure.py", (ROOT / "results/measure.py").read_text())
+    for script in ("results/measure.py", "results/plan.py"):
+        fake.write(script, (ROOT / script).read_text())
     fake.write("distro/suite.yaml", "targets: [{name: pkg, source: {path: .}, build: make, workloads: [{name: w, run: prog}]}]")
-    fake.write("results/distro/earlier/targets/pkg/profile-w.json", "")
     for orders, status in (("model=7 stop=20", 1), ("model=7", 0)):
         done = subprocess.run([sys.executable, "-B", "results/measure.py", fake.binary, "work"], cwd=fake.path, env={**fake.env, "FPAB_FAKE": orders}, capture_output=True)
         assert done.returncode == status, done.stderr
