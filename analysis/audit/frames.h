@@ -1,5 +1,8 @@
 /* Whether a file was built with frame pointers, from that file alone. docs/audits.md has the rule.
- */
+ *
+ * A function with a frame counts as kept, unless it aligns its stack or grows it by a variable
+ * amount, which forces one. It counts as lacking if it moves the stack pointer without a frame, or
+ * if it reuses the register and saves registers in an order that GCC or Clang would. */
 #pragma once
 
 #include "analysis/study/study.h"

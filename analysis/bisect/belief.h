@@ -1,4 +1,7 @@
-/* The chance of each commit that it brought the change. docs/nightly.md gives the model. */
+/* The chance of each commit that it brought the change.
+ *
+ * The levels before and after the step are unknown, commits may scatter by 0.1 to 0.6 points, and
+ * one study in 50 may be wild. */
 #pragma once
 
 #include "analysis/bisect/commits.h"

@@ -1,5 +1,10 @@
 /* Which commit to measure next, and when the search is over. It depends on the measurements alone,
- * so giving them again restores it. */
+ * so giving them again restores it.
+ *
+ * Each end is measured two to five times, until they are three standard errors apart. Then it takes
+ * the commit that is most nearly as likely to have the change as not. At 99%, that must differ from
+ * each of its parents, in two studies or more. It gives up after five studies of a commit, or 60 in
+ * all. */
 #pragma once
 
 #include "analysis/bisect/belief.h"

@@ -1,5 +1,5 @@
 /* Whether estimates lie within their budgets, with the errors of all packages and of all later
- * looks held to one rate. docs/reviewers.md gives the argument. */
+ * looks held to one rate. docs/method.md gives the argument. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

@@ -1,5 +1,9 @@
 /* For a plan that asks about packages: whether a target's answer is known, and which of its
- * workloads would bring it nearer. docs/method.md gives the rules. */
+ * workloads would bring it nearer. docs/method.md gives the rules.
+ *
+ * Every workload runs on the first 16 layouts, and on at least an eighth of the rest. For a
+ * decision, time goes to the open tests: to the quickest that leans over its budget, since one is
+ * enough to opt out, or else to each as much as would settle it. */
 #pragma once
 
 #include "analysis/base/numbers.h"

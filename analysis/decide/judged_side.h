@@ -1,4 +1,7 @@
-/* Which of a study's sides shows what frame pointers cost, going by its facts. */
+/* Which of a study's sides shows what frame pointers cost, going by its facts.
+ *
+ * Among several it prefers one without additions such as PGO, then one that leaves the libraries
+ * alone, then one with leaf frames. */
 #pragma once
 
 #include "analysis/study/study.h"

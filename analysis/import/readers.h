@@ -1,5 +1,7 @@
 /* Results as benchmark programs print them. docs/commands.md says what each reader takes for a
- * benchmark and for a run. */
+ * benchmark and for a run.
+ *
+ * Aggregates and perf's slices by interval, CPU or thread are no runs. */
 #pragma once
 
 #include "analysis/import/benchmarks.h"

@@ -1,4 +1,9 @@
-/* Change points in a series of nightly estimates. docs/nightly.md gives the method. */
+/* Change points in a series of nightly estimates. docs/nightly.md gives the method.
+ *
+ * The spread between nights comes from the differences of successive ones, without the last three
+ * and those beyond 3.5 standard deviations. The threshold's chance is for a change that is three
+ * nights old, and is far smaller for a younger or an older one. A night votes for the level to
+ * which it is nearer, and a level needs a lead of about two votes, or three if it came and went. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,13 @@
 /* Takes out of each pair what is due to where its hot functions start in a cache line.
- * docs/method.md gives the method and the reasons. */
+ *
+ * The layouts are dealt into ten folds. For each, a function's four effects are fitted on the other
+ * nine, in three sweeps over the functions and with residuals clipped at two robust standard
+ * deviations. They are shrunk by 1 - 2.5 / F, where F is their variance ratio, and centred on zero.
+ * No pair has a say in its own adjustment. The folds learn from each other, so the variance is
+ * multiplied by 1 + p / n, where p is three for each function, times its shrinkage.
+ *
+ * Where one quarter is much slower than the rest, trimming no longer cuts those layouts, so the
+ * adjusted figure is nearer to the plain mean over layouts. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

@@ -1,5 +1,11 @@
 /* Many studies' estimates of one quantity, as three answers: each processor's, their mean, and the
- * range for another. docs/method.md gives the formulas and the reasons. */
+ * range for another. docs/method.md gives the formulas and the reasons.
+ *
+ * The sittings' variance is a workload's own, or that of all together if that is larger; the others
+ * lend it up to four degrees of freedom. With two or three processors, workloads lend each other
+ * what is missing to three for the variance between those, which rises towards their mean and never
+ * falls. The part of it that moves all workloads at once keeps its own degrees of freedom, and the
+ * two multiples of t are combined by Banerjee's rule. Decisions borrow none. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

@@ -1,4 +1,7 @@
-/* One side's runs, from values that another tool has rounded. */
+/* One side's runs, from values that another tool has rounded.
+ *
+ * The interval grows by half of their last digit, divided by the number of such steps over which
+ * the kept values spread. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

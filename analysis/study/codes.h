@@ -1,6 +1,5 @@
 /* The stable names of failures, reasons and notes. Studies store them and scripts test them, so
- * none may change. Each has a sentence in analysis/report/sentences.c and a row in docs/codes.md.
- */
+ * none may change. Each has its words in a table of analysis/report/wordings.h. */
 #pragma once
 
 /* A stored sentence that no code fits. */

@@ -1,4 +1,4 @@
-/* What a distribution is willing to pay. docs/reviewers.md describes the file. */
+/* What a distribution is willing to pay. */
 #pragma once
 
 #include <math.h>

@@ -1,5 +1,5 @@
-/* What sampling a workload found, as counts in which each sample weighs as its period does.
- * docs/study-format.md describes each one. */
+/* What sampling a workload found, as counts in which each sample weighs as its period does, so they
+ * may have fractions. */
 #pragma once
 
 #include "analysis/base/numbers.h"
@@ -80,7 +80,7 @@ struct profile_side {
     double cpu_s;
     double kernel_s;
     uint64_t instructions;
-    uint64_t rebuilt_calls;
+    uint64_t rebuilt_calls; /* of rebuilt functions, in the one run that was counted */
     /* From the runs with the largest copy of the stack: */
     struct unwound by[UNWINDER_KINDS];
     struct numbers needs; /* whole stacks, by the bytes that unwinding read over NEED_STEP */

@@ -1,4 +1,5 @@
-/* A study in memory: the facts that measuring stored. docs/study-format.md describes each one. */
+/* A study in memory: the facts that measuring stored. A member's name is its key in the files,
+ * which docs/study-format.md describes. */
 #pragma once
 
 #include "analysis/base/strlist.h"

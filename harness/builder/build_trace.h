@@ -1,5 +1,7 @@
 /* Finds out what a build takes from outside its own folders. Its script runs under `fpab __trace`,
- * a process of its own, with which all that the script leaves running ends. */
+ * a process of its own, with which all that the script leaves running ends.
+ *
+ * Text of up to 1 MiB that it read counts by its content, and all else by size and times. */
 #pragma once
 
 #include "harness/system/footprint.h"

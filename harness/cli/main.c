@@ -10,6 +10,7 @@
 #include "harness/builder/shim.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
+#include "harness/cli/topics.h"
 #include "harness/exec/runner.h"
 #include "harness/exec/spin.h"
 #include "harness/system/interrupt.h"
@@ -33,7 +34,9 @@ static void overview(struct strbuf *out)
     }
     strbuf_putc(out, '\n');
     paragraph_render(out, "",
-                     "'fpab COMMAND --help' gives its options, 'fpab --version' the version.",
+                     "'fpab COMMAND --help' gives its options, 'fpab --version' the version. "
+                     "'fpab help suite' and 'fpab help policy' list those files' keys, and 'fpab "
+                     "help codes' the reason codes.",
                      terminal_width());
     paragraph_render(out, "Exit status: ", EXIT_STATUSES, terminal_width());
     strbuf_printf(out, "\nExample:\n  %s\n", measure_command.example);
@@ -70,9 +73,10 @@ static int run(char **args)
         spin(steps);
         _exit(EXIT_DONE); /* exit handlers would be timed too */
     }
-    if (text_equal(args[0], "help") && args[1])
-        return dispatch(args[1], (char *[]){"--help", NULL});
     AUTO(strbuf) out = {0};
+    if (text_equal(args[0], "help") && args[1])
+        return topic_render(&out, args[1]) ? terminal_print(&out)
+                                           : dispatch(args[1], (char *[]){"--help", NULL});
     if (text_equal(args[0], MANUAL_COMMAND) && manual_render(&out, args[1], commands))
         return terminal_print(&out);
     if (text_equal(args[0], "--version"))

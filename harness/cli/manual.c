@@ -4,6 +4,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
+#include "harness/cli/topics.h"
 
 typedef void option_writer(struct strbuf *out, const struct option *option);
 
@@ -27,13 +28,23 @@ static void add_roff(struct strbuf *out, const char *lead, const char *text)
     strbuf_putc(out, '\n');
 }
 
+static void add_man_heading(struct strbuf *out, const char *title)
+{
+    add_roff(out, ".SS ", title);
+}
+
+static void add_man_entry(struct strbuf *out, const char *name, const char *text)
+{
+    add_roff(out, ".TP\n.B ", name);
+    add_roff(out, "", text);
+}
+
 static void add_man_option(struct strbuf *out, const struct option *option)
 {
     AUTO_FREE char *letter = option->letter ? xasprintf("-%c, ", option->letter) : xstrdup("");
     AUTO_FREE char *head =
         xasprintf("%s--%s %s", letter, option->name, option->value_name ? option->value_name : "");
-    add_roff(out, ".TP\n.B ", text_chomp(head));
-    add_roff(out, "", option->help);
+    add_man_entry(out, text_chomp(head), option->help);
 }
 
 static void render_man(struct strbuf *out, const struct cli_command *const *commands)
@@ -43,14 +54,19 @@ static void render_man(struct strbuf *out, const struct cli_command *const *comm
                      "buy\n.SH SYNOPSIS\n.B fpab\nCOMMAND [OPTION]...\n.SH COMMANDS\n");
     for (; *commands; commands++) {
         AUTO_FREE char *head = xasprintf("fpab %s %s", (*commands)->name, (*commands)->operands);
-        add_roff(out, ".SS ", text_chomp(head));
+        add_man_heading(out, text_chomp(head));
         add_roff(out, "", (*commands)->description);
         add_roff(out, ".PP\nExample:\n.B ", (*commands)->example);
         each_option(out, *commands, add_man_option);
     }
+    for (const struct topic *topic = topics; topic->name; topic++) {
+        add_roff(out, ".SH ", topic->title);
+        add_roff(out, "", topic->description);
+        topic->list(out, &(struct topic_style){add_man_heading, add_man_entry});
+    }
     strbuf_puts(out, ".SH EXIT STATUS\n" EXIT_STATUSES
                      "\n.SH FILES\nDownloads and builds are cached in $XDG_CACHE_HOME/fpab. The "
-                     "whole manual is in share/doc/fpab, beside the folder of the program.\n");
+                     "guides are in share/doc/fpab, beside the folder of the program.\n");
 }
 
 static void add_bash_option(struct strbuf *out, const struct option *option)

@@ -1,4 +1,8 @@
-/* Measures again the workloads of a night that stand out from the nights before. */
+/* Measures again the workloads of a night that stand out from the nights before.
+ *
+ * One stands out at 2.5 standard deviations and the policy's least step above its level. A recheck
+ * gets those workloads' share of the total time, and at least a tenth. One that replaces the
+ * night's figure is rechecked in turn, once. */
 #pragma once
 
 #include "harness/cli/measuring.h"

@@ -1,4 +1,8 @@
-/* How fast the host lets this CPU run just now: the time of a fixed piece of work. */
+/* How fast the host lets this CPU run just now: the time of a fixed piece of work.
+ *
+ * That is 12,000 independent additions in registers, so it sees a busy sibling thread or a slower
+ * clock, and hardly contention for memory. It is read before each turn, or every 50 ms of a
+ * sequential run. */
 #pragma once
 
 #include <stdint.h>

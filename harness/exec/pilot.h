@@ -1,6 +1,16 @@
 /* Finds out whether lockstep is sound for a workload, and with how long a turn, and whether lanes
  * are. It looks at the sides' total time only, never at their difference, so it cannot steer a
- * result. */
+ * result.
+ *
+ * Each lockstep pair is set against the sequential ones before and after it, and the median of up
+ * to seven counts, with turns of 1, 4 and 16 ms (twice that for a group, which takes longer to
+ * stop). Pairs at the chosen turn are the first samples. It gets a third of the time limit, or two
+ * thirds before it would choose sequential pairs. Without time for a longer turn, an inflation of
+ * up to 60% is taken to shrink in proportion to the turn.
+ *
+ * For a server, a timeout that stops make expire shows as a failure, spinning as more CPU time, and
+ * a client that runs for a fixed time as less. One server with 2.5 times the other's work means
+ * that both clients found it. */
 #pragma once
 
 #include "analysis/base/error.h"

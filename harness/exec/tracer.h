@@ -1,5 +1,9 @@
 /* Follows every process and thread of a job's runs through ptrace. Nothing else shows how a process
- * ended that its parent hides, or the CPU time of one that nobody waits for. */
+ * ended that its parent hides, or the CPU time of one that nobody waits for.
+ *
+ * It stops a process only where it forks, calls exec or gets a signal, on both sides alike.
+ * SIGPIPE, SIGTERM and signals from other processes are ordinary ends. SIGKILL is one only if the
+ * workload sent it, and is otherwise taken for a lack of memory or a limit. */
 #pragma once
 
 #include "harness/exec/child.h"

@@ -1,5 +1,7 @@
-/* SFrame tables of versions 1 to 3, as a second source of unwind rows. docs/profiles.md says why
- * libsframe does not read them. */
+/* SFrame tables of versions 1 to 3, as a second source of unwind rows.
+ *
+ * No release of libsframe reads all three, and its interface differs in each. Only version 3
+ * describes GCC's realigned frames. */
 #pragma once
 
 #include "analysis/study/note.h"

@@ -18,7 +18,13 @@ struct key {
     value_reader *read;
     size_t offset;
     const char *example; /* set if the key is required */
+    const char *help;
 };
+
+/* Each lies beside the struct that it fills. */
+extern const struct key header_keys[], target_keys[], source_keys[], needs_keys[], training_keys[],
+    workload_keys[], report_keys[], definition_keys[], policy_keys[], exception_keys[],
+    acknowledgement_keys[];
 
 #define value_error(value, err, ...)                                                               \
     document_error((value)->document, (value)->node->line, (err), __VA_ARGS__)

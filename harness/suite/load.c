@@ -42,11 +42,12 @@ static bool defer(void *into, const struct value *value, struct error *err)
     return true;
 }
 
-static const struct key definition_keys[] = {
-    {"compiler", value_text, offsetof(struct definition, compiler), NULL},
-    {"cxx", value_text, offsetof(struct definition, cxx), NULL},
-    {"flags", value_any_flags, offsetof(struct definition, flags), NULL},
-    {"env", value_env, offsetof(struct definition, env), NULL},
+const struct key definition_keys[] = {
+    {"compiler", value_text, offsetof(struct definition, compiler), NULL, "its C compiler"},
+    {"cxx", value_text, offsetof(struct definition, cxx), NULL, "its C++ compiler"},
+    {"flags", value_any_flags, offsetof(struct definition, flags), NULL,
+     "its flags, which may set the frame pointers"},
+    {"env", value_env, offsetof(struct definition, env), NULL, "variables for its build"},
     {0},
 };
 
@@ -71,16 +72,19 @@ static bool read_definitions(void *into, const struct value *value, struct error
     return true;
 }
 
-static const struct key header_keys[] = {
-    {"name", value_text, offsetof(struct header, name), NULL},
-    {"targets", defer, offsetof(struct header, targets), NULL},
-    {"variants", read_definitions, 0, NULL},
-    {"flag_set", value_flag_set, offsetof(struct header, flag_set), NULL},
-    {"root", defer, offsetof(struct header, root), NULL},
-    {"include", defer, offsetof(struct header, include), NULL},
-    {"compiler", value_text, offsetof(struct header, compiler), NULL},
-    {"cxx", value_text, offsetof(struct header, cxx), NULL},
-    {"flags", value_flags, offsetof(struct header, flags), NULL},
+const struct key header_keys[] = {
+    {"name", value_text, offsetof(struct header, name), NULL, "a label"},
+    {"targets", defer, offsetof(struct header, targets), NULL, "a list of targets"},
+    {"variants", read_definitions, 0, NULL, "a map from names to variants of your own"},
+    {"flag_set", value_flag_set, offsetof(struct header, flag_set), NULL,
+     "for every target of this file"},
+    {"root", defer, offsetof(struct header, root), NULL, "for every target of this file"},
+    {"include", defer, offsetof(struct header, include), NULL,
+     "other suite files, relative to this one; each is loaded once"},
+    {"compiler", value_text, offsetof(struct header, compiler), NULL,
+     "for every target of this file"},
+    {"cxx", value_text, offsetof(struct header, cxx), NULL, "for every target of this file"},
+    {"flags", value_flags, offsetof(struct header, flags), NULL, "for every target of this file"},
     {0},
 };
 

@@ -1,5 +1,8 @@
 /* A target as a suite of its own, in JSON, which is what a study keeps so that it can be repeated
- * from the study alone. docs/study-format.md describes it. */
+ * from the study alone.
+ *
+ * Under x-files it holds what its commands name as $SUITE/NAME, and under x-files-left-out the
+ * names of what is too large, a link, or outside the suite's folder. */
 #pragma once
 
 #include "analysis/base/json.h"

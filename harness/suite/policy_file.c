@@ -18,10 +18,12 @@ static bool read_confidence(void *into, const struct value *value, struct error 
                         value->node->text));
 }
 
-static const struct key exception_keys[] = {
-    {"budget", value_percent, offsetof(struct exception, budget_pct), NULL},
-    {"worst_budget", value_percent, offsetof(struct exception, worst_budget_pct), NULL},
-    {"reason", value_text, offsetof(struct exception, reason), "profiled in production"},
+const struct key exception_keys[] = {
+    {"budget", value_percent, offsetof(struct exception, budget_pct), NULL,
+     "in place of the policy's"},
+    {"worst_budget", value_percent, offsetof(struct exception, worst_budget_pct), NULL, "likewise"},
+    {"reason", value_text, offsetof(struct exception, reason), "profiled in production",
+     "why it is an exception"},
     {0},
 };
 
@@ -77,10 +79,13 @@ static bool read_age(void *into, const struct value *value, struct error *err)
                         value->key, value->node->text));
 }
 
-static const struct key acknowledgement_keys[] = {
-    {"workload", value_text, offsetof(struct acknowledgement, workload), "lua/calls"},
-    {"until", read_date, offsetof(struct acknowledgement, until), "2026-01-31"},
-    {"reason", value_text, offsetof(struct acknowledgement, reason), "a new release"},
+const struct key acknowledgement_keys[] = {
+    {"workload", value_text, offsetof(struct acknowledgement, workload), "lua/calls",
+     "a pattern as for --only; a package's mean is TARGET/geomean"},
+    {"until", read_date, offsetof(struct acknowledgement, until), "2026-01-31",
+     "the last day on which a change may have begun; a later one alarms again"},
+    {"reason", value_text, offsetof(struct acknowledgement, reason), "a new release",
+     "why it is accepted"},
     {0},
 };
 
@@ -138,18 +143,30 @@ static bool check_combine(struct policy *policy, const struct value *root, struc
                              ": 60}')");
 }
 
-static const struct key policy_keys[] = {
-    {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL},
-    {"max_age", read_age, offsetof(struct policy, max_age_s), NULL},
-    {"acknowledged", read_acknowledgements, 0, NULL},
-    {"budget", value_percent, offsetof(struct policy, budget_pct), NULL},
-    {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL},
-    {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL},
-    {"zone", value_percent, offsetof(struct policy, zone_pct), NULL},
-    {"combine", read_combine, offsetof(struct policy, combine), NULL},
-    {"weights", read_weights, 0, NULL},
-    {"packages", read_exceptions, 0, NULL},
-    {"opted_out", read_names, offsetof(struct policy, opted_out), NULL},
+const struct key policy_keys[] = {
+    {"budget", value_percent, offsetof(struct policy, budget_pct), NULL,
+     "for a package's geometric mean (default 2%)"},
+    {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL,
+     "for each workload (default 5%, or the budget if that is more)"},
+    {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL,
+     "that no decision is wrong (default 95%)"},
+    {"zone", value_percent, offsetof(struct policy, zone_pct), NULL,
+     "the points on each side of a budget in which either decision is right (default: none; with "
+     "--until-decided 0.5, or a quarter of the smallest budget if that is less)"},
+    {"combine", read_combine, offsetof(struct policy, combine), NULL,
+     "how processors make one decision: worst (default), mean or weights"},
+    {"weights", read_weights, 0, NULL,
+     "a fleet, as a map from processors such as 'x86_64 AMD family 25 model 17' to numbers. An "
+     "architecture without any goes by worst"},
+    {"packages", read_exceptions, 0, NULL, "a map from names to exceptions"},
+    {"opted_out", read_names, offsetof(struct policy, opted_out), NULL,
+     "the packages that opt out now. 'decide' says which could come back, and 'audit --gate' fails "
+     "on any other"},
+    {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL,
+     "the least change that counts in a history (default 0.5%)"},
+    {"max_age", read_age, offsetof(struct policy, max_age_s), NULL,
+     "of the newest night, for 'trend --strict' (default 36h)"},
+    {"acknowledged", read_acknowledgements, 0, NULL, "a list of changes that raise no alarm"},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/* Suite files as a checked model. docs/suites.md describes the keys. */
+/* Suite files as a checked model. */
 #pragma once
 
 #include "analysis/base/index.h"

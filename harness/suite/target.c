@@ -32,15 +32,23 @@ static bool read_sha256(void *into, const struct value *value, struct error *err
            value_error(value, err, "'sha256' must be 64 hexadecimal digits (as sha256sum prints)");
 }
 
-static const struct key source_keys[] = {
-    {"path", read_location, 0, NULL},
-    {"archive", read_location, 0, NULL},
-    {"git", read_location, 0, NULL},
-    {"debian", read_location, 0, NULL},
-    {"srpm", read_location, 0, NULL},
-    {"sha256", read_sha256, offsetof(struct source, sha256), NULL},
-    {"ref", value_text, offsetof(struct source, ref), NULL},
-    {"patches", value_bool, offsetof(struct source, patches), NULL},
+const struct key source_keys[] = {
+    {"path", read_location, 0, NULL,
+     "a folder, relative to the suite. Its .git, studies and caches are skipped"},
+    {"archive", read_location, 0, NULL, "a tar or zip file, or its URL"},
+    {"git", read_location, 0, NULL, "a URL or a folder"},
+    {"debian", read_location, 0, NULL,
+     "a source package, as NAME or NAME=VERSION (default: the newest that downloads). It needs no "
+     "deb-src lines"},
+    {"srpm", read_location, 0, NULL, "a file, a URL, or a name for 'dnf download --source'"},
+    {"sha256", read_sha256, offsetof(struct source, sha256), NULL,
+     "required for an archive, and for the URL of an srpm. A wrong one fails the target without "
+     "trying its alternatives"},
+    {"ref", value_text, offsetof(struct source, ref), NULL,
+     "a branch, tag or commit of git (default HEAD)"},
+    {"patches", value_bool, offsetof(struct source, patches), NULL,
+     "true applies the patches of debian or srpm. Otherwise they give the upstream source, so that "
+     "one build script serves both"},
     {0},
 };
 
@@ -87,10 +95,10 @@ static bool read_workloads(void *into, const struct value *value, struct error *
     return value_list(into, workload_read, value, err);
 }
 
-static const struct key needs_keys[] = {
-    {"apt", value_words, MANAGER_APT * sizeof(struct strlist), NULL},
-    {"dnf", value_words, MANAGER_DNF * sizeof(struct strlist), NULL},
-    {"pacman", value_words, MANAGER_PACMAN * sizeof(struct strlist), NULL},
+const struct key needs_keys[] = {
+    {"apt", value_words, MANAGER_APT * sizeof(struct strlist), NULL, "its packages there"},
+    {"dnf", value_words, MANAGER_DNF * sizeof(struct strlist), NULL, "likewise"},
+    {"pacman", value_words, MANAGER_PACMAN * sizeof(struct strlist), NULL, "likewise"},
     {0},
 };
 
@@ -185,10 +193,11 @@ static bool read_package(struct target *target, const struct value *value, struc
     return true;
 }
 
-static const struct key training_keys[] = {
-    {"run", value_text, offsetof(struct training, run), "./client $SOCKET"},
-    {"server", value_text, offsetof(struct training, server), NULL},
-    {"ready", value_text, offsetof(struct training, ready), NULL},
+const struct key training_keys[] = {
+    {"run", value_text, offsetof(struct training, run), "./client $SOCKET", "the client"},
+    {"server", value_text, offsetof(struct training, server), NULL,
+     "a server, as for a workload. It must exit by itself on SIGTERM"},
+    {"ready", value_text, offsetof(struct training, ready), NULL, "as for a workload"},
     {0},
 };
 
@@ -208,27 +217,50 @@ static bool skip(void *into, const struct value *value, struct error *err)
     return true;
 }
 
-static const struct key target_keys[] = {
-    {"name", value_name, offsetof(struct target, name), NULL},
-    {"like", skip, 0, NULL},
-    {"package", skip, 0, NULL},
-    {"prebuilt", read_prebuilt, 0, NULL},
-    {"root", target_read_root, 0, NULL},
-    {"installed", value_bool, offsetof(struct target, installed), NULL},
-    {"workdir", read_workdir, 0, NULL},
-    {"source", read_sources, 0, NULL},
-    {"build", value_text, offsetof(struct target, build), NULL},
-    {"packaging", read_packaging, offsetof(struct target, packaging), NULL},
-    {"workloads", read_workloads, 0, NULL},
-    {"needs", read_needs, offsetof(struct target, needs), NULL},
-    {"uses", value_words, offsetof(struct target, uses), NULL},
-    {"flag_set", value_flag_set, offsetof(struct target, flag_set), NULL},
-    {"train", read_training, offsetof(struct target, train), NULL},
-    {"compiler", value_text, offsetof(struct target, compiler), NULL},
-    {"cxx", value_text, offsetof(struct target, cxx), NULL},
-    {"flags", value_flags, offsetof(struct target, flags), NULL},
-    {"keep_own_flags", value_words, offsetof(struct target, keep_own_flags), NULL},
-    {"env", value_env, offsetof(struct target, env), NULL},
+const struct key target_keys[] = {
+    {"name", value_name, offsetof(struct target, name), NULL, "unique in a study"},
+    {"like", skip, 0, NULL,
+     "a file with one target, to start from. flags, env, needs and uses add to that target's, "
+     "other keys replace its own, and $SUITE stays its folder"},
+    {"package", skip, 0, NULL,
+     "a Debian source package, as NAME or NAME=VERSION. It stands for the name, that source, "
+     "packaging: debian, root: native, installed: true and needs: NAME"},
+    {"prebuilt", read_prebuilt, 0, NULL,
+     "in place of source and build: a map from each side's label to its .deb or .rpm files, or to "
+     "one folder"},
+    {"root", target_read_root, 0, NULL,
+     "the clean root to build and run in: native, bookworm, trixie, sid or none"},
+    {"installed", value_bool, offsetof(struct target, installed), NULL,
+     "true shows what it installs under /usr"},
+    {"workdir", read_workdir, 0, NULL,
+     "run the workloads among your own files, in this folder. They can have no setup, and no file "
+     "in a report"},
+    {"source", read_sources, 0, NULL, "a source, or a list of which the first that works is used"},
+    {"build", value_text, offsetof(struct target, build), NULL,
+     "a script for sh -e, with $CC, $CXX, $JOBS and $PREFIX. It follows the packaging, and is "
+     "required without one"},
+    {"packaging", read_packaging, offsetof(struct target, packaging), NULL,
+     "build what ships: debian, rpm or pkgbuild"},
+    {"workloads", read_workloads, 0, NULL, "a list; required unless another target uses this one"},
+    {"needs", read_needs, offsetof(struct target, needs), NULL,
+     "system packages, as a list or a map. They go into its root; without one, missing ones stop "
+     "fpab up front"},
+    {"uses", value_words, offsetof(struct target, uses), NULL,
+     "the targets that it is built on: from the study, or from NAME.yaml beside this file"},
+    {"flag_set", value_flag_set, offsetof(struct target, flag_set), NULL,
+     "the base flags of fedora or ubuntu"},
+    {"train", read_training, offsetof(struct target, train), NULL,
+     "for pgo and bolt: a script, or a map for a server"},
+    {"compiler", value_text, offsetof(struct target, compiler), NULL,
+     "GCC or Clang, as a name or a path (default cc)"},
+    {"cxx", value_text, offsetof(struct target, cxx), NULL,
+     "the C++ compiler (default: the C compiler's sibling)"},
+    {"flags", value_flags, offsetof(struct target, flags), NULL,
+     "base flags, as a line or a list. They follow -O2 and the suite's, and the package's own "
+     "follow them"},
+    {"keep_own_flags", value_words, offsetof(struct target, keep_own_flags), NULL,
+     "patterns for the names or paths of source files that get no frame flag from fpab"},
+    {"env", value_env, offsetof(struct target, env), NULL, "variables for the build"},
     {0},
 };
 

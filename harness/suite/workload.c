@@ -30,14 +30,21 @@ static bool read_better(void *into, const struct value *value, struct error *err
     return value_choice(into, better_names, value, err);
 }
 
-static const struct key report_keys[] = {
-    {"regex", read_regex, offsetof(struct self_report, regex), NULL},
-    {"json", value_text, offsetof(struct self_report, json), NULL},
-    {"format", read_format, offsetof(struct self_report, format), NULL},
-    {"file", value_text, offsetof(struct self_report, file), NULL},
-    {"name", value_name, offsetof(struct self_report, name), NULL},
-    {"unit", value_text, offsetof(struct self_report, unit), NULL},
-    {"better", read_better, offsetof(struct self_report, better), NULL},
+const struct key report_keys[] = {
+    {"regex", read_regex, offsetof(struct self_report, regex), NULL,
+     "an extended regular expression; the number is the first group of its last match"},
+    {"json", value_text, offsetof(struct self_report, json), NULL,
+     "or a path, such as results.0.rate"},
+    {"format", read_format, offsetof(struct self_report, format), NULL,
+     "or gbench, pyperf or go. That gives each benchmark's median time as NAME/BENCHMARK, and "
+     "their geometric mean as NAME"},
+    {"file", value_text, offsetof(struct self_report, file), NULL,
+     "read this in place of standard output; it is removed after each run"},
+    {"name", value_name, offsetof(struct self_report, name), NULL,
+     "the metric's name (default reported)"},
+    {"unit", value_text, offsetof(struct self_report, unit), NULL, "required with regex and json"},
+    {"better", read_better, offsetof(struct self_report, better), NULL,
+     "likewise: lower or higher. A positive change always means worse"},
     {0},
 };
 
@@ -73,23 +80,40 @@ static bool read_status(void *into, const struct value *value, struct error *err
            value_error(value, err, "'status' must be an exit status from 0 to 125");
 }
 
-static const struct key workload_keys[] = {
-    {"name", value_name, offsetof(struct workload, name), "calls"},
-    {"run", value_text, offsetof(struct workload, run), "./prog input"},
-    {"about", value_text, offsetof(struct workload, about), NULL},
-    {"server", value_text, offsetof(struct workload, server), NULL},
-    {"ready", value_text, offsetof(struct workload, ready), NULL},
-    {"report", read_report, offsetof(struct workload, report), NULL},
-    {"setup", value_text, offsetof(struct workload, setup), NULL},
-    {"stdin", value_text, offsetof(struct workload, input), NULL},
-    {"env", value_env, offsetof(struct workload, env), NULL},
-    {"timeout", value_seconds, offsetof(struct workload, timeout_s), NULL},
-    {"status", read_status, offsetof(struct workload, status), NULL},
-    {"check_output", value_bool, offsetof(struct workload, check_output), NULL},
-    {"metric", value_text, offsetof(struct workload, metric), NULL},
-    {"schedule", read_schedule, offsetof(struct workload, schedule), NULL},
-    {"cpus", value_count, offsetof(struct workload, cpus), NULL},
-    {"pairs_per_layout", value_count, offsetof(struct workload, pairs_per_layout), NULL},
+const struct key workload_keys[] = {
+    {"name", value_name, offsetof(struct workload, name), "calls", "unique in its target"},
+    {"run", value_text, offsetof(struct workload, run), "./prog input", "the command to measure"},
+    {"about", value_text, offsetof(struct workload, about), NULL,
+     "a line on the real use that it stands for"},
+    {"server", value_text, offsetof(struct workload, server), NULL,
+     "a server to measure, of which run is the client. It must stay in the foreground, and end "
+     "within 30 s of SIGTERM"},
+    {"ready", value_text, offsetof(struct workload, ready), NULL,
+     "a command that succeeds once the server is ready (default: a connection to $SOCKET or "
+     "127.0.0.1:$PORT). It has half the timeout"},
+    {"report", read_report, offsetof(struct workload, report), NULL,
+     "where to find the workload's own result"},
+    {"setup", value_text, offsetof(struct workload, setup), NULL,
+     "a script, run once on each side before measuring, and again on --resume"},
+    {"stdin", value_text, offsetof(struct workload, input), NULL,
+     "a file for standard input (default: none)"},
+    {"env", value_env, offsetof(struct workload, env), NULL,
+     "variables added to your own, in which the locale is C.UTF-8 and HOME is the workspace's; "
+     "$NAME in a value is replaced"},
+    {"timeout", value_seconds, offsetof(struct workload, timeout_s), NULL,
+     "for one run (default 300 s); in lockstep only its own turns count"},
+    {"status", read_status, offsetof(struct workload, status), NULL,
+     "the exit status that a run must have (default 0)"},
+    {"check_output", value_bool, offsetof(struct workload, check_output), NULL,
+     "false if standard output may differ between variants, as with times or addresses"},
+    {"metric", value_text, offsetof(struct workload, metric), NULL,
+     "the primary metric (default: its report, or cpu_time in lockstep, or wall_time)"},
+    {"schedule", read_schedule, offsetof(struct workload, schedule), NULL,
+     "lockstep or sequential, in place of the pilot's choice; --schedule overrides it"},
+    {"cpus", value_count, offsetof(struct workload, cpus), NULL,
+     "how many CPUs its threads and processes run on (default 1)"},
+    {"pairs_per_layout", value_count, offsetof(struct workload, pairs_per_layout), NULL,
+     "how many pairs share a layout (default 1, or more where relinking is slow)"},
     {0},
 };
 

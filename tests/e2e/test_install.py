@@ -31,6 +31,7 @@ def test_the_manual_page_and_the_completions_know_every_option(box, installed):
                          f'COMP_CWORD={len(words)}; _fpab; echo "${{COMPREPLY[@]}}"')
         return box.sh("bash try").split()
     assert complete("ver") == ["verify"]
+    assert all(f".B \\&{name}\n" in "".join(page) for name in ("keep_own_flags", "worst_budget", "timed-out"))
     for command in re.findall(r"^  (\w+)  ", box.fpab("--help").stdout, re.M):
         options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", box.fpab(command, "--help").stdout, re.M)
         section = next(part for part in page if part.startswith(f"\\&fpab {command}"))

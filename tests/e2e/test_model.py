@@ -159,10 +159,8 @@ def test_a_code_of_a_later_version_stands_for_itself(fake):
     assert primary(fake.report())["reason_code"] == "not-yet-invented"
 
 
-def test_every_code_is_in_the_manual_and_has_words():
-    codes = dict(re.findall(r'#define (CODE_\w+) "(.*)"', (ROOT / "analysis/study/codes.h").read_text()))
-    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/codes.md").read_text().partition("\n## ")[2], re.M)
-    worded = set(re.findall(r"CODE_\w+", "".join((ROOT / "analysis/report" / name).read_text() for name in ("sentences.c", "phrases.c"))))
-    assert sorted(listed) == sorted(codes.values()) and len(set(listed)) == len(listed)
-    worded_by_their_intervals = {"CODE_WITHIN_BUDGET", "CODE_NEAR_BUDGET", "CODE_OVER_BUDGET"}
-    assert set(codes) - worded == worded_by_their_intervals
+def test_help_has_words_for_every_code(box):
+    codes = re.findall(r'#define CODE_\w+ "(.*)"', (ROOT / "analysis/study/codes.h").read_text())
+    text = box.fpab("help", "codes").stdout
+    assert sorted(set(re.findall(r"^  ([a-z-]+) +\S", text, re.M))) == sorted(codes)
+    assert "timed out after SECONDS s" in text

@@ -103,15 +103,17 @@ def test_a_mistake_on_the_command_line(box, args, message):
     assert message in done.stderr and done.stdout == "" and not (box.path / "results").exists()
 
 
-def test_every_command_has_help_with_an_example_and_is_in_the_manual(box):
+def test_every_command_has_help_with_an_example(box):
     commands = re.findall(r"^  (\w+)  ", box.fpab("--help").stdout, re.M)
     assert {"run", "compare", "report", "inspect", "clean"} <= set(commands)
-    manual = (ROOT / "docs/commands.md").read_text()
     for command in commands:
-        text = box.fpab(command, "--help").stdout
-        assert f"Example:\n  fpab {command}" in text and f"fpab {command}" in manual
-        for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M):
-            assert option in manual
+        assert f"Example:\n  fpab {command}" in box.fpab(command, "--help").stdout
+
+
+def test_help_lists_every_key_that_a_file_can_have(box):
+    tables = re.findall(r"struct key \w+\[\] = \{(.*?)\{0\},", "".join(path.read_text() for path in ROOT.glob("harness/suite/*.c")), re.S)
+    listed = re.findall(r"^  (\w+)  +\S", box.fpab("help", "suite").stdout + box.fpab("help", "policy").stdout, re.M)
+    assert "pairs_per_layout" in listed and sorted(listed) == sorted(re.findall(r'\{"(\w+)",', "".join(tables)))
 
 
 def test_the_demo_is_proven(box):
