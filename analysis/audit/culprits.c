@@ -72,10 +72,7 @@ static int compare_harms(const struct harm *a, const struct harm *b)
                            a->through_pct},
                  right[] = {b->broken_pct, b->lacking_pct, b->hiding_pct, b->unchecked_pct,
                             b->through_pct};
-    for (size_t i = 0; i < COUNT_OF(left); i++)
-        if (left[i] != right[i])
-            return left[i] < right[i] ? 1 : -1;
-    return 0;
+    return numbers_descending(left, right, COUNT_OF(left));
 }
 
 static int worst_object_first(const void *left, const void *right)

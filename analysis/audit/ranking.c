@@ -13,10 +13,7 @@ static int compare(const struct standing *a, const struct standing *b)
         [ANSWER_UNKNOWN] = 1, [ANSWER_MIXED] = 2, [ANSWER_NO] = 3};
     const double left[] = {a->weight, a->bare_weight, badness[a->frames]},
                  right[] = {b->weight, b->bare_weight, badness[b->frames]};
-    for (size_t i = 0; i < COUNT_OF(left); i++)
-        if (left[i] != right[i])
-            return left[i] < right[i] ? 1 : -1;
-    return 0;
+    return numbers_descending(left, right, COUNT_OF(left));
 }
 
 static int worst_file_first(const void *left, const void *right)

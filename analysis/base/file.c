@@ -95,6 +95,12 @@ static bool read_up_to(int fd, size_t limit, struct strbuf *content)
     return true;
 }
 
+size_t fd_size(int fd)
+{
+    struct stat info;
+    return fstat(fd, &info) == 0 ? (size_t)info.st_size : 0;
+}
+
 bool fd_read_all(int fd, struct strbuf *content)
 {
     return read_up_to(fd, SIZE_MAX, content);

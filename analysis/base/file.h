@@ -24,6 +24,8 @@ bool path_is_file(const char *path);
 bool path_is_program(const char *path);
 
 /* Appends all that is left to read of @fd. On failure errno tells why. */
+/* Zero if it cannot be told. */
+size_t fd_size(int fd);
 bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t length);
 /* Locks it. False if another process has the lock; a file system without locks never refuses. */

@@ -37,6 +37,14 @@ size_t numbers_largest(const struct numbers *list)
     return most;
 }
 
+int numbers_descending(const double *a, const double *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? 1 : -1;
+    return 0;
+}
+
 void numbers_release(struct numbers *list)
 {
     free(list->items);

@@ -16,4 +16,6 @@ double numbers_at(const struct numbers *list, size_t index);
 double numbers_sum(const struct numbers *list);
 /* The place of the first largest; 0 if it is empty. */
 size_t numbers_largest(const struct numbers *list);
+/* For sorting by @count keys in turn, the largest first. */
+int numbers_descending(const double *a, const double *b, size_t count);
 void numbers_release(struct numbers *list);

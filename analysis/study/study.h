@@ -307,7 +307,7 @@ struct study {
 
 extern const struct record_type plan_type, machine_type, source_record_type, root_record_type,
     build_record_type, census_type, time_split_type, hot_function_type, side_record_type,
-    absence_type, workload_record_type, target_record_type, study_type;
+    absence_type, proof_type, workload_record_type, target_record_type, study_type;
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);

@@ -13,13 +13,9 @@
 #include "harness/builder/shim.h"
 #include "harness/builder/train.h"
 #include "harness/builder/workspace.h"
-#include "harness/suite/files.h"
 #include "harness/system/command.h"
-#include "harness/system/env.h"
 #include "harness/system/tree.h"
 
-/* Raise it when a build by an older fpab can no longer be used. */
-#define BUILD_FORMAT "1"
 #define MANIFEST_FILE "build.json"
 #define TRACE_FILE "trace.json"
 
@@ -30,93 +26,6 @@ static const struct record_type manifest_type =
                 {"links", FIELD_ARRAY, offsetof(struct build, links.items), &link_type,
                  offsetof(struct build, links.count)});
 
-/* A build sees only these of the user's variables, and they are part of its key. One in a clean
- * root sees none. */
-static void add_passed_variables(struct strlist *env, const struct target *target)
-{
-    static const char *const names[] = {
-        "CPATH",           "C_INCLUDE_PATH",  "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
-        "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH",  "SOURCE_DATE_EPOCH"};
-    for (size_t i = 0; !target->root && i < COUNT_OF(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value)
-            env_set(env, names[i], value);
-    }
-}
-
-bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
-{
-    const struct target *target = recipe->target;
-    const struct source_record *source = &recipe->source->record;
-    AUTO(strlist) parts = {0};
-    STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
-                source->patched ? "patched" : "", recipe->toolchain->identity,
-                target->build ? target->build : "");
-    if (target->packaging)
-        strlist_take(&parts, packaging_script(target));
-    if (target->installed)
-        strlist_add(&parts, "installed");
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(&parts, recipe->uses[i]->record.key);
-    variant_flags(recipe->variant, &parts, recipe->toolchain);
-    /* Released studies hold these keys, and can be resumed only while they stay the same. */
-    if (recipe->variant->libraries)
-        strlist_add(&parts, recipe->variant->libraries->name);
-    strlist_extend(&parts, &recipe->variant->env);
-    strlist_extend(&parts, &recipe->toolchain->set_flags);
-    const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
-                                    target->train.server, target->train.ready};
-    AUTO_FREE char *bolt = recipe->variant->facts.bolt ? bolt_find() : NULL;
-    if (bolt)
-        strlist_take(&parts, path_stamp(bolt));
-    add_passed_variables(&parts, target);
-    strlist_extend(&parts, &target->keep_own_flags);
-    struct hash hash;
-    hash_init(&hash);
-    hash_add_list(&hash, &parts);
-    hash_add_list(&hash, &target->flags);
-    hash_add_list(&hash, &target->env);
-    for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
-        hash_add_text(&hash, training[i]);
-        if (!suite_files_hash(&hash, training[i], target->dir, err))
-            return false;
-    }
-    AUTO_FREE char *values = strlist_join(&target->env, " ");
-    if (!suite_files_hash(&hash, target->build, target->dir, err) ||
-        !suite_files_hash(&hash, values, target->dir, err))
-        return false;
-    *key = hash_finish(&hash);
-    return true;
-}
-
-/* These say where tools are. They are not in the key, so that a study can be resumed from another
- * shell if the code comes out the same. */
-static void add_places(struct strlist *env, const struct recipe *recipe)
-{
-    const struct target *target = recipe->target;
-    env_set(env, "PATH", target->root ? SYSTEM_PATH : "/usr/bin:/bin");
-    /* A packaging alone is the same build in any suite. */
-    if (target->build || target->env.count || target->train.run || recipe->variant->env.count)
-        env_set(env, "SUITE", target->dir);
-    for (const char *const *name =
-             ARGV("PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
-         *name; name++)
-        if (!target->root && getenv(*name))
-            env_set(env, *name, getenv(*name));
-}
-
-static char *hash_context(const struct recipe *recipe)
-{
-    AUTO(strlist) parts = {0};
-    add_places(&parts, recipe);
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(&parts, text_or_unknown(recipe->uses[i]->run));
-    struct hash hash;
-    hash_init(&hash);
-    hash_add_list(&hash, &parts);
-    return hash_finish(&hash);
-}
-
 char *build_kept_files(const struct build *build)
 {
     return path_join(build->kept, "files");
@@ -125,7 +34,7 @@ char *build_kept_files(const struct build *build)
 static bool is_current(const struct build *found, const struct build *build,
                        const struct recipe *recipe)
 {
-    AUTO_FREE char *context = hash_context(recipe);
+    AUTO_FREE char *context = recipe_context(recipe);
     return text_equal(found->context, context) &&
            (text_equal(found->run, build->cache->run) ||
             (found->trace.complete && !footprint_change(&found->trace.inputs)));
@@ -226,24 +135,6 @@ static void describe(struct build_record *record, const struct recipe *recipe)
     record->compiler = xstrdup(recipe->toolchain->version);
     variant_base_flags(&record->base_flags, recipe->target, recipe->toolchain);
     variant_flags(recipe->variant, &record->variant_flags, recipe->toolchain);
-}
-
-static void make_env(struct strlist *env, const struct build *build, const struct recipe *recipe,
-                     const char *scratch, unsigned jobs)
-{
-    env_set(env, "HOME", scratch);
-    add_places(env, recipe);
-    env_set(env, "TMPDIR", scratch);
-    env_set(env, "PREFIX", build->prefix);
-    env_set(env, "BUILD", build->tree);
-    strlist_take(env, xasprintf("JOBS=%u", jobs));
-    /* The leak checker does not work in a traced process. */
-    STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1", "LSAN_OPTIONS=detect_leaks=0");
-    add_passed_variables(env, recipe->target);
-    for (size_t i = 0; i < recipe->use_count; i++)
-        prefix_export_for_building(env, recipe->uses[i]->prefix);
-    env_apply(env, &recipe->target->env);
-    env_apply(env, &recipe->variant->env);
 }
 
 /* Debian's own rules read nothing but their source and the system, and a root is in the key. */
@@ -348,13 +239,13 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
 {
     const struct variant *variant = recipe->variant;
     describe(&build->record, recipe);
-    build->context = hash_context(recipe);
+    build->context = recipe_context(recipe);
     build->run = xstrdup(build->cache->run);
     AUTO_FREE char *scratch = path_join(build->dir, "tmp");
     AUTO_FREE char *manifest = path_join(build->kept, MANIFEST_FILE);
     AUTO_FREE char *files = build_kept_files(build);
     AUTO(strlist) env = {0};
-    make_env(&env, build, recipe, scratch, jobs);
+    recipe_env(recipe, &env, build, scratch, jobs);
     if (!tree_remove(manifest, err) || !tree_reset(build->kept, err) ||
         !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
         !(variant->facts.pgo ? compile_with_profile(build, recipe, &env, err)

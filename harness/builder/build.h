@@ -3,30 +3,15 @@
 
 #include "analysis/base/hash.h"
 #include "harness/builder/build_trace.h"
-#include "harness/builder/variant.h"
+#include "harness/builder/recipe.h"
 #include "harness/layout/link.h"
-#include "harness/source/source.h"
-
-struct build;
-
-/* Everything that goes into a build. It only borrows. */
-struct recipe {
-    const struct target *target;
-    const struct toolchain *toolchain;
-    const struct fetched *source;
-    const struct variant *variant;
-    unsigned copy;                   /* tells apart the two builds of an A/A run */
-    const struct build *const *uses; /* the open builds that it is linked to, directly or not */
-    size_t use_count;
-    const struct systems *systems;
-};
 
 struct build {
     struct build_record record;
     struct links links;
     struct strlist build_ids; /* of all that it linked, wherever that went */
     struct build_trace trace;
-    char *context; /* a hash of what else reached it: the environment, and its libraries' builds */
+    char *context; /* its recipe's, when it was made */
     char *run;     /* the run of fpab that made it */
     char *dir;     /* its workspace */
     char *kept;    /* the folder of all that the cache keeps of it */
@@ -42,9 +27,6 @@ struct build {
         .lock = -1                                                                                 \
     }
 
-/* A hash of all that affects the build. */
-bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
-
 /* Takes a cache entry for @recipe until it is released, and tells whether it is built. If
  * another fpab has the entry, takes a new one. It is built if all that it read is as it
  * was then, or if this run made it. */
@@ -54,7 +36,8 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
 bool build_reload(struct build *build, const struct recipe *recipe);
 /* Runs the build script, with up to @jobs processes if the script uses $JOBS. */
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
-/* The first half of that, for a @build with a key: the entry is told apart by its @copy and the
+/* The first half of build_open(), for a @build with a key: the entry is told apart by its @copy and
+ * the
  * @places of its libraries. */
 bool build_take_entry(struct build *build, unsigned copy, const char *places,
                       const struct cache *cache, struct error *err);

@@ -10,7 +10,7 @@
 #include "harness/suite/suite.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
-#include "harness/system/view_entry.h"
+#include "harness/system/ready_view.h"
 
 #define WITHOUT_A_ROOT                                                                             \
     "--root none builds on this system, with the build dependencies that are installed"

@@ -8,7 +8,7 @@
 #include "harness/builder/packaging.h"
 #include "harness/suite/workdir.h"
 #include "harness/system/command.h"
-#include "harness/system/view_entry.h"
+#include "harness/system/ready_view.h"
 
 static bool check_views(const struct target *target, struct error *err)
 {

@@ -10,7 +10,7 @@
 #include "harness/cli/suite_run.h"
 #include "harness/survey/derived.h"
 #include "harness/system/env.h"
-#include "harness/system/view_entry.h"
+#include "harness/system/ready_view.h"
 
 /* A pipe can be read only once, and may be one that nobody will ever close. */
 static char *find_input(const struct observer *observer)

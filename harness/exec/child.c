@@ -9,17 +9,13 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/hash.h"
 #include "analysis/study/codes.h"
-#include "harness/exec/events.h"
 #include "harness/exec/tracer.h"
-#include "harness/host/cpus.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
 #include "harness/system/interrupt.h"
@@ -147,12 +143,6 @@ void child_pause(const struct child *child)
     signal_all(child, SIGSTOP);
 }
 
-static off_t size_of(int fd)
-{
-    struct stat info;
-    return fstat(fd, &info) == 0 ? info.st_size : 0;
-}
-
 bool child_wait(struct child *child, double seconds, int abandon)
 {
     int news = child->tracer ? child->tracer->signals : child->ended ? -1 : child->pidfd;
@@ -163,7 +153,7 @@ bool child_wait(struct child *child, double seconds, int abandon)
     ppoll(watched, COUNT_OF(watched), &span, NULL);
     if (child->tracer)
         tracer_serve(child->tracer, child);
-    if (size_of(child->output) + size_of(child->errors) > (off_t)OUTPUT_LIMIT_MIB << 20)
+    if (fd_size(child->output) + fd_size(child->errors) > (size_t)OUTPUT_LIMIT_MIB << 20)
         child->state = CHILD_FLOODED;
     else if (child->ended || (!child->tracer && watched[0].revents))
         child->state = CHILD_EXITED;
@@ -238,7 +228,7 @@ bool child_failed(const struct child *child)
             child->status != W_EXITCODE((int)child->launch->status, 0));
 }
 
-static struct note *describe_failure(const struct child *child)
+struct note *child_failure(const struct child *child)
 {
     const struct launch *launch = child->launch;
     struct start_failure failure;
@@ -256,92 +246,8 @@ static struct note *describe_failure(const struct child *child)
     if (child->state == CHILD_FLOODED)
         return note_with(NOTE(CODE_TOO_MUCH_OUTPUT), "mib", "%d", OUTPUT_LIMIT_MIB);
     AUTO_FREE char *how = command_describe_status(child->status);
-    AUTO_FREE char *tail = command_tail(size_of(child->errors) ? child->errors : child->output);
+    AUTO_FREE char *tail = command_tail(fd_size(child->errors) ? child->errors : child->output);
     return NOTE(CODE_BAD_EXIT, "status", how, "output", tail);
-}
-
-static char *hash_output(const struct child *child)
-{
-    size_t size = (size_t)size_of(child->output);
-    char *bytes =
-        size ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, child->output, 0) : NULL;
-    if (bytes == MAP_FAILED)
-        return NULL;
-    struct hash hash;
-    hash_init(&hash);
-    const char *mask = child->launch->mask;
-    for (size_t at = 0; at < size;) {
-        const char *hit = mask ? memmem(bytes + at, size - at, mask, strlen(mask)) : NULL;
-        size_t length = hit ? (size_t)(hit - bytes) - at : size - at;
-        hash_add(&hash, bytes + at, length);
-        at += length + (hit ? strlen(mask) : 0);
-    }
-    if (size)
-        munmap(bytes, size);
-    return hash_finish(&hash);
-}
-
-static void add_reading(struct outcome *outcome, const char *metric, double value,
-                        struct note *reason)
-{
-    *ARRAY_PUSH(outcome->readings, outcome->reading_count) =
-        (struct reading){xstrdup(metric), reason ? NAN : round(value), reason};
-}
-
-/* The tracer has seen every process. Without one, the counter tells whether there were more than
- * the first, and then it has those too that rusage lacks. */
-static double account_for_time(const struct child *child, struct outcome *outcome)
-{
-    bool company;
-    double counted_s = tree_clock_read(&child->clock, &company);
-    double cpu_s =
-        child->tracer ? child->traced_cpu_s : fmax(child->waited_cpu_s, company ? counted_s : 0);
-    outcome->counted = counted_s > 0;
-    outcome->forked |= company && !child->tracer;
-    outcome->unwaited_s =
-        child->tracer || cpu_s > 1.05 * child->waited_cpu_s ? cpu_s - child->waited_cpu_s : 0;
-    /* Its own tasks delay each other too, but only while the CPUs are all theirs. */
-    cpu_set_t cpus = cpus_allowed();
-    double lost_s =
-        fmax(0, fmin(child->delay_s, CPU_COUNT(&cpus) * child->wall_s - cpu_s - child->idle_s));
-    outcome->contended_s = fmax(0, lost_s - child->runner_cpu_s);
-    outcome->delayed_s = lost_s + fmax(0, counted_s - cpu_s);
-    return cpu_s;
-}
-
-void child_report(struct child *child)
-{
-    struct outcome *outcome = child->outcome;
-    if (child_failed(child))
-        outcome->failure = describe_failure(child);
-    if (note_is(outcome->failure, CODE_BAD_EXIT) && WIFEXITED(child->status) &&
-        !size_of(child->errors))
-        outcome->quiet_status = (uint64_t)WEXITSTATUS(child->status);
-    if (outcome->failure || child->state != CHILD_EXITED)
-        return;
-    outcome->output_sha256 = hash_output(child);
-    AUTO(strbuf) output = {0};
-    if (!outcome->output_sha256 ||
-        (child->job->keep_output &&
-         (lseek(child->output, 0, SEEK_SET) != 0 || !fd_read_all(child->output, &output)))) {
-        outcome->failure = NOTE(CODE_OUTPUT_UNREADABLE, "message", strerror(errno));
-        return;
-    }
-    outcome->output = xstrdup(output.data);
-    if (child->job->mode == JOB_TRACE)
-        ready_view_find_changed(&child->view, &outcome->changed);
-    outcome->kernel_s = child->kernel_s;
-    outcome->gauge_ns = gauge_mean_ns(&child->gauge);
-    add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);
-    add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
-    add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);
-    add_reading(outcome, METRIC_SWITCHES, child->switches, NULL);
-    counters_read(&child->counters);
-    for (size_t i = 0; i < child->counters.count; i++) {
-        const struct counter *counter = &child->counters.items[i];
-        add_reading(outcome, counter->metric, (double)counter->value,
-                    reading_explain(counter->state));
-    }
 }
 
 void child_release(struct child *child)

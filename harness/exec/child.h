@@ -7,7 +7,7 @@
 #include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
 #include "harness/exec/tree_clock.h"
-#include "harness/system/view_entry.h"
+#include "harness/system/ready_view.h"
 
 enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
 
@@ -78,6 +78,8 @@ void child_account(struct child *child, pid_t pid, int status, const struct rusa
 void child_reap(struct child *child);
 /* Whether it has been reaped, and did anything but exit as it must. */
 bool child_failed(const struct child *child);
+/* Why it did. The note is the caller's. */
+struct note *child_failure(const struct child *child);
 /* Slow, so it is called when nothing is being timed. */
 void child_report(struct child *child);
 void child_release(struct child *child);

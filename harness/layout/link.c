@@ -77,14 +77,6 @@ bool links_collect(struct links *links, struct strlist *build_ids, const char *d
     return ok;
 }
 
-void links_release(struct links *links)
-{
-    for (size_t i = 0; i < links->count; i++)
-        record_release(&link_type, &links->items[i]);
-    free(links->items);
-    *links = (struct links){0};
-}
-
 bool link_is_among(const struct link *link, const struct strlist *paths)
 {
     for (size_t i = 0; i < link->paths.count; i++)

@@ -35,7 +35,6 @@ bool link_capture(const char *dir, const struct link_setting *setting, char *con
 bool links_collect(struct links *links, struct strlist *build_ids, const char *dir,
                    const char *tree, struct error *err);
 
-void links_release(struct links *links);
 /* Whether its output lies at one of @paths, which are relative to the tree. */
 bool link_is_among(const struct link *link, const struct strlist *paths);
 /* Makes @file the build's own output for good. */

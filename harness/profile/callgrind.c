@@ -12,6 +12,14 @@
 #include "harness/system/env.h"
 #include "harness/system/tree.h"
 
+struct counted {
+    const char *object;
+    const char *function; /* as mangled */
+    uint64_t instructions;
+    uint64_t accesses;
+    uint64_t calls;
+};
+
 struct position {
     char *object, *function, *called_object, *called_function;
     bool in_call; /* the next cost is that of a call, and not the function's own */
@@ -53,23 +61,6 @@ static struct counted read_line(struct position *at, const char *line)
     return (struct counted){0};
 }
 
-bool callgrind_read(const char *path, void (*add)(void *context, const struct counted *counted),
-                    void *context, struct error *err)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_errno(err, "cannot read %s", path);
-    AUTO(position) position = {0};
-    AUTO_FREE char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
-        struct counted counted = read_line(&position, text_chomp(line));
-        if (counted.object && counted.function)
-            add(context, &counted);
-    }
-    fclose(file);
-    return true;
-}
-
 struct collection {
     struct watch watch;
     const struct view *view;
@@ -82,9 +73,8 @@ static void collection_release(struct collection *collection)
     strlist_release(&collection->objects);
 }
 
-static void add_count(void *context, const struct counted *counted)
+static void add_count(struct collection *collection, const struct counted *counted)
 {
-    struct collection *collection = context;
     const struct watch *watch = &collection->watch;
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
@@ -103,6 +93,23 @@ static void add_count(void *context, const struct counted *counted)
     }
 }
 
+/* A function can come often in a file. */
+static bool add_file(struct collection *collection, const char *path, struct error *err)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_errno(err, "cannot read %s", path);
+    AUTO(position) position = {0};
+    AUTO_FREE char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        struct counted counted = read_line(&position, text_chomp(line));
+        if (counted.object && counted.function)
+            add_count(collection, &counted);
+    }
+    fclose(file);
+    return true;
+}
+
 bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
                        const char *folder, struct error *err)
 {
@@ -112,7 +119,7 @@ bool callgrind_collect(struct profile_builder *builder, size_t side, const struc
         return false;
     for (size_t i = 0; i < files.count; i++) {
         AUTO_FREE char *path = path_join(folder, files.items[i]);
-        if (!callgrind_read(path, add_count, &collection, err))
+        if (!add_file(&collection, path, err))
             return false;
     }
     for (size_t i = 0; i < collection.objects.count; i++)

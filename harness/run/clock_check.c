@@ -1,5 +1,6 @@
 /* Finds out whether a workload works for a fixed time, which no flag can change. It tampers with
- * the workload's clocks, and sees whether it then does less. */
+ * the workload's clocks, and sees whether it then does less: it pauses it for two thirds of a run,
+ * and makes its CPU clock run four times as fast if it reads that. */
 #include <math.h>
 
 #include "analysis/study/codes.h"

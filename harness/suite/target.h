@@ -6,4 +6,4 @@
 
 /* Reads them over what @target holds already. */
 bool target_read(struct target *target, const struct value *value, struct error *err);
-value_reader target_read_root; /* struct target */
+value_reader target_read_root, target_read_sources; /* struct target */

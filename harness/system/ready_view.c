@@ -1,0 +1,116 @@
+#include "harness/system/ready_view.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/system/tree.h"
+#include "harness/system/view_entry.h"
+
+/* A smaller file is copied within one turn. */
+enum { LARGE_BYTES = 64 << 10 };
+
+static int open_part(pid_t pid, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The maker sends its error, or an empty one, and stays until the other end closes. */
+static _Noreturn void make_and_wait(const struct view *view, int socket)
+{
+    struct error err = {""};
+    if (view_enter(view, &err))
+        err.text[0] = '\0';
+    send(socket, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
+    _exit(recv(socket, err.text, 1, 0) != 0);
+}
+
+bool ready_view_open(struct ready_view *ready, const struct view *view, struct error *err)
+{
+    int ends[2];
+    if (view_is_plain(view))
+        return true;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot prepare a namespace");
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        make_and_wait(view, ends[1]);
+    }
+    close(ends[1]);
+    bool ok = recv(ends[0], err->text, sizeof(err->text), 0) > 0
+                  ? !err->text[0]
+                  : error_set(err, "the process that makes a namespace has died");
+    if (ok && ((ready->users = open_part(pid, "ns/user")) < 0 ||
+               (ready->mounts = open_part(pid, "ns/mnt")) < 0 ||
+               (ready->changes = open_part(pid, "root" VIEW_CHANGES)) < 0))
+        ok = error_errno(err, "cannot hold a namespace");
+    close(ends[0]);
+    while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    return ok;
+}
+
+/* Whoever could make it without a user namespace of its own can join it so. */
+bool ready_view_join(const struct ready_view *ready)
+{
+    return ready->mounts < 0 || setns(ready->mounts, CLONE_NEWNS) == 0 ||
+           (setns(ready->users, CLONE_NEWUSER) == 0 && setns(ready->mounts, CLONE_NEWNS) == 0);
+}
+
+struct search {
+    char *place;
+    struct strlist *found;
+};
+
+static bool note_change(void *context, const struct tree_entry *entry, struct error *err)
+{
+    (void)err;
+    const struct search *search = context;
+    AUTO_FREE char *path = path_join(search->place, entry->relative);
+    struct stat info;
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size >= LARGE_BYTES)
+        strlist_add(search->found, path);
+    return true;
+}
+
+void ready_view_find_changed(const struct ready_view *ready, struct strlist *paths)
+{
+    AUTO_FREE char *changes = xasprintf("/proc/self/fd/%d", ready->changes);
+    AUTO(strlist) overlays = {0};
+    dir_find(&overlays, changes, "*");
+    for (size_t i = 0; i < overlays.count; i++) {
+        AUTO_FREE char *link = path_join(overlays.items[i], "place");
+        AUTO_FREE char *upper = path_join(overlays.items[i], "upper");
+        AUTO_FREE char *place = path_link_target(link);
+        struct error unreadable;
+        tree_walk(upper, note_change, &(struct search){place, paths}, &unreadable);
+    }
+}
+
+void ready_view_release(struct ready_view *ready)
+{
+    fd_close_at(&ready->changes);
+    fd_close_at(&ready->users);
+    fd_close_at(&ready->mounts);
+}
+
+bool view_check(struct error *err)
+{
+    AUTO(ready_view) ready = READY_VIEW_INIT;
+    return ready_view_open(&ready, &(struct view){.protects = true}, err) ||
+           error_set(err,
+                     "this system forbids user namespaces (%s): see the sysctls "
+                     "user.max_user_namespaces and, on Ubuntu, "
+                     "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp "
+                     "profile; fpab also needs Linux 5.12 for them",
+                     err->text);
+}
