@@ -9,9 +9,10 @@ import json
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
-from plan import EVERY_RUN, PIECES, SITTING, Piece
+from plan import AUDIT, AUDITED_PACKAGES, AUDITED_RELEASE, EVERY_RUN, PIECES, SITTING, Piece
 
 HERE = Path(__file__).resolve().parent
 
@@ -40,6 +41,15 @@ def publish(folder: Path, place: Path) -> None:
     shutil.move(folder, place)
 
 
+def audit(fpab: Path, place: Path) -> None:
+    with tempfile.TemporaryDirectory() as packages:
+        subprocess.run(["mmdebstrap", "--mode=chrootless", "--variant=extract", "--format=null", f"--include={AUDITED_PACKAGES}",
+                        f"--extract-hook=cp \"$1\"/var/cache/apt/archives/*.deb {packages}", AUDITED_RELEASE], check=True, stdin=subprocess.DEVNULL)
+        found = subprocess.run([fpab, "audit", ".", "--format", "json"], cwd=packages, check=True, stdout=subprocess.PIPE).stdout
+    place.parent.mkdir(exist_ok=True)
+    place.write_bytes(found)
+
+
 def sitting_name(folder: Path) -> str:
     """As in 2026-01-31-0900-family-25-model-1."""
     header = json.loads((folder / "study.json").read_text())
@@ -52,15 +62,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fpab", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", action="append", default=[], choices=sorted({*PIECES, *(name.split("/")[0] for name in PIECES)}))
+    names = [*PIECES, AUDIT]
+    parser.add_argument("--only", action="append", default=[], choices=sorted({*names, *(name.split("/")[0] for name in names)}))
     args = parser.parse_args()
     for wanted in args.only:
-        for name in (name for name in PIECES if wanted in (name, name.split("/")[0])):
+        for name in (name for name in names if wanted in (name, name.split("/")[0])):
             if (HERE / name).exists():
                 print(f"results/{name} is there; remove it to measure it anew")
-                continue
-            measure(args.fpab.resolve(), args.work / name, PIECES[name])
-            publish(args.work / name, HERE / name)
+            elif name == AUDIT:
+                audit(args.fpab.resolve(), HERE / name)
+            else:
+                measure(args.fpab.resolve(), args.work / name, PIECES[name])
+                publish(args.work / name, HERE / name)
     if not args.only:
         measure(args.fpab.resolve(), args.work / "distro", SITTING)
         publish(args.work / "distro", HERE / "distro" / sitting_name(args.work / "distro"))

@@ -25,7 +25,7 @@ COMPILERS = {"gcc-12": 21, "gcc-14": 22, "gcc-16": 23, "clang": 24}
 
 # By their folders in results/.
 PIECES = {
-    **{f"catalogue/{i}-of-{SHARDS}": Piece(f"catalogue --root trixie --shard {i}/{SHARDS} --time-limit 20 --seed {10 + i}",
+    **{f"catalogue/{i}-of-{SHARDS}": Piece(f"catalogue --root trixie --shard {i}/{SHARDS} --time-limit 90 --seed {10 + i}",
                                            "--time-limit 3 --instructions on") for i in range(1, SHARDS + 1)},
     **{f"compilers/{name}": Piece(f"quick --root sid --compiler {name} --precision-of packages --time-limit 45 --seed {seed}")
        for name, seed in COMPILERS.items()},
@@ -41,5 +41,7 @@ PIECES = {
 }
 # Each sitting of `distro` draws a seed of its own.
 SITTING = Piece("distro --precision-of packages --time-limit 100")
-# What Debian's installer puts on a system without a desktop.
+# Of what Debian's installer puts on a system without a desktop.
+AUDIT = "unwinders/audit.json"
 AUDITED_RELEASE = "trixie"
+AUDITED_PACKAGES = "?or(?essential,?priority(required),?priority(important),?priority(standard))"

@@ -11,6 +11,17 @@ targets:
       for part in backend backend/snowball pl/plpgsql include timezone interfaces/libpq bin/initdb bin/pgbench; do
         make -s -C src/$part -j"$JOBS" install
       done
+    # Other statements and another protocol than the measured ones.
+    train: |
+      export PGDATA=$TMPDIR/training PGHOST=${SOCKET%/*} PGPORT=$PORT PGUSER=bench PGDATABASE=postgres
+      sh $SUITE/postgresql/unprivileged initdb -U bench --no-sync --no-locale
+      sh $SUITE/postgresql/unprivileged postgres -k $PGHOST -h '' -F &
+      until grep -qs ready $PGDATA/postmaster.pid; do kill -0 $!; sleep 0.05; done
+      pgbench --initialize --quiet --foreign-keys
+      echo 'select bid, sum(abalance) from pgbench_accounts where aid between 1 and 50 group by bid' >$TMPDIR/ranges.sql
+      pgbench -M extended -b simple-update -f $TMPDIR/ranges.sql -t 3000
+      kill $!
+      wait
     # Nothing is synced, and nothing is vacuumed on the side, so the disk and the clock have no say.
     x-served: &served
       env: {PGDATA: data, PGPORT: $PORT, PGUSER: bench, PGDATABASE: postgres}
