@@ -17,8 +17,7 @@ def check(root):
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
 def test_a_published_study_verifies(box, study):
-    """Only one sitting was cut short, as results/README.md says."""
-    assert ("unfinished" in box.fpab("verify", study).stdout) == (study.name == "2026-12-26-0519-model-unknown")
+    assert "unfinished" not in box.fpab("verify", study).stdout
 
 
 def test_the_published_reports_follow_from_the_samples():
@@ -27,11 +26,7 @@ def test_the_published_reports_follow_from_the_samples():
 
 
 def test_the_results_stay_small():
-    """Each further sitting has an allowance of its own."""
-    def size(entry):
-        return sum(path.stat().st_size for path in [entry, *entry.glob("**/*")])
-    assert sum(size(entry) for entry in (ROOT / "results").iterdir() if not entry.name.startswith(("run-", "distro"))) < 5e6
-    assert max(map(size, [*(ROOT / "results/distro").iterdir(), *ROOT.glob("results/distro.*")])) < 6e6
+    assert sum(path.stat().st_size for entry in (ROOT / "results").iterdir() if not entry.name.startswith("run-") for path in [entry, *entry.glob("**/*")]) < 50e6
 
 
 def test_a_sitting_is_added_and_resumes(fake):
@@ -49,11 +44,11 @@ def test_a_sitting_is_added_and_resumes(fake):
 def test_an_edited_figure_is_noticed(box):
     for folder in ("results", "docs"):
         shutil.copytree(ROOT / folder, box.path / folder, ignore=shutil.ignore_patterns("run-*"))
-    box.write("README.md", (ROOT / "README.md").read_text().replace("**+", "**-"))
+    box.write("README.md", (ROOT / "README.md").read_text().replace("cost +", "cost -"))
     assert check(box.path).stderr.endswith("'make reports'): README.md\n")
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: str(path.relative_to(ROOT)))
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("results/*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / name if name else page

@@ -1,0 +1,84 @@
+"""The sentences of the two front pages."""
+
+import statistics
+
+from plan import COMPILERS
+
+from . import builds, catalogue, distro
+from .cells import brief, full, listed, short, span, table, where
+from .prediction import median_interval
+from .studies import Json, Studies
+
+
+def catalogue_median(studies: Studies) -> Json:
+    costs = [catalogue.cost(package) for package in catalogue.measured(studies)]
+    return dict(zip(("change_pct", "low_pct", "high_pct"), (statistics.median(costs), *median_interval(costs))))
+
+
+def over_budget(studies: Studies) -> list[catalogue.Package]:
+    return [package for package in catalogue.measured(studies) if catalogue.cost(package) > catalogue.BUDGET_PCT]
+
+
+def decided(studies: Studies, name: str, decision: str) -> list[str]:
+    return [target for target, row in studies.decisions(name).items() if row["decision"] == decision]
+
+
+def headline(studies: Studies) -> str:
+    mean, stacks = studies.mean("distro"), studies.whole("unwinders/distro")
+    return (f"**Frame pointers cost {full(mean)}** in run time, as the mean of {mean['parts']} core packages {where(mean)}; another processor should see {span(mean['elsewhere'])}. "
+            f"Of {len(catalogue.measured(studies))} more packages as Debian builds them, each on one processor, the median is {catalogue_median(studies)['change_pct']:+.2f}%, "
+            f"and {len(over_budget(studies))} are over {catalogue.BUDGET_PCT}%. In return, {stacks[1]:.0f}% of a profiler's stacks are whole, up from {stacks[0]:.0f}%.")
+
+
+def cost(studies: Studies) -> str:
+    def processors(*figures: Json) -> str:
+        return str(min(len(figure["processors"]) for figure in figures))
+
+    core, python, gcc, qemu = studies.mean("distro"), studies.mean("distro", "cpython"), studies.mean("gcc", "gcc"), studies.mean("qemu", "qemu")
+    libraries = studies.mean("stacks", None, "fp", "--baseline", "fp-package")
+    packages = catalogue.measured(studies)
+    tail = statistics.quantiles(map(catalogue.cost, packages), n=10, method="inclusive")[-1]
+    by_compiler = {name: studies.mean(f"compilers/{name}") for name in COMPILERS}
+    optimised = [f"{target} {row['against_baseline']['change_pct']:+.0f}%" + (" by BOLT" if addition == "BOLT" else "")
+                 for _, target, addition, row in builds.optimised(studies) if row]
+    return table("what | cost | processors", [
+        [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],
+        [f"[{len(packages)} packages as Debian builds them](tables.md#the-catalogue)",
+         f"**{full(catalogue_median(studies))}** at the median. A tenth are over {tail:+.1f}%, and {packages[0].name} is worst, at {catalogue.cost(packages[0]):+.1f}%", "1 each"],
+        ["CPython", full(python), processors(python)],
+        ["[GCC; QEMU](tables.md#heavy-packages)", f"{full(gcc)}; {full(qemu)}", processors(gcc, qemu)],
+        ["[glibc rebuilt as well](tables.md#over-a-rebuilt-glibc)", f"{full(libraries)} more", processors(libraries)],
+        ["[Four packages by other compilers](tables.md#compilers)", ", ".join(f"{name} {mean['change_pct']:+.1f}%" for name, mean in by_compiler.items())
+         + f". From GCC 12 to 16 the change is {brief(builds.compiler_change(studies))} points", processors(*by_compiler.values())],
+        ["[With PGO](tables.md#pgo-and-bolt), against a plain build without frame pointers", ", ".join(optimised), "1 each"]])
+
+
+def scope(studies: Studies) -> str:
+    processors, held, control = distro.by_processor(studies), distro.leave_each_out(studies), distro.control_agreements(studies)
+    ranges = {target: [row["change_pct"] for row in studies.mean("distro", target)["processors"]] for target in studies.decisions("distro")}
+    target, costs = max(ranges.items(), key=lambda item: max(item[1]) - min(item[1]))
+    return "\n".join([
+        f"- The core packages had {len(studies.pieces('distro'))} sittings on **{len(processors)} processors**, by family and model {listed(map(short, processors))}. "
+        f"On another, their mean should fall in **{span(studies.mean('distro')['elsewhere'])}**.",
+        f"- One processor's figure for a package says little about another's: {target} costs {min(costs):+.1f}% on one and {max(costs):+.1f}% on another.",
+        f"- With [each processor left out](tables.md#checks) in turn, the others' range for it held {held.held} of {len(held.reaches)} results "
+        f"({100 * held.held / len(held.reaches):.0f}%), where 90% is promised. The ranges are wide: ±{statistics.median(held.reaches):.1f} points for the median workload.",
+        f"- Two builds with the same flags showed no difference in {sum(control)} of {len(control)} workloads."])
+
+
+def exceptions(studies: Studies) -> str:
+    def with_costs(packages: list[catalogue.Package]) -> str:
+        return listed(f"{package.name} {catalogue.cost(package):+.1f}%" for package in packages)
+
+    shown, over = decided(studies, "catalogue", "opt-out"), over_budget(studies)
+    failed = [package.name for package in catalogue.all_packages(studies) if not package.figure]
+    return "\n".join([
+        f"- **Core packages** that are over the budget on some processor: {listed(decided(studies, 'distro', 'opt-out'))}. "
+        f"Within it on all: {listed(decided(studies, 'distro', 'keep'))}. Undecided: {listed(decided(studies, 'distro', 'undecided'))}.",
+        f"- **In the catalogue**, over it on the one processor that each had: {with_costs([package for package in over if package.name in shown])}. "
+        f"Over by the estimate, but undecided: {with_costs([package for package in over if package.name not in shown])}. Failed or invalid: {listed(failed)}."])
+
+
+def gain(studies: Studies) -> str:
+    _, alone, with_libraries = studies.whole("stacks")
+    return f"Rebuilding glibc as well takes {len(studies.report('stacks')['targets'])} packages from {alone:.0f}% of whole stacks to {with_libraries:.0f}%."
