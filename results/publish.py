@@ -34,8 +34,9 @@ def reports(studies: Studies) -> dict[Path, str]:
 
 
 def pages(studies: Studies) -> dict[Path, str]:
-    return {page: re.sub(r"(<!-- make reports: (\w+) -->\n).*?(<!-- end -->)",
-                         lambda match: f"{match[1]}{BLOCKS[match[2]](studies)}\n{match[3]}", page.read_text(), flags=re.S) for page in PAGES}
+    def filled(block: re.Match[str]) -> str:
+        return f"{block[1]}{BLOCKS[block[2]](studies)}\n{block[3]}"
+    return {page: re.sub(r"(<!-- make reports: (\w+) -->\n).*?(<!-- end -->)", filled, page.read_text(), flags=re.S) for page in PAGES}
 
 
 def main() -> None:

@@ -39,8 +39,10 @@ def cost(studies: Studies) -> str:
     packages = catalogue.measured(studies)
     tail = statistics.quantiles(map(catalogue.cost, packages), n=10, method="inclusive")[-1]
     by_compiler = {name: studies.mean(f"compilers/{name}") for name in COMPILERS}
-    optimised = [f"{target} {row['against_baseline']['change_pct']:+.0f}%" + (" by BOLT" if addition == "BOLT" else "")
-                 for _, target, addition, row in builds.optimised(studies) if row]
+
+    def optimised(effect: str) -> str:
+        return listed(f"{target}{' by BOLT' if addition == 'BOLT' else ''} {row[effect]['change_pct']:+.1f}%" for _, target, addition, row in builds.optimised(studies) if row)
+
     return table("what | cost | processors", [
         [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],
         [f"[{len(packages)} packages as Debian builds them](tables.md#the-catalogue)",
@@ -50,12 +52,13 @@ def cost(studies: Studies) -> str:
         ["[glibc rebuilt as well](tables.md#over-a-rebuilt-glibc)", f"{full(libraries)} more", processors(libraries)],
         ["[Four packages by other compilers](tables.md#compilers)", ", ".join(f"{name} {mean['change_pct']:+.1f}%" for name, mean in by_compiler.items())
          + f". From GCC 12 to 16 the change is {brief(builds.compiler_change(studies))} points", processors(*by_compiler.values())],
-        ["[With PGO](tables.md#pgo-and-bolt), against a plain build without frame pointers", ", ".join(optimised), "1 each"]])
+        ["[With PGO](tables.md#pgo-and-bolt) on both sides", optimised("cost_with_addition"), "1 each"],
+        ["With PGO, against a plain build without frame pointers", optimised("against_baseline"), "1 each"]])
 
 
 def scope(studies: Studies) -> str:
     processors, held, control = distro.by_processor(studies), distro.leave_each_out(studies), distro.control_agreements(studies)
-    ranges = {target: [row["change_pct"] for row in studies.mean("distro", target)["processors"]] for target in studies.decisions("distro")}
+    ranges = {target: [float(row["change_pct"]) for row in studies.mean("distro", target)["processors"]] for target in studies.decisions("distro")}
     target, costs = max(ranges.items(), key=lambda item: max(item[1]) - min(item[1]))
     return "\n".join([
         f"- The core packages had {len(studies.pieces('distro'))} sittings on **{len(processors)} processors**, by family and model {listed(map(short, processors))}. "

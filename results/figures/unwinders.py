@@ -3,7 +3,7 @@
 import collections
 import json
 import statistics
-from typing import Callable, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from plan import AUDIT
 
@@ -33,12 +33,12 @@ def walk(profile: Json, way: Way) -> Json:
     return next(each for each in side(profile, way.variant)["unwinders"] if each["name"] == way.unwinder)
 
 
-def package_mean(studies: Studies, value: Callable[[Json], float], target: str | None = None) -> float:
+def package_mean(studies: Studies, value: Callable[[Json], Any], target: str | None = None) -> float:
     """Of a value of each profile: over each package's workloads, and then over packages."""
     by_target = collections.defaultdict(list)
     for profile in studies.report(STUDY)["profiles"]:
         by_target[profile["target"]].append(value(profile))
-    return statistics.mean(statistics.mean(values) for name, values in by_target.items() if target in (None, name))
+    return float(statistics.mean(statistics.mean(values) for name, values in by_target.items() if target in (None, name)))
 
 
 def share(studies: Studies, way: Way, kind: str, target: str | None = None) -> str:
