@@ -47,8 +47,10 @@ static void list_wordings(struct strbuf *out, const struct topic_style *style, c
         for (const char *at = wording->text; *at; at++)
             if (*at == '{' || *at == '}')
                 in_detail = *at == '{';
+            else if (in_detail)
+                strbuf_putc(&text, (char)toupper((unsigned char)*at));
             else
-                strbuf_putc(&text, in_detail ? (char)toupper((unsigned char)*at) : *at);
+                strbuf_putc(&text, *at);
         style->entry(out, wording->code, strbuf_text(&text));
     }
 }

@@ -158,7 +158,8 @@ def test_counts_tell_a_prologue_from_a_lost_register(box):
     functions = {f["function"]: f for f in result["variants"][1]["functions"]}
     assert (functions["second"]["calls"], functions["second"]["cause"]) == (600000, "prologue")
     assert functions["second"]["extra_instructions"] % 600000 == 0
-    assert result["variants"][1]["rebuilt_calls"] >= sum(f["calls"] for f in functions.values()) >= 600000
+    own_calls = sum(f["calls"] for f in functions.values() if f["object"].startswith("$BUILD"))
+    assert 600000 <= own_calls <= result["variants"][1]["rebuilt_calls"] < 2600100, "the loops make 2,600,000 calls, and libc's do not count"
     assert functions["second"]["variant_bytes"] > functions["second"]["baseline_bytes"]
     assert [f["baseline_frame"] for f in functions.values() if f["cause"] == "register"] == ["reused"]
     assert "which are not times" in result["text"]

@@ -193,7 +193,7 @@ def test_nights_reuse_builds_draw_new_layouts_and_are_read_through_their_summari
         return [p["change_pct"] for p in json.loads(box.fpab("trend", *dirs, "--format", "json").stdout)["series"][0]["points"]]
     assert points("nights", first) == pytest.approx([primary(box.report(study))["change_pct"] for study in (first, second)])
     box.sh(f"sleep 0.05; sed -i 's/\"cpu_time\":\\[[0-9,]*/\"cpu_time\":[100,150/' {second}/targets/pkg/samples.jsonl; "
-           f"sed -i '$s/150/151/' {second}/targets/pkg/samples.jsonl")
+           f"sed -i '$s/100,150]/100,151]/' {second}/targets/pkg/samples.jsonl")
     assert points(second) == pytest.approx([50], abs=0.5), "a summary that is out of date is not believed"
 
 
