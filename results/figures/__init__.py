@@ -1,1 +1,1 @@
-"""The blocks of the published pages. Each public function that takes `Studies` gives the Markdown of one block."""
+"""The blocks of the published pages, which publish.py lists."""

@@ -16,7 +16,7 @@ def catalogue_median(studies: Studies) -> Json:
 
 
 def over_budget(studies: Studies) -> list[catalogue.Package]:
-    return [package for package in catalogue.measured(studies) if catalogue.cost(package) > catalogue.BUDGET_PCT]
+    return [package for package in catalogue.measured(studies) if catalogue.is_costly(package)]
 
 
 def decided(studies: Studies, name: str, decision: str) -> list[str]:

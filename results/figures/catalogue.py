@@ -66,6 +66,10 @@ def cost(package: Package) -> float:
     return float(package.figure["change_pct"]) if package.figure else -math.inf
 
 
+def is_costly(package: Package) -> bool:
+    return cost(package) > BUDGET_PCT
+
+
 def measured(studies: Studies) -> list[Package]:
     return [package for package in all_packages(studies) if package.figure]
 
@@ -73,7 +77,7 @@ def measured(studies: Studies) -> list[Package]:
 def rule(studies: Studies, fact: Fact) -> Rule:
     known = [package for package in measured(studies) if fact in package.facts]
     values = [package.facts[fact] for package in known]
-    signed, costly = [fact.sign * value for value in values], [cost(package) > BUDGET_PCT for package in known]
+    signed, costly = [fact.sign * value for value in values], [is_costly(package) for package in known]
     return Rule(fact, rank_correlation(values, [cost(package) for package in known]), fact.sign * threshold(signed, costly), held_out_errors(signed, costly), known)
 
 
@@ -83,7 +87,7 @@ def condition(fitted: Rule) -> str:
 
 def outcome(fitted: Rule) -> Row:
     """How many of the costly packages it would have missed, and how many of the others it would have spared."""
-    costly = sum(cost(package) > BUDGET_PCT for package in fitted.packages)
+    costly = sum(map(is_costly, fitted.packages))
     missed = ", ".join(fitted.packages[i].name for i in fitted.errors.missed)
     return [f"{len(fitted.errors.missed)} of {costly}" + (f" ({missed})" if missed else ""), f"{fitted.errors.spared} of {len(fitted.packages) - costly}"]
 

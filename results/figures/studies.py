@@ -5,7 +5,7 @@ import json
 import statistics
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 Json = dict[str, Any]
 RESULTS = Path(__file__).resolve().parent.parent
@@ -56,9 +56,13 @@ class Studies:
         kind = "failed" if any(failures) else "invalid"
         return f"{kind}: {next(text for text in [*failures, *reasons] if text).splitlines()[0]}"
 
-    def whole(self, name: str, target: str | None = None) -> list[float]:
-        """For each variant, the share of whole stacks: a mean over workloads, and then over packages."""
+    def profile_mean(self, name: str, value: Callable[[Json], Any], target: str | None = None) -> float:
+        """Of a value of each profile: over each package's workloads, and then over packages."""
         profiles = self.report(name)["profiles"]
         targets = [target] if target else sorted({profile["target"] for profile in profiles})
-        return [statistics.mean(statistics.mean(p["variants"][side]["whole"]["pct"] for p in profiles if p["target"] == each) for each in targets)
+        return float(statistics.mean(statistics.mean(value(profile) for profile in profiles if profile["target"] == each) for each in targets))
+
+    def whole(self, name: str, target: str | None = None) -> list[float]:
+        """For each variant, the share of whole stacks."""
+        return [self.profile_mean(name, lambda profile: profile["variants"][side]["whole"]["pct"], target)
                 for side in range(len(self.report(name)["plan"]["variants"]))]

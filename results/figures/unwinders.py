@@ -1,9 +1,7 @@
 """What each way to walk a stack gives and costs, and whom to rebuild first."""
 
-import collections
 import json
-import statistics
-from typing import Any, Callable, NamedTuple
+from typing import NamedTuple
 
 from plan import AUDIT
 
@@ -33,16 +31,8 @@ def walk(profile: Json, way: Way) -> Json:
     return next(each for each in side(profile, way.variant)["unwinders"] if each["name"] == way.unwinder)
 
 
-def package_mean(studies: Studies, value: Callable[[Json], Any], target: str | None = None) -> float:
-    """Of a value of each profile: over each package's workloads, and then over packages."""
-    by_target = collections.defaultdict(list)
-    for profile in studies.report(STUDY)["profiles"]:
-        by_target[profile["target"]].append(value(profile))
-    return float(statistics.mean(statistics.mean(values) for name, values in by_target.items() if target in (None, name)))
-
-
 def share(studies: Studies, way: Way, kind: str, target: str | None = None) -> str:
-    return f"{package_mean(studies, lambda profile: walk(profile, way)[kind]['pct'], target):.0f}"
+    return f"{studies.profile_mean(STUDY, lambda profile: walk(profile, way)[kind]['pct'], target):.0f}"
 
 
 def unwinders(studies: Studies) -> str:
@@ -50,10 +40,10 @@ def unwinders(studies: Studies) -> str:
         def sampling(profile: Json) -> Json:
             return next(each for each in profile["sampling"] if bool(each["stack_bytes"]) == way.copies_stack)
         run_time = studies.mean(STUDY, None, way.variant)
-        walk_us = f"{package_mean(studies, lambda profile: walk(profile, way)['unwind_us']):.0f} µs" if way.copies_stack else "in the kernel"
+        walk_us = f"{studies.profile_mean(STUDY, lambda profile: walk(profile, way)['unwind_us']):.0f} µs" if way.copies_stack else "in the kernel"
         return [way.name, f"{share(studies, way, 'whole')}%", f"{share(studies, way, 'exact')}%", full(run_time) if run_time else "none",
-                f"{package_mean(studies, lambda profile: sampling(profile)['bytes_per_sample']):,.0f} B", walk_us,
-                f"{package_mean(studies, lambda profile: sampling(profile)['slowdown']['pct']):+.1f}%"]
+                f"{studies.profile_mean(STUDY, lambda profile: sampling(profile)['bytes_per_sample']):,.0f} B", walk_us,
+                f"{studies.profile_mean(STUDY, lambda profile: sampling(profile)['slowdown']['pct']):+.1f}%"]
     return table("walked by | whole | exact | cost, always | a sample | its walk | cost, while sampled", list(map(row, WAYS)))
 
 
