@@ -53,8 +53,7 @@ class Studies:
         stored = next(each for each in self.report(name)["targets"] if each["name"] == target)
         failures = [stored["failure"], *(workload["failure"] for workload in stored["workloads"])]
         reasons = [row["reason"] for row in self.workloads(name).values() if row["target"] == target]
-        kind = "failed" if any(failures) else "invalid"
-        return f"{kind}: {next(text for text in [*failures, *reasons] if text).splitlines()[0]}"
+        return next(text for text in [*(f"failed: {failure}" for failure in failures if failure), *reasons] if text).splitlines()[0]
 
     def profile_mean(self, name: str, value: Callable[[Json], Any], target: str | None = None) -> float:
         """Of a value of each profile: over each package's workloads, and then over packages."""

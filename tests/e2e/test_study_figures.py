@@ -1,4 +1,4 @@
-"""The statistics that the published catalogue adds to fpab's own."""
+"""The published catalogue's table, and the statistics that it adds to fpab's own."""
 
 import math
 import random
@@ -9,8 +9,9 @@ from conftest import ROOT
 from scipy import stats
 
 sys.path.insert(0, str(ROOT / "results"))
-from figures.catalogue import ASSEMBLY, CALLS, OWN, PRESSURE, facts_of
+from figures.catalogue import ASSEMBLY, CALLS, OWN, PRESSURE, catalogue, facts_of, spread
 from figures.prediction import held_out_errors, median_interval, rank_correlation, threshold
+from figures.studies import Studies
 
 
 @pytest.mark.parametrize("count, ranks", [(5, (-math.inf, math.inf)), (6, (1, 6)), (9, (2, 8)), (50, (18, 33)), (100, (40, 61))])
@@ -47,3 +48,19 @@ def test_a_packages_facts_are_those_of_its_baseline():
               "comparisons": [{"target": "a", "metric": "wall_time", "baseline_median": 1}, {"target": "a", "metric": "cpu_time", "baseline_median": 5e8}]}
     assert facts_of(report, target) == {OWN: 60, PRESSURE: 15, ASSEMBLY: 30, CALLS: 8}
     assert facts_of(report, {"name": "failed", "workloads": []}) == {}
+
+
+def test_failed_and_invalid_packages_stay_in_the_table_with_their_reasons(fake, monkeypatch):
+    orders = {"cheap": ("make", "cost=0.5"), "costly": ("make", "cost=6"), "unbuilt": ("false", "prog"), "crashes": ("make", "fails=1"),
+              "deaf": ("no_effect", "prog"), "wrong": ("make", "differs=1")}
+    fake.suite(*({"name": name, "build": build, "workloads": [{"name": "main", "run": f"{run} layout=0.01"}]} for name, (build, run) in orders.items()))
+    for shard in (1, 2):
+        fake.env["FPAB_FAKE"] = f"model={shard}"
+        fake.run("--shard", f"{shard}/2", "--seed", shard, study=f"results/catalogue/{shard}-of-2", status=3)
+    monkeypatch.setattr("figures.studies.RESULTS", fake.path / "results")
+    studies = Studies(fake.binary)
+    starts = {"costly": "+6.0", "cheap": "+0.5", "unbuilt": "failed: the 'omit' build failed", "deaf": "invalid: the builds do not differ",
+              "crashes": "failed: under 'omit', it exited", "wrong": "invalid: the outputs"}
+    for line, (name, start) in zip(catalogue(studies).splitlines()[2:], starts.items(), strict=True):
+        assert f"/targets/{name}) | {start}" in line
+    assert spread(studies).endswith("| packages | 0 | 1 | 0 | 0 | 0 | 1 | 4 |")
