@@ -10,8 +10,8 @@ from .prediction import median_interval
 from .studies import Json, Studies
 
 
-def catalogue_median(studies: Studies) -> Json:
-    costs = [catalogue.cost(package) for package in catalogue.measured(studies)]
+def median_cost(packages: list[catalogue.Package]) -> Json:
+    costs = [catalogue.cost(package) for package in packages]
     return dict(zip(("change_pct", "low_pct", "high_pct"), (statistics.median(costs), *median_interval(costs))))
 
 
@@ -26,7 +26,7 @@ def decided(studies: Studies, name: str, decision: str) -> list[str]:
 def headline(studies: Studies) -> str:
     mean, stacks = studies.mean("distro"), studies.whole("unwinders/distro")
     return (f"**Frame pointers cost {full(mean)}** in run time, as the mean of {mean['parts']} core packages {where(mean)}; another processor should see {span(mean['elsewhere'])}. "
-            f"Of {len(catalogue.measured(studies))} more packages as Debian builds them, each on one processor, the median is {catalogue_median(studies)['change_pct']:+.2f}%, "
+            f"Of {len(catalogue.measured(studies))} more packages as Debian builds them, each on one processor, the median is {median_cost(catalogue.measured(studies))['change_pct']:+.2f}%, "
             f"and {len(over_budget(studies))} are over {catalogue.BUDGET_PCT}%. In return, {stacks[1]:.0f}% of a profiler's stacks are whole, up from {stacks[0]:.0f}%.")
 
 
@@ -46,7 +46,7 @@ def cost(studies: Studies) -> str:
     return table("what | cost | processors", [
         [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],
         [f"[{len(packages)} packages as Debian builds them](tables.md#the-catalogue)",
-         f"**{full(catalogue_median(studies))}** at the median. A tenth are over {tail:+.1f}%, and {packages[0].name} is worst, at {catalogue.cost(packages[0]):+.1f}%", "1 each"],
+         f"**{full(median_cost(packages))}** at the median. A tenth are over {tail:+.1f}%, and {packages[0].name} is worst, at {catalogue.cost(packages[0]):+.1f}%", "1 each"],
         ["CPython", full(python), processors(python)],
         ["[GCC; QEMU](tables.md#heavy-packages)", f"{full(gcc)}; {full(qemu)}", processors(gcc, qemu)],
         ["[glibc rebuilt as well](tables.md#over-a-rebuilt-glibc)", f"{full(libraries)} more", processors(libraries)],
@@ -60,12 +60,15 @@ def scope(studies: Studies) -> str:
     processors, held, control = distro.by_processor(studies), distro.leave_each_out(studies), distro.control_agreements(studies)
     ranges = {target: [float(row["change_pct"]) for row in studies.mean("distro", target)["processors"]] for target in studies.decisions("distro")}
     target, costs = max(ranges.items(), key=lambda item: max(item[1]) - min(item[1]))
+    own = catalogue.mostly_own(studies)
     return "\n".join([
         f"- The core packages had {len(studies.pieces('distro'))} sittings on **{len(processors)} processors**, by family and model {listed(map(short, processors))}. "
         f"On another, their mean should fall in **{span(studies.mean('distro')['elsewhere'])}**.",
         f"- One processor's figure for a package says little about another's: {target} costs {min(costs):+.1f}% on one and {max(costs):+.1f}% on another.",
         f"- With [each processor left out](tables.md#checks) in turn, the others' range for it held {held.held} of {len(held.reaches)} results "
         f"({100 * held.held / len(held.reaches):.0f}%), where 90% is promised. The ranges are wide: ±{statistics.median(held.reaches):.1f} points for the median workload.",
+        f"- Time in libc, the kernel or other programs dilutes a cost. The {len(own)} packages of the catalogue that spend at least half of theirs in their own code "
+        f"have a median of {full(median_cost(own))}.",
         f"- Two builds with the same flags showed no difference in {sum(control)} of {len(control)} workloads."])
 
 

@@ -74,6 +74,11 @@ def measured(studies: Studies) -> list[Package]:
     return [package for package in all_packages(studies) if package.figure]
 
 
+def mostly_own(studies: Studies) -> list[Package]:
+    """Those whose workload has half or more of its time, the kernel's included, in rebuilt code."""
+    return [package for package in measured(studies) if studies.worst(package.piece, package.name)["rebuilt_pct"] >= 50]
+
+
 def rule(studies: Studies, fact: Fact) -> Rule:
     known = [package for package in measured(studies) if fact in package.facts]
     values = [package.facts[fact] for package in known]
