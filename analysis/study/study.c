@@ -44,6 +44,14 @@ bool target_is_stand_in(const struct target_record *target)
            note_is(target->failure, CODE_FILE_DAMAGED);
 }
 
+bool target_has_samples(const struct target_record *target)
+{
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (target->workloads[i].series.count)
+            return true;
+    return false;
+}
+
 uint64_t target_seed(const struct study *study, const struct target_record *target)
 {
     return target->merged ? target->seed : study->plan.seed;

@@ -329,6 +329,7 @@ size_t plan_comparisons(const struct plan *plan);
 struct target_record target_stand_in(const char *name, struct note *failure,
                                      const struct plan *plan);
 bool target_is_stand_in(const struct target_record *target);
+bool target_has_samples(const struct target_record *target);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
 uint64_t target_seed(const struct study *study, const struct target_record *target);
 /* The versions of its source and its libraries', each with the start of its hash. */

@@ -6,6 +6,7 @@
 #include "analysis/trend/summarise.h"
 #include "harness/run/resume.h"
 #include "harness/suite/locations.h"
+#include "harness/suite/pin.h"
 
 static bool has_work(struct profiler *profiler)
 {
@@ -34,8 +35,11 @@ static bool load_suite(struct suite *suite, const struct session *session,
                          "the cache does not know where the suites of %s are: name them, as in "
                          "'fpab profile %s %s'",
                          dir, dir, typed);
-    return suite_load(suite, &paths, err) && suite_select(suite, &plan->only, err) &&
-           suite_follow(suite, plan, err);
+    if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err) ||
+        !suite_follow(suite, plan, err))
+        return false;
+    pin_measured(suite, &session->study);
+    return true;
 }
 
 static size_t failed_targets(const struct study *study)

@@ -75,6 +75,8 @@ static bool check(struct pipeline *pipeline, struct session *session, struct sui
         return false;
     for (size_t t = 0; options->night && t < options->night->target_count; t++)
         pin_like(suite, &options->night->targets[t]);
+    if (options->resume)
+        pin_measured(suite, &session->study);
     if (!options->variants.count)
         take_labels(fresh, suite);
     return preflight_prepare(pipeline, session, suite, options->resume ? NULL : fresh,

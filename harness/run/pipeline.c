@@ -94,14 +94,6 @@ void pipeline_release(struct pipeline *pipeline)
         origin->release(&pipeline->builder);
 }
 
-static bool has_samples(const struct target_record *record)
-{
-    for (size_t i = 0; i < record->workload_count; i++)
-        if (record->workloads[i].series.count)
-            return true;
-    return false;
-}
-
 static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
     struct builder *builder = &pipeline->builder;
@@ -112,7 +104,7 @@ static bool fetch_target(struct pipeline *pipeline, size_t target, struct error 
         return can_go_on(pipeline, err);
     }
     const char *change = NULL;
-    if (has_samples(record) && builder->origin->find_change &&
+    if (target_has_samples(record) && builder->origin->find_change &&
         !builder->origin->find_change(builder, target, record, &change, err))
         return false;
     if (change)
@@ -141,7 +133,7 @@ static bool visit_target(struct pipeline *pipeline, size_t target, struct error 
         fail(pipeline, target, failure);
         return can_go_on(pipeline, err);
     }
-    if (origin->record && !has_samples(record))
+    if (origin->record && !target_has_samples(record))
         origin->record(&sides, record);
     return pipeline->step->visit(pipeline->step->context, record, &sides, err);
 }

@@ -104,17 +104,6 @@ static void list_versions(struct strlist *versions, const struct apt *apt, const
     }
 }
 
-/* If it is among them. */
-static void put_first(struct strlist *versions, const char *version)
-{
-    for (size_t i = versions->count; i-- > 1;)
-        if (text_equal(versions->items[i], version)) {
-            char *before = versions->items[i - 1];
-            versions->items[i - 1] = versions->items[i];
-            versions->items[i] = before;
-        }
-}
-
 static bool find_dsc(const char *dir, char **dsc, struct error *err)
 {
     AUTO(strlist) names = {0};
@@ -187,27 +176,30 @@ static bool unpack(const struct fetch *fetch, const char *dsc, const char *scrat
         &(struct command){.argv = (const char *const *)argv.items, .package = "dpkg-dev"}, err);
 }
 
-static bool fetch_from(struct fetch *fetch, const char *repositories, struct error *err)
+/* With NULL for @version, the newest that can be had. One that is in the cache need not be listed.
+ */
+static bool fetch_from(struct fetch *fetch, const char *repositories, const char *version,
+                       struct error *err)
 {
     AUTO(apt) apt = {.lock = -1};
     if (!apt_open(&apt, fetch, repositories, err))
         return false;
     struct error stale = {0};
     apt_update(&apt, fetch, &stale);
-    const char *location = fetch->source->location, *pin = strchr(location, '=');
-    AUTO_FREE char *name = xstrndup(location, strcspn(location, "="));
+    AUTO_FREE char *name = xstrndup(fetch->source->location, strcspn(fetch->source->location, "="));
     AUTO(strlist) versions = {0};
-    AUTO_FREE char *kept = path_join(apt.dir, location);
-    if (!pin || !path_is_dir(kept))
+    AUTO_FREE char *kept = version ? xasprintf("%s/%s=%s", apt.dir, name, version) : NULL;
+    if (kept && path_is_dir(kept))
+        strlist_add(&versions, version);
+    else
         list_versions(&versions, &apt, name);
-    if (pin && versions.count && !strlist_has(&versions, pin + 1))
-        return error_set(err, "the repositories do not list that version (their newest is %s)",
-                         versions.items[0]);
-    if (pin) {
+    if (version && versions.count) {
+        if (!strlist_has(&versions, version))
+            return error_set(err, "the repositories do not list that version (their newest is %s)",
+                             versions.items[0]);
         strlist_release(&versions);
-        strlist_add(&versions, pin + 1);
+        strlist_add(&versions, version);
     }
-    put_first(&versions, fetch->source->preferred);
     if (stale.text[0])
         error_format(err, "cannot fetch the lists of source packages: %s", stale.text);
     else
@@ -224,17 +216,26 @@ static bool fetch_from(struct fetch *fetch, const char *repositories, struct err
 }
 
 /* What another release lacks may be had from this system's. If not, the first reason stands. */
-bool fetch_debian(struct fetch *fetch, struct error *err)
+static bool fetch_version(struct fetch *fetch, const char *version, struct error *err)
 {
     struct error not_here;
-    if (fetch_from(fetch, fetch->repositories, err))
+    if (fetch_from(fetch, fetch->repositories, version, err))
         return true;
     if (!fetch->repositories || fetch->result->record.version ||
-        !fetch_from(fetch, NULL, &not_here))
+        !fetch_from(fetch, NULL, version, &not_here))
         return false;
-    observer_note(
-        fetch->observer,
-        "%s: its root's release has no source to be had, so this system's %s is built there",
-        fetch->source->location, fetch->result->record.version);
+    observer_note(fetch->observer, "%s: its root's release %s, so this system's %s is built there",
+                  fetch->source->location,
+                  version ? "lacks the version that is wanted" : "has no source to be had",
+                  fetch->result->record.version);
     return true;
+}
+
+bool fetch_debian(struct fetch *fetch, struct error *err)
+{
+    const char *pin = strchr(fetch->source->location, '='), *preferred = fetch->source->preferred;
+    if (pin)
+        return fetch_version(fetch, pin + 1, err);
+    return (preferred && fetch_version(fetch, preferred, err)) ||
+           (!fetch->result->record.version && fetch_version(fetch, NULL, err));
 }

@@ -79,7 +79,8 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
 {
     AUTO(strbuf) failures = {0};
     for (size_t i = 0; i < target->source_count && !interrupt_signal(); i++) {
-        const struct source *source = &target->sources[i];
+        const struct source *source =
+            &target->sources[(target->first_source + i) % target->source_count];
         fetched_release(fetched);
         fetched->record.kind = xstrdup(source_kind_names[source->kind]);
         fetched->record.location = public_location(cache, source->location);

@@ -78,8 +78,12 @@ static void prefer(struct suite *suite, const char *name, const struct source_re
     size_t place = suite_find(suite, name);
     for (size_t i = 0; place != NOT_INDEXED && i < suite->targets[place].source_count; i++) {
         struct source *source = &suite->targets[place].sources[i];
-        if (used->version && used->version[0] != '-' &&
-            text_equal(source_kind_names[source->kind], used->kind))
+        if (!text_equal(source_kind_names[source->kind], used->kind))
+            continue;
+        if (text_equal(source->location, used->location))
+            suite->targets[place].first_source = i;
+        /* It comes from a study, and goes into commands and paths. */
+        if (used->version && used->version[0] != '-' && !strchr(used->version, '/'))
             string_replace(&source->preferred, xstrdup(used->version));
     }
 }
@@ -89,4 +93,11 @@ void pin_like(struct suite *suite, const struct target_record *record)
     prefer(suite, record->name, &record->source);
     for (size_t i = 0; i < record->use_count; i++)
         prefer(suite, record->uses[i].name, &record->uses[i].source);
+}
+
+void pin_measured(struct suite *suite, const struct study *study)
+{
+    for (size_t t = 0; t < study->target_count; t++)
+        if (target_has_samples(&study->targets[t]))
+            pin_like(suite, &study->targets[t]);
 }

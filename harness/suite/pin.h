@@ -10,5 +10,7 @@ const struct source *pin_source_of(const struct target *target);
 bool pin_find(const struct target **found, const struct suite *suite, struct error *err);
 /* Leaves all targets with that repository @ref as their only source. */
 bool pin_suite(struct suite *suite, const char *ref, struct error *err);
-/* Makes its target and its libraries take the versions in @record, where those can be had. */
+/* Makes its target and its libraries take the sources in @record, where those can be had. */
 void pin_like(struct suite *suite, const struct target_record *record);
+/* The same for each target of @study that has samples, so that more can join them. */
+void pin_measured(struct suite *suite, const struct study *study);

@@ -57,7 +57,7 @@ void target_drop_sources(struct target *target)
     }
     free(target->sources);
     target->sources = NULL;
-    target->source_count = 0;
+    target->source_count = target->first_source = 0;
 }
 
 void target_drop_workloads(struct target *target)

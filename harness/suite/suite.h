@@ -101,6 +101,7 @@ struct target {
     char *dir; /* the suite file's folder, absolute */
     struct source *sources;
     size_t source_count;
+    size_t first_source; /* the one to try first */
     enum packaging packaging;
     char *build;                    /* may be NULL with a packaging */
     struct prebuilt_side *prebuilt; /* in place of all of those */

@@ -6,7 +6,7 @@ import shutil
 import threading
 
 import pytest
-from conftest import assert_proven, need
+from conftest import assert_proven, flat, need, need_sampling, primary, samples_stacks
 
 pytestmark = pytest.mark.one_layout
 
@@ -38,6 +38,13 @@ def pack(box, name="pkg.tar.gz"):
 
 def source_of(report):
     assert_proven(report)
+    return report["targets"][0]["source"]
+
+
+def source_once_extended(box):
+    box.fpab("run", "suite.yaml", "-o", "study", "--extend", 2)
+    report = box.report()
+    assert primary(report)["n"] == 8
     return report["targets"][0]["source"]
 
 
@@ -92,6 +99,13 @@ def test_the_first_alternative_that_works_is_used_and_recorded(box, server):
     assert (source["kind"], source["location"], len(source["sha256"])) == ("path", "package", 64)
 
 
+def test_a_study_goes_on_with_the_alternative_that_it_measured(box):
+    box.suite({"source": [{"path": "late"}, {"path": "package"}]})
+    box.run()
+    box.sh("cp -r package late; echo >>late/main.c")
+    assert source_once_extended(box)["location"] == "package"
+
+
 def test_alternatives_that_fail_alike_say_so_once(box):
     box.suite({"source": [{"path": "absent"}, {"path": "absent"}]})
     text = box.run(status=3)["text"]
@@ -106,6 +120,7 @@ def test_git_follows_a_branch_and_keeps_a_tag(box):
     assert source_of(box.run())["version"] == old
     new = box.sh(f"echo >>package/main.c; {git} commit -qam two; {git} rev-parse HEAD")
     assert source_of(box.run(study="moved"))["version"] == new
+    assert source_once_extended(box)["version"] == old
     box.suite({"source": {"git": "package", "ref": "v1"}})
     assert source_of(box.run(study="tag"))["version"] == old
     box.suite({"source": {"git": "package", "ref": "v9"}})
@@ -159,3 +174,22 @@ def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, 
     assert source_of(box.run(study="again")) == source and not server[1]
     box.sh("find cache -name '*.gone' -exec touch -d '25 hours ago' {} +")
     assert source_of(box.run(study="next-day")) == source and "/./pkg_1.0-11.dsc" in server[1]
+
+
+@samples_stacks
+def test_a_study_keeps_its_debian_version_once_a_newer_one_has_replaced_it(box, server):
+    need("apt-get", "dpkg-source", "dpkg-scansources")
+    need_sampling(box)
+    for name, text in {"control": CONTROL, "source/format": "3.0 (native)\n", "rules": ""}.items():
+        box.write(f"package/debian/{name}", text)
+    box.use_repository(f"http://{server[0]}/")
+    box.suite({"source": {"debian": "pkg"}})
+    for version, study in (("9", "study"), ("10", "newer")):
+        box.sh("rm -f pkg_* cache/fpab/downloads/*/updated cache/fpab/downloads/*/lists/*Sources*")
+        publish_debian(box, version)
+        box.sh("dpkg-scansources . >Sources 2>/dev/null")
+        assert source_of(box.run(study=study))["version"] == version
+    assert source_once_extended(box)["version"] == "9"
+    box.fpab("profile", "study", "--rounds", "4", "--instructions", "off")
+    box.suite({"source": {"debian": "pkg=10"}})
+    assert "have changed (its source)" in flat(box.fpab("run", "suite.yaml", "-o", "study", "--extend", 4, status=2).stderr)
