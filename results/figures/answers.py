@@ -46,7 +46,7 @@ def cost(studies: Studies) -> str:
     return table("what | cost | processors", [
         [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],
         [f"[{len(packages)} packages as Debian builds them](tables.md#the-catalogue)",
-         f"**{full(median_cost(packages))}** at the median. A tenth are over {tail:+.1f}%, and {packages[0].name} is worst, at {catalogue.cost(packages[0]):+.1f}%", "1 each"],
+         f"**{full(median_cost(packages))}** at the median. {len(over_budget(studies))} are [over {catalogue.BUDGET_PCT}%](#the-exceptions), and a tenth over {tail:.1f}%", "1 each"],
         ["CPython", full(python), processors(python)],
         ["[GCC; QEMU](tables.md#heavy-packages)", f"{full(gcc)}; {full(qemu)}", processors(gcc, qemu)],
         ["[glibc rebuilt as well](tables.md#over-a-rebuilt-glibc)", f"{full(libraries)} more", processors(libraries)],
@@ -74,7 +74,7 @@ def scope(studies: Studies) -> str:
 
 def exceptions(studies: Studies) -> str:
     def with_costs(packages: list[catalogue.Package]) -> str:
-        return listed(f"{package.name} {catalogue.cost(package):+.1f}%" for package in packages)
+        return listed(f"{package.name} {catalogue.cost(package):+.1f}%{catalogue.obstacle(studies, package)}" for package in packages)
 
     shown, over = decided(studies, "catalogue", "opt-out"), over_budget(studies)
     failed = [package.name for package in catalogue.all_packages(studies) if not package.figure]

@@ -21,6 +21,7 @@ class Fact(NamedTuple):
 class Package(NamedTuple):
     piece: str
     name: str
+    version: str
     figure: Json | None
     facts: dict[Fact, float]  # those that are known
 
@@ -47,8 +48,10 @@ def time_shares(holders: list[Json]) -> dict[Fact, float]:
 
 
 def facts_of(report: Json, target: Json) -> dict[Fact, float]:
-    """A package of the catalogue has one workload."""
+    """A package of the catalogue has one workload. The use of the register is read from the same unwind tables as the proof."""
     facts = time_shares([holder for workload in target["workloads"] for side in workload["sides"][:1] for holder in (side["time"] or {}).get("holders", [])])
+    if any(workload["proof"] != "proven" for workload in target["workloads"]):
+        facts.pop(PRESSURE, None)
     calls = next((row["variants"][0]["rebuilt_calls"] for row in report["profiles"] if row["target"] == target["name"]), None)
     cpu_ns = next((row["baseline_median"] for row in report["comparisons"] if (row["target"], row["metric"]) == (target["name"], "cpu_time")), None)
     return {**facts, CALLS: 1e3 * calls / cpu_ns} if calls is not None and cpu_ns else facts
@@ -57,7 +60,7 @@ def facts_of(report: Json, target: Json) -> dict[Fact, float]:
 @functools.cache
 def all_packages(studies: Studies) -> list[Package]:
     """The costliest first, and those without a figure last."""
-    found = [Package(piece, target["name"], studies.mean(piece, target["name"]), facts_of(studies.report(piece), target))
+    found = [Package(piece, target["name"], (target["source"] or {}).get("version") or "", studies.mean(piece, target["name"]), facts_of(studies.report(piece), target))
              for piece in studies.pieces("catalogue") for target in studies.report(piece)["targets"]]
     return sorted(found, key=lambda package: -cost(package))
 
@@ -97,11 +100,17 @@ def outcome(fitted: Rule) -> Row:
     return [f"{len(fitted.errors.missed)} of {costly}" + (f" ({missed})" if missed else ""), f"{fitted.errors.spared} of {len(fitted.packages) - costly}"]
 
 
+def obstacle(studies: Studies, package: Package) -> str:
+    """What keeps it from any decision, however long it is measured, as a suffix."""
+    row = studies.decisions("catalogue")[package.name]
+    return f" ({row['reason_code']})" if package.figure and row["decision"] == "undecided" and not row["settled_by"] else ""
+
+
 def catalogue(studies: Studies) -> str:
     decisions = studies.decisions("catalogue")
-    return table("samples | cost | at 2% | calls, million/s | own code, % | register reused, % | assembly, % | processor", [
-        [samples(package.piece, package.name), brief(package.figure) if package.figure else studies.why_no_figure(package.piece, package.name),
-         decisions[package.name]["decision"], *(f"{package.facts[fact]:.0f}" if fact in package.facts else "" for fact in FACTS),
+    return table("samples | source | cost | at 2% | calls, million/s | own code, % | register reused, % | assembly, % | processor", [
+        [samples(package.piece, package.name), package.version.replace("~", r"\~"), brief(package.figure) if package.figure else studies.why_no_figure(package.piece, package.name),
+         decisions[package.name]["decision"] + obstacle(studies, package), *(f"{package.facts[fact]:.0f}" if fact in package.facts else "" for fact in FACTS),
          processor_of(package.figure) if package.figure else ""] for package in all_packages(studies)])
 
 

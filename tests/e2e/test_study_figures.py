@@ -43,10 +43,12 @@ def test_a_rule_fitted_on_no_costly_package_measures_nothing():
 def test_a_packages_facts_are_those_of_its_baseline():
     holders = [{"provenance": "rebuilt", "samples": 60, "reusing": 15}, {"provenance": "assembly", "samples": 30, "reusing": 30},
                {"provenance": "elsewhere", "samples": 10, "reusing": 5}]
-    target = {"name": "a", "workloads": [{"sides": [{"time": {"holders": holders}}, {"time": {"holders": holders[:1]}}]}]}
+    target = {"name": "a", "workloads": [{"proof": "proven", "sides": [{"time": {"holders": holders}}, {"time": {"holders": holders[:1]}}]}]}
     report = {"profiles": [{"target": "a", "variants": [{"rebuilt_calls": 4e6}, {"rebuilt_calls": 1}]}],
               "comparisons": [{"target": "a", "metric": "wall_time", "baseline_median": 1}, {"target": "a", "metric": "cpu_time", "baseline_median": 5e8}]}
     assert facts_of(report, target) == {OWN: 60, PRESSURE: 15, ASSEMBLY: 30, CALLS: 8}
+    target["workloads"][0]["proof"] = "unproven"
+    assert facts_of(report, target) == {OWN: 60, ASSEMBLY: 30, CALLS: 8}
     assert facts_of(report, {"name": "failed", "workloads": []}) == {}
 
 
@@ -62,5 +64,5 @@ def test_failed_and_invalid_packages_stay_in_the_table_with_their_reasons(fake, 
     starts = {"costly": "+6.0", "cheap": "+0.5", "unbuilt": "failed: the 'omit' build failed", "deaf": "invalid: the builds do not differ",
               "crashes": "failed: under 'omit', it exited", "wrong": "invalid: the outputs"}
     for line, (name, start) in zip(catalogue(studies).splitlines()[2:], starts.items(), strict=True):
-        assert f"/targets/{name}) | {start}" in line
+        assert f"/targets/{name}) | " in line and line.split(" | ")[2].startswith(start)
     assert spread(studies).endswith("| packages | 0 | 1 | 0 | 0 | 0 | 1 | 4 |")
