@@ -176,8 +176,7 @@ static bool unpack(const struct fetch *fetch, const char *dsc, const char *scrat
         &(struct command){.argv = (const char *const *)argv.items, .package = "dpkg-dev"}, err);
 }
 
-/* With NULL for @version, the newest that can be had. One that is in the cache need not be listed.
- */
+/* With NULL for @version, the newest that can be had. A cached one need not be listed. */
 static bool fetch_from(struct fetch *fetch, const char *repositories, const char *version,
                        struct error *err)
 {

@@ -52,7 +52,7 @@ class Studies:
         """Of a failure's text, the end of the build's log is left to the full report."""
         stored = next(each for each in self.report(name)["targets"] if each["name"] == target)
         failures = [stored["failure"], *(workload["failure"] for workload in stored["workloads"])]
-        reasons = [row["reason"] for row in self.workloads(name).values() if row["target"] == target]
+        reasons: list[str | None] = [row["reason"] for row in self.workloads(name).values() if row["target"] == target]
         return next(text for text in [*(f"failed: {failure}" for failure in failures if failure), *reasons] if text).splitlines()[0]
 
     def profile_mean(self, name: str, value: Callable[[Json], Any], target: str | None = None) -> float:
