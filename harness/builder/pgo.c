@@ -29,8 +29,9 @@ void pgo_release(struct pgo *pgo)
 
 bool pgo_check(const struct toolchain *toolchain, struct error *err)
 {
-    AUTO_FREE char *merger =
-        toolchain->is_clang ? toolchain_helper(toolchain, "llvm-profdata") : NULL;
+    AUTO_FREE char *merger = NULL;
+    if (toolchain->is_clang && !toolchain_helper(&merger, toolchain, "llvm-profdata", err))
+        return false;
     if (toolchain->is_clang && !merger)
         return error_set(err, "llvm-profdata is not installed: install llvm");
     return toolchain_links(toolchain, ARGV("-fprofile-generate"), err) ||
@@ -87,7 +88,9 @@ static bool add_file(void *context, const struct tree_entry *entry, struct error
 
 static bool merge_raw_profiles(struct pgo *pgo, struct error *err)
 {
-    AUTO_FREE char *tool = toolchain_helper(pgo->toolchain, "llvm-profdata");
+    AUTO_FREE char *tool = NULL;
+    if (!toolchain_helper(&tool, pgo->toolchain, "llvm-profdata", err))
+        return false;
     AUTO_FREE char *merged = path_join(pgo->folder, MERGED_FILE);
     AUTO_FREE char *summary = NULL;
     AUTO(strlist) argv = {0};

@@ -85,8 +85,9 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     }
     static const char *const linkers[] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
     for (size_t i = 0; i < COUNT_OF(linkers); i++) {
-        AUTO_FREE char *real = toolchain_helper(toolchain, linkers[i]);
-        if (real && !write_script(dir, toolchain, "ld", linkers[i], real, err))
+        AUTO_FREE char *real = NULL;
+        if (!toolchain_helper(&real, toolchain, linkers[i], err) ||
+            (real && !write_script(dir, toolchain, "ld", linkers[i], real, err)))
             return false;
     }
     return true;

@@ -44,11 +44,15 @@ static char *ask(const struct toolchain *toolchain, const char *program, const c
     return answer;
 }
 
-char *toolchain_helper(const struct toolchain *toolchain, const char *name)
+bool toolchain_helper(char **path, const struct toolchain *toolchain, const char *name,
+                      struct error *err)
 {
     AUTO_FREE char *option = xasprintf("-print-prog-name=%s", name);
-    AUTO_FREE char *answer = ask(toolchain, toolchain->cc, option);
-    return answer ? find_program(toolchain, NULL, answer) : NULL;
+    AUTO_FREE char *answer = NULL;
+    if (!toolchain_run(toolchain, ARGV(toolchain->cc, option), &answer, err))
+        return error_context(err, "cannot ask the compiler for its %s", name);
+    *path = find_program(toolchain, NULL, answer);
+    return true;
 }
 
 /* gcc-12 becomes g++-12, clang becomes clang++; the one beside the C compiler comes first. */
@@ -96,7 +100,7 @@ static void add_stamp(struct hash *hash, char *owned_path)
     hash_add_text(hash, stamp);
 }
 
-static char *identify(const struct toolchain *toolchain)
+static char *identify(const struct toolchain *toolchain, struct error *err)
 {
     static const char *const helpers[] = {"cc1", "cc1plus", "as", "ld"};
     static const char *const tools[] = {"make", "cmake", "meson", "ninja"};
@@ -112,8 +116,12 @@ static char *identify(const struct toolchain *toolchain)
     }
     add_stamp(&hash, xstrdup(toolchain->cc));
     add_stamp(&hash, xstrdup(toolchain->cxx));
-    for (size_t i = 0; i < COUNT_OF(helpers); i++)
-        add_stamp(&hash, toolchain_helper(toolchain, helpers[i]));
+    for (size_t i = 0; i < COUNT_OF(helpers); i++) {
+        char *helper = NULL;
+        if (!toolchain_helper(&helper, toolchain, helpers[i], err))
+            return NULL;
+        add_stamp(&hash, helper);
+    }
     for (size_t i = 0; i < COUNT_OF(tools); i++)
         add_stamp(&hash, find_program(toolchain, NULL, tools[i]));
     return hash_finish(&hash);
@@ -167,8 +175,8 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
     if (!find_rust(toolchain, target, err))
         return false;
     flag_set_add(&toolchain->set_flags, target->flag_set, toolchain);
-    toolchain->identity = identify(toolchain);
-    return true;
+    toolchain->identity = identify(toolchain, err);
+    return toolchain->identity != NULL;
 }
 
 bool toolchains_get(struct toolchains *known, const struct toolchain **toolchain,

@@ -41,5 +41,6 @@ bool toolchain_accepts(const struct toolchain *toolchain, const char *const *fla
                        struct error *err);
 bool toolchain_links(const struct toolchain *toolchain, const char *const *flags,
                      struct error *err);
-/* The real program behind one of the compiler's helpers ("ld", "cc1"), or NULL. */
-char *toolchain_helper(const struct toolchain *toolchain, const char *name);
+/* The real program behind one of the compiler's helpers ("ld", "cc1"), or NULL if it has none. */
+bool toolchain_helper(char **path, const struct toolchain *toolchain, const char *name,
+                      struct error *err);

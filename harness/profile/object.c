@@ -1,5 +1,6 @@
 #include "harness/profile/object.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -23,9 +24,12 @@ struct object *object_new(const char *path, enum object_kind kind, const char *f
     *object = (struct object){
         .path = xstrdup(path), .kind = kind, .image = IMAGE_INIT, .symbols.debug = IMAGE_INIT};
     struct error ignored;
+    errno = 0;
     if (!(kind == OBJECT_VDSO ? open_vdso(&object->image, &ignored)
-                              : file && image_open(&object->image, file, &ignored)))
+                              : file && image_open(&object->image, file, &ignored))) {
+        object->out_of_files = errno == EMFILE || errno == ENFILE;
         image_release(&object->image);
+    }
     return object;
 }
 

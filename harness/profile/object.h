@@ -10,7 +10,8 @@ struct object {
     char *path;
     enum object_kind kind;
     struct image image;
-    size_t tag; /* for the user; starts at 0 */
+    bool out_of_files; /* why it has no image, which then says nothing about the file */
+    size_t tag;        /* for the user; starts at 0 */
     /* Empty until object_load(): */
     bool loaded;
     struct unwind unwind;

@@ -148,6 +148,17 @@ static void drain(void *context, int socket)
         sampler_drain(&run->sides[side].sampler, handle, &run->sides[side]);
 }
 
+/* Code that could not be read would pass for code that the build hid. */
+static void refuse_if_unread(struct sampling_run *run, const struct spaces *spaces)
+{
+    for (size_t i = 0; i < spaces->object_count; i++)
+        if (spaces->objects[i]->out_of_files) {
+            error_format(&run->why, "too many files are open to read %s: raise 'ulimit -n'",
+                         spaces->objects[i]->path);
+            run->refused = true;
+        }
+}
+
 static bool sample_round(struct sampling_run *run, struct trial *trial, struct error *err)
 {
     struct job_hooks hooks = {attach, drain, run};
@@ -159,6 +170,7 @@ static bool sample_round(struct sampling_run *run, struct trial *trial, struct e
     for (size_t side = 0; side < run->count; side++) {
         struct time_split *split = run->sides[side].split;
         finish(&run->sides[side]);
+        refuse_if_unread(run, &run->sides[side].spaces);
         split->cpu_s = outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
     }
     trial_accept(trial, &reply, "stage", "sampled run");

@@ -82,6 +82,17 @@ def test_the_suites_compiler_replaces_a_hard_coded_one(box):
     assert all("clang" in b["compiler"] for b in report["targets"][0]["builds"])
 
 
+@pytest.mark.parametrize("helper, status", [("as", 2), ("ld.bfd", 3)])
+def test_no_build_is_kept_when_the_compiler_fails_to_name_a_helper(box, helper, status):
+    broken = box.write("broken", "")
+    box.write("bin/mycc", f'#!/bin/sh\n[ "$1" = -print-prog-name={helper} ] && [ -e {broken} ] && exit 1\nexec /usr/bin/gcc "$@"\n').chmod(0o755)
+    box.suite(compiler=str(box.path / "bin/mycc"))
+    done = box.fpab("run", "suite.yaml", "-o", "first", *box.quick, status=status)
+    assert f"cannot ask the compiler for its {helper}" in flat(done.stdout + done.stderr)
+    broken.unlink()
+    assert_proven_over_layouts(box.run())
+
+
 @pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer", "@flags"])
 def test_a_packages_own_flag_is_overridden_and_reported(box, flag):
     box.write("package/flags", "-fomit-frame-pointer")
