@@ -8,20 +8,22 @@ targets:
     build: |
       ./configure --prefix="$PREFIX" --without-readline --without-zlib --without-icu CFLAGS=-O2
       make -C src/backend generated-headers
+      # enable_coverage only spares libpq the check that it never calls exit(), which PGO's instrumentation does.
       for part in backend backend/snowball pl/plpgsql include timezone interfaces/libpq bin/initdb bin/pgbench; do
-        make -s -C src/$part -j"$JOBS" install
+        make -s -C src/$part -j"$JOBS" install enable_coverage=yes
       done
     # Other statements and another protocol than the measured ones.
-    train: |
-      export PGDATA=$TMPDIR/training PGHOST=${SOCKET%/*} PGPORT=$PORT PGUSER=bench PGDATABASE=postgres
-      sh $SUITE/postgresql/unprivileged initdb -U bench --no-sync --no-locale
-      sh $SUITE/postgresql/unprivileged postgres -k $PGHOST -h '' -F &
-      until grep -qs ready $PGDATA/postmaster.pid; do kill -0 $!; sleep 0.05; done
-      pgbench --initialize --quiet --foreign-keys
-      echo 'select bid, sum(abalance) from pgbench_accounts where aid between 1 and 50 group by bid' >$TMPDIR/ranges.sql
-      pgbench -M extended -b simple-update -f $TMPDIR/ranges.sql -t 3000
-      kill $!
-      wait
+    train:
+      server: |
+        export PGDATA=$TMPDIR/training
+        sh $SUITE/postgresql/unprivileged initdb -U bench --no-sync --no-locale
+        exec sh $SUITE/postgresql/unprivileged postgres -k ${SOCKET%/*} -p $PORT -h '' -F
+      ready: grep -qs ready $TMPDIR/training/postmaster.pid
+      run: |
+        export PGHOST=${SOCKET%/*} PGPORT=$PORT PGUSER=bench PGDATABASE=postgres
+        pgbench --initialize --quiet --foreign-keys
+        echo 'select bid, sum(abalance) from pgbench_accounts where aid between 1 and 50 group by bid' >$TMPDIR/ranges.sql
+        pgbench -M extended -b simple-update -f $TMPDIR/ranges.sql -t 3000
     # Nothing is synced, and nothing is vacuumed on the side, so the disk and the clock have no say.
     x-served: &served
       env: {PGDATA: data, PGPORT: $PORT, PGUSER: bench, PGDATABASE: postgres}
