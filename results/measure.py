@@ -24,12 +24,14 @@ def call(*command: str | Path) -> None:
         raise SystemExit(f"{command[1]} ended with status {status}. Repeat the command to go on, or remove its work folder to start anew.")
 
 
-def measure(fpab: Path, folder: Path, piece: Piece) -> None:
+def measure(fpab: Path, folder: Path, piece: Piece, like: Path | None = None) -> None:
+    """It takes the versions of its sources from the studies in `like`, since a result of a later version is no replicate."""
     measured = folder.with_suffix(".measured")
     started = (folder / "study.json").exists()
     if not (started and measured.exists()):
         measured.unlink(missing_ok=True)
-        call(fpab, "run", *piece.run.split(), *EVERY_RUN.split(), "-o", folder, *(["--resume"] if started else []))
+        command = ["replicate", str(like)] if like and like.exists() else ["run"]
+        call(fpab, *command, *piece.run.split(), *EVERY_RUN.split(), "-o", folder, *(["--resume"] if started else []))
         measured.touch()
     if piece.profile:
         call(fpab, "profile", folder, *piece.profile.split())
@@ -75,7 +77,7 @@ def main() -> None:
                 measure(args.fpab.resolve(), args.work / name, PIECES[name])
                 publish(args.work / name, HERE / name)
     if not args.only:
-        measure(args.fpab.resolve(), args.work / "distro", SITTING)
+        measure(args.fpab.resolve(), args.work / "distro", SITTING, HERE / "distro")
         publish(args.work / "distro", HERE / "distro" / sitting_name(args.work / "distro"))
 
 

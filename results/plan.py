@@ -39,7 +39,7 @@ PIECES = {
     "pgo/rocksdb": Piece(f"rocksdb {WITH_PGO} --seed 53"),
     "pgo/rocksdb-bolt": Piece("rocksdb --variants omit,fp,omit+bolt,fp+bolt --time-limit 35 --seed 54"),
 }
-# Each sitting of `distro` draws a seed of its own.
+# Each sitting of `distro` draws a seed of its own, and builds the versions that the others did.
 SITTING = Piece("distro --precision-of packages --time-limit 100")
 # Of what Debian's installer puts on a system without a desktop.
 AUDIT = "unwinders/audit.json"

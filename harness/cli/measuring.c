@@ -239,12 +239,14 @@ static void take_aim(struct measuring *like, const struct plan *original)
 {
     if (like->pairs)
         return;
-    like->precision_of = original->goal == GOAL_PACKAGES ? goal_names[GOAL_PACKAGES] : NULL;
-    if (like->precision_pct > 0)
-        return;
-    like->until_decided = original->goal == GOAL_DECISIONS;
-    like->pairs = original->pairs;
-    like->precision_pct = like->until_decided || like->pairs ? 0 : original->precision_pct;
+    if (!like->precision_of && !(like->precision_pct > 0)) {
+        like->until_decided = original->goal == GOAL_DECISIONS;
+        like->pairs = original->pairs;
+    }
+    if (!like->precision_of && original->goal == GOAL_PACKAGES)
+        like->precision_of = goal_names[GOAL_PACKAGES];
+    if (!like->until_decided && !like->pairs && !(like->precision_pct > 0))
+        like->precision_pct = original->precision_pct;
 }
 
 /* The original goes through the options' checks, since anyone may have written it. */

@@ -257,6 +257,8 @@ static const struct option options[] = {
      "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
     {"yes", 'y', OPTION_FLAG, offsetof(struct measuring, yes), NULL,
      "run the study's commands without asking"},
+    {"precision-of", 0, OPTION_TEXT, offsetof(struct measuring, precision_of), "WHAT",
+     "workloads, or packages: their means"},
     {0},
 };
 

@@ -59,6 +59,16 @@ def test_the_plan_is_the_same_but_for_the_seed_and_the_machine(fake):
     assert "has that seed" in fake.fpab("replicate", "study", "-o", "third", "-y", "--seed", theirs["seed"], status=2).stderr
 
 
+@pytest.mark.parametrize("theirs, goal, precision", [("--precision 0.7", "packages", 0.7), ("--precision 0.7 --precision-of packages", "workloads", 0.7),
+                                                     ("--pairs 6", "packages", 0.5), ("--until-decided", "workloads", 0.5)])
+def test_a_replicate_can_aim_at_another_precision(fake, theirs, goal, precision):
+    fake.suite()
+    fake.fpab("run", "suite.yaml", "-o", "study", *theirs.split())
+    replicate(fake, "-y", "--precision-of", goal)
+    plan = header(fake, "again")["plan"]
+    assert (plan["goal"], plan["precision_pct"], plan["pairs"]) == (goal, precision, 0)
+
+
 def test_a_study_until_decided_is_repeated_by_its_policy(fake):
     fake.workload("prog cost=4")
     fake.fpab("run", "suite.yaml", "-o", "study", "--until-decided", "--policy", fake.write("lax.yaml", "budget: 9%"))

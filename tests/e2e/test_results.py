@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BINARY, ROOT
+from conftest import BINARY, ROOT, need
 
 STUDIES = sorted(path.parent for path in ROOT.glob("results/**/study.json") if not path.parent.name.startswith("run-"))
 
@@ -29,15 +29,19 @@ def test_the_results_stay_small():
     assert sum(path.stat().st_size for entry in (ROOT / "results").iterdir() if not entry.name.startswith("run-") for path in [entry, *entry.glob("**/*")]) < 50e6
 
 
-def test_a_sitting_is_added_and_resumes(fake):
+def test_sittings_are_added_resume_and_keep_to_the_first_ones_sources(fake):
+    need("git")
     for script in ("results/measure.py", "results/plan.py"):
         fake.write(script, (ROOT / script).read_text())
-    fake.write("distro/suite.yaml", "targets: [{name: pkg, source: {path: .}, build: make, workloads: [{name: w, run: prog}]}]")
-    for orders, status in (("model=7 stop=20", 1), ("model=7", 0)):
-        done = subprocess.run([sys.executable, "-B", "results/measure.py", fake.binary, "work"], cwd=fake.path, env={**fake.env, "FPAB_FAKE": orders}, capture_output=True)
-        assert done.returncode == status, done.stderr
-    (sitting,) = (fake.path / "results/distro").glob("*-family-1-model-7")
-    assert "unfinished" not in fake.fpab("verify", sitting).stdout and not (fake.path / "work/distro").exists()
+    fake.write("distro/suite.yaml", "targets: [{name: pkg, source: {git: ../package}, build: make, workloads: [{name: w, run: prog}]}]")
+    for model in (7, 8):
+        fake.sh(f"cd package; git init -q; echo {model} >NEWS; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm release")
+        for orders, status in ((f"model={model} stop=20", 1), (f"model={model}", 0)):
+            done = subprocess.run([sys.executable, "-B", "results/measure.py", fake.binary, "work"], cwd=fake.path, env={**fake.env, "FPAB_FAKE": orders}, capture_output=True)
+            assert done.returncode == status, done.stderr
+        (sitting,) = (fake.path / "results/distro").glob(f"*-family-1-model-{model}")
+        assert "unfinished" not in fake.fpab("verify", sitting).stdout and not (fake.path / "work/distro").exists()
+        assert fake.report(sitting)["targets"][0]["source"]["version"] == fake.sh("git -C package rev-list --max-parents=0 HEAD")
 
 
 @pytest.mark.slow
