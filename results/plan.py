@@ -16,7 +16,8 @@ class Piece(NamedTuple):
     profile: str = ""
 
 
-EVERY_RUN = "--precision 0.3 --lanes auto"
+PRECISION_PCT = 0.3
+EVERY_RUN = f"--precision {PRECISION_PCT} --lanes auto"
 BRIEF = "--time-limit 6 --instructions off"
 WITH_PGO = "--variants omit,fp,omit+pgo,fp+pgo --time-limit 35"
 SHARDS = 6

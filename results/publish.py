@@ -14,7 +14,7 @@ from figures.studies import RESULTS, Studies
 
 PAGES = [RESULTS / "README.md", RESULTS / "tables.md", RESULTS.parent / "README.md", RESULTS.parent / "docs/cluster.md"]
 BLOCKS: dict[str, Callable[[Studies], str]] = {make.__name__: make for make in (
-    answers.headline, answers.cost, answers.scope, answers.exceptions, answers.gain,
+    answers.headline, answers.cost, answers.scope, answers.exceptions, answers.gain, answers.limits,
     distro.packages, distro.held_out, distro.checks, distro.excerpt,
     catalogue.catalogue, catalogue.spread, catalogue.rules, catalogue.costs,
     builds.compilers, builds.heavy, builds.stacks, builds.pgo,

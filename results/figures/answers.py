@@ -1,11 +1,12 @@
 """The sentences of the two front pages."""
 
+import collections
 import statistics
 
-from plan import COMPILERS
+from plan import COMPILERS, PRECISION_PCT
 
 from . import builds, catalogue, distro
-from .cells import brief, full, listed, short, span, table, where
+from .cells import brief, full, listed, processor_of, short, span, table, where
 from .prediction import median_interval
 from .studies import Json, Studies
 
@@ -61,10 +62,12 @@ def scope(studies: Studies) -> str:
     ranges = {target: [float(row["change_pct"]) for row in studies.mean("distro", target)["processors"]] for target in studies.decisions("distro")}
     target, costs = max(ranges.items(), key=lambda item: max(item[1]) - min(item[1]))
     own = catalogue.mostly_own(studies)
+    hosts = collections.Counter(processor_of(package.figure) for package in catalogue.all_packages(studies) if package.figure)
     return "\n".join([
         f"- The core packages had {len(studies.pieces('distro'))} sittings on **{len(processors)} processors**, by family and model {listed(map(short, processors))}. "
         f"On another, their mean should fall in **{span(studies.mean('distro')['elsewhere'])}**.",
         f"- One processor's figure for a package says little about another's: {target} costs {min(costs):+.1f}% on one and {max(costs):+.1f}% on another.",
+        f"- Each package of the catalogue had one processor: {listed(f'{count} had {name}' for name, count in hosts.most_common())}.",
         f"- With [each processor left out](tables.md#checks) in turn, the others' range for it held {held.held} of {len(held.reaches)} results "
         f"({100 * held.held / len(held.reaches):.0f}%), where 90% is promised. The ranges are wide: ±{statistics.median(held.reaches):.1f} points for the median workload.",
         f"- Time in libc, the kernel or other programs dilutes a cost. The {len(own)} packages of the catalogue that spend at least half of theirs in their own code "
@@ -83,6 +86,16 @@ def exceptions(studies: Studies) -> str:
         f"Within it on all: {listed(decided(studies, 'distro', 'keep'))}. Undecided: {listed(decided(studies, 'distro', 'undecided'))}.",
         f"- **In the catalogue**, over it on the one processor that each had: {with_costs([package for package in over if package.name in shown])}. "
         f"Over by the estimate, but undecided: {with_costs([package for package in over if package.name not in shown])}. Failed or invalid: {listed(failed)}."])
+
+
+def limits(studies: Studies) -> str:
+    reaches, other = distro.reaches(studies), distro.mean_by_other_definitions(studies)
+    return "\n".join([
+        f"- Of the core packages' {len(reaches)} results, {sum(round(each, 2) <= PRECISION_PCT for each in reaches)} reached ±{PRECISION_PCT} points within their time limit. "
+        f"The median is ±{statistics.median(reaches):.2f}, and the widest ±{max(reaches):.1f}.",
+        f"- Results of another definition or source version are [listed apart](decisions.txt), so the mean of all core packages has "
+        f"{len(studies.mean('distro')['processors'])} of the {len(distro.by_processor(studies))} processors."
+        + (f" By the other definitions it is {full(other)} {where(other)}." if other else "")])
 
 
 def gain(studies: Studies) -> str:

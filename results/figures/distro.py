@@ -27,6 +27,17 @@ def replicates(studies: Studies, sitting: str) -> dict[str, Json]:
     return {name: row for name, row in studies.workloads(sitting).items() if name not in apart}
 
 
+def mean_by_other_definitions(studies: Studies) -> Json | None:
+    """Of the sittings that define some workload in another way than the pooled figures do."""
+    names = sorted({f"distro/{row['study']}" for row in studies.report("distro")["apart"] if row["reason_code"] == "other-definition"})
+    return studies.mean(names[0], None, "fp", *(f"results/{name}" for name in names[1:])) if names else None
+
+
+def reaches(studies: Studies) -> list[float]:
+    """Of each package's interval in each sitting."""
+    return [reach(row) for sitting in studies.pieces("distro") for row in studies.report(sitting)["geometric_means"] if row["target"]]
+
+
 def leave_out(studies: Studies, sittings: list[str]) -> HeldOut:
     others = studies.workloads(*(name for name in studies.pieces("distro") if name not in sittings))
     cases = [(row["change_pct"], others[name]["elsewhere"]) for sitting in sittings for name, row in replicates(studies, sitting).items()
