@@ -6,7 +6,7 @@ import statistics
 from plan import COMPILERS, PRECISION_PCT
 
 from . import builds, catalogue, distro
-from .cells import brief, full, listed, processor_of, short, span, table, where
+from .cells import brief, full, listed, processor_of, reach, short, span, table, where
 from .prediction import median_interval
 from .studies import Json, Studies
 
@@ -42,7 +42,8 @@ def cost(studies: Studies) -> str:
     by_compiler = {name: studies.mean(f"compilers/{name}") for name in COMPILERS}
 
     def optimised(effect: str) -> str:
-        return listed(f"{target}{' by BOLT' if addition == 'BOLT' else ''} {row[effect]['change_pct']:+.1f}%" for _, target, addition, row in builds.optimised(studies) if row)
+        return listed(f"{target}{' by BOLT' if addition == 'BOLT' else ''} {row[effect]['change_pct']:+.1f}% ± {reach(row[effect]):.1f}"
+                      for _, target, addition, row in builds.optimised(studies) if row)
 
     return table("what | cost | processors", [
         [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],

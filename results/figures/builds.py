@@ -47,8 +47,11 @@ def optimised(studies: Studies) -> list[tuple[str, str, str, Json | None]]:
 
 
 def pgo(studies: Studies) -> str:
+    def rebuilt(name: str, target: str) -> str:
+        return f"{min(row['rebuilt_pct'] for row in studies.workloads(name).values() if row['target'] == target):.0f}"
+
     keys = ("cost", "cost_with_addition", "difference", "against_baseline")
-    return table("samples | addition | cost without it | cost with it | difference | it and `fp` against plain `omit` | processor", [
-        [samples(name, target), addition, *([*(brief(row[key]) for key in keys), processor_of(studies.mean(name, target))] if row else
-                                            [studies.why_no_figure(name, target), "", "", "", ""])]
+    return table("samples | addition | cost without it | cost with it | difference | it and `fp` against plain `omit` | rebuilt, % | processor", [
+        [samples(name, target), addition, *([*(brief(row[key]) for key in keys), rebuilt(name, target), processor_of(studies.mean(name, target))] if row else
+                                            [studies.why_no_figure(name, target), "", "", "", "", ""])]
         for name, target, addition, row in optimised(studies)])
