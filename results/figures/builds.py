@@ -48,7 +48,7 @@ def optimised(studies: Studies) -> list[tuple[str, str, str, Json | None]]:
 
 def pgo(studies: Studies) -> str:
     def rebuilt(name: str, target: str) -> str:
-        return f"{min(row['rebuilt_pct'] for row in studies.workloads(name).values() if row['target'] == target):.0f}"
+        return f"{min(row['rebuilt_pct'] for row in studies.workloads_of(name, target)):.0f}"
 
     keys = ("cost", "cost_with_addition", "difference", "against_baseline")
     return table("samples | addition | cost without it | cost with it | difference | it and `fp` against plain `omit` | rebuilt, % | processor", [

@@ -41,8 +41,11 @@ class Studies:
         report = self.report(name, *(f"results/{each}" for each in more))
         return {label(row): row for row in report["comparisons"] if row["primary"]}
 
+    def workloads_of(self, name: str, target: str) -> list[Json]:
+        return [row for row in self.workloads(name).values() if row["target"] == target]
+
     def worst(self, name: str, target: str) -> Json:
-        return max((row for row in self.workloads(name).values() if row["target"] == target), key=lambda row: float(row["change_pct"]))
+        return max(self.workloads_of(name, target), key=lambda row: float(row["change_pct"]))
 
     def mean(self, name: str, target: str | None = None, variant: str = "fp", *options: str) -> Any:
         """None for a target that has no figure."""
@@ -52,7 +55,7 @@ class Studies:
         """Of a failure's text, the end of the build's log is left to the full report."""
         stored = next(each for each in self.report(name)["targets"] if each["name"] == target)
         failures = [stored["failure"], *(workload["failure"] for workload in stored["workloads"])]
-        reasons: list[str | None] = [row["reason"] for row in self.workloads(name).values() if row["target"] == target]
+        reasons: list[str | None] = [row["reason"] for row in self.workloads_of(name, target)]
         return next(text for text in [*(f"failed: {failure}" for failure in failures if failure), *reasons] if text).splitlines()[0]
 
     def profile_mean(self, name: str, value: Callable[[Json], Any], target: str | None = None) -> float:
