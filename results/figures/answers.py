@@ -92,7 +92,7 @@ def exceptions(studies: Studies) -> str:
 def limits(studies: Studies) -> str:
     reaches, other = distro.reaches(studies), distro.mean_by_other_definitions(studies)
     return "\n".join([
-        f"- Of the core packages' {len(reaches)} results, {sum(round(each, 2) <= PRECISION_PCT for each in reaches)} reached ±{PRECISION_PCT} points within their time limit. "
+        f"- Of the core packages' {len(reaches)} results, {sum(each <= PRECISION_PCT for each in reaches)} reached ±{PRECISION_PCT} points within their time limit. "
         f"The median is ±{statistics.median(reaches):.2f}, and the widest ±{max(reaches):.1f}.",
         f"- Results of another definition or source version are [listed apart](decisions.txt), so the mean of all core packages has "
         f"{len(studies.mean('distro')['processors'])} of the {len(distro.by_processor(studies))} processors."
