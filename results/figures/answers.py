@@ -43,7 +43,7 @@ def cost(studies: Studies) -> str:
 
     def optimised(effect: str) -> str:
         return listed(f"{target}{' by BOLT' if addition == 'BOLT' else ''} {row[effect]['change_pct']:+.1f}% ± {reach(row[effect]):.1f}"
-                      for _, target, addition, row in builds.optimised(studies) if row)
+                      + builds.layout_warning(studies, name, target) for name, target, addition, row in builds.optimised(studies) if row)
 
     return table("what | cost | processors", [
         [f"[{core['parts']} core packages](tables.md#core-packages)", f"**{full(core)}** on average", processors(core)],
@@ -54,8 +54,8 @@ def cost(studies: Studies) -> str:
         ["[glibc rebuilt as well](tables.md#over-a-rebuilt-glibc)", f"{full(libraries)} more", processors(libraries)],
         ["[Four packages by other compilers](tables.md#compilers)", ", ".join(f"{name} {mean['change_pct']:+.1f}%" for name, mean in by_compiler.items())
          + f". From GCC 12 to 16 the change is {brief(builds.compiler_change(studies))} points", processors(*by_compiler.values())],
-        ["[With PGO](tables.md#pgo-and-bolt) on both sides", optimised("cost_with_addition"), "1 each"],
-        ["With PGO, against a plain build without frame pointers", optimised("against_baseline"), "1 each"]])
+        ["[With PGO or BOLT](tables.md#pgo-and-bolt) on both sides", optimised("cost_with_addition"), "1 each"],
+        ["The same, against a plain build without frame pointers", optimised("against_baseline"), "1 each"]])
 
 
 def scope(studies: Studies) -> str:

@@ -46,12 +46,16 @@ def optimised(studies: Studies) -> list[tuple[str, str, str, Json | None]]:
     return found
 
 
+def layout_warning(studies: Studies, name: str, target: str) -> str:
+    return " (single layout)" if any(row["single_layout"] for row in studies.workloads_of(name, target)) else ""
+
+
 def pgo(studies: Studies) -> str:
     def rebuilt(name: str, target: str) -> str:
         return f"{min(row['rebuilt_pct'] for row in studies.workloads_of(name, target)):.0f}"
 
     keys = ("cost", "cost_with_addition", "difference", "against_baseline")
     return table("samples | addition | cost without it | cost with it | difference | it and `fp` against plain `omit` | rebuilt, % | processor", [
-        [samples(name, target), addition, *([*(brief(row[key]) for key in keys), rebuilt(name, target), processor_of(studies.mean(name, target))] if row else
+        [samples(name, target), addition + layout_warning(studies, name, target), *([*(brief(row[key]) for key in keys), rebuilt(name, target), processor_of(studies.mean(name, target))] if row else
                                             [studies.why_no_figure(name, target), "", "", "", "", ""])]
         for name, target, addition, row in optimised(studies)])
