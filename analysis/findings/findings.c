@@ -63,16 +63,21 @@ static struct note *why_left_out(const struct workload_findings *workload)
     return NOTE(CODE_NOT_MEASURED);
 }
 
+static struct figure default_link_figure(const struct workload_record *record, const char *metric,
+                                         size_t side, double margin_pct)
+{
+    AUTO(pairing) fixed = pairing_of(record, metric, (struct quotient){.side = side}, false);
+    AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
+    return figure_of(&estimate, margin_pct);
+}
+
 static void add_layout_figures(struct workload_findings *workload, size_t side, double margin_pct)
 {
     struct side_findings *own = &workload->sides[side];
     const char *metric = own->metrics[0].metric;
-    AUTO(pairing)
-    fixed = pairing_of(workload->record, metric, (struct quotient){.side = side}, false);
+    own->default_link = default_link_figure(workload->record, metric, side, margin_pct);
     AUTO(pairing) all = pairing_by_layout(workload->record, metric, side);
-    AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
-    own->default_link = figure_of(&estimate, margin_pct);
-    own->spread = spread_split(all.pairs, all.count, fixed.count);
+    own->spread = spread_split(all.pairs, all.count, own->default_link.pairs);
 }
 
 static struct figure unadjusted_figure(const struct workload_record *record, const char *metric,

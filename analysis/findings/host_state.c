@@ -21,19 +21,15 @@ static double find_boundary(const struct pairing *pairing)
     return bulk.low > 0 ? sqrt(bulk.low * bulk.high) : NAN;
 }
 
-/* The pairs with readings above @low, up to @high. Sets *@typical to the median of those. */
-static struct figure figure_between(const struct pairing *pairing, double low, double high,
-                                    double *typical, double margin_pct)
+/* Sets *@typical to the median of their readings. */
+static struct figure figure_of_state(const struct pair *pairs, size_t count, double *typical,
+                                     double margin_pct)
 {
-    AUTO_FREE struct pair *pairs = xcalloc(pairing->count, sizeof(*pairs));
     AUTO(numbers) readings = {0};
-    for (size_t i = 0; i < pairing->count; i++)
-        if (pairing->pairs[i].gauge_ns > low && pairing->pairs[i].gauge_ns <= high) {
-            pairs[readings.count] = pairing->pairs[i];
-            numbers_add(&readings, pairing->pairs[i].gauge_ns);
-        }
+    for (size_t i = 0; i < count; i++)
+        numbers_add(&readings, pairs[i].gauge_ns);
     *typical = numeric_median(readings.items, readings.count);
-    AUTO(estimate) estimate = estimate_pairs(pairs, readings.count);
+    AUTO(estimate) estimate = estimate_pairs(pairs, count);
     return figure_of(&estimate, margin_pct);
 }
 
@@ -44,9 +40,19 @@ static struct host_state split(const struct workload_findings *workload, size_t 
         return (struct host_state){0};
     AUTO(pairing) pairing = findings_primary_pairs(workload, side);
     double boundary = find_boundary(&pairing), quiet_ns, busy_ns;
+    /* The quiet pairs move up in place, since a copy of all would set a large report's memory. */
+    AUTO_FREE struct pair *busy = NULL;
+    size_t quiet_count = 0, busy_count = 0;
+    for (size_t i = 0; i < pairing.count; i++) {
+        struct pair pair = pairing.pairs[i];
+        if (pair.gauge_ns > boundary)
+            *ARRAY_PUSH(busy, busy_count) = pair;
+        else if (pair.gauge_ns > 0 && pair.gauge_ns <= boundary)
+            pairing.pairs[quiet_count++] = pair;
+    }
     struct host_state state = {
-        .quiet = figure_between(&pairing, 0, boundary, &quiet_ns, margin_pct),
-        .busy = figure_between(&pairing, boundary, INFINITY, &busy_ns, margin_pct)};
+        .quiet = figure_of_state(pairing.pairs, quiet_count, &quiet_ns, margin_pct),
+        .busy = figure_of_state(busy, busy_count, &busy_ns, margin_pct)};
     state.slowdown_pct = 100 * (busy_ns / quiet_ns - 1);
     state.varied = busy_ns >= min_slowdown * quiet_ns &&
                    state.quiet.units >= MIN_UNITS_EACH_STATE &&
