@@ -63,7 +63,7 @@ install: $(BUILD)/fpab
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/fpab'
 	find suites -type f -exec install -D -m 644 {} '$(SHARE)/fpab/{}' \;
 	install -d '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' '$(SHARE)/$(ZSH_COMPLETIONS)'
-	find README.md docs results/*.md results/forest.svg -type f -exec install -D -m 644 {} '$(SHARE)/doc/fpab/{}' \;
+	find README.md CHANGELOG.md docs results/*.md results/forest.svg -type f -exec install -D -m 644 {} '$(SHARE)/doc/fpab/{}' \;
 	$< __manual man >'$(SHARE)/man/man1/fpab.1'
 	$< __manual bash >'$(SHARE)/bash-completion/completions/fpab'
 	$< __manual zsh >'$(SHARE)/$(ZSH_COMPLETIONS)/_fpab'

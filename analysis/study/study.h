@@ -8,7 +8,7 @@
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
 
-#define FPAB_VERSION "0.1.0"
+#define FPAB_VERSION "0.2.0"
 #define DEFAULT_VARIANTS "omit,fp"
 enum { STUDY_FORMAT = 1 };
 
