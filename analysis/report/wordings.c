@@ -23,6 +23,8 @@ static const struct wording target_failures[] = {
     {CODE_BUILD_FAILED, "the '{side}' build failed: {message}"},
     {CODE_LIBRARY_FAILED, "its library '{library}': {cause}"},
     {CODE_RELINK_FAILED, "{message}"},
+    {CODE_NO_PRIVATE_HOME,
+     "its private home could not be made: {message} (set TMPDIR to a folder with room)"},
     {CODE_OUT_OF_TIME,
      "the total time ran out before its turn (raise --total-time, or go on with --resume)"},
     {CODE_SHARD_MISSING, "shard {shard} of {shards} is missing"},
@@ -61,6 +63,42 @@ static const struct wording run_failures[] = {
     {CODE_ENDED_AT_FAULT,
      "had a process of {program} that caught a fault ({status}) and exited with 0 at once"},
     {CODE_PART_FAILED, "had a process of {program} that {status}, which not every side had"},
+    {CODE_HOME_NOT_COPIED, "was stopped: {message}"},
+    {CODE_SANDBOX_REFUSED, "failed in fpab's sandbox, which {cause}[{output}]"},
+    {0},
+};
+
+#define OPEN_NETWORK                                                                               \
+    "If that may happen for real, hundreds of times, add --network to 'fpab measure', or "         \
+    "'network: true' to the suite's target"
+
+static const struct wording sandbox_refusals[] = {
+    {CODE_SANDBOX_NETWORK,
+     "has no network and no way to running servers, and kept it from {address}. " OPEN_NETWORK},
+    {CODE_SANDBOX_SIGNAL, "stopped it from sending a signal to a process that it did not start[ "
+                          "({program})]. " OPEN_NETWORK},
+    {CODE_SANDBOX_DEVICE, "hides devices, {path} among them. Use a file in its place, or write a "
+                          "suite without 'workdir'"},
+    {CODE_SANDBOX_DESCRIPTOR, "does not pass on descriptor {number}. Name a file in its place"},
+    {CODE_SANDBOX_READ_ONLY,
+     "keeps {path} read-only. Name its folder in the command, as in 'env DIR=FOLDER COMMAND'; if "
+     "it "
+     "is named already, its file system allows no overlay, so work on a copy in /tmp"},
+    {CODE_SANDBOX_MOUNTED,
+     "cannot remove or replace {path}, because it is a mount there, or lies beside one. Work in a "
+     "folder that has no mount below it"},
+    {CODE_SANDBOX_OWNER, "cannot change {path}, because that file or a folder above it has another "
+                         "owner or group. Work "
+                         "on a copy of your own"},
+    {CODE_SANDBOX_RENAME,
+     "cannot rename the folder {path}: its overlay renames files, but no folder that was there "
+     "before. Use mv, which copies the folder in that case, or write a suite without 'workdir'"},
+    {CODE_SANDBOX_MOVE, "cannot move or link {path} to {to}, because they lie on two of its "
+                        "overlays. Keep both in one "
+                        "folder, or use mv, which copies the file in that case"},
+    {CODE_SANDBOX_REMOVE, "cannot remove or replace the folder {path}: before Linux 6.6, its "
+                          "overlay cannot do that to a "
+                          "folder that was there before. Remove the folder before you start fpab"},
     {0},
 };
 
@@ -286,6 +324,9 @@ static const struct wording warnings[] = {
     {CODE_FRAMED_ANYWAY,
      "{share_pct}% of its time is in functions that have a frame under '{side}' too (for alloca or "
      "an aligned stack, or by a pragma or attribute), where the flag can cost nothing"},
+    {CODE_SANDBOX_ENDURED,
+     "it succeeded, but may do other work than outside fpab's sandbox, which {cause}"},
+    {CODE_STAGE_FAILED, "it succeeded, but its process of {program} {status}[{output}]"},
     {CODE_LEFT_IDLE, "it left idle processes behind, which were killed"},
     {CODE_UNWAITED_CHILDREN, "it has children that nobody waits for: their CPU time is counted, "
                              "but rusage lacks it, and so do max_rss and context_switches"},
@@ -392,6 +433,7 @@ const struct wording_group sentence_wordings[] = {
     {"Why a target failed", target_failures},
     {"Why a workload failed", workload_failures},
     {"What went wrong in one run", run_failures},
+    {"What the sandbox refused", sandbox_refusals},
     {"Why a comparison is invalid", invalid},
     {"How it shows that a workload works by the clock", clock_signs},
     {"How it shows that the flag had no effect", flag_signs},

@@ -12,6 +12,7 @@
 #define CODE_BUILD_FAILED "build-failed"
 #define CODE_LIBRARY_FAILED "library-failed"
 #define CODE_RELINK_FAILED "relink-failed"
+#define CODE_NO_PRIVATE_HOME "no-private-home"
 #define CODE_OUT_OF_TIME "out-of-time"
 #define CODE_SHARD_MISSING "shard-missing"
 #define CODE_FILE_DAMAGED "file-damaged"
@@ -37,6 +38,20 @@
 #define CODE_CRASHED "crashed"
 #define CODE_ENDED_AT_FAULT "ended-at-fault"
 #define CODE_PART_FAILED "part-failed"
+#define CODE_HOME_NOT_COPIED "home-not-copied"
+#define CODE_SANDBOX_REFUSED "sandbox-refused"
+
+/* What the sandbox refused. */
+#define CODE_SANDBOX_NETWORK "sandbox-network"
+#define CODE_SANDBOX_SIGNAL "sandbox-signal"
+#define CODE_SANDBOX_DEVICE "sandbox-device"
+#define CODE_SANDBOX_DESCRIPTOR "sandbox-descriptor"
+#define CODE_SANDBOX_READ_ONLY "sandbox-read-only"
+#define CODE_SANDBOX_MOUNTED "sandbox-mounted"
+#define CODE_SANDBOX_OWNER "sandbox-owner"
+#define CODE_SANDBOX_RENAME "sandbox-rename"
+#define CODE_SANDBOX_MOVE "sandbox-move"
+#define CODE_SANDBOX_REMOVE "sandbox-remove"
 
 /* Why a comparison is invalid. */
 #define CODE_FLAG_HAD_NO_EFFECT "flag-had-no-effect"
@@ -164,6 +179,8 @@
 #define CODE_CRASHES_ALIKE "crashes-alike"
 #define CODE_CRASHES_UNSEEN "crashes-unseen"
 #define CODE_FRAMED_ANYWAY "framed-anyway"
+#define CODE_SANDBOX_ENDURED "sandbox-endured"
+#define CODE_STAGE_FAILED "stage-failed"
 #define CODE_LEFT_IDLE "left-idle"
 #define CODE_UNWAITED_CHILDREN "unwaited-children"
 #define CODE_CPU_SHARED "cpu-shared"

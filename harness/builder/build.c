@@ -151,7 +151,9 @@ static bool add_tracer(struct strlist *argv, const struct build *build, const st
     const struct view *view = &recipe->systems->building;
     if (!view_own_command(argv, view))
         return error_errno(err, "cannot find fpab's own program");
-    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, build->dir, build->kept);
+    AUTO(home) home = recipe_home(recipe, build);
+    AUTO_FREE char *folders = record_print(&home_type, &home, false);
+    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, build->dir, build->kept);
     if (view->root) {
         strlist_add(argv, VIEW_HOST);
         strlist_add_all(argv, view_system_folders);
@@ -245,9 +247,10 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     AUTO_FREE char *manifest = path_join(build->kept, MANIFEST_FILE);
     AUTO_FREE char *files = build_kept_files(build);
     AUTO(strlist) env = {0};
+    AUTO(home) home = recipe_home(recipe, build);
     recipe_env(recipe, &env, build, scratch, jobs);
     if (!tree_remove(manifest, err) || !tree_reset(build->kept, err) ||
-        !tree_reset(build->dir, err) || !dir_create(scratch, err) ||
+        !tree_reset(build->dir, err) || !dir_create(scratch, err) || !home_create(&home, err) ||
         !(variant->facts.pgo ? compile_with_profile(build, recipe, &env, err)
                              : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
@@ -255,7 +258,7 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err) ||
         (variant->facts.lto && !check_lto(&build->links, err)) ||
         (variant->facts.bolt && !bolt_apply(build, recipe, &env, err)) ||
-        !workspace_create(build->dir, files, err))
+        !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);

@@ -11,6 +11,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "harness/system/home.h"
 #include "harness/system/process.h"
 
 enum { DNS_PORT = 53, QUIC_PORT = 443 };
@@ -25,6 +26,8 @@ struct watcher {
     struct strlist own;     /* folders and files that are no input */
     struct index seen;      /* each path's uses, as bits */
     struct strlist written; /* outside */
+    struct home home;
+    uint64_t home_bytes;
 };
 
 static void watcher_release(struct watcher *watcher)
@@ -33,6 +36,7 @@ static void watcher_release(struct watcher *watcher)
     strlist_release(&watcher->own);
     index_release(&watcher->seen);
     strlist_release(&watcher->written);
+    home_release(&watcher->home);
 }
 
 static size_t uses_of(const struct watcher *watcher, const char *path)
@@ -76,16 +80,20 @@ static bool reaches_network(pid_t pid, const struct call *call)
              (ntohs(address.sin_port) == QUIC_PORT || !is_datagram_socket(pid, call->args[0]))));
 }
 
-static void note_call(struct watcher *watcher, pid_t pid)
+static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
 {
     struct call call;
     if (!tracee_call(pid, &call))
-        return;
+        return true;
     AUTO_FREE char *path = NULL;
     enum file_use use = tracee_file_use(pid, &call, &path);
-    if (use)
+    AUTO_FREE char *original = use && use != USE_WRITE ? home_original(&watcher->home, path) : NULL;
+    if (original)
+        note_file(watcher, original, use == USE_UPDATE ? USE_READ : use);
+    else if (use)
         note_file(watcher, path, use);
     watcher->trace.complete &= !reaches_network(pid, &call);
+    return home_supply_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
 }
 
 /* What the build wrote counts as it left it: code, and whatever it read too. What it read
@@ -149,8 +157,8 @@ static bool follow(struct watcher *watcher, char *const *argv, int *status, stru
             return true;
         if (!WIFSTOPPED(*status))
             continue;
-        if (tracee_stop_of(*status) == TRACEE_CALL)
-            note_call(watcher, pid);
+        if (tracee_stop_of(*status) == TRACEE_CALL && !note_call(watcher, pid, err))
+            return false;
         tracee_resume(pid, *status, false);
     }
     return error_errno(err, "cannot wait for the build");
@@ -162,10 +170,10 @@ void build_trace_run(char *const *args, struct error *err)
     AUTO_FREE char *self = process_own_program();
     /* The loader's index changes with every package, and only says where the libraries lie. */
     STRLIST_ADD(&watcher.own, "/etc/ld.so.cache", "/var/cache/ldconfig", self);
-    const char *result = *args;
+    const char *result = *args, *home = result ? *++args : NULL;
     while (*args && *++args && !text_equal(*args, "--"))
         strlist_add(&watcher.own, *args);
-    if (!*args || !args[1]) {
+    if (!*args || !args[1] || !record_parse(&home_type, &watcher.home, home, err)) {
         error_format(err, BUILD_TRACE_COMMAND " is for fpab's own use during a build");
         return;
     }

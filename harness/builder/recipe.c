@@ -102,11 +102,19 @@ char *recipe_context(const struct recipe *recipe)
     return hash_finish(&hash);
 }
 
+struct home recipe_home(const struct recipe *recipe, const struct build *build)
+{
+    return recipe->target->root ? (struct home){0} : home_in(build->dir);
+}
+
 void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
                 const char *scratch, unsigned jobs)
 {
     env_set(env, "HOME", scratch);
     add_places(env, recipe);
+    AUTO(home) home = recipe_home(recipe, build);
+    if (home.dir)
+        home_export(&home, env);
     env_set(env, "TMPDIR", scratch);
     env_set(env, "PREFIX", build->prefix);
     env_set(env, "BUILD", build->tree);

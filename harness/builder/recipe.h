@@ -3,6 +3,7 @@
 
 #include "harness/builder/variant.h"
 #include "harness/source/source.h"
+#include "harness/system/home.h"
 
 struct build;
 
@@ -22,6 +23,8 @@ struct recipe {
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
 /* A hash of what else reaches it: where tools are, and its libraries' builds. */
 char *recipe_context(const struct recipe *recipe);
+/* The private home of @build. One in a clean root has none, and sees nothing of the user's. */
+struct home recipe_home(const struct recipe *recipe, const struct build *build);
 /* Fills @env with all the variables that @build sees, but for the shim's. */
 void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
                 const char *scratch, unsigned jobs);

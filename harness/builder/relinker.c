@@ -6,9 +6,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/study/codes.h"
-#include "harness/builder/home.h"
 #include "harness/builder/stack.h"
 #include "harness/host/claim.h"
+#include "harness/system/home.h"
 #include "harness/system/pool.h"
 
 struct relinker {
@@ -54,11 +54,12 @@ static bool enter_layer(struct layer *layer, size_t workload, struct seat seat, 
 bool relinker_enter(struct sides *sides, size_t workload, struct seat seat, struct error *err)
 {
     AUTO(relinker) relinker = relinker_for(sides);
-    for (size_t i = 0; i < relinker.count; i++)
+    for (size_t i = 0; i < relinker.count; i++) {
+        AUTO(home) home = home_in(relinker.layers[i]->lanes[seat.lane].workspace.dir);
         if (!enter_layer(relinker.layers[i], workload, seat, err) ||
-            (i < sides->count &&
-             !home_create(relinker.layers[i]->lanes[seat.lane].workspace.dir, err)))
+            (i < sides->count && !home_create(&home, err)))
             return false;
+    }
     return true;
 }
 

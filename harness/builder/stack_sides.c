@@ -5,7 +5,6 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/builder/home.h"
 #include "harness/builder/prefix.h"
 #include "harness/system/env.h"
 
@@ -30,7 +29,8 @@ static void enter_workspace(struct launch *launch, const struct build *build)
     string_replace(&launch->dir, xstrdup(build->tree));
     env_use_plain_locale(&launch->env);
     env_set(&launch->env, "TMPDIR", temporary);
-    home_export(build->dir, &launch->env);
+    launch->home = home_in(build->dir);
+    home_export(&launch->home, &launch->env);
     env_set(&launch->env, "BUILD", build->tree);
     env_set(&launch->env, "PREFIX", build->prefix);
     if (launch->view.root)

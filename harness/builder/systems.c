@@ -128,7 +128,8 @@ void systems_view_for_running(struct view *view, const struct systems *systems,
             share_own_folders(view, target, cache);
         return;
     }
-    strlist_add(&view->shared, cache->root);
+    view->read_only = xstrdup(cache->root);
+    view->network = target->network;
     for (size_t i = 0; i < target->workload_count; i++) {
         workdir_find_places(&view->scratch, target->workdir, target->workloads[i].run);
         workdir_find_places(&view->scratch, target->workdir, target->workloads[i].server);

@@ -17,6 +17,7 @@ static void add_launch(struct launch **launches, size_t *count, const char *comm
     launch->dir = xstrdup(build->tree);
     launch->mask = xstrdup(path_base(build->dir));
     strlist_extend(&launch->env, env);
+    launch->home = recipe_home(recipe, build);
     systems_view_for_running(&launch->view, recipe->systems, recipe->target, build->cache);
     if (recipe->target->installed)
         build_add_layers(&launch->view.layers, build, recipe->systems);

@@ -114,7 +114,8 @@ static int run(const struct cli_command *command, char **args)
     if (!platform_open(&platform, &err))
         return terminal_fail(&err, EXIT_FAILED);
     AUTO(survey)
-    survey = {derived_command(&words), getcwd(NULL, 0), .timeout_s = options.timeout_s};
+    survey = {derived_command(&words), getcwd(NULL, 0), .timeout_s = options.timeout_s,
+              .network = options.network};
     AUTO(strlist) paths = {0};
     AUTO(strbuf) suite = {0};
     AUTO(cache) cache = CACHE_INIT;
@@ -136,6 +137,8 @@ static const struct option options[] = {
     {"rebuild", 0, OPTION_LIST, offsetof(struct measuring, rebuild), "LIST",
      "these source packages (default: those with 5% of the time, but for glibc and GCC's "
      "libraries)"},
+    {"network", 0, OPTION_FLAG, offsetof(struct measuring, network), NULL,
+     "let COMMAND reach the network and running servers, for real, hundreds of times"},
     {"timeout", 0, OPTION_SECONDS, offsetof(struct measuring, timeout_s), "SECONDS",
      "the limit for one run (default 300)"},
     {0},
@@ -148,8 +151,9 @@ const struct cli_command measure_command = {
     .description =
         "Samples COMMAND, builds the installed packages that hold its time by the "
         "distribution's own packaging, with and without frame pointers, and measures it on "
-        "those. Build dependencies go into a private root. What COMMAND writes to files is "
-        "dropped after each run. A single word with spaces is a script for sh. With "
+        "those. Build dependencies go into a private root. COMMAND runs in a sandbox, which drops "
+        "what it writes to files, and keeps it from devices, the network and running servers. A "
+        "single word with spaces is a script for sh. With "
         "--dry-run it prints the suite that it derived, and builds nothing.",
     .example = "fpab measure -- jq '.[] | .id' big.json",
     .options = options,

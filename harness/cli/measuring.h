@@ -39,6 +39,7 @@ struct measuring {
     const struct study *night; /* that is rechecked; no option sets it */
     /* `measure` only, beside @timeout_s: */
     struct strlist rebuild;
+    bool network;
     bool derived; /* its one suite goes into the study */
     /* `replicate` only, beside @only: */
     bool yes;

@@ -18,6 +18,7 @@
 #include "harness/exec/tracer.h"
 #include "harness/system/clock.h"
 #include "harness/system/command.h"
+#include "harness/system/confine.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/process.h"
 
@@ -34,17 +35,19 @@ static enum stage start(const struct child *child, int gate)
 {
     const struct launch *launch = child->launch;
     char word;
-    int refusal = ready_view_join(&child->view) ? 0 : errno;
+    bool joined = ready_view_join(&child->view) && confine_process(&launch->view);
+    int refusal = joined ? 0 : errno;
     if (read(gate, &word, 1) != 1)
         _exit(127);
     errno = refusal;
     if (refusal || chdir(launch->dir) != 0)
         return STAGE_DIR;
+    if (word == GO_TRACED &&
+        !call_filter_install(FILTER_WORKLOAD | (launch->view.protects ? FILTER_SANDBOX : 0)))
+        return STAGE_FILTER;
     int input = open(launch->input ? launch->input : "/dev/null", O_RDONLY | O_CLOEXEC);
     if (input < 0 || dup2(input, 0) < 0 || dup2(child->output, 1) < 0 || dup2(child->errors, 2) < 0)
         return STAGE_INPUT;
-    if (word == GO_TRACED && !call_filter_install(FILTER_WORKLOAD))
-        return STAGE_FILTER;
     execvpe(launch->program, launch->argv.items, launch->env.items);
     return STAGE_EXEC;
 }
@@ -223,7 +226,8 @@ void child_reap(struct child *child)
 
 bool child_failed(const struct child *child)
 {
-    return child->state > CHILD_EXITED ||
+    return child->state > CHILD_EXITED || child->home_failure ||
+           (child->state == CHILD_EXITED && refusals_ended_a_process(&child->refusals)) ||
            (child->state == CHILD_EXITED &&
             child->status != W_EXITCODE((int)child->launch->status, 0));
 }
@@ -232,6 +236,12 @@ struct note *child_failure(const struct child *child)
 {
     const struct launch *launch = child->launch;
     struct start_failure failure;
+    if (child->home_failure)
+        return note_copy(child->home_failure);
+    AUTO_FREE char *tail = command_tail(fd_size(child->errors) ? child->errors : child->output);
+    const struct note *refused = refusals_cause(&child->refusals);
+    if (refused)
+        return note_because(NOTE(CODE_SANDBOX_REFUSED, "output", tail), note_copy(refused));
     if (recv(child->gate, &failure, sizeof(failure), MSG_DONTWAIT) == sizeof(failure)) {
         const char *const details[][2] = {
             [STAGE_DIR] = {"folder", launch->dir},
@@ -246,7 +256,6 @@ struct note *child_failure(const struct child *child)
     if (child->state == CHILD_FLOODED)
         return note_with(NOTE(CODE_TOO_MUCH_OUTPUT), "mib", "%d", OUTPUT_LIMIT_MIB);
     AUTO_FREE char *how = command_describe_status(child->status);
-    AUTO_FREE char *tail = command_tail(fd_size(child->errors) ? child->errors : child->output);
     return NOTE(CODE_BAD_EXIT, "status", how, "output", tail);
 }
 
@@ -254,6 +263,9 @@ void child_release(struct child *child)
 {
     child_reap(child);
     counters_release(&child->counters);
+    refusals_release(&child->refusals);
+    note_free_at(&child->home_failure);
+    note_free_at(&child->failed_stage);
     tree_clock_release(&child->clock);
     ready_view_release(&child->view);
     fd_close_at(&child->pidfd);

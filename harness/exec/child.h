@@ -6,6 +6,7 @@
 #include "harness/exec/counters.h"
 #include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
+#include "harness/exec/refusals.h"
 #include "harness/exec/tree_clock.h"
 #include "harness/system/ready_view.h"
 
@@ -39,6 +40,12 @@ struct child {
     struct tree_clock clock;
     struct lingering linger;
     struct gauge gauge;
+    /* During a trace: */
+    struct refusals refusals;
+    uint64_t home_bytes; /* copied into its private home */
+    struct note *home_failure;
+    struct note *failed_stage; /* the first process that printed an error and failed */
+
     bool killed;   /* by us */
     double wall_s; /* the time for which it was let run */
     bool ended;    /* its first process has, with this status: */

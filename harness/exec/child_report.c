@@ -83,6 +83,9 @@ void child_report(struct child *child)
     outcome->output = xstrdup(output.data);
     if (child->job->mode == JOB_TRACE)
         ready_view_find_changed(&child->view, &outcome->changed);
+    refusals_warn(&child->refusals, &outcome->warnings);
+    if (child->failed_stage)
+        notes_add(&outcome->warnings, note_copy(child->failed_stage));
     outcome->kernel_s = child->kernel_s;
     outcome->gauge_ns = gauge_mean_ns(&child->gauge);
     add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);

@@ -44,16 +44,20 @@ static bool listens(const struct strlist *env)
 static void run_helper(struct outcome *outcome, const struct launch *launch,
                        const struct driver *driver, bool watched)
 {
+    const struct job *job = driver->server->job;
     /* No trace has shown whom it kills. */
-    struct job plain = {.timeout_s = driver->timeout_s,
+    struct job plain = {.mode = job->mode == JOB_TRACE ? JOB_TRACE : JOB_SEQUENTIAL,
+                        .timeout_s = driver->timeout_s,
                         .kills = true,
-                        .keep_output = driver->server->job->keep_output};
+                        .keep_output = job->keep_output};
+    struct launch beside = *launch;
+    beside.view.has_joined = true;
     AUTO(child) child = CHILD_INIT;
     AUTO(tracer) tracer = tracer_for(&child, 1);
     struct error err;
     bool held =
-        child_hold(&child, launch, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
-    if (held && watched)
+        child_hold(&child, &beside, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
+    if (held && (watched || job->mode == JOB_TRACE))
         tracer_seize(&tracer, &child);
     *driver->helper = child.pid;
     bool ran = held && schedule_alone(&child, -1);
@@ -79,7 +83,9 @@ static void drive(struct outcome *outcome, const struct driver *driver)
     const struct job *job = driver->server->job;
     cpu_set_t cpus;
     struct error err = {"no CPU for the client"};
-    if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err)) {
+    if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err) ||
+        !(ready_view_join_network(&driver->server->view) ||
+          error_errno(&err, "cannot join its server's network"))) {
         outcome->failure = NOTE(CODE_NOT_STARTED, "program", "its client", "message", err.text);
         return;
     }
@@ -89,7 +95,7 @@ static void drive(struct outcome *outcome, const struct driver *driver)
                 note_with(NOTE(CODE_SERVER_NOT_READY), "seconds", "%g", job->timeout_s / 2);
             return;
         }
-    run_helper(outcome, driver->client, driver, job->watched || job->mode == JOB_TRACE);
+    run_helper(outcome, driver->client, driver, job->watched);
     if (outcome->failure)
         outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
 }
@@ -156,7 +162,10 @@ void driver_report(const struct driver *driver)
     }
     if (server->job->mode != JOB_LOCKSTEP)
         server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
-    if (client.failure) {
+    const struct note *refused = refusals_cause(&server->refusals);
+    if (client.failure && refused && child_failed(server)) {
+        child_report(server);
+    } else if (client.failure) {
         AUTO_FREE char *tail = command_tail(server->errors);
         outcome->failure = note_with(note_copy(client.failure), "output", "%s", tail);
     } else if (!driven && !child_failed(server)) {
@@ -166,6 +175,8 @@ void driver_report(const struct driver *driver)
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
+        for (size_t i = 0; i < client.warnings.count; i++)
+            notes_add(&outcome->warnings, note_copy(&client.warnings.items[i]));
         for (size_t i = 0; i < client.crashes.count; i++)
             notes_append(&outcome->crashes, note_copy(&client.crashes.items[i]));
     }

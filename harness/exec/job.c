@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/system/env.h"
 #include "harness/system/words.h"
 
 static const char *const mode_names[] = {"sequential", "lockstep", "trace", "paused", NULL};
@@ -18,6 +19,7 @@ const struct record_type launch_type = RECORD_TYPE(launch,
     FIELD(launch, input, STRING),
     FIELD(launch, mask, STRING),
     FIELD_OF(launch, view, RECORD, &view_type),
+    FIELD_OF(launch, home, RECORD, &home_type),
     FIELD(launch, status, COUNT));
 
 const struct record_type job_type = RECORD_TYPE(job,
@@ -63,6 +65,7 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, threaded, BOOL),
     FIELD(outcome, ended_by_timer, BOOL),
     FIELD_NOTES(outcome, crashes),
+    FIELD_NOTES(outcome, warnings),
     FIELD(outcome, mapped, STRINGS),
     FIELD(outcome, mapped_beside, STRINGS),
     FIELD(outcome, read, STRINGS),
@@ -87,15 +90,24 @@ double outcome_value(const struct outcome *outcome, const char *metric)
     return NAN;
 }
 
+/* The PATH may lead into the private home, where a program appears only once it is looked for. */
+static bool is_program(const void *context, const char *path)
+{
+    const struct launch *launch = context;
+    struct error shows_when_run;
+    home_supply(&launch->home, path, &(uint64_t){0}, &shows_when_run);
+    return view_has_program(&launch->view, path);
+}
+
 void launch_set_command(struct launch *launch, const char *command)
 {
     strlist_release(&launch->argv);
     string_replace(&launch->program, NULL);
     if (words_of_command(&launch->argv, command, &launch->env)) {
         const char *name = launch->argv.items[0];
-        launch->program = strchr(name, '/')
-                              ? path_join(launch->dir, name)
-                              : view_find_program(&launch->view, &launch->env, launch->dir, name);
+        launch->program = strchr(name, '/') ? path_join(launch->dir, name)
+                                            : env_search_path(&launch->env, launch->dir, name,
+                                                              is_program, launch);
     }
     if (launch->program)
         return;
@@ -111,6 +123,7 @@ void launch_copy(struct launch *to, const struct launch *from)
                           .status = from->status};
     if (!view_is_plain(&from->view))
         record_copy(&view_type, &to->view, &from->view);
+    record_copy(&home_type, &to->home, &from->home);
     strlist_extend(&to->argv, &from->argv);
     strlist_extend(&to->env, &from->env);
 }

@@ -3,9 +3,10 @@
 
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
+#include "harness/system/home.h"
 #include "harness/system/view.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20, HURRY_FACTOR = 4 };
+enum { LARGE_FILE_BYTES = 1 << 20 };
 
 enum job_mode {
     JOB_SEQUENTIAL,
@@ -23,7 +24,8 @@ struct launch {
     char
         *mask; /* text that differs between sides by design, and is left out of the output's hash */
     struct view view;
-    uint64_t status; /* with which it must exit */
+    struct home home; /* the private one that @env names, if any */
+    uint64_t status;  /* with which it must exit */
 };
 
 struct job {
@@ -38,7 +40,7 @@ struct job {
     uint64_t pause_us;
     bool watched;   /* all its processes and threads are followed, as a trace's always are */
     bool kills;     /* its processes are known to send each other SIGKILL */
-    bool hurried;   /* a trace tells them HURRY_FACTOR times the CPU time that they have used */
+    bool hurried;   /* a trace tells them more CPU time than they have used */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
     bool announced; /* each launch is announced while it is held, and waits for a byte in answer */
@@ -80,6 +82,7 @@ struct outcome {
     struct notes crashes; /* that its exit status hides */
 
     /* From a trace only: */
+    struct notes warnings; /* in a sandbox: what that refused, and a stage that failed unseen */
     struct strlist mapped;
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
     struct strlist read;    /* the first thousand files open for reading, and all large ones */
@@ -102,8 +105,8 @@ extern const struct record_type launch_type, job_type, outcome_type, reply_type;
 
 /* NaN if there is none. */
 double outcome_value(const struct outcome *outcome, const char *metric);
-/* A plain command is executed directly, and anything else by the shell. @dir, @env and @view
- * are set. */
+/* A plain command is executed directly, and anything else by the shell. @dir, @env, @view
+ * and @home are set. */
 void launch_set_command(struct launch *launch, const char *command);
 /* @to is zeroed. */
 void launch_copy(struct launch *to, const struct launch *from);

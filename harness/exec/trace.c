@@ -1,14 +1,19 @@
 #include "harness/exec/trace.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/exec/hurry.h"
+#include "harness/exec/refused_files.h"
+#include "harness/exec/refused_servers.h"
+#include "harness/system/command.h"
 #include "harness/system/footprint.h"
 #include "harness/system/process.h"
 
@@ -77,36 +82,19 @@ static void note_outside(struct outcome *outcome, const struct task *task)
     enum file_use use = mask && outcome->outside.count < MANY_OUTSIDE
                             ? tracee_file_use(task->pid, &task->call, &path)
                             : USE_NONE;
-    AUTO_FREE char *real = use && use != USE_WRITE ? footprint_real_place(path) : NULL;
+    AUTO_FREE char *real =
+        use && use != USE_WRITE && use != USE_LIST ? footprint_real_place(path) : NULL;
     if (real && !strstr(real, mask) &&
         (!text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var)?(/*)", real) ||
          text_fits("/@(dev/shm|run/user|var/tmp)/*", real)))
         strlist_add_unique(&outcome->outside, strstr(path, mask) ? real : path);
 }
 
-/* Multiplies @count times in a row, each in seconds and @parts of one, or with 0 in two counts. */
-static void hurry(pid_t pid, uint64_t address, size_t count, long parts)
-{
-    long times[4];
-    if (!tracee_read(pid, address, times, 2 * count * sizeof(*times)))
-        return;
-    for (long *time = times; time < times + 2 * count; time += 2) {
-        long fraction = time[1] * HURRY_FACTOR;
-        time[0] = time[0] * HURRY_FACTOR + (parts ? fraction / parts : 0);
-        time[1] = parts ? fraction % parts : fraction;
-    }
-    tracee_write(pid, address, times, 2 * count * sizeof(*times));
-}
-
 static void look_after_call(struct outcome *outcome, const struct task *task)
 {
     const struct call *call = &task->call;
-    if (call->kind == CALL_CPU_CLOCK)
-        hurry(task->pid, call->args[1], 1, 1000000000);
-    else if (call->kind == CALL_USAGE)
-        hurry(task->pid, call->args[1], 2, 1000000);
-    else if (call->kind == CALL_TIMES)
-        hurry(task->pid, call->args[0], 2, 0);
+    if (call->kind >= CALL_CPU_CLOCK)
+        hurry_call(task->pid, call);
     else if (call->kind == CALL_MAP_CODE)
         note_mappings(outcome, task->pid, task->child);
 
@@ -118,21 +106,77 @@ static void look_after_call(struct outcome *outcome, const struct task *task)
     note_descriptor(task->child, task->pid, number);
 }
 
+static bool sends_kill(const struct task *task)
+{
+    const struct call *call = &task->call;
+    return call->kind == CALL_ASK_DEATH_SIGNAL ||
+           ((call->kind == CALL_SIGNAL || call->kind == CALL_SIGNAL_BY_DESCRIPTOR) &&
+            (int)call->args[1] == SIGKILL && (pid_t)call->args[0] != task->pid);
+}
+
+/* Returns whether it wants to see the call return. */
+static bool look_before_call(struct outcome *outcome, const struct task *task)
+{
+    struct child *child = task->child;
+    enum call_kind kind = task->call.kind;
+    struct error err;
+    if (!child->home_failure &&
+        !home_supply_call(&child->launch->home, task->pid, &task->call, &child->home_bytes, &err)) {
+        child->home_failure = NOTE(CODE_HOME_NOT_COPIED, "message", err.text);
+        kill(-child->pid, SIGKILL);
+    }
+    note_outside(outcome, task);
+    outcome->kills |= sends_kill(task);
+    outcome->clock_reads += kind >= CALL_CPU_CLOCK;
+    return kind >= CALL_CPU_CLOCK
+               ? child->job->hurried
+               : kind <= CALL_READ_AT || kind == CALL_MAP_CODE || kind == CALL_REGROUP;
+}
+
+/* At the start of a call, returns whether it wants to see that return. */
+static bool watch_sandbox(const struct task *task, enum tracee_stop stop)
+{
+    struct refusals *refusals = &task->child->refusals;
+    const struct view *view = &task->child->launch->view;
+    if (!view->protects)
+        return false;
+    if (stop == TRACEE_CALL)
+        return refused_files_before_call(refusals, view, task->pid, &task->call) ||
+               (!view->network && refused_servers_before_call(refusals, task->pid, &task->call));
+    refused_files_after_call(refusals, task->pid, &task->call);
+    refused_servers_after_call(refusals, task->pid, &task->call);
+    return false;
+}
+
 bool trace_note_stop(struct task *task, enum tracee_stop stop)
 {
     struct outcome *outcome = task->child->outcome;
     if (stop == TRACEE_EXEC)
         look_at(outcome, task->pid, task->child);
-    if (stop == TRACEE_RETURN)
+    if (stop == TRACEE_RETURN) {
         look_after_call(outcome, task);
+        watch_sandbox(task, stop);
+    }
     if (stop != TRACEE_CALL || !tracee_call(task->pid, &task->call))
         return false;
-    enum call_kind kind = task->call.kind;
-    note_outside(outcome, task);
-    outcome->kills |= kind == CALL_KILL && (pid_t)task->call.args[0] != task->pid;
-    outcome->clock_reads += kind >= CALL_CPU_CLOCK;
-    return kind >= CALL_CPU_CLOCK ? task->child->job->hurried
-                                  : kind != CALL_PROBE && kind != CALL_PROBE_AT;
+    bool wanted = look_before_call(outcome, task);
+    return watch_sandbox(task, stop) || wanted;
+}
+
+void trace_note_end(const struct task *task, int wait_status)
+{
+    struct child *child = task->child;
+    if (!child->launch->view.protects || task->pid == child->pid || !wait_status || task->sent ||
+        child->killed)
+        return;
+    refusals_note_failure(&child->refusals, task->pid);
+    AUTO_FREE char *how = command_describe_status(wait_status);
+    if (!child->failed_stage && fd_size(child->errors) > task->error_bytes) {
+        AUTO_FREE char *tail = command_tail(child->errors);
+        child->failed_stage =
+            NOTE(CODE_STAGE_FAILED, "program", task->program ? path_base(task->program) : "?",
+                 "status", how, "output", tail);
+    }
 }
 
 void trace_poll(const struct child *child)

@@ -43,7 +43,8 @@ static struct task *find_task(const struct tracer *tracer, pid_t pid)
 static struct task *add_task(struct tracer *tracer, pid_t pid, struct child *child)
 {
     struct task *task = ARRAY_PUSH(tracer->tasks, tracer->count);
-    *task = (struct task){pid, child, .is_process = tgkill(pid, pid, 0) == 0};
+    *task = (struct task){pid, child, .is_process = tgkill(pid, pid, 0) == 0,
+                          .error_bytes = fd_size(child->errors)};
     task->program = task->is_process ? process_program(pid) : NULL;
     child->outcome->forked |= task->is_process && pid != child->pid;
     child->outcome->threaded |= !task->is_process;
@@ -149,6 +150,8 @@ static void note_end(const struct task *task, int status, double cpu_s)
     struct child *child = task->child;
     struct notes *crashes = &child->outcome->crashes;
     child->traced_cpu_s += cpu_s;
+    if (child->job->mode == JOB_TRACE)
+        trace_note_end(task, status);
     child->outcome->ended_by_timer |=
         task->timer_signals && cpu_s - task->timer_s < 0.05 * cpu_s / (double)task->timer_signals;
     bool gave_up = !status && task->fault && cpu_s - task->fault_s < max_handler_s;

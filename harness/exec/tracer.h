@@ -16,8 +16,9 @@ struct task {
     struct call call; /* that it is in, during a trace */
     bool is_process;  /* only then does the rest count */
     char *program;
-    uint64_t sent; /* the signals that it got from others, or from a closed pipe, as bits */
-    int fault;     /* the last that a fault raised, and the CPU time at which it came: */
+    size_t error_bytes; /* that its run had printed when it started */
+    uint64_t sent;      /* the signals that it got from others, or from a closed pipe, as bits */
+    int fault;          /* the last that a fault raised, and the CPU time at which it came: */
     double fault_s;
     size_t timer_signals; /* and the CPU time at which the last of them came: */
     double timer_s;

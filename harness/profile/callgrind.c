@@ -135,6 +135,8 @@ bool callgrind_wrap(struct launch *wrapped, const struct launch *launch, const c
     record_copy(&launch_type, wrapped, launch);
     strlist_release(&wrapped->argv);
     env_set(&wrapped->env, "FPAB_COUNTS", folder);
+    if (wrapped->view.protects)
+        strlist_add(&wrapped->view.shared, folder);
     env_set(&wrapped->env, "DEBUGINFOD_URLS", "");
     string_replace(&wrapped->program, xstrdup(valgrind));
     /* A forked child would otherwise report its parent's counts again. */

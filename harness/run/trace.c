@@ -181,6 +181,9 @@ bool trial_trace(struct trial *trial, struct error *err)
     for (size_t side = 0; side < reply.count; side++)
         all_ran &= reply.outcomes[side].reading_count > 0;
     keep_findings(trial, &reply);
+    const struct notes *warnings = &reply.outcomes[0].warnings;
+    for (size_t i = 0; i < warnings->count; i++)
+        trial_warn(trial, session_redact_note(trial->session, note_copy(&warnings->items[i])));
     if (all_ran && resumed && !check_unchanged(trial, &reply, err))
         return false;
     find_inputs(trial, &reply.outcomes[0]);

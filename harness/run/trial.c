@@ -114,7 +114,9 @@ static bool run_setup(struct trial *trial, size_t side, struct error *err)
 {
     struct launch *launch = &trial->launches[side];
     launch_set_command(launch, trial->workload->setup);
-    struct job job = {.launches = launch,
+    /* Only a traced process gets the user's files in its private home. */
+    struct job job = {.mode = JOB_TRACE,
+                      .launches = launch,
                       .count = 1,
                       .cpus = trial->lane_cpus[0].own,
                       .timeout_s = fmax(trial->workload->timeout_s, min_setup_timeout_s)};

@@ -9,6 +9,8 @@
 #include "harness/source/fetch.h"
 #include "harness/source/package_file.h"
 #include "harness/system/command.h"
+#include "harness/system/env.h"
+#include "harness/system/home.h"
 #include "harness/system/tree.h"
 
 static bool verify(struct fetch *fetch, const char *path, struct error *err)
@@ -128,10 +130,17 @@ static bool unpack_srpm_prepared(const struct fetch *fetch, const char *file, co
     AUTO_FREE char *database = xasprintf("_dbpath %s/db", scratch);
     AUTO_FREE char *temporary = xasprintf("_tmppath %s", scratch);
     AUTO_FREE char *built = path_join(scratch, "BUILD");
+    /* %prep is the package's own script. */
+    AUTO(home) home = home_in(scratch);
+    AUTO(strlist) env = {0};
+    env_inherit(&env);
+    home_export(&home, &env);
     struct command command = {.argv = ARGV("rpmbuild", "-rp", "--nodeps", "--define", top,
                                            "--define", database, "--define", temporary, file),
+                              .env = &env,
                               .package = "rpm-build (Debian: rpm)"};
-    if (!command_run(&command, err) || !enter_only_folder(built, root, err))
+    if (!home_create(&home, err) || !command_run(&command, err) ||
+        !enter_only_folder(built, root, err))
         return false;
     /* From version 4.20, rpm adds a level. */
     return !text_ends_with(*root, "-build") || enter_only_folder(*root, root, err);

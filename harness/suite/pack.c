@@ -204,6 +204,8 @@ static void put_origin(json *object, const struct target *target)
     put_name(object, "root", target->root);
     if (target->installed)
         json_set(object, "installed", json_bool(true));
+    if (target->network)
+        json_set(object, "network", json_bool(true));
     put_text(object, "workdir", target->workdir, &(struct packer){0});
 }
 

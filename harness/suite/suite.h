@@ -109,6 +109,7 @@ struct target {
     char *root;     /* the release of its clean root, or NULL */
     bool installed; /* what it builds shows under /usr */
     char *workdir;  /* the user's folder in which its workloads run, absolute; or NULL */
+    bool network;   /* there they may reach the network, and servers that are running */
     struct strlist uses;
     struct training train;
     enum flag_set flag_set;

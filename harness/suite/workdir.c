@@ -1,6 +1,7 @@
 #include "harness/suite/workdir.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,11 +43,12 @@ static void add_place(struct strlist *places, const char *path)
 
 void workdir_find_places(struct strlist *places, const char *workdir, const char *command)
 {
-    const char *const usual[] = {
-        workdir, getenv("HOME"), getenv("TMPDIR"), getenv("XDG_CACHE_HOME"),
-        "/tmp",  "/var/tmp",     "/dev/shm"};
+    const char *const usual[] = {workdir, "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         add_place(places, usual[i]);
+    for (char **variable = environ; *variable; variable++)
+        if (text_fits("@(HOME|TMPDIR|XDG_+([A-Z])_@(HOME|DIR))=/*", *variable))
+            add_place(places, strchr(*variable, '=') + 1);
     AUTO(strlist) paths = named_paths(workdir, command);
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_FREE char *parent = path_dir(paths.items[i]);

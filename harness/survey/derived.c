@@ -118,6 +118,8 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     add_list(out, "    needs:", &needs);
     AUTO_FREE char *workdir = redact_home(survey->workdir);
     yaml_write_key(out, "    workdir:", workdir);
+    if (survey->network)
+        strbuf_puts(out, "    network: true\n");
     add_workload(out, survey);
     for (size_t i = 1; i < choice->count; i++)
         if (choice->shares[i].fate == FATE_REBUILT)

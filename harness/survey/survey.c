@@ -68,6 +68,18 @@ static void attach(void *context, size_t launch, pid_t pid)
         sampler_release(&run->sampler);
 }
 
+static void ignore_start(void *context, size_t launch, pid_t pid)
+{
+    (void)context, (void)launch, (void)pid;
+}
+
+static void show_wait(void *context, int socket)
+{
+    const struct sampled_run *run = context;
+    observer_progress(run->observer, "trying the command", clock_seconds() - run->started_s, 0, 0);
+    poll(&(struct pollfd){socket, POLLIN, 0}, 1, 100);
+}
+
 static void drain(void *context, int socket)
 {
     struct sampled_run *run = context;
@@ -87,7 +99,6 @@ static bool run_once(struct sampled_run *run, struct runner *runner, struct repl
     AUTO_FREE char *cpus = cpus_format(&run->cpus);
     struct job job = {
         .launches = &run->launch, .count = 1, .cpus = cpus, .timeout_s = survey->timeout_s};
-    run->launch.status = survey->status;
     run->pid = 0;
     bool ok = runner_run(runner, &job, &(struct job_hooks){attach, drain, run}, reply, err);
     sampler_drain(&run->sampler, handle, run);
@@ -103,12 +114,38 @@ static bool explain_failure(const struct outcome *outcome, struct error *err)
     AUTO_FREE char *how = sentence_of(outcome->failure);
     return error_set(err, "the command %s%s", how,
                      note_is(outcome->failure, CODE_BAD_EXIT)
-                         ? "\nIt must work as it is. It can write only in this folder, your home, "
-                           "/tmp and the folders that it names, and not to files of another group."
+                         ? "\nIf it works outside fpab, the cause is fpab's sandbox, which has no "
+                           "network, no devices and no descriptors beyond the standard three."
                          : "");
 }
 
-/* grep and diff tell their answer by a status of 1, and complain when something is wrong. */
+/* The first run is traced, which shows whether the sandbox keeps the command from its work. grep
+ * and diff tell their answer by a status of 1, and complain when something is wrong. */
+static bool try_command(struct sampled_run *run, struct runner *runner, struct error *err)
+{
+    struct survey *survey = run->survey;
+    AUTO_FREE char *cpus = cpus_format(&run->cpus);
+    const struct job job = {JOB_TRACE, &run->launch, 1, cpus, .timeout_s = survey->timeout_s};
+    AUTO(reply) reply = {0};
+    run->launch.status = survey->status;
+    if (!runner_run(runner, &job, &(struct job_hooks){ignore_start, show_wait, run}, &reply, err))
+        return false;
+    const struct outcome *outcome = reply.outcomes;
+    if (outcome->quiet_status == 1 && !survey->status) {
+        survey->status = 1;
+        return try_command(run, runner, err);
+    }
+    if (outcome->failure)
+        return explain_failure(outcome, err);
+    for (size_t i = 0; i < outcome->warnings.count; i++) {
+        AUTO_FREE char *warning = sentence_of(&outcome->warnings.items[i]);
+        observer_note(run->observer, "The command was tried, and %s", warning);
+    }
+    run->first_output = xstrdup(outcome->output_sha256);
+    run->first_ended_s = clock_seconds();
+    return true;
+}
+
 static bool add_run(struct sampled_run *run, struct runner *runner, struct error *err)
 {
     struct survey *survey = run->survey;
@@ -116,21 +153,11 @@ static bool add_run(struct sampled_run *run, struct runner *runner, struct error
     if (!run_once(run, runner, &reply, err))
         return false;
     const struct outcome *outcome = reply.outcomes;
-    if (outcome->quiet_status == 1 && !survey->runs && !survey->status) {
-        survey->status = 1;
-        tally_release(&survey->tally);
-        survey->tally = (struct tally){0};
-        return add_run(run, runner, err);
-    }
     if (outcome->failure)
         return explain_failure(outcome, err);
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
     survey->tally.ticks += run->by_stops ? 0 : cpu_s * (double)run->sampling.frequency;
-    if (!run->first_output) {
-        run->first_output = xstrdup(outcome->output_sha256);
-        run->first_ended_s = clock_seconds();
-    }
     survey->output_varies |= !text_equal(run->first_output, outcome->output_sha256);
     return true;
 }
@@ -144,13 +171,16 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
            .sampling.frequency = FREQUENCY};
     struct error refusal;
     run.by_stops = !sampler_plan(&run.sampling, &run.ring_bytes, &run.cpus, 1, &refusal);
-    run.launch = (struct launch){
-        .dir = xstrdup(survey->workdir), .input = xstrdup(survey->input), .view.protects = true};
+    run.launch = (struct launch){.dir = xstrdup(survey->workdir),
+                                 .input = xstrdup(survey->input),
+                                 .view = {.protects = true, .network = survey->network}};
     env_inherit(&run.launch.env);
     workdir_find_places(&run.launch.view.scratch, survey->workdir, survey->command);
     launch_set_command(&run.launch, survey->command);
+    if (!try_command(&run, runner, err))
+        return false;
     for (bool last = false; !last;) {
-        last = survey->runs && clock_seconds() - run.first_ended_s > min_span_s;
+        last = clock_seconds() - run.first_ended_s > min_span_s;
         if (!add_run(&run, runner, err))
             return false;
     }

@@ -12,6 +12,7 @@ struct survey {
     char *workdir;
     char *input; /* may be NULL */
     double timeout_s;
+    bool network;
     /* What is found: */
     struct tally tally;
     size_t runs;

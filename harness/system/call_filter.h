@@ -12,25 +12,37 @@ enum call_kind {
     CALL_READ_AT,
     CALL_PROBE,
     CALL_PROBE_AT,
+    CALL_CHANGE, /* makes or removes it, or changes its mode, owner, times or size */
+    CALL_CHANGE_AT,
+    CALL_MOVE, /* gives it another name, which is the second path */
+    CALL_MOVE_AT,
     CALL_LIST,
-    CALL_CONNECT,
+    CALL_CONNECT, /* the second and third argument are the address and its length */
+    CALL_COPY_DESCRIPTOR,
     CALL_MAP_CODE,
     CALL_REGROUP,
-    CALL_KILL, /* sends SIGKILL, or asks for it at its parent's death */
+    CALL_SIGNAL,
+    CALL_SIGNAL_BY_DESCRIPTOR,
+    CALL_ASK_DEATH_SIGNAL,
     /* Those that tell a process its CPU time: */
     CALL_CPU_CLOCK,
+    CALL_CPU_CLOCK_64, /* a 32-bit program's, with times of 64 bits */
     CALL_USAGE,
     CALL_TIMES,
 };
 
+/* Above its kind, a stop's data holds how many of the call's first arguments are to be ignored. */
+enum { CALL_KIND_BITS = 8 };
+
 enum filter {
     FILTER_BUILD = 1,
     FILTER_WORKLOAD = 2,
+    FILTER_SANDBOX = 4, /* goes with FILTER_WORKLOAD, and adds what a sandbox may refuse */
     /* Stops at nothing. Changes of owner and of user, and flushes to disk, succeed undone, so that
      * a package manager can work as the only user of a namespace. */
-    FILTER_PRETEND = 4
+    FILTER_PRETEND = 8
 };
 
-/* From now on this process and its descendants stop for their tracer at the calls of @filter. Sets
+/* From now on this process and its descendants stop for their tracer at the calls of @filters. Sets
  * errno on failure. It allocates, so it is not for a run that is timed. */
-bool call_filter_install(enum filter filter);
+bool call_filter_install(unsigned filters);

@@ -70,13 +70,26 @@ char *process_program(pid_t pid)
     return path_link_target(link);
 }
 
-pid_t process_status(pid_t pid, const char *key)
+/* From a file of lines that read "KEY: NUMBER". */
+static pid_t read_pid(const char *path, const char *key)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
     AUTO_FREE char *status = file_peek(path);
     AUTO_FREE char *head = xasprintf("\n%s:", key);
     const char *line = status ? strstr(status, head) : NULL;
     return line ? (pid_t)strtol(line + strlen(head), NULL, 10) : 0;
+}
+
+pid_t process_status(pid_t pid, const char *key)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    return read_pid(path, key);
+}
+
+pid_t process_of_descriptor(pid_t pid, int number)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fdinfo/%d", pid, number);
+    pid_t found = read_pid(path, "Pid");
+    return found > 0 ? found : 0;
 }
 
 double process_cpu_seconds(pid_t pid)

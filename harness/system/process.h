@@ -33,6 +33,8 @@ char *process_own_program(void);
 char *process_program(pid_t pid);
 /* A number of /proc/PID/status, such as "PPid"; 0 if it is gone. */
 pid_t process_status(pid_t pid, const char *key);
+/* The process that the descriptor @number of @pid stands for; 0 if it is no pidfd. */
+pid_t process_of_descriptor(pid_t pid, int number);
 /* These two work on a zombie as well, and give 0 for what is gone. The CPU time of all the threads
  * that the process @pid has had, without its children: */
 double process_cpu_seconds(pid_t pid);

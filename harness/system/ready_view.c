@@ -11,8 +11,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/system/confine.h"
 #include "harness/system/tree.h"
 #include "harness/system/view_entry.h"
+#include "harness/system/view_mounts.h"
 
 /* A smaller file is copied within one turn. */
 enum { LARGE_BYTES = 64 << 10 };
@@ -51,7 +53,9 @@ bool ready_view_open(struct ready_view *ready, const struct view *view, struct e
                   : error_set(err, "the process that makes a namespace has died");
     if (ok && ((ready->users = open_part(pid, "ns/user")) < 0 ||
                (ready->mounts = open_part(pid, "ns/mnt")) < 0 ||
-               (ready->changes = open_part(pid, "root" VIEW_CHANGES)) < 0))
+               (ready->changes = open_part(pid, "root" VIEW_CHANGES)) < 0 ||
+               (confine_has_own_network(view) && ((ready->network = open_part(pid, "ns/net")) < 0 ||
+                                                  (ready->queues = open_part(pid, "ns/ipc")) < 0))))
         ok = error_errno(err, "cannot hold a namespace");
     close(ends[0]);
     while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
@@ -60,10 +64,20 @@ bool ready_view_open(struct ready_view *ready, const struct view *view, struct e
 }
 
 /* Whoever could make it without a user namespace of its own can join it so. */
+static bool join(const struct ready_view *ready, int part)
+{
+    return part < 0 || setns(part, 0) == 0 ||
+           (setns(ready->users, CLONE_NEWUSER) == 0 && setns(part, 0) == 0);
+}
+
+bool ready_view_join_network(const struct ready_view *ready)
+{
+    return join(ready, ready->network) && join(ready, ready->queues);
+}
+
 bool ready_view_join(const struct ready_view *ready)
 {
-    return ready->mounts < 0 || setns(ready->mounts, CLONE_NEWNS) == 0 ||
-           (setns(ready->users, CLONE_NEWUSER) == 0 && setns(ready->mounts, CLONE_NEWNS) == 0);
+    return join(ready, ready->mounts) && ready_view_join_network(ready);
 }
 
 struct search {
@@ -100,13 +114,15 @@ void ready_view_release(struct ready_view *ready)
 {
     fd_close_at(&ready->changes);
     fd_close_at(&ready->users);
+    fd_close_at(&ready->network);
+    fd_close_at(&ready->queues);
     fd_close_at(&ready->mounts);
 }
 
 bool view_check(struct error *err)
 {
     AUTO(ready_view) ready = READY_VIEW_INIT;
-    return ready_view_open(&ready, &(struct view){.protects = true}, err) ||
+    return ready_view_open(&ready, &(struct view){.protects = true, .network = true}, err) ||
            error_set(err,
                      "this system forbids user namespaces (%s): see the sysctls "
                      "user.max_user_namespaces and, on Ubuntu, "

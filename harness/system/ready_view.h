@@ -7,17 +7,20 @@
 struct ready_view {
     int users;
     int mounts;
-    int changes; /* the folder that holds them */
+    int network, queues; /* -1 unless it has its own */
+    int changes;         /* the folder that holds them */
 };
 
 #define READY_VIEW_INIT                                                                            \
     {                                                                                              \
-        -1, -1, -1                                                                                 \
+        -1, -1, -1, -1, -1                                                                         \
     }
 
 bool ready_view_open(struct ready_view *ready, const struct view *view, struct error *err);
 /* On failure errno tells why. */
 bool ready_view_join(const struct ready_view *ready);
+/* Joins its network and its message queues, and keeps the files as they are. */
+bool ready_view_join_network(const struct ready_view *ready);
 /* Adds the large files of the system that have been changed, moved or removed in the view. */
 void ready_view_find_changed(const struct ready_view *ready, struct strlist *paths);
 void ready_view_release(struct ready_view *ready);

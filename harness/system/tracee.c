@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/audit.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -54,8 +55,14 @@ bool tracee_call(pid_t pid, struct call *call)
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info) <= 0)
         return false;
-    call->kind = (enum call_kind)info.seccomp.ret_data;
-    memcpy(call->args, info.seccomp.args, sizeof(call->args));
+    size_t ignored = info.seccomp.ret_data >> CALL_KIND_BITS;
+    *call = (struct call){(enum call_kind)(info.seccomp.ret_data % (1U << CALL_KIND_BITS)),
+                          .is_32_bit = !(info.arch & __AUDIT_ARCH_64BIT)};
+    /* The program may have a filter of its own, with other data. */
+    if (ignored >= COUNT_OF(call->args))
+        return false;
+    memcpy(call->args, info.seccomp.args + ignored,
+           sizeof(call->args) - ignored * sizeof(*call->args));
     return true;
 }
 
@@ -111,22 +118,28 @@ static enum file_use use_of_open(uint64_t flags)
     return (flags & O_ACCMODE) == O_WRONLY || (flags & (O_TRUNC | O_EXCL)) ? USE_WRITE : USE_UPDATE;
 }
 
-enum file_use tracee_file_use(pid_t pid, const struct call *call, char **path)
+char *tracee_path(pid_t pid, const struct call *call, size_t index)
 {
     if (call->kind == CALL_LIST)
-        return (*path = folder_of(pid, (int)call->args[0])) ? USE_LIST : USE_NONE;
-    if (call->kind > CALL_PROBE_AT)
-        return USE_NONE;
-    size_t at = call->kind % 2;
-    AUTO_FREE char *name = read_text(pid, call->args[at]);
+        return index ? NULL : folder_of(pid, (int)call->args[0]);
+    if (call->kind > CALL_MOVE_AT || index > (call->kind >= CALL_MOVE))
+        return NULL;
+    size_t has_folder = call->kind % 2;
+    const uint64_t *args = call->args + index * (1 + has_folder);
+    AUTO_FREE char *name = read_text(pid, args[has_folder]);
     if (!name || !*name)
-        return USE_NONE;
+        return NULL;
     AUTO_FREE char *folder =
-        *name == '/' ? xstrdup("/") : folder_of(pid, at ? (int)call->args[0] : AT_FDCWD);
-    if (!folder)
+        *name == '/' ? xstrdup("/") : folder_of(pid, has_folder ? (int)args[0] : AT_FDCWD);
+    return folder ? path_join(folder, name) : NULL;
+}
+
+enum file_use tracee_file_use(pid_t pid, const struct call *call, char **path)
+{
+    if ((call->kind > CALL_PROBE_AT && call->kind != CALL_LIST) ||
+        !(*path = tracee_path(pid, call, 0)))
         return USE_NONE;
-    *path = path_join(folder, name);
     if (call->kind <= CALL_OPEN_AT)
-        return use_of_open(call->args[at + 1]);
-    return call->kind <= CALL_READ_AT ? USE_READ : USE_PROBE;
+        return use_of_open(call->args[call->kind % 2 + 1]);
+    return call->kind == CALL_LIST ? USE_LIST : call->kind <= CALL_READ_AT ? USE_READ : USE_PROBE;
 }

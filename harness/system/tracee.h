@@ -18,7 +18,10 @@ enum tracee_stop {
 struct call {
     enum call_kind kind;
     uint64_t args[6];
+    bool is_32_bit;
 };
+
+enum { MAX_CALL_PATHS = 2 };
 
 enum file_use { USE_NONE, USE_PROBE, USE_LIST, USE_READ, USE_WRITE, USE_UPDATE };
 
@@ -33,5 +36,7 @@ bool tracee_call(pid_t pid, struct call *call);
 int64_t tracee_result(pid_t pid);
 bool tracee_read(pid_t pid, uint64_t address, void *bytes, size_t length);
 bool tracee_write(pid_t pid, uint64_t address, const void *bytes, size_t length);
+/* The absolute path number @index that @call names, or NULL. A listing names its folder. */
+char *tracee_path(pid_t pid, const struct call *call, size_t index);
 /* What @call is about to do with a file. Unless nothing, *@path is set to an absolute one. */
 enum file_use tracee_file_use(pid_t pid, const struct call *call, char **path);

@@ -15,11 +15,13 @@ const struct record_type view_type = RECORD_TYPE(view,
     FIELD(view, root, STRING),
     FIELD(view, layers, STRINGS),
     FIELD(view, shared, STRINGS),
+    FIELD(view, read_only, STRING),
     FIELD(view, protects, BOOL),
     FIELD(view, scratch, STRINGS),
     FIELD(view, copied, STRINGS),
     FIELD(view, hidden, STRING),
-    FIELD(view, shows_host, BOOL));
+    FIELD(view, shows_host, BOOL),
+    FIELD(view, network, BOOL));
 /* clang-format on */
 
 const char *const view_system_folders[] = {"/usr", "/etc",   "/var",   "/bin",    "/sbin",
@@ -40,7 +42,8 @@ bool view_is_system_path(const char *path)
 
 bool view_shares(const struct view *view, const char *path)
 {
-    return path_within_any(path, &view->shared);
+    return path_within_any(path, &view->shared) ||
+           (view->read_only && path_within(path, view->read_only));
 }
 
 char *view_locate(const struct view *view, const char *path)
@@ -62,11 +65,16 @@ char *view_locate(const struct view *view, const char *path)
 }
 
 /* A link may well lead to another place of the view. */
-static bool is_program(const void *view, const char *path)
+bool view_has_program(const struct view *view, const char *path)
 {
     AUTO_FREE char *real = view_locate(view, path);
     AUTO_FREE char *link = text_equal(real, path) ? NULL : path_link_target(real);
     return link || path_is_program(real);
+}
+
+static bool is_program(const void *view, const char *path)
+{
+    return view_has_program(view, path);
 }
 
 char *view_find_program(const struct view *view, const struct strlist *env, const char *dir,

@@ -12,11 +12,14 @@ struct view {
     char *root;             /* its system folders take the place of ours, read-only; may be NULL */
     struct strlist layers;  /* trees whose usr shows over /usr, the first on top */
     struct strlist shared;  /* folders that stay as they are, whatever else is asked */
-    bool protects;          /* all other files are read-only, but for */
+    char *read_only;        /* a folder that stays as it is, but takes no changes; may be NULL */
+    bool protects;          /* it is a sandbox: all other files are read-only, but for */
     struct strlist scratch; /* folders in which changes last as long as the view, parents first */
     struct strlist copied;  /* files in those that are copied up front, not at their first change */
     char *hidden;           /* a folder that looks empty; may be NULL */
     bool shows_host;
+    bool network;    /* the sandbox lets it reach the network, and servers that are running */
+    bool has_joined; /* whoever makes it is in its server's network already; never stored */
 };
 
 extern const struct record_type view_type;
@@ -27,9 +30,12 @@ extern const char *const view_system_folders[];
 bool view_is_plain(const struct view *view);
 /* Whether @path is one of the system folders, or lies in one. */
 bool view_is_system_path(const char *path);
+/* Whether @path lies in one of the folders that stay as they are. */
 bool view_shares(const struct view *view, const char *path);
 /* Where fpab finds the file that @view shows at @path. */
 char *view_locate(const struct view *view, const char *path);
+/* Whether @view shows a program at @path. */
+bool view_has_program(const struct view *view, const char *path);
 /* As env_find_program(). The result is a path in the view. */
 char *view_find_program(const struct view *view, const struct strlist *env, const char *dir,
                         const char *name);

@@ -97,7 +97,7 @@ class Sandbox:
 
     def drop_privileges(self):
         """From here on fpab runs as an ordinary user, even if the tests run as root."""
-        if os.geteuid() != 0:
+        if os.geteuid() != 0 or self.user:
             return
         nobody = pwd.getpwnam("nobody")
         self.binary = Path(shutil.copy(self.binary, self.path / "fpab"))

@@ -1,0 +1,12 @@
+/* Sees where the sandbox keeps a process from a file, a device or a descriptor that the system
+ * would have let it use, and notes that as a refusal. */
+#pragma once
+
+#include "harness/exec/refusals.h"
+#include "harness/system/tracee.h"
+#include "harness/system/view.h"
+
+/* Returns whether it wants to see the @call of @pid return. */
+bool refused_files_before_call(struct refusals *refusals, const struct view *view, pid_t pid,
+                               const struct call *call);
+void refused_files_after_call(struct refusals *refusals, pid_t pid, const struct call *call);
