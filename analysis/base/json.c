@@ -22,10 +22,13 @@ json *json_array(void)
 
 json *json_string(const char *text)
 {
-    if (!text)
-        return cJSON_CreateNull();
-    AUTO_FREE char *valid = text_valid_utf8(text);
-    return cJSON_CreateString(valid);
+    return text ? cJSON_CreateString(text) : cJSON_CreateNull();
+}
+
+void json_change_string(json *value, const char *text)
+{
+    if (!cJSON_SetValuestring(value, text))
+        abort();
 }
 
 json *json_number(double number)
@@ -64,12 +67,18 @@ json *json_push(json *array, json *value)
     return value;
 }
 
-char *json_print(const json *value, bool indented)
+char *json_print_exact(const json *value, bool indented)
 {
     AUTO_FREE char *text = indented ? cJSON_Print(value) : cJSON_PrintUnformatted(value);
     if (!text)
         abort();
     return xasprintf("%s\n", text);
+}
+
+char *json_print(const json *value, bool indented)
+{
+    AUTO_FREE char *text = json_print_exact(value, indented);
+    return text_valid_utf8(text);
 }
 
 void json_render(struct strbuf *out, const json *value)

@@ -1,5 +1,5 @@
-/* JSON trees. The only user of cJSON; unlike it, numbers survive a round trip, strings are
- * always UTF-8, keys are case-sensitive and trailing junk is an error. */
+/* JSON trees. The only user of cJSON; unlike it, numbers survive a round trip, what is
+ * printed is UTF-8, keys are case-sensitive and trailing junk is an error. */
 #pragma once
 
 #include "analysis/base/error.h"
@@ -23,8 +23,12 @@ json *json_set(json *object, const char *key, json *value);
 json *json_push(json *array, json *value);
 /* The same for a @key that @object has already. */
 void json_replace(json *object, const char *key, json *value);
-/* Ends in a newline. */
+/* Changes the text of the string @value. */
+void json_change_string(json *value, const char *text);
+/* Ends in a newline, and has '?' for each byte that is not UTF-8. */
 char *json_print(const json *value, bool indented);
+/* The same with every byte as it is, for what only fpab reads. */
+char *json_print_exact(const json *value, bool indented);
 /* Adds it to @out, indented. */
 void json_render(struct strbuf *out, const json *value);
 void json_free_at(json **value);

@@ -193,7 +193,7 @@ bool record_from_json(const struct record_type *type, void *record, const json *
 char *record_print(const struct record_type *type, const void *record, bool indented)
 {
     AUTO_JSON json *object = record_to_json(type, record);
-    return json_print(object, indented);
+    return json_print_exact(object, indented);
 }
 
 bool record_parse(const struct record_type *type, void *record, const char *text, struct error *err)
@@ -204,20 +204,22 @@ bool record_parse(const struct record_type *type, void *record, const char *text
 }
 
 bool record_load_with_json(const struct record_type *type, void *record, json **stored,
-                           const char *path, struct error *err)
+                           void (*prepare)(json *stored), const char *path, struct error *err)
 {
     AUTO(strbuf) text = {0};
     if (!file_read_limited(path, RECORD_FILE_MIB, &text, err))
         return false;
-    return (json_parse_within(strbuf_text(&text), RECORD_TREE_MIB, stored, err) &&
-            record_from_json(type, record, *stored, err)) ||
-           error_context(err, "%s", path);
+    if (!json_parse_within(strbuf_text(&text), RECORD_TREE_MIB, stored, err))
+        return error_context(err, "%s", path);
+    if (prepare)
+        prepare(*stored);
+    return record_from_json(type, record, *stored, err) || error_context(err, "%s", path);
 }
 
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err)
 {
     AUTO_JSON json *stored = NULL;
-    return record_load_with_json(type, record, &stored, path, err);
+    return record_load_with_json(type, record, &stored, NULL, path, err);
 }
 
 void record_copy(const struct record_type *type, void *to, const void *from)

@@ -53,13 +53,15 @@ json *record_to_json(const struct record_type *type, const void *record);
 /* @record starts zeroed, and needs record_release() even after a failure. */
 bool record_from_json(const struct record_type *type, void *record, const json *object,
                       struct error *err);
+/* Keeps bytes that are not UTF-8, so it is for what only fpab reads. */
 char *record_print(const struct record_type *type, const void *record, bool indented);
 bool record_parse(const struct record_type *type, void *record, const char *text,
                   struct error *err);
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err);
-/* The same, and hands over the JSON that it was read from. */
+/* The same, and hands over the JSON that it was read from. Unless NULL, @prepare may change that
+ * first. */
 bool record_load_with_json(const struct record_type *type, void *record, json **stored,
-                           const char *path, struct error *err);
+                           void (*prepare)(json *stored), const char *path, struct error *err);
 /* Replaces @to with a deep copy of @from. */
 void record_copy(const struct record_type *type, void *to, const void *from);
 /* Frees what the table describes, and zeroes the struct. */

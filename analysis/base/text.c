@@ -95,6 +95,12 @@ static int32_t next_character(const char **text)
     return character;
 }
 
+size_t text_character_length(const char *text)
+{
+    const char *end = text;
+    return next_character(&end) < 0 ? 0 : (size_t)(end - text);
+}
+
 static char *sanitise(const char *text, bool keep_controls)
 {
     struct strbuf out = {0};

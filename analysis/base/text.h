@@ -21,6 +21,8 @@ char *text_chomp(char *text);
 char *text_replace(const char *text, const char *from, const char *to);
 /* The last @lines lines of @text, indented, with long lines cut. */
 char *text_tail(const char *text, size_t lines);
+/* The length in bytes of the character at @text, or 0 if that is not UTF-8. */
+size_t text_character_length(const char *text);
 /* A copy with '?' for each byte that is not UTF-8. */
 char *text_valid_utf8(const char *text);
 /* Valid UTF-8, with '?' for each control character but newline and tab. */

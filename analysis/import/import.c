@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/import/match.h"
 #include "analysis/import/readers.h"
@@ -62,7 +63,8 @@ static char *workload_name(const struct target_record *target, const char *bench
 static size_t add_workload(struct target_record *target, const struct match *match,
                            const char *label, const struct notes *warnings)
 {
-    char *name = workload_name(target, label);
+    AUTO_FREE char *public = secrets_hide(label);
+    char *name = workload_name(target, public);
     struct workload_record *workload = ARRAY_PUSH(target->workloads, target->workload_count);
     *workload = (struct workload_record){.name = name,
                                          .state = WORKLOAD_DONE,
@@ -158,6 +160,7 @@ bool import_study(struct study *study, const char *first, const char *second,
                             .plan = {.precision_pct = NAN,
                                      .time_limit_s = NAN,
                                      .total_time_s = NAN,
+                                     .timeout_s = NAN,
                                      .margin_pct = 1,
                                      .schedule = SCHEDULE_SEQUENTIAL,
                                      .layouts = LAYOUTS_OFF}};

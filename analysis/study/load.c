@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/released_labels.h"
@@ -60,7 +61,7 @@ static bool load_profile(struct workload_record *workload, const char *dir,
         return true;
     workload->profile = xcalloc(1, sizeof(*workload->profile));
     AUTO_JSON json *stored = NULL;
-    if (!record_load_with_json(&profile_type, workload->profile, &stored, path, err)) {
+    if (!record_load_with_json(&profile_type, workload->profile, &stored, NULL, path, err)) {
         if (!is_damaged(path))
             return false;
         strlist_add(&target->damaged_files, file);
@@ -90,7 +91,9 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         return error_set(err, "%s/" STUDY_FILE ": '%s' is not a target's name", dir, name);
     AUTO_FREE char *path = study_target_path(dir, name, TARGET_FILE);
     AUTO_JSON json *stored = NULL;
-    if (!record_load_with_json(&target_record_type, target, &stored, path, err)) {
+    /* An earlier release may have stored secrets, and no report must show them. */
+    if (!record_load_with_json(&target_record_type, target, &stored, secrets_hide_json, path,
+                               err)) {
         if (!is_damaged(path))
             return false;
         record_release(&target_record_type, target);
@@ -155,7 +158,8 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
          *name; name++)
         if (!check_folder(dir, *name, err))
             return false;
-    bool loaded = record_load(&study_type, study, path, err);
+    AUTO_JSON json *stored = NULL;
+    bool loaded = record_load_with_json(&study_type, study, &stored, secrets_hide_json, path, err);
     /* A later format may fail to load for any reason; its number is the real one. */
     if (study->format > STUDY_FORMAT)
         return error_set(err,

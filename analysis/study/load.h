@@ -6,9 +6,12 @@
 #define STUDY_FILE "study.json"
 #define TARGET_FILE "target.json"
 #define RECIPE_FILE "recipe.json"
+#define DERIVED_SUITE_FILE "suite.yaml" /* of `fpab measure` */
 #define SAMPLES_FILE "samples.jsonl"
 #define SUMMARY_FILE "summary.json"
 #define FLAMES_FOLDER "flames"
+/* Lies in a study's folder until all that its command writes first is there. */
+#define UNFINISHED_FILE ".unfinished"
 
 /* The path of one of a target's files. */
 char *study_target_path(const char *dir, const char *target, const char *file);

@@ -1,10 +1,13 @@
 #include "analysis/study/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
+#include "analysis/base/text.h"
 #include "analysis/study/load.h"
 #include "analysis/study/sample_line.h"
 #include "analysis/study/seal.h"
@@ -20,19 +23,82 @@ static bool lock(struct store *store, const char *dir, struct error *err)
     return true;
 }
 
+static bool failed_before_running(const char *dir)
+{
+    AUTO(study) study = {0};
+    struct error unreadable;
+    bool failed = false;
+    if (!study_load_samples(&study, dir, &unreadable))
+        return false;
+    for (size_t t = 0; t < study.target_count; t++) {
+        const struct target_record *target = &study.targets[t];
+        failed |= target->failure != NULL;
+        for (size_t w = 0; w < target->workload_count; w++) {
+            const struct workload_record *workload = &target->workloads[w];
+            if (workload->side_count || workload->series.count || target->damaged_files.count)
+                return false;
+            failed |= workload->failure != NULL;
+        }
+    }
+    return failed;
+}
+
+static bool remove_file(const char *path, struct error *err)
+{
+    return unlink(path) == 0 || errno == ENOENT || error_errno(err, "cannot remove %s", path);
+}
+
+/* Removes what fpab wrote, and leaves whatever else the user has put there. */
+static bool clear(const char *dir, struct error *err)
+{
+    AUTO_FREE char *targets = path_join(dir, "targets");
+    AUTO(strlist) folders = {0};
+    AUTO(strlist) files = {0};
+    dir_find(&files, dir,
+             "@(" STUDY_FILE "|" SUMMARY_FILE "|" SEAL_FILE "|" ALTERED_FILE ")?(.new)");
+    dir_find(&folders, targets, "*");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *link = path_link_target(folders.items[i]);
+        if (!link)
+            dir_find(&files, folders.items[i],
+                     "@(" TARGET_FILE "|" RECIPE_FILE "|" SAMPLES_FILE
+                     "|build-*.log|profile-*.json)?(.new)");
+    }
+    for (size_t i = 0; i < files.count; i++)
+        if (!remove_file(files.items[i], err))
+            return false;
+    for (size_t i = 0; i < folders.count; i++)
+        rmdir(folders.items[i]);
+    return true;
+}
+
+static bool make_room(const char *dir, struct error *err)
+{
+    AUTO(strlist) entries = {0};
+    if (!dir_list(dir, &entries, err))
+        return false;
+    if (entries.count && !strlist_has(&entries, UNFINISHED_FILE) && !failed_before_running(dir))
+        return strlist_has(&entries, STUDY_FILE)
+                   ? error_set(err,
+                               "%s already holds a study, and fpab never overwrites one: "
+                               "choose another -o, or add --resume to go on with it",
+                               dir)
+                   : error_set(err, "%s is not empty: choose a new or empty folder with -o", dir);
+    AUTO_FREE char *mark = path_join(dir, UNFINISHED_FILE);
+    return file_write(mark, "", err) && (!entries.count || clear(dir, err));
+}
+
+static char *print_public(json *object)
+{
+    secrets_hide_json(object);
+    return json_print(object, true);
+}
+
 bool store_create(struct store *store, const char *dir, const struct study *study,
                   struct error *err)
 {
-    AUTO(strlist) entries = {0};
-    if (!dir_create(dir, err) || !lock(store, dir, err) || !dir_list(dir, &entries, err))
+    if (!dir_create(dir, err) || !lock(store, dir, err) || !make_room(dir, err))
         return false;
-    if (strlist_has(&entries, STUDY_FILE))
-        return error_set(err,
-                         "%s already holds a study, and fpab never overwrites one: "
-                         "choose another -o, or add --resume to go on with it",
-                         dir);
-    if (entries.count)
-        return error_set(err, "%s is not empty: choose a new or empty folder with -o", dir);
     for (size_t i = 0; i < study->target_count; i++) {
         AUTO_FREE char *folder = study_target_path(dir, study->targets[i].name, "");
         if (!dir_create(folder, err) || !store_target(store, &study->plan, &study->targets[i], err))
@@ -40,8 +106,15 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
     }
     /* Last, so that a folder with this file is a whole study. */
     AUTO_FREE char *path = path_join(dir, STUDY_FILE);
-    AUTO_FREE char *text = record_print(&study_type, study, true);
+    AUTO_JSON json *header = record_to_json(&study_type, study);
+    AUTO_FREE char *text = print_public(header);
     return file_commit(path, text, err);
+}
+
+bool store_keep(const struct store *store, struct error *err)
+{
+    AUTO_FREE char *mark = store->dir ? path_join(store->dir, UNFINISHED_FILE) : NULL;
+    return !mark || remove_file(mark, err);
 }
 
 static bool drop_torn_line(const char *dir, const char *path, struct error *err)
@@ -82,6 +155,12 @@ static bool mend(const struct store *store, struct target_record *target, const 
 
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err)
 {
+    AUTO_FREE char *mark = path_join(dir, UNFINISHED_FILE);
+    if (path_exists(mark))
+        return error_set(err,
+                         "%s was stopped before it had begun: repeat the command that started it, "
+                         "without --resume",
+                         dir);
     if (!lock(store, dir, err) || !study_load(study, dir, err))
         return false;
     for (size_t i = 0; i < study->target_count; i++) {
@@ -113,7 +192,7 @@ bool store_target(const struct store *store, const struct plan *plan,
     if (samples >= 0 && fdatasync(samples) != 0)
         return error_errno(err, "cannot write %s", path);
     AUTO_JSON json *object = store->target_json(plan, target);
-    AUTO_FREE char *text = json_print(object, true);
+    AUTO_FREE char *text = print_public(object);
     return store_log(store, target->name, TARGET_FILE, text, err);
 }
 

@@ -15,9 +15,13 @@ struct store {
         .lock = -1, .target_json = (target_json_)                                                  \
     }
 
-/* Starts a study in @dir, which must be new or empty, and stores the plan and every target. */
+/* Starts a study in @dir, and stores the plan and every target. The folder must be new or empty, or
+ * hold a study that has nothing to lose: one that failed before any workload ran, or one for which
+ * store_keep() was never reached. */
 bool store_create(struct store *store, const char *dir, const struct study *study,
                   struct error *err);
+/* Ends its creation. From now on it can be resumed, and no other study takes its place. */
+bool store_keep(const struct store *store, struct error *err);
 /* Loads the study in @dir into @study, to add to it. One process at a time may do so. */
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
 bool store_target(const struct store *store, const struct plan *plan,

@@ -67,6 +67,10 @@ struct plan {
     uint64_t lanes;        /* 0 counts as 1 */
     bool auto_lanes;       /* as many as there are free cores for, in place of @lanes */
     bool adjusts;          /* its estimates allow for the offsets of hot functions */
+    /* Of `fpab compare`, as its options gave them: */
+    char *metric; /* may be NULL */
+    bool check_output;
+    double timeout_s; /* NaN or 0: the default */
 };
 
 /* The names of conditions are stable. These are the ones that logic reads. */
@@ -230,10 +234,17 @@ struct proof {
     struct note *reason; /* NULL if proven, or not yet judged */
 };
 
+/* What a workload read at its first run, to be compared when the study is resumed. */
+struct input_marks {
+    struct strlist marks; /* "NAME:CONTENT", each as the start of its hash */
+    double from_s, to_s;  /* when that ran, in seconds since 1970 */
+};
+
 struct workload_record {
     char *name;
     char *about;
     char *definition_sha256;
+    struct input_marks *input_marks; /* may be NULL */
     enum workload_state state;
     struct note *failure;
     struct note *mismatch;      /* the sides printed different things, or had different inputs */
@@ -282,6 +293,7 @@ struct target_record {
     struct note *failure;
     struct source_record source;
     struct root_record *root; /* may be NULL */
+    char *later_root;         /* as --root gave it when this target was tried again; or NULL */
     char *build_sha256; /* of its recipe's build, on any machine; NULL if it was not recorded */
     struct build_record *builds;
     size_t build_count;

@@ -49,7 +49,10 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, policy_file, STRING),
     FIELD(plan, lanes, COUNT),
     FIELD(plan, auto_lanes, BOOL),
-    FIELD(plan, adjusts, BOOL));
+    FIELD(plan, adjusts, BOOL),
+    FIELD(plan, metric, STRING),
+    FIELD(plan, check_output, BOOL),
+    FIELD(plan, timeout_s, NUMBER));
 
 static const struct record_type condition_type = RECORD_TYPE(condition,
     FIELD(condition, name, NAME),
@@ -158,10 +161,16 @@ static const struct record_type rounding_type = RECORD_TYPE(rounding,
     FIELD(rounding, metric, NAME),
     FIELD(rounding, steps, NUMBERS));
 
+static const struct record_type input_marks_type = RECORD_TYPE(input_marks,
+    FIELD(input_marks, marks, STRINGS),
+    FIELD(input_marks, from_s, NUMBER),
+    FIELD(input_marks, to_s, NUMBER));
+
 const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, name, NAME),
     FIELD(workload_record, about, STRING),
     FIELD(workload_record, definition_sha256, STRING),
+    FIELD_OF(workload_record, input_marks, OPTIONAL, &input_marks_type),
     FIELD_OF(workload_record, state, ENUM, workload_state_names),
     FIELD_NOTE(workload_record, failure),
     FIELD_NOTE(workload_record, mismatch),
@@ -199,6 +208,7 @@ const struct record_type target_record_type = RECORD_TYPE(target_record,
     FIELD_NOTE(target_record, failure),
     FIELD_OF(target_record, source, RECORD, &source_record_type),
     FIELD_OF(target_record, root, OPTIONAL, &root_record_type),
+    FIELD(target_record, later_root, STRING),
     FIELD(target_record, build_sha256, STRING),
     FIELD_LIST(target_record, builds, build_count, &build_record_type),
     FIELD(target_record, merged, BOOL),

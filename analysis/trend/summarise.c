@@ -4,6 +4,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
@@ -108,7 +109,9 @@ bool summarise_and_seal(const struct store *store, const struct findings *findin
     if (!store->dir)
         return true;
     AUTO(summary) summary = summarise(findings);
-    AUTO_FREE char *text = record_print(&summary_type, &summary, false);
+    AUTO_JSON json *object = record_to_json(&summary_type, &summary);
+    secrets_hide_json(object);
+    AUTO_FREE char *text = json_print(object, false);
     AUTO_FREE char *path = path_join(store->dir, SUMMARY_FILE);
     return seal_break(store->dir, err) && file_commit(path, text, err) &&
            seal_write(store->dir, err);

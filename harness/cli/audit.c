@@ -1,3 +1,4 @@
+#include "analysis/base/secrets.h"
 #include "analysis/report/culprits_output.h"
 #include "analysis/report/ranking_output.h"
 #include "harness/audit/live.h"
@@ -125,6 +126,8 @@ static int audit_stacks(const struct settings *settings)
     progress_release(&progress);
     if (!ok)
         return terminal_fail(&err, EXIT_USAGE);
+    if (stacks.command)
+        string_replace(&stacks.command, secrets_hide(stacks.command));
     AUTO(culprits) culprits = culprits_of(&stacks, &settings->rebuild);
     AUTO(strbuf) out = {0};
     if (settings->format == FORMAT_JSON)

@@ -103,6 +103,14 @@ static char *key_of(const struct request *request, const struct settings *settin
     AUTO_JSON json *recipe = suite_pack(&request->suite, 0, &plan.variants);
     AUTO_FREE char *suite = json_print(recipe, false);
     AUTO_FREE char *options = record_print(&plan_type, &plan, false);
+    /* A recipe leaves out the files that are large or private. */
+    const struct target *target = request->suite.targets;
+    for (size_t w = 0; w < target->workload_count; w++) {
+        AUTO_FREE char *definition = NULL;
+        struct error shows_when_run;
+        if (session_hash_definition(&definition, &target->workloads[w], target, &shows_when_run))
+            string_replace(&suite, xasprintf("%s%s", suite, definition));
+    }
     return xasprintf("%s %s %s %s %s %s", commits->items->hash,
                      commits->items[commits->count - 1].hash, text_or_unknown(machine.id),
                      text_or_unknown(machine.cpu_model), options, suite);

@@ -75,26 +75,23 @@ bool steps_open(struct steps *steps, const struct cache *cache, const char *key,
     AUTO_FREE char *path = path_join(steps->dir, HEADER_FILE);
     if (strlist_has(&entries, HEADER_FILE) && (chosen || !strlist_has(&entries, RESULT_FILE)))
         return read_header(steps, path, header.key, err);
-    if (chosen && entries.count)
+    /* A kill or a full disk may have left the draft of the header. */
+    if (chosen && entries.count > strlist_has(&entries, HEADER_FILE ".new"))
         return error_set(err, "%s is not empty: choose a new or empty folder with -o", chosen);
     AUTO_FREE char *text = record_print(&header_type, &header, true);
     return clear(steps->dir, &entries, err) && file_commit(path, text, err);
 }
 
-/* An end that failed is tried again, since the user will have mended what was wrong. */
-static bool is_finished(const struct study *study, const struct search *search)
+/* What failed is tried again, as under --resume: the cause may have been a full disk. */
+static bool is_finished(const struct study *study)
 {
-    bool any_done = false;
     for (const struct target_record *target = study->targets;
          target < study->targets + study->target_count; target++)
-        for (size_t w = 0; w < target->workload_count; w++) {
-            const struct workload_record *workload = &target->workloads[w];
-            if (target->damaged_files.count ||
-                (!target->failure && workload->state < WORKLOAD_DONE))
+        for (size_t w = 0; w < target->workload_count; w++)
+            if (target->damaged_files.count || target->failure ||
+                target->workloads[w].state != WORKLOAD_DONE)
                 return false;
-            any_done |= workload->state == WORKLOAD_DONE;
-        }
-    return study->target_count && (any_done || search->state != SEARCH_ENDS);
+    return study->target_count;
 }
 
 static bool measure(const struct steps *steps, struct study *study, const char *dir,
@@ -151,7 +148,7 @@ bool steps_take(struct steps *steps, struct step *step, const struct search *sea
                                     search->commits->items[search->next].hash);
     AUTO(study) study = {0};
     struct error absent;
-    step->stored = study_load_samples(&study, dir, &absent) && is_finished(&study, search);
+    step->stored = study_load_samples(&study, dir, &absent) && is_finished(&study);
     if ((!step->stored && !measure(steps, &study, dir, search, only, err)) ||
         !check_compiler(steps, study.targets, err))
         return false;

@@ -14,17 +14,24 @@ static bool compare(struct session *session, const struct strlist *commands,
         session->refused = true;
         return false;
     }
+    plan.metric = xstrdup(options->metric);
+    plan.check_output = options->check_output;
+    plan.timeout_s = options->timeout_s;
+    /* What --resume does not repeat is as it was. */
+    const struct plan *stored = &session->study.plan;
     struct ready_commands ready = {{commands->items[0], commands->items[1]},
-                                   options->timeout_s,
-                                   options->check_output,
-                                   options->metric};
+                                   options->timeout_s > 0  ? options->timeout_s
+                                   : stored->timeout_s > 0 ? stored->timeout_s
+                                                           : DEFAULT_TIMEOUT_S,
+                                   options->check_output || stored->check_output,
+                                   options->metric ? options->metric : stored->metric};
     return ready_commands_compare(session, options->resume ? NULL : &plan, &ready, options->output,
                                   err);
 }
 
 static int run(const struct cli_command *command, char **args)
 {
-    AUTO(measuring) options = {.timeout_s = DEFAULT_TIMEOUT_S};
+    AUTO(measuring) options = {0};
     AUTO(strlist) commands = {0};
     int status;
     if (!command_line_parse(command, args, &options, &commands, &status))

@@ -38,7 +38,8 @@ static int run(const struct cli_command *command, char **args)
     AUTO(machine) machine = {0};
     machine_describe(&machine);
     AUTO(strbuf) out = {0};
-    AUTO_FREE char *text = as_json ? record_print(&machine_type, &machine, true) : NULL;
+    AUTO_JSON json *facts = record_to_json(&machine_type, &machine);
+    AUTO_FREE char *text = as_json ? json_print(facts, true) : NULL;
     if (text)
         strbuf_puts(&out, text);
     else

@@ -3,13 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/base/secrets.h"
 #include "analysis/report/table.h"
 #include "harness/builder/packaging.h"
 #include "harness/cli/terminal.h"
 
 static void add_line(struct strbuf *out, const char *lead, char *owned)
 {
-    AUTO_FREE char *text = owned;
+    AUTO_FREE char *private = owned;
+    AUTO_FREE char *text = secrets_hide(private);
     paragraph_render(out, lead, text, terminal_width());
 }
 

@@ -33,7 +33,7 @@ static bool save(struct study *study, const struct findings *findings, const cha
         }
     AUTO(store) store = STORE_INIT(records_target);
     return store_create(&store, dir, study, err) && store_series(&store, target, err) &&
-           summarise_and_seal(&store, findings, err);
+           summarise_and_seal(&store, findings, err) && store_keep(&store, err);
 }
 
 static int run(const struct cli_command *command, char **args)

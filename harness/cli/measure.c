@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/load.h"
 #include "harness/builder/root.h"
 #include "harness/cli/platform.h"
 #include "harness/cli/suite_run.h"
@@ -29,15 +30,10 @@ static bool check(const struct survey *survey, const struct strlist *words,
 {
     AUTO(plan) plan = {0};
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
-    AUTO_FREE char *whole = xasprintf("%s %s", survey->command, text_or_unknown(survey->workdir));
-    AUTO_FREE char *valid = text_valid_utf8(whole);
     if (!survey->workdir)
         return error_set(err, "the current folder is gone: change to another");
     if (!*survey->command)
         return error_set(err, "the command is empty");
-    if (!text_equal(valid, whole))
-        return error_set(err, "a suite is UTF-8, and the command or this folder's name is not (use "
-                              "a link with another name)");
     if (!program && !strchr(words->items[0], '=') &&
         (words->count > 1 || !strpbrk(words->items[0], " \t\n|;<>")))
         return error_set(err,

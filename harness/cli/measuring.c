@@ -220,6 +220,7 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
                                           : options->until_decided                    ? 600
                                                                                       : 60,
                           .total_time_s = NAN,
+                          .timeout_s = NAN,
                           .margin_pct = 1,
                           .minds_totals = true,
                           .adjusts = true,
@@ -259,6 +260,7 @@ bool measuring_plan_like(struct plan *plan, const struct plan *original,
     like.flag_set = flag_set_names[original->flag_set];
     like.root = original->root;
     like.compiler = plan_usual_compiler(original);
+    like.strict_counters |= original->strict_counters;
     like.total_time_s = original->total_time_s;
     like.time_limit_s = like.time_limit_s > 0 ? like.time_limit_s : original->time_limit_s;
     like.margin_pct = like.margin_pct > 0 ? like.margin_pct : original->margin_pct;
@@ -272,11 +274,28 @@ bool measuring_plan_like(struct plan *plan, const struct plan *original,
     if (!measuring_plan(plan, &like, err))
         return false;
     strlist_extend(&plan->suites, &original->suites);
+    plan->metric = xstrdup(original->metric);
+    plan->check_output = original->check_output;
+    plan->timeout_s = original->timeout_s;
     if (plan->policy) {
         record_copy(&policy_type, plan->policy, original->policy);
         plan->policy_file = xstrdup(original->policy_file);
     }
     return true;
+}
+
+/* Another root is the remedy for a source that cannot be fetched. It is for the targets that failed
+ * before they had samples, and those that have some keep theirs. */
+static bool give_root_to_failed(struct study *study, const char *root)
+{
+    bool given = false;
+    for (size_t t = 0; t < study->target_count; t++) {
+        struct target_record *target = &study->targets[t];
+        if (target->failure && !target_has_samples(target))
+            string_replace(&target->later_root, xstrdup(root));
+        given |= text_equal(target->later_root, root);
+    }
+    return given;
 }
 
 bool measuring_resume(struct session *session, const struct measuring *options, struct error *err)
@@ -290,6 +309,8 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
     record_copy(&plan_type, &asked, &session->study.plan);
     if (!apply(&asked, options, err))
         return false;
+    if (options->root && give_root_to_failed(&session->study, options->root))
+        string_replace(&asked.root, xstrdup(session->study.plan.root));
     AUTO_JSON json *then = record_to_json(&plan_type, &session->study.plan);
     AUTO_JSON json *now = record_to_json(&plan_type, &asked);
     JSON_EACH (field, then) {

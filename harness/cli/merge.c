@@ -21,7 +21,7 @@ static int run(const struct cli_command *command, char **args)
     if (!output || !merge_studies(&store, &dirs, output, &err) || !study_load(&study, output, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
-    if (!summarise_and_seal(&store, &findings, &err))
+    if (!summarise_and_seal(&store, &findings, &err) || !store_keep(&store, &err))
         return terminal_fail(&err, EXIT_USAGE);
     status = terminal_report(&findings);
     for (size_t t = 0; t < study.target_count; t++) {

@@ -1,5 +1,6 @@
 #include "harness/cli/ready_commands.h"
 
+#include "analysis/base/secrets.h"
 #include "harness/run/preflight.h"
 #include "harness/run/rounds.h"
 
@@ -8,6 +9,8 @@ bool ready_commands_compare(struct session *session, struct plan *plan,
 {
     AUTO(strlist) commands = {0};
     STRLIST_ADD(&commands, ready->commands[0], ready->commands[1]);
+    secrets_learn(ready->commands[0]);
+    secrets_learn(ready->commands[1]);
     AUTO_FREE char *both = xasprintf("%s\n%s", ready->commands[0], ready->commands[1]);
     struct workload workload = {.name = "commands",
                                 .run = both,
@@ -20,7 +23,7 @@ bool ready_commands_compare(struct session *session, struct plan *plan,
     struct suite suite = {.targets = &target, .count = 1};
     AUTO(pipeline) pipeline = {0};
     session->refused = !preflight_prepare(&pipeline, session, &suite, plan, ORIGIN_COMMAND, err) ||
-                       (plan && !session_create(session, plan, &suite, dir, err));
+                       (plan && !session_create(session, plan, &suite, dir, NULL, err));
     struct target_step step = rounds_step(session);
     return !session->refused && pipeline_run(&pipeline, &step, err);
 }

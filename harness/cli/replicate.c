@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/findings/evidence.h"
 #include "analysis/report/difference_output.h"
@@ -13,6 +14,7 @@
 #include "harness/run/preflight.h"
 #include "harness/run/rounds.h"
 #include "harness/suite/locations.h"
+#include "harness/suite/pin.h"
 
 struct request {
     struct measuring options;
@@ -20,6 +22,7 @@ struct request {
     struct evidence evidence;
     const struct sitting *original; /* the study of it that is repeated */
     struct original_suite found;
+    char *commands[2]; /* of a study of `fpab compare` */
     struct plan plan;
 };
 
@@ -29,6 +32,8 @@ static void request_release(struct request *request)
     strlist_release(&request->operands);
     evidence_release(&request->evidence);
     original_suite_release(&request->found);
+    free(request->commands[0]);
+    free(request->commands[1]);
     plan_release(&request->plan);
 }
 
@@ -84,7 +89,12 @@ static bool find_commands(struct request *request, struct error *err)
 {
     const struct study *study = &request->original->study;
     const struct side_record *ready = ready_sides(study);
+    original_suite_release(&request->found);
+    request->found = (struct original_suite){0};
     if (ready) {
+        for (size_t side = 0; side < COUNT_OF(request->commands); side++)
+            string_replace(&request->commands[side],
+                           secrets_restore(text_or_unknown(ready[side].command)));
         strbuf_printf(&request->found.foreign, "  A: %s\n  B: %s\n", ready[0].command,
                       ready[1].command);
         return true;
@@ -94,17 +104,49 @@ static bool find_commands(struct request *request, struct error *err)
                          request->original->dir);
     const struct strlist suites = {request->operands.items + 1, request->operands.count - 1};
     AUTO(cache) cache = CACHE_INIT;
-    if (!cache_open(&cache, err) ||
-        !original_suite_find(
-            &request->found,
-            &(struct original){study, request->original->dir, &request->options.only, &suites},
-            &cache, err))
+    return cache_open(&cache, err) &&
+           original_suite_find(
+               &request->found,
+               &(struct original){study, request->original->dir, &request->options.only, &suites},
+               &cache, err);
+}
+
+/* One that resumes has its own in its plan. */
+static bool make_plan(struct request *request, struct error *err)
+{
+    const struct study *study = &request->original->study;
+    struct measuring options = request->options;
+    const struct target *has_commit;
+    options.only = request->found.only;
+    options.ref = study->plan.ref && pin_find(&has_commit, &request->found.suite, err)
+                      ? study->plan.ref
+                      : NULL;
+    if (options.resume)
+        return true;
+    if (!measuring_plan_like(&request->plan, &study->plan, &options, err))
         return false;
-    strlist_release(&request->options.only);
-    /* One that resumes has its own in its plan. */
-    if (!request->options.resume)
-        strlist_extend(&request->options.only, &request->found.only);
+    /* A study of version 0.1.0 shows its --metric only as the primary one. */
+    const char *primary = ready_sides(study) ? study->targets->workloads->primary : NULL;
+    if (!request->plan.metric && primary && text_equal(metric_kind(primary), primary))
+        request->plan.metric = xstrdup(primary);
     return true;
+}
+
+/* Away from a terminal they stay missing, and the error names their variables. */
+static bool ask_for_secrets(struct request *request, struct error *err)
+{
+    AUTO(strlist) missing = {0};
+    secrets_missing(&missing);
+    if (!missing.count || !isatty(STDIN_FILENO))
+        return true;
+    for (size_t i = 0; i < missing.count; i++) {
+        AUTO_FREE char *prompt =
+            xasprintf("The study left out the secret %s. Its value here: ", missing.items[i]);
+        const char *value = getpass(prompt);
+        if (value)
+            secrets_define(missing.items[i], value);
+    }
+    return find_commands(request, err);
 }
 
 static bool get_consent(const struct request *request, struct error *err)
@@ -144,11 +186,11 @@ static bool prepare(struct request *request, struct error *err)
         !check_only(request, err))
         return false;
     request->original = choose_original(&request->evidence, &request->options.only);
-    return find_commands(request, err) &&
-           (request->options.resume ||
-            measuring_plan_like(&request->plan, &request->original->study.plan, &request->options,
-                                err)) &&
-           check_seed(request, err) && get_consent(request, err);
+    if (!find_commands(request, err) || !make_plan(request, err) || !check_seed(request, err) ||
+        !get_consent(request, err) || !ask_for_secrets(request, err))
+        return false;
+    strlist_release(&request->options.only);
+    return true;
 }
 
 /* So that nobody waits for an hour to learn it. */
@@ -183,10 +225,12 @@ static bool measure_suite(struct session *session, struct request *request, stru
     session->refused = true;
     if (!suite_select(suite, &plan->only, err) || !suite_follow(suite, plan, err))
         return false;
+    if (options->resume)
+        pin_measured(suite, &session->study, session->store.dir);
     if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan,
                            suite_origin(suite), err) ||
         !cache_open(&session->cache, err) ||
-        (!options->resume && !session_create(session, plan, suite, options->output, err)))
+        (!options->resume && !session_create(session, plan, suite, options->output, NULL, err)))
         return false;
     session->refused = false;
     locations_write(&session->cache, options->output, &request->found.paths);
@@ -205,8 +249,12 @@ static bool measure(struct session *session, struct request *request, struct err
     }
     if (!ready)
         return measure_suite(session, request, err);
-    const struct ready_commands commands = {.commands = {ready[0].command, ready[1].command},
-                                            .timeout_s = DEFAULT_TIMEOUT_S};
+    const struct plan *plan = options->resume ? &session->study.plan : &request->plan;
+    const struct ready_commands commands = {{request->commands[0], request->commands[1]},
+                                            plan->timeout_s > 0 ? plan->timeout_s
+                                                                : DEFAULT_TIMEOUT_S,
+                                            plan->check_output,
+                                            plan->metric};
     return ready_commands_compare(session, options->resume ? NULL : &request->plan, &commands,
                                   options->output, err);
 }

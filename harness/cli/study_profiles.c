@@ -38,7 +38,7 @@ static bool load_suite(struct suite *suite, const struct session *session,
     if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err) ||
         !suite_follow(suite, plan, err))
         return false;
-    pin_measured(suite, &session->study);
+    pin_measured(suite, &session->study, dir);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "analysis/base/file.h"
+#include "analysis/study/load.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/dry_run.h"
 #include "harness/run/preflight.h"
@@ -76,7 +77,7 @@ static bool check(struct pipeline *pipeline, struct session *session, struct sui
     for (size_t t = 0; options->night && t < options->night->target_count; t++)
         pin_like(suite, &options->night->targets[t]);
     if (options->resume)
-        pin_measured(suite, &session->study);
+        pin_measured(suite, &session->study, session->store.dir);
     if (!options->variants.count)
         take_labels(fresh, suite);
     return preflight_prepare(pipeline, session, suite, options->resume ? NULL : fresh,
@@ -98,8 +99,7 @@ static bool open_study(struct session *session, const struct suite *suite, struc
     const struct strlist *named = kept ? &(struct strlist){(char *[]){kept, NULL}, 1} : paths;
     for (size_t i = 0; i < named->count; i++)
         strlist_take(&fresh->suites, session_redact(session, named->items[i]));
-    if (!session_create(session, fresh, suite, dir, err) ||
-        (kept && !file_copy(paths->items[0], kept, err)))
+    if (!session_create(session, fresh, suite, dir, kept ? paths->items[0] : NULL, err))
         return false;
     if (kept)
         observer_note(session->observer, "The suite for this is in %s", kept);

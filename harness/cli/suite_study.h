@@ -4,8 +4,6 @@
 #include "harness/cli/measuring.h"
 
 /* In a study of `fpab measure`. */
-#define DERIVED_SUITE_FILE "suite.yaml"
-
 /* With --into, *@series holds that folder until the caller closes it. */
 bool suite_study_make(struct session *session, const struct measuring *options,
                       const struct strlist *paths, int *series, struct error *err);

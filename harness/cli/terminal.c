@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/report/report.h"
 #include "analysis/report/table.h"
@@ -30,9 +31,16 @@ int terminal_report(const struct findings *findings)
     return terminal_print(&out);
 }
 
+/* Messages end up in the logs of CI. */
+static char *make_public(const char *text)
+{
+    AUTO_FREE char *hidden = secrets_hide(text);
+    return text_printable(hidden);
+}
+
 int terminal_fail(const struct error *err, int status)
 {
-    AUTO_FREE char *text = text_printable(err->text);
+    AUTO_FREE char *text = make_public(err->text);
     fprintf(stderr, "fpab: %s\n", text);
     return status;
 }
@@ -58,7 +66,7 @@ void progress_release(struct progress *progress)
 static void show_note(void *context, const char *text)
 {
     progress_release(context);
-    AUTO_FREE char *safe = text_printable(text);
+    AUTO_FREE char *safe = make_public(text);
     fprintf(stderr, "%s\n", safe);
 }
 
@@ -74,7 +82,8 @@ static void show_status(void *context, const char *text)
         show_note(context, text);
         return;
     }
-    AUTO_FREE char *cut = xstrndup(text, width_of(STDERR_FILENO) - 1);
+    AUTO_FREE char *hidden = secrets_hide(text);
+    AUTO_FREE char *cut = xstrndup(hidden, width_of(STDERR_FILENO) - 1);
     AUTO_FREE char *safe = text_printable(cut);
     fprintf(stderr, "\r%s\033[K", safe);
     progress->line_open = true;

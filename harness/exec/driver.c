@@ -175,6 +175,7 @@ void driver_report(const struct driver *driver)
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
+        strlist_extend(&outcome->client_read, &client.read);
         for (size_t i = 0; i < client.warnings.count; i++)
             notes_add(&outcome->warnings, note_copy(&client.warnings.items[i]));
         for (size_t i = 0; i < client.crashes.count; i++)

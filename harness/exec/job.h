@@ -6,7 +6,7 @@
 #include "harness/system/home.h"
 #include "harness/system/view.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20 };
+enum { LARGE_FILE_BYTES = 1 << 20, MANY_READ_FILES = 1000 };
 
 enum job_mode {
     JOB_SEQUENTIAL,
@@ -87,9 +87,11 @@ struct outcome {
     struct strlist mapped_beside; /* those that shared a process with a file under the mask */
     struct strlist read;    /* the first thousand files open for reading, and all large ones */
     struct strlist outside; /* the first files that it looked for beyond the mask and the system */
-    struct strlist changed; /* the large files that it changed in its view */
-    uint64_t clock_reads;   /* of its own CPU time */
-    bool kills;             /* a process sent another SIGKILL */
+    struct strlist client_read; /* the same of a server's client */
+    struct strlist listed;      /* the first folders that it listed beyond the mask and /usr */
+    struct strlist changed;     /* the large files that it changed in its view */
+    uint64_t clock_reads;       /* of its own CPU time */
+    bool kills;                 /* a process sent another SIGKILL */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };

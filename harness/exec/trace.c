@@ -17,7 +17,7 @@
 #include "harness/system/footprint.h"
 #include "harness/system/process.h"
 
-enum { MANY_FILES = 1000, MANY_OUTSIDE = 200 };
+enum { MANY_OUTSIDE = 200 };
 
 static void note_descriptor(const struct child *child, pid_t pid, const char *number)
 {
@@ -28,7 +28,7 @@ static void note_descriptor(const struct child *child, pid_t pid, const char *nu
         return;
     /* The link's own mode tells how the file was opened. */
     if (!(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 || !S_ISREG(file.st_mode) ||
-        (outcome->read.count >= MANY_FILES && file.st_size < LARGE_FILE_BYTES))
+        (outcome->read.count >= MANY_READ_FILES && file.st_size < LARGE_FILE_BYTES))
         return;
     AUTO_FREE char *seen = path_link_target(link);
     AUTO_FREE char *path = seen ? view_locate(&child->launch->view, seen) : NULL;
@@ -90,6 +90,18 @@ static void note_outside(struct outcome *outcome, const struct task *task)
         strlist_add_unique(&outcome->outside, strstr(path, mask) ? real : path);
 }
 
+static void note_listing(struct outcome *outcome, const struct task *task)
+{
+    const struct launch *launch = task->child->launch;
+    AUTO_FREE char *path = task->call.kind == CALL_LIST && outcome->listed.count < MANY_OUTSIDE
+                               ? tracee_path(task->pid, &task->call, 0)
+                               : NULL;
+    AUTO_FREE char *original = path ? home_original(&launch->home, path) : NULL;
+    if (path && !path_within(path, "/usr") &&
+        (original || !launch->mask || !strstr(path, launch->mask)))
+        strlist_add_unique(&outcome->listed, path);
+}
+
 static void look_after_call(struct outcome *outcome, const struct task *task)
 {
     const struct call *call = &task->call;
@@ -126,6 +138,7 @@ static bool look_before_call(struct outcome *outcome, const struct task *task)
         kill(-child->pid, SIGKILL);
     }
     note_outside(outcome, task);
+    note_listing(outcome, task);
     outcome->kills |= sends_kill(task);
     outcome->clock_reads += kind >= CALL_CPU_CLOCK;
     return kind >= CALL_CPU_CLOCK

@@ -1,5 +1,6 @@
 #include "harness/run/pipeline.h"
 
+#include "analysis/base/secrets.h"
 #include "analysis/study/codes.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/redact.h"
@@ -67,6 +68,18 @@ static bool adopt_facts(struct plan *plan, struct plan *found, struct error *err
     return true;
 }
 
+static bool check_secrets(struct error *err)
+{
+    AUTO(strlist) missing = {0};
+    secrets_missing(&missing);
+    AUTO_FREE char *names = strlist_join(&missing, ", ");
+    return !missing.count ||
+           error_set(err,
+                     "the commands need secrets that their study left out: set %s in the "
+                     "environment, and repeat the command",
+                     names);
+}
+
 bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
                    struct plan *plan, enum origin_kind origin, struct error *err)
 {
@@ -83,7 +96,8 @@ bool pipeline_init(struct pipeline *pipeline, struct session *session, const str
         .context = pipeline,
         .side_count = count};
     AUTO(plan) found = {.sides = xcalloc(count, sizeof(*found.sides)), .side_count = count};
-    return pipeline->builder.origin->check(&pipeline->builder, &plan->variants, found.sides, err) &&
+    return check_secrets(err) &&
+           pipeline->builder.origin->check(&pipeline->builder, &plan->variants, found.sides, err) &&
            adopt_facts(plan, &found, err);
 }
 

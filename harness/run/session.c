@@ -1,12 +1,17 @@
 #include "harness/run/session.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "analysis/base/file.h"
+#include "analysis/base/secret_scan.h"
+#include "analysis/base/secrets.h"
 #include "analysis/report/records.h"
 #include "analysis/report/sentences.h"
 #include "analysis/study/load.h"
 #include "harness/suite/files.h"
 #include "harness/suite/pack.h"
+#include "harness/suite/shipped.h"
 #include "harness/suite/workdir.h"
 #include "harness/system/clock.h"
 
@@ -19,10 +24,29 @@ struct session session_for(struct platform *platform, const struct observer *obs
                             .begun_s = platform->host->now_s()};
 }
 
+static void add_without_secrets(struct hash *hash, const char *text)
+{
+    AUTO_FREE char *public = secrets_omit(text);
+    hash_add_text(hash, public);
+}
+
+/* A value may hold spaces, which would end it in the joined text. */
+static char *join_without_secrets(const struct strlist *env)
+{
+    AUTO(strlist) lines = {0};
+    for (size_t i = 0; i < env->count; i++) {
+        AUTO_FREE char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
+        bool is_secret =
+            secrecy_of_variable(name, env->items[i] + strlen(name) + 1) == SECRECY_CERTAIN;
+        strlist_take(&lines, is_secret ? xasprintf("%s=$%s", name, name) : xstrdup(env->items[i]));
+    }
+    return strlist_join(&lines, "\n");
+}
+
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err)
 {
-    AUTO_FREE char *env = strlist_join(&workload->env, "\n");
+    AUTO_FREE char *env = join_without_secrets(&workload->env);
     const struct self_report *report = &workload->report;
     const char *const parts[] = {workload->run, workload->setup,  workload->input, workload->metric,
                                  env,           workload->server, report->name,    report->regex,
@@ -30,7 +54,7 @@ bool session_hash_definition(char **hex, const struct workload *workload,
     struct hash hash;
     hash_init(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        hash_add_text(&hash, parts[i]);
+        add_without_secrets(&hash, parts[i]);
         if (target->dir && !suite_files_hash(&hash, parts[i], target->dir, err))
             return false;
     }
@@ -53,7 +77,7 @@ bool session_describe_workload(struct workload_record *record, const struct work
 }
 
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
-                    const char *dir, struct error *err)
+                    const char *dir, const char *derived, struct error *err)
 {
     struct study *study = &session->study;
     *study = (struct study){
@@ -72,16 +96,19 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
                                            study->plan.variants.count, err))
                 return false;
     }
-    return !dir || store_create(&session->store, dir, study, err);
+    AUTO_FREE char *copy = derived ? path_join(dir, DERIVED_SUITE_FILE) : NULL;
+    return !dir ||
+           (store_create(&session->store, dir, study, err) &&
+            (!derived || file_copy(derived, copy, err)) && store_keep(&session->store, err));
 }
 
 static bool hash_build(char **hex, const struct target *target, struct error *err)
 {
-    AUTO_FREE char *env = strlist_join(&target->env, "\n");
+    AUTO_FREE char *env = join_without_secrets(&target->env);
     struct hash hash;
     hash_init(&hash);
-    hash_add_text(&hash, target->build);
-    hash_add_text(&hash, env);
+    add_without_secrets(&hash, target->build);
+    add_without_secrets(&hash, env);
     hash_add_text(&hash, packaging_names[target->packaging]);
     hash_add_list(&hash, &target->keep_own_flags);
     if (target->installed)
@@ -93,6 +120,26 @@ static bool hash_build(char **hex, const struct target *target, struct error *er
     return true;
 }
 
+/* Whoever shares the study shares these, and should know that. */
+static void list_packed_files(const struct session *session, const json *target)
+{
+    const char *name = json_as_string(json_get(target, "name"));
+    const char *left_out = json_as_string(json_get(target, UNPACKED_FILES_KEY));
+    AUTO(strlist) paths = {0};
+    JSON_EACH (file, json_get(target, PACKED_FILES_KEY))
+        strlist_add(&paths, json_as_string(json_get(file, "path")));
+    AUTO_FREE char *list = strlist_join(&paths, ", ");
+    if (paths.count)
+        observer_note(session->observer,
+                      "%s: the study holds these files from beside the suite: %s", name, list);
+    if (left_out)
+        observer_note(
+            session->observer,
+            "%s: the study leaves out %s, as it does all that is hidden, secret, large or "
+            "outside the suite's folder",
+            name, left_out);
+}
+
 bool session_store_recipe(struct session *session, const struct suite *suite, size_t index,
                           struct error *err)
 {
@@ -101,6 +148,8 @@ bool session_store_recipe(struct session *session, const struct suite *suite, si
         return true;
     AUTO_JSON json *recipe = suite_pack(suite, index, &session->study.plan.variants);
     AUTO_FREE char *text = json_print(recipe, true);
+    JSON_EACH (packed, shipped_holds(target->file) ? NULL : json_get(recipe, "targets"))
+        list_packed_files(session, packed);
     return hash_build(&session->study.targets[index].build_sha256, target, err) &&
            store_log(&session->store, target->name, RECIPE_FILE, text, err);
 }

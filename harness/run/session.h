@@ -20,10 +20,11 @@ struct session {
 
 struct session session_for(struct platform *platform, const struct observer *observer);
 
-/* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only). */
+/* Starts a study of @suite by @plan, which it takes over, in @dir (NULL: in memory only).
+ * Unless NULL, @derived is the file of a suite that fpab wrote, which the study keeps. */
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
-                    const char *dir, struct error *err);
-/* Covers what decides the work that a run does, but not the limits on it. */
+                    const char *dir, const char *derived, struct error *err);
+/* Covers what decides the work that a run does, but not the limits on it, nor passwords. */
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err);
 /* Fills the zeroed @record of a workload that has not run yet. */
@@ -45,7 +46,7 @@ bool session_store_target(const struct session *session, const struct target_rec
  */
 bool session_fail_target(struct session *session, struct target_record *target,
                          struct note *failure, struct error *err);
-/* @text without this user's paths, to be stored. */
+/* @text without secrets and this user's paths, to be stored but never executed. */
 char *session_redact(const struct session *session, const char *text);
 /* The same for the details of @note, which may be NULL, in place. Returns it. */
 struct note *session_redact_note(const struct session *session, struct note *note);

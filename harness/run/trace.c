@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
@@ -16,7 +17,7 @@ static void describe_side(struct side_record *record, const struct trial *trial,
                           const struct outcome *traced)
 {
     const struct origin *origin = trial->sides->origin;
-    record->command = session_redact(trial->session, workload_command(trial->workload, side));
+    record->command = secrets_conceal(workload_command(trial->workload, side));
     record->output_sha256 = xstrdup(traced->output_sha256);
     record->sampled = traced->sampled;
     for (size_t i = 0; i < traced->mapped.count; i++) {
@@ -38,7 +39,7 @@ static char *rebuilt_code(const struct side_record *side)
     return strbuf_take(&hashes);
 }
 
-/* Samples already stored must have come from the very code that runs now. */
+/* Samples already stored must have come from the very code and input that run now. */
 static bool check_unchanged(struct trial *trial, const struct reply *reply, struct error *err)
 {
     for (size_t side = 0; side < trial->side_count; side++) {
@@ -47,14 +48,20 @@ static bool check_unchanged(struct trial *trial, const struct reply *reply, stru
         const struct side_record *then = &trial->record->sides[side];
         AUTO_FREE char *code_then = rebuilt_code(then);
         AUTO_FREE char *code_now = rebuilt_code(&now);
-        if (!text_equal(then->command, now.command) ||
-            (!then->sampled && !now.sampled && !text_equal(code_then, code_now)))
+        if (!then->sampled && !now.sampled && !text_equal(code_then, code_now))
             return session_refuse(trial->session, err,
                                   "cannot add to the study: what %s runs has changed; start a new "
                                   "study with another -o",
                                   trial->label);
     }
-    return true;
+    const struct input_marks *marks = trial->record->input_marks;
+    const char *changed =
+        marks ? input_marks_change(marks, &trial->input_files, trial->launches[0].dir) : NULL;
+    return !changed ||
+           session_refuse(trial->session, err,
+                          "cannot add to the study: %s has changed since %s was "
+                          "measured on it; undo that, or start a new study with another -o",
+                          changed, trial->label);
 }
 
 static void record_traces(struct trial *trial, const struct reply *reply)
@@ -63,6 +70,8 @@ static void record_traces(struct trial *trial, const struct reply *reply)
     for (size_t side = 0; side < reply->count; side++)
         describe_side(ARRAY_PUSH(record->sides, record->side_count), trial, side,
                       &reply->outcomes[side]);
+    if (!record->input_marks)
+        record->input_marks = input_marks_take(&trial->input_files, trial->launches[0].dir);
     if (trial->sides->origin->review)
         trial->sides->origin->review(trial->sides, trial->workload, record);
 }
@@ -90,6 +99,7 @@ static void keep_findings(struct trial *trial, const struct reply *reply)
     traced->ended_by_timer = true;
     for (size_t side = 0; side < reply->count; side++) {
         const struct outcome *outcome = &reply->outcomes[side];
+        trial_note_input(trial, side, workload_command(trial->workload, side), outcome);
         traced->left_group |= outcome->left_group;
         traced->sampled |= outcome->sampled;
         traced->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
@@ -108,17 +118,10 @@ static void copy_up_front(struct trial *trial, const struct outcome *traced)
         strlist_extend(&trial->launches[side].view.copied, &traced->changed);
 }
 
-/* fpab's own files change as the study goes on. */
 static void find_outside(struct trial *trial, const struct outcome *traced)
 {
     const struct cache *cache = &trial->session->cache;
-    const char *const own[] = {cache->root, trial->session->store.dir, trial->endpoints.dir};
-    AUTO(strlist) folders = {0};
-    for (size_t i = 0; i < COUNT_OF(own); i++) {
-        char *real = own[i] ? realpath(own[i], NULL) : NULL;
-        if (real)
-            strlist_take(&folders, real);
-    }
+    AUTO(strlist) folders = trial_own_folders(trial);
     const struct launch *launch = &trial->launches[0];
     AUTO(strlist) paths = {0};
     strlist_extend(&paths, &traced->outside);

@@ -110,6 +110,27 @@ bool trial_launch(struct launch *launch, const struct trial *trial, size_t side,
     return true;
 }
 
+struct strlist trial_own_folders(const struct trial *trial)
+{
+    const char *const own[] = {trial->session->cache.root, trial->session->store.dir,
+                               trial->endpoints.dir};
+    struct strlist folders = {0};
+    for (size_t i = 0; i < COUNT_OF(own); i++) {
+        char *real = own[i] ? realpath(own[i], NULL) : NULL;
+        if (real)
+            strlist_take(&folders, real);
+    }
+    return folders;
+}
+
+void trial_note_input(struct trial *trial, size_t side, const char *command,
+                      const struct outcome *outcome)
+{
+    AUTO(strlist) own = trial_own_folders(trial);
+    input_files_add(&trial->input_files, &trial->launches[side], command, outcome, &own,
+                    plan_origin(&trial->session->study.plan) == ORIGIN_COMMAND);
+}
+
 static bool run_setup(struct trial *trial, size_t side, struct error *err)
 {
     struct launch *launch = &trial->launches[side];
@@ -123,6 +144,7 @@ static bool run_setup(struct trial *trial, size_t side, struct error *err)
     AUTO(reply) reply = {0};
     if (!runner_run(&trial->session->platform->runner, &job, NULL, &reply, err))
         return false;
+    trial_note_input(trial, side, trial->workload->setup, &reply.outcomes[0]);
     if (reply.outcomes[0].failure)
         trial_fail(trial,
                    note_because(NOTE(CODE_SETUP_FAILED, "side", trial_side_name(trial, side)),
@@ -186,6 +208,7 @@ bool trial_prepare(struct trial *trial, const cpu_set_t *claimed, struct error *
     if (!trial_enter(trial, (struct seat){0}, err) || !plan_passes(trial, &cpus, err) ||
         (workload->server && !endpoints_reserve(&trial->endpoints, 1, err)))
         return false;
+    trial->input_files = input_files_start();
     clock_gettime(CLOCK_REALTIME, &trial->setup_start);
     for (size_t side = 0; side < trial->side_count && trial_is_live(trial); side++) {
         struct launch *launch = &trial->launches[side];
@@ -216,5 +239,6 @@ void trial_release(struct trial *trial)
     endpoints_release(&trial->endpoints);
     passes_release(&trial->passes);
     inputs_release(&trial->inputs);
+    input_files_release(&trial->input_files);
     footprint_release(&trial->outside);
 }

@@ -9,6 +9,7 @@
 #include "harness/exec/endpoint.h"
 #include "harness/exec/passes.h"
 #include "harness/layout/inputs.h"
+#include "harness/run/input_marks.h"
 #include "harness/run/lanes.h"
 #include "harness/run/session.h"
 #include "harness/system/footprint.h"
@@ -47,6 +48,7 @@ struct trial {
     struct endpoints endpoints;
     struct passes passes;
     struct inputs inputs;
+    struct input_files input_files;
     struct timespec setup_start, setup_end; /* by the clock of files */
     struct traced traced;
     struct footprint outside; /* what it reads beyond its workspace, as its last run left it */
@@ -113,6 +115,11 @@ void trial_release(struct trial *trial);
 /* Fills the zeroed @launch of @side, with endpoint number @endpoint in its environment. */
 bool trial_launch(struct launch *launch, const struct trial *trial, size_t side, size_t endpoint,
                   const char *command, struct error *err);
+/* Adds what the traced @outcome of @command on @side shows to its input files. */
+void trial_note_input(struct trial *trial, size_t side, const char *command,
+                      const struct outcome *outcome);
+/* The real paths of the folders whose files change as the study goes on. */
+struct strlist trial_own_folders(const struct trial *trial);
 /* Gives it the files of a lane. */
 bool trial_enter(const struct trial *trial, struct seat seat, struct error *err);
 void trial_note_absence(struct trial *trial, const char *metric, const struct note *reason);

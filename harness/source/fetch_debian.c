@@ -130,10 +130,10 @@ static bool download(const struct fetch *fetch, const struct apt *apt, const cha
     if (!tree_reset(scratch, err))
         return false;
     if (!command_run(&get, err))
-        return error_set(
-            err,
-            "%s\n    If the mirror lacks it, try another mirror, or another release with --root",
-            err->text);
+        return error_set(err,
+                         "%s\n    If the mirror lacks it, try another mirror, or another release, "
+                         "as with --root trixie",
+                         err->text);
     return (rename(scratch, dir) == 0 || error_errno(err, "cannot move %s", scratch)) &&
            find_dsc(dir, dsc, err);
 }

@@ -146,18 +146,21 @@ static bool unpack_srpm_prepared(const struct fetch *fetch, const char *file, co
     return !text_ends_with(*root, "-build") || enter_only_folder(*root, root, err);
 }
 
-/* Asks dnf for the source of the package that the location names. */
-static bool obtain_by_name(struct fetch *fetch, char **path, struct error *err)
+#define SRPM_VERSION "%{VERSION}-%{RELEASE}"
+
+/* Asks dnf for the source of the package @name, unless the cache has it: from the last day, or with
+ * @lasting from any. */
+static bool download_srpm(const struct fetch *fetch, const char *name, bool lasting, char **path,
+                          struct error *err)
 {
-    const char *name = fetch->source->location;
     AUTO_FREE char *key = xasprintf("srpm %s", name);
-    *path = cache_path(fetch->cache, "downloads", key);
+    string_replace(path, cache_path(fetch->cache, "downloads", key));
     AUTO_FREE char *scratch = xasprintf("%s.new", *path);
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(*path, &lock, true, err))
         return false;
-    if (fetch_is_fresh(*path))
-        return verify(fetch, *path, err);
+    if (lasting ? path_exists(*path) : fetch_is_fresh(*path))
+        return true;
     AUTO(strlist) names = {0};
     struct command dnf = {.argv = ARGV("dnf", "download", "--source", "--destdir", scratch, name)};
     bool ok = tree_reset(scratch, err) && command_run(&dnf, err) &&
@@ -167,7 +170,26 @@ static bool obtain_by_name(struct fetch *fetch, char **path, struct error *err)
         AUTO_FREE char *newest = path_join(scratch, names.items[names.count - 1]);
         ok = rename(newest, *path) == 0 || error_errno(err, "cannot move %s", newest);
     }
-    return (ok || path_exists(*path)) && verify(fetch, *path, err);
+    return ok || path_exists(*path);
+}
+
+/* The cache keeps each version that was fetched, since a study of it can only go on with that, and
+ * the repositories drop it at the next update. */
+static bool obtain_by_name(struct fetch *fetch, char **path, struct error *err)
+{
+    const struct source *source = fetch->source;
+    AUTO_FREE char *preferred =
+        source->preferred ? xasprintf("%s-%s", source->location, source->preferred) : NULL;
+    if (preferred && download_srpm(fetch, preferred, true, path, err))
+        return verify(fetch, *path, err);
+    if (!download_srpm(fetch, source->location, false, path, err))
+        return false;
+    AUTO_FREE char *version = query_srpm(*path, SRPM_VERSION);
+    AUTO_FREE char *key = xasprintf("srpm %s-%s", source->location, text_or_unknown(version));
+    AUTO_FREE char *kept = cache_path(fetch->cache, "downloads", key);
+    AUTO_CLOSE int lock = -1;
+    return cache_lock(kept, &lock, true, err) && file_link(*path, kept, err) &&
+           verify(fetch, *path, err);
 }
 
 bool fetch_srpm(struct fetch *fetch, struct error *err)
@@ -177,7 +199,7 @@ bool fetch_srpm(struct fetch *fetch, struct error *err)
     AUTO_FREE char *path = NULL;
     if (!(is_file ? obtain(fetch, &path, err) : obtain_by_name(fetch, &path, err)))
         return false;
-    fetch->result->record.version = query_srpm(path, "%{VERSION}-%{RELEASE}");
+    fetch->result->record.version = query_srpm(path, SRPM_VERSION);
     AUTO_FREE char *patches = query_srpm(path, "[%{PATCH}]");
     bool bare = !fetch->source->patches && patches && *patches;
     fetch->form = fetch->source->packaged ? "files" : bare ? "upstream" : NULL;

@@ -12,14 +12,13 @@ static bool unpack(const struct fetch *fetch, const char *mirror, const char *sc
     *root = path_join(scratch, "tree");
     AUTO_FREE char *modules = path_join(*root, ".gitmodules");
     AUTO_FREE char *repository = path_join(*root, ".git");
-    AUTO_FREE char *url =
-        command_output(ARGV("git", "--git-dir", mirror, "config", "remote.origin.url"));
+    AUTO_FREE char *url = git_url_of(fetch->source, fetch->suite_dir);
     if (!git_run(ARGV("git", "clone", "--quiet", "--no-checkout", "--shared", mirror, *root), NULL,
                  err) ||
         !git_run(ARGV("git", "-C", *root, "checkout", "--quiet", fetch->result->record.version),
                  NULL, err))
         return false;
-    if (path_exists(modules) && url &&
+    if (path_exists(modules) &&
         !(git_run(ARGV("git", "-C", *root, "remote", "set-url", "origin", url), NULL, err) &&
           git_run(ARGV("git", "-C", *root, "submodule", "update", "--init", "--recursive"), NULL,
                   err)))

@@ -1,9 +1,11 @@
 #include "harness/source/git.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
@@ -26,12 +28,16 @@ bool git_run(const char *const *argv, char **output, struct error *err)
     return command_run(&(struct command){.argv = argv, .env = &env, .output = output}, err);
 }
 
+char *git_url_of(const struct source *source, const char *suite_dir)
+{
+    AUTO_FREE char *local = path_join(suite_dir, source->location);
+    return xstrdup(strchr(source->location, ':') && !path_exists(local) ? source->location : local);
+}
+
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
                      const struct cache *cache, const struct observer *observer, struct error *err)
 {
-    AUTO_FREE char *local = path_join(suite_dir, source->location);
-    mirror->url =
-        xstrdup(strchr(source->location, ':') && !path_exists(local) ? source->location : local);
+    mirror->url = git_url_of(source, suite_dir);
     mirror->path = cache_path(cache, "downloads", mirror->url);
     mirror->observer = observer;
     return cache_lock(mirror->path, &mirror->lock, true, err);
@@ -47,28 +53,53 @@ bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char *
            error_set(err, "it has no branch, tag or commit '%s' (check 'ref')", ref);
 }
 
+/* Only whoever holds the mirror works in it, so git's locks are those of one that was killed. */
+static bool remove_lock(void *context, const struct tree_entry *entry, struct error *err)
+{
+    (void)context;
+    return !text_ends_with(entry->path, ".lock") || tree_remove(entry->path, err);
+}
+
 /* Fetching moves a mirror's branches, but leaves its HEAD on the one that it was cloned with. */
 static bool fetch_all(const struct git_mirror *mirror, const char *ref, struct error *err)
 {
-    return git_run(IN(mirror, "fetch", "--quiet", "--prune"), NULL, err) &&
+    return tree_walk(mirror->path, remove_lock, NULL, err) &&
+           git_run(IN(mirror, "fetch", "--quiet", "--prune", "--", mirror->url, "+refs/*:refs/*"),
+                   NULL, err) &&
            (!text_fits("@(HEAD|@)?([~^]*)", ref) ||
-            (git_run(IN(mirror, "fetch", "--quiet", "origin", "HEAD"), NULL, err) &&
+            (git_run(IN(mirror, "fetch", "--quiet", "--", mirror->url, "HEAD"), NULL, err) &&
              git_run(IN(mirror, "update-ref", "--no-deref", "HEAD", "FETCH_HEAD"), NULL, err)));
+}
+
+/* It takes its place only when it is whole. The cache keeps no login, since CI may upload it. */
+static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
+{
+    AUTO_FREE char *draft = xasprintf("%s.new", mirror->path);
+    AUTO_FREE char *public = redact_login(mirror->url);
+    bool ok =
+        tree_remove(draft, err) &&
+        git_run(ARGV("git", "clone", "--quiet", "--mirror", "--", mirror->url, draft), NULL, err) &&
+        git_run(ARGV("git", "--git-dir", draft, "config", "remote.origin.url", public), NULL,
+                err) &&
+        tree_remove(mirror->path, err) &&
+        (rename(draft, mirror->path) == 0 || error_errno(err, "cannot move %s", draft));
+    struct error ignored;
+    tree_remove(draft, &ignored);
+    return ok;
 }
 
 bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct error *err)
 {
     AUTO_FREE char *commit = NULL;
-    AUTO_FREE char *head = path_join(mirror->path, "HEAD");
-    if (!path_exists(head))
-        return tree_remove(mirror->path, err) &&
-               git_run(ARGV("git", "clone", "--quiet", "--mirror", "--", mirror->url, mirror->path),
-                       NULL, err);
+    AUTO_FREE char *any = NULL;
+    /* One without a single ref is of no use, whatever left it so. */
+    if (!git_run(IN(mirror, "for-each-ref", "--count=1"), &any, err) || !*any)
+        return clone_mirror(mirror, err);
     /* A commit's own name cannot have moved. */
     bool known = git_mirror_resolve(mirror, ref, &commit, err);
     if ((known && text_equal(commit, ref)) || fetch_all(mirror, ref, err))
         return true;
-    AUTO_FREE char *public = redact_password(mirror->url);
+    AUTO_FREE char *public = redact_login(mirror->url);
     if (known)
         observer_note(mirror->observer, "cannot reach %s: using '%s' as it was last fetched",
                       public, ref);
@@ -108,7 +139,8 @@ static void add_line(struct commits *commits, char *line)
         *subject++ = '\0';
     AUTO(strlist) hashes = {0};
     strlist_split(&hashes, line, " ");
-    AUTO_FREE char *printable = text_printable(subject ? subject : "");
+    AUTO_FREE char *public = secrets_hide(subject ? subject : "");
+    AUTO_FREE char *printable = text_printable(public);
     if (hashes.count && !text_equal(hashes.items[0], "commit"))
         commits_add(commits, hashes.items[0], &(struct strlist){hashes.items + 1, hashes.count - 1},
                     printable);

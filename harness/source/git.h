@@ -20,6 +20,8 @@ struct git_mirror {
 /* Runs git without a prompt. @output may be NULL. */
 bool git_run(const char *const *argv, char **output, struct error *err);
 
+/* The URL or the whole path of @source, whose location is relative to @suite_dir. */
+char *git_url_of(const struct source *source, const char *suite_dir);
 /* Holds the mirror of @source, whose location is relative to @suite_dir, until it is released. */
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
                      const struct cache *cache, const struct observer *observer, struct error *err);

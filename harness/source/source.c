@@ -70,7 +70,7 @@ bool source_check(const struct target *target, struct error *err)
 /* A URL may carry a password, and studies get published. */
 static char *public_location(const struct cache *cache, const char *location)
 {
-    AUTO_FREE char *public = redact_password(location);
+    AUTO_FREE char *public = redact_login(location);
     return cache_redact(cache, public);
 }
 

@@ -1,13 +1,12 @@
 #include "harness/suite/pack.h"
 
-#include <nettle/base64.h>
 #include <string.h>
 
-#include "analysis/base/file.h"
+#include "analysis/base/secret_scan.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/suite/files.h"
 #include "harness/system/redact.h"
-#include "harness/system/tree.h"
 
 /* What the commands of one target name beside its suite. */
 struct packer {
@@ -22,7 +21,7 @@ static void packer_release(struct packer *packer)
 
 static json *public_text(const char *text, struct packer *packer)
 {
-    AUTO_FREE char *public = redact_person(text);
+    AUTO_FREE char *public = secrets_conceal(text);
     if (packer->dir)
         suite_files_find(&packer->paths, text, packer->dir);
     return json_string(public);
@@ -65,23 +64,36 @@ static void put_flags(json *object, const struct strlist *flags, struct packer *
 }
 
 /* A secret is left to the environment of whoever repeats the study. */
+/* A secret is left to the environment of whoever repeats the study. */
 static void put_env(json *object, const struct strlist *env, struct packer *packer)
 {
     json *map = env->count ? json_set(object, "env", json_object()) : NULL;
     for (size_t i = 0; i < env->count; i++) {
         AUTO_FREE char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
         const char *value = env->items[i] + strlen(name) + 1;
-        AUTO_FREE char *public = redact_is_secret(name) && *value != '$' ? xasprintf("$%s", name)
-                                                                         : redact_password(value);
-        put_text(map, name, public, packer);
+        if (!secrecy_of_variable(name, value)) {
+            put_text(map, name, value, packer);
+            continue;
+        }
+        AUTO_FREE char *own = secrets_placeholder(name);
+        AUTO_FREE char *given = secrets_placeholder_for(value);
+        AUTO_FREE char *reference = xasprintf("$%s", name);
+        put_name(map, name, !given || text_equal(given, own) ? reference : given);
     }
+}
+
+/* Whoever repeats the study looks for the file or the folder, and logs in as themselves. */
+static json *location_json(const char *location)
+{
+    AUTO_FREE char *without_login = redact_login(location);
+    AUTO_FREE char *public = redact_home(without_login);
+    return public_text(public, &(struct packer){0});
 }
 
 static json *source_json(const struct source *source)
 {
     json *object = json_object();
-    AUTO_FREE char *location = redact_password(source->location);
-    put_text(object, source_kind_names[source->kind], location, &(struct packer){0});
+    json_set(object, source_kind_names[source->kind], location_json(source->location));
     put_name(object, "sha256", source->sha256);
     put_name(object, "ref", source->ref);
     if (source->patches)
@@ -106,7 +118,7 @@ static json *workload_json(const struct workload *workload, struct packer *packe
 {
     json *object = json_object();
     put_name(object, "name", workload->name);
-    put_name(object, "about", workload->about);
+    put_text(object, "about", workload->about, &(struct packer){0});
     put_text(object, "setup", workload->setup, packer);
     put_text(object, "server", workload->server, packer);
     put_text(object, "ready", workload->ready, packer);
@@ -125,70 +137,6 @@ static json *workload_json(const struct workload *workload, struct packer *packe
     return object;
 }
 
-struct parcel {
-    const char *dir;
-    json *files;
-    struct strlist taken;
-    size_t bytes;
-};
-
-static void parcel_release(struct parcel *parcel)
-{
-    strlist_release(&parcel->taken);
-}
-
-static bool add_file(void *context, const struct tree_entry *entry, struct error *err)
-{
-    struct parcel *parcel = context;
-    const char *name = path_below(entry->path, parcel->dir);
-    if (S_ISDIR(entry->info.st_mode) || strlist_has(&parcel->taken, name))
-        return true;
-    AUTO(strbuf) content = {0};
-    if (!S_ISREG(entry->info.st_mode) ||
-        parcel->bytes + (size_t)entry->info.st_size > (size_t)PACKED_FILES_KIB << 10 ||
-        !file_read(entry->path, &content, err))
-        return false;
-    parcel->bytes += content.length;
-    strlist_add(&parcel->taken, name);
-    AUTO_FREE char *text = xcalloc(BASE64_ENCODE_RAW_LENGTH(content.length) + 1, 1);
-    base64_encode_raw(text, content.length, (const uint8_t *)strbuf_text(&content));
-    json *file = json_push(parcel->files, json_object());
-    json_set(file, "path", json_string(name));
-    json_set(file, "executable", json_bool(entry->info.st_mode & S_IXUSR));
-    json_set(file, "base64", json_string(text));
-    return true;
-}
-
-/* The suite's whole folder, or what lies above it, may be anything of the user's. */
-static bool add_path(struct parcel *parcel, const char *path)
-{
-    const char *name = path_below(path, parcel->dir);
-    struct tree_entry entry = {.path = path};
-    struct error unreadable;
-    if (!name || !suite_file_name_is_valid(name) || stat(path, &entry.info) != 0)
-        return false;
-    return S_ISDIR(entry.info.st_mode) ? tree_walk_source(path, add_file, parcel, &unreadable)
-                                       : add_file(parcel, &entry, &unreadable);
-}
-
-static void put_files(json *object, const struct packer *packer)
-{
-    if (!packer->paths.count)
-        return;
-    AUTO(parcel)
-    parcel = {.dir = packer->dir, .files = json_set(object, PACKED_FILES_KEY, json_array())};
-    AUTO(strlist) left_out = {0};
-    for (size_t i = 0; i < packer->paths.count; i++) {
-        AUTO_FREE char *path = xstrdup(packer->paths.items[i]);
-        for (size_t end = strlen(path); end > strlen(packer->dir) && path[end - 1] == '/';)
-            path[--end] = '\0';
-        AUTO_FREE char *name = text_replace(path, packer->dir, "$SUITE");
-        if (!add_path(&parcel, path))
-            strlist_add_unique(&left_out, name);
-    }
-    put_words(object, UNPACKED_FILES_KEY, &left_out);
-}
-
 static void put_origin(json *object, const struct target *target)
 {
     json *sources = target->prebuilt ? NULL : json_set(object, "source", json_array());
@@ -199,14 +147,15 @@ static void put_origin(json *object, const struct target *target)
          side && side < target->prebuilt + target->prebuilt_count; side++) {
         json *paths = json_set(sides, side->label, json_array());
         for (size_t i = 0; i < side->paths.count; i++)
-            json_push(paths, public_text(side->paths.items[i], &(struct packer){0}));
+            json_push(paths, location_json(side->paths.items[i]));
     }
     put_name(object, "root", target->root);
     if (target->installed)
         json_set(object, "installed", json_bool(true));
     if (target->network)
         json_set(object, "network", json_bool(true));
-    put_text(object, "workdir", target->workdir, &(struct packer){0});
+    if (target->workdir)
+        json_set(object, "workdir", location_json(target->workdir));
 }
 
 static void put_build(json *object, const struct target *target, struct packer *packer)
@@ -241,7 +190,7 @@ static json *target_json(const struct target *target, bool measured)
     json *workloads = measured ? json_set(object, "workloads", json_array()) : NULL;
     for (size_t i = 0; measured && i < target->workload_count; i++)
         json_push(workloads, workload_json(&target->workloads[i], &packer));
-    put_files(object, &packer);
+    pack_files(object, &packer.paths, packer.dir);
     return object;
 }
 

@@ -4,6 +4,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/load.h"
+#include "harness/system/redact.h"
 
 static bool is_checkout(const struct target *target, const struct source *source)
 {
@@ -80,12 +82,24 @@ static void prefer(struct suite *suite, const char *name, const struct source_re
         struct source *source = &suite->targets[place].sources[i];
         if (!text_equal(source_kind_names[source->kind], used->kind))
             continue;
-        if (text_equal(source->location, used->location))
+        AUTO_FREE char *without_login = redact_login(source->location);
+        AUTO_FREE char *public = redact_person(without_login);
+        if (text_equal(public, used->location))
             suite->targets[place].first_source = i;
         /* It comes from a study, and goes into commands and paths. */
         if (used->version && used->version[0] != '-' && !strchr(used->version, '/'))
             string_replace(&source->preferred, xstrdup(used->version));
     }
+}
+
+static void give_root(struct suite *suite, const char *name, const char *root)
+{
+    size_t place = suite_find(suite, name);
+    if (place == NOT_INDEXED || text_equal(suite->targets[place].root, root))
+        return;
+    target_set_root(&suite->targets[place], root);
+    for (size_t i = 0; i < suite->targets[place].uses.count; i++)
+        give_root(suite, suite->targets[place].uses.items[i], root);
 }
 
 void pin_like(struct suite *suite, const struct target_record *record)
@@ -95,9 +109,44 @@ void pin_like(struct suite *suite, const struct target_record *record)
         prefer(suite, record->uses[i].name, &record->uses[i].source);
 }
 
-void pin_measured(struct suite *suite, const struct study *study)
+static bool has_ref(const json *target, const char *ref)
 {
-    for (size_t t = 0; t < study->target_count; t++)
-        if (target_has_samples(&study->targets[t]))
-            pin_like(suite, &study->targets[t]);
+    JSON_EACH (source, json_get(target, "source"))
+        if (json_get(source, source_kind_names[SOURCE_GIT]) &&
+            text_equal(json_as_string(json_get(source, "ref")), ref))
+            return true;
+    return false;
+}
+
+/* A branch that has moved on stays at the measured commit, but a ref that was edited means what it
+ * says. */
+static void follow_edited_refs(struct suite *suite, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = study_target_path(dir, name, RECIPE_FILE);
+    AUTO_FREE char *text = file_peek(path);
+    AUTO_JSON json *recipe = NULL;
+    struct error none;
+    if (!text || !json_parse(text, &recipe, &none))
+        return;
+    JSON_EACH (stored, json_get(recipe, "targets")) {
+        size_t place = suite_find(suite, text_or_unknown(json_as_string(json_get(stored, "name"))));
+        for (size_t i = 0; place != NOT_INDEXED && i < suite->targets[place].source_count; i++) {
+            struct source *source = &suite->targets[place].sources[i];
+            if (source->kind == SOURCE_GIT && !has_ref(stored, source->ref))
+                string_replace(&source->preferred, NULL);
+        }
+    }
+}
+
+void pin_measured(struct suite *suite, const struct study *study, const char *dir)
+{
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct target_record *record = &study->targets[t];
+        if (record->later_root)
+            give_root(suite, record->name, record->later_root);
+        if (!target_has_samples(record))
+            continue;
+        pin_like(suite, record);
+        follow_edited_refs(suite, dir, record->name);
+    }
 }

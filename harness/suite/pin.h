@@ -12,5 +12,6 @@ bool pin_find(const struct target **found, const struct suite *suite, struct err
 bool pin_suite(struct suite *suite, const char *ref, struct error *err);
 /* Makes its target and its libraries take the sources in @record, where those can be had. */
 void pin_like(struct suite *suite, const struct target_record *record);
-/* The same for each target of @study that has samples, so that more can join them. */
-void pin_measured(struct suite *suite, const struct study *study);
+/* The same for each target of the @study in @dir that has samples, so that more can join them,
+ * unless its `ref` has been edited. A target that was given another root later gets that. */
+void pin_measured(struct suite *suite, const struct study *study, const char *dir);

@@ -22,6 +22,13 @@ static char *shipped_folder(void)
     return NULL;
 }
 
+bool shipped_holds(const char *path)
+{
+    AUTO_FREE char *folder = shipped_folder();
+    AUTO_FREE char *real = realpath(path, NULL);
+    return folder && real && path_below(real, folder);
+}
+
 char *shipped_file(const char *name)
 {
     AUTO_FREE char *folder = strpbrk(name, "/.") ? NULL : shipped_folder();

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secret_scan.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/suite/files.h"
 #include "harness/suite/pack.h"
@@ -32,6 +34,22 @@ static bool write_file(const json *file, const char *dir, struct error *err)
                              json_is_true(json_get(file, "executable")) ? 0777 : 0666);
     return (fd >= 0 && fd_write_all(fd, bytes, length)) ||
            error_errno(err, "cannot write %s", path);
+}
+
+/* A recipe holds a secret variable as `NAME: $NAME`. A build would not get that from the
+ * environment, and nobody would be asked for it. */
+static void ask_for_secrets(json *parent)
+{
+    JSON_EACH (member, parent) {
+        const char *name = text_equal(json_key(parent), "env") ? json_key(member) : NULL;
+        const char *value = json_as_string(member);
+        if (name && value && *value == '$' && text_equal(value + 1, name) &&
+            secrecy_of_name(name)) {
+            AUTO_FREE char *placeholder = secrets_placeholder(name);
+            json_change_string((json *)member, placeholder);
+        }
+        ask_for_secrets((json *)member);
+    }
 }
 
 /* Each target has a folder, and so a $SUITE, of its own. */
@@ -90,9 +108,10 @@ static bool write_suite(const json *recipes, const char *root, struct error *err
     return file_commit(path, text, err);
 }
 
-bool suite_unpack(struct suite *suite, struct strlist *paths, const json *recipes,
+bool suite_unpack(struct suite *suite, struct strlist *paths, json *recipes,
                   const struct cache *cache, struct error *err)
 {
+    ask_for_secrets(recipes);
     AUTO_FREE char *key = json_print(recipes, false);
     AUTO_FREE char *root = cache_path(cache, "recipes", key);
     strlist_take(paths, path_join(root, SUITE_FILE));

@@ -13,8 +13,8 @@
 
 enum { MAX_HASHED_MIB = 256 };
 
-/* Each word may be a path, or hold some, as an option or a script does. They need not exist. */
-static struct strlist named_paths(const char *workdir, const char *command)
+/* Each word may be a path, or hold some, as an option or a script does. */
+struct strlist workdir_named_paths(const char *workdir, const char *command)
 {
     AUTO(strlist) env = {0};
     AUTO(strlist) words = {0};
@@ -49,7 +49,7 @@ void workdir_find_places(struct strlist *places, const char *workdir, const char
     for (char **variable = environ; *variable; variable++)
         if (text_fits("@(HOME|TMPDIR|XDG_+([A-Z])_@(HOME|DIR))=/*", *variable))
             add_place(places, strchr(*variable, '=') + 1);
-    AUTO(strlist) paths = named_paths(workdir, command);
+    AUTO(strlist) paths = workdir_named_paths(workdir, command);
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_FREE char *parent = path_dir(paths.items[i]);
         add_place(places, path_is_dir(paths.items[i]) ? paths.items[i] : parent);
@@ -60,7 +60,7 @@ void workdir_find_places(struct strlist *places, const char *workdir, const char
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,
                          struct error *err)
 {
-    AUTO(strlist) paths = named_paths(workdir, command);
+    AUTO(strlist) paths = workdir_named_paths(workdir, command);
     for (size_t i = 0; i < paths.count; i++) {
         struct stat info;
         AUTO_FREE char *digest = NULL;

@@ -7,6 +7,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/json.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 
 /* A value weighs its text, and NODE_WEIGHT bytes more. */
@@ -148,9 +149,11 @@ static bool read_content(struct reader *reader, struct node *node, size_t depth,
     const yaml_event_t *event = &reader->event;
     if (event->type == YAML_SCALAR_EVENT) {
         node->anchor = xstrdup((const char *)event->data.scalar.anchor);
-        node->text = xstrdup((const char *)event->data.scalar.value);
+        const char *text = (const char *)event->data.scalar.value;
+        node->text = secrets_restore(text);
+        secrets_learn(node->text);
         node->weight += event->data.scalar.length;
-        return strlen(node->text) == event->data.scalar.length ||
+        return strlen(text) == event->data.scalar.length ||
                document_error(reader->document, node->line, err, "text holds a NUL character");
     }
     if (depth == MAX_DEPTH)
@@ -237,7 +240,8 @@ void document_release(struct document *document)
 /* A JSON string is a YAML string too. */
 void yaml_write_key(struct strbuf *out, const char *lead, const char *value)
 {
-    AUTO_JSON json *string = json_string(value);
+    AUTO_FREE char *public = secrets_conceal(value);
+    AUTO_JSON json *string = json_string(public);
     AUTO_FREE char *line = json_print(string, false);
     strbuf_printf(out, "%s %s", lead, line);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/suite/yaml.h"
 #include "harness/system/env.h"
@@ -21,11 +22,26 @@ static char *shell_word(const char *word)
     return xasprintf("%s%s", *word == '~' ? "'~'" : "\"$HOME\"", rest);
 }
 
+/* A word tells where a value ends, which its quoted text no longer does. */
+static void learn_secrets(const struct strlist *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+        if (word[strlen(name)] && text_fits("+([A-Z0-9_])", name) && words->count > 1 &&
+            !(i && text_fits("-*c", words->items[i - 1])))
+            secrets_learn_variable(name, word + strlen(name) + 1);
+    }
+}
+
 char *derived_command(const struct strlist *words)
 {
+    learn_secrets(words);
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
-    if (words->count == 1 && !program)
+    if (words->count == 1 && !program) {
+        secrets_learn(words->items[0]);
         return text_chomp(xstrdup(words->items[0]));
+    }
     struct strbuf out = {0};
     if (!program && strchr(words->items[0], '='))
         strbuf_puts(&out, "env ");
@@ -33,6 +49,7 @@ char *derived_command(const struct strlist *words)
         AUTO_FREE char *quoted = shell_word(words->items[i]);
         strbuf_printf(&out, "%s%s", i ? " " : "", quoted);
     }
+    secrets_learn(strbuf_text(&out));
     return strbuf_take(&out);
 }
 

@@ -27,7 +27,7 @@ bool cache_is_stray(const struct cache *cache, const char *path);
 /* Takes the entry at @path for this process, until *@lock is closed. If another has it, waits,
  * or without @wait succeeds with *@lock at -1. */
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err);
-/* @text with "$CACHE" for the cache's folder and "$ROOT" for a clean root's, and without this
- * user's name and paths. */
+/* @text with "$CACHE" for the cache's folder and "$ROOT" for a clean root's, and without
+ * secrets and this user's name and paths. */
 char *cache_redact(const struct cache *cache, const char *text);
 void cache_release(struct cache *cache);

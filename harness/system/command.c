@@ -36,7 +36,8 @@ char *command_tail(int fd)
         if (!bytes[i])
             bytes[i] = '?';
     bytes[got > 0 ? got : 0] = '\0';
-    return text_tail(bytes, TAIL_LINES);
+    /* The end of a word that was cut could be that of a secret. */
+    return text_tail(bytes + (size > TAIL_BYTES ? strcspn(bytes, " \t\n") : 0), TAIL_LINES);
 }
 
 static _Noreturn void become(const struct command *command, const char *program, int out,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 
 static bool is_in_word(char byte)
@@ -33,7 +34,7 @@ static void replace_word(char **text, const char *word, const char *with)
 
 char *redact_person(const char *text)
 {
-    char *result = xstrdup(text);
+    char *result = secrets_hide(text);
     const struct passwd *account = getpwuid(getuid());
     struct utsname system = {0};
     uname(&system);
@@ -52,20 +53,11 @@ char *redact_person(const char *text)
     return result;
 }
 
-char *redact_password(const char *text)
+char *redact_login(const char *text)
 {
     const char *scheme_end = strstr(text, "://");
     const char *at = scheme_end ? memrchr(scheme_end + 3, '@', strcspn(scheme_end + 3, "/")) : NULL;
     return at ? xasprintf("%.*s%s", (int)(scheme_end + 3 - text), text, at + 1) : xstrdup(text);
-}
-
-bool redact_is_secret(const char *name)
-{
-    static const char *const words[] = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasestr(name, words[i]))
-            return true;
-    return false;
 }
 
 char *redact_home(const char *path)

@@ -1,0 +1,41 @@
+/* The one filter for all that may leave the machine: studies, logs, messages, reports and audits.
+ *
+ * It replaces each secret by a placeholder, ${NAME?hidden}. A secret is what secret_scan.h finds in
+ * the text itself, and any value that this process knows to be one, wherever that turns up. It
+ * knows those of its own environment, and those that it has been shown with secrets_learn().
+ *
+ * What it knows belongs to the whole process, as the environment does, so that no message can miss
+ * it for lack of a pointer. */
+#pragma once
+
+#include "analysis/base/json.h"
+#include "analysis/base/strlist.h"
+
+/* Takes note of the secrets in @text, which is the user's: a command, or a value in a suite. */
+void secrets_learn(const char *text);
+/* The same for a variable and its whole value. */
+void secrets_learn_variable(const char *name, const char *value);
+/* Takes @value as what the placeholder @name stands for. */
+void secrets_define(const char *name, const char *value);
+
+/* A copy of @text with placeholders for its secrets. NULL stays NULL. */
+char *secrets_hide(const char *text);
+/* The same in place, for the text in a study's JSON. Names, codes and hashes stay as they are. */
+void secrets_hide_json(json *tree);
+/* Whether @text holds a value that this process knows. */
+bool secrets_has_known(const char *text);
+/* @text without what is certainly a secret, whatever this process knows. This is what a study's
+ * hashes cover, so that nobody can test a guess at a password against them. */
+char *secrets_omit(const char *text);
+
+char *secrets_placeholder(const char *name);
+/* The one that stands for the known @value, or NULL. */
+char *secrets_placeholder_for(const char *value);
+/* For text that will be executed. It gets placeholders for secrets, for the user's home folder and
+ * for bytes that are not UTF-8, and nothing else changes. secrets_restore() gives it back. */
+char *secrets_conceal(const char *text);
+/* @text with each placeholder filled in, from what this process knows or from the variable of that
+ * name. One that cannot be filled in stays, and is listed by secrets_missing(). */
+char *secrets_restore(const char *text);
+/* Adds the names of the placeholders that were met, and that still have no value. */
+void secrets_missing(struct strlist *names);

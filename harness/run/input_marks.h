@@ -1,0 +1,30 @@
+/* Notices, when a study is resumed, that a workload's input is no longer what its stored pairs were
+ * measured on. The input is what its traced runs read outside fpab's own folders and the system's:
+ * files, the folders that its commands name, and under `fpab compare` the programs too.
+ *
+ * A study stores a short hash of each name and of each content, which tells neither. */
+#pragma once
+
+#include "analysis/study/study.h"
+#include "harness/exec/job.h"
+
+/* What a workload's set-up and traced runs have read. Start it with input_files_start(). */
+struct input_files {
+    double since_s; /* a file that has changed since then is the workload's output */
+    struct strlist files, programs, folders;
+    bool incomplete; /* a trace did not see, or did not list, all that was read */
+};
+
+struct input_files input_files_start(void);
+/* Adds what the traced @outcome of the @launch of @command shows, but for what lies in the folders
+ * @ignored. With @with_system, the system's programs and libraries count too. */
+void input_files_add(struct input_files *inputs, const struct launch *launch, const char *command,
+                     const struct outcome *outcome, const struct strlist *ignored,
+                     bool with_system);
+void input_files_release(struct input_files *inputs);
+
+/* The marks to store for @inputs as they are now. Names count from the folder @dir. */
+struct input_marks *input_marks_take(const struct input_files *inputs, const char *dir);
+/* The first of @inputs that is not as the stored @marks say, or NULL. */
+const char *input_marks_change(const struct input_marks *marks, const struct input_files *inputs,
+                               const char *dir);
