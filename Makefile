@@ -36,7 +36,7 @@ SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard suites/*/*.
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-sanitized test-undefined programs unit-tests
-.PHONY: faults fuzz fuzz-seeds aarch64 lint format bench slurm study reports clean
+.PHONY: faults fuzz fuzz-seeds aarch64 old-kernel lint format bench slurm study reports clean
 .SECONDARY:
 
 all: $(BUILD)/fpab
@@ -159,6 +159,12 @@ faults:
 aarch64:
 	@$(SETUP) build aarch64
 	tests/aarch64/emulate.sh $(BUILD)/aarch64
+
+# The tests of the sandbox and the private home on this system's packaged kernel, under emulation.
+old-kernel:
+	@$(SETUP) build test kernel
+	@$(SUBMAKE) -s all
+	tests/kernel/emulate.sh $(BUILD)/kernel $(BUILD)/fpab
 
 # Adds this machine's sitting to the published study, or goes on with that, and rewrites the reports.
 study:

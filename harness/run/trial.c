@@ -128,7 +128,7 @@ void trial_note_input(struct trial *trial, size_t side, const char *command,
 {
     AUTO(strlist) own = trial_own_folders(trial);
     input_files_add(&trial->input_files, &trial->launches[side], command, outcome, &own,
-                    plan_origin(&trial->session->study.plan) == ORIGIN_COMMAND);
+                    trial->workload->side_runs.count > 0);
 }
 
 static bool run_setup(struct trial *trial, size_t side, struct error *err)

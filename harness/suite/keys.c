@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "analysis/base/quantity.h"
-#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
 #include "harness/system/env.h"
@@ -226,7 +225,6 @@ bool value_env(void *into, const struct value *value, struct error *err)
         if (content->kind != NODE_SCALAR)
             return document_error(value->document, content->line, err,
                                   "the value of '%s' must be text (quote it)", name->text);
-        secrets_learn_variable(name->text, content->text);
         env_set(into, name->text, content->text);
     }
     return true;

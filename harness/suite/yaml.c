@@ -9,6 +9,7 @@
 #include "analysis/base/json.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/system/env.h"
 
 /* A value weighs its text, and NODE_WEIGHT bytes more. */
 enum { MAX_FILE_MIB = 16, MAX_DEPTH = 64, MAX_WEIGHT_MIB = 64, NODE_WEIGHT = 64 };
@@ -151,7 +152,6 @@ static bool read_content(struct reader *reader, struct node *node, size_t depth,
         node->anchor = xstrdup((const char *)event->data.scalar.anchor);
         const char *text = (const char *)event->data.scalar.value;
         node->text = secrets_restore(text);
-        secrets_learn(node->text);
         node->weight += event->data.scalar.length;
         return strlen(text) == event->data.scalar.length ||
                document_error(reader->document, node->line, err, "text holds a NUL character");
@@ -207,6 +207,20 @@ static bool read_stream(struct reader *reader, struct error *err)
     return false;
 }
 
+/* Variables come first, since a secret is best known by the name that its user gave it. */
+static void learn_secrets(const struct document *document)
+{
+    for (size_t n = 0; n < document->node_count; n++) {
+        const struct node *map = document->nodes[n];
+        for (size_t i = 0; map->kind == NODE_MAP && i + 1 < map->count; i += 2)
+            if (map->items[i + 1]->text && env_name_is_valid(map->items[i]->text))
+                secrets_learn_variable(map->items[i]->text, map->items[i + 1]->text);
+    }
+    for (size_t n = 0; n < document->node_count; n++)
+        if (document->nodes[n]->text)
+            secrets_learn(document->nodes[n]->text);
+}
+
 bool document_load(struct document *document, const char *path, struct error *err)
 {
     document->path = xstrdup(path);
@@ -218,6 +232,7 @@ bool document_load(struct document *document, const char *path, struct error *er
         return error_set(err, "out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, text.length);
     bool ok = read_stream(&reader, err);
+    learn_secrets(document);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     index_release(&reader.anchors);

@@ -24,7 +24,8 @@ struct document {
     size_t node_count;
 };
 
-/* @document starts zeroed, and needs document_release() even after a failure. */
+/* @document starts zeroed, and needs document_release() even after a failure. The filter of
+ * secrets.h learns its secrets, and fills in its placeholders. */
 bool document_load(struct document *document, const char *path, struct error *err);
 void document_release(struct document *document);
 const struct node *node_get(const struct node *map, const char *key);

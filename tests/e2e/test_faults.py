@@ -58,12 +58,12 @@ def inject_all(box, args, prepare, recover):
 def finish(box, args, target):
     """Goes on without faults. It may refuse to, if the fault hid a fact about the machine or a tool."""
     kept = box.samples(target)
-    if not (box.path / "study/study.json").exists():
+    begun = (box.path / "study/study.json").exists() and not (box.path / "study/.unfinished").exists()
+    if not begun:
         assert not kept
-        shutil.rmtree(box.path / "study", ignore_errors=True)
     else:
         assert primary(box.report(), target)["proof"] != "invalid", "the fault was blamed on the package"
-    process = box.start(*args, *(["--resume"] if (box.path / "study").exists() else []))
+    process = box.start(*args, *(["--resume"] if begun else []))
     out, errors = process.communicate(timeout=120)
     samples = box.samples(target)
     assert samples[:len(kept)] == kept and [s["round"] for s in samples] == list(range(len(samples)))
@@ -117,6 +117,9 @@ def test_a_copy_that_fails_is_never_taken_for_whole(box, args):
         check = box.start("verify", "study")
         check.communicate(timeout=60)
         assert check.returncode in (1, 2) or box.report()["comparisons"] == whole
+        if check.returncode:
+            box.fpab(*args, "-o", "study")
+            assert box.report()["comparisons"] == whole
     assert inject_all(box, (*args, "-o", "study"), lambda: None, recover) > 20
 
 

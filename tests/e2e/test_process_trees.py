@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from conftest import ROUND, assert_proven, primary, record
+from conftest import FIXTURES, ROUND, assert_proven, primary, record
 from known import BUILD, codes, package
 
 pytestmark = pytest.mark.one_layout
@@ -161,3 +161,13 @@ def test_a_hidden_crash_in_a_setup(box):
     box.workload("./prog", BUILD, setup="./prog generate | cat >input", stdin="input")
     result = primary(box.run(status=3))
     assert result["reason_code"] == "inputs-differ" and "1998 bytes on one side and 3996" in result["reason"]
+
+
+@pytest.mark.parametrize("call", ["CLOCK_GETTIME", "CLOCK_GETTIME64", "GETRUSAGE", "TIMES"])
+def test_a_32_bit_programs_clock_is_hurried_and_its_memory_left_alone(box, call):
+    built = subprocess.run(["cc", "-m32", "-O1", "-static", "-nostdlib", "-fno-pie", "-fno-stack-protector", f"-DCALL={call}",
+                            "-o", box.path / "prog", FIXTURES / "clock32.c"], capture_output=True)
+    if built.returncode or subprocess.run(["sh", "-c", box.path / "prog"], capture_output=True).returncode == 126:
+        pytest.skip("this machine runs no 32-bit x86 programs")
+    box.fpab("compare", "./prog", "./prog", "--pairs", 2, "--schedule", "sequential", "-o", "study", status=3)
+    assert "follows-cpu-clock" in codes(box.report())

@@ -173,7 +173,7 @@ def test_a_recipe_holds_no_secret_and_no_more_files_than_it_names(fake):
                 "workloads": [{"name": "main", "run": "prog $SUITE/*.txt"}]})
     fake.run()
     (target,) = recipe(fake, "study")["targets"]
-    assert target["env"] == {"API_TOKEN": "$API_TOKEN", "URL": "https://host/", "HERE": "~/x"}
+    assert target["env"] == {"API_TOKEN": "$API_TOKEN", "URL": "https://me:${API_TOKEN?hidden}@host/", "HERE": "${HOME?hidden}/x"}
     assert (target["x-files"], target["x-files-left-out"]) == ([], "$SUITE")
 
 

@@ -74,6 +74,8 @@ def test_a_study_is_fit_to_publish(box):
     box.suite({"flags": f"-I{box.path}/home/include -I/home/alice/include", "build": "id -un; uname -n; echo $HOME $PWD; env; make -s"},
               {"name": "broken", "workloads": [{"name": "main", "run": "echo $HOME/x $PWD $(id -un) >&2; false"}]})
     box.run(status=3)
+    recipes = box.sh("cat study/targets/*/recipe.json; rm study/targets/*/recipe.json")
+    assert "/home/alice/include" in recipes and f"{box.path}/home" not in recipes
     stored = box.sh("cat study/study.json study/targets/*/*")
     words = stored.replace('"', " ").split()
     assert user not in words and "USER" in words and "-I~/include" in json.dumps(box.report())

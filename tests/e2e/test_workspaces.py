@@ -111,10 +111,9 @@ def test_workloads_that_prepare_one_file_above_their_workspace(box):
 
 @pytest.mark.one_layout
 def test_settings_below_the_users_home(box):
-    """A folder that the user has is shared, and a new one is not."""
+    """Each workload has its own, whether the user has the folder or not."""
     box.write("home/.config/old/choice", "")
     box.suite({"workloads": [{"name": f"{folder}{i}", "setup": f"mkdir -p ~/.config/{folder}; echo {i} >~/.config/{folder}/choice",
-                              "run": f"./prog; cat ~/.config/{folder}/choice"} for folder in ("old", "new") for i in (1, 2)]})
-    report = box.run(status=3)
-    assert [c["workload"] for c in report["comparisons"] if c["primary"] and c["reason_code"] == "outside-file-changed"] == ["old1"]
-    assert box.sh("ls home/.config") == "old"
+                              "run": f"./prog; cat ~/.config/{folder}/choice | grep {i}"} for folder in ("old", "new") for i in (1, 2)]})
+    assert [c["proof"] for c in box.run()["comparisons"] if c["primary"]] == ["proven"] * 4
+    assert box.sh("ls home/.config; cat home/.config/old/choice") == "old"

@@ -2,6 +2,7 @@
  *   build_s=X   the time that a target's builds take
  *   relink_s=X  and a layout (0.01)
  *   false       the build fails
+ *   fetches     it really fetches a source that is not git, as it does one that is
  *   no_effect   the flags do not reach the code
  *   frozen      it cannot be relinked
  *   no_copies   its files cannot be copied for lanes
@@ -64,7 +65,8 @@ static struct note *fetch(struct builder *builder, size_t index)
     struct state *state = builder->state;
     const struct target *target = &builder->suite->targets[index];
     struct error err;
-    if (!target->source_count || target->sources->kind != SOURCE_GIT)
+    if (!target->source_count ||
+        (target->sources->kind != SOURCE_GIT && !fake_order(NULL, "fetches", 0)))
         return NULL;
     if (!source_fetch(&state->sources[index], target, NULL, builder->cache, builder->observer,
                       &err))
