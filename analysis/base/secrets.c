@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/text.h"
 
@@ -18,7 +20,7 @@
 #define QUOTING "\\\"'"
 
 /* A shorter value is hidden only beside its name, or it would eat holes into all text. */
-enum { MIN_LENGTH = 4, MIN_POSSIBLE_LENGTH = 6, MIN_LINE_LENGTH = 8 };
+enum { MIN_LENGTH = 4, MIN_POSSIBLE_LENGTH = 6, MIN_LINE_LENGTH = 8, MAX_FILE_BYTES = 16384 };
 /* Messages cut long lines and long texts, and the start of a secret may be left at the cut. */
 enum { CUT_COLUMN = 200, CUT_OFFSET = 4000, MIN_CUT_LENGTH = 4 };
 
@@ -249,6 +251,29 @@ void secrets_learn_variable(const char *name, const char *value)
 {
     learn_environment();
     learn_value(name, value, secrecy_of_variable(name, value));
+}
+
+bool secrets_is_private_path(const char *path)
+{
+    return text_fits("?(*/).*", path) ||
+           text_fits("?(*/)@(id_@(rsa|dsa|ecdsa|ed25519)*|credentials?(.*)|secrets.*|?(*_)netrc|"
+                     "*.@(pem|key|p8|p12|pfx|jks|keystore|keytab|kdbx|ppk|gpg|env))",
+                     path);
+}
+
+void secrets_learn_file(const char *path)
+{
+    struct stat info;
+    const char *name = path_base(path);
+    bool is_named = secrecy_of_name(name) == SECRECY_CERTAIN;
+    AUTO_FREE char *text = (is_named || secrets_is_private_path(path)) && stat(path, &info) == 0 &&
+                                   S_ISREG(info.st_mode) && info.st_size <= MAX_FILE_BYTES
+                               ? file_peek(path)
+                               : NULL;
+    if (text)
+        secrets_learn(text);
+    if (text && is_named && !strpbrk(text, " \n"))
+        secrets_learn_variable("TOKEN", text);
 }
 
 void secrets_define(const char *name, const char *value)

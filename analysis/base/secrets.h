@@ -15,6 +15,10 @@
 void secrets_learn(const char *text);
 /* The same for a variable and its whole value. */
 void secrets_learn_variable(const char *name, const char *value);
+/* Whether a file's @path says that it is private: it is hidden, or named like a key. */
+bool secrets_is_private_path(const char *path);
+/* Takes note of those in such a file, if it is small. A program that reads it may print them. */
+void secrets_learn_file(const char *path);
 /* Takes @value as what the placeholder @name stands for. */
 void secrets_define(const char *name, const char *value);
 

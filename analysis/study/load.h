@@ -11,7 +11,7 @@
 #define SUMMARY_FILE "summary.json"
 #define FLAMES_FOLDER "flames"
 /* Lies in a study's folder until all that its command writes first is there. */
-#define UNFINISHED_FILE ".unfinished"
+#define UNFINISHED_FILE ".fpab-unfinished"
 
 /* The path of one of a target's files. */
 char *study_target_path(const char *dir, const char *target, const char *file);

@@ -152,8 +152,10 @@ static bool add_tracer(struct strlist *argv, const struct build *build, const st
     if (!view_own_command(argv, view))
         return error_errno(err, "cannot find fpab's own program");
     AUTO(home) home = recipe_home(recipe, build);
+    AUTO_FREE char *source = realpath(recipe->source->tree, NULL);
     AUTO_FREE char *folders = record_print(&home_type, &home, false);
-    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, build->dir, build->kept);
+    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, source ? source : recipe->source->tree,
+                build->dir, build->kept);
     if (view->root) {
         strlist_add(argv, VIEW_HOST);
         strlist_add_all(argv, view_system_folders);

@@ -28,6 +28,7 @@ struct watcher {
     struct strlist written; /* outside */
     struct home home;
     uint64_t home_bytes;
+    const char *source; /* the real path of the folder that was copied */
 };
 
 static void watcher_release(struct watcher *watcher)
@@ -80,6 +81,27 @@ static bool reaches_network(pid_t pid, const struct call *call)
              (ntohs(address.sin_port) == QUIC_PORT || !is_datagram_socket(pid, call->args[0]))));
 }
 
+/* A configured source tree holds its own full path, to which its copy would then write. Making a
+ * folder that is there changes nothing, and the cache may lie in the source. */
+static bool spare_source(const struct watcher *watcher, pid_t pid, const struct call *call,
+                         enum file_use use, struct error *err)
+{
+    bool changes = use >= USE_WRITE || (call->kind >= CALL_CHANGE && call->kind <= CALL_MOVE_AT);
+    for (size_t i = 0; changes && i < MAX_CALL_PATHS; i++) {
+        AUTO_FREE char *path = tracee_path(pid, call, i);
+        AUTO_FREE char *folder = path && use < USE_WRITE ? path_dir(path) : xstrdup(path);
+        AUTO_FREE char *real = folder ? footprint_real_place(folder) : NULL;
+        if (real && path_within(real, watcher->source) && !path_is_dir(path) &&
+            !path_within_any(real, &watcher->own))
+            return error_set(err,
+                             "the build was stopped before it could change %s, in the original "
+                             "source and not in its copy (remove old build folders and what "
+                             "configure made, as with 'make distclean')",
+                             path);
+    }
+    return true;
+}
+
 static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
 {
     struct call call;
@@ -93,7 +115,8 @@ static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
     else if (use)
         note_file(watcher, path, use);
     watcher->trace.complete &= !reaches_network(pid, &call);
-    return home_supply_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
+    return spare_source(watcher, pid, &call, use, err) &&
+           home_supply_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
 }
 
 /* What the build wrote counts as it left it: code, and whatever it read too. What it read
@@ -171,6 +194,7 @@ void build_trace_run(char *const *args, struct error *err)
     /* The loader's index changes with every package, and only says where the libraries lie. */
     STRLIST_ADD(&watcher.own, "/etc/ld.so.cache", "/var/cache/ldconfig", self);
     const char *result = *args, *home = result ? *++args : NULL;
+    watcher.source = home ? *++args : NULL;
     while (*args && *++args && !text_equal(*args, "--"))
         strlist_add(&watcher.own, *args);
     if (!*args || !args[1] || !record_parse(&home_type, &watcher.home, home, err)) {

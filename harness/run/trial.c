@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/findings/origin.h"
 #include "analysis/report/sentences.h"
@@ -127,8 +128,11 @@ void trial_note_input(struct trial *trial, size_t side, const char *command,
                       const struct outcome *outcome)
 {
     AUTO(strlist) own = trial_own_folders(trial);
+    size_t known = trial->input_files.files.count;
     input_files_add(&trial->input_files, &trial->launches[side], command, outcome, &own,
                     trial->workload->side_runs.count > 0);
+    for (size_t i = known; i < trial->input_files.files.count; i++)
+        secrets_learn_file(trial->input_files.files.items[i]);
 }
 
 static bool run_setup(struct trial *trial, size_t side, struct error *err)

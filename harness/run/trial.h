@@ -115,7 +115,8 @@ void trial_release(struct trial *trial);
 /* Fills the zeroed @launch of @side, with endpoint number @endpoint in its environment. */
 bool trial_launch(struct launch *launch, const struct trial *trial, size_t side, size_t endpoint,
                   const char *command, struct error *err);
-/* Adds what the traced @outcome of @command on @side shows to its input files. */
+/* Adds what the traced @outcome of @command on @side shows to its input files, and lets
+ * the filter learn the secrets in those. */
 void trial_note_input(struct trial *trial, size_t side, const char *command,
                       const struct outcome *outcome);
 /* The real paths of the folders whose files change as the study goes on. */

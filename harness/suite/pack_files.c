@@ -24,15 +24,6 @@ static void packing_release(struct packing *packing)
     strlist_release(&packing->left_out);
 }
 
-/* @name is relative to the suite's folder. */
-static bool is_private_name(const char *name)
-{
-    return text_fits("?(*/).*", name) ||
-           text_fits("?(*/)@(id_@(rsa|dsa|ecdsa|ed25519)*|credentials?(.*)|secrets.*|?(*_)netrc|"
-                     "*.@(pem|key|p8|p12|pfx|jks|keystore|keytab|kdbx|ppk|gpg|env))",
-                     name);
-}
-
 /* The suite's whole folder, or what lies above it, may be anything of the user's. */
 static bool may_be_packed(const struct packing *packing, const char *path)
 {
@@ -40,8 +31,8 @@ static bool may_be_packed(const struct packing *packing, const char *path)
     AUTO_FREE char *real_dir = realpath(packing->dir, NULL);
     const char *name = path_below(path, packing->dir);
     const char *real_name = real && real_dir ? path_below(real, real_dir) : NULL;
-    return name && real_name && suite_file_name_is_valid(name) && !is_private_name(name) &&
-           !is_private_name(real_name);
+    return name && real_name && suite_file_name_is_valid(name) && !secrets_is_private_path(name) &&
+           !secrets_is_private_path(real_name);
 }
 
 /* A binary file is searched between its zeros. A script may print its own secrets later, so they
@@ -63,6 +54,7 @@ static void leave_out(struct packing *packing, const char *path)
 {
     AUTO_FREE char *name = text_replace(path, packing->dir, "$SUITE");
     strlist_add_unique(&packing->left_out, name);
+    secrets_learn_file(path);
 }
 
 static bool add_file(struct packing *packing, const char *path, const struct stat *info)

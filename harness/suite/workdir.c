@@ -49,7 +49,11 @@ void workdir_find_places(struct strlist *places, const char *workdir, const char
     for (char **variable = environ; *variable; variable++)
         if (text_fits("@(HOME|TMPDIR|XDG_+([A-Z])_@(HOME|DIR))=/*", *variable))
             add_place(places, strchr(*variable, '=') + 1);
-    AUTO(strlist) paths = workdir_named_paths(workdir, command);
+    /* The folders in the home may be links to another disk. */
+    AUTO_FREE char *more =
+        xasprintf("%s ~/.cache ~/.config ~/.local/share ~/.local/state", command ? command : "");
+    AUTO_FREE char *untilded = text_replace(more, "~/", "$HOME/");
+    AUTO(strlist) paths = workdir_named_paths(workdir, untilded);
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_FREE char *parent = path_dir(paths.items[i]);
         add_place(places, path_is_dir(paths.items[i]) ? paths.items[i] : parent);

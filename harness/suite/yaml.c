@@ -255,8 +255,7 @@ void document_release(struct document *document)
 /* A JSON string is a YAML string too. */
 void yaml_write_key(struct strbuf *out, const char *lead, const char *value)
 {
-    AUTO_FREE char *public = secrets_conceal(value);
-    AUTO_JSON json *string = json_string(public);
+    AUTO_JSON json *string = json_string(value);
     AUTO_FREE char *line = json_print(string, false);
     strbuf_printf(out, "%s %s", lead, line);
 }

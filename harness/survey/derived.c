@@ -11,8 +11,14 @@
 #include "harness/system/env.h"
 #include "harness/system/redact.h"
 
-/* The suite goes with the study, which should not name its author's home. A tilde that the user's
- * shell has left is meant as one. */
+/* The suite goes with the study, so it must hold no secret, and not name its author's home. */
+static void write_key(struct strbuf *out, const char *lead, const char *value)
+{
+    AUTO_FREE char *public = secrets_conceal(value);
+    yaml_write_key(out, lead, public);
+}
+
+/* A tilde that the user's shell has left is meant as one. */
 static char *shell_word(const char *word)
 {
     AUTO_FREE char *public = redact_home(word);
@@ -56,7 +62,7 @@ char *derived_command(const struct strlist *words)
 char *derived_run_line(const char *command)
 {
     struct strbuf out = {0};
-    yaml_write_key(&out, "        run:", command);
+    write_key(&out, "        run:", command);
     return strbuf_take(&out);
 }
 
@@ -65,12 +71,11 @@ static void add_package(struct strbuf *out, const struct share *share, enum pack
 {
     bool is_rpm = packaging == PACKAGING_RPM;
     AUTO_FREE char *exact = xasprintf("%s%c%s", share->name, is_rpm ? '-' : '=', share->version);
-    yaml_write_key(out,
-                   is_rpm ? "  - name:" : "  - package:", pinned && !is_rpm ? exact : share->name);
+    write_key(out, is_rpm ? "  - name:" : "  - package:", pinned && !is_rpm ? exact : share->name);
     if (!is_rpm)
         return;
-    yaml_write_key(out, "    source:\n      - srpm:", exact);
-    yaml_write_key(out, "      - srpm:", share->name);
+    write_key(out, "    source:\n      - srpm:", exact);
+    write_key(out, "      - srpm:", share->name);
     strbuf_puts(out, "    packaging: rpm\n    installed: true\n");
 }
 
@@ -78,7 +83,7 @@ static void add_list(struct strbuf *out, const char *key, const struct strlist *
 {
     AUTO_FREE char *joined = strlist_join(names, " ");
     if (names->count)
-        yaml_write_key(out, key, joined);
+        write_key(out, key, joined);
 }
 
 /* Libraries change their packages' names from one release to the next, and come with the programs.
@@ -102,14 +107,14 @@ static void add_workload(struct strbuf *out, const struct survey *survey)
     if (input && *input == '~')
         string_replace(&input, xasprintf("$HOME%s", input + 1));
     if (input)
-        yaml_write_key(out, "        stdin:", input);
+        write_key(out, "        stdin:", input);
     const char *heading = "        env:\n";
     for (char **variable = environ; *variable; variable++) {
         if (!text_fits("@(LANG|LC_+([A-Z]))=?*", *variable))
             continue;
         AUTO_FREE char *lead =
             xasprintf("%s          %.*s:", heading, (int)strcspn(*variable, "="), *variable);
-        yaml_write_key(out, lead, strchr(*variable, '=') + 1);
+        write_key(out, lead, strchr(*variable, '=') + 1);
         heading = "";
     }
     if (survey->timeout_s != DEFAULT_TIMEOUT_S)
@@ -134,7 +139,7 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     add_list(out, "    uses:", &libraries);
     add_list(out, "    needs:", &needs);
     AUTO_FREE char *workdir = redact_home(survey->workdir);
-    yaml_write_key(out, "    workdir:", workdir);
+    write_key(out, "    workdir:", workdir);
     if (survey->network)
         strbuf_puts(out, "    network: true\n");
     add_workload(out, survey);

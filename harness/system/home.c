@@ -9,6 +9,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/system/env.h"
+#include "harness/system/sockets.h"
 #include "harness/system/tree.h"
 
 #define HOME_FOLDER "home"
@@ -25,7 +26,7 @@ static const struct usual_folder {
     const char *variable, *below_home;
     bool supplied;
 } usual_folders[] = {{"XDG_CACHE_HOME", "/.cache", false},
-                     {"XDG_STATE_HOME", "/.local/state", false},
+                     {"XDG_STATE_HOME", "/.local/state", true},
                      {"XDG_DATA_HOME", "/.local/share", true},
                      {"XDG_CONFIG_HOME", "/.config", true},
                      {"HOME", "", true}};
@@ -75,8 +76,46 @@ bool home_create(const struct home *home, struct error *err)
     return true;
 }
 
+/* The private path that stands for the user's file at @original, or NULL. With @resolve, @original
+ * is free of links, and is compared with the user's folders in that form. */
+static char *private_path(const struct home *home, const char *original, bool resolve)
+{
+    for (size_t i = 0; i + 1 < home->folders.count; i += 2) {
+        const char *real = home->folders.items[i + 1];
+        AUTO_FREE char *folder = resolve ? realpath(real, NULL) : xstrdup(real);
+        if (!folder || !*folder || !path_within(original, folder))
+            continue;
+        AUTO_FREE char *own = xasprintf("%s%s", home->folders.items[i], original + strlen(folder));
+        AUTO_FREE char *back = home_original(home, own);
+        if (back && resolve)
+            string_replace(&back, realpath(back, NULL));
+        if (text_equal(back, original))
+            return xstrdup(own);
+    }
+    return NULL;
+}
+
+/* Variables such as HISTFILE and GNUPGHOME name a program's settings by their full path. Those that
+ * say where software is installed stay, since it is large and only read. */
+static void redirect_settings(const struct home *home, struct strlist *env)
+{
+    for (size_t i = 0; i < env->count; i++) {
+        const char *value = strchr(env->items[i], '=');
+        AUTO_FREE char *own = value ? private_path(home, value + 1, false) : NULL;
+        const char *below = own ? path_below(own, home->dir) : NULL;
+        if (below && text_fits(HOME_FOLDER "?(/).*", below) && !path_is_channel(value + 1) &&
+            !path_is_program(value + 1) &&
+            !text_fits("@(*PATH|*_ROOT|*_PREFIX|*PWD|@(JAVA|RUSTUP)_HOME|VIRTUAL_ENV)=*",
+                       env->items[i]) &&
+            !path_within(value + 1, home->dir))
+            string_replace(&env->items[i],
+                           xasprintf("%.*s=%s", (int)(value - env->items[i]), env->items[i], own));
+    }
+}
+
 void home_export(const struct home *home, struct strlist *env)
 {
+    redirect_settings(home, env);
     for (size_t i = 0; i < home->variables.count; i++) {
         const char *variable = home->variables.items[i];
         AUTO_FREE char *name = xstrndup(variable, strcspn(variable, "="));
@@ -96,24 +135,6 @@ char *home_original(const struct home *home, const char *path)
         const char *own = home->folders.items[i], *real = home->folders.items[i + 1];
         if (path_within(path, own))
             return *real ? xasprintf("%s%s", real, path + strlen(own)) : NULL;
-    }
-    return NULL;
-}
-
-/* The private path that stands for what the user's link at @original leads to. NULL if that lies
- * in none of the user's folders. */
-static char *private_target(const struct home *home, const char *original)
-{
-    AUTO_FREE char *target = realpath(original, NULL);
-    for (size_t i = 0; target && i + 1 < home->folders.count; i += 2) {
-        AUTO_FREE char *folder = realpath(home->folders.items[i + 1], NULL);
-        if (!folder || !path_within(target, folder))
-            continue;
-        AUTO_FREE char *own = xasprintf("%s%s", home->folders.items[i], target + strlen(folder));
-        AUTO_FREE char *named = home_original(home, own);
-        AUTO_FREE char *back = named ? realpath(named, NULL) : NULL;
-        if (text_equal(back, target))
-            return xstrdup(own);
     }
     return NULL;
 }
@@ -138,7 +159,8 @@ static bool copy_in(const struct supply *supply, const char *original, const str
             "copies those to keep them from harm (name large ones by their full paths)",
             HOME_COPY_LIMIT_GIB, original);
     AUTO_FREE char *link = path_link_target(original);
-    AUTO_FREE char *target = link ? private_target(supply->home, original) : NULL;
+    AUTO_FREE char *real = link ? realpath(original, NULL) : NULL;
+    AUTO_FREE char *target = real ? private_path(supply->home, real, true) : NULL;
     if (target && !text_equal(target, path))
         return symlink(target, path) == 0 ||
                error_errno(supply->err, "cannot create the link %s", path);

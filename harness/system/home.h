@@ -24,7 +24,7 @@ extern const struct record_type home_type;
 struct home home_in(const char *dir);
 /* Makes those of its folders that are missing. */
 bool home_create(const struct home *home, struct error *err);
-/* Points $HOME and the XDG variables in @env at it. */
+/* Points $HOME and the XDG variables in @env at it, and those that name the user's settings. */
 void home_export(const struct home *home, struct strlist *env);
 /* The user's file that @path stands for, or NULL if it stands for none. */
 char *home_original(const struct home *home, const char *path);

@@ -58,7 +58,7 @@ def inject_all(box, args, prepare, recover):
 def finish(box, args, target):
     """Goes on without faults. It may refuse to, if the fault hid a fact about the machine or a tool."""
     kept = box.samples(target)
-    begun = (box.path / "study/study.json").exists() and not (box.path / "study/.unfinished").exists()
+    begun = (box.path / "study/study.json").exists() and not (box.path / "study/.fpab-unfinished").exists()
     if not begun:
         assert not kept
     else:

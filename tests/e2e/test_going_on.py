@@ -33,7 +33,7 @@ def test_an_edited_ref_is_refused_and_a_branch_that_moved_is_not(fake):
     refuses(fake, *RUN)
     assert recipe(fake, "study")["targets"][0]["source"][0]["ref"] == "old"
     fake.sh(f"sed -i '/ref/s/\"ref\": \"main\"/\"ref\": \"old\"/' suite.yaml; {GIT} branch -f old main")
-    assert fake.run("--resume")["targets"][0]["source"]["version"] == first
+    assert fake.run("--resume", "--pairs", 20)["targets"][0]["source"]["version"] == first
 
 
 @pytest.mark.parametrize("command,change", [
@@ -105,7 +105,7 @@ def test_a_source_rpm_by_name_stays_at_the_version_that_was_measured(fake):
 
 def test_a_study_that_had_not_begun_gives_way_and_other_files_stay(fake):
     fake.suite()
-    fake.sh("mkdir -p study/targets/gone; touch study/.unfinished study/targets/gone/target.json.new; echo mine >study/notes")
+    fake.sh("mkdir -p study/targets/gone; touch study/.fpab-unfinished study/targets/gone/target.json.new; echo mine >study/notes")
     assert "without --resume" in flat(fake.fpab(*RUN, "--resume", status=2).stderr)
     assert primary(fake.run())["n"] == 4 and fake.sh("ls -A study/targets; cat study/notes") == "pkg\nmine"
     assert "already holds a study" in fake.fpab(*RUN, status=2).stderr

@@ -12,7 +12,7 @@ MISCHIEF = """
 echo ours >~/.config/app/rc; echo run >>~/.history; : >$XDG_DATA_HOME/app/db; touch ~/dated ~/new
 chmod 700 ~/notes; perl -e 'chmod 0600, "$ENV{HOME}/by-perl" or die; truncate "$ENV{HOME}/cut", 0 or die'
 echo ours >~/linked/file; echo ours >~/.dotfile; echo ours >$XDG_RUNTIME_DIR/lock; echo ours >$XDG_STATE_HOME/log
-rm -rf ~/old/* $XDG_CACHE_HOME/kept; ln -f ~/hard ~/harder; echo ours >>~/harder
+echo ours >>${HISTFILE:-~/.history}; rm -rf ~/old/* $XDG_CACHE_HOME/kept; ln -f ~/hard ~/harder; echo ours >>~/harder
 test -e ~/moved || perl -e 'rename "$ENV{HOME}/folder", "$ENV{HOME}/moved" or die'; grep -q mine ~/moved/deep/file
 """
 FILES = ("home/.config/app/rc home/.history data/app/db home/dated home/notes/file home/by-perl home/cut disk/file "
@@ -28,7 +28,7 @@ def user(box):
     for name in FILES.split():
         box.write(name, "mine\n")
     box.sh("ln -s ../disk home/linked; ln -s dotfiles/rc home/.dotfile")
-    box.env.update(XDG_DATA_HOME=str(box.path / "data"), XDG_RUNTIME_DIR=str(box.path / "runtime"))
+    box.env.update(HISTFILE=str(box.path / "home/.local/state/log"), XDG_DATA_HOME=str(box.path / "data"), XDG_RUNTIME_DIR=str(box.path / "runtime"))
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
         box.env.pop(name, None)
     return box
@@ -80,6 +80,14 @@ def test_what_a_build_installs_in_home_is_that_sides_alone(user):
     user.workload("cmp prog ~/.local/bin/prog; ./prog", build="make -s; install -D prog ~/.local/bin/prog")
     assert_proven(user.run())
     assert not (user.path / "home/.local/bin").exists()
+
+
+@pytest.mark.parametrize("change", ["echo built >$old/work.c", "rm -f $old/work.c", "mv main.c $old/work.c", "echo x >link"])
+def test_a_build_that_was_configured_in_the_users_source_cannot_change_that(box, change):
+    box.sh("ln -s $PWD/package/work.c package/link")
+    box.workload("./prog", build=f"old={box.path}/package; mkdir -p $old; {change}; make -s")
+    before = box.sh("cat package/*")
+    assert "in the original source" in box.run(status=3)["text"] and box.sh("cat package/*") == before
 
 
 def test_too_much_to_copy_is_refused_with_the_remedy(user):

@@ -24,7 +24,9 @@ def leaks(box, *texts):
 def test_no_secret_reaches_a_study_its_reports_or_the_log(box):
     box.env.update(OUTER_TOKEN="LEAK_inherited", DATABASE_URL="mysql://me:LEAK_in_url@db/x")
     box.write("login", "export SCRIPT_PASSWORD=LEAK_in_script\n")
-    tell = "echo $OUTER_TOKEN $DATABASE_URL ${DATABASE_URL#*me:} $DB_PASSWORD $SCRIPT_PASSWORD >&2"
+    box.write("home/.config/app/settings", "API_KEY=LEAK_in_settings\n")
+    box.write("home/token", "LEAK_in_file\n")
+    tell = ". ~/.config/app/settings; echo $API_KEY $(cat ~/token) $OUTER_TOKEN $DATABASE_URL ${DATABASE_URL#*me:} $DB_PASSWORD $SCRIPT_PASSWORD >&2"
     box.suite({"env": {"API_TOKEN": "LEAK_build", "MIRRORS": "https://a/x https://me:LEAK_mirror@b/x"}, "flags": "-DA_SECRET=LEAK_flag",
                "build": "env; echo $API_TOKEN; make",
                "workloads": [{"name": "works", "about": "It uses --token LEAK_about", "run": "A_PASS=LEAK_inline ./prog /dev/null --password LEAK_option"},

@@ -102,6 +102,9 @@ static bool find_change(struct builder *builder, size_t target, const struct tar
     AUTO_FREE char *key = hash_of_text(text_or_unknown(builder->suite->targets[target].build));
     if (!record->build_count || !text_equal(key, record->builds[0].key))
         *change = "build script";
+    const struct state *state = builder->state;
+    if (!text_equal(state->sources[target].record.sha256, record->source.sha256))
+        *change = "source";
     return true;
 }
 
