@@ -75,8 +75,9 @@ static const struct wording run_failures[] = {
 static const struct wording sandbox_refusals[] = {
     {CODE_SANDBOX_NETWORK,
      "has no network and no way to running servers, and kept it from {address}. " OPEN_NETWORK},
-    {CODE_SANDBOX_SIGNAL, "stopped it from sending a signal to a process that it did not start[ "
-                          "({program})]. " OPEN_NETWORK},
+    {CODE_SANDBOX_PROCESS,
+     "stopped it from signalling or changing a process that it did not start[ "
+     "({program})]. " OPEN_NETWORK},
     {CODE_SANDBOX_DEVICE, "hides devices, {path} among them. Use a file in its place, or write a "
                           "suite without 'workdir'"},
     {CODE_SANDBOX_DESCRIPTOR, "does not pass on descriptor {number}. Name a file in its place"},

@@ -43,7 +43,7 @@
 
 /* What the sandbox refused. */
 #define CODE_SANDBOX_NETWORK "sandbox-network"
-#define CODE_SANDBOX_SIGNAL "sandbox-signal"
+#define CODE_SANDBOX_PROCESS "sandbox-process"
 #define CODE_SANDBOX_DEVICE "sandbox-device"
 #define CODE_SANDBOX_DESCRIPTOR "sandbox-descriptor"
 #define CODE_SANDBOX_READ_ONLY "sandbox-read-only"

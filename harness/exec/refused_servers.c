@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -29,18 +30,33 @@ static bool is_inside(pid_t pid)
     return pid == runner_pid();
 }
 
-static void guard_signal(struct refusals *refusals, pid_t pid, const struct call *call)
+/* The process that @call signals or changes, with a minus for its group and -1 for all. Otherwise
+ * 0, which also stands for the caller itself. */
+static pid_t target_of(pid_t pid, const struct call *call)
 {
-    pid_t target = call->kind == CALL_SIGNAL ? (pid_t)call->args[0]
-                                             : process_of_descriptor(pid, (int)call->args[0]);
+    if (call->kind == CALL_ADJUST || (call->kind == CALL_SIGNAL && (int)call->args[1]))
+        return (pid_t)call->args[0];
+    if (call->kind == CALL_SIGNAL_BY_DESCRIPTOR && (int)call->args[1])
+        return process_of_descriptor(pid, (int)call->args[0]);
+    AUTO_FREE char *path = NULL;
+    return call->kind <= CALL_OPEN_AT && tracee_file_use(pid, call, &path) >= USE_WRITE &&
+                   text_fits("/proc/+([0-9])/*", path) && !strstr(path, "/fd/") &&
+                   access(path, W_OK) == 0
+               ? (pid_t)strtol(path + strlen("/proc/"), NULL, 10)
+               : 0;
+}
+
+/* A group goes by its leader. The runner's own try tells whether there is a process to harm. */
+static void guard_processes(struct refusals *refusals, pid_t pid, const struct call *call)
+{
+    pid_t target = target_of(pid, call);
     bool everyone = call->kind == CALL_SIGNAL && target == -1;
-    /* A group goes by its leader. The runner's own check tells whether there is one to harm. */
-    if (!(int)call->args[1] || !target ||
-        (!everyone && (target == INT32_MIN || kill(abs(target), 0) != 0 || is_inside(abs(target)))))
+    if (!everyone &&
+        (!target || target == INT32_MIN || kill(abs(target), 0) != 0 || is_inside(abs(target))))
         return;
     AUTO_FREE char *program = everyone ? NULL : process_program(abs(target));
     refusals_add(refusals, pid,
-                 NOTE(CODE_SANDBOX_SIGNAL, "program", program ? path_base(program) : NULL));
+                 NOTE(CODE_SANDBOX_PROCESS, "program", program ? path_base(program) : NULL));
     refusals_note_failure(refusals, process_status(pid, "Tgid"));
     kill(pid, SIGKILL);
 }
@@ -117,8 +133,7 @@ static void check_unix(struct refusals *refusals, pid_t pid, const union address
 bool refused_servers_before_call(struct refusals *refusals, pid_t pid, const struct call *call)
 {
     union address address;
-    if (call->kind == CALL_SIGNAL || call->kind == CALL_SIGNAL_BY_DESCRIPTOR)
-        guard_signal(refusals, pid, call);
+    guard_processes(refusals, pid, call);
     if (call->kind != CALL_CONNECT || !read_address(&address, pid, call))
         return false;
     if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6)

@@ -6,6 +6,6 @@
 #include "harness/system/tracee.h"
 
 /* Returns whether it wants to see the @call of @pid return. It kills @pid if that is about to
- * signal a process outside the sandbox. */
+ * signal or change a process outside the sandbox. */
 bool refused_servers_before_call(struct refusals *refusals, pid_t pid, const struct call *call);
 void refused_servers_after_call(struct refusals *refusals, pid_t pid, const struct call *call);

@@ -153,9 +153,11 @@ static bool watch_sandbox(const struct task *task, enum tracee_stop stop)
     const struct view *view = &task->child->launch->view;
     if (!view->protects)
         return false;
-    if (stop == TRACEE_CALL)
-        return refused_files_before_call(refusals, view, task->pid, &task->call) ||
-               (!view->network && refused_servers_before_call(refusals, task->pid, &task->call));
+    if (stop == TRACEE_CALL) {
+        bool wanted = refused_files_before_call(refusals, view, task->pid, &task->call);
+        return (!view->network && refused_servers_before_call(refusals, task->pid, &task->call)) ||
+               wanted;
+    }
     refused_files_after_call(refusals, task->pid, &task->call);
     refused_servers_after_call(refusals, task->pid, &task->call);
     return false;

@@ -112,11 +112,12 @@ static bool run_once(struct sampled_run *run, struct runner *runner, struct repl
 static bool explain_failure(const struct outcome *outcome, struct error *err)
 {
     AUTO_FREE char *how = sentence_of(outcome->failure);
-    return error_set(err, "the command %s%s", how,
-                     note_is(outcome->failure, CODE_BAD_EXIT)
-                         ? "\nIf it works outside fpab, the cause is fpab's sandbox, which has no "
-                           "network, no devices and no descriptors beyond the standard three."
-                         : "");
+    return error_set(
+        err, "the command %s%s", how,
+        note_is(outcome->failure, CODE_BAD_EXIT)
+            ? "\nIf it works outside fpab, the cause is fpab's sandbox, which keeps "
+              "it from the network, running servers, devices and inherited descriptors."
+            : "");
 }
 
 /* The first run is traced, which shows whether the sandbox keeps the command from its work. grep

@@ -23,6 +23,8 @@ enum call_kind {
     CALL_REGROUP,
     CALL_SIGNAL,
     CALL_SIGNAL_BY_DESCRIPTOR,
+    CALL_ADJUST, /* changes the priority, the CPUs or the limits of the process that it names first
+                  */
     CALL_ASK_DEATH_SIGNAL,
     /* Those that tell a process its CPU time: */
     CALL_CPU_CLOCK,

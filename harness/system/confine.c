@@ -2,6 +2,7 @@
 
 #include <linux/capability.h>
 #include <linux/close_range.h>
+#include <linux/keyctl.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -59,7 +60,11 @@ static bool keep_signals_inside(void)
 
 bool confine_process(const struct view *view)
 {
-    return !view->protects ||
-           (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
-            (view->network || keep_signals_inside()) && drop_capabilities());
+    if (!view->protects)
+        return true;
+    /* That fails where there are no keyrings to harm, as in most containers. */
+    if (!view->network)
+        syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
+    return syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
+           (view->network || keep_signals_inside()) && drop_capabilities();
 }

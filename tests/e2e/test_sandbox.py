@@ -109,16 +109,30 @@ def test_a_commands_own_server_works_even_on_a_port_that_the_system_has(user):
         assert "sandbox" not in said and not was_reached(server)
 
 
-@pytest.mark.parametrize("command", ["kill {}", "kill -9 -{}", "perl -e 'kill HUP => {}; exit 0'"])
-def test_no_signal_reaches_a_process_that_was_running(user, command):
+@pytest.mark.parametrize("command", ["kill {}", "kill -9 -{}", 'perl -e "kill HUP => {}; exit 0"', "renice -n 9 -p {}",
+                                     "prlimit --pid {} --nofile=9", "echo 900 >/proc/{}/oom_score_adj"])
+def test_nothing_reaches_a_process_that_was_running(user, command):
     user.become_user()
     with subprocess.Popen(["sleep", "100"], start_new_session=True, **user.user) as bystander:
         try:
-            said = measure(user, f"sleep 9 & kill $!; {command.format(bystander.pid)}; {WORK}", status=2)
-            assert bystander.poll() is None
+            state = f"cd /proc/{bystander.pid}; cat limits oom_score_adj; cut -d ' ' -f 19 stat"
+            before = user.sh(state)
+            said = measure(user, f"sleep 9 & {command.format('$!')} || :; echo own >&2; {command.format(bystander.pid)}; {WORK}", status=2)
+            assert bystander.poll() is None and user.sh(state) == before
         finally:
             bystander.kill()
-    assert REFUSED in said and "signal" in said and "(sleep)" in said
+    assert REFUSED in said and "did not start (sleep)" in said and "| own" in said
+
+
+def test_the_sessions_keyring_and_shared_memory_are_out_of_reach(user):
+    need("keyctl", "ipcmk")
+    user.write("outside", f"""keyctl add user mine kept @s >/dev/null; id=$(ipcmk -M 99 | tr -dc 0-9); trap 'ipcrm -m $id' EXIT
+                              "$@" >/dev/null; keyctl print %user:mine; ipcs -m -i $id >/dev/null""")
+    if subprocess.run(["keyctl", "session", "-", "true"], capture_output=True).returncode:
+        pytest.skip("this system has no keyrings")
+    user.become_user()
+    script = f"keyctl clear @s; test $(wc -l </proc/sysvipc/shm) = 1; {WORK}"
+    assert user.fpab("measure", "--dry-run", "--root", "none", "--", script, prefix=["keyctl", "session", "-", "sh", "-e", "outside"]).stdout == "kept\n"
 
 
 def test_inherited_descriptors_are_closed_and_other_processes_lend_none(user):
