@@ -7,11 +7,12 @@
 #include "analysis/base/text.h"
 
 #define QUOTES "\"'"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define BLANKS " \t"
 #define SPACE " \t\r\n"
 
 /* A longer word is neither a name nor a known token. */
-enum { MAX_WORD = 1024 };
+enum { MAX_WORD = 1024, MAX_PROGRAM = 20 };
 
 /* Programs that take a password after a single letter. */
 static const struct short_options {
@@ -121,10 +122,12 @@ static size_t measure_value(const char **value, char *quote, const char *ends)
 /* Programs have many a `key=name` and `--passes=inline`, and packages a `passwd=1.2`. */
 static bool looks_harmless(const char *word, const char *value, enum secrecy secrecy)
 {
-    if (!strpbrk(word, "abcdefghijklmnopqrstuvwxyz"))
+    if (!strpbrk(word, LOWER))
         return false;
+    size_t digits = strspn(value, "0123456789"), name = strspn(value, LOWER "_.");
     if (secrecy == SECRECY_CERTAIN)
-        return text_fits("+([0-9])[.:][0-9]*", value) || text_fits("+([a-z_.])[[(]*", value);
+        return (digits && text_fits("[.:][0-9]*", value + digits)) ||
+               (name && (value[name] == '(' || value[name] == '['));
     return strlen(value) < 5 || strpbrk(value, ", ([") ||
            !(strchr(value, ':') ||
              (strpbrk(value, "0123456789") && text_fits("*[A-Za-z]*", value)));
@@ -255,7 +258,9 @@ static bool take_word(struct secret_scan *scan, const char *start, const char *w
         return take_value(scan, "TOKEN", end + 1, QUOTES SPACE);
     if (*word == '-' && scan->options && take_short_option(scan, start, word))
         return true;
-    for (size_t i = 0; *end == ' ' && *word != '-' && i < COUNT_OF(short_options); i++)
+    for (size_t i = 0;
+         *end == ' ' && *word != '-' && end - start < MAX_PROGRAM && i < COUNT_OF(short_options);
+         i++)
         if (text_fits(short_options[i].programs, word))
             scan->options = &short_options[i];
     enum secrecy secrecy = secrecy_of_name(word);

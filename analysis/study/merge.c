@@ -95,10 +95,8 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
         string_replace(&whole->started, xstrdup(part.started));
     for (size_t i = 0; i < part.plan.suites.count; i++)
         strlist_add_unique(&whole->plan.suites, part.plan.suites.items[i]);
-    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
-    if (path_exists(seal))
-        seal_check(&merger->altered, dir);
-    return check_plan(merger, &part.plan, dir, err) && take_targets(merger, &part, dir, err);
+    return seal_find_changes(&merger->altered, dir, err) &&
+           check_plan(merger, &part.plan, dir, err) && take_targets(merger, &part, dir, err);
 }
 
 static struct target_record stand_in(const struct plan *plan, size_t index)

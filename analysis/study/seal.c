@@ -133,13 +133,27 @@ bool seal_break(const char *dir, struct error *err)
            (unlink(seal) == 0 || errno == ENOENT || error_errno(err, "cannot remove %s", seal));
 }
 
-size_t seal_check(struct strlist *problems, const char *dir)
+static void mention_altered(struct strlist *problems, const char *dir)
 {
-    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
     AUTO_FREE char *altered = path_join(dir, ALTERED_FILE);
     if (path_exists(altered))
         strlist_add(problems, "files had been changed when fpab last added to it: " ALTERED_FILE
                               " names them");
+}
+
+bool seal_find_changes(struct strlist *problems, const char *dir, struct error *err)
+{
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    if (!path_exists(seal))
+        return true;
+    mention_altered(problems, dir);
+    return check_files(problems, &(size_t){0}, dir, seal, err);
+}
+
+size_t seal_check(struct strlist *problems, const char *dir)
+{
+    AUTO_FREE char *seal = path_join(dir, SEAL_FILE);
+    mention_altered(problems, dir);
     struct stat info;
     struct error err;
     size_t files = 0;

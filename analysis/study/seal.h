@@ -16,3 +16,6 @@ bool seal_note_altered(const char *dir, const struct strlist *problems, struct e
 /* Adds a sentence for each file that is changed, missing or new, and returns how many it read.
  * It opens no path that the seal names. */
 size_t seal_check(struct strlist *problems, const char *dir);
+/* The same for a study that may have no seal. A file that cannot be read is an error here, since it
+ * shows no edit. */
+bool seal_find_changes(struct strlist *problems, const char *dir, struct error *err);

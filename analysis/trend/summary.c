@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/study/load.h"
 #include "analysis/study/released_labels.h"
 
@@ -51,8 +52,10 @@ bool summary_read(struct summary *summary, const char *dir)
     AUTO_FREE char *header = path_join(dir, STUDY_FILE);
     double written = written_at(path);
     struct error unusable;
+    AUTO_JSON json *stored = NULL;
     bool usable = isfinite(written) && written >= written_at(header) &&
-                  record_load(&summary_type, summary, path, &unusable) &&
+                  record_load_with_json(&summary_type, summary, &stored, secrets_hide_json, path,
+                                        &unusable) &&
                   summary->rules == SUMMARY_RULES;
     for (size_t i = 0; usable && i < summary->target_count; i++) {
         const struct summary_target *target = &summary->targets[i];

@@ -1,5 +1,6 @@
 #include "harness/builder/build_log.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "analysis/base/file.h"
@@ -8,14 +9,19 @@
 
 enum { END_BYTES = 16384 };
 
-/* The log of a large build would outweigh the rest of its study. */
+/* The log of a large build would outweigh the rest of its study. It is cut between words, so that
+ * the filter still knows a secret at either cut. */
 static void keep_ends(char **log)
 {
-    size_t length = strlen(*log);
-    if (length > 3 * END_BYTES)
-        string_replace(
-            log, xasprintf("%.*s\n[%zu bytes are left out; the cache has the whole log]\n%s",
-                           END_BYTES, *log, length - 2 * END_BYTES, *log + length - END_BYTES));
+    size_t length = strlen(*log), head = END_BYTES;
+    if (length <= 3 * END_BYTES)
+        return;
+    while (head && !isspace((unsigned char)(*log)[head]))
+        head--;
+    const char *tail = *log + length - END_BYTES;
+    tail += strcspn(tail, "\n");
+    string_replace(log, xasprintf("%.*s\n[%td bytes are left out; the cache has the whole log]%s",
+                                  (int)head, *log, tail - (*log + head), tail));
 }
 
 char *build_log_keep(const struct builder *builder, const struct stack *stack, size_t side,
@@ -25,11 +31,11 @@ char *build_log_keep(const struct builder *builder, const struct stack *stack, s
     AUTO_FREE char *file = xasprintf("build-%zu-%s.log", side, stack->variant->name);
     AUTO_FREE char *log = file_peek(stack->build->log);
     AUTO_FREE char *folder = path_join(target->dir, "");
+    if (log && !whole)
+        keep_ends(&log);
     if (log && !path_below(builder->cache->root, target->dir))
         string_replace(&log, text_replace(log, folder, "$SUITE/"));
     AUTO_FREE char *text = cache_redact(builder->cache, log ? log : "");
-    if (!whole)
-        keep_ends(&text);
     struct error ignored;
     return builder->store->dir && store_log(builder->store, target->name, file, text, &ignored)
                ? study_target_path(builder->store->dir, target->name, file)

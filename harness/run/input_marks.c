@@ -165,22 +165,42 @@ struct input_marks *input_marks_take(const struct input_files *inputs, const cha
     return marks;
 }
 
-static bool has_name(const struct input_marks *marks, const char *mark)
+/* Whether one of the @marks has the @length bytes at @start that @mark has there. */
+static bool has_part(const struct strlist *marks, const char *mark, size_t start, size_t length)
 {
-    for (size_t i = 0; i < marks->marks.count; i++)
-        if (strncmp(marks->marks.items[i], mark, NAME_DIGITS) == 0)
+    for (size_t i = 0; i < marks->count; i++)
+        if (strlen(marks->items[i]) == strlen(mark) && strlen(mark) >= start + length &&
+            strncmp(marks->items[i] + start, mark + start, length) == 0)
             return true;
     return false;
 }
 
+static bool has_content(const struct strlist *marks, const char *mark)
+{
+    return has_part(marks, mark, NAME_DIGITS + 1, CONTENT_DIGITS);
+}
+
+/* A file that has only moved, as with its suite, is no change. One that is no longer read may have
+ * given way to a cache that the first run wrote, as a Python module does. */
 const char *input_marks_change(const struct input_marks *marks, const struct input_files *inputs,
                                const char *dir)
 {
+    const struct strlist *stored = &marks->marks;
+    AUTO(strlist) now = {0};
+    bool reads_output = false;
     for (size_t i = 0; path_at(inputs, i); i++) {
-        AUTO_FREE char *mark = mark_of(path_at(inputs, i), dir, inputs, marks);
-        if (mark && !strlist_has(&marks->marks, mark) &&
-            (!inputs->incomplete || has_name(marks, mark)))
+        char *mark = mark_of(path_at(inputs, i), dir, inputs, marks);
+        reads_output |= !mark;
+        if (!mark)
+            continue;
+        strlist_take(&now, mark);
+        if (has_part(stored, mark, 0, NAME_DIGITS)
+                ? !strlist_has(stored, mark)
+                : !inputs->incomplete && !has_content(stored, mark))
             return path_at(inputs, i);
     }
+    for (size_t i = 0; !reads_output && !inputs->incomplete && i < stored->count; i++)
+        if (!has_content(&now, stored->items[i]))
+            return "the set of files that it reads";
     return NULL;
 }

@@ -25,6 +25,7 @@ void input_files_release(struct input_files *inputs);
 
 /* The marks to store for @inputs as they are now. Names count from the folder @dir. */
 struct input_marks *input_marks_take(const struct input_files *inputs, const char *dir);
-/* The first of @inputs that is not as the stored @marks say, or NULL. */
+/* What is not as the stored @marks say, for a message: the first such path of @inputs, or a phrase
+ * if one is gone. NULL if nothing has changed. */
 const char *input_marks_change(const struct input_marks *marks, const struct input_files *inputs,
                                const char *dir);

@@ -21,7 +21,9 @@ bool confine_network(const struct view *view, struct error *err)
     if (!confine_has_own_network(view))
         return true;
     if (unshare(CLONE_NEWNET | CLONE_NEWIPC) != 0)
-        return error_errno(err, "cannot get a network namespace");
+        return error_errno(
+            err, "the sandbox cannot get a network of its own (see the sysctls "
+                 "user.max_net_namespaces and user.max_ipc_namespaces, or add --network)");
     AUTO_CLOSE int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
     return (control >= 0 && ioctl(control, SIOCSIFFLAGS, &loopback) == 0) ||
