@@ -85,7 +85,10 @@ static char *url_decoded(const char *text)
     for (; *text; text++) {
         bool coded =
             *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
-        strbuf_putc(&out, coded ? (char)strtol((char[]){text[1], text[2], 0}, NULL, 16) : *text);
+        char byte = *text;
+        if (coded)
+            byte = (char)strtol((char[]){text[1], text[2], 0}, NULL, 16);
+        strbuf_putc(&out, byte);
         text += coded ? 2 : 0;
     }
     return strbuf_take(&out);
