@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import assert_proven, assert_proven_over_layouts, need_namespaces, primary, rebuilt, record
+from conftest import assert_proven, assert_proven_over_layouts, need_namespaces, need_sampling, primary, rebuilt, record
 
 # `sum` is on every system. The build's is our own program, with a file of its own.
 INSTALL = 'make -s; install -D prog "$PREFIX/bin/sum"; install -D main.c "$PREFIX/usr/share/fpab-test/own"'
@@ -24,6 +24,7 @@ def test_programs_get_the_rebuilt_files_under_usr(box):
     report = box.run()
     assert_proven_over_layouts(report)
     assert list(rebuilt(report, 1)) == ["$BUILD/_prefix/usr/bin/sum"] and not os.path.exists("/usr/share/fpab-test")
+    need_sampling(box)
     assert "$BUILD/_prefix/usr/bin/sum" in [holder["path"] for holder in record(report)["sides"][1]["time"]["holders"]]
 
 

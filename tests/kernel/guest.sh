@@ -26,11 +26,15 @@ mount -t tmpfs none dev/shm
 mount -t devpts none dev/pts
 cp /fpab .
 ip link set lo up
+# Debian lets only root sample, and a sampler names files in an overlay differently on each kernel.
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 
 # A process under chroot can make no user namespace, so the disk becomes the real root folder.
 exec switch_root /disk /usr/bin/env PATH=/usr/sbin:/usr/bin HOME=/root FPAB=/fpab sh -ec '
     uname -sr
     cd /checkout
-    python3 -B -m pytest -q -rs --tb=short --color=no -p no:cacheprovider tests/e2e/test_sandbox.py \
+    python3 -B -m pytest -q -rs --tb=short --color=no -p no:cacheprovider -n 2 tests/e2e/test_sandbox.py \
         tests/e2e/test_home.py tests/e2e/test_views.py
-    echo "All checks passed."'
+    echo "All checks passed."
+    echo o >/proc/sysrq-trigger
+    sleep 60'
