@@ -21,8 +21,9 @@ static const struct short_options {
 } short_options[] = {
     {"@(mysql*|mariadb*|7z|7za)", "-p", true},
     {"@(sshpass|mongo*|login)", "-p", false},
-    {"@(redis|valkey|keydb)-*", "-a", false},
-    {"curl", "@(-u|-U|--user|--proxy-user|--oauth2-bearer|-b)", false},
+    {"@(redis|valkey|keydb)-*", "@(-a|AUTH|auth)", false},
+    {"curl", "@(-*([a-zA-Z])[uU]|--user|--proxy-user|--oauth2-bearer|-b)", false},
+    {"ab", "-[AP]", false},
     {"ldap*", "-w", false},
     {"?(un)zip", "-P", false},
     {"openssl", "-[kK]", false},
@@ -46,9 +47,13 @@ enum secrecy secrecy_of_name(const char *name)
     for (size_t i = 0; i < COUNT_OF(words) && !has_word; i++)
         has_word = strcasestr(name, words[i]) != NULL;
     AUTO_FREE char *plain = has_word ? variable_name(name) : NULL;
-    if (!plain || text_fits("@(?(*_)@(NO|ASK)_*|*_@(FILE|PATH|DIR|FD|SOCK|STDIN|SIZE|LENGTH|COUNT|"
-                            "TYPE|MODE|METHOD))",
-                            plain))
+    if (!plain ||
+        (text_fits("@(*@(TOKENIZ|KEYWORD|KEYBOARD|KEYMAP|PASSIVE|PASSES)*|?(*_)@(MAX|MIN|NUM)_*)",
+                   plain) &&
+         !text_fits("*@(PASSWORD|SECRET|_TOKEN|_KEY)", plain)) ||
+        text_fits("@(?(*_)@(NO|ASK)_*|*_@(FILE|PATH|DIR|FD|SOCK|STDIN|SIZE|LENGTH|COUNT|"
+                  "TYPE|MODE|METHOD))",
+                  plain))
         return SECRECY_NONE;
     if (text_fits(
             "@(*@(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIAL?(S)|AUTHORIZATION|COOKIE|"
@@ -103,7 +108,9 @@ static size_t measure_value(const char **value, char *quote, const char *ends)
     for (*quote = 0;; *quote = *(*value)++) {
         bool backslash = **value == '\\';
         char next = (*value)[backslash];
-        if (!next || !strchr(QUOTES, next) || next == *quote)
+        /* One that a space follows closes what came before, as in `grep 'password=' file`. */
+        if (!next || !strchr(QUOTES, next) || next == *quote ||
+            strchr(SPACE, (*value)[backslash + 1]))
             break;
         escaped = backslash;
         *value += backslash;
@@ -126,7 +133,8 @@ static bool looks_harmless(const char *word, const char *value, enum secrecy sec
         return false;
     size_t digits = strspn(value, "0123456789"), name = strspn(value, LOWER "_.");
     if (secrecy == SECRECY_CERTAIN)
-        return (digits && text_fits("[.:][0-9]*", value + digits)) ||
+        return text_fits("@(.[*+]|[[(]|\\\\)*", value) || text_fits("@(Bearer|Basic)", value) ||
+               (digits && text_fits("[.:][0-9]*", value + digits)) ||
                (name && (value[name] == '(' || value[name] == '['));
     return strlen(value) < 5 || strpbrk(value, ", ([") ||
            !(strchr(value, ':') ||
@@ -161,14 +169,25 @@ static bool take_url(struct secret_scan *scan, const char *scheme, const char *l
     return found(scan, login, (size_t)(at - login), "URL_LOGIN", SECRECY_CERTAIN);
 }
 
+/* Whether only a margin lies between @start and the start of its line. */
+static bool leads_line(const struct secret_scan *scan, const char *start)
+{
+    while (start > scan->text && strchr(BLANKS "<>|*", start[-1]))
+        start--;
+    return start == scan->text || start[-1] == '\n';
+}
+
+static bool ends_line(const char *value)
+{
+    value += strcspn(value, SPACE);
+    return strchr("\r\n", value[strspn(value, BLANKS)]) != NULL;
+}
+
 /* As in a header, JSON or YAML. Prose and code have colons too, as in "if token: ...". */
 static bool take_field(struct secret_scan *scan, const char *start, const char *word,
                        const char *colon)
 {
-    const char *value = colon + 1 + strspn(colon + 1, BLANKS), *margin = start;
-    while (margin > scan->text && strchr(BLANKS "<>|*", margin[-1]))
-        margin--;
-    bool leads = margin == scan->text || margin[-1] == '\n';
+    const char *value = colon + 1 + strspn(colon + 1, BLANKS);
     bool is_quoted = start > scan->text && strchr(QUOTES, start[-1]);
     if (colon[1] == '-' || colon[1] == '=')
         return start > scan->text && start[-1] == '{' && take_value(scan, word, colon + 2, "}");
@@ -181,7 +200,7 @@ static bool take_field(struct secret_scan *scan, const char *start, const char *
                           !memchr(scheme, '=', length) && scheme[length + 1] != '-';
         return take_value(scan, word, has_scheme ? scheme + length + 1 : value, QUOTES SPACE);
     }
-    bool stands_alone = leads && strchr("\r\n", value[strcspn(value, SPACE)]);
+    bool stands_alone = leads_line(scan, start) && ends_line(value);
     return colon[1] != ':' && !text_equal(word, "PASS") &&
            (is_quoted || stands_alone || strchr(word, '-') ||
             (text_equal(word, "pass") && value == colon + 1)) &&
@@ -197,6 +216,31 @@ static bool take_short_option(struct secret_scan *scan, const char *start, const
                take_value(scan, "PASSWORD", start + strlen(options->options), QUOTES SPACE ";&|");
     return text_fits(options->options, word) && value > end && *value != '-' &&
            take_value(scan, "PASSWORD", value, QUOTES SPACE ";&|");
+}
+
+/* As in scripts, SQL, XML and files of settings. A program's `token = next` is none. */
+static bool take_setting(struct secret_scan *scan, const char *start, const char *word)
+{
+    const char *end = start + strlen(word), *next = end + strspn(end, BLANKS);
+    int before = start > scan->text ? start[-1] : 0;
+    if (before == '<' && *end == '>')
+        return take_value(scan, word, end + 1, "<");
+    if (before && strchr(QUOTES, before) && *end == before && end[1] == ',' &&
+        isupper((unsigned char)*word)) {
+        const char *argument = end + 2 + strspn(end + 2, BLANKS);
+        return *argument == before && take_value(scan, word, argument, "");
+    }
+    bool assigns = *next == '=' && next[1] != '=';
+    const char *value = assigns ? next + 1 + strspn(next + 1, BLANKS) : next;
+    bool is_password = strcasestr(word, "passw") || strcasestr(word, "requirepass");
+    if (next == end || !(assigns || (is_password && !text_equal(word, "passwd"))))
+        return false;
+    bool is_plain = strspn(value, LOWER "_.") == strcspn(value, SPACE);
+    bool is_setting =
+        leads_line(scan, start) && ends_line(value) && (!is_plain || (assigns && is_password));
+    return (is_setting || *value == '\'' ||
+            (assigns && (*value == '"' || isupper((unsigned char)*word)))) &&
+           take_value(scan, word, value, QUOTES SPACE);
 }
 
 /* What follows a @word that is named like a secret. */
@@ -216,12 +260,7 @@ static bool take_named(struct secret_scan *scan, const char *start, const char *
     const char *colon = end + (in_quotes ? strspn(end, "\\" QUOTES) : 0);
     if (*colon == ':')
         return take_field(scan, start, word, colon);
-    /* As in a script's `token = "..."`, and in SQL. */
-    const char *value = *next == '=' && next[1] != '=' ? next + 1 + strspn(next + 1, BLANKS) : NULL;
-    if (value && (*value == '"' || *value == '\'' || isupper((unsigned char)*word)))
-        return take_value(scan, word, value, ends);
-    return strcasecmp(word, "password") == 0 && next > end && *next == '\'' &&
-           take_value(scan, word, next, ends);
+    return take_setting(scan, start, word);
 }
 
 static bool take_private_key(struct secret_scan *scan, const char *start)
@@ -256,7 +295,9 @@ static bool take_word(struct secret_scan *scan, const char *start, const char *w
         return found(scan, start, strlen(word), "TOKEN", SECRECY_CERTAIN);
     if (text_equal(word, "Bearer") && *end == ' ')
         return take_value(scan, "TOKEN", end + 1, QUOTES SPACE);
-    if (*word == '-' && scan->options && take_short_option(scan, start, word))
+    if (strcasecmp(word, "pwd") == 0 && *end == '=' && start > scan->text && start[-1] == ';')
+        return take_value(scan, "PASSWORD", end + 1, QUOTES SPACE ";");
+    if (scan->options && take_short_option(scan, start, word))
         return true;
     for (size_t i = 0;
          *end == ' ' && *word != '-' && end - start < MAX_PROGRAM && i < COUNT_OF(short_options);

@@ -256,27 +256,53 @@ void secrets_learn_variable(const char *name, const char *value)
     learn_value(name, value, secrecy_of_variable(name, value));
 }
 
+static bool is_named_like_a_secret(const char *path)
+{
+    const char *name = path_base(path);
+    AUTO_FREE char *stem =
+        xstrndup(name, text_ends_with(name, ".txt") ? strlen(name) - strlen(".txt") : strlen(name));
+    return secrecy_of_name(stem) == SECRECY_CERTAIN;
+}
+
 bool secrets_is_private_path(const char *path)
 {
-    return text_fits("?(*/).*", path) ||
-           text_fits("?(*/)@(id_@(rsa|dsa|ecdsa|ed25519)*|credentials?(.*)|secrets.*|?(*_)netrc|"
+    return text_fits("?(*/).*", path) || is_named_like_a_secret(path) ||
+           text_fits("?(*/)@(id_@(rsa|dsa|ecdsa|ed25519)*|credentials.*|secrets.*|?(*_)netrc|"
                      "*.@(pem|key|p8|p12|pfx|jks|keystore|keytab|kdbx|ppk|gpg|env))",
                      path);
+}
+
+/* A hidden file may also hold a version, or git's name for a commit. */
+static bool is_bare_secret(const char *path, const char *text)
+{
+    return !strpbrk(text, " \n") &&
+           (is_named_like_a_secret(path) ||
+            (strlen(text) >= MIN_LINE_LENGTH && strpbrk(text, DIGITS) &&
+             strpbrk(text, LOWER UPPER) && !strpbrk(text, ".=") && !strstr(path, "/.git/")));
 }
 
 void secrets_learn_file(const char *path)
 {
     struct stat info;
-    const char *name = path_base(path);
-    bool is_named = secrecy_of_name(name) == SECRECY_CERTAIN;
-    AUTO_FREE char *text = (is_named || secrets_is_private_path(path)) && stat(path, &info) == 0 &&
+    AUTO_FREE char *text = secrets_is_private_path(path) && stat(path, &info) == 0 &&
                                    S_ISREG(info.st_mode) && info.st_size <= MAX_FILE_BYTES
                                ? file_peek(path)
                                : NULL;
     if (text)
         secrets_learn(text);
-    if (text && is_named && !strpbrk(text, " \n"))
+    if (text && is_bare_secret(path, text))
         secrets_learn_variable("TOKEN", text);
+}
+
+void secrets_learn_variables(const struct strlist *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        const char *value = strchr(variables->items[i], '=');
+        AUTO_FREE char *name =
+            value ? xstrndup(variables->items[i], (size_t)(value - variables->items[i])) : NULL;
+        if (name)
+            secrets_learn_variable(name, value + 1);
+    }
 }
 
 void secrets_define(const char *name, const char *value)

@@ -15,7 +15,9 @@
 void secrets_learn(const char *text);
 /* The same for a variable and its whole value. */
 void secrets_learn_variable(const char *name, const char *value);
-/* Whether a file's @path says that it is private: it is hidden, or named like a key. */
+/* The same for each NAME=VALUE. */
+void secrets_learn_variables(const struct strlist *variables);
+/* Whether a file's @path says that it is private: it is hidden, or named like a key or a secret. */
 bool secrets_is_private_path(const char *path);
 /* Takes note of those in such a file, if it is small. A program that reads it may print them. */
 void secrets_learn_file(const char *path);

@@ -162,6 +162,8 @@ void driver_report(const struct driver *driver)
     }
     if (server->job->mode != JOB_LOCKSTEP)
         server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
+    strlist_extend(&outcome->client_read, &client.read);
+    strlist_extend(&outcome->secrets, &client.secrets);
     const struct note *refused = refusals_cause(&server->refusals);
     if (client.failure && refused && child_failed(server)) {
         child_report(server);
@@ -175,7 +177,6 @@ void driver_report(const struct driver *driver)
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
-        strlist_extend(&outcome->client_read, &client.read);
         for (size_t i = 0; i < client.warnings.count; i++)
             notes_add(&outcome->warnings, note_copy(&client.warnings.items[i]));
         for (size_t i = 0; i < client.crashes.count; i++)

@@ -88,10 +88,12 @@ struct outcome {
     struct strlist read;    /* the first thousand files open for reading, and all large ones */
     struct strlist outside; /* the first files that it looked for beyond the mask and the system */
     struct strlist client_read; /* the same of a server's client */
-    struct strlist listed;      /* the first folders that it listed beyond the mask and /usr */
-    struct strlist changed;     /* the large files that it changed in its view */
-    uint64_t clock_reads;       /* of its own CPU time */
-    bool kills;                 /* a process sent another SIGKILL */
+    struct strlist
+        secrets; /* the NAME=VALUE that it gave its programs, where the name is like one */
+    struct strlist listed;  /* the first folders that it listed beyond the mask and /usr */
+    struct strlist changed; /* the large files that it changed in its view */
+    uint64_t clock_reads;   /* of its own CPU time */
+    bool kills;             /* a process sent another SIGKILL */
     bool sampled;
     bool left_group; /* some process left the process group, so signals to it would miss that one */
 };

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secret_scan.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/hurry.h"
@@ -68,11 +69,27 @@ static void note_mappings(struct outcome *outcome, pid_t pid, const struct child
     }
 }
 
+/* A script may fetch a secret itself, and hand it to a program that prints it. */
+static void note_secrets(struct outcome *outcome, pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/environ", pid);
+    AUTO(strbuf) env = {0};
+    struct error gone;
+    file_read(path, &env, &gone);
+    for (size_t at = 0; at < env.length && outcome->secrets.count < MANY_OUTSIDE;
+         at += strlen(env.data + at) + 1) {
+        AUTO_FREE char *name = xstrndup(env.data + at, strcspn(env.data + at, "="));
+        if (secrecy_of_name(name))
+            strlist_add_unique(&outcome->secrets, env.data + at);
+    }
+}
+
 static void look_at(struct outcome *outcome, pid_t pid, const struct child *child)
 {
     note_group(outcome, pid, child);
     note_mappings(outcome, pid, child);
     note_descriptors(child, pid);
+    note_secrets(outcome, pid);
 }
 
 static void note_outside(struct outcome *outcome, const struct task *task)

@@ -7,8 +7,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
+#include "analysis/base/secret_scan.h"
 #include "analysis/base/text.h"
 #include "harness/suite/workdir.h"
+#include "harness/system/env.h"
 #include "harness/system/tree.h"
 
 enum { NAME_DIGITS = 8, CONTENT_DIGITS = 4 };
@@ -70,11 +72,26 @@ void input_files_add(struct input_files *inputs, const struct launch *launch, co
             strlist_add(&inputs->folders, listed.items[i]);
 }
 
+/* Those that say where things are differ from one shell to the next, and a password may change. */
+void input_files_add_variables(struct input_files *inputs, const char *text)
+{
+    while (*text) {
+        AUTO_FREE char *name = env_scan_reference(&text);
+        text += !name;
+        if (!name || !getenv(name) || secrecy_of_name(name) == SECRECY_CERTAIN ||
+            text_fits("@(HOME|PATH|PWD|TMPDIR|XDG_*|SUITE|BUILD|PREFIX|SOCKET|PORT)", name))
+            continue;
+        AUTO_FREE char *reference = xasprintf("$%s", name);
+        strlist_add_unique(&inputs->variables, reference);
+    }
+}
+
 void input_files_release(struct input_files *inputs)
 {
     strlist_release(&inputs->files);
     strlist_release(&inputs->programs);
     strlist_release(&inputs->folders);
+    strlist_release(&inputs->variables);
 }
 
 struct digest {
@@ -131,9 +148,11 @@ static char *mark_of(const char *path, const char *dir, const struct input_files
     struct stat info;
     struct error unreadable;
     hash_init(&digest.hash);
-    if (stat(path, &info) != 0)
+    if (*path == '$')
+        hash_add_text(&digest.hash, getenv(path + 1));
+    else if (stat(path, &info) != 0)
         return NULL;
-    if (S_ISDIR(info.st_mode))
+    else if (S_ISDIR(info.st_mode))
         tree_walk_source(path, add_entry, &digest, &unreadable);
     else if (strlist_has(&inputs->programs, path) || !is_output(&digest, &info))
         add_content(&digest, path, &info);
@@ -146,7 +165,8 @@ static char *mark_of(const char *path, const char *dir, const struct input_files
 
 static const char *path_at(const struct input_files *inputs, size_t index)
 {
-    const struct strlist *lists[] = {&inputs->programs, &inputs->files, &inputs->folders};
+    const struct strlist *lists[] = {&inputs->programs, &inputs->files, &inputs->folders,
+                                     &inputs->variables};
     for (size_t i = 0; i < COUNT_OF(lists); index -= lists[i++]->count)
         if (index < lists[i]->count)
             return lists[i]->items[index];
@@ -201,6 +221,6 @@ const char *input_marks_change(const struct input_marks *marks, const struct inp
     }
     for (size_t i = 0; !reads_output && !inputs->incomplete && i < stored->count; i++)
         if (!has_content(&now, stored->items[i]))
-            return "the set of files that it reads";
+            return "the set of files and variables that it reads";
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* Notices, when a study is resumed, that a workload's input is no longer what its stored pairs were
  * measured on. The input is what its traced runs read outside fpab's own folders and the system's:
- * files, the folders that its commands name, and under `fpab compare` the programs too.
+ * files, the folders that its commands name, and under `fpab compare` the programs too. So are
+ * the variables that its commands take from fpab's environment.
  *
  * A study stores a short hash of each name and of each content, which tells neither. */
 #pragma once
@@ -12,7 +13,8 @@
 struct input_files {
     double since_s; /* a file that has changed since then is the workload's output */
     struct strlist files, programs, folders;
-    bool incomplete; /* a trace did not see, or did not list, all that was read */
+    struct strlist variables; /* as $NAME */
+    bool incomplete;          /* a trace did not see, or did not list, all that was read */
 };
 
 struct input_files input_files_start(void);
@@ -21,6 +23,8 @@ struct input_files input_files_start(void);
 void input_files_add(struct input_files *inputs, const struct launch *launch, const char *command,
                      const struct outcome *outcome, const struct strlist *ignored,
                      bool with_system);
+/* Adds the variables of fpab's own environment that @text refers to. */
+void input_files_add_variables(struct input_files *inputs, const char *text);
 void input_files_release(struct input_files *inputs);
 
 /* The marks to store for @inputs as they are now. Names count from the folder @dir. */

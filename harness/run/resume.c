@@ -31,7 +31,8 @@ static bool match_workload(const struct workload_record *record, const struct wo
         return false;
     return (text_equal(record->name, workload->name) &&
             (!record->series.count || text_equal(record->definition_sha256, definition))) ||
-           error_set(err, "the workload %s/%s has changed", target->name, record->name);
+           error_set(err, "the workload %s/%s has changed (its commands, or a file that they name)",
+                     target->name, record->name);
 }
 
 static bool match_targets(const struct study *study, const struct suite *suite, struct error *err)

@@ -128,9 +128,14 @@ void trial_note_input(struct trial *trial, size_t side, const char *command,
                       const struct outcome *outcome)
 {
     AUTO(strlist) own = trial_own_folders(trial);
+    secrets_learn_variables(&outcome->secrets);
     size_t known = trial->input_files.files.count;
     input_files_add(&trial->input_files, &trial->launches[side], command, outcome, &own,
                     trial->workload->side_runs.count > 0);
+    input_files_add_variables(&trial->input_files, command);
+    input_files_add_variables(&trial->input_files, trial->workload->run);
+    for (size_t i = 0; i < trial->workload->env.count; i++)
+        input_files_add_variables(&trial->input_files, trial->workload->env.items[i]);
     for (size_t i = known; i < trial->input_files.files.count; i++)
         secrets_learn_file(trial->input_files.files.items[i]);
 }

@@ -151,9 +151,8 @@ const struct key target_keys[] = {
     {"installed", value_bool, offsetof(struct target, installed), NULL,
      "true shows what it installs under /usr"},
     {"workdir", read_workdir, 0, NULL,
-     "run the workloads in a sandbox among your own files, in this folder. They can have no setup, "
-     "and no file "
-     "in a report"},
+     "run the workloads in a sandbox among your own files, in this folder. They have no $BUILD, no "
+     "setup, and no file in a report"},
     {"network", value_bool, offsetof(struct target, network), NULL,
      "true lets the workloads in a workdir reach the network and running servers"},
     {"source", target_read_sources, 0, NULL,

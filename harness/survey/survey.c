@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
@@ -132,6 +133,7 @@ static bool try_command(struct sampled_run *run, struct runner *runner, struct e
     if (!runner_run(runner, &job, &(struct job_hooks){ignore_start, show_wait, run}, &reply, err))
         return false;
     const struct outcome *outcome = reply.outcomes;
+    secrets_learn_variables(&outcome->secrets);
     if (outcome->quiet_status == 1 && !survey->status) {
         survey->status = 1;
         return try_command(run, runner, err);

@@ -99,18 +99,30 @@ bool cache_lock(const char *path, int *lock, bool wait, struct error *err)
     return true;
 }
 
+/* Puts @with in the place of each entry of @area, and of the text @below that must follow it. The
+ * log beside an entry keeps its name. */
+static void shorten_entries(char **text, const char *area, const char *below, const char *with)
+{
+    struct strbuf out = {0};
+    const char *done = *text;
+    for (const char *at = done; (at = strstr(at, area)); at += strlen(area)) {
+        const char *name = at + strlen(area);
+        const char *rest = text_after(name + strspn(name, "0123456789abcdef"), below);
+        if (!rest || text_starts_with(rest, ".log"))
+            continue;
+        strbuf_printf(&out, "%.*s%s", (int)(at - done), done, with);
+        done = rest;
+    }
+    strbuf_puts(&out, done);
+    string_replace(text, strbuf_take(&out));
+}
+
 char *cache_redact(const struct cache *cache, const char *text)
 {
     AUTO_FREE char *shorter =
         cache->root ? text_replace(text, cache->root, "$CACHE") : xstrdup(text);
-    /* The log beside a root keeps its name. */
-    for (size_t at = 0; strstr(shorter + at, "$CACHE/roots/"); at++) {
-        at = (size_t)(strstr(shorter + at, "$CACHE/roots/") - shorter);
-        const char *name = shorter + at + strlen("$CACHE/roots/");
-        const char *rest = name + strspn(name, "0123456789abcdef");
-        if (!text_starts_with(rest, ".log"))
-            string_replace(&shorter, xasprintf("%.*s$ROOT%s", (int)at, shorter, rest));
-    }
+    shorten_entries(&shorter, "$CACHE/roots/", "", "$ROOT");
+    shorten_entries(&shorter, "$CACHE/builds/", "/home/", "$HOME/");
     return redact_person(shorter);
 }
 

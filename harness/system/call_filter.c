@@ -126,6 +126,11 @@ static int load(scmp_filter_ctx context, unsigned filters)
     for (const struct rule *rule = rules; !status && rule < rules + COUNT_OF(rules); rule++)
         if (rule->filters & filters)
             status = add_rule(context, rule);
+    /* A process that made itself undumpable, as gpg-agent does, would hide its calls from us. */
+    if (!status)
+        status = seccomp_rule_add(context, SCMP_ACT_ERRNO(0), SCMP_SYS(prctl), 2,
+                                  SCMP_A0(SCMP_CMP_MASKED_EQ, ~0U, PR_SET_DUMPABLE),
+                                  SCMP_A1(SCMP_CMP_MASKED_EQ, ~0U, 0));
     return status ? status : seccomp_load(context);
 }
 

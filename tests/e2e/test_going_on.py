@@ -60,6 +60,17 @@ def test_a_changed_program_or_input_is_refused_until_it_is_as_it_was(box, comman
     assert len(box.samples("compare")) == 4
 
 
+def test_a_variable_that_a_command_names_must_keep_its_value_but_a_password_need_not(box):
+    args = ("compare", "true", "seq $SIZE; test $DB_PASSWORD", "-o", "study")
+    box.env.update(SIZE="1", DB_PASSWORD="first")
+    box.fpab(*args, *QUICK)
+    unfinish(box)
+    box.env.update(SIZE="9", DB_PASSWORD="second")
+    assert "$SIZE" in refuses(box, *args)
+    box.env.update(SIZE="1")
+    box.fpab(*args, "--resume")
+
+
 def test_a_suite_that_has_only_moved_goes_on(box):
     box.write("here/input", "x")
     box.sh("touch -d yesterday here/input; mv package here")

@@ -67,6 +67,15 @@ def test_programs_find_the_users_files_however_they_look(user):
     assert [c["proof"] for c in user.run()["comparisons"] if c["primary"]] == ["proven"] * 2
 
 
+def test_a_program_that_makes_itself_undumpable_finds_them_too(user):
+    user.write("agent.c", """#include <stdio.h>\n#include <stdlib.h>\n#include <sys/prctl.h>
+                             int main(void) { prctl(PR_SET_DUMPABLE, 0); return !fopen(getenv("FILE"), "r"); }""")
+    user.sh("cc -o agent agent.c")
+    user.workload("./prog; FILE=~/notes/file $BOX/agent")
+    user.drop_privileges()
+    assert_proven(user.run())
+
+
 def test_a_build_that_reads_a_file_in_home_is_made_again_when_that_changes_and_keeps_no_copy(user):
     user.write("home/.netrc", "password hunter2")
     user.workload("./prog", build="cat ~/.netrc >/dev/null; make -s")

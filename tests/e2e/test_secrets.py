@@ -26,7 +26,8 @@ def test_no_secret_reaches_a_study_its_reports_or_the_log(box):
     box.write("login", "export SCRIPT_PASSWORD=LEAK_in_script\n")
     box.write("home/.config/app/settings", "API_KEY=LEAK_in_settings\n")
     box.write("home/token", "LEAK_in_file\n")
-    tell = ". ~/.config/app/settings; echo $API_KEY $(cat ~/token) $OUTER_TOKEN $DATABASE_URL ${DATABASE_URL#*me:} $DB_PASSWORD $SCRIPT_PASSWORD >&2"
+    box.write("home/.tok", "LEAK_in_file2\n")
+    tell = ". ~/.config/app/settings; MADE_TOKEN=$(echo LE)AK_made sh -c 'echo $MADE_TOKEN >&2'; echo $API_KEY $(cat ~/token ~/.tok) $OUTER_TOKEN $DATABASE_URL ${DATABASE_URL#*me:} $DB_PASSWORD $SCRIPT_PASSWORD >&2"
     box.suite({"env": {"API_TOKEN": "LEAK_build", "MIRRORS": "https://a/x https://me:LEAK_mirror@b/x"}, "flags": "-DA_SECRET=LEAK_flag",
                "build": "env; echo $API_TOKEN; make",
                "workloads": [{"name": "works", "about": "It uses --token LEAK_about", "run": "A_PASS=LEAK_inline ./prog /dev/null --password LEAK_option"},
@@ -65,7 +66,8 @@ def test_an_audit_keeps_none(box):
 
 def test_a_study_lists_what_it_packs_and_packs_nothing_private(fake):
     for name, text in {"data/words": "plain", "data/.env": "LEAK1", "data/.ssh/config": "LEAK2", "data/site.pem": "LEAK3", "outside/file": "LEAK4",
-                       "data/deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nLEAK5\n", "data/notes": "it is LEAK6", ".token": "LEAK7"}.items():
+                       "data/deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nLEAK5\n", "data/notes": "it is LEAK6", ".token": "LEAK7",
+                       "data/password.txt": "LEAK8", "data/my.cnf": "[client]\npassword = LEAK9\n"}.items():
         fake.write(name if name.startswith("outside") else f"suite/{name}", text)
     fake.env["CI_TOKEN"] = "LEAK6"
     fake.sh("cd suite; ln -s ../outside/file link; ln -s ../outside folder; ln -s ../../outside/file data/out; ln -s words data/in; ln -s .token shown")
@@ -74,7 +76,7 @@ def test_a_study_lists_what_it_packs_and_packs_nothing_private(fake):
     fake.sh("mv suite.yaml suite")
     said = fake.fpab("run", "suite/suite.yaml", "-o", "study", *QUICK).stderr
     assert "from beside the suite: data/in, data/words\n" in said and not leaks(fake)
-    left_out = "data/.env data/.ssh data/deploy data/notes data/out data/site.pem link folder/file .token shown".split()
+    left_out = "data/.env data/.ssh data/deploy data/my.cnf data/notes data/out data/password.txt data/site.pem link folder/file .token shown".split()
     assert recipe(fake, "study")["targets"][0]["x-files-left-out"].split() == [f"$SUITE/{name}" for name in left_out]
 
 
