@@ -385,6 +385,20 @@ char *secrets_omit(const char *text)
     return strbuf_take(&out);
 }
 
+/* A variable's value may hold spaces, at which the scan would end it. */
+struct strlist secrets_omit_each(const struct strlist *list)
+{
+    struct strlist public = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        const char *text = list->items[i];
+        AUTO_FREE char *name = xstrndup(text, strspn(text, LOWER UPPER DIGITS "_"));
+        const char *rest = text + strlen(name);
+        bool is_secret = *rest == '=' && secrecy_of_variable(name, rest + 1) == SECRECY_CERTAIN;
+        strlist_take(&public, is_secret ? xasprintf("%s=$%s", name, name) : secrets_omit(text));
+    }
+    return public;
+}
+
 static bool is_in_path(char byte)
 {
     return isalnum((unsigned char)byte) || (byte && strchr("_-./}$~", byte)) || byte & 0x80;

@@ -33,6 +33,8 @@ bool secrets_has_known(const char *text);
 /* @text without what is certainly a secret, whatever this process knows. This is what a study's
  * hashes cover, so that nobody can test a guess at a password against them. */
 char *secrets_omit(const char *text);
+/* The same for each of a list of flags, or of NAME=VALUE. */
+struct strlist secrets_omit_each(const struct strlist *list);
 
 char *secrets_placeholder(const char *name);
 /* The one that stands for the known @value, or NULL. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/builder/bolt.h"
 #include "harness/builder/build.h"
@@ -34,9 +35,9 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     const struct target *target = recipe->target;
     const struct source_record *source = &recipe->source->record;
     AUTO(strlist) parts = {0};
+    AUTO_FREE char *script = secrets_omit(target->build ? target->build : "");
     STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
-                source->patched ? "patched" : "", recipe->toolchain->identity,
-                target->build ? target->build : "");
+                source->patched ? "patched" : "", recipe->toolchain->identity, script);
     if (target->packaging)
         strlist_take(&parts, packaging_script(target));
     if (target->installed)
@@ -47,7 +48,8 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     /* Released studies hold these keys, and can be resumed only while they stay the same. */
     if (recipe->variant->libraries)
         strlist_add(&parts, recipe->variant->libraries->name);
-    strlist_extend(&parts, &recipe->variant->env);
+    AUTO(strlist) variant_env = secrets_omit_each(&recipe->variant->env);
+    strlist_extend(&parts, &variant_env);
     strlist_extend(&parts, &recipe->toolchain->set_flags);
     const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
                                     target->train.server, target->train.ready};
@@ -59,10 +61,13 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     struct hash hash;
     hash_init(&hash);
     hash_add_list(&hash, &parts);
-    hash_add_list(&hash, &target->flags);
-    hash_add_list(&hash, &target->env);
+    AUTO(strlist) flags = secrets_omit_each(&target->flags);
+    AUTO(strlist) env = secrets_omit_each(&target->env);
+    hash_add_list(&hash, &flags);
+    hash_add_list(&hash, &env);
     for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
-        hash_add_text(&hash, training[i]);
+        AUTO_FREE char *public = secrets_omit(training[i]);
+        hash_add_text(&hash, public);
         if (!suite_files_hash(&hash, training[i], target->dir, err))
             return false;
     }
@@ -99,6 +104,14 @@ char *recipe_context(const struct recipe *recipe)
     struct hash hash;
     hash_init(&hash);
     hash_add_list(&hash, &parts);
+    const struct target *target = recipe->target;
+    const char *const scripts[] = {target->build, target->train.run, target->train.server,
+                                   target->train.ready};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        hash_add_text(&hash, scripts[i]);
+    hash_add_list(&hash, &target->flags);
+    hash_add_list(&hash, &target->env);
+    hash_add_list(&hash, &recipe->variant->env);
     return hash_finish(&hash);
 }
 

@@ -19,9 +19,9 @@ struct recipe {
     const struct systems *systems;
 };
 
-/* A hash of all that affects the build. */
+/* A hash of all that affects the build, but for its secrets, since a study stores it. */
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
-/* A hash of what else reaches it: where tools are, and its libraries' builds. */
+/* A hash of what else reaches it: those secrets, where tools are, and its libraries' builds. */
 char *recipe_context(const struct recipe *recipe);
 /* The private home of @build. One in a clean root has none, and sees nothing of the user's. */
 struct home recipe_home(const struct recipe *recipe, const struct build *build);

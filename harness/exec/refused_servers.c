@@ -46,6 +46,14 @@ static pid_t target_of(pid_t pid, const struct call *call)
                : 0;
 }
 
+/* For what the kernel would allow: a call that its process does not live to make. */
+static void stop(struct refusals *refusals, pid_t pid, struct note *refusal)
+{
+    refusals_add(refusals, pid, refusal);
+    refusals_note_failure(refusals, process_status(pid, "Tgid"));
+    kill(pid, SIGKILL);
+}
+
 /* A group goes by its leader. The runner's own try tells whether there is a process to harm. */
 static void guard_processes(struct refusals *refusals, pid_t pid, const struct call *call)
 {
@@ -55,10 +63,7 @@ static void guard_processes(struct refusals *refusals, pid_t pid, const struct c
         (!target || target == INT32_MIN || kill(abs(target), 0) != 0 || is_inside(abs(target))))
         return;
     AUTO_FREE char *program = everyone ? NULL : process_program(abs(target));
-    refusals_add(refusals, pid,
-                 NOTE(CODE_SANDBOX_PROCESS, "program", program ? path_base(program) : NULL));
-    refusals_note_failure(refusals, process_status(pid, "Tgid"));
-    kill(pid, SIGKILL);
+    stop(refusals, pid, NOTE(CODE_SANDBOX_PROCESS, "program", program ? path_base(program) : NULL));
 }
 
 union address {
@@ -138,6 +143,9 @@ bool refused_servers_before_call(struct refusals *refusals, pid_t pid, const str
         return false;
     if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6)
         check_internet(refusals, pid, &address);
+    /* A network namespace does not hold these. */
+    if (address.any.sa_family == AF_VSOCK)
+        stop(refusals, pid, NOTE(CODE_SANDBOX_NETWORK, "address", "a virtual machine's socket"));
     return address.any.sa_family == AF_UNIX;
 }
 

@@ -1,10 +1,8 @@
 #include "harness/run/session.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/secret_scan.h"
 #include "analysis/base/secrets.h"
 #include "analysis/report/records.h"
 #include "analysis/report/sentences.h"
@@ -30,16 +28,9 @@ static void add_without_secrets(struct hash *hash, const char *text)
     hash_add_text(hash, public);
 }
 
-/* A value may hold spaces, which would end it in the joined text. */
 static char *join_without_secrets(const struct strlist *env)
 {
-    AUTO(strlist) lines = {0};
-    for (size_t i = 0; i < env->count; i++) {
-        AUTO_FREE char *name = xstrndup(env->items[i], strcspn(env->items[i], "="));
-        bool is_secret =
-            secrecy_of_variable(name, env->items[i] + strlen(name) + 1) == SECRECY_CERTAIN;
-        strlist_take(&lines, is_secret ? xasprintf("%s=$%s", name, name) : xstrdup(env->items[i]));
-    }
+    AUTO(strlist) lines = secrets_omit_each(env);
     return strlist_join(&lines, "\n");
 }
 

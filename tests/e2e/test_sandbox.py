@@ -93,6 +93,16 @@ def test_sockets_and_pipes_are_closed_wherever_they_lie_and_however_they_were_bo
         assert not any(map(was_reached, (named, renamed, pipe)))
 
 
+def test_a_virtual_machines_socket_is_closed_too(user):
+    """Address 1 is this machine itself."""
+    try:
+        socket.socket(socket.AF_VSOCK).close()
+    except OSError:
+        pytest.skip("this system has no such sockets")
+    said = measure(user, f"{sys.executable} -c 'import socket; socket.socket(socket.AF_VSOCK).connect_ex((1, 9))'; {WORK}", status=2)
+    assert REFUSED in said and "--network" in said
+
+
 def test_a_command_that_does_without_the_server_is_measured_with_a_warning(user):
     server, port = listen(None)
     with server:

@@ -108,6 +108,15 @@ def test_replicate_fills_in_the_secrets_from_the_environment(shared):
     assert shared.sh("grep -rl mine- again || :") == ""
 
 
+def test_no_stored_hash_depends_on_a_password_and_a_build_with_another_is_made_again(shared):
+    shared.env["HOME"] = str(shared.path / "home")
+    shared.sh("sed -i s/theirs-/mine-/ suite.yaml")
+    first, second = (report["targets"][0] for report in (shared.report(), shared.run(study="second")))
+    assert shared.sh("cat built") == "mine-1"
+    for hash_of in (lambda t: t["build_sha256"], lambda t: t["builds"][0]["key"], lambda t: t["workloads"][0]["definition_sha256"]):
+        assert hash_of(first) == hash_of(second)
+
+
 def test_replicate_asks_for_them_on_a_terminal(shared):
     shared.env["HOME"] = str(shared.path / "home")
     pid, terminal = pty.fork()
