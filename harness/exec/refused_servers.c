@@ -40,7 +40,7 @@ static pid_t target_of(pid_t pid, const struct call *call)
         return process_of_descriptor(pid, (int)call->args[0]);
     AUTO_FREE char *path = NULL;
     return call->kind <= CALL_OPEN_AT && tracee_file_use(pid, call, &path) >= USE_WRITE &&
-                   text_fits("/proc/+([0-9])/*", path) && !strstr(path, "/fd/") &&
+                   text_fits("/proc/+([0-9])?(/task/+([0-9]))/+([a-z_])", path) &&
                    access(path, W_OK) == 0
                ? (pid_t)strtol(path + strlen("/proc/"), NULL, 10)
                : 0;
