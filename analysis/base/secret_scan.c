@@ -7,7 +7,6 @@
 #include "analysis/base/text.h"
 
 #define QUOTES "\"'"
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define BLANKS " \t"
 #define SPACE " \t\r\n"
 
@@ -39,45 +38,52 @@ static char *variable_name(const char *word)
     return name;
 }
 
+/* The first pattern that fits a name in capitals decides. */
+static const struct {
+    const char *pattern;
+    enum secrecy secrecy;
+} name_rules[] = {
+    {"?(*_)@(NO|ASK|MAX|MIN|NUM)_*", SECRECY_NONE},
+    {"*_@(FILE|PATH|DIR|FD|SOCK|STDIN|SIZE|LENGTH|COUNT|TYPE|MODE|METHOD)", SECRECY_NONE},
+    {"*@(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIAL?(S))*([0-9_])", SECRECY_CERTAIN},
+    {"*@(AUTHORIZATION|COOKIE|_PWD|_PW|_PAT)*([0-9_])", SECRECY_CERTAIN},
+    {"*@(API|ACCESS|PRIVATE|SECRET|LICENSE)?(_)KEY*([0-9_])", SECRECY_CERTAIN},
+    {"?(*_)?(PG|SSH|DB|REQUIRE|STORE|KEY)PASS*([0-9_])", SECRECY_CERTAIN},
+    {"*@(TOKENIZ|KEYWORD|KEYBOARD|KEYMAP|PASSIVE|PASSES|AUTHOR)*", SECRECY_NONE},
+    {"*@(AUTH|CREDENTIAL|KEY|PASS|SECRET|TOKEN|WEBHOOK)*", SECRECY_POSSIBLE},
+    {"?(*_)@(SIG|SIGNATURE)", SECRECY_POSSIBLE},
+};
+
 enum secrecy secrecy_of_name(const char *name)
 {
-    static const char *const words[] = {"AUTH",  "CREDENTIAL", "KEY",    "PASS",    "SECRET", "PW",
-                                        "TOKEN", "PAT",        "COOKIE", "WEBHOOK", "SIG"};
-    bool has_word = false;
-    for (size_t i = 0; i < COUNT_OF(words) && !has_word; i++)
-        has_word = strcasestr(name, words[i]) != NULL;
-    AUTO_FREE char *plain = has_word ? variable_name(name) : NULL;
-    if (!plain ||
-        (text_fits("@(*@(TOKENIZ|KEYWORD|KEYBOARD|KEYMAP|PASSIVE|PASSES)*|?(*_)@(MAX|MIN|NUM)_*)",
-                   plain) &&
-         !text_fits("*@(PASSWORD|SECRET|_TOKEN|_KEY)", plain)) ||
-        text_fits("@(?(*_)@(NO|ASK)_*|*_@(FILE|PATH|DIR|FD|SOCK|STDIN|SIZE|LENGTH|COUNT|"
-                  "TYPE|MODE|METHOD))",
-                  plain))
-        return SECRECY_NONE;
-    if (text_fits(
-            "@(*@(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIAL?(S)|AUTHORIZATION|COOKIE|"
-            "@(API|ACCESS|PRIVATE|SECRET|LICENSE)?(_)KEY|_PWD|_PW|_PAT)|"
-            "?(*_)?(PG|SSH|DB|REQUIRE|STORE|KEY)PASS)*([0-9_])",
-            plain))
-        return SECRECY_CERTAIN;
-    bool possible =
-        text_fits("@(*@(CREDENTIAL|KEY|PASS|SECRET|TOKEN|WEBHOOK)*|?(*_)@(SIG|SIGNATURE))",
-                  plain) ||
-        (strstr(plain, "AUTH") && !strstr(plain, "AUTHOR"));
-    return possible ? SECRECY_POSSIBLE : SECRECY_NONE;
+    /* Few words of a log have one of these, and the patterns are slow. */
+    static const char *const parts[] = {"AUTH",  "CREDENTIAL", "KEY",    "PASS",    "SECRET", "PW",
+                                        "TOKEN", "_PAT",       "COOKIE", "WEBHOOK", "SIG"};
+    bool has_part = false;
+    for (size_t i = 0; i < COUNT_OF(parts) && !has_part; i++)
+        has_part = strcasestr(name, parts[i]) != NULL;
+    AUTO_FREE char *plain = has_part && strlen(name) < MAX_WORD ? variable_name(name) : NULL;
+    for (size_t i = 0; plain && i < COUNT_OF(name_rules); i++)
+        if (text_fits(name_rules[i].pattern, plain))
+            return name_rules[i].secrecy;
+    return SECRECY_NONE;
 }
 
+/* A password may start with a dollar sign too, as in $ecret, and so do the hashes of crypt(). */
 static bool is_reference(const char *value)
 {
-    return *value == '`' || text_fits("$[A-Z_{(0-9@]*", value);
+    if (*value != '$' || !value[1])
+        return *value == '`';
+    const char *end = value + 1 + strspn(value + 1, UPPER DIGITS "_");
+    return strchr("{(@", value[1]) || (end > value + 1 && !islower((unsigned char)*end) &&
+                                       !(isdigit((unsigned char)value[1]) && *end == '$'));
 }
 
 enum secrecy secrecy_of_variable(const char *name, const char *value)
 {
     static const char *const flags[] = {"true", "false", "yes", "no", "on", "off", "none", "null"};
     enum secrecy secrecy = secrecy_of_name(name);
-    size_t digits = strspn(value, "0123456789");
+    size_t digits = strspn(value, DIGITS);
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (strcasecmp(value, flags[i]) == 0)
             return SECRECY_NONE;
@@ -131,14 +137,13 @@ static bool looks_harmless(const char *word, const char *value, enum secrecy sec
 {
     if (!strpbrk(word, LOWER))
         return false;
-    size_t digits = strspn(value, "0123456789"), name = strspn(value, LOWER "_.");
+    size_t digits = strspn(value, DIGITS), name = strspn(value, LOWER "_.");
     if (secrecy == SECRECY_CERTAIN)
         return text_fits("@(.[*+]|[[(]|\\\\)*", value) || text_fits("@(Bearer|Basic)", value) ||
                (digits && text_fits("[.:][0-9]*", value + digits)) ||
                (name && (value[name] == '(' || value[name] == '['));
     return strlen(value) < 5 || strpbrk(value, ", ([") ||
-           !(strchr(value, ':') ||
-             (strpbrk(value, "0123456789") && text_fits("*[A-Za-z]*", value)));
+           !(strchr(value, ':') || (strpbrk(value, DIGITS) && text_fits("*[A-Za-z]*", value)));
 }
 
 static bool take_value(struct secret_scan *scan, const char *word, const char *value,
@@ -161,7 +166,7 @@ static bool take_url(struct secret_scan *scan, const char *scheme, const char *l
     const char *password = login + name_end + 1;
     /* People leave a slash in a password as it is. What follows a host's colon is a number. */
     if (!at && has_password && *login != '[' && !is_reference(password) &&
-        password[strspn(password, "0123456789")] != '/')
+        password[strspn(password, DIGITS)] != '/')
         at = memchr(login, '@', strcspn(login, QUOTES SPACE));
     if (!at || (!has_password && !strstr(scheme, "http")) ||
         *(has_password ? password : login) == '$')

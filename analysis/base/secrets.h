@@ -2,14 +2,11 @@
  *
  * It replaces each secret by a placeholder, ${NAME?hidden}. A secret is what secret_scan.h finds in
  * the text itself, and any value that this process knows to be one, wherever that turns up. It
- * knows those of its own environment, and those that it has been shown with secrets_learn().
- *
- * What it knows belongs to the whole process, as the environment does, so that no message can miss
- * it for lack of a pointer. */
+ * knows those of its own environment, and those that it has been shown with secrets_learn(). */
 #pragma once
 
 #include "analysis/base/json.h"
-#include "analysis/base/strlist.h"
+#include "analysis/base/secret_values.h"
 
 /* Takes note of the secrets in @text, which is the user's: a command, or a value in a suite. */
 void secrets_learn(const char *text);
@@ -17,12 +14,6 @@ void secrets_learn(const char *text);
 void secrets_learn_variable(const char *name, const char *value);
 /* The same for each NAME=VALUE. */
 void secrets_learn_variables(const struct strlist *variables);
-/* Whether a file's @path says that it is private: it is hidden, or named like a key or a secret. */
-bool secrets_is_private_path(const char *path);
-/* Takes note of those in such a file, if it is small. A program that reads it may print them. */
-void secrets_learn_file(const char *path);
-/* Takes @value as what the placeholder @name stands for. */
-void secrets_define(const char *name, const char *value);
 
 /* A copy of @text with placeholders for its secrets. NULL stays NULL. */
 char *secrets_hide(const char *text);
@@ -36,14 +27,6 @@ char *secrets_omit(const char *text);
 /* The same for each of a list of flags, or of NAME=VALUE. */
 struct strlist secrets_omit_each(const struct strlist *list);
 
-char *secrets_placeholder(const char *name);
-/* The one that stands for the known @value, or NULL. */
-char *secrets_placeholder_for(const char *value);
 /* For text that will be executed. It gets placeholders for secrets, for the user's home folder and
  * for bytes that are not UTF-8, and nothing else changes. secrets_restore() gives it back. */
 char *secrets_conceal(const char *text);
-/* @text with each placeholder filled in, from what this process knows or from the variable of that
- * name. One that cannot be filled in stays, and is listed by secrets_missing(). */
-char *secrets_restore(const char *text);
-/* Adds the names of the placeholders that were met, and that still have no value. */
-void secrets_missing(struct strlist *names);

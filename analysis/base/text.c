@@ -31,6 +31,11 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool text_consists_of(const char *text, const char *bytes)
+{
+    return !text[strspn(text, bytes)];
+}
+
 bool text_fits(const char *pattern, const char *text)
 {
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;

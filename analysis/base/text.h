@@ -3,10 +3,16 @@
 
 #include "analysis/base/strlist.h"
 
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+
 /* NULL equals only NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether each of its bytes is one of the @bytes. */
+bool text_consists_of(const char *text, const char *bytes);
 /* @pattern is a shell's, with the extended forms such as @(a|b). */
 bool text_fits(const char *pattern, const char *text);
 const char *text_or_unknown(const char *text);

@@ -48,8 +48,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     /* Released studies hold these keys, and can be resumed only while they stay the same. */
     if (recipe->variant->libraries)
         strlist_add(&parts, recipe->variant->libraries->name);
-    AUTO(strlist) variant_env = secrets_omit_each(&recipe->variant->env);
-    strlist_extend(&parts, &variant_env);
+    strlist_extend(&parts, &recipe->variant->env);
     strlist_extend(&parts, &recipe->toolchain->set_flags);
     const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
                                     target->train.server, target->train.ready};
@@ -111,7 +110,6 @@ char *recipe_context(const struct recipe *recipe)
         hash_add_text(&hash, scripts[i]);
     hash_add_list(&hash, &target->flags);
     hash_add_list(&hash, &target->env);
-    hash_add_list(&hash, &recipe->variant->env);
     return hash_finish(&hash);
 }
 

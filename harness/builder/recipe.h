@@ -19,7 +19,7 @@ struct recipe {
     const struct systems *systems;
 };
 
-/* A hash of all that affects the build, but for its secrets, since a study stores it. */
+/* A hash of all that affects the build, but for the target's secrets, since a study stores it. */
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
 /* A hash of what else reaches it: those secrets, where tools are, and its libraries' builds. */
 char *recipe_context(const struct recipe *recipe);

@@ -14,6 +14,7 @@
 #include "harness/host/cpus.h"
 #include "harness/run/preflight.h"
 #include "harness/system/env.h"
+#include "harness/system/private_file.h"
 
 /* Set-up may generate large inputs, so a tight limit on the run does not bind it. */
 static const double min_setup_timeout_s = 600;
@@ -137,7 +138,7 @@ void trial_note_input(struct trial *trial, size_t side, const char *command,
     for (size_t i = 0; i < trial->workload->env.count; i++)
         input_files_add_variables(&trial->input_files, trial->workload->env.items[i]);
     for (size_t i = known; i < trial->input_files.files.count; i++)
-        secrets_learn_file(trial->input_files.files.items[i]);
+        private_file_learn(trial->input_files.files.items[i]);
 }
 
 static bool run_setup(struct trial *trial, size_t side, struct error *err)

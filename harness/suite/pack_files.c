@@ -9,6 +9,7 @@
 #include "analysis/base/text.h"
 #include "harness/suite/files.h"
 #include "harness/suite/shipped.h"
+#include "harness/system/private_file.h"
 #include "harness/system/tree.h"
 
 struct packing {
@@ -31,8 +32,8 @@ static bool may_be_packed(const struct packing *packing, const char *path)
     AUTO_FREE char *real_dir = realpath(packing->dir, NULL);
     const char *name = path_below(path, packing->dir);
     const char *real_name = real && real_dir ? path_below(real, real_dir) : NULL;
-    return name && real_name && suite_file_name_is_valid(name) && !secrets_is_private_path(name) &&
-           !secrets_is_private_path(real_name);
+    return name && real_name && suite_file_name_is_valid(name) && !private_file_is_at(name) &&
+           !private_file_is_at(real_name);
 }
 
 /* A binary file is searched between its zeros. A script may print its own secrets later, so they
@@ -54,7 +55,7 @@ static void leave_out(struct packing *packing, const char *path)
 {
     AUTO_FREE char *name = text_replace(path, packing->dir, "$SUITE");
     strlist_add_unique(&packing->left_out, name);
-    secrets_learn_file(path);
+    private_file_learn(path);
 }
 
 static bool add_file(struct packing *packing, const char *path, const struct stat *info)

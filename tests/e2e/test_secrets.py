@@ -117,6 +117,12 @@ def test_no_stored_hash_depends_on_a_password_and_a_build_with_another_is_made_a
         assert hash_of(first) == hash_of(second)
 
 
+def test_two_targets_that_differ_only_in_a_secret_have_a_build_each(box):
+    box.suite(*({"name": name, "env": {"API_TOKEN": f"token-{name}"}, "build": "echo $API_TOKEN >token; make -s",
+                 "workloads": [{"name": "main", "run": f"grep -q '{name}$' token; ./prog"}]} for name in ("one", "two")))
+    assert [c["proof"] for c in box.run()["comparisons"] if c["primary"]] == ["proven"] * 2
+
+
 def test_replicate_asks_for_them_on_a_terminal(shared):
     shared.env["HOME"] = str(shared.path / "home")
     pid, terminal = pty.fork()

@@ -85,6 +85,7 @@ TEST(ordinary_commands_stay_as_they_are)
 TEST(a_known_value_is_hidden_wherever_and_however_it_turns_up)
 {
     secrets_learn_variable("ODD_TOKEN", "p@ss'w0rd!");
+    secrets_learn_variable("HASHED_PASSWORD", "$2y$10$abcdef");
     secrets_learn_variable("PLAIN_PASSWORD", "postgres");
     secrets_learn_variable("PEM_KEY", "first line 1\nsecond line 2");
     secrets_learn("x://someone:on%21y-this@h");
@@ -97,7 +98,8 @@ TEST(a_known_value_is_hidden_wherever_and_however_it_turns_up)
                                     {"| second line 2", "second"},
                                     {"bad on!y-this", "y-this"},
                                     {"at proxied-1", "proxied"},
-                                    {cut, "p@ss"}};
+                                    {cut, "p@ss"},
+                                    {"is $2y$10$abcdef", "abcdef"}};
     for (size_t i = 0; i < COUNT_OF(leaks); i++) {
         AUTO_FREE char *hidden = secrets_hide(leaks[i][0]);
         assert_null(strstr(hidden, leaks[i][1]));
