@@ -45,9 +45,9 @@ BUILDS = {
     "vendored library": Habit(f"{LINK} -L. -lcost -Wl,-rpath,$PWD", False, "cc -O2 -shared -fPIC -o libcost.so cost.c"),
     "compiler by its path": Habit(f"{CC} -O2 -c cost.c; {LINK} cost.o", False),
     "own PATH": Habit(f"PATH=/usr/bin:/bin cc -O2 -c cost.c; {LINK} cost.o", False),
-    "object cache": Habit(f"mkdir -p $HOME/objects; test -e $HOME/objects/cost.o || {{ cc -c cost.c; mv cost.o $HOME/objects; }}; {LINK} $HOME/objects/cost.o", False),
-    "fixed prefix": Habit(f"cc -shared -fPIC -o libcost.so cost.c; install -D libcost.so $HOME/lib/libcost.so; {LINK} -L. -lcost -Wl,-rpath,$HOME/lib", False),
-    "fixed build folder": Habit(f"mkdir -p $HOME/o; cc -c -o $HOME/o/cost.o cost.c; sleep 0.2; {LINK} $HOME/o/cost.o", False),
+    "object cache": Habit(f"mkdir -p $SUITE/objects; test -e $SUITE/objects/cost.o || {{ cc -c cost.c; mv cost.o $SUITE/objects; }}; {LINK} $SUITE/objects/cost.o", False),
+    "fixed prefix": Habit(f"cc -shared -fPIC -o libcost.so cost.c; install -D libcost.so $SUITE/lib/libcost.so; {LINK} -L. -lcost -Wl,-rpath,$SUITE/lib", False),
+    "fixed build folder": Habit(f"mkdir -p $SUITE/o; cc -c -o $SUITE/o/cost.o cost.c; sleep 0.2; {LINK} $SUITE/o/cost.o", False),
     "system's copy": Habit(f"cc -shared -fPIC -o libcost.so cost.c; {LINK} -L. -lcost -Wl,-rpath,$SUITE/system", False,
                            "mkdir ../system; cc -O2 -shared -fPIC -o ../system/libcost.so cost.c"),
     # A function that needs no stack has no frame to lose, and after LTO no other speaks for it.

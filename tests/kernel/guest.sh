@@ -37,4 +37,4 @@ exec switch_root /disk /usr/bin/env PATH=/usr/sbin:/usr/bin HOME=/root FPAB=/fpa
         tests/e2e/test_home.py tests/e2e/test_views.py
     echo "All checks passed."
     echo o >/proc/sysrq-trigger
-    sleep 60'
+    read -r _'
