@@ -44,12 +44,17 @@ static const struct secret *find_value(const char *value)
     return NULL;
 }
 
+static bool is_taken(const char *name, const char *value)
+{
+    const char *inherited = getenv(name);
+    return find_name(name) || (inherited && !text_equal(inherited, value));
+}
+
 /* A name that stands for another value, here or in the environment, gets a number. */
 static const struct secret *add(const char *name, const char *value, enum secrecy secrecy)
 {
-    char *own = xstrdup(name);
-    for (unsigned number = 2; find_name(own) || (getenv(own) && !text_equal(getenv(own), value));
-         number++)
+    char *own = xasprintf("%s", name);
+    for (unsigned number = 2; is_taken(own, value); number++)
         string_replace(&own, xasprintf("%s_%u", name, number));
     bool is_word = text_consists_of(value, LOWER) || text_consists_of(value, DIGITS);
     size_t least = is_word && secrecy != SECRECY_CERTAIN ? MIN_POSSIBLE_LENGTH : MIN_LENGTH;

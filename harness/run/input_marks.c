@@ -140,23 +140,33 @@ static bool add_entry(void *context, const struct tree_entry *entry, struct erro
     return true;
 }
 
-/* "NAME:CONTENT", or NULL for what is no input after all. */
+/* False for what is no input after all. */
+static bool add_input(struct digest *digest, const char *path)
+{
+    struct stat info;
+    struct error unreadable;
+    if (*path == '$') {
+        hash_add_text(&digest->hash, getenv(path + 1));
+        return true;
+    }
+    if (stat(path, &info) != 0)
+        return false;
+    if (S_ISDIR(info.st_mode))
+        tree_walk_source(path, add_entry, digest, &unreadable);
+    else if (strlist_has(&digest->inputs->programs, path) || !is_output(digest, &info))
+        add_content(digest, path, &info);
+    else
+        return false;
+    return true;
+}
+
+/* "NAME:CONTENT", or NULL. */
 static char *mark_of(const char *path, const char *dir, const struct input_files *inputs,
                      const struct input_marks *first)
 {
     struct digest digest = {.room = max_hashed_bytes, .inputs = inputs, .first = first};
-    struct stat info;
-    struct error unreadable;
     hash_init(&digest.hash);
-    if (*path == '$')
-        hash_add_text(&digest.hash, getenv(path + 1));
-    else if (stat(path, &info) != 0)
-        return NULL;
-    else if (S_ISDIR(info.st_mode))
-        tree_walk_source(path, add_entry, &digest, &unreadable);
-    else if (strlist_has(&inputs->programs, path) || !is_output(&digest, &info))
-        add_content(&digest, path, &info);
-    else
+    if (!add_input(&digest, path))
         return NULL;
     AUTO_FREE char *name = hash_of_text(path_within(path, dir) ? path + strlen(dir) : path);
     AUTO_FREE char *content = hash_finish(&digest.hash);
