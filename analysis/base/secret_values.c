@@ -53,7 +53,7 @@ static bool is_taken(const char *name, const char *value)
 /* A name that stands for another value, here or in the environment, gets a number. */
 static const struct secret *add(const char *name, const char *value, enum secrecy secrecy)
 {
-    char *own = xasprintf("%s", name);
+    char *own = xstrdup(name);
     for (unsigned number = 2; is_taken(own, value); number++)
         string_replace(&own, xasprintf("%s_%u", name, number));
     bool is_word = text_consists_of(value, LOWER) || text_consists_of(value, DIGITS);
@@ -216,9 +216,11 @@ static bool put_value(struct strbuf *out, const char *name)
         strbuf_putc(out, (char)strtol(name + strlen(BYTE_PREFIX), NULL, 16));
         return true;
     }
-    if (getenv(name) && !text_equal(name, "HOME"))
-        secrets_define(name, getenv(name));
-    const char *value = find_name(name) ? find_name(name)->value : getenv(name);
+    const char *inherited = getenv(name);
+    if (inherited && !text_equal(name, "HOME"))
+        secrets_define(name, inherited);
+    const struct secret *secret = find_name(name);
+    const char *value = secret ? secret->value : inherited;
     if (value)
         strbuf_puts(out, value);
     else

@@ -82,9 +82,10 @@ static const struct wording sandbox_refusals[] = {
                           "suite without 'workdir'"},
     {CODE_SANDBOX_DESCRIPTOR, "does not pass on descriptor {number}. Name a file in its place"},
     {CODE_SANDBOX_READ_ONLY,
-     "keeps {path} read-only. Name its folder in the command, as in 'env DIR=FOLDER COMMAND'; if "
+     "keeps {path} read-only. Name its folder in the command, as in 'env DIR=FOLDER COMMAND'. If "
      "it "
-     "is named already, its file system allows no overlay, so work on a copy in /tmp"},
+     "is named already, its file system or a mount below it allows no overlay, so work on a copy "
+     "in /tmp"},
     {CODE_SANDBOX_MOUNTED,
      "cannot remove or replace {path}, because it is a mount there, or lies beside one. Work in a "
      "folder that has no mount below it"},
