@@ -75,32 +75,29 @@ static const struct wording run_failures[] = {
 static const struct wording sandbox_refusals[] = {
     {CODE_SANDBOX_NETWORK,
      "has no network and no way to running servers, and kept it from {address}. " OPEN_NETWORK},
-    {CODE_SANDBOX_PROCESS,
-     "stopped it from signalling or changing a process that it did not start[ "
-     "({program})]. " OPEN_NETWORK},
+    {CODE_SANDBOX_PROCESS, "stopped it from signalling or changing a process that it did not "
+                           "start[ ({program})]. " OPEN_NETWORK},
     {CODE_SANDBOX_DEVICE, "hides devices, {path} among them. Use a file in its place, or write a "
                           "suite without 'workdir'"},
     {CODE_SANDBOX_DESCRIPTOR, "does not pass on descriptor {number}. Name a file in its place"},
     {CODE_SANDBOX_READ_ONLY,
-     "keeps {path} read-only. Name its folder in the command, as in 'env DIR=FOLDER COMMAND'. If "
-     "it "
-     "is named already, its file system or a mount below it allows no overlay, so work on a copy "
-     "in /tmp"},
+     "keeps {path} read-only. Name its folder in the command, as in 'env DIR=FOLDER COMMAND'. "
+     "If it is named already, its file system or a mount below it allows no overlay, so work on "
+     "a copy in /tmp"},
     {CODE_SANDBOX_MOUNTED,
      "cannot remove or replace {path}, because it is a mount there, or lies beside one. Work in a "
      "folder that has no mount below it"},
     {CODE_SANDBOX_OWNER, "cannot change {path}, because that file or a folder above it has another "
-                         "owner or group. Work "
-                         "on a copy of your own"},
+                         "owner or group. Work on a copy of your own"},
     {CODE_SANDBOX_RENAME,
      "cannot rename the folder {path}: its overlay renames files, but no folder that was there "
      "before. Use mv, which copies the folder in that case, or write a suite without 'workdir'"},
-    {CODE_SANDBOX_MOVE, "cannot move or link {path} to {to}, because they lie on two of its "
-                        "overlays. Keep both in one "
-                        "folder, or use mv, which copies the file in that case"},
-    {CODE_SANDBOX_REMOVE, "cannot remove or replace the folder {path}: before Linux 6.6, its "
-                          "overlay cannot do that to a "
-                          "folder that was there before. Remove the folder before you start fpab"},
+    {CODE_SANDBOX_MOVE,
+     "cannot move or link {path} to {to}, because they lie on two of its overlays. Keep both in "
+     "one folder, or use mv, which copies the file in that case"},
+    {CODE_SANDBOX_REMOVE,
+     "cannot remove or replace the folder {path}: before Linux 6.6, its overlay cannot do that to "
+     "a folder that was there before. Remove the folder before you start fpab"},
     {0},
 };
 
