@@ -139,6 +139,12 @@ char *secrets_omit(const char *text)
     return strbuf_take(&out);
 }
 
+void secrets_omit_into(struct hash *hash, const char *text)
+{
+    AUTO_FREE char *public = secrets_omit(text);
+    hash_add_text(hash, public);
+}
+
 /* A variable's value may hold spaces, at which the scan would end it. */
 struct strlist secrets_omit_each(const struct strlist *list)
 {

@@ -5,6 +5,7 @@
  * knows those of its own environment, and those that it has been shown with secrets_learn(). */
 #pragma once
 
+#include "analysis/base/hash.h"
 #include "analysis/base/json.h"
 #include "analysis/base/secret_values.h"
 
@@ -24,7 +25,9 @@ bool secrets_has_known(const char *text);
 /* @text without what is certainly a secret, whatever this process knows. This is what a study's
  * hashes cover, so that nobody can test a guess at a password against them. */
 char *secrets_omit(const char *text);
-/* The same for each of a list of flags, or of NAME=VALUE. */
+/* Adds that to @hash, as hash_add_text() would. */
+void secrets_omit_into(struct hash *hash, const char *text);
+/* As secrets_omit() for each of a list of flags, or of NAME=VALUE. */
 struct strlist secrets_omit_each(const struct strlist *list);
 
 /* For text that will be executed. It gets placeholders for secrets, for the user's home folder and

@@ -16,7 +16,7 @@ struct build_trace {
 
 extern const struct record_type build_trace_type;
 
-/* @args is the file for the result, its private home as a record, the original source folder, which
- * it must not change, the build's folders, "--" and the
- * command. Ends as the command does, and returns only if it fails itself. */
+/* @args is the file for the result, the build's private home as a record, the original source
+ * folder, which the build must not change, the build's folders, "--" and the command. Ends as the
+ * command does, and returns only if it fails itself. */
 void build_trace_run(char *const *args, struct error *err);

@@ -65,8 +65,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     hash_add_list(&hash, &flags);
     hash_add_list(&hash, &env);
     for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
-        AUTO_FREE char *public = secrets_omit(training[i]);
-        hash_add_text(&hash, public);
+        secrets_omit_into(&hash, training[i]);
         if (!suite_files_hash(&hash, training[i], target->dir, err))
             return false;
     }

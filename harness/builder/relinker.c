@@ -51,15 +51,19 @@ static bool enter_layer(struct layer *layer, size_t workload, struct seat seat, 
            layouts_place(&layer->layouts, workload, seat.draw, tree, err);
 }
 
+static bool give_home(const struct layer *layer, struct seat seat, struct error *err)
+{
+    AUTO(home) home = home_in(layer->lanes[seat.lane].workspace.dir);
+    return home_create(&home, err);
+}
+
 bool relinker_enter(struct sides *sides, size_t workload, struct seat seat, struct error *err)
 {
     AUTO(relinker) relinker = relinker_for(sides);
-    for (size_t i = 0; i < relinker.count; i++) {
-        AUTO(home) home = home_in(relinker.layers[i]->lanes[seat.lane].workspace.dir);
+    for (size_t i = 0; i < relinker.count; i++)
         if (!enter_layer(relinker.layers[i], workload, seat, err) ||
-            (i < sides->count && !home_create(&home, err)))
+            (i < sides->count && !give_home(relinker.layers[i], seat, err)))
             return false;
-    }
     return true;
 }
 

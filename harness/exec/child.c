@@ -227,9 +227,9 @@ void child_reap(struct child *child)
 bool child_failed(const struct child *child)
 {
     return child->state > CHILD_EXITED || child->home_failure ||
-           (child->state == CHILD_EXITED && refusals_ended_a_process(&child->refusals)) ||
            (child->state == CHILD_EXITED &&
-            child->status != W_EXITCODE((int)child->launch->status, 0));
+            (child->status != W_EXITCODE((int)child->launch->status, 0) ||
+             refusals_ended_a_process(&child->refusals)));
 }
 
 struct note *child_failure(const struct child *child)

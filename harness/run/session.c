@@ -22,12 +22,6 @@ struct session session_for(struct platform *platform, const struct observer *obs
                             .begun_s = platform->host->now_s()};
 }
 
-static void add_without_secrets(struct hash *hash, const char *text)
-{
-    AUTO_FREE char *public = secrets_omit(text);
-    hash_add_text(hash, public);
-}
-
 static char *join_without_secrets(const struct strlist *env)
 {
     AUTO(strlist) lines = secrets_omit_each(env);
@@ -45,7 +39,7 @@ bool session_hash_definition(char **hex, const struct workload *workload,
     struct hash hash;
     hash_init(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        add_without_secrets(&hash, parts[i]);
+        secrets_omit_into(&hash, parts[i]);
         if (target->dir && !suite_files_hash(&hash, parts[i], target->dir, err))
             return false;
     }
@@ -98,8 +92,8 @@ static bool hash_build(char **hex, const struct target *target, struct error *er
     AUTO_FREE char *env = join_without_secrets(&target->env);
     struct hash hash;
     hash_init(&hash);
-    add_without_secrets(&hash, target->build);
-    add_without_secrets(&hash, env);
+    secrets_omit_into(&hash, target->build);
+    secrets_omit_into(&hash, env);
     hash_add_text(&hash, packaging_names[target->packaging]);
     hash_add_list(&hash, &target->keep_own_flags);
     if (target->installed)
