@@ -12,8 +12,11 @@ enum { MIN_ACCUSING = 3 };
 enum { START_UP_BYTES = 400 };
 /* Not all assembly is seen as that, and not all that forces a frame. */
 static const double max_lacking_share = 0.1, max_forced_share = 0.25;
-/* Below this, the tables are those of some library that was linked in, as in a program in Go. */
-static const double min_covered_share = 0.2;
+/* Below the first, the tables are those of some library that was linked in. The second is needed to
+ * say that the rest is alike; assembly without tables can take up much of a file. */
+static const double min_covered_share = 0.2, min_covered_for_yes = 0.5;
+/* Start-up code makes a few calls, and a compiled function about this many. */
+enum { START_UP_CALLS = 8, CALLS_PER_FUNCTION = 2 };
 
 enum answer answer_join(enum answer a, enum answer b)
 {
@@ -54,6 +57,25 @@ bool frames_flag_changes(const struct census *census, const struct census_signs 
            !lacks_few(count_kept(census, signs), count_lacking(census, signs));
 }
 
+static bool is_covered(const struct census *census, const struct census_signs *signs, double share)
+{
+    return (double)(signs->covered_bytes + signs->go_bytes) >= share * (double)census->code_bytes;
+}
+
+bool frames_has_unseen_functions(const struct census *census, const struct census_signs *signs)
+{
+    uint64_t calls = signs->uncovered_calls - MIN(signs->uncovered_calls, START_UP_CALLS);
+    return !signs->only_assembly &&
+           !lacks_few(census_functions(census), calls / CALLS_PER_FUNCTION);
+}
+
+bool frames_lack_tables(const struct census *census, const struct census_signs *signs)
+{
+    return frames_has_unseen_functions(census, signs) ||
+           (!is_covered(census, signs, min_covered_for_yes) &&
+            census->code_bytes - signs->covered_bytes > 2 * START_UP_BYTES);
+}
+
 enum answer frames_judge(const struct census *census, const struct census_signs *signs,
                          struct note **why)
 {
@@ -68,11 +90,13 @@ enum answer frames_judge(const struct census *census, const struct census_signs 
     uint64_t framed = count_kept(census, signs), lacking = count_lacking(census, signs);
     if (is_assembly(census, signs))
         return unknown(why, NOTE(CODE_ASSEMBLY));
+    bool accused = lacking >= MIN_ACCUSING && !lacks_few(framed, lacking);
+    if (frames_lack_tables(census, signs) &&
+        (!accused || !is_covered(census, signs, min_covered_share)))
+        return unknown(why, NOTE(CODE_FEW_UNWIND_TABLES));
     if (lacking < MIN_ACCUSING && framed <= MIN_ACCUSING * lacking)
         return unknown(why, NOTE(CODE_TOO_FEW_FUNCTIONS));
-    if ((double)signs->covered_bytes < min_covered_share * (double)census->code_bytes)
-        return unknown(why, NOTE(CODE_FEW_UNWIND_TABLES));
-    if (lacking < MIN_ACCUSING || lacks_few(framed, lacking))
+    if (!accused)
         return ANSWER_YES;
     return (double)framed <= max_forced_share * (double)(framed + lacking) ? ANSWER_NO
                                                                            : ANSWER_MIXED;

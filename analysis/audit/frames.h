@@ -9,10 +9,12 @@
 
 /* What tells how a file was compiled, where there is no other build to set it against. */
 struct census_signs {
-    uint64_t forced;        /* functions that would have their frame under any flag */
-    uint64_t bare;          /* frameless functions to which the flag would have given a frame */
-    uint64_t handwritten;   /* functions that reuse the register, and are no compiler's work */
-    uint64_t covered_bytes; /* of the code, by unwind tables */
+    uint64_t forced;          /* functions that would have their frame under any flag */
+    uint64_t bare;            /* frameless functions to which the flag would have given a frame */
+    uint64_t handwritten;     /* functions that reuse the register, and are no compiler's work */
+    uint64_t covered_bytes;   /* of the code, by unwind tables */
+    uint64_t go_bytes;        /* of the rest, those in which Go's frames were counted */
+    uint64_t uncovered_calls; /* in what is neither */
     bool tables_damaged;
     bool only_assembly; /* its symbols name its sources, and no compiler read any */
 };
@@ -30,6 +32,10 @@ static inline bool answer_lacks(enum answer answer)
 
 /* Whether a rebuild with the flag would give a frame to a function that is seen to lack one. */
 bool frames_flag_changes(const struct census *census, const struct census_signs *signs);
+/* Whether code without unwind tables makes so many calls that it is more than a few functions. */
+bool frames_has_unseen_functions(const struct census *census, const struct census_signs *signs);
+/* Whether so much of its compiled code lacks unwind tables that the rest does not speak for it. */
+bool frames_lack_tables(const struct census *census, const struct census_signs *signs);
 /* If that is unknown, *@why says why and is the caller's. */
 enum answer frames_judge(const struct census *census, const struct census_signs *signs,
                          struct note **why);

@@ -8,6 +8,8 @@ static const struct record_type signs_type = RECORD_TYPE(census_signs,
     FIELD(census_signs, bare, COUNT),
     FIELD(census_signs, handwritten, COUNT),
     FIELD(census_signs, covered_bytes, COUNT),
+    FIELD(census_signs, go_bytes, COUNT),
+    FIELD(census_signs, uncovered_calls, COUNT),
     FIELD(census_signs, tables_damaged, BOOL),
     FIELD(census_signs, only_assembly, BOOL));
 

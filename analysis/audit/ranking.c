@@ -39,9 +39,11 @@ static struct ranked_file judge_file(const struct audited_file *file, struct rea
     const struct note *unknown = file->census.unknown;
     standing->frames = frames_judge(&file->census, &file->signs, &ranked.why);
     if ((!unknown || note_is(ranked.why, CODE_NO_UNWIND_TABLES)) && !file->signs.tables_damaged) {
-        standing->unwind_tables = note_is(ranked.why, CODE_FEW_UNWIND_TABLES) ? ANSWER_MIXED
-                                  : file->signs.covered_bytes                 ? ANSWER_YES
-                                                                              : ANSWER_NO;
+        standing->unwind_tables = !file->signs.covered_bytes ? ANSWER_NO
+                                  : file->signs.go_bytes > file->signs.covered_bytes ||
+                                          frames_lack_tables(&file->census, &file->signs)
+                                      ? ANSWER_MIXED
+                                      : ANSWER_YES;
         standing->sframe = file->sframe_refusal   ? ANSWER_UNKNOWN
                            : file->sframe_version ? ANSWER_YES
                                                   : ANSWER_NO;
@@ -64,6 +66,16 @@ static void add_to(struct standing *whole, const struct standing *part)
     whole->bare_weight += part->bare_weight;
 }
 
+/* Of these, nobody can say that they have frames, or that they need none. */
+static bool hides_frames(const struct ranked_file *file)
+{
+    const struct census_signs *signs = &file->record->signs;
+    return note_is(file->why, CODE_FILE_UNREADABLE) ||
+           ((note_is(file->why, CODE_NO_UNWIND_TABLES) ||
+             note_is(file->why, CODE_FEW_UNWIND_TABLES)) &&
+            frames_has_unseen_functions(&file->record->census, signs));
+}
+
 static void add_package(struct ranking *ranking, const struct audited_package *record,
                         struct loaders *loaders, size_t number)
 {
@@ -79,6 +91,9 @@ static void add_package(struct ranking *ranking, const struct audited_package *r
         add_to(&package->standing, &file->standing);
         ranking->bytes += file->record->bytes;
         ranking->unreadable += note_is(file->why, CODE_FILE_UNREADABLE);
+        ranking->looked_at += !note_is(file->why, CODE_OTHER_ARCHITECTURE);
+        if (!package->unread && hides_frames(file))
+            package->unread = file->why;
     }
     qsort(package->files, record->file_count, sizeof(*package->files), worst_file_first);
     ranking->file_count += record->file_count;
@@ -104,13 +119,20 @@ static void apply_policy(struct ranking *ranking, const struct policy *policy)
         if (!needed)
             strlist_add_unique(&ranking->idle, policy->opted_out.items[i]);
     }
-    for (size_t p = 0; p < ranking->count; p++)
+    for (size_t p = 0; p < ranking->count; p++) {
         ranking->violations += ranking_violates(&ranking->packages[p]);
+        ranking->unjudged += ranking_is_unjudged(&ranking->packages[p]);
+    }
 }
 
 bool ranking_violates(const struct ranked_package *package)
 {
     return answer_lacks(package->standing.frames) && !package->permitted;
+}
+
+bool ranking_is_unjudged(const struct ranked_package *package)
+{
+    return package->unread && !package->permitted;
 }
 
 struct ranking ranking_of(const struct inventory *inventory, const struct policy *policy)

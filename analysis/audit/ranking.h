@@ -25,7 +25,8 @@ struct ranked_package {
     struct standing standing;
     const struct audited_package *record;
     struct ranked_file *files;
-    bool permitted; /* the policy lists it as opted out */
+    const struct note *unread; /* why a file of it may lack frames unseen, or NULL */
+    bool permitted;            /* the policy lists it as opted out */
 };
 
 /* It points into the inventory and the policy. */
@@ -37,14 +38,17 @@ struct ranking {
     size_t file_count;
     uint64_t bytes;
     size_t unreadable;   /* files */
+    size_t looked_at;    /* files, but for those of architectures whose frames fpab cannot read */
     bool has_policy;     /* or a gate, which without one permits nothing */
     size_t violations;   /* packages that lack frames, and are not permitted to */
+    size_t unjudged;     /* and those that may, for all that could be read */
     struct strlist idle; /* names in the policy that permit nothing here */
 };
 
 /* @policy may be NULL. */
 struct ranking ranking_of(const struct inventory *inventory, const struct policy *policy);
 bool ranking_violates(const struct ranked_package *package);
+bool ranking_is_unjudged(const struct ranked_package *package);
 /* Copies of all @file_count files, worst first. */
 struct ranked_file *ranking_files(const struct ranking *ranking);
 void ranking_release(struct ranking *ranking);

@@ -24,7 +24,8 @@ static void fit_one(struct fit *fit, const struct measurement *measurement, doub
 {
     double step = ends[1] - ends[0], scale = fmax(1, fabs(step) / usual_step);
     for (size_t s = 0; s < SCATTERS; s++) {
-        double sd = hypot(measurement->error, sqrt(sittings) * scale * scatters[s].sd);
+        double sd = hypot(measurement->error,
+                          sqrt(sittings) * hypot(scale * scatters[s].sd, measurement->luck));
         for (size_t side = 0; side < 2; side++)
             for (size_t i = 0; i < LEVELS; i++) {
                 double level = ends[side] + step * (((double)i + 0.5) / LEVELS - 0.5),
@@ -61,7 +62,7 @@ static double log_likelihood(const struct fit *fits, const bool *is_bad, size_t 
     return log_of_sum(by_scatter, SCATTERS);
 }
 
-void belief_find(double *chances, const struct commits *commits,
+void belief_find(double *chances, const struct commits *commits, size_t last,
                  const struct measurement *measurements, size_t count, double good, double bad)
 {
     AUTO_FREE struct fit *fits = xcalloc(count, sizeof(*fits));
@@ -70,22 +71,22 @@ void belief_find(double *chances, const struct commits *commits,
         double sittings = 0;
         for (size_t i = 0; i < count; i++)
             sittings += measurements[i].commit == measurements[m].commit;
-        if (!isnan(measurements[m].value))
+        if (!isnan(measurements[m].value) && commits_hold(commits, last, measurements[m].commit))
             fit_one(&fits[m], &measurements[m], sittings, (const double[]){good, bad});
     }
     /* Neighbours mostly say the same of every measurement. */
-    double last = NAN;
+    double previous = NAN;
     for (size_t c = 0; c < commits->count; c++) {
         chances[c] = -INFINITY;
-        if (!commits->items[c].subject)
+        if (!commits->items[c].subject || !commits_hold(commits, last, c))
             continue;
-        bool same = !isnan(last);
+        bool same = !isnan(previous);
         for (size_t m = 0; m < count; m++) {
             bool holds = commits_hold(commits, measurements[m].commit, c);
             same &= holds == is_bad[m];
             is_bad[m] = holds;
         }
-        chances[c] = last = same ? last : log_likelihood(fits, is_bad, count);
+        chances[c] = previous = same ? previous : log_likelihood(fits, is_bad, count);
     }
     double all = log_of_sum(chances, commits->count);
     for (size_t c = 0; c < commits->count; c++)

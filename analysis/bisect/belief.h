@@ -13,10 +13,12 @@ struct measurement {
     size_t commit;
     double value; /* a log ratio; NaN if the commit cannot be measured */
     double error;
+    double luck; /* as in an estimate: all studies of a commit share it */
 };
 
-/* Fills in the @chances of all @commits. The ends lie near @good and @bad, which differ. */
-void belief_find(double *chances, const struct commits *commits,
+/* Fills in the @chances of all @commits. The change is sought up to the commit @last. The
+ * good end lies near @good, and @last near @bad, which differs. */
+void belief_find(double *chances, const struct commits *commits, size_t last,
                  const struct measurement *measurements, size_t count, double good, double bad);
 /* The fewest commits that hold CANDIDATES_HOLD of it and any that are as likely, the likeliest
  * first. */

@@ -17,6 +17,8 @@ static const double precision_share = 0.4, finest_pct = 0.2, coarsest_pct = 1.5;
 /* What no number of sittings removes from a commit's level. */
 static const double lasting_sd = 0.001;
 static const double differs_z = 3, hint_z = 1.5, wild_z = 3.5, negligible = 0.005;
+/* A level of its own lies at least this far from an end, and this part of the way between them. */
+static const double stray_step = 0.0075, stray_share = 0.25;
 /* Most commits show their side in a first study that is this much rougher. */
 static const double first_look = 1.4;
 static const double sure = 0.99;
@@ -34,10 +36,12 @@ static struct sittings sittings_of(const struct search *search, size_t commit)
     struct sittings all = {.level = NO_ESTIMATE};
     AUTO(numbers) values = {0};
     AUTO(numbers) errors = {0};
+    double luck = 0;
     for (const struct measurement *at = search->measurements;
          at && at < search->measurements + search->count; at++) {
         all.skipped |= at->commit == commit && isnan(at->value);
         if (at->commit == commit && !isnan(at->value)) {
+            luck = fmax(luck, at->luck);
             numbers_add(&values, at->value);
             numbers_add(&errors, hypot(at->error, lasting_sd));
         }
@@ -56,8 +60,10 @@ static struct sittings sittings_of(const struct search *search, size_t commit)
         weight += 1 / (error * error);
         moment += values.items[i] / (error * error);
     }
-    all.level = (struct estimate){
-        .value = moment / weight, .error = hypot(1 / sqrt(weight), lasting_sd), .df = INFINITY};
+    all.level = (struct estimate){.value = moment / weight,
+                                  .error = hypot(1 / sqrt(weight), lasting_sd),
+                                  .df = INFINITY,
+                                  .luck = luck};
     return all;
 }
 
@@ -66,15 +72,27 @@ struct estimate search_level(const struct search *search, size_t commit)
     return sittings_of(search, commit).level;
 }
 
+bool search_rose(const struct search *search)
+{
+    return search_level(search, search->last).value > search_level(search, GOOD_END).value;
+}
+
 static struct estimate less(const struct estimate *a, const struct estimate *b)
 {
-    return (struct estimate){
-        .value = a->value - b->value, .error = hypot(a->error, b->error), .df = INFINITY};
+    return (struct estimate){.value = a->value - b->value,
+                             .error = hypot(a->error, b->error),
+                             .df = INFINITY,
+                             .luck = hypot(a->luck, b->luck)};
+}
+
+static double whole_error(const struct estimate *estimate)
+{
+    return hypot(estimate->error, estimate->luck);
 }
 
 static bool differs(const struct estimate *difference)
 {
-    return fabs(difference->value) > differs_z * difference->error;
+    return fabs(difference->value) > differs_z * whole_error(difference);
 }
 
 /* By all studies that the belief puts on one side or the other, or else by the ends. */
@@ -84,7 +102,7 @@ static double step_size(const struct search *search)
     for (size_t m = 0; search->best && m < search->count; m++) {
         const struct measurement *at = &search->measurements[m];
         size_t side = belief_is_bad(search->chances, search->commits, at->commit) > 0.5;
-        if (isnan(at->value))
+        if (isnan(at->value) || !commits_hold(search->commits, search->last, at->commit))
             continue;
         weights[side] += 1 / pow(hypot(at->error, lasting_sd), 2);
         moments[side] += at->value / pow(hypot(at->error, lasting_sd), 2);
@@ -118,11 +136,11 @@ static bool compare_ends(struct search *search)
     }
     search->ends = less(&bad.level, &good.level);
     bool shows = differs(&search->ends),
-         alike = fabs(search->ends.value) + 2 * search->ends.error < negligible;
-    bool hints = fabs(search->ends.value) > fmax(negligible, hint_z * search->ends.error);
-    size_t least = shows || alike ? LEAST_SITTINGS
-                   : hints        ? MOST_SITTINGS
-                                  : COUNT_OF(end_precisions_pct);
+         alike = fabs(search->ends.value) + 2 * whole_error(&search->ends) < negligible;
+    bool hints = fabs(search->ends.value) > fmax(negligible, hint_z * whole_error(&search->ends));
+    size_t least = shows || alike || estimate_is_stuck(&search->ends) ? LEAST_SITTINGS
+                   : hints                                            ? MOST_SITTINGS
+                           : COUNT_OF(end_precisions_pct);
     bool more_good = lacks_sittings(&good, least), more_bad = lacks_sittings(&bad, least);
     if (!more_good && !more_bad) {
         search->state = alike ? SEARCH_ENDS_ALIKE : SEARCH_ENDS_UNCLEAR;
@@ -161,7 +179,8 @@ static bool narrow(struct search *search)
     for (size_t c = 0; studies < MOST_STUDIES && c < commits->count; c++) {
         double bad = belief_is_bad(search->chances, commits, c), doubt = bad * (1 - bad),
                worth = doubt * chance_to_build(search, c) / sqrt(1 + (double)sittings[c]);
-        if (sittings[c] < MOST_SITTINGS && doubt > (1 - sure) / 4 && worth > most) {
+        if (sittings[c] < MOST_SITTINGS && commits_hold(commits, search->last, c) &&
+            doubt > (1 - sure) / 4 && worth > most) {
             most = worth;
             search->next = c;
         }
@@ -184,7 +203,7 @@ static void confirm(struct search *search)
 {
     const struct numbers *parents = &search->commits->items[search->best].parents;
     struct sittings own = sittings_of(search, search->best), nearest = {0};
-    double direction = copysign(1, search->ends.value);
+    double direction = search_rose(search) ? 1 : -1;
     search->step = NO_ESTIMATE;
     if (lacks_sittings(&own, sittings_to_confirm(search, search->best))) {
         want(search, SEARCH_CONFIRMING, search->best);
@@ -217,14 +236,11 @@ static void confirm(struct search *search)
         search->state = SEARCH_NO_STEP;
 }
 
-static void think(struct search *search)
+static void seek_step(struct search *search)
 {
     const struct commits *commits = search->commits;
-    if (!compare_ends(search))
-        return;
-    belief_find(search->chances, commits, search->measurements, search->count,
-                search_level(search, GOOD_END).value,
-                search_level(search, commits->count - 1).value);
+    belief_find(search->chances, commits, search->last, search->measurements, search->count,
+                search_level(search, GOOD_END).value, search_level(search, search->last).value);
     search->best = numbers_largest(&(struct numbers){search->chances, commits->count});
     double chance = search->chances[search->best];
     if (chance < sure && narrow(search))
@@ -235,9 +251,49 @@ static void think(struct search *search)
         search->state = SEARCH_SEVERAL;
 }
 
+/* Whether the levels of two commits lie further apart than commits usually scatter. */
+static bool lie_apart(const struct search *search, size_t commit, size_t other)
+{
+    struct estimate own = search_level(search, commit), theirs = search_level(search, other),
+                    difference = less(&own, &theirs);
+    return fabs(difference.value) > fmax(wild_z * whole_error(&difference),
+                                         fmax(stray_step, stray_share * fabs(search->ends.value)));
+}
+
+/* The first measured commit whose level no single step among the candidates explains, or 0. */
+static size_t find_stray(const struct search *search)
+{
+    for (size_t c = 1; c < search->last; c++) {
+        if (!commits_hold(search->commits, search->last, c) || !sittings_of(search, c).count)
+            continue;
+        double bad = belief_is_bad(search->chances, search->commits, c);
+        if ((bad > CANDIDATES_HOLD || lie_apart(search, c, GOOD_END)) &&
+            (bad < 1 - CANDIDATES_HOLD || lie_apart(search, c, search->last)))
+            return c;
+    }
+    return 0;
+}
+
+static void think(struct search *search)
+{
+    if (!compare_ends(search))
+        return;
+    for (seek_step(search); search_is_over(search); seek_step(search)) {
+        size_t stray = find_stray(search);
+        struct sittings own = sittings_of(search, stray);
+        if (stray && lacks_sittings(&own, LEAST_SITTINGS))
+            want(search, SEARCH_CONFIRMING, stray);
+        if (!stray || !search_is_over(search) || search->state == SEARCH_FOUND ||
+            !search->commits->items[stray].subject || !lie_apart(search, stray, GOOD_END))
+            return;
+        search->last = stray;
+    }
+}
+
 struct search search_start(const struct commits *commits)
 {
-    struct search search = {commits, .chances = xcalloc(commits->count, sizeof(double)),
+    struct search search = {commits, .last = commits->count - 1,
+                            .chances = xcalloc(commits->count, sizeof(double)),
                             .step = NO_ESTIMATE};
     think(&search);
     return search;
@@ -256,10 +312,32 @@ struct numbers search_candidates(const struct search *search)
                : (struct numbers){0};
 }
 
+void search_neighbours(const struct search *search, size_t *before, size_t *after)
+{
+    AUTO(numbers) candidates = search_candidates(search);
+    *before = GOOD_END;
+    *after = search->last;
+    for (size_t m = 0; m < search->count; m++) {
+        size_t commit = search->measurements[m].commit, held = 0;
+        for (size_t i = 0; i < candidates.count; i++)
+            held += commits_hold(search->commits, commit, (size_t)candidates.items[i]);
+        if (isnan(search->measurements[m].value) || !candidates.count)
+            continue;
+        if (!held && commit >= *before &&
+            commits_hold(search->commits, (size_t)candidates.items[0], commit))
+            *before = commit;
+        if (held == candidates.count && commit <= *after)
+            *after = commit;
+    }
+}
+
 bool search_is_partial(const struct search *search)
 {
     struct estimate rest = less(&search->ends, &search->step);
-    return search->state == SEARCH_FOUND && differs(&rest) && fabs(rest.value) > negligible;
+    if (search->state != SEARCH_FOUND && search->state != SEARCH_SEVERAL)
+        return false;
+    return search->last < search->commits->count - 1 || find_stray(search) ||
+           (search->state == SEARCH_FOUND && differs(&rest) && fabs(rest.value) > negligible);
 }
 
 void search_release(struct search *search)

@@ -4,7 +4,10 @@
  * Each end is measured two to five times, until they are three standard errors apart. Then it takes
  * the commit that is most nearly as likely to have the change as not. At 99%, that must differ from
  * each of its parents, in two studies or more. It gives up after five studies of a commit, or 60 in
- * all. */
+ * all.
+ *
+ * That assumes one step. If it names no commit, and one that it measured lies at neither end's
+ * level, there are more. It then seeks the first step, between the good end and that commit. */
 #pragma once
 
 #include "analysis/bisect/belief.h"
@@ -32,6 +35,7 @@ struct search {
     size_t count;
 
     enum search_state state;
+    size_t last;          /* the commit up to which it seeks a step: at first the bad end */
     size_t next;          /* the commit that it wants, */
     double precision_pct; /* and to what half-width */
     struct estimate ends; /* the bad one less the good one */
@@ -49,8 +53,13 @@ static inline bool search_is_over(const struct search *search)
 }
 /* The belief's, but none unless the search has found one or several. */
 struct numbers search_candidates(const struct search *search);
+/* The latest measured commit that lies before all candidates, and the earliest that holds them all.
+ */
+void search_neighbours(const struct search *search, size_t *before, size_t *after);
 /* All that is known of one @commit's overhead. */
 struct estimate search_level(const struct search *search, size_t commit);
-/* Whether the commit that was found leaves a part of the ends' difference unexplained. */
+/* Whether the step that it seeks goes up. */
+bool search_rose(const struct search *search);
+/* Whether there is another step than the one among the candidates. */
 bool search_is_partial(const struct search *search);
 void search_release(struct search *search);

@@ -129,6 +129,31 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
     }
 }
 
+/* A processor with only some of the workloads can show a cost, but not that there is none. It is
+ * no objection if those are within budget, and the mean would be with the others' usual figures. */
+static void judge_part(struct decision *decision, const struct question *question,
+                       const struct seen *seen, const struct budget_tests *tests)
+{
+    bool within = !seen->all.flaws.doubt;
+    double sum = 0;
+    for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
+        if (!has_figure(question, i))
+            continue;
+        struct interval interval = budget_tests_interval(tests, test++);
+        const struct estimate *own = &seen->workloads[i].estimate;
+        within &= !own->pairs || budget_decide(interval, decision->terms.worst_budget_pct,
+                                               tests->zone_pct) == DECISION_KEEP;
+        sum += own->pairs ? own->value
+                          : findings_primary(&decision->target->workloads[i], question->side)
+                                ->figure.estimate.value;
+    }
+    decision->is_silent =
+        within && 100 * expm1(sum / (double)decision->mean->parts) <= decision->terms.budget_pct;
+    block(decision, CODE_PARTLY_MEASURED, NULL);
+    decision->remedy = REMEDY_MACHINE;
+    decision->wanted = decision->processor;
+}
+
 static void judge(struct decision *decision, const struct question *question,
                   const struct seen *seen)
 {
@@ -145,6 +170,9 @@ static void judge(struct decision *decision, const struct question *question,
     if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
         side->library_frames == FRAMES_ON)
         block(decision, CODE_LIBRARIES_INCLUDED, NULL);
+    else if (decision->kind != DECISION_OPT_OUT && decision->processor &&
+             !scope_find(&decision->mean->scope, decision->processor))
+        judge_part(decision, question, seen, &tests);
     else if (decision->kind != DECISION_OPT_OUT && seen->all.flaws.doubt)
         block(decision, seen->all.flaws.doubt, NULL);
     else if (decision->kind == DECISION_UNDECIDED)

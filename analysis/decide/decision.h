@@ -25,6 +25,7 @@ struct decision {
     struct interval worst_interval;
     enum decision_kind overall_kind; /* what each of them says by itself */
     enum decision_kind worst_kind;
+    bool is_silent; /* its processor has only some workloads, and those raise no objection */
     enum remedy remedy;
     const char *wanted; /* the processor on which to measure; NULL if any new one will do */
     uint64_t extend;    /* the factor of its first pairs that would settle it; 0 if none would */
@@ -34,7 +35,8 @@ struct decision {
     enum combine rule;
     struct decision *processors; /* each one's own */
     size_t processor_count;
-    bool provisional;  /* it rests on one processor, or none */
+    const char *dissenter; /* the study that keeps it undecided from outside its figures, or NULL */
+    bool provisional;      /* it rests on one processor, or none */
     bool grounds_gone; /* it keeps them, but has opted out, or earlier nights were over budget */
     size_t way_out;    /* another side that keeps frame pointers within budget, or 0 */
     struct interval way_out_interval;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/decide/dissent.h"
 #include "analysis/decide/judged_side.h"
 #include "analysis/findings/era.h"
 
@@ -26,15 +27,13 @@ static int by_processor(const void *a, const void *b)
                       ((const struct decision *)b)->processor);
 }
 
-/* One that has only some of the workloads can show a cost, but not that there is none. */
 static void decide_each(struct decision *whole, struct question question)
 {
-    const struct mean *mean = &question.target->means[question.side];
     AUTO(scope) all = processors_of(question.target, question.side);
     for (size_t i = 0; i < all.processor_count; i++) {
         question.view.processor = all.processors[i].processor;
         struct decision own = decision_of(&question);
-        if (!mean->parts || own.kind == DECISION_OPT_OUT || scope_find(&mean->scope, own.processor))
+        if (!own.is_silent)
             *ARRAY_PUSH(whole->processors, whole->processor_count) = own;
     }
     if (whole->processor_count)
@@ -50,6 +49,22 @@ static bool is_worse(const struct decision *a, const struct decision *b)
         return a->obstacle != NULL;
     return a->remedy != b->remedy ? a->remedy > b->remedy
                                   : a->overall.change_pct > b->overall.change_pct;
+}
+
+static void heed_dissent(struct decision *whole, const struct question *question)
+{
+    const struct findings *findings = question->findings;
+    struct dissent dissent = dissent_of(findings, (size_t)(question->target - findings->targets),
+                                        question->side, &whole->terms);
+    if (!dissent.obstacle || whole->obstacle || whole->kind == DECISION_OPT_OUT)
+        return;
+    whole->kind = DECISION_UNDECIDED;
+    whole->obstacle = dissent.obstacle;
+    whole->reason = dissent.cause;
+    whole->dissenter = dissent.study;
+    whole->remedy = REMEDY_NONE;
+    whole->wanted = NULL;
+    whole->extend = 0;
 }
 
 static struct decision decide_package(struct question question)
@@ -74,6 +89,7 @@ static struct decision decide_package(struct question question)
     whole.processors = each.processors;
     whole.processor_count = each.processor_count;
     whole.provisional = counted < 2;
+    heed_dissent(&whole, &question);
     return whole;
 }
 

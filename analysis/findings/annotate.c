@@ -4,9 +4,13 @@
 #include <math.h>
 
 #include "analysis/base/text.h"
+#include "analysis/findings/luck.h"
 #include "analysis/findings/origin.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/study/codes.h"
+
+/* From here on, a loop doubles the luck of the link. */
+enum { NOTED_LOOP_PCT = 40 };
 
 static void note_absences(struct notes *notes, const struct workload_record *record)
 {
@@ -31,8 +35,13 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, NOTE(CODE_UNFINISHED));
     if (workload->proof.status == PROOF_UNPROVEN && workload->proof.reason)
         notes_add(notes, note_because(NOTE(CODE_UNPROVEN), note_copy(workload->proof.reason)));
+    bool has_luck = record->single_layout && origin_rules_of(plan)->about_frames;
     if (record->single_layout)
-        notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT), note_copy(record->single_layout)));
+        notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT, has_luck ? "included" : "apart", ""),
+                                      note_copy(record->single_layout)));
+    if (has_luck && luck_loop_pct(record, 1) > NOTED_LOOP_PCT)
+        notes_add(notes, note_with(NOTE(CODE_ONE_HOT_LOOP), "share_pct", "%.0f",
+                                   luck_loop_pct(record, 1)));
     if (record->schedule == SCHEDULE_SEQUENTIAL && record->schedule_reason)
         notes_add(notes, note_because(NOTE(CODE_SEQUENTIAL), note_copy(record->schedule_reason)));
     if (record->lanes == 1 && record->lanes_reason)
@@ -118,6 +127,8 @@ static void annotate_target(struct target_findings *target)
          i++)
         notes_add(&target->notes,
                   NOTE(CODE_FILE_DAMAGED, "file", target->record->damaged_files.items[i]));
+    if (target_stale_source(target->record))
+        notes_add(&target->notes, note_copy(target_stale_source(target->record)));
     if (!target->record->build_count)
         return;
     AUTO_FREE char *exempt = strlist_join(&builds[0].exempt_files, ", ");

@@ -3,8 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/origin.h"
 #include "analysis/findings/time_proof.h"
+#include "analysis/findings/waits.h"
+#include "analysis/stats/stopping.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/pairing.h"
@@ -13,18 +17,53 @@
 static const double worse_alpha = 0.025, better_alpha = 0.01;
 static const double max_work_factor = 4;
 
-void doubts_apply(struct figure *figure)
+/* The published studies' largest gain is 3%, and their largest cost 12%. */
+static const double max_gain_pct = 8, max_unchecked_cost_pct = 35;
+/* With fewer stops, a workload's time in rebuilt code is unknown. */
+enum { MIN_STOPS = 8 };
+
+enum {
+    NOT_NEGLIGIBLE = VERDICT_BIT(VERDICT_NEGLIGIBLE),
+    NOT_FASTER = NOT_NEGLIGIBLE | VERDICT_BIT(VERDICT_FASTER),
+    NOT_SLOWER = NOT_NEGLIGIBLE | VERDICT_BIT(VERDICT_SLOWER),
+};
+
+void doubts_apply(struct figure *figure, verdict_set withheld)
 {
-    if (figure->verdict == VERDICT_NEGLIGIBLE)
+    if (withheld & VERDICT_BIT(figure->verdict))
         figure->verdict = VERDICT_INCONCLUSIVE;
-    figure->more_pairs = NAN;
+    figure->more_pairs = withheld ? NAN : figure->more_pairs;
 }
 
-void doubts_apply_to(struct comparison *comparison, const struct notes *doubts)
+void doubts_apply_to(struct comparison *comparison, const struct side_findings *side)
 {
-    doubts_apply(&comparison->figure);
+    doubts_apply(&comparison->figure, side->withheld);
     if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
-        comparison->reason = note_copy(doubts->items);
+        comparison->reason = note_copy(side->doubts.items);
+}
+
+/* Takes @doubt over, unless it is NULL. The one that withholds most comes first. */
+static void add_doubt(struct side_findings *own, struct note *doubt, verdict_set withheld)
+{
+    if (!doubt)
+        return;
+    notes_append(&own->doubts, doubt);
+    if (withheld > own->withheld) {
+        struct note last = own->doubts.items[own->doubts.count - 1];
+        own->doubts.items[own->doubts.count - 1] = own->doubts.items[0];
+        own->doubts.items[0] = last;
+    }
+    own->withheld |= withheld;
+}
+
+/* The machine's spikes hardly touch CPU time. So a total this far above the typical ratio may well
+ * be a cost, even if it struck too seldom for a test to tell. */
+static bool is_far_worse(const struct workload_findings *workload, size_t side, double gap,
+                         double margin_pct)
+{
+    const struct comparison *primary = findings_primary(workload, side);
+    return gap > 2 * margin_pct / 100 && primary->figure.units >= MIN_UNITS_TO_STOP &&
+           text_equal(primary->metric, "cpu_time");
 }
 
 /* Only workloads that are noisy enough for a gap to matter share the chance of a false alarm. */
@@ -44,17 +83,18 @@ static void test_totals(struct findings *findings, size_t side)
     }
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
-        if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
+        bool far_worse = is_far_worse(workload, side, all[w].gap, findings->margin_pct);
+        if (!far_worse && !(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
             continue;
         const struct figure *figure = &workload->sides[side].unadjusted;
         AUTO(pairing) pairing = findings_primary_pairs(workload, side);
         double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
-        if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
+        if (!far_worse && chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
             continue;
         struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
         note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);
         note_with(note, "typical_pct", "%+.1f", figure->interval.change_pct);
-        notes_add(&workload->sides[side].doubts, note);
+        add_doubt(&workload->sides[side], note, all[w].gap > 0 ? NOT_FASTER : NOT_NEGLIGIBLE);
     }
 }
 
@@ -111,23 +151,92 @@ static bool reports_duration(const struct workload_record *record, const struct 
     return false;
 }
 
-static void doubt_workload(struct workload_findings *workload, size_t side, double margin_pct)
+static void doubt_waits(const struct workload_record *record, struct side_findings *own,
+                        size_t side, const struct findings *findings)
+{
+    const char *metric = own->metrics[0].metric;
+    if (text_equal(metric, "wall_time") || workload_reported(record, metric) || record->unpaired)
+        return;
+    struct waits waits = waits_compare(record, side, findings->margin_pct);
+    if (!waits.direction)
+        return;
+    struct note *note = NOTE(CODE_WAITS_DIFFER, waits.direction > 0 ? "longer" : "shorter",
+                             findings_label(findings, side));
+    note_with(note, "wall_change_pct", "%+.1f", waits.wall_pct);
+    add_doubt(own, note_with(note, "cpu_change_pct", "%+.1f", waits.cpu_pct),
+              waits.direction > 0                       ? NOT_FASTER
+              : waits.wall_pct < 0 && waits.cpu_pct > 0 ? NOT_SLOWER
+                                                        : NOT_NEGLIGIBLE);
+}
+
+/* Older studies tell only by the hashes of standard output. */
+static bool results_agree(const struct workload_record *record, size_t side)
+{
+    AUTO_FREE char *of_nothing = hash_of_text("");
+    const char *printed = side < record->side_count ? record->sides[side].output_sha256 : NULL;
+    return record->results_compared || (printed && !text_equal(printed, of_nothing) &&
+                                        text_equal(printed, record->sides[0].output_sha256));
+}
+
+/* A side that stops half-way in silence looks like a huge effect. */
+static void doubt_size(const struct workload_record *record, struct side_findings *own, size_t side,
+                       const struct findings *findings)
+{
+    const struct plan *plan = &findings->study->plan;
+    const struct side_facts *baseline = &plan->sides[0], *other = &plan->sides[side];
+    const struct comparison *primary = &own->metrics[0];
+    if (!origin_rules_of(plan)->about_frames || !side_facts_same_extras(baseline, other) ||
+        text_equal(primary->metric, "context_switches"))
+        return;
+    bool is_swapped = baseline->frames == FRAMES_ON && other->frames != FRAMES_ON;
+    double low = log1p(primary->figure.interval.low_pct / 100),
+           high = log1p(primary->figure.interval.high_pct / 100),
+           least_cost = is_swapped ? -high : low, most_cost = is_swapped ? -low : high;
+    const char *code =
+        most_cost < log1p(-max_gain_pct / 100) ? CODE_GAIN_TOO_LARGE
+        : least_cost > log1p(max_unchecked_cost_pct / 100) && !results_agree(record, side)
+            ? CODE_COST_UNCHECKED
+            : NULL;
+    if (code)
+        add_doubt(own,
+                  note_with(NOTE(code, "side", findings_label(findings, side)), "change_pct",
+                            "%+.0f", primary->figure.interval.change_pct),
+                  NOT_FASTER | NOT_SLOWER);
+}
+
+static struct note *find_dilution(const struct workload_findings *workload)
+{
+    const struct workload_record *record = workload->record;
+    if (time_is_too_little(record))
+        return time_little_rebuilt(record, workload->rebuilt_pct);
+    if (!record->unsampled)
+        return NULL;
+    double pct = record->stops >= MIN_STOPS
+                     ? 100 * (double)record->stops_in_rebuilt / (double)record->stops
+                     : workload->rebuilt_pct;
+    return isnan(pct)              ? NOTE(CODE_TIME_UNSEEN)
+           : pct < MIN_REBUILT_PCT ? time_little_rebuilt(record, pct)
+                                   : NULL;
+}
+
+static void doubt_workload(struct workload_findings *workload, size_t side,
+                           const struct findings *findings)
 {
     const struct workload_record *record = workload->record;
     struct side_findings *own = &workload->sides[side];
-    if (time_is_too_little(record))
-        notes_add(&own->doubts, time_little_rebuilt(record, workload->rebuilt_pct));
+    add_doubt(own, find_dilution(workload), NOT_NEGLIGIBLE);
     if (record->undercounted && (note_is(record->undercounted, CODE_LEFT_BUSY) ||
                                  text_equal(own->metrics[0].metric, "cpu_time")))
-        notes_add(&own->doubts, note_copy(record->undercounted));
+        add_doubt(own, note_copy(record->undercounted), NOT_FASTER);
     if (note_is(record->schedule_reason, CODE_WORKS_BY_CLOCK) ||
         (record->clock && reports_duration(record, own)))
-        notes_add(&own->doubts, NOTE(CODE_MAY_RUN_BY_CLOCK));
-    struct note *const more[] = {find_waiting(own, workload->rebuilt_pct, margin_pct),
-                                 find_other_work(record, own)};
-    for (size_t i = 0; i < COUNT_OF(more); i++)
-        if (more[i])
-            notes_add(&own->doubts, more[i]);
+        add_doubt(own, NOTE(CODE_MAY_RUN_BY_CLOCK), NOT_NEGLIGIBLE);
+    add_doubt(own, find_waiting(own, workload->rebuilt_pct, findings->margin_pct), NOT_NEGLIGIBLE);
+    add_doubt(own, find_other_work(record, own), NOT_NEGLIGIBLE);
+    add_doubt(own, note_copy(notes_find(&record->warnings, CODE_VERSIONS_DIFFER)),
+              NOT_FASTER | NOT_SLOWER);
+    doubt_waits(record, own, side, findings);
+    doubt_size(record, own, side, findings);
 }
 
 void doubts_find(struct findings *findings, size_t side)
@@ -138,12 +247,10 @@ void doubts_find(struct findings *findings, size_t side)
         struct side_findings *own = &workload->sides[side];
         if (!own->metrics[0].figure.pairs)
             continue;
-        doubt_workload(workload, side, findings->margin_pct);
-        if (!own->doubts.count)
-            continue;
-        doubts_apply(&own->default_link);
-        doubts_apply(&own->unadjusted);
+        doubt_workload(workload, side, findings);
+        doubts_apply(&own->default_link, own->withheld);
+        doubts_apply(&own->unadjusted, own->withheld);
         for (size_t i = 0; i < own->metric_count; i++)
-            doubts_apply_to(&own->metrics[i], &own->doubts);
+            doubts_apply_to(&own->metrics[i], own);
     }
 }

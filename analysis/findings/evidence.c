@@ -10,6 +10,7 @@
 #include "analysis/findings/pooled.h"
 #include "analysis/study/baseline.h"
 #include "analysis/study/load.h"
+#include "analysis/study/shards.h"
 
 /* What is known of a study's samples before they are let go. */
 struct marks {
@@ -26,6 +27,7 @@ static void sitting_release(struct sitting *sitting)
     free(sitting->dir);
     free(sitting->name);
     free(sitting->copied);
+    numbers_release(&sitting->missing);
 }
 
 static bool read_study(struct sitting *sitting, bool whole, const struct evidence_options *options,
@@ -37,6 +39,10 @@ static bool read_study(struct sitting *sitting, bool whole, const struct evidenc
         return false;
     if (options->baseline && !baseline_choose(study, options->baseline, err))
         return error_context(err, "%s", sitting->dir);
+    for (size_t i = 0; i < sitting->missing.count; i++)
+        if (sitting->missing.items[i] < (double)study->plan.all_targets.count)
+            *ARRAY_PUSH(study->targets, study->target_count) =
+                shards_stand_in(&study->plan, (size_t)sitting->missing.items[i]);
     sitting->copied = xcalloc(study->target_count, sizeof(bool));
     return true;
 }
@@ -171,11 +177,9 @@ static void tell_names_apart(struct evidence *evidence)
     }
 }
 
-static bool make_whole(struct sitting *sitting, const struct evidence_options *options,
+static bool read_again(struct sitting *sitting, const struct evidence_options *options,
                        struct error *err)
 {
-    if (sitting->whole)
-        return true;
     AUTO_FREE bool *copied = sitting->copied;
     size_t targets = sitting->study.target_count;
     findings_release(&sitting->findings);
@@ -184,9 +188,36 @@ static bool make_whole(struct sitting *sitting, const struct evidence_options *o
     sitting->copied = NULL;
     if (!read_study(sitting, true, options, err))
         return false;
-    if (targets == sitting->study.target_count)
+    if (targets <= sitting->study.target_count)
         memcpy(sitting->copied, copied, targets * sizeof(bool));
     make_findings(sitting, options);
+    return true;
+}
+
+static bool make_whole(struct sitting *sitting, const struct evidence_options *options,
+                       struct error *err)
+{
+    return sitting->whole || read_again(sitting, options, err);
+}
+
+/* The first shard that knows of a target which no study has gets a stand-in for it. */
+static bool add_missing_shards(struct evidence *evidence, const struct evidence_options *options,
+                               struct error *err)
+{
+    AUTO(index) seen = {0};
+    struct sitting *end = evidence->sittings + evidence->count;
+    for (const struct sitting *own = evidence->sittings; own < end; own++)
+        for (size_t t = 0; t < own->study.target_count; t++)
+            index_set(&seen, own->study.targets[t].name, t);
+    for (struct sitting *own = evidence->sittings; own < end; own++) {
+        const struct plan *plan = &own->study.plan;
+        for (size_t t = 0; plan->shard && plan->shards && t < plan->all_targets.count; t++)
+            if (study_name_is_valid(plan->all_targets.items[t]) &&
+                index_set(&seen, plan->all_targets.items[t], t) == NOT_INDEXED)
+                numbers_add(&own->missing, (double)t);
+        if (own->missing.count && !read_again(own, options, err))
+            return false;
+    }
     return true;
 }
 
@@ -209,7 +240,11 @@ bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err)
 {
     AUTO(strlist) paths = {0};
-    return studies_find(&paths, dirs, err) && read_all(evidence, &paths, options, err);
+    if (!studies_find(&paths, dirs, err) || !read_all(evidence, &paths, options, err))
+        return false;
+    /* A shard that is named by itself is meant to be read by itself. */
+    return (paths.count == 1 && strlist_equal(&paths, dirs)) ||
+           add_missing_shards(evidence, options, err);
 }
 
 bool evidence_pool(struct evidence *evidence, const struct evidence_options *options,

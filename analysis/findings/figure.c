@@ -12,7 +12,7 @@ struct figure figure_of(const struct estimate *estimate, double margin_pct)
     figure.estimate.influences = NULL;
     figure.verdict = verdict_of(&figure.interval, margin_pct);
     if (figure.verdict == VERDICT_INCONCLUSIVE && estimate->pairs && !estimate->pooled &&
-        !estimate_is_stuck(estimate))
+        !(estimate->luck > 0) && !estimate_is_stuck(estimate))
         figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
     return figure;
 }

@@ -7,6 +7,7 @@
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/doubts.h"
 #include "analysis/findings/host_state.h"
+#include "analysis/findings/luck.h"
 #include "analysis/findings/origin.h"
 #include "analysis/findings/scopes.h"
 #include "analysis/findings/threats.h"
@@ -21,7 +22,7 @@ struct parts {
     size_t count;
     size_t left_out;
     bool unproven;
-    bool doubted;
+    verdict_set withheld;
     bool single_layout;
 };
 
@@ -41,6 +42,7 @@ static struct estimate add_metric(struct workload_findings *workload, size_t sid
     bool drawn = !workload->record->single_layout, has_zeros;
     struct estimate estimate = origin_rules_of(plan)->estimate(
         plan, workload->record, metric, (struct quotient){.side = side}, &has_zeros);
+    estimate.luck = luck_of(plan, workload->record, metric, side);
     struct comparison *comparison = ARRAY_PUSH(own->metrics, own->metric_count);
     *comparison =
         (struct comparison){.metric = metric,
@@ -89,6 +91,7 @@ static struct figure unadjusted_figure(const struct workload_record *record, con
     AUTO(estimate)
     estimate = origin_rules_of(&plain)->estimate(&plain, record, metric,
                                                  (struct quotient){.side = side}, &has_zeros);
+    estimate.luck = luck_of(&plain, record, metric, side);
     return figure_of(&estimate, findings->margin_pct);
 }
 
@@ -154,11 +157,10 @@ static struct mean mean_of(const struct parts *parts, const struct estimate *est
     struct mean mean = {.parts = parts->count,
                         .left_out = parts->left_out,
                         .proven = !parts->unproven,
-                        .doubted = parts->doubted,
+                        .withheld = parts->withheld,
                         .single_layout = parts->single_layout,
                         .figure = figure_of(estimate, margin_pct)};
-    if (mean.doubted)
-        doubts_apply(&mean.figure);
+    doubts_apply(&mean.figure, mean.withheld);
     return mean;
 }
 
@@ -176,7 +178,7 @@ static void compare_target(struct target_findings *target, size_t side,
             continue;
         }
         *ARRAY_PUSH(parts.items, parts.count) = estimate;
-        parts.doubted |= workload->sides[side].doubts.count > 0;
+        parts.withheld |= workload->sides[side].withheld;
         parts.unproven |= workload->proof.status != PROOF_PROVEN;
         parts.single_layout |= workload->record->single_layout != NULL;
     }
@@ -187,7 +189,7 @@ static void compare_target(struct target_findings *target, size_t side,
         origin_rules_of(&findings->study->plan)->combine(parts.items, parts.count);
     target->means[side] = mean_of(&parts, &mean, findings->margin_pct);
     *ARRAY_PUSH(suite->items, suite->count) = mean;
-    suite->doubted |= parts.doubted;
+    suite->withheld |= parts.withheld;
     suite->unproven |= parts.unproven;
     suite->single_layout |= parts.single_layout;
 }
@@ -223,14 +225,15 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
         if (workload->left_out || !record->series.count)
             continue;
         struct estimate estimate = rules->estimate(plan, record, record->primary, of, &has_zeros);
+        /* A difference of two ratios has the luck of both. */
+        estimate.luck = luck_of(plan, record, record->primary, of.side) * (of.less ? M_SQRT2 : 1);
         workload->effects.known = true;
         workload->effects.figures[effect] = figure_of(&estimate, findings->margin_pct);
-        bool doubted = workload->sides[of.side].doubts.count +
-                       workload->sides[of.baseline].doubts.count +
-                       workload->sides[of.less].doubts.count;
-        if (doubted)
-            doubts_apply(&workload->effects.figures[effect]);
-        parts.doubted |= doubted;
+        verdict_set withheld = workload->sides[of.side].withheld |
+                               workload->sides[of.baseline].withheld |
+                               workload->sides[of.less].withheld;
+        doubts_apply(&workload->effects.figures[effect], withheld);
+        parts.withheld |= withheld;
         *ARRAY_PUSH(parts.items, parts.count) = estimate;
     }
     if (parts.count < 2)

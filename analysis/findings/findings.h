@@ -37,13 +37,14 @@ struct side_findings {
     struct comparison *metrics;
     size_t metric_count;
     /* Of the primary metric: */
-    struct figure default_link;
-    struct figure unadjusted; /* for the offsets of hot functions */
+    struct figure default_link; /* of those very files, and so without luck */
+    struct figure unadjusted;   /* for the offsets of hot functions */
     struct spread spread;
     struct host_state host;
-    double total_pct;    /* the change of the total; NaN without pairs */
-    struct notes doubts; /* as doubts.h has them */
-    double framed_pct;   /* of the package's functions; NaN if unknown */
+    double total_pct;     /* the change of the total; NaN without pairs */
+    struct notes doubts;  /* as doubts.h has them */
+    verdict_set withheld; /* for those */
+    double framed_pct;    /* of the package's functions; NaN if unknown */
 };
 
 /* Of a factorial study: fp against omit, the same with the addition, the second less the first,
@@ -77,7 +78,7 @@ struct mean {
     size_t parts;    /* with none, there is no mean */
     size_t left_out; /* failed, invalid or not yet measured */
     bool proven;
-    bool doubted; /* some part is */
+    verdict_set withheld; /* from some part, for its doubts */
     bool single_layout;
     struct figure figure;
     struct scope scope;

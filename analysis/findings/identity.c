@@ -77,6 +77,16 @@ static char *layouts_of(const struct workload_findings *workload, const struct s
     return xstrdup(workload->record->single_layout ? "a single layout" : "drawn layouts");
 }
 
+/* Where start-up is a small share, it makes no difference whether it was measured. */
+static char *span_of(const struct workload_findings *workload, const struct side_map *map)
+{
+    (void)map;
+    const struct workload_record *record = workload->record;
+    if (!record->serving_only)
+        return xstrdup("whole runs");
+    return notes_find(&record->warnings, CODE_START_UP_LEFT_OUT) ? xstrdup("serving alone") : NULL;
+}
+
 static const struct {
     char *(*read)(const struct workload_findings *workload, const struct side_map *map);
     const char *code;
@@ -88,6 +98,7 @@ static const struct {
     [IDENTITY_DEFINITION] = {definition_of, CODE_OTHER_DEFINITION},
     [IDENTITY_METRIC] = {metric_of, CODE_OTHER_METRIC},
     [IDENTITY_LAYOUTS] = {layouts_of, CODE_OTHER_LAYOUTS},
+    [IDENTITY_SPAN] = {span_of, CODE_OTHER_SPAN},
 };
 
 char *identity_of(enum identity part, const struct workload_findings *workload,

@@ -12,6 +12,7 @@ enum identity {
     IDENTITY_DEFINITION,
     IDENTITY_METRIC,
     IDENTITY_LAYOUTS,
+    IDENTITY_SPAN, /* the part of a server's life that was measured */
     IDENTITIES,
 };
 

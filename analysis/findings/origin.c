@@ -92,11 +92,14 @@ static struct estimate estimate_unpaired(const struct plan *plan,
 }
 
 static const struct origin_rules rules[ORIGIN_KINDS] = {
-    [ORIGIN_BUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run, true},
-    [ORIGIN_COMMAND] = {prove_command, estimate_paired, geomean_shared, repeat_compare, true},
+    [ORIGIN_BUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run,
+                      .paired = true, .about_frames = true},
+    [ORIGIN_COMMAND] = {prove_command, estimate_paired, geomean_shared, repeat_compare,
+                        .paired = true},
     [ORIGIN_IMPORTED] = {prove_imported, estimate_unpaired, geomean_independent, repeat_import,
-                         false},
-    [ORIGIN_PREBUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run, true},
+                         .paired = false},
+    [ORIGIN_PREBUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run,
+                         .paired = true, .about_frames = true},
 };
 
 const struct origin_rules *origin_rules_of(const struct plan *plan)

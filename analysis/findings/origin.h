@@ -15,6 +15,8 @@ struct origin_rules {
     void (*repeat)(struct strbuf *out, const struct study *study);
     /* Its samples are pairs that followed the plan and the seed. */
     bool paired;
+    /* Its figures claim what a flag costs, and not only how some ready files compare. */
+    bool about_frames;
 };
 
 const struct origin_rules *origin_rules_of(const struct plan *plan);

@@ -50,6 +50,7 @@ static void copy_side(struct side_findings *own, const struct side_findings *lea
 {
     *own = *lead;
     own->doubts = (struct notes){0};
+    own->withheld = 0;
     own->metrics = xcalloc(lead->metric_count, sizeof(*own->metrics));
     for (size_t i = 0; i < lead->metric_count; i++) {
         const struct comparison *from = &lead->metrics[i];
@@ -67,9 +68,10 @@ static void weigh_replicate(struct workload_findings *workload, const struct rep
     if (own->proof.status == PROOF_UNPROVEN && workload->proof.status == PROOF_PROVEN)
         workload->proof = (struct proof){PROOF_UNPROVEN, note_copy(own->proof.reason)};
     for (size_t side = 1; side < MAX_SIDES; side++) {
-        const struct notes *doubts = &own->sides[replicate->map.places[side]].doubts;
+        const struct side_findings *theirs = &own->sides[replicate->map.places[side]];
         if (!workload->sides[side].doubts.count)
-            copy_notes(&workload->sides[side].doubts, doubts);
+            copy_notes(&workload->sides[side].doubts, &theirs->doubts);
+        workload->sides[side].withheld |= theirs->withheld;
     }
 }
 

@@ -44,7 +44,7 @@ static void pool_effects(struct effects *effects, const struct workload_replicat
     for (size_t effect = 0; effect < EFFECTS; effect++) {
         AUTO(pool) pool = {0};
         AUTO(scope) unused = {0};
-        bool doubted = false;
+        verdict_set withheld = 0;
         for (size_t i = 0; i < replicates->count; i++) {
             const struct replicate *own = &replicates->items[i];
             const struct effects *from =
@@ -53,13 +53,12 @@ static void pool_effects(struct effects *effects, const struct workload_replicat
                 continue;
             pool_add(&pool, replicate_entry(own, &from->figures[effect].estimate));
             for (size_t side = 1; side < MAX_SIDES; side++)
-                doubted |= own->target->means[side].doubted;
+                withheld |= own->target->means[side].withheld;
         }
         pools_settle(&pool, 1);
         pooled_take(&effects->figures[effect], &unused, &pool, margin_pct);
         effects->known = pool.count > 0;
-        if (doubted)
-            doubts_apply(&effects->figures[effect]);
+        doubts_apply(&effects->figures[effect], withheld);
     }
 }
 
@@ -81,8 +80,7 @@ static void take_comparison(struct side_findings *own, size_t metric, const stru
         return;
     pooled_take(&comparison->figure, &comparison->scope, pool, margin_pct);
     note_free_at(&comparison->reason);
-    if (own->doubts.count)
-        doubts_apply_to(comparison, &own->doubts);
+    doubts_apply_to(comparison, own);
 }
 
 static void pool_workload(struct workload_findings *workload, size_t side,
@@ -144,7 +142,7 @@ static struct workload_replicates find_complete(struct target_findings *target, 
             continue;
         any = own;
         mean->proven &= workload->proof.status == PROOF_PROVEN;
-        mean->doubted |= workload->sides[side].doubts.count > 0;
+        mean->withheld |= workload->sides[side].withheld;
         mean->single_layout |= workload->record->single_layout != NULL;
     }
     struct workload_replicates complete = {0};
@@ -168,8 +166,7 @@ static void take_part(struct mean *mean, const struct figure *figure, const stru
 static void take_mean(struct mean *mean, const struct pool *pool, double margin_pct)
 {
     pooled_take(&mean->figure, &mean->scope, pool, margin_pct);
-    if (mean->doubted)
-        doubts_apply(&mean->figure);
+    doubts_apply(&mean->figure, mean->withheld);
 }
 
 /* The means of an architecture's packages on @processor, or with NULL over all that each has. */
@@ -242,7 +239,7 @@ static void pool_overall(struct findings *findings, struct overall *overall, siz
         numbers_add(&values, own->figure.estimate.value);
         last = own;
         mean->proven &= own->proven;
-        mean->doubted |= own->doubted;
+        mean->withheld |= own->withheld;
         mean->single_layout |= own->single_layout;
     }
     mean->parts = values.count;

@@ -10,6 +10,7 @@ struct traced_side {
     const char *label;
     const struct side_facts *facts;
     const struct side_record *record;
+    bool passes_own_flag; /* its package passes a frame flag of its own */
 };
 
 static enum frames frames_of(const struct traced_side *side, const char *library)
@@ -110,10 +111,39 @@ static struct note *judge_alone(const struct traced_side *side, const char *libr
                 : NULL;
 }
 
+/* Without a flag, compilers omit frames on x86-64. Elsewhere they keep most of them. */
+static bool omits_by_default(const struct traced_side *side)
+{
+    for (size_t i = 0; i < side->record->object_count; i++)
+        if (side->record->objects[i].rebuilt)
+            return text_equal(side->record->objects[i].census.arch, "x86-64");
+    return false;
+}
+
+/* The packaging, the suite or the compiler may keep frames unasked, and then both sides have them.
+ */
+static struct note *judge_default(const struct traced_side *kept, const struct traced_side *plain,
+                                  const char *library)
+{
+    AUTO_NOTE struct note *sign = judge_contrast(kept, plain, library);
+    bool framed =
+        (sign && note_is(sign->cause, CODE_NO_MORE_FRAMES)) ||
+        (omits_by_default(plain) &&
+         ((sign && note_is(sign->cause, CODE_FRAMES_STILL_THERE)) ||
+          (!library && plain->passes_own_flag && time_is_mostly_framed(&plain->record->time))));
+    return framed ? NOTE(CODE_BASELINE_HAS_FRAMES, "library", library, "side", plain->label, "kept",
+                         kept->label)
+                  : judge_alone(kept, library);
+}
+
 static struct note *judge_part(const struct traced_side *baseline, const struct traced_side *other,
                                const char *library)
 {
     enum frames first = frames_of(baseline, library), second = frames_of(other, library);
+    if (!first != !second && (first == FRAMES_ON || second == FRAMES_ON) &&
+        side_facts_same_extras(baseline->facts, other->facts))
+        return first ? judge_default(baseline, other, library)
+                     : judge_default(other, baseline, library);
     /* Other flags can change the code in any way, so only two builds of one variant must agree. */
     if (!first || !second ||
         (first == second && !side_facts_equal(baseline->facts, other->facts))) {
@@ -184,8 +214,9 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
     struct traced_side sides[MAX_SIDES];
     size_t count = workload->side_count;
     for (size_t i = 0; i < count; i++)
-        sides[i] =
-            (struct traced_side){plan->variants.items[i], &plan->sides[i], &workload->sides[i]};
+        sides[i] = (struct traced_side){
+            plan->variants.items[i], &plan->sides[i], &workload->sides[i],
+            i < target->build_count && target->builds[i].own_frame_flags.count};
 
     struct proof proof = proof_unless(find_sharing(sides, count));
     for (size_t i = 0; i < count; i++)

@@ -86,8 +86,9 @@ static void set_apart(struct replicates *replicates, const struct replicate *res
     for (size_t place = 1; place < result->sitting->findings.side_count; place++) {
         struct note *why = why_unusable(result, place);
         if (why || reason)
-            *ARRAY_PUSH(replicates->apart, replicates->apart_count) = (struct apart){
-                result->sitting, result->workload, place, why ? why : note_copy(reason)};
+            *ARRAY_PUSH(replicates->apart, replicates->apart_count) =
+                (struct apart){result->sitting, result->workload, place, result->map,
+                               why ? why : note_copy(reason)};
     }
 }
 
@@ -149,7 +150,8 @@ static void sift(struct replicates *replicates, struct results *results, enum id
         if (own)
             add_to_group(&kinds, own, &results->items[i]);
     }
-    const struct results *best = heaviest(&kinds, of_nights);
+    /* However many older results have a long start-up in their time, they are diluted by it. */
+    const struct results *best = heaviest(&kinds, of_nights || part == IDENTITY_SPAN);
     if (!best || kinds.count < 2)
         return;
     AUTO_FREE char *usual = identity_of(part, best->items->workload, &best->items->map);
@@ -216,6 +218,7 @@ static void keep_to_era(struct replicates *replicates, struct results *results,
 static void add_package(struct replicates *replicates, struct results *all, const struct eras *eras)
 {
     const struct era *era = eras_find(eras, all->items->target->record->name);
+    size_t first_apart = replicates->apart_count;
     if (era)
         keep_to_era(replicates, all, era);
     AUTO(results) usable = {0};
@@ -245,6 +248,8 @@ static void add_package(struct replicates *replicates, struct results *all, cons
                      with < good.count ? &good.items[with] : &(struct results){0},
                      without < bad.count ? &bad.items[without] : &(struct results){0});
     }
+    package.first_apart = first_apart;
+    package.apart_count = replicates->apart_count - first_apart;
     if (package.count)
         *ARRAY_PUSH(replicates->packages, replicates->package_count) = package;
 }

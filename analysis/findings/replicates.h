@@ -12,6 +12,7 @@ struct sitting {
     struct findings findings;
     bool whole;   /* with its samples and profiles. Otherwise only its findings are left of those */
     bool *copied; /* for each target: another study holds the same samples */
+    struct numbers missing; /* the places in its plan of the targets whose shards nobody gave */
 };
 
 /* One study's result for a workload. */
@@ -32,14 +33,16 @@ struct workload_replicates {
 struct package_replicates {
     struct workload_replicates *workloads;
     size_t count;
-    const struct era *era; /* NULL unless its studies are nights */
+    const struct era *era;           /* NULL unless its studies are nights */
+    size_t first_apart, apart_count; /* its results among those that are in no figure */
 };
 
 /* A result that is in no figure. */
 struct apart {
     const struct sitting *sitting;
     const struct workload_findings *workload;
-    size_t side; /* of its own study */
+    size_t side;         /* of its own study */
+    struct side_map map; /* as in a replicate */
     struct note *reason;
 };
 

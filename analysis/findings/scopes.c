@@ -32,6 +32,9 @@ static void scope_workload(struct workload_findings *workload, size_t side, cons
         own->metrics[i].scope = scope_of_study(&own->metrics[i].figure, processor);
     struct processor_figure *primary = own->metrics[0].scope.processors;
     primary->flaws = obstacle_of(workload);
+    /* A cost that is not believed is no reason to opt out either. */
+    if (!primary->flaws.obstacle && (own->withheld & VERDICT_BIT(VERDICT_SLOWER)))
+        primary->flaws = blocked(own->doubts.items[0].code, NULL);
     primary->flaws.doubt = own->doubts.count ? own->doubts.items[0].code : NULL;
     primary->doublings = workload->record->doublings;
     if (series->count)

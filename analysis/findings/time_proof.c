@@ -98,18 +98,27 @@ struct note *time_little_rebuilt(const struct workload_record *workload, double 
                         other_holder(workload));
 }
 
+static double framed_pct(const struct time_split *split)
+{
+    uint64_t framed = 0;
+    for (size_t i = 0; i < split->count; i++)
+        framed += split->holders[i].provenance == MADE_REBUILT ? split->holders[i].framed : 0;
+    return time_share_pct(split, framed);
+}
+
+bool time_is_mostly_framed(const struct time_split *split)
+{
+    return framed_pct(split) > max_framed_pct;
+}
+
 struct note *time_framed_anyway(const struct plan *plan, const struct workload_record *workload)
 {
     for (size_t side = 0; side < workload->side_count; side++) {
         const struct time_split *split = &workload->sides[side].time;
-        uint64_t framed = 0;
-        for (size_t i = 0; i < split->count; i++)
-            framed += split->holders[i].provenance == MADE_REBUILT ? split->holders[i].framed : 0;
-        double pct = time_share_pct(split, framed);
         if (plan->sides[side].frames == FRAMES_OFF &&
-            plan->sides[side].library_frames == FRAMES_OFF && pct > max_framed_pct)
+            plan->sides[side].library_frames == FRAMES_OFF && time_is_mostly_framed(split))
             return note_with(NOTE(CODE_FRAMED_ANYWAY, "side", plan->variants.items[side]),
-                             "share_pct", "%.0f", pct);
+                             "share_pct", "%.0f", framed_pct(split));
     }
     return NULL;
 }

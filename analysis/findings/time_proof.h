@@ -15,6 +15,8 @@ double time_rebuilt_pct(const struct workload_record *workload);
 bool time_is_too_little(const struct workload_record *workload);
 /* Says that only @rebuilt_pct is, with what holds most of the rest and its remedy as the cause. */
 struct note *time_little_rebuilt(const struct workload_record *workload, double rebuilt_pct);
+/* Whether most of the time is in rebuilt functions that have a frame. */
+bool time_is_mostly_framed(const struct time_split *split);
 /* Says so if much of the time is in functions that have a frame on a side that omits them; or NULL.
  */
 struct note *time_framed_anyway(const struct plan *plan, const struct workload_record *workload);

@@ -11,6 +11,10 @@ enum verdict {
     VERDICT_INVALID,
 };
 
+/* A bit for each verdict. */
+typedef unsigned verdict_set;
+#define VERDICT_BIT(verdict) (1U << (verdict))
+
 extern const char *const verdict_names[];
 
 enum verdict verdict_of(const struct interval *interval, double margin_pct);

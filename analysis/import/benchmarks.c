@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "analysis/base/strbuf.h"
+#include "analysis/base/text.h"
 
-enum { MAX_BENCHMARKS = 5000, MAX_DECIMALS = 15 };
+enum { MAX_BENCHMARKS = 5000, MAX_DECIMALS = 15, MAX_SKIPPED = 200, MAX_SKIPPED_NAME = 80 };
 
 char *benchmark_key(const char *name, const struct strlist *settings, const char *metric)
 {
@@ -71,10 +72,21 @@ bool benchmarks_add_time(struct benchmarks *benchmarks, struct sample sample, do
     sample.metric = WALL_TIME;
     sample.step = unit_ns * (sample.step > 0 ? sample.step : step_of(sample.value));
     sample.value *= unit_ns;
-    if (!sample.name || !(sample.value > 0) || isinf(sample.value))
-        return error_set(err, "'%s' has no name or no positive time",
-                         sample.name ? sample.name : "a benchmark");
+    if (!sample.name)
+        return error_set(err, "a benchmark has no name");
+    if (!(sample.value > 0) || isinf(sample.value))
+        return error_set(err, "'%s' has no positive time", sample.name);
     return benchmarks_add(benchmarks, &sample, err);
+}
+
+void benchmarks_skip(struct benchmarks *benchmarks, const char *name, const char *why)
+{
+    if (benchmarks->skipped.count == MAX_SKIPPED)
+        return;
+    AUTO_FREE char *printable = text_printable(name ? name : "a benchmark");
+    AUTO_FREE char *brief = text_shorten(printable, MAX_SKIPPED_NAME);
+    AUTO_FREE char *entry = xasprintf("%s (%s)", brief, why);
+    strlist_add_unique(&benchmarks->skipped, entry);
 }
 
 /* For each name, the settings that all its benchmarks have. */
@@ -144,6 +156,7 @@ void benchmarks_release(struct benchmarks *benchmarks)
         free(benchmark->label);
     }
     free(benchmarks->items);
+    strlist_release(&benchmarks->skipped);
     index_release(&benchmarks->places);
     index_release(&benchmarks->latest);
     *benchmarks = (struct benchmarks){0};

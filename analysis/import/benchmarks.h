@@ -26,9 +26,10 @@ struct benchmarks {
     const struct strlist *ignored; /* keys of settings that tell nothing apart; may be NULL */
     struct benchmark *items;
     size_t count;
-    size_t runs;         /* of all of them */
-    struct index places; /* by identity and entry */
-    struct index latest; /* by identity alone */
+    size_t runs;            /* of all of them */
+    struct strlist skipped; /* what looks like a result, and gave no sample */
+    struct index places;    /* by identity and entry */
+    struct index latest;    /* by identity alone */
 };
 
 /* It borrows its strings. */
@@ -47,6 +48,8 @@ bool benchmarks_add(struct benchmarks *benchmarks, const struct sample *sample, 
  * Without a step, it has as many digits as its value needs. */
 bool benchmarks_add_time(struct benchmarks *benchmarks, struct sample sample, double unit_ns,
                          struct error *err);
+/* Notes that the result @name, or a line without one, gave no sample, and @why. */
+void benchmarks_skip(struct benchmarks *benchmarks, const char *name, const char *why);
 /* Labels each benchmark of @count files: its name, and whatever tells it from others of that name.
  */
 void benchmarks_label(struct benchmarks *const *files, size_t count);

@@ -39,6 +39,13 @@ static size_t entry_of(const json *row)
                                         : 0;
 }
 
+/* A benchmark's aggregates come after its runs. */
+static bool has_runs(const struct benchmarks *benchmarks, const char *name)
+{
+    AUTO_FREE char *identity = benchmark_key(name, &(struct strlist){0}, WALL_TIME);
+    return index_get(&benchmarks->latest, identity) != NOT_INDEXED;
+}
+
 bool gbench_read(struct benchmarks *benchmarks, const char *text, struct error *err)
 {
     static const char *const units[] = {"ns", "us", "ms", "s", NULL};
@@ -51,16 +58,24 @@ bool gbench_read(struct benchmarks *benchmarks, const char *text, struct error *
         const char *name = text_of(row, json_get(row, "run_name") ? "run_name" : "name");
         if (is_aggregate(row, &group)) {
             aggregates = true;
+            if (json_get(row, "run_name") && !json_get(row, "big_o") && !json_get(row, "rms") &&
+                !has_runs(benchmarks, name))
+                benchmarks_skip(benchmarks, name, "it has aggregates only");
             continue;
         }
-        if (json_is_true(json_get(row, "skipped")))
+        if (json_is_true(json_get(row, "skipped"))) {
+            benchmarks_skip(benchmarks, name, "it was skipped");
             continue;
+        }
         if (json_is_true(json_get(row, "error_occurred")))
             return error_set(err, "'%s' reports an error", name ? name : "a benchmark");
         int unit = text_index(text_of(row, "time_unit"), units);
+        if (unit < 0)
+            return error_set(err, "the time_unit of '%s' is not ns, us, ms or s",
+                             text_or_unknown(name));
         const struct sample sample = {name, .entry = entry_of(row),
                                       .value = json_as_number(json_get(row, "real_time"))};
-        if (!benchmarks_add_time(benchmarks, sample, unit < 0 ? NAN : pow(1000, unit), err))
+        if (!benchmarks_add_time(benchmarks, sample, pow(1000, unit), err))
             return false;
     }
     return benchmarks->count || !aggregates ||

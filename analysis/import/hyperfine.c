@@ -72,8 +72,11 @@ bool hyperfine_read(struct benchmarks *benchmarks, const char *text, struct erro
         AUTO(strlist) settings = {0};
         const struct sample sample = {name ? name : json_as_string(json_get(result, "command")),
                                       &settings, .entry = ++entry};
+        size_t before = benchmarks->runs;
         if (!read_parameters(&settings, result, err) || !read_runs(benchmarks, sample, result, err))
             return false;
+        if (benchmarks->runs == before)
+            benchmarks_skip(benchmarks, sample.name, "it lists no times");
     }
     return true;
 }

@@ -38,8 +38,8 @@ static bool read_side(struct result_file *file, struct error *err)
         return false;
     AUTO_FREE char *text = text_decode(strbuf_text(&bytes), bytes.length);
     strbuf_release(&bytes);
-    file->format = readers_detect(text);
-    return readers_parse(&file->benchmarks, file->format, text, err) ||
+    return (readers_detect(&file->format, text, err) &&
+            readers_parse(&file->benchmarks, file->format, text, err)) ||
            error_set(err,
                      "%s: %s (fpab reads the JSON of hyperfine, pyperf and Google Benchmark, Go's "
                      "benchmark text, and perf stat's output)",

@@ -124,6 +124,9 @@ static bool refuse(const struct result_file *files, const struct rest *const *re
         AUTO_FREE char *twins = strlist_join_some(&rests[side]->twins, MAX_IN_ERROR);
         if (rests[side]->lone.count)
             strbuf_printf(&why, "\n  only %s has %s", files[side].path, lone);
+        AUTO_FREE char *skipped = strlist_join_some(&files[side].benchmarks.skipped, MAX_IN_ERROR);
+        if (*skipped)
+            strbuf_printf(&why, "\n  %s has no time for %s", files[side].path, skipped);
         if (rests[side]->twins.count)
             strbuf_printf(&why, "\n  in %s nothing but their places tells apart %s (name them)",
                           files[side].path, twins);
@@ -147,6 +150,7 @@ bool matches_find(struct matches *matches, struct result_file *files, struct err
         *ARRAY_PUSH(matches->items, matches->count) =
             (struct match){{&first->items[0], &first->items[1]}};
         benchmarks_label(&first, 1);
+        note_rest(&matches->notes, CODE_RESULTS_SKIPPED, &first->skipped, &files[0]);
         return true;
     }
     if (!text_equal(files[0].format, files[1].format))
@@ -161,6 +165,8 @@ bool matches_find(struct matches *matches, struct result_file *files, struct err
         return refuse(files, rests, matches->single, err);
     for (size_t side = 0; side < 2; side++) {
         note_rest(&matches->notes, CODE_ONLY_IN_ONE_FILE, &rests[side]->lone, &files[side]);
+        note_rest(&matches->notes, CODE_RESULTS_SKIPPED, &files[side].benchmarks.skipped,
+                  &files[side]);
         note_rest(&matches->notes, CODE_SAME_NAME, &rests[side]->twins, &files[side]);
     }
     AUTO_FREE char *a = text_shorten(first->items->name, MAX_LABEL);

@@ -91,6 +91,9 @@ static void add_event(struct parser *parser, const char *amount, const char *uni
         numbers_add(&parser->events, (double)first);
     else if (!repeated && read_amount(&sample, amount, unit_ns))
         parser->failed = !benchmarks_add(parser->benchmarks, &sample, parser->err);
+    else if (!repeated)
+        benchmarks_skip(parser->benchmarks, name,
+                        *amount == '<' ? "it was not counted" : "its count is no number");
 }
 
 static void read_json_line(struct parser *parser, const char *line)
@@ -247,8 +250,10 @@ bool perf_stat_read(struct benchmarks *benchmarks, const char *text, struct erro
         return error_set(err,
                          "it holds slices of a run, by interval (-I), CPU or thread, and those "
                          "are not runs: repeat a whole 'perf stat -o FILE --append' instead");
+    if (parser.has_slices)
+        benchmarks_skip(benchmarks, "its slices by interval, CPU or thread", "those are no runs");
     return !parser.failed &&
-           (benchmarks->count ||
+           (benchmarks->count || benchmarks->skipped.count ||
             error_set(err, "%s",
                       strstr(text, "\n{") ? "something stands before its JSON"
                                           : "it holds no result that fpab knows"));

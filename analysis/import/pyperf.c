@@ -22,6 +22,7 @@ bool pyperf_read(struct benchmarks *benchmarks, const char *text, struct error *
             return error_set(err, "its values are in '%s', and not times", unit);
         sample.name = metadata(root, benchmark, "name");
         sample.entry++;
+        size_t before = benchmarks->runs;
         /* A run is a process, and so one sample. Calibration runs have no values. */
         JSON_EACH (run, json_get(benchmark, "runs")) {
             double count = sample.value = 0;
@@ -30,6 +31,8 @@ bool pyperf_read(struct benchmarks *benchmarks, const char *text, struct error *
             if (count > 0 && !benchmarks_add_time(benchmarks, sample, 1e9, err))
                 return false;
         }
+        if (benchmarks->runs == before)
+            benchmarks_skip(benchmarks, sample.name, "it has no values");
     }
     return true;
 }

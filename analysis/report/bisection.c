@@ -13,7 +13,7 @@ enum { MAX_CANDIDATES = 20, MAX_SUBJECT = 60, MAX_REASON = 70 };
 
 static struct interval interval_of(const struct measurement *measurement)
 {
-    return interval_of_normal(measurement->value, measurement->error);
+    return interval_of_normal(measurement->value, hypot(measurement->error, measurement->luck));
 }
 
 char *bisection_describe(const struct measurement *measurement, const struct note *reason)
@@ -62,18 +62,27 @@ static void say_found(struct sections *sections, const struct bisection *bisecti
     else
         sections_say(sections, "Against %.10s it takes the overhead %s.", all[search->parent].hash,
                      step);
-    if (!search_is_partial(search))
-        return;
+}
+
+static void say_more_steps(struct sections *sections, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    const struct commit *all = search->commits->items;
     struct report_section *rest =
         sections_add(sections, "l",
-                     xstrdup("That is not the whole difference. To look before it, and after it:"));
-    const size_t ranges[][2] = {{GOOD_END, search->parent},
-                                {search->best, search->commits->count - 1}};
-    for (size_t i = 0; i < COUNT_OF(ranges); i++)
-        if (ranges[i][0] != ranges[i][1] && all[ranges[i][1]].subject)
-            strlist_take(&rest->commands,
-                         repeat_bisect(bisection->plan, 1, bisection->target, bisection->workload,
-                                       all[ranges[i][0]].hash, all[ranges[i][1]].hash));
+                     xstrdup("That is not the whole difference: there is more than one step. To "
+                             "look before it, and after it:"));
+    size_t ranges[][2] = {{GOOD_END}, {0, search->commits->count - 1}};
+    search_neighbours(search, &ranges[0][1], &ranges[1][0]);
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        if (ranges[i][0] == ranges[i][1] || !all[ranges[i][1]].subject)
+            continue;
+        AUTO_FREE char *command =
+            repeat_bisect(bisection->plan, 1, bisection->target, bisection->workload,
+                          all[ranges[i][0]].hash, all[ranges[i][1]].hash);
+        strlist_take(&rest->commands,
+                     xasprintf("%s%s", command, bisection->first_parent ? " --first-parent" : ""));
+    }
 }
 
 static bool is_skipped(const struct search *search, size_t commit)
@@ -119,8 +128,13 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
     else if (search->state == SEARCH_NO_STEP)
         sections_say(sections,
                      "No commit is named: the search led to %.10s, which shows no step from its "
-                     "parent. The cost may have changed a little at a time.",
+                     "parent. The cost may have changed a little at a time, in more than one step.",
                      commits->items[search->best].hash);
+    else if (estimate_is_stuck(&search->ends))
+        sections_say(sections,
+                     "No commit is named: the ends are on a single layout each, and differ by no "
+                     "more than the luck of their links explains. 'fpab report' on one of the "
+                     "studies says why its layouts could not be varied.");
     else
         sections_say(
             sections, "The ends do not differ%s, so there is no commit to find. %s",
@@ -128,6 +142,12 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
             search->state == SEARCH_ENDS_ALIKE
                 ? "An alarm may come from the compiler, or show on another processor only."
                 : "A smaller --precision and a longer --time-limit would show a smaller step.");
+    if (search_is_partial(search))
+        say_more_steps(sections, bisection);
+    if (search->ends.luck > 0)
+        sections_say(
+            sections,
+            "Each commit is on a single layout, and its interval includes the luck of its link.");
     AUTO_FREE char *others = strlist_join(bisection->others, ", ");
     if (bisection->others->count)
         sections_say(sections, "These changed too, and --only follows one of them: %s.", others);
@@ -136,7 +156,7 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
 static void say_payers(struct sections *sections, const struct bisection *bisection)
 {
     const struct payers *payers = bisection->payers;
-    bool rose = bisection->search->ends.value > 0;
+    bool rose = search_rose(bisection->search);
     if (!payers->count) {
         sections_say(sections, "No function is named: %s.",
                      bisection->unprofiled ? bisection->unprofiled : "the profiles show no change");
@@ -187,8 +207,9 @@ static void say_commits(struct sections *sections, const struct bisection *bisec
         struct estimate level = search_level(search, c);
         table_add(table, "%.10s", commit->hash);
         table_add(table, "%zu", studies);
-        AUTO_FREE char *result = bisection_describe(
-            &(struct measurement){c, level.value, level.error}, &bisection->reasons->items[last]);
+        AUTO_FREE char *result =
+            bisection_describe(&(struct measurement){c, level.value, level.error, level.luck},
+                               &bisection->reasons->items[last]);
         strlist_take(&table->cells, text_shorten(result, 40));
         strlist_take(&table->cells, text_shorten(commit->subject ? commit->subject
                                                  : c             ? "(where a branch began)"
@@ -225,7 +246,7 @@ static void put_steps(json *root, const struct bisection *bisection)
 
 static void put_payers(json *root, const struct bisection *bisection)
 {
-    bool rose = bisection->search->ends.value > 0;
+    bool rose = search_rose(bisection->search);
     json *functions = json_set(root, "functions", json_array());
     for (size_t i = 0; i < bisection->payers->count; i++) {
         const struct payer *payer = &bisection->payers->items[i];

@@ -17,6 +17,7 @@ struct bisection {
     const char *unprofiled; /* why no functions are known, or NULL */
     const char *dir;
     const struct plan *plan;
+    bool first_parent;
 };
 
 void bisection_text(struct strbuf *out, const struct bisection *bisection, size_t width);

@@ -15,8 +15,7 @@ static void add_row(struct strbuf *out, const struct findings *findings,
     const struct workload_record *record = workload->record;
     struct figure figure =
         processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
-    if (workload->sides[side].doubts.count)
-        doubts_apply(&figure);
+    doubts_apply(&figure, workload->sides[side].withheld);
     const char *const texts[] = {workload->target->name,
                                  record->name,
                                  findings_label(findings, 0),

@@ -54,8 +54,8 @@ static void render_processors(struct strbuf *out, const struct difference *diffe
                 ? " That may be two, and the change theirs."
                 : "",
             difference->one_sitting
-                ? " With one sitting of each, the intervals leave out how sittings differ: "
-                  "replicate both before you trust a change of under a point."
+                ? " With one sitting of each, the intervals leave out how sittings differ. The "
+                  "verdicts allow for that."
                 : "");
         strbuf_putc(out, '\n');
         paragraph_render(out, "", text, width);

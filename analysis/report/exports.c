@@ -24,6 +24,12 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
                                   verdict_names[figure->verdict], figure->interval.change_pct,
                                   row->metric, interval, proof_status_names[workload->proof.status])
                       : sentence_of(row->reason);
+    AUTO_FREE char *reason = figure->pairs ? sentence_of(row->reason) : NULL;
+    if (figure->estimate.luck > 0 || reason)
+        string_replace(
+            &message,
+            xasprintf("%s; %s", message,
+                      reason ? reason : "the interval includes the luck of a single layout"));
     AUTO_FREE char *elsewhere = phrase_interval(&row->scope.elsewhere);
     if (row->scope.processor_count > 1)
         string_replace(&message, xasprintf("%s; the mean over %zu processors, elsewhere %s",

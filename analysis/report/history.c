@@ -5,8 +5,10 @@
 char *history_headline(const struct trend *trend)
 {
     AUTO_FREE char *alarms =
-        trend->alarms ? xasprintf("%zu new alarm%s", trend->alarms, trend->alarms == 1 ? "" : "s")
-                      : xstrdup("No new regression");
+        trend->alarms
+            ? xasprintf("%zu new alarm%s", trend->alarms, trend->alarms == 1 ? "" : "s")
+            : xstrdup(trend->unfetched ? "A source could not be fetched. No new regression showed"
+                                       : "No new regression");
     return xasprintf("%s in %zu stud%s, from %.10s to %.10s.", alarms, trend->night_count,
                      trend->night_count == 1 ? "y" : "ies", trend->nights[0].started,
                      trend->nights[trend->night_count - 1].started);
@@ -63,6 +65,12 @@ static void add_step(struct strbuf *out, const struct trend_event *event)
         strbuf_puts(out, " It has been undone since.");
     else if (event->status == EVENT_ACKNOWLEDGED)
         strbuf_printf(out, " Acknowledged: %s", event->reason);
+    else if (event->partly_undone)
+        strbuf_printf(out, " Only a part of it has been undone, and it is now at %+.2f%%.",
+                      track_level(event->track, event->track->levels.count - 1).change_pct);
+    if (event->track->levels.items[event->level].luck > 0)
+        strbuf_puts(out, " It is on a single layout, and the step is larger than the luck of the "
+                         "link explains.");
 }
 
 char *history_event(const struct trend *trend, const struct trend_event *event)
@@ -73,7 +81,10 @@ char *history_event(const struct trend *trend, const struct trend_event *event)
                                         "has lost its frame pointers",
                                         "fails, or is invalid",
                                         "is no longer measured",
-                                        "is unfinished, or has too few pairs for an interval"};
+                                        "is unfinished, or has too few pairs for an interval",
+                                        NULL,
+                                        "has a source that could not be fetched",
+                                        "has a figure that may hide a cost"};
     AUTO_FREE char *name = history_track_name(trend, event->track);
     struct strbuf out = {0};
     strbuf_printf(&out, "%s%.10s: %s %s", event->status == EVENT_NEW ? "NEW " : "",
@@ -110,9 +121,10 @@ char *history_gate(const struct trend *trend, enum gate gate)
 {
     if (!gate || !trend->lapse_count)
         return NULL;
-    return xstrdup(gate == GATE_STRICT
-                       ? "The strict gate fails on this:"
-                       : "The gate lets this pass, and with --strict it would not:");
+    return xstrdup(gate == GATE_STRICT ? "The strict gate fails on this:"
+                   : trend->unfetched  ? "The gate fails on each source here that could not be "
+                                         "fetched, and with --strict it would on all of this:"
+                                      : "The gate lets this pass, and with --strict it would not:");
 }
 
 char *history_recheck(const struct trend *trend, const struct track *track, bool still_high)

@@ -109,7 +109,8 @@ static void add_result(struct strbuf *out, const struct workload_findings *workl
            record->unpaired ? "runs a side" : "pairs");
     markup(out, record->single_layout ? " on a single layout" : " over %zu layouts", figure->units);
     markup(out, "; %s.", proof_status_names[workload->proof.status]);
-    if (!record->single_layout && !isnan(own->default_link.interval.low_pct))
+    if ((!record->single_layout || figure->estimate.luck > 0) &&
+        !isnan(own->default_link.interval.low_pct))
         markup(out, " The default link alone reads %+.2f%% (%s).",
                own->default_link.interval.change_pct, link);
     if (!isnan(own->spread.layout_sd))

@@ -61,6 +61,7 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "lanes", json_number(record->lanes ? (double)record->lanes : 1));
     json_set(object, "paired", json_bool(!record->unpaired));
     json_set(object, "single_layout", json_bool(record->single_layout != NULL));
+    json_set(object, "luck_sd_pct", json_number(100 * comparison->figure.estimate.luck));
     json_set(object, "layouts",
              json_number(record->single_layout ? 1 : (double)comparison->figure.units));
     if (!metric) {

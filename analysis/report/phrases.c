@@ -183,12 +183,14 @@ char *phrase_decision(const struct decision *decision, const struct decisions *d
 {
     struct strbuf out = {0};
     AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
-    bool says_where = decision->processor && decision->processor_count > 1;
+    bool says_where = decision->processor && decision->processor_count > 1 && !decision->dissenter;
     if (obstacle)
         strbuf_printf(&out, "No decision is possible%s%s, because %s.", says_where ? " on " : "",
                       says_where ? decision->processor : "", obstacle);
     else
         add_grounds(&out, decision);
+    if (decision->dissenter)
+        strbuf_printf(&out, " That study is %s.", decision->dissenter);
     if (decision->remedy)
         add_remedy(&out, decision);
     if (decision->way_out)

@@ -75,11 +75,15 @@ void ranking_json(struct strbuf *out, const struct ranking *ranking)
     json_set(root, "packages_without_code", json_number((double)ranking->without_code));
     json *violations =
         json_set(root, "violations", ranking->has_policy ? json_array() : json_string(NULL));
+    json *unjudged =
+        json_set(root, "unjudged", ranking->has_policy ? json_array() : json_string(NULL));
     json *packages = json_set(root, "packages", json_array());
     for (size_t i = 0; i < ranking->count; i++) {
         json_push(packages, package_json(&ranking->packages[i], ranking->has_policy));
         if (ranking->has_policy && ranking_violates(&ranking->packages[i]))
             json_push(violations, json_string(ranking->packages[i].record->name));
+        if (ranking->has_policy && ranking_is_unjudged(&ranking->packages[i]))
+            json_push(unjudged, json_string(ranking->packages[i].record->name));
     }
     json_render(out, root);
 }

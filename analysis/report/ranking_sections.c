@@ -45,6 +45,14 @@ static void add_policy(struct sections *sections, const struct ranking *ranking)
                      violators);
     else
         sections_say(sections, "No package is known to lack frame pointers without permission.");
+    for (size_t i = 0, named = 0; i < ranking->count && named < NAMED; i++) {
+        const struct ranked_package *package = &ranking->packages[i];
+        AUTO_FREE char *why = ranking_is_unjudged(package) ? sentence_of(package->unread) : NULL;
+        named += why != NULL;
+        if (why)
+            sections_say(sections, "%s may lack them, since a file of it cannot be judged: %s.",
+                         package->record->name, why);
+    }
     if (ranking->idle.count)
         sections_say(sections, "The policy permits %s, which has frame pointers or is not here.",
                      idle);
@@ -86,6 +94,8 @@ static void add_packages(struct sections *sections, const struct ranking *rankin
         table_add(table, "%zu", p->record->file_count);
         if (ranking->has_policy && answer_lacks(p->standing.frames))
             table_add(table, "%s", p->permitted ? "permitted" : "not permitted");
+        else if (ranking->has_policy && p->unread)
+            table_add(table, "%s", p->permitted ? "permitted" : "not judged");
         else if (!ranking->has_policy)
             table_add(table, "%s", p->record->source ? p->record->source : "-");
         table_end_row(table);

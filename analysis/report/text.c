@@ -97,11 +97,13 @@ static void add_workload(struct table *table, const struct axis *axis,
     } else if (figure->pairs) {
         const struct interval *link = &workload->sides[side].default_link.interval;
         table_add(table, "%zu", figure->pairs);
-        if (workload->record->single_layout)
+        if (workload->record->single_layout &&
+            !(figure->estimate.luck > 0 && !isnan(link->low_pct)))
             table_add(table, "single layout");
         else if (!isnan(link->low_pct))
-            table_add(table, "%+.1f +/-%.1f", link->change_pct,
-                      (link->high_pct - link->low_pct) / 2);
+            table_add(table, "%+.1f +/-%.1f%s", link->change_pct,
+                      (link->high_pct - link->low_pct) / 2,
+                      workload->record->single_layout ? ", single layout" : "");
         else if (!isnan(link->change_pct))
             table_add(table, "%+.1f", link->change_pct);
     }

@@ -2,11 +2,11 @@
 
 #include <stddef.h>
 
+#include "analysis/report/finding_wordings.h"
 #include "analysis/study/codes.h"
 
 #define WHEN "[ in round {round}][ in the {stage}]"
 #define IN_LIBRARY "[in the library '{library}', ]"
-#define HOLDER "[{input} in ]{path}"
 #define HOT "under '{side}', {share_pct}% of the time is in " HOLDER
 #define LANES "{lanes} lanes changed its time by {change_pct}% in the pilot"
 #define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
@@ -121,7 +121,8 @@ static const struct wording invalid[] = {
      "invalid: '{side}' has no SFrame in the files that it runs. It must link with GNU ld and keep "
      ".sframe, which ld 2.44 and older drop under --gc-sections (try --root sid)"},
     {CODE_OUTPUTS_DIFFER, "invalid: the outputs of '{baseline}' and '{side}' differ" WHEN
-                          "[: if the workload prints times or addresses, set '{key}: false']"},
+                          "[ ({cause})][: see that both do the same work, or if they may differ "
+                          "there, set '{key}: false']"},
     {CODE_SIDES_SHARE_FILE, "invalid: '{side}' ran {path}, which is not that side's alone: install "
                             "below $PREFIX or $BUILD, and not to a fixed place"},
     {CODE_HOT_CODE_NOT_REBUILT,
@@ -147,6 +148,19 @@ static const struct wording invalid[] = {
     {CODE_RUNS_BY_CLOCK,
      "invalid: it works for a fixed time ({cause}), so its time cannot change: give it a fixed "
      "amount of work, or a 'report' that reads the rate that it prints"},
+    {CODE_BASELINE_HAS_FRAMES,
+     "invalid: " IN_LIBRARY "'{side}' has frames too, so comparing it with '{kept}' cannot show "
+     "what they cost. The package, the suite's flags or the compiler keeps "
+     "them: remove that setting, or compare with 'omit'"},
+    {0},
+};
+
+static const struct wording work_signs[] = {
+    {CODE_ERRORS_DIFFER, "in standard error"},
+    {CODE_SERVER_LOGS_DIFFER, "in the server's standard error"},
+    {CODE_FILES_DIFFER, "in the file {path}"},
+    {CODE_WRITES_DIFFER, "in how much they write"},
+    {CODE_READS_DIFFER, "in how much they read"},
     {0},
 };
 
@@ -182,7 +196,8 @@ static const struct wording unknown_frames[] = {
      "no function has unwind tables: build with -fasynchronous-unwind-tables"},
     {CODE_FILE_UNREADABLE, "{message}"},
     {CODE_TOO_FEW_FUNCTIONS, "it has too few functions that a frame flag would change"},
-    {CODE_FEW_UNWIND_TABLES, "too little of its code has unwind tables"},
+    {CODE_FEW_UNWIND_TABLES,
+     "too little of its code has unwind tables: build all of it with -fasynchronous-unwind-tables"},
     {CODE_ASSEMBLY, "it is assembly, which no frame flag governs"},
     {0},
 };
@@ -192,48 +207,6 @@ static const struct wording sframe_refusals[] = {
                           "fpab, or older binutils"},
     {CODE_SFRAME_DAMAGED,
      "its SFrame is damaged, or its linker did not merge it: link with GNU ld"},
-    {0},
-};
-
-static const struct wording no_figure[] = {
-    {CODE_HAS_ZEROS, "[{metric}: ]it was zero in some runs, so it has no ratio"},
-    {CODE_NOT_MEASURED, "not measured"},
-    {CODE_ONLY_RATE_COUNTS, "it works for a fixed time ({cause}), so only what it reports has a "
-                            "verdict, and that must be a rate"},
-    {0},
-};
-
-static const struct wording doubts[] = {
-    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
-                          "little about the package[: {cause}]"},
-    {CODE_TOTAL_DIFFERS,
-     "'{side}' takes {total_pct}% in total, and {typical_pct}% in a typical run: a few runs differ "
-     "by far more than the rest (make one run long enough to hold such events)"},
-    {CODE_HIDDEN_BY_WAITING,
-     "it is on the CPU for {busy_pct}% of its time, and waiting can hide a cost: its CPU time "
-     "changed by {cpu_change_pct}% (set 'metric: cpu_time')"},
-    {CODE_MAY_RUN_BY_CLOCK,
-     "it may work for a fixed time, in which no cost can show: give it a fixed amount of work, or "
-     "a 'report' that reads the rate that it prints"},
-    {CODE_WORK_CHANGED,
-     "it took {sampled_ms} ms when it was sampled for the proof, and {timed_ms} ms in the pairs "
-     "(make every run do the same work, whatever earlier ones left)"},
-    {CODE_LEFT_BUSY, "a process was still at work long after the command had ended, and was "
-                     "killed, so its cost cannot show: make the command wait for it"},
-    {CODE_CHILDREN_UNCOUNTED, "its children's CPU time may be missed, as both ptrace and "
-                              "perf_event_open are refused: allow one of them"},
-    {0},
-};
-
-static const struct wording time_holders[] = {
-    {CODE_TIME_ELSEWHERE,
-     "{share_pct}% is in " HOLDER " (to rebuild that too, make it a target that this one 'uses'; "
-     "if it only prepares input, move it to 'setup')"},
-    {CODE_TIME_IN_KERNEL, "{share_pct}% is in the kernel, which fpab does not rebuild (give the "
-                          "package more to do for each start and system call)"},
-    {CODE_TIME_IN_GENERATED, "{share_pct}% is in code that it generates, which no flag reaches "
-                             "(add work for its interpreter or its runtime)"},
-    {CODE_TIME_IN_EXEMPT, "{share_pct}% is in " HOLDER " (name fewer files in 'keep_own_flags')"},
     {0},
 };
 
@@ -275,9 +248,7 @@ static const struct wording single_layout[] = {
     {CODE_NOTHING_TO_RELINK, "ready commands cannot be relinked"},
     {CODE_PROGRAMS_UNKNOWN, "it is not known which programs ran"},
     {CODE_LAYOUT_IMPORTED, "imported"},
-    {CODE_LAYOUT_PREBUILT, "prebuilt files cannot be relinked; in fpab's published study, layout "
-                           "alone moved a figure with a standard deviation of 1.1 points for the "
-                           "median workload, and of over 3 for one in ten"},
+    {CODE_LAYOUT_PREBUILT, "prebuilt files cannot be relinked"},
     {0},
 };
 
@@ -338,7 +309,15 @@ static const struct wording warnings[] = {
     {CODE_MEASURED_AGAIN, "pairs that were lost to damage have been measured again"},
     {CODE_PREBUILT, "prebuilt: the files show their frames, but not that nothing else differs"},
     {CODE_VERSIONS_DIFFER, "the sides have different versions ({baseline} and {version}), so the "
-                           "change may not be the flag's"},
+                           "change may not be the flag's: build both from one version"},
+    {CODE_MEMORY_FIXED, "only one side uses {path}, and fpab cannot move it in memory between "
+                        "pairs, so the interval includes the luck of where it lies (use a copy on "
+                        "a disk, of under 256 MiB, that nothing else is running)"},
+    {CODE_START_UP_LEFT_OUT,
+     "its server's start-up and shutdown take {share_pct}% of its CPU time, and are left out"},
+    {CODE_SOURCE_STALE,
+     "its source may be out of date, since {message}. What was measured is what could be had"},
+    {CODE_RESULTS_SKIPPED, "left out, as {file} has no time that fpab can use for them: {names}"},
     {0},
 };
 
@@ -350,98 +329,22 @@ static const struct wording fixed_inputs[] = {
     {0},
 };
 
-static const struct wording notes[] = {
-    {CODE_UNFINISHED, "unfinished: repeat the command with --resume"},
-    {CODE_UNPROVEN, "unproven: {cause}"},
-    {CODE_UNPAIRED, "unpaired: the interval takes the runs as independent, and cannot see what "
-                    "changed on the machine between the two sets"},
-    {CODE_SINGLE_LAYOUT, "single layout ({cause}): the interval leaves out the luck of the link, "
-                         "which can outweigh the flag"},
-    {CODE_SEQUENTIAL, "sequential pairs: {cause}"},
-    {CODE_ONE_LANE, "one lane: {cause}"},
-    {CODE_STOPPED_WHEN_DECIDED, "measured only until the package was decided ('fpab decide' has "
-                                "the bounds that allow for that)"},
-    {CODE_DECISION_NOT_REACHED, "the time limit came before a decision"},
-    {CODE_EXTENDED,
-     "extended after its result was seen, which only the intervals of 'fpab decide' allow for"},
-    {CODE_TOO_FEW_RUNS, "an interval needs at least three runs a side (repetitions, -count, or "
-                        "perf stat with --append or --table)"},
-    {CODE_ROUNDED, "its values are rounded, which makes most of the interval: more digits would "
-                   "narrow it, and more runs would not"},
-    {CODE_PAIRS_NOT_REACHED, "the time limit came before the last pair"},
-    {CODE_PRECISION_NOT_REACHED,
-     "the time limit came before +/-{precision_pct} points was assured"},
-    {CODE_MORE_PAIRS, "about this many more [pairs would settle '{side}'][runs a side would settle "
-                      "'{unpaired_side}']: {counts}"},
-    {CODE_NOT_COUNTED, "not counted: {metrics} ({cause})"},
-    {CODE_OWN_FRAME_FLAG,
-     "the package passes a frame-pointer flag of its own ([{once} time][{times} times], as in "
-     "'{example}'). fpab overrode it; a distribution's default would not take effect there"},
-    {CODE_PROFILED_FUNCTIONS, "functions with a profile from training: {counts}"},
-    {CODE_INTERVALS_WIDENED,
-     "the intervals are widened so that each workload's {comparisons} comparisons hold together"},
-    {CODE_COMPILERS_DIFFER, "The difference is not a frame-pointer effect: '{baseline}' was built "
-                            "by {baseline_compiler}, and '{side}' by {compiler}."},
-    {CODE_PROOF_WEAKER,
-     "the proof is weaker: it shows which code was mapped, and not where the time goes ({cause})"},
-    {CODE_COLD_CODE_NOT_REBUILT,
-     "the flags did not reach {inputs} in {path}, where it spends next to no time"},
-    {CODE_EXEMPT_FILES,
-     "these files keep the package's own frame-pointer flags on every side: {files}"},
-    {CODE_PAIRS_LOST,
-     "pairs lost to damage: {pairs} (repeat the command with --resume to measure them again)"},
-    {CODE_DEPENDS_ON_HOST,
-     "what '{side}' costs depends on the host's state: {quiet_pct}% while it was quiet, and "
-     "{busy_pct}% in the {busy_pairs} of {pairs} pairs in which it ran {slowdown_pct}% slower"},
-    {CODE_IN_SOME_REPLICATES, "in some replicates, {cause}"},
-    {CODE_SEED_SHARED, "{study} has the seed of {other}, and so the same layouts: the two are not "
-                       "independent, and their errors do not average out"},
-    {0},
-};
-
-static const struct wording apart[] = {
-    {CODE_OTHER_SIDES, "it has other sides[ ('{side}' against '{baseline}')]"},
-    {CODE_OTHER_SOURCE, "its source is {own}, not {usual}"},
-    {CODE_OTHER_COMPILER, "its compiler is {own}, not {usual}"},
-    {CODE_OTHER_FLAGS, "its flags are '{own}', not '{usual}'"},
-    {CODE_OTHER_BUILD, "its build script, or a file or variable of that, is another"},
-    {CODE_OTHER_DEFINITION, "its definition (a command, or a file or variable of one) is another"},
-    {CODE_OTHER_METRIC, "its metric is {own}, not {usual}"},
-    {CODE_OTHER_LAYOUTS, "it ran on {own}, not on {usual}"},
-    {CODE_BEFORE_CHANGE, "it is from before the change of {since}"},
-    {CODE_RECHECK, "it measures a night again, and is no night of its own"},
-    {0},
-};
-
-static const struct wording differences[] = {
-    {CODE_OTHER_PROCESSOR, "the two have no processor in common, so a difference may be the "
-                           "processor's (measure both on one)"},
-    {CODE_NO_COUNTERPART, "not both have an interval for it, on this architecture"},
-    {0},
-};
-
-static const struct wording decisions[] = {
-    {CODE_WITHIN_BUDGET, "all its intervals are within budget"},
-    {CODE_OVER_BUDGET, "an interval is wholly over its budget"},
-    {CODE_NEAR_BUDGET, "an interval holds its budget"},
-    {CODE_TOO_FEW_PAIRS, "it has too few pairs for an interval"},
-    {0},
-};
-
 const struct wording_group sentence_wordings[] = {
     {"Why a target failed", target_failures},
     {"Why a workload failed", workload_failures},
     {"What went wrong in one run", run_failures},
     {"What the sandbox refused", sandbox_refusals},
     {"Why a comparison is invalid", invalid},
+    {"Where the sides' work differs, if not in standard output", work_signs},
     {"How it shows that a workload works by the clock", clock_signs},
     {"How it shows that the flag had no effect", flag_signs},
     {"Why a comparison is unproven", unproven},
     {"Why a file's frames are unknown", unknown_frames},
     {"Why a file's SFrame is not read", sframe_refusals},
-    {"Why else a metric has no figure", no_figure},
-    {"Why a cost that did not show may still be there", doubts},
-    {"What holds the time that is not in rebuilt code", time_holders},
+    {"Why else a metric has no figure", no_figure_wordings},
+    {"Why a figure is not believed, or a cost that did not show may still be there",
+     doubt_wordings},
+    {"What holds the time that is not in rebuilt code", time_holder_wordings},
     {"Why a schedule was chosen", schedules},
     {"Why a workload has as many lanes as it has", lanes},
     {"Why there is a single layout", single_layout},
@@ -449,10 +352,10 @@ const struct wording_group sentence_wordings[] = {
     {"Why a profile has no instruction counts", uncounted},
     {"Warnings from measuring", warnings},
     {"Why an input cannot change sides", fixed_inputs},
-    {"Notes on the findings", notes},
-    {"Why a result is no replicate of others", apart},
-    {"Why a difference has no verdict, or no figure", differences},
-    {"Why a package got its decision", decisions},
+    {"Notes on the findings", note_wordings},
+    {"Why a result is no replicate of others", apart_wordings},
+    {"Why a difference has no verdict, or no figure", difference_wordings},
+    {"Why a package got its decision", decision_wordings},
     {"Studies of release 0.1.0", other},
     {0},
 };

@@ -11,27 +11,29 @@
 enum { YOUNG_NIGHTS = 3, PRIOR_NIGHTS = 5 };
 /* What a short history is assumed to scatter by. No test assumes less, since false alarms come from
  * calm stretches. */
-static const double prior_spread = 0.0025;
+static const double prior_spread = USUAL_SITTING_SPREAD;
 /* Two places for a change point fit nearly as well within this, in z squared. A known change draws
  * it to its night from that far. */
 static const double near_fit = 6;
 /* The log of the likelihood ratio that makes a whole vote. A night has no more, as it may be wild.
  */
 static const double whole_vote = 5;
-/* The votes for a level: of a night that is trusted, of the first or the latest level, and of one
- * that came and went. */
+/* The votes for a level: of a night that is trusted, of the latest level, and of an earlier one. */
 static const double votes_alone = 0.9, votes_at_end = 1.7, votes_between = 2.5;
 /* Parts of the chance of a false alarm: see share_of(). */
 static const double young_share = 0.02, trusted_share = 0.2, age_power = 10, least_share = 1e-4;
 /* A step that is larger than a wild night. */
 static const double blatant_step = 0.04;
+/* An outlier lies so many standard deviations from its neighbours, and a step so many beyond what
+ * the luck of two links explains. */
+static const double outlier_z = 3.5, luck_z = 2.6;
 
 struct sums {
     double weight, moment;
 };
 
 struct search {
-    const struct night *nights;
+    struct night *nights; /* a copy, in which outliers have huge errors */
     size_t count;
     size_t processors;
     struct sums *running; /* [night * processors + processor], of the nights before it */
@@ -72,6 +74,74 @@ static double find_spread(const struct search *search)
 static double variance_of(const struct search *search, const struct night *night)
 {
     return pow(night->error, 2) + pow(search->spread, 2);
+}
+
+/* One processor's nights, in order. */
+struct own_nights {
+    struct night **items;
+    size_t count;
+};
+
+/* How far @night lies above @other, or with a @sign of -1 below it; 0 unless that is clear. */
+static double stands_out(const struct search *search, const struct night *night,
+                         const struct night *other, double sign)
+{
+    double distance = sign * (night->value - other->value);
+    return distance > outlier_z * sqrt(variance_of(search, night) + variance_of(search, other))
+               ? distance
+               : 0;
+}
+
+/* The same for all the nights from @start to @end, against the next on either side of them, and
+ * against one beyond those. So a usual night between two outliers is none itself. */
+static double run_stands_out(const struct search *search, const struct own_nights *own,
+                             size_t start, size_t end, double sign)
+{
+    double least = INFINITY;
+    for (size_t i = start; i < end; i++) {
+        const struct night *night = own->items[i];
+        least = fmin(least, stands_out(search, night, own->items[end], sign));
+        if (start)
+            least = fmin(least, stands_out(search, night, own->items[start - 1], sign));
+        least = fmin(
+            least,
+            fmax(start > 1 ? stands_out(search, night, own->items[start - 2], sign) : 0,
+                 end + 1 < own->count ? stands_out(search, night, own->items[end + 1], sign) : 0));
+    }
+    return least;
+}
+
+/* Whether a known change can explain it. One that comes most nights explains nothing. */
+static bool has_rare_mark(const struct search *search, size_t night)
+{
+    size_t marks = 0, end = MIN(night + 1 + PRIOR_NIGHTS, search->count);
+    for (size_t i = night + 1; i < end; i++)
+        marks += search->nights[i].marked;
+    return search->nights[night].marked && search->nights[night].trusted && marks <= 1;
+}
+
+/* What came and went with known changes is no outlier. The latest nights cannot be judged yet. */
+static void discount_outliers(struct search *search, size_t processor)
+{
+    AUTO_FREE struct night **items = xcalloc(search->count, sizeof(*items));
+    struct own_nights own = {items, 0};
+    for (size_t i = 0; i < search->count; i++)
+        if (search->nights[i].processor == processor)
+            items[own.count++] = &search->nights[i];
+    AUTO_FREE double *distances = xcalloc(own.count, sizeof(*distances));
+    for (size_t start = 0; start < own.count; start++)
+        for (size_t end = start + 1; end < MIN(start + YOUNG_NIGHTS, own.count); end++) {
+            if (items[end]->marked &&
+                has_rare_mark(search, (size_t)(items[start ? start : end] - search->nights)))
+                continue;
+            double distance = fmax(run_stands_out(search, &own, start, end, 1),
+                                   run_stands_out(search, &own, start, end, -1));
+            for (size_t i = start; i < end; i++)
+                distances[i] = fmax(distances[i], distance);
+        }
+    /* Such a night's pull on a level then falls with its distance. */
+    for (size_t i = 0; i < own.count; i++)
+        items[i]->error = hypot(items[i]->error, outlier_z * distances[i]);
 }
 
 static struct sums sums_of(const struct search *search, size_t processor, size_t start, size_t end)
@@ -136,14 +206,19 @@ static bool holds(const struct search *search, struct split split, double thresh
     if (!(fabs(step) * sqrt(steps.weight) >= threshold) || fabs(step) < search->min_step)
         return false;
     const struct night *first = &search->nights[split.at];
+    double luck = hypot(first[-1].luck, first->luck);
+    if (luck > 0 && fabs(step) < luck_z * hypot(luck, 1 / sqrt(steps.weight)))
+        return false;
     bool alone = search->processors == 1 && first->marked, blatant = fabs(step) > blatant_step;
     if (search->count - split.at < YOUNG_NIGHTS && !alone && !blatant)
         return false;
     for (int after = 0; after < 2; after++) {
-        bool at_end = after || !split.start || search->processors > 1;
-        double needed = alone && (blatant || (after && first->trusted)) ? votes_alone
-                        : at_end                                        ? votes_at_end
-                                                                        : votes_between;
+        /* The first nights of all have nothing before them to show that they are no outliers. */
+        bool is_founded = after || split.start || has_rare_mark(search, split.at),
+             at_end = after || (!split.start && is_founded) || search->processors > 1;
+        double needed = alone && is_founded && (blatant || (after && first->trusted)) ? votes_alone
+                        : at_end                                                      ? votes_at_end
+                                 : votes_between;
         if (count_votes(search, split, after, after ? step : -step) < needed)
             return false;
     }
@@ -183,14 +258,24 @@ static double share_of(const struct search *search, size_t night)
                                                                          : young_share;
 }
 
+static bool holds_by_age(const struct search *search, struct split split, double df, double alpha)
+{
+    return holds(search, split, numeric_t(df, alpha * share_of(search, split.at)));
+}
+
 /* Later nights can move a change point, or show that it was none. */
 static void revise(struct levels *levels, const struct search *search, double alpha)
 {
     for (size_t i = 1; i < levels->count;) {
         struct level *before = &levels->items[i - 1], *after = &levels->items[i];
         struct split split = {before->start, 0, after->end};
-        before->end = after->start = split.at = best_split(search, split);
-        if (holds(search, split, numeric_t(levels->df, alpha * share_of(search, split.at)))) {
+        split.at = best_split(search, split);
+        /* A wild latest night draws the best place to itself, and must not take a change away. */
+        if (search->count - split.at < YOUNG_NIGHTS &&
+            !holds_by_age(search, split, levels->df, alpha))
+            split.at = after->start;
+        before->end = after->start = split.at;
+        if (holds_by_age(search, split, levels->df, alpha)) {
             i++;
             continue;
         }
@@ -210,6 +295,8 @@ static void describe_level(struct level *level, const struct level *before,
     }
     level->value = all.moment / all.weight;
     level->error = 1 / sqrt(all.weight);
+    for (size_t i = level->start; i < level->end; i++)
+        level->luck = fmax(level->luck, search->nights[i].luck);
     level->earliest = level->latest = level->start;
     if (!before)
         return;
@@ -241,13 +328,18 @@ static void add_up(struct search *search)
 
 struct levels changes_find(const struct night *nights, size_t count, double alpha, double min_step)
 {
-    struct search search = {nights, count, 1, .min_step = min_step};
-    for (size_t i = 0; i < count; i++)
+    AUTO_FREE struct night *copy = xcalloc(count, sizeof(*copy));
+    struct search search = {copy, count, 1, .min_step = min_step};
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = nights[i];
         search.processors = MAX(search.processors, nights[i].processor + 1);
+    }
     AUTO_FREE struct sums *running = search.running =
         xcalloc((count + 1) * search.processors, sizeof(*running));
     double spread = find_spread(&search);
     search.spread = fmax(spread, prior_spread);
+    for (size_t processor = 0; processor < search.processors; processor++)
+        discount_outliers(&search, processor);
     add_up(&search);
     /* Successive differences are worth about two thirds of their number. */
     struct levels levels = {

@@ -3,7 +3,9 @@
  * The spread between nights comes from the differences of successive ones, without the last three
  * and those beyond 3.5 standard deviations. The threshold's chance is for a change that is three
  * nights old, and is far smaller for a younger or an older one. A night votes for the level to
- * which it is nearer, and a level needs a lead of about two votes, or three if it came and went. */
+ * which it is nearer, and the latest level needs a lead of about two votes, and an earlier one of
+ * three. One or two nights that stand out from those on both sides of them are outliers, and count
+ * for nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +13,8 @@
 
 /* The nights over which a new change is looked for. */
 enum { LOOK_BACK = 40 };
+/* The standard deviation between sittings that is assumed until a history shows more. */
+#define USUAL_SITTING_SPREAD 0.0025
 
 struct night {
     double value; /* a log ratio */
@@ -18,6 +22,7 @@ struct night {
     bool marked;      /* something is known to have changed since the night before */
     bool trusted;     /* and there is reason to believe this night alone */
     size_t processor; /* from 0. Each has a level of its own, and a change moves them all */
+    double luck;      /* as in an estimate: nights of one link share it */
 };
 
 /* A run of nights without a change. */
@@ -26,6 +31,7 @@ struct level {
     size_t earliest, latest; /* the starts that fit nearly as well */
     double value;            /* with several processors, the one before and the step from it */
     double error;
+    double luck; /* the most of any of its nights */
 };
 
 struct levels {

@@ -94,6 +94,7 @@ void estimate_tally(struct estimate *whole, const struct estimate *part)
     whole->pairs += part->pairs;
     whole->units += part->units;
     whole->others = MAX(whole->others, part->others);
+    whole->luck = fmax(whole->luck, part->luck);
     whole->steered |= part->steered;
     whole->pooled |= part->pooled;
 }
@@ -117,10 +118,15 @@ struct interval estimate_interval(const struct estimate *estimate)
     return estimate_interval_at(estimate, estimate_alpha(estimate));
 }
 
+double estimate_reach(const struct estimate *estimate, double plain, double alpha)
+{
+    return estimate->luck > 0 ? hypot(plain, numeric_t(INFINITY, alpha) * estimate->luck) : plain;
+}
+
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha)
 {
     double reach = isnan(estimate->error) ? NAN : numeric_t(estimate->df, alpha) * estimate->error;
-    return interval_around(estimate->value, reach);
+    return interval_around(estimate->value, estimate_reach(estimate, reach, alpha));
 }
 
 double estimate_normal_error(const struct estimate *estimate)

@@ -29,6 +29,9 @@ struct estimate {
     bool steered;   /* its series may have ended because of where it lay */
     bool pooled;    /* the scatter of studies is in its error, so more pairs add nothing to @df */
     double lasting; /* the part of its error that no number of pairs removes */
+    /* The standard deviation of an error that all its pairs share, such as the luck of one link.
+     * It is not a part of @error. Every interval includes it, and no replicate reduces it. */
+    double luck;
     struct influence *influences; /* one a unit, in the pairs' order; NULL without an interval */
 };
 
@@ -54,9 +57,12 @@ void estimate_widen(struct estimate *estimate, double factor);
 /* The chance of error at which its own interval is taken: 5%, shared by Bonferroni. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
+/* How far an interval at the chance @alpha reaches, if it would reach @plain without its luck. */
+double estimate_reach(const struct estimate *estimate, double plain, double alpha);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
-/* The error of a normal estimate that has the same 95% interval, and the way back to that. */
+/* The error of a normal estimate that has the same 95% interval but for its luck, and the way back
+ * from such an error to an interval. */
 double estimate_normal_error(const struct estimate *estimate);
 struct interval interval_of_normal(double value, double error);
 /* In percentage points; infinite without an interval. */
@@ -64,6 +70,6 @@ double estimate_half_width(const struct estimate *estimate);
 /* Whether most of its error would outlast any number of pairs. */
 static inline bool estimate_is_stuck(const struct estimate *estimate)
 {
-    return 2 * estimate->lasting > estimate->error;
+    return 2 * hypot(estimate->lasting, estimate->luck) > hypot(estimate->error, estimate->luck);
 }
 void estimate_release(struct estimate *estimate);

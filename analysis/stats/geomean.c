@@ -5,15 +5,17 @@
 struct estimate geomean_independent(const struct estimate *parts, size_t count)
 {
     struct estimate mean = {.value = count ? 0 : NAN};
-    double variance = 0, uncertainty = 0;
+    double variance = 0, uncertainty = 0, luck = 0;
     for (size_t i = 0; i < count; i++) {
         double own = parts[i].error * parts[i].error;
         estimate_tally(&mean, &parts[i]);
         mean.lasting = hypot(mean.lasting, parts[i].lasting / (double)count);
         mean.value += parts[i].value / (double)count;
+        luck = hypot(luck, parts[i].luck / (double)count);
         variance += own;
         uncertainty += own * own / parts[i].df;
     }
+    mean.luck = luck;
     mean.error = count ? sqrt(variance) / (double)count : NAN;
     /* Welch and Satterthwaite. Without any spread, the degrees of freedom do not matter. */
     mean.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
@@ -26,6 +28,7 @@ struct estimate geomean_ratio(const struct estimate *above, const struct estimat
     ratio.value = above->value - below->value;
     ratio.error *= 2;
     ratio.lasting *= 2;
+    ratio.luck *= 2;
     return ratio;
 }
 
@@ -45,6 +48,10 @@ static bool next_unit(const struct estimate *parts, size_t count, const size_t *
 struct estimate geomean_shared(const struct estimate *parts, size_t count)
 {
     struct estimate mean = geomean_independent(parts, count);
+    /* The workloads may run the same code of one link. */
+    mean.luck = 0;
+    for (size_t i = 0; i < count; i++)
+        mean.luck += parts[i].luck / (double)count;
     if (isnan(mean.error))
         return mean;
     AUTO_FREE size_t *next = xcalloc(count, sizeof(*next));

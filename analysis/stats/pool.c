@@ -80,6 +80,11 @@ static double multiple(double alpha, double df, double lent, double share)
                 (1 - share) * pow(numeric_t(df + lent, alpha), 2));
 }
 
+static struct interval range_of(const struct pool *pool, double alpha, double plain_reach)
+{
+    return interval_around(pool->mean.value, estimate_reach(&pool->mean, plain_reach, alpha));
+}
+
 /* A @family is the pools that have the same processors. */
 static void set_ranges(const struct scatter *family, size_t size)
 {
@@ -92,14 +97,13 @@ static void set_ranges(const struct scatter *family, size_t size)
         double variance = fmax(own->seen, (lent * typical + df * own->seen) / (lent + df)),
                share = variance > common ? common / variance : 1;
         pool->mean.error = sqrt(variance / count + pool->covariance);
-        pool->interval = interval_around(pool->mean.value,
-                                         multiple(estimate_alpha(&pool->mean), df, lent, share) *
-                                             pool->mean.error);
+        double alpha = estimate_alpha(&pool->mean);
+        pool->interval = range_of(pool, alpha, multiple(alpha, df, lent, share) * pool->mean.error);
         double another = variance + pool->covariance + fmax(own->study - own->errors, 0);
-        pool->elsewhere = interval_around(
-            pool->mean.value,
-            multiple(elsewhere_alpha / (double)(pool->mean.others + 1), df, lent, share) *
-                sqrt(another + pool->mean.error * pool->mean.error));
+        alpha = elsewhere_alpha / (double)(pool->mean.others + 1);
+        pool->elsewhere = range_of(pool, alpha,
+                                   multiple(alpha, df, lent, share) *
+                                       sqrt(another + pool->mean.error * pool->mean.error));
     }
 }
 

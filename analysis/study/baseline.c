@@ -32,6 +32,8 @@ static void swap_workload(struct workload_record *workload, size_t side)
     struct profile *profile = workload->profile;
     SWAP(workload->sides, workload->side_count, side);
     swap_series(&workload->series, side);
+    for (size_t i = 0; i < workload->rounding_count; i++)
+        SWAP(workload->roundings[i].steps.items, workload->roundings[i].steps.count, side);
     if (!profile)
         return;
     SWAP(profile->sides, profile->side_count, side);

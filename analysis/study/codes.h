@@ -69,6 +69,14 @@
 #define CODE_OUTSIDE_FILE_CHANGED "outside-file-changed"
 #define CODE_INPUTS_DIFFER "inputs-differ"
 #define CODE_RUNS_BY_CLOCK "runs-by-clock"
+#define CODE_BASELINE_HAS_FRAMES "baseline-has-frames"
+
+/* Where the sides' work differs, if not in standard output. */
+#define CODE_ERRORS_DIFFER "errors-differ"
+#define CODE_SERVER_LOGS_DIFFER "server-logs-differ"
+#define CODE_FILES_DIFFER "files-differ"
+#define CODE_WRITES_DIFFER "writes-differ"
+#define CODE_READS_DIFFER "reads-differ"
 
 /* How it shows that a workload works by the clock. */
 #define CODE_FOLLOWS_WALL_CLOCK "follows-wall-clock"
@@ -105,7 +113,7 @@
 #define CODE_NOT_MEASURED "not-measured"
 #define CODE_ONLY_RATE_COUNTS "only-rate-counts"
 
-/* Why a cost that did not show may still be there. */
+/* Why a figure is not believed, or a cost that did not show may still be there. */
 #define CODE_LITTLE_REBUILT "little-rebuilt"
 #define CODE_TOTAL_DIFFERS "total-differs"
 #define CODE_HIDDEN_BY_WAITING "hidden-by-waiting"
@@ -113,6 +121,11 @@
 #define CODE_WORK_CHANGED "work-changed"
 #define CODE_LEFT_BUSY "left-busy"
 #define CODE_CHILDREN_UNCOUNTED "children-uncounted"
+#define CODE_WAITS_DIFFER "waits-differ"
+#define CODE_NEVER_IDLE "never-idle"
+#define CODE_TIME_UNSEEN "time-unseen"
+#define CODE_GAIN_TOO_LARGE "gain-too-large"
+#define CODE_COST_UNCHECKED "cost-unchecked"
 
 /* What holds the time that is not in rebuilt code. */
 #define CODE_TIME_ELSEWHERE "time-elsewhere"
@@ -189,6 +202,10 @@
 #define CODE_MEASURED_AGAIN "measured-again"
 #define CODE_PREBUILT "prebuilt"
 #define CODE_VERSIONS_DIFFER "versions-differ"
+#define CODE_MEMORY_FIXED "memory-fixed"
+#define CODE_START_UP_LEFT_OUT "start-up-left-out"
+#define CODE_SOURCE_STALE "source-stale"
+#define CODE_RESULTS_SKIPPED "results-skipped"
 
 /* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */
 #define CODE_COPIES_DIFFER "copies-differ"
@@ -201,6 +218,7 @@
 #define CODE_UNPROVEN "unproven"
 #define CODE_UNPAIRED "unpaired"
 #define CODE_SINGLE_LAYOUT "single-layout"
+#define CODE_ONE_HOT_LOOP "one-hot-loop"
 #define CODE_SEQUENTIAL "sequential"
 #define CODE_ONE_LANE "one-lane"
 #define CODE_STOPPED_WHEN_DECIDED "stopped-when-decided"
@@ -244,12 +262,16 @@
 #define CODE_OTHER_DEFINITION "other-definition"
 #define CODE_OTHER_METRIC "other-metric"
 #define CODE_OTHER_LAYOUTS "other-layouts"
+#define CODE_OTHER_SPAN "other-span"
 #define CODE_BEFORE_CHANGE "before-change"
 #define CODE_RECHECK "recheck"
 
 /* Why a difference has no verdict, or no figure. */
 #define CODE_OTHER_PROCESSOR "other-processor"
 #define CODE_NO_COUNTERPART "no-counterpart"
+#define CODE_COST_IN_DOUBT "cost-in-doubt"
+#define CODE_WITHIN_SITTINGS "within-sittings"
+#define CODE_LUCK_INCLUDED "luck-included"
 
 /* Why a package got its decision, beside some of the above. */
 #define CODE_WITHIN_BUDGET "within-budget"
@@ -261,3 +283,6 @@
 #define CODE_NOT_FRAMES_ALONE "not-frames-alone"
 #define CODE_LIBRARIES_INCLUDED "libraries-included"
 #define CODE_PROCESSOR_MISSING "processor-missing"
+#define CODE_PARTLY_MEASURED "partly-measured"
+#define CODE_REPLICATE_FAILED "replicate-failed"
+#define CODE_OVER_BUDGET_APART "over-budget-apart"

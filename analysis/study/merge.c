@@ -1,20 +1,20 @@
 #include "analysis/study/merge.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"
+#include "analysis/study/shards.h"
 
 struct merger {
     struct study whole;
     struct strlist origins; /* the folder of each target */
     struct strlist altered;
+    struct shard_tools tools;
     const char *first;
 };
 
@@ -23,14 +23,16 @@ static void merger_release(struct merger *merger)
     study_release(&merger->whole);
     strlist_release(&merger->origins);
     strlist_release(&merger->altered);
+    shard_tools_release(&merger->tools);
 }
 
 static bool check_plan(const struct merger *merger, const struct plan *plan, const char *dir,
                        struct error *err)
 {
     static const char *const shared[] = {
-        "variants", "pairs",    "precision_pct", "time_limit_s", "margin_pct", "schedule",
-        "layouts",  "flag_set", "shards",        "all_targets",  "goal",       "policy"};
+        "variants", "pairs",   "precision_pct", "time_limit_s", "margin_pct",
+        "schedule", "layouts", "flag_set",      "shards",       "all_targets",
+        "goal",     "policy",  "root",          "compiler"};
     AUTO_JSON json *ours = record_to_json(&plan_type, &merger->whole.plan);
     AUTO_JSON json *theirs = record_to_json(&plan_type, plan);
     for (size_t i = 0; i < COUNT_OF(shared); i++) {
@@ -96,15 +98,9 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
     for (size_t i = 0; i < part.plan.suites.count; i++)
         strlist_add_unique(&whole->plan.suites, part.plan.suites.items[i]);
     return seal_find_changes(&merger->altered, dir, err) &&
-           check_plan(merger, &part.plan, dir, err) && take_targets(merger, &part, dir, err);
-}
-
-static struct target_record stand_in(const struct plan *plan, size_t index)
-{
-    struct note *failure =
-        note_with(NOTE(CODE_SHARD_MISSING), "shard", "%zu", index % plan->shards + 1);
-    return target_stand_in(plan->all_targets.items[index],
-                           note_with(failure, "shards", "%" PRIu64, plan->shards), plan);
+           check_plan(merger, &part.plan, dir, err) &&
+           shard_tools_add(&merger->tools, &part, dir, err) &&
+           take_targets(merger, &part, dir, err);
 }
 
 /* Puts the targets back in the suite's order, with stand-ins for those that are missing. */
@@ -120,7 +116,7 @@ static bool restore_order(struct merger *merger, struct error *err)
         if (!study_name_is_valid(all->items[i]))
             return error_set(err, "%s: '%s' is not a target's name", merger->first, all->items[i]);
         if (found == whole->target_count) {
-            *ARRAY_PUSH(whole->targets, whole->target_count) = stand_in(&whole->plan, i);
+            *ARRAY_PUSH(whole->targets, whole->target_count) = shards_stand_in(&whole->plan, i);
             strlist_add(&merger->origins, "");
         }
         struct target_record target = whole->targets[found];

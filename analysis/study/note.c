@@ -101,6 +101,14 @@ void notes_add(struct notes *notes, struct note *owned)
     notes_append(notes, owned);
 }
 
+const struct note *notes_find(const struct notes *notes, const char *code)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        if (note_is(&notes->items[i], code))
+            return &notes->items[i];
+    return NULL;
+}
+
 void notes_release(struct notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++)

@@ -87,6 +87,14 @@ char *target_describe_sources(const struct target_record *target)
     return strbuf_take(&text);
 }
 
+const struct note *target_stale_source(const struct target_record *target)
+{
+    const struct note *stale = target->source.stale;
+    for (size_t i = 0; i < target->use_count && !stale; i++)
+        stale = target->uses[i].source.stale;
+    return stale;
+}
+
 const char *metric_kind(const char *metric)
 {
     return text_ends_with(metric, "_time") ? "time" : metric;

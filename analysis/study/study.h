@@ -104,6 +104,7 @@ struct source_record {
     char *version;
     char *sha256;
     bool patched;
+    struct note *stale; /* why a newer one may exist that could not be fetched, or NULL */
 };
 
 /* The clean root in which a target was built. Packages are NAME=VERSION. */
@@ -174,6 +175,8 @@ struct time_split {
     uint64_t frequency; /* of the samples, which are of user space only; 0 if there are none */
     double cpu_s;
     uint64_t lost;
+    uint64_t
+        in_hottest_lines; /* the samples in its four hottest cache lines of code; 0 if unknown */
     struct time_holder *holders;
     size_t count;
 };
@@ -247,9 +250,13 @@ struct workload_record {
     struct input_marks *input_marks; /* may be NULL */
     enum workload_state state;
     struct note *failure;
-    struct note *mismatch;      /* the sides printed different things, or had different inputs */
-    struct note *unsampled;     /* why the sides' time could not be sampled, or NULL */
-    struct note *clock;         /* how it showed that it works by the clock, or NULL */
+    struct note *mismatch;  /* the sides did different work, or had different inputs */
+    struct note *unsampled; /* why the sides' time could not be sampled, or NULL */
+    /* Without samples: how often the baseline was stopped at work, and found in rebuilt files. */
+    uint64_t stops, stops_in_rebuilt;
+    bool results_compared; /* its runs printed or wrote something, and the sides' was compared */
+    bool serving_only;     /* it is a server, measured without its start-up and shutdown */
+    struct note *clock;    /* how it showed that it works by the clock, or NULL */
     struct note *undercounted;  /* why some of its work may be missing from its time, or NULL */
     struct proof *stated_proof; /* a release's verdict that the traces cannot give, or NULL */
     struct side_record *sides;
@@ -348,6 +355,8 @@ uint64_t target_seed(const struct study *study, const struct target_record *targ
 char *target_describe_sources(const struct target_record *target);
 /* Its source if that is a commit, or else that of its only library with one; or NULL. */
 const struct source_record *target_commit(const struct target_record *target);
+/* Why its source, or that of a library, may be out of date; or NULL. */
+const struct note *target_stale_source(const struct target_record *target);
 /* "time" for all kinds of time, between which a pilot may choose, and otherwise @metric. */
 const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */

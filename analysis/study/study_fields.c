@@ -73,7 +73,8 @@ const struct record_type source_record_type = RECORD_TYPE(source_record,
     FIELD(source_record, location, STRING),
     FIELD(source_record, version, STRING),
     FIELD(source_record, sha256, STRING),
-    FIELD(source_record, patched, BOOL));
+    FIELD(source_record, patched, BOOL),
+    FIELD_NOTE(source_record, stale));
 
 const struct record_type root_record_type = RECORD_TYPE(root_record,
     FIELD(root_record, release, NAME),
@@ -127,6 +128,7 @@ const struct record_type time_split_type = RECORD_TYPE(time_split,
     FIELD(time_split, frequency, COUNT),
     FIELD(time_split, cpu_s, NUMBER),
     FIELD(time_split, lost, COUNT),
+    FIELD(time_split, in_hottest_lines, COUNT),
     FIELD_LIST(time_split, holders, count, &time_holder_type));
 
 const struct record_type hot_function_type = RECORD_TYPE(hot_function,
@@ -175,6 +177,10 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD_NOTE(workload_record, failure),
     FIELD_NOTE(workload_record, mismatch),
     FIELD_NOTE(workload_record, unsampled),
+    FIELD(workload_record, stops, COUNT),
+    FIELD(workload_record, stops_in_rebuilt, COUNT),
+    FIELD(workload_record, results_compared, BOOL),
+    FIELD(workload_record, serving_only, BOOL),
     FIELD_NOTE(workload_record, clock),
     FIELD_NOTE(workload_record, undercounted),
     FIELD_OF(workload_record, stated_proof, OPTIONAL, &proof_type),

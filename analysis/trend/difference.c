@@ -7,6 +7,7 @@
 #include "analysis/decide/judged_side.h"
 #include "analysis/findings/doubts.h"
 #include "analysis/findings/pooled_figures.h"
+#include "analysis/stats/changes.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
 
@@ -14,7 +15,7 @@
 struct known_cost {
     const struct figure *figure; /* NULL if it has none */
     const struct scope *scope;
-    bool doubted;
+    verdict_set withheld;
 };
 
 /* The two sides that are compared. */
@@ -73,6 +74,29 @@ static void compare_means(struct change *change, const struct known_cost *costs,
     change->reason = NOTE(CODE_OTHER_PROCESSOR);
 }
 
+/* What could hide a cost before could also feign a rise. And with @one_sitting of each, a change
+ * must stand out from how sittings usually differ. */
+static void doubt_change(struct change *change, const struct known_cost *costs, bool one_sitting)
+{
+    struct figure *figure = &change->figure;
+    verdict_set either = costs[0].withheld | costs[1].withheld;
+    bool has_direction = figure->verdict == VERDICT_SLOWER || figure->verdict == VERDICT_FASTER;
+    struct estimate widened = figure->estimate;
+    widened.luck = hypot(widened.luck, M_SQRT2 * USUAL_SITTING_SPREAD);
+    struct interval interval = estimate_interval(&widened);
+    const char *code = !has_direction                              ? NULL
+                       : either & ~VERDICT_BIT(VERDICT_NEGLIGIBLE) ? CODE_COST_IN_DOUBT
+                       : one_sitting && interval.low_pct * interval.high_pct <= 0
+                           ? CODE_WITHIN_SITTINGS
+                           : NULL;
+    doubts_apply(figure, (either ? VERDICT_BIT(VERDICT_NEGLIGIBLE) : 0) |
+                             (code ? VERDICT_BIT(figure->verdict) : 0));
+    if (code)
+        note_replace(&change->reason, NOTE(code));
+    else if (!change->reason && figure->estimate.luck > 0)
+        change->reason = NOTE(CODE_LUCK_INCLUDED);
+}
+
 static struct change *add_change(const struct comparer *comparer, struct change head,
                                  const struct known_cost *costs)
 {
@@ -98,8 +122,7 @@ static struct change *add_change(const struct comparer *comparer, struct change 
         compare_means(change, costs, difference->margin_pct);
     count_replicates(&change->scope, costs);
     difference->one_sitting |= pool.count == 1 && change->scope.replicates < 3;
-    if (costs[0].doubted || costs[1].doubted)
-        doubts_apply(&change->figure);
+    doubt_change(change, costs, pool.count == 1 && change->scope.replicates < 3);
     return change;
 }
 
@@ -131,7 +154,7 @@ static bool compare_workload(const struct comparer *comparer,
         if (both[i]) {
             const struct comparison *primary = findings_primary(both[i], comparer->sides[i]);
             costs[i] = (struct known_cost){&primary->figure, &primary->scope,
-                                           both[i]->sides[comparer->sides[i]].doubts.count > 0};
+                                           both[i]->sides[comparer->sides[i]].withheld};
         }
     const struct workload_findings *any = both[0] ? both[0] : both[1];
     struct change *change = add_change(comparer,
@@ -149,8 +172,8 @@ static bool compare_workload(const struct comparer *comparer,
 static void compare_mean(const struct comparer *comparer, struct change head,
                          const struct mean *before, const struct mean *after)
 {
-    const struct known_cost costs[] = {{&before->figure, &before->scope, before->doubted},
-                                       {&after->figure, &after->scope, after->doubted}};
+    const struct known_cost costs[] = {{&before->figure, &before->scope, before->withheld},
+                                       {&after->figure, &after->scope, after->withheld}};
     add_change(comparer, head, costs);
 }
 

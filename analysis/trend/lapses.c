@@ -6,9 +6,11 @@
 static void add_lapse(struct trend *trend, enum event_kind kind, const struct track *track,
                       size_t night, const struct policy *policy)
 {
-    if (!track || !trend_acknowledges(trend, track, night, policy))
-        *ARRAY_PUSH(trend->lapses, trend->lapse_count) =
-            (struct trend_event){kind, EVENT_NOTED, track, .night = night};
+    if (track && trend_acknowledges(trend, track, night, policy))
+        return;
+    *ARRAY_PUSH(trend->lapses, trend->lapse_count) =
+        (struct trend_event){kind, EVENT_NOTED, track, .night = night};
+    trend->unfetched += kind == EVENT_UNFETCHED;
 }
 
 /* A processor that has failed may never run again, so only a workload's latest result counts. */
@@ -31,10 +33,13 @@ static size_t first_seen(const struct trend *trend, const struct trend_event *ev
     return night;
 }
 
-static bool has_lapse(const struct trend *trend, const struct track *track)
+/* Whether it has an event of a kind from @first to @last. */
+static bool has_event(const struct trend *trend, const struct track *track, enum event_kind first,
+                      enum event_kind last)
 {
     for (size_t i = 0; i < trend->event_count; i++)
-        if (trend->events[i].track == track && trend->events[i].kind >= EVENT_FRAMES_LOST)
+        if (trend->events[i].track == track && trend->events[i].kind >= first &&
+            trend->events[i].kind <= last)
             return true;
     return false;
 }
@@ -64,8 +69,15 @@ void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
     for (size_t i = 0; i < trend->tracks.count; i++) {
         const struct track *track = &trend->tracks.items[i];
         const struct summary_result *result = track->last.result;
-        if (result->workload && (result->unfinished || result->state == RESULT_NONE) &&
-            is_latest(trend, track) && !has_lapse(trend, track))
-            add_lapse(trend, EVENT_UNFINISHED, track, track->last.night, policy);
+        if (!result->workload || !is_latest(trend, track))
+            continue;
+        bool unfinished = result->unfinished || result->state == RESULT_NONE;
+        if ((unfinished || result->doubted) &&
+            !has_event(trend, track, EVENT_FRAMES_LOST, EVENT_VANISHED))
+            add_lapse(trend, unfinished ? EVENT_UNFINISHED : EVENT_DOUBTED, track,
+                      track->last.night, policy);
+        if (track->last.target->unfetched &&
+            !has_event(trend, track, EVENT_VANISHED, EVENT_VANISHED))
+            add_lapse(trend, EVENT_UNFETCHED, track, track->last.night, policy);
     }
 }

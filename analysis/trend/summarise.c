@@ -30,6 +30,9 @@ static void describe_target(struct summary_target *brief, const struct study *st
                 text_starts_with(build->own_frame_flags.items[i], "-fomit-frame-pointer");
     }
     brief->name = xstrdup(target->name);
+    for (const struct note *cause = target->failure; cause; cause = cause->cause)
+        brief->unfetched |= note_is(cause, CODE_SOURCE_FAILED);
+    brief->unfetched |= target_stale_source(target) != NULL;
     brief->model =
         xasprintf("%s (%s)", text_or_unknown(machine->cpu_model), text_or_unknown(machine->arch));
     strlist_take(&brief->traits, target_describe_sources(target));
@@ -54,7 +57,8 @@ static struct summary_result *add_result(struct summary_target *brief, const str
                                 .state = bounded ? RESULT_MEASURED : RESULT_NONE,
                                 .value = bounded ? estimate->value : NAN,
                                 .error = bounded ? estimate_normal_error(estimate) : NAN,
-                                .framed_pct = NAN};
+                                .framed_pct = NAN,
+                                .luck = estimate->luck};
     result->sides = plan->sides_derived
                         ? released_comparison_key(result->comparison)
                         : side_facts_comparison_key(&plan->sides[0], &plan->sides[side]);
@@ -69,14 +73,16 @@ static void add_side(struct summary_target *brief, const struct plan *plan,
         const struct workload_findings *workload = &target->workloads[w];
         const struct comparison *primary = findings_primary(workload, side);
         size_t start = definitions.length;
-        strbuf_printf(&definitions, "%s %s %d\n",
-                      text_or_unknown(workload->record->definition_sha256),
-                      metric_kind(primary->metric), workload->record->single_layout != NULL);
+        strbuf_printf(
+            &definitions, "%s %s %d%s\n", text_or_unknown(workload->record->definition_sha256),
+            metric_kind(primary->metric), workload->record->single_layout != NULL,
+            notes_find(&workload->record->warnings, CODE_START_UP_LEFT_OUT) ? " serving" : "");
         struct summary_result *result =
             add_result(brief, plan, side, &primary->figure, definitions.data + start);
         result->workload = xstrdup(workload->record->name);
         result->framed_pct = round(workload->sides[side].framed_pct);
         result->unfinished = workload->record->state != WORKLOAD_DONE;
+        result->doubted = workload->sides[side].withheld & VERDICT_BIT(VERDICT_FASTER);
         if (workload->left_out)
             result->state = note_is(workload->proof.reason, CODE_FLAG_HAD_NO_EFFECT)
                                 ? RESULT_FLAG_MISSED

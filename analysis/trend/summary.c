@@ -21,14 +21,17 @@ static const struct record_type summary_result_type = RECORD_TYPE(summary_result
     FIELD(summary_result, value, NUMBER),
     FIELD(summary_result, error, NUMBER),
     FIELD(summary_result, framed_pct, NUMBER),
-    FIELD(summary_result, unfinished, BOOL));
+    FIELD(summary_result, unfinished, BOOL),
+    FIELD(summary_result, luck, NUMBER),
+    FIELD(summary_result, doubted, BOOL));
 
 static const struct record_type summary_target_type = RECORD_TYPE(summary_target,
     FIELD(summary_target, name, NAME),
     FIELD(summary_target, model, NAME),
     FIELD(summary_target, traits, STRINGS),
     FIELD(summary_target, omits_itself, BOOL),
-    FIELD_LIST(summary_target, results, result_count, &summary_result_type));
+    FIELD_LIST(summary_target, results, result_count, &summary_result_type),
+    FIELD(summary_target, unfetched, BOOL));
 
 const struct record_type summary_type = RECORD_TYPE(summary,
     FIELD(summary, started, NAME),

@@ -7,7 +7,7 @@
 
 /* Raise it with any rule that can change a stored study's figures or proofs, so that summaries made
  * by older rules are computed again. */
-enum { SUMMARY_RULES = 2 };
+enum { SUMMARY_RULES = 3 };
 
 /* What can explain a change. */
 enum trait {
@@ -33,6 +33,8 @@ struct summary_result {
     double error; /* such that 1.96 of them make the 95% interval */
     double framed_pct;
     bool unfinished;
+    double luck;  /* as in an estimate, and likewise no part of the error */
+    bool doubted; /* its figure may hide a cost, or is not believed */
 };
 
 struct summary_target {
@@ -42,6 +44,7 @@ struct summary_target {
     bool omits_itself;     /* its build passes -fomit-frame-pointer */
     struct summary_result *results;
     size_t result_count;
+    bool unfetched; /* its source could not be fetched, or only an older one */
 };
 
 struct summary {

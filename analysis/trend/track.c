@@ -19,16 +19,23 @@ const char *point_trait(const struct point *point, enum trait trait)
     return trait == TRAIT_WORKLOAD ? point->result->definition : point->target->traits.items[trait];
 }
 
+static double luck_at(const struct point *point)
+{
+    return fmax(point->result->luck, 0);
+}
+
 struct interval point_interval(const struct point *point)
 {
-    return interval_of_normal(point->value, point->error);
+    return interval_of_normal(point->value, hypot(point->error, luck_at(point)));
 }
 
 struct interval track_level_at(const struct track *track, size_t level, double alpha)
 {
     const struct level *at = &track->levels.items[level];
     return estimate_interval_at(
-        &(struct estimate){.value = at->value, .error = at->error, .df = track->levels.df}, alpha);
+        &(struct estimate){
+            .value = at->value, .error = at->error, .df = track->levels.df, .luck = at->luck},
+        alpha);
 }
 
 struct interval track_level(const struct track *track, size_t level)
@@ -210,7 +217,8 @@ static void find_levels(struct track *track, double alpha, const struct policy *
     AUTO_FREE struct night *nights = xcalloc(track->count, sizeof(*nights));
     for (size_t i = 0, last_mark = 0; i < track->count; i++) {
         const struct point *point = &track->points[i];
-        nights[i] = (struct night){point->value, point->error, .processor = point->member};
+        nights[i] = (struct night){point->value, point->error, .processor = point->member,
+                                   .luck = luck_at(point)};
         /* Runners from a pool differ every night, and so may a source. Neither must make one wild
          * night a change. */
         for (enum trait trait = 0; trait < TRAITS; trait++)

@@ -6,11 +6,14 @@
 #include "analysis/base/text.h"
 
 const char *const event_kind_names[] = {"regression", "over-budget", "improvement", "frames-lost",
-                                        "failing",    "vanished",    "unfinished",  "stale"};
+                                        "failing",    "vanished",    "unfinished",  "stale",
+                                        "unfetched",  "doubted"};
 const char *const event_status_names[] = {"new", "acknowledged", "undone", "noted"};
 
 /* A night is suspect so many standard deviations above a level that has this many nights. */
 static const double suspect_z = 2.5;
+/* And a part of a regression is left if it is so many above the level before. */
+static const double left_z = 2.5;
 enum { MIN_NIGHTS_TO_SUSPECT = 2 };
 
 const char *trend_acknowledges(const struct trend *trend, const struct track *track, size_t night,
@@ -49,6 +52,16 @@ static size_t level_of_fleet(const struct trend *trend, const struct track *trac
     return 0;
 }
 
+/* Whether nothing is left at the @later level of the rise from @before to @after: too little to be
+ * a step, or too little to tell from noise and under half of it. */
+static bool is_back_at(const struct level *later, const struct level *before,
+                       const struct level *after, double min_step)
+{
+    double left = later->value - before->value,
+           error = hypot(hypot(later->error, before->error), hypot(later->luck, before->luck));
+    return left < min_step || left < fmin(left_z * error, (after->value - before->value) / 2);
+}
+
 /* A step that the whole fleet took is one event, on the night when the first of them took it. */
 static void add_step(struct trend *trend, const struct track *track, enum event_kind kind,
                      size_t level, const struct policy *policy)
@@ -65,10 +78,12 @@ static void add_step(struct trend *trend, const struct track *track, enum event_
     if (kind == EVENT_IMPROVEMENT)
         return;
     event->reason = trend_acknowledges(trend, track, event->night, policy);
-    double halfway = (levels[level - 1].value + levels[level].value) / 2;
+    double min_step = log1p(policy->min_step_pct / 100);
     bool undone = false;
     for (size_t later = level + 1; kind == EVENT_REGRESSION && later < track->levels.count; later++)
-        undone |= levels[later].value < halfway;
+        undone |= is_back_at(&levels[later], &levels[level - 1], &levels[level], min_step);
+    event->partly_undone =
+        !undone && levels[track->levels.count - 1].value < levels[level].value - min_step;
     event->status = undone ? EVENT_UNDONE : event->reason ? EVENT_ACKNOWLEDGED : EVENT_NEW;
 }
 

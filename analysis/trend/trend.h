@@ -13,6 +13,8 @@ enum event_kind {
     /* Only of lapses: */
     EVENT_UNFINISHED,
     EVENT_STALE,
+    EVENT_UNFETCHED,
+    EVENT_DOUBTED,
 };
 enum event_status { EVENT_NEW, EVENT_ACKNOWLEDGED, EVENT_UNDONE, EVENT_NOTED };
 
@@ -26,6 +28,8 @@ struct trend_event {
     size_t night;
     size_t level;       /* for the first three kinds: the one that starts there */
     const char *reason; /* of its acknowledgement */
+    bool partly_undone; /* the latest level lies well below its own, and still above the one before
+                         */
     char *command;      /* that finds the commit behind it; set by leads_find(), or NULL */
 };
 
@@ -41,6 +45,7 @@ struct trend {
      * lapses_find(). */
     struct trend_event *lapses;
     size_t lapse_count;
+    size_t unfetched;        /* those of them on which even a plain gate fails */
     double age_s, max_age_s; /* of the newest night */
 };
 

@@ -12,6 +12,8 @@
 #include "harness/inspect/census.h"
 #include "harness/inspect/sframe.h"
 
+#define DAMAGED "it is damaged or cut short (get it again)"
+
 void code_file_add_unreadable(struct audited_package *package, const char *shown, const char *why)
 {
     *ARRAY_PUSH(package->files, package->file_count) = (struct audited_file){
@@ -61,11 +63,25 @@ static void add_image(struct audited_package *package, const struct image *image
     census_count(&file->census, &file->signs, image);
 }
 
+/* A full disk leaves a program or a library empty, and a crash leaves zeros in it. */
+static bool has_lost_its_start(const char *path, const struct stat *info)
+{
+    static const char zeros[sizeof(Elf64_Ehdr)];
+    char start[sizeof(zeros)] = {0};
+    if (!text_fits("lib*.so?(.+([0-9.]))", path_base(path)) &&
+        !((info->st_mode & S_IXUSR) && text_fits("*/?(s)bin/+([!/])", path)))
+        return false;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return read(fd, start, sizeof(start)) < 0 || !memcmp(start, zeros, sizeof(zeros));
+}
+
 void code_file_add(struct audited_package *package, const char *path, const char *shown)
 {
     struct stat info;
-    if (stat(path, &info) != 0)
+    if (stat(path, &info) != 0) {
+        code_file_add_unreadable(package, shown, strerror(errno));
         return;
+    }
     if (access(path, R_OK) != 0) {
         AUTO_FREE char *why =
             xasprintf("%s (run the audit as a user who may read it)", strerror(errno));
@@ -73,12 +89,15 @@ void code_file_add(struct audited_package *package, const char *path, const char
             code_file_add_unreadable(package, shown, why);
         return;
     }
-    if (!file_has_magic(path, ELF_MAGIC))
+    if (!file_has_magic(path, ELF_MAGIC)) {
+        if (has_lost_its_start(path, &info))
+            code_file_add_unreadable(package, shown, DAMAGED);
         return;
+    }
     AUTO(image) image = IMAGE_INIT;
     struct error ignored;
     if (!image_open(&image, path, &ignored) || !is_whole(&image, (uint64_t)info.st_size))
-        code_file_add_unreadable(package, shown, "it is damaged or cut short (get it again)");
+        code_file_add_unreadable(package, shown, DAMAGED);
     else if (image_is_linked(&image) && !holds_debug_symbols_only(&image))
         add_image(package, &image, shown, (uint64_t)info.st_size);
 }

@@ -10,15 +10,22 @@ bool frame_flags_is_one(const char *argument)
     return text_fits("-@([fm]?(no-)omit-?(leaf-)frame-pointer|m?(no-)backchain)", argument);
 }
 
+bool frame_flags_is_given(const char *argument, const char *given)
+{
+    AUTO(strlist) theirs = {0};
+    if (given && frame_flags_is_one(argument))
+        strlist_split(&theirs, given, " \t\n");
+    return strlist_has(&theirs, argument);
+}
+
 /* Builds pass the distribution's flags more than once, so a package that repeats one goes unseen.
  */
 const char *frame_flags_own(const struct strlist *command, const char *given)
 {
-    AUTO(strlist) theirs = {0};
-    strlist_split(&theirs, given ? given : "", " \t\n");
     const char *own = "";
     for (size_t i = 0; i < command->count; i++)
-        if (frame_flags_is_one(command->items[i]) && !strlist_has(&theirs, command->items[i]))
+        if (frame_flags_is_one(command->items[i]) &&
+            !frame_flags_is_given(command->items[i], given))
             own = command->items[i];
     return own;
 }

@@ -9,6 +9,8 @@ bool frame_flags_is_one(const char *argument);
 /* The last of those in @command that is not among the distribution's @given ones, which may be
  * NULL; or "". */
 const char *frame_flags_own(const struct strlist *command, const char *given);
+/* Whether @argument is one that the distribution's @given flags hold. Those may be NULL. */
+bool frame_flags_is_given(const char *argument, const char *given);
 bool frame_flags_is_source(const char *argument);
 /* Whether one of @globs matches the source @file, by its name or by its path below @tree. */
 bool frame_flags_are_kept(const struct strlist *globs, const char *file, const char *tree);

@@ -193,7 +193,7 @@ static void record_files(const struct sides *sides, struct target_record *record
     source_record_release(&record->source);
     record->source =
         (struct source_record){xstrdup("prebuilt"), cache_redact(sides->builder->cache, first),
-                               xstrdup(delivery->versions[0]), hash_finish(&hash), false};
+                               xstrdup(delivery->versions[0]), .sha256 = hash_finish(&hash)};
     systems_record(&record->root, &delivery->systems);
 }
 

@@ -40,6 +40,8 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
                 source->patched ? "patched" : "", recipe->toolchain->identity, script);
     if (target->packaging)
         strlist_take(&parts, packaging_script(target));
+    if (target->packaging && recipe->variant->facts.frames == FRAMES_DEFAULT)
+        strlist_add(&parts, "without the distribution's frame flags");
     if (target->installed)
         strlist_add(&parts, "installed");
     for (size_t i = 0; i < recipe->use_count; i++)

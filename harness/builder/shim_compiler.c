@@ -70,8 +70,12 @@ static struct strlist command_for(const struct compilation *compilation, char *c
     struct strlist command = {0};
     strlist_add(&command, compilation->compiler);
     strlist_extend(&command, &settings->before);
+    /* A package that opts out is built without the distribution's frame flags. */
+    const char *dropped =
+        settings->link.frames == FRAMES_DEFAULT ? getenv(DISTRO_FLAGS_VARIABLE) : NULL;
     for (; *args && !text_equal(*args, "--"); args++)
-        strlist_add(&command, *args);
+        if (!frame_flags_is_given(*args, dropped))
+            strlist_add(&command, *args);
     for (size_t i = 0; i < settings->after.count; i++)
         if (with_frame_flags || !frame_flags_is_one(settings->after.items[i]))
             strlist_add(&command, settings->after.items[i]);

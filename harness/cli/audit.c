@@ -74,6 +74,23 @@ static void lay_out(struct strbuf *out, struct sections sections, const struct s
     sections_release(&sections);
 }
 
+static bool passes_gate(const struct ranking *ranking, struct error *err)
+{
+    if (ranking->violations)
+        return error_set(
+            err,
+            "the gate fails: frame pointers are lacking without permission in %zu of %zu packages",
+            ranking->violations, ranking->count);
+    if (ranking->unjudged)
+        return error_set(err,
+                         "the gate fails: %zu of %zu packages could not be judged (mend what the "
+                         "audit says of each, or list it under 'opted_out' in the policy)",
+                         ranking->unjudged, ranking->count);
+    return ranking->looked_at ||
+           error_set(err, "the gate fails: it found no program or library for x86-64 or aarch64 "
+                          "to audit (check the paths)");
+}
+
 static int audit_files(const struct settings *settings, const struct strlist *paths)
 {
     AUTO(policy) policy = POLICY_INIT;
@@ -97,12 +114,8 @@ static int audit_files(const struct settings *settings, const struct strlist *pa
         lay_out(&out, ranking_sections(&ranking, rows_of(settings)), settings,
                 "Which packages have frame pointers");
     int status = terminal_print(&out);
-    if (status || !settings->gate || !ranking.violations)
+    if (status || !settings->gate || passes_gate(&ranking, &err))
         return status;
-    error_format(
-        &err,
-        "the gate fails: frame pointers are lacking without permission in %zu of %zu packages",
-        ranking.violations, ranking.count);
     return terminal_fail(&err, EXIT_GATE);
 }
 
@@ -165,7 +178,8 @@ static const struct option options[] = {
      "list all rows in text and md, not the first 20"},
     {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
      "its 'opted_out' lists the packages that may lack frame pointers"},
-    {"gate", 0, OPTION_FLAG, AT(gate), NULL, "exit with 1 if any other lacks them"},
+    {"gate", 0, OPTION_FLAG, AT(gate), NULL,
+     "exit with 1 if any other lacks them or cannot be judged, or if there is nothing to audit"},
     {"command", 0, OPTION_TEXT, AT(command), "SCRIPT",
      "run this through sh, and sample it; its output is dropped"},
     {"pid", 0, OPTION_COUNT, AT(pid), "N", "sample this process and its descendants"},

@@ -12,6 +12,7 @@
 struct settings {
     struct measuring measuring; /* first, for the options that it shares */
     const char *good, *bad, *format;
+    bool first_parent;
     struct strlist suites;
 };
 
@@ -62,7 +63,8 @@ static bool read_commits(struct request *request, const struct settings *setting
     return pin_find(&owner, &request->suite, err) && cache_open(&request->cache, err) &&
            git_mirror_open(&mirror, pin_source_of(owner), owner->dir, &request->cache, observer,
                            err) &&
-           git_mirror_commits(&mirror, &request->commits, settings->good, settings->bad, err);
+           git_mirror_commits(&mirror, &request->commits, settings->good, settings->bad,
+                              settings->first_parent, err);
 }
 
 static bool check(struct request *request, const struct settings *settings,
@@ -111,14 +113,16 @@ static char *key_of(const struct request *request, const struct settings *settin
         if (session_hash_definition(&definition, &target->workloads[w], target, &shows_when_run))
             string_replace(&suite, xasprintf("%s%s", suite, definition));
     }
-    return xasprintf("%s %s %s %s %s %s", commits->items->hash,
+    return xasprintf("%s %s %s %s %s %s%s", commits->items->hash,
                      commits->items[commits->count - 1].hash, text_or_unknown(machine.id),
-                     text_or_unknown(machine.cpu_model), options, suite);
+                     text_or_unknown(machine.cpu_model), options, suite,
+                     settings->first_parent ? " first parent" : "");
 }
 
-static int conclude(const struct bisector *bisector, const struct plan *plan, bool as_json)
+static int conclude(const struct bisector *bisector, const struct plan *plan, bool first_parent,
+                    bool as_json)
 {
-    struct bisection bisection = bisector_result(bisector, plan);
+    struct bisection bisection = bisector_result(bisector, plan, first_parent);
     AUTO(strbuf) data = {0};
     AUTO(strbuf) text = {0};
     bisection_json(&data, &bisection);
@@ -165,7 +169,7 @@ static int run(const struct cli_command *command, char **args)
     bool ok = bisector_run(&bisector, &request.commits, &err);
     progress_release(&progress);
     if (ok)
-        return conclude(&bisector, &request.plan, as_json);
+        return conclude(&bisector, &request.plan, settings.first_parent, as_json);
     status = terminal_fail(&err, EXIT_FAILED);
     if (interrupt_signal())
         fputs("Every finished study is stored. To go on, repeat the command.\n", stderr);
@@ -177,6 +181,8 @@ static int run(const struct cli_command *command, char **args)
 static const struct option options[] = {
     {"good", 0, OPTION_TEXT, AT(good), "REF", "a commit from before the change"},
     {"bad", 0, OPTION_TEXT, AT(bad), "REF", "and one that descends from it, from after the change"},
+    {"first-parent", 0, OPTION_FLAG, AT(first_parent), NULL,
+     "take each merge as one commit, and do not search the branch that it brought in"},
     {"only", 0, OPTION_LIST, AT(measuring.only), "GLOB",
      "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
     {"format", 0, OPTION_TEXT, AT(format), "FORMAT", "text (default) or json"},

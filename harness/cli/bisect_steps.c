@@ -130,13 +130,20 @@ static void add_result(struct step *step, const struct workload_findings *worklo
     const struct comparison *primary = findings_primary(workload, 1);
     const struct estimate *estimate = &primary->figure.estimate;
     struct step_result *result = ARRAY_PUSH(step->items, step->count);
-    *result = (struct step_result){xstrdup(workload->record->name), {commit, NAN, NAN}, NULL};
+    *result = (struct step_result){xstrdup(workload->record->name), {commit, NAN, NAN, 0}, NULL};
+    /* On a single layout, even a gain that no flag could bring is a level, whose luck is known. */
+    const struct side_findings *own = &workload->sides[1];
+    if (notes_find(&own->doubts, CODE_GAIN_TOO_LARGE) && !workload->record->single_layout) {
+        result->reason = note_copy(notes_find(&own->doubts, CODE_GAIN_TOO_LARGE));
+        return;
+    }
     if (workload->left_out || isnan(primary->figure.interval.low_pct)) {
         result->reason = primary->reason ? note_copy(primary->reason) : NOTE(CODE_TOO_FEW_PAIRS);
         return;
     }
     result->measurement.value = estimate->value;
     result->measurement.error = estimate_normal_error(estimate);
+    result->measurement.luck = estimate->luck;
     step->cpu_s = fmax(step->cpu_s, 1e-9 * pairing_median(&workload->record->series, "cpu_time", 0,
                                                           !workload->record->single_layout));
 }

@@ -98,24 +98,16 @@ static bool explain_end(const struct trail *trail, struct error *err)
                      why);
 }
 
-/* The last measurement of the latest commit that lies before all candidates, and of the earliest
- * that holds them all. */
+/* The last measurement of each of the candidates' neighbours. */
 static void find_neighbours(const struct search *search, size_t *found)
 {
-    AUTO(numbers) candidates = search_candidates(search);
-    size_t commits[2] = {GOOD_END, search->commits->count - 1};
-    for (size_t m = 0; m < search->count; m++) {
-        size_t commit = search->measurements[m].commit, held = 0;
-        for (size_t i = 0; i < candidates.count; i++)
-            held += commits_hold(search->commits, commit, (size_t)candidates.items[i]);
-        if (isnan(search->measurements[m].value))
-            continue;
-        if (!held && commit >= commits[0] &&
-            commits_hold(search->commits, (size_t)candidates.items[0], commit))
-            commits[0] = commit, found[0] = m;
-        if (held == candidates.count && commit <= commits[1])
-            commits[1] = commit, found[1] = m;
-    }
+    size_t commits[2];
+    search_neighbours(search, &commits[0], &commits[1]);
+    for (size_t m = 0; m < search->count; m++)
+        for (size_t i = 0; i < COUNT_OF(commits); i++)
+            if (search->measurements[m].commit == commits[i] &&
+                !isnan(search->measurements[m].value))
+                found[i] = m;
 }
 
 /* The commit stands without its functions, so only an interrupt is an error. */
@@ -124,7 +116,7 @@ static bool find_payers(struct bisector *bisector, struct error *err)
     const struct trail *trail = bisector->followed;
     size_t found[2] = {0};
     find_neighbours(&trail->search, found);
-    bool rose = trail->search.ends.value > 0;
+    bool rose = search_rose(&trail->search);
     AUTO_FREE char *glob = study_glob_of(bisector->target->name, trail->workload);
     observer_note(bisector->observer, "Profiling %.10s and %.10s",
                   trail->search.commits->items[trail->search.measurements[found[0]].commit].hash,
@@ -154,14 +146,16 @@ bool bisector_run(struct bisector *bisector, const struct commits *commits, stru
     return (state != SEARCH_FOUND && state != SEARCH_SEVERAL) || find_payers(bisector, err);
 }
 
-struct bisection bisector_result(const struct bisector *bisector, const struct plan *plan)
+struct bisection bisector_result(const struct bisector *bisector, const struct plan *plan,
+                                 bool first_parent)
 {
     const struct trail *trail = bisector->followed;
     return (struct bisection){&trail->search,       bisector->target->name,
                               trail->workload,      &trail->studies,
                               &trail->reasons,      &bisector->others,
                               &bisector->payers,    bisector->unprofiled,
-                              bisector->steps->dir, plan};
+                              bisector->steps->dir, plan,
+                              first_parent};
 }
 
 void bisector_release(struct bisector *bisector)

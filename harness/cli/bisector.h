@@ -28,5 +28,6 @@ struct bisector {
 /* Ends with a search that is over, unless no workload can be measured at both ends. */
 bool bisector_run(struct bisector *bisector, const struct commits *commits, struct error *err);
 /* It points into the @bisector and the @plan. */
-struct bisection bisector_result(const struct bisector *bisector, const struct plan *plan);
+struct bisection bisector_result(const struct bisector *bisector, const struct plan *plan,
+                                 bool first_parent);
 void bisector_release(struct bisector *bisector);

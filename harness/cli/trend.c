@@ -38,8 +38,9 @@ static int run(const struct cli_command *command, char **args)
     AUTO(strbuf) out = {0};
     renderers[format](&out, &trend, &(struct history_options){terminal_width(), gate});
     status = terminal_print(&out);
-    return (gate && trend.alarms) || (gate == GATE_STRICT && trend.lapse_count) ? EXIT_GATE
-                                                                                : status;
+    return (gate && (trend.alarms || trend.unfetched)) || (gate == GATE_STRICT && trend.lapse_count)
+               ? EXIT_GATE
+               : status;
 }
 
 static const struct option options[] = {
@@ -48,9 +49,11 @@ static const struct option options[] = {
     {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
      "budgets, and the changes that are acknowledged"},
     {"gate", 0, OPTION_FLAG, offsetof(struct settings, gate), NULL,
-     "exit with 1 on a new regression or a budget newly broken"},
+     "exit with 1 on a new regression, a budget newly broken, or a source that could not be "
+     "fetched"},
     {"strict", 0, OPTION_FLAG, offsetof(struct settings, strict), NULL,
-     "and on a failing, vanished or unfinished workload, lost frames, or a stale newest night"},
+     "and on a failing, vanished, unfinished or doubtful workload, lost frames, or a stale newest "
+     "night"},
     {0},
 };
 

@@ -96,6 +96,7 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
     child->outcome = outcome;
     if (!ready_view_open(&child->view, &launch->view, err))
         return false;
+    clock_gettime(CLOCK_REALTIME_COARSE, &child->held_at);
     child->output = capture_file();
     child->errors = capture_file();
     int ends[2];
@@ -116,6 +117,8 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
         return error_errno(err, "cannot watch a run (fpab needs Linux 5.3): pidfd_open");
     if (!tie_group(child))
         return error_errno(err, "cannot prepare a run");
+    AUTO_FREE char *traffic = xasprintf("/proc/%d/io", pid);
+    child->traffic = open(traffic, O_RDONLY | O_CLOEXEC);
     counters_open(&child->counters, pmu, &job->events, pid);
     tree_clock_open(&child->clock, pid);
     return true;
@@ -149,7 +152,8 @@ void child_pause(const struct child *child)
 bool child_wait(struct child *child, double seconds, int abandon)
 {
     int news = child->tracer ? child->tracer->signals : child->ended ? -1 : child->pidfd;
-    struct pollfd watched[] = {{news, POLLIN, 0}, {abandon, POLLIN, 0}};
+    struct pollfd watched[] = {
+        {news, POLLIN, 0}, {abandon, POLLIN, 0}, {child->serving.requests, POLLIN, 0}};
     double timeout_s = child->job->timeout_s;
     bool was_paused = child->ended && !(child->linger.since_s > 0);
     struct timespec span = clock_span(was_paused ? 0 : fmin(seconds, timeout_s - child->wall_s));
@@ -191,6 +195,7 @@ static bool collect(struct child *child, idtype_t type, pid_t id, int options)
         if (!info.si_pid)
             return true;
         child->delay_s += child->tracer ? 0 : process_delay_seconds(info.si_pid);
+        child_note_traffic(child, info.si_pid);
         struct rusage usage;
         int status;
         if (wait4(info.si_pid, &status, __WALL, &usage) < 0)
@@ -272,6 +277,8 @@ void child_release(struct child *child)
     fd_close_at(&child->gate);
     fd_close_at(&child->output);
     fd_close_at(&child->errors);
+    fd_close_at(&child->traffic);
+    fd_close_at(&child->serving.requests);
     fd_close_at(&child->lifeline[0]);
     fd_close_at(&child->lifeline[1]);
 }

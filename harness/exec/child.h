@@ -7,6 +7,7 @@
 #include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
 #include "harness/exec/refusals.h"
+#include "harness/exec/serving.h"
 #include "harness/exec/tree_clock.h"
 #include "harness/system/ready_view.h"
 
@@ -34,7 +35,10 @@ struct child {
     int gate; /* releases it, and brings back why an exec failed */
     int output;
     int errors;
+    int traffic; /* its counts of bytes in /proc, which cannot be opened once it has ended */
     int lifeline[2];
+    struct timespec held_at; /* by the clock of files */
+    struct serving serving;
     struct ready_view view;
     struct counters counters;
     struct tree_clock clock;
@@ -58,12 +62,13 @@ struct child {
     double kernel_s;
     double max_rss_kib;
     double switches;
+    double bytes_read, bytes_written; /* by its first process and those that it waited for */
 };
 
 #define CHILD_INIT                                                                                 \
     {                                                                                              \
-        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .clock = TREE_CLOCK_INIT,             \
-        .view = READY_VIEW_INIT, .lifeline = {                                                     \
+        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .traffic = -1,                        \
+        .serving.requests = -1, .clock = TREE_CLOCK_INIT, .view = READY_VIEW_INIT, .lifeline = {   \
             -1,                                                                                    \
             -1                                                                                     \
         }                                                                                          \
@@ -79,6 +84,8 @@ void child_pause(const struct child *child);
 bool child_wait(struct child *child, double seconds, int abandon);
 /* Reaps what has ended, and tells whether anything is left. */
 bool child_has_processes(struct child *child);
+/* Call it for each process that has ended, before that is reaped. */
+void child_note_traffic(struct child *child, pid_t pid);
 /* Takes what wait4() said about one process of the group. */
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage);
 /* Kills what is left of the group, and reaps it. */
@@ -89,4 +96,6 @@ bool child_failed(const struct child *child);
 struct note *child_failure(const struct child *child);
 /* Slow, so it is called when nothing is being timed. */
 void child_report(struct child *child);
+/* A part of that: sets the hash of its output, and its products. On failure errno tells why. */
+bool child_collect_products(struct child *child);
 void child_release(struct child *child);

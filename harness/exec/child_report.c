@@ -2,37 +2,15 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/hash.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/child.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
-
-static char *hash_output(const struct child *child)
-{
-    size_t size = fd_size(child->output);
-    char *bytes =
-        size ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, child->output, 0) : NULL;
-    if (bytes == MAP_FAILED)
-        return NULL;
-    struct hash hash;
-    hash_init(&hash);
-    const char *mask = child->launch->mask;
-    for (size_t at = 0; at < size;) {
-        const char *hit = mask ? memmem(bytes + at, size - at, mask, strlen(mask)) : NULL;
-        size_t length = hit ? (size_t)(hit - bytes) - at : size - at;
-        hash_add(&hash, bytes + at, length);
-        at += length + (hit ? strlen(mask) : 0);
-    }
-    if (size)
-        munmap(bytes, size);
-    return hash_finish(&hash);
-}
+#include "harness/system/clock.h"
 
 static void add_reading(struct outcome *outcome, const char *metric, double value,
                         struct note *reason)
@@ -62,6 +40,23 @@ static double account_for_time(const struct child *child, struct outcome *outcom
     return cpu_s;
 }
 
+static void add_times(const struct child *child, struct outcome *outcome)
+{
+    const struct serving *serving = &child->serving;
+    double cpu_s = outcome->life_cpu_s = account_for_time(child, outcome), wall_s = child->wall_s;
+    if (serving->mark_count) {
+        bool has_end = serving->mark_count > 1;
+        cpu_s = serving_cpu_s(child, cpu_s);
+        wall_s = child->job->mode != JOB_LOCKSTEP
+                     ? serving->client_wall_s
+                     : (has_end ? serving->marks[1].wall_s : wall_s) - serving->marks[0].wall_s;
+        outcome->served_from_s = serving->marks[0].monotonic_s;
+        outcome->served_to_s = has_end ? serving->marks[1].monotonic_s : clock_seconds();
+    }
+    add_reading(outcome, METRIC_CPU_TIME, cpu_s * 1e9, NULL);
+    add_reading(outcome, METRIC_WALL_TIME, wall_s * 1e9, NULL);
+}
+
 void child_report(struct child *child)
 {
     struct outcome *outcome = child->outcome;
@@ -72,9 +67,8 @@ void child_report(struct child *child)
         outcome->quiet_status = (uint64_t)WEXITSTATUS(child->status);
     if (outcome->failure || child->state != CHILD_EXITED)
         return;
-    outcome->output_sha256 = hash_output(child);
     AUTO(strbuf) output = {0};
-    if (!outcome->output_sha256 ||
+    if (!child_collect_products(child) ||
         (child->job->keep_output &&
          (lseek(child->output, 0, SEEK_SET) != 0 || !fd_read_all(child->output, &output)))) {
         outcome->failure = NOTE(CODE_OUTPUT_UNREADABLE, "message", strerror(errno));
@@ -88,11 +82,11 @@ void child_report(struct child *child)
         notes_add(&outcome->warnings, note_copy(child->failed_stage));
     outcome->kernel_s = child->kernel_s;
     outcome->gauge_ns = gauge_mean_ns(&child->gauge);
-    add_reading(outcome, METRIC_CPU_TIME, account_for_time(child, outcome) * 1e9, NULL);
-    add_reading(outcome, METRIC_WALL_TIME, child->wall_s * 1e9, NULL);
+    add_times(child, outcome);
     add_reading(outcome, METRIC_MAX_RSS, child->max_rss_kib, NULL);
     add_reading(outcome, METRIC_SWITCHES, child->switches, NULL);
-    counters_read(&child->counters);
+    if (child->serving.mark_count < 2)
+        counters_read(&child->counters);
     for (size_t i = 0; i < child->counters.count; i++) {
         const struct counter *counter = &child->counters.items[i];
         add_reading(outcome, counter->metric, (double)counter->value,

@@ -88,7 +88,7 @@ void counters_open(struct counters *counters, const struct pmu *pmu, const struc
     *counters = (struct counters){.calls = pmu->calls};
     for (size_t i = 0; i < metrics->count; i++) {
         struct counter *counter = ARRAY_PUSH(counters->items, counters->count);
-        *counter = (struct counter){metrics->items[i], -1, READING_UNSUPPORTED, 0};
+        *counter = (struct counter){metrics->items[i], -1, .state = READING_UNSUPPORTED};
         open_one(counter, pmu, pid);
     }
 }
@@ -110,8 +110,15 @@ void counters_read(struct counters *counters)
         else /* Scaling a partial count up would be far too rough for a 1% effect. */
             counter->state =
                 data.running_ns < data.enabled_ns ? READING_MULTIPLEXED : READING_COUNTED;
-        counter->value = data.value;
+        counter->value = data.value - counter->start;
     }
+}
+
+void counters_restart(struct counters *counters)
+{
+    counters_read(counters);
+    for (size_t i = 0; i < counters->count; i++)
+        counters->items[i].start += counters->items[i].value;
 }
 
 void counters_release(struct counters *counters)

@@ -36,6 +36,7 @@ struct counter {
     int fd;
     enum reading_state state;
     uint64_t value; /* meaningful only if counted */
+    uint64_t start; /* what it had counted when it was restarted */
 };
 
 struct counters {
@@ -53,6 +54,8 @@ struct pmu pmu_for(const cpu_set_t *cpus, const char *devices);
 void counters_open(struct counters *counters, const struct pmu *pmu, const struct strlist *metrics,
                    pid_t pid);
 void counters_read(struct counters *counters);
+/* Later reads leave out what has been counted so far. */
+void counters_restart(struct counters *counters);
 void counters_release(struct counters *counters);
 /* Why there is no value, or NULL. */
 struct note *reading_explain(enum reading_state state);

@@ -42,14 +42,16 @@ static bool listens(const struct strlist *env)
 }
 
 static void run_helper(struct outcome *outcome, const struct launch *launch,
-                       const struct driver *driver, bool watched)
+                       const struct driver *driver)
 {
     const struct job *job = driver->server->job;
+    bool is_client = launch == driver->client;
     /* No trace has shown whom it kills. */
     struct job plain = {.mode = job->mode == JOB_TRACE ? JOB_TRACE : JOB_SEQUENTIAL,
                         .timeout_s = driver->timeout_s,
                         .kills = true,
-                        .keep_output = job->keep_output};
+                        .keep_output = job->keep_output,
+                        .compares = is_client ? job->compares : COMPARE_NOTHING};
     struct launch beside = *launch;
     beside.view.has_joined = true;
     AUTO(child) child = CHILD_INIT;
@@ -57,9 +59,11 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
     struct error err;
     bool held =
         child_hold(&child, &beside, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
-    if (held && (watched || job->mode == JOB_TRACE))
+    if (held && ((is_client && job->watched) || job->mode == JOB_TRACE))
         tracer_seize(&tracer, &child);
     *driver->helper = child.pid;
+    if (held && is_client)
+        serving_ask(driver->marks);
     bool ran = held && schedule_alone(&child, -1);
     *driver->helper = 0;
     if (ran)
@@ -74,7 +78,7 @@ static bool is_ready(const struct driver *driver)
     if (!driver->check)
         return listens(&driver->client->env);
     AUTO(outcome) check = {0};
-    run_helper(&check, driver->check, driver, false);
+    run_helper(&check, driver->check, driver);
     return !check.failure;
 }
 
@@ -95,7 +99,7 @@ static void drive(struct outcome *outcome, const struct driver *driver)
                 note_with(NOTE(CODE_SERVER_NOT_READY), "seconds", "%g", job->timeout_s / 2);
             return;
         }
-    run_helper(outcome, driver->client, driver, job->watched);
+    run_helper(outcome, driver->client, driver);
     if (outcome->failure)
         outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
 }
@@ -114,6 +118,8 @@ static _Noreturn void serve(const struct driver *driver)
     struct outcome outcome = {0};
     drive(&outcome, driver);
     publish(driver->result, &outcome);
+    if (!outcome.failure)
+        serving_ask(driver->marks);
     kill(-server->pid, SIGTERM);
     if (poll(&(struct pollfd){server->pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
         outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
@@ -136,7 +142,13 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
                               job->check_count ? &job->checks[place] : NULL,
                               job->timeout_s * (job->mode == JOB_LOCKSTEP ? (double)job->count : 1),
                               shared,
-                              memfd_create("result", MFD_CLOEXEC)};
+                              memfd_create("result", MFD_CLOEXEC),
+                              -1};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot start a client");
+    server->serving.requests = ends[0];
+    driver->marks = ends[1];
     server->client = driver->helper;
     /* A server that was killed leaves its socket behind, and the next could not bind it. */
     unlink(env_get(&driver->client->env, "SOCKET"));
@@ -144,6 +156,15 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
     if (pid == 0)
         serve(driver);
     return pid > 0 || error_errno(err, "cannot start a client");
+}
+
+/* The files and the counts of bytes that are compared are the server's. */
+static void take_printed(struct outcome *outcome, const struct outcome *client)
+{
+    for (size_t i = 0; i < client->products.count; i++)
+        if (client->products.items[i].kind <= PRODUCT_ERRORS)
+            record_copy(&product_type, ARRAY_PUSH(outcome->products.items, outcome->products.count),
+                        &client->products.items[i]);
 }
 
 void driver_report(const struct driver *driver)
@@ -160,8 +181,7 @@ void driver_report(const struct driver *driver)
         if (server->job->must_exit && !client.failure)
             client.failure = NOTE(CODE_SERVER_KILLED);
     }
-    if (server->job->mode != JOB_LOCKSTEP)
-        server->wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
+    server->serving.client_wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     strlist_extend(&outcome->client_read, &client.read);
     strlist_extend(&outcome->secrets, &client.secrets);
     const struct note *refused = refusals_cause(&server->refusals);
@@ -177,6 +197,7 @@ void driver_report(const struct driver *driver)
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
+        take_printed(outcome, &client);
         for (size_t i = 0; i < client.warnings.count; i++)
             notes_add(&outcome->warnings, note_copy(&client.warnings.items[i]));
         for (size_t i = 0; i < client.crashes.count; i++)
@@ -191,4 +212,5 @@ void driver_release(struct driver *driver)
     driver->server->client = NULL;
     munmap((void *)driver->helper, sizeof(*driver->helper));
     fd_close_at(&driver->result);
+    fd_close_at(&driver->marks);
 }

@@ -9,6 +9,7 @@
 #include "harness/system/words.h"
 
 static const char *const mode_names[] = {"sequential", "lockstep", "trace", "paused", NULL};
+static const char *const compared_names[] = {"nothing", "output", "all", NULL};
 
 /* clang-format off */
 const struct record_type launch_type = RECORD_TYPE(launch,
@@ -18,6 +19,8 @@ const struct record_type launch_type = RECORD_TYPE(launch,
     FIELD(launch, env, STRINGS),
     FIELD(launch, input, STRING),
     FIELD(launch, mask, STRING),
+    FIELD(launch, known_output, STRING),
+    FIELD(launch, written, STRINGS),
     FIELD_OF(launch, view, RECORD, &view_type),
     FIELD_OF(launch, home, RECORD, &home_type),
     FIELD(launch, status, COUNT));
@@ -36,11 +39,13 @@ const struct record_type job_type = RECORD_TYPE(job,
     FIELD(job, hurried, BOOL),
     FIELD(job, grace_s, NUMBER),
     FIELD(job, keep_output, BOOL),
+    FIELD_OF(job, compares, ENUM, compared_names),
     FIELD(job, announced, BOOL),
     FIELD_LIST(job, clients, client_count, &launch_type),
     FIELD_LIST(job, checks, check_count, &launch_type),
     FIELD(job, client_cpus, STRING),
-    FIELD(job, must_exit, BOOL));
+    FIELD(job, must_exit, BOOL),
+    FIELD(job, settle_s, NUMBER));
 
 static const struct record_type reading_type = RECORD_TYPE(reading,
     FIELD(reading, metric, NAME),
@@ -53,6 +58,12 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, output, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
+    {"products", FIELD_ARRAY, offsetof(struct outcome, products.items), &product_type,
+     offsetof(struct outcome, products.count)},
+    FIELD(outcome, served_from_s, NUMBER),
+    FIELD(outcome, served_to_s, NUMBER),
+    FIELD(outcome, never_idle, BOOL),
+    FIELD(outcome, life_cpu_s, NUMBER),
     FIELD(outcome, kernel_s, NUMBER),
     FIELD(outcome, gauge_ns, NUMBER),
     FIELD(outcome, unwaited_s, NUMBER),
@@ -73,6 +84,7 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, client_read, STRINGS),
     FIELD(outcome, secrets, STRINGS),
     FIELD(outcome, listed, STRINGS),
+    FIELD(outcome, written, STRINGS),
     FIELD(outcome, changed, STRINGS),
     FIELD(outcome, clock_reads, COUNT),
     FIELD(outcome, kills, BOOL),
@@ -129,6 +141,7 @@ void launch_copy(struct launch *to, const struct launch *from)
     record_copy(&home_type, &to->home, &from->home);
     strlist_extend(&to->argv, &from->argv);
     strlist_extend(&to->env, &from->env);
+    strlist_extend(&to->written, &from->written);
 }
 
 void launch_release(struct launch *launch)

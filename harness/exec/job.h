@@ -3,10 +3,17 @@
 
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
+#include "harness/exec/product.h"
 #include "harness/system/home.h"
 #include "harness/system/view.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20, MANY_READ_FILES = 1000 };
+enum { LARGE_FILE_BYTES = 1 << 20, MANY_READ_FILES = 1000, MANY_WRITTEN_FILES = 64 };
+
+/* Stands for a launch's mask in the path of a product. */
+#define MASK_PLACE "\001"
+
+/* Which products of its runs a job asks for. */
+enum compared { COMPARE_NOTHING, COMPARE_OUTPUT, COMPARE_ALL };
 
 enum job_mode {
     JOB_SEQUENTIAL,
@@ -21,8 +28,9 @@ struct launch {
     char *dir;
     struct strlist env;
     char *input; /* NULL: /dev/null */
-    char
-        *mask; /* text that differs between sides by design, and is left out of the output's hash */
+    char *mask;  /* text that differs between sides by design, and is left out of its products */
+    char *known_output;     /* the hash of a standard output that needs no digest; may be NULL */
+    struct strlist written; /* the files under the mask that it may write */
     struct view view;
     struct home home; /* the private one that @env names, if any */
     uint64_t status;  /* with which it must exit */
@@ -43,6 +51,7 @@ struct job {
     bool hurried;   /* a trace tells them more CPU time than they have used */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
+    enum compared compares;
     bool announced; /* each launch is announced while it is held, and waits for a byte in answer */
     /* If set, each launch is a server, and has the client and perhaps the readiness check at its
      * own place in these. Their environment holds $SOCKET and $PORT. */
@@ -51,7 +60,8 @@ struct job {
     struct launch *checks;
     size_t check_count;
     char *client_cpus;
-    bool must_exit; /* a server that just dies of SIGTERM has failed */
+    bool must_exit;  /* a server that just dies of SIGTERM has failed */
+    double settle_s; /* how long to wait for a server to be idle, before and after its client */
 };
 
 struct reading {
@@ -66,8 +76,14 @@ struct outcome {
     uint64_t quiet_status; /* if it failed by its exit status alone, with nothing on stderr */
     char *output;          /* if the job asks for it */
     char *output_sha256;
+    struct products products;
     struct reading *readings;
     size_t reading_count;
+    /* Of a server, the readings but max_rss and context_switches cover only the time in which it
+     * served, which lay between these two on the monotonic clock: */
+    double served_from_s, served_to_s;
+    bool never_idle;   /* it was still busy when its client was to start, or had ended */
+    double life_cpu_s; /* with any start-up and shutdown, like the next */
     double kernel_s;
     double gauge_ns;    /* the mean of the readings around its turns */
     double unwaited_s;  /* the part of its CPU time that rusage lacks */
@@ -91,6 +107,7 @@ struct outcome {
     struct strlist
         secrets; /* the NAME=VALUE that it gave its programs, where the name is like one */
     struct strlist listed;  /* the first folders that it listed beyond the mask and /usr */
+    struct strlist written; /* the first files under the mask that it wrote */
     struct strlist changed; /* the large files that it changed in its view */
     uint64_t clock_reads;   /* of its own CPU time */
     bool kills;             /* a process sent another SIGKILL */

@@ -39,8 +39,7 @@ static bool run_round(struct pilot_state *state, uint64_t turn_us, struct probe 
         return false;
     state->spent_s += probe->wall_s;
     if (!turn_us && probe->wall_s > 0)
-        state->busy_share = fmax(
-            state->busy_share, probe->cpu_s / fmax(probe->wall_s - probe->delayed_s, probe->cpu_s));
+        state->busy_share = fmax(state->busy_share, 1 - probe->waiting_share);
     if (probe->broke)
         state->choice->reason = NOTE(turn_us ? CODE_BREAKS_TOGETHER : CODE_FAILED_IN_PILOT);
     return true;

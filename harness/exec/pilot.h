@@ -1,6 +1,6 @@
 /* Finds out whether lockstep is sound for a workload, and with how long a turn, and whether lanes
- * are. It looks at the sides' total time only, never at their difference, so it cannot steer a
- * result.
+ * are. It looks at the sides' total time and at the longest wait of any, never at which side is
+ * faster, so it cannot steer a result.
  *
  * Each lockstep pair is set against the sequential ones before and after it, and the median of up
  * to seven counts, with turns of 1, 4 and 16 ms (twice that for a group, which takes longer to
@@ -23,7 +23,7 @@ enum { SHORTEST_TURN_US = 1000, SHORTEST_GROUP_TURN_US = 2000 };
 struct probe {
     double cpu_s;
     double wall_s;
-    double delayed_s; /* the part of that in which others had the CPU, which is no waiting */
+    double waiting_share; /* of its own wall time, on the side that waited most */
     double rss_kib;
     bool broke; /* a side failed, or printed something else than it does alone */
 };

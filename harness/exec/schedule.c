@@ -1,5 +1,6 @@
 #include "harness/exec/schedule.h"
 
+#include <math.h>
 #include <poll.h>
 
 #include "harness/exec/linger.h"
@@ -27,11 +28,13 @@ static bool give_turn(struct child *child, double seconds, int abandon)
     do {
         bool blind = is_polled(child) || child->linger.since_s > 0;
         double span = seconds > 0 ? seconds - used : blind ? poll_interval_s : check_interval_s;
+        span = child->serving.asked ? fmin(span, poll_interval_s) : span;
         ok = child_wait(child, span, abandon);
         if (is_polled(child))
             trace_poll(child);
         used = clock_seconds() - start;
         child->wall_s = before + used;
+        serving_review(child);
         if (child->state == CHILD_EXITED)
             linger_review(child);
         if (seconds <= 0 && (used >= gauged + check_interval_s || child->state != CHILD_RUNNING)) {

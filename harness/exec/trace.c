@@ -119,6 +119,22 @@ static void note_listing(struct outcome *outcome, const struct task *task)
         strlist_add_unique(&outcome->listed, path);
 }
 
+/* A file may also get its name by a move, once it is complete. */
+static void note_written(struct outcome *outcome, const struct task *task)
+{
+    const char *mask = task->child->launch->mask;
+    AUTO_FREE char *path = NULL;
+    if (!mask || outcome->written.count >= MANY_READ_FILES)
+        return;
+    if (task->call.kind == CALL_MOVE || task->call.kind == CALL_MOVE_AT)
+        path = tracee_path(task->pid, &task->call, 1);
+    else if (task->call.kind > CALL_OPEN_AT ||
+             tracee_file_use(task->pid, &task->call, &path) < USE_WRITE)
+        return;
+    if (path && strstr(path, mask))
+        strlist_add_unique(&outcome->written, path);
+}
+
 static void look_after_call(struct outcome *outcome, const struct task *task)
 {
     const struct call *call = &task->call;
@@ -156,6 +172,7 @@ static bool look_before_call(struct outcome *outcome, const struct task *task)
     }
     note_outside(outcome, task);
     note_listing(outcome, task);
+    note_written(outcome, task);
     outcome->kills |= sends_kill(task);
     outcome->clock_reads += kind >= CALL_CPU_CLOCK;
     return kind >= CALL_CPU_CLOCK

@@ -180,6 +180,8 @@ static void reap(struct tracer *tracer, pid_t pid, struct child *current)
     double cpu_s = task && is_process ? process_cpu_seconds(pid) : 0;
     if (task)
         child->delay_s += process_delay_seconds(pid);
+    if (child)
+        child_note_traffic(child, pid);
     struct rusage usage;
     int status;
     if (wait4(pid, &status, __WALL, &usage) != pid)

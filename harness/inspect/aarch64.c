@@ -43,6 +43,21 @@ static bool forces_frame(const uint8_t *code, size_t size)
     return false;
 }
 
+/* `bl`, whose low 26 bits are a signed count of instructions. */
+static size_t count_calls(const uint8_t *code, size_t size, uint64_t address,
+                          struct address_range targets)
+{
+    size_t count = 0;
+    for (size_t at = 0; at + 4 <= size; at += 4) {
+        uint32_t word;
+        memcpy(&word, code + at, 4);
+        word = le32toh(word);
+        uint64_t target = address + at + (uint64_t)((int32_t)(word << 6) / 16);
+        count += word >> 26 == 0x25 && target >= targets.start && target < targets.end;
+    }
+    return count;
+}
+
 static const int sampled[] = {0,  1,  2,  3,  4,  5,  6,  7,   8,  9,  10,
                               11, 12, 13, 14, 15, 16, 17, 18,  19, 20, 21,
                               22, 23, 24, 25, 26, 27, 28, X29, LR, SP, SAMPLED_PC};
@@ -57,6 +72,7 @@ const struct arch arch_aarch64 = {
     .has_frame = has_frame,
     .needs_frame = needs_frame,
     .forces_frame = forces_frame,
+    .count_calls = count_calls,
     .sampled_mask = 0x1ffffffff,
     .sampled_registers = sampled,
     .sampled_count = COUNT_OF(sampled),

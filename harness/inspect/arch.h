@@ -21,6 +21,9 @@ struct arch {
     /* Whether a function's @code seems to align its stack or to grow it by a variable amount, which
      * takes a frame under any flag. */
     bool (*forces_frame)(const uint8_t *code, size_t size);
+    /* How many direct calls to the @targets the @size bytes of @code at @address seem to hold. */
+    size_t (*count_calls)(const uint8_t *code, size_t size, uint64_t address,
+                          struct address_range targets);
     /* Whether the registers saved at @address lie as no compiler puts them. May be NULL. */
     bool (*is_handwritten)(const struct unwind *unwind, uint64_t address);
     /* The registers that unwinding needs: perf's mask, and each one's DWARF number in its order. */

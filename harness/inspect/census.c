@@ -5,6 +5,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/inspect/arch.h"
+#include "harness/inspect/go.h"
 #include "harness/inspect/symbols.h"
 
 static struct frame_use examine(const struct arch *arch, const struct unwind *unwind,
@@ -35,7 +36,7 @@ static struct frame_use examine(const struct arch *arch, const struct unwind *un
 }
 
 /* Unknown unless @function lies in @section. */
-static struct frame_use examine_in(const struct section *section, const struct arch *arch,
+static struct frame_use examine_in(const struct section *section, const struct image *image,
                                    const struct unwind *unwind,
                                    const struct address_range *function)
 {
@@ -43,8 +44,12 @@ static struct frame_use examine_in(const struct section *section, const struct a
     if (!(section->header.sh_flags & SHF_EXECINSTR) || !section->data || function->start < base ||
         function->end <= function->start || function->end - base > section->data->d_size)
         return (struct frame_use){.class = FRAME_UNKNOWN};
-    return examine(arch, unwind, function,
-                   (const uint8_t *)section->data->d_buf + (function->start - base));
+    const uint8_t *code = (const uint8_t *)section->data->d_buf + (function->start - base);
+    if (!unwind_is_go(unwind, function->start))
+        return examine(arch_of(image), unwind, function, code);
+    return (struct frame_use){.class = go_count_frames(image, code, function->end - function->start)
+                                           ? FRAME_PRESENT
+                                           : FRAME_NEEDLESS};
 }
 
 struct frame_use census_examine(const struct image *image, const struct unwind *unwind,
@@ -55,7 +60,7 @@ struct frame_use census_examine(const struct image *image, const struct unwind *
     for (struct section s = {0}; arch && !use.class && image_next_section(image, &s);)
         use = text_starts_with(s.name, ".plt") && range->start == s.header.sh_addr
                   ? (struct frame_use){.class = FRAME_NEEDLESS}
-                  : examine_in(&s, arch, unwind, range);
+                  : examine_in(&s, image, unwind, range);
     return use;
 }
 
@@ -92,6 +97,42 @@ static bool is_forced(const struct census *census, const struct census_signs *si
                               function->end - function->start);
 }
 
+static struct address_range span_of_code(const struct image *image)
+{
+    struct address_range span = {UINT64_MAX, 0};
+    for (struct section s = {0}; image_next_section(image, &s);)
+        if (s.header.sh_flags & SHF_EXECINSTR)
+            span = (struct address_range){MIN(span.start, s.header.sh_addr),
+                                          MAX(span.end, s.header.sh_addr + s.header.sh_size)};
+    return span;
+}
+
+/* Reads the code of @section that no unwind table covers. A stripped program in Go has its frames
+ * there. In any other, its calls tell compiled code from assembly, which makes few. */
+static void count_uncovered(struct census *census, struct census_signs *signs,
+                            const struct section *section, const struct image *image,
+                            const struct unwind *unwind)
+{
+    struct address_range all_code = span_of_code(image);
+    uint64_t base = section->header.sh_addr, size = section->data->d_size, done = 0;
+    for (size_t i = 0; i <= unwind->count && done < size; i++) {
+        const struct address_range *next = i < unwind->count ? &unwind->functions[i] : NULL;
+        if (next && next->start < base)
+            continue;
+        uint64_t until = next ? MIN(next->start - base, size) : size,
+                 length = until - MIN(until, done);
+        const uint8_t *code = (const uint8_t *)section->data->d_buf + done;
+        size_t frames = unwind->is_go ? go_count_frames(image, code, length) : 0;
+        census->framed += frames;
+        if (signs && frames)
+            signs->go_bytes += length;
+        else if (signs)
+            signs->uncovered_calls +=
+                arch_of(image)->count_calls(code, length, base + done, all_code);
+        done = next ? MAX(done, next->end - base) : size;
+    }
+}
+
 static void count_functions(struct census *census, struct census_signs *signs,
                             const struct arch *arch, const struct image *image)
 {
@@ -101,14 +142,17 @@ static void count_functions(struct census *census, struct census_signs *signs,
         if (!(s.header.sh_flags & SHF_EXECINSTR) || text_starts_with(s.name, ".plt") ||
             text_equal(s.name, ".iplt"))
             continue;
+        if (s.data && (signs || unwind.is_go))
+            count_uncovered(census, signs, &s, image, &unwind);
         for (size_t i = 0; i < unwind.count; i++) {
-            struct frame_use use = examine_in(&s, arch, &unwind, &unwind.functions[i]);
+            struct frame_use use = examine_in(&s, image, &unwind, &unwind.functions[i]);
             census->framed += use.class == FRAME_PRESENT;
             census->frameless += use.class == FRAME_NEEDLESS;
             census->reused += use.class == FRAME_REUSED;
             if (!signs)
                 continue;
             signs->forced += use.class == FRAME_PRESENT &&
+                             !unwind_is_go(&unwind, unwind.functions[i].start) &&
                              is_forced(census, signs, &s, arch, &unwind.functions[i]);
             signs->bare += use.bare;
             signs->handwritten += use.handwritten;

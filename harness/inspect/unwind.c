@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "harness/inspect/go.h"
 
 /* libdw decodes a function's rules but does not list the functions, so that is done here. */
 struct cursor {
@@ -54,7 +55,8 @@ static void add_function(struct unwind *unwind, const struct section *section, c
     if ((encoding & 0x70) == DW_EH_PE_pcrel)
         start += section->header.sh_addr +
                  (uint64_t)(fde->start - (const uint8_t *)section->data->d_buf);
-    if (start + length > start)
+    /* The linker leaves 0 for a function that it has dropped. */
+    if (start && start + length > start)
         *ARRAY_PUSH(unwind->functions, unwind->count) =
             (struct address_range){start, start + length};
 }
@@ -87,11 +89,17 @@ static int by_start(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
+static void sort_functions(struct unwind *unwind)
+{
+    if (unwind->count)
+        qsort(unwind->functions, unwind->count, sizeof(*unwind->functions), by_start);
+}
+
 static void list_functions(struct unwind *unwind, const struct image *image, const char *name)
 {
     bool eh = text_equal(name, ".eh_frame");
     const unsigned char *ident = image->header.e_ident;
-    for (struct section s = {0}; unwind->cfi && image_next_section(image, &s);) {
+    for (struct section s = {0}; image_next_section(image, &s);) {
         if (!text_equal(s.name, name) || !s.data)
             continue;
         Dwarf_CFI_Entry entry, cie;
@@ -109,25 +117,46 @@ static void list_functions(struct unwind *unwind, const struct image *image, con
         }
         unwind->damaged |= status < 0;
     }
-    if (unwind->count)
-        qsort(unwind->functions, unwind->count, sizeof(*unwind->functions), by_start);
+    sort_functions(unwind);
 }
 
 void unwind_init(struct unwind *unwind, const struct image *image)
 {
-    *unwind = (struct unwind){.cfi = dwarf_getcfi_elf(image->elf)};
-    list_functions(unwind, image, ".eh_frame");
+    *unwind = (struct unwind){.eh_frame = dwarf_getcfi_elf(image->elf), .is_go = go_made(image)};
+    if (unwind->eh_frame)
+        list_functions(unwind, image, ".eh_frame");
     if (!image_section_bytes(image, ".debug_frame"))
         return;
-    struct unwind debug = {.dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)};
-    debug.cfi = dwarf_getcfi(debug.dwarf);
-    list_functions(&debug, image, ".debug_frame");
-    if (debug.count > unwind->count) {
-        unwind_release(unwind);
-        *unwind = debug;
-    } else {
-        unwind_release(&debug);
-    }
+    unwind->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    unwind->debug_frame = dwarf_getcfi(unwind->dwarf);
+    AUTO(unwind) debug = {0};
+    if (unwind->debug_frame)
+        list_functions(&debug, image, ".debug_frame");
+    unwind->damaged |= debug.damaged;
+    for (size_t i = 0, known = unwind->count; i < debug.count; i++)
+        if (!address_range_find(unwind->functions, known, sizeof(*unwind->functions),
+                                debug.functions[i].start))
+            *ARRAY_PUSH(unwind->functions, unwind->count) = debug.functions[i];
+    sort_functions(unwind);
+}
+
+/* The caller's, or NULL. */
+static Dwarf_Frame *frame_in(Dwarf_CFI *table, uint64_t address)
+{
+    Dwarf_Frame *frame;
+    return table && dwarf_cfi_addrframe(table, address, &frame) == 0 ? frame : NULL;
+}
+
+static Dwarf_Frame *frame_at(const struct unwind *unwind, uint64_t address)
+{
+    Dwarf_Frame *frame = frame_in(unwind->eh_frame, address);
+    return frame ? frame : frame_in(unwind->debug_frame, address);
+}
+
+bool unwind_is_go(const struct unwind *unwind, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = unwind->is_go ? frame_in(unwind->eh_frame, address) : NULL;
+    return unwind->is_go && !frame;
 }
 
 static struct unwind_rule read_cfa(Dwarf_Frame *frame)
@@ -160,8 +189,8 @@ static struct unwind_rule read_rule(Dwarf_Frame *frame, int number, bool *undefi
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
                    int frame_register)
 {
-    AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (dwarf_cfi_addrframe(unwind->cfi, address, &frame) != 0)
+    AUTO_FREE Dwarf_Frame *frame = frame_at(unwind, address);
+    if (!frame)
         return false;
     /* The start that libdw gives is stale after DW_CFA_restore_state; only the end holds. */
     Dwarf_Addr end;
@@ -176,18 +205,16 @@ bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t
 void unwind_saved_slots(const struct unwind *unwind, int64_t *slots, const int *registers,
                         size_t count, uint64_t address)
 {
-    AUTO_FREE Dwarf_Frame *frame = NULL;
-    bool found = dwarf_cfi_addrframe(unwind->cfi, address, &frame) == 0, undefined;
+    AUTO_FREE Dwarf_Frame *frame = frame_at(unwind, address);
+    bool undefined;
     for (size_t i = 0; i < count; i++)
-        slots[i] = found ? read_rule(frame, registers[i], &undefined).offset : 0;
+        slots[i] = frame ? read_rule(frame, registers[i], &undefined).offset : 0;
 }
 
 void unwind_release(struct unwind *unwind)
 {
-    if (unwind->dwarf)
-        dwarf_end(unwind->dwarf);
-    else
-        dwarf_cfi_end(unwind->cfi);
+    dwarf_end(unwind->dwarf);
+    dwarf_cfi_end(unwind->eh_frame);
     free(unwind->functions);
     *unwind = (struct unwind){0};
 }

@@ -40,19 +40,23 @@ struct unwind_row {
     }
 
 struct unwind {
-    Dwarf_CFI *cfi;
-    Dwarf *dwarf;                    /* set if the tables come from .debug_frame */
-    struct address_range *functions; /* sorted */
+    Dwarf_CFI *eh_frame, *debug_frame; /* either may be NULL */
+    Dwarf *dwarf;                      /* that owns the second */
+    bool is_go;                        /* whose own functions are those in .debug_frame alone */
+    struct address_range *functions;   /* sorted */
     size_t count;
     bool damaged; /* so some functions may be missing */
 };
 
-/* Prefers .eh_frame, unless .debug_frame covers more. Without either, @count stays 0. */
+/* Reads .eh_frame, and .debug_frame for the functions that this lacks. Without either, @count
+ * stays 0. */
 void unwind_init(struct unwind *unwind, const struct image *image);
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
                    int frame_register);
 /* Where each of the @registers is saved, from the CFA; 0 for one that is not. */
 void unwind_saved_slots(const struct unwind *unwind, int64_t *slots, const int *registers,
                         size_t count, uint64_t address);
+/* Whether @address is in a function that Go's compiler made. */
+bool unwind_is_go(const struct unwind *unwind, uint64_t address);
 bool unwind_covers(const struct unwind *unwind, uint64_t address);
 void unwind_release(struct unwind *unwind);

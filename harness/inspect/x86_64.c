@@ -1,3 +1,6 @@
+#include <endian.h>
+#include <string.h>
+
 #include "harness/inspect/arch.h"
 
 enum { RBX = 3, RBP = 6, RSP = 7, R12 = 12, RIP = 16, ENTRY_CFA_OFFSET = 8 };
@@ -27,6 +30,21 @@ static bool forces_frame(const uint8_t *code, size_t size)
             return true;
     }
     return false;
+}
+
+/* Other bytes seldom look like a call whose target lies so near. */
+static size_t count_calls(const uint8_t *code, size_t size, uint64_t address,
+                          struct address_range targets)
+{
+    enum { CALL = 0xe8, CALL_BYTES = 5 };
+    size_t count = 0;
+    for (size_t at = 0; at + CALL_BYTES <= size; at++) {
+        uint32_t distance;
+        memcpy(&distance, code + at + 1, sizeof(distance));
+        uint64_t target = address + at + CALL_BYTES + (uint64_t)(int32_t)le32toh(distance);
+        count += code[at] == CALL && target >= targets.start && target < targets.end;
+    }
+    return count;
 }
 
 /* GCC and Clang both push r15 down to r12, and then rbx. GCC puts rbp just before rbx, and Clang
@@ -65,6 +83,7 @@ const struct arch arch_x86_64 = {
     .has_frame = has_frame,
     .needs_frame = needs_frame,
     .forces_frame = forces_frame,
+    .count_calls = count_calls,
     .is_handwritten = is_handwritten,
     .sampled_mask = 0xff01ff,
     .sampled_registers = sampled,

@@ -1,6 +1,5 @@
 #include "harness/layout/inputs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,47 +57,31 @@ struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec st
     return NULL;
 }
 
-/* Takes @why over. */
-static void give_up(struct input *input, struct note *why, struct notes *warnings)
-{
-    input->given_up = true;
-    if (input->found[0].st_size >= LARGE_FILE_BYTES)
-        notes_add(warnings, note_because(NOTE(CODE_INPUT_STAYS, "path", input->name), why));
-    else
-        note_free_at(&why);
-}
-
-/* Returns why the copies cannot stand in for each other, or NULL. */
-static struct note *compare_copies(struct input *input)
+static bool copies_are_equal(struct input *input)
 {
     AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < input->paths.count; i++) {
         struct stat *found = &input->found[i];
-        if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
-            found->st_mode != input->found[0].st_mode || found->st_size != input->found[0].st_size)
-            return NOTE(CODE_COPIES_DIFFER);
-        if (found->st_nlink > 1)
-            return NOTE(CODE_HARD_LINKED);
         AUTO_FREE char *hash = NULL;
         struct error ignored;
-        if (!hash_of_file(input->paths.items[i], &hash, &ignored))
-            return NOTE(CODE_FILE_UNREADABLE, "message", "it cannot be read");
+        if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
+            found->st_mode != input->found[0].st_mode ||
+            found->st_size != input->found[0].st_size || found->st_nlink > 1 ||
+            !hash_of_file(input->paths.items[i], &hash, &ignored))
+            return false;
         if (!first)
             first = xstrdup(hash);
         if (!text_equal(hash, first))
-            return NOTE(CODE_COPIES_DIFFER);
+            return false;
     }
-    return NULL;
+    return true;
 }
 
-void inputs_compare(struct inputs *inputs, struct notes *warnings)
+void inputs_compare(struct inputs *inputs)
 {
-    for (size_t i = 0; i < inputs->count && !inputs->compared; i++) {
-        struct input *input = &inputs->items[i];
-        struct note *why = input->given_up ? NULL : compare_copies(input);
-        if (why)
-            give_up(input, why, warnings);
-    }
+    for (size_t i = 0; i < inputs->count && !inputs->compared; i++)
+        inputs->items[i].given_up =
+            inputs->items[i].given_up || !copies_are_equal(&inputs->items[i]);
     inputs->compared = true;
 }
 
@@ -123,15 +106,15 @@ static bool exchange(const struct input *input, size_t a, size_t b)
            restore_time(input, a) && restore_time(input, b);
 }
 
-/* Returns why it could not, or NULL. A copy is known by the rank of its inode, since another
+/* Returns whether it could. A copy is known by the rank of its inode, since another
  * workload that reads the same file may have moved it. */
-static struct note *deal_copies(const struct input *input, uint64_t seed, uint64_t round)
+static bool deal_copies(const struct input *input, uint64_t seed, uint64_t round)
 {
     size_t count = input->paths.count;
     struct stat now[MAX_SIDES];
     for (size_t i = 0; i < count; i++)
         if (lstat(input->paths.items[i], &now[i]) != 0 || !is_unwritten(&now[i], &input->found[i]))
-            return NOTE(CODE_WRITTEN_TO);
+            return false;
     uint8_t held[MAX_SIDES] = {0}, wanted[MAX_SIDES];
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < count; j++)
@@ -143,14 +126,14 @@ static struct note *deal_copies(const struct input *input, uint64_t seed, uint64
             if (held[j] != wanted[i])
                 continue;
             if (!exchange(input, i, j))
-                return NOTE(CODE_EXCHANGE_FAILED, "message", strerror(errno));
+                return false;
             held[j] = held[i];
         }
-    return NULL;
+    return true;
 }
 
 void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
-                 uint64_t round, struct notes *warnings)
+                 uint64_t round)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];
@@ -160,11 +143,21 @@ void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t 
         in_lane.paths = (struct strlist){0};
         for (size_t copy = 0; copy < input->paths.count; copy++)
             strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
-        struct note *why = deal_copies(&in_lane, seed, round);
+        input->given_up = !deal_copies(&in_lane, seed, round);
         strlist_release(&in_lane.paths);
-        if (why)
-            give_up(input, why, warnings);
     }
+}
+
+struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders)
+{
+    struct strlist paths = {0};
+    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
+         input++)
+        for (size_t copy = 0; input->given_up && input->found[0].st_size >= LARGE_FILE_BYTES &&
+                              copy < input->paths.count;
+             copy++)
+            strlist_take(&paths, mounts_real_path(folders, input->paths.items[copy]));
+    return paths;
 }
 
 void inputs_release(struct inputs *inputs)

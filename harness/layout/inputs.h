@@ -23,13 +23,15 @@ void inputs_add(struct inputs *inputs, const char *name, const struct strlist *c
 struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
                                  struct timespec end);
 
-/* Both of these give up a file whose copies cannot change sides, and name it in @warnings if it
- * is large. */
+/* Both of these give up a file whose copies cannot change sides, because they differ, have hard
+ * links or are written to. */
 
 /* For when every set-up has run. Only the first call does anything. */
-void inputs_compare(struct inputs *inputs, struct notes *warnings);
+void inputs_compare(struct inputs *inputs);
 /* In each two rounds, two sides get each copy once. Contents and times stay as they were. The
  * @folders are those of the round's lane. */
 void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
-                 uint64_t round, struct notes *warnings);
+                 uint64_t round);
+/* All copies of the large files that were given up, in that lane. */
+struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders);
 void inputs_release(struct inputs *inputs);

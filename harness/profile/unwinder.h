@@ -12,7 +12,7 @@ struct backtrace {
     size_t count;
     bool keeps_register; /* the sampled function holds its caller's frame register; known from DWARF
                           */
-    size_t goal;         /* the place of main, or of the thread's function; SIZE_MAX if unseen */
+    size_t goal; /* the place of main, or of a thread's or fiber's function; SIZE_MAX if unseen */
     const char *beyond; /* without a goal: a name for the callers that it knows it lacks, or NULL */
     bool capped;        /* the kernel stopped there */
     bool truncated;     /* it lacks its goal because the copy of the stack ended */

@@ -17,6 +17,7 @@ struct walker {
     const struct process *process;
     struct stack_copy copy;
     struct backtrace *trace;
+    bool at_fiber_entry; /* its last frame is one that was planted for a fiber to return to */
 };
 
 static bool read_memory(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
@@ -106,9 +107,23 @@ static bool has_sampled_register(const struct walker *walker, Dwfl_Frame *frame)
 #endif
 }
 
+/* Whoever makes a fiber's stack plants a return address, which no call has left there. That is the
+ * very start of a function, or lies in one that is known for it. */
+static bool is_planted(const struct walker *walker, const struct site *site, Dwarf_Addr pc)
+{
+    static const char *const names[] = {"__start_context",     "make_fcontext",
+                                        "runtime.goexit",      "runtime.goexit.abi0",
+                                        "runtime.mstart.abi0", NULL};
+    struct site after = process_locate(walker->process, pc);
+    if (!after.object)
+        return false;
+    return text_index(after.symbol->name, names) >= 0 ||
+           (after.address == after.symbol->range.start && has_tables(&after) && !has_tables(site));
+}
+
 static int add_frame(Dwfl_Frame *frame, void *context)
 {
-    const struct walker *walker = context;
+    struct walker *walker = context;
     struct backtrace *trace = walker->trace;
     Dwarf_Addr pc;
     bool exact;
@@ -119,9 +134,12 @@ static int add_frame(Dwfl_Frame *frame, void *context)
         return DWARF_CB_ABORT;
     if (trace->count == 1)
         trace->keeps_register = has_sampled_register(walker, frame);
+    walker->at_fiber_entry = !exact && is_planted(walker, &site, pc);
     trace->addresses[trace->count] = pc;
     trace->sites[trace->count++] = site;
-    return has_tables(&site) && trace->count < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+    return has_tables(&site) && !walker->at_fiber_entry && trace->count < MAX_FRAMES
+               ? DWARF_CB_OK
+               : DWARF_CB_ABORT;
 }
 
 /* A stack is whole at main, or at the function that libc's start-up code or a new thread calls. It
@@ -148,10 +166,10 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
                  const struct sampling *sampling, const struct perf_record *sample)
 {
     struct walker *walker = state;
-    *walker =
-        (struct walker){walker->dwfl, process, {.arch = sampling->arch, .sample = sample}, trace};
-    if (walker->dwfl && sample->registers)
-        dwfl_getthread_frames(walker->dwfl, 1, add_frame, walker);
+    *walker = (struct walker){
+        walker->dwfl, process, {.arch = sampling->arch, .sample = sample}, .trace = trace};
+    bool ended = walker->dwfl && sample->registers &&
+                 dwfl_getthread_frames(walker->dwfl, 1, add_frame, walker) == 0;
     /* libdwfl reports success for a stack that was cut off too. */
     const struct site *last = trace->count ? &trace->sites[trace->count - 1] : NULL;
     struct unwind_row row;
@@ -160,6 +178,12 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
         unwind_row_at(&last->object->unwind, &row, last->address, sampling->arch->frame_register);
     trace->needed_bytes = walker->copy.needed_bytes;
     trace->goal = find_goal(trace, known ? row.outermost : last && is_entry(last));
+    /* Other makers of fibers plant a zero. A lone frame that ends so has more likely wrong tables.
+     */
+    if (trace->goal == SIZE_MAX && trace->count > 1 && walker->at_fiber_entry)
+        trace->goal = trace->count - 2;
+    else if (trace->goal == SIZE_MAX && trace->count > 1 && ended && known && !walker->copy.ran_out)
+        trace->goal = trace->count - 1;
     if (trace->goal != SIZE_MAX)
         return;
     trace->truncated = known && walker->copy.ran_out && sample->stack_is_full;

@@ -7,6 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/system/process.h"
 
 #define DELETED " (deleted)"
 
@@ -49,19 +50,19 @@ static bool are_different(const char *path, const char *other)
 }
 
 /* Anyone may read their process's program that way. Libraries need CAP_CHECKPOINT_RESTORE. */
-static char *find_open_file(const struct perf_record *mapping)
+static char *find_open_file(const struct perf_record *mapping, pid_t thread)
 {
-    AUTO_FREE char *program = xasprintf("/proc/%u/exe", mapping->pid);
+    AUTO_FREE char *program = xasprintf("/proc/%d/exe", thread);
     if (has_inode(program, mapping->inode))
         return xstrdup(program);
-    return xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+    return xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, mapping->start,
                      mapping->start + mapping->length);
 }
 
-static bool has_other_mounts(uint32_t pid)
+static bool has_other_mounts(pid_t thread)
 {
-    AUTO_FREE char *mounts = xasprintf("/proc/%u/ns/mnt", pid);
-    AUTO_FREE char *root = xasprintf("/proc/%u/root", pid);
+    AUTO_FREE char *mounts = xasprintf("/proc/%d/ns/mnt", thread);
+    AUTO_FREE char *root = xasprintf("/proc/%d/root", thread);
     return are_different(mounts, "/proc/self/ns/mnt") || are_different(root, "/");
 }
 
@@ -72,7 +73,8 @@ struct whereabouts whereabouts_anywhere(const struct perf_record *mapping)
         return found;
     bool deleted = text_ends_with(mapping->path, DELETED);
     found.path = xstrndup(mapping->path, strlen(mapping->path) - (deleted ? strlen(DELETED) : 0));
-    AUTO_FREE char *theirs = xasprintf("/proc/%u/root%s", mapping->pid, found.path);
+    pid_t thread = process_live_thread((pid_t)mapping->pid);
+    AUTO_FREE char *theirs = xasprintf("/proc/%d/root%s", thread, found.path);
     /* An overlay's inodes may not agree at all, but a path that is not marked as deleted holds. */
     bool is_ours = has_inode(found.path, mapping->inode),
          is_theirs =
@@ -81,10 +83,10 @@ struct whereabouts whereabouts_anywhere(const struct perf_record *mapping)
         found.file = xstrdup(found.path);
         return found;
     }
-    found.kind = is_theirs || has_other_mounts(mapping->pid) ? OBJECT_OTHER_NAMESPACE
-                 : deleted                                   ? OBJECT_DELETED
-                                                             : OBJECT_UNREADABLE;
-    found.file = is_theirs ? xstrdup(theirs) : find_open_file(mapping);
+    found.kind = is_theirs || has_other_mounts(thread) ? OBJECT_OTHER_NAMESPACE
+                 : deleted                             ? OBJECT_DELETED
+                                                       : OBJECT_UNREADABLE;
+    found.file = is_theirs ? xstrdup(theirs) : find_open_file(mapping, thread);
     return found;
 }
 

@@ -9,8 +9,8 @@
 
 enum { CONFIRMATIONS = 3, MIN_CLOCK_READS = 2, TURN_US = 1000 };
 
-/* A shorter run is mostly its start. */
-static const double min_cpu_s = 0.015;
+/* A shorter run is mostly its start, and so has too little time in rebuilt code for a verdict. */
+static const double min_cpu_s = 0.003;
 /* Work that is all by the clock shrinks to a third or less. */
 static const double suspect_share = 0.8, max_share = 0.7;
 /* How much longer than its CPU time a run takes on a shared CPU. */

@@ -156,7 +156,7 @@ static bool cost_round(struct profiling *profiling, size_t round, struct error *
         return false;
     for (size_t side = 0; side < reply.count; side++) {
         (void)numbers_slot(&profile->sides[side].samples, round);
-        profile->sides[side].cpu_s += outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
+        profile->sides[side].cpu_s += reply.outcomes[side].life_cpu_s;
         profile->sides[side].kernel_s += reply.outcomes[side].kernel_s;
     }
     return true;

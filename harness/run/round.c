@@ -53,8 +53,10 @@ static bool add_launch(struct job *job, struct trial *trial, const struct trial_
            endpoint = round->lane * trial->side_count + (job->mode == JOB_LOCKSTEP ? place : 0);
     struct launch *launch = ARRAY_PUSH(job->launches, job->count);
     launch_copy(launch, &(round->spec.launches ? round->spec.launches : trial->launches)[side]);
-    if (!workload->server)
+    if (!workload->server) {
+        launch->known_output = xstrdup(trial->work.first_output[side]);
         return true;
+    }
     if (endpoint) {
         launch_release(launch);
         if (!endpoints_reserve(&trial->endpoints, endpoint + 1, err) ||
@@ -62,6 +64,7 @@ static bool add_launch(struct job *job, struct trial *trial, const struct trial_
             return false;
         launch->input = xstrdup(trial->launches[side].input);
         strlist_extend(&launch->view.copied, &trial->launches[side].view.copied);
+        strlist_extend(&launch->written, &trial->launches[side].written);
     }
     struct launch *client = ARRAY_PUSH(job->clients, job->client_count);
     client->input = xstrdup(trial->launches[0].input);
@@ -88,6 +91,8 @@ static bool make_job(struct job *job, struct trial *trial, struct trial_round *r
         .kills = trial->traced.kills,
         .hurried = spec->hurried,
         .grace_s = trial->grace_s,
+        .settle_s = trial->settle_s,
+        .compares = trial_compares(trial),
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
         .client_cpus = xstrdup(trial->lane_cpus[round->lane].client),
         /* Nothing periodic on the machine can then fall on one side again and again. */
@@ -142,20 +147,6 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
     return ok;
 }
 
-static void note_other_output(struct trial *trial, size_t side, const char *when, const char *value)
-{
-    if (!trial->workload->check_output) {
-        if (trial->workload->note_output)
-            notes_add(&trial->record->warnings, NOTE(CODE_OUTPUTS_UNCHECKED));
-        return;
-    }
-    const char *key = trial->sides->target->file ? "check_output" : NULL;
-    note_replace(&trial->record->mismatch,
-                 NOTE(CODE_OUTPUTS_DIFFER, "baseline", trial_side_name(trial, 0), "side",
-                      trial_side_name(trial, side), "key", key, when, value));
-    trial_end_if_invalid(trial);
-}
-
 static void fail_run(struct trial *trial, size_t side, const struct note *cause, const char *when,
                      const char *value)
 {
@@ -184,9 +175,8 @@ bool trial_accept_round(struct trial *trial, struct trial_round *round, const ch
         fail_run(trial, side, reply->outcomes[side].failure, when, value);
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
         fail_run(trial, side, trial_review_crashes(trial, reply, side), when, value);
-    for (size_t side = 1; side < reply->count && trial_is_live(trial); side++)
-        if (!text_equal(reply->outcomes[side].output_sha256, reply->outcomes[0].output_sha256))
-            note_other_output(trial, side, when, value);
+    if (trial_is_live(trial))
+        trial_compare_work(trial, reply, when, value);
     struct error why;
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
         if (!trial_read_report(trial, round, side, &why))

@@ -1,7 +1,10 @@
 /* The rounds of a trial that count: what varies between them, and how they are stored. */
 #include <math.h>
 
+#include "analysis/base/rng.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
+#include "harness/layout/pages.h"
 #include "harness/run/trial.h"
 
 struct trial_round trial_sample(uint64_t turn_us, size_t number)
@@ -28,18 +31,34 @@ static void find_offsets(const struct trial *trial, struct trial_round *taken)
     }
 }
 
+/* The files that cannot change sides change their place in memory instead. */
+static void move_files(struct trial *trial, size_t lane, uint64_t seed)
+{
+    AUTO(strlist) paths = inputs_that_stay(&trial->inputs, lanes_folders(trial->lanes, lane));
+    if (!lane)
+        strlist_extend(&paths, &trial->lone_files);
+    const char *fixed = pages_move(&paths, seed);
+    if (!fixed || notes_find(&trial->record->warnings, CODE_MEMORY_FIXED))
+        return;
+    bool own;
+    AUTO_FREE char *name = NULL;
+    for (size_t side = 0; side < trial->side_count && (!side || !own); side++)
+        string_replace(&name, trial_name_file(trial, side, fixed, &own));
+    trial_warn(trial, NOTE(CODE_MEMORY_FIXED, "path", name));
+}
+
 bool trial_take_samples(struct trial *trial, struct trial_round *rounds, size_t count,
                         struct error *err)
 {
-    struct notes *warnings = &trial->record->warnings;
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, "inputs");
     double start = session_now(trial->session);
     for (size_t lane = 0; lane < count; lane++) {
         if (!trial_enter(trial, (struct seat){lane, rounds[lane].spec.draw}, err))
             return false;
-        inputs_compare(&trial->inputs, warnings);
+        inputs_compare(&trial->inputs);
         inputs_deal(&trial->inputs, lanes_folders(trial->lanes, lane), seed,
-                    rounds[lane].spec.number, warnings);
+                    rounds[lane].spec.number);
+        move_files(trial, lane, rng_derive(seed, "pages", rounds[lane].spec.number));
         find_offsets(trial, &rounds[lane]);
     }
     if (!trial_run_lanes(trial, rounds, count, err))

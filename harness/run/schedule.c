@@ -18,9 +18,8 @@ static const double max_memory_share = 0.8;
 struct prober {
     struct trial *trial;
     uint64_t rounds;
-    uint64_t turn_us;  /* of the trial's early rounds */
-    double alone_s;    /* what a round has taken at most without company */
-    bool outputs_vary; /* even when it runs alone */
+    uint64_t turn_us; /* of the trial's early rounds */
+    double alone_s;   /* what a round has taken at most without company */
 };
 
 static struct prober prober_for(struct trial *trial)
@@ -28,10 +27,16 @@ static struct prober prober_for(struct trial *trial)
     return (struct prober){.trial = trial, .alone_s = trial->round_s};
 }
 
-static bool has_other_output(const struct trial *trial, const struct reply *reply, size_t side)
+static bool prints_as_usual(const struct trial *trial, const struct trial_round *rounds,
+                            size_t count)
 {
-    return !text_equal(reply->outcomes[side].output_sha256,
-                       trial->record->sides[side].output_sha256);
+    for (size_t i = 0; trial->workload->check_output && i < count * trial->side_count; i++) {
+        size_t side = i % trial->side_count;
+        if (!same_work_is_usual(&trial->work, side,
+                                &rounds[i / trial->side_count].reply.outcomes[side]))
+            return false;
+    }
+    return true;
 }
 
 /* A client that finds its server's address in a file talks to one server for all. */
@@ -48,6 +53,37 @@ static bool servers_worked_alike(const struct trial *trial, const struct trial_r
         most_s = fmax(most_s, cpu_s);
     }
     return most_s < fmax(max_work_ratio * least_s, least_s + min_work_gap_s);
+}
+
+static void add_up(struct probe *probe, const struct reply *reply)
+{
+    for (size_t side = 0; side < reply->count; side++) {
+        const struct outcome *outcome = &reply->outcomes[side];
+        double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9,
+               wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
+        probe->cpu_s += cpu_s;
+        probe->wall_s += wall_s + outcome->life_cpu_s - cpu_s;
+        /* The time for which others had the CPU is no waiting. */
+        probe->waiting_share =
+            fmax(probe->waiting_share, 1 - cpu_s / fmax(wall_s - outcome->delayed_s, cpu_s));
+        probe->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
+    }
+}
+
+static bool probe_alone(struct prober *prober, struct probe *probe, struct error *err)
+{
+    struct trial *trial = prober->trial;
+    struct round_spec spec = {
+        .stream = "pilot", .watched = trial->has_threads, .number = prober->rounds++};
+    AUTO(reply) reply = {0};
+    uint8_t order[MAX_SIDES];
+    double start = session_now(trial->session);
+    if (!trial_run(trial, &spec, &reply, order, err))
+        return false;
+    prober->alone_s = fmax(prober->alone_s, session_now(trial->session) - start);
+    probe->broke = !trial_accept(trial, &reply, "stage", "pilot");
+    add_up(probe, &reply);
+    return true;
 }
 
 /* Runs @count rounds that may become samples. In @company, a failure only sets *@broke. */
@@ -68,41 +104,15 @@ static bool run_early(struct prober *prober, uint64_t turn_us, size_t count, boo
         return false;
     *broke = trial->workload->server && !servers_worked_alike(trial, rounds, count);
     for (size_t i = 0; i < count; i++)
-        for (size_t side = 0; side < trial->side_count; side++) {
-            bool changed = has_other_output(trial, &rounds[i].reply, side);
-            prober->outputs_vary |= changed && !company;
-            *broke |= !rounds[i].reply.outcomes[side].reading_count ||
-                      (changed && !prober->outputs_vary && trial->workload->check_output);
-        }
-    return true;
-}
-
-static void add_up(struct probe *probe, const struct reply *reply)
-{
-    for (size_t side = 0; side < reply->count; side++) {
-        const struct outcome *outcome = &reply->outcomes[side];
-        probe->cpu_s += outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
-        probe->wall_s += outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
-        probe->delayed_s += outcome->delayed_s;
-        probe->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
-    }
-}
-
-static bool probe_alone(struct prober *prober, struct probe *probe, struct error *err)
-{
-    struct trial *trial = prober->trial;
-    struct round_spec spec = {
-        .stream = "pilot", .watched = trial->has_threads, .number = prober->rounds++};
-    AUTO(reply) reply = {0};
-    uint8_t order[MAX_SIDES];
-    double start = session_now(trial->session);
-    if (!trial_run(trial, &spec, &reply, order, err))
+        for (size_t side = 0; side < trial->side_count; side++)
+            *broke |= !rounds[i].reply.outcomes[side].reading_count;
+    if (*broke || !company || prints_as_usual(trial, rounds, count))
+        return true;
+    /* Company is not to blame if its output has changed when it runs alone too, as a clock's does.
+     */
+    if (!probe_alone(prober, &(struct probe){0}, err))
         return false;
-    prober->alone_s = fmax(prober->alone_s, session_now(trial->session) - start);
-    probe->broke = !trial_accept(trial, &reply, "stage", "pilot");
-    add_up(probe, &reply);
-    for (size_t side = 0; side < reply.count; side++)
-        prober->outputs_vary |= has_other_output(trial, &reply, side);
+    *broke = !prints_as_usual(trial, rounds, count);
     return true;
 }
 

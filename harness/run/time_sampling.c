@@ -1,6 +1,7 @@
 /* Samples each side briefly, and stores who made the code in which its time goes, and which
  * functions are hot. */
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@
 #include "harness/profile/spaces.h"
 #include "harness/run/trial.h"
 
-enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24 };
+enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24, LINE_BYTES = 64, HOTTEST_LINES = 4 };
 
 static const double min_hot_share = 0.015;
 
@@ -28,6 +29,11 @@ struct sampled_function {
     uint64_t samples;
 };
 
+struct sample {
+    struct site site;
+    double monotonic_s;
+};
+
 struct side_sampler {
     const struct trial *trial;
     size_t side;
@@ -36,6 +42,9 @@ struct side_sampler {
     struct time_split *split;
     struct sampled_function *functions;
     size_t function_count;
+    /* They are counted once it is known in which part of a server's life they fell. */
+    struct sample *samples;
+    size_t sample_count;
 };
 
 struct sampling_run {
@@ -55,6 +64,7 @@ static void sampling_run_release(struct sampling_run *run)
         sampler_release(&run->sides[side].sampler);
         spaces_release(&run->sides[side].spaces);
         free(run->sides[side].functions);
+        free(run->sides[side].samples);
     }
 }
 
@@ -103,7 +113,13 @@ static void handle(void *context, const struct perf_record *record)
         spaces_follow(&own->spaces, record);
         return;
     }
-    struct site site = process_locate(spaces_process(&own->spaces, record->pid), record->ip);
+    *ARRAY_PUSH(own->samples, own->sample_count) =
+        (struct sample){process_locate(spaces_process(&own->spaces, record->pid), record->ip),
+                        1e-9 * (double)record->time_ns};
+}
+
+static void count_sample(struct side_sampler *own, struct site site)
+{
     if (!site.object || !site.symbol->range.end) {
         size_t place = find_holder(own, &site);
         own->split->holders[place].samples++;
@@ -115,6 +131,34 @@ static void handle(void *context, const struct perf_record *record)
     holder->samples++;
     holder->reusing += function->frame == FRAME_REUSED;
     holder->framed += function->frame == FRAME_PRESENT;
+}
+
+static int by_size(const void *left, const void *right)
+{
+    return numbers_descending(left, right, 1);
+}
+
+/* Processes have other addresses, so a line is known by its file. */
+static void count_samples(struct side_sampler *own, const struct outcome *outcome)
+{
+    AUTO(index) places = {0};
+    AUTO(numbers) lines = {0};
+    for (size_t i = 0; i < own->sample_count; i++) {
+        const struct sample *sample = &own->samples[i];
+        if (outcome->served_to_s > 0 && (sample->monotonic_s < outcome->served_from_s ||
+                                         sample->monotonic_s > outcome->served_to_s))
+            continue;
+        count_sample(own, sample->site);
+        AUTO_FREE char *line = xasprintf("%p %" PRIx64, (void *)sample->site.object,
+                                         sample->site.address / LINE_BYTES);
+        if (index_get(&places, line) == NOT_INDEXED)
+            index_set(&places, line, lines.count);
+        *numbers_slot(&lines, index_get(&places, line)) += sample->site.object != NULL;
+    }
+    if (lines.count)
+        qsort(lines.items, lines.count, sizeof(*lines.items), by_size);
+    for (size_t i = 0; i < HOTTEST_LINES; i++)
+        own->split->in_hottest_lines += (uint64_t)numbers_at(&lines, i);
 }
 
 static void finish(struct side_sampler *own)
@@ -170,6 +214,7 @@ static bool sample_round(struct sampling_run *run, struct trial *trial, struct e
     for (size_t side = 0; side < run->count; side++) {
         struct time_split *split = run->sides[side].split;
         finish(&run->sides[side]);
+        count_samples(&run->sides[side], &reply.outcomes[side]);
         refuse_if_unread(run, &run->sides[side].spaces);
         split->cpu_s = outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
     }
@@ -260,5 +305,5 @@ bool trial_sample_time(struct trial *trial, struct error *err)
         record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run.why.text);
     if (ok && trial_is_live(trial))
         trial_end_if_invalid(trial);
-    return ok;
+    return ok && (!run.refused || !trial_is_live(trial) || trial_sample_roughly(trial, err));
 }

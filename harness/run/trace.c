@@ -93,6 +93,24 @@ static void find_inputs(struct trial *trial, const struct outcome *traced)
             inputs_find_unequal(&trial->inputs, trial->setup_start, trial->setup_end);
 }
 
+static void add_unshared(struct strlist *files, const struct strlist *own,
+                         const struct strlist *other)
+{
+    for (size_t i = 0; i < own->count; i++)
+        if (!strlist_has(other, own->items[i]))
+            strlist_add_unique(files, own->items[i]);
+}
+
+/* Ready commands have no copies of their files that could change sides. */
+static void find_lone_files(struct trial *trial, const struct reply *reply)
+{
+    for (size_t side = 0; trial->workload->side_runs.count && side < reply->count; side++) {
+        const struct outcome *own = &reply->outcomes[side], *other = &reply->outcomes[!side];
+        add_unshared(&trial->lone_files, &own->mapped, &other->mapped);
+        add_unshared(&trial->lone_files, &own->read, &other->read);
+    }
+}
+
 static void keep_findings(struct trial *trial, const struct reply *reply)
 {
     struct traced *traced = &trial->traced;
@@ -190,6 +208,8 @@ bool trial_trace(struct trial *trial, struct error *err)
     if (all_ran && resumed && !check_unchanged(trial, &reply, err))
         return false;
     find_inputs(trial, &reply.outcomes[0]);
+    find_lone_files(trial, &reply);
+    trial_watch_written(trial, &reply);
     find_outside(trial, &reply.outcomes[0]);
     copy_up_front(trial, &reply.outcomes[0]);
     if (all_ran && !resumed)

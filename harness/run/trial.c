@@ -21,6 +21,8 @@ static const double min_setup_timeout_s = 600;
 
 /* A process that outlives the first may sleep this long before it goes to work. */
 static const double first_grace_s = 0.25;
+/* A server that listens before it has loaded its data gets this long to become idle. */
+static const double first_settle_s = 5;
 
 struct trial trial_for(struct session *session, struct target_record *target, struct sides *sides,
                        size_t workload)
@@ -33,6 +35,7 @@ struct trial trial_for(struct session *session, struct target_record *target, st
                           .side_count = sides->count,
                           .width = 1,
                           .grace_s = sides->target->workloads[workload].server ? 0 : first_grace_s,
+                          .settle_s = first_settle_s,
                           .label =
                               xasprintf("%s/%s", target->name, target->workloads[workload].name)};
 }
@@ -249,6 +252,9 @@ void trial_release(struct trial *trial)
     endpoints_release(&trial->endpoints);
     passes_release(&trial->passes);
     inputs_release(&trial->inputs);
+    strlist_release(&trial->lone_files);
+    same_work_release(&trial->work);
+    strlist_release(&trial->stages);
     input_files_release(&trial->input_files);
     footprint_release(&trial->outside);
 }

@@ -11,6 +11,7 @@
 #include "harness/layout/inputs.h"
 #include "harness/run/input_marks.h"
 #include "harness/run/lanes.h"
+#include "harness/run/same_work.h"
 #include "harness/run/session.h"
 #include "harness/system/footprint.h"
 
@@ -48,6 +49,9 @@ struct trial {
     struct endpoints endpoints;
     struct passes passes;
     struct inputs inputs;
+    struct strlist lone_files; /* that a ready command maps or reads, and the other does not */
+    struct same_work work;
+    struct strlist stages; /* for each round in that: "round" or "stage" and which, or two "" */
     struct input_files input_files;
     struct timespec setup_start, setup_end; /* by the clock of files */
     struct traced traced;
@@ -55,7 +59,7 @@ struct trial {
     char *changed_outside;    /* one of those that a run has changed, or NULL */
     bool forks;               /* so its runs are watched */
     bool has_threads;
-    double grace_s;
+    double grace_s, settle_s;   /* as in a job */
     double busy_s, contended_s; /* over its runs so far */
     /* Of any one of those runs: the most CPU time, and the most delay for each second of it. */
     double most_cpu_s[MAX_SIDES], worst_delay;
@@ -131,7 +135,7 @@ bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply 
 /* The same for @count rounds at once, each in a lane of its own. */
 bool trial_run_lanes(struct trial *trial, struct trial_round *rounds, size_t count,
                      struct error *err);
-/* Ends the trial if a side failed, or if the outputs differ and must not. Returns whether it
+/* Ends the trial if a side failed, or if the sides' work differs and must not. Returns whether it
  * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
  * names a detail that a failure gets, with its @value. */
 bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
@@ -157,6 +161,8 @@ void trial_drop_early(struct trial *trial, size_t first);
 bool trial_trace(struct trial *trial, struct error *err);
 /* Runs the sides sampled, where their origin can tell who made their code. */
 bool trial_sample_time(struct trial *trial, struct error *err);
+/* What that does where sampling is refused. */
+bool trial_sample_roughly(struct trial *trial, struct error *err);
 /* Fixes the schedule and the primary metric, before any sample is taken. */
 bool trial_choose_schedule(struct trial *trial, struct error *err);
 
@@ -168,6 +174,16 @@ bool trial_choose_lanes(struct trial *trial, const struct lanes *lanes, const st
 
 /* Once the schedule is fixed: finds out whether it works by the clock. */
 bool trial_check_clock(struct trial *trial, struct error *err);
+
+/* Which products of its runs are compared between the sides. */
+enum compared trial_compares(const struct trial *trial);
+/* From now on, the files that the @traced runs wrote are among those. */
+void trial_watch_written(struct trial *trial, const struct reply *traced);
+/* A part of trial_accept(), for a round in which every side has succeeded. */
+void trial_compare_work(struct trial *trial, const struct reply *reply, const char *when,
+                        const char *value);
+/* Ends it if its rounds so far show that the sides' work differs. With @done, none will follow. */
+void trial_judge_work(struct trial *trial, bool done);
 
 /* Parts of trial_run() and trial_accept(). The second returns a crash that not all sides had. */
 void trial_note_oddities(struct trial *trial, const struct round_spec *spec,

@@ -83,6 +83,7 @@ static void show(const struct trials *trials, const char *label, size_t pairs,
 static void end_trial(struct trial *trial, enum stop_reason reason)
 {
     struct workload_record *record = trial->record;
+    trial_judge_work(trial, true);
     record->state = WORKLOAD_DONE;
     if (record->first_pairs)
         return;

@@ -24,5 +24,7 @@ typedef bool unpacker(const struct fetch *fetch, const char *file, const char *s
 
 /* Sets the tree to the cached one for the result's hash, unpacking @file if there is none. */
 bool fetch_unpack(struct fetch *fetch, unpacker *unpack, const char *file, struct error *err);
+/* Records that a newer source may exist, which could not be fetched for the reason in @why. */
+void fetch_note_stale(const struct fetch *fetch, const char *why);
 /* Whether the file at @path was written in the last day. */
 bool fetch_is_fresh(const char *path);

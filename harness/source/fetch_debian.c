@@ -211,6 +211,10 @@ static bool fetch_from(struct fetch *fetch, const char *repositories, const char
     AUTO_FREE char *dsc = NULL;
     if (!download_any(fetch, &apt, name, &versions, &dsc, err))
         return false;
+    if (!version && stale.text[0])
+        fetch_note_stale(fetch, "the lists of source packages cannot be fetched");
+    else if (!text_equal(record->version, versions.items[0]))
+        fetch_note_stale(fetch, "the newest version that is listed cannot be downloaded");
     return hash_of_file(dsc, &record->sha256, err) && fetch_unpack(fetch, unpack, dsc, err);
 }
 

@@ -170,6 +170,8 @@ static bool download_srpm(const struct fetch *fetch, const char *name, bool last
         AUTO_FREE char *newest = path_join(scratch, names.items[names.count - 1]);
         ok = rename(newest, *path) == 0 || error_errno(err, "cannot move %s", newest);
     }
+    if (!ok && path_exists(*path))
+        fetch_note_stale(fetch, "dnf cannot download it");
     return ok || path_exists(*path);
 }
 

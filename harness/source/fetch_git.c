@@ -34,7 +34,7 @@ bool fetch_git(struct fetch *fetch, struct error *err)
     AUTO(git_mirror) mirror = GIT_MIRROR_INIT;
     if (!git_mirror_open(&mirror, fetch->source, fetch->suite_dir, fetch->cache, fetch->observer,
                          err) ||
-        !git_mirror_update(&mirror, ref, err) ||
+        !git_mirror_update(&mirror, ref, preferred ? NULL : &record->stale, err) ||
         !((preferred && git_mirror_resolve(&mirror, preferred, &record->version, err)) ||
           git_mirror_resolve(&mirror, ref, &record->version, err)))
         return false;

@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 #include "harness/system/redact.h"
@@ -88,7 +90,8 @@ static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
     return ok;
 }
 
-bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct error *err)
+bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct note **stale,
+                       struct error *err)
 {
     AUTO_FREE char *commit = NULL;
     AUTO_FREE char *any = NULL;
@@ -103,13 +106,15 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct 
     if (known)
         observer_note(mirror->observer, "cannot reach %s: using '%s' as it was last fetched",
                       public, ref);
+    if (known && stale)
+        note_replace(stale, NOTE(CODE_SOURCE_STALE, "message", "its repository cannot be reached"));
     return known;
 }
 
 static bool find_end(const struct git_mirror *mirror, const char *option, const char *ref,
                      char **commit, struct error *err)
 {
-    return git_mirror_update(mirror, ref, err) &&
+    return git_mirror_update(mirror, ref, NULL, err) &&
            (git_mirror_resolve(mirror, ref, commit, err) ||
             error_set(err, "the repository has no branch, tag or commit '%s' (check %s)", ref,
                       option));
@@ -132,7 +137,7 @@ static bool check_order(const struct git_mirror *mirror, const char *good, const
 }
 
 /* "HASH PARENT...<tab>SUBJECT" */
-static void add_line(struct commits *commits, char *line)
+static void add_line(struct commits *commits, char *line, bool first_parent)
 {
     char *subject = strchr(line, '\t');
     if (subject)
@@ -142,12 +147,14 @@ static void add_line(struct commits *commits, char *line)
     AUTO_FREE char *public = secrets_hide(subject ? subject : "");
     AUTO_FREE char *printable = text_printable(public);
     if (hashes.count && !text_equal(hashes.items[0], "commit"))
-        commits_add(commits, hashes.items[0], &(struct strlist){hashes.items + 1, hashes.count - 1},
-                    printable);
+        commits_add(
+            commits, hashes.items[0],
+            &(struct strlist){hashes.items + 1, MIN(hashes.count - 1, first_parent ? 1 : SIZE_MAX)},
+            printable);
 }
 
 bool git_mirror_commits(const struct git_mirror *mirror, struct commits *commits, const char *good,
-                        const char *bad, struct error *err)
+                        const char *bad, bool first_parent, struct error *err)
 {
     AUTO_FREE char *from = NULL;
     AUTO_FREE char *to = NULL;
@@ -158,14 +165,15 @@ bool git_mirror_commits(const struct git_mirror *mirror, struct commits *commits
     AUTO_FREE char *most = xasprintf("--max-count=%d", MAX_COMMITS + 1);
     AUTO_FREE char *lines = NULL;
     if (!git_run(IN(mirror, "rev-list", "--topo-order", "--reverse", most, "--encoding=UTF-8",
-                    "--format=%H %P%x09%s", range, "--"),
+                    "--format=%H %P%x09%s", range, first_parent ? "--first-parent" : "--",
+                    first_parent ? "--" : NULL),
                  &lines, err))
         return false;
     commits_add(commits, from, &(struct strlist){0}, NULL);
     AUTO(strlist) each = {0};
     strlist_split(&each, lines, "\n");
     for (size_t i = 0; i < each.count; i++)
-        add_line(commits, each.items[i]);
+        add_line(commits, each.items[i], first_parent);
     return commits->suspects <= MAX_COMMITS ||
            error_set(err, "more than %d commits lie between --good and --bad: choose nearer ones",
                      MAX_COMMITS);

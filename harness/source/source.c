@@ -7,6 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "harness/source/fetch.h"
 #include "harness/system/interrupt.h"
 #include "harness/system/redact.h"
@@ -16,6 +17,11 @@ bool fetch_is_fresh(const char *path)
 {
     struct stat info;
     return stat(path, &info) == 0 && time(NULL) - info.st_mtime < 86400;
+}
+
+void fetch_note_stale(const struct fetch *fetch, const char *why)
+{
+    note_replace(&fetch->result->record.stale, NOTE(CODE_SOURCE_STALE, "message", why));
 }
 
 bool fetch_unpack(struct fetch *fetch, unpacker *unpack, const char *file, struct error *err)
@@ -78,6 +84,7 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                   const struct cache *cache, const struct observer *observer, struct error *err)
 {
     AUTO(strbuf) failures = {0};
+    bool lost_repository = false;
     for (size_t i = 0; i < target->source_count && !interrupt_signal(); i++) {
         const struct source *source =
             &target->sources[(target->first_source + i) % target->source_count];
@@ -93,6 +100,9 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                               .result = fetched,
                               .has_alternative = i + 1 < target->source_count};
         if (fetchers[source->kind](&fetch, err)) {
+            /* Other kinds of source are missing on some systems by design. */
+            if (lost_repository)
+                fetch_note_stale(&fetch, "its repository cannot be reached");
             if (i)
                 observer_note(
                     observer, "%s: using its '%s' source%s%s, as there is %s", target->name,
@@ -100,6 +110,7 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                     fetched->record.version ? fetched->record.version : "", failures.data);
             return true;
         }
+        lost_repository |= source->kind == SOURCE_GIT;
         bool repeats = i && strstr(failures.data, err->text);
         strbuf_printf(&failures, "%sno source from %s %s: %s", i ? "\n  and " : "",
                       fetched->record.kind, fetched->record.location,

@@ -32,7 +32,7 @@ struct sampled_run {
     struct sampling sampling;
     size_t ring_bytes;
     bool by_stops;
-    char *first_output; /* its hash */
+    struct strlist outputs; /* their hashes, in the order in which they first came */
     /* Of the run under way: */
     pid_t pid;
     struct sampler sampler;
@@ -42,7 +42,7 @@ struct sampled_run {
 static void sampled_run_release(struct sampled_run *run)
 {
     launch_release(&run->launch);
-    free(run->first_output);
+    strlist_release(&run->outputs);
 }
 
 static void handle(void *context, const struct perf_record *record)
@@ -144,7 +144,7 @@ static bool try_command(struct sampled_run *run, struct runner *runner, struct e
         AUTO_FREE char *warning = sentence_of(&outcome->warnings.items[i]);
         observer_note(run->observer, "The command was tried, and %s", warning);
     }
-    run->first_output = xstrdup(outcome->output_sha256);
+    strlist_add(&run->outputs, outcome->output_sha256);
     run->first_ended_s = clock_seconds();
     return true;
 }
@@ -161,7 +161,12 @@ static bool add_run(struct sampled_run *run, struct runner *runner, struct error
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
     survey->tally.ticks += run->by_stops ? 0 : cpu_s * (double)run->sampling.frequency;
-    survey->output_varies |= !text_equal(run->first_output, outcome->output_sha256);
+    bool repeats = strlist_has(&run->outputs, outcome->output_sha256);
+    strlist_add_unique(&run->outputs, outcome->output_sha256);
+    /* Output that is new each time, or each second, is allowed for. Output that is usually the same
+     * and now and then another would pass for a difference between the sides. */
+    survey->output_varies |=
+        repeats && !text_equal(outcome->output_sha256, run->outputs.items[run->outputs.count - 1]);
     return true;
 }
 

@@ -12,13 +12,45 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 
-static pid_t parent_of(const char *pid)
+/* Both are 0 for a thread that is gone. */
+struct standing {
+    char state;
+    pid_t parent;
+};
+
+static struct standing standing_of(pid_t thread)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%s/stat", pid);
+    AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/stat", thread, thread);
     AUTO_FREE char *stat = file_peek(path);
     /* "PID (NAME) S PARENT ...", where the name may hold anything. */
     const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    if (!name_end || strlen(name_end) <= 4)
+        return (struct standing){0};
+    return (struct standing){name_end[2], (pid_t)strtol(name_end + 4, NULL, 10)};
+}
+
+/* The first thread of @pid that is in one of the @states, or 0. */
+static pid_t find_thread(pid_t pid, const char *states)
+{
+    AUTO(pids) threads = {0};
+    process_threads(&threads, pid);
+    for (size_t i = 0; i < threads.count; i++) {
+        char state = standing_of(threads.items[i]).state;
+        if (state && strchr(states, state))
+            return threads.items[i];
+    }
+    return 0;
+}
+
+bool process_is_busy(pid_t pid)
+{
+    return find_thread(pid, "RDt") != 0;
+}
+
+pid_t process_live_thread(pid_t pid)
+{
+    pid_t other = standing_of(pid).state == 'Z' ? find_thread(pid, "RSDTt") : 0;
+    return other ? other : pid;
 }
 
 void process_descendants(struct pids *pids, pid_t root)
@@ -30,7 +62,7 @@ void process_descendants(struct pids *pids, pid_t root)
     uint64_t pid;
     for (size_t i = 0; i < names.count; i++)
         if (quantity_count(names.items[i], &pid))
-            parents[i] = parent_of(names.items[i]);
+            parents[i] = standing_of((pid_t)pid).parent;
     for (size_t next = pids->count;; root = pids->items[next++]) {
         for (size_t i = 0; i < names.count; i++)
             if (parents[i] == root && quantity_count(names.items[i], &pid)) {
@@ -66,7 +98,7 @@ char *process_own_program(void)
 
 char *process_program(pid_t pid)
 {
-    AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", process_live_thread(pid));
     return path_link_target(link);
 }
 
@@ -132,7 +164,7 @@ struct code_maps code_maps_parse(const char *text)
 
 struct code_maps process_all_code_maps(pid_t pid)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", process_live_thread(pid));
     errno = 0;
     AUTO_FREE char *text = file_peek(path);
     return text ? code_maps_parse(text)

@@ -40,6 +40,11 @@ pid_t process_of_descriptor(pid_t pid, int number);
 double process_cpu_seconds(pid_t pid);
 /* How long the thread @pid could have run while another had the CPU. */
 double process_delay_seconds(pid_t pid);
+/* Whether one of its threads is running, could run, or is waiting for a disk or for its tracer. */
+bool process_is_busy(pid_t pid);
+/* A thread through which /proc shows the files of the process @pid. That is @pid itself, unless its
+ * main thread has exited. */
+pid_t process_live_thread(pid_t pid);
 /* Those of files that are still there. */
 struct code_maps process_code_maps(pid_t pid);
 /* With deleted files and generated code too, under the kernel's names; one of these may be empty.

@@ -81,22 +81,21 @@ bool ready_view_join(const struct ready_view *ready)
 }
 
 struct search {
-    char *place;
-    struct strlist *found;
+    const char *place;
+    change_visitor *visit;
+    void *context;
 };
 
-static bool note_change(void *context, const struct tree_entry *entry, struct error *err)
+static bool visit_change(void *context, const struct tree_entry *entry, struct error *err)
 {
     (void)err;
     const struct search *search = context;
     AUTO_FREE char *path = path_join(search->place, entry->relative);
-    struct stat info;
-    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size >= LARGE_BYTES)
-        strlist_add(search->found, path);
+    search->visit(search->context, path, entry->path);
     return true;
 }
 
-void ready_view_find_changed(const struct ready_view *ready, struct strlist *paths)
+void ready_view_each_change(const struct ready_view *ready, change_visitor *visit, void *context)
 {
     AUTO_FREE char *changes = xasprintf("/proc/self/fd/%d", ready->changes);
     AUTO(strlist) overlays = {0};
@@ -106,8 +105,21 @@ void ready_view_find_changed(const struct ready_view *ready, struct strlist *pat
         AUTO_FREE char *upper = path_join(overlays.items[i], "upper");
         AUTO_FREE char *place = path_link_target(link);
         struct error unreadable;
-        tree_walk(upper, note_change, &(struct search){place, paths}, &unreadable);
+        tree_walk(upper, visit_change, &(struct search){place, visit, context}, &unreadable);
     }
+}
+
+static void note_if_large(void *paths, const char *path, const char *content_path)
+{
+    (void)content_path;
+    struct stat info;
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size >= LARGE_BYTES)
+        strlist_add(paths, path);
+}
+
+void ready_view_find_changed(const struct ready_view *ready, struct strlist *paths)
+{
+    ready_view_each_change(ready, note_if_large, paths);
 }
 
 void ready_view_release(struct ready_view *ready)

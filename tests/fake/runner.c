@@ -8,6 +8,8 @@
  *   offset=X    the percentage that it loses if its hot function starts in a line's last quarter
  *   crowd=X     and if other lanes run beside it
  *   waits=X     the share of the wall time that is spent off the CPU
+ *   naps=X      with frames, it also waits for X% of its CPU time; naps_every=N in every Nth job
+ *   silent      it prints nothing
  *   refill_us=X the CPU time that each turn of lockstep costs
  *   rare=N      with frames, every Nth job takes three times as long
  *   paced       its wall time is the same whatever frames cost
@@ -22,6 +24,7 @@
  *   stop=N      that job ends fpab with signal=X (SIGKILL) */
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
@@ -119,9 +122,17 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
     double wall_s = cpu_s / (1 - fake_order(orders, "waits", 0)) + outcome->delayed_s;
     if (env_get(&launch->env, "FAKE_FRAMES") && fake_order(orders, "paced", 0) > 0)
         wall_s /= 1 + fake_order(orders, "cost", 0) / 100;
+    if (env_get(&launch->env, "FAKE_FRAMES") &&
+        fmod((double)fake_world.jobs, fake_order(orders, "naps_every", 1)) == 0)
+        wall_s += cpu_s * fake_order(orders, "naps", 0) / 100;
     fake_world.now_s += wall_s;
     outcome->gauge_ns = is_busy(orders) ? 2600 : 2000;
-    outcome->output_sha256 = hash_of_text(has_begun(orders, "differs") ? launch->dir : "");
+    const char *output = has_begun(orders, "differs")          ? launch->dir
+                         : fake_order(orders, "silent", 0) > 0 ? ""
+                                                               : "done";
+    outcome->output_sha256 = hash_of_text(output);
+    products_add(&outcome->products, PRODUCT_OUTPUT, NULL, output, strlen(output), NULL);
+    outcome->life_cpu_s = cpu_s;
     add_reading(outcome, METRIC_CPU_TIME, 1e9 * cpu_s);
     add_reading(outcome, METRIC_WALL_TIME, 1e9 * wall_s);
     add_reading(outcome, METRIC_MAX_RSS, fake_order(orders, "rss_kib", 1000));

@@ -30,7 +30,7 @@ static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, st
     double delayed_s = cpu_s * model->rivals;
     *probe = (struct probe){.cpu_s = cpu_s,
                             .wall_s = cpu_s / (1 - model->waiting) + delayed_s,
-                            .delayed_s = delayed_s,
+                            .waiting_share = model->waiting,
                             .rss_kib = model->rss_kib,
                             .broke = turn_us && model->shares_a_file};
     return true;
