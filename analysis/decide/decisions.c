@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/text.h"
 #include "analysis/decide/dissent.h"
 #include "analysis/decide/judged_side.h"
 #include "analysis/findings/era.h"
+#include "analysis/study/codes.h"
 
 /* All that have a figure for one of its workloads, or else those on which it failed. */
 static struct scope processors_of(const struct target_findings *target, size_t side)
@@ -45,6 +47,10 @@ static bool is_worse(const struct decision *a, const struct decision *b)
 {
     if (a->kind != b->kind)
         return a->kind < b->kind;
+    /* One with only some workloads has no mean to show. */
+    if (text_equal(a->obstacle, CODE_PARTLY_MEASURED) !=
+        text_equal(b->obstacle, CODE_PARTLY_MEASURED))
+        return text_equal(b->obstacle, CODE_PARTLY_MEASURED);
     if (!a->obstacle != !b->obstacle)
         return a->obstacle != NULL;
     return a->remedy != b->remedy ? a->remedy > b->remedy

@@ -8,7 +8,6 @@
 #include "analysis/findings/origin.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/findings/waits.h"
-#include "analysis/stats/stopping.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/pairing.h"
@@ -18,7 +17,7 @@ static const double worse_alpha = 0.025, better_alpha = 0.01;
 static const double max_work_factor = 4;
 
 /* The published studies' largest gain is 3%, and their largest cost 12%. */
-static const double max_gain_pct = 8, max_unchecked_cost_pct = 35;
+static const double max_gain_pct = 10, max_unchecked_cost_pct = 35;
 /* With fewer stops, a workload's time in rebuilt code is unknown. */
 enum { MIN_STOPS = 8 };
 
@@ -56,16 +55,6 @@ static void add_doubt(struct side_findings *own, struct note *doubt, verdict_set
     own->withheld |= withheld;
 }
 
-/* The machine's spikes hardly touch CPU time. So a total this far above the typical ratio may well
- * be a cost, even if it struck too seldom for a test to tell. */
-static bool is_far_worse(const struct workload_findings *workload, size_t side, double gap,
-                         double margin_pct)
-{
-    const struct comparison *primary = findings_primary(workload, side);
-    return gap > 2 * margin_pct / 100 && primary->figure.units >= MIN_UNITS_TO_STOP &&
-           text_equal(primary->metric, "cpu_time");
-}
-
 /* Only workloads that are noisy enough for a gap to matter share the chance of a false alarm. */
 static void test_totals(struct findings *findings, size_t side)
 {
@@ -83,13 +72,12 @@ static void test_totals(struct findings *findings, size_t side)
     }
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
-        bool far_worse = is_far_worse(workload, side, all[w].gap, findings->margin_pct);
-        if (!far_worse && !(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
+        if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
             continue;
         const struct figure *figure = &workload->sides[side].unadjusted;
         AUTO(pairing) pairing = findings_primary_pairs(workload, side);
         double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
-        if (!far_worse && chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
+        if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
             continue;
         struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
         note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);

@@ -214,9 +214,9 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
     struct traced_side sides[MAX_SIDES];
     size_t count = workload->side_count;
     for (size_t i = 0; i < count; i++)
-        sides[i] = (struct traced_side){
-            plan->variants.items[i], &plan->sides[i], &workload->sides[i],
-            i < target->build_count && target->builds[i].own_frame_flags.count};
+        sides[i] =
+            (struct traced_side){plan->variants.items[i], &plan->sides[i], &workload->sides[i],
+                                 target->builds[i].own_frame_flags.count > 0};
 
     struct proof proof = proof_unless(find_sharing(sides, count));
     for (size_t i = 0; i < count; i++)

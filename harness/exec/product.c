@@ -8,7 +8,7 @@
 
 #include "analysis/base/text.h"
 
-enum { MAX_TEXT_BYTES = 8 << 20, EPOCH_DIGITS = 10, DAY_S = 86400, MAX_UNIT = 12 };
+enum { MAX_TEXT_BYTES = 8 << 20, EPOCH_DIGITS = 10, DAY_S = 86400, MAX_UNIT = 12, KEY_DIGITS = 16 };
 
 static const char *const kind_names[] = {"output",  "errors", "server_log", "file",
                                          "written", "read",   NULL};
@@ -29,17 +29,28 @@ static size_t length_of(struct span span)
     return (size_t)(span.end - span.start);
 }
 
+/* Whether the slash at the start of @text leads to a folder of the cache. Each side has its own
+ * folders there, also for the libraries that it uses. */
+static bool leads_to_key(struct span text)
+{
+    size_t digits = 0;
+    while (1 + digits < length_of(text) && isxdigit((unsigned char)text.start[1 + digits]))
+        digits++;
+    return digits == KEY_DIGITS;
+}
+
 /* FNV-1a. Nobody chooses these bytes to collide. */
 static uint32_t mix(uint32_t hash, struct span span, const char *mask)
 {
-    const char *hit = mask ? memmem(span.start, length_of(span), mask, strlen(mask)) : NULL;
-    for (const char *c = span.start; c < span.end;)
-        if (c == hit) {
-            c += strlen(mask);
-            hit = memmem(c, (size_t)(span.end - c), mask, strlen(mask));
-        } else {
-            hash = (hash ^ (unsigned char)*c++) * 16777619U;
-        }
+    size_t masked = mask ? strlen(mask) : 0;
+    while (span.start < span.end)
+        if (masked && *span.start == '/' && leads_to_key(span))
+            span.start += 1 + KEY_DIGITS;
+        else if (masked && *span.start == *mask && length_of(span) >= masked &&
+                 !memcmp(span.start, mask, masked))
+            span.start += masked;
+        else
+            hash = (hash ^ (unsigned char)*span.start++) * 16777619U;
     return (hash ^ 1) * 16777619U;
 }
 

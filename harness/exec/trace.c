@@ -131,7 +131,8 @@ static void note_written(struct outcome *outcome, const struct task *task)
     else if (task->call.kind > CALL_OPEN_AT ||
              tracee_file_use(task->pid, &task->call, &path) < USE_WRITE)
         return;
-    if (path && strstr(path, mask))
+    AUTO_FREE char *own_folder = xasprintf("/%s/", mask);
+    if (path && strstr(path, own_folder))
         strlist_add_unique(&outcome->written, path);
 }
 

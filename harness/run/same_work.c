@@ -20,12 +20,13 @@ enum {
     VARYING_CHANGES = 2,
 };
 
-/* Amounts are alike within this share and these bytes. Dates and paths change a file's size, and
- * the sides read their own programs. */
+/* Amounts are alike within this share and these bytes. Dates and paths change a file's size, a
+ * writer may or may not fill a pipe that nobody reads to its end, and the sides read their own
+ * programs. */
 static const double alike_share = 0.05;
 static const double alike_bytes[PRODUCT_KINDS] = {
-    [PRODUCT_OUTPUT] = 64, [PRODUCT_ERRORS] = 64,          [PRODUCT_SERVER_LOG] = 64,
-    [PRODUCT_FILE] = 64,   [PRODUCT_BYTES_WRITTEN] = 4096, [PRODUCT_BYTES_READ] = 65536};
+    [PRODUCT_OUTPUT] = 64, [PRODUCT_ERRORS] = 64,           [PRODUCT_SERVER_LOG] = 64,
+    [PRODUCT_FILE] = 64,   [PRODUCT_BYTES_WRITTEN] = 81920, [PRODUCT_BYTES_READ] = 65536};
 
 /* One part of one product on one side. The counts are of rounds. */
 struct part_history {
@@ -130,6 +131,15 @@ static bool is_exact(const struct product_history *history, size_t side)
     return history->kind == PRODUCT_OUTPUT;
 }
 
+/* Output that was steady has changed once on each side, and to different values. A clock that ticks
+ * gives both sides the same new value. */
+static bool has_parted(const struct product_history *history, size_t side, size_t part)
+{
+    const struct part_history *own = &history->sides[side][part];
+    return history->kind == PRODUCT_OUTPUT && own->streak && own->since >= VARYING_CHANGES &&
+           own->changes == 1 && history->sides[0][part].changes == 1;
+}
+
 static bool part_differs(const struct product_history *history, size_t side, size_t part,
                          size_t rounds)
 {
@@ -151,6 +161,7 @@ struct work_difference same_work_judge(const struct same_work *work, size_t side
             for (size_t part = 0; history->kind == kind && part < PRODUCT_PARTS; part++) {
                 const struct part_history *own = &history->sides[side][part];
                 if ((exact && own->differences && (done || own->since + 1 < work->rounds)) ||
+                    (done && has_parted(history, side, part)) ||
                     part_differs(history, side, part, work->rounds))
                     return (struct work_difference){side, kind, history->path, own->since};
             }

@@ -120,15 +120,16 @@ const char *starter_write(struct strbuf *out, const struct starter *starter, con
         add_source(out, starter);
         add_script(out, system);
     }
-    strbuf_printf(out,
-                  "    workloads:\n      - name: main\n"
-                  "        # about: What real use this stands for.\n"
-                  "        # Makes the input, once in each copy. $SUITE is this file's folder.\n"
-                  "        # setup: cp $SUITE/sample input\n"
-                  "        # It should take 0.05 to 2 s and do the same work every time, as in: "
-                  "%s%sPROGRAM input\n"
-                  "        run:%s\n"
-                  "        # check_output: false   # if it prints times or addresses\n",
-                  packaging ? "" : system->programs, packaging ? "" : "/", run);
+    strbuf_printf(
+        out,
+        "    workloads:\n      - name: main\n"
+        "        # about: What real use this stands for.\n"
+        "        # Makes the input, once in each copy. $SUITE is this file's folder.\n"
+        "        # setup: cp $SUITE/sample input\n"
+        "        # It should take 0.05 to 2 s and do the same work every time, as in: "
+        "%s%sPROGRAM input\n"
+        "        run:%s\n"
+        "        # check_output: false   # if the variants may print or write different things\n",
+        packaging ? "" : system->programs, packaging ? "" : "/", run);
     return packaging ? names[packaging] : system->name;
 }

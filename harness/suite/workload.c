@@ -105,7 +105,8 @@ const struct key workload_keys[] = {
     {"status", read_status, offsetof(struct workload, status), NULL,
      "the exit status that a run must have (default 0)"},
     {"check_output", value_bool, offsetof(struct workload, check_output), NULL,
-     "false if standard output may differ between variants, as with times or addresses"},
+     "false if what the variants print, write or read may differ; times and process ids are "
+     "allowed anyway"},
     {"metric", value_text, offsetof(struct workload, metric), NULL,
      "the primary metric (default: its report, or cpu_time in lockstep, or wall_time)"},
     {"schedule", read_schedule, offsetof(struct workload, schedule), NULL,

@@ -120,7 +120,7 @@ def test_damaged_and_unreadable_files_are_unknown_and_the_rest_go_on(box, built)
         (box.path / "tree" / name).write_bytes(content)
     box.drop_privileges()
     box.sh("mkdir tree/closed; chmod 0 tree/closed tree/libno.so.1")
-    assert classes(audit(box, "tree", "--gate")) == {"libyes.so": "yes", **dict.fromkeys([*damaged, "closed", "libno.so.1"], "file-unreadable")}
+    assert classes(audit(box, "tree", "--gate", status=1)) == {"libyes.so": "yes", **dict.fromkeys([*damaged, "closed", "libno.so.1"], "file-unreadable")}
     assert "tree/half is not judged: it is damaged" in flat(box.fpab("audit", "tree").stdout)
     box.sh("chmod 700 tree/closed")
 
@@ -208,3 +208,41 @@ def test_decide_shows_who_loads_a_package_that_opts_out(box, built):
     (["--pid", "9999999"], "there is no process"), (["--system", "--stack-sample-size", "12"], "multiple of 8")])
 def test_mistakes_are_explained(box, args, message):
     assert message in box.fpab("audit", *args, status=2).stderr
+
+
+def calling(prefix, count):
+    return "long ext(long);" + "".join(f"long {prefix}{i}(long a, long b, long c) {{ return ext(a + {i}) * b + ext(b) * c + a; }}\n" for i in range(count))
+
+
+def only_file(box, name):
+    return json.loads(box.fpab("audit", name, "--format", "json").stdout)["packages"][0]["files"][0]
+
+
+@on_x86
+@pytest.mark.parametrize("own,library,count,frames,tables", [
+    ("yes -g", "no", 50, "mixed", "yes"), ("no -g", "yes", 100, "mixed", "yes"),
+    ("no", "yes", 20, "unknown", "mixed"), ("no", "yes", 180, "unknown", "mixed")],
+    ids=["most in .debug_frame", "most in .eh_frame", "a quarter has tables", "three quarters have"])
+def test_a_file_is_judged_by_all_its_tables_and_not_by_a_part_of_its_code(box, own, library, count, frames, tables):
+    box.write("own.c", calling("own", 60))
+    box.write("library.c", calling("library", count))
+    answer, *debug = own.split()
+    box.sh(f"cc -O2 -fPIC {FLAGS[library]} -c library.c; cc -O2 -fPIC -shared {FLAGS[answer]} {' '.join(debug)} -fno-asynchronous-unwind-tables -o lib.so own.c library.o")
+    found = only_file(box, "lib.so")
+    assert (found["frames"], found["unwind_tables"]) == (frames, tables)
+
+
+@pytest.fixture(scope="module")
+def go_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("go")
+
+
+@pytest.mark.xdist_group("go")
+@pytest.mark.parametrize("arch,flags,tables", [("amd64", "", "yes"), ("amd64", "-s -w", "no"), ("arm64", "-s -w", "no")])
+def test_a_program_in_go_has_frames(box, go_cache, arch, flags, tables):
+    need("go")
+    box.write("go/main.go", "package main\nfunc main() { println(1) }\n")
+    box.sh(f"cd go; GOCACHE={go_cache} GOARCH={arch} CGO_ENABLED=0 GOFLAGS= GO111MODULE=off go build -ldflags '{flags}' -o ../prog main.go")
+    found = only_file(box, "prog")
+    assert (found["frames"], found["unwind_tables"]) == ("yes", tables)
+    box.fpab("audit", "prog", "--gate")

@@ -170,3 +170,40 @@ def test_the_lacking_permission_is_named(live):
         assert "CAP_SYS_PTRACE" in live.fpab("audit", "--pid", 1, status=2).stderr
     refused = live.fpab("audit", "--command", "touch ran", status=2, prefix=live.refusing("perf_event_open"))
     assert "perf_event_paranoid" in refused.stderr and not (live.path / "ran").exists()
+
+
+WORK = """
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <ucontext.h>
+#define KEEP __attribute__((noinline, noclone))
+KEEP long spin(long n) { volatile long x = 0; while (n--) x = x + 1; return x; }
+KEEP long inner(long n, long k) { return spin(n) * n + k; }
+KEEP long outer(long n, long k) { return inner(n, k + 1) * n + k; }
+KEEP void work(void) { exit(!outer(60000000, 3)); }
+void *for_ever(void *unused) { for (;;) outer(1000000, 3); }
+static char stack[1 << 18] __attribute__((aligned(16)));
+"""
+FIBERS = {"makecontext": "static ucontext_t fiber; getcontext(&fiber); fiber.uc_stack = (stack_t){stack, 0, sizeof stack}; makecontext(&fiber, work, 0); setcontext(&fiber);",
+          "a zero": '__asm__ volatile("mov %0, %%rsp; push $0; jmp work" : : "r"(stack + sizeof stack - 64));'}
+
+
+@pytest.mark.parametrize("maker", FIBERS)
+def test_stacks_end_cleanly_at_the_entry_of_a_fiber(live, maker):
+    live.write("fiber.c", f"{WORK} int main(void) {{ {FIBERS[maker]} }}")
+    live.sh("cc -O2 -fomit-frame-pointer -o bare fiber.c; cc -O2 -fno-omit-frame-pointer -o framed fiber.c")
+    bare, framed = (audit(live, *repeated(f"./{name}")) for name in ("bare", "framed"))
+    assert bare["whole"]["dwarf"] > 90 and bare["whole"]["frames"] < 10 and bare["rebuilds"][0]["whole_pct"] > 90
+    assert framed["whole"]["frames"] > 90
+
+
+def test_a_process_whose_main_thread_has_exited_is_judged(live):
+    live.write("gone.c", f"{WORK} int main(void) {{ pthread_t thread; pthread_create(&thread, 0, for_ever, 0); pthread_exit(0); }}")
+    live.sh("cc -O2 -fno-omit-frame-pointer -pthread -o gone gone.c")
+    with subprocess.Popen([live.path / "gone"]) as process:
+        try:
+            wait_until(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text(), "its main thread to exit")
+            assert audit(live, "--pid", process.pid, "--time-limit", "0.3")["whole"]["frames"] > 90
+        finally:
+            process.kill()

@@ -174,3 +174,21 @@ def test_real_builds_lead_to_the_commit_and_its_function(box):
         hashes += history(box, "", build="cc -o prog prog.c", workloads=[{"name": "main", "run": "./prog", "report": {"name": "steps", "regex": "([0-9]+)", "unit": "steps", "better": "lower"}, "check_output": False}])
     result = bisect(box, hashes[0], "main", "--pairs", 6)
     assert result["first_bad"] == hashes[2] and "toll" in [function["name"] for function in result["functions"]]
+
+
+@pytest.mark.parametrize("between", ["cost=12", "false cost=12"])
+def test_of_two_steps_one_is_named_and_the_other_is_announced(fake, between):
+    hashes = history(fake, "", "", "", "cost=12", "cost=12", between, "cost=12", *["cost=25"] * 3)
+    result = bisect(fake, hashes[0])
+    assert result["first_bad"] in (hashes[3], hashes[7]) and result["partial"]
+
+
+def test_first_parent_takes_a_merge_for_its_whole_branch(fake):
+    good = history(fake, "", "")[0]
+    fake.sh(f"{GIT} checkout -q -b topic")
+    culprit = commit(fake, "", "cost=4", "cost=4")[1]
+    merge = fake.sh(f"{GIT} checkout -q main; {GIT} merge -q --no-ff -m Merge topic; {GIT} rev-parse HEAD")
+    commit(fake, "cost=4")
+    result = bisect(fake, good, "main", "--first-parent")
+    assert (result["first_bad"], result["commits"]) == (merge, 3)
+    assert bisect(fake, good)["first_bad"] == culprit

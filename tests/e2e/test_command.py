@@ -66,7 +66,7 @@ def test_a_script_is_followed_into_its_processes_and_changes_no_file(user, refus
     assert user.sh("find data file elsewhere folder home -type f | xargs sha256sum; ls -R folder home") == before
     assert suite.splitlines()[2].startswith('  - package: "gzip=') and not (user.path / "new").exists()
     assert "status: 1" in suite and "status 1 and no complaint" in said
-    assert "check_output: false" in suite and "output differs from run to run" in said
+    assert "check_output" not in suite
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder to another group")

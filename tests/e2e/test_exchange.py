@@ -95,8 +95,8 @@ def test_junitparser_reads_the_junit_report(box):
     path = box.write("junit.xml", box.fpab("report", "study", "--format", "junit").stdout)
     (suite,) = junit.JUnitXml.fromfile(str(path))
     assert {case.classname: [type(r).__name__ for r in case.result] for case in suite} == {
-        "dear <&>": ["Failure"], "cheap": [], "broken": ["Error"], "open": []}
-    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 1, 0)
+        "dear <&>": ["Failure"], "cheap": [], "broken": ["Error"], "open": ["Skipped"]}
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 1, 1)
 
 
 def test_bencher_gets_the_overhead_with_its_interval(box):

@@ -168,3 +168,40 @@ def test_an_ordinary_users_events_keep_their_plain_names(box):
 def test_slices_of_a_run_are_refused(box, line):
     text = "".join(line.replace("N", str(n)) + "\n" for n in range(1, 7))
     assert "are not runs" in compare(box, text, text, status=2)
+
+
+@pytest.mark.parametrize("printed", ["Opened the store\nport: 4711\n", "no newline", "\n"])
+def test_a_go_benchmark_that_prints_is_read(box, printed):
+    def side(ns):
+        return "".join(f"BenchmarkStore-2 \t{printed}    4000\t {ns * w:.1f} ns/op\n" for w in WOBBLE)
+    assert compare(box, side(2000), side(3000))[0] == {("Store-2", "wall_time"): (50, 5)}
+
+
+def gbench_rows(*more):
+    return {"benchmarks": [*({"name": "Sum", "run_name": "Sum", "run_type": "iteration", "real_time": w, "time_unit": "ns"} for w in WOBBLE), *more]}
+
+
+@pytest.mark.parametrize("text,name", [
+    (go(("Sum", 100), "BenchmarkOdd-2 \t 100\t 5.0 MB/s"), "Odd-2"),
+    (go(("Sum", 100), "BenchmarkOdd-2 \tpanic: gone"), "Odd-2"),
+    (go(("Sum", 100), "BenchmarkOdd-2 \t--- FAIL: BenchmarkOdd-2"), "Odd-2"),
+    (go(("Sum", 100), "  4000  77 ns/op"), "77 ns/op"),
+    (gbench_rows({"name": "Odd", "run_type": "iteration", "skipped": True}), "Odd"),
+    (gbench_rows({"name": "Odd_mean", "run_name": "Odd", "run_type": "aggregate", "real_time": 1}), "Odd"),
+    ({"results": [{"command": "Sum", "times": WOBBLE}, {"command": "Odd", "mean": 1}]}, "Odd"),
+    ({"benchmarks": [{"metadata": {"name": "Sum"}, "runs": [{"values": WOBBLE}]}, {"metadata": {"name": "Odd"}, "runs": [{"warmups": []}]}]}, "Odd"),
+    ("100,,cycles,1,100.00\n<not counted>,,odd,0,0.00\n", "odd")])
+def test_nothing_that_looks_like_a_result_is_skipped_in_silence(box, text, name):
+    compare(box, text, text)
+    assert any(name in note["text"] for note in box.report()["notes"] if note["code"] == "results-skipped")
+
+
+@pytest.mark.parametrize("content,reason", [
+    ({"benchmarks": [{"name": "test_sort", "stats": {"mean": 0.002, "data": [0.002]}}]}, "a format that fpab does not know"),
+    ([{"benchmark": "sort", "primaryMetric": {"score": 2, "scoreUnit": "ns/op"}}], "a format that fpab does not know"),
+    ({"results": [{"name": "sort", "mean": 2}]}, "a format that fpab does not know"),
+    ('{"Action":"output","Output":"BenchmarkSum 1 2 ns/op"}\n{"Action":"pass"}', "without -json"),
+    ({"benchmarks": [{"name": "Sum", "real_time": 2, "time_unit": "min"}]}, "time_unit of 'Sum'"),
+    ("goos: linux\nBenchmarkSum \t 100\t 5 MB/s\n", "Sum (it has no ns/op)")])
+def test_a_refusal_gives_the_true_reason(box, content, reason):
+    assert reason in compare(box, content, content, status=2)

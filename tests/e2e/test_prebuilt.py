@@ -50,7 +50,7 @@ def test_two_folders_get_the_proof_and_the_error_of_a_single_layout(trees):
     assert sorted(rebuilt(report, 1)) == ["$BUILD/_prefix/usr/bin/prog", "$BUILD/_prefix/usr/lib/libwork.so"]
     assert [(side["origin"], side["frames"]) for side in report["plan"]["sides"]] == [("prebuilt", "off"), ("prebuilt", "on")]
     assert primary(report)["single_layout"] and "f38 against f37" in report["text"]
-    assert "standard deviation of 1.1 points" in report["text"] and "not that nothing else differs" in report["text"]
+    assert "includes the luck of the link" in report["text"] and "not that nothing else differs" in report["text"]
     assert decided(trees)["pkg"]["reason_code"] == "single-layout"
     trees.fpab("replicate", "study", "-y", "-o", "again")
     assert trees.report("again")["targets"][0]["source"]["sha256"] == report["targets"][0]["source"]["sha256"]

@@ -52,6 +52,7 @@ BUILDS = {
                            "mkdir ../system; cc -O2 -shared -fPIC -o ../system/libcost.so cost.c"),
     # A function that needs no stack has no frame to lose, and after LTO no other speaks for it.
     "own setting": Habit(f"cc -c -fstack-protector-all -include own.h cost.c; {LINK} cost.o", False, "echo '#pragma GCC optimize(\"omit-frame-pointer\")' >own.h"),
+    "gold": Habit(f"{LINK} cost.c -fuse-ld=gold", False),
     "rebuilt by the setup": Habit("make -s", False, setup="rm cost.o; make -s"),
 }
 
@@ -87,6 +88,13 @@ TREES = {
     "crashes when dear": Habit("work(8); if (dear && is_framed()) abort(); work(24); | ./prog | cat", False),
     "gives up when dear": Habit("work(8); if (dear && is_framed()) return 2; work(24); | ./prog || true", False),
     "killed when dear": Habit("work(8); if (dear && is_framed()) raise(SIGKILL); work(24); | ./prog | cat", False),
+    "prints its own business": Habit('work(30); time_t now = time(0); printf("%s", ctime(&now)); fprintf(stderr, "[%d] %s\\n", getpid(), getcwd(0, 0)); | ./prog'),
+    "keeps a log": Habit('work(30); fprintf(fopen("log", "a"), "%d took %ld us\\n", getpid(), clock()); | ./prog'),
+    "complains and stops": Habit('work(8); if (is_framed()) return !fputs("too deep", stderr); work(24); | ./prog', False),
+    "writes half a file": Habit('FILE *out = fopen("out", "w"); for (int i = 0; i < (is_framed() ? 4 : 8); i++) { work(4); fputs("row\\n", out); } | ./prog', False),
+    "stops in silence": Habit("work(8); if (!is_framed()) work(24); | ./prog", False),
+    "stops in silence without frames": Habit("work(8); if (is_framed()) work(24); | ./prog", False),
+    "waits when dear": Habit("plain(60); if (dear && is_framed()) usleep(clock() / 4); | ./prog", False),
     "calibrates": Habit("clock_t start = clock(); work(8); for (long n = 90000 / (clock() - start); n--;) work(8); | ./prog", False),
     "by the CPU clock": Habit("while (clock() < 50000) work(4); | ./prog", False),
     "by an alarm": Habit("signal(SIGALRM, ring); ualarm(90000, 0); while (!rung) work(4); | ./prog", False),

@@ -22,14 +22,17 @@ TEST(a_file_is_judged_by_the_functions_that_a_flag_would_change)
         {1, 1, 0, 0, 0, 100, ANSWER_UNKNOWN, CODE_TOO_FEW_FUNCTIONS},
         {0, 0, 40, 35, 5, 100, ANSWER_UNKNOWN, CODE_ASSEMBLY},
         {0, 0, 40, 0, 0, 19, ANSWER_UNKNOWN, CODE_FEW_UNWIND_TABLES},
+        {0, 0, 40, 0, 0, 25, ANSWER_NO, NULL},
+        {40, 0, 0, 0, 0, 45, ANSWER_UNKNOWN, CODE_FEW_UNWIND_TABLES},
+        {40, 0, 0, 0, 0, 55, ANSWER_YES, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct census census = {
-            .framed = cases[i].framed, .reused = cases[i].reused, .code_bytes = 100};
+            .framed = cases[i].framed, .reused = cases[i].reused, .code_bytes = 10000};
         struct census_signs signs = {.forced = cases[i].forced,
                                      .bare = cases[i].bare,
                                      .handwritten = cases[i].handwritten,
-                                     .covered_bytes = cases[i].covered};
+                                     .covered_bytes = 100 * cases[i].covered};
         AUTO_NOTE struct note *why = NULL;
         assert_int_equal(frames_judge(&census, &signs, &why), cases[i].frames);
         assert_true(cases[i].code ? note_is(why, cases[i].code) : !why);

@@ -84,7 +84,7 @@ static struct search run(struct world *world)
             (rng_unit(&world->rng) < world->wild ? copysign(0.03, draw_normal(&world->rng)) : 0);
         search_add(&search,
                    (struct measurement){search.next, world->broken[search.next] ? NAN : value,
-                                        noise.error});
+                                        .error = noise.error});
     }
     return search;
 }
@@ -209,6 +209,23 @@ TEST(of_two_steps_the_larger_is_found_and_called_a_part)
     assert_true(search_is_partial(&search));
 }
 
+TEST(two_steps_are_never_taken_for_one_whichever_commits_do_not_build)
+{
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        AUTO(world) world = line_of(24, seed);
+        size_t first = 1 + rng_below(&world.rng, 10),
+               second = first + 2 + rng_below(&world.rng, 10);
+        plant(&world, first, 0.06);
+        plant(&world, second, 0.04 + 0.04 * rng_unit(&world.rng));
+        size_t seen = first + rng_below(&world.rng, second - first);
+        for (size_t c = 1; seed % 2 && c < 24; c++)
+            world.broken[c] = c != seen && !rng_below(&world.rng, 3);
+        AUTO(search) search = run(&world);
+        assert_true(search_is_partial(&search));
+        assert_true(is_candidate(&search, first) || is_candidate(&search, second));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +237,7 @@ int main(void)
         cmocka_unit_test(without_a_step_hardly_a_commit_is_named_even_if_an_end_is_wild),
         cmocka_unit_test(a_slow_drift_is_laid_at_no_commit),
         cmocka_unit_test(of_two_steps_the_larger_is_found_and_called_a_part),
+        cmocka_unit_test(two_steps_are_never_taken_for_one_whichever_commits_do_not_build),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,7 +58,7 @@ static void draw(struct history *history, struct rng *rng, struct weather weathe
                                         {traits[weather.moving && night % 2], TRAIT_WORKLOAD},
                                         false,
                                         &history->results[night][i],
-                                        1};
+                                        .result_count = 1};
         }
     }
 }
