@@ -274,6 +274,17 @@ static size_t find_stray(const struct search *search)
     return 0;
 }
 
+/* The ends hint at more than the step that was found, and the last commit can tell if that is so.
+ */
+static bool may_be_partial(const struct search *search)
+{
+    struct estimate rest = less(&search->ends, &search->step);
+    struct sittings last = sittings_of(search, search->commits->count - 1);
+    return search->state == SEARCH_FOUND && !search_is_partial(search) &&
+           fabs(rest.value) > fmax(stray_step, hint_z * whole_error(&rest)) &&
+           lacks_sittings(&last, MOST_SITTINGS);
+}
+
 static void think(struct search *search)
 {
     if (!compare_ends(search))
@@ -283,6 +294,8 @@ static void think(struct search *search)
         struct sittings own = sittings_of(search, stray);
         if (stray && lacks_sittings(&own, LEAST_SITTINGS))
             want(search, SEARCH_CONFIRMING, stray);
+        if (may_be_partial(search))
+            want(search, SEARCH_CONFIRMING, search->last);
         if (!stray || !search_is_over(search) || search->state == SEARCH_FOUND ||
             !search->commits->items[stray].subject || !lie_apart(search, stray, GOOD_END))
             return;

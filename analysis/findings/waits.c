@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/base/numbers.h"
+#include "analysis/stats/numeric.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/pairing.h"
 
@@ -38,18 +40,22 @@ struct waits waits_compare(const struct workload_record *workload, size_t side, 
     AUTO(estimate) cpu = estimate_pairs(gaps.pairs, gaps.count);
     double total_wall = totals_of(walls.pairs, walls.count, 0).log_ratio,
            total_cpu = totals_of(gaps.pairs, gaps.count, 0).log_ratio;
-    for (size_t i = 0; i < gaps.count; i++)
+    AUTO(numbers) each_gap = {0};
+    for (size_t i = 0; i < gaps.count; i++) {
         gaps.pairs[i].log_ratio = walls.pairs[i].log_ratio - gaps.pairs[i].log_ratio;
+        numbers_add(&each_gap, gaps.pairs[i].log_ratio);
+    }
     AUTO(estimate) gap = estimate_pairs(gaps.pairs, gaps.count);
     double least = margin_pct / 200, typical = excess(wall.value, cpu.value);
     /* The gap is free of what layouts do to both times. */
     if (fabs(typical) > least && is_sure(&gap, typical) &&
         (gap.value * cpu.value >= 0 || fabs(cpu.value) < fabs(typical) || is_sure(&wall, typical)))
         return waits_of(wall.value, cpu.value);
-    /* Trimming hides a wait that strikes in a few runs. */
+    /* A wait that strikes in some runs only is trimmed away, or leaves the interval wide. */
+    double usual = numeric_median(each_gap.items, each_gap.count);
     if (excess(total_wall, total_cpu) > 2 * least &&
-        totals_of(gaps.pairs, gaps.count, gap.value).gap > 2 * least &&
-        totals_chance(gaps.pairs, gaps.count, gap.value) < 10 * alpha)
+        totals_of(gaps.pairs, gaps.count, usual).gap > 2 * least &&
+        totals_chance(gaps.pairs, gaps.count, usual) < 10 * alpha)
         return waits_of(total_wall, total_cpu);
     return (struct waits){0};
 }

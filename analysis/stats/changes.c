@@ -120,7 +120,20 @@ static bool has_rare_mark(const struct search *search, size_t night)
     return search->nights[night].marked && search->nights[night].trusted && marks <= 1;
 }
 
-/* What came and went with known changes is no outlier. The latest nights cannot be judged yet. */
+/* How far the latest night lies from the two before it, if it is wild and they are not; else 0. */
+static double latest_stands_out(const struct search *search, const struct own_nights *own)
+{
+    if (search->processors > 1 || own->count < YOUNG_NIGHTS)
+        return 0;
+    const struct night *latest = own->items[own->count - 1], *before = latest - 1;
+    double distance = fabs(latest->value - before->value);
+    bool was_calm =
+        !stands_out(search, before, before - 1, 1) && !stands_out(search, before, before - 1, -1);
+    return !latest->marked && was_calm && distance > blatant_step ? distance : 0;
+}
+
+/* What came and went with known changes is no outlier. A wild latest night counts as one until the
+ * next night bears it out. */
 static void discount_outliers(struct search *search, size_t processor)
 {
     AUTO_FREE struct night **items = xcalloc(search->count, sizeof(*items));
@@ -139,6 +152,8 @@ static void discount_outliers(struct search *search, size_t processor)
             for (size_t i = start; i < end; i++)
                 distances[i] = fmax(distances[i], distance);
         }
+    if (own.count)
+        distances[own.count - 1] = latest_stands_out(search, &own);
     /* Such a night's pull on a level then falls with its distance. */
     for (size_t i = 0; i < own.count; i++)
         items[i]->error = hypot(items[i]->error, outlier_z * distances[i]);

@@ -10,10 +10,12 @@
 enum {
     /* Files with random names are new in each run. */
     MAX_HISTORIES = 4 * MANY_WRITTEN_FILES,
-    /* Rounds in a row in which a part differs, although each side repeats its own. */
-    STEADY_ROUNDS = 3,
+    /* Rounds in a row in which a part differs, although each side repeats its own. A study that
+     * ends sooner must do with fewer. */
+    STEADY_ROUNDS = 6,
+    LEAST_STEADY_ROUNDS = 3,
     /* Rounds in all in which a part differs that varies on one side alone. */
-    ODD_ROUNDS = 6,
+    ODD_ROUNDS = 10,
     /* Rounds in which one side always produces more, although the amounts vary. */
     LEANING_ROUNDS = 12,
     /* A first run often differs from the later ones, and that is one change. */
@@ -141,11 +143,13 @@ static bool has_parted(const struct product_history *history, size_t side, size_
 }
 
 static bool part_differs(const struct product_history *history, size_t side, size_t part,
-                         size_t rounds)
+                         size_t rounds, bool done)
 {
     const struct part_history *own = &history->sides[side][part];
+    size_t steady = done ? MAX(LEAST_STEADY_ROUNDS, MIN(STEADY_ROUNDS, rounds - 1)) : STEADY_ROUNDS;
     size_t most_changes = MAX(own->changes, history->sides[0][part].changes);
-    return (own->streak >= STEADY_ROUNDS && most_changes < VARYING_CHANGES) ||
+    return (done && has_parted(history, side, part)) ||
+           (own->streak >= steady && most_changes < VARYING_CHANGES) ||
            (own->differences >= ODD_ROUNDS &&
             common_changes(history, side, part) < VARYING_CHANGES) ||
            (rounds >= LEANING_ROUNDS && (size_t)labs(own->lean) == rounds - 1);
@@ -161,8 +165,7 @@ struct work_difference same_work_judge(const struct same_work *work, size_t side
             for (size_t part = 0; history->kind == kind && part < PRODUCT_PARTS; part++) {
                 const struct part_history *own = &history->sides[side][part];
                 if ((exact && own->differences && (done || own->since + 1 < work->rounds)) ||
-                    (done && has_parted(history, side, part)) ||
-                    part_differs(history, side, part, work->rounds))
+                    part_differs(history, side, part, work->rounds, done))
                     return (struct work_difference){side, kind, history->path, own->since};
             }
         }

@@ -194,8 +194,8 @@ def test_stacks_end_cleanly_at_the_entry_of_a_fiber(live, maker):
     live.write("fiber.c", f"{WORK} int main(void) {{ {FIBERS[maker]} }}")
     live.sh("cc -O2 -fomit-frame-pointer -o bare fiber.c; cc -O2 -fno-omit-frame-pointer -o framed fiber.c")
     bare, framed = (audit(live, *repeated(f"./{name}")) for name in ("bare", "framed"))
-    assert bare["whole"]["dwarf"] > 90 and bare["whole"]["frames"] < 10 and bare["rebuilds"][0]["whole_pct"] > 90
-    assert framed["whole"]["frames"] > 90
+    assert bare["whole"]["dwarf"] > 90 and bare["whole"]["fp"] < 10 and bare["rebuilds"][0]["whole_pct"] > 90
+    assert framed["whole"]["fp"] > 90
 
 
 def test_a_process_whose_main_thread_has_exited_is_judged(live):
@@ -204,6 +204,6 @@ def test_a_process_whose_main_thread_has_exited_is_judged(live):
     with subprocess.Popen([live.path / "gone"]) as process:
         try:
             wait_until(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text(), "its main thread to exit")
-            assert audit(live, "--pid", process.pid, "--time-limit", "0.3")["whole"]["frames"] > 90
+            assert audit(live, "--pid", process.pid, "--time-limit", "0.3")["whole"]["fp"] > 90
         finally:
             process.kill()

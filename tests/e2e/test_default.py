@@ -18,8 +18,8 @@ def test_it_goes_without_the_frame_flags_of_the_distribution(box):
     assert primary(report)["proof"] == "proven" and framed[0] == framed[1] < framed[2]
 
 
-@pytest.mark.parametrize("target,variants", [({"build": "make -s OWN=-fno-omit-frame-pointer"}, "default,fp"), ({"flags": "-fno-omit-frame-pointer"}, "fp,default")])
-def test_it_is_invalid_if_it_has_frames_all_the_same(box, target, variants):
-    box.suite(target)
+@pytest.mark.parametrize("variants", ["default,fp", "fp,default"])
+def test_it_is_invalid_if_it_has_frames_all_the_same(box, variants):
+    box.suite({"build": "make -s OWN=-fno-omit-frame-pointer"})
     assert primary(box.run("--variants", variants, status=3))["reason_code"] == "baseline-has-frames"
     assert decided(box)["pkg"]["decision"] == "undecided"

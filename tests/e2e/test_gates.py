@@ -1,6 +1,7 @@
 """A gate fails when it could not look, and while a part of a regression is left."""
 
 import json
+import os
 
 import pytest
 from conftest import need
@@ -60,7 +61,7 @@ def test_an_audit_that_could_not_judge_a_file_fails_its_gate_unless_that_is_perm
     box.sh(harm)
     unjudged = json.loads(box.fpab("audit", "pool", "--gate", "--format", "json", status=1).stdout)["unjudged"]
     assert len(unjudged) == 1
-    box.write("policy.yaml", json.dumps({"opted_out": unjudged}))
+    box.write("policy.yaml", json.dumps({"opted_out": [os.path.basename(unjudged[0])]}))
     box.fpab("audit", "pool", "--gate", "--policy", "policy.yaml")
 
 

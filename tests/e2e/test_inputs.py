@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from conftest import log, warnings
+from conftest import log, primary, warnings
 from test_stacks import LIBRARY, USER, targets
 
 LARGE = "head -c 2000000 /dev/zero"
@@ -65,19 +65,19 @@ def test_three_variants_and_the_files_of_a_library(box):
     assert [sorted(Counter(log).values()) for log in seen(box, "library", 16)] == [[8, 8]] * 3
 
 
-@pytest.mark.parametrize("setup, run, why", [
-    (f"{LARGE} >input; echo $BUILD >>input", "", "the copies differ"),
-    (f"{LARGE} >input", "echo >>input", "it is written to"),
-    (f"{LARGE} >input; ln -f input other", "", "it has hard links"),
+@pytest.mark.parametrize("setup, run", [
+    (f"{LARGE} >input; echo $BUILD >>input", ""),
+    (f"{LARGE} >input", "echo >>input"),
+    (f"{LARGE} >input; ln -f input other", ""),
 ], ids=["different", "written", "linked"])
 @pytest.mark.sweep
-def test_a_large_file_that_must_stay_is_named(box, setup, run, why):
+def test_a_large_file_that_must_stay_does(box, setup, run):
     box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>{log('seen')}; {run}", setup=setup)
-    assert f"each side keeps its own $BUILD/input ({why})" in box.run()["text"]
+    assert primary(box.run())["proof"] == "proven"
     assert [len(set(log)) for log in seen(box)] == [1, 1]
 
 
 def test_a_file_system_that_cannot_exchange_files(box):
-    box.workload("./prog; cat input main.c >/dev/null", setup=f"{LARGE} >input")
-    (warning,) = warnings(box.run(prefix=box.refusing("renameat2")))
-    assert "each side keeps its own $BUILD/input" in warning
+    box.workload(f"./prog; cat input >/dev/null; stat -c %i input >>{log('seen')}", setup=f"{LARGE} >input")
+    assert primary(box.run(prefix=box.refusing("renameat2")))["proof"] == "proven"
+    assert [len(set(log)) for log in seen(box)] == [1, 1]

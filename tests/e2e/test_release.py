@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -22,6 +23,12 @@ def differences(now, then, path=""):
     if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
         return [found for i, pair in enumerate(zip(now, then)) for found in differences(*pair, f"{path}[{i}]")]
     return [] if now == (pytest.approx(then, abs=1e-9) if isinstance(then, float) else then) else [f"{path} is {now!r}, not {then!r}"]
+
+
+def but_for_luck(found):
+    """One workload of `failures` is on a single layout. Whatever rests on it has a wider interval than in the release."""
+    rests_on_it = r"(comparisons)?\[1[23]\]|geometric_means\[[12]\]|decisions\[4\]|series\[9\]\.\w+\[0\]"
+    return [line for line in found if not re.search(rf"({rests_on_it})\.(low_pct|high_pct|more_pairs) is ", line)]
 
 
 def keys(value, prefix=""):
@@ -110,8 +117,16 @@ def test_its_studies_open_whole_and_unchanged(box, study):
     shutil.copytree(study, box.path / study.name)
     before = box.sh(f"find {study.name} -type f | sort | xargs sha256sum")
     box.fpab("verify", study.name, status=then.pop("verify"))
-    assert differences({command: as_json(box, command, study.name) for command in then}, then) == []
+    found = differences({command: as_json(box, command, study.name) for command in then}, then)
+    assert (but_for_luck(found) if study.name == "failures" else found) == []
     assert box.sh(f"find {study.name} -type f | sort | xargs sha256sum") == before
+
+
+def test_its_interval_of_a_single_layout_is_now_that_of_the_default_link(box):
+    then = load(RELEASE / "studies/failures.json")["report"]["comparisons"][12]
+    now = as_json(box, "report", RELEASE / "studies/failures")["comparisons"][12]
+    assert differences(now["default_link"], {key: then[key] for key in ("change_pct", "low_pct", "high_pct")}) == []
+    assert now["low_pct"] < then["low_pct"] and now["high_pct"] > then["high_pct"]
 
 
 def test_a_history_is_the_same_without_its_summaries(box):
@@ -167,4 +182,4 @@ def test_its_unfinished_run_can_be_resumed(box):
 def test_its_studies_can_be_merged(box):
     box.fpab("merge", RELEASE / "studies/failures", "-o", "study", status=3)
     then = load(RELEASE / "studies/failures.json")["report"]
-    assert differences(box.report()["comparisons"], then["comparisons"]) == []
+    assert but_for_luck(differences(box.report()["comparisons"], then["comparisons"])) == []

@@ -44,7 +44,7 @@ static bool differ(enum product_kind kind, const char *first, const char *second
     AUTO(same_work) work = {0};
     for (int round = 0; round < 3; round++)
         add_round(&work, kind, (char *const[]){(char *)first, (char *)second});
-    return same_work_judge(&work, 2, false).side;
+    return same_work_judge(&work, 2, true).side;
 }
 
 TEST(a_steady_difference_is_found_in_output_errors_and_files)
@@ -101,7 +101,7 @@ TEST(binary_files_are_compared_by_how_much_they_hold)
                          side ? cases[i].size : SIZE, NULL);
         for (int round = 0; round < 3; round++)
             same_work_add(&work, outcomes, 2);
-        assert_int_equal(same_work_judge(&work, 2, false).side, cases[i].differs);
+        assert_int_equal(same_work_judge(&work, 2, true).side, cases[i].differs);
         outcome_release(&outcomes[0]);
         outcome_release(&outcomes[1]);
     }
@@ -151,7 +151,7 @@ TEST(what_varies_between_runs_of_one_side_is_allowed_for_and_hides_nothing_else)
             assert_int_equal(first_alarm(kind, untidy_log, seed), NEVER);
             assert_int_equal(first_alarm(kind, clock_alone, seed), NEVER);
             assert_int_equal(first_alarm(kind, random_words, seed), NEVER);
-            assert_int_equal(first_alarm(kind, untidy_log_of_less, seed), 2);
+            assert_int_equal(first_alarm(kind, untidy_log_of_less, seed), 5);
             assert_int_equal(first_alarm(kind, fewer_random_words, seed), 11);
         }
 }
@@ -172,7 +172,21 @@ TEST(one_stray_message_is_forgiven_but_no_stray_result_and_no_habit)
 {
     assert_int_equal(first_alarm(PRODUCT_ERRORS, odd_once, 0), NEVER);
     assert_int_equal(first_alarm(PRODUCT_OUTPUT, odd_once, 0), 6);
-    assert_int_equal(first_alarm(PRODUCT_ERRORS, odd_often, 0), 17);
+    assert_int_equal(first_alarm(PRODUCT_ERRORS, odd_often, 0), 29);
+}
+
+static char *odd_by_chance(size_t side, size_t round, struct rng *rng)
+{
+    (void)side, (void)round;
+    return xstrdup(rng_below(rng, 4) ? "fine\n" : "retrying\nfine\n");
+}
+
+TEST(a_message_that_comes_by_chance_on_both_sides_seldom_passes_for_a_difference)
+{
+    int alarms = 0;
+    for (uint64_t seed = 0; seed < 1000; seed++)
+        alarms += first_alarm(PRODUCT_ERRORS, odd_by_chance, seed) != NEVER;
+    assert_in_range(alarms, 0, 10);
 }
 
 int main(void)
@@ -185,6 +199,8 @@ int main(void)
         cmocka_unit_test(
             what_varies_between_runs_of_one_side_is_allowed_for_and_hides_nothing_else),
         cmocka_unit_test(one_stray_message_is_forgiven_but_no_stray_result_and_no_habit),
+        cmocka_unit_test(
+            a_message_that_comes_by_chance_on_both_sides_seldom_passes_for_a_difference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
