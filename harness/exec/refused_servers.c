@@ -111,6 +111,15 @@ static void check_internet(struct refusals *refusals, pid_t pid, const union add
         refusals_add(refusals, pid, NOTE(CODE_SANDBOX_NETWORK, "address", name));
 }
 
+/* The command's own server may have begun to listen while the call was held. */
+static void recheck_loopback(struct refusals *refusals, pid_t pid, const union address *address)
+{
+    unsigned port = ntohs(address->v4.sin_port);
+    AUTO_FREE char *name = xasprintf("localhost:%u", port);
+    if (!strlist_has(&refusals->own_addresses, name) && sockets_port_is_taken(pid, port))
+        refusals_withdraw(refusals, name);
+}
+
 static void check_unix(struct refusals *refusals, pid_t pid, const union address *address)
 {
     const char *given = address->local.sun_path;
@@ -141,8 +150,10 @@ bool refused_servers_before_call(struct refusals *refusals, pid_t pid, const str
     guard_processes(refusals, pid, call);
     if (call->kind != CALL_CONNECT || !read_address(&address, pid, call))
         return false;
-    if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6)
+    if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6) {
         check_internet(refusals, pid, &address);
+        return is_loopback(&address);
+    }
     /* A network namespace does not hold these. */
     if (address.any.sa_family == AF_VSOCK)
         stop(refusals, pid, NOTE(CODE_SANDBOX_NETWORK, "address", "a virtual machine's socket"));
@@ -152,6 +163,10 @@ bool refused_servers_before_call(struct refusals *refusals, pid_t pid, const str
 void refused_servers_after_call(struct refusals *refusals, pid_t pid, const struct call *call)
 {
     union address address;
-    if (call->kind == CALL_CONNECT && read_address(&address, pid, call))
+    if (call->kind != CALL_CONNECT || !read_address(&address, pid, call))
+        return;
+    if (address.any.sa_family == AF_UNIX)
         check_unix(refusals, pid, &address);
+    else
+        recheck_loopback(refusals, pid, &address);
 }

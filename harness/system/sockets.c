@@ -27,11 +27,11 @@ void sockets_list_unix(struct strlist *names, pid_t pid)
     }
 }
 
-/* A line starts "NUMBER: ADDRESS:PORT PEER:PORT", and a server's has no peer. */
-bool sockets_port_is_served(pid_t pid, unsigned port)
+/* A line starts "NUMBER: ADDRESS:PORT PEER:PORT". @peer is a pattern for the last of those. */
+static bool has_socket(pid_t pid, unsigned port, const char *peer)
 {
     static const char *const tables[] = {"tcp", "tcp6", "udp", "udp6"};
-    AUTO_FREE char *pattern = xasprintf("*: *:%04X +(0):0000 *", port);
+    AUTO_FREE char *pattern = xasprintf("*([ 0-9]): +([0-9A-F]):%04X %s *", port, peer);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         AUTO(strlist) lines = read_table(pid, tables[i]);
         for (size_t line = 1; line < lines.count; line++)
@@ -39,6 +39,16 @@ bool sockets_port_is_served(pid_t pid, unsigned port)
                 return true;
     }
     return false;
+}
+
+bool sockets_port_is_served(pid_t pid, unsigned port)
+{
+    return has_socket(pid, port, "+(0):0000");
+}
+
+bool sockets_port_is_taken(pid_t pid, unsigned port)
+{
+    return has_socket(pid, port, "*");
 }
 
 bool path_is_channel(const char *path)

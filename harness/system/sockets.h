@@ -10,5 +10,7 @@
 void sockets_list_unix(struct strlist *names, pid_t pid);
 /* Whether a TCP or UDP server in the network namespace of @pid has that @port. */
 bool sockets_port_is_served(pid_t pid, unsigned port);
+/* The same, but a connection that such a server has accepted is enough. */
+bool sockets_port_is_taken(pid_t pid, unsigned port);
 /* Whether @path is a socket or a named pipe, through which another process can be reached. */
 bool path_is_channel(const char *path);
