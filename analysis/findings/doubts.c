@@ -179,9 +179,10 @@ static void doubt_size(const struct workload_record *record, struct side_finding
     bool is_swapped = baseline->frames == FRAMES_ON && other->frames != FRAMES_ON;
     double low = log1p(primary->figure.interval.low_pct / 100),
            high = log1p(primary->figure.interval.high_pct / 100),
-           least_cost = is_swapped ? -high : low, most_cost = is_swapped ? -low : high;
+           least_cost = is_swapped ? -high : low, most_cost = is_swapped ? -low : high,
+           cost = (is_swapped ? -1 : 1) * primary->figure.estimate.value;
     const char *code =
-        most_cost < log1p(-max_gain_pct / 100) ? CODE_GAIN_TOO_LARGE
+        most_cost < 0 && cost < log1p(-max_gain_pct / 100) ? CODE_GAIN_TOO_LARGE
         : least_cost > log1p(max_unchecked_cost_pct / 100) && !results_agree(record, side)
             ? CODE_COST_UNCHECKED
             : NULL;

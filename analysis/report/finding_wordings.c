@@ -39,8 +39,9 @@ const struct wording doubt_wordings[] = {
     {CODE_TIME_UNSEEN, "without sampling, fpab could not see whether its time is in rebuilt code "
                        "(set kernel.perf_event_paranoid to 2, or give it more work)"},
     {CODE_GAIN_TOO_LARGE, "'{side}' reads {change_pct}%, but frame pointers cannot make a program "
-                          "that much faster. See whether the side that has them stops early or "
-                          "skips work, and make the workload print how much it did"},
+                          "that much faster. Unless that is the luck of a single layout, see "
+                          "whether the side that has them stops early or skips work, and make the "
+                          "workload print how much it did"},
     {CODE_COST_UNCHECKED, "'{side}' reads {change_pct}%, which is far more than frame pointers "
                           "cost, and nothing shows that both sides did the same work. Make the "
                           "workload print its result, and leave 'check_output' on"},

@@ -26,9 +26,10 @@ def differences(now, then, path=""):
 
 
 def but_for_luck(found):
-    """One workload of `failures` is on a single layout. Whatever rests on it has a wider interval than in the release."""
-    rests_on_it = r"(comparisons)?\[1[23]\]|geometric_means\[[12]\]|decisions\[4\]|series\[9\]\.\w+\[0\]"
-    return [line for line in found if not re.search(rf"({rests_on_it})\.(low_pct|high_pct|more_pairs) is ", line)]
+    """One workload of `failures` reads -12% on a single layout. Its interval is wider now, and its verdict is withheld."""
+    rests_on_it = r"(comparisons)?\[1[2-5]\]|geometric_means\[[12]\]|decisions\[4\]|series\[9\]\.\w+\[0\]"
+    judgement = r"low_pct|high_pct|more_pairs|reason|(default_link\.)?verdict"
+    return [line for line in found if not re.match(rf"(\.\w+\.)?({rests_on_it})\.({judgement}) is ", line)]
 
 
 def keys(value, prefix=""):
@@ -127,6 +128,7 @@ def test_its_interval_of_a_single_layout_is_now_that_of_the_default_link(box):
     now = as_json(box, "report", RELEASE / "studies/failures")["comparisons"][12]
     assert differences(now["default_link"], {key: then[key] for key in ("change_pct", "low_pct", "high_pct")}) == []
     assert now["low_pct"] < then["low_pct"] and now["high_pct"] > then["high_pct"]
+    assert (then["verdict"], now["verdict"], now["reason_code"]) == ("faster", "inconclusive", "gain-too-large")
 
 
 def test_a_history_is_the_same_without_its_summaries(box):

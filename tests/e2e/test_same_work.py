@@ -75,6 +75,13 @@ def test_a_huge_change_is_believed_only_if_it_is_possible_and_checked(fake, orde
     assert decided(fake)["pkg"]["decision"] == decision
 
 
+def test_a_huge_gain_is_not_believed_even_if_its_interval_reaches_to_a_small_one(box):
+    write_study(box.path / "study", {"pkg": -14}, sd=18)
+    result = primary(box.report())
+    assert result["change_pct"] < -10 < result["high_pct"] < 0
+    assert (result["verdict"], result["reason_code"]) == ("inconclusive", "gain-too-large")
+
+
 def test_it_is_the_side_with_frames_that_cannot_gain_much(box):
     write_study(box.path / "study", {"pkg": 60}, variants=("fp", "omit"))
     assert "gain-too-large" in codes(box.report())
