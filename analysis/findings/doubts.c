@@ -8,13 +8,14 @@
 #include "analysis/findings/origin.h"
 #include "analysis/findings/time_proof.h"
 #include "analysis/findings/waits.h"
+#include "analysis/stats/stopping.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/pairing.h"
 
 /* The chances, for a whole study, that the machine's spikes pass for a cost or for a gain. */
 static const double worse_alpha = 0.025, better_alpha = 0.01;
-static const double max_work_factor = 4;
+static const double max_work_factor = 4, least_spike = 0.08;
 
 /* The published studies' largest gain is 3%, and their largest cost 12%. */
 static const double max_gain_pct = 10, max_unchecked_cost_pct = 35;
@@ -55,10 +56,20 @@ static void add_doubt(struct side_findings *own, struct note *doubt, verdict_set
     own->withheld |= withheld;
 }
 
+/* A cost may strike too seldom for a test to tell. But the machine's spikes would hit the baseline
+ * too, in this workload and in most others, and they hardly touch CPU time. */
+static bool is_lopsided(const struct comparison *primary, const struct totals *totals,
+                        double margin_pct)
+{
+    return totals->gap > 2 * margin_pct / 100 && totals->baseline_outlier < least_spike &&
+           primary->figure.units >= MIN_UNITS_TO_STOP && text_equal(primary->metric, "cpu_time");
+}
+
 /* Only workloads that are noisy enough for a gap to matter share the chance of a false alarm. */
 static void test_totals(struct findings *findings, size_t side)
 {
     double least_gap = findings->margin_pct / 200, tests = 0;
+    long spiky_less_calm = 0;
     AUTO_FREE struct totals *all = xcalloc(findings->workload_count, sizeof(*all));
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
@@ -69,15 +80,18 @@ static void test_totals(struct findings *findings, size_t side)
         all[w] = totals_of(pairing.pairs, pairing.count, figure->estimate.value);
         workload->sides[side].total_pct = 100 * expm1(all[w].log_ratio);
         tests += (double)(findings->side_count - 1) * (4 * all[w].spread > least_gap);
+        spiky_less_calm += all[w].baseline_outlier < least_spike ? -1 : 1;
     }
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
-        if (!(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
+        bool lopsided = spiky_less_calm < 0 && is_lopsided(findings_primary(workload, side),
+                                                           &all[w], findings->margin_pct);
+        if (!lopsided && !(fabs(all[w].gap) > fmax(least_gap, 1.5 * all[w].spread)))
             continue;
         const struct figure *figure = &workload->sides[side].unadjusted;
         AUTO(pairing) pairing = findings_primary_pairs(workload, side);
         double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
-        if (chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
+        if (!lopsided && chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
             continue;
         struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
         note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);

@@ -26,10 +26,12 @@ static struct numbers departures(const struct pair *pairs, size_t count, double 
 struct totals totals_of(const struct pair *pairs, size_t count, double typical)
 {
     AUTO(numbers) units = departures(pairs, count, typical);
-    double gap = log1p(numbers_sum(&units)), squares = 0;
-    for (size_t i = 0; i < units.count; i++)
+    double gap = log1p(numbers_sum(&units)), squares = 0, lowest = 0;
+    for (size_t i = 0; i < units.count; i++) {
         squares += units.items[i] * units.items[i];
-    return (struct totals){typical + gap, gap, sqrt(squares)};
+        lowest = fmin(lowest, units.items[i]);
+    }
+    return (struct totals){typical + gap, gap, sqrt(squares), -lowest * (double)units.count};
 }
 
 double totals_chance(const struct pair *pairs, size_t count, double typical)

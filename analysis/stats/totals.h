@@ -4,9 +4,10 @@
 #include "analysis/stats/estimate.h"
 
 struct totals {
-    double log_ratio; /* NaN without pairs */
-    double gap;       /* to the typical ratio */
-    double spread;    /* the gap's standard deviation if both sides' outliers were alike */
+    double log_ratio;        /* NaN without pairs */
+    double gap;              /* to the typical ratio */
+    double spread;           /* the gap's standard deviation if both sides' outliers were alike */
+    double baseline_outlier; /* the baseline's largest, as a share of a mean unit's total */
 };
 
 /* @typical is the estimate's value. */

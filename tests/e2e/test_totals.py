@@ -30,6 +30,13 @@ def test_a_rare_cost_is_shown_and_nothing_is_kept(box, factors, total):
     assert {name: row["reason_code"] for name, row in decided(box).items()} == {"pkg": "total-differs", "other": "within-budget"}
 
 
+@pytest.mark.parametrize("strikes", [1, 3])
+def test_a_cost_that_strikes_too_seldom_for_a_test_is_still_not_negligible(box, strikes):
+    write_study(box.path / "study", {"pkg": 0})
+    spike(box.path / "study", "pkg", lambda number: (1, 3) if number < strikes else (1, 1))
+    assert (primary(box.report())["verdict"], decided(box)["pkg"]["reason_code"]) == ("inconclusive", "total-differs")
+
+
 @pytest.mark.parametrize("packages", [1, 8])
 def test_the_machines_spikes_seldom_pass_for_one(box, packages):
     draws, alarms = random.Random(packages), 0
