@@ -274,8 +274,7 @@ static size_t find_stray(const struct search *search)
     return 0;
 }
 
-/* The ends hint at more than the step that was found, and the last commit can tell if that is so.
- */
+/* The ends hint at more than the step that was found, and the last commit can settle that. */
 static bool may_be_partial(const struct search *search)
 {
     struct estimate rest = less(&search->ends, &search->step);

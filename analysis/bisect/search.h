@@ -53,8 +53,7 @@ static inline bool search_is_over(const struct search *search)
 }
 /* The belief's, but none unless the search has found one or several. */
 struct numbers search_candidates(const struct search *search);
-/* The latest measured commit that lies before all candidates, and the earliest that holds them all.
- */
+/* The latest measured commit before all candidates, and the earliest that holds them all. */
 void search_neighbours(const struct search *search, size_t *before, size_t *after);
 /* All that is known of one @commit's overhead. */
 struct estimate search_level(const struct search *search, size_t commit);

@@ -120,8 +120,7 @@ static bool omits_by_default(const struct traced_side *side)
     return false;
 }
 
-/* The packaging, the suite or the compiler may keep frames unasked, and then both sides have them.
- */
+/* The packaging, the suite or the compiler may keep frames unasked, so that both sides do. */
 static struct note *judge_default(const struct traced_side *kept, const struct traced_side *plain,
                                   const char *library)
 {

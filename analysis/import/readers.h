@@ -15,8 +15,7 @@ reader gbench_read, go_text_read, hyperfine_read, perf_stat_read, pyperf_read;
 /* The formats that a workload can report in. Files can also be from "hyperfine" or "perf". */
 extern const char *const reader_names[];
 
-/* Sets the @format that @text looks most like. Fails on JSON that is damaged, or of none of them.
- */
+/* Sets the @format that @text looks most like. Fails on JSON that is damaged or unknown. */
 bool readers_detect(const char **format, const char *text, struct error *err);
 /* Fails unless @text holds at least one result. */
 bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,

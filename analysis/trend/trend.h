@@ -28,8 +28,7 @@ struct trend_event {
     size_t night;
     size_t level;       /* for the first three kinds: the one that starts there */
     const char *reason; /* of its acknowledgement */
-    bool partly_undone; /* the latest level lies well below its own, and still above the one before
-                         */
+    bool partly_undone; /* the latest level lies between its own and the one before */
     char *command;      /* that finds the commit behind it; set by leads_find(), or NULL */
 };
 

@@ -1,6 +1,5 @@
 /* A digest of one thing that a run produced, such as its standard error or a file. Two runs that
- * did the same work have the same digest, even if they printed different times or their own paths.
- */
+ * did the same work have the same digest, even if they printed different times or paths. */
 #pragma once
 
 #include "analysis/base/record.h"

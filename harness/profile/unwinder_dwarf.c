@@ -178,8 +178,7 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
         unwind_row_at(&last->object->unwind, &row, last->address, sampling->arch->frame_register);
     trace->needed_bytes = walker->copy.needed_bytes;
     trace->goal = find_goal(trace, known ? row.outermost : last && is_entry(last));
-    /* Other makers of fibers plant a zero. A lone frame that ends so has more likely wrong tables.
-     */
+    /* Other makers of fibers plant a zero. A lone such frame more likely has wrong tables. */
     if (trace->goal == SIZE_MAX && trace->count > 1 && walker->at_fiber_entry)
         trace->goal = trace->count - 2;
     else if (trace->goal == SIZE_MAX && trace->count > 1 && ended && known && !walker->copy.ran_out)

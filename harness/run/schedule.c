@@ -108,8 +108,7 @@ static bool run_early(struct prober *prober, uint64_t turn_us, size_t count, boo
             *broke |= !rounds[i].reply.outcomes[side].reading_count;
     if (*broke || !company || prints_as_usual(trial, rounds, count))
         return true;
-    /* Company is not to blame if its output has changed when it runs alone too, as a clock's does.
-     */
+    /* Company is not to blame if its output changes when it runs alone too, as a clock's does. */
     if (!probe_alone(prober, &(struct probe){0}, err))
         return false;
     *broke = !prints_as_usual(trial, rounds, count);
