@@ -5,6 +5,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -97,6 +98,7 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
     if (!ready_view_open(&child->view, &launch->view, err))
         return false;
     clock_gettime(CLOCK_REALTIME_COARSE, &child->held_at);
+    child_note_file_ends(child);
     child->output = capture_file();
     child->errors = capture_file();
     int ends[2];
@@ -278,6 +280,8 @@ void child_release(struct child *child)
     fd_close_at(&child->output);
     fd_close_at(&child->errors);
     fd_close_at(&child->traffic);
+    free(child->file_ends);
+    child->file_ends = NULL;
     fd_close_at(&child->serving.requests);
     fd_close_at(&child->lifeline[0]);
     fd_close_at(&child->lifeline[1]);

@@ -37,7 +37,8 @@ struct child {
     int errors;
     int traffic; /* its counts of bytes in /proc, which cannot be opened once it has ended */
     int lifeline[2];
-    struct timespec held_at; /* by the clock of files */
+    struct timespec held_at;    /* by the clock of files */
+    struct file_end *file_ends; /* for each of its launch's written files, or NULL */
     struct serving serving;
     struct ready_view view;
     struct counters counters;
@@ -84,6 +85,8 @@ void child_pause(const struct child *child);
 bool child_wait(struct child *child, double seconds, int abandon);
 /* Reaps what has ended, and tells whether anything is left. */
 bool child_has_processes(struct child *child);
+/* Call it before it runs, so that what it appends to a file can be told from what was there. */
+void child_note_file_ends(struct child *child);
 /* Call it for each process that has ended, before that is reaped. */
 void child_note_traffic(struct child *child, pid_t pid);
 /* Takes what wait4() said about one process of the group. */

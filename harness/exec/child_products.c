@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,13 @@
 #include "harness/system/clock.h"
 
 /* Of a larger file only the size is compared, so that comparing takes little beside a run. */
-enum { MAX_DIGESTED_BYTES = 256 << 10 };
+enum { MAX_DIGESTED_BYTES = 256 << 10, TAIL_BYTES = 256 };
+
+/* How a file that the child may write ended before it ran. */
+struct file_end {
+    size_t size;
+    char tail[TAIL_BYTES];
+};
 
 /* What a file in memory holds. */
 struct capture {
@@ -46,6 +53,46 @@ static char *hash_without_mask(const struct capture *capture, const char *mask)
     return hash_finish(&hash);
 }
 
+static int open_written(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+}
+
+static struct file_end file_end_at(int fd, size_t size)
+{
+    struct file_end end = {.size = size};
+    size_t length = MIN(size, TAIL_BYTES);
+    if (pread(fd, end.tail, length, (off_t)(size - length)) != (ssize_t)length)
+        end.size = 0;
+    return end;
+}
+
+void child_note_file_ends(struct child *child)
+{
+    const struct strlist *paths = &child->launch->written;
+    if (child->launch->view.protects || child->job->compares < COMPARE_ALL)
+        return;
+    child->file_ends = xcalloc(paths->count, sizeof(*child->file_ends));
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO_CLOSE int fd = path_is_file(paths->items[i]) ? open_written(paths->items[i]) : -1;
+        child->file_ends[i] = file_end_at(fd, fd < 0 ? 0 : fd_size(fd));
+    }
+}
+
+/* Where this run's part of a file begins: at 0, unless it has only appended, as to a log. */
+static size_t own_start(const struct child *child, const char *path, int fd, size_t size)
+{
+    const struct strlist *paths = &child->launch->written;
+    for (size_t i = 0; child->file_ends && i < paths->count; i++) {
+        const struct file_end *before = &child->file_ends[i];
+        if (before->size < size && text_equal(paths->items[i], path))
+            return memcmp(file_end_at(fd, before->size).tail, before->tail, TAIL_BYTES)
+                       ? 0
+                       : before->size;
+    }
+    return 0;
+}
+
 /* A file that is left from an earlier run is not this one's work. */
 static void add_file(void *context, const char *path, const char *content_path)
 {
@@ -57,12 +104,15 @@ static void add_file(void *context, const char *path, const char *content_path)
         !S_ISREG(info.st_mode) || clock_is_later(child->held_at, info.st_ctim))
         return;
     AUTO_FREE char *name = text_replace(path, mask, MASK_PLACE);
+    AUTO_CLOSE int fd = open_written(content_path);
+    size_t start = own_start(child, path, fd, (size_t)info.st_size),
+           size = (size_t)info.st_size - start;
     AUTO(strbuf) content = {0};
-    struct error unreadable;
-    if (info.st_size <= MAX_DIGESTED_BYTES && file_read(content_path, &content, &unreadable))
+    if (size <= MAX_DIGESTED_BYTES && lseek(fd, (off_t)start, SEEK_SET) >= 0 &&
+        fd_read_all(fd, &content))
         products_add(products, PRODUCT_FILE, name, strbuf_text(&content), content.length, mask);
     else
-        products_add_size(products, PRODUCT_FILE, name, (double)info.st_size);
+        products_add_size(products, PRODUCT_FILE, name, (double)size);
 }
 
 static void add_files(struct child *child)

@@ -25,10 +25,11 @@ def run(box, body, command="./prog", status=0, target=None, **keys):
     ('fprintf(stderr, "[%d] %d records in %ld ms\\n", getpid(), n, clock());', "./prog", "errors-differ"),
     (f'FILE *out = fopen("out", "w"); {RECORDS}', "./prog", "files-differ"),
     (f'FILE *out = fopen("new", "w"); {RECORDS} rename("new", argv[1]);', "./prog $TMPDIR/out", "files-differ"),
+    (f'FILE *out = fopen("log", "a"); {RECORDS}', "./prog", "files-differ"),
     ('if (n == 10) fputs("ok", fopen("done", "w"));', "./prog", "files-differ"),
     ('while (n--) fwrite(calloc(1, 99999), 1, 99999, stdout);', "./prog >/dev/null; true", "writes-differ"),
     ('while (n--) if (!fread(malloc(99999), 1, 99999, fopen("/dev/zero", "r"))) return 1;', "./prog", "reads-differ")],
-    ids=["message", "count", "file", "moved file", "missing file", "dropped output", "input"])
+    ids=["message", "count", "file", "moved file", "appended", "missing file", "dropped output", "input"])
 def test_a_side_that_stops_half_way_is_invalid(box, body, command, cause):
     box.drop_privileges()
     report = run(box, HALF + body, command, status=3)
@@ -49,7 +50,7 @@ def test_files_are_compared_in_the_sandbox_too(box):
 @pytest.mark.one_layout
 @pytest.mark.sanitized
 def test_times_process_ids_and_paths_are_allowed_for_and_the_check_can_be_turned_off(box):
-    untidy = 'date; date +%N; echo $$ $PWD; mktemp; echo "$$ $(date +%T) $PWD" | tee log >&2; echo $$ >pid.$$; ./prog'
+    untidy = 'date; date +%N; echo $$ $PWD; mktemp; echo "$$ $(date +%T) $PWD" | tee log >&2; echo $$ >pid.$$; echo $$ >>history; ./prog'
     box.workload(untidy)
     assert primary(box.run())["proof"] == "proven"
     box.workload("./prog; cksum prog | tee sum >&2", check_output=False)
