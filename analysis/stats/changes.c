@@ -127,8 +127,8 @@ static double latest_stands_out(const struct search *search, const struct own_ni
         return 0;
     const struct night *latest = own->items[own->count - 1], *before = latest - 1;
     double distance = fabs(latest->value - before->value);
-    bool was_calm =
-        !stands_out(search, before, before - 1, 1) && !stands_out(search, before, before - 1, -1);
+    bool was_calm = stands_out(search, before, before - 1, 1) == 0 &&
+                    stands_out(search, before, before - 1, -1) == 0;
     return !latest->marked && was_calm && distance > blatant_step ? distance : 0;
 }
 

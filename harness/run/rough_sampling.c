@@ -1,6 +1,7 @@
 /* Where sampling is refused: stops a workload now and then, to see how much of its time is in
  * rebuilt files. That is too rough for the proof, but tells whether a cost could show at all. */
 #include <poll.h>
+#include <stdlib.h>
 
 #include "harness/run/trial.h"
 #include "harness/survey/stops.h"
@@ -48,7 +49,7 @@ bool trial_sample_roughly(struct trial *trial, struct error *err)
     for (size_t i = 0; i < stopper.tally.paths.count; i++) {
         bool own;
         AUTO_FREE char *path = view_locate(&trial->launches[0].view, stopper.tally.paths.items[i]);
-        AUTO_FREE char *name = trial_name_file(trial, 0, path, &own);
+        free(trial_name_file(trial, 0, path, &own));
         trial->record->stops_in_rebuilt += own ? (uint64_t)stopper.tally.samples.items[i] : 0;
     }
     return true;

@@ -148,7 +148,7 @@ def test_the_failures_of_a_released_study_get_their_codes(fake):
     report = fake.report(RELEASED / "failures")
     assert [c["reason_code"] for c in report["comparisons"] if c["primary"]] == [
         "build-failed", "source-failed", "flag-had-no-effect", None, "run-failed", "setup-failed", "no-rebuilt-code",
-        "outputs-differ", "outputs-differ", None, "result-unreadable", None]
+        "outputs-differ", "outputs-differ", "gain-too-large", "result-unreadable", None]
     assert report["targets"][3]["workloads"][0]["proof_reason_code"] == "frames-unknown"
 
 
