@@ -39,14 +39,15 @@ def test_a_cpu_that_cannot_be_had_is_refused(box):
 
 
 def test_lockstep_stops_the_whole_tree_of_the_other_side(box):
-    # Each side's grandchild waits until it has seen the other's stopped, or seen that one finish.
+    # Each side's grandchild looks at the other's a fixed number of times, so that it also ends when it runs alone.
     box.write("watch.sh", """echo $$ >pid.$1
-        until [ -e done.$2 ] || grep -qs '^State:.T' /proc/$(cat pid.$2 2>/dev/null)/status; do :; done
-        touch done.$1""")
-    box.write("side.sh", """[ -e warm.$1 ] || exec touch warm.$1
-        sh watch.sh $1 $2; true""")
-    box.fpab("compare", "sh side.sh a b", "sh side.sh b a", "--pairs", "1", "--schedule", "lockstep", "--timeout", "60")
-    assert (box.path / "done.a").exists() and (box.path / "done.b").exists()
+        for look in $(seq 50); do grep -s ^State: /proc/$(cat pid.$2 2>/dev/null)/status >>saw.$1; done""")
+    box.write("side.sh", "sh watch.sh $1 $2; true")
+    box.fpab("compare", "sh side.sh a b", "sh side.sh b a", "--pairs", "2", "--schedule", "lockstep")
+    for side in "ab":
+        # A shell that nobody stops sleeps while it waits for its child.
+        states = [line.split()[1] for line in (box.path / f"saw.{side}").read_text().splitlines()]
+        assert sum(state in "Tt" for state in states) > 3 * states.count("S")
 
 
 def test_childrens_memory_is_counted_and_the_harness_is_not(box):
