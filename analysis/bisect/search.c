@@ -85,14 +85,9 @@ static struct estimate less(const struct estimate *a, const struct estimate *b)
                              .luck = hypot(a->luck, b->luck)};
 }
 
-static double whole_error(const struct estimate *estimate)
-{
-    return hypot(estimate->error, estimate->luck);
-}
-
 static bool differs(const struct estimate *difference)
 {
-    return fabs(difference->value) > differs_z * whole_error(difference);
+    return fabs(difference->value) > differs_z * estimate_whole_error(difference);
 }
 
 /* By all studies that the belief puts on one side or the other, or else by the ends. */
@@ -136,8 +131,9 @@ static bool compare_ends(struct search *search)
     }
     search->ends = less(&bad.level, &good.level);
     bool shows = differs(&search->ends),
-         alike = fabs(search->ends.value) + 2 * whole_error(&search->ends) < negligible;
-    bool hints = fabs(search->ends.value) > fmax(negligible, hint_z * whole_error(&search->ends));
+         alike = fabs(search->ends.value) + 2 * estimate_whole_error(&search->ends) < negligible;
+    bool hints =
+        fabs(search->ends.value) > fmax(negligible, hint_z * estimate_whole_error(&search->ends));
     size_t least = shows || alike || estimate_is_stuck(&search->ends) ? LEAST_SITTINGS
                    : hints                                            ? MOST_SITTINGS
                            : COUNT_OF(end_precisions_pct);
@@ -256,7 +252,7 @@ static bool lie_apart(const struct search *search, size_t commit, size_t other)
 {
     struct estimate own = search_level(search, commit), theirs = search_level(search, other),
                     difference = less(&own, &theirs);
-    return fabs(difference.value) > fmax(wild_z * whole_error(&difference),
+    return fabs(difference.value) > fmax(wild_z * estimate_whole_error(&difference),
                                          fmax(stray_step, stray_share * fabs(search->ends.value)));
 }
 
@@ -280,7 +276,7 @@ static bool may_be_partial(const struct search *search)
     struct estimate rest = less(&search->ends, &search->step);
     struct sittings last = sittings_of(search, search->commits->count - 1);
     return search->state == SEARCH_FOUND && !search_is_partial(search) &&
-           fabs(rest.value) > fmax(stray_step, hint_z * whole_error(&rest)) &&
+           fabs(rest.value) > fmax(stray_step, hint_z * estimate_whole_error(&rest)) &&
            lacks_sittings(&last, MOST_SITTINGS);
 }
 

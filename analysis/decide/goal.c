@@ -210,9 +210,8 @@ static bool ended_by_goal(const struct plan *plan, const struct target_record *t
         const struct workload_record *workload = &target->workloads[w];
         if (!counts(plan, target, workload))
             continue;
-        ended = workload->stopped_by == STOP_MEAN || workload->stopped_by == STOP_DECIDED;
-        for (size_t i = 0; i < workload->warnings.count; i++)
-            ended &= !note_is(&workload->warnings.items[i], CODE_MEASURED_AGAIN);
+        ended = (workload->stopped_by == STOP_MEAN || workload->stopped_by == STOP_DECIDED) &&
+                !notes_find(&workload->warnings, CODE_MEASURED_AGAIN);
         if (!ended || workload->doublings || workload_lost_pairs(workload))
             return false;
     }

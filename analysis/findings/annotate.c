@@ -35,13 +35,13 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, NOTE(CODE_UNFINISHED));
     if (workload->proof.status == PROOF_UNPROVEN && workload->proof.reason)
         notes_add(notes, note_because(NOTE(CODE_UNPROVEN), note_copy(workload->proof.reason)));
-    bool has_luck = record->single_layout && origin_rules_of(plan)->about_frames;
+    bool has_luck = luck_of_link_counts(plan, record);
     if (record->single_layout)
         notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT, has_luck ? "included" : "apart", ""),
                                       note_copy(record->single_layout)));
-    if (has_luck && luck_loop_pct(record, 1) > NOTED_LOOP_PCT)
-        notes_add(notes, note_with(NOTE(CODE_ONE_HOT_LOOP), "share_pct", "%.0f",
-                                   luck_loop_pct(record, 1)));
+    double loop_pct = luck_loop_pct(record, 1);
+    if (has_luck && loop_pct > NOTED_LOOP_PCT)
+        notes_add(notes, note_with(NOTE(CODE_ONE_HOT_LOOP), "share_pct", "%.0f", loop_pct));
     if (record->schedule == SCHEDULE_SEQUENTIAL && record->schedule_reason)
         notes_add(notes, note_because(NOTE(CODE_SEQUENTIAL), note_copy(record->schedule_reason)));
     if (record->lanes == 1 && record->lanes_reason)

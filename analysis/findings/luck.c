@@ -29,12 +29,17 @@ static bool is_free_of_luck(const char *metric)
     return text_fits("@(instructions|branches|page_faults|max_rss|context_switches)", metric);
 }
 
+bool luck_of_link_counts(const struct plan *plan, const struct workload_record *workload)
+{
+    return workload->single_layout && origin_rules_of(plan)->about_frames;
+}
+
 double luck_of(const struct plan *plan, const struct workload_record *workload, const char *metric,
                size_t side)
 {
     if (is_free_of_luck(metric))
         return 0;
-    if (workload->single_layout && origin_rules_of(plan)->about_frames)
+    if (luck_of_link_counts(plan, workload))
         return hypot(usual_luck, loop_luck * pow(luck_loop_pct(workload, side) / 100, 2));
     return notes_find(&workload->warnings, CODE_MEMORY_FIXED) ? usual_luck : 0;
 }

@@ -4,6 +4,8 @@
 
 #include "analysis/study/study.h"
 
+/* Whether the @workload is on a single layout, and its figure is a claim about frame pointers. */
+bool luck_of_link_counts(const struct plan *plan, const struct workload_record *workload);
 /* The standard deviation that luck adds to the log ratio of @metric between the baseline and @side.
  * It is 0 where layouts were drawn, or the claim is about the very files that were compared. */
 double luck_of(const struct plan *plan, const struct workload_record *workload, const char *metric,

@@ -69,9 +69,8 @@ static char *check_count(const struct plan *plan, const struct workload_record *
     if (!done || plan->goal)
         return NULL;
     /* Pairs that stand in for lost ones need not have led to the same stop. */
-    for (size_t i = 0; i < workload->warnings.count; i++)
-        if (note_is(&workload->warnings.items[i], CODE_MEASURED_AGAIN))
-            return NULL;
+    if (notes_find(&workload->warnings, CODE_MEASURED_AGAIN))
+        return NULL;
     size_t due = replay(plan, workload, workload->first_pairs);
     if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
                                                 (due && due < workload->first_pairs)

@@ -67,9 +67,14 @@ double estimate_normal_error(const struct estimate *estimate);
 struct interval interval_of_normal(double value, double error);
 /* In percentage points; infinite without an interval. */
 double estimate_half_width(const struct estimate *estimate);
+/* Its error together with its luck. */
+static inline double estimate_whole_error(const struct estimate *estimate)
+{
+    return hypot(estimate->error, estimate->luck);
+}
 /* Whether most of its error would outlast any number of pairs. */
 static inline bool estimate_is_stuck(const struct estimate *estimate)
 {
-    return 2 * hypot(estimate->lasting, estimate->luck) > hypot(estimate->error, estimate->luck);
+    return 2 * hypot(estimate->lasting, estimate->luck) > estimate_whole_error(estimate);
 }
 void estimate_release(struct estimate *estimate);

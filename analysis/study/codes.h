@@ -207,7 +207,8 @@
 #define CODE_SOURCE_STALE "source-stale"
 #define CODE_RESULTS_SKIPPED "results-skipped"
 
-/* Why an input cannot change sides, beside CODE_FILE_UNREADABLE. */
+/* Why an input could not change sides, beside CODE_FILE_UNREADABLE. Only released studies hold
+ * these, as the causes of CODE_INPUT_STAYS. */
 #define CODE_COPIES_DIFFER "copies-differ"
 #define CODE_HARD_LINKED "hard-linked"
 #define CODE_WRITTEN_TO "written-to"

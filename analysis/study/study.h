@@ -175,8 +175,8 @@ struct time_split {
     uint64_t frequency; /* of the samples, which are of user space only; 0 if there are none */
     double cpu_s;
     uint64_t lost;
-    uint64_t
-        in_hottest_lines; /* the samples in its four hottest cache lines of code; 0 if unknown */
+    /* The samples in its four hottest cache lines of code; 0 if unknown. */
+    uint64_t in_hottest_lines;
     struct time_holder *holders;
     size_t count;
 };

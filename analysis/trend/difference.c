@@ -121,8 +121,9 @@ static struct change *add_change(const struct comparer *comparer, struct change 
     else
         compare_means(change, costs, difference->margin_pct);
     count_replicates(&change->scope, costs);
-    difference->one_sitting |= pool.count == 1 && change->scope.replicates < 3;
-    doubt_change(change, costs, pool.count == 1 && change->scope.replicates < 3);
+    bool one_sitting = pool.count == 1 && change->scope.replicates < 3;
+    difference->one_sitting |= one_sitting;
+    doubt_change(change, costs, one_sitting);
     return change;
 }
 

@@ -132,9 +132,9 @@ static void add_result(struct step *step, const struct workload_findings *worklo
     struct step_result *result = ARRAY_PUSH(step->items, step->count);
     *result = (struct step_result){xstrdup(workload->record->name), {commit, NAN, NAN, 0}, NULL};
     /* On a single layout, even a gain that no flag could bring is a level, whose luck is known. */
-    const struct side_findings *own = &workload->sides[1];
-    if (notes_find(&own->doubts, CODE_GAIN_TOO_LARGE) && !workload->record->single_layout) {
-        result->reason = note_copy(notes_find(&own->doubts, CODE_GAIN_TOO_LARGE));
+    const struct note *huge_gain = notes_find(&workload->sides[1].doubts, CODE_GAIN_TOO_LARGE);
+    if (huge_gain && !workload->record->single_layout) {
+        result->reason = note_copy(huge_gain);
         return;
     }
     if (workload->left_out || isnan(primary->figure.interval.low_pct)) {

@@ -201,11 +201,3 @@ const struct product *products_find(const struct products *products, enum produc
             return &products->items[i];
     return NULL;
 }
-
-void products_release(struct products *products)
-{
-    for (size_t i = 0; i < products->count; i++)
-        record_release(&product_type, &products->items[i]);
-    free(products->items);
-    *products = (struct products){0};
-}

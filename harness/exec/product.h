@@ -48,4 +48,3 @@ void products_add_size(struct products *products, enum product_kind kind, const 
 /* NULL if there is none. */
 const struct product *products_find(const struct products *products, enum product_kind kind,
                                     const char *path);
-void products_release(struct products *products);

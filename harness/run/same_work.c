@@ -155,21 +155,33 @@ static bool part_differs(const struct product_history *history, size_t side, siz
            (rounds >= LEANING_ROUNDS && (size_t)labs(own->lean) == rounds - 1);
 }
 
+/* The first part of one product in which a side differs from the baseline. */
+static struct work_difference judge_product(const struct product_history *history,
+                                            size_t side_count, size_t rounds, bool done)
+{
+    for (size_t side = 1; side < side_count; side++) {
+        bool exact = is_exact(history, side);
+        for (size_t part = 0; part < PRODUCT_PARTS; part++) {
+            const struct part_history *own = &history->sides[side][part];
+            if ((exact && own->differences && (done || own->since + 1 < rounds)) ||
+                part_differs(history, side, part, rounds, done))
+                return (struct work_difference){side, history->kind, history->path, own->since};
+        }
+    }
+    return (struct work_difference){0};
+}
+
+/* Of several differences, the one of the earliest kind tells a reader most. */
 struct work_difference same_work_judge(const struct same_work *work, size_t side_count, bool done)
 {
-    for (enum product_kind kind = 0; kind < PRODUCT_KINDS; kind++)
-        for (size_t i = 0; i < work->count * side_count; i++) {
-            const struct product_history *history = &work->histories[i / side_count];
-            size_t side = i % side_count;
-            bool exact = history->kind == kind && is_exact(history, side);
-            for (size_t part = 0; history->kind == kind && part < PRODUCT_PARTS; part++) {
-                const struct part_history *own = &history->sides[side][part];
-                if ((exact && own->differences && (done || own->since + 1 < work->rounds)) ||
-                    part_differs(history, side, part, work->rounds, done))
-                    return (struct work_difference){side, kind, history->path, own->since};
-            }
-        }
-    return (struct work_difference){0};
+    struct work_difference first = {0};
+    for (size_t i = 0; i < work->count; i++) {
+        struct work_difference own =
+            judge_product(&work->histories[i], side_count, work->rounds, done);
+        if (own.side && (!first.side || own.kind < first.kind))
+            first = own;
+    }
+    return first;
 }
 
 bool same_work_is_usual(const struct same_work *work, size_t side, const struct outcome *outcome)

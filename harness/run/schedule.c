@@ -30,12 +30,10 @@ static struct prober prober_for(struct trial *trial)
 static bool prints_as_usual(const struct trial *trial, const struct trial_round *rounds,
                             size_t count)
 {
-    for (size_t i = 0; trial->workload->check_output && i < count * trial->side_count; i++) {
-        size_t side = i % trial->side_count;
-        if (!same_work_is_usual(&trial->work, side,
-                                &rounds[i / trial->side_count].reply.outcomes[side]))
-            return false;
-    }
+    for (size_t i = 0; trial->workload->check_output && i < count; i++)
+        for (size_t side = 0; side < trial->side_count; side++)
+            if (!same_work_is_usual(&trial->work, side, &rounds[i].reply.outcomes[side]))
+                return false;
     return true;
 }
 

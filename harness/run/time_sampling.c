@@ -151,9 +151,12 @@ static void count_samples(struct side_sampler *own, const struct outcome *outcom
         count_sample(own, sample->site);
         AUTO_FREE char *line = xasprintf("%p %" PRIx64, (void *)sample->site.object,
                                          sample->site.address / LINE_BYTES);
-        if (index_get(&places, line) == NOT_INDEXED)
-            index_set(&places, line, lines.count);
-        *numbers_slot(&lines, index_get(&places, line)) += sample->site.object != NULL;
+        size_t place = index_get(&places, line);
+        if (place == NOT_INDEXED) {
+            place = lines.count;
+            index_set(&places, line, place);
+        }
+        *numbers_slot(&lines, place) += sample->site.object != NULL;
     }
     if (lines.count)
         qsort(lines.items, lines.count, sizeof(*lines.items), by_size);

@@ -32,12 +32,15 @@ bool fetch_git(struct fetch *fetch, struct error *err)
     const char *preferred = fetch->source->preferred;
     struct source_record *record = &fetch->result->record;
     AUTO(git_mirror) mirror = GIT_MIRROR_INIT;
+    bool stale = false;
     if (!git_mirror_open(&mirror, fetch->source, fetch->suite_dir, fetch->cache, fetch->observer,
                          err) ||
-        !git_mirror_update(&mirror, ref, preferred ? NULL : &record->stale, err) ||
+        !git_mirror_update(&mirror, ref, &stale, err) ||
         !((preferred && git_mirror_resolve(&mirror, preferred, &record->version, err)) ||
           git_mirror_resolve(&mirror, ref, &record->version, err)))
         return false;
+    if (stale && !preferred)
+        fetch_note_stale(fetch, "its repository cannot be reached");
     /* The commit names the cache entry; the recorded hash is that of the files. */
     record->sha256 = xstrdup(record->version);
     bool ok = fetch_unpack(fetch, unpack, mirror.path, err);

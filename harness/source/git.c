@@ -8,7 +8,6 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "analysis/study/codes.h"
 #include "harness/system/command.h"
 #include "harness/system/env.h"
 #include "harness/system/redact.h"
@@ -90,7 +89,7 @@ static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
     return ok;
 }
 
-bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct note **stale,
+bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *stale,
                        struct error *err)
 {
     AUTO_FREE char *commit = NULL;
@@ -106,8 +105,8 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct 
     if (known)
         observer_note(mirror->observer, "cannot reach %s: using '%s' as it was last fetched",
                       public, ref);
-    if (known && stale)
-        note_replace(stale, NOTE(CODE_SOURCE_STALE, "message", "its repository cannot be reached"));
+    if (stale)
+        *stale = known;
     return known;
 }
 

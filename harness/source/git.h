@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/bisect/commits.h"
-#include "analysis/study/note.h"
 #include "harness/suite/suite.h"
 #include "harness/system/cache.h"
 
@@ -28,7 +27,7 @@ bool git_mirror_open(struct git_mirror *mirror, const struct source *source, con
                      const struct cache *cache, const struct observer *observer, struct error *err);
 /* Fetches, unless @ref is a commit that it has. If that fails and it knows @ref from before, it
  * succeeds, and sets *@stale unless @stale is NULL. */
-bool git_mirror_update(const struct git_mirror *mirror, const char *ref, struct note **stale,
+bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *stale,
                        struct error *err);
 bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char **commit,
                         struct error *err);

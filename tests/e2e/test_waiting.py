@@ -15,7 +15,7 @@ def test_a_side_that_waits_much_is_measured_by_the_wall_clock(fake):
     assert (result["metric"], result["verdict"], round(result["change_pct"])) == ("wall_time", "slower", 15)
 
 
-@pytest.mark.parametrize("orders,keys", [("naps=4", {}), ("naps=4 cost=-2", {}), ("naps=60", {"metric": "cpu_time"}), 
+@pytest.mark.parametrize("orders,keys", [("naps=4", {}), ("naps=4 cost=-2", {}), ("naps=60", {"metric": "cpu_time"}),
                                          ("naps=100 naps_every=11", {}), ("naps=100 naps_every=7", {}), ("naps=20 naps_every=3", {})])
 def test_nothing_is_negligible_or_kept_while_the_waits_differ(fake, orders, keys):
     fake.workload(f"prog layout=0.2 {orders}", **keys)
