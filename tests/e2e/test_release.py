@@ -1,4 +1,4 @@
-"""What release 0.1.0 promised: its interface, and that its studies open with the same figures and verdicts."""
+"""What earlier releases promised: their interfaces, and that their studies open with the same figures and verdicts."""
 
 import json
 import os
@@ -9,8 +9,8 @@ import pytest
 from conftest import FIXTURES, QUICK, ROOT, primary
 
 RELEASE = FIXTURES / "release-0.1.0"
-INTERFACE = json.loads((RELEASE / "interface.json").read_text())
-STUDIES = sorted(path.parent for path in RELEASE.glob("studies/*/study.json"))
+INTERFACES = {path.parent.name: json.loads(path.read_text()) for path in sorted(FIXTURES.glob("release-*/interface.json"))}
+STUDIES = sorted(path.parent for path in FIXTURES.glob("release-*/studies/*/study.json"))
 POLICY = """{budget: 2, worst_budget: 5, confidence: 95, min_step: 1, opted_out: [a],
 packages: {pkg: {budget: 900, worst_budget: 900, reason: b}}, acknowledged: [{workload: c, until: 2026-01-01, reason: d}]}"""
 
@@ -46,11 +46,11 @@ def as_json(box, *args):
     return json.loads(box.fpab(*args, "--format", "json").stdout)
 
 
-@pytest.mark.parametrize("command", INTERFACE["options"])
-def test_every_option_is_still_taken(box, command):
+@pytest.mark.parametrize("release,command", [(name, command) for name, then in INTERFACES.items() for command in then["options"]])
+def test_every_option_is_still_taken(box, release, command):
     """Options are read in order, so the one that is refused must be the last."""
     words = []
-    for option in INTERFACE["options"][command][:-1]:
+    for option in INTERFACES[release]["options"][command][:-1]:
         spellings = [word for word in option.split() if word.startswith("-")]
         words += [word for name in spellings for word in (name, *["1"] * (len(option.split()) - len(spellings)))]
     assert "unknown option '--no-such-option'" in box.fpab(command, *words, "--no-such-option", status=2).stderr
@@ -89,7 +89,7 @@ def test_every_key_of_a_suite_and_a_policy_is_still_read(box):
     assert as_json(box, "decide", RELEASE / "studies/finished", "--policy", "policy.yaml")["decisions"][0]["decision"] == "keep"
 
 
-@pytest.mark.parametrize("recipe", INTERFACE["recipes"])
+@pytest.mark.parametrize("recipe", sorted({recipe for then in INTERFACES.values() for recipe in then["recipes"]}))
 def test_every_recipe_is_still_shipped(box, recipe):
     box.binary = shutil.copy(box.binary, box.write("bin/fpab", ""))
     (box.path / "suites").symlink_to(ROOT / "suites")
@@ -107,10 +107,16 @@ def test_every_exit_status(box):
 @pytest.mark.parametrize("args", [("doctor",), ("inspect", "/bin/sh"), ("calibrate", "--repeats", "2", "--pairs", "3", "--schedule", "lockstep")],
                          ids=lambda args: args[0])
 def test_other_json_keeps_its_keys(box, args):
-    assert keys(json.loads(box.fpab(*args, "--json").stdout)) >= set(INTERFACE["json"][args[0]])
+    assert keys(json.loads(box.fpab(*args, "--json").stdout)) >= {key for then in INTERFACES.values() for key in then["json"][args[0]]}
 
 
-@pytest.mark.parametrize("study", STUDIES, ids=lambda path: path.name)
+@pytest.mark.parametrize("topic", ["suite", "policy", "codes"])
+def test_every_key_and_reason_code_is_still_listed(box, topic):
+    listed = re.findall(r"^  ([\w-]+)", box.fpab("help", topic).stdout, re.MULTILINE)
+    assert set(listed) >= {name for then in INTERFACES.values() for name in then.get("topics", {}).get(topic, [])}
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: f"{path.parents[1].name}-{path.name}")
 def test_its_studies_open_whole_and_unchanged(box, study):
     then = load(study.with_suffix(".json"))
     header = load(study / "study.json")
@@ -119,7 +125,7 @@ def test_its_studies_open_whole_and_unchanged(box, study):
     before = box.sh(f"find {study.name} -type f | sort | xargs sha256sum")
     box.fpab("verify", study.name, status=then.pop("verify"))
     found = differences({command: as_json(box, command, study.name) for command in then}, then)
-    assert (but_for_luck(found) if study.name == "failures" else found) == []
+    assert (but_for_luck(found) if study == RELEASE / "studies/failures" else found) == []
     assert box.sh(f"find {study.name} -type f | sort | xargs sha256sum") == before
 
 
