@@ -32,7 +32,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
-SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard suites/*/*.sh docs/examples/*.sh tests/*.sh tests/*/*.sh)
+SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard harness/*/*.sh suites/*/*.sh docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-sanitized test-undefined programs unit-tests
@@ -52,7 +52,9 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/analysis/report/assets.o: $(wildcard analysis/report/*.css analysis/report/*.js)
+# A source file may embed the style sheets and scripts of its folder.
+EMBEDDED := $(wildcard $(foreach kind,css js sh,analysis/*/*.$(kind) harness/*/*.$(kind)))
+$(foreach file,$(EMBEDDED),$(eval $(filter $(BUILD)/$(dir $(file))%,$(OBJECTS)): $(file)))
 
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
@@ -207,8 +209,8 @@ lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy results tests/bench tests/fuzz suites/cpython/*.py
-	tests/layers.sh
 	@$(SUBMAKE) -s all BUILD=$(GCC_BUILD) CC=gcc CFLAGS='-O2 -Werror'
+	tests/layers.sh $(GCC_BUILD)
 	@clang -fsyntax-only -Werror $(LANGUAGE) $(WARNINGS) $(SOURCES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
 	    $$($(PKG_CONFIG) --cflags gobject-2.0 | sed 's/-I/-isystem /g') -fno-caret-diagnostics \

@@ -10,6 +10,7 @@ static PRINTF_LIKE(3, 0) void compose(struct error *err, const char *cause, cons
                                       va_list args)
 {
     struct error next;
+    next.note = NULL;
     vsnprintf(next.text, sizeof(next.text), format, args);
     size_t length = strlen(next.text);
     if (cause)
@@ -40,5 +41,6 @@ void error_format_context(struct error *err, const char *format, ...)
     va_start(args, format);
     const struct error cause = *err;
     compose(err, cause.text, format, args);
+    err->note = cause.note;
     va_end(args);
 }

@@ -1,10 +1,15 @@
-/* A failure's message: what failed, on what, why, and what to try. */
+/* How a function reports that it failed. Every function that can fail returns false and fills a
+ * struct error. Its callers add context, and only the command line prints the text.
+ *
+ * Some failures concern only one target or workload, and the study goes on without it. Such an
+ * error also carries a note with a reason code: see note_fail() in analysis/study/note.h. */
 #pragma once
 
 #include "analysis/base/mem.h"
 
 struct error {
-    char text[4096];
+    char text[4096];   /* what failed, on what, why, and what to try */
+    struct note *note; /* NULL unless note_fail() set it; whoever handles the error owns it */
 };
 
 void error_format(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,7 +1,7 @@
 #include "analysis/decide/dissent.h"
 
 #include "analysis/base/text.h"
-#include "analysis/findings/replicates.h"
+#include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
 
 /* The newest replicate of @apart's workload that counts, on its processor or with @anywhere on any.

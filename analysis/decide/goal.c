@@ -6,11 +6,11 @@
 
 #include "analysis/decide/budgets.h"
 #include "analysis/decide/judged_side.h"
-#include "analysis/findings/origin.h"
-#include "analysis/findings/stopping_rule.h"
+#include "analysis/proof/origin.h"
 #include "analysis/stats/allocation.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/stopping.h"
+#include "analysis/stopping/stopping_rule.h"
 #include "analysis/study/codes.h"
 
 /* A workload that looks quiet by chance gets the pairs to show otherwise. */

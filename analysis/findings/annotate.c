@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "analysis/base/text.h"
-#include "analysis/findings/luck.h"
-#include "analysis/findings/origin.h"
-#include "analysis/findings/time_proof.h"
+#include "analysis/proof/luck.h"
+#include "analysis/proof/origin.h"
+#include "analysis/proof/time_proof.h"
 #include "analysis/study/codes.h"
 
 /* From here on, a loop doubles the luck of the link. */

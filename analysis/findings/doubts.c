@@ -5,9 +5,9 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/origin.h"
-#include "analysis/findings/time_proof.h"
 #include "analysis/findings/waits.h"
+#include "analysis/proof/origin.h"
+#include "analysis/proof/time_proof.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"

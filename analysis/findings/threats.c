@@ -3,8 +3,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/replicates.h"
-#include "analysis/findings/time_proof.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/proof/time_proof.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
 

@@ -3,7 +3,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/findings/doubts.h"
-#include "analysis/report/csv_cells.h"
+#include "analysis/render/csv_cells.h"
 #include "analysis/report/report.h"
 #include "analysis/report/studies.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/findings/time_proof.h"
-#include "analysis/report/sentences.h"
+#include "analysis/proof/time_proof.h"
 #include "analysis/report/studies.h"
+#include "analysis/wording/sentences.h"
 
 char *details_machine(const struct machine *machine)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 
 void details_render(struct strbuf *out, const struct findings *findings, size_t width);
 

@@ -4,11 +4,11 @@
 
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/report/markup.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/sentences.h"
 #include "analysis/report/studies.h"
+#include "analysis/wording/sentences.h"
 
 static void add_case(struct strbuf *out, const struct workload_findings *workload, size_t side,
                      const struct findings *findings)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 
 /* A table without rows, and NULL, if it has none. */
 struct table factorial_table(const struct findings *findings);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "analysis/report/markup.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/stats/numeric.h"
 

@@ -4,17 +4,17 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "analysis/findings/replicates.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/render/flame.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/details.h"
-#include "analysis/report/flame.h"
 #include "analysis/report/forest.h"
-#include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/processors.h"
 #include "analysis/report/profile_tables.h"
-#include "analysis/report/sentences.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/study/pairing.h"
+#include "analysis/wording/sentences.h"
 
 enum { PLOT_HEIGHT = 130, BINS = 20, PROFILE_ROWS = 6 };
 /* Across the plot, in percent: the pairs, then their histogram. */

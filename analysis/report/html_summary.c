@@ -1,8 +1,8 @@
 #include "analysis/report/html_summary.h"
 
-#include "analysis/findings/replicates.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/forest.h"
-#include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/processors.h"
 

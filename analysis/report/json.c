@@ -5,8 +5,8 @@
 #include "analysis/report/profiles.h"
 #include "analysis/report/records.h"
 #include "analysis/report/report.h"
-#include "analysis/report/sentences.h"
 #include "analysis/report/studies.h"
+#include "analysis/wording/sentences.h"
 
 static json *put_figure(json *object, const struct figure *figure)
 {

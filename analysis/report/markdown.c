@@ -3,15 +3,15 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/decision_output.h"
+#include "analysis/decide/decision_output.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/factorial_table.h"
-#include "analysis/report/markup.h"
 #include "analysis/report/notes.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/processors.h"
 #include "analysis/report/report.h"
-#include "analysis/report/sentences.h"
 #include "analysis/report/studies.h"
+#include "analysis/wording/sentences.h"
 
 enum {
     MAX_PACKAGES = 25,

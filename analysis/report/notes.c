@@ -1,7 +1,7 @@
 #include "analysis/report/notes.h"
 
-#include "analysis/report/remarks.h"
-#include "analysis/report/sentences.h"
+#include "analysis/render/remarks.h"
+#include "analysis/wording/sentences.h"
 
 /* A sentence is marked if it tells of a failure. */
 static void add_of_workloads(struct strlist *sentences, const struct findings *findings)

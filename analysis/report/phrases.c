@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/findings/repeat.h"
-#include "analysis/findings/replicates.h"
-#include "analysis/report/sentences.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/proof/repeat.h"
 #include "analysis/study/codes.h"
+#include "analysis/wording/sentences.h"
 
 char *phrase_change(const struct interval *interval)
 {

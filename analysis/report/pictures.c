@@ -1,7 +1,7 @@
 #include "analysis/report/pictures.h"
 
 #include "analysis/base/file.h"
-#include "analysis/report/flame.h"
+#include "analysis/render/flame.h"
 #include "analysis/study/load.h"
 
 static bool write_pictures(const char *folder, const char *label,

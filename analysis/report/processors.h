@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/decide/decisions.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 
 /* What an @overall mean is a mean of, and its other ranges. The caller's, like the next. */
 char *processors_headline(const struct mean *overall, bool follows_figure);

@@ -6,10 +6,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/time_proof.h"
+#include "analysis/proof/time_proof.h"
 #include "analysis/report/phrases.h"
-#include "analysis/report/sentences.h"
 #include "analysis/report/unwinder_table.h"
+#include "analysis/wording/sentences.h"
 
 enum { NAME_WIDTH = 34 };
 

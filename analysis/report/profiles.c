@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/report/profile_tables.h"
-#include "analysis/report/sentences.h"
+#include "analysis/wording/sentences.h"
 
 enum { TEXT_ROWS = 8, JSON_ROWS = 50 };
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/findings/origin.h"
-#include "analysis/report/sentences.h"
+#include "analysis/proof/origin.h"
+#include "analysis/wording/sentences.h"
 
 #define SUFFIX "_note"
 

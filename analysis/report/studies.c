@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/render/remarks.h"
 #include "analysis/report/phrases.h"
-#include "analysis/report/remarks.h"
-#include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
+#include "analysis/wording/sentences.h"
 
 enum { MAX_NAMED = 6, MAX_REASON = 300, SCREENFUL = 20 };
 

@@ -1,8 +1,8 @@
 /* The studies behind pooled findings, and the results that are in none of their figures. */
 #pragma once
 
-#include "analysis/findings/replicates.h"
-#include "analysis/report/table.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/render/table.h"
 
 #define APART_HEADING "These results are no replicates of the others, and are in no figure:"
 

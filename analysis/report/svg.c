@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/assets.h"
+#include "analysis/render/assets.h"
+#include "analysis/render/markup.h"
 #include "analysis/report/forest.h"
-#include "analysis/report/markup.h"
 #include "analysis/report/phrases.h"
 #include "analysis/report/processors.h"
 #include "analysis/report/report.h"

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/findings/origin.h"
+#include "analysis/proof/origin.h"
 #include "analysis/report/details.h"
 #include "analysis/report/factorial_table.h"
 #include "analysis/report/notes.h"
@@ -9,8 +9,8 @@
 #include "analysis/report/processors.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
-#include "analysis/report/sentences.h"
 #include "analysis/report/studies.h"
+#include "analysis/wording/sentences.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 

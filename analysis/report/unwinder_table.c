@@ -2,7 +2,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/report/phrases.h"
-#include "analysis/report/sentences.h"
+#include "analysis/wording/sentences.h"
 
 enum { NAMED_STOPS = 3 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/report/sections.h"
+#include "analysis/render/sections.h"
 
 /* Adds nothing for a profile of a release that had no SFrame. */
 void unwinder_table_add(struct sections *sections, const struct workload_findings *workload,

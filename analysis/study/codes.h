@@ -1,5 +1,5 @@
 /* The stable names of failures, reasons and notes. Studies store them and scripts test them, so
- * none may change. Each has its words in a table of analysis/report/wordings.h. */
+ * none may change. Each has its words in a table of analysis/wording/wordings.h. */
 #pragma once
 
 /* A stored sentence that no code fits. */

@@ -35,6 +35,12 @@ struct note *note_because(struct note *note, struct note *cause)
     return note;
 }
 
+void note_set_error(struct error *err, struct note *owned)
+{
+    error_format(err, "%s", owned->code);
+    err->note = owned;
+}
+
 struct note *note_copy(const struct note *note)
 {
     if (!note)

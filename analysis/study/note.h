@@ -1,5 +1,5 @@
 /* A failure, a reason or a note, as a code with its details. Logic reads the code, and
- * analysis/report/sentences.h puts it into words. NULL means that there is nothing to say. */
+ * analysis/wording/sentences.h puts it into words. NULL means that there is nothing to say. */
 #pragma once
 
 #include "analysis/base/record.h"
@@ -36,6 +36,11 @@ struct note *note_new(const char *const *code_and_details) __attribute__((return
 struct note *note_with(struct note *note, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);
 struct note *note_because(struct note *note, struct note *cause);
+
+/* Fails with a reason that the study is to store, as in `return note_fail(err, NOTE(...))`. A
+ * function that does this says so in its contract, because a caller must take `err->note` over. */
+#define note_fail(err, owned) (note_set_error((err), (owned)), error_false())
+void note_set_error(struct error *err, struct note *owned);
 
 /* All of these accept NULL. */
 struct note *note_copy(const struct note *note);

@@ -6,7 +6,7 @@
 #include "analysis/base/text.h"
 #include "analysis/decide/judged_side.h"
 #include "analysis/findings/doubts.h"
-#include "analysis/findings/pooled_figures.h"
+#include "analysis/pooled/pooled_figures.h"
 #include "analysis/stats/changes.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"

@@ -5,9 +5,9 @@
 
 #include "harness/audit/stack_counter.h"
 #include "harness/audit/subject.h"
+#include "harness/distro/owners.h"
 #include "harness/host/cpus.h"
-#include "harness/survey/owners.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
 
 /* One process unwinds for all CPUs, and keeps up with about this many samples a second. */
 enum { FREQUENCY = 997, MIN_FREQUENCY = 19, MAX_TOTAL_FREQUENCY = 8000, OWN_FILES = 64 };

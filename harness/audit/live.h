@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/audit/stacks.h"
-#include "harness/system/observer.h"
+#include "harness/process/observer.h"
 
 /* @stacks names its subject and its stack_bytes, and its frequency unless that is 0. Sampling ends
  * with the subject, at @time_limit_s, or at an interrupt, which is no error. */

@@ -8,14 +8,14 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/audit/code_file.h"
-#include "harness/audit/listing.h"
 #include "harness/audit/worklist.h"
+#include "harness/distro/listing.h"
+#include "harness/distro/package_file.h"
+#include "harness/files/tree.h"
 #include "harness/host/cpus.h"
-#include "harness/source/package_file.h"
-#include "harness/system/command.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/pool.h"
-#include "harness/system/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/interrupt.h"
+#include "harness/process/pool.h"
 
 /* A process reads each batch, so that a file which ends it or fills its memory harms no other. */
 enum { BATCH_FILES = 2000, BATCH_BYTES = 64 << 20 };

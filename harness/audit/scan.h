@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/audit/inventory.h"
-#include "harness/system/observer.h"
+#include "harness/process/observer.h"
 
 /* Of the folders, files, .deb and .rpm at @paths, or with none of what is installed. A file that
  * cannot be read is no error, but is noted as that. */

@@ -12,9 +12,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/command.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/process.h"
+#include "harness/process/command.h"
+#include "harness/process/interrupt.h"
+#include "harness/process/process.h"
 
 enum { PIPE_BYTES = 1 << 20, GRACE_NAPS = 200, NAP_US = 10000 };
 

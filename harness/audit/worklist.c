@@ -9,8 +9,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/audit/code_file.h"
-#include "harness/audit/listing.h"
-#include "harness/source/package_file.h"
+#include "harness/distro/listing.h"
+#include "harness/distro/package_file.h"
 
 struct finder {
     struct worklist *list;

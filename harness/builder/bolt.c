@@ -7,8 +7,8 @@
 #include "analysis/base/text.h"
 #include "analysis/import/extract.h"
 #include "harness/builder/train.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 
 enum { OLDEST_VERSION = 15, NEWEST_VERSION = 40 };
 

@@ -4,7 +4,7 @@
 #include "analysis/base/hash.h"
 #include "harness/builder/build_trace.h"
 #include "harness/builder/recipe.h"
-#include "harness/layout/link.h"
+#include "harness/shim/link.h"
 
 struct build {
     struct build_record record;

@@ -11,8 +11,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "harness/system/home.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
+#include "harness/sandbox/home.h"
 
 enum { DNS_PORT = 53, QUIC_PORT = 443 };
 

@@ -4,7 +4,7 @@
  * Text of up to 1 MiB that it read counts by its content, and all else by size and times. */
 #pragma once
 
-#include "harness/system/footprint.h"
+#include "harness/ptrace/footprint.h"
 
 #define BUILD_TRACE_COMMAND "__trace"
 

@@ -1,6 +1,6 @@
 #include "harness/builder/flag_set.h"
 
-#include "harness/system/command.h"
+#include "harness/process/command.h"
 
 /* Fedora 41 and Ubuntu 24.04. Each architecture's compiler refuses the others' flags. */
 static const char *const sets[] = {

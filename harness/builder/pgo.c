@@ -8,8 +8,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/command.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
 
 #define MERGED_FILE "merged.profdata"
 enum { GCDA_ARC_COUNTS = 0x01a10000 };

@@ -1,9 +1,9 @@
 #include "harness/builder/prefix.h"
 
 #include "analysis/base/file.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 
 static struct strlist folders_like(const char *prefix, const char *pattern)
 {

@@ -7,11 +7,11 @@
 #include "analysis/base/text.h"
 #include "harness/builder/bolt.h"
 #include "harness/builder/build.h"
-#include "harness/builder/packaging.h"
 #include "harness/builder/prefix.h"
+#include "harness/distro/packaging.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 #include "harness/suite/files.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
 
 /* Raise it when a build by an older fpab can no longer be used. */
 #define BUILD_FORMAT "1"

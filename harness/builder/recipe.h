@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/builder/variant.h"
+#include "harness/sandbox/home.h"
 #include "harness/source/source.h"
-#include "harness/system/home.h"
 
 struct build;
 

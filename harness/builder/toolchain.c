@@ -8,8 +8,8 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/builder/flag_set.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 
 /* The user's own folders have no place in a clean root's search. */
 static struct strlist environment_of(const struct toolchain *toolchain)

@@ -1,7 +1,7 @@
 /* The compiler of a target, which its variants share unless they name their own. */
 #pragma once
 
-#include "harness/builder/systems.h"
+#include "harness/distro/systems.h"
 
 struct toolchain {
     const struct view *view; /* in which its paths hold */

@@ -1,7 +1,7 @@
 #include "harness/builder/train.h"
 
 #include "analysis/base/file.h"
-#include "analysis/report/sentences.h"
+#include "analysis/wording/sentences.h"
 #include "harness/builder/prefix.h"
 #include "harness/exec/endpoint.h"
 #include "harness/exec/runner.h"

@@ -5,7 +5,7 @@
 #include "analysis/base/text.h"
 #include "harness/builder/bolt.h"
 #include "harness/builder/pgo.h"
-#include "harness/system/command.h"
+#include "harness/process/command.h"
 
 /* One of the words that a variant's name joins with '+'. */
 static const struct part {

@@ -1,6 +1,6 @@
+#include "analysis/audit/culprits_output.h"
+#include "analysis/audit/ranking_output.h"
 #include "analysis/base/secrets.h"
-#include "analysis/report/culprits_output.h"
-#include "analysis/report/ranking_output.h"
 #include "harness/audit/live.h"
 #include "harness/audit/scan.h"
 #include "harness/cli/command_line.h"

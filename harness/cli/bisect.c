@@ -4,10 +4,10 @@
 #include "harness/cli/bisector.h"
 #include "harness/cli/platform.h"
 #include "harness/cli/suite_study.h"
+#include "harness/process/interrupt.h"
 #include "harness/source/git.h"
 #include "harness/suite/pack.h"
 #include "harness/suite/pin.h"
-#include "harness/system/interrupt.h"
 
 struct settings {
     struct measuring measuring; /* first, for the options that it shares */

@@ -13,8 +13,8 @@
 #include "analysis/study/load.h"
 #include "harness/cli/study_profiles.h"
 #include "harness/cli/suite_study.h"
+#include "harness/files/tree.h"
 #include "harness/profile/records.h"
-#include "harness/system/tree.h"
 
 #define HEADER_FILE "bisect.json"
 #define RESULT_FILE "result.json"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
-#include "harness/system/interrupt.h"
+#include "analysis/wording/sentences.h"
+#include "harness/process/interrupt.h"
 
 /* Valgrind counts the instructions of a run up to this long within a minute or two. */
 static const double quick_run_s = 0.5;

@@ -2,7 +2,7 @@
  * ends differ most clearly. */
 #pragma once
 
-#include "analysis/report/bisection.h"
+#include "analysis/bisect/bisection.h"
 #include "harness/cli/bisect_steps.h"
 
 /* The search by one workload. */

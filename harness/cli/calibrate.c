@@ -1,12 +1,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 #include "analysis/stats/stopping.h"
 #include "harness/cli/measuring.h"
 #include "harness/cli/planted.h"
 #include "harness/cli/platform.h"
-#include "harness/run/preflight.h"
+#include "harness/session/preflight.h"
 
 struct settings {
     struct measuring measuring;
@@ -94,7 +94,7 @@ static int run(const struct cli_command *command, char **args)
         return status;
     AUTO(plan) plan = {0};
     struct error err = {
-        "--pairs takes at least 3 and --repeats at least 2, or there are no intervals"};
+        .text = "--pairs takes at least 3 and --repeats at least 2, or there are no intervals"};
     if (settings.measuring.pairs < MIN_UNITS || settings.repeats == 1 ||
         !measuring_plan(&plan, &settings.measuring, &err))
         return terminal_fail(&err, EXIT_USAGE);

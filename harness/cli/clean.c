@@ -1,6 +1,6 @@
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/system/cache.h"
+#include "harness/files/cache.h"
 
 static int run(const struct cli_command *command, char **args)
 {

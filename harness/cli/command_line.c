@@ -5,7 +5,7 @@
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 #include "harness/cli/terminal.h"
 
 enum { HELP_WIDTH = 80, HELP_INDENT = 24 };

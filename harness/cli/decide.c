@@ -1,5 +1,5 @@
-#include "analysis/report/decision_output.h"
-#include "analysis/report/distro.h"
+#include "analysis/decide/decision_output.h"
+#include "analysis/decide/distro.h"
 #include "analysis/trend/present.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
@@ -28,7 +28,7 @@ static int run(const struct cli_command *command, char **args)
     AUTO(evidence) evidence = {0};
     const struct evidence_options as_planned = {0};
     AUTO(saved_audits) audits = {0};
-    struct error err = {"--distro gives text (remove --format)"};
+    struct error err = {.text = "--distro gives text (remove --format)"};
     if (!command_line_choose(&as_json, "--format", settings.format,
                              (const char *const[]){"text", "json", NULL}, &err) ||
         (settings.distro && (as_json || !command_line_choose(&distro, "--distro", settings.distro,

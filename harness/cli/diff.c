@@ -1,5 +1,5 @@
-#include "analysis/findings/evidence.h"
-#include "analysis/report/difference_output.h"
+#include "analysis/pooled/evidence.h"
+#include "analysis/trend/difference_output.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/host/machine.h"

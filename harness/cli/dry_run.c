@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "analysis/base/secrets.h"
-#include "analysis/report/table.h"
-#include "harness/builder/packaging.h"
+#include "analysis/render/table.h"
 #include "harness/cli/terminal.h"
+#include "harness/distro/packaging.h"
 
 static void add_line(struct strbuf *out, const char *lead, char *owned)
 {

@@ -3,8 +3,8 @@
 #include "analysis/trend/summarise.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/system/clock.h"
-#include "harness/system/redact.h"
+#include "harness/files/redact.h"
+#include "harness/process/clock.h"
 
 struct settings {
     const char *output;

@@ -4,10 +4,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/builder/packages.h"
-#include "harness/builder/packaging.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
+#include "harness/distro/packaging.h"
+#include "harness/sides/packages.h"
 #include "harness/suite/starter.h"
 
 /* A suite's paths are relative to its file. */

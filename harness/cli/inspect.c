@@ -2,8 +2,8 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/sentences.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
+#include "analysis/wording/sentences.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/inspect/census.h"
@@ -117,7 +117,8 @@ static int run(const struct cli_command *command, char **args)
     if (!command_line_parse(command, args, &settings, &paths, &status))
         return status;
     if (settings.sframe && settings.as_json)
-        return terminal_fail(&(struct error){"--sframe gives text (remove --json)"}, EXIT_USAGE);
+        return terminal_fail(&(struct error){.text = "--sframe gives text (remove --json)"},
+                             EXIT_USAGE);
     if (settings.sframe)
         return list_sframe(&paths);
     AUTO_JSON json *root = json_object();

@@ -5,15 +5,15 @@
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
 #include "harness/builder/build_trace.h"
-#include "harness/builder/shim.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/terminal.h"
 #include "harness/cli/topics.h"
 #include "harness/exec/runner.h"
 #include "harness/exec/spin.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
+#include "harness/shim/shim.h"
 
 static const struct cli_command *const commands[] = {
     &measure_command, &run_command,    &compare_command,   &report_command, &profile_command,

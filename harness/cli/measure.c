@@ -6,12 +6,12 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/builder/root.h"
 #include "harness/cli/platform.h"
 #include "harness/cli/suite_run.h"
+#include "harness/distro/root.h"
+#include "harness/process/env.h"
+#include "harness/sandbox/ready_view.h"
 #include "harness/survey/derived.h"
-#include "harness/system/env.h"
-#include "harness/system/ready_view.h"
 
 /* A pipe can be read only once, and may be one that nobody will ever close. */
 static char *find_input(const struct observer *observer)

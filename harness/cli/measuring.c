@@ -9,10 +9,10 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "harness/exec/events.h"
+#include "harness/files/redact.h"
 #include "harness/host/cpus.h"
+#include "harness/process/clock.h"
 #include "harness/suite/policy_file.h"
-#include "harness/system/clock.h"
-#include "harness/system/redact.h"
 
 enum { MAX_EVENTS = 32 };
 

@@ -3,7 +3,7 @@
 
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
-#include "harness/run/session.h"
+#include "harness/session/session.h"
 
 /* The options as they were typed. Zero means not given. */
 struct measuring {

@@ -1,7 +1,7 @@
 /* How the commands that measure end. */
 #include <stdio.h>
 
-#include "analysis/report/decision_output.h"
+#include "analysis/decide/decision_output.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/measuring.h"
 

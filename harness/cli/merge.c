@@ -1,9 +1,9 @@
 #include "analysis/study/merge.h"
 #include "analysis/report/records.h"
-#include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/trend/summarise.h"
+#include "analysis/wording/sentences.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 
@@ -17,7 +17,7 @@ static int run(const struct cli_command *command, char **args)
     AUTO(store) store = STORE_INIT(records_target);
 
     AUTO(study) study = {0};
-    struct error err = {"'merge' needs -o DIR, a new folder for the whole study"};
+    struct error err = {.text = "'merge' needs -o DIR, a new folder for the whole study"};
     if (!output || !merge_studies(&store, &dirs, output, &err) || !study_load(&study, output, &err))
         return terminal_fail(&err, EXIT_USAGE);
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/sentences.h"
 #include "analysis/study/pairing.h"
+#include "analysis/wording/sentences.h"
 #include "harness/cli/ready_commands.h"
 #include "harness/exec/events.h"
 #include "harness/exec/spin.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 static const double planted_pct[PLANTED_EFFECTS] = {0, 0.5, 1, 2};
 static const double wanted_run_s = 0.03, trial_steps = 3e6;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stats/calibration.h"
-#include "harness/run/platform.h"
+#include "harness/session/platform.h"
 
 enum { PLANTED_EFFECTS = 4 };
 

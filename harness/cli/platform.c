@@ -1,6 +1,6 @@
 #include "harness/cli/platform.h"
 
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
 
 bool platform_open(struct platform *platform, struct error *err)
 {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "harness/run/platform.h"
+#include "harness/session/platform.h"
 
 /* Fills the zeroed @platform. Call it early: the runner is a fork, and keeps whatever is open. */
 bool platform_open(struct platform *platform, struct error *err);

@@ -1,8 +1,8 @@
 #include "harness/cli/ready_commands.h"
 
 #include "analysis/base/secrets.h"
-#include "harness/run/preflight.h"
-#include "harness/run/rounds.h"
+#include "harness/measure/pairs.h"
+#include "harness/session/preflight.h"
 
 bool ready_commands_compare(struct session *session, struct plan *plan,
                             const struct ready_commands *ready, const char *dir, struct error *err)

@@ -1,7 +1,7 @@
 /* Two ready commands, measured as a target of one workload. */
 #pragma once
 
-#include "harness/run/session.h"
+#include "harness/session/session.h"
 
 struct ready_commands {
     const char *commands[2];

@@ -4,8 +4,8 @@
 
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
-#include "analysis/report/history.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
+#include "analysis/trend/history.h"
 #include "analysis/trend/nights.h"
 #include "harness/cli/suite_study.h"
 

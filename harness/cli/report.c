@@ -1,5 +1,5 @@
 #include "analysis/report/report.h"
-#include "analysis/findings/evidence.h"
+#include "analysis/pooled/evidence.h"
 #include "harness/cli/command_line.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/policy_file.h"

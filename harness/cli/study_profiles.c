@@ -4,7 +4,7 @@
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
 #include "analysis/trend/summarise.h"
-#include "harness/run/resume.h"
+#include "harness/session/resume.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/pin.h"
 

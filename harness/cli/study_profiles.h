@@ -1,7 +1,7 @@
 /* Adds profiles to a stored study. */
 #pragma once
 
-#include "harness/run/profiler.h"
+#include "harness/measure/profiler.h"
 
 /* The @profiler's session holds the study that its store has reopened. With no @suites, the cache
  * says where they are. *@fresh says whether there was anything to profile. */

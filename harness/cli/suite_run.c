@@ -16,7 +16,7 @@ static int outline(struct session *session, const struct measuring *options,
 int suite_run(struct platform *platform, const struct measuring *options,
               const struct strlist *paths)
 {
-    struct error err = {"--recheck needs --into DIR, the nights to compare with"};
+    struct error err = {.text = "--recheck needs --into DIR, the nights to compare with"};
     AUTO(policy) policy = POLICY_INIT;
     if (options->recheck && (!options->into || !policy_file_load(&policy, options->policy, &err)))
         return terminal_fail(&err, EXIT_USAGE);

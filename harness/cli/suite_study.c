@@ -7,9 +7,9 @@
 #include "analysis/study/load.h"
 #include "analysis/trend/summarise.h"
 #include "harness/cli/dry_run.h"
-#include "harness/run/preflight.h"
-#include "harness/run/resume.h"
-#include "harness/run/rounds.h"
+#include "harness/measure/pairs.h"
+#include "harness/session/preflight.h"
+#include "harness/session/resume.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/pin.h"
 

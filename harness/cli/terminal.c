@@ -9,10 +9,10 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "analysis/render/table.h"
 #include "analysis/report/report.h"
-#include "analysis/report/table.h"
 #include "harness/cli/command_line.h"
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 int terminal_print(const struct strbuf *text)
 {

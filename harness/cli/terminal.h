@@ -3,7 +3,7 @@
 
 #include "analysis/base/strbuf.h"
 #include "analysis/findings/findings.h"
-#include "harness/system/observer.h"
+#include "harness/process/observer.h"
 
 /* Returns the exit status: done, unless the write fails. */
 int terminal_print(const struct strbuf *text);

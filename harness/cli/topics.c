@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "analysis/base/text.h"
-#include "analysis/report/table.h"
-#include "analysis/report/wordings.h"
+#include "analysis/render/table.h"
+#include "analysis/wording/wordings.h"
 #include "harness/cli/terminal.h"
 #include "harness/suite/keys.h"
 

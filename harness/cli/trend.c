@@ -1,4 +1,4 @@
-#include "analysis/report/history.h"
+#include "analysis/trend/history.h"
 #include "analysis/trend/lapses.h"
 #include "analysis/trend/leads.h"
 #include "analysis/trend/nights.h"
@@ -25,7 +25,7 @@ static int run(const struct cli_command *command, char **args)
         return status;
     AUTO(policy) policy = POLICY_INIT;
     AUTO(nights) nights = {0};
-    struct error err = {"--strict needs --gate"};
+    struct error err = {.text = "--strict needs --gate"};
     if ((settings.strict && !settings.gate) ||
         !command_line_choose(&format, "--format", settings.format,
                              (const char *const[]){"text", "json", "md", "html", NULL}, &err) ||

@@ -1,6 +1,6 @@
 #include "analysis/decide/goal.h"
-#include "analysis/findings/replay.h"
-#include "analysis/report/table.h"
+#include "analysis/render/table.h"
+#include "analysis/stopping/replay.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
 #include "harness/cli/command_line.h"

@@ -17,11 +17,11 @@
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/tracer.h"
-#include "harness/system/clock.h"
-#include "harness/system/command.h"
-#include "harness/system/confine.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/process.h"
+#include "harness/process/clock.h"
+#include "harness/process/command.h"
+#include "harness/process/interrupt.h"
+#include "harness/process/process.h"
+#include "harness/sandbox/confine.h"
 
 enum { OUTPUT_LIMIT_MIB = 256, GO = 'g', GO_TRACED = 't' };
 

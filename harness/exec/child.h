@@ -9,7 +9,7 @@
 #include "harness/exec/refusals.h"
 #include "harness/exec/serving.h"
 #include "harness/exec/tree_clock.h"
-#include "harness/system/ready_view.h"
+#include "harness/sandbox/ready_view.h"
 
 enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
 

@@ -11,7 +11,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "harness/exec/child.h"
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 /* Of a larger file only the size is compared, so that comparing takes little beside a run. */
 enum { MAX_DIGESTED_BYTES = 256 << 10, TAIL_BYTES = 256 };

@@ -10,7 +10,7 @@
 #include "harness/exec/child.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 static void add_reading(struct outcome *outcome, const char *metric, double value,
                         struct note *reason)

@@ -17,9 +17,9 @@
 #include "harness/exec/schedule.h"
 #include "harness/exec/tracer.h"
 #include "harness/host/cpus.h"
-#include "harness/system/clock.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
+#include "harness/process/clock.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 
 enum { STOP_GRACE_S = 30 };
 
@@ -86,7 +86,7 @@ static void drive(struct outcome *outcome, const struct driver *driver)
 {
     const struct job *job = driver->server->job;
     cpu_set_t cpus;
-    struct error err = {"no CPU for the client"};
+    struct error err = {.text = "no CPU for the client"};
     if (!cpus_parse(&cpus, job->client_cpus) || !cpus_pin(&cpus, &err) ||
         !(ready_view_join_network(&driver->server->view) ||
           error_errno(&err, "cannot join its server's network"))) {

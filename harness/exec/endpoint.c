@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 
 #include "analysis/base/file.h"
-#include "harness/system/env.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
+#include "harness/process/env.h"
 
 static bool add_port(struct numbers *ports, struct error *err)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 enum { STEPS = 2000 };
 

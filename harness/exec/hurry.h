@@ -2,7 +2,7 @@
  * fixed time. */
 #pragma once
 
-#include "harness/system/tracee.h"
+#include "harness/ptrace/tracee.h"
 
 enum { HURRY_FACTOR = 4 };
 

@@ -4,8 +4,8 @@
 #include "analysis/base/record.h"
 #include "analysis/study/note.h"
 #include "harness/exec/product.h"
-#include "harness/system/home.h"
-#include "harness/system/view.h"
+#include "harness/sandbox/home.h"
+#include "harness/sandbox/view.h"
 
 enum { LARGE_FILE_BYTES = 1 << 20, MANY_READ_FILES = 1000, MANY_WRITTEN_FILES = 64 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 /* A look at all processes is slow, and takes from the CPU that they run on. */
 static const double look_interval_s = 0.01;

@@ -7,7 +7,7 @@
 #include "harness/exec/schedule.h"
 #include "harness/exec/tracer.h"
 #include "harness/host/cpus.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 struct performance {
     const struct job *job;
@@ -81,7 +81,7 @@ void job_perform(const struct job *job, struct reply *reply, int socket,
         run.children[i] = (struct child)CHILD_INIT;
         (void)ARRAY_PUSH(reply->outcomes, reply->count);
     }
-    struct error err = {"abandoned"};
+    struct error err = {.text = "abandoned"};
     AUTO(tracer) tracer = tracer_for(run.children, job->count);
     if (!run_children(&run, &tracer, reply, &err))
         reply->error = xstrdup(err.text);

@@ -4,7 +4,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 enum { MAX_REFUSALS = 1000, MAX_WARNINGS = 3 };
 

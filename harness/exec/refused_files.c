@@ -9,7 +9,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/system/footprint.h"
+#include "harness/ptrace/footprint.h"
 
 /* Python tries to write these wherever it may, and does the same work without them. */
 #define OPTIONAL_FILES "*/__pycache__?(/*)"

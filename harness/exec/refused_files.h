@@ -3,8 +3,8 @@
 #pragma once
 
 #include "harness/exec/refusals.h"
-#include "harness/system/tracee.h"
-#include "harness/system/view.h"
+#include "harness/ptrace/tracee.h"
+#include "harness/sandbox/view.h"
 
 /* Returns whether it wants to see the @call of @pid return. */
 bool refused_files_before_call(struct refusals *refusals, const struct view *view, pid_t pid,

@@ -11,8 +11,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/system/process.h"
-#include "harness/system/sockets.h"
+#include "harness/process/process.h"
+#include "harness/process/sockets.h"
 
 /* The C library tries these on every system, and does the same work without them. */
 #define OPTIONAL_SOCKETS "@(*/run/nscd/*|*/run/systemd/@(userdb|journal)/*|/dev/log)"

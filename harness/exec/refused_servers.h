@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/exec/refusals.h"
-#include "harness/system/tracee.h"
+#include "harness/ptrace/tracee.h"
 
 /* Returns whether it wants to see the @call of @pid return. It kills @pid if that is about to
  * signal or change a process outside the sandbox. */

@@ -16,9 +16,9 @@
 #include "harness/exec/events.h"
 #include "harness/exec/perform.h"
 #include "harness/host/cpus.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/mounts.h"
-#include "harness/system/process.h"
+#include "harness/process/interrupt.h"
+#include "harness/process/process.h"
+#include "harness/sandbox/mounts.h"
 
 /* A message is one line of JSON. */
 static bool send_record(int socket, const struct record_type *type, const void *record)
@@ -114,7 +114,7 @@ void runner_serve_lane(char *const *folders)
 {
     int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(STDIN_FILENO);
-    struct error err = {"cannot open /dev/null"};
+    struct error err = {.text = "cannot open /dev/null"};
     bool ok = open("/dev/null", O_RDONLY) == STDIN_FILENO && mounts_replace(folders, &err);
     if (send_record(socket, &reply_type, &(struct reply){.error = ok ? NULL : err.text}) && ok)
         serve(socket);

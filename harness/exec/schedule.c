@@ -5,7 +5,7 @@
 
 #include "harness/exec/linger.h"
 #include "harness/exec/trace.h"
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 /* How often a run that has the CPU to itself is checked against its limits. */
 static const double check_interval_s = 0.05;

@@ -4,8 +4,8 @@
 
 #include "analysis/base/file.h"
 #include "harness/exec/tracer.h"
-#include "harness/system/clock.h"
-#include "harness/system/process.h"
+#include "harness/process/clock.h"
+#include "harness/process/process.h"
 
 void serving_ask(int socket)
 {

@@ -14,9 +14,9 @@
 #include "harness/exec/hurry.h"
 #include "harness/exec/refused_files.h"
 #include "harness/exec/refused_servers.h"
-#include "harness/system/command.h"
-#include "harness/system/footprint.h"
-#include "harness/system/process.h"
+#include "harness/process/command.h"
+#include "harness/process/process.h"
+#include "harness/ptrace/footprint.h"
 
 enum { MANY_OUTSIDE = 200 };
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "harness/exec/child.h"
-#include "harness/system/tracee.h"
+#include "harness/ptrace/tracee.h"
 
 /* A process or a thread. */
 struct task {

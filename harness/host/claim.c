@@ -11,7 +11,7 @@
 #include "analysis/base/text.h"
 #include "harness/host/cores.h"
 #include "harness/host/cpus.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
 
 #define PERFORMANCE_CORES "/sys/devices/cpu_core/cpus"
 

@@ -4,7 +4,7 @@
 #include <sched.h>
 
 #include "analysis/base/error.h"
-#include "harness/system/observer.h"
+#include "harness/process/observer.h"
 
 /* A claim covers the whole core, and ends with the process that holds it. */
 struct claim {

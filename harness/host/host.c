@@ -2,7 +2,7 @@
 
 #include "harness/host/cpus.h"
 #include "harness/host/machine.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
 
 const struct host host_linux = {
     .now_s = interrupt_awake_seconds,

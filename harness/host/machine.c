@@ -13,7 +13,7 @@
 #include "analysis/base/text.h"
 #include "harness/host/claim.h"
 #include "harness/host/cpus.h"
-#include "harness/system/env.h"
+#include "harness/process/env.h"
 
 /* The value of the first "KEY: value" or KEY="value" line of @text, which may be NULL. */
 static char *find_field(const char *text, const char *key)

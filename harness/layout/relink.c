@@ -13,11 +13,11 @@
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "harness/files/tree.h"
 #include "harness/inspect/image.h"
 #include "harness/inspect/maker.h"
 #include "harness/layout/shift.h"
-#include "harness/system/command.h"
-#include "harness/system/tree.h"
+#include "harness/process/command.h"
 
 /* A gap puts the next function anywhere in a cache line; the lead puts all of them anywhere in
  * a page. */

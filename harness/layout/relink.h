@@ -10,8 +10,8 @@
 #include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 #include "harness/inspect/object_code.h"
-#include "harness/layout/link.h"
-#include "harness/system/view.h"
+#include "harness/sandbox/view.h"
+#include "harness/shim/link.h"
 
 struct padded_input {
     char *path; /* below a draw's folder */

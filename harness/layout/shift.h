@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/base/numbers.h"
-#include "harness/layout/provenance.h"
+#include "harness/shim/provenance.h"
 
 /* The addresses of the functions in the linked file at @path, rising. */
 struct numbers shift_functions(const char *path);

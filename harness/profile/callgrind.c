@@ -8,9 +8,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/files/tree.h"
+#include "harness/process/env.h"
 #include "harness/profile/watch.h"
-#include "harness/system/env.h"
-#include "harness/system/tree.h"
 
 struct counted {
     const char *object;

@@ -15,7 +15,7 @@
 #include "analysis/base/quantity.h"
 #include "analysis/study/series.h"
 #include "harness/exec/counters.h"
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 enum {
     MIN_SAMPLES = 8,

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
+#include "harness/process/process.h"
 #include "harness/profile/unwinder.h"
 #include "harness/profile/whereabouts.h"
-#include "harness/system/process.h"
 
 static struct object *object_for(struct spaces *spaces, const struct perf_record *mapping)
 {

@@ -5,7 +5,7 @@
 #include "analysis/study/profile.h"
 #include "harness/profile/object.h"
 #include "harness/profile/records.h"
-#include "harness/system/view.h"
+#include "harness/sandbox/view.h"
 
 struct mapping {
     struct address_range range;

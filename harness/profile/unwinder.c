@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <sys/param.h>
 
-#include "harness/system/clock.h"
+#include "harness/process/clock.h"
 
 static const struct unwinder *const unwinders[UNWINDER_KINDS] = {
     [UNWINDER_FRAMES] = &unwinder_frames,

@@ -4,7 +4,7 @@
 
 #include "analysis/audit/stacks.h"
 #include "harness/profile/records.h"
-#include "harness/system/view.h"
+#include "harness/sandbox/view.h"
 
 struct whereabouts {
     enum object_kind kind;

@@ -5,11 +5,11 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "harness/distro/repositories.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/interrupt.h"
 #include "harness/source/fetch.h"
-#include "harness/source/repositories.h"
-#include "harness/system/command.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/tree.h"
 
 struct apt {
     char *dir;

@@ -6,12 +6,12 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "harness/distro/package_file.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
+#include "harness/sandbox/home.h"
 #include "harness/source/fetch.h"
-#include "harness/source/package_file.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
-#include "harness/system/home.h"
-#include "harness/system/tree.h"
 
 static bool verify(struct fetch *fetch, const char *path, struct error *err)
 {

@@ -1,9 +1,9 @@
 /* A commit of a git repository. */
 #include "analysis/base/file.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
 #include "harness/source/fetch.h"
 #include "harness/source/git.h"
-#include "harness/system/command.h"
-#include "harness/system/tree.h"
 
 /* A checkout, unlike `git archive`, keeps files marked export-ignore and can add submodules. */
 static bool unpack(const struct fetch *fetch, const char *mirror, const char *scratch, char **root,

@@ -8,10 +8,10 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "harness/system/command.h"
-#include "harness/system/env.h"
-#include "harness/system/redact.h"
-#include "harness/system/tree.h"
+#include "harness/files/redact.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
 
 #define IN(mirror, ...) ARGV("git", "--git-dir", (mirror)->path, __VA_ARGS__)
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/bisect/commits.h"
+#include "harness/files/cache.h"
 #include "harness/suite/suite.h"
-#include "harness/system/cache.h"
 
 struct git_mirror {
     char *url;

@@ -8,10 +8,10 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/files/redact.h"
+#include "harness/files/tree.h"
+#include "harness/process/interrupt.h"
 #include "harness/source/fetch.h"
-#include "harness/system/interrupt.h"
-#include "harness/system/redact.h"
-#include "harness/system/tree.h"
 
 bool fetch_is_fresh(const char *path)
 {

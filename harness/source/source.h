@@ -1,8 +1,8 @@
 /* Gets a target's source, from the first alternative that this machine can use. */
 #pragma once
 
+#include "harness/files/cache.h"
 #include "harness/suite/suite.h"
-#include "harness/system/cache.h"
 
 struct fetched {
     struct source_record record;

@@ -4,8 +4,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/env.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
+#include "harness/process/env.h"
 
 bool suite_file_name_is_valid(const char *name)
 {

@@ -8,8 +8,8 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
-#include "harness/system/env.h"
-#include "harness/system/words.h"
+#include "harness/process/env.h"
+#include "harness/process/words.h"
 
 enum { MAX_VARIABLES = 500 };
 

@@ -4,8 +4,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/study/load.h"
+#include "harness/files/redact.h"
 #include "harness/suite/shipped.h"
-#include "harness/system/redact.h"
 
 /* A study is known by its header, which never changes, wherever the study has been moved. */
 static char *note_path(const struct cache *cache, const char *study_dir)

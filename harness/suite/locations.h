@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strlist.h"
-#include "harness/system/cache.h"
+#include "harness/files/cache.h"
 
 void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths);
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);

@@ -5,8 +5,8 @@
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/files/redact.h"
 #include "harness/suite/files.h"
-#include "harness/system/redact.h"
 
 /* What the commands of one target name beside its suite. */
 struct packer {

@@ -7,10 +7,10 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/files/private_file.h"
+#include "harness/files/tree.h"
 #include "harness/suite/files.h"
 #include "harness/suite/shipped.h"
-#include "harness/system/private_file.h"
-#include "harness/system/tree.h"
 
 struct packing {
     const char *dir;

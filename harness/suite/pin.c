@@ -5,7 +5,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/system/redact.h"
+#include "harness/files/redact.h"
 
 static bool is_checkout(const struct target *target, const struct source *source)
 {

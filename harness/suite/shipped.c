@@ -6,7 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 /* Relative to the program: as installed, and as built in a checkout. */
 static char *shipped_folder(void)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
+#include "harness/files/redact.h"
 #include "harness/suite/pin.h"
-#include "harness/system/redact.h"
 
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};

@@ -5,8 +5,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/files/redact.h"
 #include "harness/suite/workload.h"
-#include "harness/system/redact.h"
 
 static bool read_workloads(void *into, const struct value *value, struct error *err)
 {

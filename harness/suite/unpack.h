@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/base/json.h"
+#include "harness/files/cache.h"
 #include "harness/suite/suite.h"
-#include "harness/system/cache.h"
 
 /* Writes the list of @recipes, each as suite_pack() gave it, to a folder in the @cache, loads them
  * into the empty @suite, and adds the @paths of its files. Their secret variables become

@@ -7,9 +7,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/env.h"
-#include "harness/system/footprint.h"
-#include "harness/system/words.h"
+#include "harness/process/env.h"
+#include "harness/process/words.h"
+#include "harness/ptrace/footprint.h"
 
 enum { MAX_HASHED_MIB = 256 };
 

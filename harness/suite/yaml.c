@@ -9,7 +9,7 @@
 #include "analysis/base/json.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "harness/system/env.h"
+#include "harness/process/env.h"
 
 /* A value weighs its text, and NODE_WEIGHT bytes more. */
 enum { MAX_FILE_MIB = 16, MAX_DEPTH = 64, MAX_WEIGHT_MIB = 64, NODE_WEIGHT = 64 };

@@ -5,8 +5,8 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/time_proof.h"
-#include "analysis/report/table.h"
+#include "analysis/proof/time_proof.h"
+#include "analysis/render/table.h"
 
 /* A package with less would add a build, and little to the answer. */
 static const double min_share_pct = 5;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "harness/survey/owners.h"
+#include "harness/distro/owners.h"
 #include "harness/survey/survey.h"
 
 /* Why a share of the time is rebuilt or not. */

@@ -7,9 +7,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/files/redact.h"
+#include "harness/process/env.h"
 #include "harness/suite/yaml.h"
-#include "harness/system/env.h"
-#include "harness/system/redact.h"
 
 /* The suite goes with the study, so it must hold no secret, and not name its author's home. */
 static void write_key(struct strbuf *out, const char *lead, const char *value)

@@ -7,7 +7,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/system/process.h"
+#include "harness/process/process.h"
 
 enum { MAX_LOOKS = 100, PAUSE_US = 50 };
 

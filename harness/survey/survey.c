@@ -7,16 +7,16 @@
 
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "analysis/report/sentences.h"
 #include "analysis/study/codes.h"
+#include "analysis/wording/sentences.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
+#include "harness/process/clock.h"
+#include "harness/process/env.h"
 #include "harness/profile/sampler.h"
 #include "harness/profile/spaces.h"
 #include "harness/suite/workdir.h"
 #include "harness/survey/stops.h"
-#include "harness/system/clock.h"
-#include "harness/system/env.h"
 
 enum { FREQUENCY = 1999 };
 

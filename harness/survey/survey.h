@@ -3,8 +3,8 @@
 #pragma once
 
 #include "harness/exec/runner.h"
+#include "harness/process/observer.h"
 #include "harness/survey/tally.h"
-#include "harness/system/observer.h"
 
 struct survey {
     /* What is asked: */

@@ -19,8 +19,8 @@
 #include "analysis/study/codes.h"
 #include "harness/builder/variant.h"
 #include "harness/host/cpus.h"
+#include "harness/process/env.h"
 #include "harness/source/source.h"
-#include "harness/system/env.h"
 #include "tests/fake/fake.h"
 
 struct state {

@@ -6,7 +6,7 @@
  * source is really fetched, and its file `orders` adds what the others do not say. */
 #pragma once
 
-#include "harness/run/platform.h"
+#include "harness/session/platform.h"
 
 struct fake_world {
     double now_s;                  /* passes only as things are built and run */

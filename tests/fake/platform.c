@@ -15,7 +15,7 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "harness/host/cpus.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/interrupt.h"
 #include "tests/fake/fake.h"
 
 struct fake_world fake_world;

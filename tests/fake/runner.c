@@ -32,8 +32,8 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
-#include "harness/system/env.h"
-#include "harness/system/interrupt.h"
+#include "harness/process/env.h"
+#include "harness/process/interrupt.h"
 #include "tests/fake/fake.h"
 
 static double draw_normal(uint64_t seed, const char *name, uint64_t number)

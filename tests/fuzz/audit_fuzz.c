@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "analysis/audit/saved.h"
-#include "harness/audit/listing.h"
-#include "harness/system/process.h"
+#include "harness/distro/listing.h"
+#include "harness/process/process.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_path(void *inventory, const char *path)

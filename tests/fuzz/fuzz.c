@@ -7,14 +7,14 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/findings/pooled.h"
-#include "analysis/findings/replay.h"
-#include "analysis/report/decision_output.h"
-#include "analysis/report/difference_output.h"
-#include "analysis/report/distro.h"
+#include "analysis/decide/decision_output.h"
+#include "analysis/decide/distro.h"
+#include "analysis/pooled/pooled.h"
 #include "analysis/report/report.h"
+#include "analysis/stopping/replay.h"
+#include "analysis/trend/difference_output.h"
 #include "analysis/trend/summarise.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
 
 static char folder[] = "/dev/shm/fpab-fuzz-XXXXXX";
 

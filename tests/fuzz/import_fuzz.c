@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/findings/origin.h"
 #include "analysis/import/extract.h"
 #include "analysis/import/import.h"
+#include "analysis/proof/origin.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

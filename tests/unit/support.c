@@ -6,7 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/stats/numeric.h"
-#include "harness/system/tree.h"
+#include "harness/files/tree.h"
 
 void check_near(double actual, double expected, double tolerance, const char *what,
                 const char *file, int line)

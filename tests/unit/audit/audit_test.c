@@ -2,7 +2,7 @@
 #include "analysis/audit/frames.h"
 #include "analysis/study/codes.h"
 #include "harness/audit/blame.h"
-#include "harness/audit/listing.h"
+#include "harness/distro/listing.h"
 #include "tests/unit/support.h"
 
 TEST(a_file_is_judged_by_the_functions_that_a_flag_would_change)

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "analysis/decide/budgets.h"
-#include "analysis/findings/origin.h"
-#include "analysis/findings/stopping_rule.h"
+#include "analysis/proof/origin.h"
 #include "analysis/stats/geomean.h"
+#include "analysis/stopping/stopping_rule.h"
 #include "tests/unit/support.h"
 
 enum { MOST_WORKLOADS = 3, HOT = 4, MOST_LAYOUTS = 4000, PACKAGES = 13 };

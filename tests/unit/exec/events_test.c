@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "harness/system/command.h"
+#include "harness/process/command.h"
 #include "tests/unit/support.h"
 
 /* perf leaves out the fields that are zero. */

@@ -1,0 +1,295 @@
+#include "analysis/bisect/bisection.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "analysis/base/text.h"
+#include "analysis/proof/repeat.h"
+#include "analysis/render/sections.h"
+#include "analysis/report/phrases.h"
+#include "analysis/wording/sentences.h"
+
+enum { MAX_CANDIDATES = 20, MAX_SUBJECT = 60, MAX_REASON = 70 };
+
+static struct interval interval_of(const struct measurement *measurement)
+{
+    return interval_of_normal(measurement->value, hypot(measurement->error, measurement->luck));
+}
+
+char *bisection_describe(const struct measurement *measurement, const struct note *reason)
+{
+    struct interval interval = interval_of(measurement);
+    if (!isnan(measurement->value))
+        return xasprintf("%+.2f%% (%+.2f to %+.2f)", interval.change_pct, interval.low_pct,
+                         interval.high_pct);
+    AUTO_FREE char *sentence = sentence_of(reason);
+    sentence[strcspn(sentence, "\n")] = '\0';
+    AUTO_FREE char *brief = text_shorten(sentence, MAX_REASON);
+    return xasprintf("skipped: %s", brief);
+}
+
+static double level_pct(const struct search *search, size_t commit)
+{
+    return 100 * expm1(search_level(search, commit).value);
+}
+
+static char *describe_step(const struct search *search, size_t from, size_t to,
+                           const struct estimate *step)
+{
+    struct interval interval = estimate_interval(step);
+    return xasprintf("from %+.2f%% to %+.2f%%, by %+.2f points (%+.2f to %+.2f)",
+                     level_pct(search, from), level_pct(search, to), interval.change_pct,
+                     interval.low_pct, interval.high_pct);
+}
+
+/* The model is not exact enough for more nines. */
+static char *describe_chance(double chance)
+{
+    return chance > 0.99 ? xstrdup("over 99%") : xasprintf("%.2g%%", 100 * chance);
+}
+
+static void say_found(struct sections *sections, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    const struct commit *all = search->commits->items, *best = &all[search->best];
+    AUTO_FREE char *chance = describe_chance(search->chances[search->best]);
+    AUTO_FREE char *step = describe_step(search, search->parent, search->best, &search->step);
+    struct report_section *found = sections_add(
+        sections, "l", xasprintf("The first bad commit, with a probability of %s:", chance));
+    strlist_take(&found->commands, xasprintf("%s %s", best->hash, best->subject));
+    if (isnan(search->step.value))
+        sections_say(sections, "It cannot be measured itself, and is known by its children.");
+    else
+        sections_say(sections, "Against %.10s it takes the overhead %s.", all[search->parent].hash,
+                     step);
+}
+
+static void say_more_steps(struct sections *sections, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    const struct commit *all = search->commits->items;
+    struct report_section *rest =
+        sections_add(sections, "l",
+                     xstrdup("That is not the whole difference: there is more than one step. To "
+                             "look before it, and after it:"));
+    size_t ranges[][2] = {{GOOD_END}, {0, search->commits->count - 1}};
+    search_neighbours(search, &ranges[0][1], &ranges[1][0]);
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        if (ranges[i][0] == ranges[i][1] || !all[ranges[i][1]].subject)
+            continue;
+        AUTO_FREE char *command =
+            repeat_bisect(bisection->plan, 1, bisection->target, bisection->workload,
+                          all[ranges[i][0]].hash, all[ranges[i][1]].hash);
+        strlist_take(&rest->commands,
+                     xasprintf("%s%s", command, bisection->first_parent ? " --first-parent" : ""));
+    }
+}
+
+static bool is_skipped(const struct search *search, size_t commit)
+{
+    for (size_t m = 0; m < search->count; m++)
+        if (search->measurements[m].commit == commit && isnan(search->measurements[m].value))
+            return true;
+    return false;
+}
+
+static void say_several(struct sections *sections, const struct search *search)
+{
+    AUTO(numbers) candidates = search_candidates(search);
+    struct table *table =
+        &sections_add(
+             sections, "lrll",
+             xasprintf("It is one of %zu commits that cannot be told apart%s:", candidates.count,
+                       candidates.count > MAX_CANDIDATES ? " (JSON holds them all)" : ""))
+             ->table;
+    STRLIST_ADD(&table->cells, "commit", "probability", "", "subject");
+    for (size_t i = 0; i < MIN(candidates.count, MAX_CANDIDATES); i++) {
+        size_t commit = (size_t)candidates.items[i];
+        table_add(table, "%.12s", search->commits->items[commit].hash);
+        strlist_take(&table->cells, describe_chance(search->chances[commit]));
+        table_add(table, "%s", is_skipped(search, commit) ? "skipped" : "");
+        strlist_take(&table->cells,
+                     text_shorten(search->commits->items[commit].subject, MAX_SUBJECT));
+    }
+}
+
+static void say_outcome(struct sections *sections, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    const struct commits *commits = search->commits;
+    AUTO_FREE char *ends = describe_step(search, GOOD_END, commits->count - 1, &search->ends);
+    sections_say(sections, "Over the %zu commit%s after %.10s, the overhead of %s/%s goes %s.",
+                 commits->suspects, commits->suspects == 1 ? "" : "s", commits->items->hash,
+                 bisection->target, bisection->workload, ends);
+    if (search->state == SEARCH_FOUND)
+        say_found(sections, bisection);
+    else if (search->state == SEARCH_SEVERAL)
+        say_several(sections, search);
+    else if (search->state == SEARCH_NO_STEP)
+        sections_say(sections,
+                     "No commit is named: the search led to %.10s, which shows no step from its "
+                     "parent. The cost may have changed a little at a time, in more than one step.",
+                     commits->items[search->best].hash);
+    else if (estimate_is_stuck(&search->ends))
+        sections_say(sections,
+                     "No commit is named: the ends are on a single layout each, and differ by no "
+                     "more than the luck of their links explains. 'fpab report' on one of the "
+                     "studies says why its layouts could not be varied.");
+    else
+        sections_say(
+            sections, "The ends do not differ%s, so there is no commit to find. %s",
+            search->state == SEARCH_ENDS_ALIKE ? "" : " beyond noise",
+            search->state == SEARCH_ENDS_ALIKE
+                ? "An alarm may come from the compiler, or show on another processor only."
+                : "A smaller --precision and a longer --time-limit would show a smaller step.");
+    if (search_is_partial(search))
+        say_more_steps(sections, bisection);
+    if (search->ends.luck > 0)
+        sections_say(
+            sections,
+            "Each commit is on a single layout, and its interval includes the luck of its link.");
+    AUTO_FREE char *others = strlist_join(bisection->others, ", ");
+    if (bisection->others->count)
+        sections_say(sections, "These changed too, and --only follows one of them: %s.", others);
+}
+
+static void say_payers(struct sections *sections, const struct bisection *bisection)
+{
+    const struct payers *payers = bisection->payers;
+    bool rose = search_rose(bisection->search);
+    if (!payers->count) {
+        sections_say(sections, "No function is named: %s.",
+                     bisection->unprofiled ? bisection->unprofiled : "the profiles show no change");
+        return;
+    }
+    struct table *table =
+        &sections_add(sections, "llrrrr",
+                      xasprintf("%s %s. What frame pointers add to each, in percent of the whole:",
+                                payers->items->shown ? "The functions that"
+                                                     : "No function's change is beyond chance. "
+                                                       "These are the likeliest to have",
+                                !rose                  ? "stopped paying"
+                                : payers->items->shown ? "began to pay"
+                                                       : "begun to pay"))
+             ->table;
+    STRLIST_ADD(&table->cells, "function", "file", "time before", "after", "instructions before",
+                "after");
+    for (const struct payer *payer = payers->items; payer < payers->items + payers->count;
+         payer++) {
+        strlist_take(&table->cells, text_shorten(payer->name, MAX_SUBJECT));
+        table_add(table, "%s", payer->object);
+        table_add_number(table, "%+.1f", payer->time_pct[!rose]);
+        table_add_number(table, "%+.1f", payer->time_pct[rose]);
+        table_add_number(table, "%+.1f", payer->instructions_pct[!rose]);
+        table_add_number(table, "%+.1f", payer->instructions_pct[rose]);
+    }
+}
+
+static void say_commits(struct sections *sections, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    struct table *table =
+        &sections_add(sections, "lrll",
+                      xasprintf("The %zu studies are in %s. By commit, oldest first:",
+                                search->count, bisection->dir))
+             ->table;
+    STRLIST_ADD(&table->cells, "commit", "studies", "overhead", "subject");
+    for (size_t c = 0; c < search->commits->count; c++) {
+        const struct commit *commit = &search->commits->items[c];
+        size_t studies = 0, last = 0;
+        for (size_t m = 0; m < search->count; m++)
+            if (search->measurements[m].commit == c) {
+                studies++;
+                last = m;
+            }
+        if (!studies)
+            continue;
+        struct estimate level = search_level(search, c);
+        table_add(table, "%.10s", commit->hash);
+        table_add(table, "%zu", studies);
+        AUTO_FREE char *result =
+            bisection_describe(&(struct measurement){c, level.value, level.error, level.luck},
+                               &bisection->reasons->items[last]);
+        strlist_take(&table->cells, text_shorten(result, 40));
+        strlist_take(&table->cells, text_shorten(commit->subject ? commit->subject
+                                                 : c             ? "(where a branch began)"
+                                                                 : "(the good end)",
+                                                 44));
+    }
+}
+
+void bisection_text(struct strbuf *out, const struct bisection *bisection, size_t width)
+{
+    AUTO(sections) sections = {0};
+    say_outcome(&sections, bisection);
+    if (bisection->search->state == SEARCH_FOUND || bisection->search->state == SEARCH_SEVERAL)
+        say_payers(&sections, bisection);
+    say_commits(&sections, bisection);
+    sections_text(out, &sections, width);
+}
+
+static void put_steps(json *root, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    json *steps = json_set(root, "steps", json_array());
+    for (size_t m = 0; m < search->count; m++) {
+        const struct measurement *measurement = &search->measurements[m];
+        json *step = json_push(steps, json_object());
+        json_set(step, "commit", json_string(search->commits->items[measurement->commit].hash));
+        phrase_fields(step, interval_of(measurement));
+        json_set(step, "skipped", json_bool(isnan(measurement->value)));
+        sentence_put(step, "reason",
+                     isnan(measurement->value) ? &bisection->reasons->items[m] : NULL);
+        json_set(step, "study", json_string(bisection->studies->items[m]));
+    }
+}
+
+static void put_payers(json *root, const struct bisection *bisection)
+{
+    bool rose = search_rose(bisection->search);
+    json *functions = json_set(root, "functions", json_array());
+    for (size_t i = 0; i < bisection->payers->count; i++) {
+        const struct payer *payer = &bisection->payers->items[i];
+        json *item = json_push(functions, json_object());
+        json_set(item, "name", json_string(payer->name));
+        json_set(item, "object", json_string(payer->object));
+        json_set(item, "beyond_chance", json_bool(payer->shown));
+        json_set(item, "time_before_pct", json_number(payer->time_pct[!rose]));
+        json_set(item, "time_after_pct", json_number(payer->time_pct[rose]));
+        json_set(item, "instructions_before_pct", json_number(payer->instructions_pct[!rose]));
+        json_set(item, "instructions_after_pct", json_number(payer->instructions_pct[rose]));
+    }
+    json_set(root, "unprofiled", json_string(bisection->unprofiled));
+}
+
+void bisection_json(struct strbuf *out, const struct bisection *bisection)
+{
+    const struct search *search = bisection->search;
+    const struct commit *all = search->commits->items;
+    bool found = search->state == SEARCH_FOUND;
+    AUTO_JSON json *root = json_object();
+    json_set(root, "format", json_number(1));
+    json_set(root, "target", json_string(bisection->target));
+    json_set(root, "workload", json_string(bisection->workload));
+    json_set(root, "good", json_string(all->hash));
+    json_set(root, "bad", json_string(all[search->commits->count - 1].hash));
+    json_set(root, "commits", json_number((double)search->commits->suspects));
+    json_set(root, "outcome", json_string(search_state_names[search->state]));
+    json_set(root, "first_bad", json_string(found ? all[search->best].hash : NULL));
+    json_set(root, "probability", json_number(found ? search->chances[search->best] : NAN));
+    AUTO(numbers) ranked = search_candidates(search);
+    json *candidates = json_set(root, "candidates", json_array()),
+         *chances = json_set(root, "probabilities", json_array());
+    for (size_t i = 0; i < ranked.count; i++) {
+        json_push(candidates, json_string(all[(size_t)ranked.items[i]].hash));
+        json_push(chances, json_number(search->chances[(size_t)ranked.items[i]]));
+    }
+    phrase_fields(json_set(root, "ends", json_object()), estimate_interval(&search->ends));
+    phrase_fields(json_set(root, "step", json_object()),
+                  found ? estimate_interval(&search->step) : NO_INTERVAL);
+    json_set(root, "partial", json_bool(search_is_partial(search)));
+    put_payers(root, bisection);
+    put_steps(root, bisection);
+    json_set(root, "folder", json_string(bisection->dir));
+    json_render(out, root);
+}

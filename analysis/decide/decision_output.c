@@ -1,0 +1,235 @@
+#include "analysis/decide/decision_output.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/pooled/era.h"
+#include "analysis/report/phrases.h"
+#include "analysis/report/processors.h"
+#include "analysis/report/studies.h"
+
+static void add_grounds(struct table *table, const struct decision *decision)
+{
+    AUTO_FREE char *processors =
+        decision->provisional ? xstrdup("provisional")
+        : decision->rule == COMBINE_WEIGHTS
+            ? xstrdup("the fleet")
+            : xasprintf("%s of %zu", combine_names[decision->rule], decision->processor_count);
+    table_add(table, "%s", processors);
+    table_add(table, "%zu", decision->replicates);
+}
+
+void decision_output_table(struct table *table, const struct decisions *decisions,
+                           const struct decision *items, size_t count)
+{
+    table->alignment = decisions->findings->replicates ? "llrrlrl" : "llrrl";
+    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval");
+    if (decisions->findings->replicates)
+        STRLIST_ADD(&table->cells, "processors", "studies");
+    strlist_add(&table->cells, "worst workload");
+    for (const struct decision *decision = items; decision < items + count; decision++) {
+        table_add(table, "%s", decision->target->label);
+        table_add(table, "%s", decision_names[decision->kind]);
+        strlist_take(&table->cells, phrase_change(&decision->overall));
+        strlist_take(&table->cells, phrase_interval(&decision->overall));
+        if (decisions->findings->replicates)
+            add_grounds(table, decision);
+        AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
+        if (decision->obstacle)
+            table_add(table, "(cannot be judged)");
+        else if (decision->worst && decision->mean->parts > 1)
+            table_add(table, "%s (%s)", decision->worst->record->name, worst);
+        table_end_row(table);
+    }
+}
+
+/* A recipe's name may differ from that of the package whose source it builds. */
+static struct saved_harm harm_of(const struct decision *decision, const struct saved_audits *audits)
+{
+    const struct target_record *target = decision->target->record;
+    struct saved_harm harm = saved_audits_harm(audits, target->name);
+    const char *location = target->source.location;
+    AUTO_FREE char *source = location ? xstrndup(location, strcspn(location, "=")) : NULL;
+    return harm.named || !source ? harm : saved_audits_harm(audits, source);
+}
+
+static char *describe_harm(const struct saved_harm *harm)
+{
+    struct strbuf text = {0};
+    if (harm->audited && !harm->named)
+        strbuf_puts(&text, " The audit has no package of this name.");
+    if (!isnan(harm->through_pct))
+        strbuf_printf(&text,
+                      " In the audit, %.0f%% of all stacks pass through it and depend on its "
+                      "frame pointers; it breaks %.0f%% now.",
+                      harm->through_pct, harm->broken_pct);
+    if (!isnan(harm->loaded_by))
+        strbuf_printf(&text,
+                      " Its libraries are loaded by %.0f of the audited files, and by %.0f of the "
+                      "other packages.",
+                      harm->loaded_by, harm->loaded_by_packages);
+    return strbuf_take(&text);
+}
+
+static json *harm_json(const struct saved_harm *harm)
+{
+    if (!harm->named)
+        return json_string(NULL);
+    json *item = json_object();
+    json_set(item, "through_pct", json_number(harm->through_pct));
+    json_set(item, "broken_pct", json_number(harm->broken_pct));
+    json_set(item, "blocked_pct", json_number(harm->blocked_pct));
+    json_set(item, "loaded_by", json_number(harm->loaded_by));
+    json_set(item, "loaded_by_packages", json_number(harm->loaded_by_packages));
+    return item;
+}
+
+static void render_reasons(struct strbuf *out, const struct decision *decision,
+                           const struct decisions *decisions, const struct saved_audits *audits,
+                           const char *dir, size_t width)
+{
+    if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason &&
+        !(decision->target->era && decision->target->era->since))
+        return;
+    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
+    AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
+    AUTO_FREE char *command = phrase_extension(decision, decisions->findings, dir);
+    struct saved_harm harm = harm_of(decision, audits);
+    AUTO_FREE char *others = describe_harm(&harm);
+    AUTO_FREE char *text =
+        xasprintf("%s: %s %s%s%s%s", decision->target->label, grounds, loss ? loss : "", others,
+                  command ? "\n    " : "", command ? command : "");
+    paragraph_render(out, "- ", text, width);
+}
+
+static void note_stranger(struct strbuf *out, const char *name, const struct findings *findings,
+                          size_t width)
+{
+    for (size_t t = 0; t < findings->target_count; t++)
+        if (text_equal(findings->targets[t].record->name, name))
+            return;
+    AUTO_FREE char *text = xasprintf("The policy names '%s', which is not in %s.", name,
+                                     findings->replicates ? "these studies" : "this study");
+    paragraph_render(out, "- ", text, width);
+}
+
+void decision_output_text(struct strbuf *out, const struct decisions *decisions,
+                          const struct saved_audits *audits, const char *dir, size_t width)
+{
+    AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
+    AUTO_FREE char *policy = phrase_policy(decisions);
+    AUTO_FREE char *where = processors_of_decisions(decisions);
+    AUTO_FREE char *head = xasprintf(
+        "%zu keep, %zu opt-out, %zu undecided. %s %s", decisions->tally[DECISION_KEEP],
+        decisions->tally[DECISION_OPT_OUT], decisions->tally[DECISION_UNDECIDED], policy, where);
+    paragraph_render(out, "", head, width);
+    strbuf_putc(out, '\n');
+    AUTO(table) table = {0};
+    decision_output_table(&table, decisions, ranked, decisions->count);
+    table_render(&table, out, width);
+    if (decisions->several) {
+        AUTO(by_processor) each = by_processor_decisions(decisions, ranked, decisions->count);
+        strbuf_puts(out, "\nEach processor's decision:\n");
+        by_processor_render(out, &each, "package", width);
+    }
+
+    AUTO(strbuf) notes = {0};
+    const struct findings *findings = decisions->findings;
+    for (size_t i = 0; i < decisions->count; i++)
+        render_reasons(&notes, &ranked[i], decisions, audits, dir, width);
+    for (size_t i = 0; i < decisions->policy->exception_count; i++)
+        note_stranger(&notes, decisions->policy->exceptions[i].package, findings, width);
+    for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
+        note_stranger(&notes, decisions->policy->opted_out.items[i], findings, width);
+    if (notes.length)
+        strbuf_printf(out, "\n%s", notes.data);
+    studies_render_apart(out, findings, false, width);
+}
+
+static json *put_interval(json *object, const struct interval *interval, double budget_pct)
+{
+    phrase_fields(object, *interval);
+    json_set(object, "budget_pct", json_number(budget_pct));
+    return object;
+}
+
+static void put_text(json *object, const char *key, char *owned)
+{
+    json_set(object, key, json_string(owned));
+    free(owned);
+}
+
+static json *processors_json(const struct decision *whole)
+{
+    json *list = json_array();
+    for (size_t i = 0; i < whole->processor_count; i++) {
+        const struct decision *own = &whole->processors[i];
+        json *item = json_push(list, json_object());
+        json_set(item, "processor", json_string(own->processor));
+        json_set(item, "decision", json_string(decision_names[own->kind]));
+        json_set(item, "reason_code", json_string(own->reason));
+        json_set(item, "replicates", json_number((double)own->replicates));
+        phrase_fields(item, own->overall);
+    }
+    return list;
+}
+
+static void put_scope(json *item, const struct decision *decision)
+{
+    static const char *const remedies[] = {
+        [REMEDY_PAIRS] = "more-pairs", [REMEDY_MACHINE] = "another-machine"};
+    json_set(item, "arch", json_string(decision->target->arch));
+    json_set(item, "provisional", json_bool(decision->provisional));
+    json_set(item, "replicates", json_number((double)decision->replicates));
+    json_set(item, "combine", json_string(combine_names[decision->rule]));
+    json_set(item, "processor", json_string(decision->processor));
+    json_set(item, "processors", processors_json(decision));
+    json_set(item, "settled_by", json_string(remedies[decision->remedy]));
+    json_set(item, "measure_on", json_string(decision->wanted));
+}
+
+void decision_output_json(struct strbuf *out, const struct decisions *decisions,
+                          const struct saved_audits *audits, const char *dir)
+{
+    const struct plan *plan = &decisions->findings->study->plan;
+    AUTO_JSON json *root = json_object();
+    json_set(root, "format", json_number(1));
+    json_set(root, "variant", json_string(plan->variants.items[decisions->side]));
+    json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
+    json_set(root, "zone_pct", json_number(decisions->zone_pct));
+    json_set(root, "any_time", json_bool(decisions->any_time));
+    json *list = json_set(root, "decisions", json_array());
+    for (const struct decision *decision = decisions->items;
+         decision < decisions->items + decisions->count; decision++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "target", json_string(decision->target->record->name));
+        json_set(item, "decision", json_string(decision_names[decision->kind]));
+        put_interval(item, &decision->overall, decision->terms.budget_pct);
+        json *worst = json_set(item, "worst", json_object());
+        json_set(worst, "workload",
+                 json_string(decision->worst ? decision->worst->record->name : NULL));
+        put_interval(worst, &decision->worst_interval, decision->terms.worst_budget_pct);
+        json_set(item, "interval_confidence_pct", json_number(decision->confidence_pct));
+        json_set(item, "opted_out", json_bool(decision->opted_out));
+        json_set(item, "could_return",
+                 json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
+        json_set(item, "grounds_gone", json_bool(decision->grounds_gone));
+        json_set(item, "nights", json_bool(decision->target->era != NULL));
+        json_set(item, "since",
+                 json_string(decision->target->era ? decision->target->era->since : NULL));
+        json_set(item, "within_budget_as",
+                 json_string(decision->way_out ? plan->variants.items[decision->way_out] : NULL));
+        put_text(item, "reason", phrase_decision(decision, decisions));
+        json_set(item, "reason_code", json_string(decision->reason));
+        put_text(item, "loses", phrase_loss(decision, decisions->side));
+        struct saved_harm harm = harm_of(decision, audits);
+        json_set(item, "harm", harm_json(&harm));
+        json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
+        put_text(item, "command", phrase_extension(decision, decisions->findings, dir));
+        put_scope(item, decision);
+    }
+    studies_put(root, decisions->findings);
+    json_render(out, root);
+}

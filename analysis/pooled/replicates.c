@@ -1,0 +1,314 @@
+#include "analysis/pooled/replicates.h"
+
+#include <stdlib.h>
+
+#include "analysis/base/index.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+
+/* Results in the order of time. */
+struct results {
+    struct replicate *items;
+    size_t count;
+};
+
+static void results_release(struct results *results)
+{
+    free(results->items);
+}
+
+/* Results by a key, in the order in which the keys first came. */
+struct groups {
+    struct results *items;
+    size_t count;
+    struct index places;
+};
+
+static void groups_release(struct groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        results_release(&groups->items[i]);
+    free(groups->items);
+    index_release(&groups->places);
+}
+
+static void add_to_group(struct groups *groups, const char *key, const struct replicate *result)
+{
+    size_t place = index_get(&groups->places, key);
+    if (place >= groups->count) {
+        index_set(&groups->places, key, place = groups->count);
+        (void)ARRAY_PUSH(groups->items, groups->count);
+    }
+    *ARRAY_PUSH(groups->items[place].items, groups->items[place].count) = *result;
+}
+
+const struct comparison *replicate_comparison(const struct replicate *replicate, size_t side,
+                                              const char *metric)
+{
+    const struct side_findings *own = &replicate->workload->sides[replicate->map.places[side]];
+    for (size_t i = 0; i < own->metric_count; i++)
+        if (!metric || text_equal(own->metrics[i].metric, metric))
+            return isnan(own->metrics[i].figure.interval.low_pct) ? NULL : &own->metrics[i];
+    return NULL;
+}
+
+static bool is_usable(const struct replicate *result)
+{
+    for (size_t side = 1; side < MAX_SIDES; side++)
+        if (replicate_comparison(result, side, NULL))
+            return true;
+    return false;
+}
+
+static bool is_mapped(const struct side_map *map, size_t place)
+{
+    for (size_t side = 1; side < MAX_SIDES; side++)
+        if (map->places[side] == place)
+            return true;
+    return false;
+}
+
+static struct note *why_unusable(const struct replicate *result, size_t place)
+{
+    const struct comparison *primary = findings_primary(result->workload, place);
+    if (!is_mapped(&result->map, place))
+        return NOTE(CODE_OTHER_SIDES, "side", findings_label(&result->sitting->findings, place),
+                    "baseline", findings_label(&result->sitting->findings, 0));
+    if (!isnan(primary->figure.interval.low_pct))
+        return NULL;
+    return primary->figure.pairs ? NOTE(CODE_TOO_FEW_PAIRS) : note_copy(primary->reason);
+}
+
+/* Sets each of its sides apart that cannot be used, and with a @reason the others too. */
+static void set_apart(struct replicates *replicates, const struct replicate *result,
+                      const struct note *reason)
+{
+    for (size_t place = 1; place < result->sitting->findings.side_count; place++) {
+        struct note *why = why_unusable(result, place);
+        if (why || reason)
+            *ARRAY_PUSH(replicates->apart, replicates->apart_count) =
+                (struct apart){result->sitting, result->workload, place, result->map,
+                               why ? why : note_copy(reason)};
+    }
+}
+
+/* The newest that has the evidence's own sides, but rather one with a profile. NULL if none has. */
+static const struct replicate *choose_lead(const struct results *results)
+{
+    const struct replicate *lead = NULL;
+    for (size_t i = 0; i < results->count; i++) {
+        const struct replicate *own = &results->items[i];
+        if (own->map.exact &&
+            (!lead || own->workload->record->profiled || !lead->workload->record->profiled))
+            lead = own;
+    }
+    return lead;
+}
+
+static bool is_newer(const struct results *a, const struct results *b)
+{
+    return a->items[a->count - 1].sitting > b->items[b->count - 1].sitting;
+}
+
+static bool outweighs(const struct results *a, const struct results *b)
+{
+    size_t processors[2], studies[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const struct results *own = i ? b : a;
+        AUTO(strlist) names = {0};
+        for (const struct replicate *at = own->items; at < own->items + own->count; at++) {
+            strlist_add_unique(&names, at->target->processor);
+            studies[i] += at == own->items || at->sitting != at[-1].sitting;
+        }
+        processors[i] = names.count;
+    }
+    return processors[0] != processors[1] ? processors[0] > processors[1]
+           : studies[0] != studies[1]     ? studies[0] > studies[1]
+                                          : is_newer(a, b);
+}
+
+/* Among those that have a lead. NULL if there is none. */
+static const struct results *heaviest(const struct groups *groups, bool of_nights)
+{
+    const struct results *best = NULL;
+    for (size_t i = 0; i < groups->count; i++)
+        if (choose_lead(&groups->items[i]) &&
+            (!best || (of_nights ? is_newer : outweighs)(&groups->items[i], best)))
+            best = &groups->items[i];
+    return best;
+}
+
+/* Sets apart all but the heaviest kind of that @part. */
+static void sift(struct replicates *replicates, struct results *results, enum identity part,
+                 bool of_nights)
+{
+    if (of_nights && part == IDENTITY_SOURCE)
+        return;
+    AUTO(groups) kinds = {0};
+    for (size_t i = 0; i < results->count; i++) {
+        AUTO_FREE char *own = identity_of(part, results->items[i].workload, &results->items[i].map);
+        if (own)
+            add_to_group(&kinds, own, &results->items[i]);
+    }
+    /* However many older results have a long start-up in their time, they are diluted by it. */
+    const struct results *best = heaviest(&kinds, of_nights || part == IDENTITY_SPAN);
+    if (!best || kinds.count < 2)
+        return;
+    AUTO_FREE char *usual = identity_of(part, best->items->workload, &best->items->map);
+    size_t kept = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        const struct replicate *result = &results->items[i];
+        AUTO_FREE char *own = identity_of(part, result->workload, &result->map);
+        AUTO_NOTE struct note *difference = identity_difference(part, own, usual);
+        if (difference)
+            set_apart(replicates, result, difference);
+        else
+            results->items[kept++] = *result;
+    }
+    results->count = kept;
+}
+
+/* Sets all of them apart but @lead, which may be NULL, and empties the list. */
+static void drop(struct replicates *replicates, struct results *results,
+                 const struct replicate *lead)
+{
+    AUTO_NOTE struct note *leadless = NOTE(CODE_OTHER_SIDES);
+    for (size_t i = 0; i < results->count; i++)
+        if (&results->items[i] != lead)
+            set_apart(replicates, &results->items[i], leadless);
+    results->count = 0;
+}
+
+/* Takes the usable results of one workload over. If there are none, one of the @unusable leads. */
+static void add_workload(struct replicates *replicates, struct package_replicates *package,
+                         struct results *usable, struct results *unusable)
+{
+    if (!choose_lead(usable))
+        drop(replicates, usable, NULL);
+    for (enum identity part = IDENTITY_DEFINITION; part < IDENTITIES; part++)
+        sift(replicates, usable, part, package->era != NULL);
+    for (size_t i = 0; i < usable->count; i++)
+        set_apart(replicates, &usable->items[i], NULL);
+    const struct replicate *lead = choose_lead(usable->count ? usable : unusable);
+    drop(replicates, unusable, lead);
+    if (!lead)
+        return;
+    *ARRAY_PUSH(package->workloads, package->count) =
+        (struct workload_replicates){usable->items, usable->count, *lead};
+    *usable = (struct results){0};
+}
+
+/* A recheck was made because its night was high, and shares that night's luck. */
+static void keep_to_era(struct replicates *replicates, struct results *results,
+                        const struct era *era)
+{
+    AUTO_NOTE struct note *early = NOTE(CODE_BEFORE_CHANGE, "since", era->since);
+    AUTO_NOTE struct note *recheck = NOTE(CODE_RECHECK);
+    size_t kept = 0;
+    for (const struct replicate *at = results->items; at < results->items + results->count; at++)
+        if (at->sitting < replicates->sittings + era->first)
+            set_apart(replicates, at, early);
+        else if (at->sitting->study.plan.rechecks)
+            set_apart(replicates, at, recheck);
+        else
+            results->items[kept++] = *at;
+    results->count = kept;
+}
+
+static void add_package(struct replicates *replicates, struct results *all, const struct eras *eras)
+{
+    const struct era *era = eras_find(eras, all->items->target->record->name);
+    size_t first_apart = replicates->apart_count;
+    if (era)
+        keep_to_era(replicates, all, era);
+    AUTO(results) usable = {0};
+    for (size_t i = 0; i < all->count; i++)
+        if (is_usable(&all->items[i]))
+            *ARRAY_PUSH(usable.items, usable.count) = all->items[i];
+    for (enum identity part = 0; part < IDENTITY_DEFINITION; part++)
+        sift(replicates, &usable, part, era != NULL);
+    AUTO(groups) good = {0};
+    AUTO(groups) bad = {0};
+    AUTO(strlist) names = {0};
+    for (size_t i = 0; i < usable.count; i++)
+        add_to_group(&good, usable.items[i].workload->record->name, &usable.items[i]);
+    for (const struct replicate *result = all->items; result < all->items + all->count; result++) {
+        /* What stands in for a lost target is no workload that the others lack. */
+        if (target_is_stand_in(result->target->record) && usable.count)
+            set_apart(replicates, result, NULL);
+        else if (!is_usable(result))
+            add_to_group(&bad, result->workload->record->name, result);
+        strlist_add_unique(&names, result->workload->record->name);
+    }
+    struct package_replicates package = {.era = era};
+    for (size_t i = 0; i < names.count; i++) {
+        size_t with = index_get(&good.places, names.items[i]),
+               without = index_get(&bad.places, names.items[i]);
+        add_workload(replicates, &package,
+                     with < good.count ? &good.items[with] : &(struct results){0},
+                     without < bad.count ? &bad.items[without] : &(struct results){0});
+    }
+    package.first_apart = first_apart;
+    package.apart_count = replicates->apart_count - first_apart;
+    if (package.count)
+        *ARRAY_PUSH(replicates->packages, replicates->package_count) = package;
+}
+
+static char *sides_key(const struct plan *plan)
+{
+    struct strbuf key = {0};
+    for (size_t side = 1; side < plan->side_count; side++) {
+        AUTO_FREE char *own = side_facts_comparison_key(&plan->sides[0], &plan->sides[side]);
+        strbuf_puts(&key, own);
+    }
+    return strbuf_take(&key);
+}
+
+/* Groups each result by its package and architecture, or without a @reference by its sides. */
+static void gather(struct groups *groups, const struct replicates *replicates,
+                   const struct plan *reference)
+{
+    for (size_t s = 0; s < replicates->sitting_count; s++) {
+        const struct sitting *sitting = &replicates->sittings[s];
+        const struct plan *plan = &sitting->study.plan;
+        struct side_map map = side_map_of(reference ? reference : plan, plan);
+        for (size_t t = 0; t < sitting->findings.target_count; t++) {
+            const struct target_findings *target = &sitting->findings.targets[t];
+            AUTO_FREE char *key =
+                reference ? xasprintf("%s/%s", target->record->name, text_or_unknown(target->arch))
+                          : sides_key(plan);
+            for (size_t w = 0; !sitting->copied[t] && w < target->workload_count; w++)
+                add_to_group(groups, key,
+                             &(struct replicate){sitting, target, &target->workloads[w], map});
+        }
+    }
+}
+
+struct replicates replicates_of(const struct sitting *sittings, size_t count,
+                                const struct eras *eras)
+{
+    struct replicates replicates = {.sittings = sittings, .sitting_count = count};
+    AUTO(groups) by_sides = {0};
+    AUTO(groups) by_package = {0};
+    gather(&by_sides, &replicates, NULL);
+    const struct results *best = heaviest(&by_sides, false);
+    replicates.reference = best ? best->items[best->count - 1].sitting : sittings;
+    gather(&by_package, &replicates, &replicates.reference->study.plan);
+    for (size_t i = 0; i < by_package.count; i++)
+        add_package(&replicates, &by_package.items[i], eras);
+    return replicates;
+}
+
+void replicates_release(struct replicates *replicates)
+{
+    for (size_t p = 0; p < replicates->package_count; p++) {
+        for (size_t w = 0; w < replicates->packages[p].count; w++)
+            free(replicates->packages[p].workloads[w].items);
+        free(replicates->packages[p].workloads);
+    }
+    for (size_t i = 0; i < replicates->apart_count; i++)
+        note_free_at(&replicates->apart[i].reason);
+    free(replicates->packages);
+    free(replicates->apart);
+    *replicates = (struct replicates){0};
+}

@@ -1,0 +1,230 @@
+#include "analysis/proof/proof.h"
+
+#include <inttypes.h>
+
+#include "analysis/base/text.h"
+#include "analysis/proof/time_proof.h"
+#include "analysis/study/codes.h"
+
+struct traced_side {
+    const char *label;
+    const struct side_facts *facts;
+    const struct side_record *record;
+    bool passes_own_flag; /* its package passes a frame flag of its own */
+};
+
+static enum frames frames_of(const struct traced_side *side, const char *library)
+{
+    return library ? side->facts->library_frames : side->facts->frames;
+}
+
+static struct proof judge_mapped(const struct traced_side *side)
+{
+    const struct side_record *record = side->record;
+    const struct object_record *unknown = NULL;
+    size_t rebuilt = 0;
+    for (size_t i = 0; i < record->object_count; i++) {
+        const struct object_record *object = &record->objects[i];
+        if (object->shadows_rebuilt)
+            return (struct proof){PROOF_INVALID, NOTE(CODE_SYSTEM_LIBRARY_LOADED, "side",
+                                                      side->label, "path", object->path)};
+        rebuilt += object->rebuilt && !object->library;
+        if (object->rebuilt && object->census.unknown)
+            unknown = object;
+    }
+    if (!rebuilt && record->sampled)
+        return (struct proof){PROOF_UNPROVEN, NOTE(CODE_TRACING_REFUSED)};
+    if (!rebuilt)
+        return (struct proof){PROOF_INVALID, NOTE(CODE_NO_REBUILT_CODE, "side", side->label)};
+    if (side->facts->sframe && !side_record_total(record, NULL).sframe_bytes)
+        return (struct proof){PROOF_INVALID, NOTE(CODE_SFRAME_MISSING, "side", side->label)};
+    /* A library of data alone has no unwind tables, and hides nothing. */
+    struct census total = side_record_total(record, unknown ? unknown->library : NULL);
+    if (unknown &&
+        (!census_functions(&total) || unknown->census.code_bytes * 10 > total.code_bytes))
+        return (struct proof){PROOF_UNPROVEN,
+                              note_because(NOTE(CODE_FRAMES_UNKNOWN, "path", unknown->path),
+                                           note_copy(unknown->census.unknown))};
+    return (struct proof){PROOF_PROVEN, NULL};
+}
+
+static const struct census *find_census(const struct side_record *record, const char *path)
+{
+    for (size_t i = 0; i < record->object_count; i++)
+        if (record->objects[i].rebuilt && text_equal(record->objects[i].path, path))
+            return &record->objects[i].census;
+    return NULL;
+}
+
+/* Assembly, start-up code and variable-length arrays defy either flag, so no count is ever
+ * zero. A flag missed an object if much of it stayed as the other flag makes it. */
+static const char *sign_of_miss(const struct census *kept, const struct census *omitted)
+{
+    uint64_t functions = census_functions(kept);
+    if (kept->reused >= 3 && kept->reused * 5 > functions && kept->reused * 2 > omitted->reused)
+        return CODE_REGISTER_STILL_REUSED;
+    if (omitted->framed >= 8 && omitted->framed * 2 > functions &&
+        omitted->framed * 2 > kept->framed)
+        return CODE_FRAMES_STILL_THERE;
+    return NULL;
+}
+
+static struct note *judge_contrast(const struct traced_side *kept,
+                                   const struct traced_side *omitted, const char *library)
+{
+    struct census with = side_record_total(kept->record, library);
+    struct census without = side_record_total(omitted->record, library);
+    if (with.framed <= without.framed) {
+        struct note *sign =
+            NOTE(CODE_NO_MORE_FRAMES, "kept", kept->label, "omitted", omitted->label);
+        note_with(sign, "with", "%" PRIu64, with.framed);
+        note_with(sign, "without", "%" PRIu64, without.framed);
+        return note_because(NOTE(CODE_FLAG_HAD_NO_EFFECT, "library", library), sign);
+    }
+    for (size_t i = 0; i < kept->record->object_count; i++) {
+        const struct object_record *object = &kept->record->objects[i];
+        const struct census *other = find_census(omitted->record, object->path);
+        const char *sign = other && !object->prebuilt_code && text_equal(object->library, library)
+                               ? sign_of_miss(&object->census, other)
+                               : NULL;
+        if (sign)
+            return note_because(
+                NOTE(CODE_FLAG_HAD_NO_EFFECT, "library", library, "path", object->path),
+                NOTE(sign));
+    }
+    return NULL;
+}
+
+/* Where no other side tells what it would look like without the flag. */
+static struct note *judge_alone(const struct traced_side *side, const char *library)
+{
+    struct census total = side_record_total(side->record, library);
+    for (size_t i = 0; i < side->record->object_count; i++)
+        if (side->record->objects[i].prebuilt_code &&
+            text_equal(side->record->objects[i].library, library))
+            return NULL;
+    const char *sign =
+        frames_of(side, library) == FRAMES_ON ? sign_of_miss(&total, &(struct census){0}) : NULL;
+    return sign ? note_because(
+                      NOTE(CODE_FLAG_HAD_NO_EFFECT, "library", library, "side", side->label),
+                      NOTE(sign))
+                : NULL;
+}
+
+/* Without a flag, compilers omit frames on x86-64. Elsewhere they keep most of them. */
+static bool omits_by_default(const struct traced_side *side)
+{
+    for (size_t i = 0; i < side->record->object_count; i++)
+        if (side->record->objects[i].rebuilt)
+            return text_equal(side->record->objects[i].census.arch, "x86-64");
+    return false;
+}
+
+/* The packaging, the suite or the compiler may keep frames unasked, so that both sides do. */
+static struct note *judge_default(const struct traced_side *kept, const struct traced_side *plain,
+                                  const char *library)
+{
+    AUTO_NOTE struct note *sign = judge_contrast(kept, plain, library);
+    bool framed =
+        (sign && note_is(sign->cause, CODE_NO_MORE_FRAMES)) ||
+        (omits_by_default(plain) &&
+         ((sign && note_is(sign->cause, CODE_FRAMES_STILL_THERE)) ||
+          (!library && plain->passes_own_flag && time_is_mostly_framed(&plain->record->time))));
+    return framed ? NOTE(CODE_BASELINE_HAS_FRAMES, "library", library, "side", plain->label, "kept",
+                         kept->label)
+                  : judge_alone(kept, library);
+}
+
+static struct note *judge_part(const struct traced_side *baseline, const struct traced_side *other,
+                               const char *library)
+{
+    enum frames first = frames_of(baseline, library), second = frames_of(other, library);
+    if (!first != !second && (first == FRAMES_ON || second == FRAMES_ON) &&
+        side_facts_same_extras(baseline->facts, other->facts))
+        return first ? judge_default(baseline, other, library)
+                     : judge_default(other, baseline, library);
+    /* Other flags can change the code in any way, so only two builds of one variant must agree. */
+    if (!first || !second ||
+        (first == second && !side_facts_equal(baseline->facts, other->facts))) {
+        struct note *reason = judge_alone(other, library);
+        return reason ? reason : judge_alone(baseline, library);
+    }
+    if (first != second)
+        return second == FRAMES_ON ? judge_contrast(other, baseline, library)
+                                   : judge_contrast(baseline, other, library);
+    struct census a = side_record_total(baseline->record, library),
+                  b = side_record_total(other->record, library);
+    if (a.framed == b.framed && a.reused == b.reused)
+        return NULL;
+    return NOTE(CODE_BUILDS_NOT_REPEATABLE, "library", library, "side", other->label);
+}
+
+/* The package and each library must bear the flag out for themselves. */
+static struct note *judge_pair(const struct traced_side *baseline, const struct traced_side *other)
+{
+    struct note *reason = judge_part(baseline, other, NULL);
+    for (size_t i = 0; i < other->record->object_count && !reason; i++)
+        if (other->record->objects[i].library)
+            reason = judge_part(baseline, other, other->record->objects[i].library);
+    return reason;
+}
+
+static bool has_mapped(const struct side_record *record, const char *path)
+{
+    for (size_t i = 0; i < record->object_count; i++)
+        if (text_equal(record->objects[i].path, path))
+            return true;
+    return false;
+}
+
+/* Sides may share a library's build, which then lies within the folders of both. */
+static struct note *find_sharing(const struct traced_side *sides, size_t count)
+{
+    for (size_t side = 0; side < count; side++)
+        for (size_t i = 0; i < sides[side].record->object_count; i++) {
+            const struct object_record *object = &sides[side].record->objects[i];
+            if (object->of_other_side ||
+                (object->made_outside && has_mapped(sides[!side].record, object->path)))
+                return NOTE(CODE_SIDES_SHARE_FILE, "side", sides[side].label, "path", object->path);
+        }
+    return NULL;
+}
+
+/* Keeps the worse of two proofs in *@proof, and of two alike the first. */
+static void add_proof(struct proof *proof, struct proof other)
+{
+    bool worse = proof->status == PROOF_PROVEN ||
+                 (proof->status == PROOF_UNPROVEN && other.status == PROOF_INVALID);
+    proof_release(worse ? proof : &other);
+    if (worse)
+        *proof = other;
+}
+
+static struct proof proof_unless(struct note *reason)
+{
+    return (struct proof){reason ? PROOF_INVALID : PROOF_PROVEN, reason};
+}
+
+struct proof proof_from_traces(const struct plan *plan, const struct target_record *target,
+                               const struct workload_record *workload)
+{
+    if (!workload_has_traces(workload, target, plan))
+        return (struct proof){PROOF_UNPROVEN, NULL};
+    struct traced_side sides[MAX_SIDES];
+    size_t count = workload->side_count;
+    for (size_t i = 0; i < count; i++)
+        sides[i] =
+            (struct traced_side){plan->variants.items[i], &plan->sides[i], &workload->sides[i],
+                                 target->builds[i].own_frame_flags.count > 0};
+
+    struct proof proof = proof_unless(find_sharing(sides, count));
+    for (size_t i = 0; i < count; i++)
+        add_proof(&proof, judge_mapped(&sides[i]));
+    for (size_t i = 1; i < count && proof.status == PROOF_PROVEN; i++)
+        proof = proof_unless(judge_pair(&sides[0], &sides[i]));
+    for (size_t i = 0; i < count && proof.status == PROOF_PROVEN; i++)
+        if (sides[i].record->untrained)
+            proof = proof_unless(NOTE(CODE_TRAINING_MISSED, "side", sides[i].label));
+    add_proof(&proof, time_prove(plan, workload));
+    return proof;
+}

@@ -1,0 +1,105 @@
+#include "analysis/stopping/stopping_rule.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "analysis/proof/origin.h"
+#include "analysis/stats/stopping.h"
+#include "analysis/stats/totals.h"
+#include "analysis/study/pairing.h"
+
+enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
+
+/* Enough for a cost in one run of twenty to stand out from the machine's spikes. */
+enum { UNITS_FOR_TOTALS = 160 };
+
+bool stopping_rule_minds_total(const struct plan *plan, const struct workload_record *workload,
+                               size_t side)
+{
+    AUTO(pairing)
+    pairing = pairing_of(workload, workload->primary, (struct quotient){.side = side},
+                         !workload->single_layout);
+    AUTO(estimate) typical = estimate_pairs(pairing.pairs, pairing.count);
+    return plan->minds_totals && typical.units < UNITS_FOR_TOTALS &&
+           fabs(totals_of(pairing.pairs, pairing.count, typical.value).gap) >
+               plan->margin_pct / 100;
+}
+
+/* @pairs is the fixed count, or 0. */
+static void look(struct stopping_rule *rule, const struct plan *plan,
+                 const struct workload_record *workload, uint64_t pairs)
+{
+    rule->half_width_pct = 0;
+    rule->pairs_needed = (double)pairs;
+    for (size_t side = 1; side < workload->series.sides; side++) {
+        bool has_zeros;
+        AUTO(estimate)
+        estimate = origin_rules_of(plan)->estimate(plan, workload, workload->primary,
+                                                   (struct quotient){.side = side}, &has_zeros);
+        if (!pairs) {
+            double needed =
+                has_zeros ? INFINITY : stopping_pairs_needed(&estimate, plan->precision_pct);
+            if (stopping_rule_minds_total(plan, workload, side))
+                needed = fmax(needed, (double)(estimate.pairs + 1));
+            rule->pairs_needed = fmax(rule->pairs_needed, needed);
+        }
+        rule->half_width_pct = fmax(rule->half_width_pct, estimate_half_width(&estimate));
+    }
+}
+
+void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
+                          const struct workload_record *workload, double round_s)
+{
+    rule->pairs = series_count(&workload->series, !workload->single_layout);
+    /* What has stopped once, and is extended or has lost pairs, has a fixed size. */
+    uint64_t fixed =
+        workload->first_pairs ? workload->first_pairs << workload->doublings : plan->pairs;
+    double time_left = workload->first_pairs ? NAN : plan->time_limit_s - workload->series.spent_s;
+    if (fixed && rule->pairs >= fixed)
+        rule->stop = STOP_PAIRS;
+    else if (rule->pairs && time_left < round_s / 2)
+        rule->stop = STOP_TIME;
+    bool due = stopping_is_due(rule->pairs, workload->pairs_per_layout);
+    if (due || rule->stop || !(rule->pairs_needed > 0))
+        look(rule, plan, workload, fixed);
+    double pairs_left = rule->pairs_needed - (double)rule->pairs;
+    if (due && !fixed && pairs_left <= 0)
+        rule->stop = STOP_PRECISION;
+    rule->most_pairs = fixed;
+    rule->seconds_left = fmax(0, fmin(time_left, pairs_left * round_s));
+}
+
+size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series)
+{
+    size_t done = series_count(series, false), most = DEFAULT_LINK_PAIRS;
+    if (done != series->count)
+        return 0;
+    if (series->spent_s > plan->time_limit_s / 4)
+        most = 0;
+    most = MAX(MAX(done, 1), plan->pairs ? MIN(most, plan->pairs) : most);
+    /* An even number, so that the drawn layouts start on a whole balanced block. */
+    return most + most % 2 - done;
+}
+
+uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s)
+{
+    if (relink_s < 0.5)
+        return 1;
+    /* This gives the narrowest interval for the time, if layouts have twice the variance of runs.
+     * An even number balances the order within a layout. */
+    double best = sqrt(relink_s / round_s / 2);
+    double count = fmin(2 * floor(best / 2), MAX_PAIRS_PER_LAYOUT);
+    if (plan->pairs)
+        count = fmin(count, floor((double)plan->pairs / MIN_LAYOUTS));
+    /* Reuse that leaves too few layouts in the time allowed would widen the interval. */
+    if (plan->time_limit_s > 0)
+        count = fmin(count, floor((plan->time_limit_s / MIN_LAYOUTS - relink_s) / round_s));
+    return (uint64_t)fmax(count, 1);
+}
+
+uint32_t stopping_rule_next_layout(const struct workload_record *workload)
+{
+    const struct series *series = &workload->series;
+    uint32_t last = series->count ? series->rounds[series->count - 1].layout : DEFAULT_LAYOUT;
+    return last + (series_count(series, true) % workload->pairs_per_layout == 0);
+}

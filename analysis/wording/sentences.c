@@ -1,0 +1,77 @@
+#include "analysis/wording/sentences.h"
+
+#include <string.h>
+
+#include "analysis/base/text.h"
+#include "analysis/wording/wordings.h"
+
+/* Adds @text up to @end with @note's details in it, and returns whether it had them all. */
+static bool expand(struct strbuf *out, const char *text, const char *end, const struct note *note)
+{
+    bool complete = true;
+    for (; text < end; text++) {
+        if (*text == '[') {
+            AUTO(strbuf) optional = {0};
+            const char *close = strchr(text, ']');
+            if (expand(&optional, text + 1, close, note))
+                strbuf_puts(out, strbuf_text(&optional));
+            text = close;
+        } else if (*text == '{') {
+            AUTO_FREE char *name = xstrndup(text + 1, strcspn(text + 1, "}"));
+            AUTO_FREE char *value = text_equal(name, "cause") ? sentence_of(note->cause)
+                                                              : xstrdup(note_detail(note, name));
+            strbuf_puts(out, text_or_unknown(value));
+            complete &= value != NULL;
+            text += strlen(name) + 1;
+        } else {
+            strbuf_putc(out, *text);
+        }
+    }
+    return complete;
+}
+
+static const struct wording *find(const struct wording *wording, const struct note *note)
+{
+    while (wording->code && !note_is(note, wording->code))
+        wording++;
+    return wording->code ? wording : NULL;
+}
+
+/* A code of a later version has no @wording, and stands for itself. */
+static char *word(const struct wording *wording, const struct note *note)
+{
+    if (note->wording || !wording)
+        return xstrdup(note->wording ? note->wording : note->code);
+    struct strbuf out = {0};
+    expand(&out, wording->text, wording->text + strlen(wording->text), note);
+    return strbuf_take(&out);
+}
+
+char *sentence_of(const struct note *note)
+{
+    if (!note)
+        return NULL;
+    const struct wording *wording = NULL;
+    for (const struct wording_group *group = sentence_wordings; group->title && !wording; group++)
+        wording = find(group->wordings, note);
+    return word(wording, note);
+}
+
+char *sentence_of_threat(const struct note *note)
+{
+    return word(find(threat_wordings, note), note);
+}
+
+char *sentence_of_obstacle(const char *code)
+{
+    AUTO_NOTE struct note *note = NOTE(code);
+    return word(find(obstacle_wordings, note), note);
+}
+
+void sentence_put(json *object, const char *key, const struct note *note)
+{
+    AUTO_FREE char *sentence = sentence_of(note);
+    AUTO_FREE char *code_key = xasprintf("%s_code", key);
+    json_set(object, key, json_string(sentence));
+    json_set(object, code_key, json_string(note_code(note)));
+}

@@ -1,0 +1,134 @@
+#include "harness/files/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "harness/files/redact.h"
+#include "harness/files/tree.h"
+#include "harness/process/clock.h"
+#include "harness/process/interrupt.h"
+
+static const char *const areas[] = {"recipes", "downloads", "sources",   "roots",
+                                    "builds",  "studies",   "bisections"};
+
+static char *configured_root(void)
+{
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (xdg && xdg[0] == '/')
+        return path_join(xdg, "fpab");
+    return home && home[0] ? path_join(home, ".cache/fpab") : NULL;
+}
+
+static bool open_root(struct cache *cache, const char *root, struct error *err)
+{
+    AUTO_FREE char *tag = path_join(root, CACHE_TAG);
+    if (!dir_create(root, err) ||
+        (!path_exists(tag) &&
+         !file_write(tag, "Signature: 8a477f597d28d172789f06886806bc55\n", err)))
+        return false;
+    cache->root = realpath(root, NULL);
+    cache->lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!cache->root || cache->lock < 0)
+        return error_errno(err, "cannot open %s", root);
+    flock(cache->lock, LOCK_SH);
+    cache->run = xasprintf("%d %.9f", getpid(), clock_seconds());
+    return true;
+}
+
+bool cache_open(struct cache *cache, struct error *err)
+{
+    AUTO_FREE char *root = configured_root();
+    if (!root)
+        return error_set(err, "there is no place for the cache: set HOME or XDG_CACHE_HOME");
+    return open_root(cache, root, err) ||
+           error_set(err, "%s (set XDG_CACHE_HOME to a folder that you can write to)", err->text);
+}
+
+bool cache_empty(const struct cache *cache, struct error *err)
+{
+    if (flock(cache->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(err, "another fpab is using %s: try again when it has finished",
+                         cache->root);
+    for (size_t i = 0; i < COUNT_OF(areas); i++) {
+        AUTO_FREE char *path = path_join(cache->root, areas[i]);
+        if (!tree_remove(path, err))
+            return false;
+    }
+    return true;
+}
+
+char *cache_path(const struct cache *cache, const char *area, const char *key)
+{
+    AUTO_FREE char *hex = hash_of_text(key);
+    return xasprintf("%s/%s/%.16s", cache->root, area, hex);
+}
+
+bool cache_is_stray(const struct cache *cache, const char *path)
+{
+    const char *below = cache->root ? path_below(path, cache->root) : NULL;
+    const char *entry = below ? strchr(below, '/') : NULL;
+    return below && (!entry || strspn(entry + 1, "0123456789abcdef") != 16);
+}
+
+bool cache_lock(const char *path, int *lock, bool wait, struct error *err)
+{
+    AUTO_FREE char *area = path_dir(path);
+    AUTO_FREE char *name = xasprintf("%s.lock", path);
+    if (!dir_create(area, err))
+        return false;
+    *lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (*lock < 0)
+        return error_errno(err, "cannot create %s", name);
+    while (flock(*lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return error_errno(err, "cannot lock %s", name);
+        if (!wait) {
+            fd_close_at(lock);
+            break;
+        }
+        if (!interrupt_nap(err))
+            return false;
+    }
+    return true;
+}
+
+/* Puts @with in the place of each entry of @area, and of the text @below that must follow it. The
+ * log beside an entry keeps its name. */
+static void shorten_entries(char **text, const char *area, const char *below, const char *with)
+{
+    struct strbuf out = {0};
+    const char *done = *text;
+    for (const char *at = done; (at = strstr(at, area)); at += strlen(area)) {
+        const char *name = at + strlen(area);
+        const char *rest = text_after(name + strspn(name, "0123456789abcdef"), below);
+        if (!rest || text_starts_with(rest, ".log"))
+            continue;
+        strbuf_printf(&out, "%.*s%s", (int)(at - done), done, with);
+        done = rest;
+    }
+    strbuf_puts(&out, done);
+    string_replace(text, strbuf_take(&out));
+}
+
+char *cache_redact(const struct cache *cache, const char *text)
+{
+    AUTO_FREE char *shorter =
+        cache->root ? text_replace(text, cache->root, "$CACHE") : xstrdup(text);
+    shorten_entries(&shorter, "$CACHE/roots/", "", "$ROOT");
+    shorten_entries(&shorter, "$CACHE/builds/", "/home/", "$HOME/");
+    return redact_person(shorter);
+}
+
+void cache_release(struct cache *cache)
+{
+    string_replace(&cache->root, NULL);
+    string_replace(&cache->run, NULL);
+    fd_close_at(&cache->lock);
+}

@@ -1,0 +1,131 @@
+/* Finds out whether a workload works for a fixed time, which no flag can change. It tampers with
+ * the workload's clocks, and sees whether it then does less: it pauses it for two thirds of a run,
+ * and makes its CPU clock run four times as fast if it reads that. */
+#include <math.h>
+
+#include "analysis/study/codes.h"
+#include "harness/exec/events.h"
+#include "harness/pair/trial.h"
+
+enum { CONFIRMATIONS = 3, MIN_CLOCK_READS = 2, TURN_US = 1000 };
+
+/* A shorter run is mostly its start, and so has too little time in rebuilt code for a verdict. */
+static const double min_cpu_s = 0.003;
+/* Work that is all by the clock shrinks to a third or less. */
+static const double suspect_share = 0.8, max_share = 0.7;
+/* How much longer than its CPU time a run takes on a shared CPU. */
+static const double shared_delay = 1.25, max_delay = 8;
+
+/* Tracing adds to it, and sampling hardly does. On a shared CPU, any one run may have had less. */
+static double known_cpu_s(const struct trial *trial, size_t side)
+{
+    const struct time_split *split = &trial->record->sides[side].time;
+    return fmax(trial->most_cpu_s[side],
+                split->frequency ? split->cpu_s : trial->traced.cpu_s[side]);
+}
+
+/* Gives NaN for a side that failed. */
+static bool run_for_cpu(struct trial *trial, const struct round_spec *spec, double *cpu_s,
+                        size_t *side, struct error *err)
+{
+    AUTO(reply) reply = {0};
+    uint8_t order[MAX_SIDES];
+    if (!trial_run(trial, spec, &reply, order, err))
+        return false;
+    *side = order[0];
+    *cpu_s = outcome_value(&reply.outcomes[*side], METRIC_CPU_TIME) * 1e-9;
+    return true;
+}
+
+/* The machine's speed jumps, so every @tampered run must be well below every @honest one. Both
+ * specs have one order, and the side that goes first is the one that counts. */
+static bool compare(struct trial *trial, const struct round_spec *tampered,
+                    const struct round_spec *honest, const char *code, struct error *err)
+{
+    double most_s, least_s = INFINITY;
+    size_t side;
+    if (!run_for_cpu(trial, tampered, &most_s, &side, err))
+        return false;
+    if (!(most_s < suspect_share * (honest->mode == JOB_TRACE ? trial->traced.cpu_s[side]
+                                                              : known_cpu_s(trial, side))))
+        return true;
+    for (int i = 0; i < CONFIRMATIONS; i++) {
+        double honest_s, tampered_s = most_s;
+        if (!run_for_cpu(trial, honest, &honest_s, &side, err) ||
+            (i && !run_for_cpu(trial, tampered, &tampered_s, &side, err)))
+            return false;
+        least_s = fmin(least_s, honest_s);
+        most_s = fmax(most_s, tampered_s);
+        if (isnan(honest_s + tampered_s) || most_s >= max_share * least_s)
+            return true;
+    }
+    trial->record->clock = note_with(NOTE(code), "less_pct", "%.0f", 100 * (1 - most_s / least_s));
+    return true;
+}
+
+/* A periodic timer is the last thing that a program hears now and then, but not every time. */
+static bool check_timer(struct trial *trial, const struct round_spec *traced, struct error *err)
+{
+    bool always = trial->traced.ended_by_timer;
+    for (int i = 0; always && i < CONFIRMATIONS; i++) {
+        AUTO(reply) reply = {0};
+        uint8_t order[MAX_SIDES];
+        if (!trial_run(trial, traced, &reply, order, err))
+            return false;
+        for (size_t side = 0; side < reply.count; side++)
+            always &= reply.outcomes[side].ended_by_timer;
+    }
+    if (always)
+        trial->record->clock = NOTE(CODE_ENDS_BY_TIMER);
+    return true;
+}
+
+/* In lockstep, half of the wall clock's time passes while a side is stopped. */
+static bool pilot_has_shown(const struct workload_record *record)
+{
+    return note_is(record->schedule_reason, CODE_TURNS_SOUND) ||
+           note_is(record->schedule_reason, CODE_TURNS_PROJECTED) ||
+           note_is(record->schedule_reason, CODE_EVICTS_CACHE);
+}
+
+static double delay_so_far(const struct trial *trial)
+{
+    return fmin(1 + trial->worst_delay, max_delay);
+}
+
+/* Pauses take nothing from a run that had to leave the CPU to others for as long. Only plain runs
+ * show how long that is. One such run spoils a comparison, so it is the worst that counts, and a
+ * worse one meanwhile calls for longer pauses. */
+static bool check_wall_clock(struct trial *trial, struct error *err)
+{
+    const struct round_spec alone = {.stream = "clock"};
+    double cpu_s;
+    size_t side;
+    if (!(trial->busy_s > 0) && !run_for_cpu(trial, &alone, &cpu_s, &side, err))
+        return false;
+    double allowed = pilot_has_shown(trial->record) ? 1 : 0;
+    while (!trial->record->clock && delay_so_far(trial) > shared_delay * allowed) {
+        allowed = delay_so_far(trial);
+        const struct round_spec paused = {
+            JOB_PAUSED, TURN_US, (uint64_t)((3 * allowed - 1) * TURN_US), .stream = "clock"};
+        if (!compare(trial, &paused, &alone, CODE_FOLLOWS_WALL_CLOCK, err))
+            return false;
+    }
+    return true;
+}
+
+bool trial_check_clock(struct trial *trial, struct error *err)
+{
+    struct workload_record *record = trial->record;
+    if (!trial_is_live(trial) || !(known_cpu_s(trial, 0) >= min_cpu_s))
+        return true;
+    const struct round_spec traced = {JOB_TRACE, .stream = "clock"},
+                            hurried = {JOB_TRACE, .stream = "clock", .hurried = true};
+    if (!check_timer(trial, &traced, err) ||
+        (!record->clock && trial->traced.clock_reads >= MIN_CLOCK_READS &&
+         !compare(trial, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||
+        (!record->clock && !check_wall_clock(trial, err)))
+        return false;
+    trial_end_if_invalid(trial);
+    return true;
+}

@@ -1,0 +1,165 @@
+#include "harness/probe/pilot.h"
+
+#include <math.h>
+
+#include "analysis/stats/numeric.h"
+#include "analysis/study/codes.h"
+
+enum { EARLY_STEPS = 3, MAX_STEPS = 7, TURN_LENGTHS = 3 };
+
+/* Time lost to the other side's evictions can dilute an effect by up to the same share. */
+static const double max_inflation = 0.10;
+/* Far less CPU time in lockstep than alone means that the program works by the clock. */
+static const double min_inflation = -0.25;
+static const double max_projected_inflation = 0.6;
+static const double min_busy_share = 0.9;
+
+struct pilot_state {
+    const struct pilot *pilot;
+    struct choice *choice;
+    double spent_s;
+    double busy_share; /* the best seen: noise only ever lowers it */
+};
+
+/* Each is four times the last. */
+static uint64_t turn_of(const struct pilot *pilot, size_t number)
+{
+    return pilot->shortest_turn_us << 2 * number;
+}
+
+static bool out_of_time(const struct pilot_state *state)
+{
+    return state->spent_s > state->pilot->budget_s;
+}
+
+static bool run_round(struct pilot_state *state, uint64_t turn_us, struct probe *probe,
+                      struct error *err)
+{
+    if (!state->pilot->probe(state->pilot->context, turn_us, probe, err))
+        return false;
+    state->spent_s += probe->wall_s;
+    if (!turn_us && probe->wall_s > 0)
+        state->busy_share = fmax(state->busy_share, 1 - probe->waiting_share);
+    if (probe->broke)
+        state->choice->reason = NOTE(turn_us ? CODE_BREAKS_TOGETHER : CODE_FAILED_IN_PILOT);
+    return true;
+}
+
+/* What rules lockstep out without trying it. Leaves the last solo round in @alone. */
+static bool check_alone(struct pilot_state *state, struct probe *alone, struct error *err)
+{
+    struct choice *choice = state->choice;
+    for (int step = 0; step < EARLY_STEPS && !choice->reason; step++) {
+        if (!run_round(state, 0, alone, err))
+            return false;
+        if (state->busy_share >= min_busy_share || state->pilot->serves || out_of_time(state))
+            break;
+    }
+    if (choice->reason)
+        return true;
+    if (state->busy_share < min_busy_share && !state->pilot->serves)
+        choice->reason =
+            note_with(NOTE(CODE_WAITS), "waiting_pct", "%.0f", 100 * (1 - state->busy_share));
+    else if (alone->rss_kib > 0.8 * state->pilot->available_kib)
+        choice->reason = NOTE(CODE_TOO_LARGE_TOGETHER);
+    return true;
+}
+
+/* The turn that would be sound if a turn's cost stayed the same as turns grow, or 0. That holds
+ * once a side refills the cache early in its turn, so large inflations are not carried over. */
+static uint64_t projected_turn(const struct pilot *pilot, size_t tried, double inflation)
+{
+    if (inflation < min_inflation || inflation > max_projected_inflation)
+        return 0;
+    for (size_t i = tried; i < TURN_LENGTHS; i++)
+        if (inflation * (double)turn_of(pilot, tried) / (double)turn_of(pilot, i) <= max_inflation)
+            return turn_of(pilot, i);
+    return 0;
+}
+
+static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_t steps,
+                            double inflation)
+{
+    if (steps == MAX_STEPS || inflation > 2 * max_projected_inflation)
+        return true;
+    /* Sequential pairs cost so much precision that one stray round should not choose them. */
+    if (out_of_time(state))
+        return projected_turn(state->pilot, tried, inflation) || steps >= EARLY_STEPS ||
+               state->spent_s > 2 * state->pilot->budget_s;
+    /* A workload that has failed a shorter turn gets no benefit of the doubt. */
+    bool clear =
+        (!tried && fabs(inflation) < 0.6 * max_inflation) || inflation > max_projected_inflation;
+    return clear && steps >= EARLY_STEPS && steps % 2;
+}
+
+/* Lockstep's CPU time over that of the solo rounds on either side of it, less one. The machine's
+ * speed jumps between rounds, so this is the median of several. A slow solo round hides the
+ * inflation of both its neighbours, so once a turn has failed, the fastest rounds must agree. */
+static bool measure_inflation(struct pilot_state *state, size_t tried, struct probe *alone,
+                              double *inflation, struct error *err)
+{
+    double ratios[MAX_STEPS], least_together_s = INFINITY, least_alone_s = alone->cpu_s;
+    size_t steps = 0;
+    do {
+        struct probe together, before = *alone;
+        if (!run_round(state, turn_of(state->pilot, tried), &together, err) ||
+            (!state->choice->reason && !run_round(state, 0, alone, err)))
+            return false;
+        if (state->choice->reason)
+            break;
+        ratios[steps++] = together.cpu_s / sqrt(before.cpu_s * alone->cpu_s);
+        least_together_s = fmin(least_together_s, together.cpu_s);
+        least_alone_s = fmin(least_alone_s, alone->cpu_s);
+        *inflation = numeric_median(ratios, steps) - 1;
+        if (tried)
+            *inflation = fmax(*inflation, least_together_s / least_alone_s - 1);
+    } while (!has_seen_enough(state, tried, steps, *inflation));
+    return true;
+}
+
+static void conclude(struct choice *choice, const struct pilot *pilot, size_t tried,
+                     double inflation)
+{
+    choice->turn_us = projected_turn(pilot, tried, inflation);
+    choice->reason = NOTE(choice->turn_us > turn_of(pilot, tried) ? CODE_TURNS_PROJECTED
+                          : choice->turn_us                       ? CODE_TURNS_SOUND
+                          : inflation > 0                         ? CODE_EVICTS_CACHE
+                                                                  : CODE_WORKS_BY_CLOCK);
+    note_with(choice->reason, "turn_ms", "%g", (double)turn_of(pilot, tried) / 1000);
+    note_with(choice->reason, "change_pct", "%+.0f", 100 * inflation);
+}
+
+bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err)
+{
+    *choice = (struct choice){0};
+    struct pilot_state state = {.pilot = pilot, .choice = choice};
+    struct probe alone;
+    if (!check_alone(&state, &alone, err))
+        return false;
+    for (size_t i = 0; i < TURN_LENGTHS && !choice->reason; i++) {
+        double inflation = 0;
+        if (!measure_inflation(&state, i, &alone, &inflation, err))
+            return false;
+        if (!choice->reason &&
+            (inflation <= max_inflation || i + 1 == TURN_LENGTHS || out_of_time(&state)))
+            conclude(choice, pilot, i, inflation);
+    }
+    return true;
+}
+
+bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
+                     struct error *err)
+{
+    struct choice choice = {0};
+    struct pilot_state state = {.pilot = pilot, .choice = &choice};
+    struct probe alone;
+    double inflation = 0;
+    bool ok = run_round(&state, 0, &alone, err) &&
+              (choice.reason || measure_inflation(&state, 0, &alone, &inflation, err));
+    *sound = !choice.reason && inflation >= min_inflation && inflation <= max_inflation;
+    *reason = choice.reason ? NOTE(CODE_LANES_CLASH)
+                            : note_with(NOTE(*sound ? CODE_LANES_SOUND : CODE_LANES_DISTURB),
+                                        "change_pct", "%+.0f", 100 * inflation);
+    note_free_at(&choice.reason);
+    return ok;
+}

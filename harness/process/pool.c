@@ -1,0 +1,94 @@
+#include "harness/process/pool.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/process/interrupt.h"
+#include "harness/process/process.h"
+
+/* Lives in shared memory, so that the child can fill in @failure. */
+struct slot {
+    pid_t pid;
+    size_t job;
+    struct error failure;
+};
+
+static _Noreturn void serve(const struct pool *pool, struct slot *slot, pid_t parent)
+{
+    /* SIGTERM fails the command that is being waited for, and so leads to the sweep below. */
+    interrupt_catch();
+    setpgid(0, 0);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sched_setaffinity(0, sizeof(*pool->cpus), pool->cpus);
+    bool ok = getppid() == parent && pool->work(pool->context, slot->job, &slot->failure);
+    process_kill_descendants();
+    _exit(!ok);
+}
+
+static bool start(const struct pool *pool, struct slot *slot, struct pollfd *watch, size_t job,
+                  struct error *err)
+{
+    slot->job = job;
+    error_format(&slot->failure, "its worker process died");
+    pid_t parent = getpid(), pid = fork();
+    if (pid < 0)
+        return error_errno(err, "cannot start a worker");
+    if (pid == 0)
+        serve(pool, slot, parent);
+    slot->pid = pid;
+    /* Without a pidfd, the poll's timeout notices the end instead. */
+    *watch = (struct pollfd){(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    return true;
+}
+
+/* Returns whether the slot's job has ended. */
+static bool collect(const struct pool *pool, struct slot *slot, struct pollfd *watch, bool ok)
+{
+    int status = 1;
+    if (!ok)
+        kill(slot->pid, SIGTERM);
+    if (waitpid(slot->pid, &status, WNOHANG) == 0)
+        return false;
+    slot->pid = 0;
+    fd_close_at(&watch->fd);
+    if (ok)
+        pool->done(pool->context, slot->job, status ? &slot->failure : NULL);
+    return true;
+}
+
+bool pool_run(const struct pool *pool, struct error *err)
+{
+    size_t width = (size_t)CPU_COUNT(pool->cpus);
+    struct slot *slots = mmap(NULL, width * sizeof(*slots), PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (slots == MAP_FAILED)
+        return error_errno(err, "cannot start workers");
+    AUTO_FREE struct pollfd *watches = xcalloc(width, sizeof(*watches));
+    for (size_t i = 0; i < width; i++)
+        watches[i].fd = -1;
+    bool ok = true;
+    for (size_t next = 0, running = 0; running || (ok && next < pool->jobs);) {
+        for (size_t i = 0; i < width; i++)
+            for (; ok && !slots[i].pid && next < pool->jobs; next++)
+                if (!pool->is_wanted || pool->is_wanted(pool->context, next)) {
+                    ok = start(pool, &slots[i], &watches[i], next, err);
+                    running += ok;
+                }
+        poll(watches, width, running ? 100 : 0);
+        ok = ok && interrupt_check(err);
+        if (ok && running && pool->tick)
+            pool->tick(pool->context);
+        for (size_t i = 0; i < width; i++)
+            if (slots[i].pid && collect(pool, &slots[i], &watches[i], ok))
+                running--;
+    }
+    munmap(slots, width * sizeof(*slots));
+    return ok;
+}

@@ -1,0 +1,208 @@
+#include "harness/process/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/quantity.h"
+#include "analysis/base/text.h"
+
+/* Both are 0 for a thread that is gone. */
+struct standing {
+    char state;
+    pid_t parent;
+};
+
+static struct standing standing_of(pid_t thread)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/stat", thread, thread);
+    AUTO_FREE char *stat = file_peek(path);
+    /* "PID (NAME) S PARENT ...", where the name may hold anything. */
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    if (!name_end || strlen(name_end) <= 4)
+        return (struct standing){0};
+    return (struct standing){name_end[2], (pid_t)strtol(name_end + 4, NULL, 10)};
+}
+
+/* The first thread of @pid that is in one of the @states, or 0. */
+static pid_t find_thread(pid_t pid, const char *states)
+{
+    AUTO(pids) threads = {0};
+    process_threads(&threads, pid);
+    for (size_t i = 0; i < threads.count; i++) {
+        char state = standing_of(threads.items[i]).state;
+        if (state && strchr(states, state))
+            return threads.items[i];
+    }
+    return 0;
+}
+
+bool process_is_busy(pid_t pid)
+{
+    return find_thread(pid, "RDt") != 0;
+}
+
+pid_t process_live_thread(pid_t pid)
+{
+    pid_t other = standing_of(pid).state == 'Z' ? find_thread(pid, "RSDTt") : 0;
+    return other ? other : pid;
+}
+
+void process_descendants(struct pids *pids, pid_t root)
+{
+    AUTO(strlist) names = {0};
+    struct error ignored;
+    dir_list("/proc", &names, &ignored);
+    AUTO_FREE pid_t *parents = xcalloc(names.count, sizeof(*parents));
+    uint64_t pid;
+    for (size_t i = 0; i < names.count; i++)
+        if (quantity_count(names.items[i], &pid))
+            parents[i] = standing_of((pid_t)pid).parent;
+    for (size_t next = pids->count;; root = pids->items[next++]) {
+        for (size_t i = 0; i < names.count; i++)
+            if (parents[i] == root && quantity_count(names.items[i], &pid)) {
+                *ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
+                parents[i] = 0;
+            }
+        if (next == pids->count)
+            return;
+    }
+}
+
+void process_kill_descendants(void)
+{
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
+        if (reaped)
+            continue;
+        AUTO(pids) alive = {0};
+        process_descendants(&alive, getpid());
+        size_t killed = 0;
+        for (size_t i = 0; i < alive.count; i++)
+            killed += kill(alive.items[i], SIGKILL) == 0;
+        /* What runs as another user is beyond our reach. */
+        if (!killed)
+            return;
+        usleep(1000);
+    }
+}
+
+char *process_own_program(void)
+{
+    return realpath("/proc/self/exe", NULL);
+}
+
+char *process_program(pid_t pid)
+{
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", process_live_thread(pid));
+    return path_link_target(link);
+}
+
+/* From a file of lines that read "KEY: NUMBER". */
+static pid_t read_pid(const char *path, const char *key)
+{
+    AUTO_FREE char *status = file_peek(path);
+    AUTO_FREE char *head = xasprintf("\n%s:", key);
+    const char *line = status ? strstr(status, head) : NULL;
+    return line ? (pid_t)strtol(line + strlen(head), NULL, 10) : 0;
+}
+
+pid_t process_status(pid_t pid, const char *key)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    return read_pid(path, key);
+}
+
+pid_t process_of_descriptor(pid_t pid, int number)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/fdinfo/%d", pid, number);
+    pid_t found = read_pid(path, "Pid");
+    return found > 0 ? found : 0;
+}
+
+double process_cpu_seconds(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+double process_delay_seconds(pid_t pid)
+{
+    /* "RUNNING RUNNABLE SLICES", in nanoseconds. */
+    AUTO_FREE char *path = xasprintf("/proc/%d/schedstat", pid);
+    AUTO_FREE char *numbers = file_peek(path);
+    const char *second = numbers ? strchr(numbers, ' ') : NULL;
+    return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
+}
+
+struct code_maps code_maps_parse(const char *text)
+{
+    struct code_maps maps = {0};
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, text, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        /* "START-END r-xp OFFSET DEVICE INODE PATH" */
+        char *at;
+        struct code_map map = {.start = strtoull(lines.items[i], &at, 16)};
+        map.end = strtoull(at + (*at == '-'), &at, 16);
+        if (!text_fits(" ??x? * *", at))
+            continue;
+        map.offset = strtoull(at + strlen(" r-xp"), &at, 16);
+        map.inode = strtoull(strchrnul(at + (*at == ' '), ' '), &at, 10);
+        map.path = xstrdup(at + strspn(at, " "));
+        *ARRAY_PUSH(maps.items, maps.count) = map;
+    }
+    return maps;
+}
+
+struct code_maps process_all_code_maps(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", process_live_thread(pid));
+    errno = 0;
+    AUTO_FREE char *text = file_peek(path);
+    return text ? code_maps_parse(text)
+                : (struct code_maps){.refused = errno == EACCES || errno == EPERM};
+}
+
+struct code_maps process_code_maps(pid_t pid)
+{
+    struct code_maps maps = process_all_code_maps(pid);
+    size_t kept = 0;
+    for (size_t i = 0; i < maps.count; i++)
+        if (maps.items[i].path[0] == '/' && !text_ends_with(maps.items[i].path, " (deleted)"))
+            maps.items[kept++] = maps.items[i];
+        else
+            free(maps.items[i].path);
+    maps.count = kept;
+    return maps;
+}
+
+void process_threads(struct pids *pids, pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    AUTO(strlist) names = {0};
+    struct error gone;
+    dir_list(path, &names, &gone);
+    for (size_t i = 0; i < names.count; i++)
+        *ARRAY_PUSH(pids->items, pids->count) = (pid_t)strtol(names.items[i], NULL, 10);
+}
+
+void code_maps_release(struct code_maps *maps)
+{
+    for (size_t i = 0; i < maps->count; i++)
+        free(maps->items[i].path);
+    free(maps->items);
+}
+
+void pids_release(struct pids *pids)
+{
+    free(pids->items);
+    *pids = (struct pids){0};
+}

@@ -1,0 +1,117 @@
+#include "harness/ptrace/footprint.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "harness/files/tree.h"
+
+enum { MAX_HASHED_BYTES = 1 << 20 };
+
+static const char *const use_names[] = {"none", "probe", "list", "read", "write", "update", NULL};
+
+static const struct record_type mark_type = RECORD_TYPE(
+    mark, FIELD(mark, path, NAME), FIELD_OF(mark, use, ENUM, use_names), FIELD(mark, found, NAME));
+
+const struct record_type footprint_type =
+    RECORD_TYPE(footprint, FIELD_LIST(footprint, marks, count, &mark_type));
+
+char *footprint_real_place(const char *path)
+{
+    /* Links in /proc and /dev would lead to our own files, not to the tracee's. */
+    if (text_fits("/@(proc|sys|dev)?(/*)", path) && !path_below(path, "/dev/shm"))
+        return NULL;
+    AUTO_FREE char *known = xstrdup(path);
+    AUTO_FREE char *real = NULL;
+    while (!(real = realpath(known, NULL)) && !text_equal(known, "/") && !text_equal(known, "."))
+        string_replace(&known, path_dir(known));
+    const char *missing = text_equal(known, "/") && path[1] ? path + 1 : path_below(path, known);
+    return !real ? NULL : missing ? path_join(real, missing) : xstrdup(real);
+}
+
+bool footprint_is_outside(const char *path, const struct strlist *folders)
+{
+    AUTO_FREE char *real = footprint_real_place(path);
+    return real && !path_within_any(real, folders);
+}
+
+/* A study that appears beside the suite changes nothing. */
+static char *digest_names(const char *folder)
+{
+    AUTO(strlist) names = {0};
+    struct error unlisted;
+    dir_list(folder, &names, &unlisted);
+    struct hash hash;
+    hash_init(&hash);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (!tree_is_foreign(path))
+            hash_add_text(&hash, names.items[i]);
+    }
+    return hash_finish(&hash);
+}
+
+/* Programs, libraries and large files are not read. Where a package manager installs, a new
+ * machine has the same files with another time of change. */
+static char *digest_file(const char *path, const struct stat *info)
+{
+    char *hex = NULL;
+    struct error unreadable;
+    if (info->st_size <= MAX_HASHED_BYTES && !file_is_code(path) &&
+        hash_of_file(path, &hex, &unreadable))
+        return hex;
+    AUTO_FREE char *real = realpath(path, NULL);
+    bool packaged = real && path_below(real, "/usr") && !path_below(real, "/usr/local");
+    return xasprintf("%lld %lld.%ld %lld.%ld", (long long)info->st_size,
+                     (long long)info->st_mtim.tv_sec, info->st_mtim.tv_nsec,
+                     packaged ? 0 : (long long)info->st_ctim.tv_sec,
+                     packaged ? 0 : info->st_ctim.tv_nsec);
+}
+
+static char *digest(const char *path, enum file_use use)
+{
+    struct stat info;
+    AUTO_FREE char *target = path_link_target(path);
+    if (stat(path, &info) != 0)
+        return xstrdup(target ? target : "");
+    if (use == USE_LIST)
+        return digest_names(path);
+    if (use != USE_PROBE && S_ISREG(info.st_mode))
+        return digest_file(path, &info);
+    bool is_file = S_ISREG(info.st_mode);
+    return xasprintf("%o %lld %lld.%ld %s", info.st_mode & (S_IFMT | S_IXUSR),
+                     is_file * (long long)info.st_size, is_file * (long long)info.st_mtim.tv_sec,
+                     is_file * info.st_mtim.tv_nsec, target ? target : "");
+}
+
+void footprint_add(struct footprint *footprint, const char *path, enum file_use use)
+{
+    *ARRAY_PUSH(footprint->marks, footprint->count) =
+        (struct mark){xstrdup(path), use, digest(path, use)};
+}
+
+const char *footprint_change(const struct footprint *footprint)
+{
+    for (size_t i = 0; i < footprint->count; i++) {
+        const struct mark *mark = &footprint->marks[i];
+        AUTO_FREE char *now = digest(mark->path, mark->use);
+        if (!text_equal(now, mark->found))
+            return mark->path;
+    }
+    return NULL;
+}
+
+void footprint_renew(struct footprint *footprint)
+{
+    for (size_t i = 0; i < footprint->count; i++) {
+        struct mark *mark = &footprint->marks[i];
+        string_replace(&mark->found, digest(mark->path, mark->use));
+    }
+}
+
+void footprint_release(struct footprint *footprint)
+{
+    record_release(&footprint_type, footprint);
+}

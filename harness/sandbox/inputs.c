@@ -1,0 +1,170 @@
+#include "harness/sandbox/inputs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "analysis/study/draws.h"
+#include "analysis/study/series.h"
+#include "harness/exec/job.h"
+#include "harness/process/clock.h"
+#include "harness/sandbox/mounts.h"
+
+/* Dates and random data make copies differ a little. */
+enum { MAX_GAP_BYTES = 256, MAX_GAP_PCT = 2 };
+
+struct input {
+    char *name;
+    struct strlist paths;         /* sides that share a build share a path */
+    struct stat found[MAX_SIDES]; /* what was at each path when the copies were compared */
+    bool given_up;
+};
+
+void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies)
+{
+    struct input *input = ARRAY_PUSH(inputs->items, inputs->count);
+    input->name = xstrdup(name);
+    strlist_extend(&input->paths, copies);
+    input->given_up = copies->count < 2;
+}
+
+struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
+                                 struct timespec end)
+{
+    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
+         input++) {
+        off_t least = INT64_MAX, most = 0;
+        bool made = !file_is_code(input->paths.items[0]);
+        for (size_t i = 0; made && i < input->paths.count; i++) {
+            struct stat info = {0};
+            made = stat(input->paths.items[i], &info) == 0 && clock_is_later(info.st_ctim, start) &&
+                   clock_is_later(end, info.st_ctim);
+            least = MIN(least, info.st_size);
+            most = MAX(most, info.st_size);
+        }
+        if (made && most - least > MAX(MAX_GAP_BYTES, most * MAX_GAP_PCT / 100))
+            return note_with(note_with(NOTE(CODE_INPUTS_DIFFER, "path", input->name), "least",
+                                       "%lld", (long long)least),
+                             "most", "%lld", (long long)most);
+    }
+    return NULL;
+}
+
+static bool copies_are_equal(struct input *input)
+{
+    AUTO_FREE char *first = NULL;
+    for (size_t i = 0; i < input->paths.count; i++) {
+        struct stat *found = &input->found[i];
+        AUTO_FREE char *hash = NULL;
+        struct error ignored;
+        if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
+            found->st_mode != input->found[0].st_mode ||
+            found->st_size != input->found[0].st_size || found->st_nlink > 1 ||
+            !hash_of_file(input->paths.items[i], &hash, &ignored))
+            return false;
+        if (!first)
+            first = xstrdup(hash);
+        if (!text_equal(hash, first))
+            return false;
+    }
+    return true;
+}
+
+void inputs_compare(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count && !inputs->compared; i++)
+        inputs->items[i].given_up =
+            inputs->items[i].given_up || !copies_are_equal(&inputs->items[i]);
+    inputs->compared = true;
+}
+
+static bool is_unwritten(const struct stat *now, const struct stat *then)
+{
+    return now->st_size == then->st_size && now->st_mode == then->st_mode &&
+           now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+/* Programs such as make and Python go by a file's time, so that stays with the path. */
+static bool restore_time(const struct input *input, size_t place)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, input->found[place].st_mtim};
+    return utimensat(AT_FDCWD, input->paths.items[place], times, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool exchange(const struct input *input, size_t a, size_t b)
+{
+    char *const *paths = input->paths.items;
+    return renameat2(AT_FDCWD, paths[a], AT_FDCWD, paths[b], RENAME_EXCHANGE) == 0 &&
+           restore_time(input, a) && restore_time(input, b);
+}
+
+/* Returns whether it could. A copy is known by the rank of its inode, since another
+ * workload that reads the same file may have moved it. */
+static bool deal_copies(const struct input *input, uint64_t seed, uint64_t round)
+{
+    size_t count = input->paths.count;
+    struct stat now[MAX_SIDES];
+    for (size_t i = 0; i < count; i++)
+        if (lstat(input->paths.items[i], &now[i]) != 0 || !is_unwritten(&now[i], &input->found[i]))
+            return false;
+    uint8_t held[MAX_SIDES] = {0}, wanted[MAX_SIDES];
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count; j++)
+            if (now[j].st_ino < now[i].st_ino)
+                held[i]++;
+    draws_order(wanted, count, seed, round);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = i + 1; j < count; j++) {
+            if (held[j] != wanted[i])
+                continue;
+            if (!exchange(input, i, j))
+                return false;
+            held[j] = held[i];
+        }
+    return true;
+}
+
+void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
+                 uint64_t round)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct input *input = &inputs->items[i];
+        if (input->given_up)
+            continue;
+        struct input in_lane = *input;
+        in_lane.paths = (struct strlist){0};
+        for (size_t copy = 0; copy < input->paths.count; copy++)
+            strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
+        input->given_up = !deal_copies(&in_lane, seed, round);
+        strlist_release(&in_lane.paths);
+    }
+}
+
+struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders)
+{
+    struct strlist paths = {0};
+    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
+         input++)
+        for (size_t copy = 0; input->given_up && input->found[0].st_size >= LARGE_FILE_BYTES &&
+                              copy < input->paths.count;
+             copy++)
+            strlist_take(&paths, mounts_real_path(folders, input->paths.items[copy]));
+    return paths;
+}
+
+void inputs_release(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        free(inputs->items[i].name);
+        strlist_release(&inputs->items[i].paths);
+    }
+    free(inputs->items);
+}

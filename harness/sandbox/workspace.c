@@ -1,0 +1,281 @@
+#include "harness/sandbox/workspace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/index.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+
+#define TWINS "twins"
+
+enum { PATHS_AT_ONCE = 200 };
+
+/* One workload. Number N of the paths that it has changed lies aside as its own version, or during
+ * its turn as the build's. Either may be absent. */
+struct tenant {
+    struct strlist paths;
+    bool settled; /* it has had a turn */
+};
+
+/* Its time tells when the folder was last known to equal the build. */
+static char *clean_mark(const char *dir)
+{
+    return xasprintf("%s.clean", dir);
+}
+
+static bool mark_clean(const char *dir, struct error *err)
+{
+    AUTO_FREE char *mark = clean_mark(dir);
+    return tree_remove(mark, err) && file_write(mark, "", err);
+}
+
+/* cp shares the blocks where the file system can, and keeps holes and hard links. */
+static bool copy_paths(const char *kept, const char *dir, const struct strlist *paths,
+                       struct error *err)
+{
+    for (size_t done = 0; done < paths->count;) {
+        AUTO(strlist) argv = {0};
+        STRLIST_ADD(&argv, "cp", "--archive", "--reflink=auto", "--parents", "-t", dir, "--");
+        while (done < paths->count && argv.count < PATHS_AT_ONCE)
+            strlist_add(&argv, paths->items[done++]);
+        if (!command_run(&(struct command){.argv = (const char *const *)argv.items,
+                                           .dir = kept,
+                                           .package = "coreutils"},
+                         err))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_all(const char *dir, const char *kept, struct error *err)
+{
+    AUTO_FREE char *mark = clean_mark(dir);
+    AUTO(strlist) names = {0};
+    return tree_remove(mark, err) && tree_reset(dir, err) && dir_list(kept, &names, err) &&
+           copy_paths(kept, dir, &names, err) && mark_clean(dir, err);
+}
+
+/* Builds leave files that even their owner may not copy, and folders that it may not change. */
+static bool grant_access(void *context, const struct tree_entry *entry, struct error *err)
+{
+    (void)context;
+    mode_t mode = entry->info.st_mode, needed = S_ISDIR(mode) ? S_IRWXU : S_IRUSR;
+    return (mode & needed) == needed || chmod(entry->path, (mode | needed) & ALLPERMS) == 0 ||
+           error_errno(err, "cannot change the mode of %s", entry->path);
+}
+
+bool workspace_create(const char *dir, const char *kept, struct error *err)
+{
+    return tree_walk(dir, grant_access, NULL, err) &&
+           (rename(dir, kept) == 0 || error_errno(err, "cannot move %s", dir)) &&
+           copy_all(dir, kept, err);
+}
+
+bool workspace_repair(const char *dir, const char *kept, struct error *err)
+{
+    AUTO_FREE char *mark = clean_mark(dir);
+    return (path_exists(mark) && path_is_dir(dir)) || copy_all(dir, kept, err);
+}
+
+bool workspace_open(struct workspace *workspace, const char *dir, const char *kept,
+                    struct error *err)
+{
+    if (workspace->snapshot)
+        return true;
+    AUTO_FREE char *mark = clean_mark(dir);
+    AUTO_FREE char *aside = xasprintf("%s.aside", dir);
+    struct stat clean = {0};
+    stat(mark, &clean);
+    char *own = xstrdup(dir);
+    struct snapshot *snapshot = snapshot_new(own);
+    if (snapshot_is_newer(snapshot, clean.st_mtim)) {
+        snapshot_free(snapshot);
+        if (!copy_all(dir, kept, err)) {
+            free(own);
+            return false;
+        }
+        snapshot = snapshot_new(own);
+    }
+    *workspace = (struct workspace){own, xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
+    return tree_remove(mark, err) && tree_reset(aside, err);
+}
+
+/* Nothing to move is no error. Moving a folder needs the right to write to it. */
+static bool move(const char *from, const char *to, struct error *err)
+{
+    struct stat info;
+    if (lstat(from, &info) != 0)
+        return true;
+    bool locked = S_ISDIR(info.st_mode) && !(info.st_mode & S_IWUSR);
+    if (locked)
+        chmod(from, S_IRWXU);
+    return (rename(from, to) == 0 && (!locked || chmod(to, info.st_mode & ALLPERMS) == 0)) ||
+           error_errno(err, "cannot move %s", from);
+}
+
+static char *slot_name(size_t workload, size_t number)
+{
+    return xasprintf("%zu-%zu", workload, number);
+}
+
+static char *own_slot(const struct workspace *workspace, size_t number)
+{
+    AUTO_FREE char *name = slot_name((size_t)(workspace->present - workspace->tenants), number);
+    return path_join(workspace->aside, name);
+}
+
+static char *build_slot(const struct workspace *workspace, size_t number)
+{
+    return xasprintf("%s/build-%zu", workspace->aside, number);
+}
+
+/* Moves the present workload's @changed paths aside, and brings back the build's. */
+static bool take_out(const struct workspace *workspace, const struct strlist *changed,
+                     struct error *err)
+{
+    const struct strlist *known = &workspace->present->paths;
+    AUTO(index) places = {0};
+    AUTO(strlist) missing = {0};
+    for (size_t i = 0; i < known->count; i++)
+        index_set(&places, known->items[i], i);
+    for (size_t i = 0; i < changed->count; i++) {
+        size_t place = index_get(&places, changed->items[i]);
+        AUTO_FREE char *path = path_join(workspace->dir, changed->items[i]);
+        AUTO_FREE char *original = path_join(workspace->kept, changed->items[i]);
+        AUTO_FREE char *own = own_slot(workspace, i);
+        AUTO_FREE char *spare = build_slot(workspace, place);
+        if (!move(path, own, err) || (place != NOT_INDEXED && !move(spare, path, err)))
+            return false;
+        if (place == NOT_INDEXED && path_exists(original))
+            strlist_add(&missing, changed->items[i]);
+    }
+    for (size_t i = 0; i < known->count; i++) {
+        AUTO_FREE char *unused = build_slot(workspace, i);
+        if (!tree_remove(unused, err))
+            return false;
+    }
+    return copy_paths(workspace->kept, workspace->dir, &missing, err);
+}
+
+/* The kernel tells no folder of a new hard link to one of its files, so the turn with the set-up
+ * and the last one end with a look at everything. */
+static bool leave(struct workspace *workspace, bool last, struct error *err)
+{
+    struct tenant *tenant = workspace->present;
+    AUTO(strlist) changed = {0};
+    if (!snapshot_find_changes(workspace->snapshot, last || !tenant->settled, &changed, err) ||
+        !take_out(workspace, &changed, err))
+        return false;
+    for (size_t i = 0; i < changed.count; i++)
+        snapshot_update(workspace->snapshot, changed.items[i]);
+    strlist_release(&tenant->paths);
+    strlist_extend(&tenant->paths, &changed);
+    tenant->settled = true;
+    workspace->present = NULL;
+    return true;
+}
+
+bool workspace_leave(struct workspace *workspace, struct error *err)
+{
+    return !workspace->present || leave(workspace, false, err) ||
+           error_context(err, "cannot clear the workspace");
+}
+
+bool workspace_holds(const struct workspace *workspace, size_t workload)
+{
+    return workload < workspace->tenant_count &&
+           workspace->present == workspace->tenants + workload;
+}
+
+bool workspace_enter(struct workspace *workspace, size_t workload, struct error *err)
+{
+    if (workspace_holds(workspace, workload))
+        return true;
+    if (!workspace_leave(workspace, err))
+        return false;
+    while (workspace->tenant_count <= workload)
+        (void)ARRAY_PUSH(workspace->tenants, workspace->tenant_count);
+    workspace->present = &workspace->tenants[workload];
+    const struct strlist *paths = &workspace->present->paths;
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO_FREE char *path = path_join(workspace->dir, paths->items[i]);
+        AUTO_FREE char *own = own_slot(workspace, i);
+        AUTO_FREE char *spare = build_slot(workspace, i);
+        if (!move(path, spare, err) || !move(own, path, err))
+            return false;
+    }
+    return true;
+}
+
+static char *twin_path(const struct workspace *workspace, size_t number, const char *part)
+{
+    return xasprintf("%s/" TWINS "/%zu/%s", workspace->aside, number, part);
+}
+
+bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err)
+{
+    AUTO(strlist) all = {0};
+    AUTO(strlist) slots = {0};
+    for (size_t workload = 0; workload < workspace->tenant_count; workload++)
+        for (size_t i = 0; i < workspace->tenants[workload].paths.count; i++) {
+            AUTO_FREE char *name = slot_name(workload, i);
+            AUTO_FREE char *slot = path_join(workspace->aside, name);
+            if (lstat(slot, &(struct stat){0}) == 0)
+                strlist_add(&slots, name);
+        }
+    AUTO_FREE char *dir = twin_path(workspace, number, "dir");
+    AUTO_FREE char *aside = twin_path(workspace, number, "aside");
+    return dir_create(dir, err) && dir_create(aside, err) && dir_list(workspace->dir, &all, err) &&
+           copy_paths(workspace->dir, dir, &all, err) &&
+           copy_paths(workspace->aside, aside, &slots, err);
+}
+
+struct workspace workspace_open_twin(const struct workspace *workspace, size_t number)
+{
+    struct workspace twin = {twin_path(workspace, number, "dir"), xstrdup(workspace->kept),
+                             twin_path(workspace, number, "aside"), .is_twin = true};
+    twin.snapshot = snapshot_new(twin.dir);
+    for (size_t i = 0; i < workspace->tenant_count; i++) {
+        struct tenant *tenant = ARRAY_PUSH(twin.tenants, twin.tenant_count);
+        strlist_extend(&tenant->paths, &workspace->tenants[i].paths);
+        tenant->settled = workspace->tenants[i].settled;
+    }
+    return twin;
+}
+
+void workspace_drop_twins(const struct workspace *workspace)
+{
+    AUTO_FREE char *twins = path_join(workspace->aside, TWINS);
+    struct error ignored;
+    tree_remove(twins, &ignored);
+}
+
+/* Forgets who changed what, so that all that differs is copied from the build. */
+static bool restore(struct workspace *workspace, struct error *err)
+{
+    workspace->present = ARRAY_PUSH(workspace->tenants, workspace->tenant_count);
+    return leave(workspace, true, err) && mark_clean(workspace->dir, err);
+}
+
+void workspace_close(struct workspace *workspace)
+{
+    if (!workspace->snapshot)
+        return;
+    /* After a failure it lacks its mark, and the next user copies it again. */
+    struct error ignored;
+    if (!workspace->is_twin && workspace_leave(workspace, &ignored))
+        restore(workspace, &ignored);
+    tree_remove(workspace->aside, &ignored);
+    for (size_t i = 0; i < workspace->tenant_count; i++)
+        strlist_release(&workspace->tenants[i].paths);
+    snapshot_free(workspace->snapshot);
+    free(workspace->tenants);
+    free(workspace->dir);
+    free(workspace->kept);
+    free(workspace->aside);
+    *workspace = (struct workspace){0};
+}

@@ -1,0 +1,293 @@
+#include "harness/session/original.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "analysis/study/load.h"
+#include "harness/files/redact.h"
+#include "harness/suite/locations.h"
+#include "harness/suite/pack.h"
+#include "harness/suite/pin.h"
+#include "harness/suite/shipped.h"
+#include "harness/suite/unpack.h"
+
+enum { MAX_RECIPE_MIB = 64 };
+
+static bool is_wanted(const struct original *original, const struct target_record *target)
+{
+    for (size_t w = 0; w < target->workload_count; w++)
+        if (study_selects(original->only, target->name, target->workloads[w].name))
+            return true;
+    return false;
+}
+
+/* Adds the recipe of each wanted target that has one. */
+static bool read_recipes(json *recipes, const struct original *original, struct error *err)
+{
+    for (size_t t = 0; t < original->study->target_count; t++) {
+        const struct target_record *target = &original->study->targets[t];
+        AUTO_FREE char *path = study_target_path(original->dir, target->name, RECIPE_FILE);
+        AUTO(strbuf) text = {0};
+        json *recipe = NULL;
+        if (!is_wanted(original, target) || !path_exists(path))
+            continue;
+        if (!file_read_limited(path, MAX_RECIPE_MIB, &text, err))
+            return false;
+        if (!json_parse(strbuf_text(&text), &recipe, err))
+            return error_context(err, "%s", path);
+        json_push(recipes, recipe);
+    }
+    return true;
+}
+
+/* Of the target that it measures. */
+static const char *name_of(const json *recipe)
+{
+    return text_or_unknown(
+        json_as_string(json_get(json_first(json_get(recipe, "targets")), "name")));
+}
+
+static void add_shipped(struct strlist *paths, const char *typed)
+{
+    AUTO_FREE char *name = text_replace(path_base(typed), ".yaml", "");
+    AUTO_FREE char *path = shipped_file(name);
+    if (path)
+        strlist_add_unique(paths, path);
+}
+
+/* The shipped suites with the names of the study's suites or targets, as its plan left them. */
+static bool load_shipped(struct suite *suite, struct strlist *paths,
+                         const struct original *original)
+{
+    struct plan plan = original->study->plan;
+    plan.shard = 0;
+    plan.compiler = plan_usual_compiler(&plan);
+    for (size_t i = 0; i < plan.suites.count; i++)
+        add_shipped(paths, plan.suites.items[i]);
+    for (size_t i = 0; i < plan.targets.count; i++)
+        add_shipped(paths, plan.targets.items[i]);
+    struct error not_those;
+    return paths->count && suite_load(suite, paths, &not_those) &&
+           suite_select(suite, &plan.only, &not_those) && suite_follow(suite, &plan, &not_those);
+}
+
+/* A study without @recipes can only be repeated by those that are shipped. */
+static bool is_shipped(struct strlist *paths, const json *recipes, const struct original *original)
+{
+    AUTO(suite) suite = {0};
+    if (!load_shipped(&suite, paths, original))
+        return paths->count && !json_first(recipes);
+    JSON_EACH (recipe, recipes) {
+        size_t place = suite_find(&suite, name_of(recipe));
+        if (place >= suite.count)
+            return false;
+        AUTO_JSON json *shipped = suite_pack(&suite, place, &original->study->plan.variants);
+        AUTO_FREE char *ours = json_print(shipped, false);
+        AUTO_FREE char *theirs = json_print(recipe, false);
+        if (!text_equal(ours, theirs))
+            return false;
+    }
+    return true;
+}
+
+/* Where the study's suites may have been: as the cache knows, as they were typed, or here. */
+static struct strlist suite_folders(const struct original *original, const struct cache *cache)
+{
+    AUTO(strlist) paths = {0};
+    struct strlist folders = {0};
+    locations_read(cache, original->dir, &paths);
+    strlist_extend(&paths, &original->study->plan.suites);
+    for (size_t i = 0; i < paths.count; i++)
+        strlist_take(&folders, path_is_dir(paths.items[i]) ? xstrdup(paths.items[i])
+                                                           : path_dir(paths.items[i]));
+    strlist_add(&folders, ".");
+    return folders;
+}
+
+/* NULL unless a @source names a local file or folder, and else its key. */
+static const char *local_key(const json *source)
+{
+    for (enum source_kind kind = 0; kind < SOURCE_KINDS; kind++) {
+        const char *location = json_as_string(json_get(source, source_kind_names[kind]));
+        if (location && kind != SOURCE_DEBIAN && (kind == SOURCE_PATH || !strchr(location, ':')) &&
+            (kind != SOURCE_SRPM || text_ends_with(location, ".rpm")))
+            return source_kind_names[kind];
+    }
+    return NULL;
+}
+
+/* A study never holds a source, or prebuilt files. What was local is looked for in the @folders. */
+static char *find_local(const char *location, const struct strlist *folders)
+{
+    AUTO_FREE char *whole = redact_restore_home(location);
+    char *real = NULL;
+    for (size_t i = 0; !real && i < folders->count; i++) {
+        AUTO_FREE char *path = path_join(folders->items[i], whole);
+        real = realpath(path, NULL);
+    }
+    return real;
+}
+
+/* Gives a local source its whole path. Returns whether it may be had. */
+static bool find_source(json *source, const struct strlist *folders)
+{
+    const char *key = local_key(source);
+    AUTO_FREE char *real = key ? find_local(json_as_string(json_get(source, key)), folders) : NULL;
+    if (real)
+        json_replace(source, key, json_string(real));
+    return !key || real;
+}
+
+/* The same for all prebuilt files. Returns the first that is not here, or NULL. */
+static char *find_prebuilt(json *target, const struct strlist *folders)
+{
+    json *sides = json_object();
+    char *lacking = NULL;
+    JSON_EACH (side, json_get(target, "prebuilt")) {
+        json *paths = json_set(sides, text_or_unknown(json_key(side)), json_array());
+        JSON_EACH (path, side) {
+            const char *location = text_or_unknown(json_as_string(path));
+            AUTO_FREE char *real = find_local(location, folders);
+            json_push(paths, json_string(real ? real : location));
+            if (!real && !lacking)
+                lacking = xstrdup(location);
+        }
+    }
+    if (json_first(sides))
+        json_replace(target, "prebuilt", sides);
+    else
+        json_free_at(&sides);
+    return lacking;
+}
+
+static void find_sources(struct original_suite *found, json *recipes,
+                         const struct original *original, const struct cache *cache)
+{
+    AUTO(strlist) folders = suite_folders(original, cache);
+    JSON_EACH (recipe, recipes)
+        JSON_EACH (target, json_get(recipe, "targets")) {
+            const json *sources = json_get(target, "source"), *first = json_first(sources);
+            const char *name = name_of(recipe);
+            bool any = !first;
+            JSON_EACH (source, sources)
+                any |= find_source((json *)source, &folders);
+            AUTO_FREE char *lacking =
+                any ? find_prebuilt((json *)target, &folders)
+                    : xstrdup(json_as_string(json_get(first, local_key(first))));
+            if (!lacking)
+                continue;
+            strlist_add(&found->sourceless, name);
+            strlist_take(&found->missed,
+                         xasprintf("%s: its source is '%s', which is neither in the study nor here "
+                                   "(get it from the study's author, and put it in this folder)",
+                                   name, lacking));
+        }
+}
+
+static void note_left_out(struct original_suite *found, const json *recipes)
+{
+    JSON_EACH (recipe, recipes)
+        JSON_EACH (target, json_get(recipe, "targets")) {
+            const char *files = json_as_string(json_get(target, UNPACKED_FILES_KEY));
+            if (files)
+                strlist_take(&found->missed,
+                             xasprintf("%s: the study lacks %s (get the suite from its author, and "
+                                       "name it after the study)",
+                                       name_of(recipe), files));
+        }
+}
+
+static bool load(struct original_suite *found, const struct original *original,
+                 const struct cache *cache, struct error *err)
+{
+    AUTO_JSON json *recipes = json_array();
+    strlist_extend(&found->paths, original->suites);
+    if (!original->suites->count && !read_recipes(recipes, original, err))
+        return false;
+    if (original->suites->count || is_shipped(&found->paths, recipes, original))
+        return suite_load(&found->suite, &found->paths, err);
+    strlist_release(&found->paths);
+    AUTO_FREE char *typed = strlist_join(&original->study->plan.suites, " ");
+    if (!json_first(recipes))
+        return error_set(err,
+                         "%s holds no recipes, and its suite does not come with fpab: get that "
+                         "from its author and name it, as in 'fpab replicate %s %s -o DIR'",
+                         original->dir, original->dir, typed);
+    find_sources(found, recipes, original, cache);
+    if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err))
+        return error_context(err, "%s", original->dir);
+    suite_show_recipes(&found->foreign, recipes);
+    AUTO_FREE char *root = path_dir(found->paths.items[0]);
+    strbuf_printf(&found->foreign, "The recipes, and any files that they name, are in %s\n", root);
+    note_left_out(found, recipes);
+    return true;
+}
+
+static bool has_workload(const struct target *target, const char *name)
+{
+    for (size_t w = 0; w < target->workload_count; w++)
+        if (text_equal(target->workloads[w].name, name))
+            return true;
+    return false;
+}
+
+/* Returns how many of its workloads it selects. */
+static size_t select_target(struct original_suite *found, const struct original *original,
+                            const struct target_record *record)
+{
+    size_t place = suite_find(&found->suite, record->name);
+    const struct target *target = place < found->suite.count ? &found->suite.targets[place] : NULL;
+    if (!target) {
+        strlist_take(&found->missed, xasprintf("%s: there is no recipe for it", record->name));
+        return 0;
+    }
+    AUTO_FREE char *name = text_literal_glob(record->name);
+    AUTO(strlist) globs = {0};
+    for (size_t w = 0; w < record->workload_count; w++) {
+        const char *own = record->workloads[w].name;
+        AUTO_FREE char *literal = text_literal_glob(own);
+        if (!study_selects(original->only, record->name, own))
+            continue;
+        if (has_workload(target, own))
+            strlist_take(&globs, xasprintf("%s/%s", name, literal));
+        else
+            strlist_take(&found->missed,
+                         xasprintf("%s/%s: the suite has no such workload", record->name, own));
+    }
+    if (globs.count && globs.count == target->workload_count)
+        strlist_take(&found->only, xasprintf("%s/*", name));
+    else
+        strlist_extend(&found->only, &globs);
+    pin_like(&found->suite, record);
+    return globs.count;
+}
+
+bool original_suite_find(struct original_suite *found, const struct original *original,
+                         const struct cache *cache, struct error *err)
+{
+    if (!load(found, original, cache, err))
+        return false;
+    size_t selected = 0, all = 0;
+    for (size_t t = 0; t < original->study->target_count; t++)
+        if (is_wanted(original, &original->study->targets[t]) &&
+            !strlist_has(&found->sourceless, original->study->targets[t].name))
+            selected += select_target(found, original, &original->study->targets[t]);
+    for (size_t t = 0; t < found->suite.count; t++)
+        all += found->suite.targets[t].workload_count;
+    if (selected == all && !original->only->count)
+        strlist_release(&found->only);
+    AUTO_FREE char *why = strlist_join(&found->missed, "\n  ");
+    return selected || error_set(err, "nothing of %s can be repeated:\n  %s", original->dir, why);
+}
+
+void original_suite_release(struct original_suite *found)
+{
+    suite_release(&found->suite);
+    strlist_release(&found->paths);
+    strlist_release(&found->only);
+    strbuf_release(&found->foreign);
+    strlist_release(&found->missed);
+    strlist_release(&found->sourceless);
+}

@@ -1,0 +1,170 @@
+#include "harness/session/pipeline.h"
+
+#include "analysis/base/secrets.h"
+#include "analysis/study/codes.h"
+#include "harness/files/redact.h"
+#include "harness/process/interrupt.h"
+
+static bool is_due(const struct pipeline *pipeline, size_t target)
+{
+    const struct target_record *record = &pipeline->session->study.targets[target];
+    return !record->failure && pipeline->step->is_due(pipeline->step->context, record);
+}
+
+/* What an interrupt broke off has not failed. */
+static void fail(void *context, size_t target, struct note *failure)
+{
+    struct pipeline *pipeline = context;
+    struct target_record *record = &pipeline->session->study.targets[target];
+    if (record->failure || interrupt_signal())
+        note_free_at(&failure);
+    else if (!session_fail_target(pipeline->session, record, failure, &pipeline->store_failure))
+        pipeline->store_failed = true;
+}
+
+static bool may_start(void *context, size_t target)
+{
+    struct pipeline *pipeline = context;
+    if (is_due(pipeline, target) && session_time_left(pipeline->session) <= 0)
+        fail(pipeline, target, NOTE(CODE_OUT_OF_TIME));
+    return is_due(pipeline, target);
+}
+
+static bool can_go_on(const struct pipeline *pipeline, struct error *err)
+{
+    return interrupt_check(err) &&
+           (!pipeline->store_failed || error_set(err, "%s", pipeline->store_failure.text));
+}
+
+static void redact_facts(struct side_facts *facts)
+{
+    for (size_t i = 0; i < facts->flags.count; i++)
+        string_replace(&facts->flags.items[i], redact_person(facts->flags.items[i]));
+    if (facts->compiler)
+        string_replace(&facts->compiler, redact_person(facts->compiler));
+    if (facts->cxx)
+        string_replace(&facts->cxx, redact_person(facts->cxx));
+}
+
+/* Exchanges the plan's facts for those that are @found. */
+static bool adopt_facts(struct plan *plan, struct plan *found, struct error *err)
+{
+    for (size_t side = 0; side < found->side_count; side++) {
+        redact_facts(&found->sides[side]);
+        if (plan->side_count && !plan->sides_derived &&
+            !side_facts_equal(&plan->sides[side], &found->sides[side]))
+            return error_set(err,
+                             "cannot add to the study: the variant '%s' has changed; undo that, or "
+                             "start a new study with another -o",
+                             plan->variants.items[side]);
+    }
+    if (!plan->side_count)
+        plan->factorial = factorial_find(found->sides, found->side_count);
+    const struct plan before = *plan;
+    plan->sides = found->sides;
+    plan->side_count = found->side_count;
+    found->sides = before.sides;
+    found->side_count = before.side_count;
+    return true;
+}
+
+static bool check_secrets(struct error *err)
+{
+    AUTO(strlist) missing = {0};
+    secrets_missing(&missing);
+    AUTO_FREE char *names = strlist_join(&missing, ", ");
+    return !missing.count ||
+           error_set(err,
+                     "the commands need secrets that their study left out: set %s in the "
+                     "environment, and repeat the command",
+                     names);
+}
+
+bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
+                   struct plan *plan, enum origin_kind origin, struct error *err)
+{
+    size_t count = plan->variants.count;
+    pipeline->session = session;
+    pipeline->builder = (struct builder){
+        .origin = session->platform->origins[plan->side_count ? plan_origin(plan) : origin],
+        .suite = suite,
+        .cache = &session->cache,
+        .store = &session->store,
+        .observer = session->observer,
+        .may_start = may_start,
+        .fail = fail,
+        .context = pipeline,
+        .side_count = count};
+    AUTO(plan) found = {.sides = xcalloc(count, sizeof(*found.sides)), .side_count = count};
+    return check_secrets(err) &&
+           pipeline->builder.origin->check(&pipeline->builder, &plan->variants, found.sides, err) &&
+           adopt_facts(plan, &found, err);
+}
+
+void pipeline_release(struct pipeline *pipeline)
+{
+    const struct origin *origin = pipeline->builder.origin;
+    if (origin && origin->release)
+        origin->release(&pipeline->builder);
+}
+
+static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
+{
+    struct builder *builder = &pipeline->builder;
+    const struct target_record *record = &pipeline->session->study.targets[target];
+    struct note *failure = builder->origin->fetch ? builder->origin->fetch(builder, target) : NULL;
+    if (failure) {
+        fail(pipeline, target, failure);
+        return can_go_on(pipeline, err);
+    }
+    const char *change = NULL;
+    if (target_has_samples(record) && builder->origin->find_change &&
+        !builder->origin->find_change(builder, target, record, &change, err))
+        return false;
+    if (change)
+        return session_refuse(pipeline->session, err,
+                              "cannot add to the study: the builds of '%s' have changed (its %s); "
+                              "undo that, or start a new study with another -o",
+                              record->name, change);
+    return session_store_recipe(pipeline->session, builder->suite, target, err);
+}
+
+static void sides_release(struct sides *sides)
+{
+    if (sides->origin->close)
+        sides->origin->close(sides);
+}
+
+static bool visit_target(struct pipeline *pipeline, size_t target, struct error *err)
+{
+    struct builder *builder = &pipeline->builder;
+    const struct origin *origin = builder->origin;
+    struct target_record *record = &pipeline->session->study.targets[target];
+    AUTO(sides)
+    sides = {origin, builder, &builder->suite->targets[target], builder->side_count, NULL};
+    struct note *failure = origin->open ? origin->open(&sides, target) : NULL;
+    if (failure) {
+        fail(pipeline, target, failure);
+        return can_go_on(pipeline, err);
+    }
+    if (origin->record && !target_has_samples(record))
+        origin->record(&sides, record);
+    return pipeline->step->visit(pipeline->step->context, record, &sides, err);
+}
+
+bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
+{
+    struct builder *builder = &pipeline->builder;
+    size_t count = pipeline->session->study.target_count;
+    pipeline->step = step;
+    for (size_t t = 0; t < count; t++)
+        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err))
+            return false;
+    if (builder->origin->build &&
+        (!builder->origin->build(builder, err) || !can_go_on(pipeline, err)))
+        return false;
+    for (size_t t = 0; t < count; t++)
+        if (may_start(pipeline, t) && !visit_target(pipeline, t, err))
+            return false;
+    return can_go_on(pipeline, err);
+}

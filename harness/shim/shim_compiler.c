@@ -1,0 +1,240 @@
+/* The shim as the compiler, and the notes that it leaves. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/distro/packaging.h"
+#include "harness/process/command.h"
+#include "harness/process/words.h"
+#include "harness/shim/frame_flags.h"
+#include "harness/shim/shim.h"
+#include "harness/shim/shim_settings.h"
+
+/* Each has a line for each source file. */
+#define COMPILES_FILE "shim/compiles.txt" /* the package's own flag if any, a tab, the file */
+#define EXEMPT_FILE "shim/exempt.txt"
+#define BROKEN_FILE "shim/broken.txt"
+
+enum { MAX_NAMED = 8 };
+
+struct compilation {
+    const char *dir;
+    const struct shim_settings *settings;
+    const char *compiler;
+    struct strlist args;    /* the package's, with response files written out */
+    struct strlist sources; /* those of them that are no probe of a configure script */
+};
+
+static void compilation_release(struct compilation *compilation)
+{
+    strlist_release(&compilation->args);
+    strlist_release(&compilation->sources);
+}
+
+static bool is_query(const struct strlist *args)
+{
+    for (size_t i = 0; i < args->count; i++)
+        if (text_fits("@(?(-)-print-*|-dumpmachine|-dump?(full)version|-dumpspecs|--version)",
+                      args->items[i]))
+            return true;
+    return !args->count || (args->count == 1 && text_equal(args->items[0], "-v"));
+}
+
+static void find_sources(struct compilation *compilation)
+{
+    const struct strlist *args = &compilation->args;
+    if (strlist_has(args, "-E") || strlist_has(args, "-M") || strlist_has(args, "-MM"))
+        return;
+    for (size_t i = 0; i < args->count; i++) {
+        if (!frame_flags_is_source(args->items[i]))
+            continue;
+        AUTO_FREE char *full = realpath(args->items[i], NULL);
+        if (!full || !text_fits("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
+            strlist_add(&compilation->sources, args->items[i]);
+    }
+}
+
+static bool note(const struct compilation *compilation, const char *list, const char *prefix,
+                 const char *file, struct error *err)
+{
+    AUTO_FREE char *path = path_join(compilation->dir, list);
+    AUTO_FREE char *line = xasprintf("%s%s\n", prefix, path_base(file));
+    return file_append(path, line, err);
+}
+
+static struct strlist command_for(const struct compilation *compilation, char *const *args,
+                                  bool with_frame_flags)
+{
+    const struct shim_settings *settings = compilation->settings;
+    struct strlist command = {0};
+    strlist_add(&command, compilation->compiler);
+    strlist_extend(&command, &settings->before);
+    /* A package that opts out is built without the distribution's frame flags. */
+    const char *dropped =
+        settings->link.frames == FRAMES_DEFAULT ? getenv(DISTRO_FLAGS_VARIABLE) : NULL;
+    for (; *args && !text_equal(*args, "--"); args++)
+        if (!frame_flags_is_given(*args, dropped))
+            strlist_add(&command, *args);
+    for (size_t i = 0; i < settings->after.count; i++)
+        if (with_frame_flags || !frame_flags_is_one(settings->after.items[i]))
+            strlist_add(&command, settings->after.items[i]);
+    strlist_add_all(&command, (const char *const *)args);
+    return command;
+}
+
+/* The command for one source alone, with @more arguments. */
+static struct strlist command_for_one(const struct compilation *compilation, const char *file,
+                                      bool with_frame_flags, const char *const *more)
+{
+    AUTO(strlist) args = frame_flags_for_one(&compilation->args, file);
+    struct strlist command = command_for(compilation, args.items, with_frame_flags);
+    strlist_add_all(&command, more);
+    return command;
+}
+
+static bool compiles(const struct compilation *compilation, const char *file, bool with_frame_flags)
+{
+    AUTO(strlist)
+    command = command_for_one(compilation, file, with_frame_flags,
+                              ARGV("-fno-lto", "-S", "-o", "/dev/null"));
+    struct error refusal;
+    return command_run(&(struct command){.argv = (const char *const *)command.items}, &refusal);
+}
+
+static bool note_broken(const struct compilation *compilation, struct error *err)
+{
+    for (size_t i = 0; i < compilation->sources.count; i++) {
+        const char *file = compilation->sources.items[i];
+        if (strlist_has(&compilation->args, file) && !compiles(compilation, file, true) &&
+            compiles(compilation, file, false) && !note(compilation, BROKEN_FILE, "", file, err))
+            return false;
+    }
+    return true;
+}
+
+/* Compiles an exempt source by itself. In a link its object takes its place. */
+static bool compile_apart(struct compilation *compilation, const char *file, int *status,
+                          struct error *err)
+{
+    struct strlist *args = &compilation->args;
+    const char *stage = strlist_has(args, "-S") ? "-S" : "-c";
+    bool links = !strlist_has(args, stage);
+    AUTO_FREE char *folder = path_join(compilation->settings->link.workspace, "tmp/exempt-XXXXXX");
+    if (links && !mkdtemp(folder))
+        return error_errno(err, "cannot create %s", folder);
+    AUTO_FREE char *object = xasprintf("%s/%s.o", folder, path_base(file));
+    AUTO(strlist)
+    command = command_for_one(compilation, file, false, ARGV(stage, links ? "-o" : NULL, object));
+    struct strlist rest = {0};
+    for (size_t i = 0; i < args->count; i++)
+        if (links || !text_equal(args->items[i], file))
+            strlist_add(&rest, text_equal(args->items[i], file) ? object : args->items[i]);
+    strlist_release(args);
+    *args = rest;
+    return command_pass_through(command.items, status, err);
+}
+
+static bool note_sources(const struct compilation *compilation, struct strlist *exempt,
+                         struct error *err)
+{
+    AUTO_FREE char *overridden =
+        xasprintf("%s\t", frame_flags_own(&compilation->args, getenv(DISTRO_FLAGS_VARIABLE)));
+    for (size_t i = 0; i < compilation->sources.count; i++) {
+        const char *file = compilation->sources.items[i];
+        bool kept = frame_flags_are_kept(&compilation->settings->keep_own_flags, file,
+                                         compilation->settings->tree);
+        if (kept)
+            strlist_add(exempt, file);
+        if (!note(compilation, COMPILES_FILE, kept ? "\t" : overridden, file, err) ||
+            (kept && !note(compilation, EXEMPT_FILE, "", file, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool run_compiler(struct compilation *compilation, char *const *argv, int *status,
+                         struct error *err)
+{
+    AUTO(strlist) exempt = {0};
+    words_expand_response_files(&compilation->args, argv + 1);
+    setenv("PATH", compilation->settings->path, 1);
+    if (is_query(&compilation->args))
+        return command_pass_through(argv, status, err);
+    find_sources(compilation);
+    if (!note_sources(compilation, &exempt, err))
+        return false;
+    bool apart = exempt.count && exempt.count < compilation->sources.count;
+    *status = 0;
+    for (size_t i = 0; apart && i < exempt.count && !*status; i++)
+        if (!compile_apart(compilation, exempt.items[i], status, err))
+            return false;
+    if (*status)
+        return true;
+    bool with_frame_flags = apart || !exempt.count;
+    AUTO(strlist)
+    command =
+        command_for(compilation, apart ? compilation->args.items : argv + 1, with_frame_flags);
+    return command_pass_through(command.items, status, err) &&
+           (!*status || !with_frame_flags || note_broken(compilation, err));
+}
+
+bool shim_run(char *const *args, int *exit_status, struct error *err)
+{
+    if (!args[0] || !args[1] || !args[2])
+        return error_set(err, SHIM_COMMAND " is for fpab's own use during a build");
+    const char *preload = getenv(SHIM_PRELOAD_VARIABLE);
+    if (preload && *preload)
+        setenv("LD_PRELOAD", preload, 1);
+    AUTO(shim_settings) settings = {0};
+    if (!shim_settings_load(&settings, args[0], err))
+        return false;
+    if (text_equal(args[1], "ld"))
+        return link_capture(args[0], &settings.link, args + 2, exit_status, err);
+    AUTO(compilation) compilation = {args[0], &settings, .compiler = args[2]};
+    return run_compiler(&compilation, args + 2, exit_status, err);
+}
+
+static struct strlist read_notes(const char *dir, const char *list)
+{
+    AUTO_FREE char *path = path_join(dir, list);
+    AUTO_FREE char *text = file_peek(path);
+    struct strlist lines = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    strlist_sort(&lines);
+    return lines;
+}
+
+void shim_summarise(struct build_record *record, const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
+    AUTO(strlist) exempt = read_notes(dir, EXEMPT_FILE);
+    record->compilations = lines.count;
+    for (size_t i = 0; i < lines.count; i++)
+        if (lines.items[i][0] != '\t')
+            strlist_take(&record->own_frame_flags, text_replace(lines.items[i], "\t", " "));
+    for (size_t i = 0; i < exempt.count; i++)
+        strlist_add_unique(&record->exempt_files, exempt.items[i]);
+}
+
+uint64_t shim_count_compilations(const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
+    return lines.count;
+}
+
+void shim_explain_failure(const char *dir, struct error *err)
+{
+    AUTO(strlist) broken = read_notes(dir, BROKEN_FILE);
+    AUTO(strlist) names = {0};
+    for (size_t i = 0; i < broken.count && names.count < MAX_NAMED; i++)
+        strlist_add_unique(&names, broken.items[i]);
+    AUTO_FREE char *list = strlist_join(&names, ", ");
+    if (names.count)
+        error_format(
+            err,
+            "fpab overrode the package's frame-pointer flags, and %s compiles only without that, "
+            "as with -pg or assembly that needs the register. To leave such files alone, add "
+            "'keep_own_flags: [%s]' to the target. Here, %s",
+            list, list, err->text);
+}

@@ -1,0 +1,239 @@
+#include "harness/sides/packages.h"
+
+#include <stdlib.h>
+
+#include "analysis/study/codes.h"
+#include "harness/distro/needs.h"
+#include "harness/distro/packaging.h"
+
+static bool find_toolchains(struct packages *packages, struct package *package, struct error *err)
+{
+    const struct target *target = package->target;
+    for (size_t side = 0; side < packages->side_count; side++) {
+        const struct variant *variant = packages->variants[side];
+        if (!toolchains_get(&packages->toolchains, &package->toolchains[side], target,
+                            &package->systems, variant->facts.compiler, variant->facts.cxx, err) ||
+            !variant_check(target->workload_count ? variant : variant_of_libraries(variant), target,
+                           package->toolchains[side], err))
+            return false;
+    }
+    return true;
+}
+
+static bool check_package(struct packages *packages, struct package *package, struct error *err)
+{
+    const struct target *target = package->target;
+    if (target->prebuilt)
+        return error_set(
+            err,
+            "%s:%zu: '%s' is prebuilt, and others are not (make a study of each kind, with --only)",
+            target->file, target->line, target->name);
+    if (!source_check(target, err))
+        return false;
+    if (!target->root)
+        return packaging_check_tool(target, err) && find_toolchains(packages, package, err);
+    for (size_t side = 0; target->workload_count && side < packages->side_count; side++)
+        if (!variant_check(packages->variants[side], target, NULL, err))
+            return false;
+    return true;
+}
+
+bool packages_init(struct packages *packages, const struct suite *suite, const struct cache *cache,
+                   const struct strlist *labels, struct error *err)
+{
+    size_t total = suite->count + suite->library_count;
+    *packages = (struct packages){.suite = suite,
+                                  .cache = cache,
+                                  .side_count = labels->count,
+                                  .items = xcalloc(total, sizeof(struct package))};
+    for (size_t side = 0; side < packages->side_count; side++)
+        if (!variant_parse(&packages->variants[side], labels->items[side], suite, err))
+            return false;
+    for (size_t t = 0; t < total; t++) {
+        struct package *package = &packages->items[t];
+        package->target = &suite->targets[t];
+        if (!check_package(packages, package, err))
+            return false;
+    }
+    return needs_check(suite, err) && systems_check(suite, err);
+}
+
+void packages_release(struct packages *packages)
+{
+    for (size_t i = 0; i < packages->library_count; i++)
+        layer_free(packages->libraries[i]);
+    for (size_t t = 0;
+         packages->suite && t < packages->suite->count + packages->suite->library_count; t++) {
+        fetched_release(&packages->items[t].source);
+        systems_release(&packages->items[t].systems);
+        note_free_at(&packages->items[t].failure);
+    }
+    for (size_t side = 0; side < packages->side_count; side++)
+        variant_free(packages->variants[side]);
+    toolchains_release(&packages->toolchains);
+    free(packages->libraries);
+    free(packages->items);
+}
+
+/* A target's number, then those of all that it uses. */
+struct lineage {
+    size_t *items;
+    size_t count;
+};
+
+static struct lineage packages_lineage(const struct packages *packages, size_t target)
+{
+    struct lineage lineage = {0};
+    *ARRAY_PUSH(lineage.items, lineage.count) = target;
+    for (size_t next = 0; next < lineage.count; next++) {
+        const struct strlist *uses = &packages->suite->targets[lineage.items[next]].uses;
+        for (size_t i = 0; i < uses->count; i++) {
+            size_t used = suite_find(packages->suite, uses->items[i]), place = 0;
+            while (place < lineage.count && lineage.items[place] != used)
+                place++;
+            if (place == lineage.count)
+                *ARRAY_PUSH(lineage.items, lineage.count) = used;
+        }
+    }
+    return lineage;
+}
+
+static void lineage_release(struct lineage *lineage)
+{
+    free(lineage->items);
+}
+
+static bool complete_systems(struct packages *packages, struct package *package,
+                             const struct observer *observer, struct error *err)
+{
+    const struct target *target = package->target;
+    AUTO(strlist) tools = {0};
+    packaging_add_tools(&tools, target);
+    for (size_t side = 0; side < packages->side_count; side++)
+        toolchain_add_packages(&tools, target, &packages->variants[side]->facts);
+    return systems_complete(&package->systems, target, package->source.tree, &tools,
+                            packages->cache, observer, err) &&
+           (!target->root || find_toolchains(packages, package, err));
+}
+
+/* Returns the code of the step that failed, or NULL. */
+static const char *prepare_package(struct packages *packages, struct package *package,
+                                   const struct observer *observer, struct error *err)
+{
+    const struct target *target = package->target;
+    if (!systems_open_base(&package->systems, target, packages->cache, observer, err))
+        return CODE_ROOT_FAILED;
+    observer_status(observer, "%s: getting the source", target->name);
+    if (!source_fetch(&package->source, target, package->systems.repositories, packages->cache,
+                      observer, err))
+        return CODE_SOURCE_FAILED;
+    if (target->packaging && !packaging_check(target, package->source.tree, err))
+        return CODE_PACKAGING_UNUSABLE;
+    return complete_systems(packages, package, observer, err) ? NULL : CODE_ROOT_FAILED;
+}
+
+static void fetch_package(struct packages *packages, struct package *package,
+                          const struct observer *observer)
+{
+    struct error err;
+    const char *code = package->failure || package->source.tree
+                           ? NULL
+                           : prepare_package(packages, package, observer, &err);
+    if (code)
+        package->failure = NOTE(code, "message", err.text);
+}
+
+struct note *packages_fetch(struct packages *packages, size_t target,
+                            const struct observer *observer)
+{
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    for (size_t i = 0; i < lineage.count; i++) {
+        struct package *package = &packages->items[lineage.items[i]];
+        fetch_package(packages, package, observer);
+        if (package->failure)
+            return i ? packages_library_failure(packages, target) : note_copy(package->failure);
+    }
+    return NULL;
+}
+
+struct note *packages_library_failure(const struct packages *packages, size_t target)
+{
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    for (size_t i = 1; i < lineage.count; i++) {
+        const struct package *library = &packages->items[lineage.items[i]];
+        if (library->failure)
+            return note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
+                                note_copy(library->failure));
+    }
+    return NULL;
+}
+
+/* Which build of a target is meant. */
+struct choice_of_build {
+    const struct variant *variant;
+    size_t side; /* whose compiler it takes */
+    unsigned copy;
+};
+
+static bool open_library(struct packages *packages, struct layer **layer, size_t target,
+                         struct choice_of_build choice, struct error *err);
+
+/* Fills @side with a new layer for @target, over the shared ones that it uses. */
+static bool open_stack(struct packages *packages, struct stack *stack, size_t target,
+                       struct choice_of_build choice, struct error *err)
+{
+    const struct variant *variant = choice.variant;
+    AUTO(lineage) lineage = packages_lineage(packages, target);
+    const struct package *package = &packages->items[target];
+    const struct build **uses = xcalloc(lineage.count, sizeof(*uses));
+    struct layer *own = xcalloc(1, sizeof(*own));
+    *own = (struct layer){.recipe = {package->target, package->toolchains[choice.side],
+                                     &package->source, variant, choice.copy, uses, 0,
+                                     &package->systems},
+                          .build = BUILD_INIT};
+    *stack =
+        (struct stack){variant, &own->build, xcalloc(lineage.count, sizeof(*stack->layers)), 1};
+    stack->layers[0] = own;
+    choice.variant = variant_of_libraries(variant);
+    for (size_t i = 1; i < lineage.count; i++) {
+        if (!open_library(packages, &stack->layers[i], lineage.items[i], choice, err))
+            return false;
+        const struct layer *library = stack->layers[stack->layer_count++];
+        /* One that is installed only takes the system's place when the workloads run. */
+        if (!library->recipe.target->installed)
+            uses[own->recipe.use_count++] = &library->build;
+    }
+    return build_open(&own->build, &own->built, &own->recipe, packages->cache, err);
+}
+
+static bool open_library(struct packages *packages, struct layer **layer, size_t target,
+                         struct choice_of_build choice, struct error *err)
+{
+    for (size_t i = 0; i < packages->library_count; i++) {
+        *layer = packages->libraries[i];
+        const struct recipe *recipe = &(*layer)->recipe;
+        if (recipe->target == packages->items[target].target &&
+            side_facts_equal(&recipe->variant->facts, &choice.variant->facts) &&
+            recipe->copy == choice.copy)
+            return true;
+    }
+    struct stack stack = {0};
+    if (!open_stack(packages, &stack, target, choice, err)) {
+        stack_release(&stack);
+        return false;
+    }
+    *layer = *ARRAY_PUSH(packages->libraries, packages->library_count) = stack.layers[0];
+    free(stack.layers);
+    return true;
+}
+
+bool packages_open_stack(struct packages *packages, struct stack *stack, size_t target,
+                         size_t index, struct error *err)
+{
+    unsigned copy = 0;
+    for (size_t earlier = 0; earlier < index; earlier++)
+        copy += side_facts_equal(&packages->variants[earlier]->facts,
+                                 &packages->variants[index]->facts);
+    return open_stack(packages, stack, target,
+                      (struct choice_of_build){packages->variants[index], index, copy}, err);
+}
