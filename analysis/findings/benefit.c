@@ -7,7 +7,7 @@
 #include "analysis/base/text.h"
 #include "analysis/stats/share.h"
 
-/* The stacks of each round whose class lies in [@first, @last]. */
+/* The stacks of each pair whose class lies in [@first, @last]. */
 static struct numbers count_stacks(const struct numbers *stacks, size_t first, size_t last)
 {
     struct numbers counts = {0};
@@ -96,9 +96,9 @@ void benefit_release(struct benefit *benefit)
 
 struct price benefit_price(const struct sampling_cost *cost)
 {
-    AUTO_FREE struct pair *pairs = xcalloc(cost->slowdowns.count, sizeof(*pairs));
+    AUTO_FREE struct pair_ratio *pairs = xcalloc(cost->slowdowns.count, sizeof(*pairs));
     for (size_t i = 0; i < cost->slowdowns.count; i++)
-        pairs[i] = (struct pair){cost->slowdowns.items[i], .unit = (uint32_t)i};
+        pairs[i] = (struct pair_ratio){cost->slowdowns.items[i], .unit = (uint32_t)i};
     AUTO(estimate) slowdown = estimate_pairs(pairs, cost->slowdowns.count);
     double samples = (double)cost->samples;
     bool copies = cost->stack_bytes > 0;

@@ -55,7 +55,7 @@ static void test(struct function_cost *entry, const struct numbers *before,
         double b = numbers_at(&entry->after->samples, i), all_b = numbers_at(after, i);
         if (all_a > 0 && all_b > 0) {
             numbers_add(&shares, 100 * (b / all_b - a / all_a));
-            /* One divisor for all rounds: each round's own would bias the quotient upwards. */
+            /* One divisor for all pairs: each pair's own would bias the quotient upwards. */
             numbers_add(&times, 100 * (b - a) * (double)before->count / numbers_sum(before));
         }
     }

@@ -22,7 +22,7 @@ static double find_boundary(const struct pairing *pairing)
 }
 
 /* Sets *@typical to the median of their readings. */
-static struct figure figure_of_state(const struct pair *pairs, size_t count, double *typical,
+static struct figure figure_of_state(const struct pair_ratio *pairs, size_t count, double *typical,
                                      double margin_pct)
 {
     AUTO(numbers) readings = {0};
@@ -41,10 +41,10 @@ static struct host_state split(const struct workload_findings *workload, size_t 
     AUTO(pairing) pairing = findings_primary_pairs(workload, side);
     double boundary = find_boundary(&pairing), quiet_ns, busy_ns;
     /* The quiet pairs move up in place, since a copy of all would set a large report's memory. */
-    AUTO_FREE struct pair *busy = NULL;
+    AUTO_FREE struct pair_ratio *busy = NULL;
     size_t quiet_count = 0, busy_count = 0;
     for (size_t i = 0; i < pairing.count; i++) {
-        struct pair pair = pairing.pairs[i];
+        struct pair_ratio pair = pairing.pairs[i];
         if (pair.gauge_ns > boundary)
             *ARRAY_PUSH(busy, busy_count) = pair;
         else if (pair.gauge_ns > 0 && pair.gauge_ns <= boundary)

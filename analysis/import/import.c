@@ -105,11 +105,11 @@ static bool add_metric(struct workload_record *workload, const struct match *mat
                        const char *metric, struct error *err)
 {
     struct series *series = &workload->series;
-    size_t rounds =
+    size_t pairs =
         MAX(series->count, MAX(match->sides[0]->values.count, match->sides[1]->values.count));
     if (series->column_count >= MAX_METRICS)
         return error_set(err, "a command has more than %d events (import fewer)", MAX_METRICS);
-    if (rounds * (series->column_count + 1) > MAX_VALUES)
+    if (pairs * (series->column_count + 1) > MAX_VALUES)
         return error_set(err, "its runs times its events make more than %d (import fewer)",
                          MAX_VALUES);
     if (!workload->primary || rank_of(metric) > rank_of(workload->primary))
@@ -119,7 +119,7 @@ static bool add_metric(struct workload_record *workload, const struct match *mat
     for (size_t side = 0; side < 2; side++) {
         const struct benchmark *own = match->sides[side];
         while (series->count < own->values.count)
-            series_add_round(series, &(struct round){.order = {0, 1}});
+            series_add_pair(series, &(struct pair){.order = {0, 1}});
         for (size_t i = 0; i < own->values.count; i++)
             series_set(series, i, metric, side, own->values.items[i]);
         numbers_add(&rounding->steps, numeric_median(own->steps.items, own->steps.count));

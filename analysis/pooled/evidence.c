@@ -16,7 +16,7 @@
 struct marks {
     struct sitting sitting;
     struct strlist targets; /* a mark for each, which a copy shares; "" if it has no samples */
-    size_t rounds;
+    size_t pairs;
     bool profiled;
 };
 
@@ -54,10 +54,10 @@ static void make_findings(struct sitting *sitting, const struct evidence_options
         findings_of(study, options->margin_pct > 0 ? options->margin_pct : study->plan.margin_pct);
     for (size_t t = 0; !sitting->whole && t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++)
-            series_drop_rounds(&study->targets[t].workloads[w].series);
+            series_drop_pairs(&study->targets[t].workloads[w].series);
 }
 
-/* A study that was copied, merged or added to still begins with the same round. */
+/* A study that was copied, merged or added to still begins with the same pair. */
 static char *mark_of(const struct study *study, const struct target_record *target)
 {
     const struct workload_record *first = target->workloads, *end = first + target->workload_count;
@@ -87,7 +87,7 @@ static void take_marks(struct marks *marks)
         const struct target_record *target = &study->targets[t];
         strlist_take(&marks->targets, mark_of(study, target));
         for (size_t w = 0; w < target->workload_count; w++) {
-            marks->rounds += target->workloads[w].series.count;
+            marks->pairs += target->workloads[w].series.count;
             marks->profiled |= target->workloads[w].profiled;
         }
     }
@@ -96,8 +96,8 @@ static void take_marks(struct marks *marks)
 static int by_fullness(const void *left, const void *right)
 {
     const struct marks *a = left, *b = right;
-    if (a->rounds != b->rounds)
-        return a->rounds > b->rounds ? -1 : 1;
+    if (a->pairs != b->pairs)
+        return a->pairs > b->pairs ? -1 : 1;
     return a->profiled != b->profiled ? b->profiled - a->profiled
                                       : strcmp(a->sitting.dir, b->sitting.dir);
 }
@@ -121,7 +121,7 @@ static bool is_fresh(struct marks *marks, struct index *seen)
             fresh |= !marks->sitting.copied[t];
         }
     AUTO_FREE char *header = record_print(&study_type, &marks->sitting.study, false);
-    return (index_set(seen, header, 0) == NOT_INDEXED && !marks->rounds) || fresh;
+    return (index_set(seen, header, 0) == NOT_INDEXED && !marks->pairs) || fresh;
 }
 
 static char *name_of(const char *dir)

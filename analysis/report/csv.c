@@ -76,12 +76,12 @@ static void add_samples(struct strbuf *out, const struct replicate *result)
     const struct workload_record *workload = result->workload->record;
     const struct series *series = &workload->series;
     for (size_t run = 0; run < series->count * series->sides; run++) {
-        size_t round = run / series->sides, position = run % series->sides,
-               side = series->rounds[round].order[position];
+        size_t pair = run / series->sides, position = run % series->sides,
+               side = series->pairs[pair].order[position];
         for (size_t i = 0; i < series->column_count; i++) {
-            const double numbers[] = {(double)side, (double)round, series->rounds[round].layout,
+            const double numbers[] = {(double)side, (double)pair, series->pairs[pair].layout,
                                       (double)position,
-                                      series->columns[i].values[round * series->sides + side]};
+                                      series->columns[i].values[pair * series->sides + side]};
             if (isnan(numbers[4]))
                 continue;
             csv_text(out, result->target->record->name);

@@ -8,7 +8,7 @@ struct scale {
     double low, high, step;
 };
 
-/* Round ticks that span @low to @high. */
+/* Pair ticks that span @low to @high. */
 struct scale scale_over(double low, double high);
 /* Where @value lies, from 0 to 100; what lies beyond the scale is put at its end. */
 double scale_place(const struct scale *scale, double value);

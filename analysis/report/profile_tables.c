@@ -125,7 +125,7 @@ static void add_code(struct table *table, const struct function_cost *entry)
 }
 
 static void add_function_costs(struct sections *tables, const struct cost *cost,
-                               const char *variant, size_t rounds, size_t rows)
+                               const char *variant, size_t pairs, size_t rows)
 {
     size_t paying = 0;
     for (size_t i = 0; i < cost->count; i++)
@@ -133,14 +133,14 @@ static void add_function_costs(struct sections *tables, const struct cost *cost,
     if (!paying) {
         begin(tables, "l",
               xasprintf("In %zu rounds, no function's time under '%s' rose beyond the noise.",
-                        rounds, variant));
+                        pairs, variant));
         return;
     }
     struct table *table =
         begin(tables, "lrrrrll",
               xasprintf("Functions that pay under '%s', in points of the baseline's samples over "
                         "%zu rounds. The intervals hold for all functions together:",
-                        variant, rounds));
+                        variant, pairs));
     STRLIST_ADD(&table->cells, "function", "share", "change of share", "change of time", "bytes",
                 "frame", "why");
     for (size_t i = 0, shown = 0; i < cost->count && shown < rows; i++) {

@@ -19,7 +19,7 @@ static struct trimmed trim_fifths(const double *values, size_t count)
 }
 
 /* What going first adds to the log ratio. False if too few pairs went each way. */
-static bool order_effect(const struct pair *pairs, size_t count, double *effect)
+static bool order_effect(const struct pair_ratio *pairs, size_t count, double *effect)
 {
     AUTO_FREE double *values = xcalloc(count, sizeof(double));
     size_t first = 0, second = 0;
@@ -34,8 +34,8 @@ static bool order_effect(const struct pair *pairs, size_t count, double *effect)
 
 /* Gives each unit one value, and returns the share of the order effect's own error that is left
  * in those values: 1 if each is a single pair, 0 if both orders balance within each. */
-static double reduce_to_units(struct estimate *estimate, double *values, const struct pair *pairs,
-                              double effect)
+static double reduce_to_units(struct estimate *estimate, double *values,
+                              const struct pair_ratio *pairs, double effect)
 {
     double imbalance = 0;
     for (size_t start = 0, end = 0; start < estimate->pairs; start = end) {
@@ -60,7 +60,7 @@ struct interval interval_around(double value, double reach)
                              100 * expm1(value + reach)};
 }
 
-struct estimate estimate_pairs(const struct pair *pairs, size_t count)
+struct estimate estimate_pairs(const struct pair_ratio *pairs, size_t count)
 {
     struct estimate estimate = {.pairs = count, .value = NAN, .error = NAN, .df = NAN};
     if (!count)

@@ -5,7 +5,7 @@
 
 #include "analysis/base/mem.h"
 
-struct pair {
+struct pair_ratio {
     double log_ratio; /* ln(variant / baseline) */
     uint32_t unit;    /* pairs of one unit (a layout) are adjacent, and not independent */
     bool variant_first;
@@ -50,7 +50,7 @@ enum { MIN_UNITS = 3 };
 /* From a log ratio and how far it may be off. */
 struct interval interval_around(double value, double reach);
 
-struct estimate estimate_pairs(const struct pair *pairs, size_t count);
+struct estimate estimate_pairs(const struct pair_ratio *pairs, size_t count);
 /* Takes account of the counts and the conditions of one @part of @whole. */
 void estimate_tally(struct estimate *whole, const struct estimate *part);
 void estimate_widen(struct estimate *estimate, double factor);

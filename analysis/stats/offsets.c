@@ -98,7 +98,8 @@ static void solve(struct fit *fit, size_t functions)
     }
 }
 
-double offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, size_t functions)
+double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *quarters,
+                      size_t functions)
 {
     AUTO_FREE size_t *starts = xcalloc(count + 1, sizeof(*starts));
     size_t units = 0;

@@ -18,4 +18,5 @@ enum { MIN_UNITS_TO_ADJUST = 24 };
  * evenly from all four, or from 0 and 2, so what is taken out has a mean of zero whatever the fit
  * has found.
  * Returns the factor by which to widen the error of an estimate from these pairs. */
-double offsets_adjust(struct pair *pairs, size_t count, const uint8_t *quarters, size_t functions);
+double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *quarters,
+                      size_t functions);

@@ -18,7 +18,7 @@ static double robust_variance(const double *values, size_t count)
     return numeric_trim(values, count, cut).winsorized_squares / (double)(count - 1) / retained;
 }
 
-struct spread spread_split(const struct pair *pairs, size_t count, size_t fixed)
+struct spread spread_split(const struct pair_ratio *pairs, size_t count, size_t fixed)
 {
     AUTO_FREE double *contrasts = xcalloc(count, sizeof(double));
     AUTO_FREE double *means = xcalloc(count, sizeof(double));

@@ -11,4 +11,4 @@ struct spread {
 
 /* Units are layouts. Repeats within any of them show the runs' part; the first @fixed pairs
  * were not drawn at random, and serve only for that. */
-struct spread spread_split(const struct pair *pairs, size_t count, size_t fixed);
+struct spread spread_split(const struct pair_ratio *pairs, size_t count, size_t fixed);

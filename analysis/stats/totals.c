@@ -8,7 +8,7 @@
 enum { FLIPS = 20000 };
 
 /* What each unit's variant took beyond the typical ratio, as a share of the total at that ratio. */
-static struct numbers departures(const struct pair *pairs, size_t count, double typical)
+static struct numbers departures(const struct pair_ratio *pairs, size_t count, double typical)
 {
     struct numbers units = {0};
     double total = 0;
@@ -23,7 +23,7 @@ static struct numbers departures(const struct pair *pairs, size_t count, double 
     return units;
 }
 
-struct totals totals_of(const struct pair *pairs, size_t count, double typical)
+struct totals totals_of(const struct pair_ratio *pairs, size_t count, double typical)
 {
     AUTO(numbers) units = departures(pairs, count, typical);
     double gap = log1p(numbers_sum(&units)), squares = 0, lowest = 0;
@@ -34,7 +34,7 @@ struct totals totals_of(const struct pair *pairs, size_t count, double typical)
     return (struct totals){typical + gap, gap, sqrt(squares), -lowest * (double)units.count};
 }
 
-double totals_chance(const struct pair *pairs, size_t count, double typical)
+double totals_chance(const struct pair_ratio *pairs, size_t count, double typical)
 {
     AUTO(numbers) units = departures(pairs, count, typical);
     double seen = numbers_sum(&units), direction = seen < 0 ? -1 : 1;

@@ -11,7 +11,7 @@ struct totals {
 };
 
 /* @typical is the estimate's value. */
-struct totals totals_of(const struct pair *pairs, size_t count, double typical);
+struct totals totals_of(const struct pair_ratio *pairs, size_t count, double typical);
 /* The chance of so large a gap in its direction, if each unit's departure from the typical ratio
  * could as well have gone the other way. It is seeded, and takes 20,000 passes over the units. */
-double totals_chance(const struct pair *pairs, size_t count, double typical);
+double totals_chance(const struct pair_ratio *pairs, size_t count, double typical);

@@ -20,15 +20,15 @@ static char *check_draws(const struct plan *plan, uint64_t seed, const char *lab
     if (series->count && (!primary || !workload->pairs_per_layout))
         return xstrdup("it has samples, but not of its primary metric");
     for (size_t i = 0; i < series->count; i++) {
-        if (series->rounds[i].lost)
+        if (series->pairs[i].lost)
             continue;
         uint8_t order[MAX_SIDES];
         draws_order(order, series->sides, draws_seed(seed, label, SAMPLES_STREAM), i);
-        if (memcmp(order, series->rounds[i].order, series->sides) != 0)
+        if (memcmp(order, series->pairs[i].order, series->sides) != 0)
             return xasprintf("round %zu did not run in the order that the seed gives", i);
         size_t due = (i - fixed) / workload->pairs_per_layout + 1;
-        if (i >= fixed && (workload->single_layout || series->rounds[i].layout < due ||
-                           (series->rounds[i].layout > due && !plan->goal)))
+        if (i >= fixed && (workload->single_layout || series->pairs[i].layout < due ||
+                           (series->pairs[i].layout > due && !plan->goal)))
             return xasprintf("round %zu is not on the layout that was due", i);
         for (size_t side = 0; side < series->sides && workload->state != WORKLOAD_FAILED; side++)
             if (isnan(primary->values[i * series->sides + side]))

@@ -48,7 +48,7 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
 }
 
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
-                          const struct workload_record *workload, double round_s)
+                          const struct workload_record *workload, double pair_s)
 {
     rule->pairs = series_count(&workload->series, !workload->single_layout);
     /* What has stopped once, and is extended or has lost pairs, has a fixed size. */
@@ -57,7 +57,7 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
     double time_left = workload->first_pairs ? NAN : plan->time_limit_s - workload->series.spent_s;
     if (fixed && rule->pairs >= fixed)
         rule->stop = STOP_PAIRS;
-    else if (rule->pairs && time_left < round_s / 2)
+    else if (rule->pairs && time_left < pair_s / 2)
         rule->stop = STOP_TIME;
     bool due = stopping_is_due(rule->pairs, workload->pairs_per_layout);
     if (due || rule->stop || !(rule->pairs_needed > 0))
@@ -66,7 +66,7 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
     if (due && !fixed && pairs_left <= 0)
         rule->stop = STOP_PRECISION;
     rule->most_pairs = fixed;
-    rule->seconds_left = fmax(0, fmin(time_left, pairs_left * round_s));
+    rule->seconds_left = fmax(0, fmin(time_left, pairs_left * pair_s));
 }
 
 size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series)
@@ -81,25 +81,25 @@ size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct se
     return most + most % 2 - done;
 }
 
-uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s)
+uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double pair_s)
 {
     if (relink_s < 0.5)
         return 1;
     /* This gives the narrowest interval for the time, if layouts have twice the variance of runs.
      * An even number balances the order within a layout. */
-    double best = sqrt(relink_s / round_s / 2);
+    double best = sqrt(relink_s / pair_s / 2);
     double count = fmin(2 * floor(best / 2), MAX_PAIRS_PER_LAYOUT);
     if (plan->pairs)
         count = fmin(count, floor((double)plan->pairs / MIN_LAYOUTS));
     /* Reuse that leaves too few layouts in the time allowed would widen the interval. */
     if (plan->time_limit_s > 0)
-        count = fmin(count, floor((plan->time_limit_s / MIN_LAYOUTS - relink_s) / round_s));
+        count = fmin(count, floor((plan->time_limit_s / MIN_LAYOUTS - relink_s) / pair_s));
     return (uint64_t)fmax(count, 1);
 }
 
 uint32_t stopping_rule_next_layout(const struct workload_record *workload)
 {
     const struct series *series = &workload->series;
-    uint32_t last = series->count ? series->rounds[series->count - 1].layout : DEFAULT_LAYOUT;
+    uint32_t last = series->count ? series->pairs[series->count - 1].layout : DEFAULT_LAYOUT;
     return last + (series_count(series, true) % workload->pairs_per_layout == 0);
 }

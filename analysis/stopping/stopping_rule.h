@@ -1,4 +1,4 @@
-/* How many rounds a workload gets. Everything here follows from the plan and the stored samples,
+/* How many pairs a workload gets. Everything here follows from the plan and the stored samples,
  * so a resumed study goes on as an uninterrupted one would. */
 #pragma once
 
@@ -13,16 +13,16 @@ struct stopping_rule {
     double seconds_left;
 };
 
-/* Call it after each round, starting from a zeroed @rule. @round_s is what one more would cost.
+/* Call it after each pair, starting from a zeroed @rule. @pair_s is what one more would cost.
  */
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
-                          const struct workload_record *workload, double round_s);
+                          const struct workload_record *workload, double pair_s);
 /* Whether the total of @side is so far from its typical ratio that measuring should go on. */
 bool stopping_rule_minds_total(const struct plan *plan, const struct workload_record *workload,
                                size_t side);
-/* How many more rounds the default link, which is shown beside the average, should get. */
+/* How many more pairs the default link, which is shown beside the average, should get. */
 size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series);
 /* How many pairs should share a layout that takes @relink_s to make. */
-uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double round_s);
-/* The first layout that the next round can be on. */
+uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double pair_s);
+/* The first layout that the next pair can be on. */
 uint32_t stopping_rule_next_layout(const struct workload_record *workload);

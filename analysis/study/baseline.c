@@ -16,14 +16,14 @@ static void swap(void *items, size_t count, size_t size, size_t side)
 
 static void swap_series(struct series *series, size_t side)
 {
-    for (size_t round = 0; round < series->count; round++) {
-        uint8_t *order = series->rounds[round].order;
+    for (size_t pair = 0; pair < series->count; pair++) {
+        uint8_t *order = series->pairs[pair].order;
         for (size_t i = 0; i < series->sides; i++)
             order[i] = order[i] == side ? 0 : order[i] ? order[i] : (uint8_t)side;
-        SWAP(series->rounds[round].offsets, series->sides, side);
-        SWAP(series->rounds[round].gauge_ns, series->sides, side);
+        SWAP(series->pairs[pair].offsets, series->sides, side);
+        SWAP(series->pairs[pair].gauge_ns, series->sides, side);
         for (size_t i = 0; i < series->column_count; i++)
-            SWAP(series->columns[i].values + round * series->sides, series->sides, side);
+            SWAP(series->columns[i].values + pair * series->sides, series->sides, side);
     }
 }
 

@@ -9,17 +9,17 @@
 
 enum { ON_DEFAULT = 1, ON_DRAWN = 2 };
 
-static bool is_selected(const struct round *round, unsigned selection)
+static bool is_selected(const struct pair *pair, unsigned selection)
 {
-    return selection & (round->layout == DEFAULT_LAYOUT ? ON_DEFAULT : ON_DRAWN);
+    return selection & (pair->layout == DEFAULT_LAYOUT ? ON_DEFAULT : ON_DRAWN);
 }
 
-static bool precedes(const struct round *round, size_t side, size_t other)
+static bool precedes(const struct pair *pair, size_t side, size_t other)
 {
     size_t i = 0;
-    while (round->order[i] != other && round->order[i] != side)
+    while (pair->order[i] != other && pair->order[i] != side)
         i++;
-    return round->order[i] == side;
+    return pair->order[i] == side;
 }
 
 static struct pairing collect(const struct workload_record *workload, const char *metric,
@@ -29,20 +29,21 @@ static struct pairing collect(const struct workload_record *workload, const char
     const struct reported_metric *reported = workload_reported(workload, metric);
     bool inverted = reported && reported->higher_is_better;
     const struct column *column = series_column(series, metric);
-    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair)), .widening = 1};
+    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair_ratio)),
+                              .widening = 1};
     for (size_t i = 0; column && i < series->count; i++) {
-        const struct round *round = &series->rounds[i];
+        const struct pair *pair = &series->pairs[i];
         const double *row = column->values + i * series->sides;
         double above = row[of.side] * (of.less ? row[0] : 1),
                below = row[of.baseline] * (of.less ? row[of.less] : 1);
-        if (round->lost || !is_selected(round, selection) || isnan(above) || isnan(below))
+        if (pair->lost || !is_selected(pair, selection) || isnan(above) || isnan(below))
             continue;
         double log_ratio = log(inverted ? below / above : above / below);
         pairing.has_zeros |= !isfinite(log_ratio);
-        pairing.pairs[pairing.count++] =
-            (struct pair){log_ratio, selection == ON_DEFAULT ? (uint32_t)i : round->layout,
-                          precedes(round, of.side, of.baseline), inverted ? 1 / below : below,
-                          ((double)round->gauge_ns[of.side] + round->gauge_ns[of.baseline]) / 2};
+        pairing.pairs[pairing.count++] = (struct pair_ratio){
+            log_ratio, selection == ON_DEFAULT ? (uint32_t)i : pair->layout,
+            precedes(pair, of.side, of.baseline), inverted ? 1 / below : below,
+            ((double)pair->gauge_ns[of.side] + pair->gauge_ns[of.baseline]) / 2};
     }
     if (pairing.has_zeros)
         pairing.count = 0;
@@ -72,14 +73,14 @@ struct pairing pairing_adjusted(const struct workload_record *workload, const ch
                 hot.ranks[hot.count++] = (uint8_t)rank;
             }
     AUTO_FREE uint8_t *quarters = xcalloc(pairing.count, hot.count + 1);
-    const struct round *round = workload->series.rounds;
+    const struct pair *pair = workload->series.pairs;
     for (size_t i = 0; i < pairing.count; i++) {
-        while (round->layout != pairing.pairs[i].unit || round->lost)
-            round++;
-        if (!round->has_offsets)
+        while (pair->layout != pairing.pairs[i].unit || pair->lost)
+            pair++;
+        if (!pair->has_offsets)
             return pairing;
         for (size_t f = 0; f < hot.count; f++)
-            quarters[i * hot.count + f] = round->offsets[hot.sides[f]] >> 2 * hot.ranks[f] & 3;
+            quarters[i * hot.count + f] = pair->offsets[hot.sides[f]] >> 2 * hot.ranks[f] & 3;
     }
     pairing.widening = offsets_adjust(pairing.pairs, pairing.count, quarters, hot.count);
     return pairing;
@@ -94,12 +95,12 @@ struct pairing pairing_by_layout(const struct workload_record *workload, const c
 struct pairing pairing_of_side(const struct series *series, const char *metric, size_t side)
 {
     const struct column *column = series_column(series, metric);
-    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair))};
+    struct pairing pairing = {.pairs = xcalloc(series->count, sizeof(struct pair_ratio))};
     for (size_t i = 0; column && i < series->count; i++) {
         double value = column->values[i * series->sides + side];
         pairing.has_zeros |= value == 0;
         if (value > 0)
-            pairing.pairs[pairing.count++] = (struct pair){log(value), .unit = (uint32_t)i};
+            pairing.pairs[pairing.count++] = (struct pair_ratio){log(value), .unit = (uint32_t)i};
     }
     if (pairing.has_zeros)
         pairing.count = 0;
@@ -113,7 +114,7 @@ double pairing_median(const struct series *series, const char *metric, size_t si
     size_t count = 0;
     for (size_t i = 0; column && i < series->count; i++) {
         double value = column->values[i * series->sides + side];
-        if (is_selected(&series->rounds[i], drawn ? ON_DRAWN : ON_DEFAULT) && !isnan(value))
+        if (is_selected(&series->pairs[i], drawn ? ON_DRAWN : ON_DEFAULT) && !isnan(value))
             values[count++] = value;
     }
     return numeric_median(values, count);

@@ -37,7 +37,7 @@ extern const char *const frame_class_names[];
 struct function_side {
     uint64_t bytes;
     enum frame_class frame;
-    struct numbers samples; /* in each round of the cost runs; left out zeros at the end */
+    struct numbers samples; /* in each pair of the cost runs; left out zeros at the end */
     uint64_t instructions;
     uint64_t accesses; /* reads and writes of data */
     uint64_t calls;
@@ -63,7 +63,7 @@ struct call_tree {
 
 /* What one unwinder made of one side's samples. */
 struct unwound {
-    /* [round * STACK_CLASSES + class]. Release 0.1.0 has them for frame pointers alone, and lacks
+    /* [pair * STACK_CLASSES + class]. Release 0.1.0 has them for frame pointers alone, and lacks
      * the times and the bytes. */
     struct numbers stacks;
     uint64_t with_main;
@@ -75,7 +75,7 @@ struct unwound {
 };
 
 struct profile_side {
-    struct numbers samples; /* in each round of the cost runs */
+    struct numbers samples; /* in each pair of the cost runs */
     uint64_t rebuilt_samples;
     double cpu_s;
     double kernel_s;
@@ -94,7 +94,7 @@ struct sampling_cost {
     uint64_t truncated;
     uint64_t bytes;
     double unwind_s;
-    struct numbers slowdowns; /* a log ratio for each round */
+    struct numbers slowdowns; /* a log ratio for each pair */
 };
 
 struct profile {

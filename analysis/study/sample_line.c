@@ -15,16 +15,16 @@ char *sample_line_print(const struct series *series, size_t row, const char *wor
     AUTO_JSON json *line = json_object();
     json_set(line, "workload", json_string(workload));
     json_set(line, "round", json_number((double)row));
-    json_set(line, "layout", json_number(series->rounds[row].layout));
+    json_set(line, "layout", json_number(series->pairs[row].layout));
     json *order = json_set(line, "order", json_array());
     for (size_t i = 0; i < series->sides; i++)
-        json_push(order, json_number(series->rounds[row].order[i]));
-    json_set(line, "spent_ms", json_number(round(series->rounds[row].spent_s * 1e3)));
-    if (series->rounds[row].has_offsets)
-        put_counts(line, "offsets", series->rounds[row].offsets, series->sides);
-    if (series->rounds[row].gauge_ns[0])
-        put_counts(line, "gauge_ns", series->rounds[row].gauge_ns, series->sides);
-    if (series->rounds[row].lost)
+        json_push(order, json_number(series->pairs[row].order[i]));
+    json_set(line, "spent_ms", json_number(round(series->pairs[row].spent_s * 1e3)));
+    if (series->pairs[row].has_offsets)
+        put_counts(line, "offsets", series->pairs[row].offsets, series->sides);
+    if (series->pairs[row].gauge_ns[0])
+        put_counts(line, "gauge_ns", series->pairs[row].gauge_ns, series->sides);
+    if (series->pairs[row].lost)
         json_set(line, "lost", json_bool(true));
     json *values = json_set(line, "values", json_object());
     for (size_t i = 0; i < series->column_count; i++) {
@@ -40,22 +40,22 @@ static bool is_index(double number, double bound)
     return number >= 0 && number < bound && number == floor(number);
 }
 
-static bool set_layout(struct round *round, const struct series *series, double layout)
+static bool set_layout(struct pair *pair, const struct series *series, double layout)
 {
     if (!is_index(layout, UINT32_MAX))
         return false;
-    round->layout = (uint32_t)layout;
-    return !series->count || round->layout >= series->rounds[series->count - 1].layout;
+    pair->layout = (uint32_t)layout;
+    return !series->count || pair->layout >= series->pairs[series->count - 1].layout;
 }
 
-static bool set_order(struct round *round, size_t sides, const double *order)
+static bool set_order(struct pair *pair, size_t sides, const double *order)
 {
     unsigned seen = 0;
     for (size_t i = 0; i < sides; i++) {
         if (!is_index(order[i], (double)sides))
             return false;
-        round->order[i] = (uint8_t)order[i];
-        seen |= 1U << round->order[i];
+        pair->order[i] = (uint8_t)order[i];
+        seen |= 1U << pair->order[i];
     }
     return seen == (1U << sides) - 1;
 }
@@ -70,10 +70,10 @@ static bool set_counts(uint32_t *counts, size_t sides, const double *row, double
     return true;
 }
 
-static bool set_offsets(struct round *round, size_t sides, const double *offsets)
+static bool set_offsets(struct pair *pair, size_t sides, const double *offsets)
 {
-    round->has_offsets = true;
-    return set_counts(round->offsets, sides, offsets, 1 << 2 * MAX_HOT_FUNCTIONS);
+    pair->has_offsets = true;
+    return set_counts(pair->offsets, sides, offsets, 1 << 2 * MAX_HOT_FUNCTIONS);
 }
 
 static bool read_values(double *row, size_t sides, const json *values)
@@ -93,29 +93,29 @@ bool sample_line_add_json(struct series *series, const json *line, size_t max_va
 {
     if (json_as_number(json_get(line, "round")) != (double)series->count)
         return error_set(err, "expected round %zu: a line is missing or repeated", series->count);
-    struct round round = {.lost = json_is_true(json_get(line, "lost")),
-                          .spent_s = json_as_number(json_get(line, "spent_ms")) / 1e3};
-    if (!set_layout(&round, series, json_as_number(json_get(line, "layout"))))
+    struct pair pair = {.lost = json_is_true(json_get(line, "lost")),
+                        .spent_s = json_as_number(json_get(line, "spent_ms")) / 1e3};
+    if (!set_layout(&pair, series, json_as_number(json_get(line, "layout"))))
         return error_set(err, "'layout' must be a count that never falls");
     double order[MAX_SIDES];
     if (!read_values(order, series->sides, json_get(line, "order")) ||
-        !set_order(&round, series->sides, order))
+        !set_order(&pair, series->sides, order))
         return error_set(err, "'order' must name each variant once");
     const json *stored = json_get(line, "offsets");
     double offsets[MAX_SIDES];
     if (stored && (!read_values(offsets, series->sides, stored) ||
-                   !set_offsets(&round, series->sides, offsets)))
+                   !set_offsets(&pair, series->sides, offsets)))
         return error_set(err, "'offsets' needs one count for each variant");
     const json *gauged = json_get(line, "gauge_ns");
     double gauges[MAX_SIDES];
     if (gauged && (!read_values(gauges, series->sides, gauged) ||
-                   !set_counts(round.gauge_ns, series->sides, gauges, UINT32_MAX)))
+                   !set_counts(pair.gauge_ns, series->sides, gauges, UINT32_MAX)))
         return error_set(err, "'gauge_ns' needs one count for each variant");
     const json *values = json_get(line, "values");
     if (!json_is_object(values))
         return error_set(err, "'values' is missing");
-    series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, round.spent_s);
+    series_add_pair(series, &pair);
+    series->spent_s = fmax(series->spent_s, pair.spent_s);
     JSON_EACH (metric, values) {
         if (!read_values(series_row(series, series->count - 1, json_key(metric)), series->sides,
                          metric))
@@ -205,14 +205,14 @@ bool sample_line_add_usual(struct series *series, const char *workload, const ch
         scan_row(&at, rows[i], series->sides);
     }
     skip_text(&at, "}}\n");
-    struct round round = {.spent_s = spent_ms / 1e3};
+    struct pair pair = {.spent_s = spent_ms / 1e3};
     if (!at || !series->column_count || number != (double)series->count ||
-        !set_layout(&round, series, layout) || !set_order(&round, series->sides, order) ||
-        (has_offsets && !set_offsets(&round, series->sides, offsets)) ||
-        (gauged && !set_counts(round.gauge_ns, series->sides, gauges, UINT32_MAX)))
+        !set_layout(&pair, series, layout) || !set_order(&pair, series->sides, order) ||
+        (has_offsets && !set_offsets(&pair, series->sides, offsets)) ||
+        (gauged && !set_counts(pair.gauge_ns, series->sides, gauges, UINT32_MAX)))
         return false;
-    series_add_round(series, &round);
-    series->spent_s = fmax(series->spent_s, round.spent_s);
+    series_add_pair(series, &pair);
+    series->spent_s = fmax(series->spent_s, pair.spent_s);
     for (size_t i = 0; i < series->column_count; i++)
         memcpy(series->columns[i].values + (series->count - 1) * series->sides, rows[i],
                series->sides * sizeof(double));

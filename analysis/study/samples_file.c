@@ -37,7 +37,7 @@ static size_t size_of(const struct series *series)
     return series->count * series->sides * series->column_count;
 }
 
-/* Fills the gap before round @number, which is on @layout, with rounds on the layouts due. */
+/* Fills the gap before pair @number, which is on @layout, with pairs on the layouts due. */
 static void add_lost(struct reader *reader, struct workload_record *workload, double number,
                      double layout)
 {
@@ -55,13 +55,13 @@ static void add_lost(struct reader *reader, struct workload_record *workload, do
     while ((double)series->count < number) {
         double due = floor(((double)series->count - fixed) / each) + 1;
         /* A workload may have skipped layouts. */
-        uint32_t last = series->count ? series->rounds[series->count - 1].layout : DEFAULT_LAYOUT;
+        uint32_t last = series->count ? series->pairs[series->count - 1].layout : DEFAULT_LAYOUT;
         double least = last + (last && fmod((double)series->count - fixed, each) == 0);
-        struct round round = {.layout = (uint32_t)fmax(fmin(fmax(due, least), layout), last),
-                              .lost = true};
+        struct pair pair = {.layout = (uint32_t)fmax(fmin(fmax(due, least), layout), last),
+                            .lost = true};
         for (size_t side = 0; side < series->sides; side++)
-            round.order[side] = (uint8_t)side;
-        series_add_round(series, &round);
+            pair.order[side] = (uint8_t)side;
+        series_add_pair(series, &pair);
     }
 }
 

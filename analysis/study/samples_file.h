@@ -4,6 +4,6 @@
 
 #include "analysis/study/study.h"
 
-/* A last line without its newline was cut short, and is left out. Rounds that damage has taken
+/* A last line without its newline was cut short, and is left out. Pairs that damage has taken
  * from among the others keep their places, without values. */
 bool samples_file_load(struct target_record *target, const char *path, struct error *err);

@@ -11,11 +11,11 @@ static void add_blank_row(struct column *column, size_t row, size_t sides)
         column->values[row * sides + side] = NAN;
 }
 
-void series_add_round(struct series *series, const struct round *round)
+void series_add_pair(struct series *series, const struct pair *pair)
 {
     for (size_t i = 0; i < series->column_count; i++)
         add_blank_row(&series->columns[i], series->count, series->sides);
-    *ARRAY_PUSH(series->rounds, series->count) = *round;
+    *ARRAY_PUSH(series->pairs, series->count) = *pair;
 }
 
 const struct column *series_column(const struct series *series, const char *metric)
@@ -26,7 +26,7 @@ const struct column *series_column(const struct series *series, const char *metr
     return NULL;
 }
 
-double *series_row(struct series *series, size_t round, const char *metric)
+double *series_row(struct series *series, size_t pair, const char *metric)
 {
     const struct column *column = series_column(series, metric);
     if (!column) {
@@ -36,39 +36,39 @@ double *series_row(struct series *series, size_t round, const char *metric)
             add_blank_row(fresh, row, series->sides);
         column = fresh;
     }
-    return column->values + round * series->sides;
+    return column->values + pair * series->sides;
 }
 
-void series_set(struct series *series, size_t round, const char *metric, size_t side, double value)
+void series_set(struct series *series, size_t pair, const char *metric, size_t side, double value)
 {
-    series_row(series, round, metric)[side] = value;
+    series_row(series, pair, metric)[side] = value;
 }
 
 size_t series_count(const struct series *series, bool drawn)
 {
-    /* Layouts never fall, so the default link's rounds come first. */
-    if (series->count && series->rounds[series->count - 1].layout == DEFAULT_LAYOUT)
+    /* Layouts never fall, so the default link's pairs come first. */
+    if (series->count && series->pairs[series->count - 1].layout == DEFAULT_LAYOUT)
         return drawn ? 0 : series->count;
     size_t fixed = 0;
-    while (fixed < series->count && series->rounds[fixed].layout == DEFAULT_LAYOUT)
+    while (fixed < series->count && series->pairs[fixed].layout == DEFAULT_LAYOUT)
         fixed++;
     return drawn ? series->count - fixed : fixed;
 }
 
-void series_drop_rounds(struct series *series)
+void series_drop_pairs(struct series *series)
 {
     for (size_t i = 0; i < series->column_count; i++) {
         free(series->columns[i].values);
         series->columns[i].values = NULL;
     }
-    free(series->rounds);
-    series->rounds = NULL;
+    free(series->pairs);
+    series->pairs = NULL;
     series->count = 0;
 }
 
 void series_release(struct series *series)
 {
-    series_drop_rounds(series);
+    series_drop_pairs(series);
     for (size_t i = 0; i < series->column_count; i++)
         free(series->columns[i].metric);
     free(series->columns);

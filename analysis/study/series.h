@@ -12,7 +12,7 @@ enum {
 };
 
 /* One run of every side. With two sides, that is a pair. */
-struct round {
+struct pair {
     uint32_t layout;
     uint8_t order[MAX_SIDES]; /* the sides, first to start first */
     bool lost;                /* to damage, and so without values */
@@ -27,26 +27,26 @@ struct round {
 
 struct column {
     char *metric;
-    double *values; /* [round * sides + side]; NaN where it was not counted */
+    double *values; /* [pair * sides + side]; NaN where it was not counted */
 };
 
 struct series {
     size_t sides;
-    struct round *rounds;
+    struct pair *pairs;
     size_t count;
     struct column *columns;
     size_t column_count;
     double spent_s; /* measuring time so far, pilot and relinks included */
 };
 
-/* Adds a round in which nothing has been counted yet. */
-void series_add_round(struct series *series, const struct round *round);
-/* A round's values of @metric, one for each side. The column is added if it is new. */
-double *series_row(struct series *series, size_t round, const char *metric);
-void series_set(struct series *series, size_t round, const char *metric, size_t side, double value);
+/* Adds a pair in which nothing has been counted yet. */
+void series_add_pair(struct series *series, const struct pair *pair);
+/* A pair's values of @metric, one for each side. The column is added if it is new. */
+double *series_row(struct series *series, size_t pair, const char *metric);
+void series_set(struct series *series, size_t pair, const char *metric, size_t side, double value);
 const struct column *series_column(const struct series *series, const char *metric);
-/* Rounds on drawn layouts, or on the default link. */
+/* Pairs on drawn layouts, or on the default link. */
 size_t series_count(const struct series *series, bool drawn);
-/* Frees its rounds, but keeps its metrics' names, at which findings point. */
-void series_drop_rounds(struct series *series);
+/* Frees its pairs, but keeps its metrics' names, at which findings point. */
+void series_drop_pairs(struct series *series);
 void series_release(struct series *series);

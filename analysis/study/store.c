@@ -133,7 +133,7 @@ static bool drop_torn_line(const char *dir, const char *path, struct error *err)
              error_errno(err, "cannot cut the unfinished line from %s", path)));
 }
 
-/* Writes the samples without the damage, and with a line that stands for each lost round. */
+/* Writes the samples without the damage, and with a line that stands for each lost pair. */
 static bool mend(const struct store *store, struct target_record *target, const char *samples,
                  struct error *err)
 {
@@ -204,8 +204,8 @@ bool store_profile(const struct store *store, const char *target, const char *wo
     return store_log(store, target, file, text, err);
 }
 
-bool store_round(const struct store *store, const char *target,
-                 const struct workload_record *workload, struct error *err)
+bool store_pair(const struct store *store, const char *target,
+                const struct workload_record *workload, struct error *err)
 {
     if (!store->dir)
         return true;

@@ -1,4 +1,4 @@
-/* Writes a study folder, so that every finished round survives a crash or a full disk. */
+/* Writes a study folder, so that every finished pair survives a crash or a full disk. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -26,13 +26,13 @@ bool store_keep(const struct store *store, struct error *err);
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
 bool store_target(const struct store *store, const struct plan *plan,
                   const struct target_record *target, struct error *err);
-/* Appends @workload's last round. */
-bool store_round(const struct store *store, const char *target,
-                 const struct workload_record *workload, struct error *err);
+/* Appends @workload's last pair. */
+bool store_pair(const struct store *store, const char *target,
+                const struct workload_record *workload, struct error *err);
 bool store_profile(const struct store *store, const char *target, const char *workload,
                    const json *profile, struct error *err);
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
-/* Writes all the rounds of @target at once. */
+/* Writes all the pairs of @target at once. */
 bool store_series(const struct store *store, const struct target_record *target, struct error *err);
 void store_release(struct store *store);

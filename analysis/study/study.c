@@ -117,7 +117,7 @@ size_t workload_lost_pairs(const struct workload_record *workload)
     uint64_t ended_with =
         workload->state == WORKLOAD_DONE ? workload->first_pairs << workload->doublings : 0;
     for (size_t i = 0; i < series->count; i++)
-        lost += series->rounds[i].lost;
+        lost += series->pairs[i].lost;
     return lost + (ended_with > had ? ended_with - had : 0);
 }
 

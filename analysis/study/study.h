@@ -193,7 +193,7 @@ struct object_record {
     struct census census;  /* of rebuilt objects only */
 };
 
-/* One that has much of the time, and whose offset each round records. */
+/* One that has much of the time, and whose offset each pair records. */
 struct hot_function {
     char *path;
     char *name;       /* as mangled; may be NULL */
@@ -270,7 +270,7 @@ struct workload_record {
     struct note *lanes_reason;
     struct note *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
-    bool unpaired; /* imported: a round only holds each side's nth run */
+    bool unpaired; /* imported: a pair only holds each side's nth run */
     struct rounding *roundings;
     size_t rounding_count;
     struct absence *absent;
@@ -362,7 +362,7 @@ const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
                          const struct plan *plan);
-/* The rounds that it had, and that its samples lack. */
+/* The pairs that it had, and that its samples lack. */
 size_t workload_lost_pairs(const struct workload_record *workload);
 
 uint64_t census_functions(const struct census *census);

@@ -31,8 +31,8 @@ struct scan {
     struct worklist list;
     struct batch *batches;
     size_t count;
-    size_t round_start; /* the batches before it have run */
-    size_t done;        /* items */
+    size_t pair_start; /* the batches before it have run */
+    size_t done;       /* items */
 };
 
 static void scan_release(struct scan *scan)
@@ -91,14 +91,14 @@ static bool read_archive(struct audited_package *package, const char *given, str
 static bool open_results(void *context, size_t job)
 {
     struct scan *scan = context;
-    scan->batches[scan->round_start + job].results = memfd_create("audit", MFD_CLOEXEC);
+    scan->batches[scan->pair_start + job].results = memfd_create("audit", MFD_CLOEXEC);
     return true;
 }
 
 static bool read_batch(void *context, size_t job, struct error *err)
 {
     const struct scan *scan = context;
-    const struct batch *batch = &scan->batches[scan->round_start + job];
+    const struct batch *batch = &scan->batches[scan->pair_start + job];
     AUTO(strbuf) lines = {0};
     for (size_t i = batch->first; i < batch->first + batch->count && !interrupt_signal(); i++) {
         const struct work_item *item = &scan->list.items[i];
@@ -148,9 +148,9 @@ static bool take_results(struct scan *scan, int results, struct error *err)
 static void finish_batch(void *context, size_t job, const struct error *failure)
 {
     struct scan *scan = context;
-    struct batch batch = scan->batches[scan->round_start + job];
+    struct batch batch = scan->batches[scan->pair_start + job];
     AUTO_CLOSE int results = batch.results;
-    scan->batches[scan->round_start + job].results = -1;
+    scan->batches[scan->pair_start + job].results = -1;
     bool again = failure && batch.count > 1;
     struct error err;
     if (!failure && !take_results(scan, results, &err))
@@ -179,8 +179,8 @@ bool scan_files(struct inventory *inventory, const struct strlist *paths,
     interrupt_catch();
     plan_batches(&scan);
     cpu_set_t cpus = cpus_allowed();
-    for (size_t end; (end = scan.count) > scan.round_start; scan.round_start = end)
-        if (!pool_run(&(struct pool){end - scan.round_start, &cpus, open_results, read_batch,
+    for (size_t end; (end = scan.count) > scan.pair_start; scan.pair_start = end)
+        if (!pool_run(&(struct pool){end - scan.pair_start, &cpus, open_results, read_batch,
                                      finish_batch, &scan, show_progress},
                       err))
             return false;

@@ -15,7 +15,7 @@ struct settings {
     struct strlist sizes;
     struct strlist only;
     uint64_t frequency;
-    uint64_t rounds;
+    uint64_t pairs;
     double time_limit_s;
     const char *instructions;
     bool again;
@@ -55,7 +55,7 @@ static bool configure(struct profiler *profiler, struct settings *settings, stru
     profiler->counting = (enum counting)counting;
     profiler->only = &settings->only;
     profiler->frequency = settings->frequency;
-    profiler->rounds = settings->rounds;
+    profiler->pairs = settings->pairs;
     profiler->time_limit_s = settings->time_limit_s;
     profiler->again = settings->again;
     return true;
@@ -118,7 +118,7 @@ static const struct option options[] = {
     {"frequency", 0, OPTION_COUNT, AT(frequency), "HZ", "stacks a second (default 997)"},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
      "sampling time for each workload (default 30)"},
-    {"rounds", 0, OPTION_COUNT, AT(rounds), "N",
+    {"rounds", 0, OPTION_COUNT, AT(pairs), "N",
      "or this many rounds for stacks, and for functions"},
     {"instructions", 0, OPTION_TEXT, AT(instructions), "MODE",
      "count them through Valgrind: auto (default: without a PMU), on or off"},

@@ -24,6 +24,6 @@ bool ready_commands_compare(struct session *session, struct plan *plan,
     AUTO(pipeline) pipeline = {0};
     session->refused = !preflight_prepare(&pipeline, session, &suite, plan, ORIGIN_COMMAND, err) ||
                        (plan && !session_create(session, plan, &suite, dir, NULL, err));
-    struct target_step step = rounds_step(session);
+    struct target_step step = pairs_step(session);
     return !session->refused && pipeline_run(&pipeline, &step, err);
 }

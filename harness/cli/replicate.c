@@ -235,7 +235,7 @@ static bool measure_suite(struct session *session, struct request *request, stru
     session->refused = false;
     locations_write(&session->cache, options->output, &request->found.paths);
     warn_early(request, &pipeline.builder);
-    struct target_step step = rounds_step(session);
+    struct target_step step = pairs_step(session);
     return pipeline_run(&pipeline, &step, err);
 }
 

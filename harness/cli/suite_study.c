@@ -116,7 +116,7 @@ bool suite_study_make(struct session *session, const struct measuring *options,
     session->refused = !check(&pipeline, session, &suite, &fresh, paths, options, err) ||
                        !lock_series(series, options, err) ||
                        !open_study(session, &suite, &fresh, paths, options, err);
-    struct target_step step = rounds_step(session);
+    struct target_step step = pairs_step(session);
     return !session->refused && pipeline_run(&pipeline, &step, err);
 }
 

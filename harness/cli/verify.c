@@ -11,7 +11,7 @@ static int verify(struct strbuf *out, const char *dir, const char *lead, struct 
 {
     AUTO(study) study = {0};
     AUTO(strlist) problems = {0};
-    size_t files = seal_check(&problems, dir), rounds = 0, unfinished = 0;
+    size_t files = seal_check(&problems, dir), pairs = 0, unfinished = 0;
     if (study_load(&study, dir, err)) {
         replay_study(&problems, &study);
         goal_verify(&problems, &study);
@@ -27,13 +27,13 @@ static int verify(struct strbuf *out, const char *dir, const char *lead, struct 
     for (size_t t = 0; t < study.target_count; t++)
         for (size_t w = 0; w < study.targets[t].workload_count; w++) {
             const struct workload_record *workload = &study.targets[t].workloads[w];
-            rounds += workload->series.count;
+            pairs += workload->series.count;
             unfinished += workload->state != WORKLOAD_DONE;
         }
 
     AUTO_FREE char *sound = xasprintf(
         "OK: %zu files match their checksums, and %zu rounds follow from the plan and the seed.",
-        files, rounds);
+        files, pairs);
     AUTO_FREE char *verdict = xasprintf("%s%s", lead, problems.count ? "FAILED:" : sound);
     paragraph_render(out, "", verdict, terminal_width());
     for (size_t i = 0; i < problems.count; i++)

@@ -1,4 +1,4 @@
-/* Splits the events into sets that the PMU can count at once. Rounds take the sets in turn. */
+/* Splits the events into sets that the PMU can count at once. Pairs take the sets in turn. */
 #pragma once
 
 #include "analysis/study/study.h"

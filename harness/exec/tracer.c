@@ -225,7 +225,7 @@ void tracer_serve(struct tracer *tracer, struct child *current)
         else
             reap(tracer, info.si_pid, current);
     }
-    /* More may be waiting; going round again keeps the limits checked. */
+    /* More may be waiting; going pair again keeps the limits checked. */
     raise(SIGCHLD);
 }
 

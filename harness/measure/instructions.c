@@ -20,9 +20,9 @@ bool instructions_count(struct profile_builder *builder, struct trial *trial, st
         return true;
     }
     struct launch wrapped[MAX_SIDES] = {0};
-    struct round_spec spec = {.stream = "counts",
-                              .launches = wrapped,
-                              .timeout_s = trial->workload->timeout_s * SLOWDOWN};
+    struct pair_spec spec = {.stream = "counts",
+                             .launches = wrapped,
+                             .timeout_s = trial->workload->timeout_s * SLOWDOWN};
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
     bool ok = true;

@@ -5,4 +5,4 @@
 #include "harness/session/pipeline.h"
 
 /* The step that measures what is left of each of @session's targets. */
-struct target_step rounds_step(struct session *session);
+struct target_step pairs_step(struct session *session);

@@ -14,7 +14,7 @@
 #include "harness/session/preflight.h"
 
 /* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
-enum { COST_FREQUENCY = 9973, MIN_ROUNDS = 4 };
+enum { COST_FREQUENCY = 9973, MIN_PAIRS = 4 };
 
 /* One way of sampling, as this machine allows it. */
 struct method {
@@ -69,7 +69,7 @@ static void poll_rings(void *context, int socket)
 
 /* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
 static bool run_sampled(struct profiling *profiling, struct reply *reply, unsigned sampled,
-                        struct sampling_cost *cost, size_t round, struct error *err)
+                        struct sampling_cost *cost, size_t pair, struct error *err)
 {
     struct trial *trial = &profiling->trial;
     const struct profile *profile = &profiling->builder.profile;
@@ -80,16 +80,16 @@ static bool run_sampled(struct profiling *profiling, struct reply *reply, unsign
                            .spaces.view = &trial->launches[side].view,
                            .spaces.heap_bytes = judges ? profiling->watches[side].heap_bytes : NULL,
                            .index = side,
-                           .round = round,
+                           .pair = pair,
                            .cost = cost,
                            .judges = judges};
     struct job_hooks hooks = {attach, poll_rings, profiling};
-    struct round_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
-                                                                                   : JOB_SEQUENTIAL,
-                              .turn_us = trial->record->turn_us,
-                              .stream = "profile",
-                              .number = profiling->runs++,
-                              .hooks = &hooks};
+    struct pair_spec spec = {.mode = trial->record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
+                                                                                  : JOB_SEQUENTIAL,
+                             .turn_us = trial->record->turn_us,
+                             .stream = "profile",
+                             .number = profiling->runs++,
+                             .hooks = &hooks};
     bool ok = trial_run(trial, &spec, reply, profiling->order, err);
     for (size_t side = 0; side < trial->side_count; side++)
         watch_finish(&profiling->watches[side]);
@@ -110,16 +110,16 @@ static struct method stack_method(const struct profiler *profiler, size_t size)
                                                      (uint32_t)profiler->stack_sizes.items[size])};
 }
 
-/* The even sides are sampled beside unsampled odd ones, and then the other way round. The
+/* The even sides are sampled beside unsampled odd ones, and then the other way pair. The
  * difference between the two runs' ratios is free of the variants and of the machine's speed. */
-static bool price_method(struct profiling *profiling, struct sampling_cost *cost, size_t round,
+static bool price_method(struct profiling *profiling, struct sampling_cost *cost, size_t pair,
                          struct error *err)
 {
     size_t sides = profiling->trial.side_count, of_parity[2] = {(sides + 1) / 2, sides / 2};
     double slowdown = 0;
     for (unsigned parity = 0; parity < 2; parity++) {
         AUTO(reply) reply = {0};
-        if (!run_sampled(profiling, &reply, 0x55U << parity, cost, round, err))
+        if (!run_sampled(profiling, &reply, 0x55U << parity, cost, pair, err))
             return false;
         if (!trial_is_live(&profiling->trial))
             return true;
@@ -132,52 +132,51 @@ static bool price_method(struct profiling *profiling, struct sampling_cost *cost
     return true;
 }
 
-static bool stack_round(struct profiling *profiling, size_t round, struct error *err)
+static bool stack_pair(struct profiling *profiling, size_t pair, struct error *err)
 {
     struct profile *profile = &profiling->builder.profile;
     for (size_t i = 0; i < profile->cost_count && trial_is_live(&profiling->trial); i++) {
         profiling->method = stack_method(profiling->profiler, i);
         if (!plan_method(&profiling->method, &profiling->cpus, (profile->side_count + 1) / 2,
                          err) ||
-            !price_method(profiling, &profile->costs[i], round, err))
+            !price_method(profiling, &profile->costs[i], pair, err))
             return false;
     }
     profile->frequency = profiling->method.sampling.frequency;
     return true;
 }
 
-static bool cost_round(struct profiling *profiling, size_t round, struct error *err)
+static bool cost_pair(struct profiling *profiling, size_t pair, struct error *err)
 {
     struct profile *profile = &profiling->builder.profile;
     profiling->method = (struct method){.sampling.frequency = COST_FREQUENCY};
     AUTO(reply) reply = {0};
     if (!plan_method(&profiling->method, &profiling->cpus, profile->side_count, err) ||
-        !run_sampled(profiling, &reply, ~0U, NULL, round, err))
+        !run_sampled(profiling, &reply, ~0U, NULL, pair, err))
         return false;
     for (size_t side = 0; side < reply.count; side++) {
-        (void)numbers_slot(&profile->sides[side].samples, round);
+        (void)numbers_slot(&profile->sides[side].samples, pair);
         profile->sides[side].cpu_s += reply.outcomes[side].life_cpu_s;
         profile->sides[side].kernel_s += reply.outcomes[side].kernel_s;
     }
     return true;
 }
 
-/* Repeats @one_round on fresh layouts, for that @share of the time. */
+/* Repeats @one_pair on fresh layouts, for that @share of the time. */
 static bool repeat(struct profiling *profiling, const char *what, double share,
-                   bool (*one_round)(struct profiling *, size_t, struct error *), struct error *err)
+                   bool (*one_pair)(struct profiling *, size_t, struct error *), struct error *err)
 {
     const struct profiler *profiler = profiling->profiler;
     struct trial *trial = &profiling->trial;
     double end = session_now(trial->session) + share * profiler->time_limit_s;
-    for (size_t round = 0;
-         trial_is_live(trial) &&
-         (profiler->rounds ? round < profiler->rounds
-                           : round < MIN_ROUNDS || session_now(trial->session) < end);
-         round++) {
+    for (size_t pair = 0; trial_is_live(trial) &&
+                          (profiler->pairs ? pair < profiler->pairs
+                                           : pair < MIN_PAIRS || session_now(trial->session) < end);
+         pair++) {
         observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
-                        round + 1);
+                        pair + 1);
         uint64_t seed = rng_derive(draws_seed(trial->session->study.plan.seed, trial->label, what),
-                                   "layout", round);
+                                   "layout", pair);
         AUTO_NOTE struct note *failure = NULL;
         if (!trial->record->single_layout &&
             !trial->sides->origin->draw_layouts(trial->sides, &seed, 1, &profiling->cpus, &failure,
@@ -185,7 +184,7 @@ static bool repeat(struct profiling *profiling, const char *what, double share,
             return false;
         if (failure)
             trial_fail(trial, note_copy(failure));
-        else if (!one_round(profiling, round, err))
+        else if (!one_pair(profiling, pair, err))
             return false;
     }
     return true;
@@ -225,8 +224,8 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         return false;
     cpus_parse(&profiling->cpus, trial->cpus);
     double for_stacks = profiler->few_stacks ? 0 : 0.5;
-    if (!repeat(profiling, "stacks", for_stacks, stack_round, err) ||
-        !repeat(profiling, "functions", 1 - for_stacks, cost_round, err) ||
+    if (!repeat(profiling, "stacks", for_stacks, stack_pair, err) ||
+        !repeat(profiling, "functions", 1 - for_stacks, cost_pair, err) ||
         (trial_is_live(trial) && !count_instructions(profiling, err)))
         return false;
     if (!trial_is_live(trial))

@@ -13,7 +13,7 @@ struct profiler {
     const struct strlist *only;
     struct numbers stack_sizes; /* rising, from 0 for frame pointers alone */
     uint64_t frequency;
-    uint64_t rounds; /* of each kind; 0: by time */
+    uint64_t pairs; /* of each kind; 0: by time */
     double time_limit_s;
     bool few_stacks; /* nearly all of that time goes to functions */
     enum counting counting;

@@ -53,13 +53,13 @@ static bool follows_goal(const struct trials *trials, size_t index)
 }
 
 /* With its share of a layout. */
-static double round_seconds(const struct trials *trials, const struct trial *trial)
+static double pair_seconds(const struct trials *trials, const struct trial *trial)
 {
     const struct workload_record *record = trial->record;
-    return trial->round_s + (record->single_layout
-                                 ? 0
-                                 : trials->layout_s / (double)(trials_live_count(trials) *
-                                                               record->pairs_per_layout));
+    return trial->pair_s + (record->single_layout
+                                ? 0
+                                : trials->layout_s / (double)(trials_live_count(trials) *
+                                                              record->pairs_per_layout));
 }
 
 /* @left_s is this target's. */
@@ -98,7 +98,7 @@ bool trials_review(struct trials *trials, size_t index, struct error *err)
     if (trial_is_live(trial) && !follows_goal(trials, index)) {
         trials_share_time(trials);
         struct plan plan = session_plan(trials->session);
-        stopping_rule_update(rule, &plan, trial->record, round_seconds(trials, trial));
+        stopping_rule_update(rule, &plan, trial->record, pair_seconds(trials, trial));
         double left_s = 0;
         for (size_t i = 0; i < trials->count; i++)
             left_s += trial_is_live(&trials->items[i]) ? trials->rules[i].seconds_left : 0;
@@ -125,7 +125,7 @@ bool trials_review_goal(struct trials *trials, uint32_t last, struct error *err)
         if (!follows_goal(trials, i))
             continue;
         *numbers_slot(&unit_s, i) =
-            round_seconds(trials, &trials->items[i]) * (double)record->pairs_per_layout;
+            pair_seconds(trials, &trials->items[i]) * (double)record->pairs_per_layout;
         left_s += session_plan(session).time_limit_s - record->series.spent_s;
         pairs += series_count(&record->series, true);
     }

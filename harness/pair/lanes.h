@@ -1,4 +1,4 @@
-/* The lanes of one target. Each runs one round at a time, with a runner and files of its own. The
+/* The lanes of one target. Each runs one pair at a time, with a runner and files of its own. The
  * first is always there: it has the platform's runner, and the files where they were built. */
 #pragma once
 

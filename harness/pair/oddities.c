@@ -1,4 +1,4 @@
-/* What a round shows beside its readings: hidden crashes, stray processes, and a shared CPU. */
+/* What a pair shows beside its readings: hidden crashes, stray processes, and a shared CPU. */
 #include <math.h>
 
 #include "analysis/study/codes.h"
@@ -75,7 +75,7 @@ static void note_start_up(struct trial *trial, const struct outcome *outcome)
                   note_with(NOTE(CODE_START_UP_LEFT_OUT), "share_pct", "%.0f", 100 * share));
 }
 
-void trial_note_oddities(struct trial *trial, const struct round_spec *spec,
+void trial_note_oddities(struct trial *trial, const struct pair_spec *spec,
                          const struct reply *reply)
 {
     /* While a side is traced or sampled, it is we who share its CPU. */

@@ -1,4 +1,4 @@
-/* Runs a trial's rounds, and judges whether they went well. */
+/* Runs a trial's pairs, and judges whether they went well. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,14 +45,14 @@ static void renew_outside(struct trial *trial)
 
 /* Servers that run at the same time have an endpoint each, and the set-up has seen the first. The
  * client and the check are the baseline's for every side. */
-static bool add_launch(struct job *job, struct trial *trial, const struct trial_round *round,
+static bool add_launch(struct job *job, struct trial *trial, const struct trial_pair *pair,
                        size_t place, struct error *err)
 {
     const struct workload *workload = trial->workload;
-    size_t side = round->round.order[place],
-           endpoint = round->lane * trial->side_count + (job->mode == JOB_LOCKSTEP ? place : 0);
+    size_t side = pair->pair.order[place],
+           endpoint = pair->lane * trial->side_count + (job->mode == JOB_LOCKSTEP ? place : 0);
     struct launch *launch = ARRAY_PUSH(job->launches, job->count);
-    launch_copy(launch, &(round->spec.launches ? round->spec.launches : trial->launches)[side]);
+    launch_copy(launch, &(pair->spec.launches ? pair->spec.launches : trial->launches)[side]);
     if (!workload->server) {
         launch->known_output = xstrdup(trial->work.first_output[side]);
         return true;
@@ -74,16 +74,16 @@ static bool add_launch(struct job *job, struct trial *trial, const struct trial_
                                              endpoint, workload->ready, err));
 }
 
-static bool make_job(struct job *job, struct trial *trial, struct trial_round *round,
+static bool make_job(struct job *job, struct trial *trial, struct trial_pair *pair,
                      struct error *err)
 {
-    const struct round_spec *spec = &round->spec;
+    const struct pair_spec *spec = &pair->spec;
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, spec->stream);
     struct rng rng = {rng_derive(seed, "round", spec->number)};
-    draws_order(round->round.order, trial->side_count, seed, spec->number);
+    draws_order(pair->pair.order, trial->side_count, seed, spec->number);
     *job = (struct job){
         .mode = spec->mode,
-        .cpus = xstrdup(trial->lane_cpus[round->lane].own),
+        .cpus = xstrdup(trial->lane_cpus[pair->lane].own),
         .timeout_s = spec->timeout_s > 0 ? spec->timeout_s : trial->workload->timeout_s,
         .turn_us = spec->turn_us,
         .pause_us = spec->pause_us,
@@ -94,56 +94,55 @@ static bool make_job(struct job *job, struct trial *trial, struct trial_round *r
         .settle_s = trial->settle_s,
         .compares = trial_compares(trial),
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
-        .client_cpus = xstrdup(trial->lane_cpus[round->lane].client),
+        .client_cpus = xstrdup(trial->lane_cpus[pair->lane].client),
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
     if (!spec->hooks)
         strlist_extend(&job->events, &trial->passes.sets[spec->number / 2 % trial->passes.count]);
-    if (!trial_enter(trial, (struct seat){round->lane, spec->draw}, err))
+    if (!trial_enter(trial, (struct seat){pair->lane, spec->draw}, err))
         return false;
     for (size_t place = 0; place < trial->side_count; place++)
-        if (!add_launch(job, trial, round, place, err))
+        if (!add_launch(job, trial, pair, place, err))
             return false;
     return true;
 }
 
-bool trial_run_lanes(struct trial *trial, struct trial_round *rounds, size_t count,
-                     struct error *err)
+bool trial_run_lanes(struct trial *trial, struct trial_pair *pairs, size_t count, struct error *err)
 {
     check_outside(trial);
     struct runner *first = &trial->session->platform->runner;
     AUTO(jobs) jobs = {xcalloc(count, sizeof(*jobs.items)), count};
     AUTO_FREE struct assignment *assignments = xcalloc(count, sizeof(*assignments));
     for (size_t lane = 0; lane < count; lane++) {
-        rounds[lane].lane = lane;
+        pairs[lane].lane = lane;
         assignments[lane] = (struct assignment){lane ? &trial->lanes->runners[lane] : first,
-                                                &jobs.items[lane], &rounds[lane].reply};
-        if (!make_job(&jobs.items[lane], trial, &rounds[lane], err))
+                                                &jobs.items[lane], &pairs[lane].reply};
+        if (!make_job(&jobs.items[lane], trial, &pairs[lane], err))
             return false;
     }
-    if (!first->ops->run(assignments, count, rounds->spec.hooks, err))
+    if (!first->ops->run(assignments, count, pairs->spec.hooks, err))
         return false;
     renew_outside(trial);
-    for (struct trial_round *round = rounds; round < rounds + count; round++) {
+    for (struct trial_pair *pair = pairs; pair < pairs + count; pair++) {
         struct outcome by_side[MAX_SIDES];
         for (size_t i = 0; i < trial->side_count; i++)
-            by_side[round->round.order[i]] = round->reply.outcomes[i];
-        memcpy(round->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
-        trial_note_oddities(trial, &round->spec, &round->reply);
+            by_side[pair->pair.order[i]] = pair->reply.outcomes[i];
+        memcpy(pair->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
+        trial_note_oddities(trial, &pair->spec, &pair->reply);
     }
     return true;
 }
 
-bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
+bool trial_run(struct trial *trial, const struct pair_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err)
 {
-    /* Hooks read the order while the round runs. */
+    /* Hooks read the order while the pair runs. */
     draws_order(order, trial->side_count,
                 draws_seed(trial->session->study.plan.seed, trial->label, spec->stream),
                 spec->number);
-    struct trial_round round = {.spec = *spec};
-    bool ok = trial_run_lanes(trial, &round, 1, err);
-    *reply = round.reply;
+    struct trial_pair pair = {.spec = *spec};
+    bool ok = trial_run_lanes(trial, &pair, 1, err);
+    *reply = pair.reply;
     return ok;
 }
 
@@ -156,21 +155,20 @@ static void fail_run(struct trial *trial, size_t side, const struct note *cause,
                                        note_copy(cause)));
 }
 
-bool trial_read_report(struct trial *trial, struct trial_round *round, size_t side,
-                       struct error *err)
+bool trial_read_report(struct trial *trial, struct trial_pair *pair, size_t side, struct error *err)
 {
     if (!trial->workload->report.name)
         return true;
     AUTO_FREE char *dir =
-        mounts_real_path(lanes_folders(trial->lanes, round->lane), trial->launches[side].dir);
-    return reported_collect(&round->reply.outcomes[side], trial->record, &trial->workload->report,
+        mounts_real_path(lanes_folders(trial->lanes, pair->lane), trial->launches[side].dir);
+    return reported_collect(&pair->reply.outcomes[side], trial->record, &trial->workload->report,
                             dir, err);
 }
 
-bool trial_accept_round(struct trial *trial, struct trial_round *round, const char *when,
-                        const char *value)
+bool trial_accept_pair(struct trial *trial, struct trial_pair *pair, const char *when,
+                       const char *value)
 {
-    const struct reply *reply = &round->reply;
+    const struct reply *reply = &pair->reply;
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
         fail_run(trial, side, reply->outcomes[side].failure, when, value);
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
@@ -179,7 +177,7 @@ bool trial_accept_round(struct trial *trial, struct trial_round *round, const ch
         trial_compare_work(trial, reply, when, value);
     struct error why;
     for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
-        if (!trial_read_report(trial, round, side, &why))
+        if (!trial_read_report(trial, pair, side, &why))
             trial_fail(trial, NOTE(CODE_RESULT_UNREADABLE, "side", trial_side_name(trial, side),
                                    "message", why.text, when, value));
     return trial_is_live(trial);
@@ -187,5 +185,5 @@ bool trial_accept_round(struct trial *trial, struct trial_round *round, const ch
 
 bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value)
 {
-    return trial_accept_round(trial, &(struct trial_round){.reply = *reply}, when, value);
+    return trial_accept_pair(trial, &(struct trial_pair){.reply = *reply}, when, value);
 }

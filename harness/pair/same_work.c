@@ -10,14 +10,14 @@
 enum {
     /* Files with random names are new in each run. */
     MAX_HISTORIES = 4 * MANY_WRITTEN_FILES,
-    /* Rounds in a row in which a part differs, although each side repeats its own. A study that
+    /* Pairs in a row in which a part differs, although each side repeats its own. A study that
      * ends sooner must do with fewer. */
-    STEADY_ROUNDS = 6,
-    LEAST_STEADY_ROUNDS = 3,
-    /* Rounds in all in which a part differs that varies on one side alone. */
-    ODD_ROUNDS = 10,
-    /* Rounds in which one side always produces more, although the amounts vary. */
-    LEANING_ROUNDS = 12,
+    STEADY_PAIRS = 6,
+    LEAST_STEADY_PAIRS = 3,
+    /* Pairs in all in which a part differs that varies on one side alone. */
+    ODD_PAIRS = 10,
+    /* Pairs in which one side always produces more, although the amounts vary. */
+    LEANING_PAIRS = 12,
     /* A first run often differs from the later ones, and that is one change. */
     VARYING_CHANGES = 2,
 };
@@ -30,14 +30,14 @@ static const double alike_bytes[PRODUCT_KINDS] = {
     [PRODUCT_OUTPUT] = 64, [PRODUCT_ERRORS] = 64,           [PRODUCT_SERVER_LOG] = 64,
     [PRODUCT_FILE] = 64,   [PRODUCT_BYTES_WRITTEN] = 81920, [PRODUCT_BYTES_READ] = 65536};
 
-/* One part of one product on one side. The counts are of rounds. */
+/* One part of one product on one side. The counts are of pairs. */
 struct part_history {
     double first, last;
     size_t changes;     /* from this side's run before */
     size_t differences; /* from the baseline */
     size_t streak;      /* of those, up to now */
-    size_t since;       /* the round of the first */
-    long lean;          /* more than the baseline, less fewer, but for the first round */
+    size_t since;       /* the pair of the first */
+    long lean;          /* more than the baseline, less fewer, but for the first pair */
 };
 
 struct product_history {
@@ -72,21 +72,21 @@ static double part_in(const struct product *product, const struct product_histor
 }
 
 static void add_to_history(struct product_history *history, size_t side,
-                           const struct outcome *outcome, size_t round)
+                           const struct outcome *outcome, size_t pair)
 {
     const struct product *product = products_find(&outcome->products, history->kind, history->path);
     for (size_t part = 0; part < PRODUCT_PARTS; part++) {
         struct part_history *own = &history->sides[side][part];
         double value = part_in(product, history, side, part);
-        own->changes += round && compare_part(history->kind, part, value, own->last);
-        own->first = round ? own->first : value;
+        own->changes += pair && compare_part(history->kind, part, value, own->last);
+        own->first = pair ? own->first : value;
         own->last = value;
         double baseline = history->sides[0][part].last;
         int sign = compare_part(history->kind, part, value, baseline);
-        own->since = own->differences ? own->since : round;
+        own->since = own->differences ? own->since : pair;
         own->differences += sign != 0;
         own->streak = sign ? own->streak + 1 : 0;
-        if (round && part <= PART_LINES &&
+        if (pair && part <= PART_LINES &&
             fabs(value - baseline) > alike_share * fmax(value, baseline))
             own->lean += sign;
     }
@@ -101,13 +101,13 @@ void same_work_add(struct same_work *work, const struct outcome *outcomes, size_
                 *ARRAY_PUSH(work->histories, work->count) = (struct product_history){
                     products->items[i].kind, xstrdup(products->items[i].path),
                     xcalloc(side_count, sizeof(*work->histories->sides))};
-        if (!work->rounds)
+        if (!work->pairs)
             work->first_output[side] = xstrdup(outcomes[side].output_sha256);
     }
     for (size_t i = 0; i < work->count; i++)
         for (size_t side = 0; side < side_count; side++)
-            add_to_history(&work->histories[i], side, &outcomes[side], work->rounds);
-    work->rounds++;
+            add_to_history(&work->histories[i], side, &outcomes[side], work->pairs);
+    work->pairs++;
 }
 
 /* How often a part has changed on the one of two sides on which it did so less. */
@@ -143,28 +143,28 @@ static bool has_parted(const struct product_history *history, size_t side, size_
 }
 
 static bool part_differs(const struct product_history *history, size_t side, size_t part,
-                         size_t rounds, bool done)
+                         size_t pairs, bool done)
 {
     const struct part_history *own = &history->sides[side][part];
-    size_t steady = done ? MAX(LEAST_STEADY_ROUNDS, MIN(STEADY_ROUNDS, rounds - 1)) : STEADY_ROUNDS;
+    size_t steady = done ? MAX(LEAST_STEADY_PAIRS, MIN(STEADY_PAIRS, pairs - 1)) : STEADY_PAIRS;
     size_t most_changes = MAX(own->changes, history->sides[0][part].changes);
     return (done && has_parted(history, side, part)) ||
            (own->streak >= steady && most_changes < VARYING_CHANGES) ||
-           (own->differences >= ODD_ROUNDS &&
+           (own->differences >= ODD_PAIRS &&
             common_changes(history, side, part) < VARYING_CHANGES) ||
-           (rounds >= LEANING_ROUNDS && (size_t)labs(own->lean) == rounds - 1);
+           (pairs >= LEANING_PAIRS && (size_t)labs(own->lean) == pairs - 1);
 }
 
 /* The first part of one product in which a side differs from the baseline. */
 static struct work_difference judge_product(const struct product_history *history,
-                                            size_t side_count, size_t rounds, bool done)
+                                            size_t side_count, size_t pairs, bool done)
 {
     for (size_t side = 1; side < side_count; side++) {
         bool exact = is_exact(history, side);
         for (size_t part = 0; part < PRODUCT_PARTS; part++) {
             const struct part_history *own = &history->sides[side][part];
-            if ((exact && own->differences && (done || own->since + 1 < rounds)) ||
-                part_differs(history, side, part, rounds, done))
+            if ((exact && own->differences && (done || own->since + 1 < pairs)) ||
+                part_differs(history, side, part, pairs, done))
                 return (struct work_difference){side, history->kind, history->path, own->since};
         }
     }
@@ -177,7 +177,7 @@ struct work_difference same_work_judge(const struct same_work *work, size_t side
     struct work_difference first = {0};
     for (size_t i = 0; i < work->count; i++) {
         struct work_difference own =
-            judge_product(&work->histories[i], side_count, work->rounds, done);
+            judge_product(&work->histories[i], side_count, work->pairs, done);
         if (own.side && (!first.side || own.kind < first.kind))
             first = own;
     }

@@ -1,4 +1,4 @@
-/* One workload on all its sides, from its set-up to its last round.
+/* One workload on all its sides, from its set-up to its last pair.
  *
  * These functions fail only when the whole run must end: an interrupt, a dead runner, a study
  * that cannot be written. When the workload itself fails they succeed, and it is no longer live. */
@@ -51,7 +51,7 @@ struct trial {
     struct inputs inputs;
     struct strlist lone_files; /* that a ready command maps or reads, and the other does not */
     struct same_work work;
-    struct strlist stages; /* for each round in that: "round" or "stage" and which, or two "" */
+    struct strlist stages; /* for each pair in that: "round" or "stage" and which, or two "" */
     struct input_files input_files;
     struct timespec setup_start, setup_end; /* by the clock of files */
     struct traced traced;
@@ -63,20 +63,20 @@ struct trial {
     double busy_s, contended_s; /* over its runs so far */
     /* Of any one of those runs: the most CPU time, and the most delay for each second of it. */
     double most_cpu_s[MAX_SIDES], worst_delay;
-    double round_s; /* what one round takes, shared with those in other lanes */
-    /* The pilots' rounds that ran just as samples will, and so can be the next ones. */
-    struct trial_round *early;
+    double pair_s; /* what one pair takes, shared with those in other lanes */
+    /* The pilots' pairs that ran just as samples will, and so can be the next ones. */
+    struct trial_pair *early;
     size_t early_count;
 };
 
-/* How to run one round. */
-struct round_spec {
+/* How to run one pair. */
+struct pair_spec {
     enum job_mode mode;
     uint64_t turn_us, pause_us;
     const char *stream; /* names the random draws, with @number */
     uint64_t number;
     size_t draw; /* as in a seat */
-    /* For a round that is no sample: */
+    /* For a pair that is no sample: */
     const struct job_hooks *hooks;
     const struct launch *launches; /* by side, in place of the trial's */
     double timeout_s;              /* in place of the workload's, unless 0 */
@@ -84,10 +84,10 @@ struct round_spec {
     bool hurried;
 };
 
-/* A round, and what came of it. */
-struct trial_round {
-    struct round_spec spec;
-    struct round round; /* its layout is given, and the rest comes of it */
+/* A pair, and what came of it. */
+struct trial_pair {
+    struct pair_spec spec;
+    struct pair pair;   /* its layout is given, and the rest comes of it */
     struct reply reply; /* by side */
     size_t lane;
 };
@@ -105,7 +105,7 @@ static inline const char *trial_side_name(const struct trial *trial, size_t side
 {
     return trial->session->study.plan.variants.items[side];
 }
-/* Whether it still has rounds to run. */
+/* Whether it still has pairs to run. */
 bool trial_is_live(const struct trial *trial);
 /* Stores the warning, which it takes over, and tells the user the first time. */
 void trial_warn(struct trial *trial, struct note *warning);
@@ -130,34 +130,34 @@ bool trial_enter(const struct trial *trial, struct seat seat, struct error *err)
 void trial_note_absence(struct trial *trial, const char *metric, const struct note *reason);
 
 /* Runs every side once. The outcomes come back by side; @order tells how they ran. */
-bool trial_run(struct trial *trial, const struct round_spec *spec, struct reply *reply,
+bool trial_run(struct trial *trial, const struct pair_spec *spec, struct reply *reply,
                uint8_t *order, struct error *err);
-/* The same for @count rounds at once, each in a lane of its own. */
-bool trial_run_lanes(struct trial *trial, struct trial_round *rounds, size_t count,
+/* The same for @count pairs at once, each in a lane of its own. */
+bool trial_run_lanes(struct trial *trial, struct trial_pair *pairs, size_t count,
                      struct error *err);
 /* Ends the trial if a side failed, or if the sides' work differs and must not. Returns whether it
  * is still live, and then @reply holds what the workload reported itself too. Unless NULL, @when
  * names a detail that a failure gets, with its @value. */
 bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value);
-/* The same for a round of any lane. */
-bool trial_accept_round(struct trial *trial, struct trial_round *round, const char *when,
-                        const char *value);
+/* The same for a pair of any lane. */
+bool trial_accept_pair(struct trial *trial, struct trial_pair *pair, const char *when,
+                       const char *value);
 /* Adds to the outcome of @side what the workload reported itself, if it does. */
-bool trial_read_report(struct trial *trial, struct trial_round *round, size_t side,
+bool trial_read_report(struct trial *trial, struct trial_pair *pair, size_t side,
                        struct error *err);
 
-/* Round @number of its samples on the default link, in turns of @turn_us or with 0 sequential. */
-struct trial_round trial_sample(uint64_t turn_us, size_t number);
+/* Pair @number of its samples on the default link, in turns of @turn_us or with 0 sequential. */
+struct trial_pair trial_sample(uint64_t turn_us, size_t number);
 /* As trial_run_lanes(), with all that varies from sample to sample. */
-bool trial_take_samples(struct trial *trial, struct trial_round *rounds, size_t count,
+bool trial_take_samples(struct trial *trial, struct trial_pair *pairs, size_t count,
                         struct error *err);
-/* Stores the @round if it is accepted. It is the next one, or one that was lost. */
-bool trial_keep_sample(struct trial *trial, struct trial_round *round, struct error *err);
-/* Drops its early rounds from number @first on. */
+/* Stores the @pair if it is accepted. It is the next one, or one that was lost. */
+bool trial_keep_sample(struct trial *trial, struct trial_pair *pair, struct error *err);
+/* Drops its early pairs from number @first on. */
 void trial_drop_early(struct trial *trial, size_t first);
 
 /* Runs each side traced, which also warms it up, stores what it mapped, and sets up what varies
- * between rounds: layouts and inputs. */
+ * between pairs: layouts and inputs. */
 bool trial_trace(struct trial *trial, struct error *err);
 /* Runs the sides sampled, where their origin can tell who made their code. */
 bool trial_sample_time(struct trial *trial, struct error *err);
@@ -179,14 +179,14 @@ bool trial_check_clock(struct trial *trial, struct error *err);
 enum compared trial_compares(const struct trial *trial);
 /* From now on, the files that the @traced runs wrote are among those. */
 void trial_watch_written(struct trial *trial, const struct reply *traced);
-/* A part of trial_accept(), for a round in which every side has succeeded. */
+/* A part of trial_accept(), for a pair in which every side has succeeded. */
 void trial_compare_work(struct trial *trial, const struct reply *reply, const char *when,
                         const char *value);
-/* Ends it if its rounds so far show that the sides' work differs. With @done, none will follow. */
+/* Ends it if its pairs so far show that the sides' work differs. With @done, none will follow. */
 void trial_judge_work(struct trial *trial, bool done);
 
 /* Parts of trial_run() and trial_accept(). The second returns a crash that not all sides had. */
-void trial_note_oddities(struct trial *trial, const struct round_spec *spec,
+void trial_note_oddities(struct trial *trial, const struct pair_spec *spec,
                          const struct reply *reply);
 const struct note *trial_review_crashes(struct trial *trial, const struct reply *reply,
                                         size_t side);

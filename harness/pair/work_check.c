@@ -53,7 +53,7 @@ void trial_judge_work(struct trial *trial, bool done)
         notes_add(&trial->record->warnings, NOTE(CODE_OUTPUTS_UNCHECKED));
         return;
     }
-    char *const *stage = trial->stages.items + 2 * difference.round;
+    char *const *stage = trial->stages.items + 2 * difference.pair;
     struct note *mismatch = NOTE(CODE_OUTPUTS_DIFFER, "baseline", trial_side_name(trial, 0), "side",
                                  trial_side_name(trial, difference.side), "key",
                                  trial->sides->target->file ? "check_output" : NULL,

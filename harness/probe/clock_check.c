@@ -25,7 +25,7 @@ static double known_cpu_s(const struct trial *trial, size_t side)
 }
 
 /* Gives NaN for a side that failed. */
-static bool run_for_cpu(struct trial *trial, const struct round_spec *spec, double *cpu_s,
+static bool run_for_cpu(struct trial *trial, const struct pair_spec *spec, double *cpu_s,
                         size_t *side, struct error *err)
 {
     AUTO(reply) reply = {0};
@@ -39,8 +39,8 @@ static bool run_for_cpu(struct trial *trial, const struct round_spec *spec, doub
 
 /* The machine's speed jumps, so every @tampered run must be well below every @honest one. Both
  * specs have one order, and the side that goes first is the one that counts. */
-static bool compare(struct trial *trial, const struct round_spec *tampered,
-                    const struct round_spec *honest, const char *code, struct error *err)
+static bool compare(struct trial *trial, const struct pair_spec *tampered,
+                    const struct pair_spec *honest, const char *code, struct error *err)
 {
     double most_s, least_s = INFINITY;
     size_t side;
@@ -64,7 +64,7 @@ static bool compare(struct trial *trial, const struct round_spec *tampered,
 }
 
 /* A periodic timer is the last thing that a program hears now and then, but not every time. */
-static bool check_timer(struct trial *trial, const struct round_spec *traced, struct error *err)
+static bool check_timer(struct trial *trial, const struct pair_spec *traced, struct error *err)
 {
     bool always = trial->traced.ended_by_timer;
     for (int i = 0; always && i < CONFIRMATIONS; i++) {
@@ -98,7 +98,7 @@ static double delay_so_far(const struct trial *trial)
  * worse one meanwhile calls for longer pauses. */
 static bool check_wall_clock(struct trial *trial, struct error *err)
 {
-    const struct round_spec alone = {.stream = "clock"};
+    const struct pair_spec alone = {.stream = "clock"};
     double cpu_s;
     size_t side;
     if (!(trial->busy_s > 0) && !run_for_cpu(trial, &alone, &cpu_s, &side, err))
@@ -106,7 +106,7 @@ static bool check_wall_clock(struct trial *trial, struct error *err)
     double allowed = pilot_has_shown(trial->record) ? 1 : 0;
     while (!trial->record->clock && delay_so_far(trial) > shared_delay * allowed) {
         allowed = delay_so_far(trial);
-        const struct round_spec paused = {
+        const struct pair_spec paused = {
             JOB_PAUSED, TURN_US, (uint64_t)((3 * allowed - 1) * TURN_US), .stream = "clock"};
         if (!compare(trial, &paused, &alone, CODE_FOLLOWS_WALL_CLOCK, err))
             return false;
@@ -119,8 +119,8 @@ bool trial_check_clock(struct trial *trial, struct error *err)
     struct workload_record *record = trial->record;
     if (!trial_is_live(trial) || !(known_cpu_s(trial, 0) >= min_cpu_s))
         return true;
-    const struct round_spec traced = {JOB_TRACE, .stream = "clock"},
-                            hurried = {JOB_TRACE, .stream = "clock", .hurried = true};
+    const struct pair_spec traced = {JOB_TRACE, .stream = "clock"},
+                           hurried = {JOB_TRACE, .stream = "clock", .hurried = true};
     if (!check_timer(trial, &traced, err) ||
         (!record->clock && trial->traced.clock_reads >= MIN_CLOCK_READS &&
          !compare(trial, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||

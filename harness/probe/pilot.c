@@ -32,8 +32,8 @@ static bool out_of_time(const struct pilot_state *state)
     return state->spent_s > state->pilot->budget_s;
 }
 
-static bool run_round(struct pilot_state *state, uint64_t turn_us, struct probe *probe,
-                      struct error *err)
+static bool run_pair(struct pilot_state *state, uint64_t turn_us, struct probe *probe,
+                     struct error *err)
 {
     if (!state->pilot->probe(state->pilot->context, turn_us, probe, err))
         return false;
@@ -45,12 +45,12 @@ static bool run_round(struct pilot_state *state, uint64_t turn_us, struct probe 
     return true;
 }
 
-/* What rules lockstep out without trying it. Leaves the last solo round in @alone. */
+/* What rules lockstep out without trying it. Leaves the last solo pair in @alone. */
 static bool check_alone(struct pilot_state *state, struct probe *alone, struct error *err)
 {
     struct choice *choice = state->choice;
     for (int step = 0; step < EARLY_STEPS && !choice->reason; step++) {
-        if (!run_round(state, 0, alone, err))
+        if (!run_pair(state, 0, alone, err))
             return false;
         if (state->busy_share >= min_busy_share || state->pilot->serves || out_of_time(state))
             break;
@@ -82,7 +82,7 @@ static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_
 {
     if (steps == MAX_STEPS || inflation > 2 * max_projected_inflation)
         return true;
-    /* Sequential pairs cost so much precision that one stray round should not choose them. */
+    /* Sequential pairs cost so much precision that one stray pair should not choose them. */
     if (out_of_time(state))
         return projected_turn(state->pilot, tried, inflation) || steps >= EARLY_STEPS ||
                state->spent_s > 2 * state->pilot->budget_s;
@@ -92,9 +92,9 @@ static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_
     return clear && steps >= EARLY_STEPS && steps % 2;
 }
 
-/* Lockstep's CPU time over that of the solo rounds on either side of it, less one. The machine's
- * speed jumps between rounds, so this is the median of several. A slow solo round hides the
- * inflation of both its neighbours, so once a turn has failed, the fastest rounds must agree. */
+/* Lockstep's CPU time over that of the solo pairs on either side of it, less one. The machine's
+ * speed jumps between pairs, so this is the median of several. A slow solo pair hides the
+ * inflation of both its neighbours, so once a turn has failed, the fastest pairs must agree. */
 static bool measure_inflation(struct pilot_state *state, size_t tried, struct probe *alone,
                               double *inflation, struct error *err)
 {
@@ -102,8 +102,8 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pr
     size_t steps = 0;
     do {
         struct probe together, before = *alone;
-        if (!run_round(state, turn_of(state->pilot, tried), &together, err) ||
-            (!state->choice->reason && !run_round(state, 0, alone, err)))
+        if (!run_pair(state, turn_of(state->pilot, tried), &together, err) ||
+            (!state->choice->reason && !run_pair(state, 0, alone, err)))
             return false;
         if (state->choice->reason)
             break;
@@ -154,7 +154,7 @@ bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reaso
     struct pilot_state state = {.pilot = pilot, .choice = &choice};
     struct probe alone;
     double inflation = 0;
-    bool ok = run_round(&state, 0, &alone, err) &&
+    bool ok = run_pair(&state, 0, &alone, err) &&
               (choice.reason || measure_inflation(&state, 0, &alone, &inflation, err));
     *sound = !choice.reason && inflation >= min_inflation && inflation <= max_inflation;
     *reason = choice.reason ? NOTE(CODE_LANES_CLASH)

@@ -19,7 +19,7 @@
 /* Stopping a group that is on several CPUs takes longer. */
 enum { SHORTEST_TURN_US = 1000, SHORTEST_GROUP_TURN_US = 2000 };
 
-/* One round of all sides, summed. */
+/* One pair of all sides, summed. */
 struct probe {
     double cpu_s;
     double wall_s;
@@ -29,7 +29,7 @@ struct probe {
 };
 
 struct pilot {
-    /* Runs a round: in lockstep, or with a @turn_us of 0 one side after another. */
+    /* Runs a pair: in lockstep, or with a @turn_us of 0 one side after another. */
     bool (*probe)(void *context, uint64_t turn_us, struct probe *probe, struct error *err);
     void *context;
     double budget_s; /* NaN: no limit */

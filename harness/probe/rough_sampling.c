@@ -6,7 +6,7 @@
 #include "harness/pair/trial.h"
 #include "harness/survey/stops.h"
 
-enum { WANTED_STOPS = 40, MAX_ROUNDS = 8 };
+enum { WANTED_STOPS = 40, MAX_PAIRS = 8 };
 
 struct stopper {
     struct tally tally;
@@ -36,9 +36,9 @@ bool trial_sample_roughly(struct trial *trial, struct error *err)
 {
     AUTO(stopper) stopper = {0};
     const struct job_hooks hooks = {note_start, stop_once, &stopper};
-    for (uint64_t round = 0; round < MAX_ROUNDS && stopper.tally.ticks < WANTED_STOPS; round++) {
+    for (uint64_t pair = 0; pair < MAX_PAIRS && stopper.tally.ticks < WANTED_STOPS; pair++) {
         AUTO(reply) reply = {0};
-        const struct round_spec spec = {.stream = "stops", .number = round, .hooks = &hooks};
+        const struct pair_spec spec = {.stream = "stops", .number = pair, .hooks = &hooks};
         stopper.pid = 0;
         if (!trial_run(trial, &spec, &reply, stopper.order, err))
             return false;

@@ -17,35 +17,34 @@ static const double max_memory_share = 0.8;
 
 struct prober {
     struct trial *trial;
-    uint64_t rounds;
-    uint64_t turn_us; /* of the trial's early rounds */
-    double alone_s;   /* what a round has taken at most without company */
+    uint64_t pairs;
+    uint64_t turn_us; /* of the trial's early pairs */
+    double alone_s;   /* what a pair has taken at most without company */
 };
 
 static struct prober prober_for(struct trial *trial)
 {
-    return (struct prober){.trial = trial, .alone_s = trial->round_s};
+    return (struct prober){.trial = trial, .alone_s = trial->pair_s};
 }
 
-static bool prints_as_usual(const struct trial *trial, const struct trial_round *rounds,
-                            size_t count)
+static bool prints_as_usual(const struct trial *trial, const struct trial_pair *pairs, size_t count)
 {
     for (size_t i = 0; trial->workload->check_output && i < count; i++)
         for (size_t side = 0; side < trial->side_count; side++)
-            if (!same_work_is_usual(&trial->work, side, &rounds[i].reply.outcomes[side]))
+            if (!same_work_is_usual(&trial->work, side, &pairs[i].reply.outcomes[side]))
                 return false;
     return true;
 }
 
 /* A client that finds its server's address in a file talks to one server for all. */
-static bool servers_worked_alike(const struct trial *trial, const struct trial_round *rounds,
+static bool servers_worked_alike(const struct trial *trial, const struct trial_pair *pairs,
                                  size_t count)
 {
     double least_s = INFINITY, most_s = 0;
     for (size_t i = 0; i < count * trial->side_count; i++) {
         size_t side = i % trial->side_count;
         double cpu_s =
-            outcome_value(&rounds[i / trial->side_count].reply.outcomes[side], METRIC_CPU_TIME) *
+            outcome_value(&pairs[i / trial->side_count].reply.outcomes[side], METRIC_CPU_TIME) *
             1e-9 * trial->traced.cpu_s[0] / trial->traced.cpu_s[side];
         least_s = fmin(least_s, cpu_s);
         most_s = fmax(most_s, cpu_s);
@@ -71,8 +70,8 @@ static void add_up(struct probe *probe, const struct reply *reply)
 static bool probe_alone(struct prober *prober, struct probe *probe, struct error *err)
 {
     struct trial *trial = prober->trial;
-    struct round_spec spec = {
-        .stream = "pilot", .watched = trial->has_threads, .number = prober->rounds++};
+    struct pair_spec spec = {
+        .stream = "pilot", .watched = trial->has_threads, .number = prober->pairs++};
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
     double start = session_now(trial->session);
@@ -84,32 +83,32 @@ static bool probe_alone(struct prober *prober, struct probe *probe, struct error
     return true;
 }
 
-/* Runs @count rounds that may become samples. In @company, a failure only sets *@broke. */
+/* Runs @count pairs that may become samples. In @company, a failure only sets *@broke. */
 static bool run_early(struct prober *prober, uint64_t turn_us, size_t count, bool company,
                       bool *broke, struct error *err)
 {
     struct trial *trial = prober->trial;
     for (size_t i = 0; i < count; i++) {
-        struct trial_round round =
+        struct trial_pair pair =
             trial_sample(turn_us, trial->record->series.count + trial->early_count);
         if (company && trial->workload->server)
-            round.spec.timeout_s = fmin(trial->workload->timeout_s,
-                                        min_patience_s + patience_factor * prober->alone_s);
-        *ARRAY_PUSH(trial->early, trial->early_count) = round;
+            pair.spec.timeout_s = fmin(trial->workload->timeout_s,
+                                       min_patience_s + patience_factor * prober->alone_s);
+        *ARRAY_PUSH(trial->early, trial->early_count) = pair;
     }
-    struct trial_round *rounds = trial->early + trial->early_count - count;
-    if (!trial_take_samples(trial, rounds, count, err))
+    struct trial_pair *pairs = trial->early + trial->early_count - count;
+    if (!trial_take_samples(trial, pairs, count, err))
         return false;
-    *broke = trial->workload->server && !servers_worked_alike(trial, rounds, count);
+    *broke = trial->workload->server && !servers_worked_alike(trial, pairs, count);
     for (size_t i = 0; i < count; i++)
         for (size_t side = 0; side < trial->side_count; side++)
-            *broke |= !rounds[i].reply.outcomes[side].reading_count;
-    if (*broke || !company || prints_as_usual(trial, rounds, count))
+            *broke |= !pairs[i].reply.outcomes[side].reading_count;
+    if (*broke || !company || prints_as_usual(trial, pairs, count))
         return true;
     /* Company is not to blame if its output changes when it runs alone too, as a clock's does. */
     if (!probe_alone(prober, &(struct probe){0}, err))
         return false;
-    *broke = !prints_as_usual(trial, rounds, count);
+    *broke = !prints_as_usual(trial, pairs, count);
     return true;
 }
 
@@ -243,7 +242,7 @@ static bool probe_lanes(void *context, uint64_t together, struct probe *probe, s
     *probe = (struct probe){0};
     if (!run_early(prober, record->turn_us, count, together, &probe->broke, err))
         return false;
-    probe->wall_s = trial->round_s * (double)count;
+    probe->wall_s = trial->pair_s * (double)count;
     probe->broke |= trial->changed_outside != NULL;
     struct error unreadable;
     for (size_t i = trial->early_count - count; i < trial->early_count; i++)

@@ -206,10 +206,10 @@ static void refuse_if_unread(struct sampling_run *run, const struct spaces *spac
         }
 }
 
-static bool sample_round(struct sampling_run *run, struct trial *trial, struct error *err)
+static bool sample_pair(struct sampling_run *run, struct trial *trial, struct error *err)
 {
     struct job_hooks hooks = {attach, drain, run};
-    struct round_spec spec = {.stream = "time", .hooks = &hooks};
+    struct pair_spec spec = {.stream = "time", .hooks = &hooks};
     AUTO(reply) reply = {0};
     if (!trial_run(trial, &spec, &reply, run->order, err))
         return false;
@@ -295,7 +295,7 @@ bool trial_sample_time(struct trial *trial, struct error *err)
         run.sides[side] = (struct side_sampler){
             trial, side, .spaces.view = &trial->launches[side].view, .split = split};
     }
-    bool ok = run.refused || sample_round(&run, trial, err);
+    bool ok = run.refused || sample_pair(&run, trial, err);
 
     for (size_t side = 0; side < run.count; side++) {
         if (!run.refused)

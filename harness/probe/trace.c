@@ -1,5 +1,5 @@
 /* The traced run: stores what each side mapped, for the proof, and sets up what varies between
- * rounds. */
+ * pairs. */
 
 #include <math.h>
 #include <stdlib.h>
@@ -194,10 +194,10 @@ bool trial_trace(struct trial *trial, struct error *err)
     AUTO(reply) reply = {0};
     uint8_t order[MAX_SIDES];
     double start = session_now(trial->session);
-    if (!trial_run(trial, &(struct round_spec){.mode = JOB_TRACE, .stream = "proof"}, &reply, order,
+    if (!trial_run(trial, &(struct pair_spec){.mode = JOB_TRACE, .stream = "proof"}, &reply, order,
                    err))
         return false;
-    trial->round_s = session_now(trial->session) - start;
+    trial->pair_s = session_now(trial->session) - start;
     bool resumed = trial->record->state == WORKLOAD_MEASURING, all_ran = true;
     for (size_t side = 0; side < reply.count; side++)
         all_ran &= reply.outcomes[side].reading_count > 0;

@@ -94,7 +94,7 @@ static void judge(struct watch *watch, size_t unwinder, uint64_t period)
                            *truth = &watch->traces[UNWINDER_REFERENCE];
     struct judgement judgement = judge_trace(walk, truth);
     struct unwound *by = &watch->builder->profile.sides[watch->index].by[unwinder];
-    *numbers_slot(&by->stacks, watch->round * STACK_CLASSES + judgement.class) += (double)period;
+    *numbers_slot(&by->stacks, watch->pair * STACK_CLASSES + judgement.class) += (double)period;
     by->walks++;
     by->walk_s += walk->seconds;
     bool by_frames = unwinder_of(unwinder)->depends_on_frames;
@@ -144,8 +144,8 @@ static void count_function(struct watch *watch, const struct process *process,
     struct profile *profile = &watch->builder->profile;
     periods_add(&watch->builder->of_functions, sample->period);
     *numbers_slot(&profile_builder_entry(watch->builder, function, watch->index)->samples,
-                  watch->round) += (double)sample->period;
-    *numbers_slot(&profile->sides[watch->index].samples, watch->round) += (double)sample->period;
+                  watch->pair) += (double)sample->period;
+    *numbers_slot(&profile->sides[watch->index].samples, watch->pair) += (double)sample->period;
     if (profile->functions[function].rebuilt)
         profile->sides[watch->index].rebuilt_samples += sample->period;
 }

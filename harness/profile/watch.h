@@ -10,7 +10,7 @@ struct watch {
     struct profile_builder *builder;
 
     size_t index; /* of the side */
-    size_t round;
+    size_t pair;
     struct sampling_cost *cost; /* NULL in a cost run, where only the sampled function counts */
     bool judges;                /* its stacks go into the profile */
 

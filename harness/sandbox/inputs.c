@@ -108,7 +108,7 @@ static bool exchange(const struct input *input, size_t a, size_t b)
 
 /* Returns whether it could. A copy is known by the rank of its inode, since another
  * workload that reads the same file may have moved it. */
-static bool deal_copies(const struct input *input, uint64_t seed, uint64_t round)
+static bool deal_copies(const struct input *input, uint64_t seed, uint64_t pair)
 {
     size_t count = input->paths.count;
     struct stat now[MAX_SIDES];
@@ -120,7 +120,7 @@ static bool deal_copies(const struct input *input, uint64_t seed, uint64_t round
         for (size_t j = 0; j < count; j++)
             if (now[j].st_ino < now[i].st_ino)
                 held[i]++;
-    draws_order(wanted, count, seed, round);
+    draws_order(wanted, count, seed, pair);
     for (size_t i = 0; i < count; i++)
         for (size_t j = i + 1; j < count; j++) {
             if (held[j] != wanted[i])
@@ -132,8 +132,7 @@ static bool deal_copies(const struct input *input, uint64_t seed, uint64_t round
     return true;
 }
 
-void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
-                 uint64_t round)
+void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed, uint64_t pair)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];
@@ -143,7 +142,7 @@ void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t 
         in_lane.paths = (struct strlist){0};
         for (size_t copy = 0; copy < input->paths.count; copy++)
             strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
-        input->given_up = !deal_copies(&in_lane, seed, round);
+        input->given_up = !deal_copies(&in_lane, seed, pair);
         strlist_release(&in_lane.paths);
     }
 }

@@ -1,7 +1,7 @@
 /* The files that a workload reads from its builds, of which each side has a copy.
  *
  * Where a copy lies in memory changes how fast it is read, by a point for a large file, and would
- * do so in every pair alike. So equal copies change sides from round to round. One shared copy
+ * do so in every pair alike. So equal copies change sides from pair to pair. One shared copy
  * would not do: a workload may write to it, and in lockstep the leader would warm it for the rest.
  */
 #pragma once
@@ -28,10 +28,10 @@ struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec st
 
 /* For when every set-up has run. Only the first call does anything. */
 void inputs_compare(struct inputs *inputs);
-/* In each two rounds, two sides get each copy once. Contents and times stay as they were. The
- * @folders are those of the round's lane. */
+/* In each two pairs, two sides get each copy once. Contents and times stay as they were. The
+ * @folders are those of the pair's lane. */
 void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
-                 uint64_t round);
+                 uint64_t pair);
 /* All copies of the large files that were given up, in that lane. */
 struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders);
 void inputs_release(struct inputs *inputs);

@@ -37,7 +37,7 @@ struct sides {
     void *state;
 };
 
-/* Where a round runs. */
+/* Where a pair runs. */
 struct seat {
     size_t lane;
     size_t draw; /* which of the layouts that were last drawn; 0 for the default link */

@@ -59,7 +59,7 @@ TEST(frames_in_the_blamed_places_make_any_broken_stack_whole)
 {
     struct rng rng = {1};
     size_t broken = 0;
-    for (int round = 0; round < 5000; round++) {
+    for (int pair = 0; pair < 5000; pair++) {
         enum frame_class frames[DEPTH + 1];
         size_t goal = 1 + rng_below(&rng, DEPTH);
         for (size_t i = 0; i <= goal; i++)

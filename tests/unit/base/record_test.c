@@ -5,7 +5,7 @@
 #include "analysis/study/study.h"
 #include "tests/unit/support.h"
 
-TEST(numbers_and_seeds_survive_a_round_trip)
+TEST(numbers_and_seeds_survive_a_pair_trip)
 {
     struct plan plan = {.seed = UINT64_MAX,
                         .pairs = 5000000000000001,
@@ -41,7 +41,7 @@ TEST(a_wrong_value_is_named_and_unknown_keys_are_skipped)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_and_seeds_survive_a_round_trip),
+        cmocka_unit_test(numbers_and_seeds_survive_a_pair_trip),
         cmocka_unit_test(a_wrong_value_is_named_and_unknown_keys_are_skipped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

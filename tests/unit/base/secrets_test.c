@@ -144,7 +144,7 @@ TEST(any_command_comes_back_to_the_byte)
                                          "INHERITED1",
                                          "Bearer "};
     struct rng rng = {1};
-    for (int round = 0; round < 600; round++) {
+    for (int pair = 0; pair < 600; pair++) {
         AUTO(strbuf) text = {0};
         for (uint64_t count = 1 + rng_below(&rng, 12); count; count--)
             strbuf_puts(&text, pieces[rng_below(&rng, COUNT_OF(pieces))]);

@@ -49,13 +49,14 @@ static void plant(struct world *world, size_t commit, double step)
 /* A stretch of the recording, under the stopping rule. */
 static struct estimate take_pairs(struct world *world, double precision_pct)
 {
-    struct pair pairs[MOST_PAIRS];
+    struct pair_ratio pairs[MOST_PAIRS];
     size_t half = world->noise->count / 2, start = rng_below(&world->rng, half),
            schedule = half * rng_below(&world->rng, 2);
     for (size_t count = 1;; count++) {
-        pairs[count - 1] = (struct pair){world->noise->items[schedule + (start + count) % half] +
-                                             0.01 * draw_normal(&world->rng),
-                                         (uint32_t)count, .variant_first = count % 2};
+        pairs[count - 1] =
+            (struct pair_ratio){world->noise->items[schedule + (start + count) % half] +
+                                    0.01 * draw_normal(&world->rng),
+                                (uint32_t)count, .variant_first = count % 2};
         if (count < MOST_PAIRS && (count < MIN_UNITS_TO_STOP || !stopping_is_due(count, 1)))
             continue;
         struct estimate estimate = estimate_pairs(pairs, count);

@@ -30,15 +30,15 @@ struct world {
 
 static enum decision_kind try_package(struct world *world)
 {
-    struct pair pairs[FIRST_PAIRS << MOST_DOUBLINGS];
+    struct pair_ratio pairs[FIRST_PAIRS << MOST_DOUBLINGS];
     struct budget_test test = {.budget_pct = budget_pct};
     struct budget_tests tests = {
         .items = &test, .count = 1, .alpha = 0.05 / (double)world->packages};
     for (size_t count = 0;;) {
         for (; count < (size_t)FIRST_PAIRS << tests.doublings; count++)
             pairs[count] =
-                (struct pair){log1p(world->cost_pct / 100) + 0.02 * world->noise(&world->rng),
-                              (uint32_t)count, .variant_first = count % 2};
+                (struct pair_ratio){log1p(world->cost_pct / 100) + 0.02 * world->noise(&world->rng),
+                                    (uint32_t)count, .variant_first = count % 2};
         test.estimate = estimate_pairs(pairs, count);
         estimate_release(&test.estimate);
         enum decision_kind kind = budget_tests_decide(&tests);

@@ -83,9 +83,9 @@ static void bench_init(struct bench *bench, struct world *world)
 static void add_pair(struct bench *bench, struct world *world, size_t w, uint32_t layout)
 {
     struct series *series = &bench->workloads[w].series;
-    uint8_t first = series->count % 2 ? series->rounds[series->count - 1].order[1]
+    uint8_t first = series->count % 2 ? series->pairs[series->count - 1].order[1]
                                       : (uint8_t)rng_below(&world->rng, 2);
-    struct round round = {layout, {first, !first}, .has_offsets = true};
+    struct pair pair = {layout, {first, !first}, .has_offsets = true};
     /* Which side gets a recorded pair's luck is a toss-up. */
     size_t half = world->noise.count / 2;
     double logs[2] = {0, log1p(world->costs_pct[w] / 100)};
@@ -94,10 +94,10 @@ static void add_pair(struct bench *bench, struct world *world, size_t w, uint32_
     for (size_t side = 0; side < 2; side++)
         for (size_t f = 0; f < HOT; f++) {
             uint32_t quarter = (uint32_t)rng_below(&world->rng, 4);
-            round.offsets[side] |= quarter << 2 * f;
+            pair.offsets[side] |= quarter << 2 * f;
             logs[side] += bench->effects[w][side][f][quarter];
         }
-    series_add_round(series, &round);
+    series_add_pair(series, &pair);
     for (size_t side = 0; side < 2; side++)
         series_set(series, series->count - 1, "cpu_time", side, 1e8 * exp(logs[side]));
 }

@@ -6,9 +6,9 @@
 #include "harness/profile/profile_builder.h"
 #include "tests/unit/support.h"
 
-enum { FUNCTIONS = 20, ROUNDS = 30 };
+enum { FUNCTIONS = 20, PAIRS = 30 };
 
-/* Twenty functions of 100 samples a round, of which the first is slower by @factor in the
+/* Twenty functions of 100 samples a pair, of which the first is slower by @factor in the
  * variant. Returns a bit for each that is blamed. */
 static unsigned blame(struct rng *rng, double factor)
 {
@@ -19,7 +19,7 @@ static unsigned blame(struct rng *rng, double factor)
         (void)ARRAY_PUSH(profile->sides, profile->side_count);
     for (size_t f = 0; f < FUNCTIONS; f++) {
         profile_builder_function(&builder, "prog", (char[]){(char)('a' + f), 0}, true);
-        for (size_t i = 0; i < 2 * (size_t)ROUNDS; i++) {
+        for (size_t i = 0; i < 2 * (size_t)PAIRS; i++) {
             double samples = round(100 * (!f && i % 2 ? factor : 1) + 10 * draw_normal(rng));
             numbers_add(&profile_builder_entry(&builder, f, i % 2)->samples, samples);
             *numbers_slot(&profile->sides[i % 2].samples, i / 2) += samples;
@@ -45,7 +45,7 @@ TEST(noise_is_rarely_blamed_and_a_real_cost_is)
     assert_in_range(found, 930, 1000);
 }
 
-TEST(a_share_is_never_surer_than_its_samples_or_its_rounds)
+TEST(a_share_is_never_surer_than_its_samples_or_its_pairs)
 {
     struct numbers totals = {(double[]){100, 100, 100, 100}, 4};
     struct interval none = share_of(&(struct numbers){0}, &totals);
@@ -58,7 +58,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_is_rarely_blamed_and_a_real_cost_is),
-        cmocka_unit_test(a_share_is_never_surer_than_its_samples_or_its_rounds),
+        cmocka_unit_test(a_share_is_never_surer_than_its_samples_or_its_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

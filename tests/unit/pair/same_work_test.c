@@ -7,12 +7,12 @@
 #include "harness/pair/same_work.h"
 #include "tests/unit/support.h"
 
-enum { ROUNDS = 40, NEVER = -1 };
+enum { PAIRS = 40, NEVER = -1 };
 
-/* What a side produces in a round. NULL is nothing, not even an empty file. */
-typedef char *producer(size_t side, size_t round, struct rng *rng);
+/* What a side produces in a pair. NULL is nothing, not even an empty file. */
+typedef char *producer(size_t side, size_t pair, struct rng *rng);
 
-static void add_round(struct same_work *work, enum product_kind kind, char *const *texts)
+static void add_pair(struct same_work *work, enum product_kind kind, char *const *texts)
 {
     struct outcome outcomes[2] = {0};
     for (size_t side = 0; side < 2; side++)
@@ -24,17 +24,17 @@ static void add_round(struct same_work *work, enum product_kind kind, char *cons
         outcome_release(&outcomes[side]);
 }
 
-/* The round after which the sides are known to differ. */
+/* The pair after which the sides are known to differ. */
 static int first_alarm(enum product_kind kind, producer *produce, uint64_t seed)
 {
     AUTO(same_work) work = {0};
     struct rng rng = {seed};
-    for (size_t round = 0; round < ROUNDS; round++) {
-        AUTO_FREE char *first = produce(0, round, &rng);
-        AUTO_FREE char *second = produce(1, round, &rng);
-        add_round(&work, kind, (char *const[]){first, second});
-        if (same_work_judge(&work, 2, round + 1 == ROUNDS).side)
-            return (int)round;
+    for (size_t pair = 0; pair < PAIRS; pair++) {
+        AUTO_FREE char *first = produce(0, pair, &rng);
+        AUTO_FREE char *second = produce(1, pair, &rng);
+        add_pair(&work, kind, (char *const[]){first, second});
+        if (same_work_judge(&work, 2, pair + 1 == PAIRS).side)
+            return (int)pair;
     }
     return NEVER;
 }
@@ -42,8 +42,8 @@ static int first_alarm(enum product_kind kind, producer *produce, uint64_t seed)
 static bool differ(enum product_kind kind, const char *first, const char *second)
 {
     AUTO(same_work) work = {0};
-    for (int round = 0; round < 3; round++)
-        add_round(&work, kind, (char *const[]){(char *)first, (char *)second});
+    for (int pair = 0; pair < 3; pair++)
+        add_pair(&work, kind, (char *const[]){(char *)first, (char *)second});
     return same_work_judge(&work, 2, true).side;
 }
 
@@ -99,7 +99,7 @@ TEST(binary_files_are_compared_by_how_much_they_hold)
         for (size_t side = 0; side < 2; side++)
             products_add(&outcomes[side].products, PRODUCT_FILE, "out", bytes[side],
                          side ? cases[i].size : SIZE, NULL);
-        for (int round = 0; round < 3; round++)
+        for (int pair = 0; pair < 3; pair++)
             same_work_add(&work, outcomes, 2);
         assert_int_equal(same_work_judge(&work, 2, true).side, cases[i].differs);
         outcome_release(&outcomes[0]);
@@ -108,28 +108,28 @@ TEST(binary_files_are_compared_by_how_much_they_hold)
 }
 
 /* A process id, a temporary name, and a clock in a form of its own that ticks every few runs. */
-static char *untidy_log(size_t side, size_t round, struct rng *rng)
+static char *untidy_log(size_t side, size_t pair, struct rng *rng)
 {
     return xasprintf("[%u] wrote /tmp/x%c%c at %zu\n100 records\n", (unsigned)rng_below(rng, 99999),
                      'a' + (int)rng_below(rng, 26), 'a' + (int)rng_below(rng, 26),
-                     1200 + (2 * round + side) / 7);
+                     1200 + (2 * pair + side) / 7);
 }
 
-static char *untidy_log_of_less(size_t side, size_t round, struct rng *rng)
+static char *untidy_log_of_less(size_t side, size_t pair, struct rng *rng)
 {
-    AUTO_FREE char *log = untidy_log(side, round, rng);
+    AUTO_FREE char *log = untidy_log(side, pair, rng);
     return text_replace(log, "100 records", side ? "50 records" : "100 records");
 }
 
-static char *clock_alone(size_t side, size_t round, struct rng *rng)
+static char *clock_alone(size_t side, size_t pair, struct rng *rng)
 {
     (void)rng;
-    return xasprintf("%zu\n", 1200 + (2 * round + side) / 7);
+    return xasprintf("%zu\n", 1200 + (2 * pair + side) / 7);
 }
 
-static char *random_words(size_t side, size_t round, struct rng *rng)
+static char *random_words(size_t side, size_t pair, struct rng *rng)
 {
-    (void)side, (void)round;
+    (void)side, (void)pair;
     struct strbuf text = {0};
     for (uint64_t lines = 20 + rng_below(rng, 10); lines; lines--)
         strbuf_printf(&text, "%c%c\n", 'a' + (int)rng_below(rng, 26),
@@ -137,9 +137,9 @@ static char *random_words(size_t side, size_t round, struct rng *rng)
     return strbuf_take(&text);
 }
 
-static char *fewer_random_words(size_t side, size_t round, struct rng *rng)
+static char *fewer_random_words(size_t side, size_t pair, struct rng *rng)
 {
-    char *text = random_words(side, round, rng);
+    char *text = random_words(side, pair, rng);
     text[strlen(text) / (1 + side)] = '\0';
     return text;
 }
@@ -156,16 +156,16 @@ TEST(what_varies_between_runs_of_one_side_is_allowed_for_and_hides_nothing_else)
         }
 }
 
-static char *odd_once(size_t side, size_t round, struct rng *rng)
+static char *odd_once(size_t side, size_t pair, struct rng *rng)
 {
     (void)rng;
-    return xstrdup(side && round == 5 ? "oops\n" : "fine\n");
+    return xstrdup(side && pair == 5 ? "oops\n" : "fine\n");
 }
 
-static char *odd_often(size_t side, size_t round, struct rng *rng)
+static char *odd_often(size_t side, size_t pair, struct rng *rng)
 {
     (void)rng;
-    return xstrdup(side && round % 3 == 2 ? "oops\n" : "fine\n");
+    return xstrdup(side && pair % 3 == 2 ? "oops\n" : "fine\n");
 }
 
 TEST(one_stray_message_is_forgiven_but_no_stray_result_and_no_habit)
@@ -175,9 +175,9 @@ TEST(one_stray_message_is_forgiven_but_no_stray_result_and_no_habit)
     assert_int_equal(first_alarm(PRODUCT_ERRORS, odd_often, 0), 29);
 }
 
-static char *odd_by_chance(size_t side, size_t round, struct rng *rng)
+static char *odd_by_chance(size_t side, size_t pair, struct rng *rng)
 {
-    (void)side, (void)round;
+    (void)side, (void)pair;
     return xstrdup(rng_below(rng, 4) ? "fine\n" : "retrying\nfine\n");
 }
 

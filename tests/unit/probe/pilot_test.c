@@ -12,11 +12,11 @@ struct model {
     double waiting;   /* the share of wall time off the CPU */
     double rivals;    /* busy processes on the same CPU */
     double rss_kib;
-    double slow_chance; /* of a round taking half as long again */
+    double slow_chance; /* of a pair taking half as long again */
     bool by_the_clock;
     bool shares_a_file;
     struct rng rng;
-    int lockstep_rounds;
+    int lockstep_pairs;
 };
 
 static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, struct error *err)
@@ -26,7 +26,7 @@ static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, st
     double cpu_s = rng_unit(&model->rng) < model->slow_chance ? 0.3 : 0.2;
     if (turn_us)
         cpu_s *= model->by_the_clock ? 0.5 : fmin(3.2, 1 + model->refill_us / (double)turn_us);
-    model->lockstep_rounds += turn_us != 0;
+    model->lockstep_pairs += turn_us != 0;
     double delayed_s = cpu_s * model->rivals;
     *probe = (struct probe){.cpu_s = cpu_s,
                             .wall_s = cpu_s / (1 - model->waiting) + delayed_s,
@@ -53,7 +53,7 @@ TEST(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot)
 {
     struct model model = {.refill_us = 30};
     assert_int_equal(turn_for(&model, NAN, CODE_TURNS_SOUND), SHORTEST_TURN_US);
-    assert_int_equal(model.lockstep_rounds, 3);
+    assert_int_equal(model.lockstep_pairs, 3);
 }
 
 TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)
@@ -82,7 +82,7 @@ TEST(what_cannot_be_stopped_or_doubled_goes_sequential)
                      0);
     struct model large = {.rss_kib = 9e5};
     assert_int_equal(turn_for(&large, NAN, CODE_TOO_LARGE_TOGETHER), 0);
-    assert_int_equal(large.lockstep_rounds, 0);
+    assert_int_equal(large.lockstep_pairs, 0);
 }
 
 TEST(waiting_for_the_cpu_is_not_waiting)

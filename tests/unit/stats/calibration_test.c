@@ -11,10 +11,10 @@ static struct calibration simulate(size_t pairs, double true_pct, double claimed
     static struct estimate estimates[STUDIES];
     struct rng rng = {3};
     for (size_t study = 0; study < STUDIES; study++) {
-        struct pair drawn[MAX_PAIRS];
+        struct pair_ratio drawn[MAX_PAIRS];
         for (size_t i = 0; i < pairs; i++)
-            drawn[i] = (struct pair){log1p(true_pct / 100) + 0.01 * draw_normal(&rng), (uint32_t)i,
-                                     .variant_first = i % 2};
+            drawn[i] = (struct pair_ratio){log1p(true_pct / 100) + 0.01 * draw_normal(&rng),
+                                           (uint32_t)i, .variant_first = i % 2};
         estimates[study] = estimate_pairs(drawn, pairs);
         estimate_release(&estimates[study]);
     }

@@ -68,7 +68,7 @@ static double recorded(struct world *world)
 }
 
 /* @shared holds each layout's effect on all the workloads of a target. */
-static void draw_pairs(struct pair *pairs, size_t count, struct world *world,
+static void draw_pairs(struct pair_ratio *pairs, size_t count, struct world *world,
                        const struct scenario *scenario, const double *shared)
 {
     double layout = 0;
@@ -78,8 +78,8 @@ static void draw_pairs(struct pair *pairs, size_t count, struct world *world,
             layout = (shared ? shared[unit] : 0) + scenario->layout_sd * draw_normal(&world->rng);
         world->index = i;
         world->sign = i % 2 ? -world->sign : rng_below(&world->rng, 2) ? 1 : -1;
-        pairs[i] = (struct pair){truth + layout + scenario->noise(world), (uint32_t)unit,
-                                 .variant_first = world->sign > 0};
+        pairs[i] = (struct pair_ratio){truth + layout + scenario->noise(world), (uint32_t)unit,
+                                       .variant_first = world->sign > 0};
     }
 }
 
@@ -87,7 +87,7 @@ static void draw_pairs(struct pair *pairs, size_t count, struct world *world,
 static double typical_precision(struct world *world, const struct scenario *scenario,
                                 const double *shared)
 {
-    struct pair pairs[MAX_PAIRS];
+    struct pair_ratio pairs[MAX_PAIRS];
     double widths[51];
     for (size_t i = 0; i < COUNT_OF(widths); i++) {
         draw_pairs(pairs, world->size, world, scenario, shared);
@@ -102,7 +102,7 @@ static double typical_precision(struct world *world, const struct scenario *scen
 static struct estimate study(struct world *world, const struct scenario *scenario,
                              const double *shared, double precision_pct)
 {
-    struct pair pairs[MAX_PAIRS];
+    struct pair_ratio pairs[MAX_PAIRS];
     size_t limit = world->size < MIN_UNITS_TO_STOP ? world->size : 2 * world->size, count = 0;
     draw_pairs(pairs, limit, world, scenario, shared);
     for (;;) {

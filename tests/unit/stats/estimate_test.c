@@ -10,17 +10,17 @@
 
 enum { MANY = 4000 };
 
-static void fill(struct pair *pairs, size_t count, double mean, double sd)
+static void fill(struct pair_ratio *pairs, size_t count, double mean, double sd)
 {
     struct rng rng = {1};
     for (size_t i = 0; i < count; i++)
         pairs[i] =
-            (struct pair){mean + sd * draw_normal(&rng), (uint32_t)i, .variant_first = i % 2};
+            (struct pair_ratio){mean + sd * draw_normal(&rng), (uint32_t)i, .variant_first = i % 2};
 }
 
 TEST(tiny_samples_get_a_value_but_no_interval)
 {
-    struct pair pairs[3];
+    struct pair_ratio pairs[3];
     fill(pairs, 3, 0.02, 0.01);
     for (size_t count = 1; count <= 3; count++) {
         AUTO(estimate) estimate = estimate_pairs(pairs, count);
@@ -31,7 +31,7 @@ TEST(tiny_samples_get_a_value_but_no_interval)
 
 TEST(many_pairs_on_two_layouts_are_still_two_units)
 {
-    struct pair pairs[100];
+    struct pair_ratio pairs[100];
     fill(pairs, 100, 0.02, 0.01);
     for (size_t i = 0; i < 100; i++)
         pairs[i].unit = i >= 50;
@@ -42,7 +42,7 @@ TEST(many_pairs_on_two_layouts_are_still_two_units)
 
 TEST(equal_values_give_an_exact_answer_only_from_six)
 {
-    struct pair pairs[20];
+    struct pair_ratio pairs[20];
     fill(pairs, 20, 0.1, 0);
     for (size_t count = 3; count <= 20; count++) {
         AUTO(estimate) estimate = estimate_pairs(pairs, count);
@@ -53,7 +53,7 @@ TEST(equal_values_give_an_exact_answer_only_from_six)
 
 TEST(ties_with_a_few_other_values_do_not_claim_certainty)
 {
-    struct pair pairs[20];
+    struct pair_ratio pairs[20];
     fill(pairs, 20, 0, 0);
     pairs[3].log_ratio = 0.05;
     AUTO(estimate) estimate = estimate_pairs(pairs, 20);
@@ -63,7 +63,7 @@ TEST(ties_with_a_few_other_values_do_not_claim_certainty)
 
 TEST(spikes_barely_move_the_estimate)
 {
-    struct pair pairs[50];
+    struct pair_ratio pairs[50];
     fill(pairs, 50, 0.02, 0.002);
     pairs[7].log_ratio = pairs[20].log_ratio = 0.4;
     AUTO(estimate) estimate = estimate_pairs(pairs, 50);
@@ -72,7 +72,7 @@ TEST(spikes_barely_move_the_estimate)
 
 TEST(stopping_depends_on_the_spread_and_never_on_the_effect)
 {
-    struct pair none[60], large[60];
+    struct pair_ratio none[60], large[60];
     fill(none, 60, 0, 0.01);
     fill(large, 60, 0.05, 0.01);
     AUTO(estimate) of_none = estimate_pairs(none, 60);
@@ -87,7 +87,7 @@ TEST(stopping_depends_on_the_spread_and_never_on_the_effect)
 
 TEST(the_variance_splits_into_layout_and_run)
 {
-    static struct pair pairs[MANY];
+    static struct pair_ratio pairs[MANY];
     struct rng rng = {2};
     fill(pairs, MANY, 0, 0.01);
     double layout = 0;

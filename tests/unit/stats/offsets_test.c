@@ -7,7 +7,7 @@
 enum { PAIRS = 200, FUNCTIONS = 4 };
 
 struct sample {
-    struct pair pairs[PAIRS];
+    struct pair_ratio pairs[PAIRS];
     uint8_t quarters[PAIRS][FUNCTIONS];
 };
 
@@ -19,8 +19,8 @@ static void draw(struct sample *sample, struct rng *rng, double effect, uint8_t 
             sample->quarters[i][f] =
                 i % each ? sample->quarters[i - 1][f] : (uint8_t)(rng_below(rng, 4) / step * step);
         sample->pairs[i] =
-            (struct pair){effect * (sample->quarters[i][0] == 2) + 0.005 * draw_normal(rng),
-                          (uint32_t)(i / each), i % 2, 1, 0};
+            (struct pair_ratio){effect * (sample->quarters[i][0] == 2) + 0.005 * draw_normal(rng),
+                                (uint32_t)(i / each), i % 2, 1, 0};
     }
 }
 

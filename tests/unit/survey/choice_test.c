@@ -89,7 +89,7 @@ static void any_words_reach_the_command_as_they_were(void **state)
                                          "\n", "*", "=", "#",  "`",     ";", "é", "-"};
     struct rng rng = {18};
     setenv("HOME", "/own/home", 1);
-    for (int round = 0; round < 40; round++) {
+    for (int pair = 0; pair < 40; pair++) {
         AUTO(strlist) words = {0};
         AUTO(strbuf) expected = {0};
         STRLIST_ADD(&words, "printf", "[%s]");
