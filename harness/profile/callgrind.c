@@ -10,7 +10,7 @@
 #include "analysis/study/codes.h"
 #include "harness/files/tree.h"
 #include "harness/process/env.h"
-#include "harness/profile/watch.h"
+#include "harness/profile/side_counter.h"
 
 struct counted {
     const char *object;
@@ -62,32 +62,32 @@ static struct counted read_line(struct position *at, const char *line)
 }
 
 struct collection {
-    struct watch watch;
+    struct side_counter counter;
     const struct view *view;
     struct strlist objects;
 };
 
 static void collection_release(struct collection *collection)
 {
-    watch_release(&collection->watch);
+    side_counter_finish(&collection->counter);
     strlist_release(&collection->objects);
 }
 
 static void add_count(struct collection *collection, const struct counted *counted)
 {
-    const struct watch *watch = &collection->watch;
+    const struct side_counter *counter = &collection->counter;
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
         text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
     AUTO_FREE char *object = view_locate(collection->view, counted->object);
-    size_t function = watch_name(watch, object, name);
-    struct function_side *own = profile_builder_entry(watch->builder, function, watch->index);
+    size_t function = side_counter_name(counter, object, name);
+    struct function_side *own = profile_builder_entry(counter->builder, function, counter->side);
     own->instructions += counted->instructions;
     own->accesses += counted->accesses;
     own->calls += counted->calls;
-    struct profile_side *side = &watch->builder->profile.sides[watch->index];
+    struct profile_side *side = &counter->builder->profile.sides[counter->side];
     side->instructions += counted->instructions;
-    if (watch->builder->profile.functions[function].rebuilt) {
+    if (counter->builder->profile.functions[function].rebuilt) {
         side->rebuilt_calls += counted->calls;
         strlist_add_unique(&collection->objects, object);
     }
@@ -113,7 +113,7 @@ static bool add_file(struct collection *collection, const char *path, struct err
 bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
                        const char *folder, struct error *err)
 {
-    AUTO(collection) collection = {.watch = {.builder = builder, .index = side}, .view = view};
+    AUTO(collection) collection = {.counter = {.builder = builder, .side = side}, .view = view};
     AUTO(strlist) files = {0};
     if (!dir_list(folder, &files, err))
         return false;
@@ -123,7 +123,7 @@ bool callgrind_collect(struct profile_builder *builder, size_t side, const struc
             return false;
     }
     for (size_t i = 0; i < collection.objects.count; i++)
-        watch_describe(&collection.watch, collection.objects.items[i]);
+        side_counter_describe(&collection.counter, collection.objects.items[i]);
     if (!builder->profile.sides[side].instructions)
         note_replace(&builder->profile.uncounted, NOTE(CODE_VALGRIND_SILENT));
     return tree_remove(folder, err);

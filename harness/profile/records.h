@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sched.h>
 
 #include "harness/inspect/arch.h"
 
@@ -9,6 +10,8 @@ enum { DEFAULT_STACK_BYTES = 32000, MAX_STACK_BYTES = 65528 };
 
 struct sampling {
     const struct arch *arch;
+    cpu_set_t cpus;
+    size_t ring_bytes;
     bool by_cycles;    /* or by the CPU clock */
     bool at_once;      /* it starts now, and not at the next exec */
     bool tracks_apart; /* mappings and forks get rings of their own, which samples cannot fill */

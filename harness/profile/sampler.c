@@ -284,3 +284,29 @@ bool sampler_plan_stacks(struct sampling *sampling, size_t *ring_bytes, const cp
         return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
     return sampler_plan(sampling, ring_bytes, cpus, copies, err);
 }
+
+bool sampling_plan(struct sampling *sampling, size_t copies, struct error *err)
+{
+    if (sampling->chain && !sampling->arch)
+        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
+    return sampler_plan(sampling, &sampling->ring_bytes, &sampling->cpus, copies, err);
+}
+
+void sample_sink_take(void *context, const struct perf_record *record)
+{
+    struct sample_sink *sink = context;
+    if (sink->ignored_pid && record->pid == sink->ignored_pid)
+        return;
+    if (record->kind == RECORD_SAMPLE)
+        sink->count(sink->context, spaces_process(&sink->spaces, record->pid), record);
+    /* All processes outside our namespace of PIDs have the number 0, so none can be followed. */
+    else if (record->pid)
+        spaces_follow(&sink->spaces, record);
+}
+
+void sampler_finish(struct sampler *sampler, struct sample_sink *sink)
+{
+    sampler_drain(sampler, sample_sink_take, sink);
+    sink->lost += sampler_lost(sampler);
+    sampler_release(sampler);
+}

@@ -4,7 +4,17 @@
 #include <sched.h>
 
 #include "analysis/base/error.h"
-#include "harness/profile/records.h"
+#include "harness/profile/spaces.h"
+
+/* Where a sampler's records go. The sink follows the address spaces of the sampled processes, and
+ * calls @count for each sample. Whoever owns the sink releases its @spaces. */
+struct sample_sink {
+    void (*count)(void *context, struct process *process, const struct perf_record *sample);
+    void *context;
+    struct spaces spaces;
+    uint64_t lost;        /* samples that found no room in a ring, or that the kernel held back */
+    uint32_t ignored_pid; /* the process whose records are dropped, or 0 */
+};
 
 struct ring {
     int fd;
@@ -43,6 +53,13 @@ void sampler_drain(struct sampler *sampler,
 /* The samples that found no room in a ring, and those that the kernel held back. */
 uint64_t sampler_lost(const struct sampler *sampler);
 void sampler_release(struct sampler *sampler);
+void sample_sink_take(void *context, const struct perf_record *record);
+/* Passes the last records to @sink, adds to its count of lost samples, and releases @sampler. */
+void sampler_finish(struct sampler *sampler, struct sample_sink *sink);
+/* Fits @sampling to this machine, by trying it on this process. It lowers the frequency to the
+ * kernel's limit, falls back from cycles to the clock, and chooses the size of the rings so that
+ * @copies samplers can be open at once. Fails if the kernel refuses sampling or the memory. */
+bool sampling_plan(struct sampling *sampling, size_t copies, struct error *err);
 
 /* Finds the largest useful ring for which @fits, and fails if that holds under 8 samples. */
 bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size_t rings,

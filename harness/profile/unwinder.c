@@ -18,7 +18,7 @@ void unwinder_ask_for_copy(struct sampling *sampling, uint32_t stack_bytes)
 
 struct sampling unwinders_ask(uint64_t frequency, uint32_t stack_bytes)
 {
-    struct sampling sampling = {.frequency = frequency};
+    struct sampling sampling = {.arch = arch_native(), .by_cycles = true, .frequency = frequency};
     for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
         unwinders[kind]->ask(&sampling, stack_bytes);
     return sampling;

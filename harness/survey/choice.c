@@ -29,15 +29,16 @@ static int by_time(const void *left, const void *right)
     return a->pct < b->pct ? 1 : a->pct > b->pct ? -1 : strcmp(a->name, b->name);
 }
 
-static void add_up(struct choice *choice, const struct tally *tally, const struct owners *owners)
+static void add_up(struct choice *choice, const struct file_samples *files,
+                   const struct owners *owners)
 {
     choice->kernel_pct = 100;
-    for (size_t i = 0; i < tally->paths.count; i++) {
+    for (size_t i = 0; i < files->paths.count; i++) {
         const struct owner *owner = &owners->items[i];
-        const char *path = tally->paths.items[i];
+        const char *path = files->paths.items[i];
         struct share *share =
             share_named(choice, owner->source ? owner->source : path, owner->version);
-        double pct = tally->ticks > 0 ? 100 * numbers_at(&tally->samples, i) / tally->ticks : 0;
+        double pct = files->total > 0 ? 100 * numbers_at(&files->samples, i) / files->total : 0;
         share->pct += pct;
         bool is_program = !text_fits("*.so?(.*)", path_base(path));
         share->has_program |= is_program;
@@ -92,7 +93,7 @@ static bool explain_nothing(const struct choice *choice, const struct survey *su
                             struct error *err)
 {
     const struct share *largest = choice->shares;
-    if (survey->tally.ticks <= 0)
+    if (survey->files.total <= 0)
         return error_set(err, "no sample of the command could be taken: give it more to do, or "
                               "allow perf_event_open or ptrace");
     if (!largest || choice->kernel_pct > largest->pct)
@@ -115,7 +116,7 @@ static bool explain_nothing(const struct choice *choice, const struct survey *su
 bool choice_make(struct choice *choice, const struct survey *survey, const struct owners *owners,
                  const struct strlist *asked, struct error *err)
 {
-    add_up(choice, &survey->tally, owners);
+    add_up(choice, &survey->files, owners);
     AUTO(strlist) sources = {0};
     for (size_t i = 0; i < choice->count; i++)
         if (choice->shares[i].version)

@@ -93,7 +93,7 @@ static struct strlist find_needs(const struct survey *survey, const struct owner
     struct strlist needs = {0};
     for (size_t i = 0; i < owners->count; i++)
         if (owners->items[i].binary &&
-            !text_fits("@(lib|ld)*.so*", path_base(survey->tally.paths.items[i])))
+            !text_fits("@(lib|ld)*.so*", path_base(survey->files.paths.items[i])))
             strlist_add_unique(&needs, owners->items[i].binary);
     strlist_sort(&needs);
     return needs;

@@ -1,10 +1,6 @@
-/* Samples without perf_event_open, which Debian's kernels refuse to ordinary users: a running
- * thread is stopped for a moment, and /proc tells where it is. */
-#pragma once
-
-#include <sys/types.h>
-
-#include "harness/survey/tally.h"
-
-/* Takes one sample of each running thread of @root and its descendants. */
-void stops_sample(struct tally *tally, pid_t root);
+/* The old names, until the last caller uses harness/profile/job_sampler.h. */
+#include "harness/profile/file_samples.h"
+#define tally file_samples
+#define tally_release file_samples_release
+#define ticks total
+#define stops_sample file_samples_take_by_stopping

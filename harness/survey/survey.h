@@ -4,7 +4,7 @@
 
 #include "harness/exec/runner.h"
 #include "harness/process/observer.h"
-#include "harness/survey/tally.h"
+#include "harness/profile/file_samples.h"
 
 struct survey {
     /* What is asked: */
@@ -14,7 +14,9 @@ struct survey {
     double timeout_s;
     bool network;
     /* What is found: */
-    struct tally tally;
+    union {
+        struct file_samples files, tally;
+    };
     size_t runs;
     double cpu_s;    /* of one run */
     uint64_t status; /* with which it ends when all is well */

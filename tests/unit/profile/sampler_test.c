@@ -3,7 +3,7 @@
 
 #include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
-#include "harness/profile/watch.h"
+#include "harness/profile/side_counter.h"
 #include "tests/unit/support.h"
 
 static bool under_limit(void *limit, size_t ring_bytes)
@@ -92,13 +92,16 @@ TEST(many_short_periods_weigh_less_than_a_few_long_ones)
 {
     AUTO(profile_builder) builder = {.name_file = name_as_is};
     (void)ARRAY_PUSH(builder.profile.sides, builder.profile.side_count);
-    AUTO(watch) watch = {.builder = &builder};
-    watch_handle(&watch,
-                 &(struct perf_record){.kind = RECORD_MAP, .length = 100, .path = "//anon"});
+    struct side_counter counter = {.builder = &builder};
+    struct sample_sink *sink = side_counter_start(&counter, NULL, NULL);
+    sample_sink_take(
+        sink, &(struct perf_record){.kind = RECORD_MAP, .pid = 1, .length = 100, .path = "//anon"});
     for (int i = 0; i < 110; i++)
-        watch_handle(&watch, &(struct perf_record){.kind = RECORD_SAMPLE,
-                                                   .ip = i < 100 ? 200 : 50,
-                                                   .period = i < 100 ? 1 : 1000000});
+        sample_sink_take(sink, &(struct perf_record){.kind = RECORD_SAMPLE,
+                                                     .pid = 1,
+                                                     .ip = i < 100 ? 200 : 50,
+                                                     .period = i < 100 ? 1 : 1000000});
+    side_counter_finish(&counter);
     profile_builder_finish(&builder);
     assert_near(numbers_sum(&builder.profile.sides[0].samples), 10, 0.01);
     assert_int_equal(builder.profile.sides[0].rebuilt_samples, 10);

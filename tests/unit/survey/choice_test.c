@@ -15,10 +15,10 @@ struct holder {
 /* The names of what is rebuilt, or why nothing is. The rest of the time is the kernel's. */
 static void expect_choice(const struct holder *holders, const char *asked, const char *expected)
 {
-    AUTO(survey) survey = {.tally.ticks = 100};
+    AUTO(survey) survey = {.files.total = 100};
     AUTO(owners) owners = {0};
     for (; holders->path; holders++) {
-        tally_add(&survey.tally, holders->path, holders->pct);
+        file_samples_add(&survey.files, holders->path, holders->pct);
         *ARRAY_PUSH(owners.items, owners.count) =
             (struct owner){xstrdup(holders->source), xstrdup(holders->source),
                            xstrdup(holders->source ? "1" : NULL)};
