@@ -11,7 +11,7 @@ JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
 TIDY_NODES ?= 225000
 GCC_BUILD ?= $(BUILD)/gcc
-MUTATIONS = $(if $(FPAB_TEST_SLOW),1500,500)
+MUTATIONS ?= 500
 
 VERSION := $(shell sed -n 's/.*FPAB_VERSION "\(.*\)"/\1/p' analysis/study/study.h)
 LIBRARIES = gsl libcjson yaml-0.1 libelf libdw nettle zlib libseccomp libutf8proc
@@ -28,6 +28,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CORE := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
 UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+SIMULATIONS := $(patsubst %.c,$(BUILD)/%,$(shell grep -l wants_simulations $(UNIT_SOURCES) /dev/null))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 FUZZED := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/faults/inject.c)
@@ -35,7 +36,8 @@ C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard harness/*/*.sh suites/*/*.sh docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
 .PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
-.PHONY: test-sanitized test-undefined programs unit-tests
+.PHONY: test-slow test-simulations test-sanitized test-undefined programs sanitized-programs
+.PHONY: unit-tests simulations
 .PHONY: faults fuzz fuzz-seeds aarch64 old-kernel lint format bench slurm study reports clean
 .SECONDARY:
 
@@ -104,6 +106,26 @@ test:
 	@$(SUBMAKE) -s programs test-sanitized
 	@FPAB_SANITIZED=$(abspath $(BUILD))/sanitized/fpab $(MAKE) -s check-e2e
 
+# The end-to-end tests that `test` leaves out. Some of them need the distribution's mirror.
+test-slow:
+	@$(SETUP) build test slow
+	@$(SUBMAKE) -s programs sanitized-programs
+	@FPAB_SANITIZED=$(abspath $(BUILD))/sanitized/fpab $(MAKE) -s check-e2e MARKED=slow
+
+# The seeded simulations of intervals, pooling and decisions. They run on the optimised build.
+test-simulations:
+	@$(SETUP) build test
+	@$(SUBMAKE) -s -k $(SIMULATIONS:%=%.simulate)
+
+simulations: $(SIMULATIONS)
+
+%.simulate: %
+	@echo "$< --simulations"
+	@$< --simulations
+
+sanitized-programs:
+	@$(MAKE) -s programs $(SANITIZED)
+
 test-sanitized:
 	@$(MAKE) -s programs check-units check-properties $(SANITIZED)
 
@@ -111,11 +133,11 @@ test-sanitized:
 test-undefined:
 	@$(MAKE) -s check-properties BUILD=$(BUILD)/undefined CC=clang CFLAGS='-fsanitize=undefined -fno-sanitize-recover=all'
 
-# What `test` leaves out: the simulations and sweeps, and all mutations and end-to-end tests under the sanitizers.
+# What CI leaves out: more mutations, Clang's UBSan, and all end-to-end tests under the sanitizers.
 check:
-	@$(SETUP) build test
-	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-units check-properties test-undefined check-e2e
-	@FPAB_TEST_SLOW=1 $(SUBMAKE) -s check-properties check-e2e $(SANITIZED)
+	@$(SETUP) build test slow
+	@$(SUBMAKE) -s test-undefined MUTATIONS=1500
+	@$(SUBMAKE) -s check-properties check-e2e MUTATIONS=1500 MARKED='not long' $(SANITIZED)
 
 programs: all $(BUILD)/fpab-faulty $(BUILD)/fpab-fake
 
@@ -156,7 +178,7 @@ $(BUILD)/fpab-fake: $(filter-out %/cli/platform.o,$(OBJECTS)) $(patsubst %.c,$(B
 
 faults:
 	@$(SETUP) build test
-	@FPAB_TEST_SLOW=1 FPAB_TEST_LONG=1 $(SUBMAKE) -s check-e2e PYTEST_FLAGS='-n 0 -s -k test_faults'
+	@$(SUBMAKE) -s check-e2e MARKED=long PYTEST_FLAGS='-n 0 -s'
 
 aarch64:
 	@$(SETUP) build aarch64
@@ -178,9 +200,10 @@ study:
 reports: all
 	$(PYTHON) -B results/publish.py $(BUILD)/fpab
 
+# MARKED chooses tests by the markers of tests/e2e/pytest.ini.
 check-e2e: programs
-	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider -n $(JOBS) --dist loadgroup \
-	    tests/e2e $(PYTEST_FLAGS)
+	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -n $(JOBS) --dist loadgroup \
+	    tests/e2e $(if $(MARKED),-m '$(MARKED)') $(PYTEST_FLAGS)
 
 $(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^

@@ -3,15 +3,19 @@ builder and runner are made up. The files in tests/fake say what orders those ta
 
 import itertools
 import json
+import math
 import os
+import platform
 import pwd
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -21,9 +25,13 @@ SANITIZED = Path(os.environ.get("FPAB_SANITIZED", BINARY))
 QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
 # All processes of a user share one allowance of memory for samples, so these tests never run together.
 samples_stacks = pytest.mark.xdist_group("sampling")
+# CI accepts a skip only for a reason that tests/allowed-skips.txt lists.
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
+two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs a second CPU")
 
 
-# For workloads' commands: the number of rounds that are stored, which is that of the one under way.
+# For workloads' commands: the number of pairs that are stored, which is that of the one under way.
 ROUND = "$(cat $BOX/study/targets/*/samples.jsonl 2>/dev/null | wc -l)"
 
 # What make passed down is for building fpab, not for the packages in the tests.
@@ -31,25 +39,27 @@ for name in ("BUILD", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "MAKEFLAGS", "MFLAG
     os.environ.pop(name, None)
 
 
-def pytest_configure(config):
-    for marker in ("slow: a long test, which 'make check' runs and 'make test' skips",
-                   "sweep: 'make test' runs every third of its cases, and the rest are slow",
-                   "one_layout: box.run() relinks nothing, which halves its time",
-                   "sanitized: `box` has the sanitized build too, if there is one"):
-        config.addinivalue_line("markers", marker)
-
-
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Adds the marker `slow` where pytest.ini implies it, before -m chooses the tests."""
     sweeps = (item for item in items if item.get_closest_marker("sweep"))
     for _, cases in itertools.groupby(sweeps, lambda item: item.function):
         for place, case in enumerate(cases):
             if place % 3:
                 case.add_marker("slow")
+    for item in items:
+        if item.get_closest_marker("network"):
+            item.add_marker("slow")
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not os.environ.get("FPAB_TEST_SLOW"):
-        pytest.skip("it is slow: 'make check' runs it")
+def matching(*patterns):
+    """The checkout's paths that match. A pattern that matches nothing is out of date, and fails."""
+    found = []
+    for pattern in patterns:
+        paths = sorted(ROOT.glob(pattern))
+        assert paths, f"nothing matches {pattern}"
+        found += paths
+    return found
 
 
 def need(*programs):

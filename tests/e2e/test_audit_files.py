@@ -3,18 +3,16 @@
 import csv
 import io
 import json
-import platform
 import shutil
 import subprocess
 
 import pytest
-from conftest import FIXTURES, decided, flat, need
+from conftest import FIXTURES, decided, flat, need, on_x86
 from synthetic import write_study
 
 pytestmark = pytest.mark.sanitized
 
 FLAGS = {"no": "-fomit-frame-pointer", "yes": "-fno-omit-frame-pointer"}
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the code is that of x86-64")
 
 
 def functions(prefix, count=8):

@@ -5,15 +5,14 @@ import csv
 import io
 import json
 import os
-import platform
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import FIXTURES, flat, need, need_namespaces, need_sampling, samples_stacks, wait_until
+from conftest import FIXTURES, flat, need, need_namespaces, need_sampling, on_x86, samples_stacks, wait_until
 
-pytestmark = [samples_stacks, pytest.mark.sanitized, pytest.mark.skipif(platform.machine() != "x86_64", reason="the frames are those of x86-64")]
+pytestmark = [samples_stacks, pytest.mark.sanitized, on_x86]
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +155,7 @@ def test_samples_that_overflow_the_rings_lose_no_mapping(live):
 
 def test_the_whole_system_is_sampled_with_the_permission(live):
     if os.geteuid() and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 0:
-        pytest.skip("it needs CAP_PERFMON")
+        pytest.skip("it needs root")
     with running(live, "./stacks", "endless"):
         report = audit(live, "--system", "--time-limit", "1", "--frequency", "199")
     assert str(live.path / "librelay.so") in [culprit["object"] for culprit in report["culprits"]]

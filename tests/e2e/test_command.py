@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import QUICK, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
+from conftest import QUICK, as_root, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_a_script_is_followed_into_its_processes_and_changes_no_file(user, refus
     assert "check_output" not in suite
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder to another group")
+@as_root
 def test_a_folder_of_another_group_can_be_written_to(user):
     user.sh("mkdir -p home/team/mine; mv data home/team/mine")
     user.drop_privileges()

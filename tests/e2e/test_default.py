@@ -1,11 +1,9 @@
 """The variant `default` is what an opt-out leaves, and no baseline may have the frames too."""
 
-import platform
-
 import pytest
-from conftest import decided, primary, rebuilt
+from conftest import decided, on_x86, primary, rebuilt
 
-pytestmark = [pytest.mark.one_layout, pytest.mark.skipif(platform.machine() != "x86_64", reason="compilers keep frames by default elsewhere")]
+pytestmark = [pytest.mark.one_layout, on_x86]
 
 
 def test_it_goes_without_the_frame_flags_of_the_distribution(box):

@@ -1,6 +1,6 @@
 """Failed system calls, kills and Ctrl-Z lose no finished pair and never become a finding.
 
-`make faults` sets FPAB_TEST_LONG, which adds the slower commands and most of the kills.
+`make faults` runs the slower commands, and many more kills.
 """
 
 import json
@@ -15,8 +15,6 @@ from pathlib import Path
 import pytest
 from conftest import BINARY, FIXTURES, QUICK, ROUND, flat, primary, record, wait_until
 
-LONG = bool(os.environ.get("FPAB_TEST_LONG"))
-long_only = pytest.mark.skipif(not LONG, reason="it takes minutes: 'make faults' runs it")
 FAULTY = BINARY.with_name("fpab-faulty")
 RUN = ("run", "suite.yaml", "-o", "study", *QUICK, "--pairs", "2")
 COMPARE = ("compare", "echo same", "echo same", "-o", "study", "--check-output", *QUICK, "--pairs", "3")
@@ -83,7 +81,7 @@ def test_each_call_of_compare_fails_in_turn(box):
     assert inject_all(box, COMPARE, lambda: None, recover) > 50
 
 
-@long_only
+@pytest.mark.long
 def test_each_call_of_a_whole_run_fails_in_turn(box):
     box.suite()
 
@@ -96,7 +94,7 @@ def test_each_call_of_a_whole_run_fails_in_turn(box):
     assert inject_all(box, RUN, lambda: shutil.rmtree(box.path / "cache", ignore_errors=True), recover) > 200
 
 
-@long_only
+@pytest.mark.long
 def test_each_call_of_a_resumed_run_fails_in_turn(box):
     box.fpab(*COMPARE)
     kept = box.samples("compare")[:1]
@@ -123,7 +121,7 @@ def test_a_copy_that_fails_is_never_taken_for_whole(box, args):
     assert inject_all(box, (*args, "-o", "study"), lambda: None, recover) > 20
 
 
-@long_only
+@pytest.mark.long
 def test_each_call_of_a_profile_fails_in_turn(box):
     box.suite()
     box.fpab(*RUN)
@@ -142,11 +140,11 @@ def children(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize("kills", [pytest.param(8, marks=pytest.mark.slow), pytest.param(100, marks=pytest.mark.long)])
 @pytest.mark.parametrize("schedule", ["lockstep", "sequential"])
-def test_kills_at_random_moments(box, schedule):
+def test_kills_at_random_moments(box, schedule, kills):
     """The moments depend on the machine. What must hold after each does not."""
-    kills, draws = 100 if LONG else 8, random.Random(1)
+    draws = random.Random(1)
     box.workload(f"echo >>{box.path}/runs; ./prog | cat; ./prog")
     args = ("run", "suite.yaml", "-o", "study", *QUICK, "--schedule", schedule, "--pairs", "100000")
     process = box.start(*args)

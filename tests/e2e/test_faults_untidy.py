@@ -1,10 +1,9 @@
 """No made-up package gets a proven verdict that is false. `make faults` runs this, since it takes real times."""
 
 import os
-import platform
 
 import pytest
-from conftest import need, primary
+from conftest import need, on_x86, primary
 from untidy import write_package
 
 FIRST, COUNT = map(int, os.environ.get("FPAB_TEST_SEEDS", "0+40").split("+"))
@@ -12,8 +11,8 @@ FIRST, COUNT = map(int, os.environ.get("FPAB_TEST_SEEDS", "0+40").split("+"))
 TRUTH = {"dear": ("slower", 15, 30), "free": (None, -4, 4)}
 
 
-@pytest.mark.skipif(not os.environ.get("FPAB_TEST_LONG"), reason="it takes real times: 'make faults' runs it")
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="its cost is planted for x86-64")
+@pytest.mark.long
+@on_x86
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
 def test_an_untidy_package(box, seed):
     need("clang", "ld.lld", "ld.mold")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from conftest import BINARY, QUICK, ROOT, need
+from conftest import BINARY, QUICK, ROOT, matching, need
 
 
 @pytest.fixture
@@ -53,7 +53,10 @@ def test_the_tarball_holds_all_that_builds_and_installs_with_a_packagers_flags(b
     assert f"Version:        {version}\n" in (box.path / f"fpab-{version}/fpab.spec").read_text()
     steps = box.sh(f"CFLAGS=-Ofor CPPFLAGS=-Dthe LDFLAGS=-Lpackager make -n -C fpab-{version} install").splitlines()
     compiles = [step for step in steps if " -c -o " in step]
-    assert len(compiles) == len([*ROOT.glob("analysis/*/*.c"), *ROOT.glob("harness/*/*.c")])
+    assert len(compiles) == len(matching("analysis/*/*.c", "harness/*/*.c"))
+    unpacked = box.path / f"fpab-{version}"
+    embedded = [path.relative_to(ROOT) for path in matching("analysis/*/*", "harness/*/*") if path.suffix in (".css", ".js", ".sh")]
+    assert [path for path in embedded if not (unpacked / path).exists()] == []
     assert all("-Dthe -Ofor" in step for step in compiles) and any("-Ofor -Lpackager -o build/fpab " in step for step in steps)
 
 

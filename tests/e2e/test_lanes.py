@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from conftest import QUICK, flat, primary, record, wait_until
+from conftest import QUICK, flat, need_namespaces, primary, record, wait_until
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
 CORES = {Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text() for cpu in os.sched_getaffinity(0)}
@@ -119,13 +119,12 @@ def test_a_killed_study_resumes_in_its_lanes(fake, job):
 @two_cores
 @pytest.mark.sanitized
 def test_each_lane_has_its_own_cpu_files_and_layout_under_the_usual_paths(box):
+    need_namespaces()
     box.workload("mkdir $BUILD/busy; cat made >/dev/null; rm -f places; ./prog places; rmdir busy; echo 7 >result; "
                  "echo $BUILD $(stat -c %i .) $(grep Cpus_allowed_list /proc/self/status | cut -f2) $(id -u) $(cat places) >>$BOX/log",
                  setup="echo once >made; echo >>$BOX/setups", **STEADY)
     box.drop_privileges()
     report = box.run("--lanes", "2")
-    if lanes(report)[1] == "lanes-failed" and "mount namespace" in report["text"]:
-        pytest.skip("this system forbids user namespaces")
     assert (primary(report)["proof"], primary(report)["layouts"]) == ("proven", 4)
     assert lanes(report) == (2, "lanes-sound") and (box.path / "setups").read_text() == "\n\n"
     runs = [line.split(maxsplit=4) for line in (box.path / "log").read_text().splitlines()]

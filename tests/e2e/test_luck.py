@@ -90,7 +90,7 @@ def test_the_luck_is_that_of_the_published_default_links(box):
 @pytest.mark.parametrize("folder,fixed", [(ROOT / "build", False), ("/dev/shm", True)], ids=["disk", "memory"])
 def test_compare_moves_the_files_of_one_command_in_memory_or_else_allows_for_their_luck(box, folder, fixed):
     if not os.access(folder, os.W_OK) or (box.sh(f"stat -f -c %T {folder}") in ("tmpfs", "overlayfs", "zfs")) != fixed:
-        pytest.skip(f"{folder} is on another kind of file system")
+        pytest.skip("the folder is on another kind of file system")
     with tempfile.TemporaryDirectory(dir=folder) as place:
         for name in "a", "b":
             with open(f"{place}/{name}", "wb") as out:

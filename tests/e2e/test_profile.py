@@ -1,19 +1,16 @@
 """Profiles of programs whose call stacks are known."""
 
 import collections
-import json
-import platform
 import resource
 import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, flat, need, need_sampling, samples_stacks
+from conftest import FIXTURES, ROOT, flat, need, need_sampling, on_x86, samples_stacks, two_cpus
 
 pytestmark = [pytest.mark.one_layout, samples_stacks]
 
 FAST = ("--rounds", "2", "--frequency", "4000", "--instructions", "off")
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the frames are those of x86-64")
 
 
 @pytest.fixture(autouse=True)
@@ -105,11 +102,9 @@ def test_a_break_is_charged_to_the_frameless_library_in_the_middle(box):
     assert fp["culprit_objects"][0]["object"].endswith("librelay.so") and "reuses the register" in result["text"]
 
 
-@pytest.mark.parametrize("cpus", [1, 2])
+@pytest.mark.parametrize("cpus", [1, pytest.param(2, marks=two_cpus)])
 @pytest.mark.sweep
 def test_threads_are_followed(box, cpus):
-    if cpus > json.loads(box.fpab("doctor", "--json").stdout)["cpu_count"]:
-        pytest.skip("too few CPUs")
     fp = profile_mode(box, "threads", cpus=cpus)["variants"][1]
     assert usual_stack(box, "1-fp", "dwarf") == ["worker", "middle", "work"]
     assert usual_stack(box, "1-fp", "frames")[-3:] == ["worker", "middle", "work"] and usual_class(fp) == "exact"

@@ -1,12 +1,11 @@
 """What earlier releases promised: their interfaces, and that their studies open with the same figures and verdicts."""
 
 import json
-import os
 import re
 import shutil
 
 import pytest
-from conftest import FIXTURES, QUICK, ROOT, primary
+from conftest import FIXTURES, QUICK, ROOT, primary, two_cpus
 
 RELEASE = FIXTURES / "release-0.1.0"
 INTERFACES = {path.parent.name: json.loads(path.read_text()) for path in sorted(FIXTURES.glob("release-*/interface.json"))}
@@ -80,7 +79,7 @@ def test_every_choice_of_a_run_is_still_known(box, option, values):
         assert "Targets: 1." in box.fpab("run", "suite.yaml", "--dry-run", option, value).stdout
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a client needs a second CPU")
+@two_cpus
 def test_every_key_of_a_suite_and_a_policy_is_still_read(box):
     shutil.copy(RELEASE / "every-key.yaml", box.path)
     box.suite({"name": "included"}).rename(box.path / "included.yaml")

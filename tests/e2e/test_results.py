@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BINARY, ROOT, need
+from conftest import BINARY, ROOT, matching, need
 
-STUDIES = sorted(path.parent for path in ROOT.glob("results/**/study.json") if not path.parent.name.startswith("run-"))
+STUDIES = sorted(path.parent for path in matching("results/**/study.json") if not path.parent.name.startswith("run-"))
 
 
 def check(root):
@@ -52,7 +52,7 @@ def test_an_edited_figure_is_noticed(box):
     assert check(box.path).stderr.endswith("'make reports'): README.md\n")
 
 
-@pytest.mark.parametrize("page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("results/*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: str(path.relative_to(ROOT)))
+@pytest.mark.parametrize("page", matching("*.md", "results/*.md", "docs/*.md"), ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / name if name else page

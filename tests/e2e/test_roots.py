@@ -1,12 +1,9 @@
 """Clean roots, and --compiler. Making a root takes the distribution's mirror and most of a minute."""
 
-import os
 import signal
 
 import pytest
 from conftest import QUICK, ROOT, SANITIZED, assert_proven, assert_proven_over_layouts, flat, need, need_namespaces, record, wait_until
-
-online = pytest.mark.skipif(not os.environ.get("FPAB_TEST_NETWORK"), reason="set FPAB_TEST_NETWORK=1 to make a real root")
 
 
 @pytest.fixture
@@ -16,8 +13,7 @@ def rooted(box):
     return box
 
 
-@pytest.mark.slow
-@online
+@pytest.mark.network
 def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     rooted.debianise(depends="nasm")
     rooted.suite({"packaging": "debian", "installed": True, "build": "nasm -v; ! command -v mmdebstrap",
@@ -44,8 +40,7 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     assert not (rooted.path / "cache/fpab/roots").exists()
 
 
-@pytest.mark.slow
-@online
+@pytest.mark.network
 def test_a_real_command_on_the_distributions_own_packaging(rooted):
     rooted.sh("mkdir home; seq 1000000 >data")
     rooted.drop_privileges()

@@ -1,13 +1,10 @@
 """Both sides must do the same work, and a change far beyond a frame pointer's is checked."""
 
-import platform
-
 import pytest
-from conftest import decided, need_namespaces, primary, record
+from conftest import decided, need_namespaces, on_x86, primary, record
 from known import BUILD, codes, package
 from synthetic import write_study
 
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="its frames are told on x86-64")
 HALF = "int n = is_framed() ? 5 : 10; plain(2);"
 RECORDS = 'for (int i = 0; i < n; i++) fprintf(out, "record %d\\n", i); fclose(out);'
 

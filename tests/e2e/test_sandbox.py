@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import assert_proven, flat, need, need_namespaces, record
+from conftest import as_root, assert_proven, flat, need, need_namespaces, record, two_cpus
 
 pytestmark = pytest.mark.one_layout
 
@@ -27,7 +27,6 @@ with socket.socket(family, socket.SOCK_DGRAM if kind == "datagram" else socket.S
     client.connect(address)
     client.send(b"DELETE")
 """
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
 
 
 @pytest.fixture(params=["user", pytest.param("root", marks=as_root)])
@@ -44,7 +43,7 @@ def user(box, request):
 def elsewhere():
     """A folder that the commands do not name, and that lies in none where they may write."""
     if os.geteuid() != 0:
-        pytest.skip("only root can make a folder in /var/lib")
+        pytest.skip("it needs root")
     with tempfile.TemporaryDirectory(prefix="fpab-test-", dir="/var/lib") as path:
         os.chmod(path, 0o777)
         yield Path(path)
@@ -98,7 +97,7 @@ def test_a_virtual_machines_socket_is_closed_too(user):
     try:
         socket.socket(socket.AF_VSOCK).close()
     except OSError:
-        pytest.skip("this system has no such sockets")
+        pytest.skip("this system has no vsock sockets")
     said = measure(user, f"{sys.executable} -c 'import socket; socket.socket(socket.AF_VSOCK).connect_ex((1, 9))'; {WORK}", status=2)
     assert REFUSED in said and "--network" in said
 
@@ -237,7 +236,7 @@ def test_a_workload_in_a_workdir_cannot_change_the_cache(user):
     assert len(list(user.path.glob("cache/fpab/builds/*/src/prog"))) == 2
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a client needs a CPU of its own")
+@two_cpus
 def test_a_server_in_a_workdir_shares_its_loopback_with_its_client(user):
     user.write("serve.py", "import os, socket\nserver = socket.create_server(('127.0.0.1', int(os.environ['PORT'])))\n"
                            "while True:\n    server.accept()[0].recv(9)")

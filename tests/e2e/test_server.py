@@ -4,11 +4,11 @@ import os
 import signal
 
 import pytest
-from conftest import QUICK, assert_proven, log, primary, rebuilt, record, wait_until
+from conftest import QUICK, assert_proven, log, primary, rebuilt, record, two_cpus, wait_until
 
 BUILD = "cc -D_GNU_SOURCE -o server echo.c work.c; cp server client"
 CPUS = sorted(os.sched_getaffinity(0))
-pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="a client needs a second CPU")
+pytestmark = two_cpus
 
 
 def serve(box, run="./client ask $SOCKET", server="./server serve $SOCKET", **keys):

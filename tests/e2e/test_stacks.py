@@ -1,7 +1,6 @@
 """Targets that use other targets, files that name other files, and Debian's packaging."""
 
 import json
-import os
 
 import pytest
 from conftest import ROOT, assert_proven_over_layouts, flat, log, need, primary, rebuilt, warnings
@@ -111,7 +110,7 @@ def test_missing_build_dependencies_come_with_their_command(box):
     assert not (box.path / "cache/fpab/builds").exists()
 
 
-@pytest.mark.skipif(not os.environ.get("FPAB_TEST_NETWORK"), reason="set FPAB_TEST_NETWORK=1 to fetch a real package")
+@pytest.mark.network
 def test_a_real_package_from_the_distribution(box):
     box.drop_privileges()
     box.sh(f"cp {ROOT}/suites/bzip2.yaml suite.yaml")

@@ -1,16 +1,14 @@
 """The proof follows the time: to the code that holds it, and to who made that code."""
 
 import os
-import platform
 import shutil
 
 import pytest
-from conftest import assert_proven, assert_proven_over_layouts, decided, need, primary, record
+from conftest import assert_proven, assert_proven_over_layouts, decided, need, on_x86, primary, record
 from known import BUILD, codes, package
 from synthetic import write_study
 
 pytestmark = pytest.mark.one_layout
-x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it has assembly for x86-64")
 COLD = "".join(f"void plain(long); int cold{i}(int n) {{ plain(0); plain(n); return n + {i}; }}\n" for i in range(40))
 REAL_CC = shutil.which("cc")
 
@@ -104,7 +102,7 @@ def test_time_elsewhere_rules_negligible_out(outvoted, prepare, build, run, caus
     assert decided(outvoted, "--policy", "policy.yaml")["pkg"]["reason_code"] == "little-rebuilt"
 
 
-@x86
+@on_x86
 def test_the_packages_own_assembly_counts_as_rebuilt(outvoted):
     package(outvoted, "void count(long); plain(0); count(30000000);")
     outvoted.write("package/count.S", '.globl count\n.type count,@function\ncount: dec %rdi\njnz count\nret\n.size count,.-count\n.section .note.GNU-stack,""\n')
@@ -114,7 +112,7 @@ def test_the_packages_own_assembly_counts_as_rebuilt(outvoted):
     assert record(report)["sides"][1]["time"]["holders"][0]["provenance"] == "assembly"
 
 
-@x86
+@on_x86
 def test_a_hot_function_that_sets_its_own_flag(outvoted):
     package(outvoted, "hot();", '__attribute__((noinline, optimize("omit-frame-pointer"))) void hot(void) '
             '{ for (long i = 0; i < 30000000; i++) __asm__ volatile("" ::: "rbp"); }')
@@ -141,7 +139,7 @@ def test_a_hot_function_that_brings_its_own_setting_through_lto(outvoted, compil
     assert primary(outvoted.run(status=3))["reason_code"] == "hot-code-overruled"
 
 
-@x86
+@on_x86
 def test_a_compilers_thunks_are_no_such_setting(outvoted):
     package(outvoted, "void hot(void); plain(0); hot();")
     outvoted.write("package/hot.c", 'void hot(void) { for (long i = 0; i < 30000000; i++) __asm__ volatile(""); }')
@@ -191,7 +189,7 @@ def test_a_rust_crates_own_setting(outvoted):
     assert (result["proof"], result["reason_code"] == "hot-code-overruled") == ("invalid" if ratchets else "proven", ratchets)
 
 
-@x86
+@on_x86
 @pytest.mark.parametrize("build", [
     "cc -fomit-frame-pointer -c odd.c; cc -o prog prog.c cost.c odd.o",
     "cc -fomit-frame-pointer -o prog prog.c cost.c odd.c",
@@ -216,7 +214,7 @@ def test_an_ordinary_error_is_not_blamed_on_the_flags(box):
     assert "keep_own_flags" not in box.run(status=3)["text"]
 
 
-@x86
+@on_x86
 @pytest.mark.parametrize("size, noted", [("argc", True), ("1", False)])
 def test_hot_code_that_has_a_frame_under_either_flag(outvoted, size, noted):
     package(outvoted, f"volatile long count[{size}]; for (*count = 0; *count < 50000000;) ++*count;")

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from conftest import QUICK, ROOT, assert_proven_over_layouts, flat
+from conftest import QUICK, ROOT, assert_proven_over_layouts, flat, matching
 
 pytestmark = pytest.mark.sanitized
 
@@ -111,7 +111,7 @@ def test_every_command_has_help_with_an_example(box):
 
 
 def test_help_lists_every_key_that_a_file_can_have(box):
-    tables = re.findall(r"struct key \w+\[\] = \{(.*?)\{0\},", "".join(path.read_text() for path in ROOT.glob("harness/suite/*.c")), re.S)
+    tables = re.findall(r"struct key \w+\[\] = \{(.*?)\{0\},", "".join(path.read_text() for path in matching("harness/suite/*.c")), re.S)
     listed = re.findall(r"^  (\w+)  +\S", box.fpab("help", "suite").stdout + box.fpab("help", "policy").stdout, re.M)
     assert "pairs_per_layout" in listed and sorted(listed) == sorted(re.findall(r'\{"(\w+)",', "".join(tables)))
 

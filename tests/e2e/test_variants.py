@@ -6,7 +6,7 @@ import os
 import shutil
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, warnings
+from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, two_cpus, warnings
 from scipy import stats
 from synthetic import write_study
 
@@ -105,7 +105,7 @@ def test_a_missing_or_stale_profile_is_never_a_plain_build(box, target, message)
     assert message in box.run("--variants", "omit,fp+pgo", status=3)["text"]
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a client needs a second CPU")
+@two_cpus
 def test_a_server_is_trained_and_writes_its_profile(box):
     box.suite({**SERVER, "build": SERVER["build"] + "; /usr/bin/cc -D_GNU_SOURCE -o client echo.c work.c",
                "train": {"server": "./server serve $PORT", "run": "./client ask $PORT"}})

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import assert_proven, assert_proven_over_layouts, need_namespaces, need_sampling, primary, rebuilt, record
+from conftest import assert_proven, assert_proven_over_layouts, need_namespaces, need_sampling, primary, rebuilt, record, two_cpus
 
 # `sum` is on every system. The build's is our own program, with a file of its own.
 INSTALL = 'make -s; install -D prog "$PREFIX/bin/sum"; install -D main.c "$PREFIX/usr/share/fpab-test/own"'
@@ -36,7 +36,7 @@ def test_a_mount_below_usr_stays_and_the_rebuilt_files_show_all_the_same(box):
 
 
 @pytest.mark.one_layout
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="two lanes need two CPUs")
+@two_cpus
 def test_every_run_in_a_workdir_starts_from_the_users_files_and_leaves_them(box):
     box.sh("mkdir home; echo mine | tee home/note >file")
     installed(box, 'test "$(cat file ~/note)" = "mine\nmine"; test -z "$(ls study)$BUILD"; echo x | tee -a file >>~/note; mkdir new; sum',

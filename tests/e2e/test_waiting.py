@@ -1,10 +1,9 @@
 """Time off the CPU is a cost, and a server is measured only while it serves."""
 
 import json
-import os
 
 import pytest
-from conftest import decided, primary, record
+from conftest import decided, primary, record, two_cpus
 from known import BUILD, codes, package
 from synthetic import write_replicates
 
@@ -56,7 +55,7 @@ for (int peer; (peer = accept(own, 0, 0)) >= 0; close(peer))
 CHILD = "if (!fork()) { burn(%d); _exit(0); } wait(0)"
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a client needs a second CPU")
+@two_cpus
 @pytest.mark.one_layout
 @pytest.mark.parametrize("parts,schedule", [
     (("burn(60)", "", "burn(10)"), "lockstep"), (("", "burn(60)", "burn(10)"), "sequential"), ((CHILD % 60, "", CHILD % 10), "lockstep")],

@@ -33,7 +33,7 @@ echo 2 >/proc/sys/kernel/perf_event_paranoid
 exec switch_root /disk /usr/bin/env PATH=/usr/sbin:/usr/bin HOME=/root FPAB=/fpab sh -ec '
     uname -sr
     cd /checkout
-    python3 -B -m pytest -q -rs --tb=short --color=no -p no:cacheprovider -n 2 tests/e2e/test_sandbox.py \
+    python3 -B -m pytest -q --tb=short --color=no -n 2 tests/e2e/test_sandbox.py \
         tests/e2e/test_home.py tests/e2e/test_views.py
     echo "All checks passed."
     echo o >/proc/sysrq-trigger

@@ -50,10 +50,9 @@ void scratch_release(struct scratch *scratch)
     free(scratch->dir);
 }
 
-void skip_unless_slow(void)
+bool wants_simulations(int argc, char **argv)
 {
-    if (!getenv("FPAB_TEST_SLOW"))
-        skip();
+    return argc == 2 && !strcmp(argv[1], "--simulations");
 }
 
 struct numbers recorded_noise(void)

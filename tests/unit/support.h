@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,8 +26,10 @@ double draw_normal(struct rng *rng);
 /* The log ratios of real A/A pairs, centred: one half sequential, and then one in lockstep. */
 struct numbers recorded_noise(void);
 
-/* Leaves a long simulation to `make check`. */
-void skip_unless_slow(void);
+/* Whether the program was started with --simulations, as `make test-simulations` does. It then
+ * runs its long simulations in place of its other tests. The Makefile finds such programs by this
+ * function's name. */
+bool wants_simulations(int argc, char **argv);
 
 /* A temporary folder that goes away with its scope. */
 struct scratch {

@@ -129,13 +129,11 @@ TEST(a_step_of_one_and_a_half_points_is_found_on_recorded_noise)
 
 TEST(and_so_it_is_in_many_trials)
 {
-    skip_unless_slow();
     find_among_200(1000, 0, 0);
 }
 
 TEST(and_when_commits_and_sittings_scatter_and_some_are_wild)
 {
-    skip_unless_slow();
     find_among_200(1000, 0.0015, 0.02);
 }
 
@@ -227,12 +225,10 @@ TEST(two_steps_are_never_taken_for_one_whichever_commits_do_not_build)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_step_of_one_and_a_half_points_is_found_on_recorded_noise),
-        cmocka_unit_test(and_so_it_is_in_many_trials),
-        cmocka_unit_test(and_when_commits_and_sittings_scatter_and_some_are_wild),
         cmocka_unit_test(in_any_graph_a_rise_or_a_fall_is_found_or_among_the_candidates),
         cmocka_unit_test(commits_that_do_not_build_are_candidates_with_the_first_after_them),
         cmocka_unit_test(without_a_step_hardly_a_commit_is_named_even_if_an_end_is_wild),
@@ -240,5 +236,11 @@ int main(void)
         cmocka_unit_test(of_two_steps_the_larger_is_found_and_called_a_part),
         cmocka_unit_test(two_steps_are_never_taken_for_one_whichever_commits_do_not_build),
     };
+    const struct CMUnitTest simulations[] = {
+        cmocka_unit_test(and_so_it_is_in_many_trials),
+        cmocka_unit_test(and_when_commits_and_sittings_scatter_and_some_are_wild),
+    };
+    if (wants_simulations(argc, argv))
+        return cmocka_run_group_tests(simulations, NULL, NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

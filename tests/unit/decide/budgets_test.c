@@ -65,7 +65,6 @@ static double studies_with_an_opt_out(struct world world, size_t count, size_t s
 
 TEST(a_thousand_packages_rarely_yield_one_false_opt_out)
 {
-    skip_unless_slow();
     assert_true(studies_with_an_opt_out((struct world){{1}, normal, budget_pct, 1000, true}, 1000,
                                         500) <= 5);
     assert_true(studies_with_an_opt_out((struct world){{2}, heavy_tails, budget_pct, 1000, false},
@@ -77,7 +76,6 @@ TEST(a_thousand_packages_rarely_yield_one_false_opt_out)
 
 TEST(extending_whatever_looks_bad_keeps_the_error_rate)
 {
-    skip_unless_slow();
     assert_true(
         studies_with_an_opt_out((struct world){{4}, normal, budget_pct, 1, true}, 1, 6000) <= 5);
     assert_true(studies_with_an_opt_out((struct world){{5}, heavy_tails, budget_pct, 20, true}, 20,
@@ -100,13 +98,17 @@ TEST(the_forecast_is_the_first_size_that_would_decide)
     assert_int_equal(budget_tests_forecast(&tests), 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_thousand_packages_rarely_yield_one_false_opt_out),
-        cmocka_unit_test(extending_whatever_looks_bad_keeps_the_error_rate),
         cmocka_unit_test(extending_finds_a_real_excess),
         cmocka_unit_test(the_forecast_is_the_first_size_that_would_decide),
     };
+    const struct CMUnitTest simulations[] = {
+        cmocka_unit_test(a_thousand_packages_rarely_yield_one_false_opt_out),
+        cmocka_unit_test(extending_whatever_looks_bad_keeps_the_error_rate),
+    };
+    if (wants_simulations(argc, argv))
+        return cmocka_run_group_tests(simulations, NULL, NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -195,7 +195,6 @@ static void check_coverage(struct world *world, size_t studies)
 
 TEST(allowing_for_offsets_keeps_the_coverage)
 {
-    skip_unless_slow();
     static const double precisions[] = {1, 0.5, 0.25}, offset_sds[] = {0, 0.005, 0.015};
     for (size_t i = 0; i < 9; i++) {
         AUTO(world) world = world_of(i, GOAL_WORKLOADS, 1, 2);
@@ -207,7 +206,6 @@ TEST(allowing_for_offsets_keeps_the_coverage)
 
 TEST(sharing_layouts_out_by_need_keeps_the_coverage)
 {
-    skip_unless_slow();
     for (size_t i = 0; i < 2; i++) {
         AUTO(world) world = world_of(20 + i, GOAL_PACKAGES, 3, 2);
         world.precision_pct = i ? 0.25 : 0.5;
@@ -217,7 +215,6 @@ TEST(sharing_layouts_out_by_need_keeps_the_coverage)
 
 TEST(stopping_when_decided_keeps_the_coverage)
 {
-    skip_unless_slow();
     static const double costs_pct[] = {0, 1, 2, 3};
     for (size_t i = 0; i < 8; i++) {
         AUTO(world) world = world_of(30 + i, GOAL_DECISIONS, i < 4 ? 1 : 3, costs_pct[i % 4]);
@@ -229,7 +226,6 @@ TEST(stopping_when_decided_keeps_the_coverage)
  * it or above, or with one workload above that of the worst. */
 TEST(few_studies_have_a_wrong_decision)
 {
-    skip_unless_slow();
     enum { STUDIES = 400 };
     size_t wrong = 0;
     AUTO(world) world = world_of(40, GOAL_DECISIONS, 1, 0);
@@ -267,15 +263,19 @@ TEST(the_noisy_workload_gets_the_pairs)
     assert_near((double)result.parts[2].pairs / (double)result.parts[1].pairs, 4, 1.5);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_package_at_its_very_budget_is_decided),
+        cmocka_unit_test(the_noisy_workload_gets_the_pairs),
+    };
+    const struct CMUnitTest simulations[] = {
         cmocka_unit_test(allowing_for_offsets_keeps_the_coverage),
         cmocka_unit_test(sharing_layouts_out_by_need_keeps_the_coverage),
         cmocka_unit_test(stopping_when_decided_keeps_the_coverage),
         cmocka_unit_test(few_studies_have_a_wrong_decision),
-        cmocka_unit_test(a_package_at_its_very_budget_is_decided),
-        cmocka_unit_test(the_noisy_workload_gets_the_pairs),
     };
+    if (wants_simulations(argc, argv))
+        return cmocka_run_group_tests(simulations, NULL, NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,10 +27,10 @@ static void expect(struct object_record *omit, struct object_record *fp, size_t 
                             .side_count = 2};
         struct workload_record workload = {
             .sides = (struct side_record[]){records[first], records[!first]}, .side_count = 2};
+        struct build_record builds[2] = {0};
         AUTO(proof)
         proof = proof_from_traces(
-            &plan, &(struct target_record){.builds = (struct build_record[2]){0}, .build_count = 2},
-            &workload);
+            &plan, &(struct target_record){.builds = builds, .build_count = 2}, &workload);
         AUTO_FREE char *sentence = sentence_of(proof.reason);
         assert_int_equal(proof.status, status);
         if (status == PROOF_INVALID)

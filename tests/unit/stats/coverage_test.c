@@ -187,7 +187,6 @@ static bool check_means(struct world *world, const struct scenario *scenario)
 
 static void check(const struct scenario *scenario)
 {
-    skip_unless_slow();
     struct world world = {.rng = {2026}};
     world.recorded = recorded_noise();
     bool ok = true;
@@ -236,9 +235,9 @@ TEST(intervals_hold_under_recorded_noise)
     check(&(struct scenario){recorded, 1, 0});
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest simulations[] = {
         cmocka_unit_test(intervals_hold_under_normal_noise),
         cmocka_unit_test(intervals_hold_under_heavy_tails),
         cmocka_unit_test(intervals_hold_under_one_sided_spikes),
@@ -247,5 +246,5 @@ int main(void)
         cmocka_unit_test(intervals_hold_on_reused_layouts),
         cmocka_unit_test(intervals_hold_under_recorded_noise),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return wants_simulations(argc, argv) ? cmocka_run_group_tests(simulations, NULL, NULL) : 0;
 }

@@ -230,7 +230,6 @@ TEST(the_ranges_hold_under_heavy_tails)
 
 TEST(the_ranges_hold_in_every_scenario)
 {
-    skip_unless_slow();
     check(COUNT_OF(scenarios), (const size_t[]){2, 3, 4, 5, 6, 8, 12, 0}, 20000);
 }
 
@@ -264,7 +263,7 @@ TEST(a_processors_interval_allows_for_its_sittings)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_entry_is_its_own_answer_and_says_nothing_of_elsewhere),
@@ -274,9 +273,13 @@ int main(void)
         cmocka_unit_test(two_processors_that_happen_to_agree_promise_little),
         cmocka_unit_test(estimates_without_any_error_give_numbers),
         cmocka_unit_test(the_ranges_hold_under_heavy_tails),
-        cmocka_unit_test(the_ranges_hold_in_every_scenario),
         cmocka_unit_test(workloads_narrow_each_others_ranges_only_where_they_vary_apart),
         cmocka_unit_test(a_processors_interval_allows_for_its_sittings),
     };
+    const struct CMUnitTest simulations[] = {
+        cmocka_unit_test(the_ranges_hold_in_every_scenario),
+    };
+    if (wants_simulations(argc, argv))
+        return cmocka_run_group_tests(simulations, NULL, NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

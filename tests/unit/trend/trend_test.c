@@ -81,7 +81,6 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 
 static void check(struct weather weather, int most_false_alarms, int least_caught_pct)
 {
-    skip_unless_slow();
     AUTO_FREE struct history *history = xcalloc(1, sizeof(*history));
     uint64_t seeds = setting("FPAB_TEST_SEEDS", 1),
              first = setting("FPAB_TEST_FIRST_SEED", FIRST_SEED);
@@ -135,14 +134,14 @@ TEST(and_when_each_night_lands_on_one_of_four_processors)
     check((struct weather){0.001, 0.002, .processors = 4}, 4, 88);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest simulations[] = {
         cmocka_unit_test(the_gate_is_quiet_and_quick_when_intervals_tell_all),
         cmocka_unit_test(the_gate_is_quiet_and_quick_when_nights_scatter_beyond_their_intervals),
         cmocka_unit_test(the_gate_is_quiet_and_quick_with_a_wild_night_now_and_then),
         cmocka_unit_test(and_when_wild_nights_go_either_way_and_the_source_never_rests),
         cmocka_unit_test(and_when_each_night_lands_on_one_of_four_processors),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return wants_simulations(argc, argv) ? cmocka_run_group_tests(simulations, NULL, NULL) : 0;
 }
