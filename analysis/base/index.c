@@ -35,6 +35,14 @@ size_t index_set(struct index *index, const char *name, size_t number)
     return old; /* NOLINT(clang-analyzer-unix.Malloc): the tree holds it */
 }
 
+size_t index_get_or_set(struct index *index, const char *name, size_t if_new)
+{
+    size_t number = index_get(index, name);
+    if (number == NOT_INDEXED)
+        index_set(index, name, number = if_new);
+    return number;
+}
+
 void index_release(struct index *index)
 {
     tdestroy(index->root, free);

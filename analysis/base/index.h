@@ -13,4 +13,6 @@ struct index {
 size_t index_get(const struct index *index, const char *name);
 /* Copies @name, and returns the number that it had before. */
 size_t index_set(struct index *index, const char *name, size_t number);
+/* Returns the number of @name. A name that is new first gets the number @if_new. */
+size_t index_get_or_set(struct index *index, const char *name, size_t if_new);
 void index_release(struct index *index);

@@ -65,6 +65,12 @@ void *array_grow(void *items, size_t count, size_t size)
     return items;
 }
 
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count)
+        qsort(items, count, size, compare);
+}
+
 void mem_free_at(void *pointer_address)
 {
     free(*(void **)pointer_address);

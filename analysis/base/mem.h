@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, as a comparison function for sorting in rising order returns. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 /* `AUTO(strbuf) text = {0};` calls strbuf_release() when the scope ends. */
@@ -31,6 +33,8 @@ void string_replace(char **slot, char *owned);
 
 /* Makes room for element number @count, and zeroes it. */
 void *array_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Like qsort(), but @items may be NULL if @count is 0. */
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 void mem_free_at(void *pointer_address);
 /* Closes *@fd unless it is negative, and sets it to -1. */
 void fd_close_at(int *fd);

@@ -173,10 +173,10 @@ static bool narrow(struct search *search)
     }
     double most = 0;
     for (size_t c = 0; studies < MOST_STUDIES && c < commits->count; c++) {
-        double bad = belief_is_bad(search->chances, commits, c), doubt = bad * (1 - bad),
-               worth = doubt * chance_to_build(search, c) / sqrt(1 + (double)sittings[c]);
+        double bad = belief_is_bad(search->chances, commits, c), caveat = bad * (1 - bad),
+               worth = caveat * chance_to_build(search, c) / sqrt(1 + (double)sittings[c]);
         if (sittings[c] < MOST_SITTINGS && commits_hold(commits, search->last, c) &&
-            doubt > (1 - sure) / 4 && worth > most) {
+            caveat > (1 - sure) / 4 && worth > most) {
             most = worth;
             search->next = c;
         }

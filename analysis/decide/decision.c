@@ -134,7 +134,7 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
 static void judge_part(struct decision *decision, const struct question *question,
                        const struct seen *seen, const struct budget_tests *tests)
 {
-    bool within = !seen->all.flaws.doubt;
+    bool within = !seen->all.flaws.caveat;
     double sum = 0;
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
         if (!has_figure(question, i))
@@ -173,8 +173,8 @@ static void judge(struct decision *decision, const struct question *question,
     else if (decision->kind != DECISION_OPT_OUT && decision->processor &&
              !scope_find(&decision->mean->scope, decision->processor))
         judge_part(decision, question, seen, &tests);
-    else if (decision->kind != DECISION_OPT_OUT && seen->all.flaws.doubt)
-        block(decision, seen->all.flaws.doubt, NULL);
+    else if (decision->kind != DECISION_OPT_OUT && seen->all.flaws.caveat)
+        block(decision, seen->all.flaws.caveat, NULL);
     else if (decision->kind == DECISION_UNDECIDED)
         forecast(decision, &tests, seen);
 }

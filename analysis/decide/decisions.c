@@ -6,7 +6,7 @@
 #include "analysis/base/text.h"
 #include "analysis/decide/dissent.h"
 #include "analysis/decide/judged_side.h"
-#include "analysis/pooled/era.h"
+#include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
 
 /* All that have a figure for one of its workloads, or else those on which it failed. */

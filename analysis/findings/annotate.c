@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/luck.h"
-#include "analysis/proof/origin.h"
 #include "analysis/proof/time_proof.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/method.h"
 
-/* From here on, a loop doubles the luck of the link. */
+/* From this share of the time on, one hot loop doubles the error of a single layout. */
 enum { NOTED_LOOP_PCT = 40 };
 
 static void note_absences(struct notes *notes, const struct workload_record *record)
@@ -35,12 +36,13 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, NOTE(CODE_UNFINISHED));
     if (workload->proof.status == PROOF_UNPROVEN && workload->proof.reason)
         notes_add(notes, note_because(NOTE(CODE_UNPROVEN), note_copy(workload->proof.reason)));
-    bool has_luck = luck_of_link_counts(plan, record);
+    bool has_layout_error = method_has_layout_error(plan, record);
     if (record->single_layout)
-        notes_add(notes, note_because(NOTE(CODE_SINGLE_LAYOUT, has_luck ? "included" : "apart", ""),
-                                      note_copy(record->single_layout)));
-    double loop_pct = luck_loop_pct(record, 1);
-    if (has_luck && loop_pct > NOTED_LOOP_PCT)
+        notes_add(notes, note_because(
+                             NOTE(CODE_SINGLE_LAYOUT, has_layout_error ? "included" : "apart", ""),
+                             note_copy(record->single_layout)));
+    double loop_pct = method_hot_loop_pct(record, 1);
+    if (has_layout_error && loop_pct > NOTED_LOOP_PCT)
         notes_add(notes, note_with(NOTE(CODE_ONE_HOT_LOOP), "share_pct", "%.0f", loop_pct));
     if (record->schedule == SCHEDULE_SEQUENTIAL && record->schedule_reason)
         notes_add(notes, note_because(NOTE(CODE_SEQUENTIAL), note_copy(record->schedule_reason)));
@@ -54,16 +56,13 @@ static void note_method(struct workload_findings *workload, const struct plan *p
                                          plan->precision_pct));
     if (record->stopped_by == STOP_DECIDED && !record->doublings)
         notes_add(notes, NOTE(CODE_STOPPED_WHEN_DECIDED));
-    for (size_t i = 0; i < record->warnings.count; i++)
-        notes_add(notes, note_copy(&record->warnings.items[i]));
+    notes_add_copies(notes, &record->warnings);
     note_absences(notes, record);
     if (record->doublings)
         notes_add(notes, NOTE(CODE_EXTENDED));
     if (workload->rebuilt_pct < LOW_REBUILT_PCT)
         notes_add(notes, time_little_rebuilt(record, workload->rebuilt_pct));
-    struct note *framed = time_framed_anyway(plan, record);
-    if (framed)
-        notes_add(notes, framed);
+    notes_add(notes, time_framed_anyway(plan, record));
     if (record->unsampled)
         notes_add(notes, note_because(NOTE(CODE_PROOF_WEAKER), note_copy(record->unsampled)));
     if (record->clock)
@@ -103,8 +102,7 @@ static void annotate_workload(struct workload_findings *workload, const struct f
     }
     for (size_t side = 1; side < findings->side_count; side++) {
         const struct comparison *primary = findings_primary(workload, side);
-        for (size_t i = 0; i < workload->sides[side].doubts.count; i++)
-            notes_add(&workload->notes, note_copy(&workload->sides[side].doubts.items[i]));
+        notes_add_copies(&workload->notes, &workload->sides[side].doubts);
         if (workload->sides[side].host.depends)
             notes_add(&workload->notes,
                       host_note(&workload->sides[side].host, findings_label(findings, side)));
@@ -127,8 +125,7 @@ static void annotate_target(struct target_findings *target)
          i++)
         notes_add(&target->notes,
                   NOTE(CODE_FILE_DAMAGED, "file", target->record->damaged_files.items[i]));
-    if (target_stale_source(target->record))
-        notes_add(&target->notes, note_copy(target_stale_source(target->record)));
+    notes_add(&target->notes, note_copy(target_stale_source(target->record)));
     if (!target->record->build_count)
         return;
     AUTO_FREE char *exempt = strlist_join(&builds[0].exempt_files, ", ");
@@ -169,6 +166,106 @@ static void advise(struct findings *findings, size_t side)
                                           findings_label(findings, side), "counts", list));
 }
 
+static bool is_on_system_libc(const struct workload_findings *workload)
+{
+    const struct side_record *baseline = workload->record->sides;
+    for (size_t i = 0; workload->record->side_count && i < baseline->object_count; i++)
+        if (!baseline->objects[i].rebuilt &&
+            text_starts_with(path_base(baseline->objects[i].path), "libc.so"))
+            return true;
+    return false;
+}
+
+static bool depends_on_host(const struct workload_findings *workload)
+{
+    for (size_t i = 0; i < workload->notes.count; i++)
+        if (note_is(&workload->notes.items[i], CODE_DEPENDS_ON_HOST) ||
+            note_is(workload->notes.items[i].cause, CODE_DEPENDS_ON_HOST))
+            return true;
+    return false;
+}
+
+void threats_add_workloads(struct findings *findings)
+{
+    enum { KINDS = 12, MAX_NAMED = 8 };
+    const char *codes[KINDS] = {0};
+    struct strlist names[KINDS] = {0};
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        const struct workload_record *record = workload->record;
+        const struct {
+            const char *code;
+            bool applies;
+        } kinds[KINDS] = {
+            {CODE_LEFT_OUT, workload->left_out},
+            {CODE_UNFINISHED, record->state != WORKLOAD_DONE},
+            {CODE_UNPROVEN, record->series.count && workload->proof.status == PROOF_UNPROVEN},
+            {CODE_PROOF_WEAKER, workload->weak_proof},
+            {CODE_SINGLE_LAYOUT, record->single_layout != NULL},
+            {CODE_SYSTEM_LIBC, is_on_system_libc(workload)},
+            {CODE_UNPAIRED, record->unpaired},
+            {CODE_SEQUENTIAL, record->schedule == SCHEDULE_SEQUENTIAL && !record->unpaired},
+            {CODE_EXTENDED, record->doublings > 0},
+            {CODE_DEPENDS_ON_HOST, depends_on_host(workload)},
+            {CODE_LITTLE_REBUILT, workload->rebuilt_pct < LOW_REBUILT_PCT},
+            {CODE_UNPROFILED, !workload->profile},
+        };
+        /* A workload that is left out has no figure for the other kinds to threaten. */
+        for (size_t i = 0; i < (workload->left_out ? 1 : KINDS); i++)
+            if (kinds[i].applies) {
+                codes[i] = kinds[i].code;
+                strlist_add(&names[i], workload->label);
+            }
+    }
+    for (size_t i = 0; i < KINDS; i++) {
+        AUTO_FREE char *list = strlist_join_some(&names[i], MAX_NAMED);
+        bool all = names[i].count == findings->workload_count;
+        if (codes[i])
+            notes_add(&findings->threats,
+                      NOTE(codes[i], "workloads", all ? "all workloads" : list));
+        strlist_release(&names[i]);
+    }
+}
+
+void threats_add_machine(struct notes *threats, const struct machine *machine, bool in_full)
+{
+    AUTO(strlist) others = {0};
+    for (size_t i = 0; i < machine->condition_count; i++) {
+        const struct condition *condition = &machine->conditions[i];
+        if (!condition->remedy || text_equal(condition->name, CONDITION_TOOLS))
+            continue;
+        if (text_equal(condition->name, CONDITION_VIRTUAL))
+            notes_add(threats, NOTE(CODE_VIRTUAL_MACHINE));
+        else if (text_equal(condition->name, CONDITION_PMU))
+            notes_add(threats, NOTE(CODE_NO_PMU));
+        else
+            strlist_take(&others, xasprintf("%s: %s", condition->name, condition->value));
+    }
+    AUTO_FREE char *list = strlist_join(&others, "; ");
+    if (others.count && in_full)
+        notes_add(threats, NOTE(CODE_MACHINE_NOT_IDEAL, "conditions", list));
+}
+
+static void add_machine_threats(struct findings *findings)
+{
+    const struct study *study = findings->study;
+    notes_add(&findings->threats, NOTE(CODE_ONE_SETTING));
+    AUTO(index) seen = {0};
+    AUTO(strlist) models = {0};
+    size_t machines = 0;
+    for (size_t t = 0; t < study->target_count; t++) {
+        const struct machine *machine = target_machine(study, &study->targets[t]);
+        if (!machine->id || index_set(&seen, machine->id, t) != NOT_INDEXED)
+            continue;
+        strlist_add_unique(&models, text_or_unknown(machine->cpu_model));
+        threats_add_machine(&findings->threats, machine, ++machines == 1);
+    }
+    if (machines > 1)
+        notes_add(&findings->threats, note_with(NOTE(models.count > 1 ? CODE_SEVERAL_PROCESSORS
+                                                                      : CODE_SEVERAL_MACHINES),
+                                                "machines", "%zu", machines));
+}
+
 void annotate_findings(struct findings *findings)
 {
     for (size_t w = 0; w < findings->workload_count; w++)
@@ -184,4 +281,6 @@ void annotate_findings(struct findings *findings)
     if (comparisons > 1)
         notes_add(&findings->notes,
                   note_with(NOTE(CODE_INTERVALS_WIDENED), "comparisons", "%zu", comparisons));
+    add_machine_threats(findings);
+    threats_add_workloads(findings);
 }

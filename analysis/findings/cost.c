@@ -70,8 +70,7 @@ static int falling(double a, double b, const struct function_cost *left,
 {
     a = isnan(a) ? -INFINITY : a;
     b = isnan(b) ? -INFINITY : b;
-    return a != b ? (a < b) - (a > b)
-                  : (left->function > right->function) - (left->function < right->function);
+    return a != b ? COMPARE(b, a) : COMPARE(left->function, right->function);
 }
 
 static int by_time(const void *left, const void *right)
@@ -86,13 +85,6 @@ static int by_instructions(const void *left, const void *right)
     return falling(a->extra_instructions, b->extra_instructions, a, b);
 }
 
-static double rebuilt_pct(const struct profile *profile)
-{
-    const struct profile_side *side = &profile->sides[0];
-    return 100 * (1 - side->kernel_s / side->cpu_s) * (double)side->rebuilt_samples /
-           numbers_sum(&side->samples);
-}
-
 struct cost cost_of(const struct profile *profile, size_t side)
 {
     const struct profile_side *before = &profile->sides[0], *after = &profile->sides[side];
@@ -103,29 +95,29 @@ struct cost cost_of(const struct profile *profile, size_t side)
             profile->uncounted
                 ? NAN
                 : 100 * ((double)after->instructions / (double)before->instructions - 1)};
-    cost.rebuilt_pct = rebuilt_pct(profile);
+    cost.rebuilt_pct =
+        100 * (1 - before->kernel_s / before->cpu_s) * (double)before->rebuilt_samples / samples;
     for (size_t i = 0; i < profile->function_count; i++)
         tested += is_tested(profile, &profile->functions[i], side);
 
     for (size_t i = 0; i < profile->function_count; i++) {
         const struct profile_function *function = &profile->functions[i];
         struct function_cost entry = {function, function_on(function, 0),
-                                      function_on(function, side), .share_change = {NAN, NAN, NAN},
-                                      .time_change = {NAN, NAN, NAN}};
+                                      function_on(function, side), .share_change = NO_INTERVAL,
+                                      .time_change = NO_INTERVAL};
         entry.share_pct = 100 * numbers_sum(&entry.before->samples) / samples;
         entry.extra_instructions = profile->uncounted ? NAN
                                                       : (double)entry.after->instructions -
                                                             (double)entry.before->instructions;
         entry.cause = cause_of(&entry);
-        /* Two tests for each function, by Bonferroni. Only their lower ends can accuse. */
+        /* Two tests for each function, by Bonferroni. Only their lower ends are used. */
         if (is_tested(profile, function, side))
             test(&entry, &before->samples, &after->samples, 0.05 / tested);
         else if (!(entry.extra_instructions > 1e-4 * (double)before->instructions))
             continue;
         *ARRAY_PUSH(cost.functions, cost.count) = entry;
     }
-    if (cost.count)
-        qsort(cost.functions, cost.count, sizeof(struct function_cost), by_time);
+    array_sort(cost.functions, cost.count, sizeof(struct function_cost), by_time);
     return cost;
 }
 
@@ -137,8 +129,7 @@ struct cost cost_by_instructions(const struct cost *cost)
     for (size_t i = 0; i < cost->count; i++)
         if (cost->functions[i].extra_instructions > 0)
             *ARRAY_PUSH(counted.functions, counted.count) = cost->functions[i];
-    if (counted.count)
-        qsort(counted.functions, counted.count, sizeof(struct function_cost), by_instructions);
+    array_sort(counted.functions, counted.count, sizeof(struct function_cost), by_instructions);
     return counted;
 }
 

@@ -1,8 +1,43 @@
 #include "analysis/findings/figure.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "analysis/stats/numeric.h"
+#include "analysis/stats/stopping.h"
+
+const char *const verdict_names[] = {"inconclusive", "negligible", "slower", "faster", "invalid"};
+
+enum verdict verdict_of(const struct interval *interval, double margin_pct)
+{
+    if (interval->low_pct >= -margin_pct && interval->high_pct <= margin_pct)
+        return VERDICT_NEGLIGIBLE;
+    if (interval->low_pct > 0)
+        return VERDICT_SLOWER;
+    return interval->high_pct < 0 ? VERDICT_FASTER : VERDICT_INCONCLUSIVE;
+}
+
+double verdict_more_pairs(const struct estimate *estimate, double margin_pct)
+{
+    double pairs = (double)estimate->pairs;
+    if (isnan(estimate->error))
+        return fmax(MIN_UNITS_TO_STOP - pairs, 2);
+    /* It settles by clearing zero or by fitting the margin, whichever leaves more room. */
+    double size = fabs(estimate->value);
+    double room = fmax(size, log1p(margin_pct / 100) - size);
+    double more = 2;
+    while (more < 1e9) {
+        double growth = 1 + more / pairs;
+        if (numeric_t(estimate->df * growth, estimate_alpha(estimate)) * estimate->error /
+                sqrt(growth) <
+            room)
+            break;
+        more = ceil(more * 1.1);
+    }
+    return more;
+}
 
 struct figure figure_of(const struct estimate *estimate, double margin_pct)
 {
@@ -15,6 +50,13 @@ struct figure figure_of(const struct estimate *estimate, double margin_pct)
         !(estimate->luck > 0) && !estimate_is_stuck(estimate))
         figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
     return figure;
+}
+
+void doubts_apply(struct figure *figure, verdict_set withheld)
+{
+    if (withheld & VERDICT_BIT(figure->verdict))
+        figure->verdict = VERDICT_INCONCLUSIVE;
+    figure->more_pairs = withheld ? NAN : figure->more_pairs;
 }
 
 struct scope scope_of_study(const struct figure *figure, const char *processor)
@@ -53,8 +95,8 @@ void processor_figure_tally(struct processor_figure *sum, const struct processor
         sum->flaws.obstacle = more->flaws.obstacle;
         sum->flaws.cause = more->flaws.cause;
     }
-    if (!sum->flaws.doubt)
-        sum->flaws.doubt = more->flaws.doubt;
+    if (!sum->flaws.caveat)
+        sum->flaws.caveat = more->flaws.caveat;
     sum->doublings = MAX(sum->doublings, more->doublings);
     sum->pairs_s += more->pairs_s;
 }

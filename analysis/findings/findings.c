@@ -5,19 +5,93 @@
 
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
-#include "analysis/findings/doubts.h"
-#include "analysis/findings/host_state.h"
-#include "analysis/findings/scopes.h"
-#include "analysis/findings/threats.h"
-#include "analysis/proof/luck.h"
-#include "analysis/proof/origin.h"
+#include "analysis/findings/caveats.h"
+#include "analysis/proof/proof.h"
 #include "analysis/proof/time_proof.h"
 #include "analysis/stats/geomean.h"
+#include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/command_line.h"
+#include "analysis/study/method.h"
 #include "analysis/study/processor.h"
 
+/* @cause may be NULL. */
+static struct flaws blocked(const char *obstacle, const struct note *cause)
+{
+    return (struct flaws){.obstacle = obstacle, .cause = cause ? cause->code : obstacle};
+}
+
+static struct flaws obstacle_of(const struct workload_findings *workload)
+{
+    const struct workload_record *record = workload->record;
+    if (workload->failed)
+        return blocked(CODE_FAILED, record->failure ? record->failure : workload->target->failure);
+    if (workload->proof.status == PROOF_INVALID)
+        return blocked(CODE_INVALID, workload->proof.reason);
+    if (record->state != WORKLOAD_DONE)
+        return blocked(CODE_UNFINISHED, NULL);
+    if (workload->proof.status != PROOF_PROVEN)
+        return blocked(CODE_UNPROVEN, workload->proof.reason);
+    return record->single_layout ? blocked(CODE_SINGLE_LAYOUT, NULL) : (struct flaws){0};
+}
+
+static void set_workload_scopes(struct workload_findings *workload, size_t side,
+                                const char *processor)
+{
+    const struct series *series = &workload->record->series;
+    struct side_findings *own = &workload->sides[side];
+    for (size_t i = 0; i < own->metric_count; i++)
+        own->metrics[i].scope = scope_of_study(&own->metrics[i].figure, processor);
+    struct processor_figure *primary = own->metrics[0].scope.processors;
+    primary->flaws = obstacle_of(workload);
+    /* A cost that is not believed is no reason to opt out either. */
+    if (!primary->flaws.obstacle && (own->withheld & VERDICT_BIT(VERDICT_SLOWER)))
+        primary->flaws = blocked(own->doubts.items[0].code, NULL);
+    primary->flaws.caveat = own->doubts.count ? own->doubts.items[0].code : NULL;
+    primary->doublings = workload->record->doublings;
+    if (series->count)
+        primary->pairs_s =
+            (double)series_count(series, true) * series->spent_s / (double)series->count;
+}
+
+void mean_take_as_sample(struct mean *mean, const double *values, size_t count)
+{
+    const struct figure *figure = &mean->figure;
+    mean->as_sample = NO_INTERVAL;
+    if (count < 2 || isnan(figure->interval.low_pct))
+        return;
+    double own = log1p(figure->interval.high_pct / 100) - figure->estimate.value,
+           drawn = numeric_t((double)count - 1, estimate_alpha(&figure->estimate)) *
+                   sqrt(numeric_variance(values, count) / (double)count);
+    /* The packages' scatter holds their own errors, but not what the processors have in common. */
+    mean->as_sample = interval_around(
+        figure->estimate.value, figure->estimate.pooled ? hypot(own, drawn) : fmax(own, drawn));
+}
+
+static void set_scopes(struct findings *findings, size_t side)
+{
+    AUTO(numbers) values = {0};
+    const char *processor = NULL;
+    for (size_t t = 0; t < findings->target_count; t++) {
+        struct target_findings *target = &findings->targets[t];
+        struct mean *mean = &target->means[side];
+        for (size_t w = 0; w < target->workload_count; w++)
+            set_workload_scopes(&target->workloads[w], side, target->processor);
+        if (!mean->parts)
+            continue;
+        mean->scope = scope_of_study(&mean->figure, target->processor);
+        /* A merged study may mix them. */
+        processor =
+            !values.count || text_equal(processor, target->processor) ? target->processor : NULL;
+        numbers_add(&values, mean->figure.estimate.value);
+    }
+    struct mean *overall = &findings->overalls[0].means[side];
+    overall->scope = scope_of_study(&overall->figure, processor);
+    mean_take_as_sample(overall, values.items, values.count);
+}
+
 /* The estimates that go into one mean. */
-struct parts {
+struct mean_parts {
     struct estimate *items;
     size_t count;
     size_t left_out;
@@ -26,7 +100,7 @@ struct parts {
     bool single_layout;
 };
 
-static void parts_release(struct parts *parts)
+static void mean_parts_release(struct mean_parts *parts)
 {
     for (size_t i = 0; i < parts->count; i++)
         estimate_release(&parts->items[i]);
@@ -42,7 +116,7 @@ static struct estimate add_metric(struct workload_findings *workload, size_t sid
     bool drawn = !workload->record->single_layout, has_zeros;
     struct estimate estimate = origin_rules_of(plan)->estimate(
         plan, workload->record, metric, (struct quotient){.side = side}, &has_zeros);
-    estimate.luck = luck_of(plan, workload->record, metric, side);
+    estimate.luck = method_systematic_sd(plan, workload->record, metric, side);
     struct comparison *comparison = ARRAY_PUSH(own->metrics, own->metric_count);
     *comparison =
         (struct comparison){.metric = metric,
@@ -65,19 +139,14 @@ static struct note *why_left_out(const struct workload_findings *workload)
     return NOTE(CODE_NOT_MEASURED);
 }
 
-static struct figure default_link_figure(const struct workload_record *record, const char *metric,
-                                         size_t side, double margin_pct)
-{
-    AUTO(pairing) fixed = pairing_of(record, metric, (struct quotient){.side = side}, false);
-    AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
-    return figure_of(&estimate, margin_pct);
-}
-
 static void add_layout_figures(struct workload_findings *workload, size_t side, double margin_pct)
 {
     struct side_findings *own = &workload->sides[side];
     const char *metric = own->metrics[0].metric;
-    own->default_link = default_link_figure(workload->record, metric, side, margin_pct);
+    AUTO(pairing)
+    fixed = pairing_of(workload->record, metric, (struct quotient){.side = side}, false);
+    AUTO(estimate) estimate = estimate_pairs(fixed.pairs, fixed.count);
+    own->default_link = figure_of(&estimate, margin_pct);
     AUTO(pairing) all = pairing_by_layout(workload->record, metric, side);
     own->spread = spread_split(all.pairs, all.count, own->default_link.pairs);
 }
@@ -91,7 +160,7 @@ static struct figure unadjusted_figure(const struct workload_record *record, con
     AUTO(estimate)
     estimate = origin_rules_of(&plain)->estimate(&plain, record, metric,
                                                  (struct quotient){.side = side}, &has_zeros);
-    estimate.luck = luck_of(&plain, record, metric, side);
+    estimate.luck = method_systematic_sd(&plain, record, metric, side);
     return figure_of(&estimate, findings->margin_pct);
 }
 
@@ -101,14 +170,6 @@ static double framed_pct(const struct workload_record *record, size_t side)
         return NAN;
     struct census census = side_record_total(&record->sides[side], NULL);
     return 100 * (double)census.framed / (double)census_functions(&census);
-}
-
-/* In a fixed time, no count says what the work costs. */
-static void withdraw(struct comparison *comparison, const struct workload_record *record)
-{
-    comparison->figure = NO_FIGURE;
-    note_replace(&comparison->reason,
-                 note_because(NOTE(CODE_ONLY_RATE_COUNTS), note_copy(record->clock)));
 }
 
 /* Returns the estimate of the primary metric, which has no pairs if there is none. */
@@ -145,13 +206,18 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
             continue;
         struct estimate estimate = add_metric(workload, side, other, findings);
         estimate_release(&estimate);
-        if (record->clock && !workload_reported(record, other))
-            withdraw(&own->metrics[own->metric_count - 1], record);
+        /* If the workload runs for a fixed time, no count says what the work costs. */
+        if (record->clock && !workload_reported(record, other)) {
+            struct comparison *last = &own->metrics[own->metric_count - 1];
+            last->figure = NO_FIGURE;
+            note_replace(&last->reason,
+                         note_because(NOTE(CODE_ONLY_RATE_COUNTS), note_copy(record->clock)));
+        }
     }
     return primary;
 }
 
-static struct mean mean_of(const struct parts *parts, const struct estimate *estimate,
+static struct mean mean_of(const struct mean_parts *parts, const struct estimate *estimate,
                            double margin_pct)
 {
     struct mean mean = {.parts = parts->count,
@@ -166,10 +232,10 @@ static struct mean mean_of(const struct parts *parts, const struct estimate *est
 
 /* Takes over the @estimates of its workloads. */
 static void compare_target(struct target_findings *target, size_t side,
-                           const struct estimate *estimates, struct parts *suite,
+                           const struct estimate *estimates, struct mean_parts *suite,
                            const struct findings *findings)
 {
-    AUTO(parts) parts = {0};
+    AUTO(mean_parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
         struct workload_findings *workload = &target->workloads[w];
         struct estimate estimate = estimates[w];
@@ -199,9 +265,8 @@ static void compare_all(struct findings *findings, size_t side)
     AUTO_FREE struct estimate *estimates = xcalloc(findings->workload_count, sizeof(*estimates));
     for (size_t w = 0; w < findings->workload_count; w++)
         estimates[w] = compare_side(&findings->workloads[w], side, findings);
-    doubts_find(findings, side);
-    host_states_find(findings, side);
-    AUTO(parts) suite = {0};
+    caveats_find(findings, side);
+    AUTO(mean_parts) suite = {0};
     for (size_t t = 0; t < findings->target_count; t++) {
         struct target_findings *target = &findings->targets[t];
         compare_target(target, side, estimates + (target->workloads - findings->workloads), &suite,
@@ -210,6 +275,7 @@ static void compare_all(struct findings *findings, size_t side)
     struct estimate mean = geomean_independent(suite.items, suite.count);
     if (suite.count)
         findings->overalls[0].means[side] = mean_of(&suite, &mean, findings->margin_pct);
+    set_scopes(findings, side);
 }
 
 static void add_effect(struct target_findings *target, size_t effect, struct quotient of,
@@ -217,7 +283,7 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
 {
     const struct plan *plan = &findings->study->plan;
     const struct origin_rules *rules = origin_rules_of(plan);
-    AUTO(parts) parts = {0};
+    AUTO(mean_parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
         struct workload_findings *workload = &target->workloads[w];
         const struct workload_record *record = workload->record;
@@ -225,8 +291,9 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
         if (workload->left_out || !record->series.count)
             continue;
         struct estimate estimate = rules->estimate(plan, record, record->primary, of, &has_zeros);
-        /* A difference of two ratios has the luck of both. */
-        estimate.luck = luck_of(plan, record, record->primary, of.side) * (of.less ? M_SQRT2 : 1);
+        /* A difference of two ratios has the systematic errors of both. */
+        estimate.luck =
+            method_systematic_sd(plan, record, record->primary, of.side) * (of.less ? M_SQRT2 : 1);
         workload->effects.known = true;
         workload->effects.figures[effect] = figure_of(&estimate, findings->margin_pct);
         verdict_set withheld = workload->sides[of.side].withheld |
@@ -309,12 +376,8 @@ struct findings findings_of(const struct study *study, double margin_pct)
         compare_all(&findings, side);
     if (study->plan.factorial)
         add_effects(&findings, study->plan.factorial);
-    scopes_find(&findings);
     annotate_findings(&findings);
-    threats_find(&findings);
-    struct strbuf command = {0};
-    origin_rules_of(&study->plan)->repeat(&command, study);
-    findings.command = strbuf_take(&command);
+    findings.command = command_line_to_repeat(study);
     return findings;
 }
 

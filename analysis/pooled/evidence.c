@@ -12,10 +12,11 @@
 #include "analysis/study/load.h"
 #include "analysis/study/shards.h"
 
-/* What is known of a study's samples before they are let go. */
-struct marks {
+/* A study, and what tells it from a copy after its samples are freed. */
+struct loaded {
     struct sitting sitting;
-    struct strlist targets; /* a mark for each, which a copy shares; "" if it has no samples */
+    struct strlist
+        targets; /* a fingerprint of each, which a copy shares; "" if it has no samples */
     size_t pairs;
     bool profiled;
 };
@@ -27,7 +28,7 @@ static void sitting_release(struct sitting *sitting)
     free(sitting->dir);
     free(sitting->name);
     free(sitting->copied);
-    numbers_release(&sitting->missing);
+    strlist_release(&sitting->missing);
 }
 
 static bool read_study(struct sitting *sitting, bool whole, const struct evidence_options *options,
@@ -39,10 +40,9 @@ static bool read_study(struct sitting *sitting, bool whole, const struct evidenc
         return false;
     if (options->baseline && !baseline_choose(study, options->baseline, err))
         return error_context(err, "%s", sitting->dir);
-    for (size_t i = 0; i < sitting->missing.count; i++)
-        if (sitting->missing.items[i] < (double)study->plan.all_targets.count)
-            *ARRAY_PUSH(study->targets, study->target_count) =
-                shards_stand_in(&study->plan, (size_t)sitting->missing.items[i]);
+    for (size_t i = 0; i < study->plan.all_targets.count; i++)
+        if (strlist_has(&sitting->missing, study->plan.all_targets.items[i]))
+            *ARRAY_PUSH(study->targets, study->target_count) = shards_stand_in(&study->plan, i);
     sitting->copied = xcalloc(study->target_count, sizeof(bool));
     return true;
 }
@@ -58,7 +58,7 @@ static void make_findings(struct sitting *sitting, const struct evidence_options
 }
 
 /* A study that was copied, merged or added to still begins with the same pair. */
-static char *mark_of(const struct study *study, const struct target_record *target)
+static char *fingerprint_of(const struct study *study, const struct target_record *target)
 {
     const struct workload_record *first = target->workloads, *end = first + target->workload_count;
     while (first < end && !first->series.count)
@@ -80,22 +80,22 @@ static char *mark_of(const struct study *study, const struct target_record *targ
     return hash_finish(&hash);
 }
 
-static void take_marks(struct marks *marks)
+static void take_fingerprints(struct loaded *loaded)
 {
-    const struct study *study = &marks->sitting.study;
+    const struct study *study = &loaded->sitting.study;
     for (size_t t = 0; t < study->target_count; t++) {
         const struct target_record *target = &study->targets[t];
-        strlist_take(&marks->targets, mark_of(study, target));
+        strlist_take(&loaded->targets, fingerprint_of(study, target));
         for (size_t w = 0; w < target->workload_count; w++) {
-            marks->pairs += target->workloads[w].series.count;
-            marks->profiled |= target->workloads[w].profiled;
+            loaded->pairs += target->workloads[w].series.count;
+            loaded->profiled |= target->workloads[w].profiled;
         }
     }
 }
 
 static int by_fullness(const void *left, const void *right)
 {
-    const struct marks *a = left, *b = right;
+    const struct loaded *a = left, *b = right;
     if (a->pairs != b->pairs)
         return a->pairs > b->pairs ? -1 : 1;
     return a->profiled != b->profiled ? b->profiled - a->profiled
@@ -106,43 +106,37 @@ static int by_time(const void *left, const void *right)
 {
     const struct sitting *a = left, *b = right;
     int order = strcmp(text_or_unknown(a->study.started), text_or_unknown(b->study.started));
-    if (!order && a->study.plan.seed != b->study.plan.seed)
-        order = a->study.plan.seed < b->study.plan.seed ? -1 : 1;
+    order = order ? order : COMPARE(a->study.plan.seed, b->study.plan.seed);
     return order ? order : strcmp(a->dir, b->dir);
 }
 
 /* Notes which of its targets are @seen already, and returns whether it adds anything. */
-static bool is_fresh(struct marks *marks, struct index *seen)
+static bool is_fresh(struct loaded *loaded, struct index *seen)
 {
     bool fresh = false;
-    for (size_t t = 0; t < marks->targets.count; t++)
-        if (*marks->targets.items[t]) {
-            marks->sitting.copied[t] = index_set(seen, marks->targets.items[t], t) != NOT_INDEXED;
-            fresh |= !marks->sitting.copied[t];
+    for (size_t t = 0; t < loaded->targets.count; t++)
+        if (*loaded->targets.items[t]) {
+            loaded->sitting.copied[t] = index_set(seen, loaded->targets.items[t], t) != NOT_INDEXED;
+            fresh |= !loaded->sitting.copied[t];
         }
-    AUTO_FREE char *header = record_print(&study_type, &marks->sitting.study, false);
-    return (index_set(seen, header, 0) == NOT_INDEXED && !marks->pairs) || fresh;
-}
-
-static char *name_of(const char *dir)
-{
-    AUTO_FREE char *real = realpath(dir, NULL);
-    return xstrdup(path_base(real ? real : dir));
+    AUTO_FREE char *header = record_print(&study_type, &loaded->sitting.study, false);
+    return (index_set(seen, header, 0) == NOT_INDEXED && !loaded->pairs) || fresh;
 }
 
 /* Of a study and its copies, the one with the most samples stays. */
 static bool read_all(struct evidence *evidence, const struct strlist *paths,
                      const struct evidence_options *options, struct error *err)
 {
-    AUTO_FREE struct marks *all = xcalloc(paths->count, sizeof(*all));
+    AUTO_FREE struct loaded *all = xcalloc(paths->count, sizeof(*all));
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++) {
         struct sitting *sitting = &all[i].sitting;
         sitting->dir = xstrdup(paths->items[i]);
-        sitting->name = name_of(sitting->dir);
+        AUTO_FREE char *real = realpath(sitting->dir, NULL);
+        sitting->name = xstrdup(path_base(real ? real : sitting->dir));
         ok = read_study(sitting, options->whole || paths->count == 1, options, err);
         if (ok) {
-            take_marks(&all[i]);
+            take_fingerprints(&all[i]);
             make_findings(sitting, options);
         }
     }
@@ -156,8 +150,7 @@ static bool read_all(struct evidence *evidence, const struct strlist *paths,
             sitting_release(&all[i].sitting);
         strlist_release(&all[i].targets);
     }
-    if (evidence->count)
-        qsort(evidence->sittings, evidence->count, sizeof(struct sitting), by_time);
+    array_sort(evidence->sittings, evidence->count, sizeof(struct sitting), by_time);
     for (size_t i = 0; i < evidence->count; i++)
         evidence->sittings[i].findings.study = &evidence->sittings[i].study;
     return ok;
@@ -214,16 +207,16 @@ static bool add_missing_shards(struct evidence *evidence, const struct evidence_
         for (size_t t = 0; plan->shard && plan->shards && t < plan->all_targets.count; t++)
             if (study_name_is_valid(plan->all_targets.items[t]) &&
                 index_set(&seen, plan->all_targets.items[t], t) == NOT_INDEXED)
-                numbers_add(&own->missing, (double)t);
+                strlist_add(&own->missing, plan->all_targets.items[t]);
         if (own->missing.count && !read_again(own, options, err))
             return false;
     }
     return true;
 }
 
-/* Reading the leads again moves their findings, so the replicates are found twice. */
-static bool read_leads(struct evidence *evidence, const struct evidence_options *options,
-                       struct error *err)
+/* Reading a study again moves its findings, so the replicates are found twice. */
+static bool read_representatives(struct evidence *evidence, const struct evidence_options *options,
+                                 struct error *err)
 {
     AUTO(replicates) first = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
     for (size_t p = 0; p < first.package_count; p++)
@@ -255,7 +248,7 @@ bool evidence_pool(struct evidence *evidence, const struct evidence_options *opt
         return make_whole(evidence->sittings, options, err);
     }
     tell_names_apart(evidence);
-    if (!read_leads(evidence, options, err))
+    if (!read_representatives(evidence, options, err))
         return false;
     evidence->pooled = pooled_findings(&evidence->replicates);
     evidence->findings = &evidence->pooled;

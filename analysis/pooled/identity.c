@@ -23,13 +23,6 @@ struct side_map side_map_of(const struct plan *from, const struct plan *to)
     return map;
 }
 
-static char *source_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    AUTO_FREE char *sources = target_describe_sources(workload->target);
-    return xasprintf("%s%s", sources, workload->target->source.patched ? ", patched" : "");
-}
-
 /* GCC begins its version with the name that it was called by, as in "cc (Debian 12.2.0-14)". */
 static char *compiler_of(const struct workload_findings *workload, const struct side_map *map)
 {
@@ -46,70 +39,47 @@ static char *compiler_of(const struct workload_findings *workload, const struct 
     return strlist_join(&compilers, " and ");
 }
 
-static char *flags_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    const struct target_record *target = workload->target;
-    return target->build_count ? strlist_join(&target->builds[0].base_flags, " ") : xstrdup("");
-}
-
-static char *build_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    return xstrdup(workload->target->build_sha256);
-}
-
-static char *definition_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    return xstrdup(text_or_unknown(workload->record->definition_sha256));
-}
-
-static char *metric_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    return xstrdup(metric_kind(findings_primary(workload, 1)->metric));
-}
-
-static char *layouts_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    return xstrdup(workload->record->single_layout ? "a single layout" : "drawn layouts");
-}
-
-/* Where start-up is a small share, it makes no difference whether it was measured. */
-static char *span_of(const struct workload_findings *workload, const struct side_map *map)
-{
-    (void)map;
-    const struct workload_record *record = workload->record;
-    if (!record->serving_only)
-        return xstrdup("whole runs");
-    return notes_find(&record->warnings, CODE_START_UP_LEFT_OUT) ? xstrdup("serving alone") : NULL;
-}
-
-static const struct {
-    char *(*read)(const struct workload_findings *workload, const struct side_map *map);
-    const char *code;
-} parts[IDENTITIES] = {
-    [IDENTITY_SOURCE] = {source_of, CODE_OTHER_SOURCE},
-    [IDENTITY_COMPILER] = {compiler_of, CODE_OTHER_COMPILER},
-    [IDENTITY_FLAGS] = {flags_of, CODE_OTHER_FLAGS},
-    [IDENTITY_BUILD] = {build_of, CODE_OTHER_BUILD},
-    [IDENTITY_DEFINITION] = {definition_of, CODE_OTHER_DEFINITION},
-    [IDENTITY_METRIC] = {metric_of, CODE_OTHER_METRIC},
-    [IDENTITY_LAYOUTS] = {layouts_of, CODE_OTHER_LAYOUTS},
-    [IDENTITY_SPAN] = {span_of, CODE_OTHER_SPAN},
-};
-
 char *identity_of(enum identity part, const struct workload_findings *workload,
                   const struct side_map *map)
 {
-    return parts[part].read(workload, map);
+    const struct target_record *target = workload->target;
+    const struct workload_record *record = workload->record;
+    switch (part) {
+    case IDENTITY_SOURCE: {
+        AUTO_FREE char *sources = target_describe_sources(target);
+        return xasprintf("%s%s", sources, target->source.patched ? ", patched" : "");
+    }
+    case IDENTITY_COMPILER:
+        return compiler_of(workload, map);
+    case IDENTITY_FLAGS:
+        return target->build_count ? strlist_join(&target->builds[0].base_flags, " ") : xstrdup("");
+    case IDENTITY_BUILD:
+        return xstrdup(target->build_sha256);
+    case IDENTITY_DEFINITION:
+        return xstrdup(text_or_unknown(record->definition_sha256));
+    case IDENTITY_METRIC:
+        return xstrdup(metric_kind(findings_primary(workload, 1)->metric));
+    case IDENTITY_LAYOUTS:
+        return xstrdup(record->single_layout ? "a single layout" : "drawn layouts");
+    case IDENTITY_SPAN:
+        if (!record->serving_only)
+            return xstrdup("whole runs");
+        /* Where start-up is a small share, it makes no difference whether it was measured. */
+        return notes_find(&record->warnings, CODE_START_UP_LEFT_OUT) ? xstrdup("serving alone")
+                                                                     : NULL;
+    case IDENTITIES:
+        break;
+    }
+    return NULL;
 }
 
 struct note *identity_difference(enum identity part, const char *own, const char *usual)
 {
-    return own && usual && !text_equal(own, usual)
-               ? NOTE(parts[part].code, "own", own, "usual", usual)
-               : NULL;
+    static const char *const codes[IDENTITIES] = {
+        [IDENTITY_SOURCE] = CODE_OTHER_SOURCE,         [IDENTITY_COMPILER] = CODE_OTHER_COMPILER,
+        [IDENTITY_FLAGS] = CODE_OTHER_FLAGS,           [IDENTITY_BUILD] = CODE_OTHER_BUILD,
+        [IDENTITY_DEFINITION] = CODE_OTHER_DEFINITION, [IDENTITY_METRIC] = CODE_OTHER_METRIC,
+        [IDENTITY_LAYOUTS] = CODE_OTHER_LAYOUTS,       [IDENTITY_SPAN] = CODE_OTHER_SPAN};
+    return own && usual && !text_equal(own, usual) ? NOTE(codes[part], "own", own, "usual", usual)
+                                                   : NULL;
 }

@@ -1,9 +1,9 @@
-/* What results must have in common to be replicates. */
+/* What the results of two studies must have in common to be replicates of each other. */
 #pragma once
 
 #include "analysis/findings/findings.h"
 
-/* Those before IDENTITY_DEFINITION are the same for all workloads of a target. */
+/* The parts that are compared. Those before IDENTITY_DEFINITION are alike for a whole target. */
 enum identity {
     IDENTITY_SOURCE,
     IDENTITY_COMPILER,
@@ -16,19 +16,19 @@ enum identity {
     IDENTITIES,
 };
 
-/* For each side of one plan, the place of the side with the same facts in another: 0 if there is
- * none, or if their baselines differ. */
+/* Matches the sides of two plans by their facts, whatever their labels and their order. */
 struct side_map {
+    /* By side of the first plan: its place in the second, or 0 for none. */
     size_t places[MAX_SIDES];
-    bool any;
+    bool any;   /* the baselines are alike, and some other side has a match */
     bool exact; /* the plans have the same sides in the same order */
 };
 
 struct side_map side_map_of(const struct plan *from, const struct plan *to);
 
-/* That part of @workload, on the sides that @map leads to. It is short enough to print, and NULL
- * where a study does not know, which fits anything. */
+/* Describes that @part of @workload, on the sides that @map leads to, briefly enough to print. The
+ * caller frees it. NULL means that the study does not know, which matches anything. */
 char *identity_of(enum identity part, const struct workload_findings *workload,
                   const struct side_map *map);
-/* How its @own differs from the @usual, or NULL if it does not. */
+/* A note that the description @own differs from the @usual one, or NULL if they match. */
 struct note *identity_difference(enum identity part, const char *own, const char *usual);

@@ -1,10 +1,305 @@
 #include "analysis/pooled/pooled.h"
 
+#include <stdlib.h>
+
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/threats.h"
-#include "analysis/pooled/pooled_figures.h"
+#include "analysis/findings/annotate.h"
+#include "analysis/findings/caveats.h"
+#include "analysis/findings/findings.h"
+#include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/processor.h"
+
+static struct pool_entry replicate_entry(const struct replicate *replicate,
+                                         const struct estimate *estimate)
+{
+    return (struct pool_entry){
+        replicate->target->processor, !replicate->workload->record->single_layout,
+        target_seed(&replicate->sitting->study, replicate->target->record), *estimate};
+}
+
+void pooled_take(struct figure *figure, struct scope *scope, const struct pool *pool,
+                 double margin_pct)
+{
+    *figure = (struct figure){pool->mean.pairs,
+                              pool->mean.units,
+                              pool->interval,
+                              verdict_of(&pool->interval, margin_pct),
+                              NAN,
+                              pool->mean};
+    scope_release(scope);
+    *scope = (struct scope){pool->count, xcalloc(pool->processor_count, sizeof(*scope->processors)),
+                            pool->processor_count, pool->covariance, pool->elsewhere};
+    for (size_t i = 0; i < pool->processor_count; i++) {
+        const struct pool_processor *own = &pool->processors[i];
+        scope->processors[i] =
+            (struct processor_figure){.processor = own->name,
+                                      .replicates = own->entries,
+                                      .estimate = own->estimate,
+                                      .interval = estimate_interval(&own->estimate)};
+    }
+}
+
+/* Only replicates with the very same sides have the same factorial. */
+static void pool_effects(struct effects *effects, const struct workload_replicates *replicates,
+                         bool of_targets, double margin_pct)
+{
+    for (size_t effect = 0; effect < EFFECTS; effect++) {
+        AUTO(pool) pool = {0};
+        AUTO(scope) unused = {0};
+        verdict_set withheld = 0;
+        for (size_t i = 0; i < replicates->count; i++) {
+            const struct replicate *own = &replicates->items[i];
+            const struct effects *from =
+                of_targets ? &own->target->effects : &own->workload->effects;
+            if (!own->map.exact || !from->known || isnan(from->figures[effect].interval.low_pct))
+                continue;
+            pool_add(&pool, replicate_entry(own, &from->figures[effect].estimate));
+            for (size_t side = 1; side < MAX_SIDES; side++)
+                withheld |= own->target->means[side].withheld;
+        }
+        pools_settle(&pool, 1);
+        pooled_take(&effects->figures[effect], &unused, &pool, margin_pct);
+        effects->known = pool.count > 0;
+        doubts_apply(&effects->figures[effect], withheld);
+    }
+}
+
+static void add_comparisons(struct pool *pool, const struct workload_replicates *replicates,
+                            size_t side, const char *metric)
+{
+    for (size_t i = 0; i < replicates->count; i++) {
+        const struct comparison *own = replicate_comparison(&replicates->items[i], side, metric);
+        if (own)
+            pool_add(pool, replicate_entry(&replicates->items[i], &own->figure.estimate));
+    }
+}
+
+static void take_comparison(struct side_findings *own, size_t metric, const struct pool *pool,
+                            double margin_pct)
+{
+    struct comparison *comparison = &own->metrics[metric];
+    if (!pool->count)
+        return;
+    pooled_take(&comparison->figure, &comparison->scope, pool, margin_pct);
+    note_free_at(&comparison->reason);
+    caveats_apply(comparison, own);
+}
+
+static void pool_workload(struct workload_findings *workload, size_t side,
+                          const struct pool *primary, double margin_pct)
+{
+    const struct workload_replicates *replicates = workload->replicates;
+    struct side_findings *own = &workload->sides[side];
+    take_comparison(own, 0, primary, margin_pct);
+    for (size_t i = 0; i < replicates->count; i++) {
+        const struct comparison *from = replicate_comparison(&replicates->items[i], side, NULL);
+        if (from)
+            processor_figure_tally(
+                scope_find(&own->metrics[0].scope, from->scope.processors->processor),
+                from->scope.processors);
+    }
+    for (size_t metric = 1; metric < own->metric_count; metric++) {
+        AUTO(pool) pool = {0};
+        add_comparisons(&pool, replicates, side, own->metrics[metric].metric);
+        pools_settle(&pool, 1);
+        take_comparison(own, metric, &pool, margin_pct);
+    }
+}
+
+/* Returns the variance between sittings that they have in common. */
+static double pool_workloads(struct findings *findings, size_t side)
+{
+    AUTO_FREE struct pool *pools = xcalloc(findings->workload_count, sizeof(*pools));
+    for (size_t w = 0; w < findings->workload_count; w++)
+        add_comparisons(&pools[w], findings->workloads[w].replicates, side, NULL);
+    pools_settle(pools, findings->workload_count);
+    double sitting_variance = pools[0].common_sitting_variance;
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        pool_workload(&findings->workloads[w], side, &pools[w], findings->margin_pct);
+        pool_release(&pools[w]);
+    }
+    return sitting_variance;
+}
+
+/* Sets the counts of @target's mean, and returns a replicate from each study whose own mean is one
+ * of just those workloads that have pooled figures. */
+static struct workload_replicates find_complete(struct target_findings *target, size_t side,
+                                                const struct replicates *all)
+{
+    struct mean *mean = &target->means[side];
+    *mean = (struct mean){.proven = true};
+    AUTO_FREE size_t *counts = xcalloc(all->sitting_count, sizeof(*counts));
+    const struct workload_replicates *any = NULL;
+    for (size_t w = 0; w < target->workload_count; w++) {
+        const struct workload_findings *workload = &target->workloads[w];
+        const struct workload_replicates *own = workload->replicates;
+        bool counts_here = false;
+        for (size_t i = 0; i < own->count; i++)
+            if (replicate_comparison(&own->items[i], side, NULL)) {
+                counts[own->items[i].sitting - all->sittings]++;
+                counts_here = true;
+            }
+        *(counts_here ? &mean->parts : &mean->left_out) += 1;
+        if (!counts_here)
+            continue;
+        any = own;
+        mean->proven &= workload->proof.status == PROOF_PROVEN;
+        mean->withheld |= workload->sides[side].withheld;
+        mean->single_layout |= workload->record->single_layout != NULL;
+    }
+    struct workload_replicates complete = {0};
+    for (size_t i = 0; any && i < any->count; i++) {
+        const struct replicate *own = &any->items[i];
+        if (counts[own->sitting - all->sittings] == mean->parts &&
+            own->target->means[own->map.places[side]].parts == mean->parts)
+            *ARRAY_PUSH(complete.items, complete.count) = *own;
+    }
+    return complete;
+}
+
+/* A mean of one part is that part, whatever it could borrow from other means. */
+static void take_part(struct mean *mean, const struct figure *figure, const struct scope *scope)
+{
+    mean->figure = *figure;
+    scope_release(&mean->scope);
+    mean->scope = scope_copy(scope);
+}
+
+static void take_mean(struct mean *mean, const struct pool *pool, double margin_pct)
+{
+    pooled_take(&mean->figure, &mean->scope, pool, margin_pct);
+    doubts_apply(&mean->figure, mean->withheld);
+}
+
+/* The means of an architecture's packages on @processor, or with NULL over all that each has. */
+static struct estimate mean_of_packages(const struct findings *findings, const char *arch,
+                                        size_t side, const char *processor)
+{
+    AUTO_FREE struct estimate *parts = xcalloc(findings->target_count, sizeof(*parts));
+    size_t count = 0;
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct mean *mean = &findings->targets[t].means[side];
+        if (!mean->parts || !text_equal(findings->targets[t].arch, arch))
+            continue;
+        const struct processor_figure *own = processor ? scope_find(&mean->scope, processor) : NULL;
+        if (processor && !own)
+            return NO_ESTIMATE;
+        parts[count++] = own ? own->estimate : mean->figure.estimate;
+    }
+    return geomean_independent(parts, count);
+}
+
+static bool has_processor(const struct pool *pool, const char *processor)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        if (text_equal(pool->entries[i].processor, processor))
+            return true;
+    return false;
+}
+
+/* Studies that have every package count as they are, since one sitting can move all its packages.
+ * A processor without such a study counts if its studies have every package between them. */
+static void fill_overall(struct pool *pool, const struct findings *findings, const char *arch,
+                         size_t side, const struct workload_replicates *complete, size_t parts)
+{
+    const struct replicates *all = findings->replicates;
+    AUTO_FREE size_t *counts = xcalloc(all->sitting_count, sizeof(*counts));
+    const struct scope *any = NULL;
+    for (size_t t = 0; t < findings->target_count; t++)
+        for (size_t i = 0; text_equal(findings->targets[t].arch, arch) && i < complete[t].count;
+             i++) {
+            const struct replicate *own = &complete[t].items[i];
+            const struct mean *mean =
+                &own->sitting->findings.overalls[0].means[own->map.places[side]];
+            any = &findings->targets[t].means[side].scope;
+            if (++counts[own->sitting - all->sittings] == parts && mean->parts == parts &&
+                mean->scope.processor_count)
+                pool_add(pool, replicate_entry(own, &mean->figure.estimate));
+        }
+    for (size_t i = 0; any && i < any->processor_count; i++) {
+        const char *processor = any->processors[i].processor;
+        struct estimate joined = mean_of_packages(findings, arch, side, processor);
+        if (joined.pairs && !has_processor(pool, processor))
+            pool_add(pool, (struct pool_entry){.processor = processor, .estimate = joined});
+    }
+}
+
+static void pool_overall(struct findings *findings, struct overall *overall, size_t side,
+                         const struct workload_replicates *complete)
+{
+    struct mean *mean = &overall->means[side];
+    *mean = (struct mean){.proven = true};
+    AUTO(numbers) values = {0};
+    const struct mean *last = NULL;
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct mean *own = &findings->targets[t].means[side];
+        if (!text_equal(findings->targets[t].arch, overall->arch))
+            continue;
+        mean->left_out += own->left_out;
+        if (!own->parts)
+            continue;
+        numbers_add(&values, own->figure.estimate.value);
+        last = own;
+        mean->proven &= own->proven;
+        mean->withheld |= own->withheld;
+        mean->single_layout |= own->single_layout;
+    }
+    mean->parts = values.count;
+    AUTO(pool) pool = {0};
+    fill_overall(&pool, findings, overall->arch, side, complete, mean->parts);
+    pools_settle(&pool, 1);
+    /* No processor has every package, as with shards on a mixed fleet. */
+    if (!pool.count) {
+        pool.mean = mean_of_packages(findings, overall->arch, side, NULL);
+        pool.interval = estimate_interval(&pool.mean);
+    }
+    take_mean(mean, &pool, findings->margin_pct);
+    if (last && mean->parts == 1)
+        take_part(mean, &last->figure, &last->scope);
+    mean_take_as_sample(mean, values.items, values.count);
+}
+
+/* A mean's sittings vary at least as its workloads' @sitting_variance implies. */
+static void pool_means(struct findings *findings, size_t side, double sitting_variance)
+{
+    size_t count = findings->target_count;
+    AUTO_FREE struct pool *pools = xcalloc(count, sizeof(*pools));
+    AUTO_FREE struct workload_replicates *complete = xcalloc(count, sizeof(*complete));
+    for (size_t t = 0; t < count; t++) {
+        complete[t] = find_complete(&findings->targets[t], side, findings->replicates);
+        pools[t].least_sitting_variance =
+            sitting_variance / fmax((double)findings->targets[t].means[side].parts, 1);
+        for (size_t i = 0; i < complete[t].count; i++) {
+            const struct replicate *own = &complete[t].items[i];
+            const struct mean *mean = &own->target->means[own->map.places[side]];
+            pool_add(&pools[t], replicate_entry(own, &mean->figure.estimate));
+        }
+    }
+    pools_settle(pools, count);
+    for (size_t t = 0; t < count; t++) {
+        struct target_findings *target = &findings->targets[t];
+        struct mean *mean = &target->means[side];
+        if (!pools[t].count)
+            *mean = (struct mean){.left_out = target->workload_count};
+        take_mean(mean, &pools[t], findings->margin_pct);
+        if (mean->parts == 1) {
+            const struct workload_findings *only = target->workloads;
+            while (isnan(findings_primary(only, side)->figure.interval.low_pct))
+                only++;
+            take_part(mean, &findings_primary(only, side)->figure,
+                      &findings_primary(only, side)->scope);
+        }
+        if (findings->study->plan.factorial && side == findings->study->plan.factorial->other)
+            pool_effects(&target->effects, &complete[t], true, findings->margin_pct);
+        pool_release(&pools[t]);
+    }
+    for (size_t i = 0; i < findings->overall_count; i++)
+        pool_overall(findings, &findings->overalls[i], side, complete);
+    for (size_t t = 0; t < count; t++)
+        free(complete[t].items);
+}
 
 /* These say only that a study's interval is wider than it aimed at. */
 static const char *const of_one_study[] = {CODE_PAIRS_NOT_REACHED, CODE_PRECISION_NOT_REACHED,
@@ -23,11 +318,10 @@ static void gather_notes(struct notes *notes, const struct workload_replicates *
             const char *code = own->items[i].code;
             if (text_index(code, of_one_study) >= 0)
                 continue;
-            if (index_get(&places, code) == NOT_INDEXED) {
-                index_set(&places, code, newest.count);
+            size_t place = index_get_or_set(&places, code, newest.count);
+            if (place == newest.count)
                 notes_append(&newest, note_copy(&own->items[i]));
-            }
-            *numbers_slot(&counts, index_get(&places, code)) += !strlist_has(&codes, code);
+            *numbers_slot(&counts, place) += !strlist_has(&codes, code);
             strlist_add(&codes, code);
         }
     }
@@ -39,13 +333,7 @@ static void gather_notes(struct notes *notes, const struct workload_replicates *
     }
 }
 
-static void copy_notes(struct notes *to, const struct notes *from)
-{
-    for (size_t i = 0; i < from->count; i++)
-        notes_add(to, note_copy(&from->items[i]));
-}
-
-/* Its figures are still the lead's. */
+/* Its figures are still the representative's. */
 static void copy_side(struct side_findings *own, const struct side_findings *lead)
 {
     *own = *lead;
@@ -60,7 +348,7 @@ static void copy_side(struct side_findings *own, const struct side_findings *lea
     }
 }
 
-/* The weakest of the replicates' proofs holds, and the doubts of the first that has any. */
+/* The weakest of the replicates' proofs holds, and the caveats of the first that has any. */
 static void weigh_replicate(struct workload_findings *workload, const struct replicate *replicate)
 {
     const struct workload_findings *own = replicate->workload;
@@ -70,7 +358,7 @@ static void weigh_replicate(struct workload_findings *workload, const struct rep
     for (size_t side = 1; side < MAX_SIDES; side++) {
         const struct side_findings *theirs = &own->sides[replicate->map.places[side]];
         if (!workload->sides[side].doubts.count)
-            copy_notes(&workload->sides[side].doubts, &theirs->doubts);
+            notes_add_copies(&workload->sides[side].doubts, &theirs->doubts);
         workload->sides[side].withheld |= theirs->withheld;
     }
 }
@@ -94,7 +382,7 @@ static void add_workload(struct findings *findings, const struct target_findings
     if (replicates->count)
         gather_notes(&workload->notes, replicates);
     else
-        copy_notes(&workload->notes, &lead->notes);
+        notes_add_copies(&workload->notes, &lead->notes);
     findings->has_failures |= workload->left_out;
 }
 
@@ -112,7 +400,7 @@ static void add_target(struct findings *findings, const struct package_replicate
         .workload_count = package->count,
         .era = package->era,
         .compilers_differ = note_copy(lead->target->compilers_differ)};
-    copy_notes(&target->notes, &lead->target->notes);
+    notes_add_copies(&target->notes, &lead->target->notes);
     if (!findings->warning)
         findings->warning = target->compilers_differ;
     for (size_t w = 0; w < package->count; w++)
@@ -135,13 +423,27 @@ static void note_shared_seeds(struct findings *findings,
         const struct replicate *own = &replicates->items[i];
         struct pool_entry entry = replicate_entry(own, &NO_ESTIMATE);
         AUTO_FREE char *seed = xasprintf("%ju", (uintmax_t)entry.seed);
-        size_t first = index_get(&seeds, seed);
-        if (first == NOT_INDEXED)
-            index_set(&seeds, seed, i);
-        else if (entry.seeded)
+        size_t first = index_get_or_set(&seeds, seed, i);
+        if (first < i && entry.seeded)
             notes_add(&findings->notes, NOTE(CODE_SEED_SHARED, "study", own->sitting->name, "other",
                                              replicates->items[first].sitting->name));
     }
+}
+
+static void add_threats(struct findings *findings)
+{
+    AUTO(strlist) processors = findings_processors(findings);
+    notes_add(&findings->threats, processors.count > findings->overall_count
+                                      ? note_with(NOTE(CODE_PROCESSORS_NO_SAMPLE), "processors",
+                                                  "%zu", processors.count)
+                                      : NOTE(CODE_ONE_SETTING));
+    for (size_t i = 0; i < processors.count; i++)
+        if (text_ends_with(processors.items[i], MODEL_UNKNOWN))
+            notes_add(&findings->threats, NOTE(CODE_MODEL_UNKNOWN));
+    for (size_t i = 0; i < findings->replicates->sitting_count; i++)
+        threats_add_machine(&findings->threats, &findings->replicates->sittings[i].study.machine,
+                            false);
+    threats_add_workloads(findings);
 }
 
 struct findings pooled_findings(const struct replicates *replicates)
@@ -163,10 +465,14 @@ struct findings pooled_findings(const struct replicates *replicates)
     findings.workloads = xcalloc(workloads, sizeof(*findings.workloads));
     for (size_t p = 0; p < replicates->package_count; p++)
         add_target(&findings, &replicates->packages[p]);
-    pooled_figures_find(&findings);
-    copy_notes(&findings.notes, &reference->notes);
+    for (size_t side = 1; side < findings.side_count; side++)
+        pool_means(&findings, side, pool_workloads(&findings, side));
+    for (size_t w = 0; findings.study->plan.factorial && w < findings.workload_count; w++)
+        pool_effects(&findings.workloads[w].effects, findings.workloads[w].replicates, false,
+                     findings.margin_pct);
+    notes_add_copies(&findings.notes, &reference->notes);
     for (size_t w = 0; w < findings.workload_count; w++)
         note_shared_seeds(&findings, findings.workloads[w].replicates);
-    threats_find(&findings);
+    add_threats(&findings);
     return findings;
 }

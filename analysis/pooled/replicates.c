@@ -6,6 +6,24 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 
+/* NULL unless the studies of @target are nights. */
+static const struct era *find_recent(const struct eras *eras, const char *target)
+{
+    for (size_t i = 0; i < eras->count; i++)
+        if (text_equal(eras->items[i].target, target))
+            return &eras->items[i];
+    return NULL;
+}
+
+void eras_release(struct eras *eras)
+{
+    for (size_t i = 0; i < eras->count; i++) {
+        free(eras->items[i].target);
+        free(eras->items[i].since);
+    }
+    free(eras->items);
+}
+
 /* Results in the order of time. */
 struct results {
     struct replicate *items;
@@ -34,11 +52,9 @@ static void groups_release(struct groups *groups)
 
 static void add_to_group(struct groups *groups, const char *key, const struct replicate *result)
 {
-    size_t place = index_get(&groups->places, key);
-    if (place >= groups->count) {
-        index_set(&groups->places, key, place = groups->count);
+    size_t place = index_get_or_set(&groups->places, key, groups->count);
+    if (place == groups->count)
         (void)ARRAY_PUSH(groups->items, groups->count);
-    }
     *ARRAY_PUSH(groups->items[place].items, groups->items[place].count) = *result;
 }
 
@@ -93,7 +109,7 @@ static void set_apart(struct replicates *replicates, const struct replicate *res
 }
 
 /* The newest that has the evidence's own sides, but rather one with a profile. NULL if none has. */
-static const struct replicate *choose_lead(const struct results *results)
+static const struct replicate *choose_representative(const struct results *results)
 {
     const struct replicate *lead = NULL;
     for (size_t i = 0; i < results->count; i++) {
@@ -110,7 +126,7 @@ static bool is_newer(const struct results *a, const struct results *b)
     return a->items[a->count - 1].sitting > b->items[b->count - 1].sitting;
 }
 
-static bool outweighs(const struct results *a, const struct results *b)
+static bool has_more_support(const struct results *a, const struct results *b)
 {
     size_t processors[2], studies[2] = {0};
     for (size_t i = 0; i < 2; i++) {
@@ -127,20 +143,20 @@ static bool outweighs(const struct results *a, const struct results *b)
                                           : is_newer(a, b);
 }
 
-/* Among those that have a lead. NULL if there is none. */
-static const struct results *heaviest(const struct groups *groups, bool of_nights)
+/* The kind that counts, among those that have a representative. NULL if none has. */
+static const struct results *best_supported(const struct groups *groups, bool of_nights)
 {
     const struct results *best = NULL;
     for (size_t i = 0; i < groups->count; i++)
-        if (choose_lead(&groups->items[i]) &&
-            (!best || (of_nights ? is_newer : outweighs)(&groups->items[i], best)))
+        if (choose_representative(&groups->items[i]) &&
+            (!best || (of_nights ? is_newer : has_more_support)(&groups->items[i], best)))
             best = &groups->items[i];
     return best;
 }
 
-/* Sets apart all but the heaviest kind of that @part. */
-static void sift(struct replicates *replicates, struct results *results, enum identity part,
-                 bool of_nights)
+/* Sets apart all but the best supported kind of that @part. */
+static void keep_usual_kind(struct replicates *replicates, struct results *results,
+                            enum identity part, bool of_nights)
 {
     if (of_nights && part == IDENTITY_SOURCE)
         return;
@@ -151,7 +167,7 @@ static void sift(struct replicates *replicates, struct results *results, enum id
             add_to_group(&kinds, own, &results->items[i]);
     }
     /* However many older results have a long start-up in their time, they are diluted by it. */
-    const struct results *best = heaviest(&kinds, of_nights || part == IDENTITY_SPAN);
+    const struct results *best = best_supported(&kinds, of_nights || part == IDENTITY_SPAN);
     if (!best || kinds.count < 2)
         return;
     AUTO_FREE char *usual = identity_of(part, best->items->workload, &best->items->map);
@@ -172,24 +188,24 @@ static void sift(struct replicates *replicates, struct results *results, enum id
 static void drop(struct replicates *replicates, struct results *results,
                  const struct replicate *lead)
 {
-    AUTO_NOTE struct note *leadless = NOTE(CODE_OTHER_SIDES);
+    AUTO_NOTE struct note *other_sides = NOTE(CODE_OTHER_SIDES);
     for (size_t i = 0; i < results->count; i++)
         if (&results->items[i] != lead)
-            set_apart(replicates, &results->items[i], leadless);
+            set_apart(replicates, &results->items[i], other_sides);
     results->count = 0;
 }
 
-/* Takes the usable results of one workload over. If there are none, one of the @unusable leads. */
+/* Takes the @usable results of one workload over. Without any, an @unusable one represents it. */
 static void add_workload(struct replicates *replicates, struct package_replicates *package,
                          struct results *usable, struct results *unusable)
 {
-    if (!choose_lead(usable))
+    if (!choose_representative(usable))
         drop(replicates, usable, NULL);
     for (enum identity part = IDENTITY_DEFINITION; part < IDENTITIES; part++)
-        sift(replicates, usable, part, package->era != NULL);
+        keep_usual_kind(replicates, usable, part, package->era != NULL);
     for (size_t i = 0; i < usable->count; i++)
         set_apart(replicates, &usable->items[i], NULL);
-    const struct replicate *lead = choose_lead(usable->count ? usable : unusable);
+    const struct replicate *lead = choose_representative(usable->count ? usable : unusable);
     drop(replicates, unusable, lead);
     if (!lead)
         return;
@@ -198,8 +214,8 @@ static void add_workload(struct replicates *replicates, struct package_replicate
     *usable = (struct results){0};
 }
 
-/* A recheck was made because its night was high, and shares that night's luck. */
-static void keep_to_era(struct replicates *replicates, struct results *results,
+/* A recheck was made because its night was high, so it is no independent replicate. */
+static void keep_recent(struct replicates *replicates, struct results *results,
                         const struct era *era)
 {
     AUTO_NOTE struct note *early = NOTE(CODE_BEFORE_CHANGE, "since", era->since);
@@ -217,16 +233,16 @@ static void keep_to_era(struct replicates *replicates, struct results *results,
 
 static void add_package(struct replicates *replicates, struct results *all, const struct eras *eras)
 {
-    const struct era *era = eras_find(eras, all->items->target->record->name);
+    const struct era *era = find_recent(eras, all->items->target->record->name);
     size_t first_apart = replicates->apart_count;
     if (era)
-        keep_to_era(replicates, all, era);
+        keep_recent(replicates, all, era);
     AUTO(results) usable = {0};
     for (size_t i = 0; i < all->count; i++)
         if (is_usable(&all->items[i]))
             *ARRAY_PUSH(usable.items, usable.count) = all->items[i];
     for (enum identity part = 0; part < IDENTITY_DEFINITION; part++)
-        sift(replicates, &usable, part, era != NULL);
+        keep_usual_kind(replicates, &usable, part, era != NULL);
     AUTO(groups) good = {0};
     AUTO(groups) bad = {0};
     AUTO(strlist) names = {0};
@@ -291,7 +307,7 @@ struct replicates replicates_of(const struct sitting *sittings, size_t count,
     AUTO(groups) by_sides = {0};
     AUTO(groups) by_package = {0};
     gather(&by_sides, &replicates, NULL);
-    const struct results *best = heaviest(&by_sides, false);
+    const struct results *best = best_supported(&by_sides, false);
     replicates.reference = best ? best->items[best->count - 1].sitting : sittings;
     gather(&by_package, &replicates, &replicates.reference->study.plan);
     for (size_t i = 0; i < by_package.count; i++)

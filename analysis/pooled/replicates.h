@@ -1,18 +1,36 @@
-/* Sorts the results of several studies into replicates and the rest. It points into them. */
+/* Sorts the results of several studies into replicates, which can be pooled, and the rest. It
+ * points into the studies. */
 #pragma once
 
-#include "analysis/pooled/era.h"
+#include <stddef.h>
+
 #include "analysis/pooled/identity.h"
 
-/* One study among several. */
+/* The nights of a package since its cost last changed, which alone speak of the present. A night is
+ * one study of a regular series: docs/nightly.md says which studies count as one. */
+struct era {
+    char *target;
+    size_t first;    /* the index of the first such study; 0 if the cost never changed */
+    char *since;     /* when that study began; NULL if the cost never changed */
+    double over_pct; /* the last earlier level that was over its budget, or NaN */
+};
+
+struct eras {
+    struct era *items;
+    size_t count;
+};
+
+void eras_release(struct eras *eras);
+
+/* One study among several, with its own findings. The glossary calls that a sitting. */
 struct sitting {
     char *dir;
     char *name; /* of its folder */
     struct study study;
     struct findings findings;
-    bool whole;   /* with its samples and profiles. Otherwise only its findings are left of those */
-    bool *copied; /* for each target: another study holds the same samples */
-    struct numbers missing; /* the places in its plan of the targets whose shards nobody gave */
+    bool whole;   /* its samples and profiles are in memory, and not only its findings */
+    bool *copied; /* by target: another study holds the same samples, so these do not count */
+    struct strlist missing; /* the targets of its plan whose shards nobody gave */
 };
 
 /* One study's result for a workload. */
@@ -20,13 +38,13 @@ struct replicate {
     const struct sitting *sitting;
     const struct target_findings *target;
     const struct workload_findings *workload;
-    struct side_map map; /* from the sides of the evidence to its own */
+    struct side_map map; /* from the sides of the pooled findings to those of its study */
 };
 
 struct workload_replicates {
     struct replicate *items; /* oldest first. There are none if no study has an interval */
     size_t count;
-    struct replicate lead; /* whose records, pairs and profile are shown */
+    struct replicate lead; /* the one whose records, pairs and profile a report shows */
 };
 
 /* A package on one architecture. */
@@ -34,14 +52,15 @@ struct package_replicates {
     struct workload_replicates *workloads;
     size_t count;
     const struct era *era;           /* NULL unless its studies are nights */
-    size_t first_apart, apart_count; /* its results among those that are in no figure */
+    size_t first_apart, apart_count; /* its slice of the array @apart in struct replicates */
 };
 
-/* A result that is in no figure. */
+/* One side's result that is in no pooled figure, because it failed or is no replicate of the
+ * rest. */
 struct apart {
     const struct sitting *sitting;
     const struct workload_findings *workload;
-    size_t side;         /* of its own study */
+    size_t side;         /* its place in its own study's plan */
     struct side_map map; /* as in a replicate */
     struct note *reason;
 };
@@ -49,26 +68,28 @@ struct apart {
 struct replicates {
     const struct sitting *sittings;
     size_t sitting_count;
-    const struct sitting *reference; /* whose sides are those of the evidence */
+    const struct sitting *reference; /* the study whose sides the pooled findings have */
     struct package_replicates *packages;
     size_t package_count;
     struct apart *apart;
     size_t apart_count;
 };
 
-/* The @count @sittings are in the order of time. Where they differ, the kind that most processors
- * have counts, then that of most studies, and then that of the newest. Of a package with one of
- * the @eras only that era counts: its source may move, and otherwise the newest kind counts. */
+/* Sorts the results of the @count @sittings, which must be in the order of time. Where results
+ * differ in some part of their identity, the kind that most processors have counts, then that of
+ * most studies, and then that of the newest. For a package that has recent nights, only those
+ * count: its source may differ between them, and in other parts the newest kind counts. */
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
                                 const struct eras *eras);
-/* Its comparison for that @side of the evidence, or NULL if it has none with an interval. A NULL
- * @metric is the primary one. */
+/* The comparison of @metric in @replicate, for @side of the pooled findings. NULL if it has none
+ * with an interval. A NULL @metric stands for the primary one. */
 const struct comparison *replicate_comparison(const struct replicate *replicate, size_t side,
                                               const char *metric);
 void replicates_release(struct replicates *replicates);
 
 /* The findings of one study behind @workload: itself, or its lead's. */
 static inline const struct workload_findings *
+/* The findings of a single study behind @workload: itself, or those of its representative. */
 replicates_lead(const struct workload_findings *workload)
 {
     return workload->replicates ? workload->replicates->lead.workload : workload;

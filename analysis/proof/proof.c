@@ -228,3 +228,41 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
     add_proof(&proof, time_prove(plan, workload));
     return proof;
 }
+
+/* Only sides whose build fpab knows can be proven. */
+static struct proof prove_by_origin(const struct plan *plan, const struct target_record *target,
+                                    const struct workload_record *workload)
+{
+    if (!workload->side_count)
+        return (struct proof){PROOF_UNPROVEN, NULL};
+    if (plan_origin(plan) == ORIGIN_COMMAND)
+        return (struct proof){PROOF_UNPROVEN, NOTE(CODE_NOT_BUILT)};
+    if (plan_origin(plan) == ORIGIN_IMPORTED)
+        return (struct proof){PROOF_UNPROVEN, NOTE(CODE_IMPORTED, "tool", target->name)};
+    return proof_from_traces(plan, target, workload);
+}
+
+struct proof proof_of(const struct plan *plan, const struct target_record *target,
+                      const struct workload_record *workload)
+{
+    struct proof proof = prove_by_origin(plan, target, workload);
+    bool runs_by_clock = workload->clock && !workload_reported(workload, workload->primary);
+    if (proof.status == PROOF_INVALID ||
+        !(workload->mismatch || runs_by_clock || workload->stated_proof))
+        return proof;
+    proof_release(&proof);
+    if (runs_by_clock)
+        return (struct proof){PROOF_INVALID,
+                              note_because(NOTE(CODE_RUNS_BY_CLOCK), note_copy(workload->clock))};
+    if (workload->mismatch)
+        return (struct proof){PROOF_INVALID, note_copy(workload->mismatch)};
+    return (struct proof){workload->stated_proof->status,
+                          note_copy(workload->stated_proof->reason)};
+}
+
+bool proof_is_invalid(const struct plan *plan, const struct target_record *target,
+                      const struct workload_record *workload)
+{
+    AUTO(proof) proof = proof_of(plan, target, workload);
+    return proof.status == PROOF_INVALID;
+}

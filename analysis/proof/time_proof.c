@@ -12,7 +12,8 @@ static const double max_missed_pct = 2;
 static const double max_reusing_pct = 25;
 static const double max_framed_pct = 50;
 
-static uint64_t samples_made(const struct time_split *split, unsigned provenances)
+/* @provenances has a bit for each enum provenance that counts. */
+static uint64_t samples_with(const struct time_split *split, unsigned provenances)
 {
     uint64_t samples = 0;
     for (size_t i = 0; i < split->count; i++)
@@ -20,38 +21,33 @@ static uint64_t samples_made(const struct time_split *split, unsigned provenance
     return samples;
 }
 
-/* The clock also ticks in the kernel, where an ordinary user gets no sample. */
-double time_share_pct(const struct time_split *split, uint64_t samples)
-{
-    double ticks = split->cpu_s * (double)split->frequency - (double)split->lost;
-    return 100 * (double)samples / fmax(fmax(ticks, (double)samples_made(split, ~0U)), 1);
-}
-
 static const unsigned rebuilt = 1U << MADE_REBUILT | 1U << MADE_ASSEMBLY | 1U << MADE_UNKNOWN;
 
-static const struct time_split *poorest_side(const struct workload_record *workload, double *pct)
+static const struct time_split *least_rebuilt_side(const struct workload_record *workload,
+                                                   double *pct)
 {
-    const struct time_split *poorest = NULL;
+    const struct time_split *least = NULL;
     for (size_t side = 0; side < workload->side_count; side++) {
         const struct time_split *split = &workload->sides[side].time;
-        double own = time_share_pct(split, samples_made(split, rebuilt));
+        double own = time_share_pct(split, samples_with(split, rebuilt));
         if (!split->frequency)
             return NULL;
-        if (!poorest || own < *pct) {
-            poorest = split;
+        if (!least || own < *pct) {
+            least = split;
             *pct = own;
         }
     }
-    return poorest;
+    return least;
 }
 
 double time_rebuilt_pct(const struct workload_record *workload)
 {
     double pct = NAN;
-    return poorest_side(workload, &pct) ? pct : NAN;
+    return least_rebuilt_side(workload, &pct) ? pct : NAN;
 }
 
-static const struct time_holder *largest(const struct time_split *split, unsigned provenances)
+static const struct time_holder *largest_holder(const struct time_split *split,
+                                                unsigned provenances)
 {
     const struct time_holder *best = NULL;
     for (const struct time_holder *at = split->holders; at && at < split->holders + split->count;
@@ -64,8 +60,8 @@ static const struct time_holder *largest(const struct time_split *split, unsigne
 bool time_is_too_little(const struct workload_record *workload)
 {
     double pct = NAN;
-    const struct time_split *split = poorest_side(workload, &pct);
-    const struct time_holder *other = split ? largest(split, ~rebuilt) : NULL;
+    const struct time_split *split = least_rebuilt_side(workload, &pct);
+    const struct time_holder *other = split ? largest_holder(split, ~rebuilt) : NULL;
     return split &&
            (pct < MIN_REBUILT_PCT || (other && time_share_pct(split, other->samples) > pct));
 }
@@ -79,11 +75,11 @@ static struct note *note_of(const char *code, const struct time_holder *holder, 
 static struct note *other_holder(const struct workload_record *workload)
 {
     double pct = NAN;
-    const struct time_split *split = poorest_side(workload, &pct);
+    const struct time_split *split = least_rebuilt_side(workload, &pct);
     if (!split)
         return NULL;
-    const struct time_holder *holder = largest(split, ~rebuilt);
-    double kernel_pct = 100 - time_share_pct(split, samples_made(split, ~0U));
+    const struct time_holder *holder = largest_holder(split, ~rebuilt);
+    double kernel_pct = 100 - time_share_pct(split, samples_with(split, ~0U));
     if (!holder || kernel_pct > time_share_pct(split, holder->samples))
         return note_with(NOTE(CODE_TIME_IN_KERNEL), "share_pct", "%.0f", kernel_pct);
     return note_of(holder->provenance == MADE_AT_RUN_TIME ? CODE_TIME_IN_GENERATED
@@ -127,8 +123,8 @@ struct note *time_framed_anyway(const struct plan *plan, const struct workload_r
 static struct note *find_excess(const struct time_split *split, enum provenance provenance,
                                 const char *code)
 {
-    uint64_t samples = samples_made(split, 1U << provenance);
-    const struct time_holder *holder = largest(split, 1U << provenance);
+    uint64_t samples = samples_with(split, 1U << provenance);
+    const struct time_holder *holder = largest_holder(split, 1U << provenance);
     return holder && samples >= MIN_SAMPLES && time_share_pct(split, samples) > max_missed_pct
                ? note_of(code, holder, time_share_pct(split, holder->samples))
                : NULL;

@@ -9,7 +9,7 @@
 /* The mean of the logs, with the error of the runs' scatter alone. */
 struct rounded {
     struct estimate estimate; /* without influences */
-    double doubt;             /* how far the rounding can have moved it besides */
+    double caveat;            /* how far the rounding can have moved it besides */
 };
 
 /* The @logs are of values whose last digit is worth @step. */

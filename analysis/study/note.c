@@ -100,11 +100,16 @@ void notes_append(struct notes *notes, struct note *owned)
 void notes_add(struct notes *notes, struct note *owned)
 {
     for (size_t i = 0; i < notes->count; i++)
-        if (note_equal(&notes->items[i], owned)) {
+        if (note_equal(&notes->items[i], owned))
             note_free_at(&owned);
-            return;
-        }
-    notes_append(notes, owned);
+    if (owned)
+        notes_append(notes, owned);
+}
+
+void notes_add_copies(struct notes *notes, const struct notes *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        notes_add(notes, note_copy(&more->items[i]));
 }
 
 const struct note *notes_find(const struct notes *notes, const char *code)

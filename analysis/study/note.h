@@ -57,6 +57,7 @@ const char *note_detail(const struct note *note, const char *name);
 /* Both take @owned over. The second drops it if the list has its like. */
 void notes_append(struct notes *notes, struct note *owned);
 void notes_add(struct notes *notes, struct note *owned);
+void notes_add_copies(struct notes *notes, const struct notes *more);
 /* The first with that @code, or NULL. */
 const struct note *notes_find(const struct notes *notes, const char *code);
 void notes_release(struct notes *notes);

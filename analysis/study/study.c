@@ -121,6 +121,16 @@ size_t workload_lost_pairs(const struct workload_record *workload)
     return lost + (ended_with > had ? ended_with - had : 0);
 }
 
+/* The clock also ticks in the kernel, where an ordinary user gets no sample. */
+double time_share_pct(const struct time_split *split, uint64_t samples)
+{
+    double ticks = split->cpu_s * (double)split->frequency - (double)split->lost;
+    uint64_t all = 0;
+    for (size_t i = 0; i < split->count; i++)
+        all += split->holders[i].samples;
+    return 100 * (double)samples / fmax(fmax(ticks, (double)all), 1);
+}
+
 uint64_t census_functions(const struct census *census)
 {
     return census->framed + census->frameless + census->reused;

@@ -365,6 +365,8 @@ bool workload_has_traces(const struct workload_record *workload, const struct ta
 /* The pairs that it had, and that its samples lack. */
 size_t workload_lost_pairs(const struct workload_record *workload);
 
+/* Of the side's whole CPU time, the kernel's included. */
+double time_share_pct(const struct time_split *split, uint64_t samples);
 uint64_t census_functions(const struct census *census);
 /* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
 struct census side_record_total(const struct side_record *side, const char *library);

@@ -5,8 +5,8 @@
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/judged_side.h"
-#include "analysis/findings/doubts.h"
-#include "analysis/pooled/pooled_figures.h"
+#include "analysis/findings/caveats.h"
+#include "analysis/pooled/pooled.h"
 #include "analysis/stats/changes.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
@@ -76,7 +76,7 @@ static void compare_means(struct change *change, const struct known_cost *costs,
 
 /* What could hide a cost before could also feign a rise. And with @one_sitting of each, a change
  * must stand out from how sittings usually differ. */
-static void doubt_change(struct change *change, const struct known_cost *costs, bool one_sitting)
+static void check_change(struct change *change, const struct known_cost *costs, bool one_sitting)
 {
     struct figure *figure = &change->figure;
     verdict_set either = costs[0].withheld | costs[1].withheld;
@@ -123,7 +123,7 @@ static struct change *add_change(const struct comparer *comparer, struct change 
     count_replicates(&change->scope, costs);
     bool one_sitting = pool.count == 1 && change->scope.replicates < 3;
     difference->one_sitting |= one_sitting;
-    doubt_change(change, costs, one_sitting);
+    check_change(change, costs, one_sitting);
     return change;
 }
 

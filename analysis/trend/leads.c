@@ -1,7 +1,7 @@
 #include "analysis/trend/leads.h"
 
 #include "analysis/base/text.h"
-#include "analysis/proof/repeat.h"
+#include "analysis/study/command_line.h"
 #include "analysis/study/load.h"
 
 /* One side of a step. */

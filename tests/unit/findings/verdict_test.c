@@ -1,4 +1,4 @@
-#include "analysis/findings/verdict.h"
+#include "analysis/findings/figure.h"
 
 #include <math.h>
 

@@ -1,28 +1,13 @@
-#include "analysis/proof/origin.h"
+#include "analysis/study/method.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/proof/proof.h"
-#include "analysis/proof/repeat.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/rounded.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/study/codes.h"
-
-static struct proof prove_command(const struct plan *plan, const struct target_record *target,
-                                  const struct workload_record *workload)
-{
-    (void)plan, (void)target, (void)workload;
-    return (struct proof){PROOF_UNPROVEN, NOTE(CODE_NOT_BUILT)};
-}
-
-static struct proof prove_imported(const struct plan *plan, const struct target_record *target,
-                                   const struct workload_record *workload)
-{
-    (void)plan, (void)workload;
-    return (struct proof){PROOF_UNPROVEN, NOTE(CODE_IMPORTED, "tool", target->name)};
-}
 
 /* Adjusting takes most of a report's time, and other metrics only back these up. */
 static bool is_worth_adjusting(const struct workload_record *workload, const char *metric)
@@ -91,44 +76,52 @@ static struct estimate estimate_unpaired(const struct plan *plan,
     return ratio;
 }
 
-static const struct origin_rules rules[ORIGIN_KINDS] = {
-    [ORIGIN_BUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run,
-                      .paired = true, .about_frames = true},
-    [ORIGIN_COMMAND] = {prove_command, estimate_paired, geomean_shared, repeat_compare,
-                        .paired = true},
-    [ORIGIN_IMPORTED] = {prove_imported, estimate_unpaired, geomean_independent, repeat_import,
-                         .paired = false},
-    [ORIGIN_PREBUILT] = {proof_from_traces, estimate_paired, geomean_shared, repeat_run,
-                         .paired = true, .about_frames = true},
+static const struct origin_rules methods[ORIGIN_KINDS] = {
+    [ORIGIN_BUILT] = {estimate_paired, geomean_shared, .paired = true, .about_frames = true},
+    [ORIGIN_COMMAND] = {estimate_paired, geomean_shared, .paired = true},
+    [ORIGIN_IMPORTED] = {estimate_unpaired, geomean_independent, .paired = false},
+    [ORIGIN_PREBUILT] = {estimate_paired, geomean_shared, .paired = true, .about_frames = true},
 };
 
 const struct origin_rules *origin_rules_of(const struct plan *plan)
 {
-    return &rules[plan_origin(plan)];
+    return &methods[plan_origin(plan)];
 }
 
-struct proof proof_of(const struct plan *plan, const struct target_record *target,
-                      const struct workload_record *workload)
+/* The default links of the published studies lie within 1.96 of these of their means over layouts
+ * 95 times in 100. That includes the effect of where their files lay in memory. */
+static const double usual_layout_sd = 0.0125;
+/* For a program that is one small loop, whose place in a cache line decides its speed. */
+static const double loop_layout_sd = 0.125;
+
+double method_hot_loop_pct(const struct workload_record *workload, size_t side)
 {
-    struct proof proof = workload->side_count ? origin_rules_of(plan)->prove(plan, target, workload)
-                                              : (struct proof){PROOF_UNPROVEN, NULL};
-    bool timeless = workload->clock && !workload_reported(workload, workload->primary);
-    if (proof.status == PROOF_INVALID ||
-        !(workload->mismatch || timeless || workload->stated_proof))
-        return proof;
-    proof_release(&proof);
-    if (timeless)
-        return (struct proof){PROOF_INVALID,
-                              note_because(NOTE(CODE_RUNS_BY_CLOCK), note_copy(workload->clock))};
-    if (workload->mismatch)
-        return (struct proof){PROOF_INVALID, note_copy(workload->mismatch)};
-    return (struct proof){workload->stated_proof->status,
-                          note_copy(workload->stated_proof->reason)};
+    double pct = 0;
+    for (size_t i = 0; i < 2 && side < workload->side_count; i++) {
+        const struct time_split *split = &workload->sides[i ? side : 0].time;
+        pct = fmax(pct, time_share_pct(split, split->in_hottest_lines));
+    }
+    return pct;
 }
 
-bool proof_is_invalid(const struct plan *plan, const struct target_record *target,
-                      const struct workload_record *workload)
+/* These count what the program does, and not how fast. */
+static bool is_independent_of_layout(const char *metric)
 {
-    AUTO(proof) proof = proof_of(plan, target, workload);
-    return proof.status == PROOF_INVALID;
+    return text_fits("@(instructions|branches|page_faults|max_rss|context_switches)", metric);
+}
+
+bool method_has_layout_error(const struct plan *plan, const struct workload_record *workload)
+{
+    return workload->single_layout && origin_rules_of(plan)->about_frames;
+}
+
+double method_systematic_sd(const struct plan *plan, const struct workload_record *workload,
+                            const char *metric, size_t side)
+{
+    if (is_independent_of_layout(metric))
+        return 0;
+    if (method_has_layout_error(plan, workload))
+        return hypot(usual_layout_sd,
+                     loop_layout_sd * pow(method_hot_loop_pct(workload, side) / 100, 2));
+    return notes_find(&workload->warnings, CODE_MEMORY_FIXED) ? usual_layout_sd : 0;
 }

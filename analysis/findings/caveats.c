@@ -1,17 +1,157 @@
-#include "analysis/findings/doubts.h"
+#include "analysis/findings/caveats.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/base/hash.h"
+#include "analysis/base/numbers.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/waits.h"
-#include "analysis/proof/origin.h"
 #include "analysis/proof/time_proof.h"
+#include "analysis/stats/geomean.h"
+#include "analysis/stats/numeric.h"
 #include "analysis/stats/stopping.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/method.h"
 #include "analysis/study/pairing.h"
+
+/* The chance, for one workload and each direction, that noise passes for waiting. */
+static const double waits_alpha = 0.001;
+
+/* Whether one side spends longer off the CPU than the other, which its CPU time cannot show. */
+struct waits {
+    int direction; /* 1 if the side waits longer than the baseline, -1 if less, and otherwise 0 */
+    double wall_pct, cpu_pct; /* the typical changes, or those of the totals if only they show it */
+};
+
+/* How far the @wall time has moved beyond what the @cpu time explains. A server with a slow client
+ * changes its CPU time and not its wall time, and that is no difference in waiting. */
+static double excess(double wall, double cpu)
+{
+    return wall - fmax(fmin(wall, fmax(cpu, 0)), fmin(cpu, 0));
+}
+
+static struct waits waits_of(double wall, double cpu)
+{
+    return (struct waits){excess(wall, cpu) > 0 ? 1 : -1, 100 * expm1(wall), 100 * expm1(cpu)};
+}
+
+/* Whether the whole interval of @estimate lies on the side of zero that @sign has. */
+static bool is_sure(const struct estimate *estimate, double sign)
+{
+    struct interval interval = estimate_interval_at(estimate, 2 * waits_alpha);
+    return sign > 0 ? interval.low_pct > 0 : interval.high_pct < 0;
+}
+
+/* A difference counts from half the margin on, since a side's waits go on while it is stopped in
+ * lockstep, and so show only by half. */
+static struct waits waits_compare(const struct workload_record *workload, size_t side,
+                                  double margin_pct)
+{
+    const struct quotient of = {.side = side};
+    AUTO(pairing) walls = pairing_of(workload, "wall_time", of, !workload->single_layout);
+    AUTO(pairing) gaps = pairing_of(workload, "cpu_time", of, !workload->single_layout);
+    if (!walls.count || walls.count != gaps.count)
+        return (struct waits){0};
+    AUTO(estimate) wall = estimate_pairs(walls.pairs, walls.count);
+    AUTO(estimate) cpu = estimate_pairs(gaps.pairs, gaps.count);
+    double total_wall = totals_of(walls.pairs, walls.count, 0).log_ratio,
+           total_cpu = totals_of(gaps.pairs, gaps.count, 0).log_ratio;
+    AUTO(numbers) each_gap = {0};
+    for (size_t i = 0; i < gaps.count; i++) {
+        gaps.pairs[i].log_ratio = walls.pairs[i].log_ratio - gaps.pairs[i].log_ratio;
+        numbers_add(&each_gap, gaps.pairs[i].log_ratio);
+    }
+    AUTO(estimate) gap = estimate_pairs(gaps.pairs, gaps.count);
+    double least = margin_pct / 200, typical = excess(wall.value, cpu.value);
+    /* The gap is free of what layouts do to both times. */
+    if (fabs(typical) > least && is_sure(&gap, typical) &&
+        (gap.value * cpu.value >= 0 || fabs(cpu.value) < fabs(typical) || is_sure(&wall, typical)))
+        return waits_of(wall.value, cpu.value);
+    /* A wait that strikes in some runs only is trimmed away, or leaves the interval wide. */
+    double usual = numeric_median(each_gap.items, each_gap.count);
+    if (excess(total_wall, total_cpu) > 2 * least &&
+        totals_of(gaps.pairs, gaps.count, usual).gap > 2 * least &&
+        totals_chance(gaps.pairs, gaps.count, usual) < 10 * waits_alpha)
+        return waits_of(total_wall, total_cpu);
+    return (struct waits){0};
+}
+
+enum { MIN_UNITS_EACH_STATE = 8 };
+/* Less than this is the gauge's own jitter. */
+static const double min_slowdown = 1.05;
+/* The chance, for a whole study, of a note where the cost does not depend on the host. */
+static const double host_alpha = 0.05;
+
+/* Halfway between the quietest and the busiest, leaving out a twentieth at each end. NaN unless
+ * every pair has a reading. */
+static double find_boundary(const struct pairing *pairing)
+{
+    AUTO_FREE double *readings = xcalloc(pairing->count, sizeof(double));
+    for (size_t i = 0; i < pairing->count; i++)
+        readings[i] = pairing->pairs[i].gauge_ns;
+    struct trimmed bulk = numeric_trim(readings, pairing->count, pairing->count / 20);
+    return bulk.low > 0 ? sqrt(bulk.low * bulk.high) : NAN;
+}
+
+/* Sets *@typical to the median of their readings. */
+static struct figure figure_of_state(const struct pair_ratio *pairs, size_t count, double *typical,
+                                     double margin_pct)
+{
+    AUTO(numbers) readings = {0};
+    for (size_t i = 0; i < count; i++)
+        numbers_add(&readings, pairs[i].gauge_ns);
+    *typical = numeric_median(readings.items, readings.count);
+    AUTO(estimate) estimate = estimate_pairs(pairs, count);
+    return figure_of(&estimate, margin_pct);
+}
+
+static struct host_state split_by_gauge(const struct workload_findings *workload, size_t side,
+                                        double margin_pct)
+{
+    if (!findings_primary(workload, side)->figure.pairs || workload->record->unpaired)
+        return (struct host_state){0};
+    AUTO(pairing) pairing = findings_primary_pairs(workload, side);
+    double boundary = find_boundary(&pairing), quiet_ns, busy_ns;
+    /* The quiet pairs move up in place, since a copy of all would set a large report's memory. */
+    AUTO_FREE struct pair_ratio *busy = NULL;
+    size_t quiet_count = 0, busy_count = 0;
+    for (size_t i = 0; i < pairing.count; i++) {
+        struct pair_ratio pair = pairing.pairs[i];
+        if (pair.gauge_ns > boundary)
+            *ARRAY_PUSH(busy, busy_count) = pair;
+        else if (pair.gauge_ns > 0 && pair.gauge_ns <= boundary)
+            pairing.pairs[quiet_count++] = pair;
+    }
+    struct host_state state = {
+        .quiet = figure_of_state(pairing.pairs, quiet_count, &quiet_ns, margin_pct),
+        .busy = figure_of_state(busy, busy_count, &busy_ns, margin_pct)};
+    state.slowdown_pct = 100 * (busy_ns / quiet_ns - 1);
+    state.varied = busy_ns >= min_slowdown * quiet_ns &&
+                   state.quiet.units >= MIN_UNITS_EACH_STATE &&
+                   state.busy.units >= MIN_UNITS_EACH_STATE;
+    return state;
+}
+
+/* Finds the costs that depend on how busy the host was. A workload's pairs are split by the
+ * readings of the speed gauge, and the two parts are compared. */
+static void find_host_states(struct findings *findings, size_t side)
+{
+    double tests = 0;
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct workload_findings *workload = &findings->workloads[w];
+        workload->sides[side].host = split_by_gauge(workload, side, findings->margin_pct);
+        tests += (double)(findings->side_count - 1) * workload->sides[side].host.varied;
+    }
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        struct host_state *state = &findings->workloads[w].sides[side].host;
+        if (!state->varied)
+            continue;
+        struct estimate gap = geomean_ratio(&state->busy.estimate, &state->quiet.estimate);
+        struct interval interval = estimate_interval_at(&gap, host_alpha / tests);
+        state->depends = interval.low_pct > 0 || interval.high_pct < 0;
+    }
+}
 
 /* The chances, for a whole study, that the machine's spikes pass for a cost or for a gain. */
 static const double worse_alpha = 0.025, better_alpha = 0.01;
@@ -28,26 +168,19 @@ enum {
     NOT_SLOWER = NOT_NEGLIGIBLE | VERDICT_BIT(VERDICT_SLOWER),
 };
 
-void doubts_apply(struct figure *figure, verdict_set withheld)
-{
-    if (withheld & VERDICT_BIT(figure->verdict))
-        figure->verdict = VERDICT_INCONCLUSIVE;
-    figure->more_pairs = withheld ? NAN : figure->more_pairs;
-}
-
-void doubts_apply_to(struct comparison *comparison, const struct side_findings *side)
+void caveats_apply(struct comparison *comparison, const struct side_findings *side)
 {
     doubts_apply(&comparison->figure, side->withheld);
     if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
         comparison->reason = note_copy(side->doubts.items);
 }
 
-/* Takes @doubt over, unless it is NULL. The one that withholds most comes first. */
-static void add_doubt(struct side_findings *own, struct note *doubt, verdict_set withheld)
+/* Takes @caveat over, unless it is NULL. The one that withholds most comes first. */
+static void add_caveat(struct side_findings *own, struct note *caveat, verdict_set withheld)
 {
-    if (!doubt)
+    if (!caveat)
         return;
-    notes_append(&own->doubts, doubt);
+    notes_append(&own->doubts, caveat);
     if (withheld > own->withheld) {
         struct note last = own->doubts.items[own->doubts.count - 1];
         own->doubts.items[own->doubts.count - 1] = own->doubts.items[0];
@@ -96,7 +229,7 @@ static void test_totals(struct findings *findings, size_t side)
         struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
         note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);
         note_with(note, "typical_pct", "%+.1f", figure->interval.change_pct);
-        add_doubt(&workload->sides[side], note, all[w].gap > 0 ? NOT_FASTER : NOT_NEGLIGIBLE);
+        add_caveat(&workload->sides[side], note, all[w].gap > 0 ? NOT_FASTER : NOT_NEGLIGIBLE);
     }
 }
 
@@ -131,9 +264,9 @@ static struct note *find_other_work(const struct workload_record *record,
                                     const struct side_findings *own)
 {
     const struct comparison *cpu = find_metric(own, "cpu_time");
-    const struct time_split *split = &record->sides[0].time;
-    double sampled_ms = 1e3 * split->cpu_s,
-           timed_ms = cpu && split->frequency ? 1e-6 * cpu->baseline_median : NAN;
+    const struct time_split *split_by_gauge = &record->sides[0].time;
+    double sampled_ms = 1e3 * split_by_gauge->cpu_s,
+           timed_ms = cpu && split_by_gauge->frequency ? 1e-6 * cpu->baseline_median : NAN;
     if (!(fmax(sampled_ms / timed_ms, timed_ms / sampled_ms) > max_work_factor))
         return NULL;
     return note_with(note_with(NOTE(CODE_WORK_CHANGED), "sampled_ms", "%.1f", sampled_ms),
@@ -153,7 +286,7 @@ static bool reports_duration(const struct workload_record *record, const struct 
     return false;
 }
 
-static void doubt_waits(const struct workload_record *record, struct side_findings *own,
+static void check_waits(const struct workload_record *record, struct side_findings *own,
                         size_t side, const struct findings *findings)
 {
     const char *metric = own->metrics[0].metric;
@@ -165,10 +298,10 @@ static void doubt_waits(const struct workload_record *record, struct side_findin
     struct note *note = NOTE(CODE_WAITS_DIFFER, waits.direction > 0 ? "longer" : "shorter",
                              findings_label(findings, side));
     note_with(note, "wall_change_pct", "%+.1f", waits.wall_pct);
-    add_doubt(own, note_with(note, "cpu_change_pct", "%+.1f", waits.cpu_pct),
-              waits.direction > 0                       ? NOT_FASTER
-              : waits.wall_pct < 0 && waits.cpu_pct > 0 ? NOT_SLOWER
-                                                        : NOT_NEGLIGIBLE);
+    add_caveat(own, note_with(note, "cpu_change_pct", "%+.1f", waits.cpu_pct),
+               waits.direction > 0                       ? NOT_FASTER
+               : waits.wall_pct < 0 && waits.cpu_pct > 0 ? NOT_SLOWER
+                                                         : NOT_NEGLIGIBLE);
 }
 
 /* Older studies tell only by the hashes of standard output. */
@@ -181,7 +314,7 @@ static bool results_agree(const struct workload_record *record, size_t side)
 }
 
 /* A side that stops half-way in silence looks like a huge effect. */
-static void doubt_size(const struct workload_record *record, struct side_findings *own, size_t side,
+static void check_size(const struct workload_record *record, struct side_findings *own, size_t side,
                        const struct findings *findings)
 {
     const struct plan *plan = &findings->study->plan;
@@ -201,10 +334,10 @@ static void doubt_size(const struct workload_record *record, struct side_finding
             ? CODE_COST_UNCHECKED
             : NULL;
     if (code)
-        add_doubt(own,
-                  note_with(NOTE(code, "side", findings_label(findings, side)), "change_pct",
-                            "%+.0f", primary->figure.interval.change_pct),
-                  NOT_FASTER | NOT_SLOWER);
+        add_caveat(own,
+                   note_with(NOTE(code, "side", findings_label(findings, side)), "change_pct",
+                             "%+.0f", primary->figure.interval.change_pct),
+                   NOT_FASTER | NOT_SLOWER);
 }
 
 static struct note *find_dilution(const struct workload_findings *workload)
@@ -222,38 +355,39 @@ static struct note *find_dilution(const struct workload_findings *workload)
                                    : NULL;
 }
 
-static void doubt_workload(struct workload_findings *workload, size_t side,
+static void check_workload(struct workload_findings *workload, size_t side,
                            const struct findings *findings)
 {
     const struct workload_record *record = workload->record;
     struct side_findings *own = &workload->sides[side];
-    add_doubt(own, find_dilution(workload), NOT_NEGLIGIBLE);
+    add_caveat(own, find_dilution(workload), NOT_NEGLIGIBLE);
     if (record->undercounted && (note_is(record->undercounted, CODE_LEFT_BUSY) ||
                                  text_equal(own->metrics[0].metric, "cpu_time")))
-        add_doubt(own, note_copy(record->undercounted), NOT_FASTER);
+        add_caveat(own, note_copy(record->undercounted), NOT_FASTER);
     if (note_is(record->schedule_reason, CODE_WORKS_BY_CLOCK) ||
         (record->clock && reports_duration(record, own)))
-        add_doubt(own, NOTE(CODE_MAY_RUN_BY_CLOCK), NOT_NEGLIGIBLE);
-    add_doubt(own, find_waiting(own, workload->rebuilt_pct, findings->margin_pct), NOT_NEGLIGIBLE);
-    add_doubt(own, find_other_work(record, own), NOT_NEGLIGIBLE);
-    add_doubt(own, note_copy(notes_find(&record->warnings, CODE_VERSIONS_DIFFER)),
-              NOT_FASTER | NOT_SLOWER);
-    doubt_waits(record, own, side, findings);
-    doubt_size(record, own, side, findings);
+        add_caveat(own, NOTE(CODE_MAY_RUN_BY_CLOCK), NOT_NEGLIGIBLE);
+    add_caveat(own, find_waiting(own, workload->rebuilt_pct, findings->margin_pct), NOT_NEGLIGIBLE);
+    add_caveat(own, find_other_work(record, own), NOT_NEGLIGIBLE);
+    add_caveat(own, note_copy(notes_find(&record->warnings, CODE_VERSIONS_DIFFER)),
+               NOT_FASTER | NOT_SLOWER);
+    check_waits(record, own, side, findings);
+    check_size(record, own, side, findings);
 }
 
-void doubts_find(struct findings *findings, size_t side)
+void caveats_find(struct findings *findings, size_t side)
 {
+    find_host_states(findings, side);
     test_totals(findings, side);
     for (size_t w = 0; w < findings->workload_count; w++) {
         struct workload_findings *workload = &findings->workloads[w];
         struct side_findings *own = &workload->sides[side];
         if (!own->metrics[0].figure.pairs)
             continue;
-        doubt_workload(workload, side, findings);
+        check_workload(workload, side, findings);
         doubts_apply(&own->default_link, own->withheld);
         doubts_apply(&own->unadjusted, own->withheld);
         for (size_t i = 0; i < own->metric_count; i++)
-            doubts_apply_to(&own->metrics[i], own);
+            caveats_apply(&own->metrics[i], own);
     }
 }

@@ -1,4 +1,4 @@
-#include "analysis/proof/repeat.h"
+#include "analysis/study/command_line.h"
 
 #include <inttypes.h>
 
@@ -75,28 +75,28 @@ static void add_options(struct strbuf *out, const struct plan *plan)
     strbuf_printf(out, " --seed %" PRIu64, plan->seed);
 }
 
-void repeat_run(struct strbuf *out, const struct study *study)
+char *command_line_to_repeat(const struct study *study)
 {
-    add_command(out, "run", &study->plan.suites);
-    add_list(out, " --variants", &study->plan.variants);
-    add_list(out, " --only", &study->plan.only);
-    add_options(out, &study->plan);
-}
-
-void repeat_compare(struct strbuf *out, const struct study *study)
-{
-    AUTO(strlist) commands = {0};
-    const struct target_record *target = study->target_count ? study->targets : NULL;
-    for (size_t i = 0; target && target->workload_count && i < target->workloads[0].side_count; i++)
-        strlist_add(&commands, target->workloads[0].sides[i].command);
-    add_command(out, "compare", &commands);
-    add_options(out, &study->plan);
-}
-
-void repeat_import(struct strbuf *out, const struct study *study)
-{
-    add_command(out, "import", &study->plan.imports);
-    add_list(out, " --ignore", &study->plan.ignored);
+    const struct plan *plan = &study->plan;
+    struct strbuf out = {0};
+    if (plan_origin(plan) == ORIGIN_IMPORTED) {
+        add_command(&out, "import", &plan->imports);
+        add_list(&out, " --ignore", &plan->ignored);
+        return strbuf_take(&out);
+    }
+    if (plan_origin(plan) == ORIGIN_COMMAND) {
+        const struct target_record *target = study->target_count ? study->targets : NULL;
+        strbuf_puts(&out, "fpab compare");
+        for (size_t i = 0; target && target->workload_count && i < target->workloads[0].side_count;
+             i++)
+            add_word(&out, "", target->workloads[0].sides[i].command);
+    } else {
+        add_command(&out, "run", &plan->suites);
+        add_list(&out, " --variants", &plan->variants);
+        add_list(&out, " --only", &plan->only);
+    }
+    add_options(&out, plan);
+    return strbuf_take(&out);
 }
 
 /* A NULL @workload stands for all. */
