@@ -18,10 +18,10 @@
 #include "analysis/study/codes.h"
 #include "harness/exec/tracer.h"
 #include "harness/process/clock.h"
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/process.h"
-#include "harness/sandbox/confine.h"
+#include "harness/sandbox/ready_view.h"
+#include "harness/tool/command.h"
 
 enum { OUTPUT_LIMIT_MIB = 256, GO = 'g', GO_TRACED = 't' };
 
@@ -36,7 +36,7 @@ static enum stage start(const struct child *child, int gate)
 {
     const struct launch *launch = child->launch;
     char word;
-    bool joined = ready_view_join(&child->view) && confine_process(&launch->view);
+    bool joined = ready_view_join(&child->view, &launch->view);
     int refusal = joined ? 0 : errno;
     if (read(gate, &word, 1) != 1)
         _exit(127);

@@ -6,10 +6,10 @@
 #include "harness/exec/counters.h"
 #include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
-#include "harness/exec/refusals.h"
 #include "harness/exec/serving.h"
 #include "harness/exec/tree_clock.h"
 #include "harness/sandbox/ready_view.h"
+#include "harness/sandbox/refusals.h"
 
 enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
 

@@ -18,8 +18,8 @@
 #include "harness/exec/tracer.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/tool/command.h"
 
 enum { STOP_GRACE_S = 30 };
 

@@ -6,7 +6,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/process/env.h"
-#include "harness/process/words.h"
+#include "harness/tool/words.h"
 
 static const char *const mode_names[] = {"sequential", "lockstep", "trace", "paused", NULL};
 static const char *const compared_names[] = {"nothing", "output", "all", NULL};

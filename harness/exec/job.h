@@ -7,7 +7,7 @@
 #include "harness/sandbox/home.h"
 #include "harness/sandbox/view.h"
 
-enum { LARGE_FILE_BYTES = 1 << 20, MANY_READ_FILES = 1000, MANY_WRITTEN_FILES = 64 };
+enum { MANY_READ_FILES = 1000, MANY_WRITTEN_FILES = 64 };
 
 /* Stands for a launch's mask in the path of a product. */
 #define MASK_PLACE "\001"

@@ -12,11 +12,11 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/hurry.h"
-#include "harness/exec/refused_files.h"
-#include "harness/exec/refused_servers.h"
-#include "harness/process/command.h"
+#include "harness/files/file_states.h"
 #include "harness/process/process.h"
-#include "harness/ptrace/footprint.h"
+#include "harness/sandbox/refusals.h"
+#include "harness/tool/command.h"
+#include "harness/workspace/inputs.h"
 
 enum { MANY_OUTSIDE = 200 };
 
@@ -126,9 +126,9 @@ static void note_written(struct outcome *outcome, const struct task *task)
     AUTO_FREE char *path = NULL;
     if (!mask || outcome->written.count >= MANY_READ_FILES)
         return;
-    if (task->call.kind == CALL_MOVE || task->call.kind == CALL_MOVE_AT)
+    if (task->call.kind == CALL_MOVE)
         path = tracee_path(task->pid, &task->call, 1);
-    else if (task->call.kind > CALL_OPEN_AT ||
+    else if (task->call.kind != CALL_OPEN ||
              tracee_file_use(task->pid, &task->call, &path) < USE_WRITE)
         return;
     AUTO_FREE char *own_folder = xasprintf("/%s/", mask);
@@ -144,7 +144,7 @@ static void look_after_call(struct outcome *outcome, const struct task *task)
     else if (call->kind == CALL_MAP_CODE)
         note_mappings(outcome, task->pid, task->child);
 
-    if (call->kind > CALL_READ_AT) {
+    if (!call_opens(call)) {
         note_group(outcome, task->pid, task->child);
         return;
     }
@@ -178,24 +178,7 @@ static bool look_before_call(struct outcome *outcome, const struct task *task)
     outcome->clock_reads += kind >= CALL_CPU_CLOCK;
     return kind >= CALL_CPU_CLOCK
                ? child->job->hurried
-               : kind <= CALL_READ_AT || kind == CALL_MAP_CODE || kind == CALL_REGROUP;
-}
-
-/* At the start of a call, returns whether it wants to see that return. */
-static bool watch_sandbox(const struct task *task, enum tracee_stop stop)
-{
-    struct refusals *refusals = &task->child->refusals;
-    const struct view *view = &task->child->launch->view;
-    if (!view->protects)
-        return false;
-    if (stop == TRACEE_CALL) {
-        bool wanted = refused_files_before_call(refusals, view, task->pid, &task->call);
-        return (!view->network && refused_servers_before_call(refusals, task->pid, &task->call)) ||
-               wanted;
-    }
-    refused_files_after_call(refusals, task->pid, &task->call);
-    refused_servers_after_call(refusals, task->pid, &task->call);
-    return false;
+               : call_opens(&task->call) || kind == CALL_MAP_CODE || kind == CALL_REGROUP;
 }
 
 bool trace_note_stop(struct task *task, enum tracee_stop stop)
@@ -205,12 +188,15 @@ bool trace_note_stop(struct task *task, enum tracee_stop stop)
         look_at(outcome, task->pid, task->child);
     if (stop == TRACEE_RETURN) {
         look_after_call(outcome, task);
-        watch_sandbox(task, stop);
+        refusals_after_call(&task->child->refusals, &task->child->launch->view, task->pid,
+                            &task->call);
     }
     if (stop != TRACEE_CALL || !tracee_call(task->pid, &task->call))
         return false;
     bool wanted = look_before_call(outcome, task);
-    return watch_sandbox(task, stop) || wanted;
+    return refusals_before_call(&task->child->refusals, &task->child->launch->view, task->pid,
+                                &task->call) ||
+           wanted;
 }
 
 void trace_note_end(const struct task *task, int wait_status)

@@ -12,8 +12,8 @@
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/trace.h"
-#include "harness/process/command.h"
 #include "harness/process/process.h"
+#include "harness/tool/command.h"
 
 enum { EVENTS_AT_ONCE = 64, MAX_CRASHES = 1000 };
 

@@ -18,14 +18,6 @@
 static const char *const areas[] = {"recipes", "downloads", "sources",   "roots",
                                     "builds",  "studies",   "bisections"};
 
-static char *configured_root(void)
-{
-    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (xdg && xdg[0] == '/')
-        return path_join(xdg, "fpab");
-    return home && home[0] ? path_join(home, ".cache/fpab") : NULL;
-}
-
 static bool open_root(struct cache *cache, const char *root, struct error *err)
 {
     AUTO_FREE char *tag = path_join(root, CACHE_TAG);
@@ -44,7 +36,10 @@ static bool open_root(struct cache *cache, const char *root, struct error *err)
 
 bool cache_open(struct cache *cache, struct error *err)
 {
-    AUTO_FREE char *root = configured_root();
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    AUTO_FREE char *root = xdg && xdg[0] == '/' ? path_join(xdg, "fpab")
+                           : home && home[0]    ? path_join(home, ".cache/fpab")
+                                                : NULL;
     if (!root)
         return error_set(err, "there is no place for the cache: set HOME or XDG_CACHE_HOME");
     return open_root(cache, root, err) ||

@@ -11,3 +11,9 @@ char *redact_login(const char *text);
 /* @path with "~" for this user's home, and back again. */
 char *redact_home(const char *path);
 char *redact_restore_home(const char *path);
+
+/* Whether its @path says that a file is private: it is hidden, or named like a key or a secret. */
+bool private_file_is_at(const char *path);
+/* Lets the filter learn the secrets in such a file, if it is small. A program that reads the file
+ * may print them. */
+void private_file_learn(const char *path);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,21 +14,46 @@
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 
-/* Both are 0 for a thread that is gone. */
-struct standing {
+/* The text of the file @name in /proc/PID, or NULL. */
+static char *proc_text(pid_t pid, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+    return file_peek(path);
+}
+
+/* Both members are 0 for a thread that is gone. */
+struct thread_stat {
     char state;
     pid_t parent;
 };
 
-static struct standing standing_of(pid_t thread)
+static struct thread_stat read_thread_stat(pid_t thread)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/stat", thread, thread);
     AUTO_FREE char *stat = file_peek(path);
     /* "PID (NAME) S PARENT ...", where the name may hold anything. */
     const char *name_end = stat ? strrchr(stat, ')') : NULL;
     if (!name_end || strlen(name_end) <= 4)
-        return (struct standing){0};
-    return (struct standing){name_end[2], (pid_t)strtol(name_end + 4, NULL, 10)};
+        return (struct thread_stat){0};
+    return (struct thread_stat){name_end[2], (pid_t)strtol(name_end + 4, NULL, 10)};
+}
+
+/* A folder that cannot be listed belongs to a process that is gone, and adds nothing. */
+static void add_numbered_entries(struct pids *pids, const char *dir)
+{
+    AUTO(strlist) names = {0};
+    struct error gone;
+    dir_list(dir, &names, &gone);
+    uint64_t pid;
+    for (size_t i = 0; i < names.count; i++)
+        if (quantity_count(names.items[i], &pid))
+            *ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
+}
+
+void process_threads(struct pids *pids, pid_t pid)
+{
+    AUTO_FREE char *dir = xasprintf("/proc/%d/task", pid);
+    add_numbered_entries(pids, dir);
 }
 
 /* The first thread of @pid that is in one of the @states, or 0. */
@@ -35,7 +62,7 @@ static pid_t find_thread(pid_t pid, const char *states)
     AUTO(pids) threads = {0};
     process_threads(&threads, pid);
     for (size_t i = 0; i < threads.count; i++) {
-        char state = standing_of(threads.items[i]).state;
+        char state = read_thread_stat(threads.items[i]).state;
         if (state && strchr(states, state))
             return threads.items[i];
     }
@@ -49,24 +76,21 @@ bool process_is_busy(pid_t pid)
 
 pid_t process_live_thread(pid_t pid)
 {
-    pid_t other = standing_of(pid).state == 'Z' ? find_thread(pid, "RSDTt") : 0;
+    pid_t other = read_thread_stat(pid).state == 'Z' ? find_thread(pid, "RSDTt") : 0;
     return other ? other : pid;
 }
 
 void process_descendants(struct pids *pids, pid_t root)
 {
-    AUTO(strlist) names = {0};
-    struct error ignored;
-    dir_list("/proc", &names, &ignored);
-    AUTO_FREE pid_t *parents = xcalloc(names.count, sizeof(*parents));
-    uint64_t pid;
-    for (size_t i = 0; i < names.count; i++)
-        if (quantity_count(names.items[i], &pid))
-            parents[i] = standing_of((pid_t)pid).parent;
+    AUTO(pids) all = {0};
+    add_numbered_entries(&all, "/proc");
+    AUTO_FREE pid_t *parents = xcalloc(all.count, sizeof(*parents));
+    for (size_t i = 0; i < all.count; i++)
+        parents[i] = read_thread_stat(all.items[i]).parent;
     for (size_t next = pids->count;; root = pids->items[next++]) {
-        for (size_t i = 0; i < names.count; i++)
-            if (parents[i] == root && quantity_count(names.items[i], &pid)) {
-                *ARRAY_PUSH(pids->items, pids->count) = (pid_t)pid;
+        for (size_t i = 0; i < all.count; i++)
+            if (parents[i] == root) {
+                *ARRAY_PUSH(pids->items, pids->count) = all.items[i];
                 parents[i] = 0;
             }
         if (next == pids->count)
@@ -103,9 +127,9 @@ char *process_program(pid_t pid)
 }
 
 /* From a file of lines that read "KEY: NUMBER". */
-static pid_t read_pid(const char *path, const char *key)
+static pid_t read_pid(pid_t pid, const char *file, const char *key)
 {
-    AUTO_FREE char *status = file_peek(path);
+    AUTO_FREE char *status = proc_text(pid, file);
     AUTO_FREE char *head = xasprintf("\n%s:", key);
     const char *line = status ? strstr(status, head) : NULL;
     return line ? (pid_t)strtol(line + strlen(head), NULL, 10) : 0;
@@ -113,14 +137,13 @@ static pid_t read_pid(const char *path, const char *key)
 
 pid_t process_status(pid_t pid, const char *key)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
-    return read_pid(path, key);
+    return read_pid(pid, "status", key);
 }
 
 pid_t process_of_descriptor(pid_t pid, int number)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/fdinfo/%d", pid, number);
-    pid_t found = read_pid(path, "Pid");
+    AUTO_FREE char *file = xasprintf("fdinfo/%d", number);
+    pid_t found = read_pid(pid, file, "Pid");
     return found > 0 ? found : 0;
 }
 
@@ -136,8 +159,7 @@ double process_cpu_seconds(pid_t pid)
 double process_delay_seconds(pid_t pid)
 {
     /* "RUNNING RUNNABLE SLICES", in nanoseconds. */
-    AUTO_FREE char *path = xasprintf("/proc/%d/schedstat", pid);
-    AUTO_FREE char *numbers = file_peek(path);
+    AUTO_FREE char *numbers = proc_text(pid, "schedstat");
     const char *second = numbers ? strchr(numbers, ' ') : NULL;
     return second ? (double)strtoull(second, NULL, 10) * 1e-9 : 0;
 }
@@ -184,16 +206,6 @@ struct code_maps process_code_maps(pid_t pid)
     return maps;
 }
 
-void process_threads(struct pids *pids, pid_t pid)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-    AUTO(strlist) names = {0};
-    struct error gone;
-    dir_list(path, &names, &gone);
-    for (size_t i = 0; i < names.count; i++)
-        *ARRAY_PUSH(pids->items, pids->count) = (pid_t)strtol(names.items[i], NULL, 10);
-}
-
 void code_maps_release(struct code_maps *maps)
 {
     for (size_t i = 0; i < maps->count; i++)
@@ -205,4 +217,54 @@ void pids_release(struct pids *pids)
 {
     free(pids->items);
     *pids = (struct pids){0};
+}
+
+static struct strlist read_lines(pid_t pid, const char *name)
+{
+    AUTO_FREE char *text = proc_text(pid, name);
+    struct strlist lines = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    return lines;
+}
+
+/* The name follows seven columns, and may hold spaces. */
+void sockets_list_unix(struct strlist *names, pid_t pid)
+{
+    AUTO(strlist) lines = read_lines(pid, "net/unix");
+    for (size_t i = 1; i < lines.count; i++) {
+        int start = 0;
+        sscanf(lines.items[i], "%*s %*s %*s %*s %*s %*s %*s %n", &start);
+        if (start && lines.items[i][start])
+            strlist_add_unique(names, lines.items[i] + start);
+    }
+}
+
+/* A line starts "NUMBER: ADDRESS:PORT PEER:PORT". @peer is a pattern for the last of those. */
+static bool has_socket(pid_t pid, unsigned port, const char *peer)
+{
+    static const char *const tables[] = {"net/tcp", "net/tcp6", "net/udp", "net/udp6"};
+    AUTO_FREE char *pattern = xasprintf("*([ 0-9]): +([0-9A-F]):%04X %s *", port, peer);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        AUTO(strlist) lines = read_lines(pid, tables[i]);
+        for (size_t line = 1; line < lines.count; line++)
+            if (text_fits(pattern, lines.items[line]))
+                return true;
+    }
+    return false;
+}
+
+bool sockets_port_is_served(pid_t pid, unsigned port)
+{
+    return has_socket(pid, port, "+(0):0000");
+}
+
+bool sockets_port_is_taken(pid_t pid, unsigned port)
+{
+    return has_socket(pid, port, "*");
+}
+
+bool path_is_channel(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && (S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode));
 }

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "analysis/base/mem.h"
+#include "analysis/base/strlist.h"
 
 struct pids {
     pid_t *items;
@@ -54,6 +54,16 @@ struct code_maps process_all_code_maps(pid_t pid);
 struct code_maps code_maps_parse(const char *text);
 /* Appends the threads of @pid. */
 void process_threads(struct pids *pids, pid_t pid);
+
+/* Adds the name of each Unix socket that is bound in the network namespace of @pid: a path as its
+ * server gave it, or "@" and an abstract name. */
+void sockets_list_unix(struct strlist *names, pid_t pid);
+/* Whether a TCP or UDP server in the network namespace of @pid has that @port. */
+bool sockets_port_is_served(pid_t pid, unsigned port);
+/* The same, but a connection that such a server has accepted is enough. */
+bool sockets_port_is_taken(pid_t pid, unsigned port);
+/* Whether @path is a socket or a named pipe, through which another process can be reached. */
+bool path_is_channel(const char *path);
 
 void code_maps_release(struct code_maps *maps);
 void pids_release(struct pids *pids);

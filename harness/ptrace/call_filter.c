@@ -38,14 +38,15 @@ static const struct rule {
     unsigned argument;
     uint32_t mask, value;
     unsigned ignored_arguments;
+    bool has_folder;
 } rules[] = {
     {SCMP_SYS(open), CALL_OPEN, .filters = BOTH},
-    {SCMP_SYS(openat), CALL_OPEN_AT, .filters = BOTH},
-    {SCMP_SYS(openat2), CALL_READ_AT, .filters = BOTH},
+    {SCMP_SYS(openat), CALL_OPEN, BOTH, .has_folder = true},
+    {SCMP_SYS(openat2), CALL_READ, BOTH, .has_folder = true},
     {SCMP_SYS(execve), CALL_READ, .filters = FILTER_BUILD},
-    {SCMP_SYS(execveat), CALL_READ_AT, .filters = FILTER_BUILD},
+    {SCMP_SYS(execveat), CALL_READ, FILTER_BUILD, .has_folder = true},
     {SCMP_SYS(link), CALL_READ, .filters = FILTER_BUILD},
-    {SCMP_SYS(linkat), CALL_READ_AT, .filters = FILTER_BUILD},
+    {SCMP_SYS(linkat), CALL_READ, FILTER_BUILD, .has_folder = true},
     {SCMP_SYS(execve), CALL_PROBE, .filters = FILTER_WORKLOAD},
     {SCMP_SYS(stat), CALL_PROBE, .filters = BOTH},
     {SCMP_SYS(stat64), CALL_PROBE, .filters = BOTH},
@@ -54,11 +55,11 @@ static const struct rule {
     {SCMP_SYS(access), CALL_PROBE, .filters = BOTH},
     {SCMP_SYS(readlink), CALL_PROBE, .filters = BOTH},
     {SCMP_SYS(chdir), CALL_PROBE, .filters = BOTH},
-    {SCMP_SYS(newfstatat), CALL_PROBE_AT, BOTH, 3, AT_EMPTY_PATH, .value = 0},
-    {SCMP_SYS(statx), CALL_PROBE_AT, BOTH, 2, AT_EMPTY_PATH, .value = 0},
-    {SCMP_SYS(faccessat), CALL_PROBE_AT, .filters = BOTH},
-    {SCMP_SYS(faccessat2), CALL_PROBE_AT, .filters = BOTH},
-    {SCMP_SYS(readlinkat), CALL_PROBE_AT, .filters = BOTH},
+    {SCMP_SYS(newfstatat), CALL_PROBE, BOTH, 3, AT_EMPTY_PATH, .value = 0, .has_folder = true},
+    {SCMP_SYS(statx), CALL_PROBE, BOTH, 2, AT_EMPTY_PATH, .value = 0, .has_folder = true},
+    {SCMP_SYS(faccessat), CALL_PROBE, BOTH, .has_folder = true},
+    {SCMP_SYS(faccessat2), CALL_PROBE, BOTH, .has_folder = true},
+    {SCMP_SYS(readlinkat), CALL_PROBE, BOTH, .has_folder = true},
     {SCMP_SYS(creat), CALL_CHANGE, .filters = BOTH},
     {SCMP_SYS(mkdir), CALL_CHANGE, .filters = BOTH},
     {SCMP_SYS(mknod), CALL_CHANGE, .filters = BOTH},
@@ -69,18 +70,18 @@ static const struct rule {
     {SCMP_SYS(chown), CALL_CHANGE, .filters = BOTH},
     {SCMP_SYS(setxattr), CALL_CHANGE, .filters = BOTH},
     {SCMP_SYS(symlink), CALL_CHANGE, BOTH, .ignored_arguments = 1},
-    {SCMP_SYS(mkdirat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(mknodat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(unlinkat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(fchmodat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(fchownat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(utimensat), CALL_CHANGE_AT, .filters = BOTH},
-    {SCMP_SYS(symlinkat), CALL_CHANGE_AT, BOTH, .ignored_arguments = 1},
+    {SCMP_SYS(mkdirat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(mknodat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(unlinkat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(fchmodat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(fchownat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(utimensat), CALL_CHANGE, BOTH, .has_folder = true},
+    {SCMP_SYS(symlinkat), CALL_CHANGE, BOTH, .ignored_arguments = 1, .has_folder = true},
     {SCMP_SYS(rename), CALL_MOVE, .filters = BOTH},
     {SCMP_SYS(link), CALL_MOVE, .filters = FILTER_WORKLOAD},
-    {SCMP_SYS(renameat), CALL_MOVE_AT, .filters = BOTH},
-    {SCMP_SYS(renameat2), CALL_MOVE_AT, .filters = BOTH},
-    {SCMP_SYS(linkat), CALL_MOVE_AT, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(renameat), CALL_MOVE, BOTH, .has_folder = true},
+    {SCMP_SYS(renameat2), CALL_MOVE, BOTH, .has_folder = true},
+    {SCMP_SYS(linkat), CALL_MOVE, FILTER_WORKLOAD, .has_folder = true},
     {SCMP_SYS(getdents), CALL_LIST, .filters = BOTH},
     {SCMP_SYS(getdents64), CALL_LIST, .filters = BOTH},
     {SCMP_SYS(connect), CALL_CONNECT, .filters = FILTER_BUILD | FILTER_SANDBOX},
@@ -110,9 +111,10 @@ static const struct rule {
 
 static int add_rule(scmp_filter_ctx context, const struct rule *rule)
 {
+    uint32_t data = rule->kind | (rule->has_folder ? CALL_DATA_HAS_FOLDER : 0U) |
+                    rule->ignored_arguments << CALL_DATA_IGNORED_SHIFT;
     return seccomp_rule_add(
-        context, SCMP_ACT_TRACE(rule->kind | rule->ignored_arguments << CALL_KIND_BITS),
-        rule->number, rule->mask || rule->value,
+        context, SCMP_ACT_TRACE(data), rule->number, rule->mask || rule->value,
         rule->mask ? SCMP_CMP(rule->argument, SCMP_CMP_MASKED_EQ, rule->mask, rule->value)
                    : SCMP_CMP(rule->argument, SCMP_CMP_GE, rule->value, 0));
 }
@@ -134,7 +136,7 @@ static int load(scmp_filter_ctx context, unsigned filters)
     return status ? status : seccomp_load(context);
 }
 
-static int load_pretence(scmp_filter_ctx context)
+static int load_fake_root(scmp_filter_ctx context)
 {
     static const char *const calls[] = {
         "chown",  "fchown",    "lchown",    "fchownat", "chown32",        "fchown32",  "lchown32",
@@ -151,7 +153,7 @@ bool call_filter_install(unsigned filters)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
     int status = !context                    ? -ENOMEM
-                 : filters == FILTER_PRETEND ? load_pretence(context)
+                 : filters == FILTER_PRETEND ? load_fake_root(context)
                                              : load(context, filters);
     seccomp_release(context);
     errno = -status;

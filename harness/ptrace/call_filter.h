@@ -5,17 +5,11 @@
 
 /* What a call does. A stop reports it as the filter's data, the same on every architecture. */
 enum call_kind {
-    /* Those with a path come twice: with it first, and then with a folder's descriptor first. */
     CALL_OPEN,
-    CALL_OPEN_AT,
     CALL_READ, /* runs the file, or opens it with flags that are no argument */
-    CALL_READ_AT,
     CALL_PROBE,
-    CALL_PROBE_AT,
     CALL_CHANGE, /* makes or removes it, or changes its mode, owner, times or size */
-    CALL_CHANGE_AT,
-    CALL_MOVE, /* gives it another name, which is the second path */
-    CALL_MOVE_AT,
+    CALL_MOVE,   /* gives it another name, which is the second path */
     CALL_LIST,
     CALL_CONNECT, /* the second and third argument are the address and its length */
     CALL_COPY_DESCRIPTOR,
@@ -33,8 +27,10 @@ enum call_kind {
     CALL_TIMES,
 };
 
-/* Above its kind, a stop's data holds how many of the call's first arguments are to be ignored. */
-enum { CALL_KIND_BITS = 8 };
+/* The filter's data at a stop: the kind, a flag for calls such as openat(), and above those the
+ * number of leading arguments to ignore. */
+enum { CALL_DATA_KIND_MASK = 0x7f, CALL_DATA_HAS_FOLDER = 0x80, CALL_DATA_IGNORED_SHIFT = 8 };
+#define CALL_MOVE_AT CALL_MOVE
 
 enum filter {
     FILTER_BUILD = 1,

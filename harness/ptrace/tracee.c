@@ -55,8 +55,10 @@ bool tracee_call(pid_t pid, struct call *call)
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info) <= 0)
         return false;
-    size_t ignored = info.seccomp.ret_data >> CALL_KIND_BITS;
-    *call = (struct call){(enum call_kind)(info.seccomp.ret_data % (1U << CALL_KIND_BITS)),
+    uint32_t data = info.seccomp.ret_data;
+    size_t ignored = data >> CALL_DATA_IGNORED_SHIFT;
+    *call = (struct call){(enum call_kind)(data & CALL_DATA_KIND_MASK),
+                          .has_folder = data & CALL_DATA_HAS_FOLDER,
                           .is_32_bit = !(info.arch & __AUDIT_ARCH_64BIT)};
     /* The program may have a filter of its own, with other data. */
     if (ignored >= COUNT_OF(call->args))
@@ -118,28 +120,37 @@ static enum file_use use_of_open(uint64_t flags)
     return (flags & O_ACCMODE) == O_WRONLY || (flags & (O_TRUNC | O_EXCL)) ? USE_WRITE : USE_UPDATE;
 }
 
+bool call_opens(const struct call *call)
+{
+    return call->kind == CALL_OPEN || call->kind == CALL_READ;
+}
+
+bool call_changes(const struct call *call)
+{
+    return call->kind == CALL_CHANGE || call->kind == CALL_MOVE;
+}
+
 char *tracee_path(pid_t pid, const struct call *call, size_t index)
 {
     if (call->kind == CALL_LIST)
         return index ? NULL : folder_of(pid, (int)call->args[0]);
-    if (call->kind > CALL_MOVE_AT || index > (call->kind >= CALL_MOVE))
+    if (!(call_opens(call) || call->kind == CALL_PROBE || call_changes(call)) ||
+        (index && call->kind != CALL_MOVE))
         return NULL;
-    size_t has_folder = call->kind % 2;
-    const uint64_t *args = call->args + index * (1 + has_folder);
-    AUTO_FREE char *name = read_text(pid, args[has_folder]);
+    const uint64_t *args = call->args + index * (call->has_folder ? 2 : 1);
+    AUTO_FREE char *name = read_text(pid, args[call->has_folder ? 1 : 0]);
     if (!name || !*name)
         return NULL;
     AUTO_FREE char *folder =
-        *name == '/' ? xstrdup("/") : folder_of(pid, has_folder ? (int)args[0] : AT_FDCWD);
+        *name == '/' ? xstrdup("/") : folder_of(pid, call->has_folder ? (int)args[0] : AT_FDCWD);
     return folder ? path_join(folder, name) : NULL;
 }
 
 enum file_use tracee_file_use(pid_t pid, const struct call *call, char **path)
 {
-    if ((call->kind > CALL_PROBE_AT && call->kind != CALL_LIST) ||
-        !(*path = tracee_path(pid, call, 0)))
+    if (call_changes(call) || !(*path = tracee_path(pid, call, 0)))
         return USE_NONE;
-    if (call->kind <= CALL_OPEN_AT)
-        return use_of_open(call->args[call->kind % 2 + 1]);
-    return call->kind == CALL_LIST ? USE_LIST : call->kind <= CALL_READ_AT ? USE_READ : USE_PROBE;
+    if (call->kind == CALL_OPEN)
+        return use_of_open(call->args[call->has_folder ? 2 : 1]);
+    return call->kind == CALL_LIST ? USE_LIST : call->kind == CALL_READ ? USE_READ : USE_PROBE;
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "harness/files/file_states.h"
 #include "harness/ptrace/call_filter.h"
 
 enum tracee_stop {
@@ -18,12 +19,16 @@ enum tracee_stop {
 struct call {
     enum call_kind kind;
     uint64_t args[6];
+    bool has_folder; /* a folder's descriptor comes before each path, as in openat() */
     bool is_32_bit;
 };
 
 enum { MAX_CALL_PATHS = 2 };
 
-enum file_use { USE_NONE, USE_PROBE, USE_LIST, USE_READ, USE_WRITE, USE_UPDATE };
+/* Whether @call opens or executes a file. */
+bool call_opens(const struct call *call);
+/* Whether @call changes or moves a file by its name, without opening it. */
+bool call_changes(const struct call *call);
 
 /* Traces @pid and all that it starts. They are killed when we end. */
 bool tracee_seize(pid_t pid);

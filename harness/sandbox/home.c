@@ -10,7 +10,7 @@
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/process/env.h"
-#include "harness/process/sockets.h"
+#include "harness/process/process.h"
 
 #define HOME_FOLDER "home"
 /* Holds an empty file for each path that has been supplied, named by the path's hash. */
@@ -232,7 +232,7 @@ static void supply_content(struct supply *supply, const char *folder, bool deepl
 
 static bool supply_path(struct supply supply, const char *path, enum call_kind kind)
 {
-    bool moves = kind == CALL_MOVE || kind == CALL_MOVE_AT;
+    bool moves = kind == CALL_MOVE;
     if (!supply.home->dir || !path || (kind != CALL_LIST && !moves && access(path, F_OK) == 0))
         return true;
     AUTO_FREE char *place = supply_way(&supply, path);

@@ -2,17 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/close_range.h>
+#include <linux/keyctl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
-#include "harness/sandbox/confine.h"
 #include "harness/sandbox/view_entry.h"
 #include "harness/sandbox/view_mounts.h"
 
@@ -47,15 +51,16 @@ bool ready_view_open(struct ready_view *ready, const struct view *view, struct e
         close(ends[0]);
         make_and_wait(view, ends[1]);
     }
+    bool ok = pid > 0 || error_errno(err, "cannot prepare a namespace");
     close(ends[1]);
-    bool ok = recv(ends[0], err->text, sizeof(err->text), 0) > 0
-                  ? !err->text[0]
-                  : error_set(err, "the process that makes a namespace has died");
+    char failure[sizeof(err->text)] = "the process that makes a namespace has died";
+    recv(ends[0], failure, sizeof(failure), 0);
+    ok = ok && (!*failure || error_set(err, "%s", failure));
     if (ok && ((ready->users = open_part(pid, "ns/user")) < 0 ||
                (ready->mounts = open_part(pid, "ns/mnt")) < 0 ||
                (ready->changes = open_part(pid, "root" VIEW_CHANGES)) < 0 ||
-               (confine_has_own_network(view) && ((ready->network = open_part(pid, "ns/net")) < 0 ||
-                                                  (ready->queues = open_part(pid, "ns/ipc")) < 0))))
+               (view_has_own_network(view) && ((ready->network = open_part(pid, "ns/net")) < 0 ||
+                                               (ready->queues = open_part(pid, "ns/ipc")) < 0))))
         ok = error_errno(err, "cannot hold a namespace");
     close(ends[0]);
     while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
@@ -75,12 +80,50 @@ bool ready_view_join_network(const struct ready_view *ready)
     return join(ready, ready->network) && join(ready, ready->queues);
 }
 
-bool ready_view_join(const struct ready_view *ready)
+/* Root keeps what it needs to read and write its files and to become another user. */
+static bool drop_capabilities(void)
 {
-    return join(ready, ready->mounts) && ready_view_join_network(ready);
+    static const uint64_t kept = 1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_FOWNER |
+                                 1ULL << CAP_FSETID | 1ULL << CAP_KILL | 1ULL << CAP_SETGID |
+                                 1ULL << CAP_SETUID | 1ULL << CAP_SETFCAP |
+                                 1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_IPC_LOCK |
+                                 1ULL << CAP_SYS_CHROOT | 1ULL << CAP_AUDIT_WRITE;
+    for (unsigned long number = 0; prctl(PR_CAPBSET_READ, number) >= 0; number++)
+        if (!(kept >> number & 1) && prctl(PR_CAPBSET_DROP, number) != 0)
+            return false;
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capget, &header, sets) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        sets[i].inheritable = 0;
+    return syscall(SYS_capset, &header, sets) == 0;
 }
 
-struct search {
+/* An older kernel refuses the rule set. There the traced run is what stops a stray signal. */
+static bool keep_signals_inside(void)
+{
+    const struct {
+        uint64_t files, network, scopes;
+    } rules = {.scopes = 2 /* LANDLOCK_SCOPE_SIGNAL */};
+    AUTO_CLOSE int set = (int)syscall(SYS_landlock_create_ruleset, &rules, sizeof(rules), 0);
+    return set < 0 || syscall(SYS_landlock_restrict_self, set, 0) == 0;
+}
+
+bool ready_view_join(const struct ready_view *ready, const struct view *view)
+{
+    if (!join(ready, ready->mounts) || !ready_view_join_network(ready))
+        return false;
+    if (!view->protects)
+        return true;
+    /* That fails where there are no keyrings to harm, as in most containers. */
+    if (!view->network)
+        syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
+    return syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
+           (view->network || keep_signals_inside()) && drop_capabilities();
+}
+
+struct change_walk {
     const char *place;
     change_visitor *visit;
     void *context;
@@ -89,7 +132,7 @@ struct search {
 static bool visit_change(void *context, const struct tree_entry *entry, struct error *err)
 {
     (void)err;
-    const struct search *search = context;
+    const struct change_walk *search = context;
     AUTO_FREE char *path = path_join(search->place, entry->relative);
     search->visit(search->context, path, entry->path);
     return true;
@@ -105,7 +148,7 @@ void ready_view_each_change(const struct ready_view *ready, change_visitor *visi
         AUTO_FREE char *upper = path_join(overlays.items[i], "upper");
         AUTO_FREE char *place = path_link_target(link);
         struct error unreadable;
-        tree_walk(upper, visit_change, &(struct search){place, visit, context}, &unreadable);
+        tree_walk(upper, visit_change, &(struct change_walk){place, visit, context}, &unreadable);
     }
 }
 

@@ -18,7 +18,7 @@ struct ready_view {
 
 bool ready_view_open(struct ready_view *ready, const struct view *view, struct error *err);
 /* On failure errno tells why. */
-bool ready_view_join(const struct ready_view *ready);
+bool ready_view_join(const struct ready_view *ready, const struct view *view);
 /* Joins its network and its message queues, and keeps the files as they are. */
 bool ready_view_join_network(const struct ready_view *ready);
 /* @path is as the view shows it, and @content_path is where fpab can read what it holds now. */

@@ -32,6 +32,11 @@ bool view_is_plain(const struct view *view)
     return !view || (!view->root && !view->layers.count && !view->protects);
 }
 
+bool view_has_own_network(const struct view *view)
+{
+    return view->protects && !view->network && !view->has_joined;
+}
+
 bool view_is_system_path(const char *path)
 {
     for (const char *const *folder = view_system_folders; *folder; folder++)

@@ -28,6 +28,8 @@ extern const char *const view_system_folders[];
 
 /* NULL is plain too, here and below. */
 bool view_is_plain(const struct view *view);
+/* Whether @view gets its own network, and its own System V and POSIX message queues. */
+bool view_has_own_network(const struct view *view);
 /* Whether @path is one of the system folders, or lies in one. */
 bool view_is_system_path(const char *path);
 /* Whether @path lies in one of the folders that stay as they are. */

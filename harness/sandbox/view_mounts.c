@@ -11,15 +11,15 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/process/sockets.h"
+#include "harness/process/process.h"
 
-struct assembly assembly_for(const struct view *view)
+struct view_setup view_setup_for(const struct view *view)
 {
-    struct assembly assembly = {.view = view};
+    struct view_setup setup = {.view = view};
     FILE *table = setmntent("/proc/self/mounts", "re");
     for (const struct mntent *entry; table && (entry = getmntent(table));) {
-        strlist_add(&assembly.mount_points, entry->mnt_dir);
-        strlist_add(&assembly.mount_types, entry->mnt_type);
+        strlist_add(&setup.mount_points, entry->mnt_dir);
+        strlist_add(&setup.mount_types, entry->mnt_type);
     }
     if (table)
         endmntent(table);
@@ -30,52 +30,52 @@ struct assembly assembly_for(const struct view *view)
     for (size_t i = 0; i < names.count; i++) {
         char *real = names.items[i][0] == '/' ? realpath(names.items[i], NULL) : NULL;
         if (real)
-            strlist_take(&assembly.sockets, real);
+            strlist_take(&setup.sockets, real);
     }
-    return assembly;
+    return setup;
 }
 
 /* Those in fpab's own folders are a lane's, and no obstacle. */
-bool assembly_holds_mounts(const struct assembly *assembly, const char *dir)
+bool view_setup_holds_mounts(const struct view_setup *setup, const char *dir)
 {
-    for (size_t i = 0; i < assembly->mount_points.count; i++) {
-        const char *point = assembly->mount_points.items[i];
+    for (size_t i = 0; i < setup->mount_points.count; i++) {
+        const char *point = setup->mount_points.items[i];
         AUTO_FREE char *parent = path_dir(point);
-        if (path_below(point, dir) && !view_shares(assembly->view, parent))
+        if (path_below(point, dir) && !view_shares(setup->view, parent))
             return true;
     }
     return text_equal(dir, "/");
 }
 
-const char *assembly_mount_type(const struct assembly *assembly, const char *path)
+const char *view_setup_mount_type(const struct view_setup *setup, const char *path)
 {
     const char *type = "";
-    for (size_t i = 0, longest = 0; i < assembly->mount_points.count; i++) {
-        const char *point = assembly->mount_points.items[i];
+    for (size_t i = 0, longest = 0; i < setup->mount_points.count; i++) {
+        const char *point = setup->mount_points.items[i];
         if ((text_equal(point, "/") || path_within(path, point)) && strlen(point) >= longest) {
             longest = strlen(point);
-            type = assembly->mount_types.items[i];
+            type = setup->mount_types.items[i];
         }
     }
     return type;
 }
 
 /* The options of a mount have a page of room, and give commas and colons a meaning. */
-void assembly_add_lower(struct assembly *assembly, struct strlist *lowers, const char *tree,
-                        const char *dir)
+void view_setup_add_lower(struct view_setup *setup, struct strlist *lowers, const char *tree,
+                          const char *dir)
 {
     AUTO_FREE char *source = xasprintf(VIEW_HOST "%s%s", tree, dir);
-    AUTO_FREE char *name = xasprintf(VIEW_WORK "/%u", assembly->names++);
+    AUTO_FREE char *name = xasprintf(VIEW_WORK "/%u", setup->names++);
     if (path_is_dir(source) && symlink(source, name) == 0)
         strlist_add(lowers, name);
 }
 
-void assembly_release(struct assembly *assembly)
+void view_setup_release(struct view_setup *setup)
 {
-    strlist_release(&assembly->mount_points);
-    strlist_release(&assembly->mount_types);
-    strlist_release(&assembly->scratch);
-    strlist_release(&assembly->sockets);
+    strlist_release(&setup->mount_points);
+    strlist_release(&setup->mount_types);
+    strlist_release(&setup->scratch);
+    strlist_release(&setup->sockets);
 }
 
 char *view_host_path(const char *path)

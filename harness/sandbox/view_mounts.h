@@ -11,7 +11,7 @@
 #define VIEW_CHANGES VIEW_WORK "/changes"
 
 /* A view that is being put together. */
-struct assembly {
+struct view_setup {
     const struct view *view;
     struct strlist mount_points; /* of the system */
     struct strlist mount_types;  /* the file system of each */
@@ -21,15 +21,15 @@ struct assembly {
 };
 
 /* Call it before any namespace is made. */
-struct assembly assembly_for(const struct view *view);
+struct view_setup view_setup_for(const struct view *view);
 /* Whether something is mounted below @dir. An overlay cannot show such a folder. */
-bool assembly_holds_mounts(const struct assembly *assembly, const char *dir);
+bool view_setup_holds_mounts(const struct view_setup *setup, const char *dir);
 /* The type of the file system that holds @path. */
-const char *assembly_mount_type(const struct assembly *assembly, const char *path);
+const char *view_setup_mount_type(const struct view_setup *setup, const char *path);
 /* Adds the folder @dir of the @tree to the layers of an overlay, if it is there. */
-void assembly_add_lower(struct assembly *assembly, struct strlist *lowers, const char *tree,
-                        const char *dir);
-void assembly_release(struct assembly *assembly);
+void view_setup_add_lower(struct view_setup *setup, struct strlist *lowers, const char *tree,
+                          const char *dir);
+void view_setup_release(struct view_setup *setup);
 
 /* Where the system's own @path lies meanwhile. */
 char *view_host_path(const char *path);

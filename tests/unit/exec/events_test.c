@@ -1,11 +1,10 @@
 /* The attributes that we build, against those that `perf stat -vv` prints. */
-#include "harness/exec/events.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "harness/process/command.h"
+#include "harness/exec/events.h"
+#include "harness/tool/command.h"
 #include "tests/unit/support.h"
 
 /* perf leaves out the fields that are zero. */

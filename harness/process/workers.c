@@ -1,4 +1,4 @@
-#include "harness/process/pool.h"
+#include "harness/process/workers.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -19,20 +19,22 @@ struct slot {
     struct error failure;
 };
 
-static _Noreturn void serve(const struct pool *pool, struct slot *slot, pid_t parent)
+static _Noreturn void run_job(const struct pool *workers, struct slot *slot, pid_t parent)
 {
     /* SIGTERM fails the command that is being waited for, and so leads to the sweep below. */
     interrupt_catch();
     setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sched_setaffinity(0, sizeof(*pool->cpus), pool->cpus);
-    bool ok = getppid() == parent && pool->work(pool->context, slot->job, &slot->failure);
+    sched_setaffinity(0, sizeof(*workers->cpus), workers->cpus);
+    bool ok = getppid() == parent && workers->work(workers->context, slot->job, &slot->failure);
     process_kill_descendants();
+    /* A note would lie in this process's heap, where the parent cannot read it. */
+    slot->failure.note = NULL;
     _exit(!ok);
 }
 
-static bool start(const struct pool *pool, struct slot *slot, struct pollfd *watch, size_t job,
+static bool start(const struct pool *workers, struct slot *slot, struct pollfd *watch, size_t job,
                   struct error *err)
 {
     slot->job = job;
@@ -41,7 +43,7 @@ static bool start(const struct pool *pool, struct slot *slot, struct pollfd *wat
     if (pid < 0)
         return error_errno(err, "cannot start a worker");
     if (pid == 0)
-        serve(pool, slot, parent);
+        run_job(workers, slot, parent);
     slot->pid = pid;
     /* Without a pidfd, the poll's timeout notices the end instead. */
     *watch = (struct pollfd){(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
@@ -49,7 +51,7 @@ static bool start(const struct pool *pool, struct slot *slot, struct pollfd *wat
 }
 
 /* Returns whether the slot's job has ended. */
-static bool collect(const struct pool *pool, struct slot *slot, struct pollfd *watch, bool ok)
+static bool collect(const struct pool *workers, struct slot *slot, struct pollfd *watch, bool ok)
 {
     int status = 1;
     if (!ok)
@@ -59,13 +61,13 @@ static bool collect(const struct pool *pool, struct slot *slot, struct pollfd *w
     slot->pid = 0;
     fd_close_at(&watch->fd);
     if (ok)
-        pool->done(pool->context, slot->job, status ? &slot->failure : NULL);
+        workers->done(workers->context, slot->job, status ? &slot->failure : NULL);
     return true;
 }
 
-bool pool_run(const struct pool *pool, struct error *err)
+bool pool_run(const struct pool *workers, struct error *err)
 {
-    size_t width = (size_t)CPU_COUNT(pool->cpus);
+    size_t width = (size_t)CPU_COUNT(workers->cpus);
     struct slot *slots = mmap(NULL, width * sizeof(*slots), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (slots == MAP_FAILED)
@@ -74,19 +76,19 @@ bool pool_run(const struct pool *pool, struct error *err)
     for (size_t i = 0; i < width; i++)
         watches[i].fd = -1;
     bool ok = true;
-    for (size_t next = 0, running = 0; running || (ok && next < pool->jobs);) {
+    for (size_t next = 0, running = 0; running || (ok && next < workers->jobs);) {
         for (size_t i = 0; i < width; i++)
-            for (; ok && !slots[i].pid && next < pool->jobs; next++)
-                if (!pool->is_wanted || pool->is_wanted(pool->context, next)) {
-                    ok = start(pool, &slots[i], &watches[i], next, err);
+            for (; ok && !slots[i].pid && next < workers->jobs; next++)
+                if (!workers->is_wanted || workers->is_wanted(workers->context, next)) {
+                    ok = start(workers, &slots[i], &watches[i], next, err);
                     running += ok;
                 }
         poll(watches, width, running ? 100 : 0);
         ok = ok && interrupt_check(err);
-        if (ok && running && pool->tick)
-            pool->tick(pool->context);
+        if (ok && running && workers->tick)
+            workers->tick(workers->context);
         for (size_t i = 0; i < width; i++)
-            if (slots[i].pid && collect(pool, &slots[i], &watches[i], ok))
+            if (slots[i].pid && collect(workers, &slots[i], &watches[i], ok))
                 running--;
     }
     munmap(slots, width * sizeof(*slots));

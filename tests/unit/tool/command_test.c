@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
+#include "harness/tool/command.h"
 #include "tests/unit/support.h"
 
 enum { GIVE_UP_S = 60 };

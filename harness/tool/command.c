@@ -1,4 +1,4 @@
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

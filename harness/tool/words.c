@@ -1,4 +1,4 @@
-#include "harness/process/words.h"
+#include "harness/tool/words.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "harness/sandbox/workspace.h"
+#include "harness/workspace/workspace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,17 +8,17 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
-#define TWINS "twins"
+#define LANES_FOLDER "lanes"
 
 enum { PATHS_AT_ONCE = 200 };
 
 /* One workload. Number N of the paths that it has changed lies aside as its own version, or during
  * its turn as the build's. Either may be absent. */
-struct tenant {
+struct workload_changes {
     struct strlist paths;
-    bool settled; /* it has had a turn */
+    bool has_run; /* it has had a turn */
 };
 
 /* Its time tells when the folder was last known to equal the build. */
@@ -90,17 +90,15 @@ bool workspace_open(struct workspace *workspace, const char *dir, const char *ke
     AUTO_FREE char *aside = xasprintf("%s.aside", dir);
     struct stat clean = {0};
     stat(mark, &clean);
-    char *own = xstrdup(dir);
-    struct snapshot *snapshot = snapshot_new(own);
+    struct snapshot *snapshot = snapshot_new(dir);
     if (snapshot_is_newer(snapshot, clean.st_mtim)) {
         snapshot_free(snapshot);
-        if (!copy_all(dir, kept, err)) {
-            free(own);
+        if (!copy_all(dir, kept, err))
             return false;
-        }
-        snapshot = snapshot_new(own);
+        snapshot = snapshot_new(dir);
     }
-    *workspace = (struct workspace){own, xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
+    *workspace =
+        (struct workspace){xstrdup(dir), xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
     return tree_remove(mark, err) && tree_reset(aside, err);
 }
 
@@ -124,7 +122,7 @@ static char *slot_name(size_t workload, size_t number)
 
 static char *own_slot(const struct workspace *workspace, size_t number)
 {
-    AUTO_FREE char *name = slot_name((size_t)(workspace->present - workspace->tenants), number);
+    AUTO_FREE char *name = slot_name((size_t)(workspace->present - workspace->workloads), number);
     return path_join(workspace->aside, name);
 }
 
@@ -165,16 +163,16 @@ static bool take_out(const struct workspace *workspace, const struct strlist *ch
  * and the last one end with a look at everything. */
 static bool leave(struct workspace *workspace, bool last, struct error *err)
 {
-    struct tenant *tenant = workspace->present;
+    struct workload_changes *changes = workspace->present;
     AUTO(strlist) changed = {0};
-    if (!snapshot_find_changes(workspace->snapshot, last || !tenant->settled, &changed, err) ||
+    if (!snapshot_find_changes(workspace->snapshot, last || !changes->has_run, &changed, err) ||
         !take_out(workspace, &changed, err))
         return false;
     for (size_t i = 0; i < changed.count; i++)
         snapshot_update(workspace->snapshot, changed.items[i]);
-    strlist_release(&tenant->paths);
-    strlist_extend(&tenant->paths, &changed);
-    tenant->settled = true;
+    strlist_release(&changes->paths);
+    strlist_extend(&changes->paths, &changed);
+    changes->has_run = true;
     workspace->present = NULL;
     return true;
 }
@@ -187,8 +185,8 @@ bool workspace_leave(struct workspace *workspace, struct error *err)
 
 bool workspace_holds(const struct workspace *workspace, size_t workload)
 {
-    return workload < workspace->tenant_count &&
-           workspace->present == workspace->tenants + workload;
+    return workload < workspace->workload_count &&
+           workspace->present == workspace->workloads + workload;
 }
 
 bool workspace_enter(struct workspace *workspace, size_t workload, struct error *err)
@@ -197,9 +195,9 @@ bool workspace_enter(struct workspace *workspace, size_t workload, struct error 
         return true;
     if (!workspace_leave(workspace, err))
         return false;
-    while (workspace->tenant_count <= workload)
-        (void)ARRAY_PUSH(workspace->tenants, workspace->tenant_count);
-    workspace->present = &workspace->tenants[workload];
+    while (workspace->workload_count <= workload)
+        (void)ARRAY_PUSH(workspace->workloads, workspace->workload_count);
+    workspace->present = &workspace->workloads[workload];
     const struct strlist *paths = &workspace->present->paths;
     for (size_t i = 0; i < paths->count; i++) {
         AUTO_FREE char *path = path_join(workspace->dir, paths->items[i]);
@@ -211,24 +209,24 @@ bool workspace_enter(struct workspace *workspace, size_t workload, struct error 
     return true;
 }
 
-static char *twin_path(const struct workspace *workspace, size_t number, const char *part)
+static char *lane_path(const struct workspace *workspace, size_t number, const char *part)
 {
-    return xasprintf("%s/" TWINS "/%zu/%s", workspace->aside, number, part);
+    return xasprintf("%s/" LANES_FOLDER "/%zu/%s", workspace->aside, number, part);
 }
 
 bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err)
 {
     AUTO(strlist) all = {0};
     AUTO(strlist) slots = {0};
-    for (size_t workload = 0; workload < workspace->tenant_count; workload++)
-        for (size_t i = 0; i < workspace->tenants[workload].paths.count; i++) {
+    for (size_t workload = 0; workload < workspace->workload_count; workload++)
+        for (size_t i = 0; i < workspace->workloads[workload].paths.count; i++) {
             AUTO_FREE char *name = slot_name(workload, i);
             AUTO_FREE char *slot = path_join(workspace->aside, name);
             if (lstat(slot, &(struct stat){0}) == 0)
                 strlist_add(&slots, name);
         }
-    AUTO_FREE char *dir = twin_path(workspace, number, "dir");
-    AUTO_FREE char *aside = twin_path(workspace, number, "aside");
+    AUTO_FREE char *dir = lane_path(workspace, number, "dir");
+    AUTO_FREE char *aside = lane_path(workspace, number, "aside");
     return dir_create(dir, err) && dir_create(aside, err) && dir_list(workspace->dir, &all, err) &&
            copy_paths(workspace->dir, dir, &all, err) &&
            copy_paths(workspace->aside, aside, &slots, err);
@@ -236,44 +234,41 @@ bool workspace_make_twin(const struct workspace *workspace, size_t number, struc
 
 struct workspace workspace_open_twin(const struct workspace *workspace, size_t number)
 {
-    struct workspace twin = {twin_path(workspace, number, "dir"), xstrdup(workspace->kept),
-                             twin_path(workspace, number, "aside"), .is_twin = true};
-    twin.snapshot = snapshot_new(twin.dir);
-    for (size_t i = 0; i < workspace->tenant_count; i++) {
-        struct tenant *tenant = ARRAY_PUSH(twin.tenants, twin.tenant_count);
-        strlist_extend(&tenant->paths, &workspace->tenants[i].paths);
-        tenant->settled = workspace->tenants[i].settled;
+    struct workspace copy = {lane_path(workspace, number, "dir"), xstrdup(workspace->kept),
+                             lane_path(workspace, number, "aside"), .is_lane_copy = true};
+    copy.snapshot = snapshot_new(copy.dir);
+    for (size_t i = 0; i < workspace->workload_count; i++) {
+        struct workload_changes *changes = ARRAY_PUSH(copy.workloads, copy.workload_count);
+        strlist_extend(&changes->paths, &workspace->workloads[i].paths);
+        changes->has_run = workspace->workloads[i].has_run;
     }
-    return twin;
+    return copy;
 }
 
 void workspace_drop_twins(const struct workspace *workspace)
 {
-    AUTO_FREE char *twins = path_join(workspace->aside, TWINS);
-    struct error ignored;
-    tree_remove(twins, &ignored);
-}
-
-/* Forgets who changed what, so that all that differs is copied from the build. */
-static bool restore(struct workspace *workspace, struct error *err)
-{
-    workspace->present = ARRAY_PUSH(workspace->tenants, workspace->tenant_count);
-    return leave(workspace, true, err) && mark_clean(workspace->dir, err);
+    AUTO_FREE char *copies = path_join(workspace->aside, LANES_FOLDER);
+    struct error removed_at_close;
+    tree_remove(copies, &removed_at_close);
 }
 
 void workspace_close(struct workspace *workspace)
 {
     if (!workspace->snapshot)
         return;
-    /* After a failure it lacks its mark, and the next user copies it again. */
+    /* After a failure the folder lacks its clean mark, so its next user copies the build again. */
     struct error ignored;
-    if (!workspace->is_twin && workspace_leave(workspace, &ignored))
-        restore(workspace, &ignored);
+    if (!workspace->is_lane_copy && workspace_leave(workspace, &ignored)) {
+        /* An empty list of known changes makes leave() copy all that differs from the build. */
+        workspace->present = ARRAY_PUSH(workspace->workloads, workspace->workload_count);
+        if (leave(workspace, true, &ignored))
+            mark_clean(workspace->dir, &ignored);
+    }
     tree_remove(workspace->aside, &ignored);
-    for (size_t i = 0; i < workspace->tenant_count; i++)
-        strlist_release(&workspace->tenants[i].paths);
+    for (size_t i = 0; i < workspace->workload_count; i++)
+        strlist_release(&workspace->workloads[i].paths);
     snapshot_free(workspace->snapshot);
-    free(workspace->tenants);
+    free(workspace->workloads);
     free(workspace->dir);
     free(workspace->kept);
     free(workspace->aside);

@@ -1,4 +1,4 @@
-#include "harness/ptrace/footprint.h"
+#include "harness/files/file_states.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -40,16 +40,13 @@ bool footprint_is_outside(const char *path, const struct strlist *folders)
 /* A study that appears beside the suite changes nothing. */
 static char *digest_names(const char *folder)
 {
-    AUTO(strlist) names = {0};
-    struct error unlisted;
-    dir_list(folder, &names, &unlisted);
+    AUTO(strlist) paths = {0};
+    dir_find(&paths, folder, "*");
     struct hash hash;
     hash_init(&hash);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = path_join(folder, names.items[i]);
-        if (!tree_is_foreign(path))
-            hash_add_text(&hash, names.items[i]);
-    }
+    for (size_t i = 0; i < paths.count; i++)
+        if (!tree_is_foreign(paths.items[i]))
+            hash_add_text(&hash, path_base(paths.items[i]));
     return hash_finish(&hash);
 }
 

@@ -1,5 +1,5 @@
 #include "analysis/base/text.h"
-#include "harness/process/words.h"
+#include "harness/tool/words.h"
 #include "tests/unit/support.h"
 
 static void expect_argv(const char *command, const char *expected)

@@ -1,45 +1,49 @@
-#include "harness/sandbox/inputs.h"
+#include "harness/workspace/inputs.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
+#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
 #include "analysis/study/series.h"
-#include "harness/exec/job.h"
 #include "harness/process/clock.h"
 #include "harness/sandbox/mounts.h"
 
 /* Dates and random data make copies differ a little. */
 enum { MAX_GAP_BYTES = 256, MAX_GAP_PCT = 2 };
 
-struct input {
+struct input_file {
     char *name;
     struct strlist paths;         /* sides that share a build share a path */
     struct stat found[MAX_SIDES]; /* what was at each path when the copies were compared */
-    bool given_up;
+    bool stays;                   /* its copies cannot change sides */
 };
 
 void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies)
 {
-    struct input *input = ARRAY_PUSH(inputs->items, inputs->count);
+    struct input_file *input = ARRAY_PUSH(inputs->items, inputs->count);
     input->name = xstrdup(name);
     strlist_extend(&input->paths, copies);
-    input->given_up = copies->count < 2;
+    input->stays = copies->count < 2;
 }
 
 struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
                                  struct timespec end)
 {
-    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
-         input++) {
+    for (const struct input_file *input = inputs->items;
+         input && input < inputs->items + inputs->count; input++) {
         off_t least = INT64_MAX, most = 0;
         bool made = !file_is_code(input->paths.items[0]);
         for (size_t i = 0; made && i < input->paths.count; i++) {
@@ -57,17 +61,17 @@ struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec st
     return NULL;
 }
 
-static bool copies_are_equal(struct input *input)
+static bool copies_are_equal(struct input_file *input)
 {
     AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < input->paths.count; i++) {
         struct stat *found = &input->found[i];
         AUTO_FREE char *hash = NULL;
-        struct error ignored;
+        struct error unreadable;
         if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
             found->st_mode != input->found[0].st_mode ||
             found->st_size != input->found[0].st_size || found->st_nlink > 1 ||
-            !hash_of_file(input->paths.items[i], &hash, &ignored))
+            !hash_of_file(input->paths.items[i], &hash, &unreadable))
             return false;
         if (!first)
             first = xstrdup(hash);
@@ -80,8 +84,7 @@ static bool copies_are_equal(struct input *input)
 void inputs_compare(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count && !inputs->compared; i++)
-        inputs->items[i].given_up =
-            inputs->items[i].given_up || !copies_are_equal(&inputs->items[i]);
+        inputs->items[i].stays = inputs->items[i].stays || !copies_are_equal(&inputs->items[i]);
     inputs->compared = true;
 }
 
@@ -93,13 +96,13 @@ static bool is_unwritten(const struct stat *now, const struct stat *then)
 }
 
 /* Programs such as make and Python go by a file's time, so that stays with the path. */
-static bool restore_time(const struct input *input, size_t place)
+static bool restore_time(const struct input_file *input, size_t place)
 {
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, input->found[place].st_mtim};
     return utimensat(AT_FDCWD, input->paths.items[place], times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool exchange(const struct input *input, size_t a, size_t b)
+static bool exchange(const struct input_file *input, size_t a, size_t b)
 {
     char *const *paths = input->paths.items;
     return renameat2(AT_FDCWD, paths[a], AT_FDCWD, paths[b], RENAME_EXCHANGE) == 0 &&
@@ -108,7 +111,7 @@ static bool exchange(const struct input *input, size_t a, size_t b)
 
 /* Returns whether it could. A copy is known by the rank of its inode, since another
  * workload that reads the same file may have moved it. */
-static bool deal_copies(const struct input *input, uint64_t seed, uint64_t pair)
+static bool shuffle_copies(const struct input_file *input, uint64_t seed, uint64_t pair)
 {
     size_t count = input->paths.count;
     struct stat now[MAX_SIDES];
@@ -135,14 +138,14 @@ static bool deal_copies(const struct input *input, uint64_t seed, uint64_t pair)
 void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed, uint64_t pair)
 {
     for (size_t i = 0; i < inputs->count; i++) {
-        struct input *input = &inputs->items[i];
-        if (input->given_up)
+        struct input_file *input = &inputs->items[i];
+        if (input->stays)
             continue;
-        struct input in_lane = *input;
+        struct input_file in_lane = *input;
         in_lane.paths = (struct strlist){0};
         for (size_t copy = 0; copy < input->paths.count; copy++)
             strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
-        input->given_up = !deal_copies(&in_lane, seed, pair);
+        input->stays = !shuffle_copies(&in_lane, seed, pair);
         strlist_release(&in_lane.paths);
     }
 }
@@ -150,9 +153,9 @@ void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t 
 struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders)
 {
     struct strlist paths = {0};
-    for (const struct input *input = inputs->items; input && input < inputs->items + inputs->count;
-         input++)
-        for (size_t copy = 0; input->given_up && input->found[0].st_size >= LARGE_FILE_BYTES &&
+    for (const struct input_file *input = inputs->items;
+         input && input < inputs->items + inputs->count; input++)
+        for (size_t copy = 0; input->stays && input->found[0].st_size >= LARGE_FILE_BYTES &&
                               copy < input->paths.count;
              copy++)
             strlist_take(&paths, mounts_real_path(folders, input->paths.items[copy]));
@@ -166,4 +169,76 @@ void inputs_release(struct inputs *inputs)
         strlist_release(&inputs->items[i].paths);
     }
     free(inputs->items);
+}
+
+enum {
+    /* A smaller file fits into the processor's second cache wherever it lies. */
+    MIN_MATTERING_BYTES = 128 << 10,
+    /* Reading more from the disk before each pair would take longer than the pair. */
+    MAX_MOVED_BYTES = 256 << 20,
+    MAX_FILLER_PAGES = 512,
+};
+
+/* The kernel calls every page cached for a file that we may not write, so this tries to read some
+ * without waiting. That starts to read them in. */
+static bool is_still_cached(int fd, size_t size)
+{
+    char byte;
+    return preadv2(fd, &(struct iovec){&byte, 1}, 1, (off_t)(size / 2), RWF_NOWAIT) >= 0 ||
+           errno != EAGAIN;
+}
+
+static void drop_from_cache(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* Only pages that are on the disk can be dropped. */
+    sync_file_range(
+        fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+/* Returns whether the file had been dropped, or is too small to matter. */
+static bool read_into_cache(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    size_t size = fd_size(fd);
+    bool moved = size < MIN_MATTERING_BYTES || !is_still_cached(fd, size);
+    char chunk[1 << 16];
+    while (size && read(fd, chunk, sizeof(chunk)) > 0)
+        continue;
+    return moved;
+}
+
+const char *pages_move(const struct strlist *paths, uint64_t seed)
+{
+    const char *fixed = NULL;
+    AUTO_FREE const char **movable = xcalloc(paths->count, sizeof(*movable));
+    size_t count = 0;
+    off_t bytes = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        struct stat info;
+        if (stat(paths->items[i], &info) != 0 || !S_ISREG(info.st_mode))
+            continue;
+        if (bytes + info.st_size > MAX_MOVED_BYTES) {
+            fixed = paths->items[i];
+            continue;
+        }
+        bytes += info.st_size;
+        drop_from_cache(movable[count++] = paths->items[i]);
+    }
+    if (!count)
+        return fixed;
+    /* The kernel hands out first what was freed last, so a filler takes some of that. */
+    struct rng rng = {seed};
+    size_t filler_bytes = (1 + rng_below(&rng, MAX_FILLER_PAGES)) * (size_t)sysconf(_SC_PAGESIZE);
+    void *filler = mmap(NULL, filler_bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    while (count) {
+        size_t next = rng_below(&rng, count);
+        fixed = read_into_cache(movable[next]) ? fixed : movable[next];
+        movable[next] = movable[--count];
+    }
+    if (filler != MAP_FAILED)
+        munmap(filler, filler_bytes);
+    return fixed;
 }

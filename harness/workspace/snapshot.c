@@ -1,4 +1,4 @@
-#include "harness/files/snapshot.h"
+#include "harness/workspace/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,66 +7,65 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/numbers.h"
 #include "harness/process/clock.h"
 
 enum {
     EVENTS = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONESHOT
 };
 
-struct node {
+struct snapshot_node {
     char *name;
     ino_t inode;
     mode_t mode;
     off_t size;
     struct timespec modified, changed;
     /* Of a folder: */
-    struct node *children; /* sorted */
+    struct snapshot_node *children; /* sorted */
     size_t count;
     int watch;       /* negative if it has none, and must be looked at every time */
     bool has_shared; /* a file in it can be written through a name elsewhere */
 };
 
 struct snapshot {
-    const char *root;
-    struct node top;
+    char *root;
+    struct snapshot_node top;
     int notify;
-    struct numbers fired; /* by watch */
+    bool *fired; /* for each watch descriptor: whether it has reported an event */
+    size_t fired_count;
 };
 
-static void node_clear(struct node *node)
+static void node_clear(struct snapshot_node *node)
 {
     for (size_t i = 0; i < node->count; i++) {
         node_clear(&node->children[i]);
         free(node->children[i].name);
     }
     free(node->children);
-    *node = (struct node){.name = node->name};
+    *node = (struct snapshot_node){.name = node->name};
 }
 
-static void watch(const struct snapshot *snapshot, struct node *node, const char *path)
+static void watch(const struct snapshot *snapshot, struct snapshot_node *node, const char *path)
 {
     node->watch = node->has_shared ? -1 : inotify_add_watch(snapshot->notify, path, EVENTS);
 }
 
 /* Returns whether it is a file with several names. */
-static bool take(const struct snapshot *snapshot, struct node *node, const char *path)
+static bool record_node(const struct snapshot *snapshot, struct snapshot_node *node,
+                        const char *path)
 {
     struct stat info = {0};
     lstat(path, &info);
-    *node = (struct node){node->name,   info.st_ino,  info.st_mode, info.st_size,
-                          info.st_mtim, info.st_ctim, .watch = -1};
+    *node = (struct snapshot_node){node->name,   info.st_ino,  info.st_mode, info.st_size,
+                                   info.st_mtim, info.st_ctim, .watch = -1};
     if (!S_ISDIR(info.st_mode))
         return info.st_nlink > 1;
-    AUTO(strlist) names = {0};
-    struct error unlisted;
-    dir_list(path, &names, &unlisted);
-    node->children = xcalloc(names.count, sizeof(*node->children));
-    for (; node->count < names.count; node->count++) {
-        struct node *child = &node->children[node->count];
-        AUTO_FREE char *below = path_join(path, names.items[node->count]);
-        child->name = xstrdup(names.items[node->count]);
-        node->has_shared |= take(snapshot, child, below);
+    AUTO(strlist) entries = {0};
+    dir_find(&entries, path, "*");
+    node->children = xcalloc(entries.count, sizeof(*node->children));
+    for (; node->count < entries.count; node->count++) {
+        struct snapshot_node *child = &node->children[node->count];
+        child->name = xstrdup(path_base(entries.items[node->count]));
+        node->has_shared |= record_node(snapshot, child, entries.items[node->count]);
     }
     watch(snapshot, node, path);
     return false;
@@ -75,8 +74,9 @@ static bool take(const struct snapshot *snapshot, struct node *node, const char 
 struct snapshot *snapshot_new(const char *root)
 {
     struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
-    *snapshot = (struct snapshot){.root = root, .notify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
-    take(snapshot, &snapshot->top, root);
+    *snapshot =
+        (struct snapshot){.root = xstrdup(root), .notify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+    record_node(snapshot, &snapshot->top, root);
     return snapshot;
 }
 
@@ -86,11 +86,12 @@ void snapshot_free(struct snapshot *snapshot)
         return;
     node_clear(&snapshot->top);
     fd_close_at(&snapshot->notify);
-    numbers_release(&snapshot->fired);
+    free(snapshot->fired);
+    free(snapshot->root);
     free(snapshot);
 }
 
-static bool is_newer(const struct node *node, struct timespec moment)
+static bool is_newer(const struct snapshot_node *node, struct timespec moment)
 {
     bool newer = !node->mode || clock_is_later(node->changed, moment);
     for (size_t i = 0; i < node->count && !newer; i++)
@@ -103,7 +104,7 @@ bool snapshot_is_newer(const struct snapshot *snapshot, struct timespec moment)
     return is_newer(&snapshot->top, moment);
 }
 
-static bool is_same(const struct node *node, const char *path)
+static bool is_same(const struct snapshot_node *node, const char *path)
 {
     struct stat info;
     if (lstat(path, &info) != 0 || info.st_ino != node->inode || info.st_mode != node->mode)
@@ -116,27 +117,27 @@ static bool is_same(const struct node *node, const char *path)
 
 static int by_name(const void *name, const void *node)
 {
-    return strcmp(name, ((const struct node *)node)->name);
+    return strcmp(name, ((const struct snapshot_node *)node)->name);
 }
 
-static struct node *child_named(const struct node *node, const char *name)
+static struct snapshot_node *child_named(const struct snapshot_node *node, const char *name)
 {
     return node->count ? bsearch(name, node->children, node->count, sizeof(*node), by_name) : NULL;
 }
 
-struct search {
+struct change_search {
     struct snapshot *snapshot;
     bool thorough;
     struct strlist *paths;
 };
 
-static void add_change(const struct search *search, const char *path)
+static void add_change(const struct change_search *search, const char *path)
 {
     strlist_add(search->paths, path_below(path, search->snapshot->root));
 }
 
-static bool add_new_names(const struct search *search, const struct node *node, const char *path,
-                          struct error *err)
+static bool add_new_names(const struct change_search *search, const struct snapshot_node *node,
+                          const char *path, struct error *err)
 {
     AUTO(strlist) names = {0};
     if (!dir_list(path, &names, err))
@@ -149,20 +150,22 @@ static bool add_new_names(const struct search *search, const struct node *node, 
     return true;
 }
 
-static bool search_folder(const struct search *search, struct node *node, const char *path,
-                          struct error *err)
+static bool search_folder(const struct change_search *search, struct snapshot_node *node,
+                          const char *path, struct error *err)
 {
-    bool stirred = search->thorough || node->watch < 0 ||
-                   numbers_at(&search->snapshot->fired, (size_t)node->watch) > 0;
-    if (stirred)
-        watch(search->snapshot, node, path);
-    if (stirred && !add_new_names(search, node, path, err))
+    const struct snapshot *snapshot = search->snapshot;
+    bool touched = search->thorough || node->watch < 0 ||
+                   ((size_t)node->watch < snapshot->fired_count && snapshot->fired[node->watch]);
+    if (touched)
+        watch(snapshot, node, path);
+    if (touched && !add_new_names(search, node, path, err))
         return false;
-    for (struct node *child = node->children; child < node->children + node->count; child++) {
-        if (!stirred && !S_ISDIR(child->mode))
+    for (struct snapshot_node *child = node->children; child < node->children + node->count;
+         child++) {
+        if (!touched && !S_ISDIR(child->mode))
             continue;
         AUTO_FREE char *below = path_join(path, child->name);
-        if (stirred && !is_same(child, below))
+        if (touched && !is_same(child, below))
             add_change(search, below);
         else if (S_ISDIR(child->mode) && !search_folder(search, child, below, err))
             return false;
@@ -179,8 +182,10 @@ static bool collect_events(struct snapshot *snapshot)
         for (const char *at = bytes; at < bytes + got;) {
             const struct inotify_event *event = (const void *)at;
             whole &= event->wd >= 0;
+            while (event->wd >= (int)snapshot->fired_count)
+                (void)ARRAY_PUSH(snapshot->fired, snapshot->fired_count);
             if (event->wd >= 0)
-                *numbers_slot(&snapshot->fired, (size_t)event->wd) = 1;
+                snapshot->fired[event->wd] = true;
             at += sizeof(*event) + event->len;
         }
     return whole;
@@ -189,7 +194,7 @@ static bool collect_events(struct snapshot *snapshot)
 bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strlist *paths,
                            struct error *err)
 {
-    struct search search = {snapshot, !collect_events(snapshot) || thorough, paths};
+    struct change_search search = {snapshot, !collect_events(snapshot) || thorough, paths};
     return search_folder(&search, &snapshot->top, snapshot->root, err);
 }
 
@@ -197,12 +202,12 @@ void snapshot_update(struct snapshot *snapshot, const char *relative)
 {
     AUTO(strlist) names = {0};
     strlist_split(&names, relative, "/");
-    struct node *node = &snapshot->top;
+    struct snapshot_node *node = &snapshot->top;
     for (size_t i = 0; node && i < names.count; i++)
         node = child_named(node, names.items[i]);
     if (!node)
         return;
     AUTO_FREE char *path = path_join(snapshot->root, relative);
     node_clear(node);
-    take(snapshot, node, path);
+    record_node(snapshot, node, path);
 }
