@@ -1,104 +1,122 @@
-/* One run of a workload: a process group that is forked, held, released, counted and reaped. */
+/* One run of one launch, inside the runner: a process group, and what is known of it so far.
+ *
+ * A child is first held (forked, but not yet running). turns.h then runs it to its end, perhaps
+ * followed by task_watch.h, and child_report.h fills in its outcome. */
 #pragma once
 
 #include <sys/resource.h>
 
 #include "harness/exec/counters.h"
-#include "harness/exec/gauge.h"
 #include "harness/exec/job.h"
 #include "harness/exec/serving.h"
-#include "harness/exec/tree_clock.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/sandbox/refusals.h"
 
-enum child_state { CHILD_HELD, CHILD_RUNNING, CHILD_EXITED, CHILD_TIMED_OUT, CHILD_FLOODED };
+enum { OUTPUT_LIMIT_MIB = 256 };
 
-/* By the child's wall time. */
-struct lingering {
-    double since_s; /* 0 unless processes have outlived the first */
-    double busy_s;  /* when they were last seen at work */
-    double looked_s;
-    double cpu_s; /* theirs at that look */
+enum child_state {
+    CHILD_HELD,
+    CHILD_RUNNING,
+    CHILD_EXITED,
+    CHILD_TIMED_OUT,
+    CHILD_TOO_MUCH_OUTPUT
 };
 
+struct child_fds {
+    int pidfd;
+    int start;          /* a socket that starts the child, and brings back why an exec failed */
+    int output, errors; /* files in memory that take its standard output and error */
+    int io;             /* /proc/PID/io, which cannot be opened once the process has ended */
+    int kill_pipe[2];   /* closing either end kills the group */
+};
+
+/* What the child's processes have used. */
+struct child_usage {
+    double waited_cpu_s;  /* by rusage, so only of processes that were waited for */
+    double watched_cpu_s; /* of all processes that its task_watch has seen end */
+    double kernel_s;
+    double delay_s;      /* for which its threads waited for a CPU, summed */
+    double idle_s;       /* for which its CPUs were idle during the run; 0 if not measured */
+    double runner_cpu_s; /* that the runner used during the run */
+    long max_rss_kib, switches;
+    uint64_t bytes_read, bytes_written; /* by the first process and those that it waited for */
+};
+
+/* The processes that outlive the first one. Moments are values of the child's @wall_s. */
+struct lingering {
+    double since_s;  /* when the first process ended; 0 unless others have outlived it */
+    double busy_s;   /* when they were last seen working */
+    double looked_s; /* when their CPU time was last read */
+    double cpu_s;    /* what was read then */
+};
+
+/* What is noted only under JOB_TRACE, besides that which goes straight into the outcome. */
+struct child_trace {
+    struct refusals refusals;
+    uint64_t home_bytes;       /* copied into its private home */
+    struct note *home_failure; /* why that copying failed, or NULL */
+    struct note *failed_stage; /* the first later process that printed an error and failed */
+};
+
+/* Zero-initialised has never been held. */
 struct child {
     const struct launch *launch;
     const struct job *job;
-    struct outcome *outcome; /* takes what is seen while it runs */
-    struct tracer *tracer;   /* NULL unless it is followed */
-    /* If it is a server: the group of its client while there is one, which stops and goes on with
-     * it. */
-    const _Atomic pid_t *client;
+    struct outcome *outcome;
     enum child_state state;
-    pid_t pid; /* also the group's; 0 once all is reaped */
-    int pidfd;
-    int gate; /* releases it, and brings back why an exec failed */
-    int output;
-    int errors;
-    int traffic; /* its counts of bytes in /proc, which cannot be opened once it has ended */
-    int lifeline[2];
-    struct timespec held_at;    /* by the clock of files */
-    struct file_end *file_ends; /* for each of its launch's written files, or NULL */
-    struct serving serving;
+    pid_t pid;     /* of the first process, and of the group; 0 once all is reaped */
+    bool killed;   /* the runner has killed it */
+    bool ended;    /* the first process has ended */
+    int status;    /* the wait status of that process */
+    double wall_s; /* the time for which it has been allowed to run */
+    struct child_fds fds;
     struct ready_view view;
+    struct task_watch *watch; /* NULL unless ptrace follows it */
     struct counters counters;
     struct tree_clock clock;
+    struct child_usage usage;
+    double gauge_sum_ns; /* of its @gauge_count readings of the speed gauge in turns.c */
+    size_t gauge_count;
     struct lingering linger;
-    struct gauge gauge;
-    /* During a trace: */
-    struct refusals refusals;
-    uint64_t home_bytes; /* copied into its private home */
-    struct note *home_failure;
-    struct note *failed_stage; /* the first process that printed an error and failed */
-
-    bool killed;   /* by us */
-    double wall_s; /* the time for which it was let run */
-    bool ended;    /* its first process has, with this status: */
-    int status;
-    double waited_cpu_s; /* by rusage */
-    double traced_cpu_s;
-    double delay_s;      /* summed over its tasks */
-    double idle_s;       /* of its CPUs meanwhile, where that is known */
-    double runner_cpu_s; /* that the runner used meanwhile */
-    double kernel_s;
-    double max_rss_kib;
-    double switches;
-    double bytes_read, bytes_written; /* by its first process and those that it waited for */
+    struct serving serving;
+    struct child_trace trace;
+    struct timespec held_at;    /* by the clock that dates files */
+    struct file_end *file_ends; /* see child_note_file_ends(); may be NULL */
 };
 
-#define CHILD_INIT                                                                                 \
-    {                                                                                              \
-        .pidfd = -1, .gate = -1, .output = -1, .errors = -1, .traffic = -1,                        \
-        .serving.requests = -1, .clock = TREE_CLOCK_INIT, .view = READY_VIEW_INIT, .lifeline = {   \
-            -1,                                                                                    \
-            -1                                                                                     \
-        }                                                                                          \
-    }
+/* A process or a thread of a child that ptrace follows. */
+struct watched_task {
+    pid_t pid;
+    struct child *child;
+    struct call call; /* the system call that it is in, under JOB_TRACE */
+    bool is_process;  /* the members below are kept only for a process */
+    char *program;
+    size_t error_bytes;      /* the size of the child's standard error when this process started */
+    uint64_t sent;           /* a bit for each signal from another process or from a closed pipe */
+    int fault;               /* the last signal that a fault raised, or 0 */
+    size_t timer_signals;    /* how many signals its timers have raised */
+    double fault_s, timer_s; /* its CPU time at the last fault, and at the last timer's signal */
+};
 
-/* Forks it and opens its counters. It runs nothing until child_resume(). */
+/* Forks the first process and opens its counters. The child borrows @launch, @job and @outcome.
+ * Even after a failure it needs turns_end() and child_release(). */
 bool child_hold(struct child *child, const struct launch *launch, const struct job *job,
                 const struct pmu *pmu, struct outcome *outcome, struct error *err);
-void child_resume(struct child *child);
-void child_pause(const struct child *child);
-/* Waits up to @seconds for the end of its first process, or for work for its tracer, and applies
- * the limits. Fails only if @abandon becomes readable. */
-bool child_wait(struct child *child, double seconds, int abandon);
-/* Reaps what has ended, and tells whether anything is left. */
+/* Lets the held @child execute its program. */
+void child_start(const struct child *child);
+/* Tells whether any of its processes is left. Unless it is watched, first reaps those that ended.
+ */
 bool child_has_processes(struct child *child);
-/* Call it before it runs, so that what it appends to a file can be told from what was there. */
-void child_note_file_ends(struct child *child);
-/* Call it for each process that has ended, before that is reaped. */
+/* Reads the bytes read and written, if @pid is the first process. Call it before @pid is reaped. */
 void child_note_traffic(struct child *child, pid_t pid);
-/* Takes what wait4() said about one process of the group. */
+/* Adds what wait4() said about the process @pid to the child's usage. */
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage);
-/* Kills what is left of the group, and reaps it. */
+/* The two halves of turns_end(), for a child whose pid is not 0. */
+void child_kill(struct child *child);
 void child_reap(struct child *child);
-/* Whether it has been reaped, and did anything but exit as it must. */
+/* Whether the reaped @child passed a limit, ended with the wrong status, or was broken by the
+ * sandbox or by its private home. */
 bool child_failed(const struct child *child);
-/* Why it did. The note is the caller's. */
+/* Returns a new note that says why @child failed. */
 struct note *child_failure(const struct child *child);
-/* Slow, so it is called when nothing is being timed. */
-void child_report(struct child *child);
-/* A part of that: sets the hash of its output, and its products. On failure errno tells why. */
-bool child_collect_products(struct child *child);
 void child_release(struct child *child);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
@@ -140,4 +141,96 @@ struct note *reading_explain(enum reading_state state)
         [READING_FAILED] = CODE_COUNTER_FAILED,
     };
     return state == READING_COUNTED ? NULL : NOTE(codes[state]);
+}
+
+/* The first state other than counted among @set and @extra, counted together. */
+static enum reading_state try_together(const struct pmu *pmu, const struct strlist *set,
+                                       const char *extra)
+{
+    AUTO(strlist) metrics = {0};
+    strlist_add(&metrics, extra);
+    strlist_extend(&metrics, set);
+    AUTO(counters) counters = {0};
+    counters_open(&counters, pmu, &metrics, 0);
+    counters_read(&counters);
+    for (size_t i = 0; i < counters.count; i++)
+        if (counters.items[i].state != READING_COUNTED)
+            return counters.items[i].state;
+    return READING_COUNTED;
+}
+
+static bool fits(struct passes *passes, const struct pmu *pmu, const struct strlist *set,
+                 const char *metric)
+{
+    enum reading_state state = try_together(pmu, set, metric);
+    if (state != READING_COUNTED)
+        *ARRAY_PUSH(passes->absent, passes->absent_count) =
+            (struct absence){xstrdup(metric), reading_explain(state)};
+    return state == READING_COUNTED;
+}
+
+void passes_plan(struct passes *passes, const struct pmu *pmu, const struct strlist *events,
+                 const char *always)
+{
+    *passes = (struct passes){0};
+    AUTO(strlist) base = {0};
+    if (always && fits(passes, pmu, &base, always))
+        strlist_add(&base, always);
+    strlist_extend(ARRAY_PUSH(passes->sets, passes->count), &base);
+    for (size_t i = 0; i < events->count; i++) {
+        const char *metric = events->items[i];
+        if (text_equal(metric, always) || !fits(passes, pmu, &base, metric))
+            continue;
+        size_t pass = 0;
+        while (pass < passes->count &&
+               try_together(pmu, &passes->sets[pass], metric) != READING_COUNTED)
+            pass++;
+        if (pass == passes->count)
+            strlist_extend(ARRAY_PUSH(passes->sets, passes->count), &base);
+        strlist_add(&passes->sets[pass], metric);
+    }
+}
+
+void passes_release(struct passes *passes)
+{
+    for (size_t i = 0; i < passes->count; i++)
+        strlist_release(&passes->sets[i]);
+    for (size_t i = 0; i < passes->absent_count; i++)
+        record_release(&absence_type, &passes->absent[i]);
+    free(passes->sets);
+    free(passes->absent);
+    *passes = (struct passes){0};
+}
+
+struct tree_clock tree_clock_open(pid_t pid)
+{
+    struct perf_event_attr attr;
+    events_attr(&attr, "task_clock", 0);
+    attr.read_format = 0;
+    int all = kernel_open(NULL, &attr, pid);
+    attr.inherit_thread = 1;
+    int first = kernel_open(NULL, &attr, pid);
+    /* Linux before 5.13 lacks inherit_thread, so there threads count as other processes. */
+    attr.inherit = attr.inherit_thread = 0;
+    return (struct tree_clock){all, first >= 0 ? first : kernel_open(NULL, &attr, pid)};
+}
+
+static double seconds_of(int counter)
+{
+    uint64_t ns;
+    return counter >= 0 && read(counter, &ns, sizeof(ns)) == sizeof(ns) ? (double)ns * 1e-9 : 0;
+}
+
+double tree_clock_read(const struct tree_clock *clock, bool *has_forked)
+{
+    double all_s = seconds_of(clock->all);
+    /* The two are not started at the very same moment. */
+    *has_forked = all_s > 1.001 * seconds_of(clock->first) + 2e-5;
+    return all_s;
+}
+
+void tree_clock_release(struct tree_clock *clock)
+{
+    fd_close_at(&clock->all);
+    fd_close_at(&clock->first);
 }

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <sys/types.h>
 
-#include "analysis/study/note.h"
+#include "analysis/study/study.h"
 
 /* The system calls, so that tests can stand in for a PMU. They behave like the kernel's. */
 struct perf_calls {
@@ -59,3 +59,27 @@ void counters_restart(struct counters *counters);
 void counters_release(struct counters *counters);
 /* Why there is no value, or NULL. */
 struct note *reading_explain(enum reading_state state);
+
+struct passes {
+    struct strlist *sets; /* at least one, which may be empty */
+    size_t count;
+    struct absence *absent;
+    size_t absent_count;
+};
+
+/* Tries the events on this process. @always, unless NULL, is a counter that every set holds. */
+void passes_plan(struct passes *passes, const struct pmu *pmu, const struct strlist *events,
+                 const char *always);
+void passes_release(struct passes *passes);
+
+/* The CPU time of a process tree, by a counter that children inherit. Unlike rusage it includes
+ * children that nobody waits for, but also the time that a hypervisor takes away. */
+struct tree_clock {
+    int all, first; /* the counters of the whole tree and of its first process, or -1 */
+};
+
+/* Counts from the next exec of @pid. Where perf events are forbidden, the clock reads as 0. */
+struct tree_clock tree_clock_open(pid_t pid);
+/* Returns seconds. Sets *@has_forked to whether any process but the first has used CPU time. */
+double tree_clock_read(const struct tree_clock *clock, bool *has_forked);
+void tree_clock_release(struct tree_clock *clock);

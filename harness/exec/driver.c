@@ -13,9 +13,10 @@
 
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
+#include "harness/exec/child_report.h"
 #include "harness/exec/events.h"
-#include "harness/exec/schedule.h"
-#include "harness/exec/tracer.h"
+#include "harness/exec/task_watch.h"
+#include "harness/exec/turns.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
@@ -54,18 +55,19 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
                         .compares = is_client ? job->compares : COMPARE_NOTHING};
     struct launch beside = *launch;
     beside.view.has_joined = true;
-    AUTO(child) child = CHILD_INIT;
-    AUTO(tracer) tracer = tracer_for(&child, 1);
+    AUTO(child) child = {0};
+    AUTO(task_watch) watch = {-1, &child, .child_count = 1};
     struct error err;
     bool held =
         child_hold(&child, &beside, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
     if (held && ((is_client && job->watched) || job->mode == JOB_TRACE))
-        tracer_seize(&tracer, &child);
+        task_watch_follow(&watch, &child);
     *driver->helper = child.pid;
     if (held && is_client)
         serving_ask(driver->marks);
-    bool ran = held && schedule_alone(&child, -1);
+    bool ran = held && turns_run(&child, -1);
     *driver->helper = 0;
+    turns_end(&child);
     if (ran)
         child_report(&child);
     else
@@ -121,7 +123,7 @@ static _Noreturn void serve(const struct driver *driver)
     if (!outcome.failure)
         serving_ask(driver->marks);
     kill(-server->pid, SIGTERM);
-    if (poll(&(struct pollfd){server->pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
+    if (poll(&(struct pollfd){server->fds.pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
         outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
         publish(driver->result, &outcome);
         kill(-server->pid, SIGKILL);
@@ -149,7 +151,7 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
         return error_errno(err, "cannot start a client");
     server->serving.requests = ends[0];
     driver->marks = ends[1];
-    server->client = driver->helper;
+    server->serving.client = driver->helper;
     /* A server that was killed leaves its socket behind, and the next could not bind it. */
     unlink(env_get(&driver->client->env, "SOCKET"));
     pid_t pid = driver->result < 0 ? -1 : fork();
@@ -184,11 +186,11 @@ void driver_report(const struct driver *driver)
     server->serving.client_wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     strlist_extend(&outcome->client_read, &client.read);
     strlist_extend(&outcome->secrets, &client.secrets);
-    const struct note *refused = refusals_cause(&server->refusals);
+    const struct note *refused = refusals_cause(&server->trace.refusals);
     if (client.failure && refused && child_failed(server)) {
         child_report(server);
     } else if (client.failure) {
-        AUTO_FREE char *tail = command_tail(server->errors);
+        AUTO_FREE char *tail = command_tail(server->fds.errors);
         outcome->failure = note_with(note_copy(client.failure), "output", "%s", tail);
     } else if (!driven && !child_failed(server)) {
         outcome->failure = NOTE(CODE_SERVER_ENDED_EARLY);
@@ -209,7 +211,7 @@ void driver_release(struct driver *driver)
 {
     if (!driver->server)
         return;
-    driver->server->client = NULL;
+    driver->server->serving.client = NULL;
     munmap((void *)driver->helper, sizeof(*driver->helper));
     fd_close_at(&driver->result);
     fd_close_at(&driver->marks);

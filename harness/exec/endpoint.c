@@ -8,7 +8,7 @@
 #include "harness/files/tree.h"
 #include "harness/process/env.h"
 
-static bool add_port(struct numbers *ports, struct error *err)
+static bool add_port(struct endpoints *endpoints, struct error *err)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t length = sizeof(address);
@@ -17,14 +17,14 @@ static bool add_port(struct numbers *ports, struct error *err)
         getsockname(probe, (struct sockaddr *)&address, &length) != 0)
         return error_errno(err, "cannot find a free port on loopback");
     /* While the probe holds a port that was given before, the kernel must offer another. */
-    for (size_t i = 0; i < ports->count; i++)
-        if (ports->items[i] == ntohs(address.sin_port))
-            return add_port(ports, err);
-    numbers_add(ports, ntohs(address.sin_port));
+    for (size_t i = 0; i < endpoints->count; i++)
+        if (endpoints->ports[i] == ntohs(address.sin_port))
+            return add_port(endpoints, err);
+    *ARRAY_PUSH(endpoints->ports, endpoints->count) = ntohs(address.sin_port);
     return true;
 }
 
-/* All are equally long. */
+/* These paths are equally long, so that the sides' environments are too. */
 static char *folder_of(const struct endpoints *endpoints, size_t index)
 {
     return xasprintf("%s/%04zu", endpoints->dir, index);
@@ -36,9 +36,9 @@ bool endpoints_reserve(struct endpoints *endpoints, size_t count, struct error *
     char dir[] = "/tmp/fpab-XXXXXX";
     if (!endpoints->dir && !(endpoints->dir = xstrdup(mkdtemp(dir))))
         return error_errno(err, "cannot create a folder for the server's socket in /tmp");
-    while (endpoints->ports.count < count) {
-        AUTO_FREE char *folder = folder_of(endpoints, endpoints->ports.count);
-        if (!dir_create(folder, err) || !add_port(&endpoints->ports, err))
+    while (endpoints->count < count) {
+        AUTO_FREE char *folder = folder_of(endpoints, endpoints->count);
+        if (!dir_create(folder, err) || !add_port(endpoints, err))
             return false;
     }
     return true;
@@ -46,20 +46,20 @@ bool endpoints_reserve(struct endpoints *endpoints, size_t count, struct error *
 
 void endpoints_export(const struct endpoints *endpoints, size_t index, struct strlist *env)
 {
-    if (index >= endpoints->ports.count)
+    if (index >= endpoints->count)
         return;
     AUTO_FREE char *folder = folder_of(endpoints, index);
     AUTO_FREE char *socket = path_join(folder, "socket");
-    AUTO_FREE char *port = xasprintf("%.0f", endpoints->ports.items[index]);
+    AUTO_FREE char *port = xasprintf("%d", endpoints->ports[index]);
     env_set(env, "SOCKET", socket);
     env_set(env, "PORT", port);
 }
 
 void endpoints_release(struct endpoints *endpoints)
 {
-    struct error ignored;
+    struct error ignored; /* at worst, an empty folder stays in /tmp */
     if (endpoints->dir)
         tree_remove(endpoints->dir, &ignored);
     free(endpoints->dir);
-    numbers_release(&endpoints->ports);
+    free(endpoints->ports);
 }

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "analysis/base/error.h"
-#include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
 /* Zero-initialised is none. */
 struct endpoints {
     char *dir; /* holds a folder for each socket */
-    struct numbers ports;
+    uint16_t *ports;
+    size_t count;
 };
 
 /* Makes sure that there are @count, all different. */

@@ -20,18 +20,18 @@ const struct record_type product_type = RECORD_TYPE(product,
     FIELD(product, parts, NUMBERS));
 /* clang-format on */
 
-struct span {
+struct text_span {
     const char *start, *end;
 };
 
-static size_t length_of(struct span span)
+static size_t length_of(struct text_span span)
 {
     return (size_t)(span.end - span.start);
 }
 
 /* Whether the slash at the start of @text leads to a folder of the cache. Each side has its own
  * folders there, also for the libraries that it uses. */
-static bool leads_to_key(struct span text)
+static bool leads_to_key(struct text_span text)
 {
     size_t digits = 0;
     while (1 + digits < length_of(text) && isxdigit((unsigned char)text.start[1 + digits]))
@@ -40,7 +40,7 @@ static bool leads_to_key(struct span text)
 }
 
 /* FNV-1a. Nobody chooses these bytes to collide. */
-static uint32_t mix(uint32_t hash, struct span span, const char *mask)
+static uint32_t mix(uint32_t hash, struct text_span span, const char *mask)
 {
     size_t masked = mask ? strlen(mask) : 0;
     while (span.start < span.end)
@@ -62,18 +62,18 @@ static bool is_in_word(char c)
 
 /* The first word in @text, or else its first character. Blanks are skipped, since programs pad
  * numbers with them. */
-static struct span first_word(struct span text)
+static struct text_span first_word(struct text_span text)
 {
     while (text.start < text.end && (*text.start == ' ' || *text.start == '\t'))
         text.start++;
-    struct span word = {text.start, text.start};
+    struct text_span word = {text.start, text.start};
     while (word.end < text.end && is_in_word(*word.end))
         word.end++;
     word.end += word.end == word.start && word.end < text.end;
     return word;
 }
 
-static bool is_among(struct span word, const char *const *names)
+static bool is_among(struct text_span word, const char *const *names)
 {
     while (length_of(word) && (word.end[-1] == '.' || word.end[-1] == ':'))
         word.end--;
@@ -84,17 +84,17 @@ static bool is_among(struct span word, const char *const *names)
 }
 
 /* A unit of time, or one of a rate, such as MB/s. */
-static bool is_timing_unit(struct span word)
+static bool is_timing_unit(struct text_span word)
 {
     static const char *const units[] = {"s",       "ms",           "us",           "µs",   "ns",
                                         "sec",     "secs",         "msec",         "usec", "second",
                                         "seconds", "milliseconds", "microseconds", "fps",  NULL};
     const char *slash = memrchr(word.start, '/', length_of(word));
-    return is_among((struct span){slash ? slash + 1 : word.start, word.end}, units);
+    return is_among((struct text_span){slash ? slash + 1 : word.start, word.end}, units);
 }
 
 /* Seconds since 1970 that lie within a day of @now, perhaps with a fraction or in finer units. */
-static bool is_timestamp(struct span word, time_t now)
+static bool is_timestamp(struct text_span word, time_t now)
 {
     size_t digits = 0;
     long long seconds = 0;
@@ -104,7 +104,7 @@ static bool is_timestamp(struct span word, time_t now)
 }
 
 /* Whether a digit stands on either side of some @mark in @word. */
-static bool joins_digits(struct span word, char mark)
+static bool joins_digits(struct text_span word, char mark)
 {
     for (const char *c = word.start + 1; c + 1 < word.end; c++)
         if (*c == mark && isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1]))
@@ -113,9 +113,9 @@ static bool joins_digits(struct span word, char mark)
 }
 
 /* A time of day, a duration or a rate. @rest follows the @word. */
-static bool is_timing(struct span word, struct span rest, time_t now)
+static bool is_timing(struct text_span word, struct text_span rest, time_t now)
 {
-    struct span unit = {word.end, word.end};
+    struct text_span unit = {word.end, word.end};
     while (unit.start > word.start && !isdigit((unsigned char)unit.start[-1]))
         unit.start--;
     return joins_digits(word, ':') || is_timestamp(word, now) ||
@@ -125,20 +125,20 @@ static bool is_timing(struct span word, struct span rest, time_t now)
 
 /* Logs also hold addresses and measurements without a unit. These can differ between the sides, and
  * still be the same in each run of one side. */
-static bool is_statistic(struct span word, bool announced)
+static bool is_statistic(struct text_span word, bool announced)
 {
     return announced || joins_digits(word, '.') ||
            (length_of(word) > 2 && !memcmp(word.start, "0x", 2));
 }
 
-static bool announces_statistic(struct span word)
+static bool announces_statistic(struct text_span word)
 {
     static const char *const names[] = {"time", "elapsed", "took",   "duration", "speed",
                                         "rate", "rss",     "maxrss", "memory",   NULL};
     return is_among(word, names);
 }
 
-static bool is_variable(struct span word)
+static bool is_variable(struct text_span word)
 {
     for (const char *c = word.start; c < word.end; c++)
         if (isdigit((unsigned char)*c) || *c == '/')
@@ -146,12 +146,12 @@ static bool is_variable(struct span word)
     return false;
 }
 
-static void hash_words(uint32_t *parts, struct span text, bool is_log, const char *mask)
+static void hash_words(uint32_t *parts, struct text_span text, bool is_log, const char *mask)
 {
     time_t now = time(NULL);
     size_t numbers = 0;
     bool announced = false;
-    for (struct span word; length_of(word = first_word(text));) {
+    for (struct text_span word; length_of(word = first_word(text));) {
         text.start = word.end;
         parts[PART_LINES] += *word.start == '\n';
         if (!is_variable(word)) {
@@ -159,7 +159,7 @@ static void hash_words(uint32_t *parts, struct span text, bool is_log, const cha
             announced = is_log && *word.start != '\n' && (announced || announces_statistic(word));
             continue;
         }
-        parts[PART_WORDS] = mix(parts[PART_WORDS], (struct span){word.end, word.end}, NULL);
+        parts[PART_WORDS] = mix(parts[PART_WORDS], (struct text_span){word.end, word.end}, NULL);
         uint32_t *part =
             &parts[PART_FIRST_NUMBER + numbers++ % (PRODUCT_PARTS - PART_FIRST_NUMBER)];
         if (!is_timing(word, text, now) && !(is_log && is_statistic(word, announced)))
@@ -180,7 +180,7 @@ void products_add(struct products *products, enum product_kind kind, const char 
                   const char *bytes, size_t size, const char *mask)
 {
     uint32_t parts[PRODUCT_PARTS] = {0};
-    struct span all = {bytes, bytes + size};
+    struct text_span all = {bytes, bytes + size};
     for (size_t i = 0; i < size; i++)
         parts[PART_FILLED] += bytes[i] != 0;
     if (parts[PART_FILLED] == size && size <= MAX_TEXT_BYTES)

@@ -13,8 +13,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/study/series.h"
+#include "harness/exec/child_report.h"
+#include "harness/exec/driver.h"
 #include "harness/exec/events.h"
-#include "harness/exec/perform.h"
+#include "harness/exec/task_watch.h"
+#include "harness/exec/turns.h"
 #include "harness/host/cpus.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/process.h"
@@ -62,6 +66,90 @@ static bool announce(int socket, pid_t pid)
            recv(socket, &answer, 1, 0) == 1;
 }
 
+/* A job that the runner is carrying out. */
+struct running_job {
+    const struct job *job;
+    struct child children[MAX_SIDES];
+    struct driver drivers[MAX_SIDES];
+    cpu_set_t cpus;
+    int socket; /* to the harness */
+};
+
+/* Runs the @count held children from number @first on: all of them in lockstep, and otherwise one.
+ * Servers are reported at once, and other workloads when all have run. */
+static bool run_held(struct running_job *run, size_t first, size_t count, struct error *err)
+{
+    const struct job *job = run->job;
+    struct child *children = run->children + first;
+    for (size_t i = 0; job->client_count && i < count; i++)
+        if (!driver_start(&run->drivers[first + i], &children[i], err))
+            return false;
+    bool minds_idling = children->watch || job->client_count || CPU_COUNT(&run->cpus) > 1;
+    double idle_s = minds_idling ? cpus_idle_seconds(&run->cpus) : 0,
+           own_s = process_cpu_seconds(getpid());
+    bool wanted = turns_run(children, run->socket);
+    own_s = process_cpu_seconds(getpid()) - own_s;
+    idle_s = minds_idling ? cpus_idle_seconds(&run->cpus) - idle_s : 0;
+    for (size_t i = 0; i < count; i++) {
+        children[i].usage.runner_cpu_s = own_s / (double)count;
+        children[i].usage.idle_s = idle_s / (double)count;
+        turns_end(&children[i]);
+        strlist_sort(&children[i].outcome->mapped);
+    }
+    process_kill_descendants();
+    for (size_t i = 0; job->client_count && i < count; i++)
+        driver_report(&run->drivers[first + i]);
+    return wanted;
+}
+
+static bool run_children(struct running_job *run, struct task_watch *watch, struct reply *reply,
+                         struct error *err)
+{
+    const struct job *job = run->job;
+    if (!cpus_parse(&run->cpus, job->cpus) || !cpus_pin(&run->cpus, err))
+        return false;
+    struct pmu pmu = pmu_for(&run->cpus, PMU_DIR);
+    for (size_t i = 0; i < job->count; i++) {
+        struct child *child = &run->children[i];
+        if (!child_hold(child, &job->launches[i], job, &pmu, &reply->outcomes[i], err) ||
+            (job->announced && !announce(run->socket, child->pid)))
+            return false;
+        child_note_file_ends(child);
+        if (job->watched || job->mode == JOB_TRACE) {
+            task_watch_follow(watch, child);
+            reply->outcomes[i].sampled = !child->watch;
+        }
+        if (job->mode == JOB_LOCKSTEP)
+            continue;
+        if (!run_held(run, i, 1, err))
+            return false;
+        if (child_failed(child) || reply->outcomes[i].failure)
+            return true;
+    }
+    return job->mode != JOB_LOCKSTEP || run_held(run, 0, job->count, err);
+}
+
+/* Carries out @job and leaves no process behind. It gives up once @socket is readable. */
+static void job_perform(const struct job *job, struct reply *reply, int socket)
+{
+    struct running_job run = {.job = job, .socket = socket};
+    for (size_t i = 0; i < job->count; i++)
+        (void)ARRAY_PUSH(reply->outcomes, reply->count);
+    struct error err = {.text = "abandoned"};
+    AUTO(task_watch) watch = {-1, run.children, .child_count = job->count};
+    if (!run_children(&run, &watch, reply, &err))
+        reply->error = xstrdup(err.text);
+    for (size_t i = 0; i < job->count; i++)
+        turns_end(&run.children[i]);
+    process_kill_descendants();
+    for (size_t i = 0; i < job->count; i++) {
+        if (!job->client_count && run.children[i].outcome)
+            child_report(&run.children[i]);
+        driver_release(&run.drivers[i]);
+        child_release(&run.children[i]);
+    }
+}
+
 /* From Linux 6.12, a short slice lets us take the CPU the moment a turn ends. */
 static void ask_for_short_slices(void)
 {
@@ -79,6 +167,7 @@ static void ask_for_short_slices(void)
         syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+/* The main loop of the runner's process. */
 static _Noreturn void serve(int socket)
 {
     setsid();
@@ -104,7 +193,7 @@ static _Noreturn void serve(int socket)
         struct error err;
         if (!receive_record(socket, &job_type, &job, NULL, &err))
             _exit(0);
-        job_perform(&job, &reply, socket, announce);
+        job_perform(&job, &reply, socket);
         if (!send_record(socket, &reply_type, &reply))
             _exit(0);
     }
@@ -120,6 +209,8 @@ void runner_serve_lane(char *const *folders)
         serve(socket);
     _exit(0);
 }
+
+/* The rest of this file runs in the harness. */
 
 static bool send_job(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                      struct error *err)

@@ -6,8 +6,8 @@
 #include <sched.h>
 #include <sys/types.h>
 
+#include "harness/exec/counters.h"
 #include "harness/exec/job.h"
-#include "harness/exec/passes.h"
 
 #define RUNNER_COMMAND "__runner"
 

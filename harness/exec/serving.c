@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "analysis/base/file.h"
-#include "harness/exec/tracer.h"
+#include "harness/exec/task_watch.h"
 #include "harness/process/clock.h"
 #include "harness/process/process.h"
 
@@ -14,16 +14,16 @@ void serving_ask(int socket)
         recv(socket, &byte, 1, 0);
 }
 
-/* Without a tracer, a server has other processes only if ptrace was refused. */
+/* Without a watch, a server has other processes only if ptrace was refused. */
 static struct pids processes_of(const struct child *server)
 {
     struct pids pids = {0};
-    for (size_t i = 0; server->tracer && i < server->tracer->count; i++)
-        if (server->tracer->tasks[i].child == server && server->tracer->tasks[i].is_process)
-            *ARRAY_PUSH(pids.items, pids.count) = server->tracer->tasks[i].pid;
-    if (!server->tracer)
+    for (size_t i = 0; server->watch && i < server->watch->count; i++)
+        if (server->watch->tasks[i].child == server && server->watch->tasks[i].is_process)
+            *ARRAY_PUSH(pids.items, pids.count) = server->watch->tasks[i].pid;
+    if (!server->watch)
         *ARRAY_PUSH(pids.items, pids.count) = server->pid;
-    if (!server->tracer && server->job->watched)
+    if (!server->watch && server->job->watched)
         process_descendants(&pids, server->pid);
     return pids;
 }
@@ -31,13 +31,13 @@ static struct pids processes_of(const struct child *server)
 static void set_mark(struct child *server, const struct pids *processes)
 {
     struct serving *serving = &server->serving;
-    bool is_end = serving->mark_count > 0, company;
+    bool is_end = serving->mark_count > 0, has_forked;
     struct serving_mark *mark = &serving->marks[serving->mark_count++];
     /* The client has ended by the time of the request, and waits for nothing after it. */
-    *mark = (struct serving_mark){server->tracer ? server->traced_cpu_s : server->waited_cpu_s,
-                                  .counted_s = tree_clock_read(&server->clock, &company),
-                                  .wall_s = is_end ? serving->asked_s : server->wall_s,
-                                  .monotonic_s = clock_seconds()};
+    *mark = (struct serving_mark){
+        server->watch ? server->usage.watched_cpu_s : server->usage.waited_cpu_s,
+        .counted_s = tree_clock_read(&server->clock, &has_forked),
+        .wall_s = is_end ? serving->asked_s : server->wall_s, .monotonic_s = clock_seconds()};
     for (size_t i = 0; i < processes->count; i++)
         mark->cpu_s += process_cpu_seconds(processes->items[i]);
     (is_end ? counters_read : counters_restart)(&server->counters);
@@ -77,7 +77,7 @@ double serving_cpu_s(const struct child *server, double life_cpu_s)
     if (server->serving.mark_count < 2)
         return life_cpu_s - start->cpu_s;
     /* Only the counter has the processes that came and went unseen. */
-    return !server->tracer && server->job->watched && end->counted_s > 0
+    return !server->watch && server->job->watched && end->counted_s > 0
                ? end->counted_s - start->counted_s
                : end->cpu_s - start->cpu_s;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct child;
 
@@ -19,8 +20,10 @@ struct serving_mark {
 };
 
 struct serving {
-    int requests; /* from the driver; -1 unless the child is a server */
-    bool asked;   /* a request is waiting for the server to be idle, since its wall time was: */
+    int requests; /* a socket from the driver; -1 unless the child is a server */
+    const _Atomic pid_t
+        *client; /* the client's process group, which is paused with the server; may be NULL */
+    bool asked;  /* a request is waiting for the server to be idle, since its wall time was: */
     double asked_s;
     int mark_count;
     struct serving_mark marks[2];

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "harness/exec/counters.h"
 #include "harness/exec/events.h"
-#include "harness/exec/passes.h"
 #include "harness/host/cpus.h"
 #include "tests/unit/support.h"
 

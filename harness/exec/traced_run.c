@@ -1,4 +1,4 @@
-#include "harness/exec/trace.h"
+#include "harness/exec/traced_run.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -11,24 +11,20 @@
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/exec/hurry.h"
 #include "harness/files/file_states.h"
 #include "harness/process/process.h"
-#include "harness/sandbox/refusals.h"
 #include "harness/tool/command.h"
 #include "harness/workspace/inputs.h"
 
-enum { MANY_OUTSIDE = 200 };
+enum { MANY_OUTSIDE = 200, FAST_CLOCK_FACTOR = 4 };
 
-static void note_descriptor(const struct child *child, pid_t pid, const char *number)
+static void note_descriptor(const struct child *child, const char *link)
 {
     struct outcome *outcome = child->outcome;
-    AUTO_FREE char *link = xasprintf("/proc/%d/fd/%s", pid, number);
     struct stat opened, file;
-    if (lstat(link, &opened) != 0)
-        return;
     /* The link's own mode tells how the file was opened. */
-    if (!(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 || !S_ISREG(file.st_mode) ||
+    if (lstat(link, &opened) != 0 || !(opened.st_mode & S_IRUSR) || stat(link, &file) != 0 ||
+        !S_ISREG(file.st_mode) ||
         (outcome->read.count >= MANY_READ_FILES && file.st_size < LARGE_FILE_BYTES))
         return;
     AUTO_FREE char *seen = path_link_target(link);
@@ -37,23 +33,13 @@ static void note_descriptor(const struct child *child, pid_t pid, const char *nu
         strlist_add_unique(&outcome->read, path);
 }
 
-static void note_descriptors(const struct child *child, pid_t pid)
-{
-    AUTO_FREE char *dir = xasprintf("/proc/%d/fd", pid);
-    AUTO(strlist) numbers = {0};
-    struct error ignored;
-    dir_list(dir, &numbers, &ignored);
-    for (size_t i = 0; i < numbers.count; i++)
-        note_descriptor(child, pid, numbers.items[i]);
-}
-
-static void note_group(struct outcome *outcome, pid_t pid, const struct child *child)
+static void note_group(const struct child *child, pid_t pid)
 {
     pid_t now = getpgid(pid);
-    outcome->left_group |= now > 0 && now != child->pid;
+    child->outcome->left_group |= now > 0 && now != child->pid;
 }
 
-static void note_mappings(struct outcome *outcome, pid_t pid, const struct child *child)
+static void note_mappings(const struct child *child, pid_t pid)
 {
     AUTO(code_maps) maps = process_code_maps(pid);
     bool is_ours = false;
@@ -63,9 +49,9 @@ static void note_mappings(struct outcome *outcome, pid_t pid, const struct child
         is_ours |= child->launch->mask && strstr(map->path, child->launch->mask);
     }
     for (size_t i = 0; i < maps.count; i++) {
-        strlist_add_unique(&outcome->mapped, maps.items[i].path);
+        strlist_add_unique(&child->outcome->mapped, maps.items[i].path);
         if (is_ours)
-            strlist_add_unique(&outcome->mapped_beside, maps.items[i].path);
+            strlist_add_unique(&child->outcome->mapped_beside, maps.items[i].path);
     }
 }
 
@@ -84,15 +70,19 @@ static void note_secrets(struct outcome *outcome, pid_t pid)
     }
 }
 
-static void look_at(struct outcome *outcome, pid_t pid, const struct child *child)
+static void look_at(const struct child *child, pid_t pid)
 {
-    note_group(outcome, pid, child);
-    note_mappings(outcome, pid, child);
-    note_descriptors(child, pid);
-    note_secrets(outcome, pid);
+    note_group(child, pid);
+    note_mappings(child, pid);
+    AUTO_FREE char *dir = xasprintf("/proc/%d/fd", pid);
+    AUTO(strlist) links = {0};
+    dir_find(&links, dir, "*");
+    for (size_t i = 0; i < links.count; i++)
+        note_descriptor(child, links.items[i]);
+    note_secrets(child->outcome, pid);
 }
 
-static void note_outside(struct outcome *outcome, const struct task *task)
+static void note_outside(struct outcome *outcome, const struct watched_task *task)
 {
     const char *mask = task->child->launch->mask;
     AUTO_FREE char *path = NULL;
@@ -107,7 +97,7 @@ static void note_outside(struct outcome *outcome, const struct task *task)
         strlist_add_unique(&outcome->outside, strstr(path, mask) ? real : path);
 }
 
-static void note_listing(struct outcome *outcome, const struct task *task)
+static void note_listing(struct outcome *outcome, const struct watched_task *task)
 {
     const struct launch *launch = task->child->launch;
     AUTO_FREE char *path = task->call.kind == CALL_LIST && outcome->listed.count < MANY_OUTSIDE
@@ -120,7 +110,7 @@ static void note_listing(struct outcome *outcome, const struct task *task)
 }
 
 /* A file may also get its name by a move, once it is complete. */
-static void note_written(struct outcome *outcome, const struct task *task)
+static void note_written(struct outcome *outcome, const struct watched_task *task)
 {
     const char *mask = task->child->launch->mask;
     AUTO_FREE char *path = NULL;
@@ -136,23 +126,55 @@ static void note_written(struct outcome *outcome, const struct task *task)
         strlist_add_unique(&outcome->written, path);
 }
 
-static void look_after_call(struct outcome *outcome, const struct task *task)
+static bool reads_cpu_time(const struct call *call)
 {
-    const struct call *call = &task->call;
-    if (call->kind >= CALL_CPU_CLOCK)
-        hurry_call(task->pid, call);
-    else if (call->kind == CALL_MAP_CODE)
-        note_mappings(outcome, task->pid, task->child);
-
-    if (!call_opens(call)) {
-        note_group(outcome, task->pid, task->child);
-        return;
-    }
-    AUTO_FREE char *number = xasprintf("%" PRId64, tracee_result(task->pid));
-    note_descriptor(task->child, task->pid, number);
+    return call->kind == CALL_CPU_CLOCK || call->kind == CALL_CPU_CLOCK_64 ||
+           call->kind == CALL_USAGE || call->kind == CALL_TIMES;
 }
 
-static bool sends_kill(const struct task *task)
+/* Multiplies the CPU times that @call has just returned. times() gives four counts of ticks. The
+ * other calls give one or two times, each as seconds and parts of a second. */
+static void speed_up_cpu_clock(pid_t pid, const struct call *call)
+{
+    bool in_ticks = call->kind == CALL_TIMES, is_usage = call->kind == CALL_USAGE;
+    bool is_narrow = call->is_32_bit && call->kind != CALL_CPU_CLOCK_64;
+    int64_t wide[4] = {0}, parts = is_usage ? 1000000 : 1000000000;
+    int32_t narrow[4] = {0};
+    void *bytes = is_narrow ? (void *)narrow : wide;
+    size_t count = in_ticks || is_usage ? 4 : 2;
+    size_t size = count * (is_narrow ? sizeof(*narrow) : sizeof(*wide));
+    uint64_t address = call->args[in_ticks ? 0 : 1];
+    /* A call that failed has written nothing. */
+    if ((!in_ticks && tracee_result(pid) != 0) || !tracee_read(pid, address, bytes, size))
+        return;
+    for (size_t i = 0; i < count; i++)
+        wide[i] = FAST_CLOCK_FACTOR * (is_narrow ? narrow[i] : wide[i]);
+    for (size_t i = 0; !in_ticks && i < count; i += 2) {
+        wide[i] += wide[i + 1] / parts;
+        wide[i + 1] %= parts;
+    }
+    for (size_t i = 0; i < count; i++)
+        narrow[i] = (int32_t)wide[i];
+    tracee_write(pid, address, bytes, size);
+}
+
+static void look_after_call(const struct watched_task *task)
+{
+    const struct call *call = &task->call;
+    if (reads_cpu_time(call))
+        speed_up_cpu_clock(task->pid, call);
+    else if (call->kind == CALL_MAP_CODE)
+        note_mappings(task->child, task->pid);
+
+    if (!call_opens(call)) {
+        note_group(task->child, task->pid);
+        return;
+    }
+    AUTO_FREE char *link = xasprintf("/proc/%d/fd/%" PRId64, task->pid, tracee_result(task->pid));
+    note_descriptor(task->child, link);
+}
+
+static bool sends_kill(const struct watched_task *task)
 {
     const struct call *call = &task->call;
     return call->kind == CALL_ASK_DEATH_SIGNAL ||
@@ -161,61 +183,61 @@ static bool sends_kill(const struct task *task)
 }
 
 /* Returns whether it wants to see the call return. */
-static bool look_before_call(struct outcome *outcome, const struct task *task)
+static bool look_before_call(struct outcome *outcome, const struct watched_task *task)
 {
     struct child *child = task->child;
     enum call_kind kind = task->call.kind;
     struct error err;
-    if (!child->home_failure &&
-        !home_supply_call(&child->launch->home, task->pid, &task->call, &child->home_bytes, &err)) {
-        child->home_failure = NOTE(CODE_HOME_NOT_COPIED, "message", err.text);
+    if (!child->trace.home_failure &&
+        !home_supply_call(&child->launch->home, task->pid, &task->call, &child->trace.home_bytes,
+                          &err)) {
+        child->trace.home_failure = NOTE(CODE_HOME_NOT_COPIED, "message", err.text);
         kill(-child->pid, SIGKILL);
     }
     note_outside(outcome, task);
     note_listing(outcome, task);
     note_written(outcome, task);
     outcome->kills |= sends_kill(task);
-    outcome->clock_reads += kind >= CALL_CPU_CLOCK;
-    return kind >= CALL_CPU_CLOCK
+    outcome->clock_reads += reads_cpu_time(&task->call);
+    return reads_cpu_time(&task->call)
                ? child->job->hurried
                : call_opens(&task->call) || kind == CALL_MAP_CODE || kind == CALL_REGROUP;
 }
 
-bool trace_note_stop(struct task *task, enum tracee_stop stop)
+bool traced_run_note_stop(struct watched_task *task, enum tracee_stop stop)
 {
-    struct outcome *outcome = task->child->outcome;
+    struct child *child = task->child;
     if (stop == TRACEE_EXEC)
-        look_at(outcome, task->pid, task->child);
+        look_at(child, task->pid);
     if (stop == TRACEE_RETURN) {
-        look_after_call(outcome, task);
-        refusals_after_call(&task->child->refusals, &task->child->launch->view, task->pid,
-                            &task->call);
+        look_after_call(task);
+        refusals_after_call(&child->trace.refusals, &child->launch->view, task->pid, &task->call);
     }
     if (stop != TRACEE_CALL || !tracee_call(task->pid, &task->call))
         return false;
-    bool wanted = look_before_call(outcome, task);
-    return refusals_before_call(&task->child->refusals, &task->child->launch->view, task->pid,
+    bool wanted = look_before_call(child->outcome, task);
+    return refusals_before_call(&child->trace.refusals, &child->launch->view, task->pid,
                                 &task->call) ||
            wanted;
 }
 
-void trace_note_end(const struct task *task, int wait_status)
+void traced_run_note_end(const struct watched_task *task, int wait_status)
 {
     struct child *child = task->child;
     if (!child->launch->view.protects || task->pid == child->pid || !wait_status || task->sent ||
         child->killed)
         return;
-    refusals_note_failure(&child->refusals, task->pid);
+    refusals_note_failure(&child->trace.refusals, task->pid);
     AUTO_FREE char *how = command_describe_status(wait_status);
-    if (!child->failed_stage && fd_size(child->errors) > task->error_bytes) {
-        AUTO_FREE char *tail = command_tail(child->errors);
-        child->failed_stage =
+    if (!child->trace.failed_stage && fd_size(child->fds.errors) > task->error_bytes) {
+        AUTO_FREE char *tail = command_tail(child->fds.errors);
+        child->trace.failed_stage =
             NOTE(CODE_STAGE_FAILED, "program", task->program ? path_base(task->program) : "?",
                  "status", how, "output", tail);
     }
 }
 
-void trace_poll(const struct child *child)
+void traced_run_poll(const struct child *child)
 {
     AUTO(pids) tree = {0};
     AUTO(pids) foreign = {0};
@@ -231,7 +253,7 @@ void trace_poll(const struct child *child)
         for (size_t j = 0; j < foreign.count; j++)
             skipped |= foreign.items[j] == pid;
         if (!skipped)
-            look_at(child->outcome, pid, child);
+            look_at(child, pid);
         child->outcome->forked |= !skipped && program && pid != child->pid;
     }
 }

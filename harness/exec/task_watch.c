@@ -1,4 +1,4 @@
-#include "harness/exec/tracer.h"
+#include "harness/exec/task_watch.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
-#include "harness/exec/trace.h"
+#include "harness/exec/traced_run.h"
 #include "harness/process/process.h"
 #include "harness/tool/command.h"
 
@@ -27,64 +27,59 @@ static void mask_child_signal(int how, sigset_t *set)
     sigprocmask(how, set, NULL);
 }
 
-struct tracer tracer_for(struct child *children, size_t count)
+static struct watched_task *find_task(const struct task_watch *watch, pid_t pid)
 {
-    return (struct tracer){-1, children, .child_count = count};
-}
-
-static struct task *find_task(const struct tracer *tracer, pid_t pid)
-{
-    for (size_t i = 0; i < tracer->count; i++)
-        if (tracer->tasks[i].pid == pid)
-            return &tracer->tasks[i];
+    for (size_t i = 0; i < watch->count; i++)
+        if (watch->tasks[i].pid == pid)
+            return &watch->tasks[i];
     return NULL;
 }
 
-static struct task *add_task(struct tracer *tracer, pid_t pid, struct child *child)
+static struct watched_task *add_task(struct task_watch *watch, pid_t pid, struct child *child)
 {
-    struct task *task = ARRAY_PUSH(tracer->tasks, tracer->count);
-    *task = (struct task){pid, child, .is_process = tgkill(pid, pid, 0) == 0,
-                          .error_bytes = fd_size(child->errors)};
+    struct watched_task *task = ARRAY_PUSH(watch->tasks, watch->count);
+    *task = (struct watched_task){pid, child, .is_process = tgkill(pid, pid, 0) == 0,
+                                  .error_bytes = fd_size(child->fds.errors)};
     task->program = task->is_process ? process_program(pid) : NULL;
     child->outcome->forked |= task->is_process && pid != child->pid;
     child->outcome->threaded |= !task->is_process;
     return task;
 }
 
-static void remove_task(struct tracer *tracer, struct task *task)
+static void remove_task(struct task_watch *watch, struct watched_task *task)
 {
     free(task->program);
-    *task = tracer->tasks[--tracer->count];
+    *task = watch->tasks[--watch->count];
 }
 
-void tracer_seize(struct tracer *tracer, struct child *child)
+void task_watch_follow(struct task_watch *watch, struct child *child)
 {
     sigset_t set;
     mask_child_signal(SIG_BLOCK, &set);
-    if (tracer->signals < 0)
-        tracer->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (tracer->signals < 0 || !tracee_seize(child->pid))
+    if (watch->signals < 0)
+        watch->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (watch->signals < 0 || !tracee_seize(child->pid))
         return;
-    child->tracer = tracer;
-    add_task(tracer, child->pid, child);
+    child->watch = watch;
+    add_task(watch, child->pid, child);
 }
 
-static struct child *owner_of(const struct tracer *tracer, pid_t pid, struct child *otherwise)
+static struct child *owner_of(const struct task_watch *watch, pid_t pid, struct child *otherwise)
 {
     pid_t group = getpgid(pid);
-    for (size_t i = 0; i < tracer->child_count; i++)
-        if (tracer->children[i].pid == group)
-            return &tracer->children[i];
+    for (size_t i = 0; i < watch->child_count; i++)
+        if (watch->children[i].pid == group)
+            return &watch->children[i];
     return otherwise;
 }
 
 /* One that has left its group may show up during another side's turn. */
-static struct child *owner_of_new(const struct tracer *tracer, pid_t pid, struct child *current)
+static struct child *owner_of_new(const struct task_watch *watch, pid_t pid, struct child *current)
 {
-    struct child *owner = owner_of(tracer, pid, NULL);
+    struct child *owner = owner_of(watch, pid, NULL);
     static const char *const relations[] = {"Tgid", "PPid"};
     for (size_t i = 0; !owner && i < COUNT_OF(relations); i++) {
-        const struct task *kin = find_task(tracer, process_status(pid, relations[i]));
+        const struct watched_task *kin = find_task(watch, process_status(pid, relations[i]));
         owner = kin ? kin->child : NULL;
     }
     return owner ? owner : current;
@@ -102,12 +97,12 @@ static uint64_t bit_of(int signal)
     return 1ULL << (signal - 1);
 }
 
-static void note_signal(const struct tracer *tracer, struct task *task, int signal)
+static void note_signal(const struct task_watch *watch, struct watched_task *task, int signal)
 {
     siginfo_t info;
     if (signal == SIGSTOP || signal == SIGCONT || signal == SIGCHLD ||
         ptrace(PTRACE_GETSIGINFO, task->pid, 0L, &info) != 0 ||
-        (!task->is_process && !(task = find_task(tracer, process_status(task->pid, "Tgid")))))
+        (!task->is_process && !(task = find_task(watch, process_status(task->pid, "Tgid")))))
         return;
     bool by_process =
         info.si_code == SI_USER || info.si_code == SI_TKILL || info.si_code == SI_QUEUE;
@@ -125,7 +120,7 @@ static void note_signal(const struct tracer *tracer, struct task *task, int sign
 
 /* SIGKILL does not tell its sender, so unless the workload is known to send it, it is the kernel's:
  * for lack of memory, or at a limit. */
-static bool is_crash(const struct task *task, int signal)
+static bool is_crash(const struct watched_task *task, int signal)
 {
     const struct child *child = task->child;
     if (signal == SIGKILL)
@@ -135,7 +130,7 @@ static bool is_crash(const struct task *task, int signal)
 }
 
 /* A crash, or else a failure of one of the side's own programs that no signal explains. */
-static const char *judge_end(const struct task *task, int status)
+static const char *judge_end(const struct watched_task *task, int status)
 {
     const struct launch *launch = task->child->launch;
     if (WIFSIGNALED(status))
@@ -145,13 +140,13 @@ static const char *judge_end(const struct task *task, int status)
     return status && !task->sent && (own || task->fault) ? CODE_PART_FAILED : NULL;
 }
 
-static void note_end(const struct task *task, int status, double cpu_s)
+static void note_end(const struct watched_task *task, int status, double cpu_s)
 {
     struct child *child = task->child;
     struct notes *crashes = &child->outcome->crashes;
-    child->traced_cpu_s += cpu_s;
+    child->usage.watched_cpu_s += cpu_s;
     if (child->job->mode == JOB_TRACE)
-        trace_note_end(task, status);
+        traced_run_note_end(task, status);
     child->outcome->ended_by_timer |=
         task->timer_signals && cpu_s - task->timer_s < 0.05 * cpu_s / (double)task->timer_signals;
     bool gave_up = !status && task->fault && cpu_s - task->fault_s < max_handler_s;
@@ -169,17 +164,17 @@ static void note_end(const struct task *task, int status, double cpu_s)
 }
 
 /* A process whose parent is another comes to us twice if that parent ends without waiting. */
-static void reap(struct tracer *tracer, pid_t pid, struct child *current)
+static void reap(struct task_watch *watch, pid_t pid, struct child *current)
 {
-    struct task *task = find_task(tracer, pid);
+    struct watched_task *task = find_task(watch, pid);
     struct child *child =
-        task ? task->child : owner_of(tracer, pid, current->job->client_count ? NULL : current);
+        task ? task->child : owner_of(watch, pid, current->job->client_count ? NULL : current);
     bool is_process = !task || task->is_process;
     bool is_ours =
         is_process && (!task || pid == child->pid || process_status(pid, "PPid") == getpid());
     double cpu_s = task && is_process ? process_cpu_seconds(pid) : 0;
     if (task)
-        child->delay_s += process_delay_seconds(pid);
+        child->usage.delay_s += process_delay_seconds(pid);
     if (child)
         child_note_traffic(child, pid);
     struct rusage usage;
@@ -191,73 +186,75 @@ static void reap(struct tracer *tracer, pid_t pid, struct child *current)
     if (task && is_process)
         note_end(task, status, cpu_s);
     if (task)
-        remove_task(tracer, task);
+        remove_task(watch, task);
 }
 
-static void continue_task(struct tracer *tracer, pid_t pid, struct child *current)
+static void continue_task(struct task_watch *watch, pid_t pid, struct child *current)
 {
     siginfo_t info = {0};
     if (waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG | __WALL) != 0 || !info.si_pid)
         return;
     int status = W_STOPCODE(info.si_status);
-    struct task *task = find_task(tracer, pid);
+    struct watched_task *task = find_task(watch, pid);
     if (!task)
-        task = add_task(tracer, pid, owner_of_new(tracer, pid, current));
+        task = add_task(watch, pid, owner_of_new(watch, pid, current));
     enum tracee_stop stop = tracee_stop_of(status);
     if (stop == TRACEE_SIGNAL)
-        note_signal(tracer, task, WSTOPSIG(status));
+        note_signal(watch, task, WSTOPSIG(status));
     if (stop == TRACEE_EXEC)
         string_replace(&task->program, process_program(pid));
-    tracee_resume(pid, status, task->child->job->mode == JOB_TRACE && trace_note_stop(task, stop));
+    tracee_resume(pid, status,
+                  task->child->job->mode == JOB_TRACE && traced_run_note_stop(task, stop));
 }
 
-void tracer_serve(struct tracer *tracer, struct child *current)
+void task_watch_serve(struct task_watch *watch, struct child *current)
 {
     struct signalfd_siginfo unused;
-    if (read(tracer->signals, &unused, sizeof(unused)) <= 0)
+    if (read(watch->signals, &unused, sizeof(unused)) <= 0)
         return;
     for (int events = 0; events < EVENTS_AT_ONCE; events++) {
         siginfo_t info = {0};
         if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !info.si_pid)
             return;
         if (info.si_code == CLD_TRAPPED || info.si_code == CLD_STOPPED)
-            continue_task(tracer, info.si_pid, current);
+            continue_task(watch, info.si_pid, current);
         else
-            reap(tracer, info.si_pid, current);
+            reap(watch, info.si_pid, current);
     }
-    /* More may be waiting; going pair again keeps the limits checked. */
+    /* More may be waiting; returning first lets the caller check the limits. */
     raise(SIGCHLD);
 }
 
-void tracer_signal_strays(const struct tracer *tracer, const struct child *child, int signal)
+void task_watch_signal_outside_group(const struct task_watch *watch, const struct child *child,
+                                     int signal)
 {
-    for (const struct task *task = tracer->tasks; task && task < tracer->tasks + tracer->count;
+    for (const struct watched_task *task = watch->tasks; task && task < watch->tasks + watch->count;
          task++)
         if (task->child == child && task->is_process && getpgid(task->pid) != child->pid)
             kill(task->pid, signal);
 }
 
-void tracer_end(struct tracer *tracer, struct child *child)
+void task_watch_end(struct task_watch *watch, struct child *child)
 {
     for (bool left = true; left;) {
         left = false;
         /* A thread that has called exec is gone without a word. */
-        for (size_t i = tracer->count; i-- > 0;)
-            if (tracer->tasks[i].child == child && kill(tracer->tasks[i].pid, SIGKILL) != 0)
-                remove_task(tracer, &tracer->tasks[i]);
+        for (size_t i = watch->count; i-- > 0;)
+            if (watch->tasks[i].child == child && kill(watch->tasks[i].pid, SIGKILL) != 0)
+                remove_task(watch, &watch->tasks[i]);
             else
-                left |= tracer->tasks[i].child == child;
-        poll(&(struct pollfd){tracer->signals, POLLIN, 0}, 1, left ? 10 : 0);
-        tracer_serve(tracer, child);
+                left |= watch->tasks[i].child == child;
+        poll(&(struct pollfd){watch->signals, POLLIN, 0}, 1, left ? 10 : 0);
+        task_watch_serve(watch, child);
     }
 }
 
-void tracer_release(struct tracer *tracer)
+void task_watch_release(struct task_watch *watch)
 {
     sigset_t set;
     mask_child_signal(SIG_UNBLOCK, &set);
-    fd_close_at(&tracer->signals);
-    for (size_t i = 0; i < tracer->count; i++)
-        free(tracer->tasks[i].program);
-    free(tracer->tasks);
+    fd_close_at(&watch->signals);
+    for (size_t i = 0; i < watch->count; i++)
+        free(watch->tasks[i].program);
+    free(watch->tasks);
 }

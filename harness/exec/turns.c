@@ -1,0 +1,216 @@
+#include "harness/exec/turns.h"
+
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "harness/exec/task_watch.h"
+#include "harness/exec/traced_run.h"
+#include "harness/process/clock.h"
+#include "harness/process/process.h"
+
+enum { GAUGE_STEPS = 2000 };
+
+/* How often a run that has the CPU to itself is checked against its limits. */
+static const double check_interval_s = 0.05;
+/* How often a run is looked at where no event tells us when to look. */
+static const double poll_interval_s = 0.001;
+/* A look at all processes is slow, and takes from the CPU that they run on. */
+static const double look_interval_s = 0.01;
+/* Being stopped and continued costs an idle process a little. */
+static const double min_busy_share = 0.2;
+/* Processes that still work after this long, and after this multiple of the first one's time, are
+ * taken to be endless. */
+static const double min_patience_s = 2, patience_factor = 10;
+
+/* The speed gauge shows how fast the host lets this CPU run just now. It times 12,000 independent
+ * additions, which fill the core's ports. So it sees a busy sibling thread or a slower clock. It
+ * takes a few microseconds in registers alone, and evicts no data of a workload. */
+static double time_additions(void)
+{
+    uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
+    double start = clock_seconds();
+    for (uint64_t step = 0; step < GAUGE_STEPS; step++) {
+        a += step, b += step, c += step, d += step, e += step, f += step;
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f));
+    }
+    return 1e9 * (clock_seconds() - start);
+}
+
+/* The first try may start cold, and an interrupt seldom hits both. */
+static void read_gauge(struct child *child)
+{
+    double first_ns = time_additions();
+    child->gauge_sum_ns += fmin(first_ns, time_additions());
+    child->gauge_count++;
+}
+
+static void signal_all(const struct child *child, int signal)
+{
+    pid_t client = child->serving.client ? *child->serving.client : 0;
+    kill(-child->pid, signal);
+    if (client)
+        kill(-client, signal);
+    if (child->watch)
+        task_watch_signal_outside_group(child->watch, child, signal);
+}
+
+/* Waits up to @seconds for the end of the first process, or for work for the watch, and applies the
+ * limits. Returns false if @abandon became readable. */
+static bool wait_for_news(struct child *child, double seconds, int abandon)
+{
+    int news = child->watch ? child->watch->signals : child->ended ? -1 : child->fds.pidfd;
+    struct pollfd watched[] = {
+        {news, POLLIN, 0}, {abandon, POLLIN, 0}, {child->serving.requests, POLLIN, 0}};
+    double timeout_s = child->job->timeout_s;
+    bool was_paused = child->ended && !(child->linger.since_s > 0);
+    struct timespec span = clock_span(was_paused ? 0 : fmin(seconds, timeout_s - child->wall_s));
+    ppoll(watched, COUNT_OF(watched), &span, NULL);
+    if (child->watch)
+        task_watch_serve(child->watch, child);
+    if (fd_size(child->fds.output) + fd_size(child->fds.errors) > (size_t)OUTPUT_LIMIT_MIB << 20)
+        child->state = CHILD_TOO_MUCH_OUTPUT;
+    else if (child->ended || (!child->watch && watched[0].revents))
+        child->state = CHILD_EXITED;
+    else if (child->wall_s >= timeout_s)
+        child->state = CHILD_TIMED_OUT;
+    return !watched[1].revents;
+}
+
+static double cpu_of_rest(const struct child *child)
+{
+    AUTO(pids) rest = {0};
+    process_descendants(&rest, getpid());
+    double cpu_s = child->usage.waited_cpu_s;
+    for (size_t i = 0; i < rest.count; i++)
+        if (child->job->mode != JOB_LOCKSTEP || getpgid(rest.items[i]) == child->pid)
+            cpu_s += process_cpu_seconds(rest.items[i]);
+    return cpu_s;
+}
+
+/* Lets a @child whose first process has ended go on while its other processes work. */
+static void review_lingering(struct child *child)
+{
+    struct lingering *linger = &child->linger;
+    if (!(child->job->grace_s > 0) || !child_has_processes(child) || child_failed(child))
+        return;
+    double now_s = child->wall_s;
+    if (!(linger->since_s > 0))
+        *linger = (struct lingering){now_s, now_s, now_s, cpu_of_rest(child)};
+    if (now_s - linger->looked_s >= look_interval_s) {
+        double cpu_s = cpu_of_rest(child);
+        /* The sum falls when a process is reaped by another parent than us. */
+        if (fabs(cpu_s - linger->cpu_s) > min_busy_share * (now_s - linger->looked_s))
+            linger->busy_s = now_s;
+        linger->looked_s = now_s;
+        linger->cpu_s = cpu_s;
+    }
+    if (linger->looked_s - linger->busy_s > child->job->grace_s) {
+        child->outcome->left_idle = true;
+        child->wall_s = linger->busy_s;
+    } else if (linger->busy_s - linger->since_s >
+               fmax(min_patience_s, patience_factor * linger->since_s)) {
+        child->outcome->left_busy = true;
+    } else {
+        child->state = CHILD_RUNNING;
+    }
+}
+
+void turns_end(struct child *child)
+{
+    if (!child->pid)
+        return;
+    child_kill(child);
+    if (child->watch)
+        task_watch_end(child->watch, child);
+    child_reap(child);
+}
+
+static bool is_polled(const struct child *child)
+{
+    return child->job->mode == JOB_TRACE && !child->watch;
+}
+
+/* Lets @child run for up to @seconds, or with 0 to its end. The gauge is read between turns, and in
+ * a long one only where the runner has woken anyway. */
+static bool give_turn(struct child *child, double seconds, int abandon)
+{
+    read_gauge(child);
+    double before = child->wall_s, start = clock_seconds(), used = 0, gauged = 0;
+    if (child->state == CHILD_HELD)
+        child_start(child);
+    else
+        signal_all(child, SIGCONT);
+    child->state = CHILD_RUNNING;
+    bool ok;
+    do {
+        bool must_poll = is_polled(child) || child->linger.since_s > 0;
+        double span = seconds > 0 ? seconds - used : must_poll ? poll_interval_s : check_interval_s;
+        span = child->serving.asked ? fmin(span, poll_interval_s) : span;
+        ok = wait_for_news(child, span, abandon);
+        if (is_polled(child))
+            traced_run_poll(child);
+        used = clock_seconds() - start;
+        child->wall_s = before + used;
+        serving_review(child);
+        if (child->state == CHILD_EXITED)
+            review_lingering(child);
+        if (seconds <= 0 && (used >= gauged + check_interval_s || child->state != CHILD_RUNNING)) {
+            read_gauge(child);
+            gauged = used;
+        }
+    } while (ok && child->state == CHILD_RUNNING && (seconds <= 0 || used < seconds));
+    if (child->state == CHILD_RUNNING)
+        signal_all(child, SIGSTOP);
+    else
+        turns_end(child);
+    return ok;
+}
+
+static bool run_in_lockstep(struct child *children, const struct job *job, int abandon)
+{
+    uint64_t turn_us = job->first_turn_us;
+    for (size_t i = 0, left = job->count; left; i = (i + 1) % job->count) {
+        struct child *child = &children[i];
+        if (!child->pid)
+            continue;
+        if (!give_turn(child, (double)turn_us * 1e-6, abandon))
+            return false;
+        /* A server that dies of its SIGTERM has not failed, and only its driver knows. */
+        if (child_failed(child) && !job->client_count)
+            break;
+        left -= !child->pid;
+        turn_us = job->turn_us;
+    }
+    return true;
+}
+
+static bool run_with_pauses(struct child *child, int abandon)
+{
+    double turn_s = (double)child->job->turn_us * 1e-6;
+    while (give_turn(child, turn_s, abandon)) {
+        if (!child->pid)
+            return true;
+        for (double end = clock_seconds() + (double)child->job->pause_us * 1e-6;
+             clock_seconds() < end;) {
+            struct timespec span = clock_span(end - clock_seconds());
+            ppoll(&(struct pollfd){child->watch ? child->watch->signals : -1, POLLIN, 0}, 1, &span,
+                  NULL);
+            if (child->watch)
+                task_watch_serve(child->watch, child);
+        }
+    }
+    return false;
+}
+
+bool turns_run(struct child *children, int abandon)
+{
+    const struct job *job = children->job;
+    if (job->mode == JOB_LOCKSTEP)
+        return run_in_lockstep(children, job, abandon);
+    return job->mode == JOB_PAUSED && children->launch == job->launches
+               ? run_with_pauses(children, abandon)
+               : give_turn(children, 0, abandon);
+}
