@@ -24,7 +24,7 @@ void commits_add(struct commits *commits, const char *hash, const struct strlist
     commits->suspects += subject != NULL;
     for (size_t i = 0; i < parents->count; i++) {
         size_t parent = index_get(&commits->places, parents->items[i]);
-        numbers_add(&commit->parents, (double)parent);
+        *ARRAY_PUSH(commit->parents, commit->parent_count) = parent;
         for (size_t word = 0; word <= parent / 64; word++)
             commit->held[word] |= commits->items[parent].held[word];
     }
@@ -35,7 +35,7 @@ void commits_release(struct commits *commits)
     for (size_t i = 0; i < commits->count; i++) {
         free(commits->items[i].hash);
         free(commits->items[i].subject);
-        numbers_release(&commits->items[i].parents);
+        free(commits->items[i].parents);
         free(commits->items[i].held);
     }
     free(commits->items);

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "analysis/base/index.h"
-#include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
 enum { GOOD_END = 0, MAX_COMMITS = 10000 };
 
 struct commit {
     char *hash;
-    char *subject; /* NULL if the good end holds it: it is that, or where a branch began */
-    struct numbers parents;
+    char *subject;   /* NULL for the good end, and for its ancestors at which a branch began */
+    size_t *parents; /* their indexes */
+    size_t parent_count;
     uint64_t *held; /* a bit for itself and for each of its ancestors */
 };
 
@@ -18,11 +18,12 @@ struct commit {
 struct commits {
     struct commit *items;
     size_t count;
-    size_t suspects; /* those that the good end does not hold */
-    struct index places;
+    size_t suspects;     /* how many are neither the good end nor its ancestors */
+    struct index places; /* their indexes, by hash */
 };
 
-/* Adds any of the @parents that are new as commits that the good end holds. */
+/* Appends a commit. Any of the hashes in @parents that is new is taken as an ancestor of the good
+ * end. */
 void commits_add(struct commits *commits, const char *hash, const struct strlist *parents,
                  const char *subject);
 void commits_release(struct commits *commits);

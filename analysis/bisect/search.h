@@ -1,17 +1,29 @@
-/* Which commit to measure next, and when the search is over. It depends on the measurements alone,
- * so giving them again restores it.
+/* A bisection for noisy measurements: which commit to measure next, and when the search is over.
+ * Its state depends on the measurements alone, so adding them again restores it.
  *
- * Each end is measured two to five times, until they are three standard errors apart. Then it takes
- * the commit that is most nearly as likely to have the change as not. At 99%, that must differ from
- * each of its parents, in two studies or more. It gives up after five studies of a commit, or 60 in
- * all.
- *
- * That assumes one step. If it names no commit, and one that it measured lies at neither end's
- * level, there are more. It then seeks the first step, between the good end and that commit. */
+ * It measures both ends until they are three standard errors apart. From then on it keeps, for each
+ * commit, the chance that this commit brought the change (its belief), and measures where the
+ * outcome is least certain. A commit that reaches 99% must also differ from each of its parents. If
+ * no single step explains the measurements, it seeks the first of several. */
 #pragma once
 
-#include "analysis/bisect/belief.h"
+#include "analysis/base/numbers.h"
+#include "analysis/bisect/commits.h"
 #include "analysis/stats/estimate.h"
+
+#define CANDIDATES_HOLD 0.95
+
+/* One study of one commit. */
+struct measurement {
+    size_t commit;
+    double value; /* a log ratio; NaN if the commit cannot be measured */
+    double error;
+    double luck; /* as in struct estimate; all studies of a commit share it */
+};
+
+/* The indexes of the fewest commits whose @chances add up to CANDIDATES_HOLD, and of any that are
+ * as likely. The likeliest comes first. */
+struct numbers belief_candidates(const double *chances, const struct commits *commits);
 
 enum search_state {
     /* It wants a measurement: */
@@ -22,9 +34,9 @@ enum search_state {
     SEARCH_FOUND,
     SEARCH_SEVERAL,      /* the candidates cannot be told apart */
     SEARCH_NO_STEP,      /* the likeliest commit does not differ from its parent */
-    SEARCH_ENDS_ALIKE,   /* their difference is negligible */
-    SEARCH_ENDS_UNCLEAR, /* or did not show */
-    SEARCH_END_UNUSABLE,
+    SEARCH_ENDS_ALIKE,   /* the difference between the ends is negligible */
+    SEARCH_ENDS_UNCLEAR, /* the ends neither differ clearly nor are alike */
+    SEARCH_END_UNUSABLE, /* one end cannot be measured */
 };
 
 extern const char *const search_state_names[];
@@ -36,26 +48,28 @@ struct search {
 
     enum search_state state;
     size_t last;          /* the commit up to which it seeks a step: at first the bad end */
-    size_t next;          /* the commit that it wants, */
-    double precision_pct; /* and to what half-width */
-    struct estimate ends; /* the bad one less the good one */
+    size_t next;          /* the commit to measure next */
+    double precision_pct; /* the half-width to which to measure it */
+    struct estimate ends; /* the bad end less the good end */
     double *chances;      /* by commit; all 0 until the ends differ */
-    size_t best;          /* the likeliest, and once that has been checked */
-    size_t parent;        /* the parent to which it is nearest, or else the good end, */
-    struct estimate step; /* and the difference */
+    size_t best;          /* the likeliest commit */
+    size_t parent;        /* once @best is checked: its parent of nearest level, or the good end */
+    struct estimate step; /* @best less @parent */
 };
 
+/* The search points into @commits. Until it is over, measure @next and call search_add(). */
 struct search search_start(const struct commits *commits);
 void search_add(struct search *search, struct measurement measurement);
 static inline bool search_is_over(const struct search *search)
 {
     return search->state >= SEARCH_FOUND;
 }
-/* The belief's, but none unless the search has found one or several. */
+/* As belief_candidates(), but empty unless the state is SEARCH_FOUND or SEARCH_SEVERAL. */
 struct numbers search_candidates(const struct search *search);
-/* The latest measured commit before all candidates, and the earliest that holds them all. */
+/* Sets the latest measured commit before all candidates, and the earliest that contains them
+ * all. */
 void search_neighbours(const struct search *search, size_t *before, size_t *after);
-/* All that is known of one @commit's overhead. */
+/* The overhead at @commit, from all its measurements. */
 struct estimate search_level(const struct search *search, size_t commit);
 /* Whether the step that it seeks goes up. */
 bool search_rose(const struct search *search);

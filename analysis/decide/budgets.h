@@ -1,5 +1,6 @@
-/* Whether estimates lie within their budgets, with the errors of all packages and of all later
- * looks held to one rate. docs/method.md gives the argument. */
+/* Tests whether estimates lie within their budgets. The chance of any wrong decision is held to one
+ * rate, over all packages and however often more pairs are added. docs/method.md gives the
+ * argument. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
@@ -15,19 +16,19 @@ struct budget_test {
     double budget_pct;
 };
 
-/* One package. */
+/* The tests of one package. It is kept if all pass, and opts out if one clearly fails. */
 struct budget_tests {
     struct budget_test *items;
     size_t count;
     double alpha;       /* the package's share of the error rate */
-    unsigned doublings; /* of its pairs, since they were first looked at */
-    bool any_time;      /* its bounds must hold wherever measuring stopped */
+    unsigned doublings; /* how often its pairs have been doubled since they were first judged */
+    bool any_time;      /* its bounds must hold at whatever moment measuring stopped */
     double zone_pct;    /* within this of a budget, either decision is right */
 };
 
-/* The tests of one of so many @packages of studies that may have run @until_decided: first its
- * @mean, and then each of its
- * @count @workloads, unless there is only one. */
+/* Sets up the tests of @package, which is one of so many @packages. The first is of its @mean. Then
+ * comes one for each of its @count @workloads, unless there is only one. @until_decided says
+ * whether measuring stopped as soon as a decision was clear. */
 struct budget_tests budget_tests_for(bool until_decided, const struct policy *policy,
                                      const char *package, size_t packages,
                                      const struct estimate *mean, const struct estimate *workloads,
@@ -35,11 +36,13 @@ struct budget_tests budget_tests_for(bool until_decided, const struct policy *po
 
 /* The chance with which each of its intervals may err. */
 double budget_tests_alpha(const struct budget_tests *tests);
-/* Rounded outwards to hundredths, so that what is printed is what is judged. */
+/* The interval of test number @test. It is rounded outwards to hundredths of a point, so that what
+ * is printed is what is judged. */
 struct interval budget_tests_interval(const struct budget_tests *tests, size_t test);
-/* What one interval says by itself. */
+/* What one @interval would decide by itself. */
 enum decision_kind budget_decide(struct interval interval, double budget_pct, double zone_pct);
 enum decision_kind budget_tests_decide(const struct budget_tests *tests);
-/* The doublings in all after which it would be decided if the estimates stayed; 0 if never. */
+/* After how many doublings in all the package would be decided if its estimates stayed; 0 if
+ * never. */
 unsigned budget_tests_forecast(const struct budget_tests *tests);
 void budget_tests_release(struct budget_tests *tests);

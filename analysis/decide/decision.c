@@ -3,37 +3,130 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/decide/judged_side.h"
+#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/processor.h"
+
+bool judged_side_is_fit(const struct plan *plan, size_t side)
+{
+    const struct side_facts *baseline = &plan->sides[0], *other = &plan->sides[side];
+    return baseline->frames != FRAMES_ON && other->frames == FRAMES_ON &&
+           side_facts_same_extras(baseline, other);
+}
+
+/* Each quality outweighs all that follow it. Opting out changes the package alone, so its own cost
+ * is the one to judge; and distributions keep frames in leaves too. */
+static unsigned fitness(const struct plan *plan, size_t side)
+{
+    const struct side_facts *facts = &plan->sides[side];
+    const bool qualities[] = {judged_side_is_fit(plan, side), side_facts_is_plain(facts),
+                              facts->library_frames != FRAMES_ON, facts->leaf_frames == FRAMES_ON};
+    unsigned score = 1;
+    for (size_t i = 0; i < COUNT_OF(qualities); i++)
+        score = 2 * score + qualities[i];
+    return facts->frames == FRAMES_ON ? score : 0;
+}
+
+size_t judged_side(const struct plan *plan)
+{
+    size_t best = 1;
+    for (size_t side = 2; side < plan->side_count; side++)
+        if (fitness(plan, side) > fitness(plan, best))
+            best = side;
+    return best;
+}
+
+static struct processor_figure missing(const char *processor)
+{
+    return (struct processor_figure){
+        .processor = processor, .estimate = NO_ESTIMATE, .interval = NO_INTERVAL};
+}
+
+double combined_weight(const struct processor_view *view, const char *processor)
+{
+    double own = 0, all = 0;
+    for (size_t i = 0; i < view->policy->weight_count; i++) {
+        const struct weight *entry = &view->policy->weights[i];
+        all += processor_has_arch(entry->processor, view->arch) ? entry->weight : 0;
+        own += text_equal(entry->processor, processor) ? entry->weight : 0;
+    }
+    return own > 0 ? own / all : 0;
+}
+
+/* A fleet is just these processors, so how they differ is no error. */
+static struct processor_figure fleet_figure(const struct processor_view *view,
+                                            const struct scope *scope)
+{
+    struct processor_figure fleet = {0};
+    double variance = scope->covariance, uncertainty = 0;
+    for (size_t i = 0; i < view->policy->weight_count; i++) {
+        const char *processor = view->policy->weights[i].processor;
+        if (!processor_has_arch(processor, view->arch))
+            continue;
+        const struct processor_figure *own = scope_find(scope, processor);
+        if (!own)
+            return missing(processor);
+        double weight = combined_weight(view, processor), error = weight * own->estimate.error;
+        processor_figure_tally(&fleet, own);
+        fleet.replicates += own->replicates;
+        estimate_tally(&fleet.estimate, &own->estimate);
+        fleet.estimate.value += weight * own->estimate.value;
+        fleet.estimate.lasting = hypot(fleet.estimate.lasting, weight * own->estimate.lasting);
+        variance += error * error - weight * weight * scope->covariance;
+        uncertainty += pow(error, 4) / own->estimate.df;
+    }
+    fleet.estimate.error = sqrt(variance);
+    fleet.estimate.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
+    return fleet;
+}
+
+/* What @view sees of a @figure with that @scope. It has no pairs if a processor that it needs has
+ * none, and then it names that one. */
+static struct processor_figure combined_figure(const struct processor_view *view,
+                                               const struct figure *figure,
+                                               const struct scope *scope)
+{
+    if (view->processor) {
+        const struct processor_figure *own = scope_find(scope, view->processor);
+        return own ? *own : missing(view->processor);
+    }
+    if (view->rule == COMBINE_WEIGHTS)
+        return fleet_figure(view, scope);
+    struct processor_figure mean = {.replicates = scope->replicates, .estimate = figure->estimate};
+    for (size_t i = 0; i < scope->processor_count; i++)
+        processor_figure_tally(&mean, &scope->processors[i]);
+    return mean;
+}
 
 /* What a question's view sees of a package. */
-struct seen {
+struct viewed {
     struct processor_figure mean;
     struct processor_figure *workloads;
     struct processor_figure all; /* their tally */
 };
 
-static void seen_release(struct seen *seen)
+static void viewed_release(struct viewed *viewed)
 {
-    free(seen->workloads);
+    free(viewed->workloads);
 }
 
-static struct seen look(const struct question *question)
+static struct viewed view_package(const struct question *question)
 {
     const struct target_findings *target = question->target;
     const struct mean *mean = &target->means[question->side];
-    struct seen seen = {.mean = combined_figure(&question->view, &mean->figure, &mean->scope),
-                        .workloads = xcalloc(target->workload_count, sizeof(*seen.workloads))};
+    struct viewed viewed = {.mean = combined_figure(&question->view, &mean->figure, &mean->scope),
+                            .workloads =
+                                xcalloc(target->workload_count, sizeof(*viewed.workloads))};
     for (size_t i = 0; i < target->workload_count; i++) {
         const struct comparison *primary = findings_primary(&target->workloads[i], question->side);
         /* One that no study could measure stands in the way on every processor. */
-        seen.workloads[i] =
+        viewed.workloads[i] =
             isnan(primary->figure.interval.low_pct)
                 ? primary->scope.processors[0]
                 : combined_figure(&question->view, &primary->figure, &primary->scope);
-        processor_figure_tally(&seen.all, &seen.workloads[i]);
+        processor_figure_tally(&viewed.all, &viewed.workloads[i]);
     }
-    return seen;
+    return viewed;
 }
 
 static void block(struct decision *decision, const char *obstacle, const char *cause)
@@ -44,25 +137,25 @@ static void block(struct decision *decision, const char *obstacle, const char *c
 }
 
 static void find_obstacle(struct decision *decision, const struct question *question,
-                          const struct seen *seen)
+                          const struct viewed *viewed)
 {
-    if (seen->all.flaws.obstacle) {
-        block(decision, seen->all.flaws.obstacle, seen->all.flaws.cause);
+    if (viewed->all.flaws.obstacle) {
+        block(decision, viewed->all.flaws.obstacle, viewed->all.flaws.cause);
     } else if (question->about_frames &&
                (!judged_side_is_fit(&question->findings->study->plan, question->side) ||
                 question->target->compilers_differ)) {
         block(decision, CODE_NOT_FRAMES_ALONE, NULL);
     } else if (!decision->mean || decision->mean->left_out) {
         block(decision, CODE_NOT_MEASURED, NULL);
-    } else if (!question->view.processor && !seen->mean.estimate.pairs) {
+    } else if (!question->view.processor && !viewed->mean.estimate.pairs) {
         block(decision, CODE_PROCESSOR_MISSING, NULL);
         decision->remedy = REMEDY_MACHINE;
-        decision->wanted = seen->mean.processor;
+        decision->wanted = viewed->mean.processor;
     }
 }
 
 static void forecast(struct decision *decision, const struct budget_tests *tests,
-                     const struct seen *seen)
+                     const struct viewed *viewed)
 {
     unsigned doublings = budget_tests_forecast(tests);
     /* Without an interval there is nothing to go by: ask for enough to get a usable one. */
@@ -72,13 +165,13 @@ static void forecast(struct decision *decision, const struct budget_tests *tests
     }
     decision->remedy = doublings > tests->doublings ? REMEDY_PAIRS : REMEDY_MACHINE;
     if (decision->remedy == REMEDY_MACHINE) {
-        /* Where sittings differ, it is another sitting that tells more. */
-        decision->wanted = seen->mean.estimate.lasting > 0 ? decision->processor : NULL;
+        /* Where studies on one processor differ, another study there tells most. */
+        decision->wanted = viewed->mean.estimate.lasting > 0 ? decision->processor : NULL;
         return;
     }
     decision->wanted = decision->processor;
     decision->extend = 1ULL << doublings;
-    decision->extend_s = seen->all.pairs_s * (ldexp(1, (int)(doublings - tests->doublings)) - 1);
+    decision->extend_s = viewed->all.pairs_s * (ldexp(1, (int)(doublings - tests->doublings)) - 1);
 }
 
 static bool has_figure(const struct question *question, size_t workload)
@@ -86,20 +179,20 @@ static bool has_figure(const struct question *question, size_t workload)
     return findings_primary(&question->target->workloads[workload], question->side)->figure.pairs;
 }
 
-static struct budget_tests tests_of(const struct question *question, const struct seen *seen)
+static struct budget_tests tests_of(const struct question *question, const struct viewed *viewed)
 {
     const struct target_findings *target = question->target;
     AUTO_FREE struct estimate *parts = xcalloc(target->workload_count, sizeof(*parts));
     size_t count = 0;
     for (size_t i = 0; i < target->workload_count; i++)
         if (has_figure(question, i))
-            parts[count++] = seen->workloads[i].estimate;
+            parts[count++] = viewed->workloads[i].estimate;
     struct budget_tests tests = budget_tests_for(
         question->findings->until_decided, question->view.policy, target->record->name,
-        question->shares, &seen->mean.estimate, parts, count);
+        question->shares, &viewed->mean.estimate, parts, count);
     /* Nights are looked at until they settle it. */
     tests.any_time |= target->era != NULL;
-    tests.doublings = (unsigned)seen->all.doublings;
+    tests.doublings = (unsigned)viewed->all.doublings;
     return tests;
 }
 
@@ -132,22 +225,22 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
 /* A processor with only some of the workloads can show a cost, but not that there is none. It is
  * no objection if those are within budget, and the mean would be with the others' usual figures. */
 static void judge_part(struct decision *decision, const struct question *question,
-                       const struct seen *seen, const struct budget_tests *tests)
+                       const struct viewed *viewed, const struct budget_tests *tests)
 {
-    bool within = !seen->all.flaws.caveat;
+    bool within = !viewed->all.flaws.caveat;
     double sum = 0;
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
         if (!has_figure(question, i))
             continue;
         struct interval interval = budget_tests_interval(tests, test++);
-        const struct estimate *own = &seen->workloads[i].estimate;
+        const struct estimate *own = &viewed->workloads[i].estimate;
         within &= !own->pairs || budget_decide(interval, decision->terms.worst_budget_pct,
                                                tests->zone_pct) == DECISION_KEEP;
         sum += own->pairs ? own->value
                           : findings_primary(&decision->target->workloads[i], question->side)
                                 ->figure.estimate.value;
     }
-    decision->is_silent =
+    decision->raises_no_objection =
         within && 100 * expm1(sum / (double)decision->mean->parts) <= decision->terms.budget_pct;
     block(decision, CODE_PARTLY_MEASURED, NULL);
     decision->remedy = REMEDY_MACHINE;
@@ -155,12 +248,12 @@ static void judge_part(struct decision *decision, const struct question *questio
 }
 
 static void judge(struct decision *decision, const struct question *question,
-                  const struct seen *seen)
+                  const struct viewed *viewed)
 {
     static const char *const reasons[DECISION_KINDS] = {[DECISION_OPT_OUT] = CODE_OVER_BUDGET,
                                                         [DECISION_UNDECIDED] = CODE_NEAR_BUDGET,
                                                         [DECISION_KEEP] = CODE_WITHIN_BUDGET};
-    AUTO(budget_tests) tests = tests_of(question, seen);
+    AUTO(budget_tests) tests = tests_of(question, viewed);
     set_intervals(decision, &tests, question);
     if (decision->obstacle)
         return;
@@ -172,11 +265,11 @@ static void judge(struct decision *decision, const struct question *question,
         block(decision, CODE_LIBRARIES_INCLUDED, NULL);
     else if (decision->kind != DECISION_OPT_OUT && decision->processor &&
              !scope_find(&decision->mean->scope, decision->processor))
-        judge_part(decision, question, seen, &tests);
-    else if (decision->kind != DECISION_OPT_OUT && seen->all.flaws.caveat)
-        block(decision, seen->all.flaws.caveat, NULL);
+        judge_part(decision, question, viewed, &tests);
+    else if (decision->kind != DECISION_OPT_OUT && viewed->all.flaws.caveat)
+        block(decision, viewed->all.flaws.caveat, NULL);
     else if (decision->kind == DECISION_UNDECIDED)
-        forecast(decision, &tests, seen);
+        forecast(decision, &tests, viewed);
 }
 
 struct decision decision_of(const struct question *question)
@@ -192,10 +285,10 @@ struct decision decision_of(const struct question *question)
                                 .confidence_pct = NAN,
                                 .overall = NO_INTERVAL,
                                 .worst_interval = NO_INTERVAL};
-    AUTO(seen) seen = look(question);
-    decision.replicates = seen.mean.replicates;
-    find_obstacle(&decision, question, &seen);
+    AUTO(viewed) viewed = view_package(question);
+    decision.replicates = viewed.mean.replicates;
+    find_obstacle(&decision, question, &viewed);
     if (decision.mean)
-        judge(&decision, question, &seen);
+        judge(&decision, question, &viewed);
     return decision;
 }

@@ -1,9 +1,30 @@
-/* Keep or opt out, for one package by one set of figures. */
+/* Whether one package keeps frame pointers or opts out, by one processor's figures or by a
+ * combination of several. decisions.h asks this for every package and processor. */
 #pragma once
 
 #include "analysis/decide/budgets.h"
-#include "analysis/decide/combined.h"
+#include "analysis/findings/figure.h"
 #include "analysis/findings/findings.h"
+#include "analysis/study/policy.h"
+#include "analysis/study/study.h"
+
+/* The side that shows what frame pointers cost, going by its facts. It prefers one without
+ * additions such as PGO, then one that leaves the libraries alone, then one with leaf frames. It is
+ * never the baseline. If no side is fit, it is the one that comes closest. */
+size_t judged_side(const struct plan *plan);
+/* Whether @side is the baseline with frame pointers and nothing else, as fp+lto is to omit+lto. */
+bool judged_side_is_fit(const struct plan *plan, size_t side);
+
+/* Whose figures a decision goes by. */
+struct processor_view {
+    const char *processor; /* a single processor, or NULL for all of them combined */
+    enum combine rule;     /* how they are combined: COMBINE_MEAN or COMBINE_WEIGHTS */
+    const struct policy *policy;
+    const char *arch;
+};
+
+/* The weight of @processor in the policy's fleet of that architecture, from 0 to 1. */
+double combined_weight(const struct processor_view *view, const char *processor);
 
 /* What would settle a package that is undecided. */
 enum remedy { REMEDY_NONE, REMEDY_PAIRS, REMEDY_MACHINE };
@@ -11,44 +32,47 @@ enum remedy { REMEDY_NONE, REMEDY_PAIRS, REMEDY_MACHINE };
 /* It points into the findings and the policy. */
 struct decision {
     const struct target_findings *target;
-    const char *processor; /* whose figures these are; NULL if they are several's together */
-    size_t replicates;     /* of its mean: on one processor, or for a package as a whole on all */
+    const char *processor; /* whose figures these are; NULL if several are combined */
+    size_t replicates;     /* behind its mean; for a package as a whole, on all processors */
     enum decision_kind kind;
-    const char *reason;   /* a code, as exact as the findings allow */
-    const char *obstacle; /* the code of why no number of pairs would decide it, or NULL */
-    struct exception terms;
-    bool opted_out;
-    const struct mean *mean;               /* NULL if nothing was measured */
-    const struct workload_findings *worst; /* the one that comes closest to deciding against it */
-    double confidence_pct;                 /* of these two: */
-    struct interval overall;
+    const char *reason;      /* the most exact code that the findings allow */
+    const char *obstacle;    /* a code if no number of pairs would decide it, or NULL */
+    struct exception terms;  /* the budgets that hold for this package */
+    bool opted_out;          /* the policy lists it as having opted out */
+    const struct mean *mean; /* NULL if nothing was measured */
+    const struct workload_findings *worst; /* the workload that speaks most against keeping */
+    double confidence_pct;                 /* of the next two intervals */
+    struct interval overall;               /* of the package's mean */
     struct interval worst_interval;
-    enum decision_kind overall_kind; /* what each of them says by itself */
+    enum decision_kind overall_kind; /* what each of those intervals would decide by itself */
     enum decision_kind worst_kind;
-    bool is_silent; /* its processor has only some workloads, and those raise no objection */
+    /* Its processor has only some workloads, and those are within budget. */
+    bool raises_no_objection;
     enum remedy remedy;
     const char *wanted; /* the processor on which to measure; NULL if any new one will do */
-    uint64_t extend;    /* the factor of its first pairs that would settle it; 0 if none would */
-    double extend_s;
+    uint64_t extend;    /* the factor for --extend that would settle it; 0 if none would */
+    double extend_s;    /* how long that would take */
 
-    /* Of a package as a whole: */
+    /* Only for a package as a whole, as decisions_of() gives it: */
     enum combine rule;
-    struct decision *processors; /* each one's own */
+    struct decision *processors; /* the decision on each processor by itself */
     size_t processor_count;
-    const char *dissenter; /* the study that keeps it undecided from outside its figures, or NULL */
+    const char *dissenter; /* a study outside its figures that keeps it undecided, or NULL */
     bool provisional;      /* it rests on one processor, or none */
-    bool grounds_gone; /* it keeps them, but has opted out, or earlier nights were over budget */
-    size_t way_out;    /* another side that keeps frame pointers within budget, or 0 */
+    bool grounds_gone; /* it is kept, though it has opted out or earlier nights were over budget */
+    size_t way_out;    /* another side that has frame pointers and is within budget, or 0 */
     struct interval way_out_interval;
 };
 
+/* What decision_of() is to decide. */
 struct question {
     const struct findings *findings;
     const struct target_findings *target;
     size_t side;
-    bool about_frames; /* the side must differ from the baseline in those alone */
-    size_t shares;     /* of the chance of a wrong decision */
+    bool about_frames; /* the side must differ from the baseline in frame pointers alone */
+    size_t shares;     /* how many decisions share the policy's chance of a wrong one */
     struct processor_view view;
 };
 
+/* Sets all but the members that describe a package as a whole. The result owns nothing. */
 struct decision decision_of(const struct question *question);

@@ -4,10 +4,95 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/decide/dissent.h"
-#include "analysis/decide/judged_side.h"
+#include "analysis/decide/decision.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
+
+/* The newest replicate of @apart's workload that counts, on its processor or with @anywhere on any.
+ * NULL if there is none. */
+static const struct replicate *newest_counted(const struct package_replicates *package,
+                                              const struct apart *apart, bool anywhere)
+{
+    const char *processor =
+        findings_primary(apart->workload, apart->side)->scope.processors->processor;
+    for (const struct workload_replicates *own = package->workloads;
+         own < package->workloads + package->count; own++)
+        for (size_t i = own->count; i-- > 0;)
+            if (text_equal(own->items[i].workload->record->name, apart->workload->record->name) &&
+                (anywhere || text_equal(own->items[i].target->processor, processor)))
+                return &own->items[i];
+    return NULL;
+}
+
+static bool is_older(const struct apart *apart, const struct replicate *replicate)
+{
+    return replicate && apart->sitting < replicate->sitting;
+}
+
+/* Whether it is older than what counts, and of another source, build or workload. */
+static bool is_outdated(const struct apart *apart, const struct replicate *newest)
+{
+    for (enum identity part = 0; is_older(apart, newest) && apart->workload->target->build_count &&
+                                 part <= IDENTITY_DEFINITION;
+         part++) {
+        AUTO_FREE char *own = identity_of(part, apart->workload, &apart->map);
+        AUTO_FREE char *usual = identity_of(part, newest->workload, &newest->map);
+        if (own && usual && !text_equal(own, usual))
+            return true;
+    }
+    return false;
+}
+
+/* A later success does not undo a crash or a wrong result with frame pointers. */
+static bool blames_side(const struct apart *apart)
+{
+    return (note_is(apart->reason, CODE_RUN_FAILED) ||
+            note_is(apart->reason, CODE_OUTPUTS_DIFFER)) &&
+           text_equal(note_detail(apart->reason, "side"),
+                      findings_label(&apart->sitting->findings, apart->side));
+}
+
+/* A source that could not be had, or a turn that never came, says nothing about the package. */
+static bool has_failed(const struct apart *apart)
+{
+    const struct workload_findings *workload = apart->workload;
+    return workload->left_out &&
+           (workload->record->failure || workload->proof.status == PROOF_INVALID ||
+            note_is(workload->target->failure, CODE_BUILD_FAILED) ||
+            note_is(workload->target->failure, CODE_LIBRARY_FAILED));
+}
+
+static bool is_over(const struct figure *figure, double budget_pct)
+{
+    return figure->verdict == VERDICT_SLOWER && figure->interval.low_pct > budget_pct;
+}
+
+static bool is_over_budget(const struct apart *apart, const struct exception *terms)
+{
+    const struct findings *own = &apart->sitting->findings;
+    for (size_t t = 0; t < own->target_count; t++)
+        if (own->targets[t].record == apart->workload->target &&
+            is_over(&own->targets[t].means[apart->side].figure, terms->budget_pct) &&
+            own->targets[t].means[apart->side].parts == own->targets[t].workload_count)
+            return true;
+    return is_over(&findings_primary(apart->workload, apart->side)->figure,
+                   terms->worst_budget_pct);
+}
+
+static const char *obstacle_in(const struct package_replicates *package, const struct apart *apart,
+                               const struct exception *terms)
+{
+    const struct replicate *newest = newest_counted(package, apart, true);
+    /* Another command under the same name is another use of the package, and no older version. */
+    bool is_other_use = note_is(apart->reason, CODE_OTHER_DEFINITION) && !package->era;
+    if (is_outdated(apart, newest) && !is_other_use)
+        return NULL;
+    if (has_failed(apart))
+        return blames_side(apart) || !is_older(apart, newest_counted(package, apart, false))
+                   ? CODE_REPLICATE_FAILED
+                   : NULL;
+    return is_over_budget(apart, terms) ? CODE_OVER_BUDGET_APART : NULL;
+}
 
 /* All that have a figure for one of its workloads, or else those on which it failed. */
 static struct scope processors_of(const struct target_findings *target, size_t side)
@@ -35,11 +120,10 @@ static void decide_each(struct decision *whole, struct question question)
     for (size_t i = 0; i < all.processor_count; i++) {
         question.view.processor = all.processors[i].processor;
         struct decision own = decision_of(&question);
-        if (!own.is_silent)
+        if (!own.raises_no_objection)
             *ARRAY_PUSH(whole->processors, whole->processor_count) = own;
     }
-    if (whole->processor_count)
-        qsort(whole->processors, whole->processor_count, sizeof(*whole), by_processor);
+    array_sort(whole->processors, whole->processor_count, sizeof(*whole), by_processor);
 }
 
 /* Of two that are undecided, the worse is the one that is harder to settle. */
@@ -57,20 +141,30 @@ static bool is_worse(const struct decision *a, const struct decision *b)
                                   : a->overall.change_pct > b->overall.change_pct;
 }
 
-static void heed_dissent(struct decision *whole, const struct question *question)
+/* A package is not kept while there is evidence against it among the results that are in none of
+ * its figures: a replicate that failed, or a result of another kind that is over budget. */
+static void heed_results_apart(struct decision *whole, const struct question *question)
 {
-    const struct findings *findings = question->findings;
-    struct dissent dissent = dissent_of(findings, (size_t)(question->target - findings->targets),
-                                        question->side, &whole->terms);
-    if (!dissent.obstacle || whole->obstacle || whole->kind == DECISION_OPT_OUT)
+    const struct replicates *all = question->findings->replicates;
+    if (!all || whole->kind == DECISION_OPT_OUT)
         return;
-    whole->kind = DECISION_UNDECIDED;
-    whole->obstacle = dissent.obstacle;
-    whole->reason = dissent.cause;
-    whole->dissenter = dissent.study;
-    whole->remedy = REMEDY_NONE;
-    whole->wanted = NULL;
-    whole->extend = 0;
+    const struct package_replicates *package =
+        &all->packages[question->target - question->findings->targets];
+    for (size_t i = package->apart_count; !whole->obstacle && i-- > 0;) {
+        const struct apart *apart = &all->apart[package->first_apart + i];
+        bool is_recent = !package->era || (apart->sitting >= all->sittings + package->era->first &&
+                                           !apart->sitting->study.plan.rechecks);
+        if (is_recent && apart->side == apart->map.places[question->side])
+            whole->obstacle = obstacle_in(package, apart, &whole->terms);
+        if (!whole->obstacle)
+            continue;
+        whole->kind = DECISION_UNDECIDED;
+        whole->reason = apart->workload->left_out ? note_code(apart->reason) : whole->obstacle;
+        whole->dissenter = apart->sitting->name;
+        whole->remedy = REMEDY_NONE;
+        whole->wanted = NULL;
+        whole->extend = 0;
+    }
 }
 
 static struct decision decide_package(struct question question)
@@ -95,11 +189,11 @@ static struct decision decide_package(struct question question)
     whole.processors = each.processors;
     whole.processor_count = each.processor_count;
     whole.provisional = counted < 2;
-    heed_dissent(&whole, &question);
+    heed_results_apart(&whole, &question);
     return whole;
 }
 
-static void find_way_out(struct decision *decision, struct question question)
+static void find_alternative(struct decision *decision, struct question question)
 {
     const struct plan *plan = &question.findings->study->plan;
     size_t judged = question.side;
@@ -151,7 +245,7 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
         struct decision *decision = &decisions.items[t];
         *decision = decide_package(question);
         if (!decision->obstacle && decision->kind != DECISION_KEEP)
-            find_way_out(decision, question);
+            find_alternative(decision, question);
         decision->grounds_gone =
             decision->kind == DECISION_KEEP &&
             (decision->opted_out || (target->era && !isnan(target->era->over_pct)));
@@ -170,8 +264,7 @@ static int by_urgency(const void *left, const void *right)
            cost_b = fmax(b->overall.change_pct, -INFINITY);
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
-    return cost_a != cost_b ? (cost_a < cost_b) - (cost_a > cost_b)
-                            : strcmp(a->target->label, b->target->label);
+    return cost_a != cost_b ? COMPARE(cost_b, cost_a) : strcmp(a->target->label, b->target->label);
 }
 
 struct decision *decisions_ranked(const struct decisions *decisions)

@@ -1,24 +1,27 @@
-/* Keep or opt out, for each package: on each processor, and over all of its architecture. */
+/* Decides every package: on each processor, and over all the processors of its architecture. */
 #pragma once
 
 #include "analysis/decide/decision.h"
+#include "analysis/findings/findings.h"
 
 struct decisions {
     const struct findings *findings;
     const struct policy *policy;
-    double zone_pct;
-    size_t side;            /* that is judged */
+    double zone_pct;        /* within this of a budget, either decision is right */
+    size_t side;            /* the side that is judged */
     struct decision *items; /* in the study's order */
     size_t count;
-    size_t tally[DECISION_KINDS];
-    size_t provisional;
-    bool any_time; /* some bounds hold however often they were looked at */
-    bool several;  /* some package has more than one processor */
+    size_t tally[DECISION_KINDS]; /* how many packages got each decision */
+    size_t provisional;           /* how many rest on fewer than two processors */
+    bool any_time;                /* some bounds hold however often they were looked at */
+    bool several;                 /* some package has more than one processor */
 };
 
+/* The result points into @findings and @policy. */
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy);
-/* Copies of the items, opt-outs first and then by falling overhead. */
+/* Shallow copies of the items, opt-outs first and then by falling overhead. The caller frees
+ * them. */
 struct decision *decisions_ranked(const struct decisions *decisions);
-/* That of one @processor, or NULL. */
+/* The decision on one @processor within that of a @whole package, or NULL. */
 const struct decision *decision_on(const struct decision *whole, const char *processor);
 void decisions_release(struct decisions *decisions);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/stats/share.h"
+#include "analysis/stats/estimate.h"
 
 const char *const cause_names[] = {"unclear", "prologue", "register", "no_more_work"};
 

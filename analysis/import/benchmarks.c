@@ -38,19 +38,18 @@ bool benchmarks_add(struct benchmarks *benchmarks, const struct sample *sample, 
     AUTO(strlist) settings = telling_settings(sample->settings, benchmarks->ignored);
     AUTO_FREE char *identity = benchmark_key(sample->name, &settings, sample->metric);
     AUTO_FREE char *key = xasprintf("%zu %s", sample->entry, identity);
-    size_t place = index_get(&benchmarks->places, key);
+    size_t place = index_get_or_set(&benchmarks->places, key, benchmarks->count);
     if (place >= benchmarks->count) {
         if (benchmarks->count == MAX_BENCHMARKS)
             return error_set(err, "it holds more than %d benchmarks, and must be split",
                              MAX_BENCHMARKS);
-        place = benchmarks->count;
-        index_set(&benchmarks->places, key, place);
-        size_t twin = index_set(&benchmarks->latest, identity, place);
-        *ARRAY_PUSH(benchmarks->items, benchmarks->count) = (struct benchmark){
-            xstrdup(sample->name), settings, xstrdup(sample->metric), .has_twin = twin < place};
+        size_t earlier = index_set(&benchmarks->latest, identity, place);
+        *ARRAY_PUSH(benchmarks->items, benchmarks->count) =
+            (struct benchmark){xstrdup(sample->name), settings, xstrdup(sample->metric),
+                               .has_duplicate = earlier < place};
         settings = (struct strlist){0};
-        if (twin < place)
-            benchmarks->items[twin].has_twin = true;
+        if (earlier < place)
+            benchmarks->items[earlier].has_duplicate = true;
     }
     numbers_add(&benchmarks->items[place].values, sample->value);
     numbers_add(&benchmarks->items[place].steps, sample->step);
@@ -115,11 +114,9 @@ static struct strlist pick(const struct strlist *from, const struct strlist *oth
 
 static struct strlist *share(struct shared *shared, const struct benchmark *benchmark)
 {
-    size_t place = index_get(&shared->places, benchmark->name);
-    if (place >= shared->count) {
-        index_set(&shared->places, benchmark->name, place = shared->count);
+    size_t place = index_get_or_set(&shared->places, benchmark->name, shared->count);
+    if (place == shared->count)
         strlist_extend(ARRAY_PUSH(shared->items, shared->count), &benchmark->settings);
-    }
     AUTO(strlist) before = shared->items[place];
     shared->items[place] = pick(&before, &benchmark->settings, true);
     return &shared->items[place];
@@ -138,7 +135,7 @@ void benchmarks_label(struct benchmarks *const *files, size_t count)
             AUTO_FREE char *list = strlist_join(&own, ", ");
             struct strbuf label = {0};
             strbuf_printf(&label, own.count ? "%s (%s)" : "%s", benchmark->name, list);
-            if (benchmark->has_twin)
+            if (benchmark->has_duplicate)
                 strbuf_printf(&label, " #%zu", i + 1);
             string_replace(&benchmark->label, strbuf_take(&label));
         }

@@ -1,4 +1,4 @@
-/* The samples of one file, by what its tool calls a benchmark. */
+/* The results in one file from another tool, grouped by what that tool calls a benchmark. */
 #pragma once
 
 #include "analysis/base/error.h"
@@ -14,10 +14,10 @@ enum { MAX_RUNS = 1000000 };
 struct benchmark {
     char *name;
     struct strlist settings; /* sorted "KEY=VALUE": configuration lines, or parameters */
-    char *metric;            /* WALL_TIME, except from perf: its event, with any modifier */
+    char *metric;            /* WALL_TIME, or for perf its event with any modifier */
     struct numbers values;
     struct numbers steps; /* what the last digit of each value was worth */
-    bool has_twin;        /* the file holds another that nothing but its place tells from it */
+    bool has_duplicate;   /* the file has another with the same name, settings and metric */
     char *label;          /* set by benchmarks_label() */
 };
 
@@ -26,34 +26,33 @@ struct benchmarks {
     const struct strlist *ignored; /* keys of settings that tell nothing apart; may be NULL */
     struct benchmark *items;
     size_t count;
-    size_t runs;            /* of all of them */
-    struct strlist skipped; /* what looks like a result, and gave no sample */
+    size_t runs;            /* the values of all benchmarks together */
+    struct strlist skipped; /* "NAME (WHY)" for each result that gave no value */
     struct index places;    /* by identity and entry */
     struct index latest;    /* by identity alone */
 };
 
-/* It borrows its strings. */
+/* One run's value, to be added. It borrows its strings. */
 struct sample {
     const char *name;
     const struct strlist *settings; /* may be NULL */
     const char *metric;
-    size_t entry; /* where the format gives each benchmark one entry, its number */
+    size_t entry; /* the benchmark's number in the file, where the format has one */
     double value;
-    double step;
+    double step; /* what the last digit of the value is worth */
 };
 
-/* Fails past the limits. */
+/* Adds @sample to its benchmark. Fails if the file has too many runs or benchmarks. */
 bool benchmarks_add(struct benchmarks *benchmarks, const struct sample *sample, struct error *err);
-/* Adds the time @sample, which is in units of @unit_ns, and fails unless it is a positive number.
- * Without a step, it has as many digits as its value needs. */
+/* Adds @sample as a wall time in units of @unit_ns. Fails unless it has a name and a positive
+ * value. If it has no step, the digits of its value give one. */
 bool benchmarks_add_time(struct benchmarks *benchmarks, struct sample sample, double unit_ns,
                          struct error *err);
 /* Notes that the result @name, or a line without one, gave no sample, and @why. */
 void benchmarks_skip(struct benchmarks *benchmarks, const char *name, const char *why);
-/* Labels each benchmark of @count files: its name, and whatever tells it from others of that name.
- */
+/* Labels each benchmark of @count files with its name, and what tells it from its namesakes. */
 void benchmarks_label(struct benchmarks *const *files, size_t count);
 void benchmarks_release(struct benchmarks *benchmarks);
 
-/* Equal for the same benchmark. With a NULL @name or @metric, that part is left out. */
+/* A string that is equal for the same benchmark. A NULL @name or @metric is left out of it. */
 char *benchmark_key(const char *name, const struct strlist *settings, const char *metric);

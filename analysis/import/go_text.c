@@ -1,4 +1,5 @@
-/* Go's benchmark text, as benchstat reads it. */
+#include "analysis/import/go_text.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +7,6 @@
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-#include "analysis/import/readers.h"
 
 enum { MAX_SETTINGS = 100, MAX_SETTINGS_BYTES = 8192 };
 

@@ -1,4 +1,5 @@
-/* The output of `perf stat`: plain, -x or -j, in any locale. */
+#include "analysis/import/perf_stat.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +7,6 @@
 
 #include "analysis/base/strbuf.h"
 #include "analysis/base/text.h"
-#include "analysis/import/readers.h"
 
 #define HEADING "Performance counter stats for "
 #define START "# started on "

@@ -1,9 +1,193 @@
 #include "analysis/import/readers.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/base/json.h"
 #include "analysis/base/text.h"
+#include "analysis/import/go_text.h"
+#include "analysis/import/perf_stat.h"
+
+static const char *text_of(const json *row, const char *key)
+{
+    return json_as_string(json_get(row, key));
+}
+
+/* Before Google Benchmark 1.5 only its name marks an aggregate: NAME_mean comes first, then
+ * NAME_median or NAME_stddev, then any statistics of the user's own, each once. *@group is the
+ * "NAME_" of those.
+ */
+static bool is_aggregate(const json *row, char **group)
+{
+    const char *name = text_of(row, "name"), *next = text_of(json_next(row), "name");
+    if (json_get(row, "run_type") || !name)
+        return text_equal(text_of(row, "run_type"), "aggregate");
+    AUTO_FREE char *start =
+        text_ends_with(name, "_mean") ? xstrndup(name, strlen(name) - strlen("mean")) : NULL;
+    const char *statistic = start && next ? text_after(next, start) : NULL;
+    if (text_equal(statistic, "median") || text_equal(statistic, "stddev"))
+        string_replace(group, xstrdup(start));
+    else if (*group && (!text_starts_with(name, *group) || text_equal(name, next)))
+        string_replace(group, NULL);
+    return *group || json_get(row, "big_o") || json_get(row, "rms");
+}
+
+/* Benchmarks may share a name, and their repetitions may be interleaved. */
+static size_t entry_of(const json *row)
+{
+    enum { MOST = 1 << 15 };
+    double family = json_as_number(json_get(row, "family_index")),
+           instance = json_as_number(json_get(row, "per_family_instance_index"));
+    return family >= 0 && instance >= 0 ? (size_t)(fmod(family, MOST) * MOST + fmod(instance, MOST))
+                                        : 0;
+}
+
+/* A benchmark's aggregates come after its runs. */
+static bool has_runs(const struct benchmarks *benchmarks, const char *name)
+{
+    AUTO_FREE char *identity = benchmark_key(name, &(struct strlist){0}, WALL_TIME);
+    return index_get(&benchmarks->latest, identity) != NOT_INDEXED;
+}
+
+static bool gbench_read(struct benchmarks *benchmarks, const json *root, struct error *err)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    AUTO_FREE char *group = NULL;
+    bool aggregates = false;
+    JSON_EACH (row, json_get(root, "benchmarks")) {
+        const char *name = text_of(row, json_get(row, "run_name") ? "run_name" : "name");
+        if (is_aggregate(row, &group)) {
+            aggregates = true;
+            if (json_get(row, "run_name") && !json_get(row, "big_o") && !json_get(row, "rms") &&
+                !has_runs(benchmarks, name))
+                benchmarks_skip(benchmarks, name, "it has aggregates only");
+            continue;
+        }
+        if (json_is_true(json_get(row, "skipped"))) {
+            benchmarks_skip(benchmarks, name, "it was skipped");
+            continue;
+        }
+        if (json_is_true(json_get(row, "error_occurred")))
+            return error_set(err, "'%s' reports an error", name ? name : "a benchmark");
+        int unit = text_index(text_of(row, "time_unit"), units);
+        if (unit < 0)
+            return error_set(err, "the time_unit of '%s' is not ns, us, ms or s",
+                             text_or_unknown(name));
+        const struct sample sample = {name, .entry = entry_of(row),
+                                      .value = json_as_number(json_get(row, "real_time"))};
+        if (!benchmarks_add_time(benchmarks, sample, pow(1000, unit), err))
+            return false;
+    }
+    return benchmarks->count || !aggregates ||
+           error_set(err, "it holds no result but aggregates, which are not runs: leave out "
+                          "--benchmark_report_aggregates_only");
+}
+
+/* pyperf moves what all of a file's benchmarks share to the top level. */
+static const char *pyperf_metadata(const json *root, const json *benchmark, const char *key)
+{
+    const json *own = json_get(json_get(benchmark, "metadata"), key);
+    return json_as_string(own ? own : json_get(json_get(root, "metadata"), key));
+}
+
+static bool pyperf_read(struct benchmarks *benchmarks, const json *root, struct error *err)
+{
+    struct sample sample = {0};
+    JSON_EACH (benchmark, json_get(root, "benchmarks")) {
+        const char *unit = pyperf_metadata(root, benchmark, "unit");
+        if (unit && !text_equal(unit, "second"))
+            return error_set(err, "its values are in '%s', and not times", unit);
+        sample.name = pyperf_metadata(root, benchmark, "name");
+        sample.entry++;
+        size_t before = benchmarks->runs;
+        /* A run is a process, and so one sample. Calibration runs have no values. */
+        JSON_EACH (run, json_get(benchmark, "runs")) {
+            double count = sample.value = 0;
+            JSON_EACH (value, json_get(run, "values"))
+                sample.value += (json_as_number(value) - sample.value) / ++count;
+            if (count > 0 && !benchmarks_add_time(benchmarks, sample, 1e9, err))
+                return false;
+        }
+        if (benchmarks->runs == before)
+            benchmarks_skip(benchmarks, sample.name, "it has no values");
+    }
+    return true;
+}
+
+enum { SCHEMA = 2, MAX_PARAMETERS = 100 };
+
+/* hyperfine 2 wraps each value in an object. Before 1.11 there was one, without a name. */
+static bool read_parameters(struct strlist *settings, const json *result, struct error *err)
+{
+    const char *only = text_of(result, "parameter");
+    if (only)
+        strlist_take(settings, xasprintf("parameter=%s", only));
+    JSON_EACH (parameter, json_get(result, "parameters")) {
+        const json *value = json_is_object(parameter) ? json_get(parameter, "value") : parameter;
+        AUTO_FREE char *printed = value ? text_chomp(json_print(value, false)) : NULL;
+        strlist_take(
+            settings,
+            xasprintf("%s=%s", text_or_unknown(json_key(parameter)),
+                      text_or_unknown(json_as_string(value) ? json_as_string(value) : printed)));
+        if (settings->count > MAX_PARAMETERS)
+            return error_set(err, "a command has more than %d parameters", MAX_PARAMETERS);
+    }
+    return true;
+}
+
+/* A run that a signal ended has null. */
+static bool check_exit(const json *code, const char *name, struct error *err)
+{
+    return !code || json_as_string(code) || json_as_number(code) == 0 ||
+           error_set(err, "'%s' failed in some runs, so its times mean nothing",
+                     name ? name : "a command");
+}
+
+static bool read_runs(struct benchmarks *benchmarks, struct sample sample, const json *result,
+                      struct error *err)
+{
+    JSON_EACH (code, json_get(result, "exit_codes"))
+        if (!check_exit(code, sample.name, err))
+            return false;
+    JSON_EACH (time, json_get(result, "times")) {
+        sample.value = json_as_number(time);
+        if (!benchmarks_add_time(benchmarks, sample, 1e9, err))
+            return false;
+    }
+    JSON_EACH (run, json_get(result, "measurements")) {
+        const json *time = json_get(run, "time_wall_clock");
+        const char *unit = text_of(time, "unit");
+        if (unit && !text_equal(unit, "second"))
+            return error_set(err, "its times are in '%s', where hyperfine writes 'second'", unit);
+        sample.value = json_as_number(json_get(time, "value"));
+        if (!check_exit(json_get(run, "exit_code"), sample.name, err) ||
+            !benchmarks_add_time(benchmarks, sample, 1e9, err))
+            return false;
+    }
+    return true;
+}
+
+static bool hyperfine_read(struct benchmarks *benchmarks, const json *root, struct error *err)
+{
+    double schema = json_as_number(json_get(root, "schema_version"));
+    if (schema > SCHEMA)
+        return error_set(err, "its schema_version is %g, and fpab knows those up to %d", schema,
+                         SCHEMA);
+    size_t entry = 0;
+    JSON_EACH (result, json_get(root, "results")) {
+        /* Version 1 puts a command's name in the command's place. */
+        const char *name = text_of(result, "name");
+        AUTO(strlist) settings = {0};
+        const struct sample sample = {name ? name : text_of(result, "command"), &settings,
+                                      .entry = ++entry};
+        size_t before = benchmarks->runs;
+        if (!read_parameters(&settings, result, err) || !read_runs(benchmarks, sample, result, err))
+            return false;
+        if (benchmarks->runs == before)
+            benchmarks_skip(benchmarks, sample.name, "it lists no times");
+    }
+    return true;
+}
 
 enum { MAX_IN_ERROR = 3 };
 
@@ -34,38 +218,63 @@ static const char *format_of(const json *root)
     return NULL;
 }
 
-bool readers_detect(const char **format, const char *text, struct error *err)
+/* Sets the @format that @text looks most like, and if that is JSON its @root. */
+static bool detect(const char **format, json **root, const char *text, struct error *err)
 {
     const char *start = text + strspn(text, " \t\r\n");
-    AUTO_JSON json *root = NULL;
     bool is_object = *start == '{' && !strstr(text, "\"counter-value\"");
     if (is_object && strstr(text, "\"Action\":"))
         return error_set(err, "it holds the events of 'go test -json': run that without -json");
-    if (is_object && !json_parse_lenient(text, &root, err))
+    if (is_object && !json_parse_lenient(text, root, err))
         return false;
-    if (is_object || (*start == '[' && json_parse_lenient(text, &root, err)))
-        return (*format = format_of(root)) ||
+    if (is_object || (*start == '[' && json_parse_lenient(text, root, err)))
+        return (*format = format_of(*root)) ||
                error_set(err, "it is JSON of a format that fpab does not know");
     *format = strstr(text, "ns/op") || text_starts_with(start, "goos:") ? "go" : "perf";
     return true;
 }
 
-bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
-                   struct error *err)
+/* Each format has one of the two functions. */
+static const struct format_reader {
+    const char *name;
+    bool (*from_json)(struct benchmarks *benchmarks, const json *root, struct error *err);
+    bool (*from_text)(struct benchmarks *benchmarks, const char *text, struct error *err);
+} readers[] = {{"gbench", gbench_read, NULL},
+               {"pyperf", pyperf_read, NULL},
+               {"hyperfine", hyperfine_read, NULL},
+               {"go", NULL, go_text_read},
+               {"perf", NULL, perf_stat_read}};
+
+/* Parses the JSON into *@root, unless that is done. */
+static bool read_format(struct benchmarks *benchmarks, const char *format, json **root,
+                        const char *text, struct error *err)
 {
-    static const struct {
-        const char *name;
-        reader *read;
-    } readers[] = {{"gbench", gbench_read},
-                   {"pyperf", pyperf_read},
-                   {"go", go_text_read},
-                   {"hyperfine", hyperfine_read},
-                   {"perf", perf_stat_read}};
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (text_equal(readers[i].name, format) && !readers[i].read(benchmarks, text, err))
+    for (const struct format_reader *at = readers; at < readers + COUNT_OF(readers); at++) {
+        if (!text_equal(at->name, format))
+            continue;
+        if (at->from_json && !*root && !json_parse_lenient(text, root, err))
+            return at->from_json == gbench_read &&
+                   error_set(err, "%s (pass --benchmark_format=json)", err->text);
+        if (at->from_json ? !at->from_json(benchmarks, *root, err)
+                          : !at->from_text(benchmarks, text, err))
             return false;
+    }
     AUTO_FREE char *skipped = strlist_join_some(&benchmarks->skipped, MAX_IN_ERROR);
     if (!benchmarks->count && *skipped)
         return error_set(err, "it holds no result with a time that fpab can use: %s", skipped);
     return benchmarks->count || error_set(err, "it holds no result in the '%s' format", format);
+}
+
+bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,
+                   struct error *err)
+{
+    AUTO_JSON json *root = NULL;
+    return read_format(benchmarks, format, &root, text, err);
+}
+
+bool readers_parse_any(struct benchmarks *benchmarks, const char **format, const char *text,
+                       struct error *err)
+{
+    AUTO_JSON json *root = NULL;
+    return detect(format, &root, text, err) && read_format(benchmarks, *format, &root, text, err);
 }

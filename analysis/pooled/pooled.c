@@ -108,19 +108,19 @@ static void pool_workload(struct workload_findings *workload, size_t side,
     }
 }
 
-/* Returns the variance between sittings that they have in common. */
+/* Returns the variance between studies that they have in common. */
 static double pool_workloads(struct findings *findings, size_t side)
 {
     AUTO_FREE struct pool *pools = xcalloc(findings->workload_count, sizeof(*pools));
     for (size_t w = 0; w < findings->workload_count; w++)
         add_comparisons(&pools[w], findings->workloads[w].replicates, side, NULL);
     pools_settle(pools, findings->workload_count);
-    double sitting_variance = pools[0].common_sitting_variance;
+    double study_variance = pools[0].common_study_variance;
     for (size_t w = 0; w < findings->workload_count; w++) {
         pool_workload(&findings->workloads[w], side, &pools[w], findings->margin_pct);
         pool_release(&pools[w]);
     }
-    return sitting_variance;
+    return study_variance;
 }
 
 /* Sets the counts of @target's mean, and returns a replicate from each study whose own mean is one
@@ -199,7 +199,7 @@ static bool has_processor(const struct pool *pool, const char *processor)
     return false;
 }
 
-/* Studies that have every package count as they are, since one sitting can move all its packages.
+/* Studies that have every package count as they are, since one study can move all its packages.
  * A processor without such a study counts if its studies have every package between them. */
 static void fill_overall(struct pool *pool, const struct findings *findings, const char *arch,
                          size_t side, const struct workload_replicates *complete, size_t parts)
@@ -261,16 +261,16 @@ static void pool_overall(struct findings *findings, struct overall *overall, siz
     mean_take_as_sample(mean, values.items, values.count);
 }
 
-/* A mean's sittings vary at least as its workloads' @sitting_variance implies. */
-static void pool_means(struct findings *findings, size_t side, double sitting_variance)
+/* A mean's studies vary at least as its workloads' @study_variance implies. */
+static void pool_means(struct findings *findings, size_t side, double study_variance)
 {
     size_t count = findings->target_count;
     AUTO_FREE struct pool *pools = xcalloc(count, sizeof(*pools));
     AUTO_FREE struct workload_replicates *complete = xcalloc(count, sizeof(*complete));
     for (size_t t = 0; t < count; t++) {
         complete[t] = find_complete(&findings->targets[t], side, findings->replicates);
-        pools[t].least_sitting_variance =
-            sitting_variance / fmax((double)findings->targets[t].means[side].parts, 1);
+        pools[t].least_study_variance =
+            study_variance / fmax((double)findings->targets[t].means[side].parts, 1);
         for (size_t i = 0; i < complete[t].count; i++) {
             const struct replicate *own = &complete[t].items[i];
             const struct mean *mean = &own->target->means[own->map.places[side]];

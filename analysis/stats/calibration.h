@@ -3,7 +3,7 @@
 
 #include "analysis/stats/estimate.h"
 
-/* In percent, with its own 95% interval. */
+/* How many trials were hits, with the 95% interval of that share in percent. */
 struct rate {
     size_t hits;
     size_t trials;

@@ -11,28 +11,29 @@
 enum { YOUNG_NIGHTS = 3, PRIOR_NIGHTS = 5 };
 /* What a short history is assumed to scatter by. No test assumes less, since false alarms come from
  * calm stretches. */
-static const double prior_spread = USUAL_SITTING_SPREAD;
+static const double prior_spread = USUAL_STUDY_SPREAD;
 /* Two places for a change point fit nearly as well within this, in z squared. A known change draws
  * it to its night from that far. */
 static const double near_fit = 6;
-/* The log of the likelihood ratio that makes a whole vote. A night has no more, as it may be wild.
+/* The log of the likelihood ratio that makes a whole vote. A night has no more, as it may be an
+ * outlier.
  */
 static const double whole_vote = 5;
 /* The votes for a level: of a night that is trusted, of the latest level, and of an earlier one. */
 static const double votes_alone = 0.9, votes_at_end = 1.7, votes_between = 2.5;
 /* Parts of the chance of a false alarm: see share_of(). */
 static const double young_share = 0.02, trusted_share = 0.2, age_power = 10, least_share = 1e-4;
-/* A step that is larger than a wild night. */
+/* A step that is larger than any outlier. */
 static const double blatant_step = 0.04;
 /* An outlier lies so many standard deviations from its neighbours, and a step so many beyond what
- * the luck of two links explains. */
-static const double outlier_z = 3.5, luck_z = 2.6;
+ * the systematic errors of two links explain. */
+static const double outlier_z = 3.5, systematic_z = 2.6;
 
 struct sums {
     double weight, moment;
 };
 
-struct search {
+struct change_search {
     struct night *nights; /* a copy, in which outliers have huge errors */
     size_t count;
     size_t processors;
@@ -42,8 +43,8 @@ struct search {
 };
 
 /* From the differences between a processor's successive nights, which a step disturbs only once.
- * The youngest are on trial, and are left out. */
-static double find_spread(const struct search *search)
+ * The youngest may begin a change, and are left out. */
+static double find_spread(const struct change_search *search)
 {
     double variance = prior_spread * prior_spread;
     AUTO_FREE const struct night **last = xcalloc(search->processors, sizeof(*last));
@@ -71,7 +72,7 @@ static double find_spread(const struct search *search)
     return sqrt(variance);
 }
 
-static double variance_of(const struct search *search, const struct night *night)
+static double variance_of(const struct change_search *search, const struct night *night)
 {
     return pow(night->error, 2) + pow(search->spread, 2);
 }
@@ -83,7 +84,7 @@ struct own_nights {
 };
 
 /* How far @night lies above @other, or with a @sign of -1 below it; 0 unless that is clear. */
-static double stands_out(const struct search *search, const struct night *night,
+static double stands_out(const struct change_search *search, const struct night *night,
                          const struct night *other, double sign)
 {
     double distance = sign * (night->value - other->value);
@@ -92,9 +93,9 @@ static double stands_out(const struct search *search, const struct night *night,
                : 0;
 }
 
-/* The same for all the nights from @start to @end, against the next on either side of them, and
- * against one beyond those. So a usual night between two outliers is none itself. */
-static double run_stands_out(const struct search *search, const struct own_nights *own,
+/* How far all the nights stand out, from @start to @end, against the next on either side of them,
+ * and against one beyond those. So a usual night between two outliers is none itself. */
+static double run_stands_out(const struct change_search *search, const struct own_nights *own,
                              size_t start, size_t end, double sign)
 {
     double least = INFINITY;
@@ -112,7 +113,7 @@ static double run_stands_out(const struct search *search, const struct own_night
 }
 
 /* Whether a known change can explain it. One that comes most nights explains nothing. */
-static bool has_rare_mark(const struct search *search, size_t night)
+static bool has_rare_mark(const struct change_search *search, size_t night)
 {
     size_t marks = 0, end = MIN(night + 1 + PRIOR_NIGHTS, search->count);
     for (size_t i = night + 1; i < end; i++)
@@ -120,8 +121,9 @@ static bool has_rare_mark(const struct search *search, size_t night)
     return search->nights[night].marked && search->nights[night].trusted && marks <= 1;
 }
 
-/* How far the latest night lies from the two before it, if it is wild and they are not; else 0. */
-static double latest_stands_out(const struct search *search, const struct own_nights *own)
+/* How far the latest night lies from the two before it, if it is an outlier and they are not; else
+ * 0. */
+static double latest_stands_out(const struct change_search *search, const struct own_nights *own)
 {
     if (search->processors > 1 || own->count < YOUNG_NIGHTS)
         return 0;
@@ -132,9 +134,9 @@ static double latest_stands_out(const struct search *search, const struct own_ni
     return !latest->marked && was_calm && distance > blatant_step ? distance : 0;
 }
 
-/* What came and went with known changes is no outlier. A wild latest night counts as one until the
- * next night bears it out. */
-static void discount_outliers(struct search *search, size_t processor)
+/* What came and went with known changes is no outlier. An extreme latest night counts as one until
+ * the next night bears it out. */
+static void discount_outliers(struct change_search *search, size_t processor)
 {
     AUTO_FREE struct night **items = xcalloc(search->count, sizeof(*items));
     struct own_nights own = {items, 0};
@@ -159,7 +161,8 @@ static void discount_outliers(struct search *search, size_t processor)
         items[i]->error = hypot(items[i]->error, outlier_z * distances[i]);
 }
 
-static struct sums sums_of(const struct search *search, size_t processor, size_t start, size_t end)
+static struct sums sums_of(const struct change_search *search, size_t processor, size_t start,
+                           size_t end)
 {
     const struct sums *to = &search->running[end * search->processors + processor],
                       *from = &search->running[start * search->processors + processor];
@@ -172,7 +175,7 @@ struct split {
 };
 
 /* The sum of the processors' steps, each by its weight. One that ran on one side only has none. */
-static struct sums steps_at(const struct search *search, struct split split)
+static struct sums steps_at(const struct change_search *search, struct split split)
 {
     struct sums steps = {0};
     for (size_t p = 0; p < search->processors; p++) {
@@ -194,7 +197,8 @@ static double clip(double votes)
 
 /* How many of the nights @after the split, or else before it, lie nearer to a level that is @step
  * away than to that of the other side. Of several processors each has one vote. */
-static double count_votes(const struct search *search, struct split split, bool after, double step)
+static double count_votes(const struct change_search *search, struct split split, bool after,
+                          double step)
 {
     size_t first = after ? split.at : split.start, end = after ? split.end : split.at;
     double all = 0;
@@ -213,8 +217,8 @@ static double count_votes(const struct search *search, struct split split, bool 
     return all;
 }
 
-/* Whether the step at @split is large, and does not rest on wild nights. */
-static bool holds(const struct search *search, struct split split, double threshold)
+/* Whether the step at @split is large, and does not rest on outliers. */
+static bool holds(const struct change_search *search, struct split split, double threshold)
 {
     struct sums steps = steps_at(search, split);
     double step = steps.moment / steps.weight;
@@ -222,7 +226,7 @@ static bool holds(const struct search *search, struct split split, double thresh
         return false;
     const struct night *first = &search->nights[split.at];
     double luck = hypot(first[-1].luck, first->luck);
-    if (luck > 0 && fabs(step) < luck_z * hypot(luck, 1 / sqrt(steps.weight)))
+    if (luck > 0 && fabs(step) < systematic_z * hypot(luck, 1 / sqrt(steps.weight)))
         return false;
     bool alone = search->processors == 1 && first->marked, blatant = fabs(step) > blatant_step;
     if (search->count - split.at < YOUNG_NIGHTS && !alone && !blatant)
@@ -240,14 +244,14 @@ static bool holds(const struct search *search, struct split split, double thresh
     return true;
 }
 
-static double fit_of(const struct search *search, struct split split)
+static double fit_of(const struct change_search *search, struct split split)
 {
     struct sums steps = steps_at(search, split);
     return steps.weight > 0 ? steps.moment * steps.moment / steps.weight : 0;
 }
 
 /* The best place from @split.at on; 0 if there is none. */
-static size_t best_split(const struct search *search, struct split split)
+static size_t best_split(const struct change_search *search, struct split split)
 {
     size_t best = 0;
     double highest = -1;
@@ -264,7 +268,7 @@ static size_t best_split(const struct search *search, struct split split)
 /* The part of the chance of a false alarm that goes to a change on that @night. Most goes to its
  * third night: a younger change can wait for that, and an older one has had nights to grow clear.
  */
-static double share_of(const struct search *search, size_t night)
+static double share_of(const struct change_search *search, size_t night)
 {
     size_t age = search->count - night;
     if (age >= YOUNG_NIGHTS)
@@ -273,19 +277,21 @@ static double share_of(const struct search *search, size_t night)
                                                                          : young_share;
 }
 
-static bool holds_by_age(const struct search *search, struct split split, double df, double alpha)
+static bool holds_by_age(const struct change_search *search, struct split split, double df,
+                         double alpha)
 {
     return holds(search, split, numeric_t(df, alpha * share_of(search, split.at)));
 }
 
 /* Later nights can move a change point, or show that it was none. */
-static void revise(struct levels *levels, const struct search *search, double alpha)
+static void revise(struct levels *levels, const struct change_search *search, double alpha)
 {
     for (size_t i = 1; i < levels->count;) {
         struct level *before = &levels->items[i - 1], *after = &levels->items[i];
         struct split split = {before->start, 0, after->end};
         split.at = best_split(search, split);
-        /* A wild latest night draws the best place to itself, and must not take a change away. */
+        /* An extreme latest night draws the best place to itself, and must not take a change away.
+         */
         if (search->count - split.at < YOUNG_NIGHTS &&
             !holds_by_age(search, split, levels->df, alpha))
             split.at = after->start;
@@ -301,7 +307,7 @@ static void revise(struct levels *levels, const struct search *search, double al
 }
 
 static void describe_level(struct level *level, const struct level *before,
-                           const struct search *search)
+                           const struct change_search *search)
 {
     struct sums all = {0};
     for (size_t p = 0; p < search->processors; p++) {
@@ -329,7 +335,7 @@ static void describe_level(struct level *level, const struct level *before,
         }
 }
 
-static void add_up(struct search *search)
+static void add_up(struct change_search *search)
 {
     size_t width = search->processors;
     for (size_t i = 0; i < search->count; i++) {
@@ -344,7 +350,7 @@ static void add_up(struct search *search)
 struct levels changes_find(const struct night *nights, size_t count, double alpha, double min_step)
 {
     AUTO_FREE struct night *copy = xcalloc(count, sizeof(*copy));
-    struct search search = {copy, count, 1, .min_step = min_step};
+    struct change_search search = {copy, count, 1, .min_step = min_step};
     for (size_t i = 0; i < count; i++) {
         copy[i] = nights[i];
         search.processors = MAX(search.processors, nights[i].processor + 1);

@@ -1,16 +1,19 @@
-/* The paired log ratio and its 95% interval. docs/method.md gives the formulas and the reasons. */
+/* The estimate of a log ratio from pairs, and its confidence interval. It is a trimmed mean over
+ * units. A unit is an independent observation: a layout with all its pairs, or one pair where there
+ * is a single layout. docs/method.md gives the formulas and the reasons. */
 #pragma once
 
 #include <math.h>
 
 #include "analysis/base/mem.h"
+#include "analysis/base/numbers.h"
 
 struct pair_ratio {
-    double log_ratio; /* ln(variant / baseline) */
-    uint32_t unit;    /* pairs of one unit (a layout) are adjacent, and not independent */
-    bool variant_first;
-    double baseline; /* its own amount, which only totals need */
-    double gauge_ns; /* the mean of its two runs'; 0 if it was not read */
+    double log_ratio;   /* ln(variant / baseline) */
+    uint32_t unit;      /* the pairs of one unit must be adjacent */
+    bool variant_first; /* the variant ran before the baseline */
+    double baseline;    /* the baseline's own value, which only totals.h needs */
+    double gauge_ns;    /* the speed gauge, as the mean around both runs; 0 if it was not read */
 };
 
 /* A unit's signed share of the standard error: the squares of all shares sum to its square. */
@@ -22,20 +25,20 @@ struct influence {
 struct estimate {
     size_t pairs;
     size_t units;
-    double value; /* NaN without pairs */
-    double error; /* NaN when the data cannot support an interval */
-    double df;
-    size_t others;  /* comparisons whose intervals must hold together with this one's */
-    bool steered;   /* its series may have ended because of where it lay */
+    double value;   /* the log ratio; NaN without pairs */
+    double error;   /* its standard error; NaN if the data cannot support an interval */
+    double df;      /* the degrees of freedom of the error */
+    size_t others;  /* how many other intervals must hold together with this one */
+    bool steered;   /* measuring may have stopped because of the value itself */
     bool pooled;    /* the scatter of studies is in its error, so more pairs add nothing to @df */
-    double lasting; /* the part of its error that no number of pairs removes */
-    /* The standard deviation of an error that all its pairs share, such as the luck of one link.
+    double lasting; /* the part of @error that no number of pairs removes */
+    /* The standard deviation of an error that all its pairs share, such as that of a single layout.
      * It is not a part of @error. Every interval includes it, and no replicate reduces it. */
     double luck;
-    struct influence *influences; /* one a unit, in the pairs' order; NULL without an interval */
+    struct influence *influences; /* one for each unit, in order; NULL without an interval */
 };
 
-/* In percent. Whatever is unknown is NaN. */
+/* A value with its confidence interval, in percent. Whatever is unknown is NaN. */
 struct interval {
     double change_pct;
     double low_pct;
@@ -47,27 +50,29 @@ enum { MIN_UNITS = 3 };
 #define NO_ESTIMATE ((struct estimate){.value = NAN, .error = NAN, .df = NAN})
 #define NO_INTERVAL ((struct interval){NAN, NAN, NAN})
 
-/* From a log ratio and how far it may be off. */
+/* The interval of the log ratio @value, plus or minus @reach. */
 struct interval interval_around(double value, double reach);
 
+/* The result owns its influences, so the caller releases it. */
 struct estimate estimate_pairs(const struct pair_ratio *pairs, size_t count);
-/* Takes account of the counts and the conditions of one @part of @whole. */
+/* Adds the counts and the flags of @part to @whole, but not its value or its error. */
 void estimate_tally(struct estimate *whole, const struct estimate *part);
 void estimate_widen(struct estimate *estimate, double factor);
-/* The chance of error at which its own interval is taken: 5%, shared by Bonferroni. */
+/* The chance that its interval errs: 5%, shared with the @others by Bonferroni's rule. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
-/* How far an interval at the chance @alpha reaches, if it would reach @plain without its luck. */
+/* Widens the half-width @plain by the systematic error, for an interval that errs with chance
+ * @alpha. */
 double estimate_reach(const struct estimate *estimate, double plain, double alpha);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
-/* The error of a normal estimate that has the same 95% interval but for its luck, and the way back
- * from such an error to an interval. */
+/* The error of a normal estimate with the same 95% interval, leaving out the systematic error. */
 double estimate_normal_error(const struct estimate *estimate);
+/* The 95% interval of a normal estimate. */
 struct interval interval_of_normal(double value, double error);
-/* In percentage points; infinite without an interval. */
+/* The half-width of its interval, in percentage points; infinite without an interval. */
 double estimate_half_width(const struct estimate *estimate);
-/* Its error together with its luck. */
+/* Its standard error and its systematic error together. */
 static inline double estimate_whole_error(const struct estimate *estimate)
 {
     return hypot(estimate->error, estimate->luck);
@@ -78,3 +83,9 @@ static inline bool estimate_is_stuck(const struct estimate *estimate)
     return 2 * hypot(estimate->lasting, estimate->luck) > estimate_whole_error(estimate);
 }
 void estimate_release(struct estimate *estimate);
+
+/* The share of @hits in @totals, which both have a count for each pair. The interval is the wider
+ * of the exact binomial one and the one from the scatter between pairs. */
+struct interval share_of(const struct numbers *hits, const struct numbers *totals);
+/* Student's interval for the plain mean of @values, which errs with the chance @alpha. */
+struct interval share_mean(const struct numbers *values, double alpha);

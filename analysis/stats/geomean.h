@@ -9,5 +9,11 @@
 struct estimate geomean_shared(const struct estimate *parts, size_t count);
 /* For targets, which share nothing. */
 struct estimate geomean_independent(const struct estimate *parts, size_t count);
-/* One over the other, for two that share nothing. */
+/* @above divided by @below, for two estimates that share nothing. */
 struct estimate geomean_ratio(const struct estimate *above, const struct estimate *below);
+
+/* Plans more measuring. Sets the @units that each of the @count @parts needs in all, so that the
+ * variance of their mean shrinks by the factor @shrinkage in the least time. @unit_s has the time
+ * that one unit of each part takes. */
+void allocation_units(double *units, const struct estimate *parts, const double *unit_s,
+                      size_t count, double shrinkage);

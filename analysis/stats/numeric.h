@@ -12,14 +12,15 @@ struct trimmed {
     size_t kept;
 };
 
-/* Neither reorders @values. */
+/* Trims the @cut lowest and highest of @values, without reordering them. Some must be left. */
 struct trimmed numeric_trim(const double *values, size_t count, size_t cut);
+/* NaN if @count is 0. */
 double numeric_median(const double *values, size_t count);
-/* Of a sample of two or more. */
+/* The sample variance of two or more values. */
 double numeric_variance(const double *values, size_t count);
 
-/* The multiple of a standard error that gives an interval which errs with the chance @alpha, and
- * the same for 95%. @df must be positive. */
+/* Student's multiple of a standard error, for an interval that errs with the chance @alpha. @df
+ * must be positive. */
 double numeric_t(double df, double alpha);
 double numeric_t95(double df);
 double numeric_normal_quantile(double probability);

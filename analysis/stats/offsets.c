@@ -16,7 +16,7 @@ static const double clip_sds = 2;
 static const double hurdle = 2.5;
 static const double sd_per_median_deviation = 1.4826;
 
-struct effects {
+struct quarter_effects {
     double of[QUARTERS];
     double fitted; /* degrees of freedom */
 };
@@ -27,7 +27,7 @@ struct fit {
     double *residuals;
     double *scratch;
     size_t count;
-    struct effects *effects; /* for each function */
+    struct quarter_effects *effects; /* for each function */
 };
 
 static void fit_release(struct fit *fit)
@@ -48,7 +48,7 @@ static double centre(struct fit *fit)
 }
 
 /* The means of its quarters, shrunk as James and Stein do. */
-static struct effects estimate_effects(const struct fit *fit, size_t function, double limit)
+static struct quarter_effects estimate_effects(const struct fit *fit, size_t function, double limit)
 {
     double sums[QUARTERS] = {0}, counts[QUARTERS] = {0}, squares = 0, mean = 0;
     for (size_t i = 0; i < fit->count; i++) {
@@ -61,7 +61,7 @@ static struct effects estimate_effects(const struct fit *fit, size_t function, d
         squares += value * value;
         mean += value / (double)fit->count;
     }
-    struct effects effects = {0};
+    struct quarter_effects effects = {0};
     double between = 0, seen = 0;
     for (size_t q = 0; q < QUARTERS; q++) {
         effects.of[q] = counts[q] > 0 ? sums[q] / counts[q] - mean : 0;
@@ -88,7 +88,7 @@ static void solve(struct fit *fit, size_t functions)
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         double limit = centre(fit);
         for (size_t f = 0; f < functions; f++) {
-            struct effects before = fit->effects[f];
+            struct quarter_effects before = fit->effects[f];
             fit->effects[f] = estimate_effects(fit, f, limit);
             bool matters = before.fitted > 0 || fit->effects[f].fitted > 0;
             for (size_t i = 0; matters && i < fit->count; i++)

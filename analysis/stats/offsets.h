@@ -14,9 +14,9 @@
 
 enum { MIN_UNITS_TO_ADJUST = 24 };
 
-/* A pair's row of @quarters has a number from 0 to 3 for each of the @functions. Each was drawn
- * evenly from all four, or from 0 and 2, so what is taken out has a mean of zero whatever the fit
- * has found.
- * Returns the factor by which to widen the error of an estimate from these pairs. */
+/* Adjusts the log ratios of the @count @pairs, and returns the factor by which to widen the error
+ * of an estimate from them. @quarters has a row for each pair, with a number from 0 to 3 for each
+ * of the @functions. Each must have been drawn evenly from all four, or from 0 and 2. Then what is
+ * taken out has a mean of zero, whatever the fit has found. */
 double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *quarters,
                       size_t functions);

@@ -3,14 +3,228 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/sittings.h"
 
-/* A pool with fewer degrees of freedom than these is lent the rest. */
+enum { MAX_BORROWED_DF = 4 };
+/* So that an estimate without any error has a weight. */
+static const double least_variance = 1e-20;
+
+/* One independent draw of layouts: the studies on a processor that have the same seed. */
+struct draw {
+    struct pool_entry entry;
+    size_t entries;
+    double share; /* of its processor's error */
+};
+
+struct draws {
+    struct draw *items; /* by processor */
+    size_t count;
+    double df;       /* that their scatter within processors has */
+    double variance; /* that it shows beyond their errors */
+};
+
+static double weight_of(const struct estimate *estimate, double variance)
+{
+    return 1 / (estimate->error * estimate->error + variance + least_variance);
+}
+
+static int by_seed(const struct pool_entry *a, const struct pool_entry *b)
+{
+    return a->seeded != b->seeded ? a->seeded - b->seeded : COMPARE(a->seed, b->seed);
+}
+
+static int by_processor(const void *left, const void *right)
+{
+    const struct pool_entry *a = left, *b = right;
+    int order = strverscmp(a->processor, b->processor);
+    order = order ? order : by_seed(a, b);
+    return order ? order : COMPARE(a->estimate.value, b->estimate.value);
+}
+
+static bool share_layouts(const struct pool_entry *a, const struct pool_entry *b)
+{
+    return a->seeded && !by_seed(a, b);
+}
+
+/* Their errors are taken to move together wholly, and so do not average out. */
+static struct draw join(const struct pool_entry *entries, size_t count)
+{
+    struct draw draw = {.entry = *entries, .entries = count};
+    struct estimate *joint = &draw.entry.estimate;
+    if (count == 1)
+        return draw;
+    *joint = (struct estimate){.df = INFINITY};
+    double weights = 0, squares = 0;
+    for (size_t i = 0; i < count; i++)
+        weights += weight_of(&entries[i].estimate, 0);
+    for (size_t i = 0; i < count; i++) {
+        const struct estimate *own = &entries[i].estimate;
+        estimate_tally(joint, own);
+        joint->value += own->value * weight_of(own, 0) / weights;
+        joint->error += own->error * weight_of(own, 0) / weights;
+        joint->df = fmin(joint->df, own->df);
+    }
+    for (size_t i = 0; i < count; i++)
+        squares += pow(entries[i].estimate.value - joint->value, 2) *
+                   weight_of(&entries[i].estimate, 0) / weights;
+    joint->error = fmax(joint->error, sqrt(squares * (double)count / (double)(count - 1)));
+    return draw;
+}
+
+static struct draws draws_of(struct pool *pool)
+{
+    struct draws draws = {.items = xcalloc(pool->count, sizeof(struct draw))};
+    const struct pool_entry *entries = pool->entries;
+    array_sort(pool->entries, pool->count, sizeof(*entries), by_processor);
+    for (size_t start = 0, end = 1; start < pool->count; start = end++) {
+        while (end < pool->count && !strcmp(entries[end].processor, entries[start].processor) &&
+               share_layouts(&entries[start], &entries[end]))
+            end++;
+        draws.df += start && !strcmp(entries[start - 1].processor, entries[start].processor);
+        draws.items[draws.count++] = join(entries + start, end - start);
+    }
+    return draws;
+}
+
+/* The draws of one processor. */
+struct processor_draws {
+    struct draw *first, *end;
+    double weights, mean;
+};
+
+/* Moves @own on to the next processor, and weighs its draws for a @variance between them. */
+static bool next_processor(struct processor_draws *own, const struct draws *draws, double variance)
+{
+    struct draw *first = own->end ? own->end : draws->items;
+    *own = (struct processor_draws){.first = first, .end = first};
+    for (; own->end < draws->items + draws->count &&
+           !strcmp(own->end->entry.processor, first->entry.processor);
+         own->end++) {
+        double weight = weight_of(&own->end->entry.estimate, variance);
+        own->weights += weight;
+        own->mean += (own->end->entry.estimate.value - own->mean) * (weight / own->weights);
+    }
+    return own->end > first;
+}
+
+static double cochran_q(const struct draws *draws, double variance)
+{
+    double q = 0;
+    for (struct processor_draws own = {0}; next_processor(&own, draws, variance);)
+        for (const struct draw *at = own.first; at < own.end; at++)
+            q += weight_of(&at->entry.estimate, variance) *
+                 pow(at->entry.estimate.value - own.mean, 2);
+    return q;
+}
+
+/* By how much the scatter exceeds what @variance explains. Among several pools, each counts for at
+ * most three standard deviations, so that one outlier does not speak for the rest. */
+static double excess(const struct draws *all, size_t count, double variance)
+{
+    double sum = 0;
+    for (const struct draws *own = all; own < all + count; own++)
+        if (own->df > 0)
+            sum += fmin(cochran_q(own, variance) - own->df, 3 * sqrt(2 * own->df));
+    return sum;
+}
+
+/* Paule and Mandel's estimate. */
+static double variance_between(const struct draws *all, size_t count)
+{
+    if (!(excess(all, count, 0) > 0))
+        return 0;
+    double low = 1e-16, high = 1e4;
+    for (int step = 0; step < 40; step++) {
+        double middle = sqrt(low * high);
+        *(excess(all, count, middle) > 0 ? &low : &high) = middle;
+    }
+    return high;
+}
+
+/* The @variance between draws has @df degrees of freedom. */
+static struct pool_processor processor_of(const struct processor_draws *all, double variance,
+                                          double df)
+{
+    struct pool_processor processor = {.name = all->first->entry.processor,
+                                       .estimate = {.value = all->mean, .pooled = variance > 0}};
+    double lasting = 0, passing = 0, uncertainty = 0;
+    for (struct draw *at = all->first; at < all->end; at++) {
+        const struct estimate *own = &at->entry.estimate;
+        double weight = weight_of(own, variance) / all->weights;
+        at->share = weight * own->error;
+        processor.entries += at->entries;
+        estimate_tally(&processor.estimate, own);
+        lasting += weight * weight * variance;
+        passing += at->share * at->share;
+        uncertainty += pow(at->share, 4) / own->df;
+    }
+    uncertainty += variance > 0 ? lasting * lasting / df : 0;
+    processor.estimate.lasting = sqrt(lasting);
+    processor.estimate.error = sqrt(lasting + passing);
+    processor.estimate.df =
+        uncertainty > 0 ? pow(lasting + passing, 2) / uncertainty : all->first->entry.estimate.df;
+    return processor;
+}
+
+static int draws_by_seed(const void *a, const void *b)
+{
+    return by_seed(&((const struct draw *)a)->entry, &((const struct draw *)b)->entry);
+}
+
+/* Over all ordered pairs of processors. It leaves the draws in another order. */
+static double summed_covariance(struct draws *draws)
+{
+    qsort(draws->items, draws->count, sizeof(struct draw), draws_by_seed);
+    double sum = 0, before = 0;
+    for (size_t i = 1; i < draws->count; i++) {
+        const struct draw *own = &draws->items[i], *last = own - 1;
+        before = share_layouts(&last->entry, &own->entry) ? before + last->share : 0;
+        sum += 2 * own->share * before;
+    }
+    return sum;
+}
+
+static double typical_error(const struct pool *pool)
+{
+    AUTO_FREE double *errors = xcalloc(pool->count, sizeof(double));
+    for (size_t i = 0; i < pool->count; i++)
+        errors[i] = pool->entries[i].estimate.error;
+    return numeric_median(errors, pool->count);
+}
+
+/* Sets the processors and the covariance of each of the @count pools, and in @study_variances that
+ * of one typical study about its processor's value. */
+static void settle_processors(struct pool *pools, size_t count, double *study_variances)
+{
+    AUTO_FREE struct draws *all = xcalloc(count, sizeof(*all));
+    double all_df = 0;
+    for (size_t i = 0; i < count; i++) {
+        all[i] = draws_of(&pools[i]);
+        all[i].variance = variance_between(&all[i], 1);
+        all_df += all[i].df;
+    }
+    double common = count > 1 ? variance_between(all, count) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct pool *pool = &pools[i];
+        double variance = fmax(fmax(all[i].variance, common), pool->least_study_variance),
+               df = fmax(all[i].df + fmin(all_df - all[i].df, MAX_BORROWED_DF), 1);
+        pool->common_study_variance = common;
+        for (struct processor_draws own = {0}; next_processor(&own, &all[i], variance);)
+            *ARRAY_PUSH(pool->processors, pool->processor_count) = processor_of(&own, variance, df);
+        if (pool->processor_count > 1)
+            pool->covariance = summed_covariance(&all[i]) /
+                               (double)(pool->processor_count * (pool->processor_count - 1));
+        study_variances[i] = pow(typical_error(pool), 2) + variance;
+        free(all[i].items);
+    }
+}
+
+/* A pool with fewer degrees of freedom than these borrows the rest. */
 enum { ENOUGH_DF = 3 };
 /* Below 5%, so that the range still holds 93% or more where processors have heavy tails. */
-static const double elsewhere_alpha = 0.04;
+static const double prediction_alpha = 0.04;
 
 /* How one pool's processors scatter, all as variances. */
 struct scatter {
@@ -51,8 +265,7 @@ static int by_processors(const void *left, const void *right)
 {
     const struct pool *a = ((const struct scatter *)left)->pool,
                       *b = ((const struct scatter *)right)->pool;
-    int order =
-        (a->processor_count > b->processor_count) - (a->processor_count < b->processor_count);
+    int order = COMPARE(a->processor_count, b->processor_count);
     for (size_t i = 0; !order && i < a->processor_count; i++)
         order = strcmp(a->processors[i].name, b->processors[i].name);
     return order;
@@ -73,11 +286,11 @@ static double common_variance(const struct scatter *family, size_t size)
     return fmax(numeric_variance(means, processors), least);
 }
 
-/* Banerjee's multiple for a variance of which the @share has @df, and the rest @lent more. */
-static double multiple(double alpha, double df, double lent, double share)
+/* Banerjee's multiple for a variance of which the @share has @df, and the rest @borrowed more. */
+static double multiple(double alpha, double df, double borrowed, double share)
 {
     return sqrt(share * pow(numeric_t(df, alpha), 2) +
-                (1 - share) * pow(numeric_t(df + lent, alpha), 2));
+                (1 - share) * pow(numeric_t(df + borrowed, alpha), 2));
 }
 
 static struct interval range_of(const struct pool *pool, double alpha, double plain_reach)
@@ -89,20 +302,21 @@ static struct interval range_of(const struct pool *pool, double alpha, double pl
 static void set_ranges(const struct scatter *family, size_t size)
 {
     double count = (double)family->pool->processor_count, df = count - 1,
-           lent = fmax(ENOUGH_DF - df, 0), common = common_variance(family, size), typical = 0;
+           borrowed = fmax(ENOUGH_DF - df, 0), common = common_variance(family, size), typical = 0;
     for (size_t i = 0; i < size; i++)
         typical += family[i].seen / (double)size;
     for (const struct scatter *own = family; own < family + size; own++) {
         struct pool *pool = own->pool;
-        double variance = fmax(own->seen, (lent * typical + df * own->seen) / (lent + df)),
+        double variance = fmax(own->seen, (borrowed * typical + df * own->seen) / (borrowed + df)),
                share = variance > common ? common / variance : 1;
         pool->mean.error = sqrt(variance / count + pool->covariance);
         double alpha = estimate_alpha(&pool->mean);
-        pool->interval = range_of(pool, alpha, multiple(alpha, df, lent, share) * pool->mean.error);
+        pool->interval =
+            range_of(pool, alpha, multiple(alpha, df, borrowed, share) * pool->mean.error);
         double another = variance + pool->covariance + fmax(own->study - own->errors, 0);
-        alpha = elsewhere_alpha / (double)(pool->mean.others + 1);
+        alpha = prediction_alpha / (double)(pool->mean.others + 1);
         pool->elsewhere = range_of(pool, alpha,
-                                   multiple(alpha, df, lent, share) *
+                                   multiple(alpha, df, borrowed, share) *
                                        sqrt(another + pool->mean.error * pool->mean.error));
     }
 }
@@ -112,7 +326,7 @@ void pools_settle(struct pool *pools, size_t count)
     AUTO_FREE double *study_variances = xcalloc(count, sizeof(double));
     AUTO_FREE struct scatter *scatters = xcalloc(count, sizeof(*scatters));
     size_t spread = 0;
-    sittings_settle(pools, count, study_variances);
+    settle_processors(pools, count, study_variances);
     for (size_t i = 0; i < count; i++) {
         struct pool *pool = &pools[i];
         pool->elsewhere = NO_INTERVAL;

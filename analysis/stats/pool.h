@@ -1,20 +1,19 @@
-/* Many studies' estimates of one quantity, as three answers: each processor's, their mean, and the
- * range for another. docs/method.md gives the formulas and the reasons.
+/* A random-effects meta-analysis on two levels: studies within a processor, and processors. From
+ * many studies' estimates of one quantity it gives each processor's estimate, their mean, and a
+ * prediction for another processor. docs/method.md gives the formulas and the reasons.
  *
- * The sittings' variance is a workload's own, or that of all together if that is larger; the others
- * lend it up to four degrees of freedom. With two or three processors, workloads lend each other
- * what is missing to three for the variance between those, which rises towards their mean and never
- * falls. The part of it that moves all workloads at once keeps its own degrees of freedom, and the
- * two multiples of t are combined by Banerjee's rule. Decisions borrow none. */
+ * A few studies say little about their own spread. So pools of like quantities are settled
+ * together, and each borrows degrees of freedom from the others. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
 
+/* One study's estimate. */
 struct pool_entry {
     const char *processor;
-    bool seeded; /* it shares its layouts with the entries that have the same: */
+    bool seeded; /* it drew its layouts from @seed, as did any entry with that seed */
     uint64_t seed;
-    struct estimate estimate; /* with an interval */
+    struct estimate estimate; /* it must have an interval */
 };
 
 struct pool_processor {
@@ -27,19 +26,20 @@ struct pool_processor {
 struct pool {
     struct pool_entry *entries;
     size_t count;
-    double least_sitting_variance; /* that is known from elsewhere */
+    double least_study_variance; /* a floor for the variance between studies, if known */
 
     /* What pools_settle() makes of them: */
-    struct pool_processor *processors; /* by name */
+    struct pool_processor *processors; /* sorted by name */
     size_t processor_count;
-    double common_sitting_variance; /* of all the pools that were settled with it */
-    double covariance;              /* of two processors' errors, on average */
-    struct estimate mean;           /* its degrees of freedom are its own, with none lent */
-    struct interval interval;       /* of the mean */
-    struct interval elsewhere;      /* NaN with fewer than two processors */
+    double common_study_variance; /* between studies, over all pools that were settled together */
+    double covariance;            /* between two processors' errors, on average */
+    struct estimate mean; /* over the processors; its degrees of freedom include none borrowed */
+    struct interval interval;  /* of the mean */
+    struct interval elsewhere; /* for another processor; NaN with fewer than two */
 };
 
 void pool_add(struct pool *pool, struct pool_entry entry);
-/* The @count pools are of like quantities, and lend each other what they show of the spreads. */
+/* Computes the results of @count pools of like quantities. Call it once, after the last
+ * pool_add(). */
 void pools_settle(struct pool *pools, size_t count);
 void pool_release(struct pool *pool);

@@ -18,7 +18,7 @@ struct rounded rounded_of(const double *logs, size_t count, double step)
         sqrt(trimmed.winsorized_squares / ((double)trimmed.kept * side.estimate.df));
     /* Ties are all off by the same, up to half a step. Over several steps the errors cancel. */
     double steps = fmax(1, (exp(trimmed.high) - exp(trimmed.low)) / step);
-    side.caveat = -log1p(-fmin(0.5, step / 2 / steps / exp(trimmed.mean)));
+    side.rounding_error = -log1p(-fmin(0.5, step / 2 / steps / exp(trimmed.mean)));
     return side;
 }
 
@@ -30,7 +30,7 @@ struct estimate rounded_ratio(const struct rounded *above, const struct rounded 
     /* Where only ties are left, no spread was estimated. */
     if (ratio.error == 0)
         ratio.df = 1e6;
-    ratio.lasting = (above->caveat + below->caveat) / numeric_t95(ratio.df);
+    ratio.lasting = (above->rounding_error + below->rounding_error) / numeric_t95(ratio.df);
     ratio.error += ratio.lasting;
     return ratio;
 }

@@ -9,10 +9,10 @@
 /* The mean of the logs, with the error of the runs' scatter alone. */
 struct rounded {
     struct estimate estimate; /* without influences */
-    double caveat;            /* how far the rounding can have moved it besides */
+    double rounding_error;    /* how far the rounding can have moved it besides */
 };
 
 /* The @logs are of values whose last digit is worth @step. */
 struct rounded rounded_of(const double *logs, size_t count, double step);
-/* @above less @below. Its 95% interval reaches further by both doubts. */
+/* @above less @below. Its 95% interval reaches further by both rounding errors. */
 struct estimate rounded_ratio(const struct rounded *above, const struct rounded *below);

@@ -4,7 +4,7 @@
 
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/decide/judged_side.h"
+#include "analysis/decide/decision.h"
 #include "analysis/findings/caveats.h"
 #include "analysis/pooled/pooled.h"
 #include "analysis/stats/changes.h"
@@ -74,15 +74,15 @@ static void compare_means(struct change *change, const struct known_cost *costs,
     change->reason = NOTE(CODE_OTHER_PROCESSOR);
 }
 
-/* What could hide a cost before could also feign a rise. And with @one_sitting of each, a change
- * must stand out from how sittings usually differ. */
+/* What could hide a cost before could also feign a rise. With only one study before and one after,
+ * a change must stand out from how studies usually differ. */
 static void check_change(struct change *change, const struct known_cost *costs, bool one_sitting)
 {
     struct figure *figure = &change->figure;
     verdict_set either = costs[0].withheld | costs[1].withheld;
     bool has_direction = figure->verdict == VERDICT_SLOWER || figure->verdict == VERDICT_FASTER;
     struct estimate widened = figure->estimate;
-    widened.luck = hypot(widened.luck, M_SQRT2 * USUAL_SITTING_SPREAD);
+    widened.luck = hypot(widened.luck, M_SQRT2 * USUAL_STUDY_SPREAD);
     struct interval interval = estimate_interval(&widened);
     const char *code = !has_direction                              ? NULL
                        : either & ~VERDICT_BIT(VERDICT_NEGLIGIBLE) ? CODE_COST_IN_DOUBT

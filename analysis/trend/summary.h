@@ -1,15 +1,18 @@
 /* A study's primary results in brief, which is all that a history needs. It is stored beside the
- * samples only because reading a thousand studies whole would be slow. */
+ * samples only because reading a thousand whole studies would be slow. A study in such a series is
+ * called a night. */
 #pragma once
 
 #include "analysis/base/record.h"
 #include "analysis/base/strlist.h"
+#include "analysis/findings/findings.h"
+#include "analysis/study/store.h"
 
 /* Raise it with any rule that can change a stored study's figures or proofs, so that summaries made
  * by older rules are computed again. */
 enum { SUMMARY_RULES = 3 };
 
-/* What can explain a change. */
+/* What may differ between two nights, and so explain a change. */
 enum trait {
     TRAIT_SOURCE,
     TRAIT_COMPILER,
@@ -19,6 +22,7 @@ enum trait {
     TRAIT_WORKLOAD,
     TRAITS
 };
+/* RESULT_FLAG_MISSED is a failure in which the flag had no effect on the code. */
 enum result_state { RESULT_NONE, RESULT_MEASURED, RESULT_FAILED, RESULT_FLAG_MISSED };
 
 extern const char *const trait_names[];
@@ -26,21 +30,21 @@ extern const char *const trait_names[];
 struct summary_result {
     char *workload;   /* NULL for the target's geometric mean */
     char *comparison; /* "fp against omit", for printing */
-    char *sides;      /* the key of their facts */
+    char *sides;      /* from side_facts_comparison_key(); it tells what is compared */
     char *definition; /* changes with the workload's commands or its metric */
     enum result_state state;
-    double value; /* the log ratio */
-    double error; /* such that 1.96 of them make the 95% interval */
-    double framed_pct;
+    double value;      /* the log ratio */
+    double error;      /* such that 1.96 of them make the 95% interval */
+    double framed_pct; /* the share of the package's functions that have a frame; may be NaN */
     bool unfinished;
-    double luck;  /* as in an estimate, and likewise no part of the error */
-    bool doubted; /* its figure may hide a cost, or is not believed */
+    double luck;  /* as in struct estimate; it is no part of @error */
+    bool doubted; /* a caveat says that its figure may hide a cost */
 };
 
 struct summary_target {
     char *name;
     char *model;           /* of the machine: results of different ones are never pooled */
-    struct strlist traits; /* up to TRAIT_MACHINE */
+    struct strlist traits; /* a description of each trait before TRAIT_WORKLOAD */
     bool omits_itself;     /* its build passes -fomit-frame-pointer */
     struct summary_result *results;
     size_t result_count;
@@ -50,15 +54,30 @@ struct summary_target {
 struct summary {
     char *started;
     uint64_t seed;
-    uint64_t rules;
+    uint64_t rules; /* the SUMMARY_RULES by which it was made */
     struct summary_target *targets;
     size_t target_count;
-    char *rechecks; /* as in its plan */
-    char *dir;      /* of its study. It is not stored, and may be NULL */
+    char *rechecks; /* as in struct plan */
+    char *dir;      /* its study's folder, or NULL; this is not stored */
 };
 
 extern const struct record_type summary_type;
 
-/* Reads the stored one of the study in @dir. False if there is none, or the study is newer. */
-bool summary_read(struct summary *summary, const char *dir);
 void summary_release(struct summary *summary);
+
+/* @findings must be those of one study. */
+struct summary summarise(const struct findings *findings);
+/* Finishes a study's folder: stores the summary, and then the checksums. */
+bool summarise_and_seal(const struct store *store, const struct findings *findings,
+                        struct error *err);
+/* Reads the stored summary of the study in @dir. If that is missing or stale, it computes one. */
+bool summarise_folder(struct summary *summary, const char *dir, struct error *err);
+
+struct nights {
+    struct summary *items; /* oldest first; a study that is given twice is one night */
+    size_t count;
+};
+
+/* Loads the summaries of @dirs, each of which is a study or a folder of them. */
+bool nights_load(struct nights *nights, const struct strlist *dirs, struct error *err);
+void nights_release(struct nights *nights);

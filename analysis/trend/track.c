@@ -19,14 +19,14 @@ const char *point_trait(const struct point *point, enum trait trait)
     return trait == TRAIT_WORKLOAD ? point->result->definition : point->target->traits.items[trait];
 }
 
-static double luck_at(const struct point *point)
+static double systematic_sd_at(const struct point *point)
 {
     return fmax(point->result->luck, 0);
 }
 
 struct interval point_interval(const struct point *point)
 {
-    return interval_of_normal(point->value, hypot(point->error, luck_at(point)));
+    return interval_of_normal(point->value, hypot(point->error, systematic_sd_at(point)));
 }
 
 struct interval track_level_at(const struct track *track, size_t level, double alpha)
@@ -122,7 +122,7 @@ static bool has_figure(const struct point *point)
 static void add_point(struct track *track, const struct point *point)
 {
     if (!track->last.target || track->last.result->state <= RESULT_MEASURED) {
-        track->was_well = track->last.target != NULL;
+        track->has_worked = track->last.target != NULL;
         track->failing_since = point->night;
     }
     track->last = *point;
@@ -176,8 +176,7 @@ static void gather(struct tracks *tracks, const struct summary *nights, size_t c
 static int by_night(const void *left, const void *right)
 {
     const struct point *a = left, *b = right;
-    return a->night != b->night ? (a->night > b->night) - (a->night < b->night)
-                                : (a->member > b->member) - (a->member < b->member);
+    return a->night != b->night ? COMPARE(a->night, b->night) : COMPARE(a->member, b->member);
 }
 
 static void join_fleet(struct track *fleet, const struct track *track)
@@ -197,8 +196,7 @@ static void form_fleets(struct tracks *tracks)
     for (size_t i = 0; i < tracks->count; i++) {
         struct track *track = &tracks->items[i];
         AUTO_FREE char *key = key_of(&track->last, track->last.result->sides, "");
-        track->fleet = MIN(index_get(&places, key), tracks->fleet_count);
-        index_set(&places, key, track->fleet);
+        track->fleet = index_get_or_set(&places, key, tracks->fleet_count);
         if (track->fleet == tracks->fleet_count)
             *ARRAY_PUSH(tracks->fleets, tracks->fleet_count) = track_like(&track->last);
         join_fleet(&tracks->fleets[track->fleet], track);
@@ -218,7 +216,7 @@ static void find_levels(struct track *track, double alpha, const struct policy *
     for (size_t i = 0, last_mark = 0; i < track->count; i++) {
         const struct point *point = &track->points[i];
         nights[i] = (struct night){point->value, point->error, .processor = point->member,
-                                   .luck = luck_at(point)};
+                                   .luck = systematic_sd_at(point)};
         /* Runners from a pool differ every night, and so may a source. Neither must make one wild
          * night a change. */
         for (enum trait trait = 0; trait < TRAITS; trait++)

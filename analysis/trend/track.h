@@ -1,4 +1,5 @@
-/* The results of many studies, sorted into series with their levels. */
+/* Sorts the results of many nights into tracks, each the history of one quantity, and splits each
+ * track into levels at its change points. */
 #pragma once
 
 #include "analysis/stats/changes.h"
@@ -6,30 +7,31 @@
 #include "analysis/study/policy.h"
 #include "analysis/trend/summary.h"
 
+/* One night's result on a track. */
 struct point {
-    size_t night;
+    size_t night; /* its index among the nights */
     const struct summary_target *target;
     const struct summary_result *result;
     double value, error; /* the result's, or what its rechecks make of them */
-    size_t rechecks;
-    bool confirmed; /* a recheck agrees */
-    size_t member;  /* in a fleet: the number of its processor */
+    size_t rechecks;     /* how often it was measured again, because it was high */
+    bool confirmed;      /* a recheck agrees */
+    size_t member;       /* in a fleet: the index of its model of machine */
 };
 
-/* One workload, or one target's mean, in one comparison on one model of machine. A fleet is the
- * same on all models, and has the points of those with more than one. */
+/* The history of one workload, or of one target's mean, in one comparison on one model of machine.
+ * A fleet is a track over all models. It has the points of each model that has more than one. */
 struct track {
     char *label;          /* "target/workload", or "target geomean" */
     bool is_usual;        /* it compares plain frame pointers with none */
     struct point *points; /* the nights with a figure */
     size_t count;
-    struct point last;    /* of all nights */
-    size_t failing_since; /* if that failed: the first night of the failures before it, */
-    bool was_well;        /* and whether any night came before those */
+    struct point last;    /* the latest night's, even if that has no figure */
+    size_t failing_since; /* if the latest night failed: the first of that run of failures */
+    bool has_worked;      /* some night came before those failures */
     struct levels levels; /* over @points */
     double budget_pct;
-    size_t fleet;   /* the number of that which it is part of */
-    size_t members; /* of a fleet with points; otherwise 0 */
+    size_t fleet;   /* the index of the fleet that it is part of */
+    size_t members; /* for a fleet with points, the number of its models; otherwise 0 */
 };
 
 /* It points into the nights. */
@@ -39,15 +41,16 @@ struct tracks {
     struct track *fleets; /* those of a single model have no points */
     size_t fleet_count;
     struct strlist models;
-    double alpha; /* each one's share of the chance of a false alarm */
+    double alpha; /* each track's share of the chance of a false alarm */
 };
 
-/* @nights are in the order of time. */
+/* @nights must be oldest first. */
 struct tracks tracks_of(const struct summary *nights, size_t count, const struct policy *policy);
 void tracks_release(struct tracks *tracks);
 
+/* The overhead during level number @level, with its 95% interval. */
 struct interval track_level(const struct track *track, size_t level);
-/* The same, erring with the chance @alpha. */
+/* That overhead, with an interval that errs with the chance @alpha. */
 struct interval track_level_at(const struct track *track, size_t level, double alpha);
 /* The night on which @level began. */
 size_t track_level_night(const struct track *track, size_t level);
@@ -55,6 +58,7 @@ size_t track_level_night(const struct track *track, size_t level);
  * must differ from the last on that processor too. */
 bool track_has_changed(const struct track *track, size_t place, enum trait trait);
 
+/* How @trait is described on the night of @point. */
 const char *point_trait(const struct point *point, enum trait trait);
 /* NO_INTERVAL without a figure. */
 struct interval point_interval(const struct point *point);

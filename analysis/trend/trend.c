@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/study/command_line.h"
+#include "analysis/study/load.h"
 
 const char *const event_kind_names[] = {"regression", "over-budget", "improvement", "frames-lost",
                                         "failing",    "vanished",    "unfinished",  "stale",
@@ -16,8 +19,9 @@ static const double suspect_z = 2.5;
 static const double left_z = 2.5;
 enum { MIN_NIGHTS_TO_SUSPECT = 2 };
 
-const char *trend_acknowledges(const struct trend *trend, const struct track *track, size_t night,
-                               const struct policy *policy)
+/* Why what has happened to @track since that @night is to raise no alarm, or NULL. */
+static const char *trend_acknowledges(const struct trend *trend, const struct track *track,
+                                      size_t night, const struct policy *policy)
 {
     const char *workload = track->last.result->workload;
     return policy_acknowledges(policy, track->last.target->name, workload ? workload : "geomean",
@@ -113,7 +117,7 @@ static void note_budget(struct trend *trend, const struct track *track, const st
 static size_t frames_lost_since(const struct track *track)
 {
     if (track->last.result->state == RESULT_FLAG_MISSED)
-        return track->was_well ? track->failing_since : 0;
+        return track->has_worked ? track->failing_since : 0;
     for (size_t i = track->count; i-- > 1;) {
         const struct point *before = &track->points[i - 1], *now = &track->points[track->count - 1];
         if ((now->target->omits_itself && !before->target->omits_itself) ||
@@ -185,8 +189,7 @@ static int by_urgency(const void *left, const void *right)
         return a->night > b->night ? -1 : 1;
     if (!a->track->members != !b->track->members)
         return a->track->members ? -1 : 1;
-    return a->track != b->track ? (a->track > b->track) - (a->track < b->track)
-                                : (int)a->kind - (int)b->kind;
+    return a->track != b->track ? COMPARE(a->track, b->track) : COMPARE(a->kind, b->kind);
 }
 
 struct trend trend_of(const struct summary *nights, size_t count, const struct policy *policy)
@@ -204,8 +207,7 @@ struct trend trend_of(const struct summary *nights, size_t count, const struct p
         if (track->last.result->workload)
             note_health(&trend, track, vanished[track->fleet]);
     }
-    if (trend.event_count)
-        qsort(trend.events, trend.event_count, sizeof(*trend.events), by_urgency);
+    array_sort(trend.events, trend.event_count, sizeof(*trend.events), by_urgency);
     return trend;
 }
 
@@ -239,4 +241,147 @@ void trend_release(struct trend *trend)
     free(trend->events);
     free(trend->lapses);
     tracks_release(&trend->tracks);
+}
+
+static void add_gap(struct trend *trend, enum event_kind kind, const struct track *track,
+                    size_t night, const struct policy *policy)
+{
+    if (track && trend_acknowledges(trend, track, night, policy))
+        return;
+    *ARRAY_PUSH(trend->lapses, trend->lapse_count) =
+        (struct trend_event){kind, EVENT_NOTED, track, .night = night};
+    trend->unfetched += kind == EVENT_UNFETCHED;
+}
+
+/* A processor that has failed may never run again, so only a workload's latest result counts. */
+static bool is_latest(const struct trend *trend, const struct track *track)
+{
+    return track->last.night == trend->tracks.fleets[track->fleet].last.night;
+}
+
+/* Each processor sees it when it next runs, and one acknowledgement is to cover them all. */
+static size_t first_seen(const struct trend *trend, const struct trend_event *event)
+{
+    size_t night = event->night, well = 0;
+    for (size_t i = 0; i < event->track->count && event->track->points[i].night < night; i++)
+        well = event->track->points[i].night;
+    for (const struct trend_event *other = trend->events;
+         other < trend->events + trend->event_count; other++)
+        if (other->kind == event->kind && other->track->fleet == event->track->fleet &&
+            other->track->last.night > well)
+            night = MIN(night, other->night);
+    return night;
+}
+
+/* Whether it has an event of a kind from @first to @last. */
+static bool has_event(const struct trend *trend, const struct track *track, enum event_kind first,
+                      enum event_kind last)
+{
+    for (size_t i = 0; i < trend->event_count; i++)
+        if (trend->events[i].track == track && trend->events[i].kind >= first &&
+            trend->events[i].kind <= last)
+            return true;
+    return false;
+}
+
+/* NaN for a study that does not say when it began. */
+static double age_of(const struct summary *night, time_t now)
+{
+    struct tm utc = {0};
+    return strptime(night->started, "%Y-%m-%dT%H:%M:%S", &utc) ? difftime(now, timegm(&utc)) : NAN;
+}
+
+void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
+{
+    size_t newest = 0;
+    trend->age_s = NAN;
+    trend->max_age_s = policy_max_age(policy);
+    for (size_t i = 0; i < trend->night_count; i++)
+        if (!trend->nights[i].rechecks && !isnan(age_of(&trend->nights[i], now)))
+            trend->age_s = age_of(&trend->nights[newest = i], now);
+    if (!(trend->age_s <= trend->max_age_s))
+        add_gap(trend, EVENT_STALE, NULL, newest, policy);
+    for (size_t i = 0; i < trend->event_count; i++) {
+        const struct trend_event *event = &trend->events[i];
+        if (event->kind >= EVENT_FRAMES_LOST && is_latest(trend, event->track))
+            add_gap(trend, event->kind, event->track, first_seen(trend, event), policy);
+    }
+    for (size_t i = 0; i < trend->tracks.count; i++) {
+        const struct track *track = &trend->tracks.items[i];
+        const struct summary_result *result = track->last.result;
+        if (!result->workload || !is_latest(trend, track))
+            continue;
+        bool unfinished = result->unfinished || result->state == RESULT_NONE;
+        if ((unfinished || result->doubted) &&
+            !has_event(trend, track, EVENT_FRAMES_LOST, EVENT_VANISHED))
+            add_gap(trend, unfinished ? EVENT_UNFINISHED : EVENT_DOUBTED, track, track->last.night,
+                    policy);
+        if (track->last.target->unfetched &&
+            !has_event(trend, track, EVENT_VANISHED, EVENT_VANISHED))
+            add_gap(trend, EVENT_UNFETCHED, track, track->last.night, policy);
+    }
+}
+
+/* Loads the @study of @point, and returns its source if that is a commit. A study that cannot be
+ * read only costs the suggestion. */
+static const struct source_record *commit_at(struct study *study, const struct trend *trend,
+                                             const struct point *point)
+{
+    struct error unreadable;
+    const char *dir = trend->nights[point->night].dir;
+    bool loaded = dir && study_load_samples(study, dir, &unreadable);
+    for (size_t t = 0; loaded && t < study->target_count; t++)
+        if (text_equal(study->targets[t].name, point->target->name))
+            return target_commit(&study->targets[t]);
+    return NULL;
+}
+
+/* The number of the side that @result compares with the baseline. */
+static size_t side_of(const struct point *point)
+{
+    size_t side = 1;
+    for (const struct summary_result *at = point->target->results; at < point->result; at++)
+        side += text_equal(at->workload, point->result->workload);
+    return side;
+}
+
+static char *command_for(const struct trend *trend, const struct track *track, size_t level,
+                         suite_finder *find_suites)
+{
+    const struct level *after = &track->levels.items[level];
+    const struct point *good = &track->points[after->earliest - 1],
+                       *bad = &track->points[after->latest];
+    if (text_equal(point_trait(good, TRAIT_SOURCE), point_trait(bad, TRAIT_SOURCE)))
+        return NULL;
+    AUTO(study) earlier = {0};
+    AUTO(study) later = {0};
+    const struct source_record *from = commit_at(&earlier, trend, good),
+                               *to = commit_at(&later, trend, bad);
+    if (!from || !to || text_equal(from->version, to->version) ||
+        side_of(bad) >= later.plan.variants.count)
+        return NULL;
+    find_suites(trend->nights[bad->night].dir, &later.plan.suites);
+    return repeat_bisect(&later.plan, side_of(bad), bad->target->name, bad->result->workload,
+                         from->version, to->version);
+}
+
+/* A budget that broke with a regression is explained by that. */
+static bool is_explained(const struct trend *trend, const struct trend_event *event)
+{
+    for (size_t i = 0; event->kind == EVENT_OVER_BUDGET && i < trend->alarms; i++) {
+        const struct trend_event *other = &trend->events[i];
+        if (other->kind == EVENT_REGRESSION && other->night == event->night &&
+            text_equal(other->track->last.target->name, event->track->last.target->name))
+            return true;
+    }
+    return false;
+}
+
+void leads_find(struct trend *trend, suite_finder *find_suites)
+{
+    for (size_t i = 0; i < trend->alarms; i++) {
+        struct trend_event *event = &trend->events[i];
+        if (!is_explained(trend, event))
+            event->command = command_for(trend, event->track, event->level, find_suites);
+    }
 }

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/findings/cost.h"
-#include "analysis/stats/share.h"
+#include "analysis/stats/estimate.h"
 #include "analysis/study/codes.h"
 #include "harness/profile/profile_builder.h"
 #include "tests/unit/support.h"

@@ -1,4 +1,4 @@
-#include "analysis/bisect/payers.h"
+#include "analysis/bisect/function_changes.h"
 
 #include <stdlib.h>
 
@@ -43,8 +43,7 @@ static double growth(const struct payer *payer)
 static int by_growth(const void *left, const void *right)
 {
     const struct payer *a = left, *b = right;
-    return a->shown != b->shown ? b->shown - a->shown
-                                : (growth(a) < growth(b)) - (growth(a) > growth(b));
+    return a->shown != b->shown ? b->shown - a->shown : COMPARE(growth(b), growth(a));
 }
 
 static void drop_last(struct payers *payers)
@@ -54,10 +53,10 @@ static void drop_last(struct payers *payers)
     free(last->object);
 }
 
-struct payers payers_of(const struct profile *cheaper, const struct profile *dearer)
+struct payers payers_of(const struct profile *cheaper, const struct profile *costlier)
 {
     AUTO(cost) before = cost_of(cheaper, 1);
-    AUTO(cost) after = cost_of(dearer, 1);
+    AUTO(cost) after = cost_of(costlier, 1);
     struct payers payers = {0};
     for (size_t i = 0; i < after.count; i++) {
         const struct function_cost *now = &after.functions[i], *then = find(&before, now->function);
@@ -65,7 +64,7 @@ struct payers payers_of(const struct profile *cheaper, const struct profile *dea
             .time_pct = {then && !isnan(then->time_change.change_pct) ? then->time_change.change_pct
                                                                       : 0,
                          now->time_change.change_pct},
-            .instructions_pct = {instructions_of(then, cheaper), instructions_of(now, dearer)}};
+            .instructions_pct = {instructions_of(then, cheaper), instructions_of(now, costlier)}};
         payer.shown =
             has_grown(then ? &then->time_change : NULL, &now->time_change) ||
             (payer.time_pct[1] > payer.time_pct[0] &&
@@ -77,8 +76,7 @@ struct payers payers_of(const struct profile *cheaper, const struct profile *dea
         payer.object = xstrdup(text_or_unknown(now->function->object));
         *ARRAY_PUSH(payers.items, payers.count) = payer;
     }
-    if (payers.count)
-        qsort(payers.items, payers.count, sizeof(*payers.items), by_growth);
+    array_sort(payers.items, payers.count, sizeof(*payers.items), by_growth);
     while (payers.count &&
            (payers.items->shown ? payers.count > MOST || !payers.items[payers.count - 1].shown
                                 : payers.count > MOST_UNSHOWN))

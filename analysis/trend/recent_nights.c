@@ -1,28 +1,27 @@
-#include "analysis/trend/present.h"
+#include "analysis/trend/recent_nights.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/trend/nights.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
 #include "analysis/trend/track.h"
 
-/* Days on which a processor ran again, from which studies are nights whoever made them. */
-enum { MIN_RETURNS = 4, DATE_LENGTH = 10 };
+/* Studies are nights, however they were made, once a processor has run again on so many days. */
+enum { MIN_REPEAT_DAYS = 4, DATE_LENGTH = 10 };
 
 /* What the tracks of one package show. */
 struct signs {
     size_t nightly; /* the most nights that one workload has from runs into a folder */
-    size_t returns;
+    size_t repeat_days;
     size_t first;
 };
 
 static void count_nights(struct signs *signs, const struct track *track,
                          const struct evidence *evidence)
 {
-    size_t nightly = 0, returns = 0;
+    size_t nightly = 0, repeat_days = 0;
     AUTO_FREE const char **last = xcalloc(MAX(track->members, 1), sizeof(*last));
     const char *counted = "";
     for (size_t i = 0; i < track->count; i++) {
@@ -32,13 +31,13 @@ static void count_nights(struct signs *signs, const struct track *track,
         nightly += study->plan.nightly;
         if (before && strncmp(before, day, DATE_LENGTH) != 0 &&
             strncmp(counted, day, DATE_LENGTH) != 0) {
-            returns++;
+            repeat_days++;
             counted = day;
         }
         last[point->member] = day;
     }
     signs->nightly = MAX(signs->nightly, nightly);
-    signs->returns = MAX(signs->returns, returns);
+    signs->repeat_days = MAX(signs->repeat_days, repeat_days);
     if (track->levels.count > 1)
         signs->first = MAX(signs->first, track_level_night(track, track->levels.count - 1));
 }
@@ -58,8 +57,9 @@ static bool is_of(const struct track *track, const char *target)
     return text_equal(track->last.target->name, target);
 }
 
-/* A change on one processor ends the era on all, since the others may not have run since. */
-static void add_era(struct evidence *evidence, const struct tracks *tracks, const char *target)
+/* A change on one processor counts for all, since the others may not have run since. */
+static void add_recent_nights(struct evidence *evidence, const struct tracks *tracks,
+                              const char *target)
 {
     struct signs signs = {0};
     for (size_t i = 0; i < tracks->count; i++)
@@ -68,7 +68,7 @@ static void add_era(struct evidence *evidence, const struct tracks *tracks, cons
     for (size_t i = 0; i < tracks->fleet_count; i++)
         if (is_of(&tracks->fleets[i], target))
             count_nights(&signs, &tracks->fleets[i], evidence);
-    if (signs.nightly < 2 && signs.returns < MIN_RETURNS)
+    if (signs.nightly < 2 && signs.repeat_days < MIN_REPEAT_DAYS)
         return;
     struct era *era = ARRAY_PUSH(evidence->eras.items, evidence->eras.count);
     *era = (struct era){xstrdup(target), signs.first, NULL, NAN};
@@ -88,5 +88,5 @@ void present_find(struct evidence *evidence, const struct policy *policy)
     AUTO(index) seen = {0};
     for (size_t i = 0; i < tracks.count; i++)
         if (index_set(&seen, tracks.items[i].last.target->name, i) == NOT_INDEXED)
-            add_era(evidence, &tracks, tracks.items[i].last.target->name);
+            add_recent_nights(evidence, &tracks, tracks.items[i].last.target->name);
 }
