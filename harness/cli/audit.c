@@ -3,18 +3,16 @@
 #include "analysis/base/secrets.h"
 #include "harness/audit/live.h"
 #include "harness/audit/scan.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/profile/records.h"
 #include "harness/suite/policy_file.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_CSV, FORMAT_HTML };
+enum audit_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_CSV, FORMAT_HTML };
 static const char *const format_names[] = {"text", "json", "md", "csv", "html", NULL};
 
 enum { ROWS = 20, DEFAULT_SECONDS = 10 };
 
-struct settings {
-    const char *format_name;
+struct audit_settings {
     int format;
     bool details;
     const char *policy;
@@ -27,17 +25,13 @@ struct settings {
     struct strlist rebuild;
 };
 
-static void settings_release(struct settings *settings)
-{
-    strlist_release(&settings->rebuild);
-}
-
-static bool is_live(const struct settings *settings)
+static bool is_live(const struct audit_settings *settings)
 {
     return settings->command || settings->pid || settings->system;
 }
 
-static bool check(struct settings *settings, const struct strlist *paths, struct error *err)
+static bool check(const struct audit_settings *settings, const struct strlist *paths,
+                  struct error *err)
 {
     if ((settings->command != NULL) + (settings->pid > 0) + settings->system + (paths->count > 0) >
         1)
@@ -53,17 +47,16 @@ static bool check(struct settings *settings, const struct strlist *paths, struct
     if (settings->stack_bytes % 8 || settings->stack_bytes > MAX_STACK_BYTES)
         return error_set(err, "--stack-sample-size takes a multiple of 8 up to %d",
                          MAX_STACK_BYTES);
-    return command_line_choose(&settings->format, "--format", settings->format_name, format_names,
-                               err);
+    return true;
 }
 
-static size_t rows_of(const struct settings *settings)
+static size_t rows_of(const struct audit_settings *settings)
 {
     return settings->details || settings->format == FORMAT_HTML ? SIZE_MAX : ROWS;
 }
 
-static void lay_out(struct strbuf *out, struct sections sections, const struct settings *settings,
-                    const char *title)
+static void lay_out(struct strbuf *out, struct sections sections,
+                    const struct audit_settings *settings, const char *title)
 {
     if (settings->format == FORMAT_HTML)
         sections_page(out, &sections, title);
@@ -91,35 +84,30 @@ static bool passes_gate(const struct ranking *ranking, struct error *err)
                           "to audit (check the paths)");
 }
 
-static int audit_files(const struct settings *settings, const struct strlist *paths)
+static bool audit_files(struct invocation *call, const struct audit_settings *settings,
+                        struct error *err)
 {
     AUTO(policy) policy = POLICY_INIT;
     AUTO(inventory) inventory = {0};
-    struct error err;
-    struct progress progress;
-    progress_init(&progress);
-    bool ok = policy_file_load(&policy, settings->policy, &err) &&
-              scan_files(&inventory, paths, &progress.observer, &err);
-    progress_release(&progress);
-    if (!ok)
-        return terminal_fail(&err, EXIT_USAGE);
+    if (!policy_file_load(&policy, settings->policy, err) ||
+        !scan_files(&inventory, &call->operands, &call->progress.observer, err))
+        return false;
     AUTO(ranking)
     ranking = ranking_of(&inventory, settings->policy || settings->gate ? &policy : NULL);
-    AUTO(strbuf) out = {0};
     if (settings->format == FORMAT_JSON)
-        ranking_json(&out, &ranking);
+        ranking_json(&call->out, &ranking);
     else if (settings->format == FORMAT_CSV)
-        ranking_csv(&out, &ranking);
+        ranking_csv(&call->out, &ranking);
     else
-        lay_out(&out, ranking_sections(&ranking, rows_of(settings)), settings,
+        lay_out(&call->out, ranking_sections(&ranking, rows_of(settings)), settings,
                 "Which packages have frame pointers");
-    int status = terminal_print(&out);
-    if (status || !settings->gate || passes_gate(&ranking, &err))
-        return status;
-    return terminal_fail(&err, EXIT_GATE);
+    invocation_flush(call);
+    return call->status || !settings->gate || passes_gate(&ranking, err) ||
+           invocation_fail(call, EXIT_GATE);
 }
 
-static int audit_stacks(const struct settings *settings)
+static bool audit_stacks(struct invocation *call, const struct audit_settings *settings,
+                         struct error *err)
 {
     AUTO(stacks)
     stacks = {.subject = settings->command ? SUBJECT_COMMAND
@@ -132,48 +120,36 @@ static int audit_stacks(const struct settings *settings)
     double limit_s = settings->time_limit_s > 0 ? settings->time_limit_s
                      : settings->command        ? INFINITY
                                                 : DEFAULT_SECONDS;
-    struct error err;
-    struct progress progress;
-    progress_init(&progress);
-    bool ok = live_audit(&stacks, limit_s, &progress.observer, &err);
-    progress_release(&progress);
-    if (!ok)
-        return terminal_fail(&err, EXIT_USAGE);
+    if (!live_audit(&stacks, limit_s, &call->progress.observer, err))
+        return false;
     if (stacks.command)
         string_replace(&stacks.command, secrets_hide(stacks.command));
     AUTO(culprits) culprits = culprits_of(&stacks, &settings->rebuild);
-    AUTO(strbuf) out = {0};
     if (settings->format == FORMAT_JSON)
-        culprits_json(&out, &culprits);
+        culprits_json(&call->out, &culprits);
     else if (settings->format == FORMAT_CSV)
-        culprits_csv(&out, &culprits);
+        culprits_csv(&call->out, &culprits);
     else
-        lay_out(&out, culprits_sections(&culprits, rows_of(settings)), settings,
+        lay_out(&call->out, culprits_sections(&culprits, rows_of(settings)), settings,
                 "Where stacks break");
-    int status = terminal_print(&out);
-    if (status || !stacks.failure)
-        return status;
-    error_format(&err, "the command %s", stacks.failure);
-    return terminal_fail(&err, EXIT_FAILED);
+    invocation_flush(call);
+    if (call->status || !stacks.failure)
+        return true;
+    call->status = EXIT_FAILED;
+    return error_set(err, "the command %s", stacks.failure);
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(settings) settings = {.format_name = "text"};
-    AUTO(strlist) paths = {0};
-    int status;
-    if (!command_line_parse(command, args, &settings, &paths, &status))
-        return status;
-    struct error err;
-    if (!check(&settings, &paths, &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    return is_live(&settings) ? audit_stacks(&settings) : audit_files(&settings, &paths);
+    const struct audit_settings *settings = call->settings;
+    return check(settings, &call->operands, err) &&
+           (is_live(settings) ? audit_stacks : audit_files)(call, settings, err);
 }
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct audit_settings, member)
 
 static const struct option options[] = {
-    {"format", 0, OPTION_TEXT, AT(format_name), "FORMAT", "text (default), json, md, csv or html"},
+    {"format", 0, OPTION_FORMAT, AT(format), "FORMAT", "text (default), json, md, csv or html"},
     {"details", 0, OPTION_FLAG, AT(details), NULL,
      "list all rows in text and md, not the first 20"},
     {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
@@ -195,7 +171,7 @@ static const struct option options[] = {
     {0},
 };
 
-const struct cli_command audit_command = {
+const struct subcommand audit_command = {
     .name = "audit",
     .operands = "[PATH...]",
     .summary = "find the packages that lack frame pointers, and the stacks they break",
@@ -205,7 +181,9 @@ const struct cli_command audit_command = {
         "all that is installed. With --command, --pid or --system, it samples what runs instead, "
         "and tells how many stacks are whole, who breaks the rest, and what a rebuild would gain.",
     .example = "fpab audit --command 'jq length big.json'",
-    .options = options,
+    .options = {options},
+    .formats = format_names,
+    .settings_size = sizeof(struct audit_settings),
     .max_operands = SIZE_MAX,
     .run = run,
 };

@@ -1,53 +1,41 @@
 #include "analysis/pooled/evidence.h"
 #include "analysis/trend/difference_output.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 
-struct settings {
-    const char *format;
+struct diff_settings {
+    int as_json;
     double margin_pct;
 };
 
-static bool load(struct evidence *evidence, char *dir, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    return evidence_load(evidence, &(struct strlist){&dir, 1}, &(struct evidence_options){0}, err);
-}
-
-static int run(const struct cli_command *command, char **args)
-{
-    struct settings settings = {.format = "text"};
-    AUTO(strlist) operands = {0};
-    int status, as_json;
-    if (!command_line_parse(command, args, &settings, &operands, &status))
-        return status;
+    const struct diff_settings *settings = call->settings;
+    char **dirs = call->operands.items;
     AUTO(evidence) before = {0};
     AUTO(evidence) after = {0};
-    struct error err;
-    if (!command_line_choose(&as_json, "--format", settings.format,
-                             (const char *const[]){"text", "json", NULL}, &err) ||
-        !load(&before, operands.items[0], &err) || !load(&after, operands.items[1], &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    AUTO(difference)
-    difference =
-        difference_of(before.findings, after.findings,
-                      settings.margin_pct > 0 ? settings.margin_pct : before.findings->margin_pct);
-    AUTO(strbuf) out = {0};
-    if (as_json)
-        difference_json(&out, &difference);
+    const struct evidence_options as_planned = {0};
+    if (!evidence_load(&before, &(struct strlist){&dirs[0], 1}, &as_planned, err) ||
+        !evidence_load(&after, &(struct strlist){&dirs[1], 1}, &as_planned, err))
+        return false;
+    double margin_pct =
+        settings->margin_pct > 0 ? settings->margin_pct : before.findings->margin_pct;
+    AUTO(difference) difference = difference_of(before.findings, after.findings, margin_pct);
+    if (settings->as_json)
+        difference_json(&call->out, &difference);
     else
-        difference_text(&out, &difference, (const char *const *)operands.items, terminal_width());
-    return terminal_print(&out);
+        difference_text(&call->out, &difference, (const char *const *)dirs, terminal_width());
+    return true;
 }
 
 static const struct option options[] = {
-    {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+    {"format", 0, OPTION_FORMAT, offsetof(struct diff_settings, as_json), "FORMAT",
      "text (default) or json"},
-    {"margin", 0, OPTION_PERCENT, offsetof(struct settings, margin_pct), "PCT",
+    {"margin", 0, OPTION_PERCENT, offsetof(struct diff_settings, margin_pct), "PCT",
      "a change within this is negligible (default: as A was planned)"},
     {0},
 };
 
-const struct cli_command diff_command = {
+const struct subcommand diff_command = {
     .name = "diff",
     .operands = "DIR_A DIR_B",
     .summary = "say how the cost changed between two bodies of evidence",
@@ -56,7 +44,9 @@ const struct cli_command diff_command = {
                    "DIR is a study or a folder of studies. Like is compared with like: the same "
                    "processor, wherever both have it.",
     .example = "fpab diff gcc-12-study gcc-14-study",
-    .options = options,
+    .options = {options},
+    .formats = (const char *const[]){"text", "json", NULL},
+    .settings_size = sizeof(struct diff_settings),
     .min_operands = 2,
     .max_operands = 2,
     .run = run,

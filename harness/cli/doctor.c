@@ -1,8 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/render/table.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/host/machine.h"
 
 static void render(struct strbuf *out, const struct machine *machine)
@@ -15,9 +14,9 @@ static void render(struct strbuf *out, const struct machine *machine)
     strbuf_putc(out, '\n');
     for (size_t i = 0; i < machine->condition_count; i++) {
         const struct condition *condition = &machine->conditions[i];
-        AUTO_FREE char *lead =
+        AUTO_FREE char *prefix =
             xasprintf("%-4s  %-18s ", condition->remedy ? "warn" : "ok", condition->name);
-        paragraph_render(out, lead, condition->value, width);
+        paragraph_render(out, prefix, condition->value, width);
         if (condition->remedy)
             paragraph_render(out, "                         ", condition->remedy, width);
     }
@@ -28,26 +27,21 @@ static void render(struct strbuf *out, const struct machine *machine)
                      width);
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    bool as_json = false;
-    AUTO(strlist) none = {0};
-    int status;
-    if (!command_line_parse(command, args, &as_json, &none, &status))
-        return status;
+    (void)err;
+    const bool *as_json = call->settings;
     AUTO(machine) machine = {0};
     machine_describe(&machine);
-    AUTO(strbuf) out = {0};
     AUTO_JSON json *facts = record_to_json(&machine_type, &machine);
-    AUTO_FREE char *text = as_json ? json_print(facts, true) : NULL;
-    if (text)
-        strbuf_puts(&out, text);
+    if (*as_json)
+        json_render(&call->out, facts);
     else
-        render(&out, &machine);
-    return terminal_print(&out);
+        render(&call->out, &machine);
+    return true;
 }
 
-const struct cli_command doctor_command = {
+const struct subcommand doctor_command = {
     .name = "doctor",
     .operands = "",
     .summary = "say what about this machine would hurt a measurement",
@@ -55,6 +49,7 @@ const struct cli_command doctor_command = {
                    "CPUs, quotas, steal time, load and tools, and gives a remedy for each problem. "
                    "It changes nothing. Every study records the same facts.",
     .example = "fpab doctor",
-    .options = (const struct option[]){{"json", 0, OPTION_FLAG, 0, NULL, "print JSON"}, {0}},
+    .options = {(const struct option[]){{"json", 0, OPTION_FLAG, 0, NULL, "print JSON"}, {0}}},
+    .settings_size = sizeof(bool),
     .run = run,
 };

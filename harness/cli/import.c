@@ -1,21 +1,16 @@
 #include "analysis/import/import.h"
 #include "analysis/report/records.h"
 #include "analysis/trend/summarise.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/files/redact.h"
 #include "harness/process/clock.h"
 
-struct settings {
+struct import_settings {
     const char *output;
     struct strlist ignored;
 };
 
-static void settings_release(struct settings *settings)
-{
-    strlist_release(&settings->ignored);
-}
-
+/* Stores the @study in @dir, without this user's name and paths. */
 static bool save(struct study *study, const struct findings *findings, const char *dir,
                  struct error *err)
 {
@@ -36,32 +31,29 @@ static bool save(struct study *study, const struct findings *findings, const cha
            summarise_and_seal(&store, findings, err) && store_keep(&store, err);
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(settings) settings = {0};
-    AUTO(strlist) files = {0};
-    int status;
-    if (!command_line_parse(command, args, &settings, &files, &status))
-        return status;
+    const struct import_settings *settings = call->settings;
+    char **files = call->operands.items;
     AUTO(study) study = {0};
-    struct error err;
-    if (!import_study(&study, files.items[0], files.items[1], &settings.ignored, &err))
-        return terminal_fail(&err, EXIT_USAGE);
+    if (!import_study(&study, files[0], files[1], &settings->ignored, err))
+        return false;
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
-    if (settings.output && !save(&study, &findings, settings.output, &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    return terminal_report(&findings);
+    if (settings->output && !save(&study, &findings, settings->output, err))
+        return false;
+    invocation_add_report(call, &findings);
+    return true;
 }
 
 static const struct option options[] = {
-    {"output", 'o', OPTION_TEXT, offsetof(struct settings, output), "DIR",
+    {"output", 'o', OPTION_TEXT, offsetof(struct import_settings, output), "DIR",
      "store the study there (default: nothing is stored)"},
-    {"ignore", 0, OPTION_LIST, offsetof(struct settings, ignored), "KEYS",
+    {"ignore", 0, OPTION_LIST, offsetof(struct import_settings, ignored), "KEYS",
      "Go's configuration lines or hyperfine's parameters that may differ, as in commit,cpu"},
     {0},
 };
 
-const struct cli_command import_command = {
+const struct subcommand import_command = {
     .name = "import",
     .operands = "FILE_A [FILE_B]",
     .summary = "give other tools' results an interval",
@@ -69,7 +61,8 @@ const struct cli_command import_command = {
                    "compares B with A. One file will do if it holds two commands of hyperfine. The "
                    "samples are unpaired, unproven and on a single layout.",
     .example = "fpab import old.json new.json -o imported",
-    .options = options,
+    .options = {options},
+    .settings_size = sizeof(struct import_settings),
     .min_operands = 1,
     .max_operands = 2,
     .run = run,

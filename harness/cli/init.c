@@ -4,11 +4,152 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/distro/packaging.h"
 #include "harness/sides/packages.h"
-#include "harness/suite/starter.h"
+#include "harness/suite/yaml.h"
+
+#define MAKE "make -j\"$JOBS\""
+
+/* The package for which a suite is written. It only borrows. */
+struct init_package {
+    const char *name;
+    struct source source;
+    const char *tree;         /* the unpacked source */
+    enum packaging packaging; /* the packaging that was found in @tree */
+    bool can_have_roots;
+};
+
+/* The first that matches wins: projects keep a Makefile beside what generates or replaces it. */
+static const struct build_system {
+    const char *name;
+    const char *marker;
+    const char *script;
+    const char *needs;
+    const char *programs; /* the folder in which the programs are built */
+} systems[] = {
+    {"Cargo", "Cargo.toml", "cargo build --release -j \"$JOBS\"", NULL, "target/release"},
+    {"Meson", "meson.build",
+     "meson setup --buildtype=plain _build\nmeson compile -C _build -j \"$JOBS\"", "meson",
+     "_build"},
+    {"configure", "configure", "./configure\n" MAKE, NULL, "."},
+    {"CMake", "CMakeLists.txt",
+     "cmake -B _build -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-DNDEBUG -DCMAKE_CXX_FLAGS=-DNDEBUG\n"
+     "cmake --build _build -j \"$JOBS\"",
+     "cmake", "_build"},
+    {"autotools", "configure.ac", "autoreconf -fi\n./configure\n" MAKE,
+     "autoconf, automake, libtool", "."},
+    {"make", "GNUmakefile", MAKE, NULL, "."},
+    {"make", "Makefile", MAKE, NULL, "."},
+    {"make", "makefile", MAKE, NULL, "."},
+    {NULL, NULL, "$CC -o PROGRAM *.c", NULL, "."},
+};
+
+static const struct build_system *detect(const char *tree)
+{
+    const struct build_system *system = systems;
+    for (; system->marker; system++) {
+        AUTO_FREE char *marker = path_join(tree, system->marker);
+        if (path_is_file(marker))
+            break;
+    }
+    return system;
+}
+
+static void add_source(struct strbuf *out, const struct init_package *package)
+{
+    AUTO_FREE char *key =
+        xasprintf("    source:\n      %s:", source_kind_names[package->source.kind]);
+    yaml_write_key(out, "  - name:", package->name);
+    yaml_write_key(out, key, package->source.location);
+    if (package->source.kind == SOURCE_PATH)
+        strbuf_puts(
+            out, "      # It must be free of old objects, or they will not be compiled again.\n");
+}
+
+static void add_script(struct strbuf *out, const struct build_system *system)
+{
+    AUTO_FREE char *script = text_replace(system->script, "\n", "\n      ");
+    strbuf_printf(out, "    # System packages that the build needs.\n    %sneeds: [%s]\n",
+                  system->needs ? "" : "# ", system->needs ? system->needs : "zlib1g-dev");
+    strbuf_printf(out, "    # %s\n    build: |\n      %s\n",
+                  system->name
+                      ? "Runs in each variant's own copy of the source. fpab adds the flags."
+                      : "No build system was recognised: write the commands here.",
+                  script);
+}
+
+/* Returns the binary package in debian/control that most likely holds the programs. */
+static char *main_binary_package(const struct init_package *package)
+{
+    AUTO_FREE char *path = path_join(package->tree, "debian/control");
+    AUTO_FREE char *control = file_peek(path);
+    AUTO(strlist) words = {0};
+    AUTO(strlist) programs = {0};
+    strlist_split(&words, control ? control : "", "\n");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *name = text_after(text_chomp(words.items[i]), "Package: ");
+        if (name && !text_fits("*-@(dev|doc|dbg|udeb|di|common|data|static)?(-*)", name))
+            strlist_add(&programs, name);
+    }
+    if (!programs.count || strlist_has(&programs, package->name))
+        return xstrdup(package->name);
+    for (size_t i = 0; i < programs.count; i++)
+        if (text_fits("@(!(lib*)|*-@(bin|tools|utils|progs))", programs.items[i]))
+            return xstrdup(programs.items[i]);
+    return xstrdup(programs.items[0]);
+}
+
+static void add_packaging(struct strbuf *out, const struct init_package *package,
+                          enum packaging packaging)
+{
+    if (package->can_have_roots && package->source.kind == SOURCE_DEBIAN) {
+        AUTO_FREE char *binary = main_binary_package(package);
+        yaml_write_key(out, "  # Debian's own packaging builds it, in a clean root.\n  - package:",
+                       package->source.location);
+        yaml_write_key(
+            out, "    # The binary packages that the workloads need there.\n    needs:", binary);
+        return;
+    }
+    add_source(out, package);
+    strbuf_printf(out, "    packaging: %s\n", packaging_names[packaging]);
+    if (package->can_have_roots && packaging == PACKAGING_DEBIAN)
+        strbuf_puts(out,
+                    "    # Its build dependencies go into a clean root.\n    root: " ROOT_NATIVE
+                    "\n    installed: true\n");
+}
+
+/* Writes the commented suite, with @run after its workload's key. Returns the name of what builds
+ * the package, or NULL if nothing was recognised. A build system is preferred to a spec or a
+ * PKGBUILD, since those build a released archive, and not the tree in which they lie. */
+static const char *suite_text(struct strbuf *out, const struct init_package *package,
+                              const char *run)
+{
+    static const char *const names[] = {NULL, "Debian's packaging", "an RPM spec", "a PKGBUILD"};
+    const struct build_system *system = detect(package->tree);
+    enum packaging packaging = package->packaging == PACKAGING_DEBIAN || !system->name
+                                   ? package->packaging
+                                   : PACKAGING_NONE;
+    strbuf_puts(out, "# Fill in 'run' below, and then: fpab run THIS-FILE\ntargets:\n");
+    if (packaging) {
+        add_packaging(out, package, packaging);
+    } else {
+        add_source(out, package);
+        add_script(out, system);
+    }
+    strbuf_printf(
+        out,
+        "    workloads:\n      - name: main\n"
+        "        # about: What real use this stands for.\n"
+        "        # Makes the input, once in each copy. $SUITE is this file's folder.\n"
+        "        # setup: cp $SUITE/sample input\n"
+        "        # It should take 0.05 to 2 s and do the same work every time, as in: "
+        "%s%sPROGRAM input\n"
+        "        run:%s\n"
+        "        # check_output: false   # if the variants may print or write different things\n",
+        packaging ? "" : system->programs, packaging ? "" : "/", run);
+    return packaging ? names[packaging] : system->name;
+}
 
 /* A suite's paths are relative to its file. */
 static char *as_seen_from(const char *file, const char *absolute)
@@ -21,43 +162,41 @@ static char *as_seen_from(const char *file, const char *absolute)
                : xasprintf("%s%s", below ? "./" : "", below ? below : absolute);
 }
 
-static bool fetch_debian_tree(struct fetched *fetched, struct source *source, struct error *err)
+static bool fetch_debian_tree(struct fetched *fetched, struct source *source,
+                              const struct observer *observer, struct error *err)
 {
     AUTO(cache) cache = CACHE_INIT;
-    struct progress progress;
-    progress_init(&progress);
     struct target target = {
         .name = source->location, .dir = "/", .sources = source, .source_count = 1};
     const char *mistake = source_mistake(source);
     if (mistake)
         return error_set(err, "%s", mistake);
-    return cache_open(&cache, err) &&
-           source_fetch(fetched, &target, NULL, &cache, &progress.observer, err);
+    return cache_open(&cache, err) && source_fetch(fetched, &target, NULL, &cache, observer, err);
 }
 
-/* A dry run of the suite with a stand-in for its command. */
-static bool try_suite(const struct starter *starter, const char *file, struct error *err)
+/* Checks whether the suite could be built, with `true` in place of its command. */
+static bool try_suite(const struct init_package *package, const char *file, struct error *err)
 {
     AUTO(strbuf) text = {0};
     AUTO(strlist) paths = {0};
     AUTO(strlist) variants = {0};
     AUTO(suite) suite = {0};
     AUTO(packages) packages = {0};
-    starter_write(&text, starter, " true");
+    suite_text(&text, package, " true");
     strlist_add(&paths, file);
     STRLIST_ADD(&variants, "omit", "fp");
     return file_write(file, text.data, err) && suite_load(&suite, &paths, err) &&
            packages_init(&packages, &suite, NULL, &variants, err) &&
-           (!suite.targets->packaging || packaging_check(suite.targets, starter->tree, err));
+           (!suite.targets->packaging || packaging_check(suite.targets, package->tree, err));
 }
 
-static bool write_suite(struct strbuf *out, const struct starter *starter, const char *file,
+static bool write_suite(struct strbuf *out, const struct init_package *package, const char *file,
                         struct error *err)
 {
     struct error obstacle;
-    bool works = try_suite(starter, file, &obstacle);
+    bool works = try_suite(package, file, &obstacle);
     AUTO(strbuf) suite = {0};
-    const char *system = starter_write(&suite, starter, "");
+    const char *system = suite_text(&suite, package, "");
     strbuf_printf(out, "Wrote %s (build system: %s).\n", file, system ? system : "not recognised");
     AUTO_FREE char *printable = works ? NULL : text_printable(obstacle.text);
     if (works)
@@ -69,43 +208,38 @@ static bool write_suite(struct strbuf *out, const struct starter *starter, const
     return file_commit(file, suite.data, err);
 }
 
-static bool init(struct strbuf *out, const char *operand, const char *output, struct error *err)
+static bool run(struct invocation *call, struct error *err)
 {
-    const char *package = text_after(operand, "debian:");
-    AUTO(fetched) fetched = {.tree = package ? NULL : realpath(operand, NULL)};
-    if (package ? !*package : !fetched.tree || !path_is_dir(fetched.tree))
+    const char *operand = call->operands.items[0], *output = *(const char **)call->settings;
+    const char *debian_name = text_after(operand, "debian:");
+    AUTO(fetched) fetched = {.tree = debian_name ? NULL : realpath(operand, NULL)};
+    if (debian_name ? !*debian_name : !fetched.tree || !path_is_dir(fetched.tree))
         return error_set(
             err, "'%s' is not a folder (for a Debian source package, write debian:NAME)", operand);
-    const char *base = package ? package : path_base(fetched.tree);
+    const char *base = debian_name ? debian_name : path_base(fetched.tree);
     AUTO_FREE char *name =
         study_name_is_valid(base) ? xstrndup(base, strcspn(base, "=")) : xstrdup("package");
     AUTO_FREE char *file = output ? xstrdup(output) : xasprintf("%s.yaml", name);
     if (path_exists(file))
         return error_set(err, "%s exists already: choose another name with -o", file);
-    AUTO_FREE char *location = package ? xstrdup(package) : as_seen_from(file, fetched.tree);
-    struct source source = {.kind = package ? SOURCE_DEBIAN : SOURCE_PATH, .location = location};
-    if (package && !fetch_debian_tree(&fetched, &source, err))
+    AUTO_FREE char *location =
+        debian_name ? xstrdup(debian_name) : as_seen_from(file, fetched.tree);
+    struct source source = {.kind = debian_name ? SOURCE_DEBIAN : SOURCE_PATH,
+                            .location = location};
+    if (debian_name && !fetch_debian_tree(&fetched, &source, &call->progress.observer, err))
         return false;
-    struct error no_roots;
-    const struct starter starter = {name, source, fetched.tree, packaging_detect(fetched.tree),
-                                    root_check(ROOT_NATIVE, &no_roots)};
-    return write_suite(out, &starter, file, err);
+    struct error no_roots; /* the suite then builds on this system */
+    const struct init_package package = {name, source, fetched.tree, packaging_detect(fetched.tree),
+                                         root_check(ROOT_NATIVE, &no_roots)};
+    return write_suite(&call->out, &package, file, err);
 }
 
-static int run(const struct cli_command *command, char **args)
-{
-    const char *output = NULL;
-    AUTO(strlist) operands = {0};
-    int status;
-    if (!command_line_parse(command, args, &output, &operands, &status))
-        return status;
-    AUTO(strbuf) out = {0};
-    struct error err;
-    return init(&out, operands.items[0], output, &err) ? terminal_print(&out)
-                                                       : terminal_fail(&err, EXIT_USAGE);
-}
+static const struct option options[] = {
+    {"output", 'o', OPTION_TEXT, 0, "FILE", "the suite to write (default: NAME.yaml)"},
+    {0},
+};
 
-const struct cli_command init_command = {
+const struct subcommand init_command = {
     .name = "init",
     .operands = "DIR|debian:NAME",
     .summary = "write a first suite for your own package",
@@ -114,9 +248,8 @@ const struct cli_command init_command = {
         "its workload is filled in. It takes the distribution's packaging where there is one, and "
         "otherwise detects the build system. A dry run then tells what is missing.",
     .example = "fpab init debian:gzip",
-    .options = (const struct option[]){{"output", 'o', OPTION_TEXT, 0, "FILE",
-                                        "the suite to write (default: NAME.yaml)"},
-                                       {0}},
+    .options = {options},
+    .settings_size = sizeof(const char *),
     .min_operands = 1,
     .max_operands = 1,
     .run = run,

@@ -4,8 +4,7 @@
 #include "analysis/base/text.h"
 #include "analysis/render/table.h"
 #include "analysis/wording/sentences.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/inspect/census.h"
 #include "harness/inspect/sframe.h"
 
@@ -60,7 +59,7 @@ static void add_rule(struct strbuf *out, const struct unwind_rule *rule, const s
         strbuf_printf(out, rule->loads ? " [%s%+" PRId64 "]" : " %s%+" PRId64, base, rule->offset);
 }
 
-/* Each row is looked up as a walk would do it. */
+/* Lists the rows by looking each one up, as the unwinder does. */
 static bool add_sframe(struct strbuf *out, const char *path, struct error *err)
 {
     AUTO(image) image = IMAGE_INIT;
@@ -94,33 +93,16 @@ static bool add_sframe(struct strbuf *out, const char *path, struct error *err)
     return true;
 }
 
-static int list_sframe(const struct strlist *paths)
+/* A file that cannot be read is reported at once, and the others are still inspected. */
+static void report_unreadable(struct invocation *call, const struct error *err)
 {
-    AUTO(strbuf) out = {0};
-    struct error err;
-    int status = EXIT_DONE;
-    for (size_t i = 0; i < paths->count; i++)
-        if (!add_sframe(&out, paths->items[i], &err))
-            status = terminal_fail(&err, EXIT_USAGE);
-    return terminal_print(&out) == EXIT_DONE ? status : EXIT_USAGE;
+    terminal_print_error(err);
+    call->status = EXIT_USAGE;
 }
 
-struct settings {
-    bool as_json, sframe;
-};
-
-static int run(const struct cli_command *command, char **args)
+static void count_frames(struct invocation *call, bool as_json)
 {
-    struct settings settings = {0};
-    AUTO(strlist) paths = {0};
-    int status = EXIT_DONE;
-    if (!command_line_parse(command, args, &settings, &paths, &status))
-        return status;
-    if (settings.sframe && settings.as_json)
-        return terminal_fail(&(struct error){.text = "--sframe gives text (remove --json)"},
-                             EXIT_USAGE);
-    if (settings.sframe)
-        return list_sframe(&paths);
+    const struct strlist paths = call->operands;
     AUTO_JSON json *root = json_object();
     json_set(root, "format", json_number(1));
     json *files = json_set(root, "files", json_array());
@@ -133,31 +115,46 @@ static int run(const struct cli_command *command, char **args)
         AUTO(census) census = {0};
         struct error err;
         if (!image_open(&image, paths.items[i], &err)) {
-            status = terminal_fail(&err, EXIT_USAGE);
+            report_unreadable(call, &err);
             continue;
         }
         census_take(&census, &image);
         add_json(files, paths.items[i], &census);
         add_row(&table, &notes, paths.items[i], &census);
     }
-    AUTO(strbuf) out = {0};
-    if (settings.as_json) {
-        json_render(&out, root);
+    if (as_json) {
+        json_render(&call->out, root);
     } else if (json_first(files)) {
-        table_render(&table, &out, terminal_width());
-        strbuf_puts(&out, strbuf_text(&notes));
+        table_render(&table, &call->out, terminal_width());
+        strbuf_puts(&call->out, strbuf_text(&notes));
     }
-    return terminal_print(&out) == EXIT_DONE ? status : EXIT_USAGE;
+}
+
+struct inspect_settings {
+    bool as_json, sframe;
+};
+
+static bool run(struct invocation *call, struct error *err)
+{
+    const struct inspect_settings *settings = call->settings;
+    if (settings->sframe && settings->as_json)
+        return error_set(err, "--sframe gives text (remove --json)");
+    if (!settings->sframe)
+        count_frames(call, settings->as_json);
+    for (size_t i = 0; settings->sframe && i < call->operands.count; i++)
+        if (!add_sframe(&call->out, call->operands.items[i], err))
+            report_unreadable(call, err);
+    return true;
 }
 
 static const struct option options[] = {
-    {"json", 0, OPTION_FLAG, offsetof(struct settings, as_json), NULL, "print JSON"},
-    {"sframe", 0, OPTION_FLAG, offsetof(struct settings, sframe), NULL,
+    {"json", 0, OPTION_FLAG, offsetof(struct inspect_settings, as_json), NULL, "print JSON"},
+    {"sframe", 0, OPTION_FLAG, offsetof(struct inspect_settings, sframe), NULL,
      "list the rows of its SFrame instead, as fpab reads them"},
     {0},
 };
 
-const struct cli_command inspect_command = {
+const struct subcommand inspect_command = {
     .name = "inspect",
     .operands = "ELF...",
     .summary = "count the functions of any binary that have a frame",
@@ -165,7 +162,8 @@ const struct cli_command inspect_command = {
                    "or not. A function has a frame; or needs none, as it leaves the frame-pointer "
                    "register alone; or reuses that register, which breaks a profiler's chain.",
     .example = "fpab inspect /usr/bin/python3",
-    .options = options,
+    .options = {options},
+    .settings_size = sizeof(struct inspect_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run,

@@ -1,71 +1,88 @@
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
-#include "analysis/render/table.h"
 #include "harness/builder/build_trace.h"
-#include "harness/cli/manual.h"
-#include "harness/cli/terminal.h"
-#include "harness/cli/topics.h"
+#include "harness/cli/help.h"
 #include "harness/exec/runner.h"
 #include "harness/exec/spin.h"
 #include "harness/process/interrupt.h"
 #include "harness/shim/shim.h"
 
-static const struct cli_command *const commands[] = {
+/* In the order of the help, whose example is that of the first. */
+static const struct subcommand *const commands[] = {
     &measure_command, &run_command,    &compare_command,   &report_command, &profile_command,
     &audit_command,   &decide_command, &replicate_command, &verify_command, &diff_command,
     &trend_command,   &bisect_command, &merge_command,     &import_command, &inspect_command,
     &init_command,    &doctor_command, &calibrate_command, &clean_command,  NULL,
 };
 
-static void overview(struct strbuf *out)
+static bool asks_for_help(char **args)
 {
-    strbuf_puts(out, "Usage: fpab COMMAND [OPTION]...\n\n");
-    paragraph_render(
-        out, "", "Measures what frame pointers cost a package, with honest intervals.\n\nCommands:",
-        terminal_width());
-    for (size_t i = 0; commands[i]; i++) {
-        AUTO_FREE char *lead = xasprintf("  %-10s ", commands[i]->name);
-        paragraph_render(out, lead, commands[i]->summary, terminal_width());
-    }
-    strbuf_putc(out, '\n');
-    paragraph_render(out, "",
-                     "'fpab COMMAND --help' gives its options, 'fpab --version' the version. "
-                     "'fpab help suite' and 'fpab help policy' list those files' keys, and 'fpab "
-                     "help codes' the reason codes.",
-                     terminal_width());
-    paragraph_render(out, "Exit status: ", EXIT_STATUSES, terminal_width());
-    strbuf_printf(out, "\nExample:\n  %s\n", measure_command.example);
+    for (; *args && !text_equal(*args, "--"); args++)
+        if (text_equal(*args, "--help") || text_equal(*args, "-h"))
+            return true;
+    return false;
 }
 
-static int dispatch(const char *name, char **args)
+static bool call_command(struct invocation *call, const char *name, char **args, struct error *err)
 {
     AUTO(strlist) names = {0};
-    for (size_t i = 0; commands[i]; i++) {
-        if (text_equal(commands[i]->name, name))
-            return commands[i]->run(commands[i], args);
-        strlist_add(&names, commands[i]->name);
+    const struct subcommand *const *found = commands;
+    for (; *found && !text_equal((*found)->name, name); found++)
+        strlist_add(&names, (*found)->name);
+    if (!*found) {
+        AUTO_FREE char *hint = text_suggest(name, &names);
+        return error_set(err, "unknown command '%s' (%s)", name, hint);
     }
-    AUTO_FREE char *hint = text_suggest(name, &names);
-    struct error err;
-    error_format(&err, "unknown command '%s' (%s)", name, hint);
-    return terminal_fail(&err, EXIT_USAGE);
+    if (!asks_for_help(args))
+        return invocation_parse(call, *found, args, err) && (*found)->run(call, err);
+    help_command(&call->out, *found);
+    return true;
 }
 
+static bool dispatch(struct invocation *call, char **args, struct error *err)
+{
+    if (text_equal(args[0], "help") && args[1])
+        return help_topic(&call->out, args[1]) ||
+               call_command(call, args[1], (char *[]){"--help", NULL}, err);
+    if (text_equal(args[0], "__manual") && help_manual(&call->out, args[1], commands))
+        return true;
+    if (!args[0]) {
+        help_overview(&call->advice, commands);
+        call->status = EXIT_USAGE;
+    } else if (text_equal(args[0], "--version")) {
+        strbuf_puts(&call->out, "fpab " FPAB_VERSION "\n");
+    } else if (text_index(args[0], (const char *const[]){"--help", "-h", "help", NULL}) >= 0) {
+        help_overview(&call->out, commands);
+    } else {
+        return call_command(call, args[0], args + 1, err);
+    }
+    return true;
+}
+
+/* Does what the user typed, prints the result or the error, and returns the exit status. */
+static int run_for_user(char **args)
+{
+    AUTO(invocation) call = {0};
+    progress_init(&call.progress);
+    struct error err;
+    if (!dispatch(&call, args, &err)) {
+        progress_clear(&call.progress);
+        terminal_print_error(&err);
+        strbuf_release(&call.out);
+        call.status = call.status ? call.status : EXIT_USAGE;
+    }
+    invocation_flush(&call);
+    return (int)call.status;
+}
+
+/* fpab starts itself under hidden commands: as a build's compiler, the tracer of a build, the
+ * runner of a lane, and the workload of `calibrate`. */
 static int run(char **args)
 {
-    struct error err;
-    int status;
-    if (text_equal(args[0], SHIM_COMMAND))
-        return shim_run(args + 1, &status, &err) ? status : terminal_fail(&err, EXIT_FAILED);
-    if (text_equal(args[0], BUILD_TRACE_COMMAND)) {
-        build_trace_run(args + 1, &err);
-        return terminal_fail(&err, EXIT_FAILED);
-    }
     if (text_equal(args[0], RUNNER_COMMAND))
         runner_serve_lane(args + 1);
     uint64_t steps;
@@ -73,23 +90,16 @@ static int run(char **args)
         spin(steps);
         _exit(EXIT_DONE); /* exit handlers would be timed too */
     }
-    AUTO(strbuf) out = {0};
-    if (text_equal(args[0], "help") && args[1])
-        return topic_render(&out, args[1]) ? terminal_print(&out)
-                                           : dispatch(args[1], (char *[]){"--help", NULL});
-    if (text_equal(args[0], MANUAL_COMMAND) && manual_render(&out, args[1], commands))
-        return terminal_print(&out);
-    if (text_equal(args[0], "--version"))
-        strbuf_puts(&out, "fpab " FPAB_VERSION "\n");
-    else if (!args[0] ||
-             text_index(args[0], (const char *const[]){"--help", "-h", "help", NULL}) >= 0)
-        overview(&out);
-    else
-        return dispatch(args[0], args + 1);
-    if (args[0])
-        return terminal_print(&out);
-    fputs(strbuf_text(&out), stderr);
-    return EXIT_USAGE;
+    struct error err;
+    int status;
+    if (text_equal(args[0], BUILD_TRACE_COMMAND))
+        build_trace_run(args + 1, &err); /* returns only if it fails */
+    else if (!text_equal(args[0], SHIM_COMMAND))
+        return run_for_user(args);
+    else if (shim_run(args + 1, &status, &err))
+        return status;
+    terminal_print_error(&err);
+    return EXIT_FAILED;
 }
 
 int main(int argc, char **argv)

@@ -6,14 +6,21 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/cli/platform.h"
-#include "harness/cli/suite_run.h"
+#include "harness/cli/run.h"
 #include "harness/distro/root.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/survey/derived.h"
 
-/* A pipe can be read only once, and may be one that nobody will ever close. */
+struct measure_settings {
+    struct study_options study;
+    struct strlist rebuild;
+    bool network;
+    double timeout_s;
+};
+
+/* Returns the file that is fpab's standard input, or NULL. A pipe will not do: it can be read only
+ * once, and nobody may ever close it. */
 static char *find_input(const struct observer *observer)
 {
     struct stat info = {0};
@@ -24,9 +31,9 @@ static char *find_input(const struct observer *observer)
     return S_ISREG(info.st_mode) ? realpath("/dev/stdin", NULL) : NULL;
 }
 
-/* All that can be refused before the command has run. */
+/* Refuses all that can be refused before the user's command has run. */
 static bool check(const struct survey *survey, const struct strlist *words,
-                  const struct measuring *options, struct error *err)
+                  const struct study_options *options, struct error *err)
 {
     AUTO(plan) plan = {0};
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
@@ -39,7 +46,7 @@ static bool check(const struct survey *survey, const struct strlist *words,
         return error_set(err,
                          "'%s' is not installed, or is no program (put a shell's script in quotes)",
                          words->items[0]);
-    if (!measuring_plan(&plan, options, err))
+    if (!study_options_plan(&plan, options, err))
         return false;
     return view_check(err) ||
            error_set(err,
@@ -49,26 +56,29 @@ static bool check(const struct survey *survey, const struct strlist *words,
                      err->text);
 }
 
-static bool derive(struct strbuf *suite, struct survey *survey, struct platform *platform,
-                   const struct measuring *options, struct progress *progress, struct error *err)
+/* Samples the command, chooses the packages to rebuild, and writes a @suite that measures them. */
+static bool derive_suite(struct strbuf *suite, struct survey *survey, struct invocation *call,
+                         struct error *err)
 {
+    const struct measure_settings *settings = call->settings;
+    const struct observer *observer = &call->progress.observer;
     AUTO(owners) owners = {0};
     AUTO(choice) choice = {0};
     AUTO(strbuf) table = {0};
-    survey->input = find_input(&progress->observer);
-    if (!survey_take(survey, &platform->runner, &progress->observer, err) ||
-        !owners_find(&owners, &survey->tally.paths, err) ||
-        !choice_make(&choice, survey, &owners, &options->rebuild, err))
+    survey->input = find_input(observer);
+    if (!survey_take(survey, &call->platform.runner, observer, err) ||
+        !owners_find(&owners, &survey->files.paths, err) ||
+        !choice_make(&choice, survey, &owners, &settings->rebuild, err))
         return false;
     choice_render(&table, &choice, survey, terminal_width());
-    observer_note(&progress->observer, "%s", text_chomp(table.data));
-    bool other_release =
-        options->root && !text_equal(options->root, ROOT_NONE) && !root_is_native(options->root);
+    observer_note(observer, "%s", text_chomp(table.data));
+    const char *root = settings->study.root;
+    bool other_release = root && !text_equal(root, ROOT_NONE) && !root_is_native(root);
     derived_write(suite, &choice, survey, &owners, other_release);
     return true;
 }
 
-/* It waits in the cache until there is a study. */
+/* The suite is kept in the cache until there is a study to hold it. */
 static bool store_suite(struct strlist *paths, struct cache *cache, const char *text,
                         struct error *err)
 {
@@ -79,6 +89,7 @@ static bool store_suite(struct strlist *paths, struct cache *cache, const char *
     return dir_create(dir, err) && file_commit(paths->items[0], text, err);
 }
 
+/* Finds the suite that a @study of the same @command holds, to resume that study. */
 static bool find_suite(struct strlist *paths, const char *command, const char *study,
                        struct error *err)
 {
@@ -97,50 +108,44 @@ static bool find_suite(struct strlist *paths, const char *command, const char *s
                      study);
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(measuring) options = {.timeout_s = DEFAULT_TIMEOUT_S, .derived = true};
-    AUTO(strlist) words = {0};
-    int status;
-    if (!command_line_parse(command, args, &options, &words, &status))
-        return status;
-    options.resume |= options.extend > 0;
-    AUTO(platform) platform = {0};
-    struct error err;
-    if (!platform_open(&platform, &err))
-        return terminal_fail(&err, EXIT_FAILED);
+    struct measure_settings *settings = call->settings;
+    struct study_options *options = &settings->study;
+    options->keeps_suite = true;
+    options->resume |= options->extend > 0;
+    if (!invocation_open_platform(call, err))
+        return false;
     AUTO(survey)
-    survey = {derived_command(&words), getcwd(NULL, 0), .timeout_s = options.timeout_s,
-              .network = options.network};
+    survey = {derived_command(&call->operands), getcwd(NULL, 0),
+              .timeout_s = settings->timeout_s > 0 ? settings->timeout_s : DEFAULT_TIMEOUT_S,
+              .network = settings->network};
     AUTO(strlist) paths = {0};
     AUTO(strbuf) suite = {0};
     AUTO(cache) cache = CACHE_INIT;
-    struct progress progress;
-    progress_init(&progress);
-    bool ok = options.resume ? find_suite(&paths, survey.command, options.output, &err)
-                             : check(&survey, &words, &options, &err) &&
-                                   derive(&suite, &survey, &platform, &options, &progress, &err) &&
-                                   store_suite(&paths, &cache, suite.data, &err);
-    progress_release(&progress);
-    if (!ok)
-        return terminal_fail(&err, EXIT_USAGE);
-    strbuf_putc(&suite, '\n');
-    status = options.dry_run ? terminal_print(&suite) : EXIT_DONE;
-    return status ? status : suite_run(&platform, &options, &paths);
+    bool ok = options->resume ? find_suite(&paths, survey.command, options->output, err)
+                              : check(&survey, &call->operands, options, err) &&
+                                    derive_suite(&suite, &survey, call, err) &&
+                                    store_suite(&paths, &cache, suite.data, err);
+    if (ok && options->dry_run) {
+        strbuf_printf(&call->out, "%s\n", strbuf_text(&suite));
+        invocation_flush(call);
+    }
+    return ok && run_suites(call, options, &paths, err);
 }
 
 static const struct option options[] = {
-    {"rebuild", 0, OPTION_LIST, offsetof(struct measuring, rebuild), "LIST",
+    {"rebuild", 0, OPTION_LIST, offsetof(struct measure_settings, rebuild), "LIST",
      "these source packages (default: those with 5% of the time, but for glibc and GCC's "
      "libraries)"},
-    {"network", 0, OPTION_FLAG, offsetof(struct measuring, network), NULL,
+    {"network", 0, OPTION_FLAG, offsetof(struct measure_settings, network), NULL,
      "let COMMAND reach the network and running servers, for real, hundreds of times"},
-    {"timeout", 0, OPTION_SECONDS, offsetof(struct measuring, timeout_s), "SECONDS",
+    {"timeout", 0, OPTION_SECONDS, offsetof(struct measure_settings, timeout_s), "SECONDS",
      "the limit for one run (default 300)"},
     {0},
 };
 
-const struct cli_command measure_command = {
+const struct subcommand measure_command = {
     .name = "measure",
     .operands = "-- COMMAND...",
     .summary = "find, rebuild and measure the packages that a command runs",
@@ -152,10 +157,8 @@ const struct cli_command measure_command = {
         "single word with spaces is a script for sh. With "
         "--dry-run it prints the suite that it derived, and builds nothing.",
     .example = "fpab measure -- jq '.[] | .id' big.json",
-    .options = options,
-    .more_options = suite_run_options,
-    .build_options = measuring_build_options,
-    .shared_options = measuring_options,
+    .options = {options, run_options, build_options, measuring_options},
+    .settings_size = sizeof(struct measure_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run,

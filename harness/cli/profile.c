@@ -1,17 +1,106 @@
-#include <stdio.h>
+#include "harness/cli/profile.h"
 
+#include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
 #include "analysis/report/pictures.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/records.h"
 #include "analysis/study/load.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/platform.h"
-#include "harness/cli/study_profiles.h"
-#include "harness/cli/terminal.h"
+#include "analysis/study/seal.h"
+#include "analysis/trend/summarise.h"
+#include "harness/cli/study_options.h"
 #include "harness/profile/records.h"
+#include "harness/session/resume.h"
+#include "harness/suite/locations.h"
+#include "harness/suite/pin.h"
 
-struct settings {
+static bool has_work(struct profiler *profiler)
+{
+    const struct study *study = &profiler->session->study;
+    struct target_step step = profiler_step(profiler);
+    for (size_t t = 0; t < study->target_count; t++)
+        if (!study->targets[t].failure && step.is_due(step.context, &study->targets[t]))
+            return true;
+    return false;
+}
+
+/* A study is only data, so the paths in it are never followed to a suite. */
+static bool load_suite(struct suite *suite, const struct session *session,
+                       const struct strlist *named, const char *dir, struct error *err)
+{
+    const struct plan *plan = &session->study.plan;
+    AUTO(strlist) paths = {0};
+    strlist_extend(&paths, named);
+    if (!paths.count)
+        locations_read(&session->cache, dir, &paths);
+    AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
+    if (!session->platform->origins[plan_origin(plan)]->name_file)
+        return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'", dir);
+    if (!paths.count)
+        return error_set(err,
+                         "the cache does not know where the suites of %s are: name them, as in "
+                         "'fpab profile %s %s'",
+                         dir, dir, typed);
+    if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err) ||
+        !suite_follow(suite, plan, err))
+        return false;
+    pin_measured(suite, &session->study, dir);
+    return true;
+}
+
+static size_t failed_targets(const struct study *study)
+{
+    size_t count = 0;
+    for (size_t t = 0; t < study->target_count; t++)
+        count += study->targets[t].failure != NULL;
+    return count;
+}
+
+static bool sample(struct profiler *profiler, const struct strlist *suites, struct error *err)
+{
+    struct session *session = profiler->session;
+    const char *dir = profiler->store->dir;
+    AUTO(suite) suite = {0};
+    AUTO(pipeline) pipeline = {0};
+    session->refused =
+        !cache_open(&session->cache, err) || !load_suite(&suite, session, suites, dir, err) ||
+        !resume_check(session, &suite, dir, err) || !profiler_check(profiler, err) ||
+        !pipeline_init(&pipeline, session, &suite, &session->study.plan, ORIGIN_BUILT, err);
+    for (size_t t = 0; profiler->counting == COUNTING_ON && t < suite.count; t++)
+        suite.targets[t].tool = "valgrind";
+    size_t failed_before = failed_targets(&session->study);
+    struct target_step step = profiler_step(profiler);
+    if (session->refused || !pipeline_run(&pipeline, &step, err))
+        return false;
+    profiler->failed |= failed_targets(&session->study) > failed_before;
+    return true;
+}
+
+/* Reads the study from its files, since profiling has used the records in memory as scratch. */
+static bool reseal(const struct store *store, struct error *err)
+{
+    AUTO(study) study = {0};
+    if (!study_load(&study, store->dir, err))
+        return false;
+    AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
+    return summarise_and_seal(store, &findings, err);
+}
+
+bool profile_study(struct profiler *profiler, const struct strlist *suites, bool *sampled,
+                   struct error *err)
+{
+    profiler->session->unhurried = true;
+    *sampled = has_work(profiler);
+    bool ok = !*sampled || sample(profiler, suites, err);
+    AUTO_FREE char *seal = path_join(profiler->store->dir, SEAL_FILE);
+    /* An earlier profile may have ended between its last write and the checksums. */
+    if ((!*sampled && path_exists(seal)) || profiler->session->refused)
+        return ok;
+    struct error unsealed;
+    return reseal(profiler->store, &unsealed) ? ok : error_set(err, "%s", unsealed.text);
+}
+
+struct profile_settings {
     struct strlist sizes;
     struct strlist only;
     uint64_t frequency;
@@ -21,18 +110,9 @@ struct settings {
     bool again;
 };
 
-static void settings_release(struct settings *settings)
-{
-    strlist_release(&settings->sizes);
-    strlist_release(&settings->only);
-}
-
-static void profiler_release(struct profiler *profiler)
-{
-    numbers_release(&profiler->stack_sizes);
-}
-
-static bool configure(struct profiler *profiler, struct settings *settings, struct error *err)
+/* Lists 0, which stands for frame pointers alone, and then the sizes asked for, rising. */
+static bool list_stack_sizes(struct numbers *sizes, struct profile_settings *settings,
+                             struct error *err)
 {
     if (!settings->sizes.count)
         strlist_take(&settings->sizes, xasprintf("%d", DEFAULT_STACK_BYTES));
@@ -47,17 +127,7 @@ static bool configure(struct profiler *profiler, struct settings *settings, stru
     }
     for (size_t i = 0; i < COUNT_OF(asked); i++)
         if (asked[i])
-            numbers_add(&profiler->stack_sizes, 8 * (double)i);
-    int counting;
-    if (!command_line_choose(&counting, "--instructions", settings->instructions,
-                             (const char *const[]){"auto", "on", "off", NULL}, err))
-        return false;
-    profiler->counting = (enum counting)counting;
-    profiler->only = &settings->only;
-    profiler->frequency = settings->frequency;
-    profiler->pairs = settings->pairs;
-    profiler->time_limit_s = settings->time_limit_s;
-    profiler->again = settings->again;
+            numbers_add(sizes, 8 * (double)i);
     return true;
 }
 
@@ -71,46 +141,48 @@ static bool show(struct strbuf *out, const char *dir, const struct strlist *only
     return true;
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(settings) settings = {.frequency = 997, .time_limit_s = 30, .instructions = "auto"};
-    AUTO(strlist) operands = {0};
-    int status;
-    if (!command_line_parse(command, args, &settings, &operands, &status))
-        return status;
-    AUTO(platform) platform = {0};
-    struct error err;
-    if (!platform_open(&platform, &err))
-        return terminal_fail(&err, EXIT_FAILED);
-    struct progress progress;
-    progress_init(&progress);
-    AUTO(session) session = session_for(&platform, &progress.observer);
-    session.unhurried = true;
+    struct profile_settings *settings = call->settings;
+    const char *dir = call->operands.items[0];
+    const struct strlist suites = {call->operands.items + 1, call->operands.count - 1};
+    AUTO(numbers) sizes = {0};
+    int counting = COUNTING_AUTO;
+    if (!list_stack_sizes(&sizes, settings, err) ||
+        !option_choose(&counting, "--instructions", settings->instructions,
+                       (const char *const[]){"auto", "on", "off", NULL}, err) ||
+        !invocation_open_platform(call, err))
+        return false;
+    AUTO(session) session = session_for(&call->platform, &call->progress.observer);
     AUTO(store) store = STORE_INIT(records_target);
-    AUTO(profiler) profiler = {.session = &session, .store = &store};
-    const char *dir = operands.items[0];
-    if (!configure(&profiler, &settings, &err) || !store_reopen(&store, &session.study, dir, &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    bool fresh, ok = study_profiles_add(&profiler,
-                                        &(struct strlist){operands.items + 1, operands.count - 1},
-                                        &fresh, &err);
-    progress_release(&progress);
-    AUTO(strbuf) out = {0};
-    if (!ok || !show(&out, dir, &settings.only, &err))
-        return terminal_fail(&err, session.refused ? EXIT_USAGE : EXIT_FAILED);
-    if (!fresh && !out.length) {
-        error_format(&err, "%s has no valid, measured workload%s to profile", dir,
-                     settings.only.count ? " that matches --only" : "");
-        return terminal_fail(&err, EXIT_USAGE);
-    }
-    status = terminal_print(&out);
-    if (out.length)
-        fprintf(stderr, "\n%sFlame graphs and folded stacks are in %s/" FLAMES_FOLDER "\n",
-                fresh ? "" : "These profiles were stored already; --again replaces them.\n", dir);
-    return profiler.failed ? EXIT_FAILED : status;
+    struct profiler profiler = {
+        .session = &session,
+        .store = &store,
+        .only = &settings->only,
+        .stack_sizes = sizes,
+        .frequency = settings->frequency ? settings->frequency : PROFILE_FREQUENCY_HZ,
+        .pairs = settings->pairs,
+        .time_limit_s = settings->time_limit_s > 0 ? settings->time_limit_s : 30,
+        .counting = (enum counting)counting,
+        .again = settings->again};
+    if (!store_reopen(&store, &session.study, dir, err))
+        return false;
+    bool sampled;
+    if (!profile_study(&profiler, &suites, &sampled, err) ||
+        !show(&call->out, dir, &settings->only, err))
+        return invocation_fail(call, session.refused ? EXIT_USAGE : EXIT_FAILED);
+    if (!sampled && !call->out.length)
+        return error_set(err, "%s has no valid, measured workload%s to profile", dir,
+                         settings->only.count ? " that matches --only" : "");
+    if (call->out.length)
+        strbuf_printf(
+            &call->advice, "\n%sFlame graphs and folded stacks are in %s/" FLAMES_FOLDER "\n",
+            sampled ? "" : "These profiles were stored already; --again replaces them.\n", dir);
+    call->status = profiler.failed ? EXIT_FAILED : EXIT_DONE;
+    return true;
 }
 
-#define AT(member) offsetof(struct settings, member)
+#define AT(member) offsetof(struct profile_settings, member)
 
 static const struct option options[] = {
     {"stack-sample-size", 0, OPTION_LIST, AT(sizes), "LIST",
@@ -122,13 +194,12 @@ static const struct option options[] = {
      "or this many rounds for stacks, and for functions"},
     {"instructions", 0, OPTION_TEXT, AT(instructions), "MODE",
      "count them through Valgrind: auto (default: without a PMU), on or off"},
-    {"only", 0, OPTION_LIST, AT(only), "GLOB",
-     "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
+    {"only", 0, OPTION_LIST, AT(only), "GLOB", ONLY_HELP},
     {"again", 0, OPTION_FLAG, AT(again), NULL, "replace profiles that the study has already"},
     {0},
 };
 
-const struct cli_command profile_command = {
+const struct subcommand profile_command = {
     .name = "profile",
     .operands = "DIR [SUITE...]",
     .summary = "show what frame pointers buy, and where their cost comes from",
@@ -137,7 +208,8 @@ const struct cli_command profile_command = {
         "names the functions that break stacks and those that pay. The findings and flame graphs "
         "go into the study. Name the suites only if they have moved, or after 'fpab clean'.",
     .example = "fpab profile lua-study --stack-sample-size 8192,32000",
-    .options = options,
+    .options = {options},
+    .settings_size = sizeof(struct profile_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run,

@@ -7,29 +7,32 @@
 #include "analysis/pooled/evidence.h"
 #include "analysis/render/table.h"
 #include "analysis/trend/difference_output.h"
-#include "harness/cli/measuring.h"
-#include "harness/cli/platform.h"
-#include "harness/cli/ready_commands.h"
+#include "harness/cli/compare.h"
+#include "harness/cli/run.h"
 #include "harness/measure/pairs.h"
 #include "harness/session/original.h"
 #include "harness/session/preflight.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/pin.h"
 
-struct request {
-    struct measuring options;
-    struct strlist operands;
+struct replicate_settings {
+    struct study_options study;
+    bool yes;
+};
+
+/* The study that is to be repeated, and what repeating it takes. */
+struct replication {
+    struct study_options options;
+    struct strlist operands; /* borrowed: STUDY, and then any suites */
     struct evidence evidence;
-    const struct sitting *original; /* the study of it that is repeated */
+    const struct sitting *original; /* the study in @evidence that is repeated */
     struct original_suite found;
     char *commands[2]; /* of a study of `fpab compare` */
     struct plan plan;
 };
 
-static void request_release(struct request *request)
+static void replication_release(struct replication *request)
 {
-    measuring_release(&request->options);
-    strlist_release(&request->operands);
     evidence_release(&request->evidence);
     original_suite_release(&request->found);
     free(request->commands[0]);
@@ -37,7 +40,7 @@ static void request_release(struct request *request)
     plan_release(&request->plan);
 }
 
-static bool check_only(const struct request *request, struct error *err)
+static bool check_only(const struct replication *request, struct error *err)
 {
     const struct findings *findings = request->evidence.findings;
     const struct strlist *only = &request->options.only;
@@ -57,7 +60,7 @@ static bool check_only(const struct request *request, struct error *err)
     return true;
 }
 
-/* Of several, the newest of those with the most replicates of what is wanted. */
+/* Chooses the study with the most replicates of the wanted workloads, and of equals the newest. */
 static const struct sitting *choose_original(const struct evidence *evidence,
                                              const struct strlist *only)
 {
@@ -77,7 +80,7 @@ static const struct sitting *choose_original(const struct evidence *evidence,
 }
 
 /* The sides of a study of `fpab compare`, or NULL. */
-static const struct side_record *ready_sides(const struct study *study)
+static const struct side_record *compared_sides(const struct study *study)
 {
     const struct workload_record *only = study->target_count ? study->targets->workloads : NULL;
     return plan_origin(&study->plan) == ORIGIN_COMMAND && only && only->side_count == 2
@@ -85,18 +88,18 @@ static const struct side_record *ready_sides(const struct study *study)
                : NULL;
 }
 
-static bool find_commands(struct request *request, struct error *err)
+static bool find_commands(struct replication *request, struct error *err)
 {
     const struct study *study = &request->original->study;
-    const struct side_record *ready = ready_sides(study);
+    const struct side_record *compared = compared_sides(study);
     original_suite_release(&request->found);
     request->found = (struct original_suite){0};
-    if (ready) {
+    if (compared) {
         for (size_t side = 0; side < COUNT_OF(request->commands); side++)
             string_replace(&request->commands[side],
-                           secrets_restore(text_or_unknown(ready[side].command)));
-        strbuf_printf(&request->found.foreign, "  A: %s\n  B: %s\n", ready[0].command,
-                      ready[1].command);
+                           secrets_restore(text_or_unknown(compared[side].command)));
+        strbuf_printf(&request->found.foreign, "  A: %s\n  B: %s\n", compared[0].command,
+                      compared[1].command);
         return true;
     }
     if (plan_origin(&study->plan) != ORIGIN_BUILT && plan_origin(&study->plan) != ORIGIN_PREBUILT)
@@ -111,29 +114,30 @@ static bool find_commands(struct request *request, struct error *err)
                &cache, err);
 }
 
-/* One that resumes has its own in its plan. */
-static bool make_plan(struct request *request, struct error *err)
+/* A replicate that is resumed has its plan already. */
+static bool make_plan(struct replication *request, struct error *err)
 {
     const struct study *study = &request->original->study;
-    struct measuring options = request->options;
-    const struct target *has_commit;
-    options.only = request->found.only;
-    options.ref = study->plan.ref && pin_find(&has_commit, &request->found.suite, err)
-                      ? study->plan.ref
-                      : NULL;
+    struct study_options options = request->options;
     if (options.resume)
         return true;
-    if (!measuring_plan_like(&request->plan, &study->plan, &options, err))
+    const struct target *owner;
+    struct error no_git; /* then the wanted targets are not those that the commit was for */
+    options.only = request->found.only;
+    options.ref = study->plan.ref && pin_find(&owner, &request->found.suite, &no_git)
+                      ? study->plan.ref
+                      : NULL;
+    if (!study_options_plan_like(&request->plan, &study->plan, &options, err))
         return false;
     /* A study of version 0.1.0 shows its --metric only as the primary one. */
-    const char *primary = ready_sides(study) ? study->targets->workloads->primary : NULL;
+    const char *primary = compared_sides(study) ? study->targets->workloads->primary : NULL;
     if (!request->plan.metric && primary && text_equal(metric_kind(primary), primary))
         request->plan.metric = xstrdup(primary);
     return true;
 }
 
-/* Away from a terminal they stay missing, and the error names their variables. */
-static bool ask_for_secrets(struct request *request, struct error *err)
+/* Without a terminal the secrets stay missing, and a later error names their variables. */
+static bool ask_for_secrets(struct replication *request, struct error *err)
 {
     AUTO(strlist) missing = {0};
     secrets_missing(&missing);
@@ -149,7 +153,7 @@ static bool ask_for_secrets(struct request *request, struct error *err)
     return find_commands(request, err);
 }
 
-static bool get_consent(const struct request *request, struct error *err)
+static bool get_consent(const struct replication *request, bool yes, struct error *err)
 {
     if (!request->found.foreign.length)
         return true;
@@ -157,16 +161,16 @@ static bool get_consent(const struct request *request, struct error *err)
                                      "author's, and no recipe that comes with fpab.\n\n%s",
                                      request->original->dir, request->found.foreign.data);
     AUTO_FREE char *safe = text_printable(text);
-    fprintf(stderr, "%s\n%s", safe, request->options.yes ? "" : "Run them? [y/N] ");
+    fprintf(stderr, "%s\n%s", safe, yes ? "" : "Run them? [y/N] ");
     AUTO_FREE char *answer = NULL;
-    if (request->options.yes || (getline(&answer, &(size_t){0}, stdin) > 0 &&
-                                 text_fits("[Yy]?([Ee][Ss])", text_chomp(answer))))
+    if (yes || (getline(&answer, &(size_t){0}, stdin) > 0 &&
+                text_fits("[Yy]?([Ee][Ss])", text_chomp(answer))))
         return true;
     fputs(isatty(STDIN_FILENO) && !feof(stdin) ? "" : "\n", stderr);
     return error_set(err, "nothing was run (if you trust those commands, answer y or add --yes)");
 }
 
-static bool check_seed(const struct request *request, struct error *err)
+static bool check_seed(const struct replication *request, struct error *err)
 {
     for (size_t i = 0; !request->options.resume && i < request->evidence.count; i++)
         if (request->evidence.sittings[i].study.plan.seed == request->plan.seed)
@@ -176,8 +180,8 @@ static bool check_seed(const struct request *request, struct error *err)
     return true;
 }
 
-/* All that can be settled without running anything. */
-static bool prepare(struct request *request, struct error *err)
+/* Settles all that can be settled without running anything. */
+static bool prepare(struct replication *request, bool yes, struct error *err)
 {
     if (!request->options.output)
         return error_set(err, "'replicate' needs -o DIR, a new folder for the replicate");
@@ -187,14 +191,15 @@ static bool prepare(struct request *request, struct error *err)
         return false;
     request->original = choose_original(&request->evidence, &request->options.only);
     if (!find_commands(request, err) || !make_plan(request, err) || !check_seed(request, err) ||
-        !get_consent(request, err) || !ask_for_secrets(request, err))
+        !get_consent(request, yes, err) || !ask_for_secrets(request, err))
         return false;
-    strlist_release(&request->options.only);
+    /* The plan has its own selection, which --resume must not find contradicted. */
+    request->options.only = (struct strlist){0};
     return true;
 }
 
-/* So that nobody waits for an hour to learn it. */
-static void warn_early(const struct request *request, const struct builder *builder)
+/* Says what will differ from the original, so that nobody waits an hour to learn it. */
+static void warn_early(const struct replication *request, const struct builder *builder)
 {
     AUTO(strlist) warnings = {0};
     strlist_extend(&warnings, &request->found.missed);
@@ -216,101 +221,80 @@ static void warn_early(const struct request *request, const struct builder *buil
         observer_note(builder->observer, "%s", warnings.items[i]);
 }
 
-static bool measure_suite(struct session *session, struct request *request, struct error *err)
+/* Starts a study by the @fresh plan, or with NULL goes on with the one that @session has resumed.
+ */
+static bool measure_suite(struct session *session, struct replication *request, struct plan *fresh,
+                          struct error *err)
 {
-    const struct measuring *options = &request->options;
+    const char *dir = request->options.output;
     struct suite *suite = &request->found.suite;
-    struct plan *plan = options->resume ? &session->study.plan : &request->plan;
+    const struct plan *plan = fresh ? fresh : &session->study.plan;
     AUTO(pipeline) pipeline = {0};
     session->refused = true;
     if (!suite_select(suite, &plan->only, err) || !suite_follow(suite, plan, err))
         return false;
-    if (options->resume)
+    if (!fresh)
         pin_measured(suite, &session->study, session->store.dir);
-    if (!preflight_prepare(&pipeline, session, suite, options->resume ? NULL : plan,
-                           suite_origin(suite), err) ||
+    if (!preflight_prepare(&pipeline, session, suite, fresh, suite_origin(suite), err) ||
         !cache_open(&session->cache, err) ||
-        (!options->resume && !session_create(session, plan, suite, options->output, NULL, err)))
+        (fresh && !session_create(session, fresh, suite, dir, NULL, err)))
         return false;
     session->refused = false;
-    locations_write(&session->cache, options->output, &request->found.paths);
+    locations_write(&session->cache, dir, &request->found.paths);
     warn_early(request, &pipeline.builder);
     struct target_step step = pairs_step(session);
     return pipeline_run(&pipeline, &step, err);
 }
 
-static bool measure(struct session *session, struct request *request, struct error *err)
-{
-    const struct measuring *options = &request->options;
-    const struct side_record *ready = ready_sides(&request->original->study);
-    if (options->resume && !measuring_resume(session, options, err)) {
-        session->refused = true;
-        return false;
-    }
-    if (!ready)
-        return measure_suite(session, request, err);
-    const struct plan *plan = options->resume ? &session->study.plan : &request->plan;
-    const struct ready_commands commands = {{request->commands[0], request->commands[1]},
-                                            plan->timeout_s > 0 ? plan->timeout_s
-                                                                : DEFAULT_TIMEOUT_S,
-                                            plan->check_output,
-                                            plan->metric};
-    return ready_commands_compare(session, options->resume ? NULL : &request->plan, &commands,
-                                  options->output, err);
-}
-
-static int print_agreement(const struct request *request, const struct study *replicate)
+static void add_agreement(struct strbuf *out, const struct replication *request,
+                          const struct study *replicate)
 {
     AUTO(findings) findings = findings_of(replicate, replicate->plan.margin_pct);
     AUTO(difference)
     difference = difference_of(&request->original->findings, &findings, findings.margin_pct);
-    AUTO(strbuf) out = {0};
-    difference_agreement(&out, &difference, request->original->dir, request->evidence.findings,
+    difference_agreement(out, &difference, request->original->dir, request->evidence.findings,
                          &request->found.missed, terminal_width());
     AUTO_FREE char *theirs = text_shell_word(request->operands.items[0]);
     AUTO_FREE char *ours = text_shell_word(request->options.output);
     AUTO_FREE char *next = xasprintf(
         "To count it in, or to have its author do so:\n    fpab decide %s %s", theirs, ours);
-    strbuf_putc(&out, '\n');
-    paragraph_render(&out, "", next, terminal_width());
-    return terminal_print(&out);
+    strbuf_putc(out, '\n');
+    paragraph_render(out, "", next, terminal_width());
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(request) request = {0};
-    int status;
-    if (!command_line_parse(command, args, &request.options, &request.operands, &status))
-        return status;
-    struct error err;
-    if (!prepare(&request, &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    AUTO(platform) platform = {0};
-    if (!platform_open(&platform, &err))
-        return terminal_fail(&err, EXIT_FAILED);
-    struct progress progress;
-    progress_init(&progress);
-    AUTO(session) session = session_for(&platform, &progress.observer);
-    bool ok = measure(&session, &request, &err);
-    progress_release(&progress);
-    status = measuring_finish(&session, ok, &err);
-    int printed = ok ? print_agreement(&request, &session.study) : EXIT_DONE;
-    return status ? status : printed;
+    const struct replicate_settings *settings = call->settings;
+    AUTO(replication) request = {settings->study, .operands = call->operands};
+    const struct study_options *options = &request.options;
+    if (!prepare(&request, settings->yes, err) || !invocation_open_platform(call, err))
+        return false;
+    AUTO(session) session = session_for(&call->platform, &call->progress.observer);
+    if (options->resume && !study_options_resume(&session, options, err))
+        return false;
+    struct plan *fresh = options->resume ? NULL : &request.plan;
+    bool ok = compared_sides(&request.original->study)
+                  ? compare_commands(&session, request.commands, fresh,
+                                     fresh ? fresh : &session.study.plan, options->output, err)
+                  : measure_suite(&session, &request, fresh, err);
+    if (!run_finish(call, &session, ok, err))
+        return false;
+    add_agreement(&call->out, &request, &session.study);
+    return true;
 }
+
+#define AT(member) offsetof(struct replicate_settings, member)
 
 static const struct option options[] = {
-    {"output", 'o', OPTION_TEXT, offsetof(struct measuring, output), "DIR",
-     "the replicate's folder"},
-    {"only", 0, OPTION_LIST, offsetof(struct measuring, only), "GLOB",
-     "only what matches, as TARGET, WORKLOAD or TARGET/WORKLOAD"},
-    {"yes", 'y', OPTION_FLAG, offsetof(struct measuring, yes), NULL,
-     "run the study's commands without asking"},
-    {"precision-of", 0, OPTION_TEXT, offsetof(struct measuring, precision_of), "WHAT",
+    {"output", 'o', OPTION_TEXT, AT(study.output), "DIR", "the replicate's folder"},
+    {"only", 0, OPTION_LIST, AT(study.only), "GLOB", ONLY_HELP},
+    {"yes", 'y', OPTION_FLAG, AT(yes), NULL, "run the study's commands without asking"},
+    {"precision-of", 0, OPTION_TEXT, AT(study.precision_of), "WHAT",
      "workloads, or packages: their means"},
     {0},
 };
 
-const struct cli_command replicate_command = {
+const struct subcommand replicate_command = {
     .name = "replicate",
     .operands = "STUDY [SUITE...]",
     .summary = "repeat a study here with a new seed, and print what agrees",
@@ -320,8 +304,8 @@ const struct cli_command replicate_command = {
         "commands and asks first. STUDY may be a folder of studies. Name a SUITE only to use that "
         "in place of the study's recipes.",
     .example = "fpab replicate their-study --only lua -o my-replicate",
-    .options = options,
-    .shared_options = measuring_options,
+    .options = {options, measuring_options},
+    .settings_size = sizeof(struct replicate_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run,

@@ -1,10 +1,9 @@
 #include "analysis/report/report.h"
 #include "analysis/pooled/evidence.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 #include "harness/suite/policy_file.h"
 
-struct settings {
+struct report_settings {
     const char *format;
     const char *policy;
     const char *baseline;
@@ -12,52 +11,47 @@ struct settings {
     bool details;
 };
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    struct settings settings = {.format = report_formats[0].name};
-    AUTO(strlist) operands = {0};
-    int status;
-    if (!command_line_parse(command, args, &settings, &operands, &status))
-        return status;
+    const struct report_settings *settings = call->settings;
     AUTO(strlist) names = {0};
     for (const struct report_format *known = report_formats; known->name; known++)
         strlist_add(&names, known->name);
-    int format;
-    struct error err;
+    int format = 0;
     AUTO(evidence) evidence = {0};
     AUTO(policy) policy = POLICY_INIT;
-    if (!command_line_choose(&format, "--format", settings.format, (const char *const *)names.items,
-                             &err) ||
-        !policy_file_load(&policy, settings.policy, &err) ||
-        !evidence_load(&evidence, &operands,
-                       &(struct evidence_options){settings.baseline, settings.margin_pct,
+    if (!option_choose(&format, "--format", settings->format, (const char *const *)names.items,
+                       err) ||
+        !policy_file_load(&policy, settings->policy, err) ||
+        !evidence_load(&evidence, &call->operands,
+                       &(struct evidence_options){settings->baseline, settings->margin_pct,
                                                   report_formats[format].raw},
-                       &err))
-        return terminal_fail(&err, EXIT_USAGE);
-    AUTO(strbuf) out = {0};
+                       err))
+        return false;
     report_formats[format].render(
-        &out, evidence.findings,
-        &(struct report_options){terminal_width(), settings.details,
-                                 evidence_policy(&evidence, &policy, settings.policy)});
-    return terminal_print(&out);
+        &call->out, evidence.findings,
+        &(struct report_options){terminal_width(), settings->details,
+                                 evidence_policy(&evidence, &policy, settings->policy)});
+    return true;
 }
 
+#define AT(member) offsetof(struct report_settings, member)
+
 static const struct option options[] = {
-    {"format", 0, OPTION_TEXT, offsetof(struct settings, format), "FORMAT",
+    {"format", 0, OPTION_TEXT, AT(format), "FORMAT",
      "text (default), json, md, html, svg (the forest plot), csv, samples (raw, as CSV), junit, "
      "bencher or go"},
-    {"policy", 0, OPTION_TEXT, offsetof(struct settings, policy), "FILE",
-     "the budgets by which md, html and svg decide"},
-    {"baseline", 0, OPTION_TEXT, offsetof(struct settings, baseline), "VARIANT",
+    {"policy", 0, OPTION_TEXT, AT(policy), "FILE", "the budgets by which md, html and svg decide"},
+    {"baseline", 0, OPTION_TEXT, AT(baseline), "VARIANT",
      "compare with this variant (default: the first)"},
-    {"details", 0, OPTION_FLAG, offsetof(struct settings, details), NULL,
+    {"details", 0, OPTION_FLAG, AT(details), NULL,
      "add the machine, sources, proofs and every metric to the text"},
-    {"margin", 0, OPTION_PERCENT, offsetof(struct settings, margin_pct), "PCT",
+    {"margin", 0, OPTION_PERCENT, AT(margin_pct), "PCT",
      "a change within this is negligible (default: as planned)"},
     {0},
 };
 
-const struct cli_command report_command = {
+const struct subcommand report_command = {
     .name = "report",
     .operands = "DIR...",
     .summary = "print a stored study, or many as replicates",
@@ -67,7 +61,8 @@ const struct cli_command report_command = {
         "studies. Several give each processor's figure, their mean, and the range for "
         "another processor.",
     .example = "fpab report lua-study --format html >lua.html",
-    .options = options,
+    .options = {options},
+    .settings_size = sizeof(struct report_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run,

@@ -10,25 +10,15 @@
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/render/table.h"
-#include "analysis/report/report.h"
-#include "harness/cli/command_line.h"
 #include "harness/process/clock.h"
 
-int terminal_print(const struct strbuf *text)
+bool terminal_print(const struct strbuf *text, struct error *err)
 {
-    struct error err;
     sighandler_t before = signal(SIGPIPE, SIG_DFL);
     bool ok = fd_write_all(STDOUT_FILENO, text->data, text->length) ||
-              error_errno(&err, "cannot write the result");
+              error_errno(err, "cannot write the result");
     signal(SIGPIPE, before);
-    return ok ? EXIT_DONE : terminal_fail(&err, EXIT_USAGE);
-}
-
-int terminal_report(const struct findings *findings)
-{
-    AUTO(strbuf) out = {0};
-    report_text(&out, findings, &(struct report_options){.width = terminal_width()});
-    return terminal_print(&out);
+    return ok;
 }
 
 /* Messages end up in the logs of CI. */
@@ -38,11 +28,10 @@ static char *make_public(const char *text)
     return text_printable(hidden);
 }
 
-int terminal_fail(const struct error *err, int status)
+void terminal_print_error(const struct error *err)
 {
     AUTO_FREE char *text = make_public(err->text);
     fprintf(stderr, "fpab: %s\n", text);
-    return status;
 }
 
 static size_t width_of(int fd)
@@ -56,7 +45,7 @@ size_t terminal_width(void)
     return width_of(STDOUT_FILENO);
 }
 
-void progress_release(struct progress *progress)
+void progress_clear(struct progress *progress)
 {
     if (progress->line_open)
         fputs("\r\033[K", stderr);
@@ -65,7 +54,7 @@ void progress_release(struct progress *progress)
 
 static void show_note(void *context, const char *text)
 {
-    progress_release(context);
+    progress_clear(context);
     AUTO_FREE char *safe = make_public(text);
     fprintf(stderr, "%s\n", safe);
 }
@@ -74,11 +63,11 @@ static void show_status(void *context, const char *text)
 {
     struct progress *progress = context;
     double now = clock_seconds();
-    if (progress->live ? progress->line_open && now - progress->last_s < 0.2
-                       : now - progress->last_s < 10)
+    if (progress->redraws ? progress->line_open && now - progress->last_s < 0.2
+                          : now - progress->last_s < 10)
         return;
     progress->last_s = now;
-    if (!progress->live) {
+    if (!progress->redraws) {
         show_note(context, text);
         return;
     }
@@ -93,6 +82,6 @@ void progress_init(struct progress *progress)
 {
     *progress =
         (struct progress){.observer = {show_note, show_status, show_note, progress},
-                          .live = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+                          .redraws = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
                           .last_s = clock_seconds()};
 }

@@ -1,27 +1,25 @@
-/* Results on standard output; errors and progress on standard error. */
+/* Results go to standard output. Errors and progress go to standard error, with secrets hidden. */
 #pragma once
 
+#include "analysis/base/error.h"
 #include "analysis/base/strbuf.h"
-#include "analysis/findings/findings.h"
 #include "harness/process/observer.h"
 
-/* Returns the exit status: done, unless the write fails. */
-int terminal_print(const struct strbuf *text);
-/* The same for the table of @findings. */
-int terminal_report(const struct findings *findings);
-/* Prints @err and returns @status. */
-int terminal_fail(const struct error *err, int status);
-/* The columns that results may take. */
+/* Writes @text to standard output. If nobody reads it any more, fpab dies of SIGPIPE. */
+bool terminal_print(const struct strbuf *text, struct error *err);
+void terminal_print_error(const struct error *err);
+/* The number of columns that results may take. */
 size_t terminal_width(void);
 
-/* A line that is redrawn on a terminal; elsewhere, a plain line now and then. */
+/* Shows what its @observer is told. On a terminal, the status is one line that is redrawn.
+ * Elsewhere it is a new line, at most every ten seconds. The struct must not be moved. */
 struct progress {
     struct observer observer;
-    bool live;
-    bool line_open;
-    double last_s;
+    bool redraws;
+    bool line_open; /* a status is on the screen, without a newline */
+    double last_s;  /* when a status was last shown */
 };
 
 void progress_init(struct progress *progress);
-/* Removes the live line. */
-void progress_release(struct progress *progress);
+/* Removes the status line, so that something else can be printed. */
+void progress_clear(struct progress *progress);

@@ -3,12 +3,13 @@
 #include "analysis/stopping/replay.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
-#include "harness/cli/command_line.h"
-#include "harness/cli/terminal.h"
+#include "harness/cli/command.h"
 
-/* Adds the verdict on one study, and returns its exit status. Only bad input sets @err. */
-static int verify(struct strbuf *out, const char *dir, const char *lead, struct error *err)
+/* Adds the verdict on one study to the result. Fails only if @dir is no study that fpab can read.
+ */
+static bool verify(struct invocation *call, const char *dir, const char *prefix, struct error *err)
 {
+    struct strbuf *out = &call->out;
     AUTO(study) study = {0};
     AUTO(strlist) problems = {0};
     size_t files = seal_check(&problems, dir), pairs = 0, unfinished = 0;
@@ -16,7 +17,7 @@ static int verify(struct strbuf *out, const char *dir, const char *lead, struct 
         replay_study(&problems, &study);
         goal_verify(&problems, &study);
     } else if (study.format > STUDY_FORMAT || (!files && !study.format)) {
-        return EXIT_USAGE;
+        return false;
     } else {
         strlist_add(&problems, err->text);
     }
@@ -34,45 +35,36 @@ static int verify(struct strbuf *out, const char *dir, const char *lead, struct 
     AUTO_FREE char *sound = xasprintf(
         "OK: %zu files match their checksums, and %zu rounds follow from the plan and the seed.",
         files, pairs);
-    AUTO_FREE char *verdict = xasprintf("%s%s", lead, problems.count ? "FAILED:" : sound);
+    AUTO_FREE char *verdict = xasprintf("%s%s", prefix, problems.count ? "FAILED:" : sound);
     paragraph_render(out, "", verdict, terminal_width());
     for (size_t i = 0; i < problems.count; i++)
         paragraph_render(out, "- ", problems.items[i], terminal_width());
     if (!problems.count && unfinished)
         strbuf_printf(out, "Workloads that failed or are unfinished: %zu.\n", unfinished);
-    return problems.count ? EXIT_GATE : EXIT_DONE;
+    call->status = problems.count ? EXIT_GATE : call->status;
+    return true;
 }
 
-static int run(const struct cli_command *command, char **args)
+static bool run(struct invocation *call, struct error *err)
 {
-    AUTO(strlist) operands = {0};
-    AUTO(strlist) paths = {0};
-    int status;
-    if (!command_line_parse(command, args, NULL, &operands, &status))
-        return status;
-    struct error err;
-    /* One that has lost its header is for verify() to judge. */
-    for (size_t i = 0; i < operands.count; i++)
-        if (!studies_find(&paths, &(struct strlist){&operands.items[i], 1}, &err))
-            strlist_add(&paths, operands.items[i]);
-    AUTO(strbuf) out = {0};
-    bool failed = false;
-    for (size_t i = 0; i < paths.count; i++) {
-        AUTO_FREE char *lead = paths.count > 1 ? xasprintf("%s: ", paths.items[i]) : xstrdup("");
-        status = verify(&out, paths.items[i], lead, &err);
-        if (status == EXIT_USAGE)
-            return terminal_fail(&err, status);
-        failed |= status == EXIT_GATE;
+    AUTO(strlist) dirs = {0};
+    struct error headerless; /* verify() judges a study that has lost its header */
+    for (size_t i = 0; i < call->operands.count; i++)
+        if (!studies_find(&dirs, &(struct strlist){&call->operands.items[i], 1}, &headerless))
+            strlist_add(&dirs, call->operands.items[i]);
+    for (size_t i = 0; i < dirs.count; i++) {
+        AUTO_FREE char *prefix = dirs.count > 1 ? xasprintf("%s: ", dirs.items[i]) : xstrdup("");
+        if (!verify(call, dirs.items[i], prefix, err))
+            return invocation_fail(call, EXIT_USAGE);
     }
-    paragraph_render(&out, "",
+    paragraph_render(&call->out, "",
                      "This is no signature: whoever can edit a study can make new checksums. To "
                      "test its claims, repeat it with 'fpab replicate'.",
                      terminal_width());
-    status = terminal_print(&out);
-    return failed ? EXIT_GATE : status;
+    return true;
 }
 
-const struct cli_command verify_command = {
+const struct subcommand verify_command = {
     .name = "verify",
     .operands = "DIR...",
     .summary = "check that a study is whole and unedited",

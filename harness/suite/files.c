@@ -23,7 +23,6 @@ void suite_files_find(struct strlist *paths, const char *text, const char *suite
             continue;
         text += *text == '"' && text[1] == '/';
         char *path = xasprintf("%s%.*s", suite_dir, (int)strcspn(text, " \t\n\"';&|<>():"), text);
-        /* For a pattern or a name with a variable in it, the folder that holds it stands in. */
         while (strlen(path) > strlen(suite_dir) && !path_is_file(path) && !path_is_dir(path))
             string_replace(&path, path_dir(path));
         strlist_take(paths, path);

@@ -3,10 +3,11 @@
 
 #include "analysis/base/hash.h"
 
-/* Whether @name lies below the suite's folder, and is not written in a roundabout way. */
+/* Whether @name is a relative path without an empty, "." or ".." part. */
 bool suite_file_name_is_valid(const char *name);
-/* Adds the path of each that @text names. @text may be NULL. */
+/* Adds the path of each file that @text names to @paths. If there is no such file, as for a
+ * pattern, the nearest folder that exists stands in for it. @text may be NULL. */
 void suite_files_find(struct strlist *paths, const char *text, const char *suite_dir);
-/* Adds their content to @hash. */
+/* Adds the content of the files that @text names to @hash. Fails if one cannot be read. */
 bool suite_files_hash(struct hash *hash, const char *text, const char *suite_dir,
                       struct error *err);

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
@@ -14,7 +13,7 @@
 enum { MAX_VARIABLES = 500 };
 
 static bool unknown_key(const struct key *keys, const char *what, const struct value *map,
-                        const struct node *key, struct error *err)
+                        const struct yaml_node *key, struct error *err)
 {
     if (isdigit((unsigned char)*key->text))
         return document_error(
@@ -36,7 +35,7 @@ bool keys_read(void *object, const struct key *keys, const char *what, const str
         return value_error(map, err, "%s must be a map of keys, such as '%s: ...'", what,
                            keys->name);
     for (size_t i = 0; i < map->node->count; i += 2) {
-        const struct node *name = map->node->items[i];
+        const struct yaml_node *name = map->node->items[i];
         const struct key *key = keys;
         while (key->name && !text_equal(key->name, name->text))
             key++;
@@ -45,7 +44,7 @@ bool keys_read(void *object, const struct key *keys, const char *what, const str
         if (!key->name)
             return unknown_key(keys, what, map, name, err);
         struct value value = {map->document, key->name, map->node->items[i + 1]};
-        if (!key->read((char *)object + key->offset, &value, err))
+        if (key->read && !key->read((char *)object + key->offset, &value, err))
             return false;
     }
     for (const struct key *key = keys; key->name; key++)
@@ -102,10 +101,11 @@ bool value_choice(int *index, const char *const *names, const struct value *valu
 bool value_bool(void *into, const struct value *value, struct error *err)
 {
     static const char *const names[] = {"false", "true", "no", "yes", "off", "on", NULL};
+    static const bool meanings[] = {false, true, false, true, false, true};
     int index;
     if (!value_choice(&index, names, value, err))
         return false;
-    *(bool *)into = index % 2;
+    *(bool *)into = meanings[index];
     return true;
 }
 
@@ -216,7 +216,7 @@ bool value_env(void *into, const struct value *value, struct error *err)
         return value_error(value, err, "'%s' sets more than %d variables (let a script set them)",
                            value->key, MAX_VARIABLES);
     for (size_t i = 0; i < value->node->count; i += 2) {
-        const struct node *name = value->node->items[i], *content = value->node->items[i + 1];
+        const struct yaml_node *name = value->node->items[i], *content = value->node->items[i + 1];
         if (!env_name_is_valid(name->text))
             return document_error(value->document, name->line, err,
                                   "'%s' cannot name a variable "

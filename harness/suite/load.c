@@ -1,17 +1,18 @@
-/* Suite files, and the other files that they name. */
+/* Loads suite files, and the other files that they name by 'include', 'like' and 'uses'. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/suite/shipped.h"
 #include "harness/suite/target.h"
-#include "harness/suite/uses.h"
+#include "harness/suite/workload.h"
 
 enum { MAX_FILE_DEPTH = 32 };
 
 /* The top level of one file. */
-struct header {
+struct suite_file {
     char *name;
     char *compiler;
     char *cxx;
@@ -25,7 +26,7 @@ struct header {
     unsigned depth;
 };
 
-static void header_release(struct header *header)
+static void suite_file_release(struct suite_file *header)
 {
     free(header->name);
     free(header->compiler);
@@ -34,7 +35,7 @@ static void header_release(struct header *header)
     strlist_release(&header->flags);
 }
 
-/* Targets inherit keys that may stand below them, so they are read last. */
+/* Keeps a value to be read later, since targets inherit keys that may stand below them. */
 static bool defer(void *into, const struct value *value, struct error *err)
 {
     (void)err;
@@ -42,7 +43,7 @@ static bool defer(void *into, const struct value *value, struct error *err)
     return true;
 }
 
-const struct key definition_keys[] = {
+static const struct key definition_keys[] = {
     {"compiler", value_text, offsetof(struct definition, compiler), NULL, "its C compiler"},
     {"cxx", value_text, offsetof(struct definition, cxx), NULL, "its C++ compiler"},
     {"flags", value_any_flags, offsetof(struct definition, flags), NULL,
@@ -53,7 +54,7 @@ const struct key definition_keys[] = {
 
 static bool read_definitions(void *into, const struct value *value, struct error *err)
 {
-    struct suite *suite = ((struct header *)into)->suite;
+    struct suite *suite = ((struct suite_file *)into)->suite;
     if (value->node->kind != NODE_MAP)
         return value_error(
             value, err,
@@ -72,19 +73,32 @@ static bool read_definitions(void *into, const struct value *value, struct error
     return true;
 }
 
-const struct key header_keys[] = {
-    {"name", value_text, offsetof(struct header, name), NULL, "a label"},
-    {"targets", defer, offsetof(struct header, targets), NULL, "a list of targets"},
+static const struct key header_keys[] = {
+    {"name", value_text, offsetof(struct suite_file, name), NULL, "a label"},
+    {"targets", defer, offsetof(struct suite_file, targets), NULL, "a list of targets"},
     {"variants", read_definitions, 0, NULL, "a map from names to variants of your own"},
-    {"flag_set", value_flag_set, offsetof(struct header, flag_set), NULL,
+    {"flag_set", value_flag_set, offsetof(struct suite_file, flag_set), NULL,
      "for every target of this file"},
-    {"root", defer, offsetof(struct header, root), NULL, "for every target of this file"},
-    {"include", defer, offsetof(struct header, include), NULL,
+    {"root", defer, offsetof(struct suite_file, root), NULL, "for every target of this file"},
+    {"include", defer, offsetof(struct suite_file, include), NULL,
      "other suite files, relative to this one; each is loaded once"},
-    {"compiler", value_text, offsetof(struct header, compiler), NULL,
+    {"compiler", value_text, offsetof(struct suite_file, compiler), NULL,
      "for every target of this file"},
-    {"cxx", value_text, offsetof(struct header, cxx), NULL, "for every target of this file"},
-    {"flags", value_flags, offsetof(struct header, flags), NULL, "for every target of this file"},
+    {"cxx", value_text, offsetof(struct suite_file, cxx), NULL, "for every target of this file"},
+    {"flags", value_flags, offsetof(struct suite_file, flags), NULL,
+     "for every target of this file"},
+    {0},
+};
+
+const struct key_table suite_key_tables[] = {
+    {"The top level", header_keys},
+    {"A target", target_keys},
+    {"Its source", source_keys},
+    {"Its needs, as a map", needs_keys},
+    {"Its train, as a map", training_keys},
+    {"A workload", workload_keys},
+    {"Its report", report_keys},
+    {"A variant", definition_keys},
     {0},
 };
 
@@ -111,7 +125,7 @@ static bool load_named(struct suite *suite, const struct value *value, unsigned 
 
 static bool read_include(void *into, const struct value *value, struct error *err)
 {
-    const struct header *header = into;
+    const struct suite_file *header = into;
     return load_named(header->suite, value, header->depth, err);
 }
 
@@ -123,8 +137,9 @@ static struct target take(struct suite *suite, size_t index)
     return target;
 }
 
-static bool read_model(struct target *target, const struct value *value, unsigned depth,
-                       struct error *err)
+/* Makes @target a copy of the one target in the file that the key 'like' names. */
+static bool read_like(struct target *target, const struct value *value, unsigned depth,
+                      struct error *err)
 {
     AUTO(suite) other = {0};
     if (!load_named(&other, value, depth, err))
@@ -137,10 +152,10 @@ static bool read_model(struct target *target, const struct value *value, unsigne
 
 static bool read_target(void *into, const struct value *value, struct error *err)
 {
-    const struct header *header = into;
+    const struct suite_file *header = into;
     struct target *target = ARRAY_PUSH(header->suite->targets, header->suite->count);
     struct value like = {value->document, "like", node_get(value->node, "like")};
-    if (like.node && !read_model(target, &like, header->depth, err))
+    if (like.node && !read_like(target, &like, header->depth, err))
         return false;
     string_replace(&target->file, xstrdup(value->document->path));
     target->line = value->node->line;
@@ -169,7 +184,7 @@ static bool load_file(struct suite *suite, const char *path, unsigned depth, str
     if (!document_load(&document, path, err))
         return false;
     AUTO_FREE char *dir = path_dir(path);
-    AUTO(header) header = {.suite = suite, .dir = realpath(dir, NULL), .depth = depth};
+    AUTO(suite_file) header = {.suite = suite, .dir = realpath(dir, NULL), .depth = depth};
     if (!header.dir)
         return error_errno(err, "cannot resolve %s", dir);
     struct value root = {&document, "suite", document.root};
@@ -213,7 +228,7 @@ static bool load_library(struct suite *suite, size_t user, const char *name, str
             err, "%s:%zu: '%s' uses '%s', but there is no such target (add it, or put it in %s)",
             target->file, target->line, target->name, name, path);
     target_drop_workloads(&other.targets[index]);
-    index_set(&suite->places, name, suite->count);
+    index_set(&suite->by_name, name, suite->count);
     *ARRAY_PUSH(suite->targets, suite->count) = take(&other, index);
     return true;
 }
@@ -229,6 +244,50 @@ static bool load_libraries(struct suite *suite, struct error *err)
     return true;
 }
 
+enum { UNSEEN = 0, VISITING = -1, MAX_HEIGHT = 64 };
+
+/* Sets the height of target number @index: one more than the highest target that it uses. */
+static bool find_height(const struct suite *suite, size_t index, int depth, int *heights,
+                        struct error *err)
+{
+    const struct target *target = &suite->targets[index];
+    if (heights[index] == VISITING)
+        return error_set(err, "%s:%zu: '%s' ends up using itself (break the circle of 'uses')",
+                         target->file, target->line, target->name);
+    if (depth + heights[index] > MAX_HEIGHT)
+        return error_set(err, "%s:%zu: '%s' is in a chain of more than %d 'uses' (shorten it)",
+                         target->file, target->line, target->name, MAX_HEIGHT);
+    if (heights[index] != UNSEEN)
+        return true;
+    heights[index] = VISITING;
+    int highest = 0;
+    for (size_t i = 0; i < target->uses.count; i++) {
+        size_t used = suite_find(suite, target->uses.items[i]);
+        if (!find_height(suite, used, depth + 1, heights, err))
+            return false;
+        highest = MAX(highest, heights[used]);
+    }
+    heights[index] = highest + 1;
+    return true;
+}
+
+/* Fails on a circle of 'uses', a chain that is too long, or a target that is neither measured nor
+ * used. */
+static bool check_uses(const struct suite *suite, struct error *err)
+{
+    AUTO_FREE int *heights = xcalloc(suite->count, sizeof(*heights));
+    for (size_t t = 0; t < suite->count; t++)
+        if (suite->targets[t].workload_count && !find_height(suite, t, 0, heights, err))
+            return false;
+    for (size_t t = 0; t < suite->count; t++)
+        if (heights[t] == UNSEEN)
+            return error_set(err,
+                             "%s:%zu: a target needs 'workloads' (as in 'workloads: [{name: main, "
+                             "run: ./prog}]'), unless another one uses it",
+                             suite->targets[t].file, suite->targets[t].line);
+    return true;
+}
+
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err)
 {
     for (size_t i = 0; i < paths->count; i++) {
@@ -240,7 +299,7 @@ bool suite_load(struct suite *suite, const struct strlist *paths, struct error *
     if (!suite->count)
         return error_set(err, "%s has no targets (list some, or include a file that has)",
                          paths->items[0]);
-    if (!suite_index(suite, err) || !load_libraries(suite, err) || !uses_check(suite, err))
+    if (!suite_index(suite, err) || !load_libraries(suite, err) || !check_uses(suite, err))
         return false;
     suite_arrange(suite);
     return true;

@@ -8,12 +8,12 @@
 #include "harness/suite/shipped.h"
 
 /* A study is known by its header, which never changes, wherever the study has been moved. */
-static char *note_path(const struct cache *cache, const char *study_dir)
+static char *entry_path(const struct cache *cache, const char *study_dir)
 {
     AUTO_FREE char *path = path_join(study_dir, STUDY_FILE);
     AUTO_FREE char *text = file_peek(path);
     AUTO_JSON json *header = NULL;
-    struct error unknown;
+    struct error unknown; /* the path then stands in for the header */
     AUTO_FREE char *key =
         text && json_parse(text, &header, &unknown) ? json_print(header, false) : NULL;
     return cache_path(cache, "studies", key ? key : path);
@@ -25,28 +25,28 @@ void locations_write(const struct cache *cache, const char *study_dir, const str
     AUTO_FREE char *here = getcwd(NULL, 0);
     for (size_t i = 0; here && i < paths->count; i++) {
         AUTO_FREE char *path = NULL;
-        struct error loaded_already;
+        struct error impossible; /* the suite has just been loaded */
         AUTO_FREE char *absolute = path_join(
-            here, shipped_locate(&path, paths->items[i], &loaded_already) ? path : paths->items[i]);
+            here, shipped_locate(&path, paths->items[i], &impossible) ? path : paths->items[i]);
         strbuf_printf(&lines, "%s\n", absolute);
     }
-    AUTO_FREE char *note = note_path(cache, study_dir);
-    AUTO_FREE char *folder = path_dir(note);
-    struct error dispensable;
+    AUTO_FREE char *entry = entry_path(cache, study_dir);
+    AUTO_FREE char *folder = path_dir(entry);
+    struct error dispensable; /* the user can name the suites instead */
     if (dir_create(folder, &dispensable))
-        file_write(note, strbuf_text(&lines), &dispensable);
+        file_write(entry, strbuf_text(&lines), &dispensable);
 }
 
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths)
 {
-    AUTO_FREE char *note = note_path(cache, study_dir);
-    AUTO_FREE char *lines = file_peek(note);
+    AUTO_FREE char *entry = entry_path(cache, study_dir);
+    AUTO_FREE char *lines = file_peek(entry);
     strlist_split(paths, lines ? lines : "", "\n");
 }
 
 void locations_mend(const char *study_dir, struct strlist *suites)
 {
-    struct error unknown;
+    struct error unknown; /* the names then stay as the study has them */
     bool found = true;
     for (size_t i = 0; i < suites->count; i++) {
         AUTO_FREE char *path = NULL;

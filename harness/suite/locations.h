@@ -1,10 +1,15 @@
-/* Where a study's suites are. The cache remembers that, since the study must not tell. */
+/* The cache remembers where each study's suites are. The study itself must not hold those paths,
+ * because it is shared with others. */
 #pragma once
 
 #include "analysis/base/strlist.h"
 #include "harness/files/cache.h"
 
+/* Remembers the suites at @paths for the study in @study_dir. If that cannot be stored, a later
+ * command asks the user to name them. */
 void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths);
+/* Adds the remembered suites, if there are any, to @paths. */
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);
-/* Unless all the @suites, as the study names them, are found from here, takes the cache's paths. */
+/* @suites holds the names that the study gives its suites. Unless all of them can be found from the
+ * current folder, they are replaced by the remembered paths, if there are any. */
 void locations_mend(const char *study_dir, struct strlist *suites);

@@ -1,23 +1,138 @@
 #include "harness/suite/pack.h"
 
+#include <nettle/base64.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/files/private_file.h"
 #include "harness/files/redact.h"
+#include "harness/files/tree.h"
 #include "harness/suite/files.h"
+#include "harness/suite/shipped.h"
 
-/* What the commands of one target name beside its suite. */
-struct packer {
-    const char *dir; /* NULL: files are not looked for */
-    struct strlist paths;
+enum { MAX_PACKED_KIB = 1024, MAX_LEFT_OUT = 20 };
+
+/* The files of one target's recipe, as they are collected. */
+struct packing {
+    const char *dir;
+    json *files;
+    struct strlist taken, left_out;
+    size_t bytes;
 };
 
-static void packer_release(struct packer *packer)
+static void packing_release(struct packing *packing)
 {
-    strlist_release(&packer->paths);
+    strlist_release(&packing->taken);
+    strlist_release(&packing->left_out);
 }
+
+/* The suite's whole folder, or what lies above it, may be anything of the user's. */
+static bool may_be_packed(const struct packing *packing, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real_dir = realpath(packing->dir, NULL);
+    const char *name = path_below(path, packing->dir);
+    const char *real_name = real && real_dir ? path_below(real, real_dir) : NULL;
+    return name && real_name && suite_file_name_is_valid(name) && !private_file_is_at(name) &&
+           !private_file_is_at(real_name);
+}
+
+/* A binary file is searched between its zeros. A script may print its own secrets later, so they
+ * are learnt too. */
+static bool holds_secret(const struct strbuf *content)
+{
+    for (size_t at = 0; at < content->length; at += strlen(content->data + at) + 1) {
+        const char *text = content->data + at;
+        AUTO_FREE char *omitted = secrets_omit(text);
+        if (!text_equal(omitted, text))
+            secrets_learn(text);
+        if (!text_equal(omitted, text) || secrets_has_known(text))
+            return true;
+    }
+    return false;
+}
+
+static void leave_out(struct packing *packing, const char *path)
+{
+    AUTO_FREE char *name = text_replace(path, packing->dir, "$SUITE");
+    strlist_add_unique(&packing->left_out, name);
+    private_file_learn(path);
+}
+
+/* Returns false if the file must be left out, as an unreadable one is. */
+static bool add_file(struct packing *packing, const char *path, const struct stat *info)
+{
+    const char *name = path_below(path, packing->dir);
+    AUTO(strbuf) content = {0};
+    struct error unreadable;
+    if (strlist_has(&packing->taken, name))
+        return true;
+    if (!S_ISREG(info->st_mode) ||
+        packing->bytes + (size_t)info->st_size > (size_t)MAX_PACKED_KIB << 10 ||
+        !file_read(path, &content, &unreadable) || (!shipped_holds(path) && holds_secret(&content)))
+        return false;
+    packing->bytes += content.length;
+    strlist_add(&packing->taken, name);
+    AUTO_FREE char *text = xcalloc(BASE64_ENCODE_RAW_LENGTH(content.length) + 1, 1);
+    base64_encode_raw(text, content.length, (const uint8_t *)strbuf_text(&content));
+    json *file = json_push(packing->files, json_object());
+    json_set(file, "path", json_string(name));
+    json_set(file, "executable", json_bool(info->st_mode & S_IXUSR));
+    json_set(file, "base64", json_string(text));
+    return true;
+}
+
+/* Stops the walk once more has been left out than a reader would go through. The rest of the folder
+ * is then left out as a whole. */
+static bool add_entry(void *context, const struct tree_entry *entry, struct error *err)
+{
+    (void)err;
+    struct packing *packing = context;
+    AUTO_FREE char *name = text_replace(entry->path, packing->dir, "$SUITE");
+    struct stat info;
+    if (!path_within_any(name, &packing->left_out) &&
+        !(may_be_packed(packing, entry->path) && stat(entry->path, &info) == 0 &&
+          (S_ISDIR(entry->info.st_mode) || add_file(packing, entry->path, &info))))
+        leave_out(packing, entry->path);
+    return packing->left_out.count < MAX_LEFT_OUT;
+}
+
+static bool add_path(struct packing *packing, const char *path)
+{
+    struct stat info;
+    struct error unreadable;
+    return may_be_packed(packing, path) && stat(path, &info) == 0 &&
+           (S_ISDIR(info.st_mode) ? tree_walk_source(path, add_entry, packing, &unreadable)
+                                  : add_file(packing, path, &info));
+}
+
+/* Adds the files and folders at @paths to the @target of a recipe. @dir is the suite's folder. */
+static void pack_files(json *target, const struct strlist *paths, const char *dir)
+{
+    if (!paths->count)
+        return;
+    AUTO(packing) packing = {dir, .files = json_set(target, PACKED_FILES_KEY, json_array())};
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO_FREE char *path = xstrdup(paths->items[i]);
+        for (size_t end = strlen(path); end > strlen(dir) && path[end - 1] == '/';)
+            path[--end] = '\0';
+        if (!add_path(&packing, path))
+            leave_out(&packing, path);
+    }
+    AUTO_FREE char *names = strlist_join(&packing.left_out, " ");
+    if (packing.left_out.count)
+        json_set(target, UNPACKED_FILES_KEY, json_string(names));
+}
+
+/* Collects the files beside a suite that one target's commands name. */
+struct packer {
+    const char *dir; /* the suite's folder; with NULL, no files are looked for */
+    struct strlist paths;
+};
 
 static json *public_text(const char *text, struct packer *packer)
 {
@@ -51,7 +166,7 @@ static void put_words(json *object, const char *key, const struct strlist *words
     put_name(object, key, words->count ? text : NULL);
 }
 
-/* The reader wants a dash first, so quotes begin after it. */
+/* value_flags() wants a dash first, so any quotes begin after the dash. */
 static void put_flags(json *object, const struct strlist *flags, struct packer *packer)
 {
     AUTO(strbuf) text = {0};
@@ -63,7 +178,6 @@ static void put_flags(json *object, const struct strlist *flags, struct packer *
     put_text(object, "flags", text.data, packer);
 }
 
-/* A secret is left to the environment of whoever repeats the study. */
 /* A secret is left to the environment of whoever repeats the study. */
 static void put_env(json *object, const struct strlist *env, struct packer *packer)
 {
@@ -82,7 +196,7 @@ static void put_env(json *object, const struct strlist *env, struct packer *pack
     }
 }
 
-/* Whoever repeats the study looks for the file or the folder, and logs in as themselves. */
+/* A location is stored without this user's login and home folder. */
 static json *location_json(const char *location)
 {
     AUTO_FREE char *without_login = redact_login(location);
@@ -183,7 +297,7 @@ static void put_build(json *object, const struct target *target, struct packer *
 
 static json *target_json(const struct target *target, bool measured)
 {
-    AUTO(packer) packer = {.dir = target->dir};
+    struct packer packer = {.dir = target->dir};
     json *object = json_object();
     put_name(object, "name", target->name);
     put_build(object, target, &packer);
@@ -191,6 +305,7 @@ static json *target_json(const struct target *target, bool measured)
     for (size_t i = 0; measured && i < target->workload_count; i++)
         json_push(workloads, workload_json(&target->workloads[i], &packer));
     pack_files(object, &packer.paths, packer.dir);
+    strlist_release(&packer.paths);
     return object;
 }
 

@@ -1,10 +1,16 @@
-/* A target as a suite of its own, in JSON, which is what a study keeps so that it can be repeated
- * from the study alone. */
+/* Writes a target as a suite of its own, in JSON. A study keeps this "recipe" for each target, so
+ * that it can be repeated from the study alone. unpack.h reads recipes back. */
 #pragma once
 
-#include "harness/suite/pack_files.h"
+#include "analysis/base/json.h"
 #include "harness/suite/suite.h"
 
-/* Target number @index, then those that it uses, and the definitions that the @variants need.
- * Its commands are as they were written, but for the placeholders of secrets_conceal(). */
+/* The keys under which a target in a recipe lists its files, and the names of those left out. */
+#define PACKED_FILES_KEY "x-files"
+#define UNPACKED_FILES_KEY "x-files-left-out"
+
+/* Returns the recipe of target number @index, which the caller frees. It holds that target, those
+ * that it uses, and the suite's own variants that are part of @variants. Secrets in commands become
+ * the placeholders of secrets_conceal(). The files that commands name as $SUITE/NAME are included,
+ * unless they are hidden, private, too large, outside the suite's folder, or hold a secret. */
 json *suite_pack(const struct suite *suite, size_t index, const struct strlist *variants);

@@ -22,7 +22,7 @@ const struct source *pin_source_of(const struct target *target)
     return NULL;
 }
 
-/* NULL if it has none. */
+/* Returns the URL or the absolute path of @target's repository, or NULL if it has none. */
 static char *repository_of(const struct target *target)
 {
     const struct source *source = pin_source_of(target);
@@ -47,13 +47,13 @@ bool pin_find(const struct target **found, const struct suite *suite, struct err
             first = xstrdup(own);
         }
     }
-    if (!first)
-        error_format(err, "no target has a 'git' source, so there is no commit to measure (write "
+    return first ||
+           error_set(err, "no target has a 'git' source, so there is no commit to measure (write "
                           "'source: {git: URL or folder}')");
-    return first != NULL;
 }
 
-bool pin_suite(struct suite *suite, const char *ref, struct error *err)
+/* Makes @ref the only source of every target that comes from the repository of pin_find(). */
+static bool pin_to_ref(struct suite *suite, const char *ref, struct error *err)
 {
     const struct target *first;
     if (!*ref || *ref == '-')
@@ -75,6 +75,29 @@ bool pin_suite(struct suite *suite, const char *ref, struct error *err)
     return true;
 }
 
+bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err)
+{
+    if (plan->ref && !pin_to_ref(suite, plan->ref, err))
+        return false;
+    for (size_t i = 0; i < suite->count + suite->library_count; i++) {
+        struct target *target = &suite->targets[i];
+        if (plan->flag_set)
+            target->flag_set = plan->flag_set;
+        if (plan->root)
+            target_set_root(target, plan->root);
+        if (plan->compiler) {
+            string_replace(&target->compiler, redact_restore_home(plan->compiler));
+            string_replace(&target->cxx, NULL);
+        }
+    }
+    for (size_t i = 0; plan->shard && plan->shards && i < suite->count; i++)
+        if (i % plan->shards + 1 != plan->shard)
+            target_drop_workloads(&suite->targets[i]);
+    suite_arrange(suite);
+    return true;
+}
+
+/* Makes the target @name try the source and the version that a study @used before any other. */
 static void prefer(struct suite *suite, const char *name, const struct source_record *used)
 {
     size_t place = suite_find(suite, name);
@@ -86,7 +109,8 @@ static void prefer(struct suite *suite, const char *name, const struct source_re
         AUTO_FREE char *public = redact_person(without_login);
         if (text_equal(public, used->location))
             suite->targets[place].first_source = i;
-        /* It comes from a study, and goes into commands and paths. */
+        /* The version is untrusted, since it comes from a study, and goes into commands and paths.
+         */
         if (used->version && used->version[0] != '-' && !strchr(used->version, '/'))
             string_replace(&source->preferred, xstrdup(used->version));
     }
@@ -125,7 +149,7 @@ static void follow_edited_refs(struct suite *suite, const char *dir, const char 
     AUTO_FREE char *path = study_target_path(dir, name, RECIPE_FILE);
     AUTO_FREE char *text = file_peek(path);
     AUTO_JSON json *recipe = NULL;
-    struct error none;
+    struct error none; /* without a recipe, no edit is known */
     if (!text || !json_parse(text, &recipe, &none))
         return;
     JSON_EACH (stored, json_get(recipe, "targets")) {

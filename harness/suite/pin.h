@@ -1,17 +1,20 @@
-/* Holds a suite's sources at one version. */
+/* Makes a loaded suite build what a plan asks for, or what an earlier study measured. */
 #pragma once
 
 #include "harness/suite/suite.h"
 
-/* A 'git' source, or a 'path' that is a checkout; NULL if @target has neither. */
+/* Returns @target's first 'git' source, or 'path' that is a git checkout; NULL if it has none. */
 const struct source *pin_source_of(const struct target *target);
-/* The first target with the repository that a commit would be of: the only one among those that are
- * measured, or if they have none, among their libraries. */
+/* Finds the repository to which a commit refers, and sets *@found to its first target. Libraries
+ * count only if no measured target has a repository. Fails if there is none, or more than one. */
 bool pin_find(const struct target **found, const struct suite *suite, struct error *err);
-/* Leaves all targets with that repository @ref as their only source. */
-bool pin_suite(struct suite *suite, const char *ref, struct error *err);
-/* Makes its target and its libraries take the sources in @record, where those can be had. */
+/* Gives the targets the commit, flag set, root and compiler of @plan, and keeps only those of its
+ * shard. Fails only if the plan has a commit that is malformed, or for which pin_find() fails. */
+bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err);
+/* Makes the target of @record, and its libraries, prefer the sources and versions that @record
+ * lists. If those cannot be fetched, the suite's own are still used. */
 void pin_like(struct suite *suite, const struct target_record *record);
-/* The same for each target of the @study in @dir that has samples, so that more can join them,
- * unless its `ref` has been edited. A target that was given another root later gets that. */
+/* Prepares @suite for adding to the @study in @dir. Each target that has samples is pinned as by
+ * pin_like(), unless its 'ref' has been edited since. A target that was given another root on
+ * --resume gets that root again. */
 void pin_measured(struct suite *suite, const struct study *study, const char *dir);

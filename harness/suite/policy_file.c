@@ -18,7 +18,7 @@ static bool read_confidence(void *into, const struct value *value, struct error 
                         value->node->text));
 }
 
-const struct key exception_keys[] = {
+static const struct key exception_keys[] = {
     {"budget", value_percent, offsetof(struct exception, budget_pct), NULL,
      "in place of the policy's"},
     {"worst_budget", value_percent, offsetof(struct exception, worst_budget_pct), NULL, "likewise"},
@@ -50,7 +50,7 @@ static bool add_name(void *list, const struct value *value, struct error *err)
     AUTO_FREE char *name = NULL;
     if (!value_name(&name, value, err))
         return false;
-    if (strchr(name, ',') && value->node->kind == NODE_SCALAR)
+    if (strchr(name, ','))
         return value_error(value, err, "'%s' looks like several names (put them in [brackets])",
                            name);
     strlist_add(list, name);
@@ -70,7 +70,7 @@ static bool read_date(void *into, const struct value *value, struct error *err)
                         value->node->text));
 }
 
-/* A bare number is seconds, where days would be meant. */
+/* A bare number counts seconds, so a small one was probably meant as days. */
 static bool read_age(void *into, const struct value *value, struct error *err)
 {
     return value_seconds(into, value, err) &&
@@ -79,7 +79,7 @@ static bool read_age(void *into, const struct value *value, struct error *err)
                         value->key, value->node->text));
 }
 
-const struct key acknowledgement_keys[] = {
+static const struct key acknowledgement_keys[] = {
     {"workload", value_text, offsetof(struct acknowledgement, workload), "lua/calls",
      "a pattern as for --only; a package's mean is TARGET/geomean"},
     {"until", read_date, offsetof(struct acknowledgement, until), "2026-01-31",
@@ -112,7 +112,7 @@ static bool read_weights(void *into, const struct value *value, struct error *er
     if (value->node->kind != NODE_MAP || !value->node->count)
         return value_error(value, err, "'weights' must be a map (as in '" EXAMPLE ": 60')");
     for (size_t i = 0; i < value->node->count; i += 2) {
-        const struct node *name = value->node->items[i];
+        const struct yaml_node *name = value->node->items[i];
         struct weight *weight = ARRAY_PUSH(policy->weights, policy->weight_count);
         weight->processor = xstrdup(name->text);
         if (!processor_is_name(name->text))
@@ -128,7 +128,7 @@ static bool read_weights(void *into, const struct value *value, struct error *er
     return true;
 }
 
-/* Weights say by themselves what the rule is. */
+/* A policy that has 'weights' needs no 'combine: weights', but must not have another rule. */
 static bool check_combine(struct policy *policy, const struct value *root, struct error *err)
 {
     if (policy->weight_count && !node_get(root->node, "combine"))
@@ -143,7 +143,7 @@ static bool check_combine(struct policy *policy, const struct value *root, struc
                              ": 60}')");
 }
 
-const struct key policy_keys[] = {
+static const struct key policy_keys[] = {
     {"budget", value_percent, offsetof(struct policy, budget_pct), NULL,
      "for a package's geometric mean (default 2%)"},
     {"worst_budget", value_percent, offsetof(struct policy, worst_budget_pct), NULL,
@@ -167,6 +167,13 @@ const struct key policy_keys[] = {
     {"max_age", read_age, offsetof(struct policy, max_age_s), NULL,
      "of the newest night, for 'trend --strict' (default 36h)"},
     {"acknowledged", read_acknowledgements, 0, NULL, "a list of changes that raise no alarm"},
+    {0},
+};
+
+const struct key_table policy_key_tables[] = {
+    {"The top level", policy_keys},
+    {"An exception", exception_keys},
+    {"An acknowledged change", acknowledgement_keys},
     {0},
 };
 

@@ -4,5 +4,5 @@
 #include "analysis/base/error.h"
 #include "analysis/study/policy.h"
 
-/* With a NULL @path, leaves @policy as it is. */
+/* Reads the file at @path over the defaults in @policy. A NULL @path leaves the defaults. */
 bool policy_file_load(struct policy *policy, const char *path, struct error *err);

@@ -1,4 +1,3 @@
-
 #include "harness/suite/shipped.h"
 
 #include <stdlib.h>
@@ -8,7 +7,7 @@
 #include "analysis/base/text.h"
 #include "harness/process/process.h"
 
-/* Relative to the program: as installed, and as built in a checkout. */
+/* Looks beside the program, first as it is installed and then as it is built in a checkout. */
 static char *shipped_folder(void)
 {
     static const char *const places[] = {"../share/fpab/suites", "../suites"};
@@ -42,7 +41,7 @@ bool shipped_locate(char **path, const char *name, struct error *err)
     AUTO_FREE char *file = folder ? shipped_file(name) : NULL;
     AUTO(strlist) entries = {0};
     AUTO(strlist) known = {0};
-    struct error absent;
+    struct error absent; /* what is no folder has no entries */
     /* A folder of that name here may well be the package's source, or an earlier study. */
     bool has_own = false;
     dir_list(name, &entries, &absent);

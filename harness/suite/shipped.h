@@ -3,9 +3,11 @@
 
 #include "analysis/base/error.h"
 
-/* @name itself if there is such a path, or else the suite of that name that came with fpab. */
+/* Sets *@path, which the caller frees, to the suite that the user means by @name. That is the suite
+ * of that name that comes with fpab, unless @name is a file or a folder of suites. Fails if a bare
+ * name, without '/' or '.', is neither. */
 bool shipped_locate(char **path, const char *name, struct error *err);
 /* Whether the file at @path comes with fpab. */
 bool shipped_holds(const char *path);
-/* The path of the suite @name that comes with fpab, or NULL. */
+/* Returns the path of the suite @name that comes with fpab, which the caller frees, or NULL. */
 char *shipped_file(const char *name);

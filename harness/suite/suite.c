@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "harness/files/redact.h"
-#include "harness/suite/pin.h"
 
 const char *const source_kind_names[] = {"path", "archive", "git", "debian", "srpm", NULL};
 const char *const better_names[] = {"lower", "higher", NULL};
@@ -108,21 +106,21 @@ void suite_release(struct suite *suite)
     }
     free(suite->definitions);
     index_release(&suite->files);
-    index_release(&suite->places);
+    index_release(&suite->by_name);
     *suite = (struct suite){0};
 }
 
 size_t suite_find(const struct suite *suite, const char *name)
 {
-    return index_get(&suite->places, name);
+    return index_get(&suite->by_name, name);
 }
 
 bool suite_index(struct suite *suite, struct error *err)
 {
-    index_release(&suite->places);
+    index_release(&suite->by_name);
     for (size_t i = 0; i < suite->count + suite->library_count; i++) {
         const struct target *target = &suite->targets[i];
-        size_t first = index_set(&suite->places, target->name, i);
+        size_t first = index_set(&suite->by_name, target->name, i);
         if (first != NOT_INDEXED)
             return error_set(err, "%s:%zu: %s:%zu has a target '%s' already (rename one)",
                              target->file, target->line, suite->targets[first].file,
@@ -163,38 +161,13 @@ void suite_arrange(struct suite *suite)
         else if (!all[i].workload_count)
             target_release(&all[i]);
     suite->library_count = kept - suite->count;
-    struct error impossible;
+    struct error impossible; /* the names were unique before */
     suite_index(suite, &impossible);
 }
 
 enum origin_kind suite_origin(const struct suite *suite)
 {
     return suite->count && suite->targets[0].prebuilt ? ORIGIN_PREBUILT : ORIGIN_BUILT;
-}
-
-static void target_follow(struct target *target, const struct plan *plan)
-{
-    if (plan->flag_set)
-        target->flag_set = plan->flag_set;
-    if (plan->root)
-        target_set_root(target, plan->root);
-    if (plan->compiler) {
-        string_replace(&target->compiler, redact_restore_home(plan->compiler));
-        string_replace(&target->cxx, NULL);
-    }
-}
-
-bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err)
-{
-    if (plan->ref && !pin_suite(suite, plan->ref, err))
-        return false;
-    for (size_t i = 0; i < suite->count + suite->library_count; i++)
-        target_follow(&suite->targets[i], plan);
-    for (size_t i = 0; plan->shard && plan->shards && i < suite->count; i++)
-        if (i % plan->shards + 1 != plan->shard)
-            target_drop_workloads(&suite->targets[i]);
-    suite_arrange(suite);
-    return true;
 }
 
 /* Marks in @used each glob that matches. */

@@ -1,4 +1,5 @@
-/* Suite files as a checked model. */
+/* A suite, loaded from its YAML files and checked. Most members hold the key of the same name,
+ * which `fpab help suite` explains. A text that the suite does not give is NULL. */
 #pragma once
 
 #include "analysis/base/index.h"
@@ -19,15 +20,17 @@ struct source {
     char *location;
     char *sha256;
     char *ref;
-    char *preferred; /* a version or commit to take if it can be had; may be NULL */
+    char *preferred; /* a version or commit to try first, which pin.h sets; or NULL */
     bool patches;
-    bool packaged; /* it is wanted as its packaging takes it, which applies the patches */
+    bool packaged; /* fetch it in the form that its own packaging builds, which applies the patches
+                    */
     size_t line;
 };
 
 enum better { BETTER_LOWER, BETTER_HIGHER };
 
-/* How to find the result that a workload gives itself. One of the first three is set. */
+/* Where to find a result that a workload reports itself. One of @regex, @json and @format is set.
+ */
 struct self_report {
     char *regex;
     char *json;
@@ -42,7 +45,7 @@ enum package_manager { MANAGER_APT, MANAGER_DNF, MANAGER_PACMAN, PACKAGE_MANAGER
 
 enum packaging { PACKAGING_NONE, PACKAGING_DEBIAN, PACKAGING_RPM, PACKAGING_PKGBUILD, PACKAGINGS };
 
-/* The root of this system's own release, and the word for none. */
+/* The values of 'root' that mean this system's own release, and no clean root at all. */
 #define ROOT_NATIVE "native"
 #define ROOT_NONE "none"
 
@@ -60,26 +63,27 @@ struct workload {
     char *ready;
     struct self_report report;
     char *setup;
-    char *input;
+    char *input; /* the key 'stdin' */
     struct strlist env;
     double timeout_s;
-    uint64_t status; /* with which @run must exit */
+    uint64_t status; /* the exit status that @run must have */
     bool check_output;
-    bool note_output; /* if it is not checked, a difference still gets a warning */
-    char *metric;     /* NULL: by the schedule */
+    bool note_output; /* without @check_output, a difference in output still gets a warning */
+    char *metric;     /* the primary metric; with NULL, the report or the schedule decides */
     enum schedule schedule;
-    uint64_t cpus;             /* 0: not said */
-    uint64_t pairs_per_layout; /* 0: by the cost of a relink */
+    uint64_t cpus;             /* 0 if the suite does not say */
+    uint64_t pairs_per_layout; /* with 0, the cost of a relink decides */
     size_t line;
 };
 
+/* The commands that train a build for PGO or BOLT. */
 struct training {
     char *run; /* NULL if there is none */
     char *server;
     char *ready;
 };
 
-/* A variant of the suite's own. */
+/* A variant that the suite defines, under 'variants'. */
 struct definition {
     char *name;
     char *compiler;
@@ -93,24 +97,24 @@ struct prebuilt_side {
     struct strlist paths; /* one folder, or package files; relative to the suite */
 };
 
-/* Holds the suite's settings too, where it does not set its own. */
+/* A target has inherited the settings at the top of its file, wherever it sets none itself. */
 struct target {
     char *name;
-    char *file;
+    char *file; /* the suite file that defines it; NULL for the target of `fpab compare` */
     size_t line;
     char *dir; /* the suite file's folder, absolute */
     struct source *sources;
     size_t source_count;
-    size_t first_source; /* the one to try first */
+    size_t first_source; /* the index of the source to try first */
     enum packaging packaging;
     char *build;                    /* may be NULL with a packaging */
-    struct prebuilt_side *prebuilt; /* in place of all of those */
+    struct prebuilt_side *prebuilt; /* in place of sources, packaging and build */
     size_t prebuilt_count;
-    char *root;     /* the release of its clean root, or NULL */
-    bool installed; /* what it builds shows under /usr */
-    char *workdir;  /* the user's folder in which its workloads run, absolute; or NULL */
-    bool network;   /* there they may reach the network, and servers that are running */
-    struct strlist uses;
+    char *root;          /* the release of its clean root, or NULL */
+    bool installed;      /* what it builds shows under /usr */
+    char *workdir;       /* the user's folder in which its workloads run, absolute; or NULL */
+    bool network;        /* workloads in @workdir may reach the network, and running servers */
+    struct strlist uses; /* the names of the targets that it is built on */
     struct training train;
     enum flag_set flag_set;
     char *compiler;
@@ -125,41 +129,42 @@ struct target {
 };
 
 struct suite {
-    struct target *targets; /* @count that are measured, then those that are only used */
+    struct target *targets; /* @count that are measured, then @library_count that are only used */
     size_t count;
     size_t library_count;
     struct definition *definitions;
     size_t definition_count;
-    struct index files;  /* that are loaded, by absolute path */
-    struct index places; /* of the targets, by name */
+    struct index files;   /* the absolute paths of the files that have been loaded */
+    struct index by_name; /* from a target's name to its index */
 };
 
 enum { DEFAULT_TIMEOUT_S = 300 };
 
-/* What is measured on side number @side. */
+/* Returns the command that is measured on side number @side. For a server, that is the server. */
 const char *workload_command(const struct workload *workload, size_t side);
-/* What is wrong with @source, or NULL. */
+/* Returns a sentence on what is wrong with @source, or NULL if it is valid. */
 const char *source_mistake(const struct source *source);
 
-/* Loads suite files or folders of them, with what they include and use. */
+/* Loads @paths into the zeroed @suite, with all that they include and use. Each is a suite file, a
+ * folder of them, or the name of a suite that comes with fpab. Release @suite even if it fails. */
 bool suite_load(struct suite *suite, const struct strlist *paths, struct error *err);
-/* Keeps the targets of @plan's shard, and gives them its flag set, root and compiler. Fails only if
- * it has a commit that is of no one source. */
-bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err);
-/* That of its first target, which the others must share. */
+/* Says whether the sides are built or prebuilt. The first target decides that for all. */
 enum origin_kind suite_origin(const struct suite *suite);
-/* Notes the targets' places. Fails if two have one name. */
+/* Rebuilds the index that suite_find() uses. Fails if two targets have the same name. */
 bool suite_index(struct suite *suite, struct error *err);
-/* The place of a target, or NOT_INDEXED. */
+/* Returns the index of the target @name, or NOT_INDEXED. */
 size_t suite_find(const struct suite *suite, const char *name);
-/* Puts the targets with workloads first, and of the rest keeps those that they use. */
+/* Moves the targets that have workloads to the front. Of the rest, it keeps only those that are
+ * used. Call it after dropping workloads. Pointers to targets become invalid. */
 void suite_arrange(struct suite *suite);
-/* Keeps what matches one of @globs, as TARGET, WORKLOAD or TARGET/WORKLOAD. */
+/* Keeps the workloads that match one of @globs, as TARGET, WORKLOAD or TARGET/WORKLOAD. With no
+ * globs it keeps all. Fails if a glob matches nothing. */
 bool suite_select(struct suite *suite, const struct strlist *globs, struct error *err);
 void suite_release(struct suite *suite);
 
-/* Takes any of root_names. */
+/* Sets the release of @target's clean root. ROOT_NONE leaves it without one. */
 void target_set_root(struct target *target, const char *name);
+/* Each of these frees a part of @target, and leaves that part empty. */
 void target_drop_prebuilt(struct target *target);
 void target_drop_sources(struct target *target);
 void target_drop_workloads(struct target *target);

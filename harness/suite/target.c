@@ -1,5 +1,6 @@
 #include "harness/suite/target.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,87 @@
 #include "analysis/base/text.h"
 #include "harness/files/redact.h"
 #include "harness/suite/workload.h"
+
+static bool read_location(void *into, const struct value *value, struct error *err)
+{
+    struct source *source = into;
+    if (source->location)
+        return value_error(value, err,
+                           "a source is either '%s' or '%s' (list alternatives as "
+                           "items that start with '- ')",
+                           source_kind_names[source->kind], value->key);
+    source->kind = (enum source_kind)text_index(value->key, source_kind_names);
+    return value_text(&source->location, value, err);
+}
+
+static bool read_sha256(void *into, const struct value *value, struct error *err)
+{
+    if (!value_text(into, value, err))
+        return false;
+    char *hex = *(char **)into;
+    for (char *c = hex; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return (strlen(hex) == 64 && strspn(hex, "0123456789abcdef") == 64) ||
+           value_error(value, err, "'sha256' must be 64 hexadecimal digits (as sha256sum prints)");
+}
+
+const struct key source_keys[] = {
+    {"path", read_location, 0, NULL,
+     "a folder, relative to the suite. Its .git, studies and caches are skipped"},
+    {"archive", read_location, 0, NULL, "a tar or zip file, or its URL"},
+    {"git", read_location, 0, NULL, "a URL or a folder"},
+    {"debian", read_location, 0, NULL,
+     "a source package, as NAME or NAME=VERSION (default: the newest that downloads). It needs no "
+     "deb-src lines"},
+    {"srpm", read_location, 0, NULL, "a file, a URL, or a name for 'dnf download --source'"},
+    {"sha256", read_sha256, offsetof(struct source, sha256), NULL,
+     "required for an archive, and for the URL of an srpm. A wrong one fails the target without "
+     "trying its alternatives"},
+    {"ref", value_text, offsetof(struct source, ref), NULL,
+     "a branch, tag or commit of git (default HEAD)"},
+    {"patches", value_bool, offsetof(struct source, patches), NULL,
+     "true applies the patches of debian or srpm. Otherwise they give the upstream source, so that "
+     "one build script serves both"},
+    {0},
+};
+
+const char *source_mistake(const struct source *source)
+{
+    if (!source->location)
+        return "a source needs one of 'path', 'archive', 'git', 'debian' or 'srpm'";
+    bool is_file = source->kind == SOURCE_ARCHIVE || source->kind == SOURCE_SRPM;
+    if (!source->sha256 &&
+        (source->kind == SOURCE_ARCHIVE || (is_file && strstr(source->location, "://"))))
+        return "this source needs 'sha256' (run sha256sum on the file)";
+    if (source->sha256 && !is_file)
+        return "'sha256' goes only with 'archive' or 'srpm' (remove it)";
+    if (source->ref && source->kind != SOURCE_GIT)
+        return "'ref' goes only with 'git' (remove it)";
+    if (source->patches && source->kind != SOURCE_DEBIAN && source->kind != SOURCE_SRPM)
+        return "'patches' goes only with 'debian' or 'srpm' (remove it)";
+    if (source->location[0] == '-' || (source->ref && source->ref[0] == '-'))
+        return "a source cannot start with '-' (write a path as ./-name)";
+    if (source->kind == SOURCE_DEBIAN && strpbrk(source->location, "/ *?"))
+        return "'debian' takes a source package, as NAME or NAME=VERSION";
+    return NULL;
+}
+
+static bool read_source(void *into, const struct value *value, struct error *err)
+{
+    struct target *target = into;
+    struct source *source = ARRAY_PUSH(target->sources, target->source_count);
+    source->line = value->node->line;
+    if (!keys_read(source, source_keys, "a source", value, err))
+        return false;
+    const char *mistake = source_mistake(source);
+    return !mistake || value_error(value, err, "%s", mistake);
+}
+
+static bool read_sources(void *into, const struct value *value, struct error *err)
+{
+    return value->node->kind == NODE_LIST ? value_list(into, read_source, value, err)
+                                          : read_source(into, value, err);
+}
 
 static bool read_workloads(void *into, const struct value *value, struct error *err)
 {
@@ -71,7 +153,7 @@ static bool read_path(void *into, const struct value *value, struct error *err)
 static bool read_prebuilt(void *into, const struct value *value, struct error *err)
 {
     struct target *target = into;
-    const struct node *map = value->node;
+    const struct yaml_node *map = value->node;
     if (map->kind != NODE_MAP || map->count / 2 < 2 || map->count / 2 > MAX_SIDES)
         return value_error(value, err,
                            "'prebuilt' maps 2 to %d labels to folders or to lists of packages (as "
@@ -90,7 +172,8 @@ static bool read_prebuilt(void *into, const struct value *value, struct error *e
     return true;
 }
 
-/* A version that has left the mirror gives way to the newest. */
+/* Expands the shorthand 'package'. NAME=VERSION gets the plain NAME as a second source, in case
+ * that version has left the mirror. */
 static bool read_package(struct target *target, const struct value *value, struct error *err)
 {
     struct source wanted = {.kind = SOURCE_DEBIAN, .line = value->node->line};
@@ -128,19 +211,12 @@ static bool read_training(void *into, const struct value *value, struct error *e
                : value_text(&training->run, value, err);
 }
 
-/* For a key that has been dealt with before the others. */
-static bool skip(void *into, const struct value *value, struct error *err)
-{
-    (void)into, (void)value, (void)err;
-    return true;
-}
-
 const struct key target_keys[] = {
     {"name", value_name, offsetof(struct target, name), NULL, "unique in a study"},
-    {"like", skip, 0, NULL,
+    {"like", NULL, 0, NULL,
      "a file with one target, to start from. flags, env, needs and uses add to that target's, "
      "other keys replace its own, and $SUITE stays its folder"},
-    {"package", skip, 0, NULL,
+    {"package", NULL, 0, NULL,
      "a Debian source package, as NAME or NAME=VERSION. It stands for the name, that source, "
      "packaging: debian, root: native, installed: true and needs: NAME"},
     {"prebuilt", read_prebuilt, 0, NULL,
@@ -155,8 +231,7 @@ const struct key target_keys[] = {
      "setup, and no file in a report"},
     {"network", value_bool, offsetof(struct target, network), NULL,
      "true lets the workloads in a workdir reach the network and running servers"},
-    {"source", target_read_sources, 0, NULL,
-     "a source, or a list of which the first that works is used"},
+    {"source", read_sources, 0, NULL, "a source, or a list of which the first that works is used"},
     {"build", value_text, offsetof(struct target, build), NULL,
      "a script for sh -e, with $CC, $CXX, $JOBS and $PREFIX. It follows the packaging, and is "
      "required without one"},
@@ -185,23 +260,18 @@ const struct key target_keys[] = {
     {0},
 };
 
-static const char *prebuilt_mistake(const struct target *target)
-{
-    if (target->source_count || target->build || target->packaging)
-        return "'prebuilt' takes the place of 'source', 'build' and 'packaging' (remove those)";
-    if (target->uses.count)
-        return "a prebuilt target cannot have 'uses' (list its libraries' packages with its own)";
-    return NULL;
-}
-
 static const char *target_mistake(const struct target *target)
 {
     for (size_t i = 0; target->workdir && i < target->workload_count; i++)
         if (target->workloads[i].setup || target->workloads[i].report.file)
             return "nothing that is written in a 'workdir' lasts, so it goes with neither 'setup' "
                    "nor a report's 'file' (remove one of them)";
+    if (target->prebuilt && (target->source_count || target->build || target->packaging))
+        return "'prebuilt' takes the place of 'source', 'build' and 'packaging' (remove those)";
+    if (target->prebuilt && target->uses.count)
+        return "a prebuilt target cannot have 'uses' (list its libraries' packages with its own)";
     if (target->prebuilt)
-        return prebuilt_mistake(target);
+        return NULL;
     if (!target->source_count)
         return "a target needs 'source' (as in 'source: {path: .}')";
     if (!target->build && !target->packaging)
@@ -228,7 +298,7 @@ static bool fit_sources(struct target *target, const struct value *value, struct
 
 bool target_read(struct target *target, const struct value *value, struct error *err)
 {
-    const struct node *map = value->node;
+    const struct yaml_node *map = value->node;
     const struct value package = {value->document, "package", node_get(map, "package")};
     if (package.node && node_get(map, "source"))
         return value_error(value, err, "'package' names the source too (remove 'source')");

@@ -1,5 +1,5 @@
-/* The recipes that a study stores, as a suite again. They are somebody else's, and run nothing
- * here: whoever goes on to run them shows them first. */
+/* Turns the recipes that a study stores (see pack.h) into a suite again. Nothing is run here. The
+ * recipes may be a stranger's, so a caller must show them to the user before it runs them. */
 #pragma once
 
 #include "analysis/base/json.h"
@@ -11,5 +11,5 @@
  * placeholders, which secrets_missing() lists unless the environment has them. */
 bool suite_unpack(struct suite *suite, struct strlist *paths, json *recipes,
                   const struct cache *cache, struct error *err);
-/* All that they hold, but of their files only the names. */
+/* Adds all that the @recipes hold to @out, as readable text. Of their files it gives only names. */
 void suite_show_recipes(struct strbuf *out, const json *recipes);

@@ -34,21 +34,21 @@ struct strlist workdir_named_paths(const char *workdir, const char *command)
     return paths;
 }
 
-static void add_place(struct strlist *places, const char *path)
+static void add_if_writable(struct strlist *folders, const char *path)
 {
     AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
     if (real && path_is_dir(real) && !path_within(real, "/usr") && access(real, W_OK) == 0)
-        strlist_add_unique(places, real);
+        strlist_add_unique(folders, real);
 }
 
-void workdir_find_places(struct strlist *places, const char *workdir, const char *command)
+void workdir_find_places(struct strlist *folders, const char *workdir, const char *command)
 {
     const char *const usual[] = {workdir, "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        add_place(places, usual[i]);
+        add_if_writable(folders, usual[i]);
     for (char **variable = environ; *variable; variable++)
         if (text_fits("@(HOME|TMPDIR|XDG_+([A-Z])_@(HOME|DIR))=/*", *variable))
-            add_place(places, strchr(*variable, '=') + 1);
+            add_if_writable(folders, strchr(*variable, '=') + 1);
     /* The folders in the home may be links to another disk. */
     AUTO_FREE char *more =
         xasprintf("%s ~/.cache ~/.config ~/.local/share ~/.local/state", command ? command : "");
@@ -56,9 +56,9 @@ void workdir_find_places(struct strlist *places, const char *workdir, const char
     AUTO(strlist) paths = workdir_named_paths(workdir, untilded);
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_FREE char *parent = path_dir(paths.items[i]);
-        add_place(places, path_is_dir(paths.items[i]) ? paths.items[i] : parent);
+        add_if_writable(folders, path_is_dir(paths.items[i]) ? paths.items[i] : parent);
     }
-    strlist_sort(places);
+    strlist_sort(folders);
 }
 
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,

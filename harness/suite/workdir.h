@@ -1,13 +1,14 @@
-/* The user's files that commands name, where they run in a folder of the user's. */
+/* The user's files that a command touches, where it runs in a 'workdir' among them. */
 #pragma once
 
 #include "analysis/base/hash.h"
 
-/* The real paths that the words of @command may name when it runs in @workdir, but for those in
- * /usr. They need not exist. */
+/* Returns the real paths that the words of @command may name when it runs in @workdir, except those
+ * in /usr. The paths need not exist. The caller releases the list. */
 struct strlist workdir_named_paths(const char *workdir, const char *command);
-/* Adds the folders in which @command may be expected to write, and sorts them. */
-void workdir_find_places(struct strlist *places, const char *workdir, const char *command);
-/* Adds the files that @command names to @hash, so that other input makes another workload. */
+/* Adds to @folders those in which @command may be expected to write, and sorts the list. */
+void workdir_find_places(struct strlist *folders, const char *workdir, const char *command);
+/* Adds the files that @command names to @hash, so that other input makes another workload. A huge
+ * or unreadable file counts only by its size. */
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,
                          struct error *err);

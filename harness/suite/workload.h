@@ -1,7 +1,9 @@
-/* A workload's keys. */
+/* Reads a workload from a suite's YAML. */
 #pragma once
 
 #include "harness/suite/keys.h"
 
-/* Adds the workload to the struct target that it is given. */
+extern const struct key workload_keys[], report_keys[];
+
+/* Appends the workload to a struct target. */
 value_reader workload_read;

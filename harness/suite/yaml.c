@@ -14,7 +14,7 @@
 /* A value weighs its text, and NODE_WEIGHT bytes more. */
 enum { MAX_FILE_MIB = 16, MAX_DEPTH = 64, MAX_WEIGHT_MIB = 64, NODE_WEIGHT = 64 };
 
-struct reader {
+struct yaml_reader {
     yaml_parser_t parser;
     yaml_event_t event;
     struct document *document;
@@ -27,7 +27,7 @@ bool document_locate(const struct document *document, size_t line, struct error 
     return error_context(err, "%s:%zu", document->path, line);
 }
 
-static const char *advice_for(const struct reader *reader)
+static const char *advice_for(const struct yaml_reader *reader)
 {
     const char *line = reader->source;
     for (size_t i = 0; *line && i < reader->parser.problem_mark.line; i++) {
@@ -45,7 +45,7 @@ static const char *advice_for(const struct reader *reader)
     return "check the indentation, and quote text that holds ': ' or starts with a symbol";
 }
 
-static bool advance(struct reader *reader, struct error *err)
+static bool advance(struct yaml_reader *reader, struct error *err)
 {
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
@@ -55,7 +55,7 @@ static bool advance(struct reader *reader, struct error *err)
                           problem, advice_for(reader));
 }
 
-const struct node *node_get(const struct node *map, const char *key)
+const struct yaml_node *node_get(const struct yaml_node *map, const char *key)
 {
     for (size_t i = 0; map->kind == NODE_MAP && i + 1 < map->count; i += 2)
         if (text_equal(map->items[i]->text, key))
@@ -63,8 +63,8 @@ const struct node *node_get(const struct node *map, const char *key)
     return NULL;
 }
 
-static bool adopt(const struct reader *reader, struct node *parent, struct node *child,
-                  struct error *err)
+static bool add_child(const struct yaml_reader *reader, struct yaml_node *parent,
+                      struct yaml_node *child, struct error *err)
 {
     *ARRAY_PUSH(parent->items, parent->count) = child;
     parent->weight += child->weight;
@@ -75,33 +75,35 @@ static bool adopt(const struct reader *reader, struct node *parent, struct node 
                MAX_WEIGHT_MIB);
 }
 
-static bool merge(const struct reader *reader, struct node *map, struct index *keys,
-                  const struct node *from, struct error *err)
+static bool merge(const struct yaml_reader *reader, struct yaml_node *map, struct index *keys,
+                  const struct yaml_node *from, struct error *err)
 {
     for (size_t m = 0; m < (from->kind == NODE_LIST ? from->count : 1); m++) {
-        const struct node *other = from->kind == NODE_LIST ? from->items[m] : from;
+        const struct yaml_node *other = from->kind == NODE_LIST ? from->items[m] : from;
         if (other->kind != NODE_MAP)
             return document_error(reader->document, from->line, err,
                                   "'<<' needs a map, or a list of maps, to merge");
         for (size_t i = 0; i < other->count; i += 2)
             if (index_set(keys, other->items[i]->text, 0) == NOT_INDEXED &&
-                !(adopt(reader, map, other->items[i], err) &&
-                  adopt(reader, map, other->items[i + 1], err)))
+                !(add_child(reader, map, other->items[i], err) &&
+                  add_child(reader, map, other->items[i + 1], err)))
                 return false;
     }
     return true;
 }
 
-static bool read_node(struct reader *reader, struct node **node, size_t depth, struct error *err);
+static bool read_node(struct yaml_reader *reader, struct yaml_node **node, size_t depth,
+                      struct error *err);
 
-static bool read_map(struct reader *reader, struct node *map, size_t depth, struct error *err)
+static bool read_map(struct yaml_reader *reader, struct yaml_node *map, size_t depth,
+                     struct error *err)
 {
-    const struct node *inherited = NULL;
+    const struct yaml_node *inherited = NULL;
     AUTO(index) keys = {0};
     while (advance(reader, err)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
             return !inherited || merge(reader, map, &keys, inherited, err);
-        struct node *key, *value;
+        struct yaml_node *key, *value;
         if (!read_node(reader, &key, depth, err) || !advance(reader, err) ||
             !read_node(reader, &value, depth, err))
             return false;
@@ -115,14 +117,14 @@ static bool read_map(struct reader *reader, struct node *map, size_t depth, stru
             inherited = value;
             /* It costs time even where it adds no key. */
             map->weight += value->weight;
-        } else if (!adopt(reader, map, key, err) || !adopt(reader, map, value, err)) {
+        } else if (!add_child(reader, map, key, err) || !add_child(reader, map, value, err)) {
             return false;
         }
     }
     return false;
 }
 
-static bool read_alias(struct reader *reader, struct node **node, struct error *err)
+static bool read_alias(struct yaml_reader *reader, struct yaml_node **node, struct error *err)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
     size_t place = index_get(&reader->anchors, name);
@@ -133,19 +135,21 @@ static bool read_alias(struct reader *reader, struct node **node, struct error *
     return true;
 }
 
-static bool read_list(struct reader *reader, struct node *list, size_t depth, struct error *err)
+static bool read_list(struct yaml_reader *reader, struct yaml_node *list, size_t depth,
+                      struct error *err)
 {
     while (advance(reader, err)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
-        struct node *item;
-        if (!read_node(reader, &item, depth, err) || !adopt(reader, list, item, err))
+        struct yaml_node *item;
+        if (!read_node(reader, &item, depth, err) || !add_child(reader, list, item, err))
             return false;
     }
     return false;
 }
 
-static bool read_content(struct reader *reader, struct node *node, size_t depth, struct error *err)
+static bool read_content(struct yaml_reader *reader, struct yaml_node *node, size_t depth,
+                         struct error *err)
 {
     const yaml_event_t *event = &reader->event;
     if (event->type == YAML_SCALAR_EVENT) {
@@ -170,7 +174,8 @@ static bool read_content(struct reader *reader, struct node *node, size_t depth,
 }
 
 /* Reads the node that the current event starts. */
-static bool read_node(struct reader *reader, struct node **node, size_t depth, struct error *err)
+static bool read_node(struct yaml_reader *reader, struct yaml_node **node, size_t depth,
+                      struct error *err)
 {
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, node, err);
@@ -186,7 +191,7 @@ static bool read_node(struct reader *reader, struct node **node, size_t depth, s
     return true;
 }
 
-static bool read_stream(struct reader *reader, struct error *err)
+static bool read_stream(struct yaml_reader *reader, struct error *err)
 {
     struct document *document = reader->document;
     while (advance(reader, err)) {
@@ -194,7 +199,7 @@ static bool read_stream(struct reader *reader, struct error *err)
             return document->root || document_error(document, 1, err, "the file is empty");
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        struct node *root;
+        struct yaml_node *root;
         if (!advance(reader, err) || !read_node(reader, &root, 0, err))
             return false;
         if (text_equal(root->text, ""))
@@ -211,7 +216,7 @@ static bool read_stream(struct reader *reader, struct error *err)
 static void learn_secrets(const struct document *document)
 {
     for (size_t n = 0; n < document->node_count; n++) {
-        const struct node *map = document->nodes[n];
+        const struct yaml_node *map = document->nodes[n];
         for (size_t i = 0; map->kind == NODE_MAP && i + 1 < map->count; i += 2)
             if (map->items[i + 1]->text && env_name_is_valid(map->items[i]->text))
                 secrets_learn_variable(map->items[i]->text, map->items[i + 1]->text);
@@ -227,7 +232,7 @@ bool document_load(struct document *document, const char *path, struct error *er
     AUTO(strbuf) text = {0};
     if (!file_read_limited(path, MAX_FILE_MIB, &text, err))
         return false;
-    struct reader reader = {.document = document, .source = strbuf_text(&text)};
+    struct yaml_reader reader = {.document = document, .source = strbuf_text(&text)};
     if (!yaml_parser_initialize(&reader.parser))
         return error_set(err, "out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source, text.length);
@@ -253,9 +258,9 @@ void document_release(struct document *document)
 }
 
 /* A JSON string is a YAML string too. */
-void yaml_write_key(struct strbuf *out, const char *lead, const char *value)
+void yaml_write_key(struct strbuf *out, const char *prefix, const char *value)
 {
     AUTO_JSON json *string = json_string(value);
     AUTO_FREE char *line = json_print(string, false);
-    strbuf_printf(out, "%s %s", lead, line);
+    strbuf_printf(out, "%s %s", prefix, line);
 }

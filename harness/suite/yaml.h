@@ -7,11 +7,11 @@
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
-struct node {
+struct yaml_node {
     enum node_kind kind;
     size_t line;
-    char *text;          /* of a scalar */
-    struct node **items; /* of a map: key, value, key, value... */
+    char *text;               /* of a scalar; NULL for a list or a map */
+    struct yaml_node **items; /* a list's items, or a map's key, value, key, value... */
     size_t count;
     char *anchor;
     size_t weight; /* about its size in bytes, counting each use of an alias */
@@ -19,20 +19,22 @@ struct node {
 
 struct document {
     char *path;
-    struct node *root;
-    struct node **nodes; /* owns them all */
+    struct yaml_node *root;
+    struct yaml_node **nodes; /* owns them all */
     size_t node_count;
 };
 
-/* @document starts zeroed, and needs document_release() even after a failure. The filter of
- * secrets.h learns its secrets, and fills in its placeholders. */
+/* Reads the file at @path into the zeroed @document, which must be released even after a failure.
+ * The filter of secrets.h learns the secrets in the file, and fills in its placeholders. */
 bool document_load(struct document *document, const char *path, struct error *err);
 void document_release(struct document *document);
-const struct node *node_get(const struct node *map, const char *key);
-/* Adds a line of @lead, which ends in a key and its colon, and @value in quotes. */
-void yaml_write_key(struct strbuf *out, const char *lead, const char *value);
+/* Returns the value of @key, or NULL if @map lacks it or is no map. */
+const struct yaml_node *node_get(const struct yaml_node *map, const char *key);
+/* Adds a line to @out: the @prefix, which ends in a key and its colon, and @value in quotes. */
+void yaml_write_key(struct strbuf *out, const char *prefix, const char *value);
 
 /* Puts "FILE:LINE: " before @err's message, and returns false. */
 bool document_locate(const struct document *document, size_t line, struct error *err);
+/* Sets an error that starts with "FILE:LINE: ", and yields false. */
 #define document_error(document, line, err, ...)                                                   \
     (error_format((err), __VA_ARGS__), document_locate((document), (line), (err)), error_false())

@@ -1,4 +1,4 @@
-#include "harness/cli/measuring.h"
+#include "harness/cli/study_options.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 
 enum { MAX_EVENTS = 32 };
 
-#define AT(member) offsetof(struct measuring, member)
+#define AT(member) offsetof(struct study_options, member)
 
 const struct option measuring_options[] = {
     {"pairs", 0, OPTION_COUNT, AT(pairs), "N", "measure this many pairs"},
@@ -44,7 +44,7 @@ const struct option measuring_options[] = {
     {0},
 };
 
-const struct option measuring_build_options[] = {
+const struct option build_options[] = {
     {"variants", 0, OPTION_LIST, AT(variants), "A,B",
      "the first is the baseline (default omit,fp). Join omit, fp, fp-package, fp-nonleaf or "
      "default with lto, pgo, bolt, sframe or the suite's own, as in fp+pgo"},
@@ -54,6 +54,33 @@ const struct option measuring_build_options[] = {
      "build and run in a clean root of bookworm, trixie, sid or this system's release (native); or "
      "none"},
     {"compiler", 0, OPTION_TEXT, AT(compiler), "CC", "for every target, as in clang or gcc-13"},
+    {0},
+};
+
+const struct option run_options[] = {
+    {"output", 'o', OPTION_TEXT, AT(output), "DIR",
+     "the study's folder (default: results/run-DATE-TIME)"},
+    {"into", 0, OPTION_TEXT, AT(into), "DIR",
+     "or a new folder in DIR, unless an earlier run into it is still going"},
+    {"recheck", 0, OPTION_FLAG, AT(recheck), NULL,
+     "then measure again each workload that stands out from the nights before"},
+    {"precision-of", 0, OPTION_TEXT, AT(precision_of), "WHAT",
+     "workloads (default), or packages: their means, with the time going where it narrows them"},
+    {"until-decided", 0, OPTION_FLAG, AT(until_decided), NULL,
+     "measure each package until it is clear whether it keeps frame pointers"},
+    {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
+     "the budgets for that (default: 2% a package, 5% a workload), or what --recheck may let pass"},
+    {"total-time", 0, OPTION_SECONDS, AT(total_time_s), "SECONDS",
+     "fit the whole run into this, sharing it among the workloads"},
+    {"shard", 0, OPTION_TEXT, AT(shard), "I/N",
+     "only every Nth target, from the Ith on; 'fpab merge' joins the shards"},
+    {"ref", 0, OPTION_TEXT, AT(ref), "REF",
+     "measure this branch, tag or commit of the suite's git source"},
+    {"only", 0, OPTION_LIST, AT(only), "GLOB", ONLY_HELP},
+    {"extend", 0, OPTION_COUNT, AT(extend), "FACTOR",
+     "bring the targets of the study in -o DIR to 2, 4, 8... times their first pairs"},
+    {"dry-run", 0, OPTION_FLAG, AT(dry_run), NULL,
+     "check the suites and print the plan, but do nothing"},
     {0},
 };
 
@@ -82,17 +109,14 @@ static bool apply_events(struct plan *plan, const struct strlist *typed, struct 
            error_set(err, "--events takes up to %d counters", MAX_EVENTS);
 }
 
-static bool apply_words(struct plan *plan, const struct measuring *options, struct error *err)
+static bool apply_measuring(struct plan *plan, const struct study_options *options,
+                            struct error *err)
 {
-    int schedule = (int)plan->schedule, layouts = (int)plan->layouts;
-    if ((options->schedule &&
-         !command_line_choose(&schedule, "--schedule", options->schedule, schedule_names, err)) ||
-        (options->layouts &&
-         !command_line_choose(&layouts, "--layouts", options->layouts, layout_mode_names, err)))
-        return false;
-    int flag_set = (int)plan->flag_set;
-    if (options->flag_set &&
-        !command_line_choose(&flag_set, "--flag-set", options->flag_set, flag_set_names, err))
+    int schedule = (int)plan->schedule, layouts = (int)plan->layouts,
+        flag_set = (int)plan->flag_set;
+    if (!option_choose(&schedule, "--schedule", options->schedule, schedule_names, err) ||
+        !option_choose(&layouts, "--layouts", options->layouts, layout_mode_names, err) ||
+        !option_choose(&flag_set, "--flag-set", options->flag_set, flag_set_names, err))
         return false;
     plan->flag_set = (enum flag_set)flag_set;
     plan->schedule = (enum schedule)schedule;
@@ -107,11 +131,12 @@ static bool apply_words(struct plan *plan, const struct measuring *options, stru
     return apply_events(plan, &options->events, err);
 }
 
-/* A suite's own compiler is relative to its file, and this one to where the user is. */
-static bool apply_tools(struct plan *plan, const struct measuring *options, struct error *err)
+/* The path in --compiler is relative to the current folder, and a suite's to the suite's file. */
+static bool apply_building(struct plan *plan, const struct study_options *options,
+                           struct error *err)
 {
     int root;
-    if (options->root && !command_line_choose(&root, "--root", options->root, root_names, err))
+    if (!option_choose(&root, "--root", options->root, root_names, err))
         return false;
     if (options->root)
         string_replace(&plan->root, xstrdup(options->root));
@@ -143,8 +168,8 @@ static bool apply_lanes(struct plan *plan, const char *text, struct error *err)
         (!quantity_count(text, &plan->lanes) || !plan->lanes || plan->lanes > CPU_SETSIZE))
         return error_set(err, "--lanes takes auto or a number from 1 to %d, not '%s'", CPU_SETSIZE,
                          text);
-    /* As in the plans that have no lanes. */
-    plan->lanes -= plan->lanes == 1;
+    /* One lane is stored as 0, like a plan that was made without --lanes. */
+    plan->lanes = plan->lanes == 1 ? 0 : plan->lanes;
     return true;
 }
 
@@ -161,29 +186,28 @@ static bool apply_policy(struct plan *plan, const char *path, struct error *err)
     return true;
 }
 
-static bool apply_goal(struct plan *plan, const struct measuring *options, struct error *err)
+static bool apply_goal(struct plan *plan, const struct study_options *options, struct error *err)
 {
     int goal = (int)plan->goal;
     const char *const precise[] = {goal_names[GOAL_WORKLOADS], goal_names[GOAL_PACKAGES], NULL};
-    if (options->precision_of &&
-        !command_line_choose(&goal, "--precision-of", options->precision_of, precise, err))
+    if (!option_choose(&goal, "--precision-of", options->precision_of, precise, err))
         return false;
     plan->goal = options->until_decided ? GOAL_DECISIONS : (enum goal)goal;
     const char *asking = options->until_decided ? "--until-decided" : "--precision-of";
-    const char *rival = options->pairs                                         ? "--pairs"
-                        : plan->layouts == LAYOUTS_OFF                         ? "--layouts off"
-                        : options->until_decided && options->precision_of      ? "--precision-of"
-                        : options->until_decided && options->precision_pct > 0 ? "--precision"
-                                                                               : NULL;
-    if (plan->goal && rival && !options->resume)
-        return error_set(err, "%s and %s exclude each other: keep one", asking, rival);
+    const char *conflicting = options->pairs                                    ? "--pairs"
+                              : plan->layouts == LAYOUTS_OFF                    ? "--layouts off"
+                              : options->until_decided && options->precision_of ? "--precision-of"
+                              : options->until_decided && options->precision_pct > 0 ? "--precision"
+                                                                                     : NULL;
+    if (plan->goal && conflicting && !options->resume)
+        return error_set(err, "%s and %s exclude each other: keep one", asking, conflicting);
     if (plan->goal != GOAL_DECISIONS)
         return !options->policy || options->recheck ||
                error_set(err, "--policy needs --until-decided or --recheck");
     return (plan->policy && !options->policy) || apply_policy(plan, options->policy, err);
 }
 
-static bool apply(struct plan *plan, const struct measuring *options, struct error *err)
+static bool apply(struct plan *plan, const struct study_options *options, struct error *err)
 {
     if (options->pairs && options->precision_pct > 0)
         return error_set(err, "--pairs and --precision exclude each other: keep one");
@@ -208,24 +232,25 @@ static bool apply(struct plan *plan, const struct measuring *options, struct err
     replace_list(&plan->variants, &options->variants);
     if (!options->extend)
         replace_list(&plan->only, &options->only);
-    return apply_words(plan, options, err) && apply_tools(plan, options, err) &&
+    return apply_measuring(plan, options, err) && apply_building(plan, options, err) &&
            (!options->lanes || apply_lanes(plan, options->lanes, err)) &&
            apply_goal(plan, options, err);
 }
 
-bool measuring_plan(struct plan *plan, const struct measuring *options, struct error *err)
+bool study_options_plan(struct plan *plan, const struct study_options *options, struct error *err)
 {
-    *plan = (struct plan){.precision_pct = 0.5,
-                          .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN
-                                          : options->until_decided                    ? 600
-                                                                                      : 60,
-                          .total_time_s = NAN,
-                          .timeout_s = NAN,
-                          .margin_pct = 1,
-                          .minds_totals = true,
-                          .adjusts = true,
-                          .nightly = options->into || options->night,
-                          .rechecks = options->night ? xstrdup(options->night->started) : NULL};
+    *plan =
+        (struct plan){.precision_pct = 0.5,
+                      .time_limit_s = options->pairs || options->total_time_s > 0 ? NAN
+                                      : options->until_decided                    ? 600
+                                                                                  : 60,
+                      .total_time_s = NAN,
+                      .timeout_s = NAN,
+                      .margin_pct = 1,
+                      .minds_totals = true,
+                      .adjusts = true,
+                      .nightly = options->into || options->rechecked,
+                      .rechecks = options->rechecked ? xstrdup(options->rechecked->started) : NULL};
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
@@ -235,8 +260,8 @@ bool measuring_plan(struct plan *plan, const struct measuring *options, struct e
     return apply(plan, options, err);
 }
 
-/* Unless the options say how long to measure. */
-static void take_aim(struct measuring *like, const struct plan *original)
+/* Takes the @original's rule for when to stop, unless the options give one. */
+static void inherit_goal(struct study_options *like, const struct plan *original)
 {
     if (like->pairs)
         return;
@@ -250,12 +275,12 @@ static void take_aim(struct measuring *like, const struct plan *original)
         like->precision_pct = original->precision_pct;
 }
 
-/* The original goes through the options' checks, since anyone may have written it. */
-bool measuring_plan_like(struct plan *plan, const struct plan *original,
-                         const struct measuring *options, struct error *err)
+/* Anyone may have written the original, so its values go through the same checks as options. */
+bool study_options_plan_like(struct plan *plan, const struct plan *original,
+                             const struct study_options *options, struct error *err)
 {
-    struct measuring like = *options;
-    take_aim(&like, original);
+    struct study_options like = *options;
+    inherit_goal(&like, original);
     like.variants = original->variants;
     like.flag_set = flag_set_names[original->flag_set];
     like.root = original->root;
@@ -271,7 +296,7 @@ bool measuring_plan_like(struct plan *plan, const struct plan *original,
     char *none[] = {"none", NULL};
     if (!like.events.count)
         like.events = original->events.count ? original->events : (struct strlist){none, 1};
-    if (!measuring_plan(plan, &like, err))
+    if (!study_options_plan(plan, &like, err))
         return false;
     strlist_extend(&plan->suites, &original->suites);
     plan->metric = xstrdup(original->metric);
@@ -298,7 +323,8 @@ static bool give_root_to_failed(struct study *study, const char *root)
     return given;
 }
 
-bool measuring_resume(struct session *session, const struct measuring *options, struct error *err)
+bool study_options_resume(struct session *session, const struct study_options *options,
+                          struct error *err)
 {
     if (!options->output)
         return error_set(err, "%s needs -o DIR, the study to go on with",
@@ -323,12 +349,4 @@ bool measuring_resume(struct session *session, const struct measuring *options, 
                              options->output, json_key(field), was, is);
     }
     return true;
-}
-
-void measuring_release(struct measuring *options)
-{
-    strlist_release(&options->events);
-    strlist_release(&options->variants);
-    strlist_release(&options->only);
-    strlist_release(&options->rebuild);
 }

@@ -1,0 +1,87 @@
+/* What every command is made of. A command is a struct subcommand, whose tables of options also
+ * make its help. main() parses the arguments by those tables, calls the command's run(), and prints
+ * the result or the error. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "harness/cli/terminal.h"
+#include "harness/session/platform.h"
+
+enum exit_status { EXIT_DONE = 0, EXIT_GATE = 1, EXIT_USAGE = 2, EXIT_FAILED = 3 };
+
+/* How an option's value is read. The comments give the type of the member that receives it. */
+enum option_kind {
+    OPTION_FLAG,    /* bool */
+    OPTION_TEXT,    /* const char * */
+    OPTION_LIST,    /* struct strlist; comma-separated, and may be repeated */
+    OPTION_COUNT,   /* uint64_t, at least 1 */
+    OPTION_PERCENT, /* double */
+    OPTION_SECONDS, /* double */
+    OPTION_FORMAT,  /* int, an index into the command's formats */
+};
+
+struct option {
+    const char *name; /* NULL ends the table */
+    char letter;      /* the short form, or 0 */
+    enum option_kind kind;
+    size_t offset;          /* of the member in the command's settings */
+    const char *value_name; /* for the help; NULL for a flag */
+    const char *help;
+};
+
+enum { MAX_OPTION_TABLES = 4 };
+
+/* One call of a command. main() owns it and all that it holds. */
+struct invocation {
+    const struct subcommand *command;
+    void *settings; /* the command's own struct, in which an option that was not given is zero */
+    struct strlist operands;
+    struct progress progress; /* its observer shows notes and progress on standard error */
+    struct platform platform; /* zeroed until invocation_open_platform() */
+    struct strbuf out;        /* the result, which is dropped if run() fails */
+    struct strbuf advice;     /* goes to standard error, after the result or the error */
+    enum exit_status status;  /* if run() fails and leaves EXIT_DONE here, it becomes EXIT_USAGE */
+};
+
+struct subcommand {
+    const char *name;
+    const char *operands, *summary, *description, *example; /* for the help */
+    const struct option *options[MAX_OPTION_TABLES];        /* all fill the same settings */
+    const char *const *formats; /* what --format takes, the default first; ends in NULL */
+    size_t settings_size;
+    size_t min_operands;
+    size_t max_operands;
+    /* Does the work, and adds the result to @call's @out. */
+    bool (*run)(struct invocation *call, struct error *err);
+};
+
+extern const struct subcommand measure_command, run_command, compare_command, report_command,
+    inspect_command, trend_command, import_command, merge_command, decide_command, verify_command,
+    profile_command, init_command, replicate_command, diff_command, calibrate_command,
+    doctor_command, clean_command, audit_command, bisect_command;
+
+/* Returns option number @index of @command, counting through its tables, or NULL after the last. */
+const struct option *subcommand_option(const struct subcommand *command, size_t index);
+/* Sets *@index to the place of @word among the NULL-terminated @names. Fails with a suggestion if
+ * it is none of them, naming the @option. A NULL @word leaves *@index as it is. */
+bool option_choose(int *index, const char *option, const char *word, const char *const *names,
+                   struct error *err);
+
+/* Fills the settings and operands of @call from @args, the words after the command's name. */
+bool invocation_parse(struct invocation *call, const struct subcommand *command, char **args,
+                      struct error *err);
+/* Opens @call's platform, for a command that runs workloads. See platform_open() for when. */
+bool invocation_open_platform(struct invocation *call, struct error *err);
+/* Adds the text report of @findings to the result. */
+void invocation_add_report(struct invocation *call, const struct findings *findings);
+/* Prints and empties the result and the advice. A command calls it only if more output follows.
+ * If the result cannot be written, it says so, and a status of EXIT_DONE becomes EXIT_USAGE. */
+void invocation_flush(struct invocation *call);
+void invocation_release(struct invocation *call);
+
+/* Sets the exit status and yields false, for a run() whose error is not one of usage. */
+static inline bool invocation_fail(struct invocation *call, enum exit_status status)
+{
+    call->status = status;
+    return false;
+}
