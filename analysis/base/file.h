@@ -1,11 +1,11 @@
-/* Whole files and paths. */
+/* Whole files and paths. The caller frees each string that is not const. */
 #pragma once
 
 #include "analysis/base/error.h"
 #include "analysis/base/strbuf.h"
 #include "analysis/base/strlist.h"
 
-/* @name itself if it is absolute. */
+/* "DIR/NAME", or a copy of @name if that is absolute. */
 char *path_join(const char *dir, const char *name);
 char *path_dir(const char *path);
 const char *path_base(const char *path);
@@ -15,7 +15,7 @@ const char *path_below(const char *path, const char *dir);
 bool path_within(const char *path, const char *dir);
 bool path_within_any(const char *path, const struct strlist *dirs);
 bool path_exists(const char *path);
-/* "SIZE TIME PATH", which changes when the file is replaced. */
+/* "SIZE TIME PATH" for the file at @path, which changes when the file is replaced. */
 char *path_stamp(const char *path);
 /* What the symbolic link at @path says, or NULL. */
 char *path_link_target(const char *path);
@@ -23,16 +23,17 @@ bool path_is_dir(const char *path);
 bool path_is_file(const char *path);
 bool path_is_program(const char *path);
 
-/* Appends all that is left to read of @fd. On failure errno tells why. */
-/* Zero if it cannot be told. */
+/* The size of the open file, or 0 if that is unknown. */
 size_t fd_size(int fd);
+/* Appends all that is left to read of @fd. If this or fd_write_all() fails, errno tells why. */
 bool fd_read_all(int fd, struct strbuf *content);
 bool fd_write_all(int fd, const void *bytes, size_t length);
-/* Locks it. False if another process has the lock; a file system without locks never refuses. */
+/* Takes an exclusive lock on @fd. False if another process keeps it for a second. A file system
+ * without locks never refuses. */
 bool fd_lock(int fd);
 
 bool file_read(const char *path, struct strbuf *content, struct error *err);
-/* For what users hand in: refuses a larger file, or a stream without an end, unread. */
+/* Like file_read(), but fails on more than @max_mib, as from a stream without an end. */
 bool file_read_limited(const char *path, size_t max_mib, struct strbuf *content, struct error *err);
 /* The content without trailing white space, or NULL if it cannot be read. */
 char *file_peek(const char *path);
@@ -40,12 +41,12 @@ char *file_peek(const char *path);
 bool file_has_magic(const char *path, const char *magic);
 /* Whether it is an ELF file or an archive. */
 bool file_is_code(const char *path);
-/* For files that can be made again. */
+/* Replaces the content without syncing it, so this is for files that can be made again. */
 bool file_write(const char *path, const char *text, struct error *err);
 bool file_write_script(const char *path, const char *text, struct error *err);
 /* After a crash or a full disk, @path holds either its old content or all of @text. */
 bool file_commit(const char *path, const char *text, struct error *err);
-/* A single write, so that parallel writers do not interleave. */
+/* Appends in a single write, so that parallel writers do not interleave. */
 bool file_append(const char *path, const char *text, struct error *err);
 /* Keeps the times and the mode, and adds the owner's right to write. */
 bool file_copy(const char *from, const char *to, struct error *err);
@@ -54,7 +55,7 @@ bool file_link(const char *from, const char *to, struct error *err);
 
 /* Creates the missing parents too. */
 bool dir_create(const char *path, struct error *err);
-/* The entries' names, sorted. */
+/* Adds the names of the entries, without "." and "..", and sorts @names. */
 bool dir_list(const char *path, struct strlist *names, struct error *err);
-/* Adds the paths of those that fit @pattern, as in text_fits(). A missing folder has none. */
+/* Adds the paths of the entries that fit @pattern, as in text_fits(). A missing folder has none. */
 void dir_find(struct strlist *paths, const char *dir, const char *pattern);

@@ -21,26 +21,29 @@ json *json_bool(bool value);
 /* Both take @value over, and return it. */
 json *json_set(json *object, const char *key, json *value);
 json *json_push(json *array, json *value);
-/* The same for a @key that @object has already. */
+/* Like json_set(), but first removes any value that @object has under @key. */
 void json_replace(json *object, const char *key, json *value);
 /* Changes the text of the string @value. */
 void json_change_string(json *value, const char *text);
-/* Ends in a newline, and has '?' for each byte that is not UTF-8. */
+/* The text of @value, which the caller frees. It ends in a newline, and has '?' for each byte that
+ * is not UTF-8. */
 char *json_print(const json *value, bool indented);
-/* The same with every byte as it is, for what only fpab reads. */
+/* Like json_print(), but keeps every byte, so it is for what only fpab reads. */
 char *json_print_exact(const json *value, bool indented);
-/* Adds it to @out, indented. */
+/* Appends the indented text of @value to @out. */
 void json_render(struct strbuf *out, const json *value);
 void json_free_at(json **value);
 
-/* Refuses, unread, a text whose tree would take more than @max_mib. */
+/* Sets *@value to the tree of @text. Fails, without parsing, if that would take more than
+ * @max_mib. */
 bool json_parse_within(const char *text, size_t max_mib, json **value, struct error *err);
-/* The same, within JSON_MIB. */
+/* json_parse() is json_parse_within() with this limit. */
 enum { JSON_MIB = 192 };
 bool json_parse(const char *text, json **value, struct error *err);
-/* Takes the bare NaN and Infinity of Google Benchmark and Python as null. */
+/* Like json_parse(), but takes the bare NaN and Infinity of Google Benchmark and Python as null. */
 bool json_parse_lenient(const char *text, json **value, struct error *err);
-/* All of these accept NULL, and values of the wrong type. */
+/* The accessors below accept NULL and values of the wrong type, and then give NULL, NaN or false.
+ * Only json_is_null() is true of NULL. */
 const json *json_get(const json *object, const char *key);
 const json *json_first(const json *parent);
 const json *json_next(const json *item);

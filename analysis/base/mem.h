@@ -22,7 +22,7 @@
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-/* NULL stays NULL. */
+/* A copy of @text, or NULL if that is NULL. */
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));

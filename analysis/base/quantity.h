@@ -1,4 +1,5 @@
-/* The numbers that people type. A decimal mark is a point under every locale. */
+/* Parses the numbers that people type. A decimal mark is a point under every locale. The functions
+ * that return bool give false unless all of the text is such a number. */
 #pragma once
 
 #include <stdbool.h>

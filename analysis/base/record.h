@@ -50,16 +50,18 @@ struct record_type {
 /* clang-format on */
 
 json *record_to_json(const struct record_type *type, const void *record);
-/* @record starts zeroed, and needs record_release() even after a failure. */
+/* Fills @record from @object. @record starts zeroed, and needs record_release() even after a
+ * failure. */
 bool record_from_json(const struct record_type *type, void *record, const json *object,
                       struct error *err);
-/* Keeps bytes that are not UTF-8, so it is for what only fpab reads. */
+/* The JSON text of @record. It keeps bytes that are not UTF-8, so it is for what only fpab
+ * reads. */
 char *record_print(const struct record_type *type, const void *record, bool indented);
 bool record_parse(const struct record_type *type, void *record, const char *text,
                   struct error *err);
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err);
-/* The same, and hands over the JSON that it was read from. Unless NULL, @prepare may change that
- * first. */
+/* Like record_load(), but also gives the caller the parsed JSON in *@stored. Unless @prepare is
+ * NULL, it may change that JSON before the record is filled. */
 bool record_load_with_json(const struct record_type *type, void *record, json **stored,
                            void (*prepare)(json *stored), const char *path, struct error *err);
 /* Replaces @to with a deep copy of @from. */

@@ -11,14 +11,14 @@ enum secrecy {
     SECRECY_CERTAIN,  /* the name ends in a word such as PASSWORD or TOKEN */
 };
 
-/* Start it with only the @text. It borrows that. */
+/* Initialise only the @text, which it borrows. */
 struct secret_scan {
     const char *text;
     size_t next;
     const struct short_options *options; /* of the program whose arguments are being read */
     /* The last secret that was found: */
     size_t start, length;
-    char *name; /* fit for a variable */
+    char *name; /* what to call it, in a form that is fit for a variable */
     enum secrecy secrecy;
 };
 
@@ -26,8 +26,8 @@ struct secret_scan {
 bool secret_scan_next(struct secret_scan *scan);
 void secret_scan_release(struct secret_scan *scan);
 
-/* By the @name of a variable or an option alone. */
+/* Judges a variable or an option by its @name alone. */
 enum secrecy secrecy_of_name(const char *name);
-/* The same for a variable with this @value. A flag, a small number or a reference to another
- * variable is no secret, and under a name that only may be one, neither is a path. */
+/* Judges a variable by its @name and its @value. A flag, a small number or a reference to another
+ * variable is no secret. Neither is a path, unless the name is certainly a secret's. */
 enum secrecy secrecy_of_variable(const char *name, const char *value);

@@ -11,21 +11,21 @@
 
 /* Takes note of the secrets in @text, which is the user's: a command, or a value in a suite. */
 void secrets_learn(const char *text);
-/* The same for a variable and its whole value. */
+/* Takes note of the whole @value, if the variable @name looks like a secret. */
 void secrets_learn_variable(const char *name, const char *value);
-/* The same for each NAME=VALUE. */
+/* Calls secrets_learn_variable() for each NAME=VALUE. */
 void secrets_learn_variables(const struct strlist *variables);
 
 /* A copy of @text with placeholders for its secrets. NULL stays NULL. */
 char *secrets_hide(const char *text);
-/* The same in place, for the text in a study's JSON. Names, codes and hashes stay as they are. */
+/* Hides the secrets in the strings of a study's JSON, in place. Names, codes and hashes stay. */
 void secrets_hide_json(json *tree);
 /* Whether @text holds a value that this process knows. */
 bool secrets_has_known(const char *text);
 /* @text without what is certainly a secret, whatever this process knows. This is what a study's
  * hashes cover, so that nobody can test a guess at a password against them. */
 char *secrets_omit(const char *text);
-/* Adds that to @hash, as hash_add_text() would. */
+/* Adds the result of secrets_omit() to @hash, as hash_add_text() would. */
 void secrets_omit_into(struct hash *hash, const char *text);
 /* As secrets_omit() for each of a list of flags, or of NAME=VALUE. */
 struct strlist secrets_omit_each(const struct strlist *list);

@@ -68,8 +68,7 @@ static int by_text(const void *a, const void *b)
 
 void strlist_sort(struct strlist *list)
 {
-    if (list->count)
-        qsort(list->items, list->count, sizeof(*list->items), by_text);
+    array_sort(list->items, list->count, sizeof(*list->items), by_text);
 }
 
 char *strlist_join(const struct strlist *list, const char *separator)

@@ -11,6 +11,7 @@ struct strlist {
 /* Appends copies of all its arguments. */
 #define STRLIST_ADD(list, ...) strlist_add_all((list), (const char *const[]){__VA_ARGS__, NULL})
 
+/* Appends @owned and takes it over. The functions that add make copies. */
 void strlist_take(struct strlist *list, char *owned);
 void strlist_add(struct strlist *list, const char *text);
 void strlist_add_all(struct strlist *list, const char *const *null_terminated);
@@ -22,6 +23,6 @@ bool strlist_has(const struct strlist *list, const char *text);
 bool strlist_equal(const struct strlist *list, const struct strlist *other);
 void strlist_sort(struct strlist *list);
 char *strlist_join(const struct strlist *list, const char *separator);
-/* The first @most, as in "a, b, and 3 more". */
+/* Joins at most @most items, as in "a, b, and 3 more". */
 char *strlist_join_some(const struct strlist *list, size_t most);
 void strlist_release(struct strlist *list);

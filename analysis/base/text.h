@@ -1,4 +1,4 @@
-/* Small questions about strings. */
+/* Small operations on strings. The caller frees each new string. */
 #pragma once
 
 #include "analysis/base/strlist.h"
@@ -13,7 +13,7 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether each of its bytes is one of the @bytes. */
 bool text_consists_of(const char *text, const char *bytes);
-/* @pattern is a shell's, with the extended forms such as @(a|b). */
+/* Whether all of @text matches @pattern, a shell's glob with the extended forms such as @(a|b). */
 bool text_fits(const char *pattern, const char *text);
 const char *text_or_unknown(const char *text);
 /* What follows @prefix, or NULL if @text does not start with it. */
@@ -31,11 +31,11 @@ char *text_tail(const char *text, size_t lines);
 size_t text_character_length(const char *text);
 /* A copy with '?' for each byte that is not UTF-8. */
 char *text_valid_utf8(const char *text);
-/* Valid UTF-8, with '?' for each control character but newline and tab. */
+/* A copy that is valid UTF-8, with '?' for each control character but newline and tab. */
 char *text_printable(const char *text);
-/* Columns on a terminal. */
+/* How many columns @text takes on a terminal. */
 size_t text_width(const char *text);
-/* At most @width columns, ending in ".." if it was cut. */
+/* A copy of at most @width columns, which ends in ".." if it was cut. */
 char *text_shorten(const char *text, size_t width);
 /* A file's bytes as UTF-8, without a byte-order mark. UTF-16 is known by its mark. */
 char *text_decode(const char *bytes, size_t length);

@@ -10,7 +10,6 @@
 #include "analysis/pooled/pooled.h"
 #include "analysis/study/baseline.h"
 #include "analysis/study/load.h"
-#include "analysis/study/shards.h"
 
 /* A study, and what tells it from a copy after its samples are freed. */
 struct loaded {

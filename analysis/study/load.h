@@ -1,4 +1,4 @@
-/* Reads a study folder. */
+/* Reads a study's folder, and names the files in it. docs/study-format.md describes them. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -10,16 +10,17 @@
 #define SAMPLES_FILE "samples.jsonl"
 #define SUMMARY_FILE "summary.json"
 #define FLAMES_FOLDER "flames"
-/* Lies in a study's folder until all that its command writes first is there. */
+/* Marks a study's folder from store_create() until store_keep(). */
 #define UNFINISHED_FILE ".fpab-unfinished"
 
 /* The path of one of a target's files. */
 char *study_target_path(const char *dir, const char *target, const char *file);
 
-/* An unfinished study loads too, and so does one with damage, which its targets then
- * name. @study starts zeroed, and needs study_release() even after a failure. */
+/* Loads the study in @dir. An unfinished study loads too, and so does a damaged one, whose targets
+ * then list their damaged files. @study starts zeroed, and needs study_release() even after a
+ * failure. */
 bool study_load(struct study *study, const char *dir, struct error *err);
-/* The same without the profiles, which take most of the time. */
+/* Like study_load(), but leaves out the profiles, which take most of the time. */
 bool study_load_samples(struct study *study, const char *dir, struct error *err);
-/* Adds the studies among @dirs, each of which is a study or a folder of them. */
+/* Adds the paths of the studies in @dirs. Fails unless each is a study or a folder of them. */
 bool studies_find(struct strlist *paths, const struct strlist *dirs, struct error *err);

@@ -1,20 +1,24 @@
 #include "analysis/study/merge.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"
-#include "analysis/study/shards.h"
 
 struct merger {
     struct study whole;
     struct strlist origins; /* the folder of each target */
     struct strlist altered;
-    struct shard_tools tools;
+    /* For each compiler and root that a recipe asked for: what it got, and in which study. */
+    struct index asked;
+    struct strlist got, got_in;
     const char *first;
 };
 
@@ -23,7 +27,53 @@ static void merger_release(struct merger *merger)
     study_release(&merger->whole);
     strlist_release(&merger->origins);
     strlist_release(&merger->altered);
-    shard_tools_release(&merger->tools);
+    index_release(&merger->asked);
+    strlist_release(&merger->got);
+    strlist_release(&merger->got_in);
+}
+
+/* A study without recipes is taken to have asked for the defaults. */
+static char *asked_by(const struct target_record *target, const char *dir)
+{
+    AUTO_FREE char *path = study_target_path(dir, target->name, RECIPE_FILE);
+    AUTO(strbuf) text = {0};
+    AUTO_JSON json *recipe = NULL;
+    struct error absent;
+    if (path_is_file(path) && file_read_limited(path, RECORD_FILE_MIB, &text, &absent))
+        json_parse(strbuf_text(&text), &recipe, &absent);
+    const json *own = json_first(json_get(recipe, "targets"));
+    return xasprintf("%s\n%s", text_or_unknown(json_as_string(json_get(own, "compiler"))),
+                     text_or_unknown(target->later_root ? target->later_root
+                                                        : json_as_string(json_get(own, "root"))));
+}
+
+/* Fails if a target of the @study in @dir asked for the same compiler and root as one of an earlier
+ * study, and got others. */
+static bool check_tools(struct merger *merger, const struct study *study, const char *dir,
+                        struct error *err)
+{
+    for (const struct target_record *target = study->targets;
+         target < study->targets + study->target_count; target++) {
+        if (!target->build_count)
+            continue;
+        AUTO_FREE char *asked = asked_by(target, dir);
+        AUTO_FREE char *got = xasprintf("%s%s%s", released_c_compiler(&target->builds[0]),
+                                        target->root ? " in the root " : "",
+                                        target->root ? target->root->release : "");
+        size_t place = index_get_or_set(&merger->asked, asked, merger->got.count);
+        if (place == merger->got.count) {
+            strlist_add(&merger->got, got);
+            strlist_add(&merger->got_in, dir);
+        } else if (!text_equal(got, merger->got.items[place]) &&
+                   !text_equal(dir, merger->got_in.items[place])) {
+            return error_set(err,
+                             "%s is incompatible with %s: it was built by %.200s, not by %.200s "
+                             "(run the shards on one kind of system, or give each the same --root "
+                             "RELEASE)",
+                             dir, merger->got_in.items[place], got, merger->got.items[place]);
+        }
+    }
+    return true;
 }
 
 static bool check_plan(const struct merger *merger, const struct plan *plan, const char *dir,
@@ -59,14 +109,14 @@ static bool take_targets(struct merger *merger, struct study *part, const char *
     struct study *whole = &merger->whole;
     for (size_t t = 0; t < part->target_count; t++) {
         struct target_record *target = &part->targets[t];
-        int twin = whole->target_count
-                       ? text_index(target->name, (const char *const *)whole->plan.targets.items)
-                       : -1;
-        if (twin >= 0)
+        int earlier = whole->target_count
+                          ? text_index(target->name, (const char *const *)whole->plan.targets.items)
+                          : -1;
+        if (earlier >= 0)
             return error_set(err,
                              "duplicate: both %s and %s have the target '%s' (leave one out, "
                              "without regard to its result)",
-                             merger->origins.items[twin], dir, target->name);
+                             merger->origins.items[earlier], dir, target->name);
         if (!target->merged) {
             record_copy(&machine_type, &target->machine, &part->machine);
             target->seed = part->plan.seed;
@@ -98,8 +148,7 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
     for (size_t i = 0; i < part.plan.suites.count; i++)
         strlist_add_unique(&whole->plan.suites, part.plan.suites.items[i]);
     return seal_find_changes(&merger->altered, dir, err) &&
-           check_plan(merger, &part.plan, dir, err) &&
-           shard_tools_add(&merger->tools, &part, dir, err) &&
+           check_plan(merger, &part.plan, dir, err) && check_tools(merger, &part, dir, err) &&
            take_targets(merger, &part, dir, err);
 }
 

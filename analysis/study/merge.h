@@ -3,7 +3,8 @@
 
 #include "analysis/study/store.h"
 
-/* Writes the new study @output. Targets that no shard brought are recorded as failed, so that a
+/* Writes the studies in @dirs as the new study @output. Fails if their plans or compilers differ,
+ * or two have the same target. Targets that no shard brought are recorded as failed, so that a
  * report shows them and decisions still count them. */
 bool merge_studies(struct store *store, const struct strlist *dirs, const char *output,
                    struct error *err);

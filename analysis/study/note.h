@@ -32,9 +32,10 @@ extern const struct record_type note_type;
 #define NOTE(...) note_new((const char *const[]){__VA_ARGS__, NULL})
 
 struct note *note_new(const char *const *code_and_details) __attribute__((returns_nonnull));
-/* Both return @note. The second takes @cause over. */
+/* Adds a detail to @note, and returns @note. */
 struct note *note_with(struct note *note, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* Takes @cause over as the cause of @note, and returns @note. */
 struct note *note_because(struct note *note, struct note *cause);
 
 /* Fails with a reason that the study is to store, as in `return note_fail(err, NOTE(...))`. A
@@ -51,11 +52,12 @@ bool note_equal(const struct note *a, const struct note *b);
 void note_replace(struct note **slot, struct note *owned);
 void note_free_at(struct note **note);
 
-/* NULL if it has no such detail. */
+/* The value of the detail @name, or NULL. */
 const char *note_detail(const struct note *note, const char *name);
 
-/* Both take @owned over. The second drops it if the list has its like. */
+/* Takes @owned over. */
 void notes_append(struct notes *notes, struct note *owned);
+/* Like notes_append(), but drops a note that is NULL or that the list has already. */
 void notes_add(struct notes *notes, struct note *owned);
 void notes_add_copies(struct notes *notes, const struct notes *more);
 /* The first with that @code, or NULL. */

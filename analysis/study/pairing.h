@@ -1,4 +1,5 @@
-/* Turns a workload's pairs into the pairs that the statistics take. */
+/* Turns a workload's series into the log ratios that the statistics take. The caller releases
+ * each. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
@@ -7,29 +8,31 @@
 struct pairing {
     struct pair_ratio *pairs;
     size_t count;
-    /* A zero has no ratio, and dropping only those pairs would bias the rest: there are none. */
+    /* Some value was zero. That has no ratio, and dropping only such pairs would bias the rest, so
+     * @count is 0. */
     bool has_zeros;
-    double widening; /* of an estimate's error; 1 unless they are adjusted */
+    double widening; /* the factor by which to widen an estimate's error; 1 unless adjusted */
 };
 
-/* @side over @baseline; with @less, divided in turn by that side's ratio to the first. */
+/* A ratio of sides: @side over @baseline. Unless @less is 0, that is divided in turn by the ratio
+ * of side @less to side 0. */
 struct quotient {
     size_t side, baseline, less;
 };
 
-/* The pairs of @of, on the drawn layouts (each a unit) or on the default link (each
- * pair a unit). Pairs that did not count @metric on both sides are skipped. Where higher is
- * better the ratio is inverted, so that positive always means worse. */
+/* The ratios @of for @metric. With @drawn they are of the drawn layouts, each of which is a unit.
+ * Otherwise they are of the default link, where each pair is a unit. Pairs that lack @metric are
+ * skipped. Where higher is better the ratio is inverted, so that positive always means worse. */
 struct pairing pairing_of(const struct workload_record *workload, const char *metric,
                           struct quotient of, bool drawn);
-/* The pairs on the drawn layouts, less what the offsets of hot functions explain. */
+/* The ratios on the drawn layouts, less what the offsets of hot functions explain. */
 struct pairing pairing_adjusted(const struct workload_record *workload, const char *metric,
                                 struct quotient of);
-/* Every pair, with the default link as one unit. */
+/* The ratios of @side to the baseline in every pair, with the default link as one unit. */
 struct pairing pairing_by_layout(const struct workload_record *workload, const char *metric,
                                  size_t side);
-/* One side's runs alone, each as a log of its own, for samples that are unpaired. */
+/* The logs of one side's own values, for samples that are unpaired. */
 struct pairing pairing_of_side(const struct series *series, const char *metric, size_t side);
-/* NaN if it was never counted. */
+/* The median of one side's values of @metric; NaN if it was never counted. */
 double pairing_median(const struct series *series, const char *metric, size_t side, bool drawn);
 void pairing_release(struct pairing *pairing);

@@ -1,11 +1,11 @@
-/* What a distribution is willing to pay. */
+/* A policy: the overhead that a distribution accepts, and when a history raises an alarm. */
 #pragma once
 
 #include <math.h>
 
 #include "analysis/base/record.h"
 
-/* For one package. A budget of 0 is not set. */
+/* Other budgets for one package. A budget of 0 is not set. */
 struct exception {
     char *package;
     double budget_pct;
@@ -13,7 +13,7 @@ struct exception {
     char *reason;
 };
 
-/* Changes up to a day, which are to raise no alarm. */
+/* Known changes of some workloads, up to a day, which are to raise no alarm. */
 struct acknowledgement {
     char *workload; /* a pattern for TARGET, WORKLOAD or TARGET/WORKLOAD */
     char *until;    /* YYYY-MM-DD */
@@ -24,7 +24,7 @@ struct acknowledgement {
 enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS };
 extern const char *const combine_names[];
 
-/* One processor's part of a fleet. */
+/* One processor's weight in a fleet: the machines on which the distribution expects to run. */
 struct weight {
     char *processor;
     double weight;
@@ -40,9 +40,9 @@ struct policy {
     size_t weight_count;
     struct exception *exceptions;
     size_t exception_count;
-    struct strlist opted_out;
-    double min_step_pct;
-    double max_age_s; /* of the newest night; NaN: not set */
+    struct strlist opted_out; /* the packages that are built without frame pointers today */
+    double min_step_pct;      /* the smallest change that a history reports */
+    double max_age_s;         /* how old the newest study of a history may be; NaN: not set */
     struct acknowledgement *acknowledgements;
     size_t acknowledgement_count;
 };
@@ -54,11 +54,12 @@ struct policy {
 
 extern const struct record_type policy_type;
 
-/* The budgets that hold for @package, or with NULL for those without an exception. It borrows. */
+/* The budgets that hold for @package, with the defaults filled in. A NULL @package stands for any
+ * without an exception. The result borrows its strings. */
 struct exception policy_for(const struct policy *policy, const char *package);
-/* The rule for @arch, which is the worst where a fleet has no processor of it. */
+/* How to combine the processors of @arch: COMBINE_WORST if the weights name none of them. */
 enum combine policy_combine(const struct policy *policy, const char *arch);
-/* Unless it sets one, only a study that was measured @until_decided has a zone. */
+/* The zone that applies. If the policy sets none, only a study measured @until_decided has one. */
 double policy_zone(const struct policy *policy, bool until_decided);
 double policy_max_age(const struct policy *policy);
 /* The reason given for a change in the study that was @started then, or NULL. */

@@ -55,6 +55,5 @@ static int by_numbers(const void *a, const void *b)
 
 void processors_sort(struct strlist *names)
 {
-    if (names->count)
-        qsort(names->items, names->count, sizeof(*names->items), by_numbers);
+    array_sort(names->items, names->count, sizeof(*names->items), by_numbers);
 }

@@ -123,3 +123,9 @@ char *released_comparison_key(const char *comparison)
     derive_built(&side, label, NULL);
     return side_facts_comparison_key(&baseline, &side);
 }
+
+const char *released_c_compiler(const struct build_record *build)
+{
+    const char *joint = strstr(build->compiler, " with ");
+    return joint ? joint + strlen(" with ") : build->compiler;
+}

@@ -4,7 +4,7 @@
 
 #include "analysis/study/study.h"
 
-/* Both fill in what the record, just read from @stored, lacks.  */
+/* Each fills in the notes that a record lacks, from the JSON @stored that it was just read from. */
 void released_read_target(struct target_record *target, const struct plan *plan,
                           const json *stored);
 void released_read_profile(struct profile *profile, const json *stored);

@@ -70,10 +70,8 @@ static int by_name(const void *a, const void *b)
 
 static void compare(struct strlist *problems, struct strlist *then, struct strlist *now)
 {
-    if (then->count)
-        qsort(then->items, then->count, sizeof(char *), by_name);
-    if (now->count)
-        qsort(now->items, now->count, sizeof(char *), by_name);
+    array_sort(then->items, then->count, sizeof(char *), by_name);
+    array_sort(now->items, now->count, sizeof(char *), by_name);
     for (size_t i = 0, j = 0; i < then->count || j < now->count;) {
         int order = i == then->count  ? 1
                     : j == now->count ? -1

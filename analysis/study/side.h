@@ -1,22 +1,24 @@
-/* What a side is. Logic reads these facts; a side's label is only ever printed. */
+/* What a side is, as facts about how it was made. Logic reads these, and only prints a side's
+ * label. */
 #pragma once
 
 #include "analysis/base/record.h"
 #include "analysis/base/strlist.h"
 
 enum origin_kind { ORIGIN_BUILT, ORIGIN_COMMAND, ORIGIN_IMPORTED, ORIGIN_PREBUILT, ORIGIN_KINDS };
+/* Whether a flag asks for frame pointers. FRAMES_DEFAULT leaves that to the compiler. */
 enum frames { FRAMES_DEFAULT, FRAMES_OFF, FRAMES_ON };
 
 /* What holds for every target. Each target records the source and the compiler that it got. */
 struct side_facts {
     enum origin_kind origin;
     enum frames frames;
-    enum frames leaf_frames;
-    enum frames library_frames; /* of the targets that a package uses */
+    enum frames leaf_frames;    /* in functions that call no others */
+    enum frames library_frames; /* in the targets that the package uses */
     bool lto, pgo, bolt, sframe;
-    char *compiler; /* NULL: the target's, like the next */
-    char *cxx;
-    struct strlist flags; /* its own, but for those that set frames */
+    char *compiler;       /* NULL for the target's own */
+    char *cxx;            /* the C++ compiler; NULL for the target's own */
+    struct strlist flags; /* its own compiler flags, except those that set frames */
     struct strlist env;   /* a hash of each variable that it sets, since values may be private */
 };
 
@@ -29,12 +31,29 @@ enum frames side_flag_frames(const char *flag);
 void side_facts_add_flag(struct side_facts *side, const char *flag);
 void side_facts_add_variable(struct side_facts *side, const char *assignment);
 
-/* A word for each thing that it sets beside frames: "pgo", "-O3". */
-struct strlist side_facts_extras(const struct side_facts *side);
 bool side_facts_same_extras(const struct side_facts *a, const struct side_facts *b);
-bool side_facts_same_frames(const struct side_facts *a, const struct side_facts *b);
 bool side_facts_equal(const struct side_facts *a, const struct side_facts *b);
+/* Whether @side sets nothing but frames. */
 bool side_facts_is_plain(const struct side_facts *side);
-/* Short, and the same in any study that compares two such sides. Stored, so it must not change. */
+/* A short hash that is the same in any study that compares two such sides. It is stored, so it must
+ * not change. */
 char *side_facts_comparison_key(const struct side_facts *baseline, const struct side_facts *side);
 void side_facts_release(struct side_facts *side);
+
+/* Four sides that cross one difference with one addition, as omit,fp,omit+pgo,fp+pgo do. The
+ * members are indexes of sides, and the fourth side is the baseline. */
+struct factorial {
+    uint64_t other;         /* fp */
+    uint64_t baseline_plus; /* omit+pgo */
+    uint64_t other_plus;    /* fp+pgo */
+    char *addition;         /* "pgo", for printing */
+};
+
+extern const struct record_type factorial_type;
+
+/* The first factorial among the @count @sides, or NULL if they make none. */
+struct factorial *factorial_find(const struct side_facts *sides, size_t count);
+struct factorial *factorial_new(size_t other, size_t baseline_plus, size_t other_plus,
+                                const char *addition);
+/* Accepts NULL. */
+void factorial_free(struct factorial *factorial);

@@ -9,7 +9,7 @@
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "analysis/study/sample_line.h"
+#include "analysis/study/samples_file.h"
 #include "analysis/study/seal.h"
 
 static bool lock(struct store *store, const char *dir, struct error *err)

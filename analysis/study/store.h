@@ -4,7 +4,7 @@
 #include "analysis/study/study.h"
 
 struct store {
-    char *dir; /* NULL: nothing is written */
+    char *dir; /* the study's folder; if it is NULL, nothing is written and every call succeeds */
     int lock;
     /* What goes into a target's file: its record, and what the layers above make of it. */
     json *(*target_json)(const struct plan *plan, const struct target_record *target);
@@ -20,9 +20,10 @@ struct store {
  * store_keep() was never reached. */
 bool store_create(struct store *store, const char *dir, const struct study *study,
                   struct error *err);
-/* Ends its creation. From now on it can be resumed, and no other study takes its place. */
+/* Ends the study's creation. From now on it can be resumed, and no other study takes its place. */
 bool store_keep(const struct store *store, struct error *err);
-/* Loads the study in @dir into @study, to add to it. One process at a time may do so. */
+/* Loads the study in @dir into @study, in order to add to it, and repairs what a crash left. Fails
+ * if another process is writing it. */
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
 bool store_target(const struct store *store, const struct plan *plan,
                   const struct target_record *target, struct error *err);
@@ -31,6 +32,7 @@ bool store_pair(const struct store *store, const char *target,
                 const struct workload_record *workload, struct error *err);
 bool store_profile(const struct store *store, const char *target, const char *workload,
                    const json *profile, struct error *err);
+/* Replaces the @file of that name in the folder of @target with @text. */
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
 /* Writes all the pairs of @target at once. */

@@ -1,24 +1,35 @@
-/* A study in memory: the facts that measuring stored. A member's name is its key in the files,
- * which docs/study-format.md describes. */
+/* A study in memory: the facts that measuring stored, and no conclusions. A study has a plan and
+ * targets. A target has a build for each side, and workloads. A workload has a record of each side
+ * and a series of pairs. docs/glossary.md defines these words.
+ *
+ * A member's name is its key in the stored files, so it cannot change. To store a new one, add a
+ * row to the struct's table in study.c. It reads as zero, NULL or NaN from older studies. An array
+ * by side is in the plan's order, with the baseline first. */
 #pragma once
 
 #include "analysis/base/strlist.h"
-#include "analysis/study/factorial.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
+#include "analysis/study/side.h"
 
 #define FPAB_VERSION "0.2.0"
 #define DEFAULT_VARIANTS "omit,fp"
 enum { STUDY_FORMAT = 1 };
 
+/* How the sides of a pair share a CPU: in lockstep they take short turns, and in sequence each runs
+ * to its end. */
 enum schedule { SCHEDULE_AUTO, SCHEDULE_LOCKSTEP, SCHEDULE_SEQUENTIAL };
 enum layout_mode { LAYOUTS_AUTO, LAYOUTS_OFF };
+/* The distribution whose default compiler flags all sides get. */
 enum flag_set { FLAG_SET_NONE, FLAG_SET_FEDORA, FLAG_SET_UBUNTU };
 enum proof_status { PROOF_UNPROVEN, PROOF_PROVEN, PROOF_INVALID };
 enum workload_state { WORKLOAD_PENDING, WORKLOAD_MEASURING, WORKLOAD_DONE, WORKLOAD_FAILED };
+/* Why measuring a workload ended: it had the planned pairs, it or its package's mean was precise
+ * enough, its time was up, or its package was decided. */
 enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME, STOP_MEAN, STOP_DECIDED };
-/* What must be known before measuring ends. */
+/* What must be known before measuring ends: each workload's overhead, each package's mean, or each
+ * package's decision. */
 enum goal { GOAL_WORKLOADS, GOAL_PACKAGES, GOAL_DECISIONS };
 
 extern const char *const schedule_names[];
@@ -31,46 +42,51 @@ extern const char *const goal_names[];
 
 /* Everything that is decided before the first run. */
 struct plan {
-    uint64_t seed;
-    struct strlist suites;    /* as they were typed */
+    uint64_t seed;            /* fixes the order of runs and the layouts */
+    struct strlist suites;    /* the suites' names or paths, as they were typed */
     struct strlist variants;  /* the sides' labels; the first is the baseline */
-    struct side_facts *sides; /* in the same order */
+    struct side_facts *sides; /* what each side is, in the order of @variants */
     size_t side_count;
-    bool sides_derived;          /* from the labels, since the study's release stored no facts */
-    struct factorial *factorial; /* may be NULL */
-    struct strlist imports;      /* the files, if it was imported */
-    struct strlist ignored;      /* and the keys that told no benchmarks apart */
-    struct strlist targets;
-    uint64_t shard, shards;     /* from 1; 0 of 0 if it is whole, 0 of N if it was merged */
-    struct strlist all_targets; /* of all the shards */
-    struct strlist only;
-    struct strlist events;
-    uint64_t pairs;       /* 0: run to @precision_pct */
-    double precision_pct; /* NaN with a fixed count */
-    double time_limit_s;  /* NaN: none */
-    double total_time_s;  /* for the whole run; NaN: none */
-    double margin_pct;
+    bool sides_derived;          /* release 0.1.0 stored no @sides, so they come from the labels */
+    struct factorial *factorial; /* NULL unless four sides cross two differences */
+    struct strlist imports;      /* the names of the files that `fpab import` read */
+    struct strlist ignored;      /* the keys that `fpab import --ignore` named */
+    struct strlist targets;      /* the names of the targets in this study */
+    /* This study is part number @shard, counted from 1, of a run that is split into @shards. Both
+     * are 0 if it is not split, and @shard alone is 0 once the parts are merged. */
+    uint64_t shard, shards;
+    struct strlist all_targets; /* the names of the targets of all shards */
+    struct strlist only;        /* the globs that choose workloads; empty for all */
+    struct strlist events;      /* the counters that were asked for */
+    uint64_t pairs;       /* for each workload; 0 to measure until @precision_pct is reached */
+    double precision_pct; /* the half-width that the interval aims at; NaN if @pairs is set */
+    double time_limit_s;  /* for each workload; NaN for no limit */
+    double total_time_s;  /* for the whole run; NaN for no limit */
+    double margin_pct;    /* a change within this, either way, is negligible */
     enum schedule schedule;
     enum layout_mode layouts;
-    enum flag_set flag_set; /* unless none, in place of the targets' own */
-    char *root;             /* unless NULL, likewise, as is the next */
-    char *compiler;
-    char *ref;      /* unless NULL, the commit of its one git source */
-    bool nightly;   /* it was run into a folder of nights */
-    char *rechecks; /* when the night began of which it measures some workloads again; or NULL */
-    char *cpus;     /* NULL: fpab chooses */
-    bool strict_counters;
-    bool minds_totals; /* it does not stop for precision while the totals tell another story */
+    enum flag_set flag_set; /* replaces each target's own, unless it is FLAG_SET_NONE */
+    char *root;             /* the clean root that replaces each target's own, or NULL */
+    char *compiler;         /* the compiler that replaces each target's own, or NULL */
+    char *ref;              /* the commit at which to build the suite's one git source, or NULL */
+    bool nightly;           /* it was run into a folder that collects a study each night */
+    /* If this study measures the high workloads of a nightly study again: when that one started.
+     * Otherwise NULL. */
+    char *rechecks;
+    char *cpus;           /* the CPUs on which it may measure, as in "2-5"; NULL if fpab chooses */
+    bool strict_counters; /* a counter that cannot be read fails the workload */
+    /* It does not stop for precision while the sums of the runs contradict the trimmed mean. */
+    bool minds_totals;
     enum goal goal;
-    struct policy *policy; /* by which it is to be decided, or NULL */
-    char *policy_file;     /* as it was typed, or NULL */
-    uint64_t lanes;        /* 0 counts as 1 */
-    bool auto_lanes;       /* as many as there are free cores for, in place of @lanes */
-    bool adjusts;          /* its estimates allow for the offsets of hot functions */
-    /* Of `fpab compare`, as its options gave them: */
-    char *metric; /* may be NULL */
-    bool check_output;
-    double timeout_s; /* NaN or 0: the default */
+    struct policy *policy; /* the policy by which to decide, or NULL */
+    char *policy_file;     /* the path of that policy as it was typed, or NULL */
+    uint64_t lanes;        /* how many pairs may run at once, on different cores; 0 counts as 1 */
+    bool auto_lanes;       /* use as many lanes as there are free cores for, in place of @lanes */
+    bool adjusts;          /* its estimates allow for where hot functions start in a cache line */
+    /* Only for `fpab compare`: */
+    char *metric;      /* the primary metric, or NULL for the default */
+    bool check_output; /* the commands must print the same */
+    double timeout_s;  /* for one run; NaN or 0 for the default */
 };
 
 /* The names of conditions are stable. These are the ones that logic reads. */
@@ -84,11 +100,11 @@ struct plan {
 struct condition {
     char *name;
     char *value;
-    char *remedy; /* NULL if it does no harm */
+    char *remedy; /* how to improve it; NULL if its value does no harm */
 };
 
 struct machine {
-    char *id;
+    char *id; /* tells machines apart without giving their names away */
     char *arch;
     char *kernel;
     char *os;
@@ -98,47 +114,50 @@ struct machine {
     size_t condition_count;
 };
 
+/* Where a target's source came from. */
 struct source_record {
     char *kind;
     char *location;
     char *version;
     char *sha256;
-    bool patched;
-    struct note *stale; /* why a newer one may exist that could not be fetched, or NULL */
+    bool patched;       /* the suite applied patches to it */
+    struct note *stale; /* why a newer version may exist that could not be fetched, or NULL */
 };
 
-/* The clean root in which a target was built. Packages are NAME=VERSION. */
+/* The clean root in which a target was built: a minimal system of some distribution. */
 struct root_record {
     char *release;
-    struct strlist packages;
-    bool runs;                   /* its workloads ran in it too, with */
-    struct strlist run_packages; /* these added */
+    struct strlist packages;     /* those installed for the build, each as NAME=VERSION */
+    bool runs;                   /* the workloads ran in the root too */
+    struct strlist run_packages; /* those installed in addition for the workloads */
 };
 
+/* The build of one side of a target. */
 struct build_record {
-    char *variant;
-    char *key;
-    char *compiler;
-    struct strlist base_flags;
-    struct strlist variant_flags;
-    uint64_t compilations;
-    uint64_t profiled_functions;    /* by PGO or BOLT */
-    struct strlist trained;         /* the files in its tree that the training ran */
-    struct strlist own_frame_flags; /* "FLAG FILE", as the package passed them */
-    struct strlist exempt_files;    /* that the suite lets keep their own flags */
+    char *variant;                /* the side's label */
+    char *key;                    /* names the build in the cache */
+    char *compiler;               /* the compiler's own description of its version */
+    struct strlist base_flags;    /* the flags that all sides have */
+    struct strlist variant_flags; /* the flags of this side alone */
+    uint64_t compilations; /* how many went through the shim, fpab's wrapper of the compiler */
+    uint64_t profiled_functions; /* how many functions PGO or BOLT had a profile for */
+    struct strlist trained;      /* the built files that ran during the training for PGO or BOLT */
+    /* Each frame flag that the package itself passed, as "FLAG FILE". */
+    struct strlist own_frame_flags;
+    struct strlist exempt_files; /* the source files that the suite lets keep their own flags */
 };
 
-/* An ELF file's functions, by what they do with the frame-pointer register. */
+/* Counts an ELF file's functions by what they do with the frame-pointer register. */
 struct census {
     char *arch;
     struct note *unknown; /* why the counts could not be taken, or NULL */
-    uint64_t framed;
-    uint64_t frameless;
-    uint64_t reused;
+    uint64_t framed;      /* they set up a frame */
+    uint64_t frameless;   /* they leave the register alone */
+    uint64_t reused;      /* they use it for data, which breaks a stack walk */
     uint64_t code_bytes;
     char *code_sha256;
-    uint64_t eh_frame_bytes; /* with its index; 0 in a study of release 0.1.0, like the next */
-    uint64_t sframe_bytes;
+    uint64_t eh_frame_bytes; /* the unwind tables with their index; 0 in a study of release 0.1.0 */
+    uint64_t sframe_bytes;   /* the SFrame tables; 0 in a study of release 0.1.0 */
 };
 
 /* Who made a piece of code. */
@@ -161,39 +180,41 @@ static inline bool provenance_spoils(enum provenance provenance)
     return provenance == MADE_MISSED || provenance == MADE_OVERRULED;
 }
 
+/* A piece of code in which a side spent time: a file, or a part of one with its own provenance. */
 struct time_holder {
     char *path;
-    char *input; /* of its link; NULL for rebuilt code, and for a whole file */
+    char *input; /* the input of the link that brought it; NULL for rebuilt code or a whole file */
     enum provenance provenance;
     uint64_t samples;
-    uint64_t reusing; /* those in functions that reuse the frame-pointer register */
-    uint64_t framed;  /* and in those that have a frame */
+    uint64_t reusing; /* the samples in functions that use the frame-pointer register for data */
+    uint64_t framed;  /* the samples in functions that have a frame */
 };
 
-/* Where a side's CPU time goes. */
+/* Where a side's CPU time goes, from samples of user space in an untimed run. */
 struct time_split {
-    uint64_t frequency; /* of the samples, which are of user space only; 0 if there are none */
-    double cpu_s;
-    uint64_t lost;
+    uint64_t frequency; /* samples a second; 0 if the side was not sampled */
+    double cpu_s;       /* the CPU time of the sampled run, the kernel's included */
+    uint64_t lost;      /* the samples that the kernel dropped */
     /* The samples in its four hottest cache lines of code; 0 if unknown. */
     uint64_t in_hottest_lines;
     struct time_holder *holders;
     size_t count;
 };
 
+/* An ELF file that a workload mapped. */
 struct object_record {
     char *path;
-    char *library; /* the used target that built it; NULL for the package's own and the system's */
-    bool rebuilt;
-    bool shadows_rebuilt; /* the system's copy of a library that the target built */
-    bool prebuilt_code; /* rebuilt, but with the system's static libraries or exempt files in it */
+    char *library;        /* the used target that built it; NULL if the package or the system did */
+    bool rebuilt;         /* this side's build made it */
+    bool shadows_rebuilt; /* it is the system's copy of a library that the target built */
+    bool prebuilt_code; /* it is rebuilt, but holds the system's static libraries or exempt files */
     bool made_outside;  /* some side's build made it, and it lies outside this side's folders */
     bool of_other_side; /* another side's build made it, and this side's did not */
     struct strlist missed; /* the first few inputs of its link that the flags did not reach */
-    struct census census;  /* of rebuilt objects only */
+    struct census census;  /* only if it is rebuilt */
 };
 
-/* One that has much of the time, and whose offset each pair records. */
+/* A function with much of the time. Each pair records where it starts in a cache line. */
 struct hot_function {
     char *path;
     char *name;       /* as mangled; may be NULL */
@@ -204,9 +225,9 @@ struct hot_function {
 /* What one side's run of a workload showed. */
 struct side_record {
     char *command;
-    char *output_sha256;
-    bool sampled;   /* its mappings were polled, not traced, so some may be missing */
-    bool untrained; /* its training for PGO or BOLT ran none of its files */
+    char *output_sha256; /* of its standard output; NULL until it has run */
+    bool sampled;        /* its mappings were polled and not traced, so some files may be missing */
+    bool untrained;      /* the training for PGO or BOLT ran none of the files that it maps */
     struct object_record *objects;
     size_t object_count;
     struct time_split time;
@@ -214,12 +235,13 @@ struct side_record {
     size_t hot_count;
 };
 
+/* A metric that was asked for and could not be counted. */
 struct absence {
     char *metric;
     struct note *reason;
 };
 
-/* A metric that the workload gave itself. */
+/* A metric that the workload prints itself, such as requests a second. */
 struct reported_metric {
     char *name;
     char *unit;
@@ -232,46 +254,51 @@ struct rounding {
     struct numbers steps; /* what the last digit was worth, on each side */
 };
 
+/* Whether a comparison measures what it claims. See analysis/proof/proof.h. */
 struct proof {
     enum proof_status status;
     struct note *reason; /* NULL if proven, or not yet judged */
 };
 
-/* What a workload read at its first run, to be compared when the study is resumed. */
+/* Hashes of the files that a workload read in its first run, so that --resume notices changes. */
 struct input_marks {
     struct strlist marks; /* "NAME:CONTENT", each as the start of its hash */
-    double from_s, to_s;  /* when that ran, in seconds since 1970 */
+    double from_s, to_s;  /* when that run began and ended, in seconds since 1970 */
 };
 
 struct workload_record {
     char *name;
-    char *about;
-    char *definition_sha256;
+    char *about;                     /* the suite's description of it, or NULL */
+    char *definition_sha256;         /* changes with the workload's definition in the suite */
     struct input_marks *input_marks; /* may be NULL */
     enum workload_state state;
-    struct note *failure;
-    struct note *mismatch;  /* the sides did different work, or had different inputs */
+    struct note *failure;   /* why it failed, or NULL */
+    struct note *mismatch;  /* how the sides did different work or had different inputs, or NULL */
     struct note *unsampled; /* why the sides' time could not be sampled, or NULL */
-    /* Without samples: how often the baseline was stopped at work, and found in rebuilt files. */
+    /* If it could not be sampled: how often the baseline was interrupted to see where it ran, and
+     * how often that was in a rebuilt file. */
     uint64_t stops, stops_in_rebuilt;
-    bool results_compared; /* its runs printed or wrote something, and the sides' was compared */
-    bool serving_only;     /* it is a server, measured without its start-up and shutdown */
-    struct note *clock;    /* how it showed that it works by the clock, or NULL */
-    struct note *undercounted;  /* why some of its work may be missing from its time, or NULL */
-    struct proof *stated_proof; /* a release's verdict that the traces cannot give, or NULL */
-    struct side_record *sides;
+    /* Its runs printed or wrote something, which was compared between the sides. */
+    bool results_compared;
+    bool serving_only;  /* it is a server, measured without its start-up and shutdown */
+    struct note *clock; /* how it showed that it runs for a set time and not a set work, or NULL */
+    struct note *undercounted; /* why some of its work may be missing from its time, or NULL */
+    /* The verdict that release 0.1.0 stored, where today's rules lack the data to judge; otherwise
+     * NULL. */
+    struct proof *stated_proof;
+    struct side_record *sides; /* by side; empty until the workload has run */
     size_t side_count;
     enum schedule schedule;
-    struct note *schedule_reason;
-    uint64_t turn_us;
-    char *primary;
-    char *cpus;     /* of its first lane */
-    uint64_t lanes; /* 0 until they have been tried, and in a plan of one lane */
-    struct note *lanes_reason;
+    struct note *schedule_reason; /* why it has that schedule */
+    uint64_t turn_us;             /* how long each side runs at a time in lockstep */
+    char *primary;                /* the metric on which its verdict and its decision rest */
+    char *cpus;                   /* the CPUs of its first lane */
+    uint64_t lanes; /* how many pairs ran at once; 0 until tried, or if the plan has one lane */
+    struct note *lanes_reason;  /* why it has that many */
     struct note *single_layout; /* why layouts were not varied, or NULL */
     uint64_t pairs_per_layout;
-    bool unpaired; /* imported: a pair only holds each side's nth run */
-    struct rounding *roundings;
+    bool unpaired;              /* it was imported, so a pair only holds each side's nth run */
+    struct rounding *roundings; /* only if it was imported */
     size_t rounding_count;
     struct absence *absent;
     size_t absent_count;
@@ -279,14 +306,15 @@ struct workload_record {
     size_t reported_count;
     struct notes warnings;
     enum stop_reason stopped_by;
-    uint64_t first_pairs;    /* how many it had then */
-    uint64_t doublings;      /* of those, asked for later */
-    struct series series;    /* stored in samples.jsonl */
-    struct profile *profile; /* stored in a file of its own; may be NULL */
-    bool profiled;           /* there is such a file, even if it was not read */
+    uint64_t first_pairs; /* how many pairs it had when it first stopped */
+    uint64_t doublings;   /* how often --extend has doubled that number since */
+    struct series series; /* the pairs, which are stored in samples.jsonl */
+    /* Stored in a file of its own; NULL if there is none or it was not read. */
+    struct profile *profile;
+    bool profiled; /* that file exists; this is not stored */
 };
 
-/* A target that another one uses. */
+/* A target that another one uses as a library. */
 struct library_record {
     char *name;
     struct source_record source;
@@ -295,29 +323,34 @@ struct library_record {
     size_t build_count;
 };
 
+/* One package, with its builds and its workloads. */
 struct target_record {
     char *name;
-    struct note *failure;
+    struct note *failure; /* why the whole target failed, or NULL */
     struct source_record source;
-    struct root_record *root; /* may be NULL */
-    char *later_root;         /* as --root gave it when this target was tried again; or NULL */
-    char *build_sha256; /* of its recipe's build, on any machine; NULL if it was not recorded */
-    struct build_record *builds;
+    struct root_record *root; /* NULL if it was built on the host */
+    char *later_root; /* the --root with which it was tried again after a failure, or NULL */
+    /* Changes with how the suite builds it, not with the machine; may be NULL. */
+    char *build_sha256;
+    struct build_record *builds; /* by side; empty until it is built */
     size_t build_count;
-    bool merged; /* from another study, which had this machine and seed: */
+    /* It was measured in another study, which had the following @machine and @seed. Read both
+     * through target_machine() and target_seed(). */
+    bool merged;
     struct machine machine;
     uint64_t seed;
-    struct library_record *uses;
+    struct library_record *uses; /* the other targets that it uses as libraries */
     size_t use_count;
     struct workload_record *workloads;
     size_t workload_count;
-    struct strlist damaged_files; /* as found on loading, and not stored */
+    /* The names of its files that loading found damaged; this is not stored. */
+    struct strlist damaged_files;
 };
 
 struct study {
     uint64_t format;
     char *fpab_version;
-    char *started;
+    char *started; /* in UTC, as in "2026-01-31T02:00:00Z" */
     struct plan plan;
     struct machine machine;
     struct target_record *targets; /* each stored in a folder of its own */
@@ -332,48 +365,52 @@ extern const struct record_type plan_type, machine_type, source_record_type, roo
 bool study_name_is_valid(const char *name);
 /* Whether @glob matches TARGET, WORKLOAD or TARGET/WORKLOAD. */
 bool study_glob_matches(const char *glob, const char *target, const char *workload);
-/* The glob for just that @workload of @target, or with NULL for all of them. */
+/* A glob that matches just that @workload of @target. A NULL @workload stands for all of them. */
 char *study_glob_of(const char *target, const char *workload);
-/* Whether one of @globs does, or there is none. */
+/* Whether one of the @globs matches the workload. An empty list selects everything. */
 bool study_selects(const struct strlist *globs, const char *target, const char *workload);
 
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);
-/* Its compiler if that is the usual name of one, and so safe to run from anyone's plan; or NULL. */
+/* The plan's compiler if it has a usual name, such as "gcc-14", and so is safe to run from anyone's
+ * plan. Otherwise NULL. */
 char *plan_usual_compiler(const struct plan *plan);
-/* The comparisons of one workload, which share the 5% chance of error. */
+/* How many comparisons each workload has. They share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 
-/* For a target of which nothing is known but its @failure, which it takes over. */
+/* A record for a target of which nothing is known but its @failure, which it takes over. */
 struct target_record target_stand_in(const char *name, struct note *failure,
                                      const struct plan *plan);
+/* Such a record for number @index of the plan's @all_targets, whose shard is missing. */
+struct target_record shards_stand_in(const struct plan *plan, size_t index);
 bool target_is_stand_in(const struct target_record *target);
 bool target_has_samples(const struct target_record *target);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
 uint64_t target_seed(const struct study *study, const struct target_record *target);
-/* The versions of its source and its libraries', each with the start of its hash. */
+/* The versions of the target's source and its libraries', each with the start of its hash. */
 char *target_describe_sources(const struct target_record *target);
-/* Its source if that is a commit, or else that of its only library with one; or NULL. */
+/* The target's source if that is a git commit, or else that of its only such library; or NULL. */
 const struct source_record *target_commit(const struct target_record *target);
-/* Why its source, or that of a library, may be out of date; or NULL. */
+/* Why the target's source, or that of a library, may be out of date; or NULL. */
 const struct note *target_stale_source(const struct target_record *target);
-/* "time" for all kinds of time, between which a pilot may choose, and otherwise @metric. */
+/* "time" for every kind of time, since a pilot may choose between them. Otherwise @metric. */
 const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
                          const struct plan *plan);
-/* The pairs that it had, and that its samples lack. */
+/* How many pairs @workload once had that damage has taken from its samples. */
 size_t workload_lost_pairs(const struct workload_record *workload);
 
-/* Of the side's whole CPU time, the kernel's included. */
+/* The share of a side's whole CPU time, the kernel's included, that so many @samples stand for. */
 double time_share_pct(const struct time_split *split, uint64_t samples);
 uint64_t census_functions(const struct census *census);
-/* The sum over the objects that @library built, or with NULL the package. It owns no strings. */
+/* The sum of the counts of the files that @library built, or the package if that is NULL. The
+ * result needs no release. */
 struct census side_record_total(const struct side_record *side, const char *library);
-/* NULL if @metric is one of fpab's own. */
+/* The description of @metric if the workload reports it itself, or NULL if fpab measures it. */
 const struct reported_metric *workload_reported(const struct workload_record *workload,
                                                 const char *metric);
-/* Keeps the first reason given for each metric. */
+/* Records why @metric was not counted, unless it has a reason already. It copies both. */
 void workload_record_absent(struct workload_record *workload, const char *metric,
                             const struct note *reason);
 

@@ -217,8 +217,8 @@ static void find_levels(struct track *track, double alpha, const struct policy *
         const struct point *point = &track->points[i];
         nights[i] = (struct night){point->value, point->error, .processor = point->member,
                                    .luck = systematic_sd_at(point)};
-        /* Runners from a pool differ every night, and so may a source. Neither must make one wild
-         * night a change. */
+        /* Runners from a pool differ every night, and so may a source. Neither must make one
+         * outlier a change. */
         for (enum trait trait = 0; trait < TRAITS; trait++)
             nights[i].marked |= trait != TRAIT_MACHINE && track_has_changed(track, i, trait);
         nights[i].trusted = point->confirmed || !last_mark || i - last_mark >= LOOK_BACK;
