@@ -15,7 +15,7 @@ static const double negligible_pct = 1;
 
 static struct unwinder_shares shares_of(const struct stacks *stacks, size_t kind, double total)
 {
-    /* In units of which there are as many as equal samples would need to be as precise (Kish). */
+    /* Scale the weights to Kish's effective sample size, which the intervals need. */
     AUTO(numbers) counts = {0};
     for (size_t i = 0; i < stacks->slices[kind].count; i++)
         numbers_add(&counts,
@@ -29,17 +29,8 @@ static struct unwinder_shares shares_of(const struct stacks *stacks, size_t kind
     return shares;
 }
 
-/* Whether one of the @objects belongs to @part, by the part that @parts gives for each. */
-static bool has_part(const struct numbers *objects, size_t end, const size_t *parts, size_t part)
-{
-    for (size_t i = 0; i < end; i++)
-        if (parts[(size_t)objects->items[i]] == part)
-            return true;
-    return false;
-}
-
-/* The harm of each of @count parts, where @parts gives each object's or NOT_INDEXED. A stack counts
- * once for a part. */
+/* Returns the harm of each of @count parts, such as packages. @parts gives each object's part, or
+ * NOT_INDEXED. A stack counts once for a part, however many of the part's objects it holds. */
 static struct harm *harms_of(const struct stacks *stacks, const size_t *parts, size_t count,
                              double total)
 {
@@ -47,16 +38,18 @@ static struct harm *harms_of(const struct stacks *stacks, const size_t *parts, s
     for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
          g++) {
         double pct = 100 * g->weight / total;
-        const struct numbers *sets[] = {&g->through, &g->lacking, &g->hiding};
-        for (size_t set = 0; set < COUNT_OF(sets); set++)
+        const struct id_set *sets[] = {&g->through, &g->lacking, &g->hiding};
+        for (size_t set = 0; set < COUNT_OF(sets); set++) {
+            AUTO(id_set) counted = {0};
             for (size_t i = 0; i < sets[set]->count; i++) {
-                size_t part = parts[(size_t)sets[set]->items[i]];
-                if (part >= count || has_part(sets[set], i, parts, part))
+                size_t part = parts[sets[set]->items[i]];
+                if (part >= count || !id_set_add(&counted, part))
                     continue;
                 double *shares[] = {&harms[part].through_pct, &harms[part].lacking_pct,
                                     &harms[part].hiding_pct};
                 *shares[set] += pct;
             }
+        }
         struct walk_end end = g->ends[UNWINDER_FRAMES];
         if (end.ending == ENDING_BROKEN && parts[end.object] < count)
             harms[parts[end.object]].broken_pct += pct;
@@ -116,7 +109,7 @@ static void judge_objects(struct culprits *culprits, double total)
     qsort(culprits->objects, count, sizeof(*culprits->objects), worst_object_first);
 }
 
-/* The place among the sources of each object's, or NOT_INDEXED. Adds those that are new. */
+/* Returns the position of each object's source, or NOT_INDEXED. Adds the sources that are new. */
 static size_t *find_sources(struct culprits *culprits)
 {
     const struct stacks *stacks = culprits->stacks;
@@ -148,35 +141,35 @@ static void judge_sources(struct culprits *culprits, double total)
               worst_source_first);
 }
 
-/* Adds the sources that @group still waits for. False if no rebuild would make it whole. */
-static bool find_missing(struct numbers *missing, const struct stacks *stacks,
+/* Adds the sources that @group still needs. Returns false if no rebuild would make it whole. */
+static bool find_missing(struct id_set *missing, const struct stacks *stacks,
                          const struct stack_group *group, const size_t *parts, const bool *rebuilt)
 {
     for (size_t i = 0; i < group->lacking.count; i++) {
-        size_t object = (size_t)group->lacking.items[i], part = parts[object];
+        size_t object = group->lacking.items[i], part = parts[object];
         if (part == NOT_INDEXED || !stacks->objects[object].flag_changes)
             return false;
-        if (!rebuilt[part] && !has_part(&group->lacking, i, parts, part))
-            numbers_add(missing, (double)part);
+        if (!rebuilt[part])
+            id_set_add(missing, part);
     }
-    return group->ends[UNWINDER_FRAMES].ending == ENDING_BROKEN && !group->hopeless;
+    return group->ends[UNWINDER_FRAMES].ending == ENDING_BROKEN && !group->unfixable;
 }
 
-/* Returns the weight that is whole with the sources that are @rebuilt. A stack that still waits for
- * several gives each an equal part of its weight, so that two which only help together are found.
- */
-static double weigh_rebuilds(struct numbers *promises, const struct stacks *stacks,
+/* Returns the weight that is whole with the sources that are @rebuilt. A stack that needs further
+ * sources adds an equal part of its weight to the @gains of each. That finds sources which only
+ * help together. */
+static double weigh_rebuilds(struct numbers *gains, const struct stacks *stacks,
                              const size_t *parts, const bool *rebuilt)
 {
     double whole = 0;
     for (const struct stack_group *g = stacks->groups; g < stacks->groups + stacks->group_count;
          g++) {
-        AUTO(numbers) missing = {0};
-        bool mendable = find_missing(&missing, stacks, g, parts, rebuilt);
-        if (g->ends[UNWINDER_FRAMES].ending == ENDING_WHOLE || (mendable && !missing.count))
+        AUTO(id_set) missing = {0};
+        bool fixable = find_missing(&missing, stacks, g, parts, rebuilt);
+        if (g->ends[UNWINDER_FRAMES].ending == ENDING_WHOLE || (fixable && !missing.count))
             whole += g->weight;
-        for (size_t i = 0; mendable && i < missing.count; i++)
-            *numbers_slot(promises, (size_t)missing.items[i]) += g->weight / (double)missing.count;
+        for (size_t i = 0; fixable && i < missing.count; i++)
+            *numbers_slot(gains, missing.items[i]) += g->weight / (double)missing.count;
     }
     return whole;
 }
@@ -187,44 +180,45 @@ static bool is_named(const struct source_harm *source, const char *name)
            strlist_has(&source->packages, name);
 }
 
-/* Their places among the sources, each once. */
-static struct numbers find_chosen(struct culprits *culprits, const struct strlist *chosen)
+/* Makes each source that is @chosen a step, once. */
+static void add_chosen(struct culprits *culprits, const struct strlist *chosen)
 {
-    struct numbers places = {0};
-    AUTO_FREE bool *taken = xcalloc(culprits->source_count, sizeof(bool));
+    AUTO(id_set) taken = {0};
     for (size_t n = 0; n < chosen->count; n++) {
         bool met = false;
         for (size_t i = 0; i < culprits->source_count; i++)
             if (is_named(&culprits->sources[i], chosen->items[n])) {
-                if (!taken[i])
-                    numbers_add(&places, (double)i);
-                met = taken[i] = true;
+                met = true;
+                if (id_set_add(&taken, i))
+                    ARRAY_PUSH(culprits->steps, culprits->step_count)->source =
+                        &culprits->sources[i];
             }
         if (!met)
             strlist_add(&culprits->unmet, chosen->items[n]);
     }
-    return places;
 }
 
 static void plan_rebuilds(struct culprits *culprits, const struct strlist *chosen, double total)
 {
     AUTO_FREE size_t *parts = find_sources(culprits);
     AUTO_FREE bool *rebuilt = xcalloc(culprits->source_count, sizeof(bool));
-    AUTO(numbers) first = find_chosen(culprits, chosen);
+    add_chosen(culprits, chosen);
+    size_t chosen_count = culprits->step_count;
     double now_pct = culprits->unwinders[UNWINDER_FRAMES].endings_pct[ENDING_WHOLE], end_pct;
     for (size_t step = 0;; step++) {
-        AUTO(numbers) promises = {0};
-        end_pct = 100 * weigh_rebuilds(&promises, culprits->stacks, parts, rebuilt) / total;
+        AUTO(numbers) gains = {0};
+        end_pct = 100 * weigh_rebuilds(&gains, culprits->stacks, parts, rebuilt) / total;
         if (step)
             culprits->steps[step - 1].whole_pct = end_pct;
-        if (step >= first.count && (!promises.count || step >= MAX_STEPS))
+        if (step >= chosen_count && (!gains.count || step >= MAX_STEPS))
             break;
-        size_t next = step < first.count ? (size_t)first.items[step] : numbers_largest(&promises);
-        rebuilt[next] = true;
-        ARRAY_PUSH(culprits->steps, culprits->step_count)->source = &culprits->sources[next];
+        if (step >= chosen_count)
+            ARRAY_PUSH(culprits->steps, culprits->step_count)->source =
+                &culprits->sources[numbers_largest(&gains)];
+        rebuilt[culprits->steps[step].source - culprits->sources] = true;
     }
-    culprits->first_few = first.count;
-    while (!first.count && end_pct - now_pct >= negligible_pct &&
+    culprits->first_few = chosen_count;
+    while (!chosen_count && end_pct - now_pct >= negligible_pct &&
            culprits->first_few < MIN(culprits->step_count, MAX_FIRST_FEW))
         now_pct = culprits->steps[culprits->first_few++].whole_pct;
 }

@@ -1,10 +1,12 @@
-/* A live audit. It reads the kernel's samples and /proc, and never stops or changes a process. */
+/* A live audit: samples the stacks of a command, a running process or the whole system. It reads
+ * the kernel's samples and /proc, and never stops or changes a process that it did not start. */
 #pragma once
 
 #include "analysis/audit/stacks.h"
 #include "harness/process/observer.h"
 
-/* @stacks names its subject and its stack_bytes, and its frequency unless that is 0. Sampling ends
- * with the subject, at @time_limit_s, or at an interrupt, which is no error. */
+/* Fills @stacks, in which the caller has set the subject, stack_bytes, and the frequency (0 for the
+ * default). Sampling ends when the subject does, at @time_limit_s, or at an interrupt, which is no
+ * error. If a permission is lacking, the error names it. */
 bool live_audit(struct stacks *stacks, double time_limit_s, const struct observer *observer,
                 struct error *err);

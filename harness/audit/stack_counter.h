@@ -1,34 +1,27 @@
-/* Turns the samples of any processes into an audit's counts as they arrive, and keeps no stack. */
+/* Adds the samples of any processes to an audit's counts, as they arrive. It stores no stack. */
 #pragma once
 
-#include "analysis/audit/stacks.h"
-#include "harness/inspect/census.h"
-#include "harness/profile/unwinder.h"
-
-struct met_function {
-    struct frame_use use;
-    bool starts; /* a process or a thread: it was seen beyond a goal */
-};
+#include "harness/profile/judge.h"
+#include "harness/profile/sampler.h"
 
 struct stack_counter {
+    /* Set by the caller: */
     struct stacks *stacks;
     const struct sampling *sampling;
-    size_t spare_files; /* that this process may open */
-    uint32_t own_pid;   /* whose samples do not count */
+    size_t spare_files; /* how many more descriptors this process may open */
 
-    struct spaces spaces;
-    struct backtrace *traces; /* one for each unwinder */
-    struct object **objects;  /* for each of the stacks' */
+    /* Private. An object's tag is its position in @objects plus 1. A symbol's tag is 1 if its
+     * function was seen beyond a goal, and so starts a process or a thread. */
+    struct sample_sink sink;
+    struct judged_sample *judged;
+    struct object **objects; /* in the order that the objects of @stacks will have */
     size_t object_count;
-    struct object *nowhere; /* stands for code in no known mapping */
-    struct met_function *functions;
-    size_t function_count;
-    struct index groups, hidden;
+    struct object *unmapped;     /* stands for code that is in no known mapping */
+    struct index groups, hidden; /* find a group's position, and the hidden processes seen so far */
     uint64_t first_ns;
 };
 
-/* Takes one record, as from sampler_drain(). */
-void stack_counter_handle(void *context, const struct perf_record *record);
-/* Describes the objects that were met, but for their packages. */
+/* Returns the sink, which ignores fpab's own samples. @counter must not move afterwards. */
+struct sample_sink *stack_counter_start(struct stack_counter *counter);
+/* Adds the objects to the stacks, without their packages, and releases @counter. */
 void stack_counter_finish(struct stack_counter *counter);
-void stack_counter_release(struct stack_counter *counter);

@@ -17,7 +17,7 @@ static bool add_table(struct symbols *symbols, const struct image *image, Elf64_
             if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_size &&
                 entry.st_shndx != SHN_UNDEF && name)
                 *ARRAY_PUSH(symbols->items, symbols->count) =
-                    (struct symbol){{entry.st_value, entry.st_value + entry.st_size}, name, 0};
+                    (struct symbol){{entry.st_value, entry.st_value + entry.st_size}, .name = name};
         }
     }
     return symbols->count > 0;
@@ -54,10 +54,10 @@ void symbols_init(struct symbols *symbols, const struct image *image, const stru
     for (struct section s = {0}; image_next_section(image, &s);)
         if (text_starts_with(s.name, ".plt"))
             *ARRAY_PUSH(symbols->items, symbols->count) = (struct symbol){
-                {s.header.sh_addr, s.header.sh_addr + s.header.sh_size}, "[plt]", 0};
+                {s.header.sh_addr, s.header.sh_addr + s.header.sh_size}, .name = "[plt]"};
     for (size_t i = 0; i < unwind->count; i++)
         *ARRAY_PUSH(symbols->items, symbols->count) =
-            (struct symbol){unwind->functions[i], NULL, 0};
+            (struct symbol){.range = unwind->functions[i]};
     if (!symbols->count)
         return;
     qsort(symbols->items, symbols->count, sizeof(struct symbol), by_address);

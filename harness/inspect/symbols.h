@@ -1,12 +1,14 @@
 /* The functions of an ELF file, by address. */
 #pragma once
 
-#include "harness/inspect/unwind.h"
+#include "harness/inspect/census.h"
 
 struct symbol {
     struct address_range range;
     const char *name; /* as mangled, and owned by the image; NULL if it has none */
-    size_t tag;       /* for the user; starts at 0 */
+    size_t tag;       /* starts at 0; the code that looks symbols up may use it as it likes */
+    bool examined;    /* a cache for that code: whether @use has been filled in */
+    struct frame_use use;
 };
 
 struct symbols {

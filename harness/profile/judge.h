@@ -1,26 +1,45 @@
-/* Sets a walk against the true stack. Both run from the innermost frame. */
+/* Walks a sample's stack with every unwinder, and judges each walk against the true stack, which is
+ * the one that DWARF gives. The profiler and the live audit both go by these rules. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "analysis/study/profile.h"
 #include "harness/profile/unwinder.h"
-
-struct walks {
-    const uint64_t *chain; /* up to its first address that is not code */
-    size_t chain_count;
-    bool capped; /* the kernel stopped there */
-    const uint64_t *truth;
-    size_t truth_count;
-    size_t goal; /* the place in @truth of main, or of the thread's function; SIZE_MAX if unseen */
-};
 
 struct judgement {
     enum stack_class class;
-    size_t frame; /* if it skipped or broke: the true frame whose caller it did not find */
+    size_t frame; /* if it skipped or broke: the position in the true stack that is at fault */
 };
 
+/* It is large, and meant to be reused from one sample to the next. */
+struct judged_sample {
+    struct backtrace traces[UNWINDER_KINDS];
+    /* The true stack itself is STACK_EXACT if it is whole, and otherwise STACK_UNJUDGED. */
+    struct judgement judgements[UNWINDER_KINDS];
+    /* If the walk by frame pointers broke or cannot be judged: what judge_blockers() finds for it.
+     * The first of these is the frame that its judgement names. */
+    size_t blockers[MAX_FRAMES];
+    size_t blocker_count;
+};
+
+void judge_sample(struct judged_sample *judged, struct process *process,
+                  const struct sampling *sampling, const struct perf_record *sample);
+/* Returns what the function at @site does with the frame register at that very address. */
+enum frame_class judge_frame_at(const struct site *site, const struct arch *arch);
+
+/* The two rules behind judge_sample(), apart so that they can be tested on made-up stacks. */
+
+struct walks {
+    const uint64_t *chain; /* the addresses of the walk that is judged, innermost first */
+    size_t chain_count;
+    bool capped;
+    const uint64_t *truth;
+    size_t truth_count;
+    size_t goal; /* of the true stack, as in struct backtrace */
+};
+
+/* The judgement's frame is the first whose caller was skipped, or the last that was found. */
 struct judgement judge_walk(const struct walks *walks);
-/* Set against itself, the truth is exact if it is whole, and otherwise not judged. */
-struct judgement judge_trace(const struct backtrace *walk, const struct backtrace *truth);
+/* Writes to @blockers the positions of all functions that need a frame for a walk by frame pointers
+ * to reach @goal, innermost first, and returns their number. @frames gives the class at each of the
+ * @count positions of the true stack. The walk got as far as the position @reached. */
+size_t judge_blockers(size_t *blockers, const enum frame_class *frames, size_t count, size_t goal,
+                      size_t reached);

@@ -6,8 +6,6 @@
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
-#include "harness/inspect/census.h"
-#include "harness/profile/judge.h"
 
 size_t side_counter_name(const struct side_counter *counter, const char *path, const char *mangled)
 {
@@ -35,7 +33,7 @@ static size_t function_at(const struct side_counter *counter, const struct site 
     struct function_side *own = profile_builder_entry(counter->builder, function, counter->side);
     if (!own->bytes && !(symbol->name && strstr(symbol->name, ".cold"))) {
         own->bytes = symbol->range.end - symbol->range.start;
-        own->frame = census_classify(&site->object->image, &site->object->unwind, &symbol->range);
+        own->frame = site_frame_use(site).class;
     }
     return function;
 }
@@ -60,25 +58,10 @@ static struct function_side *entry_at(const struct side_counter *counter, const 
     return profile_builder_entry(counter->builder, function_at(counter, site), counter->side);
 }
 
-/* A chain can end at a leaf that is innocent: it only passed on what its caller had left there. */
-static size_t find_breaker(const struct side_counter *counter, const struct backtrace *truth,
-                           size_t from)
-{
-    for (size_t i = from; i < truth->count; i++) {
-        enum frame_class frame = entry_at(counter, &truth->sites[i])->frame;
-        if (frame == FRAME_REUSED)
-            return i;
-        if (frame == FRAME_PRESENT && i > 0)
-            break;
-    }
-    return from;
-}
-
 static void add_to_tree(struct side_counter *counter, size_t unwinder, uint64_t period)
 {
-    const struct backtrace *trace = &counter->traces[unwinder];
-    size_t functions[MAX_FRAMES + 1],
-        count = trace->goal == SIZE_MAX ? trace->count : trace->goal + 1;
+    const struct backtrace *trace = &counter->judged->traces[unwinder];
+    size_t functions[MAX_FRAMES + 1], count = backtrace_depth(trace);
     for (size_t i = 0; i < count; i++)
         functions[i] = function_at(counter, &trace->sites[i]);
     if (trace->beyond)
@@ -90,23 +73,21 @@ static void add_to_tree(struct side_counter *counter, size_t unwinder, uint64_t 
                               (double)period);
 }
 
-static void judge(struct side_counter *counter, size_t unwinder, uint64_t period)
+static void count_judgement(struct side_counter *counter, size_t unwinder, uint64_t period)
 {
-    const struct backtrace *walk = &counter->traces[unwinder],
-                           *truth = &counter->traces[UNWINDER_REFERENCE];
-    struct judgement judgement = judge_trace(walk, truth);
+    struct judgement judgement = counter->judged->judgements[unwinder];
     struct unwound *by = &counter->builder->profile.sides[counter->side].by[unwinder];
     *numbers_slot(&by->stacks, counter->pair * STACK_CLASSES + judgement.class) += (double)period;
     by->walks++;
-    by->walk_s += walk->seconds;
-    bool by_frames = unwinder_of(unwinder)->depends_on_frames;
-    if (judgement.class == STACK_SKIPPED && by_frames)
-        entry_at(counter, &truth->sites[judgement.frame])->skips += period;
-    else if (judgement.class == STACK_BROKEN && by_frames)
-        entry_at(counter, &truth->sites[find_breaker(counter, truth, judgement.frame)])->breaks +=
-            period;
+    by->walk_s += counter->judged->traces[unwinder].seconds;
+    const struct site *at_fault =
+        &counter->judged->traces[UNWINDER_REFERENCE].sites[judgement.frame];
+    if (judgement.class == STACK_SKIPPED && unwinder == UNWINDER_FRAMES)
+        entry_at(counter, at_fault)->skips += period;
+    else if (judgement.class == STACK_BROKEN && unwinder == UNWINDER_FRAMES)
+        entry_at(counter, at_fault)->breaks += period;
     else if (judgement.class == STACK_BROKEN)
-        entry_at(counter, &truth->sites[judgement.frame])->stops += period;
+        entry_at(counter, at_fault)->stops += period;
 }
 
 static bool keeps_stacks(const struct side_counter *counter)
@@ -119,15 +100,15 @@ static bool keeps_stacks(const struct side_counter *counter)
 static void count_stack(void *context, struct process *process, const struct perf_record *sample)
 {
     struct side_counter *counter = context;
-    const struct sampling *sampling = counter->sampling;
     counter->cost->samples++;
     counter->cost->bytes += sample->size;
     if (!counter->cost->stack_bytes)
         return;
-    if (!counter->traces)
-        counter->traces = xcalloc(UNWINDER_KINDS, sizeof(*counter->traces));
-    struct backtrace *truth = &counter->traces[UNWINDER_REFERENCE];
-    unwinder_walk(UNWINDER_REFERENCE, truth, process, sampling, sample);
+    struct backtrace *truth = &counter->judged->traces[UNWINDER_REFERENCE];
+    if (keeps_stacks(counter))
+        judge_sample(counter->judged, process, counter->sampling, sample);
+    else
+        unwinder_walk(UNWINDER_REFERENCE, truth, process, counter->sampling, sample);
     counter->cost->unwind_s += truth->seconds;
     counter->cost->truncated += truth->truncated;
     if (!keeps_stacks(counter))
@@ -138,10 +119,8 @@ static void count_stack(void *context, struct process *process, const struct per
                       truth->needed_bytes ? (truth->needed_bytes - 1) / NEED_STEP : 0) +=
             (double)sample->period;
     for (size_t unwinder = 0; unwinder < UNWINDER_KINDS; unwinder++) {
-        if (unwinder != UNWINDER_REFERENCE)
-            unwinder_walk(unwinder, &counter->traces[unwinder], process, sampling, sample);
         add_to_tree(counter, unwinder, sample->period);
-        judge(counter, unwinder, sample->period);
+        count_judgement(counter, unwinder, sample->period);
     }
 }
 
@@ -163,13 +142,12 @@ static void count_tables(struct side_counter *counter)
 {
     struct profile *profile = &counter->builder->profile;
     uint64_t bytes[UNWINDER_KINDS] = {0};
-    for (size_t i = 0; i < counter->sink.spaces.process_count; i++)
-        unwinders_forget(&counter->sink.spaces.processes[i]);
+    spaces_close_unwinders(&counter->sink.spaces);
     for (size_t i = 0; i < counter->sink.spaces.object_count; i++) {
         const struct object *object = counter->sink.spaces.objects[i];
         for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
-            if (unwinder_of(kind)->table_bytes)
-                bytes[kind] += unwinder_of(kind)->table_bytes(object);
+            if (unwinders[kind]->table_bytes)
+                bytes[kind] += unwinders[kind]->table_bytes(object);
         if (object->sframe.refusal)
             notes_add(&profile->refusals, note_with(note_copy(object->sframe.refusal), "path", "%s",
                                                     path_base(object->path)));
@@ -185,6 +163,7 @@ struct sample_sink *side_counter_start(struct side_counter *counter,
                                        const struct sampling *sampling, const struct view *view)
 {
     counter->sampling = sampling;
+    counter->judged = counter->cost ? xcalloc(1, sizeof(*counter->judged)) : NULL;
     counter->sink = (struct sample_sink){
         counter->cost ? count_stack : count_function, counter,
         .spaces = {view, .heap_bytes = keeps_stacks(counter) ? counter->heap_bytes : NULL}};
@@ -198,5 +177,5 @@ void side_counter_finish(struct side_counter *counter)
     if (keeps_stacks(counter))
         count_tables(counter);
     spaces_release(&counter->sink.spaces);
-    free(counter->traces);
+    free(counter->judged);
 }

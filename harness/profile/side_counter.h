@@ -1,9 +1,9 @@
 /* Adds the samples of one run of one side to a profile, as they arrive. It stores no stack. */
 #pragma once
 
+#include "harness/profile/judge.h"
 #include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
-#include "harness/profile/unwinder.h"
 
 struct side_counter {
     /* Set by the caller: */
@@ -17,7 +17,7 @@ struct side_counter {
     /* Private: */
     const struct sampling *sampling;
     struct sample_sink sink;
-    struct backtrace *traces; /* one for each unwinder */
+    struct judged_sample *judged;
     uint64_t heap_bytes[UNWINDER_KINDS];
 };
 

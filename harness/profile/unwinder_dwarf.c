@@ -51,7 +51,7 @@ static pid_t next_thread(Dwfl *dwfl, void *context, void **thread)
     return id;
 }
 
-/* The standard one may ask a debuginfod server. */
+/* The standard callback may ask a debuginfod server. */
 static int no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                         const char *file, const char *link, GElf_Word crc, char **found)
 {
@@ -107,8 +107,8 @@ static bool has_sampled_register(const struct walker *walker, Dwfl_Frame *frame)
 #endif
 }
 
-/* Whoever makes a fiber's stack plants a return address, which no call has left there. That is the
- * very start of a function, or lies in one that is known for it. */
+/* Whoever makes a fiber's stack plants a return address, which no call has left there. It is the
+ * very start of a function, or lies in one of the functions named here. */
 static bool is_planted(const struct walker *walker, const struct site *site, Dwarf_Addr pc)
 {
     static const char *const names[] = {"__start_context",     "make_fcontext",
@@ -202,8 +202,5 @@ static uint64_t table_bytes(const struct object *object)
     return image_eh_frame_bytes(&object->image);
 }
 
-const struct unwinder unwinder_dwarf = {.ask = unwinder_ask_for_copy,
-                                        .open = open_process,
-                                        .close = close_process,
-                                        .walk = walk,
-                                        .table_bytes = table_bytes};
+const struct unwinder unwinder_dwarf = {
+    .open = open_process, .close = close_process, .walk = walk, .table_bytes = table_bytes};

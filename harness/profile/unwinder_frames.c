@@ -1,20 +1,9 @@
 /* Unwinds by frame pointers, which the kernel has followed already. */
 #include <sys/param.h>
 
-#include "analysis/base/file.h"
-#include "analysis/base/quantity.h"
 #include "harness/profile/unwinder.h"
 
-static void ask(struct sampling *sampling, uint32_t stack_bytes)
-{
-    (void)stack_bytes;
-    AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
-    sampling->chain = true;
-    if (!text || !quantity_count(text, &sampling->chain_cap))
-        sampling->chain_cap = PERF_MAX_STACK_DEPTH;
-}
-
-/* The chain holds up to its first address that is not code. */
+/* The kernel's chain is believed up to its first address that is not code. */
 static void walk(void *state, struct backtrace *trace, const struct process *process,
                  const struct sampling *sampling, const struct perf_record *sample)
 {
@@ -32,4 +21,4 @@ static void walk(void *state, struct backtrace *trace, const struct process *pro
     trace->beyond = trace->count ? NULL : "[unknown]";
 }
 
-const struct unwinder unwinder_frames = {.ask = ask, .walk = walk, .depends_on_frames = true};
+const struct unwinder unwinder_frames = {.walk = walk};

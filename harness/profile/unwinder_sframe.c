@@ -78,5 +78,4 @@ static uint64_t table_bytes(const struct object *object)
     return object->sframe.bytes;
 }
 
-const struct unwinder unwinder_sframe = {
-    .ask = unwinder_ask_for_copy, .walk = walk, .table_bytes = table_bytes};
+const struct unwinder unwinder_sframe = {.walk = walk, .table_bytes = table_bytes};

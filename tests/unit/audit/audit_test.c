@@ -1,7 +1,6 @@
 #include "analysis/audit/culprits.h"
 #include "analysis/audit/frames.h"
 #include "analysis/study/codes.h"
-#include "harness/audit/blame.h"
 #include "harness/distro/listing.h"
 #include "tests/unit/support.h"
 
@@ -39,46 +38,6 @@ TEST(a_file_is_judged_by_the_functions_that_a_flag_would_change)
     }
 }
 
-enum { DEPTH = 6 };
-
-/* The last place that a walk by frame pointers finds, played out on the register's values. */
-static size_t walk(const enum frame_class *frames, size_t goal)
-{
-    int records[DEPTH + 1], reg = -1;
-    for (int i = (int)goal; i >= 0; i--) {
-        records[i] = reg;
-        reg = frames[i] == FRAME_PRESENT ? i : frames[i] == FRAME_REUSED ? -1 : reg;
-    }
-    size_t reached = 0;
-    for (; reg >= 0; reg = records[reg])
-        reached = (size_t)reg + 1;
-    return reached;
-}
-
-TEST(frames_in_the_blamed_places_make_any_broken_stack_whole)
-{
-    struct rng rng = {1};
-    size_t broken = 0;
-    for (int pair = 0; pair < 5000; pair++) {
-        enum frame_class frames[DEPTH + 1];
-        size_t goal = 1 + rng_below(&rng, DEPTH);
-        for (size_t i = 0; i <= goal; i++)
-            frames[i] = FRAME_PRESENT + (enum frame_class)rng_below(&rng, 3);
-        if (walk(frames, goal) >= goal)
-            continue;
-        broken++;
-        AUTO(numbers) places = {0};
-        blame_frames(&places, frames, goal + 1, goal, walk(frames, goal));
-        /* None is blamed in vain: the stack stays broken until the last has its frame. */
-        for (size_t i = 0; i < places.count; i++) {
-            assert_true(walk(frames, goal) < goal);
-            frames[(size_t)places.items[i]] = FRAME_PRESENT;
-        }
-        assert_true(walk(frames, goal) >= goal);
-    }
-    assert_true(broken > 1000);
-}
-
 static void add_object(struct stacks *stacks, const char *path, const char *source,
                        bool flag_changes)
 {
@@ -94,8 +53,8 @@ static void add_group(struct stacks *stacks, double weight, const char *lacking)
     if (*lacking)
         group->ends[UNWINDER_FRAMES] = (struct walk_end){ENDING_BROKEN, (size_t)(*lacking - '0')};
     for (; *lacking; lacking++) {
-        numbers_add(&group->lacking, *lacking - '0');
-        numbers_add(&group->through, *lacking - '0');
+        id_set_add(&group->lacking, (size_t)(*lacking - '0'));
+        id_set_add(&group->through, (size_t)(*lacking - '0'));
     }
 }
 
@@ -148,7 +107,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_is_judged_by_the_functions_that_a_flag_would_change),
-        cmocka_unit_test(frames_in_the_blamed_places_make_any_broken_stack_whole),
         cmocka_unit_test(gains_come_by_source_and_two_that_only_help_together_are_found),
         cmocka_unit_test(removed_packages_are_left_out_and_an_rpm_names_its_source),
     };
