@@ -4,11 +4,8 @@
 #include "analysis/audit/culprits.h"
 #include "analysis/render/sections.h"
 
-/* Lists up to @rows of each kind. */
+/* The audit for people to read, with up to @rows in each table. The caller releases it. */
 struct sections culprits_sections(const struct culprits *culprits, size_t rows);
 void culprits_json(struct strbuf *out, const struct culprits *culprits);
-/* A row for each object on any stack. */
+/* Writes a row for each object that is on any stack. */
 void culprits_csv(struct strbuf *out, const struct culprits *culprits);
-
-/* The command that measures what frame pointers in @sources, a list with commas, would cost. */
-char *culprits_measure_command(const struct stacks *stacks, const char *sources);

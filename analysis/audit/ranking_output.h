@@ -1,11 +1,11 @@
-/* The output of `fpab audit` for files at rest. */
+/* The output of `fpab audit` for installed files and package files. */
 #pragma once
 
 #include "analysis/audit/ranking.h"
 #include "analysis/render/sections.h"
 
-/* Lists up to @rows packages, and as many files. */
+/* The audit for people to read, with up to @rows in each table. The caller releases it. */
 struct sections ranking_sections(const struct ranking *ranking, size_t rows);
 void ranking_json(struct strbuf *out, const struct ranking *ranking);
-/* A row for each file. */
+/* Writes a row for each file. */
 void ranking_csv(struct strbuf *out, const struct ranking *ranking);

@@ -1,48 +1,73 @@
 #include "analysis/decide/decision_output.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/pooled/era.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
-#include "analysis/report/studies.h"
+#include "analysis/decide/decision_words.h"
+#include "analysis/pooled/pooled_output.h"
+#include "analysis/wording/figures.h"
 
-static void add_grounds(struct table *table, const struct decision *decision)
+enum { BRIEF_PACKAGES = 25, BRIEF_PROCESSORS = 15 };
+
+static void add_row(struct table *table, const struct decision *decision, bool pooled)
 {
-    AUTO_FREE char *processors =
-        decision->provisional ? xstrdup("provisional")
-        : decision->rule == COMBINE_WEIGHTS
-            ? xstrdup("the fleet")
-            : xasprintf("%s of %zu", combine_names[decision->rule], decision->processor_count);
-    table_add(table, "%s", processors);
-    table_add(table, "%zu", decision->replicates);
+    TABLE_ADD(table, decision->target->label, decision_names[decision->kind],
+              format_change(decision->overall).text, format_range(decision->overall).text);
+    if (pooled && (decision->provisional || decision->rule == COMBINE_WEIGHTS))
+        TABLE_ADD(table, decision->provisional ? "provisional" : "the fleet");
+    else if (pooled)
+        table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
+    if (pooled)
+        table_add(table, "%zu", decision->replicates);
+    if (decision->obstacle)
+        table_add(table, "(cannot be judged)");
+    else if (decision->worst && decision->mean->parts > 1)
+        table_add(table, "%s (%s)", decision->worst->record->name,
+                  format_range(decision->worst_interval).text);
+    table_end_row(table);
 }
 
-void decision_output_table(struct table *table, const struct decisions *decisions,
-                           const struct decision *items, size_t count)
+static void add_processor_row(struct processor_table *each, const struct decision *decision)
 {
-    table->alignment = decisions->findings->replicates ? "llrrlrl" : "llrrl";
-    STRLIST_ADD(&table->cells, "package", "decision", "overhead", "interval");
-    if (decisions->findings->replicates)
-        STRLIST_ADD(&table->cells, "processors", "studies");
-    strlist_add(&table->cells, "worst workload");
-    for (const struct decision *decision = items; decision < items + count; decision++) {
-        table_add(table, "%s", decision->target->label);
-        table_add(table, "%s", decision_names[decision->kind]);
-        strlist_take(&table->cells, phrase_change(&decision->overall));
-        strlist_take(&table->cells, phrase_interval(&decision->overall));
-        if (decisions->findings->replicates)
-            add_grounds(table, decision);
-        AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
-        if (decision->obstacle)
-            table_add(table, "(cannot be judged)");
-        else if (decision->worst && decision->mean->parts > 1)
-            table_add(table, "%s (%s)", decision->worst->record->name, worst);
-        table_end_row(table);
+    strlist_add(&each->labels, decision->target->label);
+    for (size_t i = 0; i < each->names.count; i++) {
+        const struct decision *own = decision_on(decision, each->names.items[i]);
+        strlist_take(&each->cells, own ? xasprintf("%s %s", decision_names[own->kind],
+                                                   format_change(own->overall).text)
+                                       : xstrdup("-"));
     }
+}
+
+void decisions_show(struct sections *sections, const struct decisions *decisions,
+                    const struct decision *ranked, bool brief)
+{
+    AUTO_FREE char *policy = describe_policy(decisions);
+    AUTO_FREE char *rule = describe_processors_rule(decisions);
+    sections_say(sections, "%zu keep, %zu opt-out, %zu undecided. %s %s",
+                 decisions->tally[DECISION_KEEP], decisions->tally[DECISION_OPT_OUT],
+                 decisions->tally[DECISION_UNDECIDED], policy, rule);
+    bool pooled = decisions->findings->replicates;
+    struct table *table = sections_table(sections, pooled ? "llrrlrl" : "llrrl");
+    TABLE_ADD(table, "package", "decision", "overhead", "interval");
+    if (pooled)
+        TABLE_ADD(table, "processors", "studies");
+    TABLE_ADD(table, "worst workload");
+    size_t shown = brief ? MIN(decisions->count, BRIEF_PACKAGES) : decisions->count;
+    for (size_t i = 0; i < shown; i++)
+        add_row(table, &ranked[i], pooled);
+    if (shown < decisions->count)
+        sections_say(sections, "The HTML and CSV reports hold the other %zu packages.",
+                     decisions->count - shown);
+    if (!decisions->several)
+        return;
+    AUTO(processor_table) each = {"package", .names = findings_processors(decisions->findings)};
+    for (size_t i = 0; i < shown; i++)
+        add_processor_row(&each, &ranked[i]);
+    if (!brief)
+        sections_caption(sections, "Each processor's decision:");
+    processor_table_show(sections, &each, !brief, brief ? BRIEF_PROCESSORS : SIZE_MAX);
 }
 
 /* A recipe's name may differ from that of the package whose source it builds. */
@@ -86,73 +111,54 @@ static json *harm_json(const struct saved_harm *harm)
     return item;
 }
 
-static void render_reasons(struct strbuf *out, const struct decision *decision,
-                           const struct decisions *decisions, const struct saved_audits *audits,
-                           const char *dir, size_t width)
+static void add_reasons(struct sections *sections, const struct decision *decision,
+                        const struct decisions *decisions, const struct saved_audits *audits,
+                        const char *dir)
 {
     if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason &&
         !(decision->target->era && decision->target->era->since))
         return;
-    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
-    AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *command = phrase_extension(decision, decisions->findings, dir);
+    AUTO_FREE char *grounds = describe_decision(decision, decisions);
+    AUTO_FREE char *loss = describe_profile_loss(decision, decisions->side);
+    AUTO_FREE char *command = decision_command(decision, decisions->findings, dir);
     struct saved_harm harm = harm_of(decision, audits);
     AUTO_FREE char *others = describe_harm(&harm);
-    AUTO_FREE char *text =
-        xasprintf("%s: %s %s%s%s%s", decision->target->label, grounds, loss ? loss : "", others,
-                  command ? "\n    " : "", command ? command : "");
-    paragraph_render(out, "- ", text, width);
+    sections_item(sections, "%s: %s %s%s", decision->target->label, grounds, loss ? loss : "",
+                  others);
+    if (command)
+        sections_code(sections, "%s", command)->depth = 2;
 }
 
-static void note_stranger(struct strbuf *out, const char *name, const struct findings *findings,
-                          size_t width)
+static void warn_if_absent(struct sections *sections, const char *package,
+                           const struct findings *findings)
 {
     for (size_t t = 0; t < findings->target_count; t++)
-        if (text_equal(findings->targets[t].record->name, name))
+        if (text_equal(findings->targets[t].record->name, package))
             return;
-    AUTO_FREE char *text = xasprintf("The policy names '%s', which is not in %s.", name,
-                                     findings->replicates ? "these studies" : "this study");
-    paragraph_render(out, "- ", text, width);
+    sections_item(sections, "The policy names '%s', which is not in %s.", package,
+                  findings->replicates ? "these studies" : "this study");
 }
 
 void decision_output_text(struct strbuf *out, const struct decisions *decisions,
                           const struct saved_audits *audits, const char *dir, size_t width)
 {
+    AUTO(sections) sections = {0};
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
-    AUTO_FREE char *policy = phrase_policy(decisions);
-    AUTO_FREE char *where = processors_of_decisions(decisions);
-    AUTO_FREE char *head = xasprintf(
-        "%zu keep, %zu opt-out, %zu undecided. %s %s", decisions->tally[DECISION_KEEP],
-        decisions->tally[DECISION_OPT_OUT], decisions->tally[DECISION_UNDECIDED], policy, where);
-    paragraph_render(out, "", head, width);
-    strbuf_putc(out, '\n');
-    AUTO(table) table = {0};
-    decision_output_table(&table, decisions, ranked, decisions->count);
-    table_render(&table, out, width);
-    if (decisions->several) {
-        AUTO(by_processor) each = by_processor_decisions(decisions, ranked, decisions->count);
-        strbuf_puts(out, "\nEach processor's decision:\n");
-        by_processor_render(out, &each, "package", width);
-    }
-
-    AUTO(strbuf) notes = {0};
-    const struct findings *findings = decisions->findings;
+    decisions_show(&sections, decisions, ranked, false);
     for (size_t i = 0; i < decisions->count; i++)
-        render_reasons(&notes, &ranked[i], decisions, audits, dir, width);
+        add_reasons(&sections, &ranked[i], decisions, audits, dir);
     for (size_t i = 0; i < decisions->policy->exception_count; i++)
-        note_stranger(&notes, decisions->policy->exceptions[i].package, findings, width);
+        warn_if_absent(&sections, decisions->policy->exceptions[i].package, decisions->findings);
     for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
-        note_stranger(&notes, decisions->policy->opted_out.items[i], findings, width);
-    if (notes.length)
-        strbuf_printf(out, "\n%s", notes.data);
-    studies_render_apart(out, findings, false, width);
+        warn_if_absent(&sections, decisions->policy->opted_out.items[i], decisions->findings);
+    studies_show_apart(&sections, decisions->findings, APART_SCREENFUL);
+    sections_text(out, &sections, width);
 }
 
-static json *put_interval(json *object, const struct interval *interval, double budget_pct)
+static void put_interval(json *object, const struct interval *interval, double budget_pct)
 {
-    phrase_fields(object, *interval);
+    interval_put(object, *interval);
     json_set(object, "budget_pct", json_number(budget_pct));
-    return object;
 }
 
 static void put_text(json *object, const char *key, char *owned)
@@ -171,7 +177,7 @@ static json *processors_json(const struct decision *whole)
         json_set(item, "decision", json_string(decision_names[own->kind]));
         json_set(item, "reason_code", json_string(own->reason));
         json_set(item, "replicates", json_number((double)own->replicates));
-        phrase_fields(item, own->overall);
+        interval_put(item, own->overall);
     }
     return list;
 }
@@ -221,13 +227,13 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
                  json_string(decision->target->era ? decision->target->era->since : NULL));
         json_set(item, "within_budget_as",
                  json_string(decision->way_out ? plan->variants.items[decision->way_out] : NULL));
-        put_text(item, "reason", phrase_decision(decision, decisions));
+        put_text(item, "reason", describe_decision(decision, decisions));
         json_set(item, "reason_code", json_string(decision->reason));
-        put_text(item, "loses", phrase_loss(decision, decisions->side));
+        put_text(item, "loses", describe_profile_loss(decision, decisions->side));
         struct saved_harm harm = harm_of(decision, audits);
         json_set(item, "harm", harm_json(&harm));
         json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
-        put_text(item, "command", phrase_extension(decision, decisions->findings, dir));
+        put_text(item, "command", decision_command(decision, decisions->findings, dir));
         put_scope(item, decision);
     }
     studies_put(root, decisions->findings);

@@ -3,11 +3,40 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
+#include "analysis/decide/decision_words.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/proof/repeat.h"
-#include "analysis/render/table.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
+#include "analysis/render/sections.h"
+#include "analysis/wording/figures.h"
+
+#define BOTH_FLAGS "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
+
+const char *const distro_names[] = {"fedora", "ubuntu", "debian", "arch", "nix", NULL};
+
+/* In the order of those names. docs/reviewers.md says what each was checked against. */
+static const struct packaging_advice {
+    bool on_by_default;
+    const char *place;
+    const char *lines; /* that depart from the default */
+    const char *also;
+} advice_by_distro[] = {
+    {true, "at the top of the spec file", "%undefine _include_frame_pointers",
+     " Make the bug block the IncludeFramePointers tracker."},
+    {true, "in debian/rules, before the build flags are read",
+     "export DEB_CFLAGS_MAINT_STRIP += " BOTH_FLAGS
+     "\nexport DEB_CXXFLAGS_MAINT_STRIP += " BOTH_FLAGS "",
+     ""},
+    {false, "in debian/rules, before the build flags are read",
+     "export DEB_CFLAGS_MAINT_APPEND += -fno-omit-frame-pointer\nexport DEB_CXXFLAGS_MAINT_APPEND "
+     "+= -fno-omit-frame-pointer\n"
+     "ifneq (,$(filter amd64 arm64,$(shell dpkg-architecture -qDEB_HOST_ARCH)))\n"
+     "export DEB_CFLAGS_MAINT_APPEND += -mno-omit-leaf-frame-pointer\nexport "
+     "DEB_CXXFLAGS_MAINT_APPEND += -mno-omit-leaf-frame-pointer\nendif",
+     ""},
+    {true, "at the start of build() in the PKGBUILD",
+     "CFLAGS=${CFLAGS/" BOTH_FLAGS "/}\nCXXFLAGS=${CXXFLAGS/" BOTH_FLAGS "/}", ""},
+    {true, "in the derivation", "env.NIX_CFLAGS_COMPILE = \"-fomit-frame-pointer\";", ""},
+};
 
 /* The newest study of the package, and its record there. */
 struct newest {
@@ -27,11 +56,10 @@ static struct newest newest_of(const struct decision *decision, const struct dec
                            last->map.places[decisions->side]};
 }
 
-static void add_item(struct strbuf *out, const char *lead, char *owned, size_t width)
+static void add_item(struct sections *sections, const char *title, char *owned)
 {
     AUTO_FREE char *text = owned;
-    AUTO_FREE char *line = xasprintf("%s: %s", lead, text);
-    paragraph_render(out, "  - ", line, width);
+    sections_item(sections, "%s: %s", title, text)->depth = 1;
 }
 
 static char *describe_cost(const struct decision *decision, const struct decisions *decisions)
@@ -39,7 +67,7 @@ static char *describe_cost(const struct decision *decision, const struct decisio
     const struct target_findings *target = decision->target;
     const struct interval *cost =
         decision->rule == COMBINE_WEIGHTS ? &decision->overall : &decision->mean->figure.interval;
-    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
+    AUTO_FREE char *grounds = describe_decision(decision, decisions);
     bool overrides = target->record->build_count && target->record->builds->own_frame_flags.count;
     return xasprintf(
         "Frame pointers change the time of %s by %+.2f%%%s (%zu workload%s, %zu pairs of runs over "
@@ -57,9 +85,8 @@ static char *describe_processors(const struct decision *decision, struct newest 
     AUTO(strlist) each = {0};
     for (size_t i = 0; i < decision->processor_count; i++) {
         const struct decision *own = &decision->processors[i];
-        AUTO_FREE char *interval = phrase_interval(&own->overall);
-        strlist_take(
-            &each, xasprintf("%s on %s (%s)", decision_names[own->kind], own->processor, interval));
+        strlist_take(&each, xasprintf("%s on %s (%s)", decision_names[own->kind], own->processor,
+                                      format_range(own->overall).text));
     }
     AUTO_FREE char *list = strlist_join(&each, ", ");
     if (decision->processor_count == 1)
@@ -86,7 +113,7 @@ static char *describe_build(struct newest newest)
 /* Without a profile, the binaries still tell which functions would break a walk. */
 static char *describe_loss(const struct decision *decision, size_t side)
 {
-    char *profiled = phrase_loss(decision, side);
+    char *profiled = describe_profile_loss(decision, side);
     const struct workload_record *record = decision->worst->record;
     if (profiled || side >= record->side_count)
         return profiled ? profiled : xstrdup("not measured ('fpab profile' does that).");
@@ -109,20 +136,54 @@ static bool needs_suite(const struct plan *plan)
     return false;
 }
 
-void ticket_render(struct strbuf *out, const struct decision *decision,
-                   const struct decisions *decisions, size_t width)
+/* The @decision is to keep or to opt out. */
+static void add_ticket(struct sections *sections, const struct decision *decision,
+                       const struct decisions *decisions)
 {
     struct newest newest = newest_of(decision, decisions);
-    const struct source_record *source = &newest.target->source;
     AUTO_FREE char *cost = describe_cost(decision, decisions);
     AUTO_FREE char *command = repeat_target(newest.study, newest.target);
-    AUTO_FREE char *printable = text_printable(command);
-    paragraph_render(out, "  ", cost, width);
-    if (source->version)
-        add_item(out, "Version", xstrdup(source->version), width);
-    add_item(out, "Processors", describe_processors(decision, newest), width);
-    add_item(out, "Compiler", describe_build(newest), width);
-    add_item(out, "What profiles lose", describe_loss(decision, decisions->side), width);
-    strbuf_printf(out, "  To repeat it%s:\n    %s\n",
-                  needs_suite(&newest.study->plan) ? " (attach the suite)" : "", printable);
+    sections_caption(sections, "For the ticket:");
+    sections_say(sections, "%s", cost)->depth = 1;
+    if (newest.target->source.version)
+        add_item(sections, "Version", xstrdup(newest.target->source.version));
+    add_item(sections, "Processors", describe_processors(decision, newest));
+    add_item(sections, "Compiler", describe_build(newest));
+    add_item(sections, "What profiles lose", describe_loss(decision, decisions->side));
+    sections_caption(
+        sections, "To repeat it%s:", needs_suite(&newest.study->plan) ? " (attach the suite)" : "")
+        ->depth = 1;
+    sections_code(sections, "%s", command);
+}
+
+static void add_package(struct sections *sections, const struct decision *decision,
+                        const struct decisions *decisions, const struct packaging_advice *distro)
+{
+    bool comes_back = distro->on_by_default && decision->kind == DECISION_KEEP;
+    sections_heading(sections, "%s: %s this %s%s.%s", decision->target->label,
+                     comes_back ? "remove" : "add", distro->place,
+                     decisions->findings->overall_count > 1 ? ", for that architecture alone" : "",
+                     !comes_back           ? distro->also
+                     : decision->opted_out ? ""
+                                           : " It is there only if the package has opted out.");
+    sections_code(sections, "%s", distro->lines);
+    add_ticket(sections, decision, decisions);
+}
+
+void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
+                   size_t width)
+{
+    const struct packaging_advice *distro = &advice_by_distro[index];
+    AUTO(sections) sections = {0};
+    for (size_t i = 0; i < decisions->count; i++) {
+        const struct decision *decision = &decisions->items[i];
+        if (distro->on_by_default ? decision->grounds_gone ||
+                                        (decision->kind == DECISION_OPT_OUT && !decision->opted_out)
+                                  : decision->kind == DECISION_KEEP)
+            add_package(&sections, decision, decisions, distro);
+    }
+    sections_say(&sections,
+                 "Frame pointers are %s by default there, so %s packaging needs a change.",
+                 distro->on_by_default ? "on" : "off", sections.count ? "no other" : "no");
+    sections_text(out, &sections, width);
 }

@@ -1,9 +1,14 @@
-/* The text of a bug report that asks for a package's frame pointers to change. */
+/* The output of `fpab decide --distro`: how to change a package in a distribution's packaging, and
+ * the text for the ticket that asks for that change. */
 #pragma once
 
 #include "analysis/base/strbuf.h"
 #include "analysis/decide/decisions.h"
 
-/* The @decision is to keep or to opt out. */
-void ticket_render(struct strbuf *out, const struct decision *decision,
-                   const struct decisions *decisions, size_t width);
+/* The distributions whose packaging it knows. NULL ends the list. */
+extern const char *const distro_names[];
+
+/* Writes both for each package whose decision departs from the default of the distribution that
+ * has this @index in that list. */
+void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
+                   size_t width);

@@ -1,12 +1,12 @@
 #include "analysis/render/markup.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/base/embed.h"
 #include "analysis/base/text.h"
-#include "analysis/render/assets.h"
+
+EMBED(plot_css, "analysis/render/plot.css");
 
 static void add_escaped(struct strbuf *out, const char *text)
 {
@@ -50,62 +50,19 @@ void markup(struct strbuf *out, const char *format, ...)
     va_end(args);
 }
 
-void html_begin(struct strbuf *out, const char *title)
+struct scale scale_over(double low, double high)
 {
-    markup(out,
-           "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta "
-           "name=\"viewport\" content=\"width=device-width,initial-scale=1\"><link rel=\"icon\" "
-           "href=\"data:,\"><title>%s</title>\n",
-           title);
-    strbuf_printf(out, "<style>\n%s%s</style></head>\n", asset_plot_css, asset_page_css);
-    markup(out, "<body><main><h1>%s</h1>", title);
+    double rough = fmax(high - low, 0.01) / 6, power = pow(10, floor(log10(rough)));
+    double step = power * (rough <= power       ? 1
+                           : rough <= 2 * power ? 2
+                           : rough <= 5 * power ? 5
+                                                : 10);
+    low -= step / 4;
+    high += step / 4;
+    return (struct scale){low, high, step, (int)ceil(low / step), (int)ceil(high / step) - 1};
 }
 
-void html_table(struct strbuf *out, const struct table *table)
+double scale_place(const struct scale *scale, double value)
 {
-    size_t columns = strlen(table->alignment);
-    if (!columns || table->cells.count <= columns)
-        return;
-    markup(out, "<div class=\"scroll\"><table>");
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const char *tag = i < columns ? "th" : "td";
-        if (i % columns == 0)
-            markup(out, "<tr>");
-        markup(out, table->alignment[i % columns] == 'r' ? "<%s class=\"r\">" : "<%s>", tag);
-        markup(out, "%s</%s>", table->cells.items[i], tag);
-    }
-    markup(out, "</table></div>\n");
-}
-
-static void add_markdown(struct strbuf *out, const char *text)
-{
-    AUTO_FREE char *printable = text_printable(text);
-    for (const char *c = printable; *c; c++) {
-        /* Forges turn these into mentions, references and links even after a backslash. */
-        bool links = (*c == '@' || *c == '#') || (*c == ':' && c[1] == '/') ||
-                     (*c == '.' && c - printable >= 3 && text_starts_with(c - 3, "www"));
-        strbuf_printf(out, strchr("\\`*_[]<>|~&$#", *c) ? "\\%c" : "%c", *c == '\n' ? ' ' : *c);
-        if (links)
-            strbuf_puts(out, "&#8203;");
-    }
-}
-
-void markdown_line(struct strbuf *out, const char *lead, char *owned, const char *end)
-{
-    strbuf_puts(out, lead);
-    add_markdown(out, owned);
-    strbuf_puts(out, end);
-    free(owned);
-}
-
-void markdown_table(struct strbuf *out, const struct table *table)
-{
-    size_t columns = strlen(table->alignment);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        markdown_line(out, "| ", xstrdup(table->cells.items[i]),
-                      i % columns + 1 == columns ? " |\n" : " ");
-        for (size_t j = 0; i + 1 == columns && j <= columns; j++)
-            strbuf_puts(out, j == columns ? "|\n" : table->alignment[j] == 'r' ? "|--:" : "|---");
-    }
-    strbuf_putc(out, '\n');
+    return 100 * fmin(fmax((value - scale->low) / (scale->high - scale->low), 0), 1);
 }

@@ -1,6 +1,5 @@
 #include "analysis/render/table.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,6 +14,18 @@ void table_add(struct table *table, const char *format, ...)
     AUTO_FREE char *text = xvasprintf(format, args);
     va_end(args);
     strlist_take(&table->cells, text_printable(text));
+}
+
+void table_add_all(struct table *table, const char *const *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        strlist_take(&table->cells, text_printable(text_or_unknown(cells[i])));
+}
+
+void table_add_short(struct table *table, const char *text, size_t width)
+{
+    AUTO_FREE char *shorter = text_shorten(text, width);
+    table_add(table, "%s", shorter);
 }
 
 void table_end_row(struct table *table)
@@ -41,7 +52,7 @@ size_t table_width(const struct table *table)
     return total;
 }
 
-/* The first column, and those from @first up to @end. */
+/* Writes the first column, and those from @first up to @end. */
 static void render_columns(const struct table *table, const size_t *widths, size_t first,
                            size_t end, struct strbuf *out)
 {
@@ -64,13 +75,13 @@ void table_render(const struct table *table, struct strbuf *out, size_t width)
 {
     size_t columns = strlen(table->alignment), first = 1;
     AUTO_FREE size_t *widths = column_widths(table);
-    size_t lead = (size_t)table->indent + widths[0], used = lead;
+    size_t left = (size_t)table->indent + widths[0], used = left;
     for (size_t i = 1; i < columns && width < FULL_WIDTH; i++) {
-        if (widths[i] && used > lead && used + GAP + widths[i] > width) {
+        if (widths[i] && used > left && used + GAP + widths[i] > width) {
             render_columns(table, widths, first, i, out);
             strbuf_putc(out, '\n');
             first = i;
-            used = lead;
+            used = left;
         }
         used += widths[i] ? GAP + widths[i] : 0;
     }
@@ -82,14 +93,14 @@ void table_release(struct table *table)
     strlist_release(&table->cells);
 }
 
-void paragraph_render(struct strbuf *out, const char *lead, const char *text, size_t width)
+void paragraph_render(struct strbuf *out, const char *prefix, const char *text, size_t width)
 {
     AUTO_FREE char *safe = text_printable(text);
     AUTO_FREE char *first = xstrndup(safe, strcspn(safe, "\n"));
     AUTO(strlist) words = {0};
     strlist_split(&words, first, " ");
-    size_t indent = text_width(lead), column = indent;
-    strbuf_puts(out, lead);
+    size_t indent = text_width(prefix), column = indent;
+    strbuf_puts(out, prefix);
     for (size_t i = 0; i < words.count; i++) {
         size_t length = text_width(words.items[i]);
         if (i && column + 1 + length > width) {

@@ -1,4 +1,4 @@
-/* Aligned columns of text, and wrapped paragraphs. Control characters never get through. */
+/* Tables, and how they and paragraphs look as plain text. Control characters never get through. */
 #pragma once
 
 #include <math.h>
@@ -6,27 +6,36 @@
 #include "analysis/base/strbuf.h"
 #include "analysis/base/strlist.h"
 
-/* What text gets in a file or a pipe, where a row always stays on its line. */
+/* The width of text in a file or a pipe. At this width or more, a table's rows are never split. */
 enum { FULL_WIDTH = 110 };
 
 struct table {
     const char *alignment; /* 'l' or 'r' for each column */
-    struct strlist cells;  /* row by row */
+    struct strlist cells;  /* row by row; the first row holds the columns' titles */
     int indent;
 };
 
+/* Adds one cell. A row ends by itself when it is full. */
 void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A dash unless @number is finite. @format takes one double. */
+/* Adds one cell, which is a dash unless @number is finite. @format takes one double. */
 #define table_add_number(table, format, number)                                                    \
     (isfinite(number) ? table_add((table), format, (number)) : table_add((table), "-"))
+/* Adds a cell for each string. */
+#define TABLE_ADD(table, ...)                                                                      \
+    table_add_all((table), (const char *[]){__VA_ARGS__},                                          \
+                  sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))
+void table_add_all(struct table *table, const char *const *cells, size_t count);
+/* Adds a cell with @text, cut to @width columns. */
+void table_add_short(struct table *table, const char *text, size_t width);
 /* Fills the rest of the row with empty cells. */
 void table_end_row(struct table *table);
+/* The columns of a terminal that a whole row takes. */
 size_t table_width(const struct table *table);
-/* Columns that are empty throughout take no room. Below FULL_WIDTH, those that do not fit follow
- * in a table of their own, with the first column again. */
+/* Writes aligned columns; one that is empty throughout takes no room. Below FULL_WIDTH, the columns
+ * that do not fit in @width follow as another table, which repeats the first column. */
 void table_render(const struct table *table, struct strbuf *out, size_t width);
 void table_release(struct table *table);
 
-/* Writes @lead and @text, folded at @width under a hanging indent. Lines after @text's first
- * are quotations from logs, and stay as they are. */
-void paragraph_render(struct strbuf *out, const char *lead, const char *text, size_t width);
+/* Writes @prefix and the first line of @text, wrapped at @width and indented as far as the prefix
+ * reaches. Further lines of @text, such as quotations from logs, are written as they are. */
+void paragraph_render(struct strbuf *out, const char *prefix, const char *text, size_t width);

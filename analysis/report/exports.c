@@ -1,14 +1,134 @@
-/* Formats that other tools read: JUnit XML, Bencher's JSON, and Go's benchmark text. */
-#include <math.h>
+/* The formats that other tools read: CSV, JUnit XML, Bencher's JSON, and Go's benchmark text. */
 #include <string.h>
 
-#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/doubts.h"
+#include "analysis/pooled/replicates.h"
+#include "analysis/render/csv.h"
 #include "analysis/render/markup.h"
-#include "analysis/report/phrases.h"
 #include "analysis/report/report.h"
-#include "analysis/report/studies.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
+
+/* Calls @write for each workload of each study, whose samples must be loaded. A study that is not
+ * one of several has no name. */
+static void write_each_result(struct strbuf *out, const struct findings *findings,
+                              void (*write)(struct strbuf *out, const struct replicate *result))
+{
+    const struct sitting lone = {.findings = *findings};
+    const struct replicates *replicates = findings->replicates;
+    for (size_t i = 0; i < (replicates ? replicates->sitting_count : 1); i++) {
+        const struct sitting *sitting = replicates ? &replicates->sittings[i] : &lone;
+        for (size_t t = 0; t < sitting->findings.target_count; t++) {
+            const struct target_findings *target = &sitting->findings.targets[t];
+            for (size_t w = 0; !(replicates && sitting->copied[t]) && w < target->workload_count;
+                 w++)
+                write(out, &(struct replicate){.sitting = sitting,
+                                               .target = target,
+                                               .workload = &target->workloads[w]});
+        }
+    }
+}
+
+/* The row of a comparison, or with @processor that of its figure there. */
+static void add_csv_row(struct strbuf *out, const struct findings *findings,
+                        const struct workload_findings *workload, size_t side,
+                        const struct comparison *row, const struct processor_figure *processor)
+{
+    const struct workload_record *record = workload->record;
+    struct figure figure =
+        processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
+    doubts_apply(&figure, workload->sides[side].withheld);
+    const char *const texts[] = {workload->target->name,
+                                 record->name,
+                                 findings_label(findings, 0),
+                                 findings_label(findings, side),
+                                 row->metric,
+                                 row == findings_primary(workload, side) ? "true" : "false",
+                                 verdict_names[figure.verdict],
+                                 proof_status_names[workload->proof.status],
+                                 schedule_names[record->schedule]};
+    const double numbers[] = {(double)figure.pairs,
+                              record->single_layout ? 1 : (double)figure.units,
+                              figure.interval.change_pct,
+                              figure.interval.low_pct,
+                              figure.interval.high_pct,
+                              processor ? NAN : row->baseline_median,
+                              processor ? NAN : row->variant_median};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        csv_text(out, texts[i]);
+    csv_numbers(out, numbers, COUNT_OF(numbers));
+    if (findings->replicates) {
+        const struct interval elsewhere = processor ? NO_INTERVAL : row->scope.elsewhere;
+        const double more[] = {(double)(processor ? processor->replicates : row->scope.replicates),
+                               elsewhere.low_pct, elsewhere.high_pct};
+        csv_text(out, workload->arch);
+        csv_text(out, processor ? processor->processor : "mean");
+        csv_numbers(out, more, COUNT_OF(more));
+    }
+    csv_end_row(out);
+}
+
+static void add_comparison(struct strbuf *out, const struct findings *findings,
+                           const struct workload_findings *workload, size_t side, size_t metric)
+{
+    const struct comparison *row = &workload->sides[side].metrics[metric];
+    add_csv_row(out, findings, workload, side, row, NULL);
+    for (size_t i = 0;
+         findings->replicates && row->scope.replicates && i < row->scope.processor_count; i++)
+        add_csv_row(out, findings, workload, side, row, &row->scope.processors[i]);
+}
+
+void report_csv(struct strbuf *out, const struct findings *findings,
+                const struct report_options *options)
+{
+    (void)options;
+    strbuf_puts(out, "target,workload,baseline,variant,metric,primary,verdict,proof,schedule,n,"
+                     "layouts,change_pct,low_pct,high_pct,baseline_median,variant_median");
+    strbuf_puts(out, findings->replicates
+                         ? ",arch,processor,replicates,elsewhere_low_pct,elsewhere_high_pct\n"
+                         : "\n");
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++)
+            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
+                add_comparison(out, findings, &findings->workloads[w], side, i);
+}
+
+static void add_samples(struct strbuf *out, const struct replicate *result)
+{
+    const struct workload_record *workload = result->workload->record;
+    const struct series *series = &workload->series;
+    for (size_t run = 0; run < series->count * series->sides; run++) {
+        size_t pair = run / series->sides, position = run % series->sides,
+               side = series->pairs[pair].order[position];
+        for (size_t i = 0; i < series->column_count; i++) {
+            const double numbers[] = {(double)side, (double)pair, series->pairs[pair].layout,
+                                      (double)position,
+                                      series->columns[i].values[pair * series->sides + side]};
+            if (isnan(numbers[4]))
+                continue;
+            csv_text(out, result->target->record->name);
+            csv_text(out, workload->name);
+            csv_text(out, findings_label(&result->sitting->findings, side));
+            csv_text(out, series->columns[i].metric);
+            csv_numbers(out, numbers, COUNT_OF(numbers));
+            if (result->sitting->name) {
+                csv_text(out, result->sitting->name);
+                csv_text(out, result->target->processor);
+            }
+            csv_end_row(out);
+        }
+    }
+}
+
+void report_samples(struct strbuf *out, const struct findings *findings,
+                    const struct report_options *options)
+{
+    (void)options;
+    strbuf_printf(out, "target,workload,variant,metric,side,round,layout,position,value%s\n",
+                  findings->replicates ? ",study,processor" : "");
+    write_each_result(out, findings, add_samples);
+}
 
 static void add_case(struct strbuf *out, const struct workload_findings *workload, size_t side,
                      const struct findings *findings)
@@ -18,11 +138,11 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
     static const char *const elements[] = {[VERDICT_INCONCLUSIVE] = "skipped",
                                            [VERDICT_SLOWER] = "failure",
                                            [VERDICT_INVALID] = "error"};
-    AUTO_FREE char *interval = phrase_interval(&figure->interval);
     AUTO_FREE char *message =
         figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
                                   verdict_names[figure->verdict], figure->interval.change_pct,
-                                  row->metric, interval, proof_status_names[workload->proof.status])
+                                  row->metric, format_range(figure->interval).text,
+                                  proof_status_names[workload->proof.status])
                       : sentence_of(row->reason);
     AUTO_FREE char *reason = figure->pairs ? sentence_of(row->reason) : NULL;
     if (figure->estimate.luck > 0 || reason)
@@ -30,10 +150,10 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
             &message,
             xasprintf("%s; %s", message,
                       reason ? reason : "the interval includes the luck of a single layout"));
-    AUTO_FREE char *elsewhere = phrase_interval(&row->scope.elsewhere);
     if (row->scope.processor_count > 1)
         string_replace(&message, xasprintf("%s; the mean over %zu processors, elsewhere %s",
-                                           message, row->scope.processor_count, elsewhere));
+                                           message, row->scope.processor_count,
+                                           format_range(row->scope.elsewhere).text));
     AUTO_FREE char *package = findings_name(findings, workload->target->name, workload->arch);
     markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">", package,
            workload->record->name, findings_label(findings, side), findings_label(findings, 0),
@@ -98,10 +218,10 @@ void report_bencher(struct strbuf *out, const struct findings *findings,
 }
 
 /* Fields of that format end at white space, and names are cut at '/' and '='. */
-static void add_go_word(struct strbuf *out, const char *lead, const char *word)
+static void add_go_word(struct strbuf *out, const char *prefix, const char *word)
 {
     AUTO_FREE char *printable = text_printable(word);
-    strbuf_puts(out, lead);
+    strbuf_puts(out, prefix);
     for (const char *c = printable; *c; c++)
         strbuf_add(out, strchr(" \t\n/=", *c) ? "_" : c, 1);
 }
@@ -160,5 +280,5 @@ void report_go(struct strbuf *out, const struct findings *findings,
 {
     (void)options;
     strbuf_puts(out, "goos: linux\n");
-    studies_write_each(out, findings, add_go_lines);
+    write_each_result(out, findings, add_go_lines);
 }

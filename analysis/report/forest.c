@@ -1,44 +1,27 @@
 #include "analysis/report/forest.h"
 
-#include <math.h>
 #include <sys/param.h>
 
-#include "analysis/render/markup.h"
-#include "analysis/report/phrases.h"
 #include "analysis/stats/numeric.h"
+#include "analysis/wording/figures.h"
 
 /* In pixels: the band of a row's own figure, and the most and the least for each processor. */
 enum { MAIN_HEIGHT = 24, MAX_PITCH = 7, MIN_PITCH = 2, ROOM_FOR_PROCESSORS = 60, COLOURS = 12 };
 
-struct scale scale_over(double low, double high)
-{
-    double rough = fmax(high - low, 0.01) / 6, power = pow(10, floor(log10(rough)));
-    double step = power * (rough <= power       ? 1
-                           : rough <= 2 * power ? 2
-                           : rough <= 5 * power ? 5
-                                                : 10);
-    return (struct scale){low - step / 4, high + step / 4, step};
-}
-
-double scale_place(const struct scale *scale, double value)
-{
-    return 100 * fmin(fmax((value - scale->low) / (scale->high - scale->low), 0), 1);
-}
-
-/* Holds zero, the budget and the estimates, but lets a few wild intervals run off. */
+/* Holds zero, the budget and the estimates, but lets a few very wide intervals run off. */
 static struct scale scale_for(const struct interval *intervals, size_t count, double budget)
 {
     double low = 0, high = budget, least = 0, most = budget;
-    AUTO_FREE double *reaches = xcalloc(count, sizeof(double));
+    AUTO_FREE double *half_widths = xcalloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++) {
         const struct interval *interval = &intervals[i];
         least = fmin(least, fmax(interval->change_pct, isnan(interval->change_pct) ? 0 : -50));
         most = fmax(most, fmin(interval->change_pct, isnan(interval->change_pct) ? 0 : 100));
         low = fmin(low, interval->low_pct);
         high = fmax(high, interval->high_pct);
-        reaches[i] = fmin(fmax((interval->high_pct - interval->low_pct) / 2, 0), 50);
+        half_widths[i] = fmin(fmax((interval->high_pct - interval->low_pct) / 2, 0), 50);
     }
-    double slack = fmax((most - least) / 3, 1.2 * numeric_median(reaches, count));
+    double slack = fmax((most - least) / 3, 1.2 * numeric_median(half_widths, count));
     return scale_over(fmax(low, least - slack), fmin(high, most + slack));
 }
 
@@ -81,7 +64,7 @@ struct forest_row forest_row_of_all(const struct mean *overall, double budget_pc
 
 void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct)
 {
-    for (int tick = (int)ceil(scale->low / scale->step); tick * scale->step < scale->high; tick++)
+    for (int tick = scale->first_tick; tick <= scale->last_tick; tick++)
         markup(out,
                tick ? "<text class=\"tick\" x=\"%.2f%%\" y=\"28\">%+g%%</text>"
                     : "<text class=\"tick\" x=\"%.2f%%\" y=\"28\">%g</text>",
@@ -144,8 +127,7 @@ char *forest_elsewhere(const struct forest_row *row)
 {
     if (!row->mean || isnan(row->mean->scope.elsewhere.low_pct))
         return xstrdup("elsewhere unknown");
-    AUTO_FREE char *range = phrase_interval(&row->mean->scope.elsewhere);
-    return xasprintf("elsewhere %s", range);
+    return xasprintf("elsewhere %s", format_range(row->mean->scope.elsewhere).text);
 }
 
 const char *forest_caption(const struct forest *forest)
@@ -155,8 +137,7 @@ const char *forest_caption(const struct forest *forest)
                  "around it is where a study on another processor should fall. Below it is each "
                  "processor's 95% interval. Decisions go by wider ones."
                : "Thick bars are 95% intervals. Thin lines, and the packages' printed intervals, "
-                 "are "
-                 "the wider ones that decide.";
+                 "are the wider ones that decide.";
 }
 
 char *forest_colour(size_t index)
@@ -180,8 +161,8 @@ void forest_draw(struct strbuf *out, const struct forest *forest, const struct f
             continue;
         double y = 100 * (MAIN_HEIGHT + pitch * ((double)i + 0.5)) / (double)forest->row_height;
         AUTO_FREE char *colour = forest_colour(i);
-        AUTO_FREE char *reach = phrase_reach(&own->interval);
-        markup(out, "<g class=\"%s\"><title>%s: %s</title>", colour, own->processor, reach);
+        markup(out, "<g class=\"%s\"><title>%s: %s</title>", colour, own->processor,
+               format_plus_minus(own->interval).text);
         draw_span(out, scale, "outer", own->interval.low_pct, own->interval.high_pct, y);
         draw_dot(out, scale, own->interval.change_pct, y, fmax(pitch / 2.5, 1.5));
         markup(out, "</g>");

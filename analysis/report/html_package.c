@@ -1,19 +1,15 @@
 #include "analysis/report/html_package.h"
 
-#include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "analysis/decide/decision_words.h"
 #include "analysis/pooled/replicates.h"
-#include "analysis/render/flame.h"
 #include "analysis/render/markup.h"
-#include "analysis/report/details.h"
-#include "analysis/report/forest.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
-#include "analysis/report/profile_tables.h"
+#include "analysis/report/flames.h"
+#include "analysis/report/profiles.h"
+#include "analysis/report/shared.h"
 #include "analysis/stats/numeric.h"
-#include "analysis/study/pairing.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
 enum { PLOT_HEIGHT = 130, BINS = 20, PROFILE_ROWS = 6 };
@@ -28,7 +24,7 @@ static double height_of(const struct scale *scale, double pct)
 static void draw_grid(struct strbuf *out, const struct scale *scale,
                       const struct interval *interval)
 {
-    for (int tick = (int)ceil(scale->low / scale->step); tick * scale->step < scale->high; tick++) {
+    for (int tick = scale->first_tick; tick <= scale->last_tick; tick++) {
         double y = height_of(scale, tick * scale->step);
         markup(out,
                "<line class=\"%s\" x1=\"%g%%\" x2=\"100%%\" y1=\"%.0f\" y2=\"%.0f\"/><text "
@@ -94,42 +90,38 @@ static void draw_pairs(struct strbuf *out, const struct workload_findings *workl
            " The band is the 95%% interval; extremes sit at the edge.</figcaption></figure>\n");
 }
 
-static void add_result(struct strbuf *out, const struct workload_findings *workload, size_t side,
-                       const struct plan *plan)
+static void add_result(struct sections *sections, const struct workload_findings *workload,
+                       size_t side, const struct plan *plan)
 {
     const struct workload_record *record = workload->record;
     const struct side_findings *own = &workload->sides[side];
     const struct figure *figure = &own->metrics[0].figure;
-    AUTO_FREE char *interval = phrase_interval(&figure->interval);
-    AUTO_FREE char *link = phrase_interval(&own->default_link.interval);
-    markup(out, "<p><b>%+.2f%%</b> in %s under %s (95%% interval %s): %s. %zu %s %s",
-           figure->interval.change_pct, own->metrics[0].metric, plan->variants.items[side],
-           interval, verdict_names[figure->verdict], figure->pairs,
-           record->unpaired ? "unpaired" : schedule_names[record->schedule],
-           record->unpaired ? "runs a side" : "pairs");
-    markup(out, record->single_layout ? " on a single layout" : " over %zu layouts", figure->units);
-    markup(out, "; %s.", proof_status_names[workload->proof.status]);
+    struct report_section *result = sections_say(
+        sections, " in %s under %s (95%% interval %s): %s. %zu %s %s", own->metrics[0].metric,
+        plan->variants.items[side], format_range(figure->interval).text,
+        verdict_names[figure->verdict], figure->pairs,
+        record->unpaired ? "unpaired" : schedule_names[record->schedule],
+        record->unpaired ? "runs a side" : "pairs");
+    result->label = xasprintf("%+.2f%%", figure->interval.change_pct);
+    struct strbuf *out = &result->text;
+    strbuf_printf(out, record->single_layout ? " on a single layout" : " over %zu layouts",
+                  figure->units);
+    strbuf_printf(out, "; %s.", proof_status_names[workload->proof.status]);
     if ((!record->single_layout || figure->estimate.luck > 0) &&
         !isnan(own->default_link.interval.low_pct))
-        markup(out, " The default link alone reads %+.2f%% (%s).",
-               own->default_link.interval.change_pct, link);
+        strbuf_printf(out, " The default link alone reads %+.2f%% (%s).",
+                      own->default_link.interval.change_pct,
+                      format_range(own->default_link.interval).text);
     if (!isnan(own->spread.layout_sd))
-        markup(out, " A pair's standard deviation is %.1f points from layouts and %.1f from runs.",
-               100 * own->spread.layout_sd, 100 * own->spread.run_sd);
-    markup(out, "</p>\n");
+        strbuf_printf(
+            out, " A pair's standard deviation is %.1f points from layouts and %.1f from runs.",
+            100 * own->spread.layout_sd, 100 * own->spread.run_sd);
 }
 
-static void add_profile(struct strbuf *out, const struct workload_findings *workload,
-                        const struct plan *plan, bool compact)
+static void draw_flames(struct strbuf *out, const struct workload_findings *workload,
+                        const struct plan *plan)
 {
     const struct profile *profile = workload->profile->record;
-    AUTO(sections) tables = profile_tables_of(workload, plan, PROFILE_ROWS);
-    for (size_t i = 0; i < tables.count; i++) {
-        markup(out, "<p class=\"caption\">%s</p>", tables.items[i].caption);
-        html_table(out, &tables.items[i].table);
-    }
-    if (compact)
-        return;
     markup(out, "<details class=\"more-of\"><summary>Flame graphs, as a profiler that walks frame "
                 "pointers sees each variant, and as DWARF does</summary><div class=\"scroll\">");
     for (size_t i = 0; i <= profile->side_count; i++) {
@@ -143,125 +135,122 @@ static void add_profile(struct strbuf *out, const struct workload_findings *work
     markup(out, "</div></details>\n");
 }
 
-static void add_side(struct strbuf *out, const struct workload_findings *workload, size_t side,
-                     const struct plan *plan, bool compact)
+static void add_side(struct sections *sections, const struct workload_findings *workload,
+                     size_t side, const struct plan *plan, bool compact)
 {
     if (!findings_primary(workload, side)->figure.pairs) {
         AUTO_FREE char *why = sentence_of(findings_primary(workload, side)->reason);
-        markup(out, "<pre>%s</pre>\n", why);
+        sections_code(sections, "%s", why ? why : "unknown");
         return;
     }
-    add_result(out, workload, side, plan);
-    draw_pairs(out, workload, side, compact ? 40 : 400);
-    AUTO(table) metrics = details_metrics(workload, side, plan);
-    AUTO(table) census = details_census(workload->record, plan);
-    AUTO(table) time = details_time(workload->record, plan);
-    markup(out, "<div class=\"columns\">");
-    html_table(out, &metrics);
+    add_result(sections, workload, side, plan);
+    draw_pairs(sections_markup(sections), workload, side, compact ? 40 : 400);
+    markup(sections_markup(sections), "<div class=\"columns\">");
+    metrics_show(sections, workload, side, plan);
     if (side + 1 == plan->side_count)
-        html_table(out, &census);
-    if (side + 1 == plan->side_count && time.cells.count > strlen(time.alignment))
-        html_table(out, &time);
-    markup(out, "</div>\n");
+        proof_show(sections, workload->record, plan);
+    markup(sections_markup(sections), "</div>\n");
 }
 
-static void add_workload(struct strbuf *out, const struct workload_findings *workload,
+static void add_workload(struct sections *sections, const struct workload_findings *workload,
                          const struct plan *plan, bool compact)
 {
-    markup(out, "<h3>%s</h3>", workload->record->name);
+    markup(sections_markup(sections), "<h3>%s</h3>", workload->record->name);
     if (workload->record->about)
-        markup(out, "<p class=\"small\">%s</p>", workload->record->about);
+        sections_say(sections, "%s", workload->record->about)->class = "small";
     if (workload->replicates)
-        markup(out, "<p class=\"caption\">In one study, %s:</p>",
-               workload->replicates->lead.sitting->name);
+        sections_say(sections, "In one study, %s:", workload->replicates->lead.sitting->name)->class
+            = "caption";
     for (size_t side = 1; side < plan->side_count; side++)
-        add_side(out, replicates_lead(workload), side, plan, compact);
-    if (workload->profile)
-        add_profile(out, workload, plan, compact);
-}
-
-static void add_cell(struct strbuf *out, char *owned)
-{
-    AUTO_FREE char *text = owned;
-    markup(out, "<td class=\"r\">%s</td>", text);
+        add_side(sections, replicates_lead(workload), side, plan, compact);
+    if (!workload->profile)
+        return;
+    size_t first = sections->count;
+    profile_show(sections, workload, plan, PROFILE_ROWS);
+    for (size_t i = first; i < sections->count; i++)
+        sections->items[i]->class = sections->items[i]->kind == SECTION_TABLE ? NULL : "caption";
+    if (!compact)
+        draw_flames(sections_markup(sections), workload, plan);
 }
 
 /* A package's mean, or one of its workloads. */
-struct answers {
+struct figure_column {
     const char *name;
     const struct figure *figure;
     const struct scope *scope;
 };
 
-static void add_processor(struct strbuf *out, const struct decision *decision, const char *name,
-                          const struct answers *columns, size_t count)
+static void add_processor(struct table *table, const struct decision *decision, const char *name,
+                          const struct figure_column *columns, size_t count)
 {
+    bool measured = false;
+    for (size_t i = 0; i < count; i++)
+        measured |= scope_find(columns[i].scope, name) != NULL;
+    if (!measured)
+        return;
     const struct decision *own = decision_on(decision, name);
-    const char *kind = own ? decision_names[own->kind] : "";
-    AUTO(strbuf) cells = {0};
-    bool any = false;
+    TABLE_ADD(table, name, own ? decision_names[own->kind] : "");
     for (size_t i = 0; i < count; i++) {
         const struct processor_figure *there = scope_find(columns[i].scope, name);
-        add_cell(&cells, phrase_reach(there ? &there->interval : &NO_INTERVAL));
-        any |= there != NULL;
+        TABLE_ADD(table, there ? format_plus_minus(there->interval).text : "-");
     }
-    if (!any)
-        return;
-    markup(out, "<tr><td>%s</td><td class=\"%s\">%s</td>", name, kind, kind);
-    strbuf_puts(out, strbuf_text(&cells));
 }
 
-static void add_answers(struct strbuf *out, const struct decision *decision, size_t side,
-                        const struct strlist *processors)
+static void add_processors(struct sections *sections, const struct decision *decision, size_t side,
+                           const struct strlist *processors)
 {
     const struct target_findings *target = decision->target;
     size_t count = target->workload_count > 1 ? target->workload_count + 1 : 1;
-    AUTO_FREE struct answers *columns = xcalloc(count, sizeof(*columns));
-    columns[0] = (struct answers){"package", &decision->mean->figure, &decision->mean->scope};
+    AUTO_FREE struct figure_column *columns = xcalloc(count, sizeof(*columns));
+    AUTO(strbuf) alignment = {0};
+    strbuf_puts(&alignment, "llr");
+    columns[0] = (struct figure_column){"package", &decision->mean->figure, &decision->mean->scope};
     for (size_t i = 1; i < count; i++) {
         const struct comparison *primary = findings_primary(&target->workloads[i - 1], side);
-        columns[i] = (struct answers){target->workloads[i - 1].record->name, &primary->figure,
-                                      &primary->scope};
+        columns[i] = (struct figure_column){target->workloads[i - 1].record->name, &primary->figure,
+                                            &primary->scope};
+        strbuf_putc(&alignment, 'r');
     }
-    markup(out, "<div class=\"scroll\"><table><tr><th>processor</th><th>decision</th>");
+    struct table *table = sections_table(sections, alignment.data);
+    sections_last(sections)->class = "by-processor";
+    sections_last(sections)->class_column = 1;
+    TABLE_ADD(table, "processor", "decision");
     for (size_t i = 0; i < count; i++)
-        markup(out, "<th class=\"r\">%s</th>", columns[i].name);
+        TABLE_ADD(table, columns[i].name);
     for (size_t i = 0; i < processors->count; i++)
-        add_processor(out, decision, processors->items[i], columns, count);
-    markup(out, "<tr class=\"sum\"><td>mean over processors</td><td></td>");
+        add_processor(table, decision, processors->items[i], columns, count);
+    TABLE_ADD(table, "mean over processors", "");
     for (size_t i = 0; i < count; i++)
-        add_cell(out, phrase_reach(&columns[i].figure->interval));
-    markup(out, "<tr><td>elsewhere</td><td></td>");
+        TABLE_ADD(table, format_plus_minus(columns[i].figure->interval).text);
+    TABLE_ADD(table, "elsewhere", "");
     for (size_t i = 0; i < count; i++)
-        add_cell(out, phrase_interval(&columns[i].scope->elsewhere));
-    markup(out, "</table></div>\n");
+        TABLE_ADD(table, format_range(columns[i].scope->elsewhere).text);
 }
 
-void html_package(struct strbuf *out, const struct decisions *decisions,
+void html_package(struct sections *sections, const struct decisions *decisions,
                   const struct decision *decision, const struct strlist *processors, bool compact)
 {
     const struct findings *findings = decisions->findings;
     const struct target_findings *target = decision->target;
-    AUTO_FREE char *change =
-        phrase_change(decision->mean ? &decision->mean->figure.interval : &NO_INTERVAL);
-    AUTO_FREE char *grounds = phrase_decision(decision, decisions);
-    AUTO_FREE char *scope = decision->provisional ? processors_of_decision(decision) : NULL;
-    AUTO_FREE char *loss = phrase_loss(decision, decisions->side);
-    AUTO_FREE char *command = phrase_extension(decision, findings, "STUDY");
-    markup(out,
+    const char *kind = decision_names[decision->kind];
+    markup(sections_markup(sections),
            "<details class=\"package\" id=\"p%zu\"%s><summary><b>%s</b><span "
-           "class=\"%s\">%s</span><span>%s</span></summary>\n<p>%s %s %s</p>",
-           (size_t)(target - findings->targets), compact ? "" : " open", target->label,
-           decision_names[decision->kind], decision_names[decision->kind], change, grounds,
-           scope ? scope : "", loss ? loss : "");
-    AUTO_FREE char *where = details_machine(&target->record->machine);
+           "class=\"%s\">%s</span><span>%s</span></summary>\n",
+           (size_t)(target - findings->targets), compact ? "" : " open", target->label, kind, kind,
+           decision->mean ? format_change(decision->mean->figure.interval).text : "-");
+    AUTO_FREE char *grounds = describe_decision(decision, decisions);
+    AUTO_FREE char *scope = decision->provisional ? describe_decision_processors(decision) : NULL;
+    AUTO_FREE char *loss = describe_profile_loss(decision, decisions->side);
+    sections_say(sections, "%s %s %s", grounds, scope ? scope : "", loss ? loss : "");
+    AUTO_FREE char *machine = describe_machine(&target->record->machine);
     if (target->record->merged && !findings->replicates)
-        markup(out, "<p class=\"small\">Measured on %s.</p>", where);
+        sections_say(sections, "Measured on %s.", machine)->class = "small";
+    AUTO_FREE char *command = decision_command(decision, findings, "STUDY");
     if (command)
-        markup(out, "<pre>%s</pre>", command);
+        sections_code(sections, "%s", command);
     if (findings->replicates && decision->mean)
-        add_answers(out, decision, decisions->side, processors);
+        add_processors(sections, decision, decisions->side, processors);
     for (size_t i = 0; i < target->workload_count; i++)
-        add_workload(out, &target->workloads[i], &findings->study->plan, compact);
-    markup(out, "</details>\n");
+        add_workload(sections, &target->workloads[i], &findings->study->plan, compact);
+    markup(sections_markup(sections), "</details>\n");
 }

@@ -1,19 +1,25 @@
-/* Everything, as JSON. docs/study-format.md describes it. */
-#include "analysis/report/notes.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
-#include "analysis/report/profiles.h"
-#include "analysis/report/records.h"
+/* The report as JSON, which holds everything. docs/study-format.md describes it. */
+#include <sys/param.h>
+
+#include "analysis/pooled/pooled_output.h"
 #include "analysis/report/report.h"
-#include "analysis/report/studies.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
+#include "analysis/wording/worded_json.h"
+
+enum { MAX_CULPRITS = 50 };
+
+static void put(json *object, const char *key, double number)
+{
+    json_set(object, key, json_number(number));
+}
 
 static json *put_figure(json *object, const struct figure *figure)
 {
-    json_set(object, "n", json_number((double)figure->pairs));
-    phrase_fields(object, figure->interval);
+    put(object, "n", (double)figure->pairs);
+    interval_put(object, figure->interval);
     json_set(object, "verdict", json_string(verdict_names[figure->verdict]));
-    json_set(object, "more_pairs", json_number(figure->more_pairs));
+    put(object, "more_pairs", figure->more_pairs);
     return object;
 }
 
@@ -29,7 +35,7 @@ static json *host_json(const struct host_state *host)
         return json_string(NULL);
     json *object = json_object();
     json_set(object, "depends", json_bool(host->depends));
-    json_set(object, "slowdown_pct", json_number(host->slowdown_pct));
+    put(object, "slowdown_pct", host->slowdown_pct);
     json_set(object, "quiet", put_figure(json_object(), &host->quiet));
     json_set(object, "busy", put_figure(json_object(), &host->busy));
     return object;
@@ -49,28 +55,27 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "primary", json_bool(!metric));
     put_figure(object, &comparison->figure);
     json_set(object, "arch", json_string(workload->arch));
-    processors_put(object, &comparison->scope);
+    scope_put(object, &comparison->scope);
     if (workload->replicates)
         json_set(object, "lead", json_string(workload->replicates->lead.sitting->name));
     sentence_put(object, "reason", comparison->reason);
-    json_set(object, "baseline_median", json_number(comparison->baseline_median));
-    json_set(object, "variant_median", json_number(comparison->variant_median));
+    put(object, "baseline_median", comparison->baseline_median);
+    put(object, "variant_median", comparison->variant_median);
     json_set(object, "proof", json_string(proof_status_names[workload->proof.status]));
-    json_set(object, "rebuilt_pct", json_number(workload->rebuilt_pct));
+    put(object, "rebuilt_pct", workload->rebuilt_pct);
     json_set(object, "schedule", json_string(schedule_names[record->schedule]));
-    json_set(object, "lanes", json_number(record->lanes ? (double)record->lanes : 1));
+    put(object, "lanes", record->lanes ? (double)record->lanes : 1);
     json_set(object, "paired", json_bool(!record->unpaired));
     json_set(object, "single_layout", json_bool(record->single_layout != NULL));
-    json_set(object, "luck_sd_pct", json_number(100 * comparison->figure.estimate.luck));
-    json_set(object, "layouts",
-             json_number(record->single_layout ? 1 : (double)comparison->figure.units));
+    put(object, "luck_sd_pct", 100 * comparison->figure.estimate.luck);
+    put(object, "layouts", record->single_layout ? 1 : (double)comparison->figure.units);
     if (!metric) {
-        json_set(object, "total_pct", json_number(own->total_pct));
+        put(object, "total_pct", own->total_pct);
         json_set(object, "default_link", put_figure(json_object(), &own->default_link));
         json_set(object, "unadjusted", put_figure(json_object(), &own->unadjusted));
         json_set(object, "host", host_json(&own->host));
-        json_set(object, "layout_sd_pct", json_number(100 * own->spread.layout_sd));
-        json_set(object, "run_sd_pct", json_number(100 * own->spread.run_sd));
+        put(object, "layout_sd_pct", 100 * own->spread.layout_sd);
+        put(object, "run_sd_pct", 100 * own->spread.run_sd);
     }
     return object;
 }
@@ -95,11 +100,11 @@ static void push_mean(json *list, const struct mean *mean, const char *target, c
     put_labels(object, findings, side);
     put_figure(object, &mean->figure);
     json_set(object, "arch", json_string(arch));
-    processors_put(object, &mean->scope);
+    scope_put(object, &mean->scope);
     if (!target)
-        json_set(object, "as_sample", processors_range(&mean->as_sample));
-    json_set(object, "parts", json_number((double)mean->parts));
-    json_set(object, "left_out", json_number((double)mean->left_out));
+        json_set(object, "as_sample", interval_bounds_json(&mean->as_sample));
+    put(object, "parts", (double)mean->parts);
+    put(object, "left_out", (double)mean->left_out);
     json_set(object, "proof",
              json_string(proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]));
     json_set(object, "single_layout", json_bool(mean->single_layout));
@@ -146,19 +151,208 @@ static json *factorial_json(const struct findings *findings)
     return list;
 }
 
+static void push_notes(json *list, const struct notes *notes, const char *target,
+                       const char *workload)
+{
+    for (const struct note *note = notes->items; note && note < notes->items + notes->count;
+         note++) {
+        AUTO_FREE char *sentence = sentence_of(note);
+        json *item = json_push(list, json_object());
+        json_set(item, "target", json_string(target));
+        json_set(item, "workload", json_string(workload));
+        json_set(item, "code", json_string(note->code));
+        json_set(item, "cause_code", json_string(note_code(note->cause)));
+        json_set(item, "text", json_string(sentence));
+    }
+}
+
+static json *notes_json(const struct findings *findings)
+{
+    json *list = json_array();
+    push_notes(list, &findings->advice, NULL, NULL);
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        push_notes(list, &workload->notes, workload->target->name, workload->record->name);
+    }
+    for (size_t t = 0; t < findings->target_count; t++)
+        push_notes(list, &findings->targets[t].notes, findings->targets[t].record->name, NULL);
+    push_notes(list, &findings->notes, NULL, NULL);
+    return list;
+}
+
+static json *threats_json(const struct findings *findings)
+{
+    json *list = json_array();
+    for (size_t i = 0; i < findings->threats.count; i++) {
+        AUTO_FREE char *sentence = sentence_of_threat(&findings->threats.items[i]);
+        json *item = json_push(list, json_object());
+        json_set(item, "code", json_string(findings->threats.items[i].code));
+        json_set(item, "text", json_string(sentence));
+    }
+    return list;
+}
+
+static void put_interval(json *object, const char *key, const struct interval *interval)
+{
+    json *inner = json_set(object, key, json_object());
+    put(inner, "pct", interval->change_pct);
+    put(inner, "low_pct", interval->low_pct);
+    put(inner, "high_pct", interval->high_pct);
+}
+
+static void put_culprits(json *side, const char *key, const struct culprit *culprits, size_t count)
+{
+    json *list = json_set(side, key, json_array());
+    for (size_t i = 0; i < MIN(count, MAX_CULPRITS); i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "object", json_string(culprits[i].object));
+        if (culprits[i].name) {
+            json_set(item, "function", json_string(culprits[i].name));
+            json_set(item, "frame", json_string(frame_class_names[culprits[i].frame]));
+        }
+        put(item, "breaks_pct", culprits[i].breaks_pct);
+        put(item, "skips_pct", culprits[i].skips_pct);
+    }
+}
+
+static void put_benefit(json *object, const struct benefit *benefit)
+{
+    put(object, "stacks", benefit->stacks);
+    for (size_t i = 0; i < STACK_CLASSES; i++)
+        put_interval(object, stack_class_names[i], &benefit->classes[i]);
+    put_interval(object, "whole", &benefit->whole);
+    for (size_t i = 0; i < UNWINDER_KINDS; i++) {
+        AUTO_FREE char *key = xasprintf("main_by_%s_pct", unwinder_names[i].key);
+        put(object, key, benefit->with_main_pct[i]);
+    }
+    put_culprits(object, "culprit_objects", benefit->objects, benefit->object_count);
+    put_culprits(object, "culprit_functions", benefit->functions, benefit->function_count);
+}
+
+static void put_unwinders(json *object, const struct unwinder_figures *by)
+{
+    json *list = json_set(object, "unwinders", json_array());
+    for (size_t i = 0; i < UNWINDER_KINDS; i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "name", json_string(unwinder_names[i].name));
+        put(item, "whole_pct", by[i].whole.change_pct);
+        put_interval(item, "whole", &by[i].whole);
+        put_interval(item, "exact", &by[i].exact);
+        put(item, "unwind_us", by[i].unwind_us);
+        put(item, "disk_bytes", by[i].disk_bytes);
+        put(item, "mapped_bytes", by[i].mapped_bytes);
+        put(item, "heap_bytes", by[i].heap_bytes);
+    }
+}
+
+static void put_stops(json *object, const struct benefit *benefit)
+{
+    json *list = json_set(object, "sframe_stops", json_array());
+    for (size_t i = 0; i < benefit->stop_count; i++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "object", json_string(benefit->stops[i].object));
+        put(item, "breaks_pct", benefit->stops[i].breaks_pct);
+    }
+}
+
+static json *function_cost_json(const struct function_cost *entry)
+{
+    json *item = json_object();
+    json_set(item, "object", json_string(entry->function->object));
+    json_set(item, "function", json_string(entry->function->name));
+    json_set(item, "pays", json_bool(entry->pays));
+    json_set(item, "cause", json_string(cause_names[entry->cause]));
+    put(item, "share_pct", entry->share_pct);
+    put_interval(item, "share_change", &entry->share_change);
+    put_interval(item, "time_change", &entry->time_change);
+    put(item, "baseline_bytes", entry->before->bytes ? (double)entry->before->bytes : NAN);
+    put(item, "variant_bytes", entry->after->bytes ? (double)entry->after->bytes : NAN);
+    json_set(item, "baseline_frame", json_string(frame_class_names[entry->before->frame]));
+    json_set(item, "variant_frame", json_string(frame_class_names[entry->after->frame]));
+    put(item, "extra_instructions", entry->extra_instructions);
+    put(item, "calls", isnan(entry->extra_instructions) ? NAN : (double)entry->after->calls);
+    return item;
+}
+
+static void put_sampling_costs(json *object, const struct profile_findings *findings)
+{
+    const struct profile *profile = findings->record;
+    json *list = json_set(object, "sampling", json_array());
+    for (size_t i = 0; i < profile->cost_count; i++) {
+        struct price price = findings->prices[i];
+        json *item = json_push(list, json_object());
+        put(item, "stack_bytes", (double)profile->costs[i].stack_bytes);
+        put(item, "bytes_per_sample", price.bytes);
+        put(item, "unwind_us", price.unwind_us);
+        put(item, "lost_pct", price.lost_pct);
+        put(item, "truncated_pct", price.truncated_pct);
+        put_interval(item, "slowdown", &price.slowdown);
+    }
+    put(object, "needed_stack_bytes", findings->needed_bytes);
+}
+
+static void put_profile(json *object, const struct profile_findings *findings,
+                        const struct plan *plan)
+{
+    const struct profile *profile = findings->record;
+    json_set(object, "event", json_string(profile->event));
+    sentence_put(object, "uncounted", profile->uncounted);
+    put(object, "rebuilt_pct", findings->costs[0].rebuilt_pct);
+    put(object, "kernel_pct", findings->costs[0].kernel_pct);
+    put_sampling_costs(object, findings);
+    json *refusals = json_set(object, "sframe_refusals", json_array());
+    for (size_t i = 0; i < profile->refusals.count; i++) {
+        json *item = json_push(refusals, json_object());
+        json_set(item, "object", json_string(note_detail(&profile->refusals.items[i], "path")));
+        sentence_put(item, "reason", &profile->refusals.items[i]);
+    }
+    json *sides = json_set(object, "variants", json_array());
+    for (size_t side = 0; side < profile->side_count; side++) {
+        json *item = json_push(sides, json_object());
+        json_set(item, "variant", json_string(plan->variants.items[side]));
+        put(item, "instructions",
+            profile->uncounted ? NAN : (double)profile->sides[side].instructions);
+        /* Older profiles did not count them. */
+        uint64_t calls = profile->sides[side].rebuilt_calls;
+        put(item, "rebuilt_calls", calls ? (double)calls : NAN);
+        put_benefit(item, &findings->benefits[side]);
+        put_unwinders(item, findings->unwinders[side]);
+        put_stops(item, &findings->benefits[side]);
+        const struct cost *cost = &findings->costs[side];
+        json *functions = json_set(item, "functions", json_array());
+        for (size_t i = 0; side && i < cost->count; i++)
+            json_push(functions, function_cost_json(&cost->functions[i]));
+    }
+}
+
+static json *profiles_json(const struct findings *findings)
+{
+    json *list = json_array();
+    for (size_t w = 0; w < findings->workload_count; w++) {
+        const struct workload_findings *workload = &findings->workloads[w];
+        if (!workload->profile)
+            continue;
+        json *item = json_push(list, json_object());
+        json_set(item, "target", json_string(workload->target->name));
+        json_set(item, "workload", json_string(workload->record->name));
+        put_profile(item, workload->profile, &findings->study->plan);
+    }
+    return list;
+}
+
 void report_json(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
     (void)options;
     const struct study *study = findings->study;
     AUTO_JSON json *root = record_to_json(&study_type, study);
-    json_set(root, "margin_pct", json_number(findings->margin_pct));
+    put(root, "margin_pct", findings->margin_pct);
     sentence_put(root, "warning", findings->warning);
     json_set(root, "comparisons", comparisons_json(findings));
     json_set(root, "geometric_means", means_json(findings));
     json_set(root, "two_by_two", factorial_json(findings));
-    json_set(root, "notes", notes_as_json(findings));
-    json_set(root, "threats", threats_as_json(findings));
+    json_set(root, "notes", notes_json(findings));
+    json_set(root, "threats", threats_json(findings));
     json_set(root, "profiles", profiles_json(findings));
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < findings->target_count; i++)

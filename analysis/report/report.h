@@ -1,4 +1,4 @@
-/* The report formats. Each is a pure function of the findings and the options. */
+/* The formats of `fpab report`. Each is a pure function of the findings and the options. */
 #pragma once
 
 #include "analysis/base/strbuf.h"
@@ -6,9 +6,9 @@
 #include "analysis/study/policy.h"
 
 struct report_options {
-    size_t width;
-    bool details;
-    const struct policy *policy; /* for the formats that show decisions */
+    size_t width; /* of the text format */
+    bool details; /* the text format adds sources, builds, every metric and the profiles */
+    const struct policy *policy; /* for the formats that show decisions: md, html and svg */
 };
 
 typedef void renderer(struct strbuf *out, const struct findings *findings,
@@ -17,7 +17,7 @@ typedef void renderer(struct strbuf *out, const struct findings *findings,
 struct report_format {
     const char *name; /* NULL ends the table */
     renderer *render;
-    bool raw; /* it needs every study's samples */
+    bool raw; /* it lists single runs, so the samples of every study must stay loaded */
 };
 
 /* The first is the default. */

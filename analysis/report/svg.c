@@ -1,15 +1,14 @@
-/* The forest plot as a picture of its own. */
+/* The forest plot as an image of its own. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
-#include "analysis/render/assets.h"
-#include "analysis/render/markup.h"
+#include "analysis/decide/decision_words.h"
+#include "analysis/pooled/pooled_output.h"
 #include "analysis/report/forest.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
 #include "analysis/report/report.h"
+#include "analysis/wording/figures.h"
 
 /* LETTER is the mean width of a character in the widest common font, set in bold. */
 enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, HEAD = 78, LINE = 17 };
@@ -21,19 +20,19 @@ struct named_row {
     struct forest_row row;
 };
 
-struct picture {
+struct image {
     struct forest forest;
     struct named_row *rows;
     size_t count;
     size_t name, decision, change, range; /* the widths of the columns */
 };
 
-static void picture_release(struct picture *picture)
+static void image_release(struct image *image)
 {
-    for (size_t i = 0; i < picture->count; i++)
-        free(picture->rows[i].name);
-    free(picture->rows);
-    forest_release(&picture->forest);
+    for (size_t i = 0; i < image->count; i++)
+        free(image->rows[i].name);
+    free(image->rows);
+    forest_release(&image->forest);
 }
 
 static void widen(size_t *column, const char *text)
@@ -41,84 +40,80 @@ static void widen(size_t *column, const char *text)
     *column = MAX(*column, LETTER * strlen(text) + GAP);
 }
 
-static void add_row(struct picture *picture, const struct findings *findings, const char *name,
+static void add_row(struct image *image, const struct findings *findings, const char *name,
                     const char *arch, struct named_row row)
 {
     AUTO_FREE char *shorter = text_shorten(name, LONGEST_NAME);
-    AUTO_FREE char *change = phrase_change(&row.row.printed);
-    AUTO_FREE char *range = phrase_interval(&row.row.printed);
     row.name = findings_name(findings, shorter, arch);
-    widen(&picture->name, row.name);
-    widen(&picture->change, change);
-    widen(&picture->range, range);
-    *ARRAY_PUSH(picture->rows, picture->count) = row;
+    widen(&image->name, row.name);
+    widen(&image->change, format_change(row.row.printed).text);
+    widen(&image->range, format_range(row.row.printed).text);
+    *ARRAY_PUSH(image->rows, image->count) = row;
 }
 
-static struct picture picture_of(const struct decisions *decisions)
+static struct image image_of(const struct decisions *decisions)
 {
     const struct findings *findings = decisions->findings;
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     /* At their narrowest, the columns still leave the caption its room. */
-    struct picture picture = {.forest = forest_of(decisions),
-                              .name = 10 * (size_t)LETTER,
-                              .decision = DECISION + GAP,
-                              .change = 6 * (size_t)LETTER,
-                              .range = 14 * (size_t)LETTER};
+    struct image image = {.forest = forest_of(decisions),
+                          .name = 10 * (size_t)LETTER,
+                          .decision = DECISION + GAP,
+                          .change = 6 * (size_t)LETTER,
+                          .range = 14 * (size_t)LETTER};
     for (const struct decision *own = ranked; own < ranked + decisions->count; own++)
-        add_row(&picture, findings, own->target->record->name, own->target->arch,
-                (struct named_row){NULL, own->provisional, forest_row_of(&picture.forest, own)});
+        add_row(&image, findings, own->target->record->name, own->target->arch,
+                (struct named_row){NULL, own->provisional, forest_row_of(&image.forest, own)});
     for (size_t i = 0; i < findings->overall_count; i++) {
         const struct mean *overall = &findings->overalls[i].means[decisions->side];
         if (overall->parts)
-            add_row(&picture, findings, "all packages", findings->overalls[i].arch,
+            add_row(&image, findings, "all packages", findings->overalls[i].arch,
                     (struct named_row){
                         .row = forest_row_of_all(overall, decisions->policy->budget_pct)});
     }
-    return picture;
+    return image;
 }
 
-static size_t plot_left(const struct picture *picture)
+static size_t plot_left(const struct image *image)
 {
-    return MARGIN + picture->name + picture->decision + picture->change + picture->range + GAP;
+    return MARGIN + image->name + image->decision + image->change + image->range + GAP;
 }
 
-static void draw_row(struct strbuf *out, const struct picture *picture, size_t index)
+static void draw_row(struct strbuf *out, const struct image *image, size_t index)
 {
-    const struct forest *forest = &picture->forest;
-    const struct named_row *own = &picture->rows[index];
+    const struct forest *forest = &image->forest;
+    const struct named_row *own = &image->rows[index];
     const struct forest_row *row = &own->row;
-    AUTO_FREE char *change = phrase_change(&row->printed);
-    AUTO_FREE char *range = phrase_interval(&row->printed);
-    size_t top = HEAD + index * forest->row_height, base = top + 16,
-           right = plot_left(picture) - GAP;
+    size_t top = HEAD + index * forest->row_height, base = top + 16, right = plot_left(image) - GAP;
     markup(out, *row->kind ? "<g>" : "<g font-weight=\"600\">");
     markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, own->name);
-    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind,
-           MARGIN + picture->name, base, row->kind);
-    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - picture->range,
-           base, change);
-    markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base, range);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind, MARGIN + image->name,
+           base, row->kind);
+    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - image->range, base,
+           format_change(row->printed).text);
+    markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base,
+           format_range(row->printed).text);
     if (forest->processors.count) {
         AUTO_FREE char *elsewhere = forest_elsewhere(row);
         markup(out,
                "<path class=\"rule\" d=\"M%d %zuH%zu\"/><g class=\"faint\" font-size=\"11\" "
                "font-weight=\"400\"><text x=\"%zu\" y=\"%zu\">%s</text><text class=\"number\" "
                "x=\"%zu\" y=\"%zu\">%s</text></g>",
-               MARGIN, top, plot_left(picture) + PLOT, MARGIN + picture->name, base + LINE - 2,
+               MARGIN, top, plot_left(image) + PLOT, MARGIN + image->name, base + LINE - 2,
                own->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
     }
-    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(picture), top,
+    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(image), top,
            PLOT, forest->row_height);
     forest_draw(out, forest, row);
     markup(out, "</svg></g>\n");
 }
 
 /* Adds the key and the caption below *@y, and moves that down. */
-static void draw_foot(struct strbuf *out, size_t *y, const struct picture *picture,
+static void draw_foot(struct strbuf *out, size_t *y, const struct image *image,
                       const struct decisions *decisions)
 {
-    const struct strlist *processors = &picture->forest.processors;
-    size_t width = plot_left(picture) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
+    const struct strlist *processors = &image->forest.processors;
+    size_t width = plot_left(image) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
     for (size_t i = 0; i < processors->count; i++) {
         AUTO_FREE char *colour = forest_colour(i);
         AUTO_FREE char *name = text_shorten(processors->items[i], LONGEST_PROCESSOR);
@@ -129,14 +124,14 @@ static void draw_foot(struct strbuf *out, size_t *y, const struct picture *pictu
                colour, x + 5, base - 4, x + 16, base, name);
     }
     *y += lines ? lines * LINE + GAP / 2 : 0;
-    AUTO_FREE char *where = processors_of_decisions(decisions);
+    AUTO_FREE char *where = describe_processors_rule(decisions);
     AUTO(strbuf) caption = {0};
-    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(&picture->forest), where);
+    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(&image->forest), where);
     paragraph_render(&caption, "", text, width / SMALL_LETTER);
     const struct overall *overall = decisions->findings->overalls;
     for (size_t i = 0; i < decisions->findings->overall_count; i++) {
         const struct mean *mean = &overall[i].means[decisions->side];
-        AUTO_FREE char *headline = mean->parts > 1 ? processors_headline(mean, false) : NULL;
+        AUTO_FREE char *headline = mean->parts > 1 ? describe_overall_mean(mean, false) : NULL;
         if (headline)
             paragraph_render(&caption, "", headline, width / SMALL_LETTER);
     }
@@ -151,28 +146,28 @@ void report_svg(struct strbuf *out, const struct findings *findings,
                 const struct report_options *options)
 {
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
-    AUTO(picture) picture = picture_of(&decisions);
+    AUTO(image) image = image_of(&decisions);
     AUTO(strbuf) foot = {0};
-    size_t width = plot_left(&picture) + PLOT + MARGIN;
-    size_t height = HEAD + picture.count * picture.forest.row_height + GAP;
-    draw_foot(&foot, &height, &picture, &decisions);
+    size_t width = plot_left(&image) + PLOT + MARGIN;
+    size_t height = HEAD + image.count * image.forest.row_height + GAP;
+    draw_foot(&foot, &height, &image, &decisions);
     height += MARGIN;
     markup(out,
            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%zu\" height=\"%zu\" "
            "viewBox=\"0 0 %zu %zu\" font-family=\"system-ui,sans-serif\" "
            "font-size=\"13\"><title>Overhead of each package</title>\n",
            width, height, width, height);
-    strbuf_printf(out, "<style>%s</style>\n", asset_plot_css);
+    strbuf_printf(out, "<style>%s</style>\n", plot_css);
     markup(out,
            "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
            "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%zu\" "
            "y=\"%d\" width=\"%d\" height=\"32\" overflow=\"visible\">",
-           findings_label(findings, decisions.side), findings_label(findings, 0),
-           plot_left(&picture), HEAD - 34, PLOT);
-    forest_axis(out, &picture.forest.scale, options->policy->budget_pct);
+           findings_label(findings, decisions.side), findings_label(findings, 0), plot_left(&image),
+           HEAD - 34, PLOT);
+    forest_axis(out, &image.forest.scale, options->policy->budget_pct);
     markup(out, "</svg>\n");
-    for (size_t i = 0; i < picture.count; i++)
-        draw_row(out, &picture, i);
+    for (size_t i = 0; i < image.count; i++)
+        draw_row(out, &image, i);
     if (findings->warning)
         markup(out, "<text class=\"opt-out\" x=\"16\" y=\"50\">Two compilers: this is not a "
                     "frame-pointer effect.</text>");

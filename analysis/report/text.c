@@ -1,23 +1,22 @@
-#include <math.h>
+/* The report for a terminal. */
 #include <string.h>
 
+#include "analysis/pooled/pooled_output.h"
 #include "analysis/proof/origin.h"
 #include "analysis/report/details.h"
-#include "analysis/report/factorial_table.h"
-#include "analysis/report/notes.h"
-#include "analysis/report/phrases.h"
-#include "analysis/report/processors.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
-#include "analysis/report/studies.h"
+#include "analysis/report/shared.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
 enum { MIN_PLOT = 13, MAX_PLOT = 41 };
 
-static const char answers[] =
+static const char pooled_legend[] =
     " The mean is over processors, each with the same weight: '4 on 3' is four studies on three of "
     "them. 'elsewhere' is where a study on another processor should fall.";
 
+/* The axis of the plot that is drawn with characters, in percent. */
 struct axis {
     double low, high, margin;
     size_t width; /* 0: no room for a plot */
@@ -45,6 +44,7 @@ static size_t axis_column(const struct axis *axis, double pct)
     return (size_t)lround(place * (double)(axis->width - 1));
 }
 
+/* Without an @interval, this adds the column's title. */
 static void add_plot(struct table *table, const struct axis *axis, const struct interval *interval)
 {
     char plot[MAX_PLOT + 1] = {0};
@@ -65,33 +65,32 @@ static void add_plot(struct table *table, const struct axis *axis, const struct 
         if (interval->high_pct > axis->high)
             plot[axis->width - 1] = '>';
     }
-    table_add(table, "%s", plot);
+    TABLE_ADD(table, plot);
 }
 
 static void add_figure(struct table *table, const struct axis *axis, const struct figure *figure,
                        const char *verdict)
 {
     const struct interval *interval = &figure->interval;
-    strlist_take(&table->cells, phrase_change(interval));
-    strlist_take(&table->cells, phrase_interval(interval));
+    TABLE_ADD(table, format_change(*interval).text, format_range(*interval).text);
     add_plot(table, axis, interval);
-    table_add(table, "%s", verdict ? verdict : verdict_names[figure->verdict]);
+    TABLE_ADD(table, verdict ? verdict : verdict_names[figure->verdict]);
 }
 
 /* The last two columns, for several studies. */
 static void add_scope(struct table *table, const struct scope *scope)
 {
     table_add(table, "%zu on %zu", scope->replicates, scope->processor_count);
-    strlist_take(&table->cells, phrase_interval(&scope->elsewhere));
+    TABLE_ADD(table, format_range(scope->elsewhere).text);
 }
 
 static void add_workload(struct table *table, const struct axis *axis,
                          const struct workload_findings *workload, size_t side)
 {
     const struct figure *figure = &findings_primary(workload, side)->figure;
-    table_add(table, "%s", workload->label);
+    TABLE_ADD(table, workload->label);
     add_figure(table, axis, figure, workload->failed ? "failed" : NULL);
-    table_add(table, "%s", workload->failed ? "-" : proof_status_names[workload->proof.status]);
+    TABLE_ADD(table, workload->failed ? "-" : proof_status_names[workload->proof.status]);
     if (figure->pairs && workload->replicates) {
         add_scope(table, &findings_primary(workload, side)->scope);
     } else if (figure->pairs) {
@@ -118,7 +117,7 @@ static void add_mean(struct table *table, const struct axis *axis, const struct 
         return;
     table_add(table, "%s geomean%s", name, mean->left_out ? " (partial)" : "");
     add_figure(table, axis, &mean->figure, NULL);
-    table_add(table, "%s", proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]);
+    TABLE_ADD(table, proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]);
     if (pooled && mean->scope.replicates)
         add_scope(table, &mean->scope);
     table_end_row(table);
@@ -128,15 +127,14 @@ static void fill_table(struct table *table, const struct findings *findings, siz
                        const struct axis *axis)
 {
     bool pooled = findings->replicates;
-    STRLIST_ADD(&table->cells, "workload", pooled ? "mean" : "change", "95% interval");
+    TABLE_ADD(table, "workload", pooled ? "mean" : "change", "95% interval");
     add_plot(table, axis, NULL);
-    STRLIST_ADD(&table->cells, "verdict", "proof");
+    TABLE_ADD(table, "verdict", "proof");
     if (pooled)
-        STRLIST_ADD(&table->cells, "studies", "elsewhere");
+        TABLE_ADD(table, "studies", "elsewhere");
     else
-        STRLIST_ADD(&table->cells,
-                    origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs",
-                    "default link");
+        TABLE_ADD(table, origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs",
+                  "default link");
     for (size_t t = 0; t < findings->target_count; t++) {
         const struct target_findings *target = &findings->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
@@ -149,8 +147,8 @@ static void fill_table(struct table *table, const struct findings *findings, siz
     }
 }
 
-static void render_heading(struct strbuf *out, const struct findings *findings, size_t side,
-                           bool has_plot, size_t width)
+static void add_heading(struct sections *sections, const struct findings *findings, size_t side,
+                        bool has_plot)
 {
     AUTO(strlist) metrics = {0};
     for (size_t w = 0; w < findings->workload_count; w++) {
@@ -159,74 +157,73 @@ static void render_heading(struct strbuf *out, const struct findings *findings, 
             strlist_add_unique(&metrics, primary->metric);
     }
     AUTO_FREE char *names = strlist_join(&metrics, " or ");
-    char *const *variants = findings->study->plan.variants.items;
-    AUTO_FREE char *heading =
-        xasprintf("%s against %s%s%s. Positive is worse; %s %g%% margin.%s", variants[side],
-                  variants[0], metrics.count ? ", by " : "", names,
-                  has_plot ? "':' marks the" : "negligible is within the", findings->margin_pct,
-                  findings->replicates ? answers : "");
-    if (side > 1)
-        strbuf_putc(out, '\n');
-    paragraph_render(out, "", heading, width);
-    strbuf_putc(out, '\n');
+    sections_say(sections, "%s against %s%s%s. Positive is worse; %s %g%% margin.%s",
+                 findings_label(findings, side), findings_label(findings, 0),
+                 metrics.count ? ", by " : "", names,
+                 has_plot ? "':' marks the" : "negligible is within the", findings->margin_pct,
+                 findings->replicates ? pooled_legend : "");
 }
 
-static void render_side(struct strbuf *out, const struct findings *findings, size_t side,
-                        size_t width)
+static void add_processors(struct sections *sections, const struct findings *findings, size_t side)
 {
+    AUTO(processor_table) all = {"workload", .names = findings_processors(findings)};
+    for (size_t t = 0; t < findings->target_count; t++) {
+        const struct target_findings *target = &findings->targets[t];
+        for (size_t w = 0; w < target->workload_count; w++)
+            processor_table_add_row(&all, xstrdup(target->workloads[w].label),
+                                    &findings_primary(&target->workloads[w], side)->scope);
+        if (target->means[side].parts > 1)
+            processor_table_add_row(&all, xasprintf("%s geomean", target->label),
+                                    &target->means[side].scope);
+    }
+    for (size_t i = 0; i < findings->overall_count; i++)
+        if (findings->overalls[i].means[side].parts > 1)
+            processor_table_add_row(
+                &all, findings_name(findings, "suite geomean", findings->overalls[i].arch),
+                &findings->overalls[i].means[side].scope);
+    sections_caption(sections, "Each processor's, with its 95%% interval:");
+    processor_table_show(sections, &all, true, SIZE_MAX);
+}
 
+static void add_side(struct sections *sections, const struct findings *findings, size_t side,
+                     size_t width)
+{
+    /* The plot gets the room that a table without it leaves. */
     struct axis axis = axis_for(findings, side);
-    AUTO(table) table = {.alignment = "lrrlllrr"};
-    fill_table(&table, findings, side, &axis);
-    size_t used = table_width(&table) + 2;
-    table_release(&table);
+    AUTO(table) plotless = {.alignment = "lrrlllrr"};
+    fill_table(&plotless, findings, side, &axis);
+    size_t used = table_width(&plotless) + 2;
     if (width >= FULL_WIDTH || width >= used + MIN_PLOT)
         axis.width = (size_t)fmin(fmax((double)width - (double)used, MIN_PLOT), MAX_PLOT);
-    render_heading(out, findings, side, axis.width > 0, width);
-    fill_table(&table, findings, side, &axis);
-    table_render(&table, out, width);
+    add_heading(sections, findings, side, axis.width > 0);
+    fill_table(sections_table(sections, plotless.alignment), findings, side, &axis);
     for (size_t i = 0; i < findings->overall_count; i++) {
         const struct mean *overall = &findings->overalls[i].means[side];
-        AUTO_FREE char *headline = overall->parts > 1 ? processors_headline(overall, false) : NULL;
-        if (headline) {
-            strbuf_putc(out, '\n');
-            paragraph_render(out, "", headline, width);
-        }
+        AUTO_FREE char *text = overall->parts > 1 ? describe_overall_mean(overall, false) : NULL;
+        if (text)
+            sections_say(sections, "%s", text);
     }
-    if (!findings->replicates)
-        return;
-    AUTO(by_processor) each = by_processor_figures(findings, side);
-    strbuf_puts(out, "\nEach processor's, with its 95% interval:\n");
-    by_processor_render(out, &each, "workload", width);
+    if (findings->replicates)
+        add_processors(sections, findings, side);
 }
 
 void report_text(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
-
+    AUTO(sections) sections = {0};
     AUTO_FREE char *warning = sentence_of(findings->warning);
-    if (warning) {
-        paragraph_render(out, "", warning, options->width);
-        strbuf_putc(out, '\n');
-    }
+    if (warning)
+        sections_bold(&sections, "%s", warning);
     for (size_t side = 1; findings->workload_count && side < findings->side_count; side++)
-        render_side(out, findings, side, options->width);
-    AUTO_FREE char *caption = factorial_caption(findings);
-    AUTO(table) effects = factorial_table(findings);
-    if (caption) {
-        strbuf_putc(out, '\n');
-        paragraph_render(out, "", caption, options->width);
-        strbuf_putc(out, '\n');
-        table_render(&effects, out, options->width);
-    }
+        add_side(&sections, findings, side, options->width);
+    if (factorial_rows(findings))
+        factorial_show(&sections, findings);
     AUTO(strlist) notes = notes_as_sentences(findings);
-    if (notes.count)
-        strbuf_putc(out, '\n');
-    for (size_t i = 0; i < notes.count; i++)
-        paragraph_render(out, "- ", notes.items[i], options->width);
-    studies_render_apart(out, findings, options->details, options->width);
-    if (options->details) {
-        details_render(out, findings, options->width);
+    sections_list(&sections, &notes);
+    studies_show_apart(&sections, findings, options->details ? SIZE_MAX : APART_SCREENFUL);
+    if (options->details)
+        details_show(&sections, findings);
+    sections_text(out, &sections, options->width);
+    if (options->details)
         profiles_text(out, findings, &(struct strlist){0}, options->width);
-    }
 }

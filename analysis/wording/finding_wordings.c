@@ -149,3 +149,86 @@ const struct wording decision_wordings[] = {
     {CODE_TOO_FEW_PAIRS, "it has too few pairs for an interval"},
     {0},
 };
+
+const struct wording obstacle_wordings[] = {
+    {CODE_FAILED, "a build or a workload failed"},
+    {CODE_INVALID, "a comparison is invalid"},
+    {CODE_UNFINISHED, "it is unfinished: repeat the run with --resume"},
+    {CODE_UNPROVEN, "the flag is not proven to have taken effect"},
+    {CODE_SINGLE_LAYOUT, "it was measured on a single layout, whose luck can outweigh the flag"},
+    {CODE_NOT_MEASURED, "a workload has no figure, or no one study has them all"},
+    {CODE_PROCESSOR_MISSING, "a processor of the policy's fleet has not been measured"},
+    {CODE_LITTLE_REBUILT, "too little of a workload's time is in rebuilt code for a cost to show "
+                          "('fpab report' says what holds it)"},
+    {CODE_TOTAL_DIFFERS,
+     "a workload's total differs from its typical run ('fpab report' gives both)"},
+    {CODE_HIDDEN_BY_WAITING, "a workload's waiting can hide a cost: set its 'metric' to cpu_time"},
+    {CODE_MAY_RUN_BY_CLOCK, "a workload may work for a fixed time: give it a 'report'"},
+    {CODE_WORK_CHANGED, "a workload did other work in its pairs than in its proof"},
+    {CODE_LEFT_BUSY, "a workload's process was killed at work: make the command wait for it"},
+    {CODE_CHILDREN_UNCOUNTED, "a workload's children may not be counted: allow ptrace"},
+    {CODE_WAITS_DIFFER, "the sides of a workload wait for different times, which CPU time does not "
+                        "show: set its 'metric' to wall_time"},
+    {CODE_NEVER_IDLE, "a server is busy even without a client ('fpab report' says what to do)"},
+    {CODE_TIME_UNSEEN, "it is not known whether a workload's time is in rebuilt code: set "
+                       "kernel.perf_event_paranoid to 2"},
+    {CODE_GAIN_TOO_LARGE, "a workload is faster than frame pointers can make it: see whether it "
+                          "stops early, and make it print how much it did"},
+    {CODE_COST_UNCHECKED, "a workload is far slower than frame pointers make one, and nothing "
+                          "shows that both sides did the same work: make it print its result"},
+    {CODE_PARTLY_MEASURED,
+     "only some of its workloads were measured, and those are not shown to be within budget"},
+    {CODE_REPLICATE_FAILED,
+     "it failed or was invalid in another study. Find out why, and repeat that study's command "
+     "with --resume, or leave it out if frame pointers were not the cause"},
+    {CODE_OVER_BUDGET_APART,
+     "it is over budget in a study that is no replicate of the others. Decide that study by "
+     "itself, and leave out whichever does not stand for what you ship"},
+    {CODE_NOT_FRAMES_ALONE,
+     "the study does not compare 'fp' with a baseline of 'omit' or 'default', all else equal"},
+    {CODE_LIBRARIES_INCLUDED, "it is over budget with its libraries' cost, which opting out would "
+                              "not save: measure --variants omit,fp-package"},
+    {0},
+};
+
+#define MACHINES "The packages were measured on {machines} machines, each on one. "
+
+const struct wording threat_wordings[] = {
+    {CODE_ONE_SETTING, "The figures hold for this processor, this compiler and these workloads. "
+                       "The packages are no random sample of a distribution."},
+    {CODE_PROCESSORS_NO_SAMPLE,
+     "The {processors} processors are those that were at hand. The range for another holds only "
+     "for one that is no less like them than they are like each other, and for this compiler and "
+     "these workloads."},
+    {CODE_MODEL_UNKNOWN, "Studies that do not name their processor's family and model count as "
+                         "one processor, which may be several, or one of the others."},
+    {CODE_DEPENDS_ON_HOST, "The cost depends on how busy the host is, so another sitting may find "
+                           "another ({workloads})."},
+    {CODE_VIRTUAL_MACHINE, "The machine is virtual. What its neighbours do can change the cost "
+                           "itself, which no interval covers."},
+    {CODE_NO_PMU, "There was no PMU, so times are not backed by counts of cycles or cache misses."},
+    {CODE_MACHINE_NOT_IDEAL, "The machine was not ideal when the study began ({conditions})."},
+    {CODE_SEVERAL_MACHINES, MACHINES "They have the same processor."},
+    {CODE_SEVERAL_PROCESSORS, MACHINES "Their processors differ, and the overall mean mixes them."},
+    {CODE_LEFT_OUT, "Failed or invalid workloads are left out of every mean, and may differ from "
+                    "the rest ({workloads})."},
+    {CODE_UNFINISHED, "The study is unfinished ({workloads})."},
+    {CODE_UNPROVEN,
+     "It is not proven that the variants differ in their frame pointers ({workloads})."},
+    {CODE_PROOF_WEAKER, "The proof is weaker without samples: it does not show who made the code "
+                        "that holds the time ({workloads})."},
+    {CODE_SINGLE_LAYOUT,
+     "On a single layout, the luck of the link can outweigh the flag ({workloads})."},
+    {CODE_SYSTEM_LIBC,
+     "The system's own libc was used, so the cost of rebuilding it is not included ({workloads})."},
+    {CODE_UNPAIRED, "Imported samples are unpaired: whatever changed on the machine between the "
+                    "two sets looks like an effect ({workloads})."},
+    {CODE_SEQUENTIAL, "Sequential pairs are exposed to the machine's noise, and have wider "
+                      "intervals ({workloads})."},
+    {CODE_EXTENDED, "Pairs were added after the result had been seen, which only the decisions' "
+                    "intervals allow for ({workloads})."},
+    {CODE_LITTLE_REBUILT,
+     "Under half of the time is spent in rebuilt code, which dilutes the overhead ({workloads})."},
+    {CODE_UNPROFILED, "Without a profile, the benefit is unknown ({workloads})."},
+    {0},
+};

@@ -1,9 +1,9 @@
-/* The words for the codes that analysis gives. Those that measuring stores are in wordings.c, which
- * lists the tables of both. */
+/* The templates for the reason codes that analysis gives. */
 #pragma once
 
 #include "analysis/wording/wordings.h"
 
+/* Names the code that holds some CPU time: a file, or one input of that file's link. */
 #define HOLDER "[{input} in ]{path}"
 
 extern const struct wording no_figure_wordings[], doubt_wordings[], time_holder_wordings[],

@@ -1,5 +1,6 @@
 #include "analysis/wording/sentences.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/text.h"
@@ -57,6 +58,13 @@ char *sentence_of(const struct note *note)
     return word(wording, note);
 }
 
+char *sentence_brief(const struct note *note, size_t width)
+{
+    AUTO_FREE char *sentence = sentence_of(note);
+    sentence[strcspn(sentence, "\n")] = '\0';
+    return text_shorten(sentence, width);
+}
+
 char *sentence_of_threat(const struct note *note)
 {
     return word(find(threat_wordings, note), note);
@@ -74,4 +82,29 @@ void sentence_put(json *object, const char *key, const struct note *note)
     AUTO_FREE char *code_key = xasprintf("%s_code", key);
     json_set(object, key, json_string(sentence));
     json_set(object, code_key, json_string(note_code(note)));
+}
+
+struct sentence_group *sentence_groups_add(struct sentence_groups *groups, char *sentence,
+                                           const char *subject)
+{
+    size_t place = index_get(&groups->places, sentence);
+    if (place >= groups->count) {
+        place = groups->count;
+        index_set(&groups->places, sentence, place);
+        ARRAY_PUSH(groups->items, groups->count)->sentence = sentence;
+    } else {
+        free(sentence);
+    }
+    strlist_add(&groups->items[place].subjects, subject);
+    return &groups->items[place];
+}
+
+void sentence_groups_release(struct sentence_groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        free(groups->items[i].sentence);
+        strlist_release(&groups->items[i].subjects);
+    }
+    free(groups->items);
+    index_release(&groups->places);
 }

@@ -1,18 +1,20 @@
-/* The words for each reason code, as tables that end in zeros. */
+/* The templates from which sentences.h makes a sentence for each reason code. wordings.c has the
+ * codes that measuring stores, and finding_wordings.c has those that analysis gives. */
 #pragma once
 
-/* In a text, {NAME} is that detail and {cause} is the cause's sentence. What stands in [brackets]
- * is left out unless the note has the detail in it. */
+/* In @text, {NAME} stands for that detail of the note, and {cause} for the sentence of its cause.
+ * A part in [brackets] is left out unless the note has the details in it. Tables end in zeros. */
 struct wording {
     const char *code;
     const char *text;
 };
 
 struct wording_group {
-    const char *title;
+    const char *title; /* for `fpab help codes` */
     const struct wording *wordings;
 };
 
+/* Every reason code is in one of these groups. */
 extern const struct wording_group sentence_wordings[];
-/* Some codes again: as threats to a study's validity, and as what prevents a decision. */
+/* Some codes have a second wording: as a threat to validity, or as what prevents a decision. */
 extern const struct wording threat_wordings[], obstacle_wordings[];

@@ -1,17 +1,19 @@
+#include "analysis/audit/culprits_output.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/audit/culprits_output.h"
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/report/phrases.h"
+#include "analysis/render/csv.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
 enum { NAMED_STOPS = 2, FEW_SAMPLES = 200 };
-/* A share that is worth a remark. */
+/* A share that is worth mentioning. */
 static const double notable_pct = 1;
 
-static const char *const kind_remarks[OBJECT_KINDS] = {
+static const char *const kind_descriptions[OBJECT_KINDS] = {
     [OBJECT_GENERATED] = "generated code. It has no unwind tables, so only its own frame pointers "
                          "lead through it, and no flag of a package's build governs those",
     [OBJECT_VDSO] = "the vDSO, which is built with the kernel",
@@ -23,7 +25,8 @@ static const char *const kind_remarks[OBJECT_KINDS] = {
     [OBJECT_UNREADABLE] = "code whose file cannot be found or read",
 };
 
-char *culprits_measure_command(const struct stacks *stacks, const char *sources)
+/* The command that measures what frame pointers in @sources, a list with commas, would cost. */
+static char *measure_command(const struct stacks *stacks, const char *sources)
 {
     AUTO_FREE char *list = text_shell_word(sources);
     AUTO_FREE char *command =
@@ -75,23 +78,22 @@ static char *describe_stops(const struct culprits *culprits, size_t kind)
 
 static void add_unwinders(struct sections *sections, const struct culprits *culprits)
 {
-    struct table *table = &sections_add(sections, "lrrrrrl",
-                                        xstrdup("Stacks by each unwinder, in percent with 95% "
-                                                "intervals. A whole one may skip a caller."))
-                               ->table;
-    STRLIST_ADD(&table->cells, "unwinder", "whole", "exact", "broken", "depth cap", "not judged",
-                "breaks most in");
+    sections_caption(
+        sections,
+        "Stacks by each unwinder, in percent with 95%% intervals. A whole one may skip a caller.");
+    struct table *table = sections_table(sections, "lrrrrrl");
+    TABLE_ADD(table, "unwinder", "whole", "exact", "broken", "depth cap", "not judged",
+              "breaks most in");
     for (size_t kind = 0; kind < UNWINDER_KINDS; kind++) {
         const struct unwinder_shares *shares = &culprits->unwinders[kind];
         AUTO_FREE char *stops = describe_stops(culprits, kind);
-        table_add(table, "%s", unwinder_names[kind].title);
-        strlist_take(&table->cells, phrase_share(&shares->whole));
-        strlist_take(&table->cells, phrase_share(&shares->exact));
+        TABLE_ADD(table, unwinder_names[kind].title, format_share(shares->whole).text,
+                  format_share(shares->exact).text);
         table_add(table, "%.1f", shares->endings_pct[ENDING_BROKEN]);
         table_add(table, "%.1f", shares->endings_pct[ENDING_CAPPED]);
         table_add(table, "%.1f",
                   shares->endings_pct[ENDING_TRUNCATED] + shares->endings_pct[ENDING_UNCHECKED]);
-        table_add(table, "%s", stops);
+        TABLE_ADD(table, stops);
     }
 }
 
@@ -115,28 +117,26 @@ static void add_objects(struct sections *sections, const struct culprits *culpri
                                ? xasprintf(" These are the first %zu of %zu; --details lists all.",
                                            rows, culprits->culprit_count)
                                : xstrdup("");
-    struct report_section *section = sections_add(
-        sections, "llrrrrl",
-        xasprintf(
-            "Where walks by frame pointers end, in percent of all stacks. An object blocks those "
-            "that it would break if no other did first, and hides callers in whole ones.%s",
-            more));
-    struct table *table = &section->table;
-    section->searchable = true;
-    STRLIST_ADD(&table->cells, "object", "package", "breaks", "blocks", "hides", "not judged",
-                "why");
+    sections_caption(
+        sections,
+        "Where walks by frame pointers end, in percent of all stacks. An object blocks those "
+        "that it would break if no other did first, and hides callers in whole ones.%s",
+        more);
+    struct table *table = sections_table(sections, "llrrrrl");
+    sections_last(sections)->searchable = true;
+    TABLE_ADD(table, "object", "package", "breaks", "blocks", "hides", "not judged", "why");
     for (size_t i = 0; i < MIN(rows, culprits->culprit_count); i++) {
         const struct object_harm *object = &culprits->objects[i];
-        table_add(table, "%s", object->record->path);
+        TABLE_ADD(table, object->record->path);
         if (object->record->kind != OBJECT_FILE)
             table_add(table, "(%s)", object_kind_names[object->record->kind]);
         else
-            table_add(table, "%s", object->record->package ? object->record->package : "-");
+            TABLE_ADD(table, object->record->package ? object->record->package : "-");
         table_add(table, "%.1f", object->harm.broken_pct);
         table_add(table, "%.1f", object->harm.lacking_pct);
         table_add(table, "%.1f", object->harm.hiding_pct);
         table_add(table, "%.1f", object->harm.unchecked_pct);
-        table_add(table, "%s", describe_object(object));
+        TABLE_ADD(table, describe_object(object));
     }
 }
 
@@ -148,16 +148,14 @@ static void add_commands(struct sections *sections, const struct culprits *culpr
         const struct source_harm *source = culprits->steps[i].source;
         has_own |= !source->is_package;
         if (source->is_package)
-            strlist_take(&commands, culprits_measure_command(culprits->stacks, source->name));
+            strlist_take(&commands, measure_command(culprits->stacks, source->name));
     }
-    if (commands.count)
-        strlist_extend(
-            &sections_add(
-                 sections, "l",
-                 xstrdup(
-                     "What frame pointers in each would cost, and likewise for any other source:"))
-                 ->commands,
-            &commands);
+    AUTO_FREE char *lines = strlist_join(&commands, "\n");
+    if (commands.count) {
+        sections_caption(
+            sections, "What frame pointers in each would cost, and likewise for any other source:");
+        sections_code(sections, "%s", lines);
+    }
     if (has_own)
         sections_say(sections,
                      "'fpab measure' gives the cost for packages. For a file of none, 'fpab "
@@ -179,21 +177,20 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
     for (size_t i = 0; i < culprits->first_few; i++)
         strlist_add(&names, path_base(culprits->steps[i].source->name));
     AUTO_FREE char *list = strlist_join_some(&names, names.count);
-    struct table *table =
-        &sections_add(sections, "lrrrl",
-                      xasprintf("Rebuilding %s with frame pointers would take you from %.0f%% to "
-                                "%.0f%% of whole stacks. Each row is rebuilt with all above it.",
-                                list, now_pct, culprits->steps[names.count - 1].whole_pct))
-             ->table;
-    STRLIST_ADD(&table->cells, "source", "breaks", "blocks", "then whole", "packages");
+    sections_caption(sections,
+                     "Rebuilding %s with frame pointers would take you from %.0f%% to "
+                     "%.0f%% of whole stacks. Each row is rebuilt with all above it.",
+                     list, now_pct, culprits->steps[names.count - 1].whole_pct);
+    struct table *table = sections_table(sections, "lrrrl");
+    TABLE_ADD(table, "source", "breaks", "blocks", "then whole", "packages");
     for (size_t i = 0; i < MIN(culprits->step_count, rows); i++) {
         const struct source_harm *source = culprits->steps[i].source;
         AUTO_FREE char *packages = strlist_join_some(&source->packages, 3);
-        table_add(table, "%s", source->name);
+        TABLE_ADD(table, source->name);
         table_add(table, "%.1f", source->harm.broken_pct);
         table_add(table, "%.1f", source->harm.lacking_pct);
         table_add(table, "%.1f", culprits->steps[i].whole_pct);
-        table_add(table, "%s", source->is_package ? packages : "-");
+        TABLE_ADD(table, source->is_package ? packages : "-");
     }
     if (culprits->unsure_pct >= notable_pct)
         sections_say(sections,
@@ -203,7 +200,7 @@ static void add_steps(struct sections *sections, const struct culprits *culprits
     add_commands(sections, culprits);
 }
 
-static void add_remarks(struct sections *sections, const struct culprits *culprits)
+static void add_caveats(struct sections *sections, const struct culprits *culprits)
 {
     const struct stacks *stacks = culprits->stacks;
     if (culprits->kinds[OBJECT_FILE].hiding_pct >= 10 * notable_pct)
@@ -214,7 +211,7 @@ static void add_remarks(struct sections *sections, const struct culprits *culpri
     for (size_t kind = OBJECT_FILE + 1; kind < OBJECT_KINDS; kind++)
         if (culprits->kinds[kind].through_pct >= notable_pct)
             sections_say(sections, "%.0f%% of the stacks pass through %s.",
-                         culprits->kinds[kind].through_pct, kind_remarks[kind]);
+                         culprits->kinds[kind].through_pct, kind_descriptions[kind]);
     for (size_t i = 0; i < stacks->object_count; i++) {
         const struct object_harm *object = &culprits->objects[i];
         AUTO_FREE char *why = sentence_of(object->record->sframe_refusal);
@@ -253,6 +250,151 @@ struct sections culprits_sections(const struct culprits *culprits, size_t rows)
     add_unwinders(&sections, culprits);
     add_objects(&sections, culprits, rows);
     add_steps(&sections, culprits, rows);
-    add_remarks(&sections, culprits);
+    add_caveats(&sections, culprits);
     return sections;
+}
+
+static void put(json *object, const char *key, double number)
+{
+    json_set(object, key, json_number(number));
+}
+
+static void put_harm(json *item, const struct harm *harm)
+{
+    put(item, "broken_pct", harm->broken_pct);
+    put(item, "blocked_pct", harm->lacking_pct);
+    put(item, "hiding_pct", harm->hiding_pct);
+    put(item, "unjudged_pct", harm->unchecked_pct);
+    put(item, "through_pct", harm->through_pct);
+}
+
+static void put_measure(json *item, const struct stacks *stacks, const char *source)
+{
+    AUTO_FREE char *command = source ? measure_command(stacks, source) : NULL;
+    json_set(item, "measure", json_string(command));
+}
+
+static json *unwinder_json(const struct culprits *culprits, size_t kind)
+{
+    const struct unwinder_shares *shares = &culprits->unwinders[kind];
+    json *item = json_object();
+    json_set(item, "name", json_string(unwinder_names[kind].name));
+    put(item, "whole_pct", shares->whole.change_pct);
+    put(item, "whole_low_pct", shares->whole.low_pct);
+    put(item, "whole_high_pct", shares->whole.high_pct);
+    put(item, "exact_pct", shares->exact.change_pct);
+    put(item, "broken_pct", shares->endings_pct[ENDING_BROKEN]);
+    put(item, "capped_pct", shares->endings_pct[ENDING_CAPPED]);
+    put(item, "truncated_pct", shares->endings_pct[ENDING_TRUNCATED]);
+    put(item, "unjudged_pct", shares->endings_pct[ENDING_UNCHECKED]);
+    json *stops = json_set(item, "stops", json_array());
+    for (size_t i = 0; i < culprits->stacks->object_count; i++) {
+        const struct object_harm *object = &culprits->objects[i];
+        if (!(object->stops_pct[kind] > 0))
+            continue;
+        json *stop = json_push(stops, json_object());
+        json_set(stop, "object", json_string(object->record->path));
+        put(stop, "broken_pct", object->stops_pct[kind]);
+        sentence_put(stop, "refusal",
+                     kind == UNWINDER_SFRAME ? object->record->sframe_refusal : NULL);
+    }
+    return item;
+}
+
+static json *object_json(const struct object_harm *object, const struct stacks *stacks)
+{
+    const struct stack_object *record = object->record;
+    json *item = json_object();
+    json_set(item, "object", json_string(record->path));
+    json_set(item, "package", json_string(record->package));
+    json_set(item, "source", json_string(record->source));
+    json_set(item, "class", json_string(object_kind_names[record->kind]));
+    put_harm(item, &object->harm);
+    json_set(item, "rebuild_helps", json_bool(record->kind == OBJECT_FILE && record->flag_changes));
+    put_measure(item, stacks, record->source);
+    return item;
+}
+
+static json *source_json(const struct source_harm *source)
+{
+    json *item = json_object();
+    json_set(item, "source", json_string(source->name));
+    json *packages = json_set(item, "packages", json_array());
+    for (size_t i = 0; i < source->packages.count; i++)
+        json_push(packages, json_string(source->packages.items[i]));
+    put_harm(item, &source->harm);
+    return item;
+}
+
+static void put_subject(json *root, const struct culprits *culprits)
+{
+    const struct stacks *stacks = culprits->stacks;
+    json_set(root, "command", json_string(stacks->command));
+    put(root, "pid", stacks->pid ? (double)stacks->pid : NAN);
+    json_set(root, "command_failure", json_string(stacks->failure));
+    json_set(root, "cut_off", json_bool(stacks->cut_off));
+    json_set(root, "event", json_string(stacks->event));
+    put(root, "frequency", (double)stacks->frequency);
+    put(root, "stack_bytes", (double)stacks->stack_bytes);
+    put(root, "seconds", stacks->seconds);
+    put(root, "samples", (double)stacks->samples);
+    put(root, "lost_pct", culprits->lost_pct);
+    put(root, "hidden_processes", (double)stacks->hidden_processes);
+}
+
+void culprits_json(struct strbuf *out, const struct culprits *culprits)
+{
+    AUTO_JSON json *root = json_object();
+    put(root, "format", 1);
+    put_subject(root, culprits);
+    json *list = json_set(root, "unwinders", json_array());
+    for (size_t kind = 0; kind < UNWINDER_KINDS; kind++)
+        json_push(list, unwinder_json(culprits, kind));
+    list = json_set(root, "culprits", json_array());
+    for (size_t i = 0; i < culprits->culprit_count; i++)
+        json_push(list, object_json(&culprits->objects[i], culprits->stacks));
+    list = json_set(root, "sources", json_array());
+    for (size_t i = 0; i < culprits->source_count; i++)
+        json_push(list, source_json(&culprits->sources[i]));
+    list = json_set(root, "classes", json_array());
+    for (size_t kind = 0; kind < OBJECT_KINDS; kind++) {
+        json *item = json_push(list, json_object());
+        json_set(item, "class", json_string(object_kind_names[kind]));
+        put_harm(item, &culprits->kinds[kind]);
+    }
+    put(root, "unsure_pct", culprits->unsure_pct);
+    list = json_set(root, "rebuilds", json_array());
+    for (size_t i = 0; i < culprits->step_count; i++) {
+        const struct source_harm *source = culprits->steps[i].source;
+        json *item = json_push(list, json_object());
+        json_set(item, "source", json_string(source->name));
+        put(item, "whole_pct", culprits->steps[i].whole_pct);
+        put_measure(item, culprits->stacks, source->is_package ? source->name : NULL);
+    }
+    json_render(out, root);
+}
+
+void culprits_csv(struct strbuf *out, const struct culprits *culprits)
+{
+    strbuf_puts(
+        out,
+        "object,package,source,class,broken_pct,blocked_pct,hiding_pct,unjudged_pct,through_pct,"
+        "sframe_broken_pct,dwarf_broken_pct\n");
+    for (size_t i = 0; i < culprits->stacks->object_count; i++) {
+        const struct object_harm *object = &culprits->objects[i];
+        const struct harm *harm = &object->harm;
+        const double shares[] = {harm->broken_pct,
+                                 harm->lacking_pct,
+                                 harm->hiding_pct,
+                                 harm->unchecked_pct,
+                                 harm->through_pct,
+                                 object->stops_pct[UNWINDER_SFRAME],
+                                 object->stops_pct[UNWINDER_DWARF]};
+        csv_text(out, object->record->path);
+        csv_text(out, object->record->package);
+        csv_text(out, object->record->source);
+        csv_text(out, object_kind_names[object->record->kind]);
+        csv_numbers(out, shares, COUNT_OF(shares));
+        csv_end_row(out);
+    }
 }

@@ -1,52 +1,17 @@
-#include "analysis/report/phrases.h"
+#include "analysis/decide/decision_words.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/proof/repeat.h"
 #include "analysis/study/codes.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
-char *phrase_change(const struct interval *interval)
-{
-    return isnan(interval->change_pct) ? xstrdup("-") : xasprintf("%+.2f%%", interval->change_pct);
-}
+enum { MAX_NAMED = 12 };
 
-char *phrase_interval(const struct interval *interval)
-{
-    if (interval->high_pct > 1e4)
-        return xasprintf("%+.2f to over +10000", interval->low_pct);
-    return isnan(interval->low_pct)
-               ? xstrdup("-")
-               : xasprintf("%+.2f to %+.2f", interval->low_pct, interval->high_pct);
-}
-
-char *phrase_reach(const struct interval *interval)
-{
-    if (!isnan(interval->low_pct))
-        return xasprintf("%+.2f +/-%.2f", interval->change_pct,
-                         (interval->high_pct - interval->low_pct) / 2);
-    return isfinite(interval->change_pct) ? xasprintf("%+.2f", interval->change_pct) : xstrdup("-");
-}
-
-char *phrase_share(const struct interval *share)
-{
-    return isnan(share->change_pct) ? xstrdup("-")
-                                    : xasprintf("%.1f (%.0f-%.0f)", share->change_pct,
-                                                floor(share->low_pct), ceil(share->high_pct));
-}
-
-json *phrase_fields(json *object, struct interval interval)
-{
-    json_set(object, "change_pct", json_number(interval.change_pct));
-    json_set(object, "low_pct", json_number(interval.low_pct));
-    json_set(object, "high_pct", json_number(interval.high_pct));
-    return object;
-}
-
-char *phrase_policy(const struct decisions *decisions)
+char *describe_policy(const struct decisions *decisions)
 {
     struct exception terms = policy_for(decisions->policy, NULL);
     AUTO_FREE char *zone = xasprintf(
@@ -56,6 +21,45 @@ char *phrase_policy(const struct decisions *decisions)
                      "confidence, not one decision is wrong.%s",
                      terms.budget_pct, terms.worst_budget_pct, decisions->policy->confidence_pct,
                      decisions->zone_pct > 0 ? zone : "");
+}
+
+static void add_rule(struct strbuf *out, const struct decisions *decisions)
+{
+    const struct policy *policy = decisions->policy;
+    AUTO(strlist) fleet = {0};
+    for (size_t i = 0; i < policy->weight_count; i++)
+        strlist_take(&fleet,
+                     xasprintf("%s: %g", policy->weights[i].processor, policy->weights[i].weight));
+    AUTO_FREE char *weights = strlist_join(&fleet, "; ");
+    bool without = false;
+    for (size_t i = 0; i < decisions->count; i++)
+        without |= decisions->items[i].rule != policy->combine;
+    if (policy->combine == COMBINE_WEIGHTS)
+        strbuf_printf(out, "Processors are combined by the weights of a fleet (%s)%s. ", weights,
+                      without ? ", and by the worst on an architecture that it lacks" : "");
+    else if (decisions->several)
+        strbuf_puts(out,
+                    policy->combine == COMBINE_MEAN
+                        ? "Processors are combined by their mean, allowing for how they differ. "
+                        : "The worst processor decides: a package keeps frame pointers only if "
+                          "it does on each. ");
+    if (decisions->findings->overall_count > 1)
+        strbuf_puts(out, "Each architecture is decided by itself. ");
+}
+
+char *describe_processors_rule(const struct decisions *decisions)
+{
+    struct strbuf out = {0};
+    add_rule(&out, decisions);
+    AUTO(strlist) names = findings_processors(decisions->findings);
+    if (names.count == 1)
+        strbuf_printf(&out, "Every decision is provisional: it rests on one processor (%s).",
+                      names.items[0]);
+    else if (decisions->provisional)
+        strbuf_puts(&out, decisions->provisional == decisions->count
+                              ? "Every decision is provisional: it rests on one processor."
+                              : "A provisional decision rests on one processor.");
+    return text_chomp(strbuf_take(&out));
 }
 
 static void add_duration(struct strbuf *out, double seconds)
@@ -86,7 +90,7 @@ static const char *relation(const char *const *words, enum decision_kind kind,
     return kind == DECISION_KEEP ? "is within, or in the zone of," : "is over, or in the zone of,";
 }
 
-/* The start of a sentence, up to "its". */
+/* Starts a sentence by saying on which processors it holds, and ends in "its". */
 static void add_whose(struct strbuf *out, const struct decision *decision)
 {
     if (decision->processor && decision->processor_count > 1)
@@ -114,22 +118,21 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
         strbuf_puts(out, "It has too few pairs for an interval.");
         return;
     }
-    AUTO_FREE char *overall = phrase_interval(&decision->overall);
-    AUTO_FREE char *worst = phrase_interval(&decision->worst_interval);
     bool against = decision->overall_kind == DECISION_KEEP && decision->worst_kind != DECISION_KEEP;
     add_whose(out, decision);
     if (isnan(decision->overall.change_pct)) {
         strbuf_printf(out, " workload '%s' (%s) is over the %g%% for a workload.",
-                      decision->worst->record->name, worst, decision->terms.worst_budget_pct);
+                      decision->worst->record->name, format_range(decision->worst_interval).text,
+                      decision->terms.worst_budget_pct);
         return;
     }
-    strbuf_printf(out, " overhead (%s) %s the %g%% budget", overall,
+    strbuf_printf(out, " overhead (%s) %s the %g%% budget", format_range(decision->overall).text,
                   relation(overall_words, decision->overall_kind, &decision->overall,
                            decision->terms.budget_pct),
                   decision->terms.budget_pct);
     if (worst_matters(decision))
         strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload", against ? "but" : "and",
-                      decision->worst->record->name, worst,
+                      decision->worst->record->name, format_range(decision->worst_interval).text,
                       relation(worst_words, decision->worst_kind, &decision->worst_interval,
                                decision->terms.worst_budget_pct),
                       decision->terms.worst_budget_pct);
@@ -179,7 +182,7 @@ static void add_history(struct strbuf *out, const struct decision *decision)
                                                 : " It has opted out already.");
 }
 
-char *phrase_decision(const struct decision *decision, const struct decisions *decisions)
+char *describe_decision(const struct decision *decision, const struct decisions *decisions)
 {
     struct strbuf out = {0};
     AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
@@ -204,24 +207,41 @@ char *phrase_decision(const struct decision *decision, const struct decisions *d
     return strbuf_take(&out);
 }
 
-char *phrase_loss(const struct decision *decision, size_t side)
+char *describe_decision_processors(const struct decision *decision)
 {
-    double whole[2] = {0}, profiles = 0;
+    AUTO(strlist) each = {0};
+    for (size_t i = 0; i < decision->processor_count; i++)
+        strlist_take(&each, xasprintf("%s on %s", decision_names[decision->processors[i].kind],
+                                      decision->processors[i].processor));
+    AUTO_FREE char *list = strlist_join_some(&each, MAX_NAMED);
+    if (!decision->mean)
+        return xstrdup("This is provisional.");
+    if (decision->processor_count == 1)
+        return xasprintf("This is provisional: it rests on one processor (%s).",
+                         decision->processors->processor);
+    return xasprintf(
+        "%sBy processor: %s.",
+        decision->provisional ? "This is provisional: it rests on one processor. " : "", list);
+}
+
+char *describe_profile_loss(const struct decision *decision, size_t side)
+{
+    double without = 0, with = 0, profiles = 0;
     for (size_t i = 0; i < decision->target->workload_count; i++) {
         const struct profile_findings *profile = decision->target->workloads[i].profile;
         if (profile && profile->benefits[0].stacks > 0 && profile->benefits[side].stacks > 0) {
-            whole[0] += profile->benefits[0].whole.change_pct;
-            whole[1] += profile->benefits[side].whole.change_pct;
+            without += profile->benefits[0].whole.change_pct;
+            with += profile->benefits[side].whole.change_pct;
             profiles++;
         }
     }
     return profiles > 0 ? xasprintf("With frame pointers a profiler gets %.0f%% of its stacks "
                                     "whole; opting out leaves %.0f%%.",
-                                    whole[1] / profiles, whole[0] / profiles)
+                                    with / profiles, without / profiles)
                         : NULL;
 }
 
-char *phrase_extension(const struct decision *decision, const struct findings *findings,
+char *decision_command(const struct decision *decision, const struct findings *findings,
                        const char *dir)
 {
     const char *name = decision->target->record->name;
@@ -232,28 +252,4 @@ char *phrase_extension(const struct decision *decision, const struct findings *f
     return decision->remedy && !decision->target->era
                ? repeat_replicate(dir ? dir : decision->worst->replicates->lead.sitting->dir, name)
                : NULL;
-}
-
-char *phrase_setting(const struct findings *findings)
-{
-    const struct study *study = findings->study;
-    AUTO(strlist) parts = {0};
-    AUTO(strlist) processors = findings_processors(findings);
-    if (findings->replicates)
-        strlist_take(&parts, xasprintf("%zu processor%s in %zu studies", processors.count,
-                                       processors.count == 1 ? "" : "s",
-                                       findings->replicates->sitting_count));
-    for (size_t t = 0; !findings->replicates && t < study->target_count; t++) {
-        const struct machine *machine = target_machine(study, &study->targets[t]);
-        const char *const facts[] = {machine->cpu_model ? machine->cpu_model
-                                                        : "an unknown processor",
-                                     machine->arch, machine->os};
-        for (size_t i = 0; i < COUNT_OF(facts); i++)
-            if (facts[i])
-                strlist_add_unique(&parts, facts[i]);
-    }
-    for (size_t t = 0; t < findings->target_count; t++)
-        for (size_t i = 0; i < findings->targets[t].record->build_count; i++)
-            strlist_add_unique(&parts, findings->targets[t].record->builds[i].compiler);
-    return strlist_join(&parts, ", ");
 }

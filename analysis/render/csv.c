@@ -1,4 +1,4 @@
-#include "analysis/render/csv_cells.h"
+#include "analysis/render/csv.h"
 
 #include <math.h>
 #include <string.h>

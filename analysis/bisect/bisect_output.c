@@ -1,12 +1,10 @@
-#include "analysis/bisect/bisection.h"
+#include "analysis/bisect/bisect_output.h"
 
-#include <string.h>
 #include <sys/param.h>
 
-#include "analysis/base/text.h"
 #include "analysis/proof/repeat.h"
 #include "analysis/render/sections.h"
-#include "analysis/report/phrases.h"
+#include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
 enum { MAX_CANDIDATES = 20, MAX_SUBJECT = 60, MAX_REASON = 70 };
@@ -18,13 +16,9 @@ static struct interval interval_of(const struct measurement *measurement)
 
 char *bisection_describe(const struct measurement *measurement, const struct note *reason)
 {
-    struct interval interval = interval_of(measurement);
     if (!isnan(measurement->value))
-        return xasprintf("%+.2f%% (%+.2f to %+.2f)", interval.change_pct, interval.low_pct,
-                         interval.high_pct);
-    AUTO_FREE char *sentence = sentence_of(reason);
-    sentence[strcspn(sentence, "\n")] = '\0';
-    AUTO_FREE char *brief = text_shorten(sentence, MAX_REASON);
+        return xstrdup(format_interval(interval_of(measurement)).text);
+    AUTO_FREE char *brief = sentence_brief(reason, MAX_REASON);
     return xasprintf("skipped: %s", brief);
 }
 
@@ -54,9 +48,8 @@ static void say_found(struct sections *sections, const struct bisection *bisecti
     const struct commit *all = search->commits->items, *best = &all[search->best];
     AUTO_FREE char *chance = describe_chance(search->chances[search->best]);
     AUTO_FREE char *step = describe_step(search, search->parent, search->best, &search->step);
-    struct report_section *found = sections_add(
-        sections, "l", xasprintf("The first bad commit, with a probability of %s:", chance));
-    strlist_take(&found->commands, xasprintf("%s %s", best->hash, best->subject));
+    sections_caption(sections, "The first bad commit, with a probability of %s:", chance);
+    sections_code(sections, "%s %s", best->hash, best->subject);
     if (isnan(search->step.value))
         sections_say(sections, "It cannot be measured itself, and is known by its children.");
     else
@@ -68,10 +61,8 @@ static void say_more_steps(struct sections *sections, const struct bisection *bi
 {
     const struct search *search = bisection->search;
     const struct commit *all = search->commits->items;
-    struct report_section *rest =
-        sections_add(sections, "l",
-                     xstrdup("That is not the whole difference: there is more than one step. To "
-                             "look before it, and after it:"));
+    sections_say(sections, "That is not the whole difference: there is more than one step. To look "
+                           "before it, and after it:");
     size_t ranges[][2] = {{GOOD_END}, {0, search->commits->count - 1}};
     search_neighbours(search, &ranges[0][1], &ranges[1][0]);
     for (size_t i = 0; i < COUNT_OF(ranges); i++) {
@@ -80,8 +71,8 @@ static void say_more_steps(struct sections *sections, const struct bisection *bi
         AUTO_FREE char *command =
             repeat_bisect(bisection->plan, 1, bisection->target, bisection->workload,
                           all[ranges[i][0]].hash, all[ranges[i][1]].hash);
-        strlist_take(&rest->commands,
-                     xasprintf("%s%s", command, bisection->first_parent ? " --first-parent" : ""));
+        sections_code(sections, "%s%s", command, bisection->first_parent ? " --first-parent" : "")
+            ->depth = 1;
     }
 }
 
@@ -96,20 +87,17 @@ static bool is_skipped(const struct search *search, size_t commit)
 static void say_several(struct sections *sections, const struct search *search)
 {
     AUTO(numbers) candidates = search_candidates(search);
-    struct table *table =
-        &sections_add(
-             sections, "lrll",
-             xasprintf("It is one of %zu commits that cannot be told apart%s:", candidates.count,
-                       candidates.count > MAX_CANDIDATES ? " (JSON holds them all)" : ""))
-             ->table;
-    STRLIST_ADD(&table->cells, "commit", "probability", "", "subject");
+    sections_caption(sections,
+                     "It is one of %zu commits that cannot be told apart%s:", candidates.count,
+                     candidates.count > MAX_CANDIDATES ? " (JSON holds them all)" : "");
+    struct table *table = sections_table(sections, "lrll");
+    TABLE_ADD(table, "commit", "probability", "", "subject");
     for (size_t i = 0; i < MIN(candidates.count, MAX_CANDIDATES); i++) {
         size_t commit = (size_t)candidates.items[i];
         table_add(table, "%.12s", search->commits->items[commit].hash);
         strlist_take(&table->cells, describe_chance(search->chances[commit]));
-        table_add(table, "%s", is_skipped(search, commit) ? "skipped" : "");
-        strlist_take(&table->cells,
-                     text_shorten(search->commits->items[commit].subject, MAX_SUBJECT));
+        TABLE_ADD(table, is_skipped(search, commit) ? "skipped" : "");
+        table_add_short(table, search->commits->items[commit].subject, MAX_SUBJECT);
     }
 }
 
@@ -153,7 +141,7 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
         sections_say(sections, "These changed too, and --only follows one of them: %s.", others);
 }
 
-static void say_payers(struct sections *sections, const struct bisection *bisection)
+static void say_functions(struct sections *sections, const struct bisection *bisection)
 {
     const struct payers *payers = bisection->payers;
     bool rose = search_rose(bisection->search);
@@ -162,22 +150,19 @@ static void say_payers(struct sections *sections, const struct bisection *bisect
                      bisection->unprofiled ? bisection->unprofiled : "the profiles show no change");
         return;
     }
-    struct table *table =
-        &sections_add(sections, "llrrrr",
-                      xasprintf("%s %s. What frame pointers add to each, in percent of the whole:",
-                                payers->items->shown ? "The functions that"
-                                                     : "No function's change is beyond chance. "
-                                                       "These are the likeliest to have",
-                                !rose                  ? "stopped paying"
-                                : payers->items->shown ? "began to pay"
-                                                       : "begun to pay"))
-             ->table;
-    STRLIST_ADD(&table->cells, "function", "file", "time before", "after", "instructions before",
-                "after");
+    sections_caption(sections, "%s %s. What frame pointers add to each, in percent of the whole:",
+                     payers->items->shown ? "The functions that"
+                                          : "No function's change is beyond chance. "
+                                            "These are the likeliest to have",
+                     !rose                  ? "stopped paying"
+                     : payers->items->shown ? "began to pay"
+                                            : "begun to pay");
+    struct table *table = sections_table(sections, "llrrrr");
+    TABLE_ADD(table, "function", "file", "time before", "after", "instructions before", "after");
     for (const struct payer *payer = payers->items; payer < payers->items + payers->count;
          payer++) {
-        strlist_take(&table->cells, text_shorten(payer->name, MAX_SUBJECT));
-        table_add(table, "%s", payer->object);
+        table_add_short(table, payer->name, MAX_SUBJECT);
+        TABLE_ADD(table, payer->object);
         table_add_number(table, "%+.1f", payer->time_pct[!rose]);
         table_add_number(table, "%+.1f", payer->time_pct[rose]);
         table_add_number(table, "%+.1f", payer->instructions_pct[!rose]);
@@ -188,12 +173,10 @@ static void say_payers(struct sections *sections, const struct bisection *bisect
 static void say_commits(struct sections *sections, const struct bisection *bisection)
 {
     const struct search *search = bisection->search;
-    struct table *table =
-        &sections_add(sections, "lrll",
-                      xasprintf("The %zu studies are in %s. By commit, oldest first:",
-                                search->count, bisection->dir))
-             ->table;
-    STRLIST_ADD(&table->cells, "commit", "studies", "overhead", "subject");
+    sections_caption(sections, "The %zu studies are in %s. By commit, oldest first:", search->count,
+                     bisection->dir);
+    struct table *table = sections_table(sections, "lrll");
+    TABLE_ADD(table, "commit", "studies", "overhead", "subject");
     for (size_t c = 0; c < search->commits->count; c++) {
         const struct commit *commit = &search->commits->items[c];
         size_t studies = 0, last = 0;
@@ -210,11 +193,9 @@ static void say_commits(struct sections *sections, const struct bisection *bisec
         AUTO_FREE char *result =
             bisection_describe(&(struct measurement){c, level.value, level.error, level.luck},
                                &bisection->reasons->items[last]);
-        strlist_take(&table->cells, text_shorten(result, 40));
-        strlist_take(&table->cells, text_shorten(commit->subject ? commit->subject
-                                                 : c             ? "(where a branch began)"
-                                                                 : "(the good end)",
-                                                 44));
+        table_add_short(table, result, 40);
+        const char *stand_in = c ? "(where a branch began)" : "(the good end)";
+        table_add_short(table, commit->subject ? commit->subject : stand_in, 44);
     }
 }
 
@@ -223,7 +204,7 @@ void bisection_text(struct strbuf *out, const struct bisection *bisection, size_
     AUTO(sections) sections = {0};
     say_outcome(&sections, bisection);
     if (bisection->search->state == SEARCH_FOUND || bisection->search->state == SEARCH_SEVERAL)
-        say_payers(&sections, bisection);
+        say_functions(&sections, bisection);
     say_commits(&sections, bisection);
     sections_text(out, &sections, width);
 }
@@ -236,7 +217,7 @@ static void put_steps(json *root, const struct bisection *bisection)
         const struct measurement *measurement = &search->measurements[m];
         json *step = json_push(steps, json_object());
         json_set(step, "commit", json_string(search->commits->items[measurement->commit].hash));
-        phrase_fields(step, interval_of(measurement));
+        interval_put(step, interval_of(measurement));
         json_set(step, "skipped", json_bool(isnan(measurement->value)));
         sentence_put(step, "reason",
                      isnan(measurement->value) ? &bisection->reasons->items[m] : NULL);
@@ -244,7 +225,7 @@ static void put_steps(json *root, const struct bisection *bisection)
     }
 }
 
-static void put_payers(json *root, const struct bisection *bisection)
+static void put_functions(json *root, const struct bisection *bisection)
 {
     bool rose = search_rose(bisection->search);
     json *functions = json_set(root, "functions", json_array());
@@ -284,11 +265,11 @@ void bisection_json(struct strbuf *out, const struct bisection *bisection)
         json_push(candidates, json_string(all[(size_t)ranked.items[i]].hash));
         json_push(chances, json_number(search->chances[(size_t)ranked.items[i]]));
     }
-    phrase_fields(json_set(root, "ends", json_object()), estimate_interval(&search->ends));
-    phrase_fields(json_set(root, "step", json_object()),
-                  found ? estimate_interval(&search->step) : NO_INTERVAL);
+    interval_put(json_set(root, "ends", json_object()), estimate_interval(&search->ends));
+    interval_put(json_set(root, "step", json_object()),
+                 found ? estimate_interval(&search->step) : NO_INTERVAL);
     json_set(root, "partial", json_bool(search_is_partial(search)));
-    put_payers(root, bisection);
+    put_functions(root, bisection);
     put_steps(root, bisection);
     json_set(root, "folder", json_string(bisection->dir));
     json_render(out, root);

@@ -1,4 +1,4 @@
-#include "analysis/report/records.h"
+#include "analysis/wording/worded_json.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@
 static json *sentence_json(const json *stored)
 {
     struct note note = {0};
-    struct error is_null;
+    struct error is_null; /* A stored null is no note, and gets a null sentence. */
     AUTO_FREE char *sentence =
         record_from_json(&note_type, &note, stored, &is_null) ? sentence_of(&note) : NULL;
     record_release(&note_type, &note);

@@ -1,10 +1,8 @@
-/* The history page: a chart for each workload, with its nightly intervals as a band. */
-#include <math.h>
+#include "analysis/trend/trend_chart.h"
 
 #include "analysis/render/markup.h"
-#include "analysis/report/forest.h"
 #include "analysis/stats/numeric.h"
-#include "analysis/trend/history.h"
+#include "analysis/wording/figures.h"
 
 enum { WIDTH = 460, HEIGHT = 150, LEFT = 42, PLOT_HEIGHT = 128 };
 
@@ -43,7 +41,7 @@ static void draw_frame(struct strbuf *out, const struct chart *chart)
 {
     const struct scale *scale = &chart->scale;
     const struct trend *trend = chart->trend;
-    for (int tick = (int)ceil(scale->low / scale->step); tick * scale->step < scale->high; tick++) {
+    for (int tick = scale->first_tick; tick <= scale->last_tick; tick++) {
         double y = y_of(chart, tick * scale->step);
         markup(out,
                "<path class=\"%s\" d=\"M%d %.0fH%d\"/><text class=\"tick\" x=\"%d\" "
@@ -86,17 +84,16 @@ static void draw_nights(struct strbuf *out, const struct chart *chart)
     }
 }
 
-static void draw_chart(struct strbuf *out, const struct trend *trend, const struct track *track)
+void trend_chart_draw(struct strbuf *out, const struct trend *trend, const struct track *track,
+                      const char *name)
 {
     struct chart chart = {trend, track, scale_for(track)};
-    AUTO_FREE char *name = history_track_name(trend, track);
     struct interval now = track_level(track, track->levels.count - 1);
     markup(out,
-           "<figure id=\"t%zu\"><figcaption><b>%s</b> now %+.2f%% (%+.2f to "
-           "%+.2f)</figcaption><svg class=\"pairs\" viewBox=\"0 0 %d %d\" role=\"img\" "
+           "<figure id=\"t%zu\"><figcaption><b>%s</b> now %s</figcaption><svg class=\"pairs\" "
+           "viewBox=\"0 0 %d %d\" role=\"img\" "
            "aria-label=\"Its overhead each night\">",
-           (size_t)(track - trend->tracks.items), name, now.change_pct, now.low_pct, now.high_pct,
-           WIDTH, HEIGHT);
+           (size_t)(track - trend->tracks.items), name, format_interval(now).text, WIDTH, HEIGHT);
     draw_frame(out, &chart);
     draw_nights(out, &chart);
     for (size_t i = 0; i < trend->event_count; i++)
@@ -106,61 +103,4 @@ static void draw_chart(struct strbuf *out, const struct trend *trend, const stru
                    trend->events[i].status == EVENT_NEW ? "opt-out" : "faint",
                    x_of(&chart, (double)trend->events[i].night - 0.5), PLOT_HEIGHT);
     markup(out, "</svg></figure>\n");
-}
-
-/* A fleet has no chart of its own. NULL if none of its tracks has one either. */
-static const struct track *chart_of(const struct trend *trend, const struct track *track)
-{
-    for (size_t i = 0; track->members && i < trend->tracks.count; i++)
-        if (&trend->tracks.fleets[trend->tracks.items[i].fleet] == track &&
-            trend->tracks.items[i].count > 1)
-            return &trend->tracks.items[i];
-    return track->count ? track : NULL;
-}
-
-static void list_event(struct strbuf *out, const struct trend *trend,
-                       const struct trend_event *event)
-{
-    AUTO_FREE char *text = history_event(trend, event);
-    const struct track *chart = chart_of(trend, event->track);
-    markup(out, "<li>%s", text);
-    if (chart)
-        markup(out, " <a href=\"#t%zu\">chart</a>", (size_t)(chart - trend->tracks.items));
-    if (event->command)
-        markup(out, "<br>" FIND_COMMIT " <code>%s</code>", event->command);
-    markup(out, "</li>\n");
-}
-
-static void list_lapses(struct strbuf *out, const struct trend *trend, enum gate gate)
-{
-    AUTO_FREE char *heading = history_gate(trend, gate);
-    if (heading)
-        markup(out, "</ul><p class=\"opt-out\"><b>%s</b></p><ul>", heading);
-    for (size_t i = 0; heading && i < trend->lapse_count; i++) {
-        AUTO_FREE char *text = history_lapse(trend, &trend->lapses[i]);
-        markup(out, "<li>%s</li>\n", text);
-    }
-}
-
-void history_html(struct strbuf *out, const struct trend *trend,
-                  const struct history_options *options)
-{
-    AUTO_FREE char *headline = history_headline(trend);
-    AUTO_FREE char *models = history_models(trend);
-    html_begin(out, "Frame pointers over time");
-    markup(out, "<p class=\"%s\"><b>%s</b></p><p class=\"small\">%s</p><ul>",
-           trend->alarms ? "opt-out" : "keep", headline,
-           models                       ? models
-           : trend->tracks.models.count ? trend->tracks.models.items[0]
-                                        : "");
-    for (size_t i = 0; i < trend->event_count; i++)
-        list_event(out, trend, &trend->events[i]);
-    list_lapses(out, trend, options->gate);
-    markup(out, "</ul><h2>Overhead</h2><p class=\"small\">Dots are nights, and the band is their "
-                "95%% intervals. Horizontal lines are the levels between changes, vertical lines "
-                "are events, and the dashed line is the budget.</p><div class=\"charts\">\n");
-    for (size_t i = 0; i < trend->tracks.count; i++)
-        if (trend->tracks.items[i].count)
-            draw_chart(out, trend, &trend->tracks.items[i]);
-    markup(out, "</div></main></body></html>\n");
 }

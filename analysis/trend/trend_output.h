@@ -1,0 +1,20 @@
+/* The output of `fpab trend`. */
+#pragma once
+
+#include "analysis/base/strbuf.h"
+#include "analysis/trend/trend.h"
+
+/* Whether the user gave --gate, and --strict. The output then says what the gate fails on. */
+enum gate { GATE_NONE, GATE_PLAIN, GATE_STRICT };
+
+struct history_options {
+    size_t width;
+    enum gate gate;
+};
+
+typedef void history_renderer(struct strbuf *out, const struct trend *trend,
+                              const struct history_options *options);
+history_renderer history_text, history_markdown, history_json, history_html;
+
+/* Says what came of measuring the last night of @track again. The caller frees it. */
+char *history_recheck(const struct trend *trend, const struct track *track, bool still_high);
