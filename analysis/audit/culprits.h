@@ -6,13 +6,13 @@
 #include "analysis/base/strlist.h"
 #include "analysis/stats/estimate.h"
 
-/* Of an object, of a source package, or of all objects of a kind. */
+/* What an object, a source package, or all objects of a kind do to the sampled stacks. */
 struct harm {
     double through_pct;   /* stacks that pass through it, and so would suffer from its opt-out */
     double broken_pct;    /* walks by frame pointers that end in it; these add up */
-    double lacking_pct;   /* those that it would end if nothing else did; these overlap */
-    double hiding_pct;    /* those that are whole, and lack a caller for its lack of a frame */
-    double unchecked_pct; /* that cannot be judged, since DWARF stops in it */
+    double lacking_pct;   /* walks that it would end if nothing else did; these overlap */
+    double hiding_pct;    /* whole walks that miss a caller because it has no frame */
+    double unchecked_pct; /* walks that cannot be judged, since DWARF stops in it */
 };
 
 struct object_harm {
@@ -31,7 +31,7 @@ struct source_harm {
 
 struct rebuild_step {
     const struct source_harm *source;
-    double whole_pct; /* by frame pointers, with it and all before it rebuilt */
+    double whole_pct; /* whole walks by frame pointers, after this step and all before it */
 };
 
 struct unwinder_shares {
@@ -39,23 +39,23 @@ struct unwinder_shares {
     double endings_pct[ENDINGS];
 };
 
-/* It points into the stacks. */
+/* It points into the stacks, which must outlive it. */
 struct culprits {
     const struct stacks *stacks;
     double lost_pct; /* of the samples that there should have been */
     struct unwinder_shares unwinders[UNWINDER_KINDS];
     struct harm kinds[OBJECT_KINDS];
     struct object_harm *objects; /* all, worst first */
-    size_t culprit_count;        /* of those, the ones that do harm */
-    struct source_harm *sources;
+    size_t culprit_count;        /* how many of the objects do harm */
+    struct source_harm *sources; /* worst first */
     size_t source_count;
-    struct rebuild_step *steps;
+    struct rebuild_step *steps; /* the best order in which to rebuild sources */
     size_t step_count;
-    double unsure_pct; /* stacks that are not whole, and not known to their end */
-    size_t first_few;  /* steps that bring nearly all of the gain; 0 if there is none to speak of */
+    double unsure_pct;    /* stacks that are not whole, and not known to their end */
+    size_t first_few;     /* how many steps bring nearly all of the gain; may be 0 */
     struct strlist unmet; /* names that were chosen, and are on no stack */
 };
 
-/* The sources that are @chosen, by any of their names, are the first few to be rebuilt. */
+/* Sources that are @chosen, by their own name or by a binary package's, become the first steps. */
 struct culprits culprits_of(const struct stacks *stacks, const struct strlist *chosen);
 void culprits_release(struct culprits *culprits);

@@ -6,14 +6,14 @@
 
 const char *const answer_names[] = {"unknown", "yes", "no", "mixed", NULL};
 
-/* Start-up code and the compiler's own library put one or two such functions into any file. */
+/* Start-up code and the compiler's own library put one or two frameless functions into any file. */
 enum { MIN_ACCUSING = 3 };
 /* A library of data alone has no more code than this, and needs no tables. */
 enum { START_UP_BYTES = 400 };
-/* Not all assembly is seen as that, and not all that forces a frame. */
+/* These allow for assembly that is not recognised, and for forced frames that are not. */
 static const double max_lacking_share = 0.1, max_forced_share = 0.25;
-/* Below the first, the tables are those of some library that was linked in. The second is needed to
- * say that the rest is alike; assembly without tables can take up much of a file. */
+/* Tables that cover less than the first share belong to some library that was linked in. A "yes"
+ * needs the second share, which is low because assembly without tables can fill much of a file. */
 static const double min_covered_share = 0.2, min_covered_for_yes = 0.5;
 /* Start-up code makes a few calls, and a compiled function about this many. */
 enum { START_UP_CALLS = 8, CALLS_PER_FUNCTION = 2 };
@@ -39,7 +39,7 @@ static uint64_t count_lacking(const struct census *census, const struct census_s
     return census->reused - MIN(signs->handwritten, census->reused) + signs->bare;
 }
 
-/* Some hand-written functions look like a compiler's, so many that do not excuse the rest. */
+/* Some hand-written functions look compiled. Those are excused if far more plainly are not. */
 static bool is_assembly(const struct census *census, const struct census_signs *signs)
 {
     return signs->only_assembly ||

@@ -12,18 +12,18 @@ struct census_signs {
     uint64_t forced;          /* functions that would have their frame under any flag */
     uint64_t bare;            /* frameless functions to which the flag would have given a frame */
     uint64_t handwritten;     /* functions that reuse the register, and are no compiler's work */
-    uint64_t covered_bytes;   /* of the code, by unwind tables */
-    uint64_t go_bytes;        /* of the rest, those in which Go's frames were counted */
-    uint64_t uncovered_calls; /* in what is neither */
+    uint64_t covered_bytes;   /* the code that unwind tables cover */
+    uint64_t go_bytes;        /* the uncovered code in which Go's frames were counted */
+    uint64_t uncovered_calls; /* the calls in all other uncovered code */
     bool tables_damaged;
-    bool only_assembly; /* its symbols name its sources, and no compiler read any */
+    bool only_assembly; /* its symbols name its sources, and all are assembly */
 };
 
 /* Whether the parts of something have a property. */
 enum answer { ANSWER_UNKNOWN, ANSWER_YES, ANSWER_NO, ANSWER_MIXED, ANSWERS };
 extern const char *const answer_names[];
 
-/* Parts that are unknown do not count. */
+/* Returns the answer for two parts together. A part that is unknown does not count. */
 enum answer answer_join(enum answer a, enum answer b);
 static inline bool answer_lacks(enum answer answer)
 {
@@ -36,6 +36,7 @@ bool frames_flag_changes(const struct census *census, const struct census_signs 
 bool frames_has_unseen_functions(const struct census *census, const struct census_signs *signs);
 /* Whether so much of its compiled code lacks unwind tables that the rest does not speak for it. */
 bool frames_lack_tables(const struct census *census, const struct census_signs *signs);
-/* If that is unknown, *@why says why and is the caller's. */
+/* Returns whether the file was built with frame pointers. If that is unknown, *@why gets a note
+ * that the caller frees, and otherwise NULL. */
 enum answer frames_judge(const struct census *census, const struct census_signs *signs,
                          struct note **why);

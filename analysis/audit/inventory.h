@@ -1,4 +1,4 @@
-/* What the programs and libraries of some packages show, at rest. */
+/* The facts that an audit of files collects about the programs and libraries of packages. */
 #pragma once
 
 #include "analysis/audit/frames.h"
@@ -10,16 +10,14 @@ struct audited_file {
     struct census_signs signs;
     uint64_t sframe_version; /* 0 without SFrame */
     struct note *sframe_refusal;
-    char *soname; /* may be NULL */
-    struct strlist needs;
+    char *soname;         /* may be NULL */
+    struct strlist needs; /* the names of the libraries that it asks for */
 };
 
-/* Files that belong to no package make one, under the path that the user gave. */
+/* Files that belong to no package are listed as one, named by the path that the user gave. */
 struct audited_package {
     char *name;
-    char *source; /* NULL for such a one, like the next two */
-    char *version;
-    char *arch;
+    char *source, *version, *arch; /* NULL for files that belong to no package */
     struct audited_file *files;
     size_t file_count;
 };

@@ -4,8 +4,116 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+
+/* A file, in the graph of who loads whom. Only the libraries that files ask for by name are seen,
+ * and not those that they open as they run. */
+struct file_node {
+    size_t package;
+    size_t library; /* the one that others get when they ask for this file, or NOT_INDEXED */
+    size_t seen;    /* the number of the last search that visited it */
+};
+
+/* A name by which files ask for a library. */
+struct library {
+    size_t *askers; /* their nodes */
+    size_t asker_count;
+    size_t seen;
+};
+
+struct loaders {
+    struct file_node *nodes; /* for each file */
+    size_t node_count;
+    struct library *libraries;
+    size_t library_count;
+    size_t *first_nodes, *packages_seen; /* for each package */
+    size_t search;
+};
+
+static char *key_of(const struct audited_file *file, const char *name)
+{
+    return xasprintf("%s %s", text_or_unknown(file->census.arch), name);
+}
+
+static void add_needs(struct loaders *loaders, struct index *names, const struct audited_file *file)
+{
+    for (size_t i = 0; i < file->needs.count; i++) {
+        AUTO_FREE char *key = key_of(file, path_base(file->needs.items[i]));
+        size_t library = index_get(names, key);
+        if (library == NOT_INDEXED) {
+            index_set(names, key, library = loaders->library_count);
+            (void)ARRAY_PUSH(loaders->libraries, loaders->library_count);
+        }
+        struct library *asked = &loaders->libraries[library];
+        *ARRAY_PUSH(asked->askers, asked->asker_count) = loaders->node_count;
+    }
+}
+
+static void loaders_init(struct loaders *loaders, const struct inventory *inventory)
+{
+    loaders->first_nodes = xcalloc(inventory->count, sizeof(size_t));
+    loaders->packages_seen = xcalloc(inventory->count, sizeof(size_t));
+    AUTO(index) names = {0};
+    for (size_t p = 0; p < inventory->count; p++) {
+        loaders->first_nodes[p] = loaders->node_count;
+        for (size_t f = 0; f < inventory->packages[p].file_count; f++) {
+            add_needs(loaders, &names, &inventory->packages[p].files[f]);
+            ARRAY_PUSH(loaders->nodes, loaders->node_count)->package = p;
+        }
+    }
+    for (size_t n = 0; n < loaders->node_count; n++) {
+        size_t p = loaders->nodes[n].package;
+        const struct audited_file *file =
+            &inventory->packages[p].files[n - loaders->first_nodes[p]];
+        AUTO_FREE char *key = key_of(file, file->soname ? file->soname : path_base(file->path));
+        loaders->nodes[n].library = index_get(&names, key);
+    }
+}
+
+/* Counts who loads, directly or not, any of @count files of @package from the position @first on.
+ */
+static struct loaded_by loaders_of(struct loaders *loaders, size_t package, size_t first,
+                                   size_t count)
+{
+    struct loaded_by reach = {0};
+    size_t search = loaders->packages_seen[package] = ++loaders->search;
+    AUTO_FREE size_t *queue = NULL;
+    size_t queued = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t node = loaders->first_nodes[package] + first + i;
+        loaders->nodes[node].seen = search;
+        *ARRAY_PUSH(queue, queued) = node;
+    }
+    for (size_t next = 0; next < queued; next++) {
+        size_t name = loaders->nodes[queue[next]].library;
+        if (name == NOT_INDEXED || loaders->libraries[name].seen == search)
+            continue;
+        struct library *library = &loaders->libraries[name];
+        library->seen = search;
+        for (size_t i = 0; i < library->asker_count; i++) {
+            struct file_node *asker = &loaders->nodes[library->askers[i]];
+            if (asker->seen == search)
+                continue;
+            reach.files++;
+            reach.other_packages += loaders->packages_seen[asker->package] != search;
+            asker->seen = loaders->packages_seen[asker->package] = search;
+            *ARRAY_PUSH(queue, queued) = library->askers[i];
+        }
+    }
+    return reach;
+}
+
+static void loaders_release(struct loaders *loaders)
+{
+    for (size_t i = 0; i < loaders->library_count; i++)
+        free(loaders->libraries[i].askers);
+    free(loaders->libraries);
+    free(loaders->nodes);
+    free(loaders->first_nodes);
+    free(loaders->packages_seen);
+}
 
 static int compare(const struct standing *a, const struct standing *b)
 {
@@ -32,7 +140,7 @@ static int worst_package_first(const void *left, const void *right)
     return order ? order : (a->record > b->record) - (a->record < b->record);
 }
 
-static struct ranked_file judge_file(const struct audited_file *file, struct reach loaded_by)
+static struct ranked_file judge_file(const struct audited_file *file, struct loaded_by loaded_by)
 {
     struct ranked_file ranked = {.record = file, .standing.loaded_by = loaded_by};
     struct standing *standing = &ranked.standing;
@@ -66,7 +174,7 @@ static void add_to(struct standing *whole, const struct standing *part)
     whole->bare_weight += part->bare_weight;
 }
 
-/* Of these, nobody can say that they have frames, or that they need none. */
+/* Whether @file may lack frames in code that could not be examined. */
 static bool hides_frames(const struct ranked_file *file)
 {
     const struct census_signs *signs = &file->record->signs;
@@ -138,11 +246,11 @@ bool ranking_is_unjudged(const struct ranked_package *package)
 struct ranking ranking_of(const struct inventory *inventory, const struct policy *policy)
 {
     struct ranking ranking = {0};
-    struct loaders *loaders = loaders_new(inventory);
+    AUTO(loaders) loaders = {0};
+    loaders_init(&loaders, inventory);
     for (size_t i = 0; i < inventory->count; i++)
         if (inventory->packages[i].file_count)
-            add_package(&ranking, &inventory->packages[i], loaders, i);
-    loaders_free(loaders);
+            add_package(&ranking, &inventory->packages[i], &loaders, i);
     ranking.without_code = inventory->count - ranking.count;
     if (ranking.count)
         qsort(ranking.packages, ranking.count, sizeof(*ranking.packages), worst_package_first);

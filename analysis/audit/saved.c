@@ -14,8 +14,7 @@ static bool load(struct saved_audits *audits, const char *path, struct error *er
     AUTO_FREE char *text = text_decode(strbuf_text(&bytes), bytes.length);
     AUTO_JSON json *root = NULL;
     if (!json_parse_within(text, RECORD_TREE_MIB, &root, err))
-        return error_set(err, "%s is not what 'fpab audit --format json' prints: %s", path,
-                         err->text);
+        return error_context(err, "%s is not what 'fpab audit --format json' prints", path);
     bool is_live =
         json_is_array(json_get(root, "unwinders")) && json_is_array(json_get(root, "sources"));
     if (!is_live && !json_is_array(json_get(root, "packages")))

@@ -4,19 +4,19 @@
 #include "analysis/base/json.h"
 #include "analysis/base/strlist.h"
 
-/* Zero-initialised has none. */
+/* A live audit and an audit of files. Either may be NULL, as both are when zero-initialised. */
 struct saved_audits {
     json *live, *at_rest;
 };
 
-/* NaN where no audit tells. */
+/* A number is NaN if no audit gives it. */
 struct saved_harm {
-    bool audited, named; /* there is an audit, and one has the package */
-    double through_pct, broken_pct, blocked_pct;
-    double loaded_by, loaded_by_packages; /* of its most loaded binary package */
+    bool audited, named; /* there is an audit; some audit lists the package */
+    double through_pct, broken_pct, blocked_pct; /* of the stacks of the live audit */
+    double loaded_by, loaded_by_packages;        /* of its most loaded binary package */
 };
 
-/* Reads one audit of each kind at most. */
+/* Fails if a file is not an audit in JSON, or is the second of its kind. */
 bool saved_audits_load(struct saved_audits *audits, const struct strlist *paths, struct error *err);
 /* @name is that of a source package, or of a binary one. */
 struct saved_harm saved_audits_harm(const struct saved_audits *audits, const char *name);

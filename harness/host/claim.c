@@ -9,7 +9,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/host/cores.h"
 #include "harness/host/cpus.h"
 #include "harness/process/interrupt.h"
 
@@ -106,7 +105,7 @@ bool claim_for_building(struct claim *claim, const struct observer *observer, st
     return true;
 }
 
-cpu_set_t claim_survey(void)
+cpu_set_t claim_busy_cpus(void)
 {
     AUTO(claim) unused = {0};
     cpu_set_t busy = cpus_candidates(NULL);

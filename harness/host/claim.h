@@ -1,4 +1,5 @@
-/* Claims on CPUs, which every fpab on the machine respects. */
+/* Locks on CPUs, by which the fpab processes on a machine keep off the CPUs that others measure on.
+ * Any number may build on one CPU. The functions that wait fail only on an interrupt. */
 #pragma once
 
 #include <sched.h>
@@ -6,10 +7,11 @@
 #include "analysis/base/error.h"
 #include "harness/process/observer.h"
 
-/* A claim covers the whole core, and ends with the process that holds it. */
+/* A claim locks whole cores, until it is released or its process ends. Zero-initialised is empty.
+ */
 struct claim {
     cpu_set_t cpus;
-    cpu_set_t cores; /* each by its lowest CPU */
+    cpu_set_t cores; /* each is named by its lowest CPU */
     int *locks;
     size_t lock_count;
 };
@@ -18,13 +20,13 @@ struct claim {
  * takes sibling threads only when no core is left. */
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err);
-/* Adds free cores of the same kind to such a claim, until it has @count CPUs or none is left. False
- * if it would have got more but for other runs. */
+/* Adds free cores of the same kind to an exclusive claim, until it has @count CPUs or no core is
+ * left. Returns false if other runs hold cores that it would have taken. */
 bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count);
 /* Takes, for building, every allowed CPU that nobody measures on. It may find none. */
 void claim_shared(struct claim *claim);
-/* The same, waiting until there is one. */
+/* Calls claim_shared() until that finds at least one CPU. */
 bool claim_for_building(struct claim *claim, const struct observer *observer, struct error *err);
-/* The CPUs on which some run is measuring or building. */
-cpu_set_t claim_survey(void);
+/* Returns the CPUs on which some run is measuring or building. */
+cpu_set_t claim_busy_cpus(void);
 void claim_release(struct claim *claim);

@@ -3,12 +3,13 @@
 
 #include "analysis/study/study.h"
 
+/* Fills the zeroed @machine with its identity and conditions. A harmful one gets a remedy. */
 void machine_describe(struct machine *machine);
-/* The conditions that /proc and /sys show, with both under @root ("" for the real ones). */
+/* Adds the conditions that /proc and /sys show. Both lie under @root, which is "" but in tests. */
 void machine_read_conditions(struct machine *machine, const char *root);
-/* The processor's name and the numbers of its generation, from under @root, or NULL. */
+/* Returns the processor's name and the numbers of its generation, or NULL. The caller frees it. */
 char *machine_read_cpu_model(const char *root);
-/* A sentence on the first difference that makes samples incomparable, or NULL. */
+/* Returns NULL, or words on a difference that makes samples incomparable. The caller frees them. */
 char *machine_difference(const struct machine *then, const struct machine *now);
-/* Memory that can be had without swapping. */
+/* Returns how much memory can be had without swapping; infinity if the kernel does not tell. */
 double machine_available_kib(void);

@@ -5,6 +5,13 @@
 
 enum { X29 = 29, LR = 30, SP = 31 };
 
+static uint32_t word_at(const uint8_t *code)
+{
+    uint32_t word;
+    memcpy(&word, code, sizeof(word));
+    return le32toh(word);
+}
+
 static bool has_frame(const struct unwind_row *row, const uint8_t *code)
 {
     if (row->frame.base == BASE_SAME)
@@ -16,9 +23,8 @@ static bool has_frame(const struct unwind_row *row, const uint8_t *code)
     int64_t slot = row->cfa.offset + row->frame.offset;
     if (row->cfa.base != SP || slot < 0 || slot > 0xfff)
         return false;
-    uint32_t wanted = htole32(0x910003fdU | (uint32_t)slot << 10);
     for (uint64_t at = 0; at + 4 <= row->range.end - row->range.start; at += 4)
-        if (memcmp(code + at, &wanted, 4) == 0)
+        if (word_at(code + at) == (0x910003fdU | (uint32_t)slot << 10))
             return true;
     return false;
 }
@@ -29,13 +35,11 @@ static bool needs_frame(const struct unwind_row *row)
     return row->return_address.base != BASE_SAME;
 }
 
-/* `and sp, REG, #N`, `sub sp, sp, REG`, or `mov sp, REG` from another than x29. */
+/* `and sp, REG, #N`, `sub sp, sp, REG`, or `mov sp, REG` from any register but x29. */
 static bool forces_frame(const uint8_t *code, size_t size)
 {
     for (size_t at = 0; at + 4 <= size; at += 4) {
-        uint32_t word;
-        memcpy(&word, code + at, 4);
-        word = le32toh(word);
+        uint32_t word = word_at(code + at);
         if ((word & 0xffc0001fU) == 0x9240001fU || (word & 0xffe0ffffU) == 0xcb2063ffU ||
             ((word & 0xfffffc1fU) == 0x9100001fU && (word >> 5 & 31) != X29))
             return true;
@@ -49,9 +53,7 @@ static size_t count_calls(const uint8_t *code, size_t size, uint64_t address,
 {
     size_t count = 0;
     for (size_t at = 0; at + 4 <= size; at += 4) {
-        uint32_t word;
-        memcpy(&word, code + at, 4);
-        word = le32toh(word);
+        uint32_t word = word_at(code + at);
         uint64_t target = address + at + (uint64_t)((int32_t)(word << 6) / 16);
         count += word >> 26 == 0x25 && target >= targets.start && target < targets.end;
     }

@@ -1,4 +1,5 @@
-/* What the census and the profiler need to know about an architecture. */
+/* What the census and the profiler need to know about an architecture. Each has a file of its
+ * own, and is listed in arch.c. */
 #pragma once
 
 #include "harness/inspect/unwind.h"
@@ -11,7 +12,7 @@ struct arch {
     int frame_register;
     int stack_register;
     int pc_register;   /* which the rules of PLT stubs read; 0 if it has no number */
-    int link_register; /* in which a call leaves the return address, if any */
+    int link_register; /* in which a call leaves the return address, or BASE_UNKNOWN */
     /* The CFA's distance from the stack pointer as a function is entered. */
     int64_t entry_cfa_offset;
     /* Whether @row, whose instructions are at @code, shows a frame on the chain. */
@@ -32,15 +33,16 @@ struct arch {
     size_t sampled_count;
 };
 
-enum { SAMPLED_PC = -1 };
+enum { SAMPLED_PC = -1 }; /* stands for the program counter among the sampled registers */
 
 extern const struct arch arch_x86_64, arch_aarch64;
 
-/* NULL for any other, and for an image that is not open. */
+/* Returns NULL for an architecture that fpab cannot analyse, and for an image that is not open. */
 const struct arch *arch_of(const struct image *image);
+/* Names any architecture. The caller frees the name. */
 char *arch_name(const struct image *image);
 
-/* The one that fpab runs on, or NULL. */
+/* Returns the architecture that fpab runs on, or NULL if it cannot analyse that. */
 static inline const struct arch *arch_native(void)
 {
 #if defined(__x86_64__)

@@ -1,12 +1,41 @@
 #include "harness/inspect/census.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/inspect/arch.h"
-#include "harness/inspect/go.h"
 #include "harness/inspect/symbols.h"
+
+/* Go keeps frame pointers, but its unwind tables never name the register, and a stripped program
+ * has no tables. So its frames are counted by these prologues. */
+static const struct prologue {
+    int machine;
+    const char *bytes;
+    size_t length;
+} prologues[] = {
+    /* push %rbp; mov %rsp, %rbp */
+    {EM_X86_64, "\x55\x48\x89\xe5", 4},
+    /* lea N(%rsp), %rbp, before Go 1.21: with no offset, a short one and a long one */
+    {EM_X86_64, "\x48\x8d\x2c\x24", 4},
+    {EM_X86_64, "\x48\x8d\x6c\x24", 4},
+    {EM_X86_64, "\x48\x8d\xac\x24", 4},
+    /* sub x29, sp, #8 */
+    {EM_AARCH64, "\xfd\x23\x00\xd1", 4},
+};
+
+static size_t go_count_frames(const struct image *image, const uint8_t *code, size_t size)
+{
+    size_t count = 0;
+    for (const struct prologue *own = prologues; own < prologues + COUNT_OF(prologues); own++)
+        for (const uint8_t *at = code;
+             own->machine == image->header.e_machine &&
+             (at = memmem(at, size - (size_t)(at - code), own->bytes, own->length));
+             at += own->length)
+            count++;
+    return count;
+}
 
 static struct frame_use examine(const struct arch *arch, const struct unwind *unwind,
                                 const struct address_range *function, const uint8_t *code)
@@ -35,7 +64,7 @@ static struct frame_use examine(const struct arch *arch, const struct unwind *un
                                              arch->is_handwritten(unwind, deepest.range.start)};
 }
 
-/* Unknown unless @function lies in @section. */
+/* The class is unknown unless @function lies in @section. */
 static struct frame_use examine_in(const struct section *section, const struct image *image,
                                    const struct unwind *unwind,
                                    const struct address_range *function)
@@ -83,7 +112,7 @@ bool census_moves_stack(const struct image *image, const struct unwind *unwind,
     return false;
 }
 
-/* Looking reads the code, so it ends once the frames that nothing forces are plainly the rule. */
+/* Reading the code is slow, so this stops looking once unforced frames are plainly the rule. */
 static bool is_forced(const struct census *census, const struct census_signs *signs,
                       const struct section *section, const struct arch *arch,
                       const struct address_range *function)
@@ -108,7 +137,7 @@ static struct address_range span_of_code(const struct image *image)
 }
 
 /* Reads the code of @section that no unwind table covers. A stripped program in Go has its frames
- * there. In any other, its calls tell compiled code from assembly, which makes few. */
+ * there. In any other file, the calls tell compiled code from assembly, which makes few. */
 static void count_uncovered(struct census *census, struct census_signs *signs,
                             const struct section *section, const struct image *image,
                             const struct unwind *unwind)

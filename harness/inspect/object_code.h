@@ -1,15 +1,19 @@
-/* The code in object files and archives, as layouts need to know it. */
+/* Object files and archives of them: where their code lies, and how they were compiled. */
 #pragma once
 
-#include "analysis/base/error.h"
+#include "analysis/study/side.h"
 #include "harness/inspect/image.h"
+
+/* Makes a compiler write its flags into each object, where copying, archiving and stripping keep
+ * them. It changes no code. */
+#define MAKER_FLAG "-frecord-gcc-switches"
 
 /* A section of code in an object file, whose size field says how much room the linker leaves. */
 struct code_section {
-    uint64_t size_field; /* its place in the file or archive */
+    uint64_t size_field; /* the offset of that field in the file or archive */
     uint64_t size;
     uint64_t alignment;
-    uint64_t spare; /* bytes that follow it in its object */
+    uint64_t spare; /* how many bytes of the object follow the section */
 };
 
 struct object_code {
@@ -18,13 +22,24 @@ struct object_code {
     bool has_ir; /* some code is only generated at link time */
 };
 
-/* Visits the object at @path, or each of an archive's with its name as the @member. An object's
- * header is zero unless it is ELF. */
+/* What an object says about how it was compiled. */
+struct maker {
+    bool compiled;      /* it names a compiler or a source in C or C++, as assembly does not */
+    bool recorded;      /* it holds its flags by MAKER_FLAG, and they include -ffunction-sections */
+    enum frames frames; /* what those flags say about frame pointers */
+    bool omits_leaves;  /* they include -momit-leaf-frame-pointer */
+    bool joined;        /* it was made from several compiled objects, as by ld -r */
+    bool mixed;         /* some of those objects have recorded their flags, and some have not */
+    bool has_ir;        /* it holds intermediate code for link-time optimisation */
+};
+
+/* Visits the object at @path, with a @member of NULL, or each member of the archive at @path. The
+ * header of an object is zero unless it is ELF. Fails only if the file cannot be opened. */
 bool object_code_each(const char *path,
                       void (*visit)(void *context, const char *member, const struct image *object),
                       void *context, struct error *err);
-/* Whether it holds intermediate code for link-time optimisation. */
-bool object_code_has_ir(const struct image *object);
+/* Examines an @object that object_code_each() is visiting. */
+struct maker maker_of(const struct image *object);
 
 /* Lists the .text sections of an object file, or of an archive's members. Objects that are not
  * 64-bit in this machine's byte order add none. */

@@ -15,17 +15,17 @@ enum {
     PLT_STUB_BYTES = 16,
 };
 
-/* Of a function's entry in the index, and of the address that it starts with, by version. */
+/* By version: the size of a function's entry in the index, and of the address that starts it. */
 static const size_t entry_bytes[] = {0, 17, 20, 16}, start_bytes[] = {0, 4, 4, 8};
 
 /* Once it has run past its end, all that it reads is 0. */
-struct reader {
+struct byte_reader {
     const uint8_t *bytes;
     uint64_t at, end;
     bool failed;
 };
 
-static uint64_t take(struct reader *reader, size_t size)
+static uint64_t take(struct byte_reader *reader, size_t size)
 {
     reader->failed |= reader->at > reader->end || reader->end - reader->at < size;
     uint64_t value = 0;
@@ -43,7 +43,7 @@ static uint64_t extend_sign(uint64_t value, size_t size)
 
 static struct note *read_header(struct sframe *sframe)
 {
-    struct reader header = {sframe->section, 0, sframe->bytes, false};
+    struct byte_reader header = {sframe->section, 0, sframe->bytes, false};
     if (!sframe->section || take(&header, 2) != MAGIC)
         return NOTE(CODE_SFRAME_DAMAGED);
     sframe->version = (unsigned)take(&header, 1);
@@ -80,12 +80,12 @@ void sframe_init(struct sframe *sframe, const struct image *image)
         }
 }
 
-static struct address_range read_range(const struct sframe *sframe, struct reader *entry,
+static struct address_range read_range(const struct sframe *sframe, struct byte_reader *entry,
                                        size_t number)
 {
     size_t size = start_bytes[sframe->version];
     uint64_t at = sframe->functions_at + number * entry_bytes[sframe->version];
-    *entry = (struct reader){sframe->section, at, sframe->bytes, false};
+    *entry = (struct byte_reader){sframe->section, at, sframe->bytes, false};
     uint64_t start = sframe->address + (sframe->starts_from_entry ? at : 0) +
                      extend_sign(take(entry, size), size);
     return (struct address_range){start, start + take(entry, 4)};
@@ -93,13 +93,13 @@ static struct address_range read_range(const struct sframe *sframe, struct reade
 
 struct address_range sframe_function(const struct sframe *sframe, size_t number)
 {
-    struct reader entry;
+    struct byte_reader entry;
     return read_range(sframe, &entry, number);
 }
 
 struct function {
     struct address_range range;
-    struct reader rows;
+    struct byte_reader rows;
     uint64_t row_count;
     size_t start_bytes; /* of each row */
     uint64_t period;    /* after which its rows repeat, as for PLT stubs; or 0 */
@@ -109,13 +109,13 @@ struct function {
 
 static bool read_function(const struct sframe *sframe, struct function *function, size_t number)
 {
-    struct reader entry;
+    struct byte_reader entry;
     function->range = read_range(sframe, &entry, number);
-    function->rows = (struct reader){sframe->section, sframe->rows_at + take(&entry, 4),
-                                     sframe->rows_end, false};
+    function->rows = (struct byte_reader){sframe->section, sframe->rows_at + take(&entry, 4),
+                                          sframe->rows_end, false};
     /* Version 3 moved the rest of the entry to the front of the rows. */
     bool moved = sframe->version >= 3;
-    struct reader *rest = moved ? &function->rows : &entry;
+    struct byte_reader *rest = moved ? &function->rows : &entry;
     function->row_count = take(rest, moved ? 2 : 4);
     uint64_t info = take(rest, 1), kind = moved ? take(rest, 1) & 0x1f : 0,
              period = sframe->version > 1 ? take(rest, 1) : PLT_STUB_BYTES;
@@ -143,7 +143,7 @@ static bool find_function(const struct sframe *sframe, struct function *function
 
 /* The words of one row. */
 struct words {
-    struct reader reader;
+    struct byte_reader reader;
     size_t size;
     bool from_stack; /* the CFA counts from the stack pointer, unless the function is flexible */
     bool signed_return;
@@ -201,7 +201,7 @@ bool sframe_row_at(const struct sframe *sframe, struct unwind_row *row, uint64_t
              offset = address - function.range.start,
              end = function.period ? function.period : size;
     offset %= end;
-    struct reader *rows = &function.rows;
+    struct byte_reader *rows = &function.rows;
     struct words words = {0};
     for (uint64_t i = 0; i < function.row_count && !rows->failed; i++) {
         uint64_t start = take(rows, function.start_bytes), info = take(rows, 1);
@@ -217,9 +217,11 @@ bool sframe_row_at(const struct sframe *sframe, struct unwind_row *row, uint64_t
         rows->at = words.reader.end;
         rows->failed |= word_size > 4 || rows->at > rows->end;
     }
-    *row = UNWIND_ROW_INIT;
-    row->range = (struct address_range){address, MIN(address - offset + end, function.range.end)};
-    row->signal = function.signal;
+    *row = (struct unwind_row){{address, MIN(address - offset + end, function.range.end)},
+                               .cfa.base = BASE_UNKNOWN,
+                               .frame.base = BASE_SAME,
+                               .return_address.base = BASE_SAME,
+                               .signal = function.signal};
     return words.size && !rows->failed && read_rules(sframe, &function, row, &words);
 }
 

@@ -7,13 +7,14 @@
 #include "analysis/study/note.h"
 #include "harness/inspect/arch.h"
 
-/* It points into its image. Zero-initialised has no functions. */
+/* One file's table. It points into the image. Zero-initialised has no functions. */
 struct sframe {
     uint64_t bytes;       /* of the section; 0 if there is none */
     unsigned version;     /* 0 without a header */
     struct note *refusal; /* why a section is not read, or NULL */
     size_t count;         /* of the functions */
 
+    /* Private: */
     const struct arch *arch;
     const uint8_t *section;
     uint64_t address;
@@ -22,7 +23,9 @@ struct sframe {
     int8_t return_offset;   /* from the CFA, where it is the same in all rows; or 0 */
 };
 
+/* A section that is damaged or too new leaves no functions, and a refusal. */
 void sframe_init(struct sframe *sframe, const struct image *image);
 struct address_range sframe_function(const struct sframe *sframe, size_t number);
+/* Fills @row with the rules from @address on. Returns false if there are none that can be read. */
 bool sframe_row_at(const struct sframe *sframe, struct unwind_row *row, uint64_t address);
 void sframe_release(struct sframe *sframe);

@@ -28,7 +28,7 @@ static bool add_debug_table(struct symbols *symbols, const struct image *image)
     AUTO_FREE char *id = image_build_id(image);
     AUTO_FREE char *path =
         id ? xasprintf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2) : NULL;
-    struct error absent;
+    struct error absent; /* most files have no debug file installed */
     return path && image_open(&symbols->debug, path, &absent) &&
            add_table(symbols, &symbols->debug, SHT_SYMTAB);
 }

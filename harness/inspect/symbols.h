@@ -17,13 +17,15 @@ struct symbols {
     size_t count;
 };
 
-/* Code that only the unwind tables know becomes nameless symbols. */
+/* Takes the names from .symtab, or else from an installed debug file, or else from .dynsym. A
+ * function that only @unwind knows becomes a symbol without a name. */
 void symbols_init(struct symbols *symbols, const struct image *image, const struct unwind *unwind);
+/* Returns NULL if no function covers @address. */
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 void symbols_release(struct symbols *symbols);
 
-/* Whether it names the sources of its objects, and all but the start-up code's are assembly. */
+/* Whether the symbols name the file's sources, and all but the start-up code are assembly. */
 bool symbols_show_only_assembly(const struct image *image);
 
-/* Demangled, and with a split-off cold part named as its function. */
+/* Demangles a name, and names a split-off cold part as its function. The caller frees it. */
 char *symbol_display_name(const char *mangled);

@@ -5,15 +5,14 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "harness/inspect/go.h"
 
 /* libdw decodes a function's rules but does not list the functions, so that is done here. */
-struct cursor {
+struct byte_cursor {
     const uint8_t *at, *end;
 };
 
 /* Reads a little-endian value of the fixed-size forms, which are all that toolchains use here. */
-static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
+static bool read_encoded(struct byte_cursor *cursor, uint8_t encoding, uint64_t *value)
 {
     static const size_t sizes[8] = {
         [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
@@ -31,8 +30,8 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
 {
     if (cie->augmentation[0] != 'z' || !cie->augmentation_data)
         return DW_EH_PE_absptr;
-    struct cursor data = {cie->augmentation_data,
-                          cie->augmentation_data + cie->augmentation_data_size};
+    struct byte_cursor data = {cie->augmentation_data,
+                               cie->augmentation_data + cie->augmentation_data_size};
     for (const char *letter = cie->augmentation + 1; *letter && data.at < data.end; letter++) {
         uint64_t personality;
         if (*letter == 'R')
@@ -48,7 +47,7 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
 static void add_function(struct unwind *unwind, const struct section *section, const Dwarf_FDE *fde,
                          uint8_t encoding)
 {
-    struct cursor cursor = {fde->start, fde->end};
+    struct byte_cursor cursor = {fde->start, fde->end};
     uint64_t start, length;
     if (!read_encoded(&cursor, encoding, &start) || !read_encoded(&cursor, encoding, &length))
         return;
@@ -122,7 +121,8 @@ static void list_functions(struct unwind *unwind, const struct image *image, con
 
 void unwind_init(struct unwind *unwind, const struct image *image)
 {
-    *unwind = (struct unwind){.eh_frame = dwarf_getcfi_elf(image->elf), .is_go = go_made(image)};
+    *unwind = (struct unwind){.eh_frame = dwarf_getcfi_elf(image->elf)};
+    unwind->is_go = image_section_bytes(image, "@(.go.buildinfo|.note.go.buildid|*.gopclntab)") > 0;
     if (unwind->eh_frame)
         list_functions(unwind, image, ".eh_frame");
     if (!image_section_bytes(image, ".debug_frame"))
@@ -140,7 +140,7 @@ void unwind_init(struct unwind *unwind, const struct image *image)
     sort_functions(unwind);
 }
 
-/* The caller's, or NULL. */
+/* Returns a frame that the caller frees, or NULL. */
 static Dwarf_Frame *frame_in(Dwarf_CFI *table, uint64_t address)
 {
     Dwarf_Frame *frame;

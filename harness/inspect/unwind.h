@@ -5,14 +5,17 @@
 
 #include "harness/inspect/image.h"
 
+/* It includes @start, and excludes @end. */
 struct address_range {
     uint64_t start, end;
 };
 
-/* The item that holds @address. Items are @size bytes, start with a range, and are sorted by it. */
+/* Returns the item whose range holds @address, or NULL. Each item has @size bytes and starts with a
+ * range, and the items are sorted by it. */
 void *address_range_find(const void *items, size_t count, size_t size, uint64_t address);
 
-/* What a rule can start from, beside a register's DWARF number. */
+/* The base of a rule is a register's DWARF number, or one of these. BASE_SAME means that the value
+ * is unchanged. The CFA is the stack pointer as it was before the call to this function. */
 enum { BASE_SAME = -2, BASE_CFA = -3, BASE_UNKNOWN = -4 };
 
 /* A value is @base plus @offset, or what is loaded from there. */
@@ -33,27 +36,22 @@ struct unwind_row {
     bool signed_return; /* known from SFrame only */
 };
 
-#define UNWIND_ROW_INIT                                                                            \
-    (struct unwind_row)                                                                            \
-    {                                                                                              \
-        .cfa.base = BASE_UNKNOWN, .frame.base = BASE_SAME, .return_address.base = BASE_SAME        \
-    }
-
+/* The unwind tables of one file. They point into its image. */
 struct unwind {
     Dwarf_CFI *eh_frame, *debug_frame; /* either may be NULL */
-    Dwarf *dwarf;                      /* that owns the second */
-    bool is_go;                        /* whose own functions are those in .debug_frame alone */
+    Dwarf *dwarf;                      /* owns @debug_frame */
+    bool is_go;                        /* Go's toolchain linked the file */
     struct address_range *functions;   /* sorted */
     size_t count;
-    bool damaged; /* so some functions may be missing */
+    bool damaged; /* some entries could not be read, so functions may be missing */
 };
 
-/* Reads .eh_frame, and .debug_frame for the functions that this lacks. Without either, @count
- * stays 0. */
+/* Reads .eh_frame, and .debug_frame for any other functions. With neither, @count is 0. */
 void unwind_init(struct unwind *unwind, const struct image *image);
+/* Fills @row with the rules from @address on. Returns false if no table has any. */
 bool unwind_row_at(const struct unwind *unwind, struct unwind_row *row, uint64_t address,
                    int frame_register);
-/* Where each of the @registers is saved, from the CFA; 0 for one that is not. */
+/* Fills @slots with the offset from the CFA at which each register is saved, or 0 if it is not. */
 void unwind_saved_slots(const struct unwind *unwind, int64_t *slots, const int *registers,
                         size_t count, uint64_t address);
 /* Whether @address is in a function that Go's compiler made. */

@@ -18,7 +18,7 @@ static bool needs_frame(const struct unwind_row *row)
     return row->cfa.offset != ENTRY_CFA_OFFSET;
 }
 
-/* `and $N, %rsp`, `sub %REG, %rsp`, or `mov %REG, %rsp` from another than rbp. */
+/* `and $N, %rsp`, `sub %REG, %rsp`, or `mov %REG, %rsp` from any register but rbp. */
 static bool forces_frame(const uint8_t *code, size_t size)
 {
     for (const uint8_t *at = code; at + 2 < code + size; at++) {

@@ -61,25 +61,14 @@ static struct counted read_line(struct position *at, const char *line)
     return (struct counted){0};
 }
 
-struct collection {
-    struct side_counter counter;
-    const struct view *view;
-    struct strlist objects;
-};
-
-static void collection_release(struct collection *collection)
+/* Adds to @objects the file of the function, if that was rebuilt. */
+static void add_count(const struct side_counter *counter, struct strlist *objects,
+                      const struct view *view, const struct counted *counted)
 {
-    side_counter_finish(&collection->counter);
-    strlist_release(&collection->objects);
-}
-
-static void add_count(struct collection *collection, const struct counted *counted)
-{
-    const struct side_counter *counter = &collection->counter;
     /* Nameless code, such as a PLT stub, lies at another address on each side. */
     const char *name =
         text_starts_with(counted->function, "0x") ? "[no symbol]" : counted->function;
-    AUTO_FREE char *object = view_locate(collection->view, counted->object);
+    AUTO_FREE char *object = view_locate(view, counted->object);
     size_t function = side_counter_name(counter, object, name);
     struct function_side *own = profile_builder_entry(counter->builder, function, counter->side);
     own->instructions += counted->instructions;
@@ -89,12 +78,13 @@ static void add_count(struct collection *collection, const struct counted *count
     side->instructions += counted->instructions;
     if (counter->builder->profile.functions[function].rebuilt) {
         side->rebuilt_calls += counted->calls;
-        strlist_add_unique(&collection->objects, object);
+        strlist_add_unique(objects, object);
     }
 }
 
-/* A function can come often in a file. */
-static bool add_file(struct collection *collection, const char *path, struct error *err)
+/* A function may be listed many times in one file. */
+static bool add_file(const struct side_counter *counter, struct strlist *objects,
+                     const struct view *view, const char *path, struct error *err)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -104,7 +94,7 @@ static bool add_file(struct collection *collection, const char *path, struct err
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
         struct counted counted = read_line(&position, text_chomp(line));
         if (counted.object && counted.function)
-            add_count(collection, &counted);
+            add_count(counter, objects, view, &counted);
     }
     fclose(file);
     return true;
@@ -113,17 +103,18 @@ static bool add_file(struct collection *collection, const char *path, struct err
 bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
                        const char *folder, struct error *err)
 {
-    AUTO(collection) collection = {.counter = {.builder = builder, .side = side}, .view = view};
+    struct side_counter counter = {.builder = builder, .side = side};
+    AUTO(strlist) objects = {0};
     AUTO(strlist) files = {0};
     if (!dir_list(folder, &files, err))
         return false;
     for (size_t i = 0; i < files.count; i++) {
         AUTO_FREE char *path = path_join(folder, files.items[i]);
-        if (!add_file(&collection, path, err))
+        if (!add_file(&counter, &objects, view, path, err))
             return false;
     }
-    for (size_t i = 0; i < collection.objects.count; i++)
-        side_counter_describe(&collection.counter, collection.objects.items[i]);
+    for (size_t i = 0; i < objects.count; i++)
+        side_counter_describe(&counter, objects.items[i]);
     if (!builder->profile.sides[side].instructions)
         note_replace(&builder->profile.uncounted, NOTE(CODE_VALGRIND_SILENT));
     return tree_remove(folder, err);

@@ -4,9 +4,10 @@
 #include "harness/exec/job.h"
 #include "harness/profile/profile_builder.h"
 
-/* Makes the zeroed @wrapped run @launch under @valgrind, with its counts in @folder. */
+/* Fills the zeroed @wrapped with a launch that runs @launch under the program @valgrind, and writes
+ * its counts into @folder. Empties that folder first. */
 bool callgrind_wrap(struct launch *wrapped, const struct launch *launch, const char *valgrind,
                     const char *folder, struct error *err);
-/* Adds those counts to @builder as @side's, and removes @folder. */
+/* Adds the counts in @folder to the profile of @side, which ran in @view. Removes @folder. */
 bool callgrind_collect(struct profile_builder *builder, size_t side, const struct view *view,
                        const char *folder, struct error *err);

@@ -7,7 +7,7 @@
 
 #include "analysis/base/file.h"
 
-/* The kernel maps the same one into every process, so ours stands in, through a file. */
+/* The kernel maps the same vDSO into every process, so this reads our own, through a file. */
 static bool open_vdso(struct image *image, struct error *err)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -23,7 +23,7 @@ struct object *object_new(const char *path, enum object_kind kind, const char *f
     struct object *object = xcalloc(1, sizeof(*object));
     *object = (struct object){
         .path = xstrdup(path), .kind = kind, .image = IMAGE_INIT, .symbols.debug = IMAGE_INIT};
-    struct error ignored;
+    struct error ignored; /* the samples of an unreadable file are counted under its path */
     errno = 0;
     if (!(kind == OBJECT_VDSO ? open_vdso(&object->image, &ignored)
                               : file && image_open(&object->image, file, &ignored))) {

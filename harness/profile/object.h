@@ -10,8 +10,8 @@ struct object {
     char *path;
     enum object_kind kind;
     struct image image;
-    bool out_of_files; /* why it has no image, which then says nothing about the file */
-    size_t tag;        /* for the user; starts at 0 */
+    bool out_of_files; /* it has no image only because we ran out of descriptors */
+    size_t tag;        /* starts at 0; the code that counts samples may use it as it likes */
     /* Empty until object_load(): */
     bool loaded;
     struct unwind unwind;
@@ -20,8 +20,9 @@ struct object {
     struct symbol rest; /* stands for whatever no symbol covers */
 };
 
-/* Opens @file, unless that is NULL. One that is no ELF file leaves it without an image. */
+/* The object is reported as @path, and read from @file. It has no image if @file is NULL or cannot
+ * be opened as ELF. */
 struct object *object_new(const char *path, enum object_kind kind, const char *file);
-/* Reads its tables, the first time. */
+/* Reads the tables and the symbols, unless that has been done. */
 void object_load(struct object *object);
 void object_free(struct object *object);

@@ -1,6 +1,7 @@
 #include "harness/profile/profile_builder.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MAX_NODES = 200000 };
 
@@ -39,15 +40,16 @@ struct function_side *profile_builder_entry(struct profile_builder *builder, siz
     return &entry->sides[side];
 }
 
-static size_t add_node(struct call_tree *tree, struct branches *branches, size_t parent,
+static size_t add_node(struct call_tree *tree, struct tree_links **links, size_t parent,
                        size_t function)
 {
     size_t node = tree->parents.count;
     numbers_add(&tree->parents, (double)parent);
     numbers_add(&tree->functions, (double)function);
     numbers_add(&tree->samples, 0);
-    numbers_add(&branches->next_sibling, numbers_at(&branches->first_child, parent));
-    *numbers_slot(&branches->first_child, parent) = (double)node;
+    *links = array_grow(*links, node, sizeof(**links));
+    (*links)[node].next_sibling = (*links)[parent].first_child;
+    (*links)[parent].first_child = node;
     return node;
 }
 
@@ -55,15 +57,15 @@ void profile_builder_add_stack(struct profile_builder *builder, size_t side, siz
                                const size_t *functions, size_t count, double weight)
 {
     struct call_tree *tree = &builder->profile.sides[side].by[unwinder].tree;
-    struct branches *branches = &builder->branches[side][unwinder];
-    size_t node = tree->parents.count ? 0 : add_node(tree, branches, 0, 0);
+    struct tree_links **links = &builder->links[side][unwinder];
+    size_t node = tree->parents.count ? 0 : add_node(tree, links, 0, 0);
     while (count--) {
-        size_t child = (size_t)numbers_at(&branches->first_child, node);
+        size_t child = (*links)[node].first_child;
         while (child && (size_t)tree->functions.items[child] != functions[count])
-            child = (size_t)branches->next_sibling.items[child];
+            child = (*links)[child].next_sibling;
         if (!child && node && tree->parents.count >= MAX_NODES)
             break;
-        node = child ? child : add_node(tree, branches, node, functions[count]);
+        node = child ? child : add_node(tree, links, node, functions[count]);
     }
     tree->samples.items[node] += weight;
 }
@@ -87,7 +89,7 @@ void periods_add(struct periods *periods, uint64_t period)
     periods->squares += (double)period * (double)period;
 }
 
-/* Kish's: with equal periods, it is that period. */
+/* Returns the period that gives Kish's effective sample size. Equal periods give that period. */
 static double unit_of(const struct periods *periods)
 {
     return periods->sum > 0 ? round(periods->squares / periods->sum) : 1;
@@ -143,9 +145,7 @@ void profile_builder_release(struct profile_builder *builder)
 {
     index_release(&builder->places);
     for (size_t side = 0; side < MAX_SIDES; side++)
-        for (size_t unwinder = 0; unwinder < UNWINDER_KINDS; unwinder++) {
-            numbers_release(&builder->branches[side][unwinder].first_child);
-            numbers_release(&builder->branches[side][unwinder].next_sibling);
-        }
+        for (size_t unwinder = 0; unwinder < UNWINDER_KINDS; unwinder++)
+            free(builder->links[side][unwinder]);
     profile_release(&builder->profile);
 }

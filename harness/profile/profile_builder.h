@@ -2,17 +2,15 @@
 #pragma once
 
 #include "analysis/base/index.h"
-#include "analysis/base/numbers.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
 
-/* What makes a call tree searchable. */
-struct branches {
-    struct numbers first_child;
-    struct numbers next_sibling;
+/* The links by which a node's children are found in a call tree. 0 means none. */
+struct tree_links {
+    size_t first_child, next_sibling;
 };
 
-/* Of the periods of some samples. */
+/* Sums over the periods of samples. A period is the cycles or nanoseconds that one stands for. */
 struct periods {
     double sum, squares;
 };
@@ -20,19 +18,21 @@ struct periods {
 /* Until it is finished, its counts are sums of periods. */
 struct profile_builder {
     struct profile profile;
-    /* The name under which the profile lists the file that @side has at @path. */
+    /* Returns the name, common to all sides, of the file that @side has at @path. It is freed here.
+     */
     char *(*name_file)(const void *context, size_t side, const char *path, bool *rebuilt);
     const void *context;
     struct index places; /* of the functions */
-    struct branches branches[MAX_SIDES][UNWINDER_KINDS];
+    struct tree_links *links[MAX_SIDES][UNWINDER_KINDS];
     struct periods of_stacks, of_functions;
 };
 
-/* The number of a function, which is added if it is new. */
+/* Returns a function's position in the profile, and adds the function if it is new. */
 size_t profile_builder_function(struct profile_builder *builder, const char *object,
                                 const char *name, bool rebuilt);
 bool profile_builder_knows(const struct profile_builder *builder, const char *object,
                            const char *name);
+/* Returns the counts of that @function on @side. */
 struct function_side *profile_builder_entry(struct profile_builder *builder, size_t function,
                                             size_t side);
 /* Adds a stack of @count function numbers, innermost first. Once a tree is full, new stacks are

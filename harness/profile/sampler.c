@@ -15,6 +15,7 @@
 #include "analysis/base/quantity.h"
 #include "analysis/study/series.h"
 #include "harness/exec/counters.h"
+#include "harness/exec/events.h"
 #include "harness/process/clock.h"
 
 enum {
@@ -31,10 +32,42 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Samples user space, in all threads and descendants. @hybrid_pmu is as in events_attr(). */
+static struct perf_event_attr make_attr(const struct sampling *sampling, uint32_t hybrid_pmu)
+{
+    struct perf_event_attr attr;
+    events_attr(&attr, "cycles", hybrid_pmu);
+    attr.read_format = 0;
+    attr.disabled = attr.enable_on_exec = !sampling->at_once;
+    attr.freq = 1;
+    attr.sample_freq = sampling->frequency;
+    if (!sampling->by_cycles) {
+        attr.type = PERF_TYPE_SOFTWARE;
+        attr.config = PERF_COUNT_SW_CPU_CLOCK;
+    }
+    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
+    if (sampling->chain)
+        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (sampling->stack_bytes) {
+        attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr.sample_regs_user = sampling->arch->sampled_mask;
+        attr.sample_stack_user = sampling->stack_bytes;
+    }
+    attr.exclude_guest = 0;
+    attr.exclude_callchain_kernel = 1;
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = !sampling->tracks_apart;
+    attr.sample_id_all = attr.use_clockid = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    return attr;
+}
+
 static int open_event(const struct sampler *sampler, const struct ring *ring, pid_t pid)
 {
-    struct perf_event_attr attr = ring->tracks ? records_tracking_attr(&sampler->sampling)
-                                               : records_attr(&sampler->sampling, ring->hybrid_pmu);
+    struct sampling no_samples = {.at_once = sampler->sampling.at_once, .frequency = 1};
+    struct perf_event_attr attr =
+        ring->tracks ? make_attr(&no_samples, 0) : make_attr(&sampler->sampling, ring->hybrid_pmu);
+    if (ring->tracks)
+        attr.config = PERF_COUNT_SW_DUMMY;
     attr.watermark = 1;
     attr.wakeup_watermark = (uint32_t)(ring->bytes / 4);
     attr.read_format = sampler->counts_losses ? FORMAT_LOST : 0;
@@ -211,8 +244,9 @@ void sampler_release(struct sampler *sampler)
 
 static size_t ring_for(size_t samples, const struct sampling *sampling)
 {
-    size_t bytes = page_size();
-    while (bytes < samples * records_largest(sampling))
+    /* Beside its copy of the stack, a sample has the registers and a chain of the usual depth. */
+    size_t bytes = page_size(), largest = MIN(sampling->stack_bytes + 1536, MAX_RECORD);
+    while (bytes < samples * largest)
         bytes *= 2;
     return bytes;
 }

@@ -38,10 +38,10 @@ static size_t function_at(const struct side_counter *counter, const struct site 
     return function;
 }
 
-void side_counter_describe(struct side_counter *counter, const char *path)
+void side_counter_describe(const struct side_counter *counter, const char *path)
 {
-    spaces_follow(&counter->sink.spaces, &(struct perf_record){.kind = RECORD_MAP, .path = path});
-    struct object *object = counter->sink.spaces.objects[counter->sink.spaces.object_count - 1];
+    struct object *object = object_new(path, OBJECT_FILE, path);
+    object_load(object);
     bool rebuilt;
     AUTO_FREE char *built =
         counter->builder->name_file(counter->builder->context, counter->side, path, &rebuilt);
@@ -51,6 +51,7 @@ void side_counter_describe(struct side_counter *counter, const char *path)
         if (name && profile_builder_knows(counter->builder, built, name))
             function_at(counter, &(struct site){object, symbol, 0});
     }
+    object_free(object);
 }
 
 static struct function_side *entry_at(const struct side_counter *counter, const struct site *site)

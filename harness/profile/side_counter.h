@@ -30,4 +30,4 @@ void side_counter_finish(struct side_counter *counter);
 /* Returns the profile's number for a function of the file at @path, and adds it if it is new. */
 size_t side_counter_name(const struct side_counter *counter, const char *path, const char *mangled);
 /* Notes the size and the frame class of those functions in @path that the profile lists. */
-void side_counter_describe(struct side_counter *counter, const char *path);
+void side_counter_describe(const struct side_counter *counter, const char *path);

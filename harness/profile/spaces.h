@@ -4,7 +4,7 @@
 
 #include "analysis/base/index.h"
 #include "harness/profile/object.h"
-#include "harness/profile/records.h"
+#include "harness/profile/perf_record.h"
 #include "harness/sandbox/view.h"
 
 struct mapping {

@@ -5,7 +5,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/profile/stack_copy.h"
 #include "harness/profile/unwinder.h"
 
 /* The dynamic loader's entry has no unwind tables, and makes its calls within this many bytes. */

@@ -1,5 +1,4 @@
 /* Unwinds a sample's copy of the stack by SFrame alone: it stops where a function has none. */
-#include "harness/profile/stack_copy.h"
 #include "harness/profile/unwinder.h"
 
 /* aarch64 keeps a return address's signature above these. */

@@ -10,22 +10,23 @@
 
 /* A package with less would add a build, and little to the answer. */
 static const double min_share_pct = 5;
-/* Below this, even the largest is no more than a passer-by. */
+/* Even the package with the most time needs this much to be rebuilt. */
 static const double min_first_pct = 1;
 
-static struct share *share_named(struct choice *choice, const char *name, const char *version)
+static struct package_share *share_named(struct choice *choice, const char *name,
+                                         const char *version)
 {
     for (size_t i = 0; i < choice->count; i++)
         if (text_equal(choice->shares[i].name, name))
             return &choice->shares[i];
-    struct share *share = ARRAY_PUSH(choice->shares, choice->count);
-    *share = (struct share){name, version, .fate = FATE_NO_PACKAGE};
+    struct package_share *share = ARRAY_PUSH(choice->shares, choice->count);
+    *share = (struct package_share){name, version, .action = LEAVE_NO_PACKAGE};
     return share;
 }
 
 static int by_time(const void *left, const void *right)
 {
-    const struct share *a = left, *b = right;
+    const struct package_share *a = left, *b = right;
     return a->pct < b->pct ? 1 : a->pct > b->pct ? -1 : strcmp(a->name, b->name);
 }
 
@@ -36,7 +37,7 @@ static void add_up(struct choice *choice, const struct file_samples *files,
     for (size_t i = 0; i < files->paths.count; i++) {
         const struct owner *owner = &owners->items[i];
         const char *path = files->paths.items[i];
-        struct share *share =
+        struct package_share *share =
             share_named(choice, owner->source ? owner->source : path, owner->version);
         double pct = files->total > 0 ? 100 * numbers_at(&files->samples, i) / files->total : 0;
         share->pct += pct;
@@ -50,25 +51,25 @@ static void add_up(struct choice *choice, const struct file_samples *files,
 }
 
 /* Nearly every command runs on these, and their packaging builds whole toolchains. */
-static bool is_runtime(const struct share *share)
+static bool is_runtime(const struct package_share *share)
 {
     return !share->in_program && text_fits("@(glibc|gcc?(-+([0-9])))", share->name);
 }
 
-static void decide_fates(struct choice *choice, const struct strlist *asked)
+static void choose_actions(struct choice *choice, const struct strlist *asked)
 {
     double least_pct = min_first_pct;
-    for (struct share *share = choice->shares; share && share < choice->shares + choice->count;
-         share++) {
+    for (size_t i = 0; i < choice->count; i++) {
+        struct package_share *share = &choice->shares[i];
         if (!share->version)
             continue;
         if (asked->count)
-            share->fate = strlist_has(asked, share->name) ? FATE_REBUILT : FATE_UNASKED;
+            share->action = strlist_has(asked, share->name) ? REBUILD : LEAVE_UNASKED;
         else
-            share->fate = is_runtime(share)         ? FATE_RUNTIME
-                          : share->pct >= least_pct ? FATE_REBUILT
-                                                    : FATE_SMALL;
-        if (share->fate == FATE_REBUILT)
+            share->action = is_runtime(share)         ? LEAVE_RUNTIME
+                            : share->pct >= least_pct ? REBUILD
+                                                      : LEAVE_SMALL;
+        if (share->action == REBUILD)
             least_pct = min_share_pct;
     }
 }
@@ -76,14 +77,14 @@ static void decide_fates(struct choice *choice, const struct strlist *asked)
 /* The study is named after a program, if one is rebuilt. Returns whether anything is. */
 static bool put_first(struct choice *choice)
 {
-    struct share *first = NULL;
-    for (struct share *share = choice->shares; share && share < choice->shares + choice->count;
-         share++)
-        if (share->fate == FATE_REBUILT && (!first || (share->has_program && !first->has_program)))
+    struct package_share *first = NULL;
+    for (struct package_share *share = choice->shares;
+         share && share < choice->shares + choice->count; share++)
+        if (share->action == REBUILD && (!first || (share->has_program && !first->has_program)))
             first = share;
     if (!first)
         return false;
-    struct share moved = *first;
+    struct package_share moved = *first;
     memmove(choice->shares + 1, choice->shares, (size_t)(first - choice->shares) * sizeof(moved));
     choice->shares[0] = moved;
     return true;
@@ -92,7 +93,7 @@ static bool put_first(struct choice *choice)
 static bool explain_nothing(const struct choice *choice, const struct survey *survey,
                             struct error *err)
 {
-    const struct share *largest = choice->shares;
+    const struct package_share *largest = choice->shares;
     if (survey->files.total <= 0)
         return error_set(err, "no sample of the command could be taken: give it more to do, or "
                               "allow perf_event_open or ptrace");
@@ -101,7 +102,7 @@ static bool explain_nothing(const struct choice *choice, const struct survey *su
                          "there is nothing to rebuild: %.0f%% of the command's CPU time is in the "
                          "kernel (give it more to do for each start and system call)",
                          choice->kernel_pct);
-    if (largest->fate == FATE_RUNTIME)
+    if (largest->action == LEAVE_RUNTIME)
         return error_set(err,
                          "%.0f%% of the command's CPU time is in %s, and next to none in another "
                          "package: --rebuild %s builds that, which can take hours",
@@ -128,36 +129,36 @@ bool choice_make(struct choice *choice, const struct survey *survey, const struc
                              "--rebuild: the command runs no code of the source package '%s' (%s)",
                              asked->items[i], hint);
     }
-    decide_fates(choice, asked);
+    choose_actions(choice, asked);
     return put_first(choice) || explain_nothing(choice, survey, err);
 }
 
 void choice_render(struct strbuf *out, const struct choice *choice, const struct survey *survey,
                    size_t width)
 {
-    static const char *const fates[] = {[FATE_REBUILT] = "rebuilt",
-                                        [FATE_SMALL] = "left: too little",
-                                        [FATE_RUNTIME] = "left: slow to build",
-                                        [FATE_UNASKED] = "left: not asked for",
-                                        [FATE_NO_PACKAGE] = "left: in no package"};
+    static const char *const actions[] = {[REBUILD] = "rebuilt",
+                                          [LEAVE_SMALL] = "left: too little",
+                                          [LEAVE_RUNTIME] = "left: slow to build",
+                                          [LEAVE_UNASKED] = "left: not asked for",
+                                          [LEAVE_NO_PACKAGE] = "left: in no package"};
     AUTO(table) table = {.alignment = "llrl", .indent = 2};
     AUTO(strlist) rebuilt = {0};
     AUTO(strlist) worth = {0};
     double covered_pct = 0;
     STRLIST_ADD(&table.cells, "source package", "version", "CPU time", "");
-    for (const struct share *share = choice->shares; share < choice->shares + choice->count;
-         share++) {
-        if (share->fate == FATE_REBUILT) {
+    for (size_t i = 0; i < choice->count; i++) {
+        const struct package_share *share = &choice->shares[i];
+        if (share->action == REBUILD) {
             strlist_add(&rebuilt, share->name);
             covered_pct += share->pct;
         }
-        if (share->fate == FATE_REBUILT || (share->version && share->pct >= min_share_pct))
+        if (share->action == REBUILD || (share->version && share->pct >= min_share_pct))
             strlist_add(&worth, share->name);
-        if (share->fate != FATE_REBUILT && share->pct < min_first_pct)
+        if (share->action != REBUILD && share->pct < min_first_pct)
             continue;
         STRLIST_ADD(&table.cells, share->name, share->version ? share->version : "");
         table_add(&table, "%.0f%%", share->pct);
-        strlist_add(&table.cells, fates[share->fate]);
+        strlist_add(&table.cells, actions[share->action]);
     }
     if (choice->kernel_pct >= min_first_pct) {
         STRLIST_ADD(&table.cells, "[kernel]", "");

@@ -1,34 +1,36 @@
-/* Which of the packages that hold a command's time are rebuilt. */
+/* Chooses which source packages to rebuild, by their shares of a surveyed command's time. */
 #pragma once
 
 #include "analysis/base/strbuf.h"
 #include "harness/distro/owners.h"
 #include "harness/survey/survey.h"
 
-/* Why a share of the time is rebuilt or not. */
-enum fate { FATE_REBUILT, FATE_SMALL, FATE_RUNTIME, FATE_UNASKED, FATE_NO_PACKAGE };
+/* Whether a package is rebuilt, or else why it is left as it is. */
+enum share_action { REBUILD, LEAVE_SMALL, LEAVE_RUNTIME, LEAVE_UNASKED, LEAVE_NO_PACKAGE };
 
-/* A source package, or code that belongs to none. It borrows its strings. */
-struct share {
+/* A source package, or code that belongs to none. Its strings belong to the survey and the owners.
+ */
+struct package_share {
     const char *name;
     const char *version; /* NULL if it is no package */
     double pct;          /* of the CPU time */
     bool has_program;    /* one of its programs ran */
-    bool in_program;     /* some of that is in a program of it, and not in a library */
-    enum fate fate;
+    bool in_program;     /* some of its time is in one of its programs, and not in a library */
+    enum share_action action;
 };
 
 struct choice {
-    struct share *shares; /* the package that is measured first, and the rest by their time */
+    struct package_share *shares; /* first the one that names the study, then the rest by time */
     size_t count;
     double kernel_pct;
 };
 
-/* Rebuilds the source packages that are @asked for, or else those that matter. Fails, with the
- * reason, if that is none. */
+/* Chooses the source packages that are @asked for, or else those with a large share. @owners has an
+ * item for each file of @survey. Fails if there is nothing to rebuild, or if an asked one never
+ * ran. */
 bool choice_make(struct choice *choice, const struct survey *survey, const struct owners *owners,
                  const struct strlist *asked, struct error *err);
-/* A table of the shares, and what they cover. */
+/* Writes a table of the shares, and says how much of the time the rebuilt ones cover. */
 void choice_render(struct strbuf *out, const struct choice *choice, const struct survey *survey,
                    size_t width);
 void choice_release(struct choice *choice);

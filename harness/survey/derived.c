@@ -12,13 +12,13 @@
 #include "harness/suite/yaml.h"
 
 /* The suite goes with the study, so it must hold no secret, and not name its author's home. */
-static void write_key(struct strbuf *out, const char *lead, const char *value)
+static void write_key(struct strbuf *out, const char *prefix, const char *value)
 {
     AUTO_FREE char *public = secrets_conceal(value);
-    yaml_write_key(out, lead, public);
+    yaml_write_key(out, prefix, public);
 }
 
-/* A tilde that the user's shell has left is meant as one. */
+/* A tilde that the user's shell did not expand must stay a literal one. */
 static char *shell_word(const char *word)
 {
     AUTO_FREE char *public = redact_home(word);
@@ -66,8 +66,8 @@ char *derived_run_line(const char *command)
     return strbuf_take(&out);
 }
 
-static void add_package(struct strbuf *out, const struct share *share, enum packaging packaging,
-                        bool pinned)
+static void add_package(struct strbuf *out, const struct package_share *share,
+                        enum packaging packaging, bool pinned)
 {
     bool is_rpm = packaging == PACKAGING_RPM;
     AUTO_FREE char *exact = xasprintf("%s%c%s", share->name, is_rpm ? '-' : '=', share->version);
@@ -86,8 +86,7 @@ static void add_list(struct strbuf *out, const char *key, const struct strlist *
         write_key(out, key, joined);
 }
 
-/* Libraries change their packages' names from one release to the next, and come with the programs.
- */
+/* Leaves out libraries: they come with the programs, and their packages' names change often. */
 static struct strlist find_needs(const struct survey *survey, const struct owners *owners)
 {
     struct strlist needs = {0};
@@ -112,9 +111,9 @@ static void add_workload(struct strbuf *out, const struct survey *survey)
     for (char **variable = environ; *variable; variable++) {
         if (!text_fits("@(LANG|LC_+([A-Z]))=?*", *variable))
             continue;
-        AUTO_FREE char *lead =
+        AUTO_FREE char *prefix =
             xasprintf("%s          %.*s:", heading, (int)strcspn(*variable, "="), *variable);
-        write_key(out, lead, strchr(*variable, '=') + 1);
+        write_key(out, prefix, strchr(*variable, '=') + 1);
         heading = "";
     }
     if (survey->timeout_s != DEFAULT_TIMEOUT_S)
@@ -131,7 +130,7 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     AUTO(strlist) libraries = {0};
     AUTO(strlist) needs = find_needs(survey, owners);
     for (size_t i = 1; i < choice->count; i++)
-        if (choice->shares[i].fate == FATE_REBUILT)
+        if (choice->shares[i].action == REBUILD)
             strlist_add(&libraries, choice->shares[i].name);
     strlist_sort(&libraries);
     strbuf_puts(out, "# Derived by 'fpab measure'. 'fpab run' takes it too.\ntargets:\n");
@@ -144,6 +143,6 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
         strbuf_puts(out, "    network: true\n");
     add_workload(out, survey);
     for (size_t i = 1; i < choice->count; i++)
-        if (choice->shares[i].fate == FATE_REBUILT)
+        if (choice->shares[i].action == REBUILD)
             add_package(out, &choice->shares[i], owners->packaging, !other_release);
 }

@@ -1,12 +1,13 @@
-/* The suite that measures a surveyed command. */
+/* Writes the suite that measures a surveyed command. The caller frees the returned strings. */
 #pragma once
 
 #include "harness/survey/choice.h"
 
-/* The command line for a shell that runs @words. A single one that is no program is a script. */
+/* Quotes @words as a command for a shell. A single word that is no program is taken as a script. */
 char *derived_command(const struct strlist *words);
-/* The line by which such a suite holds @command. */
+/* Returns the `run:` line that the suite has for @command. */
 char *derived_run_line(const char *command);
-/* With @other_release, it names no versions, since that has its own. */
+/* With @other_release, the suite is for another release than the installed one, and so does not
+ * pin the versions of Debian packages. */
 void derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
                    const struct owners *owners, bool other_release);

@@ -7,23 +7,23 @@
 #include "harness/profile/file_samples.h"
 
 struct survey {
-    /* What is asked: */
+    /* Set by the caller, and owned here: */
     char *command; /* for a shell */
     char *workdir;
-    char *input; /* may be NULL */
+    char *input; /* the file for standard input, or NULL */
     double timeout_s;
     bool network;
-    /* What is found: */
+    /* Set by survey_take(): */
     union {
         struct file_samples files, tally;
     };
     size_t runs;
-    double cpu_s;    /* of one run */
-    uint64_t status; /* with which it ends when all is well */
-    bool output_varies;
+    double cpu_s;       /* of one run */
+    uint64_t status;    /* the exit status that means success: 0, or 1 as for grep */
+    bool output_varies; /* it is usually the same, and now and then different */
 };
 
-/* Fails if the command does. */
+/* Runs the command once traced, and then sampled for about a second. Fails if any run does. */
 bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,
                  struct error *err);
 void survey_release(struct survey *survey);

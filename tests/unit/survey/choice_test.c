@@ -34,7 +34,7 @@ static void expect_choice(const struct holder *holders, const char *asked, const
         return;
     }
     for (size_t i = 0; i < choice.count; i++)
-        if (choice.shares[i].fate == FATE_REBUILT)
+        if (choice.shares[i].action == REBUILD)
             strlist_add(&rebuilt, choice.shares[i].name);
     AUTO_FREE char *names = strlist_join(&rebuilt, ",");
     assert_string_equal(names, expected);

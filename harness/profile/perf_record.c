@@ -1,58 +1,13 @@
-#include "harness/profile/records.h"
+#include "harness/profile/perf_record.h"
 
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
-
-#include "harness/exec/events.h"
-
-struct perf_event_attr records_attr(const struct sampling *sampling, uint32_t hybrid_pmu)
-{
-    struct perf_event_attr attr;
-    events_attr(&attr, "cycles", hybrid_pmu);
-    attr.read_format = 0;
-    attr.disabled = attr.enable_on_exec = !sampling->at_once;
-    attr.freq = 1;
-    attr.sample_freq = sampling->frequency;
-    if (!sampling->by_cycles) {
-        attr.type = PERF_TYPE_SOFTWARE;
-        attr.config = PERF_COUNT_SW_CPU_CLOCK;
-    }
-    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
-    if (sampling->chain)
-        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (sampling->stack_bytes) {
-        attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr.sample_regs_user = sampling->arch->sampled_mask;
-        attr.sample_stack_user = sampling->stack_bytes;
-    }
-    attr.exclude_guest = 0;
-    attr.exclude_callchain_kernel = 1;
-    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = !sampling->tracks_apart;
-    attr.sample_id_all = attr.use_clockid = 1;
-    attr.clockid = CLOCK_MONOTONIC;
-    return attr;
-}
-
-struct perf_event_attr records_tracking_attr(const struct sampling *sampling)
-{
-    struct perf_event_attr attr =
-        records_attr(&(struct sampling){.at_once = sampling->at_once, .frequency = 1}, 0);
-    attr.config = PERF_COUNT_SW_DUMMY;
-    return attr;
-}
-
-size_t records_largest(const struct sampling *sampling)
-{
-    /* Room for a chain of the usual cap, and the registers. */
-    return MIN(sampling->stack_bytes + 1536, 65536);
-}
 
 struct cursor {
     const uint64_t *at, *end;
 };
 
-/* NULL, from then on, if there are fewer than @count words left. */
+/* Returns the next @count words. If there are too few, this and all later calls return NULL. */
 static const uint64_t *take(struct cursor *cursor, uint64_t count)
 {
     const uint64_t *words = cursor->at;
@@ -66,7 +21,7 @@ static uint64_t take_word(struct cursor *cursor)
     return word ? *word : 0;
 }
 
-/* Of a word that holds two 32-bit values. */
+/* Returns the first or the second of the two 32-bit values in @word. */
 static uint32_t half(uint64_t word, size_t which)
 {
     uint32_t halves[2];
@@ -144,4 +99,34 @@ struct perf_record records_parse(const struct sampling *sampling, const uint64_t
         record.pid = half(words[1], 0);
     }
     return cursor.at ? record : (struct perf_record){.size = size};
+}
+
+bool stack_copy_register(const struct stack_copy *copy, int number, uint64_t *value)
+{
+    for (size_t slot = 0; slot < copy->arch->sampled_count; slot++)
+        if (copy->arch->sampled_registers[slot] == number) {
+            *value = copy->sample->registers[slot];
+            return true;
+        }
+    return false;
+}
+
+bool stack_copy_read(struct stack_copy *copy, uint64_t address, uint64_t *word)
+{
+    enum { POPPED_BYTES = 256 };
+    const struct perf_record *sample = copy->sample;
+    uint64_t top = 0;
+    stack_copy_register(copy, copy->arch->stack_register, &top);
+    /* In an epilogue the tables still point at slots that have been popped, and so were not
+     * copied. Of those registers only the frame pointer is needed to go on. */
+    if (top - address - 1 < POPPED_BYTES)
+        return stack_copy_register(copy, copy->arch->frame_register, word);
+    uint64_t offset = address - top;
+    if (offset > sample->stack_size || sample->stack_size - offset < sizeof(*word)) {
+        copy->ran_out |= address >= top;
+        return false;
+    }
+    memcpy(word, sample->stack + offset, sizeof(*word));
+    copy->needed_bytes = MAX(copy->needed_bytes, offset + sizeof(*word));
+    return true;
 }
