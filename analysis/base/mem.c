@@ -1,6 +1,5 @@
 #include "analysis/base/mem.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

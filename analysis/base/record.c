@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/numbers.h"
 #include "analysis/base/quantity.h"
 #include "analysis/base/text.h"
 

@@ -7,7 +7,9 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/base/json.h"
-#include "analysis/base/secret_values.h"
+#include "analysis/base/secret_scan.h"
+#include "analysis/base/strbuf.h"
+#include "analysis/base/strlist.h"
 
 /* Takes note of the secrets in @text, which is the user's: a command, or a value in a suite. */
 void secrets_learn(const char *text);
@@ -33,3 +35,14 @@ struct strlist secrets_omit_each(const struct strlist *list);
 /* For text that will be executed. It gets placeholders for secrets, for the user's home folder and
  * for bytes that are not UTF-8, and nothing else changes. secrets_restore() gives it back. */
 char *secrets_conceal(const char *text);
+
+/* Takes @value as what the placeholder @name stands for. */
+void secrets_define(const char *name, const char *value);
+char *secrets_placeholder(const char *name);
+/* The placeholder that stands for @value, or NULL if that is no known secret. */
+char *secrets_placeholder_for(const char *value);
+/* @text with each placeholder filled in, from what this process knows or from the variable of that
+ * name. One that cannot be filled in stays, and is listed by secrets_missing(). */
+char *secrets_restore(const char *text);
+/* Adds the names of the placeholders that were met, and that still have no value. */
+void secrets_missing(struct strlist *names);

@@ -1,6 +1,5 @@
 #include "analysis/decide/decision.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
@@ -105,23 +104,18 @@ struct viewed {
     struct processor_figure all; /* their tally */
 };
 
-static void viewed_release(struct viewed *viewed)
-{
-    free(viewed->workloads);
-}
-
-static struct viewed view_package(const struct question *question)
+static struct viewed view_package(const struct question *question,
+                                  struct processor_figure *workloads)
 {
     const struct target_findings *target = question->target;
     const struct mean *mean = &target->means[question->side];
     struct viewed viewed = {.mean = combined_figure(&question->view, &mean->figure, &mean->scope),
-                            .workloads =
-                                xcalloc(target->workload_count, sizeof(*viewed.workloads))};
+                            .workloads = workloads};
     for (size_t i = 0; i < target->workload_count; i++) {
         const struct comparison *primary = findings_primary(&target->workloads[i], question->side);
         /* One that no study could measure stands in the way on every processor. */
         viewed.workloads[i] =
-            isnan(primary->figure.interval.low_pct)
+            !figure_has_interval(&primary->figure)
                 ? primary->scope.processors[0]
                 : combined_figure(&question->view, &primary->figure, &primary->scope);
         processor_figure_tally(&viewed.all, &viewed.workloads[i]);
@@ -285,7 +279,9 @@ struct decision decision_of(const struct question *question)
                                 .confidence_pct = NAN,
                                 .overall = NO_INTERVAL,
                                 .worst_interval = NO_INTERVAL};
-    AUTO(viewed) viewed = view_package(question);
+    AUTO_FREE struct processor_figure *workloads =
+        xcalloc(target->workload_count, sizeof(*workloads));
+    struct viewed viewed = view_package(question, workloads);
     decision.replicates = viewed.mean.replicates;
     find_obstacle(&decision, question, &viewed);
     if (decision.mean)

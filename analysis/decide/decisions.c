@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/decide/decision.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
 

@@ -6,7 +6,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/time_proof.h"
+#include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/method.h"
 
@@ -108,7 +108,7 @@ static void annotate_workload(struct workload_findings *workload, const struct f
                       host_note(&workload->sides[side].host, findings_label(findings, side)));
         if (note_is(primary->reason, CODE_HAS_ZEROS))
             notes_add(&workload->notes, NOTE(CODE_HAS_ZEROS, "metric", primary->metric));
-        if (workload->record->unpaired && isnan(primary->figure.interval.low_pct))
+        if (workload->record->unpaired && !figure_has_interval(&primary->figure))
             notes_add(&workload->notes, NOTE(CODE_TOO_FEW_RUNS));
         if (workload->record->unpaired && estimate_is_stuck(&primary->figure.estimate))
             notes_add(&workload->notes, NOTE(CODE_ROUNDED));

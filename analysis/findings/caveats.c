@@ -1,12 +1,11 @@
 #include "analysis/findings/caveats.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "analysis/base/hash.h"
 #include "analysis/base/numbers.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/time_proof.h"
+#include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/stats/stopping.h"

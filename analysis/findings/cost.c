@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/stats/estimate.h"
-
 const char *const cause_names[] = {"unclear", "prologue", "register", "no_more_work"};
 
 /* Rarer functions have too few samples for an interval, and would only widen the others'. */

@@ -7,7 +7,6 @@
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/caveats.h"
 #include "analysis/proof/proof.h"
-#include "analysis/proof/time_proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/study/codes.h"
@@ -58,7 +57,7 @@ void mean_take_as_sample(struct mean *mean, const double *values, size_t count)
 {
     const struct figure *figure = &mean->figure;
     mean->as_sample = NO_INTERVAL;
-    if (count < 2 || isnan(figure->interval.low_pct))
+    if (count < 2 || !figure_has_interval(figure))
         return;
     double own = log1p(figure->interval.high_pct / 100) - figure->estimate.value,
            drawn = numeric_t((double)count - 1, estimate_alpha(&figure->estimate)) *
@@ -68,36 +67,10 @@ void mean_take_as_sample(struct mean *mean, const double *values, size_t count)
         figure->estimate.value, figure->estimate.pooled ? hypot(own, drawn) : fmax(own, drawn));
 }
 
-static void set_scopes(struct findings *findings, size_t side)
-{
-    AUTO(numbers) values = {0};
-    const char *processor = NULL;
-    for (size_t t = 0; t < findings->target_count; t++) {
-        struct target_findings *target = &findings->targets[t];
-        struct mean *mean = &target->means[side];
-        for (size_t w = 0; w < target->workload_count; w++)
-            set_workload_scopes(&target->workloads[w], side, target->processor);
-        if (!mean->parts)
-            continue;
-        mean->scope = scope_of_study(&mean->figure, target->processor);
-        /* A merged study may mix them. */
-        processor =
-            !values.count || text_equal(processor, target->processor) ? target->processor : NULL;
-        numbers_add(&values, mean->figure.estimate.value);
-    }
-    struct mean *overall = &findings->overalls[0].means[side];
-    overall->scope = scope_of_study(&overall->figure, processor);
-    mean_take_as_sample(overall, values.items, values.count);
-}
-
 /* The estimates that go into one mean. */
 struct mean_parts {
     struct estimate *items;
     size_t count;
-    size_t left_out;
-    bool unproven;
-    verdict_set withheld;
-    bool single_layout;
 };
 
 static void mean_parts_release(struct mean_parts *parts)
@@ -217,47 +190,54 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     return primary;
 }
 
-static struct mean mean_of(const struct mean_parts *parts, const struct estimate *estimate,
-                           double margin_pct)
+void mean_count_workload(struct mean *mean, const struct workload_findings *workload, size_t side)
 {
-    struct mean mean = {.parts = parts->count,
-                        .left_out = parts->left_out,
-                        .proven = !parts->unproven,
-                        .withheld = parts->withheld,
-                        .single_layout = parts->single_layout,
-                        .figure = figure_of(estimate, margin_pct)};
-    doubts_apply(&mean.figure, mean.withheld);
-    return mean;
+    mean->parts++;
+    mean->proven &= workload->proof.status == PROOF_PROVEN;
+    mean->withheld |= workload->sides[side].withheld;
+    mean->single_layout |= workload->record->single_layout != NULL;
+}
+
+void mean_count_target(struct mean *overall, const struct mean *target)
+{
+    overall->left_out += target->left_out;
+    if (!target->parts)
+        return;
+    overall->parts++;
+    overall->proven &= target->proven;
+    overall->withheld |= target->withheld;
+    overall->single_layout |= target->single_layout;
+}
+
+static struct figure figure_withholding(const struct estimate *estimate, verdict_set withheld,
+                                        const struct findings *findings)
+{
+    struct figure figure = figure_of(estimate, findings->margin_pct);
+    doubts_apply(&figure, withheld);
+    return figure;
 }
 
 /* Takes over the @estimates of its workloads. */
-static void compare_target(struct target_findings *target, size_t side,
-                           const struct estimate *estimates, struct mean_parts *suite,
-                           const struct findings *findings)
+static struct mean mean_of_target(struct target_findings *target, size_t side,
+                                  const struct estimate *estimates, const struct findings *findings)
 {
     AUTO(mean_parts) parts = {0};
+    struct mean mean = {.proven = true};
     for (size_t w = 0; w < target->workload_count; w++) {
-        struct workload_findings *workload = &target->workloads[w];
-        struct estimate estimate = estimates[w];
-        if (!estimate.pairs) {
-            parts.left_out++;
+        set_workload_scopes(&target->workloads[w], side, target->processor);
+        mean.left_out += !estimates[w].pairs;
+        if (!estimates[w].pairs)
             continue;
-        }
-        *ARRAY_PUSH(parts.items, parts.count) = estimate;
-        parts.withheld |= workload->sides[side].withheld;
-        parts.unproven |= workload->proof.status != PROOF_PROVEN;
-        parts.single_layout |= workload->record->single_layout != NULL;
+        *ARRAY_PUSH(parts.items, parts.count) = estimates[w];
+        mean_count_workload(&mean, &target->workloads[w], side);
     }
-    suite->left_out += parts.left_out;
     if (!parts.count)
-        return;
-    struct estimate mean =
+        return mean;
+    struct estimate combined =
         origin_rules_of(&findings->study->plan)->combine(parts.items, parts.count);
-    target->means[side] = mean_of(&parts, &mean, findings->margin_pct);
-    *ARRAY_PUSH(suite->items, suite->count) = mean;
-    suite->withheld |= parts.withheld;
-    suite->unproven |= parts.unproven;
-    suite->single_layout |= parts.single_layout;
+    mean.figure = figure_withholding(&combined, mean.withheld, findings);
+    mean.scope = scope_of_study(&mean.figure, target->processor);
+    return mean;
 }
 
 static void compare_all(struct findings *findings, size_t side)
@@ -267,22 +247,38 @@ static void compare_all(struct findings *findings, size_t side)
         estimates[w] = compare_side(&findings->workloads[w], side, findings);
     caveats_find(findings, side);
     AUTO(mean_parts) suite = {0};
+    AUTO(numbers) values = {0};
+    struct mean all = {.proven = true}, *overall = &findings->overalls[0].means[side];
+    const char *processor = NULL;
     for (size_t t = 0; t < findings->target_count; t++) {
         struct target_findings *target = &findings->targets[t];
-        compare_target(target, side, estimates + (target->workloads - findings->workloads), &suite,
-                       findings);
+        struct mean mean = mean_of_target(
+            target, side, estimates + (target->workloads - findings->workloads), findings);
+        mean_count_target(&all, &mean);
+        if (!mean.parts)
+            continue;
+        target->means[side] = mean;
+        /* A merged study may mix processors. */
+        processor =
+            !suite.count || text_equal(processor, target->processor) ? target->processor : NULL;
+        *ARRAY_PUSH(suite.items, suite.count) = mean.figure.estimate;
+        numbers_add(&values, mean.figure.estimate.value);
     }
-    struct estimate mean = geomean_independent(suite.items, suite.count);
-    if (suite.count)
-        findings->overalls[0].means[side] = mean_of(&suite, &mean, findings->margin_pct);
-    set_scopes(findings, side);
+    if (suite.count) {
+        struct estimate combined = geomean_independent(suite.items, suite.count);
+        *overall = all;
+        overall->figure = figure_withholding(&combined, all.withheld, findings);
+    }
+    overall->scope = scope_of_study(&overall->figure, processor);
+    mean_take_as_sample(overall, values.items, values.count);
 }
 
 static void add_effect(struct target_findings *target, size_t effect, struct quotient of,
                        const struct findings *findings)
 {
     const struct plan *plan = &findings->study->plan;
-    const struct origin_rules *rules = origin_rules_of(plan);
+    const struct origin_rules *method = origin_rules_of(plan);
+    verdict_set any_withheld = 0;
     AUTO(mean_parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
         struct workload_findings *workload = &target->workloads[w];
@@ -290,24 +286,23 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
         bool has_zeros;
         if (workload->left_out || !record->series.count)
             continue;
-        struct estimate estimate = rules->estimate(plan, record, record->primary, of, &has_zeros);
+        struct estimate estimate = method->estimate(plan, record, record->primary, of, &has_zeros);
         /* A difference of two ratios has the systematic errors of both. */
         estimate.luck =
             method_systematic_sd(plan, record, record->primary, of.side) * (of.less ? M_SQRT2 : 1);
         workload->effects.known = true;
-        workload->effects.figures[effect] = figure_of(&estimate, findings->margin_pct);
         verdict_set withheld = workload->sides[of.side].withheld |
                                workload->sides[of.baseline].withheld |
                                workload->sides[of.less].withheld;
-        doubts_apply(&workload->effects.figures[effect], withheld);
-        parts.withheld |= withheld;
+        workload->effects.figures[effect] = figure_withholding(&estimate, withheld, findings);
+        any_withheld |= withheld;
         *ARRAY_PUSH(parts.items, parts.count) = estimate;
     }
     if (parts.count < 2)
         return;
-    struct estimate mean = rules->combine(parts.items, parts.count);
+    struct estimate mean = method->combine(parts.items, parts.count);
     target->effects.known = true;
-    target->effects.figures[effect] = mean_of(&parts, &mean, findings->margin_pct).figure;
+    target->effects.figures[effect] = figure_withholding(&mean, any_withheld, findings);
 }
 
 static void add_effects(struct findings *findings, const struct factorial *design)

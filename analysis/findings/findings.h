@@ -137,6 +137,10 @@ struct findings findings_of(const struct study *study, double margin_pct);
 struct strlist findings_processors(const struct findings *findings);
 /* A copy of @name, with @arch added if the findings have several architectures. */
 char *findings_name(const struct findings *findings, const char *name, const char *arch);
+/* Counts the primary metric of @workload on @side as one more part of @mean. */
+void mean_count_workload(struct mean *mean, const struct workload_findings *workload, size_t side);
+/* Counts a target's mean as one more part of an @overall one, if it has parts itself. */
+void mean_count_target(struct mean *overall, const struct mean *target);
 /* Sets the @as_sample of an overall @mean, from the log ratios of its @count packages. */
 void mean_take_as_sample(struct mean *mean, const double *values, size_t count);
 void findings_release(struct findings *findings);

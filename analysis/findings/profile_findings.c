@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/stats/estimate.h"
 
 /* The stacks of each pair whose class lies in [@first, @last]. */
 static struct numbers count_stacks(const struct numbers *stacks, size_t first, size_t last)

@@ -48,33 +48,9 @@ static bool has_one_command(const struct result_file *file)
            (text_equal(file->format, "hyperfine") && all->count == 1);
 }
 
-/* Those of one file, by their keys. */
-struct keys {
-    struct index metrics;
-    struct index benchmarks;
-};
-
-static void keys_release(struct keys *keys)
-{
-    index_release(&keys->metrics);
-    index_release(&keys->benchmarks);
-}
-
 static char *key_of(const struct benchmark *benchmark, bool single, const char *metric)
 {
     return benchmark_key(single ? NULL : benchmark->name, &benchmark->settings, metric);
-}
-
-static struct keys keys_of(const struct benchmarks *all, bool single)
-{
-    struct keys keys = {0};
-    for (size_t i = 0; i < all->count; i++) {
-        AUTO_FREE char *metric = key_of(&all->items[i], single, all->items[i].metric);
-        AUTO_FREE char *benchmark = key_of(&all->items[i], single, NULL);
-        index_set(&keys.metrics, metric, i);
-        index_set(&keys.benchmarks, benchmark, i);
-    }
-    return keys;
 }
 
 /* What one file has, and is not compared. */
@@ -91,14 +67,21 @@ static void rest_release(struct rest *rest)
 static struct rest match_side(struct matches *matches, const struct result_file *files, size_t side)
 {
     const struct benchmarks *own = &files[side].benchmarks, *other = &files[!side].benchmarks;
-    AUTO(keys) keys = keys_of(other, matches->single);
+    /* Each of the other file's benchmarks has a key with its metric, and one without. */
+    AUTO(index) keys = {0};
+    for (size_t i = 0; i < other->count; i++) {
+        AUTO_FREE char *metric = key_of(&other->items[i], matches->single, other->items[i].metric);
+        AUTO_FREE char *benchmark = key_of(&other->items[i], matches->single, NULL);
+        index_set(&keys, metric, i);
+        index_set(&keys, benchmark, i);
+    }
     struct rest rest = {0};
     for (const struct benchmark *at = own->items; at < own->items + own->count; at++) {
         AUTO_FREE char *metric = key_of(at, matches->single, at->metric);
         AUTO_FREE char *benchmark = key_of(at, matches->single, NULL);
         AUTO_FREE char *label = text_shorten(at->label, MAX_LABEL);
-        size_t place = index_get(&keys.metrics, metric);
-        if (place == NOT_INDEXED && index_get(&keys.benchmarks, benchmark) != NOT_INDEXED)
+        size_t place = index_get(&keys, metric);
+        if (place == NOT_INDEXED && index_get(&keys, benchmark) != NOT_INDEXED)
             strlist_take(&rest.lone,
                          xasprintf(matches->single ? "%s" : "%s of %s", at->metric, label));
         else if (place == NOT_INDEXED)

@@ -8,7 +8,6 @@
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/pooled/pooled.h"
-#include "analysis/study/baseline.h"
 #include "analysis/study/load.h"
 
 /* A study, and what tells it from a copy after its samples are freed. */
@@ -186,12 +185,6 @@ static bool read_again(struct sitting *sitting, const struct evidence_options *o
     return true;
 }
 
-static bool make_whole(struct sitting *sitting, const struct evidence_options *options,
-                       struct error *err)
-{
-    return sitting->whole || read_again(sitting, options, err);
-}
-
 /* The first shard that knows of a target which no study has gets a stand-in for it. */
 static bool add_missing_shards(struct evidence *evidence, const struct evidence_options *options,
                                struct error *err)
@@ -221,7 +214,8 @@ static bool read_representatives(struct evidence *evidence, const struct evidenc
     for (size_t p = 0; p < first.package_count; p++)
         for (size_t w = 0; w < first.packages[p].count; w++) {
             ptrdiff_t place = first.packages[p].workloads[w].lead.sitting - evidence->sittings;
-            if (!make_whole(&evidence->sittings[place], options, err))
+            if (!evidence->sittings[place].whole &&
+                !read_again(&evidence->sittings[place], options, err))
                 return false;
         }
     evidence->replicates = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
@@ -244,7 +238,7 @@ bool evidence_pool(struct evidence *evidence, const struct evidence_options *opt
 {
     if (evidence->count == 1) {
         evidence->findings = &evidence->sittings->findings;
-        return make_whole(evidence->sittings, options, err);
+        return evidence->sittings->whole || read_again(evidence->sittings, options, err);
     }
     tell_names_apart(evidence);
     if (!read_representatives(evidence, options, err))

@@ -53,7 +53,7 @@ static void pool_effects(struct effects *effects, const struct workload_replicat
             const struct replicate *own = &replicates->items[i];
             const struct effects *from =
                 of_targets ? &own->target->effects : &own->workload->effects;
-            if (!own->map.exact || !from->known || isnan(from->figures[effect].interval.low_pct))
+            if (!own->map.exact || !from->known || !figure_has_interval(&from->figures[effect]))
                 continue;
             pool_add(&pool, replicate_entry(own, &from->figures[effect].estimate));
             for (size_t side = 1; side < MAX_SIDES; side++)
@@ -141,13 +141,11 @@ static struct workload_replicates find_complete(struct target_findings *target, 
                 counts[own->items[i].sitting - all->sittings]++;
                 counts_here = true;
             }
-        *(counts_here ? &mean->parts : &mean->left_out) += 1;
+        mean->left_out += !counts_here;
         if (!counts_here)
             continue;
         any = own;
-        mean->proven &= workload->proof.status == PROOF_PROVEN;
-        mean->withheld |= workload->sides[side].withheld;
-        mean->single_layout |= workload->record->single_layout != NULL;
+        mean_count_workload(mean, workload, side);
     }
     struct workload_replicates complete = {0};
     for (size_t i = 0; any && i < any->count; i++) {
@@ -237,16 +235,12 @@ static void pool_overall(struct findings *findings, struct overall *overall, siz
         const struct mean *own = &findings->targets[t].means[side];
         if (!text_equal(findings->targets[t].arch, overall->arch))
             continue;
-        mean->left_out += own->left_out;
+        mean_count_target(mean, own);
         if (!own->parts)
             continue;
         numbers_add(&values, own->figure.estimate.value);
         last = own;
-        mean->proven &= own->proven;
-        mean->withheld |= own->withheld;
-        mean->single_layout |= own->single_layout;
     }
-    mean->parts = values.count;
     AUTO(pool) pool = {0};
     fill_overall(&pool, findings, overall->arch, side, complete, mean->parts);
     pools_settle(&pool, 1);
@@ -286,7 +280,7 @@ static void pool_means(struct findings *findings, size_t side, double study_vari
         take_mean(mean, &pools[t], findings->margin_pct);
         if (mean->parts == 1) {
             const struct workload_findings *only = target->workloads;
-            while (isnan(findings_primary(only, side)->figure.interval.low_pct))
+            while (!figure_has_interval(&findings_primary(only, side)->figure))
                 only++;
             take_part(mean, &findings_primary(only, side)->figure,
                       &findings_primary(only, side)->scope);

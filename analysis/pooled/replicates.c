@@ -64,7 +64,7 @@ const struct comparison *replicate_comparison(const struct replicate *replicate,
     const struct side_findings *own = &replicate->workload->sides[replicate->map.places[side]];
     for (size_t i = 0; i < own->metric_count; i++)
         if (!metric || text_equal(own->metrics[i].metric, metric))
-            return isnan(own->metrics[i].figure.interval.low_pct) ? NULL : &own->metrics[i];
+            return figure_has_interval(&own->metrics[i].figure) ? &own->metrics[i] : NULL;
     return NULL;
 }
 
@@ -90,7 +90,7 @@ static struct note *why_unusable(const struct replicate *result, size_t place)
     if (!is_mapped(&result->map, place))
         return NOTE(CODE_OTHER_SIDES, "side", findings_label(&result->sitting->findings, place),
                     "baseline", findings_label(&result->sitting->findings, 0));
-    if (!isnan(primary->figure.interval.low_pct))
+    if (figure_has_interval(&primary->figure))
         return NULL;
     return primary->figure.pairs ? NOTE(CODE_TOO_FEW_PAIRS) : note_copy(primary->reason);
 }

@@ -1,7 +1,6 @@
 #include "analysis/stats/offsets.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -29,14 +28,6 @@ struct fit {
     size_t count;
     struct quarter_effects *effects; /* for each function */
 };
-
-static void fit_release(struct fit *fit)
-{
-    free((void *)fit->rows);
-    free(fit->residuals);
-    free(fit->scratch);
-    free(fit->effects);
-}
 
 /* Centres the residuals, and returns the size beyond which they are clipped. */
 static double centre(struct fit *fit)
@@ -113,11 +104,11 @@ double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *qua
     for (size_t u = 0; u < units; u++)
         for (size_t i = starts[u]; i < starts[u + 1]; i++)
             means[u] += pairs[i].log_ratio / (double)(starts[u + 1] - starts[u]);
-    AUTO(fit)
-    fit = {.rows = xcalloc(units, sizeof(*fit.rows)),
-           .residuals = xcalloc(units, sizeof(double)),
-           .scratch = xcalloc(units, sizeof(double)),
-           .effects = xcalloc(functions, sizeof(*fit.effects))};
+    AUTO_FREE const uint8_t **rows = xcalloc(units, sizeof(*rows));
+    AUTO_FREE double *residuals = xcalloc(units, sizeof(double));
+    AUTO_FREE double *scratch = xcalloc(units, sizeof(double));
+    AUTO_FREE struct quarter_effects *effects = xcalloc(functions, sizeof(*effects));
+    struct fit fit = {rows, residuals, scratch, 0, effects};
     double fitted = 0;
     /* No unit has a say in its own adjustment, so the fit cannot flatter the spread. */
     for (size_t fold = 0; fold < FOLDS; fold++) {
@@ -135,7 +126,6 @@ double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *qua
                 for (size_t f = 0; f < functions; f++)
                     pairs[i].log_ratio -= fit.effects[f].of[quarters[i * functions + f]];
     }
-    /* The folds learn from each other, so their errors move together more than their spread shows.
-     */
+    /* The folds learn from each other, so their errors are correlated beyond their spread. */
     return sqrt(1 + fitted / (double)units);
 }

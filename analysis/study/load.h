@@ -24,3 +24,7 @@ bool study_load(struct study *study, const char *dir, struct error *err);
 bool study_load_samples(struct study *study, const char *dir, struct error *err);
 /* Adds the paths of the studies in @dirs. Fails unless each is a study or a folder of them. */
 bool studies_find(struct strlist *paths, const struct strlist *dirs, struct error *err);
+
+/* Makes the variant @name the baseline, by swapping its place with the first. In memory only: the
+ * result does not follow from its seed any more. */
+bool baseline_choose(struct study *study, const char *name, struct error *err);

@@ -1,13 +1,11 @@
 #include "analysis/study/merge.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "analysis/study/released_labels.h"
 #include "analysis/study/seal.h"

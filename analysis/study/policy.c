@@ -1,6 +1,5 @@
 #include "analysis/study/policy.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "analysis/base/text.h"

@@ -1,6 +1,5 @@
 #include "analysis/study/processor.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/text.h"

@@ -12,7 +12,7 @@ enum stack_class {
     STACK_SKIPPED,  /* it is whole, but lacks some callers */
     STACK_BROKEN,   /* it ends too early, or goes astray */
     STACK_CAPPED,   /* it reached the limit on a stack's depth */
-    STACK_UNJUDGED, /* DWARF gave nothing to judge it by */
+    STACK_UNJUDGED, /* DWARF gave too little to judge it by */
     STACK_CLASSES
 };
 /* What a function does with the frame-pointer register: it sets up a frame, leaves the register

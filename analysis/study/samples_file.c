@@ -182,13 +182,6 @@ static bool scan_optional_row(const char **at, const char *key, double *row, siz
     return true;
 }
 
-/* The workload of a line that starts as fpab writes them, or NULL. */
-static char *sample_line_usual_name(const char *line)
-{
-    skip_text(&line, "{\"workload\":\"");
-    return line ? xstrndup(line, strcspn(line, "\"")) : NULL;
-}
-
 /* Adds the pair of @line if it is @workload's and has the very form of its earlier ones.
  * This is ten times as fast as a JSON parser, which must take any line that it declines. */
 static bool sample_line_add_usual(struct series *series, const char *workload, const char *line)
@@ -246,11 +239,6 @@ struct samples_reader {
     size_t values;            /* that the series hold */
 };
 
-static void samples_reader_release(struct samples_reader *reader)
-{
-    index_release(&reader->places);
-}
-
 static size_t size_of(const struct series *series)
 {
     return series->count * series->sides * series->column_count;
@@ -287,7 +275,8 @@ static void add_lost(struct samples_reader *reader, struct workload_record *work
 static bool add_line(struct samples_reader *reader, const char *text, struct error *err)
 {
     struct workload_record *workloads = reader->target->workloads;
-    AUTO_FREE char *usual = sample_line_usual_name(text);
+    const char *start = text_after(text, "{\"workload\":\"");
+    AUTO_FREE char *usual = start ? xstrndup(start, strcspn(start, "\"")) : NULL;
     size_t place = usual ? index_get(&reader->places, usual) : NOT_INDEXED;
     if (place != NOT_INDEXED && sample_line_add_usual(&workloads[place].series, usual, text))
         return true;
@@ -363,7 +352,7 @@ bool samples_file_load(struct target_record *target, const char *path, struct er
     if (!file)
         return error_errno(err, "cannot read %s", path);
     AUTO_FREE char *line = xrealloc(NULL, MAX_LINE_MIB << 20, 1);
-    AUTO(samples_reader) reader = {.target = target};
+    struct samples_reader reader = {.target = target};
     for (size_t i = target->workload_count; i-- > 0;)
         index_set(&reader.places, target->workloads[i].name, i);
     bool ok = true;
@@ -372,6 +361,7 @@ bool samples_file_load(struct target_record *target, const char *path, struct er
     if (ok && ferror(file))
         ok = error_errno(err, "cannot read %s", path);
     fclose(file);
+    index_release(&reader.places);
     if (reader.damaged_bytes)
         strlist_add(&target->damaged_files, path_base(path));
     return ok;

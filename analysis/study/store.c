@@ -7,7 +7,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
-#include "analysis/base/text.h"
 #include "analysis/study/load.h"
 #include "analysis/study/samples_file.h"
 #include "analysis/study/seal.h"

@@ -5,7 +5,6 @@
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/decision.h"
-#include "analysis/findings/caveats.h"
 #include "analysis/pooled/pooled.h"
 #include "analysis/stats/changes.h"
 #include "analysis/stats/geomean.h"
@@ -27,7 +26,7 @@ struct comparer {
 
 static bool has_interval(const struct known_cost *cost)
 {
-    return cost->figure && !isnan(cost->figure->interval.low_pct);
+    return cost->figure && figure_has_interval(cost->figure);
 }
 
 /* What a processor does to both costs cancels in their difference. */

@@ -124,7 +124,7 @@ static struct summary_result *add_result(struct summary_target *brief, const str
                                          const char *definition)
 {
     const struct estimate *estimate = &figure->estimate;
-    bool bounded = !isnan(figure->interval.low_pct);
+    bool bounded = figure_has_interval(figure);
     AUTO_FREE char *hex = hash_of_text(definition);
     struct summary_result *result = ARRAY_PUSH(brief->results, brief->result_count);
     *result =
