@@ -95,8 +95,8 @@ void code_file_add(struct audited_package *package, const char *path, const char
         return;
     }
     AUTO(image) image = IMAGE_INIT;
-    struct error ignored;
-    if (!image_open(&image, path, &ignored) || !is_whole(&image, (uint64_t)info.st_size))
+    struct error not_elf; /* DAMAGED says all that the user can act on */
+    if (!image_open(&image, path, &not_elf) || !is_whole(&image, (uint64_t)info.st_size))
         code_file_add_unreadable(package, shown, DAMAGED);
     else if (image_is_linked(&image) && !holds_debug_symbols_only(&image))
         add_image(package, &image, shown, (uint64_t)info.st_size);

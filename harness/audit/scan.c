@@ -1,28 +1,197 @@
 #include "harness/audit/scan.h"
 
+#include <errno.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "harness/audit/code_file.h"
-#include "harness/audit/worklist.h"
-#include "harness/distro/listing.h"
-#include "harness/distro/package_file.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/files/tree.h"
 #include "harness/host/cpus.h"
 #include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/pool.h"
 
-/* A process reads each batch, so that a file which ends it or fills its memory harms no other. */
+/* A file to read. */
+struct work_item {
+    char *path;
+    size_t package; /* its place in the inventory */
+    uint64_t bytes;
+    bool is_archive; /* it is a package file, and so holds all of its package */
+};
+
+struct worklist {
+    struct work_item *items;
+    size_t count;
+    struct index seen; /* a file with several names is listed under the first */
+};
+
+/* Fills a worklist, and adds the packages of its files to the inventory. */
+struct finder {
+    struct worklist *list;
+    struct inventory *inventory;
+    bool opens_archives;
+    const char *given; /* the path that is being walked */
+    size_t unowned;    /* the package, named @given, of files that have none; or NOT_INDEXED */
+    bool has_listed;   /* the installed packages have been asked for */
+    struct inventory installed;
+    struct index owners; /* for each installed path, its package's place in @installed */
+    size_t *places;      /* for each of @installed, its place in the inventory plus 1, or 0 */
+};
+
+static void finder_release(struct finder *finder)
+{
+    index_release(&finder->owners);
+    inventory_release(&finder->installed);
+    free(finder->places);
+}
+
+static bool is_new(struct worklist *list, const struct stat *info, size_t package)
+{
+    AUTO_FREE char *key =
+        xasprintf("%zu %ju %ju", package, (uintmax_t)info->st_dev, (uintmax_t)info->st_ino);
+    return index_set(&list->seen, key, 0) == NOT_INDEXED;
+}
+
+static void add_item(struct worklist *list, const char *path, const struct stat *info,
+                     size_t package, bool is_archive)
+{
+    *ARRAY_PUSH(list->items, list->count) =
+        (struct work_item){xstrdup(path), package, (uint64_t)info->st_size, is_archive};
+}
+
+static void add_installed(void *context, const char *path)
+{
+    struct finder *finder = context;
+    size_t package = finder->inventory->count - 1;
+    struct stat info;
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+        (info.st_nlink == 1 || is_new(finder->list, &info, package)))
+        add_item(finder->list, path, &info, package, false);
+}
+
+/* A package may list /usr/bin/sed as /bin/sed. */
+static const char *without_usr(const char *path)
+{
+    return path_below(path, "/usr") ? text_after(path, "/usr") : path;
+}
+
+static void note_owner(void *context, const char *path)
+{
+    struct finder *finder = context;
+    index_set(&finder->owners, without_usr(path), finder->installed.count - 1);
+}
+
+static size_t add_package(struct inventory *inventory, const char *name)
+{
+    ARRAY_PUSH(inventory->packages, inventory->count)->name = xstrdup(name);
+    return inventory->count - 1;
+}
+
+static size_t package_of(struct finder *finder, const char *real)
+{
+    struct error no_packages; /* on such a system, no file has an owner */
+    if (!finder->has_listed && text_fits("/@(usr|opt|bin|sbin|lib*)/*", real)) {
+        finder->has_listed = true;
+        listing_installed(&finder->installed, note_owner, finder, &no_packages);
+        finder->places = xcalloc(finder->installed.count, sizeof(*finder->places));
+    }
+    size_t owner = index_get(&finder->owners, without_usr(real));
+    if (owner == NOT_INDEXED && finder->unowned == NOT_INDEXED)
+        finder->unowned = add_package(finder->inventory, finder->given);
+    if (owner == NOT_INDEXED)
+        return finder->unowned;
+    size_t *place = &finder->places[owner];
+    if (*place == 0) {
+        record_copy(&audited_package_type,
+                    ARRAY_PUSH(finder->inventory->packages, finder->inventory->count),
+                    &finder->installed.packages[owner]);
+        *place = finder->inventory->count;
+    }
+    return *place - 1;
+}
+
+static void add_entry(struct finder *finder, const FTSENT *entry, const char *real)
+{
+    const char *path = entry->fts_path;
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR) {
+        size_t package = package_of(finder, real);
+        code_file_add_unreadable(&finder->inventory->packages[package], path,
+                                 strerror(entry->fts_errno));
+    }
+    if (entry->fts_info != FTS_F || !is_new(finder->list, entry->fts_statp, 0))
+        return;
+    bool is_archive = finder->opens_archives && (package_file_has_suffix(path) ||
+                                                 (!entry->fts_level && package_file_is_one(path)));
+    add_item(finder->list, path, entry->fts_statp,
+             is_archive ? add_package(finder->inventory, path) : package_of(finder, real),
+             is_archive);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool add_tree(struct finder *finder, const char *given, struct error *err)
+{
+    AUTO_FREE char *top = xstrdup(given);
+    for (size_t length = strlen(top); length > 1 && top[length - 1] == '/';)
+        top[--length] = '\0';
+    AUTO_FREE char *real_top = realpath(top, NULL);
+    FTS *walk = real_top ? fts_open((char *[]){top, NULL},
+                                    FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name)
+                         : NULL;
+    if (!walk)
+        return error_errno(err, "cannot audit %s", given);
+    finder->given = top;
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        const char *below = entry->fts_path + strlen(top);
+        AUTO_FREE char *real =
+            *below ? path_join(real_top, below + (*below == '/')) : xstrdup(real_top);
+        if (entry->fts_info == FTS_D && text_fits("*(/)@(proc|sys|dev)", real))
+            fts_set(walk, entry, FTS_SKIP);
+        else
+            add_entry(finder, entry, real);
+    }
+    fts_close(walk);
+    finder->given = NULL;
+    finder->unowned = NOT_INDEXED;
+    return true;
+}
+
+/* Adds what is in the folders and files at @paths, or all installed files if there are no paths. */
+static bool worklist_make(struct worklist *list, struct inventory *inventory,
+                          const struct strlist *paths, struct error *err)
+{
+    AUTO(finder) finder = {list, inventory, .opens_archives = true, .unowned = NOT_INDEXED};
+    for (size_t i = 0; i < paths->count; i++)
+        if (!add_tree(&finder, paths->items[i], err))
+            return false;
+    return paths->count || listing_installed(inventory, add_installed, &finder, err);
+}
+
+static void worklist_release(struct worklist *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+    index_release(&list->seen);
+}
+
+/* Each batch is read in its own process, so that a file which crashes the reader or fills its
+ * memory does not end the audit. */
 enum { BATCH_FILES = 2000, BATCH_BYTES = 64 << 20 };
 
 struct batch {
     size_t first, count; /* in the list */
-    int results; /* while it runs: a line for each item that has code, with its package's number */
+    int results; /* a file with a line for each item that has code: its package's number and JSON */
 };
 
 struct scan {
@@ -31,8 +200,8 @@ struct scan {
     struct worklist list;
     struct batch *batches;
     size_t count;
-    size_t pair_start; /* the batches before it have run */
-    size_t done;       /* items */
+    size_t first_pending; /* the batches before it have run */
+    size_t done;          /* items */
 };
 
 static void scan_release(struct scan *scan)
@@ -73,32 +242,34 @@ static bool read_archive(struct audited_package *package, const char *given, str
         return error_set(err, "it is no .deb or .rpm, or is damaged (get it again)");
     if (!mkdtemp(dir))
         return error_errno(err, "cannot make %s (set TMPDIR to a folder with room)", dir);
-    listing_name_file(package, path);
+    package_file_describe(package, path);
     /* The package sets the rights of what is in it, and even of its top folder. */
     AUTO_FREE char *top = path_join(dir, "files");
     AUTO(worklist) list = {0};
+    struct inventory alone = {package, 1};
+    AUTO(finder) finder = {&list, &alone, .unowned = 0, .has_listed = true};
     bool ok = package_file_unpack(path, top, err) &&
               command_run(&(struct command){.argv = ARGV("chmod", "-R", "u+rX", "--", top)}, err);
-    if (ok)
-        worklist_add_unpacked(&list, &(struct inventory){package, 1}, top);
+    if (ok && !add_tree(&finder, top, err))
+        code_file_add_unreadable(package, top, err->text);
     for (size_t i = 0; i < list.count && !interrupt_signal(); i++)
         code_file_add(package, list.items[i].path, list.items[i].path + strlen(top));
-    struct error left;
-    tree_remove(dir, &left);
+    struct error ignored; /* a temporary folder that stays does not change the result */
+    tree_remove(dir, &ignored);
     return ok;
 }
 
 static bool open_results(void *context, size_t job)
 {
     struct scan *scan = context;
-    scan->batches[scan->pair_start + job].results = memfd_create("audit", MFD_CLOEXEC);
+    scan->batches[scan->first_pending + job].results = memfd_create("audit", MFD_CLOEXEC);
     return true;
 }
 
 static bool read_batch(void *context, size_t job, struct error *err)
 {
     const struct scan *scan = context;
-    const struct batch *batch = &scan->batches[scan->pair_start + job];
+    const struct batch *batch = &scan->batches[scan->first_pending + job];
     AUTO(strbuf) lines = {0};
     for (size_t i = batch->first; i < batch->first + batch->count && !interrupt_signal(); i++) {
         const struct work_item *item = &scan->list.items[i];
@@ -148,9 +319,9 @@ static bool take_results(struct scan *scan, int results, struct error *err)
 static void finish_batch(void *context, size_t job, const struct error *failure)
 {
     struct scan *scan = context;
-    struct batch batch = scan->batches[scan->pair_start + job];
+    struct batch batch = scan->batches[scan->first_pending + job];
     AUTO_CLOSE int results = batch.results;
-    scan->batches[scan->pair_start + job].results = -1;
+    scan->batches[scan->first_pending + job].results = -1;
     bool again = failure && batch.count > 1;
     struct error err;
     if (!failure && !take_results(scan, results, &err))
@@ -179,8 +350,8 @@ bool scan_files(struct inventory *inventory, const struct strlist *paths,
     interrupt_catch();
     plan_batches(&scan);
     cpu_set_t cpus = cpus_allowed();
-    for (size_t end; (end = scan.count) > scan.pair_start; scan.pair_start = end)
-        if (!pool_run(&(struct pool){end - scan.pair_start, &cpus, open_results, read_batch,
+    for (size_t end; (end = scan.count) > scan.first_pending; scan.first_pending = end)
+        if (!pool_run(&(struct pool){end - scan.first_pending, &cpus, open_results, read_batch,
                                      finish_batch, &scan, show_progress},
                       err))
             return false;

@@ -5,11 +5,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/builder/bolt.h"
-#include "harness/builder/failure.h"
-#include "harness/builder/pgo.h"
 #include "harness/builder/prefix.h"
-#include "harness/builder/train.h"
+#include "harness/builder/shim_install.h"
+#include "harness/builder/training.h"
 #include "harness/distro/packaging.h"
 #include "harness/files/tree.h"
 #include "harness/process/command.h"
@@ -31,46 +29,36 @@ char *build_kept_files(const struct build *build)
     return path_join(build->kept, "files");
 }
 
-static bool is_current(const struct build *found, const struct build *build,
-                       const struct recipe *recipe)
-{
-    AUTO_FREE char *context = recipe_context(recipe);
-    return text_equal(found->context, context) &&
-           (text_equal(found->run, build->cache->run) ||
-            (found->trace.complete && !footprint_change(&found->trace.inputs)));
-}
-
 bool build_reload(struct build *build, const struct recipe *recipe)
 {
     AUTO_FREE char *path = path_join(build->kept, MANIFEST_FILE);
     AUTO_FREE char *files = build_kept_files(build);
-    struct build found = {0};
-    struct error ignored;
+    AUTO_FREE char *context = recipe_context(recipe);
+    struct build found = {.dir = build->dir,
+                          .kept = build->kept,
+                          .tree = build->tree,
+                          .prefix = build->prefix,
+                          .log = build->log,
+                          .cache = build->cache,
+                          .lock = build->lock};
+    struct error ignored; /* an entry that is missing or damaged is built again */
     bool usable = record_load(&manifest_type, &found, path, &ignored) &&
-                  is_current(&found, build, recipe) &&
+                  text_equal(found.context, context) &&
+                  (text_equal(found.run, build->cache->run) ||
+                   (found.trace.complete && !footprint_change(&found.trace.inputs))) &&
                   workspace_repair(build->dir, files, &ignored);
-    if (usable) {
-        const struct build open = *build;
-        record_release(&manifest_type, build);
+    record_release(&manifest_type, usable ? build : &found);
+    if (usable)
         *build = found;
-        build->dir = open.dir;
-        build->kept = open.kept;
-        build->tree = open.tree;
-        build->prefix = open.prefix;
-        build->log = open.log;
-        build->cache = open.cache;
-        build->lock = open.lock;
-    } else {
-        record_release(&manifest_type, &found);
-    }
     return usable;
 }
 
-bool build_take_entry(struct build *build, unsigned copy, const char *places,
+bool build_take_entry(struct build *build, unsigned copy, const char *library_dirs,
                       const struct cache *cache, struct error *err)
 {
     for (unsigned attempt = 0; build->lock < 0; attempt++) {
-        AUTO_FREE char *entry = xasprintf("%s %u %u%s", build->record.key, copy, attempt, places);
+        AUTO_FREE char *entry =
+            xasprintf("%s %u %u%s", build->record.key, copy, attempt, library_dirs);
         string_replace(&build->dir, cache_path(cache, "builds", entry));
         if (!cache_lock(build->dir, &build->lock, false, err))
             return false;
@@ -87,62 +75,24 @@ bool build_open(struct build *build, bool *built, const struct recipe *recipe,
                 const struct cache *cache, struct error *err)
 {
     /* A program holds the paths of its libraries. */
-    AUTO(strbuf) places = {0};
+    AUTO(strbuf) library_dirs = {0};
     for (size_t i = 0; i < recipe->use_count; i++)
-        strbuf_puts(&places, recipe->uses[i]->dir);
+        strbuf_puts(&library_dirs, recipe->uses[i]->dir);
     if (!recipe_key(recipe, &build->record.key, err) ||
-        !build_take_entry(build, recipe->copy, strbuf_text(&places), cache, err))
+        !build_take_entry(build, recipe->copy, strbuf_text(&library_dirs), cache, err))
         return false;
     *built = build_reload(build, recipe);
     return true;
 }
 
-static struct strlist installed_trees(const struct build *build)
-{
-    struct strlist trees = {0};
-    AUTO_FREE char *packages = path_join(build->tree, PACKAGES_FOLDER);
-    dir_find(&trees, packages, "*");
-    if (path_is_dir(build->prefix))
-        strlist_add(&trees, build->prefix);
-    return trees;
-}
-
-/* One source may give packages that exclude each other, and modules that the system lacks. */
-void build_add_layers(struct strlist *layers, const struct build *build,
-                      const struct systems *systems)
-{
-    AUTO(strlist) trees = installed_trees(build);
-    size_t before = layers->count;
-    for (size_t i = 0; i < trees.count; i++)
-        if (strlist_has(&systems->installed, path_base(trees.items[i])))
-            strlist_add(layers, trees.items[i]);
-    if (layers->count == before)
-        strlist_extend(layers, &trees);
-}
-
-static bool prepare_layers(const struct build *build, struct error *err)
-{
-    AUTO(strlist) trees = installed_trees(build);
-    for (size_t i = 0; i < trees.count; i++)
-        if (!prefix_merge_usr(trees.items[i], err))
-            return false;
-    return trees.count || error_set(err, "it is to be 'installed', and put nothing under $PREFIX");
-}
-
-static void describe(struct build_record *record, const struct recipe *recipe)
-{
-    record->variant = xstrdup(recipe->variant->name);
-    record->compiler = xstrdup(recipe->toolchain->version);
-    variant_base_flags(&record->base_flags, recipe->target, recipe->toolchain);
-    variant_flags(recipe->variant, &record->variant_flags, recipe->toolchain);
-}
-
-/* Debian's own rules read nothing but their source and the system, and a root is in the key. */
+/* Such a build reads nothing but its source and its root, which are both in the key. */
 static bool needs_no_trace(const struct recipe *recipe)
 {
     const struct target *target = recipe->target;
+    const struct distro *distro = distro_of_packaging(target->packaging);
     return target->root && !target->build && !target->env.count && !recipe->variant->env.count &&
-           text_equal(recipe->source->record.kind, source_kind_names[SOURCE_DEBIAN]);
+           distro && distro->is_self_contained &&
+           text_equal(recipe->source->record.kind, source_kind_names[distro->source_kind]);
 }
 
 static bool add_tracer(struct strlist *argv, const struct build *build, const struct recipe *recipe,
@@ -166,14 +116,41 @@ static bool add_tracer(struct strlist *argv, const struct build *build, const st
     return true;
 }
 
+static bool tells_cause(const char *line)
+{
+    static const char *const signs[] = {"error: ",         "Error: ",       "ERROR: ",
+                                        "error[E",         "CMake Error",   "undefined reference",
+                                        "No rule to make", "No space left", "command not found"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(line, signs[i]))
+            return !text_starts_with(line, "conftest");
+    return text_ends_with(line, ": not found") && strstr(line, "sh: ");
+}
+
+/* Adds the first error near the end of the @log to @err, unless that shows it already. Parallel
+ * jobs go on printing after an error. Much earlier errors are those of probes, which are meant to
+ * fail. */
+static void add_first_error(const char *log, struct error *err)
+{
+    enum { LAST_LINES = 400, MAX_WIDTH = 300 };
+    AUTO_FREE char *text = file_peek(log);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    size_t at = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
+    while (at < lines.count && !tells_cause(lines.items[at]))
+        at++;
+    AUTO_FREE char *start = at < lines.count ? xstrndup(lines.items[at], 60) : NULL;
+    if (start && !strstr(err->text, start))
+        error_format(err, "%s\n    The first error: %.*s", err->text, MAX_WIDTH, lines.items[at]);
+}
+
 static bool run_script(struct build *build, const struct recipe *recipe, const struct strlist *env,
                        struct error *err)
 {
     const struct target *target = recipe->target;
     AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
-    AUTO_FREE char *packaging = packaging_script(target);
-    AUTO_FREE char *commands = xasprintf("%s%s%s", packaging_settings(target), packaging,
-                                         target->build ? target->build : "");
+    AUTO_FREE char *packaging = packaging_script(target, true);
+    AUTO_FREE char *commands = xasprintf("%s%s", packaging, target->build ? target->build : "");
     bool traced = !needs_no_trace(recipe);
     AUTO(strlist) argv = {0};
     if (traced && !add_tracer(&argv, build, recipe, result, err))
@@ -184,17 +161,16 @@ static bool run_script(struct build *build, const struct recipe *recipe, const s
     if (!command_run(&(struct command){(const char *const *)argv.items, program, build->tree, env,
                                        build->log, .view = &recipe->systems->building},
                      err)) {
-        failure_name_cause(build->log, err);
+        add_first_error(build->log, err);
         shim_explain_failure(build->kept, err);
         return false;
     }
     build->trace.complete |= !traced;
-    /* An earlier stage read the same, and the training adds to this. */
+    /* PGO's second build keeps the trace of the first, to which the training has added. */
     return !traced || build->trace.inputs.count ||
            record_load(&build_trace_type, &build->trace, result, err);
 }
 
-/* Runs the build script in a fresh copy of the source. @env is the one without the shim. */
 static bool compile(struct build *build, const struct recipe *recipe, const struct strlist *env,
                     const struct strlist *stage_flags, struct error *err)
 {
@@ -211,23 +187,7 @@ static bool compile(struct build *build, const struct recipe *recipe, const stru
            tree_copy(recipe->source->tree, build->tree, err) &&
            shim_install(build, &shimmed, recipe, &flags, err) &&
            run_script(build, recipe, &shimmed, err) &&
-           (!recipe->target->installed || prepare_layers(build, err));
-}
-
-/* Both builds have the same path, since GCC names profiles after objects' paths. */
-static bool compile_with_profile(struct build *build, const struct recipe *recipe,
-                                 const struct strlist *env, struct error *err)
-{
-    AUTO(pgo) pgo = pgo_for(recipe->toolchain, build->kept);
-    AUTO(strlist) instrument = {0};
-    AUTO(strlist) use = {0};
-    pgo_instrument_flags(&pgo, &instrument);
-    pgo_use_flags(&pgo, &use);
-    bool ok = compile(build, recipe, env, &instrument, err) && pgo_clear(&pgo, err) &&
-              train_run(build, recipe, env, err) && pgo_collect(&pgo, err) &&
-              compile(build, recipe, env, &use, err) && pgo_confirm(&pgo, build->log, err);
-    build->record.profiled_functions = pgo.functions;
-    return ok;
+           (!recipe->target->installed || prefix_prepare_layers(build, err));
 }
 
 static bool check_lto(const struct links *links, struct error *err)
@@ -242,7 +202,10 @@ static bool check_lto(const struct links *links, struct error *err)
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
 {
     const struct variant *variant = recipe->variant;
-    describe(&build->record, recipe);
+    build->record.variant = xstrdup(variant->name);
+    build->record.compiler = xstrdup(recipe->toolchain->version);
+    variant_base_flags(&build->record.base_flags, recipe->target, recipe->toolchain);
+    variant_flags(variant, &build->record.variant_flags, recipe->toolchain);
     build->context = recipe_context(recipe);
     build->run = xstrdup(build->cache->run);
     AUTO_FREE char *scratch = path_join(build->dir, "tmp");
@@ -253,13 +216,13 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
     recipe_env(recipe, &env, build, scratch, jobs);
     if (!tree_remove(manifest, err) || !tree_reset(build->kept, err) ||
         !tree_reset(build->dir, err) || !dir_create(scratch, err) || !home_create(&home, err) ||
-        !(variant->facts.pgo ? compile_with_profile(build, recipe, &env, err)
+        !(variant->facts.pgo ? training_build_with_pgo(build, recipe, &env, compile, err)
                              : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
     shim_summarise(&build->record, build->kept);
     if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err) ||
         (variant->facts.lto && !check_lto(&build->links, err)) ||
-        (variant->facts.bolt && !bolt_apply(build, recipe, &env, err)) ||
+        (variant->facts.bolt && !training_apply_bolt(build, recipe, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
@@ -270,7 +233,7 @@ bool build_wrote_outside(const struct build *build)
 {
     AUTO_FREE char *path = path_join(build->kept, TRACE_FILE);
     struct build_trace trace = {0};
-    struct error none;
+    struct error none; /* a build that was not traced leaves no file */
     bool wrote = record_load(&build_trace_type, &trace, path, &none) && trace.code_outside.count;
     record_release(&build_trace_type, &trace);
     return wrote;

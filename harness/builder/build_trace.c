@@ -25,7 +25,7 @@ struct watcher {
     struct build_trace trace;
     struct strlist own;     /* folders and files that are no input */
     struct index seen;      /* each path's uses, as bits */
-    struct strlist written; /* outside */
+    struct strlist written; /* the paths outside the build's folders that it wrote */
     struct home home;
     uint64_t home_bytes;
     const char *source; /* the real path of the folder that was copied */
@@ -83,8 +83,8 @@ static bool reaches_network(pid_t pid, const struct call *call)
 
 /* A configured source tree holds its own full path, to which its copy would then write. Making a
  * folder that is there changes nothing, and the cache may lie in the source. */
-static bool spare_source(const struct watcher *watcher, pid_t pid, const struct call *call,
-                         enum file_use use, struct error *err)
+static bool protect_source(const struct watcher *watcher, pid_t pid, const struct call *call,
+                           enum file_use use, struct error *err)
 {
     bool changes = use >= USE_WRITE || (call->kind >= CALL_CHANGE && call->kind <= CALL_MOVE_AT);
     for (size_t i = 0; changes && i < MAX_CALL_PATHS; i++) {
@@ -115,12 +115,13 @@ static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
     else if (use)
         note_file(watcher, path, use);
     watcher->trace.complete &= !reaches_network(pid, &call);
-    return spare_source(watcher, pid, &call, use, err) &&
+    return protect_source(watcher, pid, &call, use, err) &&
            home_supply_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
 }
 
-/* What the build wrote counts as it left it: code, and whatever it read too. What it read
- * counts by its content alone, so that a new checkout of a suite changes nothing. */
+/* A file outside that the build wrote is an input too if it is code, or if the build also read it.
+ * It is remembered as the build left it. A file that was both probed and read is remembered by its
+ * content alone, so that a new checkout of a suite changes nothing. */
 static void note_outputs(struct watcher *watcher)
 {
     struct footprint *inputs = &watcher->trace.inputs;
@@ -145,7 +146,7 @@ static void note_outputs(struct watcher *watcher)
     }
 }
 
-static _Noreturn void become(char *const *argv, const int *gate)
+static _Noreturn void exec_build(char *const *argv, const int *gate)
 {
     bool traced;
     close(gate[1]);
@@ -171,7 +172,7 @@ static bool follow(struct watcher *watcher, char *const *argv, int *status, stru
     if (first < 0)
         return error_errno(err, "cannot start the build");
     if (first == 0)
-        become(argv, gate);
+        exec_build(argv, gate);
     bool traced = watcher->trace.complete = can_look_into(first) && tracee_seize(first);
     if (!fd_write_all(gate[1], &traced, 1))
         return error_errno(err, "cannot start the build");

@@ -1,7 +1,8 @@
-/* Finds out what a build takes from outside its own folders. Its script runs under `fpab __trace`,
- * a process of its own, with which all that the script leaves running ends.
+/* Finds out which files outside its own folders a build reads, so that the cache knows when to
+ * build again. The build's script runs under `fpab __trace`, a separate process. When that process
+ * ends, so does everything that the script left running.
  *
- * Text of up to 1 MiB that it read counts by its content, and all else by size and times. */
+ * A text file of up to 1 MiB is remembered by its content, and any other by its size and times. */
 #pragma once
 
 #include "harness/ptrace/footprint.h"
@@ -9,14 +10,15 @@
 #define BUILD_TRACE_COMMAND "__trace"
 
 struct build_trace {
-    bool complete; /* it could be traced, and did not use the network */
+    bool complete; /* the build could be traced, and did not use the network */
     struct footprint inputs;
     struct strlist code_outside; /* the programs and libraries that it wrote elsewhere */
 };
 
 extern const struct record_type build_trace_type;
 
-/* @args is the file for the result, the build's private home as a record, the original source
- * folder, which the build must not change, the build's folders, "--" and the command. Ends as the
- * command does, and returns only if it fails itself. */
+/* Implements `fpab __trace RESULT HOME SOURCE FOLDER... -- COMMAND...`. It writes a build_trace to
+ * the file RESULT. HOME is the build's private home as JSON. The build is stopped if it tries to
+ * change the original SOURCE. What lies in a FOLDER is no input. This function exits with the
+ * command's status, and returns only if the tracing itself fails. */
 void build_trace_run(char *const *args, struct error *err);

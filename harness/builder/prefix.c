@@ -1,6 +1,7 @@
 #include "harness/builder/prefix.h"
 
 #include "analysis/base/file.h"
+#include "harness/distro/packaging.h"
 #include "harness/files/tree.h"
 #include "harness/process/command.h"
 #include "harness/process/env.h"
@@ -83,4 +84,37 @@ bool prefix_merge_usr(const char *prefix, struct error *err)
             return false;
     }
     return true;
+}
+
+static struct strlist installed_trees(const struct build *build)
+{
+    struct strlist trees = {0};
+    AUTO_FREE char *packages = path_join(build->tree, PACKAGES_FOLDER);
+    dir_find(&trees, packages, "*");
+    if (path_is_dir(build->prefix))
+        strlist_add(&trees, build->prefix);
+    return trees;
+}
+
+/* One source may give packages that exclude each other, so those that the system has installed are
+ * preferred. If it has none of them, all are taken. */
+void build_add_layers(struct strlist *layers, const struct build *build,
+                      const struct systems *systems)
+{
+    AUTO(strlist) trees = installed_trees(build);
+    size_t before = layers->count;
+    for (size_t i = 0; i < trees.count; i++)
+        if (strlist_has(&systems->installed, path_base(trees.items[i])))
+            strlist_add(layers, trees.items[i]);
+    if (layers->count == before)
+        strlist_extend(layers, &trees);
+}
+
+bool prefix_prepare_layers(const struct build *build, struct error *err)
+{
+    AUTO(strlist) trees = installed_trees(build);
+    for (size_t i = 0; i < trees.count; i++)
+        if (!prefix_merge_usr(trees.items[i], err))
+            return false;
+    return trees.count || error_set(err, "it is to be 'installed', and put nothing under $PREFIX");
 }

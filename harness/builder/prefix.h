@@ -1,14 +1,18 @@
-/* What a build installed under its $PREFIX, made visible to others. */
+/* Makes what a build installed under its $PREFIX available to other builds and to workloads. */
 #pragma once
 
-#include "analysis/base/error.h"
-#include "analysis/base/strlist.h"
+#include "harness/builder/build.h"
 
-/* Its headers and package descriptions, for a build that uses it. */
+/* Adds the headers and the pkg-config and CMake files in @prefix to the search paths in @env. */
 void prefix_export_for_building(struct strlist *env, const char *prefix);
-/* Ties programs to its libraries, and to its dynamic loader if it is a libc. */
+/* Adds the flags that link a program to the libraries in @prefix, and to its loader if any. */
 void prefix_link_flags(struct strlist *flags, const char *prefix);
-/* Its programs and libraries, for its own workloads. */
+/* Adds the programs and libraries in @prefix to the search paths in @env. */
 void prefix_export_for_running(struct strlist *env, const char *prefix);
-/* Moves what it has in bin, sbin and lib below usr, where a system has them. */
+/* Moves bin, sbin and lib in @prefix below its usr, as on a system with a merged /usr. */
 bool prefix_merge_usr(const char *prefix, struct error *err);
+/* Calls prefix_merge_usr() on each tree that @build installed. Fails if there is none. */
+bool prefix_prepare_layers(const struct build *build, struct error *err);
+/* Adds the paths of the trees of an `installed` @build that its workloads see over /usr. */
+void build_add_layers(struct strlist *layers, const struct build *build,
+                      const struct systems *systems);

@@ -5,7 +5,6 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "harness/builder/bolt.h"
 #include "harness/builder/build.h"
 #include "harness/builder/prefix.h"
 #include "harness/distro/packaging.h"
@@ -39,7 +38,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
                 source->patched ? "patched" : "", recipe->toolchain->identity, script);
     if (target->packaging)
-        strlist_take(&parts, packaging_script(target));
+        strlist_take(&parts, packaging_script(target, false));
     if (target->packaging && recipe->variant->facts.frames == FRAMES_DEFAULT)
         strlist_add(&parts, "without the distribution's frame flags");
     if (target->installed)
@@ -47,14 +46,14 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     for (size_t i = 0; i < recipe->use_count; i++)
         strlist_add(&parts, recipe->uses[i]->record.key);
     variant_flags(recipe->variant, &parts, recipe->toolchain);
-    /* Released studies hold these keys, and can be resumed only while they stay the same. */
+    /* Otherwise fp and fp-package would race for one cache entry where a target uses nothing. */
     if (recipe->variant->libraries)
         strlist_add(&parts, recipe->variant->libraries->name);
     strlist_extend(&parts, &recipe->variant->env);
     strlist_extend(&parts, &recipe->toolchain->set_flags);
     const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
                                     target->train.server, target->train.ready};
-    AUTO_FREE char *bolt = recipe->variant->facts.bolt ? bolt_find() : NULL;
+    AUTO_FREE char *bolt = recipe->variant->facts.bolt ? toolchain_find_bolt() : NULL;
     if (bolt)
         strlist_take(&parts, path_stamp(bolt));
     add_passed_variables(&parts, target);
@@ -79,13 +78,13 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     return true;
 }
 
-/* These say where tools are. They are not in the key, so that a study can be resumed from another
- * shell if the code comes out the same. */
-static void add_places(struct strlist *env, const struct recipe *recipe)
+/* Adds the variables that say where tools are. They are not in the key, so that a study can be
+ * resumed from another shell if the code comes out the same. */
+static void add_tool_variables(struct strlist *env, const struct recipe *recipe)
 {
     const struct target *target = recipe->target;
     env_set(env, "PATH", target->root ? SYSTEM_PATH : "/usr/bin:/bin");
-    /* A packaging alone is the same build in any suite. */
+    /* A build by a packaging alone does not need $SUITE, and so can be shared between suites. */
     if (target->build || target->env.count || target->train.run || recipe->variant->env.count)
         env_set(env, "SUITE", target->dir);
     for (const char *const *name =
@@ -98,7 +97,7 @@ static void add_places(struct strlist *env, const struct recipe *recipe)
 char *recipe_context(const struct recipe *recipe)
 {
     AUTO(strlist) parts = {0};
-    add_places(&parts, recipe);
+    add_tool_variables(&parts, recipe);
     for (size_t i = 0; i < recipe->use_count; i++)
         strlist_add(&parts, text_or_unknown(recipe->uses[i]->run));
     struct hash hash;
@@ -123,7 +122,7 @@ void recipe_env(const struct recipe *recipe, struct strlist *env, const struct b
                 const char *scratch, unsigned jobs)
 {
     env_set(env, "HOME", scratch);
-    add_places(env, recipe);
+    add_tool_variables(env, recipe);
     AUTO(home) home = recipe_home(recipe, build);
     if (home.dir)
         home_export(&home, env);

@@ -1,4 +1,4 @@
-/* What goes into a build, and the hashes that tell whether a cached one still fits. */
+/* All that goes into one build, and the hashes that tell whether a cached build still fits. */
 #pragma once
 
 #include "harness/builder/variant.h"
@@ -7,24 +7,26 @@
 
 struct build;
 
-/* It only borrows. */
+/* All members are borrowed. */
 struct recipe {
     const struct target *target;
     const struct toolchain *toolchain;
     const struct fetched *source;
     const struct variant *variant;
-    unsigned copy;                   /* tells apart the two builds of an A/A run */
+    unsigned copy;                   /* tells apart the builds of sides that are alike */
     const struct build *const *uses; /* the open builds that it is linked to, directly or not */
     size_t use_count;
     const struct systems *systems;
 };
 
-/* A hash of all that affects the build, but for the target's secrets, since a study stores it. */
+/* Sets *@key to a hash of all that affects the build, except the target's secrets. A study stores
+ * the key, and can be resumed only while the key stays the same. */
 bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
-/* A hash of what else reaches it: those secrets, where tools are, and its libraries' builds. */
+/* Returns a hash of what else reaches the build: the secrets, where tools are, and which run of
+ * fpab built its libraries. A cached build is made again when this changes. */
 char *recipe_context(const struct recipe *recipe);
-/* The private home of @build. One in a clean root has none, and sees nothing of the user's. */
+/* Returns the private home of @build. A build in a clean root gets a zeroed one. */
 struct home recipe_home(const struct recipe *recipe, const struct build *build);
-/* Fills @env with all the variables that @build sees, but for the shim's. */
+/* Fills @env with all variables that @build sees, except the shim's. @scratch is its TMPDIR. */
 void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
                 const char *scratch, unsigned jobs);

@@ -2,16 +2,31 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "analysis/base/embed.h"
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "harness/builder/flag_set.h"
 #include "harness/process/command.h"
 #include "harness/process/env.h"
 
-/* The user's own folders have no place in a clean root's search. */
+EMBED(link_probe_script, "harness/builder/link_probe.sh");
+
+/* The flags of Fedora 41 and Ubuntu 24.04, without those for warnings and frame pointers. */
+static const char *const flag_sets[] = {
+    [FLAG_SET_NONE] = "",
+    [FLAG_SET_FEDORA] = "-flto=auto -ffat-lto-objects -fexceptions -g -pipe "
+                        "-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -Wp,-D_GLIBCXX_ASSERTIONS "
+                        "-fstack-protector-strong -mtune=generic -fasynchronous-unwind-tables "
+                        "-fstack-clash-protection -fcf-protection -mbranch-protection=standard "
+                        "-fPIE -pie -mtls-dialect=gnu2 -Wl,-z,relro -Wl,--as-needed "
+                        "-Wl,-z,pack-relative-relocs -Wl,-z,now",
+    [FLAG_SET_UBUNTU] = "-g -flto=auto -ffat-lto-objects -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 "
+                        "-fstack-protector-strong -fstack-clash-protection -fcf-protection "
+                        "-mbranch-protection=standard -Wl,-Bsymbolic-functions -Wl,-z,relro",
+};
+
+/* In a clean root, the user's PATH and other variables do not apply. */
 static struct strlist environment_of(const struct toolchain *toolchain)
 {
     struct strlist env = {0};
@@ -36,6 +51,7 @@ bool toolchain_run(const struct toolchain *toolchain, const char *const *argv, c
         &(struct command){argv, .env = &env, .output = output, .view = toolchain->view}, err);
 }
 
+/* Returns what @program prints, or NULL if it fails. */
 static char *ask(const struct toolchain *toolchain, const char *program, const char *option)
 {
     char *answer = NULL;
@@ -55,7 +71,7 @@ bool toolchain_helper(char **path, const struct toolchain *toolchain, const char
     return true;
 }
 
-/* gcc-12 becomes g++-12, clang becomes clang++; the one beside the C compiler comes first. */
+/* gcc-12 becomes g++-12, and clang becomes clang++. One beside the C compiler is preferred. */
 static char *find_cxx(const struct toolchain *toolchain)
 {
     const char *cc = toolchain->cc;
@@ -83,14 +99,21 @@ bool toolchain_accepts(const struct toolchain *toolchain, const char *const *fla
 
 bool toolchain_links(const struct toolchain *toolchain, const char *const *flags, struct error *err)
 {
-    static const char script[] =
-        "dir=$(mktemp -d); trap 'rm -r \"$dir\"' EXIT; cd \"$dir\"\n"
-        "printf '#include <string.h>\\nint main(void) { return 0; }\\n' >probe.c\n"
-        "\"$@\" probe.c";
     AUTO(strlist) argv = {0};
-    STRLIST_ADD(&argv, "sh", "-ec", script, "sh", toolchain->cc);
+    STRLIST_ADD(&argv, "sh", "-ec", link_probe_script, "sh", toolchain->cc);
     strlist_add_all(&argv, flags);
     return toolchain_run(toolchain, (const char *const *)argv.items, NULL, err);
+}
+
+char *toolchain_find_bolt(void)
+{
+    enum { OLDEST_VERSION = 15, NEWEST_VERSION = 40 };
+    AUTO_FREE char *found = env_find_program(NULL, NULL, "llvm-bolt");
+    for (int version = NEWEST_VERSION; !found && version >= OLDEST_VERSION; version--) {
+        AUTO_FREE char *name = xasprintf("llvm-bolt-%d", version);
+        found = env_find_program(NULL, NULL, name);
+    }
+    return found ? realpath(found, NULL) : NULL;
 }
 
 static void add_stamp(struct hash *hash, char *owned_path)
@@ -174,7 +197,13 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
         toolchain_accepts(toolchain, ARGV("-Werror", "-mno-omit-leaf-frame-pointer"), err);
     if (!find_rust(toolchain, target, err))
         return false;
-    flag_set_add(&toolchain->set_flags, target->flag_set, toolchain);
+    /* A flag set has flags for several architectures, and a compiler refuses those of the others.
+     */
+    AUTO(strlist) set = {0};
+    strlist_split(&set, flag_sets[target->flag_set], " ");
+    for (size_t i = 0; i < set.count; i++)
+        if (toolchain_links(toolchain, ARGV("-O2", "-Werror", set.items[i]), err))
+            strlist_add(&toolchain->set_flags, set.items[i]);
     toolchain->identity = identify(toolchain, err);
     return toolchain->identity != NULL;
 }
@@ -202,22 +231,13 @@ bool toolchains_get(struct toolchains *known, const struct toolchain **toolchain
     return true;
 }
 
-/* Debian names a compiler's package after its program. */
 void toolchain_add_packages(struct strlist *packages, const struct target *target,
                             const struct side_facts *facts)
 {
     const char *compiler = facts->compiler ? facts->compiler : target->compiler;
-    const char *gcc = compiler ? text_after(compiler, "gcc-") : NULL,
-               *clang = compiler ? text_after(compiler, "clang") : NULL;
     AUTO(strlist) wanted = {0};
-    if (gcc)
-        strlist_take(&wanted, xasprintf("g++-%s", gcc));
-    if (clang)
-        strlist_add(&wanted, compiler);
-    if (clang && facts->pgo) {
-        strlist_take(&wanted, xasprintf("llvm%s", clang));
-        strlist_take(&wanted, xasprintf("libclang-rt%s-dev", clang));
-    }
+    if (target->root && compiler)
+        distro_of_root(target->root)->add_compiler(&wanted, compiler, facts->pgo);
     if (builds_rust(target))
         strlist_add(&wanted, "cargo");
     for (size_t i = 0; i < wanted.count; i++)

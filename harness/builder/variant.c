@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "harness/builder/bolt.h"
-#include "harness/builder/pgo.h"
 #include "harness/process/command.h"
 
 /* One of the words that a variant's name joins with '+'. */
@@ -14,8 +12,8 @@ static const struct part {
     enum frames frames;
     bool nonleaf;
     bool lto, pgo, bolt, sframe;
-    bool yields;                         /* to a suite's own of its name */
-    const char *for_libraries;           /* NULL: the same; "": nothing */
+    bool can_be_redefined;     /* by a suite, without an error */
+    const char *for_libraries; /* the part that libraries get: NULL for this one, "" for none */
     const struct definition *definition; /* if it is the suite's own */
 } parts[] = {
     {"omit", .sets_frames = true, .frames = FRAMES_OFF},
@@ -25,7 +23,7 @@ static const struct part {
     {"default", .sets_frames = true},
     {"lto", .lto = true},
     /* Suites were free to define this name before it was built in. */
-    {"sframe", .sframe = true, .yields = true},
+    {"sframe", .sframe = true, .can_be_redefined = true},
     /* A library has no training of its own. */
     {"pgo", .pgo = true, .for_libraries = ""},
     {"bolt", .bolt = true, .for_libraries = ""},
@@ -53,7 +51,7 @@ static bool find_part(struct part *part, const char *name, const struct suite *s
             i < COUNT_OF(parts) ? parts[i] : part_from(&suite->definitions[i - COUNT_OF(parts)]);
         strlist_add(&known, candidate.name);
         if (text_equal(candidate.name, name)) {
-            matches += !matches || !part->yields;
+            matches += !matches || !part->can_be_redefined;
             *part = candidate;
         }
     }
@@ -86,7 +84,7 @@ static void add_part(struct variant *variant, const struct part *part)
     strlist_extend(&variant->env, &definition->env);
 }
 
-/* The suite's flags come last on the command line, and so have the last word. */
+/* The suite's flags come last on the command line, so they override those of the built-in parts. */
 static void complete_facts(struct variant *variant)
 {
     struct side_facts *facts = &variant->facts;
@@ -147,7 +145,7 @@ const struct variant *variant_of_libraries(const struct variant *variant)
     return variant->libraries ? variant->libraries : variant;
 }
 
-/* Clang's own assembler writes none. */
+/* Clang's own assembler writes no SFrame. */
 static const char *const *sframe_flags(const struct toolchain *toolchain)
 {
     static const char *const flags[] = {"-fno-integrated-as", "-Wa,--gsframe", NULL};
@@ -168,10 +166,24 @@ static bool check_sframe(const struct variant *variant, const struct toolchain *
                      err->text);
 }
 
+static bool check_pgo(const struct toolchain *toolchain, struct error *err)
+{
+    AUTO_FREE char *merger = NULL;
+    if (toolchain->is_clang && !toolchain_helper(&merger, toolchain, "llvm-profdata", err))
+        return false;
+    if (toolchain->is_clang && !merger)
+        return error_set(err, "llvm-profdata is not installed: install llvm");
+    return toolchain_links(toolchain, ARGV("-fprofile-generate"), err) ||
+           error_set(err, "the profiling runtime is missing: install %s (%s)",
+                     toolchain->is_clang ? "libclang-rt-dev (Fedora, Arch: compiler-rt)"
+                                         : "GCC's libgcov",
+                     err->text);
+}
+
 static bool check_tools(const struct variant *variant, const struct toolchain *toolchain,
                         struct error *err)
 {
-    AUTO_FREE char *bolt = variant->facts.bolt ? bolt_find() : NULL;
+    AUTO_FREE char *bolt = variant->facts.bolt ? toolchain_find_bolt() : NULL;
     if (toolchain->rust_version && (variant->facts.lto || variant->facts.pgo))
         return error_set(err, "lto and pgo are for C and C++ (for Cargo, define a variant whose "
                               "env sets CARGO_PROFILE_RELEASE_LTO)");
@@ -187,7 +199,7 @@ static bool check_tools(const struct variant *variant, const struct toolchain *t
         !toolchain_accepts(toolchain, (const char *const *)variant->flags.items, err))
         return error_context(err, "the compiler refuses its flags");
     return (!variant->facts.sframe || check_sframe(variant, toolchain, err)) &&
-           (!variant->facts.pgo || pgo_check(toolchain, err));
+           (!variant->facts.pgo || check_pgo(toolchain, err));
 }
 
 bool variant_check(const struct variant *variant, const struct target *target,
@@ -206,9 +218,9 @@ void variant_base_flags(struct strlist *flags, const struct target *target,
 {
     /* Build systems drop their -O2 all too easily, and no distribution ships without it. */
     strlist_add(flags, "-O2");
-    /* Debian's packaging runs dwz, which fails on Clang's DWARF 5. This changes no code. */
-    if (toolchain->is_clang && target->packaging == PACKAGING_DEBIAN)
-        strlist_add(flags, "-fdebug-default-version=4");
+    const struct distro *distro = distro_of_packaging(target->packaging);
+    if (toolchain->is_clang && distro && distro->clang_flag)
+        strlist_add(flags, distro->clang_flag);
     strlist_extend(flags, &toolchain->set_flags);
     strlist_extend(flags, &target->flags);
 }

@@ -1,4 +1,4 @@
-/* The ways to build a target. docs/variants.md describes them. */
+/* A variant is a way to build a target, such as "fp+lto". docs/variants.md describes them. */
 #pragma once
 
 #include "harness/builder/toolchain.h"
@@ -6,25 +6,28 @@
 struct variant {
     char *name;
     struct side_facts facts;
-    bool nonleaf;         /* the part that keeps its frames leaves them out of leaves */
-    struct strlist flags; /* as the suite gives them, like the next */
-    struct strlist env;
-    struct variant *libraries; /* for what a target uses; NULL: this one */
+    bool nonleaf;              /* it keeps frame pointers, but not in leaf functions */
+    struct strlist flags;      /* from the suite's definitions of its parts */
+    struct strlist env;        /* from those definitions too */
+    struct variant *libraries; /* NULL if the libraries that a target uses get this variant */
 };
 
-/* @name is parts joined by '+', each built in or defined by @suite, which must outlive it. */
+/* Parses @name, whose parts are joined by '+'. Each is built in or defined by @suite, which must
+ * outlive the result. The caller frees *@variant, even after a failure. */
 bool variant_parse(struct variant **variant, const char *name, const struct suite *suite,
                    struct error *err);
 void variant_free(struct variant *variant);
+/* Returns the variant in which a target's libraries are built when the target is @variant. */
 const struct variant *variant_of_libraries(const struct variant *variant);
 
 /* Fails, with what to install or to add to the suite, if @variant cannot be built for @target.
  * With a NULL @toolchain, it looks at the suite alone. */
 bool variant_check(const struct variant *variant, const struct target *target,
                    const struct toolchain *toolchain, struct error *err);
-/* What every variant of @target starts from. The package's own flags come after these. */
+/* Adds the flags that all variants of @target share. The package's own flags can override them. */
 void variant_base_flags(struct strlist *flags, const struct target *target,
                         const struct toolchain *toolchain);
-/* Without those of a profile, which depend on the stage of the build. */
+/* Adds the flags that make @variant, and that override the package's own. The flags for PGO are not
+ * among them, since they depend on the stage of the build. */
 void variant_flags(const struct variant *variant, struct strlist *flags,
                    const struct toolchain *toolchain);

@@ -1,28 +1,27 @@
-/* A distribution's own packaging as a target's build. */
+/* Builds a target by a distribution's own packaging: debian/rules, an RPM spec or a PKGBUILD. */
 #pragma once
 
 #include "harness/suite/suite.h"
 
-/* In a build's tree: a folder for each binary package of an installed target of Debian's. */
+/* The folder in a build's tree that holds a folder for each binary package, if the target is
+ * `installed` and its family has a split_script. */
 #define PACKAGES_FOLDER "_packages"
-/* Holds the flags that the distribution gives every package. */
+/* During such a build, this variable holds the flags that the distribution gives every package. */
 #define DISTRO_FLAGS_VARIABLE "FPAB_DISTRO_FLAGS"
 
-/* The program that does it. */
+/* Returns the name of the program that builds @target, which must have a packaging. */
 const char *packaging_tool(const struct target *target);
-/* Builds the binary packages, and unpacks them. Empty without a packaging, like the next. */
-char *packaging_script(const struct target *target);
-/* Settings for it that change no code, and so are no part of a build's key. */
-const char *packaging_settings(const struct target *target);
-/* Debian's build profiles, with commas. */
-char *packaging_profiles(const struct target *target);
-/* Adds the packages that a clean root needs for it. */
+/* Returns the shell commands that build @target's binary packages and unpack them, or an empty
+ * string if it has no packaging. Without @with_settings, the text is part of a build's key, so
+ * a study cannot be resumed after a change to those commands. */
+char *packaging_script(const struct target *target, bool with_settings);
+/* Adds the packages that @target's clean root, if it has one, needs for the packaging's program. */
 void packaging_add_tools(struct strlist *packages, const struct target *target);
 
-/* The kind whose file lies in @tree, if any. */
+/* Returns the first packaging whose file lies in the source @tree, or PACKAGING_NONE. */
 enum packaging packaging_detect(const char *tree);
-/* Fails if this system lacks its program. */
+/* Fails if @target has a packaging whose program is not installed on this system. */
 bool packaging_check_tool(const struct target *target, struct error *err);
-/* Fails if the source in @tree has no such packaging; and, with the command that installs them, if
- * it is built on this system and lacks Debian's build dependencies. */
+/* Fails unless the source in @tree has @target's packaging. For a target without a clean root, it
+ * also fails if build dependencies are known to be missing, and says how to install them. */
 bool packaging_check(const struct target *target, const char *tree, struct error *err);

@@ -1,119 +1,151 @@
 #include "harness/distro/root.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/distro/repositories.h"
-#include "harness/distro/root_script.h"
+#include "harness/distro/common.h"
+#include "harness/files/tree.h"
+#include "harness/host/claim.h"
+#include "harness/process/clock.h"
 #include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/process/pool.h"
+#include "harness/ptrace/call_filter.h"
 #include "harness/sandbox/ready_view.h"
-#include "harness/suite/suite.h"
 
 #define WITHOUT_A_ROOT                                                                             \
     "--root none builds on this system, with the build dependencies that are installed"
 
-/* These are root scripts, whose first three arguments root_script.h gives. */
-#define LIST_PACKAGES                                                                              \
-    "chroot \"$new\" dpkg-query -W -f '${db:Status-Status} ${Package}=${Version}\\n' |\n"          \
-    "    sed -n 's/^installed //p' >\"$new/packages\"\n"
-
-/* The system's settings for apt come along where they say how to reach a mirror. Services must not
- * start, and programs that look up their user must find it. */
-static const char base_script[] =
-    "new=$1 apt=$2 user=$3 more=$4; shift 4\n"
-    "rm -rf \"$apt\"; mkdir -p \"$apt/cache\"\n"
-    "apt-config dump Acquire | grep -iE '^Acquire::(https?::proxy|check-)' >\"$apt/conf\" || :\n"
-    "echo 'APT::Sandbox::User \"root\"; Acquire::Languages \"none\";' >>\"$apt/conf\"\n"
-    "release=$1; shift\n"
-    "mmdebstrap --verbose --mode=root --variant=buildd --format=directory --aptopt=\"$apt/conf\" "
-    "\\\n"
-    "    --include=apt,debhelper,fakeroot$more --skip=chroot/mount --skip=cleanup/apt/lists \\\n"
-    "    \"$release\" \"$new\" \"$@\" </dev/null\n"
-    "mv \"$new/var/lib/apt/lists\" \"$apt\"; mkdir \"$new/var/lib/apt/lists\"; touch "
-    "\"$apt/updated\"\n"
-    "rm -f \"$new/var/lib/man-db/auto-update\"\n"
-    "printf '#!/bin/sh\\nexit 101\\n' >\"$new/usr/sbin/policy-rc.d\"; chmod +x "
-    "\"$new/usr/sbin/policy-rc.d\"\n"
-    "getent passwd \"${user%:*}\" >>\"$new/etc/passwd\" || :\n"
-    "getent group \"${user#*:}\" >>\"$new/etc/group\" || :\n" LIST_PACKAGES;
-
-/* dpkg replaces files under /usr and never writes into them, so those can be the parent's own. */
-static const char child_script[] =
-    "new=$1 apt=$2 parent=$4 control=$5 profiles=$6; shift 6\n"
-    "mkdir \"$new\"; cp -al \"$parent/usr\" \"$new\"\n"
-    "find \"$parent\" -mindepth 1 -maxdepth 1 ! -name usr -exec cp -a -t \"$new\" {} +\n"
-    "for file in hosts resolv.conf; do [ ! -e /etc/$file ] || cp -L --remove-destination "
-    "/etc/$file \"$new/etc\"; done\n"
-    "mount --rbind /dev \"$new/dev\"; mount --rbind /proc \"$new/proc\"\n"
-    "mount --bind \"$apt/lists\" \"$new/var/lib/apt/lists\"; mount --bind \"$apt/cache\" "
-    "\"$new/var/cache/apt\"\n"
-    "inside() { env -u APT_CONFIG chroot \"$new\" apt-get --yes --no-install-recommends \"$@\"; }\n"
-    "if [ -z \"$(find \"$apt/updated\" -mtime 0)\" ] && inside update; then touch "
-    "\"$apt/updated\"; fi\n"
-    "if [ -n \"$control\" ]; then\n"
-    "    install -D \"$control\" \"$new/tmp/source/debian/control\"\n"
-    "    inside --arch-only --build-profiles \"$profiles\" build-dep /tmp/source\n"
-    "fi\n"
-    "[ $# = 0 ] || inside install -- \"$@\"\n" LIST_PACKAGES;
-
 bool root_is_native(const char *name)
 {
-    AUTO_FREE char *codename = repositories_system_field("VERSION_CODENAME");
+    AUTO_FREE char *codename = os_release_field("VERSION_CODENAME");
     return text_equal(name, ROOT_NATIVE) || text_equal(name, codename);
 }
 
 bool root_check(const char *name, struct error *err)
 {
-    AUTO_FREE char *apt = env_find_program(NULL, NULL, "apt-get");
-    AUTO_FREE char *tool = env_find_program(NULL, NULL, "mmdebstrap");
-    AUTO(strlist) repositories = {0};
+    const struct distro *distro = distro_of_root(name);
+    AUTO_FREE char *manager = env_find_program(NULL, NULL, distro->manager_program);
+    AUTO_FREE char *tool = env_find_program(NULL, NULL, distro->base_root_tool);
+    AUTO(strlist) mirrors = {0};
     if (!view_check(err))
         return error_set(err, "a clean root cannot be made: %s. Without them, " WITHOUT_A_ROOT,
                          err->text);
-    if (!tool || !apt)
-        return error_set(err, "a clean root needs mmdebstrap, which is not installed: install the "
-                              "package mmdebstrap; or " WITHOUT_A_ROOT);
-    return !root_is_native(name) || repositories_list(&repositories, err) ||
+    if (!tool || !manager)
+        return error_set(err,
+                         "a clean root needs %s, which is not installed: install the package %s; "
+                         "or " WITHOUT_A_ROOT,
+                         distro->base_root_tool, distro->base_root_tool);
+    return !root_is_native(name) || distro->find_mirrors(&mirrors, name, true, err) ||
            error_set(err, "%s: name a release of Debian, as in --root trixie", err->text);
 }
 
-/* Adds mmdebstrap's release and mirrors. Where this system is no Debian, it knows its own mirror.
- */
-static bool choose_mirrors(struct strlist *words, const char *name, struct error *err)
+/* One run of a script that makes a root. */
+struct root_job {
+    const struct root *root;
+    const struct observer *observer;
+    bool is_base;
+    struct strlist args; /* after the first three */
+    char *step;          /* what the user is told */
+    char *scratch;
+    char *log;
+    double started_s;
+    bool failed;
+    struct error failure;
+};
+
+static void root_job_release(struct root_job *job)
 {
-    AUTO_FREE char *system = repositories_system_field("ID");
-    AUTO(strlist) lines = {0};
-    AUTO(strlist) first = {0};
-    bool native = root_is_native(name);
-    if ((native || text_equal(system, "debian")) && !repositories_list(&lines, err))
-        return false;
-    /* A release's own repository has a shorter name than those of its updates. */
-    for (size_t i = 0; i < lines.count; i++) {
-        AUTO(strlist) parts = {0};
-        strlist_split(&parts, lines.items[i], " ");
-        if (parts.count > 1 && (!first.count || strlen(parts.items[1]) < strlen(first.items[1]))) {
-            strlist_release(&first);
-            strlist_extend(&first, &parts);
-        }
-    }
-    strlist_add(words, native && first.count ? first.items[1] : name);
-    for (size_t i = 0; native && i < lines.count; i++)
-        strlist_take(words, xasprintf("deb %s", lines.items[i]));
-    if (!native && first.count)
-        strlist_take(words, xasprintf("deb %s %s main", first.items[0], name));
-    return true;
+    strlist_release(&job->args);
+    free(job->step);
+    free(job->scratch);
+    free(job->log);
 }
 
-static bool open_root(struct root *root, const struct root_script *script,
-                      const struct observer *observer, struct error *err)
+static bool run_script(void *context, size_t number, struct error *err)
+{
+    (void)number;
+    const struct root_job *job = context;
+    const struct distro *distro = job->root->distro;
+    AUTO(strlist) env = {0};
+    env_inherit(&env);
+    env_use_plain_locale(&env);
+    AUTO_FREE char *search = xasprintf("%s:" SYSTEM_PATH, getenv("PATH") ? getenv("PATH") : "/bin");
+    env_set(&env, "PATH", search);
+    env_set(&env, "TMPDIR", "/tmp");
+    AUTO_FREE char *user = xasprintf("%u:%u", geteuid(), getegid());
+    AUTO(strlist) argv = {0};
+    /* The program is unshare. The first word only names the tool in an error. */
+    STRLIST_ADD(&argv, job->is_base ? distro->base_root_tool : distro->child_root_tool,
+                "--map-root-user", "--mount", "sh", "-ec",
+                job->is_base ? distro->base_root_script : distro->child_root_script, "sh",
+                job->scratch, job->root->shared, user);
+    strlist_extend(&argv, &job->args);
+    umask(022);
+    return (call_filter_install(FILTER_PRETEND) ||
+            error_errno(err, "cannot install a seccomp filter")) &&
+           command_run(&(struct command){(const char *const *)argv.items, "unshare", "/", &env,
+                                         job->log, .package = "util-linux"},
+                       err);
+}
+
+static void note_end(void *context, size_t number, const struct error *failure)
+{
+    (void)number;
+    struct root_job *job = context;
+    job->failed = failure != NULL;
+    if (failure)
+        error_format(&job->failure, "%s\n    The whole log is in %s", failure->text, job->log);
+}
+
+static void show_progress(void *context)
+{
+    const struct root_job *job = context;
+    AUTO_FREE char *log = file_peek(job->log);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, log ? log : "", "\r\n");
+    double elapsed_s = clock_seconds() - job->started_s;
+    observer_progress(job->observer, job->step, elapsed_s, elapsed_s,
+                      job->root->distro->root_progress(&lines, job->is_base));
+}
+
+static bool make_root(struct root_job *job, struct error *err)
+{
+    const char *dir = job->root->dir;
+    AUTO_CLOSE int lock = -1;
+    if (!cache_lock(job->root->shared, &lock, true, err))
+        return false;
+    if (path_is_dir(dir))
+        return true;
+    /* Roots hold set-user-ID programs, which would act as this user for any other. */
+    AUTO_FREE char *area = path_dir(dir);
+    if (chmod(area, S_IRWXU) != 0)
+        return error_errno(err, "cannot change the mode of %s", area);
+    job->scratch = xasprintf("%s.new", dir);
+    job->log = xasprintf("%s.log", dir);
+    job->started_s = clock_seconds();
+    AUTO(claim) claim = {0};
+    observer_note(job->observer, "%s", job->step);
+    if (!tree_remove(job->scratch, err) || !tree_remove(job->log, err) ||
+        !claim_for_building(&claim, job->observer, err) ||
+        !pool_run(&(struct pool){1, &claim.cpus, NULL, run_script, note_end, job, show_progress},
+                  err))
+        return false;
+    if (!job->failed)
+        return rename(job->scratch, dir) == 0 || error_errno(err, "cannot move %s", job->scratch);
+    /* The next attempt removes what is left if this fails. */
+    tree_remove(job->scratch, err);
+    return error_set(err, "%s", job->failure.text);
+}
+
+static bool open_root(struct root *root, struct root_job *job, struct error *err)
 {
     AUTO_FREE char *path = path_join(root->dir, "packages");
     AUTO(strbuf) list = {0};
-    if (!root_script_run(script, root->dir, root->apt, observer, err) ||
-        !file_read(path, &list, err))
+    if ((!path_is_dir(root->dir) && !make_root(job, err)) || !file_read(path, &list, err))
         return false;
     strlist_split(&root->packages, strbuf_text(&list), "\n");
     return true;
@@ -122,58 +154,51 @@ static bool open_root(struct root *root, const struct root_script *script,
 bool root_open_base(struct root *root, const char *name, const struct cache *cache,
                     const struct observer *observer, struct error *err)
 {
-    AUTO(strlist) mirrors = {0};
-    if (!choose_mirrors(&mirrors, name, err))
+    AUTO(root_job) job = {root, observer, .is_base = true};
+    root->distro = distro_of_root(name);
+    if (!root->distro->find_mirrors(&job.args, name, root_is_native(name), err))
         return false;
-    AUTO_FREE char *key = strlist_join(&mirrors, "\n");
+    AUTO_FREE char *key = strlist_join(&job.args, "\n");
     root->dir = cache_path(cache, "roots", key);
-    root->apt = xasprintf("%s.apt", root->dir);
-    root->release = xstrdup(mirrors.items[0]);
-    AUTO(strlist) args = {0};
-    strlist_add(&args, strstr(key, "https:") ? ",ca-certificates" : "");
-    strlist_extend(&args, &mirrors);
-    AUTO_FREE char *step = xasprintf("making a clean root of %s", root->release);
-    return open_root(root, &(struct root_script){base_script, &args, step, .is_base = true},
-                     observer, err);
+    root->shared = xasprintf("%s.%s", root->dir, package_manager_names[root->distro->manager]);
+    root->release = xstrdup(job.args.items[0]);
+    job.step = xasprintf("making a clean root of %s", root->release);
+    return open_root(root, &job, err);
 }
 
 bool root_open_child(struct root *root, const struct root *parent,
                      const struct root_additions *additions, const struct cache *cache,
                      const struct observer *observer, struct error *err)
 {
+    const char *dependencies = additions->dependencies;
+    root->distro = parent->distro;
     root->release = xstrdup(parent->release);
-    root->apt = xstrdup(parent->apt);
-    if (!additions->control && !additions->packages->count) {
+    root->shared = xstrdup(parent->shared);
+    if (!dependencies && !additions->packages->count) {
         root->dir = xstrdup(parent->dir);
         strlist_extend(&root->packages, &parent->packages);
         return true;
     }
     AUTO(strbuf) key = {0};
     AUTO_FREE char *names = strlist_join(additions->packages, " ");
-    const char *profiles = additions->profiles ? additions->profiles : "";
-    strbuf_printf(&key, "%s\n%s\n%s\n", parent->dir, names, profiles);
-    if (additions->control && !file_read(additions->control, &key, err))
+    const char *options = additions->options ? additions->options : "";
+    strbuf_printf(&key, "%s\n%s\n%s\n", parent->dir, names, options);
+    if (dependencies && !file_read(dependencies, &key, err))
         return false;
     root->dir = cache_path(cache, "roots", strbuf_text(&key));
-    AUTO(strlist) args = {0};
-    STRLIST_ADD(&args, parent->dir, additions->control ? additions->control : "", profiles);
-    strlist_extend(&args, additions->packages);
-    AUTO_FREE char *step = xasprintf("%s: installing %s in its root", additions->user,
-                                     additions->control ? "its build dependencies" : names);
-    return open_root(root, &(struct root_script){child_script, &args, .step = step}, observer, err);
-}
-
-char *root_repositories(const struct root *root)
-{
-    AUTO_FREE char *path = path_join(root->dir, "etc/apt/sources.list");
-    return file_peek(path);
+    AUTO(root_job) job = {root, observer, .is_base = false};
+    STRLIST_ADD(&job.args, parent->dir, dependencies ? dependencies : "", options);
+    strlist_extend(&job.args, additions->packages);
+    job.step = xasprintf("%s: installing %s in its root", additions->target,
+                         dependencies ? "its build dependencies" : names);
+    return open_root(root, &job, err);
 }
 
 void root_release(struct root *root)
 {
     free(root->dir);
     free(root->release);
-    free(root->apt);
+    free(root->shared);
     strlist_release(&root->packages);
     *root = (struct root){0};
 }

@@ -5,8 +5,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/distro/packaging.h"
-#include "harness/process/command.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/suite/workdir.h"
 
@@ -48,7 +46,8 @@ bool systems_open_base(struct systems *systems, const struct target *target,
         return true;
     if (!root_open_base(&systems->base, target->root, cache, observer, err))
         return false;
-    systems->repositories = root_is_native(target->root) ? NULL : root_repositories(&systems->base);
+    AUTO_FREE char *list = path_join(systems->base.dir, systems->base.distro->repositories_file);
+    systems->repositories = root_is_native(target->root) ? NULL : file_peek(list);
     return true;
 }
 
@@ -58,18 +57,12 @@ static void list_installed(struct systems *systems)
     for (size_t i = 0; i < packages->count; i++)
         strlist_take(&systems->installed,
                      xstrndup(packages->items[i], strcspn(packages->items[i], "=")));
-    AUTO_FREE char *own =
-        systems->run.dir
-            ? NULL
-            : command_output(ARGV("dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}\n"));
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, own ? own : "", "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        if (text_starts_with(lines.items[i], "installed "))
-            strlist_add(&systems->installed, text_after(lines.items[i], "installed "));
+    for (size_t i = 0; !systems->run.dir && distros[i]; i++)
+        if (distros[i]->list_names)
+            distros[i]->list_names(&systems->installed);
 }
 
-/* A root hides what lies under /usr and /var, where these may well be. */
+/* A root hides this system's /usr and /var, where the cache or the suite may lie. */
 static void share_own_folders(struct view *view, const struct target *target,
                               const struct cache *cache)
 {
@@ -79,28 +72,32 @@ static void share_own_folders(struct view *view, const struct target *target,
             strlist_add(&view->shared, folders[i]);
 }
 
-/* What only the workloads need stays out of Debian's own build, which it could change. */
+/* Packages that only the workloads need stay out of a packaging's build, which they could change.
+ */
 static bool open_roots(struct systems *systems, const struct target *target, const char *tree,
                        const struct strlist *tools, const struct cache *cache,
                        const struct observer *observer, struct error *err)
 {
-    bool declares = target->packaging == PACKAGING_DEBIAN;
-    AUTO(strlist) early = {0};
-    AUTO(strlist) late = {0};
+    const struct distro *distro = systems->base.distro;
+    bool declares = target->packaging == distro->packaging;
+    AUTO(strlist) to_build = {0};
+    AUTO(strlist) to_run = {0};
     if (tools)
-        strlist_extend(&early, tools);
-    strlist_extend(declares && !target->build ? &late : &early, &target->needs[MANAGER_APT]);
+        strlist_extend(&to_build, tools);
+    strlist_extend(declares && !target->build ? &to_run : &to_build,
+                   &target->needs[distro->manager]);
     if (target->tool)
-        strlist_add(&late, target->tool);
-    AUTO_FREE char *control = declares ? path_join(tree, "debian/control") : NULL;
-    AUTO_FREE char *profiles = declares ? packaging_profiles(target) : NULL;
+        strlist_add(&to_run, target->tool);
+    AUTO_FREE char *file = declares ? path_join(tree, distro->dependencies_file) : NULL;
+    AUTO_FREE char *options = declares ? distro->dependency_options(target) : NULL;
     bool runs_here = target->workdir && !systems->repositories;
     return root_open_child(&systems->build, &systems->base,
-                           &(struct root_additions){target->name, &early, control, profiles}, cache,
+                           &(struct root_additions){target->name, &to_build, file, options}, cache,
                            observer, err) &&
-           (runs_here || root_open_child(&systems->run, &systems->build,
-                                         &(struct root_additions){target->name, .packages = &late},
-                                         cache, observer, err));
+           (runs_here ||
+            root_open_child(&systems->run, &systems->build,
+                            &(struct root_additions){target->name, .packages = &to_run}, cache,
+                            observer, err));
 }
 
 bool systems_complete(struct systems *systems, const struct target *target, const char *tree,

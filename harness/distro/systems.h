@@ -1,34 +1,36 @@
-/* The systems on which a target is built and run: clean roots, or this one. */
+/* The systems on which one target is built and run. Each is a clean root or this system. */
 #pragma once
 
 #include "harness/distro/root.h"
 #include "harness/sandbox/view.h"
-#include "harness/suite/suite.h"
 
-/* Zero-initialised is this system for both. */
+/* When zeroed, the target is built and run on this system. */
 struct systems {
-    struct root base, build, run;
-    char *repositories;       /* of the base, unless they are this system's */
-    struct view building;     /* that of its compilers and linkers */
-    struct strlist installed; /* the names of the packages where it runs, if it asked for them */
+    struct root base, build, run; /* each is the parent of the next */
+    char *repositories;           /* of the base root; NULL if they are this system's */
+    struct view building;         /* the files as the compilers and linkers see them */
+    /* The names of the packages where the target runs. Empty unless it has `installed` or `uses`.
+     */
+    struct strlist installed;
 };
 
-/* Fails, with the remedy, if a target of @suite asks for what this user cannot have here. */
+/* Fails, with the remedy, if this user cannot have a root or a view that @suite asks for. */
 bool systems_check(const struct suite *suite, struct error *err);
 
-/* The steps, in order. The source is fetched after the first. */
+/* Opens the base root, if @target has a root. Call it before fetching the source, which needs the
+ * root's repositories. */
 bool systems_open_base(struct systems *systems, const struct target *target,
                        const struct cache *cache, const struct observer *observer,
                        struct error *err);
-/* The root for building gets the packages @tools, and what the source in @tree needs. A target that
- * is not built has NULL for both. */
+/* Opens the other two roots, if @target has a root. The root for building gets the packages @tools
+ * and the build dependencies of the source in @tree. Both are NULL for a prebuilt target. */
 bool systems_complete(struct systems *systems, const struct target *target, const char *tree,
                       const struct strlist *tools, const struct cache *cache,
                       const struct observer *observer, struct error *err);
 
-/* Fills the zeroed @view in which @target's commands run, but for its layers. */
+/* Fills in the zeroed @view in which @target's commands run. The caller adds the view's layers. */
 void systems_view_for_running(struct view *view, const struct systems *systems,
                               const struct target *target, const struct cache *cache);
-/* Replaces *@record; NULL without a root. */
+/* Replaces *@record with what a study stores about the roots, or with NULL if there are none. */
 void systems_record(struct root_record **record, const struct systems *systems);
 void systems_release(struct systems *systems);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 
 static struct relink *relink_for(struct layouts *layouts, const struct link *link,
@@ -23,6 +22,15 @@ static struct relink *relink_for(struct layouts *layouts, const struct link *lin
     return &layouts->relinks[layouts->count - 1];
 }
 
+/* Returns the place of @workload among those that run the file, or their count if it is none. */
+static size_t find_workload(const struct relink *relink, size_t workload)
+{
+    size_t place = 0;
+    while (place < relink->workload_count && relink->workloads[place] != workload)
+        place++;
+    return place;
+}
+
 bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
                  const char *code_sha256, const char *scratch, struct notes *warnings,
                  struct error *err)
@@ -30,8 +38,9 @@ bool layouts_add(struct layouts *layouts, const struct link *link, size_t worklo
     struct relink *relink = relink_for(layouts, link, code_sha256, scratch, err);
     if (!relink || !relink_check_code(relink, code_sha256, err))
         return error_context(err, "cannot relink %s", link->paths.items[0]);
-    *numbers_slot(&relink->users, workload) = 1;
-    if (relink->led_share < 0.5)
+    if (find_workload(relink, workload) == relink->workload_count)
+        *ARRAY_PUSH(relink->workloads, relink->workload_count) = workload;
+    if (relink->offset_share < 0.5)
         notes_add(warnings, NOTE(CODE_START_STAYS, "path", link->paths.items[0]));
     return true;
 }
@@ -40,7 +49,7 @@ bool layouts_draw(const struct layouts *layouts, size_t draw, uint64_t seed, str
 {
     for (size_t i = 0; i < layouts->count; i++) {
         const struct relink *relink = &layouts->relinks[i];
-        if (numbers_sum(&relink->users) > 0 && !relink_draw(relink, draw, seed, err))
+        if (relink->workload_count && !relink_draw(relink, draw, seed, err))
             return error_context(err, "cannot relink %s", relink->link->paths.items[0]);
     }
     return true;
@@ -48,25 +57,29 @@ bool layouts_draw(const struct layouts *layouts, size_t draw, uint64_t seed, str
 
 void layouts_retire(struct layouts *layouts, size_t workload)
 {
-    for (size_t i = 0; i < layouts->count; i++)
-        *numbers_slot(&layouts->relinks[i].users, workload) = 0;
+    for (size_t i = 0; i < layouts->count; i++) {
+        struct relink *relink = &layouts->relinks[i];
+        size_t place = find_workload(relink, workload);
+        if (place < relink->workload_count)
+            relink->workloads[place] = relink->workloads[--relink->workload_count];
+    }
 }
 
 double layouts_locate(const struct layouts *layouts, size_t draw, const char *path,
                       uint64_t address)
 {
-    double start = NAN;
-    for (size_t i = 0; i < layouts->count && isnan(start); i++)
-        if (strlist_has(&layouts->relinks[i].link->paths, path))
-            start = relink_locate(&layouts->relinks[i], layouts->drawn, draw, address);
-    return start;
+    for (size_t i = 0; i < layouts->count; i++)
+        if (strlist_has(&layouts->relinks[i].link->paths, path) &&
+            relink_locate(&layouts->relinks[i], layouts->drawn, draw, &address))
+            return (double)address;
+    return NAN;
 }
 
 bool layouts_place(const struct layouts *layouts, size_t workload, size_t draw, const char *tree,
                    struct error *err)
 {
     for (size_t i = 0; i < layouts->count; i++)
-        if (numbers_at(&layouts->relinks[i].users, workload) > 0 &&
+        if (find_workload(&layouts->relinks[i], workload) < layouts->relinks[i].workload_count &&
             !relink_place(&layouts->relinks[i], layouts->drawn, draw, tree, err))
             return false;
     return true;

@@ -1,33 +1,34 @@
-/* Seeded placements of a build's functions, in every file of it that a workload runs. */
+/* Seeded placements of a build's functions, in each of its files that a workload runs. Several
+ * layouts can exist at once. Each has a numbered slot, called a draw. */
 #pragma once
 
 #include "harness/layout/relink.h"
 
-/* Zero-initialised varies nothing. */
+/* When zeroed, it varies no file. */
 struct layouts {
-    const struct view *view; /* in which the build linked; NULL: ours */
+    const struct view *view; /* in which the build linked; NULL for this system */
     struct relink *relinks;
     size_t count;
-    bool drawn; /* or the default links are due */
+    bool drawn; /* the caller sets it to use the draws, and clears it to use the default links */
 };
 
-/* Makes @link, which @workload ran as code with the hash @code_sha256, one of those that a layout
- * varies. Fails with the reason if that is impossible, which includes a plain relink not giving
- * back that very code, and gaps not showing in the linked file. Its files go below @scratch. */
+/* Makes layouts vary the output of @link, which @workload ran as code with the hash @code_sha256.
+ * Fails with the reason if it cannot be relinked as relink.h describes. Adds to @warnings if the
+ * start of its code cannot be moved. Its files go below @scratch. */
 bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
                  const char *code_sha256, const char *scratch, struct notes *warnings,
                  struct error *err);
-/* Relinks into the place number @draw, whose last layout is gone then. Several processes may do
- * that at once, each for a place of its own. */
+/* Replaces the layout in @draw with the one that @seed chooses. Several processes may call this at
+ * once, each for a different draw. */
 bool layouts_draw(const struct layouts *layouts, size_t draw, uint64_t seed, struct error *err);
-/* Puts copies of the files that are due for @workload into @tree: the default links, or those of
- * @draw. */
+/* Copies the files that @workload runs into @tree: the default links, or those of @draw. */
 bool layouts_place(const struct layouts *layouts, size_t workload, size_t draw, const char *tree,
                    struct error *err);
-/* Stops relinking what only @workload runs. */
+/* Stops relinking the files that only @workload runs. */
 void layouts_retire(struct layouts *layouts, size_t workload);
-/* Where the function is due that starts at @address in the default link of @path. NaN unless it is
- * scattered: the gap before it is any multiple of 16 bytes in a cache line with equal chance. */
+/* Returns where layouts_place() puts the function that is at @address in the default link of @path.
+ * Returns NaN unless layouts put that function at every multiple of 16 bytes in a cache line with
+ * equal chance. */
 double layouts_locate(const struct layouts *layouts, size_t draw, const char *path,
                       uint64_t address);
 void layouts_release(struct layouts *layouts);

@@ -14,24 +14,78 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
-#include "harness/inspect/image.h"
 #include "harness/inspect/maker.h"
-#include "harness/layout/shift.h"
+#include "harness/inspect/symbols.h"
 #include "harness/process/command.h"
 
-/* A gap puts the next function anywhere in a cache line; the lead puts all of them anywhere in
- * a page. */
-enum { CACHE_LINE = 64, PAGE = 4096, LEAD_STEP = 16 };
-/* Shows after every function, and whole only after those that are aligned to at most 16 bytes. */
+/* A gap puts the next function anywhere in a cache line. An offset before the first function puts
+ * all of them anywhere in a page. */
+enum { CACHE_LINE = 64, PAGE = 4096, OFFSET_STEP = 16 };
+/* This gap shows after every function, and in full after those aligned to at most 16 bytes. */
 enum { TEST_GAP = CACHE_LINE + 16 };
 
 #define OUTPUT "output"
 #define STARTS "starts"
 
-/* Of the functions, for a layout to count. A few share a section, or have one of their own name. */
+/* A layout must move this share of the functions. The rest may share a section or name their own.
+ */
 static const double min_share = 0.9;
-/* ld -r makes one section of all that have the same name, and hides which code is assembly. */
+/* Less will do after ld -r, which joins sections of one name and hides which code is assembly. */
 static const double min_joined_share = 0.5;
+
+static void addresses_release(struct addresses *addresses)
+{
+    free(addresses->items);
+}
+
+/* Returns the rising addresses of the functions in the linked file at @path. An unreadable file has
+ * none, which fails every check below. */
+static struct addresses read_functions(const char *path)
+{
+    struct addresses starts = {0};
+    AUTO(image) image = IMAGE_INIT;
+    struct error unreadable;
+    if (!image_open(&image, path, &unreadable))
+        return starts;
+    AUTO(unwind) unwind = {0};
+    AUTO(symbols) symbols = {.debug = IMAGE_INIT};
+    unwind_init(&unwind, &image);
+    symbols_init(&symbols, &image, &unwind);
+    for (struct section s = {0}; image_next_section(&image, &s);)
+        for (size_t i = 0, count = section_has_functions(&s) ? symbols.count : 0; i < count; i++)
+            if (symbols.items[i].range.start - s.header.sh_addr < s.header.sh_size)
+                *ARRAY_PUSH(starts.items, starts.count) = symbols.items[i].range.start;
+    return starts;
+}
+
+/* How far the function number @index lies from its place in the default link. */
+static int64_t shift_of(const struct relink *relink, const struct addresses *moved, size_t index)
+{
+    return (int64_t)(moved->items[index] - relink->functions.items[index]);
+}
+
+enum effect { EFFECT_GAP_FOLLOWS, EFFECT_MOVES_IN_PAGE };
+
+/* Returns the share of the rebuilt functions that show the @effect at the addresses @moved. This
+ * has to be checked, since linkers drop parts of a layout in silence. */
+static double share_with(const struct relink *relink, const struct addresses *moved,
+                         enum effect effect)
+{
+    if (!moved->count || moved->count != relink->functions.count)
+        return 0;
+    size_t rebuilt = 0, changed = 0;
+    for (size_t i = 0; i < moved->count - (effect == EFFECT_GAP_FOLLOWS); i++) {
+        const char *input;
+        if (provenance_at(&relink->link->pieces, relink->functions.items[i], &input) !=
+            MADE_REBUILT)
+            continue;
+        int64_t shift = shift_of(relink, moved, i);
+        rebuilt++;
+        changed += effect == EFFECT_GAP_FOLLOWS ? shift_of(relink, moved, i + 1) > shift
+                                                : shift % PAGE != 0;
+    }
+    return rebuilt ? (double)changed / (double)rebuilt : 1;
+}
 
 static bool copy_thin_archive(const char *from, const char *to, struct error *err)
 {
@@ -68,17 +122,17 @@ static bool add_input(struct relink *relink, const char *original, struct error 
            error_set(err, "the objects of its link-time optimisation could not be kept");
 }
 
-/* How to link. */
+/* The gaps and the offset of one link. */
 struct spacing {
     size_t draw;
     struct rng *rng; /* if NULL, every section gets the @gap */
     uint64_t gap;
-    uint64_t lead;
+    uint64_t offset;
 };
 
-/* The first section gets the @lead too. */
+/* The first section gets the @offset too. */
 static bool pad_input(const char *path, const struct object_code *code,
-                      const struct spacing *spacing, uint64_t lead, struct error *err)
+                      const struct spacing *spacing, uint64_t offset, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
     off_t length = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
@@ -90,7 +144,7 @@ static bool pad_input(const char *path, const struct object_code *code,
         uint64_t steps = spacing->rng   ? rng_below(spacing->rng, CACHE_LINE) / section->alignment
                          : spacing->gap ? MAX(spacing->gap / section->alignment, 1)
                                         : 0;
-        uint64_t own = steps * section->alignment + (i ? 0 : lead);
+        uint64_t own = steps * section->alignment + (i ? 0 : offset);
         uint64_t size = section->size + (own <= section->spare ? own : 0);
         memcpy(bytes + section->size_field, &size, sizeof(size));
     }
@@ -98,7 +152,7 @@ static bool pad_input(const char *path, const struct object_code *code,
     return true;
 }
 
-static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, struct error *err)
+static bool run_linker(const struct relink *relink, size_t draw, uint64_t offset, struct error *err)
 {
     AUTO_FREE char *first = xasprintf("%s/0", relink->folder);
     AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
@@ -108,10 +162,10 @@ static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, 
         strlist_take(&argv, input ? file_of(relink, draw, input) : xstrdup(word));
     }
     STRLIST_ADD(&argv, "-o", output);
-    if (relink->lead == LEAD_BY_SCRIPT) {
+    if (relink->offset_method == OFFSET_BY_SCRIPT) {
         AUTO_FREE char *path = file_of(relink, draw, "lead.ld");
         AUTO_FREE char *script = xasprintf(
-            "SECTIONS { .lead : { BYTE(0) . += %" PRIu64 "; } } INSERT BEFORE .text;\n", lead);
+            "SECTIONS { .lead : { BYTE(0) . += %" PRIu64 "; } } INSERT BEFORE .text;\n", offset);
         if (!file_write(path, script, err))
             return false;
         STRLIST_ADD(&argv, "-T", path);
@@ -126,7 +180,7 @@ static bool run_linker(const struct relink *relink, size_t draw, uint64_t lead, 
 
 static bool link_with(const struct relink *relink, const struct spacing *spacing, struct error *err)
 {
-    uint64_t first_gap = relink->lead == LEAD_BY_GAP ? spacing->lead : 0;
+    uint64_t first_gap = relink->offset_method == OFFSET_BY_GAP ? spacing->offset : 0;
     for (size_t i = 0; i < relink->input_count; i++) {
         AUTO_FREE char *path = file_of(relink, spacing->draw, relink->inputs[i].path);
         if (!relink->inputs[i].code.count)
@@ -135,7 +189,7 @@ static bool link_with(const struct relink *relink, const struct spacing *spacing
             return false;
         first_gap = 0;
     }
-    return run_linker(relink, spacing->draw, spacing->lead, err);
+    return run_linker(relink, spacing->draw, spacing->offset, err);
 }
 
 static char *hash_code(const char *path, struct error *err)
@@ -144,8 +198,8 @@ static char *hash_code(const char *path, struct error *err)
     return image_open(&image, path, err) ? image_code_hash(&image) : NULL;
 }
 
-/* The first object with code, which is the start-up code's, grows by a page to hold the lead. */
-static bool make_room_for_lead(const struct relink *relink, struct error *err)
+/* The first object with code, which is the start-up code's, grows by a page to hold the offset. */
+static bool make_room_for_offset(const struct relink *relink, struct error *err)
 {
     size_t first = 0;
     while (!relink->inputs[first].code.count)
@@ -161,25 +215,26 @@ static bool make_room_for_lead(const struct relink *relink, struct error *err)
 }
 
 /* mold reads no such script, a package's own script may leave no place for ours, and code that is
- * aligned to a page takes up any lead before it. */
-static bool choose_lead(struct relink *relink, const struct numbers *plain, struct error *err)
+ * aligned to a page takes up any offset before it. */
+static bool choose_offset_method(struct relink *relink, struct error *err)
 {
     AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    enum lead best = LEAD_NONE;
-    for (relink->lead = LEAD_BY_SCRIPT;
-         relink->lead <= LEAD_BY_GAP && relink->led_share < min_share; relink->lead++) {
-        if (relink->lead == LEAD_BY_GAP && !make_room_for_lead(relink, err))
+    enum offset_method best = OFFSET_NONE;
+    for (relink->offset_method = OFFSET_BY_SCRIPT;
+         relink->offset_method <= OFFSET_BY_GAP && relink->offset_share < min_share;
+         relink->offset_method++) {
+        if (relink->offset_method == OFFSET_BY_GAP && !make_room_for_offset(relink, err))
             return false;
-        if (!link_with(relink, &(struct spacing){.lead = PAGE / 2}, err))
+        if (!link_with(relink, &(struct spacing){.offset = PAGE / 2}, err))
             continue;
-        AUTO(numbers) led = shift_functions(output);
-        double share = shift_moved_share(plain, &led, &relink->link->pieces);
-        if (share > relink->led_share) {
-            best = relink->lead;
-            relink->led_share = share;
+        AUTO(addresses) moved = read_functions(output);
+        double share = share_with(relink, &moved, EFFECT_MOVES_IN_PAGE);
+        if (share > relink->offset_share) {
+            best = relink->offset_method;
+            relink->offset_share = share;
         }
     }
-    relink->lead = best;
+    relink->offset_method = best;
     return true;
 }
 
@@ -201,18 +256,21 @@ static bool gaps_suffice(const struct relink *relink, double share)
 static bool check_effect(struct relink *relink, struct error *err)
 {
     AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    AUTO(numbers) plain = shift_functions(output);
+    relink->functions = read_functions(output);
     if (!link_with(relink, &(struct spacing){.gap = TEST_GAP}, err))
         return false;
-    AUTO(numbers) padded = shift_functions(output);
-    double share = shift_gap_share(&plain, &padded, &relink->link->pieces);
+    AUTO(addresses) padded = read_functions(output);
+    double share = share_with(relink, &padded, EFFECT_GAP_FOLLOWS);
     if (!gaps_suffice(relink, share))
         return error_set(err,
                          "the gaps show after only %.0f%% of its functions in the linked file "
                          "(link with GNU ld)",
                          floor(100 * share));
-    relink->starts = shift_after_gaps(&plain, &padded, TEST_GAP);
-    return choose_lead(relink, &plain, err);
+    relink->follows_gap = xcalloc(padded.count, sizeof(*relink->follows_gap));
+    for (size_t i = 1; i < padded.count; i++)
+        relink->follows_gap[i] =
+            shift_of(relink, &padded, i) - shift_of(relink, &padded, i - 1) == TEST_GAP;
+    return choose_offset_method(relink, err);
 }
 
 bool relink_check_code(const struct relink *relink, const char *code_sha256, struct error *err)
@@ -248,7 +306,7 @@ bool relink_prepare(struct relink *relink, const char *code_sha256, struct error
 
 void relink_release(struct relink *relink)
 {
-    struct error ignored;
+    struct error ignored; /* the next relink in this folder empties it first */
     tree_remove(relink->folder, &ignored);
     for (size_t i = 0; i < relink->input_count; i++) {
         free(relink->inputs[i].path);
@@ -257,12 +315,13 @@ void relink_release(struct relink *relink)
     free(relink->inputs);
     free(relink->folder);
     free(relink->code_sha256);
-    numbers_release(&relink->users);
-    numbers_release(&relink->starts);
+    free(relink->workloads);
+    free(relink->follows_gap);
+    addresses_release(&relink->functions);
     strlist_release(&relink->argv);
 }
 
-/* The first draw may be padding its own meanwhile, and every size is written anew anyway. */
+/* Draw 0 may be padding these files meanwhile. That does no harm, as every size is written anew. */
 static bool copy_inputs(const struct relink *relink, size_t draw, struct error *err)
 {
     for (size_t i = 0; i < relink->input_count; i++) {
@@ -278,24 +337,31 @@ static bool copy_inputs(const struct relink *relink, size_t draw, struct error *
 bool relink_draw(const struct relink *relink, size_t draw, uint64_t seed, struct error *err)
 {
     struct rng rng = {rng_derive(seed, relink->link->paths.items[0], 0)};
-    uint64_t lead = rng_below(&rng, PAGE / LEAD_STEP) * LEAD_STEP;
+    uint64_t offset = rng_below(&rng, PAGE / OFFSET_STEP) * OFFSET_STEP;
     AUTO_FREE char *output = file_of(relink, draw, OUTPUT);
-    AUTO_FREE char *starts = file_of(relink, draw, STARTS);
-    return (!draw || copy_inputs(relink, draw, err)) &&
-           link_with(relink, &(struct spacing){draw, &rng, .lead = lead}, err) &&
-           shift_save_functions(output, starts, err);
+    AUTO_FREE char *list = file_of(relink, draw, STARTS);
+    if ((draw && !copy_inputs(relink, draw, err)) ||
+        !link_with(relink, &(struct spacing){draw, &rng, .offset = offset}, err))
+        return false;
+    /* The addresses go into a file, because relink_locate() runs in another process. */
+    AUTO(addresses) starts = read_functions(output);
+    unlink(list);
+    AUTO_CLOSE int fd = open(list, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return (fd >= 0 && fd_write_all(fd, starts.items, starts.count * sizeof(*starts.items))) ||
+           error_errno(err, "cannot write %s", list);
 }
 
-double relink_locate(const struct relink *relink, bool drawn, size_t draw, uint64_t address)
+bool relink_locate(const struct relink *relink, bool drawn, size_t draw, uint64_t *address)
 {
-    for (size_t function = 0; function < relink->starts.count; function++) {
-        if (relink->starts.items[function] != (double)address)
-            continue;
-        AUTO_FREE char *starts = file_of(relink, draw, STARTS);
-        return drawn ? shift_load_function(starts, function, relink->starts.count)
-                     : (double)address;
-    }
-    return NAN;
+    size_t i = 0, count = relink->functions.count, size = sizeof(*address);
+    while (i < count && !(relink->follows_gap[i] && relink->functions.items[i] == *address))
+        i++;
+    if (i == count || !drawn)
+        return i < count;
+    AUTO_FREE char *list = file_of(relink, draw, STARTS);
+    AUTO_CLOSE int fd = open(list, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && fd_size(fd) == count * size &&
+           pread(fd, address, size, (off_t)(i * size)) == (ssize_t)size;
 }
 
 static bool is_output_of(const struct link *link, const char *path)
@@ -306,7 +372,7 @@ static bool is_output_of(const struct link *link, const char *path)
     return text_equal(build_id, link->build_id);
 }
 
-/* Copies, since a workload may write to them. What it has removed or replaced stays so. */
+/* The files are copies, since a workload may write to them. */
 bool relink_place(const struct relink *relink, bool drawn, size_t draw, const char *tree,
                   struct error *err)
 {

@@ -7,8 +7,6 @@
  * executed. GNU ld and lld accept such objects; gold does not. */
 #pragma once
 
-#include "analysis/base/numbers.h"
-#include "analysis/base/strlist.h"
 #include "harness/inspect/object_code.h"
 #include "harness/sandbox/view.h"
 #include "harness/shim/link.h"
@@ -18,31 +16,42 @@ struct padded_input {
     struct object_code code;
 };
 
-/* How a relink moves the start of its code. */
-enum lead { LEAD_NONE, LEAD_BY_SCRIPT, LEAD_BY_GAP };
+struct addresses {
+    uint64_t *items;
+    size_t count;
+};
+
+/* How a relink moves the start of the code: by a linker script, or by a gap in the first object. */
+enum offset_method { OFFSET_NONE, OFFSET_BY_SCRIPT, OFFSET_BY_GAP };
 
 struct relink {
     const struct link *link;
-    const struct view *view; /* of its linker */
-    char *folder;            /* holds one for each draw, with its inputs and its output */
-    struct strlist argv;     /* of the first draw */
+    const struct view *view; /* in which the linker runs */
+    char *folder;            /* holds a folder for each draw, with its inputs and its output */
+    struct strlist argv;     /* the linker's command for draw 0 */
     struct padded_input *inputs;
     size_t input_count;
-    enum lead lead;
-    double led_share;     /* of the functions that it moves */
-    char *code_sha256;    /* of the default link */
-    struct numbers users; /* 1 for each workload that runs it */
-    /* Of the default link's functions; NaN for those that are not scattered. */
-    struct numbers starts;
+    enum offset_method offset_method;
+    double offset_share;        /* of the functions that the offset moves */
+    char *code_sha256;          /* of the default link */
+    struct addresses functions; /* in the default link */
+    bool *follows_gap;          /* for each function: the whole gap before it takes effect */
+    size_t *workloads;          /* the numbers of those that run this file */
+    size_t workload_count;
 };
 
-/* For a @relink that has only its link, its view and its folder: copies the inputs, and tests that
- * a plain relink gives code with the hash @code_sha256 and that gaps show. */
+/* Completes a @relink that has only its link, view and folder. Fails unless a plain relink gives
+ * code with the hash @code_sha256, and gaps show in the linked file. */
 bool relink_prepare(struct relink *relink, const char *code_sha256, struct error *err);
+/* Fails unless a plain relink gave code with the hash @code_sha256. */
 bool relink_check_code(const struct relink *relink, const char *code_sha256, struct error *err);
+/* Links the layout that @seed chooses into the folder of @draw. */
 bool relink_draw(const struct relink *relink, size_t draw, uint64_t seed, struct error *err);
-/* These two go by the layout in @draw if @drawn, and else by the default link. */
-double relink_locate(const struct relink *relink, bool drawn, size_t draw, uint64_t address);
+/* Returns false unless the function at *@address in the default link follows a random gap. If
+ * @drawn, changes *@address to the function's address in the layout of @draw. */
+bool relink_locate(const struct relink *relink, bool drawn, size_t draw, uint64_t *address);
+/* Copies the layout of @draw if @drawn, or else the default link, to the link's paths in @tree. A
+ * file there that a workload has removed or replaced is left alone. */
 bool relink_place(const struct relink *relink, bool drawn, size_t draw, const char *tree,
                   struct error *err);
 void relink_release(struct relink *relink);

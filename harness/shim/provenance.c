@@ -1,5 +1,6 @@
 #include "harness/shim/provenance.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +11,6 @@
 #include "harness/inspect/census.h"
 #include "harness/inspect/maker.h"
 #include "harness/inspect/object_code.h"
-#include "harness/shim/link_map.h"
 
 /* clang-format off */
 const struct record_type link_setting_type = RECORD_TYPE(link_setting,
@@ -37,12 +37,12 @@ enum { ENOUGH_FRAMES = 3 };
 struct input {
     char *name;
     enum provenance provenance;
-    bool mixed;
+    bool mixed; /* see struct maker */
     bool is_rust;
     bool keeps_all; /* its record asks for frames in leaves too */
-    /* In the output, and of C's only until it is clear that they follow the flag: */
+    /* Its functions in the output. C's are counted only until ENOUGH_FRAMES have a frame. */
     size_t functions, framed;
-    size_t unframed; /* although they use the stack */
+    size_t unframed; /* they have no frame although they use the stack */
 };
 
 struct finder {
@@ -51,9 +51,9 @@ struct finder {
     struct unwind unwind;
     struct input *inputs;
     size_t input_count;
-    struct index places; /* by the map's names for them */
+    struct index places; /* of the inputs, by the map's names for them */
     struct index files;  /* that have been read */
-    size_t generated;    /* stands for what the linker made itself, by LTO for one */
+    size_t generated;    /* the input that stands for what the linker made, as by LTO */
     struct located {
         struct address_range range;
         size_t input;
@@ -119,8 +119,8 @@ static void add_input(void *context, const char *member, const struct image *obj
     /* Of two members with one name, the map does not tell which is meant. */
     AUTO_FREE char *key =
         member ? xasprintf("%s(%s)", finder->file, member) : xstrdup(finder->file);
-    size_t twin = index_get(&finder->places, key);
-    if (twin == NOT_INDEXED || finder->inputs[twin].provenance != MADE_MISSED)
+    size_t namesake = index_get(&finder->places, key);
+    if (namesake == NOT_INDEXED || finder->inputs[namesake].provenance != MADE_MISSED)
         index_set(&finder->places, key, finder->input_count);
     *ARRAY_PUSH(finder->inputs, finder->input_count) = input;
 }
@@ -157,12 +157,18 @@ static bool is_from_lto(const struct finder *finder, size_t input)
     return input == finder->generated || strstr(finder->inputs[input].name, ".ltrans");
 }
 
-static void place(void *context, const struct placement *placement)
+/* One input section, as the linker's map places it. The strings point into the map's reader. */
+struct placement {
+    struct address_range range;
+    const char *input; /* "FILE" or "ARCHIVE(MEMBER)" */
+    const char *section;
+};
+
+static void add_placement(struct finder *finder, const struct placement *placement)
 {
-    struct finder *finder = context;
     size_t number = find_input(finder, placement->input);
     struct input *input = &finder->inputs[number];
-    /* LTO mixes the files, so each of its functions speaks for itself. */
+    /* LTO mixes the files, so each of its functions is judged alone. */
     bool alone = is_from_lto(finder, number);
     /* Assembly within a compiled file lies in the plain section. Thunks are no functions either. */
     bool in_doubt =
@@ -182,6 +188,85 @@ static void place(void *context, const struct placement *placement)
     input->unframed += unframed && !alone;
     *ARRAY_PUSH(finder->located, finder->located_count) = (struct located){
         placement->range, number, text_equal(placement->section, ".text"), unframed && alone};
+}
+
+/* GNU ld and gold write their maps alike. */
+enum dialect { DIALECT_GNU, DIALECT_LLD, DIALECT_MOLD };
+
+struct map_reader {
+    enum dialect dialect;
+    char *output;  /* the output section that the last lines were about */
+    char *section; /* and the input section */
+};
+
+static void map_reader_release(struct map_reader *reader)
+{
+    free(reader->output);
+    free(reader->section);
+}
+
+/* "OUTPUT ..." and " SECTION 0xADDRESS 0xSIZE INPUT", where a long name has a line of its own. */
+static struct placement read_gnu_line(struct map_reader *reader, char *line)
+{
+    size_t indent = strspn(line, " ");
+    if (indent < 2 && line[indent]) {
+        size_t length = strcspn(line + indent, " ");
+        string_replace(indent ? &reader->section : &reader->output,
+                       xstrndup(line + indent, length));
+        line += indent + length;
+    }
+    uint64_t numbers[2];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (!indent || !text_starts_with(line + strspn(line, " "), "0x"))
+            return (struct placement){0};
+        numbers[i] = strtoull(line, &line, 16);
+    }
+    if (!reader->section || *reader->section == '*')
+        return (struct placement){0};
+    return (struct placement){
+        {numbers[0], numbers[0] + numbers[1]}, line + strspn(line, " "), reader->section};
+}
+
+/* "ADDRESS [LOAD-ADDRESS] SIZE ALIGNMENT", and then "OUTPUT" or, indented, "INPUT:(SECTION)". */
+static struct placement read_columns(struct map_reader *reader, char *line)
+{
+    uint64_t start = strtoull(line, &line, 16);
+    if (reader->dialect == DIALECT_LLD)
+        (void)strtoull(line, &line, 16);
+    uint64_t size = strtoull(line, &line, reader->dialect == DIALECT_LLD ? 16 : 10);
+    (void)strtoull(line, &line, 10);
+    size_t indent = strspn(line, " ");
+    char *section = strstr(line, ":(");
+    if (indent == 1)
+        string_replace(&reader->output, xstrdup(line + 1));
+    if (indent == 1 || !section)
+        return (struct placement){0};
+    *section = '\0';
+    section += 2;
+    section[strcspn(section, "+)")] = '\0';
+    return (struct placement){{start, start + size}, line + indent, section};
+}
+
+/* Adds what the map at @path puts into the output sections with these @names. */
+static void read_map(struct finder *finder, const char *path, const struct strlist *names)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    AUTO(map_reader) reader = {0};
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    for (bool first = true; getline(&line, &capacity, file) > 0; first = false) {
+        if (first && strstr(line, "Align Out"))
+            reader.dialect = strstr(line, "LMA") ? DIALECT_LLD : DIALECT_MOLD;
+        struct placement placement = reader.dialect == DIALECT_GNU
+                                         ? read_gnu_line(&reader, text_chomp(line))
+                                         : read_columns(&reader, text_chomp(line));
+        if (placement.range.end > placement.range.start && *placement.input && reader.output &&
+            strlist_has(names, reader.output))
+            add_placement(finder, &placement);
+    }
+    fclose(file);
 }
 
 /* rustc records no flags, and of two that disagree it may follow either. But it gives a frame to
@@ -232,13 +317,13 @@ void provenance_find(struct pieces *pieces, const struct image *output, const ch
     unwind_init(&finder.unwind, output);
     for (size_t i = 0; i < inputs->count; i++)
         read_file(&finder, inputs->items[i]);
-    /* What LTO generated bears our record whatever went into it. */
+    /* What LTO generated records our flags, whatever went into it. */
     bool missed_ir = finder.inputs[finder.generated].provenance == MADE_MISSED;
     AUTO(strlist) sections = {0};
     for (struct section s = {0}; image_next_section(output, &s);)
         if (section_has_functions(&s))
             strlist_add(&sections, s.name);
-    link_map_read(map, &sections, place, &finder);
+    read_map(&finder, map, &sections);
     for (size_t i = 0; missed_ir && i < finder.located_count; i++)
         if (is_from_lto(&finder, finder.located[i].input))
             finder.located[i].input = finder.generated;

@@ -1,4 +1,5 @@
-/* Who made each piece of the code in a linked file. */
+/* Tells where each piece of code in a linked file came from: whether this build compiled it with
+ * the variant's flags, and if not, why not. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -8,10 +9,10 @@
 /* The build in which a link happens. */
 struct link_setting {
     char *workspace;
-    char *builds; /* holds the workspaces of the libraries that it uses too */
-    double started_s;
-    enum frames frames;
-    bool has_exempt; /* the suite lets some files keep their own flags */
+    char *builds;       /* the folder of all workspaces, including those of its libraries */
+    double started_s;   /* files from before this time were not made by the build */
+    enum frames frames; /* what the variant asks for */
+    bool has_exempt;    /* the suite lets some files keep their own flags */
 };
 
 extern const struct record_type link_setting_type;
@@ -22,19 +23,22 @@ struct piece {
     char *input; /* "FILE" or "ARCHIVE(MEMBER)", without folders */
 };
 
-/* Rebuilt code, which is most of it, is left out. */
+/* The pieces of a file that were not rebuilt with the variant's flags. */
 struct pieces {
-    bool known;
+    bool known;          /* false if the linker's map could not be read */
     struct piece *items; /* by address */
     size_t count;
 };
 
 extern const struct record_type pieces_type;
 
-/* From the linker's @map, while the link's @inputs, objects and archives, are still there. */
+/* Fills the zeroed @pieces of the linked file @output from the linker's @map. The objects and
+ * archives of the link must still exist. @inputs names those that LTO may hide from the map. */
 void provenance_find(struct pieces *pieces, const struct image *output, const char *map,
                      const struct strlist *inputs, const struct link_setting *setting);
-/* Also sets *@input, unless the code is rebuilt. */
+/* Returns the provenance of the code at @address. If a piece holds it, sets *@input to its input.
+ */
 enum provenance provenance_at(const struct pieces *pieces, uint64_t address, const char **input);
-/* For when the code has been moved: what the flags missed may then be anywhere. */
+/* Forgets the addresses, after the code has been moved. If the flags missed any piece, the whole
+ * file then counts as that piece. */
 void provenance_blur(struct pieces *pieces);

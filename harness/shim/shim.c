@@ -3,131 +3,311 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <sys/stat.h>
-
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/process/env.h"
+#include "harness/distro/packaging.h"
+#include "harness/process/command.h"
+#include "harness/process/words.h"
+#include "harness/shim/link.h"
 
-#include "harness/inspect/maker.h"
-#include "harness/shim/shim_settings.h"
+#define SETTINGS_FILE "shim/settings.json"
+/* The notes. Each file has a line for each source file. */
+#define COMPILES_FILE "shim/compiles.txt" /* the package's own flag if any, a tab, the file */
+#define EXEMPT_FILE "shim/exempt.txt"
+#define BROKEN_FILE "shim/broken.txt" /* it compiles only without our frame flags */
 
-/* rustc links through cc. Left to itself it would use its own lld, whose links we could not keep.
- */
-static bool install_rustc(const char *dir, struct strlist *env, const struct recipe *recipe,
-                          struct error *err)
+enum { MAX_NAMED = 8 };
+
+/* clang-format off */
+static const struct record_type settings_type = RECORD_TYPE(shim_settings,
+    FIELD(shim_settings, before, STRINGS),
+    FIELD(shim_settings, after, STRINGS),
+    FIELD(shim_settings, keep_own_flags, STRINGS),
+    FIELD(shim_settings, path, NAME),
+    FIELD(shim_settings, tree, NAME),
+    FIELD_OF(shim_settings, link, RECORD, &link_setting_type));
+/* clang-format on */
+
+bool shim_settings_save(const struct shim_settings *settings, const char *dir, struct error *err)
 {
-    static const char *const flags[] = {[FRAMES_OFF] = "-C force-frame-pointers=no",
-                                        [FRAMES_ON] = "-C force-frame-pointers=yes",
-                                        [FRAMES_DEFAULT] = ""};
-    if (!recipe->toolchain->rustc)
-        return true;
-    AUTO_FREE char *real = text_shell_word(recipe->toolchain->rustc);
-    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\" %s -C link-arg=-fuse-ld=bfd\n",
-                                       real, flags[recipe->variant->facts.frames]);
-    AUTO_FREE char *path = path_join(dir, "shim/cc/rustc");
-    env_set(env, "RUSTC", path);
-    return file_write_script(path, script, err);
+    AUTO_FREE char *path = path_join(dir, SETTINGS_FILE);
+    AUTO_FREE char *text = record_print(&settings_type, settings, true);
+    return file_write(path, text, err);
 }
 
-/* What a build preloads, as fakeroot does, need not suit fpab's own libc. */
-static bool write_script(const char *dir, const struct toolchain *toolchain, const char *role,
-                         const char *name, const char *real, struct error *err)
+void shim_settings_release(struct shim_settings *settings)
 {
-    AUTO(strlist) words = {0};
-    if (!view_own_command(&words, toolchain->view))
-        return error_errno(err, "cannot find fpab's own program");
-    STRLIST_ADD(&words, SHIM_COMMAND, dir, role, real);
-    for (size_t i = 0; i < words.count; i++)
-        string_replace(&words.items[i], text_shell_word(words.items[i]));
-    AUTO_FREE char *command = strlist_join(&words, " ");
-    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexport " SHIM_PRELOAD_VARIABLE
-                                       "=\"$LD_PRELOAD\"\nunset LD_PRELOAD\nexec %s \"$@\"\n",
-                                       command);
-    AUTO_FREE char *folder = xasprintf("%s/shim/%s", dir, role);
-    AUTO_FREE char *path = path_join(folder, name);
-    return dir_create(folder, err) && file_write_script(path, script, err);
+    record_release(&settings_type, settings);
 }
 
-/* Adds the names under which @search holds a native compiler: gcc-12, x86_64-linux-gnu-g++. */
-static void add_installed_names(struct strlist *names, const char *search,
-                                const struct toolchain *toolchain)
+bool frame_flags_is_source(const char *argument)
 {
-    const char *triplet = toolchain->triplet;
-    AUTO_FREE char *pattern =
-        xasprintf("?(%.*s-*linux-?(gnu-))@(cc|c++|gcc|g++|clang|clang++)?(-[0-9]*)",
-                  (int)strcspn(triplet, "-"), triplet);
-    AUTO(strlist) folders = {0};
-    strlist_split(&folders, search, ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        AUTO(strlist) entries = {0};
-        struct error ignored;
-        AUTO_FREE char *folder = view_locate(toolchain->view, folders.items[i]);
-        dir_list(folder, &entries, &ignored);
-        for (size_t j = 0; j < entries.count; j++)
-            if (strpbrk(entries.items[j], "c+") && text_fits(pattern, entries.items[j]))
-                strlist_add_unique(names, entries.items[j]);
+    return text_fits("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", argument);
+}
+
+static bool is_frame_flag(const char *argument)
+{
+    return text_fits("-@([fm]?(no-)omit-?(leaf-)frame-pointer|m?(no-)backchain)", argument);
+}
+
+/* Whether @argument is a frame flag that the distribution gives every package. */
+static bool is_distro_frame_flag(const char *argument)
+{
+    const char *given = getenv(DISTRO_FLAGS_VARIABLE);
+    AUTO(strlist) flags = {0};
+    if (given && is_frame_flag(argument))
+        strlist_split(&flags, given, " \t\n");
+    return strlist_has(&flags, argument);
+}
+
+/* One call of the compiler by the build. */
+struct compilation {
+    const char *dir;
+    const struct shim_settings *settings;
+    const char *compiler;
+    struct strlist args;    /* the package's, with response files written out */
+    struct strlist sources; /* those of them that are no probe of a configure script */
+};
+
+static void compilation_release(struct compilation *compilation)
+{
+    strlist_release(&compilation->args);
+    strlist_release(&compilation->sources);
+}
+
+static bool is_query(const struct strlist *args)
+{
+    for (size_t i = 0; i < args->count; i++)
+        if (text_fits("@(?(-)-print-*|-dumpmachine|-dump?(full)version|-dumpspecs|--version)",
+                      args->items[i]))
+            return true;
+    return !args->count || (args->count == 1 && text_equal(args->items[0], "-v"));
+}
+
+static void find_sources(struct compilation *compilation)
+{
+    const struct strlist *args = &compilation->args;
+    if (strlist_has(args, "-E") || strlist_has(args, "-M") || strlist_has(args, "-MM"))
+        return;
+    for (size_t i = 0; i < args->count; i++) {
+        if (!frame_flags_is_source(args->items[i]))
+            continue;
+        AUTO_FREE char *full = realpath(args->items[i], NULL);
+        if (!full || !text_fits("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
+            strlist_add(&compilation->sources, args->items[i]);
     }
 }
 
-static bool write_scripts(const char *dir, const char *search, const struct toolchain *toolchain,
-                          struct error *err)
+static bool note(const struct compilation *compilation, const char *list, const char *prefix,
+                 const char *file, struct error *err)
 {
-    AUTO(strlist) names = {0};
-    STRLIST_ADD(&names, "cc", "gcc", "c++", "g++", path_base(toolchain->cc));
-    if (toolchain->is_clang)
-        STRLIST_ADD(&names, "clang", "clang++");
-    add_installed_names(&names, search, toolchain);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *real = strstr(names.items[i], "++") ? toolchain->cxx : toolchain->cc;
-        if (real && !write_script(dir, toolchain, "cc", names.items[i], real, err))
-            return false;
+    AUTO_FREE char *path = path_join(compilation->dir, list);
+    AUTO_FREE char *line = xasprintf("%s%s\n", prefix, path_base(file));
+    return file_append(path, line, err);
+}
+
+static struct strlist command_for(const struct compilation *compilation, char *const *args,
+                                  bool with_frame_flags)
+{
+    const struct shim_settings *settings = compilation->settings;
+    struct strlist command = {0};
+    strlist_add(&command, compilation->compiler);
+    strlist_extend(&command, &settings->before);
+    /* A package that opts out is built without the distribution's frame flags. */
+    bool opts_out = settings->link.frames == FRAMES_DEFAULT;
+    for (; *args && !text_equal(*args, "--"); args++)
+        if (!opts_out || !is_distro_frame_flag(*args))
+            strlist_add(&command, *args);
+    for (size_t i = 0; i < settings->after.count; i++)
+        if (with_frame_flags || !is_frame_flag(settings->after.items[i]))
+            strlist_add(&command, settings->after.items[i]);
+    strlist_add_all(&command, (const char *const *)args);
+    return command;
+}
+
+/* Returns the command for the source @file alone, without outputs and libraries, and with @more. */
+static struct strlist command_for_one(const struct compilation *compilation, const char *file,
+                                      bool with_frame_flags, const char *const *more)
+{
+    const struct strlist *all = &compilation->args;
+    AUTO(strlist) args = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        const char *argument = all->items[i];
+        bool is_input =
+            frame_flags_is_source(argument) || text_fits("[!-]*.@([oasS]|so?(.*))", argument);
+        if (text_fits("-@(o|MF|MT|MQ|Xlinker)", argument))
+            i++;
+        else if (text_fits("-@(include|imacros|D|I)", argument) && i + 1 < all->count)
+            STRLIST_ADD(&args, argument, all->items[++i]);
+        else if ((!is_input || text_equal(argument, file)) &&
+                 !text_fits("-@(c|S|o*|MD|MMD|MP|l*|Wl,*|Wp,-M*)", argument))
+            strlist_add(&args, argument);
     }
-    static const char *const linkers[] = {"ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"};
-    for (size_t i = 0; i < COUNT_OF(linkers); i++) {
-        AUTO_FREE char *real = NULL;
-        if (!toolchain_helper(&real, toolchain, linkers[i], err) ||
-            (real && !write_script(dir, toolchain, "ld", linkers[i], real, err)))
+    struct strlist command = command_for(compilation, args.items, with_frame_flags);
+    strlist_add_all(&command, more);
+    return command;
+}
+
+static bool compiles(const struct compilation *compilation, const char *file, bool with_frame_flags)
+{
+    AUTO(strlist)
+    command = command_for_one(compilation, file, with_frame_flags,
+                              ARGV("-fno-lto", "-S", "-o", "/dev/null"));
+    struct error refusal;
+    return command_run(&(struct command){.argv = (const char *const *)command.items}, &refusal);
+}
+
+static bool note_broken(const struct compilation *compilation, struct error *err)
+{
+    for (size_t i = 0; i < compilation->sources.count; i++) {
+        const char *file = compilation->sources.items[i];
+        if (strlist_has(&compilation->args, file) && !compiles(compilation, file, true) &&
+            compiles(compilation, file, false) && !note(compilation, BROKEN_FILE, "", file, err))
             return false;
     }
     return true;
 }
 
-/* By the file system's clock, which is the one that dates the build's files. */
-static double folder_time_s(const char *folder)
+/* Compiles an exempt source by itself. In a link its object takes its place. */
+static bool compile_apart(struct compilation *compilation, const char *file, int *status,
+                          struct error *err)
 {
-    struct stat info = {0};
-    stat(folder, &info);
-    return (double)info.st_ctim.tv_sec + 1e-9 * (double)info.st_ctim.tv_nsec;
+    struct strlist *args = &compilation->args;
+    const char *stage = strlist_has(args, "-S") ? "-S" : "-c";
+    bool links = !strlist_has(args, stage);
+    AUTO_FREE char *folder = path_join(compilation->settings->link.workspace, "tmp/exempt-XXXXXX");
+    if (links && !mkdtemp(folder))
+        return error_errno(err, "cannot create %s", folder);
+    AUTO_FREE char *object = xasprintf("%s/%s.o", folder, path_base(file));
+    AUTO(strlist)
+    command = command_for_one(compilation, file, false, ARGV(stage, links ? "-o" : NULL, object));
+    struct strlist rest = {0};
+    for (size_t i = 0; i < args->count; i++)
+        if (links || !text_equal(args->items[i], file))
+            strlist_add(&rest, text_equal(args->items[i], file) ? object : args->items[i]);
+    strlist_release(args);
+    *args = rest;
+    return command_pass_through(command.items, status, err);
 }
 
-bool shim_install(const struct build *build, struct strlist *env, const struct recipe *recipe,
-                  const struct strlist *more_flags, struct error *err)
+static bool is_exempt(const struct shim_settings *settings, const char *file)
 {
-    const char *dir = build->kept;
-    const struct build_record *record = &build->record;
-    const struct toolchain *toolchain = recipe->toolchain;
-    AUTO(shim_settings)
-    settings = {.path = xstrdup(env_get(env, "PATH")),
-                .tree = xstrdup(build->tree),
-                .link = {xstrdup(build->dir), path_dir(build->dir), folder_time_s(build->dir),
-                         recipe->variant->facts.frames, recipe->target->keep_own_flags.count > 0}};
-    strlist_extend(&settings.keep_own_flags, &recipe->target->keep_own_flags);
-    /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
-    strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
-    /* GCC's search for the shortest name of each header makes half of a traced build's stops. */
-    strlist_add(&settings.before,
-                toolchain->is_clang ? "-Qunused-arguments" : "-fno-canonical-system-headers");
-    strlist_extend(&settings.before, &record->base_flags);
-    strlist_extend(&settings.after, more_flags);
-    strlist_extend(&settings.after, &record->variant_flags);
-    STRLIST_ADD(&settings.after, "-ffunction-sections", MAKER_FLAG);
+    const struct strlist *globs = &settings->keep_own_flags;
+    AUTO_FREE char *full = globs->count ? realpath(file, NULL) : NULL;
+    const char *relative = full ? path_below(full, settings->tree) : NULL;
+    for (size_t i = 0; i < globs->count; i++)
+        if (text_fits(globs->items[i], path_base(file)) ||
+            (relative && text_fits(globs->items[i], relative)))
+            return true;
+    return false;
+}
 
-    AUTO_FREE char *search = xasprintf("%s/shim/cc:%s", dir, settings.path);
-    env_set(env, "PATH", search);
-    env_set(env, "CC", toolchain->is_clang ? "clang" : "gcc");
-    if (toolchain->cxx)
-        env_set(env, "CXX", toolchain->is_clang ? "clang++" : "g++");
-    return write_scripts(dir, settings.path, toolchain, err) &&
-           install_rustc(dir, env, recipe, err) && shim_settings_save(&settings, dir, err);
+static bool note_sources(const struct compilation *compilation, struct strlist *exempt,
+                         struct error *err)
+{
+    /* Builds pass the distribution's flags more than once, so a package that repeats one of them is
+     * not seen to set it. */
+    const struct strlist *args = &compilation->args;
+    const char *own = "";
+    for (size_t i = 0; i < args->count; i++)
+        if (is_frame_flag(args->items[i]) && !is_distro_frame_flag(args->items[i]))
+            own = args->items[i];
+    AUTO_FREE char *overridden = xasprintf("%s\t", own);
+    for (size_t i = 0; i < compilation->sources.count; i++) {
+        const char *file = compilation->sources.items[i];
+        bool kept = is_exempt(compilation->settings, file);
+        if (kept)
+            strlist_add(exempt, file);
+        if (!note(compilation, COMPILES_FILE, kept ? "\t" : overridden, file, err) ||
+            (kept && !note(compilation, EXEMPT_FILE, "", file, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool run_compiler(struct compilation *compilation, char *const *argv, int *status,
+                         struct error *err)
+{
+    AUTO(strlist) exempt = {0};
+    words_expand_response_files(&compilation->args, argv + 1);
+    setenv("PATH", compilation->settings->path, 1);
+    if (is_query(&compilation->args))
+        return command_pass_through(argv, status, err);
+    find_sources(compilation);
+    if (!note_sources(compilation, &exempt, err))
+        return false;
+    bool apart = exempt.count && exempt.count < compilation->sources.count;
+    *status = 0;
+    for (size_t i = 0; apart && i < exempt.count && !*status; i++)
+        if (!compile_apart(compilation, exempt.items[i], status, err))
+            return false;
+    if (*status)
+        return true;
+    bool with_frame_flags = apart || !exempt.count;
+    AUTO(strlist)
+    command =
+        command_for(compilation, apart ? compilation->args.items : argv + 1, with_frame_flags);
+    return command_pass_through(command.items, status, err) &&
+           (!*status || !with_frame_flags || note_broken(compilation, err));
+}
+
+bool shim_run(char *const *args, int *exit_status, struct error *err)
+{
+    if (!args[0] || !args[1] || !args[2])
+        return error_set(err, SHIM_COMMAND " is for fpab's own use during a build");
+    const char *preload = getenv("FPAB_PRELOAD"); /* see shim_wrapper.sh */
+    if (preload && *preload)
+        setenv("LD_PRELOAD", preload, 1);
+    AUTO(shim_settings) settings = {0};
+    AUTO_FREE char *path = path_join(args[0], SETTINGS_FILE);
+    if (!record_load(&settings_type, &settings, path, err))
+        return false;
+    if (text_equal(args[1], "ld"))
+        return link_capture(args[0], &settings.link, args + 2, exit_status, err);
+    AUTO(compilation) compilation = {args[0], &settings, .compiler = args[2]};
+    return run_compiler(&compilation, args + 2, exit_status, err);
+}
+
+static struct strlist read_notes(const char *dir, const char *list)
+{
+    AUTO_FREE char *path = path_join(dir, list);
+    AUTO_FREE char *text = file_peek(path);
+    struct strlist lines = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    strlist_sort(&lines);
+    return lines;
+}
+
+void shim_summarise(struct build_record *record, const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
+    AUTO(strlist) exempt = read_notes(dir, EXEMPT_FILE);
+    record->compilations = lines.count;
+    for (size_t i = 0; i < lines.count; i++)
+        if (lines.items[i][0] != '\t')
+            strlist_take(&record->own_frame_flags, text_replace(lines.items[i], "\t", " "));
+    for (size_t i = 0; i < exempt.count; i++)
+        strlist_add_unique(&record->exempt_files, exempt.items[i]);
+}
+
+uint64_t shim_count_compilations(const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
+    return lines.count;
+}
+
+void shim_explain_failure(const char *dir, struct error *err)
+{
+    AUTO(strlist) broken = read_notes(dir, BROKEN_FILE);
+    AUTO(strlist) names = {0};
+    for (size_t i = 0; i < broken.count && names.count < MAX_NAMED; i++)
+        strlist_add_unique(&names, broken.items[i]);
+    AUTO_FREE char *list = strlist_join(&names, ", ");
+    if (names.count)
+        error_format(
+            err,
+            "fpab overrode the package's frame-pointer flags, and %s compiles only without that, "
+            "as with -pg or assembly that needs the register. To leave such files alone, add "
+            "'keep_own_flags: [%s]' to the target. Here, %s",
+            list, list, err->text);
 }

@@ -15,9 +15,9 @@
 
 #define IN(mirror, ...) ARGV("git", "--git-dir", (mirror)->path, __VA_ARGS__)
 
-bool git_run(const char *const *argv, char **output, struct error *err)
+static bool git_run(const char *const *argv, char **output, struct error *err)
 {
-    /* A hook sets these, and they would aim git at the user's checkout. */
+    /* A git hook sets these variables, which would aim git at the user's checkout. */
     AUTO(strlist) all = {0};
     AUTO(strlist) env = {0};
     env_inherit(&all);
@@ -29,16 +29,12 @@ bool git_run(const char *const *argv, char **output, struct error *err)
     return command_run(&(struct command){.argv = argv, .env = &env, .output = output}, err);
 }
 
-char *git_url_of(const struct source *source, const char *suite_dir)
-{
-    AUTO_FREE char *local = path_join(suite_dir, source->location);
-    return xstrdup(strchr(source->location, ':') && !path_exists(local) ? source->location : local);
-}
-
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
                      const struct cache *cache, const struct observer *observer, struct error *err)
 {
-    mirror->url = git_url_of(source, suite_dir);
+    AUTO_FREE char *local = path_join(suite_dir, source->location);
+    bool is_url = strchr(source->location, ':') && !path_exists(local);
+    mirror->url = xstrdup(is_url ? source->location : local);
     mirror->path = cache_path(cache, "downloads", mirror->url);
     mirror->observer = observer;
     return cache_lock(mirror->path, &mirror->lock, true, err);
@@ -54,7 +50,8 @@ bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char *
            error_set(err, "it has no branch, tag or commit '%s' (check 'ref')", ref);
 }
 
-/* Only whoever holds the mirror works in it, so git's locks are those of one that was killed. */
+/* Only the holder of the mirror's lock runs git in it, so any lock of git's is left from a crash.
+ */
 static bool remove_lock(void *context, const struct tree_entry *entry, struct error *err)
 {
     (void)context;
@@ -72,7 +69,8 @@ static bool fetch_all(const struct git_mirror *mirror, const char *ref, struct e
              git_run(IN(mirror, "update-ref", "--no-deref", "HEAD", "FETCH_HEAD"), NULL, err)));
 }
 
-/* It takes its place only when it is whole. The cache keeps no login, since CI may upload it. */
+/* The clone is moved into place when it is whole. The cache keeps no login, since CI may upload it.
+ */
 static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
 {
     AUTO_FREE char *draft = xasprintf("%s.new", mirror->path);
@@ -84,7 +82,7 @@ static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
                 err) &&
         tree_remove(mirror->path, err) &&
         (rename(draft, mirror->path) == 0 || error_errno(err, "cannot move %s", draft));
-    struct error ignored;
+    struct error ignored; /* the next clone removes a draft that stays */
     tree_remove(draft, &ignored);
     return ok;
 }
@@ -94,10 +92,10 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *s
 {
     AUTO_FREE char *commit = NULL;
     AUTO_FREE char *any = NULL;
-    /* One without a single ref is of no use, whatever left it so. */
+    /* A mirror that is missing, damaged or without refs is cloned anew. */
     if (!git_run(IN(mirror, "for-each-ref", "--count=1"), &any, err) || !*any)
         return clone_mirror(mirror, err);
-    /* A commit's own name cannot have moved. */
+    /* If @ref is the hash of a known commit, a fetch cannot change what it means. */
     bool known = git_mirror_resolve(mirror, ref, &commit, err);
     if ((known && text_equal(commit, ref)) || fetch_all(mirror, ref, err))
         return true;
@@ -108,6 +106,24 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *s
     if (stale)
         *stale = known;
     return known;
+}
+
+/* A checkout, unlike `git archive`, keeps files marked export-ignore and can add submodules. */
+bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, const char *dir,
+                         struct error *err)
+{
+    AUTO_FREE char *modules = path_join(dir, ".gitmodules");
+    AUTO_FREE char *repository = path_join(dir, ".git");
+    if (!git_run(ARGV("git", "clone", "--quiet", "--no-checkout", "--shared", mirror->path, dir),
+                 NULL, err) ||
+        !git_run(ARGV("git", "-C", dir, "checkout", "--quiet", commit), NULL, err))
+        return false;
+    if (path_exists(modules) &&
+        !(git_run(ARGV("git", "-C", dir, "remote", "set-url", "origin", mirror->url), NULL, err) &&
+          git_run(ARGV("git", "-C", dir, "submodule", "update", "--init", "--recursive"), NULL,
+                  err)))
+        return false;
+    return tree_remove(repository, err);
 }
 
 static bool find_end(const struct git_mirror *mirror, const char *option, const char *ref,
@@ -135,7 +151,7 @@ static bool check_order(const struct git_mirror *mirror, const char *good, const
                      base);
 }
 
-/* "HASH PARENT...<tab>SUBJECT" */
+/* The @line is "HASH PARENT...<tab>SUBJECT". */
 static void add_line(struct commits *commits, char *line, bool first_parent)
 {
     char *subject = strchr(line, '\t');

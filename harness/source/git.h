@@ -1,4 +1,4 @@
-/* A git repository, through a cached mirror. The repository itself is only read. */
+/* Reads a git repository through a mirror in the cache. The repository itself is never changed. */
 #pragma once
 
 #include "analysis/bisect/commits.h"
@@ -17,22 +17,22 @@ struct git_mirror {
         .lock = -1                                                                                 \
     }
 
-/* Runs git without a prompt. @output may be NULL. */
-bool git_run(const char *const *argv, char **output, struct error *err);
-
-/* The URL or the whole path of @source, whose location is relative to @suite_dir. */
-char *git_url_of(const struct source *source, const char *suite_dir);
-/* Holds the mirror of @source, whose location is relative to @suite_dir, until it is released. */
+/* Locks the cache's mirror of @source until it is released, and fetches nothing yet. A local
+ * repository's path is relative to @suite_dir. */
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
                      const struct cache *cache, const struct observer *observer, struct error *err);
-/* Fetches, unless @ref is a commit that it has. If that fails and it knows @ref from before, it
- * succeeds, and sets *@stale unless @stale is NULL. */
+/* Clones or fetches, unless @ref is the hash of a commit that the mirror has. If a fetch fails but
+ * the mirror already knows @ref, this succeeds and sets *@stale. @stale may be NULL. */
 bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *stale,
                        struct error *err);
+/* Replaces *@commit with the hash of the branch, tag or commit @ref. It does not fetch. */
 bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char **commit,
                         struct error *err);
-/* Those from the ref @good to the ref @bad, which must descend from it. With
- * @first_parent, a merge stands for the whole branch that it brought in. */
+/* Makes the folder @dir with the files of @commit and its submodules, and without .git. */
+bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, const char *dir,
+                         struct error *err);
+/* Fetches, and lists the commits from the ref @good to the ref @bad, which must descend from it.
+ * With @first_parent, a merge stands for the whole branch that it brought in. */
 bool git_mirror_commits(const struct git_mirror *mirror, struct commits *commits, const char *good,
                         const char *bad, bool first_parent, struct error *err);
 void git_mirror_release(struct git_mirror *mirror);

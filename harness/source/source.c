@@ -3,66 +3,177 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/distro/common.h"
+#include "harness/distro/distro.h"
 #include "harness/files/redact.h"
 #include "harness/files/tree.h"
+#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
-#include "harness/source/fetch.h"
+#include "harness/source/git.h"
 
-bool fetch_is_fresh(const char *path)
+/* One attempt to fetch one of a target's sources. */
+struct fetch {
+    struct source_package package; /* an archive and a git repository use part of it too */
+    const char *suite_dir;
+    struct fetched *result;
+    struct git_mirror mirror;
+    bool wrong_checksum;
+};
+
+static void fetch_release(struct fetch *fetch)
 {
-    struct stat info;
-    return stat(path, &info) == 0 && time(NULL) - info.st_mtime < 86400;
+    free(fetch->package.file);
+    free(fetch->package.version);
+    git_mirror_release(&fetch->mirror);
 }
 
-void fetch_note_stale(const struct fetch *fetch, const char *why)
+/* Hashes the fetched file, and fails if the suite gives another hash. */
+static bool verify(struct fetch *fetch, struct error *err)
 {
-    note_replace(&fetch->result->record.stale, NOTE(CODE_SOURCE_STALE, "message", why));
+    char **actual = &fetch->result->record.sha256;
+    string_replace(actual, NULL);
+    if (!hash_of_file(fetch->package.file, actual, err))
+        return false;
+    const char *expected = fetch->package.source->sha256;
+    fetch->wrong_checksum = expected && !text_equal(expected, *actual);
+    return !fetch->wrong_checksum ||
+           error_set(err,
+                     "wrong checksum: its sha256 is %s, but the suite says %s (find out why "
+                     "before you change the suite)",
+                     *actual, expected);
 }
 
-bool fetch_unpack(struct fetch *fetch, unpacker *unpack, const char *file, struct error *err)
+/* Gets and verifies a source that the suite gives as a file or a URL. */
+static bool get_file(struct fetch *fetch, struct error *err)
+{
+    struct source_package *package = &fetch->package;
+    const char *location = package->source->location;
+    if (!strstr(location, "://")) {
+        package->file = path_join(fetch->suite_dir, location);
+        return verify(fetch, err);
+    }
+    const char *path = package->file =
+        cache_path(package->cache, "downloads", package->source->sha256);
+    AUTO_CLOSE int lock = -1;
+    if (!cache_lock(path, &lock, true, err))
+        return false;
+    if (path_exists(path) && verify(fetch, err))
+        return true;
+    fetch->wrong_checksum = false;
+    observer_note(package->observer, "downloading %s", fetch->result->record.location);
+    struct command curl = {.argv = ARGV("curl", "--fail", "--silent", "--show-error", "--location",
+                                        "--globoff", "--connect-timeout", "30", "--speed-time",
+                                        "60", "--output", path, "--url", location)};
+    if (command_run(&curl, err) && verify(fetch, err))
+        return true;
+    unlink(path);
+    return false;
+}
+
+/* Fills the empty folder @scratch, and sets *@tree to the source's folder in it. */
+static bool unpack(const struct fetch *fetch, const char *scratch, char **tree, struct error *err)
+{
+    const struct source_package *package = &fetch->package;
+    const struct distro *distro = distro_of_source(package->source->kind);
+    if (distro)
+        return distro->unpack_source(package, scratch, tree, err);
+    if (package->source->kind == SOURCE_ARCHIVE)
+        return archive_unpack(package->file, scratch, tree, err);
+    *tree = path_join(scratch, "tree");
+    return git_mirror_checkout(&fetch->mirror, package->version, *tree, err);
+}
+
+/* Sets the result's tree to the cached one for @hash, and unpacks it first if there is none. */
+static bool open_tree(struct fetch *fetch, const char *hash, struct error *err)
 {
     struct fetched *result = fetch->result;
-    AUTO_FREE char *key = xasprintf("%s %s %d%s", result->record.kind, result->record.sha256,
-                                    result->record.patched, fetch->form ? fetch->form : "");
-    result->tree = cache_path(fetch->cache, "sources", key);
+    AUTO_FREE char *key = xasprintf("%s %s %d%s", result->record.kind, hash, result->record.patched,
+                                    fetch->package.form ? fetch->package.form : "");
+    result->tree = cache_path(fetch->package.cache, "sources", key);
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(result->tree, &lock, true, err))
         return false;
     if (path_is_dir(result->tree))
         return true;
     AUTO_FREE char *scratch = xasprintf("%s.new", result->tree);
-    AUTO_FREE char *root = NULL;
-    bool ok = tree_reset(scratch, err) && unpack(fetch, file, scratch, &root, err) &&
-              (rename(root, result->tree) == 0 || error_errno(err, "cannot move %s", root));
-    struct error ignored;
+    AUTO_FREE char *tree = NULL;
+    bool ok = tree_reset(scratch, err) && unpack(fetch, scratch, &tree, err) &&
+              (rename(tree, result->tree) == 0 || error_errno(err, "cannot move %s", tree));
+    struct error ignored; /* what stays behind only takes room until `fpab clean` */
     tree_remove(scratch, &ignored);
     return ok;
+}
+
+static bool fetch_git(struct fetch *fetch, struct error *err)
+{
+    struct source_package *package = &fetch->package;
+    const struct source *source = package->source;
+    const char *ref = source->ref ? source->ref : "HEAD";
+    struct git_mirror *mirror = &fetch->mirror;
+    bool stale = false;
+    if (!git_mirror_open(mirror, source, fetch->suite_dir, package->cache, package->observer,
+                         err) ||
+        !git_mirror_update(mirror, ref, &stale, err) ||
+        !((source->preferred &&
+           git_mirror_resolve(mirror, source->preferred, &package->version, err)) ||
+          git_mirror_resolve(mirror, ref, &package->version, err)))
+        return false;
+    if (stale && !source->preferred)
+        package->stale = "its repository cannot be reached";
+    /* The commit names the cache entry, but the recorded hash is that of the files. */
+    return open_tree(fetch, package->version, err) &&
+           tree_hash(fetch->result->tree, &fetch->result->record.sha256, err);
+}
+
+/* Fetches an archive, or a distribution's source package. */
+static bool fetch_file(struct fetch *fetch, struct error *err)
+{
+    struct source_package *package = &fetch->package;
+    const struct distro *distro = distro_of_source(package->source->kind);
+    const char *location = package->source->location;
+    bool is_name =
+        distro && !(distro->source_suffix &&
+                    (strchr(location, '/') || text_ends_with(location, distro->source_suffix)));
+    if (!(is_name ? distro->download_source(package, err) && verify(fetch, err)
+                  : get_file(fetch, err)))
+        return false;
+    if (distro && distro->describe_source)
+        distro->describe_source(package);
+    return open_tree(fetch, fetch->result->record.sha256, err);
 }
 
 static bool fetch_path(struct fetch *fetch, struct error *err)
 {
     struct fetched *result = fetch->result;
-    result->tree = path_join(fetch->suite_dir, fetch->source->location);
+    result->tree = path_join(fetch->suite_dir, fetch->package.source->location);
     if (!path_is_dir(result->tree))
         return error_set(err, "%s is not a folder", result->tree);
     return tree_hash(result->tree, &result->record.sha256, err);
 }
 
-static fetcher *const fetchers[SOURCE_KINDS] = {
-    [SOURCE_PATH] = fetch_path,     [SOURCE_ARCHIVE] = fetch_archive, [SOURCE_GIT] = fetch_git,
-    [SOURCE_DEBIAN] = fetch_debian, [SOURCE_SRPM] = fetch_srpm,
-};
+static bool fetch_any(struct fetch *fetch, struct error *err)
+{
+    enum source_kind kind = fetch->package.source->kind;
+    bool ok = kind == SOURCE_PATH  ? fetch_path(fetch, err)
+              : kind == SOURCE_GIT ? fetch_git(fetch, err)
+                                   : fetch_file(fetch, err);
+    fetch->result->record.version = xstrdup(fetch->package.version);
+    return ok;
+}
 
 bool source_check(const struct target *target, struct error *err)
 {
     const struct source *source = &target->sources[0];
-    bool is_file = source->kind == SOURCE_ARCHIVE ||
-                   (source->kind == SOURCE_SRPM && text_ends_with(source->location, ".rpm"));
+    const struct distro *distro = distro_of_source(source->kind);
+    bool is_file =
+        source->kind == SOURCE_ARCHIVE || (distro && distro->source_suffix &&
+                                           text_ends_with(source->location, distro->source_suffix));
     if (target->source_count > 1 || strstr(source->location, "://") ||
         !(is_file || source->kind == SOURCE_PATH))
         return true;
@@ -71,13 +182,6 @@ bool source_check(const struct target *target, struct error *err)
            error_set(err, "%s:%zu: there is no %s %s ('%s' is relative to the suite file)",
                      target->file, source->line, is_file ? "file" : "folder", path,
                      source_kind_names[source->kind]);
-}
-
-/* A URL may carry a password, and studies get published. */
-static char *public_location(const struct cache *cache, const char *location)
-{
-    AUTO_FREE char *public = redact_login(location);
-    return cache_redact(cache, public);
 }
 
 bool source_fetch(struct fetched *fetched, const struct target *target, const char *repositories,
@@ -90,19 +194,23 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
             &target->sources[(target->first_source + i) % target->source_count];
         fetched_release(fetched);
         fetched->record.kind = xstrdup(source_kind_names[source->kind]);
-        fetched->record.location = public_location(cache, source->location);
+        /* A URL may carry a password, and studies get published. */
+        AUTO_FREE char *without_login = redact_login(source->location);
+        fetched->record.location = cache_redact(cache, without_login);
         fetched->record.patched = source->patches;
-        struct fetch fetch = {source,
-                              target->dir,
-                              repositories,
-                              cache,
-                              observer,
-                              .result = fetched,
-                              .has_alternative = i + 1 < target->source_count};
-        if (fetchers[source->kind](&fetch, err)) {
-            /* Other kinds of source are missing on some systems by design. */
-            if (lost_repository)
-                fetch_note_stale(&fetch, "its repository cannot be reached");
+        bool has_alternative = i + 1 < target->source_count;
+        AUTO(fetch)
+        fetch = {{source, repositories, has_alternative, cache, .observer = observer},
+                 target->dir,
+                 fetched,
+                 .mirror = GIT_MIRROR_INIT};
+        if (fetch_any(&fetch, err)) {
+            /* Only a failed git source counts: other kinds are missing on some systems by design.
+             */
+            const char *stale =
+                lost_repository ? "its repository cannot be reached" : fetch.package.stale;
+            if (stale)
+                fetched->record.stale = NOTE(CODE_SOURCE_STALE, "message", stale);
             if (i)
                 observer_note(
                     observer, "%s: using its '%s' source%s%s, as there is %s", target->name,
@@ -115,7 +223,7 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
         strbuf_printf(&failures, "%sno source from %s %s: %s", i ? "\n  and " : "",
                       fetched->record.kind, fetched->record.location,
                       repeats ? "the same" : err->text);
-        if (fetch.tampered)
+        if (fetch.wrong_checksum)
             break;
     }
     return error_set(err, "%s", strbuf_text(&failures));

@@ -1,4 +1,4 @@
-/* Gets a target's source, from the first alternative that this machine can use. */
+/* Fetches a target's source into the cache: a folder, an archive, a commit or a source package. */
 #pragma once
 
 #include "harness/files/cache.h"
@@ -6,13 +6,14 @@
 
 struct fetched {
     struct source_record record;
-    char *tree; /* the unpacked source, to be copied and never changed */
+    char *tree; /* the unpacked source, which must be copied and never changed */
 };
 
-/* Catches, before anything is fetched, a target whose only source is a file that is missing. */
+/* Fails if @target's only source is a local file or folder that is missing. It fetches nothing. */
 bool source_check(const struct target *target, struct error *err);
-/* A wrong checksum fails at once, without trying the other alternatives. @repositories
- * is another release's sources.list, which is tried before the system's; or NULL. */
+/* Tries @target's sources in turn, and fills @fetched from the first that works. A wrong checksum
+ * fails at once. @repositories are those of a clean root of another release, or NULL. A source
+ * package is looked for there first, and then in this system's repositories. */
 bool source_fetch(struct fetched *fetched, const struct target *target, const char *repositories,
                   const struct cache *cache, const struct observer *observer, struct error *err);
 void fetched_release(struct fetched *fetched);

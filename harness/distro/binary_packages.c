@@ -1,0 +1,146 @@
+#include "harness/distro/binary_packages.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/process/command.h"
+
+bool owners_find(struct owners *owners, const struct strlist *paths, struct error *err)
+{
+    *owners = (struct owners){.items = xcalloc(paths->count, sizeof(*owners->items)),
+                              .count = paths->count};
+    for (size_t i = 0; distros[i]; i++) {
+        AUTO_FREE char *is_host = distros[i]->is_host ? command_output(distros[i]->is_host) : NULL;
+        if (is_host) {
+            owners->distro = distros[i];
+            owners->packaging = distros[i]->packaging;
+            distros[i]->find_owners(owners->items, paths);
+            return true;
+        }
+    }
+    return error_set(err, "only dpkg and rpm can tell which packages these are: get the package's "
+                          "source or its PKGBUILD, and give that folder to 'fpab init'");
+}
+
+void owners_release(struct owners *owners)
+{
+    for (size_t i = 0; i < owners->count; i++) {
+        free(owners->items[i].binary);
+        free(owners->items[i].source);
+        free(owners->items[i].version);
+    }
+    free(owners->items);
+}
+
+bool needs_check(const struct suite *suite, struct error *err)
+{
+    const struct distro *host = distro_of_host();
+    AUTO(strlist) present = {0};
+    AUTO(strlist) missing = {0};
+    AUTO(strlist) targets = {0};
+    for (size_t t = 0; host && t < suite->count + suite->library_count; t++) {
+        const struct strlist *needs = &suite->targets[t].needs[host->manager];
+        for (size_t i = 0; !suite->targets[t].root && i < needs->count; i++) {
+            const char *package = needs->items[i];
+            bool installed = strlist_has(&present, package) || host->is_installed(package);
+            strlist_add_unique(installed ? &present : &missing, package);
+            if (!installed)
+                strlist_add_unique(&targets, suite->targets[t].name);
+        }
+    }
+    AUTO_FREE char *who = strlist_join(&targets, ", ");
+    AUTO_FREE char *what = strlist_join(&missing, " ");
+    return !host || !missing.count ||
+           error_set(err, "packages are missing for %s. To install them:\n    %s%s %s", who,
+                     geteuid() ? "sudo " : "", host->install_command, what);
+}
+
+/* Returns false for a line that names no package, or one that has been removed. */
+static bool parse_package(struct audited_package *package, const char *line)
+{
+    AUTO(strlist) fields = {0};
+    strlist_split(&fields, line, "\t");
+    if (fields.count < 4 ||
+        (fields.count > 4 && text_fits("@(not-installed|config-files)", fields.items[4])))
+        return false;
+    /* A source package's file is named NAME-VERSION-RELEASE.src.rpm. */
+    char *source = fields.items[1];
+    for (int i = text_fits("*-*-*.rpm", source) ? 2 : 0; i > 0; i--)
+        *strrchr(source, '-') = '\0';
+    *package = (struct audited_package){xstrdup(fields.items[0]), xstrdup(source),
+                                        xstrdup(fields.items[2]), .arch = xstrdup(fields.items[3])};
+    return true;
+}
+
+void listing_parse(struct inventory *inventory, char *text, listing_visitor *visit, void *context)
+{
+    bool in_package = false;
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        struct audited_package package;
+        if (in_package && text_starts_with(line, " /"))
+            visit(context, line + 1);
+        else if (*line != ' ' && (in_package = parse_package(&package, line)))
+            *ARRAY_PUSH(inventory->packages, inventory->count) = package;
+    }
+}
+
+bool listing_installed(struct inventory *inventory, listing_visitor *visit, void *context,
+                       struct error *err)
+{
+    size_t before = inventory->count;
+    for (size_t i = 0; distros[i] && inventory->count == before; i++) {
+        const char *const *query = distros[i]->list_files;
+        AUTO_FREE char *answer = query ? command_output(query) : NULL;
+        listing_parse(inventory, answer, visit, context);
+    }
+    return inventory->count > before ||
+           error_set(err, "neither dpkg nor rpm lists any installed package: name the folders to "
+                          "audit, as in 'fpab audit /usr'");
+}
+
+static const struct distro *distro_of_file(const char *path)
+{
+    for (size_t i = 0; distros[i]; i++)
+        if (distros[i]->package_magic && file_has_magic(path, distros[i]->package_magic))
+            return distros[i];
+    return NULL;
+}
+
+bool package_file_is_one(const char *path)
+{
+    return distro_of_file(path) != NULL;
+}
+
+bool package_file_has_suffix(const char *path)
+{
+    for (size_t i = 0; distros[i]; i++)
+        if (distros[i]->package_pattern && text_fits(distros[i]->package_pattern, path))
+            return true;
+    return false;
+}
+
+void package_file_describe(struct audited_package *package, const char *path)
+{
+    const struct distro *distro = distro_of_file(path);
+    AUTO_FREE char *line = distro ? distro->describe_package(path) : NULL;
+    if (line)
+        parse_package(package, line);
+}
+
+char *package_file_version(const char *path)
+{
+    const struct distro *distro = distro_of_file(path);
+    return distro ? distro->upstream_version(path) : NULL;
+}
+
+bool package_file_unpack(const char *path, const char *dir, struct error *err)
+{
+    const struct distro *distro = distro_of_file(path);
+    if (!distro)
+        return error_set(err, "cannot unpack %s: it is no package", path);
+    return (dir_create(dir, err) && distro->unpack_package(path, dir, err)) ||
+           error_context(err, "cannot unpack %s", path);
+}

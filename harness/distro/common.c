@@ -1,0 +1,50 @@
+#include "harness/distro/common.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/process/command.h"
+
+char *os_release_field(const char *name)
+{
+    AUTO_FREE char *text = file_peek("/etc/os-release");
+    for (char *rest = text, *value; (value = strsep(&rest, "\n"));)
+        if (text_equal(strsep(&value, "="), name) && value) {
+            value += strspn(value, "\"'");
+            return xstrndup(value, strcspn(value, "\"'"));
+        }
+    return xstrdup("");
+}
+
+bool download_is_fresh(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && time(NULL) - info.st_mtime < 86400;
+}
+
+bool archive_find_top(const char *dir, const char *skipped, char **top, struct error *err)
+{
+    AUTO(strlist) names = {0};
+    AUTO(strlist) paths = {0};
+    if (!dir_list(dir, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_fits(skipped, names.items[i]))
+            strlist_take(&paths, path_join(dir, names.items[i]));
+    struct stat info;
+    bool single = paths.count == 1 && lstat(paths.items[0], &info) == 0 && S_ISDIR(info.st_mode);
+    string_replace(top, xstrdup(single ? paths.items[0] : dir));
+    return true;
+}
+
+bool archive_unpack(const char *file, const char *dir, char **top, struct error *err)
+{
+    const char *const *tar =
+        ARGV("tar", "--extract", "--no-same-owner", "--no-same-permissions", "--file", file);
+    const char *const *unzip = ARGV("unzip", "-q", file);
+    struct command command = {.argv = file_has_magic(file, "PK\3\4") ? unzip : tar, .dir = dir};
+    return command_run(&command, err) && archive_find_top(dir, "", top, err);
+}

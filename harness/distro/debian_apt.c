@@ -1,0 +1,288 @@
+#include "harness/distro/debian_apt.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/text.h"
+#include "harness/distro/common.h"
+#include "harness/files/tree.h"
+#include "harness/process/command.h"
+#include "harness/process/interrupt.h"
+
+/* @filter is one more condition for `apt-get indextargets`, or an option. */
+static bool list_targets(struct strlist *lines, const char *filter, struct error *err)
+{
+    AUTO_FREE char *targets = NULL;
+    struct command command = {.argv = ARGV("apt-get", "indextargets", "--format",
+                                           "$(REPO_URI) $(RELEASE) $(COMPONENT)",
+                                           "Identifier: Packages", filter),
+                              .output = &targets,
+                              .package = "apt"};
+    if (!command_run(&command, err))
+        return false;
+    AUTO(strlist) all = {0};
+    string_replace(&targets, text_replace(targets, " $(COMPONENT)", ""));
+    strlist_split(&all, targets, "\n");
+    for (size_t i = 0; i < all.count; i++)
+        strlist_add_unique(lines, all.items[i]);
+    return true;
+}
+
+/* Adds this system's repositories as "URI RELEASE COMPONENT". Those of third parties are left out
+ * if they can be told apart. apt knows a repository's origin only once it has fetched its lists. */
+static bool list_repositories(struct strlist *lines, struct error *err)
+{
+    AUTO_FREE char *name = os_release_field("NAME");
+    AUTO_FREE char *origin = xasprintf("Origin: %.*s", (int)strcspn(name, " "), name);
+    if (!list_targets(lines, origin, err))
+        return false;
+    AUTO(strlist) all = {0};
+    if (lines->count)
+        return true;
+    if (!list_targets(&all, "--no-release-info", err))
+        return false;
+    AUTO_FREE char *codename = os_release_field("VERSION_CODENAME");
+    AUTO_FREE char *own = xasprintf(
+        "* %s?(-updates|-security) @(main|contrib|non-free*|universe|multiverse|restricted)",
+        codename);
+    for (size_t i = 0; i < all.count; i++)
+        if (text_fits(own, all.items[i]))
+            strlist_add(lines, all.items[i]);
+    if (!lines->count)
+        strlist_extend(lines, &all);
+    return lines->count || error_set(err, "apt has no repositories set up");
+}
+
+/* On a system that is not Debian, another release gets no mirror, and mmdebstrap uses its own. */
+bool apt_find_mirrors(struct strlist *words, const char *name, bool is_native, struct error *err)
+{
+    AUTO_FREE char *system = os_release_field("ID");
+    AUTO(strlist) lines = {0};
+    AUTO(strlist) first = {0};
+    if ((is_native || text_equal(system, "debian")) && !list_repositories(&lines, err))
+        return false;
+    /* A release's own repository has a shorter name than those of its updates. */
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO(strlist) parts = {0};
+        strlist_split(&parts, lines.items[i], " ");
+        if (parts.count > 1 && (!first.count || strlen(parts.items[1]) < strlen(first.items[1]))) {
+            strlist_release(&first);
+            strlist_extend(&first, &parts);
+        }
+    }
+    strlist_add(words, is_native && first.count ? first.items[1] : name);
+    for (size_t i = 0; is_native && i < lines.count; i++)
+        strlist_take(words, xasprintf("deb %s", lines.items[i]));
+    if (!is_native && first.count)
+        strlist_take(words, xasprintf("deb %s %s main", first.items[0], name));
+    return true;
+}
+
+struct apt {
+    char *dir;
+    char *config;
+    int lock;
+};
+
+static void apt_release(struct apt *apt)
+{
+    string_replace(&apt->dir, NULL);
+    string_replace(&apt->config, NULL);
+    fd_close_at(&apt->lock);
+}
+
+/* @repositories is the text of a sources.list, or NULL for this system's repositories. */
+static bool apt_open(struct apt *apt, const struct source_package *package,
+                     const char *repositories, struct error *err)
+{
+    AUTO(strlist) lines = {0};
+    if (!repositories && !list_repositories(&lines, err))
+        return false;
+    AUTO_FREE char *joined = strlist_join(&lines, "\ndeb-src ");
+    AUTO_FREE char *sources = repositories ? text_replace(repositories, "deb ", "deb-src ")
+                                           : xasprintf("deb-src %s", joined);
+    apt->dir = cache_path(package->cache, "downloads", sources);
+    apt->config = path_join(apt->dir, "apt.conf");
+    AUTO_FREE char *list = path_join(apt->dir, "sources.list");
+    AUTO_FREE char *partial = path_join(apt->dir, "lists/partial");
+    /* The system's hooks would act on the system's files. */
+    AUTO_FREE char *config = text_replace("Dir::Etc::SourceList \"@/sources.list\";\n"
+                                          "Dir::Etc::SourceParts \"/dev/null\";\n"
+                                          "Dir::State::Lists \"@/lists\";\n"
+                                          "Dir::Cache \"@\";\n"
+                                          "#clear APT::Update::Pre-Invoke;\n"
+                                          "#clear APT::Update::Post-Invoke;\n"
+                                          "#clear APT::Update::Post-Invoke-Success;\n",
+                                          "@", apt->dir);
+    return cache_lock(apt->dir, &apt->lock, true, err) && dir_create(partial, err) &&
+           file_write(list, sources, err) && file_write(apt->config, config, err);
+}
+
+/* Refreshes the lists once a day. Old lists will do offline, so a @failure stops nothing. */
+static void apt_update(const struct apt *apt, const struct source_package *package,
+                       struct error *failure)
+{
+    AUTO_FREE char *stamp = path_join(apt->dir, "updated");
+    if (download_is_fresh(stamp))
+        return;
+    observer_note(package->observer, "fetching the lists of source packages");
+    struct command update = {
+        .argv = ARGV("apt-get", "-c", apt->config, "-o", "APT::Update::Error-Mode=any", "update")};
+    if (command_run(&update, failure))
+        file_write(stamp, "lists are refreshed a day after this file's time\n", failure);
+}
+
+static void insert_newest_first(struct strlist *versions, const char *version)
+{
+    if (strlist_has(versions, version))
+        return;
+    strlist_add(versions, version);
+    for (char **at = versions->items + versions->count - 1; at > versions->items; at--) {
+        AUTO_FREE char *newer =
+            command_output(ARGV("dpkg", "--compare-versions", at[0], "gt", at[-1]));
+        if (!newer)
+            break;
+        char *older = at[-1];
+        at[-1] = at[0];
+        at[0] = older;
+    }
+}
+
+static void list_versions(struct strlist *versions, const struct apt *apt, const char *name)
+{
+    AUTO_FREE char *records =
+        command_output(ARGV("apt-cache", "-c", apt->config, "showsrc", "--only-source", name));
+    for (char *record = records, *next; record; record = next) {
+        next = strstr(record, "\n\n");
+        if (next)
+            *next++ = '\0';
+        const char *field = strstr(record, "\nVersion: ");
+        if (!field || strstr(record, "\nExtra-Source-Only: yes"))
+            continue;
+        field += strlen("\nVersion: ");
+        AUTO_FREE char *version = xstrndup(field, strcspn(field, "\n"));
+        insert_newest_first(versions, version);
+    }
+}
+
+static bool download(struct source_package *package, const struct apt *apt, const char *name,
+                     const char *version, struct error *err)
+{
+    AUTO_FREE char *request = xasprintf("%s=%s", name, version);
+    AUTO_FREE char *dir = path_join(apt->dir, request);
+    AUTO_FREE char *scratch = xasprintf("%s.new", dir);
+    if (!path_is_dir(dir)) {
+        observer_note(package->observer, "downloading %s %s", name, version);
+        struct command get = {.argv = ARGV("apt-get", "-c", apt->config, "-qq", "source",
+                                           "--download-only", "--only-source", request),
+                              .dir = scratch};
+        if (!tree_reset(scratch, err))
+            return false;
+        if (!command_run(&get, err))
+            return error_set(err,
+                             "%s\n    If the mirror lacks it, try another mirror, or another "
+                             "release, as with --root trixie",
+                             err->text);
+        if (rename(scratch, dir) != 0)
+            return error_errno(err, "cannot move %s", scratch);
+    }
+    AUTO(strlist) found = {0};
+    dir_find(&found, dir, "*.dsc");
+    if (!found.count)
+        return error_set(err, "apt left no .dsc file in %s", dir);
+    string_replace(&package->file, xstrdup(found.items[found.count - 1]));
+    string_replace(&package->version, xstrdup(version));
+    return true;
+}
+
+/* A listed version can be gone from the mirror while an older one is still there. Once another
+ * has been taken in its place, the missing version is not asked for again for a day. */
+static bool download_any(struct source_package *package, const struct apt *apt, const char *name,
+                         const struct strlist *versions, struct error *err)
+{
+    AUTO(strlist) stamps = {0};
+    for (size_t i = 0; i < versions->count && !interrupt_signal(); i++) {
+        AUTO_FREE char *stamp = xasprintf("%s/%s=%s.gone", apt->dir, name, versions->items[i]);
+        if ((i + 1 < versions->count || package->has_alternative) && download_is_fresh(stamp)) {
+            error_format(err, "it failed to download within the last day");
+            continue;
+        }
+        if (!download(package, apt, name, versions->items[i], err)) {
+            strlist_add(&stamps, stamp);
+            continue;
+        }
+        for (size_t j = 0; j < stamps.count; j++)
+            if (!file_write(stamps.items[j], "tried again a day after this file's time\n", err))
+                return false;
+        return true;
+    }
+    return false;
+}
+
+/* A NULL @version means the newest that can be downloaded. A cached one need not be listed. */
+static bool download_from(struct source_package *package, const char *repositories,
+                          const char *version, struct error *err)
+{
+    AUTO(apt) apt = {.lock = -1};
+    if (!apt_open(&apt, package, repositories, err))
+        return false;
+    struct error update_failure = {0};
+    apt_update(&apt, package, &update_failure);
+    AUTO_FREE char *name =
+        xstrndup(package->source->location, strcspn(package->source->location, "="));
+    AUTO(strlist) versions = {0};
+    AUTO_FREE char *kept = version ? xasprintf("%s/%s=%s", apt.dir, name, version) : NULL;
+    if (kept && path_is_dir(kept))
+        strlist_add(&versions, version);
+    else
+        list_versions(&versions, &apt, name);
+    if (version && versions.count) {
+        if (!strlist_has(&versions, version))
+            return error_set(err, "the repositories do not list that version (their newest is %s)",
+                             versions.items[0]);
+        strlist_release(&versions);
+        strlist_add(&versions, version);
+    }
+    if (update_failure.text[0])
+        error_format(err, "cannot fetch the lists of source packages: %s", update_failure.text);
+    else
+        error_format(err,
+                     "there is no source package '%s' ('apt-cache showsrc' or 'apt-cache "
+                     "show' names the source of a binary package)",
+                     name);
+
+    if (!download_any(package, &apt, name, &versions, err))
+        return false;
+    if (!version && update_failure.text[0])
+        package->stale = "the lists of source packages cannot be fetched";
+    else if (!text_equal(package->version, versions.items[0]))
+        package->stale = "the newest version that is listed cannot be downloaded";
+    return true;
+}
+
+/* A source that another release lacks is looked for in this system's repositories. If they lack it
+ * too, the error is that of the other release, which the user asked for. */
+static bool download_version(struct source_package *package, const char *version, struct error *err)
+{
+    struct error not_here;
+    if (download_from(package, package->repositories, version, err))
+        return true;
+    if (!package->repositories || !download_from(package, NULL, version, &not_here))
+        return false;
+    observer_note(
+        package->observer, "%s: its root's release %s, so this system's %s is built there",
+        package->source->location,
+        version ? "lacks the version that is wanted" : "has no source to be had", package->version);
+    return true;
+}
+
+bool apt_download_source(struct source_package *package, struct error *err)
+{
+    const char *pin = strchr(package->source->location, '='),
+               *preferred = package->source->preferred;
+    if (pin)
+        return download_version(package, pin + 1, err);
+    return (preferred && download_version(package, preferred, err)) ||
+           download_version(package, NULL, err);
+}

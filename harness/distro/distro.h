@@ -1,0 +1,105 @@
+/* All that fpab knows about a family of distributions is one struct distro, which debian.c, rpm.c
+ * and arch.c fill in. No other file runs a family's tools. A member is NULL where fpab lacks that
+ * operation for the family. */
+#pragma once
+
+#include "harness/files/cache.h"
+#include "harness/suite/suite.h"
+
+/* The installed package that a file belongs to. All members are NULL if there is none. */
+struct owner {
+    char *binary;
+    char *source;
+    char *version; /* of the source package */
+};
+
+/* A source package that is being fetched. The operations fill in the last four members. */
+struct source_package {
+    const struct source *source;
+    const char *repositories; /* of another release, to try before this system's; or NULL */
+    bool has_alternative;     /* the target has another source to try if this one fails */
+    const struct cache *cache;
+    const struct observer *observer;
+    char *file;
+    char *version;
+    const char *stale; /* why a newer version may exist that was not fetched; or NULL */
+    const char *form;  /* tells apart the trees that one file can be unpacked to; or NULL */
+};
+
+struct distro {
+    /* The names that a suite has for the family. */
+    enum package_manager manager;
+    enum packaging packaging;
+    enum source_kind source_kind;
+    char version_separator; /* stands between a source package's name and its version */
+    bool has_package_key;   /* a target's key `package` means one of this family */
+
+    /* Installed packages. */
+    const char *manager_program;   /* a system that has it installs `needs` with it */
+    const char *install_command;   /* what a user types before the names of packages */
+    const char *const *is_host;    /* a command that succeeds on a system of this family */
+    const char *const *list_files; /* a command that prints all packages for listing_parse() */
+    bool (*is_installed)(const char *package);
+    void (*list_names)(struct strlist *names);
+    /* Fills in one of the zeroed @owners for each of @paths. */
+    void (*find_owners)(struct owner *owners, const struct strlist *paths);
+
+    /* Files that hold a binary package. The functions return NULL if they cannot read the file. */
+    const char *package_magic;                   /* the first bytes of such a file */
+    const char *package_pattern;                 /* its name, for text_fits() */
+    char *(*describe_package)(const char *path); /* a package's line for listing_parse() */
+    char *(*upstream_version)(const char *path);
+    bool (*unpack_package)(const char *path, const char *dir, struct error *err);
+
+    /* Source packages. */
+    const char *source_suffix; /* set if a suite may give a file or a URL in place of a name */
+    /* Finds the package by its name, and sets its file, which lies in the cache. */
+    bool (*download_source)(struct source_package *package, struct error *err);
+    /* Reads from the file what download_source() does not tell. */
+    void (*describe_source)(struct source_package *package);
+    /* Unpacks the file in the empty folder @scratch. Sets *@tree to the source's folder there. */
+    bool (*unpack_source)(const struct source_package *package, const char *scratch, char **tree,
+                          struct error *err);
+
+    /* Clean roots. root.h says what the two scripts are given and must do. */
+    const char *releases; /* the values of `root` that mean this family, for text_fits() */
+    const char *base_root_script, *base_root_tool;
+    const char *child_root_script, *child_root_tool;
+    const char *repositories_file;           /* in a root; download_source() is given its content */
+    const char *packaging_tools[PACKAGINGS]; /* the packages that hold each packaging's program */
+    /* Adds the release's name and then its mirrors. @is_native means this system's release. */
+    bool (*find_mirrors)(struct strlist *words, const char *name, bool is_native,
+                         struct error *err);
+    /* Estimates the finished share of a root script's work from the lines of its @log. */
+    double (*root_progress)(const struct strlist *log, bool is_base);
+    /* Adds the packages that a base root lacks for the C compiler @compiler. */
+    void (*add_compiler)(struct strlist *packages, const char *compiler, bool with_pgo);
+
+    /* Building by the family's packaging. The scripts run in the source's tree, in one shell. */
+    const char *packaging_file; /* the pattern of the file by which a source has this packaging */
+    const char *packaging_program;
+    const char *settings_script;   /* exports DISTRO_FLAGS_VARIABLE, and changes no code */
+    const char *build_script;      /* makes the binary packages */
+    const char *unpack_script;     /* unpacks all of them into $PREFIX */
+    const char *split_script;      /* unpacks each into a folder of its own in PACKAGES_FOLDER */
+    const char *clang_flag;        /* without which the packaging fails on what Clang compiles */
+    bool is_self_contained;        /* in a root, building a source package reads nothing else */
+    const char *dependencies_file; /* in a source: it lists the build dependencies */
+    /* Returns the options that select among the build dependencies, for the child root script. */
+    char *(*dependency_options)(const struct target *target);
+    /* Fails, with the command that installs them, if this system lacks build dependencies. */
+    bool (*check_dependencies)(const struct target *target, const char *tree, struct error *err);
+};
+
+extern const struct distro debian_distro, rpm_distro, arch_distro;
+/* All families, in the order in which they are tried, and then NULL. */
+extern const struct distro *const distros[];
+
+/* Returns the first family whose package manager is installed here, or NULL. */
+const struct distro *distro_of_host(void);
+/* Returns NULL for PACKAGING_NONE. */
+const struct distro *distro_of_packaging(enum packaging packaging);
+/* Returns NULL unless @kind is a kind of source package. */
+const struct distro *distro_of_source(enum source_kind kind);
+/* Returns the family that makes the clean root @name. It is Debian's unless another claims it. */
+const struct distro *distro_of_root(const char *name);
