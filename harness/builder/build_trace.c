@@ -86,7 +86,7 @@ static bool reaches_network(pid_t pid, const struct call *call)
 static bool protect_source(const struct watcher *watcher, pid_t pid, const struct call *call,
                            enum file_use use, struct error *err)
 {
-    bool changes = use >= USE_WRITE || (call->kind >= CALL_CHANGE && call->kind <= CALL_MOVE_AT);
+    bool changes = use >= USE_WRITE || call_changes(call);
     for (size_t i = 0; changes && i < MAX_CALL_PATHS; i++) {
         AUTO_FREE char *path = tracee_path(pid, call, i);
         AUTO_FREE char *folder = path && use < USE_WRITE ? path_dir(path) : xstrdup(path);
