@@ -153,7 +153,7 @@ bool file_read_limited(const char *path, size_t max_mib, struct strbuf *content,
 char *file_peek(const char *path)
 {
     AUTO(strbuf) content = {0};
-    struct error ignored;
+    struct error ignored; /* NULL tells the caller enough */
     return file_read(path, &content, &ignored) ? text_chomp(strbuf_take(&content)) : NULL;
 }
 
@@ -274,7 +274,7 @@ char *path_stamp(const char *path)
 void dir_find(struct strlist *paths, const char *dir, const char *pattern)
 {
     AUTO(strlist) names = {0};
-    struct error absent;
+    struct error absent; /* a folder that cannot be listed has no entries */
     dir_list(dir, &names, &absent);
     for (size_t i = 0; i < names.count; i++)
         if (text_fits(pattern, names.items[i]))

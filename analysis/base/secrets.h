@@ -8,8 +8,6 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/json.h"
 #include "analysis/base/secret_scan.h"
-#include "analysis/base/strbuf.h"
-#include "analysis/base/strlist.h"
 
 /* Takes note of the secrets in @text, which is the user's: a command, or a value in a suite. */
 void secrets_learn(const char *text);
@@ -44,5 +42,5 @@ char *secrets_placeholder_for(const char *value);
 /* @text with each placeholder filled in, from what this process knows or from the variable of that
  * name. One that cannot be filled in stays, and is listed by secrets_missing(). */
 char *secrets_restore(const char *text);
-/* Adds the names of the placeholders that were met, and that still have no value. */
+/* Adds the names of the placeholders that secrets_restore() could not fill in. */
 void secrets_missing(struct strlist *names);

@@ -7,7 +7,6 @@
  * no single step explains the measurements, it seeks the first of several. */
 #pragma once
 
-#include "analysis/base/numbers.h"
 #include "analysis/bisect/commits.h"
 #include "analysis/stats/estimate.h"
 

@@ -3,10 +3,7 @@
 #pragma once
 
 #include "analysis/decide/budgets.h"
-#include "analysis/findings/figure.h"
 #include "analysis/findings/findings.h"
-#include "analysis/study/policy.h"
-#include "analysis/study/study.h"
 
 /* The side that shows what frame pointers cost, going by its facts. It prefers one without
  * additions such as PGO, then one that leaves the libraries alone, then one with leaf frames. It is

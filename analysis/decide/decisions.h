@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/decide/decision.h"
-#include "analysis/findings/findings.h"
 
 struct decisions {
     const struct findings *findings;

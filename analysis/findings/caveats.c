@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/base/hash.h"
-#include "analysis/base/numbers.h"
 #include "analysis/base/text.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
@@ -12,7 +11,6 @@
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/method.h"
-#include "analysis/study/pairing.h"
 
 /* The chance, for one workload and each direction, that noise passes for waiting. */
 static const double waits_alpha = 0.001;

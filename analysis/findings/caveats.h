@@ -4,7 +4,6 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/study/study.h"
 
 /* Checks @side of every workload, whose figures must be set. It sets the side's caveats, total and
  * host state, and withholds the verdicts that the caveats rule out. */

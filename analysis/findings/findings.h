@@ -8,7 +8,6 @@
 
 #include "analysis/findings/figure.h"
 #include "analysis/findings/profile_findings.h"
-#include "analysis/stats/spread.h"
 #include "analysis/study/pairing.h"
 
 struct era;
@@ -46,7 +45,7 @@ struct side_findings {
     struct spread spread; /* how much of the noise comes from layouts, and how much from runs */
     struct host_state host;
     /* The change in the sum over all runs, outliers included; NaN without pairs. */
-    double total_pct;
+    double total_pct;     /* the change in the sum of all runs, outliers included; or NaN */
     struct notes doubts;  /* reasons not to believe the figure, the gravest first: see caveats.h */
     verdict_set withheld; /* the verdicts that the caveats rule out */
     double framed_pct; /* the share of the package's functions that have a frame; NaN if unknown */
@@ -95,7 +94,7 @@ struct target_findings {
     const struct target_record *record;
     char *label;      /* its name, with the architecture if the findings have several */
     const char *arch; /* may be NULL */
-    char *processor;  /* its name, from processor_name(); NULL for several studies */
+    char *processor;  /* where it ran, as processor_name() has it; NULL for several studies */
     struct workload_findings *workloads; /* a slice of the array in struct findings */
     size_t workload_count;
     struct mean means[MAX_SIDES];

@@ -3,9 +3,6 @@
 #pragma once
 
 #include "analysis/findings/cost.h"
-#include "analysis/stats/estimate.h"
-#include "analysis/study/profile.h"
-#include "analysis/study/series.h"
 #include "analysis/study/study.h"
 
 /* A function, or with a NULL @name a whole file, and the share of all stacks that it spoils. */
@@ -32,8 +29,7 @@ struct benefit {
     size_t stop_count;
 };
 
-/* The share of @stacks whose class lies in [@first, @last]. They are laid out as in struct
- * unwound. */
+/* The share of the @stacks of a struct unwound whose class lies in [@first, @last]. */
 struct interval benefit_share(const struct numbers *stacks, size_t first, size_t last);
 
 /* What one way of sampling costs. The bytes and the time are for each sample. */

@@ -31,7 +31,8 @@ static struct strlist telling_settings(const struct strlist *all, const struct s
     return kept;
 }
 
-bool benchmarks_add(struct benchmarks *benchmarks, const struct sample *sample, struct error *err)
+bool benchmarks_add(struct benchmarks *benchmarks, const struct benchmark_run *sample,
+                    struct error *err)
 {
     if (++benchmarks->runs > MAX_RUNS)
         return error_set(err, TOO_MANY_RUNS, MAX_RUNS);
@@ -65,7 +66,7 @@ static double step_of(double value)
     return 1 / scale;
 }
 
-bool benchmarks_add_time(struct benchmarks *benchmarks, struct sample sample, double unit_ns,
+bool benchmarks_add_time(struct benchmarks *benchmarks, struct benchmark_run sample, double unit_ns,
                          struct error *err)
 {
     sample.metric = WALL_TIME;

@@ -33,7 +33,7 @@ struct benchmarks {
 };
 
 /* One run's value, to be added. It borrows its strings. */
-struct sample {
+struct benchmark_run {
     const char *name;
     const struct strlist *settings; /* may be NULL */
     const char *metric;
@@ -43,10 +43,11 @@ struct sample {
 };
 
 /* Adds @sample to its benchmark. Fails if the file has too many runs or benchmarks. */
-bool benchmarks_add(struct benchmarks *benchmarks, const struct sample *sample, struct error *err);
+bool benchmarks_add(struct benchmarks *benchmarks, const struct benchmark_run *sample,
+                    struct error *err);
 /* Adds @sample as a wall time in units of @unit_ns. Fails unless it has a name and a positive
  * value. If it has no step, the digits of its value give one. */
-bool benchmarks_add_time(struct benchmarks *benchmarks, struct sample sample, double unit_ns,
+bool benchmarks_add_time(struct benchmarks *benchmarks, struct benchmark_run sample, double unit_ns,
                          struct error *err);
 /* Notes that the result @name, or a line without one, gave no sample, and @why. */
 void benchmarks_skip(struct benchmarks *benchmarks, const char *name, const char *why);

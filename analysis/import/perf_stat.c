@@ -35,13 +35,12 @@ static void parser_release(struct parser *parser)
 static void begin_run(struct parser *parser)
 {
     index_release(&parser->given);
-    parser->given = (struct index){0};
     parser->has_table = false;
 }
 
 /* Marks group thousands, and the last may be the decimal one. Times always have decimals, and a
  * count with three digits after its last mark has none. False for "<not counted>" and the like. */
-static bool read_amount(struct sample *sample, const char *text, double unit_ns)
+static bool read_amount(struct benchmark_run *sample, const char *text, double unit_ns)
 {
     double number = 0;
     int decimals = -1;
@@ -65,7 +64,7 @@ static bool read_amount(struct sample *sample, const char *text, double unit_ns)
 static void add_event(struct parser *parser, const char *amount, const char *unit,
                       const char *event, const char *place)
 {
-    struct sample sample = {.name = parser->command ? parser->command : UNNAMED_COMMAND};
+    struct benchmark_run sample = {.name = parser->command ? parser->command : UNNAMED_COMMAND};
     double unit_ns = text_equal(unit, "msec") ? 1e6 : text_equal(unit, "seconds") ? 1e9 : 1;
     if (!amount || !event || !isalpha((unsigned char)*event) ||
         !(isdigit((unsigned char)*amount) || *amount == '<'))
@@ -232,7 +231,7 @@ static size_t find_period(const char *text)
     const char *start = strstr(text, START);
     if (strstr(text, HEADING) || (start && strstr(start + 1, START)))
         return 0;
-    struct error told_later;
+    struct error told_later; /* the real reading meets the same error */
     AUTO(parser) parser = {.err = &told_later};
     parse(&parser, text);
     const struct numbers *events = &parser.events;

@@ -105,8 +105,9 @@ static bool read_go_result(struct go_reader *state, const char *text, struct err
             benchmarks_skip(state->benchmarks, text + strspn(text, " \t"), "it has no name");
             return true;
         }
-        const struct sample sample = {state->running, &state->settings,
-                                      .value = quantity_number(value), .step = step_of(value)};
+        const struct benchmark_run sample = {state->running, &state->settings,
+                                             .value = quantity_number(value),
+                                             .step = step_of(value)};
         bool ok = benchmarks_add_time(state->benchmarks, sample, 1, err);
         end_running(state, NULL);
         return ok;
@@ -217,8 +218,8 @@ static bool gbench_read(struct benchmarks *benchmarks, const json *root, struct 
         if (unit < 0)
             return error_set(err, "the time_unit of '%s' is not ns, us, ms or s",
                              text_or_unknown(name));
-        const struct sample sample = {name, .entry = entry_of(row),
-                                      .value = json_as_number(json_get(row, "real_time"))};
+        const struct benchmark_run sample = {name, .entry = entry_of(row),
+                                             .value = json_as_number(json_get(row, "real_time"))};
         if (!benchmarks_add_time(benchmarks, sample, pow(1000, unit), err))
             return false;
     }
@@ -236,7 +237,7 @@ static const char *pyperf_metadata(const json *root, const json *benchmark, cons
 
 static bool pyperf_read(struct benchmarks *benchmarks, const json *root, struct error *err)
 {
-    struct sample sample = {0};
+    struct benchmark_run sample = {0};
     JSON_EACH (benchmark, json_get(root, "benchmarks")) {
         const char *unit = pyperf_metadata(root, benchmark, "unit");
         if (unit && !text_equal(unit, "second"))
@@ -287,8 +288,8 @@ static bool check_exit(const json *code, const char *name, struct error *err)
                      name ? name : "a command");
 }
 
-static bool read_runs(struct benchmarks *benchmarks, struct sample sample, const json *result,
-                      struct error *err)
+static bool read_runs(struct benchmarks *benchmarks, struct benchmark_run sample,
+                      const json *result, struct error *err)
 {
     JSON_EACH (code, json_get(result, "exit_codes"))
         if (!check_exit(code, sample.name, err))
@@ -322,8 +323,8 @@ static bool hyperfine_read(struct benchmarks *benchmarks, const json *root, stru
         /* Version 1 puts a command's name in the command's place. */
         const char *name = text_of(result, "name");
         AUTO(strlist) settings = {0};
-        const struct sample sample = {name ? name : text_of(result, "command"), &settings,
-                                      .entry = ++entry};
+        const struct benchmark_run sample = {name ? name : text_of(result, "command"), &settings,
+                                             .entry = ++entry};
         size_t before = benchmarks->runs;
         if (!read_parameters(&settings, result, err) || !read_runs(benchmarks, sample, result, err))
             return false;

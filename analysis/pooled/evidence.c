@@ -175,7 +175,6 @@ static bool read_again(struct sitting *sitting, const struct evidence_options *o
     size_t targets = sitting->study.target_count;
     findings_release(&sitting->findings);
     study_release(&sitting->study);
-    sitting->study = (struct study){0};
     sitting->copied = NULL;
     if (!read_study(sitting, true, options, err))
         return false;

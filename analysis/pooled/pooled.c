@@ -6,7 +6,6 @@
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/caveats.h"
-#include "analysis/findings/findings.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
@@ -328,14 +327,14 @@ static void gather_notes(struct notes *notes, const struct workload_replicates *
 }
 
 /* Its figures are still the representative's. */
-static void copy_side(struct side_findings *own, const struct side_findings *lead)
+static void copy_side(struct side_findings *own, const struct side_findings *shown)
 {
-    *own = *lead;
+    *own = *shown;
     own->doubts = (struct notes){0};
     own->withheld = 0;
-    own->metrics = xcalloc(lead->metric_count, sizeof(*own->metrics));
-    for (size_t i = 0; i < lead->metric_count; i++) {
-        const struct comparison *from = &lead->metrics[i];
+    own->metrics = xcalloc(shown->metric_count, sizeof(*own->metrics));
+    for (size_t i = 0; i < shown->metric_count; i++) {
+        const struct comparison *from = &shown->metrics[i];
         own->metrics[i] = *from;
         own->metrics[i].reason = note_copy(from->reason);
         own->metrics[i].scope = scope_copy(&from->scope);
@@ -360,41 +359,41 @@ static void weigh_replicate(struct workload_findings *workload, const struct rep
 static void add_workload(struct findings *findings, const struct target_findings *target,
                          const struct workload_replicates *replicates)
 {
-    const struct workload_findings *lead = replicates->lead.workload;
+    const struct workload_findings *shown = replicates->lead.workload;
     struct workload_findings *workload = &findings->workloads[findings->workload_count++];
-    *workload = *lead;
+    *workload = *shown;
     workload->replicates = replicates;
-    workload->label = findings_name(findings, lead->label, target->arch);
-    workload->proof.reason = note_copy(lead->proof.reason);
+    workload->label = findings_name(findings, shown->label, target->arch);
+    workload->proof.reason = note_copy(shown->proof.reason);
     workload->profile =
-        lead->profile ? profile_findings_new(lead->record, &findings->study->plan) : NULL;
+        shown->profile ? profile_findings_new(shown->record, &findings->study->plan) : NULL;
     workload->notes = (struct notes){0};
     for (size_t side = 1; side < findings->side_count; side++)
-        copy_side(&workload->sides[side], &lead->sides[side]);
+        copy_side(&workload->sides[side], &shown->sides[side]);
     for (size_t i = 0; i < replicates->count; i++)
         weigh_replicate(workload, &replicates->items[i]);
     if (replicates->count)
         gather_notes(&workload->notes, replicates);
     else
-        notes_add_copies(&workload->notes, &lead->notes);
+        notes_add_copies(&workload->notes, &shown->notes);
     findings->has_failures |= workload->left_out;
 }
 
 static void add_target(struct findings *findings, const struct package_replicates *package)
 {
-    const struct replicate *lead = &package->workloads[0].lead;
+    const struct replicate *shown = &package->workloads[0].lead;
     for (size_t w = package->count; w-- > 0;)
-        lead = package->workloads[w].count ? &package->workloads[w].lead : lead;
+        shown = package->workloads[w].count ? &package->workloads[w].lead : shown;
     struct target_findings *target = ARRAY_PUSH(findings->targets, findings->target_count);
     *target = (struct target_findings){
-        .record = lead->target->record,
-        .label = findings_name(findings, lead->target->label, lead->target->arch),
-        .arch = lead->target->arch,
+        .record = shown->target->record,
+        .label = findings_name(findings, shown->target->label, shown->target->arch),
+        .arch = shown->target->arch,
         .workloads = findings->workloads + findings->workload_count,
         .workload_count = package->count,
         .era = package->era,
-        .compilers_differ = note_copy(lead->target->compilers_differ)};
-    notes_add_copies(&target->notes, &lead->target->notes);
+        .compilers_differ = note_copy(shown->target->compilers_differ)};
+    notes_add_copies(&target->notes, &shown->target->notes);
     if (!findings->warning)
         findings->warning = target->compilers_differ;
     for (size_t w = 0; w < package->count; w++)

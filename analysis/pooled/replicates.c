@@ -111,14 +111,14 @@ static void set_apart(struct replicates *replicates, const struct replicate *res
 /* The newest that has the evidence's own sides, but rather one with a profile. NULL if none has. */
 static const struct replicate *choose_representative(const struct results *results)
 {
-    const struct replicate *lead = NULL;
+    const struct replicate *representative = NULL;
     for (size_t i = 0; i < results->count; i++) {
         const struct replicate *own = &results->items[i];
-        if (own->map.exact &&
-            (!lead || own->workload->record->profiled || !lead->workload->record->profiled))
-            lead = own;
+        if (own->map.exact && (!representative || own->workload->record->profiled ||
+                               !representative->workload->record->profiled))
+            representative = own;
     }
-    return lead;
+    return representative;
 }
 
 static bool is_newer(const struct results *a, const struct results *b)
@@ -184,13 +184,13 @@ static void keep_usual_kind(struct replicates *replicates, struct results *resul
     results->count = kept;
 }
 
-/* Sets all of them apart but @lead, which may be NULL, and empties the list. */
+/* Sets all of them apart but @representative, which may be NULL, and empties the list. */
 static void drop(struct replicates *replicates, struct results *results,
-                 const struct replicate *lead)
+                 const struct replicate *representative)
 {
     AUTO_NOTE struct note *other_sides = NOTE(CODE_OTHER_SIDES);
     for (size_t i = 0; i < results->count; i++)
-        if (&results->items[i] != lead)
+        if (&results->items[i] != representative)
             set_apart(replicates, &results->items[i], other_sides);
     results->count = 0;
 }
@@ -205,12 +205,13 @@ static void add_workload(struct replicates *replicates, struct package_replicate
         keep_usual_kind(replicates, usable, part, package->era != NULL);
     for (size_t i = 0; i < usable->count; i++)
         set_apart(replicates, &usable->items[i], NULL);
-    const struct replicate *lead = choose_representative(usable->count ? usable : unusable);
-    drop(replicates, unusable, lead);
-    if (!lead)
+    const struct replicate *representative =
+        choose_representative(usable->count ? usable : unusable);
+    drop(replicates, unusable, representative);
+    if (!representative)
         return;
     *ARRAY_PUSH(package->workloads, package->count) =
-        (struct workload_replicates){usable->items, usable->count, *lead};
+        (struct workload_replicates){usable->items, usable->count, *representative};
     *usable = (struct results){0};
 }
 

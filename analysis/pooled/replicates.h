@@ -2,8 +2,6 @@
  * points into the studies. */
 #pragma once
 
-#include <stddef.h>
-
 #include "analysis/pooled/identity.h"
 
 /* The nights of a package since its cost last changed, which alone speak of the present. A night is
@@ -55,8 +53,7 @@ struct package_replicates {
     size_t first_apart, apart_count; /* its slice of the array @apart in struct replicates */
 };
 
-/* One side's result that is in no pooled figure, because it failed or is no replicate of the
- * rest. */
+/* One side's result that is in no pooled figure: it failed, or is no replicate of the rest. */
 struct apart {
     const struct sitting *sitting;
     const struct workload_findings *workload;
@@ -87,9 +84,8 @@ const struct comparison *replicate_comparison(const struct replicate *replicate,
                                               const char *metric);
 void replicates_release(struct replicates *replicates);
 
-/* The findings of one study behind @workload: itself, or its lead's. */
-static inline const struct workload_findings *
 /* The findings of a single study behind @workload: itself, or those of its representative. */
+static inline const struct workload_findings *
 replicates_lead(const struct workload_findings *workload)
 {
     return workload->replicates ? workload->replicates->lead.workload : workload;

@@ -21,8 +21,7 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
  * even a cost of four times the margin in that code would not show. */
 enum { LOW_REBUILT_PCT = 50, MIN_REBUILT_PCT = 25 };
 
-/* The share of CPU time in rebuilt code, on the side that has least. NaN unless all were
- * sampled. */
+/* The share of CPU time in rebuilt code on the side with least; NaN unless all were sampled. */
 double time_rebuilt_pct(const struct workload_record *workload);
 /* Whether that share is below MIN_REBUILT_PCT, or a single file that was not rebuilt has more. */
 bool time_is_too_little(const struct workload_record *workload);

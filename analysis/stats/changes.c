@@ -33,7 +33,7 @@ struct sums {
     double weight, moment;
 };
 
-struct change_search {
+struct step_search {
     struct night *nights; /* a copy, in which outliers have huge errors */
     size_t count;
     size_t processors;
@@ -44,7 +44,7 @@ struct change_search {
 
 /* From the differences between a processor's successive nights, which a step disturbs only once.
  * The youngest may begin a change, and are left out. */
-static double find_spread(const struct change_search *search)
+static double find_spread(const struct step_search *search)
 {
     double variance = prior_spread * prior_spread;
     AUTO_FREE const struct night **last = xcalloc(search->processors, sizeof(*last));
@@ -72,7 +72,7 @@ static double find_spread(const struct change_search *search)
     return sqrt(variance);
 }
 
-static double variance_of(const struct change_search *search, const struct night *night)
+static double variance_of(const struct step_search *search, const struct night *night)
 {
     return pow(night->error, 2) + pow(search->spread, 2);
 }
@@ -84,7 +84,7 @@ struct own_nights {
 };
 
 /* How far @night lies above @other, or with a @sign of -1 below it; 0 unless that is clear. */
-static double stands_out(const struct change_search *search, const struct night *night,
+static double stands_out(const struct step_search *search, const struct night *night,
                          const struct night *other, double sign)
 {
     double distance = sign * (night->value - other->value);
@@ -95,7 +95,7 @@ static double stands_out(const struct change_search *search, const struct night 
 
 /* How far all the nights stand out, from @start to @end, against the next on either side of them,
  * and against one beyond those. So a usual night between two outliers is none itself. */
-static double run_stands_out(const struct change_search *search, const struct own_nights *own,
+static double run_stands_out(const struct step_search *search, const struct own_nights *own,
                              size_t start, size_t end, double sign)
 {
     double least = INFINITY;
@@ -113,7 +113,7 @@ static double run_stands_out(const struct change_search *search, const struct ow
 }
 
 /* Whether a known change can explain it. One that comes most nights explains nothing. */
-static bool has_rare_mark(const struct change_search *search, size_t night)
+static bool has_rare_mark(const struct step_search *search, size_t night)
 {
     size_t marks = 0, end = MIN(night + 1 + PRIOR_NIGHTS, search->count);
     for (size_t i = night + 1; i < end; i++)
@@ -123,7 +123,7 @@ static bool has_rare_mark(const struct change_search *search, size_t night)
 
 /* How far the latest night lies from the two before it, if it is an outlier and they are not; else
  * 0. */
-static double latest_stands_out(const struct change_search *search, const struct own_nights *own)
+static double latest_stands_out(const struct step_search *search, const struct own_nights *own)
 {
     if (search->processors > 1 || own->count < YOUNG_NIGHTS)
         return 0;
@@ -136,7 +136,7 @@ static double latest_stands_out(const struct change_search *search, const struct
 
 /* What came and went with known changes is no outlier. An extreme latest night counts as one until
  * the next night bears it out. */
-static void discount_outliers(struct change_search *search, size_t processor)
+static void discount_outliers(struct step_search *search, size_t processor)
 {
     AUTO_FREE struct night **items = xcalloc(search->count, sizeof(*items));
     struct own_nights own = {items, 0};
@@ -161,7 +161,7 @@ static void discount_outliers(struct change_search *search, size_t processor)
         items[i]->error = hypot(items[i]->error, outlier_z * distances[i]);
 }
 
-static struct sums sums_of(const struct change_search *search, size_t processor, size_t start,
+static struct sums sums_of(const struct step_search *search, size_t processor, size_t start,
                            size_t end)
 {
     const struct sums *to = &search->running[end * search->processors + processor],
@@ -175,7 +175,7 @@ struct split {
 };
 
 /* The sum of the processors' steps, each by its weight. One that ran on one side only has none. */
-static struct sums steps_at(const struct change_search *search, struct split split)
+static struct sums steps_at(const struct step_search *search, struct split split)
 {
     struct sums steps = {0};
     for (size_t p = 0; p < search->processors; p++) {
@@ -197,7 +197,7 @@ static double clip(double votes)
 
 /* How many of the nights @after the split, or else before it, lie nearer to a level that is @step
  * away than to that of the other side. Of several processors each has one vote. */
-static double count_votes(const struct change_search *search, struct split split, bool after,
+static double count_votes(const struct step_search *search, struct split split, bool after,
                           double step)
 {
     size_t first = after ? split.at : split.start, end = after ? split.end : split.at;
@@ -218,7 +218,7 @@ static double count_votes(const struct change_search *search, struct split split
 }
 
 /* Whether the step at @split is large, and does not rest on outliers. */
-static bool holds(const struct change_search *search, struct split split, double threshold)
+static bool holds(const struct step_search *search, struct split split, double threshold)
 {
     struct sums steps = steps_at(search, split);
     double step = steps.moment / steps.weight;
@@ -244,14 +244,14 @@ static bool holds(const struct change_search *search, struct split split, double
     return true;
 }
 
-static double fit_of(const struct change_search *search, struct split split)
+static double fit_of(const struct step_search *search, struct split split)
 {
     struct sums steps = steps_at(search, split);
     return steps.weight > 0 ? steps.moment * steps.moment / steps.weight : 0;
 }
 
 /* The best place from @split.at on; 0 if there is none. */
-static size_t best_split(const struct change_search *search, struct split split)
+static size_t best_split(const struct step_search *search, struct split split)
 {
     size_t best = 0;
     double highest = -1;
@@ -268,7 +268,7 @@ static size_t best_split(const struct change_search *search, struct split split)
 /* The part of the chance of a false alarm that goes to a change on that @night. Most goes to its
  * third night: a younger change can wait for that, and an older one has had nights to grow clear.
  */
-static double share_of(const struct change_search *search, size_t night)
+static double share_of(const struct step_search *search, size_t night)
 {
     size_t age = search->count - night;
     if (age >= YOUNG_NIGHTS)
@@ -277,14 +277,14 @@ static double share_of(const struct change_search *search, size_t night)
                                                                          : young_share;
 }
 
-static bool holds_by_age(const struct change_search *search, struct split split, double df,
+static bool holds_by_age(const struct step_search *search, struct split split, double df,
                          double alpha)
 {
     return holds(search, split, numeric_t(df, alpha * share_of(search, split.at)));
 }
 
 /* Later nights can move a change point, or show that it was none. */
-static void revise(struct levels *levels, const struct change_search *search, double alpha)
+static void revise(struct levels *levels, const struct step_search *search, double alpha)
 {
     for (size_t i = 1; i < levels->count;) {
         struct level *before = &levels->items[i - 1], *after = &levels->items[i];
@@ -307,7 +307,7 @@ static void revise(struct levels *levels, const struct change_search *search, do
 }
 
 static void describe_level(struct level *level, const struct level *before,
-                           const struct change_search *search)
+                           const struct step_search *search)
 {
     struct sums all = {0};
     for (size_t p = 0; p < search->processors; p++) {
@@ -335,7 +335,7 @@ static void describe_level(struct level *level, const struct level *before,
         }
 }
 
-static void add_up(struct change_search *search)
+static void add_up(struct step_search *search)
 {
     size_t width = search->processors;
     for (size_t i = 0; i < search->count; i++) {
@@ -350,7 +350,7 @@ static void add_up(struct change_search *search)
 struct levels changes_find(const struct night *nights, size_t count, double alpha, double min_step)
 {
     AUTO_FREE struct night *copy = xcalloc(count, sizeof(*copy));
-    struct change_search search = {copy, count, 1, .min_step = min_step};
+    struct step_search search = {copy, count, 1, .min_step = min_step};
     for (size_t i = 0; i < count; i++) {
         copy[i] = nights[i];
         search.processors = MAX(search.processors, nights[i].processor + 1);

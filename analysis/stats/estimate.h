@@ -89,3 +89,14 @@ void estimate_release(struct estimate *estimate);
 struct interval share_of(const struct numbers *hits, const struct numbers *totals);
 /* Student's interval for the plain mean of @values, which errs with the chance @alpha. */
 struct interval share_mean(const struct numbers *values, double alpha);
+
+/* How much of the scatter comes from layouts, and how much from runs. Both are standard deviations
+ * of a pair's log ratio, and NaN where the pairs cannot tell. */
+struct spread {
+    double layout_sd;
+    double run_sd;
+};
+
+/* The units of the @pairs must be layouts. Repeats within any layout show the runs' part. The first
+ * @fixed pairs were not drawn at random, and serve only for that. */
+struct spread spread_split(const struct pair_ratio *pairs, size_t count, size_t fixed);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/base/numbers.h"
 #include "analysis/base/rng.h"
 
 enum { FLIPS = 20000 };

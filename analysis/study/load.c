@@ -46,7 +46,7 @@ static bool check_folder(const char *dir, const char *name, struct error *err)
 static bool is_damaged(const char *path)
 {
     AUTO(strbuf) bytes = {0};
-    struct error unreadable;
+    struct error unreadable; /* the caller has its own error for this file */
     return file_read_limited(path, RECORD_FILE_MIB, &bytes, &unreadable) &&
            (!bytes.length || strlen(bytes.data) < bytes.length);
 }

@@ -36,7 +36,7 @@ static char *asked_by(const struct target_record *target, const char *dir)
     AUTO_FREE char *path = study_target_path(dir, target->name, RECIPE_FILE);
     AUTO(strbuf) text = {0};
     AUTO_JSON json *recipe = NULL;
-    struct error absent;
+    struct error absent; /* which leaves the recipe NULL */
     if (path_is_file(path) && file_read_limited(path, RECORD_FILE_MIB, &text, &absent))
         json_parse(strbuf_text(&text), &recipe, &absent);
     const json *own = json_first(json_get(recipe, "targets"));

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/study/pairing.h"
-#include "analysis/study/study.h"
 
 struct origin_rules {
     /* Estimates the log ratio @of for @metric, which the caller releases. Sets *@has_zeros if a

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/base/record.h"
-#include "analysis/base/strlist.h"
 
 struct note {
     char *code;

@@ -6,8 +6,6 @@
 #include "analysis/study/processor.h"
 
 static const double default_worst_budget_pct = 5;
-/* A nightly job may be late, but not skip a night. */
-static const double default_max_age_s = 36 * 3600;
 static const double default_zone_pct = 0.5, max_default_zone_share = 0.25;
 
 const char *const combine_names[] = {"worst", "mean", "weights", NULL};
@@ -80,11 +78,6 @@ double policy_zone(const struct policy *policy, bool until_decided)
         least_pct = fmin(least_pct, own->worst_budget_pct > 0 ? own->worst_budget_pct : INFINITY);
     }
     return until_decided ? fmin(default_zone_pct, max_default_zone_share * least_pct) : 0;
-}
-
-double policy_max_age(const struct policy *policy)
-{
-    return policy->max_age_s > 0 ? policy->max_age_s : default_max_age_s;
 }
 
 const char *policy_acknowledges(const struct policy *policy, const char *target,

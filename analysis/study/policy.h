@@ -61,7 +61,6 @@ struct exception policy_for(const struct policy *policy, const char *package);
 enum combine policy_combine(const struct policy *policy, const char *arch);
 /* The zone that applies. If the policy sets none, only a study measured @until_decided has one. */
 double policy_zone(const struct policy *policy, bool until_decided);
-double policy_max_age(const struct policy *policy);
 /* The reason given for a change in the study that was @started then, or NULL. */
 const char *policy_acknowledges(const struct policy *policy, const char *target,
                                 const char *workload, const char *started);

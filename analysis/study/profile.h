@@ -2,8 +2,6 @@
  * counts of samples may have fractions. A member's name is its stored key, as in study.h. */
 #pragma once
 
-#include "analysis/base/numbers.h"
-#include "analysis/base/record.h"
 #include "analysis/study/note.h"
 
 /* How a stack walked by frame pointers or SFrame compares with the same sample unwound by DWARF. */

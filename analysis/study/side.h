@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/base/record.h"
-#include "analysis/base/strlist.h"
 
 enum origin_kind { ORIGIN_BUILT, ORIGIN_COMMAND, ORIGIN_IMPORTED, ORIGIN_PREBUILT, ORIGIN_KINDS };
 /* Whether a flag asks for frame pointers. FRAMES_DEFAULT leaves that to the compiler. */

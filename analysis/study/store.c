@@ -25,7 +25,7 @@ static bool lock(struct store *store, const char *dir, struct error *err)
 static bool failed_before_running(const char *dir)
 {
     AUTO(study) study = {0};
-    struct error unreadable;
+    struct error unreadable; /* what does not load is never replaced */
     bool failed = false;
     if (!study_load_samples(&study, dir, &unreadable))
         return false;

@@ -158,7 +158,7 @@ const struct record_type absence_type = RECORD_TYPE(absence,
     FIELD(absence, metric, NAME),
     FIELD_NOTE(absence, reason));
 
-const struct record_type proof_type = RECORD_TYPE(proof,
+static const struct record_type proof_type = RECORD_TYPE(proof,
     FIELD_OF(proof, status, ENUM, proof_status_names),
     FIELD_NOTE(proof, reason));
 

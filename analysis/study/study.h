@@ -7,7 +7,6 @@
  * by side is in the plan's order, with the baseline first. */
 #pragma once
 
-#include "analysis/base/strlist.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
@@ -279,12 +278,11 @@ struct workload_record {
      * how often that was in a rebuilt file. */
     uint64_t stops, stops_in_rebuilt;
     /* Its runs printed or wrote something, which was compared between the sides. */
-    bool results_compared;
-    bool serving_only;  /* it is a server, measured without its start-up and shutdown */
-    struct note *clock; /* how it showed that it runs for a set time and not a set work, or NULL */
+    bool results_compared;     /* the sides printed or wrote something, and that was compared */
+    bool serving_only;         /* it is a server, measured without its start-up and shutdown */
+    struct note *clock;        /* how it showed that it runs for a fixed time, or NULL */
     struct note *undercounted; /* why some of its work may be missing from its time, or NULL */
-    /* The verdict that release 0.1.0 stored, where today's rules lack the data to judge; otherwise
-     * NULL. */
+    /* The verdict of release 0.1.0, if today's rules lack the data to judge; otherwise NULL. */
     struct proof *stated_proof;
     struct side_record *sides; /* by side; empty until the workload has run */
     size_t side_count;
@@ -310,8 +308,8 @@ struct workload_record {
     uint64_t doublings;   /* how often --extend has doubled that number since */
     struct series series; /* the pairs, which are stored in samples.jsonl */
     /* Stored in a file of its own; NULL if there is none or it was not read. */
-    struct profile *profile;
-    bool profiled; /* that file exists; this is not stored */
+    struct profile *profile; /* stored in its own file; NULL if absent or not read */
+    bool profiled;           /* that file exists; this is not stored */
 };
 
 /* A target that another one uses as a library. */
@@ -331,7 +329,7 @@ struct target_record {
     struct root_record *root; /* NULL if it was built on the host */
     char *later_root; /* the --root with which it was tried again after a failure, or NULL */
     /* Changes with how the suite builds it, not with the machine; may be NULL. */
-    char *build_sha256;
+    char *build_sha256; /* a hash of how the suite builds it, alike on any machine; or NULL */
     struct build_record *builds; /* by side; empty until it is built */
     size_t build_count;
     /* It was measured in another study, which had the following @machine and @seed. Read both
@@ -344,7 +342,7 @@ struct target_record {
     struct workload_record *workloads;
     size_t workload_count;
     /* The names of its files that loading found damaged; this is not stored. */
-    struct strlist damaged_files;
+    struct strlist damaged_files; /* the files that loading found damaged; not stored */
 };
 
 struct study {
@@ -359,7 +357,7 @@ struct study {
 
 extern const struct record_type plan_type, machine_type, source_record_type, root_record_type,
     build_record_type, census_type, time_split_type, hot_function_type, side_record_type,
-    absence_type, proof_type, workload_record_type, target_record_type, study_type;
+    absence_type, workload_record_type, target_record_type, study_type;
 
 /* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
 bool study_name_is_valid(const char *name);
@@ -381,7 +379,7 @@ size_t plan_comparisons(const struct plan *plan);
 /* A record for a target of which nothing is known but its @failure, which it takes over. */
 struct target_record target_stand_in(const char *name, struct note *failure,
                                      const struct plan *plan);
-/* Such a record for number @index of the plan's @all_targets, whose shard is missing. */
+/* A stand-in for number @index of the plan's @all_targets, whose shard is missing. */
 struct target_record shards_stand_in(const struct plan *plan, size_t index);
 bool target_is_stand_in(const struct target_record *target);
 bool target_has_samples(const struct target_record *target);

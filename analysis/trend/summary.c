@@ -21,7 +21,7 @@ static const char *const state_names[] = {"none", "measured", "failed", "flag_mi
 static const struct record_type summary_result_type = RECORD_TYPE(summary_result,
     FIELD(summary_result, workload, STRING),
     FIELD(summary_result, comparison, NAME),
-    FIELD(summary_result, sides, STRING),
+    FIELD(summary_result, sides, NAME),
     FIELD(summary_result, definition, NAME),
     FIELD_OF(summary_result, state, ENUM, state_names),
     FIELD(summary_result, value, NUMBER),
@@ -39,7 +39,7 @@ static const struct record_type summary_target_type = RECORD_TYPE(summary_target
     FIELD_LIST(summary_target, results, result_count, &summary_result_type),
     FIELD(summary_target, unfetched, BOOL));
 
-const struct record_type summary_type = RECORD_TYPE(summary,
+static const struct record_type summary_type = RECORD_TYPE(summary,
     FIELD(summary, started, NAME),
     FIELD(summary, seed, SEED),
     FIELD(summary, rules, COUNT),
@@ -73,9 +73,6 @@ static bool summary_read(struct summary *summary, const char *dir)
         AUTO_FREE char *samples = study_target_path(dir, target->name, SAMPLES_FILE);
         usable = study_name_is_valid(target->name) && target->traits.count == TRAIT_WORKLOAD &&
                  written >= fmax(written_at(record), written_at(samples));
-        for (size_t j = 0; j < target->result_count; j++)
-            if (!target->results[j].sides)
-                target->results[j].sides = released_comparison_key(target->results[j].comparison);
     }
     if (!usable)
         summary_release(summary);

@@ -3,8 +3,6 @@
  * called a night. */
 #pragma once
 
-#include "analysis/base/record.h"
-#include "analysis/base/strlist.h"
 #include "analysis/findings/findings.h"
 #include "analysis/study/store.h"
 
@@ -60,8 +58,6 @@ struct summary {
     char *rechecks; /* as in struct plan */
     char *dir;      /* its study's folder, or NULL; this is not stored */
 };
-
-extern const struct record_type summary_type;
 
 void summary_release(struct summary *summary);
 

@@ -3,8 +3,6 @@
 #pragma once
 
 #include "analysis/stats/changes.h"
-#include "analysis/stats/estimate.h"
-#include "analysis/study/policy.h"
 #include "analysis/trend/summary.h"
 
 /* One night's result on a track. */

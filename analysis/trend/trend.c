@@ -18,6 +18,8 @@ static const double suspect_z = 2.5;
 /* And a part of a regression is left if it is so many above the level before. */
 static const double left_z = 2.5;
 enum { MIN_NIGHTS_TO_SUSPECT = 2 };
+/* A nightly job may be late, but not skip a night. */
+static const double default_max_age_s = 36 * 3600;
 
 /* Why what has happened to @track since that @night is to raise no alarm, or NULL. */
 static const char *trend_acknowledges(const struct trend *trend, const struct track *track,
@@ -295,7 +297,7 @@ void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
 {
     size_t newest = 0;
     trend->age_s = NAN;
-    trend->max_age_s = policy_max_age(policy);
+    trend->max_age_s = policy->max_age_s > 0 ? policy->max_age_s : default_max_age_s;
     for (size_t i = 0; i < trend->night_count; i++)
         if (!trend->nights[i].rechecks && !isnan(age_of(&trend->nights[i], now)))
             trend->age_s = age_of(&trend->nights[newest = i], now);
