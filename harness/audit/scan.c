@@ -1,6 +1,7 @@
 #include "harness/audit/scan.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +11,105 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "harness/audit/code_file.h"
+#include "analysis/study/codes.h"
 #include "harness/distro/binary_packages.h"
 #include "harness/files/tree.h"
 #include "harness/host/cpus.h"
+#include "harness/inspect/census.h"
+#include "harness/inspect/sframe.h"
 #include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/pool.h"
+
+#define DAMAGED "it is damaged or cut short (get it again)"
+
+static void add_unreadable(struct audited_package *package, const char *shown, const char *why)
+{
+    *ARRAY_PUSH(package->files, package->file_count) = (struct audited_file){
+        xstrdup(shown), .census.unknown = NOTE(CODE_FILE_UNREADABLE, "message", why)};
+}
+
+static bool lies_within(uint64_t offset, uint64_t size, uint64_t bytes)
+{
+    return offset <= bytes && size <= bytes - offset;
+}
+
+/* libelf leaves out what lies beyond the end of a file, and says nothing. */
+static bool is_whole(const struct image *image, uint64_t bytes)
+{
+    const GElf_Ehdr *header = &image->header;
+    size_t seen = 1;
+    for (struct section s = {0}; image_next_section(image, &s); seen++)
+        if (s.header.sh_type != SHT_NOBITS &&
+            !lies_within(s.header.sh_offset, s.header.sh_size, bytes))
+            return false;
+    GElf_Phdr segment;
+    for (int i = 0; !header->e_shnum && gelf_getphdr(image->elf, i, &segment); i++)
+        if (!lies_within(segment.p_offset, segment.p_filesz, bytes))
+            return false;
+    return seen >= header->e_shnum && header->e_version == EV_CURRENT &&
+           (header->e_type == ET_REL || header->e_phnum);
+}
+
+static bool holds_debug_symbols_only(const struct image *image)
+{
+    for (struct section s = {0}; image_next_section(image, &s);)
+        if ((s.header.sh_flags & SHF_EXECINSTR) && s.header.sh_type == SHT_NOBITS)
+            return !image_code_bytes(image);
+    return false;
+}
+
+static void add_image(struct audited_package *package, const struct image *image, const char *shown,
+                      uint64_t bytes)
+{
+    struct audited_file *file = ARRAY_PUSH(package->files, package->file_count);
+    AUTO(sframe) sframe = {0};
+    sframe_init(&sframe, image);
+    *file = (struct audited_file){xstrdup(shown), bytes, .sframe_version = sframe.version,
+                                  .sframe_refusal = note_copy(sframe.refusal),
+                                  .soname = image_soname(image)};
+    image_needs(image, &file->needs);
+    census_count(&file->census, &file->signs, image);
+}
+
+/* A full disk leaves a program or a library empty, and a crash leaves zeros in it. */
+static bool has_lost_its_start(const char *path, const struct stat *info)
+{
+    static const char zeros[sizeof(Elf64_Ehdr)];
+    char start[sizeof(zeros)] = {0};
+    if (!text_fits("lib*.so?(.+([0-9.]))", path_base(path)) &&
+        !((info->st_mode & S_IXUSR) && text_fits("*/?(s)bin/+([!/])", path)))
+        return false;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return read(fd, start, sizeof(start)) < 0 || !memcmp(start, zeros, sizeof(zeros));
+}
+
+void code_file_add(struct audited_package *package, const char *path, const char *shown)
+{
+    struct stat info;
+    if (stat(path, &info) != 0) {
+        add_unreadable(package, shown, strerror(errno));
+        return;
+    }
+    if (access(path, R_OK) != 0) {
+        AUTO_FREE char *why =
+            xasprintf("%s (run the audit as a user who may read it)", strerror(errno));
+        if ((info.st_mode & S_IXUSR) || text_fits("*.so?(.*)", path_base(path)))
+            add_unreadable(package, shown, why);
+        return;
+    }
+    if (!file_has_magic(path, ELF_MAGIC)) {
+        if (has_lost_its_start(path, &info))
+            add_unreadable(package, shown, DAMAGED);
+        return;
+    }
+    AUTO(image) image = IMAGE_INIT;
+    struct error not_elf; /* DAMAGED says all that the user can act on */
+    if (!image_open(&image, path, &not_elf) || !is_whole(&image, (uint64_t)info.st_size))
+        add_unreadable(package, shown, DAMAGED);
+    else if (image_is_linked(&image) && !holds_debug_symbols_only(&image))
+        add_image(package, &image, shown, (uint64_t)info.st_size);
+}
 
 /* A file to read. */
 struct work_item {
@@ -122,8 +215,7 @@ static void add_entry(struct finder *finder, const FTSENT *entry, const char *re
     const char *path = entry->fts_path;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR) {
         size_t package = package_of(finder, real);
-        code_file_add_unreadable(&finder->inventory->packages[package], path,
-                                 strerror(entry->fts_errno));
+        add_unreadable(&finder->inventory->packages[package], path, strerror(entry->fts_errno));
     }
     if (entry->fts_info != FTS_F || !is_new(finder->list, entry->fts_statp, 0))
         return;
@@ -251,7 +343,7 @@ static bool read_archive(struct audited_package *package, const char *given, str
     bool ok = package_file_unpack(path, top, err) &&
               command_run(&(struct command){.argv = ARGV("chmod", "-R", "u+rX", "--", top)}, err);
     if (ok && !add_tree(&finder, top, err))
-        code_file_add_unreadable(package, top, err->text);
+        add_unreadable(package, top, err->text);
     for (size_t i = 0; i < list.count && !interrupt_signal(); i++)
         code_file_add(package, list.items[i].path, list.items[i].path + strlen(top));
     struct error ignored; /* a temporary folder that stays does not change the result */
@@ -277,7 +369,7 @@ static bool read_batch(void *context, size_t job, struct error *err)
         if (!item->is_archive)
             code_file_add(&package, item->path, item->path);
         else if (!read_archive(&package, item->path, err))
-            code_file_add_unreadable(&package, item->path, err->text);
+            add_unreadable(&package, item->path, err->text);
         if (package.file_count) {
             AUTO_FREE char *line = record_print(&audited_package_type, &package, false);
             strbuf_printf(&lines, "%zu %s", item->package, line);
@@ -330,8 +422,8 @@ static void finish_batch(void *context, size_t job, const struct error *failure)
         if (again)
             add_batch(scan, i, 1);
         else
-            code_file_add_unreadable(&scan->inventory->packages[scan->list.items[i].package],
-                                     scan->list.items[i].path, failure->text);
+            add_unreadable(&scan->inventory->packages[scan->list.items[i].package],
+                           scan->list.items[i].path, failure->text);
     scan->done += again ? 0 : batch.count;
 }
 

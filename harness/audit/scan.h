@@ -9,3 +9,6 @@
  * inventory lists it as unreadable. */
 bool scan_files(struct inventory *inventory, const struct strlist *paths,
                 const struct observer *observer, struct error *err);
+/* Adds the file at @path to @package under the name @shown, if it is a program or a shared library.
+ * A file that may be one but cannot be read is added as unreadable. */
+void code_file_add(struct audited_package *package, const char *path, const char *shown);

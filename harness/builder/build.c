@@ -190,15 +190,6 @@ static bool compile(struct build *build, const struct recipe *recipe, const stru
            (!recipe->target->installed || prefix_prepare_layers(build, err));
 }
 
-static bool check_lto(const struct links *links, struct error *err)
-{
-    for (size_t i = 0; i < links->count; i++)
-        if (links->items[i].lto)
-            return true;
-    return error_set(err, "no link was optimised, so this would be a plain build: the build must "
-                          "link through the compiler");
-}
-
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
 {
     const struct variant *variant = recipe->variant;
@@ -220,9 +211,16 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
                              : compile(build, recipe, &env, &(struct strlist){0}, err)))
         return false;
     shim_summarise(&build->record, build->kept);
-    if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err) ||
-        (variant->facts.lto && !check_lto(&build->links, err)) ||
-        (variant->facts.bolt && !training_apply_bolt(build, recipe, &env, err)) ||
+    if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err))
+        return false;
+    bool has_lto = false;
+    for (size_t i = 0; i < build->links.count; i++)
+        has_lto |= build->links.items[i].lto;
+    if (variant->facts.lto && !has_lto)
+        return error_set(err,
+                         "no link was optimised, so this would be a plain build: the build must "
+                         "link through the compiler");
+    if ((variant->facts.bolt && !training_apply_bolt(build, recipe, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);

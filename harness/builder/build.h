@@ -38,8 +38,7 @@ bool build_take_entry(struct build *build, unsigned copy, const char *library_di
 /* Loads the open @build from its entry. Returns false unless the entry holds a finished build that
  * this run of fpab made, or whose inputs are all unchanged. */
 bool build_reload(struct build *build, const struct recipe *recipe);
-/* Makes the open @build from nothing, and stores it in its entry. The script gets @jobs as $JOBS.
- */
+/* Makes the open @build afresh, and stores it in its entry. The script gets @jobs as $JOBS. */
 bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
 /* Returns the path of the copy of the workspace that is never written to. */
 char *build_kept_files(const struct build *build);

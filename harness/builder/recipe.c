@@ -106,7 +106,8 @@ char *recipe_context(const struct recipe *recipe)
     const struct target *target = recipe->target;
     const char *const scripts[] = {target->build, target->train.run, target->train.server,
                                    target->train.ready};
-    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+    bool trains = recipe->variant->facts.pgo || recipe->variant->facts.bolt;
+    for (size_t i = 0; i < (trains ? COUNT_OF(scripts) : 1); i++)
         hash_add_text(&hash, scripts[i]);
     hash_add_list(&hash, &target->flags);
     hash_add_list(&hash, &target->env);

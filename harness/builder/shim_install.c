@@ -91,24 +91,20 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     return true;
 }
 
-/* When @folder last changed, by the file system's clock, which also dates the build's files. */
-static double folder_time_s(const char *folder)
-{
-    struct stat info = {0};
-    stat(folder, &info);
-    return (double)info.st_ctim.tv_sec + 1e-9 * (double)info.st_ctim.tv_nsec;
-}
-
 bool shim_install(const struct build *build, struct strlist *env, const struct recipe *recipe,
                   const struct strlist *more_flags, struct error *err)
 {
     const char *dir = build->kept;
     const struct build_record *record = &build->record;
     const struct toolchain *toolchain = recipe->toolchain;
+    /* The start is read from the file system's clock, which also dates the build's files. */
+    struct stat info = {0};
+    stat(build->dir, &info);
+    double started_s = (double)info.st_ctim.tv_sec + 1e-9 * (double)info.st_ctim.tv_nsec;
     AUTO(shim_settings)
     settings = {.path = xstrdup(env_get(env, "PATH")),
                 .tree = xstrdup(build->tree),
-                .link = {xstrdup(build->dir), path_dir(build->dir), folder_time_s(build->dir),
+                .link = {xstrdup(build->dir), path_dir(build->dir), started_s,
                          recipe->variant->facts.frames, recipe->target->keep_own_flags.count > 0}};
     strlist_extend(&settings.keep_own_flags, &recipe->target->keep_own_flags);
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */

@@ -197,8 +197,7 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
         toolchain_accepts(toolchain, ARGV("-Werror", "-mno-omit-leaf-frame-pointer"), err);
     if (!find_rust(toolchain, target, err))
         return false;
-    /* A flag set has flags for several architectures, and a compiler refuses those of the others.
-     */
+    /* A flag set covers several architectures, and a compiler refuses the others' flags. */
     AUTO(strlist) set = {0};
     strlist_split(&set, flag_sets[target->flag_set], " ");
     for (size_t i = 0; i < set.count; i++)

@@ -46,6 +46,5 @@ bool toolchain_links(const struct toolchain *toolchain, const char *const *flags
 /* Sets *@path to the program that the compiler runs as @name ("ld", "cc1"), or to NULL if none. */
 bool toolchain_helper(char **path, const struct toolchain *toolchain, const char *name,
                       struct error *err);
-/* Returns the real path of llvm-bolt, beside which its other tools lie, or NULL if there is none.
- */
+/* Returns the real path of llvm-bolt, beside which its other tools lie, or NULL. */
 char *toolchain_find_bolt(void);

@@ -1,5 +1,4 @@
-/* Debian and its relatives: dpkg and mmdebstrap. What needs apt's repositories is in debian_apt.c.
- */
+/* Debian and its relatives: dpkg and mmdebstrap. debian_apt.c has what needs repositories. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -35,12 +35,9 @@ static bool list_repositories(struct strlist *lines, struct error *err)
 {
     AUTO_FREE char *name = os_release_field("NAME");
     AUTO_FREE char *origin = xasprintf("Origin: %.*s", (int)strcspn(name, " "), name);
-    if (!list_targets(lines, origin, err))
-        return false;
     AUTO(strlist) all = {0};
-    if (lines->count)
-        return true;
-    if (!list_targets(&all, "--no-release-info", err))
+    if (!list_targets(lines, origin, err) ||
+        (!lines->count && !list_targets(&all, "--no-release-info", err)))
         return false;
     AUTO_FREE char *codename = os_release_field("VERSION_CODENAME");
     AUTO_FREE char *own = xasprintf(
@@ -79,6 +76,7 @@ bool apt_find_mirrors(struct strlist *words, const char *name, bool is_native, s
     return true;
 }
 
+/* A private state of apt in the cache, for one set of repositories. */
 struct apt {
     char *dir;
     char *config;
@@ -133,22 +131,7 @@ static void apt_update(const struct apt *apt, const struct source_package *packa
         file_write(stamp, "lists are refreshed a day after this file's time\n", failure);
 }
 
-static void insert_newest_first(struct strlist *versions, const char *version)
-{
-    if (strlist_has(versions, version))
-        return;
-    strlist_add(versions, version);
-    for (char **at = versions->items + versions->count - 1; at > versions->items; at--) {
-        AUTO_FREE char *newer =
-            command_output(ARGV("dpkg", "--compare-versions", at[0], "gt", at[-1]));
-        if (!newer)
-            break;
-        char *older = at[-1];
-        at[-1] = at[0];
-        at[0] = older;
-    }
-}
-
+/* Lists the versions of the source package @name, the newest first. */
 static void list_versions(struct strlist *versions, const struct apt *apt, const char *name)
 {
     AUTO_FREE char *records =
@@ -162,7 +145,18 @@ static void list_versions(struct strlist *versions, const struct apt *apt, const
             continue;
         field += strlen("\nVersion: ");
         AUTO_FREE char *version = xstrndup(field, strcspn(field, "\n"));
-        insert_newest_first(versions, version);
+        if (strlist_has(versions, version))
+            continue;
+        strlist_add(versions, version);
+        for (char **at = versions->items + versions->count - 1; at > versions->items; at--) {
+            AUTO_FREE char *newer =
+                command_output(ARGV("dpkg", "--compare-versions", at[0], "gt", at[-1]));
+            if (!newer)
+                break;
+            char *older = at[-1];
+            at[-1] = at[0];
+            at[0] = older;
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Makes a base root. root.h describes the arguments.
+# Makes a base root. distro.h describes the arguments.
 new=$1 apt=$2 user=$3 release=$4
 shift 4
 export DEBIAN_FRONTEND=noninteractive

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Makes a copy of a root with more packages. root.h describes the arguments.
+# Makes a copy of a root with more packages. distro.h describes the arguments.
 new=$1 apt=$2 parent=$4 control=$5 profiles=$6
 shift 6
 export DEBIAN_FRONTEND=noninteractive

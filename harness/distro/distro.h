@@ -61,9 +61,13 @@ struct distro {
     bool (*unpack_source)(const struct source_package *package, const char *scratch, char **tree,
                           struct error *err);
 
-    /* Clean roots. root.h says what the two scripts are given and must do. */
+    /* Clean roots. A script makes one as the superuser of a namespace whose only user is ours. Its
+     * first three arguments are the folder to make, the release's shared folder and "UID:GID". The
+     * base script then gets the words of find_mirrors(). The child script gets the parent's folder,
+     * the dependencies_file and its options (both may be empty), and the packages to add. Each must
+     * list the root's packages as lines of NAME=VERSION, in the file "packages" at its top. */
     const char *releases; /* the values of `root` that mean this family, for text_fits() */
-    const char *base_root_script, *base_root_tool;
+    const char *base_root_script, *base_root_tool; /* a tool names its script in errors */
     const char *child_root_script, *child_root_tool;
     const char *repositories_file;           /* in a root; download_source() is given its content */
     const char *packaging_tools[PACKAGINGS]; /* the packages that hold each packaging's program */

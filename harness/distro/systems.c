@@ -1,12 +1,49 @@
 #include "harness/distro/systems.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/distro/common.h"
+#include "harness/files/tree.h"
+#include "harness/host/claim.h"
+#include "harness/process/clock.h"
+#include "harness/process/command.h"
+#include "harness/process/env.h"
+#include "harness/process/pool.h"
+#include "harness/ptrace/call_filter.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/suite/workdir.h"
+
+#define WITHOUT_A_ROOT                                                                             \
+    "--root none builds on this system, with the build dependencies that are installed"
+
+bool root_is_native(const char *name)
+{
+    AUTO_FREE char *codename = os_release_field("VERSION_CODENAME");
+    return text_equal(name, ROOT_NATIVE) || text_equal(name, codename);
+}
+
+bool root_check(const char *name, struct error *err)
+{
+    const struct distro *distro = distro_of_root(name);
+    AUTO_FREE char *manager = env_find_program(NULL, NULL, distro->manager_program);
+    AUTO_FREE char *tool = env_find_program(NULL, NULL, distro->base_root_tool);
+    AUTO(strlist) mirrors = {0};
+    if (!view_check(err))
+        return error_set(err, "a clean root cannot be made: %s. Without them, " WITHOUT_A_ROOT,
+                         err->text);
+    if (!tool || !manager)
+        return error_set(err,
+                         "a clean root needs %s, which is not installed: install the package %s; "
+                         "or " WITHOUT_A_ROOT,
+                         distro->base_root_tool, distro->base_root_tool);
+    return !root_is_native(name) || distro->find_mirrors(&mirrors, name, true, err) ||
+           error_set(err, "%s: name a release of Debian, as in --root trixie", err->text);
+}
 
 static bool check_views(const struct target *target, struct error *err)
 {
@@ -38,28 +75,166 @@ bool systems_check(const struct suite *suite, struct error *err)
     return true;
 }
 
+/* One run of a script that makes a root. */
+struct root_job {
+    const struct root *root;
+    const struct observer *observer;
+    bool is_base;
+    struct strlist args; /* after the first three */
+    char *step;          /* what the user is told */
+    char *scratch;
+    char *log;
+    double started_s;
+    bool failed;
+    struct error failure;
+};
+
+static void root_job_release(struct root_job *job)
+{
+    strlist_release(&job->args);
+    free(job->step);
+    free(job->scratch);
+    free(job->log);
+}
+
+static bool run_script(void *context, size_t number, struct error *err)
+{
+    (void)number;
+    const struct root_job *job = context;
+    const struct distro *distro = job->root->distro;
+    AUTO(strlist) env = {0};
+    env_inherit(&env);
+    env_use_plain_locale(&env);
+    AUTO_FREE char *search = xasprintf("%s:" SYSTEM_PATH, getenv("PATH") ? getenv("PATH") : "/bin");
+    env_set(&env, "PATH", search);
+    env_set(&env, "TMPDIR", "/tmp");
+    AUTO_FREE char *user = xasprintf("%u:%u", geteuid(), getegid());
+    AUTO(strlist) argv = {0};
+    /* The program is unshare. The first word only names the tool in an error. */
+    STRLIST_ADD(&argv, job->is_base ? distro->base_root_tool : distro->child_root_tool,
+                "--map-root-user", "--mount", "sh", "-ec",
+                job->is_base ? distro->base_root_script : distro->child_root_script, "sh",
+                job->scratch, job->root->shared, user);
+    strlist_extend(&argv, &job->args);
+    umask(022);
+    return (call_filter_install(FILTER_PRETEND) ||
+            error_errno(err, "cannot install a seccomp filter")) &&
+           command_run(&(struct command){(const char *const *)argv.items, "unshare", "/", &env,
+                                         job->log, .package = "util-linux"},
+                       err);
+}
+
+static void note_end(void *context, size_t number, const struct error *failure)
+{
+    (void)number;
+    struct root_job *job = context;
+    job->failed = failure != NULL;
+    if (failure)
+        error_format(&job->failure, "%s\n    The whole log is in %s", failure->text, job->log);
+}
+
+static void show_progress(void *context)
+{
+    const struct root_job *job = context;
+    AUTO_FREE char *log = file_peek(job->log);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, log ? log : "", "\r\n");
+    double elapsed_s = clock_seconds() - job->started_s;
+    observer_progress(job->observer, job->step, elapsed_s, elapsed_s,
+                      job->root->distro->root_progress(&lines, job->is_base));
+}
+
+static bool make_root(struct root_job *job, struct error *err)
+{
+    const char *dir = job->root->dir;
+    AUTO_CLOSE int lock = -1;
+    if (!cache_lock(job->root->shared, &lock, true, err))
+        return false;
+    if (path_is_dir(dir))
+        return true;
+    /* Roots hold set-user-ID programs, which would act as this user for any other. */
+    AUTO_FREE char *area = path_dir(dir);
+    if (chmod(area, S_IRWXU) != 0)
+        return error_errno(err, "cannot change the mode of %s", area);
+    job->scratch = xasprintf("%s.new", dir);
+    job->log = xasprintf("%s.log", dir);
+    job->started_s = clock_seconds();
+    AUTO(claim) claim = {0};
+    observer_note(job->observer, "%s", job->step);
+    if (!tree_remove(job->scratch, err) || !tree_remove(job->log, err) ||
+        !claim_for_building(&claim, job->observer, err) ||
+        !pool_run(&(struct pool){1, &claim.cpus, NULL, run_script, note_end, job, show_progress},
+                  err))
+        return false;
+    if (!job->failed)
+        return rename(job->scratch, dir) == 0 || error_errno(err, "cannot move %s", job->scratch);
+    /* The next attempt removes what is left if this fails. */
+    tree_remove(job->scratch, err);
+    return error_set(err, "%s", job->failure.text);
+}
+
+static bool open_root(struct root *root, struct root_job *job, struct error *err)
+{
+    AUTO_FREE char *path = path_join(root->dir, "packages");
+    AUTO(strbuf) list = {0};
+    if ((!path_is_dir(root->dir) && !make_root(job, err)) || !file_read(path, &list, err))
+        return false;
+    strlist_split(&root->packages, strbuf_text(&list), "\n");
+    return true;
+}
+
 bool systems_open_base(struct systems *systems, const struct target *target,
                        const struct cache *cache, const struct observer *observer,
                        struct error *err)
 {
     if (!target->root)
         return true;
-    if (!root_open_base(&systems->base, target->root, cache, observer, err))
+    struct root *root = &systems->base;
+    bool is_native = root_is_native(target->root);
+    AUTO(root_job) job = {root, observer, .is_base = true};
+    root->distro = distro_of_root(target->root);
+    if (!root->distro->find_mirrors(&job.args, target->root, is_native, err))
         return false;
-    AUTO_FREE char *list = path_join(systems->base.dir, systems->base.distro->repositories_file);
-    systems->repositories = root_is_native(target->root) ? NULL : file_peek(list);
+    AUTO_FREE char *key = strlist_join(&job.args, "\n");
+    root->dir = cache_path(cache, "roots", key);
+    root->shared = xasprintf("%s.%s", root->dir, package_manager_names[root->distro->manager]);
+    root->release = xstrdup(job.args.items[0]);
+    job.step = xasprintf("making a clean root of %s", root->release);
+    if (!open_root(root, &job, err))
+        return false;
+    AUTO_FREE char *list = path_join(root->dir, root->distro->repositories_file);
+    systems->repositories = is_native ? NULL : file_peek(list);
     return true;
 }
 
-static void list_installed(struct systems *systems)
+/* Opens or makes a copy of @parent with more @packages, and with the build dependencies of the
+ * source in @tree unless that is NULL. If there is nothing to add, it opens @parent itself. */
+static bool open_child(struct root *root, const struct root *parent, const struct target *target,
+                       const struct strlist *packages, const char *tree, const struct cache *cache,
+                       const struct observer *observer, struct error *err)
 {
-    const struct strlist *packages = &systems->run.packages;
-    for (size_t i = 0; i < packages->count; i++)
-        strlist_take(&systems->installed,
-                     xstrndup(packages->items[i], strcspn(packages->items[i], "=")));
-    for (size_t i = 0; !systems->run.dir && distros[i]; i++)
-        if (distros[i]->list_names)
-            distros[i]->list_names(&systems->installed);
+    root->distro = parent->distro;
+    root->release = xstrdup(parent->release);
+    root->shared = xstrdup(parent->shared);
+    if (!tree && !packages->count) {
+        root->dir = xstrdup(parent->dir);
+        strlist_extend(&root->packages, &parent->packages);
+        return true;
+    }
+    AUTO(strbuf) key = {0};
+    AUTO_FREE char *names = strlist_join(packages, " ");
+    AUTO_FREE char *file = tree ? path_join(tree, root->distro->dependencies_file) : xstrdup("");
+    AUTO_FREE char *options = tree ? root->distro->dependency_options(target) : xstrdup("");
+    strbuf_printf(&key, "%s\n%s\n%s\n", parent->dir, names, options);
+    if (tree && !file_read(file, &key, err))
+        return false;
+    root->dir = cache_path(cache, "roots", strbuf_text(&key));
+    AUTO(root_job) job = {root, observer, .is_base = false};
+    STRLIST_ADD(&job.args, parent->dir, file, options);
+    strlist_extend(&job.args, packages);
+    job.step = xasprintf("%s: installing %s in its root", target->name,
+                         tree ? "its build dependencies" : names);
+    return open_root(root, &job, err);
 }
 
 /* A root hides this system's /usr and /var, where the cache or the suite may lie. */
@@ -72,46 +247,38 @@ static void share_own_folders(struct view *view, const struct target *target,
             strlist_add(&view->shared, folders[i]);
 }
 
-/* Packages that only the workloads need stay out of a packaging's build, which they could change.
- */
-static bool open_roots(struct systems *systems, const struct target *target, const char *tree,
-                       const struct strlist *tools, const struct cache *cache,
-                       const struct observer *observer, struct error *err)
-{
-    const struct distro *distro = systems->base.distro;
-    bool declares = target->packaging == distro->packaging;
-    AUTO(strlist) to_build = {0};
-    AUTO(strlist) to_run = {0};
-    if (tools)
-        strlist_extend(&to_build, tools);
-    strlist_extend(declares && !target->build ? &to_run : &to_build,
-                   &target->needs[distro->manager]);
-    if (target->tool)
-        strlist_add(&to_run, target->tool);
-    AUTO_FREE char *file = declares ? path_join(tree, distro->dependencies_file) : NULL;
-    AUTO_FREE char *options = declares ? distro->dependency_options(target) : NULL;
-    bool runs_here = target->workdir && !systems->repositories;
-    return root_open_child(&systems->build, &systems->base,
-                           &(struct root_additions){target->name, &to_build, file, options}, cache,
-                           observer, err) &&
-           (runs_here ||
-            root_open_child(&systems->run, &systems->build,
-                            &(struct root_additions){target->name, .packages = &to_run}, cache,
-                            observer, err));
-}
-
 bool systems_complete(struct systems *systems, const struct target *target, const char *tree,
                       const struct strlist *tools, const struct cache *cache,
                       const struct observer *observer, struct error *err)
 {
+    struct root *base = &systems->base, *build = &systems->build, *run = &systems->run;
     if (target->root) {
-        if (!open_roots(systems, target, tree, tools, cache, observer, err))
+        bool own_packaging = target->packaging == base->distro->packaging;
+        bool runs_here = target->workdir && !systems->repositories;
+        AUTO(strlist) to_build = {0};
+        AUTO(strlist) to_run = {0};
+        if (tools)
+            strlist_extend(&to_build, tools);
+        /* What only the workloads need stays out of a packaging's build, which it could change. */
+        strlist_extend(own_packaging && !target->build ? &to_run : &to_build,
+                       &target->needs[base->distro->manager]);
+        if (target->tool)
+            strlist_add(&to_run, target->tool);
+        if (!open_child(build, base, target, &to_build, own_packaging ? tree : NULL, cache,
+                        observer, err) ||
+            (!runs_here && !open_child(run, build, target, &to_run, NULL, cache, observer, err)))
             return false;
-        systems->building = (struct view){xstrdup(systems->build.dir), .shows_host = true};
+        systems->building = (struct view){xstrdup(build->dir), .shows_host = true};
         share_own_folders(&systems->building, target, cache);
     }
-    if (target->installed || target->uses.count)
-        list_installed(systems);
+    if (!target->installed && !target->uses.count)
+        return true;
+    for (size_t i = 0; i < run->packages.count; i++)
+        strlist_take(&systems->installed,
+                     xstrndup(run->packages.items[i], strcspn(run->packages.items[i], "=")));
+    for (size_t i = 0; !run->dir && distros[i]; i++)
+        if (distros[i]->list_names)
+            distros[i]->list_names(&systems->installed);
     return true;
 }
 
@@ -147,6 +314,14 @@ void systems_record(struct root_record **record, const struct systems *systems)
     for (size_t i = 0; i < systems->run.packages.count; i++)
         if (!strlist_has(&systems->build.packages, systems->run.packages.items[i]))
             strlist_add(&(*record)->run_packages, systems->run.packages.items[i]);
+}
+
+static void root_release(struct root *root)
+{
+    free(root->dir);
+    free(root->release);
+    free(root->shared);
+    strlist_release(&root->packages);
 }
 
 void systems_release(struct systems *systems)

@@ -27,8 +27,7 @@ enum { TEST_GAP = CACHE_LINE + 16 };
 #define OUTPUT "output"
 #define STARTS "starts"
 
-/* A layout must move this share of the functions. The rest may share a section or name their own.
- */
+/* A layout must move this share of the functions. Others may share a section, or name one. */
 static const double min_share = 0.9;
 /* Less will do after ld -r, which joins sections of one name and hides which code is assembly. */
 static const double min_joined_share = 0.5;
@@ -192,12 +191,6 @@ static bool link_with(const struct relink *relink, const struct spacing *spacing
     return run_linker(relink, spacing->draw, spacing->offset, err);
 }
 
-static char *hash_code(const char *path, struct error *err)
-{
-    AUTO(image) image = IMAGE_INIT;
-    return image_open(&image, path, err) ? image_code_hash(&image) : NULL;
-}
-
 /* The first object with code, which is the start-up code's, grows by a page to hold the offset. */
 static bool make_room_for_offset(const struct relink *relink, struct error *err)
 {
@@ -244,15 +237,6 @@ static void note_joined(void *context, const char *member, const struct image *o
     *(bool *)context |= maker_of(object).joined;
 }
 
-static bool gaps_suffice(const struct relink *relink, double share)
-{
-    bool joined = false;
-    struct error no_object;
-    for (size_t i = 0; share < min_share && i < relink->link->objects.count; i++)
-        object_code_each(relink->link->objects.items[i], note_joined, &joined, &no_object);
-    return share >= (joined ? min_joined_share : min_share);
-}
-
 static bool check_effect(struct relink *relink, struct error *err)
 {
     AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
@@ -261,7 +245,11 @@ static bool check_effect(struct relink *relink, struct error *err)
         return false;
     AUTO(addresses) padded = read_functions(output);
     double share = share_with(relink, &padded, EFFECT_GAP_FOLLOWS);
-    if (!gaps_suffice(relink, share))
+    bool joined = false;
+    struct error no_object; /* such an input has nothing that was joined */
+    for (size_t i = 0; share < min_share && i < relink->link->objects.count; i++)
+        object_code_each(relink->link->objects.items[i], note_joined, &joined, &no_object);
+    if (share < (joined ? min_joined_share : min_share))
         return error_set(err,
                          "the gaps show after only %.0f%% of its functions in the linked file "
                          "(link with GNU ld)",
@@ -300,8 +288,11 @@ bool relink_prepare(struct relink *relink, const char *code_sha256, struct error
     if (!sections)
         return error_set(err, "its objects have no 64-bit code that fpab can move");
     AUTO_FREE char *output = file_of(relink, 0, OUTPUT);
-    return run_linker(relink, 0, 0, err) && (relink->code_sha256 = hash_code(output, err)) &&
-           relink_check_code(relink, code_sha256, err) && check_effect(relink, err);
+    AUTO(image) image = IMAGE_INIT;
+    if (!run_linker(relink, 0, 0, err) || !image_open(&image, output, err))
+        return false;
+    relink->code_sha256 = image_code_hash(&image);
+    return relink_check_code(relink, code_sha256, err) && check_effect(relink, err);
 }
 
 void relink_release(struct relink *relink)

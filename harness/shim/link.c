@@ -113,13 +113,6 @@ static char *find_library(const struct capture *capture, const char *name)
     return NULL;
 }
 
-static bool is_shared_library(const char *path)
-{
-    AUTO(image) image = IMAGE_INIT;
-    struct error not_elf;
-    return image_open(&image, path, &not_elf) && image_is_linked(&image);
-}
-
 /* Keeps the input at @path if the build could delete it. *@kept stays NULL otherwise. */
 static bool keep_input(struct capture *capture, const char *path, char **kept, struct error *err)
 {
@@ -137,7 +130,9 @@ static bool keep_input(struct capture *capture, const char *path, char **kept, s
     /* A shared library is recorded by the name it was given; a thin archive's members are
      * relative to it. Both stay where they are. */
     bool thin = file_has_magic(real, "!<thin>");
-    if (is_shared_library(real))
+    AUTO(image) image = IMAGE_INIT;
+    struct error not_elf;
+    if (image_open(&image, real, &not_elf) && image_is_linked(&image))
         return true;
     AUTO_FREE char *folder = xasprintf("%s/%zu", link->folder, link->argv.count);
     *kept = thin ? xstrdup(real) : path_join(folder, path_base(path));

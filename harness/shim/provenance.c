@@ -75,18 +75,15 @@ static void finder_release(struct finder *finder)
     unwind_release(&finder->unwind);
 }
 
-static bool is_fresh(const char *path, const struct link_setting *setting)
-{
-    struct stat info;
-    return stat(path, &info) == 0 &&
-           (double)info.st_mtim.tv_sec + 1e-9 * (double)info.st_mtim.tv_nsec >= setting->started_s;
-}
-
 static enum provenance judge(const struct maker *maker, bool is_rust, const char *file,
                              const struct link_setting *setting)
 {
     AUTO_FREE char *real = realpath(file, NULL);
-    bool own = real && path_below(real, setting->workspace), fresh = is_fresh(file, setting);
+    bool own = real && path_below(real, setting->workspace);
+    struct stat info;
+    bool fresh =
+        stat(file, &info) == 0 &&
+        (double)info.st_mtim.tv_sec + 1e-9 * (double)info.st_mtim.tv_nsec >= setting->started_s;
     /* A library may have other flags than its user, and its own build has seen to them. */
     bool in_library = !own && real && path_below(real, setting->builds);
     if (maker->recorded && (in_library || !setting->frames || maker->frames == setting->frames))

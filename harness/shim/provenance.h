@@ -36,8 +36,7 @@ extern const struct record_type pieces_type;
  * archives of the link must still exist. @inputs names those that LTO may hide from the map. */
 void provenance_find(struct pieces *pieces, const struct image *output, const char *map,
                      const struct strlist *inputs, const struct link_setting *setting);
-/* Returns the provenance of the code at @address. If a piece holds it, sets *@input to its input.
- */
+/* Returns the provenance of the code at @address. If a piece holds it, also sets *@input. */
 enum provenance provenance_at(const struct pieces *pieces, uint64_t address, const char **input);
 /* Forgets the addresses, after the code has been moved. If the flags missed any piece, the whole
  * file then counts as that piece. */

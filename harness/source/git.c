@@ -50,8 +50,7 @@ bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char *
            error_set(err, "it has no branch, tag or commit '%s' (check 'ref')", ref);
 }
 
-/* Only the holder of the mirror's lock runs git in it, so any lock of git's is left from a crash.
- */
+/* Only the holder of the mirror runs git in it, so any lock of git's is left from a crash. */
 static bool remove_lock(void *context, const struct tree_entry *entry, struct error *err)
 {
     (void)context;
@@ -69,8 +68,7 @@ static bool fetch_all(const struct git_mirror *mirror, const char *ref, struct e
              git_run(IN(mirror, "update-ref", "--no-deref", "HEAD", "FETCH_HEAD"), NULL, err)));
 }
 
-/* The clone is moved into place when it is whole. The cache keeps no login, since CI may upload it.
- */
+/* The clone is moved into place when whole. It keeps no login, since CI may upload the cache. */
 static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
 {
     AUTO_FREE char *draft = xasprintf("%s.new", mirror->path);

@@ -148,23 +148,16 @@ static bool fetch_file(struct fetch *fetch, struct error *err)
     return open_tree(fetch, fetch->result->record.sha256, err);
 }
 
-static bool fetch_path(struct fetch *fetch, struct error *err)
+static bool fetch_any(struct fetch *fetch, struct error *err)
 {
+    const struct source *source = fetch->package.source;
     struct fetched *result = fetch->result;
-    result->tree = path_join(fetch->suite_dir, fetch->package.source->location);
+    if (source->kind != SOURCE_PATH)
+        return source->kind == SOURCE_GIT ? fetch_git(fetch, err) : fetch_file(fetch, err);
+    result->tree = path_join(fetch->suite_dir, source->location);
     if (!path_is_dir(result->tree))
         return error_set(err, "%s is not a folder", result->tree);
     return tree_hash(result->tree, &result->record.sha256, err);
-}
-
-static bool fetch_any(struct fetch *fetch, struct error *err)
-{
-    enum source_kind kind = fetch->package.source->kind;
-    bool ok = kind == SOURCE_PATH  ? fetch_path(fetch, err)
-              : kind == SOURCE_GIT ? fetch_git(fetch, err)
-                                   : fetch_file(fetch, err);
-    fetch->result->record.version = xstrdup(fetch->package.version);
-    return ok;
 }
 
 bool source_check(const struct target *target, struct error *err)
@@ -205,8 +198,8 @@ bool source_fetch(struct fetched *fetched, const struct target *target, const ch
                  fetched,
                  .mirror = GIT_MIRROR_INIT};
         if (fetch_any(&fetch, err)) {
-            /* Only a failed git source counts: other kinds are missing on some systems by design.
-             */
+            fetched->record.version = xstrdup(fetch.package.version);
+            /* Only git counts, since other kinds are missing on some systems by design. */
             const char *stale =
                 lost_repository ? "its repository cannot be reached" : fetch.package.stale;
             if (stale)
