@@ -34,8 +34,7 @@ char *json_print_exact(const json *value, bool indented);
 void json_render(struct strbuf *out, const json *value);
 void json_free_at(json **value);
 
-/* Sets *@value to the tree of @text. Fails, without parsing, if that would take more than
- * @max_mib. */
+/* Sets *@value to the tree of @text. Fails at once if that would take more than @max_mib. */
 bool json_parse_within(const char *text, size_t max_mib, json **value, struct error *err);
 /* json_parse() is json_parse_within() with this limit. */
 enum { JSON_MIB = 192 };

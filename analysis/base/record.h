@@ -50,12 +50,10 @@ struct record_type {
 /* clang-format on */
 
 json *record_to_json(const struct record_type *type, const void *record);
-/* Fills @record from @object. @record starts zeroed, and needs record_release() even after a
- * failure. */
+/* @record starts zeroed, and needs record_release() even after a failure. */
 bool record_from_json(const struct record_type *type, void *record, const json *object,
                       struct error *err);
-/* The JSON text of @record. It keeps bytes that are not UTF-8, so it is for what only fpab
- * reads. */
+/* Its JSON text. That keeps bytes that are not UTF-8, so it is for what only fpab reads. */
 char *record_print(const struct record_type *type, const void *record, bool indented);
 bool record_parse(const struct record_type *type, void *record, const char *text,
                   struct error *err);

@@ -22,8 +22,7 @@ struct commits {
     struct index places; /* their indexes, by hash */
 };
 
-/* Appends a commit. Any of the hashes in @parents that is new is taken as an ancestor of the good
- * end. */
+/* Appends a commit. A hash in @parents that is new counts as an ancestor of the good end. */
 void commits_add(struct commits *commits, const char *hash, const struct strlist *parents,
                  const char *subject);
 void commits_release(struct commits *commits);

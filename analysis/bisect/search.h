@@ -65,8 +65,7 @@ static inline bool search_is_over(const struct search *search)
 }
 /* As belief_candidates(), but empty unless the state is SEARCH_FOUND or SEARCH_SEVERAL. */
 struct numbers search_candidates(const struct search *search);
-/* Sets the latest measured commit before all candidates, and the earliest that contains them
- * all. */
+/* Sets the latest measured commit before all candidates, and the earliest that contains all. */
 void search_neighbours(const struct search *search, size_t *before, size_t *after);
 /* The overhead at @commit, from all its measurements. */
 struct estimate search_level(const struct search *search, size_t commit);

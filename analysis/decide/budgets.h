@@ -1,6 +1,5 @@
 /* Tests whether estimates lie within their budgets. The chance of any wrong decision is held to one
- * rate, over all packages and however often more pairs are added. docs/method.md gives the
- * argument. */
+ * rate, over all packages and however often pairs are added. See docs/method.md. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
@@ -42,7 +41,6 @@ struct interval budget_tests_interval(const struct budget_tests *tests, size_t t
 /* What one @interval would decide by itself. */
 enum decision_kind budget_decide(struct interval interval, double budget_pct, double zone_pct);
 enum decision_kind budget_tests_decide(const struct budget_tests *tests);
-/* After how many doublings in all the package would be decided if its estimates stayed; 0 if
- * never. */
+/* The total of doublings that would decide the package if its estimates stayed; 0 if none. */
 unsigned budget_tests_forecast(const struct budget_tests *tests);
 void budget_tests_release(struct budget_tests *tests);

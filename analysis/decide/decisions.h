@@ -18,8 +18,7 @@ struct decisions {
 
 /* The result points into @findings and @policy. */
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy);
-/* Shallow copies of the items, opt-outs first and then by falling overhead. The caller frees
- * them. */
+/* Shallow copies of the items for the caller to free: opt-outs first, then by falling overhead. */
 struct decision *decisions_ranked(const struct decisions *decisions);
 /* The decision on one @processor within that of a @whole package, or NULL. */
 const struct decision *decision_on(const struct decision *whole, const char *processor);

@@ -35,8 +35,7 @@ struct host_state {
 
 /* One side of one workload, compared with the baseline. */
 struct side_findings {
-    /* The first is the primary metric, on which decisions rest. It is there even without a
-     * figure. */
+    /* The first is the primary metric, which decides. It is there even without a figure. */
     struct comparison *metrics;
     size_t metric_count;
     /* The next five describe the primary metric. */

@@ -1,5 +1,4 @@
-/* Turns other tools' results into a study. Its samples are unpaired, unproven and on a single
- * layout. */
+/* Turns other tools' results into a study, which is unpaired, unproven and on a single layout. */
 #pragma once
 
 #include "analysis/study/study.h"

@@ -20,8 +20,7 @@ struct evidence {
     struct findings pooled;
 };
 
-/* Reads and pools @dirs, each a study or a folder of them. Release @evidence even after a
- * failure. */
+/* Reads and pools @dirs, each a study or a folder of them. Release @evidence even on failure. */
 bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err);
 /* The two halves of evidence_load(). Between them, the caller may set the recent nights. */

@@ -121,8 +121,7 @@ static bool has_rare_mark(const struct step_search *search, size_t night)
     return search->nights[night].marked && search->nights[night].trusted && marks <= 1;
 }
 
-/* How far the latest night lies from the two before it, if it is an outlier and they are not; else
- * 0. */
+/* How far the latest night lies from the two before it, if only it is an outlier; else 0. */
 static double latest_stands_out(const struct step_search *search, const struct own_nights *own)
 {
     if (search->processors > 1 || own->count < YOUNG_NIGHTS)

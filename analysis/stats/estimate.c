@@ -1,6 +1,5 @@
 #include "analysis/stats/estimate.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -61,8 +61,7 @@ void estimate_widen(struct estimate *estimate, double factor);
 /* The chance that its interval errs: 5%, shared with the @others by Bonferroni's rule. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
-/* Widens the half-width @plain by the systematic error, for an interval that errs with chance
- * @alpha. */
+/* Widens the half-width @plain of an interval at the chance @alpha by the systematic error. */
 double estimate_reach(const struct estimate *estimate, double plain, double alpha);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);

@@ -39,7 +39,6 @@ struct pool {
 };
 
 void pool_add(struct pool *pool, struct pool_entry entry);
-/* Computes the results of @count pools of like quantities. Call it once, after the last
- * pool_add(). */
+/* Computes the results of @count pools of like quantities, once all their entries are added. */
 void pools_settle(struct pool *pools, size_t count);
 void pool_release(struct pool *pool);

@@ -1,5 +1,4 @@
-/* The fpab command lines that reports suggest. Each is quoted for a shell, and the caller frees
- * it. */
+/* The fpab command lines that reports suggest, quoted for a shell. The caller frees each. */
 #pragma once
 
 #include "analysis/study/study.h"

@@ -1,5 +1,4 @@
-/* Turns a workload's series into the log ratios that the statistics take. The caller releases
- * each. */
+/* Turns a workload's series into the log ratios that the statistics take. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

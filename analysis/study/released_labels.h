@@ -7,8 +7,7 @@
 
 /* Sets the plan's sides and its factorial, from the labels and from what the targets record. */
 void released_derive_sides(struct study *study);
-/* What side_facts_comparison_key() gives for a comparison that 0.1.0 called "SIDE against
- * BASELINE". */
+/* The side_facts_comparison_key() of what release 0.1.0 called "SIDE against BASELINE". */
 char *released_comparison_key(const char *comparison);
 
 /* The C compiler of @build. A build of Rust code stores both its compilers, as "RUSTC with CC". */

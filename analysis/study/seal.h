@@ -9,8 +9,7 @@
 #define ALTERED_FILE "altered.txt"
 
 bool seal_write(const char *dir, struct error *err);
-/* Removes the seal before a write. The files that it showed to be changed are added to
- * ALTERED_FILE. */
+/* Removes the seal before a write, and adds the files that differ from it to ALTERED_FILE. */
 bool seal_break(const char *dir, struct error *err);
 /* Appends the @problems, if there are any, to ALTERED_FILE. */
 bool seal_note_altered(const char *dir, const struct strlist *problems, struct error *err);

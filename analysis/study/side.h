@@ -1,5 +1,4 @@
-/* What a side is, as facts about how it was made. Logic reads these, and only prints a side's
- * label. */
+/* What a side is, as facts about how it was made. Logic reads these; a label is only printed. */
 #pragma once
 
 #include "analysis/base/record.h"

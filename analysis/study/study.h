@@ -7,6 +7,7 @@
  * by side is in the plan's order, with the baseline first. */
 #pragma once
 
+#include "analysis/study/names.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
@@ -358,15 +359,6 @@ struct study {
 extern const struct record_type plan_type, machine_type, source_record_type, root_record_type,
     build_record_type, census_type, time_split_type, hot_function_type, side_record_type,
     absence_type, workload_record_type, target_record_type, study_type;
-
-/* Whether @name can be a target's or workload's: it names a folder, and heads a line. */
-bool study_name_is_valid(const char *name);
-/* Whether @glob matches TARGET, WORKLOAD or TARGET/WORKLOAD. */
-bool study_glob_matches(const char *glob, const char *target, const char *workload);
-/* A glob that matches just that @workload of @target. A NULL @workload stands for all of them. */
-char *study_glob_of(const char *target, const char *workload);
-/* Whether one of the @globs matches the workload. An empty list selects everything. */
-bool study_selects(const struct strlist *globs, const char *target, const char *workload);
 
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);

@@ -1,5 +1,4 @@
-/* How the overhead changed from one set of studies to another. It points into the findings of
- * both. */
+/* How the overhead changed from one set of studies to another. It points into their findings. */
 #pragma once
 
 #include "analysis/findings/findings.h"
