@@ -4,16 +4,15 @@
 #include "harness/audit/live.h"
 #include "harness/audit/scan.h"
 #include "harness/cli/command.h"
-#include "harness/profile/records.h"
+#include "harness/profile/perf_record.h"
 #include "harness/suite/policy_file.h"
 
-enum audit_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_CSV, FORMAT_HTML };
+enum { FORMAT_MARKDOWN = FORMAT_JSON + 1, FORMAT_CSV, FORMAT_HTML };
 static const char *const format_names[] = {"text", "json", "md", "csv", "html", NULL};
 
 enum { ROWS = 20, DEFAULT_SECONDS = 10 };
 
 struct audit_settings {
-    int format;
     bool details;
     const char *policy;
     bool gate;
@@ -50,20 +49,20 @@ static bool check(const struct audit_settings *settings, const struct strlist *p
     return true;
 }
 
-static size_t rows_of(const struct audit_settings *settings)
+static size_t rows_of(const struct invocation *call)
 {
-    return settings->details || settings->format == FORMAT_HTML ? SIZE_MAX : ROWS;
+    const struct audit_settings *settings = call->settings;
+    return settings->details || call->format == FORMAT_HTML ? SIZE_MAX : ROWS;
 }
 
-static void lay_out(struct strbuf *out, struct sections sections,
-                    const struct audit_settings *settings, const char *title)
+static void lay_out(struct invocation *call, struct sections sections, const char *title)
 {
-    if (settings->format == FORMAT_HTML)
-        sections_page(out, &sections, title);
-    else if (settings->format == FORMAT_MARKDOWN)
-        sections_markdown(out, &sections, title);
+    if (call->format == FORMAT_HTML)
+        sections_page(&call->out, &sections, title);
+    else if (call->format == FORMAT_MARKDOWN)
+        sections_markdown(&call->out, &sections, title);
     else
-        sections_text(out, &sections, terminal_width());
+        sections_text(&call->out, &sections, terminal_width());
     sections_release(&sections);
 }
 
@@ -94,12 +93,12 @@ static bool audit_files(struct invocation *call, const struct audit_settings *se
         return false;
     AUTO(ranking)
     ranking = ranking_of(&inventory, settings->policy || settings->gate ? &policy : NULL);
-    if (settings->format == FORMAT_JSON)
+    if (call->format == FORMAT_JSON)
         ranking_json(&call->out, &ranking);
-    else if (settings->format == FORMAT_CSV)
+    else if (call->format == FORMAT_CSV)
         ranking_csv(&call->out, &ranking);
     else
-        lay_out(&call->out, ranking_sections(&ranking, rows_of(settings)), settings,
+        lay_out(call, ranking_sections(&ranking, rows_of(call)),
                 "Which packages have frame pointers");
     invocation_flush(call);
     return call->status || !settings->gate || passes_gate(&ranking, err) ||
@@ -125,13 +124,12 @@ static bool audit_stacks(struct invocation *call, const struct audit_settings *s
     if (stacks.command)
         string_replace(&stacks.command, secrets_hide(stacks.command));
     AUTO(culprits) culprits = culprits_of(&stacks, &settings->rebuild);
-    if (settings->format == FORMAT_JSON)
+    if (call->format == FORMAT_JSON)
         culprits_json(&call->out, &culprits);
-    else if (settings->format == FORMAT_CSV)
+    else if (call->format == FORMAT_CSV)
         culprits_csv(&call->out, &culprits);
     else
-        lay_out(&call->out, culprits_sections(&culprits, rows_of(settings)), settings,
-                "Where stacks break");
+        lay_out(call, culprits_sections(&culprits, rows_of(call)), "Where stacks break");
     invocation_flush(call);
     if (call->status || !stacks.failure)
         return true;
@@ -149,7 +147,7 @@ static bool run(struct invocation *call, struct error *err)
 #define AT(member) offsetof(struct audit_settings, member)
 
 static const struct option options[] = {
-    {"format", 0, OPTION_FORMAT, AT(format), "FORMAT", "text (default), json, md, csv or html"},
+    {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default), json, md, csv or html"},
     {"details", 0, OPTION_FLAG, AT(details), NULL,
      "list all rows in text and md, not the first 20"},
     {"policy", 0, OPTION_TEXT, AT(policy), "FILE",

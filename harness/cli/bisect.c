@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "analysis/bisect/bisection.h"
+#include "analysis/bisect/bisect_output.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"
 #include "harness/cli/bisect_studies.h"
@@ -16,7 +16,6 @@
 struct bisect_settings {
     struct study_options study;
     const char *good, *bad;
-    int as_json; /* the index of its format */
     bool first_parent;
 };
 
@@ -341,7 +340,7 @@ static bool conclude(struct invocation *call, const struct bisector *bisector, s
     AUTO(strbuf) result = {0};
     bisection_json(&result, &bisection);
     bool stored = bisect_studies_finish(&bisector->studies, result.data, err);
-    if (settings->as_json)
+    if (call->format == FORMAT_JSON)
         strbuf_puts(&call->out, result.data);
     else
         bisection_text(&call->out, &bisection, terminal_width());
@@ -388,7 +387,7 @@ static const struct option options[] = {
     {"first-parent", 0, OPTION_FLAG, AT(first_parent), NULL,
      "take each merge as one commit, and do not search the branch that it brought in"},
     {"only", 0, OPTION_LIST, AT(study.only), "GLOB", ONLY_HELP},
-    {"format", 0, OPTION_FORMAT, AT(as_json), "FORMAT", "text (default) or json"},
+    {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default) or json"},
     {"output", 'o', OPTION_TEXT, AT(study.output), "DIR",
      "the folder for its studies (default: one in the cache)"},
     {0},

@@ -34,13 +34,15 @@ bool option_choose(int *index, const char *option, const char *word, const char 
 static bool store(struct invocation *call, const struct option *option, const char *value,
                   struct error *err)
 {
-    void *at = (char *)call->settings + option->offset;
+    void *at = option->kind == OPTION_FORMAT ? (void *)&call->format_name
+                                             : (char *)call->settings + option->offset;
     const char *expected = "a value";
     switch (option->kind) {
     case OPTION_FLAG:
         *(bool *)at = true;
         return true;
     case OPTION_TEXT:
+    case OPTION_FORMAT:
         *(const char **)at = value;
         if (*value)
             return true;
@@ -64,10 +66,6 @@ static bool store(struct invocation *call, const struct option *option, const ch
         expected = "a positive time, such as 90, 1.5s or 2m";
         if (quantity_seconds(value, at))
             return true;
-        break;
-    case OPTION_FORMAT:
-        if (*value)
-            return option_choose(at, "--format", value, call->command->formats, err);
         break;
     }
     return error_set(err, "--%s takes %s, not '%s'%s", option->name, expected, value,
@@ -126,7 +124,7 @@ bool invocation_parse(struct invocation *call, const struct subcommand *command,
     if (operands->count > command->max_operands)
         return error_set(err, "'%s' does not expect '%s'; an example: %s", command->name,
                          operands->items[command->max_operands], command->example);
-    return true;
+    return option_choose(&call->format, "--format", call->format_name, command->formats, err);
 }
 
 bool invocation_open_platform(struct invocation *call, struct error *err)

@@ -17,7 +17,7 @@ enum option_kind {
     OPTION_COUNT,   /* uint64_t, at least 1 */
     OPTION_PERCENT, /* double */
     OPTION_SECONDS, /* double */
-    OPTION_FORMAT,  /* int, an index into the command's formats */
+    OPTION_FORMAT,  /* none: the invocation gets the format, and the offset is unused */
 };
 
 struct option {
@@ -31,11 +31,16 @@ struct option {
 
 enum { MAX_OPTION_TABLES = 4 };
 
+/* The formats of most commands. One that has further formats lists those after these two. */
+enum { FORMAT_TEXT, FORMAT_JSON };
+
 /* One call of a command. main() owns it and all that it holds. */
 struct invocation {
     const struct subcommand *command;
     void *settings; /* the command's own struct, in which an option that was not given is zero */
     struct strlist operands;
+    const char *format_name;  /* as --format gave it, or NULL */
+    int format;               /* its index among the command's formats */
     struct progress progress; /* its observer shows notes and progress on standard error */
     struct platform platform; /* zeroed until invocation_open_platform() */
     struct strbuf out;        /* the result, which is dropped if run() fails */

@@ -1,13 +1,12 @@
 #include "analysis/decide/decision_output.h"
-#include "analysis/decide/distro.h"
-#include "analysis/trend/present.h"
+#include "analysis/decide/ticket.h"
+#include "analysis/trend/recent_nights.h"
 #include "harness/cli/command.h"
 #include "harness/suite/policy_file.h"
 
 struct decide_settings {
     const char *policy;
     const char *distro;
-    int as_json;
     struct strlist audits;
 };
 
@@ -15,7 +14,7 @@ static bool run(struct invocation *call, struct error *err)
 {
     const struct decide_settings *settings = call->settings;
     const struct strlist *dirs = &call->operands;
-    if (settings->distro && settings->as_json)
+    if (settings->distro && call->format == FORMAT_JSON)
         return error_set(err, "--distro gives text (remove --format)");
     int distro = -1;
     AUTO(policy) policy = POLICY_INIT;
@@ -35,7 +34,7 @@ static bool run(struct invocation *call, struct error *err)
     const char *dir = evidence.count == 1 ? evidence.sittings->dir
                       : dirs->count == 1  ? dirs->items[0]
                                           : NULL;
-    if (settings->as_json)
+    if (call->format == FORMAT_JSON)
         decision_output_json(&call->out, &decisions, &audits, dir);
     else
         decision_output_text(&call->out, &decisions, &audits, dir, terminal_width());
@@ -54,7 +53,7 @@ static const struct option options[] = {
      "the JSON of 'fpab audit', live, at rest or both: adds what each opt-out does to others"},
     {"distro", 0, OPTION_TEXT, AT(distro), "NAME",
      "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
-    {"format", 0, OPTION_FORMAT, AT(as_json), "FORMAT", "text (default) or json"},
+    {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default) or json"},
     {0},
 };
 

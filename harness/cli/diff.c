@@ -3,7 +3,6 @@
 #include "harness/cli/command.h"
 
 struct diff_settings {
-    int as_json;
     double margin_pct;
 };
 
@@ -20,7 +19,7 @@ static bool run(struct invocation *call, struct error *err)
     double margin_pct =
         settings->margin_pct > 0 ? settings->margin_pct : before.findings->margin_pct;
     AUTO(difference) difference = difference_of(before.findings, after.findings, margin_pct);
-    if (settings->as_json)
+    if (call->format == FORMAT_JSON)
         difference_json(&call->out, &difference);
     else
         difference_text(&call->out, &difference, (const char *const *)dirs, terminal_width());
@@ -28,8 +27,7 @@ static bool run(struct invocation *call, struct error *err)
 }
 
 static const struct option options[] = {
-    {"format", 0, OPTION_FORMAT, offsetof(struct diff_settings, as_json), "FORMAT",
-     "text (default) or json"},
+    {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default) or json"},
     {"margin", 0, OPTION_PERCENT, offsetof(struct diff_settings, margin_pct), "PCT",
      "a change within this is negligible (default: as A was planned)"},
     {0},

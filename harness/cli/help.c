@@ -9,8 +9,6 @@
 #include "analysis/study/study.h"
 #include "analysis/wording/wordings.h"
 #include "harness/suite/keys.h"
-#include "harness/suite/policy_file.h"
-#include "harness/suite/suite.h"
 
 enum { HELP_WIDTH = 80, HELP_INDENT = 24 };
 

@@ -1,6 +1,6 @@
 #include "analysis/import/import.h"
-#include "analysis/report/records.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
+#include "analysis/wording/worded_json.h"
 #include "harness/cli/command.h"
 #include "harness/files/redact.h"
 #include "harness/process/clock.h"

@@ -1,9 +1,9 @@
 #include "analysis/study/merge.h"
-#include "analysis/report/records.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
 #include "analysis/wording/sentences.h"
+#include "analysis/wording/worded_json.h"
 #include "harness/cli/command.h"
 
 static bool run(struct invocation *call, struct error *err)

@@ -10,9 +10,8 @@
 #include "analysis/decide/decision_output.h"
 #include "analysis/render/table.h"
 #include "analysis/study/load.h"
-#include "analysis/trend/history.h"
-#include "analysis/trend/nights.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
+#include "analysis/trend/trend_output.h"
 #include "harness/cli/dry_run.h"
 #include "harness/measure/pairs.h"
 #include "harness/session/preflight.h"
@@ -238,8 +237,9 @@ static bool measure_again(const struct session *night, const struct study_option
     return run_quietly(&session, &again, suites, err);
 }
 
-/* Measures again the workloads of the sealed @night that stand out from the nights before. A
- * recheck that replaces the night's figure is rechecked in turn, once. */
+/* Measures again the workloads of the sealed @night that stand out from the nights before, as
+ * trend_suspects() judges that. A recheck that replaces the night's figure is rechecked in turn,
+ * once. */
 static bool recheck(struct strbuf *out, const struct session *night,
                     const struct study_options *options, const struct strlist *suites,
                     const struct policy *policy, struct error *err)

@@ -1,13 +1,11 @@
-#include "analysis/trend/history.h"
-#include "analysis/trend/lapses.h"
-#include "analysis/trend/leads.h"
-#include "analysis/trend/nights.h"
+#include "analysis/trend/trend.h"
+#include "analysis/trend/summary.h"
+#include "analysis/trend/trend_output.h"
 #include "harness/cli/command.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/policy_file.h"
 
 struct trend_settings {
-    int format;
     const char *policy;
     bool gate;
     bool strict;
@@ -29,8 +27,7 @@ static bool run(struct invocation *call, struct error *err)
     lapses_find(&trend, &policy, time(NULL));
     leads_find(&trend, locations_mend);
     enum gate gate = settings->strict ? GATE_STRICT : settings->gate ? GATE_PLAIN : GATE_NONE;
-    renderers[settings->format](&call->out, &trend,
-                                &(struct history_options){terminal_width(), gate});
+    renderers[call->format](&call->out, &trend, &(struct history_options){terminal_width(), gate});
     if ((gate && (trend.alarms || trend.unfetched)) || (gate == GATE_STRICT && trend.lapse_count))
         call->status = EXIT_GATE;
     return true;
@@ -39,7 +36,7 @@ static bool run(struct invocation *call, struct error *err)
 #define AT(member) offsetof(struct trend_settings, member)
 
 static const struct option options[] = {
-    {"format", 0, OPTION_FORMAT, AT(format), "FORMAT", "text (default), json, md or html"},
+    {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default), json, md or html"},
     {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
      "budgets, and the changes that are acknowledged"},
     {"gate", 0, OPTION_FLAG, AT(gate), NULL,

@@ -8,7 +8,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/study.h"
 #include "harness/process/env.h"
-#include "harness/process/words.h"
+#include "harness/tool/words.h"
 
 enum { MAX_VARIABLES = 500 };
 

@@ -8,7 +8,6 @@
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
-#include "harness/files/private_file.h"
 #include "harness/files/redact.h"
 #include "harness/files/tree.h"
 #include "harness/suite/files.h"

@@ -7,9 +7,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/files/file_states.h"
 #include "harness/process/env.h"
-#include "harness/process/words.h"
-#include "harness/ptrace/footprint.h"
+#include "harness/tool/words.h"
 
 enum { MAX_HASHED_MIB = 256 };
 
