@@ -5,6 +5,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/cli/command.h"
+#include "harness/distro/distro.h"
 #include "harness/distro/packaging.h"
 #include "harness/sides/packages.h"
 #include "harness/suite/yaml.h"
@@ -113,7 +114,7 @@ static void add_packaging(struct strbuf *out, const struct init_package *package
     }
     add_source(out, package);
     strbuf_printf(out, "    packaging: %s\n", packaging_names[packaging]);
-    if (package->can_have_roots && packaging == PACKAGING_DEBIAN)
+    if (package->can_have_roots && packaging == distro_of_root(ROOT_NATIVE)->packaging)
         strbuf_puts(out,
                     "    # Its build dependencies go into a clean root.\n    root: " ROOT_NATIVE
                     "\n    installed: true\n");

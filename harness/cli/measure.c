@@ -7,7 +7,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
 #include "harness/cli/run.h"
-#include "harness/distro/root.h"
+#include "harness/distro/systems.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/survey/derived.h"

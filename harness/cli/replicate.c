@@ -221,8 +221,7 @@ static void warn_early(const struct replication *request, const struct builder *
         observer_note(builder->observer, "%s", warnings.items[i]);
 }
 
-/* Starts a study by the @fresh plan, or with NULL goes on with the one that @session has resumed.
- */
+/* Starts a study by the @fresh plan. With NULL, it adds to the one that @session has resumed. */
 static bool measure_suite(struct session *session, struct replication *request, struct plan *fresh,
                           struct error *err)
 {

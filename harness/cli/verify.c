@@ -5,8 +5,7 @@
 #include "analysis/study/seal.h"
 #include "harness/cli/command.h"
 
-/* Adds the verdict on one study to the result. Fails only if @dir is no study that fpab can read.
- */
+/* Adds the verdict on one study to the result. Fails only if @dir holds no readable study. */
 static bool verify(struct invocation *call, const char *dir, const char *prefix, struct error *err)
 {
     struct strbuf *out = &call->out;

@@ -29,8 +29,7 @@ struct source {
 
 enum better { BETTER_LOWER, BETTER_HIGHER };
 
-/* Where to find a result that a workload reports itself. One of @regex, @json and @format is set.
- */
+/* Where to find the result that a workload reports. One of @regex, @json and @format is set. */
 struct self_report {
     char *regex;
     char *json;
