@@ -1,20 +1,22 @@
-/* When enough pairs have been taken. Unless a bound holds at any time, only the interval's width
- * may count, never where it lies. */
+/* The statistics of looking at an interval again and again while its pairs are being taken. A rule
+ * may stop on the interval's width. It may stop on where the interval lies only if it uses a bound
+ * that holds at any time. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
 
-enum { MIN_UNITS_TO_STOP = 16 };
+enum { MIN_UNITS_TO_STOP = 16 }; /* a unit is a layout, or a pair where there is only one layout */
 
 /* How many pairs a half-width of @precision_pct needs, judging by a compensated @estimate.
  * Measuring may stop when it has that many. */
 double stopping_pairs_needed(const struct estimate *estimate, double precision_pct);
-/* Widens an estimate from a series that ran under the rule. One that ends when it looks narrow
- * enough tends to end while it looks narrower than it is. */
+/* Widens the estimate of a series that stopped on its width. Such a series tends to end at a moment
+ * when its interval looks narrower than it is. */
 void stopping_compensate(struct estimate *estimate);
-/* Whether to ask after @count pairs: a layout is finished, both orders have had equal turns, and
- * late in a long series only now and then, so that asking stays cheap. */
+/* Whether to judge the width after @count pairs. A layout must be finished, and both orders must
+ * have run equally often. Late in a long series it is due only now and then, so that judging stays
+ * cheap. */
 bool stopping_is_due(size_t count, size_t pairs_per_unit);
-/* The chance of error for one look after so many @units, such that the intervals of all looks there
- * could ever be err together with at most the chance @alpha, half of it on each side. */
+/* Returns the chance of error to allow an interval after this many @units. However often one looks,
+ * the chance that any such interval errs is then at most @alpha, half of it on each side. */
 double stopping_any_time_alpha(double alpha, size_t units);

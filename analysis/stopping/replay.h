@@ -3,5 +3,6 @@
 
 #include "analysis/study/study.h"
 
-/* Adds a sentence for each workload that is not. */
+/* Adds a sentence for each workload whose order, layouts or number of pairs are not as they should
+ * be. */
 void replay_study(struct strlist *problems, const struct study *study);

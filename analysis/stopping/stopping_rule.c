@@ -13,8 +13,8 @@ enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
 /* Enough for a cost in one run of twenty to stand out from the machine's spikes. */
 enum { UNITS_FOR_TOTALS = 160 };
 
-bool stopping_rule_minds_total(const struct plan *plan, const struct workload_record *workload,
-                               size_t side)
+bool stopping_rule_total_differs(const struct plan *plan, const struct workload_record *workload,
+                                 size_t side)
 {
     AUTO(pairing)
     pairing = pairing_of(workload, workload->primary, (struct quotient){.side = side},
@@ -39,7 +39,7 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
         if (!pairs) {
             double needed =
                 has_zeros ? INFINITY : stopping_pairs_needed(&estimate, plan->precision_pct);
-            if (stopping_rule_minds_total(plan, workload, side))
+            if (stopping_rule_total_differs(plan, workload, side))
                 needed = fmax(needed, (double)(estimate.pairs + 1));
             rule->pairs_needed = fmax(rule->pairs_needed, needed);
         }

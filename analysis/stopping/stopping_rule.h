@@ -1,4 +1,5 @@
-/* How many pairs a workload gets. Everything here follows from the plan and the stored samples,
+/* The rule by which one workload ends: at a fixed number of pairs, at the time limit, or once its
+ * interval is narrow enough. Everything here follows from the plan and the stored samples,
  * so a resumed study goes on as an uninterrupted one would. */
 #pragma once
 
@@ -9,18 +10,20 @@ struct stopping_rule {
     size_t pairs;
     size_t most_pairs;     /* 0 unless their number is fixed */
     double half_width_pct; /* infinite if unknown */
-    double pairs_needed;   /* a forecast, like the next */
-    double seconds_left;
+    double pairs_needed;   /* a forecast of the pairs in all */
+    double seconds_left;   /* a forecast */
 };
 
 /* Call it after each pair, starting from a zeroed @rule. @pair_s is what one more would cost.
  */
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double pair_s);
-/* Whether the total of @side is so far from its typical ratio that measuring should go on. */
-bool stopping_rule_minds_total(const struct plan *plan, const struct workload_record *workload,
-                               size_t side);
-/* How many more pairs the default link, which is shown beside the average, should get. */
+/* Whether the ratio of @side's total time is so far from its trimmed mean ratio that a rare, large
+ * cost may be hiding. Measuring then goes on. */
+bool stopping_rule_total_differs(const struct plan *plan, const struct workload_record *workload,
+                                 size_t side);
+/* How many more pairs the default link should get. Its figure is only shown beside the mean over
+ * layouts, so it gets few. */
 size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series);
 /* How many pairs should share a layout that takes @relink_s to make. */
 uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double pair_s);

@@ -15,9 +15,9 @@ static void add_line(struct strbuf *out, const char *lead, char *owned)
     paragraph_render(out, lead, text, terminal_width());
 }
 
-static void render_target(struct strbuf *out, const struct builder *builder, size_t index)
+static void render_target(struct strbuf *out, const struct supply *supply, size_t index)
 {
-    const struct target *target = &builder->suite->targets[index];
+    const struct target *target = &supply->suite->targets[index];
     strbuf_putc(out, '\n');
     add_line(out, "", xstrdup(target->name));
     for (size_t i = 0; i < target->source_count; i++)
@@ -37,8 +37,8 @@ static void render_target(struct strbuf *out, const struct builder *builder, siz
     if (target->uses.count)
         add_line(out, "  uses      ", strlist_join(&target->uses, ", "));
     AUTO(strlist) rows = {0};
-    if (builder->origin->outline)
-        builder->origin->outline(builder, index, &rows);
+    if (supply->origin->supply.outline)
+        supply->origin->supply.outline(supply, index, &rows);
     for (size_t i = 0; i < rows.count; i += 2) {
         AUTO_FREE char *lead = xasprintf("  %-10s", rows.items[i]);
         add_line(out, lead, xstrdup(rows.items[i + 1]));
@@ -51,12 +51,12 @@ static void render_target(struct strbuf *out, const struct builder *builder, siz
     }
 }
 
-void dry_run_render(struct strbuf *out, const struct builder *builder, const struct plan *plan)
+void dry_run_render(struct strbuf *out, const struct supply *supply, const struct plan *plan)
 {
     size_t workloads = 0;
-    for (size_t t = 0; t < builder->suite->count; t++)
-        workloads += builder->suite->targets[t].workload_count;
-    strbuf_printf(out, "Targets: %zu. Workloads: %zu, each ", builder->suite->count, workloads);
+    for (size_t t = 0; t < supply->suite->count; t++)
+        workloads += supply->suite->targets[t].workload_count;
+    strbuf_printf(out, "Targets: %zu. Workloads: %zu, each ", supply->suite->count, workloads);
     if (plan->pairs)
         strbuf_printf(out, "for %" PRIu64 " pairs", plan->pairs);
     else if (plan->goal == GOAL_DECISIONS)
@@ -72,6 +72,6 @@ void dry_run_render(struct strbuf *out, const struct builder *builder, const str
     strbuf_printf(
         out, ".\nSchedule: %s. Layouts: %s. Lanes: %s. Nothing was fetched, built or stored.\n",
         schedule_names[plan->schedule], layout_mode_names[plan->layouts], lanes);
-    for (size_t t = 0; t < builder->suite->count; t++)
-        render_target(out, builder, t);
+    for (size_t t = 0; t < supply->suite->count; t++)
+        render_target(out, supply, t);
 }

@@ -1,7 +1,7 @@
-/* The plan of a run, in words. */
+/* What --dry-run prints: the plan of a study, and how each target would be built and measured. */
 #pragma once
 
 #include "analysis/base/strbuf.h"
 #include "harness/sides/origin.h"
 
-void dry_run_render(struct strbuf *out, const struct builder *builder, const struct plan *plan);
+void dry_run_render(struct strbuf *out, const struct supply *supply, const struct plan *plan);

@@ -1,4 +1,4 @@
-/* The platform that the commands work on. build/fpab-fake is linked with tests/fake in its place.
+/* Opens the real platform. build/fpab-fake is linked with tests/fake/platform.c in place of this.
  */
 #pragma once
 

@@ -34,7 +34,7 @@ static bool load_suite(struct suite *suite, const struct session *session,
     if (!paths.count)
         locations_read(&session->cache, dir, &paths);
     AUTO_FREE char *typed = strlist_join(&plan->suites, " ");
-    if (!session->platform->origins[plan_origin(plan)]->name_file)
+    if (!session->platform->origins[plan_origin(plan)]->files.name_file)
         return error_set(err, "%s has no builds to profile: it was not made by 'fpab run'", dir);
     if (!paths.count)
         return error_set(err,

@@ -199,18 +199,18 @@ static bool prepare(struct replication *request, bool yes, struct error *err)
 }
 
 /* Says what will differ from the original, so that nobody waits an hour to learn it. */
-static void warn_early(const struct replication *request, const struct builder *builder)
+static void warn_early(const struct replication *request, const struct supply *builder)
 {
     AUTO(strlist) warnings = {0};
     strlist_extend(&warnings, &request->found.missed);
     const struct study *study = &request->original->study;
-    for (size_t t = 0; builder->origin->outline && t < study->target_count; t++) {
+    for (size_t t = 0; builder->origin->supply.outline && t < study->target_count; t++) {
         size_t place = suite_find(builder->suite, study->targets[t].name);
         AUTO(strlist) rows = {0};
         if (place >= builder->suite->count || !study->targets[t].build_count ||
             builder->suite->targets[place].root || builder->suite->targets[place].prebuilt)
             continue;
-        builder->origin->outline(builder, place, &rows);
+        builder->origin->supply.outline(builder, place, &rows);
         const char *theirs = study->targets[t].builds[0].compiler;
         AUTO_FREE char *warning =
             xasprintf("the study's compiler was %s, and that is not the one here", theirs);

@@ -1,297 +1,365 @@
 #include "harness/measure/pairs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/proof/origin.h"
+#include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"
-#include "harness/measure/trials.h"
+#include "harness/measure/stages.h"
+#include "harness/pair/save.h"
 #include "harness/process/interrupt.h"
 #include "harness/session/preflight.h"
 
-struct pairs {
+/* One target while it is being measured. */
+struct measurer {
     struct session *session;
     struct target_record *record;
     struct sides *sides;
+    struct stages *workloads;
+    size_t count;
+    size_t later_workloads; /* in the targets after this one */
     struct claim claim;
     struct lanes lanes;
-    struct trials trials;
+    struct stopping stopping;
+    double layout_s; /* what it takes to make one layout */
 };
 
-/* Layouts that are made together, or with a @first of 0 the default link. */
-struct wave {
-    uint32_t first, count;
-};
-
-static void pairs_release(struct pairs *pairs)
+static void measurer_release(struct measurer *measurer)
 {
-    lanes_release(&pairs->lanes);
-    trials_release(&pairs->trials);
-    claim_release(&pairs->claim);
+    lanes_release(&measurer->lanes);
+    for (size_t i = 0; i < measurer->count; i++)
+        stages_release(&measurer->workloads[i]);
+    free(measurer->workloads);
+    stopping_release(&measurer->stopping);
+    claim_release(&measurer->claim);
 }
 
-static bool are_due(void *context, const struct target_record *target)
+static size_t live_count(const struct target_record *target)
 {
-    (void)context;
-    return trials_are_due(target);
+    size_t live = 0;
+    for (size_t i = 0; i < target->workload_count && !target->failure; i++)
+        live += workload_is_live(&target->workloads[i]);
+    return live;
 }
 
-static bool relink(struct pairs *pairs, struct wave wave, struct error *err)
+/* Divides what is left of the total time among the workloads that have not ended. */
+static void share_time(const struct measurer *measurer)
 {
-    struct session *session = pairs->session;
-    const struct origin *origin = pairs->sides->origin;
+    const struct target_record *target = measurer->record;
+    double available_s = 0.98 * session_time_left(measurer->session);
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (workload_is_live(&target->workloads[i]))
+            available_s += target->workloads[i].series.spent_s;
+    measurer->session->share_s =
+        fmax(available_s / (double)(live_count(target) + measurer->later_workloads), 1e-3);
+}
+
+/* A link that fails ends the whole target, so its note is left for the pipeline. */
+static bool relink(struct measurer *measurer, struct layout_batch batch, struct error *err)
+{
+    struct session *session = measurer->session;
+    const struct layout_ops *layouts = measurer->sides->origin->layouts;
     double start = session_now(session);
-    for (size_t i = 0; origin->retire && i < pairs->trials.count; i++)
-        if (!trial_is_live(&pairs->trials.items[i]))
-            origin->retire(pairs->sides, i);
-    AUTO_FREE uint64_t *seeds = xcalloc(wave.count, sizeof(*seeds));
-    for (uint32_t i = 0; i < wave.count; i++)
-        seeds[i] = rng_derive(session->study.plan.seed, pairs->record->name, wave.first + i);
-    struct note *failure = NULL;
-    if (!origin->draw_layouts(pairs->sides, seeds, wave.count, &pairs->claim.cpus, &failure, err))
-        return false;
-    pairs->trials.layout_s = (session_now(session) - start) / wave.count;
-    return !failure || session_fail_target(session, pairs->record, failure, err);
+    for (size_t i = 0; layouts->retire && i < measurer->count; i++)
+        if (!workload_is_live(&measurer->record->workloads[i]))
+            layouts->retire(measurer->sides, i);
+    AUTO_FREE uint64_t *seeds = xcalloc(batch.count, sizeof(*seeds));
+    for (uint32_t i = 0; i < batch.count; i++)
+        seeds[i] = rng_derive(session->study.plan.seed, measurer->record->name, batch.first + i);
+    bool ok = layouts->draw(measurer->sides, seeds, batch.count, &measurer->claim.cpus, err);
+    measurer->layout_s = (session_now(session) - start) / batch.count;
+    return ok;
 }
 
-/* Times a first relink, to learn whether layouts must be reused. */
-static bool fix_reuse(struct pairs *pairs, struct trial *trial, struct error *err)
+/* Times a first relink, to learn whether several pairs must share each layout. */
+static bool fix_reuse(struct measurer *measurer, const struct stages *stages, struct error *err)
 {
-    struct workload_record *record = trial->record;
-    record->pairs_per_layout = record->single_layout ? 1 : trial->workload->pairs_per_layout;
+    struct workload_record *record = stages->trial.record;
+    record->pairs_per_layout = record->single_layout ? 1 : stages->trial.workload->pairs_per_layout;
     if (record->pairs_per_layout)
         return true;
-    if (!relink(pairs, (struct wave){DEFAULT_LAYOUT, 1}, err))
+    if (!relink(measurer, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
         return false;
-    struct plan plan = session_plan(pairs->session);
+    struct plan plan = session_plan(measurer->session);
     record->pairs_per_layout = stopping_rule_pairs_per_layout(
-        &plan, pairs->trials.layout_s, trial->pair_s * (double)trials_live_count(&pairs->trials));
-    return pairs->sides->origin->restore_layout(pairs->sides, err);
+        &plan, measurer->layout_s, stages->runner.pair_s * (double)live_count(measurer->record));
+    return measurer->sides->origin->layouts->restore(measurer->sides, err);
 }
 
-static bool start_trial(struct pairs *pairs, struct trial *trial, struct error *err)
+/* Prepares and probes one workload. One that is resumed keeps the schedule that it had. */
+static bool start_workload(struct measurer *measurer, struct stages *stages, struct error *err)
 {
-    const struct observer *observer = pairs->session->observer;
+    const struct trial *trial = &stages->trial;
+    const struct observer *observer = measurer->session->observer;
     struct workload_record *record = trial->record;
+    bool is_new = record->state == WORKLOAD_PENDING;
     observer_status(observer, "%s: warming up", trial->label);
-    trials_share_time(&pairs->trials);
-    if (!trial_prepare(trial, &pairs->claim.cpus, err) ||
-        (trial_is_live(trial) && !trial_trace(trial, err)))
+    share_time(measurer);
+    if (!setup_prepare(&stages->setup, &measurer->claim.cpus, err) ||
+        !probe_trace(&stages->probes, err) ||
+        (is_new && !(probe_schedule(&stages->probes, err) && probe_clock(&stages->probes, err))))
+        return trial_catch(trial, err);
+    if (is_new && !fix_reuse(measurer, stages, err))
         return false;
-    if (record->state == WORKLOAD_PENDING &&
-        (!trial_choose_schedule(trial, err) || !trial_check_clock(trial, err)))
-        return false;
-    if (record->state == WORKLOAD_PENDING) {
-        if (!fix_reuse(pairs, trial, err))
-            return false;
-        record->state = WORKLOAD_MEASURING;
-    }
-    AUTO(proof) proof = proof_of(&pairs->session->study.plan, pairs->record, record);
+    record->state = WORKLOAD_MEASURING;
+    AUTO(proof) proof = proof_of(&measurer->session->study.plan, measurer->record, record);
     AUTO_FREE char *reason = sentence_of(record->schedule_reason);
-    if (trial_is_live(trial))
-        observer_note(observer, "%s: %s; %s on CPU %s (%s)", trial->label,
-                      proof_status_names[proof.status], schedule_names[record->schedule],
-                      trial->cpus, text_or_unknown(reason));
-    return session_store_target(pairs->session, pairs->record, err);
+    observer_note(observer, "%s: %s; %s on CPU %s (%s)", trial->label,
+                  proof_status_names[proof.status], schedule_names[record->schedule], record->cpus,
+                  text_or_unknown(reason));
+    return true;
+}
+
+/* Runs samples, and charges their time to the workload. */
+static bool run_samples(struct stages *stages, struct pair_run *runs, size_t count,
+                        struct error *err)
+{
+    bool ok = pair_runner_run(&stages->runner, runs, count, err);
+    stages->trial.record->series.spent_s += stages->runner.pair_s * (double)count;
+    return ok;
+}
+
+static bool keep_sample(struct stages *stages, struct pair_run *run, struct error *err)
+{
+    return judge_pair(&stages->judge, run, err) && pair_save(&stages->trial, run, err);
 }
 
 /* Measures the pairs that damage has taken again, each on the layout that it had. */
-static bool replace_lost(struct pairs *pairs, struct trial *trial, struct error *err)
+static bool replace_lost(struct measurer *measurer, struct stages *stages, struct error *err)
 {
-    struct series *series = &trial->record->series;
-    for (size_t i = 0; i < series->count && trial_is_live(trial); i++) {
-        struct trial_pair pair = trial_sample(trial->record->turn_us, i);
-        uint32_t layout = pair.pair.layout = series->pairs[i].layout;
-        if (!series->pairs[i].lost)
+    const struct workload_record *record = stages->trial.record;
+    for (size_t i = 0; i < record->series.count && workload_is_live(record); i++) {
+        if (!record->series.pairs[i].lost)
             continue;
-        if (layout != DEFAULT_LAYOUT && !relink(pairs, (struct wave){layout, 1}, err))
+        AUTO(pair_run) run = pair_run_sample(record->turn_us, i);
+        run.pair.layout = record->series.pairs[i].layout;
+        bool drawn = run.pair.layout != DEFAULT_LAYOUT;
+        if (drawn && !relink(measurer, (struct layout_batch){run.pair.layout, 1}, err))
             return false;
-        if (pairs->record->failure)
-            break;
-        bool ok = trial_take_samples(trial, &pair, 1, err);
-        series->spent_s += trial->pair_s;
-        ok = ok && trial_keep_sample(trial, &pair, err);
-        reply_release(&pair.reply);
-        if (!ok ||
-            (layout != DEFAULT_LAYOUT && !pairs->sides->origin->restore_layout(pairs->sides, err)))
+        bool kept = run_samples(stages, &run, 1, err) && keep_sample(stages, &run, err);
+        if ((!kept && !trial_catch(&stages->trial, err)) ||
+            (drawn && !measurer->sides->origin->layouts->restore(measurer->sides, err)))
             return false;
     }
     return true;
 }
 
-static bool start_lanes(struct pairs *pairs, struct error *err)
+/* Opens as many lanes as any workload can use, and lets each workload try them. */
+static bool start_lanes(struct measurer *measurer, struct error *err)
 {
-    struct session *session = pairs->session;
-    struct trials *trials = &pairs->trials;
+    struct session *session = measurer->session;
     size_t count = 1;
-    for (size_t i = 0; i < trials->count; i++) {
-        size_t own = trial_plan_lanes(&trials->items[i]);
+    for (size_t i = 0; i < measurer->count; i++) {
+        size_t own = workload_is_live(&measurer->record->workloads[i])
+                         ? probe_most_lanes(&measurer->workloads[i].probes)
+                         : 1;
         count = MAX(count, own);
     }
     double start = session_now(session);
     AUTO_NOTE struct note *failure = NULL;
-    struct error why;
-    if (count > 1 && !lanes_open(&pairs->lanes, count, session->platform, pairs->sides,
-                                 &pairs->claim.cpus, &why))
-        failure = session_redact_note(session, NOTE(CODE_LANES_FAILED, "message", why.text));
-    double share_s = (session_now(session) - start) / (double)trials_live_count(trials);
-    for (struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
-        if (!trial_is_live(trial))
+    if (count > 1 && !lanes_open(&measurer->lanes, count, session->platform, measurer->sides,
+                                 &measurer->claim.cpus, err))
+        failure = session_redact_note(session, NOTE(CODE_LANES_FAILED, "message", err->text));
+    double share_s = (session_now(session) - start) / (double)live_count(measurer->record);
+    for (size_t i = 0; i < measurer->count; i++) {
+        struct probes *probes = &measurer->workloads[i].probes;
+        const struct trial *trial = probes->trial;
+        if (!workload_is_live(trial->record))
             continue;
         trial->record->series.spent_s += share_s;
-        if (!interrupt_check(err) || !trial_choose_lanes(trial, &pairs->lanes, failure, err))
+        if (!interrupt_check(err) ||
+            (!probe_lanes(probes, &measurer->lanes, failure, err) && !trial_catch(trial, err)))
             return false;
         AUTO_FREE char *reason = sentence_of(trial->record->lanes_reason);
-        if (reason)
-            observer_note(session->observer, "%s: %zu %s (%s)", trial->label, trial->width,
-                          trial->width > 1 ? "lanes" : "lane", reason);
+        if (reason && workload_is_live(trial->record))
+            observer_note(session->observer, "%s: %zu %s (%s)", trial->label, probes->lane_count,
+                          probes->lane_count > 1 ? "lanes" : "lane", reason);
     }
-    return session_store_target(session, pairs->record, err);
+    return session_store_target(session, measurer->record, err);
 }
 
-/* How many more pairs trial number @index should get on the layouts of @wave. */
-static size_t pairs_left(const struct pairs *pairs, size_t index, struct wave wave)
+/* The targets that are still to come are taken to need as long for each workload as this one. */
+static void show_progress(const struct measurer *measurer, const struct stopping_review *review)
 {
-    const struct trial *trial = &pairs->trials.items[index];
-    const struct workload_record *record = trial->record;
-    struct plan plan = session_plan(pairs->session);
-    if (!trial_is_live(trial))
-        return 0;
-    if (!wave.first && !record->single_layout)
-        return stopping_rule_default_link_pairs(&plan, &record->series);
-    size_t most = pairs->trials.rules[index].most_pairs,
-           done = series_count(&record->series, wave.first), each = record->pairs_per_layout,
-           left = most ? most - done : SIZE_MAX, next = stopping_rule_next_layout(record);
-    next = MAX(next, wave.first);
-    if (!wave.first)
-        return left;
-    return next < wave.first + wave.count
-               ? MIN(left, (wave.first + wave.count - next) * each - done % each)
-               : 0;
+    const char *label = review->workload == ALL_WORKLOADS
+                            ? measurer->record->name
+                            : measurer->workloads[review->workload].trial.label;
+    double whole_s = review->seconds_left;
+    for (size_t i = 0; i < measurer->count; i++)
+        whole_s += measurer->record->workloads[i].series.spent_s;
+    double left_s = ceil(review->seconds_left +
+                         whole_s / (double)measurer->count * (double)measurer->later_workloads);
+    AUTO_FREE char *width = isfinite(review->half_width_pct)
+                                ? xasprintf(", +/-%.2f points", review->half_width_pct)
+                                : xstrdup("");
+    const struct observer *observer = measurer->session->observer;
+    if (review->stop)
+        observer_note(observer, "%s: done, %zu pairs%s", label, review->pairs, width);
+    else
+        observer_status(observer, "%s: %zu pairs%s; about %.0f:%02.0f left", label, review->pairs,
+                        width, floor(left_s / 60), fmod(left_s, 60));
+}
+
+/* Asks whether measuring has gone far enough, after a pair of @workload or with ALL_WORKLOADS after
+ * a batch of layouts, and ends the workloads for which it has. */
+static bool review_progress(struct measurer *measurer, size_t workload, struct error *err)
+{
+    share_time(measurer);
+    struct plan plan = session_plan(measurer->session);
+    AUTO_FREE double *pair_s = xcalloc(measurer->count, sizeof(*pair_s));
+    for (size_t i = 0; i < measurer->count; i++) {
+        const struct workload_record *record = &measurer->record->workloads[i];
+        double sharers = (double)(live_count(measurer->record) * record->pairs_per_layout);
+        if (workload_is_live(record))
+            pair_s[i] = measurer->workloads[i].runner.pair_s +
+                        (record->single_layout ? 0 : measurer->layout_s / sharers);
+    }
+    struct stopping_review review;
+    if (!stopping_review(&measurer->stopping, &plan, workload, pair_s, &review))
+        return true;
+    show_progress(measurer, &review);
+    for (size_t i = 0; i < measurer->count; i++) {
+        struct stages *stages = &measurer->workloads[i];
+        if (!stopping_ends(&measurer->stopping, &review, i))
+            continue;
+        if (!judge_finish(&stages->judge, err) && !trial_catch(&stages->trial, err))
+            return false;
+        struct workload_record *record = stages->trial.record;
+        record->state = WORKLOAD_DONE;
+        if (!record->first_pairs) {
+            record->stopped_by = review.stop;
+            record->first_pairs = series_count(&record->series, !record->single_layout);
+        }
+    }
+    return !review.stop || session_store_target(measurer->session, measurer->record, err);
+}
+
+static size_t pairs_left(const struct measurer *measurer, size_t workload,
+                         struct layout_batch batch)
+{
+    struct plan plan = session_plan(measurer->session);
+    return stopping_pairs_left(&measurer->stopping, &plan, workload, batch);
 }
 
 /* Pairs that ran in other lanes beside the last one are dropped unseen, so a series ends where it
  * would in one lane. */
-static bool keep(struct pairs *pairs, size_t index, struct wave wave, struct trial_pair *taken,
-                 size_t count, struct error *err)
+static bool keep_samples(struct measurer *measurer, size_t workload, struct layout_batch batch,
+                         struct pair_run *runs, size_t count, struct error *err)
 {
-    for (size_t i = 0; i < count && pairs_left(pairs, index, wave); i++)
-        if (!trial_keep_sample(&pairs->trials.items[index], &taken[i], err) ||
-            !trials_review(&pairs->trials, index, err))
+    for (size_t i = 0; i < count && pairs_left(measurer, workload, batch); i++)
+        if (!keep_sample(&measurer->workloads[workload], &runs[i], err) ||
+            !review_progress(measurer, workload, err))
             return false;
     return true;
 }
 
-static bool measure_together(struct pairs *pairs, size_t index, struct wave wave, size_t count,
-                             struct error *err)
+/* Takes the next @count samples at once, each in a lane of its own. */
+static bool take_samples(struct measurer *measurer, size_t workload, struct layout_batch batch,
+                         size_t count, struct error *err)
 {
-    struct trial *trial = &pairs->trials.items[index];
-    struct workload_record *record = trial->record;
+    const struct workload_record *record = &measurer->record->workloads[workload];
     size_t each = record->pairs_per_layout, begun = series_count(&record->series, true) % each;
     uint32_t next = stopping_rule_next_layout(record);
-    AUTO_FREE struct trial_pair *taken = xcalloc(count, sizeof(*taken));
+    AUTO_FREE struct pair_run *runs = xcalloc(count, sizeof(*runs));
     for (size_t i = 0; i < count; i++) {
-        taken[i] = trial_sample(record->turn_us, record->series.count + i);
-        if (!wave.first)
+        runs[i] = pair_run_sample(record->turn_us, record->series.count + i);
+        if (batch.first == DEFAULT_LAYOUT)
             continue;
-        taken[i].pair.layout = MAX(next, wave.first) + (uint32_t)((begun + i) / each);
-        taken[i].spec.draw = taken[i].pair.layout - wave.first;
+        runs[i].pair.layout = MAX(next, batch.first) + (uint32_t)((begun + i) / each);
+        runs[i].spec.draw = runs[i].pair.layout - batch.first;
     }
-    bool ok = trial_take_samples(trial, taken, count, err);
-    record->series.spent_s += trial->pair_s * (double)count;
-    ok = ok && keep(pairs, index, wave, taken, count, err);
+    bool ok = run_samples(&measurer->workloads[workload], runs, count, err) &&
+              keep_samples(measurer, workload, batch, runs, count, err);
     for (size_t i = 0; i < count; i++)
-        reply_release(&taken[i].reply);
+        pair_run_release(&runs[i]);
     return ok;
 }
 
-static bool measure_wave(struct pairs *pairs, size_t index, struct wave wave, struct error *err)
+/* Gives @workload all its pairs on one batch. The pilots' pairs, which ran on the default link, are
+ * its first samples. */
+static bool measure_batch(struct measurer *measurer, size_t workload, struct layout_batch batch,
+                          struct error *err)
 {
-    size_t width = pairs->trials.items[index].width;
-    for (size_t left; (left = pairs_left(pairs, index, wave));)
-        if (!measure_together(pairs, index, wave, MIN(left, width), err))
-            return false;
-    return true;
-}
-
-static bool measure_default_link(struct pairs *pairs, size_t index, struct error *err)
-{
-    struct trial *trial = &pairs->trials.items[index];
-    const struct wave wave = {DEFAULT_LAYOUT, 1};
-    bool ok = trials_review(&pairs->trials, index, err) &&
-              keep(pairs, index, wave, trial->early, trial->early_count, err);
-    trial_drop_early(trial, 0);
-    return ok && measure_wave(pairs, index, wave, err);
-}
-
-/* Under a goal, a workload that has skipped layouts does not catch up on them. */
-static struct wave next_wave(const struct trials *trials)
-{
-    struct wave wave = {trials->has_goal ? 0 : UINT32_MAX, 1};
-    for (size_t i = 0; i < trials->count; i++) {
-        const struct trial *trial = &trials->items[i];
-        if (!trial_is_live(trial))
-            continue;
-        uint32_t next = stopping_rule_next_layout(trial->record);
-        wave.first = trials->has_goal ? MAX(wave.first, next) : MIN(wave.first, next);
-        wave.count = MAX(wave.count, (uint32_t)trial->width);
-    }
-    return wave;
+    struct probes *probes = &measurer->workloads[workload].probes;
+    bool ok = keep_samples(measurer, workload, batch, probes->early, probes->early_count, err);
+    probes_drop_early(probes, 0);
+    for (size_t left; ok && (left = pairs_left(measurer, workload, batch));)
+        ok = take_samples(measurer, workload, batch, MIN(left, probes->lane_count), err);
+    return ok || (trial_catch(probes->trial, err) &&
+                  session_store_target(measurer->session, measurer->record, err));
 }
 
 /* All lanes link, and then all lanes run one workload, so no link disturbs a pair. */
-static bool measure_next_layouts(struct pairs *pairs, struct error *err)
+static bool measure_next_layouts(struct measurer *measurer, struct error *err)
 {
-    struct trials *trials = &pairs->trials;
-    struct wave wave = next_wave(trials);
-    uint32_t last = wave.first + wave.count - 1;
-    AUTO(numbers) wanting = {0};
-    for (size_t i = 0; i < trials->count; i++)
-        if (trials_want(trials, i, last))
-            numbers_add(&wanting, (double)i);
-    if (!relink(pairs, wave, err))
+    size_t lanes = 1, wanting = 0;
+    for (size_t i = 0; i < measurer->count; i++)
+        if (workload_is_live(&measurer->record->workloads[i]))
+            lanes = MAX(lanes, measurer->workloads[i].probes.lane_count);
+    struct layout_batch batch = stopping_next_batch(&measurer->stopping, (uint32_t)lanes);
+    for (size_t i = 0; i < measurer->count; i++)
+        wanting += stopping_wants(&measurer->stopping, i);
+    if (!relink(measurer, batch, err))
         return false;
-    for (size_t i = 0; i < wanting.count && !pairs->record->failure; i++) {
-        size_t index = (size_t)wanting.items[i];
-        trials->items[index].record->series.spent_s +=
-            trials->layout_s * wave.count / (double)wanting.count;
-        if (!measure_wave(pairs, index, wave, err))
+    for (size_t i = 0; i < measurer->count; i++) {
+        if (!stopping_wants(&measurer->stopping, i))
+            continue;
+        measurer->record->workloads[i].series.spent_s +=
+            measurer->layout_s * batch.count / (double)wanting;
+        if (!measure_batch(measurer, i, batch, err))
             return false;
     }
-    return pairs->record->failure || trials_review_goal(trials, last, err);
+    return review_progress(measurer, ALL_WORKLOADS, err);
 }
 
 static bool measure_target(void *context, struct target_record *record, struct sides *sides,
                            struct error *err)
 {
     struct session *session = context;
-    const struct plan *plan = &session->study.plan;
-    AUTO(pairs) pairs = {session, record, sides, .trials = trials_for(session, record, sides)};
-    struct trials *trials = &pairs.trials;
-    if (!preflight_claim(session, &pairs.claim, sides->target,
-                         plan->auto_lanes ? CPU_SETSIZE : plan->lanes, err))
+    const struct study *study = &session->study;
+    size_t count = record->workload_count;
+    AUTO(measurer)
+    measurer = {session, record, sides, xcalloc(count, sizeof(struct stages)), .count = count};
+    for (size_t i = 0; i < count; i++)
+        stages_init(&measurer.workloads[i], session, record, sides, i);
+    for (const struct target_record *later = record + 1;
+         later < study->targets + study->target_count; later++)
+        measurer.later_workloads += live_count(later) ? later->workload_count : 0;
+    if (!preflight_claim(session, &measurer.claim, sides->target,
+                         study->plan.auto_lanes ? CPU_SETSIZE : study->plan.lanes, err))
         return false;
-    for (struct trial *trial = trials->items; trial < trials->items + trials->count; trial++)
-        if (trial_is_live(trial) && !record->failure &&
-            (!start_trial(&pairs, trial, err) || !replace_lost(&pairs, trial, err)))
+    for (struct stages *stages = measurer.workloads; stages < measurer.workloads + count; stages++)
+        if (workload_is_live(stages->trial.record) &&
+            !(start_workload(&measurer, stages, err) &&
+              session_store_target(session, record, err) && replace_lost(&measurer, stages, err)))
             return false;
-    if (!trials_are_due(record))
+    if (!live_count(record))
         return session_store_target(session, record, err);
-    if (!start_lanes(&pairs, err) || !trials_review_goal(trials, 0, err))
+    if (!start_lanes(&measurer, err))
         return false;
-    for (size_t i = 0; i < trials->count; i++)
-        if (!measure_default_link(&pairs, i, err))
+    measurer.stopping = stopping_for(study, record);
+    for (size_t i = 0; i < count; i++)
+        if (!review_progress(&measurer, i, err) ||
+            !measure_batch(&measurer, i, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
             return false;
-    while (trials_are_due(record))
-        if (!measure_next_layouts(&pairs, err))
+    while (live_count(record))
+        if (!measure_next_layouts(&measurer, err))
             return false;
     return true;
 }
 
+static bool is_due(void *context, const struct target_record *target)
+{
+    (void)context;
+    return live_count(target) > 0;
+}
+
 struct target_step pairs_step(struct session *session)
 {
-    return (struct target_step){are_due, measure_target, session};
+    return (struct target_step){is_due, measure_target, session};
 }

@@ -8,8 +8,8 @@ bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, st
     *lanes = (struct lanes){xcalloc(count, sizeof(*lanes->runners)),
                             xcalloc(count, sizeof(*lanes->folders)), count};
     const struct runner *first = &platform->runner;
-    bool ok = !sides->origin->add_lanes ||
-              sides->origin->add_lanes(sides, lanes->folders, count, cpus, err);
+    bool ok = !sides->origin->files.add_lanes ||
+              sides->origin->files.add_lanes(sides, lanes->folders, count, cpus, err);
     for (size_t lane = 1; ok && lane < count; lane++)
         ok = first->ops->add_lane(first, &lanes->runners[lane], &lanes->folders[lane], err);
     if (!ok)

@@ -6,14 +6,16 @@
 
 /* Zero-initialised is only the first. */
 struct lanes {
-    struct runner *runners; /* by lane, like the next; nothing is at the first's place */
-    struct strlist *folders;
+    struct runner *runners; /* by lane; the first entry is unused */
+    struct strlist
+        *folders; /* by lane: its copies, each followed by the folder that it stands for */
     size_t count;
 };
 
-/* Copies files on these @cpus. After a failure the first lane is still usable. */
+/* Opens @count lanes in all, and uses these @cpus to copy their files. After a failure the first
+ * lane is still usable. */
 bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, struct sides *sides,
                 const cpu_set_t *cpus, struct error *err);
-/* As mounts_real_path() takes them. @lanes may be NULL for the first. */
+/* Returns the folders of @lane. For the first lane they are empty, and @lanes may be NULL. */
 const struct strlist *lanes_folders(const struct lanes *lanes, size_t lane);
 void lanes_release(struct lanes *lanes);

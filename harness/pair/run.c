@@ -1,189 +1,274 @@
-/* Runs a trial's pairs, and judges whether they went well. */
+#include "harness/pair/run.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/rng.h"
-#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/draws.h"
-#include "harness/exec/reported.h"
-#include "harness/pair/trial.h"
-#include "harness/sandbox/mounts.h"
+#include "harness/exec/events.h"
+#include "harness/sandbox/pages.h"
 
-struct jobs {
-    struct job *items;
-    size_t count;
-};
+/* A process that outlives the first may sleep for the first grace before it goes to work. Once a
+ * trace has shown that what stays behind is idle, runs need not wait long to see that again. */
+static const double first_grace_s = 0.25, short_grace_s = 0.02;
+/* A server that listens before it has loaded its data gets this long to become idle. */
+static const double first_settle_s = 5;
+static const double min_unwaited_share = 0.005;
+/* A smaller share dilutes a cost by less than processors differ. */
+static const double min_start_up_share = 0.15;
+static const double min_contended_share = 0.15, min_contended_s = 0.05;
 
-static void jobs_release(struct jobs *jobs)
+struct pair_runner pair_runner_for(struct setup *setup)
 {
-    for (size_t i = 0; i < jobs->count; i++)
-        job_release(&jobs->items[i]);
-    free(jobs->items);
+    return (struct pair_runner){setup,
+                                .grace_s = setup->trial->workload->server ? 0 : first_grace_s,
+                                .settle_s = first_settle_s};
 }
 
-/* Workspaces keep workloads apart, but not what they read and write elsewhere. */
-static void check_outside(struct trial *trial)
+struct pair_run pair_run_sample(uint64_t turn_us, size_t number)
 {
-    const char *path = trial_is_live(trial) ? footprint_change(&trial->outside) : NULL;
-    if (!path)
-        return;
-    note_replace(
-        &trial->record->mismatch,
-        session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", path)));
-    trial_end_if_invalid(trial);
+    return (struct pair_run){.spec = {.mode = turn_us ? JOB_LOCKSTEP : JOB_SEQUENTIAL,
+                                      .turn_us = turn_us,
+                                      .stream = SAMPLES_STREAM,
+                                      .number = number,
+                                      .is_sample = true}};
 }
 
-static void renew_outside(struct trial *trial)
+/* Records in which quarter of a cache line each hot function starts. */
+static void find_offsets(const struct trial *trial, struct pair_run *run)
 {
-    const char *path = footprint_change(&trial->outside);
-    if (!path)
-        return;
-    string_replace(&trial->changed_outside, session_redact(trial->session, path));
-    footprint_renew(&trial->outside);
-}
-
-/* Servers that run at the same time have an endpoint each, and the set-up has seen the first. The
- * client and the check are the baseline's for every side. */
-static bool add_launch(struct job *job, struct trial *trial, const struct trial_pair *pair,
-                       size_t place, struct error *err)
-{
-    const struct workload *workload = trial->workload;
-    size_t side = pair->pair.order[place],
-           endpoint = pair->lane * trial->side_count + (job->mode == JOB_LOCKSTEP ? place : 0);
-    struct launch *launch = ARRAY_PUSH(job->launches, job->count);
-    launch_copy(launch, &(pair->spec.launches ? pair->spec.launches : trial->launches)[side]);
-    if (!workload->server) {
-        launch->known_output = xstrdup(trial->work.first_output[side]);
-        return true;
+    struct pair *pair = &run->pair;
+    for (size_t side = 0; pair->layout != DEFAULT_LAYOUT && side < trial->side_count; side++) {
+        const struct side_record *own = &trial->record->sides[side];
+        for (size_t i = 0; i < own->hot_count && i < MAX_HOT_FUNCTIONS; i++) {
+            uint64_t address;
+            pair->has_offsets = trial->sides->origin->layouts->locate(
+                trial->sides, side, run->spec.draw, &own->hot[i], &address);
+            if (!pair->has_offsets)
+                return;
+            pair->offsets[side] |= (uint32_t)(address / 16 % 4) << 2 * i;
+        }
     }
+}
+
+/* Where a file lies in memory must not favour one side in every sample. So equal copies change
+ * sides, and the files that cannot do that are read into other memory. */
+static void move_files(struct pair_runner *runner, const struct pair_run *run, size_t lane)
+{
+    const struct trial *trial = runner->setup->trial;
+    uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, "inputs");
+    inputs_compare(&runner->inputs);
+    inputs_deal(&runner->inputs, run->folders, seed, run->spec.number);
+    AUTO(strlist) paths = inputs_that_stay(&runner->inputs, run->folders);
+    if (!lane)
+        strlist_extend(&paths, &runner->unshared_files);
+    const char *fixed = pages_move(&paths, rng_derive(seed, "pages", run->spec.number));
+    if (!fixed || notes_find(&trial->record->warnings, CODE_MEMORY_FIXED))
+        return;
+    bool own;
+    AUTO_FREE char *name = NULL;
+    for (size_t side = 0; side < trial->side_count && (!side || !own); side++)
+        string_replace(&name, trial_name_file(trial, side, fixed, &own));
+    trial_warn(trial, NOTE(CODE_MEMORY_FIXED, "path", name));
+}
+
+/* Servers that run at the same time have an endpoint each, and the setup has seen the first. The
+ * client and the check are the baseline's for every side. */
+static bool add_launch(struct job *job, struct setup *setup, const struct pair_run *run,
+                       size_t lane, size_t place, struct error *err)
+{
+    const struct workload *workload = setup->trial->workload;
+    size_t side = run->pair.order[place],
+           endpoint = lane * setup->trial->side_count + (job->mode == JOB_LOCKSTEP ? place : 0);
+    struct launch *launch = ARRAY_PUSH(job->launches, job->count);
+    launch_copy(launch, &(run->spec.launches ? run->spec.launches : setup->launches)[side]);
+    if (!workload->server)
+        return true;
     if (endpoint) {
         launch_release(launch);
-        if (!endpoints_reserve(&trial->endpoints, endpoint + 1, err) ||
-            !trial_launch(launch, trial, side, endpoint, workload_command(workload, side), err))
+        if (!endpoints_reserve(&setup->endpoints, endpoint + 1, err) ||
+            !setup_launch(setup, launch, side, endpoint, workload_command(workload, side), err))
             return false;
-        launch->input = xstrdup(trial->launches[side].input);
-        strlist_extend(&launch->view.copied, &trial->launches[side].view.copied);
-        strlist_extend(&launch->written, &trial->launches[side].written);
+        launch->input = xstrdup(setup->launches[side].input);
+        strlist_extend(&launch->view.copied, &setup->launches[side].view.copied);
+        strlist_extend(&launch->written, &setup->launches[side].written);
     }
     struct launch *client = ARRAY_PUSH(job->clients, job->client_count);
-    client->input = xstrdup(trial->launches[0].input);
+    client->input = xstrdup(setup->launches[0].input);
     client->status = workload->status;
-    return trial_launch(client, trial, 0, endpoint, workload->run, err) &&
-           (!workload->ready || trial_launch(ARRAY_PUSH(job->checks, job->check_count), trial, 0,
+    return setup_launch(setup, client, 0, endpoint, workload->run, err) &&
+           (!workload->ready || setup_launch(setup, ARRAY_PUSH(job->checks, job->check_count), 0,
                                              endpoint, workload->ready, err));
 }
 
-static bool make_job(struct job *job, struct trial *trial, struct trial_pair *pair,
+static bool make_job(struct job *job, struct pair_runner *runner, struct pair_run *run, size_t lane,
                      struct error *err)
 {
-    const struct pair_spec *spec = &pair->spec;
+    struct setup *setup = runner->setup;
+    const struct trial *trial = setup->trial;
+    const struct pair_spec *spec = &run->spec;
+    if (!trial_enter(trial, lane, spec->draw, err))
+        return false;
+    run->folders = lanes_folders(runner->lanes, lane);
+    if (spec->is_sample) {
+        move_files(runner, run, lane);
+        find_offsets(trial, run);
+    }
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, spec->stream);
     struct rng rng = {rng_derive(seed, "round", spec->number)};
-    draws_order(pair->pair.order, trial->side_count, seed, spec->number);
+    draws_order(run->pair.order, trial->side_count, seed, spec->number);
     *job = (struct job){
         .mode = spec->mode,
-        .cpus = xstrdup(trial->lane_cpus[pair->lane].own),
+        .cpus = xstrdup(setup->lane_cpus[lane].own),
         .timeout_s = spec->timeout_s > 0 ? spec->timeout_s : trial->workload->timeout_s,
         .turn_us = spec->turn_us,
         .pause_us = spec->pause_us,
-        .watched = trial->forks || spec->watched,
-        .kills = trial->traced.kills,
+        .watched = runner->forks || spec->watched,
+        .kills = runner->kills,
         .hurried = spec->hurried,
-        .grace_s = trial->grace_s,
-        .settle_s = trial->settle_s,
-        .compares = trial_compares(trial),
+        .grace_s = runner->grace_s,
+        .settle_s = runner->settle_s,
+        .compares = setup->compares,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
-        .client_cpus = xstrdup(trial->lane_cpus[pair->lane].client),
+        .client_cpus = xstrdup(setup->lane_cpus[lane].client),
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
-    if (!spec->hooks)
-        strlist_extend(&job->events, &trial->passes.sets[spec->number / 2 % trial->passes.count]);
-    if (!trial_enter(trial, (struct seat){pair->lane, spec->draw}, err))
-        return false;
+    if (!spec->sampler)
+        strlist_extend(&job->events, &setup->passes.sets[spec->number / 2 % setup->passes.count]);
     for (size_t place = 0; place < trial->side_count; place++)
-        if (!add_launch(job, trial, pair, place, err))
+        if (!add_launch(job, setup, run, lane, place, err))
             return false;
     return true;
 }
 
-bool trial_run_lanes(struct trial *trial, struct trial_pair *pairs, size_t count, struct error *err)
+/* Learns from the processes that a run made or left behind. */
+static void note_processes(struct pair_runner *runner, const struct outcome *outcome, bool traced)
 {
-    check_outside(trial);
-    struct runner *first = &trial->session->platform->runner;
-    AUTO(jobs) jobs = {xcalloc(count, sizeof(*jobs.items)), count};
+    struct workload_record *record = runner->setup->trial->record;
+    runner->forks |= outcome->forked;
+    runner->has_threads |= outcome->threaded;
+    if (outcome->left_idle)
+        notes_add(&record->warnings, NOTE(CODE_LEFT_IDLE));
+    if (outcome->left_idle && traced)
+        runner->grace_s = fmin(runner->grace_s, short_grace_s);
+    if (outcome->left_busy) {
+        note_replace(&record->undercounted, NOTE(CODE_LEFT_BUSY));
+        runner->grace_s = 0;
+    }
+    /* A traced start-up can take far longer than a plain one. */
+    if (outcome->never_idle && !traced && runner->settle_s > 0) {
+        note_replace(&record->undercounted, NOTE(CODE_NEVER_IDLE));
+        runner->settle_s = 0;
+    }
+    if (outcome->forked && outcome->sampled)
+        notes_add(&record->warnings, NOTE(CODE_CRASHES_UNSEEN));
+    if (outcome->forked && outcome->sampled && !outcome->counted && !record->undercounted)
+        record->undercounted = NOTE(CODE_CHILDREN_UNCOUNTED);
+    if (outcome->unwaited_s > min_unwaited_share * outcome->life_cpu_s + 2e-4)
+        notes_add(&record->warnings, NOTE(CODE_UNWAITED_CHILDREN));
+}
+
+/* A server's first plain run tells how much its figure leaves out. */
+static void note_start_up(struct workload_record *record, const struct outcome *outcome)
+{
+    if (!(outcome->served_to_s > 0) || record->serving_only || record->series.count)
+        return;
+    record->serving_only = true;
+    double share = 1 - outcome_value(outcome, METRIC_CPU_TIME) * 1e-9 / outcome->life_cpu_s;
+    if (share > min_start_up_share)
+        notes_add(&record->warnings,
+                  note_with(NOTE(CODE_START_UP_LEFT_OUT), "share_pct", "%.0f", 100 * share));
+}
+
+static void learn_from(struct pair_runner *runner, const struct pair_run *run)
+{
+    const struct trial *trial = runner->setup->trial;
+    struct cpu_load *load = &runner->load;
+    /* While a side is traced or sampled, it is we who share its CPU. */
+    bool plain =
+        (run->spec.mode == JOB_SEQUENTIAL || run->spec.mode == JOB_LOCKSTEP) && !run->spec.sampler;
+    for (size_t side = 0; side < run->reply.count; side++) {
+        const struct outcome *outcome = &run->reply.outcomes[side];
+        note_processes(runner, outcome, run->spec.mode == JOB_TRACE);
+        if (plain && outcome->reading_count) {
+            double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
+            note_start_up(trial->record, outcome);
+            load->busy_s += outcome->life_cpu_s;
+            load->contended_s += outcome->contended_s;
+            load->most_cpu_s[side] = fmax(load->most_cpu_s[side], cpu_s);
+            load->worst_delay = fmax(load->worst_delay, outcome->delayed_s / outcome->life_cpu_s);
+        }
+    }
+    if (load->contended_s > fmax(min_contended_s, min_contended_share * load->busy_s))
+        trial_warn(trial, NOTE(CODE_CPU_SHARED, "cpus", runner->setup->lane_cpus[0].own));
+}
+
+static bool run_jobs(struct pair_runner *runner, struct pair_run *runs, size_t count,
+                     struct error *err)
+{
+    struct runner *first = &runner->setup->trial->session->platform->runner;
+    AUTO_FREE struct job *jobs = xcalloc(count, sizeof(*jobs));
     AUTO_FREE struct assignment *assignments = xcalloc(count, sizeof(*assignments));
-    for (size_t lane = 0; lane < count; lane++) {
-        pairs[lane].lane = lane;
-        assignments[lane] = (struct assignment){lane ? &trial->lanes->runners[lane] : first,
-                                                &jobs.items[lane], &pairs[lane].reply};
-        if (!make_job(&jobs.items[lane], trial, &pairs[lane], err))
-            return false;
+    bool ok = true;
+    for (size_t lane = 0; ok && lane < count; lane++) {
+        assignments[lane] = (struct assignment){lane ? &runner->lanes->runners[lane] : first,
+                                                &jobs[lane], &runs[lane].reply};
+        ok = make_job(&jobs[lane], runner, &runs[lane], lane, err);
     }
-    if (!first->ops->run(assignments, count, pairs->spec.hooks, err))
-        return false;
-    renew_outside(trial);
-    for (struct trial_pair *pair = pairs; pair < pairs + count; pair++) {
-        struct outcome by_side[MAX_SIDES];
-        for (size_t i = 0; i < trial->side_count; i++)
-            by_side[pair->pair.order[i]] = pair->reply.outcomes[i];
-        memcpy(pair->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
-        trial_note_oddities(trial, &pair->spec, &pair->reply);
-    }
-    return true;
-}
-
-bool trial_run(struct trial *trial, const struct pair_spec *spec, struct reply *reply,
-               uint8_t *order, struct error *err)
-{
-    /* Hooks read the order while the pair runs. */
-    draws_order(order, trial->side_count,
-                draws_seed(trial->session->study.plan.seed, trial->label, spec->stream),
-                spec->number);
-    struct trial_pair pair = {.spec = *spec};
-    bool ok = trial_run_lanes(trial, &pair, 1, err);
-    *reply = pair.reply;
+    struct job_sampler *sampler = runs->spec.sampler;
+    if (sampler)
+        memcpy(sampler->order, runs->pair.order, sizeof(sampler->order));
+    ok =
+        ok && first->ops->run(assignments, count, sampler ? job_sampler_start(sampler) : NULL, err);
+    if (sampler)
+        job_sampler_finish(sampler);
+    for (size_t lane = 0; lane < count; lane++)
+        job_release(&jobs[lane]);
     return ok;
 }
 
-static void fail_run(struct trial *trial, size_t side, const struct note *cause, const char *when,
-                     const char *value)
+bool pair_runner_run(struct pair_runner *runner, struct pair_run *runs, size_t count,
+                     struct error *err)
 {
-    if (cause)
-        trial_fail(trial, note_because(NOTE(CODE_RUN_FAILED, "side", trial_side_name(trial, side),
-                                            when, value),
-                                       note_copy(cause)));
+    const struct trial *trial = runner->setup->trial;
+    double start = session_now(trial->session);
+    /* Workspaces keep workloads apart, but not what they read and write elsewhere. */
+    const char *changed = footprint_change(&runner->outside);
+    if (changed)
+        note_replace(
+            &trial->record->mismatch,
+            session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", changed)));
+    if ((changed && !trial_check_proof(trial, err)) || !run_jobs(runner, runs, count, err))
+        return false;
+    changed = footprint_change(&runner->outside);
+    if (changed) {
+        string_replace(&runner->changed_outside, session_redact(trial->session, changed));
+        footprint_renew(&runner->outside);
+    }
+    for (struct pair_run *run = runs; run < runs + count; run++) {
+        struct outcome by_side[MAX_SIDES];
+        for (size_t i = 0; i < trial->side_count; i++)
+            by_side[run->pair.order[i]] = run->reply.outcomes[i];
+        memcpy(run->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
+        learn_from(runner, run);
+        run->seconds = (session_now(trial->session) - start) / (double)count;
+    }
+    if (runs->spec.is_sample)
+        runner->pair_s = runs->seconds;
+    return true;
 }
 
-bool trial_read_report(struct trial *trial, struct trial_pair *pair, size_t side, struct error *err)
+void pair_runner_release(struct pair_runner *runner)
 {
-    if (!trial->workload->report.name)
-        return true;
-    AUTO_FREE char *dir =
-        mounts_real_path(lanes_folders(trial->lanes, pair->lane), trial->launches[side].dir);
-    return reported_collect(&pair->reply.outcomes[side], trial->record, &trial->workload->report,
-                            dir, err);
+    inputs_release(&runner->inputs);
+    strlist_release(&runner->unshared_files);
+    footprint_release(&runner->outside);
+    free(runner->changed_outside);
 }
 
-bool trial_accept_pair(struct trial *trial, struct trial_pair *pair, const char *when,
-                       const char *value)
+void pair_run_release(struct pair_run *run)
 {
-    const struct reply *reply = &pair->reply;
-    for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
-        fail_run(trial, side, reply->outcomes[side].failure, when, value);
-    for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
-        fail_run(trial, side, trial_review_crashes(trial, reply, side), when, value);
-    if (trial_is_live(trial))
-        trial_compare_work(trial, reply, when, value);
-    struct error why;
-    for (size_t side = 0; side < reply->count && trial_is_live(trial); side++)
-        if (!trial_read_report(trial, pair, side, &why))
-            trial_fail(trial, NOTE(CODE_RESULT_UNREADABLE, "side", trial_side_name(trial, side),
-                                   "message", why.text, when, value));
-    return trial_is_live(trial);
-}
-
-bool trial_accept(struct trial *trial, struct reply *reply, const char *when, const char *value)
-{
-    return trial_accept_pair(trial, &(struct trial_pair){.reply = *reply}, when, value);
+    reply_release(&run->reply);
 }

@@ -15,9 +15,9 @@ enum {
     STEADY_PAIRS = 6,
     LEAST_STEADY_PAIRS = 3,
     /* Pairs in all in which a part differs that varies on one side alone. */
-    ODD_PAIRS = 10,
+    ONE_SIDED_PAIRS = 10,
     /* Pairs in which one side always produces more, although the amounts vary. */
-    LEANING_PAIRS = 12,
+    EXCESS_PAIRS = 12,
     /* A first run often differs from the later ones, and that is one change. */
     VARYING_CHANGES = 2,
 };
@@ -35,9 +35,9 @@ struct part_history {
     double first, last;
     size_t changes;     /* from this side's run before */
     size_t differences; /* from the baseline */
-    size_t streak;      /* of those, up to now */
-    size_t since;       /* the pair of the first */
-    long lean;          /* more than the baseline, less fewer, but for the first pair */
+    size_t streak;      /* differences in a row, up to now */
+    size_t since;       /* the pair of the first difference */
+    long excess;        /* after the first: those above the baseline, less those below */
 };
 
 struct product_history {
@@ -88,7 +88,7 @@ static void add_to_history(struct product_history *history, size_t side,
         own->streak = sign ? own->streak + 1 : 0;
         if (pair && part <= PART_LINES &&
             fabs(value - baseline) > alike_share * fmax(value, baseline))
-            own->lean += sign;
+            own->excess += sign;
     }
 }
 
@@ -101,8 +101,6 @@ void same_work_add(struct same_work *work, const struct outcome *outcomes, size_
                 *ARRAY_PUSH(work->histories, work->count) = (struct product_history){
                     products->items[i].kind, xstrdup(products->items[i].path),
                     xcalloc(side_count, sizeof(*work->histories->sides))};
-        if (!work->pairs)
-            work->first_output[side] = xstrdup(outcomes[side].output_sha256);
     }
     for (size_t i = 0; i < work->count; i++)
         for (size_t side = 0; side < side_count; side++)
@@ -117,7 +115,7 @@ static size_t common_changes(const struct product_history *history, size_t side,
 }
 
 /* Output that was steady, differed between the sides, and went back, has not begun to vary. */
-static bool has_lapsed(const struct product_history *history, size_t side, size_t part)
+static bool has_returned(const struct product_history *history, size_t side, size_t part)
 {
     const struct part_history *own = &history->sides[side][part];
     return own->differences && own->since >= VARYING_CHANGES && own->last == own->first &&
@@ -128,14 +126,14 @@ static bool has_lapsed(const struct product_history *history, size_t side, size_
 static bool is_exact(const struct product_history *history, size_t side)
 {
     for (size_t part = 0; part < PRODUCT_PARTS; part++)
-        if (common_changes(history, side, part) && !has_lapsed(history, side, part))
+        if (common_changes(history, side, part) && !has_returned(history, side, part))
             return false;
     return history->kind == PRODUCT_OUTPUT;
 }
 
 /* Output that was steady has changed once on each side, and to different values. A clock that ticks
  * gives both sides the same new value. */
-static bool has_parted(const struct product_history *history, size_t side, size_t part)
+static bool has_diverged(const struct product_history *history, size_t side, size_t part)
 {
     const struct part_history *own = &history->sides[side][part];
     return history->kind == PRODUCT_OUTPUT && own->streak && own->since >= VARYING_CHANGES &&
@@ -148,11 +146,11 @@ static bool part_differs(const struct product_history *history, size_t side, siz
     const struct part_history *own = &history->sides[side][part];
     size_t steady = done ? MAX(LEAST_STEADY_PAIRS, MIN(STEADY_PAIRS, pairs - 1)) : STEADY_PAIRS;
     size_t most_changes = MAX(own->changes, history->sides[0][part].changes);
-    return (done && has_parted(history, side, part)) ||
+    return (done && has_diverged(history, side, part)) ||
            (own->streak >= steady && most_changes < VARYING_CHANGES) ||
-           (own->differences >= ODD_PAIRS &&
+           (own->differences >= ONE_SIDED_PAIRS &&
             common_changes(history, side, part) < VARYING_CHANGES) ||
-           (pairs >= LEANING_PAIRS && (size_t)labs(own->lean) == pairs - 1);
+           (pairs >= EXCESS_PAIRS && (size_t)labs(own->excess) == pairs - 1);
 }
 
 /* The first part of one product in which a side differs from the baseline. */
@@ -213,6 +211,4 @@ void same_work_release(struct same_work *work)
         free(work->histories[i].sides);
     }
     free(work->histories);
-    for (size_t side = 0; side < MAX_SIDES; side++)
-        free(work->first_output[side]);
 }

@@ -11,7 +11,6 @@ struct same_work {
     struct product_history *histories;
     size_t count;
     size_t pairs;
-    char *first_output[MAX_SIDES]; /* the hash of each side's, for its launch's @known_output */
 };
 
 /* Where a side has done other work than the baseline. It points into the same_work. */
@@ -19,12 +18,13 @@ struct work_difference {
     size_t side; /* 0 if there is none */
     enum product_kind kind;
     const char *path; /* of a file */
-    size_t pair;      /* among those that were added, from 0, in which it first showed */
+    size_t pair;      /* in which it first showed, counting the pairs that were added from 0 */
 };
 
 /* Takes account of one pair in which every side succeeded. The @outcomes are by side. */
 void same_work_add(struct same_work *work, const struct outcome *outcomes, size_t side_count);
-/* A difference in standard output needs one more pair to be sure, unless the last one is @done. */
+/* Returns the most telling difference so far. One in standard output counts only once another pair
+ * has followed it, unless measuring is @done. */
 struct work_difference same_work_judge(const struct same_work *work, size_t side_count, bool done);
 /* Whether the standard output in @outcome is like that of the earlier runs of @side. */
 bool same_work_is_usual(const struct same_work *work, size_t side, const struct outcome *outcome);

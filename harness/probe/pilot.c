@@ -16,12 +16,12 @@ static const double min_busy_share = 0.9;
 
 struct pilot_state {
     const struct pilot *pilot;
-    struct choice *choice;
+    struct schedule_choice *choice;
     double spent_s;
     double busy_share; /* the best seen: noise only ever lowers it */
 };
 
-/* Each is four times the last. */
+/* Each turn is four times as long as the one before. */
 static uint64_t turn_of(const struct pilot *pilot, size_t number)
 {
     return pilot->shortest_turn_us << 2 * number;
@@ -32,23 +32,23 @@ static bool out_of_time(const struct pilot_state *state)
     return state->spent_s > state->pilot->budget_s;
 }
 
-static bool run_pair(struct pilot_state *state, uint64_t turn_us, struct probe *probe,
+static bool run_pair(struct pilot_state *state, uint64_t turn_us, struct pilot_reading *reading,
                      struct error *err)
 {
-    if (!state->pilot->probe(state->pilot->context, turn_us, probe, err))
+    if (!state->pilot->run(state->pilot->context, turn_us, reading, err))
         return false;
-    state->spent_s += probe->wall_s;
-    if (!turn_us && probe->wall_s > 0)
-        state->busy_share = fmax(state->busy_share, 1 - probe->waiting_share);
-    if (probe->broke)
-        state->choice->reason = NOTE(turn_us ? CODE_BREAKS_TOGETHER : CODE_FAILED_IN_PILOT);
+    state->spent_s += reading->wall_s;
+    if (!turn_us && reading->wall_s > 0)
+        state->busy_share = fmax(state->busy_share, 1 - reading->waiting_share);
+    if (reading->broke)
+        state->choice->reason = NOTE(CODE_BREAKS_TOGETHER);
     return true;
 }
 
 /* What rules lockstep out without trying it. Leaves the last solo pair in @alone. */
-static bool check_alone(struct pilot_state *state, struct probe *alone, struct error *err)
+static bool check_alone(struct pilot_state *state, struct pilot_reading *alone, struct error *err)
 {
-    struct choice *choice = state->choice;
+    struct schedule_choice *choice = state->choice;
     for (int step = 0; step < EARLY_STEPS && !choice->reason; step++) {
         if (!run_pair(state, 0, alone, err))
             return false;
@@ -95,29 +95,29 @@ static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_
 /* Lockstep's CPU time over that of the solo pairs on either side of it, less one. The machine's
  * speed jumps between pairs, so this is the median of several. A slow solo pair hides the
  * inflation of both its neighbours, so once a turn has failed, the fastest pairs must agree. */
-static bool measure_inflation(struct pilot_state *state, size_t tried, struct probe *alone,
+static bool measure_inflation(struct pilot_state *state, size_t tried, struct pilot_reading *alone,
                               double *inflation, struct error *err)
 {
-    double ratios[MAX_STEPS], least_together_s = INFINITY, least_alone_s = alone->cpu_s;
+    double ratios[MAX_STEPS], least_together = INFINITY, least_alone = alone->cost;
     size_t steps = 0;
     do {
-        struct probe together, before = *alone;
+        struct pilot_reading together, before = *alone;
         if (!run_pair(state, turn_of(state->pilot, tried), &together, err) ||
             (!state->choice->reason && !run_pair(state, 0, alone, err)))
             return false;
         if (state->choice->reason)
             break;
-        ratios[steps++] = together.cpu_s / sqrt(before.cpu_s * alone->cpu_s);
-        least_together_s = fmin(least_together_s, together.cpu_s);
-        least_alone_s = fmin(least_alone_s, alone->cpu_s);
+        ratios[steps++] = together.cost / sqrt(before.cost * alone->cost);
+        least_together = fmin(least_together, together.cost);
+        least_alone = fmin(least_alone, alone->cost);
         *inflation = numeric_median(ratios, steps) - 1;
         if (tried)
-            *inflation = fmax(*inflation, least_together_s / least_alone_s - 1);
+            *inflation = fmax(*inflation, least_together / least_alone - 1);
     } while (!has_seen_enough(state, tried, steps, *inflation));
     return true;
 }
 
-static void conclude(struct choice *choice, const struct pilot *pilot, size_t tried,
+static void conclude(struct schedule_choice *choice, const struct pilot *pilot, size_t tried,
                      double inflation)
 {
     choice->turn_us = projected_turn(pilot, tried, inflation);
@@ -129,11 +129,11 @@ static void conclude(struct choice *choice, const struct pilot *pilot, size_t tr
     note_with(choice->reason, "change_pct", "%+.0f", 100 * inflation);
 }
 
-bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err)
+bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, struct error *err)
 {
-    *choice = (struct choice){0};
+    *choice = (struct schedule_choice){0};
     struct pilot_state state = {.pilot = pilot, .choice = choice};
-    struct probe alone;
+    struct pilot_reading alone;
     if (!check_alone(&state, &alone, err))
         return false;
     for (size_t i = 0; i < TURN_LENGTHS && !choice->reason; i++) {
@@ -150,9 +150,9 @@ bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error
 bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
                      struct error *err)
 {
-    struct choice choice = {0};
+    struct schedule_choice choice = {0};
     struct pilot_state state = {.pilot = pilot, .choice = &choice};
-    struct probe alone;
+    struct pilot_reading alone;
     double inflation = 0;
     bool ok = run_pair(&state, 0, &alone, err) &&
               (choice.reason || measure_inflation(&state, 0, &alone, &inflation, err));

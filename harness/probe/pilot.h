@@ -1,27 +1,26 @@
-/* Finds out whether lockstep is sound for a workload, and with how long a turn, and whether lanes
- * are. It looks at the sides' total time and at the longest wait of any, never at which side is
- * faster, so it cannot steer a result.
+/* The pilot finds out whether lockstep is sound for a workload, with how long a turn, and whether
+ * lanes are sound. It looks only at the sum of the sides' times and at the longest wait of any
+ * side. It never sees which side is faster, so it cannot steer a result.
  *
- * Each lockstep pair is set against the sequential ones before and after it, and the median of up
- * to seven counts, with turns of 1, 4 and 16 ms (twice that for a group, which takes longer to
- * stop). Pairs at the chosen turn are the first samples. It gets a third of the time limit, or two
- * thirds before it would choose sequential pairs. Without time for a longer turn, an inflation of
- * up to 60% is taken to shrink in proportion to the turn.
+ * The inflation of a lockstep pair is its CPU time over that of the sequential pairs before and
+ * after it. The pilot takes the median of up to seven inflations, with turns of 1, 4 and 16 ms. It
+ * gets a third of the time limit, or two thirds before it would choose sequential pairs. If no time
+ * is left for a longer turn, an inflation of up to 60% is taken to shrink in proportion to the
+ * turn.
  *
- * For a server, a timeout that stops make expire shows as a failure, spinning as more CPU time, and
- * a client that runs for a fixed time as less. One server with 2.5 times the other's work means
- * that both clients found it. */
+ * That also shows what lockstep can do to a server. A timeout that expires during the other side's
+ * turn shows as a failure, spinning as more CPU time, and a client that runs for a fixed time as
+ * less. */
 #pragma once
 
-#include "analysis/base/error.h"
 #include "analysis/study/note.h"
 
-/* Stopping a group that is on several CPUs takes longer. */
+/* Stopping a group of processes that is on several CPUs takes longer, so its turns are longer. */
 enum { SHORTEST_TURN_US = 1000, SHORTEST_GROUP_TURN_US = 2000 };
 
-/* One pair of all sides, summed. */
-struct probe {
-    double cpu_s;
+/* What the pilot sees of one pair, summed over the sides. */
+struct pilot_reading {
+    double cost; /* CPU seconds; for lanes, the primary metric, turned so that more is worse */
     double wall_s;
     double waiting_share; /* of its own wall time, on the side that waited most */
     double rss_kib;
@@ -29,22 +28,23 @@ struct probe {
 };
 
 struct pilot {
-    /* Runs a pair: in lockstep, or with a @turn_us of 0 one side after another. */
-    bool (*probe)(void *context, uint64_t turn_us, struct probe *probe, struct error *err);
+    /* Runs a pair in lockstep, or with a @turn_us of 0 one side after another. */
+    bool (*run)(void *context, uint64_t turn_us, struct pilot_reading *reading, struct error *err);
     void *context;
     double budget_s; /* NaN: no limit */
     double available_kib;
     uint64_t shortest_turn_us;
-    bool serves; /* so it waits for its client, which is stopped with it */
+    bool serves; /* it is a server, so its waiting for its client does not rule lockstep out */
 };
 
-struct choice {
+struct schedule_choice {
     uint64_t turn_us;    /* 0: sequential */
-    struct note *reason; /* the caller's */
+    struct note *reason; /* the caller frees it */
 };
 
-bool pilot_choose(const struct pilot *pilot, struct choice *choice, struct error *err);
-/* Here a probe with a turn runs in all lanes and gives their mean, and one without runs in one.
- * The @reason is the caller's, even after a failure. */
+/* Both of these fail only if a call of @run does. */
+bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, struct error *err);
+/* Here @run must use all lanes and give their mean if it gets a turn, and use one lane if it gets
+ * 0. The caller frees *@reason, even after a failure. */
 bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
                      struct error *err);

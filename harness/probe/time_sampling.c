@@ -10,18 +10,17 @@
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 #include "harness/inspect/census.h"
-#include "harness/pair/trial.h"
-#include "harness/profile/sampler.h"
-#include "harness/profile/spaces.h"
+#include "harness/probe/probe.h"
 
 enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24, LINE_BYTES = 64, HOTTEST_LINES = 4 };
+enum { WANTED_STOPS = 40, MAX_STOPPED_PAIRS = 8 };
 
 static const double min_hot_share = 0.015;
 
 /* Prime, so that they keep no step with the kernel's tick. */
 static const uint64_t frequencies[] = {997, 4999, 19997};
 
-/* Its symbol's tag is its place from 1. */
+/* A function that was sampled. Its symbol's tag is its place in the list, counted from 1. */
 struct sampled_function {
     const struct symbol *symbol;
     size_t holder;
@@ -37,8 +36,7 @@ struct sample {
 struct side_sampler {
     const struct trial *trial;
     size_t side;
-    struct sampler sampler;
-    struct spaces spaces;
+    struct sample_sink sink;
     struct time_split *split;
     struct sampled_function *functions;
     size_t function_count;
@@ -48,21 +46,15 @@ struct side_sampler {
 };
 
 struct sampling_run {
-    struct sampling sampling;
-    size_t ring_bytes;
-    cpu_set_t cpus;
+    struct job_sampler job;
     struct side_sampler sides[MAX_SIDES];
     size_t count;
-    uint8_t order[MAX_SIDES];
-    bool refused;
-    struct error why;
 };
 
 static void sampling_run_release(struct sampling_run *run)
 {
     for (size_t side = 0; side < run->count; side++) {
-        sampler_release(&run->sides[side].sampler);
-        spaces_release(&run->sides[side].spaces);
+        spaces_release(&run->sides[side].sink.spaces);
         free(run->sides[side].functions);
         free(run->sides[side].samples);
     }
@@ -78,8 +70,8 @@ static size_t find_holder(const struct side_sampler *own, const struct site *sit
             ? MADE_AT_RUN_TIME
         : *file == '['
             ? MADE_ELSEWHERE
-            : trial->sides->origin->provenance(trial->sides, own->side, file, &site->object->image,
-                                               site->address, &input);
+            : trial->sides->origin->files.provenance(trial->sides, own->side, file,
+                                                     &site->object->image, site->address, &input);
     bool is_own;
     AUTO_FREE char *path = trial_name_file(trial, own->side, file, &is_own);
     /* The members of the system's archives are too many to tell anything. */
@@ -106,16 +98,11 @@ static struct sampled_function *function_at(struct side_sampler *own, const stru
     return &own->functions[site->symbol->tag - 1];
 }
 
-static void handle(void *context, const struct perf_record *record)
+static void keep_sample(void *context, struct process *process, const struct perf_record *record)
 {
     struct side_sampler *own = context;
-    if (record->kind != RECORD_SAMPLE) {
-        spaces_follow(&own->spaces, record);
-        return;
-    }
     *ARRAY_PUSH(own->samples, own->sample_count) =
-        (struct sample){process_locate(spaces_process(&own->spaces, record->pid), record->ip),
-                        1e-9 * (double)record->time_ns};
+        (struct sample){process_locate(process, record->ip), 1e-9 * (double)record->time_ns};
 }
 
 static void count_sample(struct side_sampler *own, struct site site)
@@ -164,65 +151,32 @@ static void count_samples(struct side_sampler *own, const struct outcome *outcom
         own->split->in_hottest_lines += (uint64_t)numbers_at(&lines, i);
 }
 
-static void finish(struct side_sampler *own)
-{
-    sampler_drain(&own->sampler, handle, own);
-    own->split->lost += sampler_lost(&own->sampler);
-    sampler_release(&own->sampler);
-}
-
-/* The sides run one after another, so one set of rings serves them all. */
-static void attach(void *context, size_t launch, pid_t pid)
-{
-    struct sampling_run *run = context;
-    if (launch)
-        finish(&run->sides[run->order[launch - 1]]);
-    struct sampler *sampler = &run->sides[run->order[launch]].sampler;
-    if (!sampler_open(sampler, &run->sampling, run->ring_bytes, pid, &run->cpus, &run->why)) {
-        sampler_release(sampler);
-        run->refused = true;
-    }
-}
-
-static void drain(void *context, int socket)
-{
-    struct sampling_run *run = context;
-    const struct sampler *samplers[MAX_SIDES];
-    for (size_t side = 0; side < run->count; side++)
-        samplers[side] = &run->sides[side].sampler;
-    samplers_wait(samplers, run->count, socket);
-    for (size_t side = 0; side < run->count; side++)
-        sampler_drain(&run->sides[side].sampler, handle, &run->sides[side]);
-}
-
 /* Code that could not be read would pass for code that the build hid. */
 static void refuse_if_unread(struct sampling_run *run, const struct spaces *spaces)
 {
     for (size_t i = 0; i < spaces->object_count; i++)
         if (spaces->objects[i]->out_of_files) {
-            error_format(&run->why, "too many files are open to read %s: raise 'ulimit -n'",
+            error_format(&run->job.why_refused,
+                         "too many files are open to read %s: raise 'ulimit -n'",
                          spaces->objects[i]->path);
-            run->refused = true;
+            run->job.refused = true;
         }
 }
 
-static bool sample_pair(struct sampling_run *run, struct trial *trial, struct error *err)
+static bool sample_pair(struct sampling_run *run, struct probes *probes, struct error *err)
 {
-    struct job_hooks hooks = {attach, drain, run};
-    struct pair_spec spec = {.stream = "time", .hooks = &hooks};
-    AUTO(reply) reply = {0};
-    if (!trial_run(trial, &spec, &reply, run->order, err))
+    AUTO(pair_run)
+    pair = {.spec = {.stream = "time", .stage = "sampled run", .sampler = &run->job}};
+    if (!pair_runner_run(probes->runner, &pair, 1, err))
         return false;
-
     for (size_t side = 0; side < run->count; side++) {
         struct time_split *split = run->sides[side].split;
-        finish(&run->sides[side]);
-        count_samples(&run->sides[side], &reply.outcomes[side]);
-        refuse_if_unread(run, &run->sides[side].spaces);
-        split->cpu_s = outcome_value(&reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
+        split->lost = run->sides[side].sink.lost;
+        count_samples(&run->sides[side], &pair.reply.outcomes[side]);
+        refuse_if_unread(run, &run->sides[side].sink.spaces);
+        split->cpu_s = outcome_value(&pair.reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
     }
-    trial_accept(trial, &reply, "stage", "sampled run");
-    return true;
+    return judge_pair(probes->judge, &pair, err);
 }
 
 static int by_samples(const void *left, const void *right)
@@ -277,36 +231,66 @@ static void condense(struct time_split *split)
     }
 }
 
-bool trial_sample_time(struct trial *trial, struct error *err)
+/* Where sampling is refused, this stops the baseline now and then, to see how much of its time is
+ * in rebuilt files. That is too rough for the proof, but tells whether a cost could show at all. */
+static bool sample_by_stops(struct probes *probes, struct error *err)
 {
+    const struct trial *trial = probes->trial;
+    AUTO(file_samples) files = {0};
+    struct job_sampler job = {.fallback = &files, .refused = true};
+    for (uint64_t i = 0; i < MAX_STOPPED_PAIRS && files.total < WANTED_STOPS; i++) {
+        AUTO(pair_run)
+        run = {.spec = {.stream = "stops", .number = i, .stage = "sampled run", .sampler = &job}};
+        if (!pair_runner_run(probes->runner, &run, 1, err) || !judge_pair(probes->judge, &run, err))
+            return false;
+    }
+    trial->record->stops = (uint64_t)files.total;
+    for (size_t i = 0; i < files.paths.count; i++) {
+        bool own;
+        AUTO_FREE char *path =
+            view_locate(&probes->runner->setup->launches[0].view, files.paths.items[i]);
+        free(trial_name_file(trial, 0, path, &own));
+        trial->record->stops_in_rebuilt += own ? (uint64_t)files.samples.items[i] : 0;
+    }
+    return true;
+}
+
+bool probe_time(struct probes *probes, struct error *err)
+{
+    const struct trial *trial = probes->trial;
+    const struct setup *setup = probes->runner->setup;
     struct workload_record *record = trial->record;
-    if (!trial->sides->origin->provenance || !trial_is_live(trial))
+    if (!trial->sides->origin->files.provenance)
         return true;
-    AUTO(sampling_run) run = {.count = trial->side_count};
-    for (size_t i = 0; i < COUNT_OF(frequencies) &&
-                       (double)run.sampling.frequency * trial->traced.cpu_s[0] < WANTED_SAMPLES;
+    AUTO(sampling_run) run = {.job.one_at_a_time = true, .count = trial->side_count};
+    for (size_t i = 0;
+         i < COUNT_OF(frequencies) &&
+         (double)run.job.sampling.frequency * probes->traced.cpu_s[0] < WANTED_SAMPLES;
          i++)
-        run.sampling.frequency = frequencies[i];
-    cpus_parse(&run.cpus, trial->cpus);
-    run.refused = !sampler_plan(&run.sampling, &run.ring_bytes, &run.cpus, 1, &run.why);
+        run.job.sampling.frequency = frequencies[i];
+    cpus_parse(&run.job.sampling.cpus, setup->lane_cpus[0].own);
+    run.job.refused = !sampling_plan(&run.job.sampling, 1, &run.job.why_refused);
     for (size_t side = 0; side < run.count; side++) {
         struct time_split *split = &record->sides[side].time;
-        *split = (struct time_split){.frequency = run.sampling.frequency};
+        *split = (struct time_split){.frequency = run.job.sampling.frequency};
         run.sides[side] = (struct side_sampler){
-            trial, side, .spaces.view = &trial->launches[side].view, .split = split};
+            trial,
+            side,
+            {keep_sample, &run.sides[side], .spaces.view = &setup->launches[side].view},
+            .split = split};
+        run.job.sinks[side] = &run.sides[side].sink;
     }
-    bool ok = run.refused || sample_pair(&run, trial, err);
+    bool ok = run.job.refused || sample_pair(&run, probes, err);
 
     for (size_t side = 0; side < run.count; side++) {
-        if (!run.refused)
+        if (!run.job.refused)
             record_hot(&record->sides[side], &run.sides[side]);
         condense(&record->sides[side].time);
-        if (run.refused || !trial_is_live(trial))
+        if (run.job.refused || !ok)
             record_release(&time_split_type, &record->sides[side].time);
     }
-    if (run.refused)
-        record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run.why.text);
-    if (ok && trial_is_live(trial))
-        trial_end_if_invalid(trial);
-    return ok && (!run.refused || !trial_is_live(trial) || trial_sample_roughly(trial, err));
+    if (run.job.refused)
+        record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run.job.why_refused.text);
+    return ok && trial_check_proof(trial, err) &&
+           (!run.job.refused || sample_by_stops(probes, err));
 }

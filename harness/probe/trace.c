@@ -1,7 +1,6 @@
 /* The traced run: stores what each side mapped, for the proof, and sets up what varies between
  * pairs. */
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -10,7 +9,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
-#include "harness/pair/trial.h"
+#include "harness/probe/probe.h"
 #include "harness/process/interrupt.h"
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
@@ -24,8 +23,8 @@ static void describe_side(struct side_record *record, const struct trial *trial,
         struct object_record *object = ARRAY_PUSH(record->objects, record->object_count);
         bool own;
         object->path = trial_name_file(trial, side, traced->mapped.items[i], &own);
-        if (origin->inspect)
-            origin->inspect(trial->sides, side, traced, traced->mapped.items[i], object);
+        if (origin->files.inspect)
+            origin->files.inspect(trial->sides, side, traced, traced->mapped.items[i], object);
         session_redact_note(trial->session, object->census.unknown);
     }
 }
@@ -40,8 +39,9 @@ static char *rebuilt_code(const struct side_record *side)
 }
 
 /* Samples already stored must have come from the very code and input that run now. */
-static bool check_unchanged(struct trial *trial, const struct reply *reply, struct error *err)
+static bool check_unchanged(const struct setup *setup, const struct reply *reply, struct error *err)
 {
+    const struct trial *trial = setup->trial;
     for (size_t side = 0; side < trial->side_count; side++) {
         AUTO(side_record) now = {0};
         describe_side(&now, trial, side, &reply->outcomes[side]);
@@ -56,7 +56,7 @@ static bool check_unchanged(struct trial *trial, const struct reply *reply, stru
     }
     const struct input_marks *marks = trial->record->input_marks;
     const char *changed =
-        marks ? input_marks_change(marks, &trial->input_files, trial->launches[0].dir) : NULL;
+        marks ? input_marks_change(marks, &setup->input_files, setup->launches[0].dir) : NULL;
     return !changed ||
            session_refuse(trial->session, err,
                           "cannot add to the study: %s has changed since %s was "
@@ -64,33 +64,36 @@ static bool check_unchanged(struct trial *trial, const struct reply *reply, stru
                           changed, trial->label);
 }
 
-static void record_traces(struct trial *trial, const struct reply *reply)
+static void record_traces(const struct setup *setup, const struct reply *reply)
 {
+    const struct trial *trial = setup->trial;
     struct workload_record *record = trial->record;
     for (size_t side = 0; side < reply->count; side++)
         describe_side(ARRAY_PUSH(record->sides, record->side_count), trial, side,
                       &reply->outcomes[side]);
     if (!record->input_marks)
-        record->input_marks = input_marks_take(&trial->input_files, trial->launches[0].dir);
-    if (trial->sides->origin->review)
-        trial->sides->origin->review(trial->sides, trial->workload, record);
+        record->input_marks = input_marks_take(&setup->input_files, setup->launches[0].dir);
+    if (trial->sides->origin->files.review)
+        trial->sides->origin->files.review(trial->sides, trial->workload, record);
 }
 
-static void find_inputs(struct trial *trial, const struct outcome *traced)
+static void find_inputs(struct pair_runner *runner, const struct outcome *traced)
 {
+    const struct trial *trial = runner->setup->trial;
     const struct origin *origin = trial->sides->origin;
-    for (size_t i = 0; origin->find_copies && i < traced->read.count; i++) {
+    for (size_t i = 0; origin->files.find_copies && i < traced->read.count; i++) {
         /* Code is written anew for each layout. */
         if (strlist_has(&traced->mapped, traced->read.items[i]))
             continue;
         AUTO(strlist) copies = {0};
-        AUTO_FREE char *name = origin->find_copies(trial->sides, traced->read.items[i], &copies);
+        AUTO_FREE char *name =
+            origin->files.find_copies(trial->sides, traced->read.items[i], &copies);
         if (name)
-            inputs_add(&trial->inputs, name, &copies);
+            inputs_add(&runner->inputs, name, &copies);
     }
     if (!trial->record->mismatch)
         trial->record->mismatch =
-            inputs_find_unequal(&trial->inputs, trial->setup_start, trial->setup_end);
+            inputs_find_unequal(&runner->inputs, runner->setup->start, runner->setup->end);
 }
 
 static void add_unshared(struct strlist *files, const struct strlist *own,
@@ -102,45 +105,39 @@ static void add_unshared(struct strlist *files, const struct strlist *own,
 }
 
 /* Ready commands have no copies of their files that could change sides. */
-static void find_lone_files(struct trial *trial, const struct reply *reply)
+static void find_unshared_files(struct pair_runner *runner, const struct reply *reply)
 {
-    for (size_t side = 0; trial->workload->side_runs.count && side < reply->count; side++) {
+    for (size_t side = 0; runner->setup->trial->workload->side_runs.count && side < reply->count;
+         side++) {
         const struct outcome *own = &reply->outcomes[side], *other = &reply->outcomes[!side];
-        add_unshared(&trial->lone_files, &own->mapped, &other->mapped);
-        add_unshared(&trial->lone_files, &own->read, &other->read);
+        add_unshared(&runner->unshared_files, &own->mapped, &other->mapped);
+        add_unshared(&runner->unshared_files, &own->read, &other->read);
     }
 }
 
-static void keep_findings(struct trial *trial, const struct reply *reply)
+static void keep_findings(struct probes *probes, const struct reply *reply)
 {
-    struct traced *traced = &trial->traced;
+    struct traced *traced = &probes->traced;
     traced->ended_by_timer = true;
     for (size_t side = 0; side < reply->count; side++) {
         const struct outcome *outcome = &reply->outcomes[side];
-        trial_note_input(trial, side, workload_command(trial->workload, side), outcome);
+        setup_note_input(probes->runner->setup, side,
+                         workload_command(probes->trial->workload, side), outcome);
         traced->left_group |= outcome->left_group;
         traced->sampled |= outcome->sampled;
         traced->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
-        traced->kills |= outcome->kills;
+        probes->runner->kills |= outcome->kills;
         traced->ended_by_timer &= outcome->ended_by_timer;
         traced->clock_reads = MAX(traced->clock_reads, outcome->clock_reads);
         traced->cpu_s[side] = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     }
 }
 
-/* An overlay copies a file at its first change. That would count as the workload's time, and in
- * lockstep it starts over with each turn, and so never ends. */
-static void copy_up_front(struct trial *trial, const struct outcome *traced)
+static void find_outside(struct pair_runner *runner, const struct outcome *traced)
 {
-    for (size_t side = 0; side < trial->side_count; side++)
-        strlist_extend(&trial->launches[side].view.copied, &traced->changed);
-}
-
-static void find_outside(struct trial *trial, const struct outcome *traced)
-{
-    const struct cache *cache = &trial->session->cache;
-    AUTO(strlist) folders = trial_own_folders(trial);
-    const struct launch *launch = &trial->launches[0];
+    const struct cache *cache = &runner->setup->trial->session->cache;
+    AUTO(strlist) folders = setup_own_folders(runner->setup);
+    const struct launch *launch = &runner->setup->launches[0];
     AUTO(strlist) paths = {0};
     strlist_extend(&paths, &traced->outside);
     if (launch->input && launch->mask)
@@ -148,77 +145,93 @@ static void find_outside(struct trial *trial, const struct outcome *traced)
     for (size_t i = 0; i < paths.count; i++) {
         AUTO_FREE char *real = footprint_real_place(paths.items[i]);
         if (real && (footprint_is_outside(real, &folders) || cache_is_stray(cache, real)))
-            footprint_add(&trial->outside, paths.items[i], USE_READ);
+            footprint_add(&runner->outside, paths.items[i], USE_READ);
     }
 }
 
-static bool set_up_layouts(struct trial *trial, bool resumed, struct error *err)
+/* A new workload that cannot be relinked is measured on a single layout. A resumed one must go on
+ * as it began, and so fails. */
+static bool set_up_layouts(const struct trial *trial, bool resumed, struct error *err)
 {
-    if (trial->record->single_layout || !trial_is_live(trial))
+    const struct origin *origin = trial->sides->origin;
+    bool off = trial->session->study.plan.layouts == LAYOUTS_OFF;
+    if (trial->record->single_layout)
         return true;
-    struct note *why_not = trial->session->study.plan.layouts == LAYOUTS_OFF
-                               ? NOTE(CODE_LAYOUTS_OFF)
-                               : trial->sides->origin->vary_layout(
-                                     trial->sides, trial->record,
-                                     (size_t)(trial->workload - trial->sides->target->workloads));
-    if (!why_not)
+    if (off || !origin->layouts)
+        note_set_error(err, NOTE(off ? CODE_LAYOUTS_OFF : origin->single_layout_code));
+    else if (origin->layouts->vary(trial->sides, trial->record, trial->number, err))
         return true;
-    if (!interrupt_check(err)) {
-        note_free_at(&why_not);
+    AUTO_NOTE struct note *why_not = err->note;
+    if (!interrupt_check(err))
         return false;
-    }
     if (resumed)
-        trial_fail(trial, why_not);
-    else
-        trial->record->single_layout = session_redact_note(trial->session, why_not);
+        return note_fail(err, note_copy(why_not));
+    trial->record->single_layout = session_redact_note(trial->session, note_copy(why_not));
     return true;
 }
 
 /* Only a function whose offset has a known distribution can be allowed for. */
-static void keep_scattered(const struct trial *trial, size_t side)
+static void keep_scattered(const struct trial *trial, size_t side, bool varied)
 {
     struct side_record *own = &trial->record->sides[side];
-    bool varied = trial_is_live(trial) && !trial->record->single_layout;
+    uint64_t address;
     size_t kept = 0;
     for (size_t i = 0; i < own->hot_count; i++)
         if (varied && kept < MAX_HOT_FUNCTIONS &&
-            !isnan(trial->sides->origin->locate(trial->sides, side, 0, &own->hot[i])))
+            trial->sides->origin->layouts->locate(trial->sides, side, 0, &own->hot[i], &address))
             own->hot[kept++] = own->hot[i];
         else
             record_release(&hot_function_type, &own->hot[i]);
     own->hot_count = kept;
 }
 
-bool trial_trace(struct trial *trial, struct error *err)
+/* Gives the launches what the trace has shown that their later runs need. */
+static void adapt_launches(struct setup *setup, const struct reply *traced)
 {
-    AUTO(reply) reply = {0};
-    uint8_t order[MAX_SIDES];
-    double start = session_now(trial->session);
-    if (!trial_run(trial, &(struct pair_spec){.mode = JOB_TRACE, .stream = "proof"}, &reply, order,
-                   err))
+    for (size_t side = 0; side < traced->count; side++) {
+        struct launch *launch = &setup->launches[side];
+        /* Each side is watched for the files that any side wrote, at its own place. */
+        for (size_t writer = 0; writer < traced->count; writer++)
+            for (size_t i = 0; i < traced->outcomes[writer].written.count; i++) {
+                AUTO_FREE char *own = text_replace(traced->outcomes[writer].written.items[i],
+                                                   setup->launches[writer].mask, launch->mask);
+                strlist_add_unique(&launch->written, own);
+            }
+        /* An overlay copies a file at its first change. That would count as the workload's time,
+         * and in lockstep it starts over with each turn, and so never ends. */
+        strlist_extend(&launch->view.copied, &traced->outcomes[0].changed);
+        if (setup->compares != COMPARE_NOTHING && !setup->trial->workload->server)
+            launch->known_output = xstrdup(traced->outcomes[side].output_sha256);
+    }
+}
+
+bool probe_trace(struct probes *probes, struct error *err)
+{
+    const struct trial *trial = probes->trial;
+    struct pair_runner *runner = probes->runner;
+    AUTO(pair_run) run = {.spec = {.mode = JOB_TRACE, .stream = "proof"}};
+    const struct reply *reply = &run.reply;
+    if (!pair_runner_run(runner, &run, 1, err))
         return false;
-    trial->pair_s = session_now(trial->session) - start;
+    runner->pair_s = run.seconds;
     bool resumed = trial->record->state == WORKLOAD_MEASURING, all_ran = true;
-    for (size_t side = 0; side < reply.count; side++)
-        all_ran &= reply.outcomes[side].reading_count > 0;
-    keep_findings(trial, &reply);
-    const struct notes *warnings = &reply.outcomes[0].warnings;
+    for (size_t side = 0; side < reply->count; side++)
+        all_ran &= reply->outcomes[side].reading_count > 0;
+    keep_findings(probes, reply);
+    const struct notes *warnings = &reply->outcomes[0].warnings;
     for (size_t i = 0; i < warnings->count; i++)
         trial_warn(trial, session_redact_note(trial->session, note_copy(&warnings->items[i])));
-    if (all_ran && resumed && !check_unchanged(trial, &reply, err))
+    if (all_ran && resumed && !check_unchanged(runner->setup, reply, err))
         return false;
-    find_inputs(trial, &reply.outcomes[0]);
-    find_lone_files(trial, &reply);
-    trial_watch_written(trial, &reply);
-    find_outside(trial, &reply.outcomes[0]);
-    copy_up_front(trial, &reply.outcomes[0]);
+    find_inputs(runner, &reply->outcomes[0]);
+    find_unshared_files(runner, reply);
+    find_outside(runner, &reply->outcomes[0]);
+    adapt_launches(runner->setup, reply);
     if (all_ran && !resumed)
-        record_traces(trial, &reply);
-    trial_end_if_invalid(trial);
-    if (trial_accept(trial, &reply, NULL, NULL) &&
-        !((resumed || trial_sample_time(trial, err)) && set_up_layouts(trial, resumed, err)))
-        return false;
+        record_traces(runner->setup, reply);
+    bool ok = trial_check_proof(trial, err) && judge_pair(probes->judge, &run, err) &&
+              (resumed || probe_time(probes, err)) && set_up_layouts(trial, resumed, err);
     for (size_t side = 0; !resumed && side < trial->record->side_count; side++)
-        keep_scattered(trial, side);
-    return true;
+        keep_scattered(trial, side, ok && !trial->record->single_layout);
+    return ok;
 }

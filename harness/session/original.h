@@ -1,5 +1,6 @@
-/* The suite with which a study is repeated: one that the user names, the shipped one if the study's
- * recipes are that, or else the study's own. Finding it runs nothing. */
+/* Finds the suite with which `fpab replicate` repeats a study. It is the suite that the user names,
+ * or the shipped suite if the study's recipes equal it, or else the recipes that the study holds.
+ * Nothing is run. */
 #pragma once
 
 #include "analysis/base/strbuf.h"
@@ -18,12 +19,13 @@ struct original {
 struct original_suite {
     struct suite suite;
     struct strlist paths;      /* of its files */
-    struct strlist only;       /* selects from it what is wanted and can be had */
-    struct strbuf foreign;     /* the commands, if they are the study's own, and so must be shown */
-    struct strlist missed;     /* a sentence on each thing that cannot be had */
-    struct strlist sourceless; /* the targets among those */
+    struct strlist only;       /* globs that select what is wanted and can be repeated */
+    struct strbuf foreign;     /* commands that came with the study, which the user must approve */
+    struct strlist missed;     /* a sentence on each part that cannot be repeated */
+    struct strlist sourceless; /* the targets whose local source is not here */
 };
 
+/* Fails if no wanted workload can be repeated. */
 bool original_suite_find(struct original_suite *found, const struct original *original,
                          const struct cache *cache, struct error *err);
 void original_suite_release(struct original_suite *found);

@@ -85,7 +85,7 @@ bool pipeline_init(struct pipeline *pipeline, struct session *session, const str
 {
     size_t count = plan->variants.count;
     pipeline->session = session;
-    pipeline->builder = (struct builder){
+    pipeline->builder = (struct supply){
         .origin = session->platform->origins[plan->side_count ? plan_origin(plan) : origin],
         .suite = suite,
         .cache = &session->cache,
@@ -97,74 +97,77 @@ bool pipeline_init(struct pipeline *pipeline, struct session *session, const str
         .side_count = count};
     AUTO(plan) found = {.sides = xcalloc(count, sizeof(*found.sides)), .side_count = count};
     return check_secrets(err) &&
-           pipeline->builder.origin->check(&pipeline->builder, &plan->variants, found.sides, err) &&
+           pipeline->builder.origin->supply.check(&pipeline->builder, &plan->variants, found.sides, err) &&
            adopt_facts(plan, &found, err);
 }
 
 void pipeline_release(struct pipeline *pipeline)
 {
     const struct origin *origin = pipeline->builder.origin;
-    if (origin && origin->release)
-        origin->release(&pipeline->builder);
+    if (origin && origin->supply.release)
+        origin->supply.release(&pipeline->builder);
+}
+
+/* Handles the failure in @err: one with a note ends only @target, and any other ends the study. */
+static bool skip_target(struct pipeline *pipeline, size_t target, struct error *err)
+{
+    if (!err->note)
+        return false;
+    fail(pipeline, target, err->note);
+    return can_go_on(pipeline, err);
 }
 
 static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
-    struct builder *builder = &pipeline->builder;
+    struct supply *supply = &pipeline->builder;
+    const struct supply_ops *ops = &supply->origin->supply;
     const struct target_record *record = &pipeline->session->study.targets[target];
-    struct note *failure = builder->origin->fetch ? builder->origin->fetch(builder, target) : NULL;
-    if (failure) {
-        fail(pipeline, target, failure);
-        return can_go_on(pipeline, err);
-    }
     const char *change = NULL;
-    if (target_has_samples(record) && builder->origin->find_change &&
-        !builder->origin->find_change(builder, target, record, &change, err))
+    if ((ops->fetch && !ops->fetch(supply, target, err)) ||
+        (target_has_samples(record) && ops->find_change &&
+         !ops->find_change(supply, target, record, &change, err)))
         return false;
     if (change)
         return session_refuse(pipeline->session, err,
                               "cannot add to the study: the builds of '%s' have changed (its %s); "
                               "undo that, or start a new study with another -o",
                               record->name, change);
-    return session_store_recipe(pipeline->session, builder->suite, target, err);
+    return session_store_recipe(pipeline->session, supply->suite, target, err);
 }
 
 static void sides_release(struct sides *sides)
 {
-    if (sides->origin->close)
-        sides->origin->close(sides);
+    if (sides->origin->supply.close)
+        sides->origin->supply.close(sides);
 }
 
 static bool visit_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
-    struct builder *builder = &pipeline->builder;
-    const struct origin *origin = builder->origin;
+    struct supply *supply = &pipeline->builder;
+    const struct supply_ops *ops = &supply->origin->supply;
     struct target_record *record = &pipeline->session->study.targets[target];
     AUTO(sides)
-    sides = {origin, builder, &builder->suite->targets[target], builder->side_count, NULL};
-    struct note *failure = origin->open ? origin->open(&sides, target) : NULL;
-    if (failure) {
-        fail(pipeline, target, failure);
-        return can_go_on(pipeline, err);
-    }
-    if (origin->record && !target_has_samples(record))
-        origin->record(&sides, record);
+    sides = {supply->origin, supply, &supply->suite->targets[target], supply->side_count, NULL};
+    if (ops->open && !ops->open(&sides, target, err))
+        return false;
+    if (ops->record && !target_has_samples(record))
+        ops->record(&sides, record);
     return pipeline->step->visit(pipeline->step->context, record, &sides, err);
 }
 
 bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
 {
-    struct builder *builder = &pipeline->builder;
+    struct supply *supply = &pipeline->builder;
     size_t count = pipeline->session->study.target_count;
     pipeline->step = step;
     for (size_t t = 0; t < count; t++)
-        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err))
+        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err) && !skip_target(pipeline, t, err))
             return false;
-    if (builder->origin->build &&
-        (!builder->origin->build(builder, err) || !can_go_on(pipeline, err)))
+    if (supply->origin->supply.build &&
+        (!supply->origin->supply.build(supply, err) || !can_go_on(pipeline, err)))
         return false;
     for (size_t t = 0; t < count; t++)
-        if (may_start(pipeline, t) && !visit_target(pipeline, t, err))
+        if (may_start(pipeline, t) && !visit_target(pipeline, t, err) && !skip_target(pipeline, t, err))
             return false;
     return can_go_on(pipeline, err);
 }

@@ -1,4 +1,5 @@
-/* All that the steps of a study need from outside. Tests put fakes in its place. */
+/* The steps of a study reach the machine only through its platform: the process that runs
+ * workloads, the CPUs and the clock, and the origins of sides. tests/fake has a made-up one. */
 #pragma once
 
 #include "harness/exec/runner.h"

@@ -1,4 +1,5 @@
-/* The CPUs and counters that a study needs, checked before it starts and claimed as it runs. */
+/* Checks before a study starts that this machine has the CPUs and counters that it needs, and
+ * claims the CPUs as it runs. */
 #pragma once
 
 #include "harness/host/claim.h"
@@ -9,14 +10,16 @@
 bool preflight_prepare(struct pipeline *pipeline, struct session *session,
                        const struct suite *suite, struct plan *fresh, enum origin_kind origin,
                        struct error *err);
-/* The last of those checks alone. */
+/* Checks only the CPUs and the counters. */
 bool preflight_check(const struct platform *platform, const struct plan *plan,
                      const struct suite *suite, struct error *err);
-/* Sets *@metric if @workload fixes its primary metric, and otherwise leaves it. */
+/* Sets *@metric if @workload names its primary metric, and otherwise leaves it. Fails on a name
+ * that is unknown or taken. */
 bool preflight_primary(char **metric, const struct workload *workload, struct error *err);
 /* How many CPUs @workload runs on in one lane. A server's client takes one more. */
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload);
-/* Takes the CPUs that @target's workloads need in up to so many @lanes, waiting for other runs if
- * it must. Automatic lanes wait only for the first. */
+/* Claims the CPUs that @target's workloads need for that many @lanes, and waits until other fpab
+ * processes leave them. With --lanes auto it waits only for one lane, and adds those that are free.
+ */
 bool preflight_claim(const struct session *session, struct claim *claim,
                      const struct target *target, size_t lanes, struct error *err);

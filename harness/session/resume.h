@@ -1,4 +1,5 @@
-/* Adding to a stored study, which is sound only if nothing has changed. */
+/* Adds to a stored study. That is sound only if the machine and the workloads are still the same.
+ */
 #pragma once
 
 #include "harness/session/session.h"
@@ -6,10 +7,10 @@
 /* Checks that the study in @dir was made on this machine, and from @suite. */
 bool resume_check(const struct session *session, const struct suite *suite, const char *dir,
                   struct error *err);
-/* Checks that, and puts what failed, or has no
- * samples yet, back in line. Stores nothing. */
+/* Makes that check for the session's own study. Then it marks every workload that failed, lost
+ * pairs or has no samples as still to be measured. It stores nothing. */
 bool resume_requeue(struct session *session, const struct suite *suite, struct error *err);
-/* Puts the finished targets that match @only back in line, until they have @factor times the pairs
- * with which they first stopped. */
+/* Marks the finished targets that match @only to be measured again, until they have @factor times
+ * the pairs with which they first stopped. @factor must be a power of two. */
 bool resume_extend(struct session *session, const struct strlist *only, uint64_t factor,
                    struct error *err);

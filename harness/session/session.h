@@ -1,4 +1,5 @@
-/* One study being made: what every step of a run shares. */
+/* A session is one study while it is being made: the study in memory, the folder that stores it,
+ * the cache, and the clock of its time limits. Every step of measuring shares it. */
 #pragma once
 
 #include "analysis/study/store.h"
@@ -12,10 +13,10 @@ struct session {
     struct cache cache;
     struct platform *platform;       /* borrowed */
     const struct observer *observer; /* borrowed; may be NULL */
-    double begun_s;                  /* by session_now() */
-    double share_s;                  /* of the total time, for each workload now being measured */
-    bool unhurried;                  /* the total time does not bind: extending, or profiling */
-    bool refused;                    /* the error is in what the user asked for */
+    double begun_s;                  /* when it began, by session_now() */
+    double share_s; /* what --total-time leaves for each workload now being measured */
+    bool unhurried; /* --total-time does not apply, as when extending or profiling */
+    bool refused;   /* it failed because of what the user asked for, not while measuring */
 };
 
 struct session session_for(struct platform *platform, const struct observer *observer);
@@ -24,21 +25,24 @@ struct session session_for(struct platform *platform, const struct observer *obs
  * Unless NULL, @derived is the file of a suite that fpab wrote, which the study keeps. */
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
                     const char *dir, const char *derived, struct error *err);
-/* Covers what decides the work that a run does, but not the limits on it, nor passwords. */
+/* Hashes all that decides the work of a run of @workload. Limits and passwords do not count.
+ * Studies store this hash, so what it covers must not change. */
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err);
 /* Fills the zeroed @record of a workload that has not run yet. */
 bool session_describe_workload(struct workload_record *record, const struct workload *workload,
                                const struct target *target, size_t sides, struct error *err);
-/* Stores the recipe of target number @index, if it has one, and notes the hash of its build. */
+/* Stores target number @index as a suite of its own, if it comes from a suite file, and records the
+ * hash of its build script. */
 bool session_store_recipe(struct session *session, const struct suite *suite, size_t index,
                           struct error *err);
-/* The clock of time limits. */
+/* Reads the clock of time limits, in seconds. */
 double session_now(const struct session *session);
-/* What is left of the plan's total time; infinite without one. */
+/* Returns the seconds that are left of the plan's total time, or infinity if it has none. */
 double session_time_left(const struct session *session);
 
-/* A borrowed copy of the plan, whose time limit allows for the total time. */
+/* Returns a shallow copy of the plan, whose time limit is cut to a workload's share of the total.
+ */
 struct plan session_plan(const struct session *session);
 bool session_store_target(const struct session *session, const struct target_record *target,
                           struct error *err);
@@ -46,11 +50,12 @@ bool session_store_target(const struct session *session, const struct target_rec
  */
 bool session_fail_target(struct session *session, struct target_record *target,
                          struct note *failure, struct error *err);
-/* @text without secrets and this user's paths, to be stored but never executed. */
+/* Returns @text without secrets and this user's paths. It is fit to be stored, but not to be run.
+ */
 char *session_redact(const struct session *session, const char *text);
-/* The same for the details of @note, which may be NULL, in place. Returns it. */
+/* Redacts the details of @note in place, and returns it. @note may be NULL. */
 struct note *session_redact_note(const struct session *session, struct note *note);
 void session_release(struct session *session);
 
-/* Sets the error, and notes that it is a refusal. */
+/* Fails as error_set() does, and marks the session as refused. */
 #define session_refuse(session, err, ...) ((session)->refused = true, error_set((err), __VA_ARGS__))

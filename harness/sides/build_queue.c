@@ -1,5 +1,6 @@
 #include "harness/sides/build_queue.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,26 +8,63 @@
 #include <sys/param.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/load.h"
 #include "harness/files/tree.h"
 #include "harness/host/claim.h"
 #include "harness/process/clock.h"
 #include "harness/process/pool.h"
 #include "harness/shim/frame_flags.h"
 #include "harness/shim/shim.h"
-#include "harness/sides/build_log.h"
 #include "harness/sides/packages.h"
 
+enum { END_BYTES = 16384 };
+
+/* The log of a large build would outweigh the rest of its study. It is cut between words, so that
+ * the filter still knows a secret at either cut. */
+static void keep_ends(char **log)
+{
+    size_t length = strlen(*log), head = END_BYTES;
+    if (length <= 3 * END_BYTES)
+        return;
+    while (head && !isspace((unsigned char)(*log)[head]))
+        head--;
+    const char *tail = *log + length - END_BYTES;
+    tail += strcspn(tail, "\n");
+    string_replace(log, xasprintf("%.*s\n[%td bytes are left out; the cache has the whole log]%s",
+                                  (int)head, *log, tail - (*log + head), tail));
+}
+
+char *build_log_keep(const struct supply *supply, const struct stack *stack, size_t side,
+                     bool whole)
+{
+    const struct target *target = stack->layers[0]->recipe.target;
+    AUTO_FREE char *file = xasprintf("build-%zu-%s.log", side, stack->variant->name);
+    AUTO_FREE char *log = file_peek(stack->build->log);
+    AUTO_FREE char *folder = path_join(target->dir, "");
+    if (log && !whole)
+        keep_ends(&log);
+    if (log && !path_below(supply->cache->root, target->dir))
+        string_replace(&log, text_replace(log, folder, "$SUITE/"));
+    AUTO_FREE char *text = cache_redact(supply->cache, log ? log : "");
+    struct error ignored; /* the log in the cache then serves instead */
+    return supply->store->dir && store_log(supply->store, target->name, file, text, &ignored)
+               ? study_target_path(supply->store->dir, target->name, file)
+               : xstrdup(stack->build->log);
+}
+
+/* One build to make: a library, or else one side of a target. */
 struct task {
-    struct layer *library; /* if NULL, it is a package: */
+    struct layer *library;
     size_t target;
     size_t side;
     char *kept;     /* where its build will be, if that is known */
-    double sources; /* that it may compile; 0 unless it is running */
+    size_t sources; /* how many files it may compile; 0 unless it is running */
 };
 
 struct queue {
-    struct builder *builder;
+    struct supply *supply;
     struct packages *packages;
     struct task *tasks;
     size_t count;
@@ -53,57 +91,55 @@ static bool point_to_log(const char *log, struct error *err)
     return error_set(err, "%s\n    The whole log is in %s", err->text, log);
 }
 
-static struct note *build_failure(const struct variant *variant, const struct error *err)
-{
-    return NOTE(CODE_BUILD_FAILED, "side", variant->name, "message", err->text);
+static struct note *build_failure(const struct variant *variant, const char *message)
+{ return NOTE(CODE_BUILD_FAILED, "side", variant->name, "message", message);
 }
 
-static bool make_package(const struct builder *builder, struct stack *stack, size_t target,
+static bool make_package(const struct supply *supply, struct stack *stack, size_t target,
                          size_t side, unsigned jobs, struct error *err)
 {
-    if (!packages_open_stack(builder->state, stack, target, side, err))
+    if (!packages_open_stack(supply->state, stack, target, side, err))
         return false;
     struct layer *own = stack->layers[0];
     if (own->built || build_make(&own->build, &own->recipe, jobs, err))
         return true;
-    AUTO_FREE char *log = build_log_keep(builder, stack, side, true);
+    AUTO_FREE char *log = build_log_keep(supply, stack, side, true);
     return point_to_log(log, err);
 }
 
-struct note *build_queue_open(struct builder *builder, struct stack *stack, size_t target,
-                              size_t side)
+bool build_queue_open(struct supply *supply, struct stack *stack, size_t target, size_t side,
+                      struct error *err)
 {
-    const struct packages *packages = builder->state;
-    struct note *failure = packages_library_failure(packages, target);
-    struct error err;
-    if (failure || make_package(builder, stack, target, side, 1, &err))
-        return failure;
-    return build_failure(packages->variants[side], &err);
+    const struct packages *packages = supply->state;
+    return packages_check_libraries(packages, target, err) &&
+           (make_package(supply, stack, target, side, 1, err) ||
+            note_fail(err, build_failure(packages->variants[side], err->text)));
 }
 
 static bool is_wanted(void *context, size_t job)
 {
     const struct queue *queue = context;
-    const struct builder *builder = queue->builder;
+    const struct supply *supply = queue->supply;
     const struct task *task = &queue->tasks[job];
     if (task->library) {
         size_t target = 0;
-        while (target < builder->suite->count && !builder->may_start(builder->context, target))
+        while (target < supply->suite->count && !supply->may_start(supply->context, target))
             target++;
-        return target < builder->suite->count;
+        return target < supply->suite->count;
     }
-    if (!builder->may_start(builder->context, task->target))
+    if (!supply->may_start(supply->context, task->target))
         return false;
-    struct note *failure = packages_library_failure(queue->packages, task->target);
-    if (failure)
-        builder->fail(builder->context, task->target, failure);
-    return !failure;
+    struct error err;
+    if (packages_check_libraries(queue->packages, task->target, &err))
+        return true;
+    supply->fail(supply->context, task->target, err.note);
+    return false;
 }
 
 static bool count_source(void *count, const struct tree_entry *entry, struct error *err)
 {
     (void)err;
-    *(double *)count +=
+    *(size_t *)count +=
         frame_flags_is_source(path_base(entry->path)) && !strstr(entry->relative, "test");
     return true;
 }
@@ -116,7 +152,7 @@ static bool start(void *context, size_t job)
         return false;
     const struct package *package = task->library ? package_of(queue->packages, task->library)
                                                   : &queue->packages->items[task->target];
-    struct error partly;
+    struct error partly; /* the count only feeds the forecast */
     tree_walk_source(package->source.tree, count_source, &task->sources, &partly);
     return true;
 }
@@ -133,7 +169,7 @@ static void show_progress(void *context)
     uint64_t files = 0;
     for (const struct task *task = queue->tasks; task < queue->tasks + queue->count; task++) {
         uint64_t own = task->sources > 0 && task->kept ? shim_count_compilations(task->kept) : 0;
-        done += !own ? 0 : (double)own > task->sources ? 0.5 : 0.9 * (double)own / task->sources;
+        done += !own ? 0 : own > task->sources ? 0.5 : 0.9 * (double)own / (double)task->sources;
         files += own;
     }
     /* Configuring takes long, and may compile a few helpers. */
@@ -145,7 +181,7 @@ static void show_progress(void *context)
         files ? xasprintf(", %" PRIu64 " files into the next", files) : xstrdup("");
     AUTO_FREE char *step =
         xasprintf("building: %zu of %zu done%s", queue->finished, queue->count, compiled);
-    observer_progress(queue->builder->observer, step, now_s - queue->started_s,
+    observer_progress(queue->supply->observer, step, now_s - queue->started_s,
                       now_s - queue->configured_s, done / (double)queue->count);
 }
 
@@ -160,43 +196,43 @@ static bool work(void *context, size_t job, struct error *err)
     AUTO(stack) stack = {0};
     /* Two builds that install to one place can trip over each other. It gets another try alone,
      * when its sides are opened. */
-    return make_package(queue->builder, &stack, task->target, task->side, queue->jobs_each, err) ||
+    return make_package(queue->supply, &stack, task->target, task->side, queue->jobs_each, err) ||
            (stack.build->kept && build_wrote_outside(stack.build));
 }
 
 static void finish_library(const struct queue *queue, struct layer *layer,
                            const struct error *failure)
 {
-    static const struct error gone = {.text = "it is gone from the cache"};
+    
     layer->built = !failure && build_reload(&layer->build, &layer->recipe);
     if (layer->built)
-        observer_note(queue->builder->observer, "%s: built '%s'", layer->recipe.target->name,
+        observer_note(queue->supply->observer, "%s: built '%s'", layer->recipe.target->name,
                       layer->recipe.variant->name);
     else
         note_replace(&package_of(queue->packages, layer)->failure,
-                     build_failure(layer->recipe.variant, failure ? failure : &gone));
+                     build_failure(layer->recipe.variant, failure ? failure->text : "it is gone from the cache"));
 }
 
 static void finish(void *context, size_t job, const struct error *failure)
 {
     struct queue *queue = context;
-    const struct builder *builder = queue->builder;
+    const struct supply *supply = queue->supply;
     struct task *task = &queue->tasks[job];
     const struct variant *variant = queue->packages->variants[task->side];
     if (task->library)
         finish_library(queue, task->library, failure);
     else if (failure)
-        builder->fail(builder->context, task->target, build_failure(variant, failure));
+        supply->fail(supply->context, task->target, build_failure(variant, failure->text));
     else
-        observer_note(builder->observer, "%s: built '%s'",
-                      builder->suite->targets[task->target].name, variant->name);
+        observer_note(supply->observer, "%s: built '%s'",
+                      supply->suite->targets[task->target].name, variant->name);
     task->sources = 0;
     queue->finished++;
 }
 
 static bool queue_run(struct queue *queue, struct error *err)
 {
-    const struct observer *observer = queue->builder->observer;
+    const struct observer *observer = queue->supply->observer;
     if (!queue->count)
         return true;
     AUTO(claim) claim = {0};
@@ -212,16 +248,16 @@ static bool queue_run(struct queue *queue, struct error *err)
 /* Opening every side also opens the libraries. What goes wrong here is met again by its task. */
 static void queue_packages(struct queue *queue)
 {
-    const struct builder *builder = queue->builder;
-    for (size_t t = 0; t < builder->suite->count; t++)
-        for (size_t side = 0; side < builder->side_count && builder->may_start(builder->context, t);
+    const struct supply *supply = queue->supply;
+    for (size_t t = 0; t < supply->suite->count; t++)
+        for (size_t side = 0; side < supply->side_count && supply->may_start(supply->context, t);
              side++) {
             AUTO(stack) stack = {0};
             struct error later;
             if (packages_open_stack(queue->packages, &stack, t, side, &later) &&
                 stack.layers[0]->built)
-                observer_note(builder->observer, "%s: '%s' is cached",
-                              builder->suite->targets[t].name, stack.variant->name);
+                observer_note(supply->observer, "%s: '%s' is cached",
+                              supply->suite->targets[t].name, stack.variant->name);
             else
                 *ARRAY_PUSH(queue->tasks, queue->count) =
                     (struct task){NULL, t, side, xstrdup(stack.build->kept), 0};
@@ -239,20 +275,20 @@ static bool can_be_made(const struct packages *packages, const struct layer *lay
            ready == layer->recipe.use_count;
 }
 
-bool build_queue_run(struct builder *builder, struct error *err)
+bool build_queue_run(struct supply *supply, struct error *err)
 {
-    struct packages *packages = builder->state;
-    AUTO(queue) last = {.builder = builder, .packages = packages};
+    struct packages *packages = supply->state;
+    AUTO(queue) last = {.supply = supply, .packages = packages};
     queue_packages(&last);
     for (bool more = true; more;) {
-        AUTO(queue) wave = {.builder = builder, .packages = packages};
+        AUTO(queue) libraries = {.supply = supply, .packages = packages};
         for (size_t i = 0; i < packages->library_count; i++)
             if (can_be_made(packages, packages->libraries[i]))
-                *ARRAY_PUSH(wave.tasks, wave.count) = (struct task){
+                *ARRAY_PUSH(libraries.tasks, libraries.count) = (struct task){
                     packages->libraries[i], .kept = xstrdup(packages->libraries[i]->build.kept)};
-        if (!queue_run(&wave, err))
+        if (!queue_run(&libraries, err))
             return false;
-        more = wave.finished > 0;
+        more = libraries.finished > 0;
     }
     return queue_run(&last, err);
 }

@@ -1,5 +1,9 @@
-/* Where a study's sides come from. Each origin is one table of operations, and the steps of a study
- * know no other way to a side. An operation that an origin has no need for is NULL. */
+/* Where the sides of a study come from: fpab builds them, someone else has built them, or they are
+ * ready commands. The steps of a study reach a side only through a struct origin, which has one
+ * table of operations for each concern: supplying the sides, their files, and their layouts.
+ *
+ * Targets, workloads and sides are numbered by their places in the suite and the plan. An origin
+ * leaves an operation NULL if it has nothing to do there. */
 #pragma once
 
 #include <sched.h>
@@ -10,107 +14,113 @@
 #include "harness/suite/suite.h"
 
 struct image;
-struct origin;
 
-/* An origin at work on one study. It borrows all but its @state. */
-struct builder {
+/* An origin at work on one study. It borrows everything but its @state. */
+struct supply {
     const struct origin *origin;
     const struct suite *suite;
     const struct cache *cache;
-    const struct store *store; /* takes the logs */
+    const struct store *store; /* takes the build logs */
     const struct observer *observer;
-    /* Asked before any long work for a target, which is left undone if the answer is no. */
+    /* The origin asks this before any long work for a target, and skips the work on a no. */
     bool (*may_start)(void *context, size_t target);
-    /* Takes @failure over. The other targets go on. */
+    /* The origin reports here that a target's build failed. It takes @failure over. */
     void (*fail)(void *context, size_t target, struct note *failure);
     void *context;
     size_t side_count;
     void *state;
 };
 
-/* One target's sides, ready to run. */
+/* The sides of one target, ready to run. */
 struct sides {
     const struct origin *origin;
-    struct builder *builder;
+    struct supply *supply;
     const struct target *target;
     size_t count;
     void *state;
 };
 
-/* Where a pair runs. */
-struct seat {
-    size_t lane;
-    size_t draw; /* which of the layouts that were last drawn; 0 for the default link */
+/* Gets the sides. A study calls these in the order in which they stand. */
+struct supply_ops {
+    /* Fills in the zeroed @facts of the sides with these @labels, and checks that this machine can
+     * supply them. It changes nothing. Every origin has this operation. */
+    bool (*check)(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
+                  struct error *err);
+    /* For --dry-run: adds a heading and then a text for each thing that @target would need. */
+    void (*outline)(const struct supply *supply, size_t target, struct strlist *rows);
+    /* Gets the sources and roots of @target. A failure always carries a note. */
+    bool (*fetch)(struct supply *supply, size_t target, struct error *err);
+    /* For a resumed study: names in *@change what is no longer as @record says, if anything. */
+    bool (*find_change)(struct supply *supply, size_t target, const struct target_record *record,
+                        const char **change, struct error *err);
+    /* Builds all targets at once, so that no build disturbs a measurement. */
+    bool (*build)(struct supply *supply, struct error *err);
+    /* Makes the sides of @target ready to run. A failure always carries a note. */
+    bool (*open)(struct sides *sides, size_t target, struct error *err);
+    /* Describes the source and the builds in @record. */
+    void (*record)(const struct sides *sides, struct target_record *record);
+    void (*close)(struct sides *sides); /* follows even a failure to open */
+    void (*release)(struct supply *supply);
 };
 
-/* Targets go by their places in the suite. A note that is returned says why the operation failed,
- * and is the caller's. */
-struct origin {
-    /* For the whole study, in this order: */
-
-    /* Fills in the zeroed @facts of the sides with these @labels, and checks that this machine can
-     * supply them. Changes nothing. */
-    bool (*check)(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+/* Puts the sides' files in place, and tells what a file is. */
+struct file_ops {
+    /* Gives @lane the sides' files as they were built, with the changes that @workload itself has
+     * made to them. They have layout number @draw of the last batch that was drawn, or the default
+     * link if none is. That lasts until the next call for the lane, or any call on layouts. */
+    bool (*enter)(struct sides *sides, size_t workload, size_t lane, size_t draw,
                   struct error *err);
-    /* Adds a heading and a text for each thing that it would do for @target. */
-    void (*outline)(const struct builder *builder, size_t target, struct strlist *rows);
-    struct note *(*fetch)(struct builder *builder, size_t target);
-    /* Names in *@change what has changed since @record was made, or leaves it NULL. */
-    bool (*find_change)(struct builder *builder, size_t target, const struct target_record *record,
-                        const char **change, struct error *err);
-    /* Does the heavy work for all targets at once, so that none of it disturbs a measurement. */
-    bool (*build)(struct builder *builder, struct error *err);
-    void (*release)(struct builder *builder);
-
-    /* For one target. Closing follows even a failure to open. */
-    struct note *(*open)(struct sides *sides, size_t target);
-    /* Sets the source and the builds. */
-    void (*record)(const struct sides *sides, struct target_record *record);
-    void (*close)(struct sides *sides);
-
-    /* Gives @workload the sides' files in a lane as they were made, with all that it has done to
-     * them itself and with the layout that is due. It lasts until the next call for that lane, or
-     * one on layouts. */
-    bool (*enter)(struct sides *sides, size_t workload, struct seat seat, struct error *err);
-    /* Copies the first lane's files until there are @count lanes, on these @cpus. Each gets its
-     * @folders, as a runner takes them. After a failure the first lane is still usable. */
+    /* Copies the first lane's files until there are @count lanes, working on these @cpus. Adds to
+     * each lane's entry in @folders its copies, each followed by the folder that it stands for.
+     * After a failure the first lane is still usable. */
     bool (*add_lanes)(struct sides *sides, struct strlist *folders, size_t count,
                       const cpu_set_t *cpus, struct error *err);
-    /* Changes the folder, the environment and the view of @launch, which start as fpab's own. */
-    void (*surround)(const struct sides *sides, size_t side, struct launch *launch);
-    /* A folder for @side's own files, outside what it runs. */
+    /* Gives @launch the folder, environment and view of @side. They start as fpab's own. */
+    void (*set_launch)(const struct sides *sides, size_t side, struct launch *launch);
+    /* Returns a folder where fpab may put files for @side, outside what the side runs. */
     const char *(*scratch)(const struct sides *sides, size_t side);
-    /* The name that one of @side's own files has on all sides; NULL if @path is not one. */
+    /* If @path is one of @side's own files, returns the name that it has on every side, such as
+     * "$BUILD/prog". Otherwise returns NULL. */
     char *(*name_file)(const struct sides *sides, size_t side, const char *path);
-    /* If the baseline's @path is such a file, adds each side's copy and returns its name. */
+    /* If @path is one of the baseline's own files, adds each side's copy and returns its name. */
     char *(*find_copies)(const struct sides *sides, const char *path, struct strlist *copies);
-
-    /* Fills in what it knows of the file at @path, which the @traced run of @side mapped. */
+    /* Describes in @object the file at @path, which the @traced run of @side mapped as code. */
     void (*inspect)(const struct sides *sides, size_t side, const struct outcome *traced,
                     const char *path, struct object_record *object);
-    /* Who made the code at @address of the default link of the file @image, which lies at @path.
-     * Unless it is rebuilt, *@input may be set to the name of the object that held it. */
+    /* Tells who made the code at @address in the default link of @image, which lies at @path. For
+     * code that was not rebuilt, it may set *@input to the object file that held the code. */
     enum provenance (*provenance)(const struct sides *sides, size_t side, const char *path,
                                   const struct image *image, uint64_t address, const char **input);
-    /* Adds what it sees in all sides' traces together. */
+    /* Once @record has every side's files: adds the warnings that follow from them together. */
     void (*review)(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record);
+};
 
-    /* Makes layouts vary the code that @record's traces show. Never NULL; the next four are needed
-     * only where it can succeed. */
-    struct note *(*vary_layout)(struct sides *sides, struct workload_record *record,
-                                size_t workload);
-    /* Makes @count layouts, on our @own CPUs and any idle ones. A failed link only sets *@failure.
-     */
-    bool (*draw_layouts)(struct sides *sides, const uint64_t *seeds, size_t count,
-                         const cpu_set_t *own, struct note **failure, struct error *err);
-    bool (*restore_layout)(struct sides *sides, struct error *err);
-    /* Later layouts need not serve @workload. */
+/* Moves the sides' functions to other addresses. A table has all of these but perhaps @retire. */
+struct layout_ops {
+    /* Makes later layouts vary the rebuilt files that @record's traces show. If they cannot, it
+     * fails with a note that says why. */
+    bool (*vary)(struct sides *sides, struct workload_record *record, size_t workload,
+                 struct error *err);
+    /* Makes a batch of @count layouts, one from each of the @seeds, in place of the last batch. It
+     * works on our @own CPUs and on any idle ones. A link that fails gives a note. */
+    bool (*draw)(struct sides *sides, const uint64_t *seeds, size_t count, const cpu_set_t *own,
+                 struct error *err);
+    /* Goes back to the default link. */
+    bool (*restore)(struct sides *sides, struct error *err);
+    /* Says that @workload has ended, so that later layouts may skip the files that only it runs. */
     void (*retire)(struct sides *sides, size_t workload);
-    /* The address at which @function is due, or NaN unless layouts give it every place in a cache
-     * line that its alignment allows with equal chance. */
-    double (*locate)(const struct sides *sides, size_t side, size_t draw,
-                     const struct hot_function *function);
+    /* Finds where @function starts in layout number @draw of the batch. Returns false unless
+     * layouts give it, with equal chance, each place in a cache line that its alignment allows. */
+    bool (*locate)(const struct sides *sides, size_t side, size_t draw,
+                   const struct hot_function *function, uint64_t *address);
+};
+
+struct origin {
+    struct supply_ops supply;
+    struct file_ops files;
+    const struct layout_ops *layouts; /* NULL if the sides cannot be relinked */
+    const char *single_layout_code;   /* the reason code that a study then stores */
 };
 
 extern const struct origin origin_built, origin_prebuilt, origin_command, origin_imported;

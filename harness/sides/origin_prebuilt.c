@@ -4,24 +4,131 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/builder/prefix.h"
 #include "harness/distro/needs.h"
+#include "harness/distro/package_file.h"
+#include "harness/files/tree.h"
 #include "harness/inspect/census.h"
-#include "harness/sides/prebuilt.h"
-#include "harness/sides/relinker.h"
-#include "harness/sides/stack_sides.h"
+#include "harness/sandbox/workspace.h"
+#include "harness/sides/stack.h"
 
-struct delivery {
+/* What is known of one target's sides. */
+struct prebuilt_target {
     struct systems systems;
-    char *keys[MAX_SIDES];
+    char *keys[MAX_SIDES]; /* hashes of their content */
     char *versions[MAX_SIDES];
 };
 
-struct deliveries {
+/* The supply's state. */
+struct prebuilt_supply {
     struct strlist labels;
     enum frames frames[MAX_SIDES];
     struct index judged;    /* the provenance of files, by path */
-    struct delivery *items; /* by target */
+    struct prebuilt_target *items; /* by target */
 };
+
+static const struct prebuilt_side *prebuilt_find(const struct target *target, const char *label)
+{
+    for (size_t i = 0; i < target->prebuilt_count; i++)
+        if (text_equal(target->prebuilt[i].label, label))
+            return &target->prebuilt[i];
+    return NULL;
+}
+
+static struct strlist paths_of(const struct target *target, const struct prebuilt_side *side)
+{
+    struct strlist paths = {0};
+    for (size_t i = 0; i < side->paths.count; i++)
+        strlist_take(&paths, path_join(target->dir, side->paths.items[i]));
+    return paths;
+}
+
+/* A side must be one folder, or package files that are all there. */
+static bool prebuilt_check(const struct target *target, const struct prebuilt_side *side,
+                    struct error *err)
+{
+    AUTO(strlist) paths = paths_of(target, side);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        AUTO(strlist) packages = {0};
+        AUTO(strlist) folders = {0};
+        dir_find(&packages, path, "*.@(deb|rpm)");
+        dir_find(&folders, path, "@(usr|bin|lib*([0-9]))");
+        if (!path_is_dir(path) && !path_is_file(path))
+            return error_set(
+                err, "there is no folder or file %s ('prebuilt' is relative to the suite file)",
+                path);
+        if (packages.count && !folders.count)
+            return error_set(
+                err, "%s holds packages, and not their files (list each, as in '%s: [%s/%s]')",
+                path, side->label, side->paths.items[i], path_base(packages.items[0]));
+        if (!(path_is_dir(path) ? paths.count == 1 : package_file_is_one(path)))
+            return error_set(
+                err, "%s is no .deb or .rpm file (a side is a list of those, or one folder)", path);
+    }
+    return true;
+}
+
+static bool prebuilt_key(char **key, const struct target *target, const struct prebuilt_side *side,
+                  struct error *err)
+{
+    AUTO(strlist) paths = paths_of(target, side);
+    struct hash hash;
+    hash_init(&hash);
+    hash_add_text(&hash, target->installed ? "installed" : "prebuilt");
+    for (size_t i = 0; i < paths.count; i++) {
+        AUTO_FREE char *hex = NULL;
+        if (!tree_hash(paths.items[i], &hex, err))
+            return false;
+        hash_add_text(&hash, hex);
+    }
+    string_replace(key, hash_finish(&hash));
+    return true;
+}
+
+static char *prebuilt_version(const struct target *target, const struct prebuilt_side *side)
+{
+    AUTO_FREE char *first = path_join(target->dir, side->paths.items[0]);
+    return path_is_dir(first) ? NULL : package_file_version(first);
+}
+
+static bool fill(const struct build *build, const struct target *target,
+                 const struct prebuilt_side *side, struct error *err)
+{
+    AUTO(strlist) paths = paths_of(target, side);
+    AUTO_FREE char *scratch = path_join(build->dir, "tmp");
+    if (!tree_reset(build->kept, err) || !tree_reset(build->dir, err) || !dir_create(scratch, err))
+        return false;
+    for (size_t i = 0; i < paths.count; i++)
+        if (!(path_is_dir(paths.items[i]) ? tree_copy : package_file_unpack)(paths.items[i],
+                                                                             build->prefix, err))
+            return false;
+    return !target->installed || prefix_merge_usr(build->prefix, err);
+}
+
+/* Takes the cache entry of a @build that has its key, and unpacks the files unless they are there. */
+static bool prebuilt_open(struct build *build, const struct recipe *recipe,
+                   const struct prebuilt_side *side, const struct cache *cache, struct error *err)
+{
+    if (!build_take_entry(build, recipe->copy, "", cache, err))
+        return false;
+    AUTO_FREE char *files = build_kept_files(build);
+    return path_is_dir(files)
+               ? workspace_repair(build->dir, files, err)
+               : fill(build, recipe->target, side, err) && workspace_create(build->dir, files, err);
+}
+
+/* The loader asks for a library by that name, so a file or a link has it. */
+static bool is_another(void *soname, const struct tree_entry *entry, struct error *err)
+{
+    return !text_equal(path_base(entry->path), soname) || error_set(err, "found");
+}
+
+static bool prebuilt_has_library(const struct build *build, const char *soname)
+{
+    struct error found;
+    return !tree_walk(build->prefix, is_another, (void *)soname, &found);
+}
 
 /* Two labels say what they are. Of any others, the baseline is the one without frames. */
 static enum frames frames_claimed(const char *label, const char *baseline)
@@ -58,19 +165,19 @@ static bool check_target(const struct target *target, const struct strlist *labe
     return true;
 }
 
-static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
                   struct error *err)
 {
-    const struct suite *suite = builder->suite;
-    struct deliveries *deliveries = builder->state = xcalloc(1, sizeof(*deliveries));
-    deliveries->items = xcalloc(suite->count, sizeof(*deliveries->items));
-    strlist_extend(&deliveries->labels, labels);
+    const struct suite *suite = supply->suite;
+    struct prebuilt_supply *state = supply->state = xcalloc(1, sizeof(*state));
+    state->items = xcalloc(suite->count, sizeof(*state->items));
+    strlist_extend(&state->labels, labels);
     for (size_t t = 0; t < suite->count; t++)
         if (!check_target(&suite->targets[t], labels, err))
             return error_context(err, "%s:%zu", suite->targets[t].file, suite->targets[t].line);
     const char *baseline = suite->count ? suite->targets[0].prebuilt[0].label : labels->items[0];
     for (size_t side = 0; side < labels->count; side++) {
-        enum frames frames = deliveries->frames[side] =
+        enum frames frames = state->frames[side] =
             frames_claimed(labels->items[side], baseline);
         facts[side] = (struct side_facts){ORIGIN_PREBUILT, frames,
                                           frames == FRAMES_ON ? FRAMES_ON : FRAMES_DEFAULT,
@@ -79,128 +186,125 @@ static bool check(struct builder *builder, const struct strlist *labels, struct 
     return needs_check(suite, err) && systems_check(suite, err);
 }
 
-static const struct prebuilt_side *side_of(const struct builder *builder,
+static const struct prebuilt_side *side_of(const struct supply *supply,
                                            const struct target *target, size_t side)
 {
-    const struct deliveries *deliveries = builder->state;
-    return prebuilt_find(target, deliveries->labels.items[side]);
+    const struct prebuilt_supply *state = supply->state;
+    return prebuilt_find(target, state->labels.items[side]);
 }
 
-static struct delivery *delivery_of(const struct builder *builder, const struct target *target)
+static struct prebuilt_target *known_of(const struct supply *supply, const struct target *target)
 {
-    const struct deliveries *deliveries = builder->state;
-    return &deliveries->items[target - builder->suite->targets];
+    const struct prebuilt_supply *state = supply->state;
+    return &state->items[target - supply->suite->targets];
 }
 
-static void outline(const struct builder *builder, size_t target, struct strlist *rows)
+static void outline(const struct supply *supply, size_t target, struct strlist *rows)
 {
-    for (size_t side = 0; side < builder->side_count; side++) {
+    for (size_t side = 0; side < supply->side_count; side++) {
         const struct prebuilt_side *files =
-            side_of(builder, &builder->suite->targets[target], side);
+            side_of(supply, &supply->suite->targets[target], side);
         AUTO_FREE char *paths = strlist_join(&files->paths, ", ");
         strlist_add(rows, "prebuilt");
         strlist_take(rows, xasprintf("%s: %s", files->label, paths));
     }
 }
 
-static struct note *fetch(struct builder *builder, size_t index)
+static bool fetch(struct supply *supply, size_t index, struct error *err)
 {
-    const struct target *target = &builder->suite->targets[index];
-    struct delivery *delivery = delivery_of(builder, target);
-    struct error err;
-    for (size_t side = 0; side < builder->side_count; side++) {
-        if (!prebuilt_key(&delivery->keys[side], target, side_of(builder, target, side), &err))
-            return NOTE(CODE_SOURCE_FAILED, "message", err.text);
-        delivery->versions[side] = prebuilt_version(target, side_of(builder, target, side));
+    const struct target *target = &supply->suite->targets[index];
+    struct prebuilt_target *known = known_of(supply, target);
+    for (size_t side = 0; side < supply->side_count; side++) {
+        if (!prebuilt_key(&known->keys[side], target, side_of(supply, target, side), err))
+            return note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
+        known->versions[side] = prebuilt_version(target, side_of(supply, target, side));
     }
     bool ready =
-        systems_open_base(&delivery->systems, target, builder->cache, builder->observer, &err) &&
-        systems_complete(&delivery->systems, target, NULL, NULL, builder->cache, builder->observer,
-                         &err);
-    return ready ? NULL : NOTE(CODE_ROOT_FAILED, "message", err.text);
+        systems_open_base(&known->systems, target, supply->cache, supply->observer, err) &&
+        systems_complete(&known->systems, target, NULL, NULL, supply->cache, supply->observer,
+                         err);
+    return ready || note_fail(err, NOTE(CODE_ROOT_FAILED, "message", err->text));
 }
 
-static bool find_change(struct builder *builder, size_t target, const struct target_record *record,
+static bool find_change(struct supply *supply, size_t target, const struct target_record *record,
                         const char **change, struct error *err)
 {
     (void)err;
-    const struct delivery *delivery = delivery_of(builder, &builder->suite->targets[target]);
-    for (size_t side = 0; side < builder->side_count; side++)
+    const struct prebuilt_target *known = known_of(supply, &supply->suite->targets[target]);
+    for (size_t side = 0; side < supply->side_count; side++)
         if (side >= record->build_count ||
-            !text_equal(delivery->keys[side], record->builds[side].key))
+            !text_equal(known->keys[side], record->builds[side].key))
             *change = "prebuilt files";
     return true;
 }
 
-static void release(struct builder *builder)
+static void release(struct supply *supply)
 {
-    struct deliveries *deliveries = builder->state;
-    for (size_t t = 0; t < builder->suite->count; t++) {
-        systems_release(&deliveries->items[t].systems);
-        for (size_t side = 0; side < builder->side_count; side++) {
-            free(deliveries->items[t].keys[side]);
-            free(deliveries->items[t].versions[side]);
+    struct prebuilt_supply *state = supply->state;
+    for (size_t t = 0; t < supply->suite->count; t++) {
+        systems_release(&state->items[t].systems);
+        for (size_t side = 0; side < supply->side_count; side++) {
+            free(state->items[t].keys[side]);
+            free(state->items[t].versions[side]);
         }
     }
-    strlist_release(&deliveries->labels);
-    index_release(&deliveries->judged);
-    free(deliveries->items);
-    free(deliveries);
+    strlist_release(&state->labels);
+    index_release(&state->judged);
+    free(state->items);
+    free(state);
 }
 
-static struct note *open_side(struct sides *sides, size_t side)
+static bool open_side(struct sides *sides, size_t side, struct error *err)
 {
-    const struct delivery *delivery = delivery_of(sides->builder, sides->target);
-    const struct prebuilt_side *files = side_of(sides->builder, sides->target, side);
-    struct stack *stack = (struct stack *)sides->state + side;
+    const struct prebuilt_target *known = known_of(sides->supply, sides->target);
+    const struct prebuilt_side *files = side_of(sides->supply, sides->target, side);
+    struct stack *stack = stack_of(sides, side);
     struct layer *layer = xcalloc(1, sizeof(*layer));
-    *layer = (struct layer){{sides->target, .systems = &delivery->systems}, .build = BUILD_INIT};
+    *layer = (struct layer){{sides->target, .systems = &known->systems}, .build = BUILD_INIT};
     *stack = (struct stack){NULL, &layer->build, xcalloc(1, sizeof(*stack->layers)), 1};
     stack->layers[0] = layer;
     layer->build.record = (struct build_record){
-        xstrdup(files->label), xstrdup(delivery->keys[side]), .compiler = xstrdup("prebuilt")};
+        xstrdup(files->label), xstrdup(known->keys[side]), .compiler = xstrdup("prebuilt")};
     for (size_t earlier = 0; earlier < side; earlier++)
-        layer->recipe.copy += text_equal(delivery->keys[earlier], delivery->keys[side]);
-    struct error err;
-    return prebuilt_open(&layer->build, &layer->recipe, files, sides->builder->cache, &err)
-               ? stack_sides_open_files(sides, side, files->label)
-               : NOTE(CODE_SOURCE_FAILED, "message", err.text);
+        layer->recipe.copy += text_equal(known->keys[earlier], known->keys[side]);
+    return prebuilt_open(&layer->build, &layer->recipe, files, sides->supply->cache, err)
+               ? stack_open_files(stack, files->label, err) : note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
 }
 
-static struct note *open_sides(struct sides *sides, size_t target)
+static bool open_sides(struct sides *sides, size_t target, struct error *err)
 {
     (void)target;
     sides->state = xcalloc(sides->count, sizeof(struct stack));
-    struct note *failure = NULL;
-    for (size_t side = 0; side < sides->count && !failure; side++)
-        failure = open_side(sides, side);
-    return failure;
+    for (size_t side = 0; side < sides->count; side++)
+        if (!open_side(sides, side, err))
+            return false;
+    return true;
 }
 
 static void record_files(const struct sides *sides, struct target_record *record)
 {
-    const struct delivery *delivery = delivery_of(sides->builder, sides->target);
+    const struct prebuilt_target *known = known_of(sides->supply, sides->target);
     struct hash hash;
     hash_init(&hash);
     for (size_t side = 0; side < sides->count; side++) {
-        hash_add_text(&hash, delivery->keys[side]);
+        hash_add_text(&hash, known->keys[side]);
         record_copy(&build_record_type,
                     side < record->build_count ? &record->builds[side]
                                                : ARRAY_PUSH(record->builds, record->build_count),
-                    &stack_sides_get(sides, side)->build->record);
+                    &stack_of(sides, side)->build->record);
     }
-    const char *first = side_of(sides->builder, sides->target, 0)->paths.items[0];
+    const char *first = side_of(sides->supply, sides->target, 0)->paths.items[0];
     source_record_release(&record->source);
     record->source =
-        (struct source_record){xstrdup("prebuilt"), cache_redact(sides->builder->cache, first),
-                               xstrdup(delivery->versions[0]), .sha256 = hash_finish(&hash)};
-    systems_record(&record->root, &delivery->systems);
+        (struct source_record){xstrdup("prebuilt"), cache_redact(sides->supply->cache, first),
+                               xstrdup(known->versions[0]), .sha256 = hash_finish(&hash)};
+    systems_record(&record->root, &known->systems);
 }
 
 static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
                     const char *path, struct object_record *object)
 {
-    const struct stack *stack = stack_sides_get(sides, side);
+    const struct stack *stack = stack_of(sides, side);
     AUTO(image) image = IMAGE_INIT;
     struct error why;
     bool readable = image_open(&image, path, &why);
@@ -226,12 +330,12 @@ static char *hash_code(const char *path)
  * side that claims other frames. */
 static enum provenance judge_file(const struct sides *sides, size_t side, const char *relative)
 {
-    const struct deliveries *deliveries = sides->builder->state;
-    AUTO_FREE char *path = path_join(stack_sides_get(sides, side)->build->tree, relative);
+    const struct prebuilt_supply *state = sides->supply->state;
+    AUTO_FREE char *path = path_join(stack_of(sides, side)->build->tree, relative);
     AUTO_FREE char *own = hash_code(path);
     for (size_t other = 0; own && other < sides->count; other++) {
-        string_replace(&path, path_join(stack_sides_get(sides, other)->build->tree, relative));
-        bool differs = deliveries->frames[other] != deliveries->frames[side];
+        string_replace(&path, path_join(stack_of(sides, other)->build->tree, relative));
+        bool differs = state->frames[other] != state->frames[side];
         AUTO_FREE char *theirs = differs ? hash_code(path) : NULL;
         if (text_equal(own, theirs))
             return MADE_MISSED;
@@ -244,20 +348,20 @@ static enum provenance provenance(const struct sides *sides, size_t side, const 
                                   const struct image *image, uint64_t address, const char **input)
 {
     (void)image, (void)address, (void)input;
-    struct deliveries *deliveries = sides->builder->state;
-    const char *relative = path_below(path, stack_sides_get(sides, side)->build->tree);
+    struct prebuilt_supply *state = sides->supply->state;
+    const char *relative = path_below(path, stack_of(sides, side)->build->tree);
     if (!relative)
         return MADE_ELSEWHERE;
-    if (index_get(&deliveries->judged, path) == NOT_INDEXED)
-        index_set(&deliveries->judged, path, judge_file(sides, side, relative));
-    return (enum provenance)index_get(&deliveries->judged, path);
+    if (index_get(&state->judged, path) == NOT_INDEXED)
+        index_set(&state->judged, path, judge_file(sides, side, relative));
+    return (enum provenance)index_get(&state->judged, path);
 }
 
 static void review(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record)
 {
     (void)workload;
-    char *const *versions = delivery_of(sides->builder, sides->target)->versions;
+    char *const *versions = known_of(sides->supply, sides->target)->versions;
     notes_add(&record->warnings, NOTE(CODE_PREBUILT));
     for (size_t side = 1; side < sides->count; side++)
         if (versions[0] && versions[side] && !text_equal(versions[0], versions[side]))
@@ -265,31 +369,8 @@ static void review(const struct sides *sides, const struct workload *workload,
                                               "version", versions[side]));
 }
 
-static struct note *vary_layout(struct sides *sides, struct workload_record *record,
-                                size_t workload)
-{
-    (void)sides, (void)record, (void)workload;
-    return NOTE(CODE_LAYOUT_PREBUILT);
-}
-
 const struct origin origin_prebuilt = {
-    .check = check,
-    .outline = outline,
-    .fetch = fetch,
-    .find_change = find_change,
-    .release = release,
-    .open = open_sides,
-    .record = record_files,
-    .close = stack_sides_close,
-    .enter = relinker_enter,
-    .add_lanes = relinker_add_lanes,
-    .surround = stack_sides_surround,
-    .scratch = stack_sides_scratch,
-    .name_file = stack_sides_name_file,
-    .find_copies = stack_sides_find_copies,
-    .inspect = inspect,
-    .provenance = provenance,
-    .review = review,
-    .vary_layout = vary_layout,
-    .restore_layout = relinker_restore,
+    .supply = {check, outline, fetch, find_change, NULL, open_sides, record_files, stacks_close, release},
+    .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file, stacks_find_copies, inspect, provenance, review},
+    .single_layout_code = CODE_LAYOUT_PREBUILT,
 };

@@ -75,32 +75,32 @@ void packages_release(struct packages *packages)
     free(packages->items);
 }
 
-/* A target's number, then those of all that it uses. */
-struct lineage {
+/* A target's number, then the numbers of all that it uses, directly or not. */
+struct closure {
     size_t *items;
     size_t count;
 };
 
-static struct lineage packages_lineage(const struct packages *packages, size_t target)
+static struct closure closure_of(const struct packages *packages, size_t target)
 {
-    struct lineage lineage = {0};
-    *ARRAY_PUSH(lineage.items, lineage.count) = target;
-    for (size_t next = 0; next < lineage.count; next++) {
-        const struct strlist *uses = &packages->suite->targets[lineage.items[next]].uses;
+    struct closure closure = {0};
+    *ARRAY_PUSH(closure.items, closure.count) = target;
+    for (size_t next = 0; next < closure.count; next++) {
+        const struct strlist *uses = &packages->suite->targets[closure.items[next]].uses;
         for (size_t i = 0; i < uses->count; i++) {
             size_t used = suite_find(packages->suite, uses->items[i]), place = 0;
-            while (place < lineage.count && lineage.items[place] != used)
+            while (place < closure.count && closure.items[place] != used)
                 place++;
-            if (place == lineage.count)
-                *ARRAY_PUSH(lineage.items, lineage.count) = used;
+            if (place == closure.count)
+                *ARRAY_PUSH(closure.items, closure.count) = used;
         }
     }
-    return lineage;
+    return closure;
 }
 
-static void lineage_release(struct lineage *lineage)
+static void closure_release(struct closure *closure)
 {
-    free(lineage->items);
+    free(closure->items);
 }
 
 static bool complete_systems(struct packages *packages, struct package *package,
@@ -132,40 +132,33 @@ static const char *prepare_package(struct packages *packages, struct package *pa
     return complete_systems(packages, package, observer, err) ? NULL : CODE_ROOT_FAILED;
 }
 
-static void fetch_package(struct packages *packages, struct package *package,
-                          const struct observer *observer)
+bool packages_check_libraries(const struct packages *packages, size_t target, struct error *err)
 {
-    struct error err;
-    const char *code = package->failure || package->source.tree
-                           ? NULL
-                           : prepare_package(packages, package, observer, &err);
-    if (code)
-        package->failure = NOTE(code, "message", err.text);
-}
-
-struct note *packages_fetch(struct packages *packages, size_t target,
-                            const struct observer *observer)
-{
-    AUTO(lineage) lineage = packages_lineage(packages, target);
-    for (size_t i = 0; i < lineage.count; i++) {
-        struct package *package = &packages->items[lineage.items[i]];
-        fetch_package(packages, package, observer);
-        if (package->failure)
-            return i ? packages_library_failure(packages, target) : note_copy(package->failure);
-    }
-    return NULL;
-}
-
-struct note *packages_library_failure(const struct packages *packages, size_t target)
-{
-    AUTO(lineage) lineage = packages_lineage(packages, target);
-    for (size_t i = 1; i < lineage.count; i++) {
-        const struct package *library = &packages->items[lineage.items[i]];
+    AUTO(closure) closure = closure_of(packages, target);
+    for (size_t i = 1; i < closure.count; i++) {
+        const struct package *library = &packages->items[closure.items[i]];
         if (library->failure)
-            return note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
-                                note_copy(library->failure));
+            return note_fail(err, note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
+                                note_copy(library->failure)));
     }
-    return NULL;
+    return true;
+}
+
+bool packages_fetch(struct supply *supply, size_t target, struct error *err)
+{
+    struct packages *packages = supply->state;
+    AUTO(closure) closure = closure_of(packages, target);
+    for (size_t i = 0; i < closure.count; i++) {
+        struct package *package = &packages->items[closure.items[i]];
+        const char *code = package->failure || package->source.tree
+                               ? NULL
+                               : prepare_package(packages, package, supply->observer, err);
+        if (code)
+            package->failure = NOTE(code, "message", err->text);
+        if (package->failure)
+            return i ? packages_check_libraries(packages, target, err) : note_fail(err, note_copy(package->failure));
+    }
+    return true;
 }
 
 /* Which build of a target is meant. */
@@ -178,25 +171,25 @@ struct choice_of_build {
 static bool open_library(struct packages *packages, struct layer **layer, size_t target,
                          struct choice_of_build choice, struct error *err);
 
-/* Fills @side with a new layer for @target, over the shared ones that it uses. */
+/* Fills @stack with a new layer for @target, over the shared ones that it uses. */
 static bool open_stack(struct packages *packages, struct stack *stack, size_t target,
                        struct choice_of_build choice, struct error *err)
 {
     const struct variant *variant = choice.variant;
-    AUTO(lineage) lineage = packages_lineage(packages, target);
+    AUTO(closure) closure = closure_of(packages, target);
     const struct package *package = &packages->items[target];
-    const struct build **uses = xcalloc(lineage.count, sizeof(*uses));
+    const struct build **uses = xcalloc(closure.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
     *own = (struct layer){.recipe = {package->target, package->toolchains[choice.side],
                                      &package->source, variant, choice.copy, uses, 0,
                                      &package->systems},
                           .build = BUILD_INIT};
     *stack =
-        (struct stack){variant, &own->build, xcalloc(lineage.count, sizeof(*stack->layers)), 1};
+        (struct stack){variant, &own->build, xcalloc(closure.count, sizeof(*stack->layers)), 1};
     stack->layers[0] = own;
     choice.variant = variant_of_libraries(variant);
-    for (size_t i = 1; i < lineage.count; i++) {
-        if (!open_library(packages, &stack->layers[i], lineage.items[i], choice, err))
+    for (size_t i = 1; i < closure.count; i++) {
+        if (!open_library(packages, &stack->layers[i], closure.items[i], choice, err))
             return false;
         const struct layer *library = stack->layers[stack->layer_count++];
         /* One that is installed only takes the system's place when the workloads run. */

@@ -1,17 +1,19 @@
-/* The builds that a suite's targets stand on. Libraries are opened once, shared by their users,
- * and held to the end; a package's own builds are open only while it is worked on. */
+/* The sources, compilers and builds of the targets that fpab builds itself. A library's builds are
+ * opened once, shared by the targets that use it, and held to the end. A package's own builds are
+ * open only while it is being built or measured. */
 #pragma once
 
 #include "harness/builder/variant.h"
 #include "harness/sides/stack.h"
 #include "harness/source/source.h"
 
+/* What one target is built from. */
 struct package {
     const struct target *target;
-    const struct toolchain *toolchains[MAX_SIDES]; /* in a clean root, only once it is fetched */
+    const struct toolchain *toolchains[MAX_SIDES]; /* in a clean root, NULL until it is fetched */
     struct systems systems;
     struct fetched source;
-    struct note *failure; /* why it cannot be used as a library */
+    struct note *failure; /* why it could not be fetched, or built as a library */
 };
 
 struct packages {
@@ -25,18 +27,18 @@ struct packages {
     size_t library_count;
 };
 
-/* Checks the variants, compilers and local sources. Changes nothing. */
+/* Checks the variants with these @labels, the compilers and the local sources. Changes nothing. */
 bool packages_init(struct packages *packages, const struct suite *suite, const struct cache *cache,
                    const struct strlist *labels, struct error *err);
 void packages_release(struct packages *packages);
 
-/* Gets the sources and roots of @target and of all that it uses. Both return why not, or NULL. */
-struct note *packages_fetch(struct packages *packages, size_t target,
-                            const struct observer *observer);
-/* Why a library that @target uses is not to be had. */
-struct note *packages_library_failure(const struct packages *packages, size_t target);
+/* Gets the sources and roots of @target and of all that it uses, for a @supply whose state is a
+ * struct packages. A failure carries a note. */
+bool packages_fetch(struct supply *supply, size_t target, struct error *err);
+/* Fails, with a note, if a library that @target uses could not be fetched or built. */
+bool packages_check_libraries(const struct packages *packages, size_t target, struct error *err);
 
-/* Opens the builds of side number @index of a fetched @target, made or not. @stack starts zeroed,
- * and needs stack_release() even after a failure. */
+/* Opens the cache entries for side number @index of a fetched @target, whether or not they are
+ * built yet. @stack starts zeroed, and needs stack_release() even after a failure. */
 bool packages_open_stack(struct packages *packages, struct stack *stack, size_t target,
                          size_t index, struct error *err);

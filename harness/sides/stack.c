@@ -1,8 +1,17 @@
 #include "harness/sides/stack.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/rng.h"
+#include "analysis/base/text.h"
+#include "analysis/study/codes.h"
+#include "harness/builder/prefix.h"
+#include "harness/host/claim.h"
+#include "harness/process/env.h"
+#include "harness/process/pool.h"
+#include "harness/sandbox/home.h"
 
 static char *root_name(const struct stack *stack, const struct layer *layer)
 {
@@ -18,16 +27,8 @@ struct layer *stack_layer_of(const struct stack *stack, const char *path)
     return NULL;
 }
 
-char *stack_name_path(const struct stack *stack, const char *path)
-{
-    const struct layer *layer = stack_layer_of(stack, path);
-    if (!layer)
-        return NULL;
-    AUTO_FREE char *root = root_name(stack, layer);
-    return path_join(root, path_below(path, layer->build.tree));
-}
-
-struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative)
+/* Finds the layer of a file by its stored @name, and its path below that layer's tree. */
+static struct layer *layer_named(const struct stack *stack, const char *name, const char **relative)
 {
     for (size_t i = 0; i < stack->layer_count; i++) {
         AUTO_FREE char *root = root_name(stack, stack->layers[i]);
@@ -64,3 +65,290 @@ void stack_release(struct stack *stack)
     free(stack->layers);
     *stack = (struct stack){0};
 }
+
+bool stack_open_files(const struct stack *stack, const char *label, struct error *err)
+{
+    for (size_t i = 0; i < stack->layer_count; i++) {
+        struct layer *layer = stack->layers[i];
+        AUTO_FREE char *files = build_kept_files(&layer->build);
+        if (!layer->lane_count &&
+            !workspace_open(&ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace,
+                            layer->build.dir, files, err))
+            return note_fail(err, NOTE(CODE_BUILD_FAILED, "side", label, "message", err->text));
+    }
+    return true;
+}
+
+static void enter_workspace(struct launch *launch, const struct build *build)
+{
+    AUTO_FREE char *temporary = path_join(build->dir, "tmp");
+    string_replace(&launch->dir, xstrdup(build->tree));
+    env_use_plain_locale(&launch->env);
+    env_set(&launch->env, "TMPDIR", temporary);
+    launch->home = home_in(build->dir);
+    home_export(&launch->home, &launch->env);
+    env_set(&launch->env, "BUILD", build->tree);
+    env_set(&launch->env, "PREFIX", build->prefix);
+    if (launch->view.root)
+        env_set(&launch->env, "PATH", SYSTEM_PATH);
+}
+
+/* The study may well grow in the folder that the command reads. */
+static void enter_workdir(struct launch *launch, const struct sides *sides)
+{
+    const char *study = sides->supply->store->dir, *socket = env_get(&launch->env, "SOCKET");
+    string_replace(&launch->dir, xstrdup(sides->target->workdir));
+    launch->view.hidden = study ? realpath(study, NULL) : NULL;
+    if (socket && !text_equal(socket, getenv("SOCKET")))
+        strlist_take(&launch->view.shared, path_dir(socket));
+}
+
+void stacks_set_launch(const struct sides *sides, size_t side, struct launch *launch)
+{
+    const struct stack *stack = stack_of(sides, side);
+    const struct target *target = sides->target;
+    const struct systems *systems = stack->layers[0]->recipe.systems;
+    systems_view_for_running(&launch->view, systems, target, sides->supply->cache);
+    for (size_t i = 0; i < stack->layer_count; i++)
+        if (stack->layers[i]->recipe.target->installed)
+            build_add_layers(&launch->view.layers, &stack->layers[i]->build, systems);
+    if (target->workdir)
+        enter_workdir(launch, sides);
+    else
+        enter_workspace(launch, stack->build);
+    env_set(&launch->env, "SUITE", target->dir);
+    if (!target->installed)
+        prefix_export_for_running(&launch->env, stack->build->prefix);
+    launch->mask = xstrdup(path_base(stack->build->dir));
+}
+
+void stacks_close(struct sides *sides)
+{
+    struct stack *stacks = sides->state;
+    for (size_t side = 0; side < sides->count; side++)
+        stack_release(&stacks[side]);
+    free(stacks);
+}
+
+const char *stacks_scratch(const struct sides *sides, size_t side)
+{
+    return stack_of(sides, side)->build->dir;
+}
+
+char *stacks_name_file(const struct sides *sides, size_t side, const char *path)
+{
+    const struct stack *stack = stack_of(sides, side);
+    const struct layer *layer = stack_layer_of(stack, path);
+    if (!layer)
+        return NULL;
+    AUTO_FREE char *root = root_name(stack, layer);
+    return path_join(root, path_below(path, layer->build.tree));
+}
+
+char *stacks_find_copies(const struct sides *sides, const char *path, struct strlist *copies)
+{
+    const struct stack *stacks = sides->state;
+    for (size_t depth = 0; depth < stacks[0].layer_count; depth++) {
+        const char *relative = path_below(path, stacks[0].layers[depth]->build.dir);
+        if (!relative)
+            continue;
+        for (size_t side = 0; side < sides->count; side++) {
+            AUTO_FREE char *copy = path_join(stacks[side].layers[depth]->build.dir, relative);
+            strlist_add_unique(copies, copy);
+        }
+        char *name = stacks_name_file(sides, 0, path);
+        return name ? name : xstrdup(relative);
+    }
+    return NULL;
+}
+
+/* The layers of all sides, each once, although sides may share a library. The packages' come first.
+ * It is also the context of jobs that work on the layers in parallel. */
+struct all_layers {
+    struct layer **items;
+    size_t count;
+    const uint64_t *seeds;
+    bool failed;
+    struct error failure;
+};
+
+static void all_layers_release(struct all_layers *all)
+{
+    free(all->items);
+}
+
+static struct all_layers all_layers_of(const struct sides *sides)
+{
+    const struct stack *stacks = sides->state;
+    struct all_layers all = {0};
+    for (size_t depth = 0; depth < stacks[0].layer_count; depth++)
+        for (size_t side = 0; side < sides->count; side++) {
+            size_t first = 0;
+            while (stacks[first].layers[depth] != stacks[side].layers[depth])
+                first++;
+            if (first == side)
+                *ARRAY_PUSH(all.items, all.count) = stacks[side].layers[depth];
+        }
+    return all;
+}
+
+bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw, struct error *err)
+{
+    AUTO(all_layers) all = all_layers_of(sides);
+    for (size_t i = 0; i < all.count; i++) {
+        struct layer *layer = all.items[i];
+        struct lane_files *files = &layer->lanes[lane];
+        bool in_place = workspace_holds(&files->workspace, workload) && files->draw == draw;
+        files->draw = draw;
+        AUTO_FREE char *tree =
+            path_join(files->workspace.dir, path_below(layer->build.tree, layer->build.dir));
+        if (!in_place && !(workspace_enter(&files->workspace, workload, err) &&
+                           layouts_place(&layer->layouts, workload, draw, tree, err)))
+            return false;
+        AUTO(home) home = home_in(files->workspace.dir);
+        if (i < sides->count && !home_create(&home, err))
+            return false;
+    }
+    return true;
+}
+
+/* A link reads files of the build, which a workload may have changed. */
+static bool leave_all(const struct all_layers *all, bool drawn, struct error *err)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        struct layer *layer = all->items[i];
+        layer->layouts.drawn = drawn;
+        for (size_t lane = 0; lane < layer->lane_count; lane++)
+            if (!workspace_leave(&layer->lanes[lane].workspace, err))
+                return false;
+    }
+    return true;
+}
+
+static void note_end(void *context, size_t job, const struct error *failure)
+{
+    (void)job;
+    struct all_layers *all = context;
+    all->failed |= failure != NULL;
+    if (failure)
+        all->failure = *failure;
+}
+
+static bool copy_workspace(void *context, size_t job, struct error *err)
+{
+    const struct all_layers *all = context;
+    return workspace_make_twin(&all->items[job % all->count]->lanes[0].workspace,
+                               1 + job / all->count, err);
+}
+
+bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count,
+                        const cpu_set_t *cpus, struct error *err)
+{
+    AUTO(all_layers) all = all_layers_of(sides);
+    struct pool pool = {
+        all.count * (count - 1), cpus, NULL, copy_workspace, note_end, &all, NULL};
+    if (!leave_all(&all, false, err) || !pool_run(&pool, err))
+        return false;
+    if (all.failed) {
+        for (size_t i = 0; i < all.count; i++)
+            workspace_drop_twins(&all.items[i]->lanes[0].workspace);
+        return error_set(err, "%s", all.failure.text);
+    }
+    for (size_t lane = 1; lane < count; lane++)
+        for (size_t i = 0; i < all.count; i++) {
+            struct layer *layer = all.items[i];
+            struct workspace copy = workspace_open_twin(&layer->lanes[0].workspace, lane);
+            ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace = copy;
+            STRLIST_ADD(&folders[lane], copy.dir, layer->build.dir);
+        }
+    return true;
+}
+
+static bool vary_object(const struct stack *stack, const struct object_record *object,
+                        size_t workload, struct notes *warnings, struct error *err)
+{
+    const char *relative;
+    struct layer *layer = layer_named(stack, object->path, &relative);
+    if (layer)
+        layer->layouts.view = &layer->recipe.systems->building;
+    for (size_t i = 0; layer && i < layer->build.links.count; i++)
+        if (strlist_has(&layer->build.links.items[i].paths, relative))
+            return layouts_add(&layer->layouts, &layer->build.links.items[i], workload,
+                               object->census.code_sha256, layer->lanes[0].workspace.aside,
+                               warnings, err);
+    return error_set(err, "cannot relink %s: the build did not link it there through the compiler",
+                     object->path);
+}
+
+static bool restore_layout(struct sides *sides, struct error *err)
+{
+    AUTO(all_layers) all = all_layers_of(sides);
+    return leave_all(&all, false, err);
+}
+
+
+static bool relink_failed(const char *message, struct error *err)
+{
+    return note_fail(err, NOTE(CODE_RELINK_FAILED, "message", message));
+}
+
+static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload,
+                        struct error *err)
+{
+    if (!restore_layout(sides, err))
+        return relink_failed(err->text, err);
+    for (size_t side = 0; side < record->side_count; side++) {
+        const struct side_record *traced = &record->sides[side];
+        size_t varied = 0;
+        for (size_t i = 0; i < traced->object_count; i++) {
+            if (traced->objects[i].rebuilt &&
+                !vary_object(stack_of(sides, side), &traced->objects[i], workload, &record->warnings, err))
+                return relink_failed(err->text, err);
+            varied += traced->objects[i].rebuilt;
+        }
+        if (!varied)
+            return note_fail(err, NOTE(CODE_PROGRAMS_UNKNOWN));
+    }
+    return true;
+}
+
+static void retire_workload(struct sides *sides, size_t workload)
+{
+    AUTO(all_layers) all = all_layers_of(sides);
+    for (size_t i = 0; i < all.count; i++)
+        layouts_retire(&all.items[i]->layouts, workload);
+}
+
+static bool relink_layer(void *context, size_t job, struct error *err)
+{
+    const struct all_layers *all = context;
+    size_t layer = job % all->count, draw = job / all->count;
+    return layouts_draw(&all->items[layer]->layouts, draw,
+                        rng_derive(all->seeds[draw], "side", layer), err);
+}
+
+static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count, const cpu_set_t *own,
+                    struct error *err)
+{
+    AUTO(all_layers) all = all_layers_of(sides);
+    AUTO(claim) spare = {0};
+    claim_shared(&spare);
+    cpu_set_t cpus;
+    CPU_OR(&cpus, &spare.cpus, own);
+    all.seeds = seeds;
+    struct pool pool = {
+        all.count * count, &cpus, NULL, relink_layer, note_end, &all, NULL};
+    return leave_all(&all, true, err) && pool_run(&pool, err) && (!all.failed || relink_failed(all.failure.text, err));
+}
+
+static bool locate_function(const struct sides *sides, size_t side, size_t draw,
+                            const struct hot_function *function, uint64_t *address)
+{
+    const char *relative;
+    const struct layer *layer = layer_named(stack_of(sides, side), function->path, &relative);
+    double place = layer ? layouts_locate(&layer->layouts, draw, relative, function->address) : NAN;
+    *address = isnan(place) ? 0 : (uint64_t)place;
+    return !isnan(place);
+}
+
+const struct layout_ops stacks_layouts = {vary_layout, draw_layouts, restore_layout, retire_workload, locate_function};

@@ -1,40 +1,57 @@
-/* One built side of a target: the package's build, on those of the targets that it uses. */
+/* A side that lies in the cache is a stack of builds: the package's own, and below it those of the
+ * libraries that it uses. Built and prebuilt sides both keep an array of stacks, one for each side,
+ * as the state of their struct sides, and share the file operations here. */
 #pragma once
 
 #include "harness/builder/build.h"
 #include "harness/layout/layout.h"
 #include "harness/sandbox/workspace.h"
+#include "harness/sides/origin.h"
 
-/* A build's files in one lane. The first lane has the build's own workspace, and the rest twins. */
+/* A build's files in one lane. The first lane has the build's own workspace, the others copies. */
 struct lane_files {
     struct workspace workspace;
-    size_t draw; /* the layout that is in it */
+    size_t draw; /* which layout of the batch is in it */
 };
 
-/* One build of a stack. */
+/* One build of a stack. Its lanes and layouts exist only while its target is being measured. */
 struct layer {
     struct recipe recipe;
     struct build build;
-    struct lane_files *lanes; /* open while its target is worked on, like the layouts */
+    struct lane_files *lanes;
     size_t lane_count;
     struct layouts layouts;
     bool built;
 };
 
 struct stack {
-    const struct variant *variant; /* NULL if it is prebuilt */
+    const struct variant *variant; /* NULL if the side is prebuilt */
     const struct build *build;     /* the package's */
     struct layer **layers;         /* the package, then what it uses, in one order on all sides */
     size_t layer_count;
 };
 
-/* The layer in whose tree @path lies, or NULL. */
-struct layer *stack_layer_of(const struct stack *stack, const char *path);
-/* "$BUILD/FILE" or "$USES/TARGET/FILE", the same on every side; NULL if @path is in no tree. */
-char *stack_name_path(const struct stack *stack, const char *path);
-/* The layer that such a @name lies in, and the path below its tree; or NULL. */
-struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative);
+static inline struct stack *stack_of(const struct sides *sides, size_t side)
+{
+    return (struct stack *)sides->state + side;
+}
 
+/* Returns the layer in whose tree @path lies, or NULL. */
+struct layer *stack_layer_of(const struct stack *stack, const char *path);
+/* Opens the workspaces of a @stack that is built. A failure's note names the side by @label. */
+bool stack_open_files(const struct stack *stack, const char *label, struct error *err);
 void layer_free(struct layer *layer);
-/* Frees the package's layer, and closes its libraries'. */
+/* Frees the package's layer. Its libraries' layers are shared, and are only closed. */
 void stack_release(struct stack *stack);
+
+/* These are operations of an origin, and origin.h has their contracts. */
+void stacks_close(struct sides *sides);
+bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw,
+                  struct error *err);
+bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count,
+                      const cpu_set_t *cpus, struct error *err);
+void stacks_set_launch(const struct sides *sides, size_t side, struct launch *launch);
+const char *stacks_scratch(const struct sides *sides, size_t side);
+char *stacks_name_file(const struct sides *sides, size_t side, const char *path);
+char *stacks_find_copies(const struct sides *sides, const char *path, struct strlist *copies);
+extern const struct layout_ops stacks_layouts;

@@ -30,27 +30,27 @@ struct state {
     char **orders;
 };
 
-static bool check(struct builder *builder, const struct strlist *labels, struct side_facts *facts,
+static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
                   struct error *err)
 {
-    struct state *state = builder->state = xcalloc(1, sizeof(*state));
+    struct state *state = supply->state = xcalloc(1, sizeof(*state));
     struct variant **variants = state->variants;
-    state->sources = xcalloc(builder->suite->count, sizeof(*state->sources));
-    state->orders = xcalloc(builder->suite->count, sizeof(*state->orders));
+    state->sources = xcalloc(supply->suite->count, sizeof(*state->sources));
+    state->orders = xcalloc(supply->suite->count, sizeof(*state->orders));
     for (size_t side = 0; side < labels->count; side++) {
-        if (!variant_parse(&variants[side], labels->items[side], builder->suite, err))
+        if (!variant_parse(&variants[side], labels->items[side], supply->suite, err))
             return false;
         record_copy(&side_facts_type, &facts[side], &variants[side]->facts);
     }
     return true;
 }
 
-static void release(struct builder *builder)
+static void release(struct supply *supply)
 {
-    struct state *state = builder->state;
+    struct state *state = supply->state;
     for (size_t side = 0; side < MAX_SIDES; side++)
         variant_free(state->variants[side]);
-    for (size_t t = 0; t < builder->suite->count; t++) {
+    for (size_t t = 0; t < supply->suite->count; t++) {
         fetched_release(&state->sources[t]);
         free(state->orders[t]);
     }
@@ -60,69 +60,66 @@ static void release(struct builder *builder)
     free(state);
 }
 
-static struct note *fetch(struct builder *builder, size_t index)
+static bool fetch(struct supply *supply, size_t index, struct error *err)
 {
-    struct state *state = builder->state;
-    const struct target *target = &builder->suite->targets[index];
-    struct error err;
+    struct state *state = supply->state;
+    const struct target *target = &supply->suite->targets[index];
     if (!target->source_count ||
         (target->sources->kind != SOURCE_GIT && !fake_order(NULL, "fetches", 0)))
-        return NULL;
-    if (!source_fetch(&state->sources[index], target, NULL, builder->cache, builder->observer,
-                      &err))
-        return NOTE(CODE_SOURCE_FAILED, "message", err.text);
+ return true;
+    if (!source_fetch(&state->sources[index], target, NULL, supply->cache, supply->observer,
+                      err))
+        return note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
     AUTO_FREE char *path = path_join(state->sources[index].tree, "orders");
-    state->orders[index] = file_peek(path);
-    return NULL;
+    state->orders[index] = file_peek(path); return true;
 }
 
-static struct note *open_sides(struct sides *sides, size_t target)
-{
-    struct state *state = sides->builder->state;
+static bool open_sides(struct sides *sides, size_t target, struct error *err)
+{ (void)err;
+    struct state *state = sides->supply->state;
     fake_world.source_orders = state->orders[target];
-    sides->state = &state->sources[target];
-    return NULL;
+    sides->state = &state->sources[target]; return true;
 }
 
 static const char *scratch(const struct sides *sides, size_t side)
 {
     (void)side;
-    return sides->builder->cache->root;
+    return sides->supply->cache->root;
 }
 
-static const struct variant *variant_of(const struct builder *builder, size_t side)
+static const struct variant *variant_of(const struct supply *supply, size_t side)
 {
-    return ((const struct state *)builder->state)->variants[side];
+    return ((const struct state *)supply->state)->variants[side];
 }
 
-static bool find_change(struct builder *builder, size_t target, const struct target_record *record,
+static bool find_change(struct supply *supply, size_t target, const struct target_record *record,
                         const char **change, struct error *err)
 {
     (void)err;
-    AUTO_FREE char *key = hash_of_text(text_or_unknown(builder->suite->targets[target].build));
+    AUTO_FREE char *key = hash_of_text(text_or_unknown(supply->suite->targets[target].build));
     if (!record->build_count || !text_equal(key, record->builds[0].key))
         *change = "build script";
-    const struct state *state = builder->state;
+    const struct state *state = supply->state;
     if (!text_equal(state->sources[target].record.sha256, record->source.sha256))
         *change = "source";
     return true;
 }
 
-static bool build(struct builder *builder, struct error *err)
+static bool build(struct supply *supply, struct error *err)
 {
     (void)err;
-    for (size_t t = 0; t < builder->suite->count; t++) {
-        const struct target *target = &builder->suite->targets[t];
-        if (!builder->may_start(builder->context, t))
+    for (size_t t = 0; t < supply->suite->count; t++) {
+        const struct target *target = &supply->suite->targets[t];
+        if (!supply->may_start(supply->context, t))
             continue;
-        fake_world.source_orders = ((struct state *)builder->state)->orders[t];
+        fake_world.source_orders = ((struct state *)supply->state)->orders[t];
         fake_world.now_s += fake_order(target->build, "build_s", 0);
         if (fake_order(target->build, "false", 0) > 0)
-            builder->fail(builder->context, t,
-                          NOTE(CODE_BUILD_FAILED, "side", variant_of(builder, 0)->name, "message",
+            supply->fail(supply->context, t,
+                          NOTE(CODE_BUILD_FAILED, "side", variant_of(supply, 0)->name, "message",
                                "no luck"));
         else
-            observer_note(builder->observer, "%s: built", target->name);
+            observer_note(supply->observer, "%s: built", target->name);
     }
     return true;
 }
@@ -133,7 +130,7 @@ static void record_builds(const struct sides *sides, struct target_record *recor
     if (source->tree)
         record_copy(&source_record_type, &record->source, &source->record);
     for (size_t side = record->build_count; side < sides->count; side++) {
-        const struct variant *variant = variant_of(sides->builder, side);
+        const struct variant *variant = variant_of(sides->supply, side);
         struct build_record *made = ARRAY_PUSH(record->builds, record->build_count);
         made->variant = xstrdup(variant->name);
         made->compiler = xstrdup(variant->facts.compiler ? variant->facts.compiler : "cc");
@@ -147,14 +144,14 @@ static void record_builds(const struct sides *sides, struct target_record *recor
 
 static bool has_frames(const struct sides *sides, size_t side)
 {
-    return variant_of(sides->builder, side)->facts.frames == FRAMES_ON &&
+    return variant_of(sides->supply, side)->facts.frames == FRAMES_ON &&
            !(fake_order(sides->target->build, "no_effect", 0) > 0);
 }
 
-static bool enter(struct sides *sides, size_t workload, struct seat seat, struct error *err)
+static bool enter(struct sides *sides, size_t workload, size_t lane, size_t draw, struct error *err)
 {
     (void)sides, (void)workload, (void)err;
-    fake_world.layouts[seat.lane] = fake_world.drawn[seat.draw];
+    fake_world.layouts[lane] = fake_world.drawn[draw];
     return true;
 }
 
@@ -171,7 +168,7 @@ static char *folder_of(const struct sides *sides, size_t side)
     return xasprintf("/fake/%s/%zu", sides->target->name, side);
 }
 
-static void surround(const struct sides *sides, size_t side, struct launch *launch)
+static void set_launch(const struct sides *sides, size_t side, struct launch *launch)
 {
     string_replace(&launch->dir, folder_of(sides, side));
     if (has_frames(sides, side))
@@ -197,13 +194,11 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                                      .code_bytes = 10000};
 }
 
-static struct note *vary_layout(struct sides *sides, struct workload_record *record,
-                                size_t workload)
+static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload, struct error *err)
 {
     (void)record, (void)workload;
-    return fake_order(sides->target->build, "frozen", 0) > 0
-               ? NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog")
-               : NULL;
+    return !(fake_order(sides->target->build, "frozen", 0) > 0) ||
+           note_fail(err, NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog"));
 }
 
 static void review(const struct sides *sides, const struct workload *workload,
@@ -216,18 +211,18 @@ static void review(const struct sides *sides, const struct workload *workload,
             (struct hot_function){xstrdup("$BUILD/prog"), xstrdup("work"), 4096, 1000};
 }
 
-static double locate(const struct sides *sides, size_t side, size_t draw,
-                     const struct hot_function *function)
+static bool locate(const struct sides *sides, size_t side, size_t draw,
+                     const struct hot_function *function, uint64_t *address)
 {
     AUTO_FREE char *folder = folder_of(sides, side);
-    return (double)(function->address + 16 * fake_quarter(fake_world.drawn[draw], folder));
+    *address = function->address + 16 * fake_quarter(fake_world.drawn[draw], folder);
+return true;
 }
 
 /* Each CPU makes one at a time. */
 static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count,
-                         const cpu_set_t *own, struct note **failure, struct error *err)
+                         const cpu_set_t *own, struct error *err)
 {
-    (void)err;
     memcpy(fake_world.drawn, seeds, count * sizeof(*seeds));
     double seconds =
         fake_order(sides->target->build, "relink_s", 0.01) * ceil((double)count / CPU_COUNT(own));
@@ -236,7 +231,7 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
     fake_log("link", seconds, cpus);
     fake_world.now_s += seconds;
     if ((double)fake_world.jobs >= fake_order(sides->target->build, "relinks", INFINITY))
-        *failure = NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog");
+        return note_fail(err, NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog"));
     return true;
 }
 
@@ -252,24 +247,10 @@ static void close_sides(struct sides *sides)
     restore_layout(sides, NULL);
 }
 
+static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_layout, NULL, locate};
+
 const struct origin fake_builder = {
-    .check = check,
-    .fetch = fetch,
-    .find_change = find_change,
-    .build = build,
-    .release = release,
-    .open = open_sides,
-    .record = record_builds,
-    .close = close_sides,
-    .enter = enter,
-    .add_lanes = add_lanes,
-    .surround = surround,
-    .scratch = scratch,
-    .name_file = name_file,
-    .inspect = inspect,
-    .review = review,
-    .vary_layout = vary_layout,
-    .draw_layouts = draw_layouts,
-    .restore_layout = restore_layout,
-    .locate = locate,
+    .supply = {check, NULL, fetch, find_change, build, open_sides, record_builds, close_sides, release},
+    .files = {enter, add_lanes, set_launch, scratch, name_file, NULL, inspect, NULL, review},
+    .layouts = &layouts,
 };

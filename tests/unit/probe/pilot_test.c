@@ -19,7 +19,8 @@ struct model {
     int lockstep_pairs;
 };
 
-static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, struct error *err)
+static bool probe_model(void *context, uint64_t turn_us, struct pilot_reading *reading,
+                        struct error *err)
 {
     (void)err;
     struct model *model = context;
@@ -28,17 +29,17 @@ static bool probe_model(void *context, uint64_t turn_us, struct probe *probe, st
         cpu_s *= model->by_the_clock ? 0.5 : fmin(3.2, 1 + model->refill_us / (double)turn_us);
     model->lockstep_pairs += turn_us != 0;
     double delayed_s = cpu_s * model->rivals;
-    *probe = (struct probe){.cpu_s = cpu_s,
-                            .wall_s = cpu_s / (1 - model->waiting) + delayed_s,
-                            .waiting_share = model->waiting,
-                            .rss_kib = model->rss_kib,
-                            .broke = turn_us && model->shares_a_file};
+    *reading = (struct pilot_reading){.cost = cpu_s,
+                                      .wall_s = cpu_s / (1 - model->waiting) + delayed_s,
+                                      .waiting_share = model->waiting,
+                                      .rss_kib = model->rss_kib,
+                                      .broke = turn_us && model->shares_a_file};
     return true;
 }
 
 static uint64_t turn_for(struct model *model, double budget_s, const char *code)
 {
-    struct choice choice;
+    struct schedule_choice choice;
     struct error err;
     assert_true(
         pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6, SHORTEST_TURN_US, false},

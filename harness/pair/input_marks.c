@@ -1,4 +1,4 @@
-#include "harness/session/input_marks.h"
+#include "harness/pair/input_marks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "analysis/decide/goal.h"
+#include "analysis/stopping/goal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ struct parts {
     double *unit_s;
     double *needed; /* units in all */
     struct estimate mean;
-    bool ripe; /* each has enough units to stop, and no total that tells another story */
+    bool settled; /* each has enough units to stop, and no total that tells another story */
 };
 
 static void parts_release(struct parts *parts)
@@ -73,7 +73,7 @@ static struct parts parts_of(const struct plan *plan, const struct target_record
                           .estimates = xcalloc(most, sizeof(struct estimate)),
                           .unit_s = xcalloc(most, sizeof(double)),
                           .needed = xcalloc(most, sizeof(double)),
-                          .ripe = true};
+                          .settled = true};
     for (size_t i = 0; i < most; i++) {
         const struct workload_record *workload = &target->workloads[i];
         if (!counts(plan, target, workload))
@@ -81,11 +81,11 @@ static struct parts parts_of(const struct plan *plan, const struct target_record
         bool has_zeros;
         struct estimate estimate = origin_rules_of(plan)->estimate(
             plan, workload, workload->primary, (struct quotient){.side = side}, &has_zeros);
-        bool minded = stopping_rule_minds_total(plan, workload, side);
-        parts.ripe &= estimate.units >= MIN_UNITS_TO_STOP && !minded;
+        bool total_differs = stopping_rule_total_differs(plan, workload, side);
+        parts.settled &= estimate.units >= MIN_UNITS_TO_STOP && !total_differs;
         parts.places[parts.count] = i;
         parts.unit_s[parts.count] = fmax(numbers_at(unit_s, i), 1e-6);
-        parts.needed[parts.count] = minded ? 2 * (double)estimate.units : 0;
+        parts.needed[parts.count] = total_differs ? 2 * (double)estimate.units : 0;
         parts.estimates[parts.count++] = estimate;
     }
     parts.mean = geomean_shared(parts.estimates, parts.count);
@@ -173,7 +173,7 @@ void goal_update(struct goal_state *state, const struct study *study,
         reached &= !isnan(parts.mean.error) &&
                    (deciding ? pursue_decision(&parts, study, target)
                              : pursue_precision(&parts, plan->precision_pct)) &&
-                   parts.ripe;
+                   parts.settled;
         state->half_width_pct = fmax(state->half_width_pct, estimate_half_width(&parts.mean));
         for (size_t i = 0; i < parts.count; i++) {
             double *slot = numbers_slot(&needed, parts.places[i]);

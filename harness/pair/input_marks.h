@@ -1,9 +1,10 @@
 /* Notices, when a study is resumed, that a workload's input is no longer what its stored pairs were
  * measured on. The input is what its traced runs read outside fpab's own folders and the system's:
- * files, the folders that its commands name, and under `fpab compare` the programs too. So are
- * the variables that its commands take from fpab's environment.
+ * files, the folders that its commands name, and under `fpab compare` the programs too. The
+ * variables that its commands take from fpab's environment are input as well.
  *
- * A study stores a short hash of each name and of each content, which tells neither. */
+ * For each input, a study stores a mark: short hashes of its name and of its content, from which
+ * neither can be recovered. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -27,9 +28,9 @@ void input_files_add(struct input_files *inputs, const struct launch *launch, co
 void input_files_add_variables(struct input_files *inputs, const char *text);
 void input_files_release(struct input_files *inputs);
 
-/* The marks to store for @inputs as they are now. Names count from the folder @dir. */
+/* Returns the marks of @inputs as they are now. Paths below @dir are taken as relative to it. */
 struct input_marks *input_marks_take(const struct input_files *inputs, const char *dir);
-/* What is not as the stored @marks say, for a message: the first such path of @inputs, or a phrase
- * if one is gone. NULL if nothing has changed. */
+/* Compares @inputs with the stored @marks. Returns NULL if nothing has changed, and otherwise words
+ * for a message: the first path that has changed, or a phrase if an input is gone. */
 const char *input_marks_change(const struct input_marks *marks, const struct input_files *inputs,
                                const char *dir);

@@ -1,0 +1,123 @@
+#include "analysis/stopping/stopping.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct stopping stopping_for(const struct study *study, const struct target_record *target)
+{
+    return (struct stopping){study, target,
+                             xcalloc(target->workload_count, sizeof(struct stopping_rule)),
+                             .has_goal = goal_applies(&study->plan, target)};
+}
+
+/* A workload that has stopped once, and is being extended, has a fixed size instead. */
+static bool follows_goal(const struct stopping *stopping, size_t workload)
+{
+    const struct workload_record *record = &stopping->target->workloads[workload];
+    return stopping->has_goal && workload_is_live(record) && !record->first_pairs;
+}
+
+static bool review_workload(struct stopping *stopping, const struct plan *plan, size_t workload,
+                            double pair_s, struct stopping_review *review)
+{
+    const struct target_record *target = stopping->target;
+    struct stopping_rule *rule = &stopping->rules[workload];
+    if (!workload_is_live(&target->workloads[workload]) || follows_goal(stopping, workload))
+        return false;
+    stopping_rule_update(rule, plan, &target->workloads[workload], pair_s);
+    *review = (struct stopping_review){workload, rule->stop, rule->pairs, rule->half_width_pct, 0};
+    for (size_t i = 0; i < target->workload_count; i++)
+        if (workload_is_live(&target->workloads[i]))
+            review->seconds_left += stopping->rules[i].seconds_left;
+    return true;
+}
+
+/* The workloads pool their time limits. */
+static bool review_goal(struct stopping *stopping, const struct plan *plan, const double *pair_s,
+                        struct stopping_review *review)
+{
+    struct goal_state *goal = &stopping->goal;
+    stopping->has_goal = goal_applies(plan, stopping->target);
+    if (!stopping->has_goal)
+        return false;
+    AUTO(numbers) unit_s = {0};
+    double left_s = 0;
+    size_t pairs = 0;
+    for (size_t i = 0; i < stopping->target->workload_count; i++) {
+        const struct workload_record *record = &stopping->target->workloads[i];
+        if (!follows_goal(stopping, i))
+            continue;
+        *numbers_slot(&unit_s, i) = pair_s[i] * (double)record->pairs_per_layout;
+        left_s += plan->time_limit_s - record->series.spent_s;
+        pairs += series_count(&record->series, true);
+    }
+    bool out_of_time = left_s < numbers_sum(&unit_s) / 2;
+    if (out_of_time || goal_is_due(goal, stopping->last_layout))
+        goal_update(goal, stopping->study, stopping->target, &unit_s, stopping->last_layout);
+    *review = (struct stopping_review){
+        ALL_WORKLOADS, !goal->stop && out_of_time ? STOP_TIME : goal->stop, pairs,
+        goal->layouts ? goal->half_width_pct : INFINITY, fmin(left_s, goal->seconds_left)};
+    return true;
+}
+
+bool stopping_review(struct stopping *stopping, const struct plan *plan, size_t workload,
+                     const double *pair_s, struct stopping_review *review)
+{
+    return workload == ALL_WORKLOADS
+               ? review_goal(stopping, plan, pair_s, review)
+               : review_workload(stopping, plan, workload, pair_s[workload], review);
+}
+
+bool stopping_ends(const struct stopping *stopping, const struct stopping_review *review,
+                   size_t workload)
+{
+    return review->stop && (review->workload == ALL_WORKLOADS ? follows_goal(stopping, workload)
+                                                              : review->workload == workload);
+}
+
+/* Under a goal, a workload that has skipped layouts does not catch up on them. */
+struct layout_batch stopping_next_batch(struct stopping *stopping, uint32_t count)
+{
+    struct layout_batch batch = {stopping->has_goal ? 0 : UINT32_MAX, count};
+    for (size_t i = 0; i < stopping->target->workload_count; i++) {
+        if (!workload_is_live(&stopping->target->workloads[i]))
+            continue;
+        uint32_t next = stopping_rule_next_layout(&stopping->target->workloads[i]);
+        batch.first = stopping->has_goal ? MAX(batch.first, next) : MIN(batch.first, next);
+    }
+    stopping->last_layout = batch.first + count - 1;
+    return batch;
+}
+
+bool stopping_wants(const struct stopping *stopping, size_t workload)
+{
+    const struct workload_record *record = &stopping->target->workloads[workload];
+    return workload_is_live(record) && stopping_rule_next_layout(record) <= stopping->last_layout &&
+           (!follows_goal(stopping, workload) ||
+            goal_wants(&stopping->goal, stopping->target, workload, stopping->last_layout));
+}
+
+size_t stopping_pairs_left(const struct stopping *stopping, const struct plan *plan,
+                           size_t workload, struct layout_batch batch)
+{
+    const struct workload_record *record = &stopping->target->workloads[workload];
+    bool drawn = batch.first != DEFAULT_LAYOUT;
+    if (!workload_is_live(record))
+        return 0;
+    if (!drawn && !record->single_layout)
+        return stopping_rule_default_link_pairs(plan, &record->series);
+    size_t most = stopping->rules[workload].most_pairs, done = series_count(&record->series, drawn),
+           left = most ? most - done : SIZE_MAX;
+    if (!drawn)
+        return left;
+    size_t each = record->pairs_per_layout, end = batch.first + batch.count,
+           next = MAX(stopping_rule_next_layout(record), batch.first);
+    return next < end ? MIN(left, (end - next) * each - done % each) : 0;
+}
+
+void stopping_release(struct stopping *stopping)
+{
+    free(stopping->rules);
+    goal_state_release(&stopping->goal);
+}

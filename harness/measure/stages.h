@@ -1,0 +1,18 @@
+/* One workload with all the stages that its pairs go through. pair/trial.h lists them. */
+#pragma once
+
+#include "harness/probe/probe.h"
+
+/* Its members point at each other, so it must not move. */
+struct stages {
+    struct trial trial;
+    struct setup setup;
+    struct probes probes;
+    struct pair_runner runner;
+    struct judge judge;
+};
+
+/* Links the stages for workload number @workload of @target. It runs nothing. */
+void stages_init(struct stages *stages, struct session *session, struct target_record *target,
+                 struct sides *sides, size_t workload);
+void stages_release(struct stages *stages);

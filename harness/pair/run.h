@@ -1,0 +1,71 @@
+/* The stage of a trial that runs pairs. It turns a pair into a job for the runner process, and
+ * hands back each side's outcome. On the way it learns how the workload's processes behave, so that
+ * later pairs are watched as closely as they need. It does not judge the outcomes. */
+#pragma once
+
+#include "harness/pair/lanes.h"
+#include "harness/pair/setup.h"
+#include "harness/profile/job_sampler.h"
+#include "harness/ptrace/footprint.h"
+#include "harness/sandbox/inputs.h"
+
+/* How to run one pair. Zero-initialised runs the sides one after another, on the default link. */
+struct pair_spec {
+    enum job_mode mode;
+    uint64_t turn_us, pause_us; /* as in a job */
+    const char *stream;         /* with @number and the study's seed, it fixes all random draws */
+    uint64_t number;
+    size_t draw;    /* which layout of the current batch */
+    bool is_sample; /* so its input files change places too, and its offsets are recorded */
+    /* Only a pair that is no sample has these: */
+    const char *stage;             /* what a failure's note calls it; may be NULL */
+    struct job_sampler *sampler;   /* samples its processes */
+    const struct launch *launches; /* by side, in place of the setup's */
+    double timeout_s;              /* in place of the workload's, unless 0 */
+    bool watched;                  /* its processes are followed even if it does not fork */
+    bool hurried;                  /* as in a job */
+};
+
+/* One pair. The caller sets its @spec and its @pair's layout, and running it fills in the rest. */
+struct pair_run {
+    struct pair_spec spec;
+    struct pair pair;
+    struct reply reply;            /* its outcomes are by side */
+    const struct strlist *folders; /* of its lane, as mounts_real_path() takes them */
+    double seconds;                /* that it took, divided among the lanes that ran together */
+};
+
+/* How much of the CPU a workload's plain runs have had so far. */
+struct cpu_load {
+    double busy_s;                /* their CPU time */
+    double contended_s;           /* for which other processes kept them waiting */
+    double most_cpu_s[MAX_SIDES]; /* of any one run */
+    double worst_delay;           /* the most waiting of any run, for each second of CPU time */
+};
+
+struct pair_runner {
+    struct setup *setup;
+    const struct lanes *lanes; /* NULL while there is only the first */
+    /* The traced run finds these: */
+    struct inputs inputs; /* files of which each side has a copy */
+    struct strlist
+        unshared_files;       /* that one ready command maps or reads, and the other does not */
+    struct footprint outside; /* files that it reads beyond its workspace */
+    bool kills;               /* as in a job */
+    /* Every pair adds to these: */
+    char *changed_outside; /* a file of @outside that a run has changed, or NULL */
+    bool forks, has_threads;
+    double grace_s, settle_s; /* as in a job */
+    struct cpu_load load;
+    double pair_s; /* what one sample takes */
+};
+
+struct pair_runner pair_runner_for(struct setup *setup);
+/* Returns sample number @number on the default link, in turns of @turn_us, or with 0 sequential. */
+struct pair_run pair_run_sample(uint64_t turn_us, size_t number);
+/* Runs @count pairs at once, each in a lane of its own. A side that fails is no error here. It
+ * fails with a note if something else has changed a file that the workload reads. */
+bool pair_runner_run(struct pair_runner *runner, struct pair_run *runs, size_t count,
+                     struct error *err);
+void pair_runner_release(struct pair_runner *runner);
+void pair_run_release(struct pair_run *run);

@@ -1,0 +1,47 @@
+/* The stage of a trial that learns about a workload from a few first pairs: what it runs and reads,
+ * where its time goes, and how its samples must be taken. The functions stand in the order in which
+ * they are called, and none looks at which side is faster. Each fails with a note if the workload
+ * fails, or if the comparison turns out to be invalid. */
+#pragma once
+
+#include "harness/pair/judge.h"
+
+/* What the traced run showed, beside what the study stores. */
+struct traced {
+    bool left_group;      /* a process left its process group */
+    bool sampled;         /* ptrace was refused, so its processes cannot be followed */
+    bool ended_by_timer;  /* on every side, a process ended right after a timer's signal */
+    uint64_t clock_reads; /* how often a side read its own CPU time, at most */
+    double cpu_s[MAX_SIDES];
+    double rss_kib; /* of all sides together */
+};
+
+struct probes {
+    const struct trial *trial;
+    struct pair_runner *runner;
+    struct judge *judge;
+    struct traced traced;
+    size_t lane_count; /* in which its samples run */
+    /* A pilot's pairs that ran just as samples will, and so can be the next samples. */
+    struct pair_run *early;
+    size_t early_count;
+};
+
+/* trace.c: runs each side under ptrace, which also warms it up, and records what it mapped for the
+ * proof. It then calls probe_time(), and makes layouts vary the rebuilt code. For a resumed
+ * workload it checks instead that the code and the input are those of the stored samples. */
+bool probe_trace(struct probes *probes, struct error *err);
+/* time_sampling.c: samples each side briefly, and records who made the code that holds its time. */
+bool probe_time(struct probes *probes, struct error *err);
+/* schedule.c: fixes lockstep or sequential pairs, and the primary metric. */
+bool probe_schedule(struct probes *probes, struct error *err);
+/* clock_check.c: finds out whether the workload works for a fixed time. */
+bool probe_clock(struct probes *probes, struct error *err);
+/* schedule.c: returns the most lanes that the plan, the CPUs and the memory allow the workload. */
+size_t probe_most_lanes(struct probes *probes);
+/* schedule.c: tries the @lanes, and fixes how many of them the samples use. Unless NULL, @failure
+ * says why only the first lane could be opened. */
+bool probe_lanes(struct probes *probes, const struct lanes *lanes, const struct note *failure,
+                 struct error *err);
+/* schedule.c: forgets the early pairs from number @first on. */
+void probes_drop_early(struct probes *probes, size_t first);
