@@ -17,9 +17,8 @@ static const char *const kind_descriptions[OBJECT_KINDS] = {
     [OBJECT_GENERATED] = "generated code. It has no unwind tables, so only its own frame pointers "
                          "lead through it, and no flag of a package's build governs those",
     [OBJECT_VDSO] = "the vDSO, which is built with the kernel",
-    [OBJECT_DELETED] =
-        "files that were deleted or replaced after they were mapped. They are charged "
-        "to no package: restart the process",
+    [OBJECT_DELETED] = "files that were deleted or replaced after they were mapped. They are "
+                       "charged to no package: restart the process",
     [OBJECT_OTHER_NAMESPACE] = "files of another mount namespace, such as a container's. They are "
                                "charged to no package: run the audit in there",
     [OBJECT_UNREADABLE] = "code whose file cannot be found or read",
@@ -60,6 +59,7 @@ static void add_subject(struct sections *sections, const struct culprits *culpri
         sections_say(sections, "The command had not finished, and was ended.");
 }
 
+/* Names the objects in which most walks by the unwinder of this @kind break. */
 static char *describe_stops(const struct culprits *culprits, size_t kind)
 {
     AUTO(strlist) names = {0};
@@ -113,17 +113,11 @@ static void add_objects(struct sections *sections, const struct culprits *culpri
 {
     if (!culprits->culprit_count)
         return;
-    AUTO_FREE char *more = rows < culprits->culprit_count
-                               ? xasprintf(" These are the first %zu of %zu; --details lists all.",
-                                           rows, culprits->culprit_count)
-                               : xstrdup("");
     sections_caption(
         sections,
-        "Where walks by frame pointers end, in percent of all stacks. An object blocks those "
-        "that it would break if no other did first, and hides callers in whole ones.%s",
-        more);
-    struct table *table = sections_table(sections, "llrrrrl");
-    sections_last(sections)->searchable = true;
+        "Where walks by frame pointers end, in percent of all stacks. An object blocks those that "
+        "it would break if no other did first, and hides callers in whole ones.");
+    struct table *table = sections_long_table(sections, "llrrrrl", rows, culprits->culprit_count);
     TABLE_ADD(table, "object", "package", "breaks", "blocks", "hides", "not judged", "why");
     for (size_t i = 0; i < MIN(rows, culprits->culprit_count); i++) {
         const struct object_harm *object = &culprits->objects[i];
@@ -228,12 +222,12 @@ static void add_caveats(struct sections *sections, const struct culprits *culpri
                      "Warning: reading the mappings of %" PRIu64 " of the processes takes "
                      "CAP_SYS_PTRACE, so their stacks are not judged.",
                      stacks->hidden_processes);
-    const double *truth = culprits->unwinders[UNWINDER_REFERENCE].endings_pct;
-    if (truth[ENDING_TRUNCATED] >= notable_pct)
+    const double *reference = culprits->unwinders[UNWINDER_REFERENCE].endings_pct;
+    if (reference[ENDING_TRUNCATED] >= notable_pct)
         sections_say(sections,
                      "Warning: the copy of %.0f%% of the stacks ends early, at the %" PRIu64
                      " bytes of --stack-sample-size or at a page that was never touched.",
-                     truth[ENDING_TRUNCATED], stacks->stack_bytes);
+                     reference[ENDING_TRUNCATED], stacks->stack_bytes);
     if (culprits->lost_pct > 10 * notable_pct)
         sections_say(sections,
                      "Warning: so many lost samples can bias the shares. Lower --frequency, "
@@ -376,25 +370,16 @@ void culprits_json(struct strbuf *out, const struct culprits *culprits)
 
 void culprits_csv(struct strbuf *out, const struct culprits *culprits)
 {
-    strbuf_puts(
-        out,
-        "object,package,source,class,broken_pct,blocked_pct,hiding_pct,unjudged_pct,through_pct,"
-        "sframe_broken_pct,dwarf_broken_pct\n");
+    strbuf_puts(out, "object,package,source,class,broken_pct,blocked_pct,hiding_pct,unjudged_pct,"
+                     "through_pct,sframe_broken_pct,dwarf_broken_pct\n");
     for (size_t i = 0; i < culprits->stacks->object_count; i++) {
         const struct object_harm *object = &culprits->objects[i];
         const struct harm *harm = &object->harm;
-        const double shares[] = {harm->broken_pct,
-                                 harm->lacking_pct,
-                                 harm->hiding_pct,
-                                 harm->unchecked_pct,
-                                 harm->through_pct,
-                                 object->stops_pct[UNWINDER_SFRAME],
-                                 object->stops_pct[UNWINDER_DWARF]};
-        csv_text(out, object->record->path);
-        csv_text(out, object->record->package);
-        csv_text(out, object->record->source);
-        csv_text(out, object_kind_names[object->record->kind]);
-        csv_numbers(out, shares, COUNT_OF(shares));
+        CSV_TEXTS(out, object->record->path, object->record->package, object->record->source,
+                  object_kind_names[object->record->kind]);
+        CSV_NUMBERS(out, harm->broken_pct, harm->lacking_pct, harm->hiding_pct, harm->unchecked_pct,
+                    harm->through_pct, object->stops_pct[UNWINDER_SFRAME],
+                    object->stops_pct[UNWINDER_DWARF]);
         csv_end_row(out);
     }
 }

@@ -60,18 +60,6 @@ static void add_policy(struct sections *sections, const struct ranking *ranking)
                      idle);
 }
 
-/* Appends a captioned table that readers can search, for the first @shown of @count rows. */
-static struct table *add_table(struct sections *sections, const char *alignment,
-                               const char *caption, size_t shown, size_t count)
-{
-    struct strbuf *text = &sections_caption(sections, "%s", caption)->text;
-    if (shown < count)
-        strbuf_printf(text, " These are the first %zu of %zu; --details lists all.", shown, count);
-    struct table *table = sections_table(sections, alignment);
-    sections_last(sections)->searchable = true;
-    return table;
-}
-
 static void add_standing(struct table *table, const struct standing *standing)
 {
     table_add_number(table, "%.0f",
@@ -83,12 +71,9 @@ static void add_standing(struct table *table, const struct standing *standing)
 static void add_packages(struct sections *sections, const struct ranking *ranking, size_t rows)
 {
     rows = MIN(rows, ranking->count);
-    struct table *table =
-        add_table(sections, "llrrllrl",
-
-                  "Packages, worst first: by the functions that reuse the frame-pointer register, "
-                  "times the files here that load them.",
-                  rows, ranking->count);
+    sections_caption(sections, "Packages, worst first: by the functions that reuse the "
+                               "frame-pointer register, times the files here that load them.");
+    struct table *table = sections_long_table(sections, "llrrllrl", rows, ranking->count);
     TABLE_ADD(table, "package", "frames", "reusing", "loaded by", "unwind tables", "SFrame",
               "files", ranking->has_policy ? "policy" : "source");
     for (const struct ranked_package *p = ranking->packages; p < ranking->packages + rows; p++) {
@@ -109,8 +94,8 @@ static void add_files(struct sections *sections, const struct ranking *ranking,
                       const struct ranked_file *files, size_t rows)
 {
     rows = MIN(rows, ranking->file_count);
-    struct table *table =
-        add_table(sections, "llrrrllll", "Files, in the same order.", rows, ranking->file_count);
+    sections_caption(sections, "Files, in the same order.");
+    struct table *table = sections_long_table(sections, "llrrrllll", rows, ranking->file_count);
     bool any_unknown = false;
     for (size_t i = 0; i < rows; i++)
         any_unknown |= files[i].why != NULL;
@@ -256,22 +241,12 @@ static void add_csv_row(struct strbuf *out, const struct ranked_package *package
                         const struct ranked_file *file, bool has_policy)
 {
     const struct standing *own = &file->standing;
-    const char *const texts[] = {package->record->name,
-                                 package->record->source,
-                                 package->record->version,
-                                 answer_names[package->standing.frames],
-                                 !has_policy          ? NULL
-                                 : package->permitted ? "true"
-                                                      : "false",
-                                 file->record->path,
-                                 file->record->census.arch,
-                                 answer_names[own->frames],
-                                 note_code(file->why),
-                                 answer_names[own->unwind_tables],
-                                 answer_names[own->sframe]};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        csv_text(out, texts[i]);
-    csv_numbers(out, (const double[]){own->weight, (double)own->loaded_by.files}, 2);
+    const char *permitted = package->permitted ? "true" : "false";
+    CSV_TEXTS(out, package->record->name, package->record->source, package->record->version,
+              answer_names[package->standing.frames], has_policy ? permitted : NULL,
+              file->record->path, file->record->census.arch, answer_names[own->frames],
+              note_code(file->why), answer_names[own->unwind_tables], answer_names[own->sframe]);
+    CSV_NUMBERS(out, own->weight, (double)own->loaded_by.files);
     double counts[COUNT_OF(count_keys)];
     fill_counts(counts, file->record);
     csv_numbers(out, counts, COUNT_OF(counts));
@@ -283,8 +258,7 @@ void ranking_csv(struct strbuf *out, const struct ranking *ranking)
     strbuf_puts(out,
                 "package,source,version,package_frames,permitted,path,arch,frames,unknown_code,"
                 "unwind_tables,sframe,weight,loaded_by,");
-    for (size_t i = 0; i < COUNT_OF(count_keys); i++)
-        csv_text(out, count_keys[i]);
+    csv_texts(out, count_keys, COUNT_OF(count_keys));
     csv_end_row(out);
     for (size_t p = 0; p < ranking->count; p++)
         for (size_t i = 0; i < ranking->packages[p].record->file_count; i++)

@@ -42,7 +42,7 @@ static char *describe_chance(double chance)
     return chance > 0.99 ? xstrdup("over 99%") : xasprintf("%.2g%%", 100 * chance);
 }
 
-static void say_found(struct sections *sections, const struct bisection *bisection)
+static void add_found(struct sections *sections, const struct bisection *bisection)
 {
     const struct search *search = bisection->search;
     const struct commit *all = search->commits->items, *best = &all[search->best];
@@ -57,7 +57,7 @@ static void say_found(struct sections *sections, const struct bisection *bisecti
                      step);
 }
 
-static void say_more_steps(struct sections *sections, const struct bisection *bisection)
+static void add_more_steps(struct sections *sections, const struct bisection *bisection)
 {
     const struct search *search = bisection->search;
     const struct commit *all = search->commits->items;
@@ -84,7 +84,7 @@ static bool is_skipped(const struct search *search, size_t commit)
     return false;
 }
 
-static void say_several(struct sections *sections, const struct search *search)
+static void add_several(struct sections *sections, const struct search *search)
 {
     AUTO(numbers) candidates = search_candidates(search);
     sections_caption(sections,
@@ -101,7 +101,7 @@ static void say_several(struct sections *sections, const struct search *search)
     }
 }
 
-static void say_outcome(struct sections *sections, const struct bisection *bisection)
+static void add_outcome(struct sections *sections, const struct bisection *bisection)
 {
     const struct search *search = bisection->search;
     const struct commits *commits = search->commits;
@@ -110,9 +110,9 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
                  commits->suspects, commits->suspects == 1 ? "" : "s", commits->items->hash,
                  bisection->target, bisection->workload, ends);
     if (search->state == SEARCH_FOUND)
-        say_found(sections, bisection);
+        add_found(sections, bisection);
     else if (search->state == SEARCH_SEVERAL)
-        say_several(sections, search);
+        add_several(sections, search);
     else if (search->state == SEARCH_NO_STEP)
         sections_say(sections,
                      "No commit is named: the search led to %.10s, which shows no step from its "
@@ -131,7 +131,7 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
                 ? "An alarm may come from the compiler, or show on another processor only."
                 : "A smaller --precision and a longer --time-limit would show a smaller step.");
     if (search_is_partial(search))
-        say_more_steps(sections, bisection);
+        add_more_steps(sections, bisection);
     if (search->ends.luck > 0)
         sections_say(
             sections,
@@ -141,36 +141,36 @@ static void say_outcome(struct sections *sections, const struct bisection *bisec
         sections_say(sections, "These changed too, and --only follows one of them: %s.", others);
 }
 
-static void say_functions(struct sections *sections, const struct bisection *bisection)
+static void add_functions(struct sections *sections, const struct bisection *bisection)
 {
-    const struct payers *payers = bisection->payers;
+    const struct payers *changes = bisection->payers;
     bool rose = search_rose(bisection->search);
-    if (!payers->count) {
+    if (!changes->count) {
         sections_say(sections, "No function is named: %s.",
                      bisection->unprofiled ? bisection->unprofiled : "the profiles show no change");
         return;
     }
     sections_caption(sections, "%s %s. What frame pointers add to each, in percent of the whole:",
-                     payers->items->shown ? "The functions that"
-                                          : "No function's change is beyond chance. "
-                                            "These are the likeliest to have",
-                     !rose                  ? "stopped paying"
-                     : payers->items->shown ? "began to pay"
-                                            : "begun to pay");
+                     changes->items->shown ? "The functions that"
+                                           : "No function's change is beyond chance. "
+                                             "These are the likeliest to have",
+                     !rose                   ? "stopped paying"
+                     : changes->items->shown ? "began to pay"
+                                             : "begun to pay");
     struct table *table = sections_table(sections, "llrrrr");
     TABLE_ADD(table, "function", "file", "time before", "after", "instructions before", "after");
-    for (const struct payer *payer = payers->items; payer < payers->items + payers->count;
-         payer++) {
-        table_add_short(table, payer->name, MAX_SUBJECT);
-        TABLE_ADD(table, payer->object);
-        table_add_number(table, "%+.1f", payer->time_pct[!rose]);
-        table_add_number(table, "%+.1f", payer->time_pct[rose]);
-        table_add_number(table, "%+.1f", payer->instructions_pct[!rose]);
-        table_add_number(table, "%+.1f", payer->instructions_pct[rose]);
+    for (const struct payer *change = changes->items; change < changes->items + changes->count;
+         change++) {
+        table_add_short(table, change->name, MAX_SUBJECT);
+        TABLE_ADD(table, change->object);
+        table_add_number(table, "%+.1f", change->time_pct[!rose]);
+        table_add_number(table, "%+.1f", change->time_pct[rose]);
+        table_add_number(table, "%+.1f", change->instructions_pct[!rose]);
+        table_add_number(table, "%+.1f", change->instructions_pct[rose]);
     }
 }
 
-static void say_commits(struct sections *sections, const struct bisection *bisection)
+static void add_commits(struct sections *sections, const struct bisection *bisection)
 {
     const struct search *search = bisection->search;
     sections_caption(sections, "The %zu studies are in %s. By commit, oldest first:", search->count,
@@ -202,10 +202,10 @@ static void say_commits(struct sections *sections, const struct bisection *bisec
 void bisection_text(struct strbuf *out, const struct bisection *bisection, size_t width)
 {
     AUTO(sections) sections = {0};
-    say_outcome(&sections, bisection);
+    add_outcome(&sections, bisection);
     if (bisection->search->state == SEARCH_FOUND || bisection->search->state == SEARCH_SEVERAL)
-        say_functions(&sections, bisection);
-    say_commits(&sections, bisection);
+        add_functions(&sections, bisection);
+    add_commits(&sections, bisection);
     sections_text(out, &sections, width);
 }
 
@@ -230,15 +230,15 @@ static void put_functions(json *root, const struct bisection *bisection)
     bool rose = search_rose(bisection->search);
     json *functions = json_set(root, "functions", json_array());
     for (size_t i = 0; i < bisection->payers->count; i++) {
-        const struct payer *payer = &bisection->payers->items[i];
+        const struct payer *change = &bisection->payers->items[i];
         json *item = json_push(functions, json_object());
-        json_set(item, "name", json_string(payer->name));
-        json_set(item, "object", json_string(payer->object));
-        json_set(item, "beyond_chance", json_bool(payer->shown));
-        json_set(item, "time_before_pct", json_number(payer->time_pct[!rose]));
-        json_set(item, "time_after_pct", json_number(payer->time_pct[rose]));
-        json_set(item, "instructions_before_pct", json_number(payer->instructions_pct[!rose]));
-        json_set(item, "instructions_after_pct", json_number(payer->instructions_pct[rose]));
+        json_set(item, "name", json_string(change->name));
+        json_set(item, "object", json_string(change->object));
+        json_set(item, "beyond_chance", json_bool(change->shown));
+        json_set(item, "time_before_pct", json_number(change->time_pct[!rose]));
+        json_set(item, "time_after_pct", json_number(change->time_pct[rose]));
+        json_set(item, "instructions_before_pct", json_number(change->instructions_pct[!rose]));
+        json_set(item, "instructions_after_pct", json_number(change->instructions_pct[rose]));
     }
     json_set(root, "unprofiled", json_string(bisection->unprofiled));
 }

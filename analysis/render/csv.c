@@ -5,15 +5,17 @@
 
 #include "analysis/base/text.h"
 
-/* A spreadsheet would run a cell that starts like a formula. */
-void csv_text(struct strbuf *out, const char *text)
+void csv_texts(struct strbuf *out, const char *const *texts, size_t count)
 {
-    AUTO_FREE char *printable = text_printable(text ? text : "");
-    AUTO_FREE char *doubled = text_replace(printable, "\"", "\"\"");
-    char first = doubled[strspn(doubled, " \t\n")];
-    const char *guard = first && strchr("=+-@", first) ? "'" : "",
-               *quote = strpbrk(doubled, ",;\"\n\t") ? "\"" : "";
-    strbuf_printf(out, "%s%s%s%s,", quote, guard, doubled, quote);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *printable = text_printable(texts[i] ? texts[i] : "");
+        AUTO_FREE char *doubled = text_replace(printable, "\"", "\"\"");
+        /* A spreadsheet would run a cell that starts like a formula. */
+        char first = doubled[strspn(doubled, " \t\n")];
+        const char *guard = first && strchr("=+-@", first) ? "'" : "",
+                   *quote = strpbrk(doubled, ",;\"\n\t") ? "\"" : "";
+        strbuf_printf(out, "%s%s%s%s,", quote, guard, doubled, quote);
+    }
 }
 
 void csv_numbers(struct strbuf *out, const double *numbers, size_t count)

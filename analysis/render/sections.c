@@ -40,6 +40,17 @@ struct table *sections_table(struct sections *sections, const char *alignment)
     return &section->table;
 }
 
+struct table *sections_long_table(struct sections *sections, const char *alignment, size_t shown,
+                                  size_t count)
+{
+    if (shown < count)
+        strbuf_printf(&sections_last(sections)->text,
+                      " These are the first %zu of %zu; --details lists all.", shown, count);
+    struct table *table = sections_table(sections, alignment);
+    sections_last(sections)->searchable = true;
+    return table;
+}
+
 struct strbuf *sections_markup(struct sections *sections)
 {
     return &sections_add(sections, SECTION_MARKUP, "%s", "")->text;
@@ -157,10 +168,9 @@ void sections_markdown(struct strbuf *out, const struct sections *sections, cons
         const struct report_section *section = sections->items[i];
         if (is_empty_table(section))
             continue;
-        bool continues_list = i && sections->items[i - 1]->kind == SECTION_ITEM &&
-                              (section->kind == SECTION_ITEM || section->kind == SECTION_CAPTION) &&
-                              (section->kind == SECTION_ITEM || section->depth);
-        if (out->length && !continues_list)
+        bool in_list =
+            section->kind == SECTION_ITEM || (section->kind == SECTION_CAPTION && section->depth);
+        if (out->length && !(in_list && i && sections->items[i - 1]->kind == SECTION_ITEM))
             strbuf_putc(out, '\n');
         /* Code is four columns deeper than its caption. Unlike a fence, no text can end that. */
         if (section->kind == SECTION_CODE)
@@ -194,7 +204,7 @@ static void add_html_table(struct strbuf *out, const struct report_section *sect
         size_t column = i % columns;
         const char *tag = i < columns ? "th" : "td",
                    *class = table->alignment[column] == 'r' ? "r" : NULL;
-        if (i >= columns && column && column == section->class_column)
+        if (i >= columns && column && column == section->class_column && *table->cells.items[i])
             class = table->cells.items[i];
         markup(out, column ? "" : "<tr>");
         markup(out, class ? "<%s class=\"%s\">" : "<%s>", tag, class);
@@ -206,9 +216,8 @@ static void add_html_table(struct strbuf *out, const struct report_section *sect
 /* An item stays open, for the sections that belong to it. */
 static void add_html_paragraph(struct strbuf *out, const struct report_section *section)
 {
-    static const struct {
-        const char *tag, *inside, *end;
-    } elements[] = {
+    /* Each row is a tag's name, what follows the opening tag, and what ends the element. */
+    static const char *const elements[][3] = {
         [SECTION_HEADING] = {"h2", "", "</h2>\n"},
         [SECTION_PARAGRAPH] = {"p", "", "</p>\n"},
         [SECTION_BOLD] = {"p", "<b>", "</b></p>\n"},
@@ -216,13 +225,13 @@ static void add_html_paragraph(struct strbuf *out, const struct report_section *
         [SECTION_ITEM] = {"li", "", ""},
         [SECTION_CODE] = {"pre", "<code>", "</code></pre>\n"},
     };
-    markup(out, "<%s", elements[section->kind].tag);
+    markup(out, "<%s", elements[section->kind][0]);
     markup(out, section->class ? " class=\"%s\"" : "", section->class);
     markup(out, section->id ? " id=\"%s\"" : "", section->id);
-    strbuf_printf(out, ">%s", elements[section->kind].inside);
+    strbuf_printf(out, ">%s", elements[section->kind][1]);
     markup(out, section->label ? "<b>%s</b>" : "", section->label);
     markup(out, "%s", strbuf_text(&section->text));
-    strbuf_puts(out, elements[section->kind].end);
+    strbuf_puts(out, elements[section->kind][2]);
 }
 
 void sections_page(struct strbuf *out, const struct sections *sections, const char *title)

@@ -27,7 +27,7 @@ struct report_section {
     /* These matter only in HTML: */
     const char *class, *id;
     size_t class_column; /* unless 0, each cell of this column has its own text as its class */
-    bool searchable;     /* readers can sort the table, and filter it by its second column */
+    bool searchable;     /* set by sections_long_table() */
 };
 
 /* Zero-initialised is empty. */
@@ -50,6 +50,10 @@ struct report_section *sections_add(struct sections *sections, enum section_kind
 void sections_list(struct sections *sections, const struct strlist *texts);
 /* Appends an empty table for the caller to fill. @alignment has 'l' or 'r' for each column. */
 struct table *sections_table(struct sections *sections, const char *alignment);
+/* Appends a table that readers of a page can sort, and filter by its second column. It must follow
+ * its caption, which then says so if only @shown of @count rows are listed. */
+struct table *sections_long_table(struct sections *sections, const char *alignment, size_t shown,
+                                  size_t count);
 /* Appends a section of ready HTML, and returns the buffer to which markup() can write it. */
 struct strbuf *sections_markup(struct sections *sections);
 /* The section that was appended last, or NULL. */

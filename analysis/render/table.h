@@ -22,8 +22,7 @@ void table_add(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
     (isfinite(number) ? table_add((table), format, (number)) : table_add((table), "-"))
 /* Adds a cell for each string. */
 #define TABLE_ADD(table, ...)                                                                      \
-    table_add_all((table), (const char *[]){__VA_ARGS__},                                          \
-                  sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))
+    table_add_all((table), (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 void table_add_all(struct table *table, const char *const *cells, size_t count);
 /* Adds a cell with @text, cut to @width columns. */
 void table_add_short(struct table *table, const char *text, size_t width);

@@ -39,32 +39,19 @@ static void add_csv_row(struct strbuf *out, const struct findings *findings,
     struct figure figure =
         processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
     doubts_apply(&figure, workload->sides[side].withheld);
-    const char *const texts[] = {workload->target->name,
-                                 record->name,
-                                 findings_label(findings, 0),
-                                 findings_label(findings, side),
-                                 row->metric,
-                                 row == findings_primary(workload, side) ? "true" : "false",
-                                 verdict_names[figure.verdict],
-                                 proof_status_names[workload->proof.status],
-                                 schedule_names[record->schedule]};
-    const double numbers[] = {(double)figure.pairs,
-                              record->single_layout ? 1 : (double)figure.units,
-                              figure.interval.change_pct,
-                              figure.interval.low_pct,
-                              figure.interval.high_pct,
-                              processor ? NAN : row->baseline_median,
-                              processor ? NAN : row->variant_median};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        csv_text(out, texts[i]);
-    csv_numbers(out, numbers, COUNT_OF(numbers));
+    CSV_TEXTS(out, workload->target->name, record->name, findings_label(findings, 0),
+              findings_label(findings, side), row->metric,
+              row == findings_primary(workload, side) ? "true" : "false",
+              verdict_names[figure.verdict], proof_status_names[workload->proof.status],
+              schedule_names[record->schedule]);
+    CSV_NUMBERS(out, (double)figure.pairs, record->single_layout ? 1 : (double)figure.units,
+                figure.interval.change_pct, figure.interval.low_pct, figure.interval.high_pct,
+                processor ? NAN : row->baseline_median, processor ? NAN : row->variant_median);
     if (findings->replicates) {
-        const struct interval elsewhere = processor ? NO_INTERVAL : row->scope.elsewhere;
-        const double more[] = {(double)(processor ? processor->replicates : row->scope.replicates),
-                               elsewhere.low_pct, elsewhere.high_pct};
-        csv_text(out, workload->arch);
-        csv_text(out, processor ? processor->processor : "mean");
-        csv_numbers(out, more, COUNT_OF(more));
+        const struct interval range = processor ? NO_INTERVAL : row->scope.elsewhere;
+        CSV_TEXTS(out, workload->arch, processor ? processor->processor : "mean");
+        CSV_NUMBERS(out, (double)(processor ? processor->replicates : row->scope.replicates),
+                    range.low_pct, range.high_pct);
     }
     csv_end_row(out);
 }
@@ -102,20 +89,15 @@ static void add_samples(struct strbuf *out, const struct replicate *result)
         size_t pair = run / series->sides, position = run % series->sides,
                side = series->pairs[pair].order[position];
         for (size_t i = 0; i < series->column_count; i++) {
-            const double numbers[] = {(double)side, (double)pair, series->pairs[pair].layout,
-                                      (double)position,
-                                      series->columns[i].values[pair * series->sides + side]};
-            if (isnan(numbers[4]))
+            double value = series->columns[i].values[pair * series->sides + side];
+            if (isnan(value))
                 continue;
-            csv_text(out, result->target->record->name);
-            csv_text(out, workload->name);
-            csv_text(out, findings_label(&result->sitting->findings, side));
-            csv_text(out, series->columns[i].metric);
-            csv_numbers(out, numbers, COUNT_OF(numbers));
-            if (result->sitting->name) {
-                csv_text(out, result->sitting->name);
-                csv_text(out, result->target->processor);
-            }
+            CSV_TEXTS(out, result->target->record->name, workload->name,
+                      findings_label(&result->sitting->findings, side), series->columns[i].metric);
+            CSV_NUMBERS(out, (double)side, (double)pair, series->pairs[pair].layout,
+                        (double)position, value);
+            if (result->sitting->name)
+                CSV_TEXTS(out, result->sitting->name, result->target->processor);
             csv_end_row(out);
         }
     }

@@ -1,5 +1,6 @@
 #include "analysis/report/forest.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
@@ -25,9 +26,38 @@ static struct scale scale_for(const struct interval *intervals, size_t count, do
     return scale_over(fmax(low, least - slack), fmin(high, most + slack));
 }
 
+/* The pixels from one processor's line in a row to the next. */
 static size_t pitch_of(const struct forest *forest)
 {
     return MAX(MIN(ROOM_FOR_PROCESSORS / MAX(forest->processors.count, 1), MAX_PITCH), MIN_PITCH);
+}
+
+static void add_rows(struct forest *forest, const struct decisions *decisions)
+{
+    const struct findings *findings = decisions->findings;
+    AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
+    for (const struct decision *own = ranked; own < ranked + decisions->count; own++)
+        *ARRAY_PUSH(forest->rows, forest->row_count) = (struct forest_row){
+            own->target,
+            own->target->arch,
+            decisions->side,
+            decision_names[own->kind],
+            own->provisional,
+            own->terms.budget_pct,
+            own->mean,
+            forest->processors.count && own->mean ? own->mean->figure.interval : own->overall};
+    for (size_t i = 0; i < findings->overall_count; i++)
+        for (size_t side = 1; side < findings->side_count; side++) {
+            const struct mean *mean = &findings->overalls[i].means[side];
+            if (mean->parts)
+                *ARRAY_PUSH(forest->rows, forest->row_count) =
+                    (struct forest_row){.arch = findings->overalls[i].arch,
+                                        .side = side,
+                                        .kind = "",
+                                        .budget_pct = decisions->policy->budget_pct,
+                                        .mean = mean,
+                                        .printed = mean->figure.interval};
+        }
 }
 
 struct forest forest_of(const struct decisions *decisions)
@@ -46,20 +76,8 @@ struct forest forest_of(const struct decisions *decisions)
             *ARRAY_PUSH(intervals, count) = mean->scope.processors[p].interval;
     }
     forest.scale = scale_for(intervals, count, decisions->policy->budget_pct);
+    add_rows(&forest, decisions);
     return forest;
-}
-
-struct forest_row forest_row_of(const struct forest *forest, const struct decision *decision)
-{
-    return (struct forest_row){
-        decision_names[decision->kind], decision->terms.budget_pct, decision->mean,
-        forest->processors.count && decision->mean ? decision->mean->figure.interval
-                                                   : decision->overall};
-}
-
-struct forest_row forest_row_of_all(const struct mean *overall, double budget_pct)
-{
-    return (struct forest_row){"", budget_pct, overall, overall->figure.interval};
 }
 
 void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct)
@@ -172,4 +190,5 @@ void forest_draw(struct strbuf *out, const struct forest *forest, const struct f
 void forest_release(struct forest *forest)
 {
     strlist_release(&forest->processors);
+    free(forest->rows);
 }

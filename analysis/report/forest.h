@@ -5,24 +5,29 @@
 #include "analysis/decide/decisions.h"
 #include "analysis/render/markup.h"
 
-/* What all rows share. */
-struct forest {
-    struct scale scale;
-    struct strlist processors; /* empty unless some package has several */
-    size_t row_height;         /* in pixels */
-};
-
 /* One package, or the mean of all. It points into the decisions. */
 struct forest_row {
+    const struct target_findings *target; /* NULL for the mean of all */
+    const char *arch;
+    size_t side;
     const char *kind; /* the name of its decision; "" for the mean of all */
+    bool provisional;
     double budget_pct;
     const struct mean *mean; /* NULL if nothing was measured */
     struct interval printed; /* with one processor the interval that decides, and else the mean's */
 };
 
+struct forest {
+    struct scale scale;
+    struct strlist processors; /* empty unless some package has several */
+    size_t row_height;         /* in pixels */
+    /* The packages as decisions_ranked() orders them, then a mean for each architecture and side.
+     */
+    struct forest_row *rows;
+    size_t row_count;
+};
+
 struct forest forest_of(const struct decisions *decisions);
-struct forest_row forest_row_of(const struct forest *forest, const struct decision *decision);
-struct forest_row forest_row_of_all(const struct mean *overall, double budget_pct);
 /* Writes the labels of the ticks and of the budget, for an SVG element above the rows. */
 void forest_axis(struct strbuf *out, const struct scale *scale, double budget_pct);
 /* Writes the contents of an SVG element that has the forest's row height. */

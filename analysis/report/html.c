@@ -60,41 +60,31 @@ static void add_answer(struct strbuf *out, const struct decisions *decisions)
     markup(out, "</p>\n");
 }
 
-/* Writes the cells of a row that follow its name. */
-static void add_figures(struct strbuf *out, const struct forest *forest,
-                        const struct forest_row *row, bool provisional)
+static void add_row(struct strbuf *out, const struct forest *forest, const struct forest_row *row,
+                    const struct findings *findings)
 {
-    AUTO_FREE char *elsewhere = forest_elsewhere(row);
+    AUTO_FREE char *all = findings->side_count > 2
+                              ? xasprintf("all, %s", findings_label(findings, row->side))
+                              : xstrdup("all packages");
+    AUTO_FREE char *label = findings_name(findings, all, row->arch);
+    AUTO_FREE char *range = forest_elsewhere(row);
     bool several = forest->processors.count > 0;
+    if (row->target)
+        markup(out, "<tr><td><a href=\"#p%zu\">%s</a></td>",
+               (size_t)(row->target - findings->targets), row->target->label);
+    else
+        markup(out, "<tr><td>%s</td>", label);
     markup(out, "<td class=\"%s\">%s", row->kind, row->kind);
-    if (several && provisional)
+    if (several && row->provisional)
         markup(out, " <small>provisional</small>");
     markup(out, "</td><td class=\"r\">%s</td><td class=\"r faint\">%s",
            format_change(row->printed).text, format_range(row->printed).text);
     if (several)
-        markup(out, " <small>%s</small>", elsewhere);
+        markup(out, " <small>%s</small>", range);
     markup(out, "</td><td class=\"plot\"><svg aria-hidden=\"true\"");
     markup(out, several ? " style=\"height:%zupx\">" : ">", forest->row_height);
     forest_draw(out, forest, row);
     markup(out, "</svg></td></tr>\n");
-}
-
-static void add_overall_rows(struct strbuf *out, const struct forest *forest,
-                             const struct decisions *decisions, const struct overall *overall)
-{
-    const struct findings *findings = decisions->findings;
-    for (size_t side = 1; side < findings->side_count; side++) {
-        if (!overall->means[side].parts)
-            continue;
-        AUTO_FREE char *name = findings->side_count > 2
-                                   ? xasprintf("all, %s", findings_label(findings, side))
-                                   : xstrdup("all packages");
-        AUTO_FREE char *label = findings_name(findings, name, overall->arch);
-        struct forest_row row =
-            forest_row_of_all(&overall->means[side], decisions->policy->budget_pct);
-        markup(out, "<tr><td>%s</td>", label);
-        add_figures(out, forest, &row, false);
-    }
 }
 
 static void add_key(struct strbuf *out, const struct strlist *processors)
@@ -108,10 +98,8 @@ static void add_key(struct strbuf *out, const struct strlist *processors)
 }
 
 /* The first screen: the answer, and the forest plot. */
-static void add_summary(struct strbuf *out, const struct decisions *decisions,
-                        const struct decision *ranked)
+static void add_summary(struct strbuf *out, const struct decisions *decisions)
 {
-    const struct findings *findings = decisions->findings;
     AUTO(forest) forest = forest_of(decisions);
     add_answer(out, decisions);
     add_key(out, &forest.processors);
@@ -128,16 +116,11 @@ static void add_summary(struct strbuf *out, const struct decisions *decisions,
            decisions->several ? "mean" : "overhead");
     forest_axis(out, &forest.scale, decisions->policy->budget_pct);
     markup(out, "</svg></th></tr></thead><tbody>\n");
-    for (const struct decision *decision = ranked; decision < ranked + decisions->count;
-         decision++) {
-        struct forest_row row = forest_row_of(&forest, decision);
-        markup(out, "<tr><td><a href=\"#p%zu\">%s</a></td>",
-               (size_t)(decision->target - findings->targets), decision->target->label);
-        add_figures(out, &forest, &row, decision->provisional);
-    }
+    for (size_t i = 0; i < decisions->count; i++)
+        add_row(out, &forest, &forest.rows[i], decisions->findings);
     markup(out, "</tbody><tfoot>");
-    for (size_t i = 0; i < findings->overall_count; i++)
-        add_overall_rows(out, &forest, decisions, &findings->overalls[i]);
+    for (size_t i = decisions->count; i < forest.row_count; i++)
+        add_row(out, &forest, &forest.rows[i], decisions->findings);
     AUTO_FREE char *policy = describe_policy(decisions);
     markup(out,
            "</tfoot></table></div>\n<p class=\"small\">%s %s A package with a mean within budget "
@@ -281,11 +264,11 @@ void report_html(struct strbuf *out, const struct findings *findings,
     AUTO_FREE struct decision *ranked = decisions_ranked(&decisions);
     AUTO_FREE char *setting = describe_setting(findings);
     AUTO_FREE char *warning = sentence_of(findings->warning);
-    sections_say(&sections, "%s, %.10s", setting, study->started ? study->started : "")->class =
-        "small";
+    sections_say(&sections, "%s, %.10s", setting, study->started ? study->started : "");
+    sections_last(&sections)->class = "small";
     if (warning)
         sections_bold(&sections, "%s", warning)->class = "opt-out";
-    add_summary(sections_markup(&sections), &decisions, ranked);
+    add_summary(sections_markup(&sections), &decisions);
     if (factorial_rows(findings)) {
         sections_heading(&sections, "Factorial");
         factorial_show(&sections, findings);

@@ -80,16 +80,6 @@ static json *comparison_json(const struct findings *findings,
     return object;
 }
 
-static json *comparisons_json(const struct findings *findings)
-{
-    json *list = json_array();
-    for (size_t side = 1; side < findings->side_count; side++)
-        for (size_t w = 0; w < findings->workload_count; w++)
-            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
-                json_push(list, comparison_json(findings, &findings->workloads[w], side, i));
-    return list;
-}
-
 static void push_mean(json *list, const struct mean *mean, const char *target, const char *arch,
                       const struct findings *findings, size_t side)
 {
@@ -291,10 +281,13 @@ static void put_sampling_costs(json *object, const struct profile_findings *find
     put(object, "needed_stack_bytes", findings->needed_bytes);
 }
 
-static void put_profile(json *object, const struct profile_findings *findings,
+static void put_profile(json *object, const struct workload_findings *workload,
                         const struct plan *plan)
 {
+    const struct profile_findings *findings = workload->profile;
     const struct profile *profile = findings->record;
+    json_set(object, "target", json_string(workload->target->name));
+    json_set(object, "workload", json_string(workload->record->name));
     json_set(object, "event", json_string(profile->event));
     sentence_put(object, "uncounted", profile->uncounted);
     put(object, "rebuilt_pct", findings->costs[0].rebuilt_pct);
@@ -325,21 +318,6 @@ static void put_profile(json *object, const struct profile_findings *findings,
     }
 }
 
-static json *profiles_json(const struct findings *findings)
-{
-    json *list = json_array();
-    for (size_t w = 0; w < findings->workload_count; w++) {
-        const struct workload_findings *workload = &findings->workloads[w];
-        if (!workload->profile)
-            continue;
-        json *item = json_push(list, json_object());
-        json_set(item, "target", json_string(workload->target->name));
-        json_set(item, "workload", json_string(workload->record->name));
-        put_profile(item, workload->profile, &findings->study->plan);
-    }
-    return list;
-}
-
 void report_json(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
@@ -348,12 +326,19 @@ void report_json(struct strbuf *out, const struct findings *findings,
     AUTO_JSON json *root = record_to_json(&study_type, study);
     put(root, "margin_pct", findings->margin_pct);
     sentence_put(root, "warning", findings->warning);
-    json_set(root, "comparisons", comparisons_json(findings));
+    json *list = json_set(root, "comparisons", json_array());
+    for (size_t side = 1; side < findings->side_count; side++)
+        for (size_t w = 0; w < findings->workload_count; w++)
+            for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
+                json_push(list, comparison_json(findings, &findings->workloads[w], side, i));
     json_set(root, "geometric_means", means_json(findings));
     json_set(root, "two_by_two", factorial_json(findings));
     json_set(root, "notes", notes_json(findings));
     json_set(root, "threats", threats_json(findings));
-    json_set(root, "profiles", profiles_json(findings));
+    list = json_set(root, "profiles", json_array());
+    for (size_t w = 0; w < findings->workload_count; w++)
+        if (findings->workloads[w].profile)
+            put_profile(json_push(list, json_object()), &findings->workloads[w], &study->plan);
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < findings->target_count; i++)
         json_push(targets, records_target(&study->plan, findings->targets[i].record));

@@ -72,13 +72,12 @@ static void add_unwinder_rows(struct table *table, const struct workload_finding
 {
     for (size_t kind = 0; kind < UNWINDER_KINDS; kind++) {
         const struct unwinder_figures *figures = &workload->profile->unwinders[side][kind];
-        struct interval time =
-            side ? findings_primary(workload, side)->figure.interval : NO_INTERVAL;
-        if (kind)
-            TABLE_ADD(table, "", "");
+        TABLE_ADD(table, kind ? "" : plan->variants.items[side]);
+        if (!kind && side)
+            TABLE_ADD(table,
+                      format_plus_minus(findings_primary(workload, side)->figure.interval).text);
         else
-            TABLE_ADD(table, plan->variants.items[side],
-                      side ? format_plus_minus(time).text : "baseline");
+            TABLE_ADD(table, kind ? "" : "baseline");
         TABLE_ADD(table, unwinder_names[kind].title, format_share(figures->whole).text,
                   format_share(figures->exact).text);
         table_add_number(table, "%.1f", figures->unwind_us);
@@ -149,9 +148,8 @@ static void add_unwinders(struct sections *sections, const struct workload_findi
 static void add_sampling_costs(struct sections *sections, const struct profile_findings *findings)
 {
     const struct profile *profile = findings->record;
-    struct strbuf *caption =
-        &sections_caption(sections, "What sampling costs at %" PRIu64 " Hz.", profile->frequency)
-             ->text;
+    sections_caption(sections, "What sampling costs at %" PRIu64 " Hz.", profile->frequency);
+    struct strbuf *caption = &sections_last(sections)->text;
     if (isinf(findings->needed_bytes))
         strbuf_printf(caption,
                       " DWARF needs more than %" PRIu64 " bytes of stack for 99%% of the samples.",

@@ -1,5 +1,4 @@
 /* The forest plot as an image of its own. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -14,79 +13,40 @@
 enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, HEAD = 78, LINE = 17 };
 enum { LONGEST_NAME = 19, LONGEST_PROCESSOR = 44, SMALL_LETTER = 7 };
 
-struct named_row {
-    char *name;
-    bool provisional;
-    struct forest_row row;
-};
-
 struct image {
-    struct forest forest;
-    struct named_row *rows;
-    size_t count;
-    size_t name, decision, change, range; /* the widths of the columns */
+    const struct findings *findings;
+    const struct forest *forest;
+    size_t name, change, range; /* the widths of those columns, in pixels */
 };
 
-static void image_release(struct image *image)
+static char *name_of(const struct image *image, const struct forest_row *row)
 {
-    for (size_t i = 0; i < image->count; i++)
-        free(image->rows[i].name);
-    free(image->rows);
-    forest_release(&image->forest);
+    AUTO_FREE char *name =
+        text_shorten(row->target ? row->target->record->name : "all packages", LONGEST_NAME);
+    return findings_name(image->findings, name, row->arch);
 }
 
-static void widen(size_t *column, const char *text)
+static void make_room(struct image *image, const struct forest_row *row)
 {
-    *column = MAX(*column, LETTER * strlen(text) + GAP);
-}
-
-static void add_row(struct image *image, const struct findings *findings, const char *name,
-                    const char *arch, struct named_row row)
-{
-    AUTO_FREE char *shorter = text_shorten(name, LONGEST_NAME);
-    row.name = findings_name(findings, shorter, arch);
-    widen(&image->name, row.name);
-    widen(&image->change, format_change(row.row.printed).text);
-    widen(&image->range, format_range(row.row.printed).text);
-    *ARRAY_PUSH(image->rows, image->count) = row;
-}
-
-static struct image image_of(const struct decisions *decisions)
-{
-    const struct findings *findings = decisions->findings;
-    AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
-    /* At their narrowest, the columns still leave the caption its room. */
-    struct image image = {.forest = forest_of(decisions),
-                          .name = 10 * (size_t)LETTER,
-                          .decision = DECISION + GAP,
-                          .change = 6 * (size_t)LETTER,
-                          .range = 14 * (size_t)LETTER};
-    for (const struct decision *own = ranked; own < ranked + decisions->count; own++)
-        add_row(&image, findings, own->target->record->name, own->target->arch,
-                (struct named_row){NULL, own->provisional, forest_row_of(&image.forest, own)});
-    for (size_t i = 0; i < findings->overall_count; i++) {
-        const struct mean *overall = &findings->overalls[i].means[decisions->side];
-        if (overall->parts)
-            add_row(&image, findings, "all packages", findings->overalls[i].arch,
-                    (struct named_row){
-                        .row = forest_row_of_all(overall, decisions->policy->budget_pct)});
-    }
-    return image;
+    AUTO_FREE char *name = name_of(image, row);
+    image->name = MAX(image->name, LETTER * strlen(name) + GAP);
+    image->change = MAX(image->change, LETTER * strlen(format_change(row->printed).text) + GAP);
+    image->range = MAX(image->range, LETTER * strlen(format_range(row->printed).text) + GAP);
 }
 
 static size_t plot_left(const struct image *image)
 {
-    return MARGIN + image->name + image->decision + image->change + image->range + GAP;
+    return MARGIN + image->name + DECISION + GAP + image->change + image->range + GAP;
 }
 
-static void draw_row(struct strbuf *out, const struct image *image, size_t index)
+static void draw_row(struct strbuf *out, const struct image *image, const struct forest_row *row,
+                     size_t top)
 {
-    const struct forest *forest = &image->forest;
-    const struct named_row *own = &image->rows[index];
-    const struct forest_row *row = &own->row;
-    size_t top = HEAD + index * forest->row_height, base = top + 16, right = plot_left(image) - GAP;
+    const struct forest *forest = image->forest;
+    AUTO_FREE char *name = name_of(image, row);
+    size_t base = top + 16, right = plot_left(image) - GAP;
     markup(out, *row->kind ? "<g>" : "<g font-weight=\"600\">");
-    markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, own->name);
+    markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, name);
     markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind, MARGIN + image->name,
            base, row->kind);
     markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - image->range, base,
@@ -100,7 +60,7 @@ static void draw_row(struct strbuf *out, const struct image *image, size_t index
                "font-weight=\"400\"><text x=\"%zu\" y=\"%zu\">%s</text><text class=\"number\" "
                "x=\"%zu\" y=\"%zu\">%s</text></g>",
                MARGIN, top, plot_left(image) + PLOT, MARGIN + image->name, base + LINE - 2,
-               own->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
+               row->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
     }
     markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(image), top,
            PLOT, forest->row_height);
@@ -112,7 +72,7 @@ static void draw_row(struct strbuf *out, const struct image *image, size_t index
 static void draw_foot(struct strbuf *out, size_t *y, const struct image *image,
                       const struct decisions *decisions)
 {
-    const struct strlist *processors = &image->forest.processors;
+    const struct strlist *processors = &image->forest->processors;
     size_t width = plot_left(image) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
     for (size_t i = 0; i < processors->count; i++) {
         AUTO_FREE char *colour = forest_colour(i);
@@ -126,7 +86,7 @@ static void draw_foot(struct strbuf *out, size_t *y, const struct image *image,
     *y += lines ? lines * LINE + GAP / 2 : 0;
     AUTO_FREE char *where = describe_processors_rule(decisions);
     AUTO(strbuf) caption = {0};
-    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(&image->forest), where);
+    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(image->forest), where);
     paragraph_render(&caption, "", text, width / SMALL_LETTER);
     const struct overall *overall = decisions->findings->overalls;
     for (size_t i = 0; i < decisions->findings->overall_count; i++) {
@@ -146,10 +106,23 @@ void report_svg(struct strbuf *out, const struct findings *findings,
                 const struct report_options *options)
 {
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
-    AUTO(image) image = image_of(&decisions);
+    AUTO(forest) forest = forest_of(&decisions);
+    /* At their narrowest, the columns still leave the caption its room. */
+    struct image image = {findings, &forest, .name = 10 * (size_t)LETTER,
+                          .change = 6 * (size_t)LETTER, .range = 14 * (size_t)LETTER};
+    for (size_t i = 0; i < forest.row_count; i++)
+        if (forest.rows[i].side == decisions.side)
+            make_room(&image, &forest.rows[i]);
+    /* The head gives the image's height, so it is written last. */
+    AUTO(strbuf) rows = {0};
     AUTO(strbuf) foot = {0};
-    size_t width = plot_left(&image) + PLOT + MARGIN;
-    size_t height = HEAD + image.count * image.forest.row_height + GAP;
+    size_t width = plot_left(&image) + PLOT + MARGIN, height = HEAD;
+    for (size_t i = 0; i < forest.row_count; i++)
+        if (forest.rows[i].side == decisions.side) {
+            draw_row(&rows, &image, &forest.rows[i], height);
+            height += forest.row_height;
+        }
+    height += GAP;
     draw_foot(&foot, &height, &image, &decisions);
     height += MARGIN;
     markup(out,
@@ -164,10 +137,8 @@ void report_svg(struct strbuf *out, const struct findings *findings,
            "y=\"%d\" width=\"%d\" height=\"32\" overflow=\"visible\">",
            findings_label(findings, decisions.side), findings_label(findings, 0), plot_left(&image),
            HEAD - 34, PLOT);
-    forest_axis(out, &image.forest.scale, options->policy->budget_pct);
-    markup(out, "</svg>\n");
-    for (size_t i = 0; i < image.count; i++)
-        draw_row(out, &image, i);
+    forest_axis(out, &forest.scale, options->policy->budget_pct);
+    strbuf_printf(out, "</svg>\n%s", strbuf_text(&rows));
     if (findings->warning)
         markup(out, "<text class=\"opt-out\" x=\"16\" y=\"50\">Two compilers: this is not a "
                     "frame-pointer effect.</text>");

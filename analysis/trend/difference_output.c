@@ -146,6 +146,7 @@ static bool holds(const struct interval *interval, double pct)
     return interval->low_pct <= pct && pct <= interval->high_pct;
 }
 
+/* Says whether a replicate ran on the processor of its original. */
 static void compare_processors(struct sections *sections, const struct difference *difference)
 {
     AUTO(strlist) theirs = findings_processors(difference->bodies[0]);
@@ -158,8 +159,6 @@ static void compare_processors(struct sections *sections, const struct differenc
                      "It ran on %s, and this on %s. Processors often disagree, which is why each "
                      "one counts.",
                      there, ours.items[0]);
-    else
-        sections_last(sections)->kind = SECTION_PARAGRAPH;
 }
 
 void difference_agreement(struct strbuf *out, const struct difference *difference, const char *name,

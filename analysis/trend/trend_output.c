@@ -103,9 +103,9 @@ static char *describe_age(const struct trend *trend, size_t night)
         days ? "days" : "hours", trend->max_age_s / 3600);
 }
 
-static char *describe_lapse(const struct trend *trend, const struct trend_event *lapse)
+static char *describe_gap(const struct trend *trend, const struct trend_event *gap)
 {
-    return lapse->track ? describe_event(trend, lapse) : describe_age(trend, lapse->night);
+    return gap->track ? describe_event(trend, gap) : describe_age(trend, gap->night);
 }
 
 char *history_recheck(const struct trend *trend, const struct track *track, bool still_high)
@@ -131,6 +131,7 @@ static void add_headline(struct sections *sections, const struct trend *trend)
     headline->class = trend->alarms ? "opt-out" : "keep";
 }
 
+/* Names the models of machine, in a section of that @kind. */
 static struct report_section *add_models(struct sections *sections, enum section_kind kind,
                                          const struct trend *trend)
 {
@@ -164,7 +165,7 @@ static void add_tracks(struct sections *sections, const struct trend *trend, siz
         sections_say(sections, "The other formats hold %zu more.", trend->tracks.count - rows);
 }
 
-static bool is_lapse(const struct trend *trend, const struct trend_event *event)
+static bool is_gap(const struct trend *trend, const struct trend_event *event)
 {
     for (size_t i = 0; i < trend->lapse_count; i++)
         if (trend->lapses[i].track == event->track && trend->lapses[i].kind == event->kind)
@@ -204,7 +205,7 @@ static void add_recent_events(struct sections *sections, const struct trend *tre
 {
     size_t shown = MIN(trend->event_count, trend->alarms + MAX_OLD_EVENTS);
     for (size_t i = 0; i < shown; i++)
-        if (!gate || !is_lapse(trend, &trend->events[i]))
+        if (!gate || !is_gap(trend, &trend->events[i]))
             add_event(sections, trend, &trend->events[i], false);
     if (shown < trend->event_count)
         sections_item(sections, "JSON and HTML hold %zu older events.", trend->event_count - shown);
@@ -225,7 +226,7 @@ static void add_gate(struct sections *sections, enum section_kind kind, const st
                               : "The gate lets this pass, and with --strict it would not:";
     sections_add(sections, kind, "%s", outcome)->class = "opt-out";
     for (size_t i = 0; i < trend->lapse_count; i++) {
-        AUTO_FREE char *text = describe_lapse(trend, &trend->lapses[i]);
+        AUTO_FREE char *text = describe_gap(trend, &trend->lapses[i]);
         sections_item(sections, "%s", text);
     }
 }
@@ -352,12 +353,12 @@ static json *event_json(const struct trend *trend, const struct trend_event *eve
     return object;
 }
 
-static json *lapse_json(const struct trend *trend, const struct trend_event *lapse)
+static json *gap_json(const struct trend *trend, const struct trend_event *gap)
 {
-    json *object = lapse->track ? track_identity(lapse->track) : json_object();
-    AUTO_FREE char *text = describe_lapse(trend, lapse);
-    json_set(object, "kind", json_string(event_kind_names[lapse->kind]));
-    json_set(object, "started", json_string(trend->nights[lapse->night].started));
+    json *object = gap->track ? track_identity(gap->track) : json_object();
+    AUTO_FREE char *text = describe_gap(trend, gap);
+    json_set(object, "kind", json_string(event_kind_names[gap->kind]));
+    json_set(object, "started", json_string(trend->nights[gap->night].started));
     json_set(object, "text", json_string(text));
     return object;
 }
@@ -374,7 +375,7 @@ void history_json(struct strbuf *out, const struct trend *trend,
          *lapses = json_set(root, "lapses", json_array()),
          *tracks = json_set(root, "series", json_array());
     for (size_t i = 0; i < trend->lapse_count; i++)
-        json_push(lapses, lapse_json(trend, &trend->lapses[i]));
+        json_push(lapses, gap_json(trend, &trend->lapses[i]));
     for (size_t i = 0; i < trend->event_count; i++)
         json_push(events, event_json(trend, &trend->events[i]));
     for (size_t i = 0; i < trend->tracks.count; i++)
