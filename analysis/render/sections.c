@@ -226,10 +226,13 @@ static void add_html_paragraph(struct strbuf *out, const struct report_section *
         [SECTION_CODE] = {"pre", "<code>", "</code></pre>\n"},
     };
     markup(out, "<%s", elements[section->kind][0]);
-    markup(out, section->class ? " class=\"%s\"" : "", section->class);
-    markup(out, section->id ? " id=\"%s\"" : "", section->id);
+    if (section->class)
+        markup(out, " class=\"%s\"", section->class);
+    if (section->id)
+        markup(out, " id=\"%s\"", section->id);
     strbuf_printf(out, ">%s", elements[section->kind][1]);
-    markup(out, section->label ? "<b>%s</b>" : "", section->label);
+    if (section->label)
+        markup(out, "<b>%s</b>", section->label);
     markup(out, "%s", strbuf_text(&section->text));
     strbuf_puts(out, elements[section->kind][2]);
 }

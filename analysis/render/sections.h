@@ -20,7 +20,9 @@ struct report_section {
     enum section_kind kind;
     struct strbuf text; /* of a table, its alignment */
     struct table table;
-    char *label; /* owned, or NULL: bold words before the text. Plain text wraps beside them */
+    /* Words before the text, which the section owns, or NULL. Markdown and HTML set them in bold.
+     * Plain text wraps a paragraph beside them, and shows none for an item. */
+    char *label;
     /* A section with a depth belongs to the one before it, and is indented by so many steps.
      * A table or code after a caption starts one step deeper than the caption. */
     int depth;
