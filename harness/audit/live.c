@@ -113,8 +113,7 @@ static bool open_system(struct live_run *run, struct error *err)
 {
     allow_many_files();
     run->sampling.at_once = true;
-    if (sampler_open(&run->sampler, &run->sampling, run->sampling.ring_bytes, -1,
-                     &run->sampling.cpus, err))
+    if (sampler_open(&run->sampler, &run->sampling, -1, err))
         return true;
     if (!is_refusal() || run->sampler.rings[0].fd >= 0)
         return false;
@@ -131,8 +130,7 @@ static bool start_sampling(struct live_run *run, struct error *err)
     if (run->stacks->subject == SUBJECT_SYSTEM)
         return open_system(run, err);
     /* The rings are this process's own, which never execs and so is never sampled. */
-    return sampler_open(&run->sampler, &run->sampling, run->sampling.ring_bytes, 0,
-                        &run->sampling.cpus, err) &&
+    return sampler_open(&run->sampler, &run->sampling, 0, err) &&
            (run->stacks->subject == SUBJECT_COMMAND ? start_command(run, err)
                                                     : join_process(run, err));
 }
@@ -209,10 +207,10 @@ static bool sample(struct stacks *stacks, double time_limit_s, const struct obse
     struct sample_sink *sink = stack_counter_start(&counter);
     double start = interrupt_awake_seconds();
     for (bool last = false; !last;) {
-        sampler_drain(&run.sampler, sample_sink_take, sink);
+        sampler_drain(&run.sampler, sink);
         observer_status(observer, "sampling: %.0f s, %ju stacks", stacks->seconds,
                         (uintmax_t)stacks->samples);
-        samplers_wait(&(const struct sampler *){&run.sampler}, 1, run.wakes);
+        samplers_wait(&run.sampler, 1, run.wakes);
         stacks->seconds = interrupt_awake_seconds() - start;
         last = has_ended(&run) || stacks->seconds >= time_limit_s || interrupt_signal();
     }

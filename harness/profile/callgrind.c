@@ -10,7 +10,6 @@
 #include "analysis/study/codes.h"
 #include "harness/files/tree.h"
 #include "harness/process/env.h"
-#include "harness/profile/side_counter.h"
 
 struct counted {
     const char *object;

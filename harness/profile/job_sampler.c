@@ -18,8 +18,7 @@ static void attach(void *context, size_t launch, pid_t pid)
         finish_side(job, job->order[launch - 1]);
     job->to_stop = side == 0 ? pid : 0;
     if (job->sinks[side] && !job->refused &&
-        !sampler_open(&job->samplers[side], &job->sampling, job->sampling.ring_bytes, pid,
-                      &job->sampling.cpus, &job->why_refused)) {
+        !sampler_open(&job->samplers[side], &job->sampling, pid, &job->why_refused)) {
         sampler_release(&job->samplers[side]);
         job->refused = true;
     }
@@ -35,13 +34,10 @@ static void collect(void *context, int socket)
             file_samples_take_by_stopping(job->fallback, job->to_stop);
         return;
     }
-    const struct sampler *samplers[MAX_SIDES];
-    for (size_t side = 0; side < MAX_SIDES; side++)
-        samplers[side] = &job->samplers[side];
-    samplers_wait(samplers, MAX_SIDES, socket);
+    samplers_wait(job->samplers, MAX_SIDES, socket);
     for (size_t side = 0; side < MAX_SIDES; side++)
         if (job->sinks[side])
-            sampler_drain(&job->samplers[side], sample_sink_take, job->sinks[side]);
+            sampler_drain(&job->samplers[side], job->sinks[side]);
 }
 
 const struct job_hooks *job_sampler_start(struct job_sampler *job)

@@ -13,7 +13,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/quantity.h"
-#include "analysis/study/series.h"
 #include "harness/exec/counters.h"
 #include "harness/exec/events.h"
 #include "harness/process/clock.h"
@@ -108,15 +107,15 @@ static bool add_ring(struct sampler *sampler, struct ring wanted, pid_t pid, str
     return true;
 }
 
-bool sampler_open(struct sampler *sampler, const struct sampling *sampling, size_t ring_bytes,
-                  pid_t pid, const cpu_set_t *cpus, struct error *err)
+bool sampler_open(struct sampler *sampler, const struct sampling *sampling, pid_t pid,
+                  struct error *err)
 {
     *sampler = (struct sampler){.sampling = *sampling, .counts_losses = true};
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        struct ring samples = {.cpu = cpu, .bytes = ring_bytes},
+        struct ring samples = {.cpu = cpu, .bytes = sampling->ring_bytes},
                     tracking = {
-                        .cpu = cpu, .bytes = MIN(ring_bytes, TRACKING_BYTES), .tracks = true};
-        if (CPU_ISSET(cpu, cpus) &&
+                        .cpu = cpu, .bytes = MIN(samples.bytes, TRACKING_BYTES), .tracks = true};
+        if (CPU_ISSET(cpu, &sampling->cpus) &&
             ((sampling->tracks_apart && !add_ring(sampler, tracking, pid, err)) ||
              !add_ring(sampler, samples, pid, err)))
             return false;
@@ -137,15 +136,15 @@ bool sampler_join(struct sampler *sampler, pid_t pid, struct error *err)
     return true;
 }
 
-void samplers_wait(const struct sampler *const *samplers, size_t count, int also)
+void samplers_wait(const struct sampler *samplers, size_t count, int also)
 {
     AUTO_FREE struct pollfd *waits = NULL;
     size_t wait_count = 0;
     *ARRAY_PUSH(waits, wait_count) = (struct pollfd){also, POLLIN, 0};
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < samplers[i]->count; j++) {
+        for (size_t j = 0; j < samplers[i].count; j++) {
             /* The ring of a run that has ended would wake us without pause. */
-            struct pollfd ring = {samplers[i]->rings[j].fd, POLLIN, 0};
+            struct pollfd ring = {samplers[i].rings[j].fd, POLLIN, 0};
             if (poll(&ring, 1, 0) > 0 && !(ring.revents & POLLHUP))
                 return;
             if (!ring.revents)
@@ -190,8 +189,18 @@ static void count_losses(struct sampler *sampler, struct ring *ring)
     }
 }
 
-void sampler_drain(struct sampler *sampler,
-                   void (*handle)(void *context, const struct perf_record *record), void *context)
+static void deliver(struct sample_sink *sink, const struct perf_record *record)
+{
+    if (sink->ignored_pid && record->pid == sink->ignored_pid)
+        return;
+    if (record->kind == RECORD_SAMPLE)
+        sink->count(sink->context, spaces_process(&sink->spaces, record->pid), record);
+    /* All processes outside our namespace of PIDs have the number 0, so none can be followed. */
+    else if (record->pid)
+        spaces_follow(&sink->spaces, record);
+}
+
+void sampler_drain(struct sampler *sampler, struct sample_sink *sink)
 {
     /* A later record could still be overtaken by the mapping that it needs, on another CPU. And
      * the caller must get its turn even if records come faster than it handles them. */
@@ -206,7 +215,7 @@ void sampler_drain(struct sampler *sampler,
         if (!oldest || (double)oldest->record.time_ns > now_ns)
             return;
         count_losses(sampler, oldest);
-        handle(context, &oldest->record);
+        deliver(sink, &oldest->record);
         oldest->record.size = 0;
     }
 }
@@ -217,14 +226,16 @@ static uint64_t read_lost(int fd)
     return read(fd, values, sizeof(values)) == sizeof(values) ? values[1] : 0;
 }
 
-/* Losses at the very end are never followed by a record that tells of them. */
-uint64_t sampler_lost(const struct sampler *sampler)
+void sampler_finish(struct sampler *sampler, struct sample_sink *sink)
 {
+    sampler_drain(sampler, sink);
+    /* Losses at the very end are never followed by a record that tells of them. */
     uint64_t lost = 0;
     for (size_t i = 0; sampler->counts_losses && i < sampler->count + sampler->joined_count; i++)
         lost += read_lost(i < sampler->count ? sampler->rings[i].fd
                                              : sampler->joined[i - sampler->count]);
-    return MAX(lost, sampler->lost) + (uint64_t)round(sampler->throttled);
+    sink->lost += MAX(lost, sampler->lost) + (uint64_t)round(sampler->throttled);
+    sampler_release(sampler);
 }
 
 void sampler_release(struct sampler *sampler)
@@ -251,13 +262,14 @@ static size_t ring_for(size_t samples, const struct sampling *sampling)
     return bytes;
 }
 
-bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size_t rings,
-                       bool (*fits)(void *context, size_t ring_bytes), void *context,
-                       struct error *err)
+bool sampling_size_ring(struct sampling *sampling, size_t copies,
+                        bool (*fits)(const struct sampling *, size_t copies), struct error *err)
 {
-    size_t least = ring_for(MIN_SAMPLES, sampling);
-    for (*ring_bytes = ring_for(WANTED_SAMPLES, sampling); *ring_bytes >= least; *ring_bytes /= 2)
-        if (fits(context, *ring_bytes))
+    size_t least = ring_for(MIN_SAMPLES, sampling),
+           rings = copies * (size_t)CPU_COUNT(&sampling->cpus);
+    sampling->ring_bytes = ring_for(WANTED_SAMPLES, sampling);
+    for (; sampling->ring_bytes >= least; sampling->ring_bytes /= 2)
+        if (fits(sampling, copies))
             return true;
     return error_set(err,
                      "rings that hold %d samples need %zu KiB of locked memory, and the limit is "
@@ -266,81 +278,35 @@ bool sampler_size_ring(size_t *ring_bytes, const struct sampling *sampling, size
                      MIN_SAMPLES, rings * (least + page_size()) / 1024);
 }
 
-struct attempt {
-    const struct sampling *sampling;
-    const cpu_set_t *cpus;
-    size_t copies;
-};
-
-static bool all_copies_fit(void *context, size_t ring_bytes)
-{
-    const struct attempt *attempt = context;
-    struct sampler samplers[MAX_SIDES] = {0};
-    struct error ignored;
-    bool ok = true;
-    for (size_t i = 0; ok && i < attempt->copies; i++)
-        ok = sampler_open(&samplers[i], attempt->sampling, ring_bytes, 0, attempt->cpus, &ignored);
-    for (size_t i = 0; i < attempt->copies; i++)
-        sampler_release(&samplers[i]);
-    return ok;
-}
-
-static bool is_allowed(const struct sampling *sampling, const cpu_set_t *cpus, struct error *err)
+static bool all_copies_fit(const struct sampling *sampling, size_t copies)
 {
     AUTO(sampler) sampler = {0};
-    return sampler_open(&sampler, sampling, page_size(), 0, cpus, err) ||
-           sampler.rings[sampler.count - 1].fd >= 0;
+    struct error too_large; /* the caller tries a smaller ring */
+    return !copies || (sampler_open(&sampler, sampling, 0, &too_large) &&
+                       all_copies_fit(sampling, copies - 1));
 }
 
-bool sampler_plan(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
-                  size_t copies, struct error *err)
+/* A ring that cannot be mapped is no refusal of the event. */
+static bool is_allowed(const struct sampling *sampling, struct error *err)
 {
-    AUTO_FREE char *limit = file_peek("/proc/sys/kernel/perf_event_max_sample_rate");
-    uint64_t most;
-    if (limit && quantity_count(limit, &most))
-        sampling->frequency = MIN(sampling->frequency, most);
-    sampling->by_cycles = sampling->by_cycles && is_allowed(sampling, cpus, err);
-    if (!is_allowed(sampling, cpus, err))
-        return error_set(
-            err,
-            "%s (set kernel.perf_event_paranoid to 2, or allow perf_event_open in the container)",
-            err->text);
-    return sampler_size_ring(ring_bytes, sampling, copies * (size_t)CPU_COUNT(cpus), all_copies_fit,
-                             &(struct attempt){sampling, cpus, copies}, err);
-}
-
-bool sampler_plan_stacks(struct sampling *sampling, size_t *ring_bytes, const cpu_set_t *cpus,
-                         size_t copies, struct error *err)
-{
-    sampling->arch = arch_native();
-    sampling->by_cycles = true;
-    if (!sampling->arch)
-        return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
-    return sampler_plan(sampling, ring_bytes, cpus, copies, err);
+    AUTO(sampler) sampler = {0};
+    return sampler_open(&sampler, sampling, 0, err) || sampler.rings[sampler.count - 1].fd >= 0;
 }
 
 bool sampling_plan(struct sampling *sampling, size_t copies, struct error *err)
 {
     if (sampling->chain && !sampling->arch)
         return error_set(err, "fpab can unwind stacks on x86-64 and aarch64 only");
-    return sampler_plan(sampling, &sampling->ring_bytes, &sampling->cpus, copies, err);
-}
-
-void sample_sink_take(void *context, const struct perf_record *record)
-{
-    struct sample_sink *sink = context;
-    if (sink->ignored_pid && record->pid == sink->ignored_pid)
-        return;
-    if (record->kind == RECORD_SAMPLE)
-        sink->count(sink->context, spaces_process(&sink->spaces, record->pid), record);
-    /* All processes outside our namespace of PIDs have the number 0, so none can be followed. */
-    else if (record->pid)
-        spaces_follow(&sink->spaces, record);
-}
-
-void sampler_finish(struct sampler *sampler, struct sample_sink *sink)
-{
-    sampler_drain(sampler, sample_sink_take, sink);
-    sink->lost += sampler_lost(sampler);
-    sampler_release(sampler);
+    AUTO_FREE char *limit = file_peek("/proc/sys/kernel/perf_event_max_sample_rate");
+    uint64_t most;
+    if (limit && quantity_count(limit, &most))
+        sampling->frequency = MIN(sampling->frequency, most);
+    sampling->ring_bytes = page_size();
+    sampling->by_cycles = sampling->by_cycles && is_allowed(sampling, err);
+    if (!is_allowed(sampling, err))
+        return error_set(
+            err,
+            "%s (set kernel.perf_event_paranoid to 2, or allow perf_event_open in the container)",
+            err->text);
+    return sampling_size_ring(sampling, copies, all_copies_fit, err);
 }

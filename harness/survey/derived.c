@@ -67,16 +67,21 @@ char *derived_run_line(const char *command)
 }
 
 static void add_package(struct strbuf *out, const struct package_share *share,
-                        enum packaging packaging, bool pinned)
+                        const struct distro *distro, bool pinned)
 {
-    bool is_rpm = packaging == PACKAGING_RPM;
-    AUTO_FREE char *exact = xasprintf("%s%c%s", share->name, is_rpm ? '-' : '=', share->version);
-    write_key(out, is_rpm ? "  - name:" : "  - package:", pinned && !is_rpm ? exact : share->name);
-    if (!is_rpm)
+    AUTO_FREE char *exact =
+        xasprintf("%s%c%s", share->name, distro->version_separator, share->version);
+    if (distro->has_package_key) {
+        write_key(out, "  - package:", pinned ? exact : share->name);
         return;
-    write_key(out, "    source:\n      - srpm:", exact);
-    write_key(out, "      - srpm:", share->name);
-    strbuf_puts(out, "    packaging: rpm\n    installed: true\n");
+    }
+    AUTO_FREE char *prefix = xasprintf("      - %s:", source_kind_names[distro->source_kind]);
+    write_key(out, "  - name:", share->name);
+    strbuf_puts(out, "    source:\n");
+    write_key(out, prefix, exact);
+    write_key(out, prefix, share->name);
+    strbuf_printf(out, "    packaging: %s\n    installed: true\n",
+                  packaging_names[distro->packaging]);
 }
 
 static void add_list(struct strbuf *out, const char *key, const struct strlist *names)
@@ -134,7 +139,7 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
             strlist_add(&libraries, choice->shares[i].name);
     strlist_sort(&libraries);
     strbuf_puts(out, "# Derived by 'fpab measure'. 'fpab run' takes it too.\ntargets:\n");
-    add_package(out, &choice->shares[0], owners->packaging, !other_release);
+    add_package(out, &choice->shares[0], owners->distro, !other_release);
     add_list(out, "    uses:", &libraries);
     add_list(out, "    needs:", &needs);
     AUTO_FREE char *workdir = redact_home(survey->workdir);
@@ -144,5 +149,5 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     add_workload(out, survey);
     for (size_t i = 1; i < choice->count; i++)
         if (choice->shares[i].action == REBUILD)
-            add_package(out, &choice->shares[i], owners->packaging, !other_release);
+            add_package(out, &choice->shares[i], owners->distro, !other_release);
 }

@@ -8,6 +8,6 @@ char *derived_command(const struct strlist *words);
 /* Returns the `run:` line that the suite has for @command. */
 char *derived_run_line(const char *command);
 /* With @other_release, the suite is for another release than the installed one, and so does not
- * pin the versions of Debian packages. */
+ * pin the versions of its `package` keys. */
 void derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
                    const struct owners *owners, bool other_release);

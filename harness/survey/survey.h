@@ -14,9 +14,7 @@ struct survey {
     double timeout_s;
     bool network;
     /* Set by survey_take(): */
-    union {
-        struct file_samples files, tally;
-    };
+    struct file_samples files;
     size_t runs;
     double cpu_s;       /* of one run */
     uint64_t status;    /* the exit status that means success: 0, or 1 as for grep */

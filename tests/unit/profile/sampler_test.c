@@ -3,24 +3,25 @@
 
 #include "harness/profile/profile_builder.h"
 #include "harness/profile/sampler.h"
-#include "harness/profile/side_counter.h"
 #include "tests/unit/support.h"
 
-static bool under_limit(void *limit, size_t ring_bytes)
+static size_t limit;
+
+static bool under_limit(const struct sampling *sampling, size_t copies)
 {
-    return ring_bytes <= *(size_t *)limit;
+    return copies * sampling->ring_bytes <= limit;
 }
 
 TEST(a_ring_holds_eight_samples_or_the_remedy_is_named)
 {
     struct sampling sampling = {.chain = true, .stack_bytes = 32000};
-    size_t ring, limit = 600 << 10;
+    limit = 600 << 10;
     struct error err;
-    assert_true(sampler_size_ring(&ring, &sampling, 1, under_limit, &limit, &err));
-    assert_int_equal(ring, 512 << 10);
+    assert_true(sampling_size_ring(&sampling, 1, under_limit, &err));
+    assert_int_equal(sampling.ring_bytes, 512 << 10);
     /* Eight copies would fit in 256 KiB, but not with their chains and registers. */
     limit = 256 << 10;
-    assert_false(sampler_size_ring(&ring, &sampling, 1, under_limit, &limit, &err));
+    assert_false(sampling_size_ring(&sampling, 1, under_limit, &err));
     assert_contains(err.text, "ulimit -l");
 }
 
@@ -53,11 +54,6 @@ TEST(a_call_tree_stops_growing_and_loses_no_sample)
     assert_near(numbers_sum(&builder.profile.sides[0].by[UNWINDER_DWARF].tree.samples), 30000, 0);
 }
 
-static void ignore(void *context, const struct perf_record *record)
-{
-    (void)context, (void)record;
-}
-
 TEST(throttling_counts_as_the_samples_that_it_held_back)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -76,8 +72,8 @@ TEST(throttling_counts_as_the_samples_that_it_held_back)
         memcpy((char *)memory + page + memory->data_head, &record, sizeof(record));
         memory->data_head += sizeof(record);
     }
-    sampler_drain(&sampler, ignore, NULL);
-    assert_int_equal(sampler_lost(&sampler), 30 + 100 + 1);
+    sampler_drain(&sampler, &(struct sample_sink){0});
+    assert_near(sampler.throttled, 30 + 100 + 1, 1e-6);
 }
 
 static char *name_as_is(const void *context, size_t side, const char *path, bool *rebuilt)
@@ -94,13 +90,12 @@ TEST(many_short_periods_weigh_less_than_a_few_long_ones)
     (void)ARRAY_PUSH(builder.profile.sides, builder.profile.side_count);
     struct side_counter counter = {.builder = &builder};
     struct sample_sink *sink = side_counter_start(&counter, NULL, NULL);
-    sample_sink_take(
-        sink, &(struct perf_record){.kind = RECORD_MAP, .pid = 1, .length = 100, .path = "//anon"});
+    spaces_follow(&sink->spaces,
+                  &(struct perf_record){.kind = RECORD_MAP, .length = 100, .path = "//anon"});
     for (int i = 0; i < 110; i++)
-        sample_sink_take(sink, &(struct perf_record){.kind = RECORD_SAMPLE,
-                                                     .pid = 1,
-                                                     .ip = i < 100 ? 200 : 50,
-                                                     .period = i < 100 ? 1 : 1000000});
+        sink->count(
+            sink->context, spaces_process(&sink->spaces, 0),
+            &(struct perf_record){.ip = i < 100 ? 200 : 50, .period = i < 100 ? 1 : 1000000});
     side_counter_finish(&counter);
     profile_builder_finish(&builder);
     assert_near(numbers_sum(&builder.profile.sides[0].samples), 10, 0.01);
