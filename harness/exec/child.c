@@ -18,7 +18,6 @@
 #include "analysis/study/codes.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/process.h"
-#include "harness/sandbox/ready_view.h"
 #include "harness/tool/command.h"
 
 enum { GO = 'g', GO_TRACED = 't' };
@@ -96,7 +95,7 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
                             outcome,
                             .fds = {-1, -1, -1, -1, -1, {-1, -1}},
                             .serving.requests = -1,
-                            .view = READY_VIEW_INIT,
+
                             .clock = {-1, -1}};
     if (!ready_view_open(&child->view, &launch->view, err))
         return false;

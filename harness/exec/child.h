@@ -1,14 +1,13 @@
 /* One run of one launch, inside the runner: a process group, and what is known of it so far.
  *
- * A child is first held (forked, but not yet running). turns.h then runs it to its end, perhaps
- * followed by task_watch.h, and child_report.h fills in its outcome. */
+ * A child is first held: forked, but not yet running. turns.h then runs it to its end, while
+ * task_watch.h may watch its processes. Last, child_report.h fills in its outcome. */
 #pragma once
 
 #include <sys/resource.h>
 
 #include "harness/exec/counters.h"
 #include "harness/exec/job.h"
-#include "harness/exec/serving.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/sandbox/refusals.h"
 
@@ -48,6 +47,23 @@ struct lingering {
     double busy_s;   /* when they were last seen working */
     double looked_s; /* when their CPU time was last read */
     double cpu_s;    /* what was read then */
+};
+
+/* A server is measured between two marks, which leave out its start-up and shutdown. Its driver
+ * asks for one before and one after the client. The runner sets each once the server is idle, as a
+ * server may listen before it has loaded its data, and may work on after its client has gone. */
+struct serving {
+    int requests;                /* a socket from the driver; -1 unless the child is a server */
+    const _Atomic pid_t *client; /* the process group that is paused with the server, or NULL */
+    bool asked;                  /* a request is waiting for the server to be idle */
+    double asked_s;              /* the server's @wall_s when that request came */
+    struct serving_mark {
+        double cpu_s;     /* of the processes that are known */
+        double counted_s; /* of all processes, by the tree clock */
+        double wall_s, monotonic_s;
+    } marks[2];
+    int mark_count;
+    double client_wall_s; /* exact unless the client was paused between turns */
 };
 
 /* What is noted only under JOB_TRACE, besides that which goes straight into the outcome. */
@@ -104,8 +120,7 @@ bool child_hold(struct child *child, const struct launch *launch, const struct j
                 const struct pmu *pmu, struct outcome *outcome, struct error *err);
 /* Lets the held @child execute its program. */
 void child_start(const struct child *child);
-/* Tells whether any of its processes is left. Unless it is watched, first reaps those that ended.
- */
+/* Whether any of its processes is left. Unless it is watched, this reaps those that ended. */
 bool child_has_processes(struct child *child);
 /* Reads the bytes read and written, if @pid is the first process. Call it before @pid is reaped. */
 void child_note_traffic(struct child *child, pid_t pid);

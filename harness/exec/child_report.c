@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -121,17 +120,6 @@ static void add_file(void *context, const char *path, const char *content_path)
         products_add_size(products, PRODUCT_FILE, name, (double)size);
 }
 
-static void add_files(struct child *child)
-{
-    const struct strlist *paths =
-        child->job->mode == JOB_TRACE ? &child->outcome->written : &child->launch->written;
-    if (child->launch->view.protects)
-        ready_view_each_change(&child->view, add_file, child);
-    else
-        for (size_t i = 0; i < paths->count; i++)
-            add_file(child, paths->items[i], paths->items[i]);
-}
-
 /* On failure errno tells why. */
 static bool collect_products(struct child *child)
 {
@@ -155,8 +143,13 @@ static bool collect_products(struct child *child)
                       (double)child->usage.bytes_written);
     products_add_size(&outcome->products, PRODUCT_BYTES_READ, NULL,
                       (double)child->usage.bytes_read);
-    if (launch->mask)
-        add_files(child);
+    const struct strlist *paths =
+        child->job->mode == JOB_TRACE ? &outcome->written : &launch->written;
+    if (launch->mask && launch->view.protects)
+        ready_view_each_change(&child->view, add_file, child);
+    else
+        for (size_t i = 0; launch->mask && i < paths->count; i++)
+            add_file(child, paths->items[i], paths->items[i]);
     return true;
 }
 
@@ -188,6 +181,19 @@ static double account_for_time(const struct child *child, struct outcome *outcom
     outcome->contended_s = fmax(0, lost_s - child->usage.runner_cpu_s);
     outcome->delayed_s = lost_s + fmax(0, counted_s - cpu_s);
     return cpu_s;
+}
+
+/* The CPU time between the marks of a @server that has used @life_cpu_s in all. */
+static double serving_cpu_s(const struct child *server, double life_cpu_s)
+{
+    const struct serving_mark *start = &server->serving.marks[0], *end = start + 1;
+    /* It has ended by itself once it was done. */
+    if (server->serving.mark_count < 2)
+        return life_cpu_s - start->cpu_s;
+    /* Only the counter has the processes that came and went unseen. */
+    return !server->watch && server->job->watched && end->counted_s > 0
+               ? end->counted_s - start->counted_s
+               : end->cpu_s - start->cpu_s;
 }
 
 static void add_times(const struct child *child, struct outcome *outcome)

@@ -11,25 +11,13 @@
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 
-static int kernel_open(void *context, const struct perf_event_attr *attr, pid_t pid)
+static int kernel_open(const struct perf_event_attr *attr, pid_t pid)
 {
-    (void)context;
+
     return (int)syscall(SYS_perf_event_open, attr, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static ssize_t kernel_read(void *context, int fd, void *bytes, size_t length)
-{
-    (void)context;
-    return read(fd, bytes, length);
-}
-
-static void kernel_close(void *context, int fd)
-{
-    (void)context;
-    close(fd);
-}
-
-const struct perf_calls perf_calls_kernel = {kernel_open, kernel_read, kernel_close, NULL};
+const struct perf_calls perf_calls_kernel = {kernel_open, read, close};
 
 /* Only a PMU of cores lists "cpus". Intel's are cpu_core and cpu_atom, and Arm's are named after
  * the core of each cluster. */
@@ -69,16 +57,16 @@ static void open_one(struct counter *counter, const struct pmu *pmu, pid_t pid)
         return;
     if (!pid)
         attr.disabled = attr.enable_on_exec = attr.inherit = 0;
-    counter->fd = calls->open(calls->context, &attr, pid);
+    counter->fd = calls->open(&attr, pid);
     /* Some PMUs cannot tell guests from the host. */
     if (counter->fd < 0 && (errno == EINVAL || errno == EOPNOTSUPP)) {
         attr.exclude_guest = 0;
-        counter->fd = calls->open(calls->context, &attr, pid);
+        counter->fd = calls->open(&attr, pid);
     }
     /* Before Linux 6.6, an Arm PMU cannot be named that way. */
     if (counter->fd < 0 && errno == ENOENT && pmu->hybrid_type && attr.type == PERF_TYPE_HARDWARE) {
         attr.config &= UINT32_MAX;
-        counter->fd = calls->open(calls->context, &attr, pid);
+        counter->fd = calls->open(&attr, pid);
     }
     counter->state = counter->fd < 0 ? state_for(errno) : READING_NEVER_SCHEDULED;
 }
@@ -103,8 +91,7 @@ void counters_read(struct counters *counters)
         } data = {0};
         if (counter->fd < 0)
             continue;
-        if (counters->calls->read(counters->calls->context, counter->fd, &data, sizeof(data)) !=
-            sizeof(data))
+        if (counters->calls->read(counter->fd, &data, sizeof(data)) != sizeof(data))
             counter->state = READING_FAILED;
         else if (!data.running_ns)
             counter->state = READING_NEVER_SCHEDULED;
@@ -126,7 +113,7 @@ void counters_release(struct counters *counters)
 {
     for (size_t i = 0; i < counters->count; i++)
         if (counters->items[i].fd >= 0)
-            counters->calls->close(counters->calls->context, counters->items[i].fd);
+            counters->calls->close(counters->items[i].fd);
     free(counters->items);
     *counters = (struct counters){0};
 }
@@ -207,12 +194,12 @@ struct tree_clock tree_clock_open(pid_t pid)
     struct perf_event_attr attr;
     events_attr(&attr, "task_clock", 0);
     attr.read_format = 0;
-    int all = kernel_open(NULL, &attr, pid);
+    int all = kernel_open(&attr, pid);
     attr.inherit_thread = 1;
-    int first = kernel_open(NULL, &attr, pid);
+    int first = kernel_open(&attr, pid);
     /* Linux before 5.13 lacks inherit_thread, so there threads count as other processes. */
     attr.inherit = attr.inherit_thread = 0;
-    return (struct tree_clock){all, first >= 0 ? first : kernel_open(NULL, &attr, pid)};
+    return (struct tree_clock){all, first >= 0 ? first : kernel_open(&attr, pid)};
 }
 
 static double seconds_of(int counter)

@@ -9,17 +9,17 @@
 
 /* The system calls, so that tests can stand in for a PMU. They behave like the kernel's. */
 struct perf_calls {
-    int (*open)(void *context, const struct perf_event_attr *attr, pid_t pid);
-    ssize_t (*read)(void *context, int fd, void *bytes, size_t length);
-    void (*close)(void *context, int fd);
-    void *context;
+    int (*open)(const struct perf_event_attr *attr, pid_t pid);
+    ssize_t (*read)(int fd, void *bytes, size_t length);
+    int (*close)(int fd);
 };
 
 extern const struct perf_calls perf_calls_kernel;
 
+/* A performance monitoring unit: the part of a processor that counts events. */
 struct pmu {
     const struct perf_calls *calls;
-    uint32_t hybrid_type; /* 0 unless the machine has one for each kind of core */
+    uint32_t hybrid_type; /* its perf type; 0 unless each kind of core has its own PMU */
 };
 
 enum reading_state {
@@ -47,7 +47,7 @@ struct counters {
 
 #define PMU_DIR "/sys/bus/event_source/devices"
 
-/* The kernel's PMU for @cpus, from the folder @devices, which is PMU_DIR but in tests. */
+/* Finds the PMU of @cpus in the folder @devices, which is PMU_DIR except in tests. */
 struct pmu pmu_for(const cpu_set_t *cpus, const char *devices);
 /* Counts @pid and its descendants from its next exec; with 0, this process from now. An event
  * that cannot be counted is no error: its state says why. */
@@ -57,17 +57,18 @@ void counters_read(struct counters *counters);
 /* Later reads leave out what has been counted so far. */
 void counters_restart(struct counters *counters);
 void counters_release(struct counters *counters);
-/* Why there is no value, or NULL. */
+/* Returns a new note that says why a counter in that @state has no value, or NULL if it has one. */
 struct note *reading_explain(enum reading_state state);
 
+/* The events, split into sets that the PMU can count at once. Pairs take the sets in turn. */
 struct passes {
     struct strlist *sets; /* at least one, which may be empty */
     size_t count;
-    struct absence *absent;
+    struct absence *absent; /* the events that cannot be counted, and why */
     size_t absent_count;
 };
 
-/* Tries the events on this process. @always, unless NULL, is a counter that every set holds. */
+/* Fills @passes by trying the @events on this process. Every set holds @always, if given. */
 void passes_plan(struct passes *passes, const struct pmu *pmu, const struct strlist *events,
                  const char *always);
 void passes_release(struct passes *passes);

@@ -42,12 +42,20 @@ static bool listens(const struct strlist *env)
     return accepts(&local, sizeof(local)) || accepts(&loopback, sizeof(loopback));
 }
 
+/* Asks the runner for a mark (see struct serving), and returns once that is set. */
+static void ask_for_mark(int socket)
+{
+    char byte = 0;
+    if (send(socket, &byte, 1, MSG_NOSIGNAL) == 1)
+        recv(socket, &byte, 1, 0);
+}
+
 static void run_helper(struct outcome *outcome, const struct launch *launch,
                        const struct driver *driver)
 {
     const struct job *job = driver->server->job;
     bool is_client = launch == driver->client;
-    /* No trace has shown whom it kills. */
+    /* No trace has shown whether it sends SIGKILL, so that must not count as a crash. */
     struct job plain = {.mode = job->mode == JOB_TRACE ? JOB_TRACE : JOB_SEQUENTIAL,
                         .timeout_s = driver->timeout_s,
                         .kills = true,
@@ -64,7 +72,7 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
         task_watch_follow(&watch, &child);
     *driver->helper = child.pid;
     if (held && is_client)
-        serving_ask(driver->marks);
+        ask_for_mark(driver->marks);
     bool ran = held && turns_run(&child, -1);
     *driver->helper = 0;
     turns_end(&child);
@@ -121,7 +129,7 @@ static _Noreturn void serve(const struct driver *driver)
     drive(&outcome, driver);
     publish(driver->result, &outcome);
     if (!outcome.failure)
-        serving_ask(driver->marks);
+        ask_for_mark(driver->marks);
     kill(-server->pid, SIGTERM);
     if (poll(&(struct pollfd){server->fds.pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
         outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
@@ -160,24 +168,15 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
     return pid > 0 || error_errno(err, "cannot start a client");
 }
 
-/* The files and the counts of bytes that are compared are the server's. */
-static void take_printed(struct outcome *outcome, const struct outcome *client)
-{
-    for (size_t i = 0; i < client->products.count; i++)
-        if (client->products.items[i].kind <= PRODUCT_ERRORS)
-            record_copy(&product_type, ARRAY_PUSH(outcome->products.items, outcome->products.count),
-                        &client->products.items[i]);
-}
-
 void driver_report(const struct driver *driver)
 {
     struct child *server = driver->server;
     struct outcome *outcome = server->outcome;
     AUTO(strbuf) text = {0};
     AUTO(outcome) client = {0};
-    struct error ignored;
+    struct error no_result; /* reported below, as the server's failure */
     bool driven = fd_read_all(driver->result, &text) &&
-                  record_parse(&outcome_type, &client, strbuf_text(&text), &ignored);
+                  record_parse(&outcome_type, &client, strbuf_text(&text), &no_result);
     if (driven && WIFSIGNALED(server->status) && WTERMSIG(server->status) == SIGTERM) {
         server->status = 0;
         if (server->job->must_exit && !client.failure)
@@ -199,7 +198,13 @@ void driver_report(const struct driver *driver)
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
-        take_printed(outcome, &client);
+        /* The files and the counts of bytes that are compared are the server's. */
+        for (size_t i = 0; i < client.products.count; i++)
+            if (client.products.items[i].kind == PRODUCT_OUTPUT ||
+                client.products.items[i].kind == PRODUCT_ERRORS)
+                record_copy(&product_type,
+                            ARRAY_PUSH(outcome->products.items, outcome->products.count),
+                            &client.products.items[i]);
         for (size_t i = 0; i < client.warnings.count; i++)
             notes_add(&outcome->warnings, note_copy(&client.warnings.items[i]));
         for (size_t i = 0; i < client.crashes.count; i++)

@@ -10,13 +10,13 @@ struct driver {
     struct child *server;
     const struct launch *client;
     const struct launch *check; /* NULL: the server is ready once it listens */
-    double timeout_s;           /* by the clock, which also runs during the other sides' turns */
-    _Atomic pid_t *helper;      /* shared with its process: the group of the client or the check */
-    int result;
-    int marks; /* for serving_ask() */
+    double timeout_s;           /* in real time, which includes the other sides' turns */
+    _Atomic pid_t *helper;      /* shared memory: the process group of the client or check */
+    int result;                 /* a file in memory that takes the client's outcome */
+    int marks;                  /* the socket on which it asks for marks: see struct serving */
 };
 
-/* @server is held, and its job has clients. The driver ends with the runner's other descendants. */
+/* Forks the driver of the held @server, whose job has clients. The caller kills it later. */
 bool driver_start(struct driver *driver, struct child *server, struct error *err);
 /* Once the server has ended: fills its outcome with its own counts and the client's output, or with
  * what went wrong on either side. */

@@ -1,5 +1,4 @@
-/* Where servers under test may listen: each has a free port on loopback, and a private Unix socket.
- */
+/* Where servers under test may listen. Each gets a free local port and a Unix socket. */
 #pragma once
 
 #include "analysis/base/error.h"
@@ -12,8 +11,8 @@ struct endpoints {
     size_t count;
 };
 
-/* Makes sure that there are @count, all different. */
+/* Adds endpoints until there are at least @count, all different. Nothing is kept bound. */
 bool endpoints_reserve(struct endpoints *endpoints, size_t count, struct error *err);
-/* Sets $SOCKET and $PORT to those of number @index, if there is one. */
+/* Sets $SOCKET and $PORT in @env to endpoint number @index, if there is one. */
 void endpoints_export(const struct endpoints *endpoints, size_t index, struct strlist *env);
 void endpoints_release(struct endpoints *endpoints);

@@ -12,10 +12,11 @@
 #define METRIC_MAX_RSS "max_rss"
 #define METRIC_SWITCHES "context_switches"
 
+/* Appends the counters that are read unless the user chooses others. */
 void events_default(struct strlist *names);
 /* Turns what a user typed (ours, perf's spelling, or a raw rNNNN) into the metric's name. */
 bool events_resolve(char **metric, const char *typed, struct error *err);
 bool events_is_counter(const char *metric);
-/* Counts user space, from the next exec on, in all descendants. @hybrid_pmu is the type of the
- * PMU that owns the CPU on a hybrid machine, otherwise 0. False if @metric is no counter. */
+/* Describes the counter @metric, for user space, in all descendants, from the next exec on.
+ * @hybrid_pmu is the hybrid_type of a struct pmu. False if @metric is no counter. */
 bool events_attr(struct perf_event_attr *attr, const char *metric, uint32_t hybrid_pmu);

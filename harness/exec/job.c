@@ -110,7 +110,7 @@ static bool is_program(const void *context, const char *path)
 {
     const struct launch *launch = context;
     struct error shows_when_run;
-    home_supply(&launch->home, path, &(uint64_t){0}, &shows_when_run);
+    home_copy_in(&launch->home, path, &(uint64_t){0}, &shows_when_run);
     return view_has_program(&launch->view, path);
 }
 

@@ -10,7 +10,7 @@ enum product_kind {
     PRODUCT_SERVER_LOG,
     PRODUCT_FILE,
     PRODUCT_BYTES_WRITTEN, /* to any file, pipe or device. It has a size and no content */
-    PRODUCT_BYTES_READ,    /* likewise */
+    PRODUCT_BYTES_READ,    /* also only a size */
     PRODUCT_KINDS,
 };
 
@@ -19,8 +19,8 @@ enum product_part {
     PART_BYTES,
     PART_FILLED, /* the bytes that are not zero */
     PART_LINES,
-    PART_WORDS, /* all but those with a digit or a slash */
-    /* Those other words, dealt out in turn. So a process id spoils one part, and not the rest. */
+    PART_WORDS, /* all words without a digit or a slash */
+    /* The other words go to these parts in turn, so a process id spoils only one part. */
     PART_FIRST_NUMBER,
     PRODUCT_PARTS = PART_FIRST_NUMBER + 61,
 };
@@ -45,6 +45,6 @@ void products_add(struct products *products, enum product_kind kind, const char 
 /* Adds a product of which only the size is known. */
 void products_add_size(struct products *products, enum product_kind kind, const char *path,
                        double size);
-/* NULL if there is none. */
+/* Borrows the product of that @kind and @path, or returns NULL. */
 const struct product *products_find(const struct products *products, enum product_kind kind,
                                     const char *path);

@@ -185,7 +185,7 @@ static _Noreturn void serve(int socket)
     struct perf_event_attr attr;
     if (events_attr(&attr, "page_faults", 0)) {
         attr.inherit = 0;
-        perf_calls_kernel.open(NULL, &attr, 0);
+        perf_calls_kernel.open(&attr, 0);
     }
     for (;;) {
         AUTO(job) job = {0};

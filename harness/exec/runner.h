@@ -11,7 +11,7 @@
 
 #define RUNNER_COMMAND "__runner"
 
-/* Something that watches a job's processes from the harness. */
+/* Lets the harness watch a job's processes while they run, as a sampler does. */
 struct job_hooks {
     /* Launch number @launch has been forked, and will not exec before this returns. */
     void (*held)(void *context, size_t launch, pid_t pid);
@@ -28,16 +28,16 @@ struct assignment {
     struct reply *reply;
 };
 
-/* So that tests can stand in for the process. */
+/* What a runner does. It is a table so that tests can stand in for the process. */
 struct runner_ops {
-    /* As runner_run(), for @count jobs at once. Only a single one can have @hooks. */
+    /* Does runner_run() on @count runners at once. @hooks must be NULL unless @count is 1. */
     bool (*run)(const struct assignment *assignments, size_t count, const struct job_hooks *hooks,
                 struct error *err);
-    /* As passes_plan(), with the PMU of @cpus, or with NULL wherever fpab is running. */
+    /* Does passes_plan() on @cpus, or with NULL wherever fpab is running. */
     bool (*plan_passes)(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
                         const char *always, struct error *err);
-    /* Starts another runner. Its workloads see the first of each two @folders in the place of the
-     * second. It needs runner_release() even after a failure. */
+    /* Starts another runner, whose workloads see the @folders as mounts_replace() arranges them.
+     * @lane needs runner_release() even after a failure. */
     bool (*add_lane)(const struct runner *first, struct runner *lane, const struct strlist *folders,
                      struct error *err);
     void (*stop)(struct runner *runner);
@@ -52,10 +52,11 @@ struct runner {
 
 /* Call it early: the runner is a fork, and keeps whatever is open. */
 bool runner_start(struct runner *runner, struct error *err);
-/* A workload's failure is in its outcome. This fails on an interrupt, or if the runner does. */
+/* Runs @job and fills the zeroed @reply. @hooks may be NULL. A workload's failure is in its
+ * outcome, so this fails only on an interrupt or if the runner itself does. */
 bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err);
-/* What RUNNER_COMMAND does with its arguments. */
+/* The main function of `fpab __runner FOLDER...`, which is the runner of a further lane. */
 _Noreturn void runner_serve_lane(char *const *folders);
 /* Returns once no workload is left. */
 void runner_release(struct runner *runner);

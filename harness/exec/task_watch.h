@@ -19,8 +19,7 @@ struct task_watch {
 
 /* Follows the held @child from now on. Where ptrace is refused, the child's watch stays NULL. */
 void task_watch_follow(struct task_watch *watch, struct child *child);
-/* Resumes stopped tasks, and reaps those that have ended. @current is the child that has the turn.
- */
+/* Resumes stopped tasks, and reaps those that have ended. @current is having its turn. */
 void task_watch_serve(struct task_watch *watch, struct child *current);
 /* Sends @signal to those of @child's processes that have left its process group. */
 void task_watch_signal_outside_group(const struct task_watch *watch, const struct child *child,

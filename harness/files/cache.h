@@ -6,8 +6,8 @@
 
 struct cache {
     char *root; /* absolute, without symbolic links */
-    int lock;
-    char *run; /* names this run of fpab */
+    int lock;   /* shared among all fpabs that use the cache */
+    char *run;  /* a text that is unique to this run of fpab */
 };
 
 #define CACHE_INIT                                                                                 \
@@ -17,17 +17,17 @@ struct cache {
 
 /* Opens $XDG_CACHE_HOME/fpab, and keeps `fpab clean` away until it is released. */
 bool cache_open(struct cache *cache, struct error *err);
-/* Fails if another fpab is using it. */
+/* Removes all entries. Fails if another fpab is using the cache. */
 bool cache_empty(const struct cache *cache, struct error *err);
 /* The path of an entry of @area ("sources", "builds"), named by the hash of @key. All entries of
  * an area have paths of the same length. */
 char *cache_path(const struct cache *cache, const char *area, const char *key);
-/* Whether @path lies in the cache but in none of its entries, as one above a workspace does. */
+/* Whether @path lies in the cache but in none of its entries, such as an area's folder. */
 bool cache_is_stray(const struct cache *cache, const char *path);
-/* Takes the entry at @path for this process, until *@lock is closed. If another has it, waits,
- * or without @wait succeeds with *@lock at -1. */
+/* Locks the entry at @path until *@lock is closed. If another process has the lock, this waits for
+ * it, or without @wait succeeds and leaves *@lock at -1. */
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err);
-/* @text with "$CACHE" for the cache's folder and "$ROOT" for a clean root's, and without
- * secrets and this user's name and paths. */
+/* Does what redact_person() does, and writes "$CACHE", "$ROOT" and "$HOME" for the folders of the
+ * cache, of a clean root and of a private home. */
 char *cache_redact(const struct cache *cache, const char *text);
 void cache_release(struct cache *cache);

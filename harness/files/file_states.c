@@ -20,7 +20,7 @@ const struct record_type footprint_type =
 
 char *footprint_real_place(const char *path)
 {
-    /* Links in /proc and /dev would lead to our own files, not to the tracee's. */
+    /* Links in /proc and /dev would lead to our own files, not to those of the traced process. */
     if (text_fits("/@(proc|sys|dev)?(/*)", path) && !path_below(path, "/dev/shm"))
         return NULL;
     AUTO_FREE char *known = xstrdup(path);

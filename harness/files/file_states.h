@@ -1,8 +1,9 @@
-/* The files that some work looked at, each with what it found there. */
+/* Remembers the files that a build or a workload used, to tell later whether any has changed. */
 #pragma once
 
 #include "analysis/base/record.h"
 
+/* What was done with a file. A probe only asks about it, and an update reads and writes it. */
 enum file_use { USE_NONE, USE_PROBE, USE_LIST, USE_READ, USE_WRITE, USE_UPDATE };
 
 struct mark {
@@ -18,15 +19,14 @@ struct footprint {
 
 extern const struct record_type footprint_type;
 
-/* @path with its links followed, as far as it exists. NULL in the kernel's own file systems. */
+/* Returns a new @path with links followed as far as it exists. NULL for the kernel's own files. */
 char *footprint_real_place(const char *path);
-/* Whether @path lies neither below one of the @folders nor in the kernel's own file systems, once
- * its links are followed. It need not exist. */
+/* Whether @path has such a real place, and that lies below none of the @folders. */
 bool footprint_is_outside(const char *path, const struct strlist *folders);
-/* Adds @path as it is now. */
+/* Records the present state of @path, which need not exist. */
 void footprint_add(struct footprint *footprint, const char *path, enum file_use use);
-/* The first path that is not as it was found, or NULL. */
+/* Borrows the first path whose state differs from the recorded one, or returns NULL. */
 const char *footprint_change(const struct footprint *footprint);
-/* Takes every path as it is now. */
+/* Records the present state of every path anew. */
 void footprint_renew(struct footprint *footprint);
 void footprint_release(struct footprint *footprint);

@@ -1,4 +1,4 @@
-/* Folders with all that is in them. Symbolic links are never followed. */
+/* Operations on a folder and all that is in it. Symbolic links are never followed. */
 #pragma once
 
 #include <sys/stat.h>
@@ -18,15 +18,16 @@ typedef bool tree_visitor(void *context, const struct tree_entry *entry, struct 
 
 /* Visits what is below @root in sorted order, a folder before its content. */
 bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err);
-/* Whether @path is no part of a source: .git, a study or a cache. The next three skip those. */
+/* Whether @path is .git, a study or a cache, none of which is part of a source. */
 bool tree_is_foreign(const char *path);
+/* This function, tree_hash() and tree_copy() skip whatever tree_is_not_source() accepts. */
 bool tree_walk_source(const char *root, tree_visitor *visit, void *context, struct error *err);
 
-/* Covers names, content, link targets and the execute bit. @root may be a file. */
+/* Hashes names, content, link targets and the execute bit. @root may be a file. */
 bool tree_hash(const char *root, char **hex, struct error *err);
-/* Keeps files' times, since make goes by them. */
+/* Copies the content of @from into @to. Files keep their times, since make goes by them. */
 bool tree_copy(const char *from, const char *to, struct error *err);
-/* A missing @path is no error. */
+/* Removes the file or folder at @path. A missing one is no error. */
 bool tree_remove(const char *path, struct error *err);
 /* Leaves @path an empty folder. */
 bool tree_reset(const char *path, struct error *err);

@@ -13,6 +13,7 @@ static inline double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Converts @seconds to a timespec. A negative number becomes zero. */
 static inline struct timespec clock_span(double seconds)
 {
     if (seconds < 0)
@@ -26,7 +27,7 @@ static inline bool clock_is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* Now, in UTC and ISO 8601. */
+/* Returns a new string with the present time, in UTC and ISO 8601. */
 static inline char *clock_stamp(void)
 {
     char stamp[32];

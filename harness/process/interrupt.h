@@ -3,18 +3,18 @@
 
 #include "analysis/base/error.h"
 
-/* From now on those signals set the flag and make blocking calls fail with EINTR. One that lands
- * just before such a call does not, so a long wait needs a timeout and a look at the flag. */
+/* Makes those signals set the flag, and makes blocking calls fail with EINTR. A signal that lands
+ * just before such a call does not end it, so a long wait must time out and check the flag. */
 void interrupt_catch(void);
-/* A clock that stands still between Ctrl-Z and `fg`, for time limits. */
+/* Reads a monotonic clock that stands still between Ctrl-Z and `fg`, for time limits. */
 double interrupt_awake_seconds(void);
 /* The signal that arrived, or 0. */
 int interrupt_signal(void);
-/* For an operation that a signal ends in good order: goes on as if none had arrived. */
+/* Clears the flag, for an operation that the user ends with Ctrl-C as a matter of course. */
 void interrupt_forget(void);
 /* Fails if a signal has arrived. */
 bool interrupt_check(struct error *err);
 /* Sleeps briefly, for loops that wait on a lock. Fails if a signal has arrived. */
 bool interrupt_nap(struct error *err);
-/* For a forked child: default handling of every signal, and none blocked. */
+/* Gives a forked child the default handling of every signal, with none blocked. */
 void interrupt_reset(void);

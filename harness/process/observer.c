@@ -1,41 +1,21 @@
 #include "harness/process/observer.h"
 
 #include <math.h>
-#include <stdarg.h>
 
-static PRINTF_LIKE(3, 0) void tell(void (*listener)(void *, const char *), void *context,
-                                   const char *format, va_list args)
+void observer_tell(const struct observer *observer, enum observer_message kind, const char *format,
+                   ...)
 {
+    if (!observer)
+        return;
+    va_list args;
+    va_start(args, format);
     AUTO_FREE char *text = xvasprintf(format, args);
+    va_end(args);
+    void (*listener)(void *, const char *) = kind == OBSERVER_NOTE   ? observer->note
+                                             : kind == OBSERVER_WAIT ? observer->wait
+                                                                     : observer->status;
     if (listener)
-        listener(context, text);
-}
-
-void observer_note(const struct observer *observer, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    if (observer)
-        tell(observer->note, observer->context, format, args);
-    va_end(args);
-}
-
-void observer_wait(const struct observer *observer, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    if (observer)
-        tell(observer->wait, observer->context, format, args);
-    va_end(args);
-}
-
-void observer_status(const struct observer *observer, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    if (observer)
-        tell(observer->status, observer->context, format, args);
-    va_end(args);
+        listener(observer->context, text);
 }
 
 void observer_progress(const struct observer *observer, const char *step, double elapsed_s,

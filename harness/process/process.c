@@ -239,11 +239,12 @@ void sockets_list_unix(struct strlist *names, pid_t pid)
     }
 }
 
-/* A line starts "NUMBER: ADDRESS:PORT PEER:PORT". @peer is a pattern for the last of those. */
-static bool has_socket(pid_t pid, unsigned port, const char *peer)
+/* A line starts "NUMBER: ADDRESS:PORT PEER:PORT". The peer of a listening socket is all zeros. */
+bool sockets_have_port(pid_t pid, unsigned port, bool listening_only)
 {
     static const char *const tables[] = {"net/tcp", "net/tcp6", "net/udp", "net/udp6"};
-    AUTO_FREE char *pattern = xasprintf("*([ 0-9]): +([0-9A-F]):%04X %s *", port, peer);
+    AUTO_FREE char *pattern =
+        xasprintf("*([ 0-9]): +([0-9A-F]):%04X %s *", port, listening_only ? "+(0):0000" : "*");
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         AUTO(strlist) lines = read_lines(pid, tables[i]);
         for (size_t line = 1; line < lines.count; line++)
@@ -251,16 +252,6 @@ static bool has_socket(pid_t pid, unsigned port, const char *peer)
                 return true;
     }
     return false;
-}
-
-bool sockets_port_is_served(pid_t pid, unsigned port)
-{
-    return has_socket(pid, port, "+(0):0000");
-}
-
-bool sockets_port_is_taken(pid_t pid, unsigned port)
-{
-    return has_socket(pid, port, "*");
 }
 
 bool path_is_channel(const char *path)

@@ -1,4 +1,4 @@
-/* Process trees, through /proc. */
+/* What /proc says about processes and their sockets. A process that is gone gives 0 or NULL. */
 #pragma once
 
 #include <sys/types.h>
@@ -19,38 +19,34 @@ struct code_map {
 struct code_maps {
     struct code_map *items;
     size_t count;
-    bool refused; /* we may not read them */
+    bool refused; /* the kernel did not let us read them */
 };
 
 /* Appends the descendants of @root. */
 void process_descendants(struct pids *pids, pid_t root);
-/* Kills and reaps all our descendants, stopped ones too. Orphans are only found by a caller
- * that has made itself a subreaper. */
+/* Kills and reaps all our descendants, even stopped ones. Only a subreaper finds orphans. */
 void process_kill_descendants(void);
-/* The path of fpab's own program, or NULL. */
+/* Both return a new string: the path of the program that fpab itself, or @pid, is running. */
 char *process_own_program(void);
-/* The path of the program that @pid runs, or NULL. */
 char *process_program(pid_t pid);
-/* A number of /proc/PID/status, such as "PPid"; 0 if it is gone. */
+/* Returns the number after @key in /proc/PID/status, such as "PPid". */
 pid_t process_status(pid_t pid, const char *key);
-/* The process that the descriptor @number of @pid stands for; 0 if it is no pidfd. */
+/* Returns the process to which the descriptor @number of @pid refers, or 0 if that is no pidfd. */
 pid_t process_of_descriptor(pid_t pid, int number);
-/* These two work on a zombie as well, and give 0 for what is gone. The CPU time of all the threads
- * that the process @pid has had, without its children: */
+/* The CPU time of all threads that @pid has had, without its children. It works on a zombie. */
 double process_cpu_seconds(pid_t pid);
-/* How long the thread @pid could have run while another had the CPU. */
+/* How long the thread @pid has waited for a CPU. It works on a zombie. */
 double process_delay_seconds(pid_t pid);
-/* Whether one of its threads is running, could run, or is waiting for a disk or for its tracer. */
+/* Whether a thread of @pid is running, could run, or is waiting for a disk or for its tracer. */
 bool process_is_busy(pid_t pid);
 /* A thread through which /proc shows the files of the process @pid. That is @pid itself, unless its
  * main thread has exited. */
 pid_t process_live_thread(pid_t pid);
-/* Those of files that are still there. */
+/* Lists the executable mappings of @pid whose files still exist. */
 struct code_maps process_code_maps(pid_t pid);
-/* With deleted files and generated code too, under the kernel's names; one of these may be empty.
- */
+/* Lists deleted files and generated code too. Their paths are the kernel's names, or empty. */
 struct code_maps process_all_code_maps(pid_t pid);
-/* The same from the text of a /proc/PID/maps. */
+/* Lists all executable mappings in the @text of a /proc/PID/maps. */
 struct code_maps code_maps_parse(const char *text);
 /* Appends the threads of @pid. */
 void process_threads(struct pids *pids, pid_t pid);
@@ -58,10 +54,9 @@ void process_threads(struct pids *pids, pid_t pid);
 /* Adds the name of each Unix socket that is bound in the network namespace of @pid: a path as its
  * server gave it, or "@" and an abstract name. */
 void sockets_list_unix(struct strlist *names, pid_t pid);
-/* Whether a TCP or UDP server in the network namespace of @pid has that @port. */
-bool sockets_port_is_served(pid_t pid, unsigned port);
-/* The same, but a connection that such a server has accepted is enough. */
-bool sockets_port_is_taken(pid_t pid, unsigned port);
+/* Whether a TCP or UDP socket in the network namespace of @pid has the local @port. Unless
+ * @listening_only, an accepted connection counts too. Asking connects to nothing. */
+bool sockets_have_port(pid_t pid, unsigned port, bool listening_only);
 /* Whether @path is a socket or a named pipe, through which another process can be reached. */
 bool path_is_channel(const char *path);
 

@@ -1,6 +1,5 @@
 #include "harness/process/workers.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>

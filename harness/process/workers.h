@@ -1,5 +1,5 @@
-/* Runs jobs in parallel, each in a forked process. Whatever a job starts ends with it, and
- * with us. */
+/* Runs numbered jobs in parallel, each in a forked process. Whatever a job starts is killed when
+ * the job ends, or when fpab does. */
 #pragma once
 
 #include <sched.h>
@@ -8,17 +8,17 @@
 
 struct pool {
     size_t jobs;
-    const cpu_set_t *cpus; /* where they run, one job for each at a time */
-    /* Called here before each job, which is skipped unless it is wanted. NULL: all are. */
+    const cpu_set_t *cpus; /* the jobs share these, and as many run at once as there are CPUs */
+    /* Called in the parent before each job, which is skipped on false. May be NULL. */
     bool (*is_wanted)(void *context, size_t job);
-    /* Called in the child, so only its result and its files come back. */
+    /* Called in the child, so only its files and the text of its error come back. */
     bool (*work)(void *context, size_t job, struct error *err);
-    /* Called here as each job ends. @failure is NULL if it succeeded. */
+    /* Called in the parent as each job ends. @failure is NULL if the job succeeded. */
     void (*done)(void *context, size_t job, const struct error *failure);
     void *context;
-    /* Called here about ten times a second. May be NULL. */
+    /* Called in the parent about ten times a second. May be NULL. */
     void (*tick)(void *context);
 };
 
-/* A failed job does not fail the pool; an interrupt does. */
+/* Fails on an interrupt or if it cannot fork, but not because a job has failed. */
 bool pool_run(const struct pool *workers, struct error *err);

@@ -1,26 +1,25 @@
-/* The system calls at which a traced process stops. The only user of libseccomp. */
+/* Chooses, through seccomp, the system calls at which a traced process stops. */
 #pragma once
 
 #include <stdbool.h>
 
-/* What a call does. A stop reports it as the filter's data, the same on every architecture. */
+/* What a system call does. Unlike its number, this is the same on every architecture. */
 enum call_kind {
     CALL_OPEN,
-    CALL_READ, /* runs the file, or opens it with flags that are no argument */
-    CALL_PROBE,
-    CALL_CHANGE, /* makes or removes it, or changes its mode, owner, times or size */
-    CALL_MOVE,   /* gives it another name, which is the second path */
+    CALL_READ,   /* runs or links the file, or opens it with flags that we cannot see */
+    CALL_PROBE,  /* asks about the file, as stat() does */
+    CALL_CHANGE, /* makes or removes the file, or changes its mode, owner, times or size */
+    CALL_MOVE,   /* gives the file another name, which is the second path */
     CALL_LIST,
     CALL_CONNECT, /* the second and third argument are the address and its length */
     CALL_COPY_DESCRIPTOR,
     CALL_MAP_CODE,
-    CALL_REGROUP,
+    CALL_REGROUP, /* moves a process to another process group or session */
     CALL_SIGNAL,
     CALL_SIGNAL_BY_DESCRIPTOR,
-    CALL_ADJUST, /* changes the priority, the CPUs or the limits of the process that it names first
-                  */
+    CALL_ADJUST, /* changes the priority, CPUs or limits of the process that it names */
     CALL_ASK_DEATH_SIGNAL,
-    /* Those that tell a process its CPU time: */
+    /* These tell a process its CPU time: */
     CALL_CPU_CLOCK,
     CALL_CPU_CLOCK_64, /* a 32-bit program's, with times of 64 bits */
     CALL_USAGE,
@@ -36,8 +35,8 @@ enum filter {
     FILTER_BUILD = 1,
     FILTER_WORKLOAD = 2,
     FILTER_SANDBOX = 4, /* goes with FILTER_WORKLOAD, and adds what a sandbox may refuse */
-    /* Stops at nothing. Changes of owner and of user, and flushes to disk, succeed undone, so that
-     * a package manager can work as the only user of a namespace. */
+    /* Used alone, and stops at nothing. Changes of owner or user, and flushes to disk, succeed
+     * without effect, so that a package manager works as the only user of a namespace. */
     FILTER_PRETEND = 8
 };
 

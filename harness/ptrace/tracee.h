@@ -1,4 +1,4 @@
-/* A process under ptrace. */
+/* Controls a process under ptrace, and decodes the system calls at which it stops. */
 #pragma once
 
 #include <stdint.h>
@@ -8,7 +8,7 @@
 #include "harness/ptrace/call_filter.h"
 
 enum tracee_stop {
-    TRACEE_CALL, /* at the start of one that its filter names */
+    TRACEE_CALL, /* at the start of a system call that its filter names */
     TRACEE_RETURN,
     TRACEE_EXEC,
     TRACEE_BIRTH, /* it has made a process or a thread */
@@ -30,18 +30,19 @@ bool call_opens(const struct call *call);
 /* Whether @call changes or moves a file by its name, without opening it. */
 bool call_changes(const struct call *call);
 
-/* Traces @pid and all that it starts. They are killed when we end. */
+/* Traces @pid and all that it starts, which die with the caller. False if ptrace is refused. */
 bool tracee_seize(pid_t pid);
 enum tracee_stop tracee_stop_of(int wait_status);
-/* Lets it go on as it would untraced. From a call, it can be made to stop again @at_return. */
+/* Lets the stopped @pid go on. With @at_return, it stops again when its present call returns. */
 void tracee_resume(pid_t pid, int wait_status, bool at_return);
 
+/* Reads the call of a process that is stopped at TRACEE_CALL. False if that cannot be read. */
 bool tracee_call(pid_t pid, struct call *call);
-/* At a return: the result, which is negative for a failure. */
+/* Reads the result at TRACEE_RETURN, which is minus the errno for a failure. */
 int64_t tracee_result(pid_t pid);
 bool tracee_read(pid_t pid, uint64_t address, void *bytes, size_t length);
 bool tracee_write(pid_t pid, uint64_t address, const void *bytes, size_t length);
-/* The absolute path number @index that @call names, or NULL. A listing names its folder. */
+/* Returns a new absolute path: the first (0) or second (1) that @call names, or else NULL. */
 char *tracee_path(pid_t pid, const struct call *call, size_t index);
-/* What @call is about to do with a file. Unless nothing, *@path is set to an absolute one. */
+/* Tells how @call opens, probes or lists a file. Unless USE_NONE, sets *@path to a new string. */
 enum file_use tracee_file_use(pid_t pid, const struct call *call, char **path);

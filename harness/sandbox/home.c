@@ -13,8 +13,8 @@
 #include "harness/process/process.h"
 
 #define HOME_FOLDER "home"
-/* Holds an empty file for each path that has been supplied, named by the path's hash. */
-#define SUPPLIED_FOLDER "home.supplied"
+/* Holds an empty file for each path that has been copied in, named by the path's hash. */
+#define MARKS_FOLDER "home.supplied"
 
 enum { MAX_LINKS = 40, ENTRY_BYTES = 4096 };
 
@@ -24,7 +24,7 @@ const struct record_type home_type = RECORD_TYPE(
 /* Children stand before their parents. */
 static const struct usual_folder {
     const char *variable, *below_home;
-    bool supplied;
+    bool copied_in;
 } usual_folders[] = {{"XDG_CACHE_HOME", "/.cache", false},
                      {"XDG_STATE_HOME", "/.local/state", true},
                      {"XDG_DATA_HOME", "/.local/share", true},
@@ -47,7 +47,7 @@ struct home home_in(const char *dir)
         AUTO_FREE char *own = xasprintf("%s/" HOME_FOLDER "%s", dir, folder->below_home);
         AUTO_FREE char *usual = user && *user ? xasprintf("%s%s", user, folder->below_home) : NULL;
         add_folder(&home, folder->variable, own,
-                   !folder->supplied        ? NULL
+                   !folder->copied_in       ? NULL
                    : named && *named == '/' ? named
                                             : usual);
     }
@@ -139,7 +139,7 @@ char *home_original(const struct home *home, const char *path)
     return NULL;
 }
 
-struct supply {
+struct copying {
     const struct home *home;
     uint64_t *copied_bytes;
     struct error *err;
@@ -148,51 +148,51 @@ struct supply {
 };
 
 /* A link to elsewhere becomes a copy of what it leads to. Sockets and devices are left out. */
-static bool copy_in(const struct supply *supply, const char *original, const struct stat *info,
+static bool copy_in(const struct copying *copying, const char *original, const struct stat *info,
                     const char *path)
 {
-    *supply->copied_bytes += ENTRY_BYTES + (S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0);
-    if (*supply->copied_bytes >> 30 >= HOME_COPY_LIMIT_GIB)
+    *copying->copied_bytes += ENTRY_BYTES + (S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0);
+    if (*copying->copied_bytes >> 30 >= HOME_COPY_LIMIT_GIB)
         return error_set(
-            supply->err,
+            copying->err,
             "it looks at over %d GiB of your files through $HOME, up to %s, and fpab "
             "copies those to keep them from harm (name large ones by their full paths)",
             HOME_COPY_LIMIT_GIB, original);
     AUTO_FREE char *link = path_link_target(original);
     AUTO_FREE char *real = link ? realpath(original, NULL) : NULL;
-    AUTO_FREE char *target = real ? private_path(supply->home, real, true) : NULL;
+    AUTO_FREE char *target = real ? private_path(copying->home, real, true) : NULL;
     if (target && !text_equal(target, path))
         return symlink(target, path) == 0 ||
-               error_errno(supply->err, "cannot create the link %s", path);
+               error_errno(copying->err, "cannot create the link %s", path);
     if (S_ISDIR(info->st_mode))
         return mkdir(path, (info->st_mode & ACCESSPERMS) | S_IRWXU) == 0 || errno == EEXIST ||
-               error_errno(supply->err, "cannot create the folder %s", path);
-    return !S_ISREG(info->st_mode) || file_copy(original, path, supply->err);
+               error_errno(copying->err, "cannot create the folder %s", path);
+    return !S_ISREG(info->st_mode) || file_copy(original, path, copying->err);
 }
 
 /* @path has no link in its folder's part. */
-static void supply_entry(struct supply *supply, const char *path)
+static void copy_in_once(struct copying *copying, const char *path)
 {
-    AUTO_FREE char *original = supply->failed ? NULL : home_original(supply->home, path);
+    AUTO_FREE char *original = copying->failed ? NULL : home_original(copying->home, path);
     AUTO_FREE char *real = original ? realpath(original, NULL) : NULL;
     struct stat info;
     /* A copy of the folder that holds this home would never end. */
     if (!real || stat(real, &info) != 0 || access(real, R_OK) != 0 ||
-        path_within(real, supply->home->dir))
+        path_within(real, copying->home->dir))
         return;
-    AUTO_FREE char *marks = path_join(supply->home->dir, SUPPLIED_FOLDER);
+    AUTO_FREE char *marks = path_join(copying->home->dir, MARKS_FOLDER);
     AUTO_FREE char *name = hash_of_text(path);
     AUTO_FREE char *mark = path_join(marks, name);
     AUTO_FREE char *parent = path_dir(path);
     if (path_exists(mark) || access(parent, W_OK) != 0)
         return;
-    supply->failed = !dir_create(marks, supply->err) ||
-                     (!path_exists(path) && !copy_in(supply, original, &info, path)) ||
-                     !file_write(mark, "", supply->err);
+    copying->failed = !dir_create(marks, copying->err) ||
+                      (!path_exists(path) && !copy_in(copying, original, &info, path)) ||
+                      !file_write(mark, "", copying->err);
 }
 
-/* Follows @path as the kernel will, supplies each step, and returns where it ends. */
-static char *supply_way(struct supply *supply, const char *path)
+/* Follows @path as the kernel will, copies in each step, and returns where it ends. */
+static char *copy_in_along(struct copying *copying, const char *path)
 {
     AUTO(strlist) steps = {0};
     strlist_split(&steps, path, "/");
@@ -202,50 +202,50 @@ static char *supply_way(struct supply *supply, const char *path)
         if (text_equal(step, "."))
             continue;
         string_replace(&place, text_equal(step, "..") ? path_dir(place) : path_join(place, step));
-        supply_entry(supply, place);
-        AUTO_FREE char *link = supply->links < MAX_LINKS ? path_link_target(place) : NULL;
+        copy_in_once(copying, place);
+        AUTO_FREE char *link = copying->links < MAX_LINKS ? path_link_target(place) : NULL;
         if (!link)
             continue;
         AUTO_FREE char *folder = path_dir(place);
         AUTO_FREE char *target = path_join(folder, link);
-        supply->links++;
-        string_replace(&place, supply_way(supply, target));
+        copying->links++;
+        string_replace(&place, copy_in_along(copying, target));
     }
     return place;
 }
 
-static void supply_content(struct supply *supply, const char *folder, bool deeply)
+static void copy_in_content(struct copying *copying, const char *folder, bool deeply)
 {
-    AUTO_FREE char *original = home_original(supply->home, folder);
+    AUTO_FREE char *original = home_original(copying->home, folder);
     AUTO_FREE char *link = path_link_target(folder);
     AUTO(strlist) names = {0};
     struct error unlisted;
     if (original && !link && path_is_dir(folder))
         dir_list(original, &names, &unlisted);
-    for (size_t i = 0; i < names.count && !supply->failed; i++) {
+    for (size_t i = 0; i < names.count && !copying->failed; i++) {
         AUTO_FREE char *path = path_join(folder, names.items[i]);
-        supply_entry(supply, path);
+        copy_in_once(copying, path);
         if (deeply)
-            supply_content(supply, path, true);
+            copy_in_content(copying, path, true);
     }
 }
 
-static bool supply_path(struct supply supply, const char *path, enum call_kind kind)
+static bool copy_in_for(struct copying copying, const char *path, enum call_kind kind)
 {
     bool moves = kind == CALL_MOVE;
-    if (!supply.home->dir || !path || (kind != CALL_LIST && !moves && access(path, F_OK) == 0))
+    if (!copying.home->dir || !path || (kind != CALL_LIST && !moves && access(path, F_OK) == 0))
         return true;
-    AUTO_FREE char *place = supply_way(&supply, path);
+    AUTO_FREE char *place = copy_in_along(&copying, path);
     /* Once a folder has moved, nothing tells what belongs in it. */
     if (kind == CALL_LIST || moves)
-        supply_content(&supply, place, moves);
-    return !supply.failed;
+        copy_in_content(&copying, place, moves);
+    return !copying.failed;
 }
 
-bool home_supply(const struct home *home, const char *path, uint64_t *copied_bytes,
-                 struct error *err)
+bool home_copy_in(const struct home *home, const char *path, uint64_t *copied_bytes,
+                  struct error *err)
 {
-    return supply_path((struct supply){home, copied_bytes, .err = err}, path, CALL_READ);
+    return copy_in_for((struct copying){home, copied_bytes, .err = err}, path, CALL_READ);
 }
 
 bool home_supply_call(const struct home *home, pid_t pid, const struct call *call,
@@ -253,7 +253,7 @@ bool home_supply_call(const struct home *home, pid_t pid, const struct call *cal
 {
     for (size_t i = 0; home->dir && i < MAX_CALL_PATHS; i++) {
         AUTO_FREE char *path = tracee_path(pid, call, i);
-        if (!supply_path((struct supply){home, copied_bytes, .err = err}, path, call->kind))
+        if (!copy_in_for((struct copying){home, copied_bytes, .err = err}, path, call->kind))
             return false;
     }
     return true;
@@ -278,7 +278,7 @@ bool home_drop_copies(const struct home *home, struct error *err)
                      : path_is_dir(own) && !tree_walk(own, drop_copy, (void *)home, err))
             return false;
     }
-    AUTO_FREE char *marks = home->dir ? path_join(home->dir, SUPPLIED_FOLDER) : NULL;
+    AUTO_FREE char *marks = home->dir ? path_join(home->dir, MARKS_FOLDER) : NULL;
     return !marks || tree_remove(marks, err);
 }
 

@@ -5,8 +5,9 @@
 #include "analysis/base/error.h"
 #include "analysis/base/strlist.h"
 
+/* Gives this process its own mount namespace, in a new user namespace if that is needed. */
 bool mounts_unshare(struct error *err);
-/* Shows the first of each two @folders, which end in NULL, in the place of the second. */
+/* Mounts each source on its target. @folders lists sources and targets in turn, then NULL. */
 bool mounts_replace(char *const *folders, struct error *err);
-/* Where others find the file that those show at @path. */
+/* Returns a new path: where fpab finds the file that is at @path after mounts_replace(). */
 char *mounts_real_path(const struct strlist *folders, const char *path);

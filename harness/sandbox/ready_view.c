@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/sandbox/view_entry.h"
 #include "harness/sandbox/view_mounts.h"
@@ -41,6 +40,7 @@ static _Noreturn void make_and_wait(const struct view *view, int socket)
 
 bool ready_view_open(struct ready_view *ready, const struct view *view, struct error *err)
 {
+    *ready = (struct ready_view){-1, -1, -1, -1, -1};
     int ends[2];
     if (view_is_plain(view))
         return true;
@@ -176,7 +176,7 @@ void ready_view_release(struct ready_view *ready)
 
 bool view_check(struct error *err)
 {
-    AUTO(ready_view) ready = READY_VIEW_INIT;
+    AUTO(ready_view) ready = {0};
     return ready_view_open(&ready, &(struct view){.protects = true, .network = true}, err) ||
            error_set(err,
                      "this system forbids user namespaces (%s): see the sysctls "

@@ -1,25 +1,23 @@
-/* A view that another process has made, so that whoever joins it is charged neither for making it
- * nor for taking it down. */
+/* A view that a helper process has made in advance and that descriptors keep alive. A timed process
+ * joins it, and so pays neither for making it nor for taking it down. */
 #pragma once
 
 #include "harness/sandbox/view.h"
 
 struct ready_view {
-    int users;
-    int mounts;
-    int network, queues; /* -1 unless it has its own */
-    int changes;         /* the folder that holds them */
+    int users, mounts;   /* these four are namespaces */
+    int network, queues; /* -1 unless the view has its own */
+    int changes;         /* the folder that holds what was written in the view */
 };
 
-#define READY_VIEW_INIT                                                                            \
-    {                                                                                              \
-        -1, -1, -1, -1, -1                                                                         \
-    }
-
+/* Makes @view, unless it is plain. @ready needs ready_view_release() even after a failure. */
 bool ready_view_open(struct ready_view *ready, const struct view *view, struct error *err);
-/* On failure errno tells why. */
+/* Moves this process into @view, to run a workload. In a sandbox, the workload then inherits only
+ * the standard descriptors, and no privilege that could undo the view. Without the network it also
+ * loses the session's keyring and, from Linux 6.12, the right to signal outsiders. This allocates
+ * nothing, and sets errno on failure. */
 bool ready_view_join(const struct ready_view *ready, const struct view *view);
-/* Joins its network and its message queues, and keeps the files as they are. */
+/* Joins only the view's network and message queues, as a server's client does. */
 bool ready_view_join_network(const struct ready_view *ready);
 /* @path is as the view shows it, and @content_path is where fpab can read what it holds now. */
 typedef void change_visitor(void *context, const char *path, const char *content_path);

@@ -262,9 +262,9 @@ static void check_internet(struct refusals *refusals, pid_t pid, const union add
     AUTO_FREE char *name = port == 53 ? xstrdup("a name server") : xasprintf("%s:%u", host, port);
     if (!port || strlist_has(&refusals->own_addresses, name))
         return;
-    if (local && sockets_port_is_served(pid, port))
+    if (local && sockets_have_port(pid, port, true))
         refusals_withdraw(refusals, name);
-    else if (!local || sockets_port_is_served(runner_pid(), port))
+    else if (!local || sockets_have_port(runner_pid(), port, true))
         refusals_add(refusals, pid, NOTE(CODE_SANDBOX_NETWORK, "address", name));
 }
 
@@ -273,7 +273,7 @@ static void recheck_loopback(struct refusals *refusals, pid_t pid, const union a
 {
     unsigned port = ntohs(address->v4.sin_port);
     AUTO_FREE char *name = xasprintf("localhost:%u", port);
-    if (!strlist_has(&refusals->own_addresses, name) && sockets_port_is_taken(pid, port))
+    if (!strlist_has(&refusals->own_addresses, name) && sockets_have_port(pid, port, false))
         refusals_withdraw(refusals, name);
 }
 

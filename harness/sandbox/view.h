@@ -1,5 +1,6 @@
-/* Another arrangement of the files, which only one process tree sees. fpab itself stays outside,
- * and finds what such a process names through view_locate(). */
+/* A view is another arrangement of the files, which only one process tree sees: a sandbox, a clean
+ * root, or rebuilt libraries over /usr. This describes one, and view_entry.h makes it. fpab itself
+ * stays outside, and finds the files of a view through view_locate(). */
 #pragma once
 
 #include "analysis/base/record.h"
@@ -11,36 +12,36 @@
 struct view {
     char *root;             /* its system folders take the place of ours, read-only; may be NULL */
     struct strlist layers;  /* trees whose usr shows over /usr, the first on top */
-    struct strlist shared;  /* folders that stay as they are, whatever else is asked */
-    char *read_only;        /* a folder that stays as it is, but takes no changes; may be NULL */
-    bool protects;          /* it is a sandbox: all other files are read-only, but for */
+    struct strlist shared;  /* real folders, in which changes are real too */
+    char *read_only;        /* a real folder that cannot be changed; may be NULL */
+    bool protects;          /* it is a sandbox: all but @shared and @scratch is read-only */
     struct strlist scratch; /* folders in which changes last as long as the view, parents first */
-    struct strlist copied;  /* files in those that are copied up front, not at their first change */
+    struct strlist copied;  /* files in @scratch to copy up front, not at their first change */
     char *hidden;           /* a folder that looks empty; may be NULL */
-    bool shows_host;
+    bool shows_host;        /* the system's own root folder is visible at VIEW_HOST */
     bool network;    /* the sandbox lets it reach the network, and servers that are running */
-    bool has_joined; /* whoever makes it is in its server's network already; never stored */
+    bool has_joined; /* a client's view, made inside its server's network; never stored */
 };
 
 extern const struct record_type view_type;
 /* The top folders that a root replaces, ending in NULL. */
 extern const char *const view_system_folders[];
 
-/* NULL is plain too, here and below. */
+/* Whether @view is NULL or changes nothing, so that it needs no namespace. */
 bool view_is_plain(const struct view *view);
 /* Whether @view gets its own network, and its own System V and POSIX message queues. */
 bool view_has_own_network(const struct view *view);
 /* Whether @path is one of the system folders, or lies in one. */
 bool view_is_system_path(const char *path);
-/* Whether @path lies in one of the folders that stay as they are. */
+/* Whether @path lies in one of the view's @shared folders, or in its @read_only one. */
 bool view_shares(const struct view *view, const char *path);
-/* Where fpab finds the file that @view shows at @path. */
+/* Returns a new path: where fpab finds the file that @view, which may be NULL, shows at @path. */
 char *view_locate(const struct view *view, const char *path);
 /* Whether @view shows a program at @path. */
 bool view_has_program(const struct view *view, const char *path);
-/* As env_find_program(). The result is a path in the view. */
+/* Does what env_find_program() would do inside @view. The result is a path in the view. */
 char *view_find_program(const struct view *view, const struct strlist *env, const char *dir,
                         const char *name);
-/* Adds the words that run fpab itself in @view. False if its program is gone. */
+/* Appends the arguments that run fpab itself in @view. False if fpab's program has been deleted. */
 bool view_own_command(struct strlist *argv, const struct view *view);
 void view_release(struct view *view);

@@ -29,6 +29,7 @@
 /* Each run pays for each overlay. In a larger folder, only the sockets that /proc lists close. */
 enum { MAX_COVERED_ENTRIES = 256 };
 
+/* Makes a sandbox's /dev, with harmless devices only, and the stand-ins that cover sockets. */
 static bool add_devices(struct error *err)
 {
     static const char *const harmless[] = {"/dev/null",   "/dev/zero",    "/dev/full",
@@ -38,6 +39,8 @@ static bool add_devices(struct error *err)
                                            {"/proc/self/fd/1", "/dev/stdout"},
                                            {"/proc/self/fd/2", "/dev/stderr"},
                                            {"pts/ptmx", "/dev/ptmx"}};
+    if (mknod(DEAD_SOCKET, S_IFSOCK | DEFFILEMODE, 0) != 0 || mkdir(EMPTY_FOLDER, 0755) != 0)
+        return error_errno(err, "cannot prepare a sandbox");
     if (!dir_create("/dev/pts", err) || !view_mirror("", "/dev/shm", true, err))
         return false;
     /* Read-only, so that root cannot change their modes. They still take what is written. */
@@ -68,15 +71,6 @@ static bool add_proc(struct error *err)
             return false;
     }
     return true;
-}
-
-/* Makes a sandbox's /dev, with harmless devices only, and its /proc. */
-static bool add_kernel_folders(struct error *err)
-{
-    return ((mknod(DEAD_SOCKET, S_IFSOCK | DEFFILEMODE, 0) == 0 &&
-             mkdir(EMPTY_FOLDER, 0755) == 0) ||
-            error_errno(err, "cannot prepare a sandbox")) &&
-           add_devices(err) && add_proc(err);
 }
 
 static bool close_channel(const char *path, struct error *err)
@@ -182,13 +176,14 @@ static bool settle_sockets(const struct view_setup *setup, struct error *err)
 enum { MAX_COPIED_BYTES = 16 << 20 };
 
 /* An overlay can change only what has this user's owner and group, as must all folders above it. */
-static bool is_served(const char *dir, const struct strlist *overlays)
+static bool is_in_overlay(const char *dir, const struct strlist *overlays)
 {
     AUTO_FREE char *parent = path_dir(dir);
     struct stat info;
     return strlist_has(overlays, dir) ||
            (path_within_any(parent, overlays) && stat(dir, &info) == 0 &&
-            info.st_uid == geteuid() && info.st_gid == getegid() && is_served(parent, overlays));
+            info.st_uid == geteuid() && info.st_gid == getegid() &&
+            is_in_overlay(parent, overlays));
 }
 
 /* Decides which scratch folders need their own overlay. One overlay serves the folders below it
@@ -198,7 +193,7 @@ static void choose_scratch(struct view_setup *setup)
 {
     for (size_t i = 0; i < setup->view->scratch.count; i++) {
         const char *dir = setup->view->scratch.items[i];
-        if (!text_equal(dir, "/") && !is_served(dir, &setup->scratch))
+        if (!text_equal(dir, "/") && !is_in_overlay(dir, &setup->scratch))
             strlist_add(&setup->scratch, dir);
     }
 }
@@ -310,7 +305,8 @@ static bool mirror_top(struct view_setup *setup, struct error *err)
 {
     const struct view *view = setup->view;
     AUTO(strlist) names = {0};
-    if (!dir_list(VIEW_HOST, &names, err) || (view->protects && !add_kernel_folders(err)))
+    if (!dir_list(VIEW_HOST, &names, err) ||
+        (view->protects && !(add_devices(err) && add_proc(err))))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join("/", names.items[i]);

@@ -4,5 +4,5 @@
 
 #include "harness/sandbox/view.h"
 
-/* For a process that is about to run another program. Its folder is / afterwards. */
+/* Moves this process into @view, unless that is plain. Its current folder is then /. */
 bool view_enter(const struct view *view, struct error *err);

@@ -125,7 +125,7 @@ bool command_pass_through(char *const *argv, int *exit_status, struct error *err
 char *command_output(const char *const *argv)
 {
     char *output = NULL;
-    struct error ignored;
+    struct error ignored; /* a caller that needs the cause uses command_run() */
     command_run(&(struct command){.argv = argv, .output = &output}, &ignored);
     return output;
 }

@@ -1,4 +1,4 @@
-/* Runs a tool and waits for it. Nothing here is timed. */
+/* Runs an external tool, such as git or a compiler, and waits for it. Nothing here is timed. */
 #pragma once
 
 #include "harness/sandbox/view.h"
@@ -7,22 +7,23 @@
 
 struct command {
     const char *const *argv;
-    const char *program;       /* NULL: what @argv names */
-    const char *dir;           /* NULL: here */
-    const struct strlist *env; /* NULL: ours */
-    const char *log;           /* a file that takes both outputs; NULL: they are dropped */
+    const char *program;       /* what to execute; NULL: @argv[0] */
+    const char *dir;           /* NULL: the current folder */
+    const struct strlist *env; /* NULL: fpab's own */
+    const char *log;           /* a file to which its outputs are appended; may be NULL */
     char **output;             /* if set, takes standard output, without trailing white space */
     const char *package;       /* what to install if the program is missing */
-    const struct view *view;   /* NULL: ours */
+    const struct view *view;   /* the files that it sees; NULL: the real ones */
 };
 
-/* Fails unless the tool exits with 0; the error then ends with its last lines. */
+/* Fails on an interrupt, or unless the tool exits with 0. The error then ends with the last lines
+ * that the tool printed. The tool's standard input is empty. */
 bool command_run(const struct command *command, struct error *err);
-/* Runs the program at @argv[0] with our own input and outputs, for a wrapper to end as it does. */
+/* Runs the program at the path @argv[0] with fpab's own input and outputs, as a wrapper does. */
 bool command_pass_through(char *const *argv, int *exit_status, struct error *err);
-/* What the tool prints, or NULL if it fails. */
+/* Returns the standard output of a tool as a new string, or NULL if the tool fails. */
 char *command_output(const char *const *argv);
-/* "exited with status 2", "was killed by SIGSEGV (Segmentation fault)". */
+/* Returns a new phrase, such as "exited with status 2". */
 char *command_describe_status(int wait_status);
-/* The end of what was written to @fd, as text. */
+/* Returns the last lines of the file @fd as a new string, indented for the end of a message. */
 char *command_tail(int fd);

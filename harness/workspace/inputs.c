@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -42,8 +41,8 @@ void inputs_add(struct inputs *inputs, const char *name, const struct strlist *c
 struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
                                  struct timespec end)
 {
-    for (const struct input_file *input = inputs->items;
-         input && input < inputs->items + inputs->count; input++) {
+    for (size_t n = 0; n < inputs->count; n++) {
+        const struct input_file *input = &inputs->items[n];
         off_t least = INT64_MAX, most = 0;
         bool made = !file_is_code(input->paths.items[0]);
         for (size_t i = 0; made && i < input->paths.count; i++) {

@@ -1,9 +1,8 @@
-/* The files that a workload reads from its builds, of which each side has a copy.
+/* Keeps the place of a workload's files in memory from favouring a side. That place changes how
+ * fast a file is read, by a percentage point for a large one, and would do so in every pair alike.
  *
- * Where a copy lies in memory changes how fast it is read, by a point for a large file, and would
- * do so in every pair alike. So equal copies change sides from pair to pair. One shared copy
- * would not do: a workload may write to it, and in lockstep the leader would warm it for the rest.
- */
+ * So the sides' equal copies of an input change sides from pair to pair. One shared copy would not
+ * do: a workload may write to it, and in lockstep the first side would warm it for the rest. */
 #pragma once
 
 #include <time.h>
@@ -18,27 +17,26 @@ struct inputs {
     bool compared;
 };
 
-/* Adds the file @name, whose @copies are one for each side, less those that sides share. */
+/* Adds the input @name. @copies has one path for each side, without repeats for shared builds. */
 void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies);
-/* Names a file of data whose copies were all made in the time between @start and @end, and differ
- * so in size that the work on them would too. NULL if there is none. */
+/* Looks for a data file whose copies were all made between @start and @end, and differ so much in
+ * size that the work on them would too. Returns a new note that names it, or NULL. */
 struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
                                  struct timespec end);
 
-/* Both of these give up a file whose copies cannot change sides, because they differ, have hard
- * links or are written to. */
-
-/* For when every set-up has run. Only the first call does anything. */
+/* Finds the inputs whose copies must stay, because they differ or have hard links. Call it after
+ * every set-up has run. Only the first call does anything. */
 void inputs_compare(struct inputs *inputs);
-/* In each two pairs, two sides get each copy once. Contents and times stay as they were. The
- * @folders are those of the pair's lane. */
+/* Exchanges the copies for @pair, so that in two pairs each of two sides gets each copy once. An
+ * input that was written to stays from then on. @folders are the lane's, as for
+ * mounts_replace(). */
 void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
                  uint64_t pair);
-/* All copies of the large files that were given up, in that lane. */
+/* Returns the paths, in that lane, of all copies of the large inputs that must stay. */
 struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders);
 void inputs_release(struct inputs *inputs);
 
-/* Moves the files at @paths. Each @seed gives another order of reading, and so other places.
- * Returns a file that is large enough to matter and could not be moved, or NULL. That happens in a
- * file system that lies in memory, and while another process runs the file. */
+/* For files that only one side uses: drops them from the kernel's cache and reads them into other
+ * memory, in an order drawn from @seed. Returns one of the @paths that is large enough to matter
+ * and did not move, or NULL. A file cannot move in a tmpfs, or while another process runs it. */
 const char *pages_move(const struct strlist *paths, uint64_t seed);

@@ -8,7 +8,7 @@
 
 struct snapshot;
 
-/* Borrows @root. What cannot be examined counts as absent. */
+/* Records all that is below @root. What cannot be examined counts as absent. */
 struct snapshot *snapshot_new(const char *root);
 /* Accepts NULL. */
 void snapshot_free(struct snapshot *snapshot);
@@ -18,5 +18,5 @@ bool snapshot_is_newer(const struct snapshot *snapshot, struct timespec moment);
  * skips the folders in which the kernel saw nothing happen. */
 bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strlist *paths,
                            struct error *err);
-/* Takes one of those paths as it is now, if it was there from the start. */
+/* Records the present state of a changed path, unless the path is new. */
 void snapshot_update(struct snapshot *snapshot, const char *relative);

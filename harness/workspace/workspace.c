@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
@@ -11,14 +10,15 @@
 #include "harness/tool/command.h"
 
 #define LANES_FOLDER "lanes"
+#define SLOT_NAME "%zu-%zu" /* the numbers of a workload and of a path */
 
 enum { PATHS_AT_ONCE = 200 };
 
-/* One workload. Number N of the paths that it has changed lies aside as its own version, or during
- * its turn as the build's. Either may be absent. */
+/* The paths that one workload has changed. Between its turns, its version of each lies aside in
+ * own_slot(). During its turn, the build's version lies in build_slot(). Either may be absent. */
 struct workload_changes {
     struct strlist paths;
-    bool has_run; /* it has had a turn */
+    bool has_run;
 };
 
 /* Its time tells when the folder was last known to equal the build. */
@@ -115,15 +115,11 @@ static bool move(const char *from, const char *to, struct error *err)
            error_errno(err, "cannot move %s", from);
 }
 
-static char *slot_name(size_t workload, size_t number)
-{
-    return xasprintf("%zu-%zu", workload, number);
-}
-
+/* Where the present workload's version of its changed path @number lies between its turns. */
 static char *own_slot(const struct workspace *workspace, size_t number)
 {
-    AUTO_FREE char *name = slot_name((size_t)(workspace->present - workspace->workloads), number);
-    return path_join(workspace->aside, name);
+    return xasprintf("%s/" SLOT_NAME, workspace->aside,
+                     (size_t)(workspace->present - workspace->workloads), number);
 }
 
 static char *build_slot(const struct workspace *workspace, size_t number)
@@ -220,7 +216,7 @@ bool workspace_make_twin(const struct workspace *workspace, size_t number, struc
     AUTO(strlist) slots = {0};
     for (size_t workload = 0; workload < workspace->workload_count; workload++)
         for (size_t i = 0; i < workspace->workloads[workload].paths.count; i++) {
-            AUTO_FREE char *name = slot_name(workload, i);
+            AUTO_FREE char *name = xasprintf(SLOT_NAME, workload, i);
             AUTO_FREE char *slot = path_join(workspace->aside, name);
             if (lstat(slot, &(struct stat){0}) == 0)
                 strlist_add(&slots, name);

@@ -11,8 +11,8 @@
 /* Zero-initialised is closed. */
 struct workspace {
     char *dir;
-    char *kept;
-    char *aside; /* exists only while it is open */
+    char *kept;  /* the build itself */
+    char *aside; /* a folder for what is moved aside, which exists only while this is open */
     struct snapshot *snapshot;
     struct workload_changes *workloads; /* by workload */
     size_t workload_count;
@@ -22,21 +22,24 @@ struct workspace {
 
 /* Keeps what a build has left in @dir as the folder @kept, and puts a copy in its place. */
 bool workspace_create(const char *dir, const char *kept, struct error *err);
-/* Copies it again unless its last user left it clean. */
+/* Copies @kept to @dir again, unless the last user of @dir left it equal to the build. */
 bool workspace_repair(const char *dir, const char *kept, struct error *err);
 
+/* Opens what workspace_create() made, and repairs it if needed. Opening it again does nothing. */
 bool workspace_open(struct workspace *workspace, const char *dir, const char *kept,
                     struct error *err);
+/* Whether the files of the workload with that number are in place. */
 bool workspace_holds(const struct workspace *workspace, size_t workload);
-/* Makes it hold the build with all that @workload has done to it, and nothing else. */
+/* Makes the folder hold the build with all that @workload has done to it, and nothing else. */
 bool workspace_enter(struct workspace *workspace, size_t workload, struct error *err);
-/* Makes it hold the build alone. */
+/* Makes the folder hold the build alone. */
 bool workspace_leave(struct workspace *workspace, struct error *err);
-/* A copy is a copy of a workspace that holds the build alone, with all that workloads have done to
- * it. It lies aside, and must be closed first. Its files may be made by another process. */
+/* Copies the files for lane @number, with the changes of all workloads. No workload may be in
+ * place. This may run in another process, and the next function then opens the copy. Close the copy
+ * before its original. */
 bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err);
 struct workspace workspace_open_twin(const struct workspace *workspace, size_t number);
-/* Removes the files of copies that were not opened. */
+/* Removes the files of all lanes' copies, none of which may be open. */
 void workspace_drop_twins(const struct workspace *workspace);
-/* Drops what the workloads have done. */
+/* Drops what the workloads have done, and frees the rest. A closed @workspace is accepted. */
 void workspace_close(struct workspace *workspace);

@@ -17,10 +17,12 @@ struct fake_pmu {
     struct perf_event_attr attrs[512];
 };
 
-static int fake_open(void *context, const struct perf_event_attr *attr, pid_t pid)
+static struct fake_pmu *current;
+
+static int fake_open(const struct perf_event_attr *attr, pid_t pid)
 {
     (void)pid;
-    struct fake_pmu *pmu = context;
+    struct fake_pmu *pmu = current;
     bool missing =
         attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND;
     errno = pmu->refusal                                ? pmu->refusal
@@ -34,9 +36,9 @@ static int fake_open(void *context, const struct perf_event_attr *attr, pid_t pi
     return pmu->opened++;
 }
 
-static ssize_t fake_read(void *context, int fd, void *bytes, size_t length)
+static ssize_t fake_read(int fd, void *bytes, size_t length)
 {
-    const struct fake_pmu *pmu = context;
+    const struct fake_pmu *pmu = current;
     bool crowded = pmu->attrs[fd].type != PERF_TYPE_SOFTWARE && pmu->open_hardware > pmu->slots;
     uint64_t data[] = {1000 + pmu->attrs[fd].config, 50, crowded ? (pmu->slots ? 25 : 0) : 50};
     assert_int_equal(length, sizeof(data));
@@ -44,20 +46,26 @@ static ssize_t fake_read(void *context, int fd, void *bytes, size_t length)
     return sizeof(data);
 }
 
-static void fake_close(void *context, int fd)
+static int fake_close(int fd)
 {
-    struct fake_pmu *pmu = context;
+    struct fake_pmu *pmu = current;
     pmu->open_hardware -= pmu->attrs[fd].type != PERF_TYPE_SOFTWARE;
     pmu->closed++;
+    return 0;
 }
 
-#define CALLS(fake) (&(struct perf_calls){fake_open, fake_read, fake_close, (fake)})
+static const struct perf_calls *calls_of(struct fake_pmu *fake)
+{
+    static const struct perf_calls calls = {fake_open, fake_read, fake_close};
+    current = fake;
+    return &calls;
+}
 
 static struct counter count_first(struct fake_pmu *fake, uint32_t hybrid_type, const char *list)
 {
     AUTO(strlist) metrics = {0};
     strlist_split(&metrics, list, ",");
-    struct pmu pmu = {CALLS(fake), hybrid_type};
+    struct pmu pmu = {calls_of(fake), hybrid_type};
     struct counters counters;
     counters_open(&counters, &pmu, &metrics, 42);
     counters_read(&counters);
@@ -132,7 +140,7 @@ TEST(each_of_arms_clusters_has_its_pmu_and_cores_of_one_kind_need_none_named)
 TEST(too_many_events_take_several_passes_that_all_hold_the_primary)
 {
     struct fake_pmu fake = {.slots = 3};
-    struct pmu pmu = {CALLS(&fake), 0};
+    struct pmu pmu = {calls_of(&fake), 0};
     AUTO(strlist) events = {0};
     events_default(&events);
     AUTO(passes) passes = {0};
