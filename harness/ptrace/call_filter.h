@@ -29,7 +29,6 @@ enum call_kind {
 /* The filter's data at a stop: the kind, a flag for calls such as openat(), and above those the
  * number of leading arguments to ignore. */
 enum { CALL_DATA_KIND_MASK = 0x7f, CALL_DATA_HAS_FOLDER = 0x80, CALL_DATA_IGNORED_SHIFT = 8 };
-#define CALL_MOVE_AT CALL_MOVE
 
 enum filter {
     FILTER_BUILD = 1,
