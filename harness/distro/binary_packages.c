@@ -16,7 +16,6 @@ bool owners_find(struct owners *owners, const struct strlist *paths, struct erro
         AUTO_FREE char *is_host = distros[i]->is_host ? command_output(distros[i]->is_host) : NULL;
         if (is_host) {
             owners->distro = distros[i];
-            owners->packaging = distros[i]->packaging;
             distros[i]->find_owners(owners->items, paths);
             return true;
         }

@@ -7,8 +7,7 @@
 
 struct owners {
     const struct distro *distro; /* of this system */
-    enum packaging packaging;
-    struct owner *items; /* one for each path */
+    struct owner *items;         /* one for each path */
     size_t count;
 };
 
