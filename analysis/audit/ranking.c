@@ -72,12 +72,11 @@ static void loaders_init(struct loaders *loaders, const struct inventory *invent
     }
 }
 
-/* Counts who loads, directly or not, any of @count files of @package from the position @first on.
- */
+/* Counts who loads, directly or not, any of the @count files of @package from @first on. */
 static struct loaded_by loaders_of(struct loaders *loaders, size_t package, size_t first,
                                    size_t count)
 {
-    struct loaded_by reach = {0};
+    struct loaded_by found = {0};
     size_t search = loaders->packages_seen[package] = ++loaders->search;
     AUTO_FREE size_t *queue = NULL;
     size_t queued = 0;
@@ -96,13 +95,13 @@ static struct loaded_by loaders_of(struct loaders *loaders, size_t package, size
             struct file_node *asker = &loaders->nodes[library->askers[i]];
             if (asker->seen == search)
                 continue;
-            reach.files++;
-            reach.other_packages += loaders->packages_seen[asker->package] != search;
+            found.files++;
+            found.other_packages += loaders->packages_seen[asker->package] != search;
             asker->seen = loaders->packages_seen[asker->package] = search;
             *ARRAY_PUSH(queue, queued) = library->askers[i];
         }
     }
-    return reach;
+    return found;
 }
 
 static void loaders_release(struct loaders *loaders)

@@ -14,15 +14,15 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/audit/stack_counter.h"
-#include "harness/distro/owners.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/host/cpus.h"
 #include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/process.h"
 
-/* One process unwinds for all CPUs, and keeps up with about this many samples a second. */
-enum { FREQUENCY = 997, MIN_FREQUENCY = 19, MAX_TOTAL_FREQUENCY = 8000, OWN_FILES = 64 };
-enum { PIPE_BYTES = 1 << 20, GRACE_NAPS = 200, NAP_US = 10000 };
+/* One process unwinds for all CPUs, and keeps up with about MAX_TOTAL_FREQUENCY. */
+enum { FREQUENCY = 997, MIN_FREQUENCY = 19, MAX_TOTAL_FREQUENCY = 8000 };
+enum { OWN_FILES = 64, PIPE_BYTES = 1 << 20, GRACE_NAPS = 200, NAP_US = 10000 };
 
 struct live_run {
     struct stacks *stacks;

@@ -11,8 +11,6 @@ enum { SLICE_NS = 500000000, MAX_OPEN_MODULES = 4096 };
 
 static size_t object_number(struct stack_counter *counter, struct object *object)
 {
-    if (!object && !counter->unmapped)
-        counter->unmapped = object_new("[unknown]", OBJECT_UNREADABLE, NULL);
     object = object ? object : counter->unmapped;
     if (!object->tag) {
         *ARRAY_PUSH(counter->objects, counter->object_count) = object;
@@ -99,29 +97,29 @@ static bool ends_midway(const struct backtrace *walk, const struct backtrace *tr
            !text_fits("@(libc|ld)[-.]*", name);
 }
 
-/* Where DWARF stops, as in a JIT's code, frame pointers may still lead all the way. */
+/* Notes in @group how the walk by frame pointers ended, and returns its class. */
 static enum stack_class follow_frames(struct stack_counter *counter, struct stack_group *group)
 {
     const struct backtrace *walk = &counter->judged->traces[UNWINDER_FRAMES];
-    struct judgement judgement = counter->judged->judgements[UNWINDER_FRAMES];
+    enum stack_class class = counter->judged->judgements[UNWINDER_FRAMES].class;
     struct walk_end *end = &group->ends[UNWINDER_FRAMES], known = group->ends[UNWINDER_REFERENCE];
-    if (judgement.class == STACK_SKIPPED)
+    /* Where DWARF stops, as in a JIT's code, frame pointers may still lead all the way. */
+    if (class == STACK_UNJUDGED && reaches_start(walk))
+        return STACK_SKIPPED;
+    if (class == STACK_SKIPPED)
         find_hiding(counter, group);
-    if (judgement.class == STACK_UNJUDGED && reaches_start(walk))
-        judgement.class = STACK_SKIPPED;
-    *end =
-        (struct walk_end){.ending = judgement.class == STACK_CAPPED ? ENDING_CAPPED : ENDING_WHOLE};
-    if (judgement.class == STACK_UNJUDGED)
-        *end = (struct walk_end){
-            known.ending == ENDING_TRUNCATED ? ENDING_TRUNCATED : ENDING_UNCHECKED, known.object};
-    if (judgement.class == STACK_UNJUDGED &&
-        ends_midway(walk, &counter->judged->traces[UNWINDER_REFERENCE]))
+    else if (class == STACK_CAPPED)
+        end->ending = ENDING_CAPPED;
+    else if (class == STACK_UNJUDGED &&
+             ends_midway(walk, &counter->judged->traces[UNWINDER_REFERENCE]))
         *end = (struct walk_end){ENDING_BROKEN,
                                  object_number(counter, walk->sites[walk->count - 1].object)};
-    if (judgement.class == STACK_BROKEN ||
-        (judgement.class == STACK_UNJUDGED && known.ending != ENDING_WHOLE))
+    else if (class == STACK_UNJUDGED)
+        *end = (struct walk_end){
+            known.ending == ENDING_TRUNCATED ? ENDING_TRUNCATED : ENDING_UNCHECKED, known.object};
+    if (class == STACK_BROKEN || (class == STACK_UNJUDGED && known.ending != ENDING_WHOLE))
         find_lacking(counter, group);
-    return judgement.class;
+    return class;
 }
 
 static enum stack_class follow_tables(struct stack_counter *counter, struct stack_group *group,
@@ -217,6 +215,7 @@ static void count_sample(void *context, struct process *process, const struct pe
 struct sample_sink *stack_counter_start(struct stack_counter *counter)
 {
     counter->judged = xcalloc(1, sizeof(*counter->judged));
+    counter->unmapped = object_new("[unknown]", OBJECT_UNREADABLE, NULL);
     counter->sink = (struct sample_sink){count_sample, counter, .spaces.any_process = true,
                                          .ignored_pid = (uint32_t)getpid()};
     return &counter->sink;
@@ -253,8 +252,7 @@ void stack_counter_finish(struct stack_counter *counter)
     }
     stacks->lost = counter->sink.lost;
     spaces_release(&counter->sink.spaces);
-    if (counter->unmapped)
-        object_free(counter->unmapped);
+    object_free(counter->unmapped);
     index_release(&counter->groups);
     index_release(&counter->hidden);
     free(counter->judged);

@@ -7,8 +7,7 @@
 #include "analysis/base/error.h"
 #include "harness/process/observer.h"
 
-/* A claim locks whole cores, until it is released or its process ends. Zero-initialised is empty.
- */
+/* A claim locks whole cores until it is released or its process ends. Zeroed, it is empty. */
 struct claim {
     cpu_set_t cpus;
     cpu_set_t cores; /* each is named by its lowest CPU */

@@ -66,8 +66,7 @@ static bool are_different(const char *path, const char *other)
            (a.st_dev != b.st_dev || a.st_ino != b.st_ino);
 }
 
-/* Anyone may read their own process's program through /proc. Libraries need CAP_CHECKPOINT_RESTORE.
- */
+/* Through /proc, a process's owner may read its program. Libraries need CAP_CHECKPOINT_RESTORE. */
 static char *find_open_file(const struct perf_record *mapping, pid_t thread)
 {
     AUTO_FREE char *program = xasprintf("/proc/%d/exe", thread);

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "harness/distro/owners.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/survey/survey.h"
 
 /* Whether a package is rebuilt, or else why it is left as it is. */
 enum share_action { REBUILD, LEAVE_SMALL, LEAVE_RUNTIME, LEAVE_UNASKED, LEAVE_NO_PACKAGE };
 
-/* A source package, or code that belongs to none. Its strings belong to the survey and the owners.
- */
+/* A source package, or code outside any. Its strings belong to the survey and the owners. */
 struct package_share {
     const char *name;
     const char *version; /* NULL if it is no package */
