@@ -8,7 +8,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
-#include "analysis/findings/benefit.h"
+#include "analysis/findings/profile_findings.h"
 
 enum { MAX_STEPS = 20, MAX_FIRST_FEW = 5 };
 static const double negligible_pct = 1;
@@ -194,7 +194,7 @@ static void add_chosen(struct culprits *culprits, const struct strlist *chosen)
                         &culprits->sources[i];
             }
         if (!met)
-            strlist_add(&culprits->unmet, chosen->items[n]);
+            strlist_add(&culprits->unseen_names, chosen->items[n]);
     }
 }
 
@@ -217,10 +217,10 @@ static void plan_rebuilds(struct culprits *culprits, const struct strlist *chose
                 &culprits->sources[numbers_largest(&gains)];
         rebuilt[culprits->steps[step].source - culprits->sources] = true;
     }
-    culprits->first_few = chosen_count;
+    culprits->main_step_count = chosen_count;
     while (!chosen_count && end_pct - now_pct >= negligible_pct &&
-           culprits->first_few < MIN(culprits->step_count, MAX_FIRST_FEW))
-        now_pct = culprits->steps[culprits->first_few++].whole_pct;
+           culprits->main_step_count < MIN(culprits->step_count, MAX_FIRST_FEW))
+        now_pct = culprits->steps[culprits->main_step_count++].whole_pct;
 }
 
 struct culprits culprits_of(const struct stacks *stacks, const struct strlist *chosen)
@@ -252,5 +252,5 @@ void culprits_release(struct culprits *culprits)
     free(culprits->objects);
     free(culprits->sources);
     free(culprits->steps);
-    strlist_release(&culprits->unmet);
+    strlist_release(&culprits->unseen_names);
 }

@@ -51,9 +51,9 @@ struct culprits {
     size_t source_count;
     struct rebuild_step *steps; /* the best order in which to rebuild sources */
     size_t step_count;
-    double unsure_pct;    /* stacks that are not whole, and not known to their end */
-    size_t first_few;     /* how many steps bring nearly all of the gain; may be 0 */
-    struct strlist unmet; /* names that were chosen, and are on no stack */
+    double unsure_pct;           /* stacks that are not whole, and not known to their end */
+    size_t main_step_count;      /* how many steps bring nearly all of the gain; may be 0 */
+    struct strlist unseen_names; /* names that were chosen, and are on no stack */
 };
 
 /* Sources that are @chosen, by their own name or by a binary package's, become the first steps. */

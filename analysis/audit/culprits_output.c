@@ -138,7 +138,7 @@ static void add_commands(struct sections *sections, const struct culprits *culpr
 {
     AUTO(strlist) commands = {0};
     bool has_own = false;
-    for (size_t i = 0; i < culprits->first_few; i++) {
+    for (size_t i = 0; i < culprits->main_step_count; i++) {
         const struct source_harm *source = culprits->steps[i].source;
         has_own |= !source->is_package;
         if (source->is_package)
@@ -159,16 +159,16 @@ static void add_commands(struct sections *sections, const struct culprits *culpr
 static void add_steps(struct sections *sections, const struct culprits *culprits, size_t rows)
 {
     double now_pct = culprits->unwinders[UNWINDER_FRAMES].whole.change_pct;
-    for (size_t i = 0; i < culprits->unmet.count; i++)
+    for (size_t i = 0; i < culprits->unseen_names.count; i++)
         sections_say(sections, "Warning: no stack passes through '%s', which --rebuild names.",
-                     culprits->unmet.items[i]);
-    if (!culprits->first_few) {
+                     culprits->unseen_names.items[i]);
+    if (!culprits->main_step_count) {
         sections_say(sections,
                      "No rebuild of this system's files is predicted to gain as much as a point.");
         return;
     }
     AUTO(strlist) names = {0};
-    for (size_t i = 0; i < culprits->first_few; i++)
+    for (size_t i = 0; i < culprits->main_step_count; i++)
         strlist_add(&names, path_base(culprits->steps[i].source->name));
     AUTO_FREE char *list = strlist_join_some(&names, names.count);
     sections_caption(sections,

@@ -114,7 +114,7 @@ static void loaders_release(struct loaders *loaders)
     free(loaders->packages_seen);
 }
 
-static int compare(const struct standing *a, const struct standing *b)
+static int compare(const struct assessment *a, const struct assessment *b)
 {
     static const double badness[ANSWERS] = {
         [ANSWER_UNKNOWN] = 1, [ANSWER_MIXED] = 2, [ANSWER_NO] = 3};
@@ -126,7 +126,7 @@ static int compare(const struct standing *a, const struct standing *b)
 static int worst_file_first(const void *left, const void *right)
 {
     const struct ranked_file *a = left, *b = right;
-    int order = compare(&a->standing, &b->standing);
+    int order = compare(&a->assessment, &b->assessment);
     order = order ? order : strcmp(a->record->path, b->record->path);
     return order ? order : (a->package > b->package) - (a->package < b->package);
 }
@@ -134,36 +134,36 @@ static int worst_file_first(const void *left, const void *right)
 static int worst_package_first(const void *left, const void *right)
 {
     const struct ranked_package *a = left, *b = right;
-    int order = compare(&a->standing, &b->standing);
+    int order = compare(&a->assessment, &b->assessment);
     order = order ? order : strcmp(a->record->name, b->record->name);
     return order ? order : (a->record > b->record) - (a->record < b->record);
 }
 
 static struct ranked_file judge_file(const struct audited_file *file, struct loaded_by loaded_by)
 {
-    struct ranked_file ranked = {.record = file, .standing.loaded_by = loaded_by};
-    struct standing *standing = &ranked.standing;
+    struct ranked_file ranked = {.record = file, .assessment.loaded_by = loaded_by};
+    struct assessment *assessment = &ranked.assessment;
     const struct note *unknown = file->census.unknown;
-    standing->frames = frames_judge(&file->census, &file->signs, &ranked.why);
+    assessment->frames = frames_judge(&file->census, &file->signs, &ranked.why);
     if ((!unknown || note_is(ranked.why, CODE_NO_UNWIND_TABLES)) && !file->signs.tables_damaged) {
-        standing->unwind_tables = !file->signs.covered_bytes ? ANSWER_NO
-                                  : file->signs.go_bytes > file->signs.covered_bytes ||
-                                          frames_lack_tables(&file->census, &file->signs)
-                                      ? ANSWER_MIXED
-                                      : ANSWER_YES;
-        standing->sframe = file->sframe_refusal   ? ANSWER_UNKNOWN
-                           : file->sframe_version ? ANSWER_YES
-                                                  : ANSWER_NO;
+        assessment->unwind_tables = !file->signs.covered_bytes ? ANSWER_NO
+                                    : file->signs.go_bytes > file->signs.covered_bytes ||
+                                            frames_lack_tables(&file->census, &file->signs)
+                                        ? ANSWER_MIXED
+                                        : ANSWER_YES;
+        assessment->sframe = file->sframe_refusal   ? ANSWER_UNKNOWN
+                             : file->sframe_version ? ANSWER_YES
+                                                    : ANSWER_NO;
     }
-    if (answer_lacks(standing->frames)) {
-        standing->reused = file->census.reused - file->signs.handwritten;
-        standing->weight = (double)standing->reused * (double)(1 + loaded_by.files);
-        standing->bare_weight = (double)file->signs.bare * (double)(1 + loaded_by.files);
+    if (answer_lacks(assessment->frames)) {
+        assessment->reused = file->census.reused - file->signs.handwritten;
+        assessment->weight = (double)assessment->reused * (double)(1 + loaded_by.files);
+        assessment->bare_weight = (double)file->signs.bare * (double)(1 + loaded_by.files);
     }
     return ranked;
 }
 
-static void add_to(struct standing *whole, const struct standing *part)
+static void add_to(struct assessment *whole, const struct assessment *part)
 {
     whole->frames = answer_join(whole->frames, part->frames);
     whole->unwind_tables = answer_join(whole->unwind_tables, part->unwind_tables);
@@ -195,16 +195,16 @@ static void add_package(struct ranking *ranking, const struct audited_package *r
         struct ranked_file *file = &package->files[i];
         *file = judge_file(&record->files[i], loaders_of(loaders, number, i, 1));
         file->package = record;
-        add_to(&package->standing, &file->standing);
+        add_to(&package->assessment, &file->assessment);
         ranking->bytes += file->record->bytes;
         ranking->unreadable += note_is(file->why, CODE_FILE_UNREADABLE);
-        ranking->looked_at += !note_is(file->why, CODE_OTHER_ARCHITECTURE);
+        ranking->examinable_files += !note_is(file->why, CODE_OTHER_ARCHITECTURE);
         if (!package->unread && hides_frames(file))
             package->unread = file->why;
     }
     qsort(package->files, record->file_count, sizeof(*package->files), worst_file_first);
     ranking->file_count += record->file_count;
-    ranking->tally[package->standing.frames]++;
+    ranking->packages_by_answer[package->assessment.frames]++;
 }
 
 static bool is_named(const struct audited_package *package, const char *name)
@@ -221,10 +221,10 @@ static void apply_policy(struct ranking *ranking, const struct policy *policy)
         for (size_t p = 0; p < ranking->count; p++)
             if (is_named(ranking->packages[p].record, policy->opted_out.items[i])) {
                 ranking->packages[p].permitted = true;
-                needed |= ranking->packages[p].standing.frames != ANSWER_YES;
+                needed |= ranking->packages[p].assessment.frames != ANSWER_YES;
             }
         if (!needed)
-            strlist_add_unique(&ranking->idle, policy->opted_out.items[i]);
+            strlist_add_unique(&ranking->needless_opt_outs, policy->opted_out.items[i]);
     }
     for (size_t p = 0; p < ranking->count; p++) {
         ranking->violations += ranking_violates(&ranking->packages[p]);
@@ -234,7 +234,7 @@ static void apply_policy(struct ranking *ranking, const struct policy *policy)
 
 bool ranking_violates(const struct ranked_package *package)
 {
-    return answer_lacks(package->standing.frames) && !package->permitted;
+    return answer_lacks(package->assessment.frames) && !package->permitted;
 }
 
 bool ranking_is_unjudged(const struct ranked_package *package)
@@ -276,5 +276,5 @@ void ranking_release(struct ranking *ranking)
         free(ranking->packages[p].files);
     }
     free(ranking->packages);
-    strlist_release(&ranking->idle);
+    strlist_release(&ranking->needless_opt_outs);
 }

@@ -10,7 +10,7 @@ struct loaded_by {
 };
 
 /* What the audit says about a file, or about a package's files together. */
-struct standing {
+struct assessment {
     enum answer frames, unwind_tables, sframe;
     uint64_t reused;    /* compiled functions that reuse the register, in files that lack frames */
     double weight;      /* @reused, times 1 plus the number of files that load the file */
@@ -19,14 +19,14 @@ struct standing {
 };
 
 struct ranked_file {
-    struct standing standing;
+    struct assessment assessment;
     const struct audited_file *record;
     const struct audited_package *package;
     struct note *why; /* why it is unknown whether it has frames, or NULL */
 };
 
 struct ranked_package {
-    struct standing standing;
+    struct assessment assessment;
     const struct audited_package *record;
     struct ranked_file *files;
     const struct note *unread; /* why one of its files could not be examined, or NULL */
@@ -37,16 +37,17 @@ struct ranked_package {
 struct ranking {
     struct ranked_package *packages; /* those that have files */
     size_t count;
-    size_t without_code;   /* packages that have no files */
-    size_t tally[ANSWERS]; /* packages, by whether they have frames */
+    size_t without_code;                /* packages that have no files */
+    size_t packages_by_answer[ANSWERS]; /* packages, by whether they have frames */
     size_t file_count;
     uint64_t bytes;
-    size_t unreadable;   /* files */
-    size_t looked_at;    /* files, but for those of architectures whose frames fpab cannot read */
-    bool has_policy;     /* a policy was given, if only the empty one of a gate */
-    size_t violations;   /* packages that lack frames, and are not permitted to */
-    size_t unjudged;     /* packages that could not be examined, and are not permitted either */
-    struct strlist idle; /* opt-outs of the policy that no package here needs */
+    size_t unreadable; /* files */
+    size_t
+        examinable_files; /* files, but for those of architectures whose frames fpab cannot read */
+    bool has_policy;      /* a policy was given, if only the empty one of a gate */
+    size_t violations;    /* packages that lack frames, and are not permitted to */
+    size_t unjudged;      /* packages that could not be examined, and are not permitted either */
+    struct strlist needless_opt_outs; /* opt-outs of the policy that no package here needs */
 };
 
 /* @policy may be NULL. The result needs ranking_release(). */

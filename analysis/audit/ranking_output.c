@@ -18,18 +18,19 @@ static void add_summary(struct sections *sections, const struct ranking *ranking
 {
     size_t tables = 0, sframe = 0;
     for (size_t i = 0; i < ranking->count; i++) {
-        tables += ranking->packages[i].standing.unwind_tables == ANSWER_YES;
-        sframe += ranking->packages[i].standing.sframe == ANSWER_YES;
+        tables += ranking->packages[i].assessment.unwind_tables == ANSWER_YES;
+        sframe += ranking->packages[i].assessment.sframe == ANSWER_YES;
     }
     sections_say(
         sections,
         "Frame pointers in %zu package%s: %zu yes, %zu no, %zu mixed, %zu unknown. Unwind "
         "tables are in all files of %zu, and SFrame in all of %zu. That is %zu program%s or "
         "librar%s, of %.1f MB.",
-        ranking->count, plural(ranking->count), ranking->tally[ANSWER_YES],
-        ranking->tally[ANSWER_NO], ranking->tally[ANSWER_MIXED], ranking->tally[ANSWER_UNKNOWN],
-        tables, sframe, ranking->file_count, plural(ranking->file_count),
-        ranking->file_count == 1 ? "y" : "ies", (double)ranking->bytes / 1e6);
+        ranking->count, plural(ranking->count), ranking->packages_by_answer[ANSWER_YES],
+        ranking->packages_by_answer[ANSWER_NO], ranking->packages_by_answer[ANSWER_MIXED],
+        ranking->packages_by_answer[ANSWER_UNKNOWN], tables, sframe, ranking->file_count,
+        plural(ranking->file_count), ranking->file_count == 1 ? "y" : "ies",
+        (double)ranking->bytes / 1e6);
 }
 
 static void add_policy(struct sections *sections, const struct ranking *ranking)
@@ -39,7 +40,7 @@ static void add_policy(struct sections *sections, const struct ranking *ranking)
         if (ranking_violates(&ranking->packages[i]))
             strlist_add(&names, ranking->packages[i].record->name);
     AUTO_FREE char *violators = strlist_join_some(&names, NAMED);
-    AUTO_FREE char *idle = strlist_join_some(&ranking->idle, NAMED);
+    AUTO_FREE char *needless_opt_outs = strlist_join_some(&ranking->needless_opt_outs, NAMED);
     if (names.count)
         sections_say(sections,
                      "Not permitted to lack frame pointers: %s. Rebuild each, or list it or its "
@@ -55,17 +56,17 @@ static void add_policy(struct sections *sections, const struct ranking *ranking)
             sections_say(sections, "%s may lack them, since a file of it cannot be judged: %s.",
                          package->record->name, why);
     }
-    if (ranking->idle.count)
+    if (ranking->needless_opt_outs.count)
         sections_say(sections, "The policy permits %s, which has frame pointers or is not here.",
-                     idle);
+                     needless_opt_outs);
 }
 
-static void add_standing(struct table *table, const struct standing *standing)
+static void add_standing(struct table *table, const struct assessment *assessment)
 {
     table_add_number(table, "%.0f",
-                     answer_lacks(standing->frames) ? (double)standing->reused : NAN);
-    table_add(table, "%zu", standing->loaded_by.files);
-    TABLE_ADD(table, answer_names[standing->unwind_tables], answer_names[standing->sframe]);
+                     answer_lacks(assessment->frames) ? (double)assessment->reused : NAN);
+    table_add(table, "%zu", assessment->loaded_by.files);
+    TABLE_ADD(table, answer_names[assessment->unwind_tables], answer_names[assessment->sframe]);
 }
 
 static void add_packages(struct sections *sections, const struct ranking *ranking, size_t rows)
@@ -77,10 +78,10 @@ static void add_packages(struct sections *sections, const struct ranking *rankin
     TABLE_ADD(table, "package", "frames", "reusing", "loaded by", "unwind tables", "SFrame",
               "files", ranking->has_policy ? "policy" : "source");
     for (const struct ranked_package *p = ranking->packages; p < ranking->packages + rows; p++) {
-        TABLE_ADD(table, p->record->name, answer_names[p->standing.frames]);
-        add_standing(table, &p->standing);
+        TABLE_ADD(table, p->record->name, answer_names[p->assessment.frames]);
+        add_standing(table, &p->assessment);
         table_add(table, "%zu", p->record->file_count);
-        if (ranking->has_policy && answer_lacks(p->standing.frames))
+        if (ranking->has_policy && answer_lacks(p->assessment.frames))
             TABLE_ADD(table, p->permitted ? "permitted" : "not permitted");
         else if (ranking->has_policy && p->unread)
             TABLE_ADD(table, p->permitted ? "permitted" : "not judged");
@@ -103,9 +104,9 @@ static void add_files(struct sections *sections, const struct ranking *ranking,
               "package", any_unknown ? "unknown as" : "");
     for (const struct ranked_file *file = files; file < files + rows; file++) {
         const struct census *census = &file->record->census;
-        TABLE_ADD(table, file->record->path, answer_names[file->standing.frames]);
+        TABLE_ADD(table, file->record->path, answer_names[file->assessment.frames]);
         table_add_number(table, "%.0f", census->unknown ? NAN : (double)census->framed);
-        add_standing(table, &file->standing);
+        add_standing(table, &file->assessment);
         TABLE_ADD(table, file->package->source ? file->package->name : "-",
                   file->why ? note_code(file->why) : "");
     }
@@ -141,7 +142,7 @@ struct sections ranking_sections(const struct ranking *ranking, size_t rows)
     add_files(&sections, ranking, files, rows);
     add_warnings(&sections, ranking, files, rows);
     const struct ranked_package *worst = ranking->packages;
-    if (answer_lacks(worst->standing.frames) && worst->record->source) {
+    if (answer_lacks(worst->assessment.frames) && worst->record->source) {
         AUTO_FREE char *source = text_shell_word(worst->record->source);
         sections_caption(&sections, "To see which of them break a command's stacks, and what frame "
                                     "pointers in one would cost it:");
@@ -172,14 +173,14 @@ static void fill_counts(double *counts, const struct audited_file *file)
         counts[i] = census->unknown ? NAN : known[i];
 }
 
-static void put_standing(json *item, const struct standing *standing)
+static void put_standing(json *item, const struct assessment *assessment)
 {
-    json_set(item, "frames", json_string(answer_names[standing->frames]));
-    json_set(item, "unwind_tables", json_string(answer_names[standing->unwind_tables]));
-    json_set(item, "sframe", json_string(answer_names[standing->sframe]));
-    json_set(item, "weight", json_number(standing->weight));
-    json_set(item, "loaded_by", json_number((double)standing->loaded_by.files));
-    json_set(item, "loaded_by_packages", json_number((double)standing->loaded_by.other_packages));
+    json_set(item, "frames", json_string(answer_names[assessment->frames]));
+    json_set(item, "unwind_tables", json_string(answer_names[assessment->unwind_tables]));
+    json_set(item, "sframe", json_string(answer_names[assessment->sframe]));
+    json_set(item, "weight", json_number(assessment->weight));
+    json_set(item, "loaded_by", json_number((double)assessment->loaded_by.files));
+    json_set(item, "loaded_by_packages", json_number((double)assessment->loaded_by.other_packages));
 }
 
 static json *file_json(const struct ranked_file *file)
@@ -187,7 +188,7 @@ static json *file_json(const struct ranked_file *file)
     const struct audited_file *record = file->record;
     json *item = json_object();
     json_set(item, "path", json_string(record->path));
-    put_standing(item, &file->standing);
+    put_standing(item, &file->assessment);
     sentence_put(item, "unknown", file->why);
     json_set(item, "arch", json_string(record->census.arch));
     json_set(item, "bytes", json_number((double)record->bytes));
@@ -208,7 +209,7 @@ static json *package_json(const struct ranked_package *package, bool has_policy)
     json_set(item, "source", json_string(package->record->source));
     json_set(item, "version", json_string(package->record->version));
     json_set(item, "arch", json_string(package->record->arch));
-    put_standing(item, &package->standing);
+    put_standing(item, &package->assessment);
     json_set(item, "permitted", has_policy ? json_bool(package->permitted) : json_string(NULL));
     json *files = json_set(item, "files", json_array());
     for (size_t i = 0; i < package->record->file_count; i++)
@@ -240,10 +241,10 @@ void ranking_json(struct strbuf *out, const struct ranking *ranking)
 static void add_csv_row(struct strbuf *out, const struct ranked_package *package,
                         const struct ranked_file *file, bool has_policy)
 {
-    const struct standing *own = &file->standing;
+    const struct assessment *own = &file->assessment;
     const char *permitted = package->permitted ? "true" : "false";
     CSV_TEXTS(out, package->record->name, package->record->source, package->record->version,
-              answer_names[package->standing.frames], has_policy ? permitted : NULL,
+              answer_names[package->assessment.frames], has_policy ? permitted : NULL,
               file->record->path, file->record->census.arch, answer_names[own->frames],
               note_code(file->why), answer_names[own->unwind_tables], answer_names[own->sframe]);
     CSV_NUMBERS(out, own->weight, (double)own->loaded_by.files);

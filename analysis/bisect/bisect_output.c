@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "analysis/proof/repeat.h"
 #include "analysis/render/sections.h"
+#include "analysis/study/command_line.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
@@ -11,7 +11,8 @@ enum { MAX_CANDIDATES = 20, MAX_SUBJECT = 60, MAX_REASON = 70 };
 
 static struct interval interval_of(const struct measurement *measurement)
 {
-    return interval_of_normal(measurement->value, hypot(measurement->error, measurement->luck));
+    return interval_of_normal(measurement->value,
+                              hypot(measurement->error, measurement->systematic_sd));
 }
 
 char *bisection_describe(const struct measurement *measurement, const struct note *reason)
@@ -69,8 +70,8 @@ static void add_more_steps(struct sections *sections, const struct bisection *bi
         if (ranges[i][0] == ranges[i][1] || !all[ranges[i][1]].subject)
             continue;
         AUTO_FREE char *command =
-            repeat_bisect(bisection->plan, 1, bisection->target, bisection->workload,
-                          all[ranges[i][0]].hash, all[ranges[i][1]].hash);
+            command_line_to_bisect(bisection->plan, 1, bisection->target, bisection->workload,
+                                   all[ranges[i][0]].hash, all[ranges[i][1]].hash);
         sections_code(sections, "%s%s", command, bisection->first_parent ? " --first-parent" : "")
             ->depth = 1;
     }
@@ -132,7 +133,7 @@ static void add_outcome(struct sections *sections, const struct bisection *bisec
                 : "A smaller --precision and a longer --time-limit would show a smaller step.");
     if (search_is_partial(search))
         add_more_steps(sections, bisection);
-    if (search->ends.luck > 0)
+    if (search->ends.systematic_sd > 0)
         sections_say(
             sections,
             "Each commit is on a single layout, and its interval includes the luck of its link.");
@@ -143,7 +144,7 @@ static void add_outcome(struct sections *sections, const struct bisection *bisec
 
 static void add_functions(struct sections *sections, const struct bisection *bisection)
 {
-    const struct payers *changes = bisection->payers;
+    const struct function_changes *changes = bisection->function_changes;
     bool rose = search_rose(bisection->search);
     if (!changes->count) {
         sections_say(sections, "No function is named: %s.",
@@ -159,8 +160,8 @@ static void add_functions(struct sections *sections, const struct bisection *bis
                                              : "begun to pay");
     struct table *table = sections_table(sections, "llrrrr");
     TABLE_ADD(table, "function", "file", "time before", "after", "instructions before", "after");
-    for (const struct payer *change = changes->items; change < changes->items + changes->count;
-         change++) {
+    for (const struct function_change *change = changes->items;
+         change < changes->items + changes->count; change++) {
         table_add_short(table, change->name, MAX_SUBJECT);
         TABLE_ADD(table, change->object);
         table_add_number(table, "%+.1f", change->time_pct[!rose]);
@@ -190,9 +191,9 @@ static void add_commits(struct sections *sections, const struct bisection *bisec
         struct estimate level = search_level(search, c);
         table_add(table, "%.10s", commit->hash);
         table_add(table, "%zu", studies);
-        AUTO_FREE char *result =
-            bisection_describe(&(struct measurement){c, level.value, level.error, level.luck},
-                               &bisection->reasons->items[last]);
+        AUTO_FREE char *result = bisection_describe(
+            &(struct measurement){c, level.value, level.error, level.systematic_sd},
+            &bisection->reasons->items[last]);
         table_add_short(table, result, 40);
         const char *stand_in = c ? "(where a branch began)" : "(the good end)";
         table_add_short(table, commit->subject ? commit->subject : stand_in, 44);
@@ -229,8 +230,8 @@ static void put_functions(json *root, const struct bisection *bisection)
 {
     bool rose = search_rose(bisection->search);
     json *functions = json_set(root, "functions", json_array());
-    for (size_t i = 0; i < bisection->payers->count; i++) {
-        const struct payer *change = &bisection->payers->items[i];
+    for (size_t i = 0; i < bisection->function_changes->count; i++) {
+        const struct function_change *change = &bisection->function_changes->items[i];
         json *item = json_push(functions, json_object());
         json_set(item, "name", json_string(change->name));
         json_set(item, "object", json_string(change->object));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/bisect/payers.h"
+#include "analysis/bisect/function_changes.h"
 #include "analysis/bisect/search.h"
 #include "analysis/study/note.h"
 
@@ -13,9 +13,9 @@ struct bisection {
     const struct strlist *studies; /* the folder of each measurement */
     const struct notes *reasons;   /* why each measurement has no figure, or CODE_OTHER */
     const struct strlist *others;  /* other workloads that differ between the two ends */
-    const struct payers *payers;   /* the functions whose cost changed */
-    const char *unprofiled;        /* why no functions are known, or NULL */
-    const char *dir;               /* holds the studies */
+    const struct function_changes *function_changes; /* the functions whose cost changed */
+    const char *unprofiled;                          /* why no functions are known, or NULL */
+    const char *dir;                                 /* holds the studies */
     const struct plan *plan;
     bool first_parent; /* the option was given, so suggested commands repeat it */
 };

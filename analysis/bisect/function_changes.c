@@ -34,59 +34,64 @@ static bool has_grown(const struct interval *before, const struct interval *afte
                  tested ? before->high_pct - before->change_pct : 0);
 }
 
-static double growth(const struct payer *payer)
+static double growth(const struct function_change *function_change)
 {
-    return fmax(payer->time_pct[1] - payer->time_pct[0],
-                payer->instructions_pct[1] - payer->instructions_pct[0]);
+    return fmax(function_change->time_pct[1] - function_change->time_pct[0],
+                function_change->instructions_pct[1] - function_change->instructions_pct[0]);
 }
 
 static int by_growth(const void *left, const void *right)
 {
-    const struct payer *a = left, *b = right;
+    const struct function_change *a = left, *b = right;
     return a->shown != b->shown ? b->shown - a->shown : COMPARE(growth(b), growth(a));
 }
 
-static void drop_last(struct payers *payers)
+static void drop_last(struct function_changes *function_changes)
 {
-    struct payer *last = &payers->items[--payers->count];
+    struct function_change *last = &function_changes->items[--function_changes->count];
     free(last->name);
     free(last->object);
 }
 
-struct payers payers_of(const struct profile *cheaper, const struct profile *costlier)
+struct function_changes function_changes_of(const struct profile *cheaper,
+                                            const struct profile *costlier)
 {
     AUTO(cost) before = cost_of(cheaper, 1);
     AUTO(cost) after = cost_of(costlier, 1);
-    struct payers payers = {0};
+    struct function_changes function_changes = {0};
     for (size_t i = 0; i < after.count; i++) {
         const struct function_cost *now = &after.functions[i], *then = find(&before, now->function);
-        struct payer payer = {
+        struct function_change function_change = {
             .time_pct = {then && !isnan(then->time_change.change_pct) ? then->time_change.change_pct
                                                                       : 0,
                          now->time_change.change_pct},
             .instructions_pct = {instructions_of(then, cheaper), instructions_of(now, costlier)}};
-        payer.shown =
+        function_change.shown =
             has_grown(then ? &then->time_change : NULL, &now->time_change) ||
-            (payer.time_pct[1] > payer.time_pct[0] &&
+            (function_change.time_pct[1] > function_change.time_pct[0] &&
              has_grown(then ? &then->share_change : NULL, &now->share_change)) ||
-            payer.instructions_pct[1] - payer.instructions_pct[0] > least_instructions_pct;
-        if (!(growth(&payer) > 0))
+            function_change.instructions_pct[1] - function_change.instructions_pct[0] >
+                least_instructions_pct;
+        if (!(growth(&function_change) > 0))
             continue;
-        payer.name = xstrdup(text_or_unknown(now->function->name));
-        payer.object = xstrdup(text_or_unknown(now->function->object));
-        *ARRAY_PUSH(payers.items, payers.count) = payer;
+        function_change.name = xstrdup(text_or_unknown(now->function->name));
+        function_change.object = xstrdup(text_or_unknown(now->function->object));
+        *ARRAY_PUSH(function_changes.items, function_changes.count) = function_change;
     }
-    array_sort(payers.items, payers.count, sizeof(*payers.items), by_growth);
-    while (payers.count &&
-           (payers.items->shown ? payers.count > MOST || !payers.items[payers.count - 1].shown
-                                : payers.count > MOST_UNSHOWN))
-        drop_last(&payers);
-    return payers;
+    array_sort(function_changes.items, function_changes.count, sizeof(*function_changes.items),
+               by_growth);
+    while (function_changes.count &&
+           (function_changes.items->shown
+                ? function_changes.count > MOST ||
+                      !function_changes.items[function_changes.count - 1].shown
+                : function_changes.count > MOST_UNSHOWN))
+        drop_last(&function_changes);
+    return function_changes;
 }
 
-void payers_release(struct payers *payers)
+void function_changes_release(struct function_changes *function_changes)
 {
-    while (payers->count)
-        drop_last(payers);
-    free(payers->items);
+    while (function_changes->count)
+        drop_last(function_changes);
+    free(function_changes->items);
 }

@@ -27,8 +27,8 @@ static void find_likelihoods(struct likelihoods *likelihoods, const struct measu
 {
     double step = ends[1] - ends[0], scale = fmax(1, fabs(step) / usual_step);
     for (size_t s = 0; s < SCATTERS; s++) {
-        double sd = hypot(measurement->error,
-                          sqrt(studies) * hypot(scale * scatters[s].sd, measurement->luck));
+        double sd = hypot(measurement->error, sqrt(studies) * hypot(scale * scatters[s].sd,
+                                                                    measurement->systematic_sd));
         for (size_t side = 0; side < 2; side++)
             for (size_t i = 0; i < LEVELS; i++) {
                 double level = ends[side] + step * (((double)i + 0.5) / LEVELS - 0.5),
@@ -166,12 +166,12 @@ static struct commit_studies studies_of(const struct search *search, size_t comm
     struct commit_studies all = {.level = NO_ESTIMATE};
     AUTO(numbers) values = {0};
     AUTO(numbers) errors = {0};
-    double luck = 0;
+    double systematic_sd = 0;
     for (const struct measurement *at = search->measurements;
          at && at < search->measurements + search->count; at++) {
         all.skipped |= at->commit == commit && isnan(at->value);
         if (at->commit == commit && !isnan(at->value)) {
-            luck = fmax(luck, at->luck);
+            systematic_sd = fmax(systematic_sd, at->systematic_sd);
             numbers_add(&values, at->value);
             numbers_add(&errors, hypot(at->error, lasting_sd));
         }
@@ -193,7 +193,7 @@ static struct commit_studies studies_of(const struct search *search, size_t comm
     all.level = (struct estimate){.value = moment / weight,
                                   .error = hypot(1 / sqrt(weight), lasting_sd),
                                   .df = INFINITY,
-                                  .luck = luck};
+                                  .systematic_sd = systematic_sd};
     return all;
 }
 
@@ -212,7 +212,7 @@ static struct estimate minus(const struct estimate *a, const struct estimate *b)
     return (struct estimate){.value = a->value - b->value,
                              .error = hypot(a->error, b->error),
                              .df = INFINITY,
-                             .luck = hypot(a->luck, b->luck)};
+                             .systematic_sd = hypot(a->systematic_sd, b->systematic_sd)};
 }
 
 static bool differs(const struct estimate *difference)

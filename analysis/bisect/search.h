@@ -17,7 +17,7 @@ struct measurement {
     size_t commit;
     double value; /* a log ratio; NaN if the commit cannot be measured */
     double error;
-    double luck; /* as in struct estimate; all studies of a commit share it */
+    double systematic_sd; /* as in struct estimate; all studies of a commit share it */
 };
 
 /* The indexes of the fewest commits whose @chances add up to CANDIDATES_HOLD, and of any that are

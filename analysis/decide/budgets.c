@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 
 const char *const decision_names[] = {"opt-out", "undecided", "keep"};
 

@@ -185,7 +185,7 @@ static struct budget_tests tests_of(const struct question *question, const struc
         question->findings->until_decided, question->view.policy, target->record->name,
         question->shares, &viewed->mean.estimate, parts, count);
     /* Nights are looked at until they settle it. */
-    tests.any_time |= target->era != NULL;
+    tests.any_time |= target->recent_nights != NULL;
     tests.doublings = (unsigned)viewed->all.doublings;
     return tests;
 }

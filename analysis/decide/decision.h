@@ -54,11 +54,11 @@ struct decision {
     enum combine rule;
     struct decision *processors; /* the decision on each processor by itself */
     size_t processor_count;
-    const char *dissenter; /* a study outside its figures that keeps it undecided, or NULL */
-    bool provisional;      /* it rests on one processor, or none */
-    bool grounds_gone; /* it is kept, though it has opted out or earlier nights were over budget */
-    size_t way_out;    /* another side that has frame pointers and is within budget, or 0 */
-    struct interval way_out_interval;
+    const char *objecting_study; /* a study outside its figures that keeps it undecided, or NULL */
+    bool provisional;            /* it rests on one processor, or none */
+    bool grounds_gone;  /* it is kept, though it has opted out or earlier nights were over budget */
+    size_t alternative; /* another side that has frame pointers and is within budget, or 0 */
+    struct interval alternative_interval;
 };
 
 /* What decision_of() is to decide. */

@@ -116,7 +116,7 @@ static void add_reasons(struct sections *sections, const struct decision *decisi
                         const char *dir)
 {
     if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason &&
-        !(decision->target->era && decision->target->era->since))
+        !(decision->target->recent_nights && decision->target->recent_nights->since))
         return;
     AUTO_FREE char *grounds = describe_decision(decision, decisions);
     AUTO_FREE char *loss = describe_profile_loss(decision, decisions->side);
@@ -222,11 +222,14 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
         json_set(item, "could_return",
                  json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
         json_set(item, "grounds_gone", json_bool(decision->grounds_gone));
-        json_set(item, "nights", json_bool(decision->target->era != NULL));
+        json_set(item, "nights", json_bool(decision->target->recent_nights != NULL));
         json_set(item, "since",
-                 json_string(decision->target->era ? decision->target->era->since : NULL));
+                 json_string(decision->target->recent_nights
+                                 ? decision->target->recent_nights->since
+                                 : NULL));
         json_set(item, "within_budget_as",
-                 json_string(decision->way_out ? plan->variants.items[decision->way_out] : NULL));
+                 json_string(decision->alternative ? plan->variants.items[decision->alternative]
+                                                   : NULL));
         put_text(item, "reason", describe_decision(decision, decisions));
         json_set(item, "reason_code", json_string(decision->reason));
         put_text(item, "loses", describe_profile_loss(decision, decisions->side));

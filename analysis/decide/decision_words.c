@@ -4,8 +4,8 @@
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/replicates.h"
-#include "analysis/proof/repeat.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/command_line.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
@@ -141,7 +141,7 @@ static void add_grounds(struct strbuf *out, const struct decision *decision)
 
 static void add_remedy(struct strbuf *out, const struct decision *decision)
 {
-    if (decision->remedy == REMEDY_PAIRS && !decision->target->era) {
+    if (decision->remedy == REMEDY_PAIRS && !decision->target->recent_nights) {
         strbuf_puts(out, " About ");
         add_duration(out, decision->extend_s);
         strbuf_printf(out, " more of measuring%s would settle it, if the estimate holds.",
@@ -150,7 +150,7 @@ static void add_remedy(struct strbuf *out, const struct decision *decision)
                                                     : ", over these processors,");
     } else if (decision->obstacle) {
         strbuf_printf(out, " It takes a machine with %s.", decision->wanted);
-    } else if (decision->target->era) {
+    } else if (decision->target->recent_nights) {
         strbuf_puts(out, " More nights may settle it.");
     } else if (decision->wanted) {
         strbuf_puts(out, " Sittings differ, so more pairs would not settle it; another "
@@ -168,15 +168,16 @@ static void add_remedy(struct strbuf *out, const struct decision *decision)
 
 static void add_history(struct strbuf *out, const struct decision *decision)
 {
-    const struct era *era = decision->target->era;
-    if (era && era->since)
+    const struct recent_nights *recent_nights = decision->target->recent_nights;
+    if (recent_nights && recent_nights->since)
         strbuf_printf(out, " Its cost changed on %.10s, so this rests on the %zu night%s since.",
-                      era->since, decision->replicates, decision->replicates == 1 ? "" : "s");
-    if (decision->grounds_gone && era && !isnan(era->over_pct))
+                      recent_nights->since, decision->replicates,
+                      decision->replicates == 1 ? "" : "s");
+    if (decision->grounds_gone && recent_nights && !isnan(recent_nights->over_pct))
         strbuf_printf(
             out,
             " Before that it was over budget, at %+.2f%%: the grounds for an opt-out have gone.",
-            era->over_pct);
+            recent_nights->over_pct);
     if (decision->opted_out)
         strbuf_puts(out, decision->grounds_gone ? " It has opted out, and could come back."
                                                 : " It has opted out already.");
@@ -186,21 +187,22 @@ char *describe_decision(const struct decision *decision, const struct decisions 
 {
     struct strbuf out = {0};
     AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
-    bool says_where = decision->processor && decision->processor_count > 1 && !decision->dissenter;
+    bool says_where =
+        decision->processor && decision->processor_count > 1 && !decision->objecting_study;
     if (obstacle)
         strbuf_printf(&out, "No decision is possible%s%s, because %s.", says_where ? " on " : "",
                       says_where ? decision->processor : "", obstacle);
     else
         add_grounds(&out, decision);
-    if (decision->dissenter)
-        strbuf_printf(&out, " That study is %s.", decision->dissenter);
+    if (decision->objecting_study)
+        strbuf_printf(&out, " That study is %s.", decision->objecting_study);
     if (decision->remedy)
         add_remedy(&out, decision);
-    if (decision->way_out)
-        strbuf_printf(&out,
-                      " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
-                      findings_label(decisions->findings, decision->way_out),
-                      decision->way_out_interval.low_pct, decision->way_out_interval.high_pct);
+    if (decision->alternative)
+        strbuf_printf(
+            &out, " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
+            findings_label(decisions->findings, decision->alternative),
+            decision->alternative_interval.low_pct, decision->alternative_interval.high_pct);
     add_history(&out, decision);
     if (decision->terms.reason)
         strbuf_printf(&out, " Its budget is an exception (%s).", decision->terms.reason);
@@ -247,9 +249,10 @@ char *decision_command(const struct decision *decision, const struct findings *f
     const char *name = decision->target->record->name;
     if (!findings->replicates)
         return decision->extend
-                   ? repeat_extension(&findings->study->plan, dir, name, decision->extend)
+                   ? command_line_to_extend(&findings->study->plan, dir, name, decision->extend)
                    : NULL;
-    return decision->remedy && !decision->target->era
-               ? repeat_replicate(dir ? dir : decision->worst->replicates->lead.sitting->dir, name)
+    return decision->remedy && !decision->target->recent_nights
+               ? command_line_to_replicate(
+                     dir ? dir : decision->worst->replicates->representative.sitting->dir, name)
                : NULL;
 }

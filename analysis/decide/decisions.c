@@ -83,7 +83,7 @@ static const char *obstacle_in(const struct package_replicates *package, const s
 {
     const struct replicate *newest = newest_counted(package, apart, true);
     /* Another command under the same name is another use of the package, and no older version. */
-    bool is_other_use = note_is(apart->reason, CODE_OTHER_DEFINITION) && !package->era;
+    bool is_other_use = note_is(apart->reason, CODE_OTHER_DEFINITION) && !package->recent_nights;
     if (is_outdated(apart, newest) && !is_other_use)
         return NULL;
     if (has_failed(apart))
@@ -151,15 +151,16 @@ static void heed_results_apart(struct decision *whole, const struct question *qu
         &all->packages[question->target - question->findings->targets];
     for (size_t i = package->apart_count; !whole->obstacle && i-- > 0;) {
         const struct apart *apart = &all->apart[package->first_apart + i];
-        bool is_recent = !package->era || (apart->sitting >= all->sittings + package->era->first &&
-                                           !apart->sitting->study.plan.rechecks);
+        bool is_recent = !package->recent_nights ||
+                         (apart->sitting >= all->sittings + package->recent_nights->first &&
+                          !apart->sitting->study.plan.rechecks);
         if (is_recent && apart->side == apart->map.places[question->side])
             whole->obstacle = obstacle_in(package, apart, &whole->terms);
         if (!whole->obstacle)
             continue;
         whole->kind = DECISION_UNDECIDED;
         whole->reason = apart->workload->left_out ? note_code(apart->reason) : whole->obstacle;
-        whole->dissenter = apart->sitting->name;
+        whole->objecting_study = apart->sitting->name;
         whole->remedy = REMEDY_NONE;
         whole->wanted = NULL;
         whole->extend = 0;
@@ -205,10 +206,10 @@ static void find_alternative(struct decision *decision, struct question question
         free(other.processors);
         /* It must hold wherever the decision does. */
         if (other.kind == DECISION_KEEP && other.processor_count >= decision->processor_count &&
-            (!decision->way_out ||
-             other.overall.change_pct < decision->way_out_interval.change_pct)) {
-            decision->way_out = question.side;
-            decision->way_out_interval = other.overall;
+            (!decision->alternative ||
+             other.overall.change_pct < decision->alternative_interval.change_pct)) {
+            decision->alternative = question.side;
+            decision->alternative_interval = other.overall;
         }
     }
 }
@@ -245,10 +246,10 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
         *decision = decide_package(question);
         if (!decision->obstacle && decision->kind != DECISION_KEEP)
             find_alternative(decision, question);
-        decision->grounds_gone =
-            decision->kind == DECISION_KEEP &&
-            (decision->opted_out || (target->era && !isnan(target->era->over_pct)));
-        decisions.any_time |= target->era != NULL;
+        decision->grounds_gone = decision->kind == DECISION_KEEP &&
+                                 (decision->opted_out || (target->recent_nights &&
+                                                          !isnan(target->recent_nights->over_pct)));
+        decisions.any_time |= target->recent_nights != NULL;
         decisions.tally[decision->kind]++;
         decisions.provisional += decision->provisional;
         decisions.several |= decision->processor_count > 1;

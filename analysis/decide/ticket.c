@@ -5,13 +5,13 @@
 #include "analysis/base/text.h"
 #include "analysis/decide/decision_words.h"
 #include "analysis/pooled/replicates.h"
-#include "analysis/proof/repeat.h"
 #include "analysis/render/sections.h"
+#include "analysis/study/command_line.h"
 #include "analysis/wording/figures.h"
 
 #define BOTH_FLAGS "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
 
-const char *const distro_names[] = {"fedora", "ubuntu", "debian", "arch", "nix", NULL};
+const char *const ticket_distro_names[] = {"fedora", "ubuntu", "debian", "arch", "nix", NULL};
 
 /* In the order of those names. docs/reviewers.md says what each was checked against. */
 static const struct packaging_advice {
@@ -142,7 +142,7 @@ static void add_ticket(struct sections *sections, const struct decision *decisio
 {
     struct newest newest = newest_of(decision, decisions);
     AUTO_FREE char *cost = describe_cost(decision, decisions);
-    AUTO_FREE char *command = repeat_target(newest.study, newest.target);
+    AUTO_FREE char *command = command_line_for_target(newest.study, newest.target);
     sections_caption(sections, "For the ticket:");
     sections_say(sections, "%s", cost)->depth = 1;
     if (newest.target->source.version)
@@ -170,8 +170,7 @@ static void add_package(struct sections *sections, const struct decision *decisi
     add_ticket(sections, decision, decisions);
 }
 
-void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
-                   size_t width)
+void tickets_text(struct strbuf *out, const struct decisions *decisions, size_t index, size_t width)
 {
     const struct packaging_advice *distro = &advice_by_distro[index];
     AUTO(sections) sections = {0};

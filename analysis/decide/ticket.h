@@ -6,9 +6,9 @@
 #include "analysis/decide/decisions.h"
 
 /* The distributions whose packaging it knows. NULL ends the list. */
-extern const char *const distro_names[];
+extern const char *const ticket_distro_names[];
 
 /* Writes both for each package whose decision departs from the default of the distribution that
  * has this @index in that list. */
-void distro_render(struct strbuf *out, const struct decisions *decisions, size_t index,
-                   size_t width);
+void tickets_text(struct strbuf *out, const struct decisions *decisions, size_t index,
+                  size_t width);

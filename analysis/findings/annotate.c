@@ -102,7 +102,7 @@ static void annotate_workload(struct workload_findings *workload, const struct f
     }
     for (size_t side = 1; side < findings->side_count; side++) {
         const struct comparison *primary = findings_primary(workload, side);
-        notes_add_copies(&workload->notes, &workload->sides[side].doubts);
+        notes_add_copies(&workload->notes, &workload->sides[side].caveats);
         if (workload->sides[side].host.depends)
             notes_add(&workload->notes,
                       host_note(&workload->sides[side].host, findings_label(findings, side)));
@@ -160,7 +160,7 @@ static void advise(struct findings *findings, size_t side)
             strlist_take(&needs, xasprintf("%s %.0f", findings->workloads[w].label, more));
     }
     AUTO_FREE char *list = strlist_join(&needs, ", ");
-    bool paired = origin_rules_of(&findings->study->plan)->paired;
+    bool paired = method_of(&findings->study->plan)->paired;
     if (needs.count)
         notes_add(&findings->advice, NOTE(CODE_MORE_PAIRS, paired ? "side" : "unpaired_side",
                                           findings_label(findings, side), "counts", list));

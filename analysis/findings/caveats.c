@@ -7,7 +7,7 @@
 #include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/method.h"
@@ -167,9 +167,9 @@ enum {
 
 void caveats_apply(struct comparison *comparison, const struct side_findings *side)
 {
-    doubts_apply(&comparison->figure, side->withheld);
+    figure_withhold(&comparison->figure, side->withheld);
     if (!comparison->reason && comparison->figure.verdict == VERDICT_INCONCLUSIVE)
-        comparison->reason = note_copy(side->doubts.items);
+        comparison->reason = note_copy(side->caveats.items);
 }
 
 /* Takes @caveat over, unless it is NULL. The one that withholds most comes first. */
@@ -177,11 +177,11 @@ static void add_caveat(struct side_findings *own, struct note *caveat, verdict_s
 {
     if (!caveat)
         return;
-    notes_append(&own->doubts, caveat);
+    notes_append(&own->caveats, caveat);
     if (withheld > own->withheld) {
-        struct note last = own->doubts.items[own->doubts.count - 1];
-        own->doubts.items[own->doubts.count - 1] = own->doubts.items[0];
-        own->doubts.items[0] = last;
+        struct note last = own->caveats.items[own->caveats.count - 1];
+        own->caveats.items[own->caveats.count - 1] = own->caveats.items[0];
+        own->caveats.items[0] = last;
     }
     own->withheld |= withheld;
 }
@@ -317,7 +317,7 @@ static void check_size(const struct workload_record *record, struct side_finding
     const struct plan *plan = &findings->study->plan;
     const struct side_facts *baseline = &plan->sides[0], *other = &plan->sides[side];
     const struct comparison *primary = &own->metrics[0];
-    if (!origin_rules_of(plan)->about_frames || !side_facts_same_extras(baseline, other) ||
+    if (!method_of(plan)->about_frames || !side_facts_same_extras(baseline, other) ||
         text_equal(primary->metric, "context_switches"))
         return;
     bool is_swapped = baseline->frames == FRAMES_ON && other->frames != FRAMES_ON;
@@ -382,8 +382,8 @@ void caveats_find(struct findings *findings, size_t side)
         if (!own->metrics[0].figure.pairs)
             continue;
         check_workload(workload, side, findings);
-        doubts_apply(&own->default_link, own->withheld);
-        doubts_apply(&own->unadjusted, own->withheld);
+        figure_withhold(&own->default_link, own->withheld);
+        figure_withhold(&own->unadjusted, own->withheld);
         for (size_t i = 0; i < own->metric_count; i++)
             caveats_apply(&own->metrics[i], own);
     }

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 
 const char *const verdict_names[] = {"inconclusive", "negligible", "slower", "faster", "invalid"};
 
@@ -47,12 +47,12 @@ struct figure figure_of(const struct estimate *estimate, double margin_pct)
     figure.estimate.influences = NULL;
     figure.verdict = verdict_of(&figure.interval, margin_pct);
     if (figure.verdict == VERDICT_INCONCLUSIVE && estimate->pairs && !estimate->pooled &&
-        !(estimate->luck > 0) && !estimate_is_stuck(estimate))
+        !(estimate->systematic_sd > 0) && !estimate_is_stuck(estimate))
         figure.more_pairs = verdict_more_pairs(estimate, margin_pct);
     return figure;
 }
 
-void doubts_apply(struct figure *figure, verdict_set withheld)
+void figure_withhold(struct figure *figure, verdict_set withheld)
 {
     if (withheld & VERDICT_BIT(figure->verdict))
         figure->verdict = VERDICT_INCONCLUSIVE;
@@ -61,7 +61,7 @@ void doubts_apply(struct figure *figure, verdict_set withheld)
 
 struct scope scope_of_study(const struct figure *figure, const char *processor)
 {
-    struct scope scope = {.replicates = figure->pairs > 0, .elsewhere = NO_INTERVAL};
+    struct scope scope = {.replicates = figure->pairs > 0, .prediction = NO_INTERVAL};
     if (!processor)
         return scope;
     scope.processors = xcalloc(++scope.processor_count, sizeof(*scope.processors));
@@ -104,5 +104,5 @@ void processor_figure_tally(struct processor_figure *sum, const struct processor
 void scope_release(struct scope *scope)
 {
     free(scope->processors);
-    *scope = (struct scope){.elsewhere = NO_INTERVAL};
+    *scope = (struct scope){.prediction = NO_INTERVAL};
 }

@@ -58,8 +58,8 @@ struct scope {
     size_t replicates;                   /* on all processors together */
     struct processor_figure *processors; /* sorted; one study lists its own even without pairs */
     size_t processor_count;
-    double covariance;         /* between two processors' errors, on average */
-    struct interval elsewhere; /* what to expect on a processor that was not measured */
+    double covariance;          /* between two processors' errors, on average */
+    struct interval prediction; /* what to expect on a processor that was not measured */
 };
 
 static inline bool figure_has_interval(const struct figure *figure)
@@ -70,7 +70,7 @@ static inline bool figure_has_interval(const struct figure *figure)
 struct figure figure_of(const struct estimate *estimate, double margin_pct);
 /* Makes @figure inconclusive if its verdict is among the @withheld. Unless that set is empty, it
  * also drops the promise that more pairs would settle the figure. */
-void doubts_apply(struct figure *figure, verdict_set withheld);
+void figure_withhold(struct figure *figure, verdict_set withheld);
 /* The scope of one study's @figure. A NULL @processor stands for a mix of processors. */
 struct scope scope_of_study(const struct figure *figure, const char *processor);
 struct scope scope_copy(const struct scope *scope);

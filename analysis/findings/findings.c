@@ -45,8 +45,8 @@ static void set_workload_scopes(struct workload_findings *workload, size_t side,
     primary->flaws = obstacle_of(workload);
     /* A cost that is not believed is no reason to opt out either. */
     if (!primary->flaws.obstacle && (own->withheld & VERDICT_BIT(VERDICT_SLOWER)))
-        primary->flaws = blocked(own->doubts.items[0].code, NULL);
-    primary->flaws.caveat = own->doubts.count ? own->doubts.items[0].code : NULL;
+        primary->flaws = blocked(own->caveats.items[0].code, NULL);
+    primary->flaws.caveat = own->caveats.count ? own->caveats.items[0].code : NULL;
     primary->doublings = workload->record->doublings;
     if (series->count)
         primary->pairs_s =
@@ -87,9 +87,9 @@ static struct estimate add_metric(struct workload_findings *workload, size_t sid
     const struct series *series = &workload->record->series;
     struct side_findings *own = &workload->sides[side];
     bool drawn = !workload->record->single_layout, has_zeros;
-    struct estimate estimate = origin_rules_of(plan)->estimate(
+    struct estimate estimate = method_of(plan)->estimate(
         plan, workload->record, metric, (struct quotient){.side = side}, &has_zeros);
-    estimate.luck = method_systematic_sd(plan, workload->record, metric, side);
+    estimate.systematic_sd = method_systematic_sd(plan, workload->record, metric, side);
     struct comparison *comparison = ARRAY_PUSH(own->metrics, own->metric_count);
     *comparison =
         (struct comparison){.metric = metric,
@@ -131,9 +131,9 @@ static struct figure unadjusted_figure(const struct workload_record *record, con
     plain.adjusts = false;
     bool has_zeros;
     AUTO(estimate)
-    estimate = origin_rules_of(&plain)->estimate(&plain, record, metric,
-                                                 (struct quotient){.side = side}, &has_zeros);
-    estimate.luck = method_systematic_sd(&plain, record, metric, side);
+    estimate = method_of(&plain)->estimate(&plain, record, metric, (struct quotient){.side = side},
+                                           &has_zeros);
+    estimate.systematic_sd = method_systematic_sd(&plain, record, metric, side);
     return figure_of(&estimate, findings->margin_pct);
 }
 
@@ -171,7 +171,7 @@ static struct estimate compare_side(struct workload_findings *workload, size_t s
     own->unadjusted = own->metrics[0].figure;
     if (findings->study->plan.adjusts && !record->single_layout)
         own->unadjusted = unadjusted_figure(record, metric, side, findings);
-    if (origin_rules_of(&findings->study->plan)->paired)
+    if (method_of(&findings->study->plan)->paired)
         add_layout_figures(workload, side, findings->margin_pct);
     for (size_t i = 0; i < record->series.column_count; i++) {
         const char *other = record->series.columns[i].metric;
@@ -213,7 +213,7 @@ static struct figure figure_withholding(const struct estimate *estimate, verdict
                                         const struct findings *findings)
 {
     struct figure figure = figure_of(estimate, findings->margin_pct);
-    doubts_apply(&figure, withheld);
+    figure_withhold(&figure, withheld);
     return figure;
 }
 
@@ -233,8 +233,7 @@ static struct mean mean_of_target(struct target_findings *target, size_t side,
     }
     if (!parts.count)
         return mean;
-    struct estimate combined =
-        origin_rules_of(&findings->study->plan)->combine(parts.items, parts.count);
+    struct estimate combined = method_of(&findings->study->plan)->combine(parts.items, parts.count);
     mean.figure = figure_withholding(&combined, mean.withheld, findings);
     mean.scope = scope_of_study(&mean.figure, target->processor);
     return mean;
@@ -277,7 +276,7 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
                        const struct findings *findings)
 {
     const struct plan *plan = &findings->study->plan;
-    const struct origin_rules *method = origin_rules_of(plan);
+    const struct method *method = method_of(plan);
     verdict_set any_withheld = 0;
     AUTO(mean_parts) parts = {0};
     for (size_t w = 0; w < target->workload_count; w++) {
@@ -288,7 +287,7 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
             continue;
         struct estimate estimate = method->estimate(plan, record, record->primary, of, &has_zeros);
         /* A difference of two ratios has the systematic errors of both. */
-        estimate.luck =
+        estimate.systematic_sd =
             method_systematic_sd(plan, record, record->primary, of.side) * (of.less ? M_SQRT2 : 1);
         workload->effects.known = true;
         verdict_set withheld = workload->sides[of.side].withheld |
@@ -409,7 +408,7 @@ static void workload_findings_release(struct workload_findings *workload)
             scope_release(&workload->sides[side].metrics[i].scope);
         }
         free(workload->sides[side].metrics);
-        notes_release(&workload->sides[side].doubts);
+        notes_release(&workload->sides[side].caveats);
     }
     free(workload->label);
     proof_release(&workload->proof);

@@ -10,7 +10,7 @@
 #include "analysis/findings/profile_findings.h"
 #include "analysis/study/pairing.h"
 
-struct era;
+struct recent_nights;
 struct replicates;
 struct workload_replicates;
 
@@ -45,7 +45,7 @@ struct side_findings {
     struct host_state host;
     /* The change in the sum over all runs, outliers included; NaN without pairs. */
     double total_pct;     /* the change in the sum of all runs, outliers included; or NaN */
-    struct notes doubts;  /* reasons not to believe the figure, the gravest first: see caveats.h */
+    struct notes caveats; /* reasons not to believe the figure, the gravest first: see caveats.h */
     verdict_set withheld; /* the verdicts that the caveats rule out */
     double framed_pct; /* the share of the package's functions that have a frame; NaN if unknown */
 };
@@ -99,7 +99,8 @@ struct target_findings {
     struct mean means[MAX_SIDES];
     struct effects effects;        /* the means over its workloads, if it has several */
     struct note *compilers_differ; /* a warning if its sides had different compilers, or NULL */
-    const struct era *era; /* the nights that count; NULL unless its studies are a nightly series */
+    const struct recent_nights
+        *recent_nights; /* the nights that count; NULL unless its studies are a nightly series */
     struct notes notes;
 };
 

@@ -209,15 +209,18 @@ static bool add_missing_shards(struct evidence *evidence, const struct evidence_
 static bool read_representatives(struct evidence *evidence, const struct evidence_options *options,
                                  struct error *err)
 {
-    AUTO(replicates) first = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
+    AUTO(replicates)
+    first = replicates_of(evidence->sittings, evidence->count, &evidence->recent_nights_list);
     for (size_t p = 0; p < first.package_count; p++)
         for (size_t w = 0; w < first.packages[p].count; w++) {
-            ptrdiff_t place = first.packages[p].workloads[w].lead.sitting - evidence->sittings;
+            ptrdiff_t place =
+                first.packages[p].workloads[w].representative.sitting - evidence->sittings;
             if (!evidence->sittings[place].whole &&
                 !read_again(&evidence->sittings[place], options, err))
                 return false;
         }
-    evidence->replicates = replicates_of(evidence->sittings, evidence->count, &evidence->eras);
+    evidence->replicates =
+        replicates_of(evidence->sittings, evidence->count, &evidence->recent_nights_list);
     return true;
 }
 
@@ -271,7 +274,7 @@ void evidence_release(struct evidence *evidence)
 {
     findings_release(&evidence->pooled);
     replicates_release(&evidence->replicates);
-    eras_release(&evidence->eras);
+    recent_nights_list_release(&evidence->recent_nights_list);
     for (size_t i = 0; i < evidence->count; i++)
         sitting_release(&evidence->sittings[i]);
     free(evidence->sittings);

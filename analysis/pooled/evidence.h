@@ -14,8 +14,8 @@ struct evidence_options {
 struct evidence {
     struct sitting *sittings; /* the studies, oldest first; copies are dropped */
     size_t count;
-    const struct findings *findings; /* the only study's own, or the pooled ones */
-    struct eras eras;                /* of the packages whose studies are nights */
+    const struct findings *findings;              /* the only study's own, or the pooled ones */
+    struct recent_nights_list recent_nights_list; /* of the packages whose studies are nights */
     struct replicates replicates;
     struct findings pooled;
 };

@@ -29,7 +29,7 @@ void pooled_take(struct figure *figure, struct scope *scope, const struct pool *
                               pool->mean};
     scope_release(scope);
     *scope = (struct scope){pool->count, xcalloc(pool->processor_count, sizeof(*scope->processors)),
-                            pool->processor_count, pool->covariance, pool->elsewhere};
+                            pool->processor_count, pool->covariance, pool->prediction};
     for (size_t i = 0; i < pool->processor_count; i++) {
         const struct pool_processor *own = &pool->processors[i];
         scope->processors[i] =
@@ -61,7 +61,7 @@ static void pool_effects(struct effects *effects, const struct workload_replicat
         pools_settle(&pool, 1);
         pooled_take(&effects->figures[effect], &unused, &pool, margin_pct);
         effects->known = pool.count > 0;
-        doubts_apply(&effects->figures[effect], withheld);
+        figure_withhold(&effects->figures[effect], withheld);
     }
 }
 
@@ -167,7 +167,7 @@ static void take_part(struct mean *mean, const struct figure *figure, const stru
 static void take_mean(struct mean *mean, const struct pool *pool, double margin_pct)
 {
     pooled_take(&mean->figure, &mean->scope, pool, margin_pct);
-    doubts_apply(&mean->figure, mean->withheld);
+    figure_withhold(&mean->figure, mean->withheld);
 }
 
 /* The means of an architecture's packages on @processor, or with NULL over all that each has. */
@@ -330,7 +330,7 @@ static void gather_notes(struct notes *notes, const struct workload_replicates *
 static void copy_side(struct side_findings *own, const struct side_findings *shown)
 {
     *own = *shown;
-    own->doubts = (struct notes){0};
+    own->caveats = (struct notes){0};
     own->withheld = 0;
     own->metrics = xcalloc(shown->metric_count, sizeof(*own->metrics));
     for (size_t i = 0; i < shown->metric_count; i++) {
@@ -350,8 +350,8 @@ static void weigh_replicate(struct workload_findings *workload, const struct rep
         workload->proof = (struct proof){PROOF_UNPROVEN, note_copy(own->proof.reason)};
     for (size_t side = 1; side < MAX_SIDES; side++) {
         const struct side_findings *theirs = &own->sides[replicate->map.places[side]];
-        if (!workload->sides[side].doubts.count)
-            notes_add_copies(&workload->sides[side].doubts, &theirs->doubts);
+        if (!workload->sides[side].caveats.count)
+            notes_add_copies(&workload->sides[side].caveats, &theirs->caveats);
         workload->sides[side].withheld |= theirs->withheld;
     }
 }
@@ -359,7 +359,7 @@ static void weigh_replicate(struct workload_findings *workload, const struct rep
 static void add_workload(struct findings *findings, const struct target_findings *target,
                          const struct workload_replicates *replicates)
 {
-    const struct workload_findings *shown = replicates->lead.workload;
+    const struct workload_findings *shown = replicates->representative.workload;
     struct workload_findings *workload = &findings->workloads[findings->workload_count++];
     *workload = *shown;
     workload->replicates = replicates;
@@ -381,9 +381,9 @@ static void add_workload(struct findings *findings, const struct target_findings
 
 static void add_target(struct findings *findings, const struct package_replicates *package)
 {
-    const struct replicate *shown = &package->workloads[0].lead;
+    const struct replicate *shown = &package->workloads[0].representative;
     for (size_t w = package->count; w-- > 0;)
-        shown = package->workloads[w].count ? &package->workloads[w].lead : shown;
+        shown = package->workloads[w].count ? &package->workloads[w].representative : shown;
     struct target_findings *target = ARRAY_PUSH(findings->targets, findings->target_count);
     *target = (struct target_findings){
         .record = shown->target->record,
@@ -391,7 +391,7 @@ static void add_target(struct findings *findings, const struct package_replicate
         .arch = shown->target->arch,
         .workloads = findings->workloads + findings->workload_count,
         .workload_count = package->count,
-        .era = package->era,
+        .recent_nights = package->recent_nights,
         .compilers_differ = note_copy(shown->target->compilers_differ)};
     notes_add_copies(&target->notes, &shown->target->notes);
     if (!findings->warning)
@@ -453,7 +453,7 @@ struct findings pooled_findings(const struct replicates *replicates)
         findings.until_decided &= replicates->sittings[i].findings.until_decided;
     for (size_t p = 0; p < replicates->package_count; p++) {
         workloads += replicates->packages[p].count;
-        add_overall(&findings, replicates->packages[p].workloads[0].lead.target->arch);
+        add_overall(&findings, replicates->packages[p].workloads[0].representative.target->arch);
     }
     findings.workloads = xcalloc(workloads, sizeof(*findings.workloads));
     for (size_t p = 0; p < replicates->package_count; p++)

@@ -24,7 +24,7 @@ char *describe_overall_mean(const struct mean *overall, bool follows_figure)
                   overall->parts);
     if (scope->processor_count > 1)
         strbuf_printf(&out, " over %zu processors. On another, it should fall in %s.",
-                      scope->processor_count, format_range(scope->elsewhere).text);
+                      scope->processor_count, format_range(scope->prediction).text);
     else if (scope->processor_count && follows_figure)
         strbuf_puts(&out, " on one processor.");
     else if (scope->processor_count)
@@ -47,7 +47,7 @@ void scope_put(json *object, const struct scope *scope)
         json_set(item, "replicates", json_number((double)scope->processors[i].replicates));
         interval_put(item, scope->processors[i].interval);
     }
-    json_set(object, "elsewhere", interval_bounds_json(&scope->elsewhere));
+    json_set(object, "elsewhere", interval_bounds_json(&scope->prediction));
 }
 
 void processor_table_add_row(struct processor_table *all, char *label, const struct scope *scope)

@@ -7,21 +7,22 @@
 #include "analysis/study/codes.h"
 
 /* NULL unless the studies of @target are nights. */
-static const struct era *find_recent(const struct eras *eras, const char *target)
+static const struct recent_nights *find_recent(const struct recent_nights_list *recent_nights_list,
+                                               const char *target)
 {
-    for (size_t i = 0; i < eras->count; i++)
-        if (text_equal(eras->items[i].target, target))
-            return &eras->items[i];
+    for (size_t i = 0; i < recent_nights_list->count; i++)
+        if (text_equal(recent_nights_list->items[i].target, target))
+            return &recent_nights_list->items[i];
     return NULL;
 }
 
-void eras_release(struct eras *eras)
+void recent_nights_list_release(struct recent_nights_list *recent_nights_list)
 {
-    for (size_t i = 0; i < eras->count; i++) {
-        free(eras->items[i].target);
-        free(eras->items[i].since);
+    for (size_t i = 0; i < recent_nights_list->count; i++) {
+        free(recent_nights_list->items[i].target);
+        free(recent_nights_list->items[i].since);
     }
-    free(eras->items);
+    free(recent_nights_list->items);
 }
 
 /* Results in the order of time. */
@@ -202,7 +203,7 @@ static void add_workload(struct replicates *replicates, struct package_replicate
     if (!choose_representative(usable))
         drop(replicates, usable, NULL);
     for (enum identity part = IDENTITY_DEFINITION; part < IDENTITIES; part++)
-        keep_usual_kind(replicates, usable, part, package->era != NULL);
+        keep_usual_kind(replicates, usable, part, package->recent_nights != NULL);
     for (size_t i = 0; i < usable->count; i++)
         set_apart(replicates, &usable->items[i], NULL);
     const struct replicate *representative =
@@ -217,13 +218,13 @@ static void add_workload(struct replicates *replicates, struct package_replicate
 
 /* A recheck was made because its night was high, so it is no independent replicate. */
 static void keep_recent(struct replicates *replicates, struct results *results,
-                        const struct era *era)
+                        const struct recent_nights *recent_nights)
 {
-    AUTO_NOTE struct note *early = NOTE(CODE_BEFORE_CHANGE, "since", era->since);
+    AUTO_NOTE struct note *early = NOTE(CODE_BEFORE_CHANGE, "since", recent_nights->since);
     AUTO_NOTE struct note *recheck = NOTE(CODE_RECHECK);
     size_t kept = 0;
     for (const struct replicate *at = results->items; at < results->items + results->count; at++)
-        if (at->sitting < replicates->sittings + era->first)
+        if (at->sitting < replicates->sittings + recent_nights->first)
             set_apart(replicates, at, early);
         else if (at->sitting->study.plan.rechecks)
             set_apart(replicates, at, recheck);
@@ -232,18 +233,20 @@ static void keep_recent(struct replicates *replicates, struct results *results,
     results->count = kept;
 }
 
-static void add_package(struct replicates *replicates, struct results *all, const struct eras *eras)
+static void add_package(struct replicates *replicates, struct results *all,
+                        const struct recent_nights_list *recent_nights_list)
 {
-    const struct era *era = find_recent(eras, all->items->target->record->name);
+    const struct recent_nights *recent_nights =
+        find_recent(recent_nights_list, all->items->target->record->name);
     size_t first_apart = replicates->apart_count;
-    if (era)
-        keep_recent(replicates, all, era);
+    if (recent_nights)
+        keep_recent(replicates, all, recent_nights);
     AUTO(results) usable = {0};
     for (size_t i = 0; i < all->count; i++)
         if (is_usable(&all->items[i]))
             *ARRAY_PUSH(usable.items, usable.count) = all->items[i];
     for (enum identity part = 0; part < IDENTITY_DEFINITION; part++)
-        keep_usual_kind(replicates, &usable, part, era != NULL);
+        keep_usual_kind(replicates, &usable, part, recent_nights != NULL);
     AUTO(groups) good = {0};
     AUTO(groups) bad = {0};
     AUTO(strlist) names = {0};
@@ -257,7 +260,7 @@ static void add_package(struct replicates *replicates, struct results *all, cons
             add_to_group(&bad, result->workload->record->name, result);
         strlist_add_unique(&names, result->workload->record->name);
     }
-    struct package_replicates package = {.era = era};
+    struct package_replicates package = {.recent_nights = recent_nights};
     for (size_t i = 0; i < names.count; i++) {
         size_t with = index_get(&good.places, names.items[i]),
                without = index_get(&bad.places, names.items[i]);
@@ -302,7 +305,7 @@ static void gather(struct groups *groups, const struct replicates *replicates,
 }
 
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
-                                const struct eras *eras)
+                                const struct recent_nights_list *recent_nights_list)
 {
     struct replicates replicates = {.sittings = sittings, .sitting_count = count};
     AUTO(groups) by_sides = {0};
@@ -312,7 +315,7 @@ struct replicates replicates_of(const struct sitting *sittings, size_t count,
     replicates.reference = best ? best->items[best->count - 1].sitting : sittings;
     gather(&by_package, &replicates, &replicates.reference->study.plan);
     for (size_t i = 0; i < by_package.count; i++)
-        add_package(&replicates, &by_package.items[i], eras);
+        add_package(&replicates, &by_package.items[i], recent_nights_list);
     return replicates;
 }
 

@@ -6,19 +6,19 @@
 
 /* The nights of a package since its cost last changed, which alone speak of the present. A night is
  * one study of a regular series: docs/nightly.md says which studies count as one. */
-struct era {
+struct recent_nights {
     char *target;
     size_t first;    /* the index of the first such study; 0 if the cost never changed */
     char *since;     /* when that study began; NULL if the cost never changed */
     double over_pct; /* the last earlier level that was over its budget, or NaN */
 };
 
-struct eras {
-    struct era *items;
+struct recent_nights_list {
+    struct recent_nights *items;
     size_t count;
 };
 
-void eras_release(struct eras *eras);
+void recent_nights_list_release(struct recent_nights_list *recent_nights_list);
 
 /* One study among several, with its own findings. The glossary calls that a sitting. */
 struct sitting {
@@ -42,14 +42,14 @@ struct replicate {
 struct workload_replicates {
     struct replicate *items; /* oldest first. There are none if no study has an interval */
     size_t count;
-    struct replicate lead; /* the one whose records, pairs and profile a report shows */
+    struct replicate representative; /* the one whose records, pairs and profile a report shows */
 };
 
 /* A package on one architecture. */
 struct package_replicates {
     struct workload_replicates *workloads;
     size_t count;
-    const struct era *era;           /* NULL unless its studies are nights */
+    const struct recent_nights *recent_nights; /* NULL unless its studies are nights */
     size_t first_apart, apart_count; /* its slice of the array @apart in struct replicates */
 };
 
@@ -77,7 +77,7 @@ struct replicates {
  * most studies, and then that of the newest. For a package that has recent nights, only those
  * count: its source may differ between them, and in other parts the newest kind counts. */
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
-                                const struct eras *eras);
+                                const struct recent_nights_list *recent_nights_list);
 /* The comparison of @metric in @replicate, for @side of the pooled findings. NULL if it has none
  * with an interval. A NULL @metric stands for the primary one. */
 const struct comparison *replicate_comparison(const struct replicate *replicate, size_t side,
@@ -86,7 +86,7 @@ void replicates_release(struct replicates *replicates);
 
 /* The findings of a single study behind @workload: itself, or those of its representative. */
 static inline const struct workload_findings *
-replicates_lead(const struct workload_findings *workload)
+replicates_representative(const struct workload_findings *workload)
 {
-    return workload->replicates ? workload->replicates->lead.workload : workload;
+    return workload->replicates ? workload->replicates->representative.workload : workload;
 }

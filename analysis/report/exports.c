@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/findings/doubts.h"
+#include "analysis/findings/caveats.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/render/csv.h"
 #include "analysis/render/markup.h"
@@ -38,7 +38,7 @@ static void add_csv_row(struct strbuf *out, const struct findings *findings,
     const struct workload_record *record = workload->record;
     struct figure figure =
         processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
-    doubts_apply(&figure, workload->sides[side].withheld);
+    figure_withhold(&figure, workload->sides[side].withheld);
     CSV_TEXTS(out, workload->target->name, record->name, findings_label(findings, 0),
               findings_label(findings, side), row->metric,
               row == findings_primary(workload, side) ? "true" : "false",
@@ -48,7 +48,7 @@ static void add_csv_row(struct strbuf *out, const struct findings *findings,
                 figure.interval.change_pct, figure.interval.low_pct, figure.interval.high_pct,
                 processor ? NAN : row->baseline_median, processor ? NAN : row->variant_median);
     if (findings->replicates) {
-        const struct interval range = processor ? NO_INTERVAL : row->scope.elsewhere;
+        const struct interval range = processor ? NO_INTERVAL : row->scope.prediction;
         CSV_TEXTS(out, workload->arch, processor ? processor->processor : "mean");
         CSV_NUMBERS(out, (double)(processor ? processor->replicates : row->scope.replicates),
                     range.low_pct, range.high_pct);
@@ -127,7 +127,7 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
                                   proof_status_names[workload->proof.status])
                       : sentence_of(row->reason);
     AUTO_FREE char *reason = figure->pairs ? sentence_of(row->reason) : NULL;
-    if (figure->estimate.luck > 0 || reason)
+    if (figure->estimate.systematic_sd > 0 || reason)
         string_replace(
             &message,
             xasprintf("%s; %s", message,
@@ -135,7 +135,7 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
     if (row->scope.processor_count > 1)
         string_replace(&message, xasprintf("%s; the mean over %zu processors, elsewhere %s",
                                            message, row->scope.processor_count,
-                                           format_range(row->scope.elsewhere).text));
+                                           format_range(row->scope.prediction).text));
     AUTO_FREE char *package = findings_name(findings, workload->target->name, workload->arch);
     markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">", package,
            workload->record->name, findings_label(findings, side), findings_label(findings, 0),

@@ -155,7 +155,7 @@ static bool write_workload(const char *folder, const char *label,
     return true;
 }
 
-bool pictures_write(const struct study *study, const char *dir, struct error *err)
+bool flames_write_files(const struct study *study, const char *dir, struct error *err)
 {
     for (size_t t = 0; t < study->target_count; t++) {
         const struct target_record *target = &study->targets[t];

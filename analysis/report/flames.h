@@ -10,4 +10,4 @@ void flame_svg(struct strbuf *out, const struct profile *profile, const struct c
 /* Writes a line "outer;inner COUNT" for each stack. */
 void flame_folded(struct strbuf *out, const struct profile *profile, const struct call_tree *tree);
 /* Writes both as files, for every profile, side and unwinder, into the study at @dir. */
-bool pictures_write(const struct study *study, const char *dir, struct error *err);
+bool flames_write_files(const struct study *study, const char *dir, struct error *err);

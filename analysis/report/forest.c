@@ -71,7 +71,7 @@ struct forest forest_of(const struct decisions *decisions)
     size_t count = 0;
     for (size_t i = 0; i < decisions->count; i++) {
         const struct mean *mean = decisions->several ? decisions->items[i].mean : NULL;
-        *ARRAY_PUSH(intervals, count) = mean ? mean->scope.elsewhere : decisions->items[i].overall;
+        *ARRAY_PUSH(intervals, count) = mean ? mean->scope.prediction : decisions->items[i].overall;
         for (size_t p = 0; mean && p < mean->scope.processor_count; p++)
             *ARRAY_PUSH(intervals, count) = mean->scope.processors[p].interval;
     }
@@ -126,16 +126,16 @@ static void draw_main(struct strbuf *out, const struct forest *forest, const str
 {
     const struct scale *scale = &forest->scale;
     const struct interval *inner = &row->mean->figure.interval, *outer = &row->printed,
-                          *elsewhere = &row->mean->scope.elsewhere;
+                          *prediction = &row->mean->scope.prediction;
     double y = 50.0 * MAIN_HEIGHT / (double)forest->row_height;
     markup(out, "<g class=\"%s\">", *row->kind ? row->kind : "all");
-    draw_span(out, scale, "elsewhere", elsewhere->low_pct, elsewhere->high_pct, y);
+    draw_span(out, scale, "elsewhere", prediction->low_pct, prediction->high_pct, y);
     draw_span(out, scale, "outer", outer->low_pct, outer->high_pct, y);
     draw_span(out, scale, "inner", fmax(inner->low_pct, outer->low_pct),
               fmin(inner->high_pct, outer->high_pct), y);
-    if (fmin(outer->low_pct, elsewhere->low_pct) < scale->low)
+    if (fmin(outer->low_pct, prediction->low_pct) < scale->low)
         draw_arrow(out, 0, 1, y);
-    if (fmax(outer->high_pct, elsewhere->high_pct) > scale->high)
+    if (fmax(outer->high_pct, prediction->high_pct) > scale->high)
         draw_arrow(out, 100, -1, y);
     draw_dot(out, scale, inner->change_pct, y, 4);
     markup(out, "</g>");
@@ -143,9 +143,9 @@ static void draw_main(struct strbuf *out, const struct forest *forest, const str
 
 char *forest_elsewhere(const struct forest_row *row)
 {
-    if (!row->mean || isnan(row->mean->scope.elsewhere.low_pct))
+    if (!row->mean || isnan(row->mean->scope.prediction.low_pct))
         return xstrdup("elsewhere unknown");
-    return xasprintf("elsewhere %s", format_range(row->mean->scope.elsewhere).text);
+    return xasprintf("elsewhere %s", format_range(row->mean->scope.prediction).text);
 }
 
 const char *forest_caption(const struct forest *forest)

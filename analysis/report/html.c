@@ -3,15 +3,15 @@
 
 #include "analysis/base/embed.h"
 #include "analysis/base/text.h"
+#include "analysis/decide/decision.h"
 #include "analysis/decide/decision_words.h"
-#include "analysis/decide/judged_side.h"
 #include "analysis/pooled/pooled_output.h"
-#include "analysis/proof/origin.h"
-#include "analysis/proof/repeat.h"
+#include "analysis/proof/proof.h"
 #include "analysis/report/forest.h"
 #include "analysis/report/html_package.h"
 #include "analysis/report/report.h"
 #include "analysis/report/shared.h"
+#include "analysis/study/command_line.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
@@ -214,7 +214,7 @@ static void add_sources(struct sections *sections, const struct findings *findin
 static void add_method(struct sections *sections, const struct findings *findings)
 {
     sections_heading(sections, "Method");
-    if (!origin_rules_of(&findings->study->plan)->paired) {
+    if (!method_of(&findings->study->plan)->paired) {
         sections_say(sections,
                      "Another tool took these samples. A figure is the difference between the two "
                      "sides' 20%% trimmed means of log times, with Yuen's interval.");
@@ -239,7 +239,7 @@ static void add_method(struct sections *sections, const struct findings *finding
                      "A processor's figure weighs its sittings, and allows for how they differ. "
                      "The mean gives each processor the same weight, and its interval and the "
                      "range for another come from how the processors differ, by Student's t.");
-    AUTO_FREE char *replicate = repeat_replicate("STUDY", NULL);
+    AUTO_FREE char *replicate = command_line_to_replicate("STUDY", NULL);
     sections_heading(sections, "Reproducing it");
     markup(
         sections_markup(sections),

@@ -107,7 +107,7 @@ static void add_result(struct sections *sections, const struct workload_findings
     strbuf_printf(out, record->single_layout ? " on a single layout" : " over %zu layouts",
                   figure->units);
     strbuf_printf(out, "; %s.", proof_status_names[workload->proof.status]);
-    if ((!record->single_layout || figure->estimate.luck > 0) &&
+    if ((!record->single_layout || figure->estimate.systematic_sd > 0) &&
         !isnan(own->default_link.interval.low_pct))
         strbuf_printf(out, " The default link alone reads %+.2f%% (%s).",
                       own->default_link.interval.change_pct,
@@ -159,10 +159,12 @@ static void add_workload(struct sections *sections, const struct workload_findin
     if (workload->record->about)
         sections_say(sections, "%s", workload->record->about)->class = "small";
     if (workload->replicates)
-        sections_say(sections, "In one study, %s:", workload->replicates->lead.sitting->name)->class
+        sections_say(sections,
+                     "In one study, %s:", workload->replicates->representative.sitting->name)
+            ->class
             = "caption";
     for (size_t side = 1; side < plan->side_count; side++)
-        add_side(sections, replicates_lead(workload), side, plan, compact);
+        add_side(sections, replicates_representative(workload), side, plan, compact);
     if (!workload->profile)
         return;
     size_t first = sections->count;
@@ -224,7 +226,7 @@ static void add_processors(struct sections *sections, const struct decision *dec
         TABLE_ADD(table, format_plus_minus(columns[i].figure->interval).text);
     TABLE_ADD(table, "elsewhere", "");
     for (size_t i = 0; i < count; i++)
-        TABLE_ADD(table, format_range(columns[i].scope->elsewhere).text);
+        TABLE_ADD(table, format_range(columns[i].scope->prediction).text);
 }
 
 void html_package(struct sections *sections, const struct decisions *decisions,

@@ -57,7 +57,7 @@ static json *comparison_json(const struct findings *findings,
     json_set(object, "arch", json_string(workload->arch));
     scope_put(object, &comparison->scope);
     if (workload->replicates)
-        json_set(object, "lead", json_string(workload->replicates->lead.sitting->name));
+        json_set(object, "lead", json_string(workload->replicates->representative.sitting->name));
     sentence_put(object, "reason", comparison->reason);
     put(object, "baseline_median", comparison->baseline_median);
     put(object, "variant_median", comparison->variant_median);
@@ -67,7 +67,7 @@ static json *comparison_json(const struct findings *findings,
     put(object, "lanes", record->lanes ? (double)record->lanes : 1);
     json_set(object, "paired", json_bool(!record->unpaired));
     json_set(object, "single_layout", json_bool(record->single_layout != NULL));
-    put(object, "luck_sd_pct", 100 * comparison->figure.estimate.luck);
+    put(object, "luck_sd_pct", 100 * comparison->figure.estimate.systematic_sd);
     put(object, "layouts", record->single_layout ? 1 : (double)comparison->figure.units);
     if (!metric) {
         put(object, "total_pct", own->total_pct);
@@ -341,7 +341,7 @@ void report_json(struct strbuf *out, const struct findings *findings,
             put_profile(json_push(list, json_object()), &findings->workloads[w], &study->plan);
     json *targets = json_set(root, "targets", json_array());
     for (size_t i = 0; i < findings->target_count; i++)
-        json_push(targets, records_target(&study->plan, findings->targets[i].record));
+        json_push(targets, target_worded_json(&study->plan, findings->targets[i].record));
     studies_put(root, findings);
     json_render(out, root);
 }

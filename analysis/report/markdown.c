@@ -58,7 +58,7 @@ static void add_workloads(struct sections *sections, const struct findings *find
                       verdict_names[figure->verdict], proof_status_names[workload->proof.status]);
             table_add(table, "%zu", figure->pairs);
             if (findings->replicates)
-                TABLE_ADD(table, format_range(primary->scope.elsewhere).text);
+                TABLE_ADD(table, format_range(primary->scope.prediction).text);
         }
     markup(sections_markup(sections), "</details>");
 }

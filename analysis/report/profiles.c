@@ -5,7 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/time_proof.h"
+#include "analysis/proof/proof.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 

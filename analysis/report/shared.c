@@ -4,7 +4,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/replicates.h"
-#include "analysis/proof/time_proof.h"
+#include "analysis/proof/proof.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 

@@ -13,67 +13,67 @@
 enum { MARGIN = 16, GAP = 12, LETTER = 9, DECISION = 72, PLOT = 424, HEAD = 78, LINE = 17 };
 enum { LONGEST_NAME = 19, LONGEST_PROCESSOR = 44, SMALL_LETTER = 7 };
 
-struct image {
+struct picture {
     const struct findings *findings;
     const struct forest *forest;
     size_t name, change, range; /* the widths of those columns, in pixels */
 };
 
-static char *name_of(const struct image *image, const struct forest_row *row)
+static char *name_of(const struct picture *picture, const struct forest_row *row)
 {
     AUTO_FREE char *name =
         text_shorten(row->target ? row->target->record->name : "all packages", LONGEST_NAME);
-    return findings_name(image->findings, name, row->arch);
+    return findings_name(picture->findings, name, row->arch);
 }
 
-static void make_room(struct image *image, const struct forest_row *row)
+static void make_room(struct picture *picture, const struct forest_row *row)
 {
-    AUTO_FREE char *name = name_of(image, row);
-    image->name = MAX(image->name, LETTER * strlen(name) + GAP);
-    image->change = MAX(image->change, LETTER * strlen(format_change(row->printed).text) + GAP);
-    image->range = MAX(image->range, LETTER * strlen(format_range(row->printed).text) + GAP);
+    AUTO_FREE char *name = name_of(picture, row);
+    picture->name = MAX(picture->name, LETTER * strlen(name) + GAP);
+    picture->change = MAX(picture->change, LETTER * strlen(format_change(row->printed).text) + GAP);
+    picture->range = MAX(picture->range, LETTER * strlen(format_range(row->printed).text) + GAP);
 }
 
-static size_t plot_left(const struct image *image)
+static size_t plot_left(const struct picture *picture)
 {
-    return MARGIN + image->name + DECISION + GAP + image->change + image->range + GAP;
+    return MARGIN + picture->name + DECISION + GAP + picture->change + picture->range + GAP;
 }
 
-static void draw_row(struct strbuf *out, const struct image *image, const struct forest_row *row,
-                     size_t top)
+static void draw_row(struct strbuf *out, const struct picture *picture,
+                     const struct forest_row *row, size_t top)
 {
-    const struct forest *forest = image->forest;
-    AUTO_FREE char *name = name_of(image, row);
-    size_t base = top + 16, right = plot_left(image) - GAP;
+    const struct forest *forest = picture->forest;
+    AUTO_FREE char *name = name_of(picture, row);
+    size_t base = top + 16, right = plot_left(picture) - GAP;
     markup(out, *row->kind ? "<g>" : "<g font-weight=\"600\">");
     markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, name);
-    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind, MARGIN + image->name,
-           base, row->kind);
-    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - image->range, base,
-           format_change(row->printed).text);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind,
+           MARGIN + picture->name, base, row->kind);
+    markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - picture->range,
+           base, format_change(row->printed).text);
     markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base,
            format_range(row->printed).text);
     if (forest->processors.count) {
-        AUTO_FREE char *elsewhere = forest_elsewhere(row);
+        AUTO_FREE char *prediction = forest_elsewhere(row);
         markup(out,
                "<path class=\"rule\" d=\"M%d %zuH%zu\"/><g class=\"faint\" font-size=\"11\" "
                "font-weight=\"400\"><text x=\"%zu\" y=\"%zu\">%s</text><text class=\"number\" "
                "x=\"%zu\" y=\"%zu\">%s</text></g>",
-               MARGIN, top, plot_left(image) + PLOT, MARGIN + image->name, base + LINE - 2,
-               row->provisional ? "provisional" : "", right, base + LINE - 2, elsewhere);
+               MARGIN, top, plot_left(picture) + PLOT, MARGIN + picture->name, base + LINE - 2,
+               row->provisional ? "provisional" : "", right, base + LINE - 2, prediction);
     }
-    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(image), top,
+    markup(out, "<svg x=\"%zu\" y=\"%zu\" width=\"%d\" height=\"%zu\">", plot_left(picture), top,
            PLOT, forest->row_height);
     forest_draw(out, forest, row);
     markup(out, "</svg></g>\n");
 }
 
 /* Adds the key and the caption below *@y, and moves that down. */
-static void draw_foot(struct strbuf *out, size_t *y, const struct image *image,
+static void draw_foot(struct strbuf *out, size_t *y, const struct picture *picture,
                       const struct decisions *decisions)
 {
-    const struct strlist *processors = &image->forest->processors;
-    size_t width = plot_left(image) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
+    const struct strlist *processors = &picture->forest->processors;
+    size_t width = plot_left(picture) + PLOT - MARGIN, lines = (processors->count + 2) / 3;
     for (size_t i = 0; i < processors->count; i++) {
         AUTO_FREE char *colour = forest_colour(i);
         AUTO_FREE char *name = text_shorten(processors->items[i], LONGEST_PROCESSOR);
@@ -86,7 +86,7 @@ static void draw_foot(struct strbuf *out, size_t *y, const struct image *image,
     *y += lines ? lines * LINE + GAP / 2 : 0;
     AUTO_FREE char *where = describe_processors_rule(decisions);
     AUTO(strbuf) caption = {0};
-    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(image->forest), where);
+    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(picture->forest), where);
     paragraph_render(&caption, "", text, width / SMALL_LETTER);
     const struct overall *overall = decisions->findings->overalls;
     for (size_t i = 0; i < decisions->findings->overall_count; i++) {
@@ -108,22 +108,22 @@ void report_svg(struct strbuf *out, const struct findings *findings,
     AUTO(decisions) decisions = decisions_of(findings, options->policy);
     AUTO(forest) forest = forest_of(&decisions);
     /* At their narrowest, the columns still leave the caption its room. */
-    struct image image = {findings, &forest, .name = 10 * (size_t)LETTER,
-                          .change = 6 * (size_t)LETTER, .range = 14 * (size_t)LETTER};
+    struct picture picture = {findings, &forest, .name = 10 * (size_t)LETTER,
+                              .change = 6 * (size_t)LETTER, .range = 14 * (size_t)LETTER};
     for (size_t i = 0; i < forest.row_count; i++)
         if (forest.rows[i].side == decisions.side)
-            make_room(&image, &forest.rows[i]);
+            make_room(&picture, &forest.rows[i]);
     /* The head gives the image's height, so it is written last. */
     AUTO(strbuf) rows = {0};
     AUTO(strbuf) foot = {0};
-    size_t width = plot_left(&image) + PLOT + MARGIN, height = HEAD;
+    size_t width = plot_left(&picture) + PLOT + MARGIN, height = HEAD;
     for (size_t i = 0; i < forest.row_count; i++)
         if (forest.rows[i].side == decisions.side) {
-            draw_row(&rows, &image, &forest.rows[i], height);
+            draw_row(&rows, &picture, &forest.rows[i], height);
             height += forest.row_height;
         }
     height += GAP;
-    draw_foot(&foot, &height, &image, &decisions);
+    draw_foot(&foot, &height, &picture, &decisions);
     height += MARGIN;
     markup(out,
            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%zu\" height=\"%zu\" "
@@ -135,8 +135,8 @@ void report_svg(struct strbuf *out, const struct findings *findings,
            "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/><text x=\"16\" y=\"28\" "
            "font-size=\"17\" font-weight=\"600\">Overhead of %s against %s</text><svg x=\"%zu\" "
            "y=\"%d\" width=\"%d\" height=\"32\" overflow=\"visible\">",
-           findings_label(findings, decisions.side), findings_label(findings, 0), plot_left(&image),
-           HEAD - 34, PLOT);
+           findings_label(findings, decisions.side), findings_label(findings, 0),
+           plot_left(&picture), HEAD - 34, PLOT);
     forest_axis(out, &forest.scale, options->policy->budget_pct);
     strbuf_printf(out, "</svg>\n%s", strbuf_text(&rows));
     if (findings->warning)

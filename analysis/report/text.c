@@ -4,7 +4,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/pooled_output.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/report/profiles.h"
 #include "analysis/report/report.h"
 #include "analysis/report/shared.h"
@@ -82,7 +82,7 @@ static void add_figure(struct table *table, const struct axis *axis, const struc
 static void add_scope(struct table *table, const struct scope *scope)
 {
     table_add(table, "%zu on %zu", scope->replicates, scope->processor_count);
-    TABLE_ADD(table, format_range(scope->elsewhere).text);
+    TABLE_ADD(table, format_range(scope->prediction).text);
 }
 
 static void add_workload(struct table *table, const struct axis *axis,
@@ -98,7 +98,7 @@ static void add_workload(struct table *table, const struct axis *axis,
         const struct interval *link = &workload->sides[side].default_link.interval;
         table_add(table, "%zu", figure->pairs);
         if (workload->record->single_layout &&
-            !(figure->estimate.luck > 0 && !isnan(link->low_pct)))
+            !(figure->estimate.systematic_sd > 0 && !isnan(link->low_pct)))
             table_add(table, "single layout");
         else if (!isnan(link->low_pct))
             table_add(table, "%+.1f +/-%.1f%s", link->change_pct,
@@ -134,7 +134,7 @@ static void fill_table(struct table *table, const struct findings *findings, siz
     if (pooled)
         TABLE_ADD(table, "studies", "elsewhere");
     else
-        TABLE_ADD(table, origin_rules_of(&findings->study->plan)->paired ? "pairs" : "runs",
+        TABLE_ADD(table, method_of(&findings->study->plan)->paired ? "pairs" : "runs",
                   "default link");
     for (size_t t = 0; t < findings->target_count; t++) {
         const struct target_findings *target = &findings->targets[t];
@@ -280,10 +280,10 @@ static void add_method(struct strbuf *out, const struct workload_findings *workl
 static void add_workload_details(struct sections *sections, const struct workload_findings *pooled,
                                  size_t side, const struct plan *plan)
 {
-    const struct workload_findings *workload = replicates_lead(pooled);
+    const struct workload_findings *workload = replicates_representative(pooled);
     if (findings_primary(workload, side)->figure.pairs) {
         sections_say(sections, "%s%s%s: ", pooled->label, pooled->replicates ? ", in " : "",
-                     pooled->replicates ? pooled->replicates->lead.sitting->name : "");
+                     pooled->replicates ? pooled->replicates->representative.sitting->name : "");
         add_method(&sections_last(sections)->text, workload, side);
         metrics_show(sections, workload, side, plan);
     }

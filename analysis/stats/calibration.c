@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 
 static struct rate rate_of(size_t hits, size_t trials)
 {

@@ -224,8 +224,9 @@ static bool holds(const struct step_search *search, struct split split, double t
     if (!(fabs(step) * sqrt(steps.weight) >= threshold) || fabs(step) < search->min_step)
         return false;
     const struct night *first = &search->nights[split.at];
-    double luck = hypot(first[-1].luck, first->luck);
-    if (luck > 0 && fabs(step) < systematic_z * hypot(luck, 1 / sqrt(steps.weight)))
+    double systematic_sd = hypot(first[-1].systematic_sd, first->systematic_sd);
+    if (systematic_sd > 0 &&
+        fabs(step) < systematic_z * hypot(systematic_sd, 1 / sqrt(steps.weight)))
         return false;
     bool alone = search->processors == 1 && first->marked, blatant = fabs(step) > blatant_step;
     if (search->count - split.at < YOUNG_NIGHTS && !alone && !blatant)
@@ -316,7 +317,7 @@ static void describe_level(struct level *level, const struct level *before,
     level->value = all.moment / all.weight;
     level->error = 1 / sqrt(all.weight);
     for (size_t i = level->start; i < level->end; i++)
-        level->luck = fmax(level->luck, search->nights[i].luck);
+        level->systematic_sd = fmax(level->systematic_sd, search->nights[i].systematic_sd);
     level->earliest = level->latest = level->start;
     if (!before)
         return;

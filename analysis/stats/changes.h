@@ -17,10 +17,10 @@ enum { LOOK_BACK = 40 };
 struct night {
     double value; /* a log ratio */
     double error;
-    bool marked;      /* something is known to have changed since the night before */
-    bool trusted;     /* if it is marked, this night alone may establish a change */
-    size_t processor; /* from 0. Each has a level of its own, and a change moves them all */
-    double luck;      /* as in struct estimate; the nights of one link share it */
+    bool marked;          /* something is known to have changed since the night before */
+    bool trusted;         /* if it is marked, this night alone may establish a change */
+    size_t processor;     /* from 0. Each has a level of its own, and a change moves them all */
+    double systematic_sd; /* as in struct estimate; the nights of one link share it */
 };
 
 /* A run of nights without a change. */
@@ -29,7 +29,7 @@ struct level {
     size_t earliest, latest; /* the starts that fit nearly as well */
     double value; /* a log ratio; with several processors, the level before plus the step */
     double error;
-    double luck; /* the largest of its nights' */
+    double systematic_sd; /* the largest of its nights' */
 };
 
 struct levels {

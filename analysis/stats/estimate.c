@@ -93,7 +93,7 @@ void estimate_tally(struct estimate *whole, const struct estimate *part)
     whole->pairs += part->pairs;
     whole->units += part->units;
     whole->others = MAX(whole->others, part->others);
-    whole->luck = fmax(whole->luck, part->luck);
+    whole->systematic_sd = fmax(whole->systematic_sd, part->systematic_sd);
     whole->steered |= part->steered;
     whole->pooled |= part->pooled;
 }
@@ -119,7 +119,9 @@ struct interval estimate_interval(const struct estimate *estimate)
 
 double estimate_reach(const struct estimate *estimate, double plain, double alpha)
 {
-    return estimate->luck > 0 ? hypot(plain, numeric_t(INFINITY, alpha) * estimate->luck) : plain;
+    return estimate->systematic_sd > 0
+               ? hypot(plain, numeric_t(INFINITY, alpha) * estimate->systematic_sd)
+               : plain;
 }
 
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha)

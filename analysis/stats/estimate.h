@@ -34,7 +34,7 @@ struct estimate {
     double lasting; /* the part of @error that no number of pairs removes */
     /* The standard deviation of an error that all its pairs share, such as that of a single layout.
      * It is not a part of @error. Every interval includes it, and no replicate reduces it. */
-    double luck;
+    double systematic_sd;
     struct influence *influences; /* one for each unit, in order; NULL without an interval */
 };
 
@@ -74,12 +74,12 @@ double estimate_half_width(const struct estimate *estimate);
 /* Its standard error and its systematic error together. */
 static inline double estimate_whole_error(const struct estimate *estimate)
 {
-    return hypot(estimate->error, estimate->luck);
+    return hypot(estimate->error, estimate->systematic_sd);
 }
 /* Whether most of its error would outlast any number of pairs. */
 static inline bool estimate_is_stuck(const struct estimate *estimate)
 {
-    return 2 * hypot(estimate->lasting, estimate->luck) > estimate_whole_error(estimate);
+    return 2 * hypot(estimate->lasting, estimate->systematic_sd) > estimate_whole_error(estimate);
 }
 void estimate_release(struct estimate *estimate);
 

@@ -5,17 +5,17 @@
 struct estimate geomean_independent(const struct estimate *parts, size_t count)
 {
     struct estimate mean = {.value = count ? 0 : NAN};
-    double variance = 0, uncertainty = 0, luck = 0;
+    double variance = 0, uncertainty = 0, systematic_sd = 0;
     for (size_t i = 0; i < count; i++) {
         double own = parts[i].error * parts[i].error;
         estimate_tally(&mean, &parts[i]);
         mean.lasting = hypot(mean.lasting, parts[i].lasting / (double)count);
         mean.value += parts[i].value / (double)count;
-        luck = hypot(luck, parts[i].luck / (double)count);
+        systematic_sd = hypot(systematic_sd, parts[i].systematic_sd / (double)count);
         variance += own;
         uncertainty += own * own / parts[i].df;
     }
-    mean.luck = luck;
+    mean.systematic_sd = systematic_sd;
     mean.error = count ? sqrt(variance) / (double)count : NAN;
     /* Welch and Satterthwaite. Without any spread, the degrees of freedom do not matter. */
     mean.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
@@ -28,7 +28,7 @@ struct estimate geomean_ratio(const struct estimate *above, const struct estimat
     ratio.value = above->value - below->value;
     ratio.error *= 2;
     ratio.lasting *= 2;
-    ratio.luck *= 2;
+    ratio.systematic_sd *= 2;
     return ratio;
 }
 
@@ -49,9 +49,9 @@ struct estimate geomean_shared(const struct estimate *parts, size_t count)
 {
     struct estimate mean = geomean_independent(parts, count);
     /* The workloads may run the same code of one link. */
-    mean.luck = 0;
+    mean.systematic_sd = 0;
     for (size_t i = 0; i < count; i++)
-        mean.luck += parts[i].luck / (double)count;
+        mean.systematic_sd += parts[i].systematic_sd / (double)count;
     if (isnan(mean.error))
         return mean;
     AUTO_FREE size_t *next = xcalloc(count, sizeof(*next));

@@ -314,9 +314,9 @@ static void set_ranges(const struct scatter *family, size_t size)
             range_of(pool, alpha, multiple(alpha, df, borrowed, share) * pool->mean.error);
         double another = variance + pool->covariance + fmax(own->study - own->errors, 0);
         alpha = prediction_alpha / (double)(pool->mean.others + 1);
-        pool->elsewhere = range_of(pool, alpha,
-                                   multiple(alpha, df, borrowed, share) *
-                                       sqrt(another + pool->mean.error * pool->mean.error));
+        pool->prediction = range_of(pool, alpha,
+                                    multiple(alpha, df, borrowed, share) *
+                                        sqrt(another + pool->mean.error * pool->mean.error));
     }
 }
 
@@ -328,7 +328,7 @@ void pools_settle(struct pool *pools, size_t count)
     settle_processors(pools, count, study_variances);
     for (size_t i = 0; i < count; i++) {
         struct pool *pool = &pools[i];
-        pool->elsewhere = NO_INTERVAL;
+        pool->prediction = NO_INTERVAL;
         if (pool->processor_count > 1) {
             scatters[spread++] = take_mean(pool, study_variances[i]);
             continue;

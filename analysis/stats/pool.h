@@ -34,8 +34,8 @@ struct pool {
     double common_study_variance; /* between studies, over all pools that were settled together */
     double covariance;            /* between two processors' errors, on average */
     struct estimate mean; /* over the processors; its degrees of freedom include none borrowed */
-    struct interval interval;  /* of the mean */
-    struct interval elsewhere; /* for another processor; NaN with fewer than two */
+    struct interval interval;   /* of the mean */
+    struct interval prediction; /* for another processor; NaN with fewer than two */
 };
 
 void pool_add(struct pool *pool, struct pool_entry entry);

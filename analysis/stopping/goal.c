@@ -5,11 +5,10 @@
 #include <sys/param.h>
 
 #include "analysis/decide/budgets.h"
-#include "analysis/decide/judged_side.h"
-#include "analysis/proof/origin.h"
-#include "analysis/stats/allocation.h"
+#include "analysis/decide/decision.h"
+#include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "analysis/stopping/stopping_rule.h"
 #include "analysis/study/codes.h"
 
@@ -79,7 +78,7 @@ static struct parts parts_of(const struct plan *plan, const struct target_record
         if (!counts(plan, target, workload))
             continue;
         bool has_zeros;
-        struct estimate estimate = origin_rules_of(plan)->estimate(
+        struct estimate estimate = method_of(plan)->estimate(
             plan, workload, workload->primary, (struct quotient){.side = side}, &has_zeros);
         bool total_differs = stopping_rule_total_differs(plan, workload, side);
         parts.settled &= estimate.units >= MIN_UNITS_TO_STOP && !total_differs;

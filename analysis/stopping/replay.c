@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/stopping/stopping_rule.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/draws.h"
+#include "analysis/study/series.h"
 
 /* Under a plan for packages, workloads skip layouts. */
 static char *check_draws(const struct plan *plan, uint64_t seed, const char *label,
@@ -82,7 +82,7 @@ static char *check_count(const struct plan *plan, const struct workload_record *
 
 void replay_study(struct strlist *problems, const struct study *study)
 {
-    for (size_t t = 0; origin_rules_of(&study->plan)->paired && t < study->target_count; t++)
+    for (size_t t = 0; method_of(&study->plan)->paired && t < study->target_count; t++)
         for (size_t w = 0; w < study->targets[t].workload_count; w++) {
             const struct workload_record *workload = &study->targets[t].workloads[w];
             AUTO_FREE char *label = xasprintf("%s/%s", study->targets[t].name, workload->name);

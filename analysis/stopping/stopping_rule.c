@@ -3,8 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "analysis/proof/origin.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/proof/proof.h"
+#include "analysis/stats/sequential.h"
 #include "analysis/stats/totals.h"
 #include "analysis/study/pairing.h"
 
@@ -34,8 +34,8 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
     for (size_t side = 1; side < workload->series.sides; side++) {
         bool has_zeros;
         AUTO(estimate)
-        estimate = origin_rules_of(plan)->estimate(plan, workload, workload->primary,
-                                                   (struct quotient){.side = side}, &has_zeros);
+        estimate = method_of(plan)->estimate(plan, workload, workload->primary,
+                                             (struct quotient){.side = side}, &has_zeros);
         if (!pairs) {
             double needed =
                 has_zeros ? INFINITY : stopping_pairs_needed(&estimate, plan->precision_pct);

@@ -106,8 +106,8 @@ static void add_only(struct strbuf *out, const char *target, const char *workloa
     add_word(out, " --only", glob);
 }
 
-char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
-                       uint64_t factor)
+char *command_line_to_extend(const struct plan *plan, const char *dir, const char *target,
+                             uint64_t factor)
 {
     struct strbuf out = {0};
     add_command(&out, "run", &plan->suites);
@@ -117,7 +117,7 @@ char *repeat_extension(const struct plan *plan, const char *dir, const char *tar
     return strbuf_take(&out);
 }
 
-char *repeat_replicate(const char *dir, const char *target)
+char *command_line_to_replicate(const char *dir, const char *target)
 {
     struct strbuf out = {0};
     add_word(&out, "fpab replicate", dir);
@@ -127,7 +127,7 @@ char *repeat_replicate(const char *dir, const char *target)
     return strbuf_take(&out);
 }
 
-char *repeat_target(const struct study *study, const struct target_record *target)
+char *command_line_for_target(const struct study *study, const struct target_record *target)
 {
     const struct source_record *commit = target_commit(target);
     struct plan plan = study->plan;
@@ -144,8 +144,8 @@ char *repeat_target(const struct study *study, const struct target_record *targe
     return strbuf_take(&out);
 }
 
-char *repeat_bisect(const struct plan *plan, size_t side, const char *target, const char *workload,
-                    const char *good, const char *bad)
+char *command_line_to_bisect(const struct plan *plan, size_t side, const char *target,
+                             const char *workload, const char *good, const char *bad)
 {
     struct strbuf out = {0};
     add_command(&out, "bisect", &plan->suites);

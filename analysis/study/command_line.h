@@ -6,13 +6,13 @@
 /* Makes a study like @study again, with the same options and seed. */
 char *command_line_to_repeat(const struct study *study);
 /* Extends @target of the study in @dir to @factor times the pairs that it first had. */
-char *repeat_extension(const struct plan *plan, const char *dir, const char *target,
-                       uint64_t factor);
+char *command_line_to_extend(const struct plan *plan, const char *dir, const char *target,
+                             uint64_t factor);
 /* Adds a replicate of the studies in @dir: of @target, or of all targets if that is NULL. */
-char *repeat_replicate(const char *dir, const char *target);
+char *command_line_to_replicate(const char *dir, const char *target);
 /* Measures only @target of @study again, at the same commit and on any machine. */
-char *repeat_target(const struct study *study, const struct target_record *target);
+char *command_line_for_target(const struct study *study, const struct target_record *target);
 /* Finds the commit between @good and @bad at which the overhead of @side changed. A NULL @workload
  * stands for all those of @target. */
-char *repeat_bisect(const struct plan *plan, size_t side, const char *target, const char *workload,
-                    const char *good, const char *bad);
+char *command_line_to_bisect(const struct plan *plan, size_t side, const char *target,
+                             const char *workload, const char *good, const char *bad);

@@ -6,7 +6,7 @@
 #include "analysis/base/text.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/rounded.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "analysis/study/codes.h"
 
 /* Adjusting takes most of a report's time, and other metrics only back these up. */
@@ -76,14 +76,14 @@ static struct estimate estimate_unpaired(const struct plan *plan,
     return ratio;
 }
 
-static const struct origin_rules methods[ORIGIN_KINDS] = {
+static const struct method methods[ORIGIN_KINDS] = {
     [ORIGIN_BUILT] = {estimate_paired, geomean_shared, .paired = true, .about_frames = true},
     [ORIGIN_COMMAND] = {estimate_paired, geomean_shared, .paired = true},
     [ORIGIN_IMPORTED] = {estimate_unpaired, geomean_independent, .paired = false},
     [ORIGIN_PREBUILT] = {estimate_paired, geomean_shared, .paired = true, .about_frames = true},
 };
 
-const struct origin_rules *origin_rules_of(const struct plan *plan)
+const struct method *method_of(const struct plan *plan)
 {
     return &methods[plan_origin(plan)];
 }
@@ -112,7 +112,7 @@ static bool is_independent_of_layout(const char *metric)
 
 bool method_has_layout_error(const struct plan *plan, const struct workload_record *workload)
 {
-    return workload->single_layout && origin_rules_of(plan)->about_frames;
+    return workload->single_layout && method_of(plan)->about_frames;
 }
 
 double method_systematic_sd(const struct plan *plan, const struct workload_record *workload,

@@ -4,7 +4,7 @@
 
 #include "analysis/study/pairing.h"
 
-struct origin_rules {
+struct method {
     /* Estimates the log ratio @of for @metric, which the caller releases. Sets *@has_zeros if a
      * value of zero left it without pairs. */
     struct estimate (*estimate)(const struct plan *plan, const struct workload_record *workload,
@@ -17,7 +17,7 @@ struct origin_rules {
     bool about_frames;
 };
 
-const struct origin_rules *origin_rules_of(const struct plan *plan);
+const struct method *method_of(const struct plan *plan);
 
 /* Whether @workload ran on a single layout although its figure is a claim about frame pointers. The
  * figure may then lie far from the mean over layouts, and no number of pairs would show it. */

@@ -81,18 +81,18 @@ static void check_change(struct change *change, const struct known_cost *costs, 
     verdict_set either = costs[0].withheld | costs[1].withheld;
     bool has_direction = figure->verdict == VERDICT_SLOWER || figure->verdict == VERDICT_FASTER;
     struct estimate widened = figure->estimate;
-    widened.luck = hypot(widened.luck, M_SQRT2 * USUAL_STUDY_SPREAD);
+    widened.systematic_sd = hypot(widened.systematic_sd, M_SQRT2 * USUAL_STUDY_SPREAD);
     struct interval interval = estimate_interval(&widened);
     const char *code = !has_direction                              ? NULL
                        : either & ~VERDICT_BIT(VERDICT_NEGLIGIBLE) ? CODE_COST_IN_DOUBT
                        : one_sitting && interval.low_pct * interval.high_pct <= 0
                            ? CODE_WITHIN_SITTINGS
                            : NULL;
-    doubts_apply(figure, (either ? VERDICT_BIT(VERDICT_NEGLIGIBLE) : 0) |
-                             (code ? VERDICT_BIT(figure->verdict) : 0));
+    figure_withhold(figure, (either ? VERDICT_BIT(VERDICT_NEGLIGIBLE) : 0) |
+                                (code ? VERDICT_BIT(figure->verdict) : 0));
     if (code)
         note_replace(&change->reason, NOTE(code));
-    else if (!change->reason && figure->estimate.luck > 0)
+    else if (!change->reason && figure->estimate.systematic_sd > 0)
         change->reason = NOTE(CODE_LUCK_INCLUDED);
 }
 
@@ -103,7 +103,7 @@ static struct change *add_change(const struct comparer *comparer, struct change 
     struct change *change = ARRAY_PUSH(difference->changes, difference->count);
     *change = head;
     change->figure = NO_FIGURE;
-    change->scope.elsewhere = NO_INTERVAL;
+    change->scope.prediction = NO_INTERVAL;
     for (size_t i = 0; i < 2; i++) {
         change->sides[i] = comparer->sides[i];
         change->costs[i] = costs[i].figure ? costs[i].figure->interval : NO_INTERVAL;

@@ -133,7 +133,7 @@ static const struct interval *elsewhere_in(const struct findings *evidence, size
 {
     for (size_t w = 0; side && w < evidence->workload_count; w++) {
         const struct workload_findings *own = &evidence->workloads[w];
-        const struct interval *range = &findings_primary(own, side)->scope.elsewhere;
+        const struct interval *range = &findings_primary(own, side)->scope.prediction;
         if (text_equal(own->target->name, change->target) && text_equal(own->arch, change->arch) &&
             text_equal(own->record->name, change->workload))
             return isnan(range->low_pct) ? NULL : range;

@@ -70,16 +70,19 @@ static void add_recent_nights(struct evidence *evidence, const struct tracks *tr
             count_nights(&signs, &tracks->fleets[i], evidence);
     if (signs.nightly < 2 && signs.repeat_days < MIN_REPEAT_DAYS)
         return;
-    struct era *era = ARRAY_PUSH(evidence->eras.items, evidence->eras.count);
-    *era = (struct era){xstrdup(target), signs.first, NULL, NAN};
+    struct recent_nights *recent_nights =
+        ARRAY_PUSH(evidence->recent_nights_list.items, evidence->recent_nights_list.count);
+    *recent_nights = (struct recent_nights){xstrdup(target), signs.first, NULL, NAN};
     if (signs.first)
-        era->since = xstrdup(text_or_unknown(evidence->sittings[signs.first].study.started));
+        recent_nights->since =
+            xstrdup(text_or_unknown(evidence->sittings[signs.first].study.started));
     for (size_t i = 0; i < tracks->count; i++)
         if (is_of(&tracks->items[i], target) && tracks->items[i].is_usual)
-            era->over_pct = fmax(era->over_pct, level_over_budget(&tracks->items[i], signs.first));
+            recent_nights->over_pct =
+                fmax(recent_nights->over_pct, level_over_budget(&tracks->items[i], signs.first));
 }
 
-void present_find(struct evidence *evidence, const struct policy *policy)
+void recent_nights_find(struct evidence *evidence, const struct policy *policy)
 {
     AUTO(nights) nights = {0};
     for (size_t i = 0; i < evidence->count; i++)

@@ -5,4 +5,4 @@
 #include "analysis/pooled/evidence.h"
 
 /* Sets them in @evidence. Call it between evidence_read() and evidence_pool(). */
-void present_find(struct evidence *evidence, const struct policy *policy);
+void recent_nights_find(struct evidence *evidence, const struct policy *policy);

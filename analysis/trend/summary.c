@@ -28,7 +28,7 @@ static const struct record_type summary_result_type = RECORD_TYPE(summary_result
     FIELD(summary_result, error, NUMBER),
     FIELD(summary_result, framed_pct, NUMBER),
     FIELD(summary_result, unfinished, BOOL),
-    FIELD_AS("luck", summary_result, luck, NUMBER, NULL),
+    FIELD_AS("luck", summary_result, systematic_sd, NUMBER, NULL),
     FIELD(summary_result, doubted, BOOL));
 
 static const struct record_type summary_target_type = RECORD_TYPE(summary_target,
@@ -132,7 +132,7 @@ static struct summary_result *add_result(struct summary_target *brief, const str
                                 .value = bounded ? estimate->value : NAN,
                                 .error = bounded ? estimate_normal_error(estimate) : NAN,
                                 .framed_pct = NAN,
-                                .luck = estimate->luck};
+                                .systematic_sd = estimate->systematic_sd};
     result->sides = plan->sides_derived
                         ? released_comparison_key(result->comparison)
                         : side_facts_comparison_key(&plan->sides[0], &plan->sides[side]);

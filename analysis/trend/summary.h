@@ -35,8 +35,8 @@ struct summary_result {
     double error;      /* such that 1.96 of them make the 95% interval */
     double framed_pct; /* the share of the package's functions that have a frame; may be NaN */
     bool unfinished;
-    double luck;  /* as in struct estimate; it is no part of @error */
-    bool doubted; /* a caveat says that its figure may hide a cost */
+    double systematic_sd; /* as in struct estimate; it is no part of @error */
+    bool doubted;         /* a caveat says that its figure may hide a cost */
 };
 
 struct summary_target {

@@ -21,7 +21,7 @@ const char *point_trait(const struct point *point, enum trait trait)
 
 static double systematic_sd_at(const struct point *point)
 {
-    return fmax(point->result->luck, 0);
+    return fmax(point->result->systematic_sd, 0);
 }
 
 struct interval point_interval(const struct point *point)
@@ -32,10 +32,11 @@ struct interval point_interval(const struct point *point)
 struct interval track_level_at(const struct track *track, size_t level, double alpha)
 {
     const struct level *at = &track->levels.items[level];
-    return estimate_interval_at(
-        &(struct estimate){
-            .value = at->value, .error = at->error, .df = track->levels.df, .luck = at->luck},
-        alpha);
+    return estimate_interval_at(&(struct estimate){.value = at->value,
+                                                   .error = at->error,
+                                                   .df = track->levels.df,
+                                                   .systematic_sd = at->systematic_sd},
+                                alpha);
 }
 
 struct interval track_level(const struct track *track, size_t level)
@@ -216,7 +217,7 @@ static void find_levels(struct track *track, double alpha, const struct policy *
     for (size_t i = 0, last_mark = 0; i < track->count; i++) {
         const struct point *point = &track->points[i];
         nights[i] = (struct night){point->value, point->error, .processor = point->member,
-                                   .luck = systematic_sd_at(point)};
+                                   .systematic_sd = systematic_sd_at(point)};
         /* Runners from a pool differ every night, and so may a source. Neither must make one
          * outlier a change. */
         for (enum trait trait = 0; trait < TRAITS; trait++)

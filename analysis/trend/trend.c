@@ -64,7 +64,8 @@ static bool is_back_at(const struct level *later, const struct level *before,
                        const struct level *after, double min_step)
 {
     double left = later->value - before->value,
-           error = hypot(hypot(later->error, before->error), hypot(later->luck, before->luck));
+           error = hypot(hypot(later->error, before->error),
+                         hypot(later->systematic_sd, before->systematic_sd));
     return left < min_step || left < fmin(left_z * error, (after->value - before->value) / 2);
 }
 
@@ -241,7 +242,7 @@ void trend_release(struct trend *trend)
     for (size_t i = 0; i < trend->event_count; i++)
         free(trend->events[i].command);
     free(trend->events);
-    free(trend->lapses);
+    free(trend->gaps);
     tracks_release(&trend->tracks);
 }
 
@@ -250,7 +251,7 @@ static void add_gap(struct trend *trend, enum event_kind kind, const struct trac
 {
     if (track && trend_acknowledges(trend, track, night, policy))
         return;
-    *ARRAY_PUSH(trend->lapses, trend->lapse_count) =
+    *ARRAY_PUSH(trend->gaps, trend->gap_count) =
         (struct trend_event){kind, EVENT_NOTED, track, .night = night};
     trend->unfetched += kind == EVENT_UNFETCHED;
 }
@@ -293,7 +294,7 @@ static double age_of(const struct summary *night, time_t now)
     return strptime(night->started, "%Y-%m-%dT%H:%M:%S", &utc) ? difftime(now, timegm(&utc)) : NAN;
 }
 
-void lapses_find(struct trend *trend, const struct policy *policy, time_t now)
+void trend_find_gaps(struct trend *trend, const struct policy *policy, time_t now)
 {
     size_t newest = 0;
     trend->age_s = NAN;
@@ -363,8 +364,8 @@ static char *command_for(const struct trend *trend, const struct track *track, s
         side_of(bad) >= later.plan.variants.count)
         return NULL;
     find_suites(trend->nights[bad->night].dir, &later.plan.suites);
-    return repeat_bisect(&later.plan, side_of(bad), bad->target->name, bad->result->workload,
-                         from->version, to->version);
+    return command_line_to_bisect(&later.plan, side_of(bad), bad->target->name,
+                                  bad->result->workload, from->version, to->version);
 }
 
 /* A budget that broke with a regression is explained by that. */
@@ -379,7 +380,7 @@ static bool is_explained(const struct trend *trend, const struct trend_event *ev
     return false;
 }
 
-void leads_find(struct trend *trend, suite_finder *find_suites)
+void trend_add_bisect_commands(struct trend *trend, suite_finder *find_suites)
 {
     for (size_t i = 0; i < trend->alarms; i++) {
         struct trend_event *event = &trend->events[i];

@@ -44,9 +44,10 @@ struct trend {
     size_t event_count;
     size_t alarms; /* how many of the events are new */
     /* What keeps the nights from showing a regression, such as a failing workload, unless the
-     * policy acknowledges it. These fail the strict gate. lapses_find() sets this and all below. */
-    struct trend_event *lapses;
-    size_t lapse_count;
+     * policy acknowledges it. These fail the strict gate. trend_find_gaps() sets this and all
+     * below. */
+    struct trend_event *gaps;
+    size_t gap_count;
     size_t unfetched;        /* how many gaps are EVENT_UNFETCHED, which fail a plain gate too */
     double age_s, max_age_s; /* the age of the newest night, and the policy's limit */
 };
@@ -59,11 +60,11 @@ bool trend_suspects(const struct trend *trend, const struct track *track, size_t
 void trend_release(struct trend *trend);
 
 /* Sets the gaps of @trend, as they are at the time @now. */
-void lapses_find(struct trend *trend, const struct policy *policy, time_t now);
+void trend_find_gaps(struct trend *trend, const struct policy *policy, time_t now);
 
 /* May replace the @suites, as the study in @dir names them, with names that work from here. */
 typedef void suite_finder(const char *dir, struct strlist *suites);
 
 /* Gives a bisect command to each new event across which a git source moved. It reads the studies
  * before and after, since a summary holds neither plans nor whole commits. */
-void leads_find(struct trend *trend, suite_finder *find_suites);
+void trend_add_bisect_commands(struct trend *trend, suite_finder *find_suites);

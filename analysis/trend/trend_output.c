@@ -59,7 +59,7 @@ static void add_step(struct strbuf *out, const struct trend_event *event)
     else if (event->partly_undone)
         strbuf_printf(out, " Only a part of it has been undone, and it is now at %+.2f%%.",
                       track_level(event->track, event->track->levels.count - 1).change_pct);
-    if (event->track->levels.items[event->level].luck > 0)
+    if (event->track->levels.items[event->level].systematic_sd > 0)
         strbuf_puts(out, " It is on a single layout, and the step is larger than the luck of the "
                          "link explains.");
 }
@@ -108,7 +108,7 @@ static char *describe_gap(const struct trend *trend, const struct trend_event *g
     return gap->track ? describe_event(trend, gap) : describe_age(trend, gap->night);
 }
 
-char *history_recheck(const struct trend *trend, const struct track *track, bool still_high)
+char *trend_describe_recheck(const struct trend *trend, const struct track *track, bool still_high)
 {
     AUTO_FREE char *name = track_name(trend, track);
     return xasprintf("%s stood out at %+.2f%%. Measured again, the night counts as %s, which %s.",
@@ -167,8 +167,8 @@ static void add_tracks(struct sections *sections, const struct trend *trend, siz
 
 static bool is_gap(const struct trend *trend, const struct trend_event *event)
 {
-    for (size_t i = 0; i < trend->lapse_count; i++)
-        if (trend->lapses[i].track == event->track && trend->lapses[i].kind == event->kind)
+    for (size_t i = 0; i < trend->gap_count; i++)
+        if (trend->gaps[i].track == event->track && trend->gaps[i].kind == event->kind)
             return true;
     return false;
 }
@@ -217,7 +217,7 @@ static void add_recent_events(struct sections *sections, const struct trend *tre
 static void add_gate(struct sections *sections, enum section_kind kind, const struct trend *trend,
                      enum gate gate)
 {
-    if (!gate || !trend->lapse_count)
+    if (!gate || !trend->gap_count)
         return;
     const char *outcome = gate == GATE_STRICT ? "The strict gate fails on this:"
                           : trend->unfetched
@@ -225,8 +225,8 @@ static void add_gate(struct sections *sections, enum section_kind kind, const st
                                 "fetched, and with --strict it would on all of this:"
                               : "The gate lets this pass, and with --strict it would not:";
     sections_add(sections, kind, "%s", outcome)->class = "opt-out";
-    for (size_t i = 0; i < trend->lapse_count; i++) {
-        AUTO_FREE char *text = describe_gap(trend, &trend->lapses[i]);
+    for (size_t i = 0; i < trend->gap_count; i++) {
+        AUTO_FREE char *text = describe_gap(trend, &trend->gaps[i]);
         sections_item(sections, "%s", text);
     }
 }
@@ -248,9 +248,9 @@ static void add_acknowledgements(struct sections *sections, const struct trend *
     AUTO(strlist) lines = {0};
     for (size_t i = 0; i < trend->alarms; i++)
         add_acknowledgement(&lines, trend, trend->events[i].track);
-    for (size_t i = 0; gate == GATE_STRICT && i < trend->lapse_count; i++)
-        if (trend->lapses[i].kind < EVENT_UNFINISHED)
-            add_acknowledgement(&lines, trend, trend->lapses[i].track);
+    for (size_t i = 0; gate == GATE_STRICT && i < trend->gap_count; i++)
+        if (trend->gaps[i].kind < EVENT_UNFINISHED)
+            add_acknowledgement(&lines, trend, trend->gaps[i].track);
     if (!lines.count)
         return;
     AUTO_FREE char *all = strlist_join(&lines, "\n");
@@ -258,8 +258,8 @@ static void add_acknowledgements(struct sections *sections, const struct trend *
     sections_code(sections, "acknowledged:\n%s", all)->depth = 0;
 }
 
-void history_text(struct strbuf *out, const struct trend *trend,
-                  const struct history_options *options)
+void trend_text(struct strbuf *out, const struct trend *trend,
+                const struct trend_output_options *options)
 {
     AUTO(sections) sections = {0};
     add_headline(&sections, trend);
@@ -270,8 +270,8 @@ void history_text(struct strbuf *out, const struct trend *trend,
     sections_text(out, &sections, options->width);
 }
 
-void history_markdown(struct strbuf *out, const struct trend *trend,
-                      const struct history_options *options)
+void trend_markdown(struct strbuf *out, const struct trend *trend,
+                    const struct trend_output_options *options)
 {
     AUTO(sections) sections = {0};
     add_headline(&sections, trend);
@@ -281,8 +281,8 @@ void history_markdown(struct strbuf *out, const struct trend *trend,
     sections_markdown(out, &sections, NULL);
 }
 
-void history_html(struct strbuf *out, const struct trend *trend,
-                  const struct history_options *options)
+void trend_html(struct strbuf *out, const struct trend *trend,
+                const struct trend_output_options *options)
 {
     AUTO(sections) sections = {0};
     add_headline(&sections, trend);
@@ -363,8 +363,8 @@ static json *gap_json(const struct trend *trend, const struct trend_event *gap)
     return object;
 }
 
-void history_json(struct strbuf *out, const struct trend *trend,
-                  const struct history_options *options)
+void trend_json(struct strbuf *out, const struct trend *trend,
+                const struct trend_output_options *options)
 {
     (void)options;
     AUTO_JSON json *root = json_object();
@@ -372,10 +372,10 @@ void history_json(struct strbuf *out, const struct trend *trend,
     json_set(root, "studies", json_number((double)trend->night_count));
     json_set(root, "alarms", json_number((double)trend->alarms));
     json *events = json_set(root, "events", json_array()),
-         *lapses = json_set(root, "lapses", json_array()),
+         *gaps = json_set(root, "lapses", json_array()),
          *tracks = json_set(root, "series", json_array());
-    for (size_t i = 0; i < trend->lapse_count; i++)
-        json_push(lapses, gap_json(trend, &trend->lapses[i]));
+    for (size_t i = 0; i < trend->gap_count; i++)
+        json_push(gaps, gap_json(trend, &trend->gaps[i]));
     for (size_t i = 0; i < trend->event_count; i++)
         json_push(events, event_json(trend, &trend->events[i]));
     for (size_t i = 0; i < trend->tracks.count; i++)

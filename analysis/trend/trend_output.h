@@ -7,14 +7,14 @@
 /* Whether the user gave --gate, and --strict. The output then says what the gate fails on. */
 enum gate { GATE_NONE, GATE_PLAIN, GATE_STRICT };
 
-struct history_options {
+struct trend_output_options {
     size_t width;
     enum gate gate;
 };
 
-typedef void history_renderer(struct strbuf *out, const struct trend *trend,
-                              const struct history_options *options);
-history_renderer history_text, history_markdown, history_json, history_html;
+typedef void trend_renderer(struct strbuf *out, const struct trend *trend,
+                            const struct trend_output_options *options);
+trend_renderer trend_text, trend_markdown, trend_json, trend_html;
 
 /* Says what came of measuring the last night of @track again. The caller frees it. */
-char *history_recheck(const struct trend *trend, const struct track *track, bool still_high);
+char *trend_describe_recheck(const struct trend *trend, const struct track *track, bool still_high);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/base/text.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/wording/sentences.h"
 
 #define SUFFIX "_note"
@@ -35,7 +35,7 @@ static void add_sentences(json *parent)
     }
 }
 
-json *records_target(const struct plan *plan, const struct target_record *target)
+json *target_worded_json(const struct plan *plan, const struct target_record *target)
 {
     json *object = record_to_json(&target_record_type, target);
     add_sentences(object);
@@ -48,7 +48,7 @@ json *records_target(const struct plan *plan, const struct target_record *target
     return object;
 }
 
-json *records_profile(const struct profile *profile)
+json *profile_worded_json(const struct profile *profile)
 {
     json *object = record_to_json(&profile_type, profile);
     add_sentences(object);

@@ -6,6 +6,6 @@
 #include "analysis/study/study.h"
 
 /* The content of target.json. @target belongs to a study with this @plan. */
-json *records_target(const struct plan *plan, const struct target_record *target);
+json *target_worded_json(const struct plan *plan, const struct target_record *target);
 /* The content of profile-WORKLOAD.json. */
-json *records_profile(const struct profile *profile);
+json *profile_worded_json(const struct profile *profile);

@@ -16,9 +16,9 @@
 #include "harness/audit/stack_counter.h"
 #include "harness/distro/binary_packages.h"
 #include "harness/host/cpus.h"
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/process.h"
+#include "harness/tool/command.h"
 
 /* One process unwinds for all CPUs, and keeps up with about MAX_TOTAL_FREQUENCY. */
 enum { FREQUENCY = 997, MIN_FREQUENCY = 19, MAX_TOTAL_FREQUENCY = 8000 };
@@ -181,7 +181,7 @@ static bool plan(struct sampling *sampling, struct stacks *stacks, struct error 
     uint64_t shared = MAX(MAX_TOTAL_FREQUENCY / (uint64_t)CPU_COUNT(&cpus) | 1, MIN_FREQUENCY);
     if (!stacks->frequency)
         stacks->frequency = stacks->subject == SUBJECT_SYSTEM ? MIN(shared, FREQUENCY) : FREQUENCY;
-    *sampling = unwinders_ask(stacks->frequency, (uint32_t)stacks->stack_bytes);
+    *sampling = unwinders_sampling(stacks->frequency, (uint32_t)stacks->stack_bytes);
     sampling->cpus = cpus;
     /* A lost mapping spoils all samples of its process. So mappings get rings of their own, if
      * there is enough locked memory for those. */

@@ -17,9 +17,9 @@
 #include "harness/host/cpus.h"
 #include "harness/inspect/census.h"
 #include "harness/inspect/sframe.h"
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
-#include "harness/process/pool.h"
+#include "harness/process/workers.h"
+#include "harness/tool/command.h"
 
 #define DAMAGED "it is damaged or cut short (get it again)"
 
@@ -443,9 +443,9 @@ bool scan_files(struct inventory *inventory, const struct strlist *paths,
     plan_batches(&scan);
     cpu_set_t cpus = cpus_allowed();
     for (size_t end; (end = scan.count) > scan.first_pending; scan.first_pending = end)
-        if (!pool_run(&(struct pool){end - scan.first_pending, &cpus, open_results, read_batch,
-                                     finish_batch, &scan, show_progress},
-                      err))
+        if (!workers_run(&(struct workers){end - scan.first_pending, &cpus, open_results,
+                                           read_batch, finish_batch, &scan, show_progress},
+                         err))
             return false;
     return true;
 }

@@ -10,9 +10,9 @@
 #include "harness/builder/training.h"
 #include "harness/distro/packaging.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
-#include "harness/sandbox/workspace.h"
 #include "harness/shim/shim.h"
+#include "harness/tool/command.h"
+#include "harness/workspace/workspace.h"
 
 #define MANIFEST_FILE "build.json"
 #define TRACE_FILE "trace.json"
@@ -45,7 +45,7 @@ bool build_reload(struct build *build, const struct recipe *recipe)
     bool usable = record_load(&manifest_type, &found, path, &ignored) &&
                   text_equal(found.context, context) &&
                   (text_equal(found.run, build->cache->run) ||
-                   (found.trace.complete && !footprint_change(&found.trace.inputs))) &&
+                   (found.trace.complete && !file_states_first_change(&found.trace.inputs))) &&
                   workspace_repair(build->dir, files, &ignored);
     record_release(&manifest_type, usable ? build : &found);
     if (usable)

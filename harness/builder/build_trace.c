@@ -18,7 +18,7 @@ enum { DNS_PORT = 53, QUIC_PORT = 443 };
 
 const struct record_type build_trace_type =
     RECORD_TYPE(build_trace, FIELD(build_trace, complete, BOOL),
-                FIELD_OF(build_trace, inputs, RECORD, &footprint_type),
+                FIELD_OF(build_trace, inputs, RECORD, &file_states_type),
                 FIELD(build_trace, code_outside, STRINGS));
 
 struct watcher {
@@ -53,12 +53,12 @@ static void note_file(struct watcher *watcher, const char *path, enum file_use u
     if (uses >> use & 1)
         return;
     index_set(&watcher->seen, path, uses | 1U << use);
-    if (!footprint_is_outside(path, &watcher->own))
+    if (!path_is_outside(path, &watcher->own))
         return;
     if (use >= USE_WRITE)
         strlist_add(&watcher->written, path);
     else
-        footprint_add(&watcher->trace.inputs, path, use);
+        file_states_add(&watcher->trace.inputs, path, use);
 }
 
 static bool is_datagram_socket(pid_t pid, uint64_t fd)
@@ -90,7 +90,7 @@ static bool protect_source(const struct watcher *watcher, pid_t pid, const struc
     for (size_t i = 0; changes && i < MAX_CALL_PATHS; i++) {
         AUTO_FREE char *path = tracee_path(pid, call, i);
         AUTO_FREE char *folder = path && use < USE_WRITE ? path_dir(path) : xstrdup(path);
-        AUTO_FREE char *real = folder ? footprint_real_place(folder) : NULL;
+        AUTO_FREE char *real = folder ? path_real_place(folder) : NULL;
         if (real && path_within(real, watcher->source) && !path_is_dir(path) &&
             !path_within_any(real, &watcher->own))
             return error_set(err,
@@ -116,7 +116,7 @@ static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
         note_file(watcher, path, use);
     watcher->trace.complete &= !reaches_network(pid, &call);
     return protect_source(watcher, pid, &call, use, err) &&
-           home_supply_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
+           home_copy_in_for_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
 }
 
 /* A file outside that the build wrote is an input too if it is code, or if the build also read it.
@@ -124,25 +124,25 @@ static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
  * content alone, so that a new checkout of a suite changes nothing. */
 static void note_outputs(struct watcher *watcher)
 {
-    struct footprint *inputs = &watcher->trace.inputs;
-    struct footprint before = *inputs;
-    *inputs = (struct footprint){0};
-    for (struct mark *mark = before.marks; mark && mark < before.marks + before.count; mark++)
+    struct file_states *inputs = &watcher->trace.inputs;
+    struct file_states before = *inputs;
+    *inputs = (struct file_states){0};
+    for (struct file_state *mark = before.marks; mark && mark < before.marks + before.count; mark++)
         if (uses_of(watcher, mark->path) >> USE_WRITE) {
-            footprint_add(inputs, mark->path, mark->use);
+            file_states_add(inputs, mark->path, mark->use);
         } else if (mark->use != USE_PROBE || !(uses_of(watcher, mark->path) >> USE_READ) ||
                    !path_is_file(mark->path)) {
             *ARRAY_PUSH(inputs->marks, inputs->count) = *mark;
-            *mark = (struct mark){0};
+            *mark = (struct file_state){0};
         }
-    footprint_release(&before);
+    file_states_release(&before);
     for (size_t i = 0; i < watcher->written.count; i++) {
         AUTO_FREE char *path = realpath(watcher->written.items[i], NULL);
         bool is_code = path && path_is_file(path) && file_is_code(path);
         if (is_code)
             strlist_add_unique(&watcher->trace.code_outside, path);
         if (is_code || uses_of(watcher, watcher->written.items[i]) >> USE_UPDATE)
-            footprint_add(inputs, watcher->written.items[i], USE_READ);
+            file_states_add(inputs, watcher->written.items[i], USE_READ);
     }
 }
 

@@ -5,13 +5,13 @@
  * A text file of up to 1 MiB is remembered by its content, and any other by its size and times. */
 #pragma once
 
-#include "harness/ptrace/footprint.h"
+#include "harness/files/file_states.h"
 
 #define BUILD_TRACE_COMMAND "__trace"
 
 struct build_trace {
     bool complete; /* the build could be traced, and did not use the network */
-    struct footprint inputs;
+    struct file_states inputs;
     struct strlist code_outside; /* the programs and libraries that it wrote elsewhere */
 };
 

@@ -3,8 +3,8 @@
 #include "analysis/base/file.h"
 #include "harness/distro/packaging.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/tool/command.h"
 
 static struct strlist folders_like(const char *prefix, const char *pattern)
 {
@@ -98,8 +98,8 @@ static struct strlist installed_trees(const struct build *build)
 
 /* One source may give packages that exclude each other, so those that the system has installed are
  * preferred. If it has none of them, all are taken. */
-void build_add_layers(struct strlist *layers, const struct build *build,
-                      const struct systems *systems)
+void prefix_add_layers(struct strlist *layers, const struct build *build,
+                       const struct systems *systems)
 {
     AUTO(strlist) trees = installed_trees(build);
     size_t before = layers->count;

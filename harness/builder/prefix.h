@@ -14,5 +14,5 @@ bool prefix_merge_usr(const char *prefix, struct error *err);
 /* Calls prefix_merge_usr() on each tree that @build installed. Fails if there is none. */
 bool prefix_prepare_layers(const struct build *build, struct error *err);
 /* Adds the paths of the trees of an `installed` @build that its workloads see over /usr. */
-void build_add_layers(struct strlist *layers, const struct build *build,
-                      const struct systems *systems);
+void prefix_add_layers(struct strlist *layers, const struct build *build,
+                       const struct systems *systems);

@@ -8,9 +8,9 @@
 #include "harness/builder/build.h"
 #include "harness/builder/prefix.h"
 #include "harness/distro/packaging.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
 #include "harness/suite/files.h"
+#include "harness/tool/command.h"
 
 /* Raise it when a build by an older fpab can no longer be used. */
 #define BUILD_FORMAT "1"

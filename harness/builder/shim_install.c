@@ -6,7 +6,7 @@
 #include "analysis/base/embed.h"
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/inspect/maker.h"
+#include "harness/inspect/object_code.h"
 #include "harness/process/env.h"
 #include "harness/shim/shim.h"
 
@@ -115,7 +115,7 @@ bool shim_install(const struct build *build, struct strlist *env, const struct r
     strlist_extend(&settings.before, &record->base_flags);
     strlist_extend(&settings.after, more_flags);
     strlist_extend(&settings.after, &record->variant_flags);
-    STRLIST_ADD(&settings.after, "-ffunction-sections", MAKER_FLAG);
+    STRLIST_ADD(&settings.after, "-ffunction-sections", RECORD_SWITCHES_FLAG);
 
     AUTO_FREE char *search = xasprintf("%s/shim/cc:%s", dir, settings.path);
     env_set(env, "PATH", search);

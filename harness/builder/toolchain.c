@@ -7,8 +7,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/tool/command.h"
 
 EMBED(link_probe_script, "harness/builder/link_probe.sh");
 

@@ -15,7 +15,7 @@
 #include "harness/exec/runner.h"
 #include "harness/files/tree.h"
 #include "harness/host/cpus.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 #define MERGED_FILE "merged.profdata"
 enum { TIMEOUT_S = 1800, GCDA_ARC_COUNTS = 0x01a10000 };
@@ -31,7 +31,7 @@ static void add_launch(struct launch **launches, size_t *count, const char *comm
     launch->home = recipe_home(recipe, build);
     systems_view_for_running(&launch->view, recipe->systems, recipe->target, build->cache);
     if (recipe->target->installed)
-        build_add_layers(&launch->view.layers, build, recipe->systems);
+        prefix_add_layers(&launch->view.layers, build, recipe->systems);
     launch_set_command(launch, command);
 }
 
@@ -72,7 +72,7 @@ static bool train_run(struct build *build, const struct recipe *recipe,
         if (path_below(outcome->mapped.items[i], build->tree))
             strlist_add(&build->record.trained, path_below(outcome->mapped.items[i], build->tree));
     for (size_t i = 0; i < outcome->outside.count; i++)
-        footprint_add(&build->trace.inputs, outcome->outside.items[i], USE_READ);
+        file_states_add(&build->trace.inputs, outcome->outside.items[i], USE_READ);
     AUTO_FREE char *failure = sentence_of(outcome->failure);
     return !failure || error_set(err, "its training %s", failure);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 /* One of the words that a variant's name joins with '+'. */
 static const struct part {

@@ -78,7 +78,7 @@ static bool passes_gate(const struct ranking *ranking, struct error *err)
                          "the gate fails: %zu of %zu packages could not be judged (mend what the "
                          "audit says of each, or list it under 'opted_out' in the policy)",
                          ranking->unjudged, ranking->count);
-    return ranking->looked_at ||
+    return ranking->examinable_files ||
            error_set(err, "the gate fails: it found no program or library for x86-64 or aarch64 "
                           "to audit (check the paths)");
 }

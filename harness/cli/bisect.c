@@ -39,7 +39,7 @@ struct bisector {
     struct workload_search *followed; /* NULL until the ends have been measured */
     struct strlist others;            /* the other workloads whose ends differ */
     double cpu_s;                     /* of the slowest run in the last study */
-    struct payers payers;
+    struct function_changes function_changes;
     char *unprofiled; /* why the commit could not be profiled, or NULL */
 };
 
@@ -52,7 +52,7 @@ static void bisector_release(struct bisector *bisector)
     }
     free(bisector->searches);
     strlist_release(&bisector->others);
-    payers_release(&bisector->payers);
+    function_changes_release(&bisector->function_changes);
     free(bisector->unprofiled);
     bisect_studies_release(&bisector->studies);
     plan_release(&bisector->plan);
@@ -61,18 +61,19 @@ static void bisector_release(struct bisector *bisector)
     cache_release(&bisector->cache);
 }
 
-/* Drops the targets without a git source. If none has one, they stay, and pin_find() says so. */
+/* Drops the targets without a git source. If none has one, they stay, and pin_find_repository()
+ * says so. */
 static bool choose_target(struct suite *suite, struct error *err)
 {
     bool any = false;
     for (size_t t = 0; t < suite->count; t++)
-        any |= pin_source_of(&suite->targets[t]) != NULL;
+        any |= pin_git_source(&suite->targets[t]) != NULL;
     for (size_t t = 0; any && t < suite->count; t++)
-        if (!pin_source_of(&suite->targets[t]))
+        if (!pin_git_source(&suite->targets[t]))
             target_drop_workloads(&suite->targets[t]);
     suite_arrange(suite);
     const struct target *owner;
-    return pin_find(&owner, suite, err) &&
+    return pin_find_repository(&owner, suite, err) &&
            (suite->count == 1 ||
             error_set(err, "a bisection follows one target: choose it, as with --only '%s/*'",
                       suite->targets->name));
@@ -83,8 +84,9 @@ static bool read_commits(struct bisector *bisector, const struct bisect_settings
 {
     const struct target *owner;
     AUTO(git_mirror) mirror = GIT_MIRROR_INIT;
-    return pin_find(&owner, &bisector->suite, err) && cache_open(&bisector->cache, err) &&
-           git_mirror_open(&mirror, pin_source_of(owner), owner->dir, &bisector->cache,
+    return pin_find_repository(&owner, &bisector->suite, err) &&
+           cache_open(&bisector->cache, err) &&
+           git_mirror_open(&mirror, pin_git_source(owner), owner->dir, &bisector->cache,
                            bisector->observer, err) &&
            git_mirror_commits(&mirror, &bisector->commits, settings->good, settings->bad,
                               settings->first_parent, err);
@@ -189,14 +191,14 @@ static struct note *read_measurement(struct measurement *measurement,
     const struct estimate *estimate = &primary->figure.estimate;
     /* A gain that no flag could bring is refused, unless it comes from a single layout. That may
      * cause such a gain, and the search allows for it. */
-    const struct note *huge_gain = notes_find(&workload->sides[1].doubts, CODE_GAIN_TOO_LARGE);
+    const struct note *huge_gain = notes_find(&workload->sides[1].caveats, CODE_GAIN_TOO_LARGE);
     if (huge_gain && !workload->record->single_layout)
         return note_copy(huge_gain);
     if (workload->left_out || isnan(primary->figure.interval.low_pct))
         return primary->reason ? note_copy(primary->reason) : NOTE(CODE_TOO_FEW_PAIRS);
     measurement->value = estimate->value;
     measurement->error = estimate_normal_error(estimate);
-    measurement->luck = estimate->luck;
+    measurement->systematic_sd = estimate->systematic_sd;
     return NULL;
 }
 
@@ -302,7 +304,7 @@ static bool profile_change(struct bisector *bisector, struct error *err)
                                err) &&
         bisect_studies_profile(&bisector->studies, &high_study, &high, dirs[rose], glob, quick,
                                err))
-        bisector->payers = payers_of(low, high);
+        bisector->function_changes = function_changes_of(low, high);
     else
         bisector->unprofiled = xstrdup(err->text);
     return interrupt_check(err);
@@ -331,11 +333,16 @@ static bool conclude(struct invocation *call, const struct bisector *bisector, s
 {
     const struct bisect_settings *settings = call->settings;
     const struct workload_search *own = bisector->followed;
-    const struct bisection bisection = {&own->search,          bisector->suite.targets->name,
-                                        own->workload,         &own->studies,
-                                        &own->reasons,         &bisector->others,
-                                        &bisector->payers,     bisector->unprofiled,
-                                        bisector->studies.dir, &bisector->plan,
+    const struct bisection bisection = {&own->search,
+                                        bisector->suite.targets->name,
+                                        own->workload,
+                                        &own->studies,
+                                        &own->reasons,
+                                        &bisector->others,
+                                        &bisector->function_changes,
+                                        bisector->unprofiled,
+                                        bisector->studies.dir,
+                                        &bisector->plan,
                                         settings->first_parent};
     AUTO(strbuf) result = {0};
     bisection_json(&result, &bisection);

@@ -144,7 +144,7 @@ bool bisect_studies_profile(const struct bisect_studies *studies, struct study *
                             bool quick, struct error *err)
 {
     AUTO(session) session = session_for(studies->platform, studies->observer);
-    AUTO(store) store = STORE_INIT(records_target);
+    AUTO(store) store = STORE_INIT(target_worded_json);
     AUTO(strlist) only = {0};
     strlist_add(&only, glob);
     struct profiler profiler = {&session,

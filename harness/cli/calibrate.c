@@ -5,7 +5,7 @@
 #include "analysis/base/text.h"
 #include "analysis/render/table.h"
 #include "analysis/stats/calibration.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "analysis/study/pairing.h"
 #include "analysis/wording/sentences.h"
 #include "harness/cli/compare.h"

@@ -21,12 +21,12 @@ static bool run(struct invocation *call, struct error *err)
     AUTO(evidence) evidence = {0};
     const struct evidence_options as_planned = {0};
     AUTO(saved_audits) audits = {0};
-    if (!option_choose(&distro, "--distro", settings->distro, distro_names, err) ||
+    if (!option_choose(&distro, "--distro", settings->distro, ticket_distro_names, err) ||
         !policy_file_load(&policy, settings->policy, err) ||
         !saved_audits_load(&audits, &settings->audits, err) ||
         !evidence_read(&evidence, dirs, &as_planned, err))
         return false;
-    present_find(&evidence, &policy);
+    recent_nights_find(&evidence, &policy);
     if (!evidence_pool(&evidence, &as_planned, err))
         return false;
     const struct policy *chosen = evidence_policy(&evidence, &policy, settings->policy);
@@ -39,7 +39,7 @@ static bool run(struct invocation *call, struct error *err)
     else
         decision_output_text(&call->out, &decisions, &audits, dir, terminal_width());
     if (distro >= 0)
-        distro_render(&call->out, &decisions, (size_t)distro, terminal_width());
+        tickets_text(&call->out, &decisions, (size_t)distro, terminal_width());
     return true;
 }
 

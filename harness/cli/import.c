@@ -26,7 +26,7 @@ static bool save(struct study *study, const struct findings *findings, const cha
             for (size_t j = 1; j < details->count; j += 2)
                 string_replace(&details->items[j], redact_person(details->items[j]));
         }
-    AUTO(store) store = STORE_INIT(records_target);
+    AUTO(store) store = STORE_INIT(target_worded_json);
     return store_create(&store, dir, study, err) && store_series(&store, target, err) &&
            summarise_and_seal(&store, findings, err) && store_keep(&store, err);
 }

@@ -11,7 +11,7 @@ static bool run(struct invocation *call, struct error *err)
     const char *output = *(const char **)call->settings;
     if (!output)
         return error_set(err, "'merge' needs -o DIR, a new folder for the whole study");
-    AUTO(store) store = STORE_INIT(records_target);
+    AUTO(store) store = STORE_INIT(target_worded_json);
     AUTO(study) study = {0};
     if (!merge_studies(&store, &call->operands, output, err) || !study_load(&study, output, err))
         return false;

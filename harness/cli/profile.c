@@ -42,9 +42,9 @@ static bool load_suite(struct suite *suite, const struct session *session,
                          "'fpab profile %s %s'",
                          dir, dir, typed);
     if (!suite_load(suite, &paths, err) || !suite_select(suite, &plan->only, err) ||
-        !suite_follow(suite, plan, err))
+        !pin_to_plan(suite, plan, err))
         return false;
-    pin_measured(suite, &session->study, dir);
+    pin_to_study(suite, &session->study, dir);
     return true;
 }
 
@@ -89,7 +89,7 @@ static bool reseal(const struct store *store, struct error *err)
 bool profile_study(struct profiler *profiler, const struct strlist *suites, bool *sampled,
                    struct error *err)
 {
-    profiler->session->unhurried = true;
+    profiler->session->ignores_total_time = true;
     *sampled = has_work(profiler);
     bool ok = !*sampled || sample(profiler, suites, err);
     AUTO_FREE char *seal = path_join(profiler->store->dir, SEAL_FILE);
@@ -134,7 +134,7 @@ static bool list_stack_sizes(struct numbers *sizes, struct profile_settings *set
 static bool show(struct strbuf *out, const char *dir, const struct strlist *only, struct error *err)
 {
     AUTO(study) study = {0};
-    if (!study_load(&study, dir, err) || !pictures_write(&study, dir, err))
+    if (!study_load(&study, dir, err) || !flames_write_files(&study, dir, err))
         return false;
     AUTO(findings) findings = findings_of(&study, study.plan.margin_pct);
     profiles_text(out, &findings, only, terminal_width());
@@ -154,7 +154,7 @@ static bool run(struct invocation *call, struct error *err)
         !invocation_open_platform(call, err))
         return false;
     AUTO(session) session = session_for(&call->platform, &call->progress.observer);
-    AUTO(store) store = STORE_INIT(records_target);
+    AUTO(store) store = STORE_INIT(target_worded_json);
     struct profiler profiler = {
         .session = &session,
         .store = &store,

@@ -10,9 +10,9 @@
 #include "harness/cli/compare.h"
 #include "harness/cli/run.h"
 #include "harness/measure/pairs.h"
-#include "harness/session/original.h"
 #include "harness/session/preflight.h"
 #include "harness/suite/locations.h"
+#include "harness/suite/original.h"
 #include "harness/suite/pin.h"
 
 struct replicate_settings {
@@ -69,7 +69,8 @@ static const struct sitting *choose_original(const struct evidence *evidence,
         const struct workload_findings *own = &evidence->pooled.workloads[w];
         if (!study_selects(only, own->target->name, own->record->name))
             continue;
-        counts[own->replicates->lead.sitting - evidence->sittings] += !own->replicates->count;
+        counts[own->replicates->representative.sitting - evidence->sittings] +=
+            !own->replicates->count;
         for (size_t i = 0; i < own->replicates->count; i++)
             counts[own->replicates->items[i].sitting - evidence->sittings]++;
     }
@@ -124,7 +125,7 @@ static bool make_plan(struct replication *request, struct error *err)
     const struct target *owner;
     struct error no_git; /* then the wanted targets are not those that the commit was for */
     options.only = request->found.only;
-    options.ref = study->plan.ref && pin_find(&owner, &request->found.suite, &no_git)
+    options.ref = study->plan.ref && pin_find_repository(&owner, &request->found.suite, &no_git)
                       ? study->plan.ref
                       : NULL;
     if (!study_options_plan_like(&request->plan, &study->plan, &options, err))
@@ -199,18 +200,18 @@ static bool prepare(struct replication *request, bool yes, struct error *err)
 }
 
 /* Says what will differ from the original, so that nobody waits an hour to learn it. */
-static void warn_early(const struct replication *request, const struct supply *builder)
+static void warn_early(const struct replication *request, const struct supply *supply)
 {
     AUTO(strlist) warnings = {0};
     strlist_extend(&warnings, &request->found.missed);
     const struct study *study = &request->original->study;
-    for (size_t t = 0; builder->origin->supply.outline && t < study->target_count; t++) {
-        size_t place = suite_find(builder->suite, study->targets[t].name);
+    for (size_t t = 0; supply->origin->supply.outline && t < study->target_count; t++) {
+        size_t place = suite_find(supply->suite, study->targets[t].name);
         AUTO(strlist) rows = {0};
-        if (place >= builder->suite->count || !study->targets[t].build_count ||
-            builder->suite->targets[place].root || builder->suite->targets[place].prebuilt)
+        if (place >= supply->suite->count || !study->targets[t].build_count ||
+            supply->suite->targets[place].root || supply->suite->targets[place].prebuilt)
             continue;
-        builder->origin->supply.outline(builder, place, &rows);
+        supply->origin->supply.outline(supply, place, &rows);
         const char *theirs = study->targets[t].builds[0].compiler;
         AUTO_FREE char *warning =
             xasprintf("the study's compiler was %s, and that is not the one here", theirs);
@@ -218,7 +219,7 @@ static void warn_early(const struct replication *request, const struct supply *b
             strlist_add_unique(&warnings, warning);
     }
     for (size_t i = 0; i < warnings.count; i++)
-        observer_note(builder->observer, "%s", warnings.items[i]);
+        observer_note(supply->observer, "%s", warnings.items[i]);
 }
 
 /* Starts a study by the @fresh plan. With NULL, it adds to the one that @session has resumed. */
@@ -230,17 +231,17 @@ static bool measure_suite(struct session *session, struct replication *request, 
     const struct plan *plan = fresh ? fresh : &session->study.plan;
     AUTO(pipeline) pipeline = {0};
     session->refused = true;
-    if (!suite_select(suite, &plan->only, err) || !suite_follow(suite, plan, err))
+    if (!suite_select(suite, &plan->only, err) || !pin_to_plan(suite, plan, err))
         return false;
     if (!fresh)
-        pin_measured(suite, &session->study, session->store.dir);
+        pin_to_study(suite, &session->study, session->store.dir);
     if (!preflight_prepare(&pipeline, session, suite, fresh, suite_origin(suite), err) ||
         !cache_open(&session->cache, err) ||
         (fresh && !session_create(session, fresh, suite, dir, NULL, err)))
         return false;
     session->refused = false;
     locations_write(&session->cache, dir, &request->found.paths);
-    warn_early(request, &pipeline.builder);
+    warn_early(request, &pipeline.supply);
     struct target_step step = pairs_step(session);
     return pipeline_run(&pipeline, &step, err);
 }

@@ -72,12 +72,12 @@ static bool prepare(struct pipeline *pipeline, struct session *session, struct s
         return false;
     for (size_t i = 0; fresh->shards && i < suite->count; i++)
         strlist_add(&fresh->all_targets, suite->targets[i].name);
-    if (!suite_follow(suite, plan, err))
+    if (!pin_to_plan(suite, plan, err))
         return false;
     for (size_t t = 0; options->rechecked && t < options->rechecked->target_count; t++)
-        pin_like(suite, &options->rechecked->targets[t]);
+        pin_to_record(suite, &options->rechecked->targets[t]);
     if (options->resume)
-        pin_measured(suite, &session->study, session->store.dir);
+        pin_to_study(suite, &session->study, session->store.dir);
     if (!options->variants.count)
         take_labels(fresh, suite);
     return preflight_prepare(pipeline, session, suite, options->resume ? NULL : fresh,
@@ -140,7 +140,7 @@ bool run_dry(struct strbuf *out, struct session *session, const struct study_opt
     AUTO(plan) fresh = {0};
     if (!prepare(&pipeline, session, &suite, &fresh, suites, options, err))
         return false;
-    dry_run_render(out, &pipeline.builder, options->resume ? &session->study.plan : &fresh);
+    dry_run_render(out, &pipeline.supply, options->resume ? &session->study.plan : &fresh);
     return true;
 }
 
@@ -205,7 +205,8 @@ static bool review_night(struct strlist *suspects, struct strbuf *outcomes,
             AUTO_FREE char *glob = study_glob_of(last->target->name, last->result->workload);
             strlist_add_unique(suspects, glob);
         }
-        AUTO_FREE char *outcome = last->rechecks ? history_recheck(&trend, track, suspect) : NULL;
+        AUTO_FREE char *outcome =
+            last->rechecks ? trend_describe_recheck(&trend, track, suspect) : NULL;
         if (outcome)
             paragraph_render(outcomes, "- ", outcome, terminal_width());
     }

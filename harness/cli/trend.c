@@ -13,8 +13,7 @@ struct trend_settings {
 
 static bool run(struct invocation *call, struct error *err)
 {
-    static history_renderer *const renderers[] = {history_text, history_json, history_markdown,
-                                                  history_html};
+    static trend_renderer *const renderers[] = {trend_text, trend_json, trend_markdown, trend_html};
     const struct trend_settings *settings = call->settings;
     if (settings->strict && !settings->gate)
         return error_set(err, "--strict needs --gate");
@@ -24,11 +23,12 @@ static bool run(struct invocation *call, struct error *err)
         !nights_load(&nights, &call->operands, err))
         return false;
     AUTO(trend) trend = trend_of(nights.items, nights.count, &policy);
-    lapses_find(&trend, &policy, time(NULL));
-    leads_find(&trend, locations_mend);
+    trend_find_gaps(&trend, &policy, time(NULL));
+    trend_add_bisect_commands(&trend, locations_resolve);
     enum gate gate = settings->strict ? GATE_STRICT : settings->gate ? GATE_PLAIN : GATE_NONE;
-    renderers[call->format](&call->out, &trend, &(struct history_options){terminal_width(), gate});
-    if ((gate && (trend.alarms || trend.unfetched)) || (gate == GATE_STRICT && trend.lapse_count))
+    renderers[call->format](&call->out, &trend,
+                            &(struct trend_output_options){terminal_width(), gate});
+    if ((gate && (trend.alarms || trend.unfetched)) || (gate == GATE_STRICT && trend.gap_count))
         call->status = EXIT_GATE;
     return true;
 }

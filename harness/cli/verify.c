@@ -1,5 +1,5 @@
-#include "analysis/decide/goal.h"
 #include "analysis/render/table.h"
+#include "analysis/stopping/goal.h"
 #include "analysis/stopping/replay.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"

@@ -1,7 +1,7 @@
 /* Arch Linux and its relatives: pacman and makepkg. */
 #include "analysis/base/embed.h"
 #include "harness/distro/distro.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 EMBED(arch_settings_script, "harness/distro/arch_settings.sh");
 EMBED(arch_build_script, "harness/distro/arch_build.sh");

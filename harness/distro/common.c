@@ -6,7 +6,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 char *os_release_field(const char *name)
 {

@@ -7,8 +7,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/distro/debian_apt.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/tool/command.h"
 
 EMBED(debian_query_script, "harness/distro/debian_query.sh");
 EMBED(debian_base_root_script, "harness/distro/debian_base_root.sh");

@@ -7,8 +7,8 @@
 #include "analysis/base/text.h"
 #include "harness/distro/common.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
+#include "harness/tool/command.h"
 
 /* @filter is one more condition for `apt-get indextargets`, or an option. */
 static bool list_targets(struct strlist *lines, const char *filter, struct error *err)

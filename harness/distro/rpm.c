@@ -8,9 +8,9 @@
 #include "harness/distro/common.h"
 #include "harness/distro/distro.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/home.h"
+#include "harness/tool/command.h"
 
 EMBED(rpm_extract_script, "harness/distro/rpm_extract.sh");
 EMBED(rpm_settings_script, "harness/distro/rpm_settings.sh");

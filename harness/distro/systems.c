@@ -11,12 +11,12 @@
 #include "harness/files/tree.h"
 #include "harness/host/claim.h"
 #include "harness/process/clock.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
-#include "harness/process/pool.h"
+#include "harness/process/workers.h"
 #include "harness/ptrace/call_filter.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/suite/workdir.h"
+#include "harness/tool/command.h"
 
 #define WITHOUT_A_ROOT                                                                             \
     "--root none builds on this system, with the build dependencies that are installed"
@@ -117,7 +117,7 @@ static bool run_script(void *context, size_t number, struct error *err)
                 job->scratch, job->root->shared, user);
     strlist_extend(&argv, &job->args);
     umask(022);
-    return (call_filter_install(FILTER_PRETEND) ||
+    return (call_filter_install(FILTER_FAKE_ROOT) ||
             error_errno(err, "cannot install a seccomp filter")) &&
            command_run(&(struct command){(const char *const *)argv.items, "unshare", "/", &env,
                                          job->log, .package = "util-linux"},
@@ -163,8 +163,8 @@ static bool make_root(struct root_job *job, struct error *err)
     observer_note(job->observer, "%s", job->step);
     if (!tree_remove(job->scratch, err) || !tree_remove(job->log, err) ||
         !claim_for_building(&claim, job->observer, err) ||
-        !pool_run(&(struct pool){1, &claim.cpus, NULL, run_script, note_end, job, show_progress},
-                  err))
+        !workers_run(
+            &(struct workers){1, &claim.cpus, NULL, run_script, note_end, job, show_progress}, err))
         return false;
     if (!job->failed)
         return rename(job->scratch, dir) == 0 || error_errno(err, "cannot move %s", job->scratch);
@@ -295,8 +295,8 @@ void systems_view_for_running(struct view *view, const struct systems *systems,
     view->read_only = xstrdup(cache->root);
     view->network = target->network;
     for (size_t i = 0; i < target->workload_count; i++) {
-        workdir_find_places(&view->scratch, target->workdir, target->workloads[i].run);
-        workdir_find_places(&view->scratch, target->workdir, target->workloads[i].server);
+        workdir_writable_folders(&view->scratch, target->workdir, target->workloads[i].run);
+        workdir_writable_folders(&view->scratch, target->workdir, target->workloads[i].server);
     }
 }
 

@@ -108,7 +108,7 @@ static void add_file(void *context, const char *path, const char *content_path)
     if (products->count >= MANY_WRITTEN_FILES || lstat(content_path, &info) != 0 ||
         !S_ISREG(info.st_mode) || clock_is_later(child->held_at, info.st_ctim))
         return;
-    AUTO_FREE char *name = text_replace(path, mask, MASK_PLACE);
+    AUTO_FREE char *name = text_replace(path, mask, MASK_PLACEHOLDER);
     AUTO_CLOSE int fd = open_written(content_path);
     size_t start = own_start(child, path, fd, (size_t)info.st_size),
            size = (size_t)info.st_size - start;

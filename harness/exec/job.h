@@ -11,7 +11,7 @@
 enum { MANY_READ_FILES = 1000, MANY_WRITTEN_FILES = 64 };
 
 /* Stands for a launch's mask in the path of a product. */
-#define MASK_PLACE "\001"
+#define MASK_PLACEHOLDER "\001"
 
 /* Which products (see product.h) a job asks for: none, standard output, or all. */
 enum compared { COMPARE_NOTHING, COMPARE_OUTPUT, COMPARE_ALL };
@@ -47,9 +47,9 @@ struct job {
     struct strlist events;
     double timeout_s; /* for each launch, counting only its own turns */
     uint64_t turn_us, first_turn_us, pause_us;
-    bool watched;   /* ptrace follows all processes and threads, as it always does in a trace */
-    bool kills;     /* the processes are known to send each other SIGKILL, so that is no crash */
-    bool hurried;   /* a trace reports more CPU time to them than they have used */
+    bool watched; /* ptrace follows all processes and threads, as it always does in a trace */
+    bool kills;   /* the processes are known to send each other SIGKILL, so that is no crash */
+    bool fast_cpu_clock; /* a trace reports more CPU time to them than they have used */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
     enum compared compares;

@@ -89,7 +89,7 @@ static void note_outside(struct outcome *outcome, const struct watched_task *tas
                             ? tracee_file_use(task->pid, &task->call, &path)
                             : USE_NONE;
     AUTO_FREE char *real =
-        use && use != USE_WRITE && use != USE_LIST ? footprint_real_place(path) : NULL;
+        use && use != USE_WRITE && use != USE_LIST ? path_real_place(path) : NULL;
     if (real && !strstr(real, mask) &&
         (!text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var)?(/*)", real) ||
          text_fits("/@(dev/shm|run/user|var/tmp)/*", real)))
@@ -188,8 +188,8 @@ static bool look_before_call(struct outcome *outcome, const struct watched_task 
     enum call_kind kind = task->call.kind;
     struct error err;
     if (!child->trace.home_failure &&
-        !home_supply_call(&child->launch->home, task->pid, &task->call, &child->trace.home_bytes,
-                          &err)) {
+        !home_copy_in_for_call(&child->launch->home, task->pid, &task->call,
+                               &child->trace.home_bytes, &err)) {
         child->trace.home_failure = NOTE(CODE_HOME_NOT_COPIED, "message", err.text);
         kill(-child->pid, SIGKILL);
     }
@@ -199,7 +199,7 @@ static bool look_before_call(struct outcome *outcome, const struct watched_task 
     outcome->kills |= sends_kill(task);
     outcome->clock_reads += reads_cpu_time(&task->call);
     return reads_cpu_time(&task->call)
-               ? child->job->hurried
+               ? child->job->fast_cpu_clock
                : call_opens(&task->call) || kind == CALL_MAP_CODE || kind == CALL_REGROUP;
 }
 

@@ -65,7 +65,7 @@ char *cache_path(const struct cache *cache, const char *area, const char *key)
     return xasprintf("%s/%s/%.16s", cache->root, area, hex);
 }
 
-bool cache_is_stray(const struct cache *cache, const char *path)
+bool cache_is_outside_entries(const struct cache *cache, const char *path)
 {
     const char *below = cache->root ? path_below(path, cache->root) : NULL;
     const char *entry = below ? strchr(below, '/') : NULL;

@@ -23,7 +23,7 @@ bool cache_empty(const struct cache *cache, struct error *err);
  * an area have paths of the same length. */
 char *cache_path(const struct cache *cache, const char *area, const char *key);
 /* Whether @path lies in the cache but in none of its entries, such as an area's folder. */
-bool cache_is_stray(const struct cache *cache, const char *path);
+bool cache_is_outside_entries(const struct cache *cache, const char *path);
 /* Locks the entry at @path until *@lock is closed. If another process has the lock, this waits for
  * it, or without @wait succeeds and leaves *@lock at -1. */
 bool cache_lock(const char *path, int *lock, bool wait, struct error *err);

@@ -12,13 +12,14 @@ enum { MAX_HASHED_BYTES = 1 << 20 };
 
 static const char *const use_names[] = {"none", "probe", "list", "read", "write", "update", NULL};
 
-static const struct record_type mark_type = RECORD_TYPE(
-    mark, FIELD(mark, path, NAME), FIELD_OF(mark, use, ENUM, use_names), FIELD(mark, found, NAME));
+static const struct record_type file_state_type =
+    RECORD_TYPE(file_state, FIELD(file_state, path, NAME),
+                FIELD_OF(file_state, use, ENUM, use_names), FIELD(file_state, found, NAME));
 
-const struct record_type footprint_type =
-    RECORD_TYPE(footprint, FIELD_LIST(footprint, marks, count, &mark_type));
+const struct record_type file_states_type =
+    RECORD_TYPE(file_states, FIELD_LIST(file_states, marks, count, &file_state_type));
 
-char *footprint_real_place(const char *path)
+char *path_real_place(const char *path)
 {
     /* Links in /proc and /dev would lead to our own files, not to those of the traced process. */
     if (text_fits("/@(proc|sys|dev)?(/*)", path) && !path_below(path, "/dev/shm"))
@@ -31,9 +32,9 @@ char *footprint_real_place(const char *path)
     return !real ? NULL : missing ? path_join(real, missing) : xstrdup(real);
 }
 
-bool footprint_is_outside(const char *path, const struct strlist *folders)
+bool path_is_outside(const char *path, const struct strlist *folders)
 {
-    AUTO_FREE char *real = footprint_real_place(path);
+    AUTO_FREE char *real = path_real_place(path);
     return real && !path_within_any(real, folders);
 }
 
@@ -45,7 +46,7 @@ static char *digest_names(const char *folder)
     struct hash hash;
     hash_init(&hash);
     for (size_t i = 0; i < paths.count; i++)
-        if (!tree_is_foreign(paths.items[i]))
+        if (!tree_is_not_source(paths.items[i]))
             hash_add_text(&hash, path_base(paths.items[i]));
     return hash_finish(&hash);
 }
@@ -83,32 +84,32 @@ static char *digest(const char *path, enum file_use use)
                      is_file * info.st_mtim.tv_nsec, target ? target : "");
 }
 
-void footprint_add(struct footprint *footprint, const char *path, enum file_use use)
+void file_states_add(struct file_states *file_states, const char *path, enum file_use use)
 {
-    *ARRAY_PUSH(footprint->marks, footprint->count) =
-        (struct mark){xstrdup(path), use, digest(path, use)};
+    *ARRAY_PUSH(file_states->marks, file_states->count) =
+        (struct file_state){xstrdup(path), use, digest(path, use)};
 }
 
-const char *footprint_change(const struct footprint *footprint)
+const char *file_states_first_change(const struct file_states *file_states)
 {
-    for (size_t i = 0; i < footprint->count; i++) {
-        const struct mark *mark = &footprint->marks[i];
-        AUTO_FREE char *now = digest(mark->path, mark->use);
-        if (!text_equal(now, mark->found))
-            return mark->path;
+    for (size_t i = 0; i < file_states->count; i++) {
+        const struct file_state *file_state = &file_states->marks[i];
+        AUTO_FREE char *now = digest(file_state->path, file_state->use);
+        if (!text_equal(now, file_state->found))
+            return file_state->path;
     }
     return NULL;
 }
 
-void footprint_renew(struct footprint *footprint)
+void file_states_renew(struct file_states *file_states)
 {
-    for (size_t i = 0; i < footprint->count; i++) {
-        struct mark *mark = &footprint->marks[i];
-        string_replace(&mark->found, digest(mark->path, mark->use));
+    for (size_t i = 0; i < file_states->count; i++) {
+        struct file_state *file_state = &file_states->marks[i];
+        string_replace(&file_state->found, digest(file_state->path, file_state->use));
     }
 }
 
-void footprint_release(struct footprint *footprint)
+void file_states_release(struct file_states *file_states)
 {
-    record_release(&footprint_type, footprint);
+    record_release(&file_states_type, file_states);
 }

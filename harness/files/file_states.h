@@ -6,27 +6,27 @@
 /* What was done with a file. A probe only asks about it, and an update reads and writes it. */
 enum file_use { USE_NONE, USE_PROBE, USE_LIST, USE_READ, USE_WRITE, USE_UPDATE };
 
-struct mark {
+struct file_state {
     char *path;
     enum file_use use;
     char *found; /* a digest of as much as that use can see */
 };
 
-struct footprint {
-    struct mark *marks;
+struct file_states {
+    struct file_state *marks;
     size_t count;
 };
 
-extern const struct record_type footprint_type;
+extern const struct record_type file_states_type;
 
 /* Returns a new @path with links followed as far as it exists. NULL for the kernel's own files. */
-char *footprint_real_place(const char *path);
+char *path_real_place(const char *path);
 /* Whether @path has such a real place, and that lies below none of the @folders. */
-bool footprint_is_outside(const char *path, const struct strlist *folders);
+bool path_is_outside(const char *path, const struct strlist *folders);
 /* Records the present state of @path, which need not exist. */
-void footprint_add(struct footprint *footprint, const char *path, enum file_use use);
+void file_states_add(struct file_states *file_states, const char *path, enum file_use use);
 /* Borrows the first path whose state differs from the recorded one, or returns NULL. */
-const char *footprint_change(const struct footprint *footprint);
+const char *file_states_first_change(const struct file_states *file_states);
 /* Records the present state of every path anew. */
-void footprint_renew(struct footprint *footprint);
-void footprint_release(struct footprint *footprint);
+void file_states_renew(struct file_states *file_states);
+void file_states_release(struct file_states *file_states);

@@ -8,7 +8,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
 
-bool tree_is_foreign(const char *path)
+bool tree_is_not_source(const char *path)
 {
     AUTO_FREE char *study = path_join(path, STUDY_FILE);
     AUTO_FREE char *targets = path_join(path, "targets");
@@ -31,7 +31,7 @@ static bool walk(const char *root, const char *below, bool sources_only, tree_vi
         struct tree_entry entry = {.path = path, .relative = relative};
         if (lstat(path, &entry.info) != 0)
             return error_errno(err, "cannot examine %s", path);
-        if (sources_only && !S_ISLNK(entry.info.st_mode) && tree_is_foreign(path))
+        if (sources_only && !S_ISLNK(entry.info.st_mode) && tree_is_not_source(path))
             continue;
         if (!visit(context, &entry, err) ||
             (S_ISDIR(entry.info.st_mode) &&

@@ -19,7 +19,7 @@ typedef bool tree_visitor(void *context, const struct tree_entry *entry, struct 
 /* Visits what is below @root in sorted order, a folder before its content. */
 bool tree_walk(const char *root, tree_visitor *visit, void *context, struct error *err);
 /* Whether @path is .git, a study or a cache, none of which is part of a source. */
-bool tree_is_foreign(const char *path);
+bool tree_is_not_source(const char *path);
 /* This function, tree_hash() and tree_copy() skip whatever tree_is_not_source() accepts. */
 bool tree_walk_source(const char *root, tree_visitor *visit, void *context, struct error *err);
 

@@ -82,7 +82,7 @@ void object_code_release(struct object_code *code)
 }
 
 /* Returns the number of compilations whose flags the record holds. */
-static size_t read_record(struct maker *maker, const void *bytes, size_t length)
+static size_t read_record(struct compile_facts *compile_facts, const void *bytes, size_t length)
 {
     AUTO_FREE char *text = memcpy(xcalloc(length + 1, 1), bytes, length);
     size_t count = 0;
@@ -92,15 +92,15 @@ static size_t read_record(struct maker *maker, const void *bytes, size_t length)
         count += strlist_has(&flags, "-ffunction-sections");
         for (size_t i = 0; i < flags.count; i++)
             if (side_flag_frames(flags.items[i]))
-                maker->frames = side_flag_frames(flags.items[i]);
+                compile_facts->frames = side_flag_frames(flags.items[i]);
             else if (text_ends_with(flags.items[i], "omit-leaf-frame-pointer"))
-                maker->omits_leaves = text_starts_with(flags.items[i], "-momit");
+                compile_facts->omits_leaves = text_starts_with(flags.items[i], "-momit");
     }
     return count;
 }
 
 /* LLVM's intermediate code is a stream of bits, but its strings lie in it as they are. */
-static size_t read_bitcode_record(struct maker *maker, const struct image *object)
+static size_t read_bitcode_record(struct compile_facts *compile_facts, const struct image *object)
 {
     static const char last[] = "-ffunction-sections -frecord-";
     size_t length = 0;
@@ -108,7 +108,7 @@ static size_t read_bitcode_record(struct maker *maker, const struct image *objec
     const char *end = memmem(bytes, length, last, strlen(last)), *start = end;
     while (end && start > bytes && start[-1])
         start--;
-    return end ? read_record(maker, start, (size_t)(end - start) + strlen(last)) : 0;
+    return end ? read_record(compile_facts, start, (size_t)(end - start) + strlen(last)) : 0;
 }
 
 static size_t count_sources(const struct image *object, const struct section *table)
@@ -133,21 +133,21 @@ static bool names_compiler(const Elf_Data *comment)
     return false;
 }
 
-struct maker maker_of(const struct image *object)
+struct compile_facts compile_facts_of(const struct image *object)
 {
-    struct maker maker = {.has_ir = holds_ir(object)};
-    bool is_bitcode = maker.has_ir && elf_kind(object->elf) != ELF_K_ELF;
-    size_t records = is_bitcode ? read_bitcode_record(&maker, object) : 0, sources = 0;
+    struct compile_facts compile_facts = {.has_ir = holds_ir(object)};
+    bool is_bitcode = compile_facts.has_ir && elf_kind(object->elf) != ELF_K_ELF;
+    size_t records = is_bitcode ? read_bitcode_record(&compile_facts, object) : 0, sources = 0;
     for (struct section s = {0}; image_next_section(object, &s);)
         if (s.data && text_equal(s.name, ".GCC.command.line"))
-            records += read_record(&maker, s.data->d_buf, s.data->d_size);
+            records += read_record(&compile_facts, s.data->d_buf, s.data->d_size);
         else if (s.data && text_equal(s.name, ".comment"))
-            maker.compiled |= names_compiler(s.data);
+            compile_facts.compiled |= names_compiler(s.data);
         else if (s.data && s.header.sh_type == SHT_SYMTAB)
             sources = count_sources(object, &s);
-    maker.compiled |= sources > 0 || maker.has_ir;
-    maker.recorded = records > 0;
-    maker.joined = records > 1 || sources > 1;
-    maker.mixed = records && sources > records;
-    return maker;
+    compile_facts.compiled |= sources > 0 || compile_facts.has_ir;
+    compile_facts.recorded = records > 0;
+    compile_facts.joined = records > 1 || sources > 1;
+    compile_facts.mixed = records && sources > records;
+    return compile_facts;
 }

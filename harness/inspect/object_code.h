@@ -6,7 +6,7 @@
 
 /* Makes a compiler write its flags into each object, where copying, archiving and stripping keep
  * them. It changes no code. */
-#define MAKER_FLAG "-frecord-gcc-switches"
+#define RECORD_SWITCHES_FLAG "-frecord-gcc-switches"
 
 /* A section of code in an object file, whose size field says how much room the linker leaves. */
 struct code_section {
@@ -23,9 +23,10 @@ struct object_code {
 };
 
 /* What an object says about how it was compiled. */
-struct maker {
+struct compile_facts {
     bool compiled;      /* it names a compiler or a source in C or C++, as assembly does not */
-    bool recorded;      /* it holds its flags by MAKER_FLAG, and they include -ffunction-sections */
+    bool recorded;      /* it holds its flags by RECORD_SWITCHES_FLAG, and they include
+                           -ffunction-sections */
     enum frames frames; /* what those flags say about frame pointers */
     bool omits_leaves;  /* they include -momit-leaf-frame-pointer */
     bool joined;        /* it was made from several compiled objects, as by ld -r */
@@ -39,7 +40,7 @@ bool object_code_each(const char *path,
                       void (*visit)(void *context, const char *member, const struct image *object),
                       void *context, struct error *err);
 /* Examines an @object that object_code_each() is visiting. */
-struct maker maker_of(const struct image *object);
+struct compile_facts compile_facts_of(const struct image *object);
 
 /* Lists the .text sections of an object file, or of an archive's members. Objects that are not
  * 64-bit in this machine's byte order add none. */

@@ -14,9 +14,9 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
-#include "harness/inspect/maker.h"
+#include "harness/inspect/object_code.h"
 #include "harness/inspect/symbols.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 
 /* A gap puts the next function anywhere in a cache line. An offset before the first function puts
  * all of them anywhere in a page. */
@@ -234,7 +234,7 @@ static bool choose_offset_method(struct relink *relink, struct error *err)
 static void note_joined(void *context, const char *member, const struct image *object)
 {
     (void)member;
-    *(bool *)context |= maker_of(object).joined;
+    *(bool *)context |= compile_facts_of(object).joined;
 }
 
 static bool check_effect(struct relink *relink, struct error *err)

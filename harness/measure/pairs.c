@@ -6,7 +6,7 @@
 
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"

@@ -4,15 +4,15 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/rng.h"
-#include "analysis/proof/origin.h"
-#include "analysis/report/records.h"
+#include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/draws.h"
+#include "analysis/study/series.h"
+#include "analysis/wording/worded_json.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 #include "harness/measure/stages.h"
 #include "harness/profile/callgrind.h"
-#include "harness/profile/side_counter.h"
+#include "harness/profile/profile_builder.h"
 #include "harness/session/preflight.h"
 
 /* Prime, so that it keeps step neither with turns nor with the kernel's tick. */
@@ -69,7 +69,7 @@ static struct sampling stack_sampling(const struct profiler *profiler, size_t si
                                       const cpu_set_t *cpus)
 {
     struct sampling sampling =
-        unwinders_ask(profiler->frequency, (uint32_t)profiler->stack_sizes.items[size]);
+        unwinders_sampling(profiler->frequency, (uint32_t)profiler->stack_sizes.items[size]);
     sampling.cpus = *cpus;
     return sampling;
 }
@@ -230,7 +230,7 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         return false;
     profile_builder_finish(&profiling->builder);
     observer_note(trial->session->observer, "%s: profiled", trial->label);
-    AUTO_JSON json *stored = records_profile(profile);
+    AUTO_JSON json *stored = profile_worded_json(profile);
     return store_profile(profiler->store, trial->target->name, trial->record->name, stored, err);
 }
 

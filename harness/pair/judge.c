@@ -5,7 +5,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/exec/reported.h"
+#include "harness/pair/reported.h"
 #include "harness/sandbox/mounts.h"
 
 /* Adds to @note which pair it is about. */
@@ -50,9 +50,9 @@ static struct note *describe_product(const struct setup *setup,
                                                      [PRODUCT_BYTES_WRITTEN] = CODE_WRITES_DIFFER,
                                                      [PRODUCT_BYTES_READ] = CODE_READS_DIFFER};
     bool own;
-    AUTO_FREE char *path = difference->path
-                               ? text_replace(difference->path, MASK_PLACE, setup->launches[0].mask)
-                               : NULL;
+    AUTO_FREE char *path =
+        difference->path ? text_replace(difference->path, MASK_PLACEHOLDER, setup->launches[0].mask)
+                         : NULL;
     AUTO_FREE char *name = path ? trial_name_file(setup->trial, 0, path, &own) : NULL;
     return codes[difference->kind] ? NOTE(codes[difference->kind], "path", name) : NULL;
 }

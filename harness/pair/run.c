@@ -6,9 +6,9 @@
 
 #include "analysis/base/rng.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/draws.h"
+#include "analysis/study/series.h"
 #include "harness/exec/events.h"
-#include "harness/sandbox/pages.h"
+#include "harness/workspace/inputs.h"
 
 /* A process that outlives the first may sleep for the first grace before it goes to work. Once a
  * trace has shown that what stays behind is idle, runs need not wait long to see that again. */
@@ -60,7 +60,7 @@ static void move_files(struct pair_runner *runner, const struct pair_run *run, s
     const struct trial *trial = runner->setup->trial;
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, "inputs");
     inputs_compare(&runner->inputs);
-    inputs_deal(&runner->inputs, run->folders, seed, run->spec.number);
+    inputs_shuffle(&runner->inputs, run->folders, seed, run->spec.number);
     AUTO(strlist) paths = inputs_that_stay(&runner->inputs, run->folders);
     if (!lane)
         strlist_extend(&paths, &runner->unshared_files);
@@ -127,7 +127,7 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
         .pause_us = spec->pause_us,
         .watched = runner->forks || spec->watched,
         .kills = runner->kills,
-        .hurried = spec->hurried,
+        .fast_cpu_clock = spec->fast_cpu_clock,
         .grace_s = runner->grace_s,
         .settle_s = runner->settle_s,
         .compares = setup->compares,
@@ -235,17 +235,17 @@ bool pair_runner_run(struct pair_runner *runner, struct pair_run *runs, size_t c
     const struct trial *trial = runner->setup->trial;
     double start = session_now(trial->session);
     /* Workspaces keep workloads apart, but not what they read and write elsewhere. */
-    const char *changed = footprint_change(&runner->outside);
+    const char *changed = file_states_first_change(&runner->outside);
     if (changed)
         note_replace(
             &trial->record->mismatch,
             session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", changed)));
     if ((changed && !trial_check_proof(trial, err)) || !run_jobs(runner, runs, count, err))
         return false;
-    changed = footprint_change(&runner->outside);
+    changed = file_states_first_change(&runner->outside);
     if (changed) {
         string_replace(&runner->changed_outside, session_redact(trial->session, changed));
-        footprint_renew(&runner->outside);
+        file_states_renew(&runner->outside);
     }
     for (struct pair_run *run = runs; run < runs + count; run++) {
         struct outcome by_side[MAX_SIDES];
@@ -264,7 +264,7 @@ void pair_runner_release(struct pair_runner *runner)
 {
     inputs_release(&runner->inputs);
     strlist_release(&runner->unshared_files);
-    footprint_release(&runner->outside);
+    file_states_release(&runner->outside);
     free(runner->changed_outside);
 }
 

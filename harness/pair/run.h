@@ -3,11 +3,11 @@
  * later pairs are watched as closely as they need. It does not judge the outcomes. */
 #pragma once
 
+#include "harness/files/file_states.h"
 #include "harness/pair/lanes.h"
 #include "harness/pair/setup.h"
 #include "harness/profile/job_sampler.h"
-#include "harness/ptrace/footprint.h"
-#include "harness/sandbox/inputs.h"
+#include "harness/workspace/inputs.h"
 
 /* How to run one pair. Zero-initialised runs the sides one after another, on the default link. */
 struct pair_spec {
@@ -23,7 +23,7 @@ struct pair_spec {
     const struct launch *launches; /* by side, in place of the setup's */
     double timeout_s;              /* in place of the workload's, unless 0 */
     bool watched;                  /* its processes are followed even if it does not fork */
-    bool hurried;                  /* as in a job */
+    bool fast_cpu_clock;           /* as in a job */
 };
 
 /* One pair. The caller sets its @spec and its @pair's layout, and running it fills in the rest. */
@@ -49,9 +49,9 @@ struct pair_runner {
     /* The traced run finds these: */
     struct inputs inputs; /* files of which each side has a copy */
     struct strlist
-        unshared_files;       /* that one ready command maps or reads, and the other does not */
-    struct footprint outside; /* files that it reads beyond its workspace */
-    bool kills;               /* as in a job */
+        unshared_files;         /* that one ready command maps or reads, and the other does not */
+    struct file_states outside; /* files that it reads beyond its workspace */
+    bool kills;                 /* as in a job */
     /* Every pair adds to these: */
     char *changed_outside; /* a file of @outside that a run has changed, or NULL */
     bool forks, has_threads;

@@ -9,7 +9,7 @@
 #include "analysis/base/secrets.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
-#include "harness/files/private_file.h"
+#include "harness/files/redact.h"
 #include "harness/host/cpus.h"
 #include "harness/process/env.h"
 #include "harness/session/preflight.h"

@@ -2,8 +2,8 @@
  * workload's `setup` script on each side, and makes the command that each side will run. */
 #pragma once
 
+#include "harness/exec/counters.h"
 #include "harness/exec/endpoint.h"
-#include "harness/exec/passes.h"
 #include "harness/pair/input_marks.h"
 #include "harness/pair/trial.h"
 

@@ -1,7 +1,7 @@
 #include "harness/pair/trial.h"
 
 #include "analysis/base/text.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"
 

@@ -120,10 +120,10 @@ bool probe_clock(struct probes *probes, struct error *err)
     if (!(known_cpu_s(probes, 0) >= min_cpu_s))
         return true;
     const struct pair_spec traced = {JOB_TRACE, .stream = "clock"},
-                           hurried = {JOB_TRACE, .stream = "clock", .hurried = true};
+                           fast_cpu_clock = {JOB_TRACE, .stream = "clock", .fast_cpu_clock = true};
     if (!check_timer(probes, &traced, err) ||
         (!record->clock && probes->traced.clock_reads >= MIN_CLOCK_READS &&
-         !compare(probes, &hurried, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||
+         !compare(probes, &fast_cpu_clock, &traced, CODE_FOLLOWS_CPU_CLOCK, err)) ||
         (!record->clock && !check_wall_clock(probes, err)))
         return false;
     return trial_check_proof(probes->trial, err);

@@ -143,9 +143,9 @@ static void find_outside(struct pair_runner *runner, const struct outcome *trace
     if (launch->input && launch->mask)
         strlist_take(&paths, path_join(launch->dir, launch->input));
     for (size_t i = 0; i < paths.count; i++) {
-        AUTO_FREE char *real = footprint_real_place(paths.items[i]);
-        if (real && (footprint_is_outside(real, &folders) || cache_is_stray(cache, real)))
-            footprint_add(&runner->outside, paths.items[i], USE_READ);
+        AUTO_FREE char *real = path_real_place(paths.items[i]);
+        if (real && (path_is_outside(real, &folders) || cache_is_outside_entries(cache, real)))
+            file_states_add(&runner->outside, paths.items[i], USE_READ);
     }
 }
 

@@ -18,7 +18,7 @@ struct slot {
     struct error failure;
 };
 
-static _Noreturn void run_job(const struct pool *workers, struct slot *slot, pid_t parent)
+static _Noreturn void run_job(const struct workers *workers, struct slot *slot, pid_t parent)
 {
     /* SIGTERM fails the command that is being waited for, and so leads to the sweep below. */
     interrupt_catch();
@@ -33,8 +33,8 @@ static _Noreturn void run_job(const struct pool *workers, struct slot *slot, pid
     _exit(!ok);
 }
 
-static bool start(const struct pool *workers, struct slot *slot, struct pollfd *watch, size_t job,
-                  struct error *err)
+static bool start(const struct workers *workers, struct slot *slot, struct pollfd *watch,
+                  size_t job, struct error *err)
 {
     slot->job = job;
     error_format(&slot->failure, "its worker process died");
@@ -50,7 +50,7 @@ static bool start(const struct pool *workers, struct slot *slot, struct pollfd *
 }
 
 /* Returns whether the slot's job has ended. */
-static bool collect(const struct pool *workers, struct slot *slot, struct pollfd *watch, bool ok)
+static bool collect(const struct workers *workers, struct slot *slot, struct pollfd *watch, bool ok)
 {
     int status = 1;
     if (!ok)
@@ -64,7 +64,7 @@ static bool collect(const struct pool *workers, struct slot *slot, struct pollfd
     return true;
 }
 
-bool pool_run(const struct pool *workers, struct error *err)
+bool workers_run(const struct workers *workers, struct error *err)
 {
     size_t width = (size_t)CPU_COUNT(workers->cpus);
     struct slot *slots = mmap(NULL, width * sizeof(*slots), PROT_READ | PROT_WRITE,

@@ -6,7 +6,7 @@
 
 #include "analysis/base/error.h"
 
-struct pool {
+struct workers {
     size_t jobs;
     const cpu_set_t *cpus; /* the jobs share these, and as many run at once as there are CPUs */
     /* Called in the parent before each job, which is skipped on false. May be NULL. */
@@ -21,4 +21,4 @@ struct pool {
 };
 
 /* Fails on an interrupt or if it cannot fork, but not because a job has failed. */
-bool pool_run(const struct pool *workers, struct error *err);
+bool workers_run(const struct workers *workers, struct error *err);

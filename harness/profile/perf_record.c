@@ -69,8 +69,8 @@ static void parse_mapping(struct perf_record *record, struct cursor *cursor)
         cursor->at = NULL;
 }
 
-struct perf_record records_parse(const struct sampling *sampling, const uint64_t *words,
-                                 size_t size)
+struct perf_record perf_record_parse(const struct sampling *sampling, const uint64_t *words,
+                                     size_t size)
 {
     struct perf_event_header header;
     if (size < 3 * sizeof(*words))

@@ -61,8 +61,8 @@ struct perf_record {
 };
 
 /* Parses the one record of @size bytes in @words. A record that is cut short is RECORD_OTHER. */
-struct perf_record records_parse(const struct sampling *sampling, const uint64_t *words,
-                                 size_t size);
+struct perf_record perf_record_parse(const struct sampling *sampling, const uint64_t *words,
+                                     size_t size);
 
 /* Reads the registers and the copy of the stack of a sample, which must have registers. */
 struct stack_copy {

@@ -170,7 +170,7 @@ static void refill(const struct sampler *sampler, struct ring *ring)
     copy_out(&header, ring, sizeof(header));
     copy_out(ring->next, ring, header.size);
     __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
-    ring->record = records_parse(&sampler->sampling, ring->next, header.size);
+    ring->record = perf_record_parse(&sampler->sampling, ring->next, header.size);
 }
 
 /* A throttled event starts again at the next tick, or if its thread slept, when that runs again. So

@@ -10,7 +10,7 @@ const struct unwinder *const unwinders[UNWINDER_KINDS] = {
     [UNWINDER_DWARF] = &unwinder_dwarf,
 };
 
-struct sampling unwinders_ask(uint64_t frequency, uint32_t stack_bytes)
+struct sampling unwinders_sampling(uint64_t frequency, uint32_t stack_bytes)
 {
     AUTO_FREE char *text = file_peek("/proc/sys/kernel/perf_event_max_stack");
     uint64_t cap;

@@ -44,7 +44,7 @@ extern const struct unwinder *const unwinders[UNWINDER_KINDS];
 
 /* Returns a sampling that gives the unwinders what they need, for the caller to add the CPUs to.
  * With @stack_bytes of 0, only frame pointers can be followed. */
-struct sampling unwinders_ask(uint64_t frequency, uint32_t stack_bytes);
+struct sampling unwinders_sampling(uint64_t frequency, uint32_t stack_bytes);
 /* Overwrites @trace with the stack that the unwinder of this @kind finds. */
 void unwinder_walk(size_t kind, struct backtrace *trace, struct process *process,
                    const struct sampling *sampling, const struct perf_record *sample);

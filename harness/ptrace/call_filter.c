@@ -151,9 +151,9 @@ static int load_fake_root(scmp_filter_ctx context)
 bool call_filter_install(unsigned filters)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ALLOW);
-    int status = !context                    ? -ENOMEM
-                 : filters == FILTER_PRETEND ? load_fake_root(context)
-                                             : load(context, filters);
+    int status = !context                      ? -ENOMEM
+                 : filters == FILTER_FAKE_ROOT ? load_fake_root(context)
+                                               : load(context, filters);
     seccomp_release(context);
     errno = -status;
     return !status;

@@ -36,7 +36,7 @@ enum filter {
     FILTER_SANDBOX = 4, /* goes with FILTER_WORKLOAD, and adds what a sandbox may refuse */
     /* Used alone, and stops at nothing. Changes of owner or user, and flushes to disk, succeed
      * without effect, so that a package manager works as the only user of a namespace. */
-    FILTER_PRETEND = 8
+    FILTER_FAKE_ROOT = 8
 };
 
 /* From now on this process and its descendants stop for their tracer at the calls of @filters. Sets

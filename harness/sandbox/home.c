@@ -248,8 +248,8 @@ bool home_copy_in(const struct home *home, const char *path, uint64_t *copied_by
     return copy_in_for((struct copying){home, copied_bytes, .err = err}, path, CALL_READ);
 }
 
-bool home_supply_call(const struct home *home, pid_t pid, const struct call *call,
-                      uint64_t *copied_bytes, struct error *err)
+bool home_copy_in_for_call(const struct home *home, pid_t pid, const struct call *call,
+                           uint64_t *copied_bytes, struct error *err)
 {
     for (size_t i = 0; home->dir && i < MAX_CALL_PATHS; i++) {
         AUTO_FREE char *path = tracee_path(pid, call, i);

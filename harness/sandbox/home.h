@@ -1,7 +1,7 @@
 /* A private home folder, for a build or a workload. Nothing in it leads to the user's own files, so
  * nothing that is done in it can change them. That needs no namespace and no privilege.
  *
- * It starts empty. While a process is traced, its tracer calls home_supply_call() before
+ * It starts empty. While a process is traced, its tracer calls home_copy_in_for_call() before
  * each use of a path. That copies in the user's file that the process is about to look for. Each
  * file is copied once, so what the process changes or removes stays that way. */
 #pragma once
@@ -34,8 +34,8 @@ char *home_original(const struct home *home, const char *path);
 bool home_copy_in(const struct home *home, const char *path, uint64_t *copied_bytes,
                   struct error *err);
 /* Copies in the files for the paths of the @call that @pid is about to make. */
-bool home_supply_call(const struct home *home, pid_t pid, const struct call *call,
-                      uint64_t *copied_bytes, struct error *err);
+bool home_copy_in_for_call(const struct home *home, pid_t pid, const struct call *call,
+                           uint64_t *copied_bytes, struct error *err);
 /* Removes the home's caches, and the copies that are unchanged and hold no code, so that the user's
  * credentials are not kept with a build. They can then be copied in again. */
 bool home_drop_copies(const struct home *home, struct error *err);

@@ -159,7 +159,7 @@ static void check_files_after(struct refusals *refusals, pid_t pid, const struct
     else if (tracee_file_use(pid, call, &path) < USE_WRITE)
         return;
     AUTO_FREE char *other = tracee_path(pid, call, 1);
-    AUTO_FREE char *real = path ? footprint_real_place(path) : NULL;
+    AUTO_FREE char *real = path ? path_real_place(path) : NULL;
     const char *named = real ? real : path;
     /* A device has been noted before the call. */
     if (!named || text_fits(OPTIONAL_FILES, named) ||

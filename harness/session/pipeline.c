@@ -85,7 +85,7 @@ bool pipeline_init(struct pipeline *pipeline, struct session *session, const str
 {
     size_t count = plan->variants.count;
     pipeline->session = session;
-    pipeline->builder = (struct supply){
+    pipeline->supply = (struct supply){
         .origin = session->platform->origins[plan->side_count ? plan_origin(plan) : origin],
         .suite = suite,
         .cache = &session->cache,
@@ -97,15 +97,16 @@ bool pipeline_init(struct pipeline *pipeline, struct session *session, const str
         .side_count = count};
     AUTO(plan) found = {.sides = xcalloc(count, sizeof(*found.sides)), .side_count = count};
     return check_secrets(err) &&
-           pipeline->builder.origin->supply.check(&pipeline->builder, &plan->variants, found.sides, err) &&
+           pipeline->supply.origin->supply.check(&pipeline->supply, &plan->variants, found.sides,
+                                                 err) &&
            adopt_facts(plan, &found, err);
 }
 
 void pipeline_release(struct pipeline *pipeline)
 {
-    const struct origin *origin = pipeline->builder.origin;
+    const struct origin *origin = pipeline->supply.origin;
     if (origin && origin->supply.release)
-        origin->supply.release(&pipeline->builder);
+        origin->supply.release(&pipeline->supply);
 }
 
 /* Handles the failure in @err: one with a note ends only @target, and any other ends the study. */
@@ -119,7 +120,7 @@ static bool skip_target(struct pipeline *pipeline, size_t target, struct error *
 
 static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
-    struct supply *supply = &pipeline->builder;
+    struct supply *supply = &pipeline->supply;
     const struct supply_ops *ops = &supply->origin->supply;
     const struct target_record *record = &pipeline->session->study.targets[target];
     const char *change = NULL;
@@ -143,7 +144,7 @@ static void sides_release(struct sides *sides)
 
 static bool visit_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
-    struct supply *supply = &pipeline->builder;
+    struct supply *supply = &pipeline->supply;
     const struct supply_ops *ops = &supply->origin->supply;
     struct target_record *record = &pipeline->session->study.targets[target];
     AUTO(sides)
@@ -157,17 +158,19 @@ static bool visit_target(struct pipeline *pipeline, size_t target, struct error 
 
 bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
 {
-    struct supply *supply = &pipeline->builder;
+    struct supply *supply = &pipeline->supply;
     size_t count = pipeline->session->study.target_count;
     pipeline->step = step;
     for (size_t t = 0; t < count; t++)
-        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err) && !skip_target(pipeline, t, err))
+        if (is_due(pipeline, t) && !fetch_target(pipeline, t, err) &&
+            !skip_target(pipeline, t, err))
             return false;
     if (supply->origin->supply.build &&
         (!supply->origin->supply.build(supply, err) || !can_go_on(pipeline, err)))
         return false;
     for (size_t t = 0; t < count; t++)
-        if (may_start(pipeline, t) && !visit_target(pipeline, t, err) && !skip_target(pipeline, t, err))
+        if (may_start(pipeline, t) && !visit_target(pipeline, t, err) &&
+            !skip_target(pipeline, t, err))
             return false;
     return can_go_on(pipeline, err);
 }

@@ -16,7 +16,7 @@ struct target_step {
 
 struct pipeline {
     struct session *session;
-    struct supply builder;
+    struct supply supply;
     const struct target_step *step;
     bool store_failed; /* a target's failure could not be stored, for this reason: */
     struct error store_failure;

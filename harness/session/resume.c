@@ -2,7 +2,7 @@
 
 #include "analysis/base/text.h"
 #include "analysis/decide/budgets.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
 #include "harness/host/machine.h"
 
@@ -130,7 +130,7 @@ bool resume_extend(struct session *session, const struct strlist *only, uint64_t
         return error_set(
             err, "--extend takes 2, 4, 8 and so on up to %d: only those sizes keep the error rate",
             1 << MAX_DOUBLINGS);
-    session->unhurried = true;
+    session->ignores_total_time = true;
     size_t selected = 0;
     for (size_t t = 0; t < session->study.target_count; t++) {
         struct target_record *target = &session->study.targets[t];

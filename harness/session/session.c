@@ -4,9 +4,9 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
-#include "analysis/report/records.h"
 #include "analysis/study/load.h"
 #include "analysis/wording/sentences.h"
+#include "analysis/wording/worded_json.h"
 #include "harness/process/clock.h"
 #include "harness/suite/files.h"
 #include "harness/suite/pack.h"
@@ -15,7 +15,7 @@
 
 struct session session_for(struct platform *platform, const struct observer *observer)
 {
-    return (struct session){.store = STORE_INIT(records_target),
+    return (struct session){.store = STORE_INIT(target_worded_json),
                             .cache = CACHE_INIT,
                             .platform = platform,
                             .observer = observer,
@@ -147,8 +147,9 @@ double session_now(const struct session *session)
 double session_time_left(const struct session *session)
 {
     double total_s = session->study.plan.total_time_s;
-    return total_s > 0 && !session->unhurried ? session->begun_s + total_s - session_now(session)
-                                              : INFINITY;
+    return total_s > 0 && !session->ignores_total_time
+               ? session->begun_s + total_s - session_now(session)
+               : INFINITY;
 }
 
 struct plan session_plan(const struct session *session)

@@ -14,9 +14,9 @@ struct session {
     struct platform *platform;       /* borrowed */
     const struct observer *observer; /* borrowed; may be NULL */
     double begun_s;                  /* when it began, by session_now() */
-    double share_s; /* what --total-time leaves for each workload now being measured */
-    bool unhurried; /* --total-time does not apply, as when extending or profiling */
-    bool refused;   /* it failed because of what the user asked for, not while measuring */
+    double share_s;          /* what --total-time leaves for each workload now being measured */
+    bool ignores_total_time; /* --total-time does not apply, as when extending or profiling */
+    bool refused;            /* it failed because of what the user asked for, not while measuring */
 };
 
 struct session session_for(struct platform *platform, const struct observer *observer);

@@ -9,8 +9,8 @@
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/inspect/object_code.h"
-#include "harness/process/command.h"
-#include "harness/process/words.h"
+#include "harness/tool/command.h"
+#include "harness/tool/words.h"
 
 EMBED(lto_wrapper_script, "harness/shim/lto_wrapper.sh");
 

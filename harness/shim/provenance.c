@@ -9,7 +9,6 @@
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "harness/inspect/census.h"
-#include "harness/inspect/maker.h"
 #include "harness/inspect/object_code.h"
 
 /* clang-format off */
@@ -37,7 +36,7 @@ enum { ENOUGH_FRAMES = 3 };
 struct input {
     char *name;
     enum provenance provenance;
-    bool mixed; /* see struct maker */
+    bool mixed; /* see struct compile_facts */
     bool is_rust;
     bool keeps_all; /* its record asks for frames in leaves too */
     /* Its functions in the output. C's are counted only until ENOUGH_FRAMES have a frame. */
@@ -75,8 +74,8 @@ static void finder_release(struct finder *finder)
     unwind_release(&finder->unwind);
 }
 
-static enum provenance judge(const struct maker *maker, bool is_rust, const char *file,
-                             const struct link_setting *setting)
+static enum provenance judge(const struct compile_facts *compile_facts, bool is_rust,
+                             const char *file, const struct link_setting *setting)
 {
     AUTO_FREE char *real = realpath(file, NULL);
     bool own = real && path_below(real, setting->workspace);
@@ -86,30 +85,32 @@ static enum provenance judge(const struct maker *maker, bool is_rust, const char
         (double)info.st_mtim.tv_sec + 1e-9 * (double)info.st_mtim.tv_nsec >= setting->started_s;
     /* A library may have other flags than its user, and its own build has seen to them. */
     bool in_library = !own && real && path_below(real, setting->builds);
-    if (maker->recorded && (in_library || !setting->frames || maker->frames == setting->frames))
+    if (compile_facts->recorded &&
+        (in_library || !setting->frames || compile_facts->frames == setting->frames))
         return MADE_REBUILT;
-    if (maker->recorded && own && fresh && setting->has_exempt)
+    if (compile_facts->recorded && own && fresh && setting->has_exempt)
         return MADE_EXEMPT;
     if (!in_library && !fresh)
         return own ? MADE_MISSED : MADE_ELSEWHERE;
     if (is_rust)
         return MADE_REBUILT;
-    return maker->compiled ? MADE_MISSED : MADE_ASSEMBLY;
+    return compile_facts->compiled ? MADE_MISSED : MADE_ASSEMBLY;
 }
 
 static void add_input(void *context, const char *member, const struct image *object)
 {
     struct finder *finder = context;
-    struct maker maker = maker_of(object);
+    struct compile_facts compile_facts = compile_facts_of(object);
     const char *file = path_base(finder->file);
     bool is_rust = text_ends_with(member ? member : file, ".rcgu.o");
     struct input input = {member ? xasprintf("%s(%s)", file, member) : xstrdup(file),
-                          judge(&maker, is_rust, finder->file, finder->setting), maker.mixed,
-                          .is_rust = is_rust,
-                          .keeps_all = maker.frames == FRAMES_ON && !maker.omits_leaves};
+                          judge(&compile_facts, is_rust, finder->file, finder->setting),
+                          compile_facts.mixed, .is_rust = is_rust,
+                          .keeps_all =
+                              compile_facts.frames == FRAMES_ON && !compile_facts.omits_leaves};
     struct input *generated = &finder->inputs[finder->generated];
-    generated->keeps_all |= maker.has_ir && input.keeps_all;
-    if (maker.has_ir && input.provenance == MADE_MISSED) {
+    generated->keeps_all |= compile_facts.has_ir && input.keeps_all;
+    if (compile_facts.has_ir && input.provenance == MADE_MISSED) {
         generated->provenance = MADE_MISSED;
         string_replace(&generated->name, xstrdup(input.name));
     }

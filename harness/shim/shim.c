@@ -6,9 +6,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/distro/packaging.h"
-#include "harness/process/command.h"
-#include "harness/process/words.h"
 #include "harness/shim/link.h"
+#include "harness/tool/command.h"
+#include "harness/tool/words.h"
 
 #define SETTINGS_FILE "shim/settings.json"
 /* The notes. Each file has a line for each source file. */
@@ -40,7 +40,7 @@ void shim_settings_release(struct shim_settings *settings)
     record_release(&settings_type, settings);
 }
 
-bool frame_flags_is_source(const char *argument)
+bool shim_is_source_file(const char *argument)
 {
     return text_fits("[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii)", argument);
 }
@@ -90,7 +90,7 @@ static void find_sources(struct compilation *compilation)
     if (strlist_has(args, "-E") || strlist_has(args, "-M") || strlist_has(args, "-MM"))
         return;
     for (size_t i = 0; i < args->count; i++) {
-        if (!frame_flags_is_source(args->items[i]))
+        if (!shim_is_source_file(args->items[i]))
             continue;
         AUTO_FREE char *full = realpath(args->items[i], NULL);
         if (!full || !text_fits("*/@(conftest.*|CMakeFiles/*|meson-private/*)", full))
@@ -134,7 +134,7 @@ static struct strlist command_for_one(const struct compilation *compilation, con
     for (size_t i = 0; i < all->count; i++) {
         const char *argument = all->items[i];
         bool is_input =
-            frame_flags_is_source(argument) || text_fits("[!-]*.@([oasS]|so?(.*))", argument);
+            shim_is_source_file(argument) || text_fits("[!-]*.@([oasS]|so?(.*))", argument);
         if (text_fits("-@(o|MF|MT|MQ|Xlinker)", argument))
             i++;
         else if (text_fits("-@(include|imacros|D|I)", argument) && i + 1 < all->count)

@@ -26,7 +26,7 @@ void shim_settings_release(struct shim_settings *settings);
  * error: it shows in *@exit_status. */
 bool shim_run(char *const *args, int *exit_status, struct error *err);
 /* Whether a compiler would take @argument for a C or C++ source file. */
-bool frame_flags_is_source(const char *argument);
+bool shim_is_source_file(const char *argument);
 /* Returns the number of source files that the build has compiled so far. */
 uint64_t shim_count_compilations(const char *dir);
 /* Fills in what the shim saw: the compilations, the package's own frame flags, and exempt files. */

@@ -14,8 +14,7 @@
 #include "harness/files/tree.h"
 #include "harness/host/claim.h"
 #include "harness/process/clock.h"
-#include "harness/process/pool.h"
-#include "harness/shim/frame_flags.h"
+#include "harness/process/workers.h"
 #include "harness/shim/shim.h"
 #include "harness/sides/packages.h"
 
@@ -92,7 +91,8 @@ static bool point_to_log(const char *log, struct error *err)
 }
 
 static struct note *build_failure(const struct variant *variant, const char *message)
-{ return NOTE(CODE_BUILD_FAILED, "side", variant->name, "message", message);
+{
+    return NOTE(CODE_BUILD_FAILED, "side", variant->name, "message", message);
 }
 
 static bool make_package(const struct supply *supply, struct stack *stack, size_t target,
@@ -140,7 +140,7 @@ static bool count_source(void *count, const struct tree_entry *entry, struct err
 {
     (void)err;
     *(size_t *)count +=
-        frame_flags_is_source(path_base(entry->path)) && !strstr(entry->relative, "test");
+        shim_is_source_file(path_base(entry->path)) && !strstr(entry->relative, "test");
     return true;
 }
 
@@ -203,14 +203,15 @@ static bool work(void *context, size_t job, struct error *err)
 static void finish_library(const struct queue *queue, struct layer *layer,
                            const struct error *failure)
 {
-    
+
     layer->built = !failure && build_reload(&layer->build, &layer->recipe);
     if (layer->built)
         observer_note(queue->supply->observer, "%s: built '%s'", layer->recipe.target->name,
                       layer->recipe.variant->name);
     else
         note_replace(&package_of(queue->packages, layer)->failure,
-                     build_failure(layer->recipe.variant, failure ? failure->text : "it is gone from the cache"));
+                     build_failure(layer->recipe.variant,
+                                   failure ? failure->text : "it is gone from the cache"));
 }
 
 static void finish(void *context, size_t job, const struct error *failure)
@@ -224,8 +225,8 @@ static void finish(void *context, size_t job, const struct error *failure)
     else if (failure)
         supply->fail(supply->context, task->target, build_failure(variant, failure->text));
     else
-        observer_note(supply->observer, "%s: built '%s'",
-                      supply->suite->targets[task->target].name, variant->name);
+        observer_note(supply->observer, "%s: built '%s'", supply->suite->targets[task->target].name,
+                      variant->name);
     task->sources = 0;
     queue->finished++;
 }
@@ -241,8 +242,9 @@ static bool queue_run(struct queue *queue, struct error *err)
     size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
     queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
     queue->started_s = queue->configured_s = clock_seconds();
-    return pool_run(
-        &(struct pool){queue->count, &claim.cpus, start, work, finish, queue, show_progress}, err);
+    return workers_run(
+        &(struct workers){queue->count, &claim.cpus, start, work, finish, queue, show_progress},
+        err);
 }
 
 /* Opening every side also opens the libraries. What goes wrong here is met again by its task. */

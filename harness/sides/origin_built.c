@@ -7,7 +7,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/inspect/census.h"
-#include "harness/inspect/maker.h"
+#include "harness/inspect/object_code.h"
 #include "harness/sides/build_queue.h"
 #include "harness/sides/packages.h"
 
@@ -142,7 +142,7 @@ static const struct link *link_with_id(const struct build *build, const char *bu
 }
 
 static void describe_file(struct object_record *object, const struct stack *stack, const char *path,
-                     const struct outcome *traced)
+                          const struct outcome *traced)
 {
     AUTO(image) image = IMAGE_INIT;
     struct error why;
@@ -196,8 +196,11 @@ static bool is_within(const struct stack *stack, const char *path)
 }
 
 /* It also notes whether the file belongs to another side, or lies outside every build. */
-static void inspect(const struct sides *sides, size_t side, const struct outcome *traced, const char *path, struct object_record *object)
-{ const struct stack *stacks = sides->state; describe_file(object, &stacks[side], path, traced);
+static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
+                    const char *path, struct object_record *object)
+{
+    const struct stack *stacks = sides->state;
+    describe_file(object, &stacks[side], path, traced);
     AUTO(image) image = IMAGE_INIT;
     struct error unreadable; /* describe_file() has noted that */
     AUTO_FREE char *build_id =
@@ -210,8 +213,10 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
     }
 }
 
-static enum provenance provenance(const struct sides *sides, size_t side, const char *path, const struct image *image, uint64_t address, const char **input)
-{ const struct stack *stack = stack_of(sides, side);
+static enum provenance provenance(const struct sides *sides, size_t side, const char *path,
+                                  const struct image *image, uint64_t address, const char **input)
+{
+    const struct stack *stack = stack_of(sides, side);
     AUTO_FREE char *build_id = image->elf ? image_build_id(image) : NULL;
     for (size_t i = 0; i < stack->layer_count; i++) {
         const struct link *link = link_with_id(&stack->layers[i]->build, build_id);
@@ -220,7 +225,7 @@ static enum provenance provenance(const struct sides *sides, size_t side, const 
     }
     if (!is_within(stack, path) && !has_made(stack, path, build_id))
         return MADE_ELSEWHERE;
-    return !image->elf || maker_of(image).recorded ? MADE_UNKNOWN : MADE_MISSED;
+    return !image->elf || compile_facts_of(image).recorded ? MADE_UNKNOWN : MADE_MISSED;
 }
 
 static bool holds_command(const char *script, const char *command)
@@ -242,8 +247,10 @@ static bool training_missed(const struct build *build, const struct side_record 
     return build->record.trained.count > 0;
 }
 
-static void review(const struct sides *sides, const struct workload *workload, struct workload_record *record)
-{ const struct stack *stacks = sides->state;
+static void review(const struct sides *sides, const struct workload *workload,
+                   struct workload_record *record)
+{
+    const struct stack *stacks = sides->state;
     const struct recipe *package = &stacks[0].layers[0]->recipe;
     for (size_t i = 1; i < stacks[0].layer_count; i++) {
         const char *name = stacks[0].layers[i]->recipe.target->name;
@@ -263,7 +270,9 @@ static void review(const struct sides *sides, const struct workload *workload, s
 }
 
 const struct origin origin_built = {
-    .supply = {check, outline, packages_fetch, find_change, build_queue_run, open_sides, record_builds, stacks_close, release},
-    .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file, stacks_find_copies, inspect, provenance, review},
+    .supply = {check, outline, packages_fetch, find_change, build_queue_run, open_sides,
+               record_builds, stacks_close, release},
+    .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file,
+              stacks_find_copies, inspect, provenance, review},
     .layouts = &stacks_layouts,
 };

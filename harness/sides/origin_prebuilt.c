@@ -5,12 +5,11 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/builder/prefix.h"
-#include "harness/distro/needs.h"
-#include "harness/distro/package_file.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/files/tree.h"
 #include "harness/inspect/census.h"
-#include "harness/sandbox/workspace.h"
 #include "harness/sides/stack.h"
+#include "harness/workspace/workspace.h"
 
 /* What is known of one target's sides. */
 struct prebuilt_target {
@@ -23,7 +22,7 @@ struct prebuilt_target {
 struct prebuilt_supply {
     struct strlist labels;
     enum frames frames[MAX_SIDES];
-    struct index judged;    /* the provenance of files, by path */
+    struct index judged;           /* the provenance of files, by path */
     struct prebuilt_target *items; /* by target */
 };
 
@@ -45,7 +44,7 @@ static struct strlist paths_of(const struct target *target, const struct prebuil
 
 /* A side must be one folder, or package files that are all there. */
 static bool prebuilt_check(const struct target *target, const struct prebuilt_side *side,
-                    struct error *err)
+                           struct error *err)
 {
     AUTO(strlist) paths = paths_of(target, side);
     for (size_t i = 0; i < paths.count; i++) {
@@ -70,7 +69,7 @@ static bool prebuilt_check(const struct target *target, const struct prebuilt_si
 }
 
 static bool prebuilt_key(char **key, const struct target *target, const struct prebuilt_side *side,
-                  struct error *err)
+                         struct error *err)
 {
     AUTO(strlist) paths = paths_of(target, side);
     struct hash hash;
@@ -106,9 +105,11 @@ static bool fill(const struct build *build, const struct target *target,
     return !target->installed || prefix_merge_usr(build->prefix, err);
 }
 
-/* Takes the cache entry of a @build that has its key, and unpacks the files unless they are there. */
+/* Takes the cache entry of a @build that has its key, and unpacks the files unless they are there.
+ */
 static bool prebuilt_open(struct build *build, const struct recipe *recipe,
-                   const struct prebuilt_side *side, const struct cache *cache, struct error *err)
+                          const struct prebuilt_side *side, const struct cache *cache,
+                          struct error *err)
 {
     if (!build_take_entry(build, recipe->copy, "", cache, err))
         return false;
@@ -177,8 +178,7 @@ static bool check(struct supply *supply, const struct strlist *labels, struct si
             return error_context(err, "%s:%zu", suite->targets[t].file, suite->targets[t].line);
     const char *baseline = suite->count ? suite->targets[0].prebuilt[0].label : labels->items[0];
     for (size_t side = 0; side < labels->count; side++) {
-        enum frames frames = state->frames[side] =
-            frames_claimed(labels->items[side], baseline);
+        enum frames frames = state->frames[side] = frames_claimed(labels->items[side], baseline);
         facts[side] = (struct side_facts){ORIGIN_PREBUILT, frames,
                                           frames == FRAMES_ON ? FRAMES_ON : FRAMES_DEFAULT,
                                           .library_frames = frames};
@@ -186,8 +186,8 @@ static bool check(struct supply *supply, const struct strlist *labels, struct si
     return needs_check(suite, err) && systems_check(suite, err);
 }
 
-static const struct prebuilt_side *side_of(const struct supply *supply,
-                                           const struct target *target, size_t side)
+static const struct prebuilt_side *side_of(const struct supply *supply, const struct target *target,
+                                           size_t side)
 {
     const struct prebuilt_supply *state = supply->state;
     return prebuilt_find(target, state->labels.items[side]);
@@ -202,8 +202,7 @@ static struct prebuilt_target *known_of(const struct supply *supply, const struc
 static void outline(const struct supply *supply, size_t target, struct strlist *rows)
 {
     for (size_t side = 0; side < supply->side_count; side++) {
-        const struct prebuilt_side *files =
-            side_of(supply, &supply->suite->targets[target], side);
+        const struct prebuilt_side *files = side_of(supply, &supply->suite->targets[target], side);
         AUTO_FREE char *paths = strlist_join(&files->paths, ", ");
         strlist_add(rows, "prebuilt");
         strlist_take(rows, xasprintf("%s: %s", files->label, paths));
@@ -221,8 +220,7 @@ static bool fetch(struct supply *supply, size_t index, struct error *err)
     }
     bool ready =
         systems_open_base(&known->systems, target, supply->cache, supply->observer, err) &&
-        systems_complete(&known->systems, target, NULL, NULL, supply->cache, supply->observer,
-                         err);
+        systems_complete(&known->systems, target, NULL, NULL, supply->cache, supply->observer, err);
     return ready || note_fail(err, NOTE(CODE_ROOT_FAILED, "message", err->text));
 }
 
@@ -232,8 +230,7 @@ static bool find_change(struct supply *supply, size_t target, const struct targe
     (void)err;
     const struct prebuilt_target *known = known_of(supply, &supply->suite->targets[target]);
     for (size_t side = 0; side < supply->side_count; side++)
-        if (side >= record->build_count ||
-            !text_equal(known->keys[side], record->builds[side].key))
+        if (side >= record->build_count || !text_equal(known->keys[side], record->builds[side].key))
             *change = "prebuilt files";
     return true;
 }
@@ -263,12 +260,13 @@ static bool open_side(struct sides *sides, size_t side, struct error *err)
     *layer = (struct layer){{sides->target, .systems = &known->systems}, .build = BUILD_INIT};
     *stack = (struct stack){NULL, &layer->build, xcalloc(1, sizeof(*stack->layers)), 1};
     stack->layers[0] = layer;
-    layer->build.record = (struct build_record){
-        xstrdup(files->label), xstrdup(known->keys[side]), .compiler = xstrdup("prebuilt")};
+    layer->build.record = (struct build_record){xstrdup(files->label), xstrdup(known->keys[side]),
+                                                .compiler = xstrdup("prebuilt")};
     for (size_t earlier = 0; earlier < side; earlier++)
         layer->recipe.copy += text_equal(known->keys[earlier], known->keys[side]);
     return prebuilt_open(&layer->build, &layer->recipe, files, sides->supply->cache, err)
-               ? stack_open_files(stack, files->label, err) : note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
+               ? stack_open_files(stack, files->label, err)
+               : note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
 }
 
 static bool open_sides(struct sides *sides, size_t target, struct error *err)
@@ -370,7 +368,9 @@ static void review(const struct sides *sides, const struct workload *workload,
 }
 
 const struct origin origin_prebuilt = {
-    .supply = {check, outline, fetch, find_change, NULL, open_sides, record_files, stacks_close, release},
-    .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file, stacks_find_copies, inspect, provenance, review},
+    .supply = {check, outline, fetch, find_change, NULL, open_sides, record_files, stacks_close,
+               release},
+    .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file,
+              stacks_find_copies, inspect, provenance, review},
     .single_layout_code = CODE_LAYOUT_PREBUILT,
 };

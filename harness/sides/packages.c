@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/study/codes.h"
-#include "harness/distro/needs.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/distro/packaging.h"
 
 static bool find_toolchains(struct packages *packages, struct package *package, struct error *err)
@@ -138,8 +138,9 @@ bool packages_check_libraries(const struct packages *packages, size_t target, st
     for (size_t i = 1; i < closure.count; i++) {
         const struct package *library = &packages->items[closure.items[i]];
         if (library->failure)
-            return note_fail(err, note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
-                                note_copy(library->failure)));
+            return note_fail(
+                err, note_because(NOTE(CODE_LIBRARY_FAILED, "library", library->target->name),
+                                  note_copy(library->failure)));
     }
     return true;
 }
@@ -156,7 +157,8 @@ bool packages_fetch(struct supply *supply, size_t target, struct error *err)
         if (code)
             package->failure = NOTE(code, "message", err->text);
         if (package->failure)
-            return i ? packages_check_libraries(packages, target, err) : note_fail(err, note_copy(package->failure));
+            return i ? packages_check_libraries(packages, target, err)
+                     : note_fail(err, note_copy(package->failure));
     }
     return true;
 }

@@ -10,7 +10,7 @@
 #include "harness/builder/prefix.h"
 #include "harness/host/claim.h"
 #include "harness/process/env.h"
-#include "harness/process/pool.h"
+#include "harness/process/workers.h"
 #include "harness/sandbox/home.h"
 
 static char *root_name(const struct stack *stack, const struct layer *layer)
@@ -111,7 +111,7 @@ void stacks_set_launch(const struct sides *sides, size_t side, struct launch *la
     systems_view_for_running(&launch->view, systems, target, sides->supply->cache);
     for (size_t i = 0; i < stack->layer_count; i++)
         if (stack->layers[i]->recipe.target->installed)
-            build_add_layers(&launch->view.layers, &stack->layers[i]->build, systems);
+            prefix_add_layers(&launch->view.layers, &stack->layers[i]->build, systems);
     if (target->workdir)
         enter_workdir(launch, sides);
     else
@@ -237,27 +237,27 @@ static void note_end(void *context, size_t job, const struct error *failure)
 static bool copy_workspace(void *context, size_t job, struct error *err)
 {
     const struct all_layers *all = context;
-    return workspace_make_twin(&all->items[job % all->count]->lanes[0].workspace,
-                               1 + job / all->count, err);
+    return workspace_make_lane_copy(&all->items[job % all->count]->lanes[0].workspace,
+                                    1 + job / all->count, err);
 }
 
 bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count,
-                        const cpu_set_t *cpus, struct error *err)
+                      const cpu_set_t *cpus, struct error *err)
 {
     AUTO(all_layers) all = all_layers_of(sides);
-    struct pool pool = {
+    struct workers workers = {
         all.count * (count - 1), cpus, NULL, copy_workspace, note_end, &all, NULL};
-    if (!leave_all(&all, false, err) || !pool_run(&pool, err))
+    if (!leave_all(&all, false, err) || !workers_run(&workers, err))
         return false;
     if (all.failed) {
         for (size_t i = 0; i < all.count; i++)
-            workspace_drop_twins(&all.items[i]->lanes[0].workspace);
+            workspace_drop_lane_copies(&all.items[i]->lanes[0].workspace);
         return error_set(err, "%s", all.failure.text);
     }
     for (size_t lane = 1; lane < count; lane++)
         for (size_t i = 0; i < all.count; i++) {
             struct layer *layer = all.items[i];
-            struct workspace copy = workspace_open_twin(&layer->lanes[0].workspace, lane);
+            struct workspace copy = workspace_open_lane_copy(&layer->lanes[0].workspace, lane);
             ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace = copy;
             STRLIST_ADD(&folders[lane], copy.dir, layer->build.dir);
         }
@@ -286,7 +286,6 @@ static bool restore_layout(struct sides *sides, struct error *err)
     return leave_all(&all, false, err);
 }
 
-
 static bool relink_failed(const char *message, struct error *err)
 {
     return note_fail(err, NOTE(CODE_RELINK_FAILED, "message", message));
@@ -302,7 +301,8 @@ static bool vary_layout(struct sides *sides, struct workload_record *record, siz
         size_t varied = 0;
         for (size_t i = 0; i < traced->object_count; i++) {
             if (traced->objects[i].rebuilt &&
-                !vary_object(stack_of(sides, side), &traced->objects[i], workload, &record->warnings, err))
+                !vary_object(stack_of(sides, side), &traced->objects[i], workload,
+                             &record->warnings, err))
                 return relink_failed(err->text, err);
             varied += traced->objects[i].rebuilt;
         }
@@ -327,8 +327,8 @@ static bool relink_layer(void *context, size_t job, struct error *err)
                         rng_derive(all->seeds[draw], "side", layer), err);
 }
 
-static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count, const cpu_set_t *own,
-                    struct error *err)
+static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count,
+                         const cpu_set_t *own, struct error *err)
 {
     AUTO(all_layers) all = all_layers_of(sides);
     AUTO(claim) spare = {0};
@@ -336,9 +336,9 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
     cpu_set_t cpus;
     CPU_OR(&cpus, &spare.cpus, own);
     all.seeds = seeds;
-    struct pool pool = {
-        all.count * count, &cpus, NULL, relink_layer, note_end, &all, NULL};
-    return leave_all(&all, true, err) && pool_run(&pool, err) && (!all.failed || relink_failed(all.failure.text, err));
+    struct workers workers = {all.count * count, &cpus, NULL, relink_layer, note_end, &all, NULL};
+    return leave_all(&all, true, err) && workers_run(&workers, err) &&
+           (!all.failed || relink_failed(all.failure.text, err));
 }
 
 static bool locate_function(const struct sides *sides, size_t side, size_t draw,
@@ -351,4 +351,5 @@ static bool locate_function(const struct sides *sides, size_t side, size_t draw,
     return !isnan(place);
 }
 
-const struct layout_ops stacks_layouts = {vary_layout, draw_layouts, restore_layout, retire_workload, locate_function};
+const struct layout_ops stacks_layouts = {vary_layout, draw_layouts, restore_layout,
+                                          retire_workload, locate_function};

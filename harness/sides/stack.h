@@ -5,8 +5,8 @@
 
 #include "harness/builder/build.h"
 #include "harness/layout/layout.h"
-#include "harness/sandbox/workspace.h"
 #include "harness/sides/origin.h"
+#include "harness/workspace/workspace.h"
 
 /* A build's files in one lane. The first lane has the build's own workspace, the others copies. */
 struct lane_files {

@@ -10,8 +10,8 @@
 #include "analysis/base/text.h"
 #include "harness/files/redact.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
 #include "harness/process/env.h"
+#include "harness/tool/command.h"
 
 #define IN(mirror, ...) ARGV("git", "--git-dir", (mirror)->path, __VA_ARGS__)
 

@@ -13,9 +13,9 @@
 #include "harness/distro/distro.h"
 #include "harness/files/redact.h"
 #include "harness/files/tree.h"
-#include "harness/process/command.h"
 #include "harness/process/interrupt.h"
 #include "harness/source/git.h"
+#include "harness/tool/command.h"
 
 /* One attempt to fetch one of a target's sources. */
 struct fetch {

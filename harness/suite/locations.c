@@ -44,7 +44,7 @@ void locations_read(const struct cache *cache, const char *study_dir, struct str
     strlist_split(paths, lines ? lines : "", "\n");
 }
 
-void locations_mend(const char *study_dir, struct strlist *suites)
+void locations_resolve(const char *study_dir, struct strlist *suites)
 {
     struct error unknown; /* the names then stay as the study has them */
     bool found = true;

@@ -12,4 +12,4 @@ void locations_write(const struct cache *cache, const char *study_dir, const str
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);
 /* @suites holds the names that the study gives its suites. Unless all of them can be found from the
  * current folder, they are replaced by the remembered paths, if there are any. */
-void locations_mend(const char *study_dir, struct strlist *suites);
+void locations_resolve(const char *study_dir, struct strlist *suites);

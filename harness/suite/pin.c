@@ -14,7 +14,7 @@ static bool is_checkout(const struct target *target, const struct source *source
     return source->kind == SOURCE_PATH && path_exists(repository);
 }
 
-const struct source *pin_source_of(const struct target *target)
+const struct source *pin_git_source(const struct target *target)
 {
     for (size_t i = 0; i < target->source_count; i++)
         if (target->sources[i].kind == SOURCE_GIT || is_checkout(target, &target->sources[i]))
@@ -25,13 +25,13 @@ const struct source *pin_source_of(const struct target *target)
 /* Returns the URL or the absolute path of @target's repository, or NULL if it has none. */
 static char *repository_of(const struct target *target)
 {
-    const struct source *source = pin_source_of(target);
+    const struct source *source = pin_git_source(target);
     return !source                         ? NULL
            : strchr(source->location, ':') ? xstrdup(source->location)
                                            : path_join(target->dir, source->location);
 }
 
-bool pin_find(const struct target **found, const struct suite *suite, struct error *err)
+bool pin_find_repository(const struct target **found, const struct suite *suite, struct error *err)
 {
     AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < suite->count + suite->library_count && !(first && i == suite->count);
@@ -52,13 +52,14 @@ bool pin_find(const struct target **found, const struct suite *suite, struct err
                           "'source: {git: URL or folder}')");
 }
 
-/* Makes @ref the only source of every target that comes from the repository of pin_find(). */
+/* Makes @ref the only source of every target that comes from the repository of
+ * pin_find_repository(). */
 static bool pin_to_ref(struct suite *suite, const char *ref, struct error *err)
 {
     const struct target *first;
     if (!*ref || *ref == '-')
         return error_set(err, "'%s' is no branch, tag or commit", ref);
-    if (!pin_find(&first, suite, err))
+    if (!pin_find_repository(&first, suite, err))
         return false;
     AUTO_FREE char *repository = repository_of(first);
     for (size_t i = 0; i < suite->count + suite->library_count; i++) {
@@ -66,7 +67,7 @@ static bool pin_to_ref(struct suite *suite, const char *ref, struct error *err)
         AUTO_FREE char *own = repository_of(target);
         if (!text_equal(own, repository))
             continue;
-        const struct source *source = pin_source_of(target);
+        const struct source *source = pin_git_source(target);
         const struct source pinned = {SOURCE_GIT, xstrdup(source->location), .ref = xstrdup(ref),
                                       .line = source->line};
         target_drop_sources(target);
@@ -75,7 +76,7 @@ static bool pin_to_ref(struct suite *suite, const char *ref, struct error *err)
     return true;
 }
 
-bool suite_follow(struct suite *suite, const struct plan *plan, struct error *err)
+bool pin_to_plan(struct suite *suite, const struct plan *plan, struct error *err)
 {
     if (plan->ref && !pin_to_ref(suite, plan->ref, err))
         return false;
@@ -126,7 +127,7 @@ static void give_root(struct suite *suite, const char *name, const char *root)
         give_root(suite, suite->targets[place].uses.items[i], root);
 }
 
-void pin_like(struct suite *suite, const struct target_record *record)
+void pin_to_record(struct suite *suite, const struct target_record *record)
 {
     prefer(suite, record->name, &record->source);
     for (size_t i = 0; i < record->use_count; i++)
@@ -162,7 +163,7 @@ static void follow_edited_refs(struct suite *suite, const char *dir, const char 
     }
 }
 
-void pin_measured(struct suite *suite, const struct study *study, const char *dir)
+void pin_to_study(struct suite *suite, const struct study *study, const char *dir)
 {
     for (size_t t = 0; t < study->target_count; t++) {
         const struct target_record *record = &study->targets[t];
@@ -170,7 +171,7 @@ void pin_measured(struct suite *suite, const struct study *study, const char *di
             give_root(suite, record->name, record->later_root);
         if (!target_has_samples(record))
             continue;
-        pin_like(suite, record);
+        pin_to_record(suite, record);
         follow_edited_refs(suite, dir, record->name);
     }
 }

@@ -27,7 +27,7 @@ struct strlist workdir_named_paths(const char *workdir, const char *command)
     }
     for (size_t i = 0; i < words.count; i++) {
         AUTO_FREE char *path = path_join(workdir, words.items[i]);
-        AUTO_FREE char *real = footprint_real_place(path);
+        AUTO_FREE char *real = path_real_place(path);
         if (real && !path_within(real, "/usr"))
             strlist_add_unique(&paths, real);
     }
@@ -41,7 +41,7 @@ static void add_if_writable(struct strlist *folders, const char *path)
         strlist_add_unique(folders, real);
 }
 
-void workdir_find_places(struct strlist *folders, const char *workdir, const char *command)
+void workdir_writable_folders(struct strlist *folders, const char *workdir, const char *command)
 {
     const char *const usual[] = {workdir, "/tmp", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(usual); i++)

@@ -7,7 +7,7 @@
  * in /usr. The paths need not exist. The caller releases the list. */
 struct strlist workdir_named_paths(const char *workdir, const char *command);
 /* Adds to @folders those in which @command may be expected to write, and sorts the list. */
-void workdir_find_places(struct strlist *folders, const char *workdir, const char *command);
+void workdir_writable_folders(struct strlist *folders, const char *workdir, const char *command);
 /* Adds the files that @command names to @hash, so that other input makes another workload. A huge
  * or unreadable file counts only by its size. */
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,

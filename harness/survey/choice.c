@@ -5,7 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
-#include "analysis/proof/time_proof.h"
+#include "analysis/proof/proof.h"
 #include "analysis/render/table.h"
 
 /* A package with less would add a build, and little to the answer. */

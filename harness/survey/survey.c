@@ -135,7 +135,7 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
                                  .input = xstrdup(survey->input),
                                  .view = {.protects = true, .network = survey->network}};
     env_inherit(&run.launch.env);
-    workdir_find_places(&run.launch.view.scratch, survey->workdir, survey->command);
+    workdir_writable_folders(&run.launch.view.scratch, survey->workdir, survey->command);
     launch_set_command(&run.launch, survey->command);
     if (!try_command(&run, err))
         return false;

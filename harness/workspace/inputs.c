@@ -15,7 +15,6 @@
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/draws.h"
 #include "analysis/study/series.h"
 #include "harness/process/clock.h"
 #include "harness/sandbox/mounts.h"
@@ -134,7 +133,8 @@ static bool shuffle_copies(const struct input_file *input, uint64_t seed, uint64
     return true;
 }
 
-void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed, uint64_t pair)
+void inputs_shuffle(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
+                    uint64_t pair)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         struct input_file *input = &inputs->items[i];

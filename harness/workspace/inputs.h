@@ -30,8 +30,8 @@ void inputs_compare(struct inputs *inputs);
 /* Exchanges the copies for @pair, so that in two pairs each of two sides gets each copy once. An
  * input that was written to stays from then on. @folders are the lane's, as for
  * mounts_replace(). */
-void inputs_deal(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
-                 uint64_t pair);
+void inputs_shuffle(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
+                    uint64_t pair);
 /* Returns the paths, in that lane, of all copies of the large inputs that must stay. */
 struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders);
 void inputs_release(struct inputs *inputs);

@@ -210,7 +210,7 @@ static char *lane_path(const struct workspace *workspace, size_t number, const c
     return xasprintf("%s/" LANES_FOLDER "/%zu/%s", workspace->aside, number, part);
 }
 
-bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err)
+bool workspace_make_lane_copy(const struct workspace *workspace, size_t number, struct error *err)
 {
     AUTO(strlist) all = {0};
     AUTO(strlist) slots = {0};
@@ -228,7 +228,7 @@ bool workspace_make_twin(const struct workspace *workspace, size_t number, struc
            copy_paths(workspace->aside, aside, &slots, err);
 }
 
-struct workspace workspace_open_twin(const struct workspace *workspace, size_t number)
+struct workspace workspace_open_lane_copy(const struct workspace *workspace, size_t number)
 {
     struct workspace copy = {lane_path(workspace, number, "dir"), xstrdup(workspace->kept),
                              lane_path(workspace, number, "aside"), .is_lane_copy = true};
@@ -241,7 +241,7 @@ struct workspace workspace_open_twin(const struct workspace *workspace, size_t n
     return copy;
 }
 
-void workspace_drop_twins(const struct workspace *workspace)
+void workspace_drop_lane_copies(const struct workspace *workspace)
 {
     AUTO_FREE char *copies = path_join(workspace->aside, LANES_FOLDER);
     struct error removed_at_close;

@@ -37,9 +37,9 @@ bool workspace_leave(struct workspace *workspace, struct error *err);
 /* Copies the files for lane @number, with the changes of all workloads. No workload may be in
  * place. This may run in another process, and the next function then opens the copy. Close the copy
  * before its original. */
-bool workspace_make_twin(const struct workspace *workspace, size_t number, struct error *err);
-struct workspace workspace_open_twin(const struct workspace *workspace, size_t number);
+bool workspace_make_lane_copy(const struct workspace *workspace, size_t number, struct error *err);
+struct workspace workspace_open_lane_copy(const struct workspace *workspace, size_t number);
 /* Removes the files of all lanes' copies, none of which may be open. */
-void workspace_drop_twins(const struct workspace *workspace);
+void workspace_drop_lane_copies(const struct workspace *workspace);
 /* Drops what the workloads have done, and frees the rest. A closed @workspace is accepted. */
 void workspace_close(struct workspace *workspace);

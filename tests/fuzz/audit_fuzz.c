@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/audit/saved.h"
-#include "harness/distro/listing.h"
+#include "harness/distro/binary_packages.h"
 #include "harness/process/process.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "harness/audit/code_file.h"
+#include "harness/audit/scan.h"
 #include "harness/inspect/census.h"
 #include "harness/inspect/object_code.h"
 #include "harness/inspect/symbols.h"

@@ -8,12 +8,12 @@
 
 #include "analysis/base/file.h"
 #include "analysis/decide/decision_output.h"
-#include "analysis/decide/distro.h"
+#include "analysis/decide/ticket.h"
 #include "analysis/pooled/pooled.h"
 #include "analysis/report/report.h"
 #include "analysis/stopping/replay.h"
 #include "analysis/trend/difference_output.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
 #include "harness/files/tree.h"
 
 static char folder[] = "/dev/shm/fpab-fuzz-XXXXXX";
@@ -109,7 +109,7 @@ static void render_all(const struct findings *findings)
     AUTO(strbuf) out = {0};
     decision_output_text(&out, &decisions, &(struct saved_audits){0}, "study", 80);
     decision_output_json(&out, &decisions, &(struct saved_audits){0}, "study");
-    distro_render(&out, &decisions, 0, 80);
+    tickets_text(&out, &decisions, 0, 80);
     AUTO(difference) difference = difference_of(findings, findings, 1);
     difference_text(&out, &difference, (const char *const[]){"A", "B"}, 80);
     difference_json(&out, &difference);
@@ -122,10 +122,11 @@ static void render_pooled(const struct study *study, const struct findings *find
     AUTO_FREE bool *copied = xcalloc(study->target_count, sizeof(bool));
     struct study other = *study;
     other.machine.cpu_model = "Other family 1 model 1";
-    AUTO(findings) elsewhere = findings_of(&other, findings->margin_pct);
+    AUTO(findings) prediction = findings_of(&other, findings->margin_pct);
     const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied},
-                                       {"b", "b", other, elsewhere, true, copied}};
-    AUTO(replicates) replicates = replicates_of(sittings, COUNT_OF(sittings), &(struct eras){0});
+                                       {"b", "b", other, prediction, true, copied}};
+    AUTO(replicates)
+    replicates = replicates_of(sittings, COUNT_OF(sittings), &(struct recent_nights_list){0});
     AUTO(findings) pooled = pooled_findings(&replicates);
     render_all(&pooled);
 }

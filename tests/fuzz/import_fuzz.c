@@ -3,7 +3,7 @@
 #include "analysis/base/file.h"
 #include "analysis/import/extract.h"
 #include "analysis/import/import.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

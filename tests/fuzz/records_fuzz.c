@@ -11,7 +11,7 @@ static void check_record(const struct sampling *sampling, struct spaces *spaces,
 {
     AUTO_FREE uint64_t *words = memcpy(xcalloc(size, 1), bytes, size);
     const uint8_t *end = (const uint8_t *)words + size;
-    struct perf_record record = records_parse(sampling, words, size);
+    struct perf_record record = perf_record_parse(sampling, words, size);
     require(!record.chain_count || (const uint8_t *)(record.chain + record.chain_count) <= end);
     require(!record.registers ||
             (const uint8_t *)(record.registers + sampling->arch->sampled_count) <= end);

@@ -1,9 +1,9 @@
-#include "analysis/render/flame.h"
+#include "analysis/report/flames.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
-#include "analysis/trend/history.h"
-#include "analysis/trend/lapses.h"
-#include "analysis/trend/summarise.h"
+#include "analysis/trend/summary.h"
+#include "analysis/trend/trend.h"
+#include "analysis/trend/trend_output.h"
 #include "tests/fuzz/fuzz.h"
 
 static void follow_history(void)
@@ -16,12 +16,12 @@ static void follow_history(void)
     const struct summary nights[] = {night, night, night};
     AUTO(trend) trend = trend_of(nights, COUNT_OF(nights), &policy);
     AUTO(strbuf) out = {0};
-    const struct history_options options = {80, GATE_STRICT};
-    lapses_find(&trend, &policy, 0);
-    history_text(&out, &trend, &options);
-    history_markdown(&out, &trend, &options);
-    history_json(&out, &trend, &options);
-    history_html(&out, &trend, &options);
+    const struct trend_output_options options = {80, GATE_STRICT};
+    trend_find_gaps(&trend, &policy, 0);
+    trend_text(&out, &trend, &options);
+    trend_markdown(&out, &trend, &options);
+    trend_json(&out, &trend, &options);
+    trend_html(&out, &trend, &options);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

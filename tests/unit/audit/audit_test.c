@@ -1,7 +1,7 @@
 #include "analysis/audit/culprits.h"
 #include "analysis/audit/frames.h"
 #include "analysis/study/codes.h"
-#include "harness/distro/listing.h"
+#include "harness/distro/binary_packages.h"
 #include "tests/unit/support.h"
 
 TEST(a_file_is_judged_by_the_functions_that_a_flag_would_change)
@@ -82,7 +82,7 @@ TEST(gains_come_by_source_and_two_that_only_help_together_are_found)
     AUTO(strlist) names = {0};
     STRLIST_ADD(&names, "c", "absent");
     AUTO(culprits) chosen = culprits_of(&stacks, &names);
-    assert_true(chosen.first_few == 1 && chosen.unmet.count == 1);
+    assert_true(chosen.main_step_count == 1 && chosen.unseen_names.count == 1);
     assert_near(chosen.steps[0].whole_pct, 30, 1e-9);
 }
 

@@ -1,6 +1,6 @@
 /* The search for a commit, on made-up histories. */
 #include "analysis/bisect/search.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "tests/unit/support.h"
 
 enum { MOST = 256, MOST_PAIRS = 600 };

@@ -1,13 +1,13 @@
 /* Whole targets, measured as the harness does with every lever on: estimates that allow for
  * offsets, layouts shared out by need, and an end that depends on the samples. The noise is that of
  * recorded lockstep pairs. */
-#include "analysis/decide/goal.h"
+#include "analysis/stopping/goal.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "analysis/decide/budgets.h"
-#include "analysis/proof/origin.h"
+#include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stopping/stopping_rule.h"
 #include "tests/unit/support.h"
@@ -138,8 +138,8 @@ static struct result measure(struct world *world)
     struct result result = {0};
     for (size_t w = 0; w < world->workloads; w++) {
         bool has_zeros;
-        result.parts[w] = origin_rules_of(plan)->estimate(plan, &bench.workloads[w], "cpu_time",
-                                                          (struct quotient){.side = 1}, &has_zeros);
+        result.parts[w] = method_of(plan)->estimate(plan, &bench.workloads[w], "cpu_time",
+                                                    (struct quotient){.side = 1}, &has_zeros);
         result.pairs += (double)result.parts[w].pairs;
         series_release(&bench.workloads[w].series);
     }

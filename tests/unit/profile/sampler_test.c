@@ -31,12 +31,12 @@ TEST(a_sample_that_is_cut_short_anywhere_is_ignored)
     uint64_t words[] = {0,      0x1000, 7, 99, 1000, 3, PERF_CONTEXT_USER,
                         0x1000, 0x2000, 0, 16, 5,    6, 8};
     memcpy(words, &(struct perf_event_header){PERF_RECORD_SAMPLE, 0, sizeof(words)}, 8);
-    struct perf_record record = records_parse(&sampling, words, sizeof(words));
+    struct perf_record record = perf_record_parse(&sampling, words, sizeof(words));
     assert_true(record.kind == RECORD_SAMPLE && record.chain_count == 2 &&
                 record.chain[1] == 0x2000);
     assert_true(record.stack_size == 8 && !record.stack_is_full && !record.registers);
     for (size_t size = 0; size < sizeof(words); size += 8)
-        assert_int_equal(records_parse(&sampling, words, size).kind, RECORD_OTHER);
+        assert_int_equal(perf_record_parse(&sampling, words, size).kind, RECORD_OTHER);
 }
 
 TEST(a_call_tree_stops_growing_and_loses_no_sample)

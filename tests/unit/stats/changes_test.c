@@ -83,7 +83,7 @@ TEST(no_number_of_nights_makes_the_luck_of_two_links_a_step)
         struct night nights[NIGHTS];
         draw(nights, &(struct rng){1}, large ? 0.06 : 0.03);
         for (size_t i = 0; i < NIGHTS; i++)
-            nights[i].luck = 0.0125;
+            nights[i].systematic_sd = 0.0125;
         AUTO(levels) levels = changes_find(nights, NIGHTS, alpha, min_step);
         assert_int_equal(levels.count, 1 + large);
     }

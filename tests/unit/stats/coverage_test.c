@@ -5,7 +5,7 @@
 
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "tests/unit/support.h"
 
 enum { MAX_PAIRS = 1000, WORKLOADS = 3, TARGETS = 3 };

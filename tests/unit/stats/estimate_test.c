@@ -4,8 +4,7 @@
 #include <math.h>
 
 #include "analysis/stats/numeric.h"
-#include "analysis/stats/spread.h"
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 #include "tests/unit/support.h"
 
 enum { MANY = 4000 };

@@ -34,7 +34,7 @@ TEST(one_entry_is_its_own_answer_and_says_nothing_of_elsewhere)
     pools_settle(&pool, 1);
     assert_near(pool.mean.value, truth, 1e-15);
     assert_near(reach_of(&pool.interval), numeric_t95(PAIRS - 1) * error, 1e-12);
-    assert_true(isnan(pool.elsewhere.low_pct));
+    assert_true(isnan(pool.prediction.low_pct));
 }
 
 TEST(a_processor_weighs_the_same_however_many_sittings_it_has)
@@ -74,7 +74,7 @@ TEST(two_processors_that_happen_to_agree_promise_little)
     pool_add(&pool, entry_of(0, 1, truth, error));
     pool_add(&pool, entry_of(1, 2, truth, error));
     pools_settle(&pool, 1);
-    assert_true(reach_of(&pool.elsewhere) > 15 * error);
+    assert_true(reach_of(&pool.prediction) > 15 * error);
 }
 
 TEST(estimates_without_any_error_give_numbers)
@@ -83,7 +83,7 @@ TEST(estimates_without_any_error_give_numbers)
     for (uint64_t i = 0; i < 6; i++)
         pool_add(&pool, entry_of(i % 2, i / 4, 0, 0));
     pools_settle(&pool, 1);
-    assert_near(pool.elsewhere.high_pct, 0, 1e-9);
+    assert_near(pool.prediction.high_pct, 0, 1e-9);
     assert_near(pool.interval.low_pct, 0, 1e-9);
 }
 
@@ -121,9 +121,9 @@ static double estimated(double known, struct rng *rng)
 static void draw_pools(struct pool *pools, const struct scenario *scenario, size_t processors,
                        struct rng *rng)
 {
-    double luck[MAX_WORKLOADS], shared = scenario->one_seed ? 0.8 : 0;
+    double systematic_sd[MAX_WORKLOADS], shared = scenario->one_seed ? 0.8 : 0;
     for (size_t w = 0; w < scenario->workloads; w++)
-        luck[w] = sqrt(shared) * draw_normal(rng);
+        systematic_sd[w] = sqrt(shared) * draw_normal(rng);
     for (size_t p = 0; p < processors; p++) {
         double shift = error * scenario->common * draw(rng, scenario);
         size_t sittings = scenario->sittings > 0 ? 1 + p % 3 : 1;
@@ -132,7 +132,7 @@ static void draw_pools(struct pool *pools, const struct scenario *scenario, size
             for (size_t s = 0; s < sittings; s++) {
                 double own = error * (scenario->uneven ? pow(2, 2 * rng_unit(rng) - 1) : 1);
                 double noise = error * scenario->sittings * draw(rng, scenario) +
-                               own * (luck[w] + sqrt(1 - shared) * draw_normal(rng));
+                               own * (systematic_sd[w] + sqrt(1 - shared) * draw_normal(rng));
                 pool_add(&pools[w], entry_of(p, scenario->one_seed ? 1 : rng_next(rng),
                                              value + noise, estimated(own, rng)));
             }
@@ -183,8 +183,8 @@ static struct outcome simulate(const struct scenario *scenario, size_t processor
             outcome.mean_pct += 100 * each * holds(&pools[w].interval, truth);
             for (int i = 0; i < 4; i++)
                 outcome.elsewhere_pct +=
-                    25 * each * holds(&pools[w].elsewhere, draw_another(scenario, w, &rng));
-            outcome.width += each * reach_of(&pools[w].elsewhere) / reaches[w];
+                    25 * each * holds(&pools[w].prediction, draw_another(scenario, w, &rng));
+            outcome.width += each * reach_of(&pools[w].prediction) / reaches[w];
             pool_release(&pools[w]);
         }
     }

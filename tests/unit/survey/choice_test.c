@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/base/rng.h"
-#include "harness/process/command.h"
+#include "harness/tool/command.h"
 #include "tests/unit/support.h"
 
 struct holder {

@@ -1,4 +1,4 @@
-#include "harness/exec/reported.h"
+#include "harness/pair/reported.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "analysis/stats/stopping.h"
+#include "analysis/stats/sequential.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "harness/session/original.h"
+#include "harness/suite/original.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +70,7 @@ static bool load_shipped(struct suite *suite, struct strlist *paths,
         add_shipped(paths, plan.targets.items[i]);
     struct error not_those;
     return paths->count && suite_load(suite, paths, &not_those) &&
-           suite_select(suite, &plan.only, &not_those) && suite_follow(suite, &plan, &not_those);
+           suite_select(suite, &plan.only, &not_those) && pin_to_plan(suite, &plan, &not_those);
 }
 
 /* A study without @recipes can only be repeated by those that are shipped. */
@@ -260,7 +260,7 @@ static size_t select_target(struct original_suite *found, const struct original 
         strlist_take(&found->only, xasprintf("%s/*", name));
     else
         strlist_extend(&found->only, &globs);
-    pin_like(&found->suite, record);
+    pin_to_record(&found->suite, record);
     return globs.count;
 }
 

@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "analysis/bisect/bisect_output.h"

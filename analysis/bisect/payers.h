@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "analysis/bisect/function_changes.h"

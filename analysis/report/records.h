@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "analysis/wording/worded_json.h"

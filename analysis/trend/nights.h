@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "analysis/trend/summary.h"

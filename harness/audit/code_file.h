@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/audit/scan.h"

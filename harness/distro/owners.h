@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/distro/binary_packages.h"

@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/inspect/object_code.h"

@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/profile/perf_record.h"

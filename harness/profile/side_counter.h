@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/profile/profile_builder.h"

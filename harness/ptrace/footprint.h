@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/files/file_states.h"

@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/workspace/inputs.h"

@@ -1,2 +1,0 @@
-/* FORWARD */
-#include "harness/shim/shim.h"
