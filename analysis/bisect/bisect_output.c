@@ -87,14 +87,14 @@ static bool is_skipped(const struct search *search, size_t commit)
 
 static void add_several(struct sections *sections, const struct search *search)
 {
-    AUTO(numbers) candidates = search_candidates(search);
+    AUTO(candidates) candidates = search_candidates(search);
     sections_caption(sections,
                      "It is one of %zu commits that cannot be told apart%s:", candidates.count,
                      candidates.count > MAX_CANDIDATES ? " (JSON holds them all)" : "");
     struct table *table = sections_table(sections, "lrll");
     TABLE_ADD(table, "commit", "probability", "", "subject");
     for (size_t i = 0; i < MIN(candidates.count, MAX_CANDIDATES); i++) {
-        size_t commit = (size_t)candidates.items[i];
+        size_t commit = candidates.items[i];
         table_add(table, "%.12s", search->commits->items[commit].hash);
         strlist_take(&table->cells, describe_chance(search->chances[commit]));
         TABLE_ADD(table, is_skipped(search, commit) ? "skipped" : "");
@@ -259,12 +259,12 @@ void bisection_json(struct strbuf *out, const struct bisection *bisection)
     json_set(root, "outcome", json_string(search_state_names[search->state]));
     json_set(root, "first_bad", json_string(found ? all[search->best].hash : NULL));
     json_set(root, "probability", json_number(found ? search->chances[search->best] : NAN));
-    AUTO(numbers) ranked = search_candidates(search);
+    AUTO(candidates) ranked = search_candidates(search);
     json *candidates = json_set(root, "candidates", json_array()),
          *chances = json_set(root, "probabilities", json_array());
     for (size_t i = 0; i < ranked.count; i++) {
-        json_push(candidates, json_string(all[(size_t)ranked.items[i]].hash));
-        json_push(chances, json_number(search->chances[(size_t)ranked.items[i]]));
+        json_push(candidates, json_string(all[ranked.items[i]].hash));
+        json_push(chances, json_number(search->chances[ranked.items[i]]));
     }
     interval_put(json_set(root, "ends", json_object()), estimate_interval(&search->ends));
     interval_put(json_set(root, "step", json_object()),

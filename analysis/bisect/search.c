@@ -111,28 +111,33 @@ static double belief_is_bad(const double *chances, const struct commits *commits
 
 static int by_chance(const void *left, const void *right, void *chances)
 {
-    size_t a = (size_t) * (const double *)left, b = (size_t) * (const double *)right;
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
     const double *of = *(const double **)chances;
     return of[a] != of[b] ? COMPARE(of[b], of[a]) : COMPARE(a, b);
 }
 
-struct numbers belief_candidates(const double *chances, const struct commits *commits)
+struct candidates belief_candidates(const double *chances, const struct commits *commits)
 {
-    struct numbers ranked = {0};
+    struct candidates ranked = {0};
     for (size_t c = 0; c < commits->count; c++)
         if (chances[c] > 0)
-            numbers_add(&ranked, (double)c);
+            *ARRAY_PUSH(ranked.items, ranked.count) = c;
     if (ranked.count)
-        qsort_r(ranked.items, ranked.count, sizeof(double), by_chance, &chances);
+        qsort_r(ranked.items, ranked.count, sizeof(size_t), by_chance, &chances);
     size_t kept = 0;
     for (double held = 0, last = 0; kept < ranked.count; kept++) {
-        double chance = chances[(size_t)ranked.items[kept]];
+        double chance = chances[ranked.items[kept]];
         if (held >= CANDIDATES_HOLD && chance < last)
             break;
         held += last = chance;
     }
     ranked.count = kept;
     return ranked;
+}
+
+void candidates_release(struct candidates *candidates)
+{
+    free(candidates->items);
 }
 
 const char *const search_state_names[] = {"ends",       "narrowing",    "confirming",
@@ -445,26 +450,26 @@ void search_add(struct search *search, struct measurement measurement)
     advance(search);
 }
 
-struct numbers search_candidates(const struct search *search)
+struct candidates search_candidates(const struct search *search)
 {
     return search->state == SEARCH_FOUND || search->state == SEARCH_SEVERAL
                ? belief_candidates(search->chances, search->commits)
-               : (struct numbers){0};
+               : (struct candidates){0};
 }
 
 void search_neighbours(const struct search *search, size_t *before, size_t *after)
 {
-    AUTO(numbers) candidates = search_candidates(search);
+    AUTO(candidates) candidates = search_candidates(search);
     *before = GOOD_END;
     *after = search->last;
     for (size_t m = 0; m < search->count; m++) {
         size_t commit = search->measurements[m].commit, held = 0;
         for (size_t i = 0; i < candidates.count; i++)
-            held += commits_hold(search->commits, commit, (size_t)candidates.items[i]);
+            held += commits_hold(search->commits, commit, candidates.items[i]);
         if (isnan(search->measurements[m].value) || !candidates.count)
             continue;
         if (!held && commit >= *before &&
-            commits_hold(search->commits, (size_t)candidates.items[0], commit))
+            commits_hold(search->commits, candidates.items[0], commit))
             *before = commit;
         if (held == candidates.count && commit <= *after)
             *after = commit;

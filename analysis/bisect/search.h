@@ -20,9 +20,16 @@ struct measurement {
     double systematic_sd; /* as in struct estimate; all studies of a commit share it */
 };
 
-/* The indexes of the fewest commits whose @chances add up to CANDIDATES_HOLD, and of any that are
- * as likely. The likeliest comes first. */
-struct numbers belief_candidates(const double *chances, const struct commits *commits);
+/* The indexes of the commits that may have brought the change, the likeliest first. */
+struct candidates {
+    size_t *items;
+    size_t count;
+};
+
+/* Returns the fewest commits whose @chances add up to CANDIDATES_HOLD, and of any that are
+ * as likely.  */
+struct candidates belief_candidates(const double *chances, const struct commits *commits);
+void candidates_release(struct candidates *candidates);
 
 enum search_state {
     /* It wants a measurement: */
@@ -64,7 +71,7 @@ static inline bool search_is_over(const struct search *search)
     return search->state >= SEARCH_FOUND;
 }
 /* As belief_candidates(), but empty unless the state is SEARCH_FOUND or SEARCH_SEVERAL. */
-struct numbers search_candidates(const struct search *search);
+struct candidates search_candidates(const struct search *search);
 /* Sets the latest measured commit before all candidates, and the earliest that contains all. */
 void search_neighbours(const struct search *search, size_t *before, size_t *after);
 /* The overhead at @commit, from all its measurements. */

@@ -126,7 +126,7 @@ struct worklist {
 };
 
 /* Fills a worklist, and adds the packages of its files to the inventory. */
-struct finder {
+struct file_finder {
     struct worklist *list;
     struct inventory *inventory;
     bool opens_archives;
@@ -138,7 +138,7 @@ struct finder {
     size_t *places;      /* for each of @installed, its place in the inventory plus 1, or 0 */
 };
 
-static void finder_release(struct finder *finder)
+static void file_finder_release(struct file_finder *finder)
 {
     index_release(&finder->owners);
     inventory_release(&finder->installed);
@@ -161,7 +161,7 @@ static void add_item(struct worklist *list, const char *path, const struct stat 
 
 static void add_installed(void *context, const char *path)
 {
-    struct finder *finder = context;
+    struct file_finder *finder = context;
     size_t package = finder->inventory->count - 1;
     struct stat info;
     if (lstat(path, &info) == 0 && S_ISREG(info.st_mode) &&
@@ -177,7 +177,7 @@ static const char *without_usr(const char *path)
 
 static void note_owner(void *context, const char *path)
 {
-    struct finder *finder = context;
+    struct file_finder *finder = context;
     index_set(&finder->owners, without_usr(path), finder->installed.count - 1);
 }
 
@@ -187,7 +187,7 @@ static size_t add_package(struct inventory *inventory, const char *name)
     return inventory->count - 1;
 }
 
-static size_t package_of(struct finder *finder, const char *real)
+static size_t package_of(struct file_finder *finder, const char *real)
 {
     struct error no_packages; /* on such a system, no file has an owner */
     if (!finder->has_listed && text_fits("/@(usr|opt|bin|sbin|lib*)/*", real)) {
@@ -210,7 +210,7 @@ static size_t package_of(struct finder *finder, const char *real)
     return *place - 1;
 }
 
-static void add_entry(struct finder *finder, const FTSENT *entry, const char *real)
+static void add_entry(struct file_finder *finder, const FTSENT *entry, const char *real)
 {
     const char *path = entry->fts_path;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS || entry->fts_info == FTS_ERR) {
@@ -231,7 +231,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static bool add_tree(struct finder *finder, const char *given, struct error *err)
+static bool add_tree(struct file_finder *finder, const char *given, struct error *err)
 {
     AUTO_FREE char *top = xstrdup(given);
     for (size_t length = strlen(top); length > 1 && top[length - 1] == '/';)
@@ -262,7 +262,8 @@ static bool add_tree(struct finder *finder, const char *given, struct error *err
 static bool worklist_make(struct worklist *list, struct inventory *inventory,
                           const struct strlist *paths, struct error *err)
 {
-    AUTO(finder) finder = {list, inventory, .opens_archives = true, .unowned = NOT_INDEXED};
+    AUTO(file_finder)
+    finder = {list, inventory, .opens_archives = true, .unowned = NOT_INDEXED};
     for (size_t i = 0; i < paths->count; i++)
         if (!add_tree(&finder, paths->items[i], err))
             return false;
@@ -339,7 +340,7 @@ static bool read_archive(struct audited_package *package, const char *given, str
     AUTO_FREE char *top = path_join(dir, "files");
     AUTO(worklist) list = {0};
     struct inventory alone = {package, 1};
-    AUTO(finder) finder = {&list, &alone, .unowned = 0, .has_listed = true};
+    AUTO(file_finder) finder = {&list, &alone, .unowned = 0, .has_listed = true};
     bool ok = package_file_unpack(path, top, err) &&
               command_run(&(struct command){.argv = ARGV("chmod", "-R", "u+rX", "--", top)}, err);
     if (ok && !add_tree(&finder, top, err))

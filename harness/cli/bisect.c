@@ -218,7 +218,7 @@ static double add_result(struct bisector *bisector, struct workload_search *own,
     search_add(&own->search, measurement);
     notes_append(&own->reasons, reason ? reason : NOTE(CODE_OTHER));
     strlist_add(&own->studies, studies->items[studies->count - 1]);
-    AUTO(numbers) left = belief_candidates(own->search.chances, commits);
+    AUTO(candidates) left = belief_candidates(own->search.chances, commits);
     AUTO_FREE char *rest = left.count ? xasprintf("; %zu left", left.count) : xstrdup("");
     observer_note(bisector->observer, "%2zu. %.10s%s %s: %s%s%s", studies->count,
                   commits->items[commit].hash,

@@ -166,7 +166,6 @@ static bool conclude(struct invocation *call, struct session *session, bool ok, 
     invocation_add_report(call, &findings);
     if (plan->policy) {
         AUTO(decisions) decisions = decisions_of(&findings, plan->policy);
-        strbuf_putc(&call->out, '\n');
         decision_output_text(&call->out, &decisions, &(struct saved_audits){0}, dir,
                              terminal_width());
     }

@@ -255,8 +255,8 @@ static void queue_packages(struct queue *queue)
         for (size_t side = 0; side < supply->side_count && supply->may_start(supply->context, t);
              side++) {
             AUTO(stack) stack = {0};
-            struct error later;
-            if (packages_open_stack(queue->packages, &stack, t, side, &later) &&
+            struct error met_again_by_its_task;
+            if (packages_open_stack(queue->packages, &stack, t, side, &met_again_by_its_task) &&
                 stack.layers[0]->built)
                 observer_note(supply->observer, "%s: '%s' is cached",
                               supply->suite->targets[t].name, stack.variant->name);

@@ -49,18 +49,21 @@ static bool prebuilt_check(const struct target *target, const struct prebuilt_si
     AUTO(strlist) paths = paths_of(target, side);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        AUTO(strlist) packages = {0};
+        AUTO(strlist) entries = {0};
         AUTO(strlist) folders = {0};
-        dir_find(&packages, path, "*.@(deb|rpm)");
+        dir_find(&entries, path, "*");
+        const char *package = NULL;
+        for (size_t j = 0; !package && j < entries.count; j++)
+            package = package_file_has_suffix(entries.items[j]) ? entries.items[j] : NULL;
         dir_find(&folders, path, "@(usr|bin|lib*([0-9]))");
         if (!path_is_dir(path) && !path_is_file(path))
             return error_set(
                 err, "there is no folder or file %s ('prebuilt' is relative to the suite file)",
                 path);
-        if (packages.count && !folders.count)
+        if (package && !folders.count)
             return error_set(
                 err, "%s holds packages, and not their files (list each, as in '%s: [%s/%s]')",
-                path, side->label, side->paths.items[i], path_base(packages.items[0]));
+                path, side->label, side->paths.items[i], path_base(package));
         if (!(path_is_dir(path) ? paths.count == 1 : package_file_is_one(path)))
             return error_set(
                 err, "%s is no .deb or .rpm file (a side is a list of those, or one folder)", path);

@@ -331,10 +331,10 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
                          const cpu_set_t *own, struct error *err)
 {
     AUTO(all_layers) all = all_layers_of(sides);
-    AUTO(claim) spare = {0};
-    claim_shared(&spare);
+    AUTO(claim) idle = {0};
+    claim_shared(&idle);
     cpu_set_t cpus;
-    CPU_OR(&cpus, &spare.cpus, own);
+    CPU_OR(&cpus, &idle.cpus, own);
     all.seeds = seeds;
     struct workers workers = {all.count * count, &cpus, NULL, relink_layer, note_end, &all, NULL};
     return leave_all(&all, true, err) && workers_run(&workers, err) &&

@@ -92,9 +92,9 @@ static struct search run(struct world *world)
 
 static bool is_candidate(const struct search *search, size_t commit)
 {
-    AUTO(numbers) candidates = search_candidates(search);
+    AUTO(candidates) candidates = search_candidates(search);
     for (size_t i = 0; i < candidates.count; i++)
-        if (candidates.items[i] == (double)commit)
+        if (candidates.items[i] == commit)
             return true;
     return false;
 }
@@ -165,10 +165,11 @@ TEST(commits_that_do_not_build_are_candidates_with_the_first_after_them)
     world.broken[20] = world.broken[21] = world.broken[22] = world.broken[10] = true;
     plant(&world, 21, 0.03);
     AUTO(search) search = run(&world);
-    AUTO(numbers) candidates = search_candidates(&search);
+    AUTO(candidates) candidates = search_candidates(&search);
     assert_int_equal(search.state, SEARCH_SEVERAL);
     assert_int_equal(candidates.count, 4);
-    assert_near(numbers_sum(&candidates), 20 + 21 + 22 + 23, 0);
+    for (size_t i = 0; i < candidates.count; i++)
+        assert_in_range(candidates.items[i], 20, 23);
 }
 
 TEST(without_a_step_hardly_a_commit_is_named_even_if_an_end_is_wild)
