@@ -1,5 +1,6 @@
 #include "analysis/audit/ranking.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,7 @@ static void add_needs(struct loaders *loaders, struct index *names, const struct
             index_set(names, key, library = loaders->library_count);
             (void)ARRAY_PUSH(loaders->libraries, loaders->library_count);
         }
+        assert(library < loaders->library_count);
         struct library *asked = &loaders->libraries[library];
         *ARRAY_PUSH(asked->askers, asked->asker_count) = loaders->node_count;
     }
@@ -87,7 +89,7 @@ static struct loaded_by loaders_of(struct loaders *loaders, size_t package, size
     }
     for (size_t next = 0; next < queued; next++) {
         size_t name = loaders->nodes[queue[next]].library;
-        if (name == NOT_INDEXED || loaders->libraries[name].seen == search)
+        if (name >= loaders->library_count || loaders->libraries[name].seen == search)
             continue;
         struct library *library = &loaders->libraries[name];
         library->seen = search;

@@ -1,5 +1,6 @@
 /* `fpab bisect`. It measures both ends of every workload, and then follows the workload whose ends
  * differ most clearly. analysis/bisect/search.h chooses the commits. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
@@ -233,6 +234,7 @@ static double add_result(struct bisector *bisector, struct workload_search *own,
 static bool take_study(struct bisector *bisector, const struct workload_search *leader,
                        struct error *err)
 {
+    assert(leader && bisector->searches);
     struct workload_search *end = bisector->searches + bisector->count;
     AUTO(strlist) only = {0};
     for (struct workload_search *own = bisector->searches; own < end; own++)

@@ -31,7 +31,7 @@ void help_overview(struct strbuf *out, const struct subcommand *const *commands)
                      "help codes' the reason codes.",
                      terminal_width());
     paragraph_render(out, "Exit status: ", EXIT_STATUSES, terminal_width());
-    strbuf_printf(out, "\nExample:\n  %s\n", commands[0]->example);
+    strbuf_printf(out, "\nExample:\n  %s\n", measure_command.example);
 }
 
 static void each_option(struct strbuf *out, const struct subcommand *command,

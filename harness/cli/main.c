@@ -11,7 +11,7 @@
 #include "harness/process/interrupt.h"
 #include "harness/shim/shim.h"
 
-/* In the order of the help, whose example is that of the first. */
+/* In the order of the help. */
 static const struct subcommand *const commands[] = {
     &measure_command, &run_command,    &compare_command,   &report_command, &profile_command,
     &audit_command,   &decide_command, &replicate_command, &verify_command, &diff_command,

@@ -133,9 +133,10 @@ static bool run_children(struct running_job *run, struct task_watch *watch, stru
 static void job_perform(const struct job *job, struct reply *reply, int socket)
 {
     struct running_job run = {.job = job, .socket = socket};
-    for (size_t i = 0; i < job->count; i++)
-        (void)ARRAY_PUSH(reply->outcomes, reply->count);
-    struct error err = {.text = "abandoned"};
+    reply->count = job->count;
+    reply->outcomes = xcalloc(job->count, sizeof(*reply->outcomes));
+    struct error err = {.text = "abandoned"}; /* giving up sets no error of its own */
+
     AUTO(task_watch) watch = {-1, run.children, .child_count = job->count};
     if (!run_children(&run, &watch, reply, &err))
         reply->error = xstrdup(err.text);

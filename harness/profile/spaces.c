@@ -219,10 +219,11 @@ void spaces_follow(struct spaces *spaces, const struct perf_record *record)
     } else if (record->kind == RECORD_FORK && record->parent == record->pid) {
         process->threads++;
     } else if (record->kind == RECORD_FORK || record->kind == RECORD_EXEC) {
-        process_reset(spaces, process);
-        process->hidden = parent.hidden;
+        struct process fresh = {.pid = record->pid, .threads = 1, .hidden = parent.hidden};
         for (size_t i = 0; i < parent.count; i++)
-            *ARRAY_PUSH(process->mappings, process->count) = parent.mappings[i];
+            *ARRAY_PUSH(fresh.mappings, fresh.count) = parent.mappings[i];
+        process_reset(spaces, process);
+        *process = fresh;
     } else if (record->kind == RECORD_EXIT && !--process->threads) {
         process_reset(spaces, process);
         *process = spaces->processes[--spaces->process_count];
