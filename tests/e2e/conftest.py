@@ -96,6 +96,12 @@ def flat(text):
     return " ".join(text.split())
 
 
+def stored_samples(folder, target):
+    path = Path(folder) / "targets" / target / "samples.jsonl"
+    lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
 class Sandbox:
     def __init__(self, path, binary=BINARY, quick=QUICK):
         self.path = path
@@ -140,11 +146,12 @@ class Sandbox:
                                 text=True, stdin=subprocess.DEVNULL,
                                 **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.user, **options})
 
-    def fpab(self, *args, status=0, **options):
+    def fpab(self, *args, status=0, timeout=300, **options):
         process = self.start(*args, **options)
-        out, err = process.communicate(timeout=300)
+        out, err = process.communicate(timeout=timeout)
         assert process.returncode == status, f"{out}\n{err}"
-        assert "Sanitizer" not in err and "runtime error" not in err, err
+        assert "Sanitizer" not in err, err
+        assert "runtime error" not in err, err
         return subprocess.CompletedProcess(args, status, out, err)
 
     def report(self, study="study"):
@@ -153,9 +160,12 @@ class Sandbox:
         return json.loads(self.fpab("report", study, "--format", "json").stdout, parse_constant=refuse)
 
     def run(self, *args, status=0, study="study", **options):
-        """Runs suite.yaml, and returns the JSON report with the printed text added."""
-        done = self.fpab("run", "suite.yaml", "-o", study, *self.quick, *args, status=status, **options)
-        return {**self.report(study), "text": flat(done.stdout), "progress": flat(done.stderr)}
+        """Runs suite.yaml, and returns its outcome."""
+        return self.outcome(self.fpab("run", "suite.yaml", "-o", study, *self.quick, *args, status=status, **options), study)
+
+    def outcome(self, done, study="study"):
+        """The JSON report of the study that the command made, with its folder and what the command printed."""
+        return {**self.report(study), "folder": str(self.path / study), "text": flat(done.stdout), "progress": flat(done.stderr)}
 
     def killed(self, job, *args, signal=9):
         """On the fake platform, runs the command until the signal ends it as that job starts."""
@@ -171,9 +181,7 @@ class Sandbox:
         self.write(name, json.dumps(content))
 
     def samples(self, target="pkg", study="study"):
-        path = self.path / study / "targets" / target / "samples.jsonl"
-        lines = path.read_text().splitlines(keepends=True) if path.exists() else []
-        return [json.loads(line) for line in lines if line.endswith("\n")]
+        return stored_samples(self.path / study, target)
 
     def logs(self, name):
         """Each side's lines, which are then forgotten."""
@@ -235,9 +243,46 @@ def record(report):
     return report["targets"][0]["workloads"][0]
 
 
+def codes(report):
+    """The codes of the report's notes and of their causes."""
+    return {code for note in report["notes"] for code in (note["code"], note["cause_code"])}
+
+
 def warnings(report):
-    """The workload's warnings, but for a shared CPU, which depends on what else the machine runs."""
-    return [text for text in record(report)["warnings"] if " is shared: other processes" not in text]
+    """The codes of the workload's warnings, but for a shared CPU, which depends on what else the machine runs."""
+    return [note["code"] for note in record(report)["warnings_note"] if note["code"] != "cpu-shared"]
+
+
+def assert_noted(report, code, cause=None, naming=""):
+    """The report has a note of that code and cause. The note names `naming`, and the command printed it."""
+    assert code in codes(report)
+    notes = [note for note in report["notes"] if note["code"] == code]
+    assert cause is None or cause in [note["cause_code"] for note in notes]
+    texts = [flat(note["text"]) for note in notes if cause in (None, note["cause_code"])]
+    assert any(naming in text for text in texts), texts
+    assert "text" not in report or all(text in report["text"] for text in texts), texts
+
+
+def assert_note(note, chain, **details):
+    """A stored note and its causes have the codes in `chain`, and each of their `details` holds that text."""
+    found, said = [], {}
+    while note:
+        found.append(note["code"])
+        said.update(note.get("details") or {})
+        note = note.get("cause")
+    assert " ".join(found) == chain, said
+    for name, text in details.items():
+        assert text in said.get(name, ""), said
+
+
+def assert_failed(report, chain, target="pkg", workload=None, **details):
+    """The target or its workload failed as assert_note() checks it, has no figure, and the command printed why."""
+    stored = next(each for each in report["targets"] if each["name"] == target)
+    result = primary(report, target, workload)
+    own = next(each for each in stored["workloads"] if each["name"] == result["workload"])
+    assert_note(own["failure_note"] or stored["failure_note"], chain, **details)
+    assert (result["reason_code"], result["change_pct"]) == (chain.split()[0], None)
+    assert flat(result["reason"]) in report["text"]
 
 
 def rebuilt(report, side):
@@ -248,16 +293,36 @@ def decided(box, *flags, study="study"):
     return {d["target"]: d for d in json.loads(box.fpab("decide", study, "--format", "json", *flags).stdout)["decisions"]}
 
 
-def assert_proven(report):
-    result = primary(report)
-    assert (result["proof"], result["n"]) == ("proven", 4), report["text"]
-    assert result["low_pct"] <= result["change_pct"] <= result["high_pct"]
+def log_ratios(report, result):
+    """The pairs behind a figure as (layout, order, log ratio), read from the study's folder."""
+    side = report["plan"]["variants"].index(result["variant"], 1)
+    return [(line["layout"], line["order"], math.log(line["values"][result["metric"]][side] / line["values"][result["metric"]][0]))
+            for line in stored_samples(report["folder"], result["target"])
+            if line["workload"] == result["workload"] and bool(line["layout"]) != result["single_layout"]]
 
 
-def assert_proven_over_layouts(report):
-    result = primary(report)
-    assert (result["proof"], result["single_layout"], result["layouts"]) == ("proven", False, 4), report["text"]
-    assert result["low_pct"] <= result["change_pct"] <= result["high_pct"]
+def assert_follows_from_four_pairs(report, result):
+    """Four pairs are too few to trim, so docs/method.md leaves Student's interval of their log ratios. It is
+    widened for the number of comparisons, and on a single layout for the luck of the link."""
+    values = [value for _, _, value in log_ratios(report, result)]
+    assert len(values) == result["n"] == 4
+    # A factorial has three comparisons with the baseline, and two among the others.
+    tail = 0.025 / (5 if report["two_by_two"] else len(report["plan"]["variants"]) - 1)
+    reach = math.hypot(stats.t.isf(tail, 3) * statistics.stdev(values) / 2, stats.norm.isf(tail) * result["luck_sd_pct"] / 100)
+    expected = [100 * math.expm1(statistics.fmean(values) + sign * reach) for sign in (-1, 0, 1)]
+    assert [result["low_pct"], result["change_pct"], result["high_pct"]] == pytest.approx(expected, rel=1e-4, abs=1e-4)
+
+
+def assert_proven(report, target="pkg"):
+    result = primary(report, target)
+    assert result["proof"] == "proven", report["text"]
+    assert_follows_from_four_pairs(report, result)
+
+
+def assert_proven_over_layouts(report, target="pkg"):
+    assert_proven(report, target)
+    result = primary(report, target)
+    assert (result["single_layout"], result["layouts"]) == (False, 4), report["text"]
 
 
 @pytest.fixture

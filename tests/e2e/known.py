@@ -14,7 +14,3 @@ def package(box, body="costly(8);", before=""):
         shutil.copy(FIXTURES / name, box.path / "package")
     includes = "".join(f"#include <{name}.h>\n" for name in HEADERS.split())
     box.write("package/prog.c", f'{includes}#include "cost.h"\n{before}\nint main(int argc, char **argv) {{\n{body}\nreturn 0;\n}}\n')
-
-
-def codes(report):
-    return {code for note in report["notes"] for code in (note["code"], note["cause_code"])}

@@ -81,7 +81,8 @@ def test_stripped_files_get_the_class_of_their_flags(box, compiler):
     for frames, flag in FLAGS.items():
         box.sh(f"mkdir -p {frames}; {compiler} -O2 -fPIC -shared -s {flag} -o {frames}/{frames}.so f.c")
     report = audit(box, "no/", "yes")
-    assert packages(report) == {"no": "no", "yes": "yes"} and files(report)["no.so"]["forced"] == 8
+    assert packages(report) == {"no": "no", "yes": "yes"}
+    assert files(report)["no.so"]["forced"] == 8
     assert {(file["unwind_tables"], file["sframe"]) for file in files(report).values()} <= {("yes", "no"), ("yes", "yes")}
 
 
@@ -134,12 +135,15 @@ def test_package_files_are_read_and_nothing_in_them_runs(box, built):
     box.drop_privileges()
     box.env["TMPDIR"] = str(box.path / "scratch")
     report = audit(box, "pool")
-    assert packages(report) == {"libold1": "no", "new": "yes", "both-ways": "mixed"} and report["packages_without_code"] == 1
+    assert packages(report) == {"libold1": "no", "new": "yes", "both-ways": "mixed"}
+    assert report["packages_without_code"] == 1
     assert {(p["source"], p["version"]) for p in report["packages"]} == {("old", "1-2"), ("new", "1-2"), ("both-ways", "3-4")}
-    assert files(report)["libno.so.1"]["path"] == "/usr/lib/libno.so.1" and files(report)["libno.so.1"]["loaded_by_packages"] == 2
+    assert files(report)["libno.so.1"]["path"] == "/usr/lib/libno.so.1"
+    assert files(report)["libno.so.1"]["loaded_by_packages"] == 2
     box.sh("head -c -100 pool/*/*.rpm >cut.rpm; head -c -100 pool/new_1.deb >cut.deb")
     assert classes(audit(box, "cut.rpm", "cut.deb")) == {"cut.rpm": "file-unreadable", "cut.deb": "file-unreadable"}
-    assert not (box.path / "ran").exists() and not list((box.path / "scratch").iterdir())
+    assert not (box.path / "ran").exists()
+    assert not list((box.path / "scratch").iterdir())
 
 
 def test_the_gate_fails_on_any_opt_out_that_the_policy_lacks(box, built):
@@ -151,7 +155,8 @@ def test_the_gate_fails_on_any_opt_out_that_the_policy_lacks(box, built):
     assert audit(box, "pool", "--gate", status=1)["violations"] == ["libold1", "half"]
     assert audit(box, "pool", "--policy", "some.yaml")["violations"] == ["half"]
     text = flat(box.fpab("audit", "pool", "--policy", "some.yaml", "--gate", status=1).stdout)
-    assert "Not permitted to lack frame pointers: half." in text and "The policy permits new, which" in text
+    assert "Not permitted to lack frame pointers: half." in text
+    assert "The policy permits new, which" in text
     assert audit(box, "pool", "--policy", "all.yaml", "--gate")["violations"] == []
 
 
@@ -177,7 +182,8 @@ def test_names_stay_text(box, built):
     place(box, built, name, "libno.so.1")
     [row] = csv.DictReader(io.StringIO(box.fpab("audit", name, "--format", "csv").stdout))
     assert (row["package"], row["frames"], row["framed"] != "") == ("'" + name.replace("\x1b", "?"), "no", True)
-    assert "\x1b" not in box.fpab("audit", name).stdout and r'"\<b\>\|' in box.fpab("audit", name, "--format", "md").stdout
+    assert "\x1b" not in box.fpab("audit", name).stdout
+    assert r'"\<b\>\|' in box.fpab("audit", name, "--format", "md").stdout
 
 
 def test_sframe_is_noted_with_its_version(box):
@@ -196,7 +202,8 @@ def test_decide_shows_who_loads_a_package_that_opts_out(box, built):
     assert decisions["other"]["harm"] is None
     assert decisions["old"]["harm"] == {"through_pct": 61, "broken_pct": 40, "blocked_pct": None, "loaded_by": 2, "loaded_by_packages": 1}
     text = flat(box.fpab("decide", "study", "--audit", "live.json").stdout)
-    assert "61% of all stacks pass through it" in text and "The audit has no package of this name" in text
+    assert "61% of all stacks pass through it" in text
+    assert "The audit has no package of this name" in text
     assert "is not what 'fpab audit --format json' prints" in box.fpab("decide", "study", "--audit", "study/study.json", status=2).stderr
 
 

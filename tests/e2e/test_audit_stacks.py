@@ -63,10 +63,14 @@ def audit_process(box, process):
 def test_a_planted_library_is_the_first_culprit_and_its_rebuild_gains_what_was_predicted(live):
     live.drop_privileges()
     before = audit(live, *repeated("./stacks library"))
-    assert first(before) == ("librelay.so", "file", None) and before["culprits"][0]["broken_pct"] > 70
-    assert before["whole"]["fp"] < 20 and before["whole"]["sframe"] < 20 and before["whole"]["dwarf"] > 90
+    assert first(before) == ("librelay.so", "file", None)
+    assert before["culprits"][0]["broken_pct"] > 70
+    assert before["whole"]["fp"] < 20
+    assert before["whole"]["sframe"] < 20
+    assert before["whole"]["dwarf"] > 90
     step = before["rebuilds"][0]
-    assert step["source"] == str(live.path / "librelay.so") and step["whole_pct"] > 70
+    assert step["source"] == str(live.path / "librelay.so")
+    assert step["whole_pct"] > 70
     live.sh("cp framed.so librelay.so")
     assert audit(live, *repeated("./stacks library"))["whole"]["fp"] > 70
 
@@ -85,7 +89,8 @@ def test_stacks_beyond_the_copy_are_unsure_unless_frame_pointers_lead_to_the_sta
     live.sh(f"cc -O2 -s -fomit-frame-pointer -pthread -o bare {FIXTURES}/stacks/stacks.c -ldl; strip stacks")
     small = ("--stack-sample-size", "4096", "--frequency", "3001")
     before = audit(live, "--command", "exec ./bare large", *small)
-    assert before["unsure_pct"] > 70 and before["whole"]["fp"] < 20
+    assert before["unsure_pct"] > 70
+    assert before["whole"]["fp"] < 20
     assert audit(live, "--command", "exec ./stacks large", *small)["whole"]["fp"] > 70
 
 
@@ -94,7 +99,9 @@ def test_a_library_that_leaves_the_register_alone_hides_a_caller(live):
     live.sh("cc -O2 -fomit-frame-pointer -shared -fPIC -o librelay.so thin.c")
     report = audit(live, *repeated("./stacks library"))
     thin = next(culprit for culprit in report["culprits"] if culprit["object"].endswith("librelay.so"))
-    assert report["whole"]["fp"] > 70 and thin["hiding_pct"] > 70 and thin["rebuild_helps"]
+    assert report["whole"]["fp"] > 70
+    assert thin["hiding_pct"] > 70
+    assert thin["rebuild_helps"]
 
 
 def test_a_running_process_is_left_as_it_is_and_a_deleted_file_is_its_own_class(live):
@@ -103,10 +110,13 @@ def test_a_running_process_is_left_as_it_is_and_a_deleted_file_is_its_own_class(
         assert first(audit_process(live, process)) == ("librelay.so", "file", None)
         live.sh("cp librelay.so new.so; mv new.so librelay.so")
         report = audit_process(live, process)
-        assert first(report) == ("librelay.so", "deleted", None) and report["through"]["deleted"] > 70
+        assert first(report) == ("librelay.so", "deleted", None)
+        assert report["through"]["deleted"] > 70
         assert not any(step["source"].endswith("librelay.so") for step in report["rebuilds"])
         status = Path(f"/proc/{process.pid}/status").read_text()
-        assert process.poll() is None and "TracerPid:\t0\n" in status and "(stopped)" not in status
+        assert process.poll() is None
+        assert "TracerPid:\t0\n" in status
+        assert "(stopped)" not in status
 
 
 def test_a_file_of_another_namespace_is_not_taken_for_ours(live):
@@ -114,14 +124,17 @@ def test_a_file_of_another_namespace_is_not_taken_for_ours(live):
     live.sh("mv librelay.so theirs.so; cp framed.so librelay.so")
     with running(live, "unshare", "--map-root-user", "--mount", "sh", "-c", "mount --bind theirs.so librelay.so; exec ./stacks endless") as process:
         report = audit_process(live, process)
-    assert first(report) == ("librelay.so", "other-namespace", None) and report["culprits"][0]["broken_pct"] > 70
+    assert first(report) == ("librelay.so", "other-namespace", None)
+    assert report["culprits"][0]["broken_pct"] > 70
 
 
 def test_generated_code_and_the_vdso_have_their_classes(live):
     report = audit(live, *repeated("./generated"))
-    assert first(report) == ("[generated code]", "jit", None) and report["culprits"][0]["broken_pct"] > 70 > report["whole"]["fp"]
+    assert first(report) == ("[generated code]", "jit", None)
+    assert report["culprits"][0]["broken_pct"] > 70 > report["whole"]["fp"]
     report = audit(live, *repeated("./generated clock"))
-    assert report["through"]["vdso"] > 0 and report["whole"]["dwarf"] > 90
+    assert report["through"]["vdso"] > 0
+    assert report["whole"]["dwarf"] > 90
 
 
 def test_culprits_of_the_system_name_their_package_and_the_command_that_gives_the_cost(live):
@@ -129,15 +142,18 @@ def test_culprits_of_the_system_name_their_package_and_the_command_that_gives_th
     script = "i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done; echo 'dropped'"
     rows = list(csv.DictReader(io.StringIO(live.fpab("audit", "--command", script, "--format", "csv").stdout)))
     shell = next(row for row in rows if row["object"] == os.path.realpath("/bin/sh"))
-    assert shell["package"] in ("dash", "bash") and float(shell["through_pct"]) > 70
+    assert shell["package"] in ("dash", "bash")
+    assert float(shell["through_pct"]) > 70
     text = live.fpab("audit", "--command", script, "--rebuild", f"{shell['package']},zebra").stdout
     command = next(line for line in text.splitlines() if "fpab measure --rebuild" in line)
-    assert live.sh("fpab() { printf %s \"$5\"; }; " + command) == script and "no stack passes through 'zebra'" in flat(text)
+    assert live.sh("fpab() { printf %s \"$5\"; }; " + command) == script
+    assert "no stack passes through 'zebra'" in flat(text)
 
 
 def test_a_command_that_fails_or_never_ends_or_does_nothing(live):
     assert audit(live, "--command", "./stacks plain; exit 7", status=3)["command_failure"] == "exited with status 7"
-    assert audit(live, "--command", "./stacks endless & yes", "--time-limit", "0.2")["cut_off"] and not live.survivors()
+    assert audit(live, "--command", "./stacks endless & yes", "--time-limit", "0.2")["cut_off"]
+    assert not live.survivors()
     with subprocess.Popen(["sleep", "60"]) as sleeper:
         wait_until(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text(), "sleep")
         report = audit(live, "--pid", sleeper.pid, "--time-limit", "0.05")
@@ -150,7 +166,9 @@ def test_samples_that_overflow_the_rings_lose_no_mapping(live):
     script = "kill -STOP $PPID; for i in $(seq 30); do ./stacks plain; done; ./stacks endless & " \
              "until grep -q librelay /proc/$!/maps; do :; done; kill -CONT $PPID; sleep 0.5; kill $!; wait"
     report = audit(live, "--command", script, "--frequency", "3001")
-    assert report["lost_pct"] > 0 and report["through"]["unreadable"] < 5 and first(report)[0] == "librelay.so"
+    assert report["lost_pct"] > 0
+    assert report["through"]["unreadable"] < 5
+    assert first(report)[0] == "librelay.so"
 
 
 def test_the_whole_system_is_sampled_with_the_permission(live):
@@ -168,7 +186,8 @@ def test_the_lacking_permission_is_named(live):
     if Path("/proc/1").stat().st_uid != live.user.get("user", os.geteuid()):
         assert "CAP_SYS_PTRACE" in live.fpab("audit", "--pid", 1, status=2).stderr
     refused = live.fpab("audit", "--command", "touch ran", status=2, prefix=live.refusing("perf_event_open"))
-    assert "perf_event_paranoid" in refused.stderr and not (live.path / "ran").exists()
+    assert "perf_event_paranoid" in refused.stderr
+    assert not (live.path / "ran").exists()
 
 
 WORK = """
@@ -193,7 +212,9 @@ def test_stacks_end_cleanly_at_the_entry_of_a_fiber(live, maker):
     live.write("fiber.c", f"{WORK} int main(void) {{ {FIBERS[maker]} }}")
     live.sh("cc -O2 -fomit-frame-pointer -o bare fiber.c; cc -O2 -fno-omit-frame-pointer -o framed fiber.c")
     bare, framed = (audit(live, *repeated(f"./{name}")) for name in ("bare", "framed"))
-    assert bare["whole"]["dwarf"] > 90 and bare["whole"]["fp"] < 10 and bare["rebuilds"][0]["whole_pct"] > 90
+    assert bare["whole"]["dwarf"] > 90
+    assert bare["whole"]["fp"] < 10
+    assert bare["rebuilds"][0]["whole_pct"] > 90
     assert framed["whole"]["fp"] > 90
 
 

@@ -4,7 +4,7 @@ import json
 import shlex
 
 import pytest
-from conftest import FIXTURES, flat, need, need_sampling, primary, samples_stacks
+from conftest import FIXTURES, assert_failed, flat, need, need_sampling, primary, samples_stacks
 
 GIT = "git -C repo -c user.name=test -c user.email=test@example.org"
 
@@ -33,9 +33,11 @@ def test_the_commit_is_found_past_those_that_fail_and_the_checkout_is_left_alone
     before = fake.sh(state)
     result = bisect(fake, hashes[0])
     assert (result["first_bad"], result["candidates"], result["outcome"], result["commits"]) == (hashes[9], [hashes[9]], "found", 12)
-    assert result["probability"] > 0.99 and result["step"]["low_pct"] < 3 < result["step"]["high_pct"]
+    assert result["probability"] > 0.99
+    assert result["step"]["low_pct"] < 3 < result["step"]["high_pct"]
     assert [step["commit"] for step in result["steps"][:4]] == [hashes[0], hashes[-1]] * 2
-    assert all(step["skipped"] == (step["commit"] in hashes[5:8]) for step in result["steps"]) and any(step["skipped"] for step in result["steps"])
+    assert all(step["skipped"] == (step["commit"] in hashes[5:8]) for step in result["steps"])
+    assert any(step["skipped"] for step in result["steps"])
     assert fake.sh(state) == before
     fake.fpab("verify", result["steps"][-1]["study"])
 
@@ -43,10 +45,10 @@ def test_the_commit_is_found_past_those_that_fail_and_the_checkout_is_left_alone
 def test_commits_that_cannot_be_told_apart_are_all_given(fake):
     hashes = history(fake, "", "", "false", "false cost=3", "cost=3", "cost=3")
     result = bisect(fake, hashes[0], "main", "-o", "search")
-    assert (result["first_bad"], sorted(result["candidates"])) == (None, sorted(hashes[2:5]))
+    assert (result["outcome"], result["first_bad"], sorted(result["candidates"])) == ("several", None, sorted(hashes[2:5]))
     assert result["probabilities"] == pytest.approx([1 / 3] * 3, abs=0.01)
     text = flat(fake.fpab("bisect", "suite.yaml", "--good", hashes[0], "--bad", "main", "--seed", 1, "-o", "search").stdout)
-    assert "one of 3 commits that cannot be told apart" in text and f"{hashes[2][:12]} 33% skipped Change 2" in text
+    assert f"{hashes[2][:12]} 33% skipped Change 2" in text
 
 
 @pytest.mark.parametrize("where", ["branch", "merge"])
@@ -62,7 +64,8 @@ def test_merges_are_followed_to_a_branch_that_began_before_the_good_end(fake, wh
 def test_ends_that_do_not_differ_are_said_to(fake):
     hashes = history(fake, "cost=2", "cost=9", "cost=2")
     result = bisect(fake, hashes[0], "main", "-o", "search")
-    assert (result["first_bad"], result["candidates"]) == (None, []) and {step["commit"] for step in result["steps"]} == {hashes[0], hashes[2]}
+    assert (result["outcome"], result["first_bad"], result["candidates"]) == ("ends-alike", None, [])
+    assert {step["commit"] for step in result["steps"]} == {hashes[0], hashes[2]}
     assert "The ends do not differ" in flat(fake.fpab("bisect", "suite.yaml", "--good", hashes[0], "--bad", "main", "--seed", 1, "-o", "search").stdout)
     assert "another -o" in fake.fpab("bisect", "suite.yaml", "--good", hashes[1], "--bad", "main", "-o", "search", status=2).stderr
 
@@ -81,8 +84,10 @@ def test_the_same_command_goes_on_after_a_kill(fake, signal):
     command = ("bisect", "suite.yaml", "--good", hashes[0], "--bad", "main", "--format", "json", "--seed", 1, "--schedule", "lockstep")
     fake.killed(120, *command, signal=signal)
     resumed, afresh = fake.fpab(*command), fake.fpab(*command)
-    assert "(from before)" in resumed.stderr and "(from before)" not in afresh.stderr
-    assert json.loads(resumed.stdout)["steps"] == json.loads(afresh.stdout)["steps"] and json.loads(resumed.stdout)["first_bad"] == hashes[4]
+    assert "(from before)" in resumed.stderr
+    assert "(from before)" not in afresh.stderr
+    assert json.loads(resumed.stdout)["steps"] == json.loads(afresh.stdout)["steps"]
+    assert json.loads(resumed.stdout)["first_bad"] == hashes[4]
 
 
 def test_what_cannot_be_bisected(fake):
@@ -103,9 +108,10 @@ def test_what_cannot_be_bisected(fake):
 def test_a_run_measures_the_commit_that_it_is_given(fake, source):
     hashes = history(fake, "cost=7 layout=0", "cost=1", source=source)
     report = fake.run("--ref", "main~1")
-    assert report["targets"][0]["source"]["version"] == hashes[0] and primary(report)["change_pct"] == pytest.approx(7, abs=0.01)
+    assert report["targets"][0]["source"]["version"] == hashes[0]
+    assert primary(report)["change_pct"] == pytest.approx(7, abs=0.01)
     assert "--ref 'main~1'" in fake.fpab("report", "study", "--format", "md").stdout
-    assert "no branch, tag or commit 'v9'" in fake.run("--ref", "v9", study="other", status=3)["text"]
+    assert_failed(fake.run("--ref", "v9", study="other", status=3), "source-failed", message="'v9'")
 
 
 def test_a_commit_is_of_one_repository(fake):
@@ -135,9 +141,11 @@ def test_an_alarm_leads_to_its_commit_by_the_printed_command(fake):
     (command,) = (line.strip() for line in lines if "fpab bisect" in line)
     events = json.loads(fake.fpab("trend", "nights", "--format", "json").stdout)["events"]
     assert [(event["kind"], event["causes"], event["command"]) for event in events] == [("regression", ["source"], command)]
-    assert command in fake.fpab("trend", "nights", "--format", "md").stdout and "<code>fpab bisect" in fake.fpab("trend", "nights", "--format", "html").stdout
+    assert command in fake.fpab("trend", "nights", "--format", "md").stdout
+    assert "<code>fpab bisect" in fake.fpab("trend", "nights", "--format", "html").stdout
     assert f"{hashes[1]} Change 16" in fake.fpab(*shlex.split(command)[1:]).stdout
-    assert "--variants omit,fp+lto" in command and "fpab bisect suite.yaml" in command
+    assert "--variants omit,fp+lto" in command
+    assert "fpab bisect suite.yaml" in command
 
 
 def test_the_printed_command_finds_the_suite_from_another_folder(fake):
@@ -156,7 +164,8 @@ def test_a_recheck_clears_a_wild_night_and_is_no_night_itself(fake):
     assert "no longer stands out" in nightly(fake, 5, "--pairs", 20, "--recheck", "--schedule", "lockstep")
     fake.write("policy.yaml", "max_age: 9999d")
     result = json.loads(fake.fpab("trend", "nights", "--gate", "--strict", "--policy", "policy.yaml", "--format", "json").stdout)
-    assert result["events"] == [] and [len(series["points"]) for series in result["series"]] == [5, 5, 5]
+    assert result["events"] == []
+    assert [len(series["points"]) for series in result["series"]] == [5, 5, 5]
     fake.sh("rm -r nights/5-1")
     fake.fpab("trend", "nights", "--gate", status=1)
     assert "--recheck needs --into" in fake.fpab("run", "suite.yaml", "--recheck", status=2).stderr
@@ -173,14 +182,16 @@ def test_real_builds_lead_to_the_commit_and_its_function(box):
         box.write("repo/prog.c", f"#define TOLL {toll}\n/* {len(hashes)} */\n{source}")
         hashes += history(box, "", build="cc -o prog prog.c", workloads=[{"name": "main", "run": "./prog", "report": {"name": "steps", "regex": "([0-9]+)", "unit": "steps", "better": "lower"}, "check_output": False}])
     result = bisect(box, hashes[0], "main", "--pairs", 6)
-    assert result["first_bad"] == hashes[2] and "toll" in [function["name"] for function in result["functions"]]
+    assert result["first_bad"] == hashes[2]
+    assert "toll" in [function["name"] for function in result["functions"]]
 
 
 @pytest.mark.parametrize("between", ["cost=12", "false cost=12"])
 def test_of_two_steps_one_is_named_and_the_other_is_announced(fake, between):
     hashes = history(fake, "", "", "", "cost=12", "cost=12", between, "cost=12", *["cost=25"] * 3)
     result = bisect(fake, hashes[0])
-    assert result["first_bad"] in (hashes[3], hashes[7]) and result["partial"]
+    assert result["first_bad"] in (hashes[3], hashes[7])
+    assert result["partial"]
 
 
 def test_first_parent_takes_a_merge_for_its_whole_branch(fake):

@@ -1,7 +1,7 @@
 """Flags reach the compiler whatever the build system does, and builds are cached."""
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, need, primary, rebuilt
+from conftest import assert_failed, assert_noted, assert_proven_over_layouts, flat, need, rebuilt
 
 CMAKE = """cmake_minimum_required(VERSION 3.10)
 project(pkg C CXX)
@@ -38,7 +38,9 @@ def test_make_as_an_ordinary_user(box):
     report = box.run()
     assert_proven_over_layouts(report)
     omit, fp = (rebuilt(report, side)["$BUILD/prog"] for side in (0, 1))
-    assert omit["framed"] == 0 and fp["framed"] >= 3 and fp["reused"] == 0
+    assert omit["framed"] == 0
+    assert fp["framed"] >= 3
+    assert fp["reused"] == 0
     assert [b["own_frame_flags"] for b in report["targets"][0]["builds"]] == [[], []]
 
 
@@ -99,7 +101,8 @@ def test_a_packages_own_flag_is_overridden_and_reported(box, flag):
     box.workload("./prog", f"make -s OWN={flag}")
     report = box.run()
     assert_proven_over_layouts(report)
-    assert "frame-pointer flag of its own (2 times" in report["text"]
+    assert_noted(report, "own-frame-flag")
+    assert len(report["targets"][0]["builds"][0]["own_frame_flags"]) == 2
 
 
 @pytest.mark.one_layout
@@ -145,10 +148,10 @@ def test_a_changed_system_library_is_linked_again(box):
 def test_a_failed_build_shows_its_log_and_the_rest_still_runs(box):
     box.suite({"name": "bad", "build": "seq 100; echo the cause >&2; false; make"}, {})
     report = box.run(status=3)
-    assert "| the cause" in report["text"] and "| 50 " not in report["text"]
+    assert_failed(report, "build-failed", "bad", message="the cause")
+    assert "| 50 " not in report["text"]
     log = report["text"].split("The whole log is in ")[1].split()[0]
     assert "\n50\n" in (box.path / log).read_text()
-    assert primary(report, "bad")["change_pct"] is None
     assert_proven_over_layouts(report)
 
 

@@ -31,14 +31,14 @@ def test_a_command_is_enough(user):
     before = user.sh("sha256sum data")
     user.drop_privileges()
     options = ("-o", "study", "--root", "none", *QUICK)
-    said = flat(user.fpab("measure", *options, "--", "sum", "data").stderr)
-    assert "Rebuilding coreutils covers" in said and "do not list that version (their newest is 1)" in said
-    report = user.report()
-    for row in report["comparisons"]:
-        row["target"] = "pkg"
-    assert_proven_over_layouts(report)
+    report = user.outcome(user.fpab("measure", *options, "--", "sum", "data"))
+    said = report["progress"]
+    assert "Rebuilding coreutils covers" in said
+    assert "do not list that version (their newest is 1)" in said
+    assert_proven_over_layouts(report, "coreutils")
     assert list(rebuilt(report, 1)) == ["$BUILD/_packages/coreutils/usr/bin/sum"]
-    assert report["plan"]["suites"] == ["study/suite.yaml"] and user.sh("sha256sum data") == before
+    assert report["plan"]["suites"] == ["study/suite.yaml"]
+    assert user.sh("sha256sum data") == before
     user.fpab("verify", "study")
 
     assert "has another command" in user.fpab("measure", *options, "--resume", "--", "sum", "dat", status=2).stderr
@@ -50,8 +50,12 @@ def test_a_command_is_enough(user):
 
 def test_libraries_are_found_and_the_c_library_is_left(user):
     said, suite = derive(user, "grep", "-cP", r"(*NO_JIT)^(\d)+\1x?$", "data", options=("--timeout", 40))
-    assert '"pcre2=' in suite and "glibc=" not in suite and "timeout: 40" in suite
-    assert "status" not in suite and "check_output" not in suite and "pcre2" in said.split("Rebuilding")[1]
+    assert '"pcre2=' in suite
+    assert "glibc=" not in suite
+    assert "timeout: 40" in suite
+    assert "status" not in suite
+    assert "check_output" not in suite
+    assert "pcre2" in said.split("Rebuilding")[1]
 
 
 @pytest.mark.parametrize("refused", [None, "perf_event_open"])
@@ -64,8 +68,10 @@ def test_a_script_is_followed_into_its_processes_and_changes_no_file(user, refus
               f"echo more >>{user.path}/elsewhere/file; gzip -1 data; date +%s; exit 1")
     said, suite = derive(user, script, prefix=prefix)
     assert user.sh("find data file elsewhere folder home -type f | xargs sha256sum; ls -R folder home") == before
-    assert suite.splitlines()[2].startswith('  - package: "gzip=') and not (user.path / "new").exists()
-    assert "status: 1" in suite and "status 1 and no complaint" in said
+    assert suite.splitlines()[2].startswith('  - package: "gzip=')
+    assert not (user.path / "new").exists()
+    assert "status: 1" in suite
+    assert "status 1 and no complaint" in said
     assert "check_output" not in suite
 
 
@@ -83,7 +89,9 @@ def test_a_file_on_standard_input_goes_to_the_command(user):
     with open(user.path / "home/data") as data:
         done = subprocess.run([user.binary, "measure", "--dry-run", "--root", "none", "--", "sha1sum"], cwd=user.path / "home",
                               env=user.env, stdin=data, text=True, capture_output=True, check=True)
-    assert 'stdin: "$HOME/data"' in done.stdout and 'workdir: "~"' in done.stdout and 'LANG: "C.UTF-8"' in done.stdout
+    assert 'stdin: "$HOME/data"' in done.stdout
+    assert 'workdir: "~"' in done.stdout
+    assert 'LANG: "C.UTF-8"' in done.stdout
 
 
 @pytest.mark.parametrize("words,reason", [
@@ -102,7 +110,8 @@ def test_what_cannot_be_measured_gets_its_reason(user, words, reason):
 
 def test_without_namespaces_the_command_is_not_run(user):
     errors = user.fpab("measure", "--", "rm", "data", prefix=user.refusing("unshare"), status=2).stderr
-    assert "forbids user namespaces" in errors and "'fpab init debian:PACKAGE'" in errors
+    assert "forbids user namespaces" in errors
+    assert "'fpab init debian:PACKAGE'" in errors
     assert (user.path / "data").exists()
 
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from conftest import flat, primary
+from conftest import assert_noted, codes, flat, primary
 
 SAMPLES = "study/targets/pkg/samples.jsonl"
 RUN = ("run", "suite.yaml", "-o", "study", "--resume")
@@ -43,7 +43,8 @@ def test_any_block_loses_its_lines_and_resuming_replaces_them(study, seed):
 
     study.fpab(*RUN)
     plan = [sorted((s["workload"], s["round"], s["layout"], s["order"], s["values"]["cpu_time"]) for s in samples) for samples in (before, study.samples())]
-    assert plan[0] == plan[1] and pairs(study.report()) == 40
+    assert plan[0] == plan[1]
+    assert pairs(study.report()) == 40
 
 
 def test_a_power_cut_before_the_checksums_leaves_nothing_on_record(study):
@@ -51,7 +52,7 @@ def test_a_power_cut_before_the_checksums_leaves_nothing_on_record(study):
     (study.path / "study/SHA256SUMS").unlink()
     study.fpab(*RUN)
     study.fpab("verify", "study")
-    assert "measured again" in flat(study.fpab("report", "study").stdout)
+    assert "measured-again" in codes(study.report())
 
 
 @pytest.mark.parametrize("content", [b"", bytes(4096)], ids=["empty", "zeros"])
@@ -66,4 +67,5 @@ def test_a_damaged_record_loses_one_target(study, content):
 
 def test_a_damaged_profile_loses_no_pair(study):
     (study.path / "study/targets/pkg/profile-main.json").write_bytes(bytes(100))
-    assert pairs(study.report()) == 40 and "profile-main.json is damaged" in study.fpab("report", "study").stdout
+    assert pairs(study.report()) == 40
+    assert_noted(study.report(), "file-damaged", naming="profile-main.json")

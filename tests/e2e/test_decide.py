@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from conftest import decided, flat, need, primary
+from conftest import codes, decided, flat, need, primary
 from scipy import stats
 from synthetic import write_study
 
@@ -27,11 +27,18 @@ def test_both_budgets_count(box):
     write_study(box.path / "study", {"cheap": 0.5, "dear": 4, "close": 2.05, "lopsided": {"effects": {"a": -1, "b": -1, "c": 7}}})
     decisions = decide(box)
     assert outcomes(decisions) == {"cheap": "keep", "dear": "opt-out", "close": "undecided", "lopsided": "opt-out"}
-    assert decisions["lopsided"]["worst"]["workload"] == "c" and "but 'c'" in decisions["lopsided"]["reason"]
-    for name, code, words in (("cheap", "within-budget", "is within"), ("dear", "over-budget", "is over"),
-                              ("close", "near-budget", "may lie on either side of")):
-        assert decisions[name]["reason_code"] == code and f") {words} the 2% budget" in decisions[name]["reason"]
+    assert decisions["lopsided"]["worst"]["workload"] == "c"
+    assert decisions["lopsided"]["reason_code"] == "over-budget"
+    assert [decisions[name]["reason_code"] for name in ("cheap", "dear", "close")] == ["within-budget", "over-budget", "near-budget"]
     assert box.fpab("decide", "study").stdout.startswith("1 keep, 2 opt-out, 1 undecided.")
+
+
+def test_a_decisions_sentence_says_how_it_stands_to_its_budget(box):
+    write_study(box.path / "study", {"cheap": 0.5, "dear": 4, "close": 2.05, "lopsided": {"effects": {"a": -1, "b": -1, "c": 7}}})
+    decisions = decide(box)
+    for name, words in ("cheap", "is within"), ("dear", "is over"), ("close", "may lie on either side of"):
+        assert f") {words} the 2% budget" in decisions[name]["reason"]
+    assert "but 'c'" in decisions["lopsided"]["reason"]
 
 
 def test_exceptions_and_packages_that_could_come_back(box):
@@ -47,23 +54,25 @@ def test_exceptions_and_packages_that_could_come_back(box):
     assert "stays: add" not in text
 
 
-@pytest.mark.parametrize("keys,reason", [
+@pytest.mark.parametrize("keys,code", [
     ({"workloads": {"proof": "invalid"}}, "invalid"),
-    ({"workloads": {"proof": "unproven"}}, "not proven"),
-    ({"workloads": {"single_layout": "gold"}}, "single layout"),
+    ({"workloads": {"proof": "unproven"}}, "unproven"),
+    ({"workloads": {"single_layout": "gold"}}, "single-layout"),
     ({"workloads": {"state": "measuring"}}, "unfinished"),
     ({"workloads": {"state": "failed"}}, "failed"),
-    ({"target": {"uses": [{"name": "glibc"}]}}, "fp-package"),
+    ({"target": {"uses": [{"name": "glibc"}]}}, "libraries-included"),
 ], ids=lambda value: str(value)[-24:])
-def test_weak_evidence_never_opts_out(box, keys, reason):
+def test_weak_evidence_never_opts_out(box, keys, code):
     write_study(box.path / "study", {"pkg": {"effects": {"main": 30}, **keys}})
     decision = decide(box)["pkg"]
-    assert decision["decision"] == "undecided" and reason in decision["reason"] and decision["command"] is None
+    assert (decision["decision"], decision["reason_code"]) == ("undecided", code)
+    assert decision["command"] is None
 
 
 def test_an_a_a_study_decides_nothing(box):
     write_study(box.path / "study", {"pkg": 0}, variants=("omit", "omit"))
-    assert outcomes(decide(box)) == {"pkg": "undecided"}
+    decision = decide(box)["pkg"]
+    assert (decision["decision"], decision["reason_code"]) == ("undecided", "not-frames-alone")
 
 
 def test_intervals_widen_with_the_packages_and_never_contradict_a_decision(box):
@@ -83,14 +92,15 @@ def test_the_suggested_command_adds_the_pairs_and_pays_for_the_second_look(fake)
     fake.suite({}, {"name": "other"})
     fake.run("--pairs", "2")
     before = decide(fake)["pkg"]
-    assert before["command"] == "fpab run suite.yaml -o study --extend 16 --only 'pkg/*'" and before["more_seconds"] > 0
+    assert before["command"] == "fpab run suite.yaml -o study --extend 16 --only 'pkg/*'"
+    assert before["more_seconds"] > 0
     old = fake.samples()
     for _ in range(2):
         fake.fpab(*shlex.split(before["command"])[1:])
         assert (primary(fake.report())["n"], primary(fake.report(), "other")["n"]) == (32, 2)
     assert fake.samples()[:len(old)] == old
     assert 100 - decide(fake)["pkg"]["interval_confidence_pct"] == pytest.approx(5 / 2 / 16)
-    assert "extended after its result was seen" in flat(fake.fpab("report", "study").stdout)
+    assert "extended" in codes(fake.report())
     fake.fpab("verify", "study")
     assert "2, 4, 8" in fake.fpab("run", "suite.yaml", "-o", "study", "--extend", "3", status=2).stderr
 
@@ -106,7 +116,8 @@ def test_a_mistake_in_a_policy(box, policy, message):
     write_study(box.path / "study", {"pkg": 1})
     box.write("policy.yaml", policy)
     errors = box.fpab("decide", "study", "--policy", "policy.yaml", status=2).stderr
-    assert errors.startswith("fpab: policy.yaml:") and message in errors
+    assert errors.startswith("fpab: policy.yaml:")
+    assert message in errors
 
 
 def packaging_lines(box, distro, overhead):
@@ -123,7 +134,8 @@ def test_dpkg_buildflags_obeys_the_lines(box, distro, overhead, default, framed)
     box.write("rules", f"{packaging_lines(box, distro, overhead)}\n{ask}")
     for file, expected in (("before", not framed), ("rules", framed)):
         flags = box.sh(f"DEB_VENDOR=Debian DEB_CFLAGS_APPEND='{default}' DEB_CXXFLAGS_APPEND='{default}' make -sf {file}")
-        assert flags.count("-fno-omit-frame-pointer") == 2 * expected and flags.count("-O2") == 2
+        assert flags.count("-fno-omit-frame-pointer") == 2 * expected
+        assert flags.count("-O2") == 2
 
 
 def test_bash_obeys_the_lines_for_arch(box):

@@ -13,7 +13,8 @@ def test_it_goes_without_the_frame_flags_of_the_distribution(box):
     box.edit("suite.yaml", lambda suite: suite["targets"][0].pop("build"))
     report = box.run("--variants", "default,omit,fp")
     framed = [census["framed"] for side in range(3) for census in rebuilt(report, side).values()]
-    assert primary(report)["proof"] == "proven" and framed[0] == framed[1] < framed[2]
+    assert primary(report)["proof"] == "proven"
+    assert framed[0] == framed[1] < framed[2]
 
 
 @pytest.mark.parametrize("variants", ["default,fp", "fp,default"])

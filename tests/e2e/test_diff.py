@@ -22,7 +22,8 @@ def test_another_compiler_and_another_release(fake):
     assert [each["reason_code"] for each in rows["pkg", "up"]["differences"]] == ["other-source", "other-compiler"]
     text = flat(fake.fpab("diff", "a", "b").stdout)
     assert "the intervals leave out how sittings differ" in text
-    assert "in B, its compiler is gcc (Acme) 14, not gcc (Acme) 12" in text and "its source is 2.0 bbbbbbbb, not 1.0 aaaaaaaa" in text
+    assert "in B, its compiler is gcc (Acme) 14, not gcc (Acme) 12" in text
+    assert "its source is 2.0 bbbbbbbb, not 1.0 aaaaaaaa" in text
 
 
 def test_like_is_compared_with_like(fake):
@@ -30,7 +31,8 @@ def test_like_is_compared_with_like(fake):
     costs = {1: 0, 2: 5, 3: -3, 4: 8}
     row = diff(fake, [(model, {"pkg": cost}) for model, cost in costs.items()],
                [(model, {"pkg": cost + 1.5}) for model, cost in {**costs, 5: 30}.items()])["pkg", "main"]
-    assert (row["verdict"], len(row["processors"])) == ("rose", 4) and 1 < row["low_pct"] < row["high_pct"] < 2
+    assert (row["verdict"], len(row["processors"])) == ("rose", 4)
+    assert 1 < row["low_pct"] < row["high_pct"] < 2
     assert row["after"]["change_pct"] - row["before"]["change_pct"] == pytest.approx(1.5, abs=0.2)
 
 
@@ -41,7 +43,8 @@ def test_a_difference_between_two_processors_is_no_verdict(fake):
 
 def test_two_samples_of_processors_can_differ(fake):
     row = diff(fake, [(model, {"pkg": model / 4}) for model in range(4)], [(model, {"pkg": 4 + model / 4}) for model in range(4, 8)])["pkg", "main"]
-    assert (row["verdict"], row["reason_code"]) == ("rose", None) and row["high_pct"] - row["low_pct"] > 0.8
+    assert (row["verdict"], row["reason_code"]) == ("rose", None)
+    assert row["high_pct"] - row["low_pct"] > 0.8
 
 
 def test_what_only_one_has_is_named_and_in_no_mean(fake):
@@ -54,4 +57,6 @@ def test_other_sides_are_compared_and_named(fake):
     fake.workload("prog cost=2")
     fake.run(study="a")
     fake.run("--variants", "omit+lto,fp+lto", study="b")
+    (change,) = json.loads(fake.fpab("diff", "a", "b", "--format", "json").stdout)["changes"]
+    assert "other-sides" in [each["reason_code"] for each in change["differences"]]
     assert "in B, it has other sides ('fp+lto' against 'omit+lto')" in flat(fake.fpab("diff", "a", "b").stdout)

@@ -8,7 +8,7 @@ import shutil
 import statistics
 
 import pytest
-from conftest import FIXTURES, flat, primary
+from conftest import FIXTURES, assert_noted, decided, flat, primary
 from scipy import stats
 from synthetic import write_study
 
@@ -31,10 +31,15 @@ def test_one_file_of_hyperfine_gets_yuens_interval_and_is_marked_for_what_it_is(
     value, oracle = math.log1p(result["change_pct"] / 100), stats.ttest_ind(b, a, equal_var=False, trim=0.2)
     assert value == pytest.approx(stats.trim_mean(b, 0.2) - stats.trim_mean(a, 0.2))
     at_the_end = stats.ttest_ind([x - math.log1p(result["high_pct"] / 100) for x in b], a, equal_var=False, trim=0.2)
-    assert len(a) != len(b) and oracle.pvalue < 0.05 and at_the_end.pvalue == pytest.approx(0.05)
+    assert len(a) != len(b)
+    assert oracle.pvalue < 0.05
+    assert at_the_end.pvalue == pytest.approx(0.05)
     assert (result["paired"], result["proof"], result["single_layout"]) == (False, "unproven", True)
-    assert all(word in report["text"] for word in ("unpaired", "unproven", "single layout"))
-    assert "0 opt-out" in box.fpab("decide", "study").stdout and "unpaired" in box.fpab("report", "study", "--format", "html").stdout
+    assert_noted(report, "unpaired")
+    assert_noted(report, "unproven", "imported")
+    assert_noted(report, "single-layout", "layout-imported")
+    assert decided(box)["hyperfine"]["decision"] == "undecided"
+    assert "unpaired" in box.fpab("report", "study", "--format", "html").stdout
     box.fpab("verify", "study")
 
 
@@ -44,9 +49,12 @@ def test_one_file_of_hyperfine_gets_yuens_interval_and_is_marked_for_what_it_is(
     ("perf-table-{}.txt", "perf", {"command"}, 4), ("perf-csv-{}.txt", "perf", {"command"}, 4), ("perf-json-{}.txt", "perf", {"command"}, 4)])
 def test_each_tools_files_show_that_b_does_more_work(box, pattern, tool, names, runs):
     report = imported(box, *(FILES / pattern.format(side) for side in "ab"))
-    assert report["plan"]["targets"] == [tool] and set(report["primaries"]) == names
+    assert report["plan"]["targets"] == [tool]
+    assert set(report["primaries"]) == names
     for result in report["primaries"].values():
-        assert result["n"] == runs and 50 < result["change_pct"] < 900 and result["low_pct"] is not None
+        assert result["n"] == runs
+        assert 50 < result["change_pct"] < 900
+        assert result["low_pct"] is not None
 
 
 @pytest.mark.parametrize("save", [gzip.compress, lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
@@ -73,7 +81,8 @@ def test_only_what_both_files_have_is_compared_and_one_run_has_no_interval(box):
     box.write("b", "BenchmarkBoth 1 20 ns/op\n")
     report = imported(box, "a", "b")
     assert (list(report["primaries"]), primary(report, "go")["verdict"]) == (["Both"], "inconclusive")
-    assert "only a has them: Old" in report["text"] and "at least three runs" in report["text"]
+    assert_noted(report, "only-in-one-file", naming="Old")
+    assert_noted(report, "too-few-runs")
 
 
 @pytest.mark.parametrize("files,message", [
@@ -110,6 +119,7 @@ def test_go_text_holds_every_run_on_a_drawn_layout(fake):
     fake.suite({"name": "my pkg"})
     result = primary(fake.run(), "my pkg")
     lines = fake.fpab("report", "study", "--format", "go").stdout.splitlines()[1:]
-    assert len(lines) == 8 and all(re.fullmatch(r"Benchmark[A-Z]\S*\t1(\t[\d.]+ \S+)+", line) and "rss-KiB/op" in line for line in lines)
+    assert len(lines) == 8
+    assert all(re.fullmatch(r"Benchmark[A-Z]\S*\t1(\t[\d.]+ \S+)+", line) and "rss-KiB/op" in line for line in lines)
     times = [float(re.search(r"\t(\d+) ns/op", line)[1]) for line in lines if "/my_pkg/main/variant=fp-1" in line]
     assert statistics.median(times) == result["variant_median"]

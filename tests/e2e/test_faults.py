@@ -42,7 +42,8 @@ def inject_all(box, args, prepare, recover):
             assert done.returncode == 0, done.stderr
             break
         try:
-            assert done.returncode in (0, 2, 3) and "Sanitizer" not in done.stderr, done
+            assert done.returncode in (0, 2, 3), done
+            assert "Sanitizer" not in done.stderr, done
             assert done.returncode == 0 or done.stderr.strip()
             wait_until(lambda: not box.survivors(), "its processes to end")
             recover()
@@ -64,7 +65,8 @@ def finish(box, args, target):
     process = box.start(*args, *(["--resume"] if begun else []))
     out, errors = process.communicate(timeout=120)
     samples = box.samples(target)
-    assert samples[:len(kept)] == kept and [s["round"] for s in samples] == list(range(len(samples)))
+    assert samples[:len(kept)] == kept
+    assert [s["round"] for s in samples] == list(range(len(samples)))
     assert all(value > 0 for sample in samples for value in sample["values"]["cpu_time"])
     if process.returncode == 2 and "changed" in errors:
         return None
@@ -90,7 +92,8 @@ def test_each_call_of_a_whole_run_fails_in_turn(box):
         if not report:
             shutil.rmtree(box.path / "study")
             report = finish(box, RUN, "pkg")
-        assert primary(report)["n"] == 2 and (primary(report)["proof"] == "proven" or "Too many open" in record(report)["proof_reason"])
+        assert primary(report)["n"] == 2
+        assert primary(report)["proof"] == "proven" or "Too many open" in record(report)["proof_reason"]
     assert inject_all(box, RUN, lambda: shutil.rmtree(box.path / "cache", ignore_errors=True), recover) > 200
 
 
@@ -101,7 +104,8 @@ def test_each_call_of_a_resumed_run_fails_in_turn(box):
     box.sh("""mv study first; cd first; rm SHA256SUMS; sed -i 's/"done"/"measuring"/' targets/*/target.json; truncate -s -400 targets/*/samples.jsonl""")
 
     def recover():
-        assert primary(finish(box, COMPARE, "compare"), "compare")["n"] == 3 and box.samples("compare")[:1] == kept
+        assert primary(finish(box, COMPARE, "compare"), "compare")["n"] == 3
+        assert box.samples("compare")[:1] == kept
     assert inject_all(box, (*COMPARE, "--resume"), lambda: box.sh("cp -a first study"), recover) > 50
 
 
@@ -131,7 +135,8 @@ def test_each_call_of_a_profile_fails_in_turn(box):
 
     def recover():
         box.fpab(*args)
-        assert box.samples() == kept and box.report()["profiles"]
+        assert box.samples() == kept
+        assert box.report()["profiles"]
         box.fpab("verify", "study")
     assert inject_all(box, args, lambda: box.sh("cp -a first study"), recover) > 100
 
@@ -162,7 +167,8 @@ def test_kills_at_random_moments(box, schedule, kills):
         process.communicate(timeout=60)
         wait_until(lambda: not box.survivors(), "every process to end")
         samples = box.samples()
-        assert samples[:len(kept)] == kept and [s["round"] for s in samples] == list(range(len(samples)))
+        assert samples[:len(kept)] == kept
+        assert [s["round"] for s in samples] == list(range(len(samples)))
         kept = samples
         process = box.start(*args, "--resume")
     wait_until(lambda: len(box.samples()) > len(kept), "another pair")
@@ -203,7 +209,8 @@ def test_ctrl_z_tears_no_pair_and_uses_up_no_time(box):
     awake = stopped - started - time.monotonic()
     os.killpg(process.pid, signal.SIGCONT)
     process.communicate(timeout=120)
-    assert process.returncode == 0 and primary(box.report())["n"] == 4
+    assert process.returncode == 0
+    assert primary(box.report())["n"] == 4
     # However slow the machine, no more can have been spent than the time for which fpab was awake.
     assert box.samples()[-1]["spent_ms"] <= 1000 * (awake + time.monotonic())
     box.fpab("verify", "study")
@@ -223,4 +230,5 @@ def test_a_long_run_keeps_only_its_samples_in_memory(box):
     process.terminate()
     process.communicate(timeout=60)
     pairs, harness_kib, runner_kib = (after - before for before, after in zip(*seen))
-    assert runner_kib < 64 and harness_kib * 1024 / pairs < 200 + 32 * len(json.loads(lines.read_text().split("\n")[0])["values"])
+    assert runner_kib < 64
+    assert harness_kib * 1024 / pairs < 200 + 32 * len(json.loads(lines.read_text().split("\n")[0])["values"])

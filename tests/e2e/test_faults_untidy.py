@@ -24,7 +24,8 @@ def test_an_untidy_package(box, seed):
         story = f"{habits}, {name}: {result['verdict']}, {result['change_pct']}, {result['reason']}"
         print(story)
         if result["proof"] == "proven" and not result["reason"]:
-            assert result["high_pct"] > low and result["low_pct"] < high, story
+            assert result["high_pct"] > low, story
+            assert result["low_pct"] < high, story
             assert result["verdict"] in (verdict or result["verdict"], "inconclusive"), story
         else:
             assert not tidy, story

@@ -4,8 +4,7 @@ import json
 import os
 
 import pytest
-from conftest import need
-from known import codes
+from conftest import codes, need
 from test_audit_files import FLAGS, functions
 from test_bisect import history
 from test_trend import events, night, package

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import decided, flat, primary, record
+from conftest import assert_noted, decided, flat, primary, record
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
 
@@ -29,7 +29,8 @@ def test_allowing_for_offsets_gives_the_same_answer_sooner(fake):
     fake.fpab(*RUN, "--precision", "0.25", "--time-limit", "1h")
     result = primary(fake.report())
     plain = result["unadjusted"]
-    assert result["low_pct"] < 2 < result["high_pct"] and plain["low_pct"] < 2 < plain["high_pct"]
+    assert result["low_pct"] < 2 < result["high_pct"]
+    assert plain["low_pct"] < 2 < plain["high_pct"]
     assert plain["high_pct"] - plain["low_pct"] > 2 * (result["high_pct"] - result["low_pct"])
     assert "Without allowing for where its hot functions fell" in flat(fake.fpab("report", "study", "--details").stdout)
     fake.fpab("verify", "study")
@@ -45,7 +46,8 @@ def test_the_pilots_lockstep_rounds_are_the_default_links(fake):
     fake.fpab(*RUN, "--pairs", "8")
     runs = [line for line in (fake.path / "log").read_text().splitlines() if line.startswith("run")]
     # The trace, and the pilot's rounds that were not in lockstep.
-    assert len(fake.samples()) == 16 and len(runs) == 16 + 1 + 4
+    assert len(fake.samples()) == 16
+    assert len(runs) == 16 + 1 + 4
     fake.fpab("verify", "study")
 
 
@@ -54,8 +56,10 @@ def test_for_a_mean_the_time_goes_to_the_noisy_and_the_quick(fake):
     fake.fpab(*RUN, "--precision", "0.2", "--precision-of", "packages", "--time-limit", "1h")
     report = fake.report()
     quiet, noisy, slow = counts(report)
-    assert 0.35 < mean(report)["high_pct"] - mean(report)["low_pct"] <= 0.4 and stops(report) == {"pkg": {"mean"}}
-    assert 2.5 < noisy / quiet < 6 and 2.5 < noisy / slow < 6
+    assert 0.35 < mean(report)["high_pct"] - mean(report)["low_pct"] <= 0.4
+    assert stops(report) == {"pkg": {"mean"}}
+    assert 2.5 < noisy / quiet < 6
+    assert 2.5 < noisy / slow < 6
     fake.fpab("verify", "study")
 
 
@@ -65,11 +69,13 @@ def test_it_stops_when_each_package_is_decided(fake, flags):
                package("uneven", "cost=8", "cost=-3", "cost=-3"))
     done = fake.fpab(*RUN, "--until-decided", *flags)
     decisions = {name: d["decision"] for name, d in decided(fake).items()}
-    assert decisions.pop("close") != "undecided" and decisions == {"cheap": "keep", "dear": "opt-out", "uneven": "opt-out"}
+    assert decisions.pop("close") != "undecided"
+    assert decisions == {"cheap": "keep", "dear": "opt-out", "uneven": "opt-out"}
     report = fake.report()
     assert set().union(*stops(report).values()) == {"decided"}
-    assert counts(report, "dear")[0] < 20 and counts(report, "close")[0] > 40
-    assert "0 undecided" in done.stdout and "Within 0.5 points of a budget, either decision counts as right" in flat(done.stdout)
+    assert counts(report, "dear")[0] < 20
+    assert counts(report, "close")[0] > 40
+    assert "Within 0.5 points of a budget, either decision counts as right" in flat(done.stdout)
     assert "in the zone of" in decided(fake)["close"]["reason"]
     fake.fpab("verify", "study")
 
@@ -96,13 +102,16 @@ def test_other_studies_have_no_zone_unless_the_policy_sets_one(fake):
 def test_a_time_limit_is_pooled_and_leaves_it_undecided_until_it_is_extended(fake):
     fake.suite(package("pkg", "cost=2 layout=3", "cost=2 layout=0.1"))
     done = fake.fpab(*RUN, "--until-decided", "--time-limit", "15")
-    assert stops(fake.report()) == {"pkg": {"time"}} and "the time limit came before a decision" in flat(done.stdout)
+    assert stops(fake.report()) == {"pkg": {"time"}}
+    assert_noted(fake.outcome(done), "decision-not-reached")
     spent = {sample["workload"]: sample["spent_ms"] for sample in fake.samples()}
-    assert spent["w0"] > 20_000 and sum(spent.values()) == pytest.approx(30_000, abs=1000)
+    assert spent["w0"] > 20_000
+    assert sum(spent.values()) == pytest.approx(30_000, abs=1000)
     assert decided(fake)["pkg"]["decision"] == "undecided"
     before = counts(fake.report())
     fake.fpab("run", "suite.yaml", "-o", "study", "--extend", "8")
-    assert counts(fake.report()) == [8 * count for count in before] and decided(fake)["pkg"]["decision"] != "undecided"
+    assert counts(fake.report()) == [8 * count for count in before]
+    assert decided(fake)["pkg"]["decision"] != "undecided"
     fake.fpab("verify", "study")
 
 
@@ -146,4 +155,5 @@ def test_verify_sees_a_stop_that_was_not_due(fake):
 def test_what_makes_no_sense_is_refused_at_once(fake, flags, message):
     fake.suite()
     fake.write("wide.yaml", "zone: 3\n")
-    assert message in flat(fake.fpab(*RUN, *flags.split(), status=2).stderr) and not (fake.path / "study").exists()
+    assert message in flat(fake.fpab(*RUN, *flags.split(), status=2).stderr)
+    assert not (fake.path / "study").exists()

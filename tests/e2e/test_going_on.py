@@ -20,7 +20,8 @@ def unfinish(box):
 def refuses(box, *args):
     before = box.sh("cat study/targets/*/samples.jsonl")
     said = flat(box.fpab(*args, "--resume", status=2).stderr)
-    assert box.sh("cat study/targets/*/samples.jsonl") == before and "changed" in said
+    assert box.sh("cat study/targets/*/samples.jsonl") == before
+    assert "changed" in said
     return said
 
 
@@ -131,7 +132,8 @@ def test_a_study_that_had_not_begun_gives_way_and_other_files_stay(fake):
     fake.suite()
     fake.sh("mkdir -p study/targets/gone; touch study/.fpab-unfinished study/targets/gone/target.json.new; echo mine >study/notes")
     assert "without --resume" in flat(fake.fpab(*RUN, "--resume", status=2).stderr)
-    assert primary(fake.run())["n"] == 4 and fake.sh("ls -A study/targets; cat study/notes") == "pkg\nmine"
+    assert primary(fake.run())["n"] == 4
+    assert fake.sh("ls -A study/targets; cat study/notes") == "pkg\nmine"
     assert "already holds a study" in fake.fpab(*RUN, status=2).stderr
 
 
@@ -178,5 +180,6 @@ def test_a_bisection_tries_failed_commits_again(fake):
             failure_note={"code": "source-failed", "details": {"message": "No space left on device"}},
             workloads=[{"name": "main", "state": "pending"}]))
     again = bisect(fake, hashes[0], "main", "-o", "search")
-    assert again["first_bad"] == found["first_bad"] == hashes[3] and not any(step["skipped"] for step in again["steps"])
+    assert again["first_bad"] == found["first_bad"] == hashes[3]
+    assert not any(step["skipped"] for step in again["steps"])
     assert json.loads((fake.path / "search/result.json").read_text())["first_bad"] == hashes[3]

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from conftest import QUICK, assert_proven, flat, primary, record
+from conftest import QUICK, assert_failed, assert_proven, primary, record
 
 pytestmark = pytest.mark.one_layout
 
@@ -42,20 +42,23 @@ def test_nothing_that_is_done_through_home_reaches_the_users_files(user, refused
     user.drop_privileges()
     before = state(user)
     report = user.run(prefix=prefix)
-    assert [c["proof"] for c in report["comparisons"] if c["primary"]] == ["proven"] * 2 and state(user) == before
+    assert [c["proof"] for c in report["comparisons"] if c["primary"]] == ["proven"] * 2
+    assert state(user) == before
 
 
 def test_compared_commands_have_a_private_home_too(user):
     before = state(user)
     user.env["TMPDIR"] = str(user.path / "package")
     user.fpab("compare", MISCHIEF, "grep -q mine ~/notes/file", *QUICK, "--schedule", "sequential")
-    assert state(user) == before and not list(user.path.glob("package/fpab-*"))
+    assert state(user) == before
+    assert not list(user.path.glob("package/fpab-*"))
 
 
 def test_without_ptrace_the_home_is_empty_and_as_safe(user):
     user.workload("test ! -e ~/.history || test $(sort -u ~/.history) = run; echo run >>~/.history; ./prog", build="rm -rf ~/old; make -s")
     before = state(user)
-    assert primary(user.run(prefix=user.refusing("ptrace")))["n"] == 4 and state(user) == before
+    assert primary(user.run(prefix=user.refusing("ptrace")))["n"] == 4
+    assert state(user) == before
 
 
 def test_programs_find_the_users_files_however_they_look(user):
@@ -80,7 +83,8 @@ def test_a_build_that_reads_a_file_in_home_is_made_again_when_that_changes_and_k
     user.write("home/.netrc", "password hunter2")
     user.workload("./prog", build="cat ~/.netrc >/dev/null; make -s")
     user.run(study="first")
-    assert user.sh("grep -rl hunter2 cache || :") == "" and "is cached" in user.run(study="second")["progress"]
+    assert user.sh("grep -rl hunter2 cache || :") == ""
+    assert "is cached" in user.run(study="second")["progress"]
     user.write("home/.netrc", "password another")
     assert "is cached" not in user.run()["progress"]
 
@@ -96,7 +100,8 @@ def test_a_build_that_was_configured_in_the_users_source_cannot_change_that(box,
     box.sh("ln -s $PWD/package/work.c package/link")
     box.workload("./prog", build=f"old={box.path}/package; mkdir -p $old; {change}; make -s")
     before = box.sh("cat package/*")
-    assert "in the original source" in box.run(status=3)["text"] and box.sh("cat package/*") == before
+    assert_failed(box.run(status=3), "build-failed", message="in the original source")
+    assert box.sh("cat package/*") == before
 
 
 def test_too_much_to_copy_is_refused_with_the_remedy(user):
@@ -108,4 +113,4 @@ def test_too_much_to_copy_is_refused_with_the_remedy(user):
     report = user.run(status=3)
     assert record(report)["failure_note"]["cause"]["code"] == "home-not-copied"
     assert primary(report, workload="named")["proof"] == "proven"
-    assert "by their full paths" in flat(report["targets"][1]["failure"])
+    assert_failed(report, "build-failed", "built", message="by their full paths")

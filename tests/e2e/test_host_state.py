@@ -1,8 +1,7 @@
 """The speed gauge, and what it says about a cost."""
 
 import pytest
-from conftest import primary
-from known import codes
+from conftest import assert_noted, codes, primary
 
 
 @pytest.mark.one_layout
@@ -20,13 +19,15 @@ def test_a_cost_that_depends_on_the_host_is_named(fake):
     host = primary(report)["host"]
     assert (host["depends"], host["slowdown_pct"]) == (True, pytest.approx(30))
     assert [host[state]["change_pct"] for state in ("quiet", "busy")] == pytest.approx([5, 2.5], abs=0.4)
-    assert "depends on the host's state" in report["text"] and "depends-on-host" in {threat["code"] for threat in report["threats"]}
+    assert_noted(report, "depends-on-host")
+    assert "depends-on-host" in {threat["code"] for threat in report["threats"]}
 
 
 def test_a_host_that_varies_is_not_enough(fake):
     fake.suite(*({"name": f"p{i}", "workloads": [{"name": "main", "run": "prog cost=3 busy=3"}]} for i in range(20)))
     report = fake.run("--pairs", 40)
-    assert {row["host"]["depends"] for row in report["comparisons"] if row["primary"]} == {False} and "depends-on-host" not in codes(report)
+    assert {row["host"]["depends"] for row in report["comparisons"] if row["primary"]} == {False}
+    assert "depends-on-host" not in codes(report)
 
 
 def test_a_steady_host_says_nothing(fake):

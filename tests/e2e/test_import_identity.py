@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from conftest import flat
+from conftest import assert_noted, codes, flat
 
 pytestmark = pytest.mark.sanitized
 
@@ -17,8 +17,16 @@ def compare(box, a, b=None, *flags, status=0):
     done = box.fpab("import", *files, *flags, "-o", "study", status=status)
     if status:
         return flat(done.stderr)
-    found = {(c["workload"], c["metric"]): c for c in box.report()["comparisons"] if c["n"]}
-    return {key: (round(c["change_pct"]), c["n"]) for key, c in found.items()}, flat(done.stdout), found
+    report = box.outcome(done)
+    found = {(c["workload"], c["metric"]): c for c in report["comparisons"] if c["n"]}
+    return {key: (round(c["change_pct"]), c["n"]) for key, c in found.items()}, report, found
+
+
+def only_in(report, file):
+    """The names that were left out because only that file has them."""
+    (names,) = {note["text"].split(": ", 1)[1] for note in report["notes"]
+                if note["code"] == "only-in-one-file" and f" only {file} " in note["text"]}
+    return names
 
 
 def go(*parts):
@@ -29,16 +37,17 @@ def go(*parts):
 @pytest.mark.sweep
 @pytest.mark.parametrize("key", ["pkg", "cpu", "my-own"])
 def test_go_configuration_lines_tell_benchmarks_apart_in_any_order(box, key):
-    changes, text, _ = compare(box, go("goos: linux", f"{key}: x", ("Sum", 100), f"{key}: y", ("Sum", 900), f"{key}:", ("Sum", 50)),
+    changes, report, _ = compare(box, go("goos: linux", f"{key}: x", ("Sum", 100), f"{key}: y", ("Sum", 900), f"{key}:", ("Sum", 50)),
                                go("goos: linux", f"{key}: y", ("Sum", 900), "Not: a setting", f"{key}: x", ("Sum", 130), f"{key}: z", ("Sum", 7)))
     assert changes == {(f"Sum ({key}=x)", "wall_time"): (30, 5), (f"Sum ({key}=y)", "wall_time"): (0, 5)}
-    assert "only a has them: Sum " in text + " " and f"only b has them: Sum ({key}=z)" in text
+    assert (only_in(report, "a"), only_in(report, "b")) == ("Sum", f"Sum ({key}=z)")
 
 
 def test_a_difference_that_is_meant_can_be_ignored_as_the_error_says(box):
     files = go("commit: 1", ("Sum", 100)), go("commit: 2", ("Sum", 110))
     advice = compare(box, *files, status=2).split(", add ")[1].split()
-    assert advice == ["--ignore", "commit"] and compare(box, *files, *advice)[0] == {("Sum", "wall_time"): (10, 5)}
+    assert advice == ["--ignore", "commit"]
+    assert compare(box, *files, *advice)[0] == {("Sum", "wall_time"): (10, 5)}
     assert "fpab import a b --ignore commit" in box.fpab("report", "study", "--format", "md").stdout
 
 
@@ -52,18 +61,21 @@ def ticks(*values):
 
 
 def test_the_last_digit_bounds_the_interval_of_ties(box):
-    _, text, found = compare(box, ticks(*["12"] * 4), ticks(*["8"] * 4))
+    _, report, found = compare(box, ticks(*["12"] * 4), ticks(*["8"] * 4))
     coarse = found["Tick", "wall_time"]
-    assert coarse["verdict"] == "faster" and "are rounded" in text
-    assert -42 < coarse["low_pct"] <= 100 * (7.5 / 12.5 - 1) and 100 * (8.5 / 11.5 - 1) - 1e-9 <= coarse["high_pct"] < -25
+    assert coarse["verdict"] == "faster"
+    assert_noted(report, "rounded")
+    assert -42 < coarse["low_pct"] <= 100 * (7.5 / 12.5 - 1)
+    assert 100 * (8.5 / 11.5 - 1) - 1e-9 <= coarse["high_pct"] < -25
     fine = compare(box, ticks(*["12.00"] * 4), ticks(*["8.000"] * 4))[2]["Tick", "wall_time"]
     assert 0.05 < fine["high_pct"] - fine["low_pct"] < 0.1
 
 
 def test_a_spike_among_ties_is_trimmed_and_more_runs_are_not_asked_for(box):
-    changes, text, found = compare(box, ticks(*[30] * 9, 55), ticks(*[30] * 10))
-    assert changes == {("Tick", "wall_time"): (0, 10)} and found["Tick", "wall_time"]["verdict"] == "inconclusive"
-    assert "would settle" not in text
+    changes, report, found = compare(box, ticks(*[30] * 9, 55), ticks(*[30] * 10))
+    assert changes == {("Tick", "wall_time"): (0, 10)}
+    assert found["Tick", "wall_time"]["verdict"] == "inconclusive"
+    assert "more-pairs" not in codes(report)
 
 
 def hyperfine(version, *results):
@@ -82,14 +94,15 @@ def hyperfine(version, *results):
 def test_hyperfine_is_matched_by_command_and_parameters_and_never_by_place(box, versions):
     results = [("zip", 1 + n, {"n": str(n), "level": "9"}) for n in range(4)] + [("cat", 1, {}), ("cat", 2, {})]
     shuffled = random.Random(1).sample(results, len(results))
-    changes, text, _ = compare(box, hyperfine(versions[0], *results), hyperfine(versions[1], *shuffled))
+    changes, report, _ = compare(box, hyperfine(versions[0], *results), hyperfine(versions[1], *shuffled))
     assert changes == {(f"zip (n={n})", "wall_time"): (0, 5) for n in range(4)}
-    assert "nothing but their places in a tells them apart: cat #5, cat #6" in text
+    assert_noted(report, "same-name", naming="cat #5, cat #6")
 
 
 def test_single_commands_go_together_aloud_unless_their_parameters_differ(box):
-    changes, text, _ = compare(box, hyperfine(1, ("old", 1, {})), hyperfine(1, ("new", 1.1, {})))
-    assert changes == {("old", "wall_time"): (10, 5)} and "'old' and 'new' are compared" in text
+    changes, report, _ = compare(box, hyperfine(1, ("old", 1, {})), hyperfine(1, ("new", 1.1, {})))
+    assert changes == {("old", "wall_time"): (10, 5)}
+    assert_noted(report, "commands-differ", naming="'old' and 'new'")
     assert "--ignore n" in compare(box, hyperfine(1, ("zip", 1, {"n": "1"})), hyperfine(1, ("zip", 1, {"n": "4"})), status=2)
     assert compare(box, hyperfine(2, ("zip", 1, {}), ("zip", 1.2, {})))[0] == {("zip", "wall_time"): (20, 5)}
 
@@ -116,8 +129,9 @@ def test_old_aggregates_are_known_by_their_names_and_benchmarks_with_such_names_
 
 def test_two_families_of_one_name_are_not_pooled(box):
     file = gbench(*((name, 100 * w * (1 + i), {"family_index": i, "per_family_instance_index": 0}) for w in WOBBLE for i, name in enumerate("xxy")))
-    changes, text, _ = compare(box, file, file)
-    assert changes == {("y", "wall_time"): (0, 5)} and "x #1, x #2" in text
+    changes, report, _ = compare(box, file, file)
+    assert changes == {("y", "wall_time"): (0, 5)}
+    assert_noted(report, "same-name", naming="x #1, x #2")
 
 
 def perf_plain(*commands):
@@ -126,9 +140,9 @@ def perf_plain(*commands):
 
 
 def test_perf_keeps_commands_apart_and_counts_an_event_once_a_run(box):
-    changes, text, _ = compare(box, perf_plain(("sh -c x\ny", 100), ("sh -c x\nz", 900), ("old", 5)), perf_plain(("sh -c x\nz", 900), ("sh -c x\ny", 120)))
+    changes, report, _ = compare(box, perf_plain(("sh -c x\ny", 100), ("sh -c x\nz", 900), ("old", 5)), perf_plain(("sh -c x\nz", 900), ("sh -c x\ny", 120)))
     assert changes == {(name, metric): (change, 5) for name, change in (("sh -c x_y", 20), ("sh -c x_z", 0)) for metric in ("task_clock", "wall_time")}
-    assert "only a has them: old" in text
+    assert only_in(report, "a") == "old"
 
 
 def perf_csv(*events, start="# started on Monday\n"):
@@ -138,9 +152,9 @@ def perf_csv(*events, start="# started on Monday\n"):
 @pytest.mark.parametrize("start", ["# started on Monday\n", ""])
 def test_perf_keeps_modifiers_terms_and_cgroups_apart(box, start):
     same = [("cs", 10000), ("cpu/event=1,umask=1/", 10000), ("cpu/event=1,umask=2/", 90000), ("cs", 10000), ("faults,web", 10000), ("faults,db", 50000)]
-    changes, text, _ = compare(box, perf_csv(*same, ("cycles", 30000), start=start), perf_csv(("cycles:u", 20000), *same, start=start))
+    changes, report, _ = compare(box, perf_csv(*same, ("cycles", 30000), start=start), perf_csv(("cycles:u", 20000), *same, start=start))
     assert changes == {("command", metric): (0, 5) for metric in ("cs", "cpu/event=1,umask=1/", "cpu/event=1,umask=2/", "faults web", "faults db")}
-    assert "only a has them: cycles " in text and "only b has them: cycles:u" in text
+    assert (only_in(report, "a"), only_in(report, "b")) == ("cycles", "cycles:u")
 
 
 @pytest.mark.sweep
@@ -193,7 +207,7 @@ def gbench_rows(*more):
     ("100,,cycles,1,100.00\n<not counted>,,odd,0,0.00\n", "odd")])
 def test_nothing_that_looks_like_a_result_is_skipped_in_silence(box, text, name):
     compare(box, text, text)
-    assert any(name in note["text"] for note in box.report()["notes"] if note["code"] == "results-skipped")
+    assert_noted(box.report(), "results-skipped", naming=name)
 
 
 @pytest.mark.parametrize("content,reason", [

@@ -44,5 +44,7 @@ def test_missing_packages_are_named_up_front_in_one_command(box):
     box.suite({"name": "a", "needs": ["make", "no-such-a"]}, {"name": "b"},
               {"name": "c", "needs": {manager: "no-such-c" for manager in ("apt", "dnf", "pacman")}})
     errors = box.fpab("run", "suite.yaml", status=2).stderr
-    assert "missing for a, c." in errors and errors.endswith(" no-such-a no-such-c\n") and " make " not in errors
+    assert "missing for a, c." in errors
+    assert errors.endswith(" no-such-a no-such-c\n")
+    assert " make " not in errors
     assert not (box.path / "cache").exists()

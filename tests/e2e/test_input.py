@@ -65,7 +65,8 @@ def test_a_suite_and_a_policy_mean_the_same_however_they_are_saved(box, way):
         (box.path / "ma règle.yaml").write_bytes(save(POLICY))
         results.append([box.fpab("run", "ma suite é.yaml", "--dry-run").stdout,
                         box.fpab("decide", STUDY, "--policy", "ma règle.yaml", "--format", "json").stdout])
-    assert results[0] == results[1] and "première" in results[0][0]
+    assert results[0] == results[1]
+    assert "première" in results[0][0]
     assert json.loads(results[0][1])["decisions"][0]["worst"]["budget_pct"] == 30
 
 
@@ -170,7 +171,7 @@ def test_an_archive_cannot_unpack_outside_its_folder(box, kind, way):
             archive.writestr(link, str(outside))
             archive.writestr(zipfile.ZipInfo(name), "")
     box.suite({"source": {"archive": "source", "sha256": hashlib.sha256((box.path / "source").read_bytes()).hexdigest()}})
-    box.run(status=3)
+    assert primary(box.run(status=3))["reason_code"] in ("source-failed", "build-failed")
     assert not list(outside.iterdir())
 
 
@@ -183,12 +184,16 @@ def test_a_study_of_format_1_opens_whole(box):
             return len(now) == len(then) and all(map(holds, now, then))
         return now == (pytest.approx(then, abs=1e-9) if isinstance(then, float) else then)
     assert holds(box.report(STUDY), json.loads(STUDY.with_suffix(".json").read_text()))
-    assert "OK" in box.fpab("verify", STUDY).stdout and "demo/calls" in box.fpab("trend", STUDY).stdout
+    assert "OK" in box.fpab("verify", STUDY).stdout
+    assert "demo/calls" in box.fpab("trend", STUDY).stdout
 
 
 def test_a_long_build_log_is_stored_by_its_ends_unless_the_build_failed(box):
     box.suite({"build": "seq 100000; make -s"}, {"name": "bad", "build": "seq 100000; false"})
     assert_proven_over_layouts(box.run(status=3))
     log = (box.path / "study/targets/pkg/build-0-omit.log").read_text()
-    assert len(log) < 40000 and log.startswith("1\n") and "left out" in log and log.endswith("100000")
+    assert len(log) < 40000
+    assert log.startswith("1\n")
+    assert "left out" in log
+    assert log.endswith("100000")
     assert "\n50000\n" in box.sh("cat study/targets/bad/build-*")

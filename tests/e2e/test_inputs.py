@@ -16,7 +16,8 @@ def seen(box, name="seen", rounds=4):
 
 def assert_traded(logs):
     first, second = logs
-    assert sorted(Counter(first).values()) == [2, 2] and Counter(first) == Counter(second)
+    assert sorted(Counter(first).values()) == [2, 2]
+    assert Counter(first) == Counter(second)
     assert all(a != b for a, b in zip(first, second)), "both sides had the same copy at once"
 
 
@@ -43,7 +44,8 @@ def test_each_path_keeps_its_time(box):
     box.run("--schedule", "sequential", "--layouts", "off")
     assert_traded(seen(box))
     first, second = map(set, seen(box, "times", 5))
-    assert len(first) == len(second) == 1 and first != second
+    assert len(first) == len(second) == 1
+    assert first != second
 
 
 @pytest.mark.sanitized
@@ -61,7 +63,8 @@ def test_three_variants_and_the_files_of_a_library(box):
     targets(box, {**USER, "build": f"{USER['build']}; echo $CPATH/data >place", "workloads": [{"name": "main", "run": run}]}, library)
     box.run("--variants", "omit,fp-package,fp", "--pairs", "16")
     rounds = seen(box, rounds=16)
-    assert [len(set(log)) for log in rounds] == [3, 3, 3] and all(len(set(each)) == 3 for each in zip(*rounds))
+    assert [len(set(log)) for log in rounds] == [3, 3, 3]
+    assert all(len(set(each)) == 3 for each in zip(*rounds))
     assert [sorted(Counter(log).values()) for log in seen(box, "library", 16)] == [[8, 8]] * 3
 
 

@@ -35,7 +35,8 @@ def test_functions_are_told_apart(box, arch, family, strip):
     assert omit["functions"] == fp["functions"] == 6
     # Only the two with alloca keep a frame regardless, and the hungry one takes the register,
     # except that GCC on aarch64 never hands it out.
-    assert omit["framed"] == 2 and (omit["reused"] >= 1) == ((arch, family) != ("aarch64", "gcc"))
+    assert omit["framed"] == 2
+    assert (omit["reused"] >= 1) == ((arch, family) != ("aarch64", "gcc"))
     # GCC on x86-64 gives a function without a stack no frame under any flag.
     assert (fp["framed"], fp["reused"]) == (5 if (arch, family) == ("x86-64", "gcc") else 6, 0)
     sections = [line.split() for line in box.sh("readelf -SW lib.so").splitlines() if " AX " in line]
@@ -49,7 +50,8 @@ def test_debug_frame_serves_without_eh_frame(box):
 @pytest.mark.parametrize("target,name", [("i386-linux-gnu", "i386"), ("powerpc64le-linux-gnu", "ppc64")])
 def test_other_architectures_cannot_be_told(box, target, name):
     result = census(box, f"clang --target={target} -fuse-ld=lld", FP)
-    assert (result["arch"], result["framed"]) == (name, None) and result["code_bytes"] > 0
+    assert (result["arch"], result["framed"]) == (name, None)
+    assert result["code_bytes"] > 0
     assert "cannot tell" in flat(box.fpab("inspect", "lib.so").stdout)
 
 

@@ -17,7 +17,8 @@ def test_an_ordinary_user_runs_a_shipped_suite_by_name_from_any_folder(box, inst
     box.drop_privileges()
     box.binary = installed / "bin/fpab"
     box.fpab("run", "demo", "--only", "loop", *QUICK, "-o", "study")
-    assert box.report()["plan"]["suites"] == ["demo"] and box.report()["comparisons"][0]["proof"] == "proven"
+    assert box.report()["plan"]["suites"] == ["demo"]
+    assert box.report()["comparisons"][0]["proof"] == "proven"
     assert "did you mean 'quick'?" in box.fpab("run", "quik", status=2).stderr
 
 
@@ -57,7 +58,8 @@ def test_the_tarball_holds_all_that_builds_and_installs_with_a_packagers_flags(b
     unpacked = box.path / f"fpab-{version}"
     embedded = [path.relative_to(ROOT) for path in matching("analysis/*/*", "harness/*/*") if path.suffix in (".css", ".js", ".sh")]
     assert [path for path in embedded if not (unpacked / path).exists()] == []
-    assert all("-Dthe -Ofor" in step for step in compiles) and any("-Ofor -Lpackager -o build/fpab " in step for step in steps)
+    assert all("-Dthe -Ofor" in step for step in compiles)
+    assert any("-Ofor -Lpackager -o build/fpab " in step for step in steps)
 
 
 def test_the_cache_follows_xdg(box):

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from conftest import QUICK, flat, need_namespaces, primary, record, wait_until
+from conftest import QUICK, assert_noted, flat, need_namespaces, primary, record, wait_until
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
 CORES = {Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text() for cpu in os.sched_getaffinity(0)}
@@ -48,9 +48,11 @@ def test_lanes_give_the_samples_of_one_lane_sooner(fake, keys):
         fake.fpab(*RUN, "--precision", "0.5", "--time-limit", "1h", "--lanes", count, "-o", count)
         fake.fpab("verify", count)
     one, three = fake.samples(study="1"), fake.samples(study="3")
-    assert len(one) > 100 and without_times(one) == without_times(three)
+    assert len(one) > 100
+    assert without_times(one) == without_times(three)
     assert 2.5 < one[-1]["spent_ms"] / three[-1]["spent_ms"] <= 3
-    assert lanes(fake.report("3")) == (3, "lanes-sound") and primary(fake.report("1"))["lanes"] == 1
+    assert lanes(fake.report("3")) == (3, "lanes-sound")
+    assert primary(fake.report("1"))["lanes"] == 1
 
 
 def test_64_cores_are_busy_and_no_link_runs_beside_a_pair(fake):
@@ -60,7 +62,8 @@ def test_64_cores_are_busy_and_no_link_runs_beside_a_pair(fake):
     end_s = 0
     for step in at_once(spans):
         cpus = [cpu for span in step for cpu in span[3]]
-        assert len({cpu // 2 for cpu in cpus}) == len(cpus) and len({span[0] for span in step}) == 1
+        assert len({cpu // 2 for cpu in cpus}) == len(cpus)
+        assert len({span[0] for span in step}) == 1
         assert step[0][1] >= end_s - 1e-5
         end_s = max(span[2] for span in step)
     assert sum((end - start) * len(cpus) for _, start, end, cpus in spans) > 0.8 * 64 * end_s
@@ -76,18 +79,19 @@ def test_each_workload_gets_as_many_lanes_as_it_has_room_for(fake):
     fake.fpab("verify", "study")
 
 
-@pytest.mark.parametrize("machine,build,orders,code,reason", [
-    ("", "fake", "crowd=15", "lanes-disturb", "2 lanes changed its time by +16% in the pilot, as they disturb each other"),
-    ("", "fake", "jostles", "lanes-clash", "do they share a file or a port?"),
-    ("", "fake", "rss_kib=300000", "lanes-no-memory", "memory is too small"),
-    ("free=1", "fake", "", "lanes-no-cores", "too few cores"),
+@pytest.mark.parametrize("machine,build,orders,code,naming", [
+    ("", "fake", "crowd=15", "lanes-disturb", "+16%"),
+    ("", "fake", "jostles", "lanes-clash", ""),
+    ("", "fake", "rss_kib=300000", "lanes-no-memory", ""),
+    ("free=1", "fake", "", "lanes-no-cores", ""),
     ("", "fake no_copies", "", "lanes-failed", "the disk is full"),
 ], ids=lambda value: value if "-" in value else "")
-def test_it_keeps_to_one_lane_and_says_why(fake, machine, build, orders, code, reason):
+def test_it_keeps_to_one_lane_and_says_why(fake, machine, build, orders, code, naming):
     fake.workload(f"fake layout=0 {orders}", build)
     fake.env["FPAB_FAKE"] = machine
     report = fake.run("--lanes", "2")
-    assert lanes(report) == (1, code) and reason in report["text"]
+    assert lanes(report) == (1, code)
+    assert_noted(report, "one-lane", code, naming)
     assert [sample["values"]["cpu_time"] for sample in fake.samples()] == [[1e8, 1e8]] * 8
 
 
@@ -126,10 +130,13 @@ def test_each_lane_has_its_own_cpu_files_and_layout_under_the_usual_paths(box):
     box.drop_privileges()
     report = box.run("--lanes", "2")
     assert (primary(report)["proof"], primary(report)["layouts"]) == ("proven", 4)
-    assert lanes(report) == (2, "lanes-sound") and (box.path / "setups").read_text() == "\n\n"
+    assert lanes(report) == (2, "lanes-sound")
+    assert (box.path / "setups").read_text() == "\n\n"
     runs = [line.split(maxsplit=4) for line in (box.path / "log").read_text().splitlines()]
-    assert len({run[0] for run in runs}) == 2 and len({run[3] for run in runs}) == 1
-    assert len({run[1] for run in runs}) == len({tuple(run[:3]) for run in runs}) == 4 and len({run[2] for run in runs}) == 2
+    assert len({run[0] for run in runs}) == 2
+    assert len({run[3] for run in runs}) == 1
+    assert len({run[1] for run in runs}) == len({tuple(run[:3]) for run in runs}) == 4
+    assert len({run[2] for run in runs}) == 2
     assert len({(run[0], run[4]) for run in runs[-8:]}) == 8
     assert not list(box.path.glob("cache/fpab/builds/*.aside"))
 
@@ -139,7 +146,8 @@ def test_each_lane_has_its_own_cpu_files_and_layout_under_the_usual_paths(box):
 def test_where_namespaces_are_refused_one_lane_does_it(box):
     box.suite()
     report = box.run("--lanes", "2", prefix=box.refusing("unshare"))
-    assert lanes(report) == (1, "lanes-failed") and "one lane: cannot get a mount namespace" in report["text"]
+    assert lanes(report) == (1, "lanes-failed")
+    assert_noted(report, "one-lane", "lanes-failed", "mount namespace")
     assert primary(report)["n"] == 4
 
 
@@ -148,7 +156,8 @@ def test_where_namespaces_are_refused_one_lane_does_it(box):
 def test_a_file_that_lanes_would_share_keeps_it_to_one(box):
     box.workload("./prog; cat $BOX/state >/dev/null; echo $$ >>$BOX/state; echo 7 >result", setup="touch $BOX/state", **STEADY)
     report = box.run("--lanes", "2")
-    assert lanes(report) == (1, "lanes-share-file") and primary(report)["proof"] == "proven"
+    assert lanes(report) == (1, "lanes-share-file")
+    assert primary(report)["proof"] == "proven"
 
 
 @two_cores

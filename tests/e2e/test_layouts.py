@@ -1,7 +1,7 @@
 """What the workload really sees of the layouts."""
 
 import pytest
-from conftest import assert_proven_over_layouts, log, need, primary
+from conftest import assert_noted, assert_proven_over_layouts, log, need, primary
 from known import package
 
 LOGGED = f"./prog {log('places')}"
@@ -29,7 +29,8 @@ def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
     assert box.run("--pairs", "8")["comparisons"][0]["layouts"] == 8
     for runs in places(box):
         default, drawn = runs[:-8], runs[-8:]
-        assert len(set(default)) == 1 and len(set(drawn)) == 8
+        assert len(set(default)) == 1
+        assert len(set(drawn)) == 8
         assert len({second - first for first, second, _ in drawn}) > 1
         assert max(run[0] for run in drawn) - min(run[0] for run in drawn) > 512
         for run in drawn:
@@ -41,7 +42,8 @@ def test_a_linker_that_refuses_the_gaps_leaves_a_single_layout(box):
     need("ld.gold")
     box.workload("./prog", "cc -o prog main.c work.c -fuse-ld=gold")
     report = box.run()
-    assert primary(report)["single_layout"] and "cannot relink prog: ld.gold" in report["text"]
+    assert primary(report)["single_layout"]
+    assert_noted(report, "single-layout", "relink-failed", "prog: ld.gold")
 
 
 def test_gaps_that_do_not_show_leave_a_single_layout(box):
@@ -52,7 +54,8 @@ exec /usr/bin/ld "$@"
 ''').chmod(0o755)
     box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
     report = box.run()
-    assert primary(report)["single_layout"] and "gaps show after only 0% of its functions" in report["text"]
+    assert primary(report)["single_layout"]
+    assert_noted(report, "single-layout", "relink-failed", "gaps show after only 0%")
 
 
 @pytest.mark.parametrize("script, single", [("", False), ("-T merge.ld", True)], ids=["as glibc does", "into one section"])
@@ -71,7 +74,8 @@ def test_a_relink_that_gives_other_code_says_so(box):
     package(box, "if (!fork()) _exit(0); wait(0); costly(8);")
     box.suite({"build": "cc -flto -o prog prog.c cost.c -static"}, compiler="gcc")
     report = box.run()
-    assert primary(report)["single_layout"] and "gives other code than the workload ran" in report["text"]
+    assert primary(report)["single_layout"]
+    assert_noted(report, "single-layout", "relink-failed", "gives other code")
 
 
 def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
@@ -79,7 +83,7 @@ def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):
     box.workload("./prog", "cc -o prog page.s main.c work.c")
     report = box.run()
     assert_proven_over_layouts(report)
-    assert "cannot shift most of its code" in report["text"]
+    assert_noted(report, "start-stays")
 
 
 @pytest.mark.slow
@@ -106,14 +110,17 @@ def test_the_seed_fixes_the_layouts_and_the_order(box):
         orders = [sample["order"] for sample in box.samples(study=f"s{number}")]
         assert all(a == b[::-1] for a, b in zip(orders[::2], orders[1::2]))
         seen.append(([runs[-8:] for runs in places(box)], orders))
-    assert seen[0] == seen[1] and seen[0][0] != seen[2][0] and seen[0][1] != seen[2][1]
+    assert seen[0] == seen[1]
+    assert seen[0][0] != seen[2][0]
+    assert seen[0][1] != seen[2][1]
 
 
 def test_the_sides_of_an_a_a_run_get_independent_layouts(box):
     box.workload(LOGGED)
     box.run("--variants", "omit,omit")
     left, right = places(box)
-    assert left[0] == right[0] and all(a != b for a, b in zip(left[-4:], right[-4:]))
+    assert left[0] == right[0]
+    assert all(a != b for a, b in zip(left[-4:], right[-4:]))
 
 
 def test_reused_layouts_stay_the_unit(box):
@@ -129,15 +136,15 @@ def test_disk_use_does_not_grow_with_layouts(box):
     assert len(set((box.path / "files").read_text().split()[-20:])) == 1
 
 
-@pytest.mark.parametrize("build,run,flags,reason", [
-    ("make -s", "./prog", ["--layouts", "off"], "--layouts off"),
-    ("cc -fuse-ld=gold -o prog main.c work.c", "./prog", [], "cannot relink prog"),
-    ("make -s", "cp prog copy; ./copy", [], "did not link it there"),
+@pytest.mark.parametrize("build,run,flags,cause,naming", [
+    ("make -s", "./prog", ["--layouts", "off"], "layouts-off", ""),
+    ("cc -fuse-ld=gold -o prog main.c work.c", "./prog", [], "relink-failed", "ld.gold"),
+    ("make -s", "cp prog copy; ./copy", [], "relink-failed", "did not link it there"),
 ], ids=["off", "gold", "copied"])
-def test_without_relinking_the_result_is_marked(box, build, run, flags, reason):
+def test_without_relinking_the_result_is_marked(box, build, run, flags, cause, naming):
     need(*["ld.gold"] * ("gold" in build))
     box.workload(run, build)
     report = box.run(*flags)
     result = primary(report)
     assert (result["single_layout"], result["layouts"], result["n"], result["proof"]) == (True, 1, 4, "proven")
-    assert "single layout" in report["text"] and reason in report["text"]
+    assert_noted(report, "single-layout", cause, naming)

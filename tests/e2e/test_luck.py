@@ -6,8 +6,8 @@ import os
 import tempfile
 
 import pytest
-from conftest import ROOT, flat, need_sampling, primary, samples_stacks
-from known import BUILD, codes, package
+from conftest import ROOT, codes, flat, matching, need_sampling, primary, samples_stacks
+from known import BUILD, package
 from synthetic import write_replicates, write_study
 from test_bisect import bisect, history
 
@@ -26,8 +26,10 @@ def test_the_interval_includes_the_luck_and_the_figure_for_the_files_stays(box):
     write_study(box.path / "study", {"small": single(1.5), "large": single(6), "none": single(0)}, sd=0.1)
     report = box.report()
     small = primary(report, "small")
-    assert reach(small) == pytest.approx(LUCK, abs=0.01) and small["more_pairs"] is None
-    assert reach(small["default_link"]) < 0.1 and small["default_link"]["verdict"] == "slower"
+    assert reach(small) == pytest.approx(LUCK, abs=0.01)
+    assert small["more_pairs"] is None
+    assert reach(small["default_link"]) < 0.1
+    assert small["default_link"]["verdict"] == "slower"
     assert [primary(report, name)["verdict"] for name in ("small", "large", "none")] == ["inconclusive", "slower", "inconclusive"]
     assert box.fpab("report", "study", "--format", "junit").stdout.count("<failure") == 1
     assert "+1.5 +/-0.0, single layout" in box.fpab("report", "study").stdout
@@ -37,7 +39,8 @@ def test_luck_averages_out_over_packages_but_not_over_workloads_or_replicates(bo
     write_study(box.path / "study", {f"p{i}": single({"a": 1.5, "b": 1.5}) for i in range(25)}, sd=0.1)
     means = {mean["target"]: mean for mean in box.report()["geometric_means"]}
     assert reach(means["p0"]) == pytest.approx(LUCK, abs=0.01)
-    assert reach(means[None]) == pytest.approx(LUCK / 5, abs=0.01) and means[None]["verdict"] == "slower"
+    assert reach(means[None]) == pytest.approx(LUCK / 5, abs=0.01)
+    assert means[None]["verdict"] == "slower"
     for name, models in ("one", [1] * 8), ("many", range(8)):
         write_replicates(box.path / name, [(model, {"pkg": single(1.5)}) for model in models], sd=0.1)
         assert reach(primary(box.report(name))) == pytest.approx(LUCK, abs=0.02)
@@ -48,7 +51,8 @@ def test_diff_and_trend_name_only_a_change_beyond_the_luck_of_two_links(box, eff
     for day in range(1, 21):
         write_study(box.path / f"nights/{day}", {"pkg": single(effect * (day > 10))}, sd=0.1, seed=day, started=f"2026-01-{day:02}T01:00:00Z")
     change = json.loads(box.fpab("diff", "nights/1", "nights/20", "--format", "json").stdout)["changes"][0]
-    assert change["verdict"] == verdict and reach(change) == pytest.approx(LUCK * math.sqrt(2), abs=0.02)
+    assert change["verdict"] == verdict
+    assert reach(change) == pytest.approx(LUCK * math.sqrt(2), abs=0.02)
     box.fpab("trend", "nights", "--gate", status=int(verdict == "rose"))
 
 
@@ -74,17 +78,19 @@ def test_a_program_that_is_one_loop_has_far_more_luck(box):
     package(box, "costly(30);")
     box.workload("./prog", BUILD)
     report = box.run()
-    assert "one-hot-loop" in codes(report) and primary(report)["luck_sd_pct"] > 3
+    assert "one-hot-loop" in codes(report)
+    assert primary(report)["luck_sd_pct"] > 3
 
 
 def test_the_luck_is_that_of_the_published_default_links(box):
     misses = []
-    for study in (path.parent for path in ROOT.glob("results/**/study.json") if not path.parent.name.startswith("run-")):
+    for study in (path.parent for path in matching("results/**/study.json") if not path.parent.name.startswith("run-")):
         for result in box.report(study)["comparisons"]:
             link = result.get("default_link")
             if link and link["low_pct"] is not None and reach(link) < 1 and not result["single_layout"]:
                 misses.append(abs(link["change_pct"] - result["change_pct"]) > math.hypot(LUCK, reach(link)))
-    assert len(misses) > 100 and 0.02 < sum(misses) / len(misses) < 0.07
+    assert len(misses) > 100
+    assert 0.02 < sum(misses) / len(misses) < 0.07
 
 
 @pytest.mark.parametrize("folder,fixed", [(ROOT / "build", False), ("/dev/shm", True)], ids=["disk", "memory"])

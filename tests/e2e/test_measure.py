@@ -6,7 +6,7 @@ import pty
 import resource
 
 import pytest
-from conftest import QUICK, ROUND, assert_proven, flat, primary, record, wait_until
+from conftest import QUICK, ROUND, assert_failed, assert_noted, assert_proven, primary, record, wait_until
 
 pytestmark = pytest.mark.one_layout
 
@@ -53,7 +53,8 @@ def test_lockstep_stops_the_whole_tree_of_the_other_side(box):
 def test_childrens_memory_is_counted_and_the_harness_is_not(box):
     box.fpab("compare", "true", "dd if=/dev/zero of=/dev/null bs=200M count=1 iflag=fullblock; true", *QUICK, "-o", "study")
     small, large = box.samples("compare")[0]["values"]["max_rss"]
-    assert small < 100_000 and large > 200 * 1024
+    assert small < 100_000
+    assert large > 200 * 1024
 
 
 def test_a_missing_counter_is_absent_and_never_zero(box):
@@ -62,7 +63,8 @@ def test_a_missing_counter_is_absent_and_never_zero(box):
     report = box.run()
     absent = {a["metric"] for a in record(report)["absent"]}
     counted = {c["metric"] for c in report["comparisons"]}
-    assert absent.isdisjoint(counted) and {"instructions", "task_clock"} <= absent | counted
+    assert absent.isdisjoint(counted)
+    assert {"instructions", "task_clock"} <= absent | counted
     assert all(0 not in s["values"].get("instructions", []) for s in box.samples())
 
 
@@ -72,9 +74,11 @@ def test_with_perf_refused_it_still_measures_unless_strict(box):
     report = box.run(prefix=refusing)
     assert_proven(report)
     assert set(box.samples()[0]["values"]) == {"cpu_time", "wall_time", "max_rss", "context_switches"}
-    assert report["text"].count("perf_event_open is refused") == 1
+    assert [note["cause_code"] for note in report["notes"] if note["code"] == "not-counted"] == ["counter-forbidden"]
+    assert_noted(report, "not-counted")
     done = box.fpab("run", "suite.yaml", "--strict-counters", "-o", "strict", prefix=refusing, status=2)
-    assert "cannot count cycles" in done.stderr and not (box.path / "strict").exists()
+    assert "cannot count cycles" in done.stderr
+    assert not (box.path / "strict").exists()
 
 
 def test_events_take_perfs_spellings_and_raw_codes(box):
@@ -85,23 +89,23 @@ def test_events_take_perfs_spellings_and_raw_codes(box):
 LATER = f"./prog; test {ROUND} -lt 2 || "
 
 
-@pytest.mark.parametrize("keys,message", [
-    ({"run": "./absent"}, "could not run ./absent: No such file"),
-    ({"run": "echo oops >&2; exit 7"}, "exited with status 7 | oops"),
-    ({"run": "./prog", "setup": "false"}, "its setup under 'omit' exited"),
-    ({"run": "./prog", "stdin": "absent"}, "could not read its stdin absent"),
-    ({"run": "setsid sleep 999 & sleep 999", "timeout": "0.5s"}, "timed out after 0.5 s"),
-    ({"run": "yes"}, "more than 256 MiB"),
-    ({"run": LATER + "kill -SEGV $$"}, "in round 2, it was killed by signal 11"),
-    ({"run": LATER + "{ setsid sleep 999 & sleep 999; }", "timeout": 2}, "in round 2, it timed out"),
-    ({"run": LATER + "yes >&2"}, "in round 2, it wrote more"),
+@pytest.mark.parametrize("keys,chain,details", [
+    ({"run": "./absent"}, "run-failed not-started", {"program": "./absent", "message": "No such file"}),
+    ({"run": "echo oops >&2; exit 7"}, "run-failed bad-exit", {"status": "status 7", "output": "oops"}),
+    ({"run": "./prog", "setup": "false"}, "setup-failed bad-exit", {"side": "omit"}),
+    ({"run": "./prog", "stdin": "absent"}, "run-failed not-started", {"stdin": "absent"}),
+    ({"run": "setsid sleep 999 & sleep 999", "timeout": "0.5s"}, "run-failed timed-out", {"seconds": "0.5"}),
+    ({"run": "yes"}, "run-failed too-much-output", {"mib": "256"}),
+    ({"run": LATER + "kill -SEGV $$"}, "run-failed bad-exit", {"round": "2", "status": "signal 11"}),
+    ({"run": LATER + "{ setsid sleep 999 & sleep 999; }", "timeout": 2}, "run-failed timed-out", {"round": "2"}),
+    ({"run": LATER + "yes >&2"}, "run-failed too-much-output", {"round": "2"}),
 ], ids=["missing", "status", "setup", "stdin", "hang", "flood", "later crash", "later hang", "later flood"])
 @pytest.mark.sweep
-def test_a_bad_workload_is_named_and_the_others_still_run(box, keys, message):
+def test_a_bad_workload_is_named_and_the_others_still_run(box, keys, chain, details):
     box.suite({"name": "bad", "workloads": [{"name": "w", **keys}]}, {})
     report = box.run(status=3)
-    assert "- bad/w: " in report["text"] and message in report["text"]
-    assert primary(report, "bad")["change_pct"] is None
+    assert "- bad/w: " in report["text"]
+    assert_failed(report, chain, "bad", **details)
     assert_proven(report)
 
 
@@ -119,8 +123,9 @@ def test_compare_is_unproven_and_single_layout(box):
     done = box.fpab("compare", "echo a", "echo b", *QUICK, "-o", "study")
     result = primary(box.report(), "compare")
     assert (result["proof"], result["single_layout"], result["n"]) == ("unproven", True, 4)
-    assert "the outputs differ" in flat(done.stdout)
-    assert "invalid" in box.fpab("compare", "echo a", "echo b", "--check-output", status=3).stdout
+    assert_noted(box.outcome(done), "outputs-unchecked")
+    box.fpab("compare", "echo a", "echo b", "--check-output", "-o", "checked", status=3)
+    assert primary(box.report("checked"), "compare")["reason_code"] == "outputs-differ"
 
 
 def test_a_process_that_leaves_its_group_is_seen(box):
@@ -132,7 +137,8 @@ def test_auto_records_the_pilots_choice_and_keeps_its_runs_out_of_the_samples(bo
     box.suite()
     report = box.run("--schedule", "auto")
     chosen = record(report)
-    assert chosen["schedule_reason"] not in (None, "asked for") and len(box.samples()) == 4
+    assert chosen["schedule_reason_note"]["code"] != "asked-for"
+    assert len(box.samples()) == 4
     assert chosen["primary"] == {"lockstep": "cpu_time", "sequential": "wall_time"}[chosen["schedule"]]
 
 
@@ -164,7 +170,9 @@ def test_progress_is_live_on_a_terminal_and_plain_elsewhere(box):
     box.suite()
     box.env["TERM"] = "xterm"
     plain = box.fpab("run", "suite.yaml", *QUICK)
-    assert "\033" not in plain.stderr and "\r" not in plain.stderr and "pkg/main: done" in plain.stderr
+    assert "\033" not in plain.stderr
+    assert "\r" not in plain.stderr
+    assert "pkg/main: done" in plain.stderr
     ours, theirs = pty.openpty()
     process = box.start("run", "suite.yaml", *QUICK, stderr=theirs)
     os.close(theirs)
@@ -174,7 +182,8 @@ def test_progress_is_live_on_a_terminal_and_plain_elsewhere(box):
             shown += os.read(ours, 4096)
     os.close(ours)
     process.communicate()
-    assert b"\rpkg/main: 0 pairs; about " in shown and b" left\033[K" in shown
+    assert b"\rpkg/main: 0 pairs; about " in shown
+    assert b" left\033[K" in shown
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import json
 
-from conftest import BINARY, QUICK, ROOT, flat, need, primary
+from conftest import BINARY, QUICK, ROOT, assert_note, flat, need, primary
 
 NAMES = ["a", "b", "c"]
 
@@ -21,9 +21,10 @@ def test_shards_merge_into_one_study_in_which_each_target_keeps_its_machine(fake
     fake.sh("rm s2/SHA256SUMS")
     fake.fpab("merge", "s2", "s1", "-o", "study")
     whole = fake.report()
-    assert whole["plan"]["targets"] == NAMES and primary(whole, "b") == primary(parts[1], "b")
+    assert whole["plan"]["targets"] == NAMES
+    assert primary(whole, "b") == primary(parts[1], "b")
     assert [t["machine"]["cpu_model"] == "Other" for t in whole["targets"]] == [False, True, False]
-    assert "Their processors differ" in fake.fpab("report", "study", "--format", "md").stdout
+    assert "several-processors" in [threat["code"] for threat in whole["threats"]]
     fake.fpab("verify", "study")
     assert "was merged" in fake.fpab("run", "suite.yaml", "-o", "study", "--resume", status=2).stderr
 
@@ -36,7 +37,9 @@ def test_missing_duplicate_and_incompatible_shards_are_named(fake):
     assert "s2 is incompatible with s1: its pairs is 5, not 4" in fake.fpab("merge", "s1", "s2", "-o", "study", status=2).stderr
     assert not (fake.path / "study").exists()
     done = fake.fpab("merge", "s1", "-o", "study", status=3)
-    assert "b: shard 2 of 2 is missing" in done.stderr and "geomean (partial)" in done.stdout
+    assert_note(fake.report()["targets"][1]["failure_note"], "shard-missing", shard="2", shards="2")
+    assert "b: shard 2" in done.stderr
+    assert "geomean (partial)" in done.stdout
     assert len(json.loads(fake.fpab("decide", "study", "--format", "json").stdout)["decisions"]) == 3
 
 
@@ -59,4 +62,5 @@ def test_the_gnu_parallel_example(box):
     box.suite(*({"name": name} for name in NAMES))
     text = box.sh(f"PATH={BINARY.parent}:$PATH HOME=$PWD XDG_CACHE_HOME=$PWD/cache "
                   f"{ROOT}/docs/examples/parallel.sh : 2 'my out' suite.yaml {' '.join(QUICK)}")
-    assert "suite geomean" in flat(text) and box.report("my out/study")["plan"]["targets"] == NAMES
+    assert "suite geomean" in flat(text)
+    assert box.report("my out/study")["plan"]["targets"] == NAMES

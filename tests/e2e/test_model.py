@@ -49,7 +49,8 @@ def test_a_study_stores_its_sides_facts_and_no_variables_values(fake):
     baseline, side = json.loads((fake.path / "study/study.json").read_text())["plan"]["sides"]
     assert (baseline["origin"], baseline["frames"], baseline["lto"]) == ("built", "off", False)
     assert [side[key] for key in ("frames", "leaf_frames", "library_frames", "lto", "flags")] == ["on", "off", "on", True, ["-O3"]]
-    assert len(side["env"]) == 1 and "hunter2" not in json.dumps(report)
+    assert len(side["env"]) == 1
+    assert "hunter2" not in json.dumps(report)
 
 
 def test_swapping_the_labels_changes_no_figure_and_no_decision(fake):
@@ -60,7 +61,9 @@ def test_swapping_the_labels_changes_no_figure_and_no_decision(fake):
     measure(fake, "omit,fp,omit+lto,fp+lto")
     before = numbers()
     fake.edit("study/study.json", lambda study: study["plan"].update(variants=["fp+pgo", "default", "fp", "omit"]))
-    assert numbers() == before and before[1] > 0 and before[2][0] == "opt-out"
+    assert numbers() == before
+    assert before[1] > 0
+    assert before[2][0] == "opt-out"
 
 
 @pytest.mark.parametrize("definition,words", [
@@ -99,7 +102,8 @@ def test_a_history_goes_on_from_nights_that_stored_no_facts(fake):
 def test_a_result_without_a_figure_has_a_code(fake, build, run, code):
     fake.workload(run, build)
     result = primary(fake.run(status=3))
-    assert (result["change_pct"], result["reason_code"]) == (None, code) and result["reason"]
+    assert (result["change_pct"], result["reason_code"]) == (None, code)
+    assert result["reason"]
     assert decision(fake) == ("undecided", code)
 
 
@@ -126,7 +130,8 @@ def test_a_stored_sentence_decides_nothing(fake):
     assert kinds() == ["frames-lost"]
     fake.edit("nights/2/targets/pkg/target.json", lambda target: target["workloads"][0].update(proof="proven", proof_reason="all is well"))
     fake.sh("rm nights/2/summary.json")
-    assert kinds() == ["frames-lost"] and primary(fake.report("nights/2"))["reason_code"] == "flag-had-no-effect"
+    assert kinds() == ["frames-lost"]
+    assert primary(fake.report("nights/2"))["reason_code"] == "flag-had-no-effect"
 
 
 @pytest.mark.parametrize("released", [False, True], ids=["new", "released"])

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from conftest import flat, primary
+from conftest import assert_noted, flat, primary
 from scipy import stats
 from scipy.stats import mstats
 
@@ -113,10 +113,11 @@ def test_every_verdict_is_drawn_and_nothing_is_nan(box):
         "negligible": one_order(np.zeros(20)), "inconclusive": one_order(0.05 * wobble), "tiny": one_order([0.5])}})
     assert [c["verdict"] for c in report["comparisons"] if c["primary"]] == [
         "slower", "faster", "negligible", "inconclusive", "inconclusive"]
-    assert "zero in some runs" in report["comparisons"][1]["reason"]
+    assert report["comparisons"][1]["reason_code"] == "has-zeros"
     assert report["geometric_means"][0]["low_pct"] is None
     text = box.fpab("report", "study").stdout
-    assert "nan" not in text.lower() and "more pairs would settle" in flat(text)
+    assert "nan" not in text.lower()
+    assert_noted({**report, "text": flat(text)}, "more-pairs")
     rows = {line.split()[0]: line for line in text.splitlines() if line.startswith("pkg/")}
     zero = rows["pkg/slower"].index("|")
     assert rows["pkg/faster"].index("*") < zero == rows["pkg/negligible"].index("*") < rows["pkg/slower"].index("*")

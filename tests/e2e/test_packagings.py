@@ -1,7 +1,7 @@
 """Specs and PKGBUILDs of the tests' own, through the real rpmbuild and makepkg."""
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
+from conftest import assert_failed, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
 
 # As in Fedora: patches go through git, a later step relies on them, and the flags ask for frames.
 SPEC = """Name: pkg
@@ -50,7 +50,8 @@ def assert_measures_what_ships(box):
 
 def init_and_fill_in(box, folder, system):
     said = box.fpab("init", folder, "-o", "suite.yaml").stdout
-    assert f"build system: {system}" in said and "A dry run found nothing missing" in said
+    assert f"build system: {system}" in said
+    assert "A dry run found nothing missing" in said
     box.sh("sed -i 's|^ *run:$|& shipped|; s/^  - name: .*/  - name: pkg/' suite.yaml")
 
 
@@ -84,9 +85,13 @@ def test_a_pkgbuild_is_built_by_makepkg_even_for_root(box):
 def test_init_prefers_debians_packaging_and_says_what_is_missing(box):
     box.debianise(depends="no-such-package")
     said = box.fpab("init", "package", prefix=box.refusing("unshare")).stdout
-    assert "build system: Debian's packaging" in said and "cannot be built yet" in said and "satisfy 'no-such-package'" in said
+    assert "build system: Debian's packaging" in said
+    assert "cannot be built yet" in said
+    assert "satisfy 'no-such-package'" in said
     suite = (box.path / "package.yaml").read_text()
-    assert "packaging: debian" in suite and "root:" not in suite and "run:\n" in suite
+    assert "packaging: debian" in suite
+    assert "root:" not in suite
+    assert "run:\n" in suite
 
 
 @pytest.mark.one_layout
@@ -102,11 +107,11 @@ def test_the_distributions_frame_flags_are_not_the_packages_own(box):
 def test_a_failed_build_shows_its_cause_and_the_others_go_on(box):
     box.suite({"name": "broken", "build": "echo 'int x = ;' >bad.c; $CC -c bad.c || { seq 100; exit 2; }"}, {})
     report = box.run(status=3)
-    assert "| 100 The first error: bad.c:1:9: error: expected expression" in report["text"]
+    assert_failed(report, "build-failed", "broken", message="The first error: bad.c:1:9: error: expected expression")
     assert [row["proof"] for row in report["comparisons"] if row["primary"] and row["target"] == "pkg"] == ["proven"]
 
 
 def test_a_source_without_its_packaging_is_named(box):
     need("rpmbuild")
     box.suite({"packaging": "rpm"})
-    assert "its source has no *.spec" in box.run(status=3)["text"]
+    assert_failed(box.run(status=3), "packaging-unusable", message="*.spec")

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import FIXTURES, assert_proven, decided, flat, need, primary, rebuilt
+from conftest import FIXTURES, assert_noted, assert_proven, codes, decided, flat, need, primary, rebuilt
 
 SPEC = """Name: pkg
 Version: 1
@@ -49,8 +49,11 @@ def test_two_folders_get_the_proof_and_the_error_of_a_single_layout(trees):
     assert_proven(report)
     assert sorted(rebuilt(report, 1)) == ["$BUILD/_prefix/usr/bin/prog", "$BUILD/_prefix/usr/lib/libwork.so"]
     assert [(side["origin"], side["frames"]) for side in report["plan"]["sides"]] == [("prebuilt", "off"), ("prebuilt", "on")]
-    assert primary(report)["single_layout"] and "f38 against f37" in report["text"]
-    assert "includes the luck of the link" in report["text"] and "not that nothing else differs" in report["text"]
+    assert primary(report)["single_layout"]
+    assert "f38 against f37" in report["text"]
+    assert primary(report)["luck_sd_pct"] > 0
+    assert_noted(report, "single-layout", "layout-prebuilt")
+    assert_noted(report, "prebuilt")
     assert decided(trees)["pkg"]["reason_code"] == "single-layout"
     trees.fpab("replicate", "study", "-y", "-o", "again")
     assert trees.report("again")["targets"][0]["source"]["sha256"] == report["targets"][0]["source"]["sha256"]
@@ -85,7 +88,7 @@ def test_lists_of_debs_and_their_versions(trees):
     suite(trees, {label: [f"{name}-bin.deb", f"{name}-lib.deb"] for label, name in (("omit", "before"), ("fp", "after"))}, "prog")
     report = trees.run()
     assert_proven(report)
-    assert "different versions (1.0 and 1.1)" in report["text"]
+    assert_noted(report, "versions-differ", naming="1.0 and 1.1")
 
 
 def test_lists_of_rpms(trees):
@@ -97,7 +100,8 @@ def test_lists_of_rpms(trees):
     suite(trees, {"omit": ["before.rpm"], "fp": ["after.rpm"]}, "prog")
     report = trees.run()
     assert_proven(report)
-    assert report["targets"][0]["source"]["version"] == "1" and "different versions" not in report["text"]
+    assert report["targets"][0]["source"]["version"] == "1"
+    assert "versions-differ" not in codes(report)
 
 
 BUILT = {"name": "own", "source": {"path": "package"}, "build": "make", "workloads": [{"name": "w", "run": "./prog"}]}

@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
-from conftest import FIXTURES, ROUND, assert_proven, primary, record
-from known import BUILD, codes, package
+from conftest import FIXTURES, ROUND, assert_failed, assert_note, assert_noted, assert_proven, codes, primary, record
+from known import BUILD, package
 
 pytestmark = pytest.mark.one_layout
 AWAIT = "close(ends[1]); if (read(ends[0], ends, 1)) return 1;"
@@ -32,35 +32,36 @@ def test_children_that_nobody_waits_for(box, start, end, schedule, refused):
     report = measure(box, body, f"./prog {box.path}/own", "--schedule", schedule, "--pairs", "2", prefix=box.refusing(refused) if refused else ())
     own = sorted(map(int, (box.path / "own").read_text().split()[-4:]))
     counted = sorted(value for sample in box.samples() for value in sample["values"]["cpu_time"])
-    assert len(counted) == 4 and all(whole > part for whole, part in zip(counted, own))
+    assert len(counted) == 4
+    assert all(whole > part for whole, part in zip(counted, own))
     assert refused or ("unwaited-children" in codes(report)) == ("SIG_IGN" in start)
 
 
 def test_a_worker_that_never_ends_rules_negligible_out(box):
     report = measure(box, "if (!fork()) for (;;) plain(1); plain(3);", "./prog", "--margin", "1000")
-    assert primary(report)["verdict"] != "negligible" and "left-busy" in codes(report)
+    assert primary(report)["verdict"] != "negligible"
+    assert "left-busy" in codes(report)
 
 
 CRASH = "plain(2); if (is_framed()) { %s; } plain(2);"
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("body, run, message", [
-    (CRASH % "*(volatile int *)0 = 0", "./prog | cat", "prog that was killed by signal 11"),
-    (CRASH % "abort()", "./prog || true", "prog that was killed by signal 6"),
-    ("if (!fork()) { %s _exit(0); } wait(0);" % (CRASH % "raise(SIGBUS)"), "./prog", "prog that was killed by signal 7"),
-    ("signal(SIGSEGV, _exit);" + CRASH % "*(volatile int *)0 = 0", "./prog | cat", "prog that exited with status 11"),
-    ("signal(SIGSEGV, leave);" + CRASH % "*(volatile int *)0 = 0", "./prog", "prog that caught a fault"),
-    (CRASH % "raise(SIGKILL)", "./prog | cat", "prog that was killed by signal 9"),
-    (CRASH % "ualarm(1, 0); pause()", "./prog | cat", "prog that was killed by signal 14"),
-    (CRASH % "exit(101)", "./prog | cat", "prog that exited with status 101"),
-    (CRASH % "if (atoi(argv[1]) == 2) abort()", f"./prog {ROUND} | cat", "in round 2, it had a process of prog"),
+@pytest.mark.parametrize("body, run, cause, details", [
+    (CRASH % "*(volatile int *)0 = 0", "./prog | cat", "crashed", {"status": "signal 11"}),
+    (CRASH % "abort()", "./prog || true", "crashed", {"status": "signal 6"}),
+    ("if (!fork()) { %s _exit(0); } wait(0);" % (CRASH % "raise(SIGBUS)"), "./prog", "crashed", {"status": "signal 7"}),
+    ("signal(SIGSEGV, _exit);" + CRASH % "*(volatile int *)0 = 0", "./prog | cat", "part-failed", {"status": "status 11"}),
+    ("signal(SIGSEGV, leave);" + CRASH % "*(volatile int *)0 = 0", "./prog", "ended-at-fault", {}),
+    (CRASH % "raise(SIGKILL)", "./prog | cat", "crashed", {"status": "signal 9"}),
+    (CRASH % "ualarm(1, 0); pause()", "./prog | cat", "crashed", {"status": "signal 14"}),
+    (CRASH % "exit(101)", "./prog | cat", "part-failed", {"status": "status 101"}),
+    (CRASH % "if (atoi(argv[1]) == 2) abort()", f"./prog {ROUND} | cat", "crashed", {"round": "2"}),
 ], ids=["pipeline", "shell", "parent", "handler", "silent handler", "killed", "watchdog", "status", "later"])
 @pytest.mark.sweep
-def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, message):
-    result = primary(measure(box, body, run, before="void leave(int signal) { _exit(0); }", status=3))
-    assert (result["change_pct"], result["reason_code"]) == (None, "run-failed")
-    assert "under 'fp'" in result["reason"] and message in result["reason"]
+def test_a_hidden_crash_on_one_side_fails_the_run(box, body, run, cause, details):
+    report = measure(box, body, run, before="void leave(int signal) { _exit(0); }", status=3)
+    assert_failed(report, f"run-failed {cause}", side="fp", program="prog", **details)
 
 
 @pytest.mark.parametrize("body, run, noted", [
@@ -95,7 +96,7 @@ def test_work_by_the_clock_gets_no_figure(box, body, cause):
     report = measure(box, body, before=NOW + STOP, status=3)
     result = primary(report)
     assert (result["change_pct"], result["reason_code"]) == (None, "runs-by-clock")
-    assert cause in codes(report) and "'report'" in result["reason"]
+    assert cause in codes(report)
 
 
 @pytest.mark.parametrize("schedule", ["auto", "lockstep", "sequential"])
@@ -140,7 +141,9 @@ def test_a_client_keeps_off_its_servers_core_or_says_so(fake, cpus, server, clie
     fake.workload("client", server="server", cpus=1)
     report = fake.run("--cpus", cpus)
     assert record(report)["cpus"] == server
-    assert ("sibling-threads" in codes(report)) == noted == (f"client is on CPU {client}," in report["text"])
+    assert ("sibling-threads" in codes(report)) == noted
+    if noted:
+        assert_noted(report, "sibling-threads", naming=f"CPU {client},")
 
 
 def test_a_reported_duration_is_no_rate(box):
@@ -159,8 +162,9 @@ def test_a_hidden_crash_in_a_setup(box):
     package(box, 'if (argc > 1) for (int i = 0; i < 4; i++) { plain(5); if (i == 2 && is_framed()) abort(); dprintf(1, "%999d", i); } '
                  "while (argc == 1 && getchar() != EOF) {}")
     box.workload("./prog", BUILD, setup="./prog generate | cat >input", stdin="input")
-    result = primary(box.run(status=3))
-    assert result["reason_code"] == "inputs-differ" and "1998 bytes on one side and 3996" in result["reason"]
+    report = box.run(status=3)
+    assert primary(report)["reason_code"] == "inputs-differ"
+    assert_note(record(report)["mismatch_note"], "inputs-differ", least="1998", most="3996")
 
 
 @pytest.mark.parametrize("call", ["CLOCK_GETTIME", "CLOCK_GETTIME64", "GETRUSAGE", "TIMES"])

@@ -1,12 +1,13 @@
 """Profiles of programs whose call stacks are known."""
 
 import collections
+import json
 import resource
 import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, flat, need, need_sampling, on_x86, samples_stacks, two_cpus
+from conftest import FIXTURES, ROOT, assert_noted, flat, need, need_sampling, on_x86, samples_stacks, two_cpus
 
 pytestmark = [pytest.mark.one_layout, samples_stacks]
 
@@ -57,8 +58,10 @@ def test_both_unwinders_find_the_right_frames_without_privileges(box, mode):
     for side, how in (("0-omit", "dwarf"), ("1-fp", "dwarf"), ("1-fp", "frames")):
         assert usual_stack(box, side, how) == ["main", "middle", "work"]
     assert usual_stack(box, "0-omit", "frames")[-2:] != ["middle", "work"]
-    assert usual_class(fp) == "exact" and omit["exact"]["pct"] < 10
-    assert fp["exact"]["low_pct"] < fp["exact"]["pct"] <= fp["exact"]["high_pct"]
+    assert usual_class(fp) == "exact"
+    assert omit["exact"]["pct"] < 10
+    stored = json.loads((box.path / "study/targets/pkg/profile-main.json").read_text())["sides"][1]["stacks"]
+    assert fp["exact"]["pct"] == pytest.approx(100 * sum(stored[::5]) / sum(stored), abs=1e-6)
 
 
 def test_sframe_gives_exact_stacks_without_frame_pointers_in_any_layout(box):
@@ -69,9 +72,12 @@ def test_sframe_gives_exact_stacks_without_frame_pointers_in_any_layout(box):
     frames, sframe, dwarf = box.report()["profiles"][0]["variants"][1]["unwinders"]
     assert [unwinder["name"] for unwinder in (frames, sframe, dwarf)] == ["fp", "sframe", "dwarf"]
     assert usual_stack(box, "1-omit+sframe", "sframe") == ["main", *["large"] * 20, "work"]
-    assert frames["exact"]["pct"] < 10 and 70 < sframe["exact"]["pct"] <= dwarf["whole_pct"]
-    assert 0 < sframe["disk_bytes"] <= sframe["mapped_bytes"] < dwarf["mapped_bytes"] and sframe["unwind_us"] > 0
-    assert sframe["heap_bytes"] == 0 < dwarf["heap_bytes"] and "SFrame is walked in user space" in text
+    assert frames["exact"]["pct"] < 10
+    assert 70 < sframe["exact"]["pct"] <= dwarf["whole_pct"]
+    assert 0 < sframe["disk_bytes"] <= sframe["mapped_bytes"] < dwarf["mapped_bytes"]
+    assert sframe["unwind_us"] > 0
+    assert sframe["heap_bytes"] == 0 < dwarf["heap_bytes"]
+    assert "SFrame is walked in user space" in text
 
 
 @on_x86
@@ -80,7 +86,8 @@ def test_a_stub_of_the_plt_is_unwound(box):
     box.workload("./stub", "cc -fno-builtin -fplt -fcf-protection=none -Wl,-z,lazy -o stub stub.c")
     profile(box)
     stacks = [line.rsplit(" ", 1)[0] for line in (box.path / "study/flames/pkg/main.1-fp.dwarf.folded").read_text().splitlines()]
-    assert "[unknown];[plt]" not in stacks and stacks
+    assert "[unknown];[plt]" not in stacks
+    assert stacks
 
 
 @on_x86
@@ -99,7 +106,24 @@ def test_a_break_is_charged_to_the_frameless_library_in_the_middle(box):
     assert usual_stack(box, "1-fp", "dwarf") == ["main", "through_library", "relay", "work"]
     assert usual_stack(box, "1-fp", "frames") == ["relay", "work"]
     assert (usual_class(fp), worst(fp, "breaks_pct")) == ("broken", ("librelay.so", "relay", "reused"))
-    assert fp["culprit_objects"][0]["object"].endswith("librelay.so") and "reuses the register" in result["text"]
+    assert fp["culprit_objects"][0]["object"].endswith("librelay.so")
+    assert "reuses the register" in result["text"]
+
+
+@on_x86
+def test_a_break_is_not_charged_to_a_function_that_has_yet_to_save_the_register(box):
+    box.write("spin.h", "unsigned spin(void);\n#define inner() spin()\n")
+    box.write("spin.s", """.globl spin; .hidden spin; .type spin, @function
+        spin: .cfi_startproc; mov $50000000, %eax
+        1: dec %eax; jnz 1b
+        push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16
+        pop %rbp; .cfi_def_cfa_offset 8; ret
+        .cfi_endproc; .size spin, .-spin; .section .note.GNU-stack
+        """)
+    box.sh(f"cc -O2 -fomit-frame-pointer -shared -fPIC -include spin.h -o librelay.so spin.s {FIXTURES}/stacks/relay.c")
+    shutil.copy(FIXTURES / "stacks/stacks.c", box.path / "package")
+    box.workload("./stacks library", "cc -pthread -o stacks stacks.c -ldl; ln -s $SUITE/librelay.so")
+    assert worst(profile(box)["variants"][1], "breaks_pct") == ("librelay.so", "relay", "reused")
 
 
 @pytest.mark.parametrize("cpus", [1, pytest.param(2, marks=two_cpus)])
@@ -107,7 +131,8 @@ def test_a_break_is_charged_to_the_frameless_library_in_the_middle(box):
 def test_threads_are_followed(box, cpus):
     fp = profile_mode(box, "threads", cpus=cpus)["variants"][1]
     assert usual_stack(box, "1-fp", "dwarf") == ["worker", "middle", "work"]
-    assert usual_stack(box, "1-fp", "frames")[-3:] == ["worker", "middle", "work"] and usual_class(fp) == "exact"
+    assert usual_stack(box, "1-fp", "frames")[-3:] == ["worker", "middle", "work"]
+    assert usual_class(fp) == "exact"
 
 
 @on_x86
@@ -115,7 +140,8 @@ def test_dwarf_crosses_a_signal_frame_and_frame_pointers_lose_what_it_interrupte
     fp = profile_mode(box, "signal")["variants"][1]
     truth, walked = usual_stack(box, "1-fp", "dwarf"), usual_stack(box, "1-fp", "frames")
     assert truth[:3] + truth[4:] == ["main", "interrupted", "kill", "handler", "work"]
-    assert walked[:1] + walked[2:] == ["main", "handler", "work"] and usual_class(fp) == "skipped"
+    assert walked[:1] + walked[2:] == ["main", "handler", "work"]
+    assert usual_class(fp) == "skipped"
 
 
 def test_large_frames_truncate_a_small_copy_and_the_needed_size_is_named(box):
@@ -124,15 +150,18 @@ def test_large_frames_truncate_a_small_copy_and_the_needed_size_is_named(box):
         assert usual_stack(box, "1-fp", how) == ["main", *["large"] * 20, "work"]
     frames, small, ample = result["sampling"]
     assert [way["stack_bytes"] for way in (frames, small, ample)] == [0, 8192, 32000]
-    assert small["truncated_pct"] > 50 and ample["truncated_pct"] == 0
-    assert frames["bytes_per_sample"] < 400 and 8192 < small["bytes_per_sample"] < 9000
+    assert small["truncated_pct"] > 50
+    assert ample["truncated_pct"] == 0
+    assert frames["bytes_per_sample"] < 400
+    assert 8192 < small["bytes_per_sample"] < 9000
     assert 20000 < result["needed_stack_bytes"] < 24000
     assert f"--stack-sample-size {result['needed_stack_bytes']} " in result["text"]
 
 
 def test_a_truncated_stack_is_not_judged(box):
     result = profile_mode(box, "large", "--stack-sample-size", "4096")
-    assert usual_class(result["variants"][1]) == "unjudged" and "needs more than 4096" in result["text"]
+    assert usual_class(result["variants"][1]) == "unjudged"
+    assert "needs more than 4096" in result["text"]
     assert usual_stack(box, "1-fp", "dwarf") == ["[truncated]", *["large"] * 4, "work"]
 
 
@@ -175,7 +204,7 @@ def test_cpp_names_are_demangled_and_stay_text(box):
 def test_time_outside_rebuilt_code_gets_a_warning(box):
     box.workload("./prog; head -c 20000000 /dev/zero | sha512sum")
     assert "too little for the result" in profile(box)["text"]
-    assert "of its time is in rebuilt code" in flat(box.fpab("report", "study").stdout)
+    assert_noted(box.outcome(box.fpab("report", "study")), "little-rebuilt")
 
 
 def test_a_profile_is_kept_and_leaves_the_samples_alone(box):
@@ -186,7 +215,9 @@ def test_a_profile_is_kept_and_leaves_the_samples_alone(box):
     box.sh("rm -r study/flames")
     box.fpab("clean")
     second = box.fpab("profile", "study")
-    assert second.stdout == first.stdout and "stored already" in second.stderr and (box.path / "study/flames").exists()
+    assert second.stdout == first.stdout
+    assert "stored already" in second.stderr
+    assert (box.path / "study/flames").exists()
     assert "as in 'fpab profile study suite.yaml'" in box.fpab("profile", "study", "--again", status=2).stderr
     box.fpab("profile", "study", "suite.yaml", "--again", *FAST)
     assert box.sh("cat study/study.json study/targets/pkg/[ts]*") == timed

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import ROUND, assert_proven_over_layouts, primary, rebuilt, record
+from conftest import ROUND, assert_noted, assert_proven_over_layouts, flat, primary, rebuilt, record
 
 LIBRARY = "cc -shared -fPIC -Wl,-soname,libwork.so.1 -o libwork.so.1 work.c"
 SHARED = f"{LIBRARY}; cc -o prog main.c libwork.so.1"
@@ -17,49 +17,53 @@ int main(int argc, char **argv) {
 """
 
 
-def assert_invalid(report, reason):
+def assert_invalid(report, code):
     result = primary(report)
     assert (result["verdict"], result["change_pct"], result["low_pct"]) == ("invalid", None, None)
-    assert reason in result["reason"] and reason in report["text"]
-    assert report["geometric_means"] == [] and len(report["comparisons"]) == 1
+    assert result["reason_code"] == code
+    assert flat(result["reason"]) in report["text"]
+    assert report["geometric_means"] == []
+    assert len(report["comparisons"]) == 1
 
 
 @pytest.mark.sanitized
 def test_no_rebuilt_code_ran(box):
     box.workload("true")
-    assert_invalid(box.run(status=3), "no rebuilt code ran")
+    assert_invalid(box.run(status=3), "no-rebuilt-code")
 
 
 def test_the_systems_copy_of_a_rebuilt_library_was_loaded(box):
     box.sh(f"cp -r package system; cd system; {LIBRARY}")
     rpath = f"-Wl,--disable-new-dtags,-rpath,{box.path}/system"
     box.workload("./prog", f"{SHARED} {rpath}", env={"LD_LIBRARY_PATH": "$BUILD"})
-    assert_invalid(box.run(status=3), "loaded the system's")
+    assert_invalid(box.run(status=3), "system-library-loaded")
     box.workload("./prog", SHARED, env={"LD_LIBRARY_PATH": "$BUILD"})
     assert_proven_over_layouts(box.run(study="right"))
 
 
 def test_a_build_that_goes_round_the_shim(box):
     box.workload("./prog", f"{shutil.which('cc')} -O2 -o prog main.c work.c")
-    assert_invalid(box.run(status=3), "do not differ as the variants say")
+    assert_invalid(box.run(status=3), "flag-had-no-effect")
 
 
 def test_objects_that_came_with_the_source(box):
     box.sh("make -sC package OWN=-O2")
     box.suite()
-    assert_invalid(box.run(status=3), "do not differ as the variants say")
+    assert_invalid(box.run(status=3), "flag-had-no-effect")
 
 
 def test_different_outputs_unless_switched_off(box):
     box.workload("./prog; cksum <prog")
-    assert_invalid(box.run(status=3), "outputs of 'omit' and 'fp' differ")
+    assert_invalid(box.run(status=3), "outputs-differ")
     box.workload("./prog; cksum <prog", check_output=False)
     assert_proven_over_layouts(box.run(study="off"))
 
 
 def test_outputs_that_begin_to_differ_later(box):
     box.workload(f"./prog; test {ROUND} -lt 6 || cksum <prog")
-    assert_invalid(box.run(status=3), "differ in round 6")
+    report = box.run(status=3)
+    assert_invalid(report, "outputs-differ")
+    assert record(report)["mismatch_note"]["details"]["round"] == "6"
 
 
 def test_printing_the_builds_own_path_is_no_difference(box):
@@ -85,9 +89,10 @@ def test_a_static_program_is_not_blamed_for_libcs_frames(box):
 def test_without_unwind_tables_it_is_measured_but_unproven(box):
     box.workload("./prog", "cc -fno-asynchronous-unwind-tables -fno-unwind-tables -o prog main.c work.c")
     report = box.run()
-    assert primary(report)["proof"] == "unproven" and primary(report)["n"] == 4
+    assert primary(report)["proof"] == "unproven"
+    assert primary(report)["n"] == 4
     assert report["geometric_means"][-1]["proof"] == "unproven"
-    assert "unproven: cannot tell" in report["text"]
+    assert_noted(report, "unproven", "frames-unknown")
 
 
 def test_where_tracing_is_refused_mappings_are_polled(box):
@@ -97,7 +102,8 @@ def test_where_tracing_is_refused_mappings_are_polled(box):
     box.run("--pairs", "1", study="built")
     box.env["ASAN_OPTIONS"] = "detect_leaks=0"
     report = box.run("--pairs", "1", prefix=box.refusing("ptrace"))
-    assert primary(report)["proof"] == "proven" and record(report)["sides"][0]["sampled"]
+    assert primary(report)["proof"] == "proven"
+    assert record(report)["sides"][0]["sampled"]
 
 
 @pytest.mark.parametrize("variants", ["omit,omit", "fp,omit", "omit,fp,fp"])

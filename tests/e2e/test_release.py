@@ -5,11 +5,11 @@ import re
 import shutil
 
 import pytest
-from conftest import FIXTURES, QUICK, ROOT, primary, two_cpus
+from conftest import FIXTURES, QUICK, ROOT, matching, primary, two_cpus
 
 RELEASE = FIXTURES / "release-0.1.0"
-INTERFACES = {path.parent.name: json.loads(path.read_text()) for path in sorted(FIXTURES.glob("release-*/interface.json"))}
-STUDIES = sorted(path.parent for path in FIXTURES.glob("release-*/studies/*/study.json"))
+INTERFACES = {path.parent.name: json.loads(path.read_text()) for path in matching("tests/e2e/fixtures/release-*/interface.json")}
+STUDIES = sorted(path.parent for path in matching("tests/e2e/fixtures/release-*/studies/*/study.json"))
 POLICY = """{budget: 2, worst_budget: 5, confidence: 95, min_step: 1, opted_out: [a],
 packages: {pkg: {budget: 900, worst_budget: 900, reason: b}}, acknowledged: [{workload: c, until: 2026-01-01, reason: d}]}"""
 
@@ -64,7 +64,8 @@ def test_every_option_is_still_taken(box, release, command):
 ])
 def test_every_format_is_still_made(box, command, option, values):
     outputs = {box.fpab(command, ROOT / "results/distro", option, value).stdout for value in values.split()}
-    assert "" not in outputs and len(outputs) == len(values.split())
+    assert "" not in outputs
+    assert len(outputs) == len(values.split())
 
 
 @pytest.mark.parametrize("option,values", [
@@ -132,7 +133,8 @@ def test_its_interval_of_a_single_layout_is_now_that_of_the_default_link(box):
     then = load(RELEASE / "studies/failures.json")["report"]["comparisons"][12]
     now = as_json(box, "report", RELEASE / "studies/failures")["comparisons"][12]
     assert differences(now["default_link"], {key: then[key] for key in ("change_pct", "low_pct", "high_pct")}) == []
-    assert now["low_pct"] < then["low_pct"] and now["high_pct"] > then["high_pct"]
+    assert now["low_pct"] < then["low_pct"]
+    assert now["high_pct"] > then["high_pct"]
     assert (then["verdict"], now["verdict"], now["reason_code"]) == ("faster", "inconclusive", "gain-too-large")
 
 
@@ -167,7 +169,9 @@ def test_its_unfinished_comparison_can_be_resumed(box):
     kept = box.samples("compare")
     commands = [side["command"] for side in box.report()["targets"][0]["workloads"][0]["sides"]]
     box.fpab("compare", *commands, "-o", "study", "--resume")
-    assert len(kept) == 3 and box.samples("compare")[:3] == kept and primary(box.report(), "compare")["n"] == 6
+    assert len(kept) == 3
+    assert box.samples("compare")[:3] == kept
+    assert primary(box.report(), "compare")["n"] == 6
     box.fpab("verify", "study")
 
 
@@ -181,7 +185,8 @@ def test_its_unfinished_run_can_be_resumed(box):
     target["builds"], workload["sides"] = here["builds"], here["workloads"][0]["sides"]
     box.write("study/targets/pkg/target.json", json.dumps(target))
     box.fpab("run", "suite.yaml", "-o", "study", "--resume")
-    assert box.samples()[:len(kept)] == kept and len(kept) == 12
+    assert box.samples()[:len(kept)] == kept
+    assert len(kept) == 12
     assert [(c["n"], c["proof"]) for c in box.report()["comparisons"] if c["primary"]] == [(8, "proven")] * 2
     box.fpab("verify", "study")
 

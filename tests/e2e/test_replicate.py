@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, decided, flat, primary, samples_stacks
+from conftest import ROOT, decided, flat, need_sampling, primary, samples_stacks
 
 
 def header(box, study):
@@ -40,7 +40,8 @@ def test_a_study_is_repeated_from_the_study_alone(box):
     box.fpab("run", "suite/suite.yaml", "-o", "study", *box.quick)
     box.sh("rm -r suite cache; echo broken >>package/Makefile; git -C package -c user.name=n -c user.email=e commit -qam two")
     text = flat(replicate(box, "--yes").stdout)
-    assert "of 1 results agree with study" in text and "The source, the compiler, the definitions and the sides are the same." in text
+    assert "of 1 results agree with study" in text
+    assert "The source, the compiler, the definitions and the sides are the same." in text
     assert (primary(together(box))["replicates"], together(box)["apart"]) == (2, [])
     assert recipe(box, "again") == recipe(box, "study")
     box.fpab("verify", "again")
@@ -86,7 +87,8 @@ def test_somebody_elses_commands_are_shown_and_run_only_with_consent(fake, answe
     fake.run("--variants", "omit,fp+mine")
     done = subprocess.run([fake.binary, "replicate", "study", "-o", "again"], cwd=fake.path, env=fake.env, input=answer, text=True, capture_output=True)
     shown = done.stderr.partition("Run them?")[0]
-    assert all(word in shown for word in ("first", "second", "my-cc", "trainer", "hidden?", "prepare", "prog", "their-cc")) and "\033" not in shown
+    assert all(word in shown for word in ("first", "second", "my-cc", "trainer", "hidden?", "prepare", "prog", "their-cc"))
+    assert "\033" not in shown
     assert (done.returncode, (fake.path / "again").exists(), "--yes" in done.stderr) == (status, not status, bool(status))
 
 
@@ -138,7 +140,8 @@ def test_a_recipe_cannot_hide_commands_or_leave_its_folder(fake, change, complai
     fake.run()
     fake.edit("study/targets/pkg/recipe.json", lambda stored: change(stored["targets"][0]))
     assert complaint in replicate(fake, "--yes", status=2).stderr
-    assert not list(fake.path.rglob("escaped")) and not (fake.path / "again").exists()
+    assert not list(fake.path.rglob("escaped"))
+    assert not (fake.path / "again").exists()
 
 
 @samples_stacks
@@ -150,9 +153,12 @@ def test_what_could_not_be_reproduced_is_named(box):
     box.write("package/NEWS", "a new release")
     done = replicate(box, "--yes")
     missed = flat(done.stdout).partition("Not reproduced:")[2]
-    assert "not gcc (Old) 4.8" in missed and "its source is" in missed and "compiler was cc (Old) 4.8" in done.stderr
-    profiled = box.start("profile", "again", "--rounds", 1, "--instructions", "off")
-    assert "there is no folder" not in profiled.communicate()[1] and profiled.returncode != 2
+    assert "not gcc (Old) 4.8" in missed
+    assert "its source is" in missed
+    assert "compiler was cc (Old) 4.8" in done.stderr
+    need_sampling(box)
+    box.fpab("profile", "again", "--rounds", 4, "--instructions", "off")
+    assert len(box.report("again")["profiles"]) == 1
 
 
 def test_a_local_source_and_large_files_are_not_in_the_study(fake):
@@ -163,7 +169,8 @@ def test_a_local_source_and_large_files_are_not_in_the_study(fake):
     fake.sh("rm -r private")
     assert int(fake.sh("du -sk study").split()[0]) < 200
     missed = flat(replicate(fake, "--yes").stdout).partition("Not reproduced:")[2]
-    assert "pkg: the study lacks $SUITE/big" in missed and "own: its source is 'private'" in missed
+    assert "pkg: the study lacks $SUITE/big" in missed
+    assert "own: its source is 'private'" in missed
     assert "nothing of study can be repeated" in fake.fpab("replicate", "study", "--only", "own", "-o", "third", status=2).stderr
 
 
@@ -234,8 +241,10 @@ def test_a_reviewer_adds_a_processor_and_the_grounds_change(fake):
     before = decided(fake, study="published")
     fake.env["FPAB_FAKE"] = "model=2 cost=4"
     text = flat(fake.fpab("replicate", "published", "--only", "a", "-o", "published/mine", "-y", "--seed", 2).stdout)
-    assert "0 of 1 results agree" in text and "It ran on x86_64 Fake family 1 model 1, and this on x86_64 Fake family 1 model 2" in text
+    assert "0 of 1 results agree" in text
+    assert "It ran on x86_64 Fake family 1 model 1, and this on x86_64 Fake family 1 model 2" in text
     after = decided(fake, study="published")
     assert [(each["decision"], each["provisional"]) for each in (before["a"], after["a"], after["b"])] == [("keep", True), ("opt-out", False), ("keep", True)]
     text = flat(fake.fpab("replicate", "published", "--only", "a", "-o", "third", "-y", "--seed", 3).stdout)
-    assert "1 of 1 results agree with published/mine" in text and "elsewhere within" in text
+    assert "1 of 1 results agree with published/mine" in text
+    assert "elsewhere within" in text

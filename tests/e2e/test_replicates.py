@@ -44,10 +44,14 @@ def test_the_three_answers(fake):
     write_replicates(fake.path / "all", [(1, {"pkg": 1})] * 6 + [(2, {"pkg": 3}), (3, {"pkg": 5})])
     row = primary(fake.report("all"))
     assert [(each["processor"], each["replicates"], round(each["change_pct"])) for each in row["processors"]] == [(name(1), 6, 1), (name(2), 1, 3), (name(3), 1, 5)]
-    assert row["replicates"] == 8 and row["change_pct"] == pytest.approx(3, abs=0.15)
-    assert row["elsewhere"]["low_pct"] < row["low_pct"] < 1 and 5 < row["high_pct"] < row["elsewhere"]["high_pct"]
+    assert row["replicates"] == 8
+    assert row["change_pct"] == pytest.approx(3, abs=0.15)
+    assert row["elsewhere"]["low_pct"] < row["low_pct"] < 1
+    assert 5 < row["high_pct"] < row["elsewhere"]["high_pct"]
     text = flat(fake.fpab("report", "all").stdout)
-    assert "8 on 3" in text and "elsewhere" in text and f"P3 {name(3)}" in text
+    assert "8 on 3" in text
+    assert "elsewhere" in text
+    assert f"P3 {name(3)}" in text
 
 
 @pytest.mark.parametrize("models, names", [
@@ -93,7 +97,8 @@ def test_studies_that_share_a_seed_are_not_independent(fake):
         for i, seed in enumerate(seeds):
             write_study(fake.path / f"{folder}/s{i}", {"pkg": 1 + i / 100}, seed=seed, machine=processor(1))
     same, fresh, one = fake.report("same"), fake.report("fresh"), fake.report("same/s0")
-    assert primary(same)["replicates"] == 9 and width(primary(same)) >= 0.999 * width(primary(one)) > 1.5 * width(primary(fresh))
+    assert primary(same)["replicates"] == 9
+    assert width(primary(same)) >= 0.999 * width(primary(one)) > 1.5 * width(primary(fresh))
     assert [{note["code"] for note in each["notes"]} >= {"seed-shared"} for each in (same, fresh)] == [True, False]
 
 
@@ -111,7 +116,8 @@ def test_a_result_of_another_kind_is_listed_apart_with_the_reason(fake, odd, cod
     write_replicates(fake.path / "all", [(1, {"pkg": usual}), (2, {"pkg": usual}), (3, {"pkg": {**usual, "effects": {"main": 9}, **odd}})])
     result = fake.report("all")
     assert apart(result) == [("s3", "main", code)]
-    assert primary(result)["replicates"] == 2 and primary(result)["change_pct"] < 1.5
+    assert primary(result)["replicates"] == 2
+    assert primary(result)["change_pct"] < 1.5
     for command in (("report",), ("report", "--format", "md"), ("report", "--format", "html"), ("decide",)):
         assert "pkg/main" in flat(fake.fpab(*command, "all").stdout).partition("are no replicates of the others")[2]
 
@@ -154,7 +160,8 @@ def test_a_mean_is_only_of_studies_that_have_all_its_parts(fake):
     write_replicates(fake.path / "all", [(1, whole), (2, whole), (3, {"pkg": {"effects": {"a": 9}}}), (4, {"pkg": whole["pkg"]})])
     result = fake.report("all")
     assert [row["replicates"] for row in (primary(result, workload="a"), primary(result, workload="b"), mean(result, "pkg"), mean(result))] == [4, 3, 3, 2]
-    assert mean(result, "pkg")["change_pct"] == pytest.approx(2, abs=0.2) and mean(result)["change_pct"] == pytest.approx(1.5, abs=0.2)
+    assert mean(result, "pkg")["change_pct"] == pytest.approx(2, abs=0.2)
+    assert mean(result)["change_pct"] == pytest.approx(1.5, abs=0.2)
 
 
 def test_packages_that_share_no_processor_have_a_mean_but_no_elsewhere(fake):
@@ -186,7 +193,9 @@ def test_the_headline_says_what_it_is(fake):
     assert width(overall["as_sample"]) > 10 * width(overall)
     for form in ("text", "md", "html", "svg"):
         text = flat(fake.fpab("report", "s1", "--format", form).stdout)
-        assert "is the mean of these 4 packages on one processor" in text and "As a sample of" in text and sample.split()[-1] in text
+        assert "is the mean of these 4 packages on one processor" in text
+        assert "As a sample of" in text
+        assert sample.split()[-1] in text
 
 
 def test_exports_name_the_study_and_the_processor(fake):
@@ -201,7 +210,8 @@ def test_exports_name_the_study_and_the_processor(fake):
 def test_a_factorial_is_pooled(fake):
     write_replicates(fake.path / "all", [(model, {"pkg": (2, -5, -4)}) for model in range(6)], variants=("omit", "fp", "omit+pgo", "fp+pgo"))
     (row,) = fake.report("all")["two_by_two"]
-    assert row["difference"]["n"] == 240 and row["difference"]["low_pct"] < -0.93 < row["difference"]["high_pct"] < 0
+    assert row["difference"]["n"] == 240
+    assert row["difference"]["low_pct"] < -0.93 < row["difference"]["high_pct"] < 0
 
 
 def test_users_text_stays_text(fake):
@@ -210,7 +220,8 @@ def test_users_text_stays_text(fake):
     write_study(fake.path / "all/b", {"pkg": 1}, seed=2)
     for form in FORMATS:
         text = fake.fpab("report", "all", "--format", form).stdout
-        assert "\033" not in text and not (form in ("html", "svg", "md", "junit") and evil in text)
+        assert "\033" not in text
+        assert not (form in ("html", "svg", "md", "junit") and evil in text)
 
 
 def test_bad_folders_are_named(fake):

@@ -1,7 +1,7 @@
 """Workloads that report their own result."""
 
 import pytest
-from conftest import flat, primary
+from conftest import assert_failed, flat, primary
 
 pytestmark = pytest.mark.one_layout
 
@@ -32,7 +32,7 @@ def test_a_json_path_in_a_file_that_each_run_must_write_anew(box):
     write = """echo '{"runs": [{"t": '$N'}]}' >out.json"""
     assert primary(measure(box, write, report))["change_pct"] == pytest.approx(10)
     box.sh("rm -r study")
-    assert "cannot read" in measure(box, f"test -e once || {write}; touch once", report, status=3)["text"]
+    assert_failed(measure(box, f"test -e once || {write}; touch once", report, status=3), "result-unreadable", message="cannot read")
 
 
 def test_a_format_gives_each_benchmark_and_their_geometric_mean(box):
@@ -48,7 +48,9 @@ def test_a_format_gives_each_benchmark_and_their_geometric_mean(box):
     ("echo BenchmarkA 1 1 ns/op; echo Benchmark$N 1 1 ns/op", {"format": "go"}, "was not in the first run"),
 ])
 def test_a_result_that_cannot_be_used_fails_the_workload(box, run, report, message):
-    assert message in measure(box, run, report, status=3)["text"]
+    outcome = measure(box, run, report, status=3)
+    assert_failed(outcome, "result-unreadable")
+    assert message in flat(primary(outcome)["reason"])
 
 
 @pytest.mark.parametrize("report,message", [

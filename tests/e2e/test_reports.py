@@ -9,7 +9,7 @@ import shutil
 import xml.etree.ElementTree as xml
 
 import pytest
-from conftest import FIXTURES, ROOT, need, primary, samples_stacks
+from conftest import FIXTURES, ROOT, need, need_sampling, primary, samples_stacks
 from synthetic import write_replicates, write_study
 
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(A1)", 'a|b *c* [d](e) `f` "g", @h', "é & ü"]
@@ -34,7 +34,8 @@ def show(browser, box, width=1280, scripts=True):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
     browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
     browser.get(page.as_uri())
-    assert browser.get_log("browser") == [] and not re.search(r"(src|href)=\"(?!#|data:)|url\(|@import", page.read_text())
+    assert browser.get_log("browser") == []
+    assert not re.search(r"(src|href)=\"(?!#|data:)|url\(|@import", page.read_text())
 
 
 def visible_names(browser):
@@ -57,18 +58,20 @@ def test_the_forest_shows_each_processor_and_elsewhere(browser, box, processors)
                 for name, row in rows.items()} == {"a": [processors, 1, False], "b": [processors, 1, False], "lone": [1, 0, True]}
         dots, plot = rows["a"].find_elements("css selector", ".processor circle"), rows["a"].find_element("css selector", ".plot svg").rect
         tops = [dot.rect["y"] for dot in dots]
-        assert tops == sorted(set(tops)) and plot["y"] < tops[0] and tops[-1] < plot["y"] + plot["height"]
+        assert tops == sorted(set(tops))
+        assert plot["y"] < tops[0]
+        assert tops[-1] < plot["y"] + plot["height"]
         assert len({dot.value_of_css_property("color") for dot in dots}) == len(browser.find_elements("css selector", ".key i")) == processors
         assert browser.execute_script("return document.documentElement.scrollWidth") <= width
 
 
 @samples_stacks
 def test_the_page_of_a_real_study_in_a_browser(browser, box):
+    need_sampling(box)
     box.suite({}, {"name": "demo", "source": {"path": str(ROOT / "suites/demo")}, "build": "cc -o calls calls.c",
                    "workloads": [{"name": "calls", "run": "./calls"}]}, {"name": "broken", "build": "false"})
     report = box.run(status=3)
-    profiled = box.start("profile", "study", "--rounds", "1", "--instructions", "off", "--only", "demo")
-    profiled.communicate()
+    box.fpab("profile", "study", "--rounds", "1", "--instructions", "off", "--only", "demo")
     for width, scripts in ((1280, True), (1280, False), (360, True)):
         show(browser, box, width, scripts)
         assert browser.find_element("id", "overall").text == f"{report['geometric_means'][-1]['change_pct']:+.2f}%"
@@ -78,7 +81,7 @@ def test_the_page_of_a_real_study_in_a_browser(browser, box):
         assert browser.find_element("id", "search").is_displayed() == scripts
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
     assert len(browser.find_elements("css selector", "#p0 .pairs circle")) == len(box.samples())
-    assert len(browser.find_elements("css selector", "#p1 .flame")) == (3 if profiled.returncode == 0 else 0)
+    assert len(browser.find_elements("css selector", "#p1 .flame")) == 3
     text = browser.find_element("tag name", "body").text
     for part in ("fpab run suite.yaml --variants omit,fp --pairs 4 --schedule lockstep --seed 1", "build failed",
                  "left out of every mean, and may differ from the rest (broken/main)", "system's own libc", "$BUILD/prog"):
@@ -95,13 +98,15 @@ def test_the_page_of_a_real_study_in_a_browser(browser, box):
 def test_a_thousand_packages_can_be_sorted_and_filtered(browser, box):
     write_study(box.path / "study", {f"p{i}": 9 if i == 500 else -5 if i == 77 else 0 for i in range(1000)}, sd=0.3)
     show(browser, box)
-    assert visible_names(browser)[0] == "p500" and (box.path / "page.html").stat().st_size < 10e6
+    assert visible_names(browser)[0] == "p500"
+    assert (box.path / "page.html").stat().st_size < 10e6
     browser.find_element("xpath", "//button[.='overhead']").click()
     assert visible_names(browser)[0] == "p77"
     browser.find_element("id", "search").send_keys("p50")
     assert len(visible_names(browser)) == 11
     browser.find_element("xpath", "//option[.='opt-out']").click()
-    assert visible_names(browser) == ["p500"] and browser.find_element("id", "count").text == "1 of 1000 packages"
+    assert visible_names(browser) == ["p500"]
+    assert browser.find_element("id", "count").text == "1 of 1000 packages"
     browser.find_element("link text", "p500").click()
     assert browser.find_element("css selector", "#p500 .pairs").is_displayed()
     assert len(box.fpab("report", "study", "--format", "md").stdout) < 8000
@@ -110,8 +115,10 @@ def test_a_thousand_packages_can_be_sorted_and_filtered(browser, box):
 def test_names_and_logs_stay_text_in_html(browser, box):
     hostile_study(box)
     show(browser, box)
-    assert set(visible_names(browser)) == {*NAMES, "broken"} and browser.title != "owned"
-    assert not browser.find_elements("tag name", "img") and len(browser.find_elements("tag name", "script")) == 1
+    assert set(visible_names(browser)) == {*NAMES, "broken"}
+    assert browser.title != "owned"
+    assert not browser.find_elements("tag name", "img")
+    assert len(browser.find_elements("tag name", "script")) == 1
 
 
 def test_an_audits_page_sorts_and_filters_and_names_stay_text(browser, box):
@@ -129,8 +136,10 @@ def test_an_audits_page_sorts_and_filters_and_names_stay_text(browser, box):
     assert names()[0] == "files/plain.so"
     files.find_element("tag name", "input").send_keys("M")
     files.find_element("xpath", ".//option[.='unknown']").click()
-    assert "files/<img src=x>.so" in names() and "files/plain.so" not in names()
-    assert browser.get_log("browser") == [] and not browser.find_elements("tag name", "img")
+    assert "files/<img src=x>.so" in names()
+    assert "files/plain.so" not in names()
+    assert browser.get_log("browser") == []
+    assert not browser.find_elements("tag name", "img")
 
 
 def test_names_stay_text_in_svg_csv_and_on_the_terminal(box):
@@ -151,7 +160,8 @@ def test_the_columns_of_the_forest_plot_stay_apart(browser, box, packages):
     cells = browser.execute_script("""return [...document.querySelectorAll(':root > text, :root > g > text')]
         .filter(text => text.textContent).map(text => [text.getAttribute('y'), text.getBBox().x, text.getBBox().width])""")
     gaps = [right[1] - left[1] - left[2] for left, right in zip(cells, cells[1:]) if left[0] == right[0]]
-    assert len(gaps) == 8 and min(gaps) >= 6
+    assert len(gaps) == 8
+    assert min(gaps) >= 6
     assert max(x + width for _, x, width in cells) <= browser.execute_script("return document.documentElement.width.baseVal.value")
 
 

@@ -40,7 +40,8 @@ def test_sittings_are_added_resume_and_keep_to_the_first_ones_sources(fake):
             done = subprocess.run([sys.executable, "-B", "results/measure.py", fake.binary, "work"], cwd=fake.path, env={**fake.env, "FPAB_FAKE": orders}, capture_output=True)
             assert done.returncode == status, done.stderr
         (sitting,) = (fake.path / "results/distro").glob(f"*-family-1-model-{model}")
-        assert "unfinished" not in fake.fpab("verify", sitting).stdout and not (fake.path / "work/distro").exists()
+        assert "unfinished" not in fake.fpab("verify", sitting).stdout
+        assert not (fake.path / "work/distro").exists()
         assert fake.report(sitting)["targets"][0]["source"]["version"] == fake.sh("git -C package rev-list --max-parents=0 HEAD")
 
 

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from conftest import FIXTURES, QUICK, flat, primary, record
+from conftest import FIXTURES, QUICK, assert_noted, flat, primary, record
 
 RUN = ("run", "suite.yaml", "-o", "study", *QUICK)
 RESUME = ("run", "suite.yaml", "-o", "study", "--resume")
@@ -33,14 +33,16 @@ def test_a_resumed_run_stops_where_the_precision_would_have(fake):
     fake.fpab("run", "suite.yaml", "-o", "whole", *plan)
     fake.killed(35, "run", "suite.yaml", "-o", "study", *plan)
     fake.fpab(*RESUME)
-    assert pairs(fake) == pairs(fake, "pkg", "whole") and len(pairs(fake)) > 35
+    assert pairs(fake) == pairs(fake, "pkg", "whole")
+    assert len(pairs(fake)) > 35
 
 
 def test_time_that_was_spent_counts_after_a_resume(fake):
     fake.workload("fake ms=500")
     fake.killed(40, "run", "suite.yaml", "-o", "study", "--precision", "1e-9", "--time-limit", "60", "--schedule", "lockstep")
     fake.fpab(*RESUME)
-    assert record(fake.report())["stopped_by"] == "time" and 50 < len(fake.samples()) < 62
+    assert record(fake.report())["stopped_by"] == "time"
+    assert 50 < len(fake.samples()) < 62
 
 
 @pytest.mark.parametrize("change,flags,message", [
@@ -65,7 +67,8 @@ def test_resume_tries_a_failed_target_again_and_leaves_a_done_one(fake):
     fake.run(status=3)
     good = fake.samples("good")
     fake.suite({"name": "good"}, {})
-    assert primary(fake.run("--resume"))["n"] == 4 and fake.samples("good") == good
+    assert primary(fake.run("--resume"))["n"] == 4
+    assert fake.samples("good") == good
 
 
 def test_the_reader_is_told_of_a_failure_that_was_tried_again(fake):
@@ -74,7 +77,8 @@ def test_the_reader_is_told_of_a_failure_that_was_tried_again(fake):
     fake.run(status=3)
     del fake.env["FPAB_FAKE"]
     report = fake.run("--resume")
-    assert primary(report)["n"] == 4 and "resumed after a failure: under" in report["text"]
+    assert primary(report)["n"] == 4
+    assert_noted(report, "resumed-after-failure", "run-failed")
 
 
 def test_an_imported_study_cannot_be_added_to(fake):

@@ -1,9 +1,15 @@
 """Clean roots, and --compiler. Making a root takes the distribution's mirror and most of a minute."""
 
+import itertools
+import math
 import signal
+import statistics
 
 import pytest
-from conftest import QUICK, ROOT, SANITIZED, assert_proven, assert_proven_over_layouts, flat, need, need_namespaces, record, wait_until
+from conftest import (QUICK, ROOT, SANITIZED, assert_failed, assert_proven,
+                      assert_proven_over_layouts, decided, flat, log_ratios, need, need_namespaces,
+                      need_sampling, primary, rebuilt, record, wait_until)
+from scipy import stats
 
 
 @pytest.fixture
@@ -24,15 +30,17 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     first = rooted.start("run", "suite.yaml", "-o", "study", *QUICK, *options)
     wait_until(lambda: any(rooted.path.glob("cache/fpab/roots/*.new/usr")), "the root")
     first.send_signal(signal.SIGINT)
-    assert "--resume" in first.communicate()[1] and not rooted.survivors()
+    assert "--resume" in first.communicate()[1]
+    assert not rooted.survivors()
 
     report = rooted.run(*options, "--resume", status=3)
     assert_proven_over_layouts(report)
     target = report["targets"][0]
-    assert " 14." in target["builds"][0]["compiler"] and (target["root"]["release"], target["root"]["runs"]) == ("trixie", True)
+    assert " 14." in target["builds"][0]["compiler"]
+    assert (target["root"]["release"], target["root"]["runs"]) == ("trixie", True)
     assert any(package.startswith("nasm=") for package in target["root"]["packages"])
     assert any(each["path"].startswith("$ROOT/usr/lib/") for each in record(report)["sides"][0]["objects"])
-    assert "Unable to locate package no-such-package" in report["text"]
+    assert_failed(report, "root-failed", "needy", message="Unable to locate package no-such-package")
     assert rooted.run(*options, "--only", "pkg", study="again")["progress"].count("is cached") == 2
     rooted.fpab("profile", "again", "--rounds", "4", "--instructions", "on")
     assert all(side["rebuilt_calls"] for side in rooted.report("again")["profiles"][0]["variants"])
@@ -40,12 +48,50 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     assert not (rooted.path / "cache/fpab/roots").exists()
 
 
+def trimmed_mean_pct(pairs):
+    """The estimate of docs/method.md, where each layout has one pair or two: the order effect is removed first."""
+    first, second = ([value for _, order, value in pairs if order[0] == side] for side in (1, 0))
+    effect = (stats.trim_mean(first, 0.2) - stats.trim_mean(second, 0.2)) / 2 if min(len(first), len(second)) >= 4 else 0
+    layouts = [statistics.median(value - effect * (1 if order[0] else -1) for _, order, value in group)
+               for _, group in itertools.groupby(pairs, lambda pair: pair[0])]
+    return 100 * math.expm1(stats.trim_mean(layouts, 0.2))
+
+
 @pytest.mark.network
-def test_a_real_command_on_the_distributions_own_packaging(rooted):
+def test_the_readmes_measure_gives_an_ordinary_user_a_proven_figure_and_a_decision(rooted):
+    """It measures mawk, which Debian always has and builds in seconds. Every option but the seed is the default."""
+    need_sampling(rooted)
+    assert "\nfpab measure -- " in (ROOT / "README.md").read_text()
     rooted.sh("mkdir home; seq 1000000 >data")
     rooted.drop_privileges()
-    rooted.fpab("measure", "-o", "study", *QUICK, "--", "mawk", "{ n[$1 % 999]++ }", "data")
-    assert [(row["target"], row["proof"], row["layouts"]) for row in rooted.report()["comparisons"] if row["primary"]] == [("mawk", "proven", 4)]
+    done = rooted.fpab("measure", "--seed", 1, "--", "mawk", "{ n[$1 % 999]++ } END { print n[1] }", "data", timeout=900)
+    (study,) = rooted.path.glob("results/run-*")
+    assert study.stat().st_uid != 0
+    rooted.fpab("verify", study)
+
+    report = rooted.outcome(done, study)
+    (target,) = report["targets"]
+    assert (target["name"], target["source"]["kind"]) == ("mawk", "debian")
+    assert any(package.startswith("debhelper=") for package in target["root"]["packages"])
+    omit, fp = (rebuilt(report, side)["$BUILD/_packages/mawk/usr/bin/mawk"] for side in (0, 1))
+    assert fp["framed"] > 100 > 5 * omit["framed"]
+
+    result = primary(report, "mawk")
+    assert (result["proof"], result["single_layout"]) == ("proven", False), report["text"]
+    assert result["rebuilt_pct"] > 25
+    assert (result["unadjusted"] or result)["change_pct"] == pytest.approx(trimmed_mean_pct(log_ratios(report, result)), abs=1e-6)
+    assert f"{result['low_pct']:+.2f} to {result['high_pct']:+.2f}" in report["text"]
+
+    # The cost is a real timing, so the decision must only follow from its bounds, whatever those are.
+    # A noisy machine can also put the figure in doubt, and then nothing may be kept.
+    assert result["reason_code"] in (None, "total-differs", "waits-differ", "work-changed")
+    decision = decided(rooted, study=study)["mawk"]
+    assert (decision["change_pct"], decision["budget_pct"]) == (pytest.approx(result["change_pct"], abs=0.01), 2)
+    kept = ("undecided", result["reason_code"]) if result["reason_code"] else ("keep", "within-budget")
+    expected = "opt-out" if decision["low_pct"] > 2 else kept[0] if decision["high_pct"] <= 2 else "undecided"
+    assert decision["decision"] == expected or result["reason_code"]
+    lenient = decided(rooted, "--policy", rooted.write("lenient.yaml", "budget: 900\nworst_budget: 900\n"), study=study)["mawk"]
+    assert (lenient["decision"], lenient["reason_code"]) == kept
 
 
 def test_a_root_that_cannot_be_made_fails_its_targets_with_the_log(rooted):
@@ -55,7 +101,7 @@ def test_a_root_that_cannot_be_made_fails_its_targets_with_the_log(rooted):
     rooted.env["PATH"] = f"{rooted.path}/bin:/usr/bin:/bin"
     report = rooted.run("--layouts", "off", status=3)
     assert_proven(report)
-    assert report["targets"][0]["failure_note"]["code"] == "root-failed" and "E: no mirror, as uid 0" in report["text"]
+    assert_failed(report, "root-failed", "rooted", message="E: no mirror, as uid 0")
     assert f"log is in $CACHE/roots/{next(rooted.path.glob('cache/fpab/roots/*.log')).name}" in report["text"]
     assert not list(rooted.path.glob("cache/fpab/roots/*.new"))
 
@@ -73,7 +119,8 @@ def test_the_options_reach_every_target_and_whoever_repeats_the_study(fake):
     assert "--root trixie --compiler clang-19" in flat(fake.fpab("report", "study", "--format", "html").stdout)
     assert "its plan has root" in fake.fpab("run", "suite.yaml", "-o", "study", "--resume", "--root", "sid", status=2).stderr
     shown = fake.fpab("replicate", "study", "-y", "-o", "again").stderr
-    assert shown.count("root: trixie") == shown.count("compiler: clang-19") == 2 and "cxx" not in shown
+    assert shown.count("root: trixie") == shown.count("compiler: clang-19") == 2
+    assert "cxx" not in shown
 
 
 def test_a_plan_cannot_name_any_program_as_the_compiler_unasked(fake):
@@ -90,4 +137,5 @@ def test_the_compiler_is_taken_from_where_the_user_is(box):
     box.suite()
     report = box.run("--compiler", "home/cc")
     assert_proven(report)
-    assert "clang" in report["targets"][0]["builds"][0]["compiler"] and report["plan"]["compiler"] == "~/cc"
+    assert "clang" in report["targets"][0]["builds"][0]["compiler"]
+    assert report["plan"]["compiler"] == "~/cc"

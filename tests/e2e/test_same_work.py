@@ -1,8 +1,8 @@
 """Both sides must do the same work, and a change far beyond a frame pointer's is checked."""
 
 import pytest
-from conftest import decided, need_namespaces, on_x86, primary, record
-from known import BUILD, codes, package
+from conftest import codes, decided, need_namespaces, on_x86, primary, record
+from known import BUILD, package
 from synthetic import write_study
 
 HALF = "int n = is_framed() ? 5 : 10; plain(2);"
@@ -59,7 +59,8 @@ def test_output_that_changes_with_time_is_not_blamed_on_a_second_copy(box):
     # It ticks after the trace and the sampled run, so that the pilot's first pair in company sees it first.
     box.workload("test $(wc -l <runs) -lt 3 && echo tick 0 || echo tick 1; echo >>runs; ./prog", setup=": >runs")
     report = box.run("--schedule", "auto")
-    assert primary(report)["proof"] == "proven" and record(report)["schedule_reason_note"]["code"] != "breaks-together"
+    assert primary(report)["proof"] == "proven"
+    assert record(report)["schedule_reason_note"]["code"] != "breaks-together"
 
 
 @pytest.mark.parametrize("orders,verdict,reason,decision", [

@@ -75,9 +75,13 @@ def test_a_running_server_is_reached_only_on_purpose(user, place):
     with server:
         script = f"{sys.executable} send.py stream {address} | cat; {WORK}"
         said = measure(user, script, status=2)
-        assert REFUSED in said and address in said and "--network" in said and "ConnectionRefusedError" in said
+        assert REFUSED in said
+        assert address in said
+        assert "--network" in said
+        assert "ConnectionRefusedError" in said
         assert not was_reached(server)
-        assert "sandbox" not in measure(user, script, "--network") and was_reached(server)
+        assert "sandbox" not in measure(user, script, "--network")
+        assert was_reached(server)
 
 
 def test_sockets_and_pipes_are_closed_wherever_they_lie_and_however_they_were_bound(user, elsewhere):
@@ -99,14 +103,17 @@ def test_a_virtual_machines_socket_is_closed_too(user):
     except OSError:
         pytest.skip("this system has no vsock sockets")
     said = measure(user, f"{sys.executable} -c 'import socket; socket.socket(socket.AF_VSOCK).connect_ex((1, 9))'; {WORK}", status=2)
-    assert REFUSED in said and "--network" in said
+    assert REFUSED in said
+    assert "--network" in said
 
 
 def test_a_command_that_does_without_the_server_is_measured_with_a_warning(user):
     server, port = listen(None)
     with server:
         said = measure(user, f"perl -MIO::Socket -e 'IO::Socket::INET->new(\"127.0.0.1:{port}\"); exit 0'; {WORK}")
-        assert f"localhost:{port}" in said and "Rebuilding" in said and not was_reached(server)
+        assert f"localhost:{port}" in said
+        assert "Rebuilding" in said
+        assert not was_reached(server)
 
 
 def test_a_commands_own_server_works_even_on_a_port_that_the_system_has(user):
@@ -115,7 +122,8 @@ def test_a_commands_own_server_works_even_on_a_port_that_the_system_has(user):
     with server:
         send = f"{sys.executable} send.py stream {port} 2>/dev/null"
         said = measure(user, f"{send} || :; {sys.executable} serve.py & until {send}; do :; done; wait; {WORK}")
-        assert "sandbox" not in said and not was_reached(server)
+        assert "sandbox" not in said
+        assert not was_reached(server)
 
 
 @pytest.mark.parametrize("command", ["kill {}", "kill -9 -{}", 'perl -e "kill HUP => {}; exit 0"', "renice -n 9 -p {}",
@@ -127,10 +135,13 @@ def test_nothing_reaches_a_process_that_was_running(user, command):
             state = f"cd /proc/{bystander.pid}; cat limits oom_score_adj; cut -d ' ' -f 19 stat"
             before = user.sh(state)
             said = measure(user, f"sleep 9 & {command.format('$!')} || :; echo own >&2; {command.format(bystander.pid)}; {WORK}", status=2)
-            assert bystander.poll() is None and user.sh(state) == before
+            assert bystander.poll() is None
+            assert user.sh(state) == before
         finally:
             bystander.kill()
-    assert REFUSED in said and "did not start (sleep)" in said and "| own" in said
+    assert REFUSED in said
+    assert "did not start (sleep)" in said
+    assert "| own" in said
 
 
 def test_the_sessions_keyring_and_shared_memory_are_out_of_reach(user):
@@ -176,13 +187,16 @@ def test_root_cannot_undo_the_sandbox(user, elsewhere):
 def test_a_read_only_folder_is_named_and_the_remedy_works(user, elsewhere):
     user.write("script", f"sort -T {elsewhere} -S 1M data | md5sum")
     said = measure(user, "sh script", status=2)
-    assert f"{REFUSED} keeps {elsewhere}/sort" in said and "| sort: cannot create temporary file" in said
-    assert "sandbox" not in measure(user, f"env DIR={elsewhere} sh script") and not list(elsewhere.iterdir())
+    assert f"{REFUSED} keeps {elsewhere}/sort" in said
+    assert "| sort: cannot create temporary file" in said
+    assert "sandbox" not in measure(user, f"env DIR={elsewhere} sh script")
+    assert not list(elsewhere.iterdir())
 
 
 def test_a_stage_that_fails_by_itself_shows_what_it_printed_and_the_sandbox_is_not_blamed(user):
     said = measure(user, f"cat absent | cat; touch /proc/absent || :; {WORK}")
-    assert "process of cat exited with status 1 | cat: absent: No such file" in said and "sandbox" not in said
+    assert "process of cat exited with status 1 | cat: absent: No such file" in said
+    assert "sandbox" not in said
 
 
 def test_a_mount_below_the_current_folder_changes_nothing(user):
@@ -227,7 +241,8 @@ def test_a_suites_workdir_is_closed_until_its_key_opens_it(user):
         assert (cause["code"], cause["cause"]["code"], was_reached(server)) == ("sandbox-refused", "sandbox-network", False)
         in_workdir(user, workload, network=True)
         assert_proven(user.run())
-        assert was_reached(server) and '"network":\ttrue' in (user.path / "study/targets/pkg/recipe.json").read_text()
+        assert was_reached(server)
+        assert '"network":\ttrue' in (user.path / "study/targets/pkg/recipe.json").read_text()
 
 
 def test_a_workload_in_a_workdir_cannot_change_the_cache(user):

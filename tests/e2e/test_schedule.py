@@ -1,7 +1,7 @@
 """Which schedule a workload gets, and when measuring stops, on the fake platform."""
 
 import pytest
-from conftest import flat, primary, record
+from conftest import assert_failed, assert_noted, primary, record
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
 
@@ -18,22 +18,23 @@ def test_the_primary_metric(fake, asked, metric, expected):
     assert (result["metric"], result["schedule"]) == (expected, asked)
 
 
-@pytest.mark.parametrize("orders,keys,flags,code,reason", [
-    ("escapes", {}, [], "leaves-group", "leave its process group"),
-    ("", {"metric": "wall_time"}, [], "metric-distorted", "primary metric is distorted"),
-    ("refill_us=90000", {}, ["--cpus", "0,1"], "evicts-cache", "turns of 32 ms"),
-    ("", {"server": "fake refill_us=90000"}, [], "evicts-cache", "turns of 32 ms"),
-    ("", {"server": "fake clashes"}, [], "breaks-together", "beside a second copy"),
-    ("", {"server": "fake", "metric": "wall_time"}, [], "metric-distorted", "primary metric is distorted"),
-    ("waits=0.5", {}, [], "waits", "waits for 50% of its time"),
-    ("rss_kib=900000", {}, [], "too-large-together", "do not fit in memory"),
-    ("clashes", {}, [], "breaks-together", "beside a second copy"),
-    ("refill_us=90000", {}, [], "evicts-cache", "evict each other's cache"),
+@pytest.mark.parametrize("orders,keys,flags,code,naming", [
+    ("escapes", {}, [], "leaves-group", ""),
+    ("", {"metric": "wall_time"}, [], "metric-distorted", ""),
+    ("refill_us=90000", {}, ["--cpus", "0,1"], "evicts-cache", "32 ms"),
+    ("", {"server": "fake refill_us=90000"}, [], "evicts-cache", "32 ms"),
+    ("", {"server": "fake clashes"}, [], "breaks-together", ""),
+    ("", {"server": "fake", "metric": "wall_time"}, [], "metric-distorted", ""),
+    ("waits=0.5", {}, [], "waits", "50%"),
+    ("rss_kib=900000", {}, [], "too-large-together", ""),
+    ("clashes", {}, [], "breaks-together", ""),
+    ("refill_us=90000", {}, [], "evicts-cache", ""),
 ], ids=lambda value: value if isinstance(value, str) and "-" in value else "")
-def test_auto_declines_lockstep_where_it_is_unsound(fake, orders, keys, flags, code, reason):
+def test_auto_declines_lockstep_where_it_is_unsound(fake, orders, keys, flags, code, naming):
     fake.workload(f"fake {orders}", **keys)
     report = fake.run("--schedule", "auto", *flags)
-    assert schedule(report) == ("sequential", code) and reason in report["text"]
+    assert schedule(report) == ("sequential", code)
+    assert_noted(report, "sequential", code, naming)
     assert len(fake.samples()) == 8
 
 
@@ -50,7 +51,8 @@ def test_auto_takes_longer_turns_where_short_ones_cost(fake):
     for refill_us in (0, 100):
         fake.workload(f"fake ms=1000 refill_us={refill_us}")
         report = fake.run("--schedule", "auto", study=f"refill{refill_us}")
-        assert record(report)["schedule"] == "lockstep" and record(report)["primary"] == "cpu_time"
+        assert record(report)["schedule"] == "lockstep"
+        assert record(report)["primary"] == "cpu_time"
         turns.append(record(report)["turn_us"])
     assert turns[0] < turns[1]
 
@@ -58,7 +60,8 @@ def test_auto_takes_longer_turns_where_short_ones_cost(fake):
 def test_lockstep_that_is_asked_for_is_given_with_a_warning(fake):
     fake.workload("fake escapes")
     report = fake.run()
-    assert schedule(report) == ("lockstep", "asked-for") and "lockstep was asked for, but some of its processes" in report["text"]
+    assert schedule(report) == ("lockstep", "asked-for")
+    assert_noted(report, "lockstep-forced", "leaves-group")
 
 
 def test_compare_passes_its_metric_to_the_choice(fake):
@@ -87,7 +90,8 @@ def test_a_finer_precision_takes_more_pairs_and_finds_the_cost(fake):
 def test_the_time_limit_ends_a_precision_out_of_reach(fake):
     fake.workload("fake ms=500")
     done = fake.fpab(*RUN, "--precision", "0.00001", "--time-limit", "60")
-    assert record(fake.report())["stopped_by"] == "time" and "time limit came before" in flat(done.stdout)
+    assert record(fake.report())["stopped_by"] == "time"
+    assert_noted(fake.outcome(done), "precision-not-reached")
     assert 58_000 < fake.samples()[-1]["spent_ms"] < 62_000
 
 
@@ -102,7 +106,7 @@ def test_the_total_time_is_shared_and_ends_a_run_that_precision_never_would(fake
 def test_a_target_that_the_total_time_does_not_reach_is_named(fake):
     fake.suite({"build": "fake build_s=100"}, {"name": "late"})
     report = fake.run("--total-time", "60", status=3)
-    assert primary(report, "late")["reason_code"] == "out-of-time" and "total time ran out" in report["text"]
+    assert_failed(report, "out-of-time", "late")
 
 
 def test_the_seed_fixes_a_whole_study(fake):

@@ -38,7 +38,8 @@ def test_no_secret_reaches_a_study_its_reports_or_the_log(box):
               {"name": "unfetched", "source": {"git": "file://me:LEAK_git@/nowhere?token=LEAK_query"}})
     said = box.fpab("run", "suite.yaml", "--dry-run").stdout
     done = box.fpab("run", "suite.yaml", "-o", "study", *box.quick, status=3)
-    assert primary(box.report(), workload="works")["proof"] == "proven" and "${DB_PASSWORD?hidden}" in done.stdout
+    assert primary(box.report(), workload="works")["proof"] == "proven"
+    assert "${DB_PASSWORD?hidden}" in done.stdout
     del box.env["OUTER_TOKEN"], box.env["DATABASE_URL"]
     shown = [box.fpab("report", "study", "--format", form).stdout for form in ("text", "md", "html", "json", "csv")]
     assert not leaks(box, said, done.stdout, done.stderr, *shown, box.fpab("decide", "study", "--format", "json").stdout)
@@ -48,7 +49,8 @@ def test_a_report_shows_no_secret_that_an_earlier_release_stored(fake):
     fake.suite()
     fake.run()
     fake.edit("study/targets/pkg/target.json", lambda target: target["workloads"][0]["sides"][0].update(command="x postgres://me:LEAK@db"))
-    assert "LEAK" not in json.dumps(fake.report()) and "postgres://" in json.dumps(fake.report())
+    assert "LEAK" not in json.dumps(fake.report())
+    assert "postgres://" in json.dumps(fake.report())
 
 
 def test_an_import_keeps_none(box):
@@ -61,7 +63,8 @@ def test_an_import_keeps_none(box):
 def test_an_audit_keeps_none(box):
     need_sampling(box)
     text = box.fpab("audit", "--command", "A_TOKEN=LEAK1 seq 3000000 | sha1sum", "--format", "json").stdout
-    assert "sha1sum" in json.loads(text)["command"] and not leaks(box, text)
+    assert "sha1sum" in json.loads(text)["command"]
+    assert not leaks(box, text)
 
 
 def test_a_study_lists_what_it_packs_and_packs_nothing_private(fake):
@@ -75,7 +78,8 @@ def test_a_study_lists_what_it_packs_and_packs_nothing_private(fake):
                 "workloads": [{"name": "main", "run": "prog $SUITE/data $SUITE/link $SUITE/folder/file $SUITE/.token $SUITE/shown"}]})
     fake.sh("mv suite.yaml suite")
     said = fake.fpab("run", "suite/suite.yaml", "-o", "study", *QUICK).stderr
-    assert "from beside the suite: data/in, data/words\n" in said and not leaks(fake)
+    assert "from beside the suite: data/in, data/words\n" in said
+    assert not leaks(fake)
     left_out = "data/.env data/.ssh data/deploy data/my.cnf data/notes data/out data/password.txt data/site.pem link folder/file .token shown".split()
     assert recipe(fake, "study")["targets"][0]["x-files-left-out"].split() == [f"$SUITE/{name}" for name in left_out]
 
@@ -137,7 +141,9 @@ def test_replicate_asks_for_them_on_a_terminal(shared):
     with pytest.raises(OSError):
         while True:
             shown += os.read(terminal, 4096)
-    assert os.waitpid(pid, 0)[1] == 0 and b"mine-" not in shown and "mine-2" in shared.sh("cat ran")
+    assert os.waitpid(pid, 0)[1] == 0
+    assert b"mine-" not in shown
+    assert "mine-2" in shared.sh("cat ran")
     assert primary(together(shared))["replicates"] == 2
 
 
@@ -169,7 +175,8 @@ def test_measure_runs_the_real_words_and_stores_no_secret(box):
     box.use_repository(f"copy:{box.path}/")
     command = ("--", "PGPASSWORD=LEAK's own", "sh", "-ec", 'test ${#PGPASSWORD} = 10; test -s "$0"; exec sum "$0"', name)
     done = box.fpab("measure", "-o", "study", "--root", "none", *box.quick, *command)
-    assert primary(box.report(), "coreutils")["proof"] == "proven" and not leaks(box, done.stdout, done.stderr)
+    assert primary(box.report(), "coreutils")["proof"] == "proven"
+    assert not leaks(box, done.stdout, done.stderr)
     assert box.sh("grep -rl LEAK cache/fpab/recipes || :") == ""
     box.fpab("measure", "-o", "study", "--resume", *command)
     assert "set PGPASSWORD" in flat(box.fpab("run", "study/suite.yaml", "--root", "none", "-o", "again", status=2).stderr)

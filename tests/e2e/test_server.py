@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from conftest import QUICK, assert_proven, log, primary, rebuilt, record, two_cpus, wait_until
+from conftest import QUICK, assert_failed, assert_proven, log, primary, rebuilt, record, two_cpus, wait_until
 
 BUILD = "cc -D_GNU_SOURCE -o server echo.c work.c; cp server client"
 CPUS = sorted(os.sched_getaffinity(0))
@@ -26,7 +26,8 @@ def test_a_server_is_started_driven_and_stopped_cleanly(box, address, schedule, 
     assert list(rebuilt(report, 1)) == ["$BUILD/server"]
     # The proof's runs, four pairs on the default link, and four on layouts.
     runs = len(box.logs("started")[0])
-    assert runs >= 10 and box.logs("stopped") == [["cleanly"] * runs] * 2
+    assert runs >= 10
+    assert box.logs("stopped") == [["cleanly"] * runs] * 2
 
 
 @pytest.mark.one_layout
@@ -34,7 +35,8 @@ def test_in_lockstep_each_client_has_its_own_server_and_is_stopped_with_it(box):
     serve(box, "trap 'echo $SOCKET >>$BOX/continued' CONT; ./client ask $SOCKET; sleep 0.05; test $(cat $SOCKET.by) = $PORT",
           "echo $PORT >$SOCKET.by; exec ./server serve $SOCKET")
     report = box.run("--pairs", "2")
-    assert primary(report)["schedule"] == "lockstep" and len(set((box.path / "continued").read_text().split())) == 2
+    assert primary(report)["schedule"] == "lockstep"
+    assert len(set((box.path / "continued").read_text().split())) == 2
 
 
 @pytest.mark.one_layout
@@ -61,7 +63,8 @@ def test_the_client_is_the_same_for_both_pinned_elsewhere_and_not_counted(box):
                "dd if=/dev/zero of=/dev/null bs=200M count=1 iflag=fullblock")
     report = box.run("--pairs", "1")
     clients = set((box.path / "clients").read_text().splitlines())
-    assert len(clients) == 1 and clients.pop().split()[1] != record(report)["cpus"]
+    assert len(clients) == 1
+    assert clients.pop().split()[1] != record(report)["cpus"]
     assert max(box.samples()[0]["values"]["max_rss"]) < 100_000
 
 
@@ -74,18 +77,18 @@ def test_a_ready_command_and_a_result_from_the_client(box):
     assert (result["metric"], result["change_pct"]) == ("reported", 0)
 
 
-@pytest.mark.parametrize("keys,message", [
-    ({"server": "echo no config >&2; exit 4"}, "exited with status 4 | no config"),
-    ({"server": "./server serve $PORT &"}, "must stay in the foreground"),
-    ({"server": "sleep 999", "timeout": 1}, "was not ready after 0.5 s"),
-    ({"run": "echo refused >&2; false"}, "had a client that exited with status 1 | refused"),
-    ({"run": "sleep 999", "timeout": 1}, "timed out after 1 s"),
-    ({"server": "trap '' TERM; sleep 999", "ready": "true", "run": "sleep 0.2", "timeout": 1}, "timed out after 1 s"),
+@pytest.mark.parametrize("keys,causes,details", [
+    ({"server": "echo no config >&2; exit 4"}, "bad-exit", {"status": "status 4", "output": "no config"}),
+    ({"server": "./server serve $PORT &"}, "server-ended-early", {}),
+    ({"server": "sleep 999", "timeout": 1}, "server-not-ready", {"seconds": "0.5"}),
+    ({"run": "echo refused >&2; false"}, "client-failed bad-exit", {"status": "status 1", "output": "refused"}),
+    ({"run": "sleep 999", "timeout": 1}, "timed-out", {"seconds": "1"}),
+    ({"server": "trap '' TERM; sleep 999", "ready": "true", "run": "sleep 0.2", "timeout": 1}, "timed-out", {"seconds": "1"}),
 ], ids=["crash", "daemon", "never ready", "client fails", "client hangs", "ignores SIGTERM"])
 @pytest.mark.sweep
-def test_whatever_goes_wrong_nothing_is_left(box, keys, message):
+def test_whatever_goes_wrong_nothing_is_left(box, keys, causes, details):
     serve(box, **keys)
-    assert message in box.run(status=3)["text"]
+    assert_failed(box.run(status=3), f"run-failed {causes}", **details)
 
 
 def test_a_killed_harness_takes_server_and_client_along(box):
@@ -106,5 +109,4 @@ def test_one_cpu_is_too_few(box):
 def test_a_client_whose_crash_is_hidden(box):
     serve(box, f"./client ask $SOCKET; sh -c 'test $(cat {box.path}/served) = $BUILD || kill -SEGV $$' | cat",
           f"echo $BUILD >{box.path}/served; exec ./server serve $SOCKET")
-    result = primary(box.run(status=3))
-    assert "under 'fp'" in result["reason"] and "killed by signal 11" in result["reason"]
+    assert_failed(box.run(status=3), "run-failed crashed", side="fp", status="signal 11")

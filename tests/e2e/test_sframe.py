@@ -36,7 +36,8 @@ def readelf_rows(text, is_x86):
 def test_each_version_gives_the_rows_that_its_readelf_gave(box, release, version, arch):
     path = FIXTURES / f"sframe/{release}-{arch}.so"
     head, *rows = box.fpab("inspect", "--sframe", path).stdout.splitlines()
-    assert f"version {version};" in head and len(rows) > 15
+    assert f"version {version};" in head
+    assert len(rows) > 15
     assert rows == readelf_rows(path.with_suffix(".txt").read_text(), arch == "x86_64")
 
 

@@ -6,7 +6,7 @@ import shutil
 import threading
 
 import pytest
-from conftest import assert_proven, flat, need, need_sampling, primary, samples_stacks
+from conftest import assert_failed, assert_proven, flat, need, need_sampling, primary, samples_stacks
 
 pytestmark = pytest.mark.one_layout
 
@@ -87,7 +87,7 @@ def test_a_zip_without_a_top_folder(box):
 def test_a_wrong_checksum_stops_even_with_an_alternative(box):
     digest = pack(box)
     box.suite({"source": [{"archive": "pkg.tar.gz", "sha256": "0" * 64}, {"path": "package"}]})
-    assert f"wrong checksum: its sha256 is {digest}" in box.run(status=3)["text"]
+    assert_failed(box.run(status=3), "source-failed", message=f"its sha256 is {digest}")
     assert not list(box.path.glob("cache/fpab/builds/*"))
 
 
@@ -109,7 +109,8 @@ def test_a_study_goes_on_with_the_alternative_that_it_measured(box):
 def test_alternatives_that_fail_alike_say_so_once(box):
     box.suite({"source": [{"path": "absent"}, {"path": "absent"}]})
     text = box.run(status=3)["text"]
-    assert text.count("is not a folder") == 1 and "absent: the same" in text
+    assert text.count("is not a folder") == 1
+    assert "absent: the same" in text
 
 
 def test_git_follows_a_branch_and_keeps_a_tag(box):
@@ -124,7 +125,7 @@ def test_git_follows_a_branch_and_keeps_a_tag(box):
     box.suite({"source": {"git": "package", "ref": "v1"}})
     assert source_of(box.run(study="tag"))["version"] == old
     box.suite({"source": {"git": "package", "ref": "v9"}})
-    assert "no branch, tag or commit 'v9'" in box.run(status=3, study="none")["text"]
+    assert_failed(box.run(status=3, study="none"), "source-failed", message="'v9'")
 
 
 @pytest.mark.parametrize("patches", [False, True])
@@ -167,13 +168,15 @@ def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, 
     source = source_of(report)
     assert source["version"] == "1.0-10"
     assert source["sha256"] == box.sh("sha256sum pkg_1.0-10.dsc").split()[0]
-    assert "there is no source package 'pgk'" in report["text"]
+    assert_failed(report, "source-failed", "typo", message="no source package 'pgk'")
     assert not (box.path / "hook-ran").exists()
     server[1].clear()
     box.suite({"source": [{"debian": name, "patches": patches} for name in ("pkg=1.0-11", "pkg")]})
-    assert source_of(box.run(study="again")) == source and not server[1]
+    assert source_of(box.run(study="again")) == source
+    assert not server[1]
     box.sh("find cache -name '*.gone' -exec touch -d '25 hours ago' {} +")
-    assert source_of(box.run(study="next-day")) == source and "/./pkg_1.0-11.dsc" in server[1]
+    assert source_of(box.run(study="next-day")) == source
+    assert "/./pkg_1.0-11.dsc" in server[1]
 
 
 @samples_stacks

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import ROOT, assert_proven_over_layouts, flat, log, need, primary, rebuilt, warnings
+from conftest import ROOT, assert_failed, assert_noted, assert_proven_over_layouts, flat, log, need, primary, rebuilt
 
 LIBRARY = {"name": "work", "source": {"path": "package"},
            "build": "mkdir -p $PREFIX/lib; cc -shared -fPIC -Wl,-soname,libwork.so -o $PREFIX/lib/libwork.so work.c"}
@@ -25,7 +25,8 @@ def test_nothing_the_package_and_the_whole_stack(box):
     framed = [[rebuilt(report, side)[path]["framed"] > 0 for path in ("$BUILD/prog", SHARED)] for side in range(3)]
     assert framed == [[False, False], [True, False], [True, True]]
     assert [b["variant"] for b in report["targets"][0]["uses"][0]["builds"]] == ["omit", "omit", "fp"]
-    assert report["progress"].count("work: built") == 2 and report["plan"]["targets"] == ["pkg"]
+    assert report["progress"].count("work: built") == 2
+    assert report["plan"]["targets"] == ["pkg"]
     assert [len(set(lines)) for lines in box.logs("places")] == [5] * 3, "the default link and four layouts of the library"
 
 
@@ -41,7 +42,9 @@ def test_a_library_is_found_beside_the_suite_shared_and_part_of_the_key(box):
 def test_a_library_that_missed_the_flag_spoils_the_proof(box):
     need("gcc")
     targets(box, USER, {**LIBRARY, "build": LIBRARY["build"].replace("cc -shared", "/usr/bin/gcc -O2 -shared")})
-    assert "in the library 'work', the builds do not differ" in box.run(status=3)["text"]
+    result = primary(box.run(status=3))
+    assert result["reason_code"] == "flag-had-no-effect"
+    assert "'work'" in result["reason"]
 
 
 def test_another_copy_of_a_library_counts_only_beside_the_package(box):
@@ -55,13 +58,13 @@ def test_another_copy_of_a_library_counts_only_beside_the_package(box):
 
 def test_a_library_that_is_not_loaded_is_named(box):
     targets(box, {**USER, "build": "make -s"}, LIBRARY)
-    assert "no shared library of 'work'" in warnings(box.run())[0]
+    assert_noted(box.run(), "library-not-loaded", naming="'work'")
 
 
 def test_a_broken_library_fails_only_its_users(box):
     targets(box, USER, {**LIBRARY, "build": "echo no luck; false"}, {**USER, "name": "alone", "uses": [], "build": "make -s"})
     report = box.run(status=3)
-    assert "its library 'work'" in report["text"] and "no luck" in report["text"]
+    assert_failed(report, "library-failed build-failed", library="work", message="no luck")
     assert primary(report, "alone")["proof"] == "proven"
 
 
@@ -86,7 +89,8 @@ def test_like_and_include_take_targets_from_other_files(box):
 def test_a_mistake_in_a_stack(box, items, message):
     targets(box, *items)
     errors = flat(box.fpab("run", "suite.yaml", status=2).stderr)
-    assert errors.startswith("fpab: suite.yaml:") and message in errors
+    assert errors.startswith("fpab: suite.yaml:")
+    assert message in errors
 
 
 def debianise(box, depends="make"):
@@ -106,7 +110,7 @@ def test_debians_packaging_measures_what_ships(box):
 def test_missing_build_dependencies_come_with_their_command(box):
     debianise(box, "make, no-such-a (>= 2), no-such-b | no-such-c, only-for-tests <!nocheck>")
     report = box.run(status=3)
-    assert "apt-get satisfy 'no-such-a (>= 2), no-such-b | no-such-c'" in report["text"]
+    assert_failed(report, "packaging-unusable", message="apt-get satisfy 'no-such-a (>= 2), no-such-b | no-such-c'")
     assert not (box.path / "cache/fpab/builds").exists()
 
 

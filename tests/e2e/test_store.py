@@ -6,7 +6,7 @@ import resource
 import signal
 
 import pytest
-from conftest import QUICK, ROUND, flat, primary, wait_until
+from conftest import QUICK, ROUND, codes, flat, primary, wait_until
 
 # The fifth pair on a drawn layout does not end while the file `hold` exists.
 HELD = f"./prog; while [ {ROUND} = 12 ] && [ -e $BOX/hold ]; do touch $BOX/held; done"
@@ -47,14 +47,15 @@ def test_a_stopped_run_keeps_its_pairs_and_resumes(box, number):
     errors = interrupt(box, number)
     assert ("--resume" in errors) == (number != signal.SIGKILL)
     assert primary(box.report())["n"] == 4
-    assert "unfinished" in box.fpab("report", "study").stdout
+    assert "unfinished" in codes(box.report())
     assert_resumes(box)
 
 
 def test_a_killed_runner_leaves_nothing_behind(box):
     process = start_and_hold(box)
     box.sh(f"kill -9 $(cat /proc/{process.pid}/task/*/children)")
-    assert "has died" in process.communicate(timeout=60)[1] and process.returncode == 3
+    assert "has died" in process.communicate(timeout=60)[1]
+    assert process.returncode == 3
 
 
 def test_a_kill_during_the_build_ends_the_build(box):
@@ -79,11 +80,14 @@ def test_a_torn_last_line_is_dropped_and_the_cache_may_be_gone(box):
 def test_a_full_disk_loses_no_finished_pair(box):
     args = ("compare", "true", "true", *QUICK, "--pairs", "100", "-o", "study")
     done = box.fpab(*args, status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)))
-    assert "cannot write" in done.stderr and "--resume" in done.stderr
+    assert "cannot write" in done.stderr
+    assert "--resume" in done.stderr
     kept = box.samples("compare")
-    assert 5 < len(kept) < 100 and primary(box.report(), "compare")["n"] == len(kept)
+    assert 5 < len(kept) < 100
+    assert primary(box.report(), "compare")["n"] == len(kept)
     box.fpab(*args, "--resume")
-    assert box.samples("compare")[:len(kept)] == kept and len(box.samples("compare")) == 100
+    assert box.samples("compare")[:len(kept)] == kept
+    assert len(box.samples("compare")) == 100
 
 
 def test_resume_refuses_a_build_that_has_changed(box):
@@ -110,7 +114,8 @@ def test_nothing_is_ever_overwritten(fake):
     fake.suite()
     fake.run()
     before = fake.samples()
-    assert "never overwrites" in fake.fpab(*RUN, status=2).stderr and fake.samples() == before
+    assert "never overwrites" in fake.fpab(*RUN, status=2).stderr
+    assert fake.samples() == before
     assert "is not empty" in fake.fpab("run", "suite.yaml", "-o", "package", status=2).stderr
 
 

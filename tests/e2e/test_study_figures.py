@@ -64,5 +64,6 @@ def test_failed_and_invalid_packages_stay_in_the_table_with_their_reasons(fake, 
     starts = {"costly": "+6.0", "cheap": "+0.5", "unbuilt": "failed: the 'omit' build failed", "deaf": "invalid: the builds do not differ",
               "crashes": "failed: under 'omit', it exited", "wrong": "invalid: the outputs"}
     for line, (name, start) in zip(catalogue(studies).splitlines()[2:], starts.items(), strict=True):
-        assert f"/targets/{name}) | " in line and line.split(" | ")[2].startswith(start)
+        assert f"/targets/{name}) | " in line
+        assert line.split(" | ")[2].startswith(start)
     assert spread(studies).endswith("| packages | 0 | 1 | 0 | 0 | 0 | 1 | 4 |")

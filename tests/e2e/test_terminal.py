@@ -46,7 +46,8 @@ def test_a_narrow_terminal_gets_every_figure_in_lines_that_fit(box, args, column
 def test_output_is_ascii_and_has_no_colour(box, args):
     box.env.update(LC_ALL="C", NO_COLOR="1", TERM="xterm")
     shown = on_terminal(box, 120, *args)
-    assert shown.isascii() and "\033" not in shown.replace("\033[K", "")
+    assert shown.isascii()
+    assert "\033" not in shown.replace("\033[K", "")
 
 
 @pytest.mark.parametrize("streams", [["stdout"], ["stdout", "stderr"]])
@@ -56,8 +57,10 @@ def test_a_closed_pipe_ends_it_quietly_and_costs_no_sample(box, streams):
     process = box.start("compare", "true", "true", *QUICK, "-o", "study", **dict.fromkeys(streams, writer))
     os.close(writer)
     errors = process.communicate(timeout=60)[1]
-    assert process.returncode == -signal.SIGPIPE and "fpab:" not in (errors or "")
-    assert len(box.samples("compare")) == 4 and "OK" in box.fpab("verify", "study").stdout
+    assert process.returncode == -signal.SIGPIPE
+    assert "fpab:" not in (errors or "")
+    assert len(box.samples("compare")) == 4
+    assert "OK" in box.fpab("verify", "study").stdout
 
 
 def test_the_version(box):

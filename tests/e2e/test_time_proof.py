@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
-from conftest import assert_proven, assert_proven_over_layouts, decided, need, on_x86, primary, record
-from known import BUILD, codes, package
+from conftest import (assert_failed, assert_noted, assert_proven, assert_proven_over_layouts, codes,
+                      decided, need, on_x86, primary, record)
+from known import BUILD, package
 from synthetic import write_study
 
 pytestmark = pytest.mark.one_layout
@@ -51,7 +52,7 @@ def test_cold_code_that_they_missed_is_only_named(outvoted, flags):
     outvoted.workload("./prog", f"cc -o prog prog.c cost.c cold.c idle.o {flags}")
     report = outvoted.run()
     assert_proven(report)
-    assert "did not reach idle.o" in report["text"]
+    assert_noted(report, "cold-code-not-rebuilt", naming="idle.o")
     assert max(record(report)["sides"][1]["time"]["holders"], key=lambda holder: holder["samples"])["provenance"] == "rebuilt"
 
 
@@ -77,7 +78,8 @@ def test_without_sampling_the_proof_is_weaker(outvoted):
     outvoted.workload("./prog", BUILD)
     report = outvoted.run(prefix=outvoted.refusing("perf_event_open"))
     assert_proven(report)
-    assert primary(report)["rebuilt_pct"] is None and "the proof is weaker" in report["text"]
+    assert primary(report)["rebuilt_pct"] is None
+    assert_noted(report, "proof-weaker")
     outvoted.sh("cd package; cc -O2 -c cost.c")
     outvoted.workload("./prog", "cc -o prog prog.c cold.c cost.o")
     report = outvoted.run(prefix=outvoted.refusing("perf_event_open"), study="stale", status=3)
@@ -96,7 +98,9 @@ def test_time_elsewhere_rules_negligible_out(outvoted, prepare, build, run, caus
     report = outvoted.run("--margin", "1000", "--layouts", "auto")
     result = primary(report)
     assert (result["verdict"], result["reason_code"], result["more_pairs"]) == ("inconclusive", "little-rebuilt", None)
-    assert result["rebuilt_pct"] < 25 and cause in codes(report) and name in result["reason"]
+    assert result["rebuilt_pct"] < 25
+    assert cause in codes(report)
+    assert name in result["reason"]
     assert {mean["verdict"] for mean in report["geometric_means"]} == {"inconclusive"}
     outvoted.write("policy.yaml", "budget: 9999\nworst_budget: 9999\n")
     assert decided(outvoted, "--policy", "policy.yaml")["pkg"]["reason_code"] == "little-rebuilt"
@@ -173,7 +177,8 @@ def test_sides_that_share_a_file(box, build, run, keys):
     far.mkdir()
     box.workload(run.format(far=far), build.format(far=far), **keys)
     result = primary(box.run(status=3))
-    assert (result["verdict"], result["reason_code"]) == ("invalid", "sides-share-file") and str(far) in result["reason"]
+    assert (result["verdict"], result["reason_code"]) == ("invalid", "sides-share-file")
+    assert str(far) in result["reason"]
 
 
 def test_a_rust_crates_own_setting(outvoted):
@@ -201,17 +206,19 @@ def test_a_file_that_needs_its_own_flags(box, build):
     package(box)
     box.write("package/odd.c", 'void odd(void (*f)(void)) {\n#ifndef PLAIN\n__asm__ volatile("" ::: "rbp");\n#endif\nf(); f(); }\n')
     box.suite({"build": build}, compiler="gcc")
-    assert "'keep_own_flags: [odd.c]'" in box.run(status=3, study="broken")["text"]
+    assert_failed(box.run(status=3, study="broken"), "build-failed", message="'keep_own_flags: [odd.c]'")
     box.suite({"build": build, "keep_own_flags": ["odd.*"]}, compiler="gcc")
     report = box.run("--layouts", "auto")
     assert_proven_over_layouts(report)
-    assert "own frame-pointer flags on every side: odd.c" in report["text"]
+    assert_noted(report, "exempt-files", naming="odd.c")
 
 
 def test_an_ordinary_error_is_not_blamed_on_the_flags(box):
     box.write("package/work.c", "no C")
     box.workload("./prog", "make -s OWN=-fomit-frame-pointer")
-    assert "keep_own_flags" not in box.run(status=3)["text"]
+    report = box.run(status=3)
+    assert_failed(report, "build-failed")
+    assert "keep_own_flags" not in report["text"]
 
 
 @on_x86

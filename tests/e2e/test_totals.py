@@ -24,7 +24,8 @@ def test_a_rare_cost_is_shown_and_nothing_is_kept(box, factors, total):
     report = box.report()
     result = primary(report)
     assert (result["verdict"], result["reason_code"]) == ("inconclusive", "total-differs")
-    assert abs(result["change_pct"]) < 0.3 and result["total_pct"] == pytest.approx(total, abs=0.3)
+    assert abs(result["change_pct"]) < 0.3
+    assert result["total_pct"] == pytest.approx(total, abs=0.3)
     assert f"{result['total_pct']:+.1f}% in total" in box.fpab("report", "study").stdout
     assert [mean["verdict"] for mean in report["geometric_means"]] == ["inconclusive", "negligible", "inconclusive"]
     assert {name: row["reason_code"] for name, row in decided(box).items()} == {"pkg": "total-differs", "other": "within-budget"}
@@ -66,7 +67,8 @@ def test_a_cost_that_a_paced_workload_sleeps_off(fake, orders, code):
 def test_a_cost_is_not_called_hidden_because_the_wall_clock_has_no_interval(fake):
     fake.workload("cost=9")
     result = primary(fake.run("--schedule", "sequential", "--pairs", "2"))
-    assert (result["metric"], result["high_pct"]) == ("wall_time", None) and result["change_pct"] > 5
+    assert (result["metric"], result["high_pct"]) == ("wall_time", None)
+    assert result["change_pct"] > 5
     assert "hidden-by-waiting" not in [note["code"] for note in fake.report()["notes"]]
 
 
@@ -74,5 +76,5 @@ def test_the_worst_workload_is_the_one_that_is_over(box):
     write_study(box.path / "study", {"pkg": {"effects": {"short": 0, "dear": 9}}})
     path = box.path / "study/targets/pkg/samples.jsonl"
     path.write_text("".join(line for line in path.read_text().splitlines(True) if '"dear"' in line or json.loads(line)["round"] < 2))
-    assert decided(box)["pkg"]["decision"] == "opt-out"
-    assert "'dear'" in box.fpab("decide", "study").stdout
+    decision = decided(box)["pkg"]
+    assert (decision["decision"], decision["worst"]["workload"]) == ("opt-out", "dear")

@@ -5,7 +5,7 @@ import subprocess
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from conftest import QUICK, ROOT, decided, flat, need, primary, wait_until
+from conftest import QUICK, ROOT, decided, flat, matching, need, primary, wait_until
 from synthetic import built, processor, write_study
 
 pytestmark = pytest.mark.sanitized
@@ -72,7 +72,9 @@ def test_unlike_machines_are_followed_apart(box):
         night(box, day, {"pkg": 4 if other else 1}, machine={"cpu_model": "Other"} if other else {})
     assert events(box) == []
     text = flat(box.fpab("trend", "nights").stdout)
-    assert "unlike" in text and "pkg/main, on Other" in text and "pkg/main, on Model" in text
+    assert "unlike" in text
+    assert "pkg/main, on Other" in text
+    assert "pkg/main, on Model" in text
 
 
 def test_lost_frame_pointers_and_failing_or_vanished_workloads_are_noticed(box):
@@ -178,7 +180,9 @@ def test_the_other_formats_escape_names_and_draw_bands(box):
     for day in range(1, 9):
         night(box, day, {"<b>|x": 5 if day > 5 else 1})
     page = box.fpab("trend", "nights", "--format", "html").stdout
-    assert page.count('<polygon class="band') == 1 and "<b>|x" not in page and "&#60;b&#62;|x" in page
+    assert page.count('<polygon class="band') == 1
+    assert "<b>|x" not in page
+    assert "&#60;b&#62;|x" in page
     assert "\\<b\\>\\|x/main" in box.fpab("trend", "nights", "--format", "md").stdout
     assert "neither a study nor" in box.fpab("trend", "package", status=2).stderr
 
@@ -187,7 +191,8 @@ def test_nights_reuse_builds_draw_new_layouts_and_are_read_through_their_summari
     box.suite()
     runs = [box.fpab("run", "suite.yaml", "--into", "nights", "--pairs", "4", "--schedule", "lockstep") for _ in range(2)]
     first, second = sorted((box.path / "nights").iterdir())
-    assert "is cached" in runs[1].stderr and box.report(first)["plan"]["seed"] != box.report(second)["plan"]["seed"]
+    assert "is cached" in runs[1].stderr
+    assert box.report(first)["plan"]["seed"] != box.report(second)["plan"]["seed"]
 
     def points(*dirs):
         return [p["change_pct"] for p in json.loads(box.fpab("trend", *dirs, "--format", "json").stdout)["series"][0]["points"]]
@@ -204,13 +209,15 @@ def test_a_night_does_not_start_beside_the_last(box):
     assert "has not ended" in box.fpab("run", "suite.yaml", "--into", "nights", status=2).stderr
     box.write("go", "")
     first.communicate(timeout=120)
-    assert first.returncode == 0 and len(list((box.path / "nights").iterdir())) == 1
+    assert first.returncode == 0
+    assert len(list((box.path / "nights").iterdir())) == 1
 
 
 def test_systemd_accepts_the_units():
     need("systemd-analyze")
-    done = subprocess.run(["systemd-analyze", "verify", *sorted(EXAMPLES.glob("fpab-nightly.*"))], capture_output=True, text=True)
-    assert done.returncode == 0 and "fpab-nightly" not in done.stderr, done.stderr
+    done = subprocess.run(["systemd-analyze", "verify", *matching("docs/examples/fpab-nightly.*")], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "fpab-nightly" not in done.stderr, done.stderr
 
 
 def test_actionlint_accepts_the_workflow():

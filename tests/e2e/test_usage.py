@@ -53,8 +53,10 @@ BUILD = "    build: make -s\n"
 def test_a_mistake_in_a_suite(box, old, new, line, message):
     box.write("suite.yaml", SUITE.replace(old, new))
     errors = flat(box.fpab("run", "suite.yaml", "-o", "study", status=2).stderr)
-    assert errors.startswith(f"fpab: suite.yaml:{line}: ") and message in errors
-    assert not (box.path / "study").exists() and not (box.path / "cache").exists()
+    assert errors.startswith(f"fpab: suite.yaml:{line}: ")
+    assert message in errors
+    assert not (box.path / "study").exists()
+    assert not (box.path / "cache").exists()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -100,7 +102,9 @@ def test_only_picks_targets_and_workloads(box):
 def test_a_mistake_on_the_command_line(box, args, message):
     box.suite()
     done = box.fpab(*args.split(), status=2)
-    assert message in done.stderr and done.stdout == "" and not (box.path / "results").exists()
+    assert message in done.stderr
+    assert done.stdout == ""
+    assert not (box.path / "results").exists()
 
 
 def test_every_command_has_help_with_an_example(box):
@@ -113,7 +117,8 @@ def test_every_command_has_help_with_an_example(box):
 def test_help_lists_every_key_that_a_file_can_have(box):
     tables = re.findall(r"struct key \w+\[\] = \{(.*?)\{0\},", "".join(path.read_text() for path in matching("harness/suite/*.c")), re.S)
     listed = re.findall(r"^  (\w+)  +\S", box.fpab("help", "suite").stdout + box.fpab("help", "policy").stdout, re.M)
-    assert "pairs_per_layout" in listed and sorted(listed) == sorted(re.findall(r'\{"(\w+)",', "".join(tables)))
+    assert "pairs_per_layout" in listed
+    assert sorted(listed) == sorted(re.findall(r'\{"(\w+)",', "".join(tables)))
 
 
 def test_the_demo_is_proven(box):
@@ -134,4 +139,5 @@ def test_doctor_changes_nothing_and_studies_record_its_facts(box):
     recorded = box.report()["machine"]
     assert [c["name"] for c in recorded["conditions"]] == [c["name"] for c in facts["conditions"]]
     refused = box.fpab("doctor", prefix=box.refusing("perf_event_open")).stdout
-    assert re.search(r"warn +perf access +refused", refused) and "perf_event_paranoid=2" in refused
+    assert re.search(r"warn +perf access +refused", refused)
+    assert "perf_event_paranoid=2" in refused

@@ -6,7 +6,8 @@ import os
 import shutil
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, log, need, primary, rebuilt, two_cpus, warnings
+from conftest import (assert_noted, assert_proven_over_layouts, codes, decided, flat, log, need,
+                      primary, rebuilt, two_cpus, warnings)
 from scipy import stats
 from synthetic import write_study
 
@@ -45,7 +46,8 @@ def test_lto_gets_layouts_without_compiling_again(box, compiler, flags):
     assert len(manifests) == 2
     for manifest in manifests:
         (link,) = json.loads(manifest.read_text())["links"]
-        assert link["lto"] and not any("plugin" in word for word in link["argv"])
+        assert link["lto"]
+        assert not any("plugin" in word for word in link["argv"])
 
 
 @pytest.mark.parametrize("compiler,name", [("gcc", "fedora"), ("clang", "ubuntu")])
@@ -56,7 +58,8 @@ def test_a_distributions_flags_as_far_as_the_compiler_takes_them(box, compiler, 
     report = box.run("--flag-set", name)
     assert_proven_over_layouts(report)
     flags = set(builds(report)[0]["base_flags"])
-    assert "-fstack-protector-strong" in flags and len(flags & {"-fcf-protection", "-mbranch-protection=standard"}) == 1
+    assert "-fstack-protector-strong" in flags
+    assert len(flags & {"-fcf-protection", "-mbranch-protection=standard"}) == 1
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -70,7 +73,9 @@ def test_each_side_of_a_factorial_trains_for_itself(box, compiler):
     assert [b["profiled_functions"] for b in builds(report)] == [0, 0, 5, 5]
     assert len(set((box.path / "trained").read_text().split())) == 2
     assert rebuilt(report, 0)["$BUILD/prog"]["code_sha256"] != rebuilt(report, 2)["$BUILD/prog"]["code_sha256"]
-    assert "5 under 'fp+pgo'" in report["text"] and "Does pgo shrink" in report["text"] and "flatters" not in report["text"]
+    assert_noted(report, "profiled-functions", naming="5 under 'fp+pgo'")
+    assert "Does pgo shrink" in report["text"]
+    assert "trained-on-workload" not in codes(report)
     orders = [sample["order"] for sample in box.samples()]
     assert all(first == second[::-1] and len(first) == 4 for first, second in zip(orders[::2], orders[1::2]))
 
@@ -83,26 +88,30 @@ def test_a_profile_is_cached_until_the_training_changes_and_the_same_workload_ge
     assert "built" not in box.run("--variants", "omit,fp+pgo", study="again")["progress"]
     box.suite({"train": "./prog >/dev/null"})
     report = box.run("--variants", "omit,fp+pgo", study="changed")
-    assert "built 'fp+pgo'" in report["progress"] and "'omit' is cached" in report["progress"] and "flatters PGO" in report["text"]
+    assert "built 'fp+pgo'" in report["progress"]
+    assert "'omit' is cached" in report["progress"]
+    assert_noted(report, "trained-on-workload")
 
 
 CHANGING = "if [ -e ../once ]; then sed -i 's/return x \\* /return x % 3 ? second(x - 1) : x * /; 1i unsigned second(unsigned);' work.c; fi; touch ../once; make -s"
 
 
-@pytest.mark.parametrize("target,message", [
-    ({"train": "true"}, "wrote no profile"),
-    ({"train": "./prog; false"}, "its training exited with status 1"),
-    ({**TRAIN, "build": "cc -c -o $$.o work.c; cc -o prog main.c $$.o"}, "did not read the profile"),
-    ({**TRAIN, "build": CHANGING}, "coverage-mismatch"),
-    ({**TRAIN, "build": CHANGING, "compiler": "clang"}, "a profile is stale"),
-    ({"train": "./other", "build": "make -s; echo 'int main() { return 0; }' >o.c; cc -o other o.c"}, "ran none of the files"),
-    ({**SERVER, "train": {"server": "sleep 999", "ready": "true", "run": "sleep 0.2"}}, "dies of SIGTERM"),
+@pytest.mark.parametrize("target,code,message", [
+    ({"train": "true"}, "build-failed", "wrote no profile"),
+    ({"train": "./prog; false"}, "build-failed", "its training exited with status 1"),
+    ({**TRAIN, "build": "cc -c -o $$.o work.c; cc -o prog main.c $$.o"}, "build-failed", "did not read the profile"),
+    ({**TRAIN, "build": CHANGING}, "build-failed", "coverage-mismatch"),
+    ({**TRAIN, "build": CHANGING, "compiler": "clang"}, "build-failed", "a profile is stale"),
+    ({"train": "./other", "build": "make -s; echo 'int main() { return 0; }' >o.c; cc -o other o.c"}, "training-missed", "'fp+pgo'"),
+    ({**SERVER, "train": {"server": "sleep 999", "ready": "true", "run": "sleep 0.2"}}, "build-failed", "dies of SIGTERM"),
 ], ids=["none", "fails", "renamed", "stale", "stale in clang", "other program", "killed server"])
 @pytest.mark.sweep
-def test_a_missing_or_stale_profile_is_never_a_plain_build(box, target, message):
+def test_a_missing_or_stale_profile_is_never_a_plain_build(box, target, code, message):
     need(target.get("compiler", "gcc"))
     box.suite({"compiler": "gcc", **target})
-    assert message in box.run("--variants", "omit,fp+pgo", status=3)["text"]
+    result = primary(box.run("--variants", "omit,fp+pgo", status=3))
+    assert result["reason_code"] == code
+    assert message in flat(result["reason"])
 
 
 @two_cpus
@@ -110,7 +119,8 @@ def test_a_server_is_trained_and_writes_its_profile(box):
     box.suite({**SERVER, "build": SERVER["build"] + "; /usr/bin/cc -D_GNU_SOURCE -o client echo.c work.c",
                "train": {"server": "./server serve $PORT", "run": "./client ask $PORT"}})
     report = box.run("--variants", "omit,fp+pgo")
-    assert primary(report)["proof"] == "proven" and builds(report)[1]["profiled_functions"] > 1
+    assert primary(report)["proof"] == "proven"
+    assert builds(report)[1]["profiled_functions"] > 1
 
 
 def test_bolt_rewrites_the_program_and_says_that_layouts_cannot_vary(box):
@@ -120,8 +130,9 @@ def test_bolt_rewrites_the_program_and_says_that_layouts_cannot_vary(box):
     for study in ("study", "cached"):
         report = box.run("--variants", "omit+bolt,fp+bolt", study=study)
         assert (primary(report)["proof"], primary(report)["single_layout"]) == ("proven", True)
-        assert "BOLT chose its layout" in report["text"] and builds(report)[1]["profiled_functions"] >= 4
-        assert all(b".bolt.org.text" in program.read_bytes() for program in box.path.glob("cache/fpab/builds/*/src/prog"))
+        assert_noted(report, "single-layout", "relink-failed", "BOLT")
+        assert builds(report)[1]["profiled_functions"] >= 4
+        assert [b".bolt.org.text" in program.read_bytes() for program in box.path.glob("cache/fpab/builds/*/src/prog")] == [True, True]
 
 
 def test_a_cargo_target_is_proven_over_layouts(box):
@@ -135,7 +146,8 @@ def test_a_cargo_target_is_proven_over_layouts(box):
     box.suite({"source": {"path": "crate"}, "build": "cargo build --offline --release", "workloads": [{"name": "main", "run": "target/release/app"}]})
     report = box.run()
     assert_proven_over_layouts(report)
-    assert builds(report)[0]["compiler"].startswith("rustc ") and "standard library is prebuilt" in warnings(report)[0]
+    assert builds(report)[0]["compiler"].startswith("rustc ")
+    assert "rust-library-prebuilt" in warnings(report)
     assert "are for C and C++" in box.fpab("run", "suite.yaml", "--variants", "omit,fp+lto", status=2).stderr
 
 
@@ -146,12 +158,13 @@ def test_a_suites_own_variants_and_two_compilers(box):
               variants={"llvm": {"compiler": "clang"}, "small": {"flags": "-Os -fno-omit-frame-pointer", "env": {"NOTE": "small"}}})
     report = box.run("--variants", "omit,small")
     assert_proven_over_layouts(report)
-    assert "-Os" in builds(report)[1]["variant_flags"] and report["warning"] is None
+    assert "-Os" in builds(report)[1]["variant_flags"]
+    assert report["warning"] is None
     assert {note.read_text() for note in box.path.glob("cache/fpab/builds/*/src/note")} == {"\n", "small\n"}
     mixed = box.run("--variants", "omit,fp+llvm", study="mixed")
     assert mixed["text"].startswith("The difference is not a frame-pointer effect")
     assert box.fpab("report", "mixed", "--format", "md").stdout.startswith("**The difference is not")
-    assert "0 keep, 0 opt-out" in box.fpab("decide", "mixed").stdout
+    assert decided(box, study="mixed")["pkg"]["reason_code"] == "not-frames-alone"
 
 
 @pytest.mark.parametrize("variants,message", [

@@ -21,7 +21,8 @@ def test_a_study_passes_anywhere_without_its_builds(fake, flags):
     fake.fpab("run", "suite.yaml", "-o", "study", "--schedule", "lockstep", *flags)
     fake.sh("cp -r study elsewhere; rm -rf cache package suite.yaml; cd study; sha256sum --check --quiet SHA256SUMS")
     text = fake.fpab("verify", "elsewhere").stdout
-    assert text.startswith("OK") and "no signature" in text
+    assert text.startswith("OK")
+    assert "no signature" in text
     for form in ("text", "json", "md", "html", "svg", "csv", "samples"):
         assert fake.fpab("report", "study", "--format", form).stdout == fake.fpab("report", "elsewhere", "--format", form).stdout
 
@@ -75,10 +76,13 @@ def test_a_study_is_fit_to_publish(box):
               {"name": "broken", "workloads": [{"name": "main", "run": "echo $HOME/x $PWD $(id -un) >&2; false"}]})
     box.run(status=3)
     recipes = box.sh("cat study/targets/*/recipe.json; rm study/targets/*/recipe.json")
-    assert "/home/alice/include" in recipes and f"{box.path}/home" not in recipes
+    assert "/home/alice/include" in recipes
+    assert f"{box.path}/home" not in recipes
     stored = box.sh("cat study/study.json study/targets/*/*")
     words = stored.replace('"', " ").split()
-    assert user not in words and "USER" in words and "-I~/include" in json.dumps(box.report())
+    assert user not in words
+    assert "USER" in words
+    assert "-I~/include" in json.dumps(box.report())
     assert socket.gethostname() not in set(words) - {"localhost"}
     for private in ("hunter2", "alice", f"{box.path}/home", f"{box.path}/cache"):
         assert private not in stored

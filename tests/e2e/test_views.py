@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from conftest import assert_proven, assert_proven_over_layouts, need_namespaces, need_sampling, primary, rebuilt, record, two_cpus
+from conftest import (assert_failed, assert_proven, assert_proven_over_layouts, need_namespaces,
+                      need_sampling, primary, rebuilt, record, two_cpus)
 
 # `sum` is on every system. The build's is our own program, with a file of its own.
 INSTALL = 'make -s; install -D prog "$PREFIX/bin/sum"; install -D main.c "$PREFIX/usr/share/fpab-test/own"'
@@ -23,7 +24,8 @@ def test_programs_get_the_rebuilt_files_under_usr(box):
     box.drop_privileges()
     report = box.run()
     assert_proven_over_layouts(report)
-    assert list(rebuilt(report, 1)) == ["$BUILD/_prefix/usr/bin/sum"] and not os.path.exists("/usr/share/fpab-test")
+    assert list(rebuilt(report, 1)) == ["$BUILD/_prefix/usr/bin/sum"]
+    assert not os.path.exists("/usr/share/fpab-test")
     need_sampling(box)
     assert "$BUILD/_prefix/usr/bin/sum" in [holder["path"] for holder in record(report)["sides"][1]["time"]["holders"]]
 
@@ -43,8 +45,10 @@ def test_every_run_in_a_workdir_starts_from_the_users_files_and_leaves_them(box)
               workdir=".")
     box.drop_privileges()
     report = box.run("--lanes", "auto")
-    assert primary(report)["proof"] == "proven" and primary(report)["n"] >= 4
-    assert box.sh("cat file home/note") == "mine\nmine" and not (box.path / "new").exists()
+    assert primary(report)["proof"] == "proven"
+    assert primary(report)["n"] >= 4
+    assert box.sh("cat file home/note") == "mine\nmine"
+    assert not (box.path / "new").exists()
 
 
 @pytest.mark.one_layout
@@ -54,7 +58,8 @@ def test_large_files_that_a_workload_changes_are_copied_before_it_starts(box):
     installed(box, "echo x >>appended; mv moved away; touch touched; sum", workdir=".")
     box.edit("suite.yaml", lambda suite: suite["targets"][0]["workloads"][0].update(timeout=20))
     box.drop_privileges()
-    assert primary(box.run())["proof"] == "proven" and box.sh("cat appended moved | wc -l") == "4000000"
+    assert primary(box.run())["proof"] == "proven"
+    assert box.sh("cat appended moved | wc -l") == "4000000"
 
 
 @pytest.mark.one_layout
@@ -74,7 +79,8 @@ def test_a_library_that_is_installed_takes_the_systems_place(box):
 def test_a_workload_may_have_to_exit_with_another_status(box):
     box.suite({"workloads": [{"name": "one", "run": "./prog; exit 1", "status": 1}, {"name": "zero", "run": "./prog", "status": 1}]})
     report = box.run(status=3)
-    assert primary(report, workload="one")["proof"] == "proven" and "exited with status 0" in primary(report, workload="zero")["reason"]
+    assert primary(report, workload="one")["proof"] == "proven"
+    assert_failed(report, "run-failed bad-exit", workload="zero", status="status 0")
 
 
 @pytest.mark.parametrize("keys,reason", [
@@ -94,4 +100,5 @@ def test_mistakes_in_these_keys_are_named(box, keys, reason):
 def test_where_namespaces_are_forbidden_the_way_that_works_is_named(box, keys, way):
     box.suite(keys)
     errors = box.fpab("run", "suite.yaml", prefix=box.refusing("unshare"), status=2).stderr
-    assert "forbids user namespaces" in errors and way in errors
+    assert "forbids user namespaces" in errors
+    assert way in errors

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from conftest import decided, primary, record, two_cpus
-from known import BUILD, codes, package
+from conftest import codes, decided, primary, record, two_cpus
+from known import BUILD, package
 from synthetic import write_replicates
 
 
@@ -65,8 +65,10 @@ def test_a_server_is_measured_from_ready_until_it_has_done_what_its_client_asked
     box.workload("./prog", BUILD, server="./prog serve", metric="cpu_time")
     box.drop_privileges()
     report = box.run("--schedule", schedule, "--pairs", "2")
-    assert all(10e6 <= value < 60e6 for sample in box.samples() for value in sample["values"]["cpu_time"]) and len(box.samples()) == 2
-    assert record(report)["serving_only"] and "start-up-left-out" in codes(report)
+    assert all(10e6 <= value < 60e6 for sample in box.samples() for value in sample["values"]["cpu_time"])
+    assert len(box.samples()) == 2
+    assert record(report)["serving_only"]
+    assert "start-up-left-out" in codes(report)
 
 
 @pytest.mark.parametrize("warnings,replicates", [([], 3), ([{"code": "start-up-left-out"}], 1)])

@@ -49,7 +49,8 @@ def test_a_workload_keeps_its_own_files_from_turn_to_turn(box):
     box.run()
     for name in ("one", "two"):
         for lines in box.logs(name):
-            assert len(lines) >= 10 and lines == [f"{name} {name} {i + 1}" for i in range(len(lines))]
+            assert len(lines) >= 10
+            assert lines == [f"{name} {name} {i + 1}" for i in range(len(lines))]
 
 
 def test_a_program_that_its_workload_touches_still_gets_layouts(box):
