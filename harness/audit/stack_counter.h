@@ -10,8 +10,9 @@ struct stack_counter {
     const struct sampling *sampling;
     size_t spare_files; /* how many more descriptors this process may open */
 
-    /* Private. An object's tag is its position in @objects plus 1. A symbol's tag is 1 if its
-     * function was seen beyond a goal, and so starts a process or a thread. */
+    /* Private. An object's tag is its position in @objects plus 1. A symbol's tag is 1 if a true
+     * stack had its function among the callers of main or of a thread's function. Such a function
+     * is start-up code. */
     struct sample_sink sink;
     struct judged_sample *judged;
     struct object **objects; /* in the order that the objects of @stacks will have */

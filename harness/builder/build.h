@@ -27,12 +27,14 @@ struct build {
         .lock = -1                                                                                 \
     }
 
-/* Locks a cache entry for @recipe until @build is released. If the usual entry is locked, it takes
- * another. Sets *@built to the result of build_reload(). */
+/* Locks a cache entry for @recipe until @build is released. It never waits: if the usual entry is
+ * locked, it takes another. Sets *@built to the result of build_reload(). @build starts as
+ * BUILD_INIT, and needs build_release() even after a failure. */
 bool build_open(struct build *build, bool *built, const struct recipe *recipe,
                 const struct cache *cache, struct error *err);
-/* Locks a cache entry for a @build that has only its record's key, and sets its paths. Builds with
- * the same key get different entries if @copy or the folders of their libraries differ. */
+/* Does the locking of build_open() for a @build in which only the record's key is set, and fills in
+ * its paths. @library_dirs joins the folders of the libraries that it uses. Builds with the same
+ * key get different entries if @copy or @library_dirs differ. */
 bool build_take_entry(struct build *build, unsigned copy, const char *library_dirs,
                       const struct cache *cache, struct error *err);
 /* Loads the open @build from its entry. Returns false unless the entry holds a finished build that

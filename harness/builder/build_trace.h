@@ -19,6 +19,7 @@ extern const struct record_type build_trace_type;
 
 /* Implements `fpab __trace RESULT HOME SOURCE FOLDER... -- COMMAND...`. It writes a build_trace to
  * the file RESULT. HOME is the build's private home as JSON. The build is stopped if it tries to
- * change the original SOURCE. What lies in a FOLDER is no input. This function exits with the
- * command's status, and returns only if the tracing itself fails. */
+ * change the original SOURCE. Files below a FOLDER are the build's own, and are not recorded as
+ * inputs. This function exits with the command's status, and returns only if the tracing itself
+ * fails. */
 void build_trace_run(char *const *args, struct error *err);

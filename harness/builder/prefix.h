@@ -13,6 +13,8 @@ void prefix_export_for_running(struct strlist *env, const char *prefix);
 bool prefix_merge_usr(const char *prefix, struct error *err);
 /* Calls prefix_merge_usr() on each tree that @build installed. Fails if there is none. */
 bool prefix_prepare_layers(const struct build *build, struct error *err);
-/* Adds the paths of the trees of an `installed` @build that its workloads see over /usr. */
+/* Adds to @layers the trees that the @build of an `installed` target shows over /usr. If the build
+ * has a tree for each binary package, it adds those whose packages @systems has installed. If there
+ * are none such, it adds all the trees. */
 void prefix_add_layers(struct strlist *layers, const struct build *build,
                        const struct systems *systems);

@@ -1,4 +1,5 @@
-/* All that goes into one build, and the hashes that tell whether a cached build still fits. */
+/* All that goes into one build, and the hashes that tell whether a cached build still fits. This
+ * file is unrelated to the recipes of suite/pack.h, which are suites. */
 #pragma once
 
 #include "harness/builder/variant.h"
@@ -27,6 +28,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
 char *recipe_context(const struct recipe *recipe);
 /* Returns the private home of @build. A build in a clean root gets a zeroed one. */
 struct home recipe_home(const struct recipe *recipe, const struct build *build);
-/* Fills @env with all variables that @build sees, except the shim's. @scratch is its TMPDIR. */
+/* Fills @env with all variables that @build sees, except the shim's. They turn ccache off. @scratch
+ * is the build's TMPDIR. */
 void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
                 const char *scratch, unsigned jobs);

@@ -22,13 +22,15 @@ struct bisect_studies {
  * starts afresh. @key covers all that must be unchanged to go on with the studies in a folder. */
 bool bisect_studies_open(struct bisect_studies *studies, const struct cache *cache, const char *key,
                          uint64_t seed, struct error *err);
-/* Loads the next study into the zeroed @study. Unless it was *@stored already, it is made first: of
- * the commit that @search wants, and of the workloads that match @only. */
+/* Loads the next study into the zeroed @study, and sets *@stored to whether the folder held it
+ * already. If not, this first measures the commit that @search wants, on the workloads that match
+ * @only. Fails if the study's compiler is not that of the first study. */
 bool bisect_studies_take(struct bisect_studies *studies, struct study *study, bool *stored,
                          const struct search *search, const struct strlist *only,
                          struct error *err);
 /* Adds a profile of the workload @glob to the study in @dir, and loads that into the zeroed @study.
- * *@profile points into it. Instructions are counted only if that is @quick. */
+ * *@profile points into it. The caller sets @quick if the workload is short enough for Valgrind.
+ * Otherwise instructions are never counted. */
 bool bisect_studies_profile(const struct bisect_studies *studies, struct study *study,
                             const struct profile **profile, const char *dir, const char *glob,
                             bool quick, struct error *err);

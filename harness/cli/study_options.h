@@ -27,7 +27,7 @@ struct study_options {
     struct strlist only;
     uint64_t extend;
     /* Set by no option: */
-    const struct study *rechecked; /* the night that this study measures again, or NULL */
+    const struct study *rechecked; /* the earlier study that --recheck measures again, or NULL */
     bool keeps_suite; /* `fpab measure` wrote the one suite, and the study gets a copy */
 };
 

@@ -1,5 +1,5 @@
 /* All that fpab knows about a family of distributions is one struct distro, which debian.c, rpm.c
- * and arch.c fill in. No other file runs a family's tools. A member is NULL where fpab lacks that
+ * and arch.c fill in. No other folder runs a family's tools. A member is NULL where fpab lacks that
  * operation for the family. */
 #pragma once
 
@@ -61,13 +61,18 @@ struct distro {
     bool (*unpack_source)(const struct source_package *package, const char *scratch, char **tree,
                           struct error *err);
 
-    /* Clean roots. A script makes one as the superuser of a namespace whose only user is ours. Its
+    /* Clean roots, which only Debian's family makes so far. A new release must also be added to
+     * root_names in suite/suite.c.
+     *
+     * A script makes a root. It runs as the superuser of a namespace whose only user is ours. Its
      * first three arguments are the folder to make, the release's shared folder and "UID:GID". The
-     * base script then gets the words of find_mirrors(). The child script gets the parent's folder,
-     * the dependencies_file and its options (both may be empty), and the packages to add. Each must
-     * list the root's packages as lines of NAME=VERSION, in the file "packages" at its top. */
+     * base script then gets the words of find_mirrors(). The child script adds packages to a parent
+     * root. It gets the parent's folder, the dependencies_file and its options (both may be empty),
+     * and the packages to add. Each script must list the root's packages as lines of NAME=VERSION,
+     * in the file "packages" at the top of the root. */
     const char *releases; /* the values of `root` that mean this family, for text_fits() */
-    const char *base_root_script, *base_root_tool; /* a tool names its script in errors */
+    /* Errors name a script by its tool. The base tool is also a program that must be installed. */
+    const char *base_root_script, *base_root_tool;
     const char *child_root_script, *child_root_tool;
     const char *repositories_file;           /* in a root; download_source() is given its content */
     const char *packaging_tools[PACKAGINGS]; /* the packages that hold each packaging's program */
@@ -82,12 +87,14 @@ struct distro {
     /* Building by the family's packaging. The scripts run in the source's tree, in one shell. */
     const char *packaging_file; /* the pattern of the file by which a source has this packaging */
     const char *packaging_program;
-    const char *settings_script;   /* exports DISTRO_FLAGS_VARIABLE, and changes no code */
-    const char *build_script;      /* makes the binary packages */
-    const char *unpack_script;     /* unpacks all of them into $PREFIX */
-    const char *split_script;      /* unpacks each into a folder of its own in PACKAGES_FOLDER */
-    const char *clang_flag;        /* without which the packaging fails on what Clang compiles */
-    bool is_self_contained;        /* in a root, building a source package reads nothing else */
+    const char *settings_script; /* exports DISTRO_FLAGS_VARIABLE, and changes no code */
+    const char *build_script;    /* makes the binary packages */
+    const char *unpack_script;   /* unpacks all of them into $PREFIX */
+    const char *split_script;    /* unpacks each into a folder of its own in PACKAGES_FOLDER */
+    const char *clang_flag;      /* a flag that the packaging needs with Clang; or NULL */
+    /* A source package that is built in a root reads only its source and that root, so the build
+     * need not be traced. */
+    bool is_self_contained;
     const char *dependencies_file; /* in a source: it lists the build dependencies */
     /* Returns the options that select among the build dependencies, for the child root script. */
     char *(*dependency_options)(const struct target *target);
@@ -105,5 +112,6 @@ const struct distro *distro_of_host(void);
 const struct distro *distro_of_packaging(enum packaging packaging);
 /* Returns NULL unless @kind is a kind of source package. */
 const struct distro *distro_of_source(enum source_kind kind);
-/* Returns the family that makes the clean root @name. It is Debian's unless another claims it. */
+/* Returns the family that makes the clean root @name. That is the family whose @releases fit the
+ * name, or else this system's family if it makes roots, or else Debian's. */
 const struct distro *distro_of_root(const char *name);

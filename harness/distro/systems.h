@@ -37,8 +37,12 @@ bool systems_check(const struct suite *suite, struct error *err);
 bool systems_open_base(struct systems *systems, const struct target *target,
                        const struct cache *cache, const struct observer *observer,
                        struct error *err);
-/* Opens the other two roots, if @target has a root. The root for building gets the packages @tools
- * and the build dependencies of the source in @tree. Both are NULL for a prebuilt target. */
+/* Opens or makes the roots for building and for running, if @target has a root. Call it after
+ * systems_open_base(). The root for building gets the packages @tools. If the target has the
+ * packaging of the root's family, it also gets the build dependencies of the source in @tree. Both
+ * arguments are NULL for a prebuilt target. A target with a `workdir` and a root of this system's
+ * release runs on this system, and gets no root for running. With or without a root, this also
+ * fills in the list @installed. */
 bool systems_complete(struct systems *systems, const struct target *target, const char *tree,
                       const struct strlist *tools, const struct cache *cache,
                       const struct observer *observer, struct error *err);

@@ -74,7 +74,7 @@ struct child_trace {
     struct note *failed_stage; /* the first later process that printed an error and failed */
 };
 
-/* Zero-initialised has never been held. */
+/* A zeroed child has not been forked. */
 struct child {
     const struct launch *launch;
     const struct job *job;
@@ -126,7 +126,7 @@ bool child_has_processes(struct child *child);
 void child_note_traffic(struct child *child, pid_t pid);
 /* Adds what wait4() said about the process @pid to the child's usage. */
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage);
-/* The two halves of turns_end(), for a child whose pid is not 0. */
+/* These kill and reap a child whose pid is not 0. turns_end() calls both. */
 void child_kill(struct child *child);
 void child_reap(struct child *child);
 /* Whether the reaped @child passed a limit, ended with the wrong status, or was broken by the

@@ -60,7 +60,8 @@ void counters_release(struct counters *counters);
 /* Returns a new note that says why a counter in that @state has no value, or NULL if it has one. */
 struct note *reading_explain(enum reading_state state);
 
-/* The events, split into sets that the PMU can count at once. Pairs take the sets in turn. */
+/* The events, split into sets that the PMU can count at once. Two pairs in a row count one set, and
+ * the next two count the next set. */
 struct passes {
     struct strlist *sets; /* at least one, which may be empty */
     size_t count;

@@ -14,7 +14,8 @@
 
 /* Appends the counters that are read unless the user chooses others. */
 void events_default(struct strlist *names);
-/* Turns what a user typed (ours, perf's spelling, or a raw rNNNN) into the metric's name. */
+/* Replaces *@metric with fpab's name for what the user has @typed: a name of fpab's or of perf's,
+ * or a raw code such as r01c2. Fails with a suggestion if the name is unknown. */
 bool events_resolve(char **metric, const char *typed, struct error *err);
 bool events_is_counter(const char *metric);
 /* Describes the counter @metric, for user space, in all descendants, from the next exec on.

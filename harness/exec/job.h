@@ -1,4 +1,6 @@
-/* A job is what the runner (see runner.h) is asked to do, and a reply is what it answers. */
+/* A job is what the runner (see runner.h) is asked to do, and a reply is what it answers. Both
+ * cross a socket as records, so a new member must also be listed in its struct's table in job.c. A
+ * new member of a launch must be added to launch_copy() too. */
 #pragma once
 
 #include "analysis/base/record.h"
@@ -30,9 +32,11 @@ struct launch {
     char *dir;
     struct strlist env;
     char *input; /* the path of standard input; NULL: /dev/null */
-    char *mask;  /* the part of a path that names this side's build, or NULL; products omit it */
+    /* The name of this side's build folder, or NULL. A path that holds it is one of the side's own
+     * files. It differs between the sides, so it is left out when their products are compared. */
+    char *mask;
     char *known_output;     /* the hash of a standard output that needs no digest; may be NULL */
-    struct strlist written; /* the files that it may write, of those whose path holds the mask */
+    struct strlist written; /* the side's own files that it may write */
     struct view view;
     struct home home; /* the private one that @env names, if any */
     uint64_t status;  /* with which it must exit */
@@ -49,11 +53,13 @@ struct job {
     uint64_t turn_us, first_turn_us, pause_us;
     bool watched; /* ptrace follows all processes and threads, as it always does in a trace */
     bool kills;   /* the processes are known to send each other SIGKILL, so that is no crash */
-    bool fast_cpu_clock; /* a trace reports more CPU time to them than they have used */
+    bool fast_cpu_clock; /* under JOB_TRACE, processes read four times their real CPU time */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
     enum compared compares;
-    bool announced; /* runner_run() sets this if there are hooks */
+    /* runner_run() sets this if there are hooks. The runner then reports each launch's pid before
+     * it lets the launch start. */
+    bool announced;
     /* If there are clients, each launch is a server. Its client, and its readiness check if there
      * are checks, have the same index. Their environment holds $SOCKET and $PORT. */
     struct launch *clients, *checks;
@@ -71,9 +77,10 @@ struct reading {
 
 /* What one launch did. */
 struct outcome {
-    struct note *failure;  /* NULL if it succeeded, or was cut short because another failed */
-    uint64_t quiet_status; /* its exit status, if that alone was wrong and stderr is empty */
-    char *output;          /* only with the job's keep_output */
+    struct note *failure; /* NULL if it succeeded, or was cut short because another failed */
+    /* A wrong exit status, if the run printed nothing to standard error; otherwise 0. */
+    uint64_t quiet_status;
+    char *output; /* only with the job's keep_output */
     char *output_sha256;
     struct products products;
     struct reading *readings;
@@ -90,23 +97,25 @@ struct outcome {
     bool counted;       /* a perf counter has checked its CPU time */
     bool forked;
     bool left_idle, left_busy; /* idle or busy processes outlived the first, and were killed */
-    bool sampled;              /* ptrace was refused, so the members below are incomplete */
+    /* ptrace was refused, so /proc was polled. The members below are then incomplete. */
+    bool sampled;
 
     /* These are set only for a watched or traced job. */
     bool threaded;
     bool ended_by_timer;  /* a process ended right after a timer's signal */
-    struct notes crashes; /* that its exit status hides */
+    struct notes crashes; /* of its processes, where the exit status does not show them */
 
-    /* These are set only by JOB_TRACE. A side's own files are those whose path holds its mask. */
+    /* These are set only by JOB_TRACE. A side's own files are those whose path holds its mask. Some
+     * lists have a limit, and keep the entries that came first. */
     struct notes warnings;        /* what the sandbox refused, and a stage that failed unseen */
     struct strlist mapped;        /* the files that were mapped as code */
     struct strlist mapped_beside; /* those that shared a process with a file of the side's own */
     struct strlist read;        /* the first MANY_READ_FILES open for reading, and all large ones */
     struct strlist client_read; /* what a server's client has read */
-    struct strlist outside;     /* the first it looked for that are not its own or the system's */
-    struct strlist secrets;     /* each NAME=VALUE of its programs that is named like a secret */
-    struct strlist listed;      /* the first folders that it listed, except its own and /usr */
-    struct strlist written;     /* the first of its own files that it wrote */
+    struct strlist outside;     /* files that it looked for, except its own and the system's */
+    struct strlist secrets;     /* its processes' variables with names of secrets, as NAME=VALUE */
+    struct strlist listed;      /* the folders that it listed, except its own and /usr */
+    struct strlist written;     /* those of its own files that it wrote */
     struct strlist changed;     /* the large files that it changed in its view */
     uint64_t clock_reads;       /* how often it read its own CPU time */
     bool kills;                 /* a process sent another SIGKILL */

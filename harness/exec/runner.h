@@ -36,8 +36,9 @@ struct runner_ops {
     /* Does passes_plan() on @cpus, or with NULL wherever fpab is running. */
     bool (*plan_passes)(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
                         const char *always, struct error *err);
-    /* Starts another runner, whose workloads see the @folders as mounts_replace() arranges them.
-     * @lane needs runner_release() even after a failure. */
+    /* Starts another runner, so that one more pair can run at the same time (see pair/lanes.h). Its
+     * workloads see the @folders as mounts_replace() arranges them. @lane needs runner_release()
+     * even after a failure. */
     bool (*add_lane)(const struct runner *first, struct runner *lane, const struct strlist *folders,
                      struct error *err);
     void (*stop)(struct runner *runner);

@@ -4,8 +4,10 @@
 
 #include "harness/exec/child.h"
 
-/* Runs the first of the @children, or in lockstep all of their job, as the job's mode says. A
- * failure ends lockstep early, except among servers. Returns false if @abandon became readable.
+/* In lockstep, @children is an array of all the job's children, which take turns until all have
+ * ended. One child's failure ends that early, unless they are servers. In any other mode this runs
+ * only the one child that @children points to. Returns false only if the descriptor @abandon became
+ * readable.
  *
  * Processes that outlive a child's first one are part of its run while they work. They are killed
  * once they have idled for the job's grace_s, or if they still work after ten times the first one's

@@ -9,7 +9,7 @@ enum file_use { USE_NONE, USE_PROBE, USE_LIST, USE_READ, USE_WRITE, USE_UPDATE }
 struct file_state {
     char *path;
     enum file_use use;
-    char *found; /* a digest of as much as that use can see */
+    char *found; /* a digest of what that use can see, such as the names in a listed folder */
 };
 
 struct file_states {

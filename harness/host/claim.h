@@ -1,5 +1,6 @@
 /* Locks on CPUs, by which the fpab processes on a machine keep off the CPUs that others measure on.
- * Any number may build on one CPU. The functions that wait fail only on an interrupt. */
+ * Any number of those processes may build on the same CPU. The functions that wait fail only on an
+ * interrupt. */
 #pragma once
 
 #include <sched.h>
@@ -19,8 +20,9 @@ struct claim {
  * takes sibling threads only when no core is left. */
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err);
-/* Adds free cores of the same kind to an exclusive claim, until it has @count CPUs or no core is
- * left. Returns false if other runs hold cores that it would have taken. */
+/* Adds free cores to the exclusive @claim, which must not be empty, until it has @count CPUs or no
+ * core is left. It takes only cores of the kind that it has, and never waits. Returns false if
+ * other runs hold cores that it would have taken. The claim keeps what it got even then. */
 bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count);
 /* Takes, for building, every allowed CPU that nobody measures on. It may find none. */
 void claim_shared(struct claim *claim);

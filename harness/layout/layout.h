@@ -1,5 +1,7 @@
 /* Seeded placements of a build's functions, in each of its files that a workload runs. Several
- * layouts can exist at once. Each has a numbered slot, called a draw. */
+ * layouts can exist at once. Each lies in a folder of its own, whose number is called a draw.
+ * sides/stack.c calls these functions for all the builds of a side, as its struct layout_ops.
+ * relink.h does the linking. */
 #pragma once
 
 #include "harness/layout/relink.h"
@@ -12,9 +14,10 @@ struct layouts {
     bool drawn; /* the caller sets it to use the draws, and clears it to use the default links */
 };
 
-/* Makes layouts vary the output of @link, which @workload ran as code with the hash @code_sha256.
- * Fails with the reason if it cannot be relinked as relink.h describes. Adds to @warnings if the
- * start of its code cannot be moved. Its files go below @scratch. */
+/* Makes later layouts vary the output of @link, which is borrowed. Workload number @workload ran
+ * that file, and its code had the hash @code_sha256. Fails, with a message but no note, if the file
+ * cannot be relinked as relink.h describes. Adds to @warnings if the start of the code cannot be
+ * moved. The relinked files go below @scratch. */
 bool layouts_add(struct layouts *layouts, const struct link *link, size_t workload,
                  const char *code_sha256, const char *scratch, struct notes *warnings,
                  struct error *err);

@@ -31,6 +31,7 @@ void input_files_release(struct input_files *inputs);
 /* Returns the marks of @inputs as they are now. Paths below @dir are taken as relative to it. */
 struct input_marks *input_marks_take(const struct input_files *inputs, const char *dir);
 /* Compares @inputs with the stored @marks. Returns NULL if nothing has changed, and otherwise words
- * for a message: the first path that has changed, or a phrase if an input is gone. */
+ * for a message: the first input that is new or has changed, borrowed from @inputs, or a fixed
+ * phrase if an input is gone. */
 const char *input_marks_change(const struct input_marks *marks, const struct input_files *inputs,
                                const char *dir);

@@ -20,7 +20,7 @@ bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err);
 /* Only adds to the outcome of @side what the workload reported itself, if it does that. */
 bool judge_read_report(const struct judge *judge, struct pair_run *run, size_t side,
                        struct error *err);
-/* Call it after the last pair. It fails with a note if the sides' work differs, and now counts a
- * difference that judge_pair() would have waited for another pair to confirm. */
+/* Call it after the last pair. Fails with a note if the sides' work differs. judge_pair() waits for
+ * a further pair to confirm a difference in standard output, but this counts it at once. */
 bool judge_finish(struct judge *judge, struct error *err);
 void judge_release(struct judge *judge);

@@ -1,10 +1,11 @@
-/* The lanes of one target. Each runs one pair at a time, with a runner and files of its own. The
- * first is always there: it has the platform's runner, and the files where they were built. */
+/* Lanes let several pairs of one target run at the same time. A lane runs one pair at a time, and
+ * has its own CPUs, runner and copy of the sides' files. The first lane always exists: it uses the
+ * platform's runner, and the files where they were built. */
 #pragma once
 
 #include "harness/session/platform.h"
 
-/* Zero-initialised is only the first. */
+/* When zeroed, there is only the first lane. */
 struct lanes {
     struct runner *runners; /* by lane; the first entry is unused */
     struct strlist

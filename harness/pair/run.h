@@ -1,6 +1,8 @@
 /* The stage of a trial that runs pairs. It turns a pair into a job for the runner process, and
  * hands back each side's outcome. On the way it learns how the workload's processes behave, so that
- * later pairs are watched as closely as they need. It does not judge the outcomes. */
+ * later pairs are watched as closely as they need. It does not judge the outcomes.
+ *
+ * Here a sample is a pair that the study stores, unlike the pairs of a trace or a profile. */
 #pragma once
 
 #include "harness/files/file_states.h"
@@ -13,10 +15,14 @@
 struct pair_spec {
     enum job_mode mode;
     uint64_t turn_us, pause_us; /* as in a job */
-    const char *stream;         /* with @number and the study's seed, it fixes all random draws */
+    /* Names a series of pairs, such as "pilot". With @number and the study's seed, the name fixes
+     * the pair's random choices, such as the order of the sides. */
+    const char *stream;
     uint64_t number;
-    size_t draw;    /* which layout of the current batch */
-    bool is_sample; /* so its input files change places too, and its offsets are recorded */
+    size_t draw; /* which layout of the current batch */
+    /* A sample moves its input files in memory first (see workspace/inputs.h), and records where in
+     * a cache line each hot function starts. */
+    bool is_sample;
     /* Only a pair that is no sample has these: */
     const char *stage;             /* what a failure's note calls it; may be NULL */
     struct job_sampler *sampler;   /* samples its processes */
@@ -35,7 +41,8 @@ struct pair_run {
     double seconds;                /* that it took, divided among the lanes that ran together */
 };
 
-/* How much of the CPU a workload's plain runs have had so far. */
+/* How much of the CPU a workload has had so far, in runs that were not traced, paused or
+ * profiled. */
 struct cpu_load {
     double busy_s;                /* their CPU time */
     double contended_s;           /* for which other processes kept them waiting */

@@ -1,16 +1,19 @@
 /* The pilot finds out whether lockstep is sound for a workload, with how long a turn, and whether
  * lanes are sound. It looks only at the sum of the sides' times and at the longest wait of any
- * side. It never sees which side is faster, so it cannot steer a result.
+ * side. It never sees which side is faster, so it cannot steer a result. schedule.c calls it, and
+ * does not let it choose a schedule that the user or the suite has asked for.
  *
- * The inflation of a lockstep pair is its CPU time over that of the sequential pairs before and
- * after it. The pilot takes the median of up to seven inflations, with turns of 1, 4 and 16 ms. It
- * gets a third of the time limit, or two thirds before it would choose sequential pairs. If no time
- * is left for a longer turn, an inflation of up to 60% is taken to shrink in proportion to the
- * turn.
+ * The inflation of a lockstep pair is how much more CPU time it takes than the sequential pairs
+ * before and after it. Lockstep is sound if the median of up to seven inflations lies between -25%
+ * and +10%. The pilot tries the shortest turn first, and then turns 4 and 16 times as long.
  *
- * That also shows what lockstep can do to a server. A timeout that expires during the other side's
- * turn shows as a failure, spinning as more CPU time, and a client that runs for a fixed time as
- * less. */
+ * When its budget is spent, the pilot tries no longer turn. It assumes instead that an inflation of
+ * up to 60% shrinks in proportion as the turn grows. Before it chooses sequential pairs for lack of
+ * time, it may go on until it has spent twice its budget.
+ *
+ * The same test finds the servers that lockstep disturbs. A timeout that expires during the other
+ * side's turn shows as a failure. Spinning shows as more CPU time, and a client that runs for a
+ * fixed time shows as less. */
 #pragma once
 
 #include "analysis/study/note.h"
@@ -20,7 +23,8 @@ enum { SHORTEST_TURN_US = 1000, SHORTEST_GROUP_TURN_US = 2000 };
 
 /* What the pilot sees of one pair, summed over the sides. */
 struct pilot_reading {
-    double cost; /* CPU seconds; for lanes, the primary metric, turned so that more is worse */
+    /* CPU seconds. For lanes it is the primary metric, or its reciprocal if higher is better. */
+    double cost;
     double wall_s;
     double waiting_share; /* of its own wall time, on the side that waited most */
     double rss_kib;
@@ -44,7 +48,9 @@ struct schedule_choice {
 
 /* Both of these fail only if a call of @run does. */
 bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, struct error *err);
-/* Here @run must use all lanes and give their mean if it gets a turn, and use one lane if it gets
- * 0. The caller frees *@reason, even after a failure. */
+/* Sets *@sound to whether pairs cost about the same in all lanes at once as in one lane. Here the
+ * pilot's @run takes its @turn_us as a flag. With 0 it must run a pair in one lane. Otherwise it
+ * must run a pair in every lane, and give their mean cost. *@reason is always set, and the caller
+ * frees it even after a failure. */
 bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reason,
                      struct error *err);

@@ -22,7 +22,8 @@ struct probes {
     struct judge *judge;
     struct traced traced;
     size_t lane_count; /* in which its samples run */
-    /* A pilot's pairs that ran just as samples will, and so can be the next samples. */
+    /* Pairs of the pilot that ran exactly as stored pairs will, and so can be stored as the
+     * next. */
     struct pair_run *early;
     size_t early_count;
 };

@@ -6,7 +6,9 @@
 
 struct judgement {
     enum stack_class class;
-    size_t frame; /* if it skipped or broke: the position in the true stack that is at fault */
+    /* If the walk skipped a caller or broke off: the position in the true stack of the function
+     * that is at fault. */
+    size_t frame;
 };
 
 /* It is large, and meant to be reused from one sample to the next. */
@@ -38,8 +40,10 @@ struct walks {
 
 /* The judgement's frame is the first whose caller was skipped, or the last that was found. */
 struct judgement judge_walk(const struct walks *walks);
-/* Writes to @blockers the positions of all functions that need a frame for a walk by frame pointers
- * to reach @goal, innermost first, and returns their number. @frames gives the class at each of the
- * @count positions of the true stack. The walk got as far as the position @reached. */
+/* Finds the functions that would need a frame for a walk by frame pointers to reach @goal. Writes
+ * their positions in the true stack to @blockers, innermost first, and returns their number, which
+ * is at most @count. @frames gives the class at each of the @count positions. The walk got as far
+ * as the position @reached. @goal must not be 0. If it is SIZE_MAX, only the functions that reuse
+ * the frame register are listed. */
 size_t judge_blockers(size_t *blockers, const enum frame_class *frames, size_t count, size_t goal,
                       size_t reached);

@@ -5,7 +5,7 @@
 #include "harness/sandbox/view.h"
 
 struct ready_view {
-    int users, mounts;   /* these four are namespaces */
+    int users, mounts;   /* descriptors of namespaces, as are the next two */
     int network, queues; /* -1 unless the view has its own */
     int changes;         /* the folder that holds what was written in the view */
 };

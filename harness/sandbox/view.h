@@ -19,8 +19,9 @@ struct view {
     struct strlist copied;  /* files in @scratch to copy up front, not at their first change */
     char *hidden;           /* a folder that looks empty; may be NULL */
     bool shows_host;        /* the system's own root folder is visible at VIEW_HOST */
-    bool network;    /* the sandbox lets it reach the network, and servers that are running */
-    bool has_joined; /* a client's view, made inside its server's network; never stored */
+    bool network; /* the sandbox lets it reach the network, and servers that are running */
+    /* It is a client's view, made inside its server's network. This member is not in view_type. */
+    bool has_joined;
 };
 
 extern const struct record_type view_type;

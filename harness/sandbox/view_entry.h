@@ -1,5 +1,8 @@
 /* Makes a view real, as a mount namespace. It needs Linux 5.12, and no privilege where the system
- * allows user namespaces. */
+ * allows user namespaces.
+ *
+ * A sandbox gets a new /dev. Of the system's devices it shows only those that add_devices()
+ * lists. */
 #pragma once
 
 #include "harness/sandbox/view.h"

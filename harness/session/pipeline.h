@@ -22,9 +22,10 @@ struct pipeline {
     struct error store_failure;
 };
 
-/* Checks that this machine can supply the sides, and changes nothing but @plan. A new plan gets the
- * facts of its sides, which come from @origin. A stored plan must have the facts that @suite gives
- * now. */
+/* Sets up @pipeline, which borrows @session and @suite, and checks that this machine can supply the
+ * sides. It fetches and builds nothing. A new @plan gets the facts of its sides from @origin. A
+ * stored plan keeps its own origin, and this fails if @suite now gives other facts. It also fails
+ * if a secret that the suite needs is missing. */
 bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
                    struct plan *plan, enum origin_kind origin, struct error *err);
 /* A target that fails is recorded as failed, and the others go on. This fails only if the whole

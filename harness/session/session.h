@@ -25,8 +25,9 @@ struct session session_for(struct platform *platform, const struct observer *obs
  * Unless NULL, @derived is the file of a suite that fpab wrote, which the study keeps. */
 bool session_create(struct session *session, struct plan *plan, const struct suite *suite,
                     const char *dir, const char *derived, struct error *err);
-/* Hashes all that decides the work of a run of @workload. Limits and passwords do not count.
- * Studies store this hash, so what it covers must not change. */
+/* Hashes what defines the work of @workload: its `run`, `server`, `setup`, `stdin`, `env`, `metric`
+ * and `cpus`, how its report is parsed, and the files that these name. Passwords and the other keys
+ * do not count. Studies store this hash, so a new key may enter it only where that key is set. */
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err);
 /* Fills the zeroed @record of a workload that has not run yet. */
@@ -41,8 +42,8 @@ double session_now(const struct session *session);
 /* Returns the seconds that are left of the plan's total time, or infinity if it has none. */
 double session_time_left(const struct session *session);
 
-/* Returns a shallow copy of the plan, whose time limit is cut to a workload's share of the total.
- */
+/* Returns a shallow copy of the plan, which must not be released. Under --total-time, the copy's
+ * time limit is at most the session's @share_s. */
 struct plan session_plan(const struct session *session);
 bool session_store_target(const struct session *session, const struct target_record *target,
                           struct error *err);

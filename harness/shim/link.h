@@ -25,8 +25,9 @@ struct links {
 
 extern const struct record_type link_type;
 
-/* Runs the linker @argv, whose failure is no error but shows in *@exit_status. If it made a program
- * or a shared library, stores the link below @dir for links_collect(). */
+/* Runs the linker @argv, adding options for a build ID and a map. The linker's failure is no error,
+ * and shows in *@exit_status. If it made a program or a shared library, this stores the link below
+ * @dir for links_collect(). Fails if the linker cannot be run or the link cannot be stored. */
 bool link_capture(const char *dir, const struct link_setting *setting, char *const *argv,
                   int *exit_status, struct error *err);
 /* After a build, loads the links below @dir whose output is still somewhere in @tree, and deletes

@@ -38,6 +38,6 @@ void provenance_find(struct pieces *pieces, const struct image *output, const ch
                      const struct strlist *inputs, const struct link_setting *setting);
 /* Returns the provenance of the code at @address. If a piece holds it, also sets *@input. */
 enum provenance provenance_at(const struct pieces *pieces, uint64_t address, const char **input);
-/* Forgets the addresses, after the code has been moved. If the flags missed any piece, the whole
- * file then counts as that piece. */
+/* Forgets the addresses, after the code has been moved. If the variant's flags missed a piece or
+ * were overruled in it, the first such piece then covers the whole file. All others are dropped. */
 void provenance_blur(struct pieces *pieces);

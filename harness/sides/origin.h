@@ -120,7 +120,7 @@ struct origin {
     struct supply_ops supply;
     struct file_ops files;
     const struct layout_ops *layouts; /* NULL if the sides cannot be relinked */
-    const char *single_layout_code;   /* the reason code that a study then stores */
+    const char *single_layout_code;   /* the reason code to store if @layouts is NULL */
 };
 
 extern const struct origin origin_built, origin_prebuilt, origin_command, origin_imported;

@@ -15,9 +15,9 @@ struct value {
 typedef bool value_reader(void *into, const struct value *value, struct error *err);
 
 struct key {
-    const char *name;    /* NULL ends the table */
-    value_reader *read;  /* NULL if the caller of keys_read() reads this key itself */
-    size_t offset;       /* of the member that @read fills; 0 also gives it the whole struct */
+    const char *name;   /* NULL ends the table */
+    value_reader *read; /* NULL if the caller of keys_read() reads this key itself */
+    size_t offset; /* of the member that @read fills; with 0, @read may fill the whole struct */
     const char *example; /* a value to suggest; only a required key has one */
     const char *help;
 };

@@ -27,16 +27,17 @@ struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec st
 /* Finds the inputs whose copies must stay, because they differ or have hard links. Call it after
  * every set-up has run. Only the first call does anything. */
 void inputs_compare(struct inputs *inputs);
-/* Exchanges the copies for @pair, so that in two pairs each of two sides gets each copy once. An
- * input that was written to stays from then on. @folders are the lane's, as for
- * mounts_replace(). */
+/* Exchanges the copies between the sides for pair number @pair. With two sides, each gets each copy
+ * once in two pairs. Once a run has written to an input, its copies stay with their sides. @folders
+ * are the lane's, as for mounts_replace(). */
 void inputs_shuffle(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
                     uint64_t pair);
 /* Returns the paths, in that lane, of all copies of the large inputs that must stay. */
 struct strlist inputs_that_stay(const struct inputs *inputs, const struct strlist *folders);
 void inputs_release(struct inputs *inputs);
 
-/* For files that only one side uses: drops them from the kernel's cache and reads them into other
- * memory, in an order drawn from @seed. Returns one of the @paths that is large enough to matter
- * and did not move, or NULL. A file cannot move in a tmpfs, or while another process runs it. */
+/* For files that cannot change sides: drops them from the kernel's cache and reads them into other
+ * memory, in an order drawn from @seed. A file cannot move in a tmpfs, or while another process
+ * runs it, and at most 256 MiB are moved in all. Borrows one of the @paths that did not move
+ * although that matters, or returns NULL. */
 const char *pages_move(const struct strlist *paths, uint64_t seed);

@@ -14,8 +14,9 @@ struct snapshot *snapshot_new(const char *root);
 void snapshot_free(struct snapshot *snapshot);
 /* Whether anything in it was changed after @moment. */
 bool snapshot_is_newer(const struct snapshot *snapshot, struct timespec moment);
-/* Adds the highest paths, relative to the root, that are new, gone or changed. Unless @thorough, it
- * skips the folders in which the kernel saw nothing happen. */
+/* Adds the paths, relative to the root, that are new, gone or changed. If a folder is added, the
+ * paths below it are not. Unless @thorough, it skips the folders in which the kernel saw nothing
+ * happen. */
 bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strlist *paths,
                            struct error *err);
 /* Records the present state of a changed path, unless the path is new. */
