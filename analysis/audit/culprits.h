@@ -42,7 +42,7 @@ struct unwinder_shares {
 /* It points into the stacks, which must outlive it. */
 struct culprits {
     const struct stacks *stacks;
-    double lost_pct; /* of the samples that there should have been */
+    double lost_pct; /* the lost samples, as a share of all samples, lost or not */
     struct unwinder_shares unwinders[UNWINDER_KINDS];
     struct harm kinds[OBJECT_KINDS];
     struct object_harm *objects; /* all, worst first */

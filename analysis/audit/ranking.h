@@ -52,8 +52,9 @@ struct ranking {
 
 /* @policy may be NULL. The result needs ranking_release(). */
 struct ranking ranking_of(const struct inventory *inventory, const struct policy *policy);
-/* Whether @package is among the violations, and among the unjudged. */
+/* Whether @package counts in the ranking's @violations. */
 bool ranking_violates(const struct ranked_package *package);
+/* Whether @package counts in the ranking's @unjudged. */
 bool ranking_is_unjudged(const struct ranked_package *package);
 /* Returns shallow copies of the files of all packages, worst first. The caller frees the array. */
 struct ranked_file *ranking_files(const struct ranking *ranking);

@@ -12,8 +12,9 @@ struct saved_audits {
 /* A number is NaN if no audit gives it. */
 struct saved_harm {
     bool audited, named; /* there is an audit; some audit lists the package */
-    double through_pct, broken_pct, blocked_pct; /* of the stacks of the live audit */
-    double loaded_by, loaded_by_packages;        /* of its most loaded binary package */
+    /* From the live audit, as in struct harm of culprits.h, where @blocked_pct is @lacking_pct. */
+    double through_pct, broken_pct, blocked_pct;
+    double loaded_by, loaded_by_packages; /* of its most loaded binary package */
 };
 
 /* Fails if a file is not an audit in JSON, or is the second of its kind. */

@@ -1,5 +1,6 @@
-/* How a function reports that it failed. Every function that can fail returns false and fills a
- * struct error. Its callers add context, and only the command line prints the text.
+/* How a function reports that it failed. A function that takes a struct error returns false on
+ * failure and fills the error. Its callers add context, and only the command line prints the
+ * text.
  *
  * Some failures concern only one target or workload, and the study goes on without it. Such an
  * error also carries a note with a reason code: see note_fail() in analysis/study/note.h. */

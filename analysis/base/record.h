@@ -7,6 +7,7 @@
 #include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
 
+/* The limits on the size of a stored file, and on the memory that its parsed JSON takes. */
 enum { RECORD_FILE_MIB = 256, RECORD_TREE_MIB = 768 };
 
 enum field_kind {
@@ -58,8 +59,8 @@ char *record_print(const struct record_type *type, const void *record, bool inde
 bool record_parse(const struct record_type *type, void *record, const char *text,
                   struct error *err);
 bool record_load(const struct record_type *type, void *record, const char *path, struct error *err);
-/* Like record_load(), but also gives the caller the parsed JSON in *@stored. Unless @prepare is
- * NULL, it may change that JSON before the record is filled. */
+/* Like record_load(), but also sets *@stored to the parsed JSON, which the caller frees even after
+ * a failure. Unless @prepare is NULL, it may change that JSON before the record is filled. */
 bool record_load_with_json(const struct record_type *type, void *record, json **stored,
                            void (*prepare)(json *stored), const char *path, struct error *err);
 /* Replaces @to with a deep copy of @from. */

@@ -1,5 +1,6 @@
-/* Seeded draws (SplitMix64). A stream is named rather than continued, so that a resumed study
- * draws exactly what an uninterrupted one would have. */
+/* Seeded random numbers (SplitMix64). Each use derives its own seed from a name and a number, and
+ * does not depend on earlier draws. A resumed study therefore draws exactly what an uninterrupted
+ * one would have. */
 #pragma once
 
 #include <stdint.h>

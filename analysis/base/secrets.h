@@ -22,8 +22,9 @@ char *secrets_hide(const char *text);
 void secrets_hide_json(json *tree);
 /* Whether @text holds a value that this process knows. */
 bool secrets_has_known(const char *text);
-/* @text without what is certainly a secret, whatever this process knows. This is what a study's
- * hashes cover, so that nobody can test a guess at a password against them. */
+/* A copy of @text with $NAME in place of each certain secret. The result depends on the text alone,
+ * and not on the values that this process knows. A study's hashes cover this form, so that nobody
+ * can test a guess at a password against them. */
 char *secrets_omit(const char *text);
 /* Adds the result of secrets_omit() to @hash, as hash_add_text() would. */
 void secrets_omit_into(struct hash *hash, const char *text);

@@ -26,8 +26,8 @@ struct candidates {
     size_t count;
 };
 
-/* Returns the fewest commits whose @chances add up to CANDIDATES_HOLD, and of any that are
- * as likely.  */
+/* Returns the fewest commits whose @chances add up to CANDIDATES_HOLD, and also any commit that is
+ * as likely as the last of those. */
 struct candidates belief_candidates(const double *chances, const struct commits *commits);
 void candidates_release(struct candidates *candidates);
 
@@ -72,12 +72,15 @@ static inline bool search_is_over(const struct search *search)
 }
 /* As belief_candidates(), but empty unless the state is SEARCH_FOUND or SEARCH_SEVERAL. */
 struct candidates search_candidates(const struct search *search);
-/* Sets the latest measured commit before all candidates, and the earliest that contains all. */
+/* Sets *@before to the latest measured commit that contains no candidate and is an ancestor of the
+ * likeliest one, or else to the good end. Sets *@after to the earliest measured commit that
+ * contains all candidates, or else to the search's @last. */
 void search_neighbours(const struct search *search, size_t *before, size_t *after);
 /* The overhead at @commit, from all its measurements. */
 struct estimate search_level(const struct search *search, size_t commit);
 /* Whether the step that it seeks goes up. */
 bool search_rose(const struct search *search);
-/* Whether there is another step than the one among the candidates. */
+/* Whether the candidates explain only a part of the change between the two ends, so that some other
+ * commit changed the overhead too. */
 bool search_is_partial(const struct search *search);
 void search_release(struct search *search);

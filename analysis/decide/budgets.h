@@ -25,9 +25,10 @@ struct budget_tests {
     double zone_pct;    /* within this of a budget, either decision is right */
 };
 
-/* Sets up the tests of @package, which is one of so many @packages. The first is of its @mean. Then
- * comes one for each of its @count @workloads, unless there is only one. @until_decided says
- * whether measuring stopped as soon as a decision was clear. */
+/* Sets up the tests of @package. The policy's chance of a wrong decision is divided by @packages.
+ * The first test is of the package's @mean, and one for each of its @count @workloads follows. With
+ * a single workload there is only the first test, against the lower of the two budgets.
+ * @until_decided says whether measuring stopped as soon as a decision was clear. */
 struct budget_tests budget_tests_for(bool until_decided, const struct policy *policy,
                                      const char *package, size_t packages,
                                      const struct estimate *mean, const struct estimate *workloads,
@@ -41,6 +42,7 @@ struct interval budget_tests_interval(const struct budget_tests *tests, size_t t
 /* What one @interval would decide by itself. */
 enum decision_kind budget_decide(struct interval interval, double budget_pct, double zone_pct);
 enum decision_kind budget_tests_decide(const struct budget_tests *tests);
-/* The total of doublings that would decide the package if its estimates stayed; 0 if none. */
+/* How often the pairs must be doubled to decide the package if its estimates stay the same,
+ * counting the doublings so far. It is 0 if MAX_DOUBLINGS are not enough. */
 unsigned budget_tests_forecast(const struct budget_tests *tests);
 void budget_tests_release(struct budget_tests *tests);

@@ -43,7 +43,8 @@ struct decision {
     struct interval worst_interval;
     enum decision_kind overall_kind; /* what each of those intervals would decide by itself */
     enum decision_kind worst_kind;
-    /* Its processor has only some workloads, and those are within budget. */
+    /* Only some workloads were measured on this processor, and those are within budget.
+     * decisions_of() then leaves the processor out of the package's @processors. */
     bool raises_no_objection;
     enum remedy remedy;
     const char *wanted; /* the processor on which to measure; NULL if any new one will do */

@@ -18,6 +18,8 @@ typedef unsigned verdict_set;
 
 extern const char *const verdict_names[];
 
+/* An interval within the margin is negligible even if it excludes zero. Any other is slower or
+ * faster if it excludes zero, and otherwise inconclusive. */
 enum verdict verdict_of(const struct interval *interval, double margin_pct);
 /* How many more pairs would settle an inconclusive estimate, if its value stays the same. */
 double verdict_more_pairs(const struct estimate *estimate, double margin_pct);

@@ -44,7 +44,7 @@ struct side_findings {
     struct spread spread; /* how much of the noise comes from layouts, and how much from runs */
     struct host_state host;
     /* The change in the sum over all runs, outliers included; NaN without pairs. */
-    double total_pct;     /* the change in the sum of all runs, outliers included; or NaN */
+    double total_pct;
     struct notes caveats; /* reasons not to believe the figure, the gravest first: see caveats.h */
     verdict_set withheld; /* the verdicts that the caveats rule out */
     double framed_pct; /* the share of the package's functions that have a frame; NaN if unknown */

@@ -28,8 +28,10 @@ struct benchmarks {
     size_t count;
     size_t runs;            /* the values of all benchmarks together */
     struct strlist skipped; /* "NAME (WHY)" for each result that gave no value */
-    struct index places;    /* by identity and entry */
-    struct index latest;    /* by identity alone */
+    /* Both map to places in @items. The keys of @places are a run's entry with its benchmark_key().
+     * Those of @latest are the benchmark_key() alone, and serve to find duplicates. */
+    struct index places;
+    struct index latest;
 };
 
 /* One run's value, to be added. It borrows its strings. */

@@ -5,7 +5,9 @@
 
 #include "analysis/import/benchmarks.h"
 
-/* The formats that a workload can report in. Files can also be from "hyperfine" or "perf". */
+/* The names of the formats in which a suite's workload may print its results, ending in NULL. The
+ * functions below also read "hyperfine" and "perf". A new format needs a row in readers[] in
+ * readers.c, and a rule in detect() or format_of() that recognises it. */
 extern const char *const reader_names[];
 
 /* Adds the results in @text, which is in that @format. Fails unless there is at least one. */

@@ -7,7 +7,9 @@
 struct evidence_options {
     const char *baseline; /* the label of the side to compare with; NULL: each study's first */
     double margin_pct;    /* 0: as planned */
-    bool whole; /* keep all samples in memory, and not only those of the representatives */
+    /* Keep every study's samples and profiles in memory. Otherwise they are kept only for the
+     * studies that a report shows: see @representative in replicates.h. */
+    bool whole;
 };
 
 /* Zero-initialised is empty. It points into itself, so it must not be moved. */
@@ -28,8 +30,8 @@ bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err);
 bool evidence_pool(struct evidence *evidence, const struct evidence_options *options,
                    struct error *err);
-/* The policy to decide by. It is the one that every study stores, unless the user has @named
- * @policy or the studies differ. In those cases it is @policy. */
+/* Returns the policy that the studies store, if each stores the same one. Otherwise it returns
+ * @policy, as it also does if the user has @named that policy. The result is borrowed. */
 const struct policy *evidence_policy(const struct evidence *evidence, const struct policy *policy,
                                      bool named);
 void evidence_release(struct evidence *evidence);

@@ -72,10 +72,13 @@ struct replicates {
     size_t apart_count;
 };
 
-/* Sorts the results of the @count @sittings, which must be in the order of time. Where results
- * differ in some part of their identity, the kind that most processors have counts, then that of
- * most studies, and then that of the newest. For a package that has recent nights, only those
- * count: its source may differ between them, and in other parts the newest kind counts. */
+/* Sorts the results of the @count @sittings, which must be oldest first. Results may differ in a
+ * part of their identity, such as the compiler. Then only one group of like results is pooled, and
+ * the others are set apart. That is the group with the most processors, then with the most studies,
+ * and then with the newest study. For IDENTITY_SPAN it is always the newest group.
+ *
+ * If a package has recent nights, only those nights are pooled. Their sources may differ, and for
+ * the other parts the newest group is chosen. */
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
                                 const struct recent_nights_list *recent_nights_list);
 /* The comparison of @metric in @replicate, for @side of the pooled findings. NULL if it has none

@@ -16,7 +16,7 @@ struct calibration {
     struct rate covered;       /* the interval held the planted effect */
     struct rate excluded_zero; /* with nothing planted, a false alarm */
     double bias_pct;           /* the estimates' mean, less the planted effect */
-    double bias_reach_pct;     /* the half-width of that; NaN below two estimates */
+    double bias_reach_pct;     /* the half-width of the bias; NaN below two estimates */
     double pair_sd_pct;        /* the estimates' own scatter, scaled to a single pair */
 };
 

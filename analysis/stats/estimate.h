@@ -38,7 +38,8 @@ struct estimate {
     struct influence *influences; /* one for each unit, in order; NULL without an interval */
 };
 
-/* A value with its confidence interval, in percent. Whatever is unknown is NaN. */
+/* A value with its confidence interval, in percent. Whatever is unknown is NaN. @change_pct holds
+ * the value even if that is a share and not a change. */
 struct interval {
     double change_pct;
     double low_pct;
@@ -55,17 +56,22 @@ struct interval interval_around(double value, double reach);
 
 /* The result owns its influences, so the caller releases it. */
 struct estimate estimate_pairs(const struct pair_ratio *pairs, size_t count);
-/* Adds the counts and the flags of @part to @whole, but not its value or its error. */
+/* Adds the pairs and units of @part to @whole, and sets each flag that @part has. @whole also gets
+ * the larger of their @others and of their @systematic_sd. Its value and error stay. */
 void estimate_tally(struct estimate *whole, const struct estimate *part);
+/* Multiplies the error and the influences by @factor. */
 void estimate_widen(struct estimate *estimate, double factor);
-/* The chance that its interval errs: 5%, shared with the @others by Bonferroni's rule. */
+/* The chance that the estimate's interval misses the true value: 5%, or 4% if it is steered. That
+ * chance is shared with the @others by Bonferroni's rule. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
-/* Widens the half-width @plain of an interval at the chance @alpha by the systematic error. */
+/* Returns the half-width @plain with the estimate's systematic error included. Both half-widths are
+ * log ratios, for an interval that errs with the chance @alpha. */
 double estimate_reach(const struct estimate *estimate, double plain, double alpha);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);
-/* The error of a normal estimate with the same 95% interval, leaving out the systematic error. */
+/* The standard error that gives the same 95% interval under a normal distribution as @estimate has
+ * under Student's. It leaves out the systematic error. */
 double estimate_normal_error(const struct estimate *estimate);
 /* The 95% interval of a normal estimate. */
 struct interval interval_of_normal(double value, double error);
@@ -96,6 +102,7 @@ struct spread {
     double run_sd;
 };
 
-/* The units of the @pairs must be layouts. Repeats within any layout show the runs' part. The first
- * @fixed pairs were not drawn at random, and serve only for that. */
+/* Splits the scatter of @pairs, whose units must be layouts. Repeats within a layout show the runs'
+ * part. The first @fixed pairs are on the default link, which was not drawn at random, so they
+ * count only towards the runs' part. */
 struct spread spread_split(const struct pair_ratio *pairs, size_t count, size_t fixed);

@@ -12,8 +12,8 @@ struct estimate geomean_independent(const struct estimate *parts, size_t count);
 /* @above divided by @below, for two estimates that share nothing. */
 struct estimate geomean_ratio(const struct estimate *above, const struct estimate *below);
 
-/* Plans more measuring. Sets the @units that each of the @count @parts needs in all, so that the
- * variance of their mean shrinks by the factor @shrinkage in the least time. @unit_s has the time
- * that one unit of each part takes. */
+/* Plans more measuring. Sets the total @units that each of the @count @parts needs, so that the
+ * variance of their mean is divided by @shrinkage in the least time. A total may be less than the
+ * part has already. @unit_s has the time that one unit of each part takes. */
 void allocation_units(double *units, const struct estimate *parts, const double *unit_s,
                       size_t count, double shrinkage);

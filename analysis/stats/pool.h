@@ -33,7 +33,9 @@ struct pool {
     size_t processor_count;
     double common_study_variance; /* between studies, over all pools that were settled together */
     double covariance;            /* between two processors' errors, on average */
-    struct estimate mean; /* over the processors; its degrees of freedom include none borrowed */
+    /* The mean with an equal weight for each processor. Its degrees of freedom leave out those that
+     * are borrowed from other pools. */
+    struct estimate mean;
     struct interval interval;   /* of the mean */
     struct interval prediction; /* for another processor; NaN with fewer than two */
 };

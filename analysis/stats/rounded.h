@@ -1,7 +1,8 @@
-/* One side's runs, from values that another tool has rounded.
+/* Estimates from values that another tool has rounded.
  *
- * The interval grows by half of their last digit, divided by the number of such steps over which
- * the kept values spread. */
+ * Rounding can move a mean by up to half the worth of the last digit, so the interval grows by that
+ * much. If the values left after trimming span N such digits, their errors partly cancel, and the
+ * interval grows by only 1/N of that. */
 #pragma once
 
 #include "analysis/stats/estimate.h"

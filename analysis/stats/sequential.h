@@ -5,10 +5,13 @@
 
 #include "analysis/stats/estimate.h"
 
-enum { MIN_UNITS_TO_STOP = 16 }; /* a unit is a layout, or a pair where there is only one layout */
+/* The fewest units on which measuring may stop for precision or for a decision. A unit is a layout,
+ * or a pair where there is only one layout. `fpab verify` replays stored studies with this number,
+ * so a change can make it reject them. */
+enum { MIN_UNITS_TO_STOP = 16 };
 
-/* How many pairs a half-width of @precision_pct needs, judging by a compensated @estimate.
- * Measuring may stop when it has that many. */
+/* How many pairs a half-width of @precision_pct needs. @estimate must have been widened by
+ * stopping_compensate(). Measuring may stop when it has that many pairs. */
 double stopping_pairs_needed(const struct estimate *estimate, double precision_pct);
 /* Widens the estimate of a series that stopped on its width. Such a series tends to end at a moment
  * when its interval looks narrower than it is. */

@@ -39,9 +39,12 @@ static inline bool workload_is_live(const struct workload_record *workload)
 
 /* Call it once every workload of @target has been probed. */
 struct stopping stopping_for(const struct study *study, const struct target_record *target);
-/* Call it for a @workload before its first pair and after each one, and with ALL_WORKLOADS after
- * each batch of layouts. @plan is the study's, with the time limit that holds now. @pair_s has what
- * one more pair of each workload would take. Returns whether there was anything to review. */
+/* Tells whether measuring may end. Call it for a @workload before its first pair and after each
+ * one, and with ALL_WORKLOADS after each batch of layouts. @plan is the study's, with the time
+ * limit that holds now. @pair_s has the seconds that one more pair of each workload would take.
+ *
+ * False is no failure, but leaves @review unset. It means that the workload has ended or follows
+ * the package's goal, or for ALL_WORKLOADS that no goal applies. */
 bool stopping_review(struct stopping *stopping, const struct plan *plan, size_t workload,
                      const double *pair_s, struct stopping_review *review);
 /* Whether the @review ends @workload. The caller records that. */

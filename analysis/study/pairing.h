@@ -13,8 +13,9 @@ struct pairing {
     double widening; /* the factor by which to widen an estimate's error; 1 unless adjusted */
 };
 
-/* A ratio of sides: @side over @baseline. Unless @less is 0, that is divided in turn by the ratio
- * of side @less to side 0. */
+/* Which sides to compare, by their places in the plan. The ratio is side / baseline. If @less is
+ * not 0, it is (side / baseline) / (less / side 0), which compares two costs in a factorial
+ * study. */
 struct quotient {
     size_t side, baseline, less;
 };
@@ -24,7 +25,8 @@ struct quotient {
  * skipped. Where higher is better the ratio is inverted, so that positive always means worse. */
 struct pairing pairing_of(const struct workload_record *workload, const char *metric,
                           struct quotient of, bool drawn);
-/* The ratios on the drawn layouts, less what the offsets of hot functions explain. */
+/* The ratios on the drawn layouts, adjusted by offsets_adjust(). They stay unadjusted if there are
+ * too few layouts, or if some pair lacks its offsets. The caller applies the result's @widening. */
 struct pairing pairing_adjusted(const struct workload_record *workload, const char *metric,
                                 struct quotient of);
 /* The ratios of @side to the baseline in every pair, with the default link as one unit. */

@@ -20,7 +20,9 @@ struct acknowledgement {
     char *reason;
 };
 
-/* How the decisions of several processors become one. */
+/* How a package is decided from several processors. COMBINE_WORST takes the worst of their
+ * decisions. COMBINE_MEAN judges the mean of their figures with equal weights, and COMBINE_WEIGHTS
+ * the mean with the policy's @weights. */
 enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS };
 extern const char *const combine_names[];
 
@@ -32,7 +34,7 @@ struct weight {
 
 struct policy {
     double budget_pct;       /* for a package's geometric mean */
-    double worst_budget_pct; /* for each of its workloads; 0: not set */
+    double worst_budget_pct; /* for each of its workloads; if 0, policy_for() gives a default */
     double confidence_pct;
     double zone_pct; /* within this of a budget, either decision is right; 0: not set */
     enum combine combine;
@@ -59,9 +61,11 @@ extern const struct record_type policy_type;
 struct exception policy_for(const struct policy *policy, const char *package);
 /* How to combine the processors of @arch: COMBINE_WORST if the weights name none of them. */
 enum combine policy_combine(const struct policy *policy, const char *arch);
-/* The zone that applies. If the policy sets none, only a study measured @until_decided has one. */
+/* The policy's @zone_pct if that is set. Otherwise 0, unless the study was measured @until_decided.
+ * Then it is 0.5 points, or a quarter of the smallest budget if that is less. */
 double policy_zone(const struct policy *policy, bool until_decided);
-/* The reason given for a change in the study that was @started then, or NULL. */
+/* The reason of the first acknowledgement that matches the workload and had not expired on the day
+ * of @started, which is a study's start time. NULL if there is none. */
 const char *policy_acknowledges(const struct policy *policy, const char *target,
                                 const char *workload, const char *started);
 void policy_release(struct policy *policy);

@@ -84,7 +84,9 @@ struct profile_side {
     uint64_t rebuilt_calls; /* of rebuilt functions, in the one run that was counted */
     /* From the runs with the largest copy of the stack: */
     struct unwound by[UNWINDER_KINDS];
-    struct numbers needs; /* counts whole stacks by the bytes that unwinding read, in NEED_STEPs */
+    /* A histogram of how much of a whole stack unwinding had to read. Entry i counts the stacks
+     * that needed more than i and at most i + 1 times NEED_STEP bytes. */
+    struct numbers needs;
 };
 
 /* What one way of sampling cost, over all sides. */

@@ -29,6 +29,8 @@ enum frames side_flag_frames(const char *flag);
 void side_facts_add_flag(struct side_facts *side, const char *flag);
 void side_facts_add_variable(struct side_facts *side, const char *assignment);
 
+/* Whether the sides have the same LTO, PGO, BOLT, SFrame, compilers, flags and variables. Their
+ * frames may differ. */
 bool side_facts_same_extras(const struct side_facts *a, const struct side_facts *b);
 bool side_facts_equal(const struct side_facts *a, const struct side_facts *b);
 /* Whether @side sets nothing but frames. */

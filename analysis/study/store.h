@@ -23,8 +23,10 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
 /* Ends the study's creation. From now on it can be resumed, and no other study takes its place. */
 bool store_keep(const struct store *store, struct error *err);
 /* Loads the study in @dir into @study, in order to add to it, and repairs what a crash left. Fails
- * if another process is writing it. */
+ * if another process is writing the study, if it cannot be loaded, or if store_keep() was never
+ * reached. Release @store and @study even after a failure. */
 bool store_reopen(struct store *store, struct study *study, const char *dir, struct error *err);
+/* Syncs the target's samples to the disk, and then replaces its target.json. */
 bool store_target(const struct store *store, const struct plan *plan,
                   const struct target_record *target, struct error *err);
 /* Appends @workload's last pair. */
@@ -35,6 +37,6 @@ bool store_profile(const struct store *store, const char *target, const char *wo
 /* Replaces the @file of that name in the folder of @target with @text. */
 bool store_log(const struct store *store, const char *target, const char *file, const char *text,
                struct error *err);
-/* Writes all the pairs of @target at once. */
+/* Replaces the samples file of @target with all the pairs that it has in memory. */
 bool store_series(const struct store *store, const struct target_record *target, struct error *err);
 void store_release(struct store *store);

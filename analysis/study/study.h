@@ -70,12 +70,13 @@ struct plan {
     char *compiler;         /* the compiler that replaces each target's own, or NULL */
     char *ref;              /* the commit at which to build the suite's one git source, or NULL */
     bool nightly;           /* it was run into a folder that collects a study each night */
-    /* If this study measures the high workloads of a nightly study again: when that one started.
-     * Otherwise NULL. */
+    /* A recheck measures again the workloads whose cost looked high in a nightly study. In a
+     * recheck, this is the time at which that nightly study started. Otherwise it is NULL. */
     char *rechecks;
     char *cpus;           /* the CPUs on which it may measure, as in "2-5"; NULL if fpab chooses */
     bool strict_counters; /* a counter that cannot be read fails the workload */
-    /* It does not stop for precision while the sums of the runs contradict the trimmed mean. */
+    /* Measuring does not stop for precision while the ratio of the sides' total times contradicts
+     * the trimmed mean: see stopping_rule_total_differs(). */
     bool minds_totals;
     enum goal goal;
     struct policy *policy; /* the policy by which to decide, or NULL */
@@ -279,7 +280,7 @@ struct workload_record {
      * how often that was in a rebuilt file. */
     uint64_t stops, stops_in_rebuilt;
     /* Its runs printed or wrote something, which was compared between the sides. */
-    bool results_compared;     /* the sides printed or wrote something, and that was compared */
+    bool results_compared;
     bool serving_only;         /* it is a server, measured without its start-up and shutdown */
     struct note *clock;        /* how it showed that it runs for a fixed time, or NULL */
     struct note *undercounted; /* why some of its work may be missing from its time, or NULL */
@@ -309,8 +310,8 @@ struct workload_record {
     uint64_t doublings;   /* how often --extend has doubled that number since */
     struct series series; /* the pairs, which are stored in samples.jsonl */
     /* Stored in a file of its own; NULL if there is none or it was not read. */
-    struct profile *profile; /* stored in its own file; NULL if absent or not read */
-    bool profiled;           /* that file exists; this is not stored */
+    struct profile *profile;
+    bool profiled; /* that file exists; this is not stored */
 };
 
 /* A target that another one uses as a library. */
@@ -329,8 +330,8 @@ struct target_record {
     struct source_record source;
     struct root_record *root; /* NULL if it was built on the host */
     char *later_root; /* the --root with which it was tried again after a failure, or NULL */
-    /* Changes with how the suite builds it, not with the machine; may be NULL. */
-    char *build_sha256; /* a hash of how the suite builds it, alike on any machine; or NULL */
+    /* A hash of how the suite builds the target, which is the same on any machine; or NULL. */
+    char *build_sha256;
     struct build_record *builds; /* by side; empty until it is built */
     size_t build_count;
     /* It was measured in another study, which had the following @machine and @seed. Read both
@@ -343,7 +344,7 @@ struct target_record {
     struct workload_record *workloads;
     size_t workload_count;
     /* The names of its files that loading found damaged; this is not stored. */
-    struct strlist damaged_files; /* the files that loading found damaged; not stored */
+    struct strlist damaged_files;
 };
 
 struct study {
@@ -373,6 +374,7 @@ struct target_record target_stand_in(const char *name, struct note *failure,
                                      const struct plan *plan);
 /* A stand-in for number @index of the plan's @all_targets, whose shard is missing. */
 struct target_record shards_stand_in(const struct plan *plan, size_t index);
+/* Whether @target is such a record, because its shard is missing or its file is damaged. */
 bool target_is_stand_in(const struct target_record *target);
 bool target_has_samples(const struct target_record *target);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
@@ -383,12 +385,13 @@ char *target_describe_sources(const struct target_record *target);
 const struct source_record *target_commit(const struct target_record *target);
 /* Why the target's source, or that of a library, may be out of date; or NULL. */
 const struct note *target_stale_source(const struct target_record *target);
-/* "time" for every kind of time, since a pilot may choose between them. Otherwise @metric. */
+/* Returns "time" for a @metric whose name ends in "_time", and otherwise @metric. Studies of one
+ * workload may differ in which kind of time is their primary metric. */
 const char *metric_kind(const char *metric);
 /* Whether the study holds each side's build and traced run, from which a proof follows. */
 bool workload_has_traces(const struct workload_record *workload, const struct target_record *target,
                          const struct plan *plan);
-/* How many pairs @workload once had that damage has taken from its samples. */
+/* How many pairs of @workload were lost because its samples file was damaged. */
 size_t workload_lost_pairs(const struct workload_record *workload);
 
 /* The share of a side's whole CPU time, the kernel's included, that so many @samples stand for. */

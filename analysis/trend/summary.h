@@ -36,7 +36,7 @@ struct summary_result {
     double framed_pct; /* the share of the package's functions that have a frame; may be NaN */
     bool unfinished;
     double systematic_sd; /* as in struct estimate; it is no part of @error */
-    bool doubted;         /* a caveat says that its figure may hide a cost */
+    bool doubted;         /* a caveat rules out "faster", so the figure may hide a cost */
 };
 
 struct summary_target {

@@ -17,7 +17,8 @@ struct point {
 };
 
 /* The history of one workload, or of one target's mean, in one comparison on one model of machine.
- * A fleet is a track over all models. It has the points of each model that has more than one. */
+ * A fleet is a track that joins the models: it has the points of each model that has more than one
+ * point. It has nothing to do with the weighted fleet of a policy. */
 struct track {
     char *label;          /* "target/workload", or "target geomean" */
     bool is_usual;        /* it compares plain frame pointers with none */
@@ -52,8 +53,9 @@ struct interval track_level(const struct track *track, size_t level);
 struct interval track_level_at(const struct track *track, size_t level, double alpha);
 /* The night on which @level began. */
 size_t track_level_night(const struct track *track, size_t level);
-/* Whether @trait changed with point number @place. A fleet's machines always differ, so there it
- * must differ from the last on that processor too. */
+/* Whether @trait at point number @place differs both from the previous point and from the previous
+ * point on the same model of machine. Only in a fleet can those be two different points. False for
+ * a model's first point. */
 bool track_has_changed(const struct track *track, size_t place, enum trait trait);
 
 /* How @trait is described on the night of @point. */

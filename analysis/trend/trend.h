@@ -19,6 +19,8 @@ enum event_kind {
     EVENT_UNFETCHED, /* the newest source could not be fetched */
     EVENT_DOUBTED,   /* a caveat says that the figure may hide a cost */
 };
+/* A rise in cost is new, unless the policy acknowledges it or a later level has undone it. All
+ * other events are only noted, as is a rise in a workload that is no longer measured. */
 enum event_status { EVENT_NEW, EVENT_ACKNOWLEDGED, EVENT_UNDONE, EVENT_NOTED };
 
 extern const char *const event_kind_names[];
