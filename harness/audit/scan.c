@@ -1,5 +1,6 @@
 #include "harness/audit/scan.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -200,6 +201,7 @@ static size_t package_of(struct file_finder *finder, const char *real)
         finder->unowned = add_package(finder->inventory, finder->given);
     if (owner == NOT_INDEXED)
         return finder->unowned;
+    assert(finder->places);
     size_t *place = &finder->places[owner];
     if (*place == 0) {
         record_copy(&audited_package_type,

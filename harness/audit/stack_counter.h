@@ -1,8 +1,8 @@
 /* Adds the samples of any processes to an audit's counts, as they arrive. It stores no stack. */
 #pragma once
 
-#include "harness/profile/judge.h"
 #include "harness/profile/sampler.h"
+#include "harness/profile/stack_judge.h"
 
 struct stack_counter {
     /* Set by the caller: */

@@ -29,11 +29,11 @@ char *build_kept_files(const struct build *build)
     return path_join(build->kept, "files");
 }
 
-bool build_reload(struct build *build, const struct recipe *recipe)
+bool build_reload(struct build *build, const struct build_spec *spec)
 {
     AUTO_FREE char *path = path_join(build->kept, MANIFEST_FILE);
     AUTO_FREE char *files = build_kept_files(build);
-    AUTO_FREE char *context = recipe_context(recipe);
+    AUTO_FREE char *context = build_spec_context(spec);
     struct build found = {.dir = build->dir,
                           .kept = build->kept,
                           .tree = build->tree,
@@ -71,47 +71,47 @@ bool build_take_entry(struct build *build, unsigned copy, const char *library_di
     return true;
 }
 
-bool build_open(struct build *build, bool *built, const struct recipe *recipe,
+bool build_open(struct build *build, bool *built, const struct build_spec *spec,
                 const struct cache *cache, struct error *err)
 {
     /* A program holds the paths of its libraries. */
     AUTO(strbuf) library_dirs = {0};
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strbuf_puts(&library_dirs, recipe->uses[i]->dir);
-    if (!recipe_key(recipe, &build->record.key, err) ||
-        !build_take_entry(build, recipe->copy, strbuf_text(&library_dirs), cache, err))
+    for (size_t i = 0; i < spec->use_count; i++)
+        strbuf_puts(&library_dirs, spec->uses[i]->dir);
+    if (!build_spec_key(spec, &build->record.key, err) ||
+        !build_take_entry(build, spec->copy, strbuf_text(&library_dirs), cache, err))
         return false;
-    *built = build_reload(build, recipe);
+    *built = build_reload(build, spec);
     return true;
 }
 
 /* Such a build reads nothing but its source and its root, which are both in the key. */
-static bool needs_no_trace(const struct recipe *recipe)
+static bool needs_no_trace(const struct build_spec *spec)
 {
-    const struct target *target = recipe->target;
+    const struct target *target = spec->target;
     const struct distro *distro = distro_of_packaging(target->packaging);
-    return target->root && !target->build && !target->env.count && !recipe->variant->env.count &&
+    return target->root && !target->build && !target->env.count && !spec->variant->env.count &&
            distro && distro->is_self_contained &&
-           text_equal(recipe->source->record.kind, source_kind_names[distro->source_kind]);
+           text_equal(spec->source->record.kind, source_kind_names[distro->source_kind]);
 }
 
-static bool add_tracer(struct strlist *argv, const struct build *build, const struct recipe *recipe,
-                       const char *result, struct error *err)
+static bool add_tracer(struct strlist *argv, const struct build *build,
+                       const struct build_spec *spec, const char *result, struct error *err)
 {
-    const struct view *view = &recipe->systems->building;
+    const struct view *view = &spec->systems->building;
     if (!view_own_command(argv, view))
         return error_errno(err, "cannot find fpab's own program");
-    AUTO(home) home = recipe_home(recipe, build);
-    AUTO_FREE char *source = realpath(recipe->source->tree, NULL);
+    AUTO(home) home = build_spec_home(spec, build);
+    AUTO_FREE char *source = realpath(spec->source->tree, NULL);
     AUTO_FREE char *folders = record_print(&home_type, &home, false);
-    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, source ? source : recipe->source->tree,
+    STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, source ? source : spec->source->tree,
                 build->dir, build->kept);
     if (view->root) {
         strlist_add(argv, VIEW_HOST);
         strlist_add_all(argv, view_system_folders);
     }
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(argv, recipe->uses[i]->dir);
+    for (size_t i = 0; i < spec->use_count; i++)
+        strlist_add(argv, spec->uses[i]->dir);
     strlist_add(argv, "--");
     return true;
 }
@@ -144,22 +144,22 @@ static void add_first_error(const char *log, struct error *err)
         error_format(err, "%s\n    The first error: %.*s", err->text, MAX_WIDTH, lines.items[at]);
 }
 
-static bool run_script(struct build *build, const struct recipe *recipe, const struct strlist *env,
-                       struct error *err)
+static bool run_script(struct build *build, const struct build_spec *spec,
+                       const struct strlist *env, struct error *err)
 {
-    const struct target *target = recipe->target;
+    const struct target *target = spec->target;
     AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
     AUTO_FREE char *packaging = packaging_script(target, true);
     AUTO_FREE char *commands = xasprintf("%s%s", packaging, target->build ? target->build : "");
-    bool traced = !needs_no_trace(recipe);
+    bool traced = !needs_no_trace(spec);
     AUTO(strlist) argv = {0};
-    if (traced && !add_tracer(&argv, build, recipe, result, err))
+    if (traced && !add_tracer(&argv, build, spec, result, err))
         return false;
     STRLIST_ADD(&argv, "/bin/sh", "-e", "-c", commands);
     AUTO_FREE char *program = xstrdup(argv.items[0]);
     string_replace(&argv.items[0], xstrdup("sh"));
     if (!command_run(&(struct command){(const char *const *)argv.items, program, build->tree, env,
-                                       build->log, .view = &recipe->systems->building},
+                                       build->log, .view = &spec->systems->building},
                      err)) {
         add_first_error(build->log, err);
         shim_explain_failure(build->kept, err);
@@ -171,7 +171,7 @@ static bool run_script(struct build *build, const struct recipe *recipe, const s
            record_load(&build_trace_type, &build->trace, result, err);
 }
 
-static bool compile(struct build *build, const struct recipe *recipe, const struct strlist *env,
+static bool compile(struct build *build, const struct build_spec *spec, const struct strlist *env,
                     const struct strlist *stage_flags, struct error *err)
 {
     AUTO_FREE char *links = path_join(build->kept, "links");
@@ -180,35 +180,36 @@ static bool compile(struct build *build, const struct recipe *recipe, const stru
     AUTO(strlist) flags = {0};
     strlist_extend(&shimmed, env);
     strlist_extend(&flags, stage_flags);
-    for (size_t i = 0; i < recipe->use_count; i++)
-        prefix_link_flags(&flags, recipe->uses[i]->prefix);
+    for (size_t i = 0; i < spec->use_count; i++)
+        prefix_link_flags(&flags, spec->uses[i]->prefix);
 
     return tree_reset(links, err) && tree_remove(shim, err) && tree_remove(build->tree, err) &&
-           tree_copy(recipe->source->tree, build->tree, err) &&
-           shim_install(build, &shimmed, recipe, &flags, err) &&
-           run_script(build, recipe, &shimmed, err) &&
-           (!recipe->target->installed || prefix_prepare_layers(build, err));
+           tree_copy(spec->source->tree, build->tree, err) &&
+           shim_install(build, &shimmed, spec, &flags, err) &&
+           run_script(build, spec, &shimmed, err) &&
+           (!spec->target->installed || prefix_prepare_layers(build, err));
 }
 
-bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err)
+bool build_make(struct build *build, const struct build_spec *spec, unsigned jobs,
+                struct error *err)
 {
-    const struct variant *variant = recipe->variant;
+    const struct variant *variant = spec->variant;
     build->record.variant = xstrdup(variant->name);
-    build->record.compiler = xstrdup(recipe->toolchain->version);
-    variant_base_flags(&build->record.base_flags, recipe->target, recipe->toolchain);
-    variant_flags(variant, &build->record.variant_flags, recipe->toolchain);
-    build->context = recipe_context(recipe);
+    build->record.compiler = xstrdup(spec->toolchain->version);
+    variant_base_flags(&build->record.base_flags, spec->target, spec->toolchain);
+    variant_flags(variant, &build->record.variant_flags, spec->toolchain);
+    build->context = build_spec_context(spec);
     build->run = xstrdup(build->cache->run);
     AUTO_FREE char *scratch = path_join(build->dir, "tmp");
     AUTO_FREE char *manifest = path_join(build->kept, MANIFEST_FILE);
     AUTO_FREE char *files = build_kept_files(build);
     AUTO(strlist) env = {0};
-    AUTO(home) home = recipe_home(recipe, build);
-    recipe_env(recipe, &env, build, scratch, jobs);
+    AUTO(home) home = build_spec_home(spec, build);
+    build_spec_env(spec, &env, build, scratch, jobs);
     if (!tree_remove(manifest, err) || !tree_reset(build->kept, err) ||
         !tree_reset(build->dir, err) || !dir_create(scratch, err) || !home_create(&home, err) ||
-        !(variant->facts.pgo ? training_build_with_pgo(build, recipe, &env, compile, err)
-                             : compile(build, recipe, &env, &(struct strlist){0}, err)))
+        !(variant->facts.pgo ? training_build_with_pgo(build, spec, &env, compile, err)
+                             : compile(build, spec, &env, &(struct strlist){0}, err)))
         return false;
     shim_summarise(&build->record, build->kept);
     if (!links_collect(&build->links, &build->build_ids, build->kept, build->tree, err))
@@ -220,7 +221,7 @@ bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs,
         return error_set(err,
                          "no link was optimised, so this would be a plain build: the build must "
                          "link through the compiler");
-    if ((variant->facts.bolt && !training_apply_bolt(build, recipe, &env, err)) ||
+    if ((variant->facts.bolt && !training_apply_bolt(build, spec, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
     AUTO_FREE char *text = record_print(&manifest_type, build, true);

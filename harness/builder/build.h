@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/base/hash.h"
+#include "harness/builder/build_spec.h"
 #include "harness/builder/build_trace.h"
-#include "harness/builder/recipe.h"
 #include "harness/shim/link.h"
 
 struct build {
@@ -11,7 +11,7 @@ struct build {
     struct links links;
     struct strlist build_ids; /* of all files that it linked, even those that left its tree */
     struct build_trace trace;
-    char *context; /* recipe_context() when it was made */
+    char *context; /* build_spec_context() when it was made */
     char *run;     /* names the run of fpab that made it */
     char *dir;     /* its workspace, which workloads may change */
     char *kept;    /* the folder with its log, its links and a clean copy of the workspace */
@@ -27,10 +27,10 @@ struct build {
         .lock = -1                                                                                 \
     }
 
-/* Locks a cache entry for @recipe until @build is released. It never waits: if the usual entry is
+/* Locks a cache entry for @spec until @build is released. It never waits: if the usual entry is
  * locked, it takes another. Sets *@built to the result of build_reload(). @build starts as
  * BUILD_INIT, and needs build_release() even after a failure. */
-bool build_open(struct build *build, bool *built, const struct recipe *recipe,
+bool build_open(struct build *build, bool *built, const struct build_spec *spec,
                 const struct cache *cache, struct error *err);
 /* Does the locking of build_open() for a @build in which only the record's key is set, and fills in
  * its paths. @library_dirs joins the folders of the libraries that it uses. Builds with the same
@@ -39,9 +39,10 @@ bool build_take_entry(struct build *build, unsigned copy, const char *library_di
                       const struct cache *cache, struct error *err);
 /* Loads the open @build from its entry. Returns false unless the entry holds a finished build that
  * this run of fpab made, or whose inputs are all unchanged. */
-bool build_reload(struct build *build, const struct recipe *recipe);
+bool build_reload(struct build *build, const struct build_spec *spec);
 /* Makes the open @build afresh, and stores it in its entry. The script gets @jobs as $JOBS. */
-bool build_make(struct build *build, const struct recipe *recipe, unsigned jobs, struct error *err);
+bool build_make(struct build *build, const struct build_spec *spec, unsigned jobs,
+                struct error *err);
 /* Returns the path of the copy of the workspace that is never written to. */
 char *build_kept_files(const struct build *build);
 /* Whether the build, finished or failed, wrote programs or libraries outside its folders. */

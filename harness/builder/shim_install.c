@@ -13,17 +13,17 @@
 EMBED(shim_wrapper_script, "harness/builder/shim_wrapper.sh");
 
 /* rustc links through cc. By default it would use its own lld, whose links the shim cannot keep. */
-static bool install_rustc(const char *dir, struct strlist *env, const struct recipe *recipe,
+static bool install_rustc(const char *dir, struct strlist *env, const struct build_spec *spec,
                           struct error *err)
 {
     static const char *const flags[] = {[FRAMES_OFF] = "-C force-frame-pointers=no",
                                         [FRAMES_ON] = "-C force-frame-pointers=yes",
                                         [FRAMES_DEFAULT] = ""};
-    if (!recipe->toolchain->rustc)
+    if (!spec->toolchain->rustc)
         return true;
-    AUTO_FREE char *real = text_shell_word(recipe->toolchain->rustc);
+    AUTO_FREE char *real = text_shell_word(spec->toolchain->rustc);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\" %s -C link-arg=-fuse-ld=bfd\n",
-                                       real, flags[recipe->variant->facts.frames]);
+                                       real, flags[spec->variant->facts.frames]);
     AUTO_FREE char *path = path_join(dir, "shim/cc/rustc");
     env_set(env, "RUSTC", path);
     return file_write_script(path, script, err);
@@ -91,12 +91,12 @@ static bool write_scripts(const char *dir, const char *search, const struct tool
     return true;
 }
 
-bool shim_install(const struct build *build, struct strlist *env, const struct recipe *recipe,
+bool shim_install(const struct build *build, struct strlist *env, const struct build_spec *spec,
                   const struct strlist *more_flags, struct error *err)
 {
     const char *dir = build->kept;
     const struct build_record *record = &build->record;
-    const struct toolchain *toolchain = recipe->toolchain;
+    const struct toolchain *toolchain = spec->toolchain;
     /* The start is read from the file system's clock, which also dates the build's files. */
     struct stat info = {0};
     stat(build->dir, &info);
@@ -105,8 +105,8 @@ bool shim_install(const struct build *build, struct strlist *env, const struct r
     settings = {.path = xstrdup(env_get(env, "PATH")),
                 .tree = xstrdup(build->tree),
                 .link = {xstrdup(build->dir), path_dir(build->dir), started_s,
-                         recipe->variant->facts.frames, recipe->target->keep_own_flags.count > 0}};
-    strlist_extend(&settings.keep_own_flags, &recipe->target->keep_own_flags);
+                         spec->variant->facts.frames, spec->target->keep_own_flags.count > 0}};
+    strlist_extend(&settings.keep_own_flags, &spec->target->keep_own_flags);
     /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
     strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
     /* GCC's search for the shortest name of each header causes half of the traced system calls. */
@@ -123,5 +123,5 @@ bool shim_install(const struct build *build, struct strlist *env, const struct r
     if (toolchain->cxx)
         env_set(env, "CXX", toolchain->is_clang ? "clang++" : "g++");
     return write_scripts(dir, settings.path, toolchain, err) &&
-           install_rustc(dir, env, recipe, err) && shim_settings_save(&settings, dir, err);
+           install_rustc(dir, env, spec, err) && shim_settings_save(&settings, dir, err);
 }

@@ -21,31 +21,31 @@
 enum { TIMEOUT_S = 1800, GCDA_ARC_COUNTS = 0x01a10000 };
 
 static void add_launch(struct launch **launches, size_t *count, const char *command,
-                       const struct build *build, const struct recipe *recipe,
+                       const struct build *build, const struct build_spec *spec,
                        const struct strlist *env)
 {
     struct launch *launch = ARRAY_PUSH(*launches, *count);
     launch->dir = xstrdup(build->tree);
     launch->mask = xstrdup(path_base(build->dir));
     strlist_extend(&launch->env, env);
-    launch->home = recipe_home(recipe, build);
-    systems_view_for_running(&launch->view, recipe->systems, recipe->target, build->cache);
-    if (recipe->target->installed)
-        prefix_add_layers(&launch->view.layers, build, recipe->systems);
+    launch->home = build_spec_home(spec, build);
+    systems_view_for_running(&launch->view, spec->systems, spec->target, build->cache);
+    if (spec->target->installed)
+        prefix_add_layers(&launch->view.layers, build, spec->systems);
     launch_set_command(launch, command);
 }
 
 /* A server must exit by itself when it is asked to, or it writes no profile. */
-static bool train_run(struct build *build, const struct recipe *recipe,
+static bool train_run(struct build *build, const struct build_spec *spec,
                       const struct strlist *build_env, struct error *err)
 {
-    const struct training *train = &recipe->target->train;
+    const struct training *train = &spec->target->train;
     AUTO(endpoints) endpoints = {0};
     if (train->server && !endpoints_reserve(&endpoints, 1, err))
         return false;
     AUTO(strlist) env = {0};
     strlist_extend(&env, build_env);
-    if (!recipe->target->installed)
+    if (!spec->target->installed)
         prefix_export_for_running(&env, build->prefix);
     endpoints_export(&endpoints, 0, &env);
     cpu_set_t cpus = cpus_allowed();
@@ -55,12 +55,12 @@ static bool train_run(struct build *build, const struct recipe *recipe,
            .client_cpus = cpus_format(&cpus),
            .timeout_s = TIMEOUT_S,
            .must_exit = true};
-    add_launch(&job.launches, &job.count, train->server ? train->server : train->run, build, recipe,
+    add_launch(&job.launches, &job.count, train->server ? train->server : train->run, build, spec,
                &env);
     if (train->server)
-        add_launch(&job.clients, &job.client_count, train->run, build, recipe, &env);
+        add_launch(&job.clients, &job.client_count, train->run, build, spec, &env);
     if (train->server && train->ready)
-        add_launch(&job.checks, &job.check_count, train->ready, build, recipe, &env);
+        add_launch(&job.checks, &job.check_count, train->ready, build, spec, &env);
 
     AUTO(runner) runner = {0};
     AUTO(reply) reply = {0};
@@ -68,7 +68,7 @@ static bool train_run(struct build *build, const struct recipe *recipe,
         return false;
     const struct outcome *outcome = reply.outcomes;
     strlist_release(&build->record.trained);
-    for (size_t i = 0; !outcome->sampled && i < outcome->mapped.count; i++)
+    for (size_t i = 0; !outcome->ptrace_refused && i < outcome->mapped.count; i++)
         if (path_below(outcome->mapped.items[i], build->tree))
             strlist_add(&build->record.trained, path_below(outcome->mapped.items[i], build->tree));
     for (size_t i = 0; i < outcome->outside.count; i++)
@@ -198,11 +198,11 @@ static bool pgo_confirm(const struct pgo *pgo, const char *log, struct error *er
 }
 
 /* Both builds have the same path, since GCC names profiles after objects' paths. */
-bool training_build_with_pgo(struct build *build, const struct recipe *recipe,
+bool training_build_with_pgo(struct build *build, const struct build_spec *spec,
                              const struct strlist *env, compile_step *compile, struct error *err)
 {
-    bool is_clang = recipe->toolchain->is_clang;
-    AUTO(pgo) pgo = {recipe->toolchain, path_join(build->kept, "profile"), .watch = -1};
+    bool is_clang = spec->toolchain->is_clang;
+    AUTO(pgo) pgo = {spec->toolchain, path_join(build->kept, "profile"), .watch = -1};
     AUTO(strlist) generate = {0};
     AUTO(strlist) use = {0};
     strlist_take(&generate, xasprintf("-fprofile-generate=%s", pgo.folder));
@@ -211,9 +211,9 @@ bool training_build_with_pgo(struct build *build, const struct recipe *recipe,
     strlist_add_all(&use, is_clang ? ARGV("-Wno-error=backend-plugin")
                                    : ARGV("-fprofile-correction", "-Wno-missing-profile"));
     /* The folder is emptied because configure's probes and the build's tools write profiles too. */
-    bool ok = compile(build, recipe, env, &generate, err) && tree_reset(pgo.folder, err) &&
-              train_run(build, recipe, env, err) && pgo_collect(&pgo, err) &&
-              compile(build, recipe, env, &use, err) && pgo_confirm(&pgo, build->log, err);
+    bool ok = compile(build, spec, env, &generate, err) && tree_reset(pgo.folder, err) &&
+              train_run(build, spec, env, err) && pgo_collect(&pgo, err) &&
+              compile(build, spec, env, &use, err) && pgo_confirm(&pgo, build->log, err);
     build->record.profiled_functions = pgo.functions;
     return ok;
 }
@@ -274,14 +274,14 @@ static bool bolt_optimise(const char *tool, struct build *build, struct link *li
                        "BOLT chose its layout, and padding would undo that", err);
 }
 
-bool training_apply_bolt(struct build *build, const struct recipe *recipe,
+bool training_apply_bolt(struct build *build, const struct build_spec *spec,
                          const struct strlist *env, struct error *err)
 {
     AUTO_FREE char *tool = toolchain_find_bolt();
     if (!tool)
         return error_set(err, "llvm-bolt is not installed");
     /* The first run only tells which files to instrument. */
-    if (!train_run(build, recipe, env, err))
+    if (!train_run(build, spec, env, err))
         return false;
     AUTO_FREE struct link **chosen = NULL;
     size_t count = 0;
@@ -294,7 +294,7 @@ bool training_apply_bolt(struct build *build, const struct recipe *recipe,
     for (size_t i = 0; i < count; i++)
         if (!bolt_instrument(tool, build, chosen[i], err))
             return false;
-    if (!train_run(build, recipe, env, err))
+    if (!train_run(build, spec, env, err))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!bolt_optimise(tool, build, chosen[i], err))

@@ -169,7 +169,7 @@ static double account_for_time(const struct child *child, struct outcome *outcom
     double counted_s = tree_clock_read(&child->clock, &has_forked);
     double cpu_s = child->watch ? child->usage.watched_cpu_s
                                 : fmax(child->usage.waited_cpu_s, has_forked ? counted_s : 0);
-    outcome->counted = counted_s > 0;
+    outcome->cpu_time_checked = counted_s > 0;
     outcome->forked |= has_forked && !child->watch;
     outcome->unwaited_s = child->watch || cpu_s > 1.05 * child->usage.waited_cpu_s
                               ? cpu_s - child->usage.waited_cpu_s

@@ -94,11 +94,11 @@ struct outcome {
     double unwaited_s;  /* the part of its CPU time that rusage lacks */
     double delayed_s;   /* the time for which it could have run, and did not */
     double contended_s; /* the part of that delay that other processes caused */
-    bool counted;       /* a perf counter has checked its CPU time */
+    bool cpu_time_checked; /* a perf counter has checked its CPU time */
     bool forked;
     bool left_idle, left_busy; /* idle or busy processes outlived the first, and were killed */
     /* ptrace was refused, so /proc was polled. The members below are then incomplete. */
-    bool sampled;
+    bool ptrace_refused;
 
     /* These are set only for a watched or traced job. */
     bool threaded;

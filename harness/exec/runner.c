@@ -117,7 +117,7 @@ static bool run_children(struct running_job *run, struct task_watch *watch, stru
         child_note_file_ends(child);
         if (job->watched || job->mode == JOB_TRACE) {
             task_watch_follow(watch, child);
-            reply->outcomes[i].sampled = !child->watch;
+            reply->outcomes[i].ptrace_refused = !child->watch;
         }
         if (job->mode == JOB_LOCKSTEP)
             continue;

@@ -59,7 +59,7 @@ void input_files_add(struct input_files *inputs, const struct launch *launch, co
                      const struct outcome *outcome, const struct strlist *ignored, bool with_system)
 {
     bool overflowed = outcome->read.count + outcome->client_read.count >= MANY_READ_FILES;
-    inputs->incomplete |= overflowed || outcome->sampled;
+    inputs->incomplete |= overflowed || outcome->ptrace_refused;
     add_paths(&inputs->files, &outcome->read, &launch->home, ignored, false);
     add_paths(&inputs->files, &outcome->client_read, &launch->home, ignored, false);
     add_paths(&inputs->programs, &outcome->mapped, &launch->home, ignored, with_system);

@@ -162,9 +162,10 @@ static void note_processes(struct pair_runner *runner, const struct outcome *out
         note_replace(&record->undercounted, NOTE(CODE_NEVER_IDLE));
         runner->settle_s = 0;
     }
-    if (outcome->forked && outcome->sampled)
+    if (outcome->forked && outcome->ptrace_refused)
         notes_add(&record->warnings, NOTE(CODE_CRASHES_UNSEEN));
-    if (outcome->forked && outcome->sampled && !outcome->counted && !record->undercounted)
+    if (outcome->forked && outcome->ptrace_refused && !outcome->cpu_time_checked &&
+        !record->undercounted)
         record->undercounted = NOTE(CODE_CHILDREN_UNCOUNTED);
     if (outcome->unwaited_s > min_unwaited_share * outcome->life_cpu_s + 2e-4)
         notes_add(&record->warnings, NOTE(CODE_UNWAITED_CHILDREN));

@@ -9,7 +9,7 @@
 /* What the traced run showed, beside what the study stores. */
 struct traced {
     bool left_group;      /* a process left its process group */
-    bool sampled;         /* ptrace was refused, so its processes cannot be followed */
+    bool ptrace_refused;  /* ptrace was refused, so its processes cannot be followed */
     bool ended_by_timer;  /* on every side, a process ended right after a timer's signal */
     uint64_t clock_reads; /* how often a side read its own CPU time, at most */
     double cpu_s[MAX_SIDES];

@@ -141,7 +141,7 @@ static const char *known_obstacle(const struct probes *probes)
 {
     const struct trial *trial = probes->trial;
     /* A server's run ends with its first process, so the rest need only be stopped and counted. */
-    if (probes->traced.left_group && (!trial->workload->server || probes->traced.sampled))
+    if (probes->traced.left_group && (!trial->workload->server || probes->traced.ptrace_refused))
         return CODE_LEAVES_GROUP;
     if (note_is(trial->record->undercounted, CODE_CHILDREN_UNCOUNTED))
         return CODE_CHILDREN_UNCOUNTED;

@@ -18,7 +18,7 @@ static void describe_side(struct side_record *record, const struct trial *trial,
     const struct origin *origin = trial->sides->origin;
     record->command = secrets_conceal(workload_command(trial->workload, side));
     record->output_sha256 = xstrdup(traced->output_sha256);
-    record->sampled = traced->sampled;
+    record->sampled = traced->ptrace_refused;
     for (size_t i = 0; i < traced->mapped.count; i++) {
         struct object_record *object = ARRAY_PUSH(record->objects, record->object_count);
         bool own;
@@ -124,7 +124,7 @@ static void keep_findings(struct probes *probes, const struct reply *reply)
         setup_note_input(probes->runner->setup, side,
                          workload_command(probes->trial->workload, side), outcome);
         traced->left_group |= outcome->left_group;
-        traced->sampled |= outcome->sampled;
+        traced->ptrace_refused |= outcome->ptrace_refused;
         traced->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
         probes->runner->kills |= outcome->kills;
         traced->ended_by_timer &= outcome->ended_by_timer;

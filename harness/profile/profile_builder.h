@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/study/series.h"
-#include "harness/profile/judge.h"
 #include "harness/profile/sampler.h"
+#include "harness/profile/stack_judge.h"
 
 /* The links by which a node's children are found in a call tree. 0 means none. */
 struct tree_links {

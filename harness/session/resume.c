@@ -1,9 +1,12 @@
 #include "harness/session/resume.h"
 
+#include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/budgets.h"
 #include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
+#include "analysis/study/load.h"
 #include "harness/host/machine.h"
 
 static bool match_machine(const struct session *session, const char *dir, struct error *err)
@@ -23,19 +26,40 @@ static bool match_machine(const struct session *session, const char *dir, struct
                                     dir, difference);
 }
 
-static bool match_workload(const struct workload_record *record, const struct workload *workload,
-                           const struct target *target, struct error *err)
+/* A workload's hash leaves out the file from which its result is read, but the stored recipe has
+ * it. A study without a readable recipe gets the benefit of the doubt. */
+static bool reports_in_same_file(const char *dir, const struct target *target,
+                                 const struct workload *workload)
+{
+    AUTO_FREE char *path = study_target_path(dir, target->name, RECIPE_FILE);
+    AUTO_FREE char *text = workload->report.name ? file_peek(path) : NULL;
+    AUTO_FREE char *file = workload->report.file ? secrets_conceal(workload->report.file) : NULL;
+    AUTO_JSON json *recipe = NULL;
+    struct error unreadable;
+    if (!text || !json_parse(text, &recipe, &unreadable))
+        return true;
+    JSON_EACH (stored, json_get(json_first(json_get(recipe, "targets")), "workloads"))
+        if (text_equal(json_as_string(json_get(stored, "name")), workload->name))
+            return text_equal(json_as_string(json_get(json_get(stored, "report"), "file")), file);
+    return true;
+}
+
+static bool match_workload(const char *dir, const struct workload_record *record,
+                           const struct workload *workload, const struct target *target,
+                           struct error *err)
 {
     AUTO_FREE char *definition = NULL;
     if (!session_hash_definition(&definition, workload, target, err))
         return false;
     return (text_equal(record->name, workload->name) &&
-            (!record->series.count || text_equal(record->definition_sha256, definition))) ||
+            (!record->series.count || (text_equal(record->definition_sha256, definition) &&
+                                       reports_in_same_file(dir, target, workload)))) ||
            error_set(err, "the workload %s/%s has changed (its commands, or a file that they name)",
                      target->name, record->name);
 }
 
-static bool match_targets(const struct study *study, const struct suite *suite, struct error *err)
+static bool match_targets(const struct study *study, const struct suite *suite, const char *dir,
+                          struct error *err)
 {
     if (suite->count != study->target_count)
         return error_set(err, "it has %zu targets, and the suite has %zu", study->target_count,
@@ -49,7 +73,7 @@ static bool match_targets(const struct study *study, const struct suite *suite, 
             record->workload_count != target->workload_count)
             return error_set(err, "the target '%s' has changed", record->name);
         for (size_t w = 0; w < target->workload_count; w++)
-            if (!match_workload(&record->workloads[w], &target->workloads[w], target, err))
+            if (!match_workload(dir, &record->workloads[w], &target->workloads[w], target, err))
                 return false;
     }
     return true;
@@ -60,7 +84,7 @@ bool resume_check(const struct session *session, const struct suite *suite, cons
 {
     if (!match_machine(session, dir, err))
         return false;
-    return match_targets(&session->study, suite, err) ||
+    return match_targets(&session->study, suite, dir, err) ||
            error_set(err, "cannot add to %s: %s; undo that, or start a new study with another -o",
                      dir, err->text);
 }

@@ -38,7 +38,7 @@ static void keep_ends(char **log)
 char *build_log_keep(const struct supply *supply, const struct stack *stack, size_t side,
                      bool whole)
 {
-    const struct target *target = stack->layers[0]->recipe.target;
+    const struct target *target = stack->layers[0]->spec.target;
     AUTO_FREE char *file = xasprintf("build-%zu-%s.log", side, stack->variant->name);
     AUTO_FREE char *log = file_peek(stack->build->log);
     AUTO_FREE char *folder = path_join(target->dir, "");
@@ -82,7 +82,7 @@ static void queue_release(struct queue *queue)
 
 static struct package *package_of(const struct packages *packages, const struct layer *layer)
 {
-    return &packages->items[layer->recipe.target - packages->suite->targets];
+    return &packages->items[layer->spec.target - packages->suite->targets];
 }
 
 static bool point_to_log(const char *log, struct error *err)
@@ -101,7 +101,7 @@ static bool make_package(const struct supply *supply, struct stack *stack, size_
     if (!packages_open_stack(supply->state, stack, target, side, err))
         return false;
     struct layer *own = stack->layers[0];
-    if (own->built || build_make(&own->build, &own->recipe, jobs, err))
+    if (own->built || build_make(&own->build, &own->spec, jobs, err))
         return true;
     AUTO_FREE char *log = build_log_keep(supply, stack, side, true);
     return point_to_log(log, err);
@@ -191,7 +191,7 @@ static bool work(void *context, size_t job, struct error *err)
     const struct task *task = &queue->tasks[job];
     struct layer *library = task->library;
     if (library)
-        return build_make(&library->build, &library->recipe, queue->jobs_each, err) ||
+        return build_make(&library->build, &library->spec, queue->jobs_each, err) ||
                point_to_log(library->build.log, err);
     AUTO(stack) stack = {0};
     /* Two builds that install to one place can trip over each other. It gets another try alone,
@@ -204,13 +204,13 @@ static void finish_library(const struct queue *queue, struct layer *layer,
                            const struct error *failure)
 {
 
-    layer->built = !failure && build_reload(&layer->build, &layer->recipe);
+    layer->built = !failure && build_reload(&layer->build, &layer->spec);
     if (layer->built)
-        observer_note(queue->supply->observer, "%s: built '%s'", layer->recipe.target->name,
-                      layer->recipe.variant->name);
+        observer_note(queue->supply->observer, "%s: built '%s'", layer->spec.target->name,
+                      layer->spec.variant->name);
     else
         note_replace(&package_of(queue->packages, layer)->failure,
-                     build_failure(layer->recipe.variant,
+                     build_failure(layer->spec.variant,
                                    failure ? failure->text : "it is gone from the cache"));
 }
 
@@ -270,11 +270,10 @@ static bool can_be_made(const struct packages *packages, const struct layer *lay
 {
     size_t ready = 0;
     for (size_t i = 0; i < packages->library_count; i++)
-        for (size_t j = 0; j < layer->recipe.use_count; j++)
+        for (size_t j = 0; j < layer->spec.use_count; j++)
             ready += packages->libraries[i]->built &&
-                     layer->recipe.uses[j] == &packages->libraries[i]->build;
-    return !layer->built && !package_of(packages, layer)->failure &&
-           ready == layer->recipe.use_count;
+                     layer->spec.uses[j] == &packages->libraries[i]->build;
+    return !layer->built && !package_of(packages, layer)->failure && ready == layer->spec.use_count;
 }
 
 bool build_queue_run(struct supply *supply, struct error *err)

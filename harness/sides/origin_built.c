@@ -94,13 +94,13 @@ static void record_layer(struct source_record *source, struct build_record **bui
                          const struct sides *sides, size_t depth)
 {
     const struct stack *stacks = sides->state;
-    record_copy(&source_record_type, source, &stacks[0].layers[depth]->recipe.source->record);
+    record_copy(&source_record_type, source, &stacks[0].layers[depth]->spec.source->record);
     for (size_t side = 0; side < sides->count; side++) {
         const struct layer *layer = stacks[side].layers[depth];
         struct build_record *build = side < *count ? &(*builds)[side] : ARRAY_PUSH(*builds, *count);
         record_copy(&build_record_type, build, &layer->build.record);
         /* Variants with the same flags share a cached build. */
-        string_replace(&build->variant, xstrdup(layer->recipe.variant->name));
+        string_replace(&build->variant, xstrdup(layer->spec.variant->name));
         redact_all(&build->base_flags, sides->supply->cache);
         redact_all(&build->variant_flags, sides->supply->cache);
     }
@@ -110,14 +110,14 @@ static void record_builds(const struct sides *sides, struct target_record *recor
 {
     const struct stack *stacks = sides->state;
     record_layer(&record->source, &record->builds, &record->build_count, sides, 0);
-    systems_record(&record->root, stacks[0].layers[0]->recipe.systems);
+    systems_record(&record->root, stacks[0].layers[0]->spec.systems);
     for (size_t depth = 1; depth < stacks[0].layer_count; depth++) {
         if (depth > record->use_count)
             (void)ARRAY_PUSH(record->uses, record->use_count);
         struct library_record *library = &record->uses[depth - 1];
-        string_replace(&library->name, xstrdup(stacks[0].layers[depth]->recipe.target->name));
+        string_replace(&library->name, xstrdup(stacks[0].layers[depth]->spec.target->name));
         record_layer(&library->source, &library->builds, &library->build_count, sides, depth);
-        systems_record(&library->root, stacks[0].layers[depth]->recipe.systems);
+        systems_record(&library->root, stacks[0].layers[depth]->spec.systems);
     }
     for (size_t side = 0; side < sides->count; side++)
         free(build_log_keep(sides->supply, &stacks[side], side, false));
@@ -156,7 +156,7 @@ static void describe_file(struct object_record *object, const struct stack *stac
     }
     const struct build *build = layer ? &layer->build : stack->build;
     if (build != stack->build)
-        object->library = xstrdup(layer->recipe.target->name);
+        object->library = xstrdup(layer->spec.target->name);
     AUTO_FREE char *build_id = image_build_id(&image);
     AUTO_FREE char *soname = image_soname(&image);
     if (!soname && image.header.e_type == ET_DYN)
@@ -251,9 +251,9 @@ static void review(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record)
 {
     const struct stack *stacks = sides->state;
-    const struct recipe *package = &stacks[0].layers[0]->recipe;
+    const struct build_spec *package = &stacks[0].layers[0]->spec;
     for (size_t i = 1; i < stacks[0].layer_count; i++) {
-        const char *name = stacks[0].layers[i]->recipe.target->name;
+        const char *name = stacks[0].layers[i]->spec.target->name;
         if (!side_record_total(&record->sides[0], name).code_bytes)
             notes_add(&record->warnings, NOTE(CODE_LIBRARY_NOT_LOADED, "library", name));
     }

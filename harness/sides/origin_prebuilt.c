@@ -110,16 +110,16 @@ static bool fill(const struct build *build, const struct target *target,
 
 /* Takes the cache entry of a @build that has its key, and unpacks the files unless they are there.
  */
-static bool prebuilt_open(struct build *build, const struct recipe *recipe,
+static bool prebuilt_open(struct build *build, const struct build_spec *spec,
                           const struct prebuilt_side *side, const struct cache *cache,
                           struct error *err)
 {
-    if (!build_take_entry(build, recipe->copy, "", cache, err))
+    if (!build_take_entry(build, spec->copy, "", cache, err))
         return false;
     AUTO_FREE char *files = build_kept_files(build);
     return path_is_dir(files)
                ? workspace_repair(build->dir, files, err)
-               : fill(build, recipe->target, side, err) && workspace_create(build->dir, files, err);
+               : fill(build, spec->target, side, err) && workspace_create(build->dir, files, err);
 }
 
 /* The loader asks for a library by that name, so a file or a link has it. */
@@ -266,8 +266,8 @@ static bool open_side(struct sides *sides, size_t side, struct error *err)
     layer->build.record = (struct build_record){xstrdup(files->label), xstrdup(known->keys[side]),
                                                 .compiler = xstrdup("prebuilt")};
     for (size_t earlier = 0; earlier < side; earlier++)
-        layer->recipe.copy += text_equal(known->keys[earlier], known->keys[side]);
-    return prebuilt_open(&layer->build, &layer->recipe, files, sides->supply->cache, err)
+        layer->spec.copy += text_equal(known->keys[earlier], known->keys[side]);
+    return prebuilt_open(&layer->build, &layer->spec, files, sides->supply->cache, err)
                ? stack_open_files(stack, files->label, err)
                : note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
 }

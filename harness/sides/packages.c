@@ -182,10 +182,10 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
     const struct package *package = &packages->items[target];
     const struct build **uses = xcalloc(closure.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
-    *own = (struct layer){.recipe = {package->target, package->toolchains[choice.side],
-                                     &package->source, variant, choice.copy, uses, 0,
-                                     &package->systems},
-                          .build = BUILD_INIT};
+    *own =
+        (struct layer){.spec = {package->target, package->toolchains[choice.side], &package->source,
+                                variant, choice.copy, uses, 0, &package->systems},
+                       .build = BUILD_INIT};
     *stack =
         (struct stack){variant, &own->build, xcalloc(closure.count, sizeof(*stack->layers)), 1};
     stack->layers[0] = own;
@@ -195,10 +195,10 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
             return false;
         const struct layer *library = stack->layers[stack->layer_count++];
         /* One that is installed only takes the system's place when the workloads run. */
-        if (!library->recipe.target->installed)
-            uses[own->recipe.use_count++] = &library->build;
+        if (!library->spec.target->installed)
+            uses[own->spec.use_count++] = &library->build;
     }
-    return build_open(&own->build, &own->built, &own->recipe, packages->cache, err);
+    return build_open(&own->build, &own->built, &own->spec, packages->cache, err);
 }
 
 static bool open_library(struct packages *packages, struct layer **layer, size_t target,
@@ -206,10 +206,10 @@ static bool open_library(struct packages *packages, struct layer **layer, size_t
 {
     for (size_t i = 0; i < packages->library_count; i++) {
         *layer = packages->libraries[i];
-        const struct recipe *recipe = &(*layer)->recipe;
-        if (recipe->target == packages->items[target].target &&
-            side_facts_equal(&recipe->variant->facts, &choice.variant->facts) &&
-            recipe->copy == choice.copy)
+        const struct build_spec *spec = &(*layer)->spec;
+        if (spec->target == packages->items[target].target &&
+            side_facts_equal(&spec->variant->facts, &choice.variant->facts) &&
+            spec->copy == choice.copy)
             return true;
     }
     struct stack stack = {0};

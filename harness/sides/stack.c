@@ -16,7 +16,7 @@
 static char *root_name(const struct stack *stack, const struct layer *layer)
 {
     return layer == stack->layers[0] ? xstrdup("$BUILD")
-                                     : xasprintf("$USES/%s", layer->recipe.target->name);
+                                     : xasprintf("$USES/%s", layer->spec.target->name);
 }
 
 struct layer *stack_layer_of(const struct stack *stack, const char *path)
@@ -52,7 +52,7 @@ void layer_free(struct layer *layer)
 {
     layer_close(layer);
     build_release(&layer->build);
-    free((void *)layer->recipe.uses);
+    free((void *)layer->spec.uses);
     free(layer);
 }
 
@@ -107,10 +107,10 @@ void stacks_set_launch(const struct sides *sides, size_t side, struct launch *la
 {
     const struct stack *stack = stack_of(sides, side);
     const struct target *target = sides->target;
-    const struct systems *systems = stack->layers[0]->recipe.systems;
+    const struct systems *systems = stack->layers[0]->spec.systems;
     systems_view_for_running(&launch->view, systems, target, sides->supply->cache);
     for (size_t i = 0; i < stack->layer_count; i++)
-        if (stack->layers[i]->recipe.target->installed)
+        if (stack->layers[i]->spec.target->installed)
             prefix_add_layers(&launch->view.layers, &stack->layers[i]->build, systems);
     if (target->workdir)
         enter_workdir(launch, sides);
@@ -270,7 +270,7 @@ static bool vary_object(const struct stack *stack, const struct object_record *o
     const char *relative;
     struct layer *layer = layer_named(stack, object->path, &relative);
     if (layer)
-        layer->layouts.view = &layer->recipe.systems->building;
+        layer->layouts.view = &layer->spec.systems->building;
     for (size_t i = 0; layer && i < layer->build.links.count; i++)
         if (strlist_has(&layer->build.links.items[i].paths, relative))
             return layouts_add(&layer->layouts, &layer->build.links.items[i], workload,

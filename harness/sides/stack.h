@@ -16,7 +16,7 @@ struct lane_files {
 
 /* One build of a stack. Its lanes and layouts exist only while its target is being measured. */
 struct layer {
-    struct recipe recipe;
+    struct build_spec spec;
     struct build build;
     struct lane_files *lanes;
     size_t lane_count;

@@ -84,3 +84,13 @@ def test_the_reader_is_told_of_a_failure_that_was_tried_again(fake):
 def test_an_imported_study_cannot_be_added_to(fake):
     fake.fpab("import", FIXTURES / "imports/hyperfine.json", "-o", "study")
     assert "imported" in fake.fpab("compare", "a", "b", "-o", "study", "--resume", status=2).stderr
+
+
+@pytest.mark.one_layout
+def test_resume_refuses_a_result_that_is_read_from_another_file(box):
+    report = {"regex": "([0-9]+)", "unit": "s", "better": "lower", "file": "first"}
+    box.workload("./prog; echo 1 >first; echo 2 >second", report=report)
+    box.run()
+    box.fpab(*RESUME)
+    box.sh('sed -i \'s/"file": "first"/"file": "second"/\' suite.yaml')
+    assert "the workload pkg/main has changed" in flat(box.fpab(*RESUME, status=2).stderr)

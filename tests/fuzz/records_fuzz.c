@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "harness/profile/judge.h"
 #include "harness/profile/spaces.h"
+#include "harness/profile/stack_judge.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_record(const struct sampling *sampling, struct spaces *spaces,

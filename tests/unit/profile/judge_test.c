@@ -1,4 +1,4 @@
-#include "harness/profile/judge.h"
+#include "harness/profile/stack_judge.h"
 #include "tests/unit/support.h"
 
 #define LIST(...) (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__}))

@@ -1,4 +1,4 @@
-#include "harness/profile/judge.h"
+#include "harness/profile/stack_judge.h"
 
 struct judgement judge_walk(const struct walks *walks)
 {

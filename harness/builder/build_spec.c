@@ -1,4 +1,4 @@
-#include "harness/builder/recipe.h"
+#include "harness/builder/build_spec.h"
 
 #include <stdlib.h>
 
@@ -29,31 +29,31 @@ static void add_passed_variables(struct strlist *env, const struct target *targe
     }
 }
 
-bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
+bool build_spec_key(const struct build_spec *spec, char **key, struct error *err)
 {
-    const struct target *target = recipe->target;
-    const struct source_record *source = &recipe->source->record;
+    const struct target *target = spec->target;
+    const struct source_record *source = &spec->source->record;
     AUTO(strlist) parts = {0};
     AUTO_FREE char *script = secrets_omit(target->build ? target->build : "");
     STRLIST_ADD(&parts, BUILD_FORMAT, source->kind, source->sha256,
-                source->patched ? "patched" : "", recipe->toolchain->identity, script);
+                source->patched ? "patched" : "", spec->toolchain->identity, script);
     if (target->packaging)
         strlist_take(&parts, packaging_script(target, false));
-    if (target->packaging && recipe->variant->facts.frames == FRAMES_DEFAULT)
+    if (target->packaging && spec->variant->facts.frames == FRAMES_DEFAULT)
         strlist_add(&parts, "without the distribution's frame flags");
     if (target->installed)
         strlist_add(&parts, "installed");
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(&parts, recipe->uses[i]->record.key);
-    variant_flags(recipe->variant, &parts, recipe->toolchain);
+    for (size_t i = 0; i < spec->use_count; i++)
+        strlist_add(&parts, spec->uses[i]->record.key);
+    variant_flags(spec->variant, &parts, spec->toolchain);
     /* Otherwise fp and fp-package would race for one cache entry where a target uses nothing. */
-    if (recipe->variant->libraries)
-        strlist_add(&parts, recipe->variant->libraries->name);
-    strlist_extend(&parts, &recipe->variant->env);
-    strlist_extend(&parts, &recipe->toolchain->set_flags);
-    const char *const training[] = {recipe->variant->facts.pgo ? "pgo" : NULL, target->train.run,
+    if (spec->variant->libraries)
+        strlist_add(&parts, spec->variant->libraries->name);
+    strlist_extend(&parts, &spec->variant->env);
+    strlist_extend(&parts, &spec->toolchain->set_flags);
+    const char *const training[] = {spec->variant->facts.pgo ? "pgo" : NULL, target->train.run,
                                     target->train.server, target->train.ready};
-    AUTO_FREE char *bolt = recipe->variant->facts.bolt ? toolchain_find_bolt() : NULL;
+    AUTO_FREE char *bolt = spec->variant->facts.bolt ? toolchain_find_bolt() : NULL;
     if (bolt)
         strlist_take(&parts, path_stamp(bolt));
     add_passed_variables(&parts, target);
@@ -65,7 +65,7 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
     AUTO(strlist) env = secrets_omit_each(&target->env);
     hash_add_list(&hash, &flags);
     hash_add_list(&hash, &env);
-    for (size_t i = 0; (recipe->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
+    for (size_t i = 0; (spec->variant->facts.pgo || bolt) && i < COUNT_OF(training); i++) {
         secrets_omit_into(&hash, training[i]);
         if (!suite_files_hash(&hash, training[i], target->dir, err))
             return false;
@@ -80,12 +80,12 @@ bool recipe_key(const struct recipe *recipe, char **key, struct error *err)
 
 /* Adds the variables that say where tools are. They are not in the key, so that a study can be
  * resumed from another shell if the code comes out the same. */
-static void add_tool_variables(struct strlist *env, const struct recipe *recipe)
+static void add_tool_variables(struct strlist *env, const struct build_spec *spec)
 {
-    const struct target *target = recipe->target;
+    const struct target *target = spec->target;
     env_set(env, "PATH", target->root ? SYSTEM_PATH : "/usr/bin:/bin");
     /* A build by a packaging alone does not need $SUITE, and so can be shared between suites. */
-    if (target->build || target->env.count || target->train.run || recipe->variant->env.count)
+    if (target->build || target->env.count || target->train.run || spec->variant->env.count)
         env_set(env, "SUITE", target->dir);
     for (const char *const *name =
              ARGV("PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");
@@ -94,19 +94,19 @@ static void add_tool_variables(struct strlist *env, const struct recipe *recipe)
             env_set(env, *name, getenv(*name));
 }
 
-char *recipe_context(const struct recipe *recipe)
+char *build_spec_context(const struct build_spec *spec)
 {
     AUTO(strlist) parts = {0};
-    add_tool_variables(&parts, recipe);
-    for (size_t i = 0; i < recipe->use_count; i++)
-        strlist_add(&parts, text_or_unknown(recipe->uses[i]->run));
+    add_tool_variables(&parts, spec);
+    for (size_t i = 0; i < spec->use_count; i++)
+        strlist_add(&parts, text_or_unknown(spec->uses[i]->run));
     struct hash hash;
     hash_init(&hash);
     hash_add_list(&hash, &parts);
-    const struct target *target = recipe->target;
+    const struct target *target = spec->target;
     const char *const scripts[] = {target->build, target->train.run, target->train.server,
                                    target->train.ready};
-    bool trains = recipe->variant->facts.pgo || recipe->variant->facts.bolt;
+    bool trains = spec->variant->facts.pgo || spec->variant->facts.bolt;
     for (size_t i = 0; i < (trains ? COUNT_OF(scripts) : 1); i++)
         hash_add_text(&hash, scripts[i]);
     hash_add_list(&hash, &target->flags);
@@ -114,17 +114,17 @@ char *recipe_context(const struct recipe *recipe)
     return hash_finish(&hash);
 }
 
-struct home recipe_home(const struct recipe *recipe, const struct build *build)
+struct home build_spec_home(const struct build_spec *spec, const struct build *build)
 {
-    return recipe->target->root ? (struct home){0} : home_in(build->dir);
+    return spec->target->root ? (struct home){0} : home_in(build->dir);
 }
 
-void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
-                const char *scratch, unsigned jobs)
+void build_spec_env(const struct build_spec *spec, struct strlist *env, const struct build *build,
+                    const char *scratch, unsigned jobs)
 {
     env_set(env, "HOME", scratch);
-    add_tool_variables(env, recipe);
-    AUTO(home) home = recipe_home(recipe, build);
+    add_tool_variables(env, spec);
+    AUTO(home) home = build_spec_home(spec, build);
     if (home.dir)
         home_export(&home, env);
     env_set(env, "TMPDIR", scratch);
@@ -133,9 +133,9 @@ void recipe_env(const struct recipe *recipe, struct strlist *env, const struct b
     strlist_take(env, xasprintf("JOBS=%u", jobs));
     /* The leak checker does not work in a traced process. */
     STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1", "LSAN_OPTIONS=detect_leaks=0");
-    add_passed_variables(env, recipe->target);
-    for (size_t i = 0; i < recipe->use_count; i++)
-        prefix_export_for_building(env, recipe->uses[i]->prefix);
-    env_apply(env, &recipe->target->env);
-    env_apply(env, &recipe->variant->env);
+    add_passed_variables(env, spec->target);
+    for (size_t i = 0; i < spec->use_count; i++)
+        prefix_export_for_building(env, spec->uses[i]->prefix);
+    env_apply(env, &spec->target->env);
+    env_apply(env, &spec->variant->env);
 }

@@ -9,7 +9,7 @@
 struct build;
 
 /* All members are borrowed. */
-struct recipe {
+struct build_spec {
     const struct target *target;
     const struct toolchain *toolchain;
     const struct fetched *source;
@@ -22,13 +22,13 @@ struct recipe {
 
 /* Sets *@key to a hash of all that affects the build, except the target's secrets. A study stores
  * the key, and can be resumed only while the key stays the same. */
-bool recipe_key(const struct recipe *recipe, char **key, struct error *err);
+bool build_spec_key(const struct build_spec *spec, char **key, struct error *err);
 /* Returns a hash of what else reaches the build: the secrets, where tools are, and which run of
  * fpab built its libraries. A cached build is made again when this changes. */
-char *recipe_context(const struct recipe *recipe);
+char *build_spec_context(const struct build_spec *spec);
 /* Returns the private home of @build. A build in a clean root gets a zeroed one. */
-struct home recipe_home(const struct recipe *recipe, const struct build *build);
+struct home build_spec_home(const struct build_spec *spec, const struct build *build);
 /* Fills @env with all variables that @build sees, except the shim's. They turn ccache off. @scratch
  * is the build's TMPDIR. */
-void recipe_env(const struct recipe *recipe, struct strlist *env, const struct build *build,
-                const char *scratch, unsigned jobs);
+void build_spec_env(const struct build_spec *spec, struct strlist *env, const struct build *build,
+                    const char *scratch, unsigned jobs);
