@@ -40,7 +40,7 @@ struct interval budget_tests_interval(const struct budget_tests *tests, size_t t
     estimate.df = fmax(0.8 * estimate.df, fmin(estimate.df, 1));
     double alpha = budget_tests_alpha(tests);
     struct interval exact = estimate_interval_at(
-        &estimate, tests->any_time ? stopping_any_time_alpha(alpha, estimate.units) : alpha);
+        &estimate, tests->any_time ? sequential_any_time_alpha(alpha, estimate.units) : alpha);
     /* Adding zero turns -0 into 0. */
     return (struct interval){exact.change_pct, floor(100 * exact.low_pct) / 100,
                              ceil(100 * exact.high_pct) / 100 + 0.0};

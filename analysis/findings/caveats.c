@@ -261,9 +261,9 @@ static struct note *find_other_work(const struct workload_record *record,
                                     const struct side_findings *own)
 {
     const struct comparison *cpu = find_metric(own, "cpu_time");
-    const struct time_split *split_by_gauge = &record->sides[0].time;
-    double sampled_ms = 1e3 * split_by_gauge->cpu_s,
-           timed_ms = cpu && split_by_gauge->frequency ? 1e-6 * cpu->baseline_median : NAN;
+    const struct time_split *split = &record->sides[0].time;
+    double sampled_ms = 1e3 * split->cpu_s,
+           timed_ms = cpu && split->frequency ? 1e-6 * cpu->baseline_median : NAN;
     if (!(fmax(sampled_ms / timed_ms, timed_ms / sampled_ms) > max_work_factor))
         return NULL;
     return note_with(note_with(NOTE(CODE_WORK_CHANGED), "sampled_ms", "%.1f", sampled_ms),

@@ -3,7 +3,7 @@
  * is never negligible, and cannot be the ground for keeping frame pointers. Some caveats rule out
  * other verdicts too.
  *
- * A new caveat needs a code in study/codes.h, a sentence in doubt_wordings[], and a call of
+ * A new caveat needs a code in study/codes.h, a sentence in caveat_wordings[], and a call of
  * add_caveat() in caveats.c. If it applies to stored studies, raise SUMMARY_RULES too. */
 #pragma once
 

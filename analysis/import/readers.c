@@ -336,7 +336,7 @@ static bool hyperfine_read(struct benchmarks *benchmarks, const json *root, stru
 
 enum { MAX_IN_ERROR = 3 };
 
-const char *const reader_names[] = {"gbench", "pyperf", "go", NULL};
+const char *const workload_format_names[] = {"gbench", "pyperf", "go", NULL};
 
 static bool any_has(const json *list, const char *key)
 {

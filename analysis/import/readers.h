@@ -8,7 +8,7 @@
 /* The names of the formats in which a suite's workload may print its results, ending in NULL. The
  * functions below also read "hyperfine" and "perf". A new format needs a row in readers[] in
  * readers.c, and a rule in detect() or format_of() that recognises it. */
-extern const char *const reader_names[];
+extern const char *const workload_format_names[];
 
 /* Adds the results in @text, which is in that @format. Fails unless there is at least one. */
 bool readers_parse(struct benchmarks *benchmarks, const char *format, const char *text,

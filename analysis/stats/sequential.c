@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-void stopping_compensate(struct estimate *estimate)
+void sequential_compensate(struct estimate *estimate)
 {
     if (estimate->units < MIN_UNITS_TO_STOP || isnan(estimate->error))
         return;
@@ -11,7 +11,7 @@ void stopping_compensate(struct estimate *estimate)
     estimate_widen(estimate, 1 + 0.55 / sqrt(fmax(estimate->df, 25)));
 }
 
-double stopping_pairs_needed(const struct estimate *estimate, double precision_pct)
+double sequential_pairs_needed(const struct estimate *estimate, double precision_pct)
 {
     double pairs = (double)estimate->pairs;
     double least = MIN_UNITS_TO_STOP * (estimate->units ? pairs / (double)estimate->units : 1);
@@ -20,7 +20,7 @@ double stopping_pairs_needed(const struct estimate *estimate, double precision_p
     return fmax(least, pairs * pow(estimate_half_width(estimate) / precision_pct, 2));
 }
 
-bool stopping_is_due(size_t count, size_t pairs_per_unit)
+bool sequential_is_due(size_t count, size_t pairs_per_unit)
 {
     size_t step = pairs_per_unit % 2 ? 2 * pairs_per_unit : pairs_per_unit;
     while (step * 32 < count)
@@ -30,7 +30,7 @@ bool stopping_is_due(size_t count, size_t pairs_per_unit)
 
 /* Robbins's normal mixture, one-sided. It is narrowest near a hundred units, and costs little more
  * from twenty to two thousand. */
-double stopping_any_time_alpha(double alpha, size_t units)
+double sequential_any_time_alpha(double alpha, size_t units)
 {
     double weight = 0.12 * fmax((double)units, 1);
     double z = sqrt(2 * (weight + 1) / weight * log1p(sqrt(weight + 1) / alpha));

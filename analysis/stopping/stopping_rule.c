@@ -38,7 +38,7 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
                                              (struct quotient){.side = side}, &has_zeros);
         if (!pairs) {
             double needed =
-                has_zeros ? INFINITY : stopping_pairs_needed(&estimate, plan->precision_pct);
+                has_zeros ? INFINITY : sequential_pairs_needed(&estimate, plan->precision_pct);
             if (stopping_rule_total_differs(plan, workload, side))
                 needed = fmax(needed, (double)(estimate.pairs + 1));
             rule->pairs_needed = fmax(rule->pairs_needed, needed);
@@ -59,7 +59,7 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
         rule->stop = STOP_PAIRS;
     else if (rule->pairs && time_left < pair_s / 2)
         rule->stop = STOP_TIME;
-    bool due = stopping_is_due(rule->pairs, workload->pairs_per_layout);
+    bool due = sequential_is_due(rule->pairs, workload->pairs_per_layout);
     if (due || rule->stop || !(rule->pairs_needed > 0))
         look(rule, plan, workload, fixed);
     double pairs_left = rule->pairs_needed - (double)rule->pairs;

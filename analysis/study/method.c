@@ -28,7 +28,7 @@ static struct estimate estimate_paired(const struct plan *plan,
     estimate_widen(&estimate, pairing.widening);
     estimate.steered = plan->goal == GOAL_DECISIONS;
     if (plan->precision_pct > 0)
-        stopping_compensate(&estimate);
+        sequential_compensate(&estimate);
     estimate.others = plan_comparisons(plan) - 1;
     *has_zeros = pairing.has_zeros;
     return estimate;

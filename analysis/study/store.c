@@ -171,8 +171,8 @@ bool store_reopen(struct store *store, struct study *study, const char *dir, str
     return true;
 }
 
-bool store_log(const struct store *store, const char *target, const char *file, const char *text,
-               struct error *err)
+bool store_target_file(const struct store *store, const char *target, const char *file,
+                       const char *text, struct error *err)
 {
     if (!store->dir)
         return true;
@@ -192,7 +192,7 @@ bool store_target(const struct store *store, const struct plan *plan,
         return error_errno(err, "cannot write %s", path);
     AUTO_JSON json *object = store->target_json(plan, target);
     AUTO_FREE char *text = print_public(object);
-    return store_log(store, target->name, TARGET_FILE, text, err);
+    return store_target_file(store, target->name, TARGET_FILE, text, err);
 }
 
 bool store_profile(const struct store *store, const char *target, const char *workload,
@@ -200,7 +200,7 @@ bool store_profile(const struct store *store, const char *target, const char *wo
 {
     AUTO_FREE char *file = profile_file(workload);
     AUTO_FREE char *text = json_print(profile, false);
-    return store_log(store, target, file, text, err);
+    return store_target_file(store, target, file, text, err);
 }
 
 bool store_pair(const struct store *store, const char *target,
@@ -223,7 +223,7 @@ bool store_series(const struct store *store, const struct target_record *target,
                 sample_line_print(&target->workloads[w].series, row, target->workloads[w].name);
             strbuf_puts(&lines, line);
         }
-    return store_log(store, target->name, SAMPLES_FILE, strbuf_text(&lines), err);
+    return store_target_file(store, target->name, SAMPLES_FILE, strbuf_text(&lines), err);
 }
 
 void store_release(struct store *store)

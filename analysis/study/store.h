@@ -35,8 +35,8 @@ bool store_pair(const struct store *store, const char *target,
 bool store_profile(const struct store *store, const char *target, const char *workload,
                    const json *profile, struct error *err);
 /* Replaces the @file of that name in the folder of @target with @text. */
-bool store_log(const struct store *store, const char *target, const char *file, const char *text,
-               struct error *err);
+bool store_target_file(const struct store *store, const char *target, const char *file,
+                       const char *text, struct error *err);
 /* Replaces the samples file of @target with all the pairs that it has in memory. */
 bool store_series(const struct store *store, const struct target_record *target, struct error *err);
 void store_release(struct store *store);

@@ -10,7 +10,7 @@ const struct wording no_figure_wordings[] = {
     {0},
 };
 
-const struct wording doubt_wordings[] = {
+const struct wording caveat_wordings[] = {
     {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
                           "little about the package[: {cause}]"},
     {CODE_TOTAL_DIFFERS,

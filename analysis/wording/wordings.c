@@ -343,7 +343,7 @@ const struct wording_group sentence_wordings[] = {
     {"Why a file's SFrame is not read", sframe_refusals},
     {"Why else a metric has no figure", no_figure_wordings},
     {"Why a figure is not believed, or a cost that did not show may still be there",
-     doubt_wordings},
+     caveat_wordings},
     {"What holds the time that is not in rebuilt code", time_holder_wordings},
     {"Why a schedule was chosen", schedules},
     {"Why a workload has as many lanes as it has", lanes},

@@ -136,7 +136,7 @@ bool session_store_recipe(struct session *session, const struct suite *suite, si
     JSON_EACH (packed, shipped_holds(target->file) ? NULL : json_get(recipe, "targets"))
         list_packed_files(session, packed);
     return hash_build(&session->study.targets[index].build_sha256, target, err) &&
-           store_log(&session->store, target->name, RECIPE_FILE, text, err);
+           store_target_file(&session->store, target->name, RECIPE_FILE, text, err);
 }
 
 double session_now(const struct session *session)

@@ -48,7 +48,8 @@ char *build_log_keep(const struct supply *supply, const struct stack *stack, siz
         string_replace(&log, text_replace(log, folder, "$SUITE/"));
     AUTO_FREE char *text = cache_redact(supply->cache, log ? log : "");
     struct error ignored; /* the log in the cache then serves instead */
-    return supply->store->dir && store_log(supply->store, target->name, file, text, &ignored)
+    return supply->store->dir &&
+                   store_target_file(supply->store, target->name, file, text, &ignored)
                ? study_target_path(supply->store->dir, target->name, file)
                : xstrdup(stack->build->log);
 }

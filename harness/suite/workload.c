@@ -19,9 +19,9 @@ static bool read_regex(void *into, const struct value *value, struct error *err)
 static bool read_format(void *into, const struct value *value, struct error *err)
 {
     int index;
-    if (!value_choice(&index, reader_names, value, err))
+    if (!value_choice(&index, workload_format_names, value, err))
         return false;
-    *(char **)into = xstrdup(reader_names[index]);
+    *(char **)into = xstrdup(workload_format_names[index]);
     return true;
 }
 

@@ -88,3 +88,19 @@ def test_the_steps_of_a_study_name_no_origin_and_no_unwinder():
     assert names.search((ROOT / "harness/cli/platform.c").read_text())
     steps = matching(*(f"harness/{folder}/*" for folder in ("session", "pair", "probe", "measure")))
     assert {path.name: found for path in steps if (found := names.findall(path.read_text()))} == {}
+
+
+@pytest.mark.parametrize("half", ["analysis", "harness"])
+def test_a_folder_uses_only_those_that_the_architecture_page_lists_before_it(half):
+    rows = (ROOT / "docs/architecture.md").read_text().split(f"| `{half}/` |")[1].split("\n\n")[0].splitlines()[2:]
+    order = [name for row in rows for name in re.findall(r"`(\w+)`", row.split("|")[1])]
+    sources = matching(f"{half}/*/*.[ch]")
+    assert set(order) == {path.parent.name for path in sources}
+    assert [(path.name, used) for path in sources for used in re.findall(rf'#include "{half}/(\w+)/', path.read_text())
+            if order.index(used) > order.index(path.parent.name)] == []
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.(?:[ch]|sh))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 40
+    assert [name for name in named if not any((ROOT / top / name).exists() for top in (".", "analysis", "harness"))] == []

@@ -57,13 +57,13 @@ static struct estimate take_pairs(struct world *world, double precision_pct)
             (struct pair_ratio){world->noise->items[schedule + (start + count) % half] +
                                     0.01 * draw_normal(&world->rng),
                                 (uint32_t)count, .variant_first = count % 2};
-        if (count < MOST_PAIRS && (count < MIN_UNITS_TO_STOP || !stopping_is_due(count, 1)))
+        if (count < MOST_PAIRS && (count < MIN_UNITS_TO_STOP || !sequential_is_due(count, 1)))
             continue;
         struct estimate estimate = estimate_pairs(pairs, count);
-        stopping_compensate(&estimate);
+        sequential_compensate(&estimate);
         estimate_release(&estimate);
         if (count == MOST_PAIRS ||
-            stopping_pairs_needed(&estimate, precision_pct) <= (double)count) {
+            sequential_pairs_needed(&estimate, precision_pct) <= (double)count) {
             world->pairs += count;
             return estimate;
         }

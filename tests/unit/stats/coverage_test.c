@@ -92,7 +92,7 @@ static double typical_precision(struct world *world, const struct scenario *scen
     for (size_t i = 0; i < COUNT_OF(widths); i++) {
         draw_pairs(pairs, world->size, world, scenario, shared);
         AUTO(estimate) estimate = estimate_pairs(pairs, world->size);
-        stopping_compensate(&estimate);
+        sequential_compensate(&estimate);
         widths[i] = estimate_half_width(&estimate);
     }
     return numeric_median(widths, COUNT_OF(widths));
@@ -106,11 +106,11 @@ static struct estimate study(struct world *world, const struct scenario *scenari
     size_t limit = world->size < MIN_UNITS_TO_STOP ? world->size : 2 * world->size, count = 0;
     draw_pairs(pairs, limit, world, scenario, shared);
     for (;;) {
-        if (++count < limit && !stopping_is_due(count, scenario->pairs_per_layout))
+        if (++count < limit && !sequential_is_due(count, scenario->pairs_per_layout))
             continue;
         struct estimate estimate = estimate_pairs(pairs, count);
-        stopping_compensate(&estimate);
-        if (count == limit || stopping_pairs_needed(&estimate, precision_pct) <= (double)count)
+        sequential_compensate(&estimate);
+        if (count == limit || sequential_pairs_needed(&estimate, precision_pct) <= (double)count)
             return estimate;
         estimate_release(&estimate);
     }

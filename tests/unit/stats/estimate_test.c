@@ -77,11 +77,11 @@ TEST(stopping_depends_on_the_spread_and_never_on_the_effect)
     AUTO(estimate) of_none = estimate_pairs(none, 60);
     AUTO(estimate) of_large = estimate_pairs(large, 60);
     AUTO(estimate) of_few = estimate_pairs(large, 10);
-    double needed = stopping_pairs_needed(&of_none, 0.1);
+    double needed = sequential_pairs_needed(&of_none, 0.1);
     assert_true(needed > 300);
     /* The same width of the log ratio is 5% more points around +5%. */
-    assert_near(stopping_pairs_needed(&of_large, 0.1 * exp(0.05)), needed, 1e-6);
-    assert_true(stopping_pairs_needed(&of_few, 50) > 10);
+    assert_near(sequential_pairs_needed(&of_large, 0.1 * exp(0.05)), needed, 1e-6);
+    assert_true(sequential_pairs_needed(&of_few, 50) > 10);
 }
 
 TEST(the_variance_splits_into_layout_and_run)
