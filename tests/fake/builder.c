@@ -66,19 +66,21 @@ static bool fetch(struct supply *supply, size_t index, struct error *err)
     const struct target *target = &supply->suite->targets[index];
     if (!target->source_count ||
         (target->sources->kind != SOURCE_GIT && !fake_order(NULL, "fetches", 0)))
- return true;
-    if (!source_fetch(&state->sources[index], target, NULL, supply->cache, supply->observer,
-                      err))
+        return true;
+    if (!source_fetch(&state->sources[index], target, NULL, supply->cache, supply->observer, err))
         return note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
     AUTO_FREE char *path = path_join(state->sources[index].tree, "orders");
-    state->orders[index] = file_peek(path); return true;
+    state->orders[index] = file_peek(path);
+    return true;
 }
 
 static bool open_sides(struct sides *sides, size_t target, struct error *err)
-{ (void)err;
+{
+    (void)err;
     struct state *state = sides->supply->state;
     fake_world.source_orders = state->orders[target];
-    sides->state = &state->sources[target]; return true;
+    sides->state = &state->sources[target];
+    return true;
 }
 
 static const char *scratch(const struct sides *sides, size_t side)
@@ -115,9 +117,9 @@ static bool build(struct supply *supply, struct error *err)
         fake_world.source_orders = ((struct state *)supply->state)->orders[t];
         fake_world.now_s += fake_order(target->build, "build_s", 0);
         if (fake_order(target->build, "false", 0) > 0)
-            supply->fail(supply->context, t,
-                          NOTE(CODE_BUILD_FAILED, "side", variant_of(supply, 0)->name, "message",
-                               "no luck"));
+            supply->fail(
+                supply->context, t,
+                NOTE(CODE_BUILD_FAILED, "side", variant_of(supply, 0)->name, "message", "no luck"));
         else
             observer_note(supply->observer, "%s: built", target->name);
     }
@@ -194,7 +196,8 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                                      .code_bytes = 10000};
 }
 
-static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload, struct error *err)
+static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload,
+                        struct error *err)
 {
     (void)record, (void)workload;
     return !(fake_order(sides->target->build, "frozen", 0) > 0) ||
@@ -212,11 +215,11 @@ static void review(const struct sides *sides, const struct workload *workload,
 }
 
 static bool locate(const struct sides *sides, size_t side, size_t draw,
-                     const struct hot_function *function, uint64_t *address)
+                   const struct hot_function *function, uint64_t *address)
 {
     AUTO_FREE char *folder = folder_of(sides, side);
     *address = function->address + 16 * fake_quarter(fake_world.drawn[draw], folder);
-return true;
+    return true;
 }
 
 /* Each CPU makes one at a time. */
@@ -250,7 +253,8 @@ static void close_sides(struct sides *sides)
 static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_layout, NULL, locate};
 
 const struct origin fake_builder = {
-    .supply = {check, NULL, fetch, find_change, build, open_sides, record_builds, close_sides, release},
+    .supply = {check, NULL, fetch, find_change, build, open_sides, record_builds, close_sides,
+               release},
     .files = {enter, add_lanes, set_launch, scratch, name_file, NULL, inspect, NULL, review},
     .layouts = &layouts,
 };
