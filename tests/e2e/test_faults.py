@@ -154,7 +154,11 @@ def test_kills_at_random_moments(box, schedule, kills):
     args = ("run", "suite.yaml", "-o", "study", *QUICK, "--schedule", schedule, "--pairs", "100000")
     process = box.start(*args)
     wait_until(box.samples, "a first pair")
-    kept = []
+    kept, unstored = [], []
+
+    def count_unstored():
+        return len((box.path / "runs").read_text()) - 2 * len(box.samples())
+
     for number in range(kills):
         # Most kills wait for a new pair, and the others hit the start.
         if number % 4:
@@ -170,12 +174,14 @@ def test_kills_at_random_moments(box, schedule, kills):
         assert samples[:len(kept)] == kept
         assert [s["round"] for s in samples] == list(range(len(samples)))
         kept = samples
+        unstored.append(count_unstored())
         process = box.start(*args, "--resume")
     wait_until(lambda: len(box.samples()) > len(kept), "another pair")
     process.terminate()
     process.communicate(timeout=60)
-    # Each start has a traced round, and each kill may cut one short.
-    assert 0 <= len((box.path / "runs").read_text()) - 2 * len(box.samples()) <= 4 * (kills + 1)
+    unstored.append(count_unstored())
+    # The first start probes for as long as it needs. Each later one has a traced pair, and may have one cut short.
+    assert {later - earlier for earlier, later in zip(unstored, unstored[1:])} <= {0, 1, 2, 3, 4}
     assert "OK" in box.fpab("verify", "study").stdout
 
 

@@ -184,6 +184,13 @@ def test_root_cannot_undo_the_sandbox(user, elsewhere):
     assert measure(user, "sh script", status=2).count("| ") == 1
 
 
+@pytest.mark.parametrize("folder", ["/", "/usr", "/etc", "/var"])
+def test_the_systems_folders_take_no_changes(user, folder):
+    user.write("script", "test -w $(cat folder); echo writable: $? >&2; exit 9")
+    user.write("folder", folder)
+    assert "| writable: 1" in measure(user, "sh script", status=2)
+
+
 def test_a_read_only_folder_is_named_and_the_remedy_works(user, elsewhere):
     user.write("script", f"sort -T {elsewhere} -S 1M data | md5sum")
     said = measure(user, "sh script", status=2)

@@ -72,6 +72,64 @@ TEST(a_library_of_data_alone_hides_nothing)
     expect(omit, fp, 2, PROOF_PROVEN, NULL);
 }
 
+/* Proves sides whose files are in order, where one @side has the @odd code among 1000 samples. */
+static void expect_of_time(size_t side, struct time_holder odd, enum proof_status status,
+                           const char *code)
+{
+    struct object_record objects[] = {rebuilt("prog", 0, 50, 50), rebuilt("prog", 80, 20, 0)};
+    odd.path = "prog";
+    struct time_holder holders[] = {
+        {"prog", .provenance = MADE_REBUILT, .samples = 1000 - odd.samples}, odd};
+    struct side_record records[2];
+    for (size_t i = 0; i < 2; i++)
+        records[i] = (struct side_record){
+            .output_sha256 = "",
+            .objects = &objects[i],
+            .object_count = 1,
+            .time = {
+                .frequency = 1000, .cpu_s = 1, .holders = holders, .count = i == side ? 2 : 1}};
+    struct plan plan = {.variants = {(char *[]){"omit", "fp"}, 2},
+                        .sides = (struct side_facts[]){{.frames = FRAMES_OFF},
+                                                       {.frames = FRAMES_ON,
+                                                        .leaf_frames = FRAMES_ON,
+                                                        .library_frames = FRAMES_ON}},
+                        .side_count = 2};
+    struct build_record builds[2] = {0};
+    AUTO(proof)
+    proof = proof_from_traces(&plan, &(struct target_record){.builds = builds, .build_count = 2},
+                              &(struct workload_record){.sides = records, .side_count = 2});
+    assert_int_equal(proof.status, status);
+    if (code)
+        assert_string_equal(note_code(proof.reason), code);
+}
+
+TEST(at_most_two_percent_of_the_time_may_be_in_code_that_missed_the_flags)
+{
+    const struct {
+        enum provenance provenance;
+        enum proof_status status;
+        const char *code;
+    } cases[] = {{MADE_MISSED, PROOF_INVALID, CODE_HOT_CODE_NOT_REBUILT},
+                 {MADE_OVERRULED, PROOF_INVALID, CODE_HOT_CODE_OVERRULED},
+                 {MADE_UNKNOWN, PROOF_UNPROVEN, CODE_LINK_UNSEEN}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        for (size_t side = 0; side < 2; side++) {
+            struct time_holder odd = {.provenance = cases[i].provenance, .samples = 20};
+            expect_of_time(side, odd, PROOF_PROVEN, NULL);
+            odd.samples++;
+            expect_of_time(side, odd, cases[i].status, cases[i].code);
+        }
+}
+
+TEST(at_most_a_quarter_of_the_time_with_frames_may_reuse_the_register)
+{
+    struct time_holder odd = {.provenance = MADE_REBUILT, .samples = 500, .reusing = 250};
+    expect_of_time(1, odd, PROOF_PROVEN, NULL);
+    odd.reusing++;
+    expect_of_time(1, odd, PROOF_INVALID, CODE_HOT_CODE_REUSES_REGISTER);
+    expect_of_time(0, odd, PROOF_PROVEN, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +137,8 @@ int main(void)
         cmocka_unit_test(one_library_that_missed_the_flag_is_found_beside_a_good_program),
         cmocka_unit_test(an_unknown_architecture_is_unproven_and_not_invalid),
         cmocka_unit_test(a_library_of_data_alone_hides_nothing),
+        cmocka_unit_test(at_most_two_percent_of_the_time_may_be_in_code_that_missed_the_flags),
+        cmocka_unit_test(at_most_a_quarter_of_the_time_with_frames_may_reuse_the_register),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
