@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/proof/proof.h"
+#include "analysis/stopping/goal.h"
 #include "analysis/stopping/stopping_rule.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/series.h"
@@ -94,4 +95,5 @@ void replay_study(struct strlist *problems, const struct study *study)
             if (problem)
                 strlist_take(problems, xasprintf("%s: %s", label, problem));
         }
+    goal_verify(problems, study);
 }

@@ -4,5 +4,5 @@
 #include "analysis/study/study.h"
 
 /* Adds a sentence for each workload whose order, layouts or number of pairs are not as they should
- * be. */
+ * be, and for each target that stopped short of its goal. */
 void replay_study(struct strlist *problems, const struct study *study);

@@ -143,7 +143,7 @@
 #define CODE_WAITS "waits"
 #define CODE_TOO_LARGE_TOGETHER "too-large-together"
 #define CODE_BREAKS_TOGETHER "breaks-together"
-#define CODE_FAILED_IN_PILOT "failed-in-pilot"
+#define CODE_FAILED_IN_PILOT "failed-in-pilot" /* only released studies hold it */
 #define CODE_TURNS_SOUND "turns-sound"
 #define CODE_TURNS_PROJECTED "turns-projected"
 #define CODE_EVICTS_CACHE "evicts-cache"

@@ -1,5 +1,4 @@
 #include "analysis/render/table.h"
-#include "analysis/stopping/goal.h"
 #include "analysis/stopping/replay.h"
 #include "analysis/study/load.h"
 #include "analysis/study/seal.h"
@@ -14,7 +13,6 @@ static bool verify(struct invocation *call, const char *dir, const char *prefix,
     size_t files = seal_check(&problems, dir), pairs = 0, unfinished = 0;
     if (study_load(&study, dir, err)) {
         replay_study(&problems, &study);
-        goal_verify(&problems, &study);
     } else if (study.format > STUDY_FORMAT || (!files && !study.format)) {
         return false;
     } else {
