@@ -25,7 +25,9 @@ struct evidence {
 /* Reads and pools @dirs, each a study or a folder of them. Release @evidence even on failure. */
 bool evidence_load(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err);
-/* The two halves of evidence_load(). Between them, the caller may set the recent nights. */
+/* The two halves of evidence_load(). Between them, the caller may set the recent nights. The second
+ * may read studies from disk again, which is its only way to fail. That invalidates any pointers
+ * into those studies and their findings. */
 bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err);
 bool evidence_pool(struct evidence *evidence, const struct evidence_options *options,

@@ -28,8 +28,9 @@ struct build {
     }
 
 /* Locks a cache entry for @spec until @build is released. It never waits: if the usual entry is
- * locked, it takes another. Sets *@built to the result of build_reload(). @build starts as
- * BUILD_INIT, and needs build_release() even after a failure. */
+ * locked, it takes another. Sets *@built to the result of build_reload(). It fails if the lock
+ * cannot be made, or a file that the key covers cannot be read. @build starts as BUILD_INIT, and
+ * needs build_release() even after a failure. */
 bool build_open(struct build *build, bool *built, const struct build_spec *spec,
                 const struct cache *cache, struct error *err);
 /* Does the locking of build_open() for a @build in which only the record's key is set, and fills in

@@ -16,7 +16,8 @@ const struct subcommand clean_command = {
     .summary = "empty the cache of downloads, clean roots and builds",
     .description =
         "Removes the downloads, sources, clean roots and builds under $XDG_CACHE_HOME/fpab (by "
-        "default ~/.cache/fpab). Studies are not touched.",
+        "default ~/.cache/fpab). That includes the studies of any bisection that was run without "
+        "-o. Other studies are not touched.",
     .example = "fpab clean",
     .run = run,
 };

@@ -1,4 +1,5 @@
-/* The folder that keeps downloads, unpacked sources, clean roots and builds between runs. */
+/* The folder that keeps downloads, unpacked sources, clean roots and builds between runs. It also
+ * holds derived suites, and the studies of a bisection that has no folder of its own. */
 #pragma once
 
 #include "analysis/base/error.h"

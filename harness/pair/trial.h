@@ -41,6 +41,6 @@ bool trial_lacks_metric(const struct trial *trial, const char *metric, const str
                         struct error *err);
 /* Fails with a note if what is recorded so far makes the comparison invalid. */
 bool trial_check_proof(const struct trial *trial, struct error *err);
-/* Handles a stage's failure. If @err carries a note, this ends the workload for that reason and
- * returns true. Otherwise the whole study must end, and it returns false. */
+/* Handles a stage's failure. If @err carries a note, this ends the workload for that reason,
+ * frees the note, and returns true. Otherwise the whole study must end, and it returns false. */
 bool trial_catch(const struct trial *trial, struct error *err);

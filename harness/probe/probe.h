@@ -29,8 +29,10 @@ struct probes {
 };
 
 /* trace.c: runs each side under ptrace, which also warms it up, and records what it mapped for the
- * proof. It then calls probe_time(), and makes layouts vary the rebuilt code. For a resumed
- * workload it checks instead that the code and the input are those of the stored samples. */
+ * proof. It then calls probe_time(), and makes layouts vary the rebuilt code. A new
+ * workload that cannot be relinked goes on with a single layout. A resumed one keeps its records
+ * and is not sampled again. If its code or input has changed, this refuses the session, without a
+ * note. */
 bool probe_trace(struct probes *probes, struct error *err);
 /* time_sampling.c: samples each side briefly, and records who made the code that holds its time. */
 bool probe_time(struct probes *probes, struct error *err);

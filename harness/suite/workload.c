@@ -124,8 +124,8 @@ static const char *workload_mistake(const struct workload *workload)
         return "'ready' goes only with 'server' (remove it)";
     if (workload->server && workload->report.file)
         return "a server's client must report on standard output (remove 'file')";
-    if ((workload->server || workload->report.name) && workload->schedule == SCHEDULE_LOCKSTEP)
-        return "a workload with 'server' or 'report' cannot run in lockstep (remove 'schedule')";
+    if (workload->report.name && workload->schedule == SCHEDULE_LOCKSTEP)
+        return "a workload with 'report' cannot run in lockstep (remove 'schedule')";
     return NULL;
 }
 

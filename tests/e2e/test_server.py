@@ -30,6 +30,13 @@ def test_a_server_is_started_driven_and_stopped_cleanly(box, address, schedule, 
     assert box.logs("stopped") == [["cleanly"] * runs] * 2
 
 
+def test_a_suite_may_ask_for_a_server_in_lockstep(box):
+    serve(box, schedule="lockstep")
+    box.fpab("run", "suite.yaml", "-o", "study", "--pairs", "2", "--layouts", "off")
+    assert record(box.report())["schedule"] == "lockstep"
+    assert record(box.report())["schedule_reason_note"]["code"] == "asked-for"
+
+
 @pytest.mark.one_layout
 def test_in_lockstep_each_client_has_its_own_server_and_is_stopped_with_it(box):
     serve(box, "trap 'echo $SOCKET >>$BOX/continued' CONT; ./client ask $SOCKET; sleep 0.05; test $(cat $SOCKET.by) = $PORT",
