@@ -84,32 +84,32 @@ static char *digest(const char *path, enum file_use use)
                      is_file * info.st_mtim.tv_nsec, target ? target : "");
 }
 
-void file_states_add(struct file_states *file_states, const char *path, enum file_use use)
+void file_states_add(struct file_states *states, const char *path, enum file_use use)
 {
-    *ARRAY_PUSH(file_states->marks, file_states->count) =
+    *ARRAY_PUSH(states->marks, states->count) =
         (struct file_state){xstrdup(path), use, digest(path, use)};
 }
 
-const char *file_states_first_change(const struct file_states *file_states)
+const char *file_states_first_change(const struct file_states *states)
 {
-    for (size_t i = 0; i < file_states->count; i++) {
-        const struct file_state *file_state = &file_states->marks[i];
-        AUTO_FREE char *now = digest(file_state->path, file_state->use);
-        if (!text_equal(now, file_state->found))
-            return file_state->path;
+    for (size_t i = 0; i < states->count; i++) {
+        const struct file_state *state = &states->marks[i];
+        AUTO_FREE char *now = digest(state->path, state->use);
+        if (!text_equal(now, state->found))
+            return state->path;
     }
     return NULL;
 }
 
-void file_states_renew(struct file_states *file_states)
+void file_states_renew(struct file_states *states)
 {
-    for (size_t i = 0; i < file_states->count; i++) {
-        struct file_state *file_state = &file_states->marks[i];
-        string_replace(&file_state->found, digest(file_state->path, file_state->use));
+    for (size_t i = 0; i < states->count; i++) {
+        struct file_state *state = &states->marks[i];
+        string_replace(&state->found, digest(state->path, state->use));
     }
 }
 
-void file_states_release(struct file_states *file_states)
+void file_states_release(struct file_states *states)
 {
-    record_release(&file_states_type, file_states);
+    record_release(&file_states_type, states);
 }

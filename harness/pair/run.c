@@ -67,9 +67,9 @@ static void move_files(struct pair_runner *runner, const struct pair_run *run, s
     const char *fixed = pages_move(&paths, rng_derive(seed, "pages", run->spec.number));
     if (!fixed || notes_find(&trial->record->warnings, CODE_MEMORY_FIXED))
         return;
-    bool own;
+    bool own = false;
     AUTO_FREE char *name = NULL;
-    for (size_t side = 0; side < trial->side_count && (!side || !own); side++)
+    for (size_t side = 0; side < trial->side_count && !own; side++)
         string_replace(&name, trial_name_file(trial, side, fixed, &own));
     trial_warn(trial, NOTE(CODE_MEMORY_FIXED, "path", name));
 }

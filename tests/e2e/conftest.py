@@ -193,6 +193,8 @@ class Sandbox:
 
     def refusing(self, call):
         """A prefix under which the system call fails, as under a container's filter."""
+        if call == "ptrace":
+            self.env["ASAN_OPTIONS"] = "detect_leaks=0"  # the leak check needs it
         self.sh(f"cc -o refuse-{call} -DCALL=SYS_{call} {FIXTURES}/refuse.c")
         return [self.path / f"refuse-{call}"]
 

@@ -77,7 +77,6 @@ def test_a_build_that_downloads_is_never_reused(box):
 
 def test_a_build_that_could_not_be_traced_is_never_reused(box):
     box.suite()
-    box.env["ASAN_OPTIONS"] = "detect_leaks=0"
     box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.1; cat log >/dev/null; wait")
     assert (builds(box, prefix=box.refusing("ptrace")), builds(box), builds(box)) == (2, 2, 0)
 

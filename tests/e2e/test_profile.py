@@ -76,7 +76,9 @@ def test_sframe_gives_exact_stacks_without_frame_pointers_in_any_layout(box):
     assert 70 < sframe["exact"]["pct"] <= dwarf["whole_pct"]
     assert 0 < sframe["disk_bytes"] <= sframe["mapped_bytes"] < dwarf["mapped_bytes"]
     assert sframe["unwind_us"] > 0
-    assert sframe["heap_bytes"] == 0 < dwarf["heap_bytes"]
+    assert sframe["heap_bytes"] == 0
+    # ASan's allocator tells mallinfo() nothing.
+    assert (dwarf["heap_bytes"] > 0) == (box.binary.parent.name != "sanitized")
     assert "SFrame is walked in user space" in text
 
 

@@ -100,7 +100,6 @@ def test_where_tracing_is_refused_mappings_are_polled(box):
     box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.3; cat log >/dev/null; wait")
     # The leak checker needs ptrace too, and cannot be switched off inside a build.
     box.run("--pairs", "1", study="built")
-    box.env["ASAN_OPTIONS"] = "detect_leaks=0"
     report = box.run("--pairs", "1", prefix=box.refusing("ptrace"))
     assert primary(report)["proof"] == "proven"
     assert record(report)["sides"][0]["sampled"]

@@ -122,9 +122,9 @@ static void render_pooled(const struct study *study, const struct findings *find
     AUTO_FREE bool *copied = xcalloc(study->target_count, sizeof(bool));
     struct study other = *study;
     other.machine.cpu_model = "Other family 1 model 1";
-    AUTO(findings) prediction = findings_of(&other, findings->margin_pct);
-    const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied},
-                                       {"b", "b", other, prediction, true, copied}};
+    AUTO(findings) others = findings_of(&other, findings->margin_pct);
+    const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied, {0}},
+                                       {"b", "b", other, others, true, copied, {0}}};
     AUTO(replicates)
     replicates = replicates_of(sittings, COUNT_OF(sittings), &(struct recent_nights_list){0});
     AUTO(findings) pooled = pooled_findings(&replicates);
