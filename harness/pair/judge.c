@@ -8,12 +8,24 @@
 #include "harness/pair/reported.h"
 #include "harness/sandbox/mounts.h"
 
-/* Adds to @note which pair it is about. */
-static struct note *name_pair(struct note *note, const struct pair_spec *spec)
+/* What a note calls a pair. One is kept for every pair, so it is small. */
+struct pair_name {
+    const char *stage; /* of a pair that is no sample; may be NULL */
+    uint32_t number;
+    bool is_sample;
+};
+
+static struct pair_name name_of(const struct pair_run *run)
 {
-    if (spec->is_sample)
-        return note_with(note, "round", "%" PRIu64, spec->number);
-    return spec->stage ? note_with(note, "stage", "%s", spec->stage) : note;
+    return (struct pair_name){run->spec.stage, (uint32_t)run->spec.number, run->spec.is_sample};
+}
+
+/* Adds to @note which pair it is about. */
+static struct note *name_pair(struct note *note, struct pair_name name)
+{
+    if (name.is_sample)
+        return note_with(note, "round", "%" PRIu32, name.number);
+    return name.stage ? note_with(note, "stage", "%s", name.stage) : note;
 }
 
 static size_t count_of(const struct notes *notes, const struct note *note)
@@ -71,7 +83,7 @@ static bool check_work(const struct judge *judge, bool done, struct error *err)
                                  trial_side_name(trial, difference.side), "key",
                                  trial->sides->target->file ? "check_output" : NULL);
     note_replace(&trial->record->mismatch,
-                 note_because(name_pair(mismatch, &judge->compared[difference.pair]),
+                 note_because(name_pair(mismatch, judge->compared[difference.pair]),
                               describe_product(judge->setup, &difference)));
     return trial_check_proof(trial, err);
 }
@@ -91,7 +103,7 @@ static bool fail_side(const struct trial *trial, const struct pair_run *run, siz
                       const struct note *cause, struct error *err)
 {
     struct note *failure = NOTE(CODE_RUN_FAILED, "side", trial_side_name(trial, side));
-    return note_fail(err, note_because(name_pair(failure, &run->spec), note_copy(cause)));
+    return note_fail(err, note_because(name_pair(failure, name_of(run)), note_copy(cause)));
 }
 
 bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
@@ -108,7 +120,7 @@ bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
     }
     if (judge->setup->compares != COMPARE_NOTHING) {
         same_work_add(&judge->work, reply->outcomes, reply->count);
-        *ARRAY_PUSH(judge->compared, judge->compared_count) = run->spec;
+        *ARRAY_PUSH(judge->compared, judge->compared_count) = name_of(run);
         trial->record->results_compared |= same_work_has_results(&judge->work);
         if (!check_work(judge, false, err))
             return false;
@@ -118,7 +130,7 @@ bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
             return note_fail(err,
                              name_pair(NOTE(CODE_RESULT_UNREADABLE, "side",
                                             trial_side_name(trial, side), "message", err->text),
-                                       &run->spec));
+                                       name_of(run)));
     return true;
 }
 

@@ -10,7 +10,7 @@
 struct judge {
     const struct setup *setup;
     struct same_work work;
-    struct pair_spec *compared; /* the specs of the pairs in @work, by which a note names them */
+    struct pair_name *compared; /* one for each pair in @work */
     size_t compared_count;
 };
 
