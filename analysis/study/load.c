@@ -22,6 +22,17 @@ char *study_target_path(const char *dir, const char *target, const char *file)
     return xasprintf("%s/targets/%s/%s", dir, target, file);
 }
 
+bool study_load_recipe(json **recipe, const char *dir, const char *target, struct error *err)
+{
+    enum { MAX_RECIPE_MIB = 64 };
+    AUTO_FREE char *path = study_target_path(dir, target, RECIPE_FILE);
+    AUTO(strbuf) text = {0};
+    if (!path_is_file(path))
+        return !path_exists(path) || error_set(err, "%s is no file", path);
+    return file_read_limited(path, MAX_RECIPE_MIB, &text, err) &&
+           (json_parse(strbuf_text(&text), recipe, err) || error_context(err, "%s", path));
+}
+
 /* A study is only data. A link in it could show any file of the reader's, and a pipe would hang. */
 static bool check_plain(const char *path, struct error *err)
 {

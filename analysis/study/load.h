@@ -22,6 +22,9 @@ char *study_target_path(const char *dir, const char *target, const char *file);
 bool study_load(struct study *study, const char *dir, struct error *err);
 /* Like study_load(), but leaves out the profiles, which take most of the time. */
 bool study_load_samples(struct study *study, const char *dir, struct error *err);
+/* Reads the recipe that the study in @dir holds for @target. *@recipe starts NULL, and stays so if
+ * there is none or this fails. */
+bool study_load_recipe(json **recipe, const char *dir, const char *target, struct error *err);
 /* Adds the paths of the studies in @dirs. Fails unless each is a study or a folder of them. */
 bool studies_find(struct strlist *paths, const struct strlist *dirs, struct error *err);
 

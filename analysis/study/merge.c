@@ -33,12 +33,9 @@ static void merger_release(struct merger *merger)
 /* A study without recipes is taken to have asked for the defaults. */
 static char *asked_by(const struct target_record *target, const char *dir)
 {
-    AUTO_FREE char *path = study_target_path(dir, target->name, RECIPE_FILE);
-    AUTO(strbuf) text = {0};
     AUTO_JSON json *recipe = NULL;
     struct error absent; /* which leaves the recipe NULL */
-    if (path_is_file(path) && file_read_limited(path, RECORD_FILE_MIB, &text, &absent))
-        json_parse(strbuf_text(&text), &recipe, &absent);
+    study_load_recipe(&recipe, dir, target->name, &absent);
     const json *own = json_first(json_get(recipe, "targets"));
     return xasprintf("%s\n%s", text_or_unknown(json_as_string(json_get(own, "compiler"))),
                      text_or_unknown(target->later_root ? target->later_root

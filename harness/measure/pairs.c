@@ -212,9 +212,10 @@ static bool review_progress(struct measurer *measurer, size_t workload, struct e
     share_time(measurer);
     struct plan plan = session_plan(measurer->session);
     AUTO_FREE double *pair_s = xcalloc(measurer->count, sizeof(*pair_s));
+    size_t live = live_count(measurer->record);
     for (size_t i = 0; i < measurer->count; i++) {
         const struct workload_record *record = &measurer->record->workloads[i];
-        double sharers = (double)(live_count(measurer->record) * record->pairs_per_layout);
+        double sharers = (double)(live * record->pairs_per_layout);
         if (workload_is_live(record))
             pair_s[i] = measurer->workloads[i].runner.pair_s +
                         (record->single_layout ? 0 : measurer->layout_s / sharers);

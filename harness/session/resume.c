@@ -1,6 +1,5 @@
 #include "harness/session/resume.h"
 
-#include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/budgets.h"
@@ -31,12 +30,10 @@ static bool match_machine(const struct session *session, const char *dir, struct
 static bool reports_in_same_file(const char *dir, const struct target *target,
                                  const struct workload *workload)
 {
-    AUTO_FREE char *path = study_target_path(dir, target->name, RECIPE_FILE);
-    AUTO_FREE char *text = workload->report.name ? file_peek(path) : NULL;
     AUTO_FREE char *file = workload->report.file ? secrets_conceal(workload->report.file) : NULL;
     AUTO_JSON json *recipe = NULL;
     struct error unreadable;
-    if (!text || !json_parse(text, &recipe, &unreadable))
+    if (!workload->report.name || !study_load_recipe(&recipe, dir, target->name, &unreadable))
         return true;
     JSON_EACH (stored, json_get(json_first(json_get(recipe, "targets")), "workloads"))
         if (text_equal(json_as_string(json_get(stored, "name")), workload->name))

@@ -13,8 +13,6 @@
 #include "harness/suite/shipped.h"
 #include "harness/suite/unpack.h"
 
-enum { MAX_RECIPE_MIB = 64 };
-
 static bool is_wanted(const struct original *original, const struct target_record *target)
 {
     for (size_t w = 0; w < target->workload_count; w++)
@@ -28,16 +26,12 @@ static bool read_recipes(json *recipes, const struct original *original, struct 
 {
     for (size_t t = 0; t < original->study->target_count; t++) {
         const struct target_record *target = &original->study->targets[t];
-        AUTO_FREE char *path = study_target_path(original->dir, target->name, RECIPE_FILE);
-        AUTO(strbuf) text = {0};
         json *recipe = NULL;
-        if (!is_wanted(original, target) || !path_exists(path))
-            continue;
-        if (!file_read_limited(path, MAX_RECIPE_MIB, &text, err))
+        if (is_wanted(original, target) &&
+            !study_load_recipe(&recipe, original->dir, target->name, err))
             return false;
-        if (!json_parse(strbuf_text(&text), &recipe, err))
-            return error_context(err, "%s", path);
-        json_push(recipes, recipe);
+        if (recipe)
+            json_push(recipes, recipe);
     }
     return true;
 }

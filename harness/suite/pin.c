@@ -147,12 +147,9 @@ static bool has_ref(const json *target, const char *ref)
  * says. */
 static void follow_edited_refs(struct suite *suite, const char *dir, const char *name)
 {
-    AUTO_FREE char *path = study_target_path(dir, name, RECIPE_FILE);
-    AUTO_FREE char *text = file_peek(path);
     AUTO_JSON json *recipe = NULL;
     struct error none; /* without a recipe, no edit is known */
-    if (!text || !json_parse(text, &recipe, &none))
-        return;
+    study_load_recipe(&recipe, dir, name, &none);
     JSON_EACH (stored, json_get(recipe, "targets")) {
         size_t place = suite_find(suite, text_or_unknown(json_as_string(json_get(stored, "name"))));
         for (size_t i = 0; place != NOT_INDEXED && i < suite->targets[place].source_count; i++) {
