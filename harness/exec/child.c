@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,6 +143,15 @@ void child_note_traffic(struct child *child, pid_t pid)
         return;
     child->usage.bytes_read = strtoull(text + strlen("rchar:"), &rest, 10);
     child->usage.bytes_written = strtoull(rest + strlen("\nwchar:"), NULL, 10);
+}
+
+double child_usage_delay(const struct child_usage *usage, double unused_s)
+{
+    /* The runner also waits behind the run itself, which delays nothing. So its delay counts only
+     * as far as the run's own delay shows that other processes wanted the CPU. */
+    double delay_s = usage->delay_s + fmin(usage->runner_delay_s, usage->delay_s);
+    /* A run's tasks delay each other too, but only while the CPUs are all theirs. */
+    return fmax(0, fmin(delay_s, unused_s - usage->idle_s));
 }
 
 void child_account(struct child *child, pid_t pid, int status, const struct rusage *usage)

@@ -34,12 +34,18 @@ struct child_usage {
     double waited_cpu_s;  /* by rusage, so only of processes that were waited for */
     double watched_cpu_s; /* of all processes that its task_watch has seen end */
     double kernel_s;
-    double delay_s;      /* for which its threads waited for a CPU, summed */
-    double idle_s;       /* for which its CPUs were idle during the run; 0 if not measured */
-    double runner_cpu_s; /* that the runner used during the run */
+    double delay_s;        /* for which its threads waited for a CPU, summed */
+    double idle_s;         /* for which its CPUs were idle during the run; 0 if not measured */
+    double runner_cpu_s;   /* that the runner used during the run */
+    double runner_delay_s; /* for which the runner waited for a CPU during the run */
     long max_rss_kib, switches;
     uint64_t bytes_read, bytes_written; /* by the first process and those that it waited for */
 };
+
+/* Returns the time by which waiting for a CPU made a run longer. @unused_s is the time of its CPUs
+ * that the run did not use. The result includes the time for which other processes kept the runner
+ * from serving the run or from noticing its end. */
+double child_usage_delay(const struct child_usage *usage, double unused_s);
 
 /* The processes that outlive the first one. Moments are values of the child's @wall_s. */
 struct lingering {

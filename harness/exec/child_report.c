@@ -174,11 +174,9 @@ static double account_for_time(const struct child *child, struct outcome *outcom
     outcome->unwaited_s = child->watch || cpu_s > 1.05 * child->usage.waited_cpu_s
                               ? cpu_s - child->usage.waited_cpu_s
                               : 0;
-    /* Its own tasks delay each other too, but only while the CPUs are all theirs. */
     cpu_set_t cpus = cpus_allowed();
-    double lost_s = fmax(0, fmin(child->usage.delay_s,
-                                 CPU_COUNT(&cpus) * child->wall_s - cpu_s - child->usage.idle_s));
-    outcome->contended_s = fmax(0, lost_s - child->usage.runner_cpu_s);
+    double lost_s = child_usage_delay(&child->usage, CPU_COUNT(&cpus) * child->wall_s - cpu_s);
+    outcome->contended_s = fmax(0, fmin(lost_s, child->usage.delay_s) - child->usage.runner_cpu_s);
     outcome->delayed_s = lost_s + fmax(0, counted_s - cpu_s);
     return cpu_s;
 }

@@ -86,12 +86,14 @@ static bool run_held(struct running_job *run, size_t first, size_t count, struct
             return false;
     bool minds_idling = children->watch || job->client_count || CPU_COUNT(&run->cpus) > 1;
     double idle_s = minds_idling ? cpus_idle_seconds(&run->cpus) : 0,
-           own_s = process_cpu_seconds(getpid());
+           own_s = process_cpu_seconds(getpid()), own_delay_s = process_delay_seconds(getpid());
     bool wanted = turns_run(children, run->socket);
     own_s = process_cpu_seconds(getpid()) - own_s;
+    own_delay_s = process_delay_seconds(getpid()) - own_delay_s;
     idle_s = minds_idling ? cpus_idle_seconds(&run->cpus) - idle_s : 0;
     for (size_t i = 0; i < count; i++) {
         children[i].usage.runner_cpu_s = own_s / (double)count;
+        children[i].usage.runner_delay_s = own_delay_s / (double)count;
         children[i].usage.idle_s = idle_s / (double)count;
         turns_end(&children[i]);
         strlist_sort(&children[i].outcome->mapped);

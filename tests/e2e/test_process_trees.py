@@ -121,9 +121,9 @@ def test_fixed_work_may_look_at_the_clock(box):
     assert_proven(report)
 
 
-@pytest.mark.parametrize("body", ["plain(40);", "pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0);"], ids=["process", "thread"])
+@pytest.mark.parametrize("body", ["plain(120);", "pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0);"], ids=["process", "thread"])
 def test_a_shared_cpu_is_no_waiting(box, body):
-    package(box, body, "void *work(void *unused) { plain(40); return unused; }")
+    package(box, body, "void *work(void *unused) { plain(120); return unused; }")
     box.workload("./prog", BUILD)
     cpu = box.sh("taskset -pc $$").split()[-1].replace(",", "-").split("-")[0]
     with subprocess.Popen(["taskset", "-c", cpu, "sh", "-c", "while :; do :; done"]) as rival:
