@@ -5,7 +5,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/processor.h"
 
-static const double default_worst_budget_pct = 5;
+static const double default_worst_budget_pct = 5, default_max_slowdown_pct = 2;
 static const double default_zone_pct = 0.5, max_default_zone_share = 0.25;
 
 const char *const combine_names[] = {"worst", "mean", "weights", NULL};
@@ -35,6 +35,7 @@ const struct record_type policy_type = RECORD_TYPE(policy,
     FIELD_LIST(policy, weights, weight_count, &weight_type),
     FIELD_LIST(policy, exceptions, exception_count, &exception_type),
     FIELD(policy, opted_out, STRINGS),
+    FIELD(policy, max_slowdown_pct, NUMBER),
     FIELD(policy, min_step_pct, NUMBER),
     FIELD(policy, max_age_s, NUMBER),
     FIELD_LIST(policy, acknowledgements, acknowledgement_count, &acknowledgement_type));
@@ -78,6 +79,11 @@ double policy_zone(const struct policy *policy, bool until_decided)
         least_pct = fmin(least_pct, own->worst_budget_pct > 0 ? own->worst_budget_pct : INFINITY);
     }
     return until_decided ? fmin(default_zone_pct, max_default_zone_share * least_pct) : 0;
+}
+
+double policy_max_slowdown(const struct policy *policy)
+{
+    return policy->max_slowdown_pct > 0 ? policy->max_slowdown_pct : default_max_slowdown_pct;
 }
 
 const char *policy_acknowledges(const struct policy *policy, const char *target,

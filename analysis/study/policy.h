@@ -43,6 +43,7 @@ struct policy {
     struct exception *exceptions;
     size_t exception_count;
     struct strlist opted_out; /* the packages that are built without frame pointers today */
+    double max_slowdown_pct;  /* what one change may cost under `fpab check`; 0: the default */
     double min_step_pct;      /* the smallest change that a history reports */
     double max_age_s;         /* how old the newest study of a history may be; NaN: not set */
     struct acknowledgement *acknowledgements;
@@ -64,6 +65,8 @@ enum combine policy_combine(const struct policy *policy, const char *arch);
 /* The policy's @zone_pct if that is set. Otherwise 0, unless the study was measured @until_decided.
  * Then it is 0.5 points, or a quarter of the smallest budget if that is less. */
 double policy_zone(const struct policy *policy, bool until_decided);
+/* The policy's @max_slowdown_pct, or its default. */
+double policy_max_slowdown(const struct policy *policy);
 /* The reason of the first acknowledgement that matches the workload and had not expired on the day
  * of @started, which is a study's start time. NULL if there is none. */
 const char *policy_acknowledges(const struct policy *policy, const char *target,

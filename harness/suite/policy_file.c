@@ -162,6 +162,9 @@ static const struct key policy_keys[] = {
     {"opted_out", read_names, offsetof(struct policy, opted_out), NULL,
      "the packages that opt out now. 'decide' says which could come back, and 'audit --gate' fails "
      "on any other"},
+    {"max_slowdown", value_percent, offsetof(struct policy, max_slowdown_pct), NULL,
+     "what one change may add to a workload's time, or to the cost of its frame pointers, for "
+     "'fpab check' (default 2%)"},
     {"min_step", value_percent, offsetof(struct policy, min_step_pct), NULL,
      "the least change that counts in a history (default 0.5%)"},
     {"max_age", read_age, offsetof(struct policy, max_age_s), NULL,
