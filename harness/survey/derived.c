@@ -1,70 +1,10 @@
 #include "harness/survey/derived.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "harness/files/redact.h"
-#include "harness/process/env.h"
-#include "harness/suite/yaml.h"
-
-/* The suite goes with the study, so it must hold no secret, and not name its author's home. */
-static void write_key(struct strbuf *out, const char *prefix, const char *value)
-{
-    AUTO_FREE char *public = secrets_conceal(value);
-    yaml_write_key(out, prefix, public);
-}
-
-/* A tilde that the user's shell did not expand must stay a literal one. */
-static char *shell_word(const char *word)
-{
-    AUTO_FREE char *public = redact_home(word);
-    if (*public != '~')
-        return text_shell_word(word);
-    AUTO_FREE char *rest = public[1] ? text_shell_word(public + 1) : xstrdup("");
-    return xasprintf("%s%s", *word == '~' ? "'~'" : "\"$HOME\"", rest);
-}
-
-/* A word tells where a value ends, which its quoted text no longer does. */
-static void learn_secrets(const struct strlist *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
-        AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-        if (word[strlen(name)] && text_fits("+([A-Z0-9_])", name) && words->count > 1 &&
-            !(i && text_fits("-*c", words->items[i - 1])))
-            secrets_learn_variable(name, word + strlen(name) + 1);
-    }
-}
-
-char *derived_command(const struct strlist *words)
-{
-    learn_secrets(words);
-    AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
-    if (words->count == 1 && !program) {
-        secrets_learn(words->items[0]);
-        return text_chomp(xstrdup(words->items[0]));
-    }
-    struct strbuf out = {0};
-    if (!program && strchr(words->items[0], '='))
-        strbuf_puts(&out, "env ");
-    for (size_t i = 0; i < words->count; i++) {
-        AUTO_FREE char *quoted = shell_word(words->items[i]);
-        strbuf_printf(&out, "%s%s", i ? " " : "", quoted);
-    }
-    secrets_learn(strbuf_text(&out));
-    return strbuf_take(&out);
-}
-
-char *derived_run_line(const char *command)
-{
-    struct strbuf out = {0};
-    write_key(&out, "        run:", command);
-    return strbuf_take(&out);
-}
 
 static void add_package(struct strbuf *out, const struct package_share *share,
                         const struct distro *distro, bool pinned)
@@ -72,14 +12,14 @@ static void add_package(struct strbuf *out, const struct package_share *share,
     AUTO_FREE char *exact =
         xasprintf("%s%c%s", share->name, distro->version_separator, share->version);
     if (distro->has_package_key) {
-        write_key(out, "  - package:", pinned ? exact : share->name);
+        derived_write_key(out, "  - package:", pinned ? exact : share->name);
         return;
     }
     AUTO_FREE char *prefix = xasprintf("      - %s:", source_kind_names[distro->source_kind]);
-    write_key(out, "  - name:", share->name);
+    derived_write_key(out, "  - name:", share->name);
     strbuf_puts(out, "    source:\n");
-    write_key(out, prefix, exact);
-    write_key(out, prefix, share->name);
+    derived_write_key(out, prefix, exact);
+    derived_write_key(out, prefix, share->name);
     strbuf_printf(out, "    packaging: %s\n    installed: true\n",
                   packaging_names[distro->packaging]);
 }
@@ -88,7 +28,7 @@ static void add_list(struct strbuf *out, const char *key, const struct strlist *
 {
     AUTO_FREE char *joined = strlist_join(names, " ");
     if (names->count)
-        write_key(out, key, joined);
+        derived_write_key(out, key, joined);
 }
 
 /* Leaves out libraries: they come with the programs, and their packages' names change often. */
@@ -101,32 +41,6 @@ static struct strlist find_needs(const struct survey *survey, const struct owner
             strlist_add_unique(&needs, owners->items[i].binary);
     strlist_sort(&needs);
     return needs;
-}
-
-static void add_workload(struct strbuf *out, const struct survey *survey)
-{
-    AUTO_FREE char *run = derived_run_line(survey->command);
-    strbuf_printf(out, "    workloads:\n      - name: command\n%s", run);
-    AUTO_FREE char *input = survey->input ? redact_home(survey->input) : NULL;
-    if (input && *input == '~')
-        string_replace(&input, xasprintf("$HOME%s", input + 1));
-    if (input)
-        write_key(out, "        stdin:", input);
-    const char *heading = "        env:\n";
-    for (char **variable = environ; *variable; variable++) {
-        if (!text_fits("@(LANG|LC_+([A-Z]))=?*", *variable))
-            continue;
-        AUTO_FREE char *prefix =
-            xasprintf("%s          %.*s:", heading, (int)strcspn(*variable, "="), *variable);
-        write_key(out, prefix, strchr(*variable, '=') + 1);
-        heading = "";
-    }
-    if (survey->timeout_s != DEFAULT_TIMEOUT_S)
-        strbuf_printf(out, "        timeout: %g\n", survey->timeout_s);
-    if (survey->status)
-        strbuf_printf(out, "        status: %u\n", (unsigned)survey->status);
-    if (survey->output_varies)
-        strbuf_puts(out, "        check_output: false\n");
 }
 
 void derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
@@ -143,10 +57,10 @@ void derived_write(struct strbuf *out, const struct choice *choice, const struct
     add_list(out, "    uses:", &libraries);
     add_list(out, "    needs:", &needs);
     AUTO_FREE char *workdir = redact_home(survey->workdir);
-    write_key(out, "    workdir:", workdir);
+    derived_write_key(out, "    workdir:", workdir);
     if (survey->network)
         strbuf_puts(out, "    network: true\n");
-    add_workload(out, survey);
+    derived_add_workload(out, survey);
     for (size_t i = 1; i < choice->count; i++)
         if (choice->shares[i].action == REBUILD)
             add_package(out, &choice->shares[i], owners->distro, !other_release);
