@@ -136,7 +136,6 @@ static bool needs_suite(const struct plan *plan)
     return false;
 }
 
-/* The @decision is to keep or to opt out. */
 static void add_ticket(struct sections *sections, const struct decision *decision,
                        const struct decisions *decisions)
 {
@@ -156,33 +155,33 @@ static void add_ticket(struct sections *sections, const struct decision *decisio
     sections_code(sections, "%s", command);
 }
 
-static void add_package(struct sections *sections, const struct decision *decision,
-                        const struct decisions *decisions, const struct packaging_advice *distro)
+char *ticket_text(const struct decision *decision, const struct ticket_context *context)
 {
-    bool comes_back = distro->on_by_default && decision->kind == DECISION_KEEP;
-    sections_heading(sections, "%s: %s this %s%s.%s", decision->target->label,
-                     comes_back ? "remove" : "add", distro->place,
-                     decisions->findings->overall_count > 1 ? ", for that architecture alone" : "",
-                     !comes_back           ? distro->also
-                     : decision->opted_out ? ""
-                                           : " It is there only if the package has opted out.");
-    sections_code(sections, "%s", distro->lines);
-    add_ticket(sections, decision, decisions);
+    AUTO(sections) sections = {0};
+    sections_say(&sections, "%s: %s", decision->target->label, decision_names[decision->kind]);
+    if (context->distro && decision->kind != DECISION_UNDECIDED) {
+        const struct packaging_advice *distro =
+            &advice_by_distro[text_index(context->distro, ticket_distro_names)];
+        sections_caption(&sections, "To turn frame pointers %s, add this %s.%s",
+                         distro->on_by_default ? "off" : "on", distro->place, distro->also);
+        sections_code(&sections, "%s", distro->lines);
+    }
+    if (decision->worst && decision->processor_count)
+        add_ticket(&sections, decision, context->decisions);
+    struct strbuf out = {0};
+    sections_text(&out, &sections, 80);
+    return strbuf_take(&out);
 }
 
-void tickets_text(struct strbuf *out, const struct decisions *decisions, size_t index, size_t width)
+char *ticket_command(const struct ticket_context *context)
 {
-    const struct packaging_advice *distro = &advice_by_distro[index];
-    AUTO(sections) sections = {0};
-    for (size_t i = 0; i < decisions->count; i++) {
-        const struct decision *decision = &decisions->items[i];
-        if (distro->on_by_default ? decision->grounds_gone ||
-                                        (decision->kind == DECISION_OPT_OUT && !decision->opted_out)
-                                  : decision->kind == DECISION_KEEP)
-            add_package(&sections, decision, decisions, distro);
-    }
-    sections_say(&sections,
-                 "Frame pointers are %s by default there, so %s packaging needs a change.",
-                 distro->on_by_default ? "on" : "off", sections.count ? "no other" : "no");
-    sections_text(out, &sections, width);
+    AUTO(strlist) words = {0};
+    STRLIST_ADD(&words, "fpab", "decide");
+    strlist_extend(&words, context->dirs);
+    if (context->policy_file)
+        STRLIST_ADD(&words, "--policy", context->policy_file);
+    strlist_add(&words, "--ticket");
+    for (size_t i = 0; i < words.count; i++)
+        string_replace(&words.items[i], text_shell_word(words.items[i]));
+    return strlist_join(&words, " ");
 }

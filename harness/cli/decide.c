@@ -7,6 +7,7 @@
 struct decide_settings {
     const char *policy;
     const char *distro;
+    bool ticket;
     struct strlist audits;
 };
 
@@ -14,8 +15,6 @@ static bool run(struct invocation *call, struct error *err)
 {
     const struct decide_settings *settings = call->settings;
     const struct strlist *dirs = &call->operands;
-    if (settings->distro && call->format == FORMAT_JSON)
-        return error_set(err, "--distro gives text (remove --format)");
     int distro = -1;
     AUTO(policy) policy = POLICY_INIT;
     AUTO(evidence) evidence = {0};
@@ -34,12 +33,17 @@ static bool run(struct invocation *call, struct error *err)
     const char *dir = evidence.count == 1 ? evidence.sittings->dir
                       : dirs->count == 1  ? dirs->items[0]
                                           : NULL;
+    const struct ticket_context tickets = {&decisions, dirs, evidence.sittings->dir,
+                                           settings->policy, settings->distro};
     if (call->format == FORMAT_JSON)
         decision_output_json(&call->out, &decisions, &audits, dir);
     else
         decision_output_text(&call->out, &decisions, &audits, dir, terminal_width());
-    if (distro >= 0)
-        tickets_text(&call->out, &decisions, (size_t)distro, terminal_width());
+    bool wanted = call->format != FORMAT_JSON && (settings->ticket || settings->distro);
+    for (size_t i = 0; wanted && i < decisions.count; i++) {
+        AUTO_FREE char *ticket = ticket_text(&decisions.items[i], &tickets);
+        strbuf_printf(&call->out, "\n%s", ticket);
+    }
     return true;
 }
 
@@ -51,6 +55,7 @@ static const struct option options[] = {
      "and 5% a workload on the worst processor)"},
     {"audit", 0, OPTION_LIST, AT(audits), "FILES",
      "the JSON of 'fpab audit', live, at rest or both: adds what each opt-out does to others"},
+    {"ticket", 0, OPTION_FLAG, AT(ticket), NULL, "print each decision's text for a bug tracker"},
     {"distro", 0, OPTION_TEXT, AT(distro), "NAME",
      "add the packaging lines for fedora, ubuntu, debian, arch or nix"},
     {"format", 0, OPTION_FORMAT, 0, "FORMAT", "text (default) or json"},
