@@ -5,7 +5,7 @@
 #include "analysis/findings/caveats.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/render/csv.h"
-#include "analysis/render/markup.h"
+#include "analysis/render/junit.h"
 #include "analysis/report/report.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
@@ -112,14 +112,14 @@ void report_samples(struct strbuf *out, const struct findings *findings,
     write_each_result(out, findings, add_samples);
 }
 
-static void add_case(struct strbuf *out, const struct workload_findings *workload, size_t side,
+static void add_case(struct junit *junit, const struct workload_findings *workload, size_t side,
                      const struct findings *findings)
 {
     const struct comparison *row = findings_primary(workload, side);
     const struct figure *figure = &row->figure;
-    static const char *const elements[] = {[VERDICT_INCONCLUSIVE] = "skipped",
-                                           [VERDICT_SLOWER] = "failure",
-                                           [VERDICT_INVALID] = "error"};
+    static const enum junit_outcome outcomes[] = {[VERDICT_INCONCLUSIVE] = JUNIT_SKIPPED,
+                                                  [VERDICT_SLOWER] = JUNIT_FAILED,
+                                                  [VERDICT_INVALID] = JUNIT_ERROR};
     AUTO_FREE char *message =
         figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
                                   verdict_names[figure->verdict], figure->interval.change_pct,
@@ -137,34 +137,22 @@ static void add_case(struct strbuf *out, const struct workload_findings *workloa
                                            message, row->scope.processor_count,
                                            format_range(row->scope.prediction).text));
     AUTO_FREE char *package = findings_name(findings, workload->target->name, workload->arch);
-    markup(out, "<testcase classname=\"%s\" name=\"%s (%s against %s)\" time=\"%.3f\">", package,
-           workload->record->name, findings_label(findings, side), findings_label(findings, 0),
-           workload->record->series.spent_s);
-    if (elements[figure->verdict])
-        markup(out,
-               figure->verdict == VERDICT_INCONCLUSIVE ? "<%s message=\"%s\"/>"
-                                                       : "<%s message=\"%s\" type=\"%s\"/>",
-               elements[figure->verdict], message, verdict_names[figure->verdict]);
-    markup(out, "<system-out>%s</system-out></testcase>\n", message);
+    AUTO_FREE char *name = xasprintf("%s (%s against %s)", workload->record->name,
+                                     findings_label(findings, side), findings_label(findings, 0));
+    junit_add(junit, &(struct junit_case){package, name, workload->record->series.spent_s,
+                                          outcomes[figure->verdict], verdict_names[figure->verdict],
+                                          message});
 }
 
 void report_junit(struct strbuf *out, const struct findings *findings,
                   const struct report_options *options)
 {
     (void)options;
-    size_t tally[VERDICT_INVALID + 1] = {0}, tests = 0;
-    AUTO(strbuf) cases = {0};
+    AUTO(junit) junit = {0};
     for (size_t side = 1; side < findings->side_count; side++)
-        for (size_t w = 0; w < findings->workload_count; w++, tests++) {
-            tally[findings_primary(&findings->workloads[w], side)->figure.verdict]++;
-            add_case(&cases, &findings->workloads[w], side, findings);
-        }
-    strbuf_printf(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite "
-                  "name=\"fpab\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
-                  "skipped=\"%zu\">\n%s</testsuite>\n</testsuites>\n",
-                  tests, tally[VERDICT_SLOWER], tally[VERDICT_INVALID], tally[VERDICT_INCONCLUSIVE],
-                  strbuf_text(&cases));
+        for (size_t w = 0; w < findings->workload_count; w++)
+            add_case(&junit, &findings->workloads[w], side, findings);
+    junit_render(&junit, out, "fpab");
 }
 
 static json *measure_json(const struct interval *interval)
