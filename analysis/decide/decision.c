@@ -216,6 +216,17 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
     }
 }
 
+static void set_deciding(struct decision *decision)
+{
+    bool by_worst = decision->kind != DECISION_KEEP && decision->overall_kind != decision->kind;
+    struct deciding_figure *own = &decision->deciding;
+    own->workload = by_worst ? decision->worst : NULL;
+    own->interval = by_worst ? decision->worst_interval : decision->overall;
+    own->budget_pct = by_worst ? decision->terms.worst_budget_pct : decision->terms.budget_pct;
+    own->in_zone = budget_decide(own->interval, own->budget_pct, 0) != decision->kind;
+    own->scaled_high_pct = own->interval.high_pct;
+}
+
 /* A processor with only some of the workloads can show a cost, but not that there is none. It is
  * no objection if those are within budget, and the mean would be with the others' usual figures. */
 static void judge_part(struct decision *decision, const struct question *question,
@@ -253,6 +264,7 @@ static void judge(struct decision *decision, const struct question *question,
         return;
     decision->kind = budget_tests_decide(&tests);
     decision->reason = reasons[decision->kind];
+    set_deciding(decision);
     const struct side_facts *side = &question->findings->study->plan.sides[question->side];
     if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
         side->library_frames == FRAMES_ON)
@@ -271,14 +283,17 @@ struct decision decision_of(const struct question *question)
     const struct target_findings *target = question->target;
     const struct policy *policy = question->view.policy;
     const struct mean *mean = &target->means[question->side];
-    struct decision decision = {.target = target,
-                                .processor = question->view.processor,
-                                .terms = policy_for(policy, target->record->name),
-                                .opted_out = strlist_has(&policy->opted_out, target->record->name),
-                                .mean = mean->parts ? mean : NULL,
-                                .confidence_pct = NAN,
-                                .overall = NO_INTERVAL,
-                                .worst_interval = NO_INTERVAL};
+    struct decision decision = {
+        .target = target,
+        .processor = question->view.processor,
+        .terms = policy_for(policy, target->record->name),
+        .opted_out = strlist_has(&policy->opted_out, target->record->name),
+        .mean = mean->parts ? mean : NULL,
+        .confidence_pct = NAN,
+        .overall = NO_INTERVAL,
+        .worst_interval = NO_INTERVAL,
+        .deciding = {
+            .interval = NO_INTERVAL, .rebuilt_pct = NAN, .scale = 1, .scaled_high_pct = NAN}};
     AUTO_FREE struct processor_figure *workloads =
         xcalloc(target->workload_count, sizeof(*workloads));
     struct viewed viewed = view_package(question, workloads);

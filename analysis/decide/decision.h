@@ -26,6 +26,19 @@ double combined_weight(const struct processor_view *view, const char *processor)
 /* What would settle a package that is undecided. */
 enum remedy { REMEDY_NONE, REMEDY_PAIRS, REMEDY_MACHINE };
 
+/* The figure that a decision goes by. For an opt-out it is one that is over its budget, and for an
+ * undecided package one that is not shown to be within it. The mean comes before any workload, so
+ * it is also the figure of a package that is kept, unless only a workload needed the zone. */
+struct deciding_figure {
+    const struct workload_findings *workload; /* NULL for the package's mean */
+    struct interval interval;                 /* as measured; NaN if there is no figure */
+    double budget_pct;                        /* that it is held against */
+    bool in_zone;                             /* without the zone, the package would be undecided */
+    double rebuilt_pct;     /* the share of its time that is in rebuilt code; NaN if unknown */
+    double scale;           /* 1, or more if under half of the time is in rebuilt code */
+    double scaled_high_pct; /* the upper bound after scaling, on which keeping is judged */
+};
+
 /* It points into the findings and the policy. */
 struct decision {
     const struct target_findings *target;
@@ -43,6 +56,7 @@ struct decision {
     struct interval worst_interval;
     enum decision_kind overall_kind; /* what each of those intervals would decide by itself */
     enum decision_kind worst_kind;
+    struct deciding_figure deciding;
     /* Only some workloads were measured on this processor, and those are within budget.
      * decisions_of() then leaves the processor out of the package's @processors. */
     bool raises_no_objection;

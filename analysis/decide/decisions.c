@@ -284,6 +284,15 @@ const struct decision *decision_on(const struct decision *whole, const char *pro
     return NULL;
 }
 
+struct strlist decision_over_budget_on(const struct decision *whole)
+{
+    struct strlist names = {0};
+    for (size_t i = 0; i < whole->processor_count; i++)
+        if (whole->processors[i].kind == DECISION_OPT_OUT)
+            strlist_add(&names, whole->processors[i].processor);
+    return names;
+}
+
 void decisions_release(struct decisions *decisions)
 {
     for (size_t i = 0; i < decisions->count; i++)

@@ -22,4 +22,7 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
 struct decision *decisions_ranked(const struct decisions *decisions);
 /* The decision on one @processor within that of a @whole package, or NULL. */
 const struct decision *decision_on(const struct decision *whole, const char *processor);
+/* The names of the processors on which a @whole package is over budget, whatever it is on all
+ * together. The caller releases the list. */
+struct strlist decision_over_budget_on(const struct decision *whole);
 void decisions_release(struct decisions *decisions);

@@ -278,6 +278,7 @@
 #define CODE_WITHIN_BUDGET "within-budget"
 #define CODE_OVER_BUDGET "over-budget"
 #define CODE_NEAR_BUDGET "near-budget"
+#define CODE_OVER_BUDGET_SCALED "over-budget-scaled"
 #define CODE_TOO_FEW_PAIRS "too-few-pairs"
 #define CODE_FAILED "failed"
 #define CODE_INVALID "invalid"

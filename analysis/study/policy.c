@@ -8,7 +8,7 @@
 static const double default_worst_budget_pct = 5, default_max_slowdown_pct = 2;
 static const double default_zone_pct = 0.5, max_default_zone_share = 0.25;
 
-const char *const combine_names[] = {"worst", "mean", "weights", NULL};
+const char *const combine_names[] = {"worst", "mean", "weights", "average", NULL};
 
 /* clang-format off */
 static const struct record_type weight_type = RECORD_TYPE(weight,

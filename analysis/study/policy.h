@@ -22,8 +22,9 @@ struct acknowledgement {
 
 /* How a package is decided from several processors. COMBINE_WORST takes the worst of their
  * decisions. COMBINE_MEAN judges the mean of their figures with equal weights, and COMBINE_WEIGHTS
- * the mean with the policy's @weights. */
-enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS };
+ * the mean with the policy's @weights. COMBINE_AVERAGE has equal weights too, but holds only for
+ * the measured processors, so that their differences are no error. */
+enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS, COMBINE_AVERAGE };
 extern const char *const combine_names[];
 
 /* One processor's weight in a fleet: the machines on which the distribution expects to run. */

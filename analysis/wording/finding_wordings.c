@@ -160,6 +160,9 @@ const struct wording obstacle_wordings[] = {
     {CODE_PROCESSOR_MISSING, "a processor of the policy's fleet has not been measured"},
     {CODE_LITTLE_REBUILT, "too little of a workload's time is in rebuilt code for a cost to show "
                           "('fpab report' says what holds it)"},
+    {CODE_OVER_BUDGET_SCALED,
+     "it is within budget as measured, but would be over if half of the time were in rebuilt code. "
+     "More pairs cannot settle that: it takes a workload that spends more time in the package"},
     {CODE_TOTAL_DIFFERS,
      "a workload's total differs from its typical run ('fpab report' gives both)"},
     {CODE_HIDDEN_BY_WAITING, "a workload's waiting can hide a cost: set its 'metric' to cpu_time"},
