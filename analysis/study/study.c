@@ -319,7 +319,8 @@ char *target_describe_sources(const struct target_record *target)
         const struct source_record *source = i ? &target->uses[i - 1].source : &target->source;
         strbuf_printf(&text, "%s%s%s", i ? ", " : "", i ? target->uses[i - 1].name : "",
                       i ? " " : "");
-        strbuf_printf(&text, "%.24s%s%.8s", source->version ? source->version : "",
+        /* A bare hash of the files would be taken for a commit. */
+        strbuf_printf(&text, "%.24s%ssha256:%.8s", source->version ? source->version : "",
                       source->version ? " " : "", text_or_unknown(source->sha256));
     }
     return strbuf_take(&text);

@@ -8,6 +8,7 @@
 #include "harness/distro/distro.h"
 #include "harness/distro/packaging.h"
 #include "harness/sides/packages.h"
+#include "harness/source/git.h"
 #include "harness/suite/yaml.h"
 
 #define MAKE "make -j\"$JOBS\""
@@ -19,6 +20,7 @@ struct init_package {
     const char *tree;         /* the unpacked source */
     enum packaging packaging; /* the packaging that was found in @tree */
     bool can_have_roots;
+    const struct git_checkout *checkout; /* NULL unless the source is a git repository */
 };
 
 /* The first that matches wins: projects keep a Makefile beside what generates or replaces it. */
@@ -46,12 +48,13 @@ static const struct build_system {
     {NULL, NULL, "$CC -o PROGRAM *.c", NULL, "."},
 };
 
-static const struct build_system *detect(const char *tree)
+/* In a @checkout, only committed files count: a generated 'configure' will not be in the build. */
+static const struct build_system *detect(const char *tree, const struct git_checkout *checkout)
 {
     const struct build_system *system = systems;
     for (; system->marker; system++) {
         AUTO_FREE char *marker = path_join(tree, system->marker);
-        if (path_is_file(marker))
+        if (checkout ? strlist_has(&checkout->committed, system->marker) : path_is_file(marker))
             break;
     }
     return system;
@@ -66,11 +69,18 @@ static void add_source(struct strbuf *out, const struct init_package *package)
     if (package->source.kind == SOURCE_PATH)
         strbuf_puts(
             out, "      # It must be free of old objects, or they will not be compiled again.\n");
+    if (package->checkout)
+        strbuf_puts(out, "      # The commit that is checked out is built. To build the files as "
+                         "they are, write 'path' for 'git'.\n");
 }
 
-static void add_script(struct strbuf *out, const struct build_system *system)
+/* The build system is in the source's @folder, which is empty or ends in a slash. */
+static void add_script(struct strbuf *out, const struct build_system *system, const char *folder)
 {
-    AUTO_FREE char *script = text_replace(system->script, "\n", "\n      ");
+    AUTO_FREE char *quoted = text_shell_word(folder);
+    AUTO_FREE char *lines =
+        *folder ? xasprintf("cd -- %s\n%s", quoted, system->script) : xstrdup(system->script);
+    AUTO_FREE char *script = text_replace(lines, "\n", "\n      ");
     strbuf_printf(out, "    # System packages that the build needs.\n    %sneeds: [%s]\n",
                   system->needs ? "" : "# ", system->needs ? system->needs : "zlib1g-dev");
     strbuf_printf(out, "    # %s\n    build: |\n      %s\n",
@@ -127,7 +137,9 @@ static const char *suite_text(struct strbuf *out, const struct init_package *pac
                               const char *run)
 {
     static const char *const names[] = {NULL, "Debian's packaging", "an RPM spec", "a PKGBUILD"};
-    const struct build_system *system = detect(package->tree);
+    const struct build_system *system = detect(package->tree, package->checkout);
+    const char *folder = package->checkout ? package->checkout->prefix : "";
+    AUTO_FREE char *shown = text_printable(folder);
     enum packaging packaging = package->packaging == PACKAGING_DEBIAN || !system->name
                                    ? package->packaging
                                    : PACKAGING_NONE;
@@ -136,7 +148,7 @@ static const char *suite_text(struct strbuf *out, const struct init_package *pac
         add_packaging(out, package, packaging);
     } else {
         add_source(out, package);
-        add_script(out, system);
+        add_script(out, system, folder);
     }
     strbuf_printf(
         out,
@@ -145,10 +157,10 @@ static const char *suite_text(struct strbuf *out, const struct init_package *pac
         "        # Makes the input, once in each copy. $SUITE is this file's folder.\n"
         "        # setup: cp $SUITE/sample input\n"
         "        # It should take 0.05 to 2 s and do the same work every time, as in: "
-        "%s%sPROGRAM input\n"
+        "%s%s%sPROGRAM input\n"
         "        run:%s\n"
         "        # check_output: false   # if the variants may print or write different things\n",
-        packaging ? "" : system->programs, packaging ? "" : "/", run);
+        shown, packaging ? "" : system->programs, packaging ? "" : "/", run);
     return packaging ? names[packaging] : system->name;
 }
 
@@ -158,6 +170,13 @@ static char *as_seen_from(const char *file, const char *absolute)
     AUTO_FREE char *dir = path_dir(file);
     AUTO_FREE char *base = realpath(dir, NULL);
     const char *below = base ? path_below(absolute, base) : NULL;
+    const char *above = base && !text_equal(base, absolute) ? path_below(base, absolute) : NULL;
+    if (above) {
+        struct strbuf up = {0};
+        for (strbuf_puts(&up, ".."); (above = strchr(above, '/')); above++)
+            strbuf_puts(&up, "/..");
+        return strbuf_take(&up);
+    }
     return text_equal(base, absolute)
                ? xstrdup(".")
                : xasprintf("%s%s", below ? "./" : "", below ? below : absolute);
@@ -204,9 +223,23 @@ static bool write_suite(struct strbuf *out, const struct init_package *package, 
         strbuf_puts(out, "A dry run found nothing missing.\n");
     else
         strbuf_printf(out, "A dry run found that it cannot be built yet: %s\n", printable);
+    AUTO_FREE char *word = text_shell_word(file);
     strbuf_printf(out, "Fill in %s, then: fpab run %s\n",
-                  system ? "its 'run'" : "its 'build' and 'run'", file);
+                  system ? "its 'run'" : "its 'build' and 'run'", word);
+    if (package->checkout)
+        strbuf_printf(out,
+                      "To check the last commit against its parent: fpab check %s --base HEAD~1\n",
+                      word);
     return file_commit(file, suite.data, err);
+}
+
+/* Whether the commit that is checked out holds what builds @tree. A distribution's packaging must
+ * be at the top of its source. */
+static bool is_committed(struct git_checkout *checkout, const char *tree)
+{
+    return git_checkout_read(checkout, tree) &&
+           (detect(tree, checkout)->name || !detect(tree, NULL)->name) &&
+           (!*checkout->prefix || !packaging_detect(tree));
 }
 
 static bool run(struct invocation *call, struct error *err)
@@ -223,15 +256,24 @@ static bool run(struct invocation *call, struct error *err)
     AUTO_FREE char *file = output ? xstrdup(output) : xasprintf("%s.yaml", name);
     if (path_exists(file))
         return error_set(err, "%s exists already: choose another name with -o", file);
-    AUTO_FREE char *location =
-        debian_name ? xstrdup(debian_name) : as_seen_from(file, fetched.tree);
-    struct source source = {.kind = debian_name ? SOURCE_DEBIAN : SOURCE_PATH,
+    AUTO(git_checkout) checkout = {0};
+    bool in_git = !debian_name && is_committed(&checkout, fetched.tree);
+    AUTO_FREE char *location = debian_name
+                                   ? xstrdup(debian_name)
+                                   : as_seen_from(file, in_git ? checkout.top : fetched.tree);
+    struct source source = {.kind = debian_name ? SOURCE_DEBIAN
+                                    : in_git    ? SOURCE_GIT
+                                                : SOURCE_PATH,
                             .location = location};
     if (debian_name && !fetch_debian_tree(&fetched, &source, &call->progress.observer, err))
         return false;
     struct error no_roots; /* the suite then builds on this system */
-    const struct init_package package = {name, source, fetched.tree, packaging_detect(fetched.tree),
-                                         root_check(ROOT_NATIVE, &no_roots)};
+    const struct init_package package = {name,
+                                         source,
+                                         fetched.tree,
+                                         packaging_detect(fetched.tree),
+                                         root_check(ROOT_NATIVE, &no_roots),
+                                         in_git ? &checkout : NULL};
     return write_suite(&call->out, &package, file, err);
 }
 
@@ -247,7 +289,8 @@ const struct subcommand init_command = {
     .description =
         "Writes a commented suite for a source folder or a Debian source package, which runs once "
         "its workload is filled in. It takes the distribution's packaging where there is one, and "
-        "otherwise detects the build system. A dry run then tells what is missing.",
+        "otherwise detects the build system. In a git repository the suite builds the commit that "
+        "is checked out. A dry run then tells what is missing.",
     .example = "fpab init debian:gzip",
     .options = {options},
     .settings_size = sizeof(const char *),

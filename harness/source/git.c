@@ -198,3 +198,32 @@ void git_mirror_release(struct git_mirror *mirror)
     free(mirror->path);
     fd_close_at(&mirror->lock);
 }
+
+bool git_checkout_read(struct git_checkout *checkout, const char *dir)
+{
+    AUTO_FREE char *names = NULL;
+    struct error none; /* the folder is then an ordinary one */
+    if (!git_run(ARGV("git", "-C", dir, "rev-parse", "--show-toplevel"), &checkout->top, &none) ||
+        !git_run(ARGV("git", "-C", dir, "rev-parse", "--show-prefix"), &checkout->prefix, &none) ||
+        !git_run(ARGV("git", "-C", dir, "ls-tree", "--name-only", "HEAD"), &names, &none))
+        return false;
+    strlist_split(&checkout->committed, names, "\n");
+    return checkout->committed.count > 0;
+}
+
+bool git_checkout_has_changes(const char *dir)
+{
+    AUTO_FREE char *changes = NULL;
+    struct error none; /* a bare repository has no files to change */
+    return git_run(ARGV("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", dir,
+                        "status", "--porcelain", "--untracked-files=no"),
+                   &changes, &none) &&
+           *changes;
+}
+
+void git_checkout_release(struct git_checkout *checkout)
+{
+    free(checkout->top);
+    free(checkout->prefix);
+    strlist_release(&checkout->committed);
+}

@@ -36,3 +36,16 @@ bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, co
 bool git_mirror_commits(const struct git_mirror *mirror, struct commits *commits, const char *good,
                         const char *bad, bool first_parent, struct error *err);
 void git_mirror_release(struct git_mirror *mirror);
+
+/* A folder in a user's git checkout. */
+struct git_checkout {
+    char *top;                /* the checkout's own folder */
+    char *prefix;             /* the path from there to the folder, with a last slash; or empty */
+    struct strlist committed; /* the names that the folder holds in the checked-out commit */
+};
+
+/* Returns false if no commit that is checked out has files in @dir. */
+bool git_checkout_read(struct git_checkout *checkout, const char *dir);
+/* Whether @dir is a checkout in which tracked files have changes that are not committed. */
+bool git_checkout_has_changes(const char *dir);
+void git_checkout_release(struct git_checkout *checkout);

@@ -124,6 +124,12 @@ static bool fetch_git(struct fetch *fetch, struct error *err)
            git_mirror_resolve(mirror, source->preferred, &package->version, err)) ||
           git_mirror_resolve(mirror, ref, &package->version, err)))
         return false;
+    if (!source->ref && !source->preferred && path_is_dir(mirror->url) &&
+        git_checkout_has_changes(mirror->url))
+        observer_note(package->observer,
+                      "%s has changes that are not committed. They are left out, and commit "
+                      "%.12s is measured.",
+                      mirror->url, package->version);
     if (stale && !source->preferred)
         package->stale = "its repository cannot be reached";
     /* The commit names the cache entry, but the recorded hash is that of the files. */

@@ -23,7 +23,7 @@ def test_another_compiler_and_another_release(fake):
     text = flat(fake.fpab("diff", "a", "b").stdout)
     assert "the intervals leave out how sittings differ" in text
     assert "in B, its compiler is gcc (Acme) 14, not gcc (Acme) 12" in text
-    assert "its source is 2.0 bbbbbbbb, not 1.0 aaaaaaaa" in text
+    assert "its source is 2.0 sha256:bbbbbbbb, not 1.0 sha256:aaaaaaaa" in text
 
 
 def test_like_is_compared_with_like(fake):

@@ -1,7 +1,7 @@
 """From a bare package to a suite that runs."""
 
 import pytest
-from conftest import assert_proven_over_layouts, flat, need
+from conftest import QUICK, assert_proven_over_layouts, flat, need
 
 CMAKE = "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nadd_executable(prog main.c work.c)\n"
 MESON = "project('p', 'c')\nexecutable('prog', 'main.c', 'work.c')\n"
@@ -48,3 +48,32 @@ def test_missing_packages_are_named_up_front_in_one_command(box):
     assert errors.endswith(" no-such-a no-such-c\n")
     assert " make " not in errors
     assert not (box.path / "cache").exists()
+
+
+def commit_all(box, folder):
+    need("git")
+    return box.sh(f"cd {folder}; git init -q .; git add -A; "
+                  "git -c user.name=Test -c user.email=test@example.org commit -qm First; git rev-parse HEAD")
+
+
+@pytest.mark.one_layout
+@pytest.mark.parametrize("top,program", [("project/sub dir", "./prog"), ("project", "sub\\ dir/prog")], ids=["top", "subfolder"])
+def test_in_a_git_repository_the_suite_records_commits(box, top, program):
+    box.sh("mkdir project; mv package 'project/sub dir'")
+    commit = commit_all(box, f"'{top}'")
+    box.sh("cd 'project/sub dir'; echo 'exit 1' >configure; echo broken >>main.c")
+    suite = "project/sub dir/suite.yaml"
+    assert "build system: make" in box.fpab("init", "project/sub dir", "-o", suite).stdout
+    text = (box.path / suite).read_text()
+    assert str(box.path) not in text
+    box.write(suite, text.replace("        run:\n", f"        run: {program}\n").replace('name: "package"', "name: pkg"))
+    report = box.outcome(box.fpab("run", suite, "-o", "study", *QUICK, "--layouts", "off"))
+    assert report["targets"][0]["source"]["version"] == commit
+    assert f"not committed. They are left out, and commit {commit[:12]} is measured" in report["progress"]
+
+
+def test_a_folder_that_its_repository_does_not_track_stays_a_path(box):
+    box.write(".gitignore", "package")
+    commit_all(box, ".")
+    box.fpab("init", "package")
+    assert 'path: "./package"' in (box.path / "package.yaml").read_text()
