@@ -103,6 +103,7 @@ struct sampling_cost {
 struct profile {
     char *event;
     uint64_t frequency;
+    bool brief;             /* it has only a few rounds of stacks, as `fpab measure` takes them */
     struct note *uncounted; /* why there are no instruction counts, or NULL */
     struct notes refusals;  /* one for each file whose SFrame was not read */
     struct profile_side *sides;

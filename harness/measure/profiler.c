@@ -131,8 +131,8 @@ static bool repeat(struct profiling *profiling, const char *what, double share,
     const struct profiler *profiler = profiling->profiler;
     struct trial *trial = &profiling->stages.trial;
     double end = session_now(trial->session) + share * profiler->time_limit_s;
-    for (size_t pair = 0; (profiler->pairs ? pair < profiler->pairs
-                                           : pair < MIN_PAIRS || session_now(trial->session) < end);
+    size_t least = profiler->pairs ? profiler->pairs : profiler->brief ? 1 : MIN_PAIRS;
+    for (size_t pair = 0; pair < least || (!profiler->pairs && session_now(trial->session) < end);
          pair++) {
         observer_status(trial->session->observer, "%s: sampling %s, round %zu", trial->label, what,
                         pair + 1);
@@ -223,9 +223,10 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
         !probe_trace(&profiling->stages.probes, err))
         return false;
     cpus_parse(&profiling->cpus, trial->record->cpus);
-    double for_stacks = profiler->few_stacks ? 0 : 0.5;
+    double for_stacks = profiler->brief ? 1 : profiler->few_stacks ? 0 : 0.5;
+    profile->brief = profiler->brief;
     if (!repeat(profiling, "stacks", for_stacks, stack_pair, err) ||
-        !repeat(profiling, "functions", 1 - for_stacks, cost_pair, err) ||
+        (!profiler->brief && !repeat(profiling, "functions", 1 - for_stacks, cost_pair, err)) ||
         !count_instructions(profiling, err))
         return false;
     profile_builder_finish(&profiling->builder);
@@ -239,7 +240,8 @@ static bool wants(const struct profiler *profiler, const struct target_record *t
 {
     return workload->series.count && workload->state != WORKLOAD_FAILED &&
            !proof_is_invalid(&profiler->session->study.plan, target, workload) &&
-           (profiler->again || !workload->profile) &&
+           (profiler->again || !workload->profile ||
+            (workload->profile->brief && !profiler->brief)) &&
            study_selects(profiler->only, target->name, workload->name);
 }
 
