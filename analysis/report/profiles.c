@@ -260,6 +260,11 @@ void profile_show(struct sections *sections, const struct workload_findings *wor
     for (size_t side = 1; side < profile->side_count; side++)
         if (!plan->sides[side].sframe || plan->sides[side].frames != FRAMES_OFF)
             add_culprits(sections, &findings->benefits[side], plan->variants.items[side], rows);
+    if (profile->brief) {
+        sections_say(sections, "This is a brief count of stacks. 'fpab profile' also compares the "
+                               "unwinders, and names the functions that pay.");
+        return;
+    }
     add_unwinders(sections, workload, plan);
     add_sampling_costs(sections, findings);
     add_time_shares(sections, &findings->costs[0]);

@@ -144,6 +144,17 @@ bool run_dry(struct strbuf *out, struct session *session, const struct study_opt
     return true;
 }
 
+bool run_stopped(struct invocation *call, const char *dir)
+{
+    AUTO_FREE char *word = dir ? text_shell_word(dir) : NULL;
+    if (word)
+        strbuf_printf(&call->advice,
+                      "Every finished pair is stored. To go on, repeat the command with: -o %s "
+                      "--resume\n",
+                      word);
+    return invocation_fail(call, EXIT_FAILED);
+}
+
 /* Does what run_finish() promises, but leaves the runner alive for a recheck. */
 static bool conclude(struct invocation *call, struct session *session, bool ok, struct error *err)
 {
@@ -153,14 +164,8 @@ static bool conclude(struct invocation *call, struct session *session, bool ok, 
     const struct plan *plan = &session->study.plan;
     AUTO(findings) findings = findings_of(&session->study, plan->margin_pct);
     struct error secondary; /* the first failure is the one to show */
-    if (!summarise_and_seal(&session->store, &findings, ok ? err : &secondary) || !ok) {
-        if (dir)
-            strbuf_printf(&call->advice,
-                          "Every finished pair is stored. To go on, repeat the command with: -o %s "
-                          "--resume\n",
-                          dir);
-        return invocation_fail(call, EXIT_FAILED);
-    }
+    if (!summarise_and_seal(&session->store, &findings, ok ? err : &secondary) || !ok)
+        return run_stopped(call, dir);
     observer_note(session->observer, "%s",
                   session->study.target_count ? "" : "This shard has no targets.");
     invocation_add_report(call, &findings);

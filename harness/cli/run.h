@@ -19,3 +19,6 @@ bool run_dry(struct strbuf *out, struct session *session, const struct study_opt
  * report. Otherwise it fails and advises --resume. Unless @ok, @err must hold the error already. A
  * failed workload sets the exit status, but does not make this function fail. */
 bool run_finish(struct invocation *call, struct session *session, bool ok, struct error *err);
+/* Advises --resume for the study in @dir, unless that is NULL. Sets the status, and yields false.
+ */
+bool run_stopped(struct invocation *call, const char *dir);
