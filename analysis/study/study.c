@@ -56,6 +56,7 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD(plan, lanes, COUNT),
     FIELD(plan, auto_lanes, BOOL),
     FIELD(plan, adjusts, BOOL),
+    FIELD(plan, by_measure, BOOL),
     FIELD(plan, metric, STRING),
     FIELD(plan, check_output, BOOL),
     FIELD(plan, timeout_s, NUMBER));

@@ -84,6 +84,8 @@ struct plan {
     uint64_t lanes;        /* how many pairs may run at once, on different cores; 0 counts as 1 */
     bool auto_lanes;       /* use as many lanes as there are free cores for, in place of @lanes */
     bool adjusts;          /* its estimates allow for where hot functions start in a cache line */
+    /* `fpab measure` wrote its suite. Its user has only that command's options, and no keys. */
+    bool by_measure;
     /* Only for `fpab compare`: */
     char *metric;      /* the primary metric, or NULL for the default */
     bool check_output; /* the commands must print the same */

@@ -18,6 +18,14 @@ const struct option *subcommand_option(const struct subcommand *command, size_t 
     return NULL;
 }
 
+const char *subcommand_help(const struct subcommand *command, const struct option *option)
+{
+    for (const struct own_help *own = command->own_help; own && own->name; own++)
+        if (text_equal(own->name, option->name))
+            return own->help;
+    return option->help;
+}
+
 bool option_choose(int *index, const char *option, const char *word, const char *const *names,
                    struct error *err)
 {
@@ -77,9 +85,10 @@ static bool find_option(const struct option **found, const struct subcommand *co
 {
     AUTO(strlist) known = {0};
     for (size_t i = 0; (*found = subcommand_option(command, i)); i++) {
-        strlist_take(&known, xasprintf("--%s", (*found)->name));
-        if (text_equal(known.items[i], word) || word[1] == (*found)->letter)
+        if (text_equal(text_after(word, "--"), (*found)->name) || word[1] == (*found)->letter)
             return true;
+        if (subcommand_help(command, *found))
+            strlist_take(&known, xasprintf("--%s", (*found)->name));
     }
     strlist_add(&known, "--help");
     AUTO_FREE char *hint = text_suggest(word, &known);

@@ -29,6 +29,12 @@ struct option {
     const char *help;
 };
 
+/* A command's own words for an option of a table that it shares with others. */
+struct own_help {
+    const char *name; /* NULL ends the table */
+    const char *help; /* NULL: the option makes no sense here, and is taken but never listed */
+};
+
 enum { MAX_OPTION_TABLES = 4 };
 
 /* The formats of most commands. One that has further formats lists those after these two. */
@@ -52,6 +58,7 @@ struct subcommand {
     const char *name;
     const char *operands, *summary, *description, *example; /* for the help */
     const struct option *options[MAX_OPTION_TABLES];        /* all fill the same settings */
+    const struct own_help *own_help;                        /* may be NULL */
     const char *const *formats; /* what --format takes, the default first; ends in NULL */
     size_t settings_size;
     size_t min_operands;
@@ -67,6 +74,8 @@ extern const struct subcommand measure_command, run_command, compare_command, re
 
 /* Returns option number @index of @command, counting through its tables, or NULL after the last. */
 const struct option *subcommand_option(const struct subcommand *command, size_t index);
+/* Returns what @command says about its @option, or NULL if it does not list that option. */
+const char *subcommand_help(const struct subcommand *command, const struct option *option);
 /* Sets *@index to the place of @word among the NULL-terminated @names. Fails with a suggestion if
  * it is none of them, naming the @option. A NULL @word leaves *@index as it is. */
 bool option_choose(int *index, const char *option, const char *word, const char *const *names,

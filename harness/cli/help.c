@@ -38,8 +38,12 @@ static void each_option(struct strbuf *out, const struct subcommand *command,
                         void (*add)(struct strbuf *out, const struct option *option))
 {
     const struct option *option;
-    for (size_t i = 0; (option = subcommand_option(command, i)); i++)
-        add(out, option);
+    for (size_t i = 0; (option = subcommand_option(command, i)); i++) {
+        struct option listed = *option;
+        listed.help = subcommand_help(command, option);
+        if (listed.help)
+            add(out, &listed);
+    }
     add(out, &(struct option){.name = "help", .letter = 'h', .help = "show this help"});
 }
 

@@ -4,18 +4,22 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
-#include "harness/cli/run.h"
+#include "harness/cli/answer.h"
 #include "harness/distro/systems.h"
+#include "harness/exec/events.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/ready_view.h"
+#include "harness/survey/command_name.h"
 #include "harness/survey/derived.h"
 
 struct measure_settings {
     struct study_options study;
+    const char *name, *server, *ready, *metric;
     struct strlist rebuild;
-    bool network;
+    bool network, ignore_output;
     double timeout_s;
 };
 
@@ -29,6 +33,27 @@ static char *find_input(const struct observer *observer)
         observer_note(observer,
                       "The command does not get what is piped to fpab: give it a file with '<'.");
     return S_ISREG(info.st_mode) ? realpath("/dev/stdin", NULL) : NULL;
+}
+
+/* Refuses the options that are wrong whatever the command is. */
+static bool check_options(const struct measure_settings *settings, struct error *err)
+{
+    AUTO_FREE char *metric = NULL;
+    if (settings->study.ref)
+        return error_set(err, "'measure' builds the installed version, and has no commit to choose "
+                              "(for a newer version, name its release, as in --root sid)");
+    if (settings->name && !study_name_is_valid(settings->name))
+        return error_set(err,
+                         "--name cannot be '%s' (use up to 100 bytes, with no '/', control "
+                         "character or leading '.')",
+                         settings->name);
+    AUTO_FREE char *public = settings->name ? secrets_conceal(settings->name) : NULL;
+    if (!text_equal(public, settings->name))
+        return error_set(err, "--name holds a secret, and the study would show it: choose another");
+    if (settings->ready && !settings->server)
+        return error_set(err, "--ready goes only with --server");
+    return !settings->metric || events_resolve(&metric, settings->metric, err) ||
+           error_context(err, "--metric");
 }
 
 /* Refuses all that can be refused before the user's command has run. */
@@ -66,6 +91,8 @@ static bool derive_suite(struct strbuf *suite, struct survey *survey, struct inv
     AUTO(choice) choice = {0};
     AUTO(strbuf) table = {0};
     survey->input = find_input(observer);
+    survey->name = survey->name ? survey->name : command_name(survey);
+    survey->timeout_s = survey->timeout_s > 0 ? survey->timeout_s : DEFAULT_TIMEOUT_S;
     if (!survey_take(survey, &call->platform.runner, observer, err) ||
         !owners_find(&owners, &survey->files.paths, err) ||
         !choice_make(&choice, survey, &owners, &settings->rebuild, err))
@@ -89,23 +116,24 @@ static bool store_suite(struct strlist *paths, struct cache *cache, const char *
     return dir_create(dir, err) && file_commit(paths->items[0], text, err);
 }
 
-/* Finds the suite that a @study of the same @command holds, to resume that study. */
-static bool find_suite(struct strlist *paths, const char *command, const char *study,
+/* Finds the suite that a @study of the same command holds, to resume that study. */
+static bool find_suite(struct strlist *paths, const struct survey *survey, const char *study,
                        struct error *err)
 {
     if (!study)
         return error_set(err, "--resume and --extend need -o DIR, the study to go on with");
     strlist_take(paths, path_join(study, DERIVED_SUITE_FILE));
-    AUTO_FREE char *text = file_peek(paths->items[0]);
-    AUTO_FREE char *line = text_chomp(derived_run_line(command));
-    if (!text)
+    if (!path_is_file(paths->items[0]))
         return error_set(err, "%s is no study of 'fpab measure' (leave out --resume to start one)",
                          study);
-    return strstr(text, line) ||
-           error_set(err,
-                     "cannot add to %s: its " DERIVED_SUITE_FILE
-                     " has another command; start a new study with another -o",
-                     study);
+    AUTO(suite) suite = {0};
+    if (!suite_load(&suite, paths, err))
+        return false;
+    const char *difference = derived_difference(&suite.targets[0], survey);
+    return !difference || error_set(err,
+                                    "cannot add to %s: it has another %s. Repeat the line that "
+                                    "made it, or start a new study with another -o",
+                                    study, difference);
 }
 
 static bool run(struct invocation *call, struct error *err)
@@ -117,13 +145,21 @@ static bool run(struct invocation *call, struct error *err)
     if (!invocation_open_platform(call, err))
         return false;
     AUTO(survey)
-    survey = {derived_command(&call->operands), getcwd(NULL, 0),
-              .timeout_s = settings->timeout_s > 0 ? settings->timeout_s : DEFAULT_TIMEOUT_S,
-              .network = settings->network};
+    survey = {.name = xstrdup(settings->name),
+              .command = derived_command(&call->operands),
+              .server = derived_script(settings->server),
+              .ready = derived_script(settings->ready),
+              .metric = xstrdup(settings->metric),
+              .workdir = getcwd(NULL, 0),
+              .timeout_s = settings->timeout_s,
+              .network = settings->network,
+              .ignores_output = settings->ignore_output};
     AUTO(strlist) paths = {0};
     AUTO(strbuf) suite = {0};
     AUTO(cache) cache = CACHE_INIT;
-    bool ok = options->resume ? find_suite(&paths, survey.command, options->output, err)
+    if (!check_options(settings, err))
+        return false;
+    bool ok = options->resume ? find_suite(&paths, &survey, options->output, err)
                               : check(&survey, &call->operands, options, err) &&
                                     derive_suite(&suite, &survey, call, err) &&
                                     store_suite(&paths, &cache, suite.data, err);
@@ -131,33 +167,64 @@ static bool run(struct invocation *call, struct error *err)
         strbuf_printf(&call->out, "%s\n", strbuf_text(&suite));
         invocation_flush(call);
     }
-    return ok && run_suites(call, options, &paths, err);
+    return ok && answer_suites(call, options, &paths, err);
 }
 
+#define AT(member) offsetof(struct measure_settings, member)
+
 static const struct option options[] = {
-    {"rebuild", 0, OPTION_LIST, offsetof(struct measure_settings, rebuild), "LIST",
-     "these source packages (default: those with 5% of the time, but for glibc and GCC's "
-     "libraries)"},
-    {"network", 0, OPTION_FLAG, offsetof(struct measure_settings, network), NULL,
+    {"name", 0, OPTION_TEXT, AT(name), "NAME",
+     "what reports call this command (default: its program and a hash, as in jq-3fa29c)"},
+    {"rebuild", 0, OPTION_LIST, AT(rebuild), "LIST",
+     "these source packages, each measured by itself (default: those with 5% of the time, but for "
+     "glibc and GCC's libraries)"},
+    {"network", 0, OPTION_FLAG, AT(network), NULL,
      "let COMMAND reach the network and running servers, for real, hundreds of times"},
-    {"timeout", 0, OPTION_SECONDS, offsetof(struct measure_settings, timeout_s), "SECONDS",
-     "the limit for one run (default 300)"},
+    {"timeout", 0, OPTION_SECONDS, AT(timeout_s), "SECONDS", "the limit for one run (default 300)"},
+    {"metric", 0, OPTION_TEXT, AT(metric), "NAME",
+     "what to judge by (default: cpu_time for a server or in lockstep, otherwise wall_time)"},
+    {"ignore-output", 0, OPTION_FLAG, AT(ignore_output), NULL,
+     "let the two builds print or write different things; times and process ids may differ anyway"},
+    {0},
+};
+
+/* The shared tables speak of suites, with many targets and workloads. */
+static const struct own_help own_help[] = {
+    {"until-decided", "measure until it is clear whether the package keeps frame pointers"},
+    {"policy", "the budgets by which to decide (default: 2% a package, 5% a command)"},
+    {"recheck", "then measure again if the result stands out from the nights before"},
+    {"total-time", "fit the whole run, with its builds, into this"},
+    {"extend", "bring the study in -o DIR to 2, 4, 8... times its first pairs"},
+    {"dry-run", "say what would be rebuilt and print the derived suite, but build nothing"},
+    {"variants", "the first is the baseline (default omit,fp). Join omit, fp, fp-package, "
+                 "fp-nonleaf or default with lto or sframe, as in fp+lto"},
+    {"compiler", "build with this, as in clang or gcc-13"},
+    {"time-limit",
+     "measuring time for each package (default 60; none with --pairs, 600 with --until-decided)"},
+    {"cpus", "pin the command to these CPUs, as in 3 or 2-3; with --server, one of them is the "
+             "client's (default: those that no other fpab uses)"},
+    {"precision-of", NULL},
+    {"shard", NULL},
+    {"ref", NULL},
+    {"only", NULL},
     {0},
 };
 
 const struct subcommand measure_command = {
     .name = "measure",
     .operands = "-- COMMAND...",
-    .summary = "find, rebuild and measure the packages that a command runs",
+    .summary = "decide whether the packages that a command runs keep frame pointers",
     .description =
         "Samples COMMAND, builds the installed packages that hold its time by the "
         "distribution's own packaging, with and without frame pointers, and measures it on "
-        "those. Build dependencies go into a private root. COMMAND runs in a sandbox, which drops "
-        "what it writes to files, and keeps it from devices, the network and running servers. A "
-        "single word with spaces is a script for sh. With "
-        "--dry-run it prints the suite that it derived, and builds nothing.",
+        "those. It ends with each package's decision, and the share of whole stacks that frame "
+        "pointers gain. Build dependencies go into a private root. COMMAND runs in a sandbox, "
+        "which drops what it writes to files, and keeps it from devices, the network and running "
+        "servers. A single word with spaces is a script for sh. To decide by several commands, "
+        "measure each, and give 'fpab decide' all their studies.",
     .example = "fpab measure -- jq '.[] | .id' big.json",
     .options = {options, run_options, build_options, measuring_options},
+    .own_help = own_help,
     .settings_size = sizeof(struct measure_settings),
     .min_operands = 1,
     .max_operands = SIZE_MAX,

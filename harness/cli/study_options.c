@@ -202,7 +202,7 @@ static bool apply_goal(struct plan *plan, const struct study_options *options, s
     if (plan->goal && conflicting && !options->resume)
         return error_set(err, "%s and %s exclude each other: keep one", asking, conflicting);
     if (plan->goal != GOAL_DECISIONS)
-        return !options->policy || options->recheck ||
+        return !options->policy || options->recheck || options->keeps_suite ||
                error_set(err, "--policy needs --until-decided or --recheck");
     return (plan->policy && !options->policy) || apply_policy(plan, options->policy, err);
 }
@@ -249,6 +249,7 @@ bool study_options_plan(struct plan *plan, const struct study_options *options, 
                       .margin_pct = 1,
                       .minds_totals = true,
                       .adjusts = true,
+                      .by_measure = options->keeps_suite,
                       .nightly = options->into || options->rechecked,
                       .rechecks = options->rechecked ? xstrdup(options->rechecked->started) : NULL};
     uint32_t seed;
@@ -299,6 +300,7 @@ bool study_options_plan_like(struct plan *plan, const struct plan *original,
     if (!study_options_plan(plan, &like, err))
         return false;
     strlist_extend(&plan->suites, &original->suites);
+    plan->by_measure = original->by_measure;
     plan->metric = xstrdup(original->metric);
     plan->check_output = original->check_output;
     plan->timeout_s = original->timeout_s;

@@ -1,5 +1,6 @@
 #include "harness/survey/derived_workload.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,9 +8,9 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/exec/events.h"
 #include "harness/files/redact.h"
 #include "harness/process/env.h"
-#include "harness/suite/suite.h"
 #include "harness/suite/yaml.h"
 
 void derived_write_key(struct strbuf *out, const char *prefix, const char *value)
@@ -44,10 +45,8 @@ char *derived_command(const struct strlist *words)
 {
     learn_secrets(words);
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
-    if (words->count == 1 && !program) {
-        secrets_learn(words->items[0]);
-        return text_chomp(xstrdup(words->items[0]));
-    }
+    if (words->count == 1 && !program)
+        return derived_script(words->items[0]);
     struct strbuf out = {0};
     if (!program && strchr(words->items[0], '='))
         strbuf_puts(&out, "env ");
@@ -59,17 +58,27 @@ char *derived_command(const struct strlist *words)
     return strbuf_take(&out);
 }
 
-char *derived_run_line(const char *command)
+char *derived_script(const char *script)
 {
-    struct strbuf out = {0};
-    derived_write_key(&out, "        run:", command);
-    return strbuf_take(&out);
+    if (!script)
+        return NULL;
+    secrets_learn(script);
+    return text_chomp(xstrdup(script));
 }
 
 void derived_add_workload(struct strbuf *out, const struct survey *survey)
 {
-    AUTO_FREE char *run = derived_run_line(survey->command);
-    strbuf_printf(out, "    workloads:\n      - name: command\n%s", run);
+    strbuf_puts(out, "    workloads:\n");
+    derived_write_key(out, "      - name:", survey->name);
+    if (survey->server)
+        derived_write_key(out, "        server:", survey->server);
+    if (survey->ready)
+        derived_write_key(out, "        ready:", survey->ready);
+    derived_write_key(out, "        run:", survey->command);
+    /* A slow client would hide the server's cost in wall time. */
+    if (survey->metric || survey->server)
+        derived_write_key(out,
+                          "        metric:", survey->metric ? survey->metric : METRIC_CPU_TIME);
     AUTO_FREE char *input = survey->input ? redact_home(survey->input) : NULL;
     if (input && *input == '~')
         string_replace(&input, xasprintf("$HOME%s", input + 1));
@@ -88,6 +97,40 @@ void derived_add_workload(struct strbuf *out, const struct survey *survey)
         strbuf_printf(out, "        timeout: %g\n", survey->timeout_s);
     if (survey->status)
         strbuf_printf(out, "        status: %u\n", (unsigned)survey->status);
-    if (survey->output_varies)
+    if (survey->output_varies || survey->ignores_output)
         strbuf_puts(out, "        check_output: false\n");
+}
+
+/* A suite holds its commands with placeholders, which may stand for another secret by now. */
+static bool is_same_command(const char *stored, const char *typed)
+{
+    if (!stored || !typed)
+        return stored == typed;
+    AUTO_FREE char *then = text_chomp(secrets_conceal(stored));
+    AUTO_FREE char *now = text_chomp(secrets_conceal(typed));
+    return text_equal(then, now);
+}
+
+const char *derived_difference(const struct target *target, const struct survey *survey)
+{
+    const struct workload *workload = target->workloads;
+    if (!target->workload_count || !is_same_command(workload->run, survey->command))
+        return "command";
+    const struct {
+        const char *what;
+        bool differs;
+    } parts[] = {
+        {"--server", !is_same_command(workload->server, survey->server)},
+        {"--name", survey->name && !text_equal(workload->name, survey->name)},
+        {"--ready", survey->ready && !is_same_command(workload->ready, survey->ready)},
+        {"--metric", survey->metric && !text_equal(workload->metric, survey->metric)},
+        {"--timeout",
+         survey->timeout_s > 0 && fabs(survey->timeout_s / workload->timeout_s - 1) > 1e-5},
+        {"setting of --network", survey->network && !target->network},
+        {"setting of --ignore-output", survey->ignores_output && workload->check_output},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].differs)
+            return parts[i].what;
+    return NULL;
 }

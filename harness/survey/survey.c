@@ -150,7 +150,11 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
 
 void survey_release(struct survey *survey)
 {
+    free(survey->name);
     free(survey->command);
+    free(survey->server);
+    free(survey->ready);
+    free(survey->metric);
     free(survey->workdir);
     free(survey->input);
     file_samples_release(&survey->files);

@@ -8,11 +8,16 @@
 
 struct survey {
     /* Set by the caller, and owned here: */
-    char *command; /* for a shell */
+    char *name;    /* of the workload */
+    char *command; /* for a shell, as are the next two */
+    char *server;  /* if set, this is what is sampled, and @command is its client */
+    char *ready;   /* succeeds once the server is ready; may be NULL */
+    char *metric;  /* the primary one that the user asked for, or NULL */
     char *workdir;
     char *input; /* the file for standard input, or NULL */
     double timeout_s;
     bool network;
+    bool ignores_output; /* the user says that the sides' output may differ */
     /* Set by survey_take(): */
     struct file_samples files;
     size_t runs;

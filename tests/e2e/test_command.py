@@ -1,6 +1,7 @@
 """`fpab measure`: from a command to a study. The packages come from a repository of the tests' own."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -41,11 +42,14 @@ def test_a_command_is_enough(user):
     assert user.sh("sha256sum data") == before
     user.fpab("verify", "study")
 
+    name = report["targets"][0]["workloads"][0]["name"]
+    assert re.fullmatch("sum-[0-9a-f]{6}", name)
+    assert report["plan"]["by_measure"]
     assert "has another command" in user.fpab("measure", *options, "--resume", "--", "sum", "dat", status=2).stderr
     again = user.fpab("run", "study/suite.yaml", "--root", "none", "--pairs", 1, "--layouts", "off", "-o", "again")
     assert again.stderr.count("is cached") == 2
     user.sh("echo more >>data")
-    assert "coreutils/command has changed" in user.fpab("measure", *options, "--resume", "--", "sum", "data", status=2).stderr
+    assert f"coreutils/{name} has changed" in user.fpab("measure", *options, "--resume", "--", "sum", "data", status=2).stderr
 
 
 def test_libraries_are_found_and_the_c_library_is_left(user):
