@@ -5,39 +5,45 @@
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
+#include "analysis/decide/decision_row.h"
 #include "analysis/decide/decision_words.h"
+#include "analysis/decide/remedies.h"
 #include "analysis/pooled/pooled_output.h"
 #include "analysis/wording/figures.h"
 
-enum { BRIEF_PACKAGES = 25, BRIEF_PROCESSORS = 15 };
+/* Up to FEW_PACKAGES, each package gets its sentence. */
+enum { BRIEF_PACKAGES = 25, BRIEF_PROCESSORS = 15, FEW_PACKAGES = 3 };
 
-static void add_row(struct table *table, const struct decision *decision, bool pooled)
+static void add_row(struct table *table, const struct decision *decision,
+                    const struct decisions *decisions, const struct strlist *numbered)
 {
+    struct interval interval = decision_row_figure(decision, decisions->side).interval;
+    AUTO_FREE char *reason = decision_row_reason(decision, decisions, numbered);
     TABLE_ADD(table, decision->target->label, decision_names[decision->kind],
-              format_change(decision->overall).text, format_range(decision->overall).text);
-    if (pooled && (decision->provisional || decision->rule == COMBINE_WEIGHTS))
-        TABLE_ADD(table, decision->provisional ? "provisional" : "the fleet");
-    else if (pooled)
-        table_add(table, "%s of %zu", combine_names[decision->rule], decision->processor_count);
-    if (pooled)
-        table_add(table, "%zu", decision->replicates);
-    if (decision->obstacle)
-        table_add(table, "(cannot be judged)");
-    else if (decision->worst && decision->mean->parts > 1)
-        table_add(table, "%s (%s)", decision->worst->record->name,
-                  format_range(decision->worst_interval).text);
-    table_end_row(table);
+              format_change(interval).text, format_range(interval).text);
+    bool stands_out = decision->provisional && decisions->provisional < decisions->count;
+    table_add(table, "%s%s", reason, stands_out ? "; provisional" : "");
 }
 
-static void add_processor_row(struct processor_table *each, const struct decision *decision)
+/* Returns whether some cell shows a workload's figure, and so has a star. */
+static bool add_processor_row(struct processor_table *each, const struct decision *decision,
+                              size_t side)
 {
+    bool any_star = false;
     strlist_add(&each->labels, decision->target->label);
     for (size_t i = 0; i < each->names.count; i++) {
         const struct decision *own = decision_on(decision, each->names.items[i]);
-        strlist_take(&each->cells, own ? xasprintf("%s %s", decision_names[own->kind],
-                                                   format_change(own->overall).text)
-                                       : xstrdup("-"));
+        if (!own) {
+            strlist_add(&each->cells, "-");
+            continue;
+        }
+        struct deciding_figure figure = decision_row_figure(own, side);
+        bool star = figure.workload && own->target->workload_count > 1;
+        any_star |= star;
+        strlist_take(&each->cells, xasprintf("%s%s %s", decision_names[own->kind], star ? "*" : "",
+                                             format_change(figure.interval).text));
     }
+    return any_star;
 }
 
 void decisions_show(struct sections *sections, const struct decisions *decisions,
@@ -48,26 +54,45 @@ void decisions_show(struct sections *sections, const struct decisions *decisions
     sections_say(sections, "%zu keep, %zu opt-out, %zu undecided. %s %s",
                  decisions->tally[DECISION_KEEP], decisions->tally[DECISION_OPT_OUT],
                  decisions->tally[DECISION_UNDECIDED], policy, rule);
-    bool pooled = decisions->findings->replicates;
-    struct table *table = sections_table(sections, pooled ? "llrrlrl" : "llrrl");
-    TABLE_ADD(table, "package", "decision", "overhead", "interval");
-    if (pooled)
-        TABLE_ADD(table, "processors", "studies");
-    TABLE_ADD(table, "worst workload");
+    AUTO(processor_table) each = {"package", .names = findings_processors(decisions->findings)};
+    struct table *table = sections_table(sections, "llrrl");
+    TABLE_ADD(table, "package", "decision", "overhead", "interval", "why");
     size_t shown = brief ? MIN(decisions->count, BRIEF_PACKAGES) : decisions->count;
     for (size_t i = 0; i < shown; i++)
-        add_row(table, &ranked[i], pooled);
+        add_row(table, &ranked[i], decisions, brief ? NULL : &each.names);
     if (shown < decisions->count)
         sections_say(sections, "The HTML and CSV reports hold the other %zu packages.",
                      decisions->count - shown);
     if (!decisions->several)
         return;
-    AUTO(processor_table) each = {"package", .names = findings_processors(decisions->findings)};
+    bool any_star = false;
     for (size_t i = 0; i < shown; i++)
-        add_processor_row(&each, &ranked[i]);
-    if (!brief)
-        sections_caption(sections, "Each processor's decision:");
+        any_star |= add_processor_row(&each, &ranked[i], decisions->side);
+    if (!brief || any_star)
+        sections_caption(sections, "Each processor's decision%s:",
+                         any_star ? " (a star marks the figure of one workload)" : "");
     processor_table_show(sections, &each, !brief, brief ? BRIEF_PROCESSORS : SIZE_MAX);
+}
+
+void advice_show(struct sections *sections, const struct advice *advice, int depth)
+{
+    if (!advice->words)
+        return;
+    AUTO(strlist) lines = {0};
+    strlist_extend(&lines, &advice->commands);
+    if (advice->then)
+        strlist_add(&lines, advice->then);
+    AUTO_FREE char *code = strlist_join(&lines, "\n");
+    sections_add(sections, lines.count ? SECTION_CAPTION : SECTION_PARAGRAPH, "%s", advice->words)
+        ->depth = depth;
+    if (lines.count)
+        sections_code(sections, "%s", code);
+}
+
+static struct advice_list advice_on_call(const struct ticket_context *call, study_locator *locate)
+{
+    return advice_for(call->decisions, &(struct advice_context){call->dirs, call->study_dir,
+                                                                call->policy_file, locate});
 }
 
 /* A recipe's name may differ from that of the package whose source it builds. */
@@ -111,22 +136,27 @@ static json *harm_json(const struct saved_harm *harm)
     return item;
 }
 
-static void add_reasons(struct sections *sections, const struct decision *decision,
-                        const struct decisions *decisions, const struct saved_audits *audits,
-                        const char *dir)
+/* The row of a package that is simply kept says all that there is to say. */
+static bool needs_sentence(const struct decision *decision, const struct decisions *decisions)
 {
-    if (decision->kind == DECISION_KEEP && !decision->opted_out && !decision->terms.reason &&
-        !(decision->target->recent_nights && decision->target->recent_nights->since))
-        return;
-    AUTO_FREE char *grounds = describe_decision(decision, decisions);
-    AUTO_FREE char *loss = describe_profile_loss(decision, decisions->side);
-    AUTO_FREE char *command = decision_command(decision, decisions->findings, dir);
+    AUTO(strlist) over = decision_over_budget_on(decision);
+    const struct recent_nights *nights = decision->target->recent_nights;
+    return decisions->count <= FEW_PACKAGES || decision->kind != DECISION_KEEP || over.count ||
+           decision->opted_out || decision->terms.reason || (nights && nights->since);
+}
+
+static void add_reasons(struct sections *sections, const struct decision *decision,
+                        const struct advice_list *all, const struct saved_audits *audits)
+{
+    const struct advice *advice = advice_on(all, decision);
+    bool says_loss = decision->kind != DECISION_UNDECIDED || all->decisions->count <= FEW_PACKAGES;
+    AUTO_FREE char *grounds = describe_decision(decision, all->decisions);
+    AUTO_FREE char *loss = says_loss ? describe_profile_loss(decision, all->decisions->side) : NULL;
     struct saved_harm harm = harm_of(decision, audits);
     AUTO_FREE char *others = describe_harm(&harm);
     sections_item(sections, "%s: %s %s%s", decision->target->label, grounds, loss ? loss : "",
                   others);
-    if (command)
-        sections_code(sections, "%s", command)->depth = 2;
+    advice_show(sections, advice, 1);
 }
 
 static void warn_if_absent(struct sections *sections, const char *package,
@@ -139,14 +169,17 @@ static void warn_if_absent(struct sections *sections, const char *package,
                   findings->replicates ? "these studies" : "this study");
 }
 
-void decision_output_text(struct strbuf *out, const struct decisions *decisions,
-                          const struct saved_audits *audits, const char *dir, size_t width)
+void decision_output_text(struct strbuf *out, const struct ticket_context *call,
+                          const struct saved_audits *audits, study_locator *locate, size_t width)
 {
+    const struct decisions *decisions = call->decisions;
     AUTO(sections) sections = {0};
+    AUTO(advice_list) advice = advice_on_call(call, locate);
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     decisions_show(&sections, decisions, ranked, false);
     for (size_t i = 0; i < decisions->count; i++)
-        add_reasons(&sections, &ranked[i], decisions, audits, dir);
+        if (needs_sentence(&ranked[i], decisions))
+            add_reasons(&sections, &ranked[i], &advice, audits);
     for (size_t i = 0; i < decisions->policy->exception_count; i++)
         warn_if_absent(&sections, decisions->policy->exceptions[i].package, decisions->findings);
     for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
@@ -167,7 +200,19 @@ static void put_text(json *object, const char *key, char *owned)
     free(owned);
 }
 
-static json *processors_json(const struct decision *whole)
+static json *deciding_json(const struct decision *decision, size_t side)
+{
+    struct deciding_figure figure = decision_row_figure(decision, side);
+    json *item = json_object();
+    json_set(item, "workload", json_string(figure.workload ? figure.workload->record->name : NULL));
+    put_interval(item, &figure.interval, figure.budget_pct);
+    json_set(item, "in_zone", json_bool(figure.in_zone && decision->kind != DECISION_UNDECIDED));
+    json_set(item, "scale", json_number(figure.scale));
+    json_set(item, "scaled_high_pct", json_number(figure.scale > 1 ? figure.scaled_high_pct : NAN));
+    return item;
+}
+
+static json *processors_json(const struct decision *whole, size_t side)
 {
     json *list = json_array();
     for (size_t i = 0; i < whole->processor_count; i++) {
@@ -178,11 +223,12 @@ static json *processors_json(const struct decision *whole)
         json_set(item, "reason_code", json_string(own->reason));
         json_set(item, "replicates", json_number((double)own->replicates));
         interval_put(item, own->overall);
+        json_set(item, "deciding", deciding_json(own, side));
     }
     return list;
 }
 
-static void put_scope(json *item, const struct decision *decision)
+static void put_scope(json *item, const struct decision *decision, size_t side)
 {
     static const char *const remedies[] = {
         [REMEDY_PAIRS] = "more-pairs", [REMEDY_MACHINE] = "another-machine"};
@@ -191,18 +237,60 @@ static void put_scope(json *item, const struct decision *decision)
     json_set(item, "replicates", json_number((double)decision->replicates));
     json_set(item, "combine", json_string(combine_names[decision->rule]));
     json_set(item, "processor", json_string(decision->processor));
-    json_set(item, "processors", processors_json(decision));
+    json_set(item, "processors", processors_json(decision, side));
+    AUTO(strlist) over = decision_over_budget_on(decision);
+    json *names = json_set(item, "over_budget_on", json_array());
+    for (size_t i = 0; i < over.count; i++)
+        json_push(names, json_string(over.items[i]));
     json_set(item, "settled_by", json_string(remedies[decision->remedy]));
     json_set(item, "measure_on", json_string(decision->wanted));
 }
 
-void decision_output_json(struct strbuf *out, const struct decisions *decisions,
-                          const struct saved_audits *audits, const char *dir)
+static void put_figures(json *item, const struct decision *decision, size_t side)
 {
-    const struct plan *plan = &decisions->findings->study->plan;
+    put_interval(item, &decision->overall, decision->terms.budget_pct);
+    json *worst = json_set(item, "worst", json_object());
+    json_set(worst, "workload",
+             json_string(decision->worst ? decision->worst->record->name : NULL));
+    put_interval(worst, &decision->worst_interval, decision->terms.worst_budget_pct);
+    json_set(item, "deciding", deciding_json(decision, side));
+    json_set(item, "interval_confidence_pct", json_number(decision->confidence_pct));
+}
+
+static void put_history(json *item, const struct decision *decision)
+{
+    const struct recent_nights *nights = decision->target->recent_nights;
+    json_set(item, "opted_out", json_bool(decision->opted_out));
+    json_set(item, "could_return",
+             json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
+    json_set(item, "grounds_gone", json_bool(decision->grounds_gone));
+    json_set(item, "nights", json_bool(nights != NULL));
+    json_set(item, "since", json_string(nights ? nights->since : NULL));
+}
+
+static void put_reasons(json *item, const struct decision *decision, const struct advice_list *all)
+{
+    const struct advice *advice = advice_on(all, decision);
+    put_text(item, "reason", describe_decision(decision, all->decisions));
+    json_set(item, "reason_code", json_string(remedy_reason_code(decision, all->decisions)));
+    put_text(item, "why", decision_row_reason(decision, all->decisions, NULL));
+    json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
+    json_set(item, "advice", json_string(advice->words));
+    json_set(item, "first", json_string(advice->first));
+    put_text(item, "command",
+             advice->commands.count ? strlist_join(&advice->commands, "; ") : NULL);
+    json_set(item, "then", json_string(advice->then));
+}
+
+void decision_output_json(struct strbuf *out, const struct ticket_context *call,
+                          const struct saved_audits *audits, study_locator *locate)
+{
+    const struct decisions *decisions = call->decisions;
+    const struct findings *findings = decisions->findings;
+    AUTO(advice_list) advice = advice_on_call(call, locate);
     AUTO_JSON json *root = json_object();
     json_set(root, "format", json_number(1));
-    json_set(root, "variant", json_string(plan->variants.items[decisions->side]));
+    json_set(root, "variant", json_string(findings_label(findings, decisions->side)));
     json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
     json_set(root, "zone_pct", json_number(decisions->zone_pct));
     json_set(root, "any_time", json_bool(decisions->any_time));
@@ -212,33 +300,18 @@ void decision_output_json(struct strbuf *out, const struct decisions *decisions,
         json *item = json_push(list, json_object());
         json_set(item, "target", json_string(decision->target->record->name));
         json_set(item, "decision", json_string(decision_names[decision->kind]));
-        put_interval(item, &decision->overall, decision->terms.budget_pct);
-        json *worst = json_set(item, "worst", json_object());
-        json_set(worst, "workload",
-                 json_string(decision->worst ? decision->worst->record->name : NULL));
-        put_interval(worst, &decision->worst_interval, decision->terms.worst_budget_pct);
-        json_set(item, "interval_confidence_pct", json_number(decision->confidence_pct));
-        json_set(item, "opted_out", json_bool(decision->opted_out));
-        json_set(item, "could_return",
-                 json_bool(decision->opted_out && decision->kind == DECISION_KEEP));
-        json_set(item, "grounds_gone", json_bool(decision->grounds_gone));
-        json_set(item, "nights", json_bool(decision->target->recent_nights != NULL));
-        json_set(item, "since",
-                 json_string(decision->target->recent_nights
-                                 ? decision->target->recent_nights->since
-                                 : NULL));
+        put_figures(item, decision, decisions->side);
+        put_history(item, decision);
         json_set(item, "within_budget_as",
-                 json_string(decision->alternative ? plan->variants.items[decision->alternative]
+                 json_string(decision->alternative ? findings_label(findings, decision->alternative)
                                                    : NULL));
-        put_text(item, "reason", describe_decision(decision, decisions));
-        json_set(item, "reason_code", json_string(decision->reason));
+        put_reasons(item, decision, &advice);
         put_text(item, "loses", describe_profile_loss(decision, decisions->side));
         struct saved_harm harm = harm_of(decision, audits);
         json_set(item, "harm", harm_json(&harm));
-        json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
-        put_text(item, "command", decision_command(decision, decisions->findings, dir));
-        put_scope(item, decision);
+        put_scope(item, decision, decisions->side);
+        put_text(item, "ticket", ticket_text(decision, call));
     }
-    studies_put(root, decisions->findings);
+    studies_put(root, findings);
     json_render(out, root);
 }

@@ -1,26 +1,24 @@
 #include "analysis/decide/decision_words.h"
 
-#include <sys/param.h>
-
 #include "analysis/base/text.h"
+#include "analysis/decide/package_studies.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/command_line.h"
 #include "analysis/wording/figures.h"
 #include "analysis/wording/sentences.h"
 
-enum { MAX_NAMED = 12 };
+enum { MAX_NAMED = 12, MAX_CAUSE_WIDTH = 400 };
 
 char *describe_policy(const struct decisions *decisions)
 {
     struct exception terms = policy_for(decisions->policy, NULL);
-    AUTO_FREE char *zone = xasprintf(
-        " Within %g points of a budget, either decision counts as right.", decisions->zone_pct);
-    return xasprintf("The budget is %g%% for a package's geometric mean and %g%% for its worst "
-                     "workload. The intervals of decisions are widened so that, with %g%% "
-                     "confidence, not one decision is wrong.%s",
-                     terms.budget_pct, terms.worst_budget_pct, decisions->policy->confidence_pct,
-                     decisions->zone_pct > 0 ? zone : "");
+    AUTO_FREE char *zone =
+        xasprintf(" In the zone, which is within %g points of a budget, either decision is right.",
+                  decisions->zone_pct);
+    return xasprintf("The budget is %g%% for a package's mean and %g%% for each workload.%s With "
+                     "%g%% confidence, no decision here is wrong.",
+                     terms.budget_pct, terms.worst_budget_pct, decisions->zone_pct > 0 ? zone : "",
+                     decisions->policy->confidence_pct);
 }
 
 static void add_rule(struct strbuf *out, const struct decisions *decisions)
@@ -37,6 +35,8 @@ static void add_rule(struct strbuf *out, const struct decisions *decisions)
     if (policy->combine == COMBINE_WEIGHTS)
         strbuf_printf(out, "Processors are combined by the weights of a fleet (%s)%s. ", weights,
                       without ? ", and by the worst on an architecture that it lacks" : "");
+    else if (decisions->several && policy->combine == COMBINE_AVERAGE)
+        strbuf_puts(out, "The average over the measured processors decides. ");
     else if (decisions->several)
         strbuf_puts(out,
                     policy->combine == COMBINE_MEAN
@@ -62,108 +62,109 @@ char *describe_processors_rule(const struct decisions *decisions)
     return text_chomp(strbuf_take(&out));
 }
 
-static void add_duration(struct strbuf *out, double seconds)
-{
-    if (seconds < 100)
-        strbuf_printf(out, "%.0f s", ceil(seconds));
-    else
-        strbuf_printf(out, seconds < 6000 ? "%.0f min" : "%.1f h",
-                      seconds < 6000 ? seconds / 60 : seconds / 3600);
-}
-
-/* A package's only workload is named only where it says something that the mean does not. */
-static bool worst_matters(const struct decision *decision)
-{
-    bool several = decision->mean->parts > 1;
-    if (decision->worst_kind == DECISION_KEEP)
-        return several && decision->overall_kind == DECISION_KEEP;
-    return decision->overall_kind != DECISION_OPT_OUT ||
-           (several && decision->worst_kind == DECISION_OPT_OUT);
-}
-
-/* A zone lets an interval decide although it holds the budget. */
-static const char *relation(const char *const *words, enum decision_kind kind,
-                            const struct interval *interval, double budget_pct)
-{
-    if (kind == budget_decide(*interval, budget_pct, 0))
-        return words[kind];
-    return kind == DECISION_KEEP ? "is within, or in the zone of," : "is over, or in the zone of,";
-}
-
 /* Starts a sentence by saying on which processors it holds, and ends in "its". */
 static void add_whose(struct strbuf *out, const struct decision *decision)
 {
     if (decision->processor && decision->processor_count > 1)
-        strbuf_printf(out, "On %s, the worst of %zu processors in %zu studies, its",
-                      decision->processor, decision->processor_count,
-                      MAX(decision->replicates, decision->processor_count));
+        strbuf_printf(out, "On %s, the worst of %zu processors, its", decision->processor,
+                      decision->processor_count);
     else if (decision->processor)
         strbuf_puts(out, "Its");
-    else if (decision->rule == COMBINE_MEAN)
-        strbuf_printf(out, "In the mean over %zu processors, its",
-                      decision->mean->scope.processor_count);
-    else
+    else if (decision->rule == COMBINE_WEIGHTS)
         strbuf_puts(out, "Over the fleet, its");
+    else
+        strbuf_printf(out, "%s over %zu processors, its",
+                      decision->rule == COMBINE_MEAN ? "In the mean" : "On average",
+                      decision->mean->scope.processor_count);
+}
+
+static const char *relation(const struct decision *decision)
+{
+    if (decision->kind == DECISION_UNDECIDED)
+        return "may lie on either side of";
+    if (decision->deciding.in_zone)
+        return decision->kind == DECISION_KEEP ? "is within, or in the zone of,"
+                                               : "is over, or in the zone of,";
+    return decision->kind == DECISION_KEEP ? "is within" : "is over";
+}
+
+static void add_scale(struct strbuf *out, const struct decision *decision)
+{
+    const struct deciding_figure *figure = &decision->deciding;
+    if (!(figure->scale > 1) || !isfinite(figure->scaled_high_pct) ||
+        decision->kind == DECISION_OPT_OUT)
+        return;
+    if (isnan(figure->rebuilt_pct))
+        strbuf_puts(out, " Under half");
+    else
+        strbuf_printf(out, " Only %.0f%%", figure->rebuilt_pct);
+    strbuf_printf(
+        out, " of its time is in rebuilt code, so the upper bound counts %.1f times, as %+.2f.",
+        figure->scale, figure->scaled_high_pct);
 }
 
 static void add_grounds(struct strbuf *out, const struct decision *decision)
 {
-    static const char *const overall_words[] = {[DECISION_OPT_OUT] = "is over",
-                                                [DECISION_UNDECIDED] = "may lie on either side of",
-                                                [DECISION_KEEP] = "is within"};
-    static const char *const worst_words[] = {[DECISION_OPT_OUT] = "is over",
-                                              [DECISION_UNDECIDED] = "may exceed",
-                                              [DECISION_KEEP] = "is within"};
-    if (text_equal(decision->reason, CODE_TOO_FEW_PAIRS)) {
+    const struct deciding_figure *figure = &decision->deciding;
+    if (text_equal(decision->reason, CODE_TOO_FEW_PAIRS) || isnan(figure->interval.low_pct)) {
         strbuf_puts(out, "It has too few pairs for an interval.");
         return;
     }
-    bool against = decision->overall_kind == DECISION_KEEP && decision->worst_kind != DECISION_KEEP;
+    bool by_workload = figure->workload && decision->target->workload_count > 1;
     add_whose(out, decision);
-    if (isnan(decision->overall.change_pct)) {
-        strbuf_printf(out, " workload '%s' (%s) is over the %g%% for a workload.",
-                      decision->worst->record->name, format_range(decision->worst_interval).text,
-                      decision->terms.worst_budget_pct);
-        return;
-    }
-    strbuf_printf(out, " overhead (%s) %s the %g%% budget", format_range(decision->overall).text,
-                  relation(overall_words, decision->overall_kind, &decision->overall,
-                           decision->terms.budget_pct),
-                  decision->terms.budget_pct);
-    if (worst_matters(decision))
-        strbuf_printf(out, ", %s '%s' (%s) %s the %g%% for a workload", against ? "but" : "and",
-                      decision->worst->record->name, format_range(decision->worst_interval).text,
-                      relation(worst_words, decision->worst_kind, &decision->worst_interval,
-                               decision->terms.worst_budget_pct),
-                      decision->terms.worst_budget_pct);
-    strbuf_putc(out, '.');
+    if (by_workload)
+        strbuf_printf(out, " workload '%s' at", figure->workload->record->name);
+    else
+        strbuf_puts(out, " overhead of");
+    strbuf_printf(out, " %s %s the %g%% budget%s.", format_interval(figure->interval).text,
+                  relation(decision), figure->budget_pct, by_workload ? " for a workload" : "");
+    if (by_workload && !isnan(decision->overall.low_pct))
+        strbuf_printf(out, " Its mean is %s.", format_interval(decision->overall).text);
+    add_scale(out, decision);
 }
 
-static void add_remedy(struct strbuf *out, const struct decision *decision)
+/* The stored note that says most about the obstacle, or NULL. */
+static const struct note *cause_in(const struct workload_findings *workload,
+                                   const struct decision *decision)
 {
-    if (decision->remedy == REMEDY_PAIRS && !decision->target->recent_nights) {
-        strbuf_puts(out, " About ");
-        add_duration(out, decision->extend_s);
-        strbuf_printf(out, " more of measuring%s would settle it, if the estimate holds.",
-                      decision->processor_count < 2 ? ""
-                      : decision->wanted            ? " on that processor"
-                                                    : ", over these processors,");
-    } else if (decision->obstacle) {
-        strbuf_printf(out, " It takes a machine with %s.", decision->wanted);
-    } else if (decision->target->recent_nights) {
-        strbuf_puts(out, " More nights may settle it.");
-    } else if (decision->wanted) {
-        strbuf_puts(out, " Sittings differ, so more pairs would not settle it; another "
-                         "sitting, on any machine with that processor, may.");
-    } else if (decision->processor_count > 1 && !decision->processor) {
-        strbuf_puts(out, " More pairs would not settle it, since its processors or sittings differ "
-                         "or are few; another machine may.");
-    } else {
-        strbuf_printf(out,
-                      " It is too close to the budget for %d times the pairs to settle; another "
-                      "machine may, if it costs clearly more there.",
-                      1 << MAX_DOUBLINGS);
-    }
+    if (workload->left_out)
+        return findings_primary(workload, 1)->reason;
+    if (text_equal(decision->obstacle, CODE_UNPROVEN))
+        return workload->proof.reason;
+    return text_equal(decision->obstacle, CODE_SINGLE_LAYOUT) ? workload->record->single_layout
+                                                              : NULL;
+}
+
+static void add_obstacle(struct strbuf *out, const struct decision *decision,
+                         const struct decisions *decisions)
+{
+    AUTO(package_studies) studies = package_studies_of(decision, decisions);
+    const struct package_study *own = package_studies_flawed(&studies);
+    AUTO_FREE char *obstacle = sentence_of_obstacle(decision->obstacle);
+    bool says_where = decision->processor && decision->processor_count > 1 && !own;
+    strbuf_printf(out, "No decision is possible%s%s, because %s.", says_where ? " on " : "",
+                  says_where ? decision->processor : "", obstacle);
+    if (own && own->name)
+        strbuf_printf(
+            out, decision->objecting_study ? " That study is %s." : " That is so in the study %s.",
+            own->name);
+    const struct note *cause = own ? cause_in(own->flawed, decision) : NULL;
+    AUTO_FREE char *words = cause ? sentence_brief(cause, MAX_CAUSE_WIDTH) : NULL;
+    bool names_workload = own && own->target->workload_count > 1 && !own->target->record->failure;
+    if (words && *words)
+        strbuf_printf(out, " The cause%s%s%s: %s%s", names_workload ? " in '" : "",
+                      names_workload ? own->flawed->record->name : "", names_workload ? "'" : "",
+                      words, text_ends_with(words, ".") ? "" : ".");
+    else if (names_workload && !decision->objecting_study)
+        strbuf_printf(out, " That workload is '%s'.", own->flawed->record->name);
+}
+
+static void add_over_budget(struct strbuf *out, const struct decision *decision)
+{
+    AUTO(strlist) over = decision_over_budget_on(decision);
+    AUTO_FREE char *names = strlist_join_some(&over, MAX_NAMED);
+    if (over.count && decision->kind != DECISION_OPT_OUT && decision->processor_count > 1)
+        strbuf_printf(out, " It is over budget on %s.", names);
 }
 
 static void add_history(struct strbuf *out, const struct decision *decision)
@@ -186,18 +187,11 @@ static void add_history(struct strbuf *out, const struct decision *decision)
 char *describe_decision(const struct decision *decision, const struct decisions *decisions)
 {
     struct strbuf out = {0};
-    AUTO_FREE char *obstacle = decision->obstacle ? sentence_of_obstacle(decision->obstacle) : NULL;
-    bool says_where =
-        decision->processor && decision->processor_count > 1 && !decision->objecting_study;
-    if (obstacle)
-        strbuf_printf(&out, "No decision is possible%s%s, because %s.", says_where ? " on " : "",
-                      says_where ? decision->processor : "", obstacle);
+    if (decision->obstacle)
+        add_obstacle(&out, decision, decisions);
     else
         add_grounds(&out, decision);
-    if (decision->objecting_study)
-        strbuf_printf(&out, " That study is %s.", decision->objecting_study);
-    if (decision->remedy)
-        add_remedy(&out, decision);
+    add_over_budget(&out, decision);
     if (decision->alternative)
         strbuf_printf(
             &out, " Built as '%s' it keeps frame pointers within budget (%+.2f to %+.2f).",
@@ -241,18 +235,4 @@ char *describe_profile_loss(const struct decision *decision, size_t side)
                                     "whole; opting out leaves %.0f%%.",
                                     with / profiles, without / profiles)
                         : NULL;
-}
-
-char *decision_command(const struct decision *decision, const struct findings *findings,
-                       const char *dir)
-{
-    const char *name = decision->target->record->name;
-    if (!findings->replicates)
-        return decision->extend
-                   ? command_line_to_extend(&findings->study->plan, dir, name, decision->extend)
-                   : NULL;
-    return decision->remedy && !decision->target->recent_nights
-               ? command_line_to_replicate(
-                     dir ? dir : decision->worst->replicates->representative.sitting->dir, name)
-               : NULL;
 }

@@ -7,13 +7,9 @@
 char *describe_policy(const struct decisions *decisions);
 /* Says how processors were combined, and whether decisions are provisional. It may be empty. */
 char *describe_processors_rule(const struct decisions *decisions);
-/* Says why a package got its decision, and what would settle an open one. */
+/* Says why a package got its decision. advice.h says what would settle an open one. */
 char *describe_decision(const struct decision *decision, const struct decisions *decisions);
 /* Says what the package's decision is on each processor, and whether it is provisional. */
 char *describe_decision_processors(const struct decision *decision);
 /* Says how many whole stacks opting out would lose against @side. NULL without a profile. */
 char *describe_profile_loss(const struct decision *decision, size_t side);
-/* The command that measures what would settle an open decision, or NULL. @dir is the folder of the
- * study, or of several. For several it may be NULL, and the command then names one of them. */
-char *decision_command(const struct decision *decision, const struct findings *findings,
-                       const char *dir);

@@ -1,14 +1,13 @@
-/* The formats that other tools read: CSV, JUnit XML, Bencher's JSON, and Go's benchmark text. */
+/* The formats that other tools read: CSV, Bencher's JSON, and Go's benchmark text. */
 #include <string.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/decide/remedies.h"
 #include "analysis/findings/caveats.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/render/csv.h"
-#include "analysis/render/junit.h"
 #include "analysis/report/report.h"
-#include "analysis/wording/figures.h"
-#include "analysis/wording/sentences.h"
 
 /* Calls @write for each workload of each study, whose samples must be loaded. A study that is not
  * one of several has no name. */
@@ -30,11 +29,29 @@ static void write_each_result(struct strbuf *out, const struct findings *finding
     }
 }
 
+/* Ends a row with its package's decision, or with that on @processor. Only one side has any. */
+static void add_csv_decision(struct strbuf *out, const struct decisions *decisions,
+                             const struct workload_findings *workload, size_t side,
+                             const struct processor_figure *processor)
+{
+    const struct decision *decision = decisions->items;
+    while (workload >= decision->target->workloads + decision->target->workload_count)
+        decision++;
+    if (processor)
+        decision = decision_on(decision, processor->processor);
+    if (decision && side == decisions->side)
+        CSV_TEXTS(out, decision_names[decision->kind], remedy_reason_code(decision, decisions));
+    else
+        CSV_TEXTS(out, "", "");
+    csv_end_row(out);
+}
+
 /* The row of a comparison, or with @processor that of its figure there. */
-static void add_csv_row(struct strbuf *out, const struct findings *findings,
+static void add_csv_row(struct strbuf *out, const struct decisions *decisions,
                         const struct workload_findings *workload, size_t side,
                         const struct comparison *row, const struct processor_figure *processor)
 {
+    const struct findings *findings = decisions->findings;
     const struct workload_record *record = workload->record;
     struct figure figure =
         processor ? figure_of(&processor->estimate, findings->margin_pct) : row->figure;
@@ -53,32 +70,34 @@ static void add_csv_row(struct strbuf *out, const struct findings *findings,
         CSV_NUMBERS(out, (double)(processor ? processor->replicates : row->scope.replicates),
                     range.low_pct, range.high_pct);
     }
-    csv_end_row(out);
+    add_csv_decision(out, decisions, workload, side, processor);
 }
 
-static void add_comparison(struct strbuf *out, const struct findings *findings,
+static void add_comparison(struct strbuf *out, const struct decisions *decisions,
                            const struct workload_findings *workload, size_t side, size_t metric)
 {
     const struct comparison *row = &workload->sides[side].metrics[metric];
-    add_csv_row(out, findings, workload, side, row, NULL);
+    add_csv_row(out, decisions, workload, side, row, NULL);
     for (size_t i = 0;
-         findings->replicates && row->scope.replicates && i < row->scope.processor_count; i++)
-        add_csv_row(out, findings, workload, side, row, &row->scope.processors[i]);
+         decisions->findings->replicates && row->scope.replicates && i < row->scope.processor_count;
+         i++)
+        add_csv_row(out, decisions, workload, side, row, &row->scope.processors[i]);
 }
 
 void report_csv(struct strbuf *out, const struct findings *findings,
                 const struct report_options *options)
 {
-    (void)options;
+    AUTO(decisions) decisions = decisions_of(findings, options->policy);
     strbuf_puts(out, "target,workload,baseline,variant,metric,primary,verdict,proof,schedule,n,"
                      "layouts,change_pct,low_pct,high_pct,baseline_median,variant_median");
     strbuf_puts(out, findings->replicates
-                         ? ",arch,processor,replicates,elsewhere_low_pct,elsewhere_high_pct\n"
-                         : "\n");
+                         ? ",arch,processor,replicates,elsewhere_low_pct,elsewhere_high_pct"
+                         : "");
+    strbuf_puts(out, ",decision,reason_code\n");
     for (size_t side = 1; side < findings->side_count; side++)
         for (size_t w = 0; w < findings->workload_count; w++)
             for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
-                add_comparison(out, findings, &findings->workloads[w], side, i);
+                add_comparison(out, &decisions, &findings->workloads[w], side, i);
 }
 
 static void add_samples(struct strbuf *out, const struct replicate *result)
@@ -110,49 +129,6 @@ void report_samples(struct strbuf *out, const struct findings *findings,
     strbuf_printf(out, "target,workload,variant,metric,side,round,layout,position,value%s\n",
                   findings->replicates ? ",study,processor" : "");
     write_each_result(out, findings, add_samples);
-}
-
-static void add_case(struct junit *junit, const struct workload_findings *workload, size_t side,
-                     const struct findings *findings)
-{
-    const struct comparison *row = findings_primary(workload, side);
-    const struct figure *figure = &row->figure;
-    static const enum junit_outcome outcomes[] = {[VERDICT_INCONCLUSIVE] = JUNIT_SKIPPED,
-                                                  [VERDICT_SLOWER] = JUNIT_FAILED,
-                                                  [VERDICT_INVALID] = JUNIT_ERROR};
-    AUTO_FREE char *message =
-        figure->pairs ? xasprintf("%s: %+.2f%% in %s (95%% interval %s), %s",
-                                  verdict_names[figure->verdict], figure->interval.change_pct,
-                                  row->metric, format_range(figure->interval).text,
-                                  proof_status_names[workload->proof.status])
-                      : sentence_of(row->reason);
-    AUTO_FREE char *reason = figure->pairs ? sentence_of(row->reason) : NULL;
-    if (figure->estimate.systematic_sd > 0 || reason)
-        string_replace(
-            &message,
-            xasprintf("%s; %s", message,
-                      reason ? reason : "the interval includes the luck of a single layout"));
-    if (row->scope.processor_count > 1)
-        string_replace(&message, xasprintf("%s; the mean over %zu processors, elsewhere %s",
-                                           message, row->scope.processor_count,
-                                           format_range(row->scope.prediction).text));
-    AUTO_FREE char *package = findings_name(findings, workload->target->name, workload->arch);
-    AUTO_FREE char *name = xasprintf("%s (%s against %s)", workload->record->name,
-                                     findings_label(findings, side), findings_label(findings, 0));
-    junit_add(junit, &(struct junit_case){package, name, workload->record->series.spent_s,
-                                          outcomes[figure->verdict], verdict_names[figure->verdict],
-                                          message});
-}
-
-void report_junit(struct strbuf *out, const struct findings *findings,
-                  const struct report_options *options)
-{
-    (void)options;
-    AUTO(junit) junit = {0};
-    for (size_t side = 1; side < findings->side_count; side++)
-        for (size_t w = 0; w < findings->workload_count; w++)
-            add_case(&junit, &findings->workloads[w], side, findings);
-    junit_render(&junit, out, "fpab");
 }
 
 static json *measure_json(const struct interval *interval)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/decide/decision_row.h"
 #include "analysis/stats/numeric.h"
 #include "analysis/wording/figures.h"
 
@@ -32,20 +33,36 @@ static size_t pitch_of(const struct forest *forest)
     return MAX(MIN(ROOM_FOR_PROCESSORS / MAX(forest->processors.count, 1), MAX_PITCH), MIN_PITCH);
 }
 
+static struct forest_row row_of(const struct decision *own, const struct decisions *decisions)
+{
+    struct deciding_figure shown = decision_row_figure(own, decisions->side);
+    struct forest_row row = {.target = own->target,
+                             .arch = own->target->arch,
+                             .side = decisions->side,
+                             .kind = decision_names[own->kind],
+                             .provisional = own->provisional,
+                             .budget_pct = shown.budget_pct,
+                             .printed = shown.interval};
+    row.of_part = (shown.workload && own->target->workload_count > 1) ||
+                  (own->processor && own->processor_count > 1);
+    if (shown.workload) {
+        row.figure = &findings_primary(shown.workload, decisions->side)->figure;
+        row.scope = &findings_primary(shown.workload, decisions->side)->scope;
+    } else if (own->mean) {
+        row.figure = &own->mean->figure;
+        row.scope = &own->mean->scope;
+    }
+    if (!decision_row_is_plain(own, decisions->side))
+        row.reason = decision_row_reason(own, decisions, NULL);
+    return row;
+}
+
 static void add_rows(struct forest *forest, const struct decisions *decisions)
 {
     const struct findings *findings = decisions->findings;
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
     for (const struct decision *own = ranked; own < ranked + decisions->count; own++)
-        *ARRAY_PUSH(forest->rows, forest->row_count) = (struct forest_row){
-            own->target,
-            own->target->arch,
-            decisions->side,
-            decision_names[own->kind],
-            own->provisional,
-            own->terms.budget_pct,
-            own->mean,
-            forest->processors.count && own->mean ? own->mean->figure.interval : own->overall};
+        *ARRAY_PUSH(forest->rows, forest->row_count) = row_of(own, decisions);
     for (size_t i = 0; i < findings->overall_count; i++)
         for (size_t side = 1; side < findings->side_count; side++) {
             const struct mean *mean = &findings->overalls[i].means[side];
@@ -55,7 +72,8 @@ static void add_rows(struct forest *forest, const struct decisions *decisions)
                                         .side = side,
                                         .kind = "",
                                         .budget_pct = decisions->policy->budget_pct,
-                                        .mean = mean,
+                                        .figure = &mean->figure,
+                                        .scope = &mean->scope,
                                         .printed = mean->figure.interval};
         }
 }
@@ -69,14 +87,14 @@ struct forest forest_of(const struct decisions *decisions)
     }
     AUTO_FREE struct interval *intervals = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < decisions->count; i++) {
-        const struct mean *mean = decisions->several ? decisions->items[i].mean : NULL;
-        *ARRAY_PUSH(intervals, count) = mean ? mean->scope.prediction : decisions->items[i].overall;
-        for (size_t p = 0; mean && p < mean->scope.processor_count; p++)
-            *ARRAY_PUSH(intervals, count) = mean->scope.processors[p].interval;
+    add_rows(&forest, decisions);
+    for (const struct forest_row *row = forest.rows; row < forest.rows + decisions->count; row++) {
+        const struct scope *scope = decisions->several ? row->scope : NULL;
+        *ARRAY_PUSH(intervals, count) = scope ? scope->prediction : row->printed;
+        for (size_t p = 0; scope && p < scope->processor_count; p++)
+            *ARRAY_PUSH(intervals, count) = scope->processors[p].interval;
     }
     forest.scale = scale_for(intervals, count, decisions->policy->budget_pct);
-    add_rows(&forest, decisions);
     return forest;
 }
 
@@ -125,8 +143,8 @@ static void draw_dot(struct strbuf *out, const struct scale *scale, double value
 static void draw_main(struct strbuf *out, const struct forest *forest, const struct forest_row *row)
 {
     const struct scale *scale = &forest->scale;
-    const struct interval *inner = &row->mean->figure.interval, *outer = &row->printed,
-                          *prediction = &row->mean->scope.prediction;
+    const struct interval *outer = &row->printed, *prediction = &row->scope->prediction,
+                          *inner = row->scope->processor_count > 1 ? outer : &row->figure->interval;
     double y = 50.0 * MAIN_HEIGHT / (double)forest->row_height;
     markup(out, "<g class=\"%s\">", *row->kind ? row->kind : "all");
     draw_span(out, scale, "elsewhere", prediction->low_pct, prediction->high_pct, y);
@@ -143,17 +161,17 @@ static void draw_main(struct strbuf *out, const struct forest *forest, const str
 
 char *forest_elsewhere(const struct forest_row *row)
 {
-    if (!row->mean || isnan(row->mean->scope.prediction.low_pct))
+    if (!row->scope || isnan(row->scope->prediction.low_pct))
         return xstrdup("elsewhere unknown");
-    return xasprintf("elsewhere %s", format_range(row->mean->scope.prediction).text);
+    return xasprintf("elsewhere %s", format_range(row->scope->prediction).text);
 }
 
 const char *forest_caption(const struct forest *forest)
 {
     return forest->processors.count
-               ? "A thick bar is the 95% interval of the mean over processors, and the pale band "
+               ? "A thick bar is the printed interval, which decides a package, and the pale band "
                  "around it is where a study on another processor should fall. Below it is each "
-                 "processor's 95% interval. Decisions go by wider ones."
+                 "processor's 95% interval."
                : "Thick bars are 95% intervals. Thin lines, and the packages' printed intervals, "
                  "are the wider ones that decide.";
 }
@@ -168,13 +186,12 @@ void forest_draw(struct strbuf *out, const struct forest *forest, const struct f
     const struct scale *scale = &forest->scale;
     draw_rule(out, "zero", scale_place(scale, 0));
     draw_rule(out, "budget", scale_place(scale, row->budget_pct));
-    if (!row->mean || isnan(row->mean->figure.interval.change_pct))
+    if (!row->scope || isnan(row->printed.change_pct))
         return;
     draw_main(out, forest, row);
     double pitch = (double)pitch_of(forest);
     for (size_t i = 0; i < forest->processors.count; i++) {
-        const struct processor_figure *own =
-            scope_find(&row->mean->scope, forest->processors.items[i]);
+        const struct processor_figure *own = scope_find(row->scope, forest->processors.items[i]);
         if (!own)
             continue;
         double y = 100 * (MAIN_HEIGHT + pitch * ((double)i + 0.5)) / (double)forest->row_height;
@@ -190,5 +207,7 @@ void forest_draw(struct strbuf *out, const struct forest *forest, const struct f
 void forest_release(struct forest *forest)
 {
     strlist_release(&forest->processors);
+    for (size_t i = 0; i < forest->row_count; i++)
+        free(forest->rows[i].reason);
     free(forest->rows);
 }

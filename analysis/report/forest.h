@@ -13,8 +13,13 @@ struct forest_row {
     const char *kind; /* the name of its decision; "" for the mean of all */
     bool provisional;
     double budget_pct;
-    const struct mean *mean; /* NULL if nothing was measured */
-    struct interval printed; /* with one processor the interval that decides, and else the mean's */
+    /* The figure that the row is about, and its processors: of the mean, or of the one workload
+     * that decides. Both are NULL if nothing was measured. */
+    const struct figure *figure;
+    const struct scope *scope;
+    struct interval printed; /* of a package, the interval that decides */
+    bool of_part;            /* that is one workload's or one processor's, among several */
+    char *reason; /* in a few words; NULL if the package's mean is simply within or over budget */
 };
 
 struct forest {

@@ -77,6 +77,8 @@ static void add_row(struct strbuf *out, const struct forest *forest, const struc
     markup(out, "<td class=\"%s\">%s", row->kind, row->kind);
     if (several && row->provisional)
         markup(out, " <small>provisional</small>");
+    if (row->reason)
+        markup(out, " <small class=\"why\">%s</small>", row->reason);
     markup(out, "</td><td class=\"r\">%s</td><td class=\"r faint\">%s",
            format_change(row->printed).text, format_range(row->printed).text);
     if (several)
@@ -108,12 +110,12 @@ static void add_summary(struct strbuf *out, const struct decisions *decisions)
                 "id=\"choice\" aria-label=\"Decision\"><option value=\"\">all "
                 "decisions<option>keep<option>opt-out<option>undecided</select><span id=\"count\" "
                 "class=\"small\"></span></div>\n");
-    markup(out,
-           "<div class=\"%s\"><table id=\"forest\" class=\"%s\"><thead><tr><th>package</th><th>"
-           "decision</th><th class=\"r\">%s</th><th class=\"r\">interval</th><th class=\"plot\">"
-           "<svg aria-hidden=\"true\">",
-           decisions->count > MAX_OPEN_PACKAGES ? "long" : "", decisions->several ? "several" : "",
-           decisions->several ? "mean" : "overhead");
+    markup(
+        out,
+        "<div class=\"%s\"><table id=\"forest\" class=\"%s\"><thead><tr><th>package</th><th>"
+        "decision</th><th class=\"r\">overhead</th><th class=\"r\">interval</th><th class=\"plot\">"
+        "<svg aria-hidden=\"true\">",
+        decisions->count > MAX_OPEN_PACKAGES ? "long" : "", decisions->several ? "several" : "");
     forest_axis(out, &forest.scale, decisions->policy->budget_pct);
     markup(out, "</svg></th></tr></thead><tbody>\n");
     for (size_t i = 0; i < decisions->count; i++)
@@ -122,11 +124,11 @@ static void add_summary(struct strbuf *out, const struct decisions *decisions)
     for (size_t i = decisions->count; i < forest.row_count; i++)
         add_row(out, &forest, &forest.rows[i], decisions->findings);
     AUTO_FREE char *policy = describe_policy(decisions);
-    markup(out,
-           "</tfoot></table></div>\n<p class=\"small\">%s %s A package with a mean within budget "
-           "can still be held back by one workload. See the <a href=\"#threats\">threats to "
-           "validity</a>.</p>\n",
-           forest_caption(&forest), policy);
+    markup(
+        out,
+        "</tfoot></table></div>\n<p class=\"small\">%s %s See the <a href=\"#threats\">threats to "
+        "validity</a>.</p>\n",
+        forest_caption(&forest), policy);
 }
 
 static void add_list(struct sections *sections, const struct strlist *items)
@@ -239,7 +241,8 @@ static void add_method(struct sections *sections, const struct findings *finding
                      "A processor's figure weighs its sittings, and allows for how they differ. "
                      "The mean gives each processor the same weight, and its interval and the "
                      "range for another come from how the processors differ, by Student's t.");
-    AUTO_FREE char *replicate = command_line_to_replicate("STUDY", NULL);
+    AUTO_FREE char *replicate =
+        command_line_to_replicate(&(struct replicate_line){.dir = "STUDY", .output = "replicate"});
     sections_heading(sections, "Reproducing it");
     markup(
         sections_markup(sections),
@@ -275,8 +278,9 @@ void report_html(struct strbuf *out, const struct findings *findings,
     }
     sections_heading(&sections, "Packages");
     AUTO(strlist) processors = findings_processors(findings);
+    AUTO(advice_list) advice = advice_for(&decisions, &(struct advice_context){0});
     for (size_t i = 0; i < decisions.count; i++)
-        html_package(&sections, &decisions, &ranked[i], &processors,
+        html_package(&sections, &advice, &ranked[i], &processors,
                      decisions.count > MAX_OPEN_PACKAGES);
     if (findings->replicates)
         add_studies(&sections, findings);

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "analysis/decide/decision_output.h"
+#include "analysis/decide/decision_row.h"
 #include "analysis/decide/decision_words.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/render/markup.h"
@@ -229,9 +231,11 @@ static void add_processors(struct sections *sections, const struct decision *dec
         TABLE_ADD(table, format_range(columns[i].scope->prediction).text);
 }
 
-void html_package(struct sections *sections, const struct decisions *decisions,
+void html_package(struct sections *sections, const struct advice_list *all_advice,
                   const struct decision *decision, const struct strlist *processors, bool compact)
 {
+    const struct decisions *decisions = all_advice->decisions;
+    const struct advice *advice = advice_on(all_advice, decision);
     const struct findings *findings = decisions->findings;
     const struct target_findings *target = decision->target;
     const char *kind = decision_names[decision->kind];
@@ -239,7 +243,7 @@ void html_package(struct sections *sections, const struct decisions *decisions,
            "<details class=\"package\" id=\"p%zu\"%s><summary><b>%s</b><span "
            "class=\"%s\">%s</span><span>%s</span></summary>\n",
            (size_t)(target - findings->targets), compact ? "" : " open", target->label, kind, kind,
-           decision->mean ? format_change(decision->mean->figure.interval).text : "-");
+           format_change(decision_row_figure(decision, decisions->side).interval).text);
     AUTO_FREE char *grounds = describe_decision(decision, decisions);
     AUTO_FREE char *scope = decision->provisional ? describe_decision_processors(decision) : NULL;
     AUTO_FREE char *loss = describe_profile_loss(decision, decisions->side);
@@ -247,9 +251,7 @@ void html_package(struct sections *sections, const struct decisions *decisions,
     AUTO_FREE char *machine = describe_machine(&target->record->machine);
     if (target->record->merged && !findings->replicates)
         sections_say(sections, "Measured on %s.", machine)->class = "small";
-    AUTO_FREE char *command = decision_command(decision, findings, "STUDY");
-    if (command)
-        sections_code(sections, "%s", command);
+    advice_show(sections, advice, 0);
     if (findings->replicates && decision->mean)
         add_processors(sections, decision, decisions->side, processors);
     for (size_t i = 0; i < target->workload_count; i++)

@@ -29,7 +29,9 @@ static void add_overall(struct sections *sections, const struct findings *findin
 static void add_decisions(struct sections *sections, const struct decisions *decisions)
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
+    AUTO(advice_list) advice = advice_for(decisions, &(struct advice_context){0});
     decisions_show(sections, decisions, ranked, true);
+    bool any_command = false;
     for (size_t i = 0, shown = 0; i < decisions->count && shown < MAX_REASONS; i++) {
         if (ranked[i].kind == DECISION_KEEP && !ranked[i].opted_out)
             continue;
@@ -38,7 +40,12 @@ static void add_decisions(struct sections *sections, const struct decisions *dec
         sections_item(sections, ": %s%s%s", grounds, loss ? " " : "", loss ? loss : "");
         sections_last(sections)->label = xstrdup(ranked[i].target->label);
         shown++;
+        const struct advice *own = advice_on(&advice, &ranked[i]);
+        advice_show(sections, own, 1);
+        any_command |= own->then != NULL;
     }
+    if (any_command)
+        sections_say(sections, "STUDY stands for the folder behind this report.");
 }
 
 static void add_workloads(struct sections *sections, const struct findings *findings)

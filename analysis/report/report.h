@@ -8,7 +8,7 @@
 struct report_options {
     size_t width; /* of the text format */
     bool details; /* the text format adds sources, builds, every metric and the profiles */
-    const struct policy *policy; /* for the formats that show decisions: md, html and svg */
+    const struct policy *policy; /* for the formats that show decisions */
 };
 
 typedef void renderer(struct strbuf *out, const struct findings *findings,
@@ -17,7 +17,8 @@ typedef void renderer(struct strbuf *out, const struct findings *findings,
 struct report_format {
     const char *name; /* NULL ends the table */
     renderer *render;
-    bool raw; /* it lists single runs, so the samples of every study must stay loaded */
+    bool raw;   /* it lists single runs, so the samples of every study must stay loaded */
+    bool gates; /* CI fails by it, so of a nightly series it takes the nights that `decide` takes */
 };
 
 /* The first is the default. */

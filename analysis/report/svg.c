@@ -46,9 +46,11 @@ static void draw_row(struct strbuf *out, const struct picture *picture,
     AUTO_FREE char *name = name_of(picture, row);
     size_t base = top + 16, right = plot_left(picture) - GAP;
     markup(out, *row->kind ? "<g>" : "<g font-weight=\"600\">");
+    if (row->reason)
+        markup(out, "<title>%s</title>", row->reason);
     markup(out, "<text x=\"%d\" y=\"%zu\">%s</text>", MARGIN, base, name);
-    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s</text>", row->kind,
-           MARGIN + picture->name, base, row->kind);
+    markup(out, "<text class=\"%s\" x=\"%zu\" y=\"%zu\">%s%s</text>", row->kind,
+           MARGIN + picture->name, base, row->kind, row->of_part ? "*" : "");
     markup(out, "<text class=\"number\" x=\"%zu\" y=\"%zu\">%s</text>", right - picture->range,
            base, format_change(row->printed).text);
     markup(out, "<text class=\"number faint\" x=\"%zu\" y=\"%zu\">%s</text>", right, base,
@@ -86,7 +88,12 @@ static void draw_foot(struct strbuf *out, size_t *y, const struct picture *pictu
     *y += lines ? lines * LINE + GAP / 2 : 0;
     AUTO_FREE char *where = describe_processors_rule(decisions);
     AUTO(strbuf) caption = {0};
-    AUTO_FREE char *text = xasprintf("%s %s", forest_caption(picture->forest), where);
+    bool any_star = false;
+    for (size_t i = 0; i < picture->forest->row_count; i++)
+        any_star |= picture->forest->rows[i].of_part;
+    AUTO_FREE char *text =
+        xasprintf("%s %s%s", forest_caption(picture->forest), where,
+                  any_star ? " A star marks the figure of one workload or processor." : "");
     paragraph_render(&caption, "", text, width / SMALL_LETTER);
     const struct overall *overall = decisions->findings->overalls;
     for (size_t i = 0; i < decisions->findings->overall_count; i++) {

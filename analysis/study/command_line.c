@@ -13,8 +13,11 @@ static void add_word(struct strbuf *out, const char *option, const char *word)
 static void add_command(struct strbuf *out, const char *name, const struct strlist *operands)
 {
     strbuf_printf(out, "fpab %s", name);
-    for (size_t i = 0; i < operands->count; i++)
-        add_word(out, "", operands->items[i]);
+    for (size_t i = 0; i < operands->count; i++) {
+        const char *path = operands->items[i];
+        AUTO_FREE char *no_option = xasprintf("%s%s", *path == '-' ? "./" : "", path);
+        add_word(out, "", no_option);
+    }
 }
 
 static void add_list(struct strbuf *out, const char *option, const struct strlist *list)
@@ -42,17 +45,17 @@ static void add_method(struct strbuf *out, const struct plan *plan)
         add_word(out, " --layouts", layout_mode_names[plan->layouts]);
 }
 
-static void add_options(struct strbuf *out, const struct plan *plan)
+static void add_unseeded_options(struct strbuf *out, const struct plan *plan)
 {
     if (plan->pairs)
         strbuf_printf(out, " --pairs %" PRIu64, plan->pairs);
-    else
+    else if (plan->goal != GOAL_DECISIONS)
         strbuf_printf(out, " --precision %g", plan->precision_pct);
     if (plan->goal == GOAL_PACKAGES)
         add_word(out, " --precision-of", goal_names[plan->goal]);
     if (plan->goal == GOAL_DECISIONS)
         strbuf_puts(out, " --until-decided");
-    if (plan->policy_file)
+    if (plan->policy_file && plan->goal == GOAL_DECISIONS)
         add_word(out, " --policy", plan->policy_file);
     if (plan->auto_lanes)
         strbuf_puts(out, " --lanes auto");
@@ -72,6 +75,11 @@ static void add_options(struct strbuf *out, const struct plan *plan)
     add_method(out, plan);
     if (plan->cpus)
         add_word(out, " --cpus", plan->cpus);
+}
+
+static void add_options(struct strbuf *out, const struct plan *plan)
+{
+    add_unseeded_options(out, plan);
     strbuf_printf(out, " --seed %" PRIu64, plan->seed);
 }
 
@@ -106,24 +114,62 @@ static void add_only(struct strbuf *out, const char *target, const char *workloa
     add_word(out, " --only", glob);
 }
 
-char *command_line_to_extend(const struct plan *plan, const char *dir, const char *target,
-                             uint64_t factor)
+char *command_line_to_go_on(const struct strlist *suites, const char *dir, const char *target,
+                            uint64_t factor)
 {
     struct strbuf out = {0};
-    add_command(&out, "run", &plan->suites);
+    add_command(&out, "run", suites);
     add_word(&out, " -o", dir);
-    strbuf_printf(&out, " --extend %" PRIu64, factor);
-    add_only(&out, target, NULL);
+    if (factor) {
+        strbuf_printf(&out, " --extend %" PRIu64, factor);
+        add_only(&out, target, NULL);
+    } else {
+        strbuf_puts(&out, " --resume");
+    }
     return strbuf_take(&out);
 }
 
-char *command_line_to_replicate(const char *dir, const char *target)
+char *command_line_to_replicate(const struct replicate_line *line)
+{
+    AUTO(strlist) operands = {0};
+    strlist_add(&operands, line->dir);
+    if (line->suites)
+        strlist_extend(&operands, line->suites);
+    struct strbuf out = {0};
+    add_command(&out, "replicate", &operands);
+    if (line->target)
+        add_only(&out, line->target, NULL);
+    if (line->options && *line->options)
+        strbuf_printf(&out, " %s", line->options);
+    if (line->policy_file)
+        add_word(&out, " --policy", line->policy_file);
+    add_word(&out, " -o", line->output);
+    return strbuf_take(&out);
+}
+
+char *command_line_for_lost(const struct plan *plan, const struct strlist *suites,
+                            const char *target, const char *output)
+{
+    struct plan anywhere = *plan;
+    anywhere.shard = 0;
+    anywhere.cpus = NULL;
+    anywhere.auto_lanes |= plan->lanes > 1;
+    anywhere.compiler = plan_usual_compiler(plan);
+    struct strbuf out = {0};
+    add_command(&out, "run", suites);
+    add_list(&out, " --variants", &plan->variants);
+    add_only(&out, target, NULL);
+    add_unseeded_options(&out, &anywhere);
+    add_word(&out, " -o", output);
+    return strbuf_take(&out);
+}
+
+char *command_line_to_decide(const struct strlist *dirs, const char *policy_file)
 {
     struct strbuf out = {0};
-    add_word(&out, "fpab replicate", dir);
-    if (target)
-        add_only(&out, target, NULL);
-    strbuf_puts(&out, " -o replicate");
+    add_command(&out, "decide", dirs);
+    if (policy_file)
+        add_word(&out, " --policy", policy_file);
     return strbuf_take(&out);
 }
 

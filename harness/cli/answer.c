@@ -7,6 +7,7 @@
 #include "analysis/decide/ticket.h"
 #include "analysis/study/load.h"
 #include "analysis/wording/worded_json.h"
+#include "harness/cli/locate.h"
 #include "harness/cli/profile.h"
 #include "harness/cli/run.h"
 #include "harness/process/interrupt.h"
@@ -143,10 +144,13 @@ static bool show(const struct answer *answer, struct error *err)
         return false;
     invocation_add_report(call, &judged.findings);
     strbuf_putc(&call->out, '\n');
-    decision_output_text(&call->out, &judged.decisions, &(struct saved_audits){0}, dir,
+    const struct ticket_context asked = {.decisions = &judged.decisions,
+                                         .dirs = &answer->dirs,
+                                         .study_dir = dir,
+                                         .policy_file = answer->options->policy};
+    decision_output_text(&call->out, &asked, &(struct saved_audits){0}, locate_study,
                          terminal_width());
-    AUTO_FREE char *ticket = ticket_command(
-        &(struct ticket_context){.dirs = &answer->dirs, .policy_file = answer->options->policy});
+    AUTO_FREE char *ticket = ticket_command(&asked);
     strbuf_printf(&call->out, "\nFor the ticket and the packaging lines: %s\n", ticket);
     call->status = judged.findings.has_failures ? EXIT_FAILED : call->status;
     return true;

@@ -2,6 +2,7 @@
 #include "analysis/decide/ticket.h"
 #include "analysis/trend/recent_nights.h"
 #include "harness/cli/command.h"
+#include "harness/cli/locate.h"
 #include "harness/suite/policy_file.h"
 
 struct decide_settings {
@@ -30,15 +31,12 @@ static bool run(struct invocation *call, struct error *err)
         return false;
     const struct policy *chosen = evidence_policy(&evidence, &policy, settings->policy);
     AUTO(decisions) decisions = decisions_of(evidence.findings, chosen);
-    const char *dir = evidence.count == 1 ? evidence.sittings->dir
-                      : dirs->count == 1  ? dirs->items[0]
-                                          : NULL;
     const struct ticket_context tickets = {&decisions, dirs, evidence.sittings->dir,
                                            settings->policy, settings->distro};
     if (call->format == FORMAT_JSON)
-        decision_output_json(&call->out, &decisions, &audits, dir);
+        decision_output_json(&call->out, &tickets, &audits, locate_study);
     else
-        decision_output_text(&call->out, &decisions, &audits, dir, terminal_width());
+        decision_output_text(&call->out, &tickets, &audits, locate_study, terminal_width());
     bool wanted = call->format != FORMAT_JSON && (settings->ticket || settings->distro);
     for (size_t i = 0; wanted && i < decisions.count; i++) {
         AUTO_FREE char *ticket = ticket_text(&decisions.items[i], &tickets);

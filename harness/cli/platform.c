@@ -2,9 +2,14 @@
 
 #include "harness/process/interrupt.h"
 
+const struct host *platform_host(void)
+{
+    return &host_linux;
+}
+
 bool platform_open(struct platform *platform, struct error *err)
 {
-    *platform = (struct platform){.host = &host_linux,
+    *platform = (struct platform){.host = platform_host(),
                                   .origins = {[ORIGIN_BUILT] = &origin_built,
                                               [ORIGIN_PREBUILT] = &origin_prebuilt,
                                               [ORIGIN_COMMAND] = &origin_command,

@@ -2,27 +2,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/pooled/evidence.h"
 #include "analysis/render/table.h"
+#include "analysis/study/command_line.h"
 #include "analysis/trend/difference_output.h"
 #include "harness/cli/compare.h"
 #include "harness/cli/run.h"
+#include "harness/exec/events.h"
+#include "harness/files/redact.h"
 #include "harness/measure/pairs.h"
 #include "harness/session/preflight.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/original.h"
 #include "harness/suite/pin.h"
+#include "harness/suite/policy_file.h"
 
 struct replicate_settings {
     struct study_options study;
+    const char *policy;
+    const char *metric;
     bool yes;
 };
 
 /* The study that is to be repeated, and what repeating it takes. */
 struct replication {
     struct study_options options;
+    const struct replicate_settings *settings;
     struct strlist operands; /* borrowed: STUDY, and then any suites */
     struct evidence evidence;
     const struct sitting *original; /* the study in @evidence that is repeated */
@@ -115,11 +123,71 @@ static bool find_commands(struct replication *request, struct error *err)
                &cache, err);
 }
 
+/* The original's plan, with what the options change in it. It borrows from both, and @policy. */
+static struct plan plan_to_follow(const struct replication *request, struct policy *policy)
+{
+    const struct study_options *options = &request->options;
+    struct plan like = request->original->study.plan;
+    if (options->variants.count)
+        like.variants = options->variants;
+    /* The original's limits on time were for its own goal. */
+    if (options->until_decided || options->pairs)
+        like.time_limit_s = like.total_time_s = NAN;
+    if (options->until_decided) {
+        like.goal = GOAL_DECISIONS;
+        like.pairs = 0;
+    }
+    if (like.goal == GOAL_DECISIONS && (request->settings->policy || !like.policy)) {
+        like.policy = policy;
+        like.policy_file = NULL;
+    }
+    return like;
+}
+
+/* `fpab decide` goes by the studies' own policy only if every study has it. */
+static void keep_policy(struct plan *plan, const struct plan *original, const char *named)
+{
+    if (plan->policy && named)
+        string_replace(&plan->policy_file, redact_person(named));
+    if (plan->policy || !original->policy)
+        return;
+    plan->policy = xcalloc(1, sizeof(*plan->policy));
+    record_copy(&policy_type, plan->policy, original->policy);
+    plan->policy_file = xstrdup(original->policy_file);
+}
+
+/* A workload that reports its own result keeps that as its metric. */
+static bool apply_metric(struct replication *request, struct error *err)
+{
+    const char *metric = request->settings->metric;
+    struct suite *suite = &request->found.suite;
+    AUTO_FREE char *known = NULL;
+    if (!metric)
+        return true;
+    if (!events_resolve(&known, metric, err))
+        return error_context(err, "--metric");
+    for (size_t t = 0; t < suite->count; t++)
+        for (size_t w = 0; w < suite->targets[t].workload_count; w++)
+            if (!suite->targets[t].workloads[w].report.name)
+                string_replace(&suite->targets[t].workloads[w].metric, xstrdup(known));
+    if (compared_sides(&request->original->study))
+        string_replace(&request->plan.metric, xstrdup(known));
+    return true;
+}
+
 /* A replicate that is resumed has its plan already. */
 static bool make_plan(struct replication *request, struct error *err)
 {
     const struct study *study = &request->original->study;
     struct study_options options = request->options;
+    AUTO(policy) policy = POLICY_INIT;
+    if (!policy_file_load(&policy, request->settings->policy, err))
+        return false;
+    if (compared_sides(study) && (options.variants.count || options.until_decided))
+        return error_set(err,
+                         "%s compares two commands, so it has no variants and no decision (leave "
+                         "out --variants and --until-decided)",
+                         request->original->dir);
     if (options.resume)
         return true;
     const struct target *owner;
@@ -128,8 +196,10 @@ static bool make_plan(struct replication *request, struct error *err)
     options.ref = study->plan.ref && pin_find_repository(&owner, &request->found.suite, &no_git)
                       ? study->plan.ref
                       : NULL;
-    if (!study_options_plan_like(&request->plan, &study->plan, &options, err))
+    const struct plan like = plan_to_follow(request, &policy);
+    if (!study_options_plan_like(&request->plan, &like, &options, err))
         return false;
+    keep_policy(&request->plan, &study->plan, request->settings->policy);
     /* A study of version 0.1.0 shows its --metric only as the primary one. */
     const char *primary = compared_sides(study) ? study->targets->workloads->primary : NULL;
     if (!request->plan.metric && primary && text_equal(metric_kind(primary), primary))
@@ -182,7 +252,7 @@ static bool check_seed(const struct replication *request, struct error *err)
 }
 
 /* Settles all that can be settled without running anything. */
-static bool prepare(struct replication *request, bool yes, struct error *err)
+static bool prepare(struct replication *request, struct error *err)
 {
     if (!request->options.output)
         return error_set(err, "'replicate' needs -o DIR, a new folder for the replicate");
@@ -192,7 +262,8 @@ static bool prepare(struct replication *request, bool yes, struct error *err)
         return false;
     request->original = choose_original(&request->evidence, &request->options.only);
     if (!find_commands(request, err) || !make_plan(request, err) || !check_seed(request, err) ||
-        !get_consent(request, yes, err) || !ask_for_secrets(request, err))
+        !get_consent(request, request->settings->yes, err) || !ask_for_secrets(request, err) ||
+        !apply_metric(request, err))
         return false;
     /* The plan has its own selection, which --resume must not find contradicted. */
     request->options.only = (struct strlist){0};
@@ -246,6 +317,25 @@ static bool measure_suite(struct session *session, struct replication *request, 
     return pipeline_run(&pipeline, &step, err);
 }
 
+static char *describe_next_step(const struct replication *request)
+{
+    const char *theirs = request->operands.items[0], *ours = request->options.output;
+    AUTO_FREE char *parent = path_dir(ours);
+    AUTO_FREE char *real_parent = realpath(parent, NULL);
+    AUTO_FREE char *real_theirs = realpath(theirs, NULL);
+    AUTO(strlist) dirs = {0};
+    if (!request->options.until_decided)
+        strlist_add(&dirs, theirs);
+    if (!dirs.count || !text_equal(real_parent, real_theirs) ||
+        text_equal(request->original->dir, theirs))
+        strlist_add(&dirs, ours);
+    AUTO_FREE char *command = command_line_to_decide(&dirs, request->settings->policy);
+    return xasprintf("%s:\n    %s",
+                     request->options.until_decided ? "To decide by the new study"
+                                                    : "To count it in, or to have its author do so",
+                     command);
+}
+
 static void add_agreement(struct strbuf *out, const struct replication *request,
                           const struct study *replicate)
 {
@@ -254,10 +344,7 @@ static void add_agreement(struct strbuf *out, const struct replication *request,
     difference = difference_of(&request->original->findings, &findings, findings.margin_pct);
     difference_agreement(out, &difference, request->original->dir, request->evidence.findings,
                          &request->found.missed, terminal_width());
-    AUTO_FREE char *theirs = text_shell_word(request->operands.items[0]);
-    AUTO_FREE char *ours = text_shell_word(request->options.output);
-    AUTO_FREE char *next = xasprintf(
-        "To count it in, or to have its author do so:\n    fpab decide %s %s", theirs, ours);
+    AUTO_FREE char *next = describe_next_step(request);
     strbuf_putc(out, '\n');
     paragraph_render(out, "", next, terminal_width());
 }
@@ -265,9 +352,9 @@ static void add_agreement(struct strbuf *out, const struct replication *request,
 static bool run(struct invocation *call, struct error *err)
 {
     const struct replicate_settings *settings = call->settings;
-    AUTO(replication) request = {settings->study, .operands = call->operands};
+    AUTO(replication) request = {settings->study, settings, .operands = call->operands};
     const struct study_options *options = &request.options;
-    if (!prepare(&request, settings->yes, err) || !invocation_open_platform(call, err))
+    if (!prepare(&request, err) || !invocation_open_platform(call, err))
         return false;
     AUTO(session) session = session_for(&call->platform, &call->progress.observer);
     if (options->resume && !study_options_resume(&session, options, err))
@@ -291,6 +378,14 @@ static const struct option options[] = {
     {"yes", 'y', OPTION_FLAG, AT(yes), NULL, "run the study's commands without asking"},
     {"precision-of", 0, OPTION_TEXT, AT(study.precision_of), "WHAT",
      "workloads, or packages: their means"},
+    {"until-decided", 0, OPTION_FLAG, AT(study.until_decided), NULL,
+     "measure each package until this study alone decides it"},
+    {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
+     "the budgets by which to decide (default: the study's own)"},
+    {"variants", 0, OPTION_LIST, AT(study.variants), "A,B",
+     "build these in place of the study's, the baseline first"},
+    {"metric", 0, OPTION_TEXT, AT(metric), "NAME",
+     "judge workloads by this, as in wall_time, unless they report their own result"},
     {0},
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/report/report.h"
 #include "analysis/pooled/evidence.h"
+#include "analysis/trend/recent_nights.h"
 #include "harness/cli/command.h"
 #include "harness/suite/policy_file.h"
 
@@ -22,11 +23,15 @@ static bool run(struct invocation *call, struct error *err)
     AUTO(policy) policy = POLICY_INIT;
     if (!option_choose(&format, "--format", settings->format, (const char *const *)names.items,
                        err) ||
-        !policy_file_load(&policy, settings->policy, err) ||
-        !evidence_load(&evidence, &call->operands,
-                       &(struct evidence_options){settings->baseline, settings->margin_pct,
-                                                  report_formats[format].raw},
-                       err))
+        !policy_file_load(&policy, settings->policy, err))
+        return false;
+    const struct evidence_options reading = {settings->baseline, settings->margin_pct,
+                                             report_formats[format].raw};
+    if (!evidence_read(&evidence, &call->operands, &reading, err))
+        return false;
+    if (report_formats[format].gates)
+        recent_nights_find(&evidence, &policy);
+    if (!evidence_pool(&evidence, &reading, err))
         return false;
     report_formats[format].render(
         &call->out, evidence.findings,
@@ -41,7 +46,8 @@ static const struct option options[] = {
     {"format", 0, OPTION_TEXT, AT(format), "FORMAT",
      "text (default), json, md, html, svg (the forest plot), csv, samples (raw, as CSV), junit, "
      "bencher or go"},
-    {"policy", 0, OPTION_TEXT, AT(policy), "FILE", "the budgets by which md, html and svg decide"},
+    {"policy", 0, OPTION_TEXT, AT(policy), "FILE",
+     "the budgets by which md, html, svg, csv and junit decide"},
     {"baseline", 0, OPTION_TEXT, AT(baseline), "VARIANT",
      "compare with this variant (default: the first)"},
     {"details", 0, OPTION_FLAG, AT(details), NULL,

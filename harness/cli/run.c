@@ -13,6 +13,7 @@
 #include "analysis/trend/summary.h"
 #include "analysis/trend/trend_output.h"
 #include "harness/cli/dry_run.h"
+#include "harness/cli/locate.h"
 #include "harness/measure/pairs.h"
 #include "harness/session/preflight.h"
 #include "harness/session/resume.h"
@@ -171,8 +172,11 @@ static bool conclude(struct invocation *call, struct session *session, bool ok, 
     invocation_add_report(call, &findings);
     if (plan->policy) {
         AUTO(decisions) decisions = decisions_of(&findings, plan->policy);
-        decision_output_text(&call->out, &decisions, &(struct saved_audits){0}, dir,
-                             terminal_width());
+        const struct strlist dirs = {(char *[]){(char *)dir, NULL}, 1};
+        decision_output_text(
+            &call->out,
+            &(struct ticket_context){.decisions = &decisions, .dirs = &dirs, .study_dir = dir},
+            &(struct saved_audits){0}, locate_study, terminal_width());
     }
     if (dir)
         strbuf_printf(&call->advice,

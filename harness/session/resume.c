@@ -55,8 +55,8 @@ static bool match_workload(const char *dir, const struct workload_record *record
                      target->name, record->name);
 }
 
-static bool match_targets(const struct study *study, const struct suite *suite, const char *dir,
-                          struct error *err)
+bool resume_match_suite(const struct study *study, const struct suite *suite, const char *dir,
+                        struct error *err)
 {
     if (suite->count != study->target_count)
         return error_set(err, "it has %zu targets, and the suite has %zu", study->target_count,
@@ -81,7 +81,7 @@ bool resume_check(const struct session *session, const struct suite *suite, cons
 {
     if (!match_machine(session, dir, err))
         return false;
-    return match_targets(&session->study, suite, dir, err) ||
+    return resume_match_suite(&session->study, suite, dir, err) ||
            error_set(err, "cannot add to %s: %s; undo that, or start a new study with another -o",
                      dir, err->text);
 }

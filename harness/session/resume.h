@@ -4,6 +4,9 @@
 
 #include "harness/session/session.h"
 
+/* Checks that @suite defines the targets and workloads that the @study in @dir has samples of. */
+bool resume_match_suite(const struct study *study, const struct suite *suite, const char *dir,
+                        struct error *err);
 /* Checks that the study in @dir was made on this machine, and from @suite. */
 bool resume_check(const struct session *session, const struct suite *suite, const char *dir,
                   struct error *err);

@@ -3,6 +3,7 @@
  *   threads=N how many of them, side by side, are one core (1)
  *   free=N   how many cores no other run holds (all)
  *   model=N  its processor's model, of family 1 (not known)
+ *   stranger it is another machine of the same kind
  *   arm      it is an aarch64 machine
  *   kernel=N its kernel's version (6) */
 #include "harness/cli/platform.h"
@@ -58,7 +59,7 @@ static void describe(struct machine *machine)
 {
     double model = fake_order(NULL, "model", 0);
     *machine = (struct machine){
-        .id = xstrdup("fake"),
+        .id = fake_order(NULL, "stranger", 0) > 0 ? xstrdup("other") : xstrdup("fake"),
         .arch = xstrdup(fake_order(NULL, "arm", 0) > 0 ? "aarch64" : "x86_64"),
         .kernel = xasprintf("%g", fake_order(NULL, "kernel", 6)),
         .cpu_model = model > 0 ? xasprintf("Fake family 1 model %g", model) : xstrdup("Fake"),
@@ -106,13 +107,18 @@ static bool claim_cores(struct claim *claim, const cpu_set_t *among, size_t coun
     return true;
 }
 
+const struct host *platform_host(void)
+{
+    static const struct host host = {now_s,      describe,   available_kib, candidates,
+                                     check_cpus, claim_cpus, claim_cores,   core_of};
+    return &host;
+}
+
 bool platform_open(struct platform *platform, struct error *err)
 {
     (void)err;
-    static const struct host host = {now_s,      describe,   available_kib, candidates,
-                                     check_cpus, claim_cpus, claim_cores,   core_of};
     *platform = (struct platform){.runner = {.ops = &fake_runner},
-                                  .host = &host,
+                                  .host = platform_host(),
                                   .origins = {[ORIGIN_BUILT] = &fake_builder,
                                               [ORIGIN_PREBUILT] = &origin_prebuilt,
                                               [ORIGIN_COMMAND] = &origin_command,

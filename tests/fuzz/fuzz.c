@@ -107,9 +107,11 @@ static void render_all(const struct findings *findings)
         require(!strchr(strbuf_text(&out), '\033'));
     }
     AUTO(strbuf) out = {0};
-    decision_output_text(&out, &decisions, &(struct saved_audits){0}, "study", 80);
-    decision_output_json(&out, &decisions, &(struct saved_audits){0}, "study");
-    tickets_text(&out, &decisions, 0, 80);
+    const struct ticket_context call = {.decisions = &decisions,
+                                        .dirs = &(struct strlist){(char *[]){"study", NULL}, 1},
+                                        .study_dir = "study"};
+    decision_output_text(&out, &call, &(struct saved_audits){0}, NULL, 80);
+    decision_output_json(&out, &call, &(struct saved_audits){0}, NULL);
     AUTO(difference) difference = difference_of(findings, findings, 1);
     difference_text(&out, &difference, (const char *const[]){"A", "B"}, 80);
     difference_json(&out, &difference);
