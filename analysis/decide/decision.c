@@ -4,7 +4,6 @@
 
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "analysis/study/processor.h"
 
 bool judged_side_is_fit(const struct plan *plan, size_t side)
 {
@@ -35,97 +34,10 @@ size_t judged_side(const struct plan *plan)
     return best;
 }
 
-static struct processor_figure missing(const char *processor)
-{
-    return (struct processor_figure){
-        .processor = processor, .estimate = NO_ESTIMATE, .interval = NO_INTERVAL};
-}
-
-double combined_weight(const struct processor_view *view, const char *processor)
-{
-    double own = 0, all = 0;
-    for (size_t i = 0; i < view->policy->weight_count; i++) {
-        const struct weight *entry = &view->policy->weights[i];
-        all += processor_has_arch(entry->processor, view->arch) ? entry->weight : 0;
-        own += text_equal(entry->processor, processor) ? entry->weight : 0;
-    }
-    return own > 0 ? own / all : 0;
-}
-
-/* A fleet is just these processors, so how they differ is no error. */
-static struct processor_figure fleet_figure(const struct processor_view *view,
-                                            const struct scope *scope)
-{
-    struct processor_figure fleet = {0};
-    double variance = scope->covariance, uncertainty = 0;
-    for (size_t i = 0; i < view->policy->weight_count; i++) {
-        const char *processor = view->policy->weights[i].processor;
-        if (!processor_has_arch(processor, view->arch))
-            continue;
-        const struct processor_figure *own = scope_find(scope, processor);
-        if (!own)
-            return missing(processor);
-        double weight = combined_weight(view, processor), error = weight * own->estimate.error;
-        processor_figure_tally(&fleet, own);
-        fleet.replicates += own->replicates;
-        estimate_tally(&fleet.estimate, &own->estimate);
-        fleet.estimate.value += weight * own->estimate.value;
-        fleet.estimate.lasting = hypot(fleet.estimate.lasting, weight * own->estimate.lasting);
-        variance += error * error - weight * weight * scope->covariance;
-        uncertainty += pow(error, 4) / own->estimate.df;
-    }
-    fleet.estimate.error = sqrt(variance);
-    fleet.estimate.df = uncertainty > 0 ? variance * variance / uncertainty : 1;
-    return fleet;
-}
-
-/* What @view sees of a @figure with that @scope. It has no pairs if a processor that it needs has
- * none, and then it names that one. */
-static struct processor_figure combined_figure(const struct processor_view *view,
-                                               const struct figure *figure,
-                                               const struct scope *scope)
-{
-    if (view->processor) {
-        const struct processor_figure *own = scope_find(scope, view->processor);
-        return own ? *own : missing(view->processor);
-    }
-    if (view->rule == COMBINE_WEIGHTS)
-        return fleet_figure(view, scope);
-    struct processor_figure mean = {.replicates = scope->replicates, .estimate = figure->estimate};
-    for (size_t i = 0; i < scope->processor_count; i++)
-        processor_figure_tally(&mean, &scope->processors[i]);
-    return mean;
-}
-
-/* What a question's view sees of a package. */
-struct viewed {
-    struct processor_figure mean;
-    struct processor_figure *workloads;
-    struct processor_figure all; /* their tally */
-};
-
-static struct viewed view_package(const struct question *question,
-                                  struct processor_figure *workloads)
-{
-    const struct target_findings *target = question->target;
-    const struct mean *mean = &target->means[question->side];
-    struct viewed viewed = {.mean = combined_figure(&question->view, &mean->figure, &mean->scope),
-                            .workloads = workloads};
-    for (size_t i = 0; i < target->workload_count; i++) {
-        const struct comparison *primary = findings_primary(&target->workloads[i], question->side);
-        /* One that no study could measure stands in the way on every processor. */
-        viewed.workloads[i] =
-            !figure_has_interval(&primary->figure)
-                ? primary->scope.processors[0]
-                : combined_figure(&question->view, &primary->figure, &primary->scope);
-        processor_figure_tally(&viewed.all, &viewed.workloads[i]);
-    }
-    return viewed;
-}
-
 static void block(struct decision *decision, const char *obstacle, const char *cause)
 {
     decision->kind = DECISION_UNDECIDED;
+    decision->deciding.in_zone = false;
     decision->obstacle = obstacle;
     decision->reason = cause ? cause : obstacle;
 }
@@ -148,26 +60,6 @@ static void find_obstacle(struct decision *decision, const struct question *ques
     }
 }
 
-static void forecast(struct decision *decision, const struct budget_tests *tests,
-                     const struct viewed *viewed)
-{
-    unsigned doublings = budget_tests_forecast(tests);
-    /* Without an interval there is nothing to go by: ask for enough to get a usable one. */
-    if (isnan(decision->overall.low_pct)) {
-        decision->reason = CODE_TOO_FEW_PAIRS;
-        doublings = MIN(tests->doublings + 4, MAX_DOUBLINGS);
-    }
-    decision->remedy = doublings > tests->doublings ? REMEDY_PAIRS : REMEDY_MACHINE;
-    if (decision->remedy == REMEDY_MACHINE) {
-        /* Where studies on one processor differ, another study there tells most. */
-        decision->wanted = viewed->mean.estimate.lasting > 0 ? decision->processor : NULL;
-        return;
-    }
-    decision->wanted = decision->processor;
-    decision->extend = 1ULL << doublings;
-    decision->extend_s = viewed->all.pairs_s * (ldexp(1, (int)(doublings - tests->doublings)) - 1);
-}
-
 static bool has_figure(const struct question *question, size_t workload)
 {
     return findings_primary(&question->target->workloads[workload], question->side)->figure.pairs;
@@ -177,13 +69,18 @@ static struct budget_tests tests_of(const struct question *question, const struc
 {
     const struct target_findings *target = question->target;
     AUTO_FREE struct estimate *parts = xcalloc(target->workload_count, sizeof(*parts));
+    AUTO(numbers) rebuilt_pcts = {0};
     size_t count = 0;
     for (size_t i = 0; i < target->workload_count; i++)
-        if (has_figure(question, i))
+        if (has_figure(question, i)) {
             parts[count++] = viewed->workloads[i].estimate;
+            numbers_add(&rebuilt_pcts, processor_figure_rebuilt_pct(&viewed->workloads[i]));
+        }
     struct budget_tests tests = budget_tests_for(
         question->findings->until_decided, question->view.policy, target->record->name,
         question->shares, &viewed->mean.estimate, parts, count);
+    budget_tests_dilute(&tests, question->view.policy, question->scaled_shares, rebuilt_pcts.items,
+                        count);
     /* Nights are looked at until they settle it. */
     tests.any_time |= target->recent_nights != NULL;
     tests.doublings = (unsigned)viewed->all.doublings;
@@ -194,19 +91,18 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
                           const struct question *question)
 {
     decision->overall = budget_tests_interval(tests, 0);
-    decision->overall_kind =
-        budget_decide(decision->overall, decision->terms.budget_pct, tests->zone_pct);
+    decision->overall_kind = budget_tests_decide_one(tests, 0, decision->terms.budget_pct);
     decision->confidence_pct = 100 * (1 - budget_tests_alpha(tests));
     double highest = -INFINITY;
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
         if (!has_figure(question, i))
             continue;
-        struct interval interval = budget_tests_interval(tests, test++);
+        struct interval interval = budget_tests_interval(tests, test);
         enum decision_kind kind =
-            budget_decide(interval, decision->terms.worst_budget_pct, tests->zone_pct);
+            budget_tests_decide_one(tests, test, decision->terms.worst_budget_pct);
+        double high_pct = budget_tests_scaled(tests, test++).high_pct;
         /* One without an interval comes after those that are over, and before the rest. */
-        double rank =
-            kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : fmin(interval.high_pct, 1e8);
+        double rank = kind == DECISION_OPT_OUT ? 1e9 + interval.low_pct : fmin(high_pct, 1e8);
         if (!decision->worst || rank > highest) {
             highest = rank;
             decision->worst = &decision->target->workloads[i];
@@ -216,15 +112,123 @@ static void set_intervals(struct decision *decision, const struct budget_tests *
     }
 }
 
-static void set_deciding(struct decision *decision)
+/* The workload of test number @test, or NULL if that is of the mean. */
+static const struct workload_findings *workload_of(const struct question *question, size_t test)
 {
-    bool by_worst = decision->kind != DECISION_KEEP && decision->overall_kind != decision->kind;
-    struct deciding_figure *own = &decision->deciding;
-    own->workload = by_worst ? decision->worst : NULL;
-    own->interval = by_worst ? decision->worst_interval : decision->overall;
-    own->budget_pct = by_worst ? decision->terms.worst_budget_pct : decision->terms.budget_pct;
-    own->in_zone = budget_decide(own->interval, own->budget_pct, 0) != decision->kind;
-    own->scaled_high_pct = own->interval.high_pct;
+    for (size_t i = 0; test && i < question->target->workload_count; i++)
+        if (has_figure(question, i) && !--test)
+            return &question->target->workloads[i];
+    return NULL;
+}
+
+/* The mean's test if it comes out as @kind, or else the highest that does, or else the mean's. */
+static size_t find_test(const struct budget_tests *tests, enum decision_kind kind)
+{
+    size_t found = 0;
+    double highest = -INFINITY;
+    for (size_t i = 0; i < tests->count; i++) {
+        struct interval scaled = budget_tests_scaled(tests, i);
+        if (isnan(scaled.change_pct) ||
+            budget_tests_decide_one(tests, i, tests->items[i].budget_pct) != kind)
+            continue;
+        if (!i)
+            return 0;
+        double rank = kind == DECISION_OPT_OUT ? budget_tests_interval(tests, i).low_pct
+                                               : fmin(scaled.high_pct, 1e8);
+        found = rank > highest ? i : found;
+        highest = fmax(highest, rank);
+    }
+    return found;
+}
+
+static void go_by(struct decision *decision, const struct question *question,
+                  const struct budget_tests *tests, size_t test)
+{
+    decision->deciding =
+        (struct deciding_figure){.workload = workload_of(question, test),
+                                 .interval = budget_tests_interval(tests, test),
+                                 .budget_pct = tests->items[test].budget_pct,
+                                 .rebuilt_pct = tests->items[test].rebuilt_pct,
+                                 .scale = budget_test_scale(&tests->items[test]),
+                                 .scaled_high_pct = budget_tests_scaled(tests, test).high_pct};
+}
+
+/* A decision that holds without the zone goes by a figure that does. */
+static void set_deciding(struct decision *decision, const struct question *question,
+                         const struct budget_tests *tests)
+{
+    struct budget_tests strict = *tests;
+    strict.zone_pct = 0;
+    enum decision_kind kind = decision->kind;
+    bool in_zone = kind != DECISION_UNDECIDED && budget_tests_decide(&strict) != kind;
+    go_by(decision, question, tests,
+          kind == DECISION_KEEP
+              ? find_test(&strict, DECISION_UNDECIDED)
+              : find_test(kind == DECISION_OPT_OUT && !in_zone ? &strict : tests, kind));
+    decision->deciding.in_zone = in_zone;
+}
+
+/* Results that are left out of an average can speak against a package, but not for it. */
+static bool left_out_objects(const struct decision *decision, const struct question *question,
+                             const struct budget_tests *tests)
+{
+    double sum = 0, most = -INFINITY;
+    for (size_t i = 0; i < question->target->workload_count; i++) {
+        const struct comparison *all =
+            findings_primary(&question->target->workloads[i], question->side);
+        const struct processor_figure *own =
+            decision->processor ? scope_find(&all->scope, decision->processor) : NULL;
+        double value = own ? own->estimate.value : all->figure.estimate.value;
+        sum += value / (double)question->target->workload_count;
+        most = fmax(most, value);
+    }
+    return 100 * expm1(sum) > decision->terms.budget_pct + tests->zone_pct ||
+           100 * expm1(most) > decision->terms.worst_budget_pct + tests->zone_pct;
+}
+
+/* Blocks a package that no number of pairs would keep, because a workload runs too little of it. */
+static bool block_if_diluted(struct decision *decision, const struct question *question,
+                             const struct budget_tests *tests)
+{
+    size_t test;
+    enum dilution dilution = budget_tests_dilution(tests, &test);
+    if (!dilution)
+        return false;
+    block(decision, dilution == DILUTION_TOO_GREAT ? CODE_LITTLE_REBUILT : CODE_OVER_BUDGET_SCALED,
+          NULL);
+    go_by(decision, question, tests, test);
+    return true;
+}
+
+/* Where another study tells most. NULL if any processor will do. */
+static const char *where_to_measure(const struct decision *decision,
+                                    const struct question *question, const struct viewed *viewed)
+{
+    const struct workload_findings *workload = decision->deciding.workload;
+    if (decision->processor || question->view.rule == COMBINE_MEAN)
+        return decision->processor;
+    return view_noisiest(&question->view, viewed,
+                         workload ? &findings_primary(workload, question->side)->scope
+                                  : &decision->mean->scope);
+}
+
+static void forecast(struct decision *decision, const struct question *question,
+                     const struct budget_tests *tests, const struct viewed *viewed)
+{
+    unsigned doublings = budget_tests_forecast(tests);
+    /* Without an interval there is nothing to go by: ask for enough to get a usable one. */
+    if (isnan(decision->overall.low_pct)) {
+        decision->reason = CODE_TOO_FEW_PAIRS;
+        doublings = MIN(tests->doublings + 4, MAX_DOUBLINGS);
+    }
+    decision->remedy = doublings > tests->doublings ? REMEDY_PAIRS : REMEDY_MACHINE;
+    /* Where studies on one processor differ, another study there tells most. */
+    if (decision->remedy == REMEDY_PAIRS || viewed->mean.estimate.lasting > 0)
+        decision->wanted = where_to_measure(decision, question, viewed);
+    if (decision->remedy == REMEDY_MACHINE)
+        return;
+    decision->extend = 1ULL << doublings;
+    decision->extend_s = viewed->all.pairs_s * (ldexp(1, (int)(doublings - tests->doublings)) - 1);
 }
 
 /* A processor with only some of the workloads can show a cost, but not that there is none. It is
@@ -237,10 +241,10 @@ static void judge_part(struct decision *decision, const struct question *questio
     for (size_t i = 0, test = tests->count > 1; i < decision->target->workload_count; i++) {
         if (!has_figure(question, i))
             continue;
-        struct interval interval = budget_tests_interval(tests, test++);
+        enum decision_kind kind =
+            budget_tests_decide_one(tests, test++, decision->terms.worst_budget_pct);
         const struct estimate *own = &viewed->workloads[i].estimate;
-        within &= !own->pairs || budget_decide(interval, decision->terms.worst_budget_pct,
-                                               tests->zone_pct) == DECISION_KEEP;
+        within &= !own->pairs || kind == DECISION_KEEP;
         sum += own->pairs ? own->value
                           : findings_primary(&decision->target->workloads[i], question->side)
                                 ->figure.estimate.value;
@@ -252,6 +256,26 @@ static void judge_part(struct decision *decision, const struct question *questio
     decision->wanted = decision->processor;
 }
 
+/* Finds what stands in the way of a package that is not over budget. */
+static void judge_keeping(struct decision *decision, const struct question *question,
+                          const struct viewed *viewed, const struct budget_tests *tests)
+{
+    if (decision->processor && !scope_find(&decision->mean->scope, decision->processor)) {
+        judge_part(decision, question, viewed, tests);
+    } else if (viewed->all.flaws.caveat) {
+        block(decision, viewed->all.flaws.caveat, NULL);
+    } else if (block_if_diluted(decision, question, tests)) {
+        return;
+    } else if (decision->kind == DECISION_UNDECIDED) {
+        forecast(decision, question, tests, viewed);
+    } else if (viewed->left_out && question->view.rule == COMBINE_AVERAGE &&
+               left_out_objects(decision, question, tests)) {
+        block(decision, viewed->left_out_code, NULL);
+        decision->remedy = REMEDY_MACHINE;
+        decision->wanted = viewed->left_out;
+    }
+}
+
 static void judge(struct decision *decision, const struct question *question,
                   const struct viewed *viewed)
 {
@@ -260,22 +284,18 @@ static void judge(struct decision *decision, const struct question *question,
                                                         [DECISION_KEEP] = CODE_WITHIN_BUDGET};
     AUTO(budget_tests) tests = tests_of(question, viewed);
     set_intervals(decision, &tests, question);
-    if (decision->obstacle)
+    if (decision->obstacle) {
+        go_by(decision, question, &tests, 0);
         return;
+    }
     decision->kind = budget_tests_decide(&tests);
     decision->reason = reasons[decision->kind];
-    set_deciding(decision);
+    set_deciding(decision, question, &tests);
     const struct side_facts *side = &question->findings->study->plan.sides[question->side];
-    if (decision->kind == DECISION_OPT_OUT && decision->target->record->use_count &&
-        side->library_frames == FRAMES_ON)
+    if (decision->kind != DECISION_OPT_OUT)
+        judge_keeping(decision, question, viewed, &tests);
+    else if (decision->target->record->use_count && side->library_frames == FRAMES_ON)
         block(decision, CODE_LIBRARIES_INCLUDED, NULL);
-    else if (decision->kind != DECISION_OPT_OUT && decision->processor &&
-             !scope_find(&decision->mean->scope, decision->processor))
-        judge_part(decision, question, viewed, &tests);
-    else if (decision->kind != DECISION_OPT_OUT && viewed->all.flaws.caveat)
-        block(decision, viewed->all.flaws.caveat, NULL);
-    else if (decision->kind == DECISION_UNDECIDED)
-        forecast(decision, &tests, viewed);
 }
 
 struct decision decision_of(const struct question *question)
@@ -294,9 +314,8 @@ struct decision decision_of(const struct question *question)
         .worst_interval = NO_INTERVAL,
         .deciding = {
             .interval = NO_INTERVAL, .rebuilt_pct = NAN, .scale = 1, .scaled_high_pct = NAN}};
-    AUTO_FREE struct processor_figure *workloads =
-        xcalloc(target->workload_count, sizeof(*workloads));
-    struct viewed viewed = view_package(question, workloads);
+    AUTO(viewed) viewed = view_package(&question->view, target, question->side);
+    decision.combined = viewed.processors.count;
     decision.replicates = viewed.mean.replicates;
     find_obstacle(&decision, question, &viewed);
     if (decision.mean)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/decide/budgets.h"
-#include "analysis/findings/findings.h"
+#include "analysis/decide/view.h"
 
 /* The side that shows what frame pointers cost, going by its facts. It prefers one without
  * additions such as PGO, then one that leaves the libraries alone, then one with leaf frames. It is
@@ -11,17 +11,6 @@
 size_t judged_side(const struct plan *plan);
 /* Whether @side is the baseline with frame pointers and nothing else, as fp+lto is to omit+lto. */
 bool judged_side_is_fit(const struct plan *plan, size_t side);
-
-/* Whose figures a decision goes by. */
-struct processor_view {
-    const char *processor; /* a single processor, or NULL for all of them combined */
-    enum combine rule;     /* how they are combined: COMBINE_MEAN or COMBINE_WEIGHTS */
-    const struct policy *policy;
-    const char *arch;
-};
-
-/* The weight of @processor in the policy's fleet of that architecture, from 0 to 1. */
-double combined_weight(const struct processor_view *view, const char *processor);
 
 /* What would settle a package that is undecided. */
 enum remedy { REMEDY_NONE, REMEDY_PAIRS, REMEDY_MACHINE };
@@ -34,9 +23,11 @@ struct deciding_figure {
     struct interval interval;                 /* as measured; NaN if there is no figure */
     double budget_pct;                        /* that it is held against */
     bool in_zone;                             /* without the zone, the package would be undecided */
-    double rebuilt_pct;     /* the share of its time that is in rebuilt code; NaN if unknown */
-    double scale;           /* 1, or more if under half of the time is in rebuilt code */
-    double scaled_high_pct; /* the upper bound after scaling, on which keeping is judged */
+    double rebuilt_pct; /* the share of its time that is in rebuilt code; NaN if unknown */
+    double scale;       /* 1, or more if under half of the time is in rebuilt code */
+    /* The scaled upper bound, on which keeping is judged. It is a bound of its own: among many
+     * packages it is less than @scale times that of @interval. */
+    double scaled_high_pct;
 };
 
 /* It points into the findings and the policy. */
@@ -44,6 +35,7 @@ struct decision {
     const struct target_findings *target;
     const char *processor; /* whose figures these are; NULL if several are combined */
     size_t replicates;     /* behind its mean; for a package as a whole, on all processors */
+    size_t combined;       /* how many processors are in its mean */
     enum decision_kind kind;
     const char *reason;      /* the most exact code that the findings allow */
     const char *obstacle;    /* a code if no number of pairs would decide it, or NULL */
@@ -61,7 +53,7 @@ struct decision {
      * decisions_of() then leaves the processor out of the package's @processors. */
     bool raises_no_objection;
     enum remedy remedy;
-    const char *wanted; /* the processor on which to measure; NULL if any new one will do */
+    const char *wanted; /* the processor on which to measure; NULL if any will do */
     uint64_t extend;    /* the factor for --extend that would settle it; 0 if none would */
     double extend_s;    /* how long that would take */
 
@@ -81,8 +73,9 @@ struct question {
     const struct findings *findings;
     const struct target_findings *target;
     size_t side;
-    bool about_frames; /* the side must differ from the baseline in frame pointers alone */
-    size_t shares;     /* how many decisions share the policy's chance of a wrong one */
+    bool about_frames;    /* the side must differ from the baseline in frame pointers alone */
+    size_t shares;        /* how many decisions share the policy's chance of a wrong one */
+    size_t scaled_shares; /* the same for bounds that are scaled for dilution */
     struct processor_view view;
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/replicates.h"
@@ -28,12 +29,11 @@ static bool is_older(const struct apart *apart, const struct replicate *replicat
     return replicate && apart->sitting < replicate->sitting;
 }
 
-/* Whether it is older than what counts, and of another source, build or workload. */
-static bool is_outdated(const struct apart *apart, const struct replicate *newest)
+/* Whether it is of another source, build or workload than the @newest that counts. */
+static bool is_other_version(const struct apart *apart, const struct replicate *newest)
 {
-    for (enum identity part = 0; is_older(apart, newest) && apart->workload->target->build_count &&
-                                 part <= IDENTITY_DEFINITION;
-         part++) {
+    for (enum identity part = 0;
+         newest && apart->workload->target->build_count && part <= IDENTITY_DEFINITION; part++) {
         AUTO_FREE char *own = identity_of(part, apart->workload, &apart->map);
         AUTO_FREE char *usual = identity_of(part, newest->workload, &newest->map);
         if (own && usual && !text_equal(own, usual))
@@ -42,13 +42,18 @@ static bool is_outdated(const struct apart *apart, const struct replicate *newes
     return false;
 }
 
+static bool names_side(const struct apart *apart)
+{
+    return text_equal(note_detail(apart->reason, "side"),
+                      findings_label(&apart->sitting->findings, apart->side));
+}
+
 /* A later success does not undo a crash or a wrong result with frame pointers. */
 static bool blames_side(const struct apart *apart)
 {
     return (note_is(apart->reason, CODE_RUN_FAILED) ||
             note_is(apart->reason, CODE_OUTPUTS_DIFFER)) &&
-           text_equal(note_detail(apart->reason, "side"),
-                      findings_label(&apart->sitting->findings, apart->side));
+           names_side(apart);
 }
 
 /* A source that could not be had, or a turn that never came, says nothing about the package. */
@@ -78,33 +83,41 @@ static bool is_over_budget(const struct apart *apart, const struct exception *te
                    terms->worst_budget_pct);
 }
 
+/* Whether so many studies measured its workload that one which failed, and not on the side with
+ * frames, says more about its machine than about the package. */
+static bool is_rare_failure(const struct package_replicates *package, const struct apart *apart,
+                            const struct replicates *all)
+{
+    const char *name = apart->workload->record->name;
+    size_t failed = 0, measured = 0;
+    for (size_t i = 0; i < package->apart_count; i++) {
+        const struct apart *other = &all->apart[package->first_apart + i];
+        failed += other->side == other->map.places[1] && has_failed(other) &&
+                  text_equal(other->workload->record->name, name);
+    }
+    for (size_t i = 0; i < package->count; i++)
+        if (text_equal(package->workloads[i].representative.workload->record->name, name))
+            measured = package->workloads[i].count;
+    return !names_side(apart) && !note_is(apart->reason, CODE_OUTPUTS_DIFFER) &&
+           !is_other_version(apart, newest_counted(package, apart, true)) &&
+           measured >= SOUND_FOR_EACH_FLAWED * MAX(failed, 1);
+}
+
 static const char *obstacle_in(const struct package_replicates *package, const struct apart *apart,
-                               const struct exception *terms)
+                               const struct decision *whole, const struct replicates *all)
 {
     const struct replicate *newest = newest_counted(package, apart, true);
     /* Another command under the same name is another use of the package, and no older version. */
     bool is_other_use = note_is(apart->reason, CODE_OTHER_DEFINITION) && !package->recent_nights;
-    if (is_outdated(apart, newest) && !is_other_use)
+    if (is_older(apart, newest) && is_other_version(apart, newest) && !is_other_use)
+        return NULL;
+    if (has_failed(apart) && whole->rule == COMBINE_AVERAGE && is_rare_failure(package, apart, all))
         return NULL;
     if (has_failed(apart))
         return blames_side(apart) || !is_older(apart, newest_counted(package, apart, false))
                    ? CODE_REPLICATE_FAILED
                    : NULL;
-    return is_over_budget(apart, terms) ? CODE_OVER_BUDGET_APART : NULL;
-}
-
-/* All that have a figure for one of its workloads, or else those on which it failed. */
-static struct scope processors_of(const struct target_findings *target, size_t side)
-{
-    struct scope all = {0};
-    for (int failed = 0; failed < 2 && !all.processor_count; failed++)
-        for (size_t w = 0; w < target->workload_count; w++) {
-            const struct scope *own = &findings_primary(&target->workloads[w], side)->scope;
-            for (size_t i = 0; (failed || own->replicates) && i < own->processor_count; i++)
-                if (!scope_find(&all, own->processors[i].processor))
-                    *ARRAY_PUSH(all.processors, all.processor_count) = own->processors[i];
-        }
-    return all;
+    return is_over_budget(apart, &whole->terms) ? CODE_OVER_BUDGET_APART : NULL;
 }
 
 static int by_processor(const void *a, const void *b)
@@ -115,7 +128,7 @@ static int by_processor(const void *a, const void *b)
 
 static void decide_each(struct decision *whole, struct question question)
 {
-    AUTO(scope) all = processors_of(question.target, question.side);
+    AUTO(scope) all = view_processors(question.target, question.side);
     for (size_t i = 0; i < all.processor_count; i++) {
         question.view.processor = all.processors[i].processor;
         struct decision own = decision_of(&question);
@@ -155,11 +168,12 @@ static void heed_results_apart(struct decision *whole, const struct question *qu
                          (apart->sitting >= all->sittings + package->recent_nights->first &&
                           !apart->sitting->study.plan.rechecks);
         if (is_recent && apart->side == apart->map.places[question->side])
-            whole->obstacle = obstacle_in(package, apart, &whole->terms);
+            whole->obstacle = obstacle_in(package, apart, whole, all);
         if (!whole->obstacle)
             continue;
         whole->kind = DECISION_UNDECIDED;
         whole->reason = apart->workload->left_out ? note_code(apart->reason) : whole->obstacle;
+        whole->deciding.in_zone = false;
         whole->objecting_study = apart->sitting->name;
         whole->remedy = REMEDY_NONE;
         whole->wanted = NULL;
@@ -167,42 +181,51 @@ static void heed_results_apart(struct decision *whole, const struct question *qu
     }
 }
 
-static struct decision decide_package(struct question question)
+/* How many decisions share the policy's chance of a wrong one. */
+struct shares {
+    size_t packages; /* the decisions on whole packages, and those of which they are the worst */
+    size_t
+        processors; /* the decisions on single processors that are only shown beside an average */
+};
+
+static struct decision decide_package(struct question question, struct shares shares)
 {
-    struct decision each = {0};
-    decide_each(&each, question);
-    const struct decision *worst = each.processors;
-    size_t counted = 0;
     enum combine rule = question.view.rule;
-    for (const struct decision *own = each.processors;
-         own && own < each.processors + each.processor_count; own++) {
-        worst = is_worse(own, worst) ? own : worst;
-        counted += rule == COMBINE_WORST ||
-                   (own->mean && scope_find(&own->mean->scope, own->processor) &&
-                    (rule == COMBINE_MEAN || combined_weight(&question.view, own->processor) > 0));
-    }
-    bool alone = rule == COMBINE_WORST || (rule == COMBINE_MEAN && each.processor_count == 1);
-    struct decision whole = alone && worst ? *worst : decision_of(&question);
+    struct decision each = {0};
+    question.shares = rule == COMBINE_AVERAGE ? shares.processors : shares.packages;
+    decide_each(&each, question);
+    question.shares = shares.packages;
+    const struct decision *worst = each.processors;
+    for (size_t i = 0; i < each.processor_count; i++)
+        worst = is_worse(&each.processors[i], worst) ? &each.processors[i] : worst;
+    bool alone =
+        worst && (rule == COMBINE_WORST || (rule != COMBINE_WEIGHTS && each.processor_count == 1));
+    question.view.processor = alone ? worst->processor : NULL;
+    struct decision whole = decision_of(&question);
+    if (alone && each.processor_count == 1)
+        each.processors[0] = whole;
     whole.rule = rule;
-    if (alone && whole.mean)
+    if (alone && whole.mean && rule != COMBINE_AVERAGE)
         whole.replicates = whole.mean->scope.replicates;
     whole.processors = each.processors;
     whole.processor_count = each.processor_count;
-    whole.provisional = counted < 2;
+    whole.provisional = (rule == COMBINE_WORST ? each.processor_count : whole.combined) < 2;
     heed_results_apart(&whole, &question);
     return whole;
 }
 
-static void find_alternative(struct decision *decision, struct question question)
+static void find_alternative(struct decision *decision, struct question question,
+                             struct shares shares)
 {
     const struct plan *plan = &question.findings->study->plan;
     size_t judged = question.side;
     question.about_frames = false;
-    question.shares *= plan->side_count - 1;
+    shares.packages *= plan->side_count - 1;
+    question.scaled_shares *= plan->side_count - 1;
     for (question.side = 1; question.side < plan->side_count; question.side++) {
         if (question.side == judged || plan->sides[question.side].frames != FRAMES_ON)
             continue;
-        struct decision other = decide_package(question);
+        struct decision other = decide_package(question, shares);
         free(other.processors);
         /* It must hold wherever the decision does. */
         if (other.kind == DECISION_KEEP && other.processor_count >= decision->processor_count &&
@@ -214,17 +237,56 @@ static void find_alternative(struct decision *decision, struct question question
     }
 }
 
-/* Each processor's decision may be wrong, and so may one that is not simply the worst of those. */
-static size_t count_shares(const struct findings *findings, const struct policy *policy,
-                           size_t side)
+/* Each processor's decision may be wrong, and so may one that is not simply the worst of those. An
+ * average does not rest on its processors' decisions, so more processors do not widen it. */
+static struct shares count_shares(const struct findings *findings, const struct policy *policy,
+                                  size_t side)
 {
-    size_t shares = 0;
+    struct shares shares = {0};
     for (size_t t = 0; t < findings->target_count; t++) {
-        AUTO(scope) all = processors_of(&findings->targets[t], side);
-        bool combined = policy_combine(policy, findings->targets[t].arch) != COMBINE_WORST;
-        shares += all.processor_count > 1 ? all.processor_count + combined : 1;
+        AUTO(scope) all = view_processors(&findings->targets[t], side);
+        enum combine rule = policy_combine(policy, findings->targets[t].arch);
+        shares.packages += all.processor_count > 1 && rule != COMBINE_AVERAGE
+                               ? all.processor_count + (rule != COMBINE_WORST)
+                               : 1;
+        shares.processors += MAX(all.processor_count, 1);
     }
     return shares;
+}
+
+static void decide_all(struct decisions *decisions, size_t scaled_shares)
+{
+    const struct findings *findings = decisions->findings;
+    const struct policy *policy = decisions->policy;
+    struct shares shares = count_shares(findings, policy, decisions->side);
+    for (size_t t = 0; t < decisions->count; t++) {
+        const struct target_findings *target = &findings->targets[t];
+        const struct question question = {
+            .findings = findings,
+            .target = target,
+            .side = decisions->side,
+            .about_frames = true,
+            .scaled_shares = scaled_shares,
+            .view = {NULL, policy_combine(policy, target->arch), policy, target->arch}};
+        struct decision *decision = &decisions->items[t];
+        free(decision->processors);
+        *decision = decide_package(question, shares);
+        if (!decision->obstacle && decision->kind != DECISION_KEEP)
+            find_alternative(decision, question, shares);
+    }
+}
+
+/* Only a package that is beyond the zone when scaled can be kept wrongly by its scaled bound, and
+ * at least half of those packages show it in their estimates. */
+static size_t count_over_if_scaled(const struct decisions *decisions)
+{
+    size_t count = 0;
+    for (size_t t = 0; t < decisions->count; t++) {
+        const struct deciding_figure *own = &decisions->items[t].deciding;
+        count += own->scale > 1 &&
+                 own->scale * own->interval.change_pct > own->budget_pct + decisions->zone_pct;
+    }
+    return count;
 }
 
 struct decisions decisions_of(const struct findings *findings, const struct policy *policy)
@@ -232,24 +294,21 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
     struct decisions decisions = {.findings = findings,
                                   .policy = policy,
                                   .any_time = findings->until_decided,
-                                  .zone_pct = policy_zone(policy, findings->until_decided),
+                                  .zone_pct = policy_zone(policy),
                                   .side = judged_side(&findings->study->plan),
                                   .items = xcalloc(findings->target_count, sizeof(struct decision)),
                                   .count = findings->target_count};
-    size_t shares = count_shares(findings, policy, decisions.side);
+    decide_all(&decisions, 1);
+    size_t scaled_shares = count_over_if_scaled(&decisions);
+    if (scaled_shares > 1)
+        decide_all(&decisions, scaled_shares);
     for (size_t t = 0; t < decisions.count; t++) {
-        const struct target_findings *target = &findings->targets[t];
-        const struct question question = {
-            findings, target, decisions.side,
-            true,     shares, {NULL, policy_combine(policy, target->arch), policy, target->arch}};
         struct decision *decision = &decisions.items[t];
-        *decision = decide_package(question);
-        if (!decision->obstacle && decision->kind != DECISION_KEEP)
-            find_alternative(decision, question);
-        decision->grounds_gone = decision->kind == DECISION_KEEP &&
-                                 (decision->opted_out || (target->recent_nights &&
-                                                          !isnan(target->recent_nights->over_pct)));
-        decisions.any_time |= target->recent_nights != NULL;
+        const struct recent_nights *recent_nights = decision->target->recent_nights;
+        decision->grounds_gone =
+            decision->kind == DECISION_KEEP &&
+            (decision->opted_out || (recent_nights && !isnan(recent_nights->over_pct)));
+        decisions.any_time |= recent_nights != NULL;
         decisions.tally[decision->kind]++;
         decisions.provisional += decision->provisional;
         decisions.several |= decision->processor_count > 1;

@@ -4,6 +4,7 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/base/text.h"
+#include "analysis/findings/dilution.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
@@ -156,8 +157,6 @@ static const double max_work_factor = 4, least_spike = 0.08;
 
 /* The published studies' largest gain is 3%, and their largest cost 12%. */
 static const double max_gain_pct = 10, max_unchecked_cost_pct = 35;
-/* With fewer stops, a workload's time in rebuilt code is unknown. */
-enum { MIN_STOPS = 8 };
 
 enum {
     NOT_NEGLIGIBLE = VERDICT_BIT(VERDICT_NEGLIGIBLE),
@@ -344,9 +343,7 @@ static struct note *find_dilution(const struct workload_findings *workload)
         return time_little_rebuilt(record, workload->rebuilt_pct);
     if (!record->unsampled)
         return NULL;
-    double pct = record->stops >= MIN_STOPS
-                     ? 100 * (double)record->stops_in_rebuilt / (double)record->stops
-                     : workload->rebuilt_pct;
+    double pct = dilution_cpu_pct(record, workload->rebuilt_pct);
     return isnan(pct)              ? NOTE(CODE_TIME_UNSEEN)
            : pct < MIN_REBUILT_PCT ? time_little_rebuilt(record, pct)
                                    : NULL;

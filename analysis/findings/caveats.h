@@ -1,7 +1,8 @@
 /* Checks for reasons not to believe all that a figure seems to say, such as little time in rebuilt
  * code, or sides that wait for different times. Such a reason is a caveat. A figure with a caveat
- * is never negligible, and cannot be the ground for keeping frame pointers. Some caveats rule out
- * other verdicts too.
+ * is never negligible, and cannot be the ground for keeping frame pointers. The exception is little
+ * time in rebuilt code, for which a decision scales the figure. Some caveats rule out other
+ * verdicts too.
  *
  * A new caveat needs a code in study/codes.h, a sentence in caveat_wordings[], and a call of
  * add_caveat() in caveats.c. If it applies to stored studies, raise SUMMARY_RULES too. */

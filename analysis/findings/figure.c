@@ -99,6 +99,13 @@ void processor_figure_tally(struct processor_figure *sum, const struct processor
         sum->flaws.caveat = more->flaws.caveat;
     sum->doublings = MAX(sum->doublings, more->doublings);
     sum->pairs_s += more->pairs_s;
+    sum->rebuilt_sum_pct += more->rebuilt_sum_pct;
+    sum->rebuilt_count += more->rebuilt_count;
+}
+
+double processor_figure_rebuilt_pct(const struct processor_figure *figure)
+{
+    return figure->rebuilt_count ? figure->rebuilt_sum_pct / (double)figure->rebuilt_count : NAN;
 }
 
 void scope_release(struct scope *scope)

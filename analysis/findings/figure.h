@@ -53,6 +53,9 @@ struct processor_figure {
     struct flaws flaws; /* the first that any replicate has */
     uint64_t doublings; /* the most times that --extend has doubled a replicate's pairs */
     double pairs_s;     /* the time that all their pairs took */
+    /* The sum of their shares of the time in rebuilt code, and how many have a known share. */
+    double rebuilt_sum_pct;
+    size_t rebuilt_count;
 };
 
 /* The processors on which a figure rests. It borrows their names and the codes. */
@@ -78,6 +81,8 @@ struct scope scope_of_study(const struct figure *figure, const char *processor);
 struct scope scope_copy(const struct scope *scope);
 /* The figure of @processor in @scope, or NULL. */
 struct processor_figure *scope_find(const struct scope *scope, const char *processor);
-/* Adds the flaws, the doublings and the time of @more to @sum. */
+/* Adds the flaws, the doublings, the time and the shares of @more to @sum. */
 void processor_figure_tally(struct processor_figure *sum, const struct processor_figure *more);
+/* The mean share of its replicates' time that is in rebuilt code; NaN if unknown. */
+double processor_figure_rebuilt_pct(const struct processor_figure *figure);
 void scope_release(struct scope *scope);

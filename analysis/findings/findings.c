@@ -6,6 +6,7 @@
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/caveats.h"
+#include "analysis/findings/dilution.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/numeric.h"
@@ -46,7 +47,15 @@ static void set_workload_scopes(struct workload_findings *workload, size_t side,
     /* A cost that is not believed is no reason to opt out either. */
     if (!primary->flaws.obstacle && (own->withheld & VERDICT_BIT(VERDICT_SLOWER)))
         primary->flaws = blocked(own->caveats.items[0].code, NULL);
-    primary->flaws.caveat = own->caveats.count ? own->caveats.items[0].code : NULL;
+    /* A decision allows for dilution by a scale. */
+    for (size_t i = own->caveats.count; i-- > 0;)
+        if (!note_is(&own->caveats.items[i], CODE_LITTLE_REBUILT))
+            primary->flaws.caveat = own->caveats.items[i].code;
+    double rebuilt_pct = dilution_rebuilt_pct(workload->record, workload->rebuilt_pct);
+    if (!isnan(rebuilt_pct)) {
+        primary->rebuilt_count = 1;
+        primary->rebuilt_sum_pct = rebuilt_pct;
+    }
     primary->doublings = workload->record->doublings;
     if (series->count)
         primary->pairs_s =

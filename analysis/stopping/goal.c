@@ -6,6 +6,7 @@
 
 #include "analysis/decide/budgets.h"
 #include "analysis/decide/decision.h"
+#include "analysis/findings/dilution.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/stats/sequential.h"
@@ -14,6 +15,8 @@
 
 /* A workload that looks quiet by chance gets the pairs to show otherwise. */
 static const double min_share = 0.125;
+/* Without a zone, an estimate may lie on its very budget. */
+static const double least_room_pct = 0.01;
 
 /* The workloads that are in a target's mean, on one side. */
 struct parts {
@@ -94,8 +97,11 @@ static struct parts parts_of(const struct plan *plan, const struct target_record
 /* By what factor the variance of an undecided test must shrink, if its estimate holds. */
 static double shrinkage_to_decide(const struct budget_tests *tests, size_t test)
 {
+    double budget_pct = tests->items[test].budget_pct;
     struct interval interval = budget_tests_interval(tests, test);
-    double room = fabs(interval.change_pct - tests->items[test].budget_pct) + tests->zone_pct;
+    if (interval.change_pct <= budget_pct)
+        interval = budget_tests_scaled(tests, test);
+    double room = fmax(fabs(interval.change_pct - budget_pct) + tests->zone_pct, least_room_pct);
     return pow((interval.high_pct - interval.low_pct) / 2 / room, 2);
 }
 
@@ -117,15 +123,41 @@ static double plan_test(const struct parts *parts, const struct budget_tests *te
     return seconds;
 }
 
+/* How many packages will be over budget when scaled is not known yet, so it allows for all. */
+static void dilute(struct budget_tests *tests, const struct parts *parts, const struct plan *plan,
+                   const struct target_record *target, size_t packages)
+{
+    AUTO(numbers) rebuilt_pcts = {0};
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct workload_record *workload = &target->workloads[parts->places[i]];
+        numbers_add(&rebuilt_pcts, dilution_rebuilt_pct(workload, time_rebuilt_pct(workload)));
+    }
+    budget_tests_dilute(tests, plan->policy, packages, rebuilt_pcts.items, parts->count);
+}
+
+/* Whether it is clear that dilution will leave the package undecided. */
+static bool is_hopeless(const struct budget_tests *tests)
+{
+    size_t test;
+    enum dilution dilution = budget_tests_dilution(tests, &test);
+    return dilution == DILUTION_TOO_GREAT ||
+           (dilution &&
+            budget_decide(budget_tests_scaled(tests, test), tests->items[test].budget_pct,
+                          tests->zone_pct) == DECISION_OPT_OUT);
+}
+
 /* One test that is over its budget is enough for an opt-out, and keeping takes all of them. */
 static bool pursue_decision(struct parts *parts, const struct study *study,
-                            const struct target_record *target)
+                            const struct target_record *target, bool scales)
 {
     const struct plan *plan = &study->plan;
+    size_t packages = MAX(study->target_count, plan->all_targets.count);
     AUTO(budget_tests)
-    tests = budget_tests_for(true, plan->policy, target->name,
-                             MAX(study->target_count, plan->all_targets.count), &parts->mean,
+    tests = budget_tests_for(true, plan->policy, target->name, packages, &parts->mean,
                              parts->estimates, parts->count);
+    bool clear_as_measured = budget_tests_decide(&tests) != DECISION_UNDECIDED;
+    if (scales)
+        dilute(&tests, parts, plan, target, packages);
     size_t nearest = SIZE_MAX;
     double least_s = INFINITY;
     for (size_t test = 0; test < tests.count; test++) {
@@ -139,7 +171,8 @@ static bool pursue_decision(struct parts *parts, const struct study *study,
     for (size_t test = 0; test < tests.count; test++)
         if (nearest == SIZE_MAX || test == nearest)
             plan_test(parts, &tests, test, parts->needed);
-    return budget_tests_decide(&tests) != DECISION_UNDECIDED;
+    return clear_as_measured &&
+           (budget_tests_decide(&tests) != DECISION_UNDECIDED || is_hopeless(&tests));
 }
 
 static bool pursue_precision(struct parts *parts, double precision_pct)
@@ -170,7 +203,7 @@ void goal_update(struct goal_state *state, const struct study *study,
             continue;
         AUTO(parts) parts = parts_of(plan, target, side, unit_s);
         reached &= !isnan(parts.mean.error) &&
-                   (deciding ? pursue_decision(&parts, study, target)
+                   (deciding ? pursue_decision(&parts, study, target, !state->unscaled)
                              : pursue_precision(&parts, plan->precision_pct)) &&
                    parts.settled;
         state->half_width_pct = fmax(state->half_width_pct, estimate_half_width(&parts.mean));
@@ -223,7 +256,8 @@ void goal_verify(struct strlist *problems, const struct study *study)
         const struct target_record *target = &study->targets[t];
         if (!ended_by_goal(&study->plan, target))
             continue;
-        AUTO(goal_state) state = {0};
+        /* Older studies stopped without regard to dilution, and no study stops sooner for it. */
+        AUTO(goal_state) state = {.unscaled = true};
         goal_update(&state, study, target, &(struct numbers){0}, 0);
         if (!state.stop)
             strlist_take(problems, xasprintf("%s: it stopped before its plan's goal was reached",

@@ -5,7 +5,8 @@
  * Every workload runs on the first 16 layouts, and on at least an eighth of the rest. For a
  * decision, each workload and their mean are tested against a budget. If any estimate is over its
  * budget, the time goes to the test that is quickest to settle, since one is enough to opt out.
- * Otherwise each test gets as much time as would settle it. */
+ * Otherwise each test gets as much time as would settle it. A diluted package goes on until it is
+ * kept by its scaled bounds, or until it is clear that it cannot be. */
 #pragma once
 
 #include "analysis/base/numbers.h"
@@ -17,6 +18,7 @@ struct goal_state {
     struct numbers shares; /* for each workload: the share of the layouts that it should run on */
     double seconds_left;   /* a forecast */
     uint32_t layouts;      /* that had been measured at the last update */
+    bool unscaled;         /* the caller sets this to have dilution ignored */
 };
 
 /* Whether @target follows the plan's goal. If not, each workload goes by its own stopping rule. */

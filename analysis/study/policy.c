@@ -31,6 +31,7 @@ const struct record_type policy_type = RECORD_TYPE(policy,
     FIELD(policy, worst_budget_pct, NUMBER),
     FIELD(policy, confidence_pct, NUMBER),
     FIELD(policy, zone_pct, NUMBER),
+    FIELD(policy, no_zone, BOOL),
     FIELD_OF(policy, combine, ENUM, combine_names),
     FIELD_LIST(policy, weights, weight_count, &weight_type),
     FIELD_LIST(policy, exceptions, exception_count, &exception_type),
@@ -60,16 +61,16 @@ struct exception policy_for(const struct policy *policy, const char *package)
 
 enum combine policy_combine(const struct policy *policy, const char *arch)
 {
-    if (policy->combine != COMBINE_WEIGHTS)
-        return policy->combine;
     for (size_t i = 0; i < policy->weight_count; i++)
         if (processor_has_arch(policy->weights[i].processor, arch))
             return COMBINE_WEIGHTS;
-    return COMBINE_WORST;
+    return policy->combine == COMBINE_WEIGHTS ? COMBINE_WORST : policy->combine;
 }
 
-double policy_zone(const struct policy *policy, bool until_decided)
+double policy_zone(const struct policy *policy)
 {
+    if (policy->no_zone)
+        return 0;
     if (policy->zone_pct > 0)
         return policy->zone_pct;
     double least_pct = fmin(policy->budget_pct, policy_for(policy, NULL).worst_budget_pct);
@@ -78,7 +79,7 @@ double policy_zone(const struct policy *policy, bool until_decided)
         least_pct = fmin(least_pct, own->budget_pct > 0 ? own->budget_pct : INFINITY);
         least_pct = fmin(least_pct, own->worst_budget_pct > 0 ? own->worst_budget_pct : INFINITY);
     }
-    return until_decided ? fmin(default_zone_pct, max_default_zone_share * least_pct) : 0;
+    return fmin(default_zone_pct, max_default_zone_share * least_pct);
 }
 
 double policy_max_slowdown(const struct policy *policy)

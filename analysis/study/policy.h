@@ -20,10 +20,10 @@ struct acknowledgement {
     char *reason;
 };
 
-/* How a package is decided from several processors. COMBINE_WORST takes the worst of their
- * decisions. COMBINE_MEAN judges the mean of their figures with equal weights, and COMBINE_WEIGHTS
- * the mean with the policy's @weights. COMBINE_AVERAGE has equal weights too, but holds only for
- * the measured processors, so that their differences are no error. */
+/* How a package is decided from several processors. COMBINE_AVERAGE judges the average over the
+ * measured ones, and COMBINE_WEIGHTS their mean with the policy's @weights. Both hold for just
+ * those processors. COMBINE_MEAN takes them as a sample of all processors, so that their
+ * differences widen its interval. COMBINE_WORST takes the worst of their decisions. */
 enum combine { COMBINE_WORST, COMBINE_MEAN, COMBINE_WEIGHTS, COMBINE_AVERAGE };
 extern const char *const combine_names[];
 
@@ -37,7 +37,8 @@ struct policy {
     double budget_pct;       /* for a package's geometric mean */
     double worst_budget_pct; /* for each of its workloads; if 0, policy_for() gives a default */
     double confidence_pct;
-    double zone_pct; /* within this of a budget, either decision is right; 0: not set */
+    double zone_pct; /* within this of a budget, either decision is right; 0: the default */
+    bool no_zone;    /* the policy says "zone: 0" */
     enum combine combine;
     struct weight *weights;
     size_t weight_count;
@@ -53,7 +54,8 @@ struct policy {
 
 #define POLICY_INIT                                                                                \
     {                                                                                              \
-        .budget_pct = 2, .confidence_pct = 95, .min_step_pct = 0.5, .max_age_s = NAN               \
+        .budget_pct = 2, .confidence_pct = 95, .combine = COMBINE_AVERAGE, .min_step_pct = 0.5,    \
+        .max_age_s = NAN                                                                           \
     }
 
 extern const struct record_type policy_type;
@@ -61,11 +63,12 @@ extern const struct record_type policy_type;
 /* The budgets that hold for @package, with the defaults filled in. A NULL @package stands for any
  * without an exception. The result borrows its strings. */
 struct exception policy_for(const struct policy *policy, const char *package);
-/* How to combine the processors of @arch: COMBINE_WORST if the weights name none of them. */
+/* How to combine the processors of @arch: by the weights if those name any of them, and otherwise
+ * by the policy's @combine. If that asks for weights too, it is COMBINE_WORST. */
 enum combine policy_combine(const struct policy *policy, const char *arch);
-/* The policy's @zone_pct if that is set. Otherwise 0, unless the study was measured @until_decided.
- * Then it is 0.5 points, or a quarter of the smallest budget if that is less. */
-double policy_zone(const struct policy *policy, bool until_decided);
+/* The policy's zone. The default is 0.5 points, or a quarter of the smallest budget if that is
+ * less. */
+double policy_zone(const struct policy *policy);
 /* The policy's @max_slowdown_pct, or its default. */
 double policy_max_slowdown(const struct policy *policy);
 /* The reason of the first acknowledgement that matches the workload and had not expired on the day

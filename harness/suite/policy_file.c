@@ -18,6 +18,14 @@ static bool read_confidence(void *into, const struct value *value, struct error 
                         value->node->text));
 }
 
+static bool read_zone(void *into, const struct value *value, struct error *err)
+{
+    struct policy *policy = into;
+    const char *text = value->node->text;
+    policy->no_zone = text && text_fits("+(0)?(.*(0))?(%)", text);
+    return policy->no_zone || value_percent(&policy->zone_pct, value, err);
+}
+
 static const struct key exception_keys[] = {
     {"budget", value_percent, offsetof(struct exception, budget_pct), NULL,
      "in place of the policy's"},
@@ -128,12 +136,14 @@ static bool read_weights(void *into, const struct value *value, struct error *er
     return true;
 }
 
-/* A policy that has 'weights' needs no 'combine: weights', but must not have another rule. */
+/* A policy that has 'weights' needs no 'combine: weights', and may have 'combine: average' for the
+ * architectures that they leave out. */
 static bool check_combine(struct policy *policy, const struct value *root, struct error *err)
 {
     if (policy->weight_count && !node_get(root->node, "combine"))
         policy->combine = COMBINE_WEIGHTS;
-    if ((policy->combine == COMBINE_WEIGHTS) == (policy->weight_count > 0))
+    if (policy->combine == COMBINE_AVERAGE ||
+        (policy->combine == COMBINE_WEIGHTS) == (policy->weight_count > 0))
         return true;
     return policy->weight_count
                ? value_error(root, err, "'weights' do not go with 'combine: %s' (remove one)",
@@ -150,14 +160,15 @@ static const struct key policy_keys[] = {
      "for each workload (default 5%, or the budget if that is more)"},
     {"confidence", read_confidence, offsetof(struct policy, confidence_pct), NULL,
      "that no decision is wrong (default 95%)"},
-    {"zone", value_percent, offsetof(struct policy, zone_pct), NULL,
-     "the points on each side of a budget in which either decision is right (default: none; with "
-     "--until-decided 0.5, or a quarter of the smallest budget if that is less)"},
+    {"zone", read_zone, 0, NULL,
+     "the points on each side of a budget in which either decision is right (default 0.5, or a "
+     "quarter of the smallest budget if that is less); 0 for none"},
     {"combine", read_combine, offsetof(struct policy, combine), NULL,
-     "how processors make one decision: worst (default), mean or weights"},
+     "how processors make one decision: average (default; of those measured), worst, mean (takes "
+     "them as a sample of all processors) or weights"},
     {"weights", read_weights, 0, NULL,
      "a fleet, as a map from processors such as 'x86_64 AMD family 25 model 17' to numbers. An "
-     "architecture without any goes by worst"},
+     "architecture without any goes by worst, unless you add 'combine: average'"},
     {"packages", read_exceptions, 0, NULL, "a map from names to exceptions"},
     {"opted_out", read_names, offsetof(struct policy, opted_out), NULL,
      "the packages that opt out now. 'decide' says which could come back, and 'audit --gate' fails "
