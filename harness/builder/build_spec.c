@@ -1,6 +1,7 @@
 #include "harness/builder/build_spec.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
@@ -78,14 +79,26 @@ bool build_spec_key(const struct build_spec *spec, char **key, struct error *err
     return true;
 }
 
+/* A build without $SUITE can be shared between suites. A source of the user's own may read that
+ * variable anywhere, but a distribution's source knows nothing of it. */
+static bool may_read_suite(const struct build_spec *spec)
+{
+    const struct target *target = spec->target;
+    if (target->env.count || target->train.run || spec->variant->env.count)
+        return true;
+    for (size_t i = 0; target->build && i < target->source_count; i++)
+        if (!distro_of_source(target->sources[i].kind))
+            return true;
+    return target->build && strstr(target->build, "SUITE");
+}
+
 /* Adds the variables that say where tools are. They are not in the key, so that a study can be
  * resumed from another shell if the code comes out the same. */
 static void add_tool_variables(struct strlist *env, const struct build_spec *spec)
 {
     const struct target *target = spec->target;
     env_set(env, "PATH", target->root ? SYSTEM_PATH : "/usr/bin:/bin");
-    /* A build by a packaging alone does not need $SUITE, and so can be shared between suites. */
-    if (target->build || target->env.count || target->train.run || spec->variant->env.count)
+    if (may_read_suite(spec))
         env_set(env, "SUITE", target->dir);
     for (const char *const *name =
              ARGV("PATH", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN");

@@ -101,8 +101,7 @@ static bool derive_suite(struct strbuf *suite, struct survey *survey, struct inv
     observer_note(observer, "%s", text_chomp(table.data));
     const char *root = settings->study.root;
     bool other_release = root && !text_equal(root, ROOT_NONE) && !root_is_native(root);
-    derived_write(suite, &choice, survey, &owners, other_release);
-    return true;
+    return derived_write(suite, &choice, survey, &owners, other_release, err);
 }
 
 /* The suite is kept in the cache until there is a study to hold it. */

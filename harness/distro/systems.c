@@ -262,6 +262,7 @@ bool systems_complete(struct systems *systems, const struct target *target, cons
         /* What only the workloads need stays out of a packaging's build, which it could change. */
         strlist_extend(own_packaging && !target->build ? &to_run : &to_build,
                        &target->needs[base->distro->manager]);
+        strlist_extend(&to_run, &target->run_needs);
         if (target->tool)
             strlist_add(&to_run, target->tool);
         if (!open_child(build, base, target, &to_build, own_packaging ? tree : NULL, cache,

@@ -85,6 +85,7 @@ static void target_release(struct target *target)
     free(target->train.ready);
     free(target->compiler);
     free(target->cxx);
+    strlist_release(&target->run_needs);
     strlist_release(&target->uses);
     strlist_release(&target->flags);
     strlist_release(&target->keep_own_flags);

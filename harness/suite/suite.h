@@ -122,6 +122,7 @@ struct target {
     struct strlist keep_own_flags; /* globs of the files that get no frame-pointer flag from us */
     struct strlist env;
     struct strlist needs[PACKAGE_MANAGERS];
+    struct strlist run_needs;
     const char *tool; /* a package that fpab itself needs in the root where the workloads run */
     struct workload *workloads;
     size_t workload_count;

@@ -241,6 +241,8 @@ const struct key target_keys[] = {
     {"needs", read_needs, offsetof(struct target, needs), NULL,
      "system packages, as a list or a map. They go into its root; without one, missing ones stop "
      "fpab up front"},
+    {"run_needs", value_words, offsetof(struct target, run_needs), NULL,
+     "packages that only the workloads need in a root. Unlike needs, they leave the build cached"},
     {"uses", value_words, offsetof(struct target, uses), NULL,
      "the targets that it is built on: from the study, or from NAME.yaml beside this file"},
     {"flag_set", value_flag_set, offsetof(struct target, flag_set), NULL,

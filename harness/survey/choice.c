@@ -43,7 +43,7 @@ static void add_up(struct choice *choice, const struct file_samples *files,
         share->pct += pct;
         bool is_program = !text_fits("*.so?(.*)", path_base(path));
         share->has_program |= is_program;
-        share->in_program |= is_program && pct > 0;
+        share->program_pct += is_program ? pct : 0;
         choice->kernel_pct -= pct;
     }
     if (choice->count)
@@ -53,7 +53,13 @@ static void add_up(struct choice *choice, const struct file_samples *files,
 /* Nearly every command runs on these, and their packaging builds whole toolchains. */
 static bool is_runtime(const struct package_share *share)
 {
-    return !share->in_program && text_fits("@(glibc|gcc?(-+([0-9])))", share->name);
+    return share->program_pct < min_first_pct &&
+           text_fits("@(" LIBC_SOURCE "|gcc?(-+([0-9])))", share->name);
+}
+
+bool package_share_is_libc(const struct package_share *share)
+{
+    return is_runtime(share) && text_equal(share->name, LIBC_SOURCE);
 }
 
 static void choose_actions(struct choice *choice, const struct strlist *asked)

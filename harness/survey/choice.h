@@ -5,6 +5,8 @@
 #include "harness/distro/binary_packages.h"
 #include "harness/survey/survey.h"
 
+#define LIBC_SOURCE "glibc"
+
 /* Whether a package is rebuilt, or else why it is left as it is. */
 enum share_action { REBUILD, LEAVE_SMALL, LEAVE_RUNTIME, LEAVE_UNASKED, LEAVE_NO_PACKAGE };
 
@@ -14,7 +16,7 @@ struct package_share {
     const char *version; /* NULL if it is no package */
     double pct;          /* of the CPU time */
     bool has_program;    /* one of its programs ran */
-    bool in_program;     /* some of its time is in one of its programs, and not in a library */
+    double program_pct;  /* the part of @pct that is in its programs, and not in its libraries */
     enum share_action action;
 };
 
@@ -23,6 +25,10 @@ struct choice {
     size_t count;
     double kernel_pct;
 };
+
+/* Whether @share is glibc, and the command uses it as a library. A recipe can then build it in
+ * minutes. Its programs, such as iconv, are built only by its packaging. */
+bool package_share_is_libc(const struct package_share *share);
 
 /* Chooses the source packages that are @asked for, or else those with a large share. @owners has an
  * item for each file of @survey. Fails if there is nothing to rebuild, or if an asked one never

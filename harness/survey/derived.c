@@ -1,27 +1,20 @@
 #include "harness/survey/derived.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "analysis/base/embed.h"
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/files/redact.h"
+#include "harness/suite/shipped.h"
 
-static void add_package(struct strbuf *out, const struct package_share *share,
-                        const struct distro *distro, bool pinned)
+EMBED(libc_before_script, "harness/survey/libc_before.sh");
+EMBED(libc_after_script, "harness/survey/libc_after.sh");
+
+static char *exact_name(const struct package_share *share, const struct distro *distro)
 {
-    AUTO_FREE char *exact =
-        xasprintf("%s%c%s", share->name, distro->version_separator, share->version);
-    if (distro->has_package_key) {
-        derived_write_key(out, "  - package:", pinned ? exact : share->name);
-        return;
-    }
-    AUTO_FREE char *prefix = xasprintf("      - %s:", source_kind_names[distro->source_kind]);
-    derived_write_key(out, "  - name:", share->name);
-    strbuf_puts(out, "    source:\n");
-    derived_write_key(out, prefix, exact);
-    derived_write_key(out, prefix, share->name);
-    strbuf_printf(out, "    packaging: %s\n    installed: true\n",
-                  packaging_names[distro->packaging]);
+    return xasprintf("%s%c%s", share->name, distro->version_separator, share->version);
 }
 
 static void add_list(struct strbuf *out, const char *key, const struct strlist *names)
@@ -29,6 +22,74 @@ static void add_list(struct strbuf *out, const char *key, const struct strlist *
     AUTO_FREE char *joined = strlist_join(names, " ");
     if (names->count)
         derived_write_key(out, key, joined);
+}
+
+static void add_source(struct strbuf *out, const struct distro *distro, const char *location)
+{
+    AUTO_FREE char *prefix = xasprintf("      - %s:", source_kind_names[distro->source_kind]);
+    derived_write_key(out, prefix, location);
+    strbuf_puts(out, "        patches: true\n");
+}
+
+/* The plain name is a second source, in case the installed version has left the mirror. */
+static void add_sources(struct strbuf *out, const struct package_share *share,
+                        const struct distro *distro, bool pinned)
+{
+    AUTO_FREE char *exact = exact_name(share, distro);
+    derived_write_key(out, "  - name:", share->name);
+    strbuf_puts(out, "    source:\n");
+    if (pinned)
+        add_source(out, distro, exact);
+    add_source(out, distro, share->name);
+}
+
+static void add_package(struct strbuf *out, const struct package_share *share,
+                        const struct distro *distro, bool pinned)
+{
+    AUTO_FREE char *exact = exact_name(share, distro);
+    if (distro->has_package_key) {
+        derived_write_key(out, "  - package:", pinned ? exact : share->name);
+        return;
+    }
+    add_sources(out, share, distro, pinned);
+    strbuf_printf(out, "    packaging: %s\n    installed: true\n",
+                  packaging_names[distro->packaging]);
+}
+
+static void add_script(struct strbuf *out, const char *script)
+{
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, script, "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (!text_starts_with(lines.items[i], "# shellcheck"))
+            strbuf_printf(out, "      %s\n", lines.items[i]);
+}
+
+/* Copies the recipe that comes with fpab, so that the study needs no other file. Its libraries then
+ * take the place of the system's, so no package has to be built against them. Nothing here may
+ * depend on the command, or else one build would not serve all commands. */
+static bool add_libc(struct strbuf *out, const struct package_share *share,
+                     const struct distro *distro, bool pinned, struct error *err)
+{
+    AUTO(suite) recipes = {0};
+    AUTO_FREE char *file = shipped_file(LIBC_SOURCE);
+    if (file && !suite_load(&recipes, &(struct strlist){(char *[]){file, NULL}, 1}, err))
+        return false;
+    size_t place = suite_find(&recipes, LIBC_SOURCE);
+    if (place == NOT_INDEXED || !recipes.targets[place].build)
+        return error_set(err,
+                         "the recipe for " LIBC_SOURCE " is missing from fpab's suites: install "
+                         "fpab again, or leave " LIBC_SOURCE " out of --rebuild");
+    const struct target *recipe = &recipes.targets[place];
+    add_sources(out, share, distro, pinned);
+    if (distro->has_package_key)
+        strbuf_puts(out, "    root: " ROOT_NATIVE "\n");
+    strbuf_puts(out, "    installed: true\n    build: |\n");
+    add_script(out, libc_before_script);
+    add_script(out, recipe->build);
+    add_script(out, libc_after_script);
+    add_list(out, "    needs:", &recipe->needs[distro->manager]);
+    return true;
 }
 
 /* Leaves out libraries: they come with the programs, and their packages' names change often. */
@@ -43,25 +104,26 @@ static struct strlist find_needs(const struct survey *survey, const struct owner
     return needs;
 }
 
-void derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
-                   const struct owners *owners, bool other_release)
+bool derived_write(struct strbuf *out, const struct choice *choice, const struct survey *survey,
+                   const struct owners *owners, bool other_release, struct error *err)
 {
-    AUTO(strlist) libraries = {0};
     AUTO(strlist) needs = find_needs(survey, owners);
-    for (size_t i = 1; i < choice->count; i++)
-        if (choice->shares[i].action == REBUILD)
-            strlist_add(&libraries, choice->shares[i].name);
-    strlist_sort(&libraries);
-    strbuf_puts(out, "# Derived by 'fpab measure'. 'fpab run' takes it too.\ntargets:\n");
-    add_package(out, &choice->shares[0], owners->distro, !other_release);
-    add_list(out, "    uses:", &libraries);
-    add_list(out, "    needs:", &needs);
     AUTO_FREE char *workdir = redact_home(survey->workdir);
-    derived_write_key(out, "    workdir:", workdir);
-    if (survey->network)
-        strbuf_puts(out, "    network: true\n");
-    derived_add_workload(out, survey);
-    for (size_t i = 1; i < choice->count; i++)
-        if (choice->shares[i].action == REBUILD)
-            add_package(out, &choice->shares[i], owners->distro, !other_release);
+    strbuf_puts(out, "# Derived by 'fpab measure'. 'fpab run' takes it too.\ntargets:\n");
+    for (size_t i = 0; i < choice->count; i++) {
+        const struct package_share *share = &choice->shares[i];
+        if (share->action != REBUILD)
+            continue;
+        bool by_recipe = package_share_is_libc(share);
+        if (!by_recipe)
+            add_package(out, share, owners->distro, !other_release);
+        else if (!add_libc(out, share, owners->distro, !other_release, err))
+            return false;
+        add_list(out, by_recipe ? "    run_needs:" : "    needs:", &needs);
+        derived_write_key(out, "    workdir:", workdir);
+        if (survey->network)
+            strbuf_puts(out, "    network: true\n");
+        derived_add_workload(out, survey);
+    }
+    return true;
 }
