@@ -20,6 +20,55 @@ void file_samples_add(struct file_samples *files, const char *path, double sampl
     *numbers_slot(&files->samples, index_get(&files->places, path)) += samples;
 }
 
+void file_samples_expect(struct file_samples *files, const char *command,
+                         const struct strlist *argv)
+{
+    strlist_release(&files->shell);
+    if (argv->count > 1 && text_equal(argv->items[argv->count - 1], command))
+        strlist_extend(&files->shell, argv);
+}
+
+static bool is_env(const char *program)
+{
+    return program && text_fits("?(/usr)/bin/env", program);
+}
+
+/* The first exec starts the shell, and its subshells have no other. A process's first mapping is
+ * its program. */
+void file_samples_count(void *context, struct process *process, const struct perf_record *sample)
+{
+    struct file_samples *files = context;
+    const struct object *object = process_locate(process, sample->ip).object;
+    bool wraps = (files->shell.count && process->execs <= 1) ||
+                 (process->count && is_env(process->mappings[0].object->path));
+    file_samples_add(files, wraps ? WRAPPER_PATH : object ? object->path : "[generated code]", 1);
+}
+
+bool file_samples_is_wrapper(const struct file_samples *files, size_t place)
+{
+    const char *path = files->paths.items[place];
+    if (numbers_at(&files->samples, place) > 0)
+        return text_equal(path, WRAPPER_PATH);
+    AUTO_FREE char *shell = files->shell.count ? realpath("/bin/sh", NULL) : NULL;
+    return is_env(path) || text_equal(path, shell);
+}
+
+/* A subshell has the arguments of its parent. */
+static bool is_wrapper_process(const struct file_samples *files, pid_t pid, const char *program)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/cmdline", pid);
+    AUTO(strbuf) text = {0};
+    struct error gone;
+    if (!files->shell.count || !file_read(path, &text, &gone))
+        return is_env(program);
+    size_t same = 0;
+    for (size_t at = 0; at < text.length && same < files->shell.count &&
+                        text_equal(text.data + at, files->shell.items[same]);
+         at += strlen(text.data + at) + 1)
+        same++;
+    return same == files->shell.count || is_env(program);
+}
+
 /* Returns "running", or a line that starts with the number of the thread's system call (-1 outside
  * any) and ends with its address. */
 static char *read_place(const char *task)
@@ -28,7 +77,8 @@ static char *read_place(const char *task)
     return file_peek(path);
 }
 
-static void note_place(struct file_samples *files, const struct code_maps *maps, const char *task)
+static void note_place(struct file_samples *files, const struct code_maps *maps, const char *task,
+                       bool wraps)
 {
     AUTO_FREE char *place = read_place(task);
     for (int looks = 0; text_equal(place, "running") && looks < MAX_LOOKS; looks++) {
@@ -45,10 +95,10 @@ static void note_place(struct file_samples *files, const struct code_maps *maps,
     for (size_t i = 0; i < maps->count; i++)
         if (address >= maps->items[i].start && address < maps->items[i].end)
             path = maps->items[i].path;
-    file_samples_add(files, path, 1);
+    file_samples_add(files, wraps ? WRAPPER_PATH : path, 1);
 }
 
-static void sample_process(struct file_samples *files, pid_t pid)
+static void sample_process(struct file_samples *files, pid_t pid, const char *program)
 {
     AUTO_FREE char *dir = xasprintf("/proc/%d/task", pid);
     AUTO(strlist) tasks = {0};
@@ -64,8 +114,9 @@ static void sample_process(struct file_samples *files, pid_t pid)
     AUTO(code_maps) maps = process_code_maps(pid);
     for (size_t i = 0; i < maps.count; i++)
         file_samples_add(files, maps.items[i].path, 0);
+    bool wraps = is_wrapper_process(files, pid, program);
     for (size_t i = 0; i < running.count; i++)
-        note_place(files, &maps, running.items[i]);
+        note_place(files, &maps, running.items[i], wraps);
     kill(pid, SIGCONT);
 }
 
@@ -79,13 +130,14 @@ void file_samples_take_by_stopping(struct file_samples *files, pid_t root)
         /* Until its exec, the first process is a copy of fpab. */
         AUTO_FREE char *program = process_program(tree.items[i]);
         if (program && !text_equal(program, self))
-            sample_process(files, tree.items[i]);
+            sample_process(files, tree.items[i], program);
     }
 }
 
 void file_samples_release(struct file_samples *files)
 {
     strlist_release(&files->paths);
+    strlist_release(&files->shell);
     numbers_release(&files->samples);
     index_release(&files->places);
 }

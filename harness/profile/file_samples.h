@@ -7,6 +7,11 @@
 #include "analysis/base/index.h"
 #include "analysis/base/numbers.h"
 #include "analysis/base/strlist.h"
+#include "harness/profile/spaces.h"
+
+/* Stands for all the code of the processes that only start a command. They are env, and the shell
+ * through which fpab runs a script. A shell that the command itself names is not among them. */
+#define WRAPPER_PATH "[wrapper]"
 
 /* Zero-initialised is empty. */
 struct file_samples {
@@ -14,8 +19,16 @@ struct file_samples {
     struct numbers samples; /* the count for each path */
     struct index places;    /* finds a path's position */
     double total;           /* all samples, including those that fell in the kernel */
+    struct strlist shell;   /* the arguments of fpab's shell; empty if the command needs none */
 };
 
+/* Says that the process to be sampled will run @command with the arguments @argv. */
+void file_samples_expect(struct file_samples *files, const char *command,
+                         const struct strlist *argv);
+/* Is the @count of a struct sample_sink whose context is a struct file_samples. */
+void file_samples_count(void *files, struct process *process, const struct perf_record *sample);
+/* Whether path number @place is WRAPPER_PATH, or a wrapper's program without samples of its own. */
+bool file_samples_is_wrapper(const struct file_samples *files, size_t place);
 /* Lists @path if it is new, and adds @samples to its count. Leaves the total alone. */
 void file_samples_add(struct file_samples *files, const char *path, double samples);
 /* Takes one sample of each running thread of @root and its descendants. It stops the thread for a

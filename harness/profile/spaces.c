@@ -220,6 +220,7 @@ void spaces_follow(struct spaces *spaces, const struct perf_record *record)
         process->threads++;
     } else if (record->kind == RECORD_FORK || record->kind == RECORD_EXEC) {
         struct process fresh = {.pid = record->pid, .threads = 1, .hidden = parent.hidden};
+        fresh.execs = record->kind == RECORD_EXEC ? process->execs + 1 : parent.execs;
         for (size_t i = 0; i < parent.count; i++)
             *ARRAY_PUSH(fresh.mappings, fresh.count) = parent.mappings[i];
         process_reset(spaces, process);

@@ -22,6 +22,7 @@ struct unwinder_state {
 struct process {
     uint32_t pid;
     size_t threads;
+    size_t execs;             /* by it, and by its ancestors before they forked it, while sampled */
     bool hidden;              /* it ran before sampling began, and we may not read its mappings */
     struct mapping *mappings; /* where two overlap, the later one counts */
     size_t count;

@@ -1,5 +1,6 @@
 #include "harness/survey/choice.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,8 @@
 static const double min_share_pct = 5;
 /* Even the package with the most time needs this much to be rebuilt. */
 static const double min_first_pct = 1;
+/* In a shorter command, the kernel and the loader take most of the time. */
+static const double min_work_s = 0.005;
 
 static struct package_share *share_named(struct choice *choice, const char *name,
                                          const char *version)
@@ -37,14 +40,16 @@ static void add_up(struct choice *choice, const struct file_samples *files,
     for (size_t i = 0; i < files->paths.count; i++) {
         const struct owner *owner = &owners->items[i];
         const char *path = files->paths.items[i];
+        double pct = files->total > 0 ? 100 * numbers_at(&files->samples, i) / files->total : 0;
+        choice->kernel_pct -= pct;
+        if (file_samples_is_wrapper(files, i)) {
+            choice->wrapper_pct += pct;
+            continue;
+        }
         struct package_share *share =
             share_named(choice, owner->source ? owner->source : path, owner->version);
-        double pct = files->total > 0 ? 100 * numbers_at(&files->samples, i) / files->total : 0;
         share->pct += pct;
-        bool is_program = !text_fits("*.so?(.*)", path_base(path));
-        share->has_program |= is_program;
-        share->program_pct += is_program ? pct : 0;
-        choice->kernel_pct -= pct;
+        share->program_pct += text_fits("*.so?(.*)", path_base(path)) ? 0 : pct;
     }
     if (choice->count)
         qsort(choice->shares, choice->count, sizeof(*choice->shares), by_time);
@@ -62,11 +67,27 @@ bool package_share_is_libc(const struct package_share *share)
     return is_runtime(share) && text_equal(share->name, LIBC_SOURCE);
 }
 
-static void choose_actions(struct choice *choice, const struct strlist *asked)
+static const char *build_effort(const struct package_share *runtime)
 {
-    double least_pct = min_first_pct;
+    return package_share_is_libc(runtime)
+               ? "it builds in minutes, and that build then serves every command"
+               : "its build can take hours";
+}
+
+/* A shell that only starts other programs has a few percent of a short command's time. */
+static bool is_shell(const struct package_share *share)
+{
+    return text_fits("[bd]ash", share->name);
+}
+
+/* Returns whether anything is rebuilt. In a command that @is_short, a small share is only the work
+ * of starting a program. */
+static bool choose_actions(struct choice *choice, const struct strlist *asked, bool is_short)
+{
+    bool any = false;
     for (size_t i = 0; i < choice->count; i++) {
         struct package_share *share = &choice->shares[i];
+        double least_pct = any || is_short || is_shell(share) ? min_share_pct : min_first_pct;
         if (!share->version)
             continue;
         if (asked->count)
@@ -75,35 +96,32 @@ static void choose_actions(struct choice *choice, const struct strlist *asked)
             share->action = is_runtime(share)         ? LEAVE_RUNTIME
                             : share->pct >= least_pct ? REBUILD
                                                       : LEAVE_SMALL;
-        if (share->action == REBUILD)
-            least_pct = min_share_pct;
+        any |= share->action == REBUILD;
     }
-}
-
-/* The study is named after a program, if one is rebuilt. Returns whether anything is. */
-static bool put_first(struct choice *choice)
-{
-    struct package_share *first = NULL;
-    for (struct package_share *share = choice->shares;
-         share && share < choice->shares + choice->count; share++)
-        if (share->action == REBUILD && (!first || (share->has_program && !first->has_program)))
-            first = share;
-    if (!first)
-        return false;
-    struct package_share moved = *first;
-    memmove(choice->shares + 1, choice->shares, (size_t)(first - choice->shares) * sizeof(moved));
-    choice->shares[0] = moved;
-    return true;
+    return any;
 }
 
 static bool explain_nothing(const struct choice *choice, const struct survey *survey,
                             struct error *err)
 {
     const struct package_share *largest = choice->shares;
+    double largest_pct = largest ? largest->pct : 0;
     if (survey->files.total <= 0)
         return error_set(err, "no sample of the command could be taken: give it more to do, or "
                               "allow perf_event_open or ptrace");
-    if (!largest || choice->kernel_pct > largest->pct)
+    if (survey->cpu_s < min_work_s)
+        return error_set(err,
+                         "there is nothing to rebuild: the command takes %.1f ms of CPU time, and "
+                         "most of that goes into starting it (give it more to do, such as a larger "
+                         "input)",
+                         survey->cpu_s * 1e3);
+    if (choice->wrapper_pct > fmax(largest_pct, choice->kernel_pct))
+        return error_set(err,
+                         "there is nothing to rebuild: %.0f%% of the command's CPU time is in the "
+                         "shell through which fpab runs it (to measure a shell, name it, as in: "
+                         "fpab measure -- sh -c 'SCRIPT')",
+                         choice->wrapper_pct);
+    if (!largest || choice->kernel_pct > largest_pct)
         return error_set(err,
                          "there is nothing to rebuild: %.0f%% of the command's CPU time is in the "
                          "kernel (give it more to do for each start and system call)",
@@ -111,8 +129,9 @@ static bool explain_nothing(const struct choice *choice, const struct survey *su
     if (largest->action == LEAVE_RUNTIME)
         return error_set(err,
                          "%.0f%% of the command's CPU time is in %s, and next to none in another "
-                         "package: --rebuild %s builds that, which can take hours",
-                         largest->pct, largest->name, largest->name);
+                         "package: to measure %s, add --rebuild %s (%s)",
+                         largest->pct, largest->name, largest->name, largest->name,
+                         build_effort(largest));
     return error_set(
         err,
         "there is nothing to rebuild: %.0f%% of the command's CPU time is in %s, which is in no "
@@ -135,12 +154,11 @@ bool choice_make(struct choice *choice, const struct survey *survey, const struc
                              "--rebuild: the command runs no code of the source package '%s' (%s)",
                              asked->items[i], hint);
     }
-    choose_actions(choice, asked);
-    return put_first(choice) || explain_nothing(choice, survey, err);
+    return choose_actions(choice, asked, survey->cpu_s < min_work_s) ||
+           explain_nothing(choice, survey, err);
 }
 
-void choice_render(struct strbuf *out, const struct choice *choice, const struct survey *survey,
-                   size_t width)
+static void render_table(struct strbuf *out, const struct choice *choice, size_t width)
 {
     static const char *const actions[] = {[REBUILD] = "rebuilt",
                                           [LEAVE_SMALL] = "left: too little",
@@ -148,18 +166,9 @@ void choice_render(struct strbuf *out, const struct choice *choice, const struct
                                           [LEAVE_UNASKED] = "left: not asked for",
                                           [LEAVE_NO_PACKAGE] = "left: in no package"};
     AUTO(table) table = {.alignment = "llrl", .indent = 2};
-    AUTO(strlist) rebuilt = {0};
-    AUTO(strlist) worth = {0};
-    double covered_pct = 0;
     STRLIST_ADD(&table.cells, "source package", "version", "CPU time", "");
     for (size_t i = 0; i < choice->count; i++) {
         const struct package_share *share = &choice->shares[i];
-        if (share->action == REBUILD) {
-            strlist_add(&rebuilt, share->name);
-            covered_pct += share->pct;
-        }
-        if (share->action == REBUILD || (share->version && share->pct >= min_share_pct))
-            strlist_add(&worth, share->name);
         if (share->action != REBUILD && share->pct < min_first_pct)
             continue;
         STRLIST_ADD(&table.cells, share->name, share->version ? share->version : "");
@@ -171,22 +180,70 @@ void choice_render(struct strbuf *out, const struct choice *choice, const struct
         table_add(&table, "%.0f%%", choice->kernel_pct);
         strlist_add(&table.cells, "");
     }
+    table_render(&table, out, width);
+}
+
+static void describe_rebuilt(struct strbuf *text, const struct choice *choice,
+                             const struct strlist *rebuilt)
+{
+    double covered_pct = 0;
+    bool has_libc = false, has_small = false;
+    for (size_t i = 0; i < choice->count; i++) {
+        const struct package_share *share = &choice->shares[i];
+        if (share->action != REBUILD)
+            continue;
+        covered_pct += share->pct;
+        has_libc |= package_share_is_libc(share);
+        has_small |= share->pct < MIN_REBUILT_PCT;
+    }
+    AUTO_FREE char *names = strlist_join(rebuilt, ", ");
+    strbuf_printf(text, "Rebuilding %s covers %.0f%% of that.", names, covered_pct);
+    if (rebuilt->count > 1)
+        strbuf_puts(text, " Each is measured by itself, with the others as they are installed.");
+    if (has_small)
+        strbuf_puts(text, " The smaller a package's share, the more pairs its decision needs.");
+    if (has_libc)
+        strbuf_puts(text, " Of " LIBC_SOURCE ", only libc, libm and the loader are built.");
+    if (choice->wrapper_pct >= min_share_pct)
+        strbuf_printf(text, " Another %.0f%% is in the shell or env that starts the command.",
+                      choice->wrapper_pct);
+}
+
+/* Names the option for each large share that is left. It repeats the @rebuilt packages, because
+ * --rebuild replaces the default choice. */
+static void suggest_more(struct strbuf *text, const struct choice *choice,
+                         const struct strlist *rebuilt)
+{
+    AUTO_FREE char *names = strlist_join(rebuilt, ",");
+    for (size_t i = 0; i < choice->count; i++) {
+        const struct package_share *share = &choice->shares[i];
+        if (share->action == REBUILD || !share->version || share->pct < min_share_pct)
+            continue;
+        strbuf_printf(text, "\nTo measure %s too", share->name);
+        if (is_runtime(share))
+            strbuf_printf(text, " (%s)", build_effort(share));
+        strbuf_printf(text, ", add:\n    --rebuild %s,%s", names, share->name);
+    }
+}
+
+void choice_render(struct strbuf *out, const struct choice *choice, const struct survey *survey,
+                   size_t width)
+{
+    AUTO(strlist) rebuilt = {0};
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->shares[i].action == REBUILD)
+            strlist_add(&rebuilt, choice->shares[i].name);
     strbuf_printf(out, "The command takes %.3g s of CPU time (%zu runs):\n", survey->cpu_s,
                   survey->runs);
-    table_render(&table, out, width);
-    AUTO_FREE char *names = strlist_join(&rebuilt, ", ");
-    AUTO_FREE char *more = strlist_join(&worth, ",");
+    render_table(out, choice, width);
     AUTO(strbuf) text = {0};
-    strbuf_printf(&text, "Rebuilding %s covers %.0f%% of that.", names, covered_pct);
-    if (covered_pct < MIN_REBUILT_PCT)
-        strbuf_puts(&text, " That is too little to call a cost negligible.");
-    if (worth.count > rebuilt.count)
-        strbuf_printf(&text, " For more: --rebuild %s", more);
+    describe_rebuilt(&text, choice, &rebuilt);
     if (survey->status)
         strbuf_puts(&text, "\nIt exits with status 1 and no complaint, so that counts as success.");
     if (survey->output_varies)
         strbuf_puts(&text,
                     "\nIts output differs from run to run, so the sides' will not be compared.");
+    suggest_more(&text, choice, &rebuilt);
     paragraph_render(out, "", text.data, width);
 }
 

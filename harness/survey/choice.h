@@ -15,15 +15,15 @@ struct package_share {
     const char *name;
     const char *version; /* NULL if it is no package */
     double pct;          /* of the CPU time */
-    bool has_program;    /* one of its programs ran */
     double program_pct;  /* the part of @pct that is in its programs, and not in its libraries */
     enum share_action action;
 };
 
 struct choice {
-    struct package_share *shares; /* first the one that names the study, then the rest by time */
+    struct package_share *shares; /* by falling time */
     size_t count;
     double kernel_pct;
+    double wrapper_pct; /* in the processes that only start the command: see WRAPPER_PATH */
 };
 
 /* Whether @share is glibc, and the command uses it as a library. A recipe can then build it in

@@ -51,7 +51,7 @@ static void add_package(struct strbuf *out, const struct package_share *share,
         derived_write_key(out, "  - package:", pinned ? exact : share->name);
         return;
     }
-    add_sources(out, share, distro, pinned);
+    add_sources(out, share, distro, true);
     strbuf_printf(out, "    packaging: %s\n    installed: true\n",
                   packaging_names[distro->packaging]);
 }
@@ -97,7 +97,7 @@ static struct strlist find_needs(const struct survey *survey, const struct owner
 {
     struct strlist needs = {0};
     for (size_t i = 0; i < owners->count; i++)
-        if (owners->items[i].binary &&
+        if (owners->items[i].binary && !file_samples_is_wrapper(&survey->files, i) &&
             !text_fits("@(lib|ld)*.so*", path_base(survey->files.paths.items[i])))
             strlist_add_unique(&needs, owners->items[i].binary);
     strlist_sort(&needs);

@@ -34,18 +34,13 @@ static void survey_run_release(struct survey_run *run)
     strlist_release(&run->outputs);
 }
 
-static void count_sample(void *files, struct process *process, const struct perf_record *sample)
-{
-    struct site site = process_locate(process, sample->ip);
-    file_samples_add(files, site.object ? site.object->path : "[generated code]", 1);
-}
-
 /* A traced run is not sampled. */
 static bool run_once(struct survey_run *run, enum job_mode mode, struct reply *reply,
                      struct error *err)
 {
     struct file_samples *files = &run->survey->files;
-    struct sample_sink sink = {count_sample, .context = files};
+    struct sample_sink sink = {file_samples_count, .context = files};
+    file_samples_expect(files, run->survey->command, &run->launch.argv);
     bool traced = mode == JOB_TRACE;
     run->sampler.activity = traced ? "trying the command" : "running the command";
     run->sampler.sinks[0] = traced ? NULL : &sink;

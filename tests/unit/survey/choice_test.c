@@ -13,9 +13,10 @@ struct holder {
 };
 
 /* The names of what is rebuilt, or why nothing is. The rest of the time is the kernel's. */
-static void expect_choice(const struct holder *holders, const char *asked, const char *expected)
+static void expect_choice_in(double cpu_s, const struct holder *holders, const char *asked,
+                             const char *expected)
 {
-    AUTO(survey) survey = {.files.total = 100};
+    AUTO(survey) survey = {.files.total = 100, .cpu_s = cpu_s};
     AUTO(owners) owners = {0};
     for (; holders->path; holders++) {
         file_samples_add(&survey.files, holders->path, holders->pct);
@@ -40,20 +41,25 @@ static void expect_choice(const struct holder *holders, const char *asked, const
     assert_string_equal(names, expected);
 }
 
+static void expect_choice(const struct holder *holders, const char *asked, const char *expected)
+{
+    expect_choice_in(1, holders, asked, expected);
+}
+
 #define HOLDERS(...) ((const struct holder[]){__VA_ARGS__, {0}})
 
-static void the_program_leads_and_small_shares_and_runtimes_are_left(void **state)
+static void the_largest_leads_and_small_shares_and_runtimes_are_left(void **state)
 {
     (void)state;
     const struct holder *git =
         HOLDERS({"/usr/lib/libz.so.1", "zlib", 40}, {"/usr/lib/libc.so.6", "glibc", 30},
                 {"/usr/bin/git", "git", 4}, {"/usr/lib/git/helper", "git", 2},
                 {"/usr/lib/libstdc++.so.6", "gcc-12", 10}, {"/usr/bin/dash", "dash", 4.9});
-    expect_choice(git, "", "git,zlib");
-    expect_choice(git, "glibc,dash", "dash,glibc");
+    expect_choice(git, "", "zlib,git");
+    expect_choice(git, "dash,glibc", "glibc,dash");
     expect_choice(HOLDERS({"/usr/lib/libexpat.so.1", "expat", 22},
                           {"/usr/lib/libfont.so.1", "font", 16}, {"/usr/bin/match", "font", 0}),
-                  "", "font,expat");
+                  "", "expat,font");
     expect_choice(git, "zlb", "did you mean 'zlib'");
 }
 
@@ -80,6 +86,39 @@ static void what_is_in_no_package_is_named(void **state)
                   "97% of the command's CPU time is in /opt/mine");
     expect_choice(HOLDERS({"/usr/bin/cat", "coreutils", 0.5}), "",
                   "100% of the command's CPU time is in the kernel");
+}
+
+static void a_stray_sample_in_its_program_does_not_build_a_runtime(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({"/usr/bin/tool", "tool", 60}, {"/usr/lib/libc.so.6", "glibc", 30},
+                          {"/usr/bin/getconf", "glibc", 0.1}),
+                  "", "tool");
+}
+
+static void a_wrapper_is_never_the_package(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({WRAPPER_PATH, NULL, 60}, {"/usr/bin/gzip", "gzip", 30}), "", "gzip");
+    expect_choice(HOLDERS({WRAPPER_PATH, NULL, 90}), "",
+                  "90% of the command's CPU time is in the shell");
+    expect_choice(HOLDERS({"/usr/bin/env", "coreutils", 0}, {"/usr/bin/gzip", "gzip", 90}),
+                  "coreutils", "runs no code of");
+}
+
+static void a_named_shell_needs_a_real_share(void **state)
+{
+    (void)state;
+    expect_choice(HOLDERS({"/usr/bin/bash", "bash", 40}), "", "bash");
+    expect_choice(HOLDERS({"/usr/bin/dash", "dash", 4}, {"/usr/bin/cat", "coreutils", 2}), "",
+                  "coreutils");
+}
+
+static void starting_a_program_is_no_work_of_its_package(void **state)
+{
+    (void)state;
+    expect_choice_in(0.001, HOLDERS({"/usr/bin/cat", "coreutils", 3}), "", "takes 1.0 ms");
+    expect_choice_in(0.003, HOLDERS({"/usr/bin/gzip", "gzip", 60}), "", "gzip");
 }
 
 static void any_words_reach_the_command_as_they_were(void **state)
@@ -111,10 +150,14 @@ static void any_words_reach_the_command_as_they_were(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_program_leads_and_small_shares_and_runtimes_are_left),
+        cmocka_unit_test(the_largest_leads_and_small_shares_and_runtimes_are_left),
         cmocka_unit_test(a_runtime_is_rebuilt_for_its_own_programs),
         cmocka_unit_test(the_largest_package_is_rebuilt_even_if_it_is_small),
         cmocka_unit_test(what_is_in_no_package_is_named),
+        cmocka_unit_test(a_stray_sample_in_its_program_does_not_build_a_runtime),
+        cmocka_unit_test(a_wrapper_is_never_the_package),
+        cmocka_unit_test(a_named_shell_needs_a_real_share),
+        cmocka_unit_test(starting_a_program_is_no_work_of_its_package),
         cmocka_unit_test(any_words_reach_the_command_as_they_were),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
