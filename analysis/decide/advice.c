@@ -289,7 +289,9 @@ static void add_evidence(struct task *task)
     const struct decision *decision = task->decision;
     bool more_pairs = decision->remedy == REMEDY_PAIRS && decision->extend;
     strlist_extend(&task->then, task->adviser->context.dirs);
-    if (more_pairs && !decision->target->recent_nights && extend(task, decision->wanted)) {
+    /* The forecast is for more pairs in all studies that the figure rests on. */
+    if (more_pairs && !decision->target->recent_nights &&
+        (extend(task, decision->processor) || extend(task, decision->wanted))) {
         strbuf_puts(&task->words, " About ");
         add_duration(&task->words, decision->extend_s);
         strbuf_puts(&task->words, " more of measuring should settle it:");

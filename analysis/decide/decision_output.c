@@ -40,8 +40,9 @@ static bool add_processor_row(struct processor_table *each, const struct decisio
         struct deciding_figure figure = decision_row_figure(own, side);
         bool star = figure.workload && own->target->workload_count > 1;
         any_star |= star;
-        strlist_take(&each->cells, xasprintf("%s%s %s", decision_names[own->kind], star ? "*" : "",
-                                             format_change(figure.interval).text));
+        AUTO_FREE char *change =
+            text_replace(format_change(figure.interval).text, "%", star ? "*" : "%");
+        strlist_take(&each->cells, xasprintf("%s %s", decision_names[own->kind], change));
     }
     return any_star;
 }

@@ -40,6 +40,14 @@ struct deciding_figure decision_row_figure(const struct decision *decision, size
     return figure;
 }
 
+bool decision_row_is_scaled(const struct decision *decision)
+{
+    const struct deciding_figure *figure = &decision->deciding;
+    return decision->kind != DECISION_OPT_OUT && figure->scale > 1 &&
+           fabs(figure->scaled_high_pct - figure->interval.high_pct) > 0.005 &&
+           (!decision->obstacle || text_equal(decision->obstacle, CODE_OVER_BUDGET_SCALED));
+}
+
 static char *processor_label(const char *processor, const struct strlist *numbered)
 {
     int place = numbered && numbered->count
@@ -75,8 +83,7 @@ static void add_standing(struct strbuf *out, const struct decision *decision,
                       : decision->kind == DECISION_KEEP ? "within"
                                                         : "over",
                       figure->budget_pct);
-    if (figure->scale > 1 && isfinite(figure->scaled_high_pct) && !decision->obstacle &&
-        decision->kind != DECISION_OPT_OUT)
+    if (decision_row_is_scaled(decision))
         strbuf_printf(out, "; scaled bound %+.2f", figure->scaled_high_pct);
 }
 
@@ -115,5 +122,5 @@ bool decision_row_is_plain(const struct decision *decision, size_t side)
     if (decision->kind == DECISION_UNDECIDED || figure.workload || figure.in_zone ||
         (decision->processor && decision->processor_count > 1))
         return false;
-    return decision->kind == DECISION_OPT_OUT || !(figure.scale > 1 || over.count);
+    return decision->kind == DECISION_OPT_OUT || !(decision_row_is_scaled(decision) || over.count);
 }

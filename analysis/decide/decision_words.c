@@ -1,6 +1,7 @@
 #include "analysis/decide/decision_words.h"
 
 #include "analysis/base/text.h"
+#include "analysis/decide/decision_row.h"
 #include "analysis/decide/package_studies.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/study/codes.h"
@@ -29,20 +30,23 @@ static void add_rule(struct strbuf *out, const struct decisions *decisions)
         strlist_take(&fleet,
                      xasprintf("%s: %g", policy->weights[i].processor, policy->weights[i].weight));
     AUTO_FREE char *weights = strlist_join(&fleet, "; ");
-    bool without = false;
+    static const char *const rules[] = {
+        [COMBINE_AVERAGE] = "The average over the measured processors decides. ",
+        [COMBINE_MEAN] = "Processors are combined by their mean, allowing for how they differ. ",
+        [COMBINE_WORST] =
+            "The worst processor decides: a package keeps frame pointers only if it does on each. ",
+        [COMBINE_WEIGHTS] = ""};
+    const struct decision *unweighted = NULL;
     for (size_t i = 0; i < decisions->count; i++)
-        without |= decisions->items[i].rule != policy->combine;
-    if (policy->combine == COMBINE_WEIGHTS)
-        strbuf_printf(out, "Processors are combined by the weights of a fleet (%s)%s. ", weights,
-                      without ? ", and by the worst on an architecture that it lacks" : "");
-    else if (decisions->several && policy->combine == COMBINE_AVERAGE)
-        strbuf_puts(out, "The average over the measured processors decides. ");
+        if (decisions->items[i].rule != COMBINE_WEIGHTS)
+            unweighted = &decisions->items[i];
+    if (policy->weight_count)
+        strbuf_printf(out, "Processors are combined by the weights of a fleet (%s)%s%s%s. ",
+                      weights, unweighted ? ", and by the " : "",
+                      unweighted ? combine_names[unweighted->rule] : "",
+                      unweighted ? " on an architecture that it lacks" : "");
     else if (decisions->several)
-        strbuf_puts(out,
-                    policy->combine == COMBINE_MEAN
-                        ? "Processors are combined by their mean, allowing for how they differ. "
-                        : "The worst processor decides: a package keeps frame pointers only if "
-                          "it does on each. ");
+        strbuf_puts(out, rules[policy->combine]);
     if (decisions->findings->overall_count > 1)
         strbuf_puts(out, "Each architecture is decided by itself. ");
 }
@@ -75,7 +79,7 @@ static void add_whose(struct strbuf *out, const struct decision *decision)
     else
         strbuf_printf(out, "%s over %zu processors, its",
                       decision->rule == COMBINE_MEAN ? "In the mean" : "On average",
-                      decision->mean->scope.processor_count);
+                      decision->combined);
 }
 
 static const char *relation(const struct decision *decision)
@@ -91,16 +95,16 @@ static const char *relation(const struct decision *decision)
 static void add_scale(struct strbuf *out, const struct decision *decision)
 {
     const struct deciding_figure *figure = &decision->deciding;
-    if (!(figure->scale > 1) || !isfinite(figure->scaled_high_pct) ||
-        decision->kind == DECISION_OPT_OUT)
+    if (!decision_row_is_scaled(decision))
         return;
     if (isnan(figure->rebuilt_pct))
         strbuf_puts(out, " Under half");
     else
         strbuf_printf(out, " Only %.0f%%", figure->rebuilt_pct);
-    strbuf_printf(
-        out, " of its time is in rebuilt code, so the upper bound counts %.1f times, as %+.2f.",
-        figure->scale, figure->scaled_high_pct);
+    strbuf_printf(out,
+                  " of its time is in rebuilt code, which dilutes a cost. So it is judged by the "
+                  "scaled upper bound of %+.2f%%.",
+                  figure->scaled_high_pct);
 }
 
 static void add_grounds(struct strbuf *out, const struct decision *decision)

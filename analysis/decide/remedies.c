@@ -21,7 +21,6 @@ const struct remedy_entry remedy_entries[] = {
     {CODE_SHARD_MISSING, "its shard is missing", ACTION_ADD, NULL, NULL},
 
     {CODE_UNFINISHED, "the study is unfinished", ACTION_RESUME, NULL, NULL},
-    {CODE_OUT_OF_TIME, "the time ran out before its turn", ACTION_RESUME, NULL, NULL},
     {CODE_FILE_DAMAGED, "its stored files are damaged", ACTION_RESUME, NULL, NULL},
     {CODE_SOURCE_FAILED, "its source could not be fetched", ACTION_RESUME, MEND, NULL},
     {CODE_PACKAGING_UNUSABLE, "its packaging cannot be used", ACTION_RESUME, MEND, NULL},
@@ -35,6 +34,8 @@ const struct remedy_entry remedy_entries[] = {
     {CODE_REPLICATE_FAILED, "it failed in one of the studies", ACTION_RESUME,
      "First make sure that frame pointers were not the cause. If they were, opt out.", NULL},
 
+    /* Resuming would be under the same limit. */
+    {CODE_OUT_OF_TIME, "the time ran out before its turn", ACTION_AGAIN, NULL, NULL},
     {CODE_NOT_MEASURED, "a workload has no figure", ACTION_AGAIN, NULL, NULL},
     {CODE_UNPROVEN, "the flags are not proven", ACTION_AGAIN, NULL, NULL},
     {CODE_TRACING_REFUSED, "the flags are not proven", ACTION_AGAIN, ALLOW_PTRACE, NULL},
@@ -65,7 +66,7 @@ const struct remedy_entry remedy_entries[] = {
     {CODE_LINK_UNSEEN, "the flags are not proven", ACTION_EDIT, MEND, NULL},
     {CODE_LITTLE_REBUILT, "too little time in rebuilt code", ACTION_EDIT,
      "First give it a workload that spends more of its time in the package.", NULL},
-    {CODE_OVER_BUDGET_SCALED, "diluted, and over budget if scaled", ACTION_EDIT,
+    {CODE_OVER_BUDGET_SCALED, "too diluted to keep", ACTION_EDIT,
      "First give it a workload that spends more of its time in the package.", NULL},
     {CODE_TOTAL_DIFFERS, "a few runs cost far more", ACTION_EDIT,
      "First make one run long enough to hold the rare slow events.", NULL},
