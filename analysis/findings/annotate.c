@@ -50,7 +50,7 @@ static void note_method(struct workload_findings *workload, const struct plan *p
         notes_add(notes, note_because(NOTE(CODE_ONE_LANE), note_copy(record->lanes_reason)));
     if (record->stopped_by == STOP_TIME && !record->doublings)
         notes_add(notes, plan->pairs ? NOTE(CODE_PAIRS_NOT_REACHED)
-                         : plan->goal == GOAL_DECISIONS
+                         : plan->goal == GOAL_DECISIONS || plan->change
                              ? NOTE(CODE_DECISION_NOT_REACHED)
                              : note_with(NOTE(CODE_PRECISION_NOT_REACHED), "precision_pct", "%g",
                                          plan->precision_pct));

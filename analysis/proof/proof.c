@@ -167,6 +167,16 @@ static struct proof prove_unsampled(const struct side_record *side)
     return (struct proof){PROOF_PROVEN, NULL};
 }
 
+/* Code that defies the flags is what `fpab check` looks for, and may be what a change mends. Its
+ * time can be compared between the commits all the same. */
+static void excuse_defiance(struct proof *proof, const struct plan *plan)
+{
+    if (plan->change && (note_is(proof->reason, CODE_HOT_CODE_REUSES_REGISTER) ||
+                         note_is(proof->reason, CODE_HOT_CODE_OVERRULED) ||
+                         note_is(proof->reason, CODE_FLAG_HAD_NO_EFFECT)))
+        proof->status = PROOF_UNPROVEN;
+}
+
 /* Proves that each side's flags reached the code in which it spends its time. */
 static struct proof time_prove(const struct plan *plan, const struct workload_record *workload)
 {
@@ -178,6 +188,7 @@ static struct proof time_prove(const struct plan *plan, const struct workload_re
                                                  : (struct proof){PROOF_PROVEN, NULL};
         if (own.status == PROOF_PROVEN)
             continue;
+        excuse_defiance(&own, plan);
         proof_release(&worst);
         worst = (struct proof){own.status,
                                note_with(own.reason, "side", "%s", plan->variants.items[i])};
@@ -394,7 +405,9 @@ struct proof proof_from_traces(const struct plan *plan, const struct target_reco
     for (size_t i = 0; i < count; i++)
         add_proof(&proof, judge_mapped(&sides[i]));
     for (size_t i = 1; i < count && proof.status == PROOF_PROVEN; i++)
-        proof = proof_unless(judge_pair(&sides[0], &sides[i]));
+        if (plan_first_of_commit(plan, i) != i)
+            proof = proof_unless(judge_pair(&sides[plan_first_of_commit(plan, i)], &sides[i]));
+    excuse_defiance(&proof, plan);
     for (size_t i = 0; i < count && proof.status == PROOF_PROVEN; i++)
         if (sides[i].record->untrained)
             proof = proof_unless(NOTE(CODE_TRAINING_MISSED, "side", sides[i].label));

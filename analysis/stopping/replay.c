@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "analysis/proof/proof.h"
-#include "analysis/stopping/goal.h"
-#include "analysis/stopping/stopping_rule.h"
+#include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/series.h"
 
@@ -56,8 +55,9 @@ static size_t replay(const struct plan *plan, const struct workload_record *work
     return 0;
 }
 
-static char *check_count(const struct plan *plan, const struct workload_record *workload)
+static char *check_count(const struct study *study, const struct workload_record *workload)
 {
+    const struct plan *plan = &study->plan;
     size_t lost = workload_lost_pairs(workload);
     size_t pairs = series_count(&workload->series, !workload->single_layout);
     bool done = workload->state == WORKLOAD_DONE;
@@ -73,6 +73,8 @@ static char *check_count(const struct plan *plan, const struct workload_record *
     if (notes_find(&workload->warnings, CODE_MEASURED_AGAIN))
         return NULL;
     size_t due = replay(plan, workload, workload->first_pairs);
+    if (workload->stopped_by == STOP_MOOT && !due && stopping_check_has_failed(study))
+        return NULL;
     if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
                                                 (due && due < workload->first_pairs)
                                           : due != workload->first_pairs)
@@ -91,7 +93,7 @@ void replay_study(struct strlist *problems, const struct study *study)
             AUTO_FREE char *problem =
                 check_draws(&study->plan, target_seed(study, &study->targets[t]), label, workload);
             if (!problem && !proof_is_invalid(&study->plan, &study->targets[t], workload))
-                problem = check_count(&study->plan, workload);
+                problem = check_count(study, workload);
             if (problem)
                 strlist_take(problems, xasprintf("%s: %s", label, problem));
         }

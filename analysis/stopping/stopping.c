@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/check/lost_frames.h"
+#include "analysis/stats/sequential.h"
+
 struct stopping stopping_for(const struct study *study, const struct target_record *target)
 {
     return (struct stopping){study, target,
@@ -18,6 +21,48 @@ static bool follows_goal(const struct stopping *stopping, size_t workload)
     return stopping->has_goal && workload_is_live(record) && !record->first_pairs;
 }
 
+bool stopping_check_has_failed(const struct study *study)
+{
+    for (size_t t = 0; study->plan.change && t < study->target_count; t++)
+        for (size_t w = 0; w < study->targets[t].workload_count; w++) {
+            const struct workload_record *record = &study->targets[t].workloads[w];
+            AUTO(lost_frames) lost = lost_frames_of(&study->targets[t], record);
+            if (record->stopped_by == STOP_OVER || lost.certain)
+                return true;
+        }
+    return false;
+}
+
+/* What @workload has spent, and what it and all workloads so far have left. One on a single layout
+ * takes all its pairs at once, so it must leave the shares of those that have not ended. */
+static double pooled_time_limit(const struct stopping *stopping, const struct plan *plan,
+                                const struct workload_record *workload)
+{
+    double limit_s = workload->series.spent_s;
+    for (const struct target_record *target = stopping->study->targets; target <= stopping->target;
+         target++)
+        for (const struct workload_record *own = target->workloads;
+             own < target->workloads + target->workload_count; own++)
+            if (own == workload || !workload->single_layout || !workload_is_live(own))
+                limit_s += plan->time_limit_s - own->series.spent_s;
+    return limit_s;
+}
+
+static void update_for_change(struct stopping *stopping, const struct plan *plan, size_t workload,
+                              double pair_s)
+{
+    const struct workload_record *record = &stopping->target->workloads[workload];
+    struct stopping_rule *rule = &stopping->rules[workload];
+    struct plan pooled = *plan;
+    pooled.time_limit_s = pooled_time_limit(stopping, plan, record);
+    stopping_rule_update(rule, &pooled, record, pair_s);
+    if (!rule->stop && !plan->pairs &&
+        rule->pairs >= MIN_UNITS_TO_STOP * record->pairs_per_layout &&
+        sequential_is_due(rule->pairs, record->pairs_per_layout) &&
+        stopping_check_has_failed(stopping->study))
+        rule->stop = STOP_MOOT;
+}
+
 static bool review_workload(struct stopping *stopping, const struct plan *plan, size_t workload,
                             double pair_s, struct stopping_review *review)
 {
@@ -25,11 +70,19 @@ static bool review_workload(struct stopping *stopping, const struct plan *plan, 
     struct stopping_rule *rule = &stopping->rules[workload];
     if (!workload_is_live(&target->workloads[workload]) || follows_goal(stopping, workload))
         return false;
-    stopping_rule_update(rule, plan, &target->workloads[workload], pair_s);
+    if (plan->change)
+        update_for_change(stopping, plan, workload, pair_s);
+    else
+        stopping_rule_update(rule, plan, &target->workloads[workload], pair_s);
     *review = (struct stopping_review){workload, rule->stop, rule->pairs, rule->half_width_pct, 0};
     for (size_t i = 0; i < target->workload_count; i++)
         if (workload_is_live(&target->workloads[i]))
             review->seconds_left += stopping->rules[i].seconds_left;
+    if (plan->change)
+        review->seconds_left =
+            fmin(review->seconds_left,
+                 fmax(0, pooled_time_limit(stopping, plan, &target->workloads[workload]) -
+                             target->workloads[workload].series.spent_s));
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Decides which pairs a target gets next, and when its workloads have had enough. Measuring asks
  * only here. A workload ends by its own rule (stopping_rule.h), unless the plan has a goal for the
- * whole package (goal.h): then the target's workloads share their time and end together. */
+ * whole package (goal.h): then the target's workloads share their time and end together. Under
+ * `fpab check`, each ends by its own rule, but may use the time that the others have left. */
 #pragma once
 
 #include "analysis/stopping/goal.h"
@@ -36,6 +37,9 @@ static inline bool workload_is_live(const struct workload_record *workload)
 {
     return workload->state == WORKLOAD_PENDING || workload->state == WORKLOAD_MEASURING;
 }
+
+/* Whether @study checks a change, and that has failed whatever more pairs would show. */
+bool stopping_check_has_failed(const struct study *study);
 
 /* Call it once every workload of @target has been probed. */
 struct stopping stopping_for(const struct study *study, const struct target_record *target);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "analysis/check/gate.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stats/sequential.h"
 #include "analysis/stats/totals.h"
@@ -47,6 +48,19 @@ static void look(struct stopping_rule *rule, const struct plan *plan,
     }
 }
 
+/* Under `fpab check`, the limit takes the place of a precision. */
+static void look_at_change(struct stopping_rule *rule, const struct plan *plan,
+                           const struct workload_record *workload, uint64_t pairs, bool due)
+{
+    struct gate gate = gate_of(plan, workload);
+    const struct interval *time = &gate.intervals[GATE_TIME];
+    rule->half_width_pct = isnan(time->low_pct) ? INFINITY : (time->high_pct - time->low_pct) / 2;
+    rule->pairs_needed =
+        pairs ? (double)pairs : gate_pairs_needed(&gate, plan->change->max_slowdown_pct);
+    if (due && !pairs && gate_stop(&gate))
+        rule->stop = gate_stop(&gate);
+}
+
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double pair_s)
 {
@@ -60,10 +74,13 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
     else if (rule->pairs && time_left < pair_s / 2)
         rule->stop = STOP_TIME;
     bool due = sequential_is_due(rule->pairs, workload->pairs_per_layout);
-    if (due || rule->stop || !(rule->pairs_needed > 0))
+    bool looks = due || rule->stop || !(rule->pairs_needed > 0);
+    if (looks && plan->change)
+        look_at_change(rule, plan, workload, fixed, due);
+    else if (looks)
         look(rule, plan, workload, fixed);
     double pairs_left = rule->pairs_needed - (double)rule->pairs;
-    if (due && !fixed && pairs_left <= 0)
+    if (due && !fixed && !plan->change && pairs_left <= 0)
         rule->stop = STOP_PRECISION;
     rule->most_pairs = fixed;
     rule->seconds_left = fmax(0, fmin(time_left, pairs_left * pair_s));
@@ -74,7 +91,7 @@ size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct se
     size_t done = series_count(series, false), most = DEFAULT_LINK_PAIRS;
     if (done != series->count)
         return 0;
-    if (series->spent_s > plan->time_limit_s / 4)
+    if (plan->change || series->spent_s > plan->time_limit_s / 4)
         most = 0;
     most = MAX(MAX(done, 1), plan->pairs ? MIN(most, plan->pairs) : most);
     /* An even number, so that the drawn layouts start on a whole balanced block. */

@@ -122,6 +122,8 @@ static bool load_target(struct target_record *target, const char *dir, const cha
         struct workload_record *workload = &target->workloads[i];
         if (!study_name_is_valid(workload->name))
             return error_set(err, "%s: '%s' is not a workload's name", path, workload->name);
+        if (workload->functions && !changed_functions_are_whole(workload->functions))
+            return error_set(err, "%s: the functions of '%s' are incomplete", path, workload->name);
         workload->series.sides = plan->variants.count;
         if (!load_profile(workload, dir, target, with_profiles, err))
             return false;
@@ -143,6 +145,9 @@ static bool is_sound(const struct plan *plan)
     for (size_t i = 1; i < plan->side_count; i++)
         if (plan->sides[i].origin != plan->sides[0].origin)
             return false;
+    if (plan->change &&
+        !(sides == CHANGE_SIDES && plan->change->workloads && plan->change->max_slowdown_pct > 0))
+        return false;
     const struct policy *policy = plan->policy;
     if (policy ? !(policy->confidence_pct >= 50 && policy->confidence_pct < 100 &&
                    policy->budget_pct > 0)
@@ -239,6 +244,33 @@ bool studies_find(struct strlist *paths, const struct strlist *dirs, struct erro
                 dir);
     }
     return true;
+}
+
+bool study_refuse_check(const struct study *study, const char *dir, struct error *err)
+{
+    AUTO_FREE char *word = text_shell_word(dir);
+    return !study->plan.change ||
+           error_set(err,
+                     "%s checks a change between two commits, and says nothing of one package "
+                     "alone: print it with 'fpab check %s', or make a study with 'fpab run'",
+                     dir, word);
+}
+
+bool studies_drop_checks(struct strlist *paths, struct error *err)
+{
+    struct strlist kept = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO(study) header = {0};
+        AUTO_FREE char *path = path_join(paths->items[i], STUDY_FILE);
+        struct error unreadable; /* whoever loads the study will say so */
+        if (!record_load(&study_type, &header, path, &unreadable) ||
+            study_refuse_check(&header, paths->items[i], err))
+            strlist_add(&kept, paths->items[i]);
+    }
+    bool any = kept.count || !paths->count;
+    strlist_release(paths);
+    *paths = kept;
+    return any;
 }
 
 /* Swaps the first of @count items with number @side, if there is one. */

@@ -27,6 +27,11 @@ bool study_load_samples(struct study *study, const char *dir, struct error *err)
 bool study_load_recipe(json **recipe, const char *dir, const char *target, struct error *err);
 /* Adds the paths of the studies in @dirs. Fails unless each is a study or a folder of them. */
 bool studies_find(struct strlist *paths, const struct strlist *dirs, struct error *err);
+/* Fails, with the remedy, if `fpab check` made the @study in @dir. */
+bool study_refuse_check(const struct study *study, const char *dir, struct error *err);
+/* Removes from @paths the studies that `fpab check` made, which are no evidence about a package.
+ * Fails if no other is left. */
+bool studies_drop_checks(struct strlist *paths, struct error *err);
 
 /* Makes the variant @name the baseline, by swapping its place with the first. In memory only: the
  * result does not follow from its seed any more. */

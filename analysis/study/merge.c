@@ -129,7 +129,7 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
 {
     AUTO(study) part = {0};
     struct study *whole = &merger->whole;
-    if (!study_load(&part, dir, err))
+    if (!study_load(&part, dir, err) || !study_refuse_check(&part, dir, err))
         return false;
     if (!merger->first) {
         merger->first = dir;

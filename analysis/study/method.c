@@ -26,7 +26,7 @@ static struct estimate estimate_paired(const struct plan *plan,
                   : pairing_of(workload, metric, of, !workload->single_layout);
     struct estimate estimate = estimate_pairs(pairing.pairs, pairing.count);
     estimate_widen(&estimate, pairing.widening);
-    estimate.steered = plan->goal == GOAL_DECISIONS;
+    estimate.steered = plan->goal == GOAL_DECISIONS || (plan->change && !plan->pairs);
     if (plan->precision_pct > 0)
         sequential_compensate(&estimate);
     estimate.others = plan_comparisons(plan) - 1;

@@ -36,6 +36,10 @@ static struct pairing collect(const struct workload_record *workload, const char
         const double *row = column->values + i * series->sides;
         double above = row[of.side] * (of.less ? row[0] : 1),
                below = row[of.baseline] * (of.less ? row[of.less] : 1);
+        if (of.averages) {
+            above = sqrt(row[of.side] * row[of.less]);
+            below = sqrt(row[of.baseline] * row[0]);
+        }
         if (pair->lost || !is_selected(pair, selection) || isnan(above) || isnan(below))
             continue;
         double log_ratio = log(inverted ? below / above : above / below);

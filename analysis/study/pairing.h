@@ -15,9 +15,10 @@ struct pairing {
 
 /* Which sides to compare, by their places in the plan. The ratio is side / baseline. If @less is
  * not 0, it is (side / baseline) / (less / side 0), which compares two costs in a factorial
- * study. */
+ * study. With @averages it is instead the geometric mean of those two ratios. */
 struct quotient {
     size_t side, baseline, less;
+    bool averages;
 };
 
 /* The ratios @of for @metric. With @drawn they are of the drawn layouts, each of which is a unit.

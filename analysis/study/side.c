@@ -7,10 +7,12 @@
 
 static const char *const origin_names[] = {"built", "command", "imported", "prebuilt", NULL};
 const char *const frames_names[] = {"default", "off", "on", NULL};
+const char *const commit_names[] = {"only", "base", "head", NULL};
 
 /* clang-format off */
 const struct record_type side_facts_type = RECORD_TYPE(side_facts,
     FIELD_OF(side_facts, origin, ENUM, origin_names),
+    FIELD_OF(side_facts, commit, ENUM, commit_names),
     FIELD_OF(side_facts, frames, ENUM, frames_names),
     FIELD_OF(side_facts, leaf_frames, ENUM, frames_names),
     FIELD_OF(side_facts, library_frames, ENUM, frames_names),
@@ -54,9 +56,12 @@ void side_facts_add_variable(struct side_facts *side, const char *assignment)
 /* A word for each thing that @side sets beside frames, such as "pgo" or "-O3". */
 static struct strlist side_facts_extras(const struct side_facts *side)
 {
-    const char *const words[] = {side->lto ? "lto" : NULL, side->pgo ? "pgo" : NULL,
-                                 side->bolt ? "bolt" : NULL, side->sframe ? "sframe" : NULL,
-                                 side->compiler};
+    const char *const words[] = {side->lto ? "lto" : NULL,
+                                 side->pgo ? "pgo" : NULL,
+                                 side->bolt ? "bolt" : NULL,
+                                 side->sframe ? "sframe" : NULL,
+                                 side->compiler,
+                                 side->commit ? commit_names[side->commit] : NULL};
     struct strlist extras = {0};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i])

@@ -6,6 +6,8 @@
 enum origin_kind { ORIGIN_BUILT, ORIGIN_COMMAND, ORIGIN_IMPORTED, ORIGIN_PREBUILT, ORIGIN_KINDS };
 /* Whether a flag asks for frame pointers. FRAMES_DEFAULT leaves that to the compiler. */
 enum frames { FRAMES_DEFAULT, FRAMES_OFF, FRAMES_ON };
+/* Which commit a side is built from. Only the sides of `fpab check` have different ones. */
+enum side_commit { COMMIT_ONLY, COMMIT_BASE, COMMIT_HEAD };
 
 /* What holds for every target. Each target records the source and the compiler that it got. */
 struct side_facts {
@@ -18,9 +20,11 @@ struct side_facts {
     char *cxx;            /* the C++ compiler; NULL for the target's own */
     struct strlist flags; /* its own compiler flags, except those that set frames */
     struct strlist env;   /* a hash of each variable that it sets, since values may be private */
+    enum side_commit commit;
 };
 
 extern const char *const frames_names[];
+extern const char *const commit_names[];
 extern const struct record_type side_facts_type;
 
 /* What @flag does to frames, if anything. */
@@ -29,8 +33,8 @@ enum frames side_flag_frames(const char *flag);
 void side_facts_add_flag(struct side_facts *side, const char *flag);
 void side_facts_add_variable(struct side_facts *side, const char *assignment);
 
-/* Whether the sides have the same LTO, PGO, BOLT, SFrame, compilers, flags and variables. Their
- * frames may differ. */
+/* Whether the sides have the same commit, LTO, PGO, BOLT, SFrame, compilers, flags and variables.
+ * Their frames may differ. */
 bool side_facts_same_extras(const struct side_facts *a, const struct side_facts *b);
 bool side_facts_equal(const struct side_facts *a, const struct side_facts *b);
 /* Whether @side sets nothing but frames. */

@@ -160,7 +160,8 @@ bool store_reopen(struct store *store, struct study *study, const char *dir, str
                          "%s was stopped before it had begun: repeat the command that started it, "
                          "without --resume",
                          dir);
-    if (!lock(store, dir, err) || !study_load(study, dir, err))
+    if (!lock(store, dir, err) || !study_load(study, dir, err) ||
+        !study_refuse_check(study, dir, err))
         return false;
     for (size_t i = 0; i < study->target_count; i++) {
         AUTO_FREE char *path = study_target_path(dir, study->targets[i].name, SAMPLES_FILE);

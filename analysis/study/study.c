@@ -14,8 +14,8 @@ const char *const proof_status_names[] = {"unproven", "proven", "invalid", NULL}
 const char *const workload_state_names[] = {"pending", "measuring", "done", "failed", NULL};
 const char *const provenance_names[] = {"elsewhere", "rebuilt",   "assembly", "exempt", "missed",
                                         "overruled", "generated", "unknown",  NULL};
-const char *const stop_reason_names[] = {"none", "pairs",   "precision", "time",
-                                         "mean", "decided", NULL};
+const char *const stop_reason_names[] = {"none",    "pairs",  "precision", "time", "mean",
+                                         "decided", "within", "over",      "moot", NULL};
 const char *const goal_names[] = {"workloads", "packages", "decisions", NULL};
 
 /* clang-format off */
@@ -26,6 +26,7 @@ const struct record_type plan_type = RECORD_TYPE(plan,
     FIELD_LIST(plan, sides, side_count, &side_facts_type),
     FIELD(plan, sides_derived, BOOL),
     FIELD_OF(plan, factorial, OPTIONAL, &factorial_type),
+    FIELD_OF(plan, change, OPTIONAL, &code_change_type),
     FIELD(plan, imports, STRINGS),
     FIELD(plan, ignored, STRINGS),
     FIELD(plan, targets, STRINGS),
@@ -206,6 +207,7 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD_LIST(workload_record, absent, absent_count, &absence_type),
     FIELD_LIST(workload_record, reported, reported_count, &reported_metric_type),
     FIELD_NOTES(workload_record, warnings),
+    FIELD_OF(workload_record, functions, OPTIONAL, &changed_functions_type),
     FIELD(workload_record, first_pairs, COUNT),
     FIELD(workload_record, doublings, COUNT),
     FIELD_OF(workload_record, stopped_by, ENUM, stop_reason_names));
@@ -248,6 +250,11 @@ char *plan_usual_compiler(const struct plan *plan)
     return plan->compiler && text_fits("@(cc|gcc|clang)?(-+([0-9.]))", plan->compiler)
                ? plan->compiler
                : NULL;
+}
+
+size_t plan_first_of_commit(const struct plan *plan, size_t side)
+{
+    return plan->change && side >= HEAD_OMIT ? HEAD_OMIT : 0;
 }
 
 size_t plan_comparisons(const struct plan *plan)

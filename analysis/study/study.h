@@ -7,6 +7,7 @@
  * by side is in the plan's order, with the baseline first. */
 #pragma once
 
+#include "analysis/study/change.h"
 #include "analysis/study/names.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
@@ -26,8 +27,19 @@ enum flag_set { FLAG_SET_NONE, FLAG_SET_FEDORA, FLAG_SET_UBUNTU };
 enum proof_status { PROOF_UNPROVEN, PROOF_PROVEN, PROOF_INVALID };
 enum workload_state { WORKLOAD_PENDING, WORKLOAD_MEASURING, WORKLOAD_DONE, WORKLOAD_FAILED };
 /* Why measuring a workload ended: it had the planned pairs, it or its package's mean was precise
- * enough, its time was up, or its package was decided. */
-enum stop_reason { STOP_NONE, STOP_PAIRS, STOP_PRECISION, STOP_TIME, STOP_MEAN, STOP_DECIDED };
+ * enough, its time was up, or its package was decided. Under `fpab check`, it may instead be
+ * clearly within the limit or over it, or the check may have failed for another reason. */
+enum stop_reason {
+    STOP_NONE,
+    STOP_PAIRS,
+    STOP_PRECISION,
+    STOP_TIME,
+    STOP_MEAN,
+    STOP_DECIDED,
+    STOP_WITHIN,
+    STOP_OVER,
+    STOP_MOOT
+};
 /* What must be known before measuring ends: each workload's overhead, each package's mean, or each
  * package's decision. */
 enum goal { GOAL_WORKLOADS, GOAL_PACKAGES, GOAL_DECISIONS };
@@ -49,6 +61,7 @@ struct plan {
     size_t side_count;
     bool sides_derived;          /* release 0.1.0 stored no @sides, so they come from the labels */
     struct factorial *factorial; /* NULL unless four sides cross two differences */
+    struct code_change *change;  /* NULL unless `fpab check` made the study */
     struct strlist imports;      /* the names of the files that `fpab import` read */
     struct strlist ignored;      /* the keys that `fpab import --ignore` named */
     struct strlist targets;      /* the names of the targets in this study */
@@ -307,6 +320,7 @@ struct workload_record {
     struct reported_metric *reported;
     size_t reported_count;
     struct notes warnings;
+    struct changed_functions *functions; /* only under `fpab check`, once it has run; or NULL */
     enum stop_reason stopped_by;
     uint64_t first_pairs; /* how many pairs it had when it first stopped */
     uint64_t doublings;   /* how often --extend has doubled that number since */
@@ -368,6 +382,9 @@ enum origin_kind plan_origin(const struct plan *plan);
 /* The plan's compiler if it has a usual name, such as "gcc-14", and so is safe to run from anyone's
  * plan. Otherwise NULL. */
 char *plan_usual_compiler(const struct plan *plan);
+/* The first side that is built from the same commit as @side. Sides must do the same work as that
+ * one, and their frames are proven against it. It is the baseline unless the plan has a change. */
+size_t plan_first_of_commit(const struct plan *plan, size_t side);
 /* How many comparisons each workload has. They share the 5% chance of error. */
 size_t plan_comparisons(const struct plan *plan);
 

@@ -251,7 +251,7 @@ bool nights_load(struct nights *nights, const struct strlist *dirs, struct error
 {
     AUTO(strlist) paths = {0};
     AUTO(nights) found = {0};
-    if (!studies_find(&paths, dirs, err))
+    if (!studies_find(&paths, dirs, err) || !studies_drop_checks(&paths, err))
         return false;
     for (size_t i = 0; i < paths.count; i++) {
         struct summary *night = ARRAY_PUSH(found.items, found.count);

@@ -97,6 +97,19 @@ static void complete_facts(struct variant *variant)
     facts->library_frames = variant_of_libraries(variant)->facts.frames;
 }
 
+/* Returns what follows "base-" or "head-" in the name of a side of `fpab check`. */
+static const char *take_commit(struct side_facts *facts, const char *name)
+{
+    for (enum side_commit commit = COMMIT_BASE; commit <= COMMIT_HEAD; commit++) {
+        const char *rest = text_after(name, commit_names[commit]);
+        if (rest && *rest == '-') {
+            facts->commit = commit;
+            return rest + 1;
+        }
+    }
+    return name;
+}
+
 bool variant_parse(struct variant **variant, const char *name, const struct suite *suite,
                    struct error *err)
 {
@@ -104,6 +117,8 @@ bool variant_parse(struct variant **variant, const char *name, const struct suit
     **variant = (struct variant){.name = xstrdup(name)};
     AUTO(strlist) names = {0};
     AUTO(strlist) for_libraries = {0};
+    if (suite->checks_change)
+        name = take_commit(&(*variant)->facts, name);
     strlist_split(&names, name, "+");
     AUTO_FREE char *joined = strlist_join(&names, "+");
     if (!text_equal(joined, name) || !study_name_is_valid(name))

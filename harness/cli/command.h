@@ -70,7 +70,7 @@ struct subcommand {
 extern const struct subcommand measure_command, run_command, compare_command, report_command,
     inspect_command, trend_command, import_command, merge_command, decide_command, verify_command,
     profile_command, init_command, replicate_command, diff_command, calibrate_command,
-    doctor_command, clean_command, audit_command, bisect_command;
+    doctor_command, clean_command, audit_command, bisect_command, check_command;
 
 /* Returns option number @index of @command, counting through its tables, or NULL after the last. */
 const struct option *subcommand_option(const struct subcommand *command, size_t index);

@@ -13,10 +13,13 @@
 
 /* In the order of the help. */
 static const struct subcommand *const commands[] = {
-    &measure_command, &run_command,    &compare_command,   &report_command, &profile_command,
-    &audit_command,   &decide_command, &replicate_command, &verify_command, &diff_command,
-    &trend_command,   &bisect_command, &merge_command,     &import_command, &inspect_command,
-    &init_command,    &doctor_command, &calibrate_command, &clean_command,  NULL,
+    &measure_command,   &run_command,       &compare_command,
+    &report_command,    &profile_command,   &audit_command,
+    &decide_command,    &replicate_command, &verify_command,
+    &diff_command,      &trend_command,     &check_command,
+    &bisect_command,    &merge_command,     &import_command,
+    &inspect_command,   &init_command,      &doctor_command,
+    &calibrate_command, &clean_command,     NULL,
 };
 
 static bool asks_for_help(char **args)

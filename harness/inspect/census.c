@@ -64,16 +64,38 @@ static struct frame_use examine(const struct arch *arch, const struct unwind *un
                                              arch->is_handwritten(unwind, deepest.range.start)};
 }
 
+/* Returns NULL unless @function lies in @section. */
+static const uint8_t *code_in(const struct section *section, const struct address_range *function)
+{
+    uint64_t base = section->header.sh_addr;
+    if (!(section->header.sh_flags & SHF_EXECINSTR) || !section->data || function->start < base ||
+        function->end <= function->start || function->end - base > section->data->d_size)
+        return NULL;
+    return (const uint8_t *)section->data->d_buf + (function->start - base);
+}
+
+bool census_has_prologue(const struct image *image, const struct address_range *range)
+{
+    static const char mov_x29_sp[] = {'\xfd', '\x03', 0, '\x91'};
+    for (struct section s = {0}; image_next_section(image, &s);) {
+        const uint8_t *code = code_in(&s, range);
+        size_t size = range->end - range->start;
+        if (code)
+            return go_count_frames(image, code, size) ||
+                   (image->header.e_machine == EM_AARCH64 &&
+                    memmem(code, size, mov_x29_sp, sizeof(mov_x29_sp)));
+    }
+    return false;
+}
+
 /* The class is unknown unless @function lies in @section. */
 static struct frame_use examine_in(const struct section *section, const struct image *image,
                                    const struct unwind *unwind,
                                    const struct address_range *function)
 {
-    uint64_t base = section->header.sh_addr;
-    if (!(section->header.sh_flags & SHF_EXECINSTR) || !section->data || function->start < base ||
-        function->end <= function->start || function->end - base > section->data->d_size)
+    const uint8_t *code = code_in(section, function);
+    if (!code)
         return (struct frame_use){.class = FRAME_UNKNOWN};
-    const uint8_t *code = (const uint8_t *)section->data->d_buf + (function->start - base);
     if (!unwind_is_go(unwind, function->start))
         return examine(arch_of(image), unwind, function, code);
     return (struct frame_use){.class = go_count_frames(image, code, function->end - function->start)

@@ -23,6 +23,8 @@ struct frame_use census_examine(const struct image *image, const struct unwind *
                                 const struct address_range *range);
 enum frame_class census_classify(const struct image *image, const struct unwind *unwind,
                                  const struct address_range *range);
+/* Whether the code at @range holds the usual prologue of a frame. It needs no unwind tables. */
+bool census_has_prologue(const struct image *image, const struct address_range *range);
 /* Whether the function at @range moves the stack pointer, which earns it a frame under the flag. */
 bool census_moves_stack(const struct image *image, const struct unwind *unwind,
                         const struct address_range *range);

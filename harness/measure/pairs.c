@@ -6,6 +6,7 @@
 
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
+#include "analysis/check/suspects.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
@@ -59,6 +60,13 @@ static void share_time(const struct measurer *measurer)
         fmax(available_s / (double)(live_count(target) + measurer->later_workloads), 1e-3);
 }
 
+/* A check may go on to sample a workload that has ended, and then needs its layouts. */
+static bool is_retired(const struct measurer *measurer, size_t workload)
+{
+    const struct workload_record *record = &measurer->record->workloads[workload];
+    return !workload_is_live(record) && !measurer->workloads[workload].wants_samples;
+}
+
 /* A link that fails ends the whole target, so its note is left for the pipeline. */
 static bool relink(struct measurer *measurer, struct layout_batch batch, struct error *err)
 {
@@ -66,7 +74,7 @@ static bool relink(struct measurer *measurer, struct layout_batch batch, struct 
     const struct layout_ops *layouts = measurer->sides->origin->layouts;
     double start = session_now(session);
     for (size_t i = 0; layouts->retire && i < measurer->count; i++)
-        if (!workload_is_live(&measurer->record->workloads[i]))
+        if (is_retired(measurer, i))
             layouts->retire(measurer->sides, i);
     AUTO_FREE uint64_t *seeds = xcalloc(batch.count, sizeof(*seeds));
     for (uint32_t i = 0; i < batch.count; i++)
@@ -99,6 +107,7 @@ static bool start_workload(struct measurer *measurer, struct stages *stages, str
     struct workload_record *record = trial->record;
     bool is_new = record->state == WORKLOAD_PENDING;
     observer_status(observer, "%s: warming up", trial->label);
+    double start = session_now(measurer->session);
     share_time(measurer);
     if (!setup_prepare(&stages->setup, &measurer->claim.cpus, err) ||
         !probe_trace(&stages->probes, err) ||
@@ -106,6 +115,9 @@ static bool start_workload(struct measurer *measurer, struct stages *stages, str
         return trial_catch(trial, err);
     if (is_new && !fix_reuse(measurer, stages, err))
         return false;
+    /* The time limit of a check is for all that follows the builds. */
+    if (measurer->session->study.plan.change)
+        record->series.spent_s = session_now(measurer->session) - start;
     record->state = WORKLOAD_MEASURING;
     AUTO(proof) proof = proof_of(&measurer->session->study.plan, measurer->record, record);
     AUTO_FREE char *reason = sentence_of(record->schedule_reason);
@@ -236,6 +248,7 @@ static bool review_progress(struct measurer *measurer, size_t workload, struct e
             record->stopped_by = review.stop;
             record->first_pairs = series_count(&record->series, !record->single_layout);
         }
+        stages->wants_samples = suspects_want_samples(&plan, measurer->record, record);
     }
     return !review.stop || session_store_target(measurer->session, measurer->record, err);
 }
@@ -318,6 +331,37 @@ static bool measure_next_layouts(struct measurer *measurer, struct error *err)
     return review_progress(measurer, ALL_WORKLOADS, err);
 }
 
+/* Samples the workloads of a check for which only that can name the functions to blame. Each pair
+ * has a layout of its own, since one layout's luck would make some function look slower. */
+static bool sample_suspects(struct measurer *measurer, struct error *err)
+{
+    enum { LEAST_PAIRS = 3, MOST_PAIRS = 40 };
+    struct session *session = measurer->session;
+    double end_s =
+        session_now(session) + suspects_sampling_s(&session->study.plan, measurer->count);
+    for (uint32_t n = 0; n < MOST_PAIRS && (n < LEAST_PAIRS || session_now(session) < end_s); n++) {
+        bool drawn = false;
+        for (size_t i = 0; i < measurer->count; i++) {
+            struct stages *stages = &measurer->workloads[i];
+            struct workload_record *record = stages->trial.record;
+            double start = session_now(session);
+            if (!stages->wants_samples)
+                continue;
+            observer_status(session->observer, "%s: sampling its functions", stages->trial.label);
+            if (!drawn && !record->single_layout &&
+                !relink(measurer, (struct layout_batch){n + 1, 1}, err))
+                return false;
+            drawn |= !record->single_layout;
+            if (!probe_functions(&stages->probes, err) && !trial_catch(&stages->trial, err))
+                return false;
+            record->functions->sampling_s += session_now(session) - start;
+            stages->wants_samples = record->state == WORKLOAD_DONE && !record->mismatch &&
+                                    !record->functions->unsampled;
+        }
+    }
+    return session_store_target(session, measurer->record, err);
+}
+
 static bool measure_target(void *context, struct target_record *record, struct sides *sides,
                            struct error *err)
 {
@@ -351,7 +395,7 @@ static bool measure_target(void *context, struct target_record *record, struct s
     while (live_count(record))
         if (!measure_next_layouts(&measurer, err))
             return false;
-    return true;
+    return !study->plan.change || sample_suspects(&measurer, err);
 }
 
 static bool is_due(void *context, const struct target_record *target)

@@ -10,6 +10,7 @@ struct stages {
     struct probes probes;
     struct pair_runner runner;
     struct judge judge;
+    bool wants_samples; /* it has ended under `fpab check`, and its functions are to be sampled */
 };
 
 /* Links the stages for workload number @workload of @target. It runs nothing. */

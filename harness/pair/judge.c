@@ -79,9 +79,11 @@ static bool check_work(const struct judge *judge, bool done, struct error *err)
         notes_add(&trial->record->warnings, NOTE(CODE_OUTPUTS_UNCHECKED));
         return true;
     }
-    struct note *mismatch = NOTE(CODE_OUTPUTS_DIFFER, "baseline", trial_side_name(trial, 0), "side",
-                                 trial_side_name(trial, difference.side), "key",
-                                 trial->sides->target->file ? "check_output" : NULL);
+    struct note *mismatch = NOTE(
+        CODE_OUTPUTS_DIFFER, "baseline",
+        trial_side_name(trial, plan_first_of_commit(&trial->session->study.plan, difference.side)),
+        "side", trial_side_name(trial, difference.side), "key",
+        trial->sides->target->file ? "check_output" : NULL);
     note_replace(&trial->record->mismatch,
                  note_because(name_pair(mismatch, judge->compared[difference.pair]),
                               describe_product(judge->setup, &difference)));
@@ -106,19 +108,33 @@ static bool fail_side(const struct trial *trial, const struct pair_run *run, siz
     return note_fail(err, note_because(name_pair(failure, name_of(run)), note_copy(cause)));
 }
 
-bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
+/* Fails if a side from @first up to @end has failed or crashed. */
+static bool check_sides(const struct trial *trial, const struct pair_run *run, size_t first,
+                        size_t end, struct error *err)
 {
-    const struct trial *trial = judge->setup->trial;
     const struct reply *reply = &run->reply;
-    for (size_t side = 0; side < reply->count; side++)
+    for (size_t side = first; side < end; side++)
         if (reply->outcomes[side].failure)
             return fail_side(trial, run, side, reply->outcomes[side].failure, err);
-    for (size_t side = 0; side < reply->count; side++) {
+    for (size_t side = first; side < end; side++) {
         const struct note *crash = lone_crash(trial, reply, side);
         if (crash)
             return fail_side(trial, run, side, crash, err);
     }
+    return true;
+}
+
+bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
+{
+    const struct trial *trial = judge->setup->trial;
+    const struct reply *reply = &run->reply;
+    /* Of two commits, the base is blamed only if the head has no fault. */
+    size_t last_commit = plan_first_of_commit(&trial->session->study.plan, reply->count - 1);
+    if (!check_sides(trial, run, last_commit, reply->count, err) ||
+        !check_sides(trial, run, 0, last_commit, err))
+        return false;
     if (judge->setup->compares != COMPARE_NOTHING) {
+        judge->work.second_baseline = last_commit;
         same_work_add(&judge->work, reply->outcomes, reply->count);
         *ARRAY_PUSH(judge->compared, judge->compared_count) = name_of(run);
         trial->record->results_compared |= same_work_has_results(&judge->work);

@@ -44,7 +44,13 @@ struct product_history {
     enum product_kind kind;
     char *path;
     struct part_history (*sides)[PRODUCT_PARTS];
+    size_t second_baseline;
 };
+
+static const struct part_history *baseline_of(const struct product_history *history, size_t side)
+{
+    return history->sides[side < history->second_baseline ? 0 : history->second_baseline];
+}
 
 /* The sign of @a less @b, or 0 if they are alike. */
 static int compare_part(enum product_kind kind, size_t part, double a, double b)
@@ -81,7 +87,7 @@ static void add_to_history(struct product_history *history, size_t side,
         own->changes += pair && compare_part(history->kind, part, value, own->last);
         own->first = pair ? own->first : value;
         own->last = value;
-        double baseline = history->sides[0][part].last;
+        double baseline = baseline_of(history, side)[part].last;
         int sign = compare_part(history->kind, part, value, baseline);
         own->since = own->differences ? own->since : pair;
         own->differences += sign != 0;
@@ -100,7 +106,7 @@ void same_work_add(struct same_work *work, const struct outcome *outcomes, size_
             if (!find_history(work, products->items[i].kind, products->items[i].path))
                 *ARRAY_PUSH(work->histories, work->count) = (struct product_history){
                     products->items[i].kind, xstrdup(products->items[i].path),
-                    xcalloc(side_count, sizeof(*work->histories->sides))};
+                    xcalloc(side_count, sizeof(*work->histories->sides)), work->second_baseline};
     }
     for (size_t i = 0; i < work->count; i++)
         for (size_t side = 0; side < side_count; side++)
@@ -111,7 +117,7 @@ void same_work_add(struct same_work *work, const struct outcome *outcomes, size_
 /* How often a part has changed on the one of two sides on which it did so less. */
 static size_t common_changes(const struct product_history *history, size_t side, size_t part)
 {
-    return MIN(history->sides[0][part].changes, history->sides[side][part].changes);
+    return MIN(baseline_of(history, side)[part].changes, history->sides[side][part].changes);
 }
 
 /* Output that was steady, differed between the sides, and went back, has not begun to vary. */
@@ -137,7 +143,7 @@ static bool has_diverged(const struct product_history *history, size_t side, siz
 {
     const struct part_history *own = &history->sides[side][part];
     return history->kind == PRODUCT_OUTPUT && own->streak && own->since >= VARYING_CHANGES &&
-           own->changes == 1 && history->sides[0][part].changes == 1;
+           own->changes == 1 && baseline_of(history, side)[part].changes == 1;
 }
 
 static bool part_differs(const struct product_history *history, size_t side, size_t part,
@@ -145,7 +151,7 @@ static bool part_differs(const struct product_history *history, size_t side, siz
 {
     const struct part_history *own = &history->sides[side][part];
     size_t steady = done ? MAX(LEAST_STEADY_PAIRS, MIN(STEADY_PAIRS, pairs - 1)) : STEADY_PAIRS;
-    size_t most_changes = MAX(own->changes, history->sides[0][part].changes);
+    size_t most_changes = MAX(own->changes, baseline_of(history, side)[part].changes);
     return (done && has_diverged(history, side, part)) ||
            (own->streak >= steady && most_changes < VARYING_CHANGES) ||
            (own->differences >= ONE_SIDED_PAIRS &&

@@ -11,6 +11,9 @@ struct same_work {
     struct product_history *histories;
     size_t count;
     size_t pairs;
+    /* Unless 0, the sides from this one on are another commit's, and are compared with it in place
+     * of the baseline. The caller sets it. */
+    size_t second_baseline;
 };
 
 /* Where a side has done other work than the baseline. It points into the same_work. */

@@ -46,5 +46,9 @@ size_t probe_most_lanes(struct probes *probes);
  * says why only the first lane could be opened. */
 bool probe_lanes(struct probes *probes, const struct lanes *lanes, const struct note *failure,
                  struct error *err);
+/* function_sampling.c: after the last sample of `fpab check`, samples one pair on the first layout
+ * of the current batch, and adds that to the record's functions. A refusal to sample is recorded
+ * there too, and is no failure. */
+bool probe_functions(struct probes *probes, struct error *err);
 /* schedule.c: forgets the early pairs from number @first on. */
 void probes_drop_early(struct probes *probes, size_t first);

@@ -24,6 +24,13 @@ struct piloting {
     double alone_s;   /* the longest that a pair has taken when it ran alone */
 };
 
+/* A check has no use for pairs on the default link, so all that its pilots take is lost to it. */
+static double pilot_budget_s(const struct trial *trial)
+{
+    struct plan plan = session_plan(trial->session);
+    return plan.time_limit_s / (plan.change ? 8 : 3);
+}
+
 void probes_drop_early(struct probes *probes, size_t first)
 {
     while (probes->early_count > first)
@@ -178,7 +185,7 @@ static bool choose(struct piloting *piloting, struct schedule_choice *choice, st
     enum schedule asked = plan->schedule != SCHEDULE_AUTO ? plan->schedule : workload->schedule;
     struct pilot pilot = {try_turn,
                           piloting,
-                          session_plan(trial->session).time_limit_s / 3,
+                          pilot_budget_s(trial),
                           trial->session->platform->host->available_kib(),
                           workload->server || strpbrk(probes->runner->setup->lane_cpus[0].own, ",-")
                               ? SHORTEST_GROUP_TURN_US
@@ -289,7 +296,7 @@ bool probe_lanes(struct probes *probes, const struct lanes *lanes, const struct 
     double start = session_now(trial->session);
     size_t early = probes->early_count;
     struct piloting piloting = {probes, .alone_s = probes->runner->pair_s};
-    struct pilot pilot = {try_lanes, &piloting, session_plan(trial->session).time_limit_s / 6,
+    struct pilot pilot = {try_lanes, &piloting, pilot_budget_s(trial) / 2,
                           .shortest_turn_us = SHORTEST_TURN_US};
     bool sound;
     if (!pilot_try_lanes(&pilot, &sound, &record->lanes_reason, err))

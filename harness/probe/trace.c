@@ -91,9 +91,11 @@ static void find_inputs(struct pair_runner *runner, const struct outcome *traced
         if (name)
             inputs_add(&runner->inputs, name, &copies);
     }
-    if (!trial->record->mismatch)
-        trial->record->mismatch =
-            inputs_find_unequal(&runner->inputs, runner->setup->start, runner->setup->end);
+    /* A change may alter what the set-up makes, so each commit's sides are compared apart. */
+    size_t each = trial->session->study.plan.change ? HEAD_OMIT : trial->side_count;
+    for (size_t first = 0; first < trial->side_count && !trial->record->mismatch; first += each)
+        trial->record->mismatch = inputs_find_unequal(&runner->inputs, first, first + each,
+                                                      runner->setup->start, runner->setup->end);
 }
 
 static void add_unshared(struct strlist *files, const struct strlist *own,

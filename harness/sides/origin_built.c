@@ -9,6 +9,7 @@
 #include "harness/inspect/census.h"
 #include "harness/inspect/object_code.h"
 #include "harness/sides/build_queue.h"
+#include "harness/sides/changed_code.h"
 #include "harness/sides/packages.h"
 
 static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
@@ -257,6 +258,8 @@ static void review(const struct sides *sides, const struct workload *workload,
         if (!side_record_total(&record->sides[0], name).code_bytes)
             notes_add(&record->warnings, NOTE(CODE_LIBRARY_NOT_LOADED, "library", name));
     }
+    if (sides->supply->suite->checks_change)
+        record->functions = changed_code_find(stacks, record);
     if (package->toolchain->rust_version)
         notes_add(&record->warnings, NOTE(CODE_RUST_LIBRARY_PREBUILT));
     for (size_t side = 0; side < record->side_count; side++) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/distro/binary_packages.h"
 #include "harness/distro/packaging.h"
@@ -65,6 +66,7 @@ void packages_release(struct packages *packages)
     for (size_t t = 0;
          packages->suite && t < packages->suite->count + packages->suite->library_count; t++) {
         fetched_release(&packages->items[t].source);
+        fetched_release(&packages->items[t].base);
         systems_release(&packages->items[t].systems);
         note_free_at(&packages->items[t].failure);
     }
@@ -116,6 +118,15 @@ static bool complete_systems(struct packages *packages, struct package *package,
            (!target->root || find_toolchains(packages, package, err));
 }
 
+static bool fetch_base(struct packages *packages, struct package *package,
+                       const struct observer *observer, struct error *err)
+{
+    struct target at_base = *package->target;
+    at_base.sources = at_base.base_source;
+    return !at_base.base_source ||
+           source_fetch(&package->base, &at_base, NULL, packages->cache, observer, err);
+}
+
 /* Returns the code of the step that failed, or NULL. */
 static const char *prepare_package(struct packages *packages, struct package *package,
                                    const struct observer *observer, struct error *err)
@@ -125,7 +136,8 @@ static const char *prepare_package(struct packages *packages, struct package *pa
         return CODE_ROOT_FAILED;
     observer_status(observer, "%s: getting the source", target->name);
     if (!source_fetch(&package->source, target, package->systems.repositories, packages->cache,
-                      observer, err))
+                      observer, err) ||
+        !fetch_base(packages, package, observer, err))
         return CODE_SOURCE_FAILED;
     if (target->packaging && !packaging_check(target, package->source.tree, err))
         return CODE_PACKAGING_UNUSABLE;
@@ -180,12 +192,18 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
     const struct variant *variant = choice.variant;
     AUTO(closure) closure = closure_of(packages, target);
     const struct package *package = &packages->items[target];
+    bool at_base = variant->facts.commit == COMMIT_BASE && package->base.tree;
+    /* Commits with the same files have the same key, but each needs a build of its own. */
+    unsigned copy =
+        choice.copy + (variant->facts.commit == COMMIT_HEAD &&
+                       (!package->base.tree ||
+                        text_equal(package->base.record.sha256, package->source.record.sha256)));
     const struct build **uses = xcalloc(closure.count, sizeof(*uses));
     struct layer *own = xcalloc(1, sizeof(*own));
-    *own =
-        (struct layer){.spec = {package->target, package->toolchains[choice.side], &package->source,
-                                variant, choice.copy, uses, 0, &package->systems},
-                       .build = BUILD_INIT};
+    *own = (struct layer){.spec = {package->target, package->toolchains[choice.side],
+                                   at_base ? &package->base : &package->source, variant, copy, uses,
+                                   0, &package->systems},
+                          .build = BUILD_INIT};
     *stack =
         (struct stack){variant, &own->build, xcalloc(closure.count, sizeof(*stack->layers)), 1};
     stack->layers[0] = own;
@@ -204,6 +222,12 @@ static bool open_stack(struct packages *packages, struct stack *stack, size_t ta
 static bool open_library(struct packages *packages, struct layer **layer, size_t target,
                          struct choice_of_build choice, struct error *err)
 {
+    /* The commits share a library that the change does not touch. */
+    if (choice.variant->facts.commit == COMMIT_HEAD &&
+        !suite_follows_change(packages->suite, target)) {
+        choice.side -= HEAD_OMIT;
+        choice.variant = packages->variants[choice.side];
+    }
     for (size_t i = 0; i < packages->library_count; i++) {
         *layer = packages->libraries[i];
         const struct build_spec *spec = &(*layer)->spec;

@@ -13,6 +13,7 @@ struct package {
     const struct toolchain *toolchains[MAX_SIDES]; /* in a clean root, NULL until it is fetched */
     struct systems systems;
     struct fetched source;
+    struct fetched base;  /* under `fpab check`, if the change is to this target's source */
     struct note *failure; /* why it could not be fetched, or built as a library */
 };
 

@@ -27,8 +27,7 @@ struct layer *stack_layer_of(const struct stack *stack, const char *path)
     return NULL;
 }
 
-/* Finds the layer of a file by its stored @name, and its path below that layer's tree. */
-static struct layer *layer_named(const struct stack *stack, const char *name, const char **relative)
+struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative)
 {
     for (size_t i = 0; i < stack->layer_count; i++) {
         AUTO_FREE char *root = root_name(stack, stack->layers[i]);
@@ -268,7 +267,7 @@ static bool vary_object(const struct stack *stack, const struct object_record *o
                         size_t workload, struct notes *warnings, struct error *err)
 {
     const char *relative;
-    struct layer *layer = layer_named(stack, object->path, &relative);
+    struct layer *layer = stack_layer_named(stack, object->path, &relative);
     if (layer)
         layer->layouts.view = &layer->spec.systems->building;
     for (size_t i = 0; layer && i < layer->build.links.count; i++)
@@ -345,7 +344,7 @@ static bool locate_function(const struct sides *sides, size_t side, size_t draw,
                             const struct hot_function *function, uint64_t *address)
 {
     const char *relative;
-    const struct layer *layer = layer_named(stack_of(sides, side), function->path, &relative);
+    const struct layer *layer = stack_layer_named(stack_of(sides, side), function->path, &relative);
     double place = layer ? layouts_locate(&layer->layouts, draw, relative, function->address) : NAN;
     *address = isnan(place) ? 0 : (uint64_t)place;
     return !isnan(place);

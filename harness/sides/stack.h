@@ -38,6 +38,8 @@ static inline struct stack *stack_of(const struct sides *sides, size_t side)
 
 /* Returns the layer in whose tree @path lies, or NULL. */
 struct layer *stack_layer_of(const struct stack *stack, const char *path);
+/* Finds the layer of a file by its stored @name, and its path below that layer's tree; or NULL. */
+struct layer *stack_layer_named(const struct stack *stack, const char *name, const char **relative);
 /* Opens the workspaces of a @stack that is built. A failure's note names the side by @label. */
 bool stack_open_files(const struct stack *stack, const char *label, struct error *err);
 void layer_free(struct layer *layer);

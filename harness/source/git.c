@@ -15,7 +15,7 @@
 
 #define IN(mirror, ...) ARGV("git", "--git-dir", (mirror)->path, __VA_ARGS__)
 
-static bool git_run(const char *const *argv, char **output, struct error *err)
+bool git_run(const char *const *argv, char **output, struct error *err)
 {
     /* A git hook sets these variables, which would aim git at the user's checkout. */
     AUTO(strlist) all = {0};
@@ -27,6 +27,11 @@ static bool git_run(const char *const *argv, char **output, struct error *err)
             strlist_add(&env, all.items[i]);
     env_set(&env, "GIT_TERMINAL_PROMPT", "0");
     return command_run(&(struct command){.argv = argv, .env = &env, .output = output}, err);
+}
+
+bool git_is_hash(const char *ref)
+{
+    return (strlen(ref) == 40 || strlen(ref) == 64) && text_consists_of(ref, DIGITS "abcdef");
 }
 
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,
@@ -61,7 +66,8 @@ static bool remove_lock(void *context, const struct tree_entry *entry, struct er
 static bool fetch_all(const struct git_mirror *mirror, const char *ref, struct error *err)
 {
     return tree_walk(mirror->path, remove_lock, NULL, err) &&
-           git_run(IN(mirror, "fetch", "--quiet", "--prune", "--", mirror->url, "+refs/*:refs/*"),
+           git_run(IN(mirror, "fetch", "--quiet", "--prune", "--update-shallow", "--", mirror->url,
+                      "+refs/*:refs/*"),
                    NULL, err) &&
            (!text_fits("@(HEAD|@)?([~^]*)", ref) ||
             (git_run(IN(mirror, "fetch", "--quiet", "--", mirror->url, "HEAD"), NULL, err) &&
@@ -85,8 +91,8 @@ static bool clone_mirror(const struct git_mirror *mirror, struct error *err)
     return ok;
 }
 
-bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *stale,
-                       struct error *err)
+static bool update_refs(const struct git_mirror *mirror, const char *ref, bool *stale,
+                        struct error *err)
 {
     AUTO_FREE char *commit = NULL;
     AUTO_FREE char *any = NULL;
@@ -106,14 +112,33 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *s
     return known;
 }
 
+/* No branch or tag need lead to a commit, as in a CI job's detached or shallow checkout. */
+bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *stale,
+                       struct error *err)
+{
+    if (!update_refs(mirror, ref, stale, err))
+        return false;
+    AUTO_FREE char *commit = NULL;
+    struct error absent; /* resolving the ref will say so */
+    if (git_is_hash(ref) && !git_mirror_resolve(mirror, ref, &commit, &absent))
+        git_run(IN(mirror, "fetch", "--quiet", "--update-shallow", "--", mirror->url, ref), NULL,
+                &absent);
+    return true;
+}
+
 /* A checkout, unlike `git archive`, keeps files marked export-ignore and can add submodules. */
 bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, const char *dir,
                          struct error *err)
 {
     AUTO_FREE char *modules = path_join(dir, ".gitmodules");
     AUTO_FREE char *repository = path_join(dir, ".git");
+    /* A shallow mirror shares no objects with its clones. */
+    AUTO_FREE char *shallow = path_join(mirror->path, "shallow");
     if (!git_run(ARGV("git", "clone", "--quiet", "--no-checkout", "--shared", mirror->path, dir),
                  NULL, err) ||
+        (path_exists(shallow) && !git_run(ARGV("git", "-C", dir, "fetch", "--quiet", "--depth=1",
+                                               "--", mirror->path, commit),
+                                          NULL, err)) ||
         !git_run(ARGV("git", "-C", dir, "checkout", "--quiet", commit), NULL, err))
         return false;
     if (path_exists(modules) &&

@@ -17,6 +17,12 @@ struct git_mirror {
         .lock = -1                                                                                 \
     }
 
+/* Runs the git command @argv, which asks for no password and ignores a git hook's variables.
+ * Unless NULL, *@output gets what it printed. */
+bool git_run(const char *const *argv, char **output, struct error *err);
+/* Whether @ref is the whole hash of an object. */
+bool git_is_hash(const char *ref);
+
 /* Locks the cache's mirror of @source until it is released, and fetches nothing yet. A local
  * repository's path is relative to @suite_dir. */
 bool git_mirror_open(struct git_mirror *mirror, const struct source *source, const char *suite_dir,

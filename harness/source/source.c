@@ -133,8 +133,14 @@ static bool fetch_git(struct fetch *fetch, struct error *err)
     if (stale && !source->preferred)
         package->stale = "its repository cannot be reached";
     /* The commit names the cache entry, but the recorded hash is that of the files. */
-    return open_tree(fetch, package->version, err) &&
-           tree_hash(fetch->result->tree, &fetch->result->record.sha256, err);
+    char **tree = &fetch->result->tree;
+    if (!open_tree(fetch, package->version, err))
+        return false;
+    if (source->subfolder)
+        string_replace(tree, path_join(*tree, source->subfolder));
+    if (!path_is_dir(*tree))
+        return error_set(err, "commit %.10s has no folder %s", package->version, source->subfolder);
+    return tree_hash(*tree, &fetch->result->record.sha256, err);
 }
 
 /* Fetches an archive, or a distribution's source package. */

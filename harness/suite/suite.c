@@ -45,14 +45,23 @@ void target_drop_prebuilt(struct target *target)
     target->prebuilt_count = 0;
 }
 
+static void source_release(struct source *source)
+{
+    free(source->location);
+    free(source->sha256);
+    free(source->ref);
+    free(source->subfolder);
+    free(source->preferred);
+}
+
 void target_drop_sources(struct target *target)
 {
-    for (size_t i = 0; i < target->source_count; i++) {
-        free(target->sources[i].location);
-        free(target->sources[i].sha256);
-        free(target->sources[i].ref);
-        free(target->sources[i].preferred);
-    }
+    for (size_t i = 0; i < target->source_count; i++)
+        source_release(&target->sources[i]);
+    if (target->base_source)
+        source_release(target->base_source);
+    free(target->base_source);
+    target->base_source = NULL;
     free(target->sources);
     target->sources = NULL;
     target->source_count = target->first_source = 0;
@@ -140,6 +149,18 @@ static void mark_used(const struct suite *suite, size_t index, bool *used)
             mark_used(suite, other, used);
         }
     }
+}
+
+bool suite_follows_change(const struct suite *suite, size_t index)
+{
+    size_t total = suite->count + suite->library_count;
+    AUTO_FREE bool *used = xcalloc(total, sizeof(*used));
+    used[index] = true;
+    mark_used(suite, index, used);
+    for (size_t i = 0; i < total; i++)
+        if (used[i] && suite->targets[i].base_source)
+            return true;
+    return false;
 }
 
 void suite_arrange(struct suite *suite)

@@ -20,6 +20,7 @@ struct source {
     char *location;
     char *sha256;
     char *ref;
+    char *subfolder; /* of the commit, which alone is the source; only `fpab check` sets it */
     char *preferred; /* a version or commit to try first, which pin.h sets; or NULL */
     bool patches;
     bool packaged; /* fetch it in the form that its own packaging builds, which applies the patches
@@ -104,7 +105,8 @@ struct target {
     char *dir; /* the suite file's folder, absolute */
     struct source *sources;
     size_t source_count;
-    size_t first_source; /* the index of the source to try first */
+    size_t first_source;        /* the index of the source to try first */
+    struct source *base_source; /* under `fpab check`, if the change is to its source; or NULL */
     enum packaging packaging;
     char *build;                    /* may be NULL with a packaging */
     struct prebuilt_side *prebuilt; /* in place of sources, packaging and build */
@@ -136,6 +138,7 @@ struct suite {
     size_t definition_count;
     struct index files;   /* the absolute paths of the files that have been loaded */
     struct index by_name; /* from a target's name to its index */
+    bool checks_change;   /* harness/source/change.h has given its targets two commits */
 };
 
 enum { DEFAULT_TIMEOUT_S = 300 };
@@ -154,6 +157,8 @@ enum origin_kind suite_origin(const struct suite *suite);
 bool suite_index(struct suite *suite, struct error *err);
 /* Returns the index of the target @name, or NOT_INDEXED. */
 size_t suite_find(const struct suite *suite, const char *name);
+/* Whether target number @index, or one that it uses, has a source for the base of a change. */
+bool suite_follows_change(const struct suite *suite, size_t index);
 /* Moves the targets that have workloads to the front. Of the rest, it keeps only those that are
  * used. Call it after dropping workloads. Pointers to targets become invalid. */
 void suite_arrange(struct suite *suite);

@@ -37,14 +37,14 @@ void inputs_add(struct inputs *inputs, const char *name, const struct strlist *c
     input->stays = copies->count < 2;
 }
 
-struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
-                                 struct timespec end)
+struct note *inputs_find_unequal(const struct inputs *inputs, size_t first, size_t last,
+                                 struct timespec start, struct timespec end)
 {
     for (size_t n = 0; n < inputs->count; n++) {
         const struct input_file *input = &inputs->items[n];
         off_t least = INT64_MAX, most = 0;
-        bool made = !file_is_code(input->paths.items[0]);
-        for (size_t i = 0; made && i < input->paths.count; i++) {
+        bool made = first < input->paths.count && !file_is_code(input->paths.items[first]);
+        for (size_t i = first; made && i < MIN(last, input->paths.count); i++) {
             struct stat info = {0};
             made = stat(input->paths.items[i], &info) == 0 && clock_is_later(info.st_ctim, start) &&
                    clock_is_later(end, info.st_ctim);

@@ -20,9 +20,10 @@ struct inputs {
 /* Adds the input @name. @copies has one path for each side, without repeats for shared builds. */
 void inputs_add(struct inputs *inputs, const char *name, const struct strlist *copies);
 /* Looks for a data file whose copies were all made between @start and @end, and differ so much in
- * size that the work on them would too. Returns a new note that names it, or NULL. */
-struct note *inputs_find_unequal(const struct inputs *inputs, struct timespec start,
-                                 struct timespec end);
+ * size that the work on them would too. Returns a new note that names it, or NULL. It
+ * looks only at the copies of the sides from @first up to @last, and not including that. */
+struct note *inputs_find_unequal(const struct inputs *inputs, size_t first, size_t last,
+                                 struct timespec start, struct timespec end);
 
 /* Finds the inputs whose copies must stay, because they differ or have hard links. Call it after
  * every set-up has run. Only the first call does anything. */

@@ -28,6 +28,7 @@ struct state {
     /* By target: */
     struct fetched *sources;
     char **orders;
+    char **base_orders; /* under `fpab check`; @orders are then the head's */
 };
 
 static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
@@ -37,6 +38,7 @@ static bool check(struct supply *supply, const struct strlist *labels, struct si
     struct variant **variants = state->variants;
     state->sources = xcalloc(supply->suite->count, sizeof(*state->sources));
     state->orders = xcalloc(supply->suite->count, sizeof(*state->orders));
+    state->base_orders = xcalloc(supply->suite->count, sizeof(*state->base_orders));
     for (size_t side = 0; side < labels->count; side++) {
         if (!variant_parse(&variants[side], labels->items[side], supply->suite, err))
             return false;
@@ -53,32 +55,45 @@ static void release(struct supply *supply)
     for (size_t t = 0; t < supply->suite->count; t++) {
         fetched_release(&state->sources[t]);
         free(state->orders[t]);
+        free(state->base_orders[t]);
     }
     fake_world.source_orders = NULL;
     free(state->sources);
     free(state->orders);
+    free(state->base_orders);
     free(state);
+}
+
+static bool fetch_orders(char **orders, struct fetched *source, const struct target *target,
+                         const struct supply *supply, struct error *err)
+{
+    if (!source_fetch(source, target, NULL, supply->cache, supply->observer, err))
+        return note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
+    AUTO_FREE char *path = path_join(source->tree, "orders");
+    *orders = file_peek(path);
+    return true;
 }
 
 static bool fetch(struct supply *supply, size_t index, struct error *err)
 {
     struct state *state = supply->state;
     const struct target *target = &supply->suite->targets[index];
-    if (!target->source_count ||
-        (target->sources->kind != SOURCE_GIT && !fake_order(NULL, "fetches", 0)))
+    if (!target->source_count || (target->sources->kind != SOURCE_GIT && !target->base_source &&
+                                  !fake_order(NULL, "fetches", 0)))
         return true;
-    if (!source_fetch(&state->sources[index], target, NULL, supply->cache, supply->observer, err))
-        return note_fail(err, NOTE(CODE_SOURCE_FAILED, "message", err->text));
-    AUTO_FREE char *path = path_join(state->sources[index].tree, "orders");
-    state->orders[index] = file_peek(path);
-    return true;
+    AUTO(fetched) base = {0};
+    struct target at_base = *target;
+    at_base.sources = target->base_source;
+    return fetch_orders(&state->orders[index], &state->sources[index], target, supply, err) &&
+           (!at_base.sources ||
+            fetch_orders(&state->base_orders[index], &base, &at_base, supply, err));
 }
 
 static bool open_sides(struct sides *sides, size_t target, struct error *err)
 {
     (void)err;
     struct state *state = sides->supply->state;
-    fake_world.source_orders = state->orders[target];
+    fake_world.source_orders = sides->target->base_source ? NULL : state->orders[target];
     sides->state = &state->sources[target];
     return true;
 }
@@ -92,6 +107,14 @@ static const char *scratch(const struct sides *sides, size_t side)
 static const struct variant *variant_of(const struct supply *supply, size_t side)
 {
     return ((const struct state *)supply->state)->variants[side];
+}
+
+/* The orders of the commit that @side is built from, or NULL. */
+static const char *orders_of(const struct supply *supply, size_t target, size_t side)
+{
+    const struct state *state = supply->state;
+    return (variant_of(supply, side)->facts.commit == COMMIT_BASE ? state->base_orders
+                                                                  : state->orders)[target];
 }
 
 static bool find_change(struct supply *supply, size_t target, const struct target_record *record,
@@ -114,12 +137,15 @@ static bool build(struct supply *supply, struct error *err)
         const struct target *target = &supply->suite->targets[t];
         if (!supply->may_start(supply->context, t))
             continue;
-        fake_world.source_orders = ((struct state *)supply->state)->orders[t];
+        size_t side = 0;
+        fake_world.source_orders = orders_of(supply, t, side);
         fake_world.now_s += fake_order(target->build, "build_s", 0);
+        if (target->base_source && !(fake_order(target->build, "false", 0) > 0))
+            fake_world.source_orders = orders_of(supply, t, side = HEAD_OMIT);
         if (fake_order(target->build, "false", 0) > 0)
-            supply->fail(
-                supply->context, t,
-                NOTE(CODE_BUILD_FAILED, "side", variant_of(supply, 0)->name, "message", "no luck"));
+            supply->fail(supply->context, t,
+                         NOTE(CODE_BUILD_FAILED, "side", variant_of(supply, side)->name, "message",
+                              "no luck"));
         else
             observer_note(supply->observer, "%s: built", target->name);
     }
@@ -175,6 +201,10 @@ static void set_launch(const struct sides *sides, size_t side, struct launch *la
     string_replace(&launch->dir, folder_of(sides, side));
     if (has_frames(sides, side))
         env_set(&launch->env, "FAKE_FRAMES", "1");
+    const char *orders =
+        orders_of(sides->supply, (size_t)(sides->target - sides->supply->suite->targets), side);
+    if (sides->target->base_source && orders)
+        env_set(&launch->env, "FAKE_ORDERS", orders);
 }
 
 static char *name_file(const struct sides *sides, size_t side, const char *path)

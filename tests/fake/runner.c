@@ -9,6 +9,7 @@
  *   crowd=X     and if other lanes run beside it
  *   waits=X     the share of the wall time that is spent off the CPU
  *   naps=X      with frames, it also waits for X% of its CPU time; naps_every=N in every Nth job
+ *   says=X      it prints that number
  *   silent      it prints nothing
  *   refill_us=X the CPU time that each turn of lockstep costs
  *   rare=N      with frames, every Nth job takes three times as long
@@ -108,7 +109,11 @@ static bool has_begun(const char *orders, const char *word)
 static void run_launch(struct outcome *outcome, const struct launch *launch, const struct job *job,
                        struct place place)
 {
+    /* Under `fpab check`, the orders of the side's own commit follow the workload's. */
+    const char *of_commit = env_get(&launch->env, "FAKE_ORDERS");
     AUTO_FREE char *orders = strlist_join(&launch->argv, " ");
+    if (of_commit)
+        string_replace(&orders, xasprintf("%s %s", orders, of_commit));
     if (has_begun(orders, "fails") || (place.crowded && fake_order(orders, "jostles", 0) > 0) ||
         (job->mode == JOB_LOCKSTEP && fake_order(orders, "clashes", 0) > 0)) {
         outcome->failure = NOTE(CODE_BAD_EXIT, "status", "exited with status 1");
@@ -127,8 +132,10 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
         wall_s += cpu_s * fake_order(orders, "naps", 0) / 100;
     fake_world.now_s += wall_s;
     outcome->gauge_ns = is_busy(orders) ? 2600 : 2000;
+    AUTO_FREE char *number = xasprintf("%g", fake_order(orders, "says", 0));
     const char *output = has_begun(orders, "differs")          ? launch->dir
                          : fake_order(orders, "silent", 0) > 0 ? ""
+                         : fake_order(orders, "says", 0) > 0   ? number
                                                                : "done";
     outcome->output_sha256 = hash_of_text(output);
     products_add(&outcome->products, PRODUCT_OUTPUT, NULL, output, strlen(output), NULL);
