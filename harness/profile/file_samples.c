@@ -35,13 +35,18 @@ static bool is_env(const char *program)
 
 /* The first exec starts the shell, and its subshells have no other. A process's first mapping is
  * its program. */
-void file_samples_count(void *context, struct process *process, const struct perf_record *sample)
+const char *file_samples_path(const struct file_samples *files, const struct process *process,
+                              const struct perf_record *sample)
 {
-    struct file_samples *files = context;
     const struct object *object = process_locate(process, sample->ip).object;
     bool wraps = (files->shell.count && process->execs <= 1) ||
                  (process->count && is_env(process->mappings[0].object->path));
-    file_samples_add(files, wraps ? WRAPPER_PATH : object ? object->path : "[generated code]", 1);
+    return wraps ? WRAPPER_PATH : object ? object->path : "[generated code]";
+}
+
+void file_samples_count(void *files, struct process *process, const struct perf_record *sample)
+{
+    file_samples_add(files, file_samples_path(files, process, sample), 1);
 }
 
 bool file_samples_is_wrapper(const struct file_samples *files, size_t place)

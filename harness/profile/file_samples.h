@@ -25,6 +25,9 @@ struct file_samples {
 /* Says that the process to be sampled will run @command with the arguments @argv. */
 void file_samples_expect(struct file_samples *files, const char *command,
                          const struct strlist *argv);
+/* Returns the path under which @sample counts. It is valid as long as the process's spaces are. */
+const char *file_samples_path(const struct file_samples *files, const struct process *process,
+                              const struct perf_record *sample);
 /* Is the @count of a struct sample_sink whose context is a struct file_samples. */
 void file_samples_count(void *files, struct process *process, const struct perf_record *sample);
 /* Whether path number @place is WRAPPER_PATH, or a wrapper's program without samples of its own. */

@@ -277,6 +277,7 @@ static void put_build(json *object, const struct target *target, struct packer *
     json *needs = json_set(object, "needs", json_object());
     for (size_t i = 0; i < PACKAGE_MANAGERS; i++)
         put_words(needs, package_manager_names[i], &target->needs[i]);
+    put_words(object, "run_needs", &target->run_needs);
     put_words(object, "uses", &target->uses);
     put_name(object, "packaging", target->packaging ? packaging_names[target->packaging] : NULL);
     put_text(object, "build", target->build, packer);
