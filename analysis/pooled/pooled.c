@@ -10,8 +10,8 @@
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
 
-static struct pool_entry replicate_entry(const struct replicate *replicate,
-                                         const struct estimate *estimate)
+struct pool_entry replicate_entry(const struct replicate *replicate,
+                                  const struct estimate *estimate)
 {
     return (struct pool_entry){
         replicate->target->processor, !replicate->workload->record->single_layout,
@@ -100,8 +100,9 @@ static void pool_workload(struct workload_findings *workload, size_t side,
                 from->scope.processors);
     }
     for (size_t metric = 1; metric < own->metric_count; metric++) {
-        AUTO(pool) pool = {0};
-        add_comparisons(&pool, replicates, side, own->metrics[metric].metric);
+        const char *name = own->metrics[metric].metric;
+        AUTO(pool) pool = {.unlike_published = !text_equal(metric_kind(name), "time")};
+        add_comparisons(&pool, replicates, side, name);
         pools_settle(&pool, 1);
         take_comparison(own, metric, &pool, margin_pct);
     }

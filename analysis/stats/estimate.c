@@ -101,6 +101,7 @@ void estimate_tally(struct estimate *whole, const struct estimate *part)
 void estimate_widen(struct estimate *estimate, double factor)
 {
     estimate->error *= factor;
+    estimate->error_ceiling *= factor;
     for (size_t i = 0; estimate->influences && i < estimate->units; i++)
         estimate->influences[i].share *= factor;
 }
@@ -119,6 +120,8 @@ struct interval estimate_interval(const struct estimate *estimate)
 
 double estimate_reach(const struct estimate *estimate, double plain, double alpha)
 {
+    if (estimate->error_ceiling > 0)
+        plain = fmin(plain, numeric_t(INFINITY, alpha) * estimate->error_ceiling);
     return estimate->systematic_sd > 0
                ? hypot(plain, numeric_t(INFINITY, alpha) * estimate->systematic_sd)
                : plain;

@@ -32,6 +32,10 @@ struct estimate {
     bool steered;   /* measuring may have stopped because of the value itself */
     bool pooled;    /* the scatter of studies is in its error, so more pairs add nothing to @df */
     double lasting; /* the part of @error that no number of pairs removes */
+    /* The most that the true standard error can plausibly be, or 0 if nothing limits it. No
+     * interval is wider than a normal one with this error, however few degrees of freedom there
+     * are. */
+    double error_ceiling;
     /* The standard deviation of an error that all its pairs share, such as that of a single layout.
      * It is not a part of @error. Every interval includes it, and no replicate reduces it. */
     double systematic_sd;
@@ -65,8 +69,8 @@ void estimate_widen(struct estimate *estimate, double factor);
  * chance is shared with the @others by Bonferroni's rule. */
 double estimate_alpha(const struct estimate *estimate);
 struct interval estimate_interval(const struct estimate *estimate);
-/* Returns the half-width @plain with the estimate's systematic error included. Both half-widths are
- * log ratios, for an interval that errs with the chance @alpha. */
+/* Returns the half-width @plain, held to the estimate's ceiling and with its systematic error
+ * included. Both half-widths are log ratios, for an interval that errs with the chance @alpha. */
 double estimate_reach(const struct estimate *estimate, double plain, double alpha);
 /* The interval that errs with the chance @alpha. */
 struct interval estimate_interval_at(const struct estimate *estimate, double alpha);

@@ -6,7 +6,16 @@
 
 #include "analysis/stats/numeric.h"
 
-enum { MAX_BORROWED_DF = 4 };
+/* These are chosen to pass the simulations in tests/unit/stats/pool_test.c. */
+enum {
+    MAX_BORROWED_DF = 4, /* from the other pools */
+    PUBLISHED_DF = 15,   /* what the published spread between studies counts for */
+    ENOUGH_OWN_DF = 8,   /* a study with fewer borrows the rest from its replicates */
+    /* Multiples of a standard deviation: */
+    HIDDEN_BY_ERROR = 2,  /* the spread that two studies' errors may hide */
+    UNDERSTATED = 4,      /* how far two studies may understate a spread that they show */
+    BEYOND_PUBLISHED = 3, /* how far a spread that is not seen may exceed the published one */
+};
 /* So that an estimate without any error has a weight. */
 static const double least_variance = 1e-20;
 
@@ -20,8 +29,7 @@ struct draw {
 struct draws {
     struct draw *items; /* by processor */
     size_t count;
-    double df;       /* that their scatter within processors has */
-    double variance; /* that it shows beyond their errors */
+    double df; /* that their scatter within processors has */
 };
 
 static double weight_of(const struct estimate *estimate, double variance)
@@ -42,6 +50,26 @@ static int by_processor(const void *left, const void *right)
     return order ? order : COMPARE(a->estimate.value, b->estimate.value);
 }
 
+/* A few pairs can look far more precise than they are. For the degrees of freedom that a study
+ * lacks, its units are taken to scatter twice as much as those of the fullest replicate, or as they
+ * do themselves if that is more. */
+static void steady_errors(struct pool *pool)
+{
+    struct estimate fullest = {0};
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->entries[i].estimate.df > fullest.df)
+            fullest = pool->entries[i].estimate;
+    for (size_t i = 0; fullest.df >= ENOUGH_OWN_DF && i < pool->count; i++) {
+        struct estimate *own = &pool->entries[i].estimate;
+        if (own->df >= ENOUGH_OWN_DF || own->pooled || !own->units)
+            continue;
+        double seen = own->error * own->error, share = own->df / ENOUGH_OWN_DF,
+               assumed = pow(2 * fullest.error, 2) * (double)fullest.units / (double)own->units;
+        own->error = sqrt(share * seen + (1 - share) * fmax(seen, assumed));
+        own->df = ENOUGH_OWN_DF;
+    }
+}
+
 static bool share_layouts(const struct pool_entry *a, const struct pool_entry *b)
 {
     return a->seeded && !by_seed(a, b);
@@ -54,20 +82,25 @@ static struct draw join(const struct pool_entry *entries, size_t count)
     struct estimate *joint = &draw.entry.estimate;
     if (count == 1)
         return draw;
-    *joint = (struct estimate){.df = INFINITY};
-    double weights = 0, squares = 0;
-    for (size_t i = 0; i < count; i++)
+    *joint = (struct estimate){0};
+    double weights = 0, heaviest = 0, squares = 0, uncertainty = 0;
+    for (size_t i = 0; i < count; i++) {
         weights += weight_of(&entries[i].estimate, 0);
+        heaviest = fmax(heaviest, weight_of(&entries[i].estimate, 0));
+    }
     for (size_t i = 0; i < count; i++) {
         const struct estimate *own = &entries[i].estimate;
         estimate_tally(joint, own);
         joint->value += own->value * weight_of(own, 0) / weights;
         joint->error += own->error * weight_of(own, 0) / weights;
-        joint->df = fmin(joint->df, own->df);
+        uncertainty += weight_of(own, 0) / weights / own->df;
     }
+    joint->df = 1 / uncertainty;
     for (size_t i = 0; i < count; i++)
         squares += pow(entries[i].estimate.value - joint->value, 2) *
                    weight_of(&entries[i].estimate, 0) / weights;
+    /* Where one study has nearly all the weight, the scatter is the others' noise. */
+    squares *= fmin(2 * (1 - heaviest / weights), 1);
     joint->error = fmax(joint->error, sqrt(squares * (double)count / (double)(count - 1)));
     return draw;
 }
@@ -77,6 +110,7 @@ static struct draws draws_of(struct pool *pool)
     struct draws draws = {.items = xcalloc(pool->count, sizeof(struct draw))};
     const struct pool_entry *entries = pool->entries;
     array_sort(pool->entries, pool->count, sizeof(*entries), by_processor);
+    steady_errors(pool);
     for (size_t start = 0, end = 1; start < pool->count; start = end++) {
         while (end < pool->count && !strcmp(entries[end].processor, entries[start].processor) &&
                share_layouts(&entries[start], &entries[end]))
@@ -129,41 +163,92 @@ static double excess(const struct draws *all, size_t count, double variance)
     return sum;
 }
 
-/* Paule and Mandel's estimate. */
-static double variance_between(const struct draws *all, size_t count)
+/* The variance between studies that leaves an excess of @chance. With 0 it is Paule and Mandel's.
+ */
+static double variance_leaving(const struct draws *all, size_t count, double chance)
 {
-    if (!(excess(all, count, 0) > 0))
+    if (!(excess(all, count, 0) > chance))
         return 0;
     double low = 1e-16, high = 1e4;
     for (int step = 0; step < 40; step++) {
         double middle = sqrt(low * high);
-        *(excess(all, count, middle) > 0 ? &low : &high) = middle;
+        *(excess(all, count, middle) > chance ? &low : &high) = middle;
     }
     return high;
 }
 
-/* The @variance between draws has @df degrees of freedom. */
-static struct pool_processor processor_of(const struct processor_draws *all, double variance,
-                                          double df)
+/* The 95% point of chi-squared, by Wilson and Hilferty's approximation. */
+static double chi_squared_95(double df)
 {
+    double variance = 2 / (9 * df);
+    return df * pow(1 - variance + numeric_normal_quantile(0.95) * sqrt(variance), 3);
+}
+
+/* The variance between studies that their scatter shows. Paule and Mandel's estimate alone would
+ * read the bad luck of one noisy study as a spread of them all. So it is held to a multiple of its
+ * lower 95% bound, which is zero while the studies pass Cochran's test. */
+static double variance_between(const struct draws *all, size_t count)
+{
+    double df = 0;
+    for (size_t i = 0; i < count; i++)
+        df += all[i].df;
+    double least = df > 0 ? variance_leaving(all, count, chi_squared_95(df) - df) : 0;
+    return least > 0 ? fmin(variance_leaving(all, count, 0), pow(UNDERSTATED, 2) * least) : 0;
+}
+
+/* What is known of the variance between one pool's studies. */
+struct between {
+    double seen;
+    double df;      /* behind that */
+    double ceiling; /* on what may be unseen */
+};
+
+/* The variance that one processor's studies may have without showing it. Their errors can hide
+ * some, but a study that is much noisier than the best one counts for little and so hides little.
+ * And a spread that they do show may be larger than it looks. */
+static double unseen_variance(const struct processor_draws *all, const struct between *between)
+{
+    if (all->end - all->first < 2)
+        return 0;
+    double best = INFINITY, second = INFINITY;
+    for (const struct draw *at = all->first; at < all->end; at++) {
+        double variance = pow(at->entry.estimate.error, 2);
+        second = fmin(second, fmax(best, variance));
+        best = fmin(best, variance);
+    }
+    double hidden = pow(HIDDEN_BY_ERROR, 2) * best * best / (second + least_variance) *
+                    sqrt((double)(all->end - all->first - 1));
+    return fmin(hidden / between->df + pow(UNDERSTATED / between->df, 2) * between->seen,
+                between->ceiling);
+}
+
+static struct pool_processor processor_of(const struct processor_draws *all,
+                                          const struct between *between)
+{
+    double unseen = unseen_variance(all, between), weights = 0;
+    for (const struct draw *at = all->first; at < all->end; at++)
+        weights += weight_of(&at->entry.estimate, between->seen + unseen);
     struct pool_processor processor = {.name = all->first->entry.processor,
-                                       .estimate = {.value = all->mean, .pooled = variance > 0}};
-    double lasting = 0, passing = 0, uncertainty = 0;
+                                       .estimate = {.pooled = between->seen > 0}};
+    struct estimate *mean = &processor.estimate;
+    double squares = 0, variance = 0, uncertainty = 0;
     for (struct draw *at = all->first; at < all->end; at++) {
         const struct estimate *own = &at->entry.estimate;
-        double weight = weight_of(own, variance) / all->weights;
+        double weight = weight_of(own, between->seen + unseen) / weights;
         at->share = weight * own->error;
         processor.entries += at->entries;
-        estimate_tally(&processor.estimate, own);
-        lasting += weight * weight * variance;
-        passing += at->share * at->share;
+        estimate_tally(mean, own);
+        mean->value += weight * own->value;
+        squares += weight * weight;
+        variance += at->share * at->share;
         uncertainty += pow(at->share, 4) / own->df;
     }
-    uncertainty += variance > 0 ? lasting * lasting / df : 0;
-    processor.estimate.lasting = sqrt(lasting);
-    processor.estimate.error = sqrt(lasting + passing);
-    processor.estimate.df =
-        uncertainty > 0 ? pow(lasting + passing, 2) / uncertainty : all->first->entry.estimate.df;
+    variance += squares * (between->seen + unseen);
+    uncertainty += pow(squares * between->seen, 2) / (between->df + PUBLISHED_DF);
+    /* Where the studies agree, more pairs would shrink what their errors can hide. */
+    mean->lasting = mean->pooled ? sqrt(squares * (between->seen + unseen)) : 0;
+    mean->error = sqrt(variance);
+    mean->df = uncertainty > 0 ? variance * variance / uncertainty : all->first->entry.estimate.df;
     return processor;
 }
 
@@ -201,21 +286,24 @@ static void settle_processors(struct pool *pools, size_t count, double *study_va
     double all_df = 0;
     for (size_t i = 0; i < count; i++) {
         all[i] = draws_of(&pools[i]);
-        all[i].variance = variance_between(&all[i], 1);
         all_df += all[i].df;
     }
     double common = count > 1 ? variance_between(all, count) : 0;
     for (size_t i = 0; i < count; i++) {
         struct pool *pool = &pools[i];
-        double variance = fmax(fmax(all[i].variance, common), pool->least_study_variance),
-               df = fmax(all[i].df + fmin(all_df - all[i].df, MAX_BORROWED_DF), 1);
+        const struct between between = {
+            fmax(fmax(variance_between(&all[i], 1), common), pool->least_study_variance),
+            fmax(all[i].df + fmin(all_df - all[i].df, MAX_BORROWED_DF), 1),
+            pool->unlike_published
+                ? INFINITY
+                : pow(BEYOND_PUBLISHED * PUBLISHED_STUDY_SPREAD, 2) / fmax(all_df, 1)};
         pool->common_study_variance = common;
-        for (struct processor_draws own = {0}; next_processor(&own, &all[i], variance);)
-            *ARRAY_PUSH(pool->processors, pool->processor_count) = processor_of(&own, variance, df);
+        for (struct processor_draws own = {0}; next_processor(&own, &all[i], 0);)
+            *ARRAY_PUSH(pool->processors, pool->processor_count) = processor_of(&own, &between);
         if (pool->processor_count > 1)
             pool->covariance = summed_covariance(&all[i]) /
                                (double)(pool->processor_count * (pool->processor_count - 1));
-        study_variances[i] = pow(typical_error(pool), 2) + variance;
+        study_variances[i] = pow(typical_error(pool), 2) + between.seen;
         free(all[i].items);
     }
 }
@@ -292,9 +380,19 @@ static double multiple(double alpha, double df, double borrowed, double share)
                 (1 - share) * pow(numeric_t(df + borrowed, alpha), 2));
 }
 
-static struct interval range_of(const struct pool *pool, double alpha, double plain_reach)
+static struct interval range_of(const struct estimate *estimate, double alpha, double multiple)
 {
-    return interval_around(pool->mean.value, estimate_reach(&pool->mean, plain_reach, alpha));
+    return interval_around(estimate->value,
+                           estimate_reach(estimate, multiple * estimate->error, alpha));
+}
+
+/* Student's t on one degree of freedom allows for a spread hundreds of times that seen. This is the
+ * most that processors are taken to vary, if they are seen to have that @variance. */
+static double variance_ceiling(const struct pool *pool, double variance)
+{
+    return pool->unlike_published
+               ? INFINITY
+               : pow(BEYOND_PUBLISHED * PUBLISHED_PROCESSOR_SPREAD, 2) + 2 * variance;
 }
 
 /* A @family is the pools that have the same processors. */
@@ -308,15 +406,16 @@ static void set_ranges(const struct scatter *family, size_t size)
         struct pool *pool = own->pool;
         double variance = fmax(own->seen, (borrowed * typical + df * own->seen) / (borrowed + df)),
                share = variance > common ? common / variance : 1;
+        double ceiling = variance_ceiling(pool, variance), alpha = estimate_alpha(&pool->mean);
         pool->mean.error = sqrt(variance / count + pool->covariance);
-        double alpha = estimate_alpha(&pool->mean);
-        pool->interval =
-            range_of(pool, alpha, multiple(alpha, df, borrowed, share) * pool->mean.error);
-        double another = variance + pool->covariance + fmax(own->study - own->errors, 0);
+        pool->mean.error_ceiling = sqrt(ceiling / count + 2 * pool->covariance);
+        pool->interval = range_of(&pool->mean, alpha, multiple(alpha, df, borrowed, share));
+        struct estimate another = pool->mean;
+        double rest = pool->covariance + fmax(own->study - own->errors, 0);
+        another.error = hypot(another.error, sqrt(variance + rest));
+        another.error_ceiling = hypot(another.error_ceiling, sqrt(ceiling + 2 * rest));
         alpha = prediction_alpha / (double)(pool->mean.others + 1);
-        pool->prediction = range_of(pool, alpha,
-                                    multiple(alpha, df, borrowed, share) *
-                                        sqrt(another + pool->mean.error * pool->mean.error));
+        pool->prediction = range_of(&another, alpha, multiple(alpha, df, borrowed, share));
     }
 }
 

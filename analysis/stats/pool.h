@@ -3,10 +3,16 @@
  * prediction for another processor. docs/method.md gives the formulas and the reasons.
  *
  * A few studies say little about their own spread. So pools of like quantities are settled
- * together, and each borrows degrees of freedom from the others. */
+ * together, and each borrows degrees of freedom from the others. What is still unknown then is
+ * bounded by the spread in the published studies. */
 #pragma once
 
 #include "analysis/stats/estimate.h"
+
+/* The standard deviations of a workload's log ratio in results/distro: between studies on one
+ * processor, and between processors. tests/e2e/test_pool_oracle.py derives them again. */
+#define PUBLISHED_STUDY_SPREAD 0.0018
+#define PUBLISHED_PROCESSOR_SPREAD 0.0093
 
 /* One study's estimate. */
 struct pool_entry {
@@ -27,6 +33,7 @@ struct pool {
     struct pool_entry *entries;
     size_t count;
     double least_study_variance; /* a floor for the variance between studies, if known */
+    bool unlike_published; /* its quantity is no speed, so the published spreads do not apply */
 
     /* What pools_settle() makes of them: */
     struct pool_processor *processors; /* sorted by name */

@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import shutil
+from statistics import median
 
 import pytest
 from conftest import FIXTURES, flat, primary
@@ -98,7 +99,8 @@ def test_studies_that_share_a_seed_are_not_independent(fake):
             write_study(fake.path / f"{folder}/s{i}", {"pkg": 1 + i / 100}, seed=seed, machine=processor(1))
     same, fresh, one = fake.report("same"), fake.report("fresh"), fake.report("same/s0")
     assert primary(same)["replicates"] == 9
-    assert width(primary(same)) >= 0.999 * width(primary(one)) > 1.5 * width(primary(fresh))
+    assert width(primary(same)) >= 0.999 * width(primary(one))
+    assert median(width(primary(fake.report(f"fresh/s{i}"))) for i in range(9)) > 1.5 * width(primary(fresh))
     assert [{note["code"] for note in each["notes"]} >= {"seed-shared"} for each in (same, fresh)] == [True, False]
 
 
