@@ -53,6 +53,19 @@ static void charge(struct benefit *benefit, const struct profile_function *funct
                               100 * (double)own->breaks / benefit->stacks};
     *ARRAY_PUSH(benefit->functions, benefit->function_count) = culprit;
     charge_object(&benefit->objects, &benefit->object_count, &culprit);
+    *(function->rebuilt ? &benefit->own_breaks_pct : &benefit->other_breaks_pct) +=
+        culprit.breaks_pct;
+}
+
+/* The objects of @benefit must be sorted already. */
+static const char *find_worst_other(const struct benefit *benefit, const struct profile *profile)
+{
+    for (size_t i = 0; i < benefit->object_count && benefit->objects[i].breaks_pct > 0; i++)
+        for (size_t j = 0; j < profile->function_count; j++)
+            if (!profile->functions[j].rebuilt &&
+                text_equal(profile->functions[j].object, benefit->objects[i].object))
+                return benefit->objects[i].object;
+    return NULL;
 }
 
 static struct benefit benefit_of(const struct profile *profile, size_t side)
@@ -80,6 +93,7 @@ static struct benefit benefit_of(const struct profile *profile, size_t side)
     array_sort(benefit.stops, benefit.stop_count, sizeof(struct culprit), worst_first);
     array_sort(benefit.objects, benefit.object_count, sizeof(struct culprit), worst_first);
     array_sort(benefit.functions, benefit.function_count, sizeof(struct culprit), worst_first);
+    benefit.worst_other = find_worst_other(&benefit, profile);
     return benefit;
 }
 

@@ -20,6 +20,10 @@ struct benefit {
     struct interval classes[STACK_CLASSES]; /* the share of each class */
     struct interval whole;                  /* the share that are exact, or only skip callers */
     double with_main_pct[UNWINDER_KINDS];   /* the share in which each unwinder reached main() */
+    /* The shares that break in rebuilt code, and in other code. A library's frames make no stack
+     * whole while the program above it has none, so these tell what the package itself does. */
+    double own_breaks_pct, other_breaks_pct;
+    const char *worst_other; /* the file that is not rebuilt and breaks most stacks, or NULL */
     /* Worst first, as are the @functions; a break is worse than any skip. */
     struct culprit *objects;
     size_t object_count;

@@ -101,42 +101,50 @@ static bool choose_actions(struct choice *choice, const struct strlist *asked, b
     return any;
 }
 
+static const char *subject_of(const struct survey *survey)
+{
+    return survey->server ? "server" : "command";
+}
+
 static bool explain_nothing(const struct choice *choice, const struct survey *survey,
                             struct error *err)
 {
     const struct package_share *largest = choice->shares;
+    const char *subject = subject_of(survey);
     double largest_pct = largest ? largest->pct : 0;
     if (survey->files.total <= 0)
-        return error_set(err, "no sample of the command could be taken: give it more to do, or "
-                              "allow perf_event_open or ptrace");
+        return error_set(err,
+                         "no sample of the %s could be taken: give it more to do, or "
+                         "allow perf_event_open or ptrace",
+                         subject);
     if (survey->cpu_s < min_work_s)
         return error_set(err,
-                         "there is nothing to rebuild: the command takes %.1f ms of CPU time, and "
-                         "most of that goes into starting it (give it more to do, such as a larger "
-                         "input)",
-                         survey->cpu_s * 1e3);
+                         "there is nothing to rebuild: the %s takes only %.1f ms of CPU time (give "
+                         "it more to do, such as %s)",
+                         subject, survey->cpu_s * 1e3,
+                         survey->server ? "a client that makes more requests" : "a larger input");
     if (choice->wrapper_pct > fmax(largest_pct, choice->kernel_pct))
         return error_set(err,
-                         "there is nothing to rebuild: %.0f%% of the command's CPU time is in the "
+                         "there is nothing to rebuild: %.0f%% of the %s's CPU time is in the "
                          "shell through which fpab runs it (to measure a shell, name it, as in: "
                          "fpab measure -- sh -c 'SCRIPT')",
-                         choice->wrapper_pct);
+                         choice->wrapper_pct, subject);
     if (!largest || choice->kernel_pct > largest_pct)
         return error_set(err,
-                         "there is nothing to rebuild: %.0f%% of the command's CPU time is in the "
+                         "there is nothing to rebuild: %.0f%% of the %s's CPU time is in the "
                          "kernel (give it more to do for each start and system call)",
-                         choice->kernel_pct);
+                         choice->kernel_pct, subject);
     if (largest->action == LEAVE_RUNTIME)
         return error_set(err,
-                         "%.0f%% of the command's CPU time is in %s, and next to none in another "
+                         "%.0f%% of the %s's CPU time is in %s, and next to none in another "
                          "package: to measure %s, add --rebuild %s (%s)",
-                         largest->pct, largest->name, largest->name, largest->name,
+                         largest->pct, subject, largest->name, largest->name, largest->name,
                          build_effort(largest));
     return error_set(
         err,
-        "there is nothing to rebuild: %.0f%% of the command's CPU time is in %s, which is in no "
+        "there is nothing to rebuild: %.0f%% of the %s's CPU time is in %s, which is in no "
         "installed package (for a program of your own, give its source to 'fpab init')",
-        largest->pct, largest->name);
+        largest->pct, subject, largest->name);
 }
 
 bool choice_make(struct choice *choice, const struct survey *survey, const struct owners *owners,
@@ -150,9 +158,8 @@ bool choice_make(struct choice *choice, const struct survey *survey, const struc
     for (size_t i = 0; i < asked->count; i++) {
         AUTO_FREE char *hint = text_suggest(asked->items[i], &sources);
         if (!strlist_has(&sources, asked->items[i]))
-            return error_set(err,
-                             "--rebuild: the command runs no code of the source package '%s' (%s)",
-                             asked->items[i], hint);
+            return error_set(err, "--rebuild: the %s runs no code of the source package '%s' (%s)",
+                             subject_of(survey), asked->items[i], hint);
     }
     return choose_actions(choice, asked, survey->cpu_s < min_work_s) ||
            explain_nothing(choice, survey, err);
@@ -205,7 +212,7 @@ static void describe_rebuilt(struct strbuf *text, const struct choice *choice,
     if (has_libc)
         strbuf_puts(text, " Of " LIBC_SOURCE ", only libc, libm and the loader are built.");
     if (choice->wrapper_pct >= min_share_pct)
-        strbuf_printf(text, " Another %.0f%% is in the shell or env that starts the command.",
+        strbuf_printf(text, " Another %.0f%% is in the shell or env that starts it.",
                       choice->wrapper_pct);
 }
 
@@ -233,8 +240,8 @@ void choice_render(struct strbuf *out, const struct choice *choice, const struct
     for (size_t i = 0; i < choice->count; i++)
         if (choice->shares[i].action == REBUILD)
             strlist_add(&rebuilt, choice->shares[i].name);
-    strbuf_printf(out, "The command takes %.3g s of CPU time (%zu runs):\n", survey->cpu_s,
-                  survey->runs);
+    strbuf_printf(out, "The %s takes %.3g s of CPU time (%zu runs):\n", subject_of(survey),
+                  survey->cpu_s, survey->runs);
     render_table(out, choice, width);
     AUTO(strbuf) text = {0};
     describe_rebuilt(&text, choice, &rebuilt);

@@ -117,7 +117,7 @@ static void a_named_shell_needs_a_real_share(void **state)
 static void starting_a_program_is_no_work_of_its_package(void **state)
 {
     (void)state;
-    expect_choice_in(0.001, HOLDERS({"/usr/bin/cat", "coreutils", 3}), "", "takes 1.0 ms");
+    expect_choice_in(0.001, HOLDERS({"/usr/bin/cat", "coreutils", 3}), "", "takes only 1.0 ms");
     expect_choice_in(0.003, HOLDERS({"/usr/bin/gzip", "gzip", 60}), "", "gzip");
 }
 
