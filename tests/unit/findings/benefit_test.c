@@ -14,7 +14,9 @@ static void a_library_is_told_apart_from_the_program_above_it(void **state)
         {"libz.so.1", "deflate", true, (struct function_side[]){{.breaks = 180}, {.breaks = 2}}, 2},
         {"libc.so.6", "read", false, (struct function_side[]){{.breaks = 4}, {.breaks = 4}}, 2},
         {"git", "main", false, (struct function_side[]){{.breaks = 16}, {.breaks = 194}}, 2}};
-    struct profile profile = {.sides = sides,
+    struct profile profile = {.costs = &(struct sampling_cost){.samples = 400},
+                              .cost_count = 1,
+                              .sides = sides,
                               .side_count = 2,
                               .functions = functions,
                               .function_count = COUNT_OF(functions)};
