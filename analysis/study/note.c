@@ -48,6 +48,7 @@ struct note *note_copy(const struct note *note)
     struct note *copy = NOTE(note->code);
     strlist_extend(&copy->details, &note->details);
     copy->cause = note_copy(note->cause);
+    copy->for_measure = note->for_measure;
     copy->wording = xstrdup(note->wording);
     return copy;
 }

@@ -9,6 +9,8 @@ struct note {
     struct strlist details; /* name, value, name, value... */
     struct note *cause;     /* may be NULL */
     char *wording;          /* where a release stored a sentence in place of the details */
+    /* Not stored: its reader used `fpab measure`, and needs remedies that work there. */
+    bool for_measure;
 };
 
 struct notes {

@@ -7,20 +7,22 @@
 #include "analysis/wording/wordings.h"
 
 /* Adds @text up to @end with @note's details in it, and returns whether it had them all. */
-static bool expand(struct strbuf *out, const char *text, const char *end, const struct note *note)
+static bool expand(struct strbuf *out, const char *text, const char *end, const struct note *note,
+                   bool for_measure)
 {
     bool complete = true;
     for (; text < end; text++) {
         if (*text == '[') {
             AUTO(strbuf) optional = {0};
             const char *close = strchr(text, ']');
-            if (expand(&optional, text + 1, close, note))
+            if (expand(&optional, text + 1, close, note, for_measure))
                 strbuf_puts(out, strbuf_text(&optional));
             text = close;
         } else if (*text == '{') {
             AUTO_FREE char *name = xstrndup(text + 1, strcspn(text + 1, "}"));
-            AUTO_FREE char *value = text_equal(name, "cause") ? sentence_of(note->cause)
-                                                              : xstrdup(note_detail(note, name));
+            AUTO_FREE char *value = text_equal(name, "cause")
+                                        ? sentence_for(note->cause, for_measure)
+                                        : xstrdup(note_detail(note, name));
             strbuf_puts(out, text_or_unknown(value));
             complete &= value != NULL;
             text += strlen(name) + 1;
@@ -39,23 +41,29 @@ static const struct wording *find(const struct wording *wording, const struct no
 }
 
 /* A code of a later version has no @wording, and stands for itself. */
-static char *word(const struct wording *wording, const struct note *note)
+static char *word(const struct wording *wording, const struct note *note, bool for_measure)
 {
     if (note->wording || !wording)
         return xstrdup(note->wording ? note->wording : note->code);
     struct strbuf out = {0};
-    expand(&out, wording->text, wording->text + strlen(wording->text), note);
+    expand(&out, wording->text, wording->text + strlen(wording->text), note, for_measure);
     return strbuf_take(&out);
+}
+
+char *sentence_for(const struct note *note, bool for_measure)
+{
+    if (!note)
+        return NULL;
+    for_measure |= note->for_measure;
+    const struct wording *wording = for_measure ? find(measure_wordings, note) : NULL;
+    for (const struct wording_group *group = sentence_wordings; group->title && !wording; group++)
+        wording = find(group->wordings, note);
+    return word(wording, note, for_measure);
 }
 
 char *sentence_of(const struct note *note)
 {
-    if (!note)
-        return NULL;
-    const struct wording *wording = NULL;
-    for (const struct wording_group *group = sentence_wordings; group->title && !wording; group++)
-        wording = find(group->wordings, note);
-    return word(wording, note);
+    return sentence_for(note, false);
 }
 
 char *sentence_brief(const struct note *note, size_t width)
@@ -67,13 +75,13 @@ char *sentence_brief(const struct note *note, size_t width)
 
 char *sentence_of_threat(const struct note *note)
 {
-    return word(find(threat_wordings, note), note);
+    return word(find(threat_wordings, note), note, false);
 }
 
 char *sentence_of_obstacle(const char *code)
 {
     AUTO_NOTE struct note *note = NOTE(code);
-    return word(find(obstacle_wordings, note), note);
+    return word(find(obstacle_wordings, note), note, false);
 }
 
 void sentence_put(json *object, const char *key, const struct note *note)

@@ -6,6 +6,8 @@
 
 /* Says what @note means. Returns NULL for NULL, and the bare code for one that it does not know. */
 char *sentence_of(const struct note *note);
+/* With @for_measure, takes @note as one that is marked so, whatever its own mark. */
+char *sentence_for(const struct note *note, bool for_measure);
 /* The first line of that sentence, cut to @width columns. @note must not be NULL. */
 char *sentence_brief(const struct note *note, size_t width);
 /* Words @note as a threat to the study's validity. */

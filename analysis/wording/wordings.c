@@ -5,9 +5,6 @@
 #include "analysis/study/codes.h"
 #include "analysis/wording/finding_wordings.h"
 
-#define WHEN "[ in round {round}][ in the {stage}]"
-#define IN_LIBRARY "[in the library '{library}', ]"
-#define HOT "under '{side}', {share_pct}% of the time is in " HOLDER
 #define LANES "{lanes} lanes changed its time by {change_pct}% in the pilot"
 #define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
 
@@ -50,11 +47,12 @@ static const struct wording run_failures[] = {
     {CODE_TOO_MUCH_OUTPUT,
      "wrote more than {mib} MiB of output (print less, or send it to a file)"},
     {CODE_OUTPUT_UNREADABLE, "ran, but fpab cannot read its output: {message}"},
-    {CODE_CLIENT_FAILED, "had a client that {cause}[{output}]"},
+    {CODE_CLIENT_FAILED,
+     "had a client that {cause}[\nThe server listens on {addresses}.][{output}]"},
     {CODE_SERVER_NOT_READY, "was not ready after {seconds} s (the server must listen on $SOCKET or "
                             "on 127.0.0.1:$PORT, or pass its 'ready' command)[{output}]"},
     {CODE_SERVER_ENDED_EARLY,
-     "ended before its client did (the server must stay in the foreground)"},
+     "ended before its client did (the server must stay in the foreground)[{output}]"},
     {CODE_SERVER_DID_NOT_STOP, "did not stop within {seconds} s of SIGTERM[{output}]"},
     {CODE_SERVER_KILLED,
      "has a server that dies of SIGTERM, and so writes no profile (it must handle the signal, and "
@@ -264,9 +262,10 @@ static const struct wording absent_counters[] = {
 };
 
 static const struct wording uncounted[] = {
-    {CODE_COUNTS_NOT_ASKED_FOR, "--instructions on counts them by function, through Valgrind"},
-    {CODE_VALGRIND_MISSING,
-     "install valgrind, and profile again; in a root, --instructions on installs it"},
+    {CODE_COUNTS_NOT_ASKED_FOR,
+     "'fpab profile --again --instructions on' counts them by function, through Valgrind"},
+    {CODE_VALGRIND_MISSING, "install valgrind, and profile again; in a root, 'fpab profile "
+                            "--instructions on' installs it"},
     {CODE_VALGRIND_FAILED, "under Valgrind it {cause}"},
     {CODE_VALGRIND_SILENT, "Valgrind wrote no counts"},
     {0},

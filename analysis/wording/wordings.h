@@ -16,5 +16,7 @@ struct wording_group {
 
 /* Every reason code is in one of these groups. */
 extern const struct wording_group sentence_wordings[];
+/* For the user of `fpab measure`, these take the place of the wordings with the same codes. */
+extern const struct wording measure_wordings[];
 /* Some codes have a second wording: as a threat to validity, or as what prevents a decision. */
 extern const struct wording threat_wordings[], obstacle_wordings[];

@@ -9,6 +9,7 @@
 #include "analysis/study/load.h"
 #include "harness/cli/answer.h"
 #include "harness/distro/systems.h"
+#include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/ready_view.h"
@@ -56,10 +57,30 @@ static bool check_options(const struct measure_settings *settings, struct error 
            error_context(err, "--metric");
 }
 
-/* Refuses all that can be refused before the user's command has run. */
-static bool check(const struct survey *survey, const struct strlist *words,
-                  const struct study_options *options, struct error *err)
+static bool check_server(const struct survey *survey, const struct plan *plan,
+                         const struct host *host, struct error *err)
 {
+    cpu_set_t cpus = host->candidates(plan->cpus);
+    if (!*survey->server || (survey->ready && !*survey->ready))
+        return error_set(err, "the command of %s is empty",
+                         *survey->server ? "--ready" : "--server");
+    if (CPU_COUNT(&cpus) < 2)
+        return error_set(err,
+                         "--server needs two CPUs, one for the server and one for its client (%s)",
+                         plan->cpus ? "widen --cpus" : "this process may use only one");
+    return !survey->network || endpoint_is_named(survey->server) ||
+           error_set(err,
+                     "with --network, the server's own address would be this machine's real one, "
+                     "where another server may answer. Leave --network out, as the client reaches "
+                     "the server without it. Or write $PORT or $SOCKET as the address in both, "
+                     "within single quotes");
+}
+
+/* Refuses all that can be refused before the user's command has run. */
+static bool check(const struct survey *survey, const struct invocation *call, struct error *err)
+{
+    const struct measure_settings *settings = call->settings;
+    const struct strlist *words = &call->operands;
     AUTO(plan) plan = {0};
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
     if (!survey->workdir)
@@ -71,7 +92,8 @@ static bool check(const struct survey *survey, const struct strlist *words,
         return error_set(err,
                          "'%s' is not installed, or is no program (put a shell's script in quotes)",
                          words->items[0]);
-    if (!study_options_plan(&plan, options, err))
+    if (!study_options_plan(&plan, &settings->study, err) ||
+        (survey->server && !check_server(survey, &plan, call->platform.host, err)))
         return false;
     return view_check(err) ||
            error_set(err,
@@ -99,9 +121,16 @@ static bool derive_suite(struct strbuf *suite, struct survey *survey, struct inv
         return false;
     choice_render(&table, &choice, survey, terminal_width());
     observer_note(observer, "%s", text_chomp(table.data));
+    /* A client takes no part in the choice, but the suite needs its packages too. */
+    AUTO(owners) with_client = {0};
+    for (size_t i = 0; i < survey->client_files.count; i++)
+        file_samples_add(&survey->files, survey->client_files.items[i], 0);
+    if (survey->server && !owners_find(&with_client, &survey->files.paths, err))
+        return false;
     const char *root = settings->study.root;
     bool other_release = root && !text_equal(root, ROOT_NONE) && !root_is_native(root);
-    return derived_write(suite, &choice, survey, &owners, other_release, err);
+    return derived_write(suite, &choice, survey, survey->server ? &with_client : &owners,
+                         other_release, err);
 }
 
 /* The suite is kept in the cache until there is a study to hold it. */
@@ -145,7 +174,7 @@ static bool run(struct invocation *call, struct error *err)
         return false;
     AUTO(survey)
     survey = {.name = xstrdup(settings->name),
-              .command = derived_command(&call->operands),
+              .command = derived_command(&call->operands, settings->server != NULL),
               .server = derived_script(settings->server),
               .ready = derived_script(settings->ready),
               .metric = xstrdup(settings->metric),
@@ -158,10 +187,10 @@ static bool run(struct invocation *call, struct error *err)
     AUTO(cache) cache = CACHE_INIT;
     if (!check_options(settings, err))
         return false;
-    bool ok = options->resume ? find_suite(&paths, &survey, options->output, err)
-                              : check(&survey, &call->operands, options, err) &&
-                                    derive_suite(&suite, &survey, call, err) &&
-                                    store_suite(&paths, &cache, suite.data, err);
+    bool ok = options->resume
+                  ? find_suite(&paths, &survey, options->output, err)
+                  : check(&survey, call, err) && derive_suite(&suite, &survey, call, err) &&
+                        store_suite(&paths, &cache, suite.data, err);
     if (ok && options->dry_run) {
         strbuf_printf(&call->out, "%s\n", strbuf_text(&suite));
         invocation_flush(call);
@@ -174,6 +203,11 @@ static bool run(struct invocation *call, struct error *err)
 static const struct option options[] = {
     {"name", 0, OPTION_TEXT, AT(name), "NAME",
      "what reports call this command (default: its program and a hash, as in jq-3fa29c)"},
+    {"server", 0, OPTION_TEXT, AT(server), "'COMMAND'",
+     "measure this daemon, which is started anew for each run; the COMMAND after -- is then its "
+     "client. Give both its usual port or socket, or $PORT or $SOCKET in single quotes"},
+    {"ready", 0, OPTION_TEXT, AT(ready), "'COMMAND'",
+     "succeeds once the server is ready (default: it is once it listens and is idle)"},
     {"rebuild", 0, OPTION_LIST, AT(rebuild), "LIST",
      "these source packages, each measured by itself (default: those with 5% of the time, but for "
      "glibc and GCC's libraries)"},

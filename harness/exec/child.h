@@ -55,14 +55,21 @@ struct lingering {
     double cpu_s;    /* what was read then */
 };
 
+/* What a server's driver tells the runner through shared memory. */
+struct driving {
+    _Atomic pid_t
+        helper;        /* the process group of the client or check, which pauses with the server */
+    _Atomic bool done; /* the server is no longer needed */
+};
+
 /* A server is measured between two marks, which leave out its start-up and shutdown. Its driver
  * asks for one before and one after the client. The runner sets each once the server is idle, as a
  * server may listen before it has loaded its data, and may work on after its client has gone. */
 struct serving {
-    int requests;                /* a socket from the driver; -1 unless the child is a server */
-    const _Atomic pid_t *client; /* the process group that is paused with the server, or NULL */
-    bool asked;                  /* a request is waiting for the server to be idle */
-    double asked_s;              /* the server's @wall_s when that request came */
+    int requests;                  /* a socket from the driver; -1 unless the child is a server */
+    const struct driving *driving; /* NULL unless the child is a server */
+    bool asked;                    /* a request is waiting for the server to be idle */
+    double asked_s;                /* the server's @wall_s when that request came */
     struct serving_mark {
         double cpu_s;     /* of the processes that are known */
         double counted_s; /* of all processes, by the tree clock */

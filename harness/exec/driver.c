@@ -14,12 +14,14 @@
 #include "analysis/base/file.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/child_report.h"
+#include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
 #include "harness/exec/task_watch.h"
 #include "harness/exec/turns.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
+#include "harness/process/listeners.h"
 #include "harness/tool/command.h"
 
 enum { STOP_GRACE_S = 30 };
@@ -31,7 +33,7 @@ static bool accepts(const void *address, socklen_t length)
     return probe >= 0 && connect(probe, generic, length) == 0;
 }
 
-static bool listens(const struct strlist *env)
+static bool endpoint_accepts(const struct strlist *env)
 {
     struct sockaddr_un local = {.sun_family = AF_UNIX};
     strncpy(local.sun_path, env_get(env, "SOCKET"), sizeof(local.sun_path) - 1);
@@ -40,6 +42,29 @@ static bool listens(const struct strlist *env)
                                    .sin_port =
                                        htons((uint16_t)strtoul(env_get(env, "PORT"), NULL, 10))};
     return accepts(&local, sizeof(local)) || accepts(&loopback, sizeof(loopback));
+}
+
+/* In the server's own network, whatever listens is the server. */
+static bool listens(const struct driver *driver)
+{
+    const struct child *server = driver->server;
+    if (!view_has_own_network(&server->launch->view))
+        return endpoint_accepts(&driver->client->env);
+    AUTO(strlist) addresses = {0};
+    listeners_in_network(&addresses, getpid());
+    return server->job->own_address ? addresses.count > 0
+                                    : endpoint_is_among(&addresses, &driver->client->env);
+}
+
+/* A client may well have looked for its server in another place. */
+static struct note *describe_client_failure(const struct driver *driver, struct note *cause)
+{
+    const struct child *server = driver->server;
+    AUTO(strlist) addresses = {0};
+    if (server->job->own_address && view_has_own_network(&server->launch->view))
+        listeners_in_network(&addresses, getpid());
+    AUTO_FREE char *list = addresses.count ? strlist_join(&addresses, ", ") : NULL;
+    return note_because(NOTE(CODE_CLIENT_FAILED, "addresses", list), cause);
 }
 
 /* Asks the runner for a mark (see struct serving), and returns once that is set. */
@@ -63,6 +88,8 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
                         .compares = is_client ? job->compares : COMPARE_NOTHING};
     struct launch beside = *launch;
     beside.view.has_joined = true;
+    if (view_has_own_network(&driver->server->launch->view))
+        beside.view.server_mounts = &driver->server->view.mounts;
     AUTO(child) child = {0};
     AUTO(task_watch) watch = {-1, &child, .child_count = 1};
     struct error err;
@@ -70,11 +97,11 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
         child_hold(&child, &beside, &plain, &(struct pmu){&perf_calls_kernel, 0}, outcome, &err);
     if (held && ((is_client && job->watched) || job->mode == JOB_TRACE))
         task_watch_follow(&watch, &child);
-    *driver->helper = child.pid;
+    driver->driving->helper = child.pid;
     if (held && is_client)
         ask_for_mark(driver->marks);
     bool ran = held && turns_run(&child, -1);
-    *driver->helper = 0;
+    driver->driving->helper = 0;
     turns_end(&child);
     if (ran)
         child_report(&child);
@@ -86,7 +113,7 @@ static void run_helper(struct outcome *outcome, const struct launch *launch,
 static bool is_ready(const struct driver *driver)
 {
     if (!driver->check)
-        return listens(&driver->client->env);
+        return listens(driver);
     AUTO(outcome) check = {0};
     run_helper(&check, driver->check, driver);
     return !check.failure;
@@ -111,7 +138,7 @@ static void drive(struct outcome *outcome, const struct driver *driver)
         }
     run_helper(outcome, driver->client, driver);
     if (outcome->failure)
-        outcome->failure = note_because(NOTE(CODE_CLIENT_FAILED), outcome->failure);
+        outcome->failure = describe_client_failure(driver, outcome->failure);
 }
 
 static void publish(int result, const struct outcome *outcome)
@@ -130,8 +157,12 @@ static _Noreturn void serve(const struct driver *driver)
     publish(driver->result, &outcome);
     if (!outcome.failure)
         ask_for_mark(driver->marks);
-    kill(-server->pid, SIGTERM);
-    if (poll(&(struct pollfd){server->fds.pidfd, POLLIN, 0}, 1, STOP_GRACE_S * 1000) == 0) {
+    driver->driving->done = true;
+    /* Where the first process has ended, the runner ends the rest: see serves_on() in turns.c. */
+    struct pollfd ended = {server->fds.pidfd, POLLIN, 0};
+    if (poll(&ended, 1, 0) == 0)
+        kill(-server->pid, SIGTERM);
+    if (poll(&ended, 1, STOP_GRACE_S * 1000) == 0) {
         outcome.failure = note_with(NOTE(CODE_SERVER_DID_NOT_STOP), "seconds", "%d", STOP_GRACE_S);
         publish(driver->result, &outcome);
         kill(-server->pid, SIGKILL);
@@ -143,7 +174,7 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
 {
     const struct job *job = server->job;
     size_t place = (size_t)(server->launch - job->launches);
-    void *shared = mmap(NULL, sizeof(*driver->helper), PROT_READ | PROT_WRITE,
+    void *shared = mmap(NULL, sizeof(*driver->driving), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return error_errno(err, "cannot start a client");
@@ -159,7 +190,7 @@ bool driver_start(struct driver *driver, struct child *server, struct error *err
         return error_errno(err, "cannot start a client");
     server->serving.requests = ends[0];
     driver->marks = ends[1];
-    server->serving.client = driver->helper;
+    server->serving.driving = driver->driving;
     /* A server that was killed leaves its socket behind, and the next could not bind it. */
     unlink(env_get(&driver->client->env, "SOCKET"));
     pid_t pid = driver->result < 0 ? -1 : fork();
@@ -184,6 +215,7 @@ void driver_report(const struct driver *driver)
     }
     server->serving.client_wall_s = outcome_value(&client, METRIC_WALL_TIME) * 1e-9;
     strlist_extend(&outcome->client_read, &client.read);
+    strlist_extend(&outcome->client_mapped, &client.mapped);
     strlist_extend(&outcome->secrets, &client.secrets);
     const struct note *refused = refusals_cause(&server->trace.refusals);
     if (client.failure && refused && child_failed(server)) {
@@ -192,7 +224,8 @@ void driver_report(const struct driver *driver)
         AUTO_FREE char *tail = command_tail(server->fds.errors);
         outcome->failure = note_with(note_copy(client.failure), "output", "%s", tail);
     } else if (!driven && !child_failed(server)) {
-        outcome->failure = NOTE(CODE_SERVER_ENDED_EARLY);
+        AUTO_FREE char *tail = command_tail(server->fds.errors);
+        outcome->failure = NOTE(CODE_SERVER_ENDED_EARLY, "output", tail);
     } else {
         child_report(server);
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
@@ -210,14 +243,16 @@ void driver_report(const struct driver *driver)
         for (size_t i = 0; i < client.crashes.count; i++)
             notes_append(&outcome->crashes, note_copy(&client.crashes.items[i]));
     }
+    /* The status that a workload may choose is its client's. */
+    outcome->quiet_status = client.quiet_status;
 }
 
 void driver_release(struct driver *driver)
 {
     if (!driver->server)
         return;
-    driver->server->serving.client = NULL;
-    munmap((void *)driver->helper, sizeof(*driver->helper));
+    driver->server->serving.driving = NULL;
+    munmap(driver->driving, sizeof(*driver->driving));
     fd_close_at(&driver->result);
     fd_close_at(&driver->marks);
 }

@@ -11,7 +11,7 @@ struct driver {
     const struct launch *client;
     const struct launch *check; /* NULL: the server is ready once it listens */
     double timeout_s;           /* in real time, which includes the other sides' turns */
-    _Atomic pid_t *helper;      /* shared memory: the process group of the client or check */
+    struct driving *driving;    /* in shared memory */
     int result;                 /* a file in memory that takes the client's outcome */
     int marks;                  /* the socket on which it asks for marks: see struct serving */
 };

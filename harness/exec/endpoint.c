@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/process/env.h"
 
@@ -53,6 +54,28 @@ void endpoints_export(const struct endpoints *endpoints, size_t index, struct st
     AUTO_FREE char *port = xasprintf("%d", endpoints->ports[index]);
     env_set(env, "SOCKET", socket);
     env_set(env, "PORT", port);
+}
+
+bool endpoint_scan(const char **cursor)
+{
+    const char *after = *cursor;
+    AUTO_FREE char *name = env_scan_reference(&after);
+    bool found = text_equal(name, "SOCKET") || text_equal(name, "PORT");
+    *cursor = found ? after : *cursor;
+    return found;
+}
+
+bool endpoint_is_named(const char *command)
+{
+    while (*command && !endpoint_scan(&(const char *){command}))
+        command++;
+    return *command;
+}
+
+bool endpoint_is_among(const struct strlist *addresses, const struct strlist *env)
+{
+    AUTO_FREE char *port = xasprintf("port %s", env_get(env, "PORT"));
+    return strlist_has(addresses, port) || strlist_has(addresses, env_get(env, "SOCKET"));
 }
 
 void endpoints_release(struct endpoints *endpoints)

@@ -65,6 +65,9 @@ struct job {
     struct launch *clients, *checks;
     size_t client_count, check_count;
     char *client_cpus;
+    /* The servers choose their own address. In a network of its own, such a one is ready as soon as
+     * it listens anywhere. */
+    bool own_address;
     bool must_exit;  /* a server that just dies of SIGTERM has failed */
     double settle_s; /* how long to wait for a server to be idle, before and after its client */
 };
@@ -112,13 +115,14 @@ struct outcome {
     struct strlist mapped_beside; /* those that shared a process with a file of the side's own */
     struct strlist read;        /* the first MANY_READ_FILES open for reading, and all large ones */
     struct strlist client_read; /* what a server's client has read */
-    struct strlist outside;     /* files that it looked for, except its own and the system's */
-    struct strlist secrets;     /* its processes' variables with names of secrets, as NAME=VALUE */
-    struct strlist listed;      /* the folders that it listed, except its own and /usr */
-    struct strlist written;     /* those of its own files that it wrote */
-    struct strlist changed;     /* the large files that it changed in its view */
-    uint64_t clock_reads;       /* how often it read its own CPU time */
-    bool kills;                 /* a process sent another SIGKILL */
+    struct strlist client_mapped; /* and has mapped as code */
+    struct strlist outside;       /* files that it looked for, except its own and the system's */
+    struct strlist secrets; /* its processes' variables with names of secrets, as NAME=VALUE */
+    struct strlist listed;  /* the folders that it listed, except its own and /usr */
+    struct strlist written; /* those of its own files that it wrote */
+    struct strlist changed; /* the large files that it changed in its view */
+    uint64_t clock_reads;   /* how often it read its own CPU time */
+    bool kills;             /* a process sent another SIGKILL */
     bool left_group; /* a process left the process group, so a signal to the group misses it */
 };
 

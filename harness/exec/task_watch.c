@@ -225,6 +225,14 @@ void task_watch_serve(struct task_watch *watch, struct child *current)
     raise(SIGCHLD);
 }
 
+bool task_watch_has(const struct task_watch *watch, const struct child *child)
+{
+    for (size_t i = 0; i < watch->count; i++)
+        if (watch->tasks[i].child == child)
+            return true;
+    return false;
+}
+
 void task_watch_signal_outside_group(const struct task_watch *watch, const struct child *child,
                                      int signal)
 {

@@ -21,6 +21,8 @@ struct task_watch {
 void task_watch_follow(struct task_watch *watch, struct child *child);
 /* Resumes stopped tasks, and reaps those that have ended. @current is having its turn. */
 void task_watch_serve(struct task_watch *watch, struct child *current);
+/* Whether any task of @child is left. */
+bool task_watch_has(const struct task_watch *watch, const struct child *child);
 /* Sends @signal to those of @child's processes that have left its process group. */
 void task_watch_signal_outside_group(const struct task_watch *watch, const struct child *child,
                                      int signal);

@@ -238,21 +238,11 @@ void traced_run_note_end(const struct watched_task *task, int wait_status)
 
 void traced_run_poll(const struct child *child)
 {
-    AUTO(pids) tree = {0};
-    AUTO(pids) foreign = {0};
-    process_descendants(&tree, getpid());
-    AUTO_FREE char *self = process_own_program();
-    for (size_t i = 0; i < tree.count; i++) {
-        /* Until its exec, the child is a copy of fpab. So is what drives a server's client. */
-        pid_t pid = tree.items[i];
-        AUTO_FREE char *program = process_program(pid);
-        bool skipped = text_equal(program, self);
-        if (skipped && pid != child->pid)
-            process_descendants(&foreign, pid);
-        for (size_t j = 0; j < foreign.count; j++)
-            skipped |= foreign.items[j] == pid;
-        if (!skipped)
-            look_at(child, pid);
-        child->outcome->forked |= !skipped && program && pid != child->pid;
+    AUTO(pids) run = {0};
+    AUTO(pids) beside = {0};
+    process_split_run(&run, &beside, getpid(), child->pid);
+    for (size_t i = 0; i < run.count; i++) {
+        look_at(child, run.items[i]);
+        child->outcome->forked |= run.items[i] != child->pid;
     }
 }

@@ -50,12 +50,21 @@ static void read_gauge(struct child *child)
 
 static void signal_all(const struct child *child, int signal)
 {
-    pid_t client = child->serving.client ? *child->serving.client : 0;
+    pid_t client = child->serving.driving ? child->serving.driving->helper : 0;
     kill(-child->pid, signal);
     if (client)
         kill(-client, signal);
     if (child->watch)
         task_watch_signal_outside_group(child->watch, child, signal);
+}
+
+/* Whether @child is a server that has gone into the background, and is still needed. It will be
+ * killed, which only a sandbox with a network of its own makes harmless. */
+static bool serves_on(const struct child *child)
+{
+    return child->ended && !child->status && child->serving.driving &&
+           !child->serving.driving->done && view_has_own_network(&child->launch->view) &&
+           child->watch && task_watch_has(child->watch, child);
 }
 
 /* Waits up to @seconds for the end of the first process, or for work for the watch, and applies the
@@ -66,14 +75,14 @@ static bool wait_for_news(struct child *child, double seconds, int abandon)
     struct pollfd watched[] = {
         {news, POLLIN, 0}, {abandon, POLLIN, 0}, {child->serving.requests, POLLIN, 0}};
     double timeout_s = child->job->timeout_s;
-    bool was_paused = child->ended && !(child->linger.since_s > 0);
+    bool was_paused = child->ended && !(child->linger.since_s > 0) && !serves_on(child);
     struct timespec span = clock_span(was_paused ? 0 : fmin(seconds, timeout_s - child->wall_s));
     ppoll(watched, COUNT_OF(watched), &span, NULL);
     if (child->watch)
         task_watch_serve(child->watch, child);
     if (fd_size(child->fds.output) + fd_size(child->fds.errors) > (size_t)OUTPUT_LIMIT_MIB << 20)
         child->state = CHILD_TOO_MUCH_OUTPUT;
-    else if (child->ended || (!child->watch && watched[0].revents))
+    else if ((child->ended && !serves_on(child)) || (!child->watch && watched[0].revents))
         child->state = CHILD_EXITED;
     else if (child->wall_s >= timeout_s)
         child->state = CHILD_TIMED_OUT;

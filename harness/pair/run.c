@@ -133,6 +133,7 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
         .compares = setup->compares,
         .keep_output = trial->workload->report.name && !trial->workload->report.file,
         .client_cpus = xstrdup(setup->lane_cpus[lane].client),
+        .own_address = trial->workload->server && !endpoint_is_named(trial->workload->server),
         /* Nothing periodic on the machine can then fall on one side again and again. */
         .first_turn_us = 1 + rng_below(&rng, spec->turn_us + 1)};
     if (!spec->sampler)

@@ -13,6 +13,7 @@
 #include "harness/host/cpus.h"
 #include "harness/process/env.h"
 #include "harness/session/preflight.h"
+#include "harness/suite/workdir.h"
 
 /* A script may generate large inputs, so a tight limit on the run does not bind it. */
 static const double min_setup_timeout_s = 600;
@@ -28,6 +29,8 @@ static bool set_surroundings(const struct setup *setup, struct launch *launch, s
         trial->sides->origin->files.set_launch(trial->sides, side, launch);
     if (!launch->dir)
         return error_errno(err, "cannot find the current folder");
+    if (trial->workload->server && view_has_own_network(&launch->view))
+        workdir_named_sockets(&launch->view.vacated, launch->dir, trial->workload->server);
     env_set(&launch->env, "PWD", launch->dir);
     env_apply(&launch->env, &trial->workload->env);
     return true;

@@ -21,7 +21,7 @@ bool trial_enter(const struct trial *trial, size_t lane, size_t draw, struct err
 
 static void announce(const struct trial *trial, const struct note *note)
 {
-    AUTO_FREE char *sentence = sentence_of(note);
+    AUTO_FREE char *sentence = sentence_for(note, trial->session->study.plan.by_measure);
     observer_note(trial->session->observer, "%s: %s", trial->label, text_or_unknown(sentence));
 }
 

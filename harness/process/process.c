@@ -126,6 +126,41 @@ char *process_program(pid_t pid)
     return path_link_target(link);
 }
 
+void process_split_run(struct pids *run, struct pids *beside, pid_t runner, pid_t first)
+{
+    AUTO(pids) tree = {0};
+    AUTO(pids) apart = {0};
+    process_descendants(&tree, runner);
+    AUTO_FREE char *self = process_own_program();
+    /* A parent comes before its children. */
+    for (size_t i = 0; i < tree.count; i++) {
+        pid_t pid = tree.items[i], parent = read_thread_stat(pid).parent;
+        AUTO_FREE char *program = process_program(pid);
+        bool is_copy = text_equal(program, self), is_apart = is_copy && pid != first;
+        for (size_t j = 0; j < apart.count; j++)
+            is_apart |= apart.items[j] == parent;
+        if (is_apart)
+            *ARRAY_PUSH(apart.items, apart.count) = pid;
+        struct pids *list = is_apart ? beside : run;
+        if (program && !is_copy)
+            *ARRAY_PUSH(list->items, list->count) = pid;
+    }
+}
+
+struct strlist process_open_files(pid_t pid)
+{
+    AUTO_FREE char *dir = xasprintf("/proc/%d/fd", process_live_thread(pid));
+    AUTO(strlist) links = {0};
+    struct strlist targets = {0};
+    dir_find(&links, dir, "*");
+    for (size_t i = 0; i < links.count; i++) {
+        char *target = path_link_target(links.items[i]);
+        if (target)
+            strlist_take(&targets, target);
+    }
+    return targets;
+}
+
 /* From a file of lines that read "KEY: NUMBER". */
 static pid_t read_pid(pid_t pid, const char *file, const char *key)
 {

@@ -24,6 +24,10 @@ struct code_maps {
 
 /* Appends the descendants of @root. */
 void process_descendants(struct pids *pids, pid_t root);
+/* Appends the descendants of a @runner to the processes of the run that began with @first, or to
+ * those that run @beside it. The latter are what a copy of fpab has started, as a server's client
+ * is. Copies of fpab are in neither list, and @first is one until its exec. */
+void process_split_run(struct pids *run, struct pids *beside, pid_t runner, pid_t first);
 /* Kills and reaps all our descendants, even stopped ones. Only a subreaper finds orphans. */
 void process_kill_descendants(void);
 /* Both return a new string: the path of the program that fpab itself, or @pid, is running. */
@@ -48,6 +52,8 @@ struct code_maps process_code_maps(pid_t pid);
 struct code_maps process_all_code_maps(pid_t pid);
 /* Lists all executable mappings in the @text of a /proc/PID/maps. */
 struct code_maps code_maps_parse(const char *text);
+/* Lists what the descriptors of @pid lead to, as /proc names it. */
+struct strlist process_open_files(pid_t pid);
 /* Appends the threads of @pid. */
 void process_threads(struct pids *pids, pid_t pid);
 

@@ -44,11 +44,6 @@ const char *file_samples_path(const struct file_samples *files, const struct pro
     return wraps ? WRAPPER_PATH : object ? object->path : "[generated code]";
 }
 
-void file_samples_count(void *files, struct process *process, const struct perf_record *sample)
-{
-    file_samples_add(files, file_samples_path(files, process, sample), 1);
-}
-
 bool file_samples_is_wrapper(const struct file_samples *files, size_t place)
 {
     const char *path = files->paths.items[place];
@@ -125,17 +120,14 @@ static void sample_process(struct file_samples *files, pid_t pid, const char *pr
     kill(pid, SIGCONT);
 }
 
-void file_samples_take_by_stopping(struct file_samples *files, pid_t root)
+void file_samples_take_by_stopping(struct file_samples *files, pid_t runner, pid_t first)
 {
-    AUTO(pids) tree = {0};
-    AUTO_FREE char *self = process_own_program();
-    *ARRAY_PUSH(tree.items, tree.count) = root;
-    process_descendants(&tree, root);
-    for (size_t i = 0; i < tree.count; i++) {
-        /* Until its exec, the first process is a copy of fpab. */
-        AUTO_FREE char *program = process_program(tree.items[i]);
-        if (program && !text_equal(program, self))
-            sample_process(files, tree.items[i], program);
+    AUTO(pids) run = {0};
+    AUTO(pids) beside = {0};
+    process_split_run(&run, &beside, runner, first);
+    for (size_t i = 0; i < run.count; i++) {
+        AUTO_FREE char *program = process_program(run.items[i]);
+        sample_process(files, run.items[i], program);
     }
 }
 

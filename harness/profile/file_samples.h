@@ -28,13 +28,11 @@ void file_samples_expect(struct file_samples *files, const char *command,
 /* Returns the path under which @sample counts. It is valid as long as the process's spaces are. */
 const char *file_samples_path(const struct file_samples *files, const struct process *process,
                               const struct perf_record *sample);
-/* Is the @count of a struct sample_sink whose context is a struct file_samples. */
-void file_samples_count(void *files, struct process *process, const struct perf_record *sample);
 /* Whether path number @place is WRAPPER_PATH, or a wrapper's program without samples of its own. */
 bool file_samples_is_wrapper(const struct file_samples *files, size_t place);
 /* Lists @path if it is new, and adds @samples to its count. Leaves the total alone. */
 void file_samples_add(struct file_samples *files, const char *path, double samples);
-/* Takes one sample of each running thread of @root and its descendants. It stops the thread for a
- * moment, and reads from /proc where the thread is. */
-void file_samples_take_by_stopping(struct file_samples *files, pid_t root);
+/* Takes one sample of each running thread of the run that the @runner began with the process
+ * @first. It stops the thread for a moment, and reads from /proc where the thread is. */
+void file_samples_take_by_stopping(struct file_samples *files, pid_t runner, pid_t first);
 void file_samples_release(struct file_samples *files);

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "harness/process/clock.h"
+#include "harness/process/process.h"
 
 static void finish_side(struct job_sampler *job, size_t side)
 {
@@ -17,6 +18,7 @@ static void attach(void *context, size_t launch, pid_t pid)
     if (launch && job->one_at_a_time)
         finish_side(job, job->order[launch - 1]);
     job->to_stop = side == 0 ? pid : 0;
+    job->runner = job->fallback ? process_status(pid, "PPid") : 0;
     if (job->sinks[side] && !job->refused &&
         !sampler_open(&job->samplers[side], &job->sampling, pid, &job->why_refused)) {
         sampler_release(&job->samplers[side]);
@@ -30,8 +32,8 @@ static void collect(void *context, int socket)
     if (job->observer)
         observer_progress(job->observer, job->activity, clock_seconds() - job->started_s, 0, 0);
     if (job->refused && job->fallback) {
-        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 1) == 0 && job->to_stop)
-            file_samples_take_by_stopping(job->fallback, job->to_stop);
+        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 1) == 0 && job->to_stop && job->runner)
+            file_samples_take_by_stopping(job->fallback, job->runner, job->to_stop);
         return;
     }
     samplers_wait(job->samplers, MAX_SIDES, socket);

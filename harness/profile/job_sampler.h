@@ -35,6 +35,7 @@ struct job_sampler {
     struct job_hooks hooks;
     struct sampler samplers[MAX_SIDES];
     pid_t to_stop; /* side 0 while it is the latest launch, and otherwise 0 */
+    pid_t runner;  /* its parent, which inherits a daemon that goes into the background */
 };
 
 /* Returns the hooks with which to run one job. They point into @job, which must not move. */

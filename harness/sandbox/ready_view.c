@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/sandbox/view_entry.h"
 #include "harness/sandbox/view_mounts.h"
@@ -28,11 +29,41 @@ static int open_part(pid_t pid, const char *name)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* Covers the scratch folder @dir with the server's, so that its client finds a socket there. A
+ * mount can be copied only from within its own namespace. */
+static bool share_folder(const char *dir, int server_mounts, struct error *err)
+{
+    enum { CLONE_TREE = 1 /* OPEN_TREE_CLONE */, FROM_TREE = 4 /* MOVE_MOUNT_F_EMPTY_PATH */ };
+    AUTO_CLOSE int own_mounts = open_part(getpid(), "ns/mnt");
+    AUTO_CLOSE int tree =
+        setns(server_mounts, CLONE_NEWNS) == 0
+            ? (int)syscall(SYS_open_tree, AT_FDCWD, dir, CLONE_TREE | AT_RECURSIVE | O_CLOEXEC)
+            : -1;
+    return (tree >= 0 && setns(own_mounts, CLONE_NEWNS) == 0 &&
+            syscall(SYS_move_mount, tree, "", AT_FDCWD, dir, FROM_TREE) == 0) ||
+           error_errno(err, "cannot share %s between the server and its client", dir);
+}
+
+/* A folder brings along those that lie in it. */
+static bool share_scratch(const struct view *view, struct error *err)
+{
+    AUTO(strlist) shared = {0};
+    for (size_t i = 0; view->server_mounts && i < view->scratch.count; i++) {
+        const char *dir = view->scratch.items[i];
+        if (text_equal(dir, "/") || path_within_any(dir, &shared) || !path_is_dir(dir))
+            continue;
+        if (!share_folder(dir, *view->server_mounts, err))
+            return false;
+        strlist_add(&shared, dir);
+    }
+    return true;
+}
+
 /* The maker sends its error, or an empty one, and stays until the other end closes. */
 static _Noreturn void make_and_wait(const struct view *view, int socket)
 {
     struct error err = {.text = ""};
-    if (view_enter(view, &err))
+    if (view_enter(view, &err) && share_scratch(view, &err))
         err.text[0] = '\0';
     send(socket, err.text, strlen(err.text) + 1, MSG_NOSIGNAL);
     _exit(recv(socket, err.text, 1, 0) != 0);

@@ -19,6 +19,7 @@ const struct record_type view_type = RECORD_TYPE(view,
     FIELD(view, protects, BOOL),
     FIELD(view, scratch, STRINGS),
     FIELD(view, copied, STRINGS),
+    FIELD(view, vacated, STRINGS),
     FIELD(view, hidden, STRING),
     FIELD(view, shows_host, BOOL),
     FIELD(view, network, BOOL));

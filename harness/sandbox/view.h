@@ -17,11 +17,14 @@ struct view {
     bool protects;          /* it is a sandbox: all but @shared and @scratch is read-only */
     struct strlist scratch; /* folders in which changes last as long as the view, parents first */
     struct strlist copied;  /* files in @scratch to copy up front, not at their first change */
+    struct strlist vacated; /* sockets in @scratch to leave out, so that a server can bind them */
     char *hidden;           /* a folder that looks empty; may be NULL */
     bool shows_host;        /* the system's own root folder is visible at VIEW_HOST */
     bool network; /* the sandbox lets it reach the network, and servers that are running */
-    /* It is a client's view, made inside its server's network. This member is not in view_type. */
-    bool has_joined;
+    /* The last two are for a server's client, and are not in view_type. */
+    bool has_joined; /* it is made inside its server's network */
+    /* If set, the descriptor of the server's mount namespace, whose @scratch folders it shares. */
+    const int *server_mounts;
 };
 
 extern const struct record_type view_type;

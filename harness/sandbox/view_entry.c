@@ -276,6 +276,9 @@ static void mount_scratch(struct view_setup *setup)
         add_scratch(setup, setup->scratch.items[i]);
     for (size_t i = 0; i < setup->view->copied.count; i++)
         fd_close_at(&(int){open(setup->view->copied.items[i], O_WRONLY | O_CLOEXEC)});
+    /* So far, all that is not in an overlay is read-only. */
+    for (size_t i = 0; setup->view->protects && i < setup->view->vacated.count; i++)
+        unlink(setup->view->vacated.items[i]);
 }
 
 static bool isolate_network(const struct view *view, struct error *err)

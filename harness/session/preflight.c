@@ -59,9 +59,8 @@ static bool check_workload(const struct platform *platform, const struct plan *p
                          workload->name, CPU_COUNT(cpus));
     AUTO_FREE char *metric = NULL;
     if (workload->server && preflight_cpus(plan, workload) == (size_t)CPU_COUNT(cpus))
-        return error_set(
-            err, "'%s' needs one more CPU for its client (widen --cpus, or lower its 'cpus')",
-            workload->name);
+        return error_set(err, "'%s' needs one more CPU for its client (widen --cpus%s)",
+                         workload->name, workload->cpus ? ", or lower its 'cpus'" : "");
     if (!preflight_primary(&metric, workload, err))
         return false;
     if (!metric)
@@ -69,7 +68,8 @@ static bool check_workload(const struct platform *platform, const struct plan *p
     AUTO(strlist) needed = {0};
     strlist_add(&needed, metric);
     return !events_is_counter(metric) || check_counters(platform, &needed, err) ||
-           error_set(err, "%s (choose another 'metric')", err->text);
+           error_set(err, "%s (choose another %s)", err->text,
+                     plan->by_measure ? "--metric" : "'metric'");
 }
 
 bool preflight_check(const struct platform *platform, const struct plan *plan,
@@ -91,7 +91,7 @@ bool preflight_check(const struct platform *platform, const struct plan *plan,
         const struct target *target = &suite->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
             if (!check_workload(platform, plan, &target->workloads[w], &cpus, err))
-                return target->file &&
+                return target->file && !plan->by_measure &&
                        error_context(err, "%s:%zu", target->file, target->workloads[w].line);
     }
     return true;

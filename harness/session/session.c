@@ -169,7 +169,7 @@ bool session_store_target(const struct session *session, const struct target_rec
 bool session_fail_target(struct session *session, struct target_record *target,
                          struct note *failure, struct error *err)
 {
-    AUTO_FREE char *sentence = sentence_of(failure);
+    AUTO_FREE char *sentence = sentence_for(failure, session->study.plan.by_measure);
     observer_note(session->observer, "%s: %s", target->name, sentence);
     note_replace(&target->failure, session_redact_note(session, failure));
     return session_store_target(session, target, err);

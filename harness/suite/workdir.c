@@ -61,6 +61,20 @@ void workdir_writable_folders(struct strlist *folders, const char *workdir, cons
     strlist_sort(folders);
 }
 
+void workdir_named_sockets(struct strlist *sockets, const char *workdir, const char *server)
+{
+    /* An address may be written as in "unix:PATH,mode=600". */
+    AUTO_FREE char *untilded = text_replace(server, "~/", "$HOME/");
+    for (char *at = untilded; (at = strpbrk(at, ":,"));)
+        *at = ' ';
+    AUTO(strlist) paths = workdir_named_paths(workdir, untilded);
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat info;
+        if (lstat(paths.items[i], &info) == 0 && S_ISSOCK(info.st_mode))
+            strlist_add_unique(sockets, paths.items[i]);
+    }
+}
+
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,
                          struct error *err)
 {

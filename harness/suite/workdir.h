@@ -8,6 +8,9 @@
 struct strlist workdir_named_paths(const char *workdir, const char *command);
 /* Adds to @folders those in which @command may be expected to write, and sorts the list. */
 void workdir_writable_folders(struct strlist *folders, const char *workdir, const char *command);
+/* Adds the sockets that the command of a @server names. A real server may have bound them, or left
+ * them behind. */
+void workdir_named_sockets(struct strlist *sockets, const char *workdir, const char *server);
 /* Adds the files that @command names to @hash, so that other input makes another workload. A huge
  * or unreadable file counts only by its size. */
 bool workdir_hash_inputs(struct hash *hash, const char *workdir, const char *command,

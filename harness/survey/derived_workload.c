@@ -8,6 +8,7 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
 #include "harness/files/redact.h"
 #include "harness/process/env.h"
@@ -29,6 +30,20 @@ static char *shell_word(const char *word)
     return xasprintf("%s%s", *word == '~' ? "'~'" : "\"$HOME\"", rest);
 }
 
+/* As shell_word(), but leaves $PORT and $SOCKET for fpab to fill in. */
+static char *client_word(const char *word)
+{
+    const char *start = word, *end = word;
+    while (*start && !endpoint_scan(&end))
+        end = ++start;
+    if (!*start)
+        return shell_word(word);
+    AUTO_FREE char *head = xstrndup(word, (size_t)(start - word));
+    AUTO_FREE char *before = *head ? shell_word(head) : xstrdup("");
+    AUTO_FREE char *after = *end ? client_word(end) : xstrdup("");
+    return xasprintf("%s\"%.*s\"%s", before, (int)(end - start), start, after);
+}
+
 /* A word tells where a value ends, which its quoted text no longer does. */
 static void learn_secrets(const struct strlist *words)
 {
@@ -41,7 +56,7 @@ static void learn_secrets(const struct strlist *words)
     }
 }
 
-char *derived_command(const struct strlist *words)
+char *derived_command(const struct strlist *words, bool is_client)
 {
     learn_secrets(words);
     AUTO_FREE char *program = env_find_program(NULL, NULL, words->items[0]);
@@ -51,7 +66,7 @@ char *derived_command(const struct strlist *words)
     if (!program && strchr(words->items[0], '='))
         strbuf_puts(&out, "env ");
     for (size_t i = 0; i < words->count; i++) {
-        AUTO_FREE char *quoted = shell_word(words->items[i]);
+        AUTO_FREE char *quoted = (is_client ? client_word : shell_word)(words->items[i]);
         strbuf_printf(&out, "%s%s", i ? " " : "", quoted);
     }
     secrets_learn(strbuf_text(&out));

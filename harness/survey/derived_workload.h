@@ -5,8 +5,9 @@
 #include "harness/suite/suite.h"
 #include "harness/survey/survey.h"
 
-/* Quotes @words as a command for a shell. A single word that is no program is taken as a script. */
-char *derived_command(const struct strlist *words);
+/* Quotes @words as a command for a shell. A single word that is no program is taken as a script.
+ * In the words of a client, $PORT and $SOCKET stay variables. */
+char *derived_command(const struct strlist *words, bool is_client);
 /* Takes @script as a command for a shell, and learns its secrets. NULL stays NULL. */
 char *derived_script(const char *script);
 /* Writes the `workloads` key of a target. */

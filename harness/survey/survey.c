@@ -3,68 +3,120 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"
+#include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
 #include "harness/profile/job_sampler.h"
 #include "harness/suite/workdir.h"
+#include "harness/survey/endless.h"
 
 enum { FREQUENCY = 1999 };
 
 /* The last run starts this long after the first ends, so that output with the time differs. */
 static const double min_span_s = 1.05;
+/* How long the first run watches idle processes that the command has left behind. */
+static const double grace_s = 0.3;
+/* How long a server gets to become idle, before and after its client. */
+static const double settle_s = 5;
+
+struct timed_sample {
+    const char *path; /* belongs to the sink's spaces */
+    double monotonic_s;
+};
 
 struct survey_run {
     struct survey *survey;
     struct runner *runner;
-    struct launch launch;
+    struct job job; /* every run is this job, in one mode or another */
+    struct endpoints endpoints;
     struct job_sampler sampler;
+    /* They are counted once it is known in which part of a server's life they fell. */
+    struct timed_sample *samples;
+    size_t sample_count;
     double first_ended_s;
     struct strlist outputs; /* their hashes, in the order in which they first came */
 };
 
 static void survey_run_release(struct survey_run *run)
 {
-    launch_release(&run->launch);
+    job_release(&run->job);
+    endpoints_release(&run->endpoints);
+    free(run->samples);
     strlist_release(&run->outputs);
 }
 
-/* A traced run is not sampled. */
-static bool run_once(struct survey_run *run, enum job_mode mode, struct reply *reply,
-                     struct error *err)
+/* Arranges @launch as the derived suite will, so that what works here works there. */
+static void prepare_launch(struct launch *launch, const struct survey_run *run, const char *command)
 {
-    struct file_samples *files = &run->survey->files;
-    struct sample_sink sink = {file_samples_count, .context = files};
-    file_samples_expect(files, run->survey->command, &run->launch.argv);
-    bool traced = mode == JOB_TRACE;
-    run->sampler.activity = traced ? "trying the command" : "running the command";
-    run->sampler.sinks[0] = traced ? NULL : &sink;
-    run->sampler.fallback = traced ? NULL : files;
-    AUTO_FREE char *cpus = cpus_format(&run->sampler.sampling.cpus);
-    const struct job job = {mode, &run->launch, 1, cpus, .timeout_s = run->survey->timeout_s};
-    bool ok = runner_run(run->runner, &job, job_sampler_start(&run->sampler), reply, err);
-    job_sampler_finish(&run->sampler);
-    run->sampler.sinks[0] = NULL;
-    for (size_t i = 0; i < sink.spaces.object_count; i++)
-        file_samples_add(files, sink.spaces.objects[i]->path, 0);
-    spaces_release(&sink.spaces);
-    return ok;
+    const struct survey *survey = run->survey;
+    *launch = (struct launch){.dir = xstrdup(survey->workdir),
+                              .input = xstrdup(survey->input),
+                              .view = {.protects = true, .network = survey->network}};
+    env_inherit(&launch->env);
+    endpoints_export(&run->endpoints, 0, &launch->env);
+    workdir_writable_folders(&launch->view.scratch, survey->workdir, survey->command);
+    if (survey->server) {
+        workdir_writable_folders(&launch->view.scratch, survey->workdir, survey->server);
+        strlist_take(&launch->view.shared, path_dir(env_get(&launch->env, "SOCKET")));
+    }
+    if (survey->server && !survey->network)
+        workdir_named_sockets(&launch->view.vacated, survey->workdir, survey->server);
+    launch_set_command(launch, command);
 }
 
-static bool explain_failure(const struct outcome *outcome, struct error *err)
+static bool prepare_job(struct survey_run *run, struct error *err)
 {
-    AUTO_FREE char *how = sentence_of(outcome->failure);
-    return error_set(
-        err, "the command %s%s", how,
-        note_is(outcome->failure, CODE_BAD_EXIT)
-            ? "\nIf it works outside fpab, the cause is fpab's sandbox, which keeps "
-              "it from the network, running servers, devices and inherited descriptors."
-            : "");
+    const struct survey *survey = run->survey;
+    struct job *job = &run->job;
+    cpu_set_t others = cpus_candidates(NULL), *own = &run->sampler.sampling.cpus;
+    *own = cpus_take(&others, 1);
+    CPU_XOR(&others, &others, own);
+    *job = (struct job){.cpus = cpus_format(own), .timeout_s = survey->timeout_s};
+    if (survey->server && !endpoints_reserve(&run->endpoints, 1, err))
+        return false;
+    prepare_launch(ARRAY_PUSH(job->launches, job->count), run,
+                   survey->server ? survey->server : survey->command);
+    if (!survey->server)
+        return true;
+    prepare_launch(ARRAY_PUSH(job->clients, job->client_count), run, survey->command);
+    if (survey->ready)
+        prepare_launch(ARRAY_PUSH(job->checks, job->check_count), run, survey->ready);
+    job->client_cpus = cpus_format(CPU_COUNT(&others) ? &others : own);
+    job->own_address = !endpoint_is_named(survey->server);
+    job->settle_s = settle_s;
+    return true;
+}
+
+/* What the user can do about a @failure beyond what its sentence says, or "". */
+static const char *advice_for(const struct survey *survey, const struct note *failure)
+{
+    bool has_endpoint = survey->server && endpoint_is_named(survey->server);
+    if (note_is(failure, CODE_CLIENT_FAILED) && has_endpoint && !endpoint_is_named(survey->command))
+        return "\nThe client names neither $PORT nor $SOCKET. Put its address in single quotes, so "
+               "that your shell leaves the variable to fpab.";
+    if (!note_is(failure, CODE_BAD_EXIT))
+        return "";
+    if (survey->server && !has_endpoint)
+        return "\nIf it cannot listen on its address in fpab's sandbox, write $PORT or $SOCKET in "
+               "that place, here and in the client. Use single quotes, so that your shell leaves "
+               "the variable to fpab.";
+    return "\nIf it works outside fpab, the cause is fpab's sandbox, which keeps it from the "
+           "network, running servers, devices and inherited descriptors.";
+}
+
+static bool explain_failure(const struct survey *survey, const struct outcome *outcome,
+                            struct error *err)
+{
+    AUTO_FREE char *how = sentence_for(outcome->failure, true);
+    return error_set(err, "the %s %s%s", survey_subject(survey), how,
+                     advice_for(survey, outcome->failure));
 }
 
 /* The first run is traced, which shows whether the sandbox keeps the command from its work. grep
@@ -72,36 +124,91 @@ static bool explain_failure(const struct outcome *outcome, struct error *err)
 static bool try_command(struct survey_run *run, struct error *err)
 {
     struct survey *survey = run->survey;
+    struct job *job = &run->job;
+    (survey->server ? job->clients : job->launches)->status = survey->status;
+    job->mode = JOB_TRACE;
+    job->grace_s = survey->server ? 0 : grace_s;
+    run->sampler.activity = survey->server ? "trying the server" : "trying the command";
     AUTO(reply) reply = {0};
-    run->launch.status = survey->status;
-    if (!run_once(run, JOB_TRACE, &reply, err))
+    AUTO(endless)
+    endless = {survey, &job->launches->env, run->sampler.observer, .runner = run->runner->pid};
+    if (!runner_run(run->runner, job, endless_watch(&endless, job_sampler_start(&run->sampler)),
+                    &reply, err))
         return false;
     const struct outcome *outcome = reply.outcomes;
     secrets_learn_variables(&outcome->secrets);
+    if (!endless_check(&endless, outcome, err))
+        return false;
     if (outcome->quiet_status == 1 && !survey->status) {
         survey->status = 1;
         return try_command(run, err);
     }
     if (outcome->failure)
-        return explain_failure(outcome, err);
+        return explain_failure(survey, outcome, err);
     for (size_t i = 0; i < outcome->warnings.count; i++) {
-        AUTO_FREE char *warning = sentence_of(&outcome->warnings.items[i]);
-        observer_note(run->sampler.observer, "The command was tried, and %s", warning);
+        AUTO_FREE char *warning = sentence_for(&outcome->warnings.items[i], true);
+        observer_note(run->sampler.observer, "The %s was tried, and %s", survey_subject(survey),
+                      warning);
     }
+    /* Only ptrace keeps track of a server that goes into the background. */
+    job->watched = survey->server && outcome->forked;
+    job->kills = outcome->kills;
+    strlist_extend(&job->launches->view.copied, &outcome->changed);
+    strlist_extend(&survey->client_files, &outcome->client_mapped);
     strlist_add(&run->outputs, outcome->output_sha256);
     run->first_ended_s = clock_seconds();
     return true;
+}
+
+static void keep_sample(void *context, struct process *process, const struct perf_record *sample)
+{
+    struct survey_run *run = context;
+    *ARRAY_PUSH(run->samples, run->sample_count) = (struct timed_sample){
+        file_samples_path(&run->survey->files, process, sample), 1e-9 * (double)sample->time_ns};
+}
+
+static void count_samples(struct survey_run *run, const struct outcome *outcome)
+{
+    for (size_t i = 0; i < run->sample_count; i++) {
+        const struct timed_sample *sample = &run->samples[i];
+        if (!(outcome->served_to_s > 0) || (sample->monotonic_s >= outcome->served_from_s &&
+                                            sample->monotonic_s <= outcome->served_to_s))
+            file_samples_add(&run->survey->files, sample->path, 1);
+    }
+    run->sample_count = 0;
+}
+
+static bool run_sampled(struct survey_run *run, struct reply *reply, struct error *err)
+{
+    struct file_samples *files = &run->survey->files;
+    struct sample_sink sink = {keep_sample, .context = run};
+    file_samples_expect(files, run->survey->server ? run->survey->server : run->survey->command,
+                        &run->job.launches->argv);
+    run->job.mode = JOB_SEQUENTIAL;
+    run->job.grace_s = 0;
+    run->sampler.activity = run->survey->server ? "running the server" : "running the command";
+    run->sampler.sinks[0] = &sink;
+    run->sampler.fallback = files;
+    bool ok = runner_run(run->runner, &run->job, job_sampler_start(&run->sampler), reply, err);
+    job_sampler_finish(&run->sampler);
+    run->sampler.sinks[0] = NULL;
+    if (ok)
+        count_samples(run, reply->outcomes);
+    for (size_t i = 0; i < sink.spaces.object_count; i++)
+        file_samples_add(files, sink.spaces.objects[i]->path, 0);
+    spaces_release(&sink.spaces);
+    return ok;
 }
 
 static bool add_run(struct survey_run *run, struct error *err)
 {
     struct survey *survey = run->survey;
     AUTO(reply) reply = {0};
-    if (!run_once(run, JOB_SEQUENTIAL, &reply, err))
+    if (!run_sampled(run, &reply, err))
         return false;
     const struct outcome *outcome = reply.outcomes;
     if (outcome->failure)
-        return explain_failure(outcome, err);
+        return explain_failure(survey, outcome, err);
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
     survey->files.total +=
@@ -118,20 +225,13 @@ static bool add_run(struct survey_run *run, struct error *err)
 bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,
                  struct error *err)
 {
-    cpu_set_t allowed = cpus_candidates(NULL);
     AUTO(survey_run) run = {survey, .runner = runner};
     struct job_sampler *sampler = &run.sampler;
-    *sampler =
-        (struct job_sampler){.sampling = {.cpus = cpus_take(&allowed, 1), .frequency = FREQUENCY},
-                             .observer = observer,
-                             .started_s = clock_seconds()};
+    *sampler = (struct job_sampler){
+        .sampling.frequency = FREQUENCY, .observer = observer, .started_s = clock_seconds()};
+    if (!prepare_job(&run, err))
+        return false;
     sampler->refused = !sampling_plan(&sampler->sampling, 1, &sampler->why_refused);
-    run.launch = (struct launch){.dir = xstrdup(survey->workdir),
-                                 .input = xstrdup(survey->input),
-                                 .view = {.protects = true, .network = survey->network}};
-    env_inherit(&run.launch.env);
-    workdir_writable_folders(&run.launch.view.scratch, survey->workdir, survey->command);
-    launch_set_command(&run.launch, survey->command);
     if (!try_command(&run, err))
         return false;
     for (bool last = false; !last;) {
@@ -141,6 +241,11 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
     }
     survey->files.total = fmax(survey->files.total, numbers_sum(&survey->files.samples));
     return true;
+}
+
+const char *survey_subject(const struct survey *survey)
+{
+    return survey->server ? "server" : "command";
 }
 
 void survey_release(struct survey *survey)
@@ -153,4 +258,5 @@ void survey_release(struct survey *survey)
     free(survey->workdir);
     free(survey->input);
     file_samples_release(&survey->files);
+    strlist_release(&survey->client_files);
 }

@@ -20,13 +20,18 @@ struct survey {
     bool ignores_output; /* the user says that the sides' output may differ */
     /* Set by survey_take(): */
     struct file_samples files;
+    struct strlist client_files; /* those that a server's client has mapped as code */
     size_t runs;
-    double cpu_s;       /* of one run */
+    double cpu_s;       /* of one run; of a server, only while it serves */
     uint64_t status;    /* the exit status that means success: 0, or 1 as for grep */
     bool output_varies; /* it is usually the same, and now and then different */
 };
 
-/* Runs the command once traced, and then sampled for about a second. Fails if any run does. */
+/* Runs the command once traced, and then sampled for about a second. Fails if any run does, or
+ * if the first shows that it will never end. A server's start-up and shutdown are left out, unless
+ * the kernel refuses to sample. */
 bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,
                  struct error *err);
+/* What messages call the thing that is sampled: "command" or "server". */
+const char *survey_subject(const struct survey *survey);
 void survey_release(struct survey *survey);
