@@ -84,10 +84,9 @@ void advice_show(struct sections *sections, const struct advice *advice, int dep
     if (advice->then)
         strlist_add(&lines, advice->then);
     AUTO_FREE char *code = strlist_join(&lines, "\n");
-    sections_add(sections, lines.count ? SECTION_CAPTION : SECTION_PARAGRAPH, "%s", advice->words)
-        ->depth = depth;
+    sections_say(sections, "%s", advice->words)->depth = depth;
     if (lines.count)
-        sections_code(sections, "%s", code);
+        sections_code(sections, "%s", code)->depth = 2 * depth;
 }
 
 static struct advice_list advice_on_call(const struct ticket_context *call, study_locator *locate)

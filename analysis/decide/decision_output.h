@@ -16,5 +16,5 @@ void decision_output_json(struct strbuf *out, const struct ticket_context *call,
  * @ranked. With @brief, as for a pull request, only the first packages and processors are shown. */
 void decisions_show(struct sections *sections, const struct decisions *decisions,
                     const struct decision *ranked, bool brief);
-/* Appends the words and the commands of @advice, if it has any, at that @depth. */
+/* Appends the words and the commands of @advice, if it has any, at a @depth of 0 or 1. */
 void advice_show(struct sections *sections, const struct advice *advice, int depth);

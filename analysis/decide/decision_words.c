@@ -13,9 +13,9 @@ enum { MAX_NAMED = 12, MAX_CAUSE_WIDTH = 400 };
 char *describe_policy(const struct decisions *decisions)
 {
     struct exception terms = policy_for(decisions->policy, NULL);
-    AUTO_FREE char *zone =
-        xasprintf(" In the zone, which is within %g points of a budget, either decision is right.",
-                  decisions->zone_pct);
+    AUTO_FREE char *zone = xasprintf(
+        " Within %g points of a budget, either decision counts as right: that is the zone.",
+        decisions->zone_pct);
     return xasprintf("The budget is %g%% for a package's mean and %g%% for each workload.%s With "
                      "%g%% confidence, no decision here is wrong.",
                      terms.budget_pct, terms.worst_budget_pct, decisions->zone_pct > 0 ? zone : "",

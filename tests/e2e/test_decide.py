@@ -1,11 +1,11 @@
-"""From a study and a policy to decisions and packaging lines."""
+"""From a study and a policy to decisions."""
 
 import math
 import re
 import shlex
 
 import pytest
-from conftest import codes, decided, flat, need, primary
+from conftest import codes, decided, flat, primary
 from scipy import stats
 from synthetic import write_study
 
@@ -25,20 +25,21 @@ def outcomes(decisions):
 
 def test_both_budgets_count(box):
     write_study(box.path / "study", {"cheap": 0.5, "dear": 4, "close": 2.05, "lopsided": {"effects": {"a": -1, "b": -1, "c": 7}}})
-    decisions = decide(box)
+    decisions = decide(box, "zone: 0\n")
     assert outcomes(decisions) == {"cheap": "keep", "dear": "opt-out", "close": "undecided", "lopsided": "opt-out"}
     assert decisions["lopsided"]["worst"]["workload"] == "c"
     assert decisions["lopsided"]["reason_code"] == "over-budget"
     assert [decisions[name]["reason_code"] for name in ("cheap", "dear", "close")] == ["within-budget", "over-budget", "near-budget"]
-    assert box.fpab("decide", "study").stdout.startswith("1 keep, 2 opt-out, 1 undecided.")
+    assert box.fpab("decide", "study", "--policy", "policy.yaml").stdout.startswith("1 keep, 2 opt-out, 1 undecided.")
 
 
 def test_a_decisions_sentence_says_how_it_stands_to_its_budget(box):
     write_study(box.path / "study", {"cheap": 0.5, "dear": 4, "close": 2.05, "lopsided": {"effects": {"a": -1, "b": -1, "c": 7}}})
-    decisions = decide(box)
+    assert "in the zone of, the 2% budget" in decide(box)["close"]["reason"]
+    decisions = decide(box, "zone: 0\n")
     for name, words in ("cheap", "is within"), ("dear", "is over"), ("close", "may lie on either side of"):
         assert f") {words} the 2% budget" in decisions[name]["reason"]
-    assert "but 'c'" in decisions["lopsided"]["reason"]
+    assert re.search(r"workload 'c' at .* is over the 5% budget", decisions["lopsided"]["reason"])
 
 
 def test_exceptions_and_packages_that_could_come_back(box):
@@ -47,11 +48,9 @@ def test_exceptions_and_packages_that_could_come_back(box):
     decisions = decide(box, policy)
     assert outcomes(decisions) == {"granted": "keep", "python": "keep", "stays": "opt-out", "other": "opt-out"}
     assert [name for name, d in decisions.items() if d["could_return"]] == ["python"]
-    text = flat(box.fpab("decide", "study", "--policy", "policy.yaml", "--distro", "fedora").stdout)
-    for part in ("profiled in production", "could come back", "'gone', which is not in this study",
-                 "python: remove this", "other: add this", "%undefine _include_frame_pointers", "For the ticket"):
+    text = flat(box.fpab("decide", "study", "--policy", "policy.yaml").stdout)
+    for part in ("profiled in production", "could come back", "'gone', which is not in this study"):
         assert part in text
-    assert "stays: add" not in text
 
 
 @pytest.mark.parametrize("keys,code", [
@@ -66,7 +65,7 @@ def test_weak_evidence_never_opts_out(box, keys, code):
     write_study(box.path / "study", {"pkg": {"effects": {"main": 30}, **keys}})
     decision = decide(box)["pkg"]
     assert (decision["decision"], decision["reason_code"]) == ("undecided", code)
-    assert decision["command"] is None
+    assert decision["command"].startswith("fpab replicate study")
 
 
 def test_an_a_a_study_decides_nothing(box):
@@ -77,9 +76,9 @@ def test_an_a_a_study_decides_nothing(box):
 
 def test_intervals_widen_with_the_packages_and_never_contradict_a_decision(box):
     write_study(box.path / "study", {f"p{i}": 1.2 + i / 125 for i in range(200)})
-    decisions = decide(box)
+    decisions = decide(box, "zone: 0\n")
     assert set(outcomes(decisions).values()) == {"keep", "opt-out", "undecided"}
-    rows = re.findall(r"^p\d+ +(\S+) +\S+ +(\S+) to (\S+)$", box.fpab("decide", "study").stdout, re.M)
+    rows = re.findall(r"^p\d+ +(\S+) +\S+ +(\S+) to (\S+) ", box.fpab("decide", "study", "--policy", "policy.yaml").stdout, re.M)
     assert len(rows) == 200
     for decision, low, high in rows:
         assert decision == ("opt-out" if float(low) > 2 else "keep" if float(high) <= 2 else "undecided")
@@ -118,27 +117,3 @@ def test_a_mistake_in_a_policy(box, policy, message):
     errors = box.fpab("decide", "study", "--policy", "policy.yaml", status=2).stderr
     assert errors.startswith("fpab: policy.yaml:")
     assert message in errors
-
-
-def packaging_lines(box, distro, overhead):
-    write_study(box.path / "study", {"pkg": overhead})
-    return box.fpab("decide", "study", "--distro", distro).stdout.split("\n\n")[-3]
-
-
-@pytest.mark.parametrize("distro,overhead,default,framed", [
-    ("debian", 0, "", True), ("ubuntu", 9, "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer", False)])
-def test_dpkg_buildflags_obeys_the_lines(box, distro, overhead, default, framed):
-    need("dpkg-buildflags")
-    ask = "all:\n\t@dpkg-buildflags --get CFLAGS; dpkg-buildflags --get CXXFLAGS\n"
-    box.write("before", ask)
-    box.write("rules", f"{packaging_lines(box, distro, overhead)}\n{ask}")
-    for file, expected in (("before", not framed), ("rules", framed)):
-        flags = box.sh(f"DEB_VENDOR=Debian DEB_CFLAGS_APPEND='{default}' DEB_CXXFLAGS_APPEND='{default}' make -sf {file}")
-        assert flags.count("-fno-omit-frame-pointer") == 2 * expected
-        assert flags.count("-O2") == 2
-
-
-def test_bash_obeys_the_lines_for_arch(box):
-    box.write("PKGBUILD", "CFLAGS='-O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer'; CXXFLAGS=\"$CFLAGS -g\"\n"
-                          f"{packaging_lines(box, 'arch', 9)}\necho $CFLAGS $CXXFLAGS\n")
-    assert box.sh("bash PKGBUILD") == "-O2 -O2 -g"

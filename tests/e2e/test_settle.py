@@ -144,7 +144,7 @@ def test_new_folders_collide_with_nothing(fake):
 
 
 def test_each_of_several_studies_of_this_machine_is_extended(fake):
-    fake.workload("prog cost=0.3 layout=4")
+    fake.workload("prog cost=1 layout=4")
     for seed in 1, 2:
         make(fake, pairs=10, study=f"s{seed}", seed=seed)
     assert settles(fake, "near-budget", "fpab decide s1 s2").count("--extend") == 2
