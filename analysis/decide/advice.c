@@ -53,6 +53,7 @@ struct task {
     const char *name;
     const struct remedy_entry *entry;
     struct package_studies studies;
+    uint64_t factor; /* for --extend; 0 unless more pairs would settle it */
     struct advice *advice;
     struct strbuf words;
     struct strlist then; /* the operands of the next `fpab decide` */
@@ -234,6 +235,22 @@ static bool is_on(const struct package_study *own, const char *processor)
     return !processor || text_equal(own->target->processor, processor);
 }
 
+/* The forecast is just enough if the estimate stays where it is, and it moves towards the budget
+ * about every second time. So the command asks for twice as many pairs. */
+static void choose_factor(struct task *task)
+{
+    const struct decision *decision = task->decision;
+    double now = 1, forecast = (double)decision->extend;
+    EACH_STUDY(own, task)
+    for (size_t w = 0; is_on(own, decision->processor) && w < own->target->workload_count; w++)
+        now = fmax(now, exp2((double)own->target->workloads[w].record->doublings));
+    bool has_room = text_equal(decision->reason, CODE_NEAR_BUDGET) && now < forecast &&
+                    decision->extend < 1 << MAX_DOUBLINGS;
+    task->factor = decision->extend << has_room;
+    task->advice->seconds =
+        decision->extend_s * (has_room ? (2 * forecast - now) / (forecast - now) : 1);
+}
+
 static bool extend(struct task *task, const char *processor)
 {
     size_t count = 0;
@@ -242,7 +259,7 @@ static bool extend(struct task *task, const char *processor)
         return false;
     EACH_STUDY(own, task)
     if (is_on(own, processor))
-        add_in_place(task, own, task->decision->extend);
+        add_in_place(task, own, task->factor);
     return count > 0;
 }
 
@@ -262,7 +279,7 @@ static const char *least_certain_processor(const struct decision *decision, size
 }
 
 /* As many pairs as the study would have if it were extended. */
-static char *pairs_option(const struct decision *decision, const struct package_study *own)
+static char *pairs_option(uint64_t factor, const struct package_study *own)
 {
     uint64_t first = 0;
     for (size_t w = 0; w < own->target->workload_count; w++) {
@@ -270,7 +287,7 @@ static char *pairs_option(const struct decision *decision, const struct package_
         first = MAX(first, series_count(&record->series, true) >> MIN(record->doublings, 63));
         first = MAX(first, record->first_pairs);
     }
-    return xasprintf("--pairs %" PRIu64, MAX(first * decision->extend, MIN_REPLICATE_PAIRS));
+    return xasprintf("--pairs %" PRIu64, MAX(first * factor, MIN_REPLICATE_PAIRS));
 }
 
 static void add_place(struct task *task, const char *processor)
@@ -287,13 +304,15 @@ static void add_place(struct task *task, const char *processor)
 static void add_evidence(struct task *task)
 {
     const struct decision *decision = task->decision;
-    bool more_pairs = decision->remedy == REMEDY_PAIRS && decision->extend;
+    bool more_pairs = decision->extend > 0;
+    if (more_pairs)
+        choose_factor(task);
     strlist_extend(&task->then, task->adviser->context.dirs);
     /* The forecast is for more pairs in all studies that the figure rests on. */
     if (more_pairs && !decision->target->recent_nights &&
         (extend(task, decision->processor) || extend(task, decision->wanted))) {
         strbuf_puts(&task->words, " About ");
-        add_duration(&task->words, decision->extend_s);
+        add_duration(&task->words, task->advice->seconds);
         strbuf_puts(&task->words, " more of measuring should settle it:");
         return;
     }
@@ -307,7 +326,7 @@ static void add_evidence(struct task *task)
     {
         if (!own->covers)
             continue;
-        AUTO_FREE char *pairs = more_pairs ? pairs_option(decision, own) : NULL;
+        AUTO_FREE char *pairs = more_pairs ? pairs_option(task->factor, own) : NULL;
         AUTO_FREE char *output = new_folder(task->adviser, collection, task->name, "");
         add_study(task, own, output, pairs, processor);
     }
@@ -436,9 +455,11 @@ struct advice_list advice_for(const struct decisions *decisions,
     if (!context->locate)
         adviser.context = (struct advice_context){.dirs = &unknown, .study_dir = placeholder[0]};
     struct advice_list list = {decisions, xcalloc(decisions->count, sizeof(*list.items))};
-    for (size_t i = 0; i < decisions->count; i++)
+    for (size_t i = 0; i < decisions->count; i++) {
+        list.items[i].seconds = NAN;
         if (decisions->items[i].kind == DECISION_UNDECIDED)
             advise(&adviser, &decisions->items[i], &list.items[i]);
+    }
     return list;
 }
 

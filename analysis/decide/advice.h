@@ -30,6 +30,7 @@ struct advice {
     char *words;             /* says what to do, and leads up to the commands */
     const char *first;       /* what the user must do before them, or NULL. It is part of @words */
     struct strlist commands; /* to run in this order; none if no measurement can help */
+    double seconds;          /* how long more pairs would take; NaN unless they would settle it */
     char *then;              /* the `fpab decide` that finds their results, or NULL */
 };
 

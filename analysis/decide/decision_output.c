@@ -274,7 +274,7 @@ static void put_reasons(json *item, const struct decision *decision, const struc
     put_text(item, "reason", describe_decision(decision, all->decisions));
     json_set(item, "reason_code", json_string(remedy_reason_code(decision, all->decisions)));
     put_text(item, "why", decision_row_reason(decision, all->decisions, NULL));
-    json_set(item, "more_seconds", json_number(decision->extend ? decision->extend_s : NAN));
+    json_set(item, "more_seconds", json_number(advice->seconds));
     json_set(item, "advice", json_string(advice->words));
     json_set(item, "first", json_string(advice->first));
     put_text(item, "command",
