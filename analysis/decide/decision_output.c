@@ -154,8 +154,8 @@ static void add_reasons(struct sections *sections, const struct decision *decisi
     AUTO_FREE char *loss = says_loss ? describe_profile_loss(decision, all->decisions->side) : NULL;
     struct saved_harm harm = harm_of(decision, audits);
     AUTO_FREE char *others = describe_harm(&harm);
-    sections_item(sections, "%s: %s %s%s", decision->target->label, grounds, loss ? loss : "",
-                  others);
+    sections_item(sections, "%s: %s. %s %s%s", decision->target->label,
+                  decision_names[decision->kind], grounds, loss ? loss : "", others);
     advice_show(sections, advice, 1);
 }
 

@@ -74,7 +74,11 @@ static void add_standing(struct strbuf *out, const struct decision *decision,
                          const struct decisions *decisions, const struct deciding_figure *figure)
 {
     if (text_equal(remedy_reason_code(decision, decisions), CODE_NEAR_BUDGET))
-        strbuf_printf(out, "too near the %g%% budget to tell", figure->budget_pct);
+        strbuf_printf(out,
+                      figure->interval.high_pct - figure->interval.low_pct > figure->budget_pct
+                          ? "too uncertain for the %g%% budget"
+                          : "too near the %g%% budget to tell",
+                      figure->budget_pct);
     else if (decision->kind == DECISION_UNDECIDED)
         strbuf_puts(out, remedy_entry_of(decision, decisions)->brief);
     else

@@ -144,14 +144,14 @@ def test_new_folders_collide_with_nothing(fake):
 
 
 def test_each_of_several_studies_of_this_machine_is_extended(fake):
-    fake.workload("prog cost=1 layout=4")
+    fake.workload("prog cost=-1 layout=4")
     for seed in 1, 2:
         make(fake, pairs=10, study=f"s{seed}", seed=seed)
     assert settles(fake, "near-budget", "fpab decide s1 s2").count("--extend") == 2
 
 
 def test_nights_get_a_study_that_is_no_night(fake):
-    fake.workload("prog cost=0 layout=2")
+    fake.workload("prog cost=0.5 layout=3")
     for seed in 1, 2:
         fake.fpab("run", "suite.yaml", "--into", "nights", "--pairs", "10", "--seed", seed)
     assert decisions(fake, "fpab decide nights")["pkg"]["nights"]
@@ -298,6 +298,14 @@ def test_a_merged_study_is_replicated(fake):
         make(fake, "--shard", f"{number}/2", study=f"s{number}", pairs=2)
     fake.fpab("merge", "s1", "s2", "-o", "study")
     assert settles(fake, "too-few-pairs").startswith("fpab replicate")
+
+
+def test_prebuilt_files_give_way_to_a_build(fake):
+    write_study(fake.path / "study", {"pkg": {"effects": {"main": 0}, "workloads": {"single_layout": "prebuilt"}}})
+    fake.edit("study/study.json", lambda study: study["plan"].update(variants=["old", "new"], sides=[
+        {"origin": "prebuilt", "frames": frames} for frames in ("off", "on")]))
+    settles(fake, "single-layout", mend=lambda: fake.write("pkg-changed.yaml", json.dumps({"targets": [
+        {"name": "pkg", "source": {"path": "package"}, "build": "make", "workloads": [{"name": "main", "run": CHEAP}]}]})))
 
 
 def beyond_measuring():
