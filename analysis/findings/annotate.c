@@ -266,10 +266,33 @@ static void add_machine_threats(struct findings *findings)
                                                 "machines", "%zu", machines));
 }
 
+static void mark_each(struct notes *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        notes->items[i].for_measure = true;
+}
+
+/* Marks every note that may hold a remedy. Pooled findings copy the marks with the notes. */
+static void mark_for_measure(struct workload_findings *workload)
+{
+    mark_each(&workload->notes);
+    if (workload->proof.reason)
+        workload->proof.reason->for_measure = true;
+    for (struct side_findings *side = workload->sides; side < workload->sides + MAX_SIDES; side++) {
+        mark_each(&side->caveats);
+        for (size_t i = 0; i < side->metric_count; i++)
+            if (side->metrics[i].reason)
+                side->metrics[i].reason->for_measure = true;
+    }
+}
+
 void annotate_findings(struct findings *findings)
 {
-    for (size_t w = 0; w < findings->workload_count; w++)
+    for (size_t w = 0; w < findings->workload_count; w++) {
         annotate_workload(&findings->workloads[w], findings);
+        if (findings->study->plan.by_measure)
+            mark_for_measure(&findings->workloads[w]);
+    }
     for (size_t t = 0; t < findings->target_count; t++) {
         annotate_target(&findings->targets[t]);
         if (!findings->warning)

@@ -176,8 +176,8 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
     toolchain->cc = find_program(toolchain, target->dir, name);
     if (!toolchain->cc)
         return error_set(err,
-                         "the compiler '%s' is not installed (install it, or set 'compiler' "
-                         "to a program without flags)",
+                         "the compiler '%s' is not installed (install it, or give --compiler "
+                         "a program without flags)",
                          name);
     toolchain->cxx = cxx ? find_program(toolchain, target->dir, cxx) : find_cxx(toolchain);
     if (cxx && !toolchain->cxx)
@@ -186,7 +186,8 @@ static bool probe(struct toolchain *toolchain, const struct target *target, cons
     toolchain->version = ask(toolchain, toolchain->cc, "--version");
     toolchain->triplet = ask(toolchain, toolchain->cc, "-dumpmachine");
     if (!toolchain->version || !toolchain->triplet)
-        return error_set(err, "'%s' does not answer like GCC or Clang (change 'compiler')", name);
+        return error_set(
+            err, "'%s' does not answer like GCC or Clang (name another with --compiler)", name);
     toolchain->version[strcspn(toolchain->version, "\n")] = '\0';
     toolchain->is_clang = strstr(toolchain->version, "clang") != NULL;
     /* A header named by -include may lie in the source, which is not here yet. */

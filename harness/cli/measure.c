@@ -51,6 +51,12 @@ static bool check_options(const struct measure_settings *settings, struct error 
     AUTO_FREE char *public = settings->name ? secrets_conceal(settings->name) : NULL;
     if (!text_equal(public, settings->name))
         return error_set(err, "--name holds a secret, and the study would show it: choose another");
+    for (size_t i = 0; i < settings->study.variants.count; i++)
+        if (text_fits("?(*+)@(pgo|bolt)?(+*)", settings->study.variants.items[i]))
+            return error_set(err,
+                             "'measure' cannot build '%s', because that needs other commands to "
+                             "train on. Leave it out of --variants, or start with 'fpab init'",
+                             settings->study.variants.items[i]);
     if (settings->ready && !settings->server)
         return error_set(err, "--ready goes only with --server");
     return !settings->metric || events_resolve(&metric, settings->metric, err) ||

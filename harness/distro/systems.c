@@ -55,7 +55,8 @@ static bool check_views(const struct target *target, struct error *err)
                          target->workdir ? "workdir" : "installed", err->text,
                          target->workdir ? "workdir" : "installed");
     return merged || target->root || !target->installed ||
-           error_set(err, "'installed' needs a system whose /bin leads to /usr/bin (add --root)");
+           error_set(err, "a build can be laid over /usr only where /bin leads to /usr/bin (add "
+                          "--root native)");
 }
 
 bool systems_check(const struct suite *suite, struct error *err)

@@ -74,8 +74,20 @@ static void move_files(struct pair_runner *runner, const struct pair_run *run, s
     trial_warn(trial, NOTE(CODE_MEMORY_FIXED, "path", name));
 }
 
-/* Servers that run at the same time have an endpoint each, and the setup has seen the first. The
- * client and the check are the baseline's for every side. */
+/* A server's client and its check are the same for every side: the baseline's, or the system's. */
+static bool set_helper(struct launch *launch, const struct setup *setup, size_t endpoint,
+                       const char *command, struct error *err)
+{
+    if (!setup_launch(setup, launch, 0, endpoint, command, err))
+        return false;
+    if (setup->trial->workload->installed_client) {
+        strlist_release(&launch->view.layers);
+        launch_set_command(launch, command);
+    }
+    return true;
+}
+
+/* Servers that run at the same time have an endpoint each, and the setup has seen the first. */
 static bool add_launch(struct job *job, struct setup *setup, const struct pair_run *run,
                        size_t lane, size_t place, struct error *err)
 {
@@ -98,9 +110,9 @@ static bool add_launch(struct job *job, struct setup *setup, const struct pair_r
     struct launch *client = ARRAY_PUSH(job->clients, job->client_count);
     client->input = xstrdup(setup->launches[0].input);
     client->status = workload->status;
-    return setup_launch(setup, client, 0, endpoint, workload->run, err) &&
-           (!workload->ready || setup_launch(setup, ARRAY_PUSH(job->checks, job->check_count), 0,
-                                             endpoint, workload->ready, err));
+    return set_helper(client, setup, endpoint, workload->run, err) &&
+           (!workload->ready || set_helper(ARRAY_PUSH(job->checks, job->check_count), setup,
+                                           endpoint, workload->ready, err));
 }
 
 static bool make_job(struct job *job, struct pair_runner *runner, struct pair_run *run, size_t lane,

@@ -235,6 +235,8 @@ static json *workload_json(const struct workload *workload, struct packer *packe
     put_text(object, "setup", workload->setup, packer);
     put_text(object, "server", workload->server, packer);
     put_text(object, "ready", workload->ready, packer);
+    if (workload->installed_client)
+        json_set(object, "installed_client", json_bool(true));
     put_text(object, "run", workload->run, packer);
     put_text(object, "stdin", workload->input, packer);
     put_env(object, &workload->env, packer);

@@ -61,6 +61,7 @@ struct workload {
     struct strlist side_runs; /* if set, a command for each side in place of @run */
     char *server;             /* if set, this is what is measured, and @run is its client */
     char *ready;
+    bool installed_client; /* @run and @ready do not see the builds that are laid over /usr */
     struct self_report report;
     char *setup;
     char *input; /* the key 'stdin' */

@@ -86,11 +86,15 @@ const struct key workload_keys[] = {
     {"about", value_text, offsetof(struct workload, about), NULL,
      "a line on the real use that it stands for"},
     {"server", value_text, offsetof(struct workload, server), NULL,
-     "a server to measure, of which run is the client. It must stay in the foreground, and end "
-     "within 30 s of SIGTERM"},
+     "a server to measure, of which run is the client. It must end within 30 s of SIGTERM and, "
+     "unless it is in a workdir, stay in the foreground"},
     {"ready", value_text, offsetof(struct workload, ready), NULL,
      "a command that succeeds once the server is ready (default: a connection to $SOCKET or "
-     "127.0.0.1:$PORT). It has half the timeout"},
+     "127.0.0.1:$PORT; in a workdir, any socket if the server names neither). It has half the "
+     "timeout"},
+    {"installed_client", value_bool, offsetof(struct workload, installed_client), NULL,
+     "true keeps the builds of an installed target from the client, which otherwise sees the "
+     "baseline's"},
     {"report", read_report, offsetof(struct workload, report), NULL,
      "where to find the workload's own result"},
     {"setup", value_text, offsetof(struct workload, setup), NULL,
@@ -122,6 +126,8 @@ static const char *workload_mistake(const struct workload *workload)
 {
     if (workload->ready && !workload->server)
         return "'ready' goes only with 'server' (remove it)";
+    if (workload->installed_client && !workload->server)
+        return "'installed_client' goes only with 'server' (remove it)";
     if (workload->server && workload->report.file)
         return "a server's client must report on standard output (remove 'file')";
     if (workload->report.name && workload->schedule == SCHEDULE_LOCKSTEP)

@@ -90,6 +90,8 @@ void derived_add_workload(struct strbuf *out, const struct survey *survey)
     if (survey->ready)
         derived_write_key(out, "        ready:", survey->ready);
     derived_write_key(out, "        run:", survey->command);
+    if (survey->server)
+        strbuf_puts(out, "        installed_client: true\n");
     /* A slow client would hide the server's cost in wall time. */
     if (survey->metric || survey->server)
         derived_write_key(out,
