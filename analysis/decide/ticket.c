@@ -2,186 +2,233 @@
 
 #include <string.h>
 
-#include "analysis/base/text.h"
+#include "analysis/decide/advice.h"
 #include "analysis/decide/decision_words.h"
-#include "analysis/pooled/replicates.h"
-#include "analysis/render/sections.h"
-#include "analysis/study/command_line.h"
+#include "analysis/decide/packaging_lines.h"
+#include "analysis/decide/ticket_parts.h"
 #include "analysis/wording/figures.h"
 
-#define BOTH_FLAGS "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
-
-const char *const ticket_distro_names[] = {"fedora", "ubuntu", "debian", "arch", "nix", NULL};
-
-/* In the order of those names. docs/reviewers.md says what each was checked against. */
-static const struct packaging_advice {
-    bool on_by_default;
-    const char *place;
-    const char *lines; /* that depart from the default */
-    const char *also;
-} advice_by_distro[] = {
-    {true, "at the top of the spec file", "%undefine _include_frame_pointers",
-     " Make the bug block the IncludeFramePointers tracker."},
-    {true, "in debian/rules, before the build flags are read",
-     "export DEB_CFLAGS_MAINT_STRIP += " BOTH_FLAGS
-     "\nexport DEB_CXXFLAGS_MAINT_STRIP += " BOTH_FLAGS "",
-     ""},
-    {false, "in debian/rules, before the build flags are read",
-     "export DEB_CFLAGS_MAINT_APPEND += -fno-omit-frame-pointer\nexport DEB_CXXFLAGS_MAINT_APPEND "
-     "+= -fno-omit-frame-pointer\n"
-     "ifneq (,$(filter amd64 arm64,$(shell dpkg-architecture -qDEB_HOST_ARCH)))\n"
-     "export DEB_CFLAGS_MAINT_APPEND += -mno-omit-leaf-frame-pointer\nexport "
-     "DEB_CXXFLAGS_MAINT_APPEND += -mno-omit-leaf-frame-pointer\nendif",
-     ""},
-    {true, "at the start of build() in the PKGBUILD",
-     "CFLAGS=${CFLAGS/" BOTH_FLAGS "/}\nCXXFLAGS=${CXXFLAGS/" BOTH_FLAGS "/}", ""},
-    {true, "in the derivation", "env.NIX_CFLAGS_COMPILE = \"-fomit-frame-pointer\";", ""},
-};
-
-/* The newest study of the package, and its record there. */
-struct newest {
-    const struct study *study;
-    const struct target_record *target;
-    size_t side; /* that is judged */
-};
-
-static struct newest newest_of(const struct decision *decision, const struct decisions *decisions)
+static void add_title(struct strbuf *out, const struct decision *decision, const char *request)
 {
-    const struct workload_replicates *replicates = decision->worst->replicates;
-    if (!replicates)
-        return (struct newest){decisions->findings->study, decision->target->record,
-                               decisions->side};
-    const struct replicate *last = &replicates->items[replicates->count - 1];
-    return (struct newest){&last->sitting->study, last->target->record,
-                           last->map.places[decisions->side]};
+    AUTO_FREE char *label = text_printable(decision->target->label);
+    strbuf_printf(out, "%s: %s\n", label, request);
+    static const char *const conclusions[DECISION_KINDS] = {
+        [DECISION_KEEP] = "they cost this package little enough to have them",
+        [DECISION_OPT_OUT] = "they cost this package more than the budget allows",
+        [DECISION_UNDECIDED] = "the measurements do not show whether they are within the budget"};
+    ticket_say(out,
+               xasprintf("Frame pointers let profilers and tracers record whole call stacks, "
+                         "at a small cost in speed. The benchmarking tool fpab compares builds "
+                         "with and without them. Its decision is '%s': %s.",
+                         decision_names[decision->kind], conclusions[decision->kind]));
 }
 
-static void add_item(struct sections *sections, const char *title, char *owned)
+static void add_cost(struct strbuf *out, const struct decision *decision,
+                     const struct decisions *decisions)
 {
-    AUTO_FREE char *text = owned;
-    sections_item(sections, "%s: %s", title, text)->depth = 1;
-}
-
-static char *describe_cost(const struct decision *decision, const struct decisions *decisions)
-{
-    const struct target_findings *target = decision->target;
-    const struct interval *cost =
-        decision->rule == COMBINE_WEIGHTS ? &decision->overall : &decision->mean->figure.interval;
+    struct strbuf text = {0};
     AUTO_FREE char *grounds = describe_decision(decision, decisions);
-    bool overrides = target->record->build_count && target->record->builds->own_frame_flags.count;
-    return xasprintf(
-        "Frame pointers change the time of %s by %+.2f%%%s (%zu workload%s, %zu pairs of runs over "
-        "random layouts, with the flag proven from the binaries). %s%s",
-        target->label, cost->change_pct,
-        decision->processor_count > 1 ? " in the mean over processors" : "", target->workload_count,
-        target->workload_count == 1 ? "" : "s", decision->mean->figure.pairs, grounds,
-        overrides ? " Its build passes a frame-pointer flag of its own, which must be changed too."
-                  : "");
-}
-
-static char *describe_processors(const struct decision *decision, struct newest newest)
-{
-    const struct machine *machine = target_machine(newest.study, newest.target);
-    AUTO(strlist) each = {0};
-    for (size_t i = 0; i < decision->processor_count; i++) {
-        const struct decision *own = &decision->processors[i];
-        strlist_take(&each, xasprintf("%s on %s (%s)", decision_names[own->kind], own->processor,
-                                      format_range(own->overall).text));
+    strbuf_printf(&text, "Cost: %s", grounds);
+    const struct mean *mean = decision->mean;
+    if (mean && decision->obstacle && !isnan(decision->overall.low_pct))
+        strbuf_printf(&text, " Its overhead was measured as %s.",
+                      format_interval(decision->overall).text);
+    if (decision->deciding.in_zone)
+        strbuf_printf(&text,
+                      " The zone is %g points either side of the budget, and in it either decision "
+                      "counts as right.",
+                      decisions->zone_pct);
+    if (mean && !isnan(decision->overall.low_pct)) {
+        AUTO_FREE char *over = xasprintf(", as the geometric mean of %zu workloads", mean->parts);
+        strbuf_printf(
+            &text,
+            " The overhead is how much slower the package is with frame pointers%s. It rests "
+            "on %zu pairs of runs, and the ranges are confidence intervals.",
+            mean->parts > 1 ? over : "", mean->figure.pairs);
     }
-    AUTO_FREE char *list = strlist_join(&each, ", ");
-    if (decision->processor_count == 1)
-        return xasprintf("%s. This is provisional: it rests on one processor (%s).",
-                         text_or_unknown(machine->cpu_model), decision->processors->processor);
-    return xasprintf("%s.%s", list,
-                     decision->provisional ? " This is provisional: it rests on one processor."
-                                           : "");
+    ticket_say(out, strbuf_take(&text));
 }
 
-static char *describe_build(struct newest newest)
+static void add_advice(struct strbuf *out, const struct decision *decision,
+                       const struct decisions *decisions)
 {
-    size_t side = newest.side;
-    const struct target_record *target = newest.target;
-    const struct machine *machine = target_machine(newest.study, target);
-    if (side >= target->build_count)
-        return xstrdup("not recorded, as fpab did not build it.");
-    AUTO_FREE char *flags = strlist_join(&target->builds[side].base_flags, " ");
-    return xasprintf("%s%s%s, on %s.", text_or_unknown(target->builds[side].compiler),
-                     *flags ? ", with " : "", flags,
-                     target->root ? target->root->release : text_or_unknown(machine->os));
+    if (decision->kind != DECISION_UNDECIDED)
+        return;
+    AUTO(advice_list) all = advice_for(decisions, &(struct advice_context){0});
+    const struct advice *advice = advice_on(&all, decision);
+    AUTO_FREE char *commands = strlist_join(&advice->commands, "\n");
+    if (advice->words)
+        ticket_say(out, xasprintf("What is next%s: %s",
+                                  strstr(commands, "STUDY")
+                                      ? ", for whoever has the studies in a folder STUDY"
+                                      : "",
+                                  advice->words));
+    if (*commands)
+        ticket_quote(out, commands);
 }
 
 /* Without a profile, the binaries still tell which functions would break a walk. */
-static char *describe_loss(const struct decision *decision, size_t side)
+static char *describe_census(const struct repeat_study *own)
 {
-    char *profiled = describe_profile_loss(decision, side);
-    const struct workload_record *record = decision->worst->record;
-    if (profiled || side >= record->side_count)
-        return profiled ? profiled : xstrdup("not measured ('fpab profile' does that).");
+    const struct workload_record *record =
+        target_find_workload(own->target, own->workloads.items[0]);
+    if (own->side >= record->side_count)
+        return NULL;
     struct census without = side_record_total(&record->sides[0], NULL),
-                  with = side_record_total(&record->sides[side], NULL);
-    double all = fmax(1, (double)census_functions(&without));
+                  with = side_record_total(&record->sides[own->side], NULL);
+    double all = (double)census_functions(&without), all_with = (double)census_functions(&with);
+    if (all == 0 || all_with == 0)
+        return NULL;
     return xasprintf(
         "With frame pointers %.0f%% of its functions have a frame, and without them "
         "%.0f%%; %.0f%% then reuse the register, which breaks every stack through them. "
-        "No profile was taken; 'fpab profile' counts the stacks.",
-        100 * (double)with.framed / fmax(1, (double)census_functions(&with)),
-        100 * (double)without.framed / all, 100 * (double)without.reused / all);
+        "No profile was taken; 'fpab profile' counts the whole stacks.",
+        100 * (double)with.framed / all_with, 100 * (double)without.framed / all,
+        100 * (double)without.reused / all);
 }
 
-static bool needs_suite(const struct plan *plan)
+static void add_benefit(struct strbuf *out, const struct decision *decision,
+                        const struct repeat_studies *studies, size_t side)
 {
-    for (size_t i = 0; i < plan->suites.count; i++)
-        if (strpbrk(plan->suites.items[i], "/."))
-            return true;
-    return false;
+    AUTO_FREE char *benefit = describe_profile_loss(decision, side);
+    for (size_t i = 0; !benefit && i < studies->count; i++)
+        benefit = describe_census(&studies->items[i]);
+    ticket_say(out, xasprintf("Benefit: %s", benefit ? benefit : "It was not measured."));
 }
 
-static void add_ticket(struct sections *sections, const struct decision *decision,
-                       const struct decisions *decisions)
+/* The lines of "Where it holds". Each has the values of all the package's studies. */
+enum { VERSION, LIBRARIES, COMPILER, FLAGS, WITHOUT, WITH, RELEASE, FACTS };
+
+static void add_flags(struct strlist *values, const struct strlist *flags)
 {
-    struct newest newest = newest_of(decision, decisions);
-    AUTO_FREE char *cost = describe_cost(decision, decisions);
-    AUTO_FREE char *command = command_line_for_target(newest.study, newest.target);
-    sections_caption(sections, "For the ticket:");
-    sections_say(sections, "%s", cost)->depth = 1;
-    if (newest.target->source.version)
-        add_item(sections, "Version", xstrdup(newest.target->source.version));
-    add_item(sections, "Processors", describe_processors(decision, newest));
-    add_item(sections, "Compiler", describe_build(newest));
-    add_item(sections, "What profiles lose", describe_loss(decision, decisions->side));
-    sections_caption(
-        sections, "To repeat it%s:", needs_suite(&newest.study->plan) ? " (attach the suite)" : "")
-        ->depth = 1;
-    sections_code(sections, "%s", command);
+    AUTO_FREE char *joined = strlist_join(flags, " ");
+    if (flags->count)
+        strlist_add_unique(values, joined);
+}
+
+static void add_version(struct strlist *values, const char *name,
+                        const struct source_record *source)
+{
+    AUTO_FREE char *text =
+        source->version  ? xasprintf("%s %s%s", name, source->version,
+                                    source->patched ? ", with its distribution's patches" : "")
+        : source->sha256 ? xasprintf("%s with the hash %.12s", name, source->sha256)
+                         : NULL;
+    if (text)
+        strlist_add_unique(values, text);
+}
+
+static void collect_facts(struct strlist *facts, const struct repeat_study *own)
+{
+    const struct target_record *target = own->target;
+    const char *release =
+        target->root ? target->root->release : target_machine(own->study, target)->os;
+    add_version(&facts[VERSION], target->name, &target->source);
+    for (size_t i = 0; i < target->use_count; i++)
+        add_version(&facts[LIBRARIES], target->uses[i].name, &target->uses[i].source);
+    if (release)
+        strlist_add_unique(&facts[RELEASE], release);
+    if (own->side >= target->build_count)
+        return;
+    strlist_add_unique(&facts[COMPILER], text_or_unknown(target->builds[own->side].compiler));
+    add_flags(&facts[FLAGS], &target->builds[own->side].base_flags);
+    add_flags(&facts[WITHOUT], &target->builds[0].variant_flags);
+    add_flags(&facts[WITH], &target->builds[own->side].variant_flags);
+}
+
+static void add_processors(struct strbuf *lines, const struct decision *decision,
+                           const struct repeat_studies *studies)
+{
+    const struct repeat_study *first = studies->items;
+    for (size_t i = 0; i < decision->processor_count; i++) {
+        const struct decision *own = &decision->processors[i];
+        strbuf_printf(lines, "%-16s%s", i ? "" : "Processors:", own->processor);
+        if (decision->processor_count > 1)
+            strbuf_printf(lines, ": %s",
+                          isnan(own->overall.low_pct) ? "no figure"
+                                                      : format_interval(own->overall).text);
+        else if (first)
+            strbuf_printf(lines, ": %s",
+                          text_or_unknown(target_machine(first->study, first->target)->cpu_model));
+        bool over = decision->processor_count > 1 && own->kind == DECISION_OPT_OUT;
+        strbuf_puts(lines, over ? ", over budget\n" : "\n");
+    }
+}
+
+static void add_scope(struct strbuf *out, const struct decision *decision,
+                      const struct repeat_studies *studies)
+{
+    static const char *const titles[FACTS] = {
+        "Version:", "Libraries:", "Compiler:", "Flags:", "Without them:", "With them:", "Release:"};
+    struct strlist facts[FACTS] = {0};
+    for (size_t i = 0; i < studies->count; i++)
+        collect_facts(facts, &studies->items[i]);
+    AUTO(strbuf) lines = {0};
+    for (size_t fact = 0; fact < FACTS; fact++) {
+        for (size_t i = 0; i < facts[fact].count; i++) {
+            AUTO_FREE char *public = secrets_conceal(facts[fact].items[i]);
+            strbuf_printf(&lines, "%-16s%s\n", i ? "" : titles[fact], public);
+        }
+        strlist_release(&facts[fact]);
+    }
+    add_processors(&lines, decision, studies);
+    if (!lines.length)
+        return;
+    ticket_say(out, xasprintf("Where it holds: for these workloads, and for these builds and "
+                              "processors.%s",
+                              decision->provisional ? " It is provisional, because it rests on one "
+                                                      "processor, and others may differ."
+                                                    : ""));
+    ticket_quote(out, strbuf_text(&lines));
+}
+
+/* What the packaging lines alone would get wrong. */
+static void add_cautions(struct strbuf *out, const struct decision *decision,
+                         const struct decisions *decisions)
+{
+    const struct target_record *target = decision->target->record;
+    AUTO(strlist) cautions = {0};
+    if (decisions->findings->overall_count > 1)
+        strlist_take(&cautions,
+                     xasprintf("This is for %s alone.", text_or_unknown(decision->target->arch)));
+    if (text_equal(decision->target->arch, "aarch64"))
+        strlist_add(&cautions, "On aarch64, compilers keep most frames by themselves, so only "
+                               "-fomit-frame-pointer really removes them.");
+    if (decisions->findings->study->plan.sides[decisions->side].leaf_frames == FRAMES_OFF)
+        strlist_add(&cautions, "The measured build had no frames in leaf functions, so it takes "
+                               "-momit-leaf-frame-pointer to match it.");
+    if (target->build_count && target->builds->own_frame_flags.count)
+        strlist_add(&cautions, "The package's build also passes a frame-pointer flag of its own, "
+                               "which may overrule these lines.");
+    if (cautions.count)
+        ticket_say(out, strlist_join(&cautions, " "));
 }
 
 char *ticket_text(const struct decision *decision, const struct ticket_context *context)
 {
-    AUTO(sections) sections = {0};
-    sections_say(&sections, "%s: %s", decision->target->label, decision_names[decision->kind]);
-    if (context->distro && decision->kind != DECISION_UNDECIDED) {
-        const struct packaging_advice *distro =
-            &advice_by_distro[text_index(context->distro, ticket_distro_names)];
-        sections_caption(&sections, "To turn frame pointers %s, add this %s.%s",
-                         distro->on_by_default ? "off" : "on", distro->place, distro->also);
-        sections_code(&sections, "%s", distro->lines);
-    }
-    if (decision->worst && decision->processor_count)
-        add_ticket(&sections, decision, context->decisions);
+    const struct decisions *decisions = context->decisions;
+    AUTO(repeat_studies) studies = repeat_studies_of(decision, context);
+    struct distribution distribution =
+        context->distro ? distribution_named(context->distro)
+        : studies.count ? distribution_of(studies.items->study, studies.items->target)
+                        : distribution_of(decisions->findings->study, decision->target->record);
+    AUTO(packaging_advice) advice = packaging_advice_for(decision, &distribution);
     struct strbuf out = {0};
-    sections_text(&out, &sections, 80);
+    add_title(&out, decision, advice.request);
+    add_cost(&out, decision, decisions);
+    add_advice(&out, decision, decisions);
+    add_benefit(&out, decision, &studies, decisions->side);
+    ticket_say(&out, xasprintf("Packaging: %s", advice.text));
+    ticket_quote(&out, advice.lines);
+    add_cautions(&out, decision, decisions);
+    ticket_add_commands(&out, decision, &studies, decisions->findings);
+    add_scope(&out, decision, &studies);
+    ticket_add_repeat(&out, decision, &studies, context);
     return strbuf_take(&out);
 }
 
 char *ticket_command(const struct ticket_context *context)
 {
-    AUTO(strlist) words = {0};
-    STRLIST_ADD(&words, "fpab", "decide");
-    strlist_extend(&words, context->dirs);
-    if (context->policy_file)
-        STRLIST_ADD(&words, "--policy", context->policy_file);
-    strlist_add(&words, "--ticket");
-    for (size_t i = 0; i < words.count; i++)
-        string_replace(&words.items[i], text_shell_word(words.items[i]));
-    return strlist_join(&words, " ");
+    return ticket_decide_command(context, &(struct strlist){(char *[]){"--ticket", NULL}, 1},
+                                 false);
 }

@@ -62,6 +62,16 @@ static const char *name_in(const char *line)
     return strlen(line) > NAME_START ? line + NAME_START : line;
 }
 
+bool seal_list_files(struct strlist *names, const char *dir, struct error *err)
+{
+    AUTO(strlist) lines = {0};
+    if (!take_lines(&lines, dir, err) || !add_lines(&lines, dir, SEAL_FILE, 0, err))
+        return false;
+    for (size_t i = 0; i < lines.count; i++)
+        strlist_add(names, name_in(lines.items[i]));
+    return true;
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp(name_in(*(char *const *)a), name_in(*(char *const *)b));

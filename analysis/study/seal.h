@@ -8,6 +8,8 @@
 #define SEAL_FILE "SHA256SUMS"
 #define ALTERED_FILE "altered.txt"
 
+/* Adds the relative names of the files that make up the study in @dir, the seal included. */
+bool seal_list_files(struct strlist *names, const char *dir, struct error *err);
 bool seal_write(const char *dir, struct error *err);
 /* Removes the seal before a write, and adds the files that differ from it to ALTERED_FILE. */
 bool seal_break(const char *dir, struct error *err);

@@ -181,6 +181,7 @@ const struct record_type workload_record_type = RECORD_TYPE(workload_record,
     FIELD(workload_record, about, STRING),
     FIELD(workload_record, definition_sha256, STRING),
     FIELD_OF(workload_record, input_marks, OPTIONAL, &input_marks_type),
+    FIELD_OF(workload_record, inputs, OPTIONAL, &input_list_type),
     FIELD_OF(workload_record, state, ENUM, workload_state_names),
     FIELD_NOTE(workload_record, failure),
     FIELD_NOTE(workload_record, mismatch),
@@ -288,6 +289,15 @@ bool target_is_stand_in(const struct target_record *target)
 {
     return note_is(target->failure, CODE_SHARD_MISSING) ||
            note_is(target->failure, CODE_FILE_DAMAGED);
+}
+
+const struct workload_record *target_find_workload(const struct target_record *target,
+                                                   const char *name)
+{
+    for (size_t w = 0; w < target->workload_count; w++)
+        if (text_equal(target->workloads[w].name, name))
+            return &target->workloads[w];
+    return NULL;
 }
 
 bool target_has_samples(const struct target_record *target)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/study/change.h"
+#include "analysis/study/input_list.h"
 #include "analysis/study/names.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
@@ -287,6 +288,7 @@ struct workload_record {
     char *about;                     /* the suite's description of it, or NULL */
     char *definition_sha256;         /* changes with the workload's definition in the suite */
     struct input_marks *input_marks; /* may be NULL */
+    struct input_list *inputs; /* NULL until it has run, and for a recipe that comes with fpab */
     enum workload_state state;
     struct note *failure;   /* why it failed, or NULL */
     struct note *mismatch;  /* how the sides did different work or had different inputs, or NULL */
@@ -395,6 +397,9 @@ struct target_record target_stand_in(const char *name, struct note *failure,
 struct target_record shards_stand_in(const struct plan *plan, size_t index);
 /* Whether @target is such a record, because its shard is missing or its file is damaged. */
 bool target_is_stand_in(const struct target_record *target);
+/* The workload of @target that has this @name, or NULL. */
+const struct workload_record *target_find_workload(const struct target_record *target,
+                                                   const char *name);
 bool target_has_samples(const struct target_record *target);
 const struct machine *target_machine(const struct study *study, const struct target_record *target);
 uint64_t target_seed(const struct study *study, const struct target_record *target);

@@ -35,7 +35,7 @@ struct input_files input_files_start(void)
     return (struct input_files){.since_s = file_clock_s(CLOCK_REALTIME_COARSE)};
 }
 
-static bool is_system(const char *path)
+bool input_path_is_system(const char *path)
 {
     return text_fits("/@(usr|etc|lib*|bin|sbin|proc|sys|dev|run|var/@(cache|lib/dpkg))?(/*)",
                      path) &&
@@ -49,7 +49,8 @@ static void add_paths(struct strlist *to, const struct strlist *paths, const str
         AUTO_FREE char *original = home_original(home, paths->items[i]);
         const char *path = original ? original : paths->items[i];
         if (path_exists(path) && !path_within_any(path, ignored) &&
-            (with_system || !is_system(path)) && !(home->dir && path_within(path, home->dir)))
+            (with_system || !input_path_is_system(path)) &&
+            !(home->dir && path_within(path, home->dir)))
             strlist_add_unique(to, path);
     }
 }
@@ -107,13 +108,19 @@ static bool is_own_output(int fd, const struct stat *info)
     return fstat(fd, &own) == 0 && own.st_dev == info->st_dev && own.st_ino == info->st_ino;
 }
 
-/* The workload wrote it, now or when it first ran, or fpab is printing to it. */
+bool input_files_is_output(const struct input_files *inputs, const struct stat *info)
+{
+    double changed_s = seconds_of(info->st_mtim);
+    return (changed_s >= inputs->since_s && changed_s <= file_clock_s(CLOCK_REALTIME)) ||
+           is_own_output(STDOUT_FILENO, info) || is_own_output(STDERR_FILENO, info);
+}
+
+/* It is output now, or was when the workload first ran. */
 static bool is_output(const struct digest *digest, const struct stat *info)
 {
     double changed_s = seconds_of(info->st_mtim);
-    return (changed_s >= digest->inputs->since_s && changed_s <= file_clock_s(CLOCK_REALTIME)) ||
-           (changed_s >= digest->first->from_s && changed_s <= digest->first->to_s) ||
-           is_own_output(STDOUT_FILENO, info) || is_own_output(STDERR_FILENO, info);
+    return input_files_is_output(digest->inputs, info) ||
+           (changed_s >= digest->first->from_s && changed_s <= digest->first->to_s);
 }
 
 static void add_content(struct digest *digest, const char *path, const struct stat *info)

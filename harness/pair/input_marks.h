@@ -7,6 +7,8 @@
  * neither can be recovered. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "analysis/study/study.h"
 #include "harness/exec/job.h"
 
@@ -26,6 +28,11 @@ void input_files_add(struct input_files *inputs, const struct launch *launch, co
                      bool with_system);
 /* Adds the variables of fpab's own environment that @text refers to. */
 void input_files_add_variables(struct input_files *inputs, const char *text);
+/* Whether the file with this @info is no input: the workload wrote it, or fpab is printing to it.
+ */
+bool input_files_is_output(const struct input_files *inputs, const struct stat *info);
+/* Whether the real @path belongs to the system, and not to a user. */
+bool input_path_is_system(const char *path);
 void input_files_release(struct input_files *inputs);
 
 /* Returns the marks of @inputs as they are now. Paths below @dir are taken as relative to it. */

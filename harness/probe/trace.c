@@ -9,8 +9,10 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
+#include "harness/pair/input_listing.h"
 #include "harness/probe/probe.h"
 #include "harness/process/interrupt.h"
+#include "harness/suite/shipped.h"
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
                           const struct outcome *traced)
@@ -73,6 +75,10 @@ static void record_traces(const struct setup *setup, const struct reply *reply)
                       &reply->outcomes[side]);
     if (!record->input_marks)
         record->input_marks = input_marks_take(&setup->input_files, setup->launches[0].dir);
+    const struct target *target = trial->sides->target;
+    AUTO(strlist) own = setup_own_folders(setup);
+    if (!record->inputs && target->file && !shipped_holds(target->file))
+        record->inputs = input_list_take(target, trial->workload, &setup->input_files, &own);
     if (trial->sides->origin->files.review)
         trial->sides->origin->files.review(trial->sides, trial->workload, record);
 }

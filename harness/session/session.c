@@ -31,6 +31,10 @@ static char *join_without_secrets(const struct strlist *env)
 bool session_hash_definition(char **hex, const struct workload *workload,
                              const struct target *target, struct error *err)
 {
+    if (workload->same_as) {
+        *hex = xstrdup(workload->same_as);
+        return true;
+    }
     AUTO_FREE char *env = join_without_secrets(&workload->env);
     const struct self_report *report = &workload->report;
     const char *const parts[] = {workload->run, workload->setup,  workload->input, workload->metric,

@@ -1,5 +1,6 @@
 #include "harness/suite/locations.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/base/file.h"
@@ -42,6 +43,31 @@ void locations_read(const struct cache *cache, const char *study_dir, struct str
     AUTO_FREE char *entry = entry_path(cache, study_dir);
     AUTO_FREE char *lines = file_peek(entry);
     strlist_split(paths, lines ? lines : "", "\n");
+}
+
+struct strlist locations_suite_folders(const struct cache *cache, const char *study_dir,
+                                       const struct strlist *suites)
+{
+    AUTO(strlist) paths = {0};
+    struct strlist folders = {0};
+    locations_read(cache, study_dir, &paths);
+    strlist_extend(&paths, suites);
+    for (size_t i = 0; i < paths.count; i++)
+        strlist_take(&folders, path_is_dir(paths.items[i]) ? xstrdup(paths.items[i])
+                                                           : path_dir(paths.items[i]));
+    strlist_add(&folders, ".");
+    return folders;
+}
+
+char *locations_find_local(const char *location, const struct strlist *folders)
+{
+    AUTO_FREE char *whole = redact_restore_home(location);
+    char *real = NULL;
+    for (size_t i = 0; !real && i < folders->count; i++) {
+        AUTO_FREE char *path = path_join(folders->items[i], whole);
+        real = realpath(path, NULL);
+    }
+    return real;
 }
 
 void locations_resolve(const char *study_dir, struct strlist *suites)

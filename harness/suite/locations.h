@@ -10,6 +10,13 @@
 void locations_write(const struct cache *cache, const char *study_dir, const struct strlist *paths);
 /* Adds the remembered suites, if there are any, to @paths. */
 void locations_read(const struct cache *cache, const char *study_dir, struct strlist *paths);
+/* Returns the folders in which the study's suites may be: as the cache remembers them, as the study
+ * names its @suites, or the current folder. The caller releases the list. */
+struct strlist locations_suite_folders(const struct cache *cache, const char *study_dir,
+                                       const struct strlist *suites);
+/* Returns the real path of a recipe's @location, from the first of those @folders that has it; or
+ * NULL. The caller frees it. */
+char *locations_find_local(const char *location, const struct strlist *folders);
 /* @suites holds the names that the study gives its suites. Unless all of them can be found from the
  * current folder, they are replaced by the remembered paths, if there are any. */
 void locations_resolve(const char *study_dir, struct strlist *suites);

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
 #include "analysis/study/load.h"
 #include "harness/files/redact.h"
+#include "harness/suite/bundled_inputs.h"
 #include "harness/suite/locations.h"
 #include "harness/suite/pack.h"
 #include "harness/suite/pin.h"
@@ -39,8 +41,7 @@ static bool read_recipes(json *recipes, const struct original *original, struct 
 /* Of the target that it measures. */
 static const char *name_of(const json *recipe)
 {
-    return text_or_unknown(
-        json_as_string(json_get(json_first(json_get(recipe, "targets")), "name")));
+    return text_or_unknown(json_as_string(json_get(recipe_target(recipe), "name")));
 }
 
 static void add_shipped(struct strlist *paths, const char *typed)
@@ -51,87 +52,98 @@ static void add_shipped(struct strlist *paths, const char *typed)
         strlist_add_unique(paths, path);
 }
 
-/* The shipped suites with the names of the study's suites or targets, as its plan left them. */
-static bool load_shipped(struct suite *suite, struct strlist *paths,
-                         const struct original *original)
+/* Loads the shipped suites at @paths, as a study's @stored plan left them. */
+static bool load_as_planned(struct suite *suite, const struct strlist *paths,
+                            const struct plan *stored)
 {
-    struct plan plan = original->study->plan;
+    struct plan plan = *stored;
     plan.shard = 0;
     plan.compiler = plan_usual_compiler(&plan);
-    for (size_t i = 0; i < plan.suites.count; i++)
-        add_shipped(paths, plan.suites.items[i]);
-    for (size_t i = 0; i < plan.targets.count; i++)
-        add_shipped(paths, plan.targets.items[i]);
     struct error not_those;
     return paths->count && suite_load(suite, paths, &not_those) &&
            suite_select(suite, &plan.only, &not_those) && pin_to_plan(suite, &plan, &not_those);
 }
 
-/* A study without @recipes can only be repeated by those that are shipped. */
+static bool has_recipe(const struct suite *suite, const json *recipe, const struct plan *plan)
+{
+    size_t place = suite_find(suite, name_of(recipe));
+    if (place >= suite->count)
+        return false;
+    AUTO_JSON json *shipped = suite_pack(suite, place, &plan->variants);
+    AUTO_FREE char *ours = json_print(shipped, false);
+    AUTO_FREE char *theirs = json_print(recipe, false);
+    return text_equal(ours, theirs);
+}
+
+/* Adds the @paths of the shipped suites with the names of the study's suites or targets. A study
+ * without @recipes can only be repeated by those. */
 static bool is_shipped(struct strlist *paths, const json *recipes, const struct original *original)
 {
+    const struct plan *plan = &original->study->plan;
+    for (size_t i = 0; i < plan->suites.count; i++)
+        add_shipped(paths, plan->suites.items[i]);
+    for (size_t i = 0; i < plan->targets.count; i++)
+        add_shipped(paths, plan->targets.items[i]);
     AUTO(suite) suite = {0};
-    if (!load_shipped(&suite, paths, original))
+    if (!load_as_planned(&suite, paths, plan))
         return paths->count && !json_first(recipes);
-    JSON_EACH (recipe, recipes) {
-        size_t place = suite_find(&suite, name_of(recipe));
-        if (place >= suite.count)
+    JSON_EACH (recipe, recipes)
+        if (!has_recipe(&suite, recipe, plan))
             return false;
-        AUTO_JSON json *shipped = suite_pack(&suite, place, &original->study->plan.variants);
-        AUTO_FREE char *ours = json_print(shipped, false);
-        AUTO_FREE char *theirs = json_print(recipe, false);
-        if (!text_equal(ours, theirs))
-            return false;
-    }
     return true;
 }
 
-/* Where the study's suites may have been: as the cache knows, as they were typed, or here. */
-static struct strlist suite_folders(const struct original *original, const struct cache *cache)
+char *original_find_shipped(const struct study *study, const char *dir, const char *target)
 {
-    AUTO(strlist) paths = {0};
-    struct strlist folders = {0};
-    locations_read(cache, original->dir, &paths);
-    strlist_extend(&paths, &original->study->plan.suites);
-    for (size_t i = 0; i < paths.count; i++)
-        strlist_take(&folders, path_is_dir(paths.items[i]) ? xstrdup(paths.items[i])
-                                                           : path_dir(paths.items[i]));
-    strlist_add(&folders, ".");
-    return folders;
+    AUTO_JSON json *recipe = NULL;
+    struct error damaged;
+    if (!study_load_recipe(&recipe, dir, target, &damaged))
+        return NULL;
+    AUTO(strlist) names = {0};
+    if (recipe)
+        strlist_add(&names, target);
+    strlist_extend(&names, &study->plan.suites);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO(strlist) paths = {0};
+        AUTO(suite) suite = {0};
+        add_shipped(&paths, names.items[i]);
+        /* Without a recipe to compare, only a bare name tells that the suite was the shipped one.
+         */
+        if (load_as_planned(&suite, &paths, &study->plan) &&
+            (recipe ? has_recipe(&suite, recipe, &study->plan)
+                    : !strpbrk(names.items[i], "/.") && suite_find(&suite, target) < suite.count))
+            return text_replace(path_base(paths.items[0]), ".yaml", "");
+    }
+    return NULL;
 }
 
 /* NULL unless a @source names a local file or folder, and else its key. */
 static const char *local_key(const json *source)
 {
-    for (enum source_kind kind = 0; kind < SOURCE_KINDS; kind++) {
-        const char *location = json_as_string(json_get(source, source_kind_names[kind]));
-        if (location && kind != SOURCE_DEBIAN && (kind == SOURCE_PATH || !strchr(location, ':')) &&
-            (kind != SOURCE_SRPM || text_ends_with(location, ".rpm")))
+    for (enum source_kind kind = 0; kind < SOURCE_KINDS; kind++)
+        if (source_is_local(source_kind_names[kind],
+                            json_as_string(json_get(source, source_kind_names[kind]))))
             return source_kind_names[kind];
-    }
     return NULL;
 }
 
-/* A study never holds a source, or prebuilt files. What was local is looked for in the @folders. */
-static char *find_local(const char *location, const struct strlist *folders)
-{
-    AUTO_FREE char *whole = redact_restore_home(location);
-    char *real = NULL;
-    for (size_t i = 0; !real && i < folders->count; i++) {
-        AUTO_FREE char *path = path_join(folders->items[i], whole);
-        real = realpath(path, NULL);
-    }
-    return real;
-}
-
-/* Gives a local source its whole path. Returns whether it may be had. */
-static bool find_source(json *source, const struct strlist *folders)
+/* A study never holds a source. Gives a local source of the target @name its whole path, among the
+ * @inputs of a bundle or in the suite's @folders. Returns whether it may be had. */
+static bool find_source(json *source, const char *name, const char *inputs,
+                        const struct strlist *folders)
 {
     const char *key = local_key(source);
-    AUTO_FREE char *real = key ? find_local(json_as_string(json_get(source, key)), folders) : NULL;
+    if (!key)
+        return true;
+    const char *location = json_as_string(json_get(source, key));
+    AUTO_FREE char *place = source_bundled_path(key, location, name);
+    AUTO_FREE char *bundled = inputs ? path_join(inputs, place) : NULL;
+    AUTO_FREE char *real = bundled && path_exists(bundled)
+                               ? xstrdup(bundled)
+                               : locations_find_local(location, folders);
     if (real)
         json_replace(source, key, json_string(real));
-    return !key || real;
+    return real != NULL;
 }
 
 /* The same for all prebuilt files. Returns the first that is not here, or NULL. */
@@ -143,7 +155,7 @@ static char *find_prebuilt(json *target, const struct strlist *folders)
         json *paths = json_set(sides, text_or_unknown(json_key(side)), json_array());
         JSON_EACH (path, side) {
             const char *location = text_or_unknown(json_as_string(path));
-            AUTO_FREE char *real = find_local(location, folders);
+            AUTO_FREE char *real = locations_find_local(location, folders);
             json_push(paths, json_string(real ? real : location));
             if (!real && !lacking)
                 lacking = xstrdup(location);
@@ -157,16 +169,20 @@ static char *find_prebuilt(json *target, const struct strlist *folders)
 }
 
 static void find_sources(struct original_suite *found, json *recipes,
-                         const struct original *original, const struct cache *cache)
+                         const struct original *original, const char *inputs,
+                         const struct cache *cache)
 {
-    AUTO(strlist) folders = suite_folders(original, cache);
+    AUTO(strlist)
+    folders = locations_suite_folders(cache, original->dir, &original->study->plan.suites);
     JSON_EACH (recipe, recipes)
         JSON_EACH (target, json_get(recipe, "targets")) {
             const json *sources = json_get(target, "source"), *first = json_first(sources);
             const char *name = name_of(recipe);
             bool any = !first;
             JSON_EACH (source, sources)
-                any |= find_source((json *)source, &folders);
+                any |= find_source((json *)source,
+                                   text_or_unknown(json_as_string(json_get(target, "name"))),
+                                   inputs, &folders);
             AUTO_FREE char *lacking =
                 any ? find_prebuilt((json *)target, &folders)
                     : xstrdup(json_as_string(json_get(first, local_key(first))));
@@ -180,17 +196,67 @@ static void find_sources(struct original_suite *found, json *recipes,
         }
 }
 
+/* Whether a bundle has brought the @files, which a recipe lists as left out for the target @name.
+ */
+static bool has_files(const struct suite *suite, const char *name, const char *files)
+{
+    size_t place = suite_find(suite, name);
+    AUTO(strlist) each = {0};
+    strlist_split(&each, files, " ");
+    for (size_t i = 0; i < each.count; i++) {
+        const char *own = place < suite->count ? path_below(each.items[i], "$SUITE") : NULL;
+        AUTO_FREE char *path = own ? path_join(suite->targets[place].dir, own) : NULL;
+        if (!path || !path_is_file(path))
+            return false;
+    }
+    return true;
+}
+
 static void note_left_out(struct original_suite *found, const json *recipes)
 {
     JSON_EACH (recipe, recipes)
         JSON_EACH (target, json_get(recipe, "targets")) {
             const char *files = json_as_string(json_get(target, UNPACKED_FILES_KEY));
-            if (files)
+            if (files && !has_files(&found->suite, name_of(recipe), files))
                 strlist_take(&found->missed,
                              xasprintf("%s: the study lacks %s (get the suite from its author, and "
                                        "name it after the study)",
                                        name_of(recipe), files));
         }
+}
+
+/* Leads the @recipes to the @inputs of a bundle, if there is one. */
+static bool find_inputs(json *recipes, const struct original *original, const char *inputs,
+                        struct error *err)
+{
+    JSON_EACH (recipe, recipes) {
+        if (inputs && !bundled_inputs_redirect((json *)recipe, inputs, err))
+            return false;
+        const char *workdir = recipe_workdir(recipe);
+        AUTO_FREE char *restored = workdir ? secrets_restore(workdir) : NULL;
+        AUTO_FREE char *path = restored ? redact_restore_home(restored) : NULL;
+        if (path && !path_is_dir(path))
+            return error_set(err,
+                             "the commands of %s ran in their author's folder %s, and there is no "
+                             "folder of that name here (ask the author for a bundle with their "
+                             "inputs, which 'fpab decide STUDY --bundle FILE.tar.gz' makes)",
+                             original->dir, workdir);
+    }
+    return true;
+}
+
+static bool check_inputs(struct original_suite *found, const struct original *original,
+                         const char *inputs, struct error *err)
+{
+    for (size_t t = 0; t < original->study->target_count; t++) {
+        const struct target_record *record = &original->study->targets[t];
+        size_t place = suite_find(&found->suite, record->name);
+        if (place < found->suite.count &&
+            !bundled_inputs_check(&found->suite.targets[place], record, inputs, &found->missed,
+                                  err))
+            return false;
+    }
+    return true;
 }
 
 static bool load(struct original_suite *found, const struct original *original,
@@ -209,8 +275,12 @@ static bool load(struct original_suite *found, const struct original *original,
                          "%s holds no recipes, and its suite does not come with fpab: get that "
                          "from its author and name it, as in 'fpab replicate %s %s -o DIR'",
                          original->dir, original->dir, typed);
-    find_sources(found, recipes, original, cache);
-    if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err))
+    AUTO_FREE char *inputs = bundled_inputs_folder(original->dir);
+    if (!find_inputs(recipes, original, inputs, err))
+        return false;
+    find_sources(found, recipes, original, inputs, cache);
+    if (!suite_unpack(&found->suite, &found->paths, recipes, cache, err) ||
+        !check_inputs(found, original, inputs, err))
         return error_context(err, "%s", original->dir);
     suite_show_recipes(&found->foreign, recipes);
     AUTO_FREE char *root = path_dir(found->paths.items[0]);

@@ -29,3 +29,6 @@ struct original_suite {
 bool original_suite_find(struct original_suite *found, const struct original *original,
                          const struct cache *cache, struct error *err);
 void original_suite_release(struct original_suite *found);
+
+/* Serves as the @find_shipped of a struct ticket_context. */
+char *original_find_shipped(const struct study *study, const char *dir, const char *target);

@@ -40,19 +40,30 @@ static bool may_be_packed(const struct packing *packing, const char *path)
            !private_file_is_at(real_name);
 }
 
-/* A binary file is searched between its zeros. A script may print its own secrets later, so they
- * are learnt too. */
-static bool holds_secret(const struct strbuf *content)
+/* Returns the first text between the zeros of @content that holds a secret, or NULL. */
+static const char *find_secret(const struct strbuf *content)
 {
     for (size_t at = 0; at < content->length; at += strlen(content->data + at) + 1) {
         const char *text = content->data + at;
         AUTO_FREE char *omitted = secrets_omit(text);
-        if (!text_equal(omitted, text))
-            secrets_learn(text);
         if (!text_equal(omitted, text) || secrets_has_known(text))
-            return true;
+            return text;
     }
-    return false;
+    return NULL;
+}
+
+bool pack_finds_secret(const struct strbuf *content)
+{
+    return find_secret(content) != NULL;
+}
+
+/* A script may print its own secrets later, so they are learnt too. */
+static bool holds_secret(const struct strbuf *content)
+{
+    const char *text = find_secret(content);
+    if (text)
+        secrets_learn(text);
+    return text != NULL;
 }
 
 static void leave_out(struct packing *packing, const char *path)
@@ -344,4 +355,12 @@ json *suite_pack(const struct suite *suite, size_t index, const struct strlist *
     }
     json_set(root, "variants", definitions_json(suite, variants));
     return root;
+}
+
+bool pack_holds_file(const json *recipe, const char *name)
+{
+    JSON_EACH (file, json_get(recipe_target(recipe), PACKED_FILES_KEY))
+        if (text_equal(json_as_string(json_get(file, "path")), name))
+            return true;
+    return false;
 }

@@ -14,3 +14,7 @@
  * the placeholders of secrets_conceal(). The files that commands name as $SUITE/NAME are included,
  * unless they are hidden, private, too large, outside the suite's folder, or hold a secret. */
 json *suite_pack(const struct suite *suite, size_t index, const struct strlist *variants);
+/* Whether the measured target of @recipe holds the file $SUITE/@name. */
+bool pack_holds_file(const json *recipe, const char *name);
+/* Whether the filter of secrets.h finds a secret in the @content of a file, which may be binary. */
+bool pack_finds_secret(const struct strbuf *content);

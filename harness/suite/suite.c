@@ -14,6 +14,7 @@ static void workload_release(struct workload *workload)
 {
     free(workload->name);
     free(workload->about);
+    free(workload->same_as);
     free(workload->run);
     free(workload->server);
     free(workload->ready);

@@ -74,6 +74,8 @@ struct workload {
     enum schedule schedule;
     uint64_t cpus;             /* 0 if the suite does not say */
     uint64_t pairs_per_layout; /* with 0, the cost of a relink decides */
+    /* The hash of the definition that it repeats with the same inputs in other places, or NULL. */
+    char *same_as;
     size_t line;
 };
 

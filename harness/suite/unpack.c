@@ -11,8 +11,6 @@
 #include "harness/suite/files.h"
 #include "harness/suite/pack.h"
 
-#define SUITE_FILE ".recipe.yaml"
-
 static bool write_file(const json *file, const char *dir, struct error *err)
 {
     const char *name = json_as_string(json_get(file, "path")),
@@ -65,7 +63,7 @@ static bool write_target(struct strlist *names, const json *target, const char *
         return true;
     strlist_add(names, name);
     AUTO_FREE char *dir = path_join(root, name);
-    AUTO_FREE char *path = path_join(dir, SUITE_FILE);
+    AUTO_FREE char *path = path_join(dir, UNPACKED_SUITE_FILE);
     AUTO_FREE char *own = json_print(target, false);
     AUTO_FREE char *text = xasprintf("{\"targets\": [%s]}\n", own);
     if (!dir_create(dir, err))
@@ -97,14 +95,14 @@ static bool write_suite(const json *recipes, const char *root, struct error *err
         return false;
     AUTO_JSON json *included = json_array();
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *relative = xasprintf("./%s/" SUITE_FILE, names.items[i]);
+        AUTO_FREE char *relative = xasprintf("./%s/" UNPACKED_SUITE_FILE, names.items[i]);
         json_push(included, json_string(relative));
     }
     const json *defined = json_get(json_first(recipes), "variants");
     AUTO_FREE char *files = json_print(included, false);
     AUTO_FREE char *variants = defined ? json_print(defined, false) : xstrdup("{}");
     AUTO_FREE char *text = xasprintf("{\"include\": %s, \"variants\": %s}\n", files, variants);
-    AUTO_FREE char *path = path_join(root, SUITE_FILE);
+    AUTO_FREE char *path = path_join(root, UNPACKED_SUITE_FILE);
     return file_commit(path, text, err);
 }
 
@@ -114,7 +112,7 @@ bool suite_unpack(struct suite *suite, struct strlist *paths, json *recipes,
     ask_for_secrets(recipes);
     AUTO_FREE char *key = json_print(recipes, false);
     AUTO_FREE char *root = cache_path(cache, "recipes", key);
-    strlist_take(paths, path_join(root, SUITE_FILE));
+    strlist_take(paths, path_join(root, UNPACKED_SUITE_FILE));
     AUTO_CLOSE int lock = -1;
     /* The top file is written last, so with it all is there. */
     if (!cache_lock(root, &lock, true, err) ||
@@ -122,7 +120,7 @@ bool suite_unpack(struct suite *suite, struct strlist *paths, json *recipes,
         !suite_load(suite, paths, err))
         return false;
     for (size_t i = 0; i < suite->count + suite->library_count; i++)
-        if (!text_equal(path_base(suite->targets[i].file), SUITE_FILE))
+        if (!text_equal(path_base(suite->targets[i].file), UNPACKED_SUITE_FILE))
             return error_set(err, "the recipes use '%s', and do not hold it",
                              suite->targets[i].name);
     return true;

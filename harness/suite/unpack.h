@@ -6,6 +6,9 @@
 #include "harness/files/cache.h"
 #include "harness/suite/suite.h"
 
+/* The name of each suite file that it writes. No packed file is hidden, so none has this name. */
+#define UNPACKED_SUITE_FILE ".recipe.yaml"
+
 /* Writes the list of @recipes, each as suite_pack() gave it, to a folder in the @cache, loads them
  * into the empty @suite, and adds the @paths of its files. Their secret variables become
  * placeholders, which secrets_missing() lists unless the environment has them. */

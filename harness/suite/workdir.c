@@ -14,17 +14,23 @@
 enum { MAX_HASHED_MIB = 256 };
 
 /* Each word may be a path, or hold some, as an option or a script does. */
-struct strlist workdir_named_paths(const char *workdir, const char *command)
+struct strlist workdir_words(const char *command)
 {
     AUTO(strlist) env = {0};
-    AUTO(strlist) words = {0};
-    struct strlist paths = {0};
+    struct strlist words = {0};
     env_inherit(&env);
     words_split(&words, command ? command : "");
     for (size_t i = 0, count = words.count; i < count; i++) {
         string_replace(&words.items[i], env_expand(&env, words.items[i]));
         strlist_split(&words, words.items[i], " \t\n\"'=<>|;&()");
     }
+    return words;
+}
+
+struct strlist workdir_named_paths(const char *workdir, const char *command)
+{
+    AUTO(strlist) words = workdir_words(command);
+    struct strlist paths = {0};
     for (size_t i = 0; i < words.count; i++) {
         AUTO_FREE char *path = path_join(workdir, words.items[i]);
         AUTO_FREE char *real = path_real_place(path);

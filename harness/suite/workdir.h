@@ -3,6 +3,9 @@
 
 #include "analysis/base/hash.h"
 
+/* Returns the words of @command, which may be NULL, and their parts that may be paths. Variables
+ * are expanded. The caller releases the list. */
+struct strlist workdir_words(const char *command);
 /* Returns the real paths that the words of @command may name when it runs in @workdir, except those
  * in /usr. The paths need not exist. The caller releases the list. */
 struct strlist workdir_named_paths(const char *workdir, const char *command);
