@@ -214,8 +214,9 @@ static char *describe_doubt(const struct workload_check *own)
     return xasprintf("The change may cost %s. %s", list,
                      stop == STOP_MOOT        ? "Measuring ended early, since the check had failed."
                      : stop == STOP_PRECISION ? "More pairs would not narrow that."
-                     : stop == STOP_PAIRS     ? "More --pairs would narrow that."
-                                              : "A longer --time-limit would narrow that.");
+                     : stop == STOP_PAIRS
+                         ? "More --pairs would narrow that."
+                         : "A longer --time-limit or a shorter workload would narrow that.");
 }
 
 static char *describe_obstacle(const struct workload_check *own)

@@ -6,21 +6,24 @@
 #include "analysis/stats/sequential.h"
 #include "analysis/study/method.h"
 
-static const double study_alpha = 0.05;
+/* The 5% chance of an error is split between all the looks that may end measuring, and one last
+ * look once something else has ended it. */
+static const double any_time_alpha = 0.04, last_look_alpha = 0.01;
 
 static const struct quotient quotients[GATE_TESTS] = {
     [GATE_TIME] = {HEAD_FP, BASE_FP, HEAD_OMIT, .averages = true},
     [GATE_OVERHEAD] = {HEAD_FP, HEAD_OMIT, BASE_FP}};
 
 /* The luck of a single layout is drawn once, so looking again costs it nothing. */
-static struct interval any_time_interval(const struct estimate *estimate, double alpha)
+static struct interval interval_of(const struct estimate *estimate, enum stop_reason stop,
+                                   double workloads)
 {
-    double reach =
-        isnan(estimate->error)
-            ? NAN
-            : estimate->error *
-                  numeric_t(estimate->df, sequential_any_time_alpha(alpha, estimate->units));
-    return interval_around(estimate->value, estimate_reach(estimate, reach, alpha));
+    bool is_last = stop != STOP_NONE && stop != STOP_WITHIN && stop != STOP_OVER;
+    double now = is_last ? last_look_alpha / workloads
+                         : sequential_any_time_alpha(any_time_alpha / workloads, estimate->units),
+           reach = isnan(estimate->error) ? NAN : estimate->error * numeric_t(estimate->df, now);
+    return interval_around(estimate->value,
+                           estimate_reach(estimate, reach, any_time_alpha / workloads));
 }
 
 static enum standing standing_of(struct interval interval, double limit_pct)
@@ -38,8 +41,7 @@ static enum standing standing_of(struct interval interval, double limit_pct)
 struct gate gate_of(const struct plan *plan, const struct workload_record *workload)
 {
     const char *metric = workload->primary ? workload->primary : "";
-    double alpha = study_alpha / (double)plan->change->workloads,
-           luck = fmax(method_systematic_sd(plan, workload, metric, HEAD_OMIT),
+    double luck = fmax(method_systematic_sd(plan, workload, metric, HEAD_OMIT),
                        method_systematic_sd(plan, workload, metric, HEAD_FP));
     struct gate gate = {.stuck = true};
     for (enum gate_test test = 0; test < GATE_TESTS; test++) {
@@ -48,7 +50,8 @@ struct gate gate_of(const struct plan *plan, const struct workload_record *workl
         estimate = method_of(plan)->estimate(plan, workload, metric, quotients[test], &has_zeros);
         /* A difference of two ratios has the luck of both. */
         estimate.systematic_sd = luck * (test == GATE_OVERHEAD ? M_SQRT2 : 1);
-        gate.intervals[test] = any_time_interval(&estimate, alpha);
+        gate.intervals[test] =
+            interval_of(&estimate, workload->stopped_by, (double)plan->change->workloads);
         gate.standings[test] = standing_of(gate.intervals[test], plan->change->max_slowdown_pct);
         gate.worst = gate.standings[test] > gate.worst ? gate.standings[test] : gate.worst;
         gate.stuck &= 4 * estimate.error < estimate.systematic_sd;

@@ -26,7 +26,8 @@ struct gate {
     bool stuck; /* more pairs would hardly narrow the intervals, as on a single layout */
 };
 
-/* Judges the pairs that @workload has so far. The @plan must have a change. */
+/* Judges the pairs that @workload has so far. The @plan must have a change. The intervals are a
+ * little narrower once the workload's @stopped_by says that it ended without a clear answer. */
 struct gate gate_of(const struct plan *plan, const struct workload_record *workload);
 /* Why measuring may end now, or STOP_NONE if more pairs could still change the result. */
 enum stop_reason gate_stop(const struct gate *gate);

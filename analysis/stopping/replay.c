@@ -44,6 +44,7 @@ static size_t replay(const struct plan *plan, const struct workload_record *work
     struct plan untimed = *plan;
     struct stopping_rule rule = {0};
     untimed.time_limit_s = NAN;
+    partial.stopped_by = STOP_NONE;
     partial.doublings = partial.first_pairs = 0;
     size_t fixed = workload->single_layout ? 0 : series_count(&workload->series, false);
     for (size_t count = 1; count <= pairs; count++) {

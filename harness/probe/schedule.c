@@ -22,6 +22,9 @@ struct piloting {
 
     uint64_t turn_us; /* of the trial's early pairs */
     double alone_s;   /* the longest that a pair has taken when it ran alone */
+    /* Of two commits: the share of its time for which the base, and the head, waited when it ran
+     * alone. Noise only adds to that, so these are the least that any run had. */
+    double least_waiting[2];
 };
 
 /* A check has no use for pairs on the default link, so all that its pilots take is lost to it. */
@@ -64,6 +67,14 @@ static bool servers_worked_alike(const struct probes *probes, const struct pair_
     return most_s < fmax(max_work_ratio * least_s, least_s + min_work_gap_s);
 }
 
+/* The time for which others had the CPU is no waiting. */
+static double waiting_share(const struct outcome *outcome)
+{
+    double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9,
+           wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
+    return 1 - cpu_s / fmax(wall_s - outcome->delayed_s, cpu_s);
+}
+
 static void add_up(struct pilot_reading *reading, const struct reply *reply)
 {
     for (size_t side = 0; side < reply->count; side++) {
@@ -72,9 +83,7 @@ static void add_up(struct pilot_reading *reading, const struct reply *reply)
                wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
         reading->cost += cpu_s;
         reading->wall_s += wall_s + outcome->life_cpu_s - cpu_s;
-        /* The time for which others had the CPU is no waiting. */
-        reading->waiting_share =
-            fmax(reading->waiting_share, 1 - cpu_s / fmax(wall_s - outcome->delayed_s, cpu_s));
+        reading->waiting_share = fmax(reading->waiting_share, waiting_share(outcome));
         reading->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);
     }
 }
@@ -91,6 +100,10 @@ static bool run_alone(struct piloting *piloting, struct pilot_reading *reading, 
         return false;
     piloting->alone_s = fmax(piloting->alone_s, run.seconds);
     add_up(reading, &run.reply);
+    for (size_t side = 0; side < run.reply.count; side++) {
+        double *least = &piloting->least_waiting[side >= HEAD_OMIT];
+        *least = fmin(*least, waiting_share(&run.reply.outcomes[side]));
+    }
     return judge_pair(probes->judge, &run, err);
 }
 
@@ -203,15 +216,31 @@ static bool choose(struct piloting *piloting, struct schedule_choice *choice, st
                                   : grant_lockstep(piloting, pilot.shortest_turn_us, choice, err);
 }
 
+/* A change may slow a program by making it wait, which CPU time would not show. */
+static void mind_changed_waits(const struct piloting *piloting, struct schedule_choice *choice)
+{
+    const struct trial *trial = piloting->probes->trial;
+    const struct code_change *change = trial->session->study.plan.change;
+    const double *least = piloting->least_waiting;
+    if (!change || !choice->turn_us || trial->workload->server ||
+        note_is(choice->reason, CODE_ASKED_FOR) ||
+        !(100 * fabs(least[1] - least[0]) > change->max_slowdown_pct / 2))
+        return;
+    choice->turn_us = 0;
+    note_replace(&choice->reason, note_with(NOTE(CODE_WAITS), "waiting_pct", "%.0f",
+                                            100 * fmax(least[0], least[1])));
+}
+
 bool probe_schedule(struct probes *probes, struct error *err)
 {
     const struct trial *trial = probes->trial;
     struct workload_record *record = trial->record;
     double start = session_now(trial->session);
-    struct piloting piloting = {probes, .alone_s = probes->runner->pair_s};
+    struct piloting piloting = {probes, .alone_s = probes->runner->pair_s, .least_waiting = {1, 1}};
     struct schedule_choice choice;
     if (!choose(&piloting, &choice, err))
         return false;
+    mind_changed_waits(&piloting, &choice);
     if (choice.turn_us != piloting.turn_us)
         probes_drop_early(probes, 0);
     record->series.spent_s += session_now(trial->session) - start;

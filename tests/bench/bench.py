@@ -15,6 +15,7 @@ import audits
 import culprit
 import history
 import honesty
+import pull_requests
 import replicates
 import scaling
 import sooner
@@ -38,7 +39,8 @@ MEASURES = {
 }
 # Only on request, since other pages or sections hold their figures.
 EXTRAS = {"Stacks": stacks.against_perf, "Trend": history.trend_speed, "Nights": culprit.real_nights, "Bisect": culprit.real_bisections,
-          "Classes": audits.right_classes, "Installed": audits.installed_speed, "Gains": audits.predicted_gains}
+          "Classes": audits.right_classes, "Installed": audits.installed_speed, "Gains": audits.predicted_gains,
+          "Check": pull_requests.rates}
 MARKS = ("<!-- make bench: start -->", "<!-- make bench: end -->")
 
 
