@@ -86,6 +86,14 @@ def test_a_processor_that_is_over_budget_is_named_beside_keep(box):
     assert "It is over budget on x86_64 Acme family 1 model 2." in flat(text)
 
 
+def test_a_scaled_bound_is_shown_as_such(box):
+    diluted = {"unsampled_note": {"code": "sampling-failed"}, "stops": 100, "stops_in_rebuilt": 20}
+    write_study(box.path / "study", {"pkg": {"effects": {"main": 0.3}, "workloads": diluted}})
+    high, scaled = re.search(r"^pkg +keep .* to (\S+) .*; scaled bound (\S+)$", box.fpab("decide", "study").stdout, re.M).groups()
+    assert float(scaled) == pytest.approx(2.5 * float(high), rel=0.15)
+    assert decided(box)["pkg"]["deciding"]["scaled_high_pct"] == pytest.approx(float(scaled), abs=0.01)
+
+
 def junit(box, *flags):
     root = ElementTree.fromstring(box.fpab("report", "study", "--format", "junit", *flags).stdout)
     return {f"{case.get('classname')}/{case.get('name').split()[0]}": case[0].tag.replace("system-out", "passed")

@@ -144,7 +144,7 @@ def test_new_folders_collide_with_nothing(fake):
 
 
 def test_each_of_several_studies_of_this_machine_is_extended(fake):
-    fake.workload("prog cost=-1 layout=4")
+    fake.workload("prog cost=0 layout=5")
     for seed in 1, 2:
         make(fake, pairs=10, study=f"s{seed}", seed=seed)
     assert settles(fake, "near-budget", "fpab decide s1 s2").count("--extend") == 2
@@ -260,6 +260,29 @@ def test_a_fault_of_a_strangers_suite_is_mended_in_a_copy(fake):
     make(fake, on="stranger")
     settles(fake, "single-layout", mend=lambda: fake.suite(target("pkg", CHEAP) | {
         "workloads": [{"name": "main", "run": CHEAP}]}).rename(fake.path / "pkg-changed.yaml"))
+
+
+def dilute(fake, pct):
+    """Makes the stored workload spend that share of its time in rebuilt code."""
+    fake.edit("study/targets/pkg/target.json", lambda stored: stored["workloads"][0].update(
+        unsampled_note={"code": "sampling-failed"}, stops=100, stops_in_rebuilt=pct))
+
+
+def test_more_pairs_settle_a_diluted_package(fake):
+    fake.workload("prog cost=0 layout=1")
+    make(fake, pairs=20)
+    dilute(fake, 8)
+    before, after = follow(fake, "near-budget")
+    assert "scaled bound" in before["why"]
+    assert (after["decision"], after["deciding"]["scale"]) == ("keep", 6.25)
+
+
+@pytest.mark.parametrize("pct,code", [(2, "little-rebuilt"), (10, "over-budget-scaled")])
+def test_a_package_that_is_too_diluted_needs_another_workload(fake, pct, code):
+    fake.workload("prog cost=1 layout=0.2")
+    make(fake)
+    dilute(fake, pct)
+    settles(fake, code, mend=lambda: fake.workload(CHEAP))
 
 
 def test_a_processor_that_the_fleet_lacks(fake):
