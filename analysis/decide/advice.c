@@ -39,6 +39,7 @@ static void adviser_release(struct adviser *adviser)
 {
     for (size_t i = 0; i < adviser->located_count; i++) {
         strlist_release(&adviser->located[i]->access.suites);
+        free(adviser->located[i]->access.shipped);
         free(adviser->located[i]);
     }
     free(adviser->located);
@@ -186,15 +187,17 @@ static struct strlist suites_to_name(struct task *task, const struct package_stu
     else if (is_own && (is_edited || access->unchanged) &&
              (!processor || text_equal(processor, own->target->processor)))
         strlist_extend(&suites, &access->suites);
-    if (task->entry->action == ACTION_EDIT) {
-        AUTO_FREE char *names = strlist_join(&suites, " and ");
+    if (task->entry->action != ACTION_EDIT)
+        return suites;
+    AUTO_FREE char *names = strlist_join(&suites, " and ");
+    if (!is_own)
+        strbuf_printf(&task->words, " Copy %s to %s for that, with any files that it names.",
+                      access->shipped ? access->shipped : "the study's suite", names);
+    else if (own->study->plan.by_measure)
         strbuf_printf(&task->words,
-                      !is_own ? " Do that in a copy of its suite, named %s."
-                      : own->study->plan.by_measure
-                          ? " Give a changed command to 'fpab measure', or change it in %s."
-                          : " Its suite is %s.",
-                      names);
-    }
+                      " Give a changed command to 'fpab measure', or change it in %s.", names);
+    else
+        strbuf_printf(&task->words, " Its suite is %s.", names);
     return suites;
 }
 

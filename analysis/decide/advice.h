@@ -6,7 +6,7 @@
 /* What can be done with a stored study on this machine. Zero-initialised means nothing. */
 struct study_access {
     struct strlist suites; /* its suites, as named from the current folder; empty if not found */
-    bool shipped;          /* one of them comes with fpab */
+    char *shipped;         /* the path of one of them that comes with fpab, or NULL */
     bool made_here;        /* this machine made it, so that its suites are the user's own */
     bool unchanged;        /* it was made here, and the suites still define the same workloads */
     bool can_add;          /* --resume and --extend would accept it */

@@ -73,7 +73,10 @@ static void add_subject(struct strbuf *out, const struct decision *decision,
 static void add_standing(struct strbuf *out, const struct decision *decision,
                          const struct decisions *decisions, const struct deciding_figure *figure)
 {
-    if (text_equal(remedy_reason_code(decision, decisions), CODE_NEAR_BUDGET))
+    bool is_near = text_equal(remedy_reason_code(decision, decisions), CODE_NEAR_BUDGET);
+    if (is_near && decision_row_is_scaled(decision))
+        strbuf_puts(out, "diluted and uncertain");
+    else if (is_near)
         strbuf_printf(out,
                       figure->interval.high_pct - figure->interval.low_pct > figure->budget_pct
                           ? "too uncertain for the %g%% budget"

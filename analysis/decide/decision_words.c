@@ -86,7 +86,8 @@ static void add_whose(struct strbuf *out, const struct decision *decision)
 static const char *relation(const struct decision *decision)
 {
     if (decision->kind == DECISION_UNDECIDED)
-        return "may lie on either side of";
+        return decision_row_is_scaled(decision) ? "is not shown to be within"
+                                                : "may lie on either side of";
     if (decision->deciding.in_zone)
         return decision->kind == DECISION_KEEP ? "is within, or in the zone of,"
                                                : "is over, or in the zone of,";
@@ -154,7 +155,9 @@ static void add_obstacle(struct strbuf *out, const struct decision *decision,
             out, decision->objecting_study ? " That study is %s." : " That is so in the study %s.",
             own->name);
     const struct note *cause = own ? cause_in(own->flawed, decision) : NULL;
-    AUTO_FREE char *words = cause ? sentence_brief(cause, MAX_CAUSE_WIDTH) : NULL;
+    struct note worded = cause ? *cause : (struct note){0};
+    worded.for_measure = own && own->study->plan.by_measure;
+    AUTO_FREE char *words = cause ? sentence_brief(&worded, MAX_CAUSE_WIDTH) : NULL;
     bool names_workload = own && own->target->workload_count > 1 && !own->target->record->failure;
     if (words && *words)
         strbuf_printf(out, " The cause%s%s%s: %s%s", names_workload ? " in '" : "",

@@ -247,7 +247,7 @@ static void add_time_shares(struct sections *sections, const struct cost *cost)
             cost->rebuilt_pct, cost->kernel_pct,
             cost->rebuilt_pct < LOW_REBUILT_PCT
                 ? " Warning: that is too little for the result to say much about the "
-                  "package; choose a workload that keeps it busy, or rebuild what it 'uses'."
+                  "package; choose a workload that keeps it busy, or rebuild its libraries too."
                 : "");
 }
 

@@ -90,7 +90,8 @@ void locate_study(struct study_access *found, const struct study *study, const c
     offer(&found->suites, as_typed(study));
     for (size_t i = 0; i < found->suites.count; i++) {
         AUTO_FREE char *path = real_path_of(found->suites.items[i]);
-        found->shipped |= path && shipped_holds(path);
+        if (path && shipped_holds(path))
+            string_replace(&found->shipped, xstrdup(path));
     }
     found->unchanged = found->made_here && is_unchanged(&found->suites, study, dir);
     AUTO_FREE char *difference = machine_difference(&study->machine, &here);

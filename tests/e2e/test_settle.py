@@ -147,7 +147,11 @@ def test_each_of_several_studies_of_this_machine_is_extended(fake):
     fake.workload("prog cost=0 layout=5")
     for seed in 1, 2:
         make(fake, pairs=10, study=f"s{seed}", seed=seed)
-    assert settles(fake, "near-budget", "fpab decide s1 s2").count("--extend") == 2
+    before, after = follow(fake, "near-budget", "fpab decide s1 s2")
+    assert before["command"].count("--extend") == 2
+    # The estimate moves towards the budget here, so it takes a second round.
+    assert after["decision"] == "undecided"
+    settles(fake, "near-budget", before["then"])
 
 
 def test_nights_get_a_study_that_is_no_night(fake):
