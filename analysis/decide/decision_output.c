@@ -58,6 +58,7 @@ void decisions_show(struct sections *sections, const struct decisions *decisions
     AUTO(processor_table) each = {"package", .names = findings_processors(decisions->findings)};
     struct table *table = sections_table(sections, "llrrl");
     TABLE_ADD(table, "package", "decision", "overhead", "interval", "why");
+    table->wraps = true;
     size_t shown = brief ? MIN(decisions->count, BRIEF_PACKAGES) : decisions->count;
     for (size_t i = 0; i < shown; i++)
         add_row(table, &ranked[i], decisions, brief ? NULL : &each.names);

@@ -5,7 +5,7 @@
 
 #include "analysis/base/text.h"
 
-enum { GAP = 2 };
+enum { GAP = 2, MIN_WRAPPED_WIDTH = 16 };
 
 void table_add(struct table *table, const char *format, ...)
 {
@@ -52,22 +52,28 @@ size_t table_width(const struct table *table)
     return total;
 }
 
-/* Writes the first column, and those from @first up to @end. */
+/* Writes the first column, and those from @first up to @end. Unless @wrap_at is 0, the last of
+ * them is wrapped at that width. */
 static void render_columns(const struct table *table, const size_t *widths, size_t first,
-                           size_t end, struct strbuf *out)
+                           size_t end, size_t wrap_at, struct strbuf *out)
 {
     size_t columns = strlen(table->alignment);
     for (size_t row = 0; row + columns <= table->cells.count; row += columns) {
         AUTO(strbuf) line = {0};
-        for (size_t i = 0; i < end; i = i ? i + 1 : first) {
+        strbuf_printf(&line, "%*s", table->indent, "");
+        for (size_t i = 0; i < end - (wrap_at > 0); i = i ? i + 1 : first) {
             const char *cell = table->cells.items[row + i];
             int slack = (int)(widths[i] - text_width(cell));
             int before = table->alignment[i] == 'r' ? slack : 0;
             if (widths[i])
                 strbuf_printf(&line, "%*s%s%*s", before, "", cell, slack - before + GAP, "");
         }
+        if (wrap_at) {
+            paragraph_render(out, strbuf_text(&line), table->cells.items[row + end - 1], wrap_at);
+            continue;
+        }
         AUTO_FREE char *text = text_chomp(strbuf_take(&line));
-        strbuf_printf(out, "%*s%s\n", table->indent, "", text);
+        strbuf_printf(out, "%s\n", text);
     }
 }
 
@@ -76,16 +82,21 @@ void table_render(const struct table *table, struct strbuf *out, size_t width)
     size_t columns = strlen(table->alignment), first = 1;
     AUTO_FREE size_t *widths = column_widths(table);
     size_t left = (size_t)table->indent + widths[0], used = left;
+    size_t before_last = (size_t)table->indent + table_width(table) - widths[columns - 1];
+    if (table->wraps && width < FULL_WIDTH && before_last + MIN_WRAPPED_WIDTH <= width) {
+        render_columns(table, widths, first, columns, width, out);
+        return;
+    }
     for (size_t i = 1; i < columns && width < FULL_WIDTH; i++) {
         if (widths[i] && used > left && used + GAP + widths[i] > width) {
-            render_columns(table, widths, first, i, out);
+            render_columns(table, widths, first, i, 0, out);
             strbuf_putc(out, '\n');
             first = i;
             used = left;
         }
         used += widths[i] ? GAP + widths[i] : 0;
     }
-    render_columns(table, widths, first, columns, out);
+    render_columns(table, widths, first, columns, 0, out);
 }
 
 void table_release(struct table *table)

@@ -13,6 +13,7 @@ struct table {
     const char *alignment; /* 'l' or 'r' for each column */
     struct strlist cells;  /* row by row; the first row holds the columns' titles */
     int indent;
+    bool wraps; /* its last column holds words, which go on in the next line if they do not fit */
 };
 
 /* Adds one cell. A row ends by itself when it is full. */
@@ -31,7 +32,8 @@ void table_end_row(struct table *table);
 /* The columns of a terminal that a whole row takes. */
 size_t table_width(const struct table *table);
 /* Writes aligned columns; one that is empty throughout takes no room. Below FULL_WIDTH, the columns
- * that do not fit in @width follow as another table, which repeats the first column. */
+ * that do not fit in @width follow as another table, which repeats the first column. A table
+ * that wraps is split like that only if its last column has next to no room. */
 void table_render(const struct table *table, struct strbuf *out, size_t width);
 void table_release(struct table *table);
 

@@ -25,8 +25,9 @@ static bool run(struct invocation *call, struct error *err)
                        err) ||
         !policy_file_load(&policy, settings->policy, err))
         return false;
-    const struct evidence_options reading = {settings->baseline, settings->margin_pct,
-                                             report_formats[format].raw};
+    const struct evidence_options reading = {.baseline = settings->baseline,
+                                             .margin_pct = settings->margin_pct,
+                                             .whole = report_formats[format].raw};
     if (!evidence_read(&evidence, &call->operands, &reading, err))
         return false;
     if (report_formats[format].gates)
