@@ -167,7 +167,7 @@ def test_only_the_nights_since_a_change_decide(box, before, after, decision):
     assert (result["pkg"]["decision"], result["pkg"]["replicates"], result["pkg"]["since"][:10], result["calm"]["replicates"]) == (decision, 4, "2026-01-11", 14)
     text = flat(box.fpab("decide", "nights", "--distro", "fedora").stdout)
     assert "rests on the 4 nights since" in text
-    assert result["pkg"]["grounds_gone"] == ("the grounds for an opt-out have gone" in text) == ("pkg: remove this" in text) == (decision == "keep")
+    assert result["pkg"]["grounds_gone"] == ("the grounds for an opt-out have gone" in text) == ("pkg: keep frame pointers" in text) == (decision == "keep")
 
 
 def test_of_nights_the_newest_compiler_counts(box):
