@@ -60,7 +60,7 @@ bool build_take_entry(struct build *build, unsigned copy, const char *library_di
         AUTO_FREE char *entry =
             xasprintf("%s %u %u%s", build->record.key, copy, attempt, library_dirs);
         string_replace(&build->dir, cache_path(cache, "builds", entry));
-        if (!cache_lock(build->dir, &build->lock, false, err))
+        if (!cache_try_lock(build->dir, &build->lock, err))
             return false;
     }
     build->tree = path_join(build->dir, "src");

@@ -113,8 +113,9 @@ static bool apt_open(struct apt *apt, const struct source_package *package,
                                           "#clear APT::Update::Post-Invoke;\n"
                                           "#clear APT::Update::Post-Invoke-Success;\n",
                                           "@", apt->dir);
-    return cache_lock(apt->dir, &apt->lock, true, err) && dir_create(partial, err) &&
-           file_write(list, sources, err) && file_write(apt->config, config, err);
+    return cache_lock(apt->dir, &apt->lock, "fetching a source package", package->observer, err) &&
+           dir_create(partial, err) && file_write(list, sources, err) &&
+           file_write(apt->config, config, err);
 }
 
 /* Refreshes the lists once a day. Old lists will do offline, so a @failure stops nothing. */

@@ -90,7 +90,7 @@ static bool download(struct source_package *package, const char *name, bool has_
     string_replace(&package->file, cached_source(package, name));
     AUTO_FREE char *scratch = xasprintf("%s.new", package->file);
     AUTO_CLOSE int lock = -1;
-    if (!cache_lock(package->file, &lock, true, err))
+    if (!cache_lock(package->file, &lock, "downloading this source", package->observer, err))
         return false;
     if (has_version ? path_exists(package->file) : download_is_fresh(package->file))
         return true;
@@ -123,7 +123,8 @@ static bool download_source(struct source_package *package, struct error *err)
     AUTO_FREE char *name = xasprintf("%s-%s", source->location, text_or_unknown(version));
     AUTO_FREE char *kept = cached_source(package, name);
     AUTO_CLOSE int lock = -1;
-    return cache_lock(kept, &lock, true, err) && file_link(package->file, kept, err);
+    return cache_lock(kept, &lock, "downloading this source", package->observer, err) &&
+           file_link(package->file, kept, err);
 }
 
 /* The form "files" is the spec with its sources and patches, as rpmbuild takes them. "upstream" is

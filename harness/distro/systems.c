@@ -9,7 +9,7 @@
 #include "analysis/base/text.h"
 #include "harness/distro/common.h"
 #include "harness/files/tree.h"
-#include "harness/host/claim.h"
+#include "harness/host/build_share.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
 #include "harness/process/workers.h"
@@ -149,7 +149,8 @@ static bool make_root(struct root_job *job, struct error *err)
 {
     const char *dir = job->root->dir;
     AUTO_CLOSE int lock = -1;
-    if (!cache_lock(job->root->shared, &lock, true, err))
+    AUTO_FREE char *doing = xasprintf("making a root of %s", job->root->release);
+    if (!cache_lock(job->root->shared, &lock, doing, job->observer, err))
         return false;
     if (path_is_dir(dir))
         return true;
@@ -160,12 +161,11 @@ static bool make_root(struct root_job *job, struct error *err)
     job->scratch = xasprintf("%s.new", dir);
     job->log = xasprintf("%s.log", dir);
     job->started_s = clock_seconds();
-    AUTO(claim) claim = {0};
+    cpu_set_t cpus = {0};
+    struct workers workers = {1, NULL, NULL, run_script, note_end, job, show_progress};
     observer_note(job->observer, "%s", job->step);
     if (!tree_remove(job->scratch, err) || !tree_remove(job->log, err) ||
-        !claim_for_building(&claim, job->observer, err) ||
-        !workers_run(
-            &(struct workers){1, &claim.cpus, NULL, run_script, note_end, job, show_progress}, err))
+        !build_share_run(&workers, &cpus, job->observer, err))
         return false;
     if (!job->failed)
         return rename(job->scratch, dir) == 0 || error_errno(err, "cannot move %s", job->scratch);

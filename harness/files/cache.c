@@ -14,6 +14,7 @@
 #include "harness/files/tree.h"
 #include "harness/process/clock.h"
 #include "harness/process/interrupt.h"
+#include "harness/process/waiting.h"
 
 static const char *const areas[] = {"recipes", "downloads", "sources",   "roots",
                                     "builds",  "studies",   "bisections"};
@@ -72,26 +73,50 @@ bool cache_is_outside_entries(const struct cache *cache, const char *path)
     return below && (!entry || strspn(entry + 1, "0123456789abcdef") != 16);
 }
 
-bool cache_lock(const char *path, int *lock, bool wait, struct error *err)
+/* Takes the lock if it is free, and opens its file first if *@lock is -1. */
+static bool try_lock(const char *path, int *lock, bool *taken, struct error *err)
 {
     AUTO_FREE char *area = path_dir(path);
     AUTO_FREE char *name = xasprintf("%s.lock", path);
-    if (!dir_create(area, err))
-        return false;
-    *lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (*lock < 0)
-        return error_errno(err, "cannot create %s", name);
-    while (flock(*lock, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK)
-            return error_errno(err, "cannot lock %s", name);
-        if (!wait) {
-            fd_close_at(lock);
-            break;
+    if (*lock < 0) {
+        if (!dir_create(area, err))
+            return false;
+        *lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (*lock < 0)
+            return error_errno(err, "cannot create %s", name);
+    }
+    *taken = flock(*lock, LOCK_EX | LOCK_NB) == 0;
+    if (*taken)
+        notice_post(*lock, notice_begin(ACTIVITY_USING_CACHE));
+    return *taken || errno == EWOULDBLOCK || error_errno(err, "cannot lock %s", name);
+}
+
+bool cache_lock(const char *path, int *lock, const char *doing, const struct observer *observer,
+                struct error *err)
+{
+    struct waiting waiting = {observer, .told = false};
+    *lock = -1;
+    for (bool taken = false; try_lock(path, lock, &taken, err);) {
+        if (taken)
+            return true;
+        if (waiting_is_due(&waiting)) {
+            AUTO(notices) others = notices_read(*lock);
+            waiting_tell(&waiting, doing, &others);
         }
         if (!interrupt_nap(err))
-            return false;
+            break;
     }
-    return true;
+    return false;
+}
+
+bool cache_try_lock(const char *path, int *lock, struct error *err)
+{
+    bool taken = false;
+    *lock = -1;
+    bool ok = try_lock(path, lock, &taken, err);
+    if (!taken)
+        fd_close_at(lock);
+    return ok;
 }
 
 /* Puts @with in the place of each entry of @area, and of the text @below that must follow it. The

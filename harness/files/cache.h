@@ -25,10 +25,14 @@ bool cache_empty(const struct cache *cache, struct error *err);
 char *cache_path(const struct cache *cache, const char *area, const char *key);
 /* Whether @path lies in the cache but in none of its entries, such as an area's folder. */
 bool cache_is_outside_entries(const struct cache *cache, const char *path);
-/* Locks the entry at @path until *@lock is closed. If another process has the lock, this waits for
- * it, or without @wait succeeds and leaves *@lock at -1. It fails on an interrupt, or if the lock
- * file cannot be made or locked. The caller must close *@lock even then, unless it is -1. */
-bool cache_lock(const char *path, int *lock, bool wait, struct error *err);
+/* Locks the entry at @path until *@lock is closed. While another process has the lock, this waits,
+ * and tells @observer which fpab is @doing something, such as "unpacking this source". It fails on
+ * an interrupt, or if the lock file cannot be made or locked. The caller must close *@lock even
+ * then, unless it is -1. */
+bool cache_lock(const char *path, int *lock, const char *doing, const struct observer *observer,
+                struct error *err);
+/* Like cache_lock(), but if another process has the lock, it succeeds and leaves *@lock at -1. */
+bool cache_try_lock(const char *path, int *lock, struct error *err);
 /* Does what redact_person() does, and writes "$CACHE", "$ROOT" and "$HOME" for the folders of the
  * cache, of a clean root and of a private home. */
 char *cache_redact(const struct cache *cache, const char *text);

@@ -1,11 +1,7 @@
 #include "harness/host/claim.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
@@ -14,54 +10,140 @@
 
 #define PERFORMANCE_CORES "/sys/devices/cpu_core/cpus"
 
-/* Locks the core's folder in /sys, which every user can open and nobody has to clean up. */
-static void try_cpu(struct claim *claim, size_t cpu, int operation)
+/* How soon a core can be had, from the soonest to the latest. */
+enum prospect { CORE_FREE, CORE_BUILT_ON, CORE_LAST_OF_A_BUILD, CORE_TAKEN };
+
+/* One look at the candidates' cores, and the CPUs that are chosen from them. */
+struct search {
+    struct core_locks locks;
+    enum prospect *prospects; /* one for each lock */
+    cpu_set_t chosen;
+};
+
+static void search_release(struct search *search)
 {
-    size_t core = cores_find(cpu);
-    if (!CPU_ISSET(core, &claim->cores)) {
-        AUTO_FREE char *path = xasprintf(CPU_DIR "/cpu%zu", core);
-        int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (lock >= 0 && flock(lock, operation | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-            close(lock);
-            return;
-        }
-        *ARRAY_PUSH(claim->locks, claim->lock_count) = lock;
-        CPU_SET(core, &claim->cores);
-    }
-    CPU_SET(cpu, &claim->cpus);
+    core_locks_release(&search->locks);
+    mem_free_at(&search->prospects);
 }
 
-/* From the top: CPU 0 takes the most interrupts. */
-static void try_set(struct claim *claim, const cpu_set_t *set, size_t count, int operation,
-                    bool siblings)
+static struct search search_open(const cpu_set_t *candidates)
 {
-    for (size_t cpu = CPU_SETSIZE; cpu-- > 0;)
-        if (CPU_ISSET(cpu, set) && (size_t)CPU_COUNT(&claim->cpus) < count &&
-            (siblings || !CPU_ISSET(cores_find(cpu), &claim->cores)))
-            try_cpu(claim, cpu, operation);
+    struct core_locks locks = core_locks_open(candidates);
+    return (struct search){locks, .prospects = xcalloc(locks.count, sizeof(enum prospect))};
+}
+
+static enum prospect find_prospect(struct core_lock *lock, struct notice own)
+{
+    if (core_lock_has_earlier(lock, ACTIVITY_WAITING_TO_MEASURE, own) ||
+        core_lock_has_earlier(lock, ACTIVITY_WAITING_TO_BUILD, own))
+        return CORE_TAKEN;
+    /* A build that posts no notice, or is suspended, will not leave when it is asked to. */
+    struct notice last = {.since_cs = notice_begin(ACTIVITY_NONE).since_cs + 1};
+    if (core_lock_has_earlier(lock, ACTIVITY_BUILDING_ONLY_HERE, last))
+        return CORE_LAST_OF_A_BUILD;
+    if (core_lock_has_earlier(lock, ACTIVITY_BUILDING, last))
+        return CORE_BUILT_ON;
+    bool is_free = core_lock_try(lock, LOCK_EX);
+    core_lock_drop(lock);
+    return is_free ? CORE_FREE : CORE_TAKEN;
+}
+
+static void search_look(struct search *search, struct notice own)
+{
+    CPU_ZERO(&search->chosen);
+    for (size_t i = 0; i < search->locks.count; i++)
+        search->prospects[i] = find_prospect(&search->locks.items[i], own);
+}
+
+static bool is_chosen(const struct search *search, const struct core_lock *lock)
+{
+    cpu_set_t both;
+    CPU_AND(&both, &search->chosen, &lock->cpus);
+    return CPU_COUNT(&both) > 0;
+}
+
+/* Chooses CPUs of @among on the cores with that @prospect, until @count are chosen. It goes from
+ * the top, because CPU 0 takes the most interrupts. */
+static void choose_among(struct search *search, const cpu_set_t *among, enum prospect prospect,
+                         size_t count, bool siblings)
+{
+    for (size_t i = search->locks.count; i-- > 0;) {
+        const struct core_lock *lock = &search->locks.items[i];
+        size_t missing = count - (size_t)CPU_COUNT(&search->chosen);
+        if (!missing || search->prospects[i] != prospect || (!siblings && is_chosen(search, lock)))
+            continue;
+        cpu_set_t left;
+        CPU_OR(&left, &lock->cpus, &search->chosen);
+        CPU_XOR(&left, &left, &search->chosen);
+        CPU_AND(&left, &left, among);
+        left = cpus_take(&left, siblings ? missing : 1);
+        CPU_OR(&search->chosen, &search->chosen, &left);
+    }
+}
+
+/* Isolated CPUs are the quietest; on a hybrid, the performance cores come next. */
+static void choose(struct search *search, const cpu_set_t *candidates, size_t count,
+                   enum prospect from, enum prospect to)
+{
+    cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read(PERFORMANCE_CORES),
+                           *candidates};
+    for (int siblings = 0; siblings < 2; siblings++)
+        for (enum prospect prospect = from; prospect <= to; prospect++)
+            for (size_t i = 0; i < COUNT_OF(choices); i++)
+                choose_among(search, &choices[i], prospect, count, siblings);
+}
+
+/* Locks the chosen cores, or none of them. */
+static bool lock_chosen(struct search *search)
+{
+    bool all = true;
+    for (size_t i = 0; all && i < search->locks.count; i++) {
+        struct core_lock *lock = &search->locks.items[i];
+        all = !is_chosen(search, lock) ||
+              (search->prospects[i] != CORE_TAKEN && core_lock_try(lock, LOCK_EX));
+    }
+    for (size_t i = 0; !all && i < search->locks.count; i++)
+        core_lock_drop(&search->locks.items[i]);
+    return all;
+}
+
+/* Moves the locks that @search holds, and their chosen CPUs, into @claim. */
+static void keep_held(struct claim *claim, struct search *search)
+{
+    struct notice measuring = notice_begin(ACTIVITY_MEASURING);
+    for (size_t i = 0; i < search->locks.count; i++) {
+        struct core_lock *lock = &search->locks.items[i];
+        if (!lock->held)
+            continue;
+        notice_post(lock->fd, measuring);
+        CPU_AND(&lock->cpus, &lock->cpus, &search->chosen);
+        CPU_OR(&claim->cpus, &claim->cpus, &lock->cpus);
+        *ARRAY_PUSH(claim->locks.items, claim->locks.count) = *lock;
+        lock->fd = -1;
+    }
 }
 
 bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t count,
                      const struct observer *observer, struct error *err)
 {
-    /* Isolated CPUs are the quietest; on a hybrid, the performance cores come next. */
-    cpu_set_t choices[] = {cpus_read(CPU_DIR "/isolated"), cpus_read(PERFORMANCE_CORES),
-                           *candidates};
-    for (bool told = false;; told = true) {
-        for (int siblings = 0; siblings < 2; siblings++)
-            for (size_t i = 0; i < COUNT_OF(choices); i++) {
-                CPU_AND(&choices[i], &choices[i], candidates);
-                try_set(claim, &choices[i], count, LOCK_EX, siblings);
-            }
-        if ((size_t)CPU_COUNT(&claim->cpus) == count)
+    AUTO(search) search = search_open(candidates);
+    struct notice own = notice_begin(ACTIVITY_WAITING_TO_MEASURE);
+    struct waiting waiting = {observer, .told = false};
+    do {
+        search_look(&search, own);
+        choose(&search, candidates, count, CORE_FREE, CORE_LAST_OF_A_BUILD);
+        choose(&search, candidates, count, CORE_TAKEN, CORE_TAKEN);
+        if ((size_t)CPU_COUNT(&search.chosen) == count && lock_chosen(&search)) {
+            keep_held(claim, &search);
             return true;
-        claim_release(claim);
-        AUTO_FREE char *list = cpus_format(candidates);
-        if (!told)
-            observer_wait(observer, "another fpab is using CPU %s: waiting for it", list);
-        if (!interrupt_nap(err))
-            return false;
-    }
+        }
+        for (size_t i = 0; i < search.locks.count; i++) {
+            const struct core_lock *lock = &search.locks.items[i];
+            notice_post(lock->fd, is_chosen(&search, lock) ? own : (struct notice){0});
+        }
+        core_locks_tell(&search.locks, own, &waiting);
+    } while (interrupt_nap(err));
+    return false;
 }
 
 /* Intel's hybrids list their performance cores, and Arm's rate each one. */
@@ -73,7 +155,8 @@ static char *kind_of(size_t cpu)
     return xasprintf("%d %s", CPU_ISSET(cpu, &fast) != 0, capacity ? capacity : "");
 }
 
-bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
+/* Returns one CPU of each core of @candidates that is of the kind of @claim's highest CPU. */
+static cpu_set_t find_alike(const struct claim *claim, const cpu_set_t *candidates)
 {
     size_t held = CPU_SETSIZE - 1;
     while (!CPU_ISSET(held, &claim->cpus))
@@ -85,39 +168,46 @@ bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count)
         if (text_equal(kind, wanted))
             CPU_SET(cpu, &alike);
     }
-    try_set(claim, &alike, count, LOCK_EX, false);
-    return (size_t)CPU_COUNT(&claim->cpus) >= MIN(count, cores_count(cores_find, &alike));
+    return cores_take(cores_find, &alike, cores_count(cores_find, &alike));
 }
 
-void claim_shared(struct claim *claim)
+bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count, bool wait,
+                const struct observer *observer, struct error *err)
 {
-    cpu_set_t allowed = cpus_allowed();
-    try_set(claim, &allowed, CPU_SETSIZE, LOCK_SH, true);
-}
-
-bool claim_for_building(struct claim *claim, const struct observer *observer, struct error *err)
-{
-    for (claim_shared(claim); !CPU_COUNT(&claim->cpus); claim_shared(claim)) {
-        observer_status(observer, "other fpab runs are measuring on every CPU: waiting to build");
-        if (!interrupt_nap(err))
-            return false;
-    }
-    return true;
+    cpu_set_t alike = find_alike(claim, candidates);
+    size_t held = (size_t)CPU_COUNT(&claim->cpus);
+    AUTO(search) search = search_open(&alike);
+    search_look(&search, notice_begin(ACTIVITY_WAITING_TO_MEASURE));
+    for (size_t i = 0; i < search.locks.count; i++)
+        if (cores_overlap(cores_find, &search.locks.items[i].cpus, &claim->cpus))
+            search.prospects[i] = CORE_TAKEN;
+    choose_among(&search, &alike, CORE_FREE, count - MIN(count, held), false);
+    for (size_t i = 0; i < search.locks.count; i++)
+        if (is_chosen(&search, &search.locks.items[i]))
+            core_lock_try(&search.locks.items[i], LOCK_EX);
+    keep_held(claim, &search);
+    size_t possible = MIN(count, search.locks.count);
+    if (!wait || (size_t)CPU_COUNT(&claim->cpus) >= possible)
+        return true;
+    /* Two runs that each kept some cores while they waited for more would wait for ever. */
+    claim_release(claim);
+    return claim_exclusive(claim, &alike, possible, observer, err);
 }
 
 cpu_set_t claim_busy_cpus(void)
 {
-    AUTO(claim) unused = {0};
-    cpu_set_t busy = cpus_candidates(NULL);
-    try_set(&unused, &busy, CPU_SETSIZE, LOCK_EX, true);
-    CPU_XOR(&busy, &busy, &unused.cpus);
+    cpu_set_t candidates = cpus_candidates(NULL), busy = {0};
+    AUTO(core_locks) locks = core_locks_open(&candidates);
+    for (size_t i = 0; i < locks.count; i++) {
+        if (!core_lock_try(&locks.items[i], LOCK_EX))
+            CPU_OR(&busy, &busy, &locks.items[i].cpus);
+        core_lock_drop(&locks.items[i]);
+    }
     return busy;
 }
 
 void claim_release(struct claim *claim)
 {
-    for (size_t i = 0; i < claim->lock_count; i++)
-        fd_close_at(&claim->locks[i]);
-    free(claim->locks);
+    core_locks_release(&claim->locks);
     *claim = (struct claim){0};
 }

@@ -15,7 +15,8 @@ struct host {
     bool (*check_cpus)(const cpu_set_t *cpus, struct error *err);
     bool (*claim)(struct claim *claim, const cpu_set_t *candidates, size_t count,
                   const struct observer *observer, struct error *err);
-    bool (*claim_more)(struct claim *claim, const cpu_set_t *candidates, size_t count);
+    bool (*claim_more)(struct claim *claim, const cpu_set_t *candidates, size_t count, bool wait,
+                       const struct observer *observer, struct error *err);
     core_finder *core_of;
 };
 

@@ -27,6 +27,12 @@ static inline bool clock_is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
+/* Returns a new string with @seconds as a stopwatch shows them, such as "12:05". */
+static inline char *clock_format(double seconds)
+{
+    return xasprintf("%ld:%02ld", (long)seconds / 60, (long)seconds % 60);
+}
+
 /* Returns a new string with the present time, in UTC and ISO 8601. */
 static inline char *clock_stamp(void)
 {

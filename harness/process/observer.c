@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "harness/process/clock.h"
+
 void observer_tell(const struct observer *observer, enum observer_message kind, const char *format,
                    ...)
 {
@@ -27,6 +29,6 @@ void observer_progress(const struct observer *observer, const char *step, double
                                : left_s > 90
                                    ? xasprintf(", roughly %.0f min left", left_s / 60)
                                    : xasprintf(", roughly %.0f s left", 5 * ceil(left_s / 5));
-    observer_status(observer, "%s; %.0f:%02.0f so far%s", step, floor(elapsed_s / 60),
-                    floor(fmod(elapsed_s, 60)), estimate);
+    AUTO_FREE char *elapsed = clock_format(elapsed_s);
+    observer_status(observer, "%s; %s so far%s", step, elapsed, estimate);
 }

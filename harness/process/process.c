@@ -74,28 +74,107 @@ bool process_is_busy(pid_t pid)
     return find_thread(pid, "RDt") != 0;
 }
 
+bool process_is_suspended(pid_t pid)
+{
+    return read_thread_stat(pid).state == 'T';
+}
+
 pid_t process_live_thread(pid_t pid)
 {
     pid_t other = read_thread_stat(pid).state == 'Z' ? find_thread(pid, "RSDTt") : 0;
     return other ? other : pid;
 }
 
-void process_descendants(struct pids *pids, pid_t root)
+static void add_descendants(struct pids *pids)
 {
     AUTO(pids) all = {0};
-    add_numbered_entries(&all, "/proc");
+    if (pids->count)
+        add_numbered_entries(&all, "/proc");
     AUTO_FREE pid_t *parents = xcalloc(all.count, sizeof(*parents));
     for (size_t i = 0; i < all.count; i++)
         parents[i] = read_thread_stat(all.items[i]).parent;
-    for (size_t next = pids->count;; root = pids->items[next++]) {
+    for (size_t next = 0; next < pids->count; next++)
         for (size_t i = 0; i < all.count; i++)
-            if (parents[i] == root) {
+            if (parents[i] == pids->items[next]) {
                 *ARRAY_PUSH(pids->items, pids->count) = all.items[i];
-                parents[i] = 0;
+                parents[i] = -1;
             }
-        if (next == pids->count)
-            return;
+}
+
+static struct pids list_trees(const struct pids *roots)
+{
+    struct pids members = {0};
+    for (size_t i = 0; i < roots->count; i++)
+        *ARRAY_PUSH(members.items, members.count) = roots->items[i];
+    add_descendants(&members);
+    return members;
+}
+
+void process_descendants(struct pids *pids, pid_t root)
+{
+    AUTO(pids) tree = list_trees(&(struct pids){&root, 1});
+    for (size_t i = 1; i < tree.count; i++)
+        *ARRAY_PUSH(pids->items, pids->count) = tree.items[i];
+}
+
+/* Applies @settle to each process of the trees, until it has found nothing to do twice in a row. A
+ * process that is being forked has its parent's old settings, and is not yet listed. */
+static bool settle_trees(const struct pids *roots, bool (*settle)(pid_t pid, const void *goal),
+                         const void *goal)
+{
+    enum { MOST_PASSES = 12 };
+    int quiet = roots->count ? 0 : 2;
+    for (int pass = 0; pass < MOST_PASSES && quiet < 2; pass++) {
+        usleep(pass ? 2000 : 0);
+        AUTO(pids) members = list_trees(roots);
+        bool settled = true;
+        for (size_t i = 0; i < members.count; i++)
+            settled &= settle(members.items[i], goal);
+        quiet = settled ? quiet + 1 : 0;
     }
+    return quiet == 2;
+}
+
+/* Returns whether all threads of @pid were within the CPUs @goal already. */
+static bool move_threads(pid_t pid, const void *goal)
+{
+    const cpu_set_t *cpus = goal;
+    AUTO(pids) threads = {0};
+    process_threads(&threads, pid);
+    bool within = true;
+    for (size_t i = 0; i < threads.count; i++) {
+        cpu_set_t had;
+        if (sched_getaffinity(threads.items[i], sizeof(had), &had) != 0 || CPU_EQUAL(&had, cpus))
+            continue;
+        CPU_OR(&had, &had, cpus);
+        within &= CPU_EQUAL(&had, cpus);
+        sched_setaffinity(threads.items[i], sizeof(*cpus), cpus);
+    }
+    return within;
+}
+
+bool process_trees_move(const struct pids *roots, const cpu_set_t *cpus)
+{
+    return settle_trees(roots, move_threads, cpus);
+}
+
+/* Returns whether @pid has stopped. One that waits for a disk or a vfork() stops when that ends. */
+static bool stop_process(pid_t pid, const void *goal)
+{
+    (void)goal;
+    return (kill(pid, SIGSTOP) == 0 || errno == ESRCH) && !find_thread(pid, "R");
+}
+
+bool process_trees_pause(const struct pids *roots)
+{
+    return settle_trees(roots, stop_process, NULL);
+}
+
+void process_trees_resume(const struct pids *roots)
+{
+    AUTO(pids) members = list_trees(roots);
+    for (size_t i = members.count; i-- > 0;)
+        kill(members.items[i], SIGCONT);
 }
 
 void process_kill_descendants(void)

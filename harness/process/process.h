@@ -1,6 +1,8 @@
-/* What /proc says about processes and their sockets. A process that is gone gives 0 or NULL. */
+/* What /proc says about processes and their sockets, and what is done to whole trees of processes.
+ * A process that is gone gives 0 or NULL. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "analysis/base/strlist.h"
@@ -30,6 +32,11 @@ void process_descendants(struct pids *pids, pid_t root);
 void process_split_run(struct pids *run, struct pids *beside, pid_t runner, pid_t first);
 /* Kills and reaps all our descendants, even stopped ones. Only a subreaper finds orphans. */
 void process_kill_descendants(void);
+/* These three act on the @roots and all their descendants. The first two return false if a process
+ * escaped them, as one of another user does. */
+bool process_trees_move(const struct pids *roots, const cpu_set_t *cpus);
+bool process_trees_pause(const struct pids *roots);
+void process_trees_resume(const struct pids *roots);
 /* Both return a new string: the path of the program that fpab itself, or @pid, is running. */
 char *process_own_program(void);
 char *process_program(pid_t pid);
@@ -43,6 +50,8 @@ double process_cpu_seconds(pid_t pid);
 double process_delay_seconds(pid_t pid);
 /* Whether a thread of @pid is running, could run, or is waiting for a disk or for its tracer. */
 bool process_is_busy(pid_t pid);
+/* Whether a signal has stopped @pid, as Ctrl-Z does. */
+bool process_is_suspended(pid_t pid);
 /* A thread through which /proc shows the files of the process @pid. That is @pid itself, unless its
  * main thread has exited. */
 pid_t process_live_thread(pid_t pid);

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "analysis/base/error.h"
+#include "harness/process/process.h"
 
 struct workers {
     size_t jobs;
@@ -20,5 +21,17 @@ struct workers {
     void (*tick)(void *context);
 };
 
-/* Fails on an interrupt or if it cannot fork, but not because a job has failed. */
+/* Changes the CPUs of workers while they run. */
+struct steering {
+    size_t most_cpus;
+    /* Called in the parent before any job starts, and then about ten times a second, with the
+     * processes of the @running jobs. It may change the set that the workers' @cpus points to, and
+     * must then move the jobs itself. While that set is empty, no job starts and nothing ticks. */
+    void (*review)(void *context, const struct pids *running);
+    void *context;
+};
+
+/* Both fail on an interrupt or if they cannot fork, but not because a job has failed. */
 bool workers_run(const struct workers *workers, struct error *err);
+bool workers_run_steered(const struct workers *workers, const struct steering *steering,
+                         struct error *err);

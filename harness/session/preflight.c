@@ -8,7 +8,6 @@
 #include "analysis/wording/sentences.h"
 #include "harness/exec/events.h"
 #include "harness/host/cpus.h"
-#include "harness/process/interrupt.h"
 #include "harness/session/resume.h"
 
 size_t preflight_cpus(const struct plan *plan, const struct workload *workload)
@@ -117,17 +116,7 @@ bool preflight_claim(const struct session *session, struct claim *claim,
                                (target->workloads[i].server != NULL));
     const struct host *host = session->platform->host;
     cpu_set_t candidates = host->candidates(plan->cpus);
-    for (bool told = false;; told = true) {
-        if (!host->claim(claim, &candidates, count, session->observer, err))
-            return false;
-        if (lanes < 2 || host->claim_more(claim, &candidates, count * lanes) || plan->auto_lanes)
-            return true;
-        claim_release(claim);
-        if (!told)
-            observer_wait(session->observer,
-                          "another fpab is using cores for the lanes: waiting for it (--lanes auto "
-                          "takes those that are free)");
-        if (!interrupt_nap(err))
-            return false;
-    }
+    return host->claim(claim, &candidates, count, session->observer, err) &&
+           (lanes < 2 || host->claim_more(claim, &candidates, count * lanes, !plan->auto_lanes,
+                                          session->observer, err));
 }

@@ -12,7 +12,7 @@
 #include "analysis/study/codes.h"
 #include "analysis/study/load.h"
 #include "harness/files/tree.h"
-#include "harness/host/claim.h"
+#include "harness/host/build_share.h"
 #include "harness/process/clock.h"
 #include "harness/process/workers.h"
 #include "harness/shim/shim.h"
@@ -69,7 +69,8 @@ struct queue {
     struct task *tasks;
     size_t count;
     size_t finished;
-    unsigned jobs_each;
+    cpu_set_t cpus;     /* those that the builds have now */
+    unsigned jobs_each; /* for the build that starts next */
     double started_s, shown_s;
     double configured_s; /* when the first file was compiled */
 };
@@ -147,10 +148,14 @@ static bool count_source(void *count, const struct tree_entry *entry, struct err
 
 static bool start(void *context, size_t job)
 {
-    const struct queue *queue = context;
+    struct queue *queue = context;
     struct task *task = &queue->tasks[job];
     if (!is_wanted(context, job))
         return false;
+    size_t cpus = (size_t)CPU_COUNT(&queue->cpus);
+    queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
+    if (queue->started_s == 0)
+        queue->started_s = queue->configured_s = clock_seconds();
     const struct package *package = task->library ? package_of(queue->packages, task->library)
                                                   : &queue->packages->items[task->target];
     struct error partly; /* the count only feeds the forecast */
@@ -234,18 +239,8 @@ static void finish(void *context, size_t job, const struct error *failure)
 
 static bool queue_run(struct queue *queue, struct error *err)
 {
-    const struct observer *observer = queue->supply->observer;
-    if (!queue->count)
-        return true;
-    AUTO(claim) claim = {0};
-    if (!claim_for_building(&claim, observer, err))
-        return false;
-    size_t cpus = (size_t)CPU_COUNT(&claim.cpus);
-    queue->jobs_each = (unsigned)MAX(1, cpus / MIN(cpus, queue->count));
-    queue->started_s = queue->configured_s = clock_seconds();
-    return workers_run(
-        &(struct workers){queue->count, &claim.cpus, start, work, finish, queue, show_progress},
-        err);
+    struct workers workers = {queue->count, NULL, start, work, finish, queue, show_progress};
+    return build_share_run(&workers, &queue->cpus, queue->supply->observer, err);
 }
 
 /* Opening every side also opens the libraries. What goes wrong here is met again by its task. */

@@ -8,7 +8,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/builder/prefix.h"
-#include "harness/host/claim.h"
+#include "harness/host/build_share.h"
 #include "harness/process/env.h"
 #include "harness/process/workers.h"
 #include "harness/sandbox/home.h"
@@ -330,13 +330,10 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
                          const cpu_set_t *own, struct error *err)
 {
     AUTO(all_layers) all = all_layers_of(sides);
-    AUTO(claim) idle = {0};
-    claim_shared(&idle);
-    cpu_set_t cpus;
-    CPU_OR(&cpus, &idle.cpus, own);
+    cpu_set_t cpus = *own;
     all.seeds = seeds;
-    struct workers workers = {all.count * count, &cpus, NULL, relink_layer, note_end, &all, NULL};
-    return leave_all(&all, true, err) && workers_run(&workers, err) &&
+    struct workers workers = {all.count * count, NULL, NULL, relink_layer, note_end, &all, NULL};
+    return leave_all(&all, true, err) && build_share_run(&workers, &cpus, NULL, err) &&
            (!all.failed || relink_failed(all.failure.text, err));
 }
 

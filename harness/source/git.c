@@ -42,7 +42,8 @@ bool git_mirror_open(struct git_mirror *mirror, const struct source *source, con
     mirror->url = xstrdup(is_url ? source->location : local);
     mirror->path = cache_path(cache, "downloads", mirror->url);
     mirror->observer = observer;
-    return cache_lock(mirror->path, &mirror->lock, true, err);
+    return cache_lock(mirror->path, &mirror->lock, "using the mirror of this repository", observer,
+                      err);
 }
 
 bool git_mirror_resolve(const struct git_mirror *mirror, const char *ref, char **commit,

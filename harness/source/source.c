@@ -61,7 +61,7 @@ static bool get_file(struct fetch *fetch, struct error *err)
     const char *path = package->file =
         cache_path(package->cache, "downloads", package->source->sha256);
     AUTO_CLOSE int lock = -1;
-    if (!cache_lock(path, &lock, true, err))
+    if (!cache_lock(path, &lock, "downloading this source", package->observer, err))
         return false;
     if (path_exists(path) && verify(fetch, err))
         return true;
@@ -97,7 +97,7 @@ static bool open_tree(struct fetch *fetch, const char *hash, struct error *err)
                                     fetch->package.form ? fetch->package.form : "");
     result->tree = cache_path(fetch->package.cache, "sources", key);
     AUTO_CLOSE int lock = -1;
-    if (!cache_lock(result->tree, &lock, true, err))
+    if (!cache_lock(result->tree, &lock, "unpacking this source", fetch->package.observer, err))
         return false;
     if (path_is_dir(result->tree))
         return true;

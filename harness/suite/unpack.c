@@ -115,7 +115,7 @@ bool suite_unpack(struct suite *suite, struct strlist *paths, json *recipes,
     strlist_take(paths, path_join(root, UNPACKED_SUITE_FILE));
     AUTO_CLOSE int lock = -1;
     /* The top file is written last, so with it all is there. */
-    if (!cache_lock(root, &lock, true, err) ||
+    if (!cache_lock(root, &lock, "unpacking these recipes", NULL, err) ||
         (!path_exists(paths->items[paths->count - 1]) && !write_suite(recipes, root, err)) ||
         !suite_load(suite, paths, err))
         return false;

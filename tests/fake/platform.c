@@ -99,8 +99,10 @@ static bool claim_cpus(struct claim *claim, const cpu_set_t *among, size_t count
     return true;
 }
 
-static bool claim_cores(struct claim *claim, const cpu_set_t *among, size_t count)
+static bool claim_cores(struct claim *claim, const cpu_set_t *among, size_t count, bool wait,
+                        const struct observer *observer, struct error *err)
 {
+    (void)wait, (void)observer, (void)err;
     size_t most = MIN(cores_count(core_of, among), (size_t)fake_order(NULL, "free", CPU_SETSIZE));
     if (most > (size_t)CPU_COUNT(&claim->cpus))
         claim->cpus = cores_take(core_of, among, MIN(count, most));
