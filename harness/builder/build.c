@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/builder/build_cost.h"
 #include "harness/builder/prefix.h"
 #include "harness/builder/shim_install.h"
 #include "harness/builder/training.h"
@@ -194,6 +195,7 @@ bool build_make(struct build *build, const struct build_spec *spec, unsigned job
                 struct error *err)
 {
     const struct variant *variant = spec->variant;
+    double started_s = build_cost_clock();
     build->record.variant = xstrdup(variant->name);
     build->record.compiler = xstrdup(spec->toolchain->version);
     variant_base_flags(&build->record.base_flags, spec->target, spec->toolchain);
@@ -224,6 +226,7 @@ bool build_make(struct build *build, const struct build_spec *spec, unsigned job
     if ((variant->facts.bolt && !training_apply_bolt(build, spec, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
+    build_cost_store(build, spec, started_s);
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);
 }

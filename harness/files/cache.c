@@ -16,8 +16,8 @@
 #include "harness/process/interrupt.h"
 #include "harness/process/waiting.h"
 
-static const char *const areas[] = {"recipes", "downloads", "sources",   "roots",
-                                    "builds",  "studies",   "bisections"};
+static const char *const areas[] = {"recipes", "downloads", "sources",    "roots",
+                                    "builds",  "studies",   "bisections", CACHE_COSTS};
 
 static bool open_root(struct cache *cache, const char *root, struct error *err)
 {

@@ -5,6 +5,8 @@
 #include "analysis/base/error.h"
 #include "harness/process/observer.h"
 
+#define CACHE_COSTS "costs" /* the area for what builds have cost */
+
 struct cache {
     char *root; /* absolute, without symbolic links */
     int lock;   /* shared among all fpabs that use the cache */

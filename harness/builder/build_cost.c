@@ -1,0 +1,68 @@
+#include "harness/builder/build_cost.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+#include "analysis/base/file.h"
+#include "analysis/base/secrets.h"
+#include "harness/builder/build.h"
+#include "harness/files/disk.h"
+
+static const struct record_type cost_type =
+    RECORD_TYPE(build_cost, FIELD(build_cost, cpu_s, NUMBER), FIELD(build_cost, bytes, COUNT),
+                FIELD(build_cost, paths, STRINGS));
+
+static char *cost_path(const struct cache *cache, const struct target *target,
+                       const struct variant *variant)
+{
+    const struct source *source = &target->sources[0];
+    AUTO_FREE char *recipe = xasprintf("%d %s\n%s\n%d %s\n%s\n%s", source->kind, source->location,
+                                       distro_of_source(source->kind) ? "" : target->dir,
+                                       target->packaging, target->root ? target->root : "",
+                                       variant->name, target->build ? target->build : "");
+    AUTO_FREE char *key = secrets_omit(recipe);
+    return cache_path(cache, CACHE_COSTS, key);
+}
+
+static double cpu_seconds(int who)
+{
+    struct rusage used = {0};
+    getrusage(who, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
+double build_cost_clock(void)
+{
+    return cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
+}
+
+void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s)
+{
+    AUTO(disk_count) counted = {0};
+    AUTO(build_cost)
+    cost = {build_cost_clock() - started_s, .bytes = disk_count_add(&counted, build->dir)};
+    cost.bytes += disk_count_add(&counted, build->kept);
+    strlist_take(&cost.paths, build_kept_files(build));
+    if (spec->systems->build.dir)
+        strlist_add(&cost.paths, spec->systems->build.dir);
+    AUTO_FREE char *path = cost_path(build->cache, spec->target, spec->variant);
+    AUTO_FREE char *area = path_dir(path);
+    AUTO_FREE char *text = record_print(&cost_type, &cost, false);
+    struct error dispensable; /* the next forecast is then rougher */
+    if (dir_create(area, &dispensable))
+        file_write(path, text, &dispensable);
+}
+
+bool build_cost_load(struct build_cost *cost, const struct cache *cache,
+                     const struct target *target, const struct variant *variant)
+{
+    AUTO_FREE char *path = cost_path(cache, target, variant);
+    struct error none;
+    return record_load(&cost_type, cost, path, &none) && isfinite(cost->cpu_s) && cost->paths.count;
+}
+
+void build_cost_release(struct build_cost *cost)
+{
+    record_release(&cost_type, cost);
+}

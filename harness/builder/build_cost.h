@@ -1,0 +1,20 @@
+/* What this cache's latest build of each target and variant cost, from which the next is forecast.
+ * A cost outlives its build, and is found without fetching the source or making a root. */
+#pragma once
+
+#include "harness/builder/build_spec.h"
+
+struct build_cost {
+    double cpu_s; /* unlike the wall time, it does not count a pause or a shared core */
+    uint64_t bytes;
+    struct strlist paths; /* of the build and its roots: while all exist, it is probably cached */
+};
+
+/* Returns the CPU time of this process and of its children that have ended. */
+double build_cost_clock(void);
+/* Stores the cost of @build, which began at @started_s on that clock. A failure is ignored. */
+void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s);
+/* Fills the zeroed @cost. Returns false if no such build is remembered. */
+bool build_cost_load(struct build_cost *cost, const struct cache *cache,
+                     const struct target *target, const struct variant *variant);
+void build_cost_release(struct build_cost *cost);
