@@ -18,7 +18,7 @@ HOLD = "touch started; until [ -e go ]; do sleep 0.01; done"
 
 def start_build(box, prefix=()):
     need("taskset", "setsid")
-    box.workload("./prog", build=BUILD)
+    box.workload("./prog", build=BUILD.replace("$BOX", str(box.path)))
     process = box.start("run", "suite.yaml", *QUICK, "--layouts", "off", "-o", "study", prefix=prefix)
     wait_until((box.path / "steps").exists, "the build")
     return process
