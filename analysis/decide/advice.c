@@ -68,8 +68,8 @@ static void task_release(struct task *task)
 }
 
 #define EACH_STUDY(own, task)                                                                      \
-    for (const struct package_study *own = (task)->studies.items;                                  \
-         own < (task)->studies.items + (task)->studies.count; own++)
+    for (const struct package_study *(own) = (task)->studies.items;                                \
+         (own) < (task)->studies.items + (task)->studies.count; (own)++)
 
 /* A report may depend on the names of the studies' folders, but not on where they are. */
 static char *dir_of(const struct task *task, const struct package_study *own)
@@ -244,9 +244,9 @@ static void choose_factor(struct task *task)
 {
     const struct decision *decision = task->decision;
     double now = 1, forecast = (double)decision->extend;
-    EACH_STUDY(own, task)
-    for (size_t w = 0; is_on(own, decision->processor) && w < own->target->workload_count; w++)
-        now = fmax(now, exp2((double)own->target->workloads[w].record->doublings));
+    EACH_STUDY (own, task)
+        for (size_t w = 0; is_on(own, decision->processor) && w < own->target->workload_count; w++)
+            now = fmax(now, exp2((double)own->target->workloads[w].record->doublings));
     bool has_room = text_equal(decision->reason, CODE_NEAR_BUDGET) && now < forecast &&
                     decision->extend < 1 << MAX_DOUBLINGS;
     task->factor = decision->extend << has_room;
@@ -257,12 +257,12 @@ static void choose_factor(struct task *task)
 static bool extend(struct task *task, const char *processor)
 {
     size_t count = 0;
-    EACH_STUDY(own, task)
-    if (is_on(own, processor) && (++count > MAX_EXTENDED || !access_of(task, own)->can_add))
-        return false;
-    EACH_STUDY(own, task)
-    if (is_on(own, processor))
-        add_in_place(task, own, task->factor);
+    EACH_STUDY (own, task)
+        if (is_on(own, processor) && (++count > MAX_EXTENDED || !access_of(task, own)->can_add))
+            return false;
+    EACH_STUDY (own, task)
+        if (is_on(own, processor))
+            add_in_place(task, own, task->factor);
     return count > 0;
 }
 
@@ -325,8 +325,7 @@ static void add_evidence(struct task *task)
                                 : least_certain_processor(decision, task->adviser->decisions->side);
     const char *collection = collection_of(task->adviser);
     strlist_add_unique(&task->then, collection);
-    EACH_STUDY(own, task)
-    {
+    EACH_STUDY (own, task) {
         if (!own->covers)
             continue;
         AUTO_FREE char *pairs = more_pairs ? pairs_option(task->factor, own) : NULL;
@@ -367,13 +366,13 @@ static bool is_repeatable(const struct task *task)
 /* Resuming tries a failure again, but leaves an invalid result as it is. */
 static bool resume(struct task *task)
 {
-    EACH_STUDY(own, task)
-    if (own->flawed &&
-        (!access_of(task, own)->can_add || (own->flawed->left_out && !own->flawed->failed)))
-        return false;
-    EACH_STUDY(own, task)
-    if (own->flawed)
-        add_in_place(task, own, 0);
+    EACH_STUDY (own, task)
+        if (own->flawed &&
+            (!access_of(task, own)->can_add || (own->flawed->left_out && !own->flawed->failed)))
+            return false;
+    EACH_STUDY (own, task)
+        if (own->flawed)
+            add_in_place(task, own, 0);
     if (!task->advice->commands.count)
         return false;
     strlist_extend(&task->then, task->adviser->context.dirs);
@@ -402,12 +401,11 @@ static char *options_to_measure_again(const struct task *task, const struct pack
 static void measure_again(struct task *task)
 {
     bool keeps_others = is_repeatable(task) && package_studies_flawed(&task->studies);
-    EACH_STUDY(own, task)
-    if (keeps_others && !own->flawed)
-        strlist_take(&task->then, dir_of(task, own));
+    EACH_STUDY (own, task)
+        if (keeps_others && !own->flawed)
+            strlist_take(&task->then, dir_of(task, own));
     bool alone = !task->then.count;
-    EACH_STUDY(own, task)
-    {
+    EACH_STUDY (own, task) {
         if (alone ? !own->covers : !own->flawed)
             continue;
         AUTO_FREE char *options = options_to_measure_again(task, own, alone);
