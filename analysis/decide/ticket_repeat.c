@@ -69,7 +69,11 @@ static void add_inputs(struct needs *needs, const struct repeat_study *own,
 {
     const char *workdir = recipe_workdir(own->recipe);
     const struct input_list *list = workload->inputs;
-    needs->unlisted |= list ? list->incomplete || list->unnamed : workdir != NULL;
+    needs->unlisted |= list && (list->incomplete || list->unnamed);
+    AUTO_FREE char *folder = !list && workdir ? input_bundled_path(workdir, "") : NULL;
+    if (folder)
+        add_need(needs, workdir, "the study does not list the files that it read there", inputs,
+                 folder);
     for (size_t i = 0; list && i < list->count; i++) {
         const struct input_record *file = &list->files[i];
         const char *near = workdir ? path_below(file->path, workdir) : NULL;

@@ -195,11 +195,13 @@ static bool check_file(struct check *check, const struct input_record *file, str
     /* The recipe's own note names what it lacks beside its suite. */
     if ((in_suite && !bundled) || (path_exists(path) && !file->sha256))
         return true;
-    AUTO_FREE char *sentence =
-        xasprintf("%s: its input %s %s (get it from %s, and put it at %s)", check->target->name,
-                  file->path, path_exists(path) ? "differs here" : "is not here",
+    AUTO_FREE char *remedy =
+        xasprintf(" (get it from %s, and put it at %s)",
                   bundled && has_hash(bundled, file->sha256) ? bundled : "the study's author",
                   in_suite ? bundled : path);
+    AUTO_FREE char *sentence = xasprintf("%s: its input %s %s%s", check->target->name, file->path,
+                                         path_exists(path) ? "differs here" : "is not here",
+                                         file->kind == INPUT_SYSTEM ? "" : remedy);
     strlist_add_unique(check->missed, sentence);
     return true;
 }
@@ -211,8 +213,9 @@ bool bundled_inputs_check(struct target *target, const struct target_record *rec
         struct workload *workload = &target->workloads[w];
         const struct workload_record *stored = target_find_workload(record, workload->name);
         const struct input_list *list = stored ? stored->inputs : NULL;
-        struct check check = {target, workload, inputs, missed,
-                              list && inputs && !list->incomplete};
+        /* Without a bundle, the files beside a suite are only those that its recipe holds. */
+        bool knows_all = list && !list->incomplete && (inputs || target->workdir);
+        struct check check = {target, workload, inputs, missed, knows_all};
         for (size_t i = 0; list && i < list->count; i++)
             if (!check_file(&check, &list->files[i], err))
                 return false;

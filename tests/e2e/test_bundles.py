@@ -215,3 +215,35 @@ def test_a_study_cannot_list_a_path_that_leaves_the_bundle(fake):
     fake.edit("study/targets/pkg/target.json", lambda target: target["workloads"][0]["inputs"]["files"][0].update(path="$SUITE/../../x"))
     assert "no path of an input" in bundle(fake, status=2)
     assert "no path of an input" in flat(fake.fpab("replicate", "study", "-o", "again", "-y", status=2).stderr)
+
+
+def test_the_readers_study_can_be_repeated_in_turn(fake):
+    """Its recipe has the bundle's paths, and it is still the same workload."""
+    need_namespaces()
+    in_workdir(fake, "prog ~/data/in.txt", "home/data/in.txt")
+    fake.run()
+    repeat_elsewhere(fake, ticket(fake), "study")
+    done = shell(fake, "fpab replicate pkg-again -o third >&2; fpab decide fpab-* pkg-again third --format json", fake.path / "reader/downloads")
+    assert json.loads(done.stdout)["decisions"][0]["replicates"] == 3
+
+
+def test_a_file_that_only_a_script_names_in_full_is_pointed_out(fake):
+    need_namespaces()
+    in_workdir(fake, "prog script", "home/work/script", "home/data/in.txt")
+    fake.run()
+    digest = fake.sh("sha256sum home/data/in.txt").split()[0]
+    fake.edit("study/targets/pkg/target.json",
+              lambda target: target["workloads"][0]["inputs"]["files"].append({"path": "~/data/in.txt", "kind": "file", "sha256": digest}))
+    bundle(fake)
+    done = shell(fake, "rm -r home; tar -xzf b.tar.gz; fpab replicate fpab-*/study -o again")
+    assert f"study.inputs/home/data/in.txt, and put it at {fake.path}/home/data/in.txt" in flat(done.stderr)
+
+
+def test_a_study_that_lists_no_inputs_says_where_they_belong(fake):
+    need_namespaces()
+    in_workdir(fake, "prog in.txt", "home/work/in.txt")
+    fake.run()
+    fake.edit("study/targets/pkg/target.json", lambda target: target["workloads"][0].pop("inputs"))
+    assert flat(block_after(ticket(fake), "It lacks these")).endswith("/study.inputs/home/work")
+    assert "the study does not list" in bundle(fake)
+    assert inputs_in(fake) == []
