@@ -53,11 +53,17 @@ static bool is_too_diluted(const struct budget_test *test)
     return test->rebuilt_pct > 0 && test->rebuilt_pct < MIN_SCALED_PCT;
 }
 
+/* What a look that follows others divides its chance of error by. */
+static double cost_of_looks(const struct budget_tests *tests)
+{
+    return tests->any_time ? 1 : ldexp((double)(1 + tests->repeats), (int)tests->doublings);
+}
+
 /* A wrong decision needs a miss in one particular direction. A look that is fixed in advance leaves
  * the other half to later ones, and a bound for any time can spend both. */
 static double alpha_of_look(const struct budget_tests *tests, double alpha)
 {
-    return ldexp(alpha, tests->any_time ? 1 : -(int)tests->doublings);
+    return (tests->any_time ? 2 : 1) * alpha / cost_of_looks(tests);
 }
 
 double budget_tests_alpha(const struct budget_tests *tests)
@@ -84,15 +90,16 @@ struct interval budget_tests_interval(const struct budget_tests *tests, size_t t
     return interval_of(tests, test, budget_tests_alpha(tests), 1);
 }
 
-/* Keeping needs every one of a package's bounds, so they need not share its chance of error. */
+/* Keeping needs every one of a package's bounds, so they need not share its chance of error.
+ * That leaves less to spare for later looks, which therefore pay twice. */
 struct interval budget_tests_scaled(const struct budget_tests *tests, size_t test)
 {
     struct interval measured = budget_tests_interval(tests, test);
     double scale = budget_test_scale(&tests->items[test]);
     if (scale == 1)
         return measured;
-    struct interval scaled =
-        interval_of(tests, test, alpha_of_look(tests, tests->scaled_alpha), scale);
+    struct interval scaled = interval_of(
+        tests, test, alpha_of_look(tests, tests->scaled_alpha / cost_of_looks(tests)), scale);
     scaled.high_pct = fmax(scaled.high_pct, measured.high_pct);
     return scaled;
 }

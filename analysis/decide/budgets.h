@@ -25,6 +25,7 @@ struct budget_tests {
     double alpha;        /* the package's share of the error rate */
     double scaled_alpha; /* the same for the bounds that are scaled for dilution */
     unsigned doublings;  /* how often its pairs have been doubled since they were first judged */
+    size_t repeats;      /* how many studies it has beyond the first on each processor */
     bool any_time;       /* its bounds must hold at whatever moment measuring stopped */
     double zone_pct;     /* within this of a budget, either decision is right */
 };

@@ -53,7 +53,8 @@ static void find_obstacle(struct decision *decision, const struct question *ques
         block(decision, CODE_NOT_FRAMES_ALONE, NULL);
     } else if (!decision->mean || decision->mean->left_out) {
         block(decision, CODE_NOT_MEASURED, NULL);
-    } else if (!question->view.processor && !viewed->mean.estimate.pairs) {
+    } else if (question->view.rule == COMBINE_WEIGHTS && !question->view.processor &&
+               !viewed->mean.estimate.pairs) {
         block(decision, CODE_PROCESSOR_MISSING, NULL);
         decision->remedy = REMEDY_MACHINE;
         decision->wanted = viewed->mean.processor;
@@ -84,6 +85,10 @@ static struct budget_tests tests_of(const struct question *question, const struc
     /* Nights are looked at until they settle it. */
     tests.any_time |= target->recent_nights != NULL;
     tests.doublings = (unsigned)viewed->all.doublings;
+    /* A study that was added because of the result is another look at it, as --extend is. */
+    if (question->view.rule == COMBINE_AVERAGE)
+        tests.repeats =
+            viewed->mean.replicates - MIN(viewed->processors.count, viewed->mean.replicates);
     return tests;
 }
 
@@ -262,6 +267,10 @@ static void judge_keeping(struct decision *decision, const struct question *ques
 {
     if (decision->processor && !scope_find(&decision->mean->scope, decision->processor)) {
         judge_part(decision, question, viewed, tests);
+    } else if (!viewed->processors.count) {
+        block(decision, CODE_PARTLY_MEASURED, NULL);
+        decision->remedy = REMEDY_MACHINE;
+        decision->wanted = viewed->left_out;
     } else if (viewed->all.flaws.caveat) {
         block(decision, viewed->all.flaws.caveat, NULL);
     } else if (block_if_diluted(decision, question, tests)) {

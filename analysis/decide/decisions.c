@@ -299,9 +299,9 @@ struct decisions decisions_of(const struct findings *findings, const struct poli
                                   .items = xcalloc(findings->target_count, sizeof(struct decision)),
                                   .count = findings->target_count};
     decide_all(&decisions, 1);
-    size_t scaled_shares = count_over_if_scaled(&decisions);
-    if (scaled_shares > 1)
-        decide_all(&decisions, scaled_shares);
+    size_t over = count_over_if_scaled(&decisions);
+    if (over > 1)
+        decide_all(&decisions, over * over);
     for (size_t t = 0; t < decisions.count; t++) {
         struct decision *decision = &decisions.items[t];
         const struct recent_nights *recent_nights = decision->target->recent_nights;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
-#include "analysis/pooled/replicates.h"
-#include "analysis/stats/pool.h"
+#include "analysis/pooled/pooled.h"
+#include "analysis/proof/proof.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
 
@@ -68,10 +68,7 @@ static bool drop_flawed(struct processor_figure *figure, const struct workload_f
         if (!own || flaw_of(own->scope.processors) ||
             !text_equal(replicate->target->processor, figure->processor))
             continue;
-        pool_add(&pool, (struct pool_entry){
-                            figure->processor, true,
-                            target_seed(&replicate->sitting->study, replicate->target->record),
-                            own->figure.estimate});
+        pool_add(&pool, replicate_entry(replicate, &own->figure.estimate));
         processor_figure_tally(&sound, own->scope.processors);
     }
     if (!pool.count)
@@ -120,7 +117,25 @@ static void tally_workloads(struct viewed *viewed, const struct target_findings 
     }
 }
 
-static struct viewed view_one(const char *processor, bool spares_flawed,
+/* A precise study does not show how far another would differ from it, and a few hardly do. So the
+ * error of a @figure over that many @workloads is no less than the published studies imply. Time
+ * outside rebuilt code dilutes those differences as it does the cost. */
+static void allow_for_studies(struct processor_figure *figure, double rebuilt_pct, size_t workloads)
+{
+    struct estimate *estimate = &figure->estimate;
+    if (!estimate->pairs || isnan(estimate->error))
+        return;
+    double least = PUBLISHED_STUDY_SPREAD * fmin(1, rebuilt_pct / LOW_REBUILT_PCT) /
+                   sqrt((double)(figure->replicates * workloads));
+    if (least <= estimate->lasting)
+        return;
+    double error = sqrt(pow(estimate->error, 2) - pow(estimate->lasting, 2) + least * least);
+    estimate->df *= pow(error / fmax(estimate->error, least / 10), 4);
+    estimate->error = error;
+    estimate->lasting = least;
+}
+
+static struct viewed view_one(const char *processor, bool for_average,
                               const struct target_findings *target, size_t side)
 {
     struct viewed viewed = viewed_for(target);
@@ -130,7 +145,7 @@ static struct viewed view_one(const char *processor, bool spares_flawed,
         struct processor_figure *own = &viewed.workloads[i];
         *own = figure_on(&findings_primary(workload, side)->scope, processor);
         const char *flaw = flaw_of(own);
-        if (flaw && spares_flawed && can_spare_flawed(workload, side) &&
+        if (flaw && for_average && can_spare_flawed(workload, side) &&
             drop_flawed(own, workload, side)) {
             viewed.left_out = processor;
             viewed.left_out_code = flaw;
@@ -141,6 +156,13 @@ static struct viewed view_one(const char *processor, bool spares_flawed,
         strlist_add(&viewed.processors, processor);
     if (viewed.mean.estimate.pairs && viewed.left_out)
         viewed.mean = mean_of_workloads(viewed.workloads, target->workload_count);
+    if (!for_average || target->means[side].scope.replicates < 2)
+        return viewed;
+    for (struct processor_figure *own = viewed.workloads;
+         own < viewed.workloads + target->workload_count; own++)
+        allow_for_studies(own, processor_figure_rebuilt_pct(own), 1);
+    allow_for_studies(&viewed.mean, processor_figure_rebuilt_pct(&viewed.all),
+                      target->workload_count);
     return viewed;
 }
 

@@ -42,11 +42,40 @@ def test_a_result_that_is_in_no_figure_still_counts_against_keeping(box, studies
     assert (result["decision"], result["reason_code"]) == (decision, reason)
 
 
+@pytest.mark.parametrize("other,decision,reason", [
+    ((4, failed()), "undecided", "run-failed"),
+    ((1, failed()), "undecided", "run-failed"),
+    ((4, fine(workloads={"mismatch_note": {"code": "outputs-differ"}})), "undecided", "outputs-differ"),
+    ((4, fine(9, version="2")), "undecided", "over-budget-apart"),
+    ((4, failed(side="omit", version="2")), "undecided", "run-failed"),
+    ((4, fine(30, {"state": "measuring"})), "undecided", "unfinished"),
+    ((4, fine(-20)), "undecided", "gain-too-large"),
+    # These say more about one machine than about the package.
+    ((4, failed(side="omit")), "keep", "within-budget"),
+    ((4, unmade("build-failed")), "keep", "within-budget"),
+    ((4, fine(workloads={"state": "measuring"})), "keep", "within-budget"),
+    ((1, fine(workloads={"state": "measuring"})), "keep", "within-budget")])
+def test_sound_studies_outvote_a_flawed_one_but_not_evidence(box, other, decision, reason):
+    write_replicates(box.path / "study", [(model, {"pkg": package}) for model, package in [(1, fine()), (2, fine()), (3, fine()), other]])
+    result = decided(box)["pkg"]
+    assert (result["decision"], result["reason_code"]) == (decision, reason)
+    assert decided(box, "--policy", box.write("policy.yaml", "combine: worst"))["pkg"]["decision"] == "undecided"
+
+
+@pytest.mark.parametrize("models", [(1, 1, 1, 1), (1, 2, 3, 4), (1, 2, 3, 3)])
+def test_a_flawed_study_does_not_pull_an_average_under_the_budget(box, models):
+    packages = [fine(2.8)] * 3 + [fine(-3, {"proof": "unproven"})]
+    write_replicates(box.path / "study", [(model, {"pkg": package}) for model, package in zip(models, packages)])
+    result = decided(box)["pkg"]
+    assert result["change_pct"] == pytest.approx(2.8, abs=0.2)
+    assert result["decision"] != "keep"
+
+
 @pytest.mark.parametrize("effect,decision", [(0.5, "keep"), (4.5, "undecided"), (5.1, "undecided"), (8, "opt-out")])
 def test_a_processor_with_only_some_workloads_counts_for_those(box, effect, decision):
     both = {"pkg": {"effects": {"a": 0, "b": 0}}}
     write_replicates(box.path / "study", [(1, both), (2, both), (3, {"pkg": {"effects": {"a": effect}}})])
-    result = decided(box)["pkg"]
+    result = decided(box, "--policy", box.write("policy.yaml", "combine: worst\nzone: 0\n"))["pkg"]
     assert result["decision"] == decision
     assert (result["measure_on"] or "").endswith("model 3") == (decision == "undecided")
 

@@ -92,11 +92,11 @@ def test_the_policy_is_stored_and_is_the_default_from_then_on(fake):
     assert "its plan has policy" in fake.fpab("run", "suite.yaml", "-o", "study", "--resume", "--policy", "strict.yaml", status=2).stderr
 
 
-def test_other_studies_have_no_zone_unless_the_policy_sets_one(fake):
+def test_other_studies_have_the_zone_unless_the_policy_turns_it_off(fake):
     fake.suite(package("pkg", "cost=2"))
-    fake.run("--pairs", "100")
-    fake.write("policy.yaml", "zone: 1\n")
-    assert decided(fake)["pkg"]["decision"] == "undecided" != decided(fake, "--policy", "policy.yaml")["pkg"]["decision"]
+    fake.run("--pairs", "400")
+    fake.write("policy.yaml", "zone: 0\n")
+    assert decided(fake)["pkg"]["decision"] != "undecided" == decided(fake, "--policy", "policy.yaml")["pkg"]["decision"]
 
 
 def test_a_time_limit_is_pooled_and_leaves_it_undecided_until_it_is_extended(fake):

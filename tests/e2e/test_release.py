@@ -13,6 +13,8 @@ STUDIES = sorted(path.parent for path in matching("tests/e2e/fixtures/release-*/
 POLICY = """{budget: 2, worst_budget: 5, confidence: 95, min_step: 1, opted_out: [a],
 packages: {pkg: {budget: 900, worst_budget: 900, reason: b}}, acknowledged: [{workload: c, until: 2026-01-01, reason: d}]}"""
 
+OLD_DEFAULTS = "combine: worst\nzone: 0\n"
+
 
 def differences(now, then, path=""):
     """Where `now` lacks or changes something of `then`. It may have more keys."""
@@ -29,6 +31,11 @@ def but_for_luck(found):
     rests_on_it = r"(comparisons)?\[1[2-5]\]|geometric_means\[[12]\]|decisions\[4\]|series\[9\]\.\w+\[0\]"
     judgement = r"low_pct|high_pct|more_pairs|reason|(default_link\.)?verdict"
     return [line for line in found if not re.match(rf"(\.\w+\.)?({rests_on_it})\.({judgement}) is ", line)]
+
+
+def take_advice(output):
+    """Removes what `decide` advises on each package, which is worded and chosen anew, and returns it."""
+    return [{key: row.pop(key) for key in ("reason", "command", "more_seconds")} for row in output["decisions"]]
 
 
 def keys(value, prefix=""):
@@ -124,9 +131,29 @@ def test_its_studies_open_whole_and_unchanged(box, study):
     shutil.copytree(study, box.path / study.name)
     before = box.sh(f"find {study.name} -type f | sort | xargs sha256sum")
     box.fpab("verify", study.name, status=then.pop("verify"))
-    found = differences({command: as_json(box, command, study.name) for command in then}, then)
+    # A study that stores its policy must be decided as before without any help.
+    restoring = () if header["plan"].get("policy") else ("--policy", box.write("old.yaml", OLD_DEFAULTS))
+    now = {command: as_json(box, command, study.name, *restoring * (command == "decide")) for command in then}
+    for new, old in zip(take_advice(now["decide"]), take_advice(then["decide"])):
+        assert new["reason"]
+        assert new["command"] or not old["command"]
+        # A command now asks for twice the pairs of the forecast, which takes up to three times as long.
+        assert not old["more_seconds"] or 2 <= new["more_seconds"] / old["more_seconds"] <= 3 + 1e-9
+    for old in then["report"].get("profiles", []):
+        # This sentence names a command, which is now given whole.
+        if old.get("uncounted"):
+            old["uncounted"] = old["uncounted"].replace("--instructions on", "'fpab profile --again --instructions on'")
+    found = differences(now, then)
     assert (but_for_luck(found) if study == RELEASE / "studies/failures" else found) == []
     assert box.sh(f"find {study.name} -type f | sort | xargs sha256sum") == before
+
+
+@pytest.mark.parametrize("study", STUDIES, ids=lambda path: f"{path.parents[1].name}-{path.name}")
+def test_the_new_defaults_change_no_figure_and_reverse_no_decision(box, study):
+    old = as_json(box, "decide", study, "--policy", box.write("old.yaml", OLD_DEFAULTS))["decisions"]
+    for new, then in zip(as_json(box, "decide", study)["decisions"], old, strict=True):
+        assert differences(new, {key: then[key] for key in ("target", "change_pct", "low_pct", "high_pct", "worst")}) == []
+        assert then["decision"] in (new["decision"], "undecided")
 
 
 def test_its_interval_of_a_single_layout_is_now_that_of_the_default_link(box):
