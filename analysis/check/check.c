@@ -80,8 +80,8 @@ struct check check_of(const struct findings *findings)
         *ARRAY_PUSH(check.workloads, check.count) = own;
         check.result = own.result > check.result ? own.result : check.result;
         const struct workload_record *record = findings->workloads[w].record;
-        check.measuring_s +=
-            record->series.spent_s + (record->functions ? record->functions->sampling_s : 0);
+        check.measuring_s += record->series.spent_s +
+                             (record->functions ? fmax(record->functions->sampling_s, 0) : 0);
     }
     check.result = check.result == CHECK_SKIPPED ? CHECK_ERROR : check.result;
     return check;

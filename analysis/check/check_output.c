@@ -12,7 +12,13 @@
 
 /* A forge refuses a comment of over 65,536 characters, and escaping can make text longer. */
 enum { MOST_ROWS = 20, MOST_ITEMS = 12, MOST_TEXT_BYTES = 5000 };
-enum { LABEL_WIDTH = 48, SENTENCE_WIDTH = 1000, LOG_LINES = 8, MOST_SUBJECTS = 3 };
+enum {
+    LABEL_WIDTH = 48,
+    SENTENCE_WIDTH = 1000,
+    LOG_LINES = 12,
+    LOG_WIDTH = 200,
+    MOST_SUBJECTS = 3
+};
 
 static const char *const test_keys[GATE_TESTS] = {"time", "overhead"};
 
@@ -53,6 +59,16 @@ static void group_each(struct sentence_groups *groups, const struct strlist *sen
         sentence_groups_add(groups, xstrdup(sentences->items[i]), label);
 }
 
+static char *last_lines(const char *log)
+{
+    AUTO(strlist) all = {0};
+    AUTO(strlist) kept = {0};
+    strlist_split(&all, log, "\r\n");
+    for (size_t i = all.count > LOG_LINES ? all.count - LOG_LINES : 0; i < all.count; i++)
+        strlist_take(&kept, text_shorten(all.items[i] + strspn(all.items[i], " "), LOG_WIDTH));
+    return strlist_join(&kept, "\n");
+}
+
 /* Returns how many bytes of text it has added. */
 static size_t add_item(struct sections *sections, const struct sentence_group *group)
 {
@@ -60,10 +76,11 @@ static size_t add_item(struct sections *sections, const struct sentence_group *g
     AUTO_FREE char *first = xstrndup(group->sentence, (size_t)(log - group->sentence));
     AUTO_FREE char *brief = text_shorten(first, SENTENCE_WIDTH);
     AUTO_FREE char *subjects = strlist_join_some(&group->subjects, MOST_SUBJECTS);
-    AUTO_FREE char *tail = text_tail(log, LOG_LINES);
+    AUTO_FREE char *tail = last_lines(log);
     size_t bytes = sections_item(sections, "%s: %s", subjects, brief)->text.length;
-    if (*log)
-        sections_code(sections, "%s", tail + strspn(tail, "\n"))->depth = 1;
+    /* Within an item, Markdown takes only what is two steps deep for code. */
+    if (*tail)
+        sections_code(sections, "%s", tail)->depth = 2;
     return bytes + strlen(tail);
 }
 
@@ -210,7 +227,7 @@ void check_json(struct strbuf *out, const struct check *check)
     json_set(root, "result", json_string(check_result_names[check->result]));
     json_set(root, "verdict", json_string(verdict));
     json_set(root, "change", record_to_json(&code_change_type, check->change));
-    json_set(root, "measuring_s", json_number(check->measuring_s));
+    json_set(root, "measuring_s", json_number(round(10 * check->measuring_s) / 10));
     json *checks = json_set(root, "checks", json_array());
     for (size_t w = 0; w < check->count; w++)
         json_push(checks, workload_json(&check->workloads[w], check));

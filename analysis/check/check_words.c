@@ -9,11 +9,18 @@
 
 enum { MOST_NAMES = 8, NAME_WIDTH = 80 };
 
+/* A symbol's name may hold any byte, and be of any length. */
+static char *brief_name(const char *name)
+{
+    AUTO_FREE char *one_line = text_replace(name, "\n", " ");
+    return text_shorten(one_line, NAME_WIDTH);
+}
+
 static char *list_names(const struct strlist *names)
 {
     AUTO(strlist) short_names = {0};
     for (size_t i = 0; i < names->count; i++)
-        strlist_take(&short_names, text_shorten(names->items[i], NAME_WIDTH));
+        strlist_take(&short_names, brief_name(names->items[i]));
     return strlist_join_some(&short_names, MOST_NAMES);
 }
 
@@ -89,7 +96,7 @@ char *check_verdict(const struct check *check)
 
 static char *name_commit(const char *hash, const char *ref)
 {
-    AUTO_FREE char *brief = ref ? text_shorten(ref, NAME_WIDTH) : NULL;
+    AUTO_FREE char *brief = ref ? brief_name(ref) : NULL;
     return ref && !text_starts_with(hash, ref) ? xasprintf("%.10s (%s)", hash, brief)
                                                : xasprintf("%.10s", hash);
 }
@@ -99,13 +106,13 @@ struct strlist check_commit_sentences(const struct code_change *change)
     static const char *const about_base[] = {
         [BASE_AHEAD] = "The base is newer than the head, so this is the effect of going back.",
         [BASE_UNRELATED] = "The two commits have no history in common.",
-        [BASE_HISTORY_CUT] = "The checkout is too shallow to tell where the branch began, so what "
+        [BASE_HISTORY_CUT] = ("The checkout is too shallow to tell where the branch began, so what "
                              "the base has gained since then counts too. To avoid that, run 'git "
-                             "fetch --unshallow' first."};
+                             "fetch --unshallow' first.")};
     bool branched = change->base_choice == BASE_AT_BRANCHING;
     AUTO_FREE char *head = name_commit(change->head, change->head_ref);
     AUTO_FREE char *base = name_commit(change->base, branched ? NULL : change->base_ref);
-    AUTO_FREE char *ref = text_shorten(change->base_ref, NAME_WIDTH);
+    AUTO_FREE char *ref = brief_name(change->base_ref);
     struct strlist sentences = {0};
     strlist_take(&sentences, xasprintf("The head is %s%s, and the base is %s%s%s.", head,
                                        change->uncommitted == UNCOMMITTED_MEASURED
@@ -171,7 +178,7 @@ static char *describe_suspects(const struct suspects *suspects, bool sampled)
                                  : "This machine allows no sampling. The code changed in ");
     for (size_t i = 0; i < suspects->count; i++) {
         const struct suspect *suspect = &suspects->items[i];
-        AUTO_FREE char *name = text_shorten(suspect->function->name, NAME_WIDTH);
+        AUTO_FREE char *name = brief_name(suspect->function->name);
         strbuf_printf(&text, "%s%s", i ? ", " : "", name);
         if (suspects->by_samples)
             strbuf_printf(&text, " (%+.1f points%s)", suspect->growth.change_pct,

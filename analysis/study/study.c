@@ -255,7 +255,10 @@ char *plan_usual_compiler(const struct plan *plan)
 
 size_t plan_first_of_commit(const struct plan *plan, size_t side)
 {
-    return plan->change && side >= HEAD_OMIT ? HEAD_OMIT : 0;
+    size_t first = 0;
+    while (plan->change && plan->sides[first].commit != plan->sides[side].commit)
+        first++;
+    return first;
 }
 
 size_t plan_comparisons(const struct plan *plan)

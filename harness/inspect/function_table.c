@@ -48,7 +48,7 @@ void function_table_add(struct function_table *table, const struct image *image,
     AUTO(symbols) symbols = {.debug = IMAGE_INIT};
     AUTO(census) census = {0};
     unwind_init(&unwind, image);
-    symbols_init(&symbols, image, &unwind);
+    symbols_init_with_labels(&symbols, image, &unwind);
     census_count(&census, NULL, image);
     for (size_t i = 0; i < symbols.count; i++) {
         const struct symbol *symbol = &symbols.items[i];

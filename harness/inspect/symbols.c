@@ -71,6 +71,49 @@ void symbols_init(struct symbols *symbols, const struct image *image, const stru
     symbols->count = kept;
 }
 
+/* Adds the global labels in code that has no name, each reaching to the end of its section. */
+static void add_labels(struct symbols *labels, const struct symbols *known,
+                       const struct image *image)
+{
+    for (struct section s = {0}; image_next_section(image, &s);) {
+        GElf_Sym entry;
+        GElf_Shdr home;
+        for (int i = 0; s.header.sh_type == SHT_SYMTAB && gelf_getsym(s.data, i, &entry); i++) {
+            const char *name = elf_strptr(image->elf, s.header.sh_link, entry.st_name);
+            const struct symbol *covering = symbols_find(known, entry.st_value);
+            int type = GELF_ST_TYPE(entry.st_info);
+            if (name && !entry.st_size && !(covering && covering->name) &&
+                (type == STT_FUNC ||
+                 (type == STT_NOTYPE && GELF_ST_BIND(entry.st_info) != STB_LOCAL)) &&
+                gelf_getshdr(elf_getscn(image->elf, entry.st_shndx), &home) &&
+                (home.sh_flags & SHF_EXECINSTR) && entry.st_value - home.sh_addr < home.sh_size)
+                *ARRAY_PUSH(labels->items, labels->count) =
+                    (struct symbol){{entry.st_value, home.sh_addr + home.sh_size}, .name = name};
+        }
+    }
+}
+
+void symbols_init_with_labels(struct symbols *symbols, const struct image *image,
+                              const struct unwind *unwind)
+{
+    AUTO(symbols) labels = {.debug = IMAGE_INIT};
+    symbols_init(symbols, image, unwind);
+    add_labels(&labels, symbols, image);
+    for (size_t i = 0; i < labels.count; i++)
+        *ARRAY_PUSH(symbols->items, symbols->count) = labels.items[i];
+    array_sort(symbols->items, symbols->count, sizeof(struct symbol), by_address);
+    size_t kept = 0;
+    for (size_t i = 0; i < symbols->count; i++) {
+        struct symbol *last = kept ? &symbols->items[kept - 1] : NULL, next = symbols->items[i];
+        if (last && last->range.start == next.range.start)
+            continue;
+        if (last && last->range.end > next.range.start)
+            last->range.end = next.range.start;
+        symbols->items[kept++] = next;
+    }
+    symbols->count = kept;
+}
+
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
     return address_range_find(symbols->items, symbols->count, sizeof(struct symbol), address);

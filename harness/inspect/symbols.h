@@ -20,6 +20,10 @@ struct symbols {
 /* Takes the names from .symtab, or else from an installed debug file, or else from .dynsym. A
  * function that only @unwind knows becomes a symbol without a name. */
 void symbols_init(struct symbols *symbols, const struct image *image, const struct unwind *unwind);
+/* Like symbols_init(), but also takes the labels to which assembly has given no size. Each reaches
+ * as far as the next function. */
+void symbols_init_with_labels(struct symbols *symbols, const struct image *image,
+                              const struct unwind *unwind);
 /* Returns NULL if no function covers @address. */
 struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 void symbols_release(struct symbols *symbols);

@@ -50,6 +50,13 @@ static void count_sample(void *context, struct process *process, const struct pe
 {
     struct side_counts *counts = context;
     struct site site = process_locate(process, record->ip);
+    struct object *object = site.object;
+    /* At an object's first sample, none of its symbols has a tag to lose. */
+    if (object && object->image.elf && !object->tag++) {
+        symbols_release(&object->symbols);
+        symbols_init_with_labels(&object->symbols, &object->image, &object->unwind);
+        site = process_locate(process, record->ip);
+    }
     if (site.object && !site.symbol->tag) {
         AUTO_FREE char *name = site.symbol->name
                                    ? function_table_name(site.symbol->name)

@@ -1,5 +1,6 @@
 #include "harness/source/change.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -254,11 +255,12 @@ bool change_pin(struct code_change *change, struct suite *suite, const struct ca
     if (!find_owner(&owner, suite, err))
         return false;
     AUTO(repository) repository = repository_of(owner);
+    assert(repository.source);
     if (!find_commits(change, &repository, owner, cache, observer, err))
         return false;
     for (size_t i = 0; i < suite->count + suite->library_count; i++) {
         AUTO(repository) own = repository_of(&suite->targets[i]);
-        if (text_equal(own.place, repository.place))
+        if (own.source && text_equal(own.place, repository.place))
             pin_target(&suite->targets[i], &own, change);
     }
     for (size_t i = 0; i < suite->count; i++)

@@ -127,6 +127,17 @@ bool git_mirror_update(const struct git_mirror *mirror, const char *ref, bool *s
     return true;
 }
 
+/* A submodule's relative URL starts from where a checkout was cloned from. */
+static char *origin_for_submodules(const struct git_mirror *mirror)
+{
+    AUTO_FREE char *origin = NULL;
+    struct error none; /* the repository is then its own origin */
+    bool has_one =
+        path_is_dir(mirror->url) &&
+        git_run(ARGV("git", "-C", mirror->url, "remote", "get-url", "origin"), &origin, &none);
+    return xstrdup(has_one && strchr(origin, ':') ? origin : mirror->url);
+}
+
 /* A checkout, unlike `git archive`, keeps files marked export-ignore and can add submodules. */
 bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, const char *dir,
                          struct error *err)
@@ -142,8 +153,9 @@ bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, co
                                           NULL, err)) ||
         !git_run(ARGV("git", "-C", dir, "checkout", "--quiet", commit), NULL, err))
         return false;
-    if (path_exists(modules) &&
-        !(git_run(ARGV("git", "-C", dir, "remote", "set-url", "origin", mirror->url), NULL, err) &&
+    AUTO_FREE char *origin = path_exists(modules) ? origin_for_submodules(mirror) : NULL;
+    if (origin &&
+        !(git_run(ARGV("git", "-C", dir, "remote", "set-url", "origin", origin), NULL, err) &&
           git_run(ARGV("git", "-C", dir, "submodule", "update", "--init", "--recursive"), NULL,
                   err)))
         return false;

@@ -119,7 +119,9 @@ def test_a_stored_check_is_printed_again_in_every_format_and_misleads_no_other_c
     assert xml.fromstring(fake.fpab("check", "study", "--format", "junit", status=1).stdout).find(".//failure").get("type") == "slower"
     fake.fpab("verify", "study")
     assert fake.report()["plan"]["variants"] == ["base-omit", "base-fp", "head-omit", "head-fp"]
-    for words in (["decide", "study"], ["trend", "study"], ["diff", "study", "study"], ["replicate", "study", "-o", "again"],
+    assert "fpab check suite.yaml --base " in fake.report()["command"]
+    assert {each["proof"] for each in json.loads(fake.fpab("report", "study", "--baseline", "head-omit", "--format", "json").stdout)["comparisons"]} == {"proven"}
+    for words in (["report", "study", "--format", "junit"], ["decide", "study"], ["trend", "study"], ["diff", "study", "study"], ["replicate", "study", "-o", "again"],
                   ["profile", "study"], ["run", "suite.yaml", "-o", "study", "--resume"], ["merge", "study", "study", "-o", "merged"]):
         assert "fpab check study" in flat(fake.fpab(*words, status=2).stderr), words
     fake.fpab("check", "study", "--base", "main", status=2)
@@ -151,7 +153,14 @@ def test_a_comment_is_bounded_and_holds_no_markup_or_mention(fake):
     comment = fake.fpab("check", "study", "--format", "md", status=1).stdout
     assert "team" in comment and "img" in comment
     assert len(comment) < 65536
-    assert re.findall(r"@\w|#\d|(?<!\\)[<`\[]|://", comment) == []
+    assert re.findall(r"@\w|(?<!&)#\d|(?<!\\)[<`\[]|://", comment) == []
+
+
+def test_a_log_in_a_comment_is_a_block_of_code(fake):
+    change(fake, "", "false")
+    check(fake, "-o", "study", status=1)
+    fake.edit("study/targets/pkg/target.json", lambda target: target["failure_note"]["details"].update(message="failed\n@all\r/merge"))
+    assert fake.fpab("check", "study", "--format", "md", status=1).stdout.endswith("failed\n\n      @all\n      /merge\n")
 
 
 # Which commits are compared.
@@ -288,11 +297,13 @@ def test_an_attribute_assembly_and_new_code_that_runs_lose_frames_for_an_ordinar
     real(box, {"prog.c": edited(
         "APART unsigned inner", "BARE unsigned inner", "APART unsigned stacked", "BARE unsigned stacked",
         "APART unsigned by_hand(unsigned x) { return leaf(x) + 1; }",
-        'unsigned by_hand(unsigned); asm(".text; .type by_hand, @function; by_hand: push %rbx; call leaf; pop %rbx; ret; .size by_hand, .-by_hand");',
-        "int main", "BARE unsigned idle(unsigned x) { return leaf(x) * leaf(x + 9) + 1; }\n" + SPINNER.format("BARE"), "sink = sum;", "spin();")})
+        'unsigned by_hand(unsigned); asm(".text; .globl by_hand; by_hand: push %rbx; call leaf; pop %rbx; ret");',
+        "int main", "BARE unsigned idle(unsigned x) { return leaf(x) * leaf(x + 9) + 1; }\n" + SPINNER.format("BARE"), "sink = sum;", "spin(); void count(void); count();"),
+        "count.s": '.globl count\ncount: push %rbp; mov $20000000, %ebp\n1: dec %ebp; jnz 1b; pop %rbp; ret\n.section .note.GNU-stack,""\n'},
+        build="cc -o prog *.[cs]")
     box.drop_privileges()
     own = frames_of(box, 1)
-    assert sorted(own["frames_lost"]) == ["by_hand", "inner", "spin", "stacked"]
+    assert sorted(own["frames_lost"]) == ["by_hand", "count", "inner", "spin", "stacked"]
     assert own["reason_codes"][:2] == ["frame-gone", "new-code-without-frames"]
     assert any("not seen to run: idle" in note for note in own["notes"])
 
