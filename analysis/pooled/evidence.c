@@ -7,6 +7,7 @@
 #include "analysis/base/hash.h"
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
+#include "analysis/pooled/commands.h"
 #include "analysis/pooled/pooled.h"
 #include "analysis/study/load.h"
 
@@ -27,6 +28,7 @@ static void sitting_release(struct sitting *sitting)
     free(sitting->name);
     free(sitting->copied);
     strlist_release(&sitting->missing);
+    strlist_release(&sitting->renames);
 }
 
 static bool read_study(struct sitting *sitting, bool whole, const struct evidence_options *options,
@@ -36,6 +38,7 @@ static bool read_study(struct sitting *sitting, bool whole, const struct evidenc
     sitting->whole = whole;
     if (!(whole ? study_load : study_load_samples)(study, sitting->dir, err))
         return false;
+    commands_rename(sitting);
     if (options->baseline && !baseline_choose(study, options->baseline, err))
         return error_context(err, "%s", sitting->dir);
     for (size_t i = 0; i < study->plan.all_targets.count; i++)
@@ -205,6 +208,19 @@ static bool add_missing_shards(struct evidence *evidence, const struct evidence_
     return true;
 }
 
+static bool name_commands(struct evidence *evidence, const struct evidence_options *options,
+                          struct error *err)
+{
+    if (options->stored_names || evidence->count < 2)
+        return true;
+    commands_find_names(evidence->sittings, evidence->count);
+    for (size_t i = 0; i < evidence->count; i++)
+        if (evidence->sittings[i].renames.count &&
+            !read_again(&evidence->sittings[i], options, err))
+            return false;
+    return true;
+}
+
 /* Reading a study again moves its findings, so the replicates are found twice. */
 static bool read_representatives(struct evidence *evidence, const struct evidence_options *options,
                                  struct error *err)
@@ -228,7 +244,9 @@ bool evidence_read(struct evidence *evidence, const struct strlist *dirs,
                    const struct evidence_options *options, struct error *err)
 {
     AUTO(strlist) paths = {0};
-    if (!studies_find(&paths, dirs, err) || !read_all(evidence, &paths, options, err))
+    if (!studies_find(&paths, dirs, err) ||
+        !((options->takes_check && paths.count == 1) || studies_drop_checks(&paths, err)) ||
+        !read_all(evidence, &paths, options, err) || !name_commands(evidence, options, err))
         return false;
     /* A shard that is named by itself is meant to be read by itself. */
     return (paths.count == 1 && strlist_equal(&paths, dirs)) ||

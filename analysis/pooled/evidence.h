@@ -10,6 +10,8 @@ struct evidence_options {
     /* Keep every study's samples and profiles in memory. Otherwise they are kept only for the
      * studies that a report shows: see @representative in replicates.h. */
     bool whole;
+    bool takes_check;  /* a study of `fpab check` is read if it is named alone */
+    bool stored_names; /* leave each workload the name that its suite has: see commands.h */
 };
 
 /* Zero-initialised is empty. It points into itself, so it must not be moved. */

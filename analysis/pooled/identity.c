@@ -39,6 +39,19 @@ static char *compiler_of(const struct workload_findings *workload, const struct 
     return strlist_join(&compilers, " and ");
 }
 
+static char *describe_source(const struct target_record *target)
+{
+    return target_describe_sources(&(struct target_record){.source = target->source});
+}
+
+static char *describe_libraries(const struct target_record *target)
+{
+    AUTO_FREE char *own = describe_source(target);
+    AUTO_FREE char *all = target_describe_sources(target);
+    return target->use_count ? xasprintf("rebuilt with %s", all + strlen(own) + strlen(", "))
+                             : xstrdup("rebuilt alone");
+}
+
 char *identity_of(enum identity part, const struct workload_findings *workload,
                   const struct side_map *map)
 {
@@ -46,9 +59,11 @@ char *identity_of(enum identity part, const struct workload_findings *workload,
     const struct workload_record *record = workload->record;
     switch (part) {
     case IDENTITY_SOURCE: {
-        AUTO_FREE char *sources = target_describe_sources(target);
-        return xasprintf("%s%s", sources, target->source.patched ? ", patched" : "");
+        AUTO_FREE char *source = describe_source(target);
+        return xasprintf("%s%s", source, target->source.patched ? ", patched" : "");
     }
+    case IDENTITY_LIBRARIES:
+        return describe_libraries(target);
     case IDENTITY_COMPILER:
         return compiler_of(workload, map);
     case IDENTITY_FLAGS:
@@ -79,7 +94,8 @@ struct note *identity_difference(enum identity part, const char *own, const char
         [IDENTITY_SOURCE] = CODE_OTHER_SOURCE,         [IDENTITY_COMPILER] = CODE_OTHER_COMPILER,
         [IDENTITY_FLAGS] = CODE_OTHER_FLAGS,           [IDENTITY_BUILD] = CODE_OTHER_BUILD,
         [IDENTITY_DEFINITION] = CODE_OTHER_DEFINITION, [IDENTITY_METRIC] = CODE_OTHER_METRIC,
-        [IDENTITY_LAYOUTS] = CODE_OTHER_LAYOUTS,       [IDENTITY_SPAN] = CODE_OTHER_SPAN};
+        [IDENTITY_LAYOUTS] = CODE_OTHER_LAYOUTS,       [IDENTITY_SPAN] = CODE_OTHER_SPAN,
+        [IDENTITY_LIBRARIES] = CODE_OTHER_SOURCE};
     return own && usual && !text_equal(own, usual) ? NOTE(codes[part], "own", own, "usual", usual)
                                                    : NULL;
 }

@@ -3,12 +3,13 @@
 
 #include "analysis/findings/findings.h"
 
-/* The parts that are compared. Those before IDENTITY_DEFINITION are alike for a whole target. */
+/* The parts that are compared. Those before IDENTITY_LIBRARIES are alike for a whole target. */
 enum identity {
-    IDENTITY_SOURCE,
+    IDENTITY_SOURCE, /* of the package itself */
     IDENTITY_COMPILER,
     IDENTITY_FLAGS,
     IDENTITY_BUILD,
+    IDENTITY_LIBRARIES, /* the sources of the rebuilt libraries, which depend on the command */
     IDENTITY_DEFINITION,
     IDENTITY_METRIC,
     IDENTITY_LAYOUTS,

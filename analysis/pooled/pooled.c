@@ -6,17 +6,10 @@
 #include "analysis/base/text.h"
 #include "analysis/findings/annotate.h"
 #include "analysis/findings/caveats.h"
+#include "analysis/pooled/joined.h"
 #include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
-
-struct pool_entry replicate_entry(const struct replicate *replicate,
-                                  const struct estimate *estimate)
-{
-    return (struct pool_entry){
-        replicate->target->processor, !replicate->workload->record->single_layout,
-        target_seed(&replicate->sitting->study, replicate->target->record), *estimate};
-}
 
 void pooled_take(struct figure *figure, struct scope *scope, const struct pool *pool,
                  double margin_pct)
@@ -28,10 +21,11 @@ void pooled_take(struct figure *figure, struct scope *scope, const struct pool *
                               NAN,
                               pool->mean};
     scope_release(scope);
-    *scope = (struct scope){pool->count, xcalloc(pool->processor_count, sizeof(*scope->processors)),
+    *scope = (struct scope){0, xcalloc(pool->processor_count, sizeof(*scope->processors)),
                             pool->processor_count, pool->covariance, pool->prediction};
     for (size_t i = 0; i < pool->processor_count; i++) {
         const struct pool_processor *own = &pool->processors[i];
+        scope->replicates += own->entries;
         scope->processors[i] =
             (struct processor_figure){.processor = own->name,
                                       .replicates = own->entries,
@@ -189,14 +183,6 @@ static struct estimate mean_of_packages(const struct findings *findings, const c
     return geomean_independent(parts, count);
 }
 
-static bool has_processor(const struct pool *pool, const char *processor)
-{
-    for (size_t i = 0; i < pool->count; i++)
-        if (text_equal(pool->entries[i].processor, processor))
-            return true;
-    return false;
-}
-
 /* Studies that have every package count as they are, since one study can move all its packages.
  * A processor without such a study counts if its studies have every package between them. */
 static void fill_overall(struct pool *pool, const struct findings *findings, const char *arch,
@@ -206,12 +192,14 @@ static void fill_overall(struct pool *pool, const struct findings *findings, con
     AUTO_FREE size_t *counts = xcalloc(all->sitting_count, sizeof(*counts));
     const struct scope *any = NULL;
     for (size_t t = 0; t < findings->target_count; t++)
+        if (text_equal(findings->targets[t].arch, arch) && findings->targets[t].means[side].parts)
+            any = &findings->targets[t].means[side].scope;
+    for (size_t t = 0; t < findings->target_count; t++)
         for (size_t i = 0; text_equal(findings->targets[t].arch, arch) && i < complete[t].count;
              i++) {
             const struct replicate *own = &complete[t].items[i];
             const struct mean *mean =
                 &own->sitting->findings.overalls[0].means[own->map.places[side]];
-            any = &findings->targets[t].means[side].scope;
             if (++counts[own->sitting - all->sittings] == parts && mean->parts == parts &&
                 mean->scope.processor_count)
                 pool_add(pool, replicate_entry(own, &mean->figure.estimate));
@@ -219,7 +207,7 @@ static void fill_overall(struct pool *pool, const struct findings *findings, con
     for (size_t i = 0; any && i < any->processor_count; i++) {
         const char *processor = any->processors[i].processor;
         struct estimate joined = mean_of_packages(findings, arch, side, processor);
-        if (joined.pairs && !has_processor(pool, processor))
+        if (joined.pairs && !pool_has_processor(pool, processor))
             pool_add(pool, (struct pool_entry){.processor = processor, .estimate = joined});
     }
 }
@@ -270,13 +258,17 @@ static void pool_means(struct findings *findings, size_t side, double study_vari
             const struct mean *mean = &own->target->means[own->map.places[side]];
             pool_add(&pools[t], replicate_entry(own, &mean->figure.estimate));
         }
+        joined_add_processors(&pools[t], &findings->targets[t], side);
     }
     pools_settle(pools, count);
     for (size_t t = 0; t < count; t++) {
         struct target_findings *target = &findings->targets[t];
         struct mean *mean = &target->means[side];
-        if (!pools[t].count)
-            *mean = (struct mean){.left_out = target->workload_count};
+        /* No processor has every workload. */
+        if (!pools[t].count && mean->parts) {
+            pools[t].mean = joined_mean(target, side, NULL);
+            pools[t].interval = estimate_interval(&pools[t].mean);
+        }
         take_mean(mean, &pools[t], findings->margin_pct);
         if (mean->parts == 1) {
             const struct workload_findings *only = target->workloads;
@@ -380,11 +372,23 @@ static void add_workload(struct findings *findings, const struct target_findings
     findings->has_failures |= workload->left_out;
 }
 
+/* Of the workloads with a figure, the first that has the most libraries rebuilt. A decision must
+ * know if any part of the cost is a library's. */
+static const struct replicate *choose_shown(const struct package_replicates *package)
+{
+    const struct replicate *shown = NULL;
+    for (size_t w = 0; w < package->count; w++) {
+        const struct replicate *own = &package->workloads[w].representative;
+        if (package->workloads[w].count &&
+            (!shown || own->target->record->use_count > shown->target->record->use_count))
+            shown = own;
+    }
+    return shown ? shown : &package->workloads[0].representative;
+}
+
 static void add_target(struct findings *findings, const struct package_replicates *package)
 {
-    const struct replicate *shown = &package->workloads[0].representative;
-    for (size_t w = package->count; w-- > 0;)
-        shown = package->workloads[w].count ? &package->workloads[w].representative : shown;
+    const struct replicate *shown = choose_shown(package);
     struct target_findings *target = ARRAY_PUSH(findings->targets, findings->target_count);
     *target = (struct target_findings){
         .record = shown->target->record,

@@ -3,11 +3,7 @@
 #pragma once
 
 #include "analysis/pooled/replicates.h"
-#include "analysis/stats/pool.h"
 
-/* @estimate as an entry of a pool, with the processor and the layouts of @replicate. */
-struct pool_entry replicate_entry(const struct replicate *replicate,
-                                  const struct estimate *estimate);
 /* Replaces @figure and @scope with the result of @pool, after pools_settle(). */
 void pooled_take(struct figure *figure, struct scope *scope, const struct pool *pool,
                  double margin_pct);

@@ -69,6 +69,16 @@ const struct comparison *replicate_comparison(const struct replicate *replicate,
     return NULL;
 }
 
+struct pool_entry replicate_entry(const struct replicate *replicate,
+                                  const struct estimate *estimate)
+{
+    return (struct pool_entry){
+        .processor = replicate->target->processor,
+        .seeded = !replicate->workload->record->single_layout,
+        .seed = target_seed(&replicate->sitting->study, replicate->target->record),
+        .estimate = *estimate};
+}
+
 static bool is_usable(const struct replicate *result)
 {
     for (size_t side = 1; side < MAX_SIDES; side++)
@@ -159,7 +169,7 @@ static const struct results *best_supported(const struct groups *groups, bool of
 static void keep_usual_kind(struct replicates *replicates, struct results *results,
                             enum identity part, bool of_nights)
 {
-    if (of_nights && part == IDENTITY_SOURCE)
+    if (of_nights && (part == IDENTITY_SOURCE || part == IDENTITY_LIBRARIES))
         return;
     AUTO(groups) kinds = {0};
     for (size_t i = 0; i < results->count; i++) {
@@ -202,7 +212,7 @@ static void add_workload(struct replicates *replicates, struct package_replicate
 {
     if (!choose_representative(usable))
         drop(replicates, usable, NULL);
-    for (enum identity part = IDENTITY_DEFINITION; part < IDENTITIES; part++)
+    for (enum identity part = IDENTITY_LIBRARIES; part < IDENTITIES; part++)
         keep_usual_kind(replicates, usable, part, package->recent_nights != NULL);
     for (size_t i = 0; i < usable->count; i++)
         set_apart(replicates, &usable->items[i], NULL);
@@ -245,7 +255,7 @@ static void add_package(struct replicates *replicates, struct results *all,
     for (size_t i = 0; i < all->count; i++)
         if (is_usable(&all->items[i]))
             *ARRAY_PUSH(usable.items, usable.count) = all->items[i];
-    for (enum identity part = 0; part < IDENTITY_DEFINITION; part++)
+    for (enum identity part = 0; part < IDENTITY_LIBRARIES; part++)
         keep_usual_kind(replicates, &usable, part, recent_nights != NULL);
     AUTO(groups) good = {0};
     AUTO(groups) bad = {0};

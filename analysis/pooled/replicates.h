@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/pooled/identity.h"
+#include "analysis/stats/pool.h"
 
 /* The nights of a package since its cost last changed, which alone speak of the present. A night is
  * one study of a regular series: docs/nightly.md says which studies count as one. */
@@ -29,6 +30,9 @@ struct sitting {
     bool whole;   /* its samples and profiles are in memory, and not only its findings */
     bool *copied; /* by target: another study holds the same samples, so these do not count */
     struct strlist missing; /* the targets of its plan whose shards nobody gave */
+    /* The workloads that go by another name here than on disk, each as three items: the target, the
+     * stored name and the new one. See commands.h. */
+    struct strlist renames;
 };
 
 /* One study's result for a workload. */
@@ -77,14 +81,17 @@ struct replicates {
  * the others are set apart. That is the group with the most processors, then with the most studies,
  * and then with the newest study. For IDENTITY_SPAN it is always the newest group.
  *
- * If a package has recent nights, only those nights are pooled. Their sources may differ, and for
- * the other parts the newest group is chosen. */
+ * If a package has recent nights, only those nights are pooled. Their sources and libraries may
+ * differ, and for the other parts the newest group is chosen. */
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
                                 const struct recent_nights_list *recent_nights_list);
 /* The comparison of @metric in @replicate, for @side of the pooled findings. NULL if it has none
  * with an interval. A NULL @metric stands for the primary one. */
 const struct comparison *replicate_comparison(const struct replicate *replicate, size_t side,
                                               const char *metric);
+/* @estimate as an entry of a pool, with the processor and the layouts of @replicate. */
+struct pool_entry replicate_entry(const struct replicate *replicate,
+                                  const struct estimate *estimate);
 void replicates_release(struct replicates *replicates);
 
 /* The findings of a single study behind @workload: itself, or those of its representative. */

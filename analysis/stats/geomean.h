@@ -7,6 +7,11 @@
 /* For workloads of one target: units with the same number are the same layout, so their errors
  * may move together. Each part's units must rise. */
 struct estimate geomean_shared(const struct estimate *parts, size_t count);
+/* For workloads of one target that were measured apart. They share only their systematic error. */
+struct estimate geomean_one_build(const struct estimate *parts, size_t count);
+/* For workloads of one target that may share layouts, where their units are no longer known. Their
+ * errors are taken to move together wholly. */
+struct estimate geomean_together(const struct estimate *parts, size_t count);
 /* For targets, which share nothing. */
 struct estimate geomean_independent(const struct estimate *parts, size_t count);
 /* @above divided by @below, for two estimates that share nothing. */

@@ -61,7 +61,7 @@ static void steady_errors(struct pool *pool)
             fullest = pool->entries[i].estimate;
     for (size_t i = 0; fullest.df >= ENOUGH_OWN_DF && i < pool->count; i++) {
         struct estimate *own = &pool->entries[i].estimate;
-        if (own->df >= ENOUGH_OWN_DF || own->pooled || !own->units)
+        if (own->df >= ENOUGH_OWN_DF || own->pooled || pool->entries[i].joined || !own->units)
             continue;
         double seen = own->error * own->error, share = own->df / ENOUGH_OWN_DF,
                assumed = pow(2 * fullest.error, 2) * (double)fullest.units / (double)own->units;
@@ -70,7 +70,7 @@ static void steady_errors(struct pool *pool)
     }
 }
 
-static bool share_layouts(const struct pool_entry *a, const struct pool_entry *b)
+bool pool_share_layouts(const struct pool_entry *a, const struct pool_entry *b)
 {
     return a->seeded && !by_seed(a, b);
 }
@@ -113,7 +113,7 @@ static struct draws draws_of(struct pool *pool)
     steady_errors(pool);
     for (size_t start = 0, end = 1; start < pool->count; start = end++) {
         while (end < pool->count && !strcmp(entries[end].processor, entries[start].processor) &&
-               share_layouts(&entries[start], &entries[end]))
+               pool_share_layouts(&entries[start], &entries[end]))
             end++;
         draws.df += start && !strcmp(entries[start - 1].processor, entries[start].processor);
         draws.items[draws.count++] = join(entries + start, end - start);
@@ -225,6 +225,11 @@ static double unseen_variance(const struct processor_draws *all, const struct be
 static struct pool_processor processor_of(const struct processor_draws *all,
                                           const struct between *between)
 {
+    const struct pool_entry *only = &all->first->entry;
+    if (only->joined) {
+        all->first->share = only->estimate.error;
+        return (struct pool_processor){only->processor, only->joined, only->estimate};
+    }
     double unseen = unseen_variance(all, between), weights = 0;
     for (const struct draw *at = all->first; at < all->end; at++)
         weights += weight_of(&at->entry.estimate, between->seen + unseen);
@@ -264,7 +269,7 @@ static double summed_covariance(struct draws *draws)
     double sum = 0, before = 0;
     for (size_t i = 1; i < draws->count; i++) {
         const struct draw *own = &draws->items[i], *last = own - 1;
-        before = share_layouts(&last->entry, &own->entry) ? before + last->share : 0;
+        before = pool_share_layouts(&last->entry, &own->entry) ? before + last->share : 0;
         sum += 2 * own->share * before;
     }
     return sum;
@@ -326,6 +331,14 @@ void pool_add(struct pool *pool, struct pool_entry entry)
 {
     entry.estimate.influences = NULL;
     *ARRAY_PUSH(pool->entries, pool->count) = entry;
+}
+
+bool pool_has_processor(const struct pool *pool, const char *processor)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        if (!strcmp(pool->entries[i].processor, processor))
+            return true;
+    return false;
 }
 
 static struct scatter take_mean(struct pool *pool, double study_variance)

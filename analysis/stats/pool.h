@@ -20,6 +20,9 @@ struct pool_entry {
     bool seeded; /* it drew its layouts from @seed, as did any entry with that seed */
     uint64_t seed;
     struct estimate estimate; /* it must have an interval */
+    /* If not 0, it is joined from so many studies, and its error holds their spread already. It
+     * must then be its processor's only entry. */
+    size_t joined;
 };
 
 struct pool_processor {
@@ -48,6 +51,9 @@ struct pool {
 };
 
 void pool_add(struct pool *pool, struct pool_entry entry);
+bool pool_has_processor(const struct pool *pool, const char *processor);
+/* Whether two entries ran on the same layouts, so that their errors move together. */
+bool pool_share_layouts(const struct pool_entry *a, const struct pool_entry *b);
 /* Computes the results of @count pools of like quantities, once all their entries are added. */
 void pools_settle(struct pool *pools, size_t count);
 void pool_release(struct pool *pool);

@@ -257,7 +257,7 @@ static bool prepare(struct replication *request, struct error *err)
     if (!request->options.output)
         return error_set(err, "'replicate' needs -o DIR, a new folder for the replicate");
     if (!evidence_load(&request->evidence, &(struct strlist){request->operands.items, 1},
-                       &(struct evidence_options){0}, err) ||
+                       &(struct evidence_options){.stored_names = true}, err) ||
         !check_only(request, err))
         return false;
     request->original = choose_original(&request->evidence, &request->options.only);

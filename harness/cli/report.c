@@ -27,7 +27,8 @@ static bool run(struct invocation *call, struct error *err)
         return false;
     const struct evidence_options reading = {.baseline = settings->baseline,
                                              .margin_pct = settings->margin_pct,
-                                             .whole = report_formats[format].raw};
+                                             .whole = report_formats[format].raw,
+                                             .takes_check = true};
     if (!evidence_read(&evidence, &call->operands, &reading, err))
         return false;
     if (report_formats[format].gates)

@@ -17,10 +17,11 @@ static const double truth = 0.02, error = ERROR;
 static struct pool_entry entry_of(size_t processor, uint64_t seed, double value, double own_error)
 {
     return (struct pool_entry){
-        names[processor],
-        true,
-        seed,
-        {.pairs = PAIRS, .units = PAIRS, .value = value, .error = own_error, .df = PAIRS - 1}};
+        .processor = names[processor],
+        .seeded = true,
+        .seed = seed,
+        .estimate = {
+            .pairs = PAIRS, .units = PAIRS, .value = value, .error = own_error, .df = PAIRS - 1}};
 }
 
 static double reach_of(const struct interval *interval)
