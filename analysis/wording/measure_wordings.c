@@ -16,8 +16,8 @@ const struct wording measure_wordings[] = {
      "ended before its client did (it must serve until it is stopped; if it goes into the "
      "background, add its option for staying in the foreground)[{output}]"},
     {CODE_SANDBOX_NETWORK,
-     "has no network and no way to running servers, and kept it from {address}. To measure a "
-     "server, give its command to --server. " OPEN_NETWORK},
+     "has no network and no way to running servers, and kept it from {address}. " OPEN_NETWORK
+     ". To measure a server itself, give its command to --server"},
     {CODE_SANDBOX_PROCESS, "stopped it from signalling or changing a process that it did not "
                            "start[ ({program})]. " OPEN_NETWORK},
     {CODE_SANDBOX_DEVICE, "hides devices, {path} among them. Use a file in its place"},

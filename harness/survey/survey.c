@@ -26,6 +26,13 @@ static const double grace_s = 0.3;
 /* How long a server gets to become idle, before and after its client. */
 static const double settle_s = 5;
 
+/* A client that may run for a fixed time takes between these. Checking a longer one takes too long.
+ */
+static const double min_fixed_s = 0.9, max_fixed_s = 40;
+/* With two thirds of its time paused away, such a client gives its server a third of the work. */
+static const double max_paused_share = 0.6;
+enum { TURN_US = 5000, CONFIRMATIONS = 3 };
+
 struct timed_sample {
     const char *path; /* belongs to the sink's spaces */
     double monotonic_s;
@@ -41,7 +48,8 @@ struct survey_run {
     struct timed_sample *samples;
     size_t sample_count;
     double first_ended_s;
-    struct strlist outputs; /* their hashes, in the order in which they first came */
+    double least_cpu_s, wall_s; /* of any sampled run, and of the latest */
+    struct strlist outputs;     /* their hashes, in the order in which they first came */
 };
 
 static void survey_run_release(struct survey_run *run)
@@ -211,6 +219,8 @@ static bool add_run(struct survey_run *run, struct error *err)
         return explain_failure(survey, outcome, err);
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
     survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
+    run->least_cpu_s = survey->runs > 1 ? fmin(run->least_cpu_s, cpu_s) : cpu_s;
+    run->wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
     survey->files.total +=
         run->sampler.refused ? 0 : cpu_s * (double)run->sampler.sampling.frequency;
     bool repeats = strlist_has(&run->outputs, outcome->output_sha256);
@@ -220,6 +230,33 @@ static bool add_run(struct survey_run *run, struct error *err)
     survey->output_varies |=
         repeats && !text_equal(outcome->output_sha256, run->outputs.items[run->outputs.count - 1]);
     return true;
+}
+
+/* Most tools that put load on a server run for a fixed time by default. The study would find that
+ * out too (see probe/clock_check.c), but only after its builds. */
+static bool check_client_work(struct survey_run *run, struct error *err)
+{
+    if (!run->survey->server || run->wall_s < min_fixed_s || run->wall_s > max_fixed_s)
+        return true;
+    double most_s = 0;
+    for (int i = 0; i < CONFIRMATIONS; i++) {
+        AUTO(reply) reply = {0};
+        struct job paused = run->job;
+        paused.mode = JOB_PAUSED;
+        paused.turn_us = TURN_US;
+        paused.pause_us = 2 * paused.turn_us;
+        observer_status(run->sampler.observer, "checking that the client's work is fixed");
+        if ((i && !add_run(run, err)) || !runner_run(run->runner, &paused, NULL, &reply, err))
+            return false;
+        most_s = fmax(most_s, outcome_value(reply.outcomes, METRIC_CPU_TIME) * 1e-9);
+        if (reply.outcomes->failure || most_s >= max_paused_share * run->least_cpu_s)
+            return true;
+    }
+    return error_set(err,
+                     "the client runs for a fixed time (the server did %.0f%% less when both were "
+                     "paused), so the server's CPU time cannot show a cost. Give the client a "
+                     "number of requests or bytes in place of a duration",
+                     100 * (1 - most_s / run->least_cpu_s));
 }
 
 bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,
@@ -239,6 +276,8 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
         if (!add_run(&run, err))
             return false;
     }
+    if (!check_client_work(&run, err))
+        return false;
     survey->files.total = fmax(survey->files.total, numbers_sum(&survey->files.samples));
     return true;
 }

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import QUICK, as_root, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt
+from conftest import QUICK, as_root, assert_proven_over_layouts, flat, need, need_namespaces, rebuilt, record
 
 
 @pytest.fixture
@@ -104,6 +104,10 @@ def test_a_file_on_standard_input_goes_to_the_command(user):
     (["--", " "], "the command is empty"),
     (["--root", "trixy", "--", "sum", "data"], "did you mean 'trixie'?"),
     (["--timeout", "0.05", "--", "sleep", "9"], "timed out after 0.05 s"),
+    (["--name", "a/b", "--", "sum", "data"], "--name cannot be 'a/b'"),
+    (["--metric", "speed", "--", "sum", "data"], "--metric: "),
+    (["--ref", "main", "--", "sum", "data"], "has no commit to choose"),
+    (["--variants", "omit,fp+pgo", "--", "sum", "data"], "cannot build 'fp+pgo'"),
     (["--resume", "--", "sum", "data"], "need -o DIR"),
     ([], "'measure' needs -- COMMAND"),
 ])
@@ -128,3 +132,41 @@ def test_on_a_system_of_rpm_the_suite_takes_its_packaging(user):
     _, suite = derive(user, "sum", "data", options=("--root", "sid"))
     for line in ('name: "core-tools"', 'srpm: "core-tools-9.1-2.fc41"', "packaging: rpm", "installed: true"):
         assert line in suite
+
+
+def name_of(suite):
+    return re.search(r'^      - name: "(.*)"$', suite, re.M)[1]
+
+
+@pytest.mark.slow
+def test_a_name_is_readable_and_follows_the_command_but_not_its_secrets(user):
+    user.sh("cp data home/private")
+    commands = [("gzip", "-1", "-c", "data"), ("gzip", "-1", "-c", "data"),
+                ("gzip", "-1", "-c", user.path / "home/private"), ("cd .; sort data | gzip -1",),
+                ("API_TOKEN=first-hunter2", "sum", "data"), ("API_TOKEN=other-hunter3", "sum", "data")]
+    names = [name_of(derive(user, *command)[1]) for command in commands]
+    assert [name[:-7] for name in names] == ["gzip-1-c"] * 3 + ["sort-gzip", "sum", "sum"]
+    assert names[0] == names[1] != names[2]
+    assert names[4] == names[5]
+    assert name_of(derive(user, "sum", "data", options=("--name", "big: file"))[1]) == "big: file"
+
+
+@pytest.mark.parametrize("words,reason", [
+    (["--", "sum", "other"], "another command"),
+    (["--server", "sleep 9", "--", "sum", "data"], "another --server"),
+    (["--name", "mine", "--", "sum", "data"], "another --name"),
+    (["--timeout", "9", "--", "sum", "data"], "another --timeout"),
+    (["--ignore-output", "--", "sum", "data"], "another setting of --ignore-output"),
+    (["--name", "command", "--", "sum", "data"], None),
+    (["--", "sum", "data"], None),
+])
+def test_only_the_same_command_goes_on_with_a_study(fake, words, reason):
+    """As in the last release, its workload is called `command`, and its plan has no `by_measure`."""
+    fake.suite({"source": {"path": str(fake.path / "package")},
+                "workloads": [{"name": "command", "run": "sum data"}]})
+    fake.killed(4, "run", "suite.yaml", "-o", "study", *fake.quick)
+    fake.edit("study/study.json", lambda study: study["plan"].pop("by_measure"))
+    fake.sh("cp suite.yaml study")
+    done = fake.fpab("measure", "-o", "study", "--resume", *words, status=2 if reason else 0)
+    assert (reason or "") in flat(done.stderr)
+    assert (record(fake.report())["state"] == "done") == (reason is None)
