@@ -11,8 +11,8 @@ const struct wording no_figure_wordings[] = {
 };
 
 const struct wording caveat_wordings[] = {
-    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, so the result says "
-                          "little about the package[: {cause}]"},
+    {CODE_LITTLE_REBUILT, "only {rebuilt_pct}% of its time is in rebuilt code, which dilutes a "
+                          "cost in the package[: {cause}]"},
     {CODE_TOTAL_DIFFERS,
      "'{side}' takes {total_pct}% in total, and {typical_pct}% in a typical run: a few runs differ "
      "by far more than the rest (make one run long enough to hold such events)"},

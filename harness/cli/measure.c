@@ -15,6 +15,7 @@
 #include "harness/sandbox/ready_view.h"
 #include "harness/survey/command_name.h"
 #include "harness/survey/derived.h"
+#include "harness/tool/words.h"
 
 struct measure_settings {
     struct study_options study;
@@ -63,6 +64,28 @@ static bool check_options(const struct measure_settings *settings, struct error 
            error_context(err, "--metric");
 }
 
+/* The first words of scripts that are no programs. */
+#define SHELL_WORDS                                                                                \
+    "@(cd|exec|set|export|unset|ulimit|umask|trap|eval|command|for|while|until|if|case)"
+
+/* Daemons often lie in /usr/sbin, which is not on an ordinary user's PATH. */
+static bool check_server_program(const char *server, struct error *err)
+{
+    AUTO(strlist) env = {0};
+    AUTO(strlist) words = {0};
+    STRLIST_ADD(&env, "PORT=1", "SOCKET=/socket");
+    if (!words_of_command(&words, server, &env) || strchr(words.items[0], '/') ||
+        text_fits(SHELL_WORDS, words.items[0]))
+        return true;
+    env_set(&env, "PATH", SYSTEM_PATH);
+    AUTO_FREE char *found = env_find_program(NULL, NULL, words.items[0]);
+    AUTO_FREE char *elsewhere = env_find_program(&env, NULL, words.items[0]);
+    if (!found && elsewhere)
+        return error_set(err, "--server: '%s' is not on your PATH (write %s)", words.items[0],
+                         elsewhere);
+    return found || error_set(err, "--server: '%s' is not installed", words.items[0]);
+}
+
 static bool check_server(const struct survey *survey, const struct plan *plan,
                          const struct host *host, struct error *err)
 {
@@ -70,6 +93,8 @@ static bool check_server(const struct survey *survey, const struct plan *plan,
     if (!*survey->server || (survey->ready && !*survey->ready))
         return error_set(err, "the command of %s is empty",
                          *survey->server ? "--ready" : "--server");
+    if (!check_server_program(survey->server, err))
+        return false;
     if (CPU_COUNT(&cpus) < 2)
         return error_set(err,
                          "--server needs two CPUs, one for the server and one for its client (%s)",

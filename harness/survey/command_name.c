@@ -52,8 +52,10 @@ static char *hash_command(const struct survey *survey)
     struct hash hash;
     hash_init(&hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        AUTO_FREE char *public = parts[i] ? secrets_conceal(parts[i]) : NULL;
-        secrets_omit_into(&hash, public);
+        /* The first step would undo the placeholders of the second. */
+        AUTO_FREE char *bare = secrets_omit(parts[i] ? parts[i] : "");
+        AUTO_FREE char *public = secrets_conceal(bare);
+        hash_add_text(&hash, public);
     }
     return hash_finish(&hash);
 }

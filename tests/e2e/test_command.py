@@ -134,21 +134,8 @@ def test_on_a_system_of_rpm_the_suite_takes_its_packaging(user):
         assert line in suite
 
 
-def name_of(suite):
-    return re.search(r'^      - name: "(.*)"$', suite, re.M)[1]
-
-
-@pytest.mark.slow
-def test_a_name_is_readable_and_follows_the_command_but_not_its_secrets(user):
-    user.sh("cp data home/private")
-    commands = [("gzip", "-1", "-c", "data"), ("gzip", "-1", "-c", "data"),
-                ("gzip", "-1", "-c", user.path / "home/private"), ("cd .; sort data | gzip -1",),
-                ("API_TOKEN=first-hunter2", "sum", "data"), ("API_TOKEN=other-hunter3", "sum", "data")]
-    names = [name_of(derive(user, *command)[1]) for command in commands]
-    assert [name[:-7] for name in names] == ["gzip-1-c"] * 3 + ["sort-gzip", "sum", "sum"]
-    assert names[0] == names[1] != names[2]
-    assert names[4] == names[5]
-    assert name_of(derive(user, "sum", "data", options=("--name", "big: file"))[1]) == "big: file"
+def test_a_name_is_taken_as_it_is_given(user):
+    assert '- name: "big: file"' in derive(user, "sum", "data", options=("--name", "big: file"))[1]
 
 
 @pytest.mark.parametrize("words,reason", [

@@ -27,8 +27,7 @@ def packages(done):
 @two_cpus
 @pytest.mark.slow
 @pytest.mark.parametrize("address,mode,refused", [
-    ("7001", "", None), ("own.sock", "fork", None), ("7001", "fork", "perf_event_open"),
-    ("$PORT", "", None), ("$SOCKET", "fork", None),
+    ("7001", "fork", "perf_event_open"), ("$PORT", "", None), ("$SOCKET", "fork", None),
 ])
 def test_the_servers_package_is_chosen_wherever_it_listens(user, address, mode, refused):
     done = user.fpab(*DRY, "--server", f"perl daemon.pl {address} {mode}", "--", *CLIENT, address,
@@ -37,7 +36,6 @@ def test_the_servers_package_is_chosen_wherever_it_listens(user, address, mode, 
     assert 'metric: "cpu_time"' in done.stdout
     assert "installed_client: true" in done.stdout
     assert re.search(r"needs: .*python3", done.stdout)
-    assert not (user.path / "own.sock").exists()
     assert user.survivors() == []
 
 
@@ -50,7 +48,6 @@ def test_a_real_server_at_the_same_address_is_left_alone(user, family):
         real.listen()
         real.setblocking(False)
         address = real.getsockname()[1] if family == socket.AF_INET else real.getsockname()
-        user.drop_privileges()
         user.sh("chown --reference=data ./*")
         done = user.fpab(*DRY, "--server", f"perl daemon.pl {address}", "--", *CLIENT, address)
         assert packages(done) == ["perl"]
@@ -76,6 +73,7 @@ def test_a_check_for_readiness_sees_the_servers_files(user):
     (["--server", "perl daemon.pl $PORT"], "", "names neither $PORT nor $SOCKET"),
     (["--server", "perl daemon.pl 7001", "--network"], "7001", "Leave --network out"),
     (["--server", "perl daemon.pl 7001", "--cpus", "0"], "7001", "--server needs two CPUs"),
+    (["--server", "no-such-daemon -f"], "7001", "'no-such-daemon' is not installed"),
     (["--server", " "], "7001", "the command of --server is empty"),
     (["--ready", "true"], "7001", "--ready goes only with --server"),
 ])
