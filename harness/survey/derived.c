@@ -76,7 +76,7 @@ static bool add_libc(struct strbuf *out, const struct package_share *share,
     if (file && !suite_load(&recipes, &(struct strlist){(char *[]){file, NULL}, 1}, err))
         return false;
     size_t place = suite_find(&recipes, LIBC_SOURCE);
-    if (place == NOT_INDEXED || !recipes.targets[place].build)
+    if (!file || place == NOT_INDEXED || !recipes.targets[place].build)
         return error_set(err,
                          "the recipe for " LIBC_SOURCE " is missing from fpab's suites: install "
                          "fpab again, or leave " LIBC_SOURCE " out of --rebuild");
