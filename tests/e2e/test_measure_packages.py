@@ -49,19 +49,22 @@ def rebuilt_files(report, target):
 
 
 @pytest.mark.slow
-def test_each_package_gets_its_own_result_even_if_another_is_not_to_be_had(user):
+def test_each_package_gets_its_own_result_even_if_others_cannot_be_fetched_or_built(user):
     publish(user, "coreutils", program="bin/sum")
     publish(user, "gzip", program="bin/gzip")
+    user.write("package/main.c", "This is no C.")
+    publish(user, "grep")
     user.drop_privileges()
-    report = measure(user, "--rebuild", "coreutils,sed,gzip", "--", f"{BOTH}; sed -n 1p data",
-                     status=3)
+    report = measure(user, "--rebuild", "coreutils,sed,grep,gzip", "--",
+                     f"{BOTH}; sed -n 1p data | grep 1", status=3)
     for target, program in (("coreutils", "sum"), ("gzip", "gzip")):
         assert_proven_over_layouts(report, target)
         assert rebuilt_files(report, target) == [[program], [program]]
         assert report["progress"].count(f"{target}: built") == 2
     assert_failed(report, "source-failed", "sed")
+    assert_failed(report, "build-failed", "grep")
     decisions = decided(user)
-    assert sorted(decisions) == ["coreutils", "gzip", "sed"]
+    assert sorted(decisions) == ["coreutils", "grep", "gzip", "sed"]
     assert "libraries-included" not in [each["reason_code"] for each in decisions.values()]
 
 
@@ -135,6 +138,7 @@ def formatter(user):
     return ("--", "mawk", '{ printf "%.3f\\n", $1 / 7 }', "data")
 
 
+@pytest.mark.slow
 def test_the_option_that_is_suggested_for_glibc_takes_its_recipe(user, formatter):
     option = re.search(r"--rebuild \S+", derive(user, *formatter).stderr).group().split()
     done = derive(user, *option, *formatter)

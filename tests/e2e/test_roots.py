@@ -42,6 +42,10 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     assert any(each["path"].startswith("$ROOT/usr/lib/") for each in record(report)["sides"][0]["objects"])
     assert_failed(report, "root-failed", "needy", message="Unable to locate package no-such-package")
     assert rooted.run(*options, "--only", "pkg", study="again")["progress"].count("is cached") == 2
+    rooted.write("more.yaml", (rooted.path / "suite.yaml").read_text().replace('"installed"', '"run_needs": "bc", "installed"'))
+    more = rooted.outcome(rooted.fpab("run", "more.yaml", "-o", "more", "--only", "pkg", *QUICK, *options), "more")
+    assert more["progress"].count("is cached") == 2
+    assert any(package.startswith("bc=") for package in more["targets"][0]["root"]["run_packages"])
     rooted.fpab("profile", "again", "--rounds", "4", "--instructions", "on")
     assert all(side["rebuilt_calls"] for side in rooted.report("again")["profiles"][0]["variants"])
     rooted.fpab("clean")
