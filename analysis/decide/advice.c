@@ -397,16 +397,24 @@ static char *options_to_measure_again(const struct task *task, const struct pack
     return strlist_join(&options, " ");
 }
 
+/* Whether @own still counts beside the new studies. After a change to the suite or the method, it
+ * does only if it supplies other workloads than the flawed one, as another command does. */
+static bool stays(const struct task *task, const struct package_study *own)
+{
+    const struct package_study *flawed = package_studies_flawed(&task->studies);
+    return flawed && !own->flawed &&
+           (is_repeatable(task) || (own->covers && flawed->covers && !needs_other_variants(task)));
+}
+
 /* A flaw counts for as long as its study does, so the next decision must leave that study out. */
 static void measure_again(struct task *task)
 {
-    bool keeps_others = is_repeatable(task) && package_studies_flawed(&task->studies);
     EACH_STUDY (own, task)
-        if (keeps_others && !own->flawed)
+        if (stays(task, own))
             strlist_take(&task->then, dir_of(task, own));
-    bool alone = !task->then.count;
+    bool alone = !task->then.count, each_flawed = !alone && is_repeatable(task);
     EACH_STUDY (own, task) {
-        if (alone ? !own->covers : !own->flawed)
+        if (stays(task, own) || !(own->covers || each_flawed))
             continue;
         AUTO_FREE char *options = options_to_measure_again(task, own, alone);
         strlist_take(&task->then, new_folder(task->adviser, NULL, task->name, "-again"));

@@ -1,6 +1,7 @@
 #include "analysis/decide/remedies.h"
 
 #include "analysis/base/text.h"
+#include "analysis/decide/package_studies.h"
 #include "analysis/study/codes.h"
 
 #define MEND "First mend that cause."
@@ -112,7 +113,9 @@ const struct remedy_entry *remedy_entry_of(const struct decision *decision,
         return entry;
     if (plan_origin(plan) == ORIGIN_PREBUILT)
         return find(CODE_LAYOUT_PREBUILT);
-    if (text_equal(decision->obstacle, CODE_SINGLE_LAYOUT) && plan->layouts == LAYOUTS_OFF)
+    AUTO(package_studies) studies = package_studies_of(decision, decisions);
+    const struct package_study *flawed = package_studies_flawed(&studies);
+    if (text_equal(decision->obstacle, CODE_SINGLE_LAYOUT) && flawed && flawed->study->plan.layouts == LAYOUTS_OFF)
         return find(CODE_LAYOUTS_OFF);
     if (!entry || decision->objecting_study)
         entry = find(decision->obstacle);

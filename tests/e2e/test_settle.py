@@ -12,13 +12,14 @@ from synthetic import write_replicates, write_study
 
 pytestmark = pytest.mark.sanitized
 
-# The wrapper only adds a seed to each new study, so that the tests always come out the same.
+# The wrapper adds a seed to each new study, so that the tests always come out the same. It also
+# answers the question whether to run a stranger's commands.
 WRAPPER = """#!/bin/sh
 case "$1 $*" in
 decide*|*--resume*|*--extend*) exec {binary} "$@" ;;
 esac
 echo >>"$BOX/seeds"
-exec {binary} "$@" --seed $((100 + $(wc -l <"$BOX/seeds")))
+echo "$CONSENT" | {binary} "$@" --seed $((100 + $(wc -l <"$BOX/seeds")))
 """
 CHEAP = "prog cost=0.5 layout=0.5"
 ODD = "it's a $(study)"
@@ -26,9 +27,9 @@ ODD = "it's a $(study)"
 
 def shell(fake, line, consent=False, statuses=(0,)):
     fake.write("bin/fpab", WRAPPER.format(binary=shlex.quote(str(fake.binary)))).chmod(0o755)
-    env = {**fake.env, "PATH": f"{fake.path}/bin:{fake.env['PATH']}"}
+    env = {**fake.env, "CONSENT": "y" if consent else "n", "PATH": f"{fake.path}/bin:{fake.env['PATH']}"}
     done = subprocess.run(["sh", "-c", line], cwd=fake.path, env=env, text=True,
-                          input="y\n" if consent else "", capture_output=True)
+                          stdin=subprocess.DEVNULL, capture_output=True)
     assert done.returncode in statuses, f"{line}\n{done.stdout}\n{done.stderr}"
     return done.stdout
 
@@ -152,6 +153,28 @@ def test_each_of_several_studies_of_this_machine_is_extended(fake):
     # The estimate moves towards the budget here, so it takes a second round.
     assert after["decision"] == "undecided"
     settles(fake, "near-budget", before["then"])
+
+
+def two_commands(fake, second, pairs=40, on=""):
+    """Two studies that each hold their suite and one workload, as those of `fpab measure` do."""
+    for seed, (name, run) in enumerate([("a", CHEAP), ("b", second)], 1):
+        fake.suite({"source": {"path": str(fake.path / "package")}, "workloads": [{"name": name, "run": run}]})
+        make(fake, study=name, seed=seed, pairs=pairs, on=on)
+        fake.sh(f"mv suite.yaml {name}")
+
+
+@pytest.mark.parametrize("on", ["", "stranger"])
+def test_each_command_of_a_package_gets_more_pairs(fake, on):
+    two_commands(fake, "prog cost=1 layout=4", pairs=8, on=on)
+    command = settles(fake, "near-budget", "fpab decide a b", consent=True)
+    assert [each.split()[2].split("/")[0] for each in command.split("; ")] == ["a", "b"]
+
+
+def test_only_the_command_with_the_fault_is_measured_again(fake):
+    two_commands(fake, "prog layout=0.2 naps=6", pairs=80)
+    before, after = follow(fake, "waits-differ", "fpab decide a b")
+    assert before["then"] == "fpab decide a pkg-again"
+    assert (after["decision"], after["worst"]["workload"]) == ("opt-out", "b")
 
 
 def test_nights_get_a_study_that_is_no_night(fake):
