@@ -50,6 +50,10 @@ bool session_hash_definition(char **hex, const struct workload *workload,
     if (target->workdir && !(workdir_hash_inputs(&hash, target->workdir, workload->run, err) &&
                              workdir_hash_inputs(&hash, target->workdir, workload->input, err)))
         return false;
+    /* Stored studies of other servers were hashed without the files that the server names. */
+    if (target->workdir && workload->installed_client &&
+        !workdir_hash_inputs(&hash, target->workdir, workload->server, err))
+        return false;
     hash_add(&hash, &workload->cpus, sizeof(workload->cpus));
     hash_add(&hash, &report->better, sizeof(report->better));
     *hex = hash_finish(&hash);

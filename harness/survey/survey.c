@@ -31,6 +31,8 @@ static const double settle_s = 5;
 static const double min_fixed_s = 0.9, max_fixed_s = 40;
 /* With two thirds of its time paused away, such a client gives its server a third of the work. */
 static const double max_paused_share = 0.6;
+/* A server that uses less CPU time than this has hardly been woken. */
+static const double min_serving_s = 0.0002;
 enum { TURN_US = 5000, CONFIRMATIONS = 3 };
 
 struct timed_sample {
@@ -236,6 +238,9 @@ static bool add_run(struct survey_run *run, struct error *err)
  * out too (see probe/clock_check.c), but only after its builds. */
 static bool check_client_work(struct survey_run *run, struct error *err)
 {
+    if (run->survey->server && run->survey->cpu_s < min_serving_s)
+        return error_set(err, "the server did next to nothing while its client ran. See that the "
+                              "client uses this server, and gives it about a second of work");
     if (!run->survey->server || run->wall_s < min_fixed_s || run->wall_s > max_fixed_s)
         return true;
     double most_s = 0;

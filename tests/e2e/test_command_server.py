@@ -83,6 +83,13 @@ def test_a_server_that_cannot_be_measured_gets_its_reason(user, options, client,
 
 @two_cpus
 @pytest.mark.slow
+def test_a_client_must_use_the_server(user):
+    done = user.fpab(*DRY, "--server", "perl daemon.pl 7001", "--", "true", status=2)
+    assert "the server did next to nothing" in done.stderr
+
+
+@two_cpus
+@pytest.mark.slow
 def test_a_client_that_runs_for_a_fixed_time_is_refused_before_any_build(user):
     user.write("daemon.pl", (user.path / "daemon.pl").read_text().replace("1_000_000", "20_000"))
     done = user.fpab(*DRY, "--server", "perl daemon.pl 7001", "--", *CLIENT, 7001, 1, status=2)
