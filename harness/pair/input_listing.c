@@ -76,6 +76,15 @@ static void hash_content(struct listing *listing, struct input_record *file, con
     listing->room -= info->st_size;
 }
 
+/* Nothing that is written in a workdir lasts, and a file named as $SUITE/... is part of the
+ * workload's definition. So those are input, however new they are. */
+static bool is_output(const struct listing *listing, const struct stat *info)
+{
+    return listing->target->workdir || listing->in_suite
+               ? input_is_printed_to(info)
+               : input_files_is_output(listing->read, info);
+}
+
 static void add_path(struct listing *listing, const char *path, bool named)
 {
     struct input_list *list = listing->list;
@@ -89,7 +98,7 @@ static void add_path(struct listing *listing, const char *path, bool named)
     if (kind != INPUT_FILE && !text_equal(real, path))
         strlist_add(&listing->linked, real);
     bool is_folder = S_ISDIR(info.st_mode) && base_of(listing, path);
-    if (!is_folder && (!S_ISREG(info.st_mode) || input_files_is_output(listing->read, &info)))
+    if (!is_folder && (!S_ISREG(info.st_mode) || is_output(listing, &info)))
         return;
     list->unnamed += kind == INPUT_PRIVATE && !named && !is_folder;
     list->incomplete |= list->count == MAX_LISTED;

@@ -108,11 +108,16 @@ static bool is_own_output(int fd, const struct stat *info)
     return fstat(fd, &own) == 0 && own.st_dev == info->st_dev && own.st_ino == info->st_ino;
 }
 
+bool input_is_printed_to(const struct stat *info)
+{
+    return is_own_output(STDOUT_FILENO, info) || is_own_output(STDERR_FILENO, info);
+}
+
 bool input_files_is_output(const struct input_files *inputs, const struct stat *info)
 {
     double changed_s = seconds_of(info->st_mtim);
     return (changed_s >= inputs->since_s && changed_s <= file_clock_s(CLOCK_REALTIME)) ||
-           is_own_output(STDOUT_FILENO, info) || is_own_output(STDERR_FILENO, info);
+           input_is_printed_to(info);
 }
 
 /* It is output now, or was when the workload first ran. */

@@ -28,6 +28,8 @@ void input_files_add(struct input_files *inputs, const struct launch *launch, co
                      bool with_system);
 /* Adds the variables of fpab's own environment that @text refers to. */
 void input_files_add_variables(struct input_files *inputs, const char *text);
+/* Whether fpab itself is printing to the file with this @info. */
+bool input_is_printed_to(const struct stat *info);
 /* Whether the file with this @info is no input: the workload wrote it, or fpab is printing to it.
  */
 bool input_files_is_output(const struct input_files *inputs, const struct stat *info);

@@ -245,6 +245,16 @@ static bool find_inputs(json *recipes, const struct original *original, const ch
     return true;
 }
 
+/* Whether a suite that the user named defines the target @name just as the study does. */
+static bool is_as_stored(const struct suite *suite, const struct original *original,
+                         const char *name)
+{
+    AUTO_JSON json *recipe = NULL;
+    struct error damaged;
+    return study_load_recipe(&recipe, original->dir, name, &damaged) && recipe &&
+           has_recipe(suite, recipe, &original->study->plan);
+}
+
 static bool check_inputs(struct original_suite *found, const struct original *original,
                          const char *inputs, struct error *err)
 {
@@ -252,6 +262,7 @@ static bool check_inputs(struct original_suite *found, const struct original *or
         const struct target_record *record = &original->study->targets[t];
         size_t place = suite_find(&found->suite, record->name);
         if (place < found->suite.count &&
+            (!original->suites->count || is_as_stored(&found->suite, original, record->name)) &&
             !bundled_inputs_check(&found->suite.targets[place], record, inputs, &found->missed,
                                   err))
             return false;
@@ -267,7 +278,8 @@ static bool load(struct original_suite *found, const struct original *original,
     if (!original->suites->count && !read_recipes(recipes, original, err))
         return false;
     if (original->suites->count || is_shipped(&found->paths, recipes, original))
-        return suite_load(&found->suite, &found->paths, err);
+        return suite_load(&found->suite, &found->paths, err) &&
+               check_inputs(found, original, NULL, err);
     strlist_release(&found->paths);
     AUTO_FREE char *typed = strlist_join(&original->study->plan.suites, " ");
     if (!json_first(recipes))

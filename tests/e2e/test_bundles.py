@@ -223,8 +223,10 @@ def test_the_readers_study_can_be_repeated_in_turn(fake):
     in_workdir(fake, "prog ~/data/in.txt", "home/data/in.txt")
     fake.run()
     repeat_elsewhere(fake, ticket(fake), "study")
-    done = shell(fake, "fpab replicate pkg-again -o third >&2; fpab decide fpab-* pkg-again third --format json", fake.path / "reader/downloads")
-    assert json.loads(done.stdout)["decisions"][0]["replicates"] == 3
+    done = shell(fake, """fpab replicate pkg-again -o third >&2
+                          fpab replicate pkg-again "$(ls -d ../cache/fpab/recipes/*/.recipe.yaml | head -1)" -o fourth >&2
+                          fpab decide fpab-* pkg-again third fourth --format json""", fake.path / "reader/downloads")
+    assert json.loads(done.stdout)["decisions"][0]["replicates"] == 4
 
 
 def test_a_file_that_only_a_script_names_in_full_is_pointed_out(fake):
