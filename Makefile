@@ -35,7 +35,7 @@ WRAPPED = $(shell sed -En 's/^(WRAP|DECLARE).([a-z_]+),.*/-Wl,--wrap=\2/p' tests
 C_FILES = $(shell find analysis harness suites tests -name '*.[ch]')
 SCRIPTS = .ci/run $(SETUP) suites/postgresql/unprivileged $(wildcard harness/*/*.sh suites/*/*.sh docs/examples/*.sh tests/*.sh tests/*/*.sh)
 
-.PHONY: all libraries install dist deb rpm demo test check check-units check-properties check-e2e
+.PHONY: all libraries install uninstall dist deb rpm demo test check check-units check-properties check-e2e
 .PHONY: test-slow test-simulations test-sanitized test-undefined programs sanitized-programs
 .PHONY: unit-tests simulations
 .PHONY: faults fuzz fuzz-seeds aarch64 old-kernel lint format bench slurm study reports clean
@@ -63,14 +63,27 @@ $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(UNIT_SUPPORT) $(CORE)
 
 # The program finds its suites relative to itself, so PREFIX need not be known when it is built.
 SHARE = $(DESTDIR)$(PREFIX)/share
+MANUAL = README.md CHANGELOG.md docs results/*.md results/forest.svg
 install: $(BUILD)/fpab
 	install -D $< '$(DESTDIR)$(PREFIX)/bin/fpab'
 	find suites -type f -exec install -D -m 644 {} '$(SHARE)/fpab/{}' \;
 	install -d '$(SHARE)/man/man1' '$(SHARE)/bash-completion/completions' '$(SHARE)/$(ZSH_COMPLETIONS)'
-	find README.md CHANGELOG.md docs results/*.md results/forest.svg -type f -exec install -D -m 644 {} '$(SHARE)/doc/fpab/{}' \;
+	find $(MANUAL) -type f -exec install -D -m 644 {} '$(SHARE)/doc/fpab/{}' \;
 	$< __manual man >'$(SHARE)/man/man1/fpab.1'
 	$< __manual bash >'$(SHARE)/bash-completion/completions/fpab'
 	$< __manual zsh >'$(SHARE)/$(ZSH_COMPLETIONS)/_fpab'
+
+# Removes the files that `install` copies from this source, and then fpab's own folders if they are
+# empty. The folders that other programs share stay.
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/fpab' '$(SHARE)/man/man1/fpab.1' \
+	    '$(SHARE)/bash-completion/completions/fpab' '$(SHARE)/$(ZSH_COMPLETIONS)/_fpab'
+	find suites -type f -exec rm -f '$(SHARE)/fpab/{}' \;
+	find $(MANUAL) -type f -exec rm -f '$(SHARE)/doc/fpab/{}' \;
+	for folder in $$(find suites -depth -type d -printf 'fpab/%p\n') fpab \
+	    $$(find docs -depth -type d -printf 'doc/fpab/%p\n') doc/fpab/results doc/fpab; do \
+	    [ ! -d '$(SHARE)'/"$$folder" ] || [ -L '$(SHARE)'/"$$folder" ] || \
+	    rmdir --ignore-fail-on-non-empty '$(SHARE)'/"$$folder" || exit; done
 
 # The tracked files as they are now, so this needs a git checkout.
 DIST = $(BUILD)/fpab-$(VERSION)

@@ -72,6 +72,17 @@ bool build_take_entry(struct build *build, unsigned copy, const char *library_di
     return true;
 }
 
+static void note_use(const struct build *build, const struct build_spec *spec)
+{
+    AUTO_FREE char *name = xasprintf("%s, %s", spec->target->name, spec->variant->name);
+    AUTO(strlist) needs = {0};
+    /* The list ends at the first root that the target does not have. */
+    STRLIST_ADD(&needs, spec->source->tree, spec->systems->build.dir, spec->systems->run.dir);
+    for (size_t i = 0; i < spec->use_count; i++)
+        strlist_add(&needs, spec->uses[i]->dir);
+    cache_note_use(build->dir, name, &needs);
+}
+
 bool build_open(struct build *build, bool *built, const struct build_spec *spec,
                 const struct cache *cache, struct error *err)
 {
@@ -82,6 +93,7 @@ bool build_open(struct build *build, bool *built, const struct build_spec *spec,
     if (!build_spec_key(spec, &build->record.key, err) ||
         !build_take_entry(build, spec->copy, strbuf_text(&library_dirs), cache, err))
         return false;
+    note_use(build, spec);
     *built = build_reload(build, spec);
     return true;
 }

@@ -10,16 +10,15 @@
 
 static const struct record_type cost_type =
     RECORD_TYPE(build_cost, FIELD(build_cost, cpu_s, NUMBER), FIELD(build_cost, bytes, COUNT),
-                FIELD(build_cost, paths, STRINGS));
+                FIELD(build_cost, build, NAME), FIELD(build_cost, root, STRING));
 
-static char *cost_path(const struct cache *cache, const struct target *target,
-                       const struct variant *variant)
+static char *cost_path(const struct cache *cache, const struct target *target, const char *variant)
 {
     const struct source *source = &target->sources[0];
-    AUTO_FREE char *recipe = xasprintf("%d %s\n%s\n%d %s\n%s\n%s", source->kind, source->location,
-                                       distro_of_source(source->kind) ? "" : target->dir,
-                                       target->packaging, target->root ? target->root : "",
-                                       variant->name, target->build ? target->build : "");
+    AUTO_FREE char *recipe =
+        xasprintf("%d %s\n%s\n%d %s\n%s\n%s", source->kind, source->location,
+                  distro_of_source(source->kind) ? "" : target->dir, target->packaging,
+                  target->root ? target->root : "", variant, target->build ? target->build : "");
     AUTO_FREE char *key = secrets_omit(recipe);
     return cache_path(cache, CACHE_COSTS, key);
 }
@@ -43,10 +42,9 @@ void build_cost_store(const struct build *build, const struct build_spec *spec, 
     AUTO(build_cost)
     cost = {build_cost_clock() - started_s, .bytes = disk_count_add(&counted, build->dir)};
     cost.bytes += disk_count_add(&counted, build->kept);
-    strlist_take(&cost.paths, build_kept_files(build));
-    if (spec->systems->build.dir)
-        strlist_add(&cost.paths, spec->systems->build.dir);
-    AUTO_FREE char *path = cost_path(build->cache, spec->target, spec->variant);
+    cost.build = build_kept_files(build);
+    cost.root = xstrdup(spec->systems->build.dir);
+    AUTO_FREE char *path = cost_path(build->cache, spec->target, spec->variant->name);
     AUTO_FREE char *area = path_dir(path);
     AUTO_FREE char *text = record_print(&cost_type, &cost, false);
     struct error dispensable; /* the next forecast is then rougher */
@@ -55,11 +53,11 @@ void build_cost_store(const struct build *build, const struct build_spec *spec, 
 }
 
 bool build_cost_load(struct build_cost *cost, const struct cache *cache,
-                     const struct target *target, const struct variant *variant)
+                     const struct target *target, const char *variant)
 {
     AUTO_FREE char *path = cost_path(cache, target, variant);
     struct error none;
-    return record_load(&cost_type, cost, path, &none) && isfinite(cost->cpu_s) && cost->paths.count;
+    return record_load(&cost_type, cost, path, &none) && isfinite(cost->cpu_s) && cost->build;
 }
 
 void build_cost_release(struct build_cost *cost)

@@ -7,7 +7,8 @@
 struct build_cost {
     double cpu_s; /* unlike the wall time, it does not count a pause or a shared core */
     uint64_t bytes;
-    struct strlist paths; /* of the build and its roots: while all exist, it is probably cached */
+    char *build; /* a folder that exists while the build is cached */
+    char *root;  /* the clean root that it was made in, or NULL */
 };
 
 /* Returns the CPU time of this process and of its children that have ended. */
@@ -16,5 +17,5 @@ double build_cost_clock(void);
 void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s);
 /* Fills the zeroed @cost. Returns false if no such build is remembered. */
 bool build_cost_load(struct build_cost *cost, const struct cache *cache,
-                     const struct target *target, const struct variant *variant);
+                     const struct target *target, const char *variant);
 void build_cost_release(struct build_cost *cost);

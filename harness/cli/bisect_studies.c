@@ -68,6 +68,8 @@ bool bisect_studies_open(struct bisect_studies *studies, const struct cache *cac
     studies->seed = seed;
     if (!dir_create(studies->dir, err))
         return false;
+    if (!chosen)
+        cache_note_use(studies->dir, path_base(studies->dir), NULL);
     studies->lock = open(studies->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!fd_lock(studies->lock))
         return error_set(err, "another fpab is bisecting in %s: wait for it", studies->dir);

@@ -7,6 +7,7 @@
 #include "analysis/render/table.h"
 #include "harness/cli/terminal.h"
 #include "harness/distro/packaging.h"
+#include "harness/sides/forecast.h"
 
 static void add_line(struct strbuf *out, const char *lead, char *owned)
 {
@@ -45,10 +46,28 @@ static void render_target(struct strbuf *out, const struct supply *supply, size_
     }
     for (size_t i = 0; i < target->workload_count; i++) {
         const struct workload *workload = &target->workloads[i];
-        add_line(
-            out, "  workload  ",
-            xasprintf("%s: %s", workload->name, workload->about ? workload->about : workload->run));
+        add_line(out, "  workload  ",
+                 workload->server && !workload->about
+                     ? xasprintf("%s: %s, with the client %s", workload->name, workload->server,
+                                 workload->run)
+                     : xasprintf("%s: %s", workload->name,
+                                 workload->about ? workload->about : workload->run));
     }
+}
+
+static void render_forecast(struct strbuf *out, const struct supply *supply,
+                            const struct plan *plan)
+{
+    AUTO(cache) cache = CACHE_INIT;
+    struct error met_again_by_the_run;
+    if (!supply->origin->supply.build || !cache_locate(&cache, &met_again_by_the_run))
+        return;
+    struct forecast forecast = forecast_of_suite(supply, &cache, &plan->variants, false);
+    strbuf_putc(out, '\n');
+    add_line(out, "",
+             forecast.builds
+                 ? forecast_describe(&forecast, &cache)
+                 : xstrdup("The builds are cached, unless a source or a tool has changed."));
 }
 
 void dry_run_render(struct strbuf *out, const struct supply *supply, const struct plan *plan)
@@ -74,4 +93,5 @@ void dry_run_render(struct strbuf *out, const struct supply *supply, const struc
         schedule_names[plan->schedule], layout_mode_names[plan->layouts], lanes);
     for (size_t t = 0; t < supply->suite->count; t++)
         render_target(out, supply, t);
+    render_forecast(out, supply, plan);
 }

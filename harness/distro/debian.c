@@ -52,6 +52,18 @@ static void list_names(struct strlist *names)
             strlist_add(names, text_after(lines.items[i], "installed "));
 }
 
+static double installed_bytes(const char *name)
+{
+    AUTO(strlist)
+    lines = query(ARGV("-W", "-f", "${source:Package} ${Installed-Size}\n"), &(struct strlist){0});
+    AUTO_FREE char *start = xasprintf("%s ", name);
+    double kib = 0;
+    for (size_t i = 0; i < lines.count; i++)
+        if (text_starts_with(lines.items[i], start))
+            kib += strtod(lines.items[i] + strlen(start), NULL);
+    return 1024 * kib;
+}
+
 /* The @lines are "PACKAGE[:ARCH][, OTHER...]: PATH". dpkg may know /usr/bin/sed as /bin/sed. */
 static char *package_of(const char *path, const struct strlist *lines)
 {
@@ -208,6 +220,7 @@ const struct distro debian_distro = {
     .list_files = ARGV("dpkg-query", "--show", "--showformat", listing_format),
     .is_installed = is_installed,
     .list_names = list_names,
+    .installed_bytes = installed_bytes,
     .find_owners = find_owners,
 
     .package_magic = "!<arch>\ndebian",

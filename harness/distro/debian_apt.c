@@ -222,6 +222,7 @@ static bool download_from(struct source_package *package, const char *repositori
     AUTO(apt) apt = {.lock = -1};
     if (!apt_open(&apt, package, repositories, err))
         return false;
+    cache_note_use(apt.dir, "source packages from apt, and their lists", NULL);
     struct error update_failure = {0};
     apt_update(&apt, package, &update_failure);
     AUTO_FREE char *name =

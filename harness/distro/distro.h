@@ -41,6 +41,8 @@ struct distro {
     const char *const *list_files; /* a command that prints all packages for listing_parse() */
     bool (*is_installed)(const char *package);
     void (*list_names)(struct strlist *names);
+    /* The size of all installed packages that were made from the source package @name, or 0. */
+    double (*installed_bytes)(const char *name);
     /* Fills in one of the zeroed @owners for each of @paths. */
     void (*find_owners)(struct owner *owners, const struct strlist *paths);
 

@@ -92,6 +92,7 @@ static bool download(struct source_package *package, const char *name, bool has_
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(package->file, &lock, "downloading this source", package->observer, err))
         return false;
+    cache_note_use(package->file, name, NULL);
     if (has_version ? path_exists(package->file) : download_is_fresh(package->file))
         return true;
     AUTO(strlist) names = {0};

@@ -184,6 +184,24 @@ static bool open_root(struct root *root, struct root_job *job, struct error *err
     return true;
 }
 
+/* @words are those of find_mirrors(). */
+static char *base_path(const struct cache *cache, const struct strlist *words)
+{
+    AUTO_FREE char *key = strlist_join(words, "\n");
+    return cache_path(cache, "roots", key);
+}
+
+bool root_is_cached(const char *name, const struct cache *cache)
+{
+    AUTO(strlist) words = {0};
+    struct error met_again_when_it_is_made;
+    if (!distro_of_root(name)->find_mirrors(&words, name, root_is_native(name),
+                                            &met_again_when_it_is_made))
+        return false;
+    AUTO_FREE char *dir = base_path(cache, &words);
+    return path_is_dir(dir);
+}
+
 bool systems_open_base(struct systems *systems, const struct target *target,
                        const struct cache *cache, const struct observer *observer,
                        struct error *err)
@@ -196,13 +214,13 @@ bool systems_open_base(struct systems *systems, const struct target *target,
     root->distro = distro_of_root(target->root);
     if (!root->distro->find_mirrors(&job.args, target->root, is_native, err))
         return false;
-    AUTO_FREE char *key = strlist_join(&job.args, "\n");
-    root->dir = cache_path(cache, "roots", key);
+    root->dir = base_path(cache, &job.args);
     root->shared = xasprintf("%s.%s", root->dir, package_manager_names[root->distro->manager]);
     root->release = xstrdup(job.args.items[0]);
     job.step = xasprintf("making a clean root of %s", root->release);
     if (!open_root(root, &job, err))
         return false;
+    cache_note_use(root->dir, root->release, NULL);
     AUTO_FREE char *list = path_join(root->dir, root->distro->repositories_file);
     systems->repositories = is_native ? NULL : file_peek(list);
     return true;
@@ -235,7 +253,13 @@ static bool open_child(struct root *root, const struct root *parent, const struc
     strlist_extend(&job.args, packages);
     job.step = xasprintf("%s: installing %s in its root", target->name,
                          tree ? "its build dependencies" : names);
-    return open_root(root, &job, err);
+    if (!open_root(root, &job, err))
+        return false;
+    AUTO_FREE char *name =
+        xasprintf("%s with %s%s", root->release, tree ? "the build dependencies of " : "",
+                  tree ? target->name : names);
+    cache_note_use(root->dir, name, &(struct strlist){(char *[]){parent->dir, NULL}, 1});
+    return true;
 }
 
 /* A root hides this system's /usr and /var, where the cache or the suite may lie. */

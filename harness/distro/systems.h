@@ -29,6 +29,8 @@ struct systems {
 bool root_check(const char *name, struct error *err);
 /* Whether @name means this system's own release. */
 bool root_is_native(const char *name);
+/* Whether @cache holds the base root @name. */
+bool root_is_cached(const char *name, const struct cache *cache);
 /* Fails, with the remedy, if this user cannot have a root or a view that @suite asks for. */
 bool systems_check(const struct suite *suite, struct error *err);
 

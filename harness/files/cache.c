@@ -16,8 +16,19 @@
 #include "harness/process/interrupt.h"
 #include "harness/process/waiting.h"
 
-static const char *const areas[] = {"recipes", "downloads", "sources",    "roots",
-                                    "builds",  "studies",   "bisections", CACHE_COSTS};
+bool cache_locate(struct cache *cache, struct error *err)
+{
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    cache->root = xdg && xdg[0] == '/' ? path_join(xdg, "fpab")
+                  : home && home[0]    ? path_join(home, ".cache/fpab")
+                                       : NULL;
+    if (!cache->root)
+        return error_set(err, "there is no place for the cache: set HOME or XDG_CACHE_HOME");
+    char *real = realpath(cache->root, NULL);
+    if (real)
+        string_replace(&cache->root, real);
+    return true;
+}
 
 static bool open_root(struct cache *cache, const char *root, struct error *err)
 {
@@ -30,34 +41,29 @@ static bool open_root(struct cache *cache, const char *root, struct error *err)
     cache->lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!cache->root || cache->lock < 0)
         return error_errno(err, "cannot open %s", root);
+    /* `fpab clean` excludes others only while it renames entries. */
     flock(cache->lock, LOCK_SH);
+    notice_post(cache->lock, notice_begin(ACTIVITY_USING_CACHE));
     cache->run = xasprintf("%d %.9f", getpid(), clock_seconds());
     return true;
 }
 
 bool cache_open(struct cache *cache, struct error *err)
 {
-    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    AUTO_FREE char *root = xdg && xdg[0] == '/' ? path_join(xdg, "fpab")
-                           : home && home[0]    ? path_join(home, ".cache/fpab")
-                                                : NULL;
-    if (!root)
-        return error_set(err, "there is no place for the cache: set HOME or XDG_CACHE_HOME");
-    return open_root(cache, root, err) ||
-           error_set(err, "%s (set XDG_CACHE_HOME to a folder that you can write to)", err->text);
+    AUTO(cache) place = CACHE_INIT;
+    return cache_locate(&place, err) &&
+           (open_root(cache, place.root, err) ||
+            error_set(err, "%s (set XDG_CACHE_HOME to a folder that you can write to)", err->text));
 }
 
-bool cache_empty(const struct cache *cache, struct error *err)
+void cache_note_use(const char *path, const char *name, const struct strlist *needs)
 {
-    if (flock(cache->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return error_set(err, "another fpab is using %s: try again when it has finished",
-                         cache->root);
-    for (size_t i = 0; i < COUNT_OF(areas); i++) {
-        AUTO_FREE char *path = path_join(cache->root, areas[i]);
-        if (!tree_remove(path, err))
-            return false;
-    }
-    return true;
+    AUTO_FREE char *file = xasprintf("%s" CACHE_USE_SUFFIX, path);
+    AUTO_FREE char *line = text_replace(name, "\n", " ");
+    AUTO_FREE char *paths = needs ? strlist_join(needs, "\n") : xstrdup("");
+    AUTO_FREE char *text = xasprintf("%s\n%s\n", line, paths);
+    struct error dispensable; /* the entry then looks older than it is */
+    file_write(file, text, &dispensable);
 }
 
 char *cache_path(const struct cache *cache, const char *area, const char *key)
@@ -86,8 +92,10 @@ static bool try_lock(const char *path, int *lock, bool *taken, struct error *err
             return error_errno(err, "cannot create %s", name);
     }
     *taken = flock(*lock, LOCK_EX | LOCK_NB) == 0;
-    if (*taken)
+    if (*taken) {
         notice_post(*lock, notice_begin(ACTIVITY_USING_CACHE));
+        futimens(*lock, NULL); /* for `fpab clean`, this is a use */
+    }
     return *taken || errno == EWOULDBLOCK || error_errno(err, "cannot lock %s", name);
 }
 

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/base/strlist.h"
 #include "harness/process/observer.h"
 
-#define CACHE_COSTS "costs" /* the area for what builds have cost */
+#define CACHE_COSTS "costs"      /* the area for what builds have cost */
+#define CACHE_USE_SUFFIX ".used" /* of the file that cache_note_use() writes beside an entry */
 
 struct cache {
     char *root; /* absolute, without symbolic links */
@@ -20,11 +22,14 @@ struct cache {
 
 /* Opens $XDG_CACHE_HOME/fpab, and keeps `fpab clean` away until it is released. */
 bool cache_open(struct cache *cache, struct error *err);
-/* Removes all entries. Fails if another fpab is using the cache. */
-bool cache_empty(const struct cache *cache, struct error *err);
+/* Sets only the root of @cache, for a look at it. It creates nothing, so the root may not exist. */
+bool cache_locate(struct cache *cache, struct error *err);
 /* The path of an entry of @area ("sources", "builds"), named by the hash of @key. All entries of
  * an area have paths of the same length. */
 char *cache_path(const struct cache *cache, const char *area, const char *key);
+/* Notes for `fpab clean` that the entry at @path is being used now, under this @name. The entries
+ * that hold the paths in @needs, which may be NULL, are kept for as long as this one is. */
+void cache_note_use(const char *path, const char *name, const struct strlist *needs);
 /* Whether @path lies in the cache but in none of its entries, such as an area's folder. */
 bool cache_is_outside_entries(const struct cache *cache, const char *path);
 /* Locks the entry at @path until *@lock is closed. While another process has the lock, this waits,

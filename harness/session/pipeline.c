@@ -4,6 +4,7 @@
 #include "analysis/study/codes.h"
 #include "harness/files/redact.h"
 #include "harness/process/interrupt.h"
+#include "harness/sides/forecast.h"
 
 static bool is_due(const struct pipeline *pipeline, size_t target)
 {
@@ -156,11 +157,29 @@ static bool visit_target(struct pipeline *pipeline, size_t target, struct error 
     return pipeline->step->visit(pipeline->step->context, record, &sides, err);
 }
 
+/* Roots are made before the sources are known, so they get an early and rougher forecast. The
+ * origin gives a better one for the builds, just before it starts them. */
+static bool announce_roots(const struct pipeline *pipeline, struct error *err)
+{
+    const struct supply *supply = &pipeline->supply;
+    bool has_root = false;
+    for (size_t t = 0; t < supply->suite->count + supply->suite->library_count; t++)
+        has_root |= supply->suite->targets[t].root != NULL;
+    if (!has_root)
+        return true;
+    struct forecast forecast =
+        forecast_of_suite(supply, supply->cache, &pipeline->session->study.plan.variants, true);
+    return !forecast.dependencies ||
+           forecast_announce(&forecast, supply->cache, supply->observer, err);
+}
+
 bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
 {
     struct supply *supply = &pipeline->supply;
     size_t count = pipeline->session->study.target_count;
     pipeline->step = step;
+    if (!announce_roots(pipeline, err))
+        return false;
     for (size_t t = 0; t < count; t++)
         if (is_due(pipeline, t) && !fetch_target(pipeline, t, err) &&
             !skip_target(pipeline, t, err))

@@ -16,6 +16,7 @@
 #include "harness/process/clock.h"
 #include "harness/process/workers.h"
 #include "harness/shim/shim.h"
+#include "harness/sides/forecast.h"
 #include "harness/sides/packages.h"
 
 enum { END_BYTES = 16384 };
@@ -272,11 +273,33 @@ static bool can_be_made(const struct packages *packages, const struct layer *lay
     return !layer->built && !package_of(packages, layer)->failure && ready == layer->spec.use_count;
 }
 
+/* By now the sources are at hand, and it is certain what is cached. */
+static bool announce(const struct queue *last, struct error *err)
+{
+    const struct supply *supply = last->supply;
+    const struct packages *packages = last->packages;
+    struct forecast forecast = {0};
+    for (size_t i = 0; i < packages->library_count; i++) {
+        const struct build_spec *spec = &packages->libraries[i]->spec;
+        if (!packages->libraries[i]->built)
+            forecast_add_build(&forecast, supply->cache, spec->target, spec->variant->name,
+                               spec->source->tree);
+    }
+    for (size_t i = 0; i < last->count; i++) {
+        const struct package *package = &packages->items[last->tasks[i].target];
+        forecast_add_build(&forecast, supply->cache, package->target,
+                           packages->variants[last->tasks[i].side]->name, package->source.tree);
+    }
+    return forecast_announce(&forecast, supply->cache, supply->observer, err);
+}
+
 bool build_queue_run(struct supply *supply, struct error *err)
 {
     struct packages *packages = supply->state;
     AUTO(queue) last = {.supply = supply, .packages = packages};
     queue_packages(&last);
+    if (!announce(&last, err))
+        return false;
     for (bool more = true; more;) {
         AUTO(queue) libraries = {.supply = supply, .packages = packages};
         for (size_t i = 0; i < packages->library_count; i++)

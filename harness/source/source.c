@@ -63,6 +63,7 @@ static bool get_file(struct fetch *fetch, struct error *err)
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(path, &lock, "downloading this source", package->observer, err))
         return false;
+    cache_note_use(path, fetch->result->record.location, NULL);
     if (path_exists(path) && verify(fetch, err))
         return true;
     fetch->wrong_checksum = false;
@@ -99,6 +100,13 @@ static bool open_tree(struct fetch *fetch, const char *hash, struct error *err)
     AUTO_CLOSE int lock = -1;
     if (!cache_lock(result->tree, &lock, "unpacking this source", fetch->package.observer, err))
         return false;
+    const struct source_package *package = &fetch->package;
+    AUTO_FREE char *name =
+        xasprintf("%.*s %s", (int)strcspn(result->record.location, "="), result->record.location,
+                  package->version ? package->version : "");
+    AUTO(strlist) origin = {0};
+    STRLIST_ADD(&origin, package->file ? package->file : fetch->mirror.path);
+    cache_note_use(result->tree, name, &origin);
     if (path_is_dir(result->tree))
         return true;
     AUTO_FREE char *scratch = xasprintf("%s.new", result->tree);
@@ -130,6 +138,7 @@ static bool fetch_git(struct fetch *fetch, struct error *err)
                       "%s has changes that are not committed. They are left out, and commit "
                       "%.12s is measured.",
                       mirror->url, package->version);
+    cache_note_use(mirror->path, fetch->result->record.location, NULL);
     if (stale && !source->preferred)
         package->stale = "its repository cannot be reached";
     /* The commit names the cache entry, but the recorded hash is that of the files. */

@@ -1,105 +1,122 @@
-"""A build is reused only while all that it read is as it was."""
+"""`fpab clean`, and the forecast of what is not yet in the cache."""
 
-import http.server
-import threading
+import json
+import os
+import re
+import time
 
 import pytest
-from conftest import assert_proven
-from test_stacks import LIBRARY, USER, targets
+from conftest import flat, need_namespaces
 
-pytestmark = pytest.mark.one_layout
-
-
-def builds(box, **options):
-    """How many sides one more study has to build."""
-    study = f"study{len(list(box.path.glob('study*')))}"
-    return box.fpab("run", "suite.yaml", "-o", study, *box.quick, "--pairs", "1", **options).stderr.count(": built '")
+DAY = 86400
 
 
-@pytest.mark.parametrize("prepare, build, change", [
-    ("echo '#define A 1' >far/a.h", "make -s OWN='-include {far}/a.h'",
-     "cp -p far/a.h old; echo '#define A 2' >far/a.h; touch -r old far/a.h"),
-    ("mkdir far/first", "make -s OWN=-I{far}/first", "echo '#include_next <stdio.h>' >far/first/stdio.h"),
-    ("echo 'make -s' >far/inner.sh; echo '. ./../../../../../far/inner.sh' >far/outer.sh", "sh {far}/outer.sh", "echo : >>far/inner.sh"),
-    ("echo >far/a.h; ln -s $PWD/far/a.h package/a.h", "make -s OWN='-include a.h'", "echo >>far/a.h"),
-    ("echo >far/a.h", "cat {far}/*.h; make -s", "echo >far/b.h"),
-    (":", "test -e {far}/switch || make -s; make -s", "touch far/switch"),
-    ("touch far/a far/b", "test {far}/a -nt {far}/b || make -s; make -s", "touch -d tomorrow far/a"),
-    ("ln -s one far/link", "readlink {far}/link; make -s", "ln -sfn two far/link"),
-    ("cp /bin/true far/tool", "{far}/tool; make -s", "cp /bin/echo far/tool"),
-], ids=["header", "header that was missing", "script of a script", "link in the source", "new file in a pattern", "file that was absent", "time of a file", "link to nothing", "tool"])
-@pytest.mark.sweep
-def test_what_a_build_read_elsewhere(box, prepare, build, change):
-    box.sh(f"mkdir far; {prepare}")
-    box.workload("./prog", build.format(far=box.path / "far"))
-    assert (builds(box), builds(box)) == (2, 0)
-    box.sh(change)
-    assert builds(box) == 2
+def entry(box, path, days, name=None, needs=(), kilobytes=100):
+    """Makes up an entry of the cache that was last used so many days ago."""
+    folder = box.write(f"cache/fpab/{path}/data", "x" * 1024 * kilobytes).parent
+    if name:
+        box.write(f"{folder}.used", "\n".join([name, *(f"{box.path}/cache/fpab/{each}" for each in needs)]))
+    age(folder.parent.glob(f"{folder.name}*"), days)
+    return folder
 
 
-def test_a_new_checkout_of_what_a_build_read_changes_nothing(box):
-    box.write("a.h", "")
-    box.workload("./prog", f"test -e {box.path}/a.h; make -s OWN='-include {box.path}/a.h'")
-    assert builds(box) == 2
-    box.sh("rm a.h; touch -d tomorrow a.h")
-    assert builds(box) == 0
+def age(paths, days):
+    for path in paths:
+        os.utime(path, (time.time() - days * DAY,) * 2, follow_symlinks=False)
 
 
-def test_the_environment_that_reaches_a_build(box):
-    box.suite()
-    assert builds(box) == 2
-    box.env["UNRELATED"] = "1"
-    assert builds(box) == 0
-    box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
-    assert builds(box) == 2
+def listing(box, *flags):
+    """The rows that a dry run prints, as (kind, name, size)."""
+    lines = box.fpab("clean", "--dry-run", *flags).stdout.splitlines()
+    return [tuple(re.split(r"  +", line)[:3]) for line in lines if re.search(r"\d\d:\d\d$", line)]
 
 
-def test_a_library_that_is_built_anew_takes_its_users_with_it(box):
-    box.write("a.h", "")
-    targets(box, USER, {**LIBRARY, "build": f"cat {box.path}/a.h; {LIBRARY['build']}"})
-    assert (builds(box), builds(box)) == (4, 0)
-    box.write("a.h", "changed")
-    assert builds(box) == 4
+def test_a_dry_run_lists_the_cache_and_changes_nothing(box):
+    assert "is empty" in box.fpab("clean", "--dry-run").stdout
+    assert not (box.path / "cache").exists()
+    base = entry(box, "roots/aa", 3, "trixie", kilobytes=2000)
+    child = entry(box, "roots/bb", 2, "trixie with make", ["roots/aa"], kilobytes=1000)
+    os.link(base / "data", child / "shared")
+    entry(box, "builds/cc", 40, kilobytes=3000)
+    before = box.sh("find cache -printf '%p %T@\\n' | sort")
+    assert sorted(listing(box)) == [("build", "(1 without a name)", "3.1 MB"), ("root", "trixie", "2.1 MB"),
+                                    ("root", "trixie with make", "1 MB")]
+    assert "Total: 6.2 MB" in box.fpab("clean", "--dry-run").stdout
+    assert [row[0] for row in listing(box, "--older-than", "30d")] == ["build"]
+    assert box.sh("find cache -printf '%p %T@\\n' | sort") == before
 
 
-def test_a_build_that_downloads_is_never_reused(box):
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        box.workload("./prog", f"curl -s http://127.0.0.1:{server.server_port}/; make -s")
-        assert (builds(box), builds(box)) == (2, 2)
-        server.shutdown()
-
-
-def test_a_build_that_could_not_be_traced_is_never_reused(box):
-    box.suite()
-    box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.1; cat log >/dev/null; wait")
-    assert (builds(box, prefix=box.refusing("ptrace")), builds(box), builds(box)) == (2, 2, 0)
+def test_older_than_keeps_all_that_a_recent_build_needs(box):
+    entry(box, "downloads/11", 50)
+    entry(box, "sources/22", 50, "jq", ["downloads/11/jq=1/jq.dsc"])
+    entry(box, "roots/33.apt", 50)
+    entry(box, "roots/33", 50, "trixie")
+    entry(box, "roots/44", 50, "for jq", ["roots/33"])
+    entry(box, "builds/55", 1, "jq, fp", ["sources/22", "roots/44"])
+    entry(box, "studies/66", 50)
+    kept = box.sh("find cache -mindepth 3 | sort")
+    entry(box, "roots/77", 50, "for sed", ["roots/33"])
+    entry(box, "builds/88.kept", 50)
+    entry(box, "builds/88", 50, "sed, fp", ["roots/77"])
+    assert [row[1] for row in listing(box, "--older-than", "7d")] == ["sed, fp", "for sed"]
+    assert "Freed 3" in box.fpab("clean", "--older-than", "7d").stdout
+    assert box.sh("find cache -mindepth 3 | sort") == kept
 
 
-@pytest.mark.parametrize("ref, move", [
-    (None, "git checkout -qb other; {commit}"),
-    (None, "git checkout -q --detach; {commit}"),
-    ("v1", "{commit}; git tag -f v1"),
-], ids=["another branch", "detached", "moved tag"])
-def test_a_git_source_is_where_its_ref_points_now(box, ref, move):
-    commit = "echo >>main.c; git add .; git -c user.name=x -c user.email=x@example.org commit -qm x"
-    box.sh(f"cd package; git init -q; {commit}; git tag v1")
-    box.suite({"source": {"git": "package", **({"ref": ref} if ref else {})}})
-    box.run("--pairs", "1", study="before")
-    head = box.sh(f"cd package; ({move.format(commit=commit)}) >/dev/null; git rev-parse HEAD")
-    report = box.run()
-    assert_proven(report)
-    assert report["targets"][0]["source"]["version"] == head
+def test_clean_follows_no_link_and_removes_locked_folders_as_an_ordinary_user(box):
+    outside = box.write("outside/old/data", "mine")
+    build = entry(box, "builds/11", 50)
+    (build / "link").symlink_to(outside.parent)
+    (build.parent / "22").symlink_to(outside.parent)
+    (box.path / "cache/fpab/sources").symlink_to(box.path / "outside")
+    (box.path / "cache/fpab/removed").symlink_to(box.path / "outside")
+    box.drop_privileges()
+    build.chmod(0)
+    age([*build.parent.iterdir(), outside.parent], 50)
+    box.fpab("clean", "--older-than", "1d")
+    assert os.listdir(build.parent) == []
+    box.fpab("clean")
+    assert os.listdir(box.path / "cache/fpab") == ["CACHEDIR.TAG"]
+    assert outside.read_text() == "mine"
 
 
+@pytest.mark.parametrize("bad", ["30", "0d", "-1d", "soon"])
+def test_an_age_needs_a_positive_number_and_a_unit(box, bad):
+    build = entry(box, "builds/11", 50)
+    assert "such as 30d" in box.fpab("clean", f"--older-than={bad}", status=2).stderr
+    assert build.exists()
+
+
+@pytest.mark.slow
 @pytest.mark.one_layout
-@pytest.mark.parametrize("port,cached", [(54321, True), (443, False)])
-def test_ranking_addresses_is_no_download(box, port, cached):
-    box.suite({"build": f"bash -c ': </dev/udp/127.0.0.1/{port}'; make -s"})
-    box.run("--pairs", "1", study="first")
-    assert ("is cached" in box.run("--pairs", "1")["progress"]) == cached
+def test_a_build_ages_from_its_last_use_and_is_forecast_only_while_it_is_missing(box):
+    def forecast():
+        return flat(box.fpab("run", "suite.yaml", "--dry-run").stdout)
+    box.suite()
+    assert "Not cached: 2 builds." in forecast()
+    assert not (box.path / "cache").exists()
+    assert re.search(r"Not cached: 2 builds\. Expect .* of disk\..*built 'fp'", box.run()["progress"])
+    assert "Not cached" not in forecast()
+    age(box.path.glob("cache/fpab/*/*"), 50)
+    assert "Not cached" not in box.run(study="again")["progress"]
+    assert listing(box, "--older-than", "7d") == []
+    age(box.path.glob("cache/fpab/*/*"), 50)
+    assert sorted(row[1] for row in listing(box, "--older-than", "7d")) == ["pkg, fp", "pkg, omit"]
+    box.fpab("clean", "--older-than", "7d")
+
+    # The costs have outlived their builds, and the forecast goes by them.
+    for path in box.path.glob("cache/fpab/costs/*"):
+        path.write_text(json.dumps({**json.loads(path.read_text()), "cpu_s": 450, "bytes": 60_000_000}))
+    one_cpu = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
+    said = flat(box.fpab("run", "suite.yaml", "--dry-run", prefix=one_cpu).stdout)
+    assert "Not cached: 2 builds. Expect 10 to 25 min on 1 idle CPU, and 100 MB to 140 MB of disk." in said
+
+
+def test_a_disk_that_clearly_lacks_the_room_is_named_before_any_build(box):
+    need_namespaces()
+    box.write("package/big.dat", "x" * 20_000_000)
+    box.workload("./prog", build=f"touch {box.path}/built")
+    small = ("unshare", "--map-root-user", "--mount", "sh", "-ec", 'mkdir cache; mount -t tmpfs -o size=1m none cache; "$@"', "sh")
+    done = box.fpab("run", "suite.yaml", prefix=small, status=3)
+    assert re.search(r"lacks the room.*Only 1 MB is free.*fpab clean --dry-run", flat(done.stderr))
+    assert not (box.path / "built").exists()

@@ -40,6 +40,17 @@ def test_the_manual_page_and_the_completions_know_every_option(box, installed):
         assert all(option in section and option in zsh.split(f"\n{command})\n")[1].split(";;")[0] for option in options)
 
 
+def test_uninstall_removes_what_was_installed_and_nothing_else(box):
+    prefix = box.path / "a stage/opt/x"
+    make = f"make -s -C {ROOT} -o {BINARY} BUILD={BINARY.parent} DESTDIR='{box.path}/a stage' PREFIX=/opt/x"
+    others = [box.write(prefix / name, "") for name in ("bin/other", "share/man/man1/other.1", "share/fpab/suites/mine.yaml")]
+    box.sh(f"{make} install; {make} uninstall")
+    assert sorted(path for path in prefix.rglob("*") if not path.is_dir()) == sorted(others)
+    others[-1].unlink()
+    box.sh(f"{make} uninstall")
+    assert list(prefix.rglob("*fpab*")) == []
+
+
 def test_zsh_reads_its_completions(box, installed):
     need("zsh")
     box.write("try", f"_arguments() print -l -- $@; words=(fpab report --); CURRENT=3; . {installed}/share/zsh/site-functions/_fpab")
