@@ -7,6 +7,9 @@
 #include "analysis/proof/proof.h"
 #include "analysis/stats/sequential.h"
 
+/* The part of the chance of error that scaled bounds get. With all of it, over 5% of the studies in
+ * tests/unit/decide/decisions_test.c hold a wrong decision. */
+static const double scaled_part = 0.75;
 /* Stands for a share of zero, so that its scale is finite. */
 static const double least_rebuilt_pct = 0.01;
 
@@ -40,7 +43,7 @@ void budget_tests_dilute(struct budget_tests *tests, const struct policy *policy
         known += !isnan(rebuilt_pcts[i]);
     }
     tests->items[0].rebuilt_pct = known > 0 ? sum / known : NAN;
-    tests->scaled_alpha = (1 - policy->confidence_pct / 100) / (double)packages;
+    tests->scaled_alpha = scaled_part * (1 - policy->confidence_pct / 100) / (double)packages;
 }
 
 double budget_test_scale(const struct budget_test *test)
@@ -147,6 +150,12 @@ static bool is_over_if_scaled(const struct budget_test *test)
            change_pct * budget_test_scale(test) > test->budget_pct;
 }
 
+/* Whether the scaled cost may well be half of its budget, whatever its estimate is. */
+static bool may_be_cheap(const struct budget_tests *tests, size_t test)
+{
+    return !(budget_tests_scaled(tests, test).low_pct > tests->items[test].budget_pct / 2);
+}
+
 enum dilution budget_tests_dilution(const struct budget_tests *tests, size_t *test)
 {
     enum dilution found = DILUTION_HARMLESS;
@@ -159,7 +168,7 @@ enum dilution budget_tests_dilution(const struct budget_tests *tests, size_t *te
             *test = i;
         } else if (found != DILUTION_TOO_GREAT && is_over_if_scaled(own) &&
                    budget_tests_decide_one(tests, i, own->budget_pct) != DECISION_KEEP &&
-                   budget_tests_scaled(tests, i).low_pct > 0) {
+                   !may_be_cheap(tests, i)) {
             found = DILUTION_OVER_BUDGET;
             *test = i;
         }
@@ -179,9 +188,11 @@ unsigned budget_tests_forecast(const struct budget_tests *tests)
     AUTO(budget_tests) later = *tests;
     later.items = memcpy(xcalloc(tests->count, sizeof(*later.items)), tests->items,
                          tests->count * sizeof(*later.items));
-    for (size_t i = 0; i < later.count; i++)
-        if (is_over_if_scaled(&later.items[i]) && !(budget_tests_scaled(tests, i).low_pct > 0))
-            later.items[i].estimate.value = 0;
+    for (size_t i = 0; i < later.count; i++) {
+        struct budget_test *own = &later.items[i];
+        if (is_over_if_scaled(own) && may_be_cheap(tests, i))
+            own->estimate.value = log1p(own->budget_pct / 2 / budget_test_scale(own) / 100);
+    }
     while (later.doublings++ < MAX_DOUBLINGS) {
         for (size_t i = 0; i < later.count; i++)
             double_pairs(&later.items[i].estimate);

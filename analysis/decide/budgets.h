@@ -67,14 +67,14 @@ enum decision_kind budget_tests_decide(const struct budget_tests *tests);
 enum dilution {
     DILUTION_HARMLESS,
     DILUTION_TOO_GREAT,   /* a workload has under MIN_SCALED_PCT of its time in rebuilt code */
-    DILUTION_OVER_BUDGET, /* a cost that is clearly there is over budget when scaled */
+    DILUTION_OVER_BUDGET, /* a scaled cost is over budget, and surely over half of it */
 };
 
 /* Unless the result is DILUTION_HARMLESS, it sets *@test to the test at fault. It is harmless to a
  * package that may yet opt out, because some estimate is over its budget as measured. */
 enum dilution budget_tests_dilution(const struct budget_tests *tests, size_t *test);
 /* How often the pairs must be doubled to decide the package if its estimates stay the same,
- * counting the doublings so far. It is 0 if MAX_DOUBLINGS are not enough. A cost that is over
- * budget only when scaled, and cannot be told from zero, is expected to go away. */
+ * counting the doublings so far. It is 0 if MAX_DOUBLINGS are not enough. A scaled cost that is
+ * over budget, but too uncertain for DILUTION_OVER_BUDGET, is taken as half of its budget. */
 unsigned budget_tests_forecast(const struct budget_tests *tests);
 void budget_tests_release(struct budget_tests *tests);

@@ -69,8 +69,8 @@ def test_a_processor_weighs_the_same_however_often_it_was_measured(fake):
 
 
 def test_other_processors_outweigh_a_noisy_one(fake):
-    on(fake, 0, 0)
-    write_replicates(fake.path / "all", [(3, {"pkg": 0})], first_seed=3, sd=25)
+    on(fake, 1.5, 1.5)
+    write_replicates(fake.path / "all", [(3, {"pkg": 1.5})], first_seed=3, sd=25)
     assert [decide(fake)[key] for key in ("decision", "measure_on")] == ["undecided", name(3)]
     write_replicates(fake.path / "all", [(model, {"pkg": 0}) for model in range(4, 11)], first_seed=4)
     assert (decide(fake)["decision"], decide(fake, WORST)["decision"]) == ("keep", "undecided")

@@ -26,7 +26,7 @@ def decide(box, package, policy="budget: 2", **options):
     (0.2, 9, 1.2, "undecided", "near-budget", "more-pairs"),
     (1.0, 9, 0.5, "undecided", "over-budget-scaled", None),
     (1.9, 30, 0.2, "undecided", "over-budget-scaled", None),
-    (1.0, 9, 8, "undecided", "near-budget", "more-pairs"),  # so noisy that there may be no cost at all
+    (1.0, 9, 8, "undecided", "near-budget", "more-pairs"),  # so noisy that the cost may well be small
     (3.0, 9, 0.5, "opt-out", "over-budget", None),
     (3.0, 1, 0.5, "opt-out", "over-budget", None),
     (-1, 4, 0.01, "undecided", "little-rebuilt", None),
@@ -37,11 +37,23 @@ def test_dilution_is_a_scale(box, effect, rebuilt_pct, sd, decision, reason, set
     assert (result["decision"], result["reason_code"], result["settled_by"]) == (decision, reason, settled_by)
 
 
-@pytest.mark.parametrize("rebuilt_pct, scale", [(90, 1), (50, 1), (40, 1.25), (10, 5)])
+@pytest.mark.parametrize("rebuilt_pct, scale", [(49, 50 / 49), (40, 1.25), (10, 5)])
 def test_the_upper_bound_is_scaled_to_half_of_the_time(box, rebuilt_pct, scale):
     figure = decide(box, diluted(0.2, rebuilt_pct))["deciding"]
     assert figure["scale"] == pytest.approx(scale)
     assert figure["scaled_high_pct"] == pytest.approx(scale * figure["high_pct"], abs=0.01 * scale)
+
+
+def test_half_of_the_time_is_enough_for_no_scale(box):
+    result = decide(box, diluted(1.5, 50))
+    assert (result["decision"], result["deciding"]["scaled_high_pct"]) == ("keep", None)
+
+
+def test_waiting_dilutes_the_wall_clock_further(box):
+    write_study(box.path / "study", {"pkg": diluted(0.5, 20, primary="wall_time")})
+    samples = box.path / "study/targets/pkg/samples.jsonl"
+    samples.write_text(samples.read_text().replace('"cpu_time":', '"cpu_time":[50000000,50000000],"wall_time":'))
+    assert decided(box)["pkg"]["deciding"]["scale"] == pytest.approx(5)
 
 
 def test_a_share_that_could_not_be_sampled_keeps_nothing(box):

@@ -103,7 +103,9 @@ def test_time_elsewhere_rules_negligible_out(outvoted, prepare, build, run, caus
     assert name in result["reason"]
     assert {mean["verdict"] for mean in report["geometric_means"]} == {"inconclusive"}
     outvoted.write("policy.yaml", "budget: 9999\nworst_budget: 9999\n")
-    assert decided(outvoted, "--policy", "policy.yaml")["pkg"]["reason_code"] == "little-rebuilt"
+    decision = decided(outvoted, "--policy", "policy.yaml")["pkg"]
+    assert decision["deciding"]["scale"] > 2
+    assert (decision["reason_code"] == "little-rebuilt") == (result["rebuilt_pct"] < 5)
 
 
 @on_x86

@@ -90,7 +90,7 @@ TEST(extending_finds_a_real_excess)
 
 TEST(the_forecast_is_the_first_size_that_would_decide)
 {
-    struct budget_test test = {{.value = log(1.031), .error = 0.01, .df = 1000}, budget_pct};
+    struct budget_test test = {{.value = log(1.031), .error = 0.01, .df = 1000}, budget_pct, NAN};
     struct budget_tests tests = {.items = &test, .count = 1, .alpha = 0.05};
     /* The excess is 1.07 errors. Three doublings give 3.03 and need 2.73; two give 2.15 of 2.50. */
     assert_int_equal(budget_tests_forecast(&tests), 3);

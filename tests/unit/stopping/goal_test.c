@@ -22,7 +22,8 @@ struct world {
     size_t workloads;
     double costs_pct[MOST_WORKLOADS];
     double noise_scales[MOST_WORKLOADS];
-    double offset_sd; /* of the hottest function's effects; the next has half, and so on */
+    double offset_sd;     /* of the hottest function's effects; the next has half, and so on */
+    uint64_t rebuilt_pct; /* the share of the time in rebuilt code; 0 if it is not sampled */
 };
 
 /* What one target came to. */
@@ -36,6 +37,7 @@ struct result {
 struct bench {
     struct side_facts facts[2];
     struct hot_function hot[HOT];
+    struct time_holder holder;
     struct side_record sides[2];
     struct workload_record workloads[MOST_WORKLOADS];
     double effects[MOST_WORKLOADS][2][HOT][4]; /* with a mean of zero over the quarters */
@@ -49,6 +51,10 @@ static void bench_init(struct bench *bench, struct world *world)
     *bench = (struct bench){.facts = {{.origin = ORIGIN_COMMAND}, {.origin = ORIGIN_COMMAND}},
                             .policy = POLICY_INIT};
     bench->sides[0] = bench->sides[1] = (struct side_record){.hot = bench->hot, .hot_count = HOT};
+    bench->holder = (struct time_holder){.provenance = MADE_REBUILT, .samples = world->rebuilt_pct};
+    for (size_t side = 0; world->rebuilt_pct && side < 2; side++)
+        bench->sides[side].time = (struct time_split){
+            .frequency = 100, .cpu_s = 1, .holders = &bench->holder, .count = 1};
     for (size_t w = 0; w < world->workloads; w++) {
         bench->workloads[w] = (struct workload_record){.state = WORKLOAD_MEASURING,
                                                        .sides = bench->sides,
@@ -147,6 +153,10 @@ static struct result measure(struct world *world)
     AUTO(budget_tests)
     tests = budget_tests_for(plan->goal == GOAL_DECISIONS, &bench.policy, "package", PACKAGES,
                              &result.mean, result.parts, world->workloads);
+    double rebuilt_pct = time_rebuilt_pct(bench.workloads);
+    budget_tests_dilute(&tests, &bench.policy, PACKAGES,
+                        (double[MOST_WORKLOADS]){rebuilt_pct, rebuilt_pct, rebuilt_pct},
+                        world->workloads);
     result.decision = budget_tests_decide(&tests);
     for (size_t w = 0; w < world->workloads; w++)
         estimate_release(&result.parts[w]);
@@ -155,10 +165,15 @@ static struct result measure(struct world *world)
 
 static struct world world_of(uint64_t seed, enum goal goal, size_t workloads, double cost_pct)
 {
-    return (struct world){{seed},         recorded_noise(),
-                          goal,           0.5,
-                          workloads,      {cost_pct, cost_pct, cost_pct},
-                          {0.5, 0.25, 1}, 0.015};
+    return (struct world){{seed},
+                          recorded_noise(),
+                          goal,
+                          0.5,
+                          workloads,
+                          {cost_pct, cost_pct, cost_pct},
+                          {0.5, 0.25, 1},
+                          0.015,
+                          0};
 }
 
 static void world_release(struct world *world)
@@ -253,6 +268,31 @@ TEST(a_package_at_its_very_budget_is_decided)
         assert_int_not_equal(measure(&world).decision, DECISION_UNDECIDED);
 }
 
+static struct result measure_diluted(double cost_pct, uint64_t rebuilt_pct)
+{
+    AUTO(world) world = world_of(70, GOAL_DECISIONS, 1, cost_pct);
+    world.offset_sd = 0;
+    world.rebuilt_pct = rebuilt_pct;
+    return measure(&world);
+}
+
+TEST(a_diluted_package_is_measured_until_its_scaled_bound_keeps_it)
+{
+    struct result plain = measure_diluted(0.2, 90), diluted = measure_diluted(0.2, 9);
+    assert_int_equal(plain.decision, DECISION_KEEP);
+    assert_int_equal(diluted.decision, DECISION_KEEP);
+    assert_true(diluted.pairs > 2 * plain.pairs);
+}
+
+TEST(measuring_ends_when_dilution_rules_keeping_out)
+{
+    struct result over = measure_diluted(1, 9), unseen = measure_diluted(0, 1);
+    assert_int_equal(over.decision, DECISION_UNDECIDED);
+    assert_int_equal(unseen.decision, DECISION_UNDECIDED);
+    assert_true(fmax(over.pairs, unseen.pairs) < 100);
+    assert_int_equal(measure_diluted(3, 9).decision, DECISION_OPT_OUT);
+}
+
 TEST(the_noisy_workload_gets_the_pairs)
 {
     AUTO(world) world = world_of(60, GOAL_PACKAGES, 3, 1);
@@ -267,6 +307,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_package_at_its_very_budget_is_decided),
+        cmocka_unit_test(a_diluted_package_is_measured_until_its_scaled_bound_keeps_it),
+        cmocka_unit_test(measuring_ends_when_dilution_rules_keeping_out),
         cmocka_unit_test(the_noisy_workload_gets_the_pairs),
     };
     const struct CMUnitTest simulations[] = {
