@@ -141,6 +141,12 @@ void check_markdown(struct strbuf *out, const struct check *check)
     sections_markdown(out, &sections, NULL);
 }
 
+void check_html(struct strbuf *out, const struct check *check)
+{
+    AUTO(sections) sections = sections_of(check);
+    sections_page(out, &sections, "fpab check");
+}
+
 static json *strings_json(const struct strlist *strings)
 {
     json *array = json_array();

@@ -107,8 +107,8 @@ struct strlist check_commit_sentences(const struct code_change *change)
         [BASE_AHEAD] = "The base is newer than the head, so this is the effect of going back.",
         [BASE_UNRELATED] = "The two commits have no history in common.",
         [BASE_HISTORY_CUT] = ("The checkout is too shallow to tell where the branch began, so what "
-                             "the base has gained since then counts too. To avoid that, run 'git "
-                             "fetch --unshallow' first.")};
+                              "the base has gained since then counts too. To avoid that, run 'git "
+                              "fetch --unshallow' first.")};
     bool branched = change->base_choice == BASE_AT_BRANCHING;
     AUTO_FREE char *head = name_commit(change->head, change->head_ref);
     AUTO_FREE char *base = name_commit(change->base, branched ? NULL : change->base_ref);

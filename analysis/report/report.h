@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/strbuf.h"
-#include "analysis/findings/findings.h"
+#include "analysis/check/check_output.h"
 #include "analysis/study/policy.h"
 
 struct report_options {
@@ -19,6 +19,9 @@ struct report_format {
     renderer *render;
     bool raw;   /* it lists single runs, so the samples of every study must stay loaded */
     bool gates; /* CI fails by it, so of a nightly series it takes the nights that `decide` takes */
+    bool decides; /* it shows decisions, which a study of `fpab check` does not allow */
+    /* What it prints of such a study instead; if this is NULL and it @decides, it refuses. */
+    void (*of_check)(struct strbuf *out, const struct check *check);
 };
 
 /* The first is the default. */

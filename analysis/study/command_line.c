@@ -92,17 +92,6 @@ char *command_line_to_repeat(const struct study *study)
         add_list(&out, " --ignore", &plan->ignored);
         return strbuf_take(&out);
     }
-    if (plan->change) {
-        add_command(&out, "check", &plan->suites);
-        add_word(&out, " --base", plan->change->base);
-        if (plan->change->uncommitted != UNCOMMITTED_MEASURED)
-            add_word(&out, " --head", plan->change->head);
-        add_list(&out, " --only", &plan->only);
-        add_tools(&out, plan);
-        add_method(&out, plan);
-        strbuf_printf(&out, " --seed %" PRIu64, plan->seed);
-        return strbuf_take(&out);
-    }
     if (plan_origin(plan) == ORIGIN_COMMAND) {
         const struct target_record *target = study->target_count ? study->targets : NULL;
         strbuf_puts(&out, "fpab compare");

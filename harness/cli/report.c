@@ -1,5 +1,6 @@
 #include "analysis/report/report.h"
 #include "analysis/pooled/evidence.h"
+#include "analysis/study/load.h"
 #include "analysis/trend/recent_nights.h"
 #include "harness/cli/command.h"
 #include "harness/suite/policy_file.h"
@@ -28,13 +29,22 @@ static bool run(struct invocation *call, struct error *err)
     const struct evidence_options reading = {.baseline = settings->baseline,
                                              .margin_pct = settings->margin_pct,
                                              .whole = report_formats[format].raw,
-                                             .takes_check = true};
+                                             .takes_check = !report_formats[format].decides ||
+                                                            report_formats[format].of_check};
     if (!evidence_read(&evidence, &call->operands, &reading, err))
+        return false;
+    if (settings->baseline && report_formats[format].of_check &&
+        !study_refuse_check(&evidence.sittings->study, evidence.sittings->dir, err))
         return false;
     if (report_formats[format].gates)
         recent_nights_find(&evidence, &policy);
     if (!evidence_pool(&evidence, &reading, err))
         return false;
+    if (evidence.findings->study->plan.change && report_formats[format].of_check) {
+        AUTO(check) check = check_of(evidence.findings);
+        report_formats[format].of_check(&call->out, &check);
+        return true;
+    }
     report_formats[format].render(
         &call->out, evidence.findings,
         &(struct report_options){terminal_width(), settings->details,

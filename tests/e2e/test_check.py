@@ -119,9 +119,10 @@ def test_a_stored_check_is_printed_again_in_every_format_and_misleads_no_other_c
     assert xml.fromstring(fake.fpab("check", "study", "--format", "junit", status=1).stdout).find(".//failure").get("type") == "slower"
     fake.fpab("verify", "study")
     assert fake.report()["plan"]["variants"] == ["base-omit", "base-fp", "head-omit", "head-fp"]
-    assert "fpab check suite.yaml --base " in fake.report()["command"]
     assert {each["proof"] for each in json.loads(fake.fpab("report", "study", "--baseline", "head-omit", "--format", "json").stdout)["comparisons"]} == {"proven"}
-    for words in (["report", "study", "--format", "junit"], ["decide", "study"], ["trend", "study"], ["diff", "study", "study"], ["replicate", "study", "-o", "again"],
+    for kind in ("md", "html", "junit"):
+        assert "over the limit of 2%" in fake.fpab("report", "study", "--format", kind).stdout
+    for words in (["report", "study", "--format", "csv"], ["report", "study", "--format", "md", "--baseline", "head-fp"], ["decide", "study"], ["trend", "study"], ["diff", "study", "study"], ["replicate", "study", "-o", "again"],
                   ["profile", "study"], ["run", "suite.yaml", "-o", "study", "--resume"], ["merge", "study", "study", "-o", "merged"]):
         assert "fpab check study" in flat(fake.fpab(*words, status=2).stderr), words
     fake.fpab("check", "study", "--base", "main", status=2)
