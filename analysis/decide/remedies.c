@@ -115,7 +115,8 @@ const struct remedy_entry *remedy_entry_of(const struct decision *decision,
         return find(CODE_LAYOUT_PREBUILT);
     AUTO(package_studies) studies = package_studies_of(decision, decisions);
     const struct package_study *flawed = package_studies_flawed(&studies);
-    if (text_equal(decision->obstacle, CODE_SINGLE_LAYOUT) && flawed && flawed->study->plan.layouts == LAYOUTS_OFF)
+    if (text_equal(decision->obstacle, CODE_SINGLE_LAYOUT) && flawed &&
+        flawed->study->plan.layouts == LAYOUTS_OFF)
         return find(CODE_LAYOUTS_OFF);
     if (!entry || decision->objecting_study)
         entry = find(decision->obstacle);

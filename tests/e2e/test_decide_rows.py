@@ -8,8 +8,9 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from conftest import decided, flat
+from conftest import ROOT, decided, flat
 from synthetic import write_replicates, write_study
+from test_terminal import on_terminal
 
 pytestmark = pytest.mark.sanitized
 
@@ -92,6 +93,20 @@ def test_a_scaled_bound_is_shown_as_such(box):
     high, scaled = re.search(r"^pkg +keep .* to (\S+) .*; scaled bound (\S+)$", box.fpab("decide", "study").stdout, re.M).groups()
     assert float(scaled) == pytest.approx(2.5 * float(high), rel=0.15)
     assert decided(box)["pkg"]["deciding"]["scaled_high_pct"] == pytest.approx(float(scaled), abs=0.01)
+
+
+def test_a_narrow_terminal_keeps_the_reason_in_its_row(box):
+    write_study(box.path / "study", {"a-long-name": {"effects": {"main": 0}, "workloads": {"single_layout": "gold"}}})
+    shown = on_terminal(box, 70, "decide", "study")
+    assert re.search(r"^a-long-name +undecided .*  measured on a( single)?\s+(single )?layout\s*$", shown, re.M)
+    assert len(re.findall(r"^package ", shown, re.M)) == 1
+
+
+@pytest.mark.slow
+def test_stacks_that_other_code_breaks_are_not_laid_on_the_package(box):
+    decisions = decided(box, study=ROOT / "results/catalogue")
+    assert "most of all libc.so.6. The package itself breaks 0% with frame pointers" in decisions["sed"]["loses"]
+    assert "not rebuilt" not in decisions["brotli"]["loses"]
 
 
 def junit(box, *flags):
