@@ -125,8 +125,18 @@ static void render_pooled(const struct study *study, const struct findings *find
     struct study other = *study;
     other.machine.cpu_model = "Other family 1 model 1";
     AUTO(findings) others = findings_of(&other, findings->margin_pct);
-    const struct sitting sittings[] = {{"a", "a", *study, *findings, true, copied, {0}},
-                                       {"b", "b", other, others, true, copied, {0}}};
+    const struct sitting sittings[] = {{.dir = "a",
+                                        .name = "a",
+                                        .study = *study,
+                                        .findings = *findings,
+                                        .whole = true,
+                                        .copied = copied},
+                                       {.dir = "b",
+                                        .name = "b",
+                                        .study = other,
+                                        .findings = others,
+                                        .whole = true,
+                                        .copied = copied}};
     AUTO(replicates)
     replicates = replicates_of(sittings, COUNT_OF(sittings), &(struct recent_nights_list){0});
     AUTO(findings) pooled = pooled_findings(&replicates);
