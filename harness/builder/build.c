@@ -238,7 +238,7 @@ bool build_make(struct build *build, const struct build_spec *spec, unsigned job
     if ((variant->facts.bolt && !training_apply_bolt(build, spec, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
-    build_cost_store(build, spec, started_s);
+    build_cost_store(build->cache, spec, build->dir, build->kept, started_s);
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);
 }

@@ -5,7 +5,6 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
-#include "harness/builder/build.h"
 #include "harness/files/disk.h"
 
 static const struct record_type cost_type =
@@ -36,15 +35,16 @@ double build_cost_clock(void)
     return cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
 }
 
-void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s)
+void build_cost_store(const struct cache *cache, const struct build_spec *spec, const char *dir,
+                      const char *kept, double started_s)
 {
     AUTO(disk_count) counted = {0};
     AUTO(build_cost)
-    cost = {build_cost_clock() - started_s, .bytes = disk_count_add(&counted, build->dir)};
-    cost.bytes += disk_count_add(&counted, build->kept);
-    cost.build = build_kept_files(build);
+    cost = {build_cost_clock() - started_s, .bytes = disk_count_add(&counted, dir)};
+    cost.bytes += disk_count_add(&counted, kept);
+    cost.build = xstrdup(kept);
     cost.root = xstrdup(spec->systems->build.dir);
-    AUTO_FREE char *path = cost_path(build->cache, spec->target, spec->variant->name);
+    AUTO_FREE char *path = cost_path(cache, spec->target, spec->variant->name);
     AUTO_FREE char *area = path_dir(path);
     AUTO_FREE char *text = record_print(&cost_type, &cost, false);
     struct error dispensable; /* the next forecast is then rougher */

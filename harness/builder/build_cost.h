@@ -13,8 +13,10 @@ struct build_cost {
 
 /* Returns the CPU time of this process and of its children that have ended. */
 double build_cost_clock(void);
-/* Stores the cost of @build, which began at @started_s on that clock. A failure is ignored. */
-void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s);
+/* Stores the cost of the build of @spec in the folders @dir and @kept, which began at @started_s on
+ * that clock. A failure is ignored. */
+void build_cost_store(const struct cache *cache, const struct build_spec *spec, const char *dir,
+                      const char *kept, double started_s);
 /* Fills the zeroed @cost. Returns false if no such build is remembered. */
 bool build_cost_load(struct build_cost *cost, const struct cache *cache,
                      const struct target *target, const char *variant);

@@ -184,22 +184,20 @@ static bool open_root(struct root *root, struct root_job *job, struct error *err
     return true;
 }
 
-/* @words are those of find_mirrors(). */
-static char *base_path(const struct cache *cache, const struct strlist *words)
-{
-    AUTO_FREE char *key = strlist_join(words, "\n");
-    return cache_path(cache, "roots", key);
-}
-
+/* A base root's path depends on its mirrors, which apt takes long to list. Its name does not. */
 bool root_is_cached(const char *name, const struct cache *cache)
 {
-    AUTO(strlist) words = {0};
-    struct error met_again_when_it_is_made;
-    if (!distro_of_root(name)->find_mirrors(&words, name, root_is_native(name),
-                                            &met_again_when_it_is_made))
-        return false;
-    AUTO_FREE char *dir = base_path(cache, &words);
-    return path_is_dir(dir);
+    AUTO_FREE char *release =
+        root_is_native(name) ? os_release_field("VERSION_CODENAME") : xstrdup(name);
+    AUTO_FREE char *area = path_join(cache->root, "roots");
+    AUTO(strlist) uses = {0};
+    dir_find(&uses, area, "*" CACHE_USE_SUFFIX);
+    for (size_t i = 0; release && i < uses.count; i++) {
+        AUTO_FREE char *used = file_peek(uses.items[i]);
+        if (text_equal(used, release))
+            return true;
+    }
+    return false;
 }
 
 bool systems_open_base(struct systems *systems, const struct target *target,
@@ -214,7 +212,8 @@ bool systems_open_base(struct systems *systems, const struct target *target,
     root->distro = distro_of_root(target->root);
     if (!root->distro->find_mirrors(&job.args, target->root, is_native, err))
         return false;
-    root->dir = base_path(cache, &job.args);
+    AUTO_FREE char *key = strlist_join(&job.args, "\n");
+    root->dir = cache_path(cache, "roots", key);
     root->shared = xasprintf("%s.%s", root->dir, package_manager_names[root->distro->manager]);
     root->release = xstrdup(job.args.items[0]);
     job.step = xasprintf("making a clean root of %s", root->release);

@@ -29,7 +29,7 @@ struct systems {
 bool root_check(const char *name, struct error *err);
 /* Whether @name means this system's own release. */
 bool root_is_native(const char *name);
-/* Whether @cache holds the base root @name. */
+/* Whether @cache holds a base root of the release @name, though perhaps from other mirrors. */
 bool root_is_cached(const char *name, const struct cache *cache);
 /* Fails, with the remedy, if this user cannot have a root or a view that @suite asks for. */
 bool systems_check(const struct suite *suite, struct error *err);
