@@ -13,7 +13,8 @@ enum {
     ENOUGH_OWN_DF = 8,   /* a study with fewer borrows the rest from its replicates */
     /* Multiples of a standard deviation: */
     HIDDEN_BY_ERROR = 2,  /* the spread that two studies' errors may hide */
-    UNDERSTATED = 4,      /* how far two studies may understate a spread that they show */
+    ABOVE_BOUND = 4,      /* how far the estimate of a spread may exceed its lower bound */
+    UNDERSTATED = 2,      /* how far two studies may understate a spread that they show */
     BEYOND_PUBLISHED = 3, /* how far a spread that is not seen may exceed the published one */
 };
 /* So that an estimate without any error has a weight. */
@@ -193,7 +194,7 @@ static double variance_between(const struct draws *all, size_t count)
     for (size_t i = 0; i < count; i++)
         df += all[i].df;
     double least = df > 0 ? variance_leaving(all, count, chi_squared_95(df) - df) : 0;
-    return least > 0 ? fmin(variance_leaving(all, count, 0), pow(UNDERSTATED, 2) * least) : 0;
+    return least > 0 ? fmin(variance_leaving(all, count, 0), pow(ABOVE_BOUND, 2) * least) : 0;
 }
 
 /* What is known of the variance between one pool's studies. */

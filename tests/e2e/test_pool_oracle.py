@@ -61,11 +61,12 @@ def test_studies_that_disagree_get_paule_and_mandels_spread_and_a_share_of_the_p
     values, variances = own_estimates(fake)
     # In points, since its iteration ends at a fixed tolerance.
     expected = combine_effects(100 * values, 1e4 * variances, method_re="pm", atol=1e-10, maxiter=500)
-    unseen = (300 * published("STUDY")) ** 2 / (len(costs) - 1)
+    (best, second), own_df = np.sort(1e4 * variances)[:2], len(costs) - 1
+    unseen = min(4 * best ** 2 / second / np.sqrt(own_df) + 4 * expected.tau2 / own_df ** 2, (300 * published("STUDY")) ** 2 / own_df)
     widened = combine_effects(100 * values, 1e4 * variances + expected.tau2 + unseen)
     weights = widened.weights_rel_fe
     parts = [*(weights ** 2 * 1e4 * variances), (weights ** 2).sum() * expected.tau2]
-    df = widened.sd_eff_w_fe ** 4 / sum(part ** 2 / own for part, own in zip(parts, [DF] * len(costs) + [len(costs) - 1 + 15]))
+    df = widened.sd_eff_w_fe ** 4 / sum(part ** 2 / own for part, own in zip(parts, [DF] * len(costs) + [own_df + 15]))
     interval = stats.t.interval(0.95, df, widened.mean_effect_fe, widened.sd_eff_w_fe)
     assert 100 * logs(primary(fake.report("all"))) == pytest.approx(interval, abs=1e-6)
 
