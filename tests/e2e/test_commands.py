@@ -162,6 +162,7 @@ def test_commands_that_share_no_processor_have_a_mean_but_no_elsewhere(fake):
     measured(fake, "b", 2, "b", 2)
     whole = mean(fake.report("all"))
     assert (whole["processors"], whole["elsewhere"], whole["change_pct"]) == ([], None, pytest.approx(1, abs=0.2))
+    assert decided(fake, study="all")["pkg"]["reason_code"] == "partly-measured"
     for form in ("text", "md", "html", "svg", "csv", "junit"):
         fake.fpab("report", "all", "--format", form)
 
