@@ -281,16 +281,21 @@ static const char *least_certain_processor(const struct decision *decision, size
     return least ? least->processor : NULL;
 }
 
-/* As many pairs as the study would have if it were extended. */
-static char *pairs_option(uint64_t factor, const struct package_study *own)
+/* A replicate gets as many pairs as the study would have if it were extended. Where studies differ,
+ * it gets a smaller error than they usually differ by, since a rough one would add little. */
+static char *length_options(const struct task *task, const struct package_study *own)
 {
+    if (!task->factor)
+        return task->decision->obstacle || task->decision->rule == COMBINE_MEAN
+                   ? NULL
+                   : xstrdup("--precision 0.2 --time-limit 600");
     uint64_t first = 0;
     for (size_t w = 0; w < own->target->workload_count; w++) {
         const struct workload_record *record = own->target->workloads[w].record;
         first = MAX(first, series_count(&record->series, true) >> MIN(record->doublings, 63));
         first = MAX(first, record->first_pairs);
     }
-    return xasprintf("--pairs %" PRIu64, MAX(first * factor, MIN_REPLICATE_PAIRS));
+    return xasprintf("--pairs %" PRIu64, MAX(first * task->factor, MIN_REPLICATE_PAIRS));
 }
 
 static void add_place(struct task *task, const char *processor)
@@ -328,9 +333,9 @@ static void add_evidence(struct task *task)
     EACH_STUDY (own, task) {
         if (!own->covers)
             continue;
-        AUTO_FREE char *pairs = more_pairs ? pairs_option(task->factor, own) : NULL;
+        AUTO_FREE char *length = length_options(task, own);
         AUTO_FREE char *output = new_folder(task->adviser, collection, task->name, "");
-        add_study(task, own, output, pairs, processor);
+        add_study(task, own, output, length, processor);
     }
     if (decision->target->recent_nights && !decision->obstacle)
         strbuf_puts(&task->words, " More nights may settle it. So may another study now");
