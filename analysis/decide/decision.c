@@ -80,8 +80,10 @@ static struct budget_tests tests_of(const struct question *question, const struc
     struct budget_tests tests = budget_tests_for(
         question->findings->until_decided, question->view.policy, target->record->name,
         question->shares, &viewed->mean.estimate, parts, count);
-    budget_tests_dilute(&tests, question->view.policy, question->scaled_shares, rebuilt_pcts.items,
-                        count);
+    /* Each processor may have been added for a look, and scaled bounds have nothing to spare. */
+    budget_tests_dilute(&tests, question->view.policy,
+                        question->scaled_shares * MAX(viewed->processors.count, 1),
+                        rebuilt_pcts.items, count);
     /* Nights are looked at until they settle it. */
     tests.any_time |= target->recent_nights != NULL;
     tests.doublings = (unsigned)viewed->all.doublings;

@@ -1,10 +1,12 @@
 #include "analysis/decide/view.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analysis/base/text.h"
 #include "analysis/pooled/pooled.h"
 #include "analysis/proof/proof.h"
+#include "analysis/stats/geomean.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/processor.h"
 
@@ -83,19 +85,16 @@ static bool drop_flawed(struct processor_figure *figure, const struct workload_f
     return true;
 }
 
-/* Workloads share their layouts, so their errors are taken to move together wholly. */
 static struct processor_figure mean_of_workloads(const struct processor_figure *workloads,
                                                  size_t count)
 {
-    struct processor_figure mean = {.processor = workloads->processor, .estimate.df = INFINITY};
-    for (const struct processor_figure *own = workloads; own < workloads + count; own++) {
-        estimate_tally(&mean.estimate, &own->estimate);
-        mean.estimate.value += own->estimate.value / (double)count;
-        mean.estimate.error += own->estimate.error / (double)count;
-        mean.estimate.lasting += own->estimate.lasting / (double)count;
-        mean.estimate.df = fmin(mean.estimate.df, own->estimate.df);
-        mean.replicates = own->replicates > mean.replicates ? own->replicates : mean.replicates;
+    struct processor_figure mean = {.processor = workloads->processor, .interval = NO_INTERVAL};
+    AUTO_FREE struct estimate *parts = xcalloc(count, sizeof(*parts));
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = workloads[i].estimate;
+        mean.replicates = MAX(mean.replicates, workloads[i].replicates);
     }
+    mean.estimate = geomean_together(parts, count);
     return mean;
 }
 

@@ -307,12 +307,14 @@ TEST(few_studies_hold_a_decision_that_is_wrong_beyond_the_zone)
         {"a third diluted, extended", 13, 1, 1, EXTENDS, 4, 24},
         {"a third diluted, three processors, replicated", 13, 3, 1, REPLICATES, 4, 24},
     };
-    size_t most = 0;
+    bool few = true;
     for (size_t i = 0; i < COUNT_OF(worlds); i++) {
-        size_t wrong = simulate(&worlds[i], i + 1, STUDIES).wrong;
-        most = MAX(most, wrong);
+        /* These come nearest to the limit, and are quick, so their rate is taken more precisely. */
+        bool is_near = worlds[i].diluted == 4 && !worlds[i].user && worlds[i].pairs < 100;
+        size_t studies = is_near ? 10 * STUDIES : STUDIES;
+        few &= simulate(&worlds[i], i + 1, studies).wrong <= studies / 20;
     }
-    assert_true(most <= STUDIES / 20);
+    assert_true(few);
 }
 
 TEST(following_the_remedies_decides_most_packages)
