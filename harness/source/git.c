@@ -138,6 +138,25 @@ static char *origin_for_submodules(const struct git_mirror *mirror)
     return xstrdup(has_one && strchr(origin, ':') ? origin : mirror->url);
 }
 
+/* Git leaves out the files that a partial clone has not fetched, and still succeeds. A mirror that
+ * has the commit would never get them, so it is removed. */
+static bool check_whole(const struct git_mirror *mirror, const char *commit, const char *dir,
+                        struct error *err)
+{
+    AUTO_FREE char *missing = NULL;
+    if (!git_run(ARGV("git", "-C", dir, "ls-files", "--deleted"), &missing, err))
+        return false;
+    if (!*missing)
+        return true;
+    AUTO_FREE char *public = redact_login(mirror->url);
+    AUTO_FREE char *place = text_shell_word(public);
+    return tree_remove(mirror->path, err) &&
+           error_set(err,
+                     "the repository lacks files of commit %.10s, such as %.*s. If it is a partial "
+                     "clone, this fetches them:\n    git -C %s grep -c '' %s >/dev/null",
+                     commit, (int)strcspn(missing, "\n"), missing, place, commit);
+}
+
 /* A checkout, unlike `git archive`, keeps files marked export-ignore and can add submodules. */
 bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, const char *dir,
                          struct error *err)
@@ -151,7 +170,8 @@ bool git_mirror_checkout(const struct git_mirror *mirror, const char *commit, co
         (path_exists(shallow) && !git_run(ARGV("git", "-C", dir, "fetch", "--quiet", "--depth=1",
                                                "--", mirror->path, commit),
                                           NULL, err)) ||
-        !git_run(ARGV("git", "-C", dir, "checkout", "--quiet", commit), NULL, err))
+        !git_run(ARGV("git", "-C", dir, "checkout", "--quiet", commit), NULL, err) ||
+        !check_whole(mirror, commit, dir, err))
         return false;
     AUTO_FREE char *origin = path_exists(modules) ? origin_for_submodules(mirror) : NULL;
     if (origin &&

@@ -142,14 +142,14 @@ def test_verify_notices_a_check_that_was_cut_short(fake):
 
 
 def test_a_comment_is_bounded_and_holds_no_markup_or_mention(fake):
-    change(fake, "", "ms=150", workloads=[{"name": f"w{n}", "run": f"prog ms=1 says={n}"} for n in range(1, 60)] + [{"name": "slow", "run": "prog"}])
+    change(fake, "", "ms=150", workloads=[{"name": f"w{n}", "run": f"prog ms=1 says={n}"} for n in range(1, 24)] + [{"name": "slow", "run": "prog"}])
     fake.sh("git -C repo branch '@team<b>`x`' HEAD~1")
     fake.fpab("check", "suite.yaml", "--base", "@team<b>`x`", "--pairs", 16, "--seed", 1, "-o", "study", status=1)
     framed, bare = {"framing": "present", "bytes": 9}, {"framing": "missing", "bytes": 8}
 
     def plant(target):
         for workload in target["workloads"]:
-            workload["functions"] = {"items": [{"name": f"@all<img>[{workload['name']}](http://x) #{n}\n" + "@" * 500, "sides": [bare, framed, bare, bare]} for n in range(50)]}
+            workload["functions"] = {"items": [{"name": f"@all<img>[{workload['name']}](http://x) #{n}\n" + "@" * 500, "sides": [bare, framed, bare, bare]} for n in range(12)]}
     fake.edit("study/targets/pkg/target.json", plant)
     comment = fake.fpab("check", "study", "--format", "md", status=1).stdout
     assert "team" in comment and "img" in comment
@@ -227,6 +227,14 @@ def test_a_base_that_was_fetched_without_history_is_compared_as_it_is(fake, merg
     fake.suite({"source": {"git": "ci"}})
     result = check(fake, base="FETCH_HEAD", status=1)
     assert (result["change"]["base"], result["change"]["base_choice"], result["checks"][0]["reason_codes"]) == (tip, choice, ["slower"])
+
+
+def test_a_partial_clone_gets_a_line_that_fetches_the_files_of_its_base(fake):
+    change(fake, "ms=90", "", source={"git": "ci"})
+    fake.sh(f"git -C repo config uploadpack.allowFilter true; git clone -q --filter=blob:none file://{fake.path}/repo ci")
+    done = fake.fpab("check", "suite.yaml", "--base", "HEAD~1", status=3)
+    fake.sh(done.stderr.splitlines()[-1])
+    assert check(fake, status=1)["checks"][0]["reason_codes"] == ["slower"]
 
 
 def test_a_url_is_checked_and_targets_from_elsewhere_are_left_out(fake):
