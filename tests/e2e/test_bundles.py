@@ -249,3 +249,28 @@ def test_a_study_that_lists_no_inputs_says_where_they_belong(fake):
     assert flat(block_after(ticket(fake), "It lacks these")).endswith("/study.inputs/home/work")
     assert "the study does not list" in bundle(fake)
     assert inputs_in(fake) == []
+
+
+@pytest.mark.parametrize("run,status", [("prog in.txt", 0), ("prog ~/work/in.txt", 2)])
+def test_a_folder_with_a_space_is_refused_only_if_a_command_must_name_it(fake, run, status):
+    need_namespaces()
+    in_workdir(fake, run, "home/work/in.txt")
+    fake.run()
+    bundle(fake)
+    done = shell(fake, "mkdir 'a b'; cd 'a b'; tar -xzf ../b.tar.gz; fpab replicate fpab-*/study -o again", status=status)
+    assert ("unpack the bundle in another folder" in flat(done.stderr)) == bool(status)
+
+
+@pytest.mark.parametrize("by_measure", [True, False])
+def test_two_commands_of_one_name_are_both_shown_and_those_that_count_are_repeated(fake, by_measure):
+    """Those of `fpab measure` are two workloads. In a suite, the older is set aside."""
+    need_namespaces()
+    for seed, name in enumerate(("one", "two")):
+        in_workdir(fake, f"prog {name}", f"home/work/{name}")
+        fake.run("--seed", seed + 1, study=f"all/{name}")
+        fake.edit(f"all/{name}/study.json", lambda study: study["plan"].update(by_measure=by_measure))
+    text = ticket(fake, study="all")
+    assert ("set aside" in text) != by_measure
+    assert "run: prog one" in flat(text)
+    assert "run: prog two" in flat(text)
+    assert block_after(text, "run this in any folder").count("fpab replicate") == 1 + by_measure
