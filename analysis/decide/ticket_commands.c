@@ -15,8 +15,10 @@ static void add_line(struct strbuf *out, const char *role, const char *command)
     strbuf_printf(out, "  %-7s %s\n", role, indented);
 }
 
-static const json *find_workload(const json *recipe, const char *name)
+static const json *find_workload(const json *recipe, const struct sitting *sitting,
+                                 const char *target, const char *pooled_name)
 {
+    const char *name = stored_workload_name(sitting, target, pooled_name);
     JSON_EACH (workload, json_get(recipe_target(recipe), "workloads"))
         if (text_equal(json_as_string(json_get(workload, "name")), name))
             return workload;
@@ -37,10 +39,9 @@ static void add_from_recipe(struct strbuf *out, const json *workload)
     add_line(out, "stdin:", json_as_string(json_get(workload, "stdin")));
 }
 
-/* Without a recipe, the study still has the command that each side ran. */
-static char *commands_of(const struct workload_record *record, const json *recipe)
+/* Without that @workload of a recipe, the study still has the command that each side ran. */
+static char *commands_of(const struct workload_record *record, const json *workload)
 {
-    const json *workload = find_workload(recipe, record->name);
     struct strbuf out = {0};
     AUTO(strlist) ran = {0};
     for (size_t side = 0; !workload && side < record->side_count; side++)
@@ -67,10 +68,10 @@ static void listing_release(struct listing *listing)
 }
 
 static void add_workload(struct listing *listing, const struct workload_record *record,
-                         const json *recipe, bool counts)
+                         const json *workload, bool counts)
 {
-    AUTO_FREE char *commands = commands_of(record, recipe);
-    if (!counts && (strlist_has(&listing->commands, commands) || !recipe))
+    AUTO_FREE char *commands = commands_of(record, workload);
+    if (!counts && (strlist_has(&listing->commands, commands) || !workload))
         return;
     strlist_add(&listing->commands, commands);
     AUTO_FREE char *about = secrets_hide(record->about);
@@ -93,7 +94,11 @@ static void add_set_apart(struct listing *listing, const struct decision *decisi
         AUTO_JSON json *recipe = NULL;
         struct error damaged; /* without a recipe, nothing shows that its commands differ */
         study_load_recipe(&recipe, apart->sitting->dir, apart->workload->target->name, &damaged);
-        add_workload(listing, apart->workload->record, recipe, false);
+        const struct workload_record *record = apart->workload->record;
+        add_workload(
+            listing, record,
+            find_workload(recipe, apart->sitting, apart->workload->target->name, record->name),
+            false);
     }
 }
 
@@ -105,7 +110,9 @@ void ticket_add_commands(struct strbuf *out, const struct decision *decision,
          own && own < studies->items + studies->count; own++)
         for (size_t w = 0; w < own->workloads.count; w++)
             add_workload(&listing, target_find_workload(own->target, own->workloads.items[w]),
-                         own->recipe, true);
+                         find_workload(own->recipe, own->sitting, own->target->name,
+                                       own->workloads.items[w]),
+                         true);
     add_set_apart(&listing, decision, findings);
     const char *text = strbuf_text(&listing.text);
     if (!*text)

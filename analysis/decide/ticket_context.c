@@ -79,12 +79,23 @@ struct repeat_studies repeat_studies_of(const struct decision *decision,
                 choose_replicate(workload->replicates, target->recent_nights != NULL);
             workload = chosen->workload;
             own = (struct repeat_study){&chosen->sitting->study, chosen->sitting->dir,
-                                        workload->target, .side = chosen->map.places[side]};
+                                        workload->target, .side = chosen->map.places[side],
+                                        .sitting = chosen->sitting};
         }
         if (!target_is_stand_in(own.target))
             strlist_add(&find_or_add(&studies, own, context)->workloads, workload->record->name);
     }
     return studies;
+}
+
+const char *stored_workload_name(const struct sitting *sitting, const char *target,
+                                 const char *name)
+{
+    for (size_t i = 0; sitting && i + 2 < sitting->renames.count; i += 3)
+        if (text_equal(sitting->renames.items[i], target) &&
+            text_equal(sitting->renames.items[i + 2], name))
+            return sitting->renames.items[i + 1];
+    return name;
 }
 
 void repeat_studies_release(struct repeat_studies *studies)

@@ -4,6 +4,8 @@
 
 #include "analysis/decide/decisions.h"
 
+struct sitting;
+
 /* What all tickets of one call of `fpab decide` share. It owns nothing. */
 struct ticket_context {
     const struct decisions *decisions;
@@ -35,6 +37,7 @@ struct repeat_study {
     json *recipe;             /* NULL if the study holds none */
     struct local_source *sources;
     size_t source_count;
+    const struct sitting *sitting; /* NULL if there is only this study */
 };
 
 /* The studies that a reader must repeat to measure each workload of a package once. */
@@ -45,6 +48,10 @@ struct repeat_studies {
 
 struct repeat_studies repeat_studies_of(const struct decision *decision,
                                         const struct ticket_context *context);
+/* The name under which @sitting, which may be NULL, stores the workload that pooling calls @name.
+ * Its recipe has that name too. */
+const char *stored_workload_name(const struct sitting *sitting, const char *target,
+                                 const char *name);
 void repeat_studies_release(struct repeat_studies *studies);
 
 /* In a bundle, the inputs of a study are in a folder beside it, whose name has this ending. */

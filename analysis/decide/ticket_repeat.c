@@ -139,8 +139,9 @@ static char *command_to_replicate(const struct repeat_study *own,
     strbuf_printf(&out, "fpab replicate %s", study);
     bool all = own->workloads.count == own->target->workload_count;
     for (size_t w = 0; w < (all ? own->study->target_count > 1 : own->workloads.count); w++) {
-        AUTO_FREE char *glob =
-            study_glob_of(own->target->name, all ? NULL : own->workloads.items[w]);
+        const char *name =
+            stored_workload_name(own->sitting, own->target->name, own->workloads.items[w]);
+        AUTO_FREE char *glob = study_glob_of(own->target->name, all ? NULL : name);
         strbuf_puts(&out, " --only");
         add_word(&out, glob, false);
     }
