@@ -266,7 +266,7 @@ def test_two_commands_of_one_name_are_both_shown_and_those_that_count_are_repeat
     """Those of `fpab measure` are two workloads. In a suite, the older is set aside."""
     need_namespaces()
     for seed, name in enumerate(("one", "two")):
-        in_workdir(fake, "", f"home/work/{name}", workloads=[{"name": "command", "server": f"prog {name}", "run": f"ask {name}"}])
+        in_workdir(fake, "", f"home/work/{name}", workloads=[{"name": "main", "server": f"prog {name}", "run": f"ask {name}"}])
         fake.run("--seed", seed + 1, study=f"all/{name}")
         fake.edit(f"all/{name}/study.json", lambda study: study["plan"].update(by_measure=by_measure))
     text = ticket(fake, study="all")
