@@ -143,7 +143,6 @@ static bool show(const struct answer *answer, struct error *err)
     if (!judge(&judged, answer, err))
         return false;
     invocation_add_report(call, &judged.findings);
-    strbuf_putc(&call->out, '\n');
     const struct ticket_context asked = {.decisions = &judged.decisions,
                                          .dirs = &answer->dirs,
                                          .study_dir = dir,
@@ -162,7 +161,7 @@ bool answer_suites(struct invocation *call, const struct study_options *options,
     AUTO(answer) answer = {call, options, suites, .policy = POLICY_INIT};
     if (!policy_file_load(&answer.policy, options->policy, err))
         return false;
-    if (options->dry_run)
+    if (options->dry_run || options->recheck)
         return run_suites(call, options, suites, err);
     return measure(&answer, options, err) && settle(&answer, err) && count_stacks(&answer, err) &&
            show(&answer, err);

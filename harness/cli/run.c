@@ -178,9 +178,10 @@ static bool conclude(struct invocation *call, struct session *session, bool ok, 
             &(struct ticket_context){.decisions = &decisions, .dirs = &dirs, .study_dir = dir},
             &(struct saved_audits){0}, locate_study, terminal_width());
     }
-    if (dir)
+    AUTO_FREE char *word = dir ? text_shell_word(dir) : NULL;
+    if (word)
         strbuf_printf(&call->advice,
-                      "\nStored. For the proof and every metric: fpab report %s --details\n", dir);
+                      "\nStored. For the proof and every metric: fpab report %s --details\n", word);
     call->status = findings.has_failures ? EXIT_FAILED : call->status;
     invocation_flush(call);
     return true;
