@@ -28,7 +28,9 @@ def reports(studies: Studies) -> dict[Path, str]:
         files[RESULTS / f"{folder}.txt"] = "\n".join(f"{name}\n\n{studies.fpab('report', f'results/{name}', '--details')}" for name in studies.pieces(folder))
     for name in ("distro", "catalogue"):
         files[RESULTS / f"{name}.html"] = studies.fpab("report", f"results/{name}", "--format", "html")
-    files[RESULTS / "decisions.txt"] = studies.fpab("decide", "results/distro")
+    # The list of each package's reasons holds commands, and those depend on the reader's machine.
+    parts = studies.fpab("decide", "results/distro").split("\n\n")
+    files[RESULTS / "decisions.txt"] = "\n\n".join(part for part in parts if not part.startswith("- "))
     files[RESULTS / "forest.svg"] = studies.fpab("report", "results/distro", "--format", "svg")
     return files
 

@@ -80,13 +80,18 @@ def exceptions(studies: Studies) -> str:
     def with_costs(packages: list[catalogue.Package]) -> str:
         return listed(f"{package.name} {catalogue.cost(package):+.1f}%{catalogue.obstacle(studies, package)}" for package in packages)
 
-    shown, over = decided(studies, "catalogue", "opt-out"), over_budget(studies)
+    def in_catalogue(decision: str) -> str:
+        return with_costs([package for package in catalogue.measured(studies) if package.name in decided(studies, "catalogue", decision)])
+
     failed = [package.name for package in catalogue.all_packages(studies) if not package.figure]
+    kept = decided(studies, "distro", "keep")
+    somewhere = [name for name in kept if studies.decisions("distro")[name]["over_budget_on"]]
     return "\n".join([
-        f"- **Core packages** that are over the budget on some processor: {listed(decided(studies, 'distro', 'opt-out'))}. "
-        f"Within it on all: {listed(decided(studies, 'distro', 'keep'))}. Undecided: {listed(decided(studies, 'distro', 'undecided'))}.",
-        f"- **In the catalogue**, over it on the one processor that each had: {with_costs([package for package in over if package.name in shown])}. "
-        f"Over by the estimate, but undecided: {with_costs([package for package in over if package.name not in shown])}. Failed or invalid: {listed(failed)}."])
+        f"- **Core packages** go by their average over the processors. These opt out: {listed(decided(studies, 'distro', 'opt-out'))}. "
+        f"These keep frame pointers: {listed(kept)}. Of those, {listed(somewhere)} are over the budget on some processor. "
+        f"Undecided: {listed(decided(studies, 'distro', 'undecided'))}.",
+        f"- **In the catalogue**, each package had one processor, and {len(decided(studies, 'catalogue', 'keep'))} keep frame pointers. "
+        f"These opt out: {in_catalogue('opt-out')}. Undecided: {in_catalogue('undecided')}. Failed or invalid: {listed(failed)}."])
 
 
 def limits(studies: Studies) -> str:
