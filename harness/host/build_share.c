@@ -8,6 +8,7 @@
 #include "harness/process/clock.h"
 
 #define LONGEST_TURN_S 60
+#define LONGEST_PAUSING_S 5
 #define CONFINE_INTERVAL_S 1
 
 struct share {
@@ -44,8 +45,10 @@ static cpu_set_t take_cores(struct share *share)
             CPU_OR(&cpus, &cpus, &lock->cpus);
         lowest = lock->held ? lock : lowest;
     }
-    return !CPU_COUNT(&cpus) && lowest && clock_seconds() < share->turn_ends_s ? lowest->cpus
-                                                                               : cpus;
+    /* Jobs that cannot all be paused never free their core, so they had better go on and end. */
+    bool keeps_core = clock_seconds() < share->turn_ends_s ||
+                      (share->queued.activity && notice_age_seconds(place) > LONGEST_PAUSING_S);
+    return !CPU_COUNT(&cpus) && lowest && keeps_core ? lowest->cpus : cpus;
 }
 
 /* Keeps the @running jobs, and this process, to @cpus. Without any, it pauses the jobs. Returns

@@ -98,11 +98,10 @@ static struct note *build_failure(const struct variant *variant, const char *mes
     return NOTE(CODE_BUILD_FAILED, "side", variant->name, "message", message);
 }
 
-static bool make_package(const struct supply *supply, struct stack *stack, size_t target,
-                         size_t side, unsigned jobs, struct error *err)
+/* Makes the package of the open @stack, unless it is built. */
+static bool make_package(const struct supply *supply, struct stack *stack, size_t side,
+                         unsigned jobs, struct error *err)
 {
-    if (!packages_open_stack(supply->state, stack, target, side, err))
-        return false;
     struct layer *own = stack->layers[0];
     if (own->built || build_make(&own->build, &own->spec, jobs, err))
         return true;
@@ -110,12 +109,48 @@ static bool make_package(const struct supply *supply, struct stack *stack, size_
     return point_to_log(log, err);
 }
 
+/* A build that is made alone, outside the queue. */
+struct late_build {
+    const struct supply *supply;
+    struct stack *stack;
+    size_t side;
+    struct error failure;
+};
+
+static bool work_late(void *context, size_t job, struct error *err)
+{
+    (void)job;
+    const struct late_build *late = context;
+    return make_package(late->supply, late->stack, late->side, 1, err);
+}
+
+static void finish_late(void *context, size_t job, const struct error *failure)
+{
+    (void)job;
+    struct late_build *late = context;
+    struct layer *own = late->stack->layers[0];
+    own->built = !failure && build_reload(&own->build, &own->spec);
+    error_format(&late->failure, "%s", failure ? failure->text : "it is gone from the cache");
+}
+
+/* Like every build, it keeps off the cores that others measure on. */
+static bool make_late(const struct supply *supply, struct stack *stack, size_t side,
+                      struct error *err)
+{
+    struct late_build late = {supply, stack, .side = side};
+    struct workers workers = {1, NULL, NULL, work_late, finish_late, &late, NULL};
+    cpu_set_t cpus = {0};
+    return build_share_run(&workers, &cpus, supply->observer, err) &&
+           (stack->layers[0]->built || error_set(err, "%s", late.failure.text));
+}
+
 bool build_queue_open(struct supply *supply, struct stack *stack, size_t target, size_t side,
                       struct error *err)
 {
-    const struct packages *packages = supply->state;
+    struct packages *packages = supply->state;
     return packages_check_libraries(packages, target, err) &&
-           (make_package(supply, stack, target, side, 1, err) ||
+           ((packages_open_stack(packages, stack, target, side, err) &&
+             (stack->layers[0]->built || make_late(supply, stack, side, err))) ||
             note_fail(err, build_failure(packages->variants[side], err->text)));
 }
 
@@ -203,7 +238,8 @@ static bool work(void *context, size_t job, struct error *err)
     AUTO(stack) stack = {0};
     /* Two builds that install to one place can trip over each other. It gets another try alone,
      * when its sides are opened. */
-    return make_package(queue->supply, &stack, task->target, task->side, queue->jobs_each, err) ||
+    return (packages_open_stack(queue->packages, &stack, task->target, task->side, err) &&
+            make_package(queue->supply, &stack, task->side, queue->jobs_each, err)) ||
            (stack.build->kept && build_wrote_outside(stack.build));
 }
 
