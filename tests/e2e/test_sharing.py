@@ -156,3 +156,16 @@ def test_a_wait_for_the_cache_names_the_other_fpab(box):
     box.write("go", "")
     for process in (first, second):
         process.communicate(timeout=120)
+
+
+@pytest.mark.slow
+def test_a_build_that_is_made_again_outside_the_queue_gives_way_too(box):
+    """A build that fails after it has installed a program outside its folders gets a second try."""
+    script = f"""echo >>$BOX/tries; case $(wc -l <$BOX/tries) in
+        1) make -s; cp prog $BOX/installed; false;; 2) make -s;; *) {BUILD};; esac"""
+    box.workload("./prog", build=script.replace("$BOX", str(box.path)))
+    build = box.start("run", "suite.yaml", *QUICK, "--layouts", "off", "-o", "study", prefix=ONE_CPU)
+    wait_until((box.path / "steps").exists, "the second try")
+    measurement = start_measuring(box)
+    assert is_stopped(builders(box)[0])
+    finish(box, measurement, build)
