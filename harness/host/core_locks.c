@@ -58,6 +58,15 @@ static bool is_waiting(struct notice notice)
            notice.activity == ACTIVITY_WAITING_TO_BUILD;
 }
 
+/* Builds never hold each other up. */
+static bool is_in_the_way(struct notice other, struct notice own)
+{
+    bool measures =
+        other.activity == ACTIVITY_MEASURING || other.activity == ACTIVITY_WAITING_TO_MEASURE;
+    return other.pid != own.pid && (measures || own.activity == ACTIVITY_WAITING_TO_MEASURE) &&
+           (!is_waiting(other) || notice_is_before(other, own));
+}
+
 /* Those that hold a core come first. */
 static int compare_obstacles(const void *first, const void *second)
 {
@@ -77,7 +86,7 @@ void core_locks_tell(const struct core_locks *locks, struct notice own, struct w
         CPU_OR(&all, &all, &lock->cpus);
         for (const struct notice *other = others.items; other < others.items + others.count;
              other++)
-            if (other->pid != own.pid && (!is_waiting(*other) || notice_is_before(*other, own))) {
+            if (is_in_the_way(*other, own)) {
                 *ARRAY_PUSH(obstacles.items, obstacles.count) = *other;
                 CPU_OR(&used, &used, &lock->cpus);
             }

@@ -18,7 +18,7 @@
     "another disk"
 
 /* A root of Debian with its downloads, and one package's build dependencies. */
-static const struct span root_s = {15, 120}, root_bytes = {700 * MB, 1100 * MB};
+static const struct span root_s = {15, 120}, root_bytes = {600 * MB, 1100 * MB};
 static const struct span dependencies_s = {1, 30}, dependencies_bytes = {15 * MB, 600 * MB};
 /* A build of which nothing is known. */
 static const struct span unknown_s = {5, 600}, unknown_bytes = {0.1 * MB, 1000 * MB};
