@@ -54,7 +54,8 @@ static struct workload_check check_workload(const struct workload_findings *work
                                  .obstacle = obstacle_of(workload),
                                  .gate = {{NO_INTERVAL, NO_INTERVAL},
                                           {STANDING_UNKNOWN, STANDING_UNKNOWN},
-                                          STANDING_UNKNOWN},
+                                          STANDING_UNKNOWN,
+                                          .pairs = 0},
                                  .lost = lost_frames_of(workload->target, record),
                                  .output_changed = has_output_changed(record)};
     own.blamed = commit_named(plan, own.obstacle);

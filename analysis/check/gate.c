@@ -12,7 +12,7 @@ static const double any_time_alpha = 0.04, last_look_alpha = 0.01;
 
 static const struct quotient quotients[GATE_TESTS] = {
     [GATE_TIME] = {HEAD_FP, BASE_FP, HEAD_OMIT, .averages = true},
-    [GATE_OVERHEAD] = {HEAD_FP, HEAD_OMIT, BASE_FP}};
+    [GATE_OVERHEAD] = {HEAD_FP, HEAD_OMIT, .less = BASE_FP}};
 
 /* The luck of a single layout is drawn once, so looking again costs it nothing. */
 static struct interval interval_of(const struct estimate *estimate, enum stop_reason stop,

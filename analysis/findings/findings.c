@@ -316,10 +316,10 @@ static void add_effect(struct target_findings *target, size_t effect, struct quo
 static void add_effects(struct findings *findings, const struct factorial *design)
 {
     const struct quotient quotients[EFFECTS] = {
-        [EFFECT_COST] = {design->other, 0, 0},
-        [EFFECT_COST_PLUS] = {design->other_plus, design->baseline_plus, 0},
-        [EFFECT_DIFFERENCE] = {design->other_plus, design->baseline_plus, design->other},
-        [EFFECT_OVERALL] = {design->other_plus, 0, 0}};
+        [EFFECT_COST] = {.side = design->other},
+        [EFFECT_COST_PLUS] = {design->other_plus, .baseline = design->baseline_plus},
+        [EFFECT_DIFFERENCE] = {design->other_plus, design->baseline_plus, .less = design->other},
+        [EFFECT_OVERALL] = {.side = design->other_plus}};
     for (size_t t = 0; t < findings->target_count; t++)
         for (size_t effect = 0; effect < EFFECTS; effect++)
             add_effect(&findings->targets[t], effect, quotients[effect], findings);

@@ -139,7 +139,7 @@ static void any_words_reach_the_command_as_they_were(void **state)
             strlist_add(&words, strbuf_text(&word));
             strbuf_printf(&expected, "[%s]", strbuf_text(&word));
         }
-        AUTO_FREE char *command = derived_command(&words);
+        AUTO_FREE char *command = derived_command(&words, false);
         AUTO_FREE char *printed = command_output(ARGV("sh", "-c", command));
         assert_non_null(printed);
         assert_string_equal(printed, expected.data);
