@@ -176,6 +176,7 @@ enum {
     /* Reading more from the disk before each pair would take longer than the pair. */
     MAX_MOVED_BYTES = 256 << 20,
     MAX_FILLER_PAGES = 512,
+    MAX_LOOKS = 4,
 };
 
 /* The kernel calls every page cached for a file that we may not write, so this tries to read some
@@ -202,6 +203,11 @@ static bool read_into_cache(const char *path)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     size_t size = fd_size(fd);
     bool moved = size < MIN_MATTERING_BYTES || !is_still_cached(fd, size);
+    /* A fast disk can finish the read that a look starts before the look returns. */
+    for (int looks = 1; !moved && looks < MAX_LOOKS; looks++) {
+        drop_from_cache(path);
+        moved = !is_still_cached(fd, size);
+    }
     char chunk[1 << 16];
     while (size && read(fd, chunk, sizeof(chunk)) > 0)
         continue;

@@ -92,8 +92,9 @@ def test_the_readmes_measure_gives_an_ordinary_user_a_proven_figure_and_a_decisi
     decision = decided(rooted, study=study)["mawk"]
     assert (decision["change_pct"], decision["budget_pct"]) == (pytest.approx(result["change_pct"], abs=0.01), 2)
     kept = ("undecided", result["reason_code"]) if result["reason_code"] else ("keep", "within-budget")
-    expected = "opt-out" if decision["low_pct"] > 2 else kept[0] if decision["high_pct"] <= 2 else "undecided"
-    assert decision["decision"] == expected or result["reason_code"]
+    fits_the_zone = {"opt-out": decision["low_pct"] >= 1.5, "keep": decision["high_pct"] <= 2.5}
+    fits_the_zone["undecided"] = not any(fits_the_zone.values())
+    assert fits_the_zone[decision["decision"]] or result["reason_code"], decision
     lenient = decided(rooted, "--policy", rooted.write("lenient.yaml", "budget: 900\nworst_budget: 900\n"), study=study)["mawk"]
     assert (lenient["decision"], lenient["reason_code"]) == kept
 

@@ -89,7 +89,7 @@ def test_a_ready_command_and_a_result_from_the_client(box):
     ({"server": "./server serve $PORT &"}, "server-ended-early", {}),
     ({"server": "sleep 999", "timeout": 1}, "server-not-ready", {"seconds": "0.5"}),
     ({"run": "echo refused >&2; false"}, "client-failed bad-exit", {"status": "status 1", "output": "refused"}),
-    ({"run": "sleep 999", "timeout": 1}, "client-failed timed-out", {"seconds": "1"}),
+    ({"run": "sleep 999", "timeout": 1}, "timed-out", {"seconds": "1"}),
     ({"server": "trap '' TERM; sleep 999", "ready": "true", "run": "sleep 0.2", "timeout": 1}, "timed-out", {"seconds": "1"}),
 ], ids=["crash", "daemon", "never ready", "client fails", "client hangs", "ignores SIGTERM"])
 @pytest.mark.sweep
