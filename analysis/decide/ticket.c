@@ -99,11 +99,12 @@ static void add_benefit(struct strbuf *out, const struct decision *decision,
 /* The lines of "Where it holds". Each has the values of all the package's studies. */
 enum { VERSION, LIBRARIES, COMPILER, FLAGS, WITHOUT, WITH, RELEASE, FACTS };
 
-static void add_flags(struct strlist *values, const struct strlist *flags)
+static void add_flags(struct strlist *values, const struct strlist *flags, const char *remark)
 {
     AUTO_FREE char *joined = strlist_join(flags, " ");
+    AUTO_FREE char *text = xasprintf("%s%s", joined, remark);
     if (flags->count)
-        strlist_add_unique(values, joined);
+        strlist_add_unique(values, text);
 }
 
 static void add_version(struct strlist *values, const char *name,
@@ -131,27 +132,27 @@ static void collect_facts(struct strlist *facts, const struct repeat_study *own)
     if (own->side >= target->build_count)
         return;
     strlist_add_unique(&facts[COMPILER], text_or_unknown(target->builds[own->side].compiler));
-    add_flags(&facts[FLAGS], &target->builds[own->side].base_flags);
-    add_flags(&facts[WITHOUT], &target->builds[0].variant_flags);
-    add_flags(&facts[WITH], &target->builds[own->side].variant_flags);
+    add_flags(&facts[FLAGS], &target->builds[own->side].base_flags, ", followed by the package's own");
+    add_flags(&facts[WITHOUT], &target->builds[0].variant_flags, "");
+    add_flags(&facts[WITH], &target->builds[own->side].variant_flags, "");
 }
 
 static void add_processors(struct strbuf *lines, const struct decision *decision,
                            const struct repeat_studies *studies)
 {
     const struct repeat_study *first = studies->items;
+    if (decision->processor_count == 1 && first) {
+        const struct machine *machine = target_machine(first->study, first->target);
+        strbuf_printf(lines, "%-16s%s (%s)\n", "Processor:", text_or_unknown(machine->cpu_model),
+                      text_or_unknown(machine->arch));
+        return;
+    }
     for (size_t i = 0; i < decision->processor_count; i++) {
         const struct decision *own = &decision->processors[i];
-        strbuf_printf(lines, "%-16s%s", i ? "" : "Processors:", own->processor);
-        if (decision->processor_count > 1)
-            strbuf_printf(lines, ": %s",
-                          isnan(own->overall.low_pct) ? "no figure"
-                                                      : format_interval(own->overall).text);
-        else if (first)
-            strbuf_printf(lines, ": %s",
-                          text_or_unknown(target_machine(first->study, first->target)->cpu_model));
-        bool over = decision->processor_count > 1 && own->kind == DECISION_OPT_OUT;
-        strbuf_puts(lines, over ? ", over budget\n" : "\n");
+        strbuf_printf(lines, "%-16s%s: %s%s\n", i ? "" : "Processors:", own->processor,
+                      isnan(own->overall.low_pct) ? "no figure"
+                                                  : format_interval(own->overall).text,
+                      own->kind == DECISION_OPT_OUT ? ", over budget" : "");
     }
 }
 

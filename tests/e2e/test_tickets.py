@@ -52,7 +52,7 @@ def test_every_decision_has_a_ticket_with_all_its_parts(fake):
     for name, each in decisions.items():
         assert each["ticket"].startswith(f"{name}: ")
         for part in (f"Its decision is '{each['decision']}'", "Cost:", "Benefit:", "Packaging: In Debian", "run: ./prog", f"Version: {name} 1.0",
-                     "Compiler: cc (Acme) 12", "Flags: -O2", "provisional", "To repeat it"):
+                     "Compiler: cc (Acme) 12", "Flags: -O2, followed by", "provisional", "To repeat it"):
             assert part in flat(each["ticket"])
 
 
