@@ -70,7 +70,7 @@ bool package_share_is_libc(const struct package_share *share)
 static const char *build_effort(const struct package_share *runtime)
 {
     return package_share_is_libc(runtime)
-               ? "it builds in minutes, and that build then serves every command"
+               ? "its build takes about a quarter of an hour, once for all commands"
                : "its build can take hours";
 }
 
