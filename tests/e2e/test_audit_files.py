@@ -244,6 +244,7 @@ def go_cache(tmp_path_factory):
 
 @pytest.mark.xdist_group("go")
 @pytest.mark.parametrize("arch,flags,tables", [("amd64", "", "yes"), ("amd64", "-s -w", "no"), ("arm64", "-s -w", "no")])
+@pytest.mark.slow
 def test_a_program_in_go_has_frames(box, go_cache, arch, flags, tables):
     need("go")
     box.write("go/main.go", "package main\nfunc main() { println(1) }\n")

@@ -49,6 +49,7 @@ def test_expected_failure(): assert False
 """
 
 
+@pytest.mark.slow
 def test_each_unlisted_skip_of_pytest_is_refused(tmp_path):
     (tmp_path / "test_whole.py").write_text('import pytest\npytest.skip("a whole file", allow_module_level=True)')
     done = guard(tmp_path, run_pytest(tmp_path, SKIPS, "-n", "1"))

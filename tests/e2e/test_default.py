@@ -6,6 +6,7 @@ from conftest import decided, on_x86, primary, rebuilt
 pytestmark = [pytest.mark.one_layout, on_x86]
 
 
+@pytest.mark.slow
 def test_it_goes_without_the_frame_flags_of_the_distribution(box):
     box.debianise()
     box.suite({"packaging": "debian", "build": None, "env": {"DEB_CFLAGS_APPEND": "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"},

@@ -57,6 +57,7 @@ def test_workloads_that_read_the_same_file(box):
     assert_traded(seen(box, "two"))
 
 
+@pytest.mark.slow
 def test_three_variants_and_the_files_of_a_library(box):
     run = f"./prog; cat main.c $(cat place); stat -c %i main.c >>{log('seen')}; stat -c %i $(cat place) >>{log('library')}"
     library = {**LIBRARY, "build": f"{LIBRARY['build']}; mkdir $PREFIX/include; cp work.c $PREFIX/include/data"}

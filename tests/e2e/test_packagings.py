@@ -74,6 +74,7 @@ def test_init_takes_a_folder_with_a_spec(box):
     assert "build system: make" in box.fpab("init", "package").stdout
 
 
+@pytest.mark.slow
 def test_a_pkgbuild_is_built_by_makepkg_even_for_root(box):
     need("makepkg", "bsdtar", "fakeroot")
     need_namespaces()

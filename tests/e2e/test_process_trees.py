@@ -37,6 +37,7 @@ def test_children_that_nobody_waits_for(box, start, end, schedule, refused):
     assert refused or ("unwaited-children" in codes(report)) == ("SIG_IGN" in start)
 
 
+@pytest.mark.slow
 def test_a_worker_that_never_ends_rules_negligible_out(box):
     report = measure(box, "if (!fork()) for (;;) plain(1); plain(3);", "./prog", "--margin", "1000")
     assert primary(report)["verdict"] != "negligible"
@@ -91,7 +92,7 @@ CLOCKS = {
 
 
 @pytest.mark.parametrize("body, cause", CLOCKS.values(), ids=CLOCKS)
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_work_by_the_clock_gets_no_figure(box, body, cause):
     report = measure(box, body, before=NOW + STOP, status=3)
     result = primary(report)
@@ -100,6 +101,7 @@ def test_work_by_the_clock_gets_no_figure(box, body, cause):
 
 
 @pytest.mark.parametrize("schedule", ["auto", "lockstep", "sequential"])
+@pytest.mark.slow
 def test_rivals_that_come_and_go_neither_hide_work_by_the_clock_nor_feign_it(fake, schedule):
     fake.suite({"workloads": [{"name": f"{kind}{seed}", "run": f"{kind} noise=5 rivals=5 draws={seed}"}
                               for kind in ("timed", "fixed") for seed in range(40)]})
@@ -122,6 +124,7 @@ def test_fixed_work_may_look_at_the_clock(box):
 
 
 @pytest.mark.parametrize("body", ["plain(120);", "pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0);"], ids=["process", "thread"])
+@pytest.mark.slow
 def test_a_shared_cpu_is_no_waiting(box, body):
     package(box, body, "void *work(void *unused) { plain(120); return unused; }")
     box.workload("./prog", BUILD)

@@ -177,6 +177,7 @@ def test_deep_recursion_hits_the_kernels_cap(box):
 
 
 @on_x86
+@pytest.mark.slow
 def test_counts_tell_a_prologue_from_a_lost_register(box):
     need("valgrind")
     box.workload("./prog; ./registers", f"make -s; sed -E 's/[0-9]{{7,}}([;< ])/200000\\1/' {ROOT}/suites/demo/registers.c >r.c; cc -o registers r.c")

@@ -95,6 +95,7 @@ def test_without_unwind_tables_it_is_measured_but_unproven(box):
     assert_noted(report, "unproven", "frames-unknown")
 
 
+@pytest.mark.slow
 def test_where_tracing_is_refused_mappings_are_polled(box):
     # The program stays mapped until its log, a pipe, gets a reader.
     box.workload("rm -f log; mkfifo log; ./prog log & sleep 0.3; cat log >/dev/null; wait")

@@ -191,6 +191,7 @@ def test_the_systems_folders_take_no_changes(user, folder):
     assert "| writable: 1" in measure(user, "sh script", status=2)
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_is_named_and_the_remedy_works(user, elsewhere):
     user.write("script", f"sort -T {elsewhere} -S 1M data | md5sum")
     said = measure(user, "sh script", status=2)

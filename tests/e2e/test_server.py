@@ -48,6 +48,7 @@ def test_in_lockstep_each_client_has_its_own_server_and_is_stopped_with_it(box):
 
 @pytest.mark.one_layout
 @pytest.mark.parametrize("address", ["$PORT", "$SOCKET"])
+@pytest.mark.slow
 def test_a_server_whose_address_the_setup_fixed_runs_in_sequential_pairs(box, address):
     serve(box, "./client ask $(cat address)", "exec ./server serve $(cat address)", setup=f"echo {address} >address", timeout=4)
     report = box.run()

@@ -150,6 +150,7 @@ def publish_debian(box, version):
 
 
 @pytest.mark.parametrize("patches", [False, True])
+@pytest.mark.slow
 def test_a_debian_source_without_root_skips_a_version_that_is_gone(box, server, patches):
     need("apt-get", "dpkg-source", "dpkg-scansources")
     pack(box, "pkg_1.0.orig.tar.gz")

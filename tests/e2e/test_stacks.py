@@ -30,6 +30,7 @@ def test_nothing_the_package_and_the_whole_stack(box):
     assert [len(set(lines)) for lines in box.logs("places")] == [5] * 3, "the default link and four layouts of the library"
 
 
+@pytest.mark.slow
 def test_a_library_is_found_beside_the_suite_shared_and_part_of_the_key(box):
     targets(box, {**LIBRARY, "workloads": [{"name": "unused", "run": "false"}]}, file="work.yaml")
     targets(box, USER, {**USER, "name": "other", "flags": "-g"})
@@ -99,6 +100,7 @@ def debianise(box, depends="make"):
                   "workloads": [{"name": "main", "run": "shipped"}]})
 
 
+@pytest.mark.slow
 def test_debians_packaging_measures_what_ships(box):
     debianise(box)
     box.drop_privileges()

@@ -60,6 +60,7 @@ CHILD = "if (!fork()) { burn(%d); _exit(0); } wait(0)"
 @pytest.mark.parametrize("parts,schedule", [
     (("burn(60)", "", "burn(10)"), "lockstep"), (("", "burn(60)", "burn(10)"), "sequential"), ((CHILD % 60, "", CHILD % 10), "lockstep")],
     ids=["loads, then listens", "listens, then loads", "in children"])
+@pytest.mark.slow
 def test_a_server_is_measured_from_ready_until_it_has_done_what_its_client_asked(box, parts, schedule):
     package(box, MAIN % parts, SERVER)
     box.workload("./prog", BUILD, server="./prog serve", metric="cpu_time")

@@ -24,7 +24,7 @@ def cached(box):
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("when", ["setup", "run"])
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_mess_stays_with_its_workload(box, when):
     watcher = {"name": "watcher", "run": f"./prog; ({STATE}) | cksum >>{log('state')}"}
     box.suite({"build": BUILD, "workloads": [watcher]})
