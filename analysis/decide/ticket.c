@@ -132,7 +132,8 @@ static void collect_facts(struct strlist *facts, const struct repeat_study *own)
     if (own->side >= target->build_count)
         return;
     strlist_add_unique(&facts[COMPILER], text_or_unknown(target->builds[own->side].compiler));
-    add_flags(&facts[FLAGS], &target->builds[own->side].base_flags, ", followed by the package's own");
+    add_flags(&facts[FLAGS], &target->builds[own->side].base_flags,
+              ", followed by the package's own");
     add_flags(&facts[WITHOUT], &target->builds[0].variant_flags, "");
     add_flags(&facts[WITH], &target->builds[own->side].variant_flags, "");
 }
