@@ -133,7 +133,8 @@ static bool read_go_line(struct go_reader *state, char *line, struct error *err)
         end_running(state, "its result is missing");
         rest = name + strcspn(name, " \t");
         state->running = xstrndup(name, (size_t)(rest - name));
-    } else if (text_fits("@(PASS|FAIL|ok[ \t]*|FAIL[ \t]*|goos: *|pkg: *)", line)) {
+    } else if (state->running &&
+               text_fits("@(PASS|FAIL|ok[ \t]*|FAIL[ \t]*|goos: *|pkg: *)", line)) {
         end_running(state, "its result is missing");
     }
     if (!name && !state->running && !strstr(line, " ns/op"))

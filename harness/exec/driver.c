@@ -137,8 +137,7 @@ static void drive(struct outcome *outcome, const struct driver *driver)
             return;
         }
     run_helper(outcome, driver->client, driver);
-    /* The server's time is up at about the same moment, so it is chance which of the two says so.
-     */
+    /* The server's time is up at the same moment, so chance decides which of them says so. */
     if (outcome->failure && !note_is(outcome->failure, CODE_TIMED_OUT))
         outcome->failure = describe_client_failure(driver, outcome->failure);
 }
