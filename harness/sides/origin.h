@@ -117,6 +117,10 @@ struct layout_ops {
      * layouts give it, with equal chance, each place in a cache line that its alignment allows. */
     bool (*locate)(const struct sides *sides, size_t side, size_t draw,
                    const struct hot_function *function, uint64_t *address);
+    /* Whether some file that is varied so far needs a real link for each layout. If none does,
+     * @draw only remembers the seeds: it takes no time, touches no lane, and may be called while
+     * pairs run. Each layout is then written when a lane is entered. */
+    bool (*needs_linker)(const struct sides *sides);
 };
 
 struct origin {

@@ -11,6 +11,7 @@
 #include "harness/sides/build_queue.h"
 #include "harness/sides/changed_code.h"
 #include "harness/sides/packages.h"
+#include "harness/sides/stack_layouts.h"
 
 static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
                   struct error *err)

@@ -1,14 +1,11 @@
 #include "harness/sides/stack.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/builder/prefix.h"
-#include "harness/host/build_share.h"
 #include "harness/process/env.h"
 #include "harness/process/workers.h"
 #include "harness/sandbox/home.h"
@@ -161,22 +158,12 @@ char *stacks_find_copies(const struct sides *sides, const char *path, struct str
     return NULL;
 }
 
-/* The layers of all sides, each once, although sides may share a library. The packages' come first.
- * It is also the context of jobs that work on the layers in parallel. */
-struct all_layers {
-    struct layer **items;
-    size_t count;
-    const uint64_t *seeds;
-    bool failed;
-    struct error failure;
-};
-
-static void all_layers_release(struct all_layers *all)
+void all_layers_release(struct all_layers *all)
 {
     free(all->items);
 }
 
-static struct all_layers all_layers_of(const struct sides *sides)
+struct all_layers all_layers_of(const struct sides *sides)
 {
     const struct stack *stacks = sides->state;
     struct all_layers all = {0};
@@ -211,8 +198,7 @@ bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw
     return true;
 }
 
-/* A link reads files of the build, which a workload may have changed. */
-static bool leave_all(const struct all_layers *all, bool drawn, struct error *err)
+bool all_layers_leave(const struct all_layers *all, bool drawn, struct error *err)
 {
     for (size_t i = 0; i < all->count; i++) {
         struct layer *layer = all->items[i];
@@ -224,7 +210,7 @@ static bool leave_all(const struct all_layers *all, bool drawn, struct error *er
     return true;
 }
 
-static void note_end(void *context, size_t job, const struct error *failure)
+void all_layers_note_end(void *context, size_t job, const struct error *failure)
 {
     (void)job;
     struct all_layers *all = context;
@@ -244,9 +230,9 @@ bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count
                       const cpu_set_t *cpus, struct error *err)
 {
     AUTO(all_layers) all = all_layers_of(sides);
-    struct workers workers = {
-        all.count * (count - 1), cpus, NULL, copy_workspace, note_end, &all, NULL};
-    if (!leave_all(&all, false, err) || !workers_run(&workers, err))
+    struct workers workers = {all.count * (count - 1), cpus, NULL, copy_workspace,
+                              all_layers_note_end,     &all, NULL};
+    if (!all_layers_leave(&all, false, err) || !workers_run(&workers, err))
         return false;
     if (all.failed) {
         for (size_t i = 0; i < all.count; i++)
@@ -262,90 +248,3 @@ bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count
         }
     return true;
 }
-
-static bool vary_object(const struct stack *stack, const struct object_record *object,
-                        size_t workload, struct notes *warnings, struct error *err)
-{
-    const char *relative;
-    struct layer *layer = stack_layer_named(stack, object->path, &relative);
-    if (layer)
-        layer->layouts.view = &layer->spec.systems->building;
-    for (size_t i = 0; layer && i < layer->build.links.count; i++)
-        if (strlist_has(&layer->build.links.items[i].paths, relative))
-            return layouts_add(&layer->layouts, &layer->build.links.items[i], workload,
-                               object->census.code_sha256, layer->lanes[0].workspace.aside,
-                               warnings, err);
-    return error_set(err, "cannot relink %s: the build did not link it there through the compiler",
-                     object->path);
-}
-
-static bool restore_layout(struct sides *sides, struct error *err)
-{
-    AUTO(all_layers) all = all_layers_of(sides);
-    return leave_all(&all, false, err);
-}
-
-static bool relink_failed(const char *message, struct error *err)
-{
-    return note_fail(err, NOTE(CODE_RELINK_FAILED, "message", message));
-}
-
-static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload,
-                        struct error *err)
-{
-    if (!restore_layout(sides, err))
-        return relink_failed(err->text, err);
-    for (size_t side = 0; side < record->side_count; side++) {
-        const struct side_record *traced = &record->sides[side];
-        size_t varied = 0;
-        for (size_t i = 0; i < traced->object_count; i++) {
-            if (traced->objects[i].rebuilt &&
-                !vary_object(stack_of(sides, side), &traced->objects[i], workload,
-                             &record->warnings, err))
-                return relink_failed(err->text, err);
-            varied += traced->objects[i].rebuilt;
-        }
-        if (!varied)
-            return note_fail(err, NOTE(CODE_PROGRAMS_UNKNOWN));
-    }
-    return true;
-}
-
-static void retire_workload(struct sides *sides, size_t workload)
-{
-    AUTO(all_layers) all = all_layers_of(sides);
-    for (size_t i = 0; i < all.count; i++)
-        layouts_retire(&all.items[i]->layouts, workload);
-}
-
-static bool relink_layer(void *context, size_t job, struct error *err)
-{
-    const struct all_layers *all = context;
-    size_t layer = job % all->count, draw = job / all->count;
-    return layouts_draw(&all->items[layer]->layouts, draw,
-                        rng_derive(all->seeds[draw], "side", layer), err);
-}
-
-static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t count,
-                         const cpu_set_t *own, struct error *err)
-{
-    AUTO(all_layers) all = all_layers_of(sides);
-    cpu_set_t cpus = *own;
-    all.seeds = seeds;
-    struct workers workers = {all.count * count, NULL, NULL, relink_layer, note_end, &all, NULL};
-    return leave_all(&all, true, err) && build_share_run(&workers, &cpus, NULL, err) &&
-           (!all.failed || relink_failed(all.failure.text, err));
-}
-
-static bool locate_function(const struct sides *sides, size_t side, size_t draw,
-                            const struct hot_function *function, uint64_t *address)
-{
-    const char *relative;
-    const struct layer *layer = stack_layer_named(stack_of(sides, side), function->path, &relative);
-    double place = layer ? layouts_locate(&layer->layouts, draw, relative, function->address) : NAN;
-    *address = isnan(place) ? 0 : (uint64_t)place;
-    return !isnan(place);
-}
-
-const struct layout_ops stacks_layouts = {vary_layout, draw_layouts, restore_layout,
-                                          retire_workload, locate_function};

@@ -46,6 +46,23 @@ void layer_free(struct layer *layer);
 /* Frees the package's layer. Its libraries' layers are shared, and are only closed. */
 void stack_release(struct stack *stack);
 
+/* The layers of all sides, each once, although sides may share a library. The packages' come first.
+ * It is also the context of jobs that work on the layers in parallel. */
+struct all_layers {
+    struct layer **items;
+    size_t count;
+    const uint64_t *seeds;
+    bool failed;
+    struct error failure;
+};
+
+struct all_layers all_layers_of(const struct sides *sides);
+void all_layers_release(struct all_layers *all);
+/* Takes every workload's files out of all lanes, and says whether they next get @drawn layouts. */
+bool all_layers_leave(const struct all_layers *all, bool drawn, struct error *err);
+/* The @done of workers whose context is a struct all_layers. It keeps the last failure. */
+void all_layers_note_end(void *context, size_t job, const struct error *failure);
+
 /* These are operations of an origin, and origin.h has their contracts. */
 void stacks_close(struct sides *sides);
 bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw,
@@ -56,4 +73,3 @@ void stacks_set_launch(const struct sides *sides, size_t side, struct launch *la
 const char *stacks_scratch(const struct sides *sides, size_t side);
 char *stacks_name_file(const struct sides *sides, size_t side, const char *path);
 char *stacks_find_copies(const struct sides *sides, const char *path, struct strlist *copies);
-extern const struct layout_ops stacks_layouts;

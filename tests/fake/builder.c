@@ -1,6 +1,6 @@
 /* The fake builder, which knows the real variants and compiles nothing. Its orders:
  *   build_s=X   the time that a target's builds take
- *   relink_s=X  and a layout (0.01)
+ *   relink_s=X  and a layout (0.01); at 0, layouts need no linker
  *   false       the build fails
  *   fetches     it really fetches a source that is not git, as it does one that is
  *   no_effect   the flags do not reach the code
@@ -280,7 +280,13 @@ static void close_sides(struct sides *sides)
     restore_layout(sides, NULL);
 }
 
-static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_layout, NULL, locate};
+static bool needs_linker(const struct sides *sides)
+{
+    return fake_order(sides->target->build, "relink_s", 0.01) > 0;
+}
+
+static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_layout,
+                                          NULL,        locate,       needs_linker};
 
 const struct origin fake_builder = {
     .supply = {check, NULL, fetch, find_change, build, open_sides, record_builds, close_sides,
