@@ -372,6 +372,7 @@ struct findings findings_of(const struct study *study, double margin_pct)
     struct findings findings = {.study = study,
                                 .until_decided = study->plan.goal == GOAL_DECISIONS,
                                 .margin_pct = margin_pct,
+                                .phases = study->phases,
                                 .side_count = study->plan.variants.count};
     ARRAY_PUSH(findings.overalls, findings.overall_count)->arch = study->machine.arch;
     add_targets(&findings, study);

@@ -115,6 +115,7 @@ struct findings {
     const struct replicates *replicates; /* NULL for one study */
     bool until_decided;                  /* every study was measured with --until-decided */
     double margin_pct;                   /* a change within this, either way, is negligible */
+    struct phases phases;                /* for several studies, their sum */
     size_t side_count;
     struct target_findings *targets;
     size_t target_count;

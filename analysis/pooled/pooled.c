@@ -452,10 +452,13 @@ struct findings pooled_findings(const struct replicates *replicates)
                                 .margin_pct = reference->margin_pct,
                                 .side_count = reference->side_count,
                                 .until_decided = true,
+                                .phases.known = true,
                                 .command = xstrdup(reference->command)};
     size_t workloads = 0;
-    for (size_t i = 0; i < replicates->sitting_count; i++)
+    for (size_t i = 0; i < replicates->sitting_count; i++) {
         findings.until_decided &= replicates->sittings[i].findings.until_decided;
+        phases_add(&findings.phases, &replicates->sittings[i].findings.phases);
+    }
     for (size_t p = 0; p < replicates->package_count; p++) {
         workloads += replicates->packages[p].count;
         add_overall(&findings, replicates->packages[p].workloads[0].representative.target->arch);

@@ -324,6 +324,7 @@ void report_json(struct strbuf *out, const struct findings *findings,
     (void)options;
     const struct study *study = findings->study;
     AUTO_JSON json *root = record_to_json(&study_type, study);
+    json_set(root, "phases", phases_json(&findings->phases));
     put(root, "margin_pct", findings->margin_pct);
     sentence_put(root, "warning", findings->warning);
     json *list = json_set(root, "comparisons", json_array());

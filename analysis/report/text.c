@@ -221,6 +221,18 @@ static void add_machine(struct sections *sections, const struct study *study)
     }
 }
 
+static void add_phases(struct sections *sections, const struct phases *phases)
+{
+    AUTO(strlist) parts = {0};
+    double total_s = 0;
+    for (size_t i = 0; i < PHASES; i++) {
+        strlist_take(&parts, xasprintf("%s %.1f", phase_names[i], phases->seconds[i]));
+        total_s += phases->seconds[i];
+    }
+    AUTO_FREE char *list = strlist_join(&parts, ", ");
+    sections_say(sections, "%.1f s in all: %s.", total_s, list)->label = xstrdup("Time:");
+}
+
 static void add_source(struct strbuf *out, const struct source_record *source)
 {
     strbuf_printf(out, ": %s %s%s%s, sha256 %.16s...", text_or_unknown(source->kind),
@@ -299,6 +311,8 @@ static void add_details(struct sections *sections, const struct findings *findin
         studies_show(sections, findings->replicates);
     else if (findings->study->machine.id)
         add_machine(sections, findings->study);
+    if (findings->phases.known)
+        add_phases(sections, &findings->phases);
     for (size_t side = 1; side < findings->side_count; side++)
         for (size_t t = 0; t < findings->target_count; t++) {
             const struct target_findings *target = &findings->targets[t];

@@ -168,8 +168,8 @@ static bool load_header(struct study *study, const char *dir, struct error *err)
                          " (give the folder that 'fpab run -o' wrote)",
                          dir);
     for (const char *const *name =
-             (const char *const[]){STUDY_FILE, SUMMARY_FILE, SEAL_FILE, ALTERED_FILE, FLAMES_FOLDER,
-                                   "targets", NULL};
+             (const char *const[]){STUDY_FILE, SUMMARY_FILE, SEAL_FILE, ALTERED_FILE, PHASES_FILE,
+                                   FLAMES_FOLDER, "targets", NULL};
          *name; name++)
         if (!check_folder(dir, *name, err))
             return false;
@@ -196,6 +196,7 @@ static bool load(struct study *study, const char *dir, bool with_profiles, struc
 {
     if (!load_header(study, dir, err))
         return false;
+    study->phases = phases_load(dir);
     for (size_t i = 0; i < study->plan.targets.count; i++)
         if (!load_target(ARRAY_PUSH(study->targets, study->target_count), dir,
                          study->plan.targets.items[i], &study->plan, with_profiles, err))

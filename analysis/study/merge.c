@@ -135,7 +135,9 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
         merger->first = dir;
         record_copy(&study_type, whole, &part);
         strlist_release(&whole->plan.targets);
+        whole->phases = (struct phases){.known = true};
     }
+    phases_add(&whole->phases, &part.phases);
     whole->plan.adjusts |= part.plan.adjusts;
     whole->plan.sides_derived |= part.plan.sides_derived;
     if (part.started && whole->started && strcmp(part.started, whole->started) < 0)

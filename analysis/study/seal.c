@@ -65,7 +65,8 @@ static const char *name_in(const char *line)
 bool seal_list_files(struct strlist *names, const char *dir, struct error *err)
 {
     AUTO(strlist) lines = {0};
-    if (!take_lines(&lines, dir, err) || !add_lines(&lines, dir, SEAL_FILE, 0, err))
+    if (!take_lines(&lines, dir, err) || !add_lines(&lines, dir, SEAL_FILE, 0, err) ||
+        !add_lines(&lines, dir, PHASES_FILE, 0, err))
         return false;
     for (size_t i = 0; i < lines.count; i++)
         strlist_add(names, name_in(lines.items[i]));

@@ -54,7 +54,8 @@ static bool clear(const char *dir, struct error *err)
     AUTO(strlist) folders = {0};
     AUTO(strlist) files = {0};
     dir_find(&files, dir,
-             "@(" STUDY_FILE "|" SUMMARY_FILE "|" SEAL_FILE "|" ALTERED_FILE ")?(.new)");
+             "@(" STUDY_FILE "|" SUMMARY_FILE "|" SEAL_FILE "|" ALTERED_FILE "|" PHASES_FILE
+             ")?(.new)");
     dir_find(&folders, targets, "*");
     for (size_t i = 0; i < folders.count; i++) {
         AUTO_FREE char *link = path_link_target(folders.items[i]);
@@ -103,6 +104,7 @@ bool store_create(struct store *store, const char *dir, const struct study *stud
         if (!dir_create(folder, err) || !store_target(store, &study->plan, &study->targets[i], err))
             return false;
     }
+    phases_store(&study->phases, dir);
     /* Last, so that a folder with this file is a whole study. */
     AUTO_FREE char *path = path_join(dir, STUDY_FILE);
     AUTO_JSON json *header = record_to_json(&study_type, study);

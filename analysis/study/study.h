@@ -10,6 +10,7 @@
 #include "analysis/study/change.h"
 #include "analysis/study/input_list.h"
 #include "analysis/study/names.h"
+#include "analysis/study/phases.h"
 #include "analysis/study/policy.h"
 #include "analysis/study/profile.h"
 #include "analysis/study/series.h"
@@ -379,6 +380,7 @@ struct study {
     char *started; /* in UTC, as in "2026-01-31T02:00:00Z" */
     struct plan plan;
     struct machine machine;
+    struct phases phases;          /* stored in a file of their own */
     struct target_record *targets; /* each stored in a folder of its own */
     size_t target_count;
 };

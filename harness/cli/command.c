@@ -138,7 +138,10 @@ bool invocation_parse(struct invocation *call, const struct subcommand *command,
 
 bool invocation_open_platform(struct invocation *call, struct error *err)
 {
-    return platform_open(&call->platform, err) || invocation_fail(call, EXIT_FAILED);
+    if (!platform_open(&call->platform, err))
+        return invocation_fail(call, EXIT_FAILED);
+    phase_clock_start(&call->progress.phases, call->platform.host->now_s);
+    return true;
 }
 
 void invocation_add_report(struct invocation *call, const struct findings *findings)

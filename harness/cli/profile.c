@@ -72,10 +72,12 @@ static bool sample(struct profiler *profiler, const struct strlist *suites, stru
         suite.targets[t].tool = "valgrind";
     size_t failed_before = failed_targets(&session->study);
     struct target_step step = profiler_step(profiler);
-    if (session->refused || !pipeline_run(&pipeline, &step, err))
+    if (session->refused)
         return false;
+    bool ok = pipeline_run(&pipeline, &step, err);
+    phases_store(&session->study.phases, dir);
     profiler->failed |= failed_targets(&session->study) > failed_before;
-    return true;
+    return ok;
 }
 
 /* Reads the study from its files, since profiling has used the records in memory as scratch. */

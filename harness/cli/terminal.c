@@ -80,8 +80,8 @@ static void show_status(void *context, const char *text)
 
 void progress_init(struct progress *progress)
 {
-    *progress =
-        (struct progress){.observer = {show_note, show_status, show_note, progress},
-                          .redraws = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
-                          .last_s = clock_seconds()};
+    *progress = (struct progress){
+        .observer = {show_note, show_status, show_note, progress, &progress->phases},
+        .redraws = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"),
+        .last_s = clock_seconds()};
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/base/error.h"
 #include "analysis/base/strbuf.h"
-#include "harness/process/observer.h"
+#include "harness/process/phase_clock.h"
 
 /* Writes @text to standard output. If nobody reads it any more, fpab dies of SIGPIPE. */
 bool terminal_print(const struct strbuf *text, struct error *err);
@@ -15,6 +15,7 @@ size_t terminal_width(void);
  * Elsewhere it is a new line, at most every ten seconds. The struct must not be moved. */
 struct progress {
     struct observer observer;
+    struct phase_clock phases;
     bool redraws;
     bool line_open; /* a status is on the screen, without a newline */
     double last_s;  /* when a status was last shown */

@@ -12,6 +12,7 @@
 #include "harness/host/build_share.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
+#include "harness/process/phase_clock.h"
 #include "harness/process/workers.h"
 #include "harness/ptrace/call_filter.h"
 #include "harness/sandbox/mounts.h"
@@ -220,6 +221,7 @@ bool systems_open_base(struct systems *systems, const struct target *target,
 {
     if (!target->root)
         return true;
+    PHASE_SCOPE(observer, PHASE_ROOT);
     struct root *root = &systems->base;
     bool is_native = root_is_native(target->root);
     AUTO(root_job) job = {root, observer, .is_base = true};
@@ -294,6 +296,7 @@ bool systems_complete(struct systems *systems, const struct target *target, cons
 {
     struct root *base = &systems->base, *build = &systems->build, *run = &systems->run;
     if (target->root) {
+        PHASE_SCOPE(observer, PHASE_ROOT);
         bool own_packaging = distro_of_packaging(target->packaging) == base->distro;
         bool runs_here = target->workdir && !systems->repositories;
         AUTO(strlist) to_build = {0};

@@ -111,7 +111,7 @@ bool cache_lock(const char *path, int *lock, const char *doing, const struct obs
             AUTO(notices) others = notices_read(*lock);
             waiting_tell(&waiting, doing, &others);
         }
-        if (!interrupt_nap(err))
+        if (!waiting_nap(&waiting, err))
             break;
     }
     return false;

@@ -7,6 +7,7 @@
 #include "harness/host/core_locks.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
+#include "harness/process/phase_clock.h"
 
 #define LONGEST_TURN_S 60
 #define LONGEST_PAUSING_S 5
@@ -19,6 +20,7 @@ struct share {
     struct notice building;
     struct notice queued; /* no notice unless the jobs have no CPU */
     struct waiting waiting;
+    enum phase phase; /* that of the jobs while they have a CPU */
     bool paused;
     double turn_ends_s; /* until then, the jobs keep their last core */
     double confined_s;  /* when their processes were last moved */
@@ -26,6 +28,7 @@ struct share {
 
 static void share_release(struct share *share)
 {
+    phase_switch(share->waiting.observer, share->phase);
     core_locks_release(&share->locks);
     sched_setaffinity(0, sizeof(share->allowed), &share->allowed);
 }
@@ -112,6 +115,7 @@ static void review(void *context, const struct pids *running)
     for (size_t i = 0; is_confined && i < share->locks.count; i++)
         if (!cpus_overlap(&cpus, &share->locks.items[i].cpus))
             core_lock_drop(&share->locks.items[i]);
+    phase_switch(share->waiting.observer, share->queued.activity ? PHASE_WAIT : share->phase);
     post_notices(share);
     if (share->queued.activity)
         core_locks_tell(&share->locks, share->queued, &share->waiting);
@@ -123,8 +127,13 @@ bool build_share_run(const struct workers *workers, cpu_set_t *cpus,
     cpu_set_t allowed = cpus_allowed(), most;
     CPU_OR(&most, &allowed, cpus);
     AUTO(share)
-    share = {core_locks_open(&allowed),   allowed, *cpus, cpus, notice_begin(ACTIVITY_BUILDING),
-             .waiting.observer = observer};
+    share = {core_locks_open(&allowed),
+             allowed,
+             *cpus,
+             cpus,
+             notice_begin(ACTIVITY_BUILDING),
+             .waiting.observer = observer,
+             .phase = phase_switch(observer, PHASE_WAIT)};
     struct workers shared = *workers;
     shared.cpus = cpus;
     size_t jobs = cgroup_build_jobs("", (size_t)CPU_COUNT(&most));

@@ -5,7 +5,6 @@
 
 #include "analysis/base/mem.h"
 #include "harness/host/cpus.h"
-#include "harness/process/interrupt.h"
 
 /* How soon a core can be had, from the soonest to the latest. */
 enum prospect { CORE_FREE, CORE_BUILT_ON, CORE_LAST_OF_A_BUILD, CORE_TAKEN };
@@ -136,7 +135,7 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
             notice_post(lock->fd, is_chosen(&search, lock) ? own : (struct notice){0});
         }
         core_locks_tell(&search.locks, own, &waiting);
-    } while (interrupt_nap(err));
+    } while (waiting_nap(&waiting, err));
     return false;
 }
 

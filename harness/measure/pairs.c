@@ -14,6 +14,7 @@
 #include "harness/measure/stages.h"
 #include "harness/pair/save.h"
 #include "harness/process/interrupt.h"
+#include "harness/process/phase_clock.h"
 #include "harness/session/preflight.h"
 
 /* One target while it is being measured. */
@@ -71,6 +72,7 @@ static bool is_retired(const struct measurer *measurer, size_t workload)
 static bool relink(struct measurer *measurer, struct layout_batch batch, struct error *err)
 {
     struct session *session = measurer->session;
+    PHASE_SCOPE(session->observer, PHASE_LAYOUTS);
     const struct layout_ops *layouts = measurer->sides->origin->layouts;
     double start = session_now(session);
     for (size_t i = 0; layouts->retire && i < measurer->count; i++)
@@ -131,6 +133,7 @@ static bool start_workload(struct measurer *measurer, struct stages *stages, str
 static bool run_samples(struct stages *stages, struct pair_run *runs, size_t count,
                         struct error *err)
 {
+    PHASE_SCOPE(stages->trial.session->observer, PHASE_PAIRS);
     bool ok = pair_runner_run(&stages->runner, runs, count, err);
     stages->trial.record->series.spent_s += stages->runner.pair_s * (double)count;
     return ok;
@@ -337,6 +340,7 @@ static bool sample_suspects(struct measurer *measurer, struct error *err)
 {
     enum { LEAST_PAIRS = 3, MOST_PAIRS = 40 };
     struct session *session = measurer->session;
+    PHASE_SCOPE(session->observer, PHASE_PROBE);
     double end_s =
         session_now(session) + suspects_sampling_s(&session->study.plan, measurer->count);
     for (uint32_t n = 0; n < MOST_PAIRS && (n < LEAST_PAIRS || session_now(session) < end_s); n++) {
@@ -387,6 +391,7 @@ static bool measure_target(void *context, struct target_record *record, struct s
         return session_store_target(session, record, err);
     if (!start_lanes(&measurer, err))
         return false;
+    PHASE_SCOPE(session->observer, PHASE_PAIRS);
     measurer.stopping = stopping_for(study, record);
     for (size_t i = 0; i < count; i++)
         if (!review_progress(&measurer, i, err) ||

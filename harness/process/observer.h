@@ -9,6 +9,7 @@ struct observer {
     void (*status)(void *context, const char *text); /* the present state, replacing the last */
     void (*wait)(void *context, const char *text);   /* why nothing will happen for a while */
     void *context;
+    struct phase_clock *phases; /* what the time is spent on; may be NULL. See phase_clock.h */
 };
 
 enum observer_message { OBSERVER_NOTE, OBSERVER_STATUS, OBSERVER_WAIT };

@@ -9,6 +9,8 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/process/clock.h"
+#include "harness/process/interrupt.h"
+#include "harness/process/phase_clock.h"
 #include "harness/process/process.h"
 
 /* A build hands over a core within this time, which is not worth a message. */
@@ -97,4 +99,10 @@ void waiting_tell(struct waiting *waiting, const char *doing, const struct notic
                   waiting->told ? waited : "for it");
     waiting->told = true;
     waiting->due_s = floor(waited_s) + (as_status ? 1 : LINE_INTERVAL_S);
+}
+
+bool waiting_nap(const struct waiting *waiting, struct error *err)
+{
+    PHASE_SCOPE(waiting->observer, PHASE_WAIT);
+    return interrupt_nap(err);
 }

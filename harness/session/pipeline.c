@@ -4,6 +4,7 @@
 #include "analysis/study/codes.h"
 #include "harness/files/redact.h"
 #include "harness/process/interrupt.h"
+#include "harness/process/phase_clock.h"
 #include "harness/sides/forecast.h"
 
 static bool is_due(const struct pipeline *pipeline, size_t target)
@@ -84,6 +85,7 @@ static bool check_secrets(struct error *err)
 bool pipeline_init(struct pipeline *pipeline, struct session *session, const struct suite *suite,
                    struct plan *plan, enum origin_kind origin, struct error *err)
 {
+    PHASE_SCOPE(session->observer, PHASE_BUILD);
     size_t count = plan->variants.count;
     pipeline->session = session;
     pipeline->supply = (struct supply){
@@ -122,6 +124,7 @@ static bool skip_target(struct pipeline *pipeline, size_t target, struct error *
 static bool fetch_target(struct pipeline *pipeline, size_t target, struct error *err)
 {
     struct supply *supply = &pipeline->supply;
+    PHASE_SCOPE(supply->observer, PHASE_FETCH);
     const struct supply_ops *ops = &supply->origin->supply;
     const struct target_record *record = &pipeline->session->study.targets[target];
     const char *change = NULL;
@@ -156,6 +159,7 @@ static bool visit_target(struct pipeline *pipeline, size_t target, struct error 
         record->without_namespaces = sides.target->without_namespaces;
     if (ops->record && !target_has_samples(record))
         ops->record(&sides, record);
+    PHASE_SCOPE(supply->observer, PHASE_PROBE);
     return pipeline->step->visit(pipeline->step->context, record, &sides, err);
 }
 
@@ -196,11 +200,11 @@ static bool check_fetched(struct pipeline *pipeline, struct error *err)
     return false;
 }
 
-bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
+static bool run_targets(struct pipeline *pipeline, struct error *err)
 {
     struct supply *supply = &pipeline->supply;
+    PHASE_SCOPE(supply->observer, PHASE_BUILD);
     size_t count = pipeline->session->study.target_count;
-    pipeline->step = step;
     if (!announce_roots(pipeline, err))
         return false;
     for (size_t t = 0; t < count; t++)
@@ -217,4 +221,14 @@ bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, str
             !skip_target(pipeline, t, err))
             return false;
     return can_go_on(pipeline, err);
+}
+
+bool pipeline_run(struct pipeline *pipeline, const struct target_step *step, struct error *err)
+{
+    struct session *session = pipeline->session;
+    pipeline->step = step;
+    phase_clock_attach(session->observer, &session->study.phases, session->store.dir);
+    bool ok = run_targets(pipeline, err);
+    phase_clock_detach(session->observer);
+    return ok;
 }

@@ -73,8 +73,10 @@ bool session_create(struct session *session, struct plan *plan, const struct sui
                     const char *dir, const char *derived, struct error *err)
 {
     struct study *study = &session->study;
-    *study = (struct study){
-        .format = STUDY_FORMAT, .fpab_version = xstrdup(FPAB_VERSION), .plan = *plan};
+    *study = (struct study){.format = STUDY_FORMAT,
+                            .fpab_version = xstrdup(FPAB_VERSION),
+                            .plan = *plan,
+                            .phases.known = true};
     *plan = (struct plan){0};
     study->started = clock_stamp();
     host_describe(session->platform->host, &study->machine, study->plan.cpus, NULL);

@@ -6,6 +6,7 @@
 #include "analysis/study/codes.h"
 #include "harness/distro/binary_packages.h"
 #include "harness/distro/packaging.h"
+#include "harness/process/phase_clock.h"
 
 enum { MAX_NAMED_TARGETS = 5 };
 
@@ -126,6 +127,7 @@ static void closure_release(struct closure *closure)
 static bool complete_systems(struct packages *packages, struct package *package,
                              const struct observer *observer, struct error *err)
 {
+    PHASE_SCOPE(observer, PHASE_BUILD);
     const struct target *target = package->target;
     AUTO(strlist) tools = {0};
     packaging_add_tools(&tools, target);
