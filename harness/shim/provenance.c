@@ -1,6 +1,5 @@
 #include "harness/shim/provenance.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +9,7 @@
 #include "analysis/base/text.h"
 #include "harness/inspect/census.h"
 #include "harness/inspect/object_code.h"
+#include "harness/shim/link_map.h"
 
 /* clang-format off */
 const struct record_type link_setting_type = RECORD_TYPE(link_setting,
@@ -155,15 +155,11 @@ static bool is_from_lto(const struct finder *finder, size_t input)
     return input == finder->generated || strstr(finder->inputs[input].name, ".ltrans");
 }
 
-/* One input section, as the linker's map places it. The strings point into the map's reader. */
-struct placement {
-    struct address_range range;
-    const char *input; /* "FILE" or "ARCHIVE(MEMBER)" */
-    const char *section;
-};
-
-static void add_placement(struct finder *finder, const struct placement *placement)
+static void add_placement(void *context, const struct placement *placement)
 {
+    struct finder *finder = context;
+    if (placement->range.end == placement->range.start)
+        return;
     size_t number = find_input(finder, placement->input);
     struct input *input = &finder->inputs[number];
     /* LTO mixes the files, so each of its functions is judged alone. */
@@ -186,85 +182,6 @@ static void add_placement(struct finder *finder, const struct placement *placeme
     input->unframed += unframed && !alone;
     *ARRAY_PUSH(finder->located, finder->located_count) = (struct located){
         placement->range, number, text_equal(placement->section, ".text"), unframed && alone};
-}
-
-/* GNU ld and gold write their maps alike. */
-enum dialect { DIALECT_GNU, DIALECT_LLD, DIALECT_MOLD };
-
-struct map_reader {
-    enum dialect dialect;
-    char *output;  /* the output section that the last lines were about */
-    char *section; /* and the input section */
-};
-
-static void map_reader_release(struct map_reader *reader)
-{
-    free(reader->output);
-    free(reader->section);
-}
-
-/* "OUTPUT ..." and " SECTION 0xADDRESS 0xSIZE INPUT", where a long name has a line of its own. */
-static struct placement read_gnu_line(struct map_reader *reader, char *line)
-{
-    size_t indent = strspn(line, " ");
-    if (indent < 2 && line[indent]) {
-        size_t length = strcspn(line + indent, " ");
-        string_replace(indent ? &reader->section : &reader->output,
-                       xstrndup(line + indent, length));
-        line += indent + length;
-    }
-    uint64_t numbers[2];
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        if (!indent || !text_starts_with(line + strspn(line, " "), "0x"))
-            return (struct placement){0};
-        numbers[i] = strtoull(line, &line, 16);
-    }
-    if (!reader->section || *reader->section == '*')
-        return (struct placement){0};
-    return (struct placement){
-        {numbers[0], numbers[0] + numbers[1]}, line + strspn(line, " "), reader->section};
-}
-
-/* "ADDRESS [LOAD-ADDRESS] SIZE ALIGNMENT", and then "OUTPUT" or, indented, "INPUT:(SECTION)". */
-static struct placement read_columns(struct map_reader *reader, char *line)
-{
-    uint64_t start = strtoull(line, &line, 16);
-    if (reader->dialect == DIALECT_LLD)
-        (void)strtoull(line, &line, 16);
-    uint64_t size = strtoull(line, &line, reader->dialect == DIALECT_LLD ? 16 : 10);
-    (void)strtoull(line, &line, 10);
-    size_t indent = strspn(line, " ");
-    char *section = strstr(line, ":(");
-    if (indent == 1)
-        string_replace(&reader->output, xstrdup(line + 1));
-    if (indent == 1 || !section)
-        return (struct placement){0};
-    *section = '\0';
-    section += 2;
-    section[strcspn(section, "+)")] = '\0';
-    return (struct placement){{start, start + size}, line + indent, section};
-}
-
-/* Adds what the map at @path puts into the output sections with these @names. */
-static void read_map(struct finder *finder, const char *path, const struct strlist *names)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    AUTO(map_reader) reader = {0};
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    for (bool first = true; getline(&line, &capacity, file) > 0; first = false) {
-        if (first && strstr(line, "Align Out"))
-            reader.dialect = strstr(line, "LMA") ? DIALECT_LLD : DIALECT_MOLD;
-        struct placement placement = reader.dialect == DIALECT_GNU
-                                         ? read_gnu_line(&reader, text_chomp(line))
-                                         : read_columns(&reader, text_chomp(line));
-        if (placement.range.end > placement.range.start && *placement.input && reader.output &&
-            strlist_has(names, reader.output))
-            add_placement(finder, &placement);
-    }
-    fclose(file);
 }
 
 /* rustc records no flags, and of two that disagree it may follow either. But it gives a frame to
@@ -317,11 +234,7 @@ void provenance_find(struct pieces *pieces, const struct image *output, const ch
         read_file(&finder, inputs->items[i]);
     /* What LTO generated records our flags, whatever went into it. */
     bool missed_ir = finder.inputs[finder.generated].provenance == MADE_MISSED;
-    AUTO(strlist) sections = {0};
-    for (struct section s = {0}; image_next_section(output, &s);)
-        if (section_has_functions(&s))
-            strlist_add(&sections, s.name);
-    read_map(&finder, map, &sections);
+    link_map_read(map, output, add_placement, &finder);
     for (size_t i = 0; missed_ir && i < finder.located_count; i++)
         if (is_from_lto(&finder, finder.located[i].input))
             finder.located[i].input = finder.generated;
