@@ -95,7 +95,20 @@ static struct note *host_note(const struct host_state *host, const char *side)
     return note_with(note, "slowdown_pct", "%.0f", host->slowdown_pct);
 }
 
-static void annotate_workload(struct workload_findings *workload, const struct findings *findings)
+/* Unless the user has asked for so few pairs, a workload that ends without an interval has failed
+ * to answer. */
+static void note_missing_interval(struct workload_findings *workload, struct findings *findings)
+{
+    const struct workload_record *record = workload->record;
+    const struct figure *figure = &findings_primary(workload, 1)->figure;
+    if (record->unpaired || record->state != WORKLOAD_DONE || !figure->pairs ||
+        figure_has_interval(figure))
+        return;
+    notes_add(&workload->notes, NOTE(CODE_NO_INTERVAL));
+    findings->has_failures |= record->stopped_by == STOP_TIME;
+}
+
+static void annotate_workload(struct workload_findings *workload, struct findings *findings)
 {
     if (workload->left_out) {
         notes_add(&workload->notes, note_copy(findings_primary(workload, 1)->reason));
@@ -114,6 +127,7 @@ static void annotate_workload(struct workload_findings *workload, const struct f
         if (workload->record->unpaired && estimate_is_stuck(&primary->figure.estimate))
             notes_add(&workload->notes, NOTE(CODE_ROUNDED));
     }
+    note_missing_interval(workload, findings);
     note_method(workload, &findings->study->plan);
     note_cold_misses(&workload->notes, workload->record);
 }

@@ -123,7 +123,7 @@ struct findings {
     size_t workload_count;
     struct overall *overalls; /* one for each architecture */
     size_t overall_count;
-    bool has_failures;          /* a target failed, or a workload, or its proof */
+    bool has_failures;          /* a target, workload or proof failed, or time left no interval */
     const struct note *warning; /* what a reader must know before any figure, or NULL */
     struct notes advice;        /* how many more pairs would settle the inconclusive verdicts */
     struct notes notes;

@@ -76,9 +76,11 @@ static char *check_count(const struct study *study, const struct workload_record
     size_t due = replay(plan, workload, workload->first_pairs);
     if (workload->stopped_by == STOP_MOOT && !due && stopping_check_has_failed(study))
         return NULL;
-    if (workload->stopped_by == STOP_TIME ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
-                                                (due && due < workload->first_pairs)
-                                          : due != workload->first_pairs)
+    if (workload->stopped_by == STOP_TIME
+            ? !(fmax(plan->time_limit_s, plan->total_time_s) > 0) ||
+                  (due && due < workload->first_pairs) ||
+                  workload->first_pairs < plan->least_units * workload->pairs_per_layout
+            : due != workload->first_pairs)
         return xasprintf("it stopped at %" PRIu64 " pairs, which is not where its plan stops",
                          workload->first_pairs);
     return NULL;

@@ -78,7 +78,7 @@ static bool review_workload(struct stopping *stopping, const struct plan *plan, 
     for (size_t i = 0; i < target->workload_count; i++)
         if (workload_is_live(&target->workloads[i]))
             review->seconds_left += stopping->rules[i].seconds_left;
-    if (plan->change)
+    if (plan->change && !stopping_rule_pairs_owed(plan, &target->workloads[workload]))
         review->seconds_left =
             fmin(review->seconds_left,
                  fmax(0, pooled_time_limit(stopping, plan, &target->workloads[workload]) -
@@ -105,6 +105,9 @@ static bool review_goal(struct stopping *stopping, const struct plan *plan, cons
         left_s += plan->time_limit_s - record->series.spent_s;
         pairs += series_count(&record->series, true);
     }
+    if (stopping->last_layout < plan->least_units)
+        left_s = fmax(left_s,
+                      (double)(plan->least_units - stopping->last_layout) * numbers_sum(&unit_s));
     bool out_of_time = left_s < numbers_sum(&unit_s) / 2;
     if (out_of_time || goal_is_due(goal, stopping->last_layout))
         goal_update(goal, stopping->study, stopping->target, &unit_s, stopping->last_layout);

@@ -61,6 +61,13 @@ static void look_at_change(struct stopping_rule *rule, const struct plan *plan,
         rule->stop = gate_stop(&gate);
 }
 
+size_t stopping_rule_pairs_owed(const struct plan *plan, const struct workload_record *workload)
+{
+    size_t least = plan->least_units * workload->pairs_per_layout,
+           done = series_count(&workload->series, !workload->single_layout);
+    return least - MIN(least, done);
+}
+
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double pair_s)
 {
@@ -69,6 +76,10 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
     uint64_t fixed =
         workload->first_pairs ? workload->first_pairs << workload->doublings : plan->pairs;
     double time_left = workload->first_pairs ? NAN : plan->time_limit_s - workload->series.spent_s;
+    /* A default limit leaves the time for the pairs that a useful interval needs. */
+    size_t owed = workload->first_pairs ? 0 : stopping_rule_pairs_owed(plan, workload);
+    if (owed)
+        time_left = fmax(time_left, (double)owed * pair_s);
     if (fixed && rule->pairs >= fixed)
         rule->stop = STOP_PAIRS;
     else if (rule->pairs && time_left < pair_s / 2)

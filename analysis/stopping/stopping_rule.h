@@ -18,6 +18,8 @@ struct stopping_rule {
  */
 void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
                           const struct workload_record *workload, double pair_s);
+/* How many more pairs @workload must have before the time limit may end it. */
+size_t stopping_rule_pairs_owed(const struct plan *plan, const struct workload_record *workload);
 /* Whether the ratio of @side's total time is so far from its trimmed mean ratio that a rare, large
  * cost may be hiding. Measuring then goes on. */
 bool stopping_rule_total_differs(const struct plan *plan, const struct workload_record *workload,

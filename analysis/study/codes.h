@@ -240,6 +240,7 @@
 #define CODE_EXTENDED "extended"
 #define CODE_TOO_FEW_RUNS "too-few-runs"
 #define CODE_ROUNDED "rounded"
+#define CODE_NO_INTERVAL "no-interval"
 #define CODE_PAIRS_NOT_REACHED "pairs-not-reached"
 #define CODE_PRECISION_NOT_REACHED "precision-not-reached"
 #define CODE_MORE_PAIRS "more-pairs"

@@ -61,7 +61,7 @@ static void add_unseeded_options(struct strbuf *out, const struct plan *plan)
         strbuf_puts(out, " --lanes auto");
     else if (plan->lanes > 1)
         strbuf_printf(out, " --lanes %" PRIu64, plan->lanes);
-    if (plan->time_limit_s > 0)
+    if (plan->time_limit_s > 0 && !plan->least_units)
         strbuf_printf(out, " --time-limit %g", plan->time_limit_s);
     add_tools(out, plan);
     if (plan->ref)

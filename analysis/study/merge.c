@@ -77,7 +77,7 @@ static bool check_plan(const struct merger *merger, const struct plan *plan, con
     static const char *const shared[] = {
         "variants", "pairs",   "precision_pct", "time_limit_s", "margin_pct",
         "schedule", "layouts", "flag_set",      "shards",       "all_targets",
-        "goal",     "policy",  "root",          "compiler"};
+        "goal",     "policy",  "root",          "compiler",     "least_units"};
     AUTO_JSON json *ours = record_to_json(&plan_type, &merger->whole.plan);
     AUTO_JSON json *theirs = record_to_json(&plan_type, plan);
     for (size_t i = 0; i < COUNT_OF(shared); i++) {

@@ -76,8 +76,11 @@ struct plan {
     uint64_t pairs;       /* for each workload; 0 to measure until @precision_pct is reached */
     double precision_pct; /* the half-width that the interval aims at; NaN if @pairs is set */
     double time_limit_s;  /* for each workload; NaN for no limit */
-    double total_time_s;  /* for the whole run; NaN for no limit */
-    double margin_pct;    /* a change within this, either way, is negligible */
+    /* The time limit ends no workload that has fewer units than this. It is 0 if the user gave the
+     * limit. A unit is a layout, or a pair where there is only one layout. */
+    uint64_t least_units;
+    double total_time_s; /* for the whole run; NaN for no limit */
+    double margin_pct;   /* a change within this, either way, is negligible */
     enum schedule schedule;
     enum layout_mode layouts;
     enum flag_set flag_set; /* replaces each target's own, unless it is FLAG_SET_NONE */

@@ -87,6 +87,8 @@ const struct wording note_wordings[] = {
                         "perf stat with --append or --table)"},
     {CODE_ROUNDED, "its values are rounded, which makes most of the interval: more digits would "
                    "narrow it, and more runs would not"},
+    {CODE_NO_INTERVAL, "it has too few pairs for an interval: measure again without --time-limit, "
+                       "--total-time and --pairs, or with higher values"},
     {CODE_PAIRS_NOT_REACHED, "the time limit came before the last pair"},
     {CODE_PRECISION_NOT_REACHED,
      "the time limit came before +/-{precision_pct} points was assured"},

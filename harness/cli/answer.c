@@ -14,8 +14,9 @@
 #include "harness/profile/perf_record.h"
 #include "harness/suite/policy_file.h"
 
-/* The time that all further pairs may take, and the time for counting one workload's stacks. */
-enum { EXTRA_S = 300, STACKS_S = 2 };
+/* The time that a package's first pairs and all further ones may take together, and the time for
+ * counting one workload's stacks. */
+enum { PATIENCE_S = 360, STACKS_S = 2 };
 
 struct answer {
     struct invocation *call;
@@ -84,14 +85,25 @@ static const struct decision *soonest_settled(const struct decisions *decisions)
     return soonest;
 }
 
+/* The longest that any workload has been measured. */
+static double longest_spent_s(const struct findings *findings)
+{
+    double spent_s = 0;
+    for (size_t i = 0; i < findings->workload_count; i++)
+        spent_s = fmax(spent_s, findings->workloads[i].record->series.spent_s);
+    return spent_s;
+}
+
 /* This is the --extend that `fpab decide` would suggest, so the decisions allow for it. */
 static bool settle(struct answer *answer, struct error *err)
 {
     const struct host *host = answer->call->platform.host;
-    for (double end_s = host->now_s() + EXTRA_S; !says_how_long(answer->options);) {
+    for (double end_s = NAN; !says_how_long(answer->options);) {
         AUTO(judged) judged = {0};
         if (!judge(&judged, answer, err))
             return false;
+        if (isnan(end_s))
+            end_s = host->now_s() + PATIENCE_S - longest_spent_s(&judged.findings);
         const struct decision *open = soonest_settled(&judged.decisions);
         if (!open || !(host->now_s() + open->extend_s <= end_s))
             break;

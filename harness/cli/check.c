@@ -72,6 +72,7 @@ static bool make_plan(struct plan *plan, const struct check_settings *settings, 
 {
     struct study_options options = settings->study;
     AUTO(policy) policy = POLICY_INIT;
+    options.time_limit_s = settings->time_limit_s;
     options.lanes = options.lanes ? options.lanes : "auto";
     if (!settings->base)
         return error_set(err, "check needs --base REF, the commit to compare with, as in --base "
@@ -164,7 +165,8 @@ static const struct option options[] = {
      "store the study in this folder (default: store nothing)"},
     {"only", 0, OPTION_LIST, AT(study.only), "GLOB", ONLY_HELP},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
-     "measuring time for the whole suite, without builds (default 120; none with --pairs)"},
+     "measuring time for the whole suite, without builds (default: 120, and longer if 20 layouts "
+     "need that; none with --pairs)"},
     {"pairs", 0, OPTION_COUNT, AT(study.pairs), "N",
      "measure this many pairs (default: until the answer is clear)"},
     {"schedule", 0, OPTION_TEXT, AT(study.schedule), "MODE",

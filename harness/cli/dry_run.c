@@ -86,6 +86,8 @@ void dry_run_render(struct strbuf *out, const struct supply *supply, const struc
     if (plan->time_limit_s > 0)
         strbuf_printf(out, " in at most %g s (%.0f min in all)", plan->time_limit_s,
                       ceil(plan->time_limit_s * (double)workloads / 60));
+    if (plan->least_units)
+        strbuf_printf(out, ", or longer if %" PRIu64 " layouts need that", plan->least_units);
     AUTO_FREE char *lanes =
         plan->auto_lanes ? xstrdup("auto") : xasprintf("%" PRIu64, plan->lanes ? plan->lanes : 1);
     strbuf_printf(

@@ -277,8 +277,8 @@ static const struct own_help own_help[] = {
     {"variants", "the first is the baseline (default omit,fp). Join omit, fp, fp-package, "
                  "fp-nonleaf or default with lto or sframe, as in fp+lto"},
     {"compiler", "build with this, as in clang or gcc-13"},
-    {"time-limit",
-     "measuring time for each package (default 60; none with --pairs, 600 with --until-decided)"},
+    {"time-limit", "measuring time for each package (default: 60, or 600 with --until-decided, and "
+                   "longer if 20 layouts need that; none with --pairs)"},
     {"cpus", "pin the command to these CPUs, as in 3 or 2-3; with --server, one of them is the "
              "client's (default: those that no other fpab uses)"},
     {"precision-of", NULL},

@@ -15,6 +15,8 @@
 #include "harness/suite/policy_file.h"
 
 enum { MAX_EVENTS = 32 };
+/* With the usual spread between layouts, this many give an interval of about one point each way. */
+enum { DEFAULT_LEAST_UNITS = 20 };
 
 #define AT(member) offsetof(struct study_options, member)
 
@@ -23,7 +25,8 @@ const struct option measuring_options[] = {
     {"precision", 0, OPTION_PERCENT, AT(precision_pct), "PCT",
      "or go on until the interval's half-width is PCT points (default 0.5)"},
     {"time-limit", 0, OPTION_SECONDS, AT(time_limit_s), "SECONDS",
-     "measuring time for each workload (default 60; none with --pairs, 600 with --until-decided)"},
+     "measuring time for each workload (default: 60, or 600 with --until-decided, and longer if 20 "
+     "layouts need that; none with --pairs)"},
     {"margin", 0, OPTION_PERCENT, AT(margin_pct), "PCT",
      "a change within this is negligible (default 1)"},
     {"schedule", 0, OPTION_TEXT, AT(schedule), "MODE",
@@ -254,6 +257,8 @@ bool study_options_plan(struct plan *plan, const struct study_options *options, 
                       .by_measure = options->keeps_suite,
                       .nightly = options->into || options->rechecked,
                       .rechecks = options->rechecked ? xstrdup(options->rechecked->started) : NULL};
+    if (plan->time_limit_s > 0 && !(options->time_limit_s > 0))
+        plan->least_units = DEFAULT_LEAST_UNITS;
     uint32_t seed;
     if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
         seed = (uint32_t)fmod(clock_seconds() * 1e6, 0x1p32);
@@ -290,7 +295,8 @@ bool study_options_plan_like(struct plan *plan, const struct plan *original,
     like.compiler = plan_usual_compiler(original);
     like.strict_counters |= original->strict_counters;
     like.total_time_s = original->total_time_s;
-    like.time_limit_s = like.time_limit_s > 0 ? like.time_limit_s : original->time_limit_s;
+    if (!(like.time_limit_s > 0) && !original->least_units)
+        like.time_limit_s = original->time_limit_s;
     like.margin_pct = like.margin_pct > 0 ? like.margin_pct : original->margin_pct;
     like.schedule = like.schedule ? like.schedule : schedule_names[original->schedule];
     like.layouts = like.layouts ? like.layouts : layout_mode_names[original->layouts];
