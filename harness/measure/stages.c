@@ -19,6 +19,7 @@ void stages_release(struct stages *stages)
 {
     probes_drop_early(&stages->probes, 0);
     free(stages->probes.early);
+    note_replace(&stages->probes.traced.shares, NULL);
     judge_release(&stages->judge);
     pair_runner_release(&stages->runner);
     setup_release(&stages->setup);

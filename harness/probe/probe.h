@@ -14,6 +14,11 @@ struct traced {
     uint64_t clock_reads; /* how often a side read its own CPU time, at most */
     double cpu_s[MAX_SIDES];
     double rss_kib; /* of all sides together */
+    /* What a copy of the workload in another lane would share with it, or NULL if nothing. It is
+     * also set if the trace was refused, so that nothing is known. */
+    struct note *shares;
+    /* A run that is killed half-way could leave files that a later run in its lane would see. */
+    bool leaves_files;
 };
 
 struct probes {
