@@ -16,7 +16,7 @@
 
 /* The time that a package's first pairs and all further ones may take together, and the time for
  * counting one workload's stacks. */
-enum { PATIENCE_S = 360, STACKS_S = 2 };
+enum { PATIENCE_S = 360, STACKS_S = 1 };
 
 struct answer {
     struct invocation *call;

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,9 +12,11 @@
 #include "harness/distro/systems.h"
 #include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
+#include "harness/host/cpus.h"
 #include "harness/process/env.h"
 #include "harness/sandbox/ready_view.h"
 #include "harness/session/no_namespaces.h"
+#include "harness/sides/forecast.h"
 #include "harness/survey/command_name.h"
 #include "harness/survey/derived.h"
 #include "harness/tool/words.h"
@@ -148,6 +151,27 @@ static bool check(const struct survey *survey, const struct invocation *call, st
     return !view_must_be_emulated() || check_without_namespaces(survey, settings, err);
 }
 
+/* The builds come first, and may take long, so the user should not have to wait for them to learn
+ * this. A server's client takes a core too. */
+static bool tell_forecast(const struct survey *survey, const struct choice *choice,
+                          const struct invocation *call, struct error *err)
+{
+    const struct measure_settings *settings = call->settings;
+    const struct host *host = call->platform.host;
+    AUTO(plan) plan = {0};
+    if (!study_options_plan(&plan, &settings->study, err))
+        return false;
+    cpu_set_t cpus = host->candidates(plan.cpus);
+    size_t lanes = cores_count(host->core_of, &cpus) / (survey->server ? 2 : 1), packages = 0;
+    lanes = MAX(1, plan.auto_lanes ? lanes : MIN(lanes, plan.lanes));
+    for (size_t i = 0; i < choice->count; i++)
+        packages += choice->shares[i].action == REBUILD;
+    plan.time_limit_s = fmin(plan.time_limit_s, plan.total_time_s / (double)packages);
+    AUTO_FREE char *text = forecast_measuring(&plan, survey->wall_s, lanes, 1);
+    observer_note(&call->progress.observer, "%s%s", packages > 1 ? "For each package: " : "", text);
+    return true;
+}
+
 /* Samples the command, chooses the packages to rebuild, and writes a @suite that measures them. */
 static bool derive_suite(struct strbuf *suite, struct survey *survey, struct invocation *call,
                          struct error *err)
@@ -166,6 +190,8 @@ static bool derive_suite(struct strbuf *suite, struct survey *survey, struct inv
         return false;
     choice_render(&table, &choice, survey, terminal_width());
     observer_note(observer, "%s", text_chomp(table.data));
+    if (!tell_forecast(survey, &choice, call, err))
+        return false;
     /* A client takes no part in the choice, but the suite needs its packages too. */
     AUTO(owners) with_client = {0};
     for (size_t i = 0; i < survey->client_files.count; i++)

@@ -56,6 +56,7 @@ struct job {
     bool fast_cpu_clock; /* under JOB_TRACE, processes read four times their real CPU time */
     double grace_s; /* how long processes may idle after the first has ended; 0: they end with it */
     bool keep_output;
+    bool first_only; /* only the first launch runs, and the others' outcomes stay empty */
     enum compared compares;
     /* runner_run() sets this if there are hooks. The runner then reports each launch's pid before
      * it lets the launch start. */
@@ -123,6 +124,9 @@ struct outcome {
     struct strlist written; /* those of its own files that it wrote */
     struct strlist changed; /* the large files that it changed in its view */
     bool can_be_direct;     /* its emulated view had nothing to redirect but code */
+    bool changed_files;     /* it wrote, made, moved or removed a file, or tried to */
+    uint64_t trace_stops;   /* how often its processes stopped for the trace */
+    double before_exec_s;   /* the CPU time that it took to set the trace up */
     uint64_t clock_reads;   /* how often it read its own CPU time */
     bool kills;             /* a process sent another SIGKILL */
     bool left_group; /* a process left the process group, so a signal to the group misses it */

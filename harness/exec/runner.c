@@ -125,7 +125,7 @@ static bool run_children(struct running_job *run, struct task_watch *watch, stru
             continue;
         if (!run_held(run, i, 1, err))
             return false;
-        if (child_failed(child) || reply->outcomes[i].failure)
+        if (child_failed(child) || reply->outcomes[i].failure || job->first_only)
             return true;
     }
     return job->mode != JOB_LOCKSTEP || run_held(run, 0, job->count, err);

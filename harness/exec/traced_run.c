@@ -1,6 +1,7 @@
 #include "harness/exec/traced_run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,12 +11,16 @@
 #include "analysis/base/secret_scan.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
+#include "harness/exec/events.h"
 #include "harness/files/file_states.h"
 #include "harness/process/process.h"
 #include "harness/tool/command.h"
 #include "harness/workspace/inputs.h"
 
 enum { MANY_OUTSIDE = 200, FAST_CLOCK_FACTOR = 4 };
+
+/* About what one stop adds to a run's CPU time, and the share that all of them may add. */
+static const double trace_stop_s = 10e-6, max_stopped_share = 0.02;
 
 static void note_descriptor(const struct child *child, const char *link)
 {
@@ -126,12 +131,14 @@ static void note_written(struct outcome *outcome, const struct watched_task *tas
 {
     const char *mask = task->child->launch->mask;
     AUTO_FREE char *path = NULL;
-    if (!mask || outcome->written.count >= MANY_READ_FILES)
-        return;
+    outcome->changed_files |= call_changes(&task->call);
     if (task->call.kind == CALL_MOVE)
         path = tracee_path(task->pid, &task->call, 1);
     else if (task->call.kind != CALL_OPEN ||
              tracee_file_use(task->pid, &task->call, &path) < USE_WRITE)
+        return;
+    outcome->changed_files |= !path || !text_fits("/dev/@(null|tty|stdout|stderr)", path);
+    if (!mask || outcome->written.count >= MANY_READ_FILES)
         return;
     AUTO_FREE char *own_folder = xasprintf("/%s/", mask);
     if (path && strstr(path, own_folder))
@@ -219,6 +226,9 @@ static bool look_before_call(struct outcome *outcome, const struct watched_task 
 bool traced_run_note_stop(struct watched_task *task, enum tracee_stop stop)
 {
     struct child *child = task->child;
+    child->outcome->trace_stops++;
+    if (stop == TRACEE_EXEC && !(child->outcome->before_exec_s > 0))
+        child->outcome->before_exec_s = process_cpu_seconds(task->pid);
     if (stop == TRACEE_EXEC)
         look_at(child, task->pid);
     if (stop == TRACEE_RETURN) {
@@ -261,4 +271,17 @@ void traced_run_poll(struct child *child)
         look_at(child, run.items[i]);
         child->outcome->forked |= run.items[i] != child->pid;
     }
+}
+
+double traced_run_plain_cpu_s(const struct outcome *outcome, const struct launch *launch)
+{
+    double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9 - outcome->before_exec_s;
+    bool is_server = outcome->served_to_s > 0;
+    /* A sandbox drops what a run writes, but later runs find their large files copied already. */
+    bool later_runs_differ =
+        launch->view.protects ? outcome->changed.count > 0 : outcome->changed_files;
+    return outcome->ptrace_refused || is_server || later_runs_differ ||
+                   (double)outcome->trace_stops * trace_stop_s > max_stopped_share * cpu_s
+               ? NAN
+               : cpu_s;
 }

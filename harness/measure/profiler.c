@@ -26,6 +26,7 @@ struct profiling {
     cpu_set_t cpus;
     uint64_t runs;
     struct job_sampler job;
+    struct side_counter counters[MAX_SIDES];
 };
 
 static void profiling_release(struct profiling *profiling)
@@ -34,35 +35,49 @@ static void profiling_release(struct profiling *profiling)
     profile_builder_release(&profiling->builder);
 }
 
+/* Gives a sink to each side in the mask @sampled. */
+static void start_counting(struct profiling *profiling, unsigned sampled,
+                           struct sampling_cost *cost, size_t pair)
+{
+    struct job_sampler *job = &profiling->job;
+    for (size_t side = 0; side < profiling->stages.trial.side_count; side++) {
+        struct side_counter *counter = &profiling->counters[side];
+        job->sinks[side] = NULL;
+        *counter = (struct side_counter){0};
+        if (!(sampled >> side & 1))
+            continue;
+        *counter = (struct side_counter){&profiling->builder, side, pair, .cost = cost};
+        job->sinks[side] = side_counter_start(counter, &job->sampling,
+                                              &profiling->stages.setup.launches[side].view);
+    }
+}
+
+/* Returns whether the pair has run, as @ok says, and has been sampled. */
+static bool finish_counting(struct profiling *profiling, bool ok, struct error *err)
+{
+    const struct job_sampler *job = &profiling->job;
+    for (size_t side = 0; side < profiling->stages.trial.side_count; side++)
+        side_counter_finish(&profiling->counters[side]);
+    return ok && (!job->refused ||
+                  note_fail(err, NOTE(CODE_SAMPLING_FAILED, "message", job->why_refused.text)));
+}
+
 /* Runs all sides on the workload's own schedule, and samples those in the mask @sampled. */
 static bool run_sampled(struct profiling *profiling, struct pair_run *run, unsigned sampled,
                         struct sampling_cost *cost, size_t pair, struct error *err)
 {
     struct stages *stages = &profiling->stages;
     const struct workload_record *record = stages->trial.record;
-    struct job_sampler *job = &profiling->job;
-    struct side_counter counters[MAX_SIDES] = {0};
-    for (size_t side = 0; side < stages->trial.side_count; side++) {
-        job->sinks[side] = NULL;
-        if (!(sampled >> side & 1))
-            continue;
-        counters[side] = (struct side_counter){&profiling->builder, side, pair, .cost = cost};
-        job->sinks[side] =
-            side_counter_start(&counters[side], &job->sampling, &stages->setup.launches[side].view);
-    }
-    run->spec = (struct pair_spec){.mode = record->schedule == SCHEDULE_LOCKSTEP ? JOB_LOCKSTEP
-                                                                                 : JOB_SEQUENTIAL,
+    bool takes_turns = record->schedule == SCHEDULE_LOCKSTEP && !profiling->job.one_at_a_time;
+    start_counting(profiling, sampled, cost, pair);
+    run->spec = (struct pair_spec){.mode = takes_turns ? JOB_LOCKSTEP : JOB_SEQUENTIAL,
                                    .turn_us = record->turn_us,
                                    .stream = "profile",
                                    .number = profiling->runs++,
                                    .stage = "profile",
-                                   .sampler = job};
-    bool ok = pair_runner_run(&stages->runner, run, 1, err);
-    for (size_t side = 0; side < stages->trial.side_count; side++)
-        side_counter_finish(&counters[side]);
-    return ok && judge_pair(&stages->judge, run, err) &&
-           (!job->refused ||
-            note_fail(err, NOTE(CODE_SAMPLING_FAILED, "message", job->why_refused.text)));
+                                   .sampler = &profiling->job};
+    bool ok = pair_runner_run(&stages->runner, run, 1, err) && judge_pair(&stages->judge, run, err);
+    return finish_counting(profiling, ok, err);
 }
 
 static struct sampling stack_sampling(const struct profiler *profiler, size_t size,
@@ -122,6 +137,20 @@ static bool cost_pair(struct profiling *profiling, size_t pair, struct error *er
         profile->sides[side].kernel_s += run.reply.outcomes[side].kernel_s;
     }
     return true;
+}
+
+/* A brief profile's first pair is the trace that prepares the workload, so a long command runs only
+ * once on each side. A server would serve at another pace there. */
+static bool brief_pair(struct profiling *profiling, size_t pair, struct error *err)
+{
+    struct sampling_cost *cost = profiling->builder.profile.costs;
+    struct stages *stages = &profiling->stages;
+    AUTO(pair_run) run = {0};
+    if (pair || stages->trial.workload->server)
+        return run_sampled(profiling, &run, ~0U, cost, pair, err);
+    start_counting(profiling, ~0U, cost, pair);
+    return finish_counting(profiling, probe_trace_again(&stages->probes, &profiling->job, err),
+                           err);
 }
 
 /* Repeats @one_pair on fresh layouts, for that @share of the time. */
@@ -204,6 +233,28 @@ static bool count_instructions(struct profiling *profiling, struct error *err)
     return run_valgrind(&profiling->builder, &profiling->stages, err);
 }
 
+static bool profile_briefly(struct profiling *profiling, struct error *err)
+{
+    struct probes *probes = &profiling->stages.probes;
+    struct job_sampler *job = &profiling->job;
+    job->sampling = stack_sampling(profiling->profiler, 0, &profiling->cpus);
+    job->one_at_a_time = true;
+    if (!sampling_plan(&job->sampling, 1, err))
+        return false;
+    profiling->builder.profile.frequency = job->sampling.frequency;
+    return (probes->trial->workload->server ? probe_trace(probes, err)
+                                            : probe_layouts(probes, err)) &&
+           repeat(profiling, "stacks", 1, brief_pair, err);
+}
+
+static bool profile_fully(struct profiling *profiling, struct error *err)
+{
+    double for_stacks = profiling->profiler->few_stacks ? 0 : 0.5;
+    return probe_trace(&profiling->stages.probes, err) &&
+           repeat(profiling, "stacks", for_stacks, stack_pair, err) &&
+           repeat(profiling, "functions", 1 - for_stacks, cost_pair, err);
+}
+
 static bool profile_workload(struct profiling *profiling, const cpu_set_t *claimed,
                              struct error *err)
 {
@@ -219,14 +270,11 @@ static bool profile_workload(struct profiling *profiling, const cpu_set_t *claim
     trial->record->state = WORKLOAD_MEASURING;
     const struct layout_ops *layouts = trial->sides->origin->layouts;
     if ((layouts && !layouts->restore(trial->sides, err)) ||
-        !setup_prepare(&profiling->stages.setup, claimed, err) ||
-        !probe_trace(&profiling->stages.probes, err))
+        !setup_prepare(&profiling->stages.setup, claimed, err))
         return false;
     cpus_parse(&profiling->cpus, trial->record->cpus);
-    double for_stacks = profiler->brief ? 1 : profiler->few_stacks ? 0 : 0.5;
     profile->brief = profiler->brief;
-    if (!repeat(profiling, "stacks", for_stacks, stack_pair, err) ||
-        (!profiler->brief && !repeat(profiling, "functions", 1 - for_stacks, cost_pair, err)) ||
+    if (!(profiler->brief ? profile_briefly : profile_fully)(profiling, err) ||
         !count_instructions(profiling, err))
         return false;
     profile_builder_finish(&profiling->builder);

@@ -18,7 +18,7 @@ struct profiler {
     double time_limit_s;
     bool few_stacks; /* nearly all the time goes to sampling functions, not stacks */
     enum counting counting;
-    bool brief;  /* only stacks are sampled, and one round is enough if it takes all the time */
+    bool brief;  /* only stacks are counted, with one size, and one pair may be enough */
     bool again;  /* workloads that have a profile get a new one, even if theirs is not brief */
     bool failed; /* some workload could not be profiled */
 };

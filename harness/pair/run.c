@@ -144,6 +144,7 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
         .watched = runner->forks || spec->watched,
         .kills = runner->kills,
         .fast_cpu_clock = spec->fast_cpu_clock,
+        .first_only = spec->first_only,
         .grace_s = runner->grace_s,
         .settle_s = runner->settle_s,
         .compares = setup->compares,

@@ -24,12 +24,12 @@ struct pair_spec {
      * a cache line each hot function starts. */
     bool is_sample;
     /* Only a pair that is no sample has these: */
-    const char *stage;             /* what a failure's note calls it; may be NULL */
-    struct job_sampler *sampler;   /* samples its processes */
-    const struct launch *launches; /* by side, in place of the setup's */
-    double timeout_s;              /* in place of the workload's, unless 0 */
-    bool watched;                  /* its processes are followed even if it does not fork */
-    bool fast_cpu_clock;           /* as in a job */
+    const char *stage;               /* what a failure's note calls it; may be NULL */
+    struct job_sampler *sampler;     /* samples its processes */
+    const struct launch *launches;   /* by side, in place of the setup's */
+    double timeout_s;                /* in place of the workload's, unless 0 */
+    bool watched;                    /* its processes are followed even if it does not fork */
+    bool fast_cpu_clock, first_only; /* as in a job */
 };
 
 /* One pair. The caller sets its @spec and its @pair's layout, and running it fills in the rest. */

@@ -25,11 +25,12 @@ static double known_cpu_s(const struct probes *probes, size_t side)
                 split->frequency ? split->cpu_s : probes->traced.cpu_s[side]);
 }
 
-/* Gives the CPU time of the side that went first, or NaN if that failed. */
+/* Runs only the side that would go first, and gives its CPU time, or NaN if it failed. */
 static bool run_for_cpu(struct probes *probes, const struct pair_spec *spec, double *cpu_s,
                         size_t *side, struct error *err)
 {
     AUTO(pair_run) run = {.spec = *spec};
+    run.spec.first_only = true;
     if (!pair_runner_run(probes->runner, &run, 1, err))
         return false;
     *side = run.pair.order[0];
@@ -38,7 +39,7 @@ static bool run_for_cpu(struct probes *probes, const struct pair_spec *spec, dou
 }
 
 /* The machine's speed jumps, so every @tampered run must be well below every @honest one. Both
- * specs have one order, and the side that goes first is the one that counts. */
+ * specs have one order, and so run the same side. */
 static bool compare(struct probes *probes, const struct pair_spec *tampered,
                     const struct pair_spec *honest, const char *code, struct error *err)
 {

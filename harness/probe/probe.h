@@ -34,13 +34,15 @@ struct probes {
 };
 
 /* trace.c: runs each side under ptrace, which also warms it up, and records what it mapped for the
- * proof. It then calls probe_time(), and makes layouts vary the rebuilt code. A new
+ * proof. It also records where the time goes, and makes layouts vary the rebuilt code. A new
  * workload that cannot be relinked goes on with a single layout. A resumed one keeps its records
  * and is not sampled again. If its code or input has changed, this refuses the session, without a
  * note. */
 bool probe_trace(struct probes *probes, struct error *err);
-/* time_sampling.c: samples each side briefly, and records who made the code that holds its time. */
-bool probe_time(struct probes *probes, struct error *err);
+/* trace.c: these two do in turn what probe_trace() does for a resumed workload. The caller draws a
+ * layout between them, unless there is only one, and @sampler samples the traced pair on it. */
+bool probe_layouts(struct probes *probes, struct error *err);
+bool probe_trace_again(struct probes *probes, struct job_sampler *sampler, struct error *err);
 /* schedule.c: fixes lockstep or sequential pairs, and the primary metric. */
 bool probe_schedule(struct probes *probes, struct error *err);
 /* schedule.c: fails if a cgroup's CPU quota can throttle the workload, and if that would distort

@@ -1,16 +1,16 @@
-/* Samples each side briefly, and stores who made the code in which its time goes, and which
- * functions are hot. */
+#include "harness/probe/time_sampling.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
+#include "harness/exec/traced_run.h"
 #include "harness/host/cpus.h"
 #include "harness/inspect/census.h"
-#include "harness/probe/probe.h"
 
 enum { WANTED_SAMPLES = 1000, MAX_HOLDERS = 24, LINE_BYTES = 64, HOTTEST_LINES = 4 };
 enum { WANTED_STOPS = 40, MAX_STOPPED_PAIRS = 8 };
@@ -19,6 +19,9 @@ static const double min_hot_share = 0.015;
 
 /* Prime, so that they keep no step with the kernel's tick. */
 static const uint64_t frequencies[] = {997, 4999, 19997};
+/* Nobody knows yet how long the traced run will take. This is enough from a tenth of a second on.
+ */
+static const uint64_t trace_frequency = 9973;
 
 /* A function that was sampled. Its symbol's tag is its place in the list, counted from 1. */
 struct sampled_function {
@@ -37,33 +40,38 @@ struct side_sampler {
     const struct trial *trial;
     size_t side;
     struct sample_sink sink;
-    struct time_split *split;
+    struct time_split split;
     struct sampled_function *functions;
     size_t function_count;
-    /* They are counted once it is known in which part of a server's life they fell. */
-    struct sample *samples;
-    size_t sample_count;
+    struct numbers lines; /* the samples in each cache line of code */
+    struct index line_places;
+    /* A server's samples are counted once it is known in which part of its life they fell. */
+    struct sample *waiting;
+    size_t waiting_count;
 };
 
-struct sampling_run {
-    struct job_sampler job;
-    struct side_sampler sides[MAX_SIDES];
-    size_t count;
-};
-
-static void sampling_run_release(struct sampling_run *run)
+static void side_sampler_release(struct side_sampler *own)
 {
-    for (size_t side = 0; side < run->count; side++) {
-        spaces_release(&run->sides[side].sink.spaces);
-        free(run->sides[side].functions);
-        free(run->sides[side].samples);
-    }
+    spaces_release(&own->sink.spaces);
+    record_release(&time_split_type, &own->split);
+    index_release(&own->line_places);
+    numbers_release(&own->lines);
+    free(own->functions);
+    free(own->waiting);
 }
 
-static size_t find_holder(const struct side_sampler *own, const struct site *site)
+void time_sampling_release(struct time_sampling *run)
+{
+    for (size_t side = 0; side < run->count; side++)
+        side_sampler_release(&run->sides[side]);
+    free(run->sides);
+    *run = (struct time_sampling){0};
+}
+
+static size_t find_holder(struct side_sampler *own, const struct site *site)
 {
     const struct trial *trial = own->trial;
-    struct time_split *split = own->split;
+    struct time_split *split = &own->split;
     const char *file = site->object ? site->object->path : "[unknown]", *input = NULL;
     enum provenance provenance =
         !site->object || text_equal(file, "[generated code]") || text_starts_with(file, "/memfd:")
@@ -98,26 +106,44 @@ static struct sampled_function *function_at(struct side_sampler *own, const stru
     return &own->functions[site->symbol->tag - 1];
 }
 
-static void keep_sample(void *context, struct process *process, const struct perf_record *record)
+/* Processes have other addresses, so a line is known by its file. */
+static void count_line(struct side_sampler *own, struct site site)
 {
-    struct side_sampler *own = context;
-    *ARRAY_PUSH(own->samples, own->sample_count) =
-        (struct sample){process_locate(process, record->ip), 1e-9 * (double)record->time_ns};
+    char line[40];
+    snprintf(line, sizeof(line), "%p %" PRIx64, (void *)site.object, site.address / LINE_BYTES);
+    size_t place = index_get(&own->line_places, line);
+    if (place == NOT_INDEXED) {
+        place = own->lines.count;
+        index_set(&own->line_places, line, place);
+    }
+    *numbers_slot(&own->lines, place) += site.object != NULL;
 }
 
 static void count_sample(struct side_sampler *own, struct site site)
 {
+    count_line(own, site);
     if (!site.object || !site.symbol->range.end) {
         size_t place = find_holder(own, &site);
-        own->split->holders[place].samples++;
+        own->split.holders[place].samples++;
         return;
     }
     struct sampled_function *function = function_at(own, &site);
-    struct time_holder *holder = &own->split->holders[function->holder];
+    struct time_holder *holder = &own->split.holders[function->holder];
     function->samples++;
     holder->samples++;
     holder->reusing += function->frame == FRAME_REUSED;
     holder->framed += function->frame == FRAME_PRESENT;
+}
+
+static void take_sample(void *context, struct process *process, const struct perf_record *record)
+{
+    struct side_sampler *own = context;
+    struct site site = process_locate(process, record->ip);
+    if (own->trial->workload->server)
+        *ARRAY_PUSH(own->waiting, own->waiting_count) =
+            (struct sample){site, 1e-9 * (double)record->time_ns};
+    else
+        count_sample(own, site);
 }
 
 static int by_size(const void *left, const void *right)
@@ -125,34 +151,23 @@ static int by_size(const void *left, const void *right)
     return numbers_descending(left, right, 1);
 }
 
-/* Processes have other addresses, so a line is known by its file. */
-static void count_samples(struct side_sampler *own, const struct outcome *outcome)
+static void finish_counting(struct side_sampler *own, const struct outcome *outcome)
 {
-    AUTO(index) places = {0};
-    AUTO(numbers) lines = {0};
-    for (size_t i = 0; i < own->sample_count; i++) {
-        const struct sample *sample = &own->samples[i];
-        if (outcome->served_to_s > 0 && (sample->monotonic_s < outcome->served_from_s ||
-                                         sample->monotonic_s > outcome->served_to_s))
-            continue;
-        count_sample(own, sample->site);
-        AUTO_FREE char *line = xasprintf("%p %" PRIx64, (void *)sample->site.object,
-                                         sample->site.address / LINE_BYTES);
-        size_t place = index_get(&places, line);
-        if (place == NOT_INDEXED) {
-            place = lines.count;
-            index_set(&places, line, place);
-        }
-        *numbers_slot(&lines, place) += sample->site.object != NULL;
+    for (size_t i = 0; i < own->waiting_count; i++) {
+        const struct sample *sample = &own->waiting[i];
+        if (!(outcome->served_to_s > 0) || (sample->monotonic_s >= outcome->served_from_s &&
+                                            sample->monotonic_s <= outcome->served_to_s))
+            count_sample(own, sample->site);
     }
-    if (lines.count)
-        qsort(lines.items, lines.count, sizeof(*lines.items), by_size);
+    array_sort(own->lines.items, own->lines.count, sizeof(*own->lines.items), by_size);
     for (size_t i = 0; i < HOTTEST_LINES; i++)
-        own->split->in_hottest_lines += (uint64_t)numbers_at(&lines, i);
+        own->split.in_hottest_lines += (uint64_t)numbers_at(&own->lines, i);
+    own->split.lost = own->sink.lost;
+    own->split.cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9 - outcome->before_exec_s;
 }
 
 /* Code that could not be read would pass for code that the build hid. */
-static void refuse_if_unread(struct sampling_run *run, const struct spaces *spaces)
+static void refuse_if_unread(struct time_sampling *run, const struct spaces *spaces)
 {
     for (size_t i = 0; i < spaces->object_count; i++)
         if (spaces->objects[i]->out_of_files) {
@@ -161,22 +176,6 @@ static void refuse_if_unread(struct sampling_run *run, const struct spaces *spac
                          spaces->objects[i]->path);
             run->job.refused = true;
         }
-}
-
-static bool sample_pair(struct sampling_run *run, struct probes *probes, struct error *err)
-{
-    AUTO(pair_run)
-    pair = {.spec = {.stream = "time", .stage = "sampled run", .sampler = &run->job}};
-    if (!pair_runner_run(probes->runner, &pair, 1, err))
-        return false;
-    for (size_t side = 0; side < run->count; side++) {
-        struct time_split *split = run->sides[side].split;
-        split->lost = run->sides[side].sink.lost;
-        count_samples(&run->sides[side], &pair.reply.outcomes[side]);
-        refuse_if_unread(run, &run->sides[side].sink.spaces);
-        split->cpu_s = outcome_value(&pair.reply.outcomes[side], METRIC_CPU_TIME) * 1e-9;
-    }
-    return judge_pair(probes->judge, &pair, err);
 }
 
 static int by_samples(const void *left, const void *right)
@@ -194,13 +193,13 @@ static int by_heat(const void *left, const void *right)
 static void record_hot(struct side_record *record, struct side_sampler *own)
 {
     double samples = 0;
-    for (size_t i = 0; i < own->split->count; i++)
-        samples += (double)own->split->holders[i].samples;
+    for (size_t i = 0; i < own->split.count; i++)
+        samples += (double)own->split.holders[i].samples;
     if (own->function_count)
         qsort(own->functions, own->function_count, sizeof(*own->functions), by_heat);
     for (size_t i = 0; i < own->function_count; i++) {
         const struct sampled_function *function = &own->functions[i];
-        const struct time_holder *holder = &own->split->holders[function->holder];
+        const struct time_holder *holder = &own->split.holders[function->holder];
         if ((double)function->samples >= min_hot_share * samples &&
             (holder->provenance == MADE_REBUILT || holder->provenance == MADE_ASSEMBLY))
             *ARRAY_PUSH(record->hot, record->hot_count) =
@@ -255,42 +254,90 @@ static bool sample_by_stops(struct probes *probes, struct error *err)
     return true;
 }
 
-bool probe_time(struct probes *probes, struct error *err)
+static void prepare(struct time_sampling *run, const struct probes *probes, uint64_t frequency)
 {
     const struct trial *trial = probes->trial;
     const struct setup *setup = probes->runner->setup;
-    struct workload_record *record = trial->record;
+    *run = (struct time_sampling){.job = {.sampling.frequency = frequency, .one_at_a_time = true},
+                                  .sides = xcalloc(trial->side_count, sizeof(*run->sides)),
+                                  .count = trial->side_count};
+    cpus_parse(&run->job.sampling.cpus, setup->lane_cpus[0].own);
+    run->job.refused = !sampling_plan(&run->job.sampling, 1, &run->job.why_refused);
+    for (size_t side = 0; side < run->count; side++) {
+        struct side_sampler *own = &run->sides[side];
+        *own = (struct side_sampler){trial,
+                                     side,
+                                     {take_sample, own, .spaces.view = &setup->launches[side].view},
+                                     .split.frequency = run->job.sampling.frequency};
+        run->job.sinks[side] = &own->sink;
+    }
+}
+
+struct job_sampler *time_sampling_join_trace(struct time_sampling *run, const struct probes *probes)
+{
+    if (!probes->trial->sides->origin->files.provenance || probes->trial->workload->server)
+        return NULL;
+    prepare(run, probes, trace_frequency);
+    return &run->job;
+}
+
+static bool trace_has_enough(const struct time_sampling *run, const struct probes *probes,
+                             const struct reply *traced)
+{
+    for (size_t side = 0; side < run->count; side++) {
+        double cpu_s =
+            traced_run_plain_cpu_s(&traced->outcomes[side], &probes->runner->setup->launches[side]);
+        double samples = cpu_s * (double)run->job.sampling.frequency;
+        if (!(samples >= WANTED_SAMPLES) || (double)run->sides[side].sink.lost > samples / 100)
+            return false;
+    }
+    return run->count && !run->job.refused;
+}
+
+/* Stores what the samples of the pair with this @reply show, unless sampling was refused. */
+static void record_samples(struct time_sampling *run, struct workload_record *record,
+                           const struct reply *reply)
+{
+    for (size_t side = 0; side < run->count; side++)
+        refuse_if_unread(run, &run->sides[side].sink.spaces);
+    for (size_t side = 0; side < run->count && !run->job.refused; side++) {
+        struct side_sampler *own = &run->sides[side];
+        finish_counting(own, &reply->outcomes[side]);
+        record_hot(&record->sides[side], own);
+        condense(&own->split);
+        record_copy(&time_split_type, &record->sides[side].time, &own->split);
+    }
+}
+
+static bool sample_apart(struct time_sampling *run, struct probes *probes, struct error *err)
+{
+    size_t choice = 0;
+    while (choice + 1 < COUNT_OF(frequencies) &&
+           (double)frequencies[choice] * probes->traced.cpu_s[0] < WANTED_SAMPLES)
+        choice++;
+    time_sampling_release(run);
+    prepare(run, probes, frequencies[choice]);
+    if (run->job.refused)
+        return true;
+    AUTO(pair_run)
+    pair = {.spec = {.stream = "time", .stage = "sampled run", .sampler = &run->job}};
+    if (!pair_runner_run(probes->runner, &pair, 1, err) || !judge_pair(probes->judge, &pair, err))
+        return false;
+    record_samples(run, probes->trial->record, &pair.reply);
+    return true;
+}
+
+bool time_sampling_finish(struct time_sampling *run, struct probes *probes,
+                          const struct reply *traced, struct error *err)
+{
+    const struct trial *trial = probes->trial;
     if (!trial->sides->origin->files.provenance)
         return true;
-    AUTO(sampling_run) run = {.job.one_at_a_time = true, .count = trial->side_count};
-    for (size_t i = 0;
-         i < COUNT_OF(frequencies) &&
-         (double)run.job.sampling.frequency * probes->traced.cpu_s[0] < WANTED_SAMPLES;
-         i++)
-        run.job.sampling.frequency = frequencies[i];
-    cpus_parse(&run.job.sampling.cpus, setup->lane_cpus[0].own);
-    run.job.refused = !sampling_plan(&run.job.sampling, 1, &run.job.why_refused);
-    for (size_t side = 0; side < run.count; side++) {
-        struct time_split *split = &record->sides[side].time;
-        *split = (struct time_split){.frequency = run.job.sampling.frequency};
-        run.sides[side] = (struct side_sampler){
-            trial,
-            side,
-            {keep_sample, &run.sides[side], .spaces.view = &setup->launches[side].view},
-            .split = split};
-        run.job.sinks[side] = &run.sides[side].sink;
-    }
-    bool ok = run.job.refused || sample_pair(&run, probes, err);
-
-    for (size_t side = 0; side < run.count; side++) {
-        if (!run.job.refused)
-            record_hot(&record->sides[side], &run.sides[side]);
-        condense(&record->sides[side].time);
-        if (run.job.refused || !ok)
-            record_release(&time_split_type, &record->sides[side].time);
-    }
-    if (run.job.refused)
-        record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run.job.why_refused.text);
-    return ok && trial_check_proof(trial, err) &&
-           (!run.job.refused || sample_by_stops(probes, err));
+    if (trace_has_enough(run, probes, traced))
+        record_samples(run, trial->record, traced);
+    else if (!sample_apart(run, probes, err))
+        return false;
+    if (run->job.refused)
+        trial->record->unsampled = NOTE(CODE_SAMPLING_FAILED, "message", run->job.why_refused.text);
+    return trial_check_proof(trial, err) && (!run->job.refused || sample_by_stops(probes, err));
 }

@@ -7,11 +7,13 @@
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "analysis/base/text.h"
+#include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 #include "harness/pair/input_listing.h"
-#include "harness/probe/probe.h"
+#include "harness/probe/time_sampling.h"
 #include "harness/process/interrupt.h"
+#include "harness/sides/forecast.h"
 #include "harness/suite/shipped.h"
 
 static void describe_side(struct side_record *record, const struct trial *trial, size_t side,
@@ -40,8 +42,8 @@ static char *rebuilt_code(const struct side_record *side)
     return strbuf_take(&hashes);
 }
 
-/* Samples already stored must have come from the very code and input that run now. */
-static bool check_unchanged(const struct setup *setup, const struct reply *reply, struct error *err)
+/* Samples already stored must have come from the very code that runs now. */
+static bool check_code(const struct setup *setup, const struct reply *reply, struct error *err)
 {
     const struct trial *trial = setup->trial;
     for (size_t side = 0; side < trial->side_count; side++) {
@@ -56,6 +58,13 @@ static bool check_unchanged(const struct setup *setup, const struct reply *reply
                                   "study with another -o",
                                   trial->label);
     }
+    return true;
+}
+
+/* And from the very same input. */
+static bool check_input(const struct setup *setup, struct error *err)
+{
+    const struct trial *trial = setup->trial;
     const struct input_marks *marks = trial->record->input_marks;
     const char *changed =
         marks ? input_marks_change(marks, &setup->input_files, setup->launches[0].dir) : NULL;
@@ -217,33 +226,99 @@ static void adapt_launches(struct setup *setup, const struct reply *traced)
     }
 }
 
-bool probe_trace(struct probes *probes, struct error *err)
+static bool all_ran(const struct reply *reply)
+{
+    for (size_t side = 0; side < reply->count; side++)
+        if (!reply->outcomes[side].reading_count)
+            return false;
+    return true;
+}
+
+/* Runs the traced pair, and learns from it all that later pairs need. */
+static bool run_traced(struct probes *probes, struct pair_run *run, struct job_sampler *sampler,
+                       struct error *err)
 {
     const struct trial *trial = probes->trial;
     struct pair_runner *runner = probes->runner;
-    AUTO(pair_run) run = {.spec = {.mode = JOB_TRACE, .stream = "proof"}};
-    const struct reply *reply = &run.reply;
-    if (!pair_runner_run(runner, &run, 1, err))
+    const struct reply *reply = &run->reply;
+    run->spec = (struct pair_spec){.mode = JOB_TRACE, .stream = "proof", .sampler = sampler};
+    if (!pair_runner_run(runner, run, 1, err))
         return false;
-    runner->pair_s = run.seconds;
-    bool resumed = trial->record->state == WORKLOAD_MEASURING, all_ran = true;
-    for (size_t side = 0; side < reply->count; side++)
-        all_ran &= reply->outcomes[side].reading_count > 0;
+    runner->pair_s = run->seconds;
     keep_findings(probes, reply);
     const struct notes *warnings = &reply->outcomes[0].warnings;
     for (size_t i = 0; i < warnings->count; i++)
         trial_warn(trial, session_redact_note(trial->session, note_copy(&warnings->items[i])));
-    if (all_ran && resumed && !check_unchanged(runner->setup, reply, err))
-        return false;
-    find_inputs(runner, &reply->outcomes[0]);
     find_unshared_files(runner, reply);
     find_outside(runner, &reply->outcomes[0]);
     adapt_launches(runner->setup, reply);
-    if (all_ran && !resumed)
-        record_traces(runner->setup, reply);
+    return true;
+}
+
+/* Says how long the rest of the study will take. That is for the first workload to do, and for a
+ * later one if it turns out to be slow. */
+static void tell_forecast(const struct probes *probes)
+{
+    const struct trial *trial = probes->trial;
+    struct session *session = trial->session;
+    const struct plan plan = session_plan(session);
+    size_t lanes = MIN(probes->runner->setup->lane_room,
+                       plan.auto_lanes ? SIZE_MAX : MAX(plan.lanes, 1)),
+           workloads = 0;
+    double run_s = probes->runner->pair_s / (double)trial->side_count;
+    if (session->has_forecast && !forecast_overruns(&plan, run_s, lanes))
+        return;
+    session->has_forecast = true;
+    for (size_t t = 0; t < session->study.target_count; t++) {
+        const struct target_record *target = &session->study.targets[t];
+        for (size_t w = 0; w < target->workload_count && !target->failure; w++)
+            workloads += workload_is_live(&target->workloads[w]);
+    }
+    AUTO_FREE char *text = forecast_measuring(&plan, run_s, lanes, workloads);
+    observer_note(session->observer, "%s: %s", trial->label, text);
+}
+
+bool probe_trace(struct probes *probes, struct error *err)
+{
+    const struct trial *trial = probes->trial;
+    const struct setup *setup = probes->runner->setup;
+    bool resumed = trial->record->state == WORKLOAD_MEASURING;
+    AUTO(time_sampling) sampling = {0};
+    AUTO(pair_run) run = {0};
+    if (!run_traced(probes, &run, resumed ? NULL : time_sampling_join_trace(&sampling, probes),
+                    err))
+        return false;
+    if (all_ran(&run.reply) && resumed &&
+        !(check_code(setup, &run.reply, err) && check_input(setup, err)))
+        return false;
+    find_inputs(probes->runner, &run.reply.outcomes[0]);
+    if (all_ran(&run.reply) && !resumed) {
+        tell_forecast(probes);
+        record_traces(setup, &run.reply);
+    }
     bool ok = trial_check_proof(trial, err) && judge_pair(probes->judge, &run, err) &&
-              (resumed || probe_time(probes, err)) && set_up_layouts(trial, resumed, err);
+              (resumed || time_sampling_finish(&sampling, probes, &run.reply, err)) &&
+              set_up_layouts(trial, resumed, err);
     for (size_t side = 0; !resumed && side < trial->record->side_count; side++)
         keep_scattered(trial, side, ok && !trial->record->single_layout);
     return ok;
+}
+
+bool probe_layouts(struct probes *probes, struct error *err)
+{
+    return set_up_layouts(probes->trial, true, err);
+}
+
+/* Setting up layouts has checked that they come from the very code that was measured. */
+bool probe_trace_again(struct probes *probes, struct job_sampler *sampler, struct error *err)
+{
+    const struct trial *trial = probes->trial;
+    const struct setup *setup = probes->runner->setup;
+    bool is_drawn = !trial->record->single_layout;
+    AUTO(pair_run) run = {0};
+    if (!run_traced(probes, &run, sampler, err))
+        return false;
+    return (!all_ran(&run.reply) ||
+            ((is_drawn || check_code(setup, &run.reply, err)) && check_input(setup, err))) &&
+           judge_pair(probes->judge, &run, err);
 }

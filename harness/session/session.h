@@ -16,6 +16,7 @@ struct session {
     double begun_s;                  /* when it began, by session_now() */
     double share_s;          /* what --total-time leaves for each workload now being measured */
     bool ignores_total_time; /* --total-time does not apply, as when extending or profiling */
+    bool has_forecast;       /* the user has been told how long measuring will take */
     bool refused;            /* it failed because of what the user asked for, not while measuring */
 };
 

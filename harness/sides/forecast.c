@@ -5,6 +5,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "analysis/stats/sequential.h"
 #include "harness/builder/build_cost.h"
 #include "harness/distro/systems.h"
 #include "harness/files/disk.h"
@@ -225,4 +226,39 @@ bool forecast_announce(const struct forecast *forecast, const struct cache *cach
         return error_set(err, "the cache's disk lacks the room to build. %s", text);
     observer_note(observer, "%s", text);
     return true;
+}
+
+/* The seconds for that many @pairs. */
+static double time_for(const struct plan *plan, double pairs, double run_s, size_t lanes)
+{
+    return ceil(pairs / (double)lanes) * run_s * (double)plan->variants.count;
+}
+
+bool forecast_overruns(const struct plan *plan, double run_s, size_t lanes)
+{
+    return time_for(plan, (double)plan->least_units, run_s, lanes) > plan->time_limit_s;
+}
+
+char *forecast_measuring(const struct plan *plan, double run_s, size_t lanes, size_t workloads)
+{
+    enum { PAIRS_FOR_AN_INTERVAL = 3, PILOT_PAIRS = 2 };
+    double limit_s = plan->time_limit_s, others = (double)(workloads - 1);
+    double soonest_s =
+        time_for(plan, plan->pairs ? (double)plan->pairs : MIN_UNITS_TO_STOP, run_s, lanes);
+    struct span seconds = {fmin(soonest_s, limit_s),
+                           plan->pairs ? fmin(soonest_s, limit_s) : limit_s};
+    seconds.high *= 1 + others;
+    if (forecast_overruns(plan, run_s, lanes))
+        seconds =
+            (struct span){soonest_s, time_for(plan, (double)plan->least_units, run_s, lanes) +
+                                         time_for(plan, PILOT_PAIRS, run_s, 1) + others * limit_s};
+    AUTO_FREE char *time = describe_time(seconds);
+    bool is_too_short =
+        !plan->least_units && time_for(plan, PAIRS_FOR_AN_INTERVAL, run_s, lanes) > limit_s;
+    return xasprintf("One run takes about %.*f s. Expect %s of measuring%s.%s",
+                     (int)fmin(3, fmax(0, 1 - floor(log10(run_s)))), run_s, time,
+                     others > 0 ? " in all" : "",
+                     is_too_short ? " That is too little for an interval: raise the time limit, or "
+                                    "leave it out."
+                                  : "");
 }

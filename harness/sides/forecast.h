@@ -1,4 +1,5 @@
-/* Roughly how long the roots and builds that a study lacks will take, and how much disk.
+/* Roughly how long the roots and builds that a study lacks will take, and how much disk, and how
+ * long measuring will take.
  *
  * A build is judged by the best fact that is at hand: what it last cost in this cache, the size of
  * its source, or the size of the installed package. docs/roots.md says how well that works. */
@@ -35,3 +36,9 @@ char *forecast_describe(const struct forecast *forecast, const struct cache *cac
  * has not even half the room of the lowest estimate. */
 bool forecast_announce(const struct forecast *forecast, const struct cache *cache,
                        const struct observer *observer, struct error *err);
+
+/* Returns a new sentence on how long @plan will measure @workloads, of which the first has @run_s
+ * for one run of one side, and @lanes. Nothing is known of the others. */
+char *forecast_measuring(const struct plan *plan, double run_s, size_t lanes, size_t workloads);
+/* Whether that first workload will need longer than the plan's time limit. */
+bool forecast_overruns(const struct plan *plan, double run_s, size_t lanes);

@@ -249,8 +249,8 @@ void choice_render(struct strbuf *out, const struct choice *choice, const struct
     for (size_t i = 0; i < choice->count; i++)
         if (choice->shares[i].action == REBUILD)
             strlist_add(&rebuilt, choice->shares[i].name);
-    strbuf_printf(out, "The %s takes %.3g s of CPU time (%zu runs):\n", subject_of(survey),
-                  survey->cpu_s, survey->runs);
+    strbuf_printf(out, "The %s takes %.3g s of CPU time (%zu run%s):\n", subject_of(survey),
+                  survey->cpu_s, survey->runs, survey->runs == 1 ? "" : "s");
     render_table(out, choice, width);
     AUTO(strbuf) text = {0};
     describe_rebuilt(&text, choice, &rebuilt);

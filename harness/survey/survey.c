@@ -10,6 +10,7 @@
 #include "analysis/wording/sentences.h"
 #include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
+#include "harness/exec/traced_run.h"
 #include "harness/host/cpus.h"
 #include "harness/process/clock.h"
 #include "harness/process/env.h"
@@ -21,8 +22,8 @@
 
 enum { FREQUENCY = 1999 };
 
-/* The last run starts this long after the first ends, so that output with the time differs. */
-static const double min_span_s = 1.05;
+/* Runs go on for this long, which gives enough samples, and shows output that varies. */
+static const double min_span_s = 1;
 /* How long the first run watches idle processes that the command has left behind. */
 static const double grace_s = 0.3;
 /* How long a server gets to become idle, before and after its client. */
@@ -48,18 +49,19 @@ struct survey_run {
     struct job job; /* every run is this job, in one mode or another */
     struct endpoints endpoints;
     struct job_sampler sampler;
+    struct sample_sink sink; /* of the latest run */
     /* They are counted once it is known in which part of a server's life they fell. */
     struct timed_sample *samples;
     size_t sample_count;
-    double first_ended_s;
-    double least_cpu_s, wall_s; /* of any sampled run, and of the latest */
-    struct strlist outputs;     /* their hashes, in the order in which they first came */
+    double least_cpu_s;     /* of any sampled run */
+    struct strlist outputs; /* their hashes, in the order in which they first came */
 };
 
 static void survey_run_release(struct survey_run *run)
 {
     job_release(&run->job);
     endpoints_release(&run->endpoints);
+    spaces_release(&run->sink.spaces);
     free(run->samples);
     strlist_release(&run->outputs);
 }
@@ -147,6 +149,58 @@ static bool needs_emulation(const struct survey *survey, const struct note *fail
     return false;
 }
 
+static void keep_sample(void *context, struct process *process, const struct perf_record *sample)
+{
+    struct survey_run *run = context;
+    *ARRAY_PUSH(run->samples, run->sample_count) = (struct timed_sample){
+        file_samples_path(&run->survey->files, process, sample), 1e-9 * (double)sample->time_ns};
+}
+
+/* Runs the job with the @hooks, which must call the sampler's. Its samples wait for count_run(). */
+static bool run_sampled(struct survey_run *run, const struct job_hooks *hooks, struct reply *reply,
+                        struct error *err)
+{
+    struct survey *survey = run->survey;
+    spaces_release(&run->sink.spaces);
+    run->sink = (struct sample_sink){keep_sample, .context = run};
+    run->sample_count = 0;
+    file_samples_expect(&survey->files, survey->server ? survey->server : survey->command,
+                        &run->job.launches->argv);
+    run->sampler.sinks[0] = &run->sink;
+    bool ok = runner_run(run->runner, &run->job, hooks, reply, err);
+    job_sampler_finish(&run->sampler);
+    return ok;
+}
+
+/* Adds the latest sampled run to the survey. */
+static void count_run(struct survey_run *run, const struct outcome *outcome, double cpu_s)
+{
+    struct survey *survey = run->survey;
+    for (size_t i = 0; i < run->sample_count; i++) {
+        const struct timed_sample *sample = &run->samples[i];
+        if (!(outcome->served_to_s > 0) || (sample->monotonic_s >= outcome->served_from_s &&
+                                            sample->monotonic_s <= outcome->served_to_s))
+            file_samples_add(&survey->files, sample->path, 1);
+    }
+    for (size_t i = 0; i < run->sink.spaces.object_count; i++)
+        file_samples_add(&survey->files, run->sink.spaces.objects[i]->path, 0);
+    survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
+    run->least_cpu_s = survey->runs > 1 ? fmin(run->least_cpu_s, cpu_s) : cpu_s;
+    survey->wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
+    survey->files.total +=
+        run->sampler.refused ? 0 : cpu_s * (double)run->sampler.sampling.frequency;
+}
+
+/* Output that is new each time, or each second, is allowed for. Output that is usually the same and
+ * now and then another would pass for a difference between the sides. */
+static void note_output(struct survey_run *run, const struct outcome *outcome)
+{
+    bool repeats = strlist_has(&run->outputs, outcome->output_sha256);
+    strlist_add_unique(&run->outputs, outcome->output_sha256);
+    run->survey->output_varies |=
+        repeats && !text_equal(outcome->output_sha256, run->outputs.items[run->outputs.count - 1]);
+}
+
 /* The first run is traced, which shows whether the sandbox keeps the command from its work. grep
  * and diff tell their answer by a status of 1, and complain when something is wrong. */
 static bool try_command(struct survey_run *run, struct error *err)
@@ -160,8 +214,7 @@ static bool try_command(struct survey_run *run, struct error *err)
     AUTO(reply) reply = {0};
     AUTO(endless)
     endless = {survey, &job->launches->env, run->sampler.observer, .runner = run->runner->pid};
-    if (!runner_run(run->runner, job, endless_watch(&endless, job_sampler_start(&run->sampler)),
-                    &reply, err))
+    if (!run_sampled(run, endless_watch(&endless, job_sampler_start(&run->sampler)), &reply, err))
         return false;
     const struct outcome *outcome = reply.outcomes;
     secrets_learn_variables(&outcome->secrets);
@@ -188,72 +241,26 @@ static bool try_command(struct survey_run *run, struct error *err)
     strlist_extend(&job->launches->view.copied, &outcome->changed);
     job->launches->view.is_direct = outcome->can_be_direct;
     strlist_extend(&survey->client_files, &outcome->client_mapped);
-    strlist_add(&run->outputs, outcome->output_sha256);
-    run->first_ended_s = clock_seconds();
+    note_output(run, outcome);
+    double cpu_s = traced_run_plain_cpu_s(outcome, job->launches);
+    if (cpu_s > 0 && !run->sampler.refused)
+        count_run(run, outcome, cpu_s);
     return true;
-}
-
-static void keep_sample(void *context, struct process *process, const struct perf_record *sample)
-{
-    struct survey_run *run = context;
-    *ARRAY_PUSH(run->samples, run->sample_count) = (struct timed_sample){
-        file_samples_path(&run->survey->files, process, sample), 1e-9 * (double)sample->time_ns};
-}
-
-static void count_samples(struct survey_run *run, const struct outcome *outcome)
-{
-    for (size_t i = 0; i < run->sample_count; i++) {
-        const struct timed_sample *sample = &run->samples[i];
-        if (!(outcome->served_to_s > 0) || (sample->monotonic_s >= outcome->served_from_s &&
-                                            sample->monotonic_s <= outcome->served_to_s))
-            file_samples_add(&run->survey->files, sample->path, 1);
-    }
-    run->sample_count = 0;
-}
-
-static bool run_sampled(struct survey_run *run, struct reply *reply, struct error *err)
-{
-    struct file_samples *files = &run->survey->files;
-    struct sample_sink sink = {keep_sample, .context = run};
-    file_samples_expect(files, run->survey->server ? run->survey->server : run->survey->command,
-                        &run->job.launches->argv);
-    run->job.mode = JOB_SEQUENTIAL;
-    run->job.grace_s = 0;
-    run->sampler.activity = run->survey->server ? "running the server" : "running the command";
-    run->sampler.sinks[0] = &sink;
-    run->sampler.fallback = files;
-    bool ok = runner_run(run->runner, &run->job, job_sampler_start(&run->sampler), reply, err);
-    job_sampler_finish(&run->sampler);
-    run->sampler.sinks[0] = NULL;
-    if (ok)
-        count_samples(run, reply->outcomes);
-    for (size_t i = 0; i < sink.spaces.object_count; i++)
-        file_samples_add(files, sink.spaces.objects[i]->path, 0);
-    spaces_release(&sink.spaces);
-    return ok;
 }
 
 static bool add_run(struct survey_run *run, struct error *err)
 {
-    struct survey *survey = run->survey;
     AUTO(reply) reply = {0};
-    if (!run_sampled(run, &reply, err))
+    run->job.mode = JOB_SEQUENTIAL;
+    run->job.grace_s = 0;
+    run->sampler.activity = run->survey->server ? "running the server" : "running the command";
+    run->sampler.fallback = &run->survey->files;
+    if (!run_sampled(run, job_sampler_start(&run->sampler), &reply, err))
         return false;
-    const struct outcome *outcome = reply.outcomes;
-    if (outcome->failure)
-        return explain_failure(survey, outcome, err);
-    double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9;
-    survey->cpu_s += (cpu_s - survey->cpu_s) / (double)++survey->runs;
-    run->least_cpu_s = survey->runs > 1 ? fmin(run->least_cpu_s, cpu_s) : cpu_s;
-    run->wall_s = outcome_value(outcome, METRIC_WALL_TIME) * 1e-9;
-    survey->files.total +=
-        run->sampler.refused ? 0 : cpu_s * (double)run->sampler.sampling.frequency;
-    bool repeats = strlist_has(&run->outputs, outcome->output_sha256);
-    strlist_add_unique(&run->outputs, outcome->output_sha256);
-    /* Output that is new each time, or each second, is allowed for. Output that is usually the same
-     * and now and then another would pass for a difference between the sides. */
-    survey->output_varies |=
-        repeats && !text_equal(outcome->output_sha256, run->outputs.items[run->outputs.count - 1]);
+    if (reply.outcomes->failure)
+        return explain_failure(run->survey, reply.outcomes, err);
+    count_run(run, reply.outcomes, outcome_value(reply.outcomes, METRIC_CPU_TIME) * 1e-9);
+    note_output(run, reply.outcomes);
     return true;
 }
 
@@ -264,7 +271,8 @@ static bool check_client_work(struct survey_run *run, struct error *err)
     if (run->survey->server && run->survey->cpu_s < min_serving_s)
         return error_set(err, "the server did next to nothing while its client ran. See that the "
                               "client uses this server, and gives it about a second of work");
-    if (!run->survey->server || run->wall_s < min_fixed_s || run->wall_s > max_fixed_s)
+    if (!run->survey->server || run->survey->wall_s < min_fixed_s ||
+        run->survey->wall_s > max_fixed_s)
         return true;
     double most_s = 0;
     for (int i = 0; i < CONFIRMATIONS; i++) {
@@ -299,11 +307,9 @@ bool survey_take(struct survey *survey, struct runner *runner, const struct obse
     sampler->refused = !sampling_plan(&sampler->sampling, 1, &sampler->why_refused);
     if (!try_command(&run, err))
         return false;
-    for (bool last = false; !last;) {
-        last = clock_seconds() - run.first_ended_s > min_span_s;
+    while (!survey->runs || clock_seconds() - sampler->started_s < min_span_s)
         if (!add_run(&run, err))
             return false;
-    }
     if (!check_client_work(&run, err))
         return false;
     survey->files.total = fmax(survey->files.total, numbers_sum(&survey->files.samples));

@@ -24,11 +24,13 @@ struct survey {
     bool emulates; /* the sandbox's overlay could not serve the command, so it is emulated */
     size_t runs;
     double cpu_s;       /* of one run; of a server, only while it serves */
+    double wall_s;      /* of the latest run */
     uint64_t status;    /* the exit status that means success: 0, or 1 as for grep */
     bool output_varies; /* it is usually the same, and now and then different */
 };
 
-/* Runs the command once traced, and then sampled for about a second. Fails if any run does, or
+/* Samples runs of the command for about a second. The first is traced too, and is the only one if
+ * it takes that long and its samples can stand for a plain run's. Fails if any run does, or
  * if the first shows that it will never end. A server's start-up and shutdown are left out, unless
  * the kernel refuses to sample. */
 bool survey_take(struct survey *survey, struct runner *runner, const struct observer *observer,

@@ -108,7 +108,12 @@ def test_output_may_change_on_purpose(fake):
 
 def test_too_little_time_for_a_figure_is_no_pass(fake):
     change(fake, "ms=20000", "ms=20000 harmless")
-    assert check(fake, status=3)["checks"][0]["reason_codes"] == ["too-few-pairs"]
+    assert check(fake, "--time-limit", 120, "--lanes", 1, status=3)["checks"][0]["reason_codes"] == ["too-few-pairs"]
+
+
+def test_the_default_limit_leaves_a_slow_workload_enough_pairs_to_fail(fake):
+    change(fake, "ms=20000", "ms=22000")
+    assert check(fake, status=1)["checks"][0]["reason_codes"] == ["slower"]
 
 
 def test_a_stored_check_is_printed_again_in_every_format_and_misleads_no_other_command(fake):

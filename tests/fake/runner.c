@@ -109,6 +109,8 @@ static bool has_begun(const char *orders, const char *word)
 static void run_launch(struct outcome *outcome, const struct launch *launch, const struct job *job,
                        struct place place)
 {
+    if (job->first_only && launch != job->launches)
+        return;
     /* Under `fpab check`, the orders of the side's own commit follow the workload's. */
     const char *of_commit = env_get(&launch->env, "FAKE_ORDERS");
     AUTO_FREE char *orders = strlist_join(&launch->argv, " ");
