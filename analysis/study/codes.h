@@ -169,6 +169,10 @@
 #define CODE_LANES_NO_MEMORY "lanes-no-memory"
 #define CODE_LANES_NO_QUOTA "lanes-no-quota"
 #define CODE_LANES_SHARE_FILE "lanes-share-file"
+#define CODE_LANES_SHARE_ADDRESS "lanes-share-address"
+#define CODE_LANES_SHARE_OBJECT "lanes-share-object"
+#define CODE_LANES_SHARE_PROCESSES "lanes-share-processes"
+#define CODE_LANES_UNTRACED "lanes-untraced"
 #define CODE_LANES_FAILED "lanes-failed"
 
 /* Why there is a single layout, beside CODE_RELINK_FAILED. */

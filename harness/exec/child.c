@@ -268,6 +268,8 @@ void child_release(struct child *child)
     refusals_release(&child->trace.refusals);
     note_free_at(&child->trace.home_failure);
     note_free_at(&child->trace.failed_stage);
+    index_release(&child->trace.unique_names);
+    strlist_release(&child->trace.own_servers);
     tree_clock_release(&child->clock);
     ready_view_release(&child->view);
     fd_close_at(&child->fds.pidfd);

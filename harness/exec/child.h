@@ -6,6 +6,7 @@
 
 #include <sys/resource.h>
 
+#include "analysis/base/index.h"
 #include "harness/exec/counters.h"
 #include "harness/exec/job.h"
 #include "harness/sandbox/ready_view.h"
@@ -85,6 +86,10 @@ struct child_trace {
     uint64_t home_bytes;       /* copied into its private home */
     struct note *home_failure; /* why that copying failed, or NULL */
     struct note *failed_stage; /* the first later process that printed an error and failed */
+    /* For sharing.c: */
+    struct index unique_names;  /* those of the outcome's struct sharing */
+    struct strlist own_servers; /* addresses at which it has reached one of its own processes */
+    bool has_listed_processes;
 };
 
 /* A zeroed child has not been forked. */

@@ -16,6 +16,7 @@
 #include "harness/exec/child_report.h"
 #include "harness/exec/endpoint.h"
 #include "harness/exec/events.h"
+#include "harness/exec/sharing.h"
 #include "harness/exec/task_watch.h"
 #include "harness/exec/turns.h"
 #include "harness/host/cpus.h"
@@ -222,6 +223,7 @@ void driver_report(const struct driver *driver)
     strlist_extend(&outcome->client_read, &client.read);
     strlist_extend(&outcome->client_mapped, &client.mapped);
     strlist_extend(&outcome->secrets, &client.secrets);
+    sharing_add_client(&outcome->sharing, &client.sharing);
     const struct note *refused = refusals_cause(&server->trace.refusals);
     if (client.failure && refused && child_failed(server)) {
         child_report(server);

@@ -54,6 +54,12 @@ static const struct record_type reading_type = RECORD_TYPE(reading,
     FIELD(reading, value, NUMBER),
     FIELD_NOTE(reading, reason));
 
+static const struct record_type sharing_type = RECORD_TYPE(sharing,
+    FIELD(sharing, files, STRINGS),
+    FIELD(sharing, unique, STRINGS),
+    FIELD_NOTE(sharing, other),
+    FIELD(sharing, changes_files, BOOL));
+
 const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD_NOTE(outcome, failure),
     FIELD(outcome, quiet_status, COUNT),
@@ -89,6 +95,7 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD(outcome, listed, STRINGS),
     FIELD(outcome, written, STRINGS),
     FIELD(outcome, changed, STRINGS),
+    FIELD_OF(outcome, sharing, RECORD, &sharing_type),
     FIELD(outcome, can_be_direct, BOOL),
     FIELD(outcome, emulation_stops, COUNT),
     FIELD(outcome, changed_files, BOOL),

@@ -79,6 +79,14 @@ struct reading {
     struct note *reason; /* why it is absent */
 };
 
+/* What a traced run may share with a copy of itself: see sharing.h. */
+struct sharing {
+    struct strlist files;  /* that it changed or locked, except its own and the @unique ones */
+    struct strlist unique; /* temporary files and System V keys that seem to be new in each run */
+    struct note *other;    /* the first thing that is shared for certain, or NULL */
+    bool changes_files;    /* any at all that outlast the run */
+};
+
 /* What one launch did. */
 struct outcome {
     struct note *failure; /* NULL if it succeeded, or was cut short because another failed */
@@ -123,6 +131,7 @@ struct outcome {
     struct strlist listed;  /* the folders that it listed, except its own and /usr */
     struct strlist written; /* those of its own files that it wrote */
     struct strlist changed; /* the large files that it changed in its view */
+    struct sharing sharing; /* with a copy of itself in another lane */
     bool can_be_direct;     /* its emulated view had nothing to redirect but code */
     bool changed_files;     /* it wrote, made, moved or removed a file, or tried to */
     uint64_t trace_stops;   /* how often its processes stopped for the trace */

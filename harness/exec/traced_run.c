@@ -12,6 +12,7 @@
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/exec/events.h"
+#include "harness/exec/sharing.h"
 #include "harness/files/file_states.h"
 #include "harness/process/process.h"
 #include "harness/tool/command.h"
@@ -233,11 +234,13 @@ bool traced_run_note_stop(struct watched_task *task, enum tracee_stop stop)
         look_at(child, task->pid);
     if (stop == TRACEE_RETURN) {
         look_after_call(task);
+        sharing_after_call(task);
         refusals_after_call(&child->trace.refusals, &child->launch->view, task->pid, &task->call);
     }
     if (stop != TRACEE_CALL)
         return false;
     bool wanted = look_before_call(child->outcome, task);
+    wanted |= sharing_before_call(task);
     return refusals_before_call(&child->trace.refusals, &child->launch->view, task->pid,
                                 &task->call) ||
            wanted;

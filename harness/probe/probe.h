@@ -43,6 +43,8 @@ bool probe_trace(struct probes *probes, struct error *err);
  * layout between them, unless there is only one, and @sampler samples the traced pair on it. */
 bool probe_layouts(struct probes *probes, struct error *err);
 bool probe_trace_again(struct probes *probes, struct job_sampler *sampler, struct error *err);
+/* shares.c: sets the trace's @shares and @leaves_files from the @reply of the traced pair. */
+void probe_shares(struct probes *probes, const struct reply *reply);
 /* schedule.c: fixes lockstep or sequential pairs, and the primary metric. */
 bool probe_schedule(struct probes *probes, struct error *err);
 /* schedule.c: fails if a cgroup's CPU quota can throttle the workload, and if that would distort

@@ -246,6 +246,7 @@ static bool run_traced(struct probes *probes, struct pair_run *run, struct job_s
         return false;
     runner->pair_s = run->seconds;
     keep_findings(probes, reply);
+    probe_shares(probes, reply);
     const struct notes *warnings = &reply->outcomes[0].warnings;
     for (size_t i = 0; i < warnings->count; i++)
         trial_warn(trial, session_redact_note(trial->session, note_copy(&warnings->items[i])));
@@ -263,7 +264,7 @@ static void tell_forecast(const struct probes *probes)
     struct session *session = trial->session;
     const struct plan plan = session_plan(session);
     size_t lanes = MIN(probes->runner->setup->lane_room,
-                       plan.auto_lanes ? SIZE_MAX : MAX(plan.lanes, 1)),
+                       plan.auto_lanes && !probes->traced.shares ? SIZE_MAX : MAX(plan.lanes, 1)),
            workloads = 0;
     double run_s = probes->runner->pair_s / (double)trial->side_count;
     if (session->has_forecast && !forecast_overruns(&plan, run_s, lanes))

@@ -73,3 +73,13 @@ void listeners_of_process(struct strlist *addresses, pid_t pid)
     for (size_t i = 0; has_socket && i < COUNT_OF(tables); i++)
         read_table(addresses, process_live_thread(pid), &tables[i], &open);
 }
+
+bool listeners_below(pid_t ancestor, const char *address)
+{
+    AUTO(pids) below = {0};
+    AUTO(strlist) addresses = {0};
+    process_descendants(&below, ancestor);
+    for (size_t i = 0; i < below.count; i++)
+        listeners_of_process(&addresses, below.items[i]);
+    return strlist_has(&addresses, address);
+}

@@ -10,3 +10,5 @@
 void listeners_in_network(struct strlist *addresses, pid_t pid);
 /* The same, but only of the sockets that the process @pid has open. */
 void listeners_of_process(struct strlist *addresses, pid_t pid);
+/* Whether some descendant of @ancestor listens on @address, which is written as above. */
+bool listeners_below(pid_t ancestor, const char *address);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <seccomp.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -83,8 +84,14 @@ static const struct rule {
     {SCMP_SYS(linkat), CALL_MOVE, FILTER_WORKLOAD, .has_folder = true},
     {SCMP_SYS(getdents), CALL_LIST, .filters = BOTH},
     {SCMP_SYS(getdents64), CALL_LIST, .filters = BOTH},
-    {SCMP_SYS(connect), CALL_CONNECT, .filters = FILTER_BUILD | FILTER_SANDBOX},
-    {SCMP_SYS(sendto), CALL_CONNECT, FILTER_SANDBOX, 4, .value = 1, .ignored_arguments = 3},
+    {SCMP_SYS(connect), CALL_CONNECT, .filters = BOTH},
+    {SCMP_SYS(sendto), CALL_CONNECT, FILTER_WORKLOAD, 4, .value = 1, .ignored_arguments = 3},
+    {SCMP_SYS(bind), CALL_BIND, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(flock), CALL_LOCK, FILTER_WORKLOAD, 1, LOCK_EX, .value = LOCK_EX},
+    {SCMP_SYS(shmget), CALL_GET_BY_KEY, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(semget), CALL_GET_BY_KEY, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(msgget), CALL_GET_QUEUE_BY_KEY, .filters = FILTER_WORKLOAD},
+    {SCMP_SYS(mq_open), CALL_OPEN_QUEUE, .filters = FILTER_WORKLOAD},
     {SCMP_SYS(dup2), CALL_COPY_DESCRIPTOR, .filters = FILTER_SANDBOX},
     {SCMP_SYS(dup3), CALL_COPY_DESCRIPTOR, .filters = FILTER_SANDBOX},
     {SCMP_SYS(sched_setaffinity), CALL_ADJUST, .filters = FILTER_SANDBOX},

@@ -11,7 +11,12 @@ enum call_kind {
     CALL_CHANGE, /* makes or removes the file, or changes its mode, owner, times or size */
     CALL_MOVE,   /* gives the file another name, which is the second path */
     CALL_LIST,
-    CALL_CONNECT, /* the second and third argument are the address and its length */
+    CALL_CONNECT,          /* the second and third argument are the address and its length */
+    CALL_BIND,             /* likewise */
+    CALL_LOCK,             /* takes an exclusive lock on a file that need not be open for writing */
+    CALL_GET_BY_KEY,       /* System V memory or semaphores; the third argument holds the flags */
+    CALL_GET_QUEUE_BY_KEY, /* a System V message queue */
+    CALL_OPEN_QUEUE,       /* a POSIX message queue */
     CALL_COPY_DESCRIPTOR,
     CALL_MAP_CODE,
     CALL_REGROUP, /* moves a process to another process group or session */

@@ -28,17 +28,6 @@ void emulated_network_open(struct held_call *held)
                          : NOTE(CODE_SANDBOX_NETWORK, "address", "a socket of another kind"));
 }
 
-/* Whether a process that the runner has started listens at the address that /proc calls @listed. */
-static bool is_own_server(const char *listed)
-{
-    AUTO(pids) run = {0};
-    AUTO(strlist) addresses = {0};
-    process_descendants(&run, getsid(0));
-    for (size_t i = 0; i < run.count; i++)
-        listeners_of_process(&addresses, run.items[i]);
-    return strlist_has(&addresses, listed);
-}
-
 /* Where nothing listens, the system would have refused the connection too. */
 static void connect_if_own(struct held_call *held, const char *name, const char *listed)
 {
@@ -48,7 +37,7 @@ static void connect_if_own(struct held_call *held, const char *name, const char 
     listeners_in_network(&all, getpid());
     if (!strlist_has(&all, listed))
         held_call_answer(held, -ECONNREFUSED);
-    else if (is_own_server(listed))
+    else if (listeners_below(getsid(0), listed))
         strlist_add(&held->refusals->own_addresses, name);
     else
         held_call_refuse(held, ECONNREFUSED, NOTE(CODE_SANDBOX_NETWORK, "address", name));
