@@ -200,6 +200,27 @@ void metrics_show(struct sections *sections, const struct workload_findings *wor
         add_metric(table, workload->record, &workload->sides[side].metrics[i], i == 0);
 }
 
+static void add_layout_methods(struct sections *sections, const struct workload_record *workload,
+                               const struct plan *plan)
+{
+    struct table *table = add_nested_table(sections, "lll");
+    table->wraps = true;
+    TABLE_ADD(table, "layouts of", "variant", "made by");
+    for (size_t side = 0; side < workload->side_count; side++)
+        for (size_t i = 0; i < workload->sides[side].object_count; i++) {
+            const struct object_record *object = &workload->sides[side].objects[i];
+            if (!object->layouts)
+                continue;
+            AUTO_FREE char *why = sentence_of(object->layouts->why_not);
+            TABLE_ADD(table, object->path, plan->variants.items[side]);
+            if (object->layouts->learned)
+                table_add(table, "fpab, in %.2f ms (the linker: %.0f ms)",
+                          1e3 * object->layouts->write_s, 1e3 * object->layouts->link_s);
+            else
+                table_add(table, "the linker: %s", text_or_unknown(why));
+        }
+}
+
 void proof_show(struct sections *sections, const struct workload_record *workload,
                 const struct plan *plan)
 {
@@ -217,6 +238,7 @@ void proof_show(struct sections *sections, const struct workload_record *workloa
             table_add(table, "%" PRIu64, object->census.reused);
             table_add(table, "%" PRIu64, object->census.code_bytes);
         }
+    add_layout_methods(sections, workload, plan);
     table = add_nested_table(sections, "lllr");
     TABLE_ADD(table, "CPU time in", "variant", "code", "share");
     for (size_t side = 0; side < workload->side_count; side++) {

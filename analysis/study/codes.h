@@ -175,6 +175,11 @@
 #define CODE_LANES_UNTRACED "lanes-untraced"
 #define CODE_LANES_FAILED "lanes-failed"
 
+/* Why the linker makes each layout of a file. */
+#define CODE_NOT_X86_64 "not-x86-64"
+#define CODE_NOT_LEARNED "not-learned"
+#define CODE_LEARNED_WRONG "learned-wrong"
+
 /* Why there is a single layout, beside CODE_RELINK_FAILED. */
 #define CODE_LAYOUTS_OFF "layouts-off"
 #define CODE_NOTHING_TO_RELINK "nothing-to-relink"

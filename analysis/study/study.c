@@ -117,6 +117,13 @@ const struct record_type census_type = RECORD_TYPE(census,
     FIELD(census, eh_frame_bytes, COUNT),
     FIELD(census, sframe_bytes, COUNT));
 
+static const struct record_type layout_method_type = RECORD_TYPE(layout_method,
+    FIELD(layout_method, learned, BOOL),
+    FIELD_NOTE(layout_method, why_not),
+    FIELD(layout_method, file_bytes, COUNT),
+    FIELD(layout_method, link_s, NUMBER),
+    FIELD(layout_method, write_s, NUMBER));
+
 static const struct record_type object_record_type = RECORD_TYPE(object_record,
     FIELD(object_record, path, NAME),
     FIELD(object_record, library, STRING),
@@ -126,7 +133,8 @@ static const struct record_type object_record_type = RECORD_TYPE(object_record,
     FIELD(object_record, made_outside, BOOL),
     FIELD(object_record, of_other_side, BOOL),
     FIELD(object_record, missed, STRINGS),
-    FIELD_OF(object_record, census, RECORD, &census_type));
+    FIELD_OF(object_record, census, RECORD, &census_type),
+    FIELD_OF(object_record, layouts, OPTIONAL, &layout_method_type));
 
 static const struct record_type time_holder_type = RECORD_TYPE(time_holder,
     FIELD(time_holder, path, NAME),

@@ -228,6 +228,15 @@ struct time_split {
     size_t count;
 };
 
+/* How the layouts of one file were made. Both ways give the same distribution of layouts. */
+struct layout_method {
+    bool learned;         /* fpab wrote them itself; otherwise the linker made each */
+    struct note *why_not; /* why they were not learned, or NULL */
+    /* If learned: the size of a layout, and how long the linker and fpab took to make the same. */
+    uint64_t file_bytes;
+    double link_s, write_s;
+};
+
 /* An ELF file that a workload mapped. */
 struct object_record {
     char *path;
@@ -239,6 +248,7 @@ struct object_record {
     bool of_other_side; /* another side's build made it, and this side's did not */
     struct strlist missed; /* the first few inputs of its link that the flags did not reach */
     struct census census;  /* only if it is rebuilt */
+    struct layout_method *layouts; /* NULL unless layouts vary it, and in older studies */
 };
 
 /* A function with much of the time. Each pair records where it starts in a cache line. */

@@ -278,6 +278,13 @@ static const struct wording lanes[] = {
     {0},
 };
 
+static const struct wording linked_layouts[] = {
+    {CODE_NOT_X86_64, "fpab learns only links for x86-64"},
+    {CODE_NOT_LEARNED, "its link could not be learned: {message}"},
+    {CODE_LEARNED_WRONG, "a learned layout failed its check: {message}"},
+    {0},
+};
+
 static const struct wording single_layout[] = {
     {CODE_LAYOUTS_OFF, "--layouts off"},
     {CODE_NOTHING_TO_RELINK, "ready commands cannot be relinked"},
@@ -383,6 +390,7 @@ const struct wording_group sentence_wordings[] = {
     {"What holds the time that is not in rebuilt code", time_holder_wordings},
     {"Why a schedule was chosen", schedules},
     {"Why a workload has as many lanes as it has", lanes},
+    {"Why the linker makes each layout of a file", linked_layouts},
     {"Why there is a single layout", single_layout},
     {"Why a counter is absent", absent_counters},
     {"Why a profile has no instruction counts", uncounted},

@@ -135,6 +135,23 @@ char *image_code_hash(const struct image *image)
     return hash_finish(&hash);
 }
 
+static char *hash_loaded(const struct image *image)
+{
+    struct hash hash;
+    hash_init(&hash);
+    for (struct section s = {0}; image_next_section(image, &s);)
+        if (s.data && (s.header.sh_flags & SHF_ALLOC))
+            hash_add(&hash, s.data->d_buf, s.data->d_size);
+    return hash_finish(&hash);
+}
+
+bool image_loads_alike(const struct image *a, const struct image *b)
+{
+    AUTO_FREE char *first = hash_loaded(a);
+    AUTO_FREE char *second = hash_loaded(b);
+    return text_equal(first, second);
+}
+
 uint64_t image_section_bytes(const struct image *image, const char *pattern)
 {
     uint64_t bytes = 0;

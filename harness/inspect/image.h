@@ -49,6 +49,8 @@ uint64_t image_code_address(const struct image *image, uint64_t offset);
 /* Return the total size and the SHA-256 of the executable sections. */
 uint64_t image_code_bytes(const struct image *image);
 char *image_code_hash(const struct image *image);
+/* Whether the sections that are loaded are the same in both, as after stripping. */
+bool image_loads_alike(const struct image *a, const struct image *b);
 /* Returns the size of .eh_frame and its index together. */
 uint64_t image_eh_frame_bytes(const struct image *image);
 /* Returns the total size of the sections whose names fit @pattern, as in text_fits(). */

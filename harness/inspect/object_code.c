@@ -17,7 +17,6 @@ static bool holds_ir(const struct image *object)
 
 static void add_object(void *context, const char *member, const struct image *object)
 {
-    (void)member;
     struct object_code *code = context;
     size_t length = 0;
     elf_rawfile(object->elf, &length);
@@ -26,17 +25,22 @@ static void add_object(void *context, const char *member, const struct image *ob
     if (object->header.e_type != ET_REL || object->header.e_ident[EI_CLASS] != ELFCLASS64 ||
         object->header.e_ident[EI_DATA] != native)
         return;
+    uint64_t object_at = (uint64_t)elf_getbase(object->elf);
     for (struct section s = {0}; image_next_section(object, &s);) {
-        bool is_text = text_equal(s.name, ".text") || text_starts_with(s.name, ".text.");
-        if (!is_text || !s.data || !s.header.sh_size ||
-            s.header.sh_offset + s.header.sh_size > length)
+        if (!(s.header.sh_flags & SHF_EXECINSTR) || s.header.sh_offset > length ||
+            s.header.sh_size > length - s.header.sh_offset)
             continue;
         *ARRAY_PUSH(code->sections, code->count) = (struct code_section){
-            .size_field = (uint64_t)elf_getbase(object->elf) + object->header.e_shoff +
-                          elf_ndxscn(s.handle) * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_size),
+            .member = xstrdup(member),
+            .name = xstrdup(s.name),
+            .object_at = object_at,
+            .header_at =
+                object_at + object->header.e_shoff + elf_ndxscn(s.handle) * sizeof(Elf64_Shdr),
+            .code_at = object_at + s.header.sh_offset,
             .size = s.header.sh_size,
             .alignment = s.header.sh_addralign ? s.header.sh_addralign : 1,
-            .spare = length - s.header.sh_offset - s.header.sh_size};
+            .is_text = s.data && s.header.sh_size &&
+                       (text_equal(s.name, ".text") || text_starts_with(s.name, ".text."))};
     }
 }
 
@@ -77,6 +81,10 @@ bool object_code_read(struct object_code *code, const char *path, struct error *
 
 void object_code_release(struct object_code *code)
 {
+    for (size_t i = 0; i < code->count; i++) {
+        free(code->sections[i].member);
+        free(code->sections[i].name);
+    }
     free(code->sections);
     *code = (struct object_code){0};
 }

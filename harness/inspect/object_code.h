@@ -8,12 +8,14 @@
  * them. It changes no code. */
 #define RECORD_SWITCHES_FLAG "-frecord-gcc-switches"
 
-/* A section of code in an object file, whose size field says how much room the linker leaves. */
+/* A section of code in an object file. Its offsets count from the start of the file or archive. */
 struct code_section {
-    uint64_t size_field; /* the offset of that field in the file or archive */
+    char *member; /* NULL unless the object is in an archive */
+    char *name;
+    uint64_t object_at, header_at, code_at;
     uint64_t size;
     uint64_t alignment;
-    uint64_t spare; /* how many bytes of the object follow the section */
+    bool is_text; /* it is .text or .text.*, and not empty */
 };
 
 struct object_code {
@@ -42,7 +44,7 @@ bool object_code_each(const char *path,
 /* Examines an @object that object_code_each() is visiting. */
 struct compile_facts compile_facts_of(const struct image *object);
 
-/* Lists the .text sections of an object file, or of an archive's members. Objects that are not
+/* Lists the sections of code in an object file, or in an archive's members. Objects that are not
  * 64-bit in this machine's byte order add none. */
 bool object_code_read(struct object_code *code, const char *path, struct error *err);
 void object_code_release(struct object_code *code);

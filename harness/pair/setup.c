@@ -148,7 +148,7 @@ bool setup_prepare(struct setup *setup, const cpu_set_t *claimed, struct error *
 {
     const struct trial *trial = setup->trial;
     const struct workload *workload = trial->workload;
-    cpu_set_t left = *claimed, used = {0}, cpus;
+    cpu_set_t left = setup->claimed = *claimed, used = {0}, cpus;
     while (add_lane_cpus(setup, &left, &used))
         continue;
     assert(setup->lane_room);

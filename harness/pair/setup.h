@@ -16,6 +16,7 @@ struct lane_cpus {
 /* It starts with only its @trial. */
 struct setup {
     const struct trial *trial;
+    cpu_set_t claimed;
     struct lane_cpus *lane_cpus; /* for as many lanes as the claimed CPUs have room for */
     size_t lane_room;
     struct passes passes;

@@ -166,18 +166,33 @@ static void find_outside(struct pair_runner *runner, const struct outcome *trace
     }
 }
 
+/* They may quote the linker. Returns true. */
+static bool redact_layout_notes(const struct trial *trial)
+{
+    for (size_t side = 0; side < trial->record->side_count; side++) {
+        const struct side_record *own = &trial->record->sides[side];
+        for (size_t i = 0; i < own->object_count; i++)
+            if (own->objects[i].layouts)
+                session_redact_note(trial->session, own->objects[i].layouts->why_not);
+    }
+    return true;
+}
+
 /* A new workload that cannot be relinked is measured on a single layout. A resumed one must go on
  * as it began, and so fails. */
-static bool set_up_layouts(const struct trial *trial, bool resumed, struct error *err)
+static bool set_up_layouts(const struct setup *setup, bool resumed, struct error *err)
 {
+    const struct trial *trial = setup->trial;
+    const struct layout_request request = {trial->record, trial->number, setup->end,
+                                           &setup->claimed, trial->session->study.plan.seed};
     const struct origin *origin = trial->sides->origin;
     bool off = trial->session->study.plan.layouts == LAYOUTS_OFF;
     if (trial->record->single_layout)
         return true;
     if (off || !origin->layouts)
         note_set_error(err, NOTE(off ? CODE_LAYOUTS_OFF : origin->single_layout_code));
-    else if (origin->layouts->vary(trial->sides, trial->record, trial->number, err))
-        return true;
+    else if (origin->layouts->vary(trial->sides, &request, err))
+        return redact_layout_notes(trial);
     AUTO_NOTE struct note *why_not = err->note;
     if (!interrupt_check(err))
         return false;
@@ -299,7 +314,7 @@ bool probe_trace(struct probes *probes, struct error *err)
     }
     bool ok = trial_check_proof(trial, err) && judge_pair(probes->judge, &run, err) &&
               (resumed || time_sampling_finish(&sampling, probes, &run.reply, err)) &&
-              set_up_layouts(trial, resumed, err);
+              set_up_layouts(setup, resumed, err);
     for (size_t side = 0; !resumed && side < trial->record->side_count; side++)
         keep_scattered(trial, side, ok && !trial->record->single_layout);
     return ok;
@@ -307,7 +322,7 @@ bool probe_trace(struct probes *probes, struct error *err)
 
 bool probe_layouts(struct probes *probes, struct error *err)
 {
-    return set_up_layouts(probes->trial, true, err);
+    return set_up_layouts(probes->runner->setup, true, err);
 }
 
 /* Setting up layouts has checked that they come from the very code that was measured. */

@@ -99,12 +99,20 @@ struct file_ops {
                    struct workload_record *record);
 };
 
+/* A workload whose files are to be varied. Its files are in place in the first lane. */
+struct layout_request {
+    struct workload_record *record; /* has the traces of its sides */
+    size_t workload;
+    struct timespec runs_began; /* when its set-up ended, by the clock of files */
+    const cpu_set_t *cpus;      /* our own */
+    uint64_t seed;              /* the study's */
+};
+
 /* Moves the sides' functions to other addresses. A table has all of these but perhaps @retire. */
 struct layout_ops {
-    /* Makes later layouts vary the rebuilt files that @record's traces show. If they cannot, it
-     * fails with a note that says why. */
-    bool (*vary)(struct sides *sides, struct workload_record *record, size_t workload,
-                 struct error *err);
+    /* Makes later layouts vary the rebuilt files that the record's traces show, and notes there how
+     * they will be made. If they cannot, it fails with a note that says why. */
+    bool (*vary)(struct sides *sides, const struct layout_request *request, struct error *err);
     /* Makes a batch of @count layouts, one from each of the @seeds, in place of the last batch. It
      * works on our @own CPUs and on any idle ones. A link that fails gives a note. */
     bool (*draw)(struct sides *sides, const uint64_t *seeds, size_t count, const cpu_set_t *own,

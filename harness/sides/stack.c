@@ -184,8 +184,7 @@ bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw
     for (size_t i = 0; i < all.count; i++) {
         struct layer *layer = all.items[i];
         struct lane_files *files = &layer->lanes[lane];
-        bool in_place = workspace_holds(&files->workspace, workload) && files->draw == draw;
-        files->draw = draw;
+        bool in_place = workspace_holds(&files->workspace, workload) && !layer->layouts.drawn;
         AUTO_FREE char *tree =
             path_join(files->workspace.dir, path_below(layer->build.tree, layer->build.dir));
         if (!in_place && !(workspace_enter(&files->workspace, workload, err) &&

@@ -11,7 +11,6 @@
 /* A build's files in one lane. The first lane has the build's own workspace, the others copies. */
 struct lane_files {
     struct workspace workspace;
-    size_t draw; /* which layout of the batch is in it */
 };
 
 /* One build of a stack. Its lanes and layouts exist only while its target is being measured. */
@@ -51,7 +50,6 @@ void stack_release(struct stack *stack);
 struct all_layers {
     struct layer **items;
     size_t count;
-    const uint64_t *seeds;
     bool failed;
     struct error failure;
 };

@@ -1,7 +1,9 @@
 """What the workload really sees of the layouts."""
 
+import platform
+
 import pytest
-from conftest import assert_noted, assert_proven_over_layouts, log, need, primary
+from conftest import assert_noted, assert_proven_over_layouts, log, need, primary, record
 from known import package
 
 LOGGED = f"./prog {log('places')}"
@@ -14,6 +16,18 @@ def places(box):
     return found
 
 
+def methods(report):
+    """How each side's layouts were made: "learned", or the code of why the linker made them."""
+    found = [each["layouts"] for side in record(report)["sides"] for each in side["objects"] if each["rebuilt"]]
+    return {"learned" if each["learned"] else each["why_not_note"]["code"] for each in found}
+
+
+def wrap_linker(box, script):
+    """The script runs in place of the linker for every link but the build's own."""
+    box.write("bin/ld", f'#!/bin/sh\ncase "$*" in *--strip-debug*) {script};; *) exec /usr/bin/ld "$@";; esac\n').chmod(0o755)
+    box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
+
+
 @pytest.mark.parametrize("build", [
     "make -s",
     "cc -o prog main.c work.c",
@@ -21,12 +35,16 @@ def places(box):
     "make -s; mv prog built; strip -o prog built; rm *.o *.a",
     "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=lld",
     "cc -o prog main.c work.c -Wl,--gc-sections -fuse-ld=mold",
-], ids=["archive", "one step", "shared", "stripped copy without objects", "lld", "mold"])
+    "cc -o prog main.c work.c -fuse-ld=gold",
+], ids=["archive", "one step", "shared", "stripped copy without objects", "lld", "mold", "gold"])
 @pytest.mark.sweep
 def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
-    need(*[f"ld.{linker}" for linker in ("lld", "mold") if linker in build])
+    need(*[f"ld.{linker}" for linker in ("lld", "mold", "gold") if linker in build])
     box.workload(LOGGED, build)
-    assert box.run("--pairs", "8")["comparisons"][0]["layouts"] == 8
+    report = box.run("--pairs", "8")
+    assert report["comparisons"][0]["layouts"] == 8
+    if "gold" not in build:
+        assert methods(report) == {"learned" if platform.machine() == "x86_64" else "not-x86-64"}
     for runs in places(box):
         default, drawn = runs[:-8], runs[-8:]
         assert len(set(default)) == 1
@@ -38,21 +56,32 @@ def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
                 assert 0 <= (run[i + 1] - run[i]) - (default[0][i + 1] - default[0][i]) <= 64
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
+def test_the_linker_takes_over_if_a_learned_layout_fails_its_check(box):
+    """Each linked file ends in a byte, which is another in the check's link than in all others."""
+    box.workload(f"{LOGGED}; tail -c 1 prog >>{box.path}/ends", "cc -o prog main.c work.c")
+    wrap_linker(box, 'for out; do :; done; /usr/bin/ld "$@"; '
+                     'case $out in */3/inputs/*) printf c;; */inputs/*) printf l;; *) printf r;; esac >>$out')
+    report = box.run()
+    assert_proven_over_layouts(report)
+    assert methods(report) == {"learned-wrong"}
+    assert (box.path / "ends").read_text().replace("\0", "").strip("r") == ""
+    assert all(len(set(runs[-4:])) == 4 for runs in places(box))
+    assert "failed its check" in box.fpab("report", "study", "--details").stdout
+
+
 def test_a_linker_that_refuses_the_gaps_leaves_a_single_layout(box):
-    need("ld.gold")
-    box.workload("./prog", "cc -o prog main.c work.c -fuse-ld=gold")
+    box.workload("./prog", "cc -o prog main.c work.c")
+    wrap_linker(box, "echo refused >&2; exit 1")
     report = box.run()
     assert primary(report)["single_layout"]
-    assert_noted(report, "single-layout", "relink-failed", "prog: ld.gold")
+    assert_noted(report, "single-layout", "relink-failed", "refused")
 
 
 def test_gaps_that_do_not_show_leave_a_single_layout(box):
     box.workload("./prog", "cc -o prog main.c work.c")
-    box.write("bin/ld", '''#!/bin/sh
-case "$*" in *--strip-debug*) for word; do case $word in /*.o) [ -e "$word.first" ] || cp "$word" "$word.first"; cp "$word.first" "$word";; esac; done;; esac
-exec /usr/bin/ld "$@"
-''').chmod(0o755)
-    box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
+    wrap_linker(box, 'for out; do :; done; first=${out%%/layout-*}/first; '
+                     '/usr/bin/ld "$@"; [ -e $first ] || cp $out $first; cp $first $out')
     report = box.run()
     assert primary(report)["single_layout"]
     assert_noted(report, "single-layout", "relink-failed", "gaps show after only 0%")
@@ -130,6 +159,12 @@ def test_reused_layouts_stay_the_unit(box):
     assert len(set(places(box)[0][-12:])) == 4
 
 
+def test_a_copy_that_the_setup_makes_gets_the_layouts(box):
+    box.workload(f"bin/copy {log('places')}", setup="mkdir bin; strip -o bin/copy prog")
+    assert_proven_over_layouts(box.run())
+    assert all(len(set(runs[-4:])) == 4 for runs in places(box))
+
+
 def test_disk_use_does_not_grow_with_layouts(box):
     box.workload(f"./prog; find $BUILD/.. -type f | wc -l >>{box.path}/files")
     box.run("--pairs", "10")
@@ -138,11 +173,9 @@ def test_disk_use_does_not_grow_with_layouts(box):
 
 @pytest.mark.parametrize("build,run,flags,cause,naming", [
     ("make -s", "./prog", ["--layouts", "off"], "layouts-off", ""),
-    ("cc -fuse-ld=gold -o prog main.c work.c", "./prog", [], "relink-failed", "ld.gold"),
     ("make -s", "cp prog copy; ./copy", [], "relink-failed", "did not link it there"),
-], ids=["off", "gold", "copied"])
+], ids=["off", "copied by each run"])
 def test_without_relinking_the_result_is_marked(box, build, run, flags, cause, naming):
-    need(*["ld.gold"] * ("gold" in build))
     box.workload(run, build)
     report = box.run(*flags)
     result = primary(report)

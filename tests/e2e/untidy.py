@@ -52,7 +52,7 @@ BUILDS = {
                            "mkdir ../system; cc -O2 -shared -fPIC -o ../system/libcost.so cost.c"),
     # A function that needs no stack has no frame to lose, and after LTO no other speaks for it.
     "own setting": Habit(f"cc -c -fstack-protector-all -include own.h cost.c; {LINK} cost.o", False, "echo '#pragma GCC optimize(\"omit-frame-pointer\")' >own.h"),
-    "gold": Habit(f"{LINK} cost.c -fuse-ld=gold", False),
+    "gold": Habit(f"{LINK} cost.c -fuse-ld=gold"),
     "rebuilt by the setup": Habit("make -s", False, setup="rm cost.o; make -s"),
 }
 

@@ -226,10 +226,10 @@ static void inspect(const struct sides *sides, size_t side, const struct outcome
                                      .code_bytes = 10000};
 }
 
-static bool vary_layout(struct sides *sides, struct workload_record *record, size_t workload,
+static bool vary_layout(struct sides *sides, const struct layout_request *request,
                         struct error *err)
 {
-    (void)record, (void)workload;
+    (void)request;
     return !(fake_order(sides->target->build, "frozen", 0) > 0) ||
            note_fail(err, NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog"));
 }

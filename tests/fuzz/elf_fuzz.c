@@ -12,10 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     AUTO(object_code) code = {0};
     struct error err = {0};
     fuzz_accepted(object_code_read(&code, path, &err), &err);
-    /* A layout writes there. */
+    /* A layout reads and writes there. */
     for (size_t i = 0; i < code.count; i++)
-        require(code.sections[i].size_field + sizeof(uint64_t) <= size &&
-                code.sections[i].spare < size);
+        require(code.sections[i].header_at + sizeof(Elf64_Shdr) <= size &&
+                code.sections[i].code_at + code.sections[i].size <= size);
     AUTO(audited_package) package = {0};
     code_file_add(&package, path, "file");
     for (size_t i = 0; i < package.file_count; i++) {
