@@ -1,34 +1,28 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # root_functions.sh sets the variables
 # Makes a base root, or a copy of a root with more packages. distro.h describes the arguments, and
 # find_mirrors() in arch.c those of a base root.
-new=$1 shared=$2 user=$3 parent=
+parent=
 mkdir -p "$new" "$shared"
 cd "$shared" || exit
 
 setting() { sed -n "s/^$1 = //p" system.conf | head -n 1; }
 repositories() { sed -n '/^\[options]$/d; s/^\[\(.*\)]$/\1/p' system.conf; }
 
-case $4 in
+case $1 in
 /*)
-    parent=$4 dependencies=$6
-    shift 6
+    parent=$1 dependencies=$3
+    shift 3
     set -f
     # shellcheck disable=SC2086 # they are a list of words
     set -- $dependencies "$@"
     set +f
-    # pacman replaces files and never writes into them, so hard links to the parent's will do. But
-    # hooks may write into the files that they have made, which belong to no package.
-    cp -al "$parent/usr" "$new"
-    find "$parent" -mindepth 1 -maxdepth 1 ! -name usr -exec cp -a -t "$new" {} +
-    (cd "$parent" && cat var/lib/pacman/local/*/files >"$shared/owned" &&
-        find usr -type f | LC_ALL=C grep -avxFf "$shared/owned" |
-        xargs -r -d '\n' cp -a --parents --remove-destination -t "$new")
+    copy_root "$parent"
     ;;
 *)
-    printf '%s\n' "$5" >system.conf
+    printf '%s\n' "$2" >system.conf
     rm -rf sync follows-system
     mkdir -p sync cache
-    if [ -n "$6" ]; then
+    if [ -n "$3" ]; then
         for name in $(repositories); do cp "$(setting DBPath)/sync/$name.db"* sync; done
         touch follows-system
     fi
@@ -88,15 +82,11 @@ in_root --sync --sysupgrade --needed -- "$@" || {
 }
 
 if [ -z "$parent" ]; then
-    # Programs that look up their user must find it.
-    getent passwd "${user%:*}" >>"$new/etc/passwd" || :
-    getent group "${user#*:}" >>"$new/etc/group" || :
+    # No other root installs these packages again.
+    rm -rf cache/*
+    finish_base_root
     repositories | while read -r name; do echo "$shared/sync/$name.db"; done >"$new/databases"
 fi
-# Some PKGBUILDs download while they build, as with Cargo.
-for file in hosts resolv.conf; do
-    [ ! -e "/etc/$file" ] || cp -L --remove-destination "/etc/$file" "$new/etc"
-done
 # Outside this namespace, the user must still be able to read and remove everything.
 find "$new" -xdev \( -path "$new/proc" -o -path "$new/dev" \) -prune -o \
     \( -type d ! -perm -700 -o -type f ! -perm -400 \) -exec chmod u+rwX {} +

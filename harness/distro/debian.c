@@ -11,9 +11,10 @@
 #include "harness/process/env.h"
 #include "harness/tool/command.h"
 
+#define DEBIAN_FUNCTIONS "harness/distro/debian_functions.sh"
 EMBED(debian_query_script, "harness/distro/debian_query.sh");
-EMBED(debian_base_root_script, "harness/distro/debian_base_root.sh");
-EMBED(debian_child_root_script, "harness/distro/debian_child_root.sh");
+EMBED_BOTH(debian_base_root_script, DEBIAN_FUNCTIONS, "harness/distro/debian_base_root.sh");
+EMBED_BOTH(debian_child_root_script, DEBIAN_FUNCTIONS, "harness/distro/debian_child_root.sh");
 EMBED(debian_check_script, "harness/distro/debian_check.sh");
 EMBED(debian_settings_script, "harness/distro/debian_settings.sh");
 EMBED(debian_build_script, "harness/distro/debian_build.sh");

@@ -41,12 +41,16 @@ static bool apt_open(struct apt *apt, const struct source_package *package,
     AUTO_FREE char *partial = path_join(apt->dir, "lists/partial");
     /* The system's hooks would act on the system's files. A local repository's files are copied,
      * since links to them would break when it changes. Acquire::Source-Symlinks would do that too,
-     * but it makes apt hang on a mirror+file: source. */
+     * but it makes apt hang on a mirror+file: source. The lists are only ever read from start to
+     * end, so they can stay compressed. */
     AUTO_FREE char *config = text_replace("Dir::Etc::SourceList \"@/sources.list\";\n"
                                           "Dir::Etc::SourceParts \"/dev/null\";\n"
                                           "Dir::State::Lists \"@/lists\";\n"
                                           "Dir::Cache \"@\";\n"
                                           "Dir::Bin::Methods::file \"/usr/lib/apt/methods/copy\";\n"
+                                          "Acquire::IndexTargets::deb-src::Sources {\n"
+                                          "  KeepCompressed true; KeepCompressedAs zst; };\n"
+                                          "APT::Compressor::zstd::CompressArg { \"-1\"; };\n"
                                           "#clear APT::Update::Pre-Invoke;\n"
                                           "#clear APT::Update::Post-Invoke;\n"
                                           "#clear APT::Update::Post-Invoke-Success;\n",

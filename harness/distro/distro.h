@@ -67,12 +67,13 @@ struct distro {
 
     /* Clean roots. suite/family.c has the names of the releases.
      *
-     * A script makes a root. It runs as the superuser of a namespace whose only user is ours. Its
-     * first three arguments are the folder to make, the release's shared folder and "UID:GID". The
-     * base script then gets the words of find_mirrors(). The child script adds packages to a parent
-     * root. It gets the parent's folder, the dependencies_file and its options (both may be empty),
-     * and the packages to add. Each script must list the root's packages as lines of NAME=VERSION,
-     * in the file "packages" at the top of the root. */
+     * A script makes a root. It runs as the superuser of a namespace whose only user is ours, after
+     * root_functions.sh. That takes the first three arguments: the folder to make, the release's
+     * shared folder and "UID:GID". The base script then gets the words of find_mirrors(). The child
+     * script adds packages to a parent root. It gets the parent's folder, the dependencies_file and
+     * its options (both may be empty), and the packages to add. Each script must list the root's
+     * packages as lines of NAME=VERSION, in the file "packages" at the top of the root. What it
+     * leaves in "scratch" in the shared folder may be deleted between any two scripts. */
     /* Errors name a script by its tool. The base tool is also a program that must be installed. */
     const char *base_root_script, *base_root_tool;
     const char *base_root_package[PACKAGE_MANAGERS]; /* holds that tool, on each family's system */

@@ -1,11 +1,9 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # root_functions.sh sets the variables
 # Makes a base root, after rpm_functions.sh. distro.h describes the arguments.
-# shellcheck disable=SC2034 # the functions read $shared
-new=$1 shared=$2 user=$3 release=$4
-shift 4
+release=$1
+shift
 prepare_root
 printf '%s\n' "$@" >"$new/repositories"
-touch "$new/started"
 
 # What every spec may take for granted, and the compilers. Fedora has several system-release.
 case $release in fedora-*) identity=fedora-release ;; *) identity=system-release ;; esac
@@ -27,8 +25,7 @@ if ! in_root test "$database" -ef /usr/lib/sysimage/rpm; then
     in_root ln -s /usr/lib/sysimage/rpm "$database"
 fi
 
-# Programs that look up their user, or a host, must find it.
-[ ! -e /etc/resolv.conf ] || cp -L --remove-destination /etc/resolv.conf "$new/etc"
-getent passwd "${user%:*}" >>"$new/etc/passwd" || :
-getent group "${user#*:}" >>"$new/etc/group" || :
+# No other root installs these packages again.
+find "$shared/cache" -name '*.rpm' -delete
+finish_base_root
 list_packages

@@ -1,15 +1,9 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154 # root_functions.sh sets the variables
 # Makes a copy of a root with more packages, after rpm_functions.sh. distro.h describes the arguments.
-# shellcheck disable=SC2034 # the functions read $shared
-new=$1 shared=$2 parent=$4 recipe=$5
-shift 6
+parent=$1 recipe=$2
+shift 3
 
-# rpm replaces a package's files and never writes into them, so hard links to the parent's will do.
-# But what was made during an installation, such as rpm's database, is changed in place.
-mkdir "$new"
-cp -al "$parent/usr" "$new"
-find "$parent" -mindepth 1 -maxdepth 1 ! -name usr -exec cp -a -t "$new" {} +
-(cd "$parent" && find usr -type f -newer started -exec cp -a --parents --remove-destination -t "$new" {} +)
+copy_root "$parent"
 prepare_root
 mount --rbind /proc "$new/proc"
 

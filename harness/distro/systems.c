@@ -5,9 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/base/embed.h"
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/distro/common.h"
+#include "harness/distro/root_sharing.h"
 #include "harness/files/tree.h"
 #include "harness/host/build_share.h"
 #include "harness/process/clock.h"
@@ -19,6 +21,8 @@
 #include "harness/sandbox/ready_view.h"
 #include "harness/suite/workdir.h"
 #include "harness/tool/command.h"
+
+EMBED(root_functions_script, "harness/distro/root_functions.sh");
 
 #define WITHOUT_A_ROOT                                                                             \
     "--root none builds on this system, with the build dependencies that are installed"
@@ -95,7 +99,7 @@ bool systems_check(const struct suite *suite, struct error *err)
 struct root_job {
     const struct root *root;
     const struct observer *observer;
-    bool is_base;
+    const char *parent;  /* the folder of the root that it adds to; NULL for a base root */
     struct strlist args; /* after the first three */
     char *step;          /* what the user is told */
     char *scratch;
@@ -125,11 +129,13 @@ static bool run_script(void *context, size_t number, struct error *err)
     env_set(&env, "PATH", search);
     env_set(&env, "TMPDIR", "/tmp");
     AUTO_FREE char *user = xasprintf("%u:%u", geteuid(), getegid());
+    AUTO_FREE char *script =
+        xasprintf("%s%s", root_functions_script,
+                  job->parent ? distro->child_root_script : distro->base_root_script);
     AUTO(strlist) argv = {0};
     /* The program is sh. The first word only names the tool in an error. */
-    STRLIST_ADD(&argv, job->is_base ? distro->base_root_tool : distro->child_root_tool, "-ec",
-                job->is_base ? distro->base_root_script : distro->child_root_script, "sh",
-                job->scratch, job->root->shared, user);
+    STRLIST_ADD(&argv, job->parent ? distro->child_root_tool : distro->base_root_tool, "-ec",
+                script, "sh", job->scratch, job->root->shared, user);
     strlist_extend(&argv, &job->args);
     umask(022);
     return mounts_unshare_as_root(err) &&
@@ -137,7 +143,8 @@ static bool run_script(void *context, size_t number, struct error *err)
             error_errno(err, "cannot install a seccomp filter")) &&
            command_run(&(struct command){(const char *const *)argv.items, "/bin/sh", "/", &env,
                                          .log = job->log},
-                       err);
+                       err) &&
+           root_share_files(job->scratch, job->parent, err);
 }
 
 static void note_end(void *context, size_t number, const struct error *failure)
@@ -157,7 +164,7 @@ static void show_progress(void *context)
     strlist_split(&lines, log ? log : "", "\r\n");
     double elapsed_s = clock_seconds() - job->started_s;
     observer_progress(job->observer, job->step, elapsed_s, elapsed_s,
-                      job->root->distro->root_progress(&lines, job->is_base));
+                      job->root->distro->root_progress(&lines, !job->parent));
 }
 
 static bool make_root(struct root_job *job, struct error *err)
@@ -224,7 +231,7 @@ bool systems_open_base(struct systems *systems, const struct target *target,
     PHASE_SCOPE(observer, PHASE_ROOT);
     struct root *root = &systems->base;
     bool is_native = root_is_native(target->root);
-    AUTO(root_job) job = {root, observer, .is_base = true};
+    AUTO(root_job) job = {root, observer, .parent = NULL};
     root->distro = distro_of_root(target->root);
     if (!root->distro->find_mirrors(&job.args, target->root, is_native, err))
         return false;
@@ -266,7 +273,7 @@ static bool open_child(struct root *root, const struct root *parent, const struc
     if (tree && !file_read(file, &key, err))
         return false;
     root->dir = cache_path(cache, "roots", strbuf_text(&key));
-    AUTO(root_job) job = {root, observer, .is_base = false};
+    AUTO(root_job) job = {root, observer, .parent = parent->dir};
     STRLIST_ADD(&job.args, parent->dir, file, options);
     strlist_extend(&job.args, packages);
     job.step = xasprintf("%s: installing %s in its root", target->name,
@@ -280,10 +287,12 @@ static bool open_child(struct root *root, const struct root *parent, const struc
     return true;
 }
 
-/* A root hides this system's /usr and /var, where the cache or the suite may lie. */
-static void share_own_folders(struct view *view, const struct target *target,
-                              const struct cache *cache)
+/* A root hides this system's /usr and /var, where the cache or the suite may lie. Roots share their
+ * files, so the view lets nothing change any root by its path in the cache. */
+static void show_own_folders(struct view *view, const struct target *target,
+                             const struct cache *cache)
 {
+    view->read_only = path_join(cache->root, "roots");
     const char *const folders[] = {cache->root, target->dir, "/var/tmp"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (view_is_system_path(folders[i]) && path_is_dir(folders[i]))
@@ -314,7 +323,7 @@ bool systems_complete(struct systems *systems, const struct target *target, cons
             (!runs_here && !open_child(run, build, target, &to_run, NULL, cache, observer, err)))
             return false;
         systems->building = (struct view){xstrdup(build->dir), .shows_host = true};
-        share_own_folders(&systems->building, target, cache);
+        show_own_folders(&systems->building, target, cache);
     }
     if (!target->installed && !target->uses.count)
         return true;
@@ -335,7 +344,7 @@ void systems_view_for_running(struct view *view, const struct systems *systems,
     view->is_emulated = target->without_namespaces;
     if (!view->protects) {
         if (view->root)
-            share_own_folders(view, target, cache);
+            show_own_folders(view, target, cache);
         return;
     }
     view->read_only = xstrdup(cache->root);
@@ -362,6 +371,18 @@ void systems_record(struct root_record **record, const struct systems *systems)
             strlist_add(&(*record)->run_packages, systems->run.packages.items[i]);
 }
 
+/* Leaves the files to another fpab that is making a root. That one will remove them. */
+static void remove_scratch(const struct root *root)
+{
+    AUTO_FREE char *scratch = root->shared ? path_join(root->shared, "scratch") : NULL;
+    AUTO_FREE char *gone = scratch ? xasprintf("%s.old", scratch) : NULL;
+    AUTO_CLOSE int lock = -1;
+    struct error ignored; /* what stays only takes room */
+    if (scratch && path_exists(scratch) && cache_try_lock(root->shared, &lock, &ignored) &&
+        lock >= 0 && tree_remove(gone, &ignored) && rename(scratch, gone) == 0)
+        tree_remove(gone, &ignored);
+}
+
 static void root_release(struct root *root)
 {
     free(root->dir);
@@ -372,6 +393,7 @@ static void root_release(struct root *root)
 
 void systems_release(struct systems *systems)
 {
+    remove_scratch(&systems->base);
     root_release(&systems->base);
     root_release(&systems->build);
     root_release(&systems->run);

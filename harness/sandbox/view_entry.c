@@ -372,10 +372,20 @@ static bool show_layers(struct view_setup *setup, const char *dir, struct error 
     return view_overlay(dir, &lowers, "", err);
 }
 
-/* A folder that may be written to can lie in one that may not. */
+/* Outside a sandbox, @folder also shows under VIEW_HOST, and in any shared folder that holds it. */
+static bool forbid_changes_at_source(const char *folder, struct error *err)
+{
+    AUTO_FREE char *source = view_host_path(folder);
+    return (mount(source, source, NULL, MS_BIND | MS_REC, NULL) == 0 ||
+            error_errno(err, "cannot mount %s", folder)) &&
+           view_forbid_changes(source, err);
+}
+
+/* In a sandbox, a folder that may be written to can lie in one that may not. */
 static bool show_own_folders(const struct view *view, struct error *err)
 {
-    if (view->read_only && !view_bind("", view->read_only, true, err))
+    if (view->read_only && !((view->protects || forbid_changes_at_source(view->read_only, err)) &&
+                             view_bind("", view->read_only, true, err)))
         return false;
     for (size_t i = 0; i < view->shared.count; i++)
         if (!view_bind("", view->shared.items[i], false, err))

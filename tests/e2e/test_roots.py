@@ -19,10 +19,14 @@ def rooted(box):
     return box
 
 
+# A build can reach the cache's folder of roots by its own path, and under /.host.
+ROOTS_ARE_READ_ONLY = 'for top in "" /.host; do mkdir $top${BUILD%/builds/*}/roots/new 2>&1 | grep Read-only; done'
+
+
 @pytest.mark.network
 def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     rooted.debianise(depends="nasm")
-    rooted.suite({"packaging": "debian", "installed": True, "build": "nasm -v; ! command -v mmdebstrap",
+    rooted.suite({"packaging": "debian", "installed": True, "build": f"nasm -v; {ROOTS_ARE_READ_ONLY}; ! command -v mmdebstrap",
                   "workloads": [{"name": "main", "run": "grep -q trixie /etc/os-release; test -e $SUITE/suite.yaml; /usr/bin/shipped"}]},
                  {"name": "needy", "needs": "no-such-package"})
     rooted.drop_privileges()
@@ -46,6 +50,9 @@ def test_an_ordinary_user_builds_and_runs_in_another_release(rooted):
     more = rooted.outcome(rooted.fpab("run", "more.yaml", "-o", "more", "--only", "pkg", *QUICK, *options), "more")
     assert more["progress"].count("is cached") == 2
     assert any(package.startswith("bc=") for package in more["targets"][0]["root"]["run_packages"])
+    roots = rooted.path / "cache/fpab/roots"
+    assert len({each.stat().st_ino for each in roots.glob("*/var/lib/dpkg/info/make.md5sums")}) == 1
+    assert not list(roots.glob("*.apt/scratch*"))
     rooted.fpab("profile", "again", "--rounds", "4", "--instructions", "on")
     assert all(side["rebuilt_calls"] for side in rooted.report("again")["profiles"][0]["variants"])
     rooted.fpab("clean")
@@ -109,6 +116,33 @@ def test_a_root_that_cannot_be_made_fails_its_targets_with_the_log(rooted):
     assert_failed(report, "root-failed", "rooted", message="E: no mirror, as uid 0")
     assert f"log is in $CACHE/roots/{next(rooted.path.glob('cache/fpab/roots/*.log')).name}" in report["text"]
     assert not list(rooted.path.glob("cache/fpab/roots/*.new"))
+
+
+def call_root_function(box, new, call):
+    box.sh(f"set -- $PWD/{new} $PWD/base.apt 0:0; . {ROOT}/harness/distro/root_functions.sh; {call}")
+
+
+def test_a_copy_of_a_root_shares_no_file_that_an_installation_may_change_in_place(box):
+    own = ["usr/lib/generated", "usr/bin/setuid", "usr/bin/setgid", "etc/setting", "var/lib/database"]
+    for name in ["usr/bin/packaged", "packages", *own]:
+        box.write(f"base/{name}", name)
+    box.sh("cd base; touch -d 2020-01-01 usr/bin/* etc/* var/lib/*; chmod u+s usr/bin/setuid; chmod g+s usr/bin/setgid;"
+           "touch -d '2021-01-01 10:00' usr/lib/generated; touch -d '2021-01-01 11:00' packages")
+    call_root_function(box, "child", "copy_root $PWD/base")
+    assert box.sh("cd child; find . -type f -links +1") == "./usr/bin/packaged"
+    assert [(box.path / "child" / name).read_text() for name in own] == own
+
+
+def test_a_base_root_loses_only_what_no_build_reads(box):
+    kept = ["bin/gcc", "share/doc/gcc/copyright", "share/locale/locale.alias", "share/licenses/gcc/COPYING", "share/autoconf/INSTALL"]
+    gone = ["bin/x86_64-linux-gnu-lto-dump-12", "share/doc/gcc/README", "share/locale/de/LC_MESSAGES/gcc.mo",
+            "share/man/man1/gcc.1", "share/man/de/man1/gcc.1", "share/info/gcc.info"]
+    for name in kept + gone:
+        box.write(f"base/usr/{name}", "")
+    box.write("base/etc/passwd", "")
+    call_root_function(box, "base", "finish_base_root")
+    assert set(box.sh("find base/usr -type f -printf '%P\\n'").split()) == set(kept)
+    assert box.sh("ls base/usr/share/man") == "man1"
 
 
 def test_the_catalogue_needs_nothing_of_this_system(rooted):
