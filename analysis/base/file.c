@@ -208,6 +208,21 @@ bool file_append(const char *path, const char *text, struct error *err)
     return put(path, O_APPEND, text, err);
 }
 
+bool files_are_equal(const char *path, const char *other)
+{
+    enum { CHUNK_BYTES = 1 << 16 };
+    AUTO_CLOSE int first = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int second = open(other, O_RDONLY | O_CLOEXEC);
+    if (first < 0 || second < 0 || fd_size(first) != fd_size(second))
+        return false;
+    char ours[CHUNK_BYTES], theirs[CHUNK_BYTES];
+    for (ssize_t got; (got = read(first, ours, sizeof(ours))) != 0;)
+        if (got < 0 || read(second, theirs, (size_t)got) != got ||
+            memcmp(ours, theirs, (size_t)got) != 0)
+            return false;
+    return true;
+}
+
 bool file_copy(const char *from, const char *to, struct error *err)
 {
     AUTO_CLOSE int in = open(from, O_RDONLY | O_CLOEXEC);

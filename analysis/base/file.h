@@ -41,6 +41,8 @@ char *file_peek(const char *path);
 bool file_has_magic(const char *path, const char *magic);
 /* Whether it is an ELF file or an archive. */
 bool file_is_code(const char *path);
+/* Whether both files can be read, and hold the same bytes. It stops at the first difference. */
+bool files_are_equal(const char *path, const char *other);
 /* Replaces the content without syncing it, so this is for files that can be made again. */
 bool file_write(const char *path, const char *text, struct error *err);
 bool file_write_script(const char *path, const char *text, struct error *err);

@@ -31,6 +31,14 @@ void hash_add_list(struct hash *hash, const struct strlist *list)
     hash_add_text(hash, "\n");
 }
 
+static char *hex_of(const uint8_t *digest, size_t length)
+{
+    struct strbuf hex = {0};
+    for (size_t i = 0; i < length; i++)
+        strbuf_printf(&hex, "%02x", digest[i]);
+    return strbuf_take(&hex);
+}
+
 char *hash_finish(struct hash *hash)
 {
     uint8_t digest[SHA256_DIGEST_SIZE];
@@ -39,10 +47,7 @@ char *hash_finish(struct hash *hash)
 #else
     sha256_digest(&hash->context, sizeof(digest), digest);
 #endif
-    struct strbuf hex = {0};
-    for (size_t i = 0; i < sizeof(digest); i++)
-        strbuf_printf(&hex, "%02x", digest[i]);
-    return strbuf_take(&hex);
+    return hex_of(digest, sizeof(digest));
 }
 
 char *hash_of_text(const char *text)
@@ -68,4 +73,26 @@ bool hash_of_file(const char *path, char **hex, struct error *err)
     }
     *hex = hash_finish(&hash);
     return true;
+}
+
+void quick_hash_init(struct quick_hash *hash)
+{
+    static const uint8_t key[UMAC_KEY_SIZE];
+    umac64_set_key(&hash->context, key);
+}
+
+void quick_hash_add(struct quick_hash *hash, const void *bytes, size_t length)
+{
+    umac64_update(&hash->context, length, bytes);
+}
+
+char *quick_hash_finish(struct quick_hash *hash)
+{
+    uint8_t digest[UMAC64_DIGEST_SIZE];
+#if NETTLE_VERSION_MAJOR >= 4
+    umac64_digest(&hash->context, digest);
+#else
+    umac64_digest(&hash->context, sizeof(digest), digest);
+#endif
+    return hex_of(digest, sizeof(digest));
 }

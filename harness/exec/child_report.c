@@ -46,16 +46,25 @@ static void mapped_output_release(struct mapped_output *output)
         munmap(output->bytes, output->size);
 }
 
-static char *hash_without_mask(const struct mapped_output *output, const char *mask)
+/* Only a study's record of the traced run needs the slow hash. */
+static void hash_output(const struct child *child, const struct mapped_output *output)
 {
-    struct hash hash;
-    hash_init(&hash);
+    const char *mask = child->launch->mask;
+    bool is_traced = child->job->mode == JOB_TRACE;
+    struct hash stored;
+    struct quick_hash quick;
+    hash_init(&stored);
+    quick_hash_init(&quick);
     for (const char *at = output->bytes, *end = at + output->size; at < end;) {
         const char *hit = mask ? memmem(at, (size_t)(end - at), mask, strlen(mask)) : NULL;
-        hash_add(&hash, at, (size_t)((hit ? hit : end) - at));
+        size_t length = (size_t)((hit ? hit : end) - at);
+        quick_hash_add(&quick, at, length);
+        if (is_traced)
+            hash_add(&stored, at, length);
         at = hit ? hit + strlen(mask) : end;
     }
-    return hash_finish(&hash);
+    child->outcome->output_hash = quick_hash_finish(&quick);
+    child->outcome->output_sha256 = is_traced ? hash_finish(&stored) : NULL;
 }
 
 static int open_written(const char *path)
@@ -130,9 +139,9 @@ static bool collect_products(struct child *child)
     AUTO(mapped_output) errors = map_output(child->fds.errors);
     if (output.bytes == MAP_FAILED || errors.bytes == MAP_FAILED)
         return false;
-    outcome->output_sha256 = hash_without_mask(&output, launch->mask);
+    hash_output(child, &output);
     if (!is_server && child->job->compares >= COMPARE_OUTPUT &&
-        !text_equal(outcome->output_sha256, launch->known_output))
+        !text_equal(outcome->output_hash, launch->known_output))
         products_add(&outcome->products, PRODUCT_OUTPUT, NULL, output.bytes, output.size,
                      launch->mask);
     if (child->job->compares < COMPARE_ALL)

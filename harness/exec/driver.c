@@ -236,6 +236,7 @@ void driver_report(const struct driver *driver)
     } else {
         child_report(server);
         string_replace(&outcome->output_sha256, xstrdup(client.output_sha256));
+        string_replace(&outcome->output_hash, xstrdup(client.output_hash));
         string_replace(&outcome->output, xstrdup(client.output));
         outcome->forked |= client.forked;
         /* The files and the counts of bytes that are compared are the server's. */

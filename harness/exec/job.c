@@ -64,6 +64,7 @@ const struct record_type outcome_type = RECORD_TYPE(outcome,
     FIELD_NOTE(outcome, failure),
     FIELD(outcome, quiet_status, COUNT),
     FIELD(outcome, output, STRING),
+    FIELD(outcome, output_hash, STRING),
     FIELD(outcome, output_sha256, STRING),
     FIELD_LIST(outcome, readings, reading_count, &reading_type),
     {"products", FIELD_ARRAY, offsetof(struct outcome, products.items), &product_type,
@@ -148,8 +149,11 @@ void launch_set_command(struct launch *launch, const char *command)
 
 void launch_copy(struct launch *to, const struct launch *from)
 {
-    *to = (struct launch){xstrdup(from->program), .dir = xstrdup(from->dir),
-                          .input = xstrdup(from->input), .mask = xstrdup(from->mask),
+    *to = (struct launch){xstrdup(from->program),
+                          .dir = xstrdup(from->dir),
+                          .input = xstrdup(from->input),
+                          .mask = xstrdup(from->mask),
+                          .known_output = xstrdup(from->known_output),
                           .status = from->status};
     if (!view_is_plain(&from->view))
         record_copy(&view_type, &to->view, &from->view);

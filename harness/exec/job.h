@@ -35,7 +35,7 @@ struct launch {
     /* The name of this side's build folder, or NULL. A path that holds it is one of the side's own
      * files. It differs between the sides, so it is left out when their products are compared. */
     char *mask;
-    char *known_output;     /* the hash of a standard output that needs no digest; may be NULL */
+    char *known_output;     /* the output_hash of an output that needs no digest; may be NULL */
     struct strlist written; /* the side's own files that it may write */
     struct view view;
     struct home home; /* the private one that @env names, if any */
@@ -92,8 +92,9 @@ struct outcome {
     struct note *failure; /* NULL if it succeeded, or was cut short because another failed */
     /* A wrong exit status, if the run printed nothing to standard error; otherwise 0. */
     uint64_t quiet_status;
-    char *output; /* only with the job's keep_output */
-    char *output_sha256;
+    char *output;        /* only with the job's keep_output */
+    char *output_hash;   /* a quick one, without the launch's mask */
+    char *output_sha256; /* of the same bytes; only under JOB_TRACE */
     struct products products;
     struct reading *readings;
     size_t reading_count;
@@ -155,7 +156,7 @@ double outcome_value(const struct outcome *outcome, const char *metric);
 /* Sets @program and @argv to run @command: directly if it is plain, and otherwise through the
  * shell. The @dir, @env, @view and @home of @launch must be set already. */
 void launch_set_command(struct launch *launch, const char *command);
-/* Overwrites the empty @to with a deep copy of @from, without its @known_output. */
+/* Overwrites the empty @to with a deep copy of @from. */
 void launch_copy(struct launch *to, const struct launch *from);
 void launch_release(struct launch *launch);
 void job_release(struct job *job);

@@ -29,6 +29,13 @@ static size_t length_of(struct text_span span)
     return (size_t)(span.end - span.start);
 }
 
+/* Every byte of a log passes through such tests, and those of <ctype.h> are several times slower.
+ */
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 /* Whether the slash at the start of @text leads to a folder of the cache. Each side has its own
  * folders there, also for the libraries that it uses. */
 static bool leads_to_key(struct text_span text)
@@ -56,8 +63,8 @@ static uint32_t mix(uint32_t hash, struct text_span span, const char *mask)
 
 static bool is_in_word(char c)
 {
-    return isalnum((unsigned char)c) || (c & 0x80) || c == '.' || c == ':' || c == '/' ||
-           c == '_' || c == '-' || c == '+';
+    return (unsigned)((c | 0x20) - 'a') < 26 || is_digit(c) || (c & 0x80) || c == '.' || c == ':' ||
+           c == '/' || c == '_' || c == '-' || c == '+';
 }
 
 /* The first word in @text, or else its first character. Blanks are skipped, since programs pad
@@ -78,7 +85,8 @@ static bool is_among(struct text_span word, const char *const *names)
     while (length_of(word) && (word.end[-1] == '.' || word.end[-1] == ':'))
         word.end--;
     for (; length_of(word) && length_of(word) <= MAX_UNIT && *names; names++)
-        if (strlen(*names) == length_of(word) && !strncasecmp(*names, word.start, length_of(word)))
+        if ((**names | 0x20) == (*word.start | 0x20) && strlen(*names) == length_of(word) &&
+            !strncasecmp(*names, word.start, length_of(word)))
             return true;
     return false;
 }
@@ -98,7 +106,7 @@ static bool is_timestamp(struct text_span word, time_t now)
 {
     size_t digits = 0;
     long long seconds = 0;
-    for (; digits < length_of(word) && isdigit((unsigned char)word.start[digits]); digits++)
+    for (; digits < length_of(word) && is_digit(word.start[digits]); digits++)
         seconds = digits < EPOCH_DIGITS ? 10 * seconds + (word.start[digits] - '0') : seconds;
     return digits % 3 == EPOCH_DIGITS % 3 && llabs(seconds - now) < DAY_S;
 }
@@ -107,7 +115,7 @@ static bool is_timestamp(struct text_span word, time_t now)
 static bool joins_digits(struct text_span word, char mark)
 {
     for (const char *c = word.start + 1; c + 1 < word.end; c++)
-        if (*c == mark && isdigit((unsigned char)c[-1]) && isdigit((unsigned char)c[1]))
+        if (*c == mark && is_digit(c[-1]) && is_digit(c[1]))
             return true;
     return false;
 }
@@ -116,10 +124,10 @@ static bool joins_digits(struct text_span word, char mark)
 static bool is_timing(struct text_span word, struct text_span rest, time_t now)
 {
     struct text_span unit = {word.end, word.end};
-    while (unit.start > word.start && !isdigit((unsigned char)unit.start[-1]))
+    while (unit.start > word.start && !is_digit(unit.start[-1]))
         unit.start--;
     return joins_digits(word, ':') || is_timestamp(word, now) ||
-           (unit.start > word.start && isdigit((unsigned char)*word.start) &&
+           (unit.start > word.start && is_digit(*word.start) &&
             is_timing_unit(length_of(unit) ? unit : first_word(rest)));
 }
 
@@ -141,7 +149,7 @@ static bool announces_statistic(struct text_span word)
 static bool is_variable(struct text_span word)
 {
     for (const char *c = word.start; c < word.end; c++)
-        if (isdigit((unsigned char)*c) || *c == '/')
+        if (is_digit(*c) || *c == '/')
             return true;
     return false;
 }
@@ -181,8 +189,10 @@ void products_add(struct products *products, enum product_kind kind, const char 
 {
     uint32_t parts[PRODUCT_PARTS] = {0};
     struct text_span all = {bytes, bytes + size};
-    for (size_t i = 0; i < size; i++)
-        parts[PART_FILLED] += bytes[i] != 0;
+    const char *zero = memchr(bytes, 0, size);
+    parts[PART_FILLED] = (uint32_t)(zero ? (size_t)(zero - bytes) : size);
+    for (; zero && zero < all.end; zero++)
+        parts[PART_FILLED] += *zero != 0;
     if (parts[PART_FILLED] == size && size <= MAX_TEXT_BYTES)
         hash_words(parts, all, kind != PRODUCT_OUTPUT, mask);
     else if (kind == PRODUCT_OUTPUT)

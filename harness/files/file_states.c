@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
@@ -84,16 +85,38 @@ static char *digest(const char *path, enum file_use use)
                      is_file * info.st_mtim.tv_nsec, target ? target : "");
 }
 
+/* A change within one tick of the file system's clock could leave a file's times as they are. */
+static void take_state(struct file_state *state)
+{
+    enum { COARSEST_TICK_S = 2 };
+    struct stat *info = &state->settled;
+    if (lstat(state->path, info) != 0 || !S_ISREG(info->st_mode) ||
+        info->st_ctime + COARSEST_TICK_S >= time(NULL))
+        *info = (struct stat){0};
+    string_replace(&state->found, digest(state->path, state->use));
+}
+
+static bool is_untouched(const struct file_state *state)
+{
+    const struct stat *then = &state->settled;
+    struct stat now;
+    return then->st_mode && lstat(state->path, &now) == 0 && now.st_dev == then->st_dev &&
+           now.st_ino == then->st_ino && now.st_ctime == then->st_ctime;
+}
+
 void file_states_add(struct file_states *states, const char *path, enum file_use use)
 {
-    *ARRAY_PUSH(states->marks, states->count) =
-        (struct file_state){xstrdup(path), use, digest(path, use)};
+    struct file_state *state = ARRAY_PUSH(states->marks, states->count);
+    *state = (struct file_state){xstrdup(path), .use = use};
+    take_state(state);
 }
 
 const char *file_states_first_change(const struct file_states *states)
 {
     for (size_t i = 0; i < states->count; i++) {
         const struct file_state *state = &states->marks[i];
+        if (is_untouched(state))
+            continue;
         AUTO_FREE char *now = digest(state->path, state->use);
         if (!text_equal(now, state->found))
             return state->path;
@@ -103,10 +126,9 @@ const char *file_states_first_change(const struct file_states *states)
 
 void file_states_renew(struct file_states *states)
 {
-    for (size_t i = 0; i < states->count; i++) {
-        struct file_state *state = &states->marks[i];
-        string_replace(&state->found, digest(state->path, state->use));
-    }
+    for (size_t i = 0; i < states->count; i++)
+        if (!is_untouched(&states->marks[i]))
+            take_state(&states->marks[i]);
 }
 
 void file_states_release(struct file_states *states)

@@ -1,6 +1,8 @@
 /* Remembers the files that a build or a workload used, to tell later whether any has changed. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "analysis/base/record.h"
 
 /* What was done with a file. A probe only asks about it, and an update reads and writes it. */
@@ -10,6 +12,9 @@ struct file_state {
     char *path;
     enum file_use use;
     char *found; /* a digest of what that use can see, such as the names in a listed folder */
+    /* While a file keeps this status, it need not be read again. It is zero if that is not
+     * certain, and is not stored. */
+    struct stat settled;
 };
 
 struct file_states {

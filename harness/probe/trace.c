@@ -237,7 +237,7 @@ static void adapt_launches(struct setup *setup, const struct reply *traced)
          * and in lockstep it starts over with each turn, and so never ends. */
         strlist_extend(&launch->view.copied, &traced->outcomes[0].changed);
         if (setup->compares != COMPARE_NOTHING && !setup->trial->workload->server)
-            launch->known_output = xstrdup(traced->outcomes[side].output_sha256);
+            launch->known_output = xstrdup(traced->outcomes[side].output_hash);
     }
 }
 

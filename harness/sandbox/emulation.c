@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/hash.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
 #include "harness/process/process.h"
@@ -199,15 +198,6 @@ static void guard_control(struct held_call *held)
         guard_descriptor(held);
 }
 
-static bool have_same_content(const char *path, const char *other)
-{
-    AUTO_FREE char *first = NULL;
-    AUTO_FREE char *second = NULL;
-    struct error differs;
-    return hash_of_file(path, &first, &differs) && hash_of_file(other, &second, &differs) &&
-           text_equal(first, second);
-}
-
 /* In a direct view this call would have met the system's file. That will do for one that is the
  * same, and for a mere look at one that is there. */
 static void compare_with_system(const struct held_call *held, const struct named_file *file)
@@ -217,7 +207,7 @@ static void compare_with_system(const struct held_call *held, const struct named
         emulated_call_loads_code(held->known, held->call))
         return;
     if (access(file->path, F_OK) != 0 || path_is_dir(file->real) ||
-        (held->known->action == ACT_OPEN && !have_same_content(file->real, file->path)))
+        (held->known->action == ACT_OPEN && !files_are_equal(file->real, file->path)))
         shadow_note_need(shadow);
 }
 

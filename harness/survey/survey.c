@@ -195,10 +195,10 @@ static void count_run(struct survey_run *run, const struct outcome *outcome, dou
  * now and then another would pass for a difference between the sides. */
 static void note_output(struct survey_run *run, const struct outcome *outcome)
 {
-    bool repeats = strlist_has(&run->outputs, outcome->output_sha256);
-    strlist_add_unique(&run->outputs, outcome->output_sha256);
+    bool repeats = strlist_has(&run->outputs, outcome->output_hash);
+    strlist_add_unique(&run->outputs, outcome->output_hash);
     run->survey->output_varies |=
-        repeats && !text_equal(outcome->output_sha256, run->outputs.items[run->outputs.count - 1]);
+        repeats && !text_equal(outcome->output_hash, run->outputs.items[run->outputs.count - 1]);
 }
 
 /* The first run is traced, which shows whether the sandbox keeps the command from its work. grep

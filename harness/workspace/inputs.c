@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
-#include "analysis/base/hash.h"
 #include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
@@ -61,19 +60,11 @@ struct note *inputs_find_unequal(const struct inputs *inputs, size_t first, size
 
 static bool copies_are_equal(struct input_file *input)
 {
-    AUTO_FREE char *first = NULL;
     for (size_t i = 0; i < input->paths.count; i++) {
         struct stat *found = &input->found[i];
-        AUTO_FREE char *hash = NULL;
-        struct error unreadable;
         if (lstat(input->paths.items[i], found) != 0 || !S_ISREG(found->st_mode) ||
-            found->st_mode != input->found[0].st_mode ||
-            found->st_size != input->found[0].st_size || found->st_nlink > 1 ||
-            !hash_of_file(input->paths.items[i], &hash, &unreadable))
-            return false;
-        if (!first)
-            first = xstrdup(hash);
-        if (!text_equal(hash, first))
+            found->st_mode != input->found[0].st_mode || found->st_nlink > 1 ||
+            (i && !files_are_equal(input->paths.items[0], input->paths.items[i])))
             return false;
     }
     return true;
