@@ -124,6 +124,17 @@ static void add_mean(struct table *table, const struct axis *axis, const struct 
     table_end_row(table);
 }
 
+static bool has_default_link(const struct findings *findings, size_t side)
+{
+    bool any = false;
+    for (size_t t = 0; t < findings->target_count; t++)
+        for (size_t w = 0; w < findings->targets[t].workload_count; w++) {
+            const struct workload_findings *workload = &findings->targets[t].workloads[w];
+            any |= workload->record->single_layout || workload->sides[side].default_link.pairs;
+        }
+    return any;
+}
+
 static void fill_table(struct table *table, const struct findings *findings, size_t side,
                        const struct axis *axis)
 {
@@ -135,7 +146,7 @@ static void fill_table(struct table *table, const struct findings *findings, siz
         TABLE_ADD(table, "studies", "elsewhere");
     else
         TABLE_ADD(table, method_of(&findings->study->plan)->paired ? "pairs" : "runs",
-                  "default link");
+                  has_default_link(findings, side) ? "default link" : "");
     for (size_t t = 0; t < findings->target_count; t++) {
         const struct target_findings *target = &findings->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)

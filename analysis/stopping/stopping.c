@@ -132,6 +132,21 @@ bool stopping_ends(const struct stopping *stopping, const struct stopping_review
                                                               : review->workload == workload);
 }
 
+/* Workloads that share their time or their goal must not get far ahead of each other, and a goal is
+ * reviewed only between batches. */
+uint32_t stopping_batch_size(const struct stopping *stopping, const struct plan *plan,
+                             uint32_t lanes, double round_s)
+{
+    enum { MOST_FOR_EACH_LANE = 32, MOST_LAYOUTS = 1024, GROWTH_DIVISOR = 8 };
+    double count = fmin((double)lanes * MOST_FOR_EACH_LANE, MOST_LAYOUTS), left_s = 0;
+    for (size_t i = 0; i < stopping->target->workload_count; i++)
+        if (workload_is_live(&stopping->target->workloads[i]))
+            left_s += plan->time_limit_s - stopping->target->workloads[i].series.spent_s;
+    if (stopping->has_goal || plan->change)
+        count = fmin(fmin(count, left_s / round_s), (double)stopping->last_layout / GROWTH_DIVISOR);
+    return lanes * (uint32_t)fmax(count / lanes, 1);
+}
+
 /* Under a goal, a workload that has skipped layouts does not catch up on them. */
 struct layout_batch stopping_next_batch(struct stopping *stopping, uint32_t count)
 {
@@ -154,15 +169,13 @@ bool stopping_wants(const struct stopping *stopping, size_t workload)
             goal_wants(&stopping->goal, stopping->target, workload, stopping->last_layout));
 }
 
-size_t stopping_pairs_left(const struct stopping *stopping, const struct plan *plan,
-                           size_t workload, struct layout_batch batch)
+size_t stopping_pairs_left(const struct stopping *stopping, size_t workload,
+                           struct layout_batch batch)
 {
     const struct workload_record *record = &stopping->target->workloads[workload];
     bool drawn = batch.first != DEFAULT_LAYOUT;
-    if (!workload_is_live(record))
+    if (!workload_is_live(record) || drawn == (record->single_layout != NULL))
         return 0;
-    if (!drawn && !record->single_layout)
-        return stopping_rule_default_link_pairs(plan, &record->series);
     size_t most = stopping->rules[workload].most_pairs, done = series_count(&record->series, drawn),
            left = most ? most - done : SIZE_MAX;
     if (!drawn)

@@ -54,11 +54,15 @@ bool stopping_review(struct stopping *stopping, const struct plan *plan, size_t 
 /* Whether the @review ends @workload. The caller records that. */
 bool stopping_ends(const struct stopping *stopping, const struct stopping_review *review,
                    size_t workload);
+/* Returns how many layouts the next batch should have if they cost nothing to make, as a multiple
+ * of the @lanes. One layout takes all workloads together @round_s. */
+uint32_t stopping_batch_size(const struct stopping *stopping, const struct plan *plan,
+                             uint32_t lanes, double round_s);
 /* Starts the next batch, of @count layouts. */
 struct layout_batch stopping_next_batch(struct stopping *stopping, uint32_t count);
 /* Whether @workload should run on the current batch. */
 bool stopping_wants(const struct stopping *stopping, size_t workload);
 /* How many more pairs @workload may get on the layouts of @batch. */
-size_t stopping_pairs_left(const struct stopping *stopping, const struct plan *plan,
-                           size_t workload, struct layout_batch batch);
+size_t stopping_pairs_left(const struct stopping *stopping, size_t workload,
+                           struct layout_batch batch);
 void stopping_release(struct stopping *stopping);

@@ -9,7 +9,7 @@
 #include "analysis/stats/totals.h"
 #include "analysis/study/pairing.h"
 
-enum { DEFAULT_LINK_PAIRS = 8, MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
+enum { MAX_PAIRS_PER_LAYOUT = 16, MIN_LAYOUTS = 10 };
 
 /* Enough for a cost in one run of twenty to stand out from the machine's spikes. */
 enum { UNITS_FOR_TOTALS = 160 };
@@ -95,18 +95,6 @@ void stopping_rule_update(struct stopping_rule *rule, const struct plan *plan,
         rule->stop = STOP_PRECISION;
     rule->most_pairs = fixed;
     rule->seconds_left = fmax(0, fmin(time_left, pairs_left * pair_s));
-}
-
-size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series)
-{
-    size_t done = series_count(series, false), most = DEFAULT_LINK_PAIRS;
-    if (done != series->count)
-        return 0;
-    if (plan->change || series->spent_s > plan->time_limit_s / 4)
-        most = 0;
-    most = MAX(MAX(done, 1), plan->pairs ? MIN(most, plan->pairs) : most);
-    /* An even number, so that the drawn layouts start on a whole balanced block. */
-    return most + most % 2 - done;
 }
 
 uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double pair_s)

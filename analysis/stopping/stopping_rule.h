@@ -24,9 +24,6 @@ size_t stopping_rule_pairs_owed(const struct plan *plan, const struct workload_r
  * cost may be hiding. Measuring then goes on. */
 bool stopping_rule_total_differs(const struct plan *plan, const struct workload_record *workload,
                                  size_t side);
-/* How many more pairs the default link should get. Its figure is only shown beside the mean over
- * layouts, so it gets few. */
-size_t stopping_rule_default_link_pairs(const struct plan *plan, const struct series *series);
 /* How many pairs should share a layout that takes @relink_s to make. */
 uint64_t stopping_rule_pairs_per_layout(const struct plan *plan, double relink_s, double pair_s);
 /* The first layout that the next pair can be on. */

@@ -57,9 +57,9 @@ static void add_unseeded_options(struct strbuf *out, const struct plan *plan)
         strbuf_puts(out, " --until-decided");
     if (plan->policy_file && plan->goal == GOAL_DECISIONS)
         add_word(out, " --policy", plan->policy_file);
-    if (plan->auto_lanes)
+    if (plan->auto_lanes && plan->cpus)
         strbuf_puts(out, " --lanes auto");
-    else if (plan->lanes > 1)
+    else if (plan->lanes && !plan->auto_lanes)
         strbuf_printf(out, " --lanes %" PRIu64, plan->lanes);
     if (plan->time_limit_s > 0 && !plan->least_units)
         strbuf_printf(out, " --time-limit %g", plan->time_limit_s);

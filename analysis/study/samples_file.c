@@ -25,6 +25,8 @@ char *sample_line_print(const struct series *series, size_t row, const char *wor
     for (size_t i = 0; i < series->sides; i++)
         json_push(order, json_number(series->pairs[row].order[i]));
     json_set(line, "spent_ms", json_number(round(series->pairs[row].spent_s * 1e3)));
+    if (series->pairs[row].has_own_turn)
+        json_set(line, "turn_us", json_number(series->pairs[row].turn_us));
     if (series->pairs[row].has_offsets)
         put_counts(line, "offsets", series->pairs[row].offsets, series->sides);
     if (series->pairs[row].gauge_ns[0])
@@ -51,6 +53,13 @@ static bool set_layout(struct pair *pair, const struct series *series, double la
         return false;
     pair->layout = (uint32_t)layout;
     return !series->count || pair->layout >= series->pairs[series->count - 1].layout;
+}
+
+static bool set_turn(struct pair *pair, double turn_us)
+{
+    pair->has_own_turn = is_index(turn_us, UINT32_MAX);
+    pair->turn_us = pair->has_own_turn ? (uint32_t)turn_us : 0;
+    return pair->has_own_turn;
 }
 
 static bool set_order(struct pair *pair, size_t sides, const double *order)
@@ -107,6 +116,9 @@ static bool sample_line_add_json(struct series *series, const json *line, size_t
     if (!read_values(order, series->sides, json_get(line, "order")) ||
         !set_order(&pair, series->sides, order))
         return error_set(err, "'order' must name each variant once");
+    const json *turn = json_get(line, "turn_us");
+    if (turn && !set_turn(&pair, json_as_number(turn)))
+        return error_set(err, "'turn_us' must be a count");
     const json *stored = json_get(line, "offsets");
     double offsets[MAX_SIDES];
     if (stored && (!read_values(offsets, series->sides, stored) ||
@@ -170,14 +182,20 @@ static void scan_row(const char **at, double *row, size_t sides)
     skip_text(at, "]");
 }
 
+/* Returns whether @text stands there. */
+static bool skip_optional_text(const char **at, const char *text)
+{
+    const char *after = *at;
+    skip_text(&after, text);
+    *at = after ? after : *at;
+    return after != NULL;
+}
+
 /* Returns whether a row stands there, after @key. */
 static bool scan_optional_row(const char **at, const char *key, double *row, size_t sides)
 {
-    const char *after = *at;
-    skip_text(&after, key);
-    if (!after)
+    if (!skip_optional_text(at, key))
         return false;
-    *at = after;
     scan_row(at, row, sides);
     return true;
 }
@@ -198,6 +216,8 @@ static bool sample_line_add_usual(struct series *series, const char *workload, c
     scan_row(&at, order, series->sides);
     skip_text(&at, ",\"spent_ms\":");
     double spent_ms = scan_count(&at);
+    bool has_turn = skip_optional_text(&at, ",\"turn_us\":");
+    double turn_us = has_turn ? scan_count(&at) : 0;
     bool has_offsets = scan_optional_row(&at, ",\"offsets\":", offsets, series->sides);
     bool gauged = scan_optional_row(&at, ",\"gauge_ns\":", gauges, series->sides);
     for (size_t i = 0; at && i < series->column_count; i++) {
@@ -210,6 +230,7 @@ static bool sample_line_add_usual(struct series *series, const char *workload, c
     struct pair pair = {.spent_s = spent_ms / 1e3};
     if (!at || !series->column_count || number != (double)series->count ||
         !set_layout(&pair, series, layout) || !set_order(&pair, series->sides, order) ||
+        (has_turn && !set_turn(&pair, turn_us)) ||
         (has_offsets && !set_offsets(&pair, series->sides, offsets)) ||
         (gauged && !set_counts(pair.gauge_ns, series->sides, gauges, UINT32_MAX)))
         return false;

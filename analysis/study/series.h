@@ -19,6 +19,10 @@ struct pair {
     uint32_t layout; /* DEFAULT_LAYOUT, or the number of a drawn one; it never falls in a series */
     uint8_t order[MAX_SIDES]; /* the sides, first to start first */
     bool lost;                /* damage to the file has taken its values */
+    /* Its sides did not take the workload's usual turns, but those of @turn_us. With 0, each ran to
+     * its end in one turn. */
+    bool has_own_turn;
+    uint32_t turn_us;
     bool has_offsets;
     /* For each side, two bits for each hot function, the hottest lowest: the quarter of a cache
      * line in which it starts. */

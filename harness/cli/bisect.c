@@ -367,9 +367,6 @@ static void ignore_note(void *context, const char *text)
 static bool run(struct invocation *call, struct error *err)
 {
     struct bisect_settings *settings = call->settings;
-    /* Someone is waiting for the answer, so the free cores are used. */
-    if (!settings->study.lanes && !settings->study.cpus)
-        settings->study.lanes = "auto";
     /* The studies' own notes are dropped: each study gets one line, which says what came of it. */
     struct observer terse = call->progress.observer;
     terse.note = ignore_note;
@@ -411,8 +408,8 @@ const struct subcommand bisect_command = {
     .description =
         "Confirms that two commits of a git source differ, measures those between them "
         "until one is likely enough, and profiles it against its parent. It chooses each "
-        "study's precision by the size of the step, and its lanes by the free cores, unless you "
-        "give them. The same command goes on after a kill. Your checkout is only read.",
+        "study's precision by the size of the step, unless you "
+        "give one. The same command goes on after a kill. Your checkout is only read.",
     .example = "fpab bisect suite.yaml --good v1.2 --bad main --only lua/calls",
     .options = {options, build_options, measuring_options},
     .formats = (const char *const[]){"text", "json", NULL},

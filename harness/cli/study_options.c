@@ -32,12 +32,14 @@ const struct option measuring_options[] = {
     {"schedule", 0, OPTION_TEXT, AT(schedule), "MODE",
      "auto (default: a pilot decides), lockstep or sequential"},
     {"layouts", 0, OPTION_TEXT, AT(layouts), "MODE",
-     "auto (default: relink for each pair where possible) or off"},
+     "auto (default: a new one for each pair where possible), or off for the default link"},
     {"cpus", 0, OPTION_TEXT, AT(cpus), "LIST",
-     "pin workloads to these CPUs, which must be of one kind, as in 3 or 2-3 (default: one of the "
+     "pin workloads to these CPUs, which must be of one kind, as in 3 or 2-3 (default: those of "
+     "the "
      "fastest kind that no other fpab uses)"},
     {"lanes", 0, OPTION_TEXT, AT(lanes), "N",
-     "measure N pairs at once, each on a core of its own; auto: on all free cores (default 1)"},
+     "measure N pairs at once, each on a core of its own (default auto: on all free cores, where "
+     "copies cannot disturb each other; with --cpus, 1)"},
     {"seed", 0, OPTION_TEXT, AT(seed), "N",
      "fixes the layouts and the order of runs (default: random)"},
     {"events", 0, OPTION_LIST, AT(events), "LIST",
@@ -167,14 +169,15 @@ static bool apply_shard(struct plan *plan, const char *text, struct error *err)
 
 static bool apply_lanes(struct plan *plan, const char *text, struct error *err)
 {
+    bool has_one_unasked = !plan->auto_lanes && !plan->lanes;
     plan->auto_lanes = text_equal(text, "auto");
     plan->lanes = 0;
     if (!plan->auto_lanes &&
         (!quantity_count(text, &plan->lanes) || !plan->lanes || plan->lanes > CPU_SETSIZE))
         return error_set(err, "--lanes takes auto or a number from 1 to %d, not '%s'", CPU_SETSIZE,
                          text);
-    /* One lane is stored as 0, like a plan that was made without --lanes. */
-    plan->lanes = plan->lanes == 1 ? 0 : plan->lanes;
+    /* Asking for the one lane that it has anyway does not change a plan. */
+    plan->lanes = plan->lanes == 1 && has_one_unasked ? 0 : plan->lanes;
     return true;
 }
 
@@ -253,6 +256,7 @@ bool study_options_plan(struct plan *plan, const struct study_options *options, 
                       .timeout_s = NAN,
                       .margin_pct = 1,
                       .minds_totals = true,
+                      .auto_lanes = !options->cpus,
                       .adjusts = true,
                       .by_measure = options->keeps_suite,
                       .nightly = options->into || options->rechecked,
@@ -300,8 +304,8 @@ bool study_options_plan_like(struct plan *plan, const struct plan *original,
     like.margin_pct = like.margin_pct > 0 ? like.margin_pct : original->margin_pct;
     like.schedule = like.schedule ? like.schedule : schedule_names[original->schedule];
     like.layouts = like.layouts ? like.layouts : layout_mode_names[original->layouts];
-    if (!like.lanes && (original->auto_lanes || original->lanes > 1))
-        like.lanes = "auto";
+    if (!like.lanes && (original->auto_lanes || original->lanes))
+        like.lanes = original->lanes == 1 ? "1" : "auto";
     char *none[] = {"none", NULL};
     if (!like.events.count)
         like.events = original->events.count ? original->events : (struct strlist){none, 1};

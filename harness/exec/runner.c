@@ -24,6 +24,9 @@
 #include "harness/process/process.h"
 #include "harness/sandbox/mounts.h"
 
+/* A poll ends after this long, in case a signal landed just before it began. */
+enum { SIGNAL_TIMEOUT_MS = 1000 };
+
 /* A message is one line of JSON. */
 static bool send_record(int socket, const struct record_type *type, const void *record)
 {
@@ -44,15 +47,16 @@ static bool receive_record(int socket, const struct record_type *type, void *rec
     while (!line.length || line.data[line.length - 1] != '\n') {
         if (hooks)
             hooks->poll(hooks->context, socket);
-        /* The timeout covers a signal that lands just before the poll. */
-        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, hooks ? 0 : 1000);
+        int ready = poll(&(struct pollfd){socket, POLLIN, 0}, 1, hooks ? 0 : SIGNAL_TIMEOUT_MS);
         if (!interrupt_check(err))
             return false;
         if (ready <= 0)
             continue;
         char chunk[16384];
-        ssize_t got = recv(socket, chunk, sizeof(chunk), 0);
-        if (got <= 0)
+        ssize_t got = recv(socket, chunk, sizeof(chunk), MSG_PEEK);
+        /* What follows the line stays in the socket: see abandon(). */
+        const char *end = got > 0 ? memchr(chunk, '\n', (size_t)got) : NULL;
+        if (got <= 0 || (got = recv(socket, chunk, (size_t)(end ? end + 1 - chunk : got), 0)) <= 0)
             return error_set(err, "the process that runs the workloads has died");
         strbuf_add(&line, chunk, (size_t)got);
     }
@@ -239,16 +243,25 @@ static bool await_reply(struct runner *runner, const struct job_hooks *hooks, st
     return false;
 }
 
-static bool run_remotely(const struct assignment *assignments, size_t count,
-                         const struct job_hooks *hooks, struct error *err)
+static bool await_any(struct runner *const *runners, size_t count, size_t *first, struct error *err)
 {
+    AUTO_FREE struct pollfd *sockets = xcalloc(count, sizeof(*sockets));
     for (size_t i = 0; i < count; i++)
-        if (!send_job(assignments[i].runner, assignments[i].job, hooks, err))
-            return false;
-    for (size_t i = 0; i < count; i++)
-        if (!await_reply(assignments[i].runner, hooks, assignments[i].reply, err))
-            return false;
-    return true;
+        sockets[i] = (struct pollfd){runners[i]->socket, POLLIN, 0};
+    while (interrupt_check(err)) {
+        bool any = poll(sockets, count, SIGNAL_TIMEOUT_MS) > 0;
+        for (*first = 0; any && *first < count; ++*first)
+            if (sockets[*first].revents)
+                return true;
+    }
+    return false;
+}
+
+/* The runner gives up as soon as its socket is readable. The space becomes the start of the next
+ * job's line, where it means nothing. */
+static void abandon(struct runner *runner)
+{
+    send(runner->socket, " ", 1, MSG_NOSIGNAL);
 }
 
 static void stop(struct runner *runner)
@@ -296,7 +309,8 @@ static bool add_lane(const struct runner *first, struct runner *lane, const stru
 
 bool runner_start(struct runner *runner, struct error *err)
 {
-    static const struct runner_ops ops = {run_remotely, plan_passes, add_lane, stop};
+    static const struct runner_ops ops = {send_job,    await_any, abandon, await_reply,
+                                          plan_passes, add_lane,  stop};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(err, "cannot start the runner");
@@ -315,7 +329,8 @@ bool runner_start(struct runner *runner, struct error *err)
 bool runner_run(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
                 struct reply *reply, struct error *err)
 {
-    return runner->ops->run(&(struct assignment){runner, job, reply}, 1, hooks, err);
+    return runner->ops->send(runner, job, hooks, err) &&
+           runner->ops->receive(runner, hooks, reply, err);
 }
 
 void runner_release(struct runner *runner)

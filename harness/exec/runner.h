@@ -22,17 +22,20 @@ struct job_hooks {
 
 struct runner;
 
-struct assignment {
-    struct runner *runner;
-    const struct job *job;
-    struct reply *reply;
-};
-
-/* What a runner does. It is a table so that tests can stand in for the process. */
+/* What a runner does. It is a table so that tests can stand in for the process. A runner has one
+ * job at a time, so each call of @send is followed by one of @receive. */
 struct runner_ops {
-    /* Does runner_run() on @count runners at once. @hooks must be NULL unless @count is 1. */
-    bool (*run)(const struct assignment *assignments, size_t count, const struct job_hooks *hooks,
-                struct error *err);
+    /* Starts @job, and returns at once. @hooks may be NULL, and must be given to @receive too. */
+    bool (*send)(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
+                 struct error *err);
+    /* Waits until one of the @count @runners has ended its job, and sets *@first to its place. */
+    bool (*await_any)(struct runner *const *runners, size_t count, size_t *first,
+                      struct error *err);
+    /* Kills the processes of a job without hooks, unless it has ended. @receive may then fail. */
+    void (*abandon)(struct runner *runner);
+    /* Waits for the end of the job, and fills the zeroed @reply. */
+    bool (*receive)(struct runner *runner, const struct job_hooks *hooks, struct reply *reply,
+                    struct error *err);
     /* Does passes_plan() on @cpus, or with NULL wherever fpab is running. */
     bool (*plan_passes)(struct passes *passes, const cpu_set_t *cpus, const struct strlist *events,
                         const char *always, struct error *err);

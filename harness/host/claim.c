@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/param.h>
 
+#include "analysis/base/file.h"
 #include "analysis/base/mem.h"
 #include "harness/host/cpus.h"
 
@@ -160,6 +161,33 @@ bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count, 
     /* Two runs that each kept some cores while they waited for more would wait for ever. */
     claim_release(claim);
     return claim_exclusive(claim, &one_each, possible, observer, err);
+}
+
+bool claim_is_wanted(const struct claim *claim)
+{
+    struct notice now = notice_begin(ACTIVITY_NONE);
+    for (size_t i = 0; i < claim->locks.count; i++)
+        if (core_lock_has_earlier(&claim->locks.items[i], ACTIVITY_WAITING_TO_MEASURE, now) ||
+            core_lock_has_earlier(&claim->locks.items[i], ACTIVITY_WAITING_TO_BUILD, now))
+            return true;
+    return false;
+}
+
+void claim_shrink(struct claim *claim, const cpu_set_t *keep)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < claim->locks.count; i++) {
+        struct core_lock *lock = &claim->locks.items[i];
+        if (cpus_overlap(&lock->cpus, keep)) {
+            claim->locks.items[kept++] = *lock;
+            continue;
+        }
+        notice_post(lock->fd, (struct notice){0});
+        core_lock_drop(lock);
+        fd_close_at(&lock->fd);
+    }
+    claim->locks.count = kept;
+    CPU_AND(&claim->cpus, &claim->cpus, keep);
 }
 
 cpu_set_t claim_busy_cpus(void)

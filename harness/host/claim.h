@@ -21,6 +21,10 @@ bool claim_exclusive(struct claim *claim, const cpu_set_t *candidates, size_t co
  * takes only those that are free. With @wait it may exchange the CPUs that it had. */
 bool claim_more(struct claim *claim, const cpu_set_t *candidates, size_t count, bool wait,
                 const struct observer *observer, struct error *err);
+/* Whether another fpab waits to measure or to build on one of the cores. */
+bool claim_is_wanted(const struct claim *claim);
+/* Gives up the cores that have none of the CPUs to @keep. */
+void claim_shrink(struct claim *claim, const cpu_set_t *keep);
 /* Returns the CPUs on which some run is measuring or building. */
 cpu_set_t claim_busy_cpus(void);
 void claim_release(struct claim *claim);

@@ -25,6 +25,7 @@ const struct host host_linux = {
     .check_cpus = cpus_check,
     .claim = claim_exclusive,
     .claim_more = claim_more,
+    claim_is_wanted,
     .core_of = cores_find,
     .kinds = read_kinds,
     .cpu_quota = read_quota,

@@ -11,13 +11,14 @@ struct host {
     double (*now_s)(void);
     void (*describe)(struct machine *machine);
     double (*available_kib)(void);
-    /* These do what cpus_candidates(), cpus_check(), claim_exclusive() and claim_more() do. */
+    /* These do what cpus_candidates(), cpus_check() and the functions of claim.h do. */
     cpu_set_t (*candidates)(const char *list);
     bool (*check_cpus)(const cpu_set_t *cpus, struct error *err);
     bool (*claim)(struct claim *claim, const cpu_set_t *candidates, size_t count,
                   const struct observer *observer, struct error *err);
     bool (*claim_more)(struct claim *claim, const cpu_set_t *candidates, size_t count, bool wait,
                        const struct observer *observer, struct error *err);
+    bool (*claim_is_wanted)(const struct claim *claim);
     core_finder *core_of;
     struct core_kinds (*kinds)(void);
     double (*cpu_quota)(void); /* as cgroup_cpu_quota() */

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "analysis/base/rng.h"
 #include "analysis/base/text.h"
 #include "analysis/check/suspects.h"
 #include "analysis/proof/proof.h"
 #include "analysis/stopping/stopping.h"
 #include "analysis/study/codes.h"
 #include "analysis/wording/sentences.h"
-#include "harness/measure/stages.h"
+#include "harness/measure/give_way.h"
+#include "harness/pair/queue.h"
 #include "harness/pair/save.h"
 #include "harness/process/interrupt.h"
 #include "harness/process/phase_clock.h"
@@ -28,7 +28,7 @@ struct measurer {
     struct claim claim;
     struct lanes lanes;
     struct stopping stopping;
-    double layout_s; /* what it takes to make one layout */
+    struct drawn_layouts layouts;
 };
 
 static void measurer_release(struct measurer *measurer)
@@ -69,36 +69,30 @@ static bool is_retired(const struct measurer *measurer, size_t workload)
 }
 
 /* A link that fails ends the whole target, so its note is left for the pipeline. */
-static bool relink(struct measurer *measurer, struct layout_batch batch, struct error *err)
+static bool provide_layouts(struct measurer *measurer, struct layout_batch batch, struct error *err)
 {
-    struct session *session = measurer->session;
-    PHASE_SCOPE(session->observer, PHASE_LAYOUTS);
     const struct layout_ops *layouts = measurer->sides->origin->layouts;
-    double start = session_now(session);
-    for (size_t i = 0; layouts->retire && i < measurer->count; i++)
+    for (size_t i = 0; layouts && layouts->retire && i < measurer->count; i++)
         if (is_retired(measurer, i))
             layouts->retire(measurer->sides, i);
-    AUTO_FREE uint64_t *seeds = xcalloc(batch.count, sizeof(*seeds));
-    for (uint32_t i = 0; i < batch.count; i++)
-        seeds[i] = rng_derive(session->study.plan.seed, measurer->record->name, batch.first + i);
-    bool ok = layouts->draw(measurer->sides, seeds, batch.count, &measurer->claim.cpus, err);
-    measurer->layout_s = (session_now(session) - start) / batch.count;
-    return ok;
+    return drawn_layouts_provide(&measurer->layouts, batch, err);
 }
 
-/* Times a first relink, to learn whether several pairs must share each layout. */
+/* Where layouts need the linker, the first one shows whether several pairs must share each. */
 static bool fix_reuse(struct measurer *measurer, const struct stages *stages, struct error *err)
 {
     struct workload_record *record = stages->trial.record;
     record->pairs_per_layout = record->single_layout ? 1 : stages->trial.workload->pairs_per_layout;
     if (record->pairs_per_layout)
         return true;
-    if (!relink(measurer, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
+    bool links = drawn_layouts_need_linker(&measurer->layouts);
+    if (links && !provide_layouts(measurer, (struct layout_batch){1, 1}, err))
         return false;
     struct plan plan = session_plan(measurer->session);
     record->pairs_per_layout = stopping_rule_pairs_per_layout(
-        &plan, measurer->layout_s, stages->runner.pair_s * (double)live_count(measurer->record));
-    return measurer->sides->origin->layouts->restore(measurer->sides, err);
+        &plan, links ? measurer->layouts.layout_s : 0,
+        stages->runner.pair_s * (double)live_count(measurer->record));
+    return true;
 }
 
 /* Prepares and probes one workload. One that is resumed keeps the schedule that it had. */
@@ -111,12 +105,16 @@ static bool start_workload(struct measurer *measurer, struct stages *stages, str
     observer_status(observer, "%s: warming up", trial->label);
     double start = session_now(measurer->session);
     share_time(measurer);
+    if (!provide_layouts(measurer, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
+        return false;
     if (!setup_prepare(&stages->setup, &measurer->claim.cpus, err) ||
-        !probe_trace(&stages->probes, err) || (is_new && !probe_schedule(&stages->probes, err)) ||
-        !probe_quota(&stages->probes, err) || (is_new && !probe_clock(&stages->probes, err)))
+        !probe_trace(&stages->probes, err))
         return trial_catch(trial, err);
     if (is_new && !fix_reuse(measurer, stages, err))
         return false;
+    if ((is_new && !probe_schedule(&stages->probes, err)) || !probe_quota(&stages->probes, err) ||
+        (is_new && !probe_clock(&stages->probes, err)))
+        return trial_catch(trial, err);
     /* The time limit of a check is for all that follows the builds. */
     if (measurer->session->study.plan.change)
         record->series.spent_s = session_now(measurer->session) - start;
@@ -129,36 +127,29 @@ static bool start_workload(struct measurer *measurer, struct stages *stages, str
     return true;
 }
 
-/* Runs samples, and charges their time to the workload. */
-static bool run_samples(struct stages *stages, struct pair_run *runs, size_t count,
-                        struct error *err)
-{
-    PHASE_SCOPE(stages->trial.session->observer, PHASE_PAIRS);
-    bool ok = pair_runner_run(&stages->runner, runs, count, err);
-    stages->trial.record->series.spent_s += stages->runner.pair_s * (double)count;
-    return ok;
-}
-
 static bool keep_sample(struct stages *stages, struct pair_run *run, struct error *err)
 {
-    return judge_pair(&stages->judge, run, err) && pair_save(&stages->trial, run, err);
+    if (!judge_pair(&stages->judge, run, err) || !pair_save(&stages->trial, run, err))
+        return false;
+    probe_noise(&stages->probes, run);
+    return true;
 }
 
 /* Measures the pairs that damage has taken again, each on the layout that it had. */
 static bool replace_lost(struct measurer *measurer, struct stages *stages, struct error *err)
 {
-    const struct workload_record *record = stages->trial.record;
+    PHASE_SCOPE(measurer->session->observer, PHASE_PAIRS);
+    struct workload_record *record = stages->trial.record;
     for (size_t i = 0; i < record->series.count && workload_is_live(record); i++) {
         if (!record->series.pairs[i].lost)
             continue;
         AUTO(pair_run) run = pair_run_sample(record->turn_us, i);
         run.pair.layout = record->series.pairs[i].layout;
-        bool drawn = run.pair.layout != DEFAULT_LAYOUT;
-        if (drawn && !relink(measurer, (struct layout_batch){run.pair.layout, 1}, err))
+        if (!provide_layouts(measurer, (struct layout_batch){run.pair.layout, 1}, err))
             return false;
-        bool kept = run_samples(stages, &run, 1, err) && keep_sample(stages, &run, err);
-        if ((!kept && !trial_catch(&stages->trial, err)) ||
-            (drawn && !measurer->sides->origin->layouts->restore(measurer->sides, err)))
+        bool ran = pair_runner_run(&stages->runner, &run, 1, err);
+        record->series.spent_s += run.seconds;
+        if (!(ran && keep_sample(stages, &run, err)) && !trial_catch(&stages->trial, err))
             return false;
     }
     return true;
@@ -177,6 +168,8 @@ static bool start_lanes(struct measurer *measurer, struct error *err)
     }
     double start = session_now(session);
     AUTO_NOTE struct note *failure = NULL;
+    if (count > 1 && !provide_layouts(measurer, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
+        return false;
     if (count > 1 && !lanes_open(&measurer->lanes, count, session->platform, measurer->sides,
                                  &measurer->claim.cpus, err))
         failure = session_redact_note(session, NOTE(CODE_LANES_FAILED, "message", err->text));
@@ -192,8 +185,9 @@ static bool start_lanes(struct measurer *measurer, struct error *err)
             return false;
         AUTO_FREE char *reason = sentence_of(trial->record->lanes_reason);
         if (reason && workload_is_live(trial->record))
-            observer_note(session->observer, "%s: %zu %s (%s)", trial->label, probes->lane_count,
-                          probes->lane_count > 1 ? "lanes" : "lane", reason);
+            observer_note(session->observer, "%s: %zu %s (%s)", trial->label,
+                          probes->runner->use.count,
+                          probes->runner->use.count > 1 ? "lanes" : "lane", reason);
     }
     return session_store_target(session, measurer->record, err);
 }
@@ -233,7 +227,7 @@ static bool review_progress(struct measurer *measurer, size_t workload, struct e
         double sharers = (double)(live * record->pairs_per_layout);
         if (workload_is_live(record))
             pair_s[i] = measurer->workloads[i].runner.pair_s +
-                        (record->single_layout ? 0 : measurer->layout_s / sharers);
+                        (record->single_layout ? 0 : measurer->layouts.layout_s / sharers);
     }
     struct stopping_review review;
     if (!stopping_review(&measurer->stopping, &plan, workload, pair_s, &review))
@@ -256,78 +250,98 @@ static bool review_progress(struct measurer *measurer, size_t workload, struct e
     return !review.stop || session_store_target(measurer->session, measurer->record, err);
 }
 
-static size_t pairs_left(const struct measurer *measurer, size_t workload,
-                         struct layout_batch batch)
+/* Stores the pilots' pairs, as far as the workload has use for them. */
+static bool keep_early(struct measurer *measurer, size_t workload, struct error *err)
 {
-    struct plan plan = session_plan(measurer->session);
-    return stopping_pairs_left(&measurer->stopping, &plan, workload, batch);
-}
-
-/* Pairs that ran in other lanes beside the last one are dropped unseen, so a series ends where it
- * would in one lane. */
-static bool keep_samples(struct measurer *measurer, size_t workload, struct layout_batch batch,
-                         struct pair_run *runs, size_t count, struct error *err)
-{
-    for (size_t i = 0; i < count && pairs_left(measurer, workload, batch); i++)
-        if (!keep_sample(&measurer->workloads[workload], &runs[i], err) ||
-            !review_progress(measurer, workload, err))
-            return false;
-    return true;
-}
-
-/* Takes the next @count samples at once, each in a lane of its own. */
-static bool take_samples(struct measurer *measurer, size_t workload, struct layout_batch batch,
-                         size_t count, struct error *err)
-{
-    const struct workload_record *record = &measurer->record->workloads[workload];
-    size_t each = record->pairs_per_layout, begun = series_count(&record->series, true) % each;
-    uint32_t next = stopping_rule_next_layout(record);
-    AUTO_FREE struct pair_run *runs = xcalloc(count, sizeof(*runs));
-    for (size_t i = 0; i < count; i++) {
-        runs[i] = pair_run_sample(record->turn_us, record->series.count + i);
-        if (batch.first == DEFAULT_LAYOUT)
-            continue;
-        runs[i].pair.layout = MAX(next, batch.first) + (uint32_t)((begun + i) / each);
-        runs[i].spec.draw = runs[i].pair.layout - batch.first;
+    struct stages *stages = &measurer->workloads[workload];
+    struct probes *probes = &stages->probes;
+    bool ok = true;
+    for (size_t i = 0; ok && i < probes->early_count; i++) {
+        struct layout_batch own = {probes->early[i].pair.layout, 1};
+        ok = !stopping_pairs_left(&measurer->stopping, workload, own) ||
+             (keep_sample(stages, &probes->early[i], err) &&
+              review_progress(measurer, workload, err));
     }
-    bool ok = run_samples(&measurer->workloads[workload], runs, count, err) &&
-              keep_samples(measurer, workload, batch, runs, count, err);
-    for (size_t i = 0; i < count; i++)
-        pair_run_release(&runs[i]);
+    probes_drop_early(probes, 0);
     return ok;
 }
 
-/* Gives @workload all its pairs on one batch. The pilots' pairs, which ran on the default link, are
- * its first samples. */
+/* The pairs that other lanes had begun when the series ended are dropped unseen, so it ends where
+ * it would in one lane. */
+static bool take_samples(struct measurer *measurer, size_t workload, struct layout_batch batch,
+                         struct error *err)
+{
+    struct stages *stages = &measurer->workloads[workload];
+    struct workload_record *record = stages->trial.record;
+    AUTO(pair_queue) queue = {&stages->runner, &stages->judge, .runs = NULL};
+    for (size_t left; (left = stopping_pairs_left(&measurer->stopping, workload, batch));) {
+        AUTO(pair_run) run = {0};
+        bool ok = true;
+        if (pair_queue_take(&queue, &run)) {
+            record->series.spent_s += run.seconds;
+            ok = keep_sample(stages, &run, err) && review_progress(measurer, workload, err);
+        } else if (queue.count < left && pair_queue_has_room(&queue) &&
+                   !give_way_is_due(&measurer->claim, stages)) {
+            uint64_t turn_us = probe_turn(&stages->probes, record->series.count + queue.count);
+            ok = pair_queue_add(&queue, pair_run_next(record, turn_us, queue.count, batch.first),
+                                err);
+        } else if (queue.count) {
+            ok = pair_queue_wait(&queue, err);
+        } else {
+            give_way(&measurer->claim, measurer->workloads, measurer->count);
+        }
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+/* Gives @workload all its pairs on one batch. It is also charged with the time in which its lanes
+ * were idle. */
 static bool measure_batch(struct measurer *measurer, size_t workload, struct layout_batch batch,
                           struct error *err)
 {
-    struct probes *probes = &measurer->workloads[workload].probes;
-    bool ok = keep_samples(measurer, workload, batch, probes->early, probes->early_count, err);
-    probes_drop_early(probes, 0);
-    for (size_t left; ok && (left = pairs_left(measurer, workload, batch));)
-        ok = take_samples(measurer, workload, batch, MIN(left, probes->lane_count), err);
-    return ok || (trial_catch(probes->trial, err) &&
+    const struct trial *trial = &measurer->workloads[workload].trial;
+    struct series *series = &trial->record->series;
+    double offset_s = series->spent_s - session_now(measurer->session);
+    bool ok = keep_early(measurer, workload, err) && take_samples(measurer, workload, batch, err);
+    if (workload_is_live(trial->record))
+        series->spent_s = fmax(series->spent_s, offset_s + session_now(measurer->session));
+    return ok || (trial_catch(trial, err) &&
                   session_store_target(measurer->session, measurer->record, err));
 }
 
-/* All lanes link, and then all lanes run one workload, so no link disturbs a pair. */
+/* The linker makes one layout for each lane, and no pair runs meanwhile. Other layouts cost nothing
+ * until they are used, so a batch can be long enough for its end to leave the lanes little idle. */
+static uint32_t batch_size(const struct measurer *measurer)
+{
+    size_t lanes = 1;
+    double round_s = 0;
+    for (const struct stages *stages = measurer->workloads;
+         stages < measurer->workloads + measurer->count; stages++)
+        if (workload_is_live(stages->trial.record)) {
+            lanes = MAX(lanes, stages->runner.use.count);
+            round_s += stages->runner.pair_s * (double)stages->trial.record->pairs_per_layout;
+        }
+    struct plan plan = session_plan(measurer->session);
+    return drawn_layouts_need_linker(&measurer->layouts)
+               ? (uint32_t)lanes
+               : stopping_batch_size(&measurer->stopping, &plan, (uint32_t)lanes, round_s);
+}
+
 static bool measure_next_layouts(struct measurer *measurer, struct error *err)
 {
-    size_t lanes = 1, wanting = 0;
-    for (size_t i = 0; i < measurer->count; i++)
-        if (workload_is_live(&measurer->record->workloads[i]))
-            lanes = MAX(lanes, measurer->workloads[i].probes.lane_count);
-    struct layout_batch batch = stopping_next_batch(&measurer->stopping, (uint32_t)lanes);
+    struct layout_batch batch = stopping_next_batch(&measurer->stopping, batch_size(measurer));
+    size_t wanting = 0;
     for (size_t i = 0; i < measurer->count; i++)
         wanting += stopping_wants(&measurer->stopping, i);
-    if (!relink(measurer, batch, err))
+    if (!provide_layouts(measurer, batch, err))
         return false;
     for (size_t i = 0; i < measurer->count; i++) {
         if (!stopping_wants(&measurer->stopping, i))
             continue;
         measurer->record->workloads[i].series.spent_s +=
-            measurer->layout_s * batch.count / (double)wanting;
+            measurer->layouts.layout_s * batch.count / (double)wanting;
         if (!measure_batch(measurer, i, batch, err))
             return false;
     }
@@ -344,7 +358,6 @@ static bool sample_suspects(struct measurer *measurer, struct error *err)
     double end_s =
         session_now(session) + suspects_sampling_s(&session->study.plan, measurer->count);
     for (uint32_t n = 0; n < MOST_PAIRS && (n < LEAST_PAIRS || session_now(session) < end_s); n++) {
-        bool drawn = false;
         for (size_t i = 0; i < measurer->count; i++) {
             struct stages *stages = &measurer->workloads[i];
             struct workload_record *record = stages->trial.record;
@@ -352,11 +365,10 @@ static bool sample_suspects(struct measurer *measurer, struct error *err)
             if (!stages->wants_samples)
                 continue;
             observer_status(session->observer, "%s: sampling its functions", stages->trial.label);
-            if (!drawn && !record->single_layout &&
-                !relink(measurer, (struct layout_batch){n + 1, 1}, err))
-                return false;
-            drawn |= !record->single_layout;
-            if (!probe_functions(&stages->probes, err) && !trial_catch(&stages->trial, err))
+            uint32_t layout = record->single_layout ? DEFAULT_LAYOUT : n + 1;
+            if (!provide_layouts(measurer, (struct layout_batch){layout, 1}, err) ||
+                (!probe_functions(&stages->probes, layout, err) &&
+                 !trial_catch(&stages->trial, err)))
                 return false;
             record->functions->sampling_s += session_now(session) - start;
             stages->wants_samples = record->state == WORKLOAD_DONE && !record->mismatch &&
@@ -374,8 +386,11 @@ static bool measure_target(void *context, struct target_record *record, struct s
     size_t count = record->workload_count;
     AUTO(measurer)
     measurer = {session, record, sides, xcalloc(count, sizeof(struct stages)), .count = count};
-    for (size_t i = 0; i < count; i++)
+    measurer.layouts = (struct drawn_layouts){session, record, sides, .cpus = &measurer.claim.cpus};
+    for (size_t i = 0; i < count; i++) {
         stages_init(&measurer.workloads[i], session, record, sides, i);
+        measurer.workloads[i].runner.layouts = &measurer.layouts;
+    }
     for (const struct target_record *later = record + 1;
          later < study->targets + study->target_count; later++)
         measurer.later_workloads += live_count(later) ? later->workload_count : 0;
@@ -393,9 +408,12 @@ static bool measure_target(void *context, struct target_record *record, struct s
         return false;
     PHASE_SCOPE(session->observer, PHASE_PAIRS);
     measurer.stopping = stopping_for(study, record);
+    const struct layout_batch default_link = {DEFAULT_LAYOUT, 1};
     for (size_t i = 0; i < count; i++)
         if (!review_progress(&measurer, i, err) ||
-            !measure_batch(&measurer, i, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
+            (record->workloads[i].single_layout &&
+             !provide_layouts(&measurer, default_link, err)) ||
+            !measure_batch(&measurer, i, default_link, err))
             return false;
     while (live_count(record))
         if (!measure_next_layouts(&measurer, err))

@@ -1,7 +1,6 @@
-/* Measures the workloads of one target. Each workload is set up and probed, and gets a few pairs on
- * the default link. Then layouts are made in batches, and the workloads take turns on each batch,
- * so that one relink serves them all. analysis/stopping/stopping.h says when each has had enough.
- */
+/* Measures the workloads of one target. Each workload is set up and probed. Then they take turns on
+ * batches of layouts, so that each meets the host in many states, and so that a layout which needs
+ * the linker serves them all. analysis/stopping/stopping.h says when each has had enough. */
 #pragma once
 
 #include "harness/session/pipeline.h"

@@ -10,7 +10,7 @@ void stages_init(struct stages *stages, struct session *session, struct target_r
                   &sides->target->workloads[workload], &target->workloads[workload],
                   xasprintf("%s/%s", target->name, target->workloads[workload].name)},
         .setup.trial = &stages->trial,
-        .probes = {&stages->trial, &stages->runner, &stages->judge, .lane_count = 1},
+        .probes = {&stages->trial, &stages->runner, &stages->judge, .pair_variance = NAN},
         .judge.setup = &stages->setup};
     stages->runner = pair_runner_for(&stages->setup);
 }
@@ -19,6 +19,7 @@ void stages_release(struct stages *stages)
 {
     probes_drop_early(&stages->probes, 0);
     free(stages->probes.early);
+    turn_choice_release(&stages->probes.turns);
     note_replace(&stages->probes.traced.shares, NULL);
     judge_release(&stages->judge);
     pair_runner_release(&stages->runner);

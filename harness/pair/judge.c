@@ -1,6 +1,7 @@
 #include "harness/pair/judge.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/base/text.h"
@@ -10,7 +11,7 @@
 
 /* What a note calls a pair. One is kept for every pair, so it is small. */
 struct pair_name {
-    const char *stage; /* of a pair that is no sample; may be NULL */
+    const char *stage; /* may be NULL */
     uint32_t number;
     bool is_sample;
 };
@@ -23,9 +24,9 @@ static struct pair_name name_of(const struct pair_run *run)
 /* Adds to @note which pair it is about. */
 static struct note *name_pair(struct note *note, struct pair_name name)
 {
-    if (name.is_sample)
-        return note_with(note, "round", "%" PRIu32, name.number);
-    return name.stage ? note_with(note, "stage", "%s", name.stage) : note;
+    if (name.stage)
+        return note_with(note, "stage", "%s", name.stage);
+    return name.is_sample ? note_with(note, "round", "%" PRIu32, name.number) : note;
 }
 
 static size_t count_of(const struct notes *notes, const struct note *note)
@@ -94,7 +95,8 @@ bool judge_read_report(const struct judge *judge, struct pair_run *run, size_t s
                        struct error *err)
 {
     const struct trial *trial = judge->setup->trial;
-    if (!trial->workload->report.name)
+    const char *name = trial->workload->report.name;
+    if (!name || !isnan(outcome_value(&run->reply.outcomes[side], name)))
         return true;
     AUTO_FREE char *dir = mounts_real_path(run->folders, judge->setup->launches[side].dir);
     return reported_collect(&run->reply.outcomes[side], trial->record, &trial->workload->report,
@@ -128,6 +130,9 @@ bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
 {
     const struct trial *trial = judge->setup->trial;
     const struct reply *reply = &run->reply;
+    if (run->is_judged)
+        return true;
+    run->is_judged = true;
     /* Of two commits, the base is blamed only if the head has no fault. */
     size_t last_commit = plan_first_of_commit(&trial->session->study.plan, reply->count - 1);
     if (!check_sides(trial, run, last_commit, reply->count, err) ||

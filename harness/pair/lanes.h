@@ -13,6 +13,17 @@ struct lanes {
     size_t count;
 };
 
+/* How many lanes a workload's samples use. */
+struct lane_use {
+    size_t count; /* now */
+    size_t most;
+    double since_s, contended_s; /* for how long other processes have delayed it since then */
+    double narrowed_s;           /* when it last gave up a lane */
+};
+
+/* Every few seconds, gives up a lane if other processes want its CPU, or tries one again. */
+void lane_use_review(struct lane_use *use, double now_s);
+
 /* Opens @count lanes in all, and uses these @cpus to copy their files. After a failure the first
  * lane is still usable. */
 bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, struct sides *sides,

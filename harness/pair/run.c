@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/rng.h"
+#include "analysis/stopping/stopping_rule.h"
 #include "analysis/study/codes.h"
 #include "analysis/study/series.h"
 #include "harness/exec/events.h"
@@ -25,7 +27,7 @@ static const double min_contended_share = 0.15, min_contended_s = 0.05;
 
 struct pair_runner pair_runner_for(struct setup *setup)
 {
-    return (struct pair_runner){setup,
+    return (struct pair_runner){setup, .use = {1, 1},
                                 .grace_s = setup->trial->workload->server ? 0 : first_grace_s,
                                 .settle_s = first_settle_s};
 }
@@ -39,16 +41,27 @@ struct pair_run pair_run_sample(uint64_t turn_us, size_t number)
                                       .is_sample = true}};
 }
 
+struct pair_run pair_run_next(const struct workload_record *record, uint64_t turn_us, size_t ahead,
+                              uint32_t least_layout)
+{
+    struct pair_run run = pair_run_sample(turn_us, record->series.count + ahead);
+    size_t each = record->pairs_per_layout, begun = series_count(&record->series, true) % each;
+    if (!record->single_layout)
+        run.pair.layout = MAX(stopping_rule_next_layout(record), least_layout) +
+                          (uint32_t)((begun + ahead) / each);
+    return run;
+}
+
 /* Records in which quarter of a cache line each hot function starts. */
-static void find_offsets(const struct trial *trial, struct pair_run *run)
+static void find_offsets(const struct trial *trial, struct pair_run *run, size_t draw)
 {
     struct pair *pair = &run->pair;
     for (size_t side = 0; pair->layout != DEFAULT_LAYOUT && side < trial->side_count; side++) {
         const struct side_record *own = &trial->record->sides[side];
         for (size_t i = 0; i < own->hot_count && i < MAX_HOT_FUNCTIONS; i++) {
             uint64_t address;
-            pair->has_offsets = trial->sides->origin->layouts->locate(
-                trial->sides, side, run->spec.draw, &own->hot[i], &address);
+            pair->has_offsets = trial->sides->origin->layouts->locate(trial->sides, side, draw,
+                                                                      &own->hot[i], &address);
             if (!pair->has_offsets)
                 return;
             pair->offsets[side] |= (uint32_t)(address / 16 % 4) << 2 * i;
@@ -125,12 +138,13 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
     struct setup *setup = runner->setup;
     const struct trial *trial = setup->trial;
     const struct pair_spec *spec = &run->spec;
-    if (!trial_enter(trial, lane, spec->draw, err))
+    size_t draw = run->pair.layout ? run->pair.layout - runner->layouts->batch.first : 0;
+    if (!trial_enter(trial, lane, draw, err))
         return false;
     run->folders = lanes_folders(runner->lanes, lane);
     if (spec->is_sample) {
         move_files(runner, run, lane);
-        find_offsets(trial, run);
+        find_offsets(trial, run, draw);
     }
     uint64_t seed = draws_seed(trial->session->study.plan.seed, trial->label, spec->stream);
     struct rng rng = {rng_derive(seed, "round", spec->number)};
@@ -225,69 +239,132 @@ static void learn_from(struct pair_runner *runner, const struct pair_run *run)
             note_stops(trial->record, outcome);
             load->busy_s += outcome->life_cpu_s;
             load->contended_s += outcome->contended_s;
+            runner->use.contended_s += outcome->contended_s;
             load->most_cpu_s[side] = fmax(load->most_cpu_s[side], cpu_s);
             load->worst_delay = fmax(load->worst_delay, outcome->delayed_s / outcome->life_cpu_s);
         }
     }
+    /* Automatic lanes make room for other processes, so they need no warning. */
+    if (trial->session->study.plan.auto_lanes && runner->use.count > 1)
+        load->busy_s = load->contended_s = 0;
     /* Throttling delays a run as a neighbour would. */
     if (load->contended_s > fmax(min_contended_s, min_contended_share * load->busy_s) &&
         preflight_lanes_in_quota(trial->session, trial->workload) >= 1)
-        trial_warn(trial, NOTE(CODE_CPU_SHARED, "cpus", runner->setup->lane_cpus[0].own));
+        trial_warn(trial, NOTE(CODE_CPU_SHARED, "cpus", runner->setup->lane_cpus[run->lane].own));
 }
 
-static bool run_jobs(struct pair_runner *runner, struct pair_run *runs, size_t count,
-                     struct error *err)
+static struct runner *runner_of(const struct pair_runner *runner, size_t lane)
 {
-    struct runner *first = &runner->setup->trial->session->platform->runner;
-    AUTO_FREE struct job *jobs = xcalloc(count, sizeof(*jobs));
-    AUTO_FREE struct assignment *assignments = xcalloc(count, sizeof(*assignments));
-    bool ok = true;
-    for (size_t lane = 0; ok && lane < count; lane++) {
-        assignments[lane] = (struct assignment){lane ? &runner->lanes->runners[lane] : first,
-                                                &jobs[lane], &runs[lane].reply};
-        ok = make_job(&jobs[lane], runner, &runs[lane], lane, err);
-    }
-    struct job_sampler *sampler = runs->spec.sampler;
+    return lane ? &runner->lanes->runners[lane] : &runner->setup->trial->session->platform->runner;
+}
+
+/* Workspaces keep workloads apart, but not what they read and write elsewhere. */
+static bool blame_others(const struct trial *trial, const char *changed, struct error *err)
+{
+    note_replace(
+        &trial->record->mismatch,
+        session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", changed)));
+    return trial_check_proof(trial, err);
+}
+
+bool pair_runner_start(struct pair_runner *runner, struct pair_run *run, size_t lane,
+                       struct error *err)
+{
+    const struct trial *trial = runner->setup->trial;
+    run->lane = lane;
+    run->start_s = session_now(trial->session);
+    const char *changed = runner->running_count ? NULL : file_states_first_change(&runner->outside);
+    AUTO(job) job = {0};
+    if ((changed && !blame_others(trial, changed, err)) || !make_job(&job, runner, run, lane, err))
+        return false;
+    struct job_sampler *sampler = run->spec.sampler;
     if (sampler)
-        memcpy(sampler->order, runs->pair.order, sizeof(sampler->order));
-    ok =
-        ok && first->ops->run(assignments, count, sampler ? job_sampler_start(sampler) : NULL, err);
-    if (sampler)
-        job_sampler_finish(sampler);
-    for (size_t lane = 0; lane < count; lane++)
-        job_release(&jobs[lane]);
+        memcpy(sampler->order, run->pair.order, sizeof(sampler->order));
+    run->hooks = sampler ? job_sampler_start(sampler) : NULL;
+    struct runner *own = runner_of(runner, lane);
+    if (!own->ops->send(own, &job, run->hooks, err))
+        return false;
+    *ARRAY_PUSH(runner->running, runner->running_count) = run;
+    return true;
+}
+
+bool pair_runner_await(const struct pair_runner *runner, struct pair_run **run, struct error *err)
+{
+    AUTO_FREE struct runner **busy = xcalloc(runner->running_count, sizeof(struct runner *));
+    for (size_t i = 0; i < runner->running_count; i++)
+        busy[i] = runner_of(runner, runner->running[i]->lane);
+    size_t first;
+    if (!busy[0]->ops->await_any(busy, runner->running_count, &first, err))
+        return false;
+    *run = runner->running[first];
+    return true;
+}
+
+static bool receive(struct pair_runner *runner, struct pair_run *run, struct error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < runner->running_count; i++)
+        if (runner->running[i] != run)
+            runner->running[kept++] = runner->running[i];
+    runner->running_count = kept;
+    struct runner *own = runner_of(runner, run->lane);
+    bool ok = own->ops->receive(own, run->hooks, &run->reply, err);
+    if (run->spec.sampler)
+        job_sampler_finish(run->spec.sampler);
     return ok;
+}
+
+bool pair_runner_finish(struct pair_runner *runner, struct pair_run *run, struct error *err)
+{
+    const struct trial *trial = runner->setup->trial;
+    if (!receive(runner, run, err))
+        return false;
+    const char *changed = file_states_first_change(&runner->outside);
+    /* A workload that changes such files itself has been kept to one lane. */
+    if (changed && trial->record->lanes > 1 && !blame_others(trial, changed, err))
+        return false;
+    if (changed)
+        string_replace(&runner->changed_outside, session_redact(trial->session, changed));
+    if (changed && !runner->running_count)
+        file_states_renew(&runner->outside);
+    struct outcome by_side[MAX_SIDES];
+    for (size_t i = 0; i < trial->side_count; i++)
+        by_side[run->pair.order[i]] = run->reply.outcomes[i];
+    memcpy(run->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
+    learn_from(runner, run);
+    return true;
+}
+
+void pair_runner_stop(struct pair_runner *runner)
+{
+    for (size_t i = 0; runner->may_abandon && i < runner->running_count; i++) {
+        struct runner *own = runner_of(runner, runner->running[i]->lane);
+        if (!runner->running[i]->hooks)
+            own->ops->abandon(own);
+    }
+    struct error unseen;
+    while (runner->running_count)
+        receive(runner, runner->running[0], &unseen);
 }
 
 bool pair_runner_run(struct pair_runner *runner, struct pair_run *runs, size_t count,
                      struct error *err)
 {
-    const struct trial *trial = runner->setup->trial;
-    double start = session_now(trial->session);
-    /* Workspaces keep workloads apart, but not what they read and write elsewhere. */
-    const char *changed = file_states_first_change(&runner->outside);
-    if (changed)
-        note_replace(
-            &trial->record->mismatch,
-            session_redact_note(trial->session, NOTE(CODE_OUTSIDE_FILE_CHANGED, "path", changed)));
-    if ((changed && !trial_check_proof(trial, err)) || !run_jobs(runner, runs, count, err))
-        return false;
-    changed = file_states_first_change(&runner->outside);
-    if (changed) {
-        string_replace(&runner->changed_outside, session_redact(trial->session, changed));
-        file_states_renew(&runner->outside);
-    }
-    for (struct pair_run *run = runs; run < runs + count; run++) {
-        struct outcome by_side[MAX_SIDES];
-        for (size_t i = 0; i < trial->side_count; i++)
-            by_side[run->pair.order[i]] = run->reply.outcomes[i];
-        memcpy(run->reply.outcomes, by_side, trial->side_count * sizeof(*by_side));
-        learn_from(runner, run);
-        run->seconds = (session_now(trial->session) - start) / (double)count;
-    }
+    const struct session *session = runner->setup->trial->session;
+    struct layout_batch batch = {runs->pair.layout,
+                                 1 + runs[count - 1].pair.layout - runs->pair.layout};
+    bool ok = !runner->layouts || drawn_layouts_provide(runner->layouts, batch, err);
+    double start = session_now(session);
+    for (size_t lane = 0; ok && lane < count; lane++)
+        ok = pair_runner_start(runner, &runs[lane], lane, err);
+    for (size_t lane = 0; ok && lane < count; lane++)
+        ok = pair_runner_finish(runner, &runs[lane], err);
+    pair_runner_stop(runner);
+    for (size_t lane = 0; lane < count; lane++)
+        runs[lane].seconds = (session_now(session) - start) / (double)count;
     if (runs->spec.is_sample)
         runner->pair_s = runs->seconds;
-    return true;
+    return ok;
 }
 
 void pair_runner_release(struct pair_runner *runner)
@@ -296,6 +373,7 @@ void pair_runner_release(struct pair_runner *runner)
     strlist_release(&runner->unshared_files);
     file_states_release(&runner->outside);
     free(runner->changed_outside);
+    free(runner->running);
 }
 
 void pair_run_release(struct pair_run *run)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "harness/files/file_states.h"
+#include "harness/pair/drawn_layouts.h"
 #include "harness/pair/lanes.h"
 #include "harness/pair/setup.h"
 #include "harness/profile/job_sampler.h"
@@ -19,12 +20,11 @@ struct pair_spec {
      * the pair's random choices, such as the order of the sides. */
     const char *stream;
     uint64_t number;
-    size_t draw; /* which layout of the current batch */
     /* A sample moves its input files in memory first (see workspace/inputs.h), and records where in
      * a cache line each hot function starts. */
     bool is_sample;
+    const char *stage; /* what a failure's note calls it, in place of its number; may be NULL */
     /* Only a pair that is no sample has these: */
-    const char *stage;               /* what a failure's note calls it; may be NULL */
     struct job_sampler *sampler;     /* samples its processes */
     const struct launch *launches;   /* by side, in place of the setup's */
     double timeout_s;                /* in place of the workload's, unless 0 */
@@ -38,7 +38,11 @@ struct pair_run {
     struct pair pair;
     struct reply reply;            /* its outcomes are by side */
     const struct strlist *folders; /* of its lane, as mounts_real_path() takes them */
-    double seconds;                /* that it took, divided among the lanes that ran together */
+    const struct job_hooks *hooks; /* of its sampler */
+    size_t lane;
+    double start_s;
+    double seconds; /* that it took, divided among the lanes that ran together */
+    bool is_judged;
 };
 
 /* How much of the CPU a workload has had so far, in runs that were not traced, paused or
@@ -52,13 +56,18 @@ struct cpu_load {
 
 struct pair_runner {
     struct setup *setup;
-    const struct lanes *lanes; /* NULL while there is only the first */
+    struct drawn_layouts *layouts; /* NULL if all pairs are on the default link */
+    const struct lanes *lanes;     /* NULL while there is only the first */
+    struct lane_use use;
+    struct pair_run **running; /* the pairs that have been started, and not yet finished */
+    size_t running_count;
     /* The traced run finds these: */
     struct inputs inputs; /* files of which each side has a copy */
     struct strlist
         unshared_files;         /* that one ready command maps or reads, and the other does not */
     struct file_states outside; /* files that it reads beyond its workspace */
     bool kills;                 /* as in a job */
+    bool may_abandon;           /* killing a run half-way does no harm */
     /* Every pair adds to these: */
     char *changed_outside; /* a file of @outside that a run has changed, or NULL */
     bool forks, has_threads;
@@ -70,9 +79,28 @@ struct pair_runner {
 struct pair_runner pair_runner_for(struct setup *setup);
 /* Returns sample number @number on the default link, in turns of @turn_us, or with 0 sequential. */
 struct pair_run pair_run_sample(uint64_t turn_us, size_t number);
-/* Runs @count pairs at once, each in a lane of its own. A side that fails is no error here. It
- * fails with a note if something else has changed a file that the workload reads. */
+/* Returns the sample that follows those of @record and @ahead more. It is on the layout that is
+ * due, but on none before @least_layout. */
+struct pair_run pair_run_next(const struct workload_record *record, uint64_t turn_us, size_t ahead,
+                              uint32_t least_layout);
+/* Runs @count pairs at once, each in a lane of its own, and makes their layouts first. A side that
+ * fails is no error here. It fails with a note if something else has changed a file that the
+ * workload reads. */
 bool pair_runner_run(struct pair_runner *runner, struct pair_run *runs, size_t count,
                      struct error *err);
+
+/* These are the steps of pair_runner_run(), for a caller that starts a pair while others run. */
+
+/* Starts @run in the idle @lane. Its layout must be in the current batch, and it must stay at its
+ * address until it is finished or stopped. */
+bool pair_runner_start(struct pair_runner *runner, struct pair_run *run, size_t lane,
+                       struct error *err);
+/* Waits for one of the running pairs to end, and points *@run at it. */
+bool pair_runner_await(const struct pair_runner *runner, struct pair_run **run, struct error *err);
+/* Waits for the running pair @run, and fills it in. It no longer runs, even after a failure. */
+bool pair_runner_finish(struct pair_runner *runner, struct pair_run *run, struct error *err);
+/* Ends the pairs that still run, at once if that does no harm, and leaves their outcomes unseen. */
+void pair_runner_stop(struct pair_runner *runner);
+
 void pair_runner_release(struct pair_runner *runner);
 void pair_run_release(struct pair_run *run);

@@ -7,6 +7,8 @@ bool pair_save(const struct trial *trial, struct pair_run *run, struct error *er
     struct series *series = &trial->record->series;
     size_t number = run->spec.number;
     run->pair.spent_s = series->spent_s;
+    run->pair.has_own_turn = run->spec.turn_us != trial->record->turn_us;
+    run->pair.turn_us = (uint32_t)run->spec.turn_us;
     for (size_t side = 0; side < run->reply.count; side++)
         run->pair.gauge_ns[side] = (uint32_t)fmin(run->reply.outcomes[side].gauge_ns, 1e9);
     bool was_lost = number < series->count, complete = true;

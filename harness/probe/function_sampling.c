@@ -100,7 +100,7 @@ static void record_pair(struct changed_functions *functions, const struct sample
         }
 }
 
-bool probe_functions(struct probes *probes, struct error *err)
+bool probe_functions(struct probes *probes, uint32_t layout, struct error *err)
 {
     const struct trial *trial = probes->trial;
     const struct setup *setup = probes->runner->setup;
@@ -118,7 +118,8 @@ bool probe_functions(struct probes *probes, struct error *err)
     run = {.spec = {.stream = "functions",
                     .number = functions->samples.count / CHANGE_SIDES,
                     .stage = "sampled run",
-                    .sampler = job}};
+                    .sampler = job},
+           .pair.layout = layout};
     if (!job->refused &&
         !(pair_runner_run(probes->runner, &run, 1, err) && judge_pair(probes->judge, &run, err)))
         return false;

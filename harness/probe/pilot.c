@@ -13,6 +13,10 @@ static const double max_inflation = 0.10;
 static const double min_inflation = -0.25;
 static const double max_projected_inflation = 0.6;
 static const double min_busy_share = 0.9;
+/* Two pairs alone that differ by less than this show that the machine's speed has not jumped. */
+static const double max_steady_change = 0.03;
+/* A pair this long evens out the machine's jumps, and needs no short turns to cancel them. */
+static const double long_pair_s = 4;
 
 struct pilot_state {
     const struct pilot *pilot;
@@ -92,9 +96,15 @@ static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_
     return clear && steps >= EARLY_STEPS && steps % 2;
 }
 
+static bool is_clearly_sound(double ratio)
+{
+    return fabs(ratio - 1) < 0.8 * max_inflation;
+}
+
 /* Lockstep's CPU time over that of the solo pairs on either side of it, less one. The machine's
- * speed jumps between pairs, so this is the median of several. A slow solo pair hides the
- * inflation of both its neighbours, so once a turn has failed, the fastest pairs must agree. */
+ * speed jumps between pairs, so this is the median of several, unless the first is clear. A slow
+ * solo pair hides the inflation of both its neighbours, so once a turn has failed, the fastest
+ * pairs must agree. */
 static bool measure_inflation(struct pilot_state *state, size_t tried, struct pilot_reading *alone,
                               double *inflation, struct error *err)
 {
@@ -102,8 +112,12 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pi
     size_t steps = 0;
     do {
         struct pilot_reading together, before = *alone;
-        if (!run_pair(state, turn_of(state->pilot, tried), &together, err) ||
-            (!state->choice->reason && !run_pair(state, 0, alone, err)))
+        if (!run_pair(state, turn_of(state->pilot, tried), &together, err))
+            return false;
+        bool is_first = !tried && !steps;
+        bool needs_one = is_first && before.wall_s > long_pair_s &&
+                         is_clearly_sound(together.cost / before.cost);
+        if (!state->choice->reason && !needs_one && !run_pair(state, 0, alone, err))
             return false;
         if (state->choice->reason)
             break;
@@ -113,6 +127,9 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pi
         *inflation = numeric_median(ratios, steps) - 1;
         if (tried)
             *inflation = fmax(*inflation, least_together / least_alone - 1);
+        if (is_first && fabs(alone->cost / before.cost - 1) < max_steady_change &&
+            is_clearly_sound(ratios[0]))
+            break;
     } while (!has_seen_enough(state, tried, steps, *inflation));
     return true;
 }
@@ -132,17 +149,19 @@ static void conclude(struct schedule_choice *choice, const struct pilot *pilot, 
 bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, struct error *err)
 {
     *choice = (struct schedule_choice){0};
-    struct pilot_state state = {.pilot = pilot, .choice = choice};
+    struct pilot fitted = *pilot;
+    struct pilot_state state = {.pilot = &fitted, .choice = choice};
     struct pilot_reading alone;
     if (!check_alone(&state, &alone, err))
         return false;
+    fitted.shortest_turn_us = turn_of(pilot, alone.wall_s > long_pair_s);
     for (size_t i = 0; i < TURN_LENGTHS && !choice->reason; i++) {
         double inflation = 0;
         if (!measure_inflation(&state, i, &alone, &inflation, err))
             return false;
         if (!choice->reason &&
             (inflation <= max_inflation || i + 1 == TURN_LENGTHS || out_of_time(&state)))
-            conclude(choice, pilot, i, inflation);
+            conclude(choice, &fitted, i, inflation);
     }
     return true;
 }

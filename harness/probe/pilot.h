@@ -1,11 +1,14 @@
 /* The pilot finds out whether lockstep is sound for a workload, with how long a turn, and whether
  * lanes are sound. It looks only at the sum of the sides' times and at the longest wait of any
  * side. It never sees which side is faster, so it cannot steer a result. schedule.c calls it, and
- * does not let it choose a schedule that the user or the suite has asked for.
+ * does not let it choose a schedule that the user or the suite has asked for. turn_choice.h later
+ * lengthens the turn if the host is quiet.
  *
  * The inflation of a lockstep pair is how much more CPU time it takes than the sequential pairs
  * before and after it. Lockstep is sound if the median of up to seven inflations lies between -25%
- * and +10%. The pilot tries the shortest turn first, and then turns 4 and 16 times as long.
+ * and +10%. One inflation is enough if it is under 8%, and if the pairs around it agree or take
+ * seconds. The pilot tries the shortest turn first, and then turns 4 and 16 times as long. For
+ * pairs of seconds, all three are 4 times as long.
  *
  * When its budget is spent, the pilot tries no longer turn. It assumes instead that an inflation of
  * up to 60% shrinks in proportion as the turn grows. Before it chooses sequential pairs for lack of

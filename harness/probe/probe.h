@@ -5,6 +5,7 @@
 #pragma once
 
 #include "harness/pair/judge.h"
+#include "harness/probe/turn_choice.h"
 
 /* What the traced run showed, beside what the study stores. */
 struct traced {
@@ -26,11 +27,14 @@ struct probes {
     struct pair_runner *runner;
     struct judge *judge;
     struct traced traced;
-    size_t lane_count; /* in which its samples run */
     /* Pairs of the pilot that ran exactly as stored pairs will, and so can be stored as the
      * next. */
     struct pair_run *early;
     size_t early_count;
+    struct turn_choice turns;
+    uint64_t turn_us;      /* of the last two samples that were started */
+    double pair_variance;  /* as turn_choice_next() takes it */
+    size_t variance_pairs; /* how many pairs that was estimated from */
 };
 
 /* trace.c: runs each side under ptrace, which also warms it up, and records what it mapped for the
@@ -52,15 +56,20 @@ bool probe_schedule(struct probes *probes, struct error *err);
 bool probe_quota(const struct probes *probes, struct error *err);
 /* clock_check.c: finds out whether the workload works for a fixed time. */
 bool probe_clock(struct probes *probes, struct error *err);
-/* schedule.c: returns the most lanes that the plan, the CPUs, their quota and the memory allow. */
+/* lane_choice.c: returns the most lanes that the plan, the CPUs, their quota and the memory allow.
+ */
 size_t probe_most_lanes(struct probes *probes);
-/* schedule.c: tries the @lanes, and fixes how many of them the samples use. Unless NULL, @failure
- * says why only the first lane could be opened. */
+/* lane_choice.c: tries the @lanes, and fixes how many of them the samples use. Unless NULL,
+ * @failure says why only the first lane could be opened. */
 bool probe_lanes(struct probes *probes, const struct lanes *lanes, const struct note *failure,
                  struct error *err);
-/* function_sampling.c: after the last sample of `fpab check`, samples one pair on the first layout
- * of the current batch, and adds that to the record's functions. A refusal to sample is recorded
- * there too, and is no failure. */
-bool probe_functions(struct probes *probes, struct error *err);
-/* schedule.c: forgets the early pairs from number @first on. */
+/* schedule.c: returns the turn for sample number @number, or 0 for whole runs. */
+uint64_t probe_turn(struct probes *probes, size_t number);
+/* schedule.c: learns about the host's noise from a sample that has been stored. */
+void probe_noise(struct probes *probes, const struct pair_run *run);
+/* function_sampling.c: after the last sample of `fpab check`, samples one pair on that @layout, and
+ * adds it to the record's functions. A refusal to sample is recorded there too, and is no failure.
+ */
+bool probe_functions(struct probes *probes, uint32_t layout, struct error *err);
+/* pilot_pairs.c: forgets the early pairs from number @first on. */
 void probes_drop_early(struct probes *probes, size_t first);

@@ -21,8 +21,8 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = Path(__file__).parent / "fixtures"
 BINARY = Path(os.environ.get("FPAB", ROOT / "build/fpab"))
 SANITIZED = Path(os.environ.get("FPAB_SANITIZED", BINARY))
-# A fixed count and schedule keep the machine's speed out of every outcome.
-QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1")
+# A fixed count and schedule in one lane keep the machine's speed out of every outcome.
+QUICK = ("--pairs", "4", "--schedule", "lockstep", "--seed", "1", "--lanes", "1")
 # All processes of a user share one allowance of memory for samples, so these tests never run together.
 samples_stacks = pytest.mark.xdist_group("sampling")
 # CI accepts a skip only for a reason that tests/allowed-skips.txt lists.

@@ -22,7 +22,7 @@ def overwrite(path, start, block):
 
 
 def pairs(report):
-    return sum(c["n"] + c["default_link"]["n"] for c in report["comparisons"] if c["primary"] and c["target"] == "pkg")
+    return sum(c["n"] for c in report["comparisons"] if c["primary"] and c["target"] == "pkg")
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -38,13 +38,13 @@ def test_any_block_loses_its_lines_and_resuming_replaces_them(study, seed):
     report = study.report()
     assert intact - 1 <= pairs(report) <= intact
     lost = sum(int(note["text"].split()[4]) for note in report["notes"] if note["code"] == "pairs-lost")
-    assert lost == 40 - pairs(report)
+    assert lost == 24 - pairs(report)
     assert "samples.jsonl is damaged" in flat(study.fpab("verify", "study", status=1).stdout)
 
     study.fpab(*RUN)
     plan = [sorted((s["workload"], s["round"], s["layout"], s["order"], s["values"]["cpu_time"]) for s in samples) for samples in (before, study.samples())]
     assert plan[0] == plan[1]
-    assert pairs(study.report()) == 40
+    assert pairs(study.report()) == 24
 
 
 def test_a_power_cut_before_the_checksums_leaves_nothing_on_record(study):
@@ -62,10 +62,10 @@ def test_a_damaged_record_loses_one_target(study, content):
     assert (primary(report)["reason_code"], primary(report, "second")["n"]) == ("file-damaged", 12)
     study.fpab("verify", "study", status=1)
     study.fpab(*RUN)
-    assert pairs(study.report()) == 40
+    assert pairs(study.report()) == 24
 
 
 def test_a_damaged_profile_loses_no_pair(study):
     (study.path / "study/targets/pkg/profile-main.json").write_bytes(bytes(100))
-    assert pairs(study.report()) == 40
+    assert pairs(study.report()) == 24
     assert_noted(study.report(), "file-damaged", naming="profile-main.json")

@@ -5,7 +5,7 @@ import json
 import pytest
 from conftest import assert_noted, decided, flat, primary, record
 
-RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
+RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1", "--lanes", "1")
 
 
 def package(name, *orders, build="fake"):
@@ -40,14 +40,15 @@ def test_allowing_for_offsets_gives_the_same_answer_sooner(fake):
     assert primary(fake.report())["low_pct"] == plain["low_pct"]
 
 
-def test_the_pilots_lockstep_rounds_are_the_default_links(fake):
-    fake.suite()
+# The others are the trace, and either the pilot's two sequential pairs or those of the clock check.
+@pytest.mark.parametrize("orders,others", [("", 3), ("waits=0.5", 2)], ids=["lockstep", "sequential"])
+def test_the_pilots_pairs_are_samples_and_the_default_link_gets_none(fake, orders, others):
+    fake.workload(f"fake {orders}")
     fake.env["FPAB_FAKE_LOG"] = str(fake.path / "log")
     fake.fpab(*RUN, "--pairs", "8")
     runs = [line for line in (fake.path / "log").read_text().splitlines() if line.startswith("run")]
-    # The trace, and the pilot's rounds that were not in lockstep.
-    assert len(fake.samples()) == 16
-    assert len(runs) == 16 + 1 + 4
+    assert [sample["layout"] for sample in fake.samples()] == list(range(1, 9))
+    assert len(runs) == 8 + others
     fake.fpab("verify", "study")
 
 
@@ -74,7 +75,7 @@ def test_it_stops_when_each_package_is_decided(fake, flags):
     report = fake.report()
     assert set().union(*stops(report).values()) == {"decided"}
     assert counts(report, "dear")[0] < 20
-    assert counts(report, "close")[0] > 40
+    assert counts(report, "close")[0] > 24
     assert "Within 0.5 points of a budget, either decision counts as right" in flat(done.stdout)
     assert "in the zone of" in decided(fake)["close"]["reason"]
     fake.fpab("verify", "study")

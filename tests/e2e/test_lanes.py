@@ -38,7 +38,8 @@ def at_once(spans):
 
 
 def without_times(samples):
-    return [{**sample, "spent_ms": 0} for sample in samples]
+    """A turn is chosen when its pair starts, which is earlier where there are more lanes."""
+    return [{**sample, "spent_ms": 0, "turn_us": 0} for sample in samples]
 
 
 @pytest.mark.parametrize("keys", [{}, {"pairs_per_layout": 2}], ids=["fresh layouts", "reused layouts"])
@@ -69,6 +70,47 @@ def test_64_cores_are_busy_and_no_link_runs_beside_a_pair(fake):
     assert sum((end - start) * len(cpus) for _, start, end, cpus in spans) > 0.8 * 64 * end_s
 
 
+def test_by_default_no_core_waits_for_another(fake):
+    fake.workload("fake layout=10")
+    spans = timeline(fake, "cpus=8", "--pairs", "1000")
+    assert lanes(fake.report()) == (8, "lanes-sound")
+    assert [sample["layout"] for sample in fake.samples()] == list(range(1, 1001))
+    assert sum(end - start for kind, start, end, _ in spans if kind == "run") > 0.9 * 8 * max(span[2] for span in spans)
+
+
+def test_listed_cpus_are_one_lane_by_default(fake):
+    fake.suite()
+    spans = timeline(fake, "cpus=8", "--cpus", "2-5", "--pairs", "4")
+    assert {frozenset(span[3]) for span in spans if span[0] == "run"} == {frozenset({2, 3, 4, 5})}
+
+
+@pytest.mark.parametrize("flags,lanes_left", [((), 1), (("--lanes", "8"), 8)], ids=["automatic", "asked for"])
+def test_automatic_lanes_give_their_cores_to_another_fpab_that_waits(fake, flags, lanes_left):
+    fake.suite()
+    spans = timeline(fake, "cpus=8 wanted=5", "--pairs", "400", *flags)
+    assert len({cpu for kind, start, _, cpus in spans if kind == "run" and start < 5 for cpu in cpus}) == 8
+    assert len({cpu for kind, start, _, cpus in spans if kind == "run" and start > 5.5 for cpu in cpus}) == lanes_left
+    assert primary(fake.report())["n"] == 400
+    fake.fpab("verify", "study")
+
+
+def test_automatic_lanes_make_room_for_busy_processes(fake):
+    fake.workload("fake rivals=3")
+    spans = timeline(fake, "cpus=4", "--pairs", "400", "--schedule", "lockstep")
+    assert len({cpu for kind, start, _, cpus in spans if kind == "run" and start < 2 for cpu in cpus}) == 4
+    assert len({cpu for kind, start, _, cpus in spans if kind == "run" and 15 < start < 25 for cpu in cpus}) == 1
+
+
+def test_the_last_pairs_of_a_long_command_are_not_waited_for(fake):
+    fake.workload("fake ms=10000 layout=0.1")
+    fake.env["FPAB_FAKE"] = "cpus=2"
+    fake.fpab(*RUN, "--precision", "1")
+    phases = fake.report()["phases"]
+    assert primary(fake.report())["n"] == 16
+    # The trace, a sequential pair and one in lockstep, and then the other 15 in two lanes.
+    assert sum(phases.values()) == pytest.approx(20 * (3 + 8), rel=0.01)
+
+
 def test_each_workload_gets_as_many_lanes_as_it_has_room_for(fake):
     fake.suite({"workloads": [{"name": "plain", "run": "fake"}, {"name": "threads", "run": "fake", "cpus": 3},
                               {"name": "server", "server": "fake", "run": "fake"}, {"name": "alone", "run": "fake jostles"}]})
@@ -92,7 +134,7 @@ def test_it_keeps_to_one_lane_and_says_why(fake, machine, build, orders, code, n
     report = fake.run("--lanes", "2")
     assert lanes(report) == (1, code)
     assert_noted(report, "one-lane", code, naming)
-    assert [sample["values"]["cpu_time"] for sample in fake.samples()] == [[1e8, 1e8]] * 8
+    assert [sample["values"]["cpu_time"] for sample in fake.samples()] == [[1e8, 1e8]] * 4
 
 
 def test_the_listed_cpus_are_divided_among_the_lanes(fake):

@@ -55,13 +55,13 @@ def test_what_would_mix_kinds_is_refused_with_their_cpus(fake, keys, flags, mess
 
 def test_a_resumed_study_keeps_its_kind_although_a_faster_is_at_hand(fake):
     fake.suite()
-    cpus_used(fake, f"{MIXED} from=6 stop=12 signal=9", *RUN, status=-9)
-    assert cpus_used(fake, MIXED, *RUN, "--resume") == {"7"}
+    cpus_used(fake, f"{MIXED} from=6 stop=9 signal=9", *RUN, status=-9)
+    assert cpus_used(fake, MIXED, *RUN, "--resume") == {"6", "7"}
 
 
 def test_a_study_is_not_resumed_on_another_kind(fake):
     fake.suite()
-    cpus_used(fake, f"{MIXED} stop=12 signal=9", *RUN, status=-9)
+    cpus_used(fake, f"{MIXED} stop=9 signal=9", *RUN, status=-9)
     assert cpus_used(fake, f"{MIXED} from=6", *RUN, "--resume", status=2) == set()
 
 
@@ -101,7 +101,7 @@ def test_a_quota_below_two_cpus_allows_one_lane(fake):
     fake.suite()
     fake.env["FPAB_FAKE"] = "quota=1.5"
     assert "CPU quota is 1.5" in flat(fake.fpab(*RUN, "--lanes", "2", status=2).stderr)
-    assert_noted(fake.run("--lanes", "auto"), "one-lane", "lanes-no-quota")
+    assert primary(fake.run("--lanes", "auto"))["lanes"] == 1
 
 
 @pytest.mark.parametrize("quota,orders,schedule,metric", [
@@ -130,7 +130,7 @@ def test_a_time_that_throttling_would_distort_gives_no_figure(fake, quota, order
 
 def test_wall_times_go_on_only_once_a_new_quota_is_lifted(fake):
     fake.workload("fake", metric="wall_time")
-    fake.killed(8, *RUN)
+    fake.killed(7, *RUN, "--lanes", "1")
     before = fake.samples()
     assert before
     fake.env["FPAB_FAKE"] = "quota=0.5"

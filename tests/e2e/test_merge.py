@@ -45,7 +45,7 @@ def test_missing_duplicate_and_incompatible_shards_are_named(fake):
 
 def test_merging_does_not_launder_an_edit(fake):
     shard(fake, 1, count=1)
-    fake.sh("sed -i '6s/\"cpu_time\":\\[/&1/' s1/targets/a/samples.jsonl")
+    fake.sh("sed -i '3s/\"cpu_time\":\\[/&1/' s1/targets/a/samples.jsonl")
     fake.fpab("merge", "s1", "-o", "study")
     assert "altered.txt" in fake.fpab("verify", "study", status=1).stdout
 

@@ -95,7 +95,7 @@ def test_a_history_goes_on_from_nights_that_stored_no_facts(fake):
 @pytest.mark.parametrize("build,run,code", [
     ("false", "fake", "build-failed"),
     ("fake", "fake fails=3", "run-failed"),
-    ("fake relinks=7", "fake", "relink-failed"),
+    ("fake relink_s=0.01 relinks=5", "fake", "relink-failed"),
     ("fake no_effect", "fake", "flag-had-no-effect"),
     ("fake", "fake differs=3", "outputs-differ"),
 ])
@@ -109,7 +109,7 @@ def test_a_result_without_a_figure_has_a_code(fake, build, run, code):
 
 @pytest.mark.parametrize("build,run,pairs,expected", [
     ("fake", "fake cost=0", 30, ("keep", "within-budget")),
-    ("fake", "fake cost=2", 30, ("undecided", "near-budget")),
+    ("fake", "fake cost=2 layout=2", 30, ("undecided", "near-budget")),
     ("fake", "fake cost=0", 2, ("undecided", "too-few-pairs")),
     ("fake frozen", "fake cost=9", 30, ("undecided", "single-layout")),
 ])

@@ -56,7 +56,7 @@ def test_the_plan_is_the_same_but_for_the_seed_and_the_machine(fake):
               "--variants", "omit,fp,fp+lto", "--flag-set", "fedora", "--events", "none", "--schedule", "sequential")
     replicate(fake, "-y")
     theirs, ours = (header(fake, study)["plan"] for study in ("study", "again"))
-    assert {key for key in theirs if theirs[key] != ours[key]} == {"seed", "cpus"}
+    assert {key for key in theirs if theirs[key] != ours[key]} == {"seed", "cpus", "auto_lanes"}
     assert "has that seed" in fake.fpab("replicate", "study", "-o", "third", "-y", "--seed", theirs["seed"], status=2).stderr
 
 

@@ -39,7 +39,7 @@ def test_a_resumed_run_stops_where_the_precision_would_have(fake):
 
 def test_time_that_was_spent_counts_after_a_resume(fake):
     fake.workload("fake ms=500")
-    fake.killed(40, "run", "suite.yaml", "-o", "study", "--precision", "1e-9", "--time-limit", "60", "--schedule", "lockstep")
+    fake.killed(40, "run", "suite.yaml", "-o", "study", "--precision", "1e-9", "--time-limit", "60", "--schedule", "lockstep", "--lanes", "1")
     fake.fpab(*RESUME)
     assert record(fake.report())["stopped_by"] == "time"
     assert 50 < len(fake.samples()) < 62
@@ -55,7 +55,7 @@ def test_time_that_was_spent_counts_after_a_resume(fake):
 ], ids=["script", "workload", "target", "variant", "machine", "plan"])
 def test_resume_refuses_what_has_changed(fake, change, flags, message):
     fake.suite(variants={"mine": {"flags": "-fno-omit-frame-pointer"}})
-    fake.killed(8, *RUN, "--variants", "omit,mine")
+    fake.killed(5, *RUN, "--variants", "omit,mine")
     change(fake)
     before = fake.sh("cat study/study.json study/targets/*/*")
     assert message in flat(fake.fpab(*RESUME, *flags, status=2).stderr)

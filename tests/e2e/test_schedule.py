@@ -35,7 +35,7 @@ def test_auto_declines_lockstep_where_it_is_unsound(fake, orders, keys, flags, c
     report = fake.run("--schedule", "auto", *flags)
     assert schedule(report) == ("sequential", code)
     assert_noted(report, "sequential", code, naming)
-    assert len(fake.samples()) == 8
+    assert len(fake.samples()) == 4
 
 
 @pytest.mark.parametrize("keys", [{"server": "fake waits=0.5 escapes"}, {"cpus": 2}], ids=["server", "threads"])
@@ -55,6 +55,28 @@ def test_auto_takes_longer_turns_where_short_ones_cost(fake):
         assert record(report)["primary"] == "cpu_time"
         turns.append(record(report)["turn_us"])
     assert turns[0] < turns[1]
+
+
+def turns_taken(fake, orders, *flags):
+    """The turn of each pair, in microseconds; 0 stands for whole runs."""
+    fake.workload(f"fake cost=2 {orders}")
+    fake.fpab(*RUN, "--pairs", "300", *flags)
+    fake.fpab("verify", "study")
+    assert (primary(fake.report())["metric"], primary(fake.report())["schedule"]) == ("cpu_time", "lockstep")
+    shortest = record(fake.report())["turn_us"]
+    return [sample.get("turn_us", shortest) for sample in fake.samples()]
+
+
+@pytest.mark.parametrize("host,usual", [(0, 0), (1.5, 4000), (12, 1000)])
+def test_the_turn_follows_the_hosts_noise(fake, host, usual):
+    turns = turns_taken(fake, f"host={host}", "--lanes", "1")
+    assert turns[:12] == [1000] * 12
+    assert turns[12:].count(usual) > 0.75 * len(turns[12:])
+    assert turns[::2] == turns[1::2]
+
+
+def test_lockstep_that_is_asked_for_keeps_its_turn(fake):
+    assert set(turns_taken(fake, "", "--schedule", "lockstep")) == {1000}
 
 
 def test_lockstep_that_is_asked_for_is_given_with_a_warning(fake):

@@ -14,7 +14,9 @@ def test_a_long_command_gets_twenty_units_by_default(fake, flags):
     fake.workload(f"{SLOW} noise=3")
     fake.fpab(*RUN, *flags)
     report = fake.report()
-    assert (record(report)["stopped_by"], primary(report)["n"]) == ("time", 20)
+    assert record(report)["stopped_by"] == "time"
+    # A goal is reviewed only when each of the four lanes has had a pair.
+    assert 20 <= primary(report)["n"] <= (23 if "packages" in flags else 20)
     assert primary(report)["low_pct"] < primary(report)["high_pct"]
     fake.fpab("verify", "study")
 

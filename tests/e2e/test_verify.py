@@ -32,7 +32,7 @@ def test_damage_edits_and_dropped_samples_show(box):
     box.run()
     box.sh("mv study good")
     for damage, message in [
-        (f"sed -i '6s/\"cpu_time\":\\[/&1/' {SAMPLES}", "samples.jsonl differs from its checksum"),
+        (f"sed -i '3s/\"cpu_time\":\\[/&1/' {SAMPLES}", "samples.jsonl differs from its checksum"),
         ("rm study/targets/pkg/build-0-omit.log", "build-0-omit.log is missing"),
         ("touch study/targets/pkg/more", "has no recorded checksum"),
         ("rm study/SHA256SUMS", "SHA256SUMS is missing"),
@@ -40,9 +40,9 @@ def test_damage_edits_and_dropped_samples_show(box):
         (f"sed -i 6d {SAMPLES}" + RESEAL, "a line is missing or repeated"),
         (f"sed -i '$d' {SAMPLES}" + RESEAL, "it has 3 pairs, but ended with 4"),
         (f"sed -i '$d' {SAMPLES}; sed -i 's/\"first_pairs\":.*/\"first_pairs\": 3,/' study/targets/pkg/target.json" + RESEAL, "not where its plan stops"),
-        (f"sed -i '6s/\\[0,1\\]/[1,0]/; t; 6s/\\[1,0\\]/[0,1]/' {SAMPLES}" + RESEAL, "order that the seed gives"),
+        (f"sed -i '3s/\\[0,1\\]/[1,0]/; t; 6s/\\[1,0\\]/[0,1]/' {SAMPLES}" + RESEAL, "order that the seed gives"),
         (f"sed -i '$s/\"layout\":4/\"layout\":9/' {SAMPLES}" + RESEAL, "not on the layout"),
-        (f"sed -i '6s/\"cpu_time\":\\[[0-9]*/\"cpu_time\":[null/' {SAMPLES}" + RESEAL, "lacks a value of cpu_time"),
+        (f"sed -i '3s/\"cpu_time\":\\[[0-9]*/\"cpu_time\":[null/' {SAMPLES}" + RESEAL, "lacks a value of cpu_time"),
     ]:
         box.sh(f"rm -rf study; cp -r good study; {damage}")
         assert message in flat(box.fpab("verify", "study", status=1).stdout)
@@ -63,7 +63,7 @@ def test_a_study_cannot_lead_outside_its_folder(fake, change):
 def test_adding_to_a_study_does_not_launder_an_edit(fake):
     fake.suite()
     fake.run()
-    fake.sh(f"sed -i '6s/\"cpu_time\":\\[/&1/' {SAMPLES}")
+    fake.sh(f"sed -i '3s/\"cpu_time\":\\[/&1/' {SAMPLES}")
     fake.fpab("run", "suite.yaml", "-o", "study", "--extend", "2")
     assert "altered.txt" in fake.fpab("verify", "study", status=1).stdout
 

@@ -1,6 +1,6 @@
 /* The fake builder, which knows the real variants and compiles nothing. Its orders:
  *   build_s=X   the time that a target's builds take
- *   relink_s=X  and a layout (0.01); at 0, layouts need no linker
+ *   relink_s=X  and a layout; without it, layouts need no linker
  *   false       the build fails
  *   fetches     it really fetches a source that is not git, as it does one that is
  *   no_effect   the flags do not reach the code
@@ -178,8 +178,8 @@ static bool has_frames(const struct sides *sides, size_t side)
 
 static bool enter(struct sides *sides, size_t workload, size_t lane, size_t draw, struct error *err)
 {
-    (void)sides, (void)workload, (void)err;
-    fake_world.layouts[lane] = fake_world.drawn[draw];
+    (void)sides, (void)workload, (void)lane, (void)err;
+    fake_world.entered = fake_world.drawn[draw];
     return true;
 }
 
@@ -258,7 +258,7 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
 {
     memcpy(fake_world.drawn, seeds, count * sizeof(*seeds));
     double seconds =
-        fake_order(sides->target->build, "relink_s", 0.01) * ceil((double)count / CPU_COUNT(own));
+        fake_order(sides->target->build, "relink_s", 0) * ceil((double)count / CPU_COUNT(own));
     cpu_set_t busy = cpus_take(own, count);
     AUTO_FREE char *cpus = cpus_format(&busy);
     fake_log("link", seconds, cpus);
@@ -282,7 +282,7 @@ static void close_sides(struct sides *sides)
 
 static bool needs_linker(const struct sides *sides)
 {
-    return fake_order(sides->target->build, "relink_s", 0.01) > 0;
+    return fake_order(sides->target->build, "relink_s", 0) > 0;
 }
 
 static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_layout,

@@ -9,11 +9,11 @@
 #include "harness/session/platform.h"
 
 struct fake_world {
-    double now_s;                  /* passes only as things are built and run */
-    uint64_t drawn[CPU_SETSIZE];   /* the seeds of the last layouts; 0 for the default link */
-    uint64_t layouts[CPU_SETSIZE]; /* those that are in place, by lane */
-    uint64_t jobs;                 /* that have run */
-    const char *source_orders;     /* of the target in hand, or NULL */
+    double now_s;                /* passes only as things are built and run */
+    uint64_t drawn[CPU_SETSIZE]; /* the seeds of the last layouts; 0 for the default link */
+    uint64_t entered;            /* the one that was last put in place */
+    uint64_t jobs;               /* that have run */
+    const char *source_orders;   /* of the target in hand, or NULL */
 };
 
 extern struct fake_world fake_world;

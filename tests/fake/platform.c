@@ -2,6 +2,7 @@
  *   cpus=N   how many it has (4)
  *   threads=N how many of them, side by side, are one core (1)
  *   free=N   how many cores no other run holds (all)
+ *   wanted=X from second X on, another run waits while this one has more than one CPU
  *   model=N  its processor's model, of family 1 (not known)
  *   slow=N   its last N CPUs are efficiency cores (none)
  *   from=N   this process may use only the CPUs from N on (0)
@@ -115,6 +116,11 @@ static bool claim_cores(struct claim *claim, const cpu_set_t *among, size_t coun
     return true;
 }
 
+static bool is_wanted(const struct claim *claim)
+{
+    return CPU_COUNT(&claim->cpus) > 1 && fake_world.now_s >= fake_order(NULL, "wanted", INFINITY);
+}
+
 static struct core_kinds kinds(void)
 {
     struct core_kinds both = {0};
@@ -137,8 +143,9 @@ static double cpu_quota(void)
 
 const struct host *platform_host(void)
 {
-    static const struct host host = {now_s,      describe,    available_kib, candidates, check_cpus,
-                                     claim_cpus, claim_cores, core_of,       kinds,      cpu_quota};
+    static const struct host host = {now_s,      describe,   available_kib, candidates,
+                                     check_cpus, claim_cpus, claim_cores,   is_wanted,
+                                     core_of,    kinds,      cpu_quota};
     return &host;
 }
 

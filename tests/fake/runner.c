@@ -7,6 +7,7 @@
  *   noise=X     and that each run adds
  *   offset=X    the percentage that it loses if its hot function starts in a line's last quarter
  *   crowd=X     and if other lanes run beside it
+ *   host=X      the sd, in percent, of the host's speed from run to run, which lockstep cancels
  *   waits=X     the share of the wall time that is spent off the CPU
  *   naps=X      with frames, it also waits for X% of its CPU time; naps_every=N in every Nth job
  *   says=X      it prints that number
@@ -69,7 +70,9 @@ static double cpu_seconds(const char *orders, const struct launch *launch, const
         fake_order(orders, "layout", 1) * draw_normal(place.layout, who, 0) +
         fake_order(orders, "noise", 0) * draw_normal(place.layout, who, fake_world.jobs) +
         fake_order(orders, "offset", 0) * (fake_quarter(place.layout, launch->dir) == 3) +
-        fake_order(orders, "crowd", 0) * place.crowded;
+        fake_order(orders, "crowd", 0) * place.crowded +
+        fake_order(orders, "host", 0) *
+            draw_normal(0, job->mode == JOB_LOCKSTEP ? "host" : who, fake_world.jobs);
     double cost = env_get(&launch->env, "FAKE_FRAMES")
                       ? fake_order(orders, is_busy(orders) ? "busy" : "cost", 0)
                       : 0;
@@ -153,28 +156,80 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
     outcome->left_group = fake_order(orders, "escapes", 0) > 0;
 }
 
-static bool run(const struct assignment *assignments, size_t count, const struct job_hooks *hooks,
-                struct error *err)
+/* The job of one lane, whose number is its runner's pid. */
+static struct lane {
+    struct job job;
+    struct place place;
+    double start_s, end_s;
+    bool has_run;
+    struct reply reply;
+} lanes[CPU_SETSIZE];
+static size_t busy_lanes, lane_count = 1;
+
+static bool send_job(struct runner *runner, const struct job *job, const struct job_hooks *hooks,
+                     struct error *err)
+{
+    (void)hooks, (void)err;
+    struct lane *lane = &lanes[runner->pid];
+    *lane = (struct lane){.place.layout = fake_world.entered, .start_s = fake_world.now_s};
+    record_copy(&job_type, &lane->job, job);
+    busy_lanes++;
+    for (size_t i = 0; i < lane_count; i++)
+        lanes[i].place.crowded |= busy_lanes > 1;
+    return true;
+}
+
+/* A job is run only when its end is asked for, since others may be started beside it. */
+static double end_of(const struct runner *runner)
+{
+    struct lane *lane = &lanes[runner->pid];
+    const struct job *job = &lane->job;
+    if (lane->has_run)
+        return lane->end_s;
+    double now_s = fake_world.now_s;
+    fake_world.now_s = lane->start_s;
+    fake_world.jobs++;
+    if (has_begun(NULL, "stop"))
+        raise((int)fake_order(NULL, "signal", SIGKILL));
+    for (size_t i = 0; i < job->count; i++)
+        run_launch(ARRAY_PUSH(lane->reply.outcomes, lane->reply.count), &job->launches[i], job,
+                   lane->place);
+    lane->has_run = true;
+    lane->end_s = fake_world.now_s;
+    fake_world.now_s = lane->start_s;
+    fake_log("run", lane->end_s - lane->start_s, job->cpus);
+    if (job->client_cpus)
+        fake_log("client", lane->end_s - lane->start_s, job->client_cpus);
+    fake_world.now_s = now_s;
+    return lane->end_s;
+}
+
+static bool await_any(struct runner *const *runners, size_t count, size_t *first, struct error *err)
+{
+    *first = 0;
+    for (size_t i = 0; i < count; i++) {
+        double first_s = end_of(runners[*first]);
+        *first = end_of(runners[i]) < first_s ? i : *first;
+    }
+    return interrupt_check(err);
+}
+
+static void abandon(struct runner *runner)
+{
+    lanes[runner->pid].has_run = true;
+    lanes[runner->pid].end_s = fake_world.now_s;
+}
+
+static bool receive(struct runner *runner, const struct job_hooks *hooks, struct reply *reply,
+                    struct error *err)
 {
     (void)hooks;
-    double start_s = fake_world.now_s, end_s = start_s;
-    for (size_t lane = 0; lane < count; lane++) {
-        const struct job *job = assignments[lane].job;
-        struct reply *reply = assignments[lane].reply;
-        fake_world.jobs++;
-        if (has_begun(NULL, "stop"))
-            raise((int)fake_order(NULL, "signal", SIGKILL));
-        for (size_t i = 0; i < job->count; i++)
-            run_launch(ARRAY_PUSH(reply->outcomes, reply->count), &job->launches[i], job,
-                       (struct place){fake_world.layouts[lane], count > 1});
-        double seconds = fake_world.now_s - start_s;
-        end_s = fmax(end_s, fake_world.now_s);
-        fake_world.now_s = start_s;
-        fake_log("run", seconds, job->cpus);
-        if (job->client_cpus)
-            fake_log("client", seconds, job->client_cpus);
-    }
-    fake_world.now_s = end_s;
+    struct lane *lane = &lanes[runner->pid];
+    double end_s = end_of(runner);
+    fake_world.now_s = fmax(fake_world.now_s, end_s);
+    *reply = lane->reply;
+    job_release(&lane->job);
+    busy_lanes--;
     return interrupt_check(err);
 }
 
@@ -182,8 +237,13 @@ static bool add_lane(const struct runner *first, struct runner *lane, const stru
                      struct error *err)
 {
     (void)folders, (void)err;
-    *lane = *first;
+    *lane = (struct runner){first->ops, (pid_t)lane_count++, -1};
     return true;
+}
+
+static void stop(struct runner *runner)
+{
+    lane_count -= runner->pid > 0;
 }
 
 /* It has no counters. */
@@ -198,5 +258,5 @@ static bool plan_passes(struct passes *passes, const cpu_set_t *cpus, const stru
     return true;
 }
 
-const struct runner_ops fake_runner = {
-    .run = run, .plan_passes = plan_passes, .add_lane = add_lane};
+const struct runner_ops fake_runner = {send_job,    await_any, abandon, receive,
+                                       plan_passes, add_lane,  stop};

@@ -54,7 +54,7 @@ TEST(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot)
 {
     struct model model = {.refill_us = 30};
     assert_int_equal(turn_for(&model, NAN, CODE_TURNS_SOUND), SHORTEST_TURN_US);
-    assert_int_equal(model.lockstep_pairs, 3);
+    assert_int_equal(model.lockstep_pairs, 1);
 }
 
 TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)

@@ -1,0 +1,34 @@
+#include "harness/measure/give_way.h"
+
+#include <sys/param.h>
+
+#include "harness/host/cpus.h"
+
+bool give_way_is_due(const struct claim *claim, const struct stages *stages)
+{
+    const struct session *session = stages->trial.session;
+    return session->study.plan.auto_lanes && stages->runner.use.most > 1 &&
+           session->platform->host->claim_is_wanted(claim);
+}
+
+static void add_cpus(cpu_set_t *cpus, const char *list)
+{
+    cpu_set_t listed;
+    if (list && cpus_parse(&listed, list))
+        CPU_OR(cpus, cpus, &listed);
+}
+
+void give_way(struct claim *claim, struct stages *workloads, size_t count)
+{
+    cpu_set_t needed = {0};
+    for (struct stages *stages = workloads; stages < workloads + count; stages++) {
+        struct lane_use *use = &stages->runner.use;
+        use->most = MAX(use->most / 2, 1);
+        use->count = MIN(use->count, use->most);
+        for (size_t lane = 0; lane < MIN(use->most, stages->setup.lane_room); lane++) {
+            add_cpus(&needed, stages->setup.lane_cpus[lane].own);
+            add_cpus(&needed, stages->setup.lane_cpus[lane].client);
+        }
+    }
+    claim_shrink(claim, &needed);
+}

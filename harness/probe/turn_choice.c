@@ -1,0 +1,66 @@
+#include "harness/probe/turn_choice.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "analysis/stats/numeric.h"
+
+enum { MIN_PAIRS = 12, RECENT_STEPS = 48, LATEST_STEPS = 8, RECENT_RATIOS = 200, LONGER = 4 };
+
+/* A turn may add this share to a pair's variance. It wins some of that back, by costing less. */
+static const double max_added_share = 0.5;
+/* What the host's variance over a pair adds to that of a ratio of whole runs. It would be 4 if the
+ * host's speed were new in every run, and it is less if the speed drifts. */
+static const double whole_runs_factor = 3;
+/* A host's speed holds for some milliseconds, so turns leave a share that grows as their square. */
+static const double longer_turns_factor = whole_runs_factor / (LONGER * LONGER);
+/* The latest few steps show a change sooner than all the recent ones, but only a great one. */
+static const double surge_factor = 4;
+
+void turn_choice_add(struct turn_choice *choice, size_t lane, uint64_t turn_us,
+                     const double *cpu_ns, size_t sides)
+{
+    double mean = 0;
+    for (size_t side = 0; side < sides; side++)
+        mean += log(cpu_ns[side]) / (double)sides;
+    if (!isfinite(mean))
+        return;
+    choice->sides = sides;
+    if (turn_us != WHOLE_RUNS)
+        numbers_add(&choice->ratios, log(cpu_ns[1] / cpu_ns[0]));
+    double *last = numbers_slot(&choice->means, lane);
+    if (*last != 0)
+        numbers_add(&choice->steps, mean - *last);
+    *last = mean;
+}
+
+/* Of the last @most values, on the scale of a trimmed mean's error: spikes count as little here. */
+static double recent_variance(const struct numbers *values, size_t most)
+{
+    size_t count = MIN(values->count, most);
+    struct trimmed trimmed = numeric_trim(values->items + values->count - count, count, count / 5);
+    return trimmed.winsorized_squares * (double)count / (double)(trimmed.kept * (trimmed.kept - 1));
+}
+
+uint64_t turn_choice_next(const struct turn_choice *choice, double pair_variance)
+{
+    if (choice->ratios.count < MIN_PAIRS || choice->steps.count < MIN_PAIRS)
+        return choice->shortest_us;
+    double of_ratios = recent_variance(&choice->ratios, RECENT_RATIOS);
+    double of_steps = fmax(recent_variance(&choice->steps, RECENT_STEPS),
+                           recent_variance(&choice->steps, LATEST_STEPS) / surge_factor);
+    /* A step and a ratio are both differences of two, and a mean has the spread of all sides. */
+    double of_host = of_steps / 2 - of_ratios / 2 / (double)choice->sides;
+    double allowed = max_added_share * fmin(of_ratios, pair_variance);
+    if (whole_runs_factor * of_host < allowed)
+        return WHOLE_RUNS;
+    return longer_turns_factor * of_host < allowed ? LONGER * choice->shortest_us
+                                                   : choice->shortest_us;
+}
+
+void turn_choice_release(struct turn_choice *choice)
+{
+    numbers_release(&choice->ratios);
+    numbers_release(&choice->steps);
+    numbers_release(&choice->means);
+}
