@@ -36,7 +36,7 @@ def test_an_undecided_package_gets_more_pairs_unless_the_time_was_given(fake, fl
 
 def test_pairs_that_would_take_long_are_left_to_the_user(fake):
     fake.write("policy.yaml", NARROW)
-    done, growth = measure(fake, "prog cost=1.9 layout=4 ms=4000", "--policy", "policy.yaml")
+    done, growth = measure(fake, "prog cost=1.9 layout=4 ms=1000", "--policy", "policy.yaml", plan=("--lanes", 1))
     assert growth == 1
     row = decided(fake, "--policy", "policy.yaml", study="my study")["pkg"]
     assert row["more_seconds"] > 300

@@ -146,8 +146,8 @@ def test_new_folders_collide_with_nothing(fake):
 
 def test_each_of_several_studies_of_this_machine_is_extended(fake):
     fake.workload("prog cost=0 layout=5")
-    for seed in 1, 2:
-        make(fake, pairs=10, study=f"s{seed}", seed=seed)
+    for number in 1, 2:
+        make(fake, pairs=10, study=f"s{number}", seed=number + 9)
     before, after = follow(fake, "near-budget", "fpab decide s1 s2")
     assert before["command"].count("--extend") == 2
     # The estimate moves towards the budget here, so it takes a second round.
