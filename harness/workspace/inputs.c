@@ -20,6 +20,10 @@
 
 /* Dates and random data make copies differ a little. */
 enum { MAX_GAP_BYTES = 256, MAX_GAP_PCT = 2 };
+/* A smaller file fits into the processor's second cache wherever it lies. */
+enum { MIN_MATTERING_BYTES = 128 << 10 };
+/* Exchanging that many small files takes about a millisecond. */
+enum { SMALL_FILES_AT_ONCE = 32 };
 
 struct input_file {
     char *name;
@@ -124,18 +128,40 @@ static bool shuffle_copies(const struct input_file *input, uint64_t seed, uint64
     return true;
 }
 
+static bool is_small(const struct input_file *input)
+{
+    return !input->stays && input->found[0].st_size < MIN_MATTERING_BYTES;
+}
+
+/* The number of groups in which the small files take turns to be exchanged. */
+static size_t count_groups(const struct inputs *inputs)
+{
+    size_t small = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        small += is_small(&inputs->items[i]);
+    return MAX(1, howmany(small, SMALL_FILES_AT_ONCE));
+}
+
+/* Each of many small files has draws of its own, so every side holds its share of each side's
+ * copies in every pair, whichever of them have just been exchanged. */
 void inputs_shuffle(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
                     uint64_t pair)
 {
+    const char *lane = folders->count ? folders->items[0] : "";
+    bool is_new_lane = !strlist_has(&inputs->lanes, lane);
+    strlist_add_unique(&inputs->lanes, lane);
+    size_t groups = count_groups(inputs);
     for (size_t i = 0; i < inputs->count; i++) {
         struct input_file *input = &inputs->items[i];
-        if (input->stays)
+        bool takes_turns = groups > 1 && is_small(input);
+        if (input->stays || (takes_turns && !is_new_lane && i % groups != pair / 2 % groups))
             continue;
         struct input_file in_lane = *input;
         in_lane.paths = (struct strlist){0};
         for (size_t copy = 0; copy < input->paths.count; copy++)
             strlist_take(&in_lane.paths, mounts_real_path(folders, input->paths.items[copy]));
-        input->stays = !shuffle_copies(&in_lane, seed, pair);
+        input->stays =
+            !shuffle_copies(&in_lane, takes_turns ? rng_derive(seed, input->name, 0) : seed, pair);
         strlist_release(&in_lane.paths);
     }
 }
@@ -159,11 +185,10 @@ void inputs_release(struct inputs *inputs)
         strlist_release(&inputs->items[i].paths);
     }
     free(inputs->items);
+    strlist_release(&inputs->lanes);
 }
 
 enum {
-    /* A smaller file fits into the processor's second cache wherever it lies. */
-    MIN_MATTERING_BYTES = 128 << 10,
     /* Reading more from the disk before each pair would take longer than the pair. */
     MAX_MOVED_BYTES = 256 << 20,
     MAX_FILLER_PAGES = 512,

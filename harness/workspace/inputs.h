@@ -15,6 +15,7 @@ struct inputs {
     struct input_file *items;
     size_t count;
     bool compared;
+    struct strlist lanes; /* the first folder of each lane in which they have been exchanged */
 };
 
 /* Adds the input @name. @copies has one path for each side, without repeats for shared builds. */
@@ -29,8 +30,9 @@ struct note *inputs_find_unequal(const struct inputs *inputs, size_t first, size
  * every set-up has run. Only the first call does anything. */
 void inputs_compare(struct inputs *inputs);
 /* Exchanges the copies between the sides for pair number @pair. With two sides, each gets each copy
- * once in two pairs. Once a run has written to an input, its copies stay with their sides. @folders
- * are the lane's, as for mounts_replace(). */
+ * once in two pairs. Many small files are instead dealt to the sides at random, and only a few of
+ * them anew in each pair. Once a run has written to an input, its copies stay with their sides.
+ * @folders are the lane's, as for mounts_replace(). */
 void inputs_shuffle(struct inputs *inputs, const struct strlist *folders, uint64_t seed,
                     uint64_t pair);
 /* Returns the paths, in that lane, of all copies of the large inputs that must stay. */
