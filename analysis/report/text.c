@@ -286,6 +286,17 @@ static void add_method(struct strbuf *out, const struct workload_findings *workl
     else
         strbuf_printf(out, "%s on CPU %s (%s).", schedule_names[record->schedule],
                       text_or_unknown(record->cpus), text_or_unknown(reason));
+    size_t longer = 0, whole = 0;
+    for (size_t i = 0; i < record->series.count; i++) {
+        const struct pair *pair = &record->series.pairs[i];
+        longer += pair->has_own_turn;
+        whole += pair->has_own_turn && !pair->turn_us;
+    }
+    if (longer)
+        strbuf_printf(
+            out,
+            " The host was quiet enough for longer turns in %zu pairs, %zu of them whole runs.",
+            longer, whole);
     if (record->lanes > 1)
         strbuf_printf(out, " In %" PRIu64 " lanes (%s).", record->lanes, text_or_unknown(lanes));
     if (fabs(own->unadjusted.interval.low_pct - own->metrics[0].figure.interval.low_pct) > 0)

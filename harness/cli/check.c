@@ -172,7 +172,7 @@ static const struct option options[] = {
     {"schedule", 0, OPTION_TEXT, AT(study.schedule), "MODE",
      "auto (default: a pilot decides), lockstep or sequential"},
     {"layouts", 0, OPTION_TEXT, AT(study.layouts), "MODE",
-     "auto (default: relink for each pair where possible) or off"},
+     "auto (default: a new one for each pair where possible), or off for the default link"},
     {"cpus", 0, OPTION_TEXT, AT(study.cpus), "LIST", "measure on these CPUs, as in 3 or 2-3"},
     {"lanes", 0, OPTION_TEXT, AT(study.lanes), "N",
      "measure N pairs at once, each on a core of its own (default auto: on all free cores)"},

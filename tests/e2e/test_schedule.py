@@ -1,7 +1,7 @@
 """Which schedule a workload gets, and when measuring stops, on the fake platform."""
 
 import pytest
-from conftest import assert_failed, assert_noted, primary, record
+from conftest import assert_failed, assert_noted, flat, primary, record
 
 RUN = ("run", "suite.yaml", "-o", "study", "--seed", "1")
 
@@ -73,6 +73,7 @@ def test_the_turn_follows_the_hosts_noise(fake, host, usual):
     assert turns[:12] == [1000] * 12
     assert turns[12:].count(usual) > 0.75 * len(turns[12:])
     assert turns[::2] == turns[1::2]
+    assert (f"{turns.count(0)} of them whole runs" in flat(fake.fpab("report", "study", "--details").stdout)) == (set(turns) != {1000})
 
 
 def test_lockstep_that_is_asked_for_keeps_its_turn(fake):
