@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "harness/sandbox/mounts.h"
+
 static const double review_interval_s = 2, retry_after_s = 30;
 /* A busy process that shares one lane's CPU delays that lane for half of the time. */
 static const double max_contended_share = 0.25;
@@ -24,13 +26,15 @@ void lane_use_review(struct lane_use *use, double now_s)
 bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, struct sides *sides,
                 const cpu_set_t *cpus, struct error *err)
 {
-    *lanes = (struct lanes){xcalloc(count, sizeof(*lanes->runners)),
-                            xcalloc(count, sizeof(*lanes->folders)), count};
-    const struct runner *first = &platform->runner;
+    struct lane_folders folders = {xcalloc(count, sizeof(*folders.by_lane)), count, false};
     bool ok = !sides->origin->files.add_lanes ||
-              sides->origin->files.add_lanes(sides, lanes->folders, count, cpus, err);
-    for (size_t lane = 1; ok && lane < count; lane++)
-        ok = first->ops->add_lane(first, &lanes->runners[lane], &lanes->folders[lane], err);
+              sides->origin->files.add_lanes(sides, &folders, cpus, err);
+    *lanes = (struct lanes){xcalloc(count, sizeof(*lanes->runners)), folders.by_lane, folders.count,
+                            folders.are_unmounted};
+    const struct runner *first = &platform->runner;
+    for (size_t lane = 1; ok && lane < lanes->count; lane++)
+        ok = first->ops->add_lane(first, &lanes->runners[lane],
+                                  lanes_folders(lanes, lanes->are_unmounted ? 0 : lane), err);
     if (!ok)
         lanes_release(lanes);
     return ok;
@@ -40,6 +44,24 @@ const struct strlist *lanes_folders(const struct lanes *lanes, size_t lane)
 {
     static const struct strlist none;
     return lane ? &lanes->folders[lane] : &none;
+}
+
+static void move_layers(struct launch *launches, size_t count, const struct strlist *folders)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct strlist *layers = &launches[i].view.layers;
+        for (size_t j = 0; j < layers->count; j++)
+            string_replace(&layers->items[j], mounts_real_path(folders, layers->items[j]));
+    }
+}
+
+void lanes_adapt_job(const struct lanes *lanes, size_t lane, struct job *job)
+{
+    if (!lane || !lanes->are_unmounted)
+        return;
+    move_layers(job->launches, job->count, &lanes->folders[lane]);
+    move_layers(job->clients, job->client_count, &lanes->folders[lane]);
+    move_layers(job->checks, job->check_count, &lanes->folders[lane]);
 }
 
 void lanes_release(struct lanes *lanes)

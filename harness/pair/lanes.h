@@ -11,6 +11,7 @@ struct lanes {
     struct strlist
         *folders; /* by lane: its copies, each followed by the folder that it stands for */
     size_t count;
+    bool are_unmounted; /* as in a struct lane_folders */
 };
 
 /* How many lanes a workload's samples use. */
@@ -24,10 +25,12 @@ struct lane_use {
 /* Every few seconds, gives up a lane if other processes want its CPU, or tries one again. */
 void lane_use_review(struct lane_use *use, double now_s);
 
-/* Opens @count lanes in all, and uses these @cpus to copy their files. After a failure the first
- * lane is still usable. */
+/* Opens @count lanes in all, or as many as the disk has room for, and uses these @cpus to copy
+ * their files. After a failure the first lane is still usable. */
 bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, struct sides *sides,
                 const cpu_set_t *cpus, struct error *err);
 /* Returns the folders of @lane. For the first lane they are empty, and @lanes may be NULL. */
 const struct strlist *lanes_folders(const struct lanes *lanes, size_t lane);
+/* Where lanes have no mounts, points the launches of @job at the files of @lane. */
+void lanes_adapt_job(const struct lanes *lanes, size_t lane, struct job *job);
 void lanes_release(struct lanes *lanes);

@@ -172,6 +172,7 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
     for (size_t place = 0; place < trial->side_count; place++)
         if (!add_launch(job, setup, run, lane, place, err))
             return false;
+    lanes_adapt_job(runner->lanes, lane, job);
     return true;
 }
 

@@ -135,11 +135,14 @@ static void find_unshared_files(struct pair_runner *runner, const struct reply *
 static void keep_findings(struct probes *probes, const struct reply *reply)
 {
     struct traced *traced = &probes->traced;
+    struct sides *sides = probes->trial->sides;
     traced->ended_by_timer = true;
     for (size_t side = 0; side < reply->count; side++) {
         const struct outcome *outcome = &reply->outcomes[side];
         setup_note_input(probes->runner->setup, side,
                          workload_command(probes->trial->workload, side), outcome);
+        if (sides->origin->files.note_use)
+            sides->origin->files.note_use(sides, side, outcome);
         traced->left_group |= outcome->left_group;
         traced->ptrace_refused |= outcome->ptrace_refused;
         traced->rss_kib += outcome_value(outcome, METRIC_MAX_RSS);

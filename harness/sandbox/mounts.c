@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "harness/sandbox/view_mounts.h"
 
 static bool tell_kernel(const char *path, const char *text)
 {
@@ -41,9 +42,15 @@ bool mounts_replace(char *const *folders, struct error *err)
 {
     if (folders[0] && !mounts_unshare(err))
         return false;
-    for (; folders[0] && folders[1]; folders += 2)
+    const char *outer = NULL;
+    for (; folders[0] && folders[1]; folders += 2) {
         if (mount(folders[0], folders[1], NULL, MS_BIND, NULL) != 0)
             return error_errno(err, "cannot mount a folder on %s", folders[1]);
+        if (!outer || !path_below(folders[1], outer))
+            outer = folders[1];
+        else if (!view_forbid_changes(folders[1], err))
+            return false;
+    }
     return true;
 }
 

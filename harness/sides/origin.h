@@ -66,6 +66,16 @@ struct supply_ops {
     bool (*check_fetched)(struct supply *supply, struct error *err);
 };
 
+/* Where the lanes have their files. */
+struct lane_folders {
+    /* For each lane but the first: its folders and those that they stand for, as mounts_replace()
+     * takes them. */
+    struct strlist *by_lane;
+    size_t count;
+    /* No lane mounts them. Its launches must instead name its own folders as their layers. */
+    bool are_unmounted;
+};
+
 /* Puts the sides' files in place, and tells what a file is. */
 struct file_ops {
     /* Gives @lane the sides' files as they were built, with the changes that @workload itself has
@@ -73,11 +83,11 @@ struct file_ops {
      * link if none is. That lasts until the next call for the lane, or any call on layouts. */
     bool (*enter)(struct sides *sides, size_t workload, size_t lane, size_t draw,
                   struct error *err);
-    /* Copies the first lane's files until there are @count lanes, working on these @cpus. Adds to
-     * each lane's entry in @folders its copies, each followed by the folder that it stands for.
-     * After a failure the first lane is still usable. */
-    bool (*add_lanes)(struct sides *sides, struct strlist *folders, size_t count,
-                      const cpu_set_t *cpus, struct error *err);
+    /* Gives each further lane of the @folders its own copy of what the workloads use, working on
+     * these @cpus. It lowers their count if the disk has too little room. After a failure the first
+     * lane is still usable. */
+    bool (*add_lanes)(struct sides *sides, struct lane_folders *folders, const cpu_set_t *cpus,
+                      struct error *err);
     /* Gives @launch the folder, environment and view of @side. They start as fpab's own. */
     void (*set_launch)(const struct sides *sides, size_t side, struct launch *launch);
     /* Returns a folder where fpab may put files for @side, outside what the side runs. */
@@ -97,6 +107,8 @@ struct file_ops {
     /* Once @record has every side's files: adds the warnings that follow from them together. */
     void (*review)(const struct sides *sides, const struct workload *workload,
                    struct workload_record *record);
+    /* Tells @add_lanes which files the @traced run of @side has used. */
+    void (*note_use)(struct sides *sides, size_t side, const struct outcome *traced);
 };
 
 /* A workload whose files are to be varied. Its files are in place in the first lane. */

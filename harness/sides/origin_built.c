@@ -11,6 +11,7 @@
 #include "harness/sides/build_queue.h"
 #include "harness/sides/changed_code.h"
 #include "harness/sides/packages.h"
+#include "harness/sides/stack_lanes.h"
 #include "harness/sides/stack_layouts.h"
 
 static bool check(struct supply *supply, const struct strlist *labels, struct side_facts *facts,
@@ -277,6 +278,6 @@ const struct origin origin_built = {
     .supply = {check, outline, packages_fetch, find_change, build_queue_run, open_sides,
                record_builds, stacks_close, release, packages_check_installed},
     .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file,
-              stacks_find_copies, inspect, provenance, review},
+              stacks_find_copies, inspect, provenance, review, stacks_note_use},
     .layouts = &stacks_layouts,
 };

@@ -9,6 +9,7 @@
 #include "harness/files/tree.h"
 #include "harness/inspect/census.h"
 #include "harness/sides/stack.h"
+#include "harness/sides/stack_lanes.h"
 #include "harness/workspace/workspace.h"
 
 /* What is known of one target's sides. */
@@ -376,6 +377,6 @@ const struct origin origin_prebuilt = {
     .supply = {check, outline, fetch, find_change, NULL, open_sides, record_files, stacks_close,
                release, NULL},
     .files = {stacks_enter, stacks_add_lanes, stacks_set_launch, stacks_scratch, stacks_name_file,
-              stacks_find_copies, inspect, provenance, review},
+              stacks_find_copies, inspect, provenance, review, stacks_note_use},
     .single_layout_code = CODE_LAYOUT_PREBUILT,
 };

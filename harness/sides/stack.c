@@ -7,8 +7,6 @@
 #include "analysis/study/codes.h"
 #include "harness/builder/prefix.h"
 #include "harness/process/env.h"
-#include "harness/process/workers.h"
-#include "harness/sandbox/home.h"
 
 static char *root_name(const struct stack *stack, const struct layer *layer)
 {
@@ -38,8 +36,12 @@ struct layer *stack_layer_named(const struct stack *stack, const char *name, con
 static void layer_close(struct layer *layer)
 {
     layouts_release(&layer->layouts);
-    while (layer->lane_count)
-        workspace_close(&layer->lanes[--layer->lane_count].workspace);
+    while (layer->lane_count) {
+        struct lane_files *files = &layer->lanes[--layer->lane_count];
+        workspace_close(&files->workspace);
+        home_release(&files->home);
+    }
+    strlist_release(&layer->used);
     free(layer->lanes);
     layer->lanes = NULL;
 }
@@ -184,14 +186,17 @@ bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw
     for (size_t i = 0; i < all.count; i++) {
         struct layer *layer = all.items[i];
         struct lane_files *files = &layer->lanes[lane];
+        if (lane && !workspace_follow(&files->workspace, &layer->lanes[0].workspace, err))
+            return note_fail(err, NOTE(CODE_LANES_FAILED, "message", err->text));
         bool in_place = workspace_holds(&files->workspace, workload) && !layer->layouts.drawn;
         AUTO_FREE char *tree =
             path_join(files->workspace.dir, path_below(layer->build.tree, layer->build.dir));
         if (!in_place && !(workspace_enter(&files->workspace, workload, err) &&
                            layouts_place(&layer->layouts, workload, draw, tree, err)))
             return false;
-        AUTO(home) home = home_in(files->workspace.dir);
-        if (i < sides->count && !home_create(&home, err))
+        if (i < sides->count && !sides->target->workdir && !files->home.dir)
+            files->home = home_in(files->workspace.dir);
+        if (!home_create(&files->home, err))
             return false;
     }
     return true;
@@ -216,34 +221,4 @@ void all_layers_note_end(void *context, size_t job, const struct error *failure)
     all->failed |= failure != NULL;
     if (failure)
         all->failure = *failure;
-}
-
-static bool copy_workspace(void *context, size_t job, struct error *err)
-{
-    const struct all_layers *all = context;
-    return workspace_make_lane_copy(&all->items[job % all->count]->lanes[0].workspace,
-                                    1 + job / all->count, err);
-}
-
-bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count,
-                      const cpu_set_t *cpus, struct error *err)
-{
-    AUTO(all_layers) all = all_layers_of(sides);
-    struct workers workers = {all.count * (count - 1), cpus, NULL, copy_workspace,
-                              all_layers_note_end,     &all, NULL};
-    if (!all_layers_leave(&all, false, err) || !workers_run(&workers, err))
-        return false;
-    if (all.failed) {
-        for (size_t i = 0; i < all.count; i++)
-            workspace_drop_lane_copies(&all.items[i]->lanes[0].workspace);
-        return error_set(err, "%s", all.failure.text);
-    }
-    for (size_t lane = 1; lane < count; lane++)
-        for (size_t i = 0; i < all.count; i++) {
-            struct layer *layer = all.items[i];
-            struct workspace copy = workspace_open_lane_copy(&layer->lanes[0].workspace, lane);
-            ARRAY_PUSH(layer->lanes, layer->lane_count)->workspace = copy;
-            STRLIST_ADD(&folders[lane], copy.dir, layer->build.dir);
-        }
-    return true;
 }

@@ -11,6 +11,7 @@
 /* A build's files in one lane. The first lane has the build's own workspace, the others copies. */
 struct lane_files {
     struct workspace workspace;
+    struct home home; /* in it, if its workloads have one there */
 };
 
 /* One build of a stack. Its lanes and layouts exist only while its target is being measured. */
@@ -19,6 +20,7 @@ struct layer {
     struct build build;
     struct lane_files *lanes;
     size_t lane_count;
+    struct strlist used; /* the files that traced runs have used, relative to its workspace */
     struct layouts layouts;
     bool built;
 };
@@ -65,8 +67,6 @@ void all_layers_note_end(void *context, size_t job, const struct error *failure)
 void stacks_close(struct sides *sides);
 bool stacks_enter(struct sides *sides, size_t workload, size_t lane, size_t draw,
                   struct error *err);
-bool stacks_add_lanes(struct sides *sides, struct strlist *folders, size_t count,
-                      const cpu_set_t *cpus, struct error *err);
 void stacks_set_launch(const struct sides *sides, size_t side, struct launch *launch);
 const char *stacks_scratch(const struct sides *sides, size_t side);
 char *stacks_name_file(const struct sides *sides, size_t side, const char *path);

@@ -1,5 +1,6 @@
 #include "harness/workspace/snapshot.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -9,74 +10,123 @@
 #include "analysis/base/file.h"
 #include "harness/process/clock.h"
 
+/* Each watch reports only once, so that the workload's later writes cost it nothing. */
 enum {
-    EVENTS = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONESHOT
-};
-
-struct snapshot_node {
-    char *name;
-    ino_t inode;
-    mode_t mode;
-    off_t size;
-    struct timespec modified, changed;
-    /* Of a folder: */
-    struct snapshot_node *children; /* sorted */
-    size_t count;
-    int watch;       /* negative if it has none, and must be looked at every time */
-    bool has_shared; /* a file in it can be written through a name elsewhere */
+    EVENTS = IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE |
+             IN_MOVE_SELF | IN_ONESHOT
 };
 
 struct snapshot {
     char *root;
     struct snapshot_node top;
     int notify;
-    bool *fired; /* for each watch descriptor: whether it has reported an event */
-    size_t fired_count;
+    struct snapshot_node **watched; /* by watch descriptor; NULL for one that is over */
+    size_t watched_count;
+    bool lost_reports; /* since the last search */
 };
 
-static void node_clear(struct snapshot_node *node)
+static void ask_for_look(struct snapshot_node *node)
+{
+    node->must_look = true;
+    while ((node = node->parent))
+        node->must_look_below = true;
+}
+
+static void note_writing(struct snapshot_node *node)
+{
+    for (; node; node = node->parent)
+        node->was_written = true;
+}
+
+static void forget_watch(struct snapshot *snapshot, struct snapshot_node *node)
+{
+    if (node->watch >= 0 && snapshot->watched[node->watch] == node)
+        snapshot->watched[node->watch] = NULL;
+    node->watch = -1;
+}
+
+static void watch(struct snapshot *snapshot, struct snapshot_node *node, const char *path)
+{
+    forget_watch(snapshot, node);
+    if (snapshot->notify >= 0)
+        node->watch = inotify_add_watch(snapshot->notify, path, EVENTS);
+    while (node->watch >= (int)snapshot->watched_count)
+        (void)ARRAY_PUSH(snapshot->watched, snapshot->watched_count);
+    if (node->watch >= 0)
+        snapshot->watched[node->watch] = node;
+    node->must_look = false;
+    if (S_ISDIR(node->mode) && (node->watch < 0 || node->has_shared))
+        ask_for_look(node);
+}
+
+static void node_clear(struct snapshot *snapshot, struct snapshot_node *node)
 {
     for (size_t i = 0; i < node->count; i++) {
-        node_clear(&node->children[i]);
+        node_clear(snapshot, &node->children[i]);
         free(node->children[i].name);
     }
     free(node->children);
-    *node = (struct snapshot_node){.name = node->name};
+    forget_watch(snapshot, node);
 }
 
-static void watch(const struct snapshot *snapshot, struct snapshot_node *node, const char *path)
+/* A name beside an open folder costs the kernel far less than a long path. */
+static int open_folder(const char *path)
 {
-    node->watch = node->has_shared ? -1 : inotify_add_watch(snapshot->notify, path, EVENTS);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Returns whether it is a file with several names. */
-static bool record_node(const struct snapshot *snapshot, struct snapshot_node *node,
-                        const char *path)
+/* Records the file @name in the open @folder. Returns whether it is a file with several names. */
+static bool record_file(struct snapshot_node *node, int folder, const char *name)
 {
     struct stat info = {0};
-    lstat(path, &info);
-    *node = (struct snapshot_node){node->name,   info.st_ino,  info.st_mode, info.st_size,
-                                   info.st_mtim, info.st_ctim, .watch = -1};
-    if (!S_ISDIR(info.st_mode))
-        return info.st_nlink > 1;
-    AUTO(strlist) entries = {0};
-    dir_find(&entries, path, "*");
-    node->children = xcalloc(entries.count, sizeof(*node->children));
-    for (; node->count < entries.count; node->count++) {
-        struct snapshot_node *child = &node->children[node->count];
-        child->name = xstrdup(path_base(entries.items[node->count]));
-        node->has_shared |= record_node(snapshot, child, entries.items[node->count]);
-    }
-    watch(snapshot, node, path);
-    return false;
+    fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW);
+    *node = (struct snapshot_node){node->name,
+                                   node->parent,
+                                   .inode = info.st_ino,
+                                   .size = info.st_size,
+                                   .disk_bytes = 512 * (uint64_t)info.st_blocks,
+                                   .modified = info.st_mtim,
+                                   .changed = info.st_ctim,
+                                   .mode = info.st_mode,
+                                   .watch = -1};
+    return !S_ISDIR(info.st_mode) && info.st_nlink > 1;
 }
 
-struct snapshot *snapshot_new(const char *root)
+static void record_content(struct snapshot *snapshot, struct snapshot_node *node, const char *path)
+{
+    struct strlist names = {0};
+    struct error counts_as_empty;
+    dir_list(path, &names, &counts_as_empty);
+    node->children = xcalloc(names.count, sizeof(*node->children));
+    int folder = open_folder(path);
+    for (; node->count < names.count; node->count++) {
+        struct snapshot_node *child = &node->children[node->count];
+        *child = (struct snapshot_node){names.items[node->count], .parent = node};
+        node->has_shared |= record_file(child, folder, child->name);
+    }
+    fd_close_at(&folder);
+    free(names.items);
+    watch(snapshot, node, path);
+    for (size_t i = 0; i < node->count; i++)
+        if (S_ISDIR(node->children[i].mode)) {
+            AUTO_FREE char *below = path_join(path, node->children[i].name);
+            record_content(snapshot, &node->children[i], below);
+        }
+}
+
+static void record_path(struct snapshot *snapshot, struct snapshot_node *node, const char *path)
+{
+    record_file(node, AT_FDCWD, path);
+    if (S_ISDIR(node->mode))
+        record_content(snapshot, node, path);
+}
+
+struct snapshot *snapshot_new(const char *root, bool is_watched)
 {
     struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
-    *snapshot =
-        (struct snapshot){.root = xstrdup(root), .notify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
-    record_node(snapshot, &snapshot->top, root);
+    *snapshot = (struct snapshot){
+        .root = xstrdup(root), .notify = is_watched ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1};
+    record_path(snapshot, &snapshot->top, root);
     return snapshot;
 }
 
@@ -84,11 +134,16 @@ void snapshot_free(struct snapshot *snapshot)
 {
     if (!snapshot)
         return;
-    node_clear(&snapshot->top);
+    node_clear(snapshot, &snapshot->top);
     fd_close_at(&snapshot->notify);
-    free(snapshot->fired);
+    free(snapshot->watched);
     free(snapshot->root);
     free(snapshot);
+}
+
+const struct snapshot_node *snapshot_top(const struct snapshot *snapshot)
+{
+    return &snapshot->top;
 }
 
 static bool is_newer(const struct snapshot_node *node, struct timespec moment)
@@ -104,15 +159,19 @@ bool snapshot_is_newer(const struct snapshot *snapshot, struct timespec moment)
     return is_newer(&snapshot->top, moment);
 }
 
-static bool is_same(const struct snapshot_node *node, const char *path)
+/* A folder whose entries have changed is still the same folder. */
+static bool is_same(struct snapshot_node *node, int folder)
 {
     struct stat info;
-    if (lstat(path, &info) != 0 || info.st_ino != node->inode || info.st_mode != node->mode)
+    if (fstatat(folder, node->name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
+        info.st_ino != node->inode || info.st_mode != node->mode)
         return false;
-    return S_ISDIR(info.st_mode) ||
-           (info.st_size == node->size &&
-            memcmp(&info.st_mtim, &node->modified, sizeof(node->modified)) == 0 &&
-            memcmp(&info.st_ctim, &node->changed, sizeof(node->changed)) == 0);
+    bool is_untouched = info.st_size == node->size &&
+                        memcmp(&info.st_mtim, &node->modified, sizeof(node->modified)) == 0 &&
+                        memcmp(&info.st_ctim, &node->changed, sizeof(node->changed)) == 0;
+    if (!is_untouched)
+        note_writing(node);
+    return is_untouched || S_ISDIR(info.st_mode);
 }
 
 static int by_name(const void *name, const void *node)
@@ -131,83 +190,121 @@ struct change_search {
     struct strlist *paths;
 };
 
-static void add_change(const struct change_search *search, const char *path)
+static void add_change(const struct change_search *search, const char *folder, const char *name)
 {
+    AUTO_FREE char *path = path_join(folder, name);
     strlist_add(search->paths, path_below(path, search->snapshot->root));
 }
 
-static bool add_new_names(const struct change_search *search, const struct snapshot_node *node,
-                          const char *path, struct error *err)
+/* Adds the entries of the folder @node that are new, and sets @differs for its other ones. */
+static bool compare_entries(const struct change_search *search, struct snapshot_node *node,
+                            const char *path, bool *differs, struct error *err)
 {
     AUTO(strlist) names = {0};
     if (!dir_list(path, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++)
         if (!child_named(node, names.items[i])) {
-            AUTO_FREE char *below = path_join(path, names.items[i]);
-            add_change(search, below);
+            note_writing(node);
+            add_change(search, path, names.items[i]);
         }
+    AUTO_CLOSE int folder = open_folder(path);
+    if (folder < 0)
+        return error_errno(err, "cannot open %s", path);
+    for (size_t i = 0; i < node->count; i++)
+        differs[i] = !is_same(&node->children[i], folder);
     return true;
 }
 
 static bool search_folder(const struct change_search *search, struct snapshot_node *node,
                           const char *path, struct error *err)
 {
-    const struct snapshot *snapshot = search->snapshot;
-    bool touched = search->thorough || node->watch < 0 ||
-                   ((size_t)node->watch < snapshot->fired_count && snapshot->fired[node->watch]);
-    if (touched)
-        watch(snapshot, node, path);
-    if (touched && !add_new_names(search, node, path, err))
-        return false;
-    for (struct snapshot_node *child = node->children; child < node->children + node->count;
-         child++) {
-        if (!touched && !S_ISDIR(child->mode))
-            continue;
-        AUTO_FREE char *below = path_join(path, child->name);
-        if (touched && !is_same(child, below))
-            add_change(search, below);
-        else if (S_ISDIR(child->mode) && !search_folder(search, child, below, err))
+    AUTO_FREE bool *differs = xcalloc(node->count, sizeof(*differs));
+    node->must_look_below = false;
+    if (search->thorough || node->must_look) {
+        if (node->must_look || search->snapshot->lost_reports)
+            watch(search->snapshot, node, path);
+        if (!compare_entries(search, node, path, differs, err))
             return false;
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        struct snapshot_node *child = &node->children[i];
+        if (differs[i]) {
+            add_change(search, path, child->name);
+        } else if (S_ISDIR(child->mode) &&
+                   (search->thorough || child->must_look || child->must_look_below)) {
+            AUTO_FREE char *below = path_join(path, child->name);
+            if (!search_folder(search, child, below, err))
+                return false;
+        }
     }
     return true;
 }
 
-/* Returns false if events were lost. */
-static bool collect_events(struct snapshot *snapshot)
+void snapshot_take_reports(struct snapshot *snapshot)
 {
     _Alignas(struct inotify_event) char bytes[16384];
-    bool whole = true;
-    for (ssize_t got; (got = read(snapshot->notify, bytes, sizeof(bytes))) > 0;)
+    for (ssize_t got;
+         snapshot->notify >= 0 && (got = read(snapshot->notify, bytes, sizeof(bytes))) > 0;)
         for (const char *at = bytes; at < bytes + got;) {
             const struct inotify_event *event = (const void *)at;
-            whole &= event->wd >= 0;
-            while (event->wd >= (int)snapshot->fired_count)
-                (void)ARRAY_PUSH(snapshot->fired, snapshot->fired_count);
-            if (event->wd >= 0)
-                snapshot->fired[event->wd] = true;
+            struct snapshot_node *node = event->wd >= 0 ? snapshot->watched[event->wd] : NULL;
+            snapshot->lost_reports |= event->wd < 0;
+            if (node) {
+                forget_watch(snapshot, node);
+                ask_for_look(node);
+                note_writing(node);
+            }
             at += sizeof(*event) + event->len;
         }
-    return whole;
 }
 
 bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strlist *paths,
                            struct error *err)
 {
-    struct change_search search = {snapshot, !collect_events(snapshot) || thorough, paths};
-    return search_folder(&search, &snapshot->top, snapshot->root, err);
+    snapshot_take_reports(snapshot);
+    struct change_search search = {snapshot, thorough || snapshot->lost_reports, paths};
+    bool ok = search_folder(&search, &snapshot->top, snapshot->root, err);
+    /* A search that broke off has used up reports too. */
+    snapshot->lost_reports = !ok;
+    return ok;
 }
 
-void snapshot_update(struct snapshot *snapshot, const char *relative)
+static struct snapshot_node *find_node(struct snapshot *snapshot, const char *relative)
 {
     AUTO(strlist) names = {0};
     strlist_split(&names, relative, "/");
     struct snapshot_node *node = &snapshot->top;
     for (size_t i = 0; node && i < names.count; i++)
         node = child_named(node, names.items[i]);
+    return node;
+}
+
+void snapshot_update(struct snapshot *snapshot, const char *relative)
+{
+    struct snapshot_node *node = find_node(snapshot, relative);
     if (!node)
         return;
     AUTO_FREE char *path = path_join(snapshot->root, relative);
-    node_clear(node);
-    record_node(snapshot, node, path);
+    node_clear(snapshot, node);
+    record_path(snapshot, node, path);
+    node->was_changed = true;
+    note_writing(node);
+}
+
+void snapshot_watch_file(struct snapshot *snapshot, const char *relative)
+{
+    struct snapshot_node *node = find_node(snapshot, relative);
+    AUTO_FREE char *path = path_join(snapshot->root, relative);
+    if (node && S_ISREG(node->mode))
+        watch(snapshot, node, path);
+}
+
+bool snapshot_was_written(struct snapshot *snapshot, const char *relative)
+{
+    const struct snapshot_node *node = find_node(snapshot, relative);
+    bool was_written = !node || node->was_written;
+    for (; node; node = node->parent)
+        was_written |= node->was_changed;
+    return was_written;
 }

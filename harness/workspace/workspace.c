@@ -6,13 +6,14 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/index.h"
+#include "harness/files/disk.h"
 #include "harness/files/tree.h"
 #include "harness/tool/command.h"
 
 #define LANES_FOLDER "lanes"
 #define SLOT_NAME "%zu-%zu" /* the numbers of a workload and of a path */
 
-enum { PATHS_AT_ONCE = 200 };
+enum { PATHS_AT_ONCE = 500 };
 
 /* The paths that one workload has changed. Between its turns, its version of each lies aside in
  * own_slot(). During its turn, the build's version lies in build_slot(). Either may be absent. */
@@ -90,12 +91,12 @@ bool workspace_open(struct workspace *workspace, const char *dir, const char *ke
     AUTO_FREE char *aside = xasprintf("%s.aside", dir);
     struct stat clean = {0};
     stat(mark, &clean);
-    struct snapshot *snapshot = snapshot_new(dir);
+    struct snapshot *snapshot = snapshot_new(dir, true);
     if (snapshot_is_newer(snapshot, clean.st_mtim)) {
         snapshot_free(snapshot);
         if (!copy_all(dir, kept, err))
             return false;
-        snapshot = snapshot_new(dir);
+        snapshot = snapshot_new(dir, true);
     }
     *workspace =
         (struct workspace){xstrdup(dir), xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
@@ -210,10 +211,10 @@ static char *lane_path(const struct workspace *workspace, size_t number, const c
     return xasprintf("%s/" LANES_FOLDER "/%zu/%s", workspace->aside, number, part);
 }
 
-bool workspace_make_lane_copy(const struct workspace *workspace, size_t number, struct error *err)
+/* Returns the names of all that the workloads have lying aside. */
+static struct strlist filled_slots(const struct workspace *workspace)
 {
-    AUTO(strlist) all = {0};
-    AUTO(strlist) slots = {0};
+    struct strlist slots = {0};
     for (size_t workload = 0; workload < workspace->workload_count; workload++)
         for (size_t i = 0; i < workspace->workloads[workload].paths.count; i++) {
             AUTO_FREE char *name = xasprintf(SLOT_NAME, workload, i);
@@ -221,10 +222,54 @@ bool workspace_make_lane_copy(const struct workspace *workspace, size_t number, 
             if (lstat(slot, &(struct stat){0}) == 0)
                 strlist_add(&slots, name);
         }
+    return slots;
+}
+
+uint64_t workspace_plan_lanes(struct workspace *workspace, const struct lane_needs *needs)
+{
+    snapshot_take_reports(workspace->snapshot);
+    lane_plan_release(&workspace->plan);
+    workspace->plan = lane_plan_make(workspace->snapshot, needs);
+    for (size_t i = 0; i < workspace->plan.borrowed.count; i++)
+        snapshot_watch_file(workspace->snapshot, workspace->plan.borrowed.items[i]);
+    AUTO(strlist) slots = filled_slots(workspace);
+    AUTO(disk_count) count = {0};
+    uint64_t bytes = workspace->plan.disk_bytes;
+    for (size_t i = 0; i < slots.count; i++) {
+        AUTO_FREE char *slot = path_join(workspace->aside, slots.items[i]);
+        bytes += disk_count_add(&count, slot);
+    }
+    return bytes;
+}
+
+/* Makes in @dir an empty file or folder like each that @from has at the @paths. */
+static bool make_empty(const char *from, const char *dir, const struct strlist *paths,
+                       struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO_FREE char *original = path_join(from, paths->items[i]);
+        AUTO_FREE char *path = path_join(dir, paths->items[i]);
+        struct stat info;
+        if (lstat(original, &info) != 0)
+            return error_errno(err, "cannot examine %s", original);
+        if (!(S_ISDIR(info.st_mode) ? dir_create(path, err) : file_write(path, "", err)))
+            return false;
+        if (chmod(path, info.st_mode & ALLPERMS) != 0)
+            return error_errno(err, "cannot change the mode of %s", path);
+    }
+    return true;
+}
+
+bool workspace_make_lane_copy(const struct workspace *workspace, size_t number, struct error *err)
+{
+    const struct lane_plan *plan = &workspace->plan;
+    AUTO(strlist) slots = filled_slots(workspace);
     AUTO_FREE char *dir = lane_path(workspace, number, "dir");
     AUTO_FREE char *aside = lane_path(workspace, number, "aside");
-    return dir_create(dir, err) && dir_create(aside, err) && dir_list(workspace->dir, &all, err) &&
-           copy_paths(workspace->dir, dir, &all, err) &&
+    return dir_create(dir, err) && dir_create(aside, err) &&
+           make_empty(workspace->dir, dir, &plan->folders, err) &&
+           make_empty(workspace->dir, dir, &plan->borrowed, err) &&
+           copy_paths(workspace->dir, dir, &plan->copied, err) &&
            copy_paths(workspace->aside, aside, &slots, err);
 }
 
@@ -232,13 +277,54 @@ struct workspace workspace_open_lane_copy(const struct workspace *workspace, siz
 {
     struct workspace copy = {lane_path(workspace, number, "dir"), xstrdup(workspace->kept),
                              lane_path(workspace, number, "aside"), .is_lane_copy = true};
-    copy.snapshot = snapshot_new(copy.dir);
+    /* The copy is small enough to be looked at whole. */
+    copy.snapshot = snapshot_new(copy.dir, false);
     for (size_t i = 0; i < workspace->workload_count; i++) {
         struct workload_changes *changes = ARRAY_PUSH(copy.workloads, copy.workload_count);
         strlist_extend(&changes->paths, &workspace->workloads[i].paths);
         changes->has_run = workspace->workloads[i].has_run;
     }
     return copy;
+}
+
+/* Returns a new path that the @copy borrows and the @original has had written to, or NULL. */
+static char *find_written(const struct workspace *copy, const struct workspace *original)
+{
+    const struct strlist *borrowed = &original->plan.borrowed;
+    if (borrowed->count)
+        snapshot_take_reports(original->snapshot);
+    for (size_t i = 0; i < borrowed->count; i++)
+        if (snapshot_was_written(original->snapshot, borrowed->items[i]) &&
+            !strlist_has(&copy->copied_later, borrowed->items[i]) &&
+            !strlist_has(&original->too_large, borrowed->items[i]))
+            return xstrdup(borrowed->items[i]);
+    return NULL;
+}
+
+/* Removing a mount's place from outside its namespace ends the mount. */
+bool workspace_follow(struct workspace *copy, struct workspace *original, struct error *err)
+{
+    AUTO_FREE char *path = find_written(copy, original);
+    if (!path)
+        return true;
+    AUTO_FREE char *kept = path_join(copy->kept, path);
+    AUTO_FREE char *place = path_join(copy->dir, path);
+    AUTO(disk_count) count = {0};
+    uint64_t bytes = disk_count_add(&count, kept);
+    if (bytes > copy->spare_bytes) {
+        strlist_add(&original->too_large, path);
+        return error_set(err,
+                         "unlike its first runs, a later one wrote to %s, which is too large to "
+                         "copy for each lane (add --lanes 1)",
+                         path);
+    }
+    copy->spare_bytes -= bytes;
+    strlist_add(&copy->copied_later, path);
+    if (!workspace_leave(copy, err) || !tree_remove(place, err) ||
+        !copy_paths(copy->kept, copy->dir, &(struct strlist){&path, 1}, err))
+        return false;
+    snapshot_update(copy->snapshot, path);
+    return workspace_follow(copy, original, err);
 }
 
 void workspace_drop_lane_copies(const struct workspace *workspace)
@@ -264,6 +350,9 @@ void workspace_close(struct workspace *workspace)
     for (size_t i = 0; i < workspace->workload_count; i++)
         strlist_release(&workspace->workloads[i].paths);
     snapshot_free(workspace->snapshot);
+    lane_plan_release(&workspace->plan);
+    strlist_release(&workspace->too_large);
+    strlist_release(&workspace->copied_later);
     free(workspace->workloads);
     free(workspace->dir);
     free(workspace->kept);

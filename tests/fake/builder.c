@@ -183,10 +183,10 @@ static bool enter(struct sides *sides, size_t workload, size_t lane, size_t draw
     return true;
 }
 
-static bool add_lanes(struct sides *sides, struct strlist *folders, size_t count,
-                      const cpu_set_t *cpus, struct error *err)
+static bool add_lanes(struct sides *sides, struct lane_folders *folders, const cpu_set_t *cpus,
+                      struct error *err)
 {
-    (void)folders, (void)count, (void)cpus;
+    (void)folders, (void)cpus;
     return !(fake_order(sides->target->build, "no_copies", 0) > 0) ||
            error_set(err, "the disk is full");
 }
@@ -291,6 +291,6 @@ static const struct layout_ops layouts = {vary_layout, draw_layouts, restore_lay
 const struct origin fake_builder = {
     .supply = {check, NULL, fetch, find_change, build, open_sides, record_builds, close_sides,
                release},
-    .files = {enter, add_lanes, set_launch, scratch, name_file, NULL, inspect, NULL, review},
+    .files = {enter, add_lanes, set_launch, scratch, name_file, NULL, inspect, NULL, review, NULL},
     .layouts = &layouts,
 };
