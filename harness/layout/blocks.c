@@ -245,7 +245,7 @@ bool blocks_find(struct model *plan, struct block **blocks, const struct linker 
     AUTO_FREE char *map = path_join(folder, "map");
     AUTO_FREE char *output = path_join(folder, LINKER_OUTPUT);
     AUTO(link_request) request = {.folder = folder};
-    STRLIST_ADD(&request.last, "-Map", map);
+    STRLIST_ADD(&request.last, "-Map", map, "--no-demangle");
     AUTO(image) image = IMAGE_INIT;
     AUTO(map_sections) all = {linker, folder, .err = err};
     struct cutter cutter = {0};

@@ -9,6 +9,8 @@
 /* GNU ld and gold write their maps alike. */
 enum dialect { DIALECT_GNU, DIALECT_LLD, DIALECT_MOLD };
 
+enum { INPUT_INDENT = 9 };
+
 struct map_reader {
     enum dialect dialect;
     char *output;  /* the output section that the last lines were about */
@@ -44,7 +46,8 @@ static struct placement read_gnu_line(struct map_reader *reader, char *line)
                               .section = reader->section};
 }
 
-/* "ADDRESS [LOAD-ADDRESS] SIZE ALIGNMENT", and then "OUTPUT" or, indented, "INPUT:(SECTION)". */
+/* "ADDRESS [LOAD-ADDRESS] SIZE ALIGNMENT", and then "OUTPUT" or, indented, "INPUT:(SECTION)".
+ * A symbol is indented further, and can look alike, as in "a::(anonymous namespace)::f()". */
 static struct placement read_columns(struct map_reader *reader, char *line)
 {
     uint64_t start = strtoull(line, &line, 16);
@@ -56,7 +59,7 @@ static struct placement read_columns(struct map_reader *reader, char *line)
     char *section = strstr(line, ":(");
     if (indent == 1)
         string_replace(&reader->output, xstrdup(line + 1));
-    if (indent == 1 || !section)
+    if (indent == 1 || indent > INPUT_INDENT || !section)
         return (struct placement){0};
     *section = '\0';
     section += 2;
