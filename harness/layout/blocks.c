@@ -268,7 +268,7 @@ static bool add_filler(struct link_request *request, const struct block *block, 
     AUTO_FREE char *path = xasprintf("%s/%s.o", request->folder, symbol);
     AUTO_FREE char *name = xasprintf("%s.%s", filler_names[block->source], symbol);
     STRLIST_ADD(is_first ? &request->first : &request->last, "-u", symbol, path);
-    return padding_make_filler(path, name, symbol, size, err);
+    return padding_make_filler(path, name, symbol, size, is_first ? PAGE : 1, err);
 }
 
 bool blocks_link(const struct model *plan, const uint32_t *gaps, const struct linker *linker,

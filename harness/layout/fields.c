@@ -122,7 +122,7 @@ static void size_sections(struct block *blocks, size_t count)
         uint32_t size = 0;
         for (size_t i = count; i-- > 0;) {
             if (blocks[i].end == END_SECTION)
-                size = roundup(blocks[i].start + shifts[i] + blocks[i].size, (uint32_t)CACHE_LINE);
+                size = roundup(blocks[i].start + shifts[i] + blocks[i].size, (uint32_t)PAGE);
             blocks[i].section_size = MAX(blocks[i].section_size, size);
         }
     }

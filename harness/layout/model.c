@@ -12,7 +12,7 @@
 #include "harness/layout/padding.h"
 
 /* Change this with the meaning or the size of anything that is stored. */
-#define FORMAT "fpab layouts 1"
+#define FORMAT "fpab layouts 2"
 
 /* A layout is put together in parts of this size, which stay in the processor's cache. */
 enum { PART_SIZE = 256 << 10, FIELD_SIZE = sizeof(uint32_t) };

@@ -3,7 +3,8 @@
  * The model holds one linked file, the base, and cuts its code into blocks. A block is a run of
  * input sections that always move together, and most blocks are one function. Each output section
  * of code starts with a filler that holds the offset, and ends with one that takes up what the gaps
- * leave. So it has the same size in every layout, and nothing else in the file moves.
+ * leave. So it has the same size in every layout, and nothing else in the file moves. It fills
+ * whole pages, so that the data after it lies alike on all sides, however long their code is.
  *
  * On x86-64, all else that a layout changes is fields of 32 bits. A field changes by the shift of
  * the block that it refers to, less that of the block it lies in if it is relative. So a layout is

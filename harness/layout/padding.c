@@ -158,7 +158,7 @@ static uint32_t add_string(struct strbuf *strings, const char *text)
 }
 
 bool padding_make_filler(const char *path, const char *name, const char *symbol, uint32_t size,
-                         struct error *err)
+                         uint32_t alignment, struct error *err)
 {
     struct filler filler = {
         .header = {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
@@ -171,7 +171,7 @@ bool padding_make_filler(const char *path, const char *name, const char *symbol,
                    .e_shnum = SECTIONS,
                    .e_shstrndx = STRINGS},
         .sections = {[CODE] = {0, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, .sh_size = size,
-                               .sh_addralign = 1},
+                               .sh_addralign = alignment},
                      [STACK_NOTE] = {0, SHT_PROGBITS, .sh_offset = sizeof(filler),
                                      .sh_addralign = 1},
                      [PROPERTY_NOTE] = {0, SHT_NOTE, SHF_ALLOC, 0,

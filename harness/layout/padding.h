@@ -17,4 +17,4 @@ bool padding_copy(const char *from, const struct object_code *code, const uint32
 /* Writes an x86-64 object whose only code is a gap of @size bytes in a section with that @name.
  * It defines the hidden @symbol there, by which a linker can be told to keep the section. */
 bool padding_make_filler(const char *path, const char *name, const char *symbol, uint32_t size,
-                         struct error *err);
+                         uint32_t alignment, struct error *err);

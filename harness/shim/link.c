@@ -6,6 +6,7 @@
 
 #include "analysis/base/embed.h"
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "harness/files/tree.h"
 #include "harness/inspect/object_code.h"
@@ -39,6 +40,7 @@ struct capture {
     struct strlist search; /* the -L folders */
     bool archives_only;
     struct strlist generated; /* by link-time optimisation, and not yet placed */
+    struct strlist origins;   /* each kept input, followed by the path that the build gave for it */
 };
 
 static void capture_release(struct capture *capture)
@@ -47,6 +49,7 @@ static void capture_release(struct capture *capture)
     strlist_release(&capture->search);
     strlist_release(&capture->inputs);
     strlist_release(&capture->generated);
+    strlist_release(&capture->origins);
 }
 
 /* Changes the linker's @command, and our environment, so that the objects which link-time
@@ -193,10 +196,41 @@ static bool add_argument(struct capture *capture, const struct strlist *args, si
     if (!keep_input(capture, path, &kept, err))
         return false;
     if (kept)
+        STRLIST_ADD(&capture->origins, kept, path);
+    if (kept)
         strlist_take(argv, xasprintf("%.*s%s", script ? (int)(script - arg) : 0, arg, kept));
     else
         strlist_take(argv, library ? xasprintf("-l%s", library) : xstrdup(arg));
     return true;
+}
+
+/* After link-time optimisation, a linker searches the system's archives a second time, and so takes
+ * their members in an order that no later link repeats. This links the same objects once more, and
+ * replaces the @output and its @map, so that the code that runs is the code that layouts vary. If
+ * that link fails, both stay as they are. */
+static bool link_repeatably(const struct capture *capture, const char *output, const char *map,
+                            struct error *err)
+{
+    const struct link *link = &capture->link;
+    AUTO(index) places = {0};
+    for (size_t i = 0; i < capture->origins.count; i += 2)
+        index_set(&places, capture->origins.items[i], i + 1);
+    /* The map must name the build's own files, for their provenance. */
+    AUTO(strlist) argv = {0};
+    for (size_t i = 0; i < link->argv.count; i++) {
+        size_t place = index_get(&places, link->argv.items[i]);
+        strlist_add(&argv,
+                    place == NOT_INDEXED ? link->argv.items[i] : capture->origins.items[place]);
+    }
+    AUTO_FREE char *folder = path_join(link->folder, "again");
+    AUTO_FREE char *new_output = path_join(folder, path_base(output));
+    AUTO_FREE char *new_map = xasprintf("%s.map", new_output);
+    STRLIST_ADD(&argv, "--build-id=sha1", "-Map", new_map, "-o", new_output);
+    struct error refused;
+    return dir_create(folder, err) &&
+           (!command_run(&(struct command){.argv = (const char *const *)argv.items}, &refused) ||
+            (file_link(new_output, output, err) && file_link(new_map, map, err))) &&
+           tree_remove(folder, err);
 }
 
 static bool keep_link(const struct link_setting *setting, const char *kept_in, const char *map,
@@ -228,6 +262,12 @@ static bool keep_link(const struct link_setting *setting, const char *kept_in, c
     for (size_t i = 1; i < args->count; i++)
         if (!add_argument(&capture, args, &i, err))
             return false;
+    if (link->lto && link->prebuilt_code) {
+        image_release(&image);
+        if (!link_repeatably(&capture, output, map, err) || !image_open(&image, output, err))
+            return false;
+        string_replace(&link->build_id, image_build_id(&image));
+    }
     provenance_find(&link->pieces, &image, map, &capture.inputs, setting);
     for (size_t i = 0; i < link->pieces.count; i++)
         link->prebuilt_code |= link->pieces.items[i].provenance == MADE_EXEMPT;

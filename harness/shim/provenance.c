@@ -144,7 +144,7 @@ static size_t find_input(struct finder *finder, const char *name)
         AUTO_FREE char *beside = path_join(folder, relative);
         return find_input(finder, path_exists(beside) ? beside : relative);
     }
-    if (!text_starts_with(path_base(file), "lto-object"))
+    if (!text_fits("lto-@(object*|+([0-9]).o)", path_base(file)))
         read_file(finder, file);
     place = index_get(&finder->places, name);
     return place == NOT_INDEXED ? finder->generated : place;

@@ -29,5 +29,4 @@ def test_an_untidy_package(box, seed):
             assert result["verdict"] in (verdict or result["verdict"], "inconclusive"), story
         else:
             assert not tidy, story
-        # A static link after LTO cannot be repeated to the byte.
-        assert not (tidy and result["single_layout"] and habits[0] != "static"), f"{story} {report['notes']}"
+        assert not (tidy and result["single_layout"]), f"{story} {report['notes']}"

@@ -99,12 +99,18 @@ def test_objects_that_were_joined_with_assembly(box, script, single):
 
 
 def test_a_relink_that_gives_other_code_says_so(box):
-    """After LTO, GNU ld takes the members of libc in another order."""
-    package(box, "if (!fork()) _exit(0); wait(0); costly(8);")
-    box.suite({"build": "cc -flto -o prog prog.c cost.c -static"}, compiler="gcc")
+    box.workload("./prog", "cc -o prog main.c work.c")
+    wrap_linker(box, '/usr/bin/ld "$@" --sort-section=name')
     report = box.run()
     assert primary(report)["single_layout"]
     assert_noted(report, "single-layout", "relink-failed", "gives other code")
+
+
+def test_a_static_link_after_lto_gets_layouts(box):
+    """After LTO, GNU ld takes the members of libc in another order than any later link does."""
+    package(box, "if (!fork()) _exit(0); wait(0); costly(8);")
+    box.suite({"build": "cc -flto -o prog prog.c cost.c -static"}, compiler="gcc")
+    assert_proven_over_layouts(box.run())
 
 
 def test_code_that_is_aligned_to_a_page_keeps_its_gaps(box):

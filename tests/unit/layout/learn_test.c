@@ -1,17 +1,14 @@
 /* Learns real links. The compiler calls this same program as its linker, to capture them. */
 #include "harness/layout/learn.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "analysis/study/codes.h"
-#include "harness/files/tree.h"
 #include "harness/host/cpus.h"
-#include "harness/inspect/symbols.h"
 #include "harness/tool/command.h"
 #include "tests/unit/support.h"
 
@@ -47,7 +44,8 @@ static const char main_c[] =
 static const char main_cc[] =
     "#include <cstdio>\nextern \"C\" int (*pick(int))(int);\n"
     "struct Base { virtual int get() = 0; virtual ~Base() {} };\n"
-    "template <int N> struct Thrower : Base { int get() override { throw pick(N)(N); } };\n"
+    "namespace a { namespace { __attribute__((noinline)) int f(int n) { return pick(n)(n); } } }\n"
+    "template <int N> struct Thrower : Base { int get() override { throw a::f(N); } };\n"
     "int main() { int sum = 0; Base *all[] = {new Thrower<1>, new Thrower<2>, new Thrower<4>};\n"
     "  for (Base *each : all) try { each->get(); } catch (int x) { sum += x; delete each; }\n"
     "  std::printf(\"%d\\n\", sum); }\n";
@@ -199,6 +197,19 @@ TEST(a_link_with_lto_sframe_and_packed_relocations_is_learned)
     expect_learned("ld.bfd", PLAIN " -flto -Wa,--gsframe -Wl,-z,pack-relative-relocs,-z,now");
 }
 
+TEST(a_static_link_after_lto_is_learned_from_the_code_that_runs)
+{
+    need_x86_64_and("ld.bfd");
+    AUTO(built) built = build_with("ld.bfd", PLAIN " -flto -static");
+    AUTO(learning) learning = learn(&built, 0);
+    AUTO_FREE char *path = path_join(built.tree, "prog");
+    AUTO(image) image = IMAGE_INIT;
+    struct error err;
+    assert_true(image_open(&image, path, &err));
+    AUTO_FREE char *hash = image_code_hash(&image);
+    assert_string_equal(learning.model.facts.code_sha256, hash);
+}
+
 TEST(several_output_sections_of_code_are_learned)
 {
     expect_learned("ld.lld", PLAIN " -Wl,-z,keep-text-section-prefix");
@@ -215,6 +226,20 @@ static uint64_t address_of(const char *path, const char *name)
     AUTO_FREE char *script = xasprintf("nm %s | sed -n 's/ . %s$//p'", path, name);
     AUTO_FREE char *hex = run_in("/", script);
     return strtoull(hex, NULL, 16);
+}
+
+TEST(data_lies_alike_in_its_page_however_long_the_code_is)
+{
+    static const char *const scripts[] = {PLAIN, PLAIN " -fno-omit-frame-pointer -O1"};
+    need_x86_64_and("ld.lld");
+    uint64_t offsets[COUNT_OF(scripts)];
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        AUTO(built) built = build_with("ld.lld", scripts[i]);
+        AUTO(learning) learning = learn(&built, 0);
+        AUTO_FREE char *path = place(&built, &learning.model, i);
+        offsets[i] = address_of(path, "table") % PAGE;
+    }
+    assert_int_equal(offsets[0], offsets[1]);
 }
 
 TEST(functions_are_located_and_fall_evenly_in_a_line_and_a_page)
@@ -306,7 +331,10 @@ TEST(a_link_that_changes_in_other_ways_is_not_learned)
 int main(int argc, char **argv)
 {
     if (argc > 2) {
-        const struct link_setting setting = {argv[1], argv[1], .frames = FRAMES_DEFAULT};
+        AUTO_FREE char *source = path_join(argv[1], "src/work.c");
+        struct stat first = {0};
+        stat(source, &first);
+        const struct link_setting setting = {argv[1], argv[1], .started_s = (double)first.st_mtime};
         int status;
         struct error err;
         return link_capture(argv[1], &setting, argv + 2, &status, &err) ? status : 1;
@@ -316,8 +344,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(llds_links_are_learned),
         cmocka_unit_test(molds_links_are_learned),
         cmocka_unit_test(a_link_with_lto_sframe_and_packed_relocations_is_learned),
+        cmocka_unit_test(a_static_link_after_lto_is_learned_from_the_code_that_runs),
         cmocka_unit_test(several_output_sections_of_code_are_learned),
         cmocka_unit_test(a_rust_program_is_learned),
+        cmocka_unit_test(data_lies_alike_in_its_page_however_long_the_code_is),
         cmocka_unit_test(functions_are_located_and_fall_evenly_in_a_line_and_a_page),
         cmocka_unit_test(a_kept_model_takes_one_link_and_a_damaged_or_wrong_one_is_learned_again),
         cmocka_unit_test(a_link_that_changes_in_other_ways_is_not_learned),
