@@ -90,10 +90,11 @@ static void add_arguments(struct strlist *argv, const struct link *link,
     bool had_input = false;
     for (size_t i = 0; i < link->argv.count; i++) {
         size_t number = index_get(&numbers, link->argv.items[i]);
-        if (number != NOT_INDEXED && !had_input)
+        bool is_input = number < inputs->count;
+        if (is_input && !had_input)
             strlist_extend(argv, &request->first);
-        had_input |= number != NOT_INDEXED;
-        strlist_add(argv, number == NOT_INDEXED ? link->argv.items[i] : inputs->items[number]);
+        had_input |= is_input;
+        strlist_add(argv, is_input ? inputs->items[number] : link->argv.items[i]);
     }
     strlist_extend(argv, &request->last);
     /* Debug information and hashing are most of a link's time, and neither is ever loaded. */

@@ -48,7 +48,7 @@ static const struct link *link_copied_to(const struct links *links, const char *
         !image_open(&copy, path, &unreadable))
         return NULL;
     AUTO_FREE char *build_id = image_build_id(&copy);
-    for (size_t i = 0; i < links->count; i++) {
+    for (size_t i = 0; links->items && i < links->count; i++) {
         AUTO(image) original = IMAGE_INIT;
         AUTO_FREE char *kept = link_original(&links->items[i], 0);
         if (text_equal(links->items[i].build_id, build_id) &&
