@@ -1,5 +1,6 @@
 #include "harness/files/file_states.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -20,6 +21,18 @@ static const struct record_type file_state_type =
 const struct record_type file_states_type =
     RECORD_TYPE(file_states, FIELD_LIST(file_states, marks, count, &file_state_type));
 
+/* Tracers need this all the time, and realpath() makes a system call for each part of the path. */
+static char *resolve(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", fd);
+    AUTO_FREE char *real = path_link_target(link);
+    return real && *real == '/' && !text_ends_with(real, " (deleted)") ? xstrdup(real)
+                                                                       : realpath(path, NULL);
+}
+
 char *path_real_place(const char *path)
 {
     /* Links in /proc and /dev would lead to our own files, not to those of the traced process. */
@@ -27,7 +40,7 @@ char *path_real_place(const char *path)
         return NULL;
     AUTO_FREE char *known = xstrdup(path);
     AUTO_FREE char *real = NULL;
-    while (!(real = realpath(known, NULL)) && !text_equal(known, "/") && !text_equal(known, "."))
+    while (!(real = resolve(known)) && !text_equal(known, "/") && !text_equal(known, "."))
         string_replace(&known, path_dir(known));
     const char *missing = text_equal(known, "/") && path[1] ? path + 1 : path_below(path, known);
     return !real ? NULL : missing ? path_join(real, missing) : xstrdup(real);
@@ -69,7 +82,7 @@ static char *digest_file(const char *path, const struct stat *info)
                      packaged ? 0 : info->st_ctim.tv_nsec);
 }
 
-static char *digest(const char *path, enum file_use use)
+char *file_state_digest(const char *path, enum file_use use)
 {
     struct stat info;
     AUTO_FREE char *target = path_link_target(path);
@@ -93,7 +106,7 @@ static void take_state(struct file_state *state)
     if (lstat(state->path, info) != 0 || !S_ISREG(info->st_mode) ||
         info->st_ctime + COARSEST_TICK_S >= time(NULL))
         *info = (struct stat){0};
-    string_replace(&state->found, digest(state->path, state->use));
+    string_replace(&state->found, file_state_digest(state->path, state->use));
 }
 
 static bool is_untouched(const struct file_state *state)
@@ -117,7 +130,7 @@ const char *file_states_first_change(const struct file_states *states)
         const struct file_state *state = &states->marks[i];
         if (is_untouched(state))
             continue;
-        AUTO_FREE char *now = digest(state->path, state->use);
+        AUTO_FREE char *now = file_state_digest(state->path, state->use);
         if (!text_equal(now, state->found))
             return state->path;
     }

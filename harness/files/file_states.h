@@ -28,6 +28,8 @@ extern const struct record_type file_states_type;
 char *path_real_place(const char *path);
 /* Whether @path has such a real place, and that lies below none of the @folders. */
 bool path_is_outside(const char *path, const struct strlist *folders);
+/* Returns a new text that changes when that @use of @path would find something else. */
+char *file_state_digest(const char *path, enum file_use use);
 /* Records the present state of @path, which need not exist. */
 void file_states_add(struct file_states *file_states, const char *path, enum file_use use);
 /* Borrows the first path whose state differs from the recorded one, or returns NULL. */

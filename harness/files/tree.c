@@ -31,7 +31,10 @@ static bool walk(const char *root, const char *below, bool sources_only, tree_vi
         struct tree_entry entry = {.path = path, .relative = relative};
         if (lstat(path, &entry.info) != 0)
             return error_errno(err, "cannot examine %s", path);
-        if (sources_only && !S_ISLNK(entry.info.st_mode) && tree_is_not_source(path))
+        /* In a worktree or a submodule, .git is a file. */
+        if (sources_only && (S_ISDIR(entry.info.st_mode) ? tree_is_not_source(path)
+                                                         : !S_ISLNK(entry.info.st_mode) &&
+                                                               text_equal(names.items[i], ".git")))
             continue;
         if (!visit(context, &entry, err) ||
             (S_ISDIR(entry.info.st_mode) &&
