@@ -6,11 +6,16 @@
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
 #include "harness/builder/build_cost.h"
+#include "harness/builder/compile_cache_setup.h"
 #include "harness/builder/prefix.h"
 #include "harness/builder/shim_install.h"
 #include "harness/builder/training.h"
 #include "harness/distro/packaging.h"
 #include "harness/files/tree.h"
+#include "harness/process/clock.h"
+#include "harness/process/interrupt.h"
+#include "harness/shim/compile_store.h"
+#include "harness/shim/debug_flags.h"
 #include "harness/shim/shim.h"
 #include "harness/tool/command.h"
 #include "harness/workspace/workspace.h"
@@ -98,17 +103,6 @@ bool build_open(struct build *build, bool *built, const struct build_spec *spec,
     return true;
 }
 
-/* Such a build reads nothing but its source and its root, which are both in the key. */
-static bool needs_no_trace(const struct build_spec *spec)
-{
-    const struct target *target = spec->target;
-    const struct distro *distro = distro_of_packaging(target->packaging);
-    return target->root && !target->build && !target->env.count && !spec->variant->env.count &&
-           distro && distro->is_self_contained &&
-           text_equal(spec->source->record.kind,
-                      source_kind_names[family_keys[distro->manager].source_kind]);
-}
-
 static bool add_tracer(struct strlist *argv, const struct build *build,
                        const struct build_spec *spec, const char *result, struct error *err)
 {
@@ -117,9 +111,10 @@ static bool add_tracer(struct strlist *argv, const struct build *build,
         return error_errno(err, "cannot find fpab's own program");
     AUTO(home) home = build_spec_home(spec, build);
     AUTO_FREE char *source = realpath(spec->source->tree, NULL);
+    AUTO_FREE char *compiles = compile_cache_folder(build, spec);
     AUTO_FREE char *folders = record_print(&home_type, &home, false);
     STRLIST_ADD(argv, BUILD_TRACE_COMMAND, result, folders, source ? source : spec->source->tree,
-                build->dir, build->kept);
+                build->dir, build->kept, compiles);
     if (view->root) {
         strlist_add(argv, VIEW_HOST);
         strlist_add_all(argv, view_system_folders);
@@ -141,21 +136,28 @@ static bool tells_cause(const char *line)
     return text_ends_with(line, ": not found") && strstr(line, "sh: ");
 }
 
+/* Returns the first of the @count last lines of the @log that @fits, or NULL. */
+static char *find_near_end(const char *log, size_t count, bool (*fits)(const char *line))
+{
+    AUTO_FREE char *text = file_peek(log);
+    AUTO(strlist) lines = {0};
+    strlist_split(&lines, text ? text : "", "\n");
+    for (size_t at = lines.count > count ? lines.count - count : 0; at < lines.count; at++)
+        if (fits(lines.items[at]))
+            return xstrdup(lines.items[at]);
+    return NULL;
+}
+
 /* Adds the first error near the end of the @log to @err, unless that shows it already. Parallel
  * jobs go on printing after an error. Much earlier errors are those of probes, which are meant to
  * fail. */
 static void add_first_error(const char *log, struct error *err)
 {
     enum { LAST_LINES = 400, MAX_WIDTH = 300 };
-    AUTO_FREE char *text = file_peek(log);
-    AUTO(strlist) lines = {0};
-    strlist_split(&lines, text ? text : "", "\n");
-    size_t at = lines.count > LAST_LINES ? lines.count - LAST_LINES : 0;
-    while (at < lines.count && !tells_cause(lines.items[at]))
-        at++;
-    AUTO_FREE char *start = at < lines.count ? xstrndup(lines.items[at], 60) : NULL;
+    AUTO_FREE char *line = find_near_end(log, LAST_LINES, tells_cause);
+    AUTO_FREE char *start = line ? xstrndup(line, 60) : NULL;
     if (start && !strstr(err->text, start))
-        error_format(err, "%s\n    The first error: %.*s", err->text, MAX_WIDTH, lines.items[at]);
+        error_format(err, "%s\n    The first error: %.*s", err->text, MAX_WIDTH, line);
 }
 
 static bool run_script(struct build *build, const struct build_spec *spec,
@@ -165,7 +167,7 @@ static bool run_script(struct build *build, const struct build_spec *spec,
     AUTO_FREE char *result = path_join(build->kept, TRACE_FILE);
     AUTO_FREE char *packaging = packaging_script(target, true);
     AUTO_FREE char *commands = xasprintf("%s%s", packaging, target->build ? target->build : "");
-    bool traced = !needs_no_trace(spec);
+    bool traced = build_spec_needs_trace(spec);
     AUTO(strlist) argv = {0};
     if (traced && !add_tracer(&argv, build, spec, result, err))
         return false;
@@ -185,8 +187,9 @@ static bool run_script(struct build *build, const struct build_spec *spec,
            record_load(&build_trace_type, &build->trace, result, err);
 }
 
-static bool compile(struct build *build, const struct build_spec *spec, const struct strlist *env,
-                    const struct strlist *stage_flags, struct error *err)
+static bool compile_once(struct build *build, const struct build_spec *spec,
+                         const struct strlist *env, const struct strlist *stage_flags,
+                         struct error *err)
 {
     AUTO_FREE char *links = path_join(build->kept, "links");
     AUTO_FREE char *shim = path_join(build->kept, "shim");
@@ -204,11 +207,29 @@ static bool compile(struct build *build, const struct build_spec *spec, const st
            (!spec->target->installed || prefix_prepare_layers(build, err));
 }
 
+/* A step of the package's own may read debug information, as pahole and some versions of dwz do.
+ * So a build that fails with a word about that gets a second try, in which it has all of it. */
+static bool compile(struct build *build, const struct build_spec *spec, const struct strlist *env,
+                    const struct strlist *stage_flags, struct error *err)
+{
+    enum { LAST_LINES = 40 };
+    if (compile_once(build, spec, env, stage_flags, err))
+        return true;
+    AUTO_FREE char *complaint = find_near_end(build->log, LAST_LINES, debug_flags_are_missed);
+    if (!complaint || !shim_dropped_debug_information(build->kept) || interrupt_signal())
+        return false;
+    build->keeps_debug_information = true;
+    return file_append(build->log, "fpab: building again, with debug information\n", err) &&
+           compile_once(build, spec, env, stage_flags, err);
+}
+
 bool build_make(struct build *build, const struct build_spec *spec, unsigned jobs,
                 struct error *err)
 {
     const struct variant *variant = spec->variant;
-    double started_s = build_cost_clock();
+    double started_s = clock_cpu_seconds();
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME_COARSE, &began); /* the clock that dates files */
     build->record.variant = xstrdup(variant->name);
     build->record.compiler = xstrdup(spec->toolchain->version);
     variant_base_flags(&build->record.base_flags, spec->target, spec->toolchain);
@@ -239,6 +260,8 @@ bool build_make(struct build *build, const struct build_spec *spec, unsigned job
     if ((variant->facts.bolt && !training_apply_bolt(build, spec, &env, err)) ||
         !home_drop_copies(&home, err) || !workspace_create(build->dir, files, err))
         return false;
+    AUTO_FREE char *compiles = compile_cache_folder(build, spec);
+    compile_store_prune(compiles, began);
     build_cost_store(build->cache, spec, build->dir, build->kept, started_s);
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);

@@ -20,6 +20,7 @@ struct build {
     char *log;
     const struct cache *cache;
     int lock;
+    bool keeps_debug_information; /* while it is being made: it has failed without that */
 };
 
 #define BUILD_INIT                                                                                 \

@@ -1,11 +1,12 @@
 #include "harness/builder/build_cost.h"
 
 #include <math.h>
-#include <sys/resource.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
 #include "harness/files/disk.h"
+#include "harness/process/clock.h"
+#include "harness/shim/shim.h"
 
 static const struct record_type cost_type =
     RECORD_TYPE(build_cost, FIELD(build_cost, cpu_s, NUMBER), FIELD(build_cost, bytes, COUNT),
@@ -22,25 +23,13 @@ static char *cost_path(const struct cache *cache, const struct target *target, c
     return cache_path(cache, CACHE_COSTS, key);
 }
 
-static double cpu_seconds(int who)
-{
-    struct rusage used = {0};
-    getrusage(who, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
-}
-
-double build_cost_clock(void)
-{
-    return cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
-}
-
 void build_cost_store(const struct cache *cache, const struct build_spec *spec, const char *dir,
                       const char *kept, double started_s)
 {
     AUTO(disk_count) counted = {0};
     AUTO(build_cost)
-    cost = {build_cost_clock() - started_s, .bytes = disk_count_add(&counted, dir)};
+    cost = {clock_cpu_seconds() - started_s + shim_saved_seconds(kept),
+            .bytes = disk_count_add(&counted, dir)};
     cost.bytes += disk_count_add(&counted, kept);
     cost.build = xstrdup(kept);
     cost.root = xstrdup(spec->systems->build.dir);

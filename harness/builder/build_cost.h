@@ -11,10 +11,9 @@ struct build_cost {
     char *root;  /* the clean root that it was made in, or NULL */
 };
 
-/* Returns the CPU time of this process and of its children that have ended. */
-double build_cost_clock(void);
 /* Stores the cost of the build of @spec in the folders @dir and @kept, which began at @started_s on
- * that clock. A failure is ignored. */
+ * clock_cpu_seconds(). What the compiler cache saved counts too, since the next build may have to
+ * compile everything. A failure is ignored. */
 void build_cost_store(const struct cache *cache, const struct build_spec *spec, const char *dir,
                       const char *kept, double started_s);
 /* Fills the zeroed @cost. Returns false if no such build is remembered. */

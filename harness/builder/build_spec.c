@@ -129,6 +129,16 @@ char *build_spec_context(const struct build_spec *spec)
     return hash_finish(&hash);
 }
 
+bool build_spec_needs_trace(const struct build_spec *spec)
+{
+    const struct target *target = spec->target;
+    const struct distro *distro = distro_of_packaging(target->packaging);
+    return !(target->root && !target->build && !target->env.count && !spec->variant->env.count &&
+             distro && distro->is_self_contained &&
+             text_equal(spec->source->record.kind,
+                        source_kind_names[family_keys[distro->manager].source_kind]));
+}
+
 struct home build_spec_home(const struct build_spec *spec, const struct build *build)
 {
     return spec->target->root ? (struct home){0} : home_in(build->dir);

@@ -1,10 +1,8 @@
 #include "harness/builder/build_trace.h"
 
 #include <netinet/in.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -12,7 +10,9 @@
 #include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "harness/process/process.h"
+#include "harness/ptrace/follow.h"
 #include "harness/sandbox/home.h"
+#include "harness/shim/compile_watch.h"
 
 enum { DNS_PORT = 53, QUIC_PORT = 443 };
 
@@ -29,6 +29,8 @@ struct watcher {
     struct home home;
     uint64_t home_bytes;
     const char *source; /* the real path of the folder that was copied */
+    bool used_network;
+    struct compile_watch compiles;
 };
 
 static void watcher_release(struct watcher *watcher)
@@ -38,6 +40,7 @@ static void watcher_release(struct watcher *watcher)
     index_release(&watcher->seen);
     strlist_release(&watcher->written);
     home_release(&watcher->home);
+    compile_watch_release(&watcher->compiles);
 }
 
 static size_t uses_of(const struct watcher *watcher, const char *path)
@@ -47,8 +50,9 @@ static size_t uses_of(const struct watcher *watcher, const char *path)
 }
 
 /* A file counts as it was before the build saw it, so that a change during the build shows. */
-static void note_file(struct watcher *watcher, const char *path, enum file_use use)
+static void note_file(void *context, const char *path, enum file_use use)
 {
+    struct watcher *watcher = context;
     size_t uses = uses_of(watcher, path);
     if (uses >> use & 1)
         return;
@@ -102,21 +106,35 @@ static bool protect_source(const struct watcher *watcher, pid_t pid, const struc
     return true;
 }
 
-static bool note_call(struct watcher *watcher, pid_t pid, struct error *err)
+/* Most calls search for a library, a header or a locale, and no link leads from there to the
+ * private home. */
+static bool is_system_file(const struct watcher *watcher, const char *path)
 {
-    struct call call;
-    if (!tracee_call(pid, &call))
-        return true;
+    return path && watcher->home.dir && !strstr(path, watcher->home.dir) &&
+           (path_below(path, "/usr") || path_below(path, "/lib") || path_below(path, "/etc")) &&
+           !path_below(watcher->home.dir, "/usr");
+}
+
+static bool note_call(void *context, pid_t pid, const struct call *call, struct error *err)
+{
+    struct watcher *watcher = context;
     AUTO_FREE char *path = NULL;
-    enum file_use use = tracee_file_use(pid, &call, &path);
+    enum file_use use = tracee_file_use(pid, call, &path);
     AUTO_FREE char *original = use && use != USE_WRITE ? home_original(&watcher->home, path) : NULL;
     if (original)
         note_file(watcher, original, use == USE_UPDATE ? USE_READ : use);
     else if (use)
         note_file(watcher, path, use);
-    watcher->trace.complete &= !reaches_network(pid, &call);
-    return protect_source(watcher, pid, &call, use, err) &&
-           home_copy_in_for_call(&watcher->home, pid, &call, &watcher->home_bytes, err);
+    watcher->used_network |= reaches_network(pid, call);
+    compile_watch_note_call(&watcher->compiles, pid, call, path);
+    return protect_source(watcher, pid, call, use, err) &&
+           (is_system_file(watcher, path) ||
+            home_copy_in_for_call(&watcher->home, pid, call, &watcher->home_bytes, err));
+}
+
+static void note_end(void *context, pid_t pid, int wait_status)
+{
+    compile_watch_note_end(&((struct watcher *)context)->compiles, pid, wait_status);
 }
 
 /* A file outside that the build wrote is an input too if it is code, or if the build also read it.
@@ -146,48 +164,6 @@ static void note_outputs(struct watcher *watcher)
     }
 }
 
-static _Noreturn void exec_build(char *const *argv, const int *gate)
-{
-    bool traced;
-    close(gate[1]);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (read(gate[0], &traced, 1) == 1 && close(gate[0]) == 0 &&
-        (!traced || call_filter_install(FILTER_BUILD)))
-        execv(argv[0], argv);
-    _exit(127);
-}
-
-/* A container may allow tracing, and still refuse a look into the tracee. */
-static bool can_look_into(pid_t pid)
-{
-    static const char ours = 1;
-    char theirs;
-    return tracee_read(pid, (uintptr_t)&ours, &theirs, 1);
-}
-
-static bool follow(struct watcher *watcher, char *const *argv, int *status, struct error *err)
-{
-    int gate[2];
-    pid_t first = pipe(gate) == 0 ? fork() : -1;
-    if (first < 0)
-        return error_errno(err, "cannot start the build");
-    if (first == 0)
-        exec_build(argv, gate);
-    bool traced = watcher->trace.complete = can_look_into(first) && tracee_seize(first);
-    if (!fd_write_all(gate[1], &traced, 1))
-        return error_errno(err, "cannot start the build");
-    for (pid_t pid; (pid = waitpid(-1, status, __WALL)) > 0;) {
-        if (!WIFSTOPPED(*status) && pid == first)
-            return true;
-        if (!WIFSTOPPED(*status))
-            continue;
-        if (tracee_stop_of(*status) == TRACEE_CALL && !note_call(watcher, pid, err))
-            return false;
-        tracee_resume(pid, *status, false);
-    }
-    return error_errno(err, "cannot wait for the build");
-}
-
 void build_trace_run(char *const *args, struct error *err)
 {
     AUTO(watcher) watcher = {0};
@@ -203,10 +179,13 @@ void build_trace_run(char *const *args, struct error *err)
         return;
     }
     int status;
-    if (!follow(&watcher, args + 1, &status, err))
+    watcher.compiles = (struct compile_watch){&watcher.home, note_file, .context = &watcher};
+    struct follower follower = {note_call, note_end, .context = &watcher};
+    if (!follow_command(&follower, args + 1, &status, err))
         return;
+    watcher.trace.complete = follower.is_traced && !watcher.used_network;
     note_outputs(&watcher);
     AUTO_FREE char *text = record_print(&build_trace_type, &watcher.trace, false);
     if (file_write(result, text, err))
-        _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+        _exit(status);
 }

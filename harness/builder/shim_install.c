@@ -6,8 +6,10 @@
 #include "analysis/base/embed.h"
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/builder/compile_cache_setup.h"
 #include "harness/inspect/object_code.h"
 #include "harness/process/env.h"
+#include "harness/shim/debug_flags.h"
 #include "harness/shim/shim.h"
 
 EMBED(shim_wrapper_script, "harness/builder/shim_wrapper.sh");
@@ -109,8 +111,11 @@ bool shim_install(const struct build *build, struct strlist *env, const struct b
                 .link = {xstrdup(build->dir), path_dir(build->dir), started_s,
                          spec->variant->facts.frames, spec->target->keep_own_flags.count > 0}};
     strlist_extend(&settings.keep_own_flags, &spec->target->keep_own_flags);
-    /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
-    strlist_take(&settings.before, xasprintf("-B%s/shim/ld/", dir));
+    /* Only on these do compilers write unwind tables by default, and not just .debug_frame. */
+    settings.drops_debug_information = text_fits("@(x86_64|aarch64)-*", toolchain->triplet) &&
+                                       !build->keeps_debug_information &&
+                                       !debug_flags_ask_for_any(&spec->target->flags) &&
+                                       !debug_flags_ask_for_any(&spec->variant->flags);
     /* GCC's search for the shortest name of each header causes half of the traced system calls. */
     strlist_add(&settings.before,
                 toolchain->is_clang ? "-Qunused-arguments" : "-fno-canonical-system-headers");
@@ -124,6 +129,7 @@ bool shim_install(const struct build *build, struct strlist *env, const struct b
     env_set(env, "CC", toolchain->is_clang ? "clang" : "gcc");
     if (toolchain->cxx)
         env_set(env, "CXX", toolchain->is_clang ? "clang++" : "g++");
-    return write_scripts(dir, settings.path, toolchain, err) &&
+    return compile_cache_setup(&settings.cache, build, spec, err) &&
+           write_scripts(dir, settings.path, toolchain, err) &&
            install_rustc(dir, env, spec, err) && shim_settings_save(&settings, dir, err);
 }

@@ -131,7 +131,8 @@ const struct subcommand clean_command = {
     .operands = "",
     .summary = "show or empty the cache of downloads, clean roots and builds",
     .description =
-        "Removes the downloads, sources, clean roots and builds under $XDG_CACHE_HOME/fpab (by "
+        "Removes the downloads, sources, clean roots, builds and compiled files under "
+        "$XDG_CACHE_HOME/fpab (by "
         "default ~/.cache/fpab). That includes the studies of any bisection that was run without "
         "-o. Other studies are not touched. With --older-than, a build that stays keeps its roots "
         "and its source. Nothing is removed while another fpab is using the cache.",

@@ -1,13 +1,15 @@
-/* The folder that keeps downloads, unpacked sources, clean roots and builds between runs. It also
- * holds derived suites, and the studies of a bisection that has no folder of its own. */
+/* The folder that keeps downloads, unpacked sources, clean roots, builds and compiled files between
+ * runs. It also holds derived suites, and the studies of a bisection that has no folder of its own.
+ */
 #pragma once
 
 #include "analysis/base/error.h"
 #include "analysis/base/strlist.h"
 #include "harness/process/observer.h"
 
-#define CACHE_COSTS "costs"      /* the area for what builds have cost */
-#define CACHE_USE_SUFFIX ".used" /* of the file that cache_note_use() writes beside an entry */
+#define CACHE_COSTS "costs"       /* the area for what builds have cost */
+#define CACHE_COMPILES "compiles" /* the area for the compiler's results */
+#define CACHE_USE_SUFFIX ".used"  /* of the file that cache_note_use() writes beside an entry */
 
 struct cache {
     char *root; /* absolute, without symbolic links */

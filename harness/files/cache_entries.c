@@ -21,11 +21,11 @@ static const struct area {
     const char *proof_suffix; /* of the file whose presence means that an entry is complete */
     bool is_note;
 } areas[] = {
-    {"bisections", "bisection", "", false}, {"builds", "build", ".kept", false},
-    {"roots", "root", "", false},           {"sources", "source", "", false},
-    {"downloads", "download", "", false},   {"recipes", "suite", "", false},
-    {"studies", "note", "", true},          {CACHE_COSTS, "note", "", true},
-    {TRASH, "leftover", "", false},
+    {"bisections", "bisection", "", false},  {"builds", "build", ".kept", false},
+    {CACHE_COMPILES, "compiled", "", false}, {"roots", "root", "", false},
+    {"sources", "source", "", false},        {"downloads", "download", "", false},
+    {"recipes", "suite", "", false},         {"studies", "note", "", true},
+    {CACHE_COSTS, "note", "", true},         {TRASH, "leftover", "", false},
 };
 
 static bool is_real_folder(const char *path)

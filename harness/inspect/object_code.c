@@ -147,7 +147,7 @@ struct compile_facts compile_facts_of(const struct image *object)
     bool is_bitcode = compile_facts.has_ir && elf_kind(object->elf) != ELF_K_ELF;
     size_t records = is_bitcode ? read_bitcode_record(&compile_facts, object) : 0, sources = 0;
     for (struct section s = {0}; image_next_section(object, &s);)
-        if (s.data && text_equal(s.name, ".GCC.command.line"))
+        if (s.data && text_equal(s.name, RECORD_SWITCHES_SECTION))
             records += read_record(&compile_facts, s.data->d_buf, s.data->d_size);
         else if (s.data && text_equal(s.name, ".comment"))
             compile_facts.compiled |= names_compiler(s.data);

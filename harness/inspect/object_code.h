@@ -7,6 +7,7 @@
 /* Makes a compiler write its flags into each object, where copying, archiving and stripping keep
  * them. It changes no code. */
 #define RECORD_SWITCHES_FLAG "-frecord-gcc-switches"
+#define RECORD_SWITCHES_SECTION ".GCC.command.line"
 
 /* A section of code in an object file. Its offsets count from the start of the file or archive. */
 struct code_section {

@@ -1,7 +1,8 @@
-/* Monotonic time, and the date. */
+/* Monotonic time, CPU time, and the date. */
 #pragma once
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "analysis/base/mem.h"
@@ -11,6 +12,20 @@ static inline double clock_seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* Returns the CPU time of this process and of its children that have ended. */
+static inline double clock_cpu_seconds(void)
+{
+    struct rusage own = {0}, children = {0};
+    getrusage(RUSAGE_SELF, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    const struct timeval parts[] = {own.ru_utime, own.ru_stime, children.ru_utime,
+                                    children.ru_stime};
+    double seconds = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        seconds += (double)parts[i].tv_sec + 1e-6 * (double)parts[i].tv_usec;
+    return seconds;
 }
 
 /* Converts @seconds to a timespec. A negative number becomes zero. */

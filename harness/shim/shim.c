@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/text.h"
+#include "harness/shim/debug_flags.h"
 #include "harness/shim/frame_flags.h"
 #include "harness/shim/link.h"
 #include "harness/tool/command.h"
@@ -16,6 +18,8 @@
 #define EXEMPT_FILE "shim/exempt.txt"
 #define BROKEN_FILE "shim/broken.txt" /* it compiles only without our frame flags */
 #define FRAMES_FILE "shim/frames.txt" /* see frame_flags_note() */
+#define SAVED_FILE "shim/saved.txt"   /* the microseconds that the cache saved, a tab, the file */
+#define NO_DEBUG_FILE "shim/no-debug.txt"
 
 enum { MAX_NAMED = 8 };
 
@@ -26,7 +30,9 @@ static const struct record_type settings_type = RECORD_TYPE(shim_settings,
     FIELD(shim_settings, keep_own_flags, STRINGS),
     FIELD(shim_settings, path, NAME),
     FIELD(shim_settings, tree, NAME),
-    FIELD_OF(shim_settings, link, RECORD, &link_setting_type));
+    FIELD(shim_settings, drops_debug_information, BOOL),
+    FIELD_OF(shim_settings, link, RECORD, &link_setting_type),
+    FIELD_OF(shim_settings, cache, RECORD, &compile_cache_type));
 /* clang-format on */
 
 bool shim_settings_save(const struct shim_settings *settings, const char *dir, struct error *err)
@@ -51,8 +57,11 @@ struct compilation {
     const char *dir;
     const struct shim_settings *settings;
     const char *compiler;
-    struct strlist args;    /* the package's, with response files written out */
-    struct strlist sources; /* those of them that are no probe of a configure script */
+    struct strlist args;     /* the package's, with response files written out */
+    struct strlist sources;  /* those of them that are no probe of a configure script */
+    const char *only_source; /* if it has just one, in C, C++ or assembly */
+    bool is_probe;           /* that source is autoconf's, and all that it makes is thrown away */
+    bool drops_debug_information;
 };
 
 static void compilation_release(struct compilation *compilation)
@@ -84,6 +93,27 @@ static void find_sources(struct compilation *compilation)
     }
 }
 
+static void classify(struct compilation *compilation)
+{
+    const struct strlist *args = &compilation->args;
+    const char *output = "conftest";
+    size_t count = 0;
+    for (size_t i = 0; i < args->count; i++)
+        if (text_equal(args->items[i], "-o") && i + 1 < args->count)
+            output = args->items[++i];
+        else if (shim_is_source_file(args->items[i]) || text_fits("[!-]*.[sS]", args->items[i]))
+            compilation->only_source = count++ ? NULL : args->items[i];
+    compilation->is_probe = compilation->only_source &&
+                            text_starts_with(compilation->only_source, "conftest.") &&
+                            text_starts_with(output, "conftest");
+    AUTO(strlist) all = {0};
+    strlist_extend(&all, &compilation->settings->before);
+    strlist_extend(&all, args);
+    strlist_extend(&all, &compilation->settings->after);
+    compilation->drops_debug_information =
+        count && compilation->settings->drops_debug_information && debug_flags_are_needless(&all);
+}
+
 static bool note(const struct compilation *compilation, const char *list, const char *prefix,
                  const char *file, struct error *err)
 {
@@ -98,12 +128,17 @@ static struct strlist command_for(const struct compilation *compilation, char *c
     const struct shim_settings *settings = compilation->settings;
     struct strlist command = {0};
     strlist_add(&command, compilation->compiler);
+    /* -B makes the compiler find our linker scripts, which note each link for later layouts. */
+    if (!compilation->is_probe && !strlist_has(&compilation->args, "-c"))
+        strlist_take(&command, xasprintf("-B%s/shim/ld/", compilation->dir));
     strlist_extend(&command, &settings->before);
     /* A package that opts out is built without the distribution's frame flags. */
     bool opts_out = settings->link.frames == FRAMES_DEFAULT;
     AUTO(strlist) own = opts_out ? frame_flags_opt_out(args) : (struct strlist){0};
     for (args = own.count ? own.items : args; *args && !text_equal(*args, "--"); args++)
         strlist_add(&command, *args);
+    if (compilation->drops_debug_information)
+        strlist_add(&command, "-g0");
     for (size_t i = 0; i < settings->after.count; i++)
         if (with_frame_flags || !frame_flag_is(settings->after.items[i]))
             strlist_add(&command, settings->after.items[i]);
@@ -219,6 +254,39 @@ static bool note_frames(const struct compilation *compilation, struct error *err
     return !line || file_append(path, line, err);
 }
 
+/* A link must really run, to be kept. CMake's and Meson's probes lie in folders with random names,
+ * and a distribution's package is not configured twice in the same way, so theirs would never hit.
+ */
+static bool is_worth_caching(const struct compilation *compilation)
+{
+    if (compilation->is_probe)
+        return compilation->settings->cache.is_traced;
+    AUTO_FREE char *cwd = getcwd(NULL, 0);
+    return compilation->only_source && strlist_has(&compilation->args, "-c") && cwd &&
+           !text_fits("*/@(CMakeScratch|CMakeTmp|meson-private)?(/*)", cwd);
+}
+
+static bool run_command(const struct compilation *compilation, const struct strlist *command,
+                        bool with_frame_flags, int *status, struct error *err)
+{
+    const struct shim_settings *settings = compilation->settings;
+    const char *source = compilation->only_source;
+    if (compilation->drops_debug_information && !compilation->is_probe &&
+        !note(compilation, NO_DEBUG_FILE, "", source ? source : "several", err))
+        return false;
+    if (!is_worth_caching(compilation))
+        return command_pass_through(command->items, status, err);
+    AUTO(strlist)
+    preprocess = command_for_one(compilation, source, with_frame_flags, ARGV("-E", "-P"));
+    const struct compile_request request = {settings->link.workspace, command, &preprocess, source,
+                                            compilation->is_probe};
+    double saved_s = -1;
+    if (!compile_cache_run(&settings->cache, &request, status, &saved_s, err))
+        return false;
+    AUTO_FREE char *saved = xasprintf("%.0f\t", 1e6 * saved_s);
+    return saved_s < 0 || note(compilation, SAVED_FILE, saved, source, err);
+}
+
 static bool run_compiler(struct compilation *compilation, char *const *argv, int *status,
                          struct error *err)
 {
@@ -228,6 +296,7 @@ static bool run_compiler(struct compilation *compilation, char *const *argv, int
     if (is_query(&compilation->args))
         return command_pass_through(argv, status, err);
     find_sources(compilation);
+    classify(compilation);
     if (!note_sources(compilation, &exempt, err) || !note_frames(compilation, err))
         return false;
     bool apart = exempt.count && exempt.count < compilation->sources.count;
@@ -245,7 +314,8 @@ static bool run_compiler(struct compilation *compilation, char *const *argv, int
         command_for(compilation, expands ? compilation->args.items : argv + 1, with_frame_flags);
     if (!with_frame_flags && strlist_has(&compilation->args, "-c"))
         strlist_add(&command, "-fno-lto"); /* as in compile_apart() */
-    return command_pass_through(command.items, status, err) &&
+    return (apart ? command_pass_through(command.items, status, err)
+                  : run_command(compilation, &command, with_frame_flags, status, err)) &&
            (!*status || !with_frame_flags || note_broken(compilation, err));
 }
 
@@ -294,6 +364,21 @@ uint64_t shim_count_compilations(const char *dir)
 {
     AUTO(strlist) lines = read_notes(dir, COMPILES_FILE);
     return lines.count;
+}
+
+double shim_saved_seconds(const char *dir)
+{
+    AUTO(strlist) lines = read_notes(dir, SAVED_FILE);
+    double saved_us = 0;
+    for (size_t i = 0; i < lines.count; i++)
+        saved_us += strtod(lines.items[i], NULL);
+    return 1e-6 * saved_us;
+}
+
+bool shim_dropped_debug_information(const char *dir)
+{
+    AUTO_FREE char *path = path_join(dir, NO_DEBUG_FILE);
+    return path_exists(path);
 }
 
 void shim_explain_failure(const char *dir, struct error *err)
