@@ -259,21 +259,26 @@ check-e2e: programs
 	FPAB=$(abspath $(BUILD))/fpab $(PYTHON) -B -m pytest -q -n $(JOBS) --dist loadgroup \
 	    tests/e2e $(if $(MARKED),-m '$(MARKED)') $(PYTEST_FLAGS)
 
-$(BUILD)/planted: $(BUILD)/tests/bench/planted.o $(BUILD)/harness/exec/spin.o
+$(BUILD)/planted: $(BUILD)/tests/bench/planted.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
-# The release that the benchmarks compare with, from a checkout's history.
-RELEASE = eca055c
+# The release that the benchmarks compare with, and its recipes, from a checkout's history.
+RELEASE = 20080d1
 $(BUILD)/release/fpab:
 	@mkdir -p $(@D)/source
-	git archive $(RELEASE) Makefile analysis harness | tar -x -C $(@D)/source
+	git archive $(RELEASE) Makefile analysis harness suites | tar -x -C $(@D)/source
 	$(MAKE) -s -C $(@D)/source BUILD=..
+
+# The benchmarks' script needs --randomize-section-padding, which Debian 12's lld lacks.
+$(BUILD)/lld/bin/ld.lld:
+	@command -v micromamba >/dev/null || \
+	    { echo "The benchmarks take lld from conda-forge. Install micromamba first." >&2; exit 1; }
+	micromamba create -q -y -p '$(abspath $(BUILD))/lld' -c conda-forge lld=22
 
 bench:
 	@$(SETUP) build bench
-	@$(SUBMAKE) -s all $(BUILD)/planted $(BUILD)/release/fpab
-	$(PYTHON) -B tests/bench/bench.py $(BUILD)/fpab $(BUILD)/release/fpab $(BUILD)/planted $(BUILD)/bench \
-	    --page docs/benchmarks.md $(BENCH_FLAGS)
+	@$(SUBMAKE) -s all $(addprefix $(BUILD)/,planted release/fpab lld/bin/ld.lld)
+	$(PYTHON) -B tests/bench/bench.py $(BUILD) --page docs/benchmarks.md $(BENCH_FLAGS)
 
 # Runs docs/examples/slurm.sh on a cluster of one node, in a network namespace of its own.
 slurm:

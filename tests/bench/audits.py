@@ -35,7 +35,7 @@ def classes(fpab: str, folder: Path) -> Json:
 
 
 def filled_corpus(lab: Lab) -> Path:
-    folder = lab.folder.parent / "corpus"
+    folder = lab.shared / "corpus"
     corpus.fill(lab.fpab, folder, os.environ.get("CORPUS", "").split() or corpus.PACKAGES)
     return folder
 
@@ -70,7 +70,7 @@ def installed_cost(lab: Lab) -> Json:
     output, runs, peak = lab.folder / "installed.json", [], 0
     for _ in range(4):
         start = time.monotonic()
-        with output.open("w") as file, subprocess.Popen(["taskset", "-c", lab.two_cpus, lab.fpab, "audit", "--format", "json"], stdout=file) as audit:
+        with output.open("w") as file, subprocess.Popen([lab.fpab, "audit", "--format", "json"], stdout=file) as audit:
             while audit.poll() is None:
                 peak = max(peak, memory_of_tree(audit.pid))
                 time.sleep(0.02)

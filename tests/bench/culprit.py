@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from lab import ROOT, Json, Lab, Row, run
+from lab import ROOT, Json, Lab, Row, git
 
 COMMITS, PLANTED, BROKEN = 24, 17, 12
 
@@ -29,7 +29,7 @@ class Project:
             "build": "cc -Dmain=loop -c loop.c && cc -Dmain=calls -c calls.c && cc -o app app.c loop.o calls.o"}]}))
 
     def git(self, *words: str) -> str:
-        return run("git", "-C", self.repository, "-c", "user.name=bench", "-c", "user.email=bench@example.org", *words).stdout.strip()
+        return git(self.repository, *words)
 
     def grow(self, count: int) -> None:
         for number in range(len(self.hashes), len(self.hashes) + count):

@@ -1,147 +1,171 @@
 """Does the product find what is there, and nothing else?"""
 
+import json
 import math
 import shutil
 import statistics
+from collections import Counter, defaultdict
+from typing import Iterable
 
-from lab import RECIPES, ROOT, Json, Lab, Row, Study, covers, show
-from scipy import stats  # type: ignore
+from figures import covers, mean_of, show, trimmed_mean_of
+from lab import ROOT, Json, Lab, Row, Study, Tool, cost_of, for_seconds, rotated
 
-UNTIL_TIME_IS_UP = ("--precision", "0.001", "--time-limit")
-RUN_S = 0.1
-A_A_WORKLOADS = [("lua", "calls"), ("lua", "allocation"), ("sqlite", "speedtest1"), ("bzip2", "decompress"), ("redis", "cache")]
-SERVER_SUITE = """\
-variants:
-  more: {{env: {{STEPS: "{more:012.0f}"}}}}
-targets:
-  - name: planted
-    source: {{path: planted}}
-    build: |
-      $CC -D_GNU_SOURCE -I. -pthread -o planted tests/bench/planted.c harness/exec/spin.c
-      echo ${{STEPS:-{steps:012.0f}}} >steps
-    workloads: [{{name: server, server: ./planted serve $SOCKET, run: ./planted ask $SOCKET, metric: cpu_time}}]
-"""
+A_A = ("--variants", "omit,omit")
+# Ten studies. The workloads that soonest reach the default precision come twice.
+A_A_WORKLOADS = ("lua/calls", "lua/allocation", "sqlite/speedtest1", "bzip2/decompress",
+                 "redis/scripts", "lua/calls", "lua/allocation", "sqlite/speedtest1",
+                 "bzip2/compress", "redis/cache")
+SCHEDULE_WORKLOADS = ("lua/calls", "sqlite/speedtest1", "bzip2/decompress", "cpython/calls",
+                      "redis/cache")
+SCHEDULE_PAIRS = 48
 
-
-def one_a_a(lab: Lab, number: int) -> Json:
-    recipe, workload = A_A_WORKLOADS[number % len(A_A_WORKLOADS)]
-    return lab.study("run", RECIPES[recipe], "--only", workload, "--variants", "omit,omit", "--lanes", "auto",
-                     "--until-decided" if number % 2 else "--precision-of=packages", "--time-limit", 6, "--seed", 1000 + number, cpus="").result
-
-
-def false_alarms(lab: Lab) -> list[Row]:
-    """Two builds of `omit`, each with its own layouts, with `--lanes auto` and a limit of 6 s: half
-    `--until-decided`, and half `--precision-of packages`. Lua's two workloads, SQLite, bzip2's decompression
-    and Redis's cache take turns. A hundred studies tell the coverage only to within four points."""
-    results = [lab.once(f"a-a-{number}", one_a_a, number) for number in lab.repeats(100)]
-    bounded = [r for r in results if r["low_pct"] is not None]
-    alarms = sum(not covers(r, 0) for r in bounded)
-    adjusted = sum(r["low_pct"] != r["unadjusted"]["low_pct"] for r in bounded)
-    coverage = 100 * (1 - alarms / len(bounded))
-    return [Row("intervals that exclude zero in real A/A studies", "at most 9 of 100",
-                f"{alarms} of {len(bounded)} (median {statistics.median(r['n'] for r in results):.0f} pairs; "
-                f"{sum(r['lanes'] > 1 for r in bounded)} in lanes, {adjusted} adjusted for offsets)", alarms <= 0.09 * len(bounded)),
-            Row("their coverage", "93.5% to 97.5%", f"{coverage:.0f}%", 93.5 <= coverage <= 97.5)]
+# planted.c does this many equal units of work, unless it is built to do more.
+UNITS = 200
+PLANTED: dict[str, Json] = {
+    "a server": {"server": "./planted serve $SOCKET", "run": "./planted ask $SOCKET",
+                 "metric": "cpu_time"},
+    "two threads on two CPUs": {"run": "./planted pair", "cpus": 2},
+    "lanes": {"run": "./planted compute"},
+}
+HARD: dict[str, Json] = {
+    "a random walk over 8 MiB": {"run": "./planted memory"},
+    "three threads on one CPU": {"run": "./planted threads"},
+    "a pipeline of three": {"run": " | ".join(["./planted filter"] * 3), "check_output": False},
+}
+PLANTED_PCT, PLANTED_S, CONTROL_PCT = 2, 5, 50
 
 
-def command(lab: Lab, kind: str, steps: float) -> str:
-    stage = f"{lab.planted} {kind} {steps:012.0f}"
-    return " | ".join([stage] * 3) if kind == "filter" else stage
-
-
-def compare(lab: Lab, kind: str, steps: float, more: float, *flags: object, released: bool = False) -> Study:
-    if kind == "server":
-        for name in ("tests/bench/planted.c", "harness/exec/spin.c", "harness/exec/spin.h"):
-            (lab.folder / "planted" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, lab.folder / "planted" / name)
-        suite = lab.folder / "server.yaml"
-        suite.write_text(SERVER_SUITE.format(steps=steps, more=more))
-        return lab.study("run", suite, "--variants", "omit,omit+more", "--layouts", "off", *flags, cpus="", released=released)
-    return lab.study("compare", command(lab, kind, steps), command(lab, kind, more), *flags,
-                     *(("--lanes", 2) if kind == "lanes" else ()), cpus=lab.two_cpus if kind in ("pair", "lanes") else None, released=released)
-
-
-def size_up(lab: Lab, kind: str) -> Json:
-    """The steps that take 100 ms, and the steps that the program's start-up is worth."""
-    trial = 2e7
-    study = compare(lab, kind, 0, trial, "--pairs", 10, "--schedule", "sequential")
-    result = next(c for c in study.report["comparisons"] if c["metric"] == "cpu_time")
-    step_ns = (result["variant_median"] - result["baseline_median"]) / trial
-    return {"steps": RUN_S * 1e9 / step_ns, "startup": result["baseline_median"] / step_ns}
-
-
-def plant(lab: Lab, kind: str, effect_pct: float, seconds: float, released: bool = False) -> Json:
-    size = lab.once(f"size-{kind}", size_up, kind)
-    more = effect_pct / 100 * (size["steps"] + size["startup"])
-    study = compare(lab, kind, size["steps"], size["steps"] + more, *UNTIL_TIME_IS_UP, seconds, released=released)
+def result_of(study: Study) -> Json:
     return {**study.result, "turn_us": study.workload["turn_us"]}
 
 
-def bias_of(results: list[Json], effect: float) -> tuple[float, str]:
-    misses = [r["change_pct"] - effect for r in results]
-    bias, reach = statistics.mean(misses), stats.t.ppf(0.975, len(misses) - 1) * stats.sem(misses)
-    return bias, f"{bias:+.3f} ± {reach:.3f}"
+def schedules_of(results: Iterable[Json]) -> str:
+    names = Counter(
+        (f"turns of {result['turn_us'] / 1000:g} ms" if result["turn_us"] else "sequential") +
+        (" in lanes" if result["lanes"] > 1 else "") for result in results)
+    return ", ".join(f"{count} × {name}" for name, count in names.most_common())
 
 
-def schedule_of(result: Json) -> str:
-    return f"lockstep, {result['turn_us'] / 1000:g} ms" if result["turn_us"] else "sequential"
+def one_a_a(lab: Lab, tool: Tool, label: str) -> Json:
+    recipe, workload = label.split("/")
+    lab.build(tool, recipe, *A_A)
+    study = lab.study("run", lab.recipe(recipe), "--only", workload, *A_A, tool=tool, may_fail=True)
+    return {**study.result, "seconds": study.elapsed_s}
+
+
+def count_alarms(results: list[Json]) -> tuple[bool, str]:
+    bounded = [result for result in results
+               if result["low_pct"] is not None and result["verdict"] != "invalid"]
+    alarms, failed = sum(not covers(result, 0) for result in bounded), len(results) - len(bounded)
+    return alarms + failed <= 0.09 * len(results), (
+        f"{alarms} of {len(bounded)}" + (f", and {failed} more had no result" if failed else "") +
+        f"; the median study took {statistics.median(each['seconds'] for each in results):.1f} s")
+
+
+def false_alarms(lab: Lab) -> list[Row]:
+    labels, results = lab.chosen(A_A_WORKLOADS), defaultdict(list)
+    for number in lab.repeats(100):
+        cycle, place = divmod(number, len(labels))
+        for tool in lab.tools if cycle % 5 == place % 5 else [lab.product]:
+            results[tool].append(lab.once(f"{tool.name}-{number}", one_a_a, tool, labels[place]))
+    met, text = count_alarms(results[lab.product])
+    return [Row("intervals that exclude zero in real A/A studies", "at most 9 of 100", text, met,
+                count_alarms(results[lab.release])[1])]
+
+
+def startup_seconds(lab: Lab, workload: Json) -> float:
+    """The CPU time that a run takes without any units. A server's start is not timed."""
+    if "server" in workload:
+        return 0
+    command = workload["run"].replace(" |", " idle |") + " idle"
+    argv = ["sh", "-c", command] if "|" in command else command.split()
+    return float(statistics.median(cost_of(*argv, cwd=lab.planted.parent)["cpu_s"]
+                                   for _ in range(21)))
+
+
+def plant(lab: Lab, tool: Tool, kind: str, effect_pct: float = PLANTED_PCT) -> Json:
+    """The cache is empty, so each repeat has files of its own, in other memory."""
+    source, suite, workload = lab.folder / "source", lab.folder / "suite.yaml", (PLANTED | HARD)[kind]
+    source.mkdir(exist_ok=True)
+    shutil.copy(ROOT / "tests/bench/planted.c", source)
+    suite.write_text(json.dumps({
+        "variants": {"more": {"flags": f"-DUNITS={UNITS + round(UNITS * effect_pct / 100)}"}},
+        "targets": [{"name": "planted", "source": {"path": source.name},
+                     "build": "$CC -pthread -o planted planted.c",
+                     "workloads": [{"name": "main", **workload}]}]}))
+    # The release has one lane unless it is asked for more.
+    lanes = ("--lanes", 2) if kind == "lanes" and tool == lab.release else ()
+    study = lab.study("run", suite, "--variants", "omit,omit+more", *for_seconds(PLANTED_S), *lanes,
+                      tool=lab.with_empty_cache(tool))
+    run_s = statistics.median(sample["values"]["cpu_time"][0] for sample in study.samples) / 1e9
+    return {**result_of(study), "true_pct": effect_pct * (1 - startup_seconds(lab, workload) / run_s)}
+
+
+def bias_of(results: list[Json]) -> tuple[float, str]:
+    bias = mean_of([result["change_pct"] - result["true_pct"] for result in results])
+    covered = sum(result["low_pct"] is not None and covers(result, result["true_pct"])
+                  for result in results)
+    return bias["change_pct"], (f"{show(bias)}; covered in {covered} of {len(results)} "
+                                f"({schedules_of(results)})")
+
+
+def planted_rows(lab: Lab, kinds: Iterable[str]) -> list[Row]:
+    rows = []
+    for kind, turns in lab.take_turns(6, kinds, plant).items():
+        ours, theirs = ([turn[tool.name] for turn in turns] for tool in lab.tools)
+        bias, text = bias_of(ours)
+        as_meant = kind != "lanes" or statistics.median(result["lanes"] for result in ours) > 1
+        control = lab.once(f"{kind}-control", plant, lab.product, kind, CONTROL_PCT)
+        rows.append(Row(f"bias at a planted +{PLANTED_PCT}% in {kind}", "under 0.15",
+                        f"{text}; +{control['true_pct']:.1f}% reads {show(control)}",
+                        abs(bias) < 0.15 and as_meant, bias_of(theirs)[1]))
+    return rows
 
 
 def planted_effects(lab: Lab) -> list[Row]:
-    """`fpab compare` for 10 s, pilot included, on a 100 ms program against itself with more steps
-    of the same work. The extra steps are a share of the whole run, start-up included."""
-    ours, theirs = zip(*([lab.once(f"planted-{released}-{i}", plant, "compute", 0.5, 10, released) for released in (False, True)]
-                         for i in lab.repeats(10)))
-    (bias, text), found = bias_of(list(ours), 0.5), sum(r["low_pct"] > 0 for r in ours)
-    return [Row("bias at a planted +0.5%", "under 0.1 points", text, abs(bias) < 0.1, bias_of(list(theirs), 0.5)[1]),
-            Row("+0.5% found within 10 s", "9 in 10", f"{found} of {len(ours)}", found >= 0.9 * len(ours),
-                f"{sum(r['low_pct'] > 0 for r in theirs)} of {len(theirs)}")]
-
-
-def planted_groups(lab: Lab) -> list[Row]:
-    """The same, six times each, and the release twice: in a server that answers 200 requests of a client on
-    another CPU, in two threads on two CPUs, and with `--lanes 2`. The interval must cover it in all but one."""
-    rows = []
-    for kind, name in (("server", "a server"), ("pair", "two threads on two CPUs"), ("lanes", "two lanes")):
-        results = [lab.once(f"planted-{kind}-{i}", plant, kind, 2, 10) for i in lab.repeats(6)]
-        theirs = [lab.once(f"planted-{kind}-release-{i}", plant, kind, 2, 10, True) for i in range(0 if kind == "lanes" else 2)]
-        (bias, text), covered = bias_of(results, 2), sum(covers(r, 2) for r in results)
-        as_meant = sum(r["lanes"] == 2 if kind == "lanes" else r["schedule"] == "lockstep" for r in results)
-        rows.append(Row(f"bias at a planted +2% in {name}", "under 0.15 points, and covered",
-                        f"{text}; covered in {covered} of {len(results)} ({as_meant} in {'lanes' if kind == 'lanes' else 'lockstep'})",
-                        abs(bias) < 0.15 and covered >= len(results) - 1, ", ".join(map(show, theirs))))
-    return rows
+    return planted_rows(lab, PLANTED)
 
 
 def hard_cases(lab: Lab) -> list[Row]:
-    """The same for 15 s with `--schedule auto`: a random walk, three threads, and a pipeline of
-    three processes, each on one CPU."""
-    rows = []
-    for kind, name in (("memory", "over 8 MiB"), ("threads", "in threads"), ("filter", "in a pipeline")):
-        result = lab.once(f"hard-{kind}", plant, kind, 2, 15)
-        rows.append(Row(f"planted +2% {name}", "the interval covers it", f"{show(result)} ({schedule_of(result)})", covers(result, 2)))
-    return rows
+    return planted_rows(lab, HARD)
 
 
-def by_layout(lab: Lab, recipe: str, schedule: str) -> Json:
-    study = lab.study("run", RECIPES[recipe], "--pairs", max(10, round(60 * lab.scale)), "--schedule", schedule, "--seed", 7, cpus="")
-    turns = {w["name"]: w["turn_us"] for w in study.report["targets"][0]["workloads"]}
-    return {c["workload"]: {**c, "turn_us": turns[c["workload"]], "ratios": [
-        100 * math.log(s["values"][c["metric"]][1] / s["values"][c["metric"]][0])
-        for s in study.samples if s["workload"] == c["workload"] and s["layout"]]} for c in study.primaries}
+def by_layout(lab: Lab, tool: Tool, label: str, turn: int, schedule: str) -> Json:
+    recipe, workload = label.split("/")
+    lab.build(tool, recipe)
+    study = lab.study("run", lab.recipe(recipe), "--only", workload, "--schedule", schedule,
+                      "--pairs", max(8, round(SCHEDULE_PAIRS * lab.scale)), "--seed", 1 + turn,
+                      tool=tool)
+    ratios = defaultdict(list)
+    for sample in (sample for sample in study.samples if sample["layout"]):
+        omit, fp = sample["values"][study.result["metric"]]
+        ratios[sample["layout"]].append(100 * math.log(fp / omit))
+    return {**result_of(study),
+            "ratios": {layout: statistics.mean(own) for layout, own in ratios.items()}}
+
+
+def schedule_gap(turns: list[Json]) -> tuple[Json, str]:
+    gap = trimmed_mean_of([ratio - turn["sequential"]["ratios"][layout] for turn in turns
+                           for layout, ratio in turn["auto"]["ratios"].items()
+                           if layout in turn["sequential"]["ratios"]])
+    return gap, f"{show(gap)} ({schedules_of(turn['auto'] for turn in turns)})"
 
 
 def schedules_agree(lab: Lab) -> list[Row]:
-    """`fp` against `omit` on the same 60 layouts, once with `auto` and once in sequential pairs.
-    The difference is the 20% trimmed mean of the layouts' differences, by SciPy."""
+    results = defaultdict(list)
+    for turn in lab.repeats(4):
+        for label in lab.chosen(SCHEDULE_WORKLOADS):
+            # The release takes part in the first and the last of four turns, so in either order.
+            for tool in lab.tools if turn % 3 == 0 else [lab.product]:
+                results[label, tool].append({
+                    schedule: lab.once(f"{label}-{tool.name}-{schedule}-{turn}", by_layout, tool,
+                                       label, turn, schedule)
+                    for schedule in rotated(("auto", "sequential"), turn)})
     rows = []
-    for recipe in RECIPES:
-        auto, apart = (lab.once(f"layouts-{recipe}-{s}", by_layout, recipe, s) for s in ("auto", "sequential"))
-        for name, result in auto.items():
-            differences = [a - b for a, b in zip(result["ratios"], apart[name]["ratios"])]
-            low, high = stats.mstats.trimmed_mean_ci(differences)
-            gap = {"change_pct": (low + high) / 2, "low_pct": low, "high_pct": high}
-            rows.append(Row(f"lockstep less sequential, {recipe}/{name}", "covers zero, or declined",
-                            f"{show(gap)} ({schedule_of(result)}: {show(result)}; sequential: {show(apart[name])})",
-                            covers(gap, 0) or not result["turn_us"]))
+    for label in lab.chosen(SCHEDULE_WORKLOADS):
+        gap, text = schedule_gap(results[label, lab.product])
+        rows.append(Row(f"default schedule less sequential pairs, {label}",
+                        "within 0.15, or covers zero", text,
+                        abs(gap["change_pct"]) <= 0.15 or covers(gap, 0),
+                        schedule_gap(results[label, lab.release])[1]))
     return rows

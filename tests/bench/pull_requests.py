@@ -7,7 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from lab import ROOT, Json, Lab, Row, half_width, run, show
+from figures import half_width, show
+from lab import ROOT, Failure, Json, Lab, Row, git
 
 PLANTED_PCT, FIRST_STEPS = 3, 2_000_000
 PARTS = ("calls", "registers")
@@ -56,7 +57,7 @@ class Project:
         self.git("branch", "-m", "harmless")
 
     def git(self, *words: str) -> str:
-        return run("git", "-C", self.folder, "-c", "user.name=bench", "-c", "user.email=bench@example.org", *words).stdout.strip()
+        return git(self.folder, *words)
 
     def has(self, branch: str) -> bool:
         return (self.folder / ".git").exists() and bool(self.git("branch", "--list", branch))
@@ -77,11 +78,11 @@ class Project:
 
 
 def check(lab: Lab, project: Project, head: str, seed: int, *flags: object) -> Json:
-    argv = [lab.fpab, "check", "suite.yaml", "--base", "main", "--head", head, "--seed", seed, "--cpus", lab.two_cpus, "--format", "json", *flags]
+    argv = [lab.fpab, "check", "suite.yaml", "--base", "main", "--head", head, "--seed", seed, "--cpus", ",".join(map(str, lab.cpus)), "--format", "json", *flags]
     start = time.monotonic()
     done = subprocess.run([str(word) for word in argv], cwd=project.folder, capture_output=True, text=True, check=False)
     if done.returncode > 1:
-        raise SystemExit(f"fpab check failed:\n{done.stdout}{done.stderr}")
+        raise Failure(f"fpab check failed:\n{done.stdout}{done.stderr}")
     return {**json.loads(done.stdout), "elapsed_s": time.monotonic() - start}
 
 

@@ -32,8 +32,6 @@ def measure(lab: Lab) -> Json:
 
 
 def many_replicates(lab: Lab) -> list[Row]:
-    """The worst of the text, JSON and HTML reports and `decide`, on 200 copies of the largest published sitting of `distro`,
-    profiles included. Each has another seed, and they are spread over 12 processors."""
     cost = lab.once("replicates", measure)
     return [Row(f"report on {COUNT} replicates of `distro`", "under 10 s and 500 MB", f"{cost['seconds']:.1f} s, {cost['mb']:.0f} MB",
                 cost["seconds"] < 10 and cost["mb"] < 500)]

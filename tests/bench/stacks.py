@@ -3,13 +3,13 @@
 import json
 import re
 
-from lab import RECIPES, Json, Lab, Row, run
-from speed import PROGRAMS, cached_tree
+from lab import Json, Lab, Row, run
+from speed import PROGRAMS
 
 
 def perf_share(lab: Lab, program: str, mode: str) -> float:
     data = lab.folder / "perf.data"
-    run("taskset", "-c", lab.cpu, "perf", "record", "-q", "-e", "cpu-clock:u", "-F", 997, "--call-graph", mode,
+    run("taskset", "-c", lab.cpus[-1], "perf", "record", "-q", "-e", "cpu-clock:u", "-F", 997, "--call-graph", mode,
         "-m", 1024, "-o", data, "sh", "-c", f"for i in $(seq 20); do {program}; done")
     stacks = run("perf", "script", "-i", data, "--no-inline", "-F", "ip,sym").stdout.strip().split("\n\n")
     data.unlink()
@@ -17,12 +17,12 @@ def perf_share(lab: Lab, program: str, mode: str) -> float:
 
 
 def both_tools(lab: Lab) -> Json:
-    study = lab.study("run", RECIPES["sqlite"], "--pairs", 2)
+    study = lab.study("run", lab.recipe("sqlite"), "--pairs", 2)
     run(lab.fpab, "profile", lab.folder / "study", "--rounds", 20, "--instructions", "off")
     ours = json.loads(run(lab.fpab, "report", lab.folder / "study", "--format", "json").stdout)["profiles"][0]
     shares = {}
-    for build, variant in zip(study.report["targets"][0]["builds"], ours["variants"]):
-        program = f"{cached_tree(build['key'])}/{PROGRAMS['sqlite']}"
+    for build, variant in zip(study.builds, ours["variants"]):
+        program = f"{lab.product.tree_of(build)}/{PROGRAMS['sqlite']}"
         for mode, key in (("fp", "main_by_frames_pct"), ("dwarf,32000", "main_by_dwarf_pct")):
             shares[f"{build['variant']}, --call-graph {mode}"] = [variant[key], perf_share(lab, program, mode)]
     return shares
