@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from figures import average, half_width, show, sooner_than_release
-from lab import ONLY_BUILD, Json, Lab, Row, Tool, cost_of, git, run
+from lab import ONLY_BUILD, Json, Lab, Row, Tool, cost_of, git, is_valid, run
 
 LONG_S = 10
 BZIP2 = ("bzip2", "-9", "-c", "corpus")
@@ -45,20 +45,27 @@ def measure_long(lab: Lab, tool: Tool, size: int) -> Json:
     build_bzip2_package(lab, tool)
     folder = folder_with_corpus(lab, size)
     study = lab.study("measure", "--precision", 1, "--", *BZIP2, tool=tool, name=tool.name,
-                      cwd=folder)
+                      cwd=folder, may_fail=True)
     shutil.rmtree(folder)
-    return {**study.result, "seconds": study.elapsed_s, "first_s": study.progress[0][0],
+    if not is_valid(study.report):
+        return {"seconds": study.elapsed_s, "result": None}
+    return {"seconds": study.elapsed_s, "result": study.result, "first_s": study.progress[0][0],
             "run_s": statistics.median(s["values"]["cpu_time"][0] for s in study.samples) / 1e9}
+
+
+def outcome(long: Json) -> str:
+    if not long["result"]:
+        return f"no valid result after {long['seconds']:.0f} s"
+    return (f"{show(long['result'])} after {long['seconds']:.0f} s; pairs: {long['result']['n']}, "
+            f"the first after {long['first_s']:.0f} s; a run takes {long['run_s']:.1f} s")
 
 
 def long_command(lab: Lab) -> list[Row]:
     size = lab.once("size", size_corpus)["bytes"]
     ours, theirs = (lab.once(tool.name, measure_long, tool, size) for tool in lab.tools)
-    texts = [f"{show(each)} after {each['seconds']:.0f} s; pairs: {each['n']}, the first after "
-             f"{each['first_s']:.0f} s" for each in (ours, theirs)]
-    return [Row(f"`fpab measure` on a command of {ours['run_s']:.1f} s, builds cached",
-                "±1 point within 360 s", texts[0],
-                half_width(ours) <= 1 and ours["seconds"] <= 360, texts[1])]
+    met = bool(ours["result"]) and half_width(ours["result"]) <= 1 and ours["seconds"] <= 360
+    return [Row(f"`fpab measure` on a command of {LONG_S * lab.scale:g} s, builds cached",
+                "±1 point within 360 s", outcome(ours), met, outcome(theirs))]
 
 
 def make_repository(lab: Lab, recipe: str) -> Json:
@@ -81,8 +88,7 @@ def rebuild(lab: Lab, tool: Tool, recipe: str) -> Json:
     if not clone.exists():
         git(lab.folder, "clone", "-q", recipe, clone.name)
     tool = replace(tool, cache=lab.folder / f"cache-{tool.name}")
-    command = (lab.suite_like(recipe, source={"git": str(clone)}), *ONLY_BUILD, "--only",
-               next(iter(lab.workloads(recipe))))
+    command = (lab.suite_like(recipe, source={"git": str(clone)}), *lab.only_build(recipe))
     lab.study("run", *command, tool=tool)
     with (clone / file).open("a") as source:
         source.write(f"\nlong added_{time.time_ns()}(long x) {{ return x + 1; }}\n")

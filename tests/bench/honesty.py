@@ -85,7 +85,8 @@ def startup_seconds(lab: Lab, workload: Json) -> float:
 
 def plant(lab: Lab, tool: Tool, kind: str, effect_pct: float = PLANTED_PCT) -> Json:
     """The cache is empty, so each repeat has files of its own, in other memory."""
-    source, suite, workload = lab.folder / "source", lab.folder / "suite.yaml", (PLANTED | HARD)[kind]
+    source, suite = lab.folder / "source", lab.folder / "suite.yaml"
+    workload = (PLANTED | HARD)[kind]
     source.mkdir(exist_ok=True)
     shutil.copy(ROOT / "tests/bench/planted.c", source)
     suite.write_text(json.dumps({
@@ -98,7 +99,8 @@ def plant(lab: Lab, tool: Tool, kind: str, effect_pct: float = PLANTED_PCT) -> J
     study = lab.study("run", suite, "--variants", "omit,omit+more", *for_seconds(PLANTED_S), *lanes,
                       tool=lab.with_empty_cache(tool))
     run_s = statistics.median(sample["values"]["cpu_time"][0] for sample in study.samples) / 1e9
-    return {**result_of(study), "true_pct": effect_pct * (1 - startup_seconds(lab, workload) / run_s)}
+    startup_share = startup_seconds(lab, workload) / run_s
+    return {**result_of(study), "true_pct": effect_pct * (1 - startup_share)}
 
 
 def bias_of(results: list[Json]) -> tuple[float, str]:

@@ -150,12 +150,15 @@ class Lab:
                      elapsed_s, [(at - start, lines.count(b"\n", 0, size))
                                  for size, at in sorted(sizes.items())])
 
+    def only_build(self, recipe: str) -> tuple[object, ...]:
+        return (*ONLY_BUILD, "--only", next(iter(self.workloads(recipe))))
+
     def build(self, tool: Tool, recipe: str, *flags: str) -> Study:
         """Makes sure that the recipe's builds are in the tool's cache."""
         key = (tool, recipe, flags)
         if key not in self.built:
-            self.built[key] = self.study("run", self.recipe(recipe), *flags, *ONLY_BUILD, "--only",
-                                         next(iter(self.workloads(recipe))), tool=tool, name="build")
+            self.built[key] = self.study("run", self.recipe(recipe), *self.only_build(recipe),
+                                         *flags, tool=tool, name="build")
         return self.built[key]
 
     def with_empty_cache(self, tool: Tool) -> Tool:

@@ -31,7 +31,7 @@ def sides_of(lab: Lab, recipe: str) -> list[Path]:
     """Copies of the release's two builds, in which the program can be linked."""
     trees = []
     for build in lab.build(lab.release, recipe).builds:
-        tree, draft = lab.folder / f"{recipe}-{build['variant']}", lab.folder / "draft"
+        tree, draft = lab.shared / f"{recipe}-{build['key'][:12]}", lab.folder / "draft"
         if not tree.exists():
             shutil.rmtree(draft, ignore_errors=True)
             shutil.copytree(lab.release.tree_of(build), draft, symlinks=True)
@@ -45,9 +45,10 @@ def sides_of(lab: Lab, recipe: str) -> list[Path]:
 
 def linker_arguments(recipe: str, tree: Path) -> list[str]:
     """What the compiler would pass to the linker, but for the output. A link that goes round the
-    compiler and leaves out debug information is as quick as a link can be."""
+    compiler, and has no debug information or build id, is as quick as a link can be."""
     plan = run("cc", "-###", "-fno-use-linker-plugin", *INPUTS[recipe].split(), cwd=tree).stderr
-    return [*shlex.split(next(line for line in plan.splitlines() if "/collect2 " in line))[1:], "-S"]
+    link = next(line for line in plan.splitlines() if "/collect2 " in line)
+    return [*shlex.split(link)[1:], "--strip-debug", "--build-id=none"]
 
 
 class Script:
@@ -55,7 +56,8 @@ class Script:
 
     def __init__(self, lab: Lab, label: str) -> None:
         recipe, name = label.split("/")
-        self.lab, self.workload, self.trees = lab, lab.workloads(recipe)[name], sides_of(lab, recipe)
+        self.lab, self.workload = lab, lab.workloads(recipe)[name]
+        self.trees = sides_of(lab, recipe)
         self.link = [lab.lld, *linker_arguments(recipe, self.trees[0])]
         self.arguments = self.workload["run"].replace("$SUITE", str(lab.suites)).split()[1:]
         # hyperfine 1.15 cannot redirect standard input, so bzip2 is given the file's name.
@@ -72,13 +74,14 @@ class Script:
     def time_batch(self, seeds: list[int], cpu: int, alone: bool) -> list[list[float]]:
         """Each seed's two wall times. A copy that is `alone` links on both CPUs."""
         with ThreadPoolExecutor(2 if alone else 1) as links:
-            list(links.map(lambda side: self.link_side(side, seeds, None if alone else cpu), (0, 1)))
+            list(links.map(self.link_side, (0, 1), [seeds] * 2, [None if alone else cpu] * 2))
         runs = [(side, seed) for seed in seeds for side in ((0, 1), (1, 0))[seed % 2]]
         export = self.lab.folder / f"hyperfine-{cpu}.out"
-        run(*pinned(cpu), "hyperfine", "-N", "--runs", 1, "--style", "none", "--export-json", export,
-            *(shlex.join([str(self.program(*each)), *self.arguments]) for each in runs),
+        run(*pinned(cpu), "hyperfine", "-N", "--runs", 1, "--style", "none", "--export-json",
+            export, *(shlex.join([str(self.program(*each)), *self.arguments]) for each in runs),
             cwd=self.trees[0])
-        times = dict(zip(runs, (each["mean"] for each in json.loads(export.read_text())["results"])))
+        results = json.loads(export.read_text())["results"]
+        times = {each: result["mean"] for each, result in zip(runs, results)}
         for each in runs:
             self.program(*each).unlink()
         return [[times[0, seed], times[1, seed]] for seed in seeds]

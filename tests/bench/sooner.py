@@ -127,7 +127,8 @@ def rows_of(lab: Lab, label: str, turns: list[Json]) -> list[Row]:
 
     def script_text(who: str) -> str:
         t_test = t_test_answer([turn[who] for turn in turns])
-        return f"{answer(who, everything)}; by t-test {t_test.seconds:.0f} s ({show(t_test.result)})"
+        return (f"{answer(who, everything)}; "
+                f"by t-test {t_test.seconds:.0f} s ({show(t_test.result)})")
 
     everything = tuple(range(len(turns)))
     ours, theirs = (answer(tool.name, everything) for tool in lab.tools)

@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 from honesty import A_A
-from lab import ROOT, Json, Lab, Row, cost_of, for_seconds, rotated, run
+from lab import ROOT, Json, Lab, Row, cost_of, for_seconds, pinned, rotated, run
+from script import sides_of
 
 PEER_S = 3.0
 PROGRAMS = {
@@ -25,10 +26,7 @@ PROGRAMS = {
 
 def built_tree(lab: Lab, recipe: str) -> Json:
     """A copy of the release's `omit` build, and the time that its first workload takes."""
-    study = lab.build(lab.release, recipe)
-    tree, built = lab.folder / f"tree-{recipe}", lab.release.tree_of(study.builds[0])
-    shutil.rmtree(tree, ignore_errors=True)
-    shutil.copytree(built, tree, symlinks=True)
+    study, tree = lab.build(lab.release, recipe), sides_of(lab, recipe)[0]
     if recipe == "bzip2":
         run("sh", "-c", lab.workloads(recipe)["compress"]["setup"], cwd=tree)
     wall = next(c for c in study.report["comparisons"] if c["metric"] == "wall_time")
@@ -36,13 +34,14 @@ def built_tree(lab: Lab, recipe: str) -> Json:
 
 
 def perf_mean(cpu: int, program: str, runs: int) -> float:
-    errors = run("taskset", "-c", cpu, "perf", "stat", "-r", runs, *program.split()).stderr
+    errors = run(*pinned(cpu), "perf", "stat", "-r", runs, *program.split()).stderr
     return float(re.findall(r"([\d.]+) \+- [\d.]+ seconds time elapsed", errors)[0])
 
 
 def peers(lab: Lab, cpu: int, program: str, runs: int) -> Json:
     export = lab.folder / "hyperfine.out"
-    run("taskset", "-c", cpu, "hyperfine", "-N", "--warmup", 1, "--runs", runs, "--export-json", export, program, program)
+    run(*pinned(cpu), "hyperfine", "-N", "--warmup", 1, "--runs", runs, "--export-json", export,
+        program, program)
     first, second = (r["mean"] for r in json.loads(export.read_text())["results"])
     before, after = perf_mean(cpu, program, runs), perf_mean(cpu, program, runs)
     return {"hyperfine": 100 * (second / first - 1), "perf": 100 * (after / before - 1)}
@@ -51,7 +50,8 @@ def peers(lab: Lab, cpu: int, program: str, runs: int) -> Json:
 def redis_peers(lab: Lab, tree: str, runs: int) -> Json:
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder, "socket")
-        with subprocess.Popen(["taskset", "-c", str(lab.cpus[-1]), f"{tree}/src/redis-server", "--port", "0", "--unixsocket", socket, "--save", ""],
+        with subprocess.Popen([*pinned(lab.cpus[-1]), f"{tree}/src/redis-server", "--port", "0",
+                               "--unixsocket", socket, "--save", ""],
                               stdout=subprocess.DEVNULL) as server:
             try:
                 while not socket.exists() and server.poll() is None:
@@ -87,13 +87,14 @@ def against_peers(lab: Lab) -> list[Row]:
             contests.append(lab.once(f"peers-{recipe}-{turn}", one_contest, recipe, turn))
     rows = []
     for recipe, contests in results.items():
-        rms = {who: math.sqrt(statistics.mean(c[who] ** 2 for c in contests)) for who in contests[0]}
+        rms = {who: math.sqrt(statistics.mean(c[who] ** 2 for c in contests))
+               for who in contests[0]}
         best = min(rms["hyperfine"], rms["perf"])
         ours, theirs = (f"{best / rms[tool.name]:.1f} times; {rms[tool.name]:.2f}"
                         for tool in lab.tools)
         rows.append(Row(f"{recipe}, RMS error of A/A against the better of hyperfine "
-                        f"({rms['hyperfine']:.2f}) and perf ({rms['perf']:.2f})", "30 times smaller",
-                        ours, best / rms["product"] >= 30, theirs))
+                        f"({rms['hyperfine']:.2f}) and perf ({rms['perf']:.2f})",
+                        "30 times smaller", ours, best / rms["product"] >= 30, theirs))
     return rows
 
 
@@ -104,7 +105,8 @@ def one_report(lab: Lab, count: int) -> Json:
         for number in range(count):
             values = {metric: [round(value * (1 + draws.random() / 10)) + 1 for value in sides]
                       for metric, sides in sample["values"].items()}
-            line = {**sample, "round": number, "order": [number % 2, 1 - number % 2], "values": values}
+            line = {**sample, "round": number, "order": [number % 2, 1 - number % 2],
+                    "values": values}
             file.write(json.dumps(line, separators=(",", ":")) + "\n")
     cost = cost_of(lab.fpab, "report", folder, "--format", "json")
     shutil.rmtree(folder)
@@ -112,8 +114,11 @@ def one_report(lab: Lab, count: int) -> Json:
 
 
 def reporting(lab: Lab) -> list[Row]:
-    small, large = (lab.once(f"report-{count}", one_report, count) for count in (100_000, 1_000_000))
+    small, large = (lab.once(f"report-{count}", one_report, count)
+                    for count in (100_000, 1_000_000))
     growth = large["seconds"] / small["seconds"]
     return [Row("report on a million samples", "under 5 s and 300 MB",
-                f"{large['seconds']:.1f} s, {large['mb']:.0f} MB ({large['metrics']} metrics)", large["seconds"] < 5 and large["mb"] < 300),
-            Row("time for ten times the samples", "linear: about 10 times", f"{growth:.1f} times ({small['seconds']:.2f} s for 100,000)", growth < 13)]
+                f"{large['seconds']:.1f} s, {large['mb']:.0f} MB ({large['metrics']} metrics)",
+                large["seconds"] < 5 and large["mb"] < 300),
+            Row("time for ten times the samples", "linear: about 10 times",
+                f"{growth:.1f} times ({small['seconds']:.2f} s for 100,000)", growth < 13)]

@@ -73,8 +73,8 @@ def distro(lab: Lab) -> list[Row]:
 
 
 def large_links(lab: Lab) -> list[Row]:
-    turns = by_workload(lab.take_turns(
-        TURNS, LARGE, lambda lab, tool, recipe: run_recipe(lab, tool, recipe, LARGE_TURN_S[recipe])))
+    turns = by_workload(lab.take_turns(TURNS, LARGE, lambda lab, tool, recipe: run_recipe(
+        lab, tool, recipe, LARGE_TURN_S[recipe])))
     labels = [f"{recipe}/{name}" for recipe in lab.chosen(LARGE) for name in LARGE[recipe]]
     return [layouts_row(label, turns, [label], part, 8) for label in labels for part in PARTS]
 
@@ -83,8 +83,8 @@ def seconds_between_runs(lab: Lab, tool: Tool, recipe: str, layouts: str) -> flo
     """The wall time of a pair, on one CPU, that is not its runs' CPU time."""
     suite = lab.suite_like(recipe, workloads=[{"name": "idle", "run": IDLE_COMMANDS[recipe],
                                                "check_output": False, "pairs_per_layout": 1}])
-    study = lab.study("run", suite, "--layouts", layouts, "--schedule", "sequential", "--pairs", 400,
-                      "--time-limit", 4, tool=tool, cpu=lab.cpus[-1])
+    study = lab.study("run", suite, "--layouts", layouts, "--schedule", "sequential",
+                      "--pairs", 400, "--time-limit", 4, tool=tool, cpu=lab.cpus[-1])
     late = paces_of(study, drawn=layouts == "auto")["idle"]["late"]
     return divide(late["seconds"] - late["cpu_s"], late["pairs"])
 
@@ -109,7 +109,8 @@ def one_layout(lab: Lab) -> list[Row]:
     rows = []
     for recipe, turns in lab.take_turns(4, IDLE_COMMANDS, time_one_layout).items():
         ratio, text = against_linker(turns, "product")
-        rows.append(Row(f"one layout of {recipe} ({average(turns, 'product', 'mb'):.1f} MB), sooner "
-                        f"than the linker's {1e3 * average(turns, 'product', 'linker_s'):.0f} ms",
+        mb, linker_s = (average(turns, "product", key) for key in ("mb", "linker_s"))
+        rows.append(Row(f"one layout of {recipe} ({mb:.1f} MB), sooner than the linker's "
+                        f"{1e3 * linker_s:.0f} ms",
                         "50 times", text, ratio >= 50, against_linker(turns, "release")[1]))
     return rows

@@ -66,22 +66,25 @@ def test_the_benchmarks_intervals_cover_the_truth():
 
 
 def test_pooled_turns_keep_what_the_offsets_explain(fake, tmp_path):
-    """Each turn is too short for offsets to be fitted, and lists the hot functions in its own order."""
+    """Each turn is too short for a fit, and lists the hot functions in its own order."""
     draws, studies = random.Random(1), []
-    suite = fake.workload("prog")
+    fake.workload("prog")
     for turn in range(6):
         study = tmp_path / f"turn-{turn}"
-        fake.fpab("run", suite, "--pairs", 20, "--schedule", "lockstep", "-o", study)
+        fake.run("--pairs", 20, "--schedule", "lockstep", study=study)
         target, samples = pooling.load(study)
         addresses = draws.sample([64, 128, 1024 + 64 * turn], 3)
         for side in target["workloads"][0]["sides"]:
-            side["hot"] = [{"path": "prog", "name": None, "address": str(at), "samples": 9} for at in addresses]
+            side["hot"] = [{"path": "prog", "name": None, "address": str(at), "samples": 9}
+                           for at in addresses]
         for sample in samples:
             sample["offsets"] = [draws.randrange(64), draws.randrange(64)]
             quarter = sample["offsets"][1] >> 2 * addresses.index(128) & 3
-            sample["values"]["cpu_time"] = [10**8, round(10**8 * draws.gauss(0.96 + 0.04 * quarter, 0.002))]
+            ratio = draws.gauss(0.96 + 0.04 * quarter, 0.002)
+            sample["values"]["cpu_time"] = [10**8, round(10**8 * ratio)]
         (study / "targets/pkg/target.json").write_text(json.dumps(target))
-        (study / "targets/pkg/samples.jsonl").write_text("".join(json.dumps(s) + "\n" for s in samples))
+        lines = [json.dumps(sample) + "\n" for sample in samples]
+        (study / "targets/pkg/samples.jsonl").write_text("".join(lines))
         studies.append(study)
     pooling.pool(studies, tmp_path / "pooled")
     result = primary(fake.report(tmp_path / "pooled"))
