@@ -124,7 +124,7 @@ class Lab:
     def suite_like(self, recipe: str, **keys: object) -> Path:
         """Writes a suite that is `recipe` with other keys."""
         path = self.folder / f"{recipe}.yaml"
-        target = {"name": recipe, "like": str(self.recipe(recipe)), **keys}
+        target: Json = {"name": recipe, "like": str(self.recipe(recipe)), **keys}
         path.write_text(json.dumps({"targets": [target]}))
         return path
 
