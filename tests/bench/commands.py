@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from figures import average, half_width, show, sooner_than_release
+from estimates import average, half_width, show, sooner_than_release
 from lab import ONLY_BUILD, Json, Lab, Row, Tool, cost_of, git, is_valid, run
 
 LONG_S = 10

@@ -7,7 +7,7 @@ import statistics
 from collections import Counter, defaultdict
 from typing import Iterable
 
-from figures import covers, mean_of, show, trimmed_mean_of
+from estimates import covers, mean_of, show, trimmed_mean_of
 from lab import ROOT, Json, Lab, Row, Study, Tool, cost_of, for_seconds, rotated
 
 A_A = ("--variants", "omit,omit")
@@ -36,14 +36,17 @@ PLANTED_PCT, PLANTED_S, CONTROL_PCT = 2, 5, 50
 
 
 def result_of(study: Study) -> Json:
-    return {**study.result, "turn_us": study.workload["turn_us"]}
+    """The primary figure, with the turn that each pair took."""
+    return {**study.result, "turns_us": [sample.get("turn_us", study.workload["turn_us"])
+                                         for sample in study.samples]}
 
 
-def schedules_of(results: Iterable[Json]) -> str:
-    names = Counter(
-        (f"turns of {result['turn_us'] / 1000:g} ms" if result["turn_us"] else "sequential") +
-        (" in lanes" if result["lanes"] > 1 else "") for result in results)
-    return ", ".join(f"{count} × {name}" for name, count in names.most_common())
+def schedules_of(results: list[Json]) -> str:
+    turns = Counter(turn for result in results for turn in result["turns_us"])
+    shares = [f"{count / turns.total():.0%} " + (f"at {turn / 1000:g} ms" if turn else "whole runs")
+              for turn, count in turns.most_common()]
+    return (f"pairs: {', '.join(shares)}; "
+            f"studies in lanes: {sum(result['lanes'] > 1 for result in results)}")
 
 
 def one_a_a(lab: Lab, tool: Tool, label: str) -> Json:
@@ -150,7 +153,7 @@ def schedule_gap(turns: list[Json]) -> tuple[Json, str]:
     gap = trimmed_mean_of([ratio - turn["sequential"]["ratios"][layout] for turn in turns
                            for layout, ratio in turn["auto"]["ratios"].items()
                            if layout in turn["sequential"]["ratios"]])
-    return gap, f"{show(gap)} ({schedules_of(turn['auto'] for turn in turns)})"
+    return gap, f"{show(gap)} ({schedules_of([turn['auto'] for turn in turns])})"
 
 
 def schedules_agree(lab: Lab) -> list[Row]:

@@ -8,7 +8,7 @@ the samples were stored. All that is spent only once is over by then.
 from collections import defaultdict
 from typing import Iterable, Sequence
 
-from figures import divide
+from estimates import divide
 from lab import Json, Study
 
 

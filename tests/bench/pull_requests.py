@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from figures import half_width, show
+from estimates import half_width, show
 from lab import ROOT, Failure, Json, Lab, Row, git
 
 PLANTED_PCT, FIRST_STEPS = 3, 2_000_000

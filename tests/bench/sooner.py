@@ -10,7 +10,7 @@ from functools import cache
 from typing import Callable, Sequence
 
 import pooling
-from figures import divide, figure, half_width, ratio_over, show, student, trimmed_mean_of
+from estimates import divide, figure, half_width, ratio_over, show, student, trimmed_mean_of
 from lab import Json, Lab, Row, Tool, for_seconds, primary_of, rotated, run
 from pace import fixed_seconds, layout_seconds, paces_of
 from script import Script

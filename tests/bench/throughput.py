@@ -3,7 +3,7 @@
 import statistics
 from typing import Sequence
 
-from figures import average, divide, ratio_over
+from estimates import average, divide, ratio_over
 from lab import Json, Lab, Row, Tool, cost_of, for_seconds, pinned
 from pace import paces_of, per_second
 from script import linker_arguments, sides_of

@@ -10,7 +10,7 @@ from conftest import ROOT, primary
 
 sys.path.append(str(ROOT / "tests/bench"))
 
-import figures
+import estimates
 import pace
 import page
 import pooling
@@ -47,9 +47,9 @@ def test_the_time_to_a_width_counts_the_fixed_part_once():
     paces = [pace.paces_of(timeline(3, {"main": 0.1}, 100, 1))["main"]] * 4
     assert pace.fixed_seconds(paces) == pytest.approx(3.1)  # with the pair on the default link
     # 400 layouts gave ±0.5, so ±0.25 takes four times as many.
-    answer = sooner.Answer(figures.figure(1, 0.5), paces, sooner.trimmed_reach)
+    answer = sooner.Answer(estimates.figure(1, 0.5), paces, sooner.trimmed_reach)
     assert answer.seconds == pytest.approx(3.1 + 1600 * 0.1, rel=0.01)
-    narrow = sooner.Answer(figures.figure(1, 0.001), paces, sooner.trimmed_reach)
+    narrow = sooner.Answer(estimates.figure(1, 0.001), paces, sooner.trimmed_reach)
     assert narrow.seconds == pytest.approx(3.1 + 16 * 0.1)
 
 
@@ -58,9 +58,9 @@ def test_the_benchmarks_intervals_cover_the_truth():
     for _ in range(300):
         turns = [{"release": {"s": 3 * host * draws.lognormvariate(0, 0.2)}, "product": {"s": host}}
                  for host in (draws.uniform(1, 2) for _ in range(4))]
-        low, high = figures.sooner_than_release(turns, "s")[1].split("(")[1][:-1].split(" to ")
+        low, high = estimates.sooner_than_release(turns, "s")[1].split("(")[1][:-1].split(" to ")
         ratios += float(low) <= 3 * math.exp(0.02) <= float(high)
-        means += figures.covers(figures.trimmed_mean_of([draws.gauss(1, 1) for _ in range(40)]), 1)
+        means += estimates.covers(estimates.trimmed_mean_of([draws.gauss(1, 1) for _ in range(40)]), 1)
     assert 273 <= ratios <= 295
     assert 273 <= means <= 295
 
@@ -89,7 +89,7 @@ def test_pooled_turns_keep_what_the_offsets_explain(fake, tmp_path):
     pooling.pool(studies, tmp_path / "pooled")
     result = primary(fake.report(tmp_path / "pooled"))
     assert result["n"] == 120
-    assert figures.half_width(result) < figures.half_width(result["unadjusted"]) / 3
+    assert estimates.half_width(result) < estimates.half_width(result["unadjusted"]) / 3
 
 
 def test_a_part_rewrites_its_own_rows_and_keeps_the_others():
