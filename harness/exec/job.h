@@ -134,7 +134,6 @@ struct outcome {
     struct strlist changed; /* the large files that it changed in its view */
     struct sharing sharing; /* with a copy of itself in another lane */
     bool can_be_direct;     /* its emulated view had nothing to redirect but code */
-    bool changed_files;     /* it wrote, made, moved or removed a file, or tried to */
     uint64_t trace_stops;   /* how often its processes stopped for the trace */
     double before_exec_s;   /* the CPU time that it took to set the trace up */
     uint64_t clock_reads;   /* how often it read its own CPU time */

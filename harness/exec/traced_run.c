@@ -132,14 +132,12 @@ static void note_written(struct outcome *outcome, const struct watched_task *tas
 {
     const char *mask = task->child->launch->mask;
     AUTO_FREE char *path = NULL;
-    outcome->changed_files |= call_changes(&task->call);
+    if (!mask || outcome->written.count >= MANY_READ_FILES)
+        return;
     if (task->call.kind == CALL_MOVE)
         path = tracee_path(task->pid, &task->call, 1);
     else if (task->call.kind != CALL_OPEN ||
              tracee_file_use(task->pid, &task->call, &path) < USE_WRITE)
-        return;
-    outcome->changed_files |= !path || !text_fits("/dev/@(null|tty|stdout|stderr)", path);
-    if (!mask || outcome->written.count >= MANY_READ_FILES)
         return;
     AUTO_FREE char *own_folder = xasprintf("/%s/", mask);
     if (path && strstr(path, own_folder))
@@ -276,13 +274,12 @@ void traced_run_poll(struct child *child)
     }
 }
 
-double traced_run_plain_cpu_s(const struct outcome *outcome, const struct launch *launch)
+double traced_run_plain_cpu_s(const struct outcome *outcome)
 {
     double cpu_s = outcome_value(outcome, METRIC_CPU_TIME) * 1e-9 - outcome->before_exec_s;
     bool is_server = outcome->served_to_s > 0;
-    /* A sandbox drops what a run writes, but later runs find their large files copied already. */
-    bool later_runs_differ =
-        launch->view.protects ? outcome->changed.count > 0 : outcome->changed_files;
+    /* Even in a sandbox, later runs find the large files that they change copied already. */
+    bool later_runs_differ = outcome->sharing.changes_files || outcome->changed.count;
     return outcome->ptrace_refused || is_server || later_runs_differ ||
                    (double)outcome->trace_stops * trace_stop_s > max_stopped_share * cpu_s
                ? NAN

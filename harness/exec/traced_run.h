@@ -13,8 +13,8 @@ void traced_run_note_end(const struct watched_task *task, int wait_status);
 /* Looks at the run's processes through /proc, for where ptrace is refused. This can miss a file
  * that is mapped or open only for a moment. */
 void traced_run_poll(struct child *child);
-/* Returns the CPU time that the traced run of @launch would have had without the trace, if samples
+/* Returns the CPU time that a traced run would have had without the trace, if samples
  * of that run can stand for those of a plain one. Otherwise it returns NaN: the stops have added
  * too much, a server has served at another pace, or the run has left files for later runs to find.
  * The @outcome must be that of a success. */
-double traced_run_plain_cpu_s(const struct outcome *outcome, const struct launch *launch);
+double traced_run_plain_cpu_s(const struct outcome *outcome);

@@ -281,12 +281,10 @@ struct job_sampler *time_sampling_join_trace(struct time_sampling *run, const st
     return &run->job;
 }
 
-static bool trace_has_enough(const struct time_sampling *run, const struct probes *probes,
-                             const struct reply *traced)
+static bool trace_has_enough(const struct time_sampling *run, const struct reply *traced)
 {
     for (size_t side = 0; side < run->count; side++) {
-        double cpu_s =
-            traced_run_plain_cpu_s(&traced->outcomes[side], &probes->runner->setup->launches[side]);
+        double cpu_s = traced_run_plain_cpu_s(&traced->outcomes[side]);
         double samples = cpu_s * (double)run->job.sampling.frequency;
         if (!(samples >= WANTED_SAMPLES) || (double)run->sides[side].sink.lost > samples / 100)
             return false;
@@ -333,7 +331,7 @@ bool time_sampling_finish(struct time_sampling *run, struct probes *probes,
     const struct trial *trial = probes->trial;
     if (!trial->sides->origin->files.provenance)
         return true;
-    if (trace_has_enough(run, probes, traced))
+    if (trace_has_enough(run, traced))
         record_samples(run, trial->record, traced);
     else if (!sample_apart(run, probes, err))
         return false;

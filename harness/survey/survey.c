@@ -242,7 +242,7 @@ static bool try_command(struct survey_run *run, struct error *err)
     job->launches->view.is_direct = outcome->can_be_direct;
     strlist_extend(&survey->client_files, &outcome->client_mapped);
     note_output(run, outcome);
-    double cpu_s = traced_run_plain_cpu_s(outcome, job->launches);
+    double cpu_s = traced_run_plain_cpu_s(outcome);
     if (cpu_s > 0 && !run->sampler.refused)
         count_run(run, outcome, cpu_s);
     return true;
