@@ -81,6 +81,7 @@ static void note_use(const struct build *build, const struct build_spec *spec)
 {
     AUTO_FREE char *name = xasprintf("%s, %s", spec->target->name, spec->variant->name);
     AUTO(strlist) needs = {0};
+    strlist_take(&needs, compile_cache_folder(build, spec));
     /* The list ends at the first root that the target does not have. */
     STRLIST_ADD(&needs, spec->source->tree, spec->systems->build.dir, spec->systems->run.dir);
     for (size_t i = 0; i < spec->use_count; i++)
@@ -262,7 +263,7 @@ bool build_make(struct build *build, const struct build_spec *spec, unsigned job
         return false;
     AUTO_FREE char *compiles = compile_cache_folder(build, spec);
     compile_store_prune(compiles, began);
-    build_cost_store(build->cache, spec, build->dir, build->kept, started_s);
+    build_cost_store(build, spec, started_s);
     AUTO_FREE char *text = record_print(&manifest_type, build, true);
     return file_commit(manifest, text, err);
 }

@@ -4,13 +4,15 @@
 
 #include "analysis/base/file.h"
 #include "analysis/base/secrets.h"
+#include "harness/builder/compile_cache_setup.h"
 #include "harness/files/disk.h"
 #include "harness/process/clock.h"
 #include "harness/shim/shim.h"
 
 static const struct record_type cost_type =
     RECORD_TYPE(build_cost, FIELD(build_cost, cpu_s, NUMBER), FIELD(build_cost, bytes, COUNT),
-                FIELD(build_cost, build, NAME), FIELD(build_cost, root, STRING));
+                FIELD(build_cost, build, NAME), FIELD(build_cost, root, STRING),
+                FIELD(build_cost, compiled, STRING));
 
 static char *cost_path(const struct cache *cache, const struct target *target, const char *variant)
 {
@@ -23,17 +25,17 @@ static char *cost_path(const struct cache *cache, const struct target *target, c
     return cache_path(cache, CACHE_COSTS, key);
 }
 
-void build_cost_store(const struct cache *cache, const struct build_spec *spec, const char *dir,
-                      const char *kept, double started_s)
+void build_cost_store(const struct build *build, const struct build_spec *spec, double started_s)
 {
     AUTO(disk_count) counted = {0};
-    AUTO(build_cost)
-    cost = {clock_cpu_seconds() - started_s + shim_saved_seconds(kept),
-            .bytes = disk_count_add(&counted, dir)};
-    cost.bytes += disk_count_add(&counted, kept);
-    cost.build = xstrdup(kept);
+    AUTO(build_cost) cost = {.cpu_s = clock_cpu_seconds() - started_s};
+    cost.cpu_s += shim_saved_seconds(build->kept);
+    cost.bytes = disk_count_add(&counted, build->dir);
+    cost.bytes += disk_count_add(&counted, build->kept);
+    cost.build = xstrdup(build->kept);
     cost.root = xstrdup(spec->systems->build.dir);
-    AUTO_FREE char *path = cost_path(cache, spec->target, spec->variant->name);
+    cost.compiled = compile_cache_folder(build, spec);
+    AUTO_FREE char *path = cost_path(build->cache, spec->target, spec->variant->name);
     AUTO_FREE char *area = path_dir(path);
     AUTO_FREE char *text = record_print(&cost_type, &cost, false);
     struct error dispensable; /* the next forecast is then rougher */

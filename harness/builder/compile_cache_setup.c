@@ -7,7 +7,9 @@
 
 char *compile_cache_folder(const struct build *build, const struct build_spec *spec)
 {
-    AUTO_FREE char *flags = strlist_join(&build->record.variant_flags, " ");
+    AUTO(strlist) words = {0};
+    variant_flags(spec->variant, &words, spec->toolchain);
+    AUTO_FREE char *flags = strlist_join(&words, " ");
     AUTO_FREE char *key = xasprintf("%s\n%s", spec->target->name, flags);
     return cache_path(build->cache, CACHE_COMPILES, key);
 }

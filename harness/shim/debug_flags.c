@@ -46,9 +46,12 @@ bool debug_flags_are_needless(const struct strlist *args)
 
 bool debug_flags_are_missed(const char *line)
 {
-    static const char *const signs[] = {
-        ".debug_", "debug info", "debugging info", "debug symbols",    "debuginfo", "DWARF",
-        "dwz",     "BTF",        "pahole",         "debugging symbols"};
+    static const char *const signs[] = {".debug_",       "debug info", "debugging info",
+                                        "debug symbols", "debuginfo",  "DWARF",
+                                        "BTF",           "pahole",     "debugging symbols"};
+    /* Near the end of every Debian build, dwz remarks that it found nothing. */
+    if (strstr(line, "dwz"))
+        return strstr(line, "error") != NULL;
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(line, signs[i]))
             return true;

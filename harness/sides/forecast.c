@@ -105,7 +105,11 @@ void forecast_add_build(struct forecast *forecast, const struct cache *cache,
     for (size_t i = 0; i < COUNT_OF(alike); i++) {
         AUTO(build_cost) cost = {0};
         if (build_cost_load(&cost, cache, target, alike[i])) {
-            add_span(&forecast->cpu_s, around(cost.cpu_s, 1.5));
+            struct span cpu_s = around(cost.cpu_s, 1.5);
+            /* It is not known yet how many files have changed. */
+            if (cost.compiled && path_is_dir(cost.compiled))
+                cpu_s.low /= 10;
+            add_span(&forecast->cpu_s, cpu_s);
             add_span(&forecast->bytes, around((double)cost.bytes, 1.2));
             return;
         }

@@ -101,7 +101,8 @@ def test_a_build_ages_from_its_last_use_and_is_forecast_only_while_it_is_missing
     assert "Not cached" not in box.run(study="again")["progress"]
     assert listing(box, "--older-than", "7d") == []
     age(box.path.glob("cache/fpab/*/*"), 50)
-    assert sorted(row[1] for row in listing(box, "--older-than", "7d")) == ["pkg, fp", "pkg, omit"]
+    assert sorted(row[:2] for row in listing(box, "--older-than", "7d")) == [
+        (kind, f"pkg, {side}") for kind in ("build", "compiled") for side in ("fp", "omit")]
     box.fpab("clean", "--older-than", "7d")
 
     # The costs have outlived their builds, and the forecast goes by them.
@@ -110,6 +111,11 @@ def test_a_build_ages_from_its_last_use_and_is_forecast_only_while_it_is_missing
     one_cpu = ("taskset", "-c", str(max(os.sched_getaffinity(0))))
     said = flat(box.fpab("run", "suite.yaml", "--dry-run", prefix=one_cpu).stdout)
     assert "Not cached: 2 builds. Expect 10 to 25 min on 1 idle CPU, and 100 MB to 140 MB of disk." in said
+    # With a compiler cache, they may be much quicker.
+    for path in box.path.glob("cache/fpab/costs/*"):
+        os.makedirs(json.loads(path.read_text())["compiled"])
+    said = flat(box.fpab("run", "suite.yaml", "--dry-run", prefix=one_cpu).stdout)
+    assert "Expect 1 to 25 min on 1 idle CPU" in said
 
 
 def test_a_disk_that_clearly_lacks_the_room_is_named_before_any_build(box):

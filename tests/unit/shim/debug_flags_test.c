@@ -33,10 +33,20 @@ TEST(only_plain_debug_information_beside_unwind_tables_is_needless)
     }
 }
 
+TEST(a_mere_remark_of_dwz_is_no_reason_to_build_again)
+{
+    assert_false(
+        debug_flags_are_missed("dwz: debian/a/usr/bin/a: .debug_info section not present"));
+    assert_false(debug_flags_are_missed("a.c:1:1: error: unknown type name"));
+    assert_true(debug_flags_are_missed("dh_dwz: error: dwz -- usr/bin/a returned exit code 1"));
+    assert_true(debug_flags_are_missed("FAILED: load BTF from vmlinux: No data available"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_plain_debug_information_beside_unwind_tables_is_needless),
+        cmocka_unit_test(a_mere_remark_of_dwz_is_no_reason_to_build_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
