@@ -168,6 +168,7 @@
 #define CODE_LANES_NO_CORES "lanes-no-cores"
 #define CODE_LANES_NO_MEMORY "lanes-no-memory"
 #define CODE_LANES_NO_QUOTA "lanes-no-quota"
+#define CODE_LANES_NO_NAMESPACE "lanes-no-namespace"
 #define CODE_LANES_SHARE_FILE "lanes-share-file"
 #define CODE_LANES_SHARE_ADDRESS "lanes-share-address"
 #define CODE_LANES_SHARE_OBJECT "lanes-share-object"

@@ -266,6 +266,7 @@ static const struct wording lanes[] = {
     {CODE_LANES_NO_CORES, "there were too few cores for a second"},
     {CODE_LANES_NO_MEMORY, "the memory is too small for a second"},
     {CODE_LANES_NO_QUOTA, "the cgroup's CPU quota is too small for a second"},
+    {CODE_LANES_NO_NAMESPACE, "this system forbids the mount namespace that a second needs"},
     {CODE_LANES_SHARE_FILE, "it changes or locks {path}, which lanes would share" IF_HARMLESS},
     {CODE_LANES_SHARE_ADDRESS,
      "it uses the address {address}, which lanes would share" IF_HARMLESS},

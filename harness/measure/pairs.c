@@ -171,8 +171,11 @@ static bool start_lanes(struct measurer *measurer, struct error *err)
     if (count > 1 && !provide_layouts(measurer, (struct layout_batch){DEFAULT_LAYOUT, 1}, err))
         return false;
     if (count > 1 && !lanes_open(&measurer->lanes, count, session->platform, measurer->sides,
-                                 &measurer->claim.cpus, err))
-        failure = session_redact_note(session, NOTE(CODE_LANES_FAILED, "message", err->text));
+                                 &measurer->claim.cpus, err)) {
+        failure = err->note ? err->note : NOTE(CODE_LANES_FAILED, "message", err->text);
+        session_redact_note(session, failure);
+        err->note = NULL;
+    }
     double share_s = (session_now(session) - start) / (double)live_count(measurer->record);
     for (size_t i = 0; i < measurer->count; i++) {
         struct probes *probes = &measurer->workloads[i].probes;

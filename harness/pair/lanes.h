@@ -26,7 +26,7 @@ struct lane_use {
 void lane_use_review(struct lane_use *use, double now_s);
 
 /* Opens @count lanes in all, or as many as the disk has room for, and uses these @cpus to copy
- * their files. After a failure the first lane is still usable. */
+ * their files. After a failure, which may carry a note, the first lane is still usable. */
 bool lanes_open(struct lanes *lanes, size_t count, struct platform *platform, struct sides *sides,
                 const cpu_set_t *cpus, struct error *err);
 /* Returns the folders of @lane. For the first lane they are empty, and @lanes may be NULL. */

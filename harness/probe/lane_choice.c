@@ -114,7 +114,10 @@ bool probe_lanes(struct probes *probes, const struct lanes *lanes, const struct 
     size_t count = probe_most_lanes(probes);
     runner->lanes = lanes;
     runner->may_abandon = !probes->traced.leaves_files && !probes->traced.shares;
-    if (count > 1 && failure)
+    /* Whoever has not asked for lanes is not told in every study what the system forbids. */
+    if (count > 1 && failure &&
+        !(probes->trial->session->study.plan.auto_lanes &&
+          note_is(failure, CODE_LANES_NO_NAMESPACE)))
         keep_to_one_lane(probes, note_copy(failure));
     runner->use.count = count = MIN(count, MAX(lanes->count, 1));
     bool ok = count < 2 || probes->trial->record->lanes || run_pilot(probes, &count, err);

@@ -84,8 +84,8 @@ struct file_ops {
     bool (*enter)(struct sides *sides, size_t workload, size_t lane, size_t draw,
                   struct error *err);
     /* Gives each further lane of the @folders its own copy of what the workloads use, working on
-     * these @cpus. It lowers their count if the disk has too little room. After a failure the first
-     * lane is still usable. */
+     * these @cpus. It lowers their count if the disk has too little room. After a failure, which
+     * may carry a note, the first lane is still usable. */
     bool (*add_lanes)(struct sides *sides, struct lane_folders *folders, const cpu_set_t *cpus,
                       struct error *err);
     /* Gives @launch the folder, environment and view of @side. They start as fpab's own. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/base/file.h"
+#include "analysis/study/codes.h"
 #include "harness/builder/prefix.h"
 #include "harness/files/disk.h"
 #include "harness/files/file_states.h"
@@ -151,8 +152,9 @@ bool stacks_add_lanes(struct sides *sides, struct lane_folders *folders, const c
     AUTO(all_layers) all = all_layers_of(sides);
     double spare_bytes;
     folders->are_unmounted = !needs_mounts(sides, &all);
-    if ((!folders->are_unmounted && !run_jobs(&all, 1, cpus, try_mounts, err)) ||
-        !all_layers_leave(&all, false, err) ||
+    if (!folders->are_unmounted && !run_jobs(&all, 1, cpus, try_mounts, err))
+        return all.failed && note_fail(err, NOTE(CODE_LANES_NO_NAMESPACE));
+    if (!all_layers_leave(&all, false, err) ||
         !fit_on_disk(sides, &all, folders, &spare_bytes, err))
         return false;
     size_t copies = all.count * (folders->count - 1);

@@ -1,16 +1,16 @@
 """What further lanes copy, borrow and share."""
 
 import pytest
-from conftest import assert_noted, need_namespaces, primary
+from conftest import assert_noted, codes, need_namespaces, primary
 from test_lanes import lanes, two_cores
 
-pytestmark = two_cores
 # The pilot judges lanes by the primary metric, and this one does not depend on the machine's load.
 STEADY = {"report": {"regex": "(7)", "unit": "x", "better": "lower"}}
 CPU = "$(grep Cpus_allowed_list /proc/self/status | cut -f2)"
 
 
 @pytest.mark.sanitized
+@two_cores
 def test_a_lane_borrows_what_is_unused_until_a_run_writes_to_it(box):
     need_namespaces()
     build = "make -s; for d in unused late; do mkdir $d; (cd $d; touch $(seq 50)); done; head -c 2000000 /dev/zero >large; echo in >input"
@@ -30,6 +30,7 @@ def test_a_lane_borrows_what_is_unused_until_a_run_writes_to_it(box):
 
 
 @pytest.mark.parametrize("namespaces", [True, False])
+@two_cores
 def test_lanes_in_a_sandbox_each_run_their_own_installed_files(box, namespaces):
     if namespaces:
         need_namespaces()
@@ -46,6 +47,7 @@ def test_lanes_in_a_sandbox_each_run_their_own_installed_files(box, namespaces):
 
 
 @pytest.mark.one_layout
+@two_cores
 def test_lanes_take_only_a_share_of_the_free_disk(box):
     need_namespaces()
     box.workload("./prog >/dev/null; cat input >/dev/null; echo 7", setup="head -c 3000000 /dev/zero >input", **STEADY)
@@ -53,3 +55,23 @@ def test_lanes_take_only_a_share_of_the_free_disk(box):
     report = box.run("--lanes", "2", prefix=["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh"])
     assert_noted(report, "one-lane", "lanes-failed", "of the disk")
     assert primary(report)["n"] == 4
+
+
+@pytest.mark.parametrize("orders,code,naming", [("shares", "lanes-share-file", "/data/out"), ("temporary=2", "lanes-share-file", "/fake/tmp/0"),
+                                                ("untraced", "lanes-untraced", "")])
+def test_what_copies_would_share_keeps_to_one_lane_unless_lanes_are_asked_for(fake, orders, code, naming):
+    fake.workload(f"fake {orders}")
+    assert_noted(fake.run("--lanes", "auto"), "one-lane", code, naming)
+    assert lanes(fake.run("--lanes", "2", study="asked")) == (2, "lanes-sound")
+
+
+def test_temporary_files_with_new_names_are_not_shared(fake):
+    fake.workload("fake temporary=1")
+    assert primary(fake.run("--lanes", "auto"))["lanes"] > 1
+
+
+def test_automatic_lanes_do_without_a_namespace_in_silence(fake):
+    fake.workload("fake", build="fake no_mounts")
+    report = fake.run("--lanes", "auto")
+    assert primary(report)["lanes"] == 1
+    assert "one-lane" not in codes(report)

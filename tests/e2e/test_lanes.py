@@ -188,8 +188,8 @@ def test_each_lane_has_its_own_cpu_files_and_layout_under_the_usual_paths(box):
 def test_where_namespaces_are_refused_one_lane_does_it(box):
     box.suite()
     report = box.run("--lanes", "2", prefix=box.refusing("unshare"))
-    assert lanes(report) == (1, "lanes-failed")
-    assert_noted(report, "one-lane", "lanes-failed", "mount namespace")
+    assert lanes(report) == (1, "lanes-no-namespace")
+    assert_noted(report, "one-lane", "lanes-no-namespace")
     assert primary(report)["n"] == 4
 
 

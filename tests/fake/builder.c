@@ -5,6 +5,7 @@
  *   fetches     it really fetches a source that is not git, as it does one that is
  *   no_effect   the flags do not reach the code
  *   frozen      it cannot be relinked
+ *   no_mounts   its lanes cannot get a mount namespace
  *   no_copies   its files cannot be copied for lanes
  *   hot         it has a hot function, whose offset layouts draw
  *   relinks=N   relinking fails from the runner's Nth job on */
@@ -187,6 +188,8 @@ static bool add_lanes(struct sides *sides, struct lane_folders *folders, const c
                       struct error *err)
 {
     (void)folders, (void)cpus;
+    if (fake_order(sides->target->build, "no_mounts", 0) > 0)
+        return note_fail(err, NOTE(CODE_LANES_NO_NAMESPACE));
     return !(fake_order(sides->target->build, "no_copies", 0) > 0) ||
            error_set(err, "the disk is full");
 }

@@ -21,6 +21,9 @@
  *   escapes     it leaves its process group
  *   clashes     it fails in lockstep
  *   jostles     it fails beside other lanes
+ *   shares      it writes a file of the user's
+ *   temporary=N it makes a temporary file: with 1 a new one in each run, with 2 always the same
+ *   untraced    ptrace is refused
  *   differs=N   the sides print different things from that job on
  *   fails=N     it fails from that job on
  *   stop=N      that job ends fpab with signal=X (SIGKILL) */
@@ -154,6 +157,13 @@ static void run_launch(struct outcome *outcome, const struct launch *launch, con
         return;
     strlist_take(&outcome->mapped, path_join(launch->dir, "prog"));
     outcome->left_group = fake_order(orders, "escapes", 0) > 0;
+    outcome->ptrace_refused = fake_order(orders, "untraced", 0) > 0;
+    if (fake_order(orders, "shares", 0) > 0)
+        strlist_add(&outcome->sharing.files, "/data/out");
+    double temporary = fake_order(orders, "temporary", 0);
+    if (temporary > 0)
+        strlist_take(&outcome->sharing.unique,
+                     xasprintf("/fake/tmp/%td", temporary > 1 ? 0 : launch - job->launches));
 }
 
 /* The job of one lane, whose number is its runner's pid. */
