@@ -16,13 +16,23 @@ enum {
              IN_MOVE_SELF | IN_ONESHOT
 };
 
+/* Watches are scarce too. In a copy, of which there may be a hundred, smaller folders get none. */
+enum { MIN_WATCHED_IN_COPY = 8 };
+
+/* A user can have only 128 instances of inotify, so a snapshot shares one with its copies. */
+struct watches {
+    int notify;
+    struct snapshot_node **nodes; /* by watch descriptor; NULL for one that is over */
+    size_t count;
+    uint64_t losses; /* how often the kernel has dropped reports */
+};
+
 struct snapshot {
     char *root;
     struct snapshot_node top;
-    int notify;
-    struct snapshot_node **watched; /* by watch descriptor; NULL for one that is over */
-    size_t watched_count;
-    bool lost_reports; /* since the last search */
+    struct watches *watches;
+    bool is_copy;
+    uint64_t known_losses; /* those that a whole search has made up for */
 };
 
 static void ask_for_look(struct snapshot_node *node)
@@ -38,22 +48,23 @@ static void note_writing(struct snapshot_node *node)
         node->was_written = true;
 }
 
-static void forget_watch(struct snapshot *snapshot, struct snapshot_node *node)
+static void forget_watch(struct watches *watches, struct snapshot_node *node)
 {
-    if (node->watch >= 0 && snapshot->watched[node->watch] == node)
-        snapshot->watched[node->watch] = NULL;
+    if (node->watch >= 0 && watches->nodes[node->watch] == node)
+        watches->nodes[node->watch] = NULL;
     node->watch = -1;
 }
 
 static void watch(struct snapshot *snapshot, struct snapshot_node *node, const char *path)
 {
-    forget_watch(snapshot, node);
-    if (snapshot->notify >= 0)
-        node->watch = inotify_add_watch(snapshot->notify, path, EVENTS);
-    while (node->watch >= (int)snapshot->watched_count)
-        (void)ARRAY_PUSH(snapshot->watched, snapshot->watched_count);
+    struct watches *watches = snapshot->watches;
+    forget_watch(watches, node);
+    if (!snapshot->is_copy || node->count >= MIN_WATCHED_IN_COPY)
+        node->watch = inotify_add_watch(watches->notify, path, EVENTS);
+    while (node->watch >= (int)watches->count)
+        (void)ARRAY_PUSH(watches->nodes, watches->count);
     if (node->watch >= 0)
-        snapshot->watched[node->watch] = node;
+        watches->nodes[node->watch] = node;
     node->must_look = false;
     if (S_ISDIR(node->mode) && (node->watch < 0 || node->has_shared))
         ask_for_look(node);
@@ -66,7 +77,7 @@ static void node_clear(struct snapshot *snapshot, struct snapshot_node *node)
         free(node->children[i].name);
     }
     free(node->children);
-    forget_watch(snapshot, node);
+    forget_watch(snapshot->watches, node);
 }
 
 /* A name beside an open folder costs the kernel far less than a long path. */
@@ -121,11 +132,14 @@ static void record_path(struct snapshot *snapshot, struct snapshot_node *node, c
         record_content(snapshot, node, path);
 }
 
-struct snapshot *snapshot_new(const char *root, bool is_watched)
+struct snapshot *snapshot_new(const char *root, const struct snapshot *original)
 {
+    struct watches *watches = original ? original->watches : xcalloc(1, sizeof(*watches));
+    if (!original)
+        watches->notify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
-    *snapshot = (struct snapshot){
-        .root = xstrdup(root), .notify = is_watched ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1};
+    *snapshot = (struct snapshot){xstrdup(root), .watches = watches, .is_copy = original != NULL,
+                                  .known_losses = watches->losses};
     record_path(snapshot, &snapshot->top, root);
     return snapshot;
 }
@@ -135,8 +149,11 @@ void snapshot_free(struct snapshot *snapshot)
     if (!snapshot)
         return;
     node_clear(snapshot, &snapshot->top);
-    fd_close_at(&snapshot->notify);
-    free(snapshot->watched);
+    if (!snapshot->is_copy) {
+        fd_close_at(&snapshot->watches->notify);
+        free(snapshot->watches->nodes);
+        free(snapshot->watches);
+    }
     free(snapshot->root);
     free(snapshot);
 }
@@ -186,7 +203,7 @@ static struct snapshot_node *child_named(const struct snapshot_node *node, const
 
 struct change_search {
     struct snapshot *snapshot;
-    bool thorough;
+    bool thorough, renews_watches;
     struct strlist *paths;
 };
 
@@ -222,7 +239,7 @@ static bool search_folder(const struct change_search *search, struct snapshot_no
     AUTO_FREE bool *differs = xcalloc(node->count, sizeof(*differs));
     node->must_look_below = false;
     if (search->thorough || node->must_look) {
-        if (node->must_look || search->snapshot->lost_reports)
+        if (node->must_look || search->renews_watches)
             watch(search->snapshot, node, path);
         if (!compare_entries(search, node, path, differs, err))
             return false;
@@ -243,15 +260,15 @@ static bool search_folder(const struct change_search *search, struct snapshot_no
 
 void snapshot_take_reports(struct snapshot *snapshot)
 {
+    struct watches *watches = snapshot->watches;
     _Alignas(struct inotify_event) char bytes[16384];
-    for (ssize_t got;
-         snapshot->notify >= 0 && (got = read(snapshot->notify, bytes, sizeof(bytes))) > 0;)
+    for (ssize_t got; (got = read(watches->notify, bytes, sizeof(bytes))) > 0;)
         for (const char *at = bytes; at < bytes + got;) {
             const struct inotify_event *event = (const void *)at;
-            struct snapshot_node *node = event->wd >= 0 ? snapshot->watched[event->wd] : NULL;
-            snapshot->lost_reports |= event->wd < 0;
+            struct snapshot_node *node = event->wd >= 0 ? watches->nodes[event->wd] : NULL;
+            watches->losses += event->wd < 0;
             if (node) {
-                forget_watch(snapshot, node);
+                forget_watch(watches, node);
                 ask_for_look(node);
                 note_writing(node);
             }
@@ -263,10 +280,12 @@ bool snapshot_find_changes(struct snapshot *snapshot, bool thorough, struct strl
                            struct error *err)
 {
     snapshot_take_reports(snapshot);
-    struct change_search search = {snapshot, thorough || snapshot->lost_reports, paths};
+    bool has_lost = snapshot->known_losses != snapshot->watches->losses;
+    struct change_search search = {snapshot, thorough || has_lost, has_lost, paths};
+    snapshot->known_losses = snapshot->watches->losses;
     bool ok = search_folder(&search, &snapshot->top, snapshot->root, err);
     /* A search that broke off has used up reports too. */
-    snapshot->lost_reports = !ok;
+    snapshot->watches->losses += !ok;
     return ok;
 }
 

@@ -29,9 +29,9 @@ struct snapshot_node {
 
 struct snapshot;
 
-/* Records all that is below @root. What cannot be examined counts as absent. If it @is_watched, the
- * kernel says where to look for changes. A user can have only about a hundred such snapshots. */
-struct snapshot *snapshot_new(const char *root, bool is_watched);
+/* Records all that is below @root. What cannot be examined counts as absent. If @root is a copy
+ * of the folder of an @original, that must be freed last. Otherwise @original is NULL. */
+struct snapshot *snapshot_new(const char *root, const struct snapshot *original);
 /* Accepts NULL. */
 void snapshot_free(struct snapshot *snapshot);
 const struct snapshot_node *snapshot_top(const struct snapshot *snapshot);

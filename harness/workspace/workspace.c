@@ -91,12 +91,12 @@ bool workspace_open(struct workspace *workspace, const char *dir, const char *ke
     AUTO_FREE char *aside = xasprintf("%s.aside", dir);
     struct stat clean = {0};
     stat(mark, &clean);
-    struct snapshot *snapshot = snapshot_new(dir, true);
+    struct snapshot *snapshot = snapshot_new(dir, NULL);
     if (snapshot_is_newer(snapshot, clean.st_mtim)) {
         snapshot_free(snapshot);
         if (!copy_all(dir, kept, err))
             return false;
-        snapshot = snapshot_new(dir, true);
+        snapshot = snapshot_new(dir, NULL);
     }
     *workspace =
         (struct workspace){xstrdup(dir), xstrdup(kept), xstrdup(aside), .snapshot = snapshot};
@@ -277,8 +277,7 @@ struct workspace workspace_open_lane_copy(const struct workspace *workspace, siz
 {
     struct workspace copy = {lane_path(workspace, number, "dir"), xstrdup(workspace->kept),
                              lane_path(workspace, number, "aside"), .is_lane_copy = true};
-    /* The copy is small enough to be looked at whole. */
-    copy.snapshot = snapshot_new(copy.dir, false);
+    copy.snapshot = snapshot_new(copy.dir, workspace->snapshot);
     for (size_t i = 0; i < workspace->workload_count; i++) {
         struct workload_changes *changes = ARRAY_PUSH(copy.workloads, copy.workload_count);
         strlist_extend(&changes->paths, &workspace->workloads[i].paths);
