@@ -213,7 +213,7 @@ static void set_launch(const struct sides *sides, size_t side, struct launch *la
 static char *name_file(const struct sides *sides, size_t side, const char *path)
 {
     (void)sides, (void)side;
-    return path_join("$BUILD", path_base(path));
+    return path_below(path, "/fake") ? path_join("$BUILD", path_base(path)) : NULL;
 }
 
 static void inspect(const struct sides *sides, size_t side, const struct outcome *traced,
