@@ -70,7 +70,7 @@ static struct waits waits_compare(const struct workload_record *workload, size_t
     double usual = numeric_median(each_gap.items, each_gap.count);
     if (excess(total_wall, total_cpu) > 2 * least &&
         totals_of(gaps.pairs, gaps.count, usual).gap > 2 * least &&
-        totals_chance(gaps.pairs, gaps.count, usual) < 10 * waits_alpha)
+        totals_chance(gaps.pairs, gaps.count, usual, 10 * waits_alpha) < 10 * waits_alpha)
         return waits_of(total_wall, total_cpu);
     return (struct waits){0};
 }
@@ -219,8 +219,10 @@ static void test_totals(struct findings *findings, size_t side)
             continue;
         const struct figure *figure = &workload->sides[side].unadjusted;
         AUTO(pairing) pairing = findings_primary_pairs(workload, side);
-        double chance = totals_chance(pairing.pairs, pairing.count, figure->estimate.value);
-        if (!lopsided && chance * fmax(tests, 1) > (all[w].gap > 0 ? worse_alpha : better_alpha))
+        double alpha = all[w].gap > 0 ? worse_alpha : better_alpha, shares = fmax(tests, 1);
+        if (!lopsided && shares * totals_chance(pairing.pairs, pairing.count,
+                                                figure->estimate.value, alpha / shares) >
+                             alpha)
             continue;
         struct note *note = NOTE(CODE_TOTAL_DIFFERS, "side", findings_label(findings, side));
         note_with(note, "total_pct", "%+.1f", workload->sides[side].total_pct);

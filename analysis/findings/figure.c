@@ -27,12 +27,12 @@ double verdict_more_pairs(const struct estimate *estimate, double margin_pct)
     /* It settles by clearing zero or by fitting the margin, whichever leaves more room. */
     double size = fabs(estimate->value);
     double room = fmax(size, log1p(margin_pct / 100) - size);
-    double more = 2;
+    double more = 2, alpha = estimate_alpha(estimate), z = -numeric_normal_quantile(alpha / 2);
     while (more < 1e9) {
         double growth = 1 + more / pairs;
-        if (numeric_t(estimate->df * growth, estimate_alpha(estimate)) * estimate->error /
-                sqrt(growth) <
-            room)
+        /* Student's t is slow to find, and never below z. */
+        if (z * estimate->error / sqrt(growth) < room &&
+            numeric_t(estimate->df * growth, alpha) * estimate->error / sqrt(growth) < room)
             break;
         more = ceil(more * 1.1);
     }

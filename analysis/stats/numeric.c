@@ -2,21 +2,55 @@
 
 #include <assert.h>
 #include <gsl/gsl_cdf.h>
-#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/base/mem.h"
+
+/* Moves the values below @pivot to the front, or all that are not above it, and counts them. */
+static inline size_t partition(double *values, size_t count, double pivot, bool with_equals)
+{
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[front];
+        values[front] = value;
+        front += with_equals ? !(value > pivot) : value < pivot;
+    }
+    return front;
+}
+
+/* Returns the value that sorting would put at @rank, and leaves none that is smaller behind that
+ * place. GSL's selection branches on every value, which makes it three times as slow on noise. */
+static double select_rank(double *values, size_t count, size_t rank)
+{
+    while (count > 1) {
+        double a = values[count / 4], b = values[count / 2], c = values[3 * count / 4];
+        double pivot = MAX(MIN(a, b), MIN(MAX(a, b), c));
+        size_t front = partition(values, count, pivot, false);
+        if (rank < front) {
+            count = front;
+            continue;
+        }
+        if (!front && rank < (front = partition(values, count, pivot, true)))
+            return pivot;
+        values += front;
+        count -= front;
+        rank -= front;
+    }
+    return values[0];
+}
 
 struct trimmed numeric_trim(const double *values, size_t count, size_t cut)
 {
     assert(2 * cut < count);
     AUTO_FREE double *scratch =
-        memcpy(xcalloc(count, sizeof(double)), values, count * sizeof(double));
+        memcpy(xrealloc(NULL, count, sizeof(double)), values, count * sizeof(double));
     struct trimmed trimmed = {.kept = count - 2 * cut};
-    trimmed.low = gsl_stats_select(scratch, 1, count, cut);
-    trimmed.high = gsl_stats_select(scratch, 1, count, count - 1 - cut);
+    trimmed.low = select_rank(scratch, count, cut);
+    trimmed.high = select_rank(scratch + cut, count - cut, trimmed.kept - 1);
 
     /* Summing distances from a kept value makes equal values give exactly zero spread. */
     double sum = 0;

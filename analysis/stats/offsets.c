@@ -15,77 +15,154 @@ static const double clip_sds = 2;
 static const double hurdle = 2.5;
 static const double sd_per_median_deviation = 1.4826;
 
+/* The folds' fits are made side by side, since the compiler then turns each loop over the folds
+ * into vector instructions. Reports and the stopping rule spend most of their time here. */
+
 struct quarter_effects {
-    double of[QUARTERS];
-    double fitted; /* degrees of freedom */
+    double of[QUARTERS][FOLDS];
+    double fitted[FOLDS];           /* degrees of freedom */
+    double counts[QUARTERS][FOLDS]; /* of the units that the fit learns from */
 };
 
-/* What a fit learns from: one row for each unit outside its fold. */
+struct unit {
+    const uint8_t *quarters; /* for each function */
+    double residuals[FOLDS]; /* that for its own fold means nothing */
+    /* The residuals, clipped and with one function's effects put back in; 0 for its own fold. */
+    double values[FOLDS];
+};
+
 struct fit {
-    const uint8_t **rows;
-    double *residuals;
-    double *scratch;
+    struct unit *units;
     size_t count;
-    struct quarter_effects *effects; /* for each function */
+    double *scratch;
+    double weights[FOLDS][FOLDS]; /* of a fold's units in each fit: 0 in its own, and otherwise 1 */
+    double counts[FOLDS];         /* of the units that each fit learns from */
+    double limits[FOLDS];         /* the size beyond which residuals are clipped */
+    double squares[FOLDS], means[FOLDS]; /* of the units' values */
+    bool values_are_plain; /* they are current, and serve for each function that has no effect */
 };
 
-/* Centres the residuals, and returns the size beyond which they are clipped. */
-static double centre(struct fit *fit)
+static void add_folds(double *restrict sums, const double *restrict more)
 {
-    double middle = numeric_trim(fit->residuals, fit->count, fit->count / 5).mean;
-    for (size_t i = 0; i < fit->count; i++)
-        fit->scratch[i] = fabs(fit->residuals[i] -= middle);
-    return clip_sds * sd_per_median_deviation * numeric_median(fit->scratch, fit->count);
+#pragma GCC unroll 5
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        sums[fold] += more[fold];
 }
 
-/* The means of its quarters, shrunk as James and Stein do. */
-static struct quarter_effects estimate_effects(const struct fit *fit, size_t function, double limit)
+/* Centres the residuals of one @fold's fit, and sets its limit. */
+static void centre(struct fit *fit, size_t fold)
 {
-    double sums[QUARTERS] = {0}, counts[QUARTERS] = {0}, squares = 0, mean = 0;
-    for (size_t i = 0; i < fit->count; i++) {
-        uint8_t quarter = fit->rows[i][function];
-        /* A report spends most of its time here, and fmin() and fmax() are calls. */
-        double clipped = MAX(-limit, MIN(fit->residuals[i], limit));
-        double value = clipped + fit->effects[function].of[quarter];
-        sums[quarter] += value;
-        counts[quarter]++;
-        squares += value * value;
-        mean += value / (double)fit->count;
+    size_t count = 0;
+    for (size_t u = 0; u < fit->count; u++)
+        if (u % FOLDS != fold)
+            fit->scratch[count++] = fit->units[u].residuals[fold];
+    double middle = numeric_trim(fit->scratch, count, count / 5).mean;
+    for (size_t u = 0; u < fit->count; u++)
+        fit->units[u].residuals[fold] -= middle;
+    for (size_t i = 0; i < count; i++)
+        fit->scratch[i] = fabs(fit->scratch[i] - middle);
+    fit->limits[fold] = clip_sds * sd_per_median_deviation * numeric_median(fit->scratch, count);
+}
+
+static void take_values(struct fit *fit, size_t function, const struct quarter_effects *effects)
+{
+    double squares[FOLDS] = {0}, means[FOLDS] = {0};
+    for (size_t u = 0; u < fit->count; u++) {
+        struct unit *restrict unit = &fit->units[u];
+        const double *of = effects->of[unit->quarters[function]],
+                     *weights = fit->weights[u % FOLDS];
+        for (size_t fold = 0; fold < FOLDS; fold++) {
+            /* fmin() and fmax() are calls. */
+            double limit = fit->limits[fold], capped = MIN(unit->residuals[fold], limit);
+            double value = weights[fold] * (MAX(-limit, capped) + of[fold]);
+            unit->values[fold] = value;
+            squares[fold] += value * value;
+            means[fold] += value / fit->counts[fold];
+        }
     }
-    struct quarter_effects effects = {0};
-    double between = 0, seen = 0;
+    memcpy(fit->squares, squares, sizeof(squares));
+    memcpy(fit->means, means, sizeof(means));
+}
+
+/* Sets a @fold's effects to the means of the quarters, shrunk as James and Stein do. */
+static void estimate_effects(struct quarter_effects *effects, const struct fit *fit,
+                             double sums[QUARTERS][FOLDS], size_t fold)
+{
+    double of[QUARTERS], count = fit->counts[fold], mean = fit->means[fold], between = 0, seen = 0;
     for (size_t q = 0; q < QUARTERS; q++) {
-        effects.of[q] = counts[q] > 0 ? sums[q] / counts[q] - mean : 0;
-        between += counts[q] * effects.of[q] * effects.of[q];
-        seen += counts[q] > 0;
+        double own = effects->counts[q][fold];
+        of[q] = own > 0 ? sums[q][fold] / own - mean : 0;
+        between += own * of[q] * of[q];
+        seen += own > 0;
     }
-    double count = (double)fit->count;
-    double noise = (seen - 1) * (squares - count * mean * mean - between) / (count - seen);
+    double noise =
+        (seen - 1) * (fit->squares[fold] - count * mean * mean - between) / (count - seen);
     double kept = seen > 1 && between > 0 ? fmin(fmax(0, 1 - hurdle * noise / between), 1) : 0;
-    effects.fitted = kept * (seen - 1);
-    size_t step = counts[1] + counts[3] > 0 ? 1 : 2;
+    effects->fitted[fold] = kept * (seen - 1);
+    size_t step = effects->counts[1][fold] + effects->counts[3][fold] > 0 ? 1 : 2;
     double expected = 0;
     for (size_t q = 0; q < QUARTERS; q += step)
-        expected += effects.of[q] * (double)step / QUARTERS;
+        expected += of[q] * (double)step / QUARTERS;
     for (size_t q = 0; q < QUARTERS; q++)
-        effects.of[q] = q % step ? 0 : kept * (effects.of[q] - expected);
-    return effects;
+        effects->of[q][fold] = q % step ? 0 : kept * (of[q] - expected);
 }
 
-/* Fits one function at a time to what the others leave. */
-static void solve(struct fit *fit, size_t functions)
+static bool has_effect(const struct quarter_effects *effects)
 {
-    memset(fit->effects, 0, functions * sizeof(*fit->effects));
+    bool any = false;
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        any |= effects->fitted[fold] > 0;
+    return any;
+}
+
+/* Fits one function to what the others leave. */
+static void refit(struct fit *fit, size_t function, struct quarter_effects *effects)
+{
+    const struct quarter_effects before = *effects;
+    if (!fit->values_are_plain || has_effect(&before))
+        take_values(fit, function, &before);
+    double sums[QUARTERS][FOLDS] = {0};
+    for (const struct unit *unit = fit->units; unit < fit->units + fit->count; unit++)
+        add_folds(sums[unit->quarters[function]], unit->values);
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        estimate_effects(effects, fit, sums, fold);
+    fit->values_are_plain = !has_effect(&before) && !has_effect(effects);
+    if (fit->values_are_plain)
+        return;
+    double changes[QUARTERS][FOLDS];
+    for (size_t q = 0; q < QUARTERS; q++)
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            changes[q][fold] = before.of[q][fold] - effects->of[q][fold];
+    for (struct unit *unit = fit->units; unit < fit->units + fit->count; unit++)
+        add_folds(unit->residuals, changes[unit->quarters[function]]);
+}
+
+static void count_quarters(struct quarter_effects *effects, const struct fit *fit, size_t function)
+{
+    size_t all[QUARTERS] = {0}, own[QUARTERS][FOLDS] = {0};
+    for (size_t u = 0; u < fit->count; u++) {
+        all[fit->units[u].quarters[function]]++;
+        own[fit->units[u].quarters[function]][u % FOLDS]++;
+    }
+    for (size_t q = 0; q < QUARTERS; q++)
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            effects->counts[q][fold] = (double)(all[q] - own[q][fold]);
+}
+
+/* No unit has a say in its own adjustment, so the fit cannot flatter the spread. */
+static void solve(struct fit *fit, struct quarter_effects *effects, size_t functions)
+{
+    for (size_t u = 0; u < fit->count; u++)
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            fit->counts[fold] += fit->weights[u % FOLDS][fold] = u % FOLDS != fold;
+    for (size_t f = 0; f < functions; f++)
+        count_quarters(&effects[f], fit, f);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        double limit = centre(fit);
-        for (size_t f = 0; f < functions; f++) {
-            struct quarter_effects before = fit->effects[f];
-            fit->effects[f] = estimate_effects(fit, f, limit);
-            bool matters = before.fitted > 0 || fit->effects[f].fitted > 0;
-            for (size_t i = 0; matters && i < fit->count; i++)
-                fit->residuals[i] +=
-                    before.of[fit->rows[i][f]] - fit->effects[f].of[fit->rows[i][f]];
-        }
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            centre(fit, fold);
+        fit->values_are_plain = false;
+        for (size_t f = 0; f < functions; f++)
+            refit(fit, f, &effects[f]);
     }
 }
 
@@ -100,32 +177,26 @@ double offsets_adjust(struct pair_ratio *pairs, size_t count, const uint8_t *qua
     starts[units] = count;
     if (units < MIN_UNITS_TO_ADJUST || !functions)
         return 1;
-    AUTO_FREE double *means = xcalloc(units, sizeof(*means));
-    for (size_t u = 0; u < units; u++)
-        for (size_t i = starts[u]; i < starts[u + 1]; i++)
-            means[u] += pairs[i].log_ratio / (double)(starts[u + 1] - starts[u]);
-    AUTO_FREE const uint8_t **rows = xcalloc(units, sizeof(*rows));
-    AUTO_FREE double *residuals = xcalloc(units, sizeof(double));
+    AUTO_FREE struct unit *rows = xcalloc(units, sizeof(*rows));
     AUTO_FREE double *scratch = xcalloc(units, sizeof(double));
     AUTO_FREE struct quarter_effects *effects = xcalloc(functions, sizeof(*effects));
-    struct fit fit = {rows, residuals, scratch, 0, effects};
-    double fitted = 0;
-    /* No unit has a say in its own adjustment, so the fit cannot flatter the spread. */
-    for (size_t fold = 0; fold < FOLDS; fold++) {
-        fit.count = 0;
-        for (size_t u = 0; u < units; u++)
-            if (u % FOLDS != fold) {
-                fit.rows[fit.count] = quarters + starts[u] * functions;
-                fit.residuals[fit.count++] = means[u];
-            }
-        solve(&fit, functions);
-        for (size_t f = 0; f < functions; f++)
-            fitted += fit.effects[f].fitted / FOLDS;
-        for (size_t u = fold; u < units; u += FOLDS)
-            for (size_t i = starts[u]; i < starts[u + 1]; i++)
-                for (size_t f = 0; f < functions; f++)
-                    pairs[i].log_ratio -= fit.effects[f].of[quarters[i * functions + f]];
+    for (size_t u = 0; u < units; u++) {
+        double mean = 0;
+        for (size_t i = starts[u]; i < starts[u + 1]; i++)
+            mean += pairs[i].log_ratio / (double)(starts[u + 1] - starts[u]);
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            rows[u].residuals[fold] = mean;
+        rows[u].quarters = quarters + starts[u] * functions;
     }
+    solve(&(struct fit){rows, units, .scratch = scratch}, effects, functions);
+    for (size_t u = 0; u < units; u++)
+        for (size_t i = starts[u]; i < starts[u + 1]; i++)
+            for (size_t f = 0; f < functions; f++)
+                pairs[i].log_ratio -= effects[f].of[quarters[i * functions + f]][u % FOLDS];
+    double fitted = 0;
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        for (size_t f = 0; f < functions; f++)
+            fitted += effects[f].fitted[fold] / FOLDS;
     /* The folds learn from each other, so their errors are correlated beyond their spread. */
     return sqrt(1 + fitted / (double)units);
 }

@@ -33,13 +33,13 @@ struct totals totals_of(const struct pair_ratio *pairs, size_t count, double typ
     return (struct totals){typical + gap, gap, sqrt(squares), -lowest * (double)units.count};
 }
 
-double totals_chance(const struct pair_ratio *pairs, size_t count, double typical)
+double totals_chance(const struct pair_ratio *pairs, size_t count, double typical, double enough)
 {
     AUTO(numbers) units = departures(pairs, count, typical);
     double seen = numbers_sum(&units), direction = seen < 0 ? -1 : 1;
     struct rng rng = {0};
     size_t as_large = 1;
-    for (size_t flip = 1; flip < FLIPS; flip++) {
+    for (size_t flip = 1; flip < FLIPS && (double)as_large <= enough * FLIPS + 1; flip++) {
         double flipped = 0;
         uint64_t bits = 0;
         for (size_t i = 0; i < units.count; i++, bits >>= 1) {

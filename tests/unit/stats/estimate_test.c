@@ -5,6 +5,7 @@
 
 #include "analysis/stats/numeric.h"
 #include "analysis/stats/sequential.h"
+#include "analysis/stats/totals.h"
 #include "tests/unit/support.h"
 
 enum { MANY = 4000 };
@@ -124,9 +125,46 @@ TEST(a_proportion_has_its_exact_interval)
     assert_near(high, 0.16843347, 1e-7);
 }
 
+static int rising(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+TEST(trimming_finds_the_values_that_sorting_does)
+{
+    struct rng rng = {1};
+    for (size_t round = 0; round < 3000; round++) {
+        double values[60];
+        size_t count = 1 + rng_below(&rng, COUNT_OF(values)),
+               cut = rng_below(&rng, (count + 1) / 2);
+        /* From all values equal to hardly any ties. */
+        for (size_t i = 0; i < count; i++)
+            values[i] = (double)rng_below(&rng, 1ULL << round % 11);
+        struct trimmed unsorted = numeric_trim(values, count, cut);
+        array_sort(values, count, sizeof(*values), rising);
+        struct trimmed sorted = numeric_trim(values, count, cut);
+        assert_true(unsorted.low == values[cut] && unsorted.high == values[count - 1 - cut]);
+        assert_true(sorted.low == unsorted.low && sorted.high == unsorted.high);
+    }
+}
+
+TEST(the_chance_of_a_gap_is_cut_short_only_above_what_is_enough)
+{
+    struct pair_ratio pairs[12];
+    fill(pairs, COUNT_OF(pairs), 0.005, 0.01);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        pairs[i].baseline = 1;
+    double chance = totals_chance(pairs, COUNT_OF(pairs), 0, 1);
+    double early = totals_chance(pairs, COUNT_OF(pairs), 0, chance / 2);
+    assert_true(totals_chance(pairs, COUNT_OF(pairs), 0, chance) == chance);
+    assert_true(early > chance / 2 && early < chance);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(trimming_finds_the_values_that_sorting_does),
+        cmocka_unit_test(the_chance_of_a_gap_is_cut_short_only_above_what_is_enough),
         cmocka_unit_test(tiny_samples_get_a_value_but_no_interval),
         cmocka_unit_test(many_pairs_on_two_layouts_are_still_two_units),
         cmocka_unit_test(equal_values_give_an_exact_answer_only_from_six),
