@@ -235,13 +235,11 @@ static void add_machine(struct sections *sections, const struct study *study)
 static void add_phases(struct sections *sections, const struct phases *phases)
 {
     AUTO(strlist) parts = {0};
-    double total_s = 0;
-    for (size_t i = 0; i < PHASES; i++) {
+    for (size_t i = 0; i < PHASES; i++)
         strlist_take(&parts, xasprintf("%s %.1f", phase_names[i], phases->seconds[i]));
-        total_s += phases->seconds[i];
-    }
     AUTO_FREE char *list = strlist_join(&parts, ", ");
-    sections_say(sections, "%.1f s in all: %s.", total_s, list)->label = xstrdup("Time:");
+    sections_say(sections, "%.1f s in all: %s.", phases_total(phases), list)->label =
+        xstrdup("Time:");
 }
 
 static void add_source(struct strbuf *out, const struct source_record *source)

@@ -18,6 +18,14 @@ void phases_add(struct phases *sum, const struct phases *more)
         sum->seconds[i] += more->seconds[i];
 }
 
+double phases_total(const struct phases *phases)
+{
+    double total_s = 0;
+    for (size_t i = 0; i < PHASES; i++)
+        total_s += phases->seconds[i];
+    return total_s;
+}
+
 json *phases_json(const struct phases *phases)
 {
     if (!phases->known)

@@ -27,6 +27,7 @@ struct phases {
 
 /* Adds @more to @sum, which is then known only if both were. */
 void phases_add(struct phases *sum, const struct phases *more);
+double phases_total(const struct phases *phases);
 /* An object with a key for each phase, or null. */
 json *phases_json(const struct phases *phases);
 /* Those of the study in @dir. They are unknown if its file is missing or damaged. */

@@ -1,9 +1,12 @@
 #include "harness/process/phase_clock.h"
 
+#include <math.h>
 #include <unistd.h>
 
-/* A kill loses about this much time. */
-#define STORE_INTERVAL_S 2
+/* A kill loses about this share of the time, within these limits. A write can take milliseconds. */
+#define UNSTORED_SHARE 0.05
+#define LEAST_UNSTORED_S 0.5
+#define MOST_UNSTORED_S 30
 
 void phase_clock_start(struct phase_clock *clock, double (*now_s)(void))
 {
@@ -24,7 +27,9 @@ static void charge(struct phase_clock *clock, bool must_store)
         return;
     phases_add(clock->study, &clock->unclaimed);
     clock->unclaimed = (struct phases){.known = true};
-    if ((must_store || now_s - clock->stored_s >= STORE_INTERVAL_S) && getpid() == clock->owner) {
+    double due_s =
+        fmax(LEAST_UNSTORED_S, fmin(UNSTORED_SHARE * phases_total(clock->study), MOST_UNSTORED_S));
+    if ((must_store || now_s - clock->stored_s >= due_s) && getpid() == clock->owner) {
         phases_store(clock->study, clock->dir);
         clock->stored_s = now_s;
     }

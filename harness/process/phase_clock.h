@@ -27,8 +27,8 @@ void phase_clock_start(struct phase_clock *clock, double (*now_s)(void));
 
 /* All of these do nothing for an @observer that is NULL or has no started clock. */
 
-/* Charges the time so far, and goes on in @phase. Returns the phase that it was in. Every few
- * seconds this also stores the study's phases, so a long step should switch now and then, if only
+/* Charges the time so far, and goes on in @phase. Returns the phase that it was in. Now and
+ * then this also stores the study's phases, so a long step should switch regularly, if only
  * to the same phase. */
 enum phase phase_switch(const struct observer *observer, enum phase phase);
 /* Adds all time that is not yet charged, and all from now on, to the phases of a @study in @dir. */
