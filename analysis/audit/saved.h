@@ -1,13 +1,8 @@
 /* What the JSON of earlier audits says that a package's opt-out does to others. */
 #pragma once
 
-#include "analysis/base/json.h"
-#include "analysis/base/strlist.h"
-
-/* A live audit and an audit of files. Either may be NULL, as both are when zero-initialised. */
-struct saved_audits {
-    json *live, *at_rest;
-};
+#include "analysis/base/error.h"
+#include "analysis/base/index.h"
 
 /* A number is NaN if no audit gives it. */
 struct saved_harm {
@@ -15,6 +10,14 @@ struct saved_harm {
     /* From the live audit, as in struct harm of culprits.h, where @blocked_pct is @lacking_pct. */
     double through_pct, broken_pct, blocked_pct;
     double loaded_by, loaded_by_packages; /* of its most loaded binary package */
+};
+
+/* What a live audit and an audit of files say. Zero-initialised, it has neither. */
+struct saved_audits {
+    bool has_live, has_at_rest;
+    struct saved_harm *harms;
+    size_t count;
+    struct index places; /* of those, under each name that a package goes by */
 };
 
 /* Fails if a file is not an audit in JSON, or is the second of its kind. */

@@ -43,6 +43,19 @@ size_t index_get_or_set(struct index *index, const char *name, size_t if_new)
     return number;
 }
 
+bool index_has(const struct index *index, const char *name)
+{
+    return index_get(index, name) != NOT_INDEXED;
+}
+
+struct index index_of_list(const struct strlist *names)
+{
+    struct index index = {0};
+    for (size_t i = 0; i < names->count; i++)
+        index_get_or_set(&index, names->items[i], i);
+    return index;
+}
+
 void index_release(struct index *index)
 {
     tdestroy(index->root, free);

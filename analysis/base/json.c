@@ -36,6 +36,11 @@ json *json_number(double number)
     if (!isfinite(number))
         return cJSON_CreateNull();
     char text[32];
+    /* Most numbers are counts, for which this gives the same text several times sooner. */
+    if (!signbit(number) && number < 1e15 && number == floor(number)) {
+        snprintf(text, sizeof(text), "%lld", (long long)number);
+        return cJSON_CreateRaw(text);
+    }
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, sizeof(text), "%.*g", digits, number);
         if (strtod(text, NULL) == number)

@@ -63,3 +63,12 @@ void strbuf_release(struct strbuf *buf)
     free(buf->data);
     *buf = (struct strbuf){0};
 }
+
+void strbuf_drain(struct strbuf *buf, const struct drain *drain)
+{
+    enum { PIECE_BYTES = 1 << 16 };
+    if (!drain || buf->length < PIECE_BYTES)
+        return;
+    drain->take(drain->context, buf);
+    buf->data[buf->length = 0] = '\0';
+}

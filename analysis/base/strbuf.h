@@ -18,3 +18,13 @@ const char *strbuf_text(const struct strbuf *buf);
 /* Hands the string to the caller and leaves @buf empty. */
 char *strbuf_take(struct strbuf *buf);
 void strbuf_release(struct strbuf *buf);
+
+/* Where a long text goes while it is still being made, so that it is never all in memory. */
+struct drain {
+    void (*take)(void *context, const struct strbuf *piece);
+    void *context;
+};
+
+/* Once @buf holds enough to be worth a write, hands that to @drain and empties @buf. A NULL @drain
+ * leaves it all in @buf. */
+void strbuf_drain(struct strbuf *buf, const struct drain *drain);

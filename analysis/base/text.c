@@ -93,6 +93,8 @@ char *text_tail(const char *text, size_t lines)
 /* Moves *@text past one character and returns it, or past one byte that is none and returns -1. */
 static int32_t next_character(const char **text)
 {
+    if (**text && !(**text & 0x80))
+        return *(*text)++;
     int32_t character;
     ssize_t length =
         utf8proc_iterate((const uint8_t *)*text, (ssize_t)strnlen(*text, 4), &character);

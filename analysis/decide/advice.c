@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/base/file.h"
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/package_studies.h"
 #include "analysis/decide/remedies.h"
@@ -20,30 +21,27 @@ enum { MAX_EXTENDED = 4, MIN_REPLICATE_PAIRS = 32 };
 
 #define MORE_SUFFIX "-more"
 
-struct located {
-    const struct study *study;
-    struct study_access access;
-};
-
 /* What the advice on all packages shares. */
 struct adviser {
     const struct decisions *decisions;
     struct advice_context context;
-    struct located **located; /* each study is looked up once */
-    size_t located_count;
-    struct strlist taken; /* the new folders that commands name */
+    struct study_access **accesses; /* each study is looked up once */
+    size_t access_count;
+    struct index located; /* their places, by folder */
+    struct index taken;   /* the new folders that commands name */
     char *collection;     /* the folder for new replicates; NULL until one is needed */
 };
 
 static void adviser_release(struct adviser *adviser)
 {
-    for (size_t i = 0; i < adviser->located_count; i++) {
-        strlist_release(&adviser->located[i]->access.suites);
-        free(adviser->located[i]->access.shipped);
-        free(adviser->located[i]);
+    for (size_t i = 0; i < adviser->access_count; i++) {
+        strlist_release(&adviser->accesses[i]->suites);
+        free(adviser->accesses[i]->shipped);
+        free(adviser->accesses[i]);
     }
-    free(adviser->located);
-    strlist_release(&adviser->taken);
+    free(adviser->accesses);
+    index_release(&adviser->located);
+    index_release(&adviser->taken);
     free(adviser->collection);
 }
 
@@ -85,16 +83,15 @@ static const struct study_access *access_of(const struct task *task,
                                             const struct package_study *own)
 {
     struct adviser *adviser = task->adviser;
-    for (size_t i = 0; i < adviser->located_count; i++)
-        if (adviser->located[i]->study == own->study)
-            return &adviser->located[i]->access;
-    struct located *found = xcalloc(1, sizeof(*found));
-    *ARRAY_PUSH(adviser->located, adviser->located_count) = found;
-    found->study = own->study;
     AUTO_FREE char *dir = dir_of(task, own);
+    size_t place = index_get_or_set(&adviser->located, dir, adviser->access_count);
+    if (place < adviser->access_count)
+        return adviser->accesses[place];
+    struct study_access *found = xcalloc(1, sizeof(*found));
+    *ARRAY_PUSH(adviser->accesses, adviser->access_count) = found;
     if (adviser->context.locate)
-        adviser->context.locate(&found->access, own->study, dir);
-    return &found->access;
+        adviser->context.locate(found, own->study, dir);
+    return found;
 }
 
 /* New folders */
@@ -111,9 +108,8 @@ static char *new_folder(struct adviser *adviser, const char *parent, const char 
         AUTO_FREE char *base = number > 1 ? xasprintf("%s-%u%s", plain, number, suffix)
                                           : xasprintf("%s%s", plain, suffix);
         char *path = parent ? path_join(parent, base) : xstrdup(base);
-        if (!strlist_has(&adviser->taken, path) &&
-            !(adviser->context.locate && path_exists(path))) {
-            strlist_add(&adviser->taken, path);
+        if (!index_has(&adviser->taken, path) && !(adviser->context.locate && path_exists(path))) {
+            index_set(&adviser->taken, path, 0);
             return path;
         }
         free(path);

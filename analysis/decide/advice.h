@@ -42,6 +42,11 @@ struct advice_list {
 /* No two packages get the same new folder. The result points to @decisions. */
 struct advice_list advice_for(const struct decisions *decisions,
                               const struct advice_context *context);
+/* The same for a reader elsewhere, as in reports and tickets. */
+static inline struct advice_list advice_for_readers(const struct decisions *decisions)
+{
+    return advice_for(decisions, &(struct advice_context){0});
+}
 /* The advice on @decision, which may be a copy of one of the list's decisions. */
 const struct advice *advice_on(const struct advice_list *list, const struct decision *decision);
 void advice_list_release(struct advice_list *list);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/decision_row.h"
 #include "analysis/decide/decision_words.h"
@@ -189,14 +190,21 @@ static void add_reasons(struct sections *sections, const struct decision *decisi
     advice_show(sections, advice, 1);
 }
 
-static void warn_if_absent(struct sections *sections, const char *package,
-                           const struct findings *findings)
+static void warn_of_absent(struct sections *sections, const struct decisions *decisions)
 {
+    const struct findings *findings = decisions->findings;
+    const struct policy *policy = decisions->policy;
+    AUTO(index) present = {0};
     for (size_t t = 0; t < findings->target_count; t++)
-        if (text_equal(findings->targets[t].record->name, package))
-            return;
-    sections_item(sections, "The policy names '%s', which is not in %s.", package,
-                  findings->replicates ? "these studies" : "this study");
+        index_set(&present, findings->targets[t].record->name, t);
+    for (size_t i = 0; i < policy->exception_count + policy->opted_out.count; i++) {
+        const char *package = i < policy->exception_count
+                                  ? policy->exceptions[i].package
+                                  : policy->opted_out.items[i - policy->exception_count];
+        if (!index_has(&present, package))
+            sections_item(sections, "The policy names '%s', which is not in %s.", package,
+                          findings->replicates ? "these studies" : "this study");
+    }
 }
 
 void decision_output_text(struct strbuf *out, const struct ticket_context *call,
@@ -210,10 +218,7 @@ void decision_output_text(struct strbuf *out, const struct ticket_context *call,
     for (size_t i = 0; i < decisions->count; i++)
         if (needs_sentence(&ranked[i], decisions))
             add_reasons(&sections, &ranked[i], call, &advice, audits);
-    for (size_t i = 0; i < decisions->policy->exception_count; i++)
-        warn_if_absent(&sections, decisions->policy->exceptions[i].package, decisions->findings);
-    for (size_t i = 0; i < decisions->policy->opted_out.count; i++)
-        warn_if_absent(&sections, decisions->policy->opted_out.items[i], decisions->findings);
+    warn_of_absent(&sections, decisions);
     studies_show_apart(&sections, decisions->findings, APART_SCREENFUL);
     sections_text(out, &sections, width);
 }
@@ -336,16 +341,17 @@ void decision_output_json(struct strbuf *out, const struct ticket_context *call,
     const struct decisions *decisions = call->decisions;
     const struct findings *findings = decisions->findings;
     AUTO(advice_list) advice = advice_on_call(call, locate);
-    AUTO_JSON json *root = json_object();
-    json_set(root, "format", json_number(1));
-    json_set(root, "variant", json_string(findings_label(findings, decisions->side)));
-    json_set(root, "confidence_pct", json_number(decisions->policy->confidence_pct));
-    json_set(root, "zone_pct", json_number(decisions->zone_pct));
-    json_set(root, "any_time", json_bool(decisions->any_time));
-    json *list = json_set(root, "decisions", json_array());
+    AUTO(advice_list) elsewhere = advice_for_readers(decisions);
+    struct json_stream root = {.out = out};
+    json_stream_set(&root, "format", json_number(1));
+    json_stream_set(&root, "variant", json_string(findings_label(findings, decisions->side)));
+    json_stream_set(&root, "confidence_pct", json_number(decisions->policy->confidence_pct));
+    json_stream_set(&root, "zone_pct", json_number(decisions->zone_pct));
+    json_stream_set(&root, "any_time", json_bool(decisions->any_time));
+    json_stream_list(&root, "decisions");
     for (const struct decision *decision = decisions->items;
          decision < decisions->items + decisions->count; decision++) {
-        json *item = json_push(list, json_object());
+        json *item = json_object();
         json_set(item, "target", json_string(decision->target->record->name));
         json_set(item, "decision", json_string(decision_names[decision->kind]));
         put_figures(item, decision, decisions->side);
@@ -359,8 +365,9 @@ void decision_output_json(struct strbuf *out, const struct ticket_context *call,
         struct saved_harm harm = harm_of(decision, audits);
         json_set(item, "harm", harm_json(&harm));
         put_scope(item, decision, decisions->side);
-        put_text(item, "ticket", ticket_text(decision, call));
+        put_text(item, "ticket", ticket_text(decision, call, &elsewhere));
+        json_stream_push(&root, item);
     }
-    studies_put(root, findings);
-    json_render(out, root);
+    studies_put(&root, findings);
+    json_stream_end(&root);
 }

@@ -73,13 +73,10 @@ static bool is_over(const struct figure *figure, double budget_pct)
 
 static bool is_over_budget(const struct apart *apart, const struct exception *terms)
 {
-    const struct findings *own = &apart->sitting->findings;
-    for (size_t t = 0; t < own->target_count; t++)
-        if (own->targets[t].record == apart->workload->target &&
-            is_over(&own->targets[t].means[apart->side].figure, terms->budget_pct) &&
-            own->targets[t].means[apart->side].parts == own->targets[t].workload_count)
-            return true;
-    return is_over(&findings_primary(apart->workload, apart->side)->figure,
+    const struct target_findings *target = apart_target(apart);
+    const struct mean *mean = &target->means[apart->side];
+    return (is_over(&mean->figure, terms->budget_pct) && mean->parts == target->workload_count) ||
+           is_over(&findings_primary(apart->workload, apart->side)->figure,
                    terms->worst_budget_pct);
 }
 
@@ -259,15 +256,17 @@ static void decide_all(struct decisions *decisions, size_t scaled_shares)
     const struct findings *findings = decisions->findings;
     const struct policy *policy = decisions->policy;
     struct shares shares = count_shares(findings, policy, decisions->side);
+    AUTO(policy_index) index = policy_index_of(policy);
     for (size_t t = 0; t < decisions->count; t++) {
         const struct target_findings *target = &findings->targets[t];
+        const struct policy own = policy_index_narrow(&index, target->record->name);
         const struct question question = {
             .findings = findings,
             .target = target,
             .side = decisions->side,
             .about_frames = true,
             .scaled_shares = scaled_shares,
-            .view = {NULL, policy_combine(policy, target->arch), policy, target->arch}};
+            .view = {NULL, policy_combine(policy, target->arch), &own, target->arch}};
         struct decision *decision = &decisions->items[t];
         free(decision->processors);
         *decision = decide_package(question, shares);

@@ -1,5 +1,6 @@
 #include "analysis/decide/gate.h"
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 
 /* The ways in which a package fails the gate. */
@@ -10,9 +11,12 @@ enum failure { OVER_BUDGET, UNDECIDED, MISSING, FAILURES };
 static void find_missing(struct strlist *missing, const struct findings *findings)
 {
     const struct plan *plan = &findings->study->plan;
+    AUTO(index) seen = index_of_list(&plan->targets);
+    for (size_t i = 0; i < missing->count; i++)
+        index_set(&seen, missing->items[i], i);
     for (size_t i = 0; !findings->replicates && plan->shard && i < plan->all_targets.count; i++)
-        if (!strlist_has(&plan->targets, plan->all_targets.items[i]))
-            strlist_add_unique(missing, plan->all_targets.items[i]);
+        if (index_set(&seen, plan->all_targets.items[i], i) == NOT_INDEXED)
+            strlist_add(missing, plan->all_targets.items[i]);
 }
 
 bool gate_judge(struct sections *sections, const struct decisions *decisions)

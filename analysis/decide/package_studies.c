@@ -52,17 +52,15 @@ static void cover(struct package_studies *studies, const struct workload_finding
 }
 
 static void add_objecting(struct package_studies *studies, const struct decision *decision,
-                          const struct replicates *all)
+                          const struct findings *findings)
 {
-    for (const struct apart *apart = all->apart; apart < all->apart + all->apart_count; apart++) {
-        const struct findings *own = &apart->sitting->findings;
-        if (!text_equal(apart->sitting->name, decision->objecting_study) ||
-            !text_equal(apart->workload->target->name, decision->target->record->name))
+    const struct replicates *all = findings->replicates;
+    const struct package_replicates *package = &all->packages[decision->target - findings->targets];
+    for (size_t i = 0; i < package->apart_count; i++) {
+        const struct apart *apart = &all->apart[package->first_apart + i];
+        if (!text_equal(apart->sitting->name, decision->objecting_study))
             continue;
-        const struct target_findings *target = own->targets;
-        while (target->record != apart->workload->target)
-            target++;
-        struct package_study *study = find_or_add(studies, apart->sitting, target);
+        struct package_study *study = find_or_add(studies, apart->sitting, apart_target(apart));
         if (!study->flawed || apart->workload->left_out)
             study->flawed = apart->workload;
     }
@@ -98,7 +96,7 @@ struct package_studies package_studies_of(const struct decision *decision,
     for (size_t w = 0; w < target->workload_count; w++)
         cover(&studies, &target->workloads[w]);
     if (decision->objecting_study)
-        add_objecting(&studies, decision, findings->replicates);
+        add_objecting(&studies, decision, findings);
     return studies;
 }
 

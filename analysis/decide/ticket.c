@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/decide/advice.h"
 #include "analysis/decide/decision_words.h"
 #include "analysis/decide/ticket_parts.h"
 #include "analysis/decide/tradeoff.h"
@@ -53,12 +52,11 @@ static void add_cost(struct strbuf *out, const struct decision *decision,
 }
 
 static void add_advice(struct strbuf *out, const struct decision *decision,
-                       const struct decisions *decisions)
+                       const struct advice_list *all)
 {
     if (decision->kind != DECISION_UNDECIDED)
         return;
-    AUTO(advice_list) all = advice_for(decisions, &(struct advice_context){0});
-    const struct advice *advice = advice_on(&all, decision);
+    const struct advice *advice = advice_on(all, decision);
     AUTO_FREE char *commands = strlist_join(&advice->commands, "\n");
     if (advice->words)
         ticket_say(out, xasprintf("What is next%s: %s",
@@ -73,8 +71,7 @@ static void add_advice(struct strbuf *out, const struct decision *decision,
 /* Without a profile, the binaries still tell which functions would break a walk. */
 static char *describe_census(const struct repeat_study *own)
 {
-    const struct workload_record *record =
-        target_find_workload(own->target, own->workloads.items[0]);
+    const struct workload_record *record = own->workloads[0];
     if (own->side >= record->side_count)
         return NULL;
     struct census without = side_record_total(&record->sides[0], NULL),
@@ -215,7 +212,8 @@ static void add_cautions(struct strbuf *out, const struct decision *decision,
         ticket_say(out, strlist_join(&cautions, " "));
 }
 
-char *ticket_text(const struct decision *decision, const struct ticket_context *context)
+char *ticket_text(const struct decision *decision, const struct ticket_context *context,
+                  const struct advice_list *for_readers)
 {
     const struct decisions *decisions = context->decisions;
     AUTO(repeat_studies) studies = repeat_studies_of(decision, context);
@@ -225,7 +223,7 @@ char *ticket_text(const struct decision *decision, const struct ticket_context *
     struct strbuf out = {0};
     add_title(&out, decision, advice.request);
     add_cost(&out, decision, decisions, today);
-    add_advice(&out, decision, decisions);
+    add_advice(&out, decision, for_readers);
     add_benefit(&out, decision, &studies, decisions, today);
     ticket_say(&out, xasprintf("Packaging: %s", advice.text));
     ticket_quote(&out, advice.lines);

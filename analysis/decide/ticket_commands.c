@@ -108,10 +108,10 @@ void ticket_add_commands(struct strbuf *out, const struct decision *decision,
     AUTO(listing) listing = {0};
     for (const struct repeat_study *own = studies->items;
          own && own < studies->items + studies->count; own++)
-        for (size_t w = 0; w < own->workloads.count; w++)
-            add_workload(&listing, target_find_workload(own->target, own->workloads.items[w]),
+        for (size_t w = 0; w < own->workload_count; w++)
+            add_workload(&listing, own->workloads[w],
                          find_workload(own->recipe, own->sitting, own->target->name,
-                                       own->workloads.items[w]),
+                                       own->workloads[w]->name),
                          true);
     add_set_apart(&listing, decision, findings);
     const char *text = strbuf_text(&listing.text);

@@ -82,8 +82,10 @@ struct repeat_studies repeat_studies_of(const struct decision *decision,
                                         workload->target, .side = chosen->map.places[side],
                                         .sitting = chosen->sitting};
         }
-        if (!target_is_stand_in(own.target))
-            strlist_add(&find_or_add(&studies, own, context)->workloads, workload->record->name);
+        if (target_is_stand_in(own.target))
+            continue;
+        struct repeat_study *study = find_or_add(&studies, own, context);
+        *ARRAY_PUSH(study->workloads, study->workload_count) = workload->record;
     }
     return studies;
 }
@@ -117,7 +119,7 @@ const char *stored_workload_name(const struct sitting *sitting, const char *targ
 void repeat_studies_release(struct repeat_studies *studies)
 {
     for (size_t i = 0; i < studies->count; i++) {
-        strlist_release(&studies->items[i].workloads);
+        free(studies->items[i].workloads);
         free(studies->items[i].shipped);
         free(studies->items[i].sources);
         json_free_at(&studies->items[i].recipe);
@@ -128,16 +130,11 @@ void repeat_studies_release(struct repeat_studies *studies)
 char *bundle_folder(const struct ticket_context *context)
 {
     const struct findings *findings = context->decisions->findings;
-    const struct replicates *all = findings->replicates;
     struct hash hash;
     hash_init(&hash);
-    for (size_t i = 0; i < (all ? all->sitting_count : 1); i++) {
-        const struct study *study = all ? &all->sittings[i].study : findings->study;
-        hash_add_text(&hash, study->started);
-        hash_add(&hash, &study->plan.seed, sizeof(study->plan.seed));
-    }
-    AUTO_FREE char *hex = hash_finish(&hash);
-    return xasprintf("fpab-%.6s", hex);
+    study_hash_start(&hash, findings->study);
+    AUTO_FREE char *of_one = hash_finish(&hash);
+    return xasprintf("fpab-%.6s", findings->replicates ? findings->replicates->digest : of_one);
 }
 
 char *bundle_plain_name(const char *name)
@@ -161,10 +158,9 @@ char *bundle_study_path(const struct ticket_context *context, const char *dir)
     const struct replicates *all = context->decisions->findings->replicates;
     AUTO_FREE char *folder = bundle_folder(context);
     AUTO_FREE char *name = plain_base(dir);
-    for (size_t i = 0; all && i < all->sitting_count; i++)
-        if (text_equal(all->sittings[i].dir, dir))
-            return xasprintf("%s/%zu-%s", folder, i + 1, name);
-    return path_join(folder, name);
+    size_t place = all ? index_get(&all->places, dir) : NOT_INDEXED;
+    return place == NOT_INDEXED ? path_join(folder, name)
+                                : xasprintf("%s/%zu-%s", folder, place + 1, name);
 }
 
 bool bundle_has_policy(const struct ticket_context *context)

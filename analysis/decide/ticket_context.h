@@ -32,10 +32,11 @@ struct repeat_study {
     const struct study *study;
     const char *dir;
     const struct target_record *target;
-    size_t side;              /* the judged side's place in its plan */
-    struct strlist workloads; /* the names of those that it stands for */
-    char *shipped;            /* what find_shipped() gave */
-    json *recipe;             /* NULL if the study holds none */
+    size_t side;                              /* the judged side's place in its plan */
+    const struct workload_record **workloads; /* those of @target that it stands for */
+    size_t workload_count;
+    char *shipped; /* what find_shipped() gave */
+    json *recipe;  /* NULL if the study holds none */
     struct local_source *sources;
     size_t source_count;
     const struct sitting *sitting; /* NULL if there is only this study */

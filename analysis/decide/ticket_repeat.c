@@ -98,8 +98,8 @@ static void find_needs(struct needs *needs, const struct repeat_study *own,
 {
     AUTO_FREE char *study = bundle_study_path(context, own->dir);
     AUTO_FREE char *inputs = xasprintf("%s" BUNDLE_INPUTS_SUFFIX, study);
-    for (size_t w = 0; w < own->workloads.count; w++)
-        add_inputs(needs, own, target_find_workload(own->target, own->workloads.items[w]), inputs);
+    for (size_t w = 0; w < own->workload_count; w++)
+        add_inputs(needs, own, own->workloads[w], inputs);
     for (size_t i = 0; i < own->source_count; i++)
         add_source(needs, &own->sources[i], inputs);
     if (plan_origin(&own->study->plan) == ORIGIN_PREBUILT)
@@ -137,10 +137,10 @@ static char *command_to_replicate(const struct repeat_study *own,
     struct strbuf out = {0};
     AUTO_FREE char *study = bundle_study_path(context, own->dir);
     strbuf_printf(&out, "fpab replicate %s", study);
-    bool all = own->workloads.count == own->target->workload_count;
-    for (size_t w = 0; w < (all ? own->study->target_count > 1 : own->workloads.count); w++) {
+    bool all = own->workload_count == own->target->workload_count;
+    for (size_t w = 0; w < (all ? own->study->target_count > 1 : own->workload_count); w++) {
         const char *name =
-            stored_workload_name(own->sitting, own->target->name, own->workloads.items[w]);
+            stored_workload_name(own->sitting, own->target->name, own->workloads[w]->name);
         AUTO_FREE char *glob = study_glob_of(own->target->name, all ? NULL : name);
         strbuf_puts(&out, " --only");
         add_word(&out, glob, false);

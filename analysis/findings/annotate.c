@@ -294,12 +294,12 @@ static void mark_each(struct notes *notes)
 }
 
 /* Marks every note that may hold a remedy. Pooled findings copy the marks with the notes. */
-static void mark_for_measure(struct workload_findings *workload)
+static void mark_for_measure(struct workload_findings *workload, size_t sides)
 {
     mark_each(&workload->notes);
     if (workload->proof.reason)
         workload->proof.reason->for_measure = true;
-    for (struct side_findings *side = workload->sides; side < workload->sides + MAX_SIDES; side++) {
+    for (struct side_findings *side = workload->sides; side < workload->sides + sides; side++) {
         mark_each(&side->caveats);
         for (size_t i = 0; i < side->metric_count; i++)
             if (side->metrics[i].reason)
@@ -312,7 +312,7 @@ void annotate_findings(struct findings *findings)
     for (size_t w = 0; w < findings->workload_count; w++) {
         annotate_workload(&findings->workloads[w], findings);
         if (findings->study->plan.by_measure)
-            mark_for_measure(&findings->workloads[w]);
+            mark_for_measure(&findings->workloads[w], findings->side_count);
     }
     for (size_t t = 0; t < findings->target_count; t++) {
         annotate_target(&findings->targets[t]);

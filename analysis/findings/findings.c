@@ -333,6 +333,8 @@ static void add_workload(struct findings *findings, const struct target_record *
         .target = target,
         .record = record,
         .label = xasprintf("%s/%s", target->name, record->name),
+        .target_place = findings->target_count - 1,
+        .sides = xcalloc(findings->side_count, sizeof(struct side_findings)),
         .arch = target_machine(findings->study, target)->arch,
         .proof = proof_of(&findings->study->plan, target, record),
         .failed =
@@ -410,9 +412,9 @@ static void means_release(struct mean *means)
         scope_release(&means[side].scope);
 }
 
-static void workload_findings_release(struct workload_findings *workload)
+static void workload_findings_release(struct workload_findings *workload, size_t sides)
 {
-    for (size_t side = 0; side < MAX_SIDES; side++) {
+    for (size_t side = 0; side < sides; side++) {
         for (size_t i = 0; i < workload->sides[side].metric_count; i++) {
             note_free_at(&workload->sides[side].metrics[i].reason);
             scope_release(&workload->sides[side].metrics[i].scope);
@@ -420,6 +422,7 @@ static void workload_findings_release(struct workload_findings *workload)
         free(workload->sides[side].metrics);
         notes_release(&workload->sides[side].caveats);
     }
+    free(workload->sides);
     free(workload->label);
     proof_release(&workload->proof);
     profile_findings_free(workload->profile);
@@ -429,7 +432,7 @@ static void workload_findings_release(struct workload_findings *workload)
 void findings_release(struct findings *findings)
 {
     for (size_t w = 0; w < findings->workload_count; w++)
-        workload_findings_release(&findings->workloads[w]);
+        workload_findings_release(&findings->workloads[w], findings->side_count);
     for (size_t t = 0; t < findings->target_count; t++) {
         note_free_at(&findings->targets[t].compilers_differ);
         notes_release(&findings->targets[t].notes);

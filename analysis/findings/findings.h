@@ -64,13 +64,14 @@ struct workload_findings {
     const struct workload_record *record;
     const struct workload_replicates *replicates; /* NULL in one study's findings */
     char *label;                                  /* "target/workload" */
+    size_t target_place;                          /* in the targets of its findings */
     const char *arch;
     struct proof proof;
     double rebuilt_pct; /* the share of its CPU time in rebuilt code; NaN if unknown */
     bool weak_proof;    /* it is proven by its mapped files alone, without samples of its time */
     bool failed;        /* it failed, or its target failed before it was done */
     bool left_out;      /* it failed or its proof is invalid, so it has no figure */
-    struct side_findings sides[MAX_SIDES];
+    struct side_findings *sides; /* one for each side; that of the baseline is empty */
     struct effects effects;
     struct profile_findings *profile; /* NULL unless it was profiled */
     struct notes notes;

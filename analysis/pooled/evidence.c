@@ -41,8 +41,9 @@ static bool read_study(struct sitting *sitting, bool whole, const struct evidenc
     commands_rename(sitting);
     if (options->baseline && !baseline_choose(study, options->baseline, err))
         return error_context(err, "%s", sitting->dir);
+    AUTO(index) missing = index_of_list(&sitting->missing);
     for (size_t i = 0; i < study->plan.all_targets.count; i++)
-        if (strlist_has(&sitting->missing, study->plan.all_targets.items[i]))
+        if (index_has(&missing, study->plan.all_targets.items[i]))
             *ARRAY_PUSH(study->targets, study->target_count) = shards_stand_in(&study->plan, i);
     sitting->copied = xcalloc(study->target_count, sizeof(bool));
     return true;

@@ -335,13 +335,14 @@ static void copy_side(struct side_findings *own, const struct side_findings *sho
 }
 
 /* The weakest of the replicates' proofs holds, and the caveats of the first that has any. */
-static void weigh_replicate(struct workload_findings *workload, const struct replicate *replicate)
+static void weigh_replicate(struct workload_findings *workload, const struct replicate *replicate,
+                            size_t sides)
 {
     const struct workload_findings *own = replicate->workload;
     workload->weak_proof |= own->weak_proof;
     if (own->proof.status == PROOF_UNPROVEN && workload->proof.status == PROOF_PROVEN)
         workload->proof = (struct proof){PROOF_UNPROVEN, note_copy(own->proof.reason)};
-    for (size_t side = 1; side < MAX_SIDES; side++) {
+    for (size_t side = 1; side < sides; side++) {
         const struct side_findings *theirs = &own->sides[replicate->map.places[side]];
         if (!workload->sides[side].caveats.count)
             notes_add_copies(&workload->sides[side].caveats, &theirs->caveats);
@@ -356,6 +357,8 @@ static void add_workload(struct findings *findings, const struct target_findings
     struct workload_findings *workload = &findings->workloads[findings->workload_count++];
     *workload = *shown;
     workload->replicates = replicates;
+    workload->target_place = findings->target_count - 1;
+    workload->sides = xcalloc(findings->side_count, sizeof(*workload->sides));
     workload->label = findings_name(findings, shown->label, target->arch);
     workload->proof.reason = note_copy(shown->proof.reason);
     workload->profile =
@@ -364,7 +367,7 @@ static void add_workload(struct findings *findings, const struct target_findings
     for (size_t side = 1; side < findings->side_count; side++)
         copy_side(&workload->sides[side], &shown->sides[side]);
     for (size_t i = 0; i < replicates->count; i++)
-        weigh_replicate(workload, &replicates->items[i]);
+        weigh_replicate(workload, &replicates->items[i], findings->side_count);
     if (replicates->count)
         gather_notes(&workload->notes, replicates);
     else

@@ -189,13 +189,13 @@ static json *apart_json(const struct apart *apart)
     return item;
 }
 
-void studies_put(json *object, const struct findings *findings)
+void studies_put(struct json_stream *object, const struct findings *findings)
 {
     const struct replicates *replicates = findings->replicates;
-    json *studies = json_set(object, "studies", json_array()),
-         *apart = json_set(object, "apart", json_array());
+    json_stream_list(object, "studies");
     for (size_t i = 0; replicates && i < replicates->sitting_count; i++)
-        json_push(studies, study_json(&replicates->sittings[i]));
+        json_stream_push(object, study_json(&replicates->sittings[i]));
+    json_stream_list(object, "apart");
     for (size_t i = 0; replicates && i < replicates->apart_count; i++)
-        json_push(apart, apart_json(&replicates->apart[i]));
+        json_stream_push(object, apart_json(&replicates->apart[i]));
 }

@@ -1,6 +1,7 @@
 /* Shows what findings rest on: each processor's figures, and the studies that were pooled. */
 #pragma once
 
+#include "analysis/base/json_stream.h"
 #include "analysis/pooled/replicates.h"
 #include "analysis/render/sections.h"
 
@@ -34,4 +35,4 @@ enum { APART_SCREENFUL = 20 };
 void studies_show_apart(struct sections *sections, const struct findings *findings,
                         size_t max_items);
 /* Sets the lists `studies` and `apart` in @object. They are empty for the findings of one study. */
-void studies_put(json *object, const struct findings *findings);
+void studies_put(struct json_stream *object, const struct findings *findings);

@@ -10,19 +10,16 @@
 static const struct recent_nights *find_recent(const struct recent_nights_list *recent_nights_list,
                                                const char *target)
 {
-    for (size_t i = 0; i < recent_nights_list->count; i++)
-        if (text_equal(recent_nights_list->items[i].target, target))
-            return &recent_nights_list->items[i];
-    return NULL;
+    size_t place = index_get(&recent_nights_list->places, target);
+    return place == NOT_INDEXED ? NULL : &recent_nights_list->items[place];
 }
 
 void recent_nights_list_release(struct recent_nights_list *recent_nights_list)
 {
-    for (size_t i = 0; i < recent_nights_list->count; i++) {
-        free(recent_nights_list->items[i].target);
+    for (size_t i = 0; i < recent_nights_list->count; i++)
         free(recent_nights_list->items[i].since);
-    }
     free(recent_nights_list->items);
+    index_release(&recent_nights_list->places);
 }
 
 /* Results in the order of time. */
@@ -260,6 +257,7 @@ static void add_package(struct replicates *replicates, struct results *all,
     AUTO(groups) good = {0};
     AUTO(groups) bad = {0};
     AUTO(strlist) names = {0};
+    AUTO(index) named = {0};
     for (size_t i = 0; i < usable.count; i++)
         add_to_group(&good, usable.items[i].workload->record->name, &usable.items[i]);
     for (const struct replicate *result = all->items; result < all->items + all->count; result++) {
@@ -268,7 +266,8 @@ static void add_package(struct replicates *replicates, struct results *all,
             set_apart(replicates, result, NULL);
         else if (!is_usable(result))
             add_to_group(&bad, result->workload->record->name, result);
-        strlist_add_unique(&names, result->workload->record->name);
+        if (index_set(&named, result->workload->record->name, 0) == NOT_INDEXED)
+            strlist_add(&names, result->workload->record->name);
     }
     struct package_replicates package = {.recent_nights = recent_nights};
     for (size_t i = 0; i < names.count; i++) {
@@ -318,6 +317,13 @@ struct replicates replicates_of(const struct sitting *sittings, size_t count,
                                 const struct recent_nights_list *recent_nights_list)
 {
     struct replicates replicates = {.sittings = sittings, .sitting_count = count};
+    struct hash hash;
+    hash_init(&hash);
+    for (size_t i = 0; i < count; i++) {
+        index_get_or_set(&replicates.places, sittings[i].dir, i);
+        study_hash_start(&hash, &sittings[i].study);
+    }
+    replicates.digest = hash_finish(&hash);
     AUTO(groups) by_sides = {0};
     AUTO(groups) by_package = {0};
     gather(&by_sides, &replicates, NULL);
@@ -340,5 +346,7 @@ void replicates_release(struct replicates *replicates)
         note_free_at(&replicates->apart[i].reason);
     free(replicates->packages);
     free(replicates->apart);
+    free(replicates->digest);
+    index_release(&replicates->places);
     *replicates = (struct replicates){0};
 }

@@ -2,13 +2,13 @@
  * points into the studies. */
 #pragma once
 
+#include "analysis/base/index.h"
 #include "analysis/pooled/identity.h"
 #include "analysis/stats/pool.h"
 
 /* The nights of a package since its cost last changed, which alone speak of the present. A night is
  * one study of a regular series: docs/nightly.md says which studies count as one. */
 struct recent_nights {
-    char *target;
     size_t first;    /* the index of the first such study; 0 if the cost never changed */
     char *since;     /* when that study began; NULL if the cost never changed */
     double over_pct; /* the last earlier level that was over its budget, or NaN */
@@ -17,6 +17,7 @@ struct recent_nights {
 struct recent_nights_list {
     struct recent_nights *items;
     size_t count;
+    struct index places; /* by target */
 };
 
 void recent_nights_list_release(struct recent_nights_list *recent_nights_list);
@@ -66,9 +67,16 @@ struct apart {
     struct note *reason;
 };
 
+static inline const struct target_findings *apart_target(const struct apart *apart)
+{
+    return &apart->sitting->findings.targets[apart->workload->target_place];
+}
+
 struct replicates {
     const struct sitting *sittings;
     size_t sitting_count;
+    struct index places; /* of the sittings, by folder */
+    char *digest;        /* of when each began, and its seed, as by study_hash_start() */
     const struct sitting *reference; /* the study whose sides the pooled findings have */
     struct package_replicates *packages;
     size_t package_count;

@@ -12,6 +12,7 @@
 /* Calls @write for each workload of each study, whose samples must be loaded. A study that is not
  * one of several has no name. */
 static void write_each_result(struct strbuf *out, const struct findings *findings,
+                              const struct drain *drain,
                               void (*write)(struct strbuf *out, const struct replicate *result))
 {
     const struct sitting lone = {.findings = *findings};
@@ -21,10 +22,12 @@ static void write_each_result(struct strbuf *out, const struct findings *finding
         for (size_t t = 0; t < sitting->findings.target_count; t++) {
             const struct target_findings *target = &sitting->findings.targets[t];
             for (size_t w = 0; !(replicates && sitting->copied[t]) && w < target->workload_count;
-                 w++)
+                 w++) {
                 write(out, &(struct replicate){.sitting = sitting,
                                                .target = target,
                                                .workload = &target->workloads[w]});
+                strbuf_drain(out, drain);
+            }
         }
     }
 }
@@ -34,9 +37,7 @@ static void add_csv_decision(struct strbuf *out, const struct decisions *decisio
                              const struct workload_findings *workload, size_t side,
                              const struct processor_figure *processor)
 {
-    const struct decision *decision = decisions->items;
-    while (workload >= decision->target->workloads + decision->target->workload_count)
-        decision++;
+    const struct decision *decision = &decisions->items[workload->target_place];
     if (processor)
         decision = decision_on(decision, processor->processor);
     if (decision && side == decisions->side)
@@ -125,10 +126,9 @@ static void add_samples(struct strbuf *out, const struct replicate *result)
 void report_samples(struct strbuf *out, const struct findings *findings,
                     const struct report_options *options)
 {
-    (void)options;
     strbuf_printf(out, "target,workload,variant,metric,side,round,layout,position,value%s\n",
                   findings->replicates ? ",study,processor" : "");
-    write_each_result(out, findings, add_samples);
+    write_each_result(out, findings, options->drain, add_samples);
 }
 
 static json *measure_json(const struct interval *interval)
@@ -224,7 +224,6 @@ static void add_go_lines(struct strbuf *out, const struct replicate *result)
 void report_go(struct strbuf *out, const struct findings *findings,
                const struct report_options *options)
 {
-    (void)options;
     strbuf_puts(out, "goos: linux\n");
-    write_each_result(out, findings, add_go_lines);
+    write_each_result(out, findings, options->drain, add_go_lines);
 }

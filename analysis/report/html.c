@@ -278,7 +278,7 @@ void report_html(struct strbuf *out, const struct findings *findings,
     }
     sections_heading(&sections, "Packages");
     AUTO(strlist) processors = findings_processors(findings);
-    AUTO(advice_list) advice = advice_for(&decisions, &(struct advice_context){0});
+    AUTO(advice_list) advice = advice_for_readers(&decisions);
     for (size_t i = 0; i < decisions.count; i++)
         html_package(&sections, &advice, &ranked[i], &processors,
                      decisions.count > MAX_OPEN_PACKAGES);

@@ -80,12 +80,12 @@ static json *comparison_json(const struct findings *findings,
     return object;
 }
 
-static void push_mean(json *list, const struct mean *mean, const char *target, const char *arch,
-                      const struct findings *findings, size_t side)
+static void push_mean(struct json_stream *list, const struct mean *mean, const char *target,
+                      const char *arch, const struct findings *findings, size_t side)
 {
     if (!mean->parts)
         return;
-    json *object = json_push(list, json_object());
+    json *object = json_object();
     json_set(object, "target", json_string(target));
     put_labels(object, findings, side);
     put_figure(object, &mean->figure);
@@ -98,11 +98,12 @@ static void push_mean(json *list, const struct mean *mean, const char *target, c
     json_set(object, "proof",
              json_string(proof_status_names[mean->proven ? PROOF_PROVEN : PROOF_UNPROVEN]));
     json_set(object, "single_layout", json_bool(mean->single_layout));
+    json_stream_push(list, object);
 }
 
-static json *means_json(const struct findings *findings)
+static void put_means(struct json_stream *list, const struct findings *findings)
 {
-    json *list = json_array();
+    json_stream_list(list, "geometric_means");
     for (size_t side = 1; side < findings->side_count; side++) {
         for (size_t t = 0; t < findings->target_count; t++)
             push_mean(list, &findings->targets[t].means[side], findings->targets[t].record->name,
@@ -111,26 +112,26 @@ static json *means_json(const struct findings *findings)
             push_mean(list, &findings->overalls[i].means[side], NULL, findings->overalls[i].arch,
                       findings, side);
     }
-    return list;
 }
 
-static void push_effects(json *list, const struct effects *effects, const char *target,
-                         const char *workload)
+static void push_effects(struct json_stream *list, const struct effects *effects,
+                         const char *target, const char *workload)
 {
     static const char *const keys[EFFECTS] = {"cost", "cost_with_addition", "difference",
                                               "against_baseline"};
     if (!effects->known)
         return;
-    json *object = json_push(list, json_object());
+    json *object = json_object();
     json_set(object, "target", json_string(target));
     json_set(object, "workload", json_string(workload));
     for (size_t i = 0; i < EFFECTS; i++)
         json_set(object, keys[i], put_figure(json_object(), &effects->figures[i]));
+    json_stream_push(list, object);
 }
 
-static json *factorial_json(const struct findings *findings)
+static void put_factorial(struct json_stream *list, const struct findings *findings)
 {
-    json *list = json_array();
+    json_stream_list(list, "two_by_two");
     for (size_t t = 0; t < findings->target_count; t++) {
         const struct target_findings *target = &findings->targets[t];
         for (size_t w = 0; w < target->workload_count; w++)
@@ -138,27 +139,27 @@ static json *factorial_json(const struct findings *findings)
                          target->workloads[w].record->name);
         push_effects(list, &target->effects, target->record->name, NULL);
     }
-    return list;
 }
 
-static void push_notes(json *list, const struct notes *notes, const char *target,
+static void push_notes(struct json_stream *list, const struct notes *notes, const char *target,
                        const char *workload)
 {
     for (const struct note *note = notes->items; note && note < notes->items + notes->count;
          note++) {
         AUTO_FREE char *sentence = sentence_of(note);
-        json *item = json_push(list, json_object());
+        json *item = json_object();
         json_set(item, "target", json_string(target));
         json_set(item, "workload", json_string(workload));
         json_set(item, "code", json_string(note->code));
         json_set(item, "cause_code", json_string(note_code(note->cause)));
         json_set(item, "text", json_string(sentence));
+        json_stream_push(list, item);
     }
 }
 
-static json *notes_json(const struct findings *findings)
+static void put_notes(struct json_stream *list, const struct findings *findings)
 {
-    json *list = json_array();
+    json_stream_list(list, "notes");
     push_notes(list, &findings->advice, NULL, NULL);
     for (size_t w = 0; w < findings->workload_count; w++) {
         const struct workload_findings *workload = &findings->workloads[w];
@@ -167,7 +168,6 @@ static json *notes_json(const struct findings *findings)
     for (size_t t = 0; t < findings->target_count; t++)
         push_notes(list, &findings->targets[t].notes, findings->targets[t].record->name, NULL);
     push_notes(list, &findings->notes, NULL, NULL);
-    return list;
 }
 
 static json *threats_json(const struct findings *findings)
@@ -281,9 +281,9 @@ static void put_sampling_costs(json *object, const struct profile_findings *find
     put(object, "needed_stack_bytes", findings->needed_bytes);
 }
 
-static void put_profile(json *object, const struct workload_findings *workload,
-                        const struct plan *plan)
+static json *profile_json(const struct workload_findings *workload, const struct plan *plan)
 {
+    json *object = json_object();
     const struct profile_findings *findings = workload->profile;
     const struct profile *profile = findings->record;
     json_set(object, "target", json_string(workload->target->name));
@@ -316,33 +316,36 @@ static void put_profile(json *object, const struct workload_findings *workload,
         for (size_t i = 0; side && i < cost->count; i++)
             json_push(functions, function_cost_json(&cost->functions[i]));
     }
+    return object;
 }
 
 void report_json(struct strbuf *out, const struct findings *findings,
                  const struct report_options *options)
 {
-    (void)options;
     const struct study *study = findings->study;
-    AUTO_JSON json *root = record_to_json(&study_type, study);
-    json_set(root, "phases", phases_json(&findings->phases));
-    put(root, "margin_pct", findings->margin_pct);
-    sentence_put(root, "warning", findings->warning);
-    json *list = json_set(root, "comparisons", json_array());
+    struct json_stream root = {.out = out, .drain = options->drain};
+    json *head = record_to_json(&study_type, study);
+    json_set(head, "phases", phases_json(&findings->phases));
+    put(head, "margin_pct", findings->margin_pct);
+    sentence_put(head, "warning", findings->warning);
+    json_stream_merge(&root, head);
+    json_stream_list(&root, "comparisons");
     for (size_t side = 1; side < findings->side_count; side++)
         for (size_t w = 0; w < findings->workload_count; w++)
             for (size_t i = 0; i < findings->workloads[w].sides[side].metric_count; i++)
-                json_push(list, comparison_json(findings, &findings->workloads[w], side, i));
-    json_set(root, "geometric_means", means_json(findings));
-    json_set(root, "two_by_two", factorial_json(findings));
-    json_set(root, "notes", notes_json(findings));
-    json_set(root, "threats", threats_json(findings));
-    list = json_set(root, "profiles", json_array());
+                json_stream_push(&root,
+                                 comparison_json(findings, &findings->workloads[w], side, i));
+    put_means(&root, findings);
+    put_factorial(&root, findings);
+    put_notes(&root, findings);
+    json_stream_set(&root, "threats", threats_json(findings));
+    json_stream_list(&root, "profiles");
     for (size_t w = 0; w < findings->workload_count; w++)
         if (findings->workloads[w].profile)
-            put_profile(json_push(list, json_object()), &findings->workloads[w], &study->plan);
-    json *targets = json_set(root, "targets", json_array());
+            json_stream_push(&root, profile_json(&findings->workloads[w], &study->plan));
+    json_stream_list(&root, "targets");
     for (size_t i = 0; i < findings->target_count; i++)
-        json_push(targets, target_worded_json(&study->plan, findings->targets[i].record));
-    studies_put(root, findings);
-    json_render(out, root);
+        json_stream_push(&root, target_worded_json(&study->plan, findings->targets[i].record));
+    studies_put(&root, findings);
+    json_stream_end(&root);
 }

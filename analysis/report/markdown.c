@@ -30,7 +30,7 @@ static void add_overall(struct sections *sections, const struct findings *findin
 static void add_decisions(struct sections *sections, const struct decisions *decisions)
 {
     AUTO_FREE struct decision *ranked = decisions_ranked(decisions);
-    AUTO(advice_list) advice = advice_for(decisions, &(struct advice_context){0});
+    AUTO(advice_list) advice = advice_for_readers(decisions);
     decisions_show(sections, decisions, ranked, true);
     bool any_command = false;
     for (size_t i = 0, shown = 0; i < decisions->count && shown < MAX_REASONS; i++) {

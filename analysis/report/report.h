@@ -9,6 +9,8 @@ struct report_options {
     size_t width; /* of the text format */
     bool details; /* the text format adds sources, builds, every metric and the profiles */
     const struct policy *policy; /* for the formats that show decisions */
+    const struct drain *drain;   /* takes the start of a long report, of which the rest stays in the
+                                    renderer's @out; may be NULL */
 };
 
 typedef void renderer(struct strbuf *out, const struct findings *findings,

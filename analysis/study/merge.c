@@ -13,6 +13,8 @@
 struct merger {
     struct study whole;
     struct strlist origins; /* the folder of each target */
+    struct index places;    /* of the targets, by name */
+    struct index suites;    /* those of the whole study's plan */
     struct strlist altered;
     /* For each compiler and root that a recipe asked for: what it got, and in which study. */
     struct index asked;
@@ -24,6 +26,8 @@ static void merger_release(struct merger *merger)
 {
     study_release(&merger->whole);
     strlist_release(&merger->origins);
+    index_release(&merger->places);
+    index_release(&merger->suites);
     strlist_release(&merger->altered);
     index_release(&merger->asked);
     strlist_release(&merger->got);
@@ -104,10 +108,8 @@ static bool take_targets(struct merger *merger, struct study *part, const char *
     struct study *whole = &merger->whole;
     for (size_t t = 0; t < part->target_count; t++) {
         struct target_record *target = &part->targets[t];
-        int earlier = whole->target_count
-                          ? text_index(target->name, (const char *const *)whole->plan.targets.items)
-                          : -1;
-        if (earlier >= 0)
+        size_t earlier = index_get_or_set(&merger->places, target->name, whole->target_count);
+        if (earlier < whole->target_count)
             return error_set(err,
                              "duplicate: both %s and %s have the target '%s' (leave one out, "
                              "without regard to its result)",
@@ -135,6 +137,7 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
         merger->first = dir;
         record_copy(&study_type, whole, &part);
         strlist_release(&whole->plan.targets);
+        merger->suites = index_of_list(&whole->plan.suites);
         whole->phases = (struct phases){.known = true};
     }
     phases_add(&whole->phases, &part.phases);
@@ -143,7 +146,8 @@ static bool add_study(struct merger *merger, const char *dir, struct error *err)
     if (part.started && whole->started && strcmp(part.started, whole->started) < 0)
         string_replace(&whole->started, xstrdup(part.started));
     for (size_t i = 0; i < part.plan.suites.count; i++)
-        strlist_add_unique(&whole->plan.suites, part.plan.suites.items[i]);
+        if (index_set(&merger->suites, part.plan.suites.items[i], i) == NOT_INDEXED)
+            strlist_add(&whole->plan.suites, part.plan.suites.items[i]);
     return seal_find_changes(&merger->altered, dir, err) &&
            check_plan(merger, &part.plan, dir, err) && check_tools(merger, &part, dir, err) &&
            take_targets(merger, &part, dir, err);
@@ -155,13 +159,11 @@ static bool restore_order(struct merger *merger, struct error *err)
     struct study *whole = &merger->whole;
     const struct strlist *all = &whole->plan.all_targets;
     for (size_t i = 0; i < all->count; i++) {
-        size_t found = i;
-        while (found < whole->target_count &&
-               !text_equal(whole->targets[found].name, all->items[i]))
-            found++;
+        size_t found = index_get(&merger->places, all->items[i]);
         if (!study_name_is_valid(all->items[i]))
             return error_set(err, "%s: '%s' is not a target's name", merger->first, all->items[i]);
-        if (found == whole->target_count) {
+        if (found == NOT_INDEXED || found < i) {
+            found = whole->target_count;
             *ARRAY_PUSH(whole->targets, whole->target_count) = shards_stand_in(&whole->plan, i);
             strlist_add(&merger->origins, "");
         }
@@ -171,6 +173,8 @@ static bool restore_order(struct merger *merger, struct error *err)
         merger->origins.items[found] = merger->origins.items[i];
         whole->targets[i] = target;
         merger->origins.items[i] = origin;
+        index_set(&merger->places, whole->targets[found].name, found);
+        index_set(&merger->places, target.name, i);
     }
     strlist_release(&whole->plan.targets);
     for (size_t t = 0; t < whole->target_count; t++)

@@ -103,3 +103,31 @@ void policy_release(struct policy *policy)
 {
     record_release(&policy_type, policy);
 }
+
+struct policy_index policy_index_of(const struct policy *policy)
+{
+    struct policy_index index = {policy, .opted_out = index_of_list(&policy->opted_out),
+                                 .zone_pct = policy_zone(policy)};
+    for (size_t i = 0; i < policy->exception_count; i++)
+        index_set(&index.exceptions, policy->exceptions[i].package, i);
+    return index;
+}
+
+struct policy policy_index_narrow(const struct policy_index *index, const char *package)
+{
+    struct policy own = *index->policy;
+    size_t exception = index_get(&index->exceptions, package),
+           listed = index_get(&index->opted_out, package);
+    own.exception_count = exception != NOT_INDEXED;
+    own.exceptions = own.exception_count ? &own.exceptions[exception] : NULL;
+    own.opted_out.count = listed != NOT_INDEXED;
+    own.opted_out.items = own.opted_out.count ? &own.opted_out.items[listed] : NULL;
+    own.zone_pct = index->zone_pct;
+    return own;
+}
+
+void policy_index_release(struct policy_index *index)
+{
+    index_release(&index->exceptions);
+    index_release(&index->opted_out);
+}

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/record.h"
 
 /* Other budgets for one package. A budget of 0 is not set. */
@@ -76,3 +77,16 @@ double policy_max_slowdown(const struct policy *policy);
 const char *policy_acknowledges(const struct policy *policy, const char *target,
                                 const char *workload, const char *started);
 void policy_release(struct policy *policy);
+
+/* For asking about many packages, since the functions above read all of a policy's lists. */
+struct policy_index {
+    const struct policy *policy; /* borrowed */
+    struct index exceptions, opted_out;
+    double zone_pct;
+};
+
+struct policy_index policy_index_of(const struct policy *policy);
+/* A shallow copy of the policy, which must not be released. It gives the same answers about
+ * @package, and names no other. */
+struct policy policy_index_narrow(const struct policy_index *index, const char *package);
+void policy_index_release(struct policy_index *index);

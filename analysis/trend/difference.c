@@ -177,27 +177,31 @@ static void compare_mean(const struct comparer *comparer, struct change head,
     add_change(comparer, head, costs);
 }
 
-static const struct workload_findings *find_workload(const struct target_findings *target,
-                                                     const char *name)
+/* @target may be NULL. */
+static struct index index_workloads(const struct target_findings *target)
 {
+    struct index places = {0};
     for (size_t w = 0; target && w < target->workload_count; w++)
-        if (text_equal(target->workloads[w].record->name, name))
-            return &target->workloads[w];
-    return NULL;
+        index_get_or_set(&places, target->workloads[w].record->name, w);
+    return places;
 }
 
 /* Either may be NULL. Returns whether their means are of the same workloads. */
 static bool compare_target(const struct comparer *comparer, const struct target_findings *before,
                            const struct target_findings *after)
 {
+    AUTO(index) earlier = index_workloads(before);
+    AUTO(index) later = index_workloads(after);
     bool alike = true;
     for (size_t w = 0; before && w < before->workload_count; w++) {
         const struct workload_findings *own = &before->workloads[w];
-        alike &= compare_workload(comparer, (const struct workload_findings *[]){
-                                                own, find_workload(after, own->record->name)});
+        size_t place = index_get(&later, own->record->name);
+        alike &= compare_workload(
+            comparer, (const struct workload_findings *[]){
+                          own, after && place != NOT_INDEXED ? &after->workloads[place] : NULL});
     }
     for (size_t w = 0; after && w < after->workload_count; w++)
-        if (!find_workload(before, after->workloads[w].record->name))
+        if (!index_has(&earlier, after->workloads[w].record->name))
             alike &= compare_workload(
                 comparer, (const struct workload_findings *[]){NULL, &after->workloads[w]});
     if (!before || !after)

@@ -52,34 +52,31 @@ static double level_over_budget(const struct track *track, size_t first)
     return over_pct;
 }
 
-static bool is_of(const struct track *track, const char *target)
+static void add_recent_nights(struct evidence *evidence, const char *target, size_t first)
 {
-    return text_equal(track->last.target->name, target);
+    struct recent_nights_list *list = &evidence->recent_nights_list;
+    char *since = first ? xstrdup(text_or_unknown(evidence->sittings[first].study.started)) : NULL;
+    index_set(&list->places, target, list->count);
+    *ARRAY_PUSH(list->items, list->count) = (struct recent_nights){first, since, NAN};
 }
 
 /* A change on one processor counts for all, since the others may not have run since. */
-static void add_recent_nights(struct evidence *evidence, const struct tracks *tracks,
-                              const char *target)
+static void find_packages(struct evidence *evidence, const struct tracks *tracks)
 {
-    struct signs signs = {0};
-    for (size_t i = 0; i < tracks->count; i++)
-        if (is_of(&tracks->items[i], target))
-            count_nights(&signs, &tracks->items[i], evidence);
-    for (size_t i = 0; i < tracks->fleet_count; i++)
-        if (is_of(&tracks->fleets[i], target))
-            count_nights(&signs, &tracks->fleets[i], evidence);
-    if (signs.nightly < 2 && signs.repeat_days < MIN_REPEAT_DAYS)
-        return;
-    struct recent_nights *recent_nights =
-        ARRAY_PUSH(evidence->recent_nights_list.items, evidence->recent_nights_list.count);
-    *recent_nights = (struct recent_nights){xstrdup(target), signs.first, NULL, NAN};
-    if (signs.first)
-        recent_nights->since =
-            xstrdup(text_or_unknown(evidence->sittings[signs.first].study.started));
-    for (size_t i = 0; i < tracks->count; i++)
-        if (is_of(&tracks->items[i], target) && tracks->items[i].is_usual)
-            recent_nights->over_pct =
-                fmax(recent_nights->over_pct, level_over_budget(&tracks->items[i], signs.first));
+    AUTO(index) places = {0};
+    AUTO(strlist) names = {0};
+    AUTO_FREE struct signs *signs = xcalloc(tracks->count + tracks->fleet_count, sizeof(*signs));
+    for (size_t i = 0; i < tracks->count + tracks->fleet_count; i++) {
+        const struct track *track =
+            i < tracks->count ? &tracks->items[i] : &tracks->fleets[i - tracks->count];
+        size_t place = index_get_or_set(&places, track->last.target->name, names.count);
+        if (place == names.count)
+            strlist_add(&names, track->last.target->name);
+        count_nights(&signs[place], track, evidence);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        if (signs[i].nightly >= 2 || signs[i].repeat_days >= MIN_REPEAT_DAYS)
+            add_recent_nights(evidence, names.items[i], signs[i].first);
 }
 
 void recent_nights_find(struct evidence *evidence, const struct policy *policy)
@@ -88,8 +85,13 @@ void recent_nights_find(struct evidence *evidence, const struct policy *policy)
     for (size_t i = 0; i < evidence->count; i++)
         *ARRAY_PUSH(nights.items, nights.count) = summarise(&evidence->sittings[i].findings);
     AUTO(tracks) tracks = tracks_of(nights.items, nights.count, policy);
-    AUTO(index) seen = {0};
-    for (size_t i = 0; i < tracks.count; i++)
-        if (index_set(&seen, tracks.items[i].last.target->name, i) == NOT_INDEXED)
-            add_recent_nights(evidence, &tracks, tracks.items[i].last.target->name);
+    find_packages(evidence, &tracks);
+    struct recent_nights_list *list = &evidence->recent_nights_list;
+    for (size_t i = 0; i < tracks.count; i++) {
+        const struct track *track = &tracks.items[i];
+        size_t place = index_get(&list->places, track->last.target->name);
+        struct recent_nights *own = place < list->count ? &list->items[place] : NULL;
+        if (own && track->is_usual)
+            own->over_pct = fmax(own->over_pct, level_over_budget(track, own->first));
+    }
 }

@@ -180,8 +180,10 @@ static int by_night(const void *left, const void *right)
     return a->night != b->night ? COMPARE(a->night, b->night) : COMPARE(a->member, b->member);
 }
 
-static void join_fleet(struct track *fleet, const struct track *track)
+static void join_fleet(struct track *fleet, struct track *track)
 {
+    track->next = fleet->next;
+    fleet->next = track;
     if (track->last.night >= fleet->last.night)
         fleet->last = track->last;
     for (size_t i = 0; track->count > 1 && i < track->count; i++) {
@@ -228,10 +230,11 @@ static void find_levels(struct track *track, double alpha, const struct policy *
     track->levels = changes_find(nights, track->count, alpha, log1p(policy->min_step_pct / 100));
 }
 
-static double budget_of(const struct point *last, const struct policy *policy)
+static double budget_of(const struct point *last, const struct policy_index *index)
 {
     const struct summary_target *target = last->target;
-    struct exception terms = policy_for(policy, target->name);
+    const struct policy own = policy_index_narrow(index, target->name);
+    struct exception terms = policy_for(&own, target->name);
     /* The results of one comparison stand together. */
     const struct summary_result *result = last->result,
                                 *end = target->results + target->result_count;
@@ -251,13 +254,14 @@ struct tracks tracks_of(const struct summary *nights, size_t count, const struct
     size_t tested = tracks.fleet_count;
     for (size_t i = 0; i < tracks.fleet_count; i++)
         tested += tracks.fleets[i].members > 0;
+    AUTO(policy_index) index = policy_index_of(policy);
     tracks.alpha = false_alarm_chance / fmax((double)tested, 10);
     for (size_t i = 0; i < tracks.count + tracks.fleet_count; i++) {
         struct track *track =
             i < tracks.count ? &tracks.items[i] : &tracks.fleets[i - tracks.count];
         if (i < tracks.count || track->count)
             find_levels(track, tracks.alpha, policy);
-        track->budget_pct = budget_of(&track->last, policy);
+        track->budget_pct = budget_of(&track->last, &index);
     }
     return tracks;
 }

@@ -29,7 +29,9 @@ struct track {
     bool has_worked;      /* some night came before those failures */
     struct levels levels; /* over @points */
     double budget_pct;
-    size_t fleet;   /* the index of the fleet that it is part of */
+    size_t fleet; /* the index of the fleet that it is part of */
+    const struct track
+        *next;      /* from a fleet, this leads through all its tracks, and then is NULL */
     size_t members; /* for a fleet with points, the number of its models; otherwise 0 */
 };
 

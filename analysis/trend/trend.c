@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/study/command_line.h"
 #include "analysis/study/load.h"
@@ -130,30 +131,46 @@ static size_t frames_lost_since(const struct track *track)
     return 0;
 }
 
-/* Whether such a night could have had the workload of @fleet. Other models may run other suites. */
-static bool is_expected(const struct trend *trend, size_t fleet,
-                        const struct summary_target *target)
+struct ending {
+    size_t night; /* the last of its fleet */
+    const struct track *track;
+};
+
+static int by_latest(const void *a, const void *b)
 {
-    const struct tracks *tracks = &trend->tracks;
-    if (text_equal(target->name, tracks->fleets[fleet].last.target->name))
-        return true;
-    for (size_t i = 0; i < tracks->count; i++)
-        if (tracks->items[i].fleet == fleet &&
-            text_equal(tracks->items[i].last.target->model, target->model))
-            return true;
-    return false;
+    return COMPARE(((const struct ending *)b)->night, ((const struct ending *)a)->night);
 }
 
-/* The first night without the workload of @fleet, after its last on any model; or 0. */
-static size_t vanished_since(const struct trend *trend, size_t fleet)
+/* Returns, for each fleet, the first night after its last that could have had its workload; or 0.
+ * Such a night has the package, or one of the fleet's models. Other models may run other suites. */
+static size_t *find_vanished(const struct trend *trend)
 {
-    for (size_t night = trend->tracks.fleets[fleet].last.night + 1; night < trend->night_count;
-         night++)
-        for (size_t t = 0; !trend->nights[night].rechecks && t < trend->nights[night].target_count;
-             t++)
-            if (is_expected(trend, fleet, &trend->nights[night].targets[t]))
-                return night;
-    return 0;
+    const struct tracks *tracks = &trend->tracks;
+    size_t *vanished = xcalloc(tracks->fleet_count, sizeof(*vanished));
+    AUTO_FREE struct ending *endings = xcalloc(tracks->count, sizeof(*endings));
+    for (size_t i = 0; i < tracks->count; i++)
+        endings[i] =
+            (struct ending){tracks->fleets[tracks->items[i].fleet].last.night, &tracks->items[i]};
+    qsort(endings, tracks->count, sizeof(*endings), by_latest);
+    /* The first night from @night on that has each. */
+    AUTO(index) packages = {0};
+    AUTO(index) models = {0};
+    for (size_t i = 0, night = trend->night_count; i < tracks->count; i++) {
+        while (night > endings[i].night + 1) {
+            const struct summary *own = &trend->nights[--night];
+            for (size_t t = 0; !own->rechecks && t < own->target_count; t++) {
+                index_set(&packages, own->targets[t].name, night);
+                index_set(&models, own->targets[t].model, night);
+            }
+        }
+        const struct summary_target *target = endings[i].track->last.target;
+        size_t by_package = index_get(&packages, target->name),
+               by_model = index_get(&models, target->model);
+        size_t first = MIN(by_package, by_model), *since = &vanished[endings[i].track->fleet];
+        if (first != NOT_INDEXED && (!*since || first < *since))
+            *since = first;
+    }
+    return vanished;
 }
 
 static void note_health(struct trend *trend, const struct track *track, size_t vanished)
@@ -199,11 +216,9 @@ struct trend trend_of(const struct summary *nights, size_t count, const struct p
 {
     struct trend trend = {nights, count, .tracks = tracks_of(nights, count, policy)};
     const struct tracks *tracks = &trend.tracks;
-    AUTO_FREE size_t *vanished = xcalloc(tracks->fleet_count, sizeof(*vanished));
-    for (size_t i = 0; i < tracks->fleet_count; i++) {
-        vanished[i] = vanished_since(&trend, i);
+    AUTO_FREE size_t *vanished = find_vanished(&trend);
+    for (size_t i = 0; i < tracks->fleet_count; i++)
         note_events(&trend, &tracks->fleets[i], vanished[i], policy);
-    }
     for (size_t i = 0; i < tracks->count; i++) {
         const struct track *track = &tracks->items[i];
         note_events(&trend, track, vanished[track->fleet], policy);
@@ -262,29 +277,30 @@ static bool is_latest(const struct trend *trend, const struct track *track)
     return track->last.night == trend->tracks.fleets[track->fleet].last.night;
 }
 
+/* Returns, for each track, the event that note_health() gave it, or NULL. */
+static const struct trend_event **list_health(const struct trend *trend)
+{
+    const struct trend_event **health = xcalloc(trend->tracks.count, sizeof(*health));
+    for (size_t i = 0; i < trend->event_count; i++)
+        if (trend->events[i].kind >= EVENT_FRAMES_LOST)
+            health[trend->events[i].track - trend->tracks.items] = &trend->events[i];
+    return health;
+}
+
 /* Each processor sees it when it next runs, and one acknowledgement is to cover them all. */
-static size_t first_seen(const struct trend *trend, const struct trend_event *event)
+static size_t first_seen(const struct trend *trend, const struct trend_event *event,
+                         const struct trend_event *const *health)
 {
     size_t night = event->night, well = 0;
     for (size_t i = 0; i < event->track->count && event->track->points[i].night < night; i++)
         well = event->track->points[i].night;
-    for (const struct trend_event *other = trend->events;
-         other < trend->events + trend->event_count; other++)
-        if (other->kind == event->kind && other->track->fleet == event->track->fleet &&
-            other->track->last.night > well)
+    for (const struct track *track = trend->tracks.fleets[event->track->fleet].next; track;
+         track = track->next) {
+        const struct trend_event *other = health[track - trend->tracks.items];
+        if (other && other->kind == event->kind && track->last.night > well)
             night = MIN(night, other->night);
+    }
     return night;
-}
-
-/* Whether it has an event of a kind from @first to @last. */
-static bool has_event(const struct trend *trend, const struct track *track, enum event_kind first,
-                      enum event_kind last)
-{
-    for (size_t i = 0; i < trend->event_count; i++)
-        if (trend->events[i].track == track && trend->events[i].kind >= first &&
-            trend->events[i].kind <= last)
-            return true;
-    return false;
 }
 
 /* NaN for a study that does not say when it began. */
@@ -304,10 +320,11 @@ void trend_find_gaps(struct trend *trend, const struct policy *policy, time_t no
             trend->age_s = age_of(&trend->nights[newest = i], now);
     if (!(trend->age_s <= trend->max_age_s))
         add_gap(trend, EVENT_STALE, NULL, newest, policy);
+    AUTO_FREE const struct trend_event **health = list_health(trend);
     for (size_t i = 0; i < trend->event_count; i++) {
         const struct trend_event *event = &trend->events[i];
         if (event->kind >= EVENT_FRAMES_LOST && is_latest(trend, event->track))
-            add_gap(trend, event->kind, event->track, first_seen(trend, event), policy);
+            add_gap(trend, event->kind, event->track, first_seen(trend, event, health), policy);
     }
     for (size_t i = 0; i < trend->tracks.count; i++) {
         const struct track *track = &trend->tracks.items[i];
@@ -315,28 +332,43 @@ void trend_find_gaps(struct trend *trend, const struct policy *policy, time_t no
         if (!result->workload || !is_latest(trend, track))
             continue;
         bool unfinished = result->unfinished || result->state == RESULT_NONE;
-        if ((unfinished || result->doubted) &&
-            !has_event(trend, track, EVENT_FRAMES_LOST, EVENT_VANISHED))
+        if ((unfinished || result->doubted) && !health[i])
             add_gap(trend, unfinished ? EVENT_UNFINISHED : EVENT_DOUBTED, track, track->last.night,
                     policy);
-        if (track->last.target->unfetched &&
-            !has_event(trend, track, EVENT_VANISHED, EVENT_VANISHED))
+        if (track->last.target->unfetched && !(health[i] && health[i]->kind == EVENT_VANISHED))
             add_gap(trend, EVENT_UNFETCHED, track, track->last.night, policy);
     }
 }
 
-/* Loads the @study of @point, and returns its source if that is a commit. A study that cannot be
- * read only costs the suggestion. */
-static const struct source_record *commit_at(struct study *study, const struct trend *trend,
-                                             const struct point *point)
+/* What a bisection needs of one night's study, which is read at most once. */
+struct night_commits {
+    bool is_read, has_suites;
+    struct plan plan;
+    struct strlist commits;
+    struct index places; /* of those, by target */
+};
+
+/* The commit that was measured for @point, or NULL. A study that cannot be read only costs the
+ * suggestion. */
+static const char *commit_at(struct night_commits *all, const struct trend *trend,
+                             const struct point *point)
 {
-    struct error unreadable;
+    struct night_commits *own = &all[point->night];
     const char *dir = trend->nights[point->night].dir;
-    bool loaded = dir && study_load_samples(study, dir, &unreadable);
-    for (size_t t = 0; loaded && t < study->target_count; t++)
-        if (text_equal(study->targets[t].name, point->target->name))
-            return target_commit(&study->targets[t]);
-    return NULL;
+    AUTO(study) study = {0};
+    struct error unreadable;
+    if (!own->is_read && dir && study_load_samples(&study, dir, &unreadable)) {
+        for (size_t t = 0; t < study.target_count; t++) {
+            const struct source_record *source = target_commit(&study.targets[t]);
+            index_get_or_set(&own->places, study.targets[t].name, t);
+            strlist_add(&own->commits, source ? source->version : NULL);
+        }
+        own->plan = study.plan;
+        study.plan = (struct plan){0};
+    }
+    own->is_read = true;
+    size_t place = index_get(&own->places, point->target->name);
+    return place < own->commits.count ? own->commits.items[place] : NULL;
 }
 
 /* The number of the side that @result compares with the baseline. */
@@ -349,42 +381,48 @@ static size_t side_of(const struct point *point)
 }
 
 static char *command_for(const struct trend *trend, const struct track *track, size_t level,
-                         suite_finder *find_suites)
+                         struct night_commits *commits, suite_finder *find_suites)
 {
     const struct level *after = &track->levels.items[level];
     const struct point *good = &track->points[after->earliest - 1],
                        *bad = &track->points[after->latest];
     if (text_equal(point_trait(good, TRAIT_SOURCE), point_trait(bad, TRAIT_SOURCE)))
         return NULL;
-    AUTO(study) earlier = {0};
-    AUTO(study) later = {0};
-    const struct source_record *from = commit_at(&earlier, trend, good),
-                               *to = commit_at(&later, trend, bad);
-    if (!from || !to || text_equal(from->version, to->version) ||
-        side_of(bad) >= later.plan.variants.count)
+    const char *from = commit_at(commits, trend, good), *to = commit_at(commits, trend, bad);
+    struct night_commits *later = &commits[bad->night];
+    if (!from || !to || text_equal(from, to) || side_of(bad) >= later->plan.variants.count)
         return NULL;
-    find_suites(trend->nights[bad->night].dir, &later.plan.suites);
-    return command_line_to_bisect(&later.plan, side_of(bad), bad->target->name,
-                                  bad->result->workload, from->version, to->version);
+    if (!later->has_suites)
+        find_suites(trend->nights[bad->night].dir, &later->plan.suites);
+    later->has_suites = true;
+    return command_line_to_bisect(&later->plan, side_of(bad), bad->target->name,
+                                  bad->result->workload, from, to);
+}
+
+static char *package_and_night(const struct trend_event *event)
+{
+    return xasprintf("%s/%zu", event->track->last.target->name, event->night);
 }
 
 /* A budget that broke with a regression is explained by that. */
-static bool is_explained(const struct trend *trend, const struct trend_event *event)
-{
-    for (size_t i = 0; event->kind == EVENT_OVER_BUDGET && i < trend->alarms; i++) {
-        const struct trend_event *other = &trend->events[i];
-        if (other->kind == EVENT_REGRESSION && other->night == event->night &&
-            text_equal(other->track->last.target->name, event->track->last.target->name))
-            return true;
-    }
-    return false;
-}
-
 void trend_add_bisect_commands(struct trend *trend, suite_finder *find_suites)
 {
+    AUTO(index) regressions = {0};
+    for (size_t i = 0; i < trend->alarms; i++) {
+        AUTO_FREE char *key = package_and_night(&trend->events[i]);
+        if (trend->events[i].kind == EVENT_REGRESSION)
+            index_set(&regressions, key, i);
+    }
+    AUTO_FREE struct night_commits *commits = xcalloc(trend->night_count, sizeof(*commits));
     for (size_t i = 0; i < trend->alarms; i++) {
         struct trend_event *event = &trend->events[i];
-        if (!is_explained(trend, event))
-            event->command = command_for(trend, event->track, event->level, find_suites);
+        AUTO_FREE char *key = package_and_night(event);
+        if (event->kind != EVENT_OVER_BUDGET || !index_has(&regressions, key))
+            event->command = command_for(trend, event->track, event->level, commits, find_suites);
+    }
+    for (size_t i = 0; i < trend->night_count; i++) {
+        plan_release(&commits[i].plan);
+        strlist_release(&commits[i].commits);
+        index_release(&commits[i].places);
     }
 }

@@ -149,14 +149,21 @@ void invocation_add_report(struct invocation *call, const struct findings *findi
     report_text(&call->out, findings, &(struct report_options){.width = terminal_width()});
 }
 
-void invocation_flush(struct invocation *call)
+void invocation_print(void *invocation, const struct strbuf *piece)
 {
+    struct invocation *call = invocation;
     struct error err;
     progress_clear(&call->progress);
-    if (!terminal_print(&call->out, &err)) {
+    if (!call->out_failed && !terminal_print(piece, &err)) {
+        call->out_failed = true;
         terminal_print_error(&err);
         call->status = call->status ? call->status : EXIT_USAGE;
     }
+}
+
+void invocation_flush(struct invocation *call)
+{
+    invocation_print(call, &call->out);
     fputs(strbuf_text(&call->advice), stderr);
     strbuf_release(&call->out);
     strbuf_release(&call->advice);

@@ -51,6 +51,7 @@ struct invocation {
     struct platform platform; /* zeroed until invocation_open_platform() */
     struct strbuf out;        /* the result, which is dropped if run() fails */
     struct strbuf advice;     /* goes to standard error, after the result or the error */
+    bool out_failed;          /* a part of the result could not be written */
     enum exit_status status;  /* if run() fails and leaves EXIT_DONE here, it becomes EXIT_USAGE */
 };
 
@@ -88,6 +89,9 @@ bool invocation_parse(struct invocation *call, const struct subcommand *command,
 bool invocation_open_platform(struct invocation *call, struct error *err);
 /* Adds the text report of @findings to the result. */
 void invocation_add_report(struct invocation *call, const struct findings *findings);
+/* Prints a @piece of the result of @invocation, as a drain does. A failure is handled as by
+ * invocation_flush(), and nothing more of the result is printed after it. */
+void invocation_print(void *invocation, const struct strbuf *piece);
 /* Prints and empties the result and the advice. A command calls it only if more output follows.
  * If the result cannot be written, it says so, and a status of EXIT_DONE becomes EXIT_USAGE. */
 void invocation_flush(struct invocation *call);

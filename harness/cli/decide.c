@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "analysis/base/index.h"
 #include "analysis/base/text.h"
 #include "analysis/decide/decision_output.h"
 #include "analysis/decide/gate.h"
@@ -33,29 +34,26 @@ static void chosen_release(struct chosen *chosen)
     free(chosen->items);
 }
 
-static bool is_named(const struct decision *decision, const char *glob)
-{
-    return fnmatch(glob, decision->target->record->name, 0) == 0;
-}
-
 static bool choose(struct chosen *chosen, const struct decisions *decisions,
                    const struct strlist *globs, struct error *err)
 {
     AUTO(strlist) names = {0};
-    AUTO(strlist) matched = {0};
+    AUTO(index) seen = {0};
+    AUTO_FREE bool *matched = xcalloc(globs->count, sizeof(*matched));
     chosen->items = decisions_ranked(decisions);
     for (size_t i = 0; i < decisions->count; i++) {
-        size_t before = matched.count;
-        strlist_add_unique(&names, chosen->items[i].target->record->name);
+        const char *name = chosen->items[i].target->record->name;
+        bool is_named = !globs->count;
+        if (index_set(&seen, name, i) == NOT_INDEXED)
+            strlist_add(&names, name);
         for (size_t g = 0; g < globs->count; g++)
-            if (is_named(&chosen->items[i], globs->items[g]))
-                strlist_add(&matched, globs->items[g]);
-        if (!globs->count || matched.count > before)
+            if (fnmatch(globs->items[g], name, 0) == 0)
+                matched[g] = is_named = true;
+        if (is_named)
             chosen->items[chosen->count++] = chosen->items[i];
     }
     for (size_t g = 0; g < globs->count; g++) {
-        AUTO_FREE char *hint =
-            strlist_has(&matched, globs->items[g]) ? NULL : text_suggest(globs->items[g], &names);
+        AUTO_FREE char *hint = matched[g] ? NULL : text_suggest(globs->items[g], &names);
         if (hint)
             return error_set(err, "--only '%s' matches no package (%s)", globs->items[g], hint);
     }
@@ -65,8 +63,9 @@ static bool choose(struct chosen *chosen, const struct decisions *decisions,
 static void add_tickets(struct strbuf *out, const struct chosen *chosen,
                         const struct ticket_context *context)
 {
+    AUTO(advice_list) advice = advice_for_readers(context->decisions);
     for (size_t i = 0; i < chosen->count; i++) {
-        AUTO_FREE char *ticket = ticket_text(&chosen->items[i], context);
+        AUTO_FREE char *ticket = ticket_text(&chosen->items[i], context, &advice);
         strbuf_printf(out, "%s%s", out->length ? "\n" TICKET_RULE "\n\n" : "", ticket);
     }
 }

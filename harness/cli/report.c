@@ -48,7 +48,8 @@ static bool run(struct invocation *call, struct error *err)
     report_formats[format].render(
         &call->out, evidence.findings,
         &(struct report_options){terminal_width(), settings->details,
-                                 evidence_policy(&evidence, &policy, settings->policy)});
+                                 evidence_policy(&evidence, &policy, settings->policy),
+                                 &(struct drain){invocation_print, call}});
     return true;
 }
 

@@ -240,9 +240,8 @@ static bool add_inputs(struct bundle *bundle, const struct repeat_study *own, st
     bool ok = !workdir || add_listed(bundle, &from, &folder, err);
     for (size_t i = 0; ok && i < own->source_count; i++)
         ok = add_source(bundle, &from, &own->sources[i], err);
-    for (size_t w = 0; ok && w < own->workloads.count; w++)
-        ok = add_workload(bundle, &from, target_find_workload(own->target, own->workloads.items[w]),
-                          err);
+    for (size_t w = 0; ok && w < own->workload_count; w++)
+        ok = add_workload(bundle, &from, own->workloads[w], err);
     return ok;
 }
 

@@ -100,7 +100,7 @@ static void render_all(const struct findings *findings)
         AUTO(strbuf) out = {0};
         AUTO_JSON json *parsed = NULL;
         struct error err;
-        format->render(&out, findings, &(struct report_options){80, true, &policy});
+        format->render(&out, findings, &(struct report_options){80, true, &policy, NULL});
         require((format->render != report_json && format->render != report_bencher) ||
                 json_parse(strbuf_text(&out), &parsed, &err));
         /* No name may reach the terminal as a control sequence. */
