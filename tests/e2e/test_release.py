@@ -143,6 +143,9 @@ def test_its_studies_open_whole_and_unchanged(box, study):
         # This sentence names a command, which is now given whole.
         if old.get("uncounted"):
             old["uncounted"] = old["uncounted"].replace("--instructions on", "'fpab profile --again --instructions on'")
+    # Whether a history is stale depends on the day on which it is read.
+    for trend in (now["trend"], then["trend"]) if "lapses" in then.get("trend", {}) else ():
+        trend["lapses"] = [lapse for lapse in trend["lapses"] if lapse["kind"] != "stale"]
     found = differences(now, then)
     assert (but_for_luck(found) if study == RELEASE / "studies/failures" else found) == []
     assert box.sh(f"find {study.name} -type f | sort | xargs sha256sum") == before
