@@ -79,7 +79,7 @@ def test_a_torn_last_line_is_dropped_and_the_cache_may_be_gone(box):
 @pytest.mark.sanitized
 def test_a_full_disk_loses_no_finished_pair(box):
     args = ("compare", "true", "true", *QUICK, "--pairs", "100", "-o", "study")
-    done = box.fpab(*args, status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)))
+    done = box.fpab(*args, status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (16000, 16000)))
     assert "cannot write" in done.stderr
     assert "--resume" in done.stderr
     kept = box.samples("compare")
