@@ -177,7 +177,7 @@
 #define CODE_LANES_FAILED "lanes-failed"
 
 /* Why the linker makes each layout of a file. */
-#define CODE_NOT_X86_64 "not-x86-64"
+#define CODE_ARCH_NOT_LEARNED "arch-not-learned"
 #define CODE_NOT_LEARNED "not-learned"
 #define CODE_LEARNED_WRONG "learned-wrong"
 

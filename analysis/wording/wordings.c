@@ -280,7 +280,7 @@ static const struct wording lanes[] = {
 };
 
 static const struct wording linked_layouts[] = {
-    {CODE_NOT_X86_64, "fpab learns only links for x86-64"},
+    {CODE_ARCH_NOT_LEARNED, "fpab learns only links for x86-64"},
     {CODE_NOT_LEARNED, "its link could not be learned: {message}"},
     {CODE_LEARNED_WRONG, "a learned layout failed its check: {message}"},
     {0},

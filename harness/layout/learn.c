@@ -188,7 +188,7 @@ static bool begin(struct progress *progress, struct learning *learning, struct e
     *progress =
         (struct progress){learning, .was_kept = model_load(&learning->model, kept, &absent)};
     if (image_open(&image, original, &absent) && image.header.e_machine != EM_X86_64)
-        learning->why_not = NOTE(CODE_NOT_X86_64);
+        learning->why_not = NOTE(CODE_ARCH_NOT_LEARNED);
     return tree_reset(learning->folder, err);
 }
 

@@ -44,7 +44,7 @@ def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
     report = box.run("--pairs", "8")
     assert report["comparisons"][0]["layouts"] == 8
     if "gold" not in build:
-        assert methods(report) == {"learned" if platform.machine() == "x86_64" else "not-x86-64"}
+        assert methods(report) == {"learned" if platform.machine() == "x86_64" else "arch-not-learned"}
     for runs in places(box):
         default, drawn = runs[:-8], runs[-8:]
         assert len(set(default)) == 1
