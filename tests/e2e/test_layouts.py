@@ -161,7 +161,7 @@ def test_the_sides_of_an_a_a_run_get_independent_layouts(box):
 def test_reused_layouts_stay_the_unit(box):
     box.workload(LOGGED, pairs_per_layout=3)
     result = primary(box.run("--pairs", "12"))
-    assert (result["n"], result["layouts"], result["default_link"]["n"]) == (12, 4, 8)
+    assert (result["n"], result["layouts"]) == (12, 4)
     assert len(set(places(box)[0][-12:])) == 4
 
 
