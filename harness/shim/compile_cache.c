@@ -117,6 +117,8 @@ static size_t count_in(const void *bytes, size_t length, const char *name)
 
 static bool lists_dependencies(const struct strlist *args, const char *output)
 {
+    if (strlist_has(args, "-M") || strlist_has(args, "-MM"))
+        return true;
     const char *name = path_base(output);
     for (size_t i = 1; i < args->count; i++) {
         const char *arg = args->items[i];

@@ -161,7 +161,7 @@ static struct strlist command_for_one(const struct compilation *compilation, con
         else if (text_fits("-@(include|imacros|D|I)", argument) && i + 1 < all->count)
             STRLIST_ADD(&args, argument, all->items[++i]);
         else if ((!is_input || text_equal(argument, file)) &&
-                 !text_fits("-@(c|S|o*|MD|MMD|MP|l*|Wl,*|Wp,-M*)", argument))
+                 !text_fits("-@(c|S|o*|M|MM|MD|MMD|MP|l*|Wl,*|Wp,-M*)", argument))
             strlist_add(&args, argument);
     }
     struct strlist command = command_for(compilation, args.items, with_frame_flags);
@@ -262,7 +262,9 @@ static bool is_worth_caching(const struct compilation *compilation)
     if (compilation->is_probe)
         return compilation->settings->cache.is_traced;
     AUTO_FREE char *cwd = getcwd(NULL, 0);
-    return compilation->only_source && strlist_has(&compilation->args, "-c") && cwd &&
+    const struct strlist *args = &compilation->args;
+    bool links = !strlist_has(args, "-c") && !strlist_has(args, "-M") && !strlist_has(args, "-MM");
+    return compilation->only_source && !links && cwd &&
            !text_fits("*/@(CMakeScratch|CMakeTmp|meson-private)?(/*)", cwd);
 }
 

@@ -32,6 +32,7 @@ $CC -g -MD -DPREFIX=\\"$PREFIX\\" -c $PWD/by_full_path.c
 $CC -c $PWD/knows_file.c; $CC -DPREFIX=\\"$PREFIX\\" -c knows_prefix.c
 $CC -DCALL=0 conftest.c -o conftest; ./conftest; rm conftest
 if $CC -DCALL='missing()' conftest.c -o conftest 2>/dev/null; then exit 1; fi
+$CC -MM $PWD/echo.c -o echo.deps
 $CC -g -c main.c; $CC -g -c work.c; $CC -o prog main.o work.o
 """
 
@@ -82,7 +83,8 @@ def test_a_build_from_the_cache_equals_one_without_it(box, compiler):
     assert_proven(box.run(study="second"))
     second = sorted(builds(box) - first)
     assert [skipped(kept) for kept in second] == 2 * [
-        ["by_full_path.c", "conftest.c", "conftest.c", "main.c", "outside.c", "warns.c", "work.c"]]
+        ["by_full_path.c", "conftest.c", "conftest.c", "echo.c", "main.c", "outside.c", "warns.c",
+         "work.c"]]
     from_cache = [(made(kept), read_outside(kept)) for kept in second]
     for area in ("builds", "compiles"):
         shutil.rmtree(box.path / "cache/fpab" / area)
