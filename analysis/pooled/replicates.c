@@ -313,6 +313,12 @@ static void gather(struct groups *groups, const struct replicates *replicates,
     }
 }
 
+void study_hash_start(struct hash *hash, const struct study *study)
+{
+    hash_add_text(hash, study->started);
+    hash_add(hash, &study->plan.seed, sizeof(study->plan.seed));
+}
+
 struct replicates replicates_of(const struct sitting *sittings, size_t count,
                                 const struct recent_nights_list *recent_nights_list)
 {

@@ -2,6 +2,7 @@
  * points into the studies. */
 #pragma once
 
+#include "analysis/base/hash.h"
 #include "analysis/base/index.h"
 #include "analysis/pooled/identity.h"
 #include "analysis/stats/pool.h"
@@ -100,6 +101,8 @@ const struct comparison *replicate_comparison(const struct replicate *replicate,
 /* @estimate as an entry of a pool, with the processor and the layouts of @replicate. */
 struct pool_entry replicate_entry(const struct replicate *replicate,
                                   const struct estimate *estimate);
+/* Adds what tells @study from others for good: when it began, and its seed. */
+void study_hash_start(struct hash *hash, const struct study *study);
 void replicates_release(struct replicates *replicates);
 
 /* The findings of a single study behind @workload: itself, or those of its representative. */

@@ -254,12 +254,6 @@ const struct record_type study_type = RECORD_TYPE(study,
     FIELD_OF(study, machine, RECORD, &machine_type));
 /* clang-format on */
 
-void study_hash_start(struct hash *hash, const struct study *study)
-{
-    hash_add_text(hash, study->started);
-    hash_add(hash, &study->plan.seed, sizeof(study->plan.seed));
-}
-
 enum origin_kind plan_origin(const struct plan *plan)
 {
     return plan->sides[0].origin;

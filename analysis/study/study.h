@@ -7,7 +7,6 @@
  * by side is in the plan's order, with the baseline first. */
 #pragma once
 
-#include "analysis/base/hash.h"
 #include "analysis/study/change.h"
 #include "analysis/study/input_list.h"
 #include "analysis/study/names.h"
@@ -403,8 +402,6 @@ extern const struct record_type plan_type, machine_type, source_record_type, roo
     build_record_type, census_type, time_split_type, hot_function_type, side_record_type,
     absence_type, workload_record_type, target_record_type, study_type;
 
-/* Adds what tells @study from others for good: when it began, and its seed. */
-void study_hash_start(struct hash *hash, const struct study *study);
 /* The origin of the plan's sides, which all have the same. */
 enum origin_kind plan_origin(const struct plan *plan);
 /* The plan's compiler if it has a usual name, such as "gcc-14", and so is safe to run from anyone's
