@@ -24,7 +24,7 @@
 #define UNITS 200
 #endif
 
-enum { UNIT_STEPS = 120000, UNIT_HOPS = 24000, MOST_THREADS = 3, WORDS = 2048, LINES = 8 << 14 };
+enum { UNIT_STEPS = 120000, UNIT_HOPS = 8000, MOST_THREADS = 3, WORDS = 2048, LINES = 8 << 14 };
 
 /* It is data, so that all builds have the same code. */
 static volatile unsigned units = UNITS;
