@@ -170,6 +170,7 @@
 #define CODE_LANES_NO_QUOTA "lanes-no-quota"
 #define CODE_LANES_NO_NAMESPACE "lanes-no-namespace"
 #define CODE_LANES_SHARE_FILE "lanes-share-file"
+#define CODE_LANES_SHARE_PATH "lanes-share-path"
 #define CODE_LANES_SHARE_ADDRESS "lanes-share-address"
 #define CODE_LANES_SHARE_OBJECT "lanes-share-object"
 #define CODE_LANES_SHARE_PROCESSES "lanes-share-processes"

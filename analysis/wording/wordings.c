@@ -5,7 +5,7 @@
 #include "analysis/study/codes.h"
 #include "analysis/wording/finding_wordings.h"
 
-#define IF_HARMLESS "; if copies of it can run at once, add --lanes N"
+#define IF_HARMLESS "; if copies of it can run at once, --lanes N tries that"
 #define LANES "{lanes} lanes changed its time by {change_pct}% in the pilot"
 #define TURNS "turns of {turn_ms} ms changed its CPU time by {change_pct}% in the pilot"
 
@@ -267,7 +267,8 @@ static const struct wording lanes[] = {
     {CODE_LANES_NO_MEMORY, "the memory is too small for a second"},
     {CODE_LANES_NO_QUOTA, "the cgroup's CPU quota is too small for a second"},
     {CODE_LANES_NO_NAMESPACE, "this system forbids the mount namespace that a second needs"},
-    {CODE_LANES_SHARE_FILE, "it changes or locks {path}, which lanes would share" IF_HARMLESS},
+    {CODE_LANES_SHARE_FILE, "it changes {path}, which lanes would share"},
+    {CODE_LANES_SHARE_PATH, "it writes or locks {path}, which lanes would share" IF_HARMLESS},
     {CODE_LANES_SHARE_ADDRESS,
      "it uses the address {address}, which lanes would share" IF_HARMLESS},
     {CODE_LANES_SHARE_OBJECT, "it uses {name}, which lanes would share" IF_HARMLESS},

@@ -104,7 +104,7 @@ static void add_file(const struct watched_task *task, const char *path)
     if (files->count < MANY_READ_FILES)
         strlist_add_unique(files, path);
     else
-        note_shared(task, NOTE(CODE_LANES_SHARE_FILE, "path", path));
+        note_shared(task, NOTE(CODE_LANES_SHARE_PATH, "path", path));
 }
 
 /* What a sandbox lets a run change, only that run sees. */

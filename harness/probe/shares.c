@@ -18,7 +18,7 @@ static struct note *find_file(const struct probes *probes, size_t side, const st
             continue;
         AUTO_FREE char *usual =
             home_original(&probes->runner->setup->launches[side].home, files->items[i]);
-        return NOTE(CODE_LANES_SHARE_FILE, "path", usual ? usual : name);
+        return NOTE(CODE_LANES_SHARE_PATH, "path", usual ? usual : name);
     }
     return NULL;
 }
@@ -30,7 +30,7 @@ static struct note *find_fixed_name(const struct strlist *names, size_t side, st
         const char *name = names->items[i];
         bool is_file = *name == '/';
         if (index_get_or_set(users, name, side) != side || (is_file && path_exists(name)))
-            return is_file ? NOTE(CODE_LANES_SHARE_FILE, "path", name)
+            return is_file ? NOTE(CODE_LANES_SHARE_PATH, "path", name)
                            : NOTE(CODE_LANES_SHARE_OBJECT, "name", name);
     }
     return NULL;

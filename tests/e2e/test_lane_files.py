@@ -15,12 +15,12 @@ def test_a_lane_borrows_what_is_unused_until_a_run_writes_to_it(box):
     need_namespaces()
     build = "make -s; for d in unused late; do mkdir $d; (cd $d; touch $(seq 50)); done; head -c 2000000 /dev/zero >large; echo in >input"
     writable = "$(for f in unused/1 late/1 large input; do test -w $f && echo y || echo n; done)"
-    box.workload("./prog >/dev/null; cat input >/dev/null; ! grep -qs 'n n n y' $BOX/log || touch late/new 2>/dev/null || :; "
+    box.workload("./prog >/dev/null; cat input >/dev/null; echo >>runs; test $(wc -l <runs) -lt 9 || touch late/new 2>/dev/null || :; "
                  f"echo {CPU} $(stat -c %i input) $(stat -c %s large) {writable} >>$BOX/log; echo 7", build=build, **STEADY)
     box.drop_privileges()
-    report = box.run("--lanes", "2", "--pairs", "24")
+    report = box.run("--lanes", "2", "--pairs", "40")
     assert lanes(report) == (2, "lanes-sound")
-    assert (primary(report)["proof"], primary(report)["layouts"]) == ("proven", 24)
+    assert (primary(report)["proof"], primary(report)["layouts"]) == ("proven", 40)
     runs = [line.split(maxsplit=3) for line in (box.path / "log").read_text().splitlines()]
     first, second = ([run for run in runs if (run[0] == runs[0][0]) == is_first] for is_first in (True, False))
     assert {run[2] for run in runs} == {"2000000"}
@@ -58,7 +58,7 @@ def test_lanes_take_only_a_share_of_the_free_disk(box):
     assert primary(report)["n"] == 4
 
 
-@pytest.mark.parametrize("orders,code,naming", [("shares", "lanes-share-file", "/data/out"), ("temporary=2", "lanes-share-file", "/fake/tmp/0"),
+@pytest.mark.parametrize("orders,code,naming", [("shares", "lanes-share-path", "/data/out"), ("temporary=2", "lanes-share-path", "/fake/tmp/0"),
                                                 ("untraced", "lanes-untraced", "")])
 def test_what_copies_would_share_keeps_to_one_lane_unless_lanes_are_asked_for(fake, orders, code, naming):
     fake.workload(f"fake {orders}")
