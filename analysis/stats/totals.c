@@ -4,7 +4,7 @@
 
 #include "analysis/base/rng.h"
 
-enum { FLIPS = 20000 };
+enum { LEAST_FLIPS = 20000, LEAST_HITS = 2 };
 
 /* What each unit's variant took beyond the typical ratio, as a share of the total at that ratio. */
 static struct numbers departures(const struct pair_ratio *pairs, size_t count, double typical)
@@ -39,7 +39,9 @@ double totals_chance(const struct pair_ratio *pairs, size_t count, double typica
     double seen = numbers_sum(&units), direction = seen < 0 ? -1 : 1;
     struct rng rng = {0};
     size_t as_large = 1;
-    for (size_t flip = 1; flip < FLIPS && (double)as_large <= enough * FLIPS + 1; flip++) {
+    /* The smallest chance that the flips can show must lie below what is enough. */
+    double flips = fmax(LEAST_FLIPS, ceil(LEAST_HITS / enough));
+    for (size_t flip = 1; (double)flip < flips && (double)as_large <= enough * flips + 1; flip++) {
         double flipped = 0;
         uint64_t bits = 0;
         for (size_t i = 0; i < units.count; i++, bits >>= 1) {
@@ -48,5 +50,5 @@ double totals_chance(const struct pair_ratio *pairs, size_t count, double typica
         }
         as_large += direction * flipped <= 0;
     }
-    return (double)as_large / FLIPS;
+    return (double)as_large / flips;
 }

@@ -15,7 +15,8 @@ struct totals {
 /* @typical is the value that estimate_pairs() gives: the trimmed mean of the log ratios. */
 struct totals totals_of(const struct pair_ratio *pairs, size_t count, double typical);
 /* The chance of so large a gap in its direction, if each unit's departure from the typical ratio
- * could as well have gone the other way. It is seeded, and takes up to 20,000 passes over the
- * units. It stops once the chance is clearly above @enough, and then returns some value above that.
+ * could as well have gone the other way. It is seeded, and takes 20,000 passes over the units, or
+ * more if @enough is tiny. It stops once the chance is clearly above @enough, and then returns some
+ * value above that.
  */
 double totals_chance(const struct pair_ratio *pairs, size_t count, double typical, double enough);

@@ -160,11 +160,21 @@ TEST(the_chance_of_a_gap_is_cut_short_only_above_what_is_enough)
     assert_true(early > chance / 2 && early < chance);
 }
 
+TEST(a_clear_gap_is_found_however_many_workloads_share_the_chance)
+{
+    struct pair_ratio pairs[40];
+    fill(pairs, COUNT_OF(pairs), 0.1, 0.01);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        pairs[i].baseline = 1;
+    assert_true(totals_chance(pairs, COUNT_OF(pairs), 0, 1e-5) <= 1e-5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trimming_finds_the_values_that_sorting_does),
         cmocka_unit_test(the_chance_of_a_gap_is_cut_short_only_above_what_is_enough),
+        cmocka_unit_test(a_clear_gap_is_found_however_many_workloads_share_the_chance),
         cmocka_unit_test(tiny_samples_get_a_value_but_no_interval),
         cmocka_unit_test(many_pairs_on_two_layouts_are_still_two_units),
         cmocka_unit_test(equal_values_give_an_exact_answer_only_from_six),
