@@ -96,18 +96,23 @@ static bool review_goal(struct stopping *stopping, const struct plan *plan, cons
         return false;
     AUTO(numbers) unit_s = {0};
     double left_s = 0;
-    size_t pairs = 0;
+    size_t pairs = 0, fewest_units = SIZE_MAX, most_units = 0;
     for (size_t i = 0; i < stopping->target->workload_count; i++) {
         const struct workload_record *record = &stopping->target->workloads[i];
         if (!follows_goal(stopping, i))
             continue;
         *numbers_slot(&unit_s, i) = pair_s[i] * (double)record->pairs_per_layout;
         left_s += plan->time_limit_s - record->series.spent_s;
-        pairs += series_count(&record->series, true);
+        size_t own = series_count(&record->series, true);
+        pairs += own;
+        fewest_units = MIN(fewest_units, own / record->pairs_per_layout);
+        most_units = MAX(most_units, own / record->pairs_per_layout);
     }
-    if (stopping->last_layout < plan->least_units)
-        left_s = fmax(left_s,
-                      (double)(plan->least_units - stopping->last_layout) * numbers_sum(&unit_s));
+    /* The goal gives every workload its first units, and only some of them more. */
+    double owed = fmax((double)plan->least_units - (double)most_units,
+                       (double)MIN(plan->least_units, MIN_UNITS_TO_STOP) - (double)fewest_units);
+    if (owed > 0)
+        left_s = fmax(left_s, owed * numbers_sum(&unit_s));
     bool out_of_time = left_s < numbers_sum(&unit_s) / 2;
     if (out_of_time || goal_is_due(goal, stopping->last_layout))
         goal_update(goal, stopping->study, stopping->target, &unit_s, stopping->last_layout);
@@ -138,13 +143,22 @@ uint32_t stopping_batch_size(const struct stopping *stopping, const struct plan 
                              uint32_t lanes, double round_s)
 {
     enum { MOST_FOR_EACH_LANE = 32, MOST_LAYOUTS = 1024, GROWTH_DIVISOR = 8 };
-    double count = fmin((double)lanes * MOST_FOR_EACH_LANE, MOST_LAYOUTS), left_s = 0;
-    for (size_t i = 0; i < stopping->target->workload_count; i++)
-        if (workload_is_live(&stopping->target->workloads[i]))
-            left_s += plan->time_limit_s - stopping->target->workloads[i].series.spent_s;
-    if (stopping->has_goal || plan->change)
-        count = fmin(fmin(count, left_s / round_s), (double)stopping->last_layout / GROWTH_DIVISOR);
-    return lanes * (uint32_t)fmax(count / lanes, 1);
+    uint32_t each = MAX(MIN(MOST_FOR_EACH_LANE, MOST_LAYOUTS / lanes), 1);
+    if (!stopping->has_goal && !plan->change)
+        return lanes * each;
+    each = MAX(MIN(each, stopping->last_layout / GROWTH_DIVISOR / lanes), 1);
+    double left_s = 0, owed = 1;
+    for (size_t i = 0; i < stopping->target->workload_count; i++) {
+        const struct workload_record *record = &stopping->target->workloads[i];
+        if (!workload_is_live(record))
+            continue;
+        left_s += plan->time_limit_s - record->series.spent_s;
+        owed = fmax(owed, (double)stopping_rule_pairs_owed(plan, record) /
+                              (double)record->pairs_per_layout);
+    }
+    double affordable = left_s / round_s;
+    return affordable < lanes * each ? (uint32_t)fmin(ceil(fmax(affordable, owed)), lanes * each)
+                                     : lanes * each;
 }
 
 /* Under a goal, a workload that has skipped layouts does not catch up on them. */

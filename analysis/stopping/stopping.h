@@ -54,8 +54,9 @@ bool stopping_review(struct stopping *stopping, const struct plan *plan, size_t 
 /* Whether the @review ends @workload. The caller records that. */
 bool stopping_ends(const struct stopping *stopping, const struct stopping_review *review,
                    size_t workload);
-/* Returns how many layouts the next batch should have if they cost nothing to make, as a multiple
- * of the @lanes. One layout takes all workloads together @round_s. */
+/* Returns how many layouts the next batch should have if they cost nothing to make. That is a
+ * multiple of the @lanes, unless the time is nearly up. One layout takes all workloads together
+ * @round_s. */
 uint32_t stopping_batch_size(const struct stopping *stopping, const struct plan *plan,
                              uint32_t lanes, double round_s);
 /* Starts the next batch, of @count layouts. */

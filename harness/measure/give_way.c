@@ -18,17 +18,23 @@ static void add_cpus(cpu_set_t *cpus, const char *list)
         CPU_OR(cpus, cpus, &listed);
 }
 
-void give_way(struct claim *claim, struct stages *workloads, size_t count)
+void give_way_unused(struct claim *claim, const struct stages *workloads, size_t count)
 {
     cpu_set_t needed = {0};
-    for (struct stages *stages = workloads; stages < workloads + count; stages++) {
-        struct lane_use *use = &stages->runner.use;
-        use->most = MAX(use->most / 2, 1);
-        use->count = MIN(use->count, use->most);
-        for (size_t lane = 0; lane < MIN(use->most, stages->setup.lane_room); lane++) {
+    for (const struct stages *stages = workloads; stages < workloads + count; stages++)
+        for (size_t lane = 0; stages_will_run(stages) && lane < stages->runner.use.most; lane++) {
             add_cpus(&needed, stages->setup.lane_cpus[lane].own);
             add_cpus(&needed, stages->setup.lane_cpus[lane].client);
         }
-    }
     claim_shrink(claim, &needed);
+}
+
+void give_way(struct claim *claim, struct stages *workloads, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct lane_use *use = &workloads[i].runner.use;
+        use->most = MAX(use->most / 2, 1);
+        use->count = MIN(use->count, use->most);
+    }
+    give_way_unused(claim, workloads, count);
 }

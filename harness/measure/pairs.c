@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "analysis/base/text.h"
@@ -61,19 +62,12 @@ static void share_time(const struct measurer *measurer)
         fmax(available_s / (double)(live_count(target) + measurer->later_workloads), 1e-3);
 }
 
-/* A check may go on to sample a workload that has ended, and then needs its layouts. */
-static bool is_retired(const struct measurer *measurer, size_t workload)
-{
-    const struct workload_record *record = &measurer->record->workloads[workload];
-    return !workload_is_live(record) && !measurer->workloads[workload].wants_samples;
-}
-
 /* A link that fails ends the whole target, so its note is left for the pipeline. */
 static bool provide_layouts(struct measurer *measurer, struct layout_batch batch, struct error *err)
 {
     const struct layout_ops *layouts = measurer->sides->origin->layouts;
     for (size_t i = 0; layouts && layouts->retire && i < measurer->count; i++)
-        if (is_retired(measurer, i))
+        if (!stages_will_run(&measurer->workloads[i]))
             layouts->retire(measurer->sides, i);
     return drawn_layouts_provide(&measurer->layouts, batch, err);
 }
@@ -223,6 +217,9 @@ static bool review_progress(struct measurer *measurer, size_t workload, struct e
 {
     share_time(measurer);
     struct plan plan = session_plan(measurer->session);
+    /* The pilots' pairs take no more time, so it is not up until they are all stored. */
+    if (workload != ALL_WORKLOADS && measurer->workloads[workload].probes.early_count)
+        plan.time_limit_s = NAN;
     AUTO_FREE double *pair_s = xcalloc(measurer->count, sizeof(*pair_s));
     size_t live = live_count(measurer->record);
     for (size_t i = 0; i < measurer->count; i++) {
@@ -259,11 +256,12 @@ static bool keep_early(struct measurer *measurer, size_t workload, struct error 
     struct stages *stages = &measurer->workloads[workload];
     struct probes *probes = &stages->probes;
     bool ok = true;
-    for (size_t i = 0; ok && i < probes->early_count; i++) {
-        struct layout_batch own = {probes->early[i].pair.layout, 1};
+    while (ok && probes->early_count) {
+        AUTO(pair_run) run = probes->early[0];
+        memmove(probes->early, probes->early + 1, --probes->early_count * sizeof(run));
+        struct layout_batch own = {run.pair.layout, 1};
         ok = !stopping_pairs_left(&measurer->stopping, workload, own) ||
-             (keep_sample(stages, &probes->early[i], err) &&
-              review_progress(measurer, workload, err));
+             (keep_sample(stages, &run, err) && review_progress(measurer, workload, err));
     }
     probes_drop_early(probes, 0);
     return ok;
@@ -306,6 +304,7 @@ static bool measure_batch(struct measurer *measurer, size_t workload, struct lay
 {
     const struct trial *trial = &measurer->workloads[workload].trial;
     struct series *series = &trial->record->series;
+    give_way_unused(&measurer->claim, measurer->workloads, measurer->count);
     double offset_s = series->spent_s - session_now(measurer->session);
     bool ok = keep_early(measurer, workload, err) && take_samples(measurer, workload, batch, err);
     if (workload_is_live(trial->record))
@@ -327,9 +326,8 @@ static uint32_t batch_size(const struct measurer *measurer)
             round_s += stages->runner.pair_s * (double)stages->trial.record->pairs_per_layout;
         }
     struct plan plan = session_plan(measurer->session);
-    return drawn_layouts_need_linker(&measurer->layouts)
-               ? (uint32_t)lanes
-               : stopping_batch_size(&measurer->stopping, &plan, (uint32_t)lanes, round_s);
+    uint32_t count = stopping_batch_size(&measurer->stopping, &plan, (uint32_t)lanes, round_s);
+    return drawn_layouts_need_linker(&measurer->layouts) ? MIN(count, (uint32_t)lanes) : count;
 }
 
 static bool measure_next_layouts(struct measurer *measurer, struct error *err)

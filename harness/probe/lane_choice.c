@@ -69,12 +69,9 @@ static bool try_lanes(void *context, uint64_t together, struct pilot_reading *re
         return false;
     pilot->has_begun = true;
     reading->broke |= probes->runner->changed_outside != NULL;
-    struct error unreadable; /* the lanes are blamed, and one lane will show it if they were not */
     for (size_t i = probes->early_count - count; i < probes->early_count; i++) {
         reading->wall_s += probes->early[i].seconds;
         for (size_t side = 0; side < trial->side_count; side++) {
-            reading->broke |=
-                !judge_read_report(probes->judge, &probes->early[i], side, &unreadable);
             const struct reported_metric *own = workload_reported(record, record->primary);
             double value = outcome_value(&probes->early[i].reply.outcomes[side], record->primary);
             reading->cost += (own && own->higher_is_better ? 1 / value : value) / (double)count;

@@ -128,9 +128,11 @@ bool pilot_pairs_run(struct pilot_pairs *pairs, uint64_t turn_us, size_t count, 
     if (!pair_runner_run(probes->runner, runs, count, err))
         return false;
     *broke = trial->workload->server && !servers_worked_alike(probes, runs, count);
+    struct error unreadable; /* running together is blamed, and a later pair will show otherwise */
     for (size_t i = 0; i < count; i++)
         for (size_t side = 0; side < trial->side_count; side++)
-            *broke |= !runs[i].reply.outcomes[side].reading_count;
+            *broke |= !runs[i].reply.outcomes[side].reading_count ||
+                      !judge_read_report(probes->judge, &runs[i], side, &unreadable);
     if (*broke || !together || prints_as_usual(probes, runs, count))
         return true;
     /* Running together is not to blame if its output changes when it runs alone too, as a clock's

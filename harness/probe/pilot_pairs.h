@@ -22,8 +22,8 @@ double pilot_pairs_budget_s(const struct trial *trial);
 bool pilot_pairs_run_alone(struct pilot_pairs *pairs, struct pilot_reading *reading,
                            struct error *err);
 /* Runs @count more early pairs at once, with turns of @turn_us. Early pairs with other turns are
- * dropped. @together says that sides or lanes run at the same time. A side that fails only sets
- * *@broke. */
+ * dropped. @together says that sides or lanes run at the same time. A side that fails, or whose
+ * own report cannot be read, only sets *@broke. */
 bool pilot_pairs_run(struct pilot_pairs *pairs, uint64_t turn_us, size_t count, bool together,
                      bool *broke, struct error *err);
 /* Adds the sides of @reply to @reading. */

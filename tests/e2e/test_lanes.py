@@ -111,6 +111,37 @@ def test_the_last_pairs_of_a_long_command_are_not_waited_for(fake):
     assert sum(phases.values()) == pytest.approx(20 * (3 + 8), rel=0.01)
 
 
+def test_the_pilots_pairs_are_kept_although_they_took_all_the_time(fake):
+    fake.workload("fake ms=10000")
+    fake.env["FPAB_FAKE"] = "cpus=4"
+    fake.fpab(*RUN, "--time-limit", "60")
+    assert (primary(fake.report())["n"], record(fake.report())["stopped_by"]) == (5, "time")
+    fake.fpab("verify", "study")
+
+
+@pytest.mark.parametrize("flags,slow_pairs", [(("--time-limit", "100"), range(3, 12)), ((), range(16, 23))], ids=["given", "default"])
+def test_a_goal_keeps_its_time_limit_beside_a_workload_with_many_lanes(fake, flags, slow_pairs):
+    fake.suite({"workloads": [{"name": "quick", "run": "fake"}, {"name": "slow", "run": "fake ms=10000 shares"}]})
+    fake.env["FPAB_FAKE"] = "cpus=64"
+    fake.fpab(*RUN, "--precision", "0.001", "--precision-of", "packages", *flags)
+    assert sum(sample["workload"] == "slow" for sample in fake.samples()) in slow_pairs
+    fake.fpab("verify", "study")
+
+
+@two_cores
+@pytest.mark.one_layout
+def test_a_report_in_a_file_has_lanes_although_the_output_changes(box):
+    need_namespaces()
+    box.workload("./prog >/dev/null; echo 7 >result; echo process $$", **STEADY)
+    assert lanes(box.run("--lanes", "2")) == (2, "lanes-sound")
+
+
+def test_cores_that_no_lane_uses_are_given_up(fake):
+    fake.workload("fake shares", "fake logs_claim")
+    spans = timeline(fake, "cpus=8", "--pairs", "16")
+    assert [cpus for kind, _, _, cpus in spans if kind == "claim"][-1] == {7}
+
+
 def test_each_workload_gets_as_many_lanes_as_it_has_room_for(fake):
     fake.suite({"workloads": [{"name": "plain", "run": "fake"}, {"name": "threads", "run": "fake", "cpus": 3},
                               {"name": "server", "server": "fake", "run": "fake"}, {"name": "alone", "run": "fake jostles"}]})

@@ -1,6 +1,7 @@
 /* The fake builder, which knows the real variants and compiles nothing. Its orders:
  *   build_s=X   the time that a target's builds take
  *   relink_s=X  and a layout; without it, layouts need no linker
+ *   logs_claim  it logs the CPUs that the study holds whenever it draws layouts
  *   false       the build fails
  *   fetches     it really fetches a source that is not git, as it does one that is
  *   no_effect   the flags do not reach the code
@@ -265,6 +266,9 @@ static bool draw_layouts(struct sides *sides, const uint64_t *seeds, size_t coun
     cpu_set_t busy = cpus_take(own, count);
     AUTO_FREE char *cpus = cpus_format(&busy);
     fake_log("link", seconds, cpus);
+    AUTO_FREE char *claimed = cpus_format(own);
+    if (fake_order(sides->target->build, "logs_claim", 0) > 0)
+        fake_log("claim", 0, claimed);
     fake_world.now_s += seconds;
     if ((double)fake_world.jobs >= fake_order(sides->target->build, "relinks", INFINITY))
         return note_fail(err, NOTE(CODE_RELINK_FAILED, "message", "cannot relink prog"));
