@@ -181,6 +181,7 @@
 #define CODE_ARCH_NOT_LEARNED "arch-not-learned"
 #define CODE_NOT_LEARNED "not-learned"
 #define CODE_LEARNED_WRONG "learned-wrong"
+#define CODE_OTHER_SIDE_UNLEARNED "other-side-unlearned"
 
 /* Why there is a single layout, beside CODE_RELINK_FAILED. */
 #define CODE_LAYOUTS_OFF "layouts-off"

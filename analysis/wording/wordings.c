@@ -284,6 +284,8 @@ static const struct wording linked_layouts[] = {
     {CODE_ARCH_NOT_LEARNED, "fpab learns only links for x86-64"},
     {CODE_NOT_LEARNED, "its link could not be learned: {message}"},
     {CODE_LEARNED_WRONG, "a learned layout failed its check: {message}"},
+    {CODE_OTHER_SIDE_UNLEARNED,
+     "its link was not learned on another side, and all sides must get their layouts alike"},
     {0},
 };
 

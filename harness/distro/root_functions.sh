@@ -22,7 +22,7 @@ copy_root() {
     mkdir -p "$new"
     cp -al "$1/usr" "$new"
     find "$1" -mindepth 1 -maxdepth 1 ! -name usr -exec cp -a -t "$new" {} +
-    since=$(($(stat -c %Y "${shared%.*}/packages") - 86400))
+    since=$(($(stat -c %Y "$1/etc/fpab-base-made") - 86400))
     (cd "$1" && find usr -type f \( -newermt "@$since" -o -perm /6000 \) \
         -exec cp -a --parents --remove-destination -t "$new" {} +)
     copy_name_settings
@@ -30,6 +30,8 @@ copy_root() {
 
 # Call this once all packages of a base root are installed.
 finish_base_root() {
+    : >"$new/etc/fpab-base-made"
+
     # Programs that look up their user must find it.
     getent passwd "${user%:*}" >>"$new/etc/passwd" || :
     getent group "${user#*:}" >>"$new/etc/group" || :

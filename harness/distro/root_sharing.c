@@ -1,6 +1,9 @@
 #include "harness/distro/root_sharing.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/base/file.h"
 #include "analysis/base/hash.h"
@@ -27,6 +30,21 @@ static bool has_same_content(const char *first, const char *second)
            text_equal(ours, theirs);
 }
 
+/* Sharing only saves room, so a link that cannot be made is no failure. The folder keeps its time,
+ * because programs such as fontconfig tell by that whether their caches are up to date. */
+static bool replace_with_link(const char *other, const char *path, struct error *err)
+{
+    AUTO_FREE char *folder = path_dir(path);
+    AUTO_FREE char *draft = xasprintf("%s.new-link", path);
+    struct stat before;
+    if (stat(folder, &before) != 0 || link(other, draft) != 0)
+        return true;
+    return (rename(draft, path) == 0 &&
+            utimensat(AT_FDCWD, folder, (struct timespec[]){before.st_atim, before.st_mtim}, 0) ==
+                0) ||
+           error_errno(err, "cannot replace %s", path);
+}
+
 static bool share_file(void *context, const struct tree_entry *entry, struct error *err)
 {
     const struct search *search = context;
@@ -41,7 +59,7 @@ static bool share_file(void *context, const struct tree_entry *entry, struct err
         /* A link to a folder may have led out of that root, to one of this system's files. */
         AUTO_FREE char *real = realpath(other, NULL);
         if (text_equal(real, other) && has_same_content(other, entry->path))
-            return file_link(other, entry->path, err);
+            return replace_with_link(other, entry->path, err);
     }
     return true;
 }

@@ -235,7 +235,9 @@ bool systems_open_base(struct systems *systems, const struct target *target,
     root->distro = distro_of_root(target->root);
     if (!root->distro->find_mirrors(&job.args, target->root, is_native, err))
         return false;
-    AUTO_FREE char *key = strlist_join(&job.args, "\n");
+    AUTO_FREE char *args = strlist_join(&job.args, "\n");
+    /* Raise the number when the scripts need something of a root that an older one lacks. */
+    AUTO_FREE char *key = xasprintf("2\n%s", args);
     root->dir = cache_path(cache, "roots", key);
     root->shared = xasprintf("%s.%s", root->dir, package_manager_names[root->distro->manager]);
     root->release = xstrdup(job.args.items[0]);

@@ -35,6 +35,16 @@ struct varied_file *layouts_file(struct layouts *layouts, const struct link *lin
     return *ARRAY_PUSH(layouts->files, layouts->count) = file;
 }
 
+/* The linker's files differ from learned ones in where their data lies, and in how they are
+ * written. If one side alone had those, that difference would pass for a cost in every pair. */
+static void treat_sides_alike(struct varied_file *const *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count && !is_learned(files[i]); j++)
+            if (is_learned(files[j]) && text_equal(name_of(files[i]), name_of(files[j])))
+                files[j]->learning.why_not = NOTE(CODE_OTHER_SIDE_UNLEARNED);
+}
+
 bool varied_files_prepare(struct varied_file *const *files, size_t count, uint64_t seed,
                           const cpu_set_t *own, struct error *err)
 {
@@ -46,6 +56,7 @@ bool varied_files_prepare(struct varied_file *const *files, size_t count, uint64
         files[i]->is_prepared = true;
     }
     bool ok = learn_links(links, link_count, seed, own, err);
+    treat_sides_alike(files, count);
     for (size_t i = 0; i < count; i++) {
         struct varied_file *file = files[i];
         struct error why;

@@ -57,6 +57,18 @@ def test_each_pair_gets_a_fresh_layout_in_the_same_order(box, build):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
+def test_if_one_side_needs_the_linker_all_get_it(box):
+    """The linker fails for the first of the links from which either side would be learned."""
+    box.workload(LOGGED, "cc -o prog main.c work.c")
+    wrap_linker(box, f'case "$*" in */inputs/*) ! mkdir {box.path}/failed || exit 1;; esac; exec /usr/bin/ld "$@"')
+    report = box.run()
+    assert_proven_over_layouts(report)
+    assert len(methods(report)) == 2
+    assert "other-side-unlearned" in methods(report)
+    assert "learned" not in methods(report)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it is written for x86-64")
 def test_the_linker_takes_over_if_a_learned_layout_fails_its_check(box):
     """Each linked file ends in a byte, which is another in the check's link than in all others."""
     box.workload(f"{LOGGED}; tail -c 1 prog >>{box.path}/ends", "cc -o prog main.c work.c")

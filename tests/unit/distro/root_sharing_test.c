@@ -25,7 +25,11 @@ static nlink_t count_links_after_sharing(const struct scratch *area)
     struct error err;
     struct stat info;
     add_file(area, "bb.new/usr/bin/tool", "code", 0755, 1);
+    AUTO_FREE char *folder = path_dir(path);
+    assert_int_equal(utimensat(AT_FDCWD, folder, (struct timespec[]){{7, 0}, {7, 0}}, 0), 0);
     assert_true(root_share_files(root, NULL, &err));
+    assert_int_equal(stat(folder, &info), 0);
+    assert_int_equal(info.st_mtim.tv_sec, 7);
     AUTO_FREE char *text = file_peek(path);
     assert_string_equal(text, "code");
     assert_int_equal(stat(path, &info), 0);
