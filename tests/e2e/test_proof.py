@@ -60,10 +60,10 @@ def test_different_outputs_unless_switched_off(box):
 
 
 def test_outputs_that_begin_to_differ_later(box):
-    box.workload(f"./prog; test {ROUND} -lt 6 || cksum <prog")
+    box.workload(f"./prog; test {ROUND} -lt 2 || cksum <prog")
     report = box.run(status=3)
     assert_invalid(report, "outputs-differ")
-    assert record(report)["mismatch_note"]["details"]["round"] == "6"
+    assert record(report)["mismatch_note"]["details"]["round"] == "2"
 
 
 def test_printing_the_builds_own_path_is_no_difference(box):

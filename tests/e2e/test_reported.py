@@ -22,7 +22,7 @@ def test_positive_always_means_worse(box, better, change, verdict):
     result = primary(report)
     assert (result["metric"], result["schedule"], result["verdict"]) == ("rate", "sequential", verdict)
     assert (result["baseline_median"], result["variant_median"]) == (100, 110)
-    for figure in (result, result["default_link"], *report["geometric_means"]):
+    for figure in (result, *report["geometric_means"]):
         assert figure["change_pct"] == pytest.approx(change)
     assert "110.000 MB/s" in box.fpab("report", "study", "--details").stdout
 

@@ -83,7 +83,7 @@ def test_the_page_of_a_real_study_in_a_browser(browser, box):
     assert len(browser.find_elements("css selector", "#p0 .pairs circle")) == len(box.samples())
     assert len(browser.find_elements("css selector", "#p1 .flame")) == 3
     text = browser.find_element("tag name", "body").text
-    for part in ("fpab run suite.yaml --variants omit,fp --pairs 4 --schedule lockstep --seed 1", "build failed",
+    for part in ("fpab run suite.yaml --variants omit,fp --pairs 4 --lanes 1 --schedule lockstep --seed 1", "build failed",
                  "left out of every mean, and may differ from the rest (broken/main)", "system's own libc", "$BUILD/prog"):
         assert part in text
 

@@ -24,9 +24,9 @@ def test_a_server_is_started_driven_and_stopped_cleanly(box, address, schedule, 
     assert_proven(report)
     assert (primary(report)["schedule"], primary(report)["metric"]) == (schedule, metric)
     assert list(rebuilt(report, 1)) == ["$BUILD/server"]
-    # The proof's runs, four pairs on the default link, and four on layouts.
+    # The proof's runs, and four pairs.
     runs = len(box.logs("started")[0])
-    assert runs >= 10
+    assert runs >= 6
     assert box.logs("stopped") == [["cleanly"] * runs] * 2
 
 

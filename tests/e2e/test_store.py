@@ -8,8 +8,8 @@ import signal
 import pytest
 from conftest import QUICK, ROUND, codes, flat, primary, wait_until
 
-# The fifth pair on a drawn layout does not end while the file `hold` exists.
-HELD = f"./prog; while [ {ROUND} = 12 ] && [ -e $BOX/hold ]; do touch $BOX/held; done"
+# The fifth pair does not end while the file `hold` exists.
+HELD = f"./prog; while [ {ROUND} = 4 ] && [ -e $BOX/hold ]; do touch $BOX/held; done"
 RUN = ("run", "suite.yaml", "-o", "study", *QUICK, "--pairs", "12")
 
 
@@ -36,8 +36,8 @@ def assert_resumes(box):
     box.fpab("run", "suite.yaml", "-o", "study", "--resume")
     after = box.samples()
     assert after[:len(before)] == before
-    assert [s["round"] for s in after] == list(range(20))
-    assert [s["layout"] for s in after] == [0] * 8 + list(range(1, 13))
+    assert [s["round"] for s in after] == list(range(12))
+    assert [s["layout"] for s in after] == list(range(1, 13))
     assert primary(box.report())["n"] == 12
 
 

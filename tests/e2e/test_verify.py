@@ -37,10 +37,10 @@ def test_damage_edits_and_dropped_samples_show(box):
         ("touch study/targets/pkg/more", "has no recorded checksum"),
         ("rm study/SHA256SUMS", "SHA256SUMS is missing"),
         ("echo '{' >study/study.json", "not valid JSON"),
-        (f"sed -i 6d {SAMPLES}" + RESEAL, "a line is missing or repeated"),
+        (f"sed -i 2d {SAMPLES}" + RESEAL, "a line is missing or repeated"),
         (f"sed -i '$d' {SAMPLES}" + RESEAL, "it has 3 pairs, but ended with 4"),
         (f"sed -i '$d' {SAMPLES}; sed -i 's/\"first_pairs\":.*/\"first_pairs\": 3,/' study/targets/pkg/target.json" + RESEAL, "not where its plan stops"),
-        (f"sed -i '3s/\\[0,1\\]/[1,0]/; t; 6s/\\[1,0\\]/[0,1]/' {SAMPLES}" + RESEAL, "order that the seed gives"),
+        (f"sed -i '3s/\\[0,1\\]/[1,0]/; t; 3s/\\[1,0\\]/[0,1]/' {SAMPLES}" + RESEAL, "order that the seed gives"),
         (f"sed -i '$s/\"layout\":4/\"layout\":9/' {SAMPLES}" + RESEAL, "not on the layout"),
         (f"sed -i '3s/\"cpu_time\":\\[[0-9]*/\"cpu_time\":[null/' {SAMPLES}" + RESEAL, "lacks a value of cpu_time"),
     ]:
