@@ -1,19 +1,22 @@
 #include "harness/probe/turn_choice.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <sys/param.h>
 
 #include "analysis/stats/numeric.h"
 
 enum { MIN_PAIRS = 12, RECENT_STEPS = 48, LATEST_STEPS = 8, RECENT_RATIOS = 200, LONGER = 4 };
 
-/* A turn may add this share to a pair's variance. It wins some of that back, by costing less. */
-static const double max_added_share = 0.5;
-/* What the host's variance over a pair adds to that of a ratio of whole runs. It would be 4 if the
- * host's speed were new in every run, and it is less if the speed drifts. */
-static const double whole_runs_factor = 3;
+/* A longer turn may add this share to a pair's variance. That much is worth paying, because the
+ * shift that short turns cause is as large as a narrow interval, and no number of pairs removes it.
+ */
+static const double max_added_share = 1;
+/* What the host's variance over a pair adds to that of a ratio of whole runs. The first holds for a
+ * host whose speed drifts, and the second for one whose speed is new in every run. */
+static const double drifting_factor = 1.5, jumping_factor = 4;
 /* A host's speed holds for some milliseconds, so turns leave a share that grows as their square. */
-static const double longer_turns_factor = whole_runs_factor / (LONGER * LONGER);
+static const double longer_turns_factor = jumping_factor / (LONGER * LONGER);
 /* The latest few steps show a change sooner than all the recent ones, but only a great one. */
 static const double surge_factor = 4;
 
@@ -26,8 +29,8 @@ void turn_choice_add(struct turn_choice *choice, size_t lane, uint64_t turn_us,
     if (!isfinite(mean))
         return;
     choice->sides = sides;
-    if (turn_us != WHOLE_RUNS)
-        numbers_add(&choice->ratios, log(cpu_ns[1] / cpu_ns[0]));
+    numbers_add(turn_us == WHOLE_RUNS ? &choice->whole_ratios : &choice->ratios,
+                log(cpu_ns[1] / cpu_ns[0]));
     double *last = numbers_slot(&choice->means, lane);
     if (*last != 0)
         numbers_add(&choice->steps, mean - *last);
@@ -52,7 +55,9 @@ uint64_t turn_choice_next(const struct turn_choice *choice, double pair_variance
     /* A step and a ratio are both differences of two, and a mean has the spread of all sides. */
     double of_host = of_steps / 2 - of_ratios / 2 / (double)choice->sides;
     double allowed = max_added_share * fmin(of_ratios, pair_variance);
-    if (whole_runs_factor * of_host < allowed)
+    bool has_jumped = choice->whole_ratios.count >= MIN_PAIRS &&
+                      recent_variance(&choice->whole_ratios, RECENT_STEPS) - of_ratios > allowed;
+    if ((has_jumped ? jumping_factor : drifting_factor) * of_host < allowed)
         return WHOLE_RUNS;
     return longer_turns_factor * of_host < allowed ? LONGER * choice->shortest_us
                                                    : choice->shortest_us;
@@ -61,6 +66,7 @@ uint64_t turn_choice_next(const struct turn_choice *choice, double pair_variance
 void turn_choice_release(struct turn_choice *choice)
 {
     numbers_release(&choice->ratios);
+    numbers_release(&choice->whole_ratios);
     numbers_release(&choice->steps);
     numbers_release(&choice->means);
 }

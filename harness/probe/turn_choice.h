@@ -2,8 +2,8 @@
  *
  * Short turns cancel the host's changes of speed. But each turn also makes a side refill the caches
  * and predictors, which costs time and can shift a result. So a workload starts with the shortest
- * turn that the pilot found sound, and gets longer ones, up to whole runs, while those would add
- * little to the spread of its pairs. It goes back as soon as the host becomes noisy.
+ * turn that the pilot found sound, and gets longer ones, up to whole runs, while those would at
+ * most double the variance of its pairs. It goes back as soon as the host becomes noisy.
  *
  * The host's noise is what the sides of a pair have in common. It shows in how the mean of their
  * times changes from one pair to the next, beyond what their layouts explain. The choice depends
@@ -19,9 +19,10 @@ enum { WHOLE_RUNS = 0 };
 /* It starts with only its @shortest_us. */
 struct turn_choice {
     uint64_t shortest_us;
-    struct numbers ratios; /* the log ratio of each pair that took turns */
-    struct numbers steps;  /* the change of the sides' mean log time since the lane's last pair */
-    struct numbers means;  /* by lane: that mean in its last pair, or 0 */
+    struct numbers ratios;       /* the log ratio of each pair that took turns */
+    struct numbers whole_ratios; /* and of each that did not */
+    struct numbers steps; /* the change of the sides' mean log time since the lane's last pair */
+    struct numbers means; /* by lane: that mean in its last pair, or 0 */
     size_t sides;
 };
 
