@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Comes before each script that makes a root, and takes its first three arguments. distro.h
 # describes them.
+# shellcheck disable=SC2034 # the script that follows uses $shared
 new=$1 shared=$2 user=$3
 shift 3
 

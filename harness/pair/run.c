@@ -27,7 +27,7 @@ static const double min_contended_share = 0.15, min_contended_s = 0.05;
 
 struct pair_runner pair_runner_for(struct setup *setup)
 {
-    return (struct pair_runner){setup, .use = {1, 1},
+    return (struct pair_runner){setup, .use = {.count = 1, .most = 1},
                                 .grace_s = setup->trial->workload->server ? 0 : first_grace_s,
                                 .settle_s = first_settle_s};
 }
@@ -138,7 +138,7 @@ static bool make_job(struct job *job, struct pair_runner *runner, struct pair_ru
     struct setup *setup = runner->setup;
     const struct trial *trial = setup->trial;
     const struct pair_spec *spec = &run->spec;
-    size_t draw = run->pair.layout ? run->pair.layout - runner->layouts->batch.first : 0;
+    size_t draw = runner->layouts ? run->pair.layout - runner->layouts->batch.first : 0;
     if (!trial_enter(trial, lane, draw, err))
         return false;
     run->folders = lanes_folders(runner->lanes, lane);

@@ -151,7 +151,7 @@ bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, str
     *choice = (struct schedule_choice){0};
     struct pilot fitted = *pilot;
     struct pilot_state state = {.pilot = &fitted, .choice = choice};
-    struct pilot_reading alone;
+    struct pilot_reading alone = {0};
     if (!check_alone(&state, &alone, err))
         return false;
     fitted.shortest_turn_us = turn_of(pilot, alone.wall_s > long_pair_s);
