@@ -59,12 +59,14 @@ static void signal_all(const struct child *child, int signal)
 }
 
 /* Whether @child is a server that has gone into the background, and is still needed. It will be
- * killed, which only a sandbox that is closed to the network makes harmless. */
+ * killed, which only a sandbox that is closed to the network makes harmless. A process that has
+ * not run since its fork is not watched yet, but is still in the group. */
 static bool serves_on(const struct child *child)
 {
     return child->ended && !child->status && child->serving.driving &&
            !child->serving.driving->done && child->launch->view.protects &&
-           !child->launch->view.network && child->watch && task_watch_has(child->watch, child);
+           !child->launch->view.network && child->watch &&
+           (task_watch_has(child->watch, child) || kill(-child->pid, 0) == 0);
 }
 
 /* Waits up to @seconds for the end of the first process, or for work for the watch, and applies the
