@@ -23,6 +23,7 @@ struct pilot_state {
     struct schedule_choice *choice;
     double spent_s;
     double busy_share; /* the best seen: noise only ever lowers it */
+    bool tries_lanes;
 };
 
 /* Each turn is four times as long as the one before. */
@@ -81,11 +82,20 @@ static uint64_t projected_turn(const struct pilot *pilot, size_t tried, double i
     return 0;
 }
 
+static bool is_sound(double inflation)
+{
+    return inflation >= min_inflation && inflation <= max_inflation;
+}
+
 static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_t steps,
                             double inflation)
 {
     if (steps == MAX_STEPS || inflation > 2 * max_projected_inflation)
         return true;
+    /* Lanes have no longer turn to fall back on, and one lane takes many times as long. */
+    if (out_of_time(state) && state->tries_lanes)
+        return is_sound(inflation) ||
+               state->spent_s > fmax(2 * state->pilot->budget_s, 2 * long_pair_s);
     /* Sequential pairs cost so much precision that one stray pair should not choose them. */
     if (out_of_time(state))
         return projected_turn(state->pilot, tried, inflation) || steps >= EARLY_STEPS ||
@@ -170,12 +180,12 @@ bool pilot_try_lanes(const struct pilot *pilot, bool *sound, struct note **reaso
                      struct error *err)
 {
     struct schedule_choice choice = {0};
-    struct pilot_state state = {.pilot = pilot, .choice = &choice};
+    struct pilot_state state = {.pilot = pilot, .choice = &choice, .tries_lanes = true};
     struct pilot_reading alone;
     double inflation = 0;
     bool ok = run_pair(&state, 0, &alone, err) &&
               (choice.reason || measure_inflation(&state, 0, &alone, &inflation, err));
-    *sound = !choice.reason && inflation >= min_inflation && inflation <= max_inflation;
+    *sound = !choice.reason && is_sound(inflation);
     *reason = choice.reason ? NOTE(CODE_LANES_CLASH)
                             : note_with(NOTE(*sound ? CODE_LANES_SOUND : CODE_LANES_DISTURB),
                                         "change_pct", "%+.0f", 100 * inflation);

@@ -130,6 +130,21 @@ TEST(lanes_that_change_the_metric_or_clash_are_declined)
     assert_false(allows_lanes(&(struct model){.shares_a_file = true}, CODE_LANES_CLASH));
 }
 
+TEST(a_short_budget_does_not_let_one_slow_pair_decline_lanes)
+{
+    struct model model = {.slow_chance = 0.2, .rng = {3}};
+    struct pilot pilot = {probe_model, &model, 0.1, .shortest_turn_us = SHORTEST_TURN_US};
+    int declined = 0;
+    for (int i = 0; i < 1000; i++) {
+        bool sound;
+        AUTO_NOTE struct note *reason = NULL;
+        struct error err;
+        assert_true(pilot_try_lanes(&pilot, &sound, &reason, &err));
+        declined += !sound;
+    }
+    assert_in_range(declined, 0, 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +155,7 @@ int main(void)
         cmocka_unit_test(waiting_for_the_cpu_is_not_waiting),
         cmocka_unit_test(a_jumpy_machine_rarely_misleads_it),
         cmocka_unit_test(lanes_that_change_the_metric_or_clash_are_declined),
+        cmocka_unit_test(a_short_budget_does_not_let_one_slow_pair_decline_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
