@@ -124,10 +124,10 @@ def call_root_function(box, new, call):
 
 def test_a_copy_of_a_root_shares_no_file_that_an_installation_may_change_in_place(box):
     own = ["usr/lib/generated", "usr/bin/setuid", "usr/bin/setgid", "etc/setting", "var/lib/database"]
-    for name in ["usr/bin/packaged", "packages", *own]:
+    for name in ["usr/bin/packaged", "etc/fpab-base-made", *own]:
         box.write(f"base/{name}", name)
     box.sh("cd base; touch -d 2020-01-01 usr/bin/* etc/* var/lib/*; chmod u+s usr/bin/setuid; chmod g+s usr/bin/setgid;"
-           "touch -d '2021-01-01 10:00' usr/lib/generated; touch -d '2021-01-01 11:00' packages")
+           "touch -d '2021-01-01 10:00' usr/lib/generated; touch -d '2021-01-01 11:00' etc/fpab-base-made")
     call_root_function(box, "child", "copy_root $PWD/base")
     assert box.sh("cd child; find . -type f -links +1") == "./usr/bin/packaged"
     assert [(box.path / "child" / name).read_text() for name in own] == own
