@@ -126,7 +126,7 @@ static bool note_call(void *context, pid_t pid, const struct call *call, struct 
     else if (use)
         note_file(watcher, path, use);
     watcher->used_network |= reaches_network(pid, call);
-    compile_watch_note_call(&watcher->compiles, pid, call, path);
+    compile_watch_note_call(&watcher->compiles, pid, call, use, path);
     return protect_source(watcher, pid, call, use, err) &&
            (is_system_file(watcher, path) ||
             home_copy_in_for_call(&watcher->home, pid, call, &watcher->home_bytes, err));

@@ -62,7 +62,9 @@ static bool note_own_call(void *context, pid_t pid, const struct call *call, str
 {
     (void)err;
     struct own_watch *own = context;
-    recording_note_call(&own->recording, &own->digests, pid, call);
+    AUTO_FREE char *path = NULL;
+    enum file_use use = tracee_file_use(pid, call, &path);
+    recording_note_call(&own->recording, &own->digests, pid, call, use, path);
     return true;
 }
 
@@ -229,7 +231,7 @@ static void serve(struct compile_watch *watch, struct watched_process *shim, con
 }
 
 void compile_watch_note_call(struct compile_watch *watch, pid_t pid, const struct call *call,
-                             const char *path)
+                             enum file_use use, const char *path)
 {
     struct watched_process *process = get_process(watch, pid);
     const char *descriptor = path ? text_after(path, REQUEST_PATH) : NULL;
@@ -239,7 +241,7 @@ void compile_watch_note_call(struct compile_watch *watch, pid_t pid, const struc
         return;
     AUTO_FREE char *private = path ? home_original(watch->home, path) : NULL;
     process->recording->is_spoilt |= private != NULL;
-    recording_note_call(process->recording, &watch->digests, pid, call);
+    recording_note_call(process->recording, &watch->digests, pid, call, use, path);
 }
 
 void compile_watch_note_end(struct compile_watch *watch, pid_t pid, int wait_status)

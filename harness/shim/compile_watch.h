@@ -28,8 +28,9 @@ struct compile_watch {
     struct digests digests;
 };
 
-/* Takes in the @call that @pid is about to make. @path is its first path, or NULL. */
+/* Takes in the @call that @pid is about to make. @use and @path are what tracee_file_use() gives
+ * for it. */
 void compile_watch_note_call(struct compile_watch *watch, pid_t pid, const struct call *call,
-                             const char *path);
+                             enum file_use use, const char *path);
 void compile_watch_note_end(struct compile_watch *watch, pid_t pid, int wait_status);
 void compile_watch_release(struct compile_watch *watch);

@@ -198,15 +198,13 @@ static bool is_harmless(const char *path, enum file_use use)
 }
 
 void recording_note_call(struct recording *recording, struct digests *digests, pid_t pid,
-                         const struct call *call)
+                         const struct call *call, enum file_use use, const char *path)
 {
     /* Of the calls of the kind CALL_READ, the others can write. */
     recording->is_spoilt |=
         call->is_32_bit || (call->kind == CALL_READ && call->number != SYS_execve);
-    AUTO_FREE char *path = NULL;
-    enum file_use use = tracee_file_use(pid, call, &path);
-    if (call_changes(call))
-        path = tracee_path(pid, call, 0);
+    AUTO_FREE char *changed = call_changes(call) ? tracee_path(pid, call, 0) : NULL;
+    path = changed ? changed : path;
     recording->is_spoilt |= call->kind == CALL_CONNECT;
     if (!path || recording->is_spoilt)
         return;

@@ -45,9 +45,10 @@ bool footprint_is_current(const struct footprint *footprint, struct digests *dig
 const char *footprint_input(const struct footprint *footprint, size_t index, enum file_use *use);
 void footprint_release(struct footprint *footprint);
 
-/* Takes in the @call that @pid, a process of the run, is about to make. */
+/* Takes in the @call that @pid, a process of the run, is about to make. @use and @path are what
+ * tracee_file_use() gives for it. */
 void recording_note_call(struct recording *recording, struct digests *digests, pid_t pid,
-                         const struct call *call);
+                         const struct call *call, enum file_use use, const char *path);
 /* Completes the footprint after the run. Returns false if the run cannot be repeated from it: for
  * example, it asked for the date, used a socket, or one of its inputs has changed meanwhile. */
 bool recording_finish(struct recording *recording, struct digests *digests);
