@@ -155,6 +155,8 @@ void build_spec_env(const struct build_spec *spec, struct strlist *env, const st
     env_set(env, "TMPDIR", scratch);
     env_set(env, "PREFIX", build->prefix);
     env_set(env, "BUILD", build->tree);
+    /* The cache may lie in a repository, which git would otherwise take for the package's own. */
+    env_set(env, "GIT_CEILING_DIRECTORIES", build->dir);
     strlist_take(env, xasprintf("JOBS=%u", jobs));
     /* The leak checker does not work in a traced process. */
     STRLIST_ADD(env, "LC_ALL=C.UTF-8", "TZ=UTC", "CCACHE_DISABLE=1", "LSAN_OPTIONS=detect_leaks=0");

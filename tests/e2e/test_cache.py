@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import subprocess
 import time
 
 import pytest
-from conftest import flat, need_namespaces
+from conftest import assert_proven, flat, need, need_namespaces
 
 DAY = 86400
 
@@ -126,3 +127,16 @@ def test_a_disk_that_clearly_lacks_the_room_is_named_before_any_build(box):
     done = box.fpab("run", "suite.yaml", prefix=small, status=3)
     assert re.search(r"lacks the room.*Only 1 MB is free.*fpab clean --dry-run", flat(done.stderr))
     assert not (box.path / "built").exists()
+
+
+@pytest.mark.one_layout
+def test_a_build_does_not_find_a_repository_around_the_cache(box):
+    """There, `git apply` would skip the patch and still succeed, and each commit would rebuild."""
+    need("git")
+    subprocess.run(["git", "init", "-q", box.path], check=True, **box.user)
+    box.write("package/new.patch", "diff --git a/new b/new\nnew file mode 100644\n"
+                                   "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+patched\n")
+    box.workload("./prog", build="git apply new.patch; grep -q patched new; make -s")
+    assert_proven(box.run())
+    box.write(".git/HEAD", "ref: refs/heads/other\n")
+    assert "Not cached" not in box.run(study="again")["progress"]
