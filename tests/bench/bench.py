@@ -133,6 +133,9 @@ def main() -> None:
     shared, released = args.build / "bench", (args.build / "release").resolve()
     product = Tool("product", args.build / "fpab", shared / "cache")
     release = Tool("release", released / "fpab", released / "cache")
+    # Git stops at this file. The release's builds would otherwise depend on the checkout around it.
+    release.cache.mkdir(exist_ok=True)
+    (release.cache / ".git").touch()
     os.environ["XDG_CACHE_HOME"] = str(product.cache)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
     digest = hashlib.sha256(product.program.read_bytes()).hexdigest()[:12]
