@@ -79,6 +79,7 @@ static bool is_incidental(const char *variable)
                                         "DEB_BUILD_OPTIONS",
                                         "SOURCE_DATE_EPOCH",
                                         "CARGO_MAKEFLAGS",
+                                        "GIT_CEILING_DIRECTORIES",
                                         NULL};
     AUTO_FREE char *name = xstrndup(variable, strcspn(variable, "="));
     return text_index(name, names) >= 0;
