@@ -5,7 +5,6 @@ has them twice: for the `whole` command, and for its `late` part, in which the l
 the samples were stored. All that is spent only once is over by then.
 """
 
-from collections import defaultdict
 from typing import Iterable, Sequence
 
 from estimates import divide
@@ -21,13 +20,14 @@ def tally(seconds: float, samples: list[Json]) -> Json:
 def paces_of(study: Study, drawn: bool = True) -> Json:
     """The pace of each workload of a study of one target. It counts the samples on drawn layouts,
     or else those on the default link. The wall time is observed from outside. The study's own
-    `spent_ms` only divides it among the workloads."""
+    `spent_ms` only divides it among the workloads, so that each pays its share of the links."""
     counted: dict[str, list[Json]] = {sample["workload"]: [] for sample in study.samples}
     for sample in study.samples:
         if bool(sample["layout"]) == drawn:
             counted[sample["workload"]].append(sample)
     spent_ms = dict.fromkeys(counted, 0)
-    late_s: dict[str, float] = defaultdict(float)
+    late_ms = dict.fromkeys(counted, 0)
+    late_s = 0.0
     late_after: dict[str, int] = {}  # the round after which a workload's samples are late
     for (then, first), (now, end) in zip([(0.0, 0), *study.progress], study.progress):
         latest = {sample["workload"]: sample for sample in study.samples[first:end]}
@@ -35,13 +35,15 @@ def paces_of(study: Study, drawn: bool = True) -> Json:
         for name, sample in latest.items():
             own = counted[name]
             if name in late_after:
-                late_s[name] += (now - then) * grown[name] / sum(grown.values())
+                late_ms[name] += grown[name]
+                late_s += (now - then) * grown[name] / sum(grown.values())
             elif own and sample["round"] >= own[(len(own) - 1) // 3]["round"]:
                 late_after[name] = sample["round"]
             spent_ms[name] = sample["spent_ms"]
     return {name: {
         "whole": tally(study.elapsed_s * spent_ms[name] / sum(spent_ms.values()), own),
-        "late": tally(late_s[name], [each for each in own if each["round"] > late_after[name]]),
+        "late": tally(late_s * late_ms[name] / (sum(late_ms.values()) or 1),
+                      [each for each in own if each["round"] > late_after[name]]),
     } for name, own in counted.items()}
 
 
