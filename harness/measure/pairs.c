@@ -137,7 +137,7 @@ static bool replace_lost(struct measurer *measurer, struct stages *stages, struc
     for (size_t i = 0; i < record->series.count && workload_is_live(record); i++) {
         if (!record->series.pairs[i].lost)
             continue;
-        AUTO(pair_run) run = pair_run_sample(record->turn_us, i);
+        AUTO(pair_run) run = pair_run_sample(probe_first_turn(record), i);
         run.pair.layout = record->series.pairs[i].layout;
         if (!provide_layouts(measurer, (struct layout_batch){run.pair.layout, 1}, err))
             return false;

@@ -84,9 +84,7 @@ static bool check_timer(struct probes *probes, const struct pair_spec *traced, s
 /* In lockstep, half of the wall clock's time passes while a side is stopped. */
 static bool pilot_has_shown(const struct workload_record *record)
 {
-    return note_is(record->schedule_reason, CODE_TURNS_SOUND) ||
-           note_is(record->schedule_reason, CODE_TURNS_PROJECTED) ||
-           note_is(record->schedule_reason, CODE_EVICTS_CACHE);
+    return probe_chose_turns(record) || note_is(record->schedule_reason, CODE_EVICTS_CACHE);
 }
 
 static double delay_so_far(const struct probes *probes)

@@ -65,7 +65,8 @@ static bool try_lanes(void *context, uint64_t together, struct pilot_reading *re
     size_t count = together ? pilot->lane_count : 1;
     *reading = (struct pilot_reading){0};
     if ((pilot->has_begun || !probes->early_count) &&
-        !pilot_pairs_run(&pilot->pairs, record->turn_us, count, together, &reading->broke, err))
+        !pilot_pairs_run(&pilot->pairs, probe_first_turn(record), count, together, &reading->broke,
+                         err))
         return false;
     pilot->has_begun = true;
     reading->broke |= probes->runner->changed_outside != NULL;

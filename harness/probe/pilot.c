@@ -15,6 +15,11 @@ static const double max_projected_inflation = 0.6;
 static const double min_busy_share = 0.9;
 /* Two pairs alone that differ by less than this show that the machine's speed has not jumped. */
 static const double max_steady_change = 0.03;
+/* The same for the median of several such changes, where an error costs only a few noisy pairs. */
+static const double max_quiet_change = 0.05;
+/* Whole runs come first on a quiet host from this inflation on. Up to the second, turns are then
+ * only a fallback, which is not worth a longer pilot. */
+static const double min_costly_inflation = 0.05, max_fallback_inflation = 0.2;
 /* A pair this long evens out the machine's jumps, and needs no short turns to cancel them. */
 static const double long_pair_s = 4;
 
@@ -24,6 +29,8 @@ struct pilot_state {
     double spent_s;
     double busy_share; /* the best seen: noise only ever lowers it */
     bool tries_lanes;
+    double changes[TURN_LENGTHS * MAX_STEPS]; /* from each solo pair to the next */
+    size_t change_count;
 };
 
 /* Each turn is four times as long as the one before. */
@@ -87,6 +94,18 @@ static bool is_sound(double inflation)
     return inflation >= min_inflation && inflation <= max_inflation;
 }
 
+static bool is_quiet(const struct pilot_state *state)
+{
+    return state->change_count &&
+           numeric_median(state->changes, state->change_count) < max_quiet_change;
+}
+
+static bool is_only_fallback(const struct pilot_state *state, size_t tried, double inflation)
+{
+    return !state->tries_lanes && !tried && inflation >= min_costly_inflation &&
+           inflation <= max_fallback_inflation && is_quiet(state);
+}
+
 static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_t steps,
                             double inflation)
 {
@@ -131,6 +150,8 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pi
             return false;
         if (state->choice->reason)
             break;
+        if (!needs_one)
+            state->changes[state->change_count++] = fabs(alone->cost / before.cost - 1);
         ratios[steps++] = together.cost / sqrt(before.cost * alone->cost);
         least_together = fmin(least_together, together.cost);
         least_alone = fmin(least_alone, alone->cost);
@@ -140,18 +161,23 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pi
         if (is_first && fabs(alone->cost / before.cost - 1) < max_steady_change &&
             is_clearly_sound(ratios[0]))
             break;
+        if (is_only_fallback(state, tried, *inflation))
+            break;
     } while (!has_seen_enough(state, tried, steps, *inflation));
     return true;
 }
 
-static void conclude(struct schedule_choice *choice, const struct pilot *pilot, size_t tried,
-                     double inflation)
+static void conclude(struct pilot_state *state, size_t tried, double inflation)
 {
+    const struct pilot *pilot = state->pilot;
+    struct schedule_choice *choice = state->choice;
     choice->turn_us = projected_turn(pilot, tried, inflation);
-    choice->reason = NOTE(choice->turn_us > turn_of(pilot, tried) ? CODE_TURNS_PROJECTED
-                          : choice->turn_us                       ? CODE_TURNS_SOUND
-                          : inflation > 0                         ? CODE_EVICTS_CACHE
-                                                                  : CODE_WORKS_BY_CLOCK);
+    bool is_costly = choice->turn_us && (tried || inflation >= min_costly_inflation);
+    choice->reason = NOTE(is_costly && is_quiet(state)              ? CODE_TURNS_COSTLY
+                          : choice->turn_us > turn_of(pilot, tried) ? CODE_TURNS_PROJECTED
+                          : choice->turn_us                         ? CODE_TURNS_SOUND
+                          : inflation > 0                           ? CODE_EVICTS_CACHE
+                                                                    : CODE_WORKS_BY_CLOCK);
     note_with(choice->reason, "turn_ms", "%g", (double)turn_of(pilot, tried) / 1000);
     note_with(choice->reason, "change_pct", "%+.0f", 100 * inflation);
 }
@@ -169,9 +195,9 @@ bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, str
         double inflation = 0;
         if (!measure_inflation(&state, i, &alone, &inflation, err))
             return false;
-        if (!choice->reason &&
-            (inflation <= max_inflation || i + 1 == TURN_LENGTHS || out_of_time(&state)))
-            conclude(choice, &fitted, i, inflation);
+        if (!choice->reason && (inflation <= max_inflation || i + 1 == TURN_LENGTHS ||
+                                out_of_time(&state) || is_only_fallback(&state, i, inflation)))
+            conclude(&state, i, inflation);
     }
     return true;
 }

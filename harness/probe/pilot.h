@@ -10,6 +10,10 @@
  * seconds. The pilot tries the shortest turn first, and then turns 4 and 16 times as long. For
  * pairs of seconds, all three are 4 times as long.
  *
+ * Inflation dilutes a cost. So if the shortest turn inflates by 5% or more while the pairs alone
+ * agree, the reason is CODE_TURNS_COSTLY, and the workload starts with whole runs. Up to 20%, the
+ * pilot then ends at once, and projects the turn as below.
+ *
  * When its budget is spent, the pilot tries no longer turn. It assumes instead that an inflation of
  * up to 60% shrinks in proportion as the turn grows. Before it chooses sequential pairs for lack of
  * time, it may go on until it has spent twice its budget.

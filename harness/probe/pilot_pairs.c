@@ -11,7 +11,7 @@ static const double max_work_ratio = 2.5, min_work_gap_s = 0.02;
 
 struct pilot_pairs pilot_pairs_for(struct probes *probes)
 {
-    return (struct pilot_pairs){probes, probes->trial->record->turn_us,
+    return (struct pilot_pairs){probes, probe_first_turn(probes->trial->record),
                                 .alone_s = probes->runner->pair_s, .least_waiting = {1, 1}};
 }
 

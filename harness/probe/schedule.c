@@ -114,6 +114,18 @@ static const char *default_metric(const struct trial *trial, const struct schedu
                                                                          : METRIC_WALL_TIME;
 }
 
+bool probe_chose_turns(const struct workload_record *record)
+{
+    return note_is(record->schedule_reason, CODE_TURNS_SOUND) ||
+           note_is(record->schedule_reason, CODE_TURNS_PROJECTED) ||
+           note_is(record->schedule_reason, CODE_TURNS_COSTLY);
+}
+
+uint64_t probe_first_turn(const struct workload_record *record)
+{
+    return note_is(record->schedule_reason, CODE_TURNS_COSTLY) ? WHOLE_RUNS : record->turn_us;
+}
+
 bool probe_schedule(struct probes *probes, struct error *err)
 {
     const struct trial *trial = probes->trial;
@@ -124,12 +136,12 @@ bool probe_schedule(struct probes *probes, struct error *err)
     if (!choose(&pairs, &choice, err))
         return false;
     mind_changed_waits(&pairs, &choice);
-    if (choice.turn_us != pairs.turn_us)
-        probes_drop_early(probes, 0);
     record->series.spent_s += session_now(trial->session) - start;
     record->schedule = choice.turn_us ? SCHEDULE_LOCKSTEP : SCHEDULE_SEQUENTIAL;
     record->turn_us = choice.turn_us;
     record->schedule_reason = choice.reason;
+    if (probe_first_turn(record) != pairs.turn_us)
+        probes_drop_early(probes, 0);
     if (!record->primary)
         record->primary = xstrdup(default_metric(trial, &choice));
     return true;
@@ -169,10 +181,10 @@ static void update_pair_variance(struct probes *probes)
 uint64_t probe_turn(struct probes *probes, size_t number)
 {
     const struct workload_record *record = probes->trial->record;
-    bool may_grow = note_is(record->schedule_reason, CODE_TURNS_SOUND) ||
-                    note_is(record->schedule_reason, CODE_TURNS_PROJECTED);
-    if (!may_grow || !probes->turns.shortest_us) {
-        probes->turn_us = probes->turns.shortest_us = record->turn_us;
+    if (!probe_chose_turns(record) || !probes->turns.shortest_us) {
+        probes->turns.shortest_us = record->turn_us;
+        probes->turns.are_costly = note_is(record->schedule_reason, CODE_TURNS_COSTLY);
+        probes->turn_us = probe_first_turn(record);
     } else if (number % 2 == 0) {
         update_pair_variance(probes);
         probes->turn_us = turn_choice_next(&probes->turns, probes->pair_variance);

@@ -76,6 +76,12 @@ def test_the_turn_follows_the_hosts_noise(fake, host, usual):
     assert (f"{turns.count(0)} of them whole runs" in flat(fake.fpab("report", "study", "--details").stdout)) == (set(turns) != {1000})
 
 
+@pytest.mark.parametrize("lanes", ["1", "2"])
+def test_turns_that_would_dilute_a_cost_are_not_taken_on_a_quiet_host(fake, lanes):
+    assert set(turns_taken(fake, "refill_us=120", "--lanes", lanes)) == {0}
+    assert schedule(fake.report()) == ("lockstep", "turns-costly")
+
+
 def test_lockstep_that_is_asked_for_keeps_its_turn(fake):
     assert set(turns_taken(fake, "", "--schedule", "lockstep")) == {1000}
 

@@ -13,6 +13,8 @@ struct model {
     double rivals;    /* busy processes on the same CPU */
     double rss_kib;
     double slow_chance; /* of a pair taking half as long again */
+    double drift;       /* by which each pair is slower than the last */
+    double slowness;
     bool by_the_clock;
     bool shares_a_file;
     struct rng rng;
@@ -25,6 +27,7 @@ static bool probe_model(void *context, uint64_t turn_us, struct pilot_reading *r
     (void)err;
     struct model *model = context;
     double cpu_s = rng_unit(&model->rng) < model->slow_chance ? 0.3 : 0.2;
+    cpu_s *= exp(model->slowness += model->drift);
     if (turn_us)
         cpu_s *= model->by_the_clock ? 0.5 : fmin(3.2, 1 + model->refill_us / (double)turn_us);
     model->lockstep_pairs += turn_us != 0;
@@ -57,20 +60,30 @@ TEST(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot)
     assert_int_equal(model.lockstep_pairs, 1);
 }
 
+TEST(turns_that_inflate_are_only_a_fallback_on_a_quiet_host)
+{
+    for (int percent = 6; percent < 20; percent += 3) {
+        struct model model = {.refill_us = percent * SHORTEST_TURN_US / 100.0};
+        assert_int_equal(turn_for(&model, NAN, CODE_TURNS_COSTLY),
+                         (percent > 10 ? 4 : 1) * SHORTEST_TURN_US);
+        assert_int_equal(model.lockstep_pairs, 1);
+    }
+}
+
 TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)
 {
-    assert_int_equal(
-        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, NAN, CODE_TURNS_SOUND),
-        4 * SHORTEST_TURN_US);
+    struct model quiet = {.refill_us = 0.3 * SHORTEST_TURN_US};
+    struct model noisy = {.refill_us = 0.2 * SHORTEST_TURN_US, .drift = 0.04};
+    assert_int_equal(turn_for(&quiet, NAN, CODE_TURNS_COSTLY), 4 * SHORTEST_TURN_US);
+    assert_int_equal(turn_for(&noisy, NAN, CODE_TURNS_SOUND), 4 * SHORTEST_TURN_US);
     assert_int_equal(
         turn_for(&(struct model){.refill_us = 5 * SHORTEST_TURN_US}, NAN, CODE_EVICTS_CACHE), 0);
 }
 
 TEST(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn)
 {
-    assert_int_equal(
-        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, 0.1, CODE_TURNS_PROJECTED),
-        4 * SHORTEST_TURN_US);
+    struct model noisy = {.refill_us = 0.3 * SHORTEST_TURN_US, .drift = 0.04};
+    assert_int_equal(turn_for(&noisy, 0.1, CODE_TURNS_PROJECTED), 4 * SHORTEST_TURN_US);
     assert_int_equal(
         turn_for(&(struct model){.refill_us = 0.8 * SHORTEST_TURN_US}, 0.1, CODE_EVICTS_CACHE), 0);
 }
@@ -149,6 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot),
+        cmocka_unit_test(turns_that_inflate_are_only_a_fallback_on_a_quiet_host),
         cmocka_unit_test(eviction_lengthens_the_turn_and_then_rules_lockstep_out),
         cmocka_unit_test(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn),
         cmocka_unit_test(what_cannot_be_stopped_or_doubled_goes_sequential),

@@ -69,6 +69,17 @@ TEST(a_host_that_becomes_noisy_gets_short_turns_within_a_few_pairs)
     }
 }
 
+TEST(costly_turns_wait_for_the_host_to_become_noisy)
+{
+    for (uint64_t seed = 0; seed < 50; seed++) {
+        AUTO(model) model = {.rng = {seed}, .choice.are_costly = true};
+        assert_int_equal(run_pairs(&model, 200, WHOLE_RUNS), 200);
+        model.host_sd = 0.15;
+        assert_in_range(run_pairs(&model, 100, WHOLE_RUNS), 0, 30);
+        assert_int_equal(run_pairs(&model, 100, WHOLE_RUNS), 0);
+    }
+}
+
 TEST(the_choice_does_not_depend_on_which_side_is_faster)
 {
     for (uint64_t seed = 0; seed < 20; seed++) {
@@ -109,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quiet_host_gets_whole_runs_even_if_its_lanes_differ),
         cmocka_unit_test(a_host_that_becomes_noisy_gets_short_turns_within_a_few_pairs),
+        cmocka_unit_test(costly_turns_wait_for_the_host_to_become_noisy),
         cmocka_unit_test(the_choice_does_not_depend_on_which_side_is_faster),
         cmocka_unit_test(a_spread_that_offsets_explain_is_no_room_for_noise),
         cmocka_unit_test(intervals_over_chosen_turns_cover_the_cost),
