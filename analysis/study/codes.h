@@ -157,7 +157,7 @@
 #define CODE_BREAKS_TOGETHER "breaks-together"
 #define CODE_FAILED_IN_PILOT "failed-in-pilot" /* only released studies hold it */
 #define CODE_TURNS_SOUND "turns-sound"
-#define CODE_TURNS_COSTLY "turns-costly"
+#define CODE_TURNS_IN_RESERVE "turns-in-reserve"
 #define CODE_TURNS_PROJECTED "turns-projected"
 #define CODE_EVICTS_CACHE "evicts-cache"
 #define CODE_WORKS_BY_CLOCK "works-by-clock"

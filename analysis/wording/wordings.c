@@ -252,7 +252,7 @@ static const struct wording schedules[] = {
      "it fails or prints something else beside a second copy; do they share a file or a port?"},
     {CODE_FAILED_IN_PILOT, "it failed in the pilot"},
     {CODE_TURNS_SOUND, TURNS},
-    {CODE_TURNS_COSTLY, TURNS ", so it takes whole runs while the host is quiet"},
+    {CODE_TURNS_IN_RESERVE, "the host is quiet, so it starts with whole runs; " TURNS},
     {CODE_TURNS_PROJECTED, TURNS ", which had no time to try the longer turns that it chose"},
     {CODE_EVICTS_CACHE, TURNS ", as the sides evict each other's cache"},
     {CODE_WORKS_BY_CLOCK, TURNS ", as it works by the clock"},

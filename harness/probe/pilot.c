@@ -17,9 +17,8 @@ static const double min_busy_share = 0.9;
 static const double max_steady_change = 0.03;
 /* The same for the median of several such changes, where an error costs only a few noisy pairs. */
 static const double max_quiet_change = 0.05;
-/* Whole runs come first on a quiet host from this inflation on. Up to the second, turns are then
- * only a fallback, which is not worth a longer pilot. */
-static const double min_costly_inflation = 0.05, max_fallback_inflation = 0.2;
+/* Turns that are only kept in reserve are not worth a longer pilot, up to this inflation. */
+static const double max_reserve_inflation = 0.2;
 /* A pair this long evens out the machine's jumps, and needs no short turns to cancel them. */
 static const double long_pair_s = 4;
 
@@ -94,16 +93,16 @@ static bool is_sound(double inflation)
     return inflation >= min_inflation && inflation <= max_inflation;
 }
 
-static bool is_quiet(const struct pilot_state *state)
+static bool can_spare_turns(const struct pilot_state *state)
 {
-    return state->change_count &&
+    return state->pilot->spares_turns && state->change_count &&
            numeric_median(state->changes, state->change_count) < max_quiet_change;
 }
 
-static bool is_only_fallback(const struct pilot_state *state, size_t tried, double inflation)
+static bool will_do_in_reserve(const struct pilot_state *state, size_t tried, double inflation)
 {
-    return !state->tries_lanes && !tried && inflation >= min_costly_inflation &&
-           inflation <= max_fallback_inflation && is_quiet(state);
+    return !tried && inflation > -max_inflation && inflation <= max_reserve_inflation &&
+           can_spare_turns(state);
 }
 
 static bool has_seen_enough(const struct pilot_state *state, size_t tried, size_t steps,
@@ -161,7 +160,7 @@ static bool measure_inflation(struct pilot_state *state, size_t tried, struct pi
         if (is_first && fabs(alone->cost / before.cost - 1) < max_steady_change &&
             is_clearly_sound(ratios[0]))
             break;
-        if (is_only_fallback(state, tried, *inflation))
+        if (will_do_in_reserve(state, tried, *inflation))
             break;
     } while (!has_seen_enough(state, tried, steps, *inflation));
     return true;
@@ -172,8 +171,7 @@ static void conclude(struct pilot_state *state, size_t tried, double inflation)
     const struct pilot *pilot = state->pilot;
     struct schedule_choice *choice = state->choice;
     choice->turn_us = projected_turn(pilot, tried, inflation);
-    bool is_costly = choice->turn_us && (tried || inflation >= min_costly_inflation);
-    choice->reason = NOTE(is_costly && is_quiet(state)              ? CODE_TURNS_COSTLY
+    choice->reason = NOTE(choice->turn_us && can_spare_turns(state) ? CODE_TURNS_IN_RESERVE
                           : choice->turn_us > turn_of(pilot, tried) ? CODE_TURNS_PROJECTED
                           : choice->turn_us                         ? CODE_TURNS_SOUND
                           : inflation > 0                           ? CODE_EVICTS_CACHE
@@ -196,7 +194,7 @@ bool pilot_choose(const struct pilot *pilot, struct schedule_choice *choice, str
         if (!measure_inflation(&state, i, &alone, &inflation, err))
             return false;
         if (!choice->reason && (inflation <= max_inflation || i + 1 == TURN_LENGTHS ||
-                                out_of_time(&state) || is_only_fallback(&state, i, inflation)))
+                                out_of_time(&state) || will_do_in_reserve(&state, i, inflation)))
             conclude(&state, i, inflation);
     }
     return true;

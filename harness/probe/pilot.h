@@ -10,9 +10,9 @@
  * seconds. The pilot tries the shortest turn first, and then turns 4 and 16 times as long. For
  * pairs of seconds, all three are 4 times as long.
  *
- * Inflation dilutes a cost. So if the shortest turn inflates by 5% or more while the pairs alone
- * agree, the reason is CODE_TURNS_COSTLY, and the workload starts with whole runs. Up to 20%, the
- * pilot then ends at once, and projects the turn as below.
+ * If lockstep is sound and the pairs alone agree, the host seems quiet. The reason is then
+ * CODE_TURNS_IN_RESERVE, and the workload starts with whole runs. Up to an inflation of 20%, the
+ * pilot ends at once in that case, and projects the turn as below.
  *
  * When its budget is spent, the pilot tries no longer turn. It assumes instead that an inflation of
  * up to 60% shrinks in proportion as the turn grows. Before it chooses sequential pairs for lack of
@@ -46,6 +46,7 @@ struct pilot {
     double available_kib;
     uint64_t shortest_turn_us;
     bool serves; /* it is a server, so its waiting for its client does not rule lockstep out */
+    bool spares_turns; /* it may start with whole runs */
 };
 
 struct schedule_choice {

@@ -57,6 +57,12 @@ static bool grant_lockstep(struct pilot_pairs *pairs, uint64_t turn_us,
     return true;
 }
 
+/* A check compares two commits, on which turns have the same effect. */
+static bool minds_cost(const struct trial *trial)
+{
+    return !trial->session->study.plan.change;
+}
+
 static bool choose(struct pilot_pairs *pairs, struct schedule_choice *choice, struct error *err)
 {
     struct probes *probes = pairs->probes;
@@ -71,7 +77,8 @@ static bool choose(struct pilot_pairs *pairs, struct schedule_choice *choice, st
                           workload->server || strpbrk(probes->runner->setup->lane_cpus[0].own, ",-")
                               ? SHORTEST_GROUP_TURN_US
                               : SHORTEST_TURN_US,
-                          workload->server != NULL};
+                          workload->server != NULL,
+                          .spares_turns = minds_cost(trial)};
     const char *code = workload->report.name          ? CODE_TIMES_ITSELF
                        : asked == SCHEDULE_SEQUENTIAL ? CODE_ASKED_FOR
                        : asked == SCHEDULE_AUTO       ? known_obstacle(probes)
@@ -118,12 +125,12 @@ bool probe_chose_turns(const struct workload_record *record)
 {
     return note_is(record->schedule_reason, CODE_TURNS_SOUND) ||
            note_is(record->schedule_reason, CODE_TURNS_PROJECTED) ||
-           note_is(record->schedule_reason, CODE_TURNS_COSTLY);
+           note_is(record->schedule_reason, CODE_TURNS_IN_RESERVE);
 }
 
 uint64_t probe_first_turn(const struct workload_record *record)
 {
-    return note_is(record->schedule_reason, CODE_TURNS_COSTLY) ? WHOLE_RUNS : record->turn_us;
+    return note_is(record->schedule_reason, CODE_TURNS_IN_RESERVE) ? WHOLE_RUNS : record->turn_us;
 }
 
 bool probe_schedule(struct probes *probes, struct error *err)
@@ -183,7 +190,8 @@ uint64_t probe_turn(struct probes *probes, size_t number)
     const struct workload_record *record = probes->trial->record;
     if (!probe_chose_turns(record) || !probes->turns.shortest_us) {
         probes->turns.shortest_us = record->turn_us;
-        probes->turns.are_costly = note_is(record->schedule_reason, CODE_TURNS_COSTLY);
+        probes->turns.starts_whole = probe_first_turn(record) == WHOLE_RUNS;
+        probes->turns.minds_cost = minds_cost(probes->trial);
         probes->turn_us = probe_first_turn(record);
     } else if (number % 2 == 0) {
         update_pair_variance(probes);

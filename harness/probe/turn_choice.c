@@ -10,7 +10,7 @@ enum { MIN_PAIRS = 12, RECENT_STEPS = 48, LATEST_STEPS = 8, RECENT_RATIOS = 200,
 /* A longer turn may add this share to a pair's variance. That much is worth paying, because the
  * shift that short turns cause is as large as a narrow interval, and no number of pairs removes it.
  */
-static const double max_added_share = 1, max_added_share_if_costly = 3;
+static const double max_added_share = 1;
 /* What the host's variance over a pair adds to that of a ratio of whole runs. The first holds for a
  * host whose speed drifts, and the second for one whose speed is new in every run. */
 static const double drifting_factor = 1.5, jumping_factor = 4;
@@ -18,8 +18,6 @@ static const double drifting_factor = 1.5, jumping_factor = 4;
 static const double longer_turns_factor = jumping_factor / (LONGER * LONGER);
 /* The latest few steps show a change sooner than all the recent ones, but only a great one. */
 static const double surge_factor = 4;
-/* Layouts alone seldom spread the ratios of whole runs by more than this. */
-static const double max_quiet_sd = 0.04;
 
 void turn_choice_add(struct turn_choice *choice, size_t lane, uint64_t turn_us,
                      const double *cpu_ns, size_t sides)
@@ -52,15 +50,26 @@ static double present_variance(const struct numbers *values)
                 recent_variance(values, LATEST_STEPS) / surge_factor);
 }
 
-static bool are_whole_runs_noisy(const struct turn_choice *choice)
+/* The square of the cost, by the kind of pairs of which there are more. */
+static double squared_cost(const struct turn_choice *choice)
 {
-    return choice->whole_ratios.count >= MIN_PAIRS &&
-           sqrt(present_variance(&choice->whole_ratios)) > max_quiet_sd;
+    const struct numbers *ratios =
+        choice->ratios.count > choice->whole_ratios.count ? &choice->ratios : &choice->whole_ratios;
+    size_t count = MIN(ratios->count, RECENT_RATIOS);
+    double cost = numeric_median(ratios->items + ratios->count - count, count);
+    return choice->minds_cost ? cost * cost : 0;
+}
+
+static bool can_do_without_turns(const struct turn_choice *choice)
+{
+    return choice->starts_whole && !choice->ratios.count &&
+           (choice->whole_ratios.count < LATEST_STEPS ||
+            present_variance(&choice->whole_ratios) < squared_cost(choice));
 }
 
 uint64_t turn_choice_next(const struct turn_choice *choice, double pair_variance)
 {
-    if (choice->are_costly && !choice->ratios.count && !are_whole_runs_noisy(choice))
+    if (can_do_without_turns(choice))
         return WHOLE_RUNS;
     if (choice->ratios.count < MIN_PAIRS || choice->steps.count < MIN_PAIRS)
         return choice->shortest_us;
@@ -68,8 +77,7 @@ uint64_t turn_choice_next(const struct turn_choice *choice, double pair_variance
     double of_steps = present_variance(&choice->steps);
     /* A step and a ratio are both differences of two, and a mean has the spread of all sides. */
     double of_host = of_steps / 2 - of_ratios / 2 / (double)choice->sides;
-    double allowed = (choice->are_costly ? max_added_share_if_costly : max_added_share) *
-                     fmin(of_ratios, pair_variance);
+    double allowed = fmax(max_added_share * fmin(of_ratios, pair_variance), squared_cost(choice));
     bool has_jumped = choice->whole_ratios.count >= MIN_PAIRS &&
                       recent_variance(&choice->whole_ratios, RECENT_STEPS) - of_ratios > allowed;
     if ((has_jumped ? jumping_factor : drifting_factor) * of_host < allowed)

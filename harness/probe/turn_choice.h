@@ -1,17 +1,17 @@
 /* Chooses how long the sides' turns are, from the noise of the host while it measures.
  *
  * Short turns cancel the host's changes of speed. But each turn also makes a side refill the caches
- * and predictors, which costs time and can shift a result. So a workload starts with the shortest
- * turn that the pilot found sound, and gets longer ones, up to whole runs, while those would at
- * most double the variance of its pairs. It goes back as soon as the host becomes noisy.
+ * and predictors, which can shift a cost by a fifth of its size, in either direction. So whole runs
+ * are preferred while they at most double the variance of the pairs, or add less spread than the
+ * size of the cost. Turns four times as long are the next choice. A workload goes back to the
+ * shortest turn that the pilot found sound as soon as the host becomes noisy.
  *
- * Turns that make a workload much slower dilute its cost by about as much. Such a workload starts
- * with whole runs, and tries turns only when those become noisy. It then keeps the turns only where
- * whole runs would have four times the variance.
+ * The host's noise is what the sides of a pair in turns have in common. It shows in how the mean of
+ * their times changes from one pair to the next, beyond what their layouts explain. So a workload
+ * needs a dozen pairs in turns before it can choose. One that starts with whole runs goes without
+ * them for as long as its ratios spread by less than the cost.
  *
- * The host's noise is what the sides of a pair have in common. It shows in how the mean of their
- * times changes from one pair to the next, beyond what their layouts explain. The choice depends
- * only on the spreads of earlier pairs, and never on which side is faster. */
+ * The choice depends only on earlier pairs, and never on which side is faster. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,10 +21,11 @@
 
 enum { WHOLE_RUNS = 0 };
 
-/* It starts with only its @shortest_us and @are_costly. */
+/* It starts with only its first three members. */
 struct turn_choice {
     uint64_t shortest_us;
-    bool are_costly;
+    bool starts_whole;
+    bool minds_cost;             /* the size of the second side's cost counts */
     struct numbers ratios;       /* the log ratio of each pair that took turns */
     struct numbers whole_ratios; /* and of each that did not */
     struct numbers steps; /* the change of the sides' mean log time since the lane's last pair */

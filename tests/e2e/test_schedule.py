@@ -42,7 +42,7 @@ def test_auto_declines_lockstep_where_it_is_unsound(fake, orders, keys, flags, c
 def test_servers_and_threads_take_turns_too(fake, keys):
     fake.workload("fake", **keys)
     report = fake.run("--schedule", "auto")
-    assert schedule(report) == ("lockstep", "turns-sound")
+    assert schedule(report) == ("lockstep", "turns-in-reserve")
     assert (record(report)["turn_us"], record(report)["primary"]) == (2000, "cpu_time")
 
 
@@ -67,19 +67,18 @@ def turns_taken(fake, orders, *flags):
     return [sample.get("turn_us", shortest) for sample in fake.samples()]
 
 
-@pytest.mark.parametrize("host,usual", [(0, 0), (1.5, 4000), (12, 1000)])
+@pytest.mark.parametrize("host,usual", [(0, 0), (2.5, 4000), (12, 1000)])
 def test_the_turn_follows_the_hosts_noise(fake, host, usual):
     turns = turns_taken(fake, f"host={host}", "--lanes", "1")
-    assert turns[:12] == [1000] * 12
-    assert turns[12:].count(usual) > 0.75 * len(turns[12:])
+    assert turns[20:].count(usual) > 0.75 * len(turns[20:])
     assert turns[::2] == turns[1::2]
     assert (f"{turns.count(0)} of them whole runs" in flat(fake.fpab("report", "study", "--details").stdout)) == (set(turns) != {1000})
 
 
 @pytest.mark.parametrize("lanes", ["1", "2"])
-def test_turns_that_would_dilute_a_cost_are_not_taken_on_a_quiet_host(fake, lanes):
-    assert set(turns_taken(fake, "refill_us=120", "--lanes", lanes)) == {0}
-    assert schedule(fake.report()) == ("lockstep", "turns-costly")
+def test_a_large_cost_on_a_quiet_host_is_measured_without_turns(fake, lanes):
+    assert set(turns_taken(fake, "refill_us=120 layout=0.3", "--lanes", lanes)) == {0}
+    assert schedule(fake.report()) == ("lockstep", "turns-in-reserve")
 
 
 def test_lockstep_that_is_asked_for_keeps_its_turn(fake):

@@ -15,6 +15,7 @@ struct model {
     double slow_chance; /* of a pair taking half as long again */
     double drift;       /* by which each pair is slower than the last */
     double slowness;
+    bool spares_turns;
     bool by_the_clock;
     bool shares_a_file;
     struct rng rng;
@@ -44,9 +45,9 @@ static uint64_t turn_for(struct model *model, double budget_s, const char *code)
 {
     struct schedule_choice choice;
     struct error err;
-    assert_true(
-        pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6, SHORTEST_TURN_US, false},
-                     &choice, &err));
+    assert_true(pilot_choose(&(struct pilot){probe_model, model, budget_s, 1e6, SHORTEST_TURN_US,
+                                             .spares_turns = model->spares_turns},
+                             &choice, &err));
     if (code)
         assert_string_equal(choice.reason->code, code);
     note_free_at(&choice.reason);
@@ -60,24 +61,26 @@ TEST(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot)
     assert_int_equal(model.lockstep_pairs, 1);
 }
 
-TEST(turns_that_inflate_are_only_a_fallback_on_a_quiet_host)
+TEST(a_quiet_host_keeps_turns_in_reserve_after_a_short_pilot)
 {
-    for (int percent = 6; percent < 20; percent += 3) {
-        struct model model = {.refill_us = percent * SHORTEST_TURN_US / 100.0};
-        assert_int_equal(turn_for(&model, NAN, CODE_TURNS_COSTLY),
+    for (int percent = 0; percent < 20; percent += 3) {
+        struct model model = {.refill_us = percent * SHORTEST_TURN_US / 100.0,
+                              .spares_turns = true};
+        assert_int_equal(turn_for(&model, NAN, CODE_TURNS_IN_RESERVE),
                          (percent > 10 ? 4 : 1) * SHORTEST_TURN_US);
         assert_int_equal(model.lockstep_pairs, 1);
     }
+    struct model noisy = {.drift = 0.04, .spares_turns = true};
+    assert_int_equal(turn_for(&noisy, NAN, CODE_TURNS_SOUND), SHORTEST_TURN_US);
 }
 
 TEST(eviction_lengthens_the_turn_and_then_rules_lockstep_out)
 {
-    struct model quiet = {.refill_us = 0.3 * SHORTEST_TURN_US};
-    struct model noisy = {.refill_us = 0.2 * SHORTEST_TURN_US, .drift = 0.04};
-    assert_int_equal(turn_for(&quiet, NAN, CODE_TURNS_COSTLY), 4 * SHORTEST_TURN_US);
-    assert_int_equal(turn_for(&noisy, NAN, CODE_TURNS_SOUND), 4 * SHORTEST_TURN_US);
     assert_int_equal(
-        turn_for(&(struct model){.refill_us = 5 * SHORTEST_TURN_US}, NAN, CODE_EVICTS_CACHE), 0);
+        turn_for(&(struct model){.refill_us = 0.3 * SHORTEST_TURN_US}, NAN, CODE_TURNS_SOUND),
+        4 * SHORTEST_TURN_US);
+    struct model heavy = {.refill_us = 5 * SHORTEST_TURN_US, .spares_turns = true};
+    assert_int_equal(turn_for(&heavy, NAN, CODE_EVICTS_CACHE), 0);
 }
 
 TEST(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn)
@@ -162,7 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_working_set_gets_the_shortest_turn_after_a_short_pilot),
-        cmocka_unit_test(turns_that_inflate_are_only_a_fallback_on_a_quiet_host),
+        cmocka_unit_test(a_quiet_host_keeps_turns_in_reserve_after_a_short_pilot),
         cmocka_unit_test(eviction_lengthens_the_turn_and_then_rules_lockstep_out),
         cmocka_unit_test(without_time_only_a_mild_inflation_is_projected_to_a_longer_turn),
         cmocka_unit_test(what_cannot_be_stopped_or_doubled_goes_sequential),

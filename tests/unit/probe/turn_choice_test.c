@@ -19,6 +19,7 @@ struct model {
 };
 
 static const double layout_sd = 0.01;
+static const struct turn_choice spares_turns = {.starts_whole = true, .minds_cost = true};
 
 static void model_release(struct model *model)
 {
@@ -69,15 +70,25 @@ TEST(a_host_that_becomes_noisy_gets_short_turns_within_a_few_pairs)
     }
 }
 
-TEST(costly_turns_wait_for_the_host_to_become_noisy)
+TEST(a_cost_above_the_spread_gets_no_turns_until_the_host_becomes_noisy)
 {
     for (uint64_t seed = 0; seed < 50; seed++) {
-        AUTO(model) model = {.rng = {seed}, .choice.are_costly = true};
+        AUTO(model) model = {.cost = -0.06, .rng = {seed}, .choice = spares_turns};
         assert_int_equal(run_pairs(&model, 200, WHOLE_RUNS), 200);
         model.host_sd = 0.15;
         assert_in_range(run_pairs(&model, 100, WHOLE_RUNS), 0, 30);
         assert_int_equal(run_pairs(&model, 100, WHOLE_RUNS), 0);
     }
+}
+
+TEST(a_cost_below_the_hosts_noise_soon_gets_turns)
+{
+    size_t whole = 0;
+    for (uint64_t seed = 0; seed < 50; seed++) {
+        AUTO(model) model = {.host_sd = 0.03, .cost = 0.01, .rng = {seed}, .choice = spares_turns};
+        whole += run_pairs(&model, 100, WHOLE_RUNS);
+    }
+    assert_in_range(whole, 50 * 8, 50 * 12);
 }
 
 TEST(the_choice_does_not_depend_on_which_side_is_faster)
@@ -101,17 +112,22 @@ TEST(intervals_over_chosen_turns_cover_the_cost)
 {
     enum { STUDIES = 1000 };
     static const double host_sds[] = {0, 0.005, 0.02};
-    for (size_t host = 0; host < COUNT_OF(host_sds); host++) {
+    for (size_t kind = 0; kind < 2 * COUNT_OF(host_sds); kind++) {
         size_t covered = 0;
+        double bias_pct = 0;
         for (uint64_t seed = 0; seed < STUDIES; seed++) {
-            AUTO(model) model = {.host_sd = host_sds[host], .cost = 0.02, .rng = {seed}};
+            AUTO(model) model = {.host_sd = host_sds[kind / 2], .cost = 0.02, .rng = {seed}};
+            model.choice.starts_whole = kind % 2;
+            model.choice.minds_cost = true;
             run_pairs(&model, 40, WHOLE_RUNS);
             AUTO(estimate) estimate = estimate_pairs(model.pairs, model.count);
             struct interval interval = estimate_interval(&estimate);
             double cost_pct = 100 * expm1(model.cost);
             covered += interval.low_pct < cost_pct && cost_pct < interval.high_pct;
+            bias_pct += ((interval.low_pct + interval.high_pct) / 2 - cost_pct) / STUDIES;
         }
         assert_in_range(covered, 930, 975);
+        assert_true(fabs(bias_pct) < 0.05);
     }
 }
 
@@ -120,7 +136,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quiet_host_gets_whole_runs_even_if_its_lanes_differ),
         cmocka_unit_test(a_host_that_becomes_noisy_gets_short_turns_within_a_few_pairs),
-        cmocka_unit_test(costly_turns_wait_for_the_host_to_become_noisy),
+        cmocka_unit_test(a_cost_above_the_spread_gets_no_turns_until_the_host_becomes_noisy),
+        cmocka_unit_test(a_cost_below_the_hosts_noise_soon_gets_turns),
         cmocka_unit_test(the_choice_does_not_depend_on_which_side_is_faster),
         cmocka_unit_test(a_spread_that_offsets_explain_is_no_room_for_noise),
         cmocka_unit_test(intervals_over_chosen_turns_cover_the_cost),
