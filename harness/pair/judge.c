@@ -138,7 +138,7 @@ bool judge_pair(struct judge *judge, struct pair_run *run, struct error *err)
     if (!check_sides(trial, run, last_commit, reply->count, err) ||
         !check_sides(trial, run, 0, last_commit, err))
         return false;
-    if (judge->setup->compares != COMPARE_NOTHING) {
+    if (judge->setup->compares != COMPARE_NOTHING && !run->is_outdated) {
         judge->work.second_baseline = last_commit;
         same_work_add(&judge->work, reply->outcomes, reply->count);
         *ARRAY_PUSH(judge->compared, judge->compared_count) = name_of(run);

@@ -43,6 +43,7 @@ struct pair_run {
     double start_s;
     double seconds; /* that it took, divided among the lanes that ran together */
     bool is_judged;
+    bool is_outdated; /* the output has changed since it ran, so its work is not compared */
 };
 
 /* How much of the CPU a workload has had so far, in runs that were not traced, paused or

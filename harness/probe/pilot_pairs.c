@@ -2,12 +2,18 @@
 
 #include <math.h>
 
+#include "analysis/study/codes.h"
 #include "harness/exec/events.h"
 
 /* A server that waits for an address which another has taken may do so for ever. */
 static const double patience_factor = 10, min_patience_s = 3;
 /* Between servers that should have had the same work. */
 static const double max_work_ratio = 2.5, min_work_gap_s = 0.02;
+
+uint64_t probe_first_turn(const struct workload_record *record)
+{
+    return note_is(record->schedule_reason, CODE_TURNS_IN_RESERVE) ? WHOLE_RUNS : record->turn_us;
+}
 
 struct pilot_pairs pilot_pairs_for(struct probes *probes)
 {
@@ -18,6 +24,28 @@ struct pilot_pairs pilot_pairs_for(struct probes *probes)
 double pilot_pairs_budget_s(const struct trial *trial)
 {
     return session_plan(trial->session).time_limit_s / 8;
+}
+
+void pilot_pairs_release(struct pilot_pairs *pairs)
+{
+    pair_run_release(&pairs->first_whole);
+}
+
+void pilot_pairs_set_turn(struct pilot_pairs *pairs, uint64_t turn_us)
+{
+    struct probes *probes = pairs->probes;
+    if (turn_us == pairs->turn_us)
+        return;
+    if (!pairs->turn_us && probes->early_count) {
+        pairs->first_whole = probes->early[0];
+        probes->early[0] = (struct pair_run){0};
+    }
+    probes_drop_early(probes, 0);
+    pairs->turn_us = turn_us;
+    if (!turn_us && pairs->first_whole.reply.count) {
+        *ARRAY_PUSH(probes->early, probes->early_count) = pairs->first_whole;
+        pairs->first_whole = (struct pair_run){0};
+    }
 }
 
 void probes_drop_early(struct probes *probes, size_t first)
@@ -107,6 +135,11 @@ bool pilot_pairs_run_alone(struct pilot_pairs *pairs, struct pilot_reading *read
         double *least = &pairs->least_waiting[side >= HEAD_OMIT];
         *least = fmin(*least, waiting_share(&run->reply.outcomes[side]));
     }
+    /* Early pairs are judged after this one, so an output that has changed once would seem to vary.
+     */
+    if (!prints_as_usual(probes, run, 1))
+        for (size_t i = 0; i + is_early < probes->early_count; i++)
+            probes->early[i].is_outdated = true;
     return judge_pair(probes->judge, run, err);
 }
 
@@ -115,9 +148,7 @@ bool pilot_pairs_run(struct pilot_pairs *pairs, uint64_t turn_us, size_t count, 
 {
     struct probes *probes = pairs->probes;
     const struct trial *trial = probes->trial;
-    if (turn_us != pairs->turn_us)
-        probes_drop_early(probes, 0);
-    pairs->turn_us = turn_us;
+    pilot_pairs_set_turn(pairs, turn_us);
     for (size_t i = 0; i < count; i++) {
         struct pair_run *run = add_early(probes, turn_us);
         if (together && trial->workload->server)

@@ -7,15 +7,19 @@
 
 struct pilot_pairs {
     struct probes *probes;
-    uint64_t turn_us; /* of the probes' early pairs */
-    uint64_t repeats; /* how many pairs have run alone, and are no early pairs */
-    double alone_s;   /* the longest that a pair has taken when it ran alone */
+    uint64_t turn_us;            /* of the probes' early pairs */
+    struct pair_run first_whole; /* the first early pair of whole runs, while turns are tried */
+    uint64_t repeats;            /* how many pairs have run alone, and are no early pairs */
+    double alone_s;              /* the longest that a pair has taken when it ran alone */
     /* Of two commits: the share of its time for which the base, and the head, waited when it ran
      * alone. Noise only adds to that, so these are the least that any run had. */
     double least_waiting[2];
 };
 
 struct pilot_pairs pilot_pairs_for(struct probes *probes);
+void pilot_pairs_release(struct pilot_pairs *pairs);
+/* Leaves only early pairs that have this turn. */
+void pilot_pairs_set_turn(struct pilot_pairs *pairs, uint64_t turn_us);
 /* The seconds that one pilot may take, or NaN for no limit. */
 double pilot_pairs_budget_s(const struct trial *trial);
 /* Runs and judges a pair whose sides run one after another, and adds it to @reading. */

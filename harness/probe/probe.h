@@ -51,8 +51,9 @@ bool probe_trace_again(struct probes *probes, struct job_sampler *sampler, struc
 void probe_shares(struct probes *probes, const struct reply *reply);
 /* schedule.c: fixes lockstep or sequential pairs, and the primary metric. */
 bool probe_schedule(struct probes *probes, struct error *err);
-/* schedule.c: whether the pilot has found lockstep sound, and the turn of the first samples. */
+/* schedule.c: whether the pilot has found lockstep sound. */
 bool probe_chose_turns(const struct workload_record *record);
+/* pilot_pairs.c: returns the turn of the first samples, or 0 for whole runs. */
 uint64_t probe_first_turn(const struct workload_record *record);
 /* schedule.c: fails if a cgroup's CPU quota can throttle the workload, and if that would distort
  * its primary metric. This also holds for a resumed workload. */

@@ -128,17 +128,12 @@ bool probe_chose_turns(const struct workload_record *record)
            note_is(record->schedule_reason, CODE_TURNS_IN_RESERVE);
 }
 
-uint64_t probe_first_turn(const struct workload_record *record)
-{
-    return note_is(record->schedule_reason, CODE_TURNS_IN_RESERVE) ? WHOLE_RUNS : record->turn_us;
-}
-
 bool probe_schedule(struct probes *probes, struct error *err)
 {
     const struct trial *trial = probes->trial;
     struct workload_record *record = trial->record;
     double start = session_now(trial->session);
-    struct pilot_pairs pairs = pilot_pairs_for(probes);
+    AUTO(pilot_pairs) pairs = pilot_pairs_for(probes);
     struct schedule_choice choice;
     if (!choose(&pairs, &choice, err))
         return false;
@@ -147,8 +142,7 @@ bool probe_schedule(struct probes *probes, struct error *err)
     record->schedule = choice.turn_us ? SCHEDULE_LOCKSTEP : SCHEDULE_SEQUENTIAL;
     record->turn_us = choice.turn_us;
     record->schedule_reason = choice.reason;
-    if (probe_first_turn(record) != pairs.turn_us)
-        probes_drop_early(probes, 0);
+    pilot_pairs_set_turn(&pairs, probe_first_turn(record));
     if (!record->primary)
         record->primary = xstrdup(default_metric(trial, &choice));
     return true;

@@ -81,6 +81,15 @@ def test_a_large_cost_on_a_quiet_host_is_measured_without_turns(fake, lanes):
     assert schedule(fake.report()) == ("lockstep", "turns-in-reserve")
 
 
+# After the trace, the two pilots take eight jobs.
+@pytest.mark.parametrize("job", range(2, 10))
+def test_sides_that_begin_to_differ_during_the_pilots_are_caught(fake, job):
+    fake.workload("fake")
+    fake.env["FPAB_FAKE"] = f"differs={job}"
+    fake.fpab(*RUN, "--pairs", "40", status=3)
+    assert primary(fake.report())["verdict"] == "invalid"
+
+
 def test_lockstep_that_is_asked_for_keeps_its_turn(fake):
     assert set(turns_taken(fake, "", "--schedule", "lockstep")) == {1000}
 
